@@ -1,0 +1,40 @@
+# One non-recursive build. Each folder lists its files in its own local.mk.
+
+AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE -DPKGLIBDIR='"$(pkglibdir)"' \
+	$(ELF_CFLAGS) $(DWARF_CFLAGS) $(YAML_CFLAGS) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS)
+
+# The libraries also go into the GDB plugin and the OpenCL device, which must
+# not leak symbols into the process that loads them.
+AM_CFLAGS = -std=c11 -pthread -fPIC -fvisibility=hidden \
+	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
+	$(WERROR_CFLAGS) $(SANITIZER_CFLAGS)
+
+# Files that igcdbg hands to other programs. Shared objects are listed as
+# programs linked with -shared: they are only ever loaded by path.
+plugindir = $(pkglibdir)
+plugin_PROGRAMS =
+dist_plugin_DATA =
+
+bin_PROGRAMS =
+noinst_LIBRARIES =
+check_PROGRAMS =
+TESTS = $(check_PROGRAMS)
+CLEANFILES =
+EXTRA_DIST = LICENSE
+
+include base/local.mk
+include igc-dump/local.mk
+include igc-dump/zebin.mk
+include dwarf/local.mk
+include jit-reader/local.mk
+if EMULATOR
+include emulator/local.mk
+include runtime/local.mk
+include opencl/local.mk
+include gdb-stub/local.mk
+endif
+include cli/local.mk
+
+.PHONY: print-tidy-flags
+print-tidy-flags:
+	@echo -std=c11 $(DEFS) $(AM_CPPFLAGS) $(CPPFLAGS)

@@ -1,0 +1,34 @@
+#include "base/array.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static char *grow(struct arena *arena, char *items, size_t count, size_t capacity, size_t item_size)
+{
+    if (!arena)
+        return reallocarray(items, capacity, item_size);
+    char *moved = arena_alloc(arena, capacity, item_size);
+    return moved && count ? memcpy(moved, items, count * item_size) : moved;
+}
+
+void *array_push(struct arena *arena, void *items_address, size_t *count, size_t *capacity,
+                 size_t item_size)
+{
+    char *items;
+    memcpy(&items, items_address, sizeof items);
+    if (*count >= *capacity) {
+        size_t larger = *count ? *count * 2 : 4;
+        items = grow(arena, items, *count, larger, item_size);
+        if (!items)
+            return NULL;
+        memcpy(items_address, &items, sizeof items);
+        *capacity = larger;
+    }
+    return memset(items + (*count)++ * item_size, 0, item_size);
+}
+
+void array_remove(void *items, size_t *count, size_t index, size_t item_size)
+{
+    char *item = (char *)items + index * item_size;
+    memmove(item, item + item_size, (--*count - index) * item_size);
+}

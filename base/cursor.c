@@ -1,0 +1,102 @@
+#include "base/cursor.h"
+
+#include <string.h>
+
+struct cursor cursor_make(const void *data, size_t size)
+{
+    return (struct cursor){.data = data ? data : "", .size = data ? size : 0};
+}
+
+size_t cursor_remaining(const struct cursor *cursor)
+{
+    return cursor->failed ? 0 : cursor->size - cursor->offset;
+}
+
+const uint8_t *cursor_bytes(struct cursor *cursor, size_t size)
+{
+    if (size > cursor_remaining(cursor))
+        cursor->failed = true;
+    if (cursor->failed)
+        return NULL;
+    cursor->offset += size;
+    return cursor->data + cursor->offset - size;
+}
+
+uint64_t cursor_uint(struct cursor *cursor, size_t size)
+{
+    const uint8_t *bytes = cursor_bytes(cursor, size);
+    uint64_t value = 0;
+    while (bytes && size)
+        value = value << 8 | bytes[--size];
+    return value;
+}
+
+static int64_t extend_sign(uint64_t value, size_t bits)
+{
+    if (bits == 0 || bits >= 64)
+        return (int64_t)value;
+    uint64_t sign = UINT64_C(1) << (bits - 1);
+    return (int64_t)((value ^ sign) - sign);
+}
+
+int64_t cursor_int(struct cursor *cursor, size_t size)
+{
+    return extend_sign(cursor_uint(cursor, size), size * 8);
+}
+
+uint8_t cursor_u8(struct cursor *cursor)
+{
+    return (uint8_t)cursor_uint(cursor, 1);
+}
+
+uint16_t cursor_u16(struct cursor *cursor)
+{
+    return (uint16_t)cursor_uint(cursor, 2);
+}
+
+uint32_t cursor_u32(struct cursor *cursor)
+{
+    return (uint32_t)cursor_uint(cursor, 4);
+}
+
+uint64_t cursor_u64(struct cursor *cursor)
+{
+    return cursor_uint(cursor, 8);
+}
+
+uint64_t cursor_uleb(struct cursor *cursor)
+{
+    size_t start = cursor->offset;
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64 && cursor_remaining(cursor); shift += 7) {
+        uint8_t byte = cursor_u8(cursor);
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (!(byte & 0x80))
+            return value;
+    }
+    cursor->offset = start;
+    cursor->failed = true;
+    return 0;
+}
+
+int64_t cursor_sleb(struct cursor *cursor)
+{
+    size_t start = cursor->offset;
+    uint64_t value = cursor_uleb(cursor);
+    return extend_sign(value, (cursor->offset - start) * 7);
+}
+
+const char *cursor_string(struct cursor *cursor)
+{
+    size_t length = strnlen((const char *)cursor->data + cursor->offset, cursor_remaining(cursor));
+    const uint8_t *text = cursor_bytes(cursor, length + 1);
+    return text ? (const char *)text : "";
+}
+
+void cursor_seek(struct cursor *cursor, size_t offset)
+{
+    if (offset > cursor->size)
+        cursor->failed = true;
+    if (!cursor->failed)
+        cursor->offset = offset;
+}

@@ -1,0 +1,115 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool read_open_file(int descriptor, struct buffer *contents, struct error *error)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return error_errno(error, "cannot read");
+    if (!S_ISREG(status.st_mode))
+        return error_set(error, "not a regular file");
+    size_t size = (size_t)status.st_size;
+    if (size > FILE_SIZE_LIMIT)
+        return error_set(error, "larger than the limit of %zu MiB", FILE_SIZE_LIMIT >> 20);
+    uint8_t *bytes = buffer_extend(contents, size);
+    if (!bytes)
+        return error_no_memory(error);
+    size_t done = 0;
+    while (done < size) {
+        ssize_t got = read(descriptor, bytes + done, size - done);
+        if (got == 0)
+            break;
+        if (got > 0)
+            done += (size_t)got;
+        else if (errno != EINTR)
+            return error_errno(error, "cannot read");
+    }
+    buffer_truncate(contents, contents->size - (size - done));
+    return true;
+}
+
+bool file_read(const char *path, struct buffer *contents, struct error *error)
+{
+    /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return error_errno(error, "%s", path);
+    bool ok = read_open_file(descriptor, contents, error);
+    close(descriptor);
+    return ok || error_context(error, "%s", path);
+}
+
+bool file_write_all(int descriptor, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t put = write(descriptor, (const char *)bytes + done, size - done);
+        if (put >= 0)
+            done += (size_t)put;
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool file_write(const char *path, const void *bytes, size_t size, struct error *error)
+{
+    char *draft;
+    int folder_length = (int)(file_base_name(path) - path);
+    if (asprintf(&draft, "%.*s.igcdbg-%d.tmp", folder_length, path, (int)gettid()) < 0)
+        return error_no_memory(error);
+    int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    bool ok = descriptor >= 0 && file_write_all(descriptor, bytes, size);
+    if (descriptor >= 0 && close(descriptor) != 0)
+        ok = false;
+    if (!ok || rename(draft, path) != 0) {
+        ok = error_errno(error, "cannot write %s", path);
+        if (descriptor >= 0)
+            unlink(draft);
+    }
+    free(draft);
+    return ok;
+}
+
+char *file_make_private_folder(struct error *error)
+{
+    const char *parent = getenv("TMPDIR");
+    if (!parent || parent[0] != '/')
+        parent = "/tmp";
+    char *path;
+    if (asprintf(&path, "%s/igcdbg-XXXXXX", parent) < 0) {
+        error_no_memory(error);
+        return NULL;
+    }
+    if (!mkdtemp(path)) {
+        error_errno(error, "cannot make a folder in %s", parent);
+        free(path);
+        return NULL;
+    }
+    return path;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void file_remove_tree(const char *path)
+{
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+const char *file_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

@@ -1,0 +1,23 @@
+/* Whole files and folders. Every error names the path. */
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
+
+#include "base/buffer.h"
+
+/* No input file may be larger. */
+#define FILE_SIZE_LIMIT ((size_t)1 << 30)
+
+/* Appends a regular file's bytes to `contents`. */
+bool file_read(const char *path, struct buffer *contents, struct error *error);
+/* Replaces the file whole, or leaves it as it was. */
+bool file_write(const char *path, const void *bytes, size_t size, struct error *error);
+/* Writes all the bytes to a descriptor; on failure errno says why. */
+bool file_write_all(int descriptor, const void *bytes, size_t size);
+/* Makes a folder under $TMPDIR that only this user can enter. The caller frees the path. */
+char *file_make_private_folder(struct error *error);
+/* Removes a folder with all that it holds, following no symbolic link. */
+void file_remove_tree(const char *path);
+/* The part of `path` after its last slash. */
+const char *file_base_name(const char *path);
+
+#endif

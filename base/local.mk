@@ -1,0 +1,13 @@
+noinst_LIBRARIES += libbase.a
+libbase_a_SOURCES = \
+	base/arena.c base/arena.h \
+	base/array.c base/array.h \
+	base/buffer.c base/buffer.h \
+	base/cursor.c base/cursor.h \
+	base/error.c base/error.h \
+	base/file.c base/file.h \
+	base/text.c base/text.h
+
+check_PROGRAMS += tests/unit/base
+tests_unit_base_SOURCES = tests/unit/base.c tests/unit/unit.h
+tests_unit_base_LDADD = libbase.a $(CMOCKA_LIBS)

@@ -1,0 +1,67 @@
+#include "config.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "cli/command.h"
+
+#ifdef HAVE_EMULATOR
+#define WITH_EMULATOR(function) function
+#else
+#define WITH_EMULATOR(function) NULL
+#endif
+
+static const struct command {
+    const char *name, *summary;
+    int (*run)(int argc, char **argv);
+} commands[] = {
+    {"gdb", "debug a program's kernels in GDB, on the emulated GPU", NULL},
+    {"run", "run a program on the emulated GPU", NULL},
+};
+
+static void print_help(FILE *stream)
+{
+    fputs("Usage: igcdbg COMMAND [ARGUMENTS]\n"
+          "Debug Intel GPU kernels written in Python, with no GPU.\n\n"
+          "Commands:\n",
+          stream);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(stream, "  %-8s %s\n", commands[i].name, commands[i].summary);
+    fputs("\n'igcdbg COMMAND --help' gives a command's options and examples.\n"
+          "Exit status: 0 fine, 1 a finding, 2 bad usage or input.\n",
+          stream);
+}
+
+static int run_command(const struct command *command, int argc, char **argv)
+{
+    if (!command->run)
+        return command_complain("'%s' needs the emulator, which configure left out of this build",
+                                command->name);
+    char title[32];
+    snprintf(title, sizeof title, "igcdbg %s", command->name);
+    argv[0] = title;
+    return command->run(argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_TROUBLE;
+    }
+    const char *name = argv[1];
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_help(stdout);
+        return EXIT_FINE;
+    }
+    if (strcmp(name, "--version") == 0) {
+        puts(PACKAGE_STRING);
+        return EXIT_FINE;
+    }
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(name, commands[i].name) == 0)
+            return run_command(&commands[i], argc - 1, argv + 1);
+    command_complain("'%s' is not a command", name);
+    return command_hint_help("igcdbg");
+}

@@ -1,0 +1,61 @@
+AC_INIT([igcdbg], [0.1.0])
+AC_CONFIG_SRCDIR([cli/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-pax -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+PKG_PROG_PKG_CONFIG
+
+PKG_CHECK_MODULES([ELF], [libelf])
+PKG_CHECK_MODULES([YAML], [yaml-0.1])
+PKG_CHECK_MODULES([JANSSON], [jansson])
+
+dnl libdwarf 20210528 has no pkg-config file; 0.x and 2.x have one.
+PKG_CHECK_MODULES([DWARF], [libdwarf], [],
+  [AC_CHECK_HEADER([libdwarf/libdwarf.h],
+     [DWARF_CFLAGS=-I/usr/include/libdwarf DWARF_LIBS=-ldwarf],
+     [AC_MSG_ERROR([libdwarf is missing (Debian: libdwarf-dev)])])])
+
+AC_CHECK_HEADER([gdb/jit-reader.h], [],
+  [AC_MSG_ERROR([gdb/jit-reader.h is missing (Debian: gdb)])])
+
+AC_ARG_ENABLE([emulator],
+  [AS_HELP_STRING([--enable-emulator],
+     [require the emulator (default: build it if its libraries are there)])],
+  [], [enable_emulator=auto])
+missing=
+AS_IF([test "$enable_emulator" != no],
+  [AC_CHECK_LIB([iga64], [kv_create], [AC_SUBST([IGA_LIBS], [-liga64])],
+     [missing="$missing libiga64 (Debian: libigc-dev)"])
+   AC_CHECK_HEADER([CL/cl_icd.h], [],
+     [missing="$missing CL/cl_icd.h (Debian: opencl-headers)"],
+     [#define CL_TARGET_OPENCL_VERSION 300])])
+AS_IF([test "$enable_emulator" = no], [emulator="left out, as asked"],
+      [test -z "$missing"],
+      [emulator=yes
+       AC_DEFINE([HAVE_EMULATOR], [1], [Define if kernels can be run.])],
+      [test "$enable_emulator" = yes],
+      [AC_MSG_ERROR([the emulator needs$missing])],
+      [emulator="left out, with the commands that run kernels; it needs$missing"])
+AM_CONDITIONAL([EMULATOR], [test "$emulator" = yes])
+
+dnl Without cmocka only "make check" fails.
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [CMOCKA_LIBS=-lcmocka])
+
+AC_ARG_ENABLE([werror],
+  [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR_CFLAGS], [-Werror])])
+
+AC_ARG_ENABLE([sanitizers],
+  [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
+AS_IF([test "$enable_sanitizers" = yes],
+  [AC_SUBST([SANITIZER_CFLAGS],
+     ["-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+AC_MSG_NOTICE([emulator: $emulator])

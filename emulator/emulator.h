@@ -1,0 +1,198 @@
+/* Runs Intel GPU machine code. It knows nothing of DWARF, GDB or OpenCL.
+ *
+ * A program is a kernel's code, decoded once. A group is the storage for one work-group: hardware
+ * threads, local memory and a barrier. It is reused for one work-group after another. The caller
+ * fills each thread's registers and decides which thread runs when. */
+#ifndef EMULATOR_EMULATOR_H
+#define EMULATOR_EMULATOR_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+#define EMU_MAX_LANES 32
+/* Every instruction begins at a multiple of this. */
+#define EMU_CODE_ALIGNMENT 8
+#define EMU_MAX_CALL_DEPTH 1024
+
+struct emu_device {
+    /* As ocloc spells it. */
+    const char *name;
+    unsigned grf_size;
+};
+
+/* NULL if the device is not emulated. */
+const struct emu_device *emu_device_find(const char *name);
+
+/* ---- Programs ---- */
+
+struct emu_program;
+
+/* Decodes relocated code that is loaded at `address`, below 4 GiB. An instruction that is not
+ * understood is no error here: it faults when a thread reaches it. */
+struct emu_program *emu_program_create(const struct emu_device *device, const uint8_t *code,
+                                       size_t size, uint64_t address, struct error *error);
+void emu_program_destroy(struct emu_program *program);
+/* The text of the instruction that begins at `offset`, or NULL if none does. */
+const char *emu_program_text(const struct emu_program *program, uint32_t offset);
+
+/* ---- Global memory: the only host bytes that a kernel can touch ---- */
+
+struct emu_memory;
+
+struct emu_region {
+    uint64_t address, size;
+    uint8_t *bytes;
+};
+
+struct emu_memory *emu_memory_create(void);
+void emu_memory_destroy(struct emu_memory *memory);
+/* The bytes are borrowed. Fails if the region overlaps another. Neither call may be made while a
+ * thread runs. */
+bool emu_memory_map(struct emu_memory *memory, struct emu_region region, struct error *error);
+void emu_memory_unmap(struct emu_memory *memory, uint64_t address);
+/* The region that holds `address`, or NULL; good until the next map or unmap. */
+const struct emu_region *emu_memory_find(const struct emu_memory *memory, uint64_t address);
+
+/* ---- Groups and threads ---- */
+
+enum emu_space {
+    EMU_SPACE_GLOBAL,
+    /* Has global addresses, but each hardware thread has its own bytes. */
+    EMU_SPACE_PRIVATE,
+    EMU_SPACE_LOCAL,
+    EMU_SPACE_SCRATCH,
+};
+
+/* A range of global memory that code names by its binding table index. */
+struct emu_surface {
+    uint64_t address, size;
+};
+
+/* What all work-groups of a launch share. It is borrowed, and must outlive their groups. */
+struct emu_setup {
+    const struct emu_program *program;
+    const struct emu_memory *memory;
+    const struct emu_surface *surfaces;
+    size_t surface_count;
+    /* The offset of the first instruction. */
+    uint32_t entry;
+    unsigned simd_width, grf_count;
+    /* Hardware threads in the largest work-group. */
+    unsigned thread_count;
+    uint32_t local_size;
+    /* Bytes for each hardware thread. Every thread finds its own private memory at the same
+     * address, since each reads its hardware thread id as 0. */
+    uint32_t scratch_size;
+    uint64_t private_address, private_size;
+};
+
+struct emu_group;
+struct emu_thread;
+
+struct emu_group *emu_group_create(const struct emu_setup *setup, struct error *error);
+void emu_group_destroy(struct emu_group *group);
+/* Begins a work-group: thread i is put at the entry with lanes[i] enabled and zeroed registers. */
+void emu_group_start(struct emu_group *group, const uint32_t *lanes, unsigned thread_count);
+unsigned emu_group_thread_count(const struct emu_group *group);
+struct emu_thread *emu_group_thread(struct emu_group *group, unsigned index);
+
+enum emu_register_file {
+    EMU_FILE_GRF,
+    EMU_FILE_ADDRESS,
+    EMU_FILE_FLAGS,
+    EMU_FILE_ACCUMULATORS,
+};
+
+/* Live bytes, which the caller may change. */
+uint8_t *emu_thread_registers(struct emu_thread *thread, enum emu_register_file file, size_t *size);
+/* The same for the thread's private, scratch or local memory. */
+uint8_t *emu_thread_memory(struct emu_thread *thread, enum emu_space space, size_t *size);
+
+enum emu_thread_state {
+    EMU_THREAD_READY,
+    /* Still at the instruction that waits. It is ready again once the others have arrived. */
+    EMU_THREAD_AT_BARRIER,
+    EMU_THREAD_DONE,
+};
+
+enum emu_thread_state emu_thread_state(const struct emu_thread *thread);
+/* The offset of the next instruction. */
+uint32_t emu_thread_ip(const struct emu_thread *thread);
+/* The lanes that are enabled at the next instruction, with those that rejoin there. */
+uint32_t emu_thread_active_lanes(const struct emu_thread *thread);
+
+/* A call that has not returned. */
+struct emu_call {
+    uint32_t target, return_offset;
+    /* The lanes that made it. */
+    uint32_t lanes;
+};
+
+/* Outermost first. */
+const struct emu_call *emu_thread_calls(const struct emu_thread *thread, unsigned *count);
+
+/* Where one lane is, enabled or not: the offset at which it next runs, and in `depth` how many
+ * of the thread's calls it is inside there. */
+uint32_t emu_thread_lane_ip(const struct emu_thread *thread, unsigned lane, unsigned *depth);
+
+enum emu_fault_kind {
+    EMU_FAULT_INSTRUCTION,
+    EMU_FAULT_ACCESS,
+    EMU_FAULT_DEADLOCK,
+};
+
+struct emu_access {
+    enum emu_space space;
+    uint64_t address;
+    uint32_t size;
+    bool reads, writes;
+};
+
+struct emu_fault {
+    enum emu_fault_kind kind;
+    unsigned thread, lane;
+    uint32_t offset;
+    /* For EMU_FAULT_ACCESS. */
+    struct emu_access access;
+    /* A phrase, such as "unknown instruction dpas". */
+    char cause[160];
+};
+
+/* How far one emu_thread_run may go. Zeroed fields ask for nothing. */
+struct emu_control {
+    /* Instructions left; counted down. */
+    uint64_t budget;
+    /* A byte for each EMU_CODE_ALIGNMENT bytes of code. The thread stops before a marked
+     * instruction, unless it is the first one of this run and `leave_mark` is set. */
+    const uint8_t *marks;
+    bool leave_mark;
+    /* Stop right after each call that is taken, before the callee's first instruction. */
+    bool stop_in_calls;
+    /* Told of each lane's memory access before it happens. If it returns true, the thread stops
+     * after that instruction. */
+    bool (*observe)(void *context, struct emu_thread *thread, unsigned lane,
+                    const struct emu_access *access);
+    void *context;
+};
+
+enum emu_stop {
+    EMU_STOP_BUDGET,
+    EMU_STOP_MARK,
+    EMU_STOP_CALL,
+    EMU_STOP_OBSERVER,
+    EMU_STOP_BARRIER,
+    EMU_STOP_DONE,
+    /* The thread is still at the faulting instruction. */
+    EMU_STOP_FAULT,
+};
+
+enum emu_stop emu_thread_run(struct emu_thread *thread, struct emu_control *control,
+                             struct emu_fault *fault);
+
+/* Runs the threads in turns until all are done (EMU_STOP_DONE), one faults or all that are left
+ * wait for ever (EMU_STOP_FAULT), or about `budget` instructions have run (EMU_STOP_BUDGET). */
+enum emu_stop emu_group_run(struct emu_group *group, uint64_t budget, struct emu_fault *fault);
+
+#endif

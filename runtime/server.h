@@ -1,0 +1,59 @@
+/* Runs a program and is its GPU: takes the requests of the OpenCL device inside that program, and
+ * hands each launch to the caller to carry out. One server serves one run of the program. */
+#ifndef RUNTIME_SERVER_H
+#define RUNTIME_SERVER_H
+
+#include "runtime/launch.h"
+
+struct server_options {
+    const char *device;
+    /* The path of the OpenCL device library. */
+    const char *device_library;
+    /* Where IGC's dumps are kept afterwards, or NULL. */
+    const char *dump_folder;
+    /* The program must not get the terminal's Ctrl-C, which is the debugger's. */
+    bool under_debugger;
+    /* Turn full debug information on and the optimisers off. */
+    bool full_debug_info;
+    /* Where the program starts, or NULL for here. */
+    const char *working_folder;
+    /* Changes to the environment that the user asked for: "NAME=value" sets and "NAME" unsets.
+     * It ends with NULL, or is NULL. */
+    char *const *environment;
+};
+
+struct server;
+
+/* Starts the program, looking for arguments[0] in PATH. Fails if it cannot be run. */
+struct server *server_start(const struct server_options *options, char *const arguments[],
+                            struct error *error);
+/* Kills what is left of the program and removes the server's files. */
+void server_destroy(struct server *server);
+
+enum server_event_kind {
+    /* The program waits until server_finish_launch. The launch is good until then. */
+    SERVER_LAUNCH,
+    /* The kernel with that id is gone, and its address may be used again. */
+    SERVER_KERNEL_UNLOADED,
+    SERVER_PROGRAM_ENDED,
+    /* The caller's descriptor can be read, or a signal came. */
+    SERVER_WOKEN,
+};
+
+struct server_event {
+    enum server_event_kind kind;
+    const struct launch *launch;
+    uint64_t kernel_id;
+    /* As from waitpid. */
+    int wait_status;
+};
+
+/* Serves requests until there is something for the caller. `descriptor` may be -1. */
+bool server_wait(struct server *server, int descriptor, struct server_event *event,
+                 struct error *error);
+/* Answers the pending launch. `failure` is NULL if it ran to its end; it is not printed here. */
+void server_finish_launch(struct server *server, const struct error *failure);
+/* Sends a signal to the program. */
+void server_signal(struct server *server, int signal_number);
+
+#endif

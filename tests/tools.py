@@ -1,0 +1,32 @@
+"""Where the programs under test are, and how to run them."""
+
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SAMPLES = ROOT / "samples"
+SHARED = ROOT.parent / "shared"
+BUILD = Path(os.environ.get("IGCDBG_TEST_BUILD", ROOT / "build")).resolve()
+IGCDBG = BUILD / "igcdbg"
+# numba-dpex lives in a virtual environment; PyOpenCL is the distribution's.
+NUMBA_PYTHON = Path(os.environ.get("IGCDBG_TEST_VENV", ROOT / ".venv")) / "bin" / "python"
+OPENCL_PYTHON = Path("/usr/bin/python3")
+
+
+def run(*command, env=None, timeout=120, **options):
+    """Runs a command with extra environment variables, and captures its output as text."""
+    return subprocess.run(
+        [str(word) for word in command],
+        env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=timeout,
+        **options,
+    )
+
+
+def igcdbg(*arguments, **options):
+    return run(IGCDBG, *arguments, **options)
