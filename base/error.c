@@ -8,7 +8,7 @@
 PRINTF_LIKE(3, 0)
 static void compose(struct error *error, const char *cause, const char *format, va_list arguments)
 {
-    /* The cause, or an argument, may be the old message. */
+    /* An argument may be the old message. */
     struct error composed;
     vsnprintf(composed.message, sizeof composed.message, format, arguments);
     size_t used = strlen(composed.message);
@@ -37,8 +37,9 @@ void error_format_errno(struct error *error, const char *format, ...)
 
 void error_format_context(struct error *error, const char *format, ...)
 {
+    struct error cause = *error;
     va_list arguments;
     va_start(arguments, format);
-    compose(error, error->message, format, arguments);
+    compose(error, cause.message, format, arguments);
     va_end(arguments);
 }

@@ -1,0 +1,87 @@
+# shellcheck shell=bash
+# Set-up that ./demo and ./check share. Source it from the top of the tree.
+
+BUILD_PACKAGES=(
+    gcc libc6-dev make autoconf automake pkg-config gdb
+    libdwarf-dev libelf-dev libyaml-dev libjansson-dev
+    intel-opencl-icd libigc-dev libigdfcl-dev ocl-icd-opencl-dev opencl-headers
+    python3-pyopencl python3-venv
+)
+# shellcheck disable=SC2034 # for ./check
+CHECK_PACKAGES=(
+    "${BUILD_PACKAGES[@]}"
+    libcmocka-dev python3-pytest python3-pytest-xdist python3-pexpect clinfo llvm libigc-tools
+    clang-format clang-tidy shellcheck
+)
+
+say() {
+    printf '==> %s\n' "$*"
+}
+
+die() {
+    printf '%s: %s\n' "$0" "$*" >&2
+    exit 1
+}
+
+install_packages() {
+    command -v apt-get >/dev/null ||
+        die "this script sets up Debian and Ubuntu; docs/building.md has the steps for other systems"
+    local package missing=() sudo=()
+    for package; do
+        dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+            missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    say "Installing with apt: ${missing[*]}"
+    if [ "$(id -u)" != 0 ]; then
+        command -v sudo >/dev/null || die "run this as root, or install sudo"
+        sudo=(sudo)
+    fi
+    local apt=("${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    "${apt[@]}" update
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Prints a Python for which numba-dpex has wheels.
+find_numba_python() {
+    local python
+    for python in /usr/bin/python3 python3 python3.11 python3.10 python3.9; do
+        if "$python" -c '
+import ensurepip, platform, sys
+sys.exit(not ((3, 9) <= sys.version_info[:2] <= (3, 11) and platform.machine() == "x86_64"))
+' 2>/dev/null; then
+            command -v "$python"
+            return
+        fi
+    done
+    return 1
+}
+
+# Usage: install_requirements PYTHON FILE WHAT. Fills .venv, once for each version of the file.
+install_requirements() {
+    local stamp=.venv/installed-${2//\//-}
+    cmp -s "$2" "$stamp" && return
+    say "Installing with pip, into .venv: $3 ($2)"
+    [ -x .venv/bin/pip ] || "$1" -m venv .venv
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check -r "$2"
+    cp "$2" "$stamp"
+}
+
+install_numba() {
+    install_requirements "$1" samples/requirements.txt "numba-dpex and Intel's runtime, 2.8 GB"
+}
+
+# Usage: build FOLDER [CONFIGURE-OPTION...]
+build() {
+    local folder=$1
+    shift
+    say "Building in $folder/"
+    [ -x configure ] || autoreconf --install 2> >(grep -v ': installing ' >&2)
+    mkdir -p "$folder"
+    if [ ! -f "$folder/Makefile" ] || [ "$(cat "$folder/options" 2>/dev/null)" != "$*" ]; then
+        [ ! -f "$folder/Makefile" ] || make -s -C "$folder" clean >/dev/null
+        (cd "$folder" && ../configure --quiet "$@")
+        echo "$*" >"$folder/options"
+    fi
+    make -s -j"$(nproc)" -C "$folder" >/dev/null
+}
