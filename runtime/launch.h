@@ -5,12 +5,19 @@
 
 #include <signal.h>
 
+#include "base/cursor.h"
 #include "emulator/emulator.h"
+#include "igc-dump/zeinfo.h"
+#include "runtime/gpu.h"
 
 /* Kernels are loaded between this address and 4 GiB. Lower addresses mean local memory, and from
  * 4 GiB up to RUNTIME_DATA_BASE nothing is mapped: a debugger may use that range. */
 #define RUNTIME_CODE_BASE UINT64_C(0x20000000)
 #define RUNTIME_DATA_BASE (UINT64_C(1) << 40)
+/* Code ends here. Above it is what a launch hands over by a 32-bit address. */
+#define RUNTIME_CODE_END UINT64_C(0xfff00000)
+/* Private memory is at RUNTIME_DATA_BASE, and allocations are somewhere above this. */
+#define RUNTIME_HEAP_BASE (UINT64_C(2) << 40)
 
 struct loaded_kernel {
     const char *name;
@@ -23,6 +30,18 @@ struct loaded_kernel {
     size_t code_size;
     uint64_t address;
     const struct emu_device *device;
+    const struct gpu *gpu;
+    const struct zeinfo_kernel *info;
+    const struct emu_program *program;
+    uint32_t entry;
+};
+
+struct launch_argument {
+    /* In global or in local memory; 0 for a value. */
+    uint64_t address;
+    /* Of the value, the buffer or the local memory. */
+    uint64_t size;
+    const uint8_t *value;
 };
 
 struct launch {
@@ -33,7 +52,26 @@ struct launch {
     uint64_t group_total;
     /* For emu_group_create. */
     struct emu_setup setup;
+
+    uint64_t group_count[3];
+    /* As many as the kernel has. */
+    struct launch_argument *arguments;
+    /* The socket of the process that waits for the launch, or -1. */
+    int requester;
+
+    /* The rest is the runtime's own. */
+    struct emu_memory *memory;
+    /* For one hardware thread after another, its registers at entry but for the group's id. */
+    uint8_t *payloads;
+    size_t payload_size;
+    struct arena arena;
 };
+
+/* Reads the ranges and arguments of a PROTOCOL_LAUNCH. The kernel and the memory must outlive the
+ * launch, and a memory has one launch at a time. */
+struct launch *launch_create(const struct loaded_kernel *kernel, struct emu_memory *memory,
+                             struct cursor *request, struct error *error);
+void launch_destroy(struct launch *launch);
 
 struct work_item {
     uint64_t global_id[3], local_id[3], group_id[3];
@@ -50,7 +88,8 @@ bool launch_work_item(const struct launch *launch, uint64_t group_index, unsigne
 void launch_describe_fault(const struct launch *launch, uint64_t group_index,
                            const struct emu_fault *fault, struct error *description);
 
-/* Runs every work-group. Fails on a fault, or soon after `*cancel` is set. */
+/* Runs every work-group. Fails on a fault, or soon after `*cancel` is set or the requester has
+ * gone. */
 bool launch_run(const struct launch *launch, const volatile sig_atomic_t *cancel,
                 struct error *error);
 

@@ -5,6 +5,9 @@
 
 #include "runtime/launch.h"
 
+/* The file name of the OpenCL device. */
+#define SERVER_DEVICE_LIBRARY "libigcdbg-opencl.so"
+
 struct server_options {
     const char *device;
     /* The path of the OpenCL device library. */
@@ -53,6 +56,8 @@ bool server_wait(struct server *server, int descriptor, struct server_event *eve
                  struct error *error);
 /* Answers the pending launch. `failure` is NULL if it ran to its end; it is not printed here. */
 void server_finish_launch(struct server *server, const struct error *failure);
+/* How many launches could not even start. The server has printed why. */
+unsigned server_refusals(const struct server *server);
 /* Sends a signal to the program. */
 void server_signal(struct server *server, int signal_number);
 

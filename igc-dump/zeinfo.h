@@ -1,0 +1,95 @@
+/* .ze_info: a YAML document in which IGC tells the driver how to launch each kernel of a module.
+ *
+ * Under "kernels", each has its SIMD width and memory needs, and the layout of its payload: the
+ * bytes that a thread finds in its registers when it starts. "kernels_misc_info" gives the
+ * arguments as the source declared them. Unknown keys are ignored, as the format asks. */
+#ifndef IGC_DUMP_ZEINFO_H
+#define IGC_DUMP_ZEINFO_H
+
+#include <stdint.h>
+
+#include "base/array.h"
+
+#define ZEINFO_MAX_ARGUMENTS 4096
+#define ZEINFO_MAX_SURFACES 256
+
+enum zeinfo_argument_kind {
+    ZEINFO_ARGUMENT_VALUE,
+    ZEINFO_ARGUMENT_GLOBAL,
+    ZEINFO_ARGUMENT_CONSTANT,
+    ZEINFO_ARGUMENT_LOCAL,
+    /* An image, a sampler or a pipe. */
+    ZEINFO_ARGUMENT_OPAQUE,
+};
+
+struct zeinfo_argument {
+    enum zeinfo_argument_kind kind;
+    /* NULL where the module does not say. */
+    const char *name, *type_name, *type_qualifiers;
+    /* Of a value; 0 where the module does not say. */
+    uint32_t size;
+    /* The binding table index, or -1. */
+    int surface;
+};
+
+enum zeinfo_field_kind {
+    ZEINFO_FIELD_UNKNOWN,
+    /* These belong to an argument. */
+    ZEINFO_FIELD_VALUE,
+    ZEINFO_FIELD_ADDRESS,
+    ZEINFO_FIELD_LOCAL_ADDRESS,
+    ZEINFO_FIELD_SURFACE_OFFSET,
+    /* These belong to the launch. */
+    ZEINFO_FIELD_DIMENSIONS,
+    ZEINFO_FIELD_GLOBAL_OFFSET,
+    ZEINFO_FIELD_GLOBAL_SIZE,
+    ZEINFO_FIELD_LOCAL_SIZE,
+    ZEINFO_FIELD_GROUP_COUNT,
+    ZEINFO_FIELD_PRIVATE_BASE,
+    ZEINFO_FIELD_PRINTF_BUFFER,
+    ZEINFO_FIELD_IMPLICIT_ARGUMENTS,
+};
+
+/* A part of the payload that all threads share. */
+struct zeinfo_field {
+    enum zeinfo_field_kind kind;
+    /* As the document spells it. */
+    const char *type;
+    uint32_t offset, size;
+    /* A valid index, for the kinds that belong to an argument. */
+    uint32_t argument;
+    /* Where in the argument a value's bytes begin. */
+    uint32_t source_offset;
+    /* Of local memory. */
+    uint32_t alignment;
+};
+
+struct zeinfo_kernel {
+    const char *name;
+    /* Why IGC could not compile it for this device, or NULL. */
+    const char *invalid_reason;
+    uint32_t simd_width, grf_count;
+    /* Zero where the source asks for none. */
+    uint32_t required_group_size[3], required_sub_group_size;
+    bool has_stack_calls;
+    /* Local memory that the kernel declares itself. */
+    uint32_t local_size;
+    /* For each hardware thread. */
+    uint64_t private_size;
+    uint32_t scratch_size;
+    /* Bytes of local ids in a thread's payload. */
+    uint32_t local_ids_size;
+    ARRAY(struct zeinfo_argument) arguments;
+    ARRAY(struct zeinfo_field) fields;
+};
+
+struct zeinfo {
+    ARRAY(struct zeinfo_kernel) kernels;
+};
+
+/* Fills a zeroed `info` with records that live in `arena`. It leaves out the dummy kernel that
+ * holds a module's shared functions. */
+bool zeinfo_parse(const void *text, size_t size, struct arena *arena, struct zeinfo *info,
+                  struct error *error);
+
+#endif

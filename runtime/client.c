@@ -1,0 +1,157 @@
+#include "runtime/client.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "runtime/protocol.h"
+
+struct client *client_create(int socket, struct machine *machine)
+{
+    struct client *client = malloc(sizeof *client);
+    if (client)
+        *client = (struct client){.socket = socket, .machine = machine};
+    else
+        close(socket);
+    return client;
+}
+
+void client_destroy(struct client *client)
+{
+    launch_destroy(client->launch);
+    for (size_t i = 0; i < client->modules.count; i++)
+        module_destroy(client->modules.items[i]);
+    free(client->modules.items);
+    heap_destroy(client->heap);
+    close(client->socket);
+    free(client);
+}
+
+/* If this cannot be sent the client has gone, which its next read shows. */
+static void reply(struct client *client, uint64_t result, const struct error *failure)
+{
+    struct buffer body = {0};
+    struct error ignored;
+    if (failure)
+        buffer_puts(&body, failure->message);
+    else
+        buffer_uint(&body, result, sizeof result);
+    protocol_send(client->socket, failure ? PROTOCOL_FAILED : PROTOCOL_DONE, &body, -1, &ignored);
+    buffer_deinit(&body);
+}
+
+static bool greet(struct client *client, struct cursor *request, int window, struct error *error)
+{
+    if (cursor_u64(request) != PROTOCOL_VERSION)
+        return error_set(error, "igcdbg and its OpenCL device are of different versions");
+    client->heap = heap_create(window, cursor_u64(request), error);
+    return client->heap != NULL;
+}
+
+static bool load(struct client *client, struct cursor *request, uint64_t *id, struct error *error)
+{
+    const char *dump_folder = cursor_string(request);
+    size_t size = cursor_remaining(request);
+    const uint8_t *zebin = cursor_bytes(request, size);
+    if (!zebin)
+        return error_set(error, "the module is missing");
+    struct module *module = module_create(client->machine, client->heap, zebin, size,
+                                          *dump_folder ? dump_folder : NULL, error);
+    if (!module)
+        return false;
+    struct module **slot = ARRAY_PUSH(NULL, &client->modules);
+    if (!slot) {
+        module_destroy(module);
+        return error_no_memory(error);
+    }
+    *slot = module;
+    *id = module_id(module);
+    return true;
+}
+
+static bool find_module(const struct client *client, uint64_t id, size_t *index,
+                        struct error *error)
+{
+    for (*index = 0; *index < client->modules.count; ++*index)
+        if (module_id(client->modules.items[*index]) == id)
+            return true;
+    return error_set(error, "the module is not loaded");
+}
+
+static bool unload(struct client *client, struct cursor *request, struct error *error)
+{
+    size_t index;
+    if (!find_module(client, cursor_u64(request), &index, error))
+        return false;
+    module_destroy(client->modules.items[index]);
+    ARRAY_REMOVE(&client->modules, index);
+    return true;
+}
+
+static bool begin_launch(struct client *client, struct cursor *request, struct error *error)
+{
+    size_t index;
+    if (!find_module(client, cursor_u64(request), &index, error))
+        return false;
+    const struct loaded_kernel *kernel =
+        module_kernel(client->modules.items[index], cursor_u64(request), error);
+    client->launch = kernel ? launch_create(kernel, client->heap->memory, request, error) : NULL;
+    if (!client->launch)
+        return false;
+    client->launch->requester = client->socket;
+    return true;
+}
+
+static bool carry_out(struct client *client, uint32_t kind, struct cursor *request, int attachment,
+                      uint64_t *result, struct error *error)
+{
+    if ((kind == PROTOCOL_HELLO) != (client->heap == NULL))
+        return error_set(error, "a connection must open with one greeting");
+    switch (kind) {
+    case PROTOCOL_HELLO:
+        return greet(client, request, attachment, error);
+    case PROTOCOL_ALLOCATE:
+        *result = heap_allocate(client->heap, cursor_u64(request), error);
+        return *result != 0;
+    case PROTOCOL_FREE:
+        heap_free(client->heap, cursor_u64(request));
+        return true;
+    case PROTOCOL_LOAD:
+        return load(client, request, result, error);
+    case PROTOCOL_UNLOAD:
+        return unload(client, request, error);
+    case PROTOCOL_LAUNCH:
+        return begin_launch(client, request, error);
+    default:
+        return error_set(error, "unknown request %u", kind);
+    }
+}
+
+enum client_outcome client_serve(struct client *client, struct error *error)
+{
+    enum client_outcome outcome = CLIENT_GONE;
+    struct buffer body = {0};
+    uint32_t kind;
+    int attachment;
+    if (protocol_receive(client->socket, &kind, &body, &attachment, error)) {
+        struct cursor request = cursor_make(body.data, body.size);
+        uint64_t result = 0;
+        bool ok = carry_out(client, kind, &request, attachment, &result, error);
+        if (kind != PROTOCOL_LAUNCH)
+            outcome = CLIENT_ANSWERED;
+        else
+            outcome = ok ? CLIENT_LAUNCHED : CLIENT_REFUSED;
+        if (outcome != CLIENT_LAUNCHED)
+            reply(client, result, ok ? NULL : error);
+    }
+    if (attachment >= 0)
+        close(attachment);
+    buffer_deinit(&body);
+    return outcome;
+}
+
+void client_finish_launch(struct client *client, const struct error *failure)
+{
+    launch_destroy(client->launch);
+    client->launch = NULL;
+    reply(client, 0, failure);
+}

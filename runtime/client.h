@@ -1,0 +1,35 @@
+/* One connected process: its memory and modules, and the answers to its requests. */
+#ifndef RUNTIME_CLIENT_H
+#define RUNTIME_CLIENT_H
+
+#include "runtime/module.h"
+
+struct client {
+    int socket;
+    struct machine *machine;
+    /* NULL until it has said hello. */
+    struct heap *heap;
+    ARRAY(struct module *) modules;
+    /* The launch that it waits for, or NULL. */
+    struct launch *launch;
+};
+
+/* Takes over the socket, even when it fails. */
+struct client *client_create(int socket, struct machine *machine);
+void client_destroy(struct client *client);
+
+enum client_outcome {
+    CLIENT_ANSWERED,
+    /* It waits until client_finish_launch. */
+    CLIENT_LAUNCHED,
+    /* It asked for a launch that cannot start, and has been told so. The error says why. */
+    CLIENT_REFUSED,
+    CLIENT_GONE,
+};
+
+/* Reads one request. */
+enum client_outcome client_serve(struct client *client, struct error *error);
+/* `failure` is NULL if the launch ran to its end. */
+void client_finish_launch(struct client *client, const struct error *failure);
+
+#endif

@@ -1,0 +1,151 @@
+#include "runtime/environment.h"
+
+#include <dirent.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "runtime/protocol.h"
+
+struct setting {
+    const char *name, *value;
+};
+
+/* The user's own values win over those in these tables. */
+static const struct setting always[] = {
+    /* SYCL hides OpenCL GPUs that its configuration does not list. */
+    {"SYCL_CONFIG_FILE_NAME", "/dev/null"},
+    /* On a machine that has a real GPU, SYCL would prefer it, through Level Zero. */
+    {"ONEAPI_DEVICE_SELECTOR", "opencl:*"},
+    /* A program that comes from a cache has no dumps. */
+    {"PYOPENCL_NO_CACHE", "1"},
+    /* Enough to name the line of a fault. */
+    {"IGCDBG_BUILD_OPTIONS", "-g"},
+#ifdef __SANITIZE_ADDRESS__
+    /* The device brings the sanitizer's library into a program that was not linked with it. */
+    {"ASAN_OPTIONS", "verify_asan_link_order=0"},
+#endif
+};
+
+static const struct setting for_debugging[] = {
+    {"IGCDBG_BUILD_OPTIONS", "-g -cl-opt-disable"},
+    {"NUMBA_DEBUGINFO", "1"},
+    {"NUMBA_OPT", "0"},
+    {"NUMBA_DPEX_OPT", "0"},
+    {"NUMBA_EXTEND_VARIABLE_LIFETIMES", "1"},
+    {"NUMBA_DPEX_BUILD_KERNEL_OPTIONS", "-g -cl-opt-disable"},
+};
+
+static bool apply(const struct setting *settings, size_t count, bool overwrite)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct setting *setting = &settings[i];
+        if (setting->value ? setenv(setting->name, setting->value, overwrite)
+                           : unsetenv(setting->name))
+            return false;
+    }
+    return true;
+}
+
+/* Symbolic links stay as they are: a virtual environment's Python is a link that leads out. */
+static char *find_in_path(struct arena *arena, const char *program)
+{
+    if (strchr(program, '/'))
+        return arena_strdup(arena, program);
+    const char *path = getenv("PATH");
+    char *folders = arena_strdup(arena, path ? path : "");
+    for (const char *folder; (folder = strsep(&folders, ":"));) {
+        char *candidate = arena_printf(arena, "%s/%s", *folder ? folder : ".", program);
+        if (candidate && access(candidate, X_OK) == 0)
+            return candidate;
+    }
+    return NULL;
+}
+
+/* The interpreter that a script's "#!" line names, or NULL. */
+static char *find_interpreter(struct arena *arena, const char *script)
+{
+    char line[512] = "";
+    FILE *stream = fopen(script, "re");
+    if (!stream)
+        return NULL;
+    bool has_line = fgets(line, sizeof line, stream) && strncmp(line, "#!", 2) == 0;
+    fclose(stream);
+    const char *blanks = " \t\r\n";
+    for (char *word = has_line ? strtok(line + 2, blanks) : NULL; word; word = strtok(NULL, blanks))
+        if (strcmp(file_base_name(word), "env") != 0 && word[0] != '-' && !strchr(word, '='))
+            return find_in_path(arena, word);
+    return NULL;
+}
+
+static int is_sycl_library(const struct dirent *entry)
+{
+    return text_starts_with(entry->d_name, "libsycl.so");
+}
+
+/* The lib folder under `prefix`, if the SYCL runtime is in it. */
+static const char *sycl_folder(struct arena *arena, const char *prefix)
+{
+    char *folder = prefix ? arena_printf(arena, "%s/lib", prefix) : NULL;
+    char *real = folder ? realpath(folder, NULL) : NULL;
+    struct dirent **found = NULL;
+    int count = real ? scandir(real, &found, is_sycl_library, NULL) : 0;
+    folder = count > 0 ? arena_strdup(arena, real) : NULL;
+    while (count > 0)
+        free(found[--count]);
+    free(found);
+    free(real);
+    return folder;
+}
+
+static const char *sycl_folder_of_program(struct arena *arena, char *path)
+{
+    return path ? sycl_folder(arena, arena_printf(arena, "%s/..", dirname(path))) : NULL;
+}
+
+/* pip puts the SYCL runtime in the environment's lib folder, where nothing looks for it. */
+static bool add_sycl_folder(struct arena *arena, const char *program)
+{
+    char *path = find_in_path(arena, program);
+    const char *folder = sycl_folder_of_program(arena, path ? find_interpreter(arena, path) : NULL);
+    if (!folder)
+        folder = sycl_folder_of_program(arena, path);
+    if (!folder)
+        folder = sycl_folder(arena, getenv("VIRTUAL_ENV"));
+    if (!folder)
+        return !arena->failed;
+    const char *before = getenv("LD_LIBRARY_PATH");
+    const struct setting settings[] = {
+        {PROTOCOL_LIBRARIES_VARIABLE, before ? before : ""},
+        {"LD_LIBRARY_PATH",
+         before && *before ? arena_printf(arena, "%s:%s", before, folder) : folder},
+    };
+    return !arena->failed && apply(settings, COUNT_OF(settings), true);
+}
+
+bool environment_prepare(const struct server_options *options, const char *session_folder,
+                         const char *program, struct error *error)
+{
+    struct arena arena = {0};
+    /* Both ICD loaders take a folder of files that each name a library, and it replaces the
+     * system's. Only Khronos's adds the libraries of the second variable. */
+    const struct setting session[] = {
+        {"OCL_ICD_VENDORS", session_folder},
+        {"OCL_ICD_FILENAMES", NULL},
+        {PROTOCOL_SESSION_VARIABLE, session_folder},
+        {PROTOCOL_DEVICE_VARIABLE, options->device},
+        {PROTOCOL_DUMPS_VARIABLE, options->dump_folder},
+    };
+    bool ok = true;
+    for (char *const *change = options->environment; ok && change && *change; change++)
+        ok = (strchr(*change, '=') ? putenv(*change) : unsetenv(*change)) == 0;
+    ok = ok && apply(session, COUNT_OF(session), true) &&
+         (!options->full_debug_info || apply(for_debugging, COUNT_OF(for_debugging), false)) &&
+         apply(always, COUNT_OF(always), false) && add_sycl_folder(&arena, program);
+    arena_deinit(&arena);
+    return ok || error_errno(error, "cannot set the environment");
+}

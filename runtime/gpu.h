@@ -1,0 +1,31 @@
+/* What each emulated GPU offers to programs. */
+#ifndef RUNTIME_GPU_H
+#define RUNTIME_GPU_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+#define GPU_DEFAULT "pvc"
+
+struct gpu {
+    /* As ocloc spells it. */
+    const char *name;
+    const char *title;
+    uint32_t pci_id, ip_version;
+    /* As in a zebin's notes. */
+    uint32_t product_family;
+    bool has_double;
+    uint32_t max_group_size, max_group_threads, local_size;
+    /* The sub-group sizes are the powers of two from this one to 32. */
+    uint32_t min_simd_width;
+};
+
+/* The error lists the names that there are. */
+const struct gpu *gpu_find(const char *name, struct error *error);
+
+/* The most work items in one group of a kernel with that SIMD width. */
+uint32_t gpu_max_group_size(const struct gpu *gpu, uint32_t simd_width);
+
+#endif

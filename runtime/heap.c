@@ -1,0 +1,87 @@
+#include "runtime/heap.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "runtime/launch.h"
+#include "runtime/protocol.h"
+
+static bool map_window(struct heap *heap, int window, struct error *error)
+{
+    struct stat status;
+    if (fstat(window, &status) != 0 || (uint64_t)status.st_size != PROTOCOL_WINDOW_SIZE)
+        return error_set(error, "the device memory is missing or has the wrong size");
+    if (heap->address < RUNTIME_HEAP_BASE || heap->address > INT64_MAX)
+        return error_set(error, "device memory cannot be at 0x%" PRIx64, heap->address);
+    void *bytes = mmap(NULL, PROTOCOL_WINDOW_SIZE, PROT_READ | PROT_WRITE,
+                       MAP_SHARED | MAP_NORESERVE, window, 0);
+    if (bytes == MAP_FAILED)
+        return error_errno(error, "cannot map the device memory");
+    madvise(bytes, PROTOCOL_WINDOW_SIZE, MADV_DONTDUMP);
+    heap->bytes = bytes;
+    return true;
+}
+
+struct heap *heap_create(int window, uint64_t address, struct error *error)
+{
+    struct heap *heap = calloc(1, sizeof *heap);
+    if (!heap || !(heap->memory = emu_memory_create())) {
+        error_no_memory(error);
+        free(heap);
+        return NULL;
+    }
+    heap->address = address;
+    heap->ranges = (struct ranges){
+        .begin = (address / PROTOCOL_ALIGNMENT + 1) * PROTOCOL_ALIGNMENT,
+        .end = address + PROTOCOL_WINDOW_SIZE,
+        .spacing = PROTOCOL_ALIGNMENT,
+    };
+    if (!map_window(heap, window, error)) {
+        heap_destroy(heap);
+        return NULL;
+    }
+    return heap;
+}
+
+void heap_destroy(struct heap *heap)
+{
+    if (!heap)
+        return;
+    if (heap->bytes)
+        munmap(heap->bytes, PROTOCOL_WINDOW_SIZE);
+    emu_memory_destroy(heap->memory);
+    ranges_deinit(&heap->ranges);
+    free(heap);
+}
+
+uint64_t heap_allocate(struct heap *heap, uint64_t size, struct error *error)
+{
+    uint64_t address = ranges_take(&heap->ranges, size);
+    if (!address) {
+        error_set(error, "the device has no room for %" PRIu64 " more bytes", size);
+        return 0;
+    }
+    struct emu_region region = {address, size, heap_bytes(heap, address)};
+    if (!emu_memory_map(heap->memory, region, error)) {
+        ranges_give_back(&heap->ranges, address);
+        return 0;
+    }
+    return address;
+}
+
+void heap_free(struct heap *heap, uint64_t address)
+{
+    uint64_t size = ranges_give_back(&heap->ranges, address);
+    if (size == 0)
+        return;
+    emu_memory_unmap(heap->memory, address);
+    /* The pages go back to the system, and read as zeros when they are next used. */
+    madvise(heap_bytes(heap, address), size, MADV_REMOVE);
+}
+
+uint8_t *heap_bytes(const struct heap *heap, uint64_t address)
+{
+    return heap->bytes + (address - heap->address);
+}

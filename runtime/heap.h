@@ -1,0 +1,28 @@
+/* One process's device memory: allocations in the window that it shares with the server. */
+#ifndef RUNTIME_HEAP_H
+#define RUNTIME_HEAP_H
+
+#include "emulator/emulator.h"
+#include "runtime/ranges.h"
+
+struct heap {
+    /* The window as mapped here, and as the GPU addresses it. */
+    uint8_t *bytes;
+    uint64_t address;
+    struct ranges ranges;
+    /* The live allocations, to the byte. */
+    struct emu_memory *memory;
+};
+
+/* `window` is a memory file of PROTOCOL_WINDOW_SIZE bytes; it stays the caller's to close. */
+struct heap *heap_create(int window, uint64_t address, struct error *error);
+void heap_destroy(struct heap *heap);
+
+/* Returns the address of `size` zeros, or 0. */
+uint64_t heap_allocate(struct heap *heap, uint64_t size, struct error *error);
+/* Does nothing unless an allocation begins at `address`. */
+void heap_free(struct heap *heap, uint64_t address);
+/* Where an allocated address is in this process. */
+uint8_t *heap_bytes(const struct heap *heap, uint64_t address);
+
+#endif

@@ -1,0 +1,238 @@
+#include "runtime/launch.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+
+#include "runtime/payload.h"
+
+#define MAX_GROUP_THREADS 128
+#define MAX_GRF_COUNT 256
+/* Private and scratch memory of one hardware thread, each. */
+#define MAX_THREAD_MEMORY (UINT64_C(64) << 20)
+/* How much may run between two looks at whether anyone still waits for the launch. */
+#define INSTRUCTIONS_PER_CHECK (1 << 20)
+#define GROUPS_PER_CHECK 64
+
+static uint64_t group_size(const struct launch *launch)
+{
+    return launch->local_size[0] * launch->local_size[1] * launch->local_size[2];
+}
+
+static bool read_ranges(struct launch *launch, struct cursor *request, struct error *error)
+{
+    uint64_t dimensions = cursor_u64(request);
+    uint32_t limit = gpu_max_group_size(launch->kernel->gpu, launch->kernel->info->simd_width);
+    launch->dimensions = (unsigned)dimensions;
+    launch->group_total = 1;
+    for (size_t i = 0; i < 3; i++) {
+        uint64_t offset = launch->global_offset[i] = cursor_u64(request);
+        uint64_t global = launch->global_size[i] = cursor_u64(request);
+        uint64_t local = launch->local_size[i] = cursor_u64(request);
+        if (local == 0 || local > limit || global == 0 || global % local != 0)
+            return error_set(error, "its range is not made of whole work-groups");
+        launch->group_count[i] = global / local;
+        /* The payload has 32 bits for each. */
+        if (offset > UINT32_MAX || global > UINT32_MAX ||
+            __builtin_mul_overflow(launch->group_total, global / local, &launch->group_total))
+            return error_set(error, "its range is too large");
+    }
+    if (dimensions < 1 || dimensions > 3 || group_size(launch) > limit)
+        return error_set(error, "its work-groups are too large");
+    return true;
+}
+
+static bool read_arguments(struct launch *launch, struct cursor *request, struct error *error)
+{
+    const struct zeinfo_kernel *info = launch->kernel->info;
+    launch->arguments =
+        arena_alloc(&launch->arena, info->arguments.count + 1, sizeof *launch->arguments);
+    for (size_t i = 0; launch->arguments && i < info->arguments.count; i++) {
+        struct launch_argument *argument = &launch->arguments[i];
+        argument->address = cursor_u64(request);
+        argument->size = cursor_u64(request);
+        if (info->arguments.items[i].kind != ZEINFO_ARGUMENT_VALUE)
+            continue;
+        const uint8_t *value = cursor_bytes(request, argument->size);
+        if (value)
+            argument->value = arena_copy(&launch->arena, value, argument->size);
+    }
+    if (launch->arena.failed)
+        return error_no_memory(error);
+    return !request->failed || error_set(error, "some of its arguments are missing");
+}
+
+/* Local arguments follow the local memory that the kernel declares. */
+static bool place_local_arguments(struct launch *launch, struct error *error)
+{
+    const struct zeinfo_kernel *info = launch->kernel->info;
+    uint64_t end = info->local_size, limit = launch->kernel->gpu->local_size;
+    for (size_t i = 0; i < info->fields.count; i++) {
+        const struct zeinfo_field *field = &info->fields.items[i];
+        if (field->kind != ZEINFO_FIELD_LOCAL_ADDRESS)
+            continue;
+        struct launch_argument *argument = &launch->arguments[field->argument];
+        /* A pointer to char may be cast to any type, of which long16 is the widest. */
+        uint64_t alignment = field->alignment > 1 ? field->alignment : 128;
+        argument->address = (end + alignment - 1) / alignment * alignment;
+        end = argument->address + (argument->size < UINT32_MAX ? argument->size : UINT32_MAX);
+    }
+    if (end > limit)
+        return error_set(error,
+                         "it needs %" PRIu64 " bytes of local memory; the device has %" PRIu64, end,
+                         limit);
+    launch->setup.local_size = (uint32_t)end;
+    return true;
+}
+
+static bool bind_surfaces(struct launch *launch, struct error *error)
+{
+    const struct zeinfo_kernel *info = launch->kernel->info;
+    struct emu_surface *surfaces =
+        arena_alloc(&launch->arena, ZEINFO_MAX_SURFACES, sizeof *surfaces);
+    if (!surfaces)
+        return error_no_memory(error);
+    launch->setup.surfaces = surfaces;
+    for (size_t i = 0; i < info->arguments.count; i++) {
+        int index = info->arguments.items[i].surface;
+        if (index < 0)
+            continue;
+        surfaces[index] =
+            (struct emu_surface){launch->arguments[i].address, launch->arguments[i].size};
+        if ((size_t)index >= launch->setup.surface_count)
+            launch->setup.surface_count = (size_t)index + 1;
+    }
+    return true;
+}
+
+static bool set_up(struct launch *launch, struct error *error)
+{
+    const struct loaded_kernel *kernel = launch->kernel;
+    const struct zeinfo_kernel *info = kernel->info;
+    if (info->invalid_reason)
+        return error_set(error, "IGC marked it invalid for this device (%s)", info->invalid_reason);
+    if (info->grf_count > MAX_GRF_COUNT)
+        return error_set(error, "it needs %u registers", info->grf_count);
+    if (info->private_size > MAX_THREAD_MEMORY || info->scratch_size > MAX_THREAD_MEMORY)
+        return error_set(error, "it needs over %" PRIu64 " MiB of private memory for each thread",
+                         MAX_THREAD_MEMORY >> 20);
+    launch->setup = (struct emu_setup){
+        .program = kernel->program,
+        .memory = launch->memory,
+        .entry = kernel->entry,
+        .simd_width = info->simd_width,
+        .grf_count = info->grf_count,
+        .thread_count = (unsigned)((group_size(launch) + info->simd_width - 1) / info->simd_width),
+        .scratch_size = info->scratch_size,
+        .private_address = RUNTIME_DATA_BASE,
+        .private_size = info->private_size,
+    };
+    return place_local_arguments(launch, error) && bind_surfaces(launch, error) &&
+           payload_build(launch, error);
+}
+
+struct launch *launch_create(const struct loaded_kernel *kernel, struct emu_memory *memory,
+                             struct cursor *request, struct error *error)
+{
+    struct launch *launch = malloc(sizeof *launch);
+    if (!launch) {
+        error_no_memory(error);
+        return NULL;
+    }
+    *launch = (struct launch){.kernel = kernel, .memory = memory, .requester = -1};
+    if (read_ranges(launch, request, error) && read_arguments(launch, request, error) &&
+        set_up(launch, error))
+        return launch;
+    launch_destroy(launch);
+    error_context(error, "cannot launch kernel %s", kernel->name);
+    return NULL;
+}
+
+void launch_destroy(struct launch *launch)
+{
+    if (!launch)
+        return;
+    if (emu_memory_find(launch->memory, PAYLOAD_IMPLICIT_ADDRESS))
+        emu_memory_unmap(launch->memory, PAYLOAD_IMPLICIT_ADDRESS);
+    arena_deinit(&launch->arena);
+    free(launch);
+}
+
+static void split_index(uint64_t index, const uint64_t sizes[3], uint64_t id[3])
+{
+    id[0] = index % sizes[0];
+    id[1] = index / sizes[0] % sizes[1];
+    id[2] = index / sizes[0] / sizes[1];
+}
+
+void launch_start_group(const struct launch *launch, struct emu_group *group, uint64_t index)
+{
+    const struct emu_setup *setup = &launch->setup;
+    uint32_t lanes[MAX_GROUP_THREADS];
+    for (unsigned thread = 0; thread < setup->thread_count; thread++) {
+        uint64_t left = group_size(launch) - (uint64_t)thread * setup->simd_width;
+        uint64_t width = left < setup->simd_width ? left : setup->simd_width;
+        lanes[thread] = (uint32_t)((UINT64_C(1) << width) - 1);
+    }
+    emu_group_start(group, lanes, setup->thread_count);
+    uint64_t group_id[3];
+    split_index(index, launch->group_count, group_id);
+    for (unsigned thread = 0; thread < setup->thread_count; thread++) {
+        size_t size;
+        payload_deliver(launch, group_id, thread,
+                        emu_thread_registers(emu_group_thread(group, thread), EMU_FILE_GRF, &size));
+    }
+}
+
+bool launch_work_item(const struct launch *launch, uint64_t group_index, unsigned thread,
+                      unsigned lane, struct work_item *item)
+{
+    uint64_t index = (uint64_t)thread * launch->setup.simd_width + lane;
+    if (lane >= launch->setup.simd_width || index >= group_size(launch) ||
+        group_index >= launch->group_total)
+        return false;
+    split_index(group_index, launch->group_count, item->group_id);
+    split_index(index, launch->local_size, item->local_id);
+    for (size_t i = 0; i < 3; i++)
+        item->global_id[i] = launch->global_offset[i] + item->group_id[i] * launch->local_size[i] +
+                             item->local_id[i];
+    return true;
+}
+
+static bool requester_is_gone(const struct launch *launch)
+{
+    struct pollfd requester = {.fd = launch->requester, .events = POLLRDHUP};
+    return poll(&requester, 1, 0) > 0;
+}
+
+static bool run_group(const struct launch *launch, struct emu_group *group, uint64_t index,
+                      const volatile sig_atomic_t *cancel, struct error *error)
+{
+    launch_start_group(launch, group, index);
+    bool check = index % GROUPS_PER_CHECK == GROUPS_PER_CHECK - 1;
+    while (!*cancel && !(check && requester_is_gone(launch))) {
+        struct emu_fault fault;
+        enum emu_stop stop = emu_group_run(group, INSTRUCTIONS_PER_CHECK, &fault);
+        if (stop == EMU_STOP_DONE)
+            return true;
+        if (stop == EMU_STOP_FAULT) {
+            launch_describe_fault(launch, index, &fault, error);
+            return false;
+        }
+        check = true;
+    }
+    return error_set(error, "kernel %s was interrupted", launch->kernel->name);
+}
+
+bool launch_run(const struct launch *launch, const volatile sig_atomic_t *cancel,
+                struct error *error)
+{
+    struct emu_group *group = emu_group_create(&launch->setup, error);
+    if (!group)
+        return error_context(error, "cannot launch kernel %s", launch->kernel->name);
+    bool ok = true;
+    for (uint64_t index = 0; ok && index < launch->group_total; index++)
+        ok = run_group(launch, group, index, cancel, error);
+    emu_group_destroy(group);
+    return ok;
+}

@@ -1,0 +1,206 @@
+#include "runtime/module.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "igc-dump/zebin.h"
+
+struct kernel_slot {
+    struct loaded_kernel kernel;
+    struct buffer code;
+    struct emu_program *program;
+};
+
+struct module {
+    struct machine *machine;
+    struct heap *heap;
+    uint64_t id;
+    struct zebin *zebin;
+    const char *dump_folder;
+    /* By section: where data is, and where code is for the kernel that is being loaded. */
+    uint64_t *addresses;
+    struct kernel_slot *slots;
+    struct arena arena;
+};
+
+bool machine_init(struct machine *machine, const char *device, struct error *error)
+{
+    *machine = (struct machine){
+        .gpu = gpu_find(device, error),
+        .device = emu_device_find(device),
+        .code = {.begin = RUNTIME_CODE_BASE, .end = RUNTIME_CODE_END, .spacing = 64 << 10},
+    };
+    if (machine->gpu && !machine->device)
+        return error_set(error, "the emulator cannot run code for %s", device);
+    return machine->gpu != NULL;
+}
+
+void machine_deinit(struct machine *machine)
+{
+    ranges_deinit(&machine->code);
+    free(machine->unloaded.items);
+}
+
+static bool load_data(struct module *module, struct error *error)
+{
+    const struct elf_file *elf = module->zebin->elf;
+    for (size_t i = 0; i < elf->sections.count; i++) {
+        const struct elf_section *section = &elf->sections.items[i];
+        if (!zebin_is_data(section) || section->size == 0)
+            continue;
+        /* Code may read a small constant as part of a wider block. */
+        module->addresses[i] = heap_allocate(module->heap, (section->size + 63) / 64 * 64, error);
+        if (!module->addresses[i])
+            return false;
+        if (section->data)
+            memcpy(heap_bytes(module->heap, module->addresses[i]), section->data, section->size);
+    }
+    for (size_t i = 0; i < elf->sections.count; i++)
+        if (module->addresses[i] &&
+            !zebin_relocate(module->zebin, &elf->sections.items[i], 0, module->addresses,
+                            heap_bytes(module->heap, module->addresses[i]), error))
+            return false;
+    return true;
+}
+
+static bool load_module(struct module *module, const char *dump_folder, struct error *error)
+{
+    struct arena *arena = &module->arena;
+    module->dump_folder = dump_folder ? arena_strdup(arena, dump_folder) : NULL;
+    module->addresses = arena_alloc(arena, module->zebin->elf->sections.count, sizeof(uint64_t));
+    module->slots = arena_alloc(arena, module->zebin->kernel_count + 1, sizeof *module->slots);
+    return arena->failed ? error_no_memory(error) : load_data(module, error);
+}
+
+struct module *module_create(struct machine *machine, struct heap *heap, const void *zebin,
+                             size_t size, const char *dump_folder, struct error *error)
+{
+    struct module *module = calloc(1, sizeof *module);
+    if (!module) {
+        error_no_memory(error);
+        return NULL;
+    }
+    module->machine = machine;
+    module->heap = heap;
+    module->id = ++machine->last_id;
+    module->zebin = zebin_parse(zebin, size, error);
+    if (!module->zebin || !load_module(module, dump_folder, error)) {
+        module_destroy(module);
+        return NULL;
+    }
+    return module;
+}
+
+static void unload_kernel(struct machine *machine, struct kernel_slot *slot)
+{
+    uint64_t *id = slot->program ? ARRAY_PUSH(NULL, &machine->unloaded) : NULL;
+    if (id)
+        *id = slot->kernel.id;
+    emu_program_destroy(slot->program);
+    ranges_give_back(&machine->code, slot->kernel.address);
+    buffer_deinit(&slot->code);
+    *slot = (struct kernel_slot){0};
+}
+
+void module_destroy(struct module *module)
+{
+    if (!module)
+        return;
+    for (size_t i = 0; module->slots && i < module->zebin->kernel_count; i++)
+        unload_kernel(module->machine, &module->slots[i]);
+    for (size_t i = 0; module->addresses && i < module->zebin->elf->sections.count; i++)
+        heap_free(module->heap, module->addresses[i]);
+    zebin_destroy(module->zebin);
+    arena_deinit(&module->arena);
+    free(module);
+}
+
+uint64_t module_id(const struct module *module)
+{
+    return module->id;
+}
+
+/* The section of shared functions that the kernel calls into, or NULL. */
+static const struct elf_section *shared_code(const struct elf_file *elf,
+                                             const struct elf_section *text)
+{
+    for (size_t i = 0; i < text->relocations.count; i++) {
+        uint32_t index = text->relocations.items[i].symbol->section;
+        const struct elf_section *target =
+            index < elf->sections.count ? &elf->sections.items[index] : NULL;
+        if (target && target != text && target->data && text_starts_with(target->name, ".text"))
+            return target;
+    }
+    return NULL;
+}
+
+/* The emulator runs one block of code, so each kernel has its own copy of the shared functions,
+ * right after it. */
+static bool relocate_code(struct module *module, const struct zebin_kernel *kernel,
+                          const struct elf_section *shared, uint64_t address, uint8_t *code,
+                          struct error *error)
+{
+    const struct elf_section *sections = module->zebin->elf->sections.items;
+    uint64_t *addresses = module->addresses;
+    addresses[kernel->text - sections] = address;
+    if (shared)
+        addresses[shared - sections] = address + kernel->text->size;
+    bool ok = zebin_relocate(module->zebin, kernel->text, kernel->entry, addresses, code, error) &&
+              (!shared || zebin_relocate(module->zebin, shared, 0, addresses,
+                                         code + kernel->text->size, error));
+    addresses[kernel->text - sections] = 0;
+    if (shared)
+        addresses[shared - sections] = 0;
+    return ok;
+}
+
+static bool load_kernel(struct module *module, const struct zebin_kernel *kernel,
+                        struct kernel_slot *slot, struct error *error)
+{
+    struct machine *machine = module->machine;
+    const struct elf_section *shared = shared_code(module->zebin->elf, kernel->text);
+    buffer_append(&slot->code, kernel->text->data, kernel->text->size);
+    if (shared)
+        buffer_append(&slot->code, shared->data, shared->size);
+    slot->kernel = (struct loaded_kernel){
+        .name = kernel->info->name,
+        .id = ++machine->last_id,
+        .dump_folder = module->dump_folder,
+        .code = slot->code.data,
+        .code_size = slot->code.size,
+        .address = ranges_take(&machine->code, slot->code.size),
+        .device = machine->device,
+        .gpu = machine->gpu,
+        .info = kernel->info,
+        .entry = kernel->entry,
+    };
+    struct buffer code = {0};
+    buffer_append(&code, slot->code.data, slot->code.size);
+    if (slot->code.failed || code.failed || !slot->kernel.address)
+        error_set(error, "there is no room for its code");
+    else if (relocate_code(module, kernel, shared, slot->kernel.address, code.data, error))
+        slot->program =
+            emu_program_create(machine->device, code.data, code.size, slot->kernel.address, error);
+    buffer_deinit(&code);
+    slot->kernel.program = slot->program;
+    return slot->program != NULL;
+}
+
+const struct loaded_kernel *module_kernel(struct module *module, uint64_t index,
+                                          struct error *error)
+{
+    if (index >= module->zebin->kernel_count) {
+        error_set(error, "the module has no such kernel");
+        return NULL;
+    }
+    const struct zebin_kernel *kernel = &module->zebin->kernels[index];
+    struct kernel_slot *slot = &module->slots[index];
+    if (!slot->program && !load_kernel(module, kernel, slot, error)) {
+        unload_kernel(module->machine, slot);
+        error_context(error, "cannot load kernel %s", kernel->info->name);
+        return NULL;
+    }
+    return &slot->kernel;
+}

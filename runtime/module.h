@@ -1,0 +1,34 @@
+/* A compiled program on the device: its variables in memory, and its kernels ready to run. */
+#ifndef RUNTIME_MODULE_H
+#define RUNTIME_MODULE_H
+
+#include "runtime/heap.h"
+#include "runtime/launch.h"
+
+/* What the modules of all processes share. */
+struct machine {
+    const struct gpu *gpu;
+    const struct emu_device *device;
+    struct ranges code;
+    /* The last id given to a module or a kernel. */
+    uint64_t last_id;
+    /* Ids of kernels that are gone. The owner takes them out. */
+    ARRAY(uint64_t) unloaded;
+};
+
+bool machine_init(struct machine *machine, const char *device, struct error *error);
+void machine_deinit(struct machine *machine);
+
+struct module;
+
+/* The machine and the heap must outlive the module. `dump_folder` may be NULL. */
+struct module *module_create(struct machine *machine, struct heap *heap, const void *zebin,
+                             size_t size, const char *dump_folder, struct error *error);
+void module_destroy(struct module *module);
+
+uint64_t module_id(const struct module *module);
+/* Loads and decodes the kernel if this is its first use. It lives as long as the module. */
+const struct loaded_kernel *module_kernel(struct module *module, uint64_t index,
+                                          struct error *error);
+
+#endif

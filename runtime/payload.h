@@ -1,0 +1,22 @@
+/* What a hardware thread finds when it starts.
+ *
+ * r0 is a header. The local ids follow from r1: for each dimension, 16 bits a lane, padded to whole
+ * registers. Then come the fields that .ze_info lists, which are the same for all threads. On
+ * hardware a prologue loads most of this from memory; here threads begin after it. */
+#ifndef RUNTIME_PAYLOAD_H
+#define RUNTIME_PAYLOAD_H
+
+#include "runtime/launch.h"
+
+/* Functions that are called through the stack find the launch's sizes at this address. */
+#define PAYLOAD_IMPLICIT_ADDRESS RUNTIME_CODE_END
+
+/* Fills the launch's payloads from its ranges and arguments, and maps what they point to at
+ * PAYLOAD_IMPLICIT_ADDRESS. */
+bool payload_build(struct launch *launch, struct error *error);
+
+/* Writes the registers of one thread of a work-group. */
+void payload_deliver(const struct launch *launch, const uint64_t group_id[3], unsigned thread,
+                     uint8_t *registers);
+
+#endif

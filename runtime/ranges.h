@@ -1,0 +1,31 @@
+/* Hands out ranges of addresses. It moves on through its space and wraps round, so a range that
+ * was given back stays unused for as long as can be, and it leaves a gap after each range. That
+ * is what turns a stale pointer or an overrun into a fault. */
+#ifndef RUNTIME_RANGES_H
+#define RUNTIME_RANGES_H
+
+#include <stdint.h>
+
+#include "base/array.h"
+
+struct range {
+    uint64_t address, size;
+};
+
+/* The owner sets the first three, and zeroes the rest. */
+struct ranges {
+    uint64_t begin, end;
+    /* The alignment, and the least gap. */
+    uint64_t spacing;
+    uint64_t next;
+    /* In order of address. */
+    ARRAY(struct range) taken;
+};
+
+/* Returns the address, or 0 if there is no room. */
+uint64_t ranges_take(struct ranges *ranges, uint64_t size);
+/* Returns the size of the range that began at `address`, or 0 if none did. */
+uint64_t ranges_give_back(struct ranges *ranges, uint64_t address);
+void ranges_deinit(struct ranges *ranges);
+
+#endif

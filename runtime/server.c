@@ -1,0 +1,248 @@
+#include "runtime/server.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "runtime/client.h"
+#include "runtime/keeper.h"
+#include "runtime/protocol.h"
+
+/* What is polled; the clients follow. */
+enum {
+    SOURCE_CALLER,
+    SOURCE_KEEPER,
+    SOURCE_LISTENER,
+    SOURCE_CLIENTS,
+};
+
+struct server {
+    struct machine machine;
+    char *folder;
+    int listener;
+    struct keeper keeper;
+    ARRAY(struct client *) clients;
+    /* The client whose launch is pending, or NULL. */
+    struct client *launching;
+    /* Clients take turns, so that a busy one cannot shut the others out. */
+    size_t turn;
+    unsigned refusals;
+    bool ended;
+    int wait_status;
+};
+
+/* Makes the folder, with those above it, and returns its absolute path. The caller frees it. */
+static char *make_dump_folder(const char *path, struct error *error)
+{
+    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+        char *parent = strndup(path, (size_t)(slash - path));
+        if (parent)
+            mkdir(parent, 0777);
+        free(parent);
+    }
+    char *real = mkdir(path, 0777) == 0 || errno == EEXIST ? realpath(path, NULL) : NULL;
+    struct stat status;
+    if (!real || stat(real, &status) != 0 || access(real, W_OK) != 0)
+        error_errno(error, "cannot keep dumps in %s", path);
+    else if (!S_ISDIR(status.st_mode))
+        error_set(error, "cannot keep dumps in %s: it is not a folder", path);
+    else
+        return real;
+    free(real);
+    return NULL;
+}
+
+/* Writes the file by which an ICD loader finds the device. */
+static bool register_device(const char *folder, const char *library, struct error *error)
+{
+    struct arena arena = {0};
+    const char *path = arena_printf(&arena, "%s/igcdbg.icd", folder);
+    const char *line = arena_printf(&arena, "%s\n", library);
+    bool ok = arena.failed ? error_no_memory(error) : file_write(path, line, strlen(line), error);
+    arena_deinit(&arena);
+    return ok;
+}
+
+static bool start(struct server *server, struct server_options options, char *const arguments[],
+                  struct error *error)
+{
+    if (!options.device)
+        options.device = GPU_DEFAULT;
+    if (!machine_init(&server->machine, options.device, error))
+        return false;
+    server->folder = file_make_private_folder(error);
+    if (!server->folder || !register_device(server->folder, options.device_library, error))
+        return false;
+    server->listener = protocol_listen(server->folder, error);
+    if (server->listener < 0)
+        return false;
+    char *dump_folder = NULL;
+    if (options.dump_folder && !(dump_folder = make_dump_folder(options.dump_folder, error)))
+        return false;
+    options.dump_folder = dump_folder;
+    bool ok = keeper_start(&server->keeper, &options, server->folder, arguments, error);
+    free(dump_folder);
+    return ok;
+}
+
+struct server *server_start(const struct server_options *options, char *const arguments[],
+                            struct error *error)
+{
+    struct server *server = calloc(1, sizeof *server);
+    if (!server) {
+        error_no_memory(error);
+        return NULL;
+    }
+    server->listener = -1;
+    if (!start(server, *options, arguments, error)) {
+        server_destroy(server);
+        return NULL;
+    }
+    return server;
+}
+
+void server_destroy(struct server *server)
+{
+    if (!server)
+        return;
+    keeper_stop(&server->keeper);
+    for (size_t i = 0; i < server->clients.count; i++)
+        client_destroy(server->clients.items[i]);
+    free(server->clients.items);
+    if (server->listener >= 0)
+        close(server->listener);
+    if (server->folder)
+        file_remove_tree(server->folder);
+    free(server->folder);
+    machine_deinit(&server->machine);
+    free(server);
+}
+
+static bool accept_client(struct server *server, struct error *error)
+{
+    int socket = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
+    if (socket < 0)
+        return errno == EINTR || errno == ECONNABORTED ||
+               error_errno(error, "cannot accept a connection");
+    struct client *client = client_create(socket, &server->machine);
+    struct client **slot = client ? ARRAY_PUSH(NULL, &server->clients) : NULL;
+    if (slot)
+        *slot = client;
+    else if (client)
+        client_destroy(client);
+    return slot || error_no_memory(error);
+}
+
+static void serve_client(struct server *server, size_t index)
+{
+    struct client *client = server->clients.items[index];
+    struct error refusal;
+    switch (client_serve(client, &refusal)) {
+    case CLIENT_ANSWERED:
+        break;
+    case CLIENT_LAUNCHED:
+        server->launching = client;
+        break;
+    case CLIENT_REFUSED:
+        server->refusals++;
+        fputs("igcdbg: ", stderr);
+        text_print(stderr, refusal.message);
+        fputc('\n', stderr);
+        break;
+    case CLIENT_GONE:
+        client_destroy(client);
+        ARRAY_REMOVE(&server->clients, index);
+        break;
+    }
+}
+
+/* Deals with one source that is ready, other than the caller's. */
+static bool serve(struct server *server, const struct pollfd *sources, struct error *error)
+{
+    if (sources[SOURCE_KEEPER].revents) {
+        server->wait_status = keeper_wait(&server->keeper);
+        server->ended = true;
+        return true;
+    }
+    if (sources[SOURCE_LISTENER].revents)
+        return accept_client(server, error);
+    for (size_t i = 0; i < server->clients.count; i++) {
+        size_t index = ++server->turn % server->clients.count;
+        if (sources[SOURCE_CLIENTS + index].revents) {
+            serve_client(server, index);
+            break;
+        }
+    }
+    return true;
+}
+
+static bool poll_once(struct server *server, int descriptor, bool *woken, struct error *error)
+{
+    size_t count = SOURCE_CLIENTS + server->clients.count;
+    struct pollfd *sources = calloc(count, sizeof *sources);
+    if (!sources)
+        return error_no_memory(error);
+    sources[SOURCE_CALLER] = (struct pollfd){descriptor, POLLIN, 0};
+    sources[SOURCE_KEEPER] = (struct pollfd){server->keeper.channel, POLLIN, 0};
+    sources[SOURCE_LISTENER] = (struct pollfd){server->listener, POLLIN, 0};
+    for (size_t i = 0; i < server->clients.count; i++)
+        sources[SOURCE_CLIENTS + i] = (struct pollfd){server->clients.items[i]->socket, POLLIN, 0};
+    int ready = poll(sources, count, -1);
+    bool ok = ready >= 0 || errno == EINTR || error_errno(error, "cannot wait for the program");
+    *woken = ready < 0 || sources[SOURCE_CALLER].revents;
+    if (!*woken)
+        ok = serve(server, sources, error);
+    free(sources);
+    return ok;
+}
+
+static bool take_event(struct server *server, struct server_event *event)
+{
+    struct machine *machine = &server->machine;
+    if (machine->unloaded.count > 0) {
+        event->kind = SERVER_KERNEL_UNLOADED;
+        event->kernel_id = machine->unloaded.items[--machine->unloaded.count];
+    } else if (server->launching) {
+        event->kind = SERVER_LAUNCH;
+        event->launch = server->launching->launch;
+    } else if (server->ended) {
+        event->kind = SERVER_PROGRAM_ENDED;
+        event->wait_status = server->wait_status;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+bool server_wait(struct server *server, int descriptor, struct server_event *event,
+                 struct error *error)
+{
+    *event = (struct server_event){.kind = SERVER_WOKEN};
+    for (bool woken = false; !woken && !take_event(server, event);)
+        if (!poll_once(server, descriptor, &woken, error))
+            return false;
+    return true;
+}
+
+void server_finish_launch(struct server *server, const struct error *failure)
+{
+    if (server->launching)
+        client_finish_launch(server->launching, failure);
+    server->launching = NULL;
+}
+
+unsigned server_refusals(const struct server *server)
+{
+    return server->refusals;
+}
+
+void server_signal(struct server *server, int signal_number)
+{
+    keeper_signal(&server->keeper, signal_number);
+}
