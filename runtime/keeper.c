@@ -134,6 +134,7 @@ static _Noreturn void become_keeper(const struct job *job)
         error_errno(&error, "cannot start a process");
         give_up(job, &error);
     }
+    send(job->channel, &program, sizeof program, MSG_NOSIGNAL);
     /* A SIGKILL for the whole job then spares the keeper. */
     setpgid(0, 0);
     /* It must hold none of the server's pipes open. */
@@ -180,6 +181,8 @@ bool keeper_start(struct keeper *keeper, const struct server_options *options,
         close(report[1]);
         ok = ok && read_report(report[0], error);
         close(report[0]);
+        if (ok)
+            TEMP_FAILURE_RETRY(recv(keeper->channel, &keeper->program, sizeof(pid_t), 0));
     }
     close(channel[1]);
     if (!keeper->process)

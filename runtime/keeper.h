@@ -11,6 +11,7 @@
 struct keeper {
     /* 0 when there is none. */
     pid_t process;
+    pid_t program;
     /* Can be read once the program has ended. */
     int channel;
 };

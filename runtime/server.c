@@ -242,6 +242,11 @@ unsigned server_refusals(const struct server *server)
     return server->refusals;
 }
 
+int server_program_pid(const struct server *server)
+{
+    return server->keeper.program;
+}
+
 void server_signal(struct server *server, int signal_number)
 {
     keeper_signal(&server->keeper, signal_number);

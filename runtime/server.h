@@ -58,6 +58,7 @@ bool server_wait(struct server *server, int descriptor, struct server_event *eve
 void server_finish_launch(struct server *server, const struct error *failure);
 /* How many launches could not even start. The server has printed why. */
 unsigned server_refusals(const struct server *server);
+int server_program_pid(const struct server *server);
 /* Sends a signal to the program. */
 void server_signal(struct server *server, int signal_number);
 
