@@ -20,6 +20,8 @@ struct emu_device {
     /* As ocloc spells it. */
     const char *name;
     unsigned grf_size;
+    /* libiga's number for the instruction set. */
+    uint32_t iga_platform;
 };
 
 /* NULL if the device is not emulated. */
@@ -147,7 +149,7 @@ struct emu_access {
     enum emu_space space;
     uint64_t address;
     uint32_t size;
-    bool reads, writes;
+    bool reads, writes, atomic;
 };
 
 struct emu_fault {

@@ -1,0 +1,35 @@
+# Link with $(EMULATOR_LIBS), before libbase.a.
+EMULATOR_LIBS = libemulator.a $(IGA_LIBS) -lm
+
+noinst_LIBRARIES += libemulator.a
+# Registers are bytes that are read as any type. The other flags let lane loops
+# become vector instructions, and change no result.
+libemulator_a_CFLAGS = $(AM_CFLAGS) -fno-strict-aliasing -fopenmp-simd \
+	-fno-math-errno -fno-trapping-math
+libemulator_a_SOURCES = \
+	emulator/access.c \
+	emulator/arithmetic.c \
+	emulator/atomic.c \
+	emulator/branch.c \
+	emulator/device.c \
+	emulator/disassembler.c emulator/disassembler.h \
+	emulator/emulator.h \
+	emulator/group.c \
+	emulator/half.c emulator/half.h \
+	emulator/iga.h \
+	emulator/memory.c \
+	emulator/message.h \
+	emulator/message-data-port.c \
+	emulator/message-lsc.c \
+	emulator/plan.c emulator/plan.h \
+	emulator/plan-instruction.c \
+	emulator/program.c emulator/program.h \
+	emulator/registers.h \
+	emulator/send.c \
+	emulator/step.h \
+	emulator/steps-arithmetic.c \
+	emulator/steps-convert.c \
+	emulator/steps-move.c \
+	emulator/sync.c \
+	emulator/syntax.c emulator/syntax.h \
+	emulator/thread.c emulator/thread.h

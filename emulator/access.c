@@ -1,0 +1,282 @@
+/* Loads, stores and atomic operations. Every channel's address is checked before any is used, so
+ * a fault leaves memory and registers as they were. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "emulator/thread.h"
+
+/* IGC sets this bit in local addresses so that none is null. The hardware ignores it. */
+#define LOCAL_TAG 0x10000000U
+
+#define EACH_CHANNEL(i, mask)                                                                      \
+    for (uint32_t left = (mask), i; left && (i = __builtin_ctz(left), true); left &= left - 1)
+
+/* One message on its way. */
+struct transfer {
+    struct emu_thread *thread;
+    const struct message *message;
+    const struct channels *channels;
+    uint32_t enabled;
+    /* Each channel touches `size` bytes, from its first component that is moved. */
+    unsigned first_component;
+    uint32_t size;
+    uint64_t addresses[EMU_MAX_LANES];
+    uint8_t *bytes[EMU_MAX_LANES];
+};
+
+static inline bool holds(const struct emu_region *region, uint64_t address, uint32_t size)
+{
+    return address - region->address < region->size &&
+           size <= region->size - (address - region->address);
+}
+
+static unsigned lane_of(const struct transfer *transfer, unsigned channel)
+{
+    const struct channels *channels = transfer->channels;
+    return channels->unmasked ? first_active_lane(transfer->thread) : channels->first + channel;
+}
+
+static struct emu_access describe(const struct transfer *transfer, unsigned channel)
+{
+    const struct message *message = transfer->message;
+    const struct emu_setup *setup = transfer->thread->group->setup;
+    struct emu_access access = {
+        .space = EMU_SPACE_GLOBAL,
+        .address = transfer->addresses[channel],
+        .size = transfer->size,
+        .reads = message->action != MESSAGE_STORE,
+        .writes = message->action != MESSAGE_LOAD && message->atomic != ATOMIC_LOAD,
+        .atomic = message->action == MESSAGE_ATOMIC,
+    };
+    if (message->base == BASE_LOCAL)
+        access.space = EMU_SPACE_LOCAL;
+    else if (message->base == BASE_SCRATCH)
+        access.space = EMU_SPACE_SCRATCH;
+    else if (access.address - setup->private_address < setup->private_size)
+        access.space = EMU_SPACE_PRIVATE;
+    return access;
+}
+
+static bool fault_at(const struct transfer *transfer, unsigned channel, const char *problem)
+{
+    struct emu_access access = describe(transfer, channel);
+    const char *verb = access.atomic ? "atomic access to" : access.writes ? "write of" : "read of";
+    emu_fault_instruction(transfer->thread, "%s %" PRIu32 " byte%s at 0x%" PRIx64 ", %s", verb,
+                          access.size, access.size == 1 ? "" : "s", access.address, problem);
+    struct emu_fault *fault = transfer->thread->fault;
+    fault->kind = EMU_FAULT_ACCESS;
+    fault->lane = lane_of(transfer, channel);
+    fault->access = access;
+    return false;
+}
+
+/* ---- From addresses to host bytes ---- */
+
+static void read_addresses(struct transfer *transfer, uint64_t base)
+{
+    const struct message *message = transfer->message;
+    const void *payload = register_at(&transfer->thread->registers, message->addresses);
+    uint64_t *addresses = transfer->addresses;
+    uint32_t kept = message->base == BASE_LOCAL ? ~LOCAL_TAG : UINT32_MAX;
+    size_t count = transfer->channels->count;
+    base += transfer->first_component * message->element_size;
+    if (message->address_size == 8)
+        EACH_LANE(count, addresses[i] = base + ((const uint64_t *)payload)[i]);
+    else if (message->address_size == 4)
+        EACH_LANE(count, addresses[i] = base + (((const uint32_t *)payload)[i] & kept));
+    else
+        EACH_LANE(count, addresses[i] = base + ((const uint16_t *)payload)[i]);
+}
+
+/* Finds the bytes of those channels that lie in the region, and returns the others. */
+static inline uint32_t resolve_in(struct transfer *transfer, uint32_t channels,
+                                  struct emu_region region)
+{
+    if (region.size < transfer->size)
+        return channels;
+    uint64_t last = region.size - transfer->size;
+    uint32_t outside = 0;
+    EACH_CHANNEL(i, channels)
+    {
+        uint64_t offset = transfer->addresses[i] - region.address;
+        if (offset <= last)
+            transfer->bytes[i] = region.bytes + offset;
+        else
+            outside |= 1U << i;
+    }
+    return outside;
+}
+
+static bool resolve_in_space(struct transfer *transfer, enum emu_space space, const char *problem)
+{
+    size_t size;
+    uint8_t *bytes = emu_thread_memory(transfer->thread, space, &size);
+    read_addresses(transfer, 0);
+    uint32_t outside = resolve_in(transfer, transfer->enabled, (struct emu_region){0, size, bytes});
+    return !outside || fault_at(transfer, __builtin_ctz(outside), problem);
+}
+
+static bool find_region(struct emu_thread *thread, uint64_t address, uint32_t size)
+{
+    const struct emu_setup *setup = thread->group->setup;
+    struct emu_region private = {setup->private_address, setup->private_size,
+                                 thread->private_bytes};
+    if (holds(&thread->recent_region, address, size))
+        return true;
+    const struct emu_region *region =
+        holds(&private, address, size) ? &private : emu_memory_find(setup->memory, address);
+    if (!region || !holds(region, address, size))
+        return false;
+    thread->recent_region = *region;
+    return true;
+}
+
+static bool resolve_global(struct transfer *transfer)
+{
+    for (uint32_t channels = transfer->enabled; channels;) {
+        unsigned first = __builtin_ctz(channels);
+        if (!find_region(transfer->thread, transfer->addresses[first], transfer->size))
+            return fault_at(transfer, first, "outside every allocation");
+        channels = resolve_in(transfer, channels, transfer->thread->recent_region);
+    }
+    return true;
+}
+
+/* The hardware would drop an access past the end of a surface. It is a bug all the same. */
+static bool resolve_in_surface(struct transfer *transfer)
+{
+    const struct emu_setup *setup = transfer->thread->group->setup;
+    unsigned index = transfer->message->surface;
+    if (index >= setup->surface_count) {
+        emu_fault_instruction(transfer->thread, "no buffer is bound to index %u", index);
+        return false;
+    }
+    struct emu_region surface = {setup->surfaces[index].address, setup->surfaces[index].size, NULL};
+    read_addresses(transfer, surface.address);
+    EACH_CHANNEL(i, transfer->enabled)
+    if (!holds(&surface, transfer->addresses[i], transfer->size))
+        return fault_at(transfer, i, "outside its buffer");
+    return resolve_global(transfer);
+}
+
+static bool resolve(struct transfer *transfer)
+{
+    switch (transfer->message->base) {
+    case BASE_LOCAL:
+        return resolve_in_space(transfer, EMU_SPACE_LOCAL, "outside local memory");
+    case BASE_SCRATCH:
+        return resolve_in_space(transfer, EMU_SPACE_SCRATCH, "outside the thread's scratch memory");
+    case BASE_SURFACE:
+        return resolve_in_surface(transfer);
+    case BASE_GLOBAL:
+        break;
+    }
+    read_addresses(transfer, 0);
+    return resolve_global(transfer);
+}
+
+/* ---- Moving the data ---- */
+
+/* Inlined with constant sizes, so that each memcpy is one move. */
+__attribute__((always_inline)) static inline void
+move_sized(const struct transfer *transfer, uint8_t *slots, size_t skip, size_t size, size_t slot)
+{
+    if (transfer->message->action == MESSAGE_STORE) {
+        EACH_CHANNEL(i, transfer->enabled)
+        memcpy(transfer->bytes[i] + skip, slots + i * slot, size);
+        return;
+    }
+    EACH_CHANNEL(i, transfer->enabled)
+    {
+        memcpy(slots + i * slot, transfer->bytes[i] + skip, size);
+        memset(slots + i * slot + size, 0, slot - size);
+    }
+}
+
+static void move_component(const struct transfer *transfer, uint8_t *slots, size_t skip)
+{
+    size_t size = transfer->message->element_size, slot = transfer->message->slot_size;
+    if (size == 4)
+        move_sized(transfer, slots, skip, 4, 4);
+    else if (size == 8)
+        move_sized(transfer, slots, skip, 8, 8);
+    else if (size == 1 && slot == 4)
+        move_sized(transfer, slots, skip, 1, 4);
+    else if (size == 2 && slot == 4)
+        move_sized(transfer, slots, skip, 2, 4);
+    else
+        move_sized(transfer, slots, skip, size, size);
+}
+
+static void move(const struct transfer *transfer)
+{
+    const struct message *message = transfer->message;
+    uint8_t *slots = register_at(&transfer->thread->registers,
+                                 message->action == MESSAGE_LOAD ? message->result : message->data);
+    for (unsigned rest = message->components; rest; rest &= rest - 1, slots += message->pitch)
+        move_component(transfer, slots,
+                       (__builtin_ctz(rest) - transfer->first_component) * message->element_size);
+}
+
+static void apply_atomic(const struct transfer *transfer)
+{
+    const struct message *message = transfer->message;
+    struct registers *registers = &transfer->thread->registers;
+    const uint8_t *data = register_at(registers, message->data);
+    uint8_t *result = register_at(registers, message->result);
+    size_t size = message->element_size, slot = message->slot_size;
+    EACH_CHANNEL(i, transfer->enabled)
+    {
+        uint64_t operands[2] = {0};
+        for (unsigned k = 0; k < atomic_operand_count(message->atomic); k++)
+            memcpy(&operands[k], data + k * message->pitch + i * slot, size);
+        uint64_t old = emu_atomic_apply(message->atomic, transfer->bytes[i], size, operands);
+        if (message->result)
+            memcpy(result + i * slot, &old, slot);
+    }
+}
+
+static bool check_alignment(const struct transfer *transfer)
+{
+    EACH_CHANNEL(i, transfer->enabled)
+    if ((transfer->addresses[i] | (uintptr_t)transfer->bytes[i]) & (transfer->size - 1))
+        return fault_at(transfer, i, "which is not aligned");
+    return true;
+}
+
+static bool tell_observer(const struct transfer *transfer)
+{
+    const struct emu_control *control = transfer->thread->control;
+    bool stop = false;
+    EACH_CHANNEL(i, transfer->enabled)
+    {
+        struct emu_access access = describe(transfer, i);
+        stop |= control->observe(control->context, transfer->thread, lane_of(transfer, i), &access);
+    }
+    return stop;
+}
+
+bool emu_message_access(struct emu_thread *thread, const struct message *message,
+                        const struct channels *channels, uint32_t enabled, bool *observed)
+{
+    /* Field by field: clearing the arrays would cost as much as the access. */
+    struct transfer transfer;
+    transfer.thread = thread;
+    transfer.message = message;
+    transfer.channels = channels;
+    transfer.enabled = enabled;
+    transfer.first_component = __builtin_ctz(message->components);
+    transfer.size = (32 - __builtin_clz(message->components) - transfer.first_component) *
+                    message->element_size;
+
+    bool is_atomic = message->action == MESSAGE_ATOMIC;
+    if (!resolve(&transfer) || (is_atomic && !check_alignment(&transfer)))
+        return false;
+    if (thread->control->observe)
+        *observed = tell_observer(&transfer);
+    if (is_atomic)
+        apply_atomic(&transfer);
+    else
+        move(&transfer);
+    return true;
+}

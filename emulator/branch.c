@@ -1,0 +1,201 @@
+/* Branches, calls and returns.
+ *
+ * A thread has one instruction pointer. Lanes that branch forward are switched off, and wait until
+ * the thread reaches their target (UIP). When no lane is left on, the thread jumps to the next
+ * place at which some may be waiting (JIP). Lanes that branch backward take the thread with them,
+ * and the others wait after the branch. */
+#include <string.h>
+
+#include "base/array.h"
+#include "emulator/thread.h"
+
+void emu_resume_lanes(struct emu_thread *thread)
+{
+    uint32_t arrived = 0, offset = thread->next->offset;
+    PRAGMA(omp simd reduction(| : arrived))
+    for (size_t i = 0; i < EMU_MAX_LANES; i++)
+        arrived |= emu_lane_bits[i] & -(uint32_t)(thread->resume_offsets[i] == offset);
+    arrived &= thread->waiting & thread->lanes_inside[thread->depth];
+    thread->waiting &= ~arrived;
+    thread->registers.active |= arrived;
+}
+
+static void suspend(struct emu_thread *thread, uint32_t lanes, const struct instruction *until)
+{
+    thread->registers.active &= ~lanes;
+    thread->waiting |= lanes;
+    for (; lanes; lanes &= lanes - 1)
+        thread->resume_offsets[__builtin_ctz(lanes)] = until->offset;
+}
+
+/* The active lanes whose predicate holds. A branch with one channel decides for all lanes. */
+static uint32_t lanes_taking(const struct emu_thread *thread, const struct instruction *instruction)
+{
+    const struct channels *channels = &instruction->syntax.channels;
+    uint32_t predicate = predicate_of(&thread->registers, channels);
+    return thread->registers.active &
+           (channels->count == 1 ? -predicate : predicate << channels->first);
+}
+
+static enum outcome run_join(struct emu_thread *thread, const struct instruction *instruction)
+{
+    if (!thread->registers.active)
+        thread->next = instruction->branch.jip;
+    return OUTCOME_NEXT;
+}
+
+static enum outcome run_forward(struct emu_thread *thread, const struct instruction *instruction)
+{
+    suspend(thread, lanes_taking(thread, instruction), instruction->branch.uip);
+    return run_join(thread, instruction);
+}
+
+static enum outcome run_backward(struct emu_thread *thread, const struct instruction *instruction)
+{
+    uint32_t lanes = lanes_taking(thread, instruction);
+    if (lanes) {
+        suspend(thread, thread->registers.active & ~lanes, thread->next);
+        thread->next = instruction->branch.uip;
+    }
+    return OUTCOME_NEXT;
+}
+
+/* A target in a register is an address for calla and ret, and otherwise a distance. */
+static const struct instruction *
+target_in_register(struct emu_thread *thread, const struct instruction *instruction, bool absolute)
+{
+    const struct emu_program *program = thread->group->setup->program;
+    const struct syntax *syntax = &instruction->syntax;
+    const uint32_t *value =
+        register_at(&thread->registers, syntax->operands[syntax->operand_count - 1].offset);
+    uint32_t offset = absolute ? *value - program->address : *value + instruction->offset;
+    const struct instruction *target = emu_program_at(program, offset);
+    if (!target)
+        emu_fault_instruction(thread, "%s to 0x%x, where no instruction of this kernel begins",
+                              syntax->name, program->address + offset);
+    return target;
+}
+
+static const struct instruction *target_of(struct emu_thread *thread,
+                                           const struct instruction *instruction)
+{
+    if (instruction->branch.uip)
+        return instruction->branch.uip;
+    return target_in_register(thread, instruction, strcmp(instruction->syntax.name, "calla") == 0);
+}
+
+static enum outcome run_jump(struct emu_thread *thread, const struct instruction *instruction)
+{
+    if (!(predicate_of(&thread->registers, &instruction->syntax.channels) & 1))
+        return OUTCOME_NEXT;
+    thread->next = target_of(thread, instruction);
+    return thread->next ? OUTCOME_NEXT : OUTCOME_FAULT;
+}
+
+/* The destination gets the return address and the caller's lanes. */
+static enum outcome run_call(struct emu_thread *thread, const struct instruction *instruction)
+{
+    uint32_t lanes = lanes_taking(thread, instruction);
+    if (!lanes)
+        return OUTCOME_NEXT;
+    const struct instruction *target = target_of(thread, instruction);
+    if (!target)
+        return OUTCOME_FAULT;
+    if (thread->depth == EMU_MAX_CALL_DEPTH)
+        return emu_fault_instruction(thread, "calls are nested more than %d deep",
+                                     EMU_MAX_CALL_DEPTH);
+    uint32_t *link = register_at(&thread->registers, instruction->syntax.operands[0].offset);
+    link[0] = thread->group->setup->program->address + thread->next->offset;
+    link[1] = thread->lanes_inside[thread->depth];
+
+    suspend(thread, thread->registers.active & ~lanes, thread->next);
+    thread->calls[thread->depth++] = (struct emu_call){target->offset, thread->next->offset, lanes};
+    thread->lanes_inside[thread->depth] = lanes;
+    thread->next = target;
+    return OUTCOME_CALLED;
+}
+
+/* The thread leaves a function with the last of the lanes that called it. */
+static enum outcome run_return(struct emu_thread *thread, const struct instruction *instruction)
+{
+    uint32_t lanes = lanes_taking(thread, instruction);
+    if (!lanes)
+        return OUTCOME_NEXT;
+    if (thread->depth == 0)
+        return emu_fault_instruction(thread, "ret with no call to return from");
+    const struct instruction *target = target_in_register(thread, instruction, true);
+    if (!target)
+        return OUTCOME_FAULT;
+    if (target->offset != thread->calls[thread->depth - 1].return_offset)
+        return emu_fault_instruction(thread, "ret with a return address that was overwritten");
+    suspend(thread, lanes, target);
+    thread->lanes_inside[thread->depth] &= ~lanes;
+    if (!thread->lanes_inside[thread->depth]) {
+        thread->depth--;
+        thread->next = target;
+    }
+    return OUTCOME_NEXT;
+}
+
+struct branch_kind {
+    const char *name;
+    instruction_handler *run;
+    /* For each operand: j and u for JIP and UIP, t for a UIP that may be in a register, and r for
+     * a register. */
+    const char *operands;
+};
+
+static const struct branch_kind *find_kind(const struct syntax *syntax)
+{
+    static const struct branch_kind kinds[] = {
+        {"goto", run_forward, "ju"}, {"join", run_join, "j"},   {"jmpi", run_jump, "t"},
+        {"call", run_call, "rt"},    {"calla", run_call, "rt"}, {"ret", run_return, "r"},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (strcmp(kinds[i].name, syntax->name) == 0)
+            return &kinds[i];
+    return NULL;
+}
+
+static bool knows(const struct syntax *syntax)
+{
+    return find_kind(syntax);
+}
+
+static bool decode_operand(struct emu_program *program, struct instruction *instruction, char role,
+                           const struct operand *operand, struct error *error)
+{
+    if (operand->kind == OPERAND_REGISTER && (role == 'r' || role == 't') &&
+        operand->offset + 2 * sizeof(uint32_t) <= sizeof(struct registers))
+        return true;
+    if (operand->kind != OPERAND_IMMEDIATE || role == 'r')
+        return error_set(error, "cannot emulate the operands");
+    bool absolute = strcmp(instruction->syntax.name, "calla") == 0;
+    struct instruction *target =
+        emu_program_at(program, absolute ? operand->value - program->address
+                                         : operand->value + instruction->offset);
+    if (!target)
+        return error_set(error, "no instruction of this kernel begins at the target");
+    target->is_meeting_point = true;
+    *(role == 'j' ? &instruction->branch.jip : &instruction->branch.uip) = target;
+    return true;
+}
+
+static bool decode(struct emu_program *program, struct instruction *instruction,
+                   struct error *error)
+{
+    const struct syntax *syntax = &instruction->syntax;
+    const struct branch_kind *kind = find_kind(syntax);
+    if (syntax->operand_count != strlen(kind->operands))
+        return error_set(error, "cannot emulate the operands");
+    for (unsigned i = 0; i < syntax->operand_count; i++)
+        if (!decode_operand(program, instruction, kind->operands[i], &syntax->operands[i], error))
+            return false;
+    instruction->run = kind->run;
+    if (kind->run == run_forward && instruction->branch.uip <= instruction)
+        instruction->run = run_backward;
+    instruction[1].is_meeting_point = true;
+    return true;
+}
+
+const struct family emu_branch_family = {knows, decode};

@@ -1,0 +1,136 @@
+/* A work-group's storage, and the order in which its threads run. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "emulator/thread.h"
+
+/* Instructions in one turn. A thread that spins on a lock lets the holder run after this many. */
+#define TURN 20000
+
+static bool check_setup(const struct emu_setup *setup, struct error *error)
+{
+    if (setup->grf_count > MAX_GRF_COUNT)
+        return error_set(error, "the kernel asks for %u registers; a thread has at most %d",
+                         setup->grf_count, MAX_GRF_COUNT);
+    if (!emu_program_at(setup->program, setup->entry))
+        return error_set(error, "no instruction begins at the kernel's entry, 0x%x", setup->entry);
+    return setup->thread_count > 0 || error_set(error, "a work-group needs a thread");
+}
+
+static bool allocate_memory(struct emu_group *group)
+{
+    const struct emu_setup *setup = group->setup;
+    group->threads =
+        aligned_alloc(_Alignof(struct emu_thread), setup->thread_count * sizeof *group->threads);
+    if (!group->threads)
+        return false;
+    /* One byte more, so that NULL always means failure. */
+    group->local_bytes = calloc(setup->local_size + (size_t)1, 1);
+    bool complete = group->local_bytes;
+    for (unsigned i = 0; i < setup->thread_count; i++) {
+        struct emu_thread *thread = &group->threads[i];
+        memset(thread, 0, offsetof(struct emu_thread, lanes_inside));
+        thread->group = group;
+        thread->index = i;
+        thread->private_bytes = calloc(setup->private_size + 1, 1);
+        thread->scratch_bytes = calloc(setup->scratch_size + (size_t)1, 1);
+        complete = complete && thread->private_bytes && thread->scratch_bytes;
+    }
+    return complete;
+}
+
+struct emu_group *emu_group_create(const struct emu_setup *setup, struct error *error)
+{
+    if (!check_setup(setup, error))
+        return NULL;
+    struct emu_group *group = calloc(1, sizeof *group);
+    if (group)
+        group->setup = setup;
+    if (!group || !allocate_memory(group)) {
+        emu_group_destroy(group);
+        error_format(error, "out of memory for a work-group's private and local memory");
+        return NULL;
+    }
+    return group;
+}
+
+void emu_group_destroy(struct emu_group *group)
+{
+    if (!group)
+        return;
+    for (unsigned i = 0; group->threads && i < group->setup->thread_count; i++) {
+        free(group->threads[i].private_bytes);
+        free(group->threads[i].scratch_bytes);
+    }
+    free(group->threads);
+    free(group->local_bytes);
+    free(group);
+}
+
+static void start_thread(struct emu_thread *thread, const struct emu_setup *setup, uint32_t lanes)
+{
+    struct registers *registers = &thread->registers;
+    size_t end = REGISTER_OFFSET(grf) + setup->grf_count * setup->program->device->grf_size;
+    memset(register_at(registers, REGISTER_OFFSET(enabled)), 0, end - REGISTER_OFFSET(enabled));
+    /* sr0.2 and sr0.3 are the dispatch mask and the vector mask. */
+    registers->active = registers->state[2] = registers->state[3] = lanes;
+    thread->next = emu_program_at(setup->program, setup->entry);
+    thread->done = thread->signalled = thread->blocked = false;
+    thread->waiting = 0;
+    thread->depth = 0;
+    thread->lanes_inside[0] = lanes;
+}
+
+void emu_group_start(struct emu_group *group, const uint32_t *lanes, unsigned thread_count)
+{
+    group->thread_count = thread_count;
+    group->barrier_arrivals = 0;
+    memset(group->local_bytes, 0, group->setup->local_size);
+    for (unsigned i = 0; i < thread_count; i++)
+        start_thread(&group->threads[i], group->setup, lanes[i]);
+}
+
+unsigned emu_group_thread_count(const struct emu_group *group)
+{
+    return group->thread_count;
+}
+
+struct emu_thread *emu_group_thread(struct emu_group *group, unsigned index)
+{
+    return &group->threads[index];
+}
+
+/* For a group in which no thread can run. */
+static enum emu_stop conclude(struct emu_group *group, struct emu_fault *fault)
+{
+    for (unsigned i = 0; i < group->thread_count; i++) {
+        struct emu_thread *thread = &group->threads[i];
+        if (thread->done)
+            continue;
+        thread->fault = fault;
+        emu_fault_instruction(thread, "a barrier that the rest of the work-group never reaches");
+        fault->kind = EMU_FAULT_DEADLOCK;
+        fault->offset = thread->next->offset;
+        return EMU_STOP_FAULT;
+    }
+    return EMU_STOP_DONE;
+}
+
+enum emu_stop emu_group_run(struct emu_group *group, uint64_t budget, struct emu_fault *fault)
+{
+    for (uint64_t spent = 0; budget == 0 || spent < budget;) {
+        bool ran = false;
+        for (unsigned i = 0; i < group->thread_count; i++) {
+            if (emu_thread_state(&group->threads[i]) != EMU_THREAD_READY)
+                continue;
+            struct emu_control control = {.budget = TURN};
+            if (emu_thread_run(&group->threads[i], &control, fault) == EMU_STOP_FAULT)
+                return EMU_STOP_FAULT;
+            spent += TURN - control.budget;
+            ran = true;
+        }
+        if (!ran)
+            return conclude(group, fault);
+    }
+    return EMU_STOP_BUDGET;
+}

@@ -1,0 +1,113 @@
+/* Messages to the load/store cache, the units ugm, ugml and slm. The descriptor:
+ *
+ *     30:29  kind of address     14:12  vector size      8:7  size of an address
+ *     15     one block           11:9   size of data     5:0  operation
+ *
+ * The "quad" operations have a mask of components in 15:12. The other bits are lengths and cache
+ * hints. A binding table index is in the top byte of the extended descriptor. */
+#include <string.h>
+
+#include "base/array.h"
+#include "emulator/message.h"
+
+enum {
+    LSC_LOAD = 0,
+    LSC_LOAD_QUAD = 2,
+    LSC_STORE = 4,
+    LSC_STORE_QUAD = 6,
+    LSC_FENCE = 0x1f,
+};
+
+enum {
+    LSC_FLAT,
+    LSC_BINDLESS,
+    LSC_SURFACE_STATE,
+    LSC_BINDING_TABLE
+};
+
+static const enum atomic_operation atomics[] = {
+    [0x08] = ATOMIC_INCREMENT,
+    [0x09] = ATOMIC_DECREMENT,
+    [0x0a] = ATOMIC_LOAD,
+    [0x0b] = ATOMIC_STORE,
+    [0x0c] = ATOMIC_ADD,
+    [0x0d] = ATOMIC_SUBTRACT,
+    [0x0e] = ATOMIC_SIGNED_MIN,
+    [0x0f] = ATOMIC_SIGNED_MAX,
+    [0x10] = ATOMIC_UNSIGNED_MIN,
+    [0x11] = ATOMIC_UNSIGNED_MAX,
+    [0x12] = ATOMIC_COMPARE_SWAP,
+    [0x13] = ATOMIC_FLOAT_ADD,
+    [0x14] = ATOMIC_FLOAT_SUBTRACT,
+    [0x15] = ATOMIC_FLOAT_MIN,
+    [0x16] = ATOMIC_FLOAT_MAX,
+    [0x17] = ATOMIC_FLOAT_COMPARE_SWAP,
+    [0x18] = ATOMIC_AND,
+    [0x19] = ATOMIC_OR,
+    [0x1a] = ATOMIC_XOR,
+};
+
+static bool decode_address(struct message *message, const struct envelope *envelope)
+{
+    static const uint8_t sizes[] = {0, 2, 4, 8};
+    message->address_size = sizes[descriptor_field(envelope, 8, 7)];
+    if (!message->address_size)
+        return false;
+    bool has_offset = envelope->extended >> 12 & 0xfff;
+    switch (descriptor_field(envelope, 30, 29)) {
+    case LSC_FLAT:
+        message->base = strcmp(envelope->syntax->function, "slm") == 0 ? BASE_LOCAL : BASE_GLOBAL;
+        return envelope->extended >> 12 == 0;
+    case LSC_SURFACE_STATE:
+        /* Scratch is the only surface that a kernel is given in this way. */
+        message->base = BASE_SCRATCH;
+        return true;
+    case LSC_BINDING_TABLE:
+        message->surface = envelope->extended >> 24;
+        message->base = message->surface == 255 ? BASE_GLOBAL : BASE_SURFACE;
+        return !has_offset;
+    default:
+        return false;
+    }
+}
+
+static bool decode_shape(struct message *message, const struct envelope *envelope, bool quad)
+{
+    static const uint8_t element_sizes[8] = {1, 2, 4, 8, 1, 2}, slot_sizes[8] = {1, 2, 4, 8, 4, 4};
+    static const uint8_t vector_sizes[] = {1, 2, 3, 4, 8, 16, 32, 64};
+    message->element_size = element_sizes[descriptor_field(envelope, 11, 9)];
+    message->slot_size = slot_sizes[descriptor_field(envelope, 11, 9)];
+    unsigned vector_size = vector_sizes[descriptor_field(envelope, 14, 12)];
+    if (quad) {
+        message->components = descriptor_field(envelope, 15, 12);
+    } else if (!descriptor_field(envelope, 15, 15)) {
+        message->components = vector_size <= 8 ? low_bits(vector_size) : 0;
+    } else if (envelope->syntax->channels.count == 1 && message->action != MESSAGE_ATOMIC &&
+               message->element_size == message->slot_size) {
+        message->components = 1;
+        message->element_size = message->slot_size = vector_size * message->slot_size;
+    }
+    return message->element_size && message->components;
+}
+
+bool emu_message_decode_lsc(struct message *message, const struct envelope *envelope)
+{
+    unsigned operation = descriptor_field(envelope, 5, 0);
+    if (operation == LSC_FENCE) {
+        message->action = MESSAGE_FENCE;
+        return true;
+    }
+    if (operation == LSC_LOAD || operation == LSC_LOAD_QUAD) {
+        message->action = MESSAGE_LOAD;
+    } else if (operation == LSC_STORE || operation == LSC_STORE_QUAD) {
+        message->action = MESSAGE_STORE;
+    } else if (operation < COUNT_OF(atomics) && atomics[operation]) {
+        message->action = MESSAGE_ATOMIC;
+        message->atomic = atomics[operation];
+    } else {
+        return false;
+    }
+    return decode_address(message, envelope) &&
+           decode_shape(message, envelope,
+                        operation == LSC_LOAD_QUAD || operation == LSC_STORE_QUAD);
+}

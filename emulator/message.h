@@ -1,0 +1,100 @@
+/* A send instruction hands a message to a shared unit. Each unit has its own layout of descriptor
+ * bits, and all are decoded into this one record. */
+#ifndef EMULATOR_MESSAGE_H
+#define EMULATOR_MESSAGE_H
+
+#include "emulator/syntax.h"
+
+enum message_action {
+    MESSAGE_LOAD,
+    MESSAGE_STORE,
+    MESSAGE_ATOMIC,
+    MESSAGE_FENCE,
+    MESSAGE_BARRIER,
+    MESSAGE_END_THREAD,
+};
+
+/* What an address counts from. */
+enum message_base {
+    BASE_GLOBAL,
+    BASE_SURFACE,
+    BASE_LOCAL,
+    BASE_SCRATCH,
+};
+
+enum atomic_operation {
+    ATOMIC_NONE,
+    /* With no operand. */
+    ATOMIC_LOAD,
+    ATOMIC_INCREMENT,
+    ATOMIC_DECREMENT,
+    /* With one. */
+    ATOMIC_STORE,
+    ATOMIC_ADD,
+    ATOMIC_SUBTRACT,
+    ATOMIC_SIGNED_MIN,
+    ATOMIC_SIGNED_MAX,
+    ATOMIC_UNSIGNED_MIN,
+    ATOMIC_UNSIGNED_MAX,
+    ATOMIC_AND,
+    ATOMIC_OR,
+    ATOMIC_XOR,
+    ATOMIC_FLOAT_ADD,
+    ATOMIC_FLOAT_SUBTRACT,
+    ATOMIC_FLOAT_MIN,
+    ATOMIC_FLOAT_MAX,
+    /* With the value expected, and then the new one. */
+    ATOMIC_COMPARE_SWAP,
+    ATOMIC_FLOAT_COMPARE_SWAP,
+};
+
+struct message {
+    enum message_action action;
+    enum atomic_operation atomic;
+    enum message_base base;
+    uint8_t surface;
+    /* In bytes: an address, an element in memory, and the same in a register. */
+    uint8_t address_size;
+    uint16_t element_size, slot_size;
+    /* Bit i is set if element i from each address is moved. A block is one large element. */
+    uint8_t components;
+    /* Offsets in struct registers. A result of 0 is not wanted. */
+    uint16_t addresses, data, result;
+    /* Bytes from the slots of one component, or atomic operand, to those of the next. */
+    uint16_t pitch;
+};
+
+/* A send's operands, with the descriptors' values. Lengths are in registers. */
+struct envelope {
+    const struct emu_device *device;
+    const struct syntax *syntax;
+    uint32_t descriptor, extended;
+    unsigned data_length, result_length;
+};
+
+static inline unsigned descriptor_field(const struct envelope *envelope, unsigned high,
+                                        unsigned low)
+{
+    return envelope->descriptor >> low & low_bits(high - low + 1);
+}
+
+/* Each fills in what its unit's descriptor says, over a message whose register offsets are set.
+ * False if the message is not known. */
+bool emu_message_decode_lsc(struct message *message, const struct envelope *envelope);
+bool emu_message_decode_data_port(struct message *message, const struct envelope *envelope);
+
+/* Runs a load, a store or an atomic operation on the enabled channels. False after a fault, when
+ * nothing has been changed. */
+bool emu_message_access(struct emu_thread *thread, const struct message *message,
+                        const struct channels *channels, uint32_t enabled, bool *observed);
+
+static inline unsigned atomic_operand_count(enum atomic_operation operation)
+{
+    return (operation >= ATOMIC_STORE) + (operation >= ATOMIC_COMPARE_SWAP);
+}
+
+/* Returns the old value. The bytes are aligned to their size, which is 2, 4 or 8. */
+uint64_t emu_atomic_apply(enum atomic_operation operation, void *bytes, unsigned size,
+                          const uint64_t operands[2]);
+
+#endif

@@ -1,0 +1,122 @@
+#include "emulator/program.h"
+
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "emulator/disassembler.h"
+#include "emulator/thread.h"
+
+#define CODE_SIZE_LIMIT ((size_t)64 << 20)
+
+static enum outcome run_refused(struct emu_thread *thread, const struct instruction *instruction)
+{
+    return emu_fault_instruction(thread, "%s", instruction->refusal);
+}
+
+static void refuse(struct instruction *instruction, const char *refusal)
+{
+    instruction->run = run_refused;
+    instruction->refusal = refusal;
+}
+
+static const struct family *find_family(const struct syntax *syntax)
+{
+    static const struct family *const families[] = {&emu_sync_family, &emu_send_family,
+                                                    &emu_branch_family, &emu_arithmetic_family};
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        if (families[i]->knows(syntax))
+            return families[i];
+    return NULL;
+}
+
+static void decode(struct emu_program *program, struct instruction *instruction)
+{
+    struct syntax *syntax = &instruction->syntax;
+    struct error error;
+    bool parsed = emu_syntax_parse(syntax, instruction->text, program->device, &error);
+    const struct family *family = find_family(syntax);
+    if (!family)
+        refuse(instruction,
+               arena_printf(&program->arena, "unknown instruction %s%s%s", syntax->name,
+                            syntax->function[0] ? "." : "", syntax->function));
+    else if (!parsed || !family->decode(program, instruction, &error))
+        refuse(instruction,
+               arena_printf(&program->arena, "%s in %s", error.message, instruction->text));
+}
+
+static bool disassemble(struct emu_program *program, const uint8_t *code, struct error *error)
+{
+    struct disassembler disassembler;
+    if (!emu_disassembler_init(&disassembler, program->device, error))
+        return false;
+    for (unsigned offset = 0, size; offset < program->size; offset += size) {
+        struct instruction *instruction = &program->instructions[program->instruction_count++];
+        instruction->offset = offset;
+        instruction->text = emu_disassemble(&disassembler, code + offset, program->size - offset,
+                                            &program->arena, &size);
+        program->by_offset[offset / EMU_CODE_ALIGNMENT] = instruction;
+    }
+    emu_disassembler_deinit(&disassembler);
+    return !program->arena.failed || error_no_memory(error);
+}
+
+static bool build(struct emu_program *program, const uint8_t *code, struct error *error)
+{
+    size_t slots = program->size / EMU_CODE_ALIGNMENT + 2;
+    program->instructions = calloc(slots, sizeof *program->instructions);
+    program->by_offset = calloc(slots, sizeof *program->by_offset);
+    if (!program->instructions || !program->by_offset)
+        return error_no_memory(error);
+    if (!disassemble(program, code, error))
+        return false;
+    struct instruction *end = &program->instructions[program->instruction_count];
+    end->offset = program->size;
+    refuse(end, "the thread ran past the end of its code");
+    for (size_t i = 0; i < program->instruction_count; i++)
+        decode(program, &program->instructions[i]);
+    return !program->arena.failed || error_no_memory(error);
+}
+
+struct emu_program *emu_program_create(const struct emu_device *device, const uint8_t *code,
+                                       size_t size, uint64_t address, struct error *error)
+{
+    if (size > CODE_SIZE_LIMIT || address > UINT32_MAX - size) {
+        error_format(error, "a kernel's code must be at most %zu MiB and lie below 4 GiB",
+                     CODE_SIZE_LIMIT >> 20);
+        return NULL;
+    }
+    struct emu_program *program = malloc(sizeof *program);
+    if (!program) {
+        error_format(error, "out of memory");
+        return NULL;
+    }
+    *program = (struct emu_program){.device = device, .address = address, .size = size};
+    if (!build(program, code, error)) {
+        emu_program_destroy(program);
+        return NULL;
+    }
+    return program;
+}
+
+void emu_program_destroy(struct emu_program *program)
+{
+    if (!program)
+        return;
+    arena_deinit(&program->arena);
+    free(program->by_offset);
+    free(program->instructions);
+    free(program);
+}
+
+struct instruction *emu_program_at(const struct emu_program *program, uint32_t offset)
+{
+    if (offset >= program->size || offset % EMU_CODE_ALIGNMENT != 0)
+        return NULL;
+    return program->by_offset[offset / EMU_CODE_ALIGNMENT];
+}
+
+const char *emu_program_text(const struct emu_program *program, uint32_t offset)
+{
+    const struct instruction *instruction = emu_program_at(program, offset);
+    return instruction ? instruction->text : NULL;
+}

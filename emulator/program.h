@@ -1,0 +1,78 @@
+/* Decoded code. It is never changed afterwards, so many host threads can run it at once. */
+#ifndef EMULATOR_PROGRAM_H
+#define EMULATOR_PROGRAM_H
+
+#include "base/arena.h"
+#include "emulator/message.h"
+#include "emulator/step.h"
+
+enum outcome {
+    OUTCOME_NEXT,
+    /* The rest end the run, or may. */
+    OUTCOME_CALLED,
+    OUTCOME_OBSERVED,
+    OUTCOME_ENDED,
+    /* After these two the thread stays at the instruction. */
+    OUTCOME_BLOCKED,
+    OUTCOME_FAULT,
+};
+
+struct instruction;
+
+/* Runs an instruction. The thread already points at the one after it. */
+typedef enum outcome instruction_handler(struct emu_thread *thread,
+                                         const struct instruction *instruction);
+
+struct instruction {
+    instruction_handler *run;
+    uint32_t offset;
+    /* Lanes may be waiting here. */
+    bool is_meeting_point;
+    union {
+        struct {
+            /* For IEEE mode, with all channels enabled and with some. */
+            const struct step *whole, *partial;
+            uint32_t mode_used;
+            /* sel: the predicate chooses a source, and disables no channel. */
+            bool selects;
+        } arithmetic;
+        /* Where the thread goes when no lane is left, and where the lanes that branch go. */
+        struct {
+            const struct instruction *jip, *uip;
+        } branch;
+        /* NULL if the descriptor is in a register. */
+        const struct message *message;
+        /* Why it cannot be run. */
+        const char *refusal;
+    };
+    struct syntax syntax;
+    const char *text;
+};
+
+struct emu_program {
+    const struct emu_device *device;
+    uint32_t address, size;
+    /* In order, and then one that faults. */
+    struct instruction *instructions;
+    size_t instruction_count;
+    /* For each EMU_CODE_ALIGNMENT bytes, the instruction that begins there, or NULL. */
+    struct instruction **by_offset;
+    struct arena arena;
+};
+
+/* NULL if no instruction begins there. */
+struct instruction *emu_program_at(const struct emu_program *program, uint32_t offset);
+
+/* A family of instructions. */
+struct family {
+    bool (*knows)(const struct syntax *syntax);
+    /* Sets the handler and its data, or says why the instruction cannot be run. If the program's
+     * arena fails, the result is not used. */
+    bool (*decode)(struct emu_program *program, struct instruction *instruction,
+                   struct error *error);
+};
+
+extern const struct family emu_arithmetic_family, emu_branch_family, emu_send_family,
+    emu_sync_family;
+
+#endif

@@ -1,0 +1,106 @@
+/* A hardware thread's registers, and the types of the values in them. Decoded instructions name
+ * every register by its byte offset in struct registers. */
+#ifndef EMULATOR_REGISTERS_H
+#define EMULATOR_REGISTERS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MAX_GRF_COUNT 256
+#define MAX_GRF_SIZE 64
+#define ACCUMULATOR_COUNT 8
+
+struct registers {
+    /* Values on their way through one instruction. */
+    _Alignas(64) uint8_t temporaries[8192];
+    /* For the same instruction, from its first channel on: the channels that write, and those
+     * whose predicate holds. */
+    uint32_t enabled, predicate;
+    /* ce0: the lanes that are not masked off by a branch. */
+    uint32_t active;
+    _Alignas(16) uint32_t flags[4];
+    uint32_t control[4];
+    uint32_t state[4];
+    _Alignas(64) uint16_t address[16];
+    _Alignas(64) uint8_t accumulators[ACCUMULATOR_COUNT * MAX_GRF_SIZE];
+    uint8_t grf[MAX_GRF_COUNT * MAX_GRF_SIZE];
+};
+
+#define REGISTER_OFFSET(member) ((uint16_t)offsetof(struct registers, member))
+
+static inline void *register_at(struct registers *registers, size_t offset)
+{
+    return (uint8_t *)registers + offset;
+}
+
+/* Bits of cr0.0. */
+enum {
+    MODE_ROUNDING_SHIFT = 4,
+    MODE_ROUNDING = 3 << MODE_ROUNDING_SHIFT,
+    MODE_KEEP_DF_DENORMALS = 1 << 6,
+    MODE_KEEP_F_DENORMALS = 1 << 7,
+    MODE_KEEP_HF_DENORMALS = 1 << 10,
+    /* Conversions to integers follow the rounding mode, and do not truncate. */
+    MODE_ROUND_TO_INTEGER = 1 << 12,
+    /* What IGC sets in a kernel's first instructions. The host computes in the same way. */
+    MODE_IEEE = MODE_KEEP_DF_DENORMALS | MODE_KEEP_F_DENORMALS | MODE_KEEP_HF_DENORMALS,
+};
+
+/* Each signed integer follows the unsigned one of its size. */
+enum type {
+    TYPE_UB,
+    TYPE_B,
+    TYPE_UW,
+    TYPE_W,
+    TYPE_UD,
+    TYPE_D,
+    TYPE_UQ,
+    TYPE_Q,
+    /* No register has this type. It holds any exact result, for saturation. */
+    TYPE_WIDE,
+    TYPE_HF,
+    TYPE_F,
+    TYPE_DF,
+    TYPE_COUNT,
+};
+
+typedef __int128 wide_int;
+typedef unsigned __int128 wide_uint;
+
+static inline unsigned type_size(enum type type)
+{
+    static const uint8_t sizes[TYPE_COUNT] = {1, 1, 2, 2, 4, 4, 8, 8, 16, 2, 4, 8};
+    return sizes[type];
+}
+
+static inline bool type_is_float(enum type type)
+{
+    return type > TYPE_WIDE;
+}
+
+static inline bool type_is_unsigned(enum type type)
+{
+    return type < TYPE_WIDE && type % 2 == 0;
+}
+
+/* The integer type that carries the same bits with no meaning. */
+static inline enum type type_bits(enum type type)
+{
+    return (enum type)(2 * __builtin_ctz(type_size(type)));
+}
+
+/* The low `count` bits, for a count of 1 to 32. */
+static inline uint32_t low_bits(unsigned count)
+{
+    return UINT32_MAX >> (32 - count);
+}
+
+/* The low `size` bytes of a number, as a signed one. */
+static inline int64_t sign_extend(uint64_t value, unsigned size)
+{
+    unsigned unused = 64 - 8 * size;
+    return (int64_t)(value << unused) >> unused;
+}
+
+#endif

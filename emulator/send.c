@@ -1,0 +1,170 @@
+/* The send instruction: send.UNIT result addresses data:LENGTH extended-descriptor descriptor.
+ * Every descriptor has the length of the result in bits 24:20. */
+#include <string.h>
+
+#include "base/array.h"
+#include "emulator/thread.h"
+
+enum {
+    SEND_RESULT,
+    SEND_ADDRESSES,
+    SEND_DATA,
+    SEND_EXTENDED,
+    SEND_DESCRIPTOR,
+    SEND_OPERANDS
+};
+
+#define GATEWAY_BARRIER 4
+/* In the payload of a barrier message. */
+#define BARRIER_NAME_BYTE 8
+
+static bool decode_gateway(struct message *message, const struct envelope *envelope)
+{
+    message->action = envelope->syntax->ends_thread ? MESSAGE_END_THREAD : MESSAGE_BARRIER;
+    return envelope->syntax->ends_thread || descriptor_field(envelope, 2, 0) == GATEWAY_BARRIER;
+}
+
+static const struct unit {
+    const char *name;
+    bool (*decode)(struct message *message, const struct envelope *envelope);
+} units[] = {
+    {"ugm", emu_message_decode_lsc}, {"ugml", emu_message_decode_lsc},
+    {"slm", emu_message_decode_lsc}, {"dc1", emu_message_decode_data_port},
+    {"gtwy", decode_gateway},
+};
+
+static bool fits(uint16_t offset, size_t size)
+{
+    return size == 0 ||
+           (offset >= REGISTER_OFFSET(grf) && offset + size <= sizeof(struct registers));
+}
+
+/* Components and operands each begin in a new register, and share their payload equally. */
+static bool lay_out_payloads(struct message *message, const struct envelope *envelope)
+{
+    unsigned grf_size = envelope->device->grf_size, lanes = envelope->syntax->channels.count;
+    bool is_atomic = message->action == MESSAGE_ATOMIC, is_load = message->action == MESSAGE_LOAD;
+    unsigned parts = is_atomic ? atomic_operand_count(message->atomic)
+                               : (unsigned)__builtin_popcount(message->components);
+    unsigned length = is_load ? envelope->result_length : envelope->data_length;
+    unsigned part_size = lanes * message->slot_size;
+    message->pitch = parts ? length / parts * grf_size : 0;
+
+    if (!fits(message->addresses, lanes * message->address_size))
+        return false;
+    if (is_load && !message->result)
+        return true;
+    if (is_atomic && (message->components != 1 || message->element_size < 2 ||
+                      (message->result && !fits(message->result, part_size))))
+        return false;
+    return parts == 0 || (message->pitch >= part_size &&
+                          fits(is_load ? message->result : message->data, parts * message->pitch));
+}
+
+static bool decode_message(struct message *message, const struct emu_device *device,
+                           const struct syntax *syntax, uint32_t extended, uint32_t descriptor)
+{
+    const struct operand *operands = syntax->operands;
+    struct envelope envelope = {
+        .device = device,
+        .syntax = syntax,
+        .descriptor = descriptor,
+        .extended = extended,
+        .data_length = operands[SEND_DATA].length,
+        .result_length = descriptor >> 20 & 31,
+    };
+    *message = (struct message){
+        .addresses = operands[SEND_ADDRESSES].offset,
+        .data = operands[SEND_DATA].offset,
+        .result = envelope.result_length ? operands[SEND_RESULT].offset : 0,
+    };
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        if (strcmp(units[i].name, syntax->function) != 0 || !units[i].decode(message, &envelope))
+            continue;
+        if (syntax->ends_thread)
+            return message->action == MESSAGE_END_THREAD;
+        return message->action > MESSAGE_ATOMIC || lay_out_payloads(message, &envelope);
+    }
+    return false;
+}
+
+static enum outcome deliver(struct emu_thread *thread, const struct channels *channels,
+                            const struct message *message)
+{
+    struct registers *registers = &thread->registers;
+    uint32_t enabled = unmasked_channels(registers, channels) & predicate_of(registers, channels);
+    if (message->action == MESSAGE_END_THREAD)
+        return OUTCOME_ENDED;
+    /* A load with no result is a prefetch, which may name any address. */
+    if (!enabled || (message->action == MESSAGE_LOAD && !message->result))
+        return OUTCOME_NEXT;
+    if (message->action == MESSAGE_FENCE) {
+        __atomic_thread_fence(__ATOMIC_SEQ_CST);
+        return OUTCOME_NEXT;
+    }
+    if (message->action == MESSAGE_BARRIER) {
+        const uint8_t *payload = register_at(registers, message->addresses);
+        if (payload[BARRIER_NAME_BYTE] != 0)
+            return emu_fault_instruction(thread, "named barriers are not emulated");
+        return emu_barrier_signal(thread);
+    }
+    bool observed = false;
+    if (!emu_message_access(thread, message, channels, enabled, &observed))
+        return OUTCOME_FAULT;
+    return observed ? OUTCOME_OBSERVED : OUTCOME_NEXT;
+}
+
+static enum outcome run_decoded(struct emu_thread *thread, const struct instruction *instruction)
+{
+    return deliver(thread, &instruction->syntax.channels, instruction->message);
+}
+
+static uint32_t descriptor_value(struct emu_thread *thread, const struct operand *operand)
+{
+    if (operand->kind == OPERAND_IMMEDIATE)
+        return operand->value;
+    return *(const uint32_t *)register_at(&thread->registers, operand->offset);
+}
+
+static enum outcome run_indirect(struct emu_thread *thread, const struct instruction *instruction)
+{
+    const struct syntax *syntax = &instruction->syntax;
+    uint32_t extended = descriptor_value(thread, &syntax->operands[SEND_EXTENDED]);
+    uint32_t descriptor = descriptor_value(thread, &syntax->operands[SEND_DESCRIPTOR]);
+    struct message message;
+    if (!decode_message(&message, thread->group->setup->program->device, syntax, extended,
+                        descriptor))
+        return emu_fault_instruction(thread, "unknown message 0x%x 0x%x in %s", extended,
+                                     descriptor, instruction->text);
+    return deliver(thread, &syntax->channels, &message);
+}
+
+static bool knows(const struct syntax *syntax)
+{
+    return strcmp(syntax->name, "send") == 0;
+}
+
+static bool decode(struct emu_program *program, struct instruction *instruction,
+                   struct error *error)
+{
+    const struct syntax *syntax = &instruction->syntax;
+    if (syntax->operand_count != SEND_OPERANDS)
+        return error_set(error, "cannot emulate the operands");
+    const struct operand *extended = &syntax->operands[SEND_EXTENDED];
+    const struct operand *descriptor = &syntax->operands[SEND_DESCRIPTOR];
+    instruction->run = run_indirect;
+    if (descriptor->kind != OPERAND_IMMEDIATE)
+        return true;
+
+    struct message message;
+    if (!decode_message(&message, program->device, syntax, extended->value, descriptor->value))
+        return error_set(error, "unknown message");
+    /* A scratch message is the same whatever its extended descriptor holds. */
+    if (extended->kind == OPERAND_IMMEDIATE || message.base == BASE_SCRATCH) {
+        instruction->run = run_decoded;
+        instruction->message = arena_copy(&program->arena, &message, sizeof message);
+    }
+    return true;
+}
+
+const struct family emu_send_family = {knows, decode};

@@ -1,0 +1,243 @@
+/* Steps that compute, and the table of operations by name.
+ *
+ * Wrapping integer operations work on unsigned types, whatever the sign of their operands. Halves
+ * are computed as doubles and rounded once. The math unit's results are the C library's, which
+ * are at least as accurate as the hardware's, but not the same bits. */
+#include <string.h>
+#include <tgmath.h>
+
+#include "base/array.h"
+#include "emulator/step.h"
+
+/* Each family defines the handlers of an operation; its plural lists them for a table. */
+#define BITWISE(name, ...)                                                                         \
+    MAP_STEP(name##_ud, uint32_t, uint32_t, __VA_ARGS__)                                           \
+    MAP_STEP(name##_uq, uint64_t, uint64_t, __VA_ARGS__)
+#define BITWISES(name) [TYPE_UD] = name##_ud, [TYPE_UQ] = name##_uq
+
+#define WRAPPING(name, ...)                                                                        \
+    BITWISE(name, __VA_ARGS__) MAP_STEP(name##_wide, wide_uint, wide_uint, __VA_ARGS__)
+#define WRAPPINGS(name) BITWISES(name), [TYPE_WIDE] = name##_wide
+
+#define SIGNED(name, ...)                                                                          \
+    MAP_STEP(name##_d, int32_t, int32_t, __VA_ARGS__)                                              \
+    MAP_STEP(name##_q, int64_t, int64_t, __VA_ARGS__)                                              \
+    MAP_STEP(name##_wide, wide_int, wide_int, __VA_ARGS__)
+#define SIGNEDS(name) [TYPE_D] = name##_d, [TYPE_Q] = name##_q, [TYPE_WIDE] = name##_wide
+
+#define FLOAT(name, ...)                                                                           \
+    MAP_STEP(name##_f, float, float, __VA_ARGS__)                                                  \
+    MAP_STEP(name##_df, double, double, __VA_ARGS__)
+#define FLOATS(name) [TYPE_F] = name##_f, [TYPE_DF] = name##_df
+
+#define DWORD(name, ...) MAP_STEP(name##_ud, uint32_t, uint32_t, __VA_ARGS__)
+
+/* ---- Integers ---- */
+
+WRAPPING(add, a + b)
+WRAPPING(add3, a + b + c)
+WRAPPING(subtract, a - b)
+WRAPPING(mul, (a * b))
+WRAPPING(mad, a + b * c)
+WRAPPING(negate, -a)
+MAP_STEP(absolute_d, uint32_t, int32_t, a < 0 ? -(uint32_t)a : (uint32_t)a)
+MAP_STEP(absolute_q, uint64_t, int64_t, a < 0 ? -(uint64_t)a : (uint64_t)a)
+MAP_STEP(absolute_wide, wide_int, wide_int, a < 0 ? -a : a)
+MAP_STEP(avg_wide, wide_int, wide_int, (a + b + 1) >> 1)
+BITWISE(min, a < b ? a : b)
+SIGNED(min, a < b ? a : b)
+BITWISE(max, a > b ? a : b)
+SIGNED(max, a > b ? a : b)
+
+/* Bits 0 and 1 of `is_signed` are for the bytes of x and y. */
+static inline int dot_product(uint32_t x, uint32_t y, unsigned is_signed)
+{
+    int sum = 0;
+    for (int i = 0; i < 4; i++, x >>= 8, y >>= 8)
+        sum += (is_signed & 1 ? (int8_t)x : (uint8_t)x) * (is_signed & 2 ? (int8_t)y : (uint8_t)y);
+    return sum;
+}
+
+WRAPPING(dp4a, a + dot_product(b, c, k))
+
+/* ---- Bits. For shifts and rotations k is the width in bits, less one. ---- */
+
+BITWISE(bit_and, (a & b))
+BITWISE(bit_or, a | b)
+BITWISE(bit_xor, a ^ b)
+BITWISE(bit_not, ~a)
+WRAPPING(shl, a << ((unsigned)b & (unsigned)k))
+WRAPPING(shr, a >> ((unsigned)b & (unsigned)k))
+SIGNED(asr, a >> ((unsigned)b & (unsigned)k))
+
+static inline uint64_t rotate_left(uint64_t value, uint64_t count, uint64_t last_bit)
+{
+    uint64_t mask = UINT64_MAX >> (63 - last_bit);
+    value &= mask;
+    return (value << (count & last_bit) | value >> (-count & last_bit)) & mask;
+}
+
+BITWISE(rol, rotate_left(a, b, k))
+BITWISE(ror, rotate_left(a, -b, k))
+
+/* Bit a + 2b + 4c of the table is the result for those three input bits. */
+static inline uint32_t boolean_function(uint32_t a, uint32_t b, uint32_t c, uint32_t table)
+{
+    uint32_t result = 0;
+    PRAGMA(GCC unroll 8)
+    for (unsigned row = 0; row < 8; row++)
+        result |=
+            -(table >> row & 1) & (row & 1 ? a : ~a) & (row & 2 ? b : ~b) & (row & 4 ? c : ~c);
+    return result;
+}
+
+static inline uint32_t reverse_bits(uint32_t value)
+{
+    value = (value & 0x55555555) << 1 | (value >> 1 & 0x55555555);
+    value = (value & 0x33333333) << 2 | (value >> 2 & 0x33333333);
+    value = (value & 0x0f0f0f0f) << 4 | (value >> 4 & 0x0f0f0f0f);
+    return __builtin_bswap32(value);
+}
+
+static inline uint32_t first_high_bit(uint32_t value)
+{
+    return value ? (uint32_t)__builtin_clz(value) : UINT32_MAX;
+}
+
+/* A field that runs past bit 31 ends there. The value is extended by its own sign. */
+static inline uint32_t extract_field(unsigned width, unsigned offset, int64_t value, bool is_signed)
+{
+    if (width == 0)
+        return 0;
+    uint32_t field = (uint32_t)(value >> offset) << (32 - width);
+    return is_signed ? (uint32_t)((int32_t)field >> (32 - width)) : field >> (32 - width);
+}
+
+DWORD(bfn, boolean_function(a, b, c, k))
+DWORD(bfrev, reverse_bits(a))
+DWORD(cbit, __builtin_popcount(a))
+DWORD(lzd, a ? __builtin_clz(a) : 32)
+DWORD(fbl, a ? __builtin_ctz(a) : -1)
+/* k says whether the last source is signed. */
+DWORD(fbh, first_high_bit(k && (int32_t)a < 0 ? ~a : a))
+DWORD(bfe, extract_field(a & 31, b & 31, k ? (int64_t)(int32_t)c : (int64_t)c, k))
+DWORD(bfi1, ((1U << (a & 31)) - 1) << (b & 31))
+DWORD(bfi2, a ? (b << __builtin_ctz(a) & a) | (c & ~a) : c)
+
+/* ---- Floats ---- */
+
+FLOAT(add, a + b)
+FLOAT(mul, (a * b))
+FLOAT(mad, fma(b, c, a))
+FLOAT(negate, -a)
+FLOAT(absolute, fabs(a))
+/* A number wins over NaN, and -0 is below +0. */
+FLOAT(min, a < b || isnan(b) || (a == b && signbit(a)) ? a : b)
+FLOAT(max, a > b || isnan(b) || (a == b && signbit(b)) ? a : b)
+FLOAT(rndd, floor(a))
+FLOAT(rndu, ceil(a))
+FLOAT(rndz, trunc(a))
+FLOAT(rnde, roundeven(a))
+FLOAT(round_by_mode, nearbyint(a))
+FLOAT(frc, a - floor(a))
+FLOAT(inv, 1 / a)
+FLOAT(divide, a / b)
+FLOAT(sqt, sqrt(a))
+FLOAT(rsqt, 1 / sqrt((double)a))
+FLOAT(logarithm, log2(a))
+FLOAT(exponential, exp2(a))
+FLOAT(sine, sin(a))
+FLOAT(cosine, cos(a))
+
+step_table emu_step_negate = {WRAPPINGS(negate), FLOATS(negate)};
+step_table emu_step_absolute = {SIGNEDS(absolute), FLOATS(absolute)};
+
+/* ---- Comparisons ---- */
+
+#define COMPARE_STEP(name, type, operator)                                                         \
+    STEP(name, uint32_t, type, uint32_t mask = 0; EACH_LANE_WITH(                                  \
+             simd reduction(|                                                                      \
+                            : mask),                                                               \
+             step->count, mask |= emu_lane_bits[i] & -(uint32_t)(as[i] operator bs[i]));           \
+         *out = mask)
+#define COMPARISON(name, operator)                                                                 \
+    COMPARE_STEP(name##_ud, uint32_t, operator)                                                    \
+    COMPARE_STEP(name##_d, int32_t, operator)                                                      \
+    COMPARE_STEP(name##_uq, uint64_t, operator)                                                    \
+    COMPARE_STEP(name##_q, int64_t, operator)                                                      \
+    COMPARE_STEP(name##_wide, wide_int, operator)                                                  \
+    COMPARE_STEP(name##_f, float, operator)                                                        \
+    COMPARE_STEP(name##_df, double, operator)
+#define ORDEREDS(name) BITWISES(name), SIGNEDS(name), FLOATS(name)
+
+COMPARISON(eq, ==)
+COMPARISON(ne, !=)
+COMPARISON(lt, <)
+COMPARISON(le, <=)
+
+step_table emu_step_compare[CONDITION_LE + 1] = {
+    [CONDITION_EQ] = {ORDEREDS(eq)},
+    [CONDITION_NE] = {ORDEREDS(ne)},
+    [CONDITION_LT] = {ORDEREDS(lt)},
+    [CONDITION_LE] = {ORDEREDS(le)},
+};
+
+/* Names in brackets are parts of other instructions. */
+static const struct operation operations[] = {
+    {"add", 2, ARITHMETIC_WRAPPING, {WRAPPINGS(add), FLOATS(add)}},
+    {"add3", 3, ARITHMETIC_WRAPPING, {WRAPPINGS(add3)}},
+    {"mul", 2, ARITHMETIC_WRAPPING, {WRAPPINGS(mul), FLOATS(mul)}},
+    /* The mul before it leaves a partial product in the accumulator, which is not needed. */
+    {"macl", 2, ARITHMETIC_WRAPPING, {BITWISES(mul)}},
+    {"mad", 3, ARITHMETIC_WRAPPING, {WRAPPINGS(mad), FLOATS(mad)}},
+    {"madm", 3, ARITHMETIC_WRAPPING, {FLOATS(mad)}},
+    {"dp4a", 3, ARITHMETIC_WRAPPING, {WRAPPINGS(dp4a)}},
+    {"avg", 2, ARITHMETIC_EXACT, {[TYPE_WIDE] = avg_wide}},
+    {"[subtract]", 2, ARITHMETIC_WRAPPING, {WRAPPINGS(subtract)}},
+    {"[min]", 2, ARITHMETIC_EXACT, {ORDEREDS(min)}},
+    {"[max]", 2, ARITHMETIC_EXACT, {ORDEREDS(max)}},
+    {"and", 2, ARITHMETIC_BITWISE, {BITWISES(bit_and)}},
+    {"or", 2, ARITHMETIC_BITWISE, {BITWISES(bit_or)}},
+    {"xor", 2, ARITHMETIC_BITWISE, {BITWISES(bit_xor)}},
+    {"not", 1, ARITHMETIC_BITWISE, {BITWISES(bit_not)}},
+    {"shl", 2, ARITHMETIC_WRAPPING, {WRAPPINGS(shl)}},
+    {"shr", 2, ARITHMETIC_WRAPPING, {WRAPPINGS(shr)}},
+    {"asr", 2, ARITHMETIC_WRAPPING, {[TYPE_UD] = asr_d, [TYPE_UQ] = asr_q, [TYPE_WIDE] = asr_wide}},
+    {"rol", 2, ARITHMETIC_BITWISE, {BITWISES(rol)}},
+    {"ror", 2, ARITHMETIC_BITWISE, {BITWISES(ror)}},
+    {"bfn", 3, ARITHMETIC_BITWISE, {[TYPE_UD] = bfn_ud}},
+    {"bfrev", 1, ARITHMETIC_BITWISE, {[TYPE_UD] = bfrev_ud}},
+    {"cbit", 1, ARITHMETIC_BITWISE, {[TYPE_UD] = cbit_ud}},
+    {"lzd", 1, ARITHMETIC_WRAPPING, {[TYPE_UD] = lzd_ud}},
+    {"fbl", 1, ARITHMETIC_BITWISE, {[TYPE_UD] = fbl_ud}},
+    {"fbh", 1, ARITHMETIC_BITWISE, {[TYPE_UD] = fbh_ud}},
+    {"bfe", 3, ARITHMETIC_BITWISE, {[TYPE_UD] = bfe_ud}},
+    {"bfi1", 2, ARITHMETIC_BITWISE, {[TYPE_UD] = bfi1_ud}},
+    {"bfi2", 3, ARITHMETIC_BITWISE, {[TYPE_UD] = bfi2_ud}},
+    {"rndd", 1, ARITHMETIC_EXACT, {FLOATS(rndd)}},
+    {"rndu", 1, ARITHMETIC_EXACT, {FLOATS(rndu)}},
+    {"rndz", 1, ARITHMETIC_EXACT, {FLOATS(rndz)}},
+    {"rnde", 1, ARITHMETIC_EXACT, {FLOATS(rnde)}},
+    {"[round]", 1, ARITHMETIC_EXACT, {FLOATS(round_by_mode)}},
+    {"frc", 1, ARITHMETIC_EXACT, {FLOATS(frc)}},
+    {"math.inv", 1, ARITHMETIC_EXACT, {FLOATS(inv)}},
+    {"math.sqt", 1, ARITHMETIC_EXACT, {FLOATS(sqt)}},
+    {"math.rsqt", 1, ARITHMETIC_EXACT, {FLOATS(rsqt)}},
+    {"math.log", 1, ARITHMETIC_EXACT, {FLOATS(logarithm)}},
+    {"math.exp", 1, ARITHMETIC_EXACT, {FLOATS(exponential)}},
+    {"math.sin", 1, ARITHMETIC_EXACT, {FLOATS(sine)}},
+    {"math.cos", 1, ARITHMETIC_EXACT, {FLOATS(cosine)}},
+    /* These begin an IEEE division or square root. They may give the final result at once and say
+     * so in a flag, on which the madm instructions that refine it are skipped. Here they always
+     * do. */
+    {"math.invm", 2, ARITHMETIC_EXACT, {FLOATS(divide)}},
+    {"math.rsqtm", 1, ARITHMETIC_EXACT, {FLOATS(sqt)}},
+};
+
+const struct operation *emu_operation_find(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(operations); i++)
+        if (strcmp(operations[i].name, name) == 0)
+            return &operations[i];
+    return NULL;
+}

@@ -1,0 +1,97 @@
+/* Steps that change a value's type or range. */
+#include <math.h>
+
+#include "emulator/half.h"
+#include "emulator/step.h"
+
+/* NOLINTBEGIN(bugprone-signed-char-misuse): sign extension is the point. */
+#define FROM_INTEGER(name, type)                                                                   \
+    MAP_STEP(name##_to_8, uint8_t, type, a)                                                        \
+    MAP_STEP(name##_to_16, uint16_t, type, a)                                                      \
+    MAP_STEP(name##_to_32, uint32_t, type, a)                                                      \
+    MAP_STEP(name##_to_64, uint64_t, type, a)                                                      \
+    MAP_STEP(name##_to_wide, wide_int, type, a)                                                    \
+    MAP_STEP(name##_to_f, float, type, a)                                                          \
+    MAP_STEP(name##_to_df, double, type, a)                                                        \
+    static step_table from_##name = {                                                              \
+        [TYPE_UB] = name##_to_8,  [TYPE_B] = name##_to_8,   [TYPE_UW] = name##_to_16,              \
+        [TYPE_W] = name##_to_16,  [TYPE_UD] = name##_to_32, [TYPE_D] = name##_to_32,               \
+        [TYPE_UQ] = name##_to_64, [TYPE_Q] = name##_to_64,  [TYPE_WIDE] = name##_to_wide,          \
+        [TYPE_F] = name##_to_f,   [TYPE_DF] = name##_to_df}
+
+FROM_INTEGER(ub, uint8_t);
+FROM_INTEGER(b, int8_t);
+FROM_INTEGER(uw, uint16_t);
+FROM_INTEGER(w, int16_t);
+FROM_INTEGER(ud, uint32_t);
+FROM_INTEGER(d, int32_t);
+FROM_INTEGER(uq, uint64_t);
+FROM_INTEGER(q, int64_t);
+FROM_INTEGER(wide, wide_int);
+/* NOLINTEND(bugprone-signed-char-misuse) */
+
+/* A limit that the float type cannot hold rounds up, to the first value that is out of range. */
+#define TO_INTEGER(name, from, to, low, high)                                                      \
+    MAP_STEP(name, to, from,                                                                       \
+             isnan(a)            ? (to)0                                                           \
+             : a <= (from)(low)  ? (to)(low)                                                       \
+             : a >= (from)(high) ? (to)(high)                                                      \
+                                 : (to)a)
+
+TO_INTEGER(f_to_ud, float, uint32_t, 0, UINT32_MAX)
+TO_INTEGER(f_to_d, float, int32_t, INT32_MIN, INT32_MAX)
+TO_INTEGER(df_to_ub, double, uint8_t, 0, UINT8_MAX)
+TO_INTEGER(df_to_b, double, int8_t, INT8_MIN, INT8_MAX)
+TO_INTEGER(df_to_uw, double, uint16_t, 0, UINT16_MAX)
+TO_INTEGER(df_to_w, double, int16_t, INT16_MIN, INT16_MAX)
+TO_INTEGER(df_to_ud, double, uint32_t, 0, UINT32_MAX)
+TO_INTEGER(df_to_d, double, int32_t, INT32_MIN, INT32_MAX)
+TO_INTEGER(df_to_uq, double, uint64_t, 0, UINT64_MAX)
+TO_INTEGER(df_to_q, double, int64_t, INT64_MIN, INT64_MAX)
+
+MAP_STEP(hf_to_f, float, uint16_t, emu_half_to_float(a))
+MAP_STEP(hf_to_df, double, uint16_t, emu_half_to_float(a))
+MAP_STEP(f_to_df, double, float, a)
+MAP_STEP(df_to_hf, uint16_t, double, emu_half_from_double(a))
+MAP_STEP(df_to_f, float, double, a)
+
+static step_table from_hf = {[TYPE_F] = hf_to_f, [TYPE_DF] = hf_to_df};
+static step_table from_f = {[TYPE_UD] = f_to_ud, [TYPE_D] = f_to_d, [TYPE_DF] = f_to_df};
+static step_table from_df = {
+    [TYPE_UB] = df_to_ub, [TYPE_B] = df_to_b, [TYPE_UW] = df_to_uw, [TYPE_W] = df_to_w,
+    [TYPE_UD] = df_to_ud, [TYPE_D] = df_to_d, [TYPE_UQ] = df_to_uq, [TYPE_Q] = df_to_q,
+    [TYPE_HF] = df_to_hf, [TYPE_F] = df_to_f,
+};
+
+step_handler *emu_step_conversion(enum type from, enum type to)
+{
+    static step_handler *const *const tables[TYPE_COUNT] = {
+        from_ub, from_b, from_uw,   from_w,  from_ud, from_d,
+        from_uq, from_q, from_wide, from_hf, from_f,  from_df,
+    };
+    return tables[from][to];
+}
+
+static inline wide_int clamp_to_type(wide_int value, enum type type)
+{
+    wide_int range = (wide_int)1 << 8 * type_size(type);
+    wide_int low = type_is_unsigned(type) ? 0 : -range / 2;
+    wide_int high = low + range - 1;
+    return value < low ? low : value > high ? high : value;
+}
+
+MAP_STEP(saturate_wide, wide_int, wide_int, clamp_to_type(a, k))
+/* NaN becomes 0. */
+MAP_STEP(saturate_f, float, float, a > 1 ? 1 : a > 0 ? a : 0)
+MAP_STEP(saturate_df, double, double, a > 1 ? 1 : a > 0 ? a : 0)
+step_table emu_step_saturate = {
+    [TYPE_WIDE] = saturate_wide, [TYPE_F] = saturate_f, [TYPE_DF] = saturate_df};
+
+#define FLUSH_STEP(name, type, exponent)                                                           \
+    MAP_STEP(name, type, type, a &(exponent) ? a : a >> (8 * sizeof a - 1) << (8 * sizeof a - 1))
+
+FLUSH_STEP(flush_hf, uint16_t, 0x7c00)
+FLUSH_STEP(flush_f, uint32_t, 0x7f800000)
+FLUSH_STEP(flush_df, uint64_t, 0x7ff0000000000000)
+step_table emu_step_flush_denormals = {
+    [TYPE_HF] = flush_hf, [TYPE_F] = flush_f, [TYPE_DF] = flush_df};

@@ -1,0 +1,150 @@
+/* The loop that runs a hardware thread, and what a debugger may ask of one. */
+#include "emulator/thread.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum outcome emu_fault_instruction(struct emu_thread *thread, const char *format, ...)
+{
+    struct emu_fault *fault = thread->fault;
+    *fault = (struct emu_fault){
+        .kind = EMU_FAULT_INSTRUCTION, .thread = thread->index, .lane = first_active_lane(thread)};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(fault->cause, sizeof fault->cause, format, arguments);
+    va_end(arguments);
+    return OUTCOME_FAULT;
+}
+
+static inline enum outcome run_one(struct emu_thread *thread)
+{
+    const struct instruction *instruction = thread->next++;
+    enum outcome outcome = instruction->run(thread, instruction);
+    if (outcome >= OUTCOME_ENDED)
+        thread->next = instruction;
+    else if (thread->waiting && thread->next->is_meeting_point)
+        emu_resume_lanes(thread);
+    return outcome;
+}
+
+static inline enum emu_stop run_until_stop(struct emu_thread *thread, uint64_t *budget)
+{
+    const struct emu_control *control = thread->control;
+    const uint8_t *marks = control->marks;
+    uint32_t code_size = thread->group->setup->program->size;
+    /* A thread that waits at a mark has already stopped there once. */
+    for (bool leaving = control->leave_mark || thread->blocked;; leaving = false) {
+        uint32_t offset = thread->next->offset;
+        if (marks && !leaving && offset < code_size && marks[offset / EMU_CODE_ALIGNMENT])
+            return EMU_STOP_MARK;
+        if (*budget == 0)
+            return EMU_STOP_BUDGET;
+        enum outcome outcome = run_one(thread);
+        if (outcome < OUTCOME_BLOCKED)
+            --*budget;
+        if (outcome == OUTCOME_NEXT || (outcome == OUTCOME_CALLED && !control->stop_in_calls))
+            continue;
+        static const enum emu_stop stops[] = {
+            [OUTCOME_CALLED] = EMU_STOP_CALL, [OUTCOME_OBSERVED] = EMU_STOP_OBSERVER,
+            [OUTCOME_ENDED] = EMU_STOP_DONE,  [OUTCOME_BLOCKED] = EMU_STOP_BARRIER,
+            [OUTCOME_FAULT] = EMU_STOP_FAULT,
+        };
+        return stops[outcome];
+    }
+}
+
+enum emu_stop emu_thread_run(struct emu_thread *thread, struct emu_control *control,
+                             struct emu_fault *fault)
+{
+    if (thread->done)
+        return EMU_STOP_DONE;
+    thread->control = control;
+    thread->fault = fault;
+    /* It may have been unmapped since the last run. */
+    thread->recent_region = (struct emu_region){0};
+
+    uint64_t budget = control->budget ? control->budget : UINT64_MAX;
+    enum emu_stop stop = run_until_stop(thread, &budget);
+    if (control->budget)
+        control->budget = budget;
+    if (stop == EMU_STOP_FAULT)
+        fault->offset = thread->next->offset;
+    thread->done = stop == EMU_STOP_DONE;
+    return stop;
+}
+
+uint8_t *emu_thread_registers(struct emu_thread *thread, enum emu_register_file file, size_t *size)
+{
+    const struct emu_setup *setup = thread->group->setup;
+    size_t grf_size = setup->program->device->grf_size;
+    struct registers *registers = &thread->registers;
+    switch (file) {
+    case EMU_FILE_GRF:
+        *size = setup->grf_count * grf_size;
+        return registers->grf;
+    case EMU_FILE_ADDRESS:
+        *size = sizeof registers->address;
+        return (uint8_t *)registers->address;
+    case EMU_FILE_FLAGS:
+        *size = sizeof registers->flags;
+        return (uint8_t *)registers->flags;
+    case EMU_FILE_ACCUMULATORS:
+        *size = ACCUMULATOR_COUNT * grf_size;
+        return registers->accumulators;
+    }
+    *size = 0;
+    return NULL;
+}
+
+uint8_t *emu_thread_memory(struct emu_thread *thread, enum emu_space space, size_t *size)
+{
+    const struct emu_setup *setup = thread->group->setup;
+    switch (space) {
+    case EMU_SPACE_PRIVATE:
+        *size = setup->private_size;
+        return thread->private_bytes;
+    case EMU_SPACE_LOCAL:
+        *size = setup->local_size;
+        return thread->group->local_bytes;
+    case EMU_SPACE_SCRATCH:
+        *size = setup->scratch_size;
+        return thread->scratch_bytes;
+    case EMU_SPACE_GLOBAL:
+        break;
+    }
+    *size = 0;
+    return NULL;
+}
+
+enum emu_thread_state emu_thread_state(const struct emu_thread *thread)
+{
+    if (thread->done)
+        return EMU_THREAD_DONE;
+    bool waits = thread->blocked && thread->barrier_round == thread->group->barrier_round;
+    return waits ? EMU_THREAD_AT_BARRIER : EMU_THREAD_READY;
+}
+
+uint32_t emu_thread_ip(const struct emu_thread *thread)
+{
+    return thread->next->offset;
+}
+
+uint32_t emu_thread_active_lanes(const struct emu_thread *thread)
+{
+    return thread->done ? 0 : thread->registers.active;
+}
+
+const struct emu_call *emu_thread_calls(const struct emu_thread *thread, unsigned *count)
+{
+    *count = thread->depth;
+    return thread->calls;
+}
+
+uint32_t emu_thread_lane_ip(const struct emu_thread *thread, unsigned lane, unsigned *depth)
+{
+    uint32_t bit = 1U << lane;
+    *depth = thread->depth;
+    while (*depth > 0 && !(thread->lanes_inside[*depth] & bit))
+        --*depth;
+    return thread->waiting & bit ? thread->resume_offsets[lane] : thread->next->offset;
+}

@@ -1,0 +1,85 @@
+/* The state of a running work-group. One host thread uses it at a time. */
+#ifndef EMULATOR_THREAD_H
+#define EMULATOR_THREAD_H
+
+#include "emulator/program.h"
+
+struct emu_thread {
+    struct registers registers;
+    const struct instruction *next;
+    struct emu_group *group;
+    unsigned index;
+    bool done;
+
+    /* Each lane is active, or waits for the thread to reach its resume offset. */
+    uint32_t waiting;
+    uint32_t resume_offsets[EMU_MAX_LANES];
+
+    /* The thread has signalled the barrier in this round of it, and has since had to wait. */
+    bool signalled, blocked;
+    uint64_t barrier_round;
+
+    uint8_t *private_bytes, *scratch_bytes;
+    /* The memory that was used last, which is likely to be used next. */
+    struct emu_region recent_region;
+
+    /* Only during emu_thread_run. */
+    const struct emu_control *control;
+    struct emu_fault *fault;
+
+    unsigned depth;
+    /* [d] has the lanes that are inside at least d calls. Only the innermost ones may resume:
+     * under recursion, outer ones wait at the same offsets. */
+    uint32_t lanes_inside[EMU_MAX_CALL_DEPTH + 1];
+    struct emu_call calls[EMU_MAX_CALL_DEPTH];
+};
+
+struct emu_group {
+    const struct emu_setup *setup;
+    /* Room for setup->thread_count. */
+    struct emu_thread *threads;
+    unsigned thread_count;
+    uint8_t *local_bytes;
+    /* A round of the barrier ends when every thread has signalled. */
+    unsigned barrier_arrivals;
+    uint64_t barrier_round;
+};
+
+/* The channels whose predicate holds; bit 0 is the instruction's first. */
+static inline uint32_t predicate_of(const struct registers *registers,
+                                    const struct channels *channels)
+{
+    uint32_t all = low_bits(channels->count);
+    if (channels->predicate == PREDICATE_NONE)
+        return all;
+    uint32_t bits = registers->flags[channels->flag] >> channels->flag_bit & all;
+    if (channels->predicate != PREDICATE_EACH)
+        bits = (channels->predicate == PREDICATE_ANY ? bits != 0 : bits == all) ? all : 0;
+    return channels->inverted ? bits ^ all : bits;
+}
+
+/* The channels that no branch has masked off, in the same form. */
+static inline uint32_t unmasked_channels(const struct registers *registers,
+                                         const struct channels *channels)
+{
+    uint32_t all = low_bits(channels->count);
+    return channels->unmasked ? all : registers->active >> channels->first & all;
+}
+
+/* The lane to blame for what the thread does as a whole. */
+static inline unsigned first_active_lane(const struct emu_thread *thread)
+{
+    return thread->registers.active ? __builtin_ctz(thread->registers.active) : 0;
+}
+
+/* Enables the lanes that wait at the thread's next instruction. */
+void emu_resume_lanes(struct emu_thread *thread);
+
+/* Records a fault in the current run and returns OUTCOME_FAULT. */
+enum outcome emu_fault_instruction(struct emu_thread *thread, const char *format, ...)
+    PRINTF_LIKE(2, 3);
+
+/* The thread's part in the gateway's barrier message. */
+enum outcome emu_barrier_signal(struct emu_thread *thread);
+
+#endif
