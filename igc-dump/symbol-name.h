@@ -1,0 +1,14 @@
+/* From a function's name in the machine code to its name in the source. */
+#ifndef IGC_DUMP_SYMBOL_NAME_H
+#define IGC_DUMP_SYMBOL_NAME_H
+
+#include "base/arena.h"
+
+/* The kernel that IGC adds to hold a module's symbols. It never runs. */
+#define DUMMY_KERNEL_NAME "Intel_Symbol_Table_Void_Program"
+
+/* The plain name, without module, class or types, under numba-dppy's mangling, numba-dpex's or
+ * C++'s. Any other name comes back as it is. Null only if memory ran out. */
+const char *symbol_source_name(struct arena *arena, const char *symbol);
+
+#endif

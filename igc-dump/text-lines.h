@@ -1,0 +1,12 @@
+/* Walks the lines of a dump's text file, whatever system it has passed through. */
+#ifndef IGC_DUMP_TEXT_LINES_H
+#define IGC_DUMP_TEXT_LINES_H
+
+/* Cuts the next line out of the text at `*rest`, without a byte order mark or white space at either
+ * end, and moves `*rest` past it. Returns null at the end; `*rest` may be null. */
+char *text_next_line(char **rest);
+
+/* What follows `keyword` and white space at the start of `line`; null if it starts otherwise. */
+char *text_after_keyword(char *line, const char *keyword);
+
+#endif
