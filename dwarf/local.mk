@@ -1,0 +1,27 @@
+noinst_LIBRARIES += libmodel.a
+libmodel_a_SOURCES = \
+	dwarf/build-functions.c \
+	dwarf/build-lines.c \
+	dwarf/build-locations.c \
+	dwarf/build-scopes.c \
+	dwarf/build-types.c \
+	dwarf/builder.c dwarf/builder.h \
+	dwarf/die-tree.c dwarf/die-tree.h \
+	dwarf/die-writer.c dwarf/die-writer.h \
+	dwarf/elf-writer.c dwarf/elf-writer.h \
+	dwarf/host-dwarf.c dwarf/host-dwarf.h \
+	dwarf/host-frame.h \
+	dwarf/lane-machine.c dwarf/lane-machine.h \
+	dwarf/libdwarf-reader.c \
+	dwarf/line-writer.c dwarf/line-writer.h \
+	dwarf/location.c dwarf/location.h \
+	dwarf/model.c dwarf/model.h \
+	dwarf/model-build.c dwarf/model-build.h \
+	dwarf/model-load.c \
+	dwarf/numba-types.c \
+	dwarf/place.h \
+	dwarf/repair.c dwarf/repair.h \
+	dwarf/type-writer.c dwarf/type-writer.h
+
+# All that a user of libmodel.a links.
+MODEL_LIBS = libmodel.a libigcdump.a libbase.a $(DWARF_LIBS) $(ELF_LIBS)

@@ -1,0 +1,90 @@
+#include "dwarf/model-build.h"
+
+#include <dwarf.h>
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "dwarf/builder.h"
+#include "igc-dump/debug-elf.h"
+
+static void describe_unit(struct builder *builder, const struct die *root)
+{
+    struct model *model = builder->model;
+    model->producer = builder_string(builder, root, DW_AT_producer);
+    model->directory = builder_string(builder, root, DW_AT_comp_dir);
+    model->is_python = die_number(root, DW_AT_language) == DW_LANG_Python ||
+                       (model->producer && strstr(model->producer, "Numba"));
+    if (model->simd_width == 0)
+        model->simd_width = die_number(root, DW_AT_INTEL_SIMD_WIDTH);
+
+    /* A file that a runtime has linked has real addresses in its DWARF. */
+    const struct elf_file *elf = builder->sources->elf;
+    const struct elf_section *code = debug_elf_code(elf);
+    if (elf->type == ET_EXEC && code && die_number(root, DW_AT_low_pc) >= code->address)
+        builder->code_address = code->address;
+}
+
+static void publish(struct builder *builder)
+{
+    struct model *model = builder->model;
+    model->files = builder->files.items;
+    model->file_count = builder->files.count;
+    model->functions =
+        arena_alloc(builder->arena, builder->functions.count, sizeof *model->functions);
+    for (size_t i = 0; model->functions && i < builder->functions.count; i++)
+        model->functions[model->function_count++] = builder->functions.items[i].scope;
+}
+
+static bool is_sound(struct builder *builder)
+{
+    if (builder->arena->failed || builder->scratch.failed)
+        return error_no_memory(builder->error);
+    return !builder->failed;
+}
+
+static bool build(struct builder *builder)
+{
+    const struct model_sources *sources = builder->sources;
+    struct model *model = builder->model;
+    model->name = builder_text(builder, sources->name);
+    model->code_size = sources->code_size;
+    model->simd_width = sources->simd_width;
+    model->grf_size = sources->grf_size;
+    builder->type_link = &model->types;
+    builder->uses =
+        arena_alloc(&builder->scratch, builder->tree->dies.count + 1, sizeof *builder->uses);
+    if (builder->tree->units.count)
+        describe_unit(builder, builder->tree->units.items[0]->root);
+    if (is_sound(builder))
+        build_functions(builder);
+    if (is_sound(builder))
+        build_lines(builder);
+    for (size_t i = 0; i < builder->functions.count && is_sound(builder); i++)
+        build_scopes(builder, &builder->functions.items[i]);
+    if (model->is_python && is_sound(builder))
+        correct_numba_types(builder);
+    publish(builder);
+    return is_sound(builder);
+}
+
+struct model *model_build(const struct model_sources *sources, struct error *error)
+{
+    static const struct die_tree no_dwarf;
+    struct die_tree *tree = NULL;
+    if (sources->elf && !(tree = die_tree_read(sources->elf, error)))
+        return NULL;
+    struct model *model = calloc(1, sizeof *model);
+    struct builder builder = {.sources = sources,
+                              .model = model,
+                              .arena = model ? &model->arena : NULL,
+                              .error = error,
+                              .tree = tree ? tree : &no_dwarf};
+    bool ok = model ? build(&builder) : error_no_memory(error);
+    arena_deinit(&builder.scratch);
+    die_tree_destroy(tree);
+    if (ok)
+        return model;
+    model_destroy(model);
+    return NULL;
+}

@@ -1,0 +1,29 @@
+/* Builds a model from parsed dump files. Any of them may be missing: each adds what it can. */
+#ifndef DWARF_MODEL_BUILD_H
+#define DWARF_MODEL_BUILD_H
+
+#include "dwarf/model.h"
+#include "igc-dump/dump-folder.h"
+#include "igc-dump/elf-file.h"
+#include "igc-dump/visa-dbg.h"
+#include "igc-dump/visa-text.h"
+
+struct model_sources {
+    const char *name;
+    uint32_t code_size;
+    uint32_t simd_width, grf_size; /* 0 if unknown */
+    const struct elf_file *elf;    /* relocated by debug_elf_relocate */
+    const struct dbg_file *dbg;
+    const struct visa_text *visa_texts;
+    size_t visa_text_count;
+};
+
+/* The model keeps no reference to the sources. Errors are about the DWARF, and do not name the
+ * file. */
+struct model *model_build(const struct model_sources *sources, struct error *error);
+
+/* Reads a variant's files, of which a null variant has none, and builds the model from them. */
+struct model *model_load_variant(const struct dump_variant *variant, const char *kernel_name,
+                                 uint32_t code_size, struct error *error);
+
+#endif
