@@ -20,7 +20,8 @@ noinst_LIBRARIES =
 check_PROGRAMS =
 TESTS = $(check_PROGRAMS)
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE check demo pyproject.toml .clang-format .clang-tidy \
+	$(wildcard $(addprefix $(srcdir)/,docs/*.md samples/*.* scripts/* tests/*.py tests/*.txt))
 
 include base/local.mk
 include igc-dump/local.mk

@@ -4,4 +4,11 @@ igcdbg_SOURCES = \
 	cli/main.c
 igcdbg_LDADD =
 
-igcdbg_LDADD += libigcdump.a libbase.a $(DWARF_LIBS) $(ELF_LIBS) $(YAML_LIBS) $(JANSSON_LIBS)
+if EMULATOR
+igcdbg_SOURCES += \
+	cli/gdb.c \
+	cli/gdb-arguments.c cli/gdb-arguments.h
+igcdbg_LDADD += libgdbstub.a libruntime.a libprotocol.a $(EMULATOR_LIBS)
+endif
+
+igcdbg_LDADD += $(MODEL_LIBS) $(YAML_LIBS) $(JANSSON_LIBS)

@@ -16,7 +16,7 @@ static const struct command {
     const char *name, *summary;
     int (*run)(int argc, char **argv);
 } commands[] = {
-    {"gdb", "debug a program's kernels in GDB, on the emulated GPU", NULL},
+    {"gdb", "debug a program's kernels in GDB, on the emulated GPU", WITH_EMULATOR(command_gdb)},
     {"run", "run a program on the emulated GPU", NULL},
 };
 

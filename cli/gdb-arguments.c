@@ -1,0 +1,120 @@
+#include "cli/gdb-arguments.h"
+
+#include <getopt.h>
+
+enum {
+    OPERAND = 1,
+    OPTION_DEVICE = 256,
+    OPTION_GDB,
+    OPTION_OPTIMIZED,
+    OPTION_HELP,
+    OPTION_ARGS,
+    OPTION_PROGRAM,
+    OPTION_UNSUPPORTED,
+    OPTION_FOR_GDB,
+};
+
+/* GDB's options are here only if they take a value, which could be mistaken for the program, or
+ * if they would be read as short for one that is here. Unknown ones are passed on as they are. */
+static const struct option options[] = {
+    {"device", required_argument, NULL, OPTION_DEVICE},
+    {"gdb", required_argument, NULL, OPTION_GDB},
+    {"optimized", no_argument, NULL, OPTION_OPTIMIZED},
+    {"help", no_argument, NULL, OPTION_HELP},
+    {"args", no_argument, NULL, OPTION_ARGS},
+    {"e", required_argument, NULL, OPTION_PROGRAM},
+    {"exec", required_argument, NULL, OPTION_PROGRAM},
+    {"se", required_argument, NULL, OPTION_PROGRAM},
+    {"c", required_argument, NULL, OPTION_UNSUPPORTED},
+    {"core", required_argument, NULL, OPTION_UNSUPPORTED},
+    {"p", required_argument, NULL, OPTION_UNSUPPORTED},
+    {"pid", required_argument, NULL, OPTION_UNSUPPORTED},
+    {"s", required_argument, NULL, OPTION_UNSUPPORTED},
+    {"symbols", required_argument, NULL, OPTION_UNSUPPORTED},
+#define FOR_GDB(name)                                                                              \
+    {                                                                                              \
+        name, required_argument, NULL, OPTION_FOR_GDB                                              \
+    }
+    FOR_GDB("annotate"),
+    FOR_GDB("b"),
+    FOR_GDB("baud"),
+    FOR_GDB("cd"),
+    FOR_GDB("command"),
+    FOR_GDB("d"),
+    FOR_GDB("D"),
+    FOR_GDB("data-directory"),
+    FOR_GDB("directory"),
+    FOR_GDB("early-init-command"),
+    FOR_GDB("early-init-eval-command"),
+    FOR_GDB("eiex"),
+    FOR_GDB("eix"),
+    FOR_GDB("eval-command"),
+    FOR_GDB("ex"),
+    FOR_GDB("i"),
+    FOR_GDB("iex"),
+    FOR_GDB("init-command"),
+    FOR_GDB("init-eval-command"),
+    FOR_GDB("interpreter"),
+    FOR_GDB("ix"),
+    FOR_GDB("l"),
+    FOR_GDB("t"),
+    FOR_GDB("tty"),
+    FOR_GDB("ui"),
+    FOR_GDB("x"),
+    {0},
+};
+
+static bool name_program(struct gdb_arguments *parsed, const char *word, struct error *error)
+{
+    if (parsed->program)
+        return error_set(error,
+                         "'%s' follows the program; to give it arguments, write --args %s %s", word,
+                         parsed->program, word);
+    parsed->program = word;
+    return true;
+}
+
+bool gdb_arguments_parse(int argc, char **argv, struct arena *arena, struct gdb_arguments *parsed,
+                         struct error *error)
+{
+    opterr = 0;
+    int first = optind, option;
+    for (; (option = getopt_long_only(argc, argv, "-:", options, NULL)) != -1; first = optind) {
+        if (option == OPTION_ARGS)
+            break;
+        switch (option) {
+        case OPTION_DEVICE:
+            parsed->device = optarg;
+            break;
+        case OPTION_GDB:
+            parsed->gdb = optarg;
+            break;
+        case OPTION_OPTIMIZED:
+            parsed->optimized = true;
+            break;
+        case OPTION_HELP:
+            parsed->help = true;
+            break;
+        case OPERAND:
+        case OPTION_PROGRAM:
+            if (!name_program(parsed, optarg, error))
+                return false;
+            break;
+        case ':':
+            return error_set(error, "%s needs a value", argv[first]);
+        case OPTION_UNSUPPORTED:
+            return error_set(error, "%s cannot be used: igcdbg has to start the program itself",
+                             argv[first]);
+        default:
+            for (int i = first; i < optind; i++) {
+                const char **slot = ARRAY_PUSH(arena, &parsed->options);
+                if (!slot)
+                    return error_no_memory(error);
+                *slot = argv[i];
+            }
+        }
+    }
+    /* After --args or --, the rest is the program with its arguments. */
+    parsed->program_arguments = argv + (optind < argc ? optind + 1 : argc);
+    return optind == argc || name_program(parsed, argv[optind], error);
+}

@@ -1,0 +1,193 @@
+/* igcdbg gdb: starts GDB as a child, and is its remote target. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cli/command.h"
+#include "cli/gdb-arguments.h"
+#include "gdb-stub/host-program.h"
+#include "gdb-stub/stub.h"
+
+static const char help[] =
+    "Usage: igcdbg gdb [OPTIONS] [GDB's options] PROGRAM\n"
+    "       igcdbg gdb [OPTIONS] [GDB's options] --args PROGRAM [ARGUMENTS]\n"
+    "Debug the GPU kernels of a program in GDB. They run on the emulated GPU.\n\n"
+    "  --device NAME   the GPU to emulate (default: pvc)\n"
+    "  --gdb PROGRAM   the GDB to start (default: gdb)\n"
+    "  --optimized     leave the optimisers and the debug settings as the program has them\n\n"
+    "Examples:\n"
+    "  igcdbg gdb python            then 'break sum.py:8' and 'run sum.py'\n"
+    "  igcdbg gdb -batch -ex 'break sum.py:8' -ex run -ex bt --args python sum.py\n";
+
+struct launcher {
+    struct arena arena;
+    struct gdb_arguments arguments;
+    struct stub_options stub;
+    char *folder, *device_library, *reader, *command_file;
+    int folder_descriptor, listener;
+    struct sockaddr_un address;
+};
+
+static volatile sig_atomic_t gdb_pid;
+
+/* GDB gets the terminal's signals itself. For the others, its end brings about ours. */
+static void pass_to_gdb(int signal_number)
+{
+    if (gdb_pid > 0 && (signal_number == SIGTERM || signal_number == SIGHUP))
+        kill(gdb_pid, signal_number);
+}
+
+static void catch_signals(void)
+{
+    static const int caught[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGPIPE};
+    for (size_t i = 0; i < COUNT_OF(caught); i++)
+        sigaction(caught[i], &(struct sigaction){.sa_handler = pass_to_gdb}, NULL);
+}
+
+static bool find_plugins(struct launcher *launcher, struct error *error)
+{
+    return (launcher->device_library = command_find_plugin(SERVER_DEVICE_LIBRARY, error)) &&
+           (launcher->reader = command_find_plugin("igcdbg-reader.so", error)) &&
+           (launcher->command_file = command_find_plugin("igcdbg.gdb", error));
+}
+
+/* It has the program's name, so that GDB's messages read as they usually do. */
+static bool write_stand_in(struct launcher *launcher, struct error *error)
+{
+    const char *name = launcher->stub.program ? file_base_name(launcher->stub.program) : "";
+    launcher->stub.stand_in =
+        arena_printf(&launcher->arena, "%s/%s", launcher->folder, *name ? name : "program");
+    if (!launcher->stub.stand_in)
+        return error_no_memory(error);
+    struct buffer elf = {0};
+    bool ok = host_program_write(&elf, error) &&
+              file_write(launcher->stub.stand_in, elf.data, elf.size, error);
+    buffer_deinit(&elf);
+    return ok;
+}
+
+/* The socket is named through /proc, because $TMPDIR may be too long for a socket's address, or
+ * hold a colon, which GDB would take for a port. */
+static bool listen_for_gdb(struct launcher *launcher, struct error *error)
+{
+    launcher->folder_descriptor = open(launcher->folder, O_PATH | O_CLOEXEC);
+    launcher->address.sun_family = AF_UNIX;
+    snprintf(launcher->address.sun_path, sizeof launcher->address.sun_path, "/proc/%d/fd/%d/.gdb",
+             (int)getpid(), launcher->folder_descriptor);
+    launcher->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (bind(launcher->listener, (struct sockaddr *)&launcher->address, sizeof launcher->address) ||
+        listen(launcher->listener, 1))
+        return error_errno(error, "cannot make a socket in %s", launcher->folder);
+    return true;
+}
+
+static bool start_gdb(struct launcher *launcher, struct error *error)
+{
+    struct arena *arena = &launcher->arena;
+    const struct gdb_arguments *given = &launcher->arguments;
+    const char *ours[] = {
+        given->gdb, "-q",
+        "-ix",      launcher->command_file,
+        "-iex",     arena_printf(arena, "jit-reader-load %s", launcher->reader),
+        "-ex",      arena_printf(arena, "target extended-remote %s", launcher->address.sun_path),
+    };
+    size_t rest = 0;
+    while (given->program_arguments[rest])
+        rest++;
+    const char **words =
+        arena_alloc(arena, COUNT_OF(ours) + given->options.count + rest + 3, sizeof *words);
+    if (arena->failed)
+        return error_no_memory(error);
+    const char **end = mempcpy(words, ours, sizeof ours);
+    for (size_t i = 0; i < given->options.count; i++)
+        *end++ = given->options.items[i];
+    *end++ = "--args";
+    *end++ = launcher->stub.stand_in;
+    memcpy(end, given->program_arguments, rest * sizeof *end);
+
+    pid_t pid;
+    errno = posix_spawnp(&pid, given->gdb, NULL, NULL, (char **)words, environ);
+    if (errno)
+        return error_errno(error, "cannot run %s", given->gdb);
+    gdb_pid = launcher->stub.gdb_pid = pid;
+    return true;
+}
+
+/* Returns GDB's exit status. It may end without connecting, as it does after a bad option. */
+static int serve_gdb(struct launcher *launcher)
+{
+    int status = 0;
+    while (waitpid(gdb_pid, &status, WNOHANG) == 0) {
+        if (poll(&(struct pollfd){launcher->listener, POLLIN, 0}, 1, 50) != 1)
+            continue;
+        int connection = accept4(launcher->listener, NULL, NULL, SOCK_CLOEXEC);
+        if (connection < 0)
+            continue;
+        stub_serve(connection, &launcher->stub);
+        while (waitpid(gdb_pid, &status, 0) < 0 && errno == EINTR)
+            continue;
+        break;
+    }
+    gdb_pid = 0;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+static bool prepare(struct launcher *launcher, struct error *error)
+{
+    const struct gdb_arguments *given = &launcher->arguments;
+    if (!gpu_find(given->device, error) || !find_plugins(launcher, error))
+        return false;
+    launcher->stub.program = given->program;
+    launcher->stub.server = (struct server_options){.device = given->device,
+                                                    .device_library = launcher->device_library,
+                                                    .under_debugger = true,
+                                                    .full_debug_info = !given->optimized};
+    catch_signals();
+    return (launcher->folder = file_make_private_folder(error)) &&
+           write_stand_in(launcher, error) && listen_for_gdb(launcher, error);
+}
+
+static void clean_up(struct launcher *launcher)
+{
+    if (launcher->listener >= 0)
+        close(launcher->listener);
+    if (launcher->folder_descriptor >= 0)
+        close(launcher->folder_descriptor);
+    if (launcher->folder)
+        file_remove_tree(launcher->folder);
+    free(launcher->folder);
+    free(launcher->device_library);
+    free(launcher->reader);
+    free(launcher->command_file);
+    arena_deinit(&launcher->arena);
+}
+
+int command_gdb(int argc, char **argv)
+{
+    struct launcher launcher = {.arguments = {.device = GPU_DEFAULT, .gdb = "gdb"},
+                                .folder_descriptor = -1,
+                                .listener = -1};
+    struct error error;
+    int status = EXIT_FINE;
+    if (!gdb_arguments_parse(argc, argv, &launcher.arena, &launcher.arguments, &error)) {
+        command_complain("%s", error.message);
+        status = command_hint_help(argv[0]);
+    } else if (launcher.arguments.help) {
+        fputs(help, stdout);
+    } else if (prepare(&launcher, &error) && start_gdb(&launcher, &error)) {
+        status = serve_gdb(&launcher);
+    } else {
+        status = command_complain("%s", error.message);
+    }
+    clean_up(&launcher);
+    return status;
+}

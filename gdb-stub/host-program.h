@@ -1,0 +1,22 @@
+/* The executable that GDB is given in place of the user's program. It has the two symbols of the
+ * JIT interface, and variables through which expressions can name the work item. */
+#ifndef GDB_STUB_HOST_PROGRAM_H
+#define GDB_STUB_HOST_PROGRAM_H
+
+#include "base/buffer.h"
+
+/* The layout of __jit_debug_descriptor. */
+struct jit_descriptor {
+    uint32_t version, action;
+    uint64_t relevant_entry, first_entry;
+};
+
+/* What is at ADDRESS_HOST_DATA, as the selected thread sees it. */
+struct host_data {
+    struct jit_descriptor descriptor;
+    int64_t global_id[3], local_id[3], group_id[3], lane;
+};
+
+bool host_program_write(struct buffer *elf, struct error *error);
+
+#endif

@@ -1,0 +1,75 @@
+/* The state of one connection, which the files of this folder share. */
+#ifndef GDB_STUB_SESSION_H
+#define GDB_STUB_SESSION_H
+
+#include "gdb-stub/breakpoints.h"
+#include "gdb-stub/connection.h"
+#include "gdb-stub/stub.h"
+#include "gdb-stub/symbols.h"
+#include "gdb-stub/threads.h"
+
+/* The protocol does not say which command the user gave, so hooks in igcdbg.gdb do. */
+enum command {
+    /* All work items run, and any of them may stop. */
+    COMMAND_CONTINUE,
+    /* step, next, finish, until or advance: only one work item may stop. */
+    COMMAND_STEP,
+    /* stepi or nexti: it may also stop in code that has no source line. */
+    COMMAND_STEP_INSTRUCTION,
+};
+
+/* GDB's numbers, which are not the host's. */
+enum gdb_signal {
+    GDB_SIGNAL_NONE = 0,
+    GDB_SIGNAL_INT = 2,
+    GDB_SIGNAL_ILL = 4,
+    GDB_SIGNAL_TRAP = 5,
+    GDB_SIGNAL_ABRT = 6,
+    GDB_SIGNAL_SEGV = 11,
+};
+
+/* One run of the program. A zeroed struct means that none is under way. */
+struct process {
+    struct server *server;
+    int pid;
+    bool is_paused;
+    bool is_in_jit_hook;
+    struct symbols symbols;
+    struct threads threads;
+    /* NULL between launches. */
+    struct execution *execution;
+    /* The launch ends with this failure if GDB passes on the signal that stands for it. */
+    bool has_fault;
+    struct error fault;
+    /* A thread that GDB believes to have stepped off a breakpoint, or 0. See resume.c. */
+    uint32_t nudged_thread;
+};
+
+struct session {
+    const struct stub_options *options;
+    struct connection connection;
+    /* The answer to the packet in hand. */
+    struct buffer reply;
+    struct buffer last_stop;
+
+    /* From "set environment" and "set cwd", for the next run. */
+    struct arena settings;
+    ARRAY(char *) environment;
+    const char *working_folder;
+
+    struct process process;
+    struct breakpoints breakpoints;
+    /* The threads of the "Hg" and "Hc" packets. */
+    uint32_t selected_thread, resumed_thread;
+    enum command command;
+    uint32_t command_thread;
+};
+
+/* A thread id as GDB writes it, "pPID.TID". "Any" and "all" give 0. */
+uint32_t session_take_thread(const char **text);
+void session_put_thread(struct session *session, uint32_t thread);
+/* Makes the reply a stop of that thread. `reason` is "" or fields such as "swbreak:;". */
+void session_report_stop(struct session *session, uint32_t thread, enum gdb_signal signal,
+                         const char *reason);
+
+#endif

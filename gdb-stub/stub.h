@@ -1,0 +1,20 @@
+/* GDB's remote protocol over the emulator. */
+#ifndef GDB_STUB_STUB_H
+#define GDB_STUB_STUB_H
+
+#include "runtime/server.h"
+
+struct stub_options {
+    struct server_options server;
+    /* What "run" starts, unless GDB names something else; may be NULL. */
+    const char *program;
+    /* The file that GDB takes for the program: see host-program.h. */
+    const char *stand_in;
+    /* The program starts in that process's folder, so that GDB's "cd" works. */
+    int gdb_pid;
+};
+
+/* Serves a connected socket until GDB goes away, then ends the program and closes the socket. */
+void stub_serve(int descriptor, const struct stub_options *options);
+
+#endif

@@ -1,0 +1,265 @@
+#include "gdb-stub/view.h"
+
+#include <string.h>
+
+#include "dwarf/host-frame.h"
+#include "gdb-stub/addresses.h"
+
+/* A generic pointer names its address space in these bits. */
+#define GENERIC_TAG_MASK (UINT64_C(7) << 61)
+#define GENERIC_TAG_LOCAL (UINT64_C(2) << 61)
+
+struct view view_of_thread(const struct session *session, uint32_t thread)
+{
+    const struct process *process = &session->process;
+    struct view view = {.process = process, .thread = thread};
+    view.is_work_item = threads_find(&process->threads, process->execution, thread, &view.lane);
+    return view;
+}
+
+struct view view_of_lane(const struct session *session, struct lane lane)
+{
+    return (struct view){.process = &session->process, .is_work_item = true, .lane = lane};
+}
+
+static struct emu_thread *thread_of(const struct view *view)
+{
+    return view->process->execution->threads[view->lane.thread].emulated;
+}
+
+static uint64_t area_of(const struct view *view)
+{
+    return ADDRESS_THREADS + view->lane.thread * THREAD_AREA_SIZE;
+}
+
+static uint64_t register_file_at(const struct view *view, unsigned depth)
+{
+    return area_of(view) + THREAD_REGISTER_FILES + depth * REGISTER_FILE_STRIDE;
+}
+
+static uint64_t record_at(const struct view *view, unsigned depth)
+{
+    return area_of(view) + THREAD_RECORDS + depth * sizeof(struct host_frame_record);
+}
+
+static uint64_t stack_at(const struct view *view, unsigned depth)
+{
+    return area_of(view) + THREAD_STACK_TOP - depth * STACK_FRAME_SIZE;
+}
+
+/* Still inside the instruction, and not at a byte that GDB would take for x86's ret or int3. */
+static unsigned nudge_distance(const uint8_t *instruction)
+{
+    unsigned distance = 1;
+    while (distance < EMU_CODE_ALIGNMENT - 1 &&
+           (instruction[distance] == 0xc3 || instruction[distance] == 0xcc))
+        distance++;
+    return distance;
+}
+
+void view_registers(const struct view *view, uint64_t registers[VIEW_REGISTER_COUNT])
+{
+    /* DWARF and GDB number x86-64's registers alike, but for rbx. */
+    enum {
+        GDB_RBX = 1,
+        GDB_R11 = 11
+    };
+    memset(registers, 0, VIEW_REGISTER_COUNT * sizeof registers[0]);
+    /* For the hooks in igcdbg.gdb. */
+    registers[GDB_R11] = view->thread;
+    if (!view->is_work_item) {
+        registers[HOST_REGISTER_STACK] = stack_at(view, 0);
+        registers[HOST_REGISTER_PC] =
+            view->process->is_in_jit_hook ? ADDRESS_JIT_HOOK : ADDRESS_HOST_PROGRAM;
+        return;
+    }
+    const struct loaded_kernel *kernel = view->process->execution->launch->kernel;
+    unsigned depth;
+    uint32_t offset = emu_thread_lane_ip(thread_of(view), view->lane.index, &depth);
+    if (view->thread && view->thread == view->process->nudged_thread)
+        offset += nudge_distance(kernel->code + offset);
+    registers[GDB_RBX] = register_file_at(view, depth);
+    registers[HOST_REGISTER_RECORD] = record_at(view, depth);
+    registers[HOST_REGISTER_STACK] = stack_at(view, depth);
+    registers[HOST_REGISTER_LANE] = view->lane.index;
+    registers[HOST_REGISTER_SCRATCH] = area_of(view) + THREAD_SCRATCH;
+    registers[HOST_REGISTER_LOCAL] = ADDRESS_LOCAL_MEMORY;
+    registers[HOST_REGISTER_MAGIC] = HOST_FRAME_MAGIC;
+    registers[HOST_REGISTER_PC] = kernel->address + offset;
+}
+
+/* The bytes from an address to the end of the thing that holds it. */
+struct span {
+    const uint8_t *bytes;
+    size_t size;
+    bool is_writable;
+};
+
+/* Room for things that are made when they are read. */
+union made_bytes {
+    struct host_data data;
+    struct host_frame_record record;
+};
+
+static struct span span_in(const void *bytes, size_t size, uint64_t offset, bool is_writable)
+{
+    if (!bytes || offset >= size)
+        return (struct span){0};
+    return (struct span){(const uint8_t *)bytes + offset, size - offset, is_writable};
+}
+
+static struct span zeros(void)
+{
+    static const uint8_t bytes[64];
+    return span_in(bytes, sizeof bytes, 0, false);
+}
+
+static struct span find_host_data(const struct view *view, uint64_t offset, struct host_data *data)
+{
+    *data = (struct host_data){.descriptor = view->process->symbols.descriptor};
+    data->descriptor.version = 1;
+    struct work_item item;
+    if (!view->is_work_item || !execution_work_item(view->process->execution, view->lane, &item))
+        return span_in(data, offsetof(struct host_data, global_id), offset, false);
+    memcpy(data->global_id, item.global_id, sizeof data->global_id);
+    memcpy(data->local_id, item.local_id, sizeof data->local_id);
+    memcpy(data->group_id, item.group_id, sizeof data->group_id);
+    data->lane = view->lane.index;
+    return span_in(data, sizeof *data, offset, false);
+}
+
+static struct span find_record(const struct view *view, uint64_t offset,
+                               struct host_frame_record *record)
+{
+    const struct execution *execution = view->process->execution;
+    uint64_t code = execution->launch->kernel->address, depth = offset / sizeof *record;
+    unsigned count;
+    const struct emu_call *calls = emu_thread_calls(thread_of(view), &count);
+    if (depth > count)
+        return (struct span){0};
+    *record = (struct host_frame_record){.function = code};
+    if (depth > 0) {
+        record->function = code + calls[depth - 1].target;
+        record->caller_pc = code + calls[depth - 1].return_offset;
+        record->caller_stack = stack_at(view, depth - 1);
+        record->caller_record = record_at(view, depth - 1);
+        record->caller_register_file = register_file_at(view, depth - 1);
+    }
+    return span_in(record, sizeof *record, offset % sizeof *record, false);
+}
+
+static struct span find_register(const struct execution *execution, unsigned thread,
+                                 uint64_t offset)
+{
+    static const uint64_t starts[] = {
+        [EMU_FILE_GRF] = HOST_FILE_GRF,
+        [EMU_FILE_ADDRESS] = HOST_FILE_ADDRESS,
+        [EMU_FILE_FLAGS] = HOST_FILE_FLAGS,
+        [EMU_FILE_ACCUMULATORS] = HOST_FILE_ACCUMULATORS,
+    };
+    unsigned depth = offset / REGISTER_FILE_STRIDE, file = COUNT_OF(starts) - 1;
+    offset %= REGISTER_FILE_STRIDE;
+    while (file > 0 && offset < starts[file])
+        file--;
+    size_t size;
+    const uint8_t *bytes = execution_registers(execution, thread, depth, file, &size);
+    /* A change to a caller's copy would never reach the program. */
+    return span_in(bytes, size, offset - starts[file],
+                   depth == execution_call_depth(execution, thread));
+}
+
+static struct span find_in_thread(struct emu_thread *thread, enum emu_space space, uint64_t offset)
+{
+    size_t size;
+    const uint8_t *bytes = emu_thread_memory(thread, space, &size);
+    return span_in(bytes, size, offset, true);
+}
+
+static struct span find_in_area(const struct view *view, uint64_t address, union made_bytes *made)
+{
+    const struct execution *execution = view->process->execution;
+    uint64_t thread = (address - ADDRESS_THREADS) / THREAD_AREA_SIZE;
+    uint64_t offset = (address - ADDRESS_THREADS) % THREAD_AREA_SIZE;
+    if (offset >= THREAD_STACK)
+        return zeros();
+    if (!execution || thread >= execution->thread_count)
+        return (struct span){0};
+    if (offset >= THREAD_RECORDS) {
+        struct view owner = {.process = view->process, .lane.thread = thread};
+        return find_record(&owner, offset - THREAD_RECORDS, &made->record);
+    }
+    if (offset >= THREAD_REGISTER_FILES)
+        return find_register(execution, thread, offset - THREAD_REGISTER_FILES);
+    return find_in_thread(execution->threads[thread].emulated, EMU_SPACE_SCRATCH,
+                          offset - THREAD_SCRATCH);
+}
+
+static struct span find_on_gpu(const struct view *view, uint64_t address)
+{
+    const struct launch *launch = view->process->execution->launch;
+    const struct emu_setup *setup = &launch->setup;
+    if ((address & GENERIC_TAG_MASK) == GENERIC_TAG_LOCAL || address < RUNTIME_CODE_BASE)
+        return find_in_thread(thread_of(view), EMU_SPACE_LOCAL, address & (HOST_LOCAL_TAG - 1));
+    address &= ~GENERIC_TAG_MASK;
+    if (address - ADDRESS_LOCAL_MEMORY < setup->local_size)
+        return find_in_thread(thread_of(view), EMU_SPACE_LOCAL, address - ADDRESS_LOCAL_MEMORY);
+    if (view->is_work_item && address - setup->private_address < setup->private_size)
+        return find_in_thread(thread_of(view), EMU_SPACE_PRIVATE, address - setup->private_address);
+    if (address - launch->kernel->address < launch->kernel->code_size)
+        return span_in(launch->kernel->code, launch->kernel->code_size,
+                       address - launch->kernel->address, false);
+    const struct emu_region *region = emu_memory_find(setup->memory, address);
+    return region ? span_in(region->bytes, region->size, address - region->address, true)
+                  : (struct span){0};
+}
+
+static struct span find(const struct view *view, uint64_t address, union made_bytes *made)
+{
+    if (address >= ADDRESS_THREADS && address < RUNTIME_DATA_BASE)
+        return find_in_area(view, address, made);
+    if (address >= ADDRESS_HOST_PROGRAM && address < ADDRESS_HOST_DATA)
+        return zeros();
+    if (address >= ADDRESS_HOST_DATA && address < ADDRESS_SYMBOL_FILES)
+        return find_host_data(view, address - ADDRESS_HOST_DATA, &made->data);
+    if (address >= ADDRESS_SYMBOL_FILES && address < ADDRESS_LOCAL_MEMORY) {
+        const struct symbol_file *file = symbols_find(&view->process->symbols, address);
+        return file ? span_in(file->image.data, file->image.size, address - file->address, false)
+                    : (struct span){0};
+    }
+    return view->process->execution ? find_on_gpu(view, address) : (struct span){0};
+}
+
+size_t view_read(const struct view *view, uint64_t address, void *bytes, size_t size)
+{
+    size_t done = 0;
+    while (done < size) {
+        union made_bytes made;
+        struct span span = find(view, address + done, &made);
+        if (span.size == 0)
+            break;
+        size_t part = span.size < size - done ? span.size : size - done;
+        memcpy((uint8_t *)bytes + done, span.bytes, part);
+        done += part;
+    }
+    return done;
+}
+
+uint8_t *view_writable(const struct view *view, uint64_t address, size_t size)
+{
+    union made_bytes made;
+    struct span span = find(view, address, &made);
+    return span.is_writable && span.size >= size ? (uint8_t *)span.bytes : NULL;
+}
+
+static bool read_for_condition(const void *view, uint64_t address, void *bytes, size_t size)
+{
+    return view_read(view, address, bytes, size) == size;
+}
+
+bool view_may_stop_at(const struct view *view, const struct breakpoint *breakpoint)
+{
+    uint64_t registers[VIEW_REGISTER_COUNT];
+    view_registers(view, registers);
+    struct bytecode_target target = {registers, VIEW_REGISTER_COUNT, read_for_condition, view};
+    return breakpoint_may_stop(breakpoint, &target);
+}

@@ -1,0 +1,35 @@
+/* What one GDB thread sees: x86-64 registers as dwarf/host-frame.h lays them down, and one
+ * address space that holds the GPU's memories and the things in addresses.h. */
+#ifndef GDB_STUB_VIEW_H
+#define GDB_STUB_VIEW_H
+
+#include "gdb-stub/session.h"
+
+/* rax to r15, then rip, in the order of GDB's "g" packet. */
+enum {
+    VIEW_REGISTER_COUNT = 17
+};
+
+struct view {
+    const struct process *process;
+    /* If it is not, this is the host thread. */
+    bool is_work_item;
+    struct lane lane;
+    /* GDB's id, or 0. */
+    uint32_t thread;
+};
+
+struct view view_of_thread(const struct session *session, uint32_t thread);
+struct view view_of_lane(const struct session *session, struct lane lane);
+
+void view_registers(const struct view *view, uint64_t registers[VIEW_REGISTER_COUNT]);
+
+/* Returns how many bytes could be read. */
+size_t view_read(const struct view *view, uint64_t address, void *bytes, size_t size);
+/* The live bytes, if all of them may be changed; else NULL. */
+uint8_t *view_writable(const struct view *view, uint64_t address, size_t size);
+
+/* Whether the breakpoint's conditions let this work item stop. */
+bool view_may_stop_at(const struct view *view, const struct breakpoint *breakpoint);
+
+#endif
