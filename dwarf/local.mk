@@ -25,3 +25,8 @@ libmodel_a_SOURCES = \
 
 # All that a user of libmodel.a links.
 MODEL_LIBS = libmodel.a libigcdump.a libbase.a $(DWARF_LIBS) $(ELF_LIBS)
+
+check_PROGRAMS += tests/unit/location tests/unit/repair tests/unit/visa-dbg
+tests_unit_location_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)
+tests_unit_repair_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)
+tests_unit_visa_dbg_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)

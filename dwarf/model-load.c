@@ -95,6 +95,8 @@ struct model *model_load(const char *dump_folder, const char *kernel_name, const
         error_format(error, "kernel %s has more than 4 GiB of code", kernel_name);
         return NULL;
     }
+    if (!dump_folder)
+        return model_load_variant(NULL, kernel_name, code_size, error);
     struct dump_folder *folder = dump_folder_scan(dump_folder, error);
     const struct dump_variant *variant;
     struct model *model = NULL;

@@ -153,7 +153,7 @@ struct model_frame {
 
 /* Loads the kernel that the binary calls `kernel_name` from the dumps of one compiler run. `code`
  * is its unrelocated machine code, which tells the shipped variant from abandoned ones. A kernel
- * with no debug information, or no dump, yields one function that covers all the code.
+ * with no debug information, no dump or a null folder yields one function that covers all the code.
  * Returns null if the folder cannot be read or one of the kernel's files is malformed. */
 struct model *model_load(const char *dump_folder, const char *kernel_name, const uint8_t *code,
                          size_t code_size, struct error *error);

@@ -8,3 +8,4 @@ igcdbg_reader_so_LDFLAGS = -shared -Wl,--version-script=$(srcdir)/jit-reader/rea
 igcdbg_reader_so_LDADD = $(MODEL_LIBS) -ldl
 EXTRA_igcdbg_reader_so_DEPENDENCIES = jit-reader/reader.map
 EXTRA_DIST += jit-reader/reader.map
+EXTRA_DIST += tests/reader/nested.cl tests/reader/register.c
