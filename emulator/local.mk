@@ -33,3 +33,17 @@ libemulator_a_SOURCES = \
 	emulator/sync.c \
 	emulator/syntax.c emulator/syntax.h \
 	emulator/thread.c emulator/thread.h
+
+EMULATOR_RIG = tests/unit/emulator-rig.c tests/unit/emulator-rig.h tests/unit/unit.h
+
+check_PROGRAMS += tests/unit/emulator-arithmetic
+tests_unit_emulator_arithmetic_SOURCES = tests/unit/emulator-arithmetic.c $(EMULATOR_RIG)
+tests_unit_emulator_arithmetic_LDADD = $(EMULATOR_LIBS) libbase.a $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/emulator-control
+tests_unit_emulator_control_SOURCES = tests/unit/emulator-control.c $(EMULATOR_RIG)
+tests_unit_emulator_control_LDADD = $(EMULATOR_LIBS) libbase.a $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/emulator-memory
+tests_unit_emulator_memory_SOURCES = tests/unit/emulator-memory.c $(EMULATOR_RIG)
+tests_unit_emulator_memory_LDADD = $(EMULATOR_LIBS) libbase.a $(CMOCKA_LIBS)
