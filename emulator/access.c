@@ -107,12 +107,24 @@ static inline uint32_t resolve_in(struct transfer *transfer, uint32_t channels,
     return outside;
 }
 
+static void note_use(const struct transfer *transfer, uint32_t channels, struct store *store)
+{
+    if (transfer->message->action == MESSAGE_LOAD)
+        return;
+    EACH_CHANNEL(i, channels)
+    {
+        size_t end = transfer->bytes[i] - store->bytes + transfer->size;
+        store->used = end > store->used ? end : store->used;
+    }
+}
+
 static bool resolve_in_space(struct transfer *transfer, enum emu_space space, const char *problem)
 {
-    size_t size;
-    uint8_t *bytes = emu_thread_memory(transfer->thread, space, &size);
+    struct store *store = store_of(transfer->thread, space);
     read_addresses(transfer, 0);
-    uint32_t outside = resolve_in(transfer, transfer->enabled, (struct emu_region){0, size, bytes});
+    uint32_t outside =
+        resolve_in(transfer, transfer->enabled, (struct emu_region){0, store->size, store->bytes});
+    note_use(transfer, transfer->enabled & ~outside, store);
     return !outside || fault_at(transfer, __builtin_ctz(outside), problem);
 }
 
@@ -120,7 +132,7 @@ static bool find_region(struct emu_thread *thread, uint64_t address, uint32_t si
 {
     const struct emu_setup *setup = thread->group->setup;
     struct emu_region private = {setup->private_address, setup->private_size,
-                                 thread->private_bytes};
+                                 thread->private.bytes};
     if (holds(&thread->recent_region, address, size))
         return true;
     const struct emu_region *region =
@@ -137,7 +149,11 @@ static bool resolve_global(struct transfer *transfer)
         unsigned first = __builtin_ctz(channels);
         if (!find_region(transfer->thread, transfer->addresses[first], transfer->size))
             return fault_at(transfer, first, "outside every allocation");
-        channels = resolve_in(transfer, channels, transfer->thread->recent_region);
+        struct emu_thread *thread = transfer->thread;
+        uint32_t outside = resolve_in(transfer, channels, thread->recent_region);
+        if (thread->recent_region.bytes == thread->private.bytes)
+            note_use(transfer, channels & ~outside, &thread->private);
+        channels = outside;
     }
     return true;
 }
@@ -251,7 +267,11 @@ static bool tell_observer(const struct transfer *transfer)
     EACH_CHANNEL(i, transfer->enabled)
     {
         struct emu_access access = describe(transfer, i);
-        stop |= control->observe(control->context, transfer->thread, lane_of(transfer, i), &access);
+        unsigned kinds = (access.reads ? EMU_OBSERVE_READS(access.space) : 0) |
+                         (access.writes ? EMU_OBSERVE_WRITES(access.space) : 0);
+        if (!control->observed || control->observed & kinds)
+            stop |=
+                control->observe(control->context, transfer->thread, lane_of(transfer, i), &access);
     }
     return stop;
 }

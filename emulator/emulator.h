@@ -95,10 +95,22 @@ struct emu_thread;
 
 struct emu_group *emu_group_create(const struct emu_setup *setup, struct error *error);
 void emu_group_destroy(struct emu_group *group);
-/* Begins a work-group: thread i is put at the entry with lanes[i] enabled and zeroed registers. */
+/* Begins a work-group: thread i is put at the entry with lanes[i] enabled. Registers and private,
+ * scratch and local memory are zeros, so nothing depends on the work-groups that ran before. */
 void emu_group_start(struct emu_group *group, const uint32_t *lanes, unsigned thread_count);
 unsigned emu_group_thread_count(const struct emu_group *group);
 struct emu_thread *emu_group_thread(struct emu_group *group, unsigned index);
+
+/* All of a group at one moment: registers, masks, calls, the barrier, and private, scratch and
+ * local memory. Global memory is not part of it. */
+struct emu_snapshot;
+
+struct emu_snapshot *emu_group_save(const struct emu_group *group, struct error *error);
+void emu_snapshot_destroy(struct emu_snapshot *snapshot);
+/* The bytes that it occupies. */
+size_t emu_snapshot_size(const struct emu_snapshot *snapshot);
+/* Into any group of the same setup, any number of times. */
+void emu_group_restore(struct emu_group *group, const struct emu_snapshot *snapshot);
 
 enum emu_register_file {
     EMU_FILE_GRF,
@@ -109,8 +121,11 @@ enum emu_register_file {
 
 /* Live bytes, which the caller may change. */
 uint8_t *emu_thread_registers(struct emu_thread *thread, enum emu_register_file file, size_t *size);
-/* The same for the thread's private, scratch or local memory. */
+/* The same for the thread's private, scratch or local memory, until the group is next started or
+ * restored. That must then clear all of it, and not only what the kernel wrote. */
 uint8_t *emu_thread_memory(struct emu_thread *thread, enum emu_space space, size_t *size);
+/* Only for reading, and without that cost. */
+const uint8_t *emu_thread_view(const struct emu_thread *thread, enum emu_space space, size_t *size);
 
 enum emu_thread_state {
     EMU_THREAD_READY,
@@ -162,9 +177,14 @@ struct emu_fault {
     char cause[160];
 };
 
+#define EMU_OBSERVE_READS(space) (1U << 2 * (space))
+#define EMU_OBSERVE_WRITES(space) (2U << 2 * (space))
+
 /* How far one emu_thread_run may go. Zeroed fields ask for nothing. */
 struct emu_control {
-    /* Instructions left; counted down. */
+    /* Instructions left; counted down. All count but one that faults, and a wait at a barrier
+     * counts each time it is tried. So from the same state, a run with the number that was spent
+     * as its budget ends in the same state. */
     uint64_t budget;
     /* A byte for each EMU_CODE_ALIGNMENT bytes of code. The thread stops before a marked
      * instruction, unless it is the first one of this run and `leave_mark` is set. */
@@ -177,6 +197,9 @@ struct emu_control {
     bool (*observe)(void *context, struct emu_thread *thread, unsigned lane,
                     const struct emu_access *access);
     void *context;
+    /* EMU_OBSERVE_ bits: the accesses that `observe` is told of, or 0 for all. An atomic operation
+     * both reads and writes. */
+    unsigned observed;
 };
 
 enum emu_stop {

@@ -17,6 +17,19 @@ static bool check_setup(const struct emu_setup *setup, struct error *error)
     return setup->thread_count > 0 || error_set(error, "a work-group needs a thread");
 }
 
+static bool allocate_store(struct store *store, size_t size)
+{
+    /* One byte more, so that NULL always means failure. */
+    *store = (struct store){.bytes = calloc(size + 1, 1), .size = size};
+    return store->bytes;
+}
+
+static void clear_store(struct store *store)
+{
+    memset(store->bytes, 0, store->used);
+    store->used = 0;
+}
+
 static bool allocate_memory(struct emu_group *group)
 {
     const struct emu_setup *setup = group->setup;
@@ -24,17 +37,14 @@ static bool allocate_memory(struct emu_group *group)
         aligned_alloc(_Alignof(struct emu_thread), setup->thread_count * sizeof *group->threads);
     if (!group->threads)
         return false;
-    /* One byte more, so that NULL always means failure. */
-    group->local_bytes = calloc(setup->local_size + (size_t)1, 1);
-    bool complete = group->local_bytes;
+    bool complete = allocate_store(&group->local, setup->local_size);
     for (unsigned i = 0; i < setup->thread_count; i++) {
         struct emu_thread *thread = &group->threads[i];
         memset(thread, 0, offsetof(struct emu_thread, lanes_inside));
         thread->group = group;
         thread->index = i;
-        thread->private_bytes = calloc(setup->private_size + 1, 1);
-        thread->scratch_bytes = calloc(setup->scratch_size + (size_t)1, 1);
-        complete = complete && thread->private_bytes && thread->scratch_bytes;
+        complete &= allocate_store(&thread->private, setup->private_size);
+        complete &= allocate_store(&thread->scratch, setup->scratch_size);
     }
     return complete;
 }
@@ -51,6 +61,8 @@ struct emu_group *emu_group_create(const struct emu_setup *setup, struct error *
         error_format(error, "out of memory for a work-group's private and local memory");
         return NULL;
     }
+    group->register_bytes = REGISTER_OFFSET(grf) - REGISTER_OFFSET(enabled) +
+                            setup->grf_count * setup->program->device->grf_size;
     return group;
 }
 
@@ -59,19 +71,18 @@ void emu_group_destroy(struct emu_group *group)
     if (!group)
         return;
     for (unsigned i = 0; group->threads && i < group->setup->thread_count; i++) {
-        free(group->threads[i].private_bytes);
-        free(group->threads[i].scratch_bytes);
+        free(group->threads[i].private.bytes);
+        free(group->threads[i].scratch.bytes);
     }
     free(group->threads);
-    free(group->local_bytes);
+    free(group->local.bytes);
     free(group);
 }
 
 static void start_thread(struct emu_thread *thread, const struct emu_setup *setup, uint32_t lanes)
 {
     struct registers *registers = &thread->registers;
-    size_t end = REGISTER_OFFSET(grf) + setup->grf_count * setup->program->device->grf_size;
-    memset(register_at(registers, REGISTER_OFFSET(enabled)), 0, end - REGISTER_OFFSET(enabled));
+    memset(register_at(registers, REGISTER_OFFSET(enabled)), 0, thread->group->register_bytes);
     /* sr0.2 and sr0.3 are the dispatch mask and the vector mask. */
     registers->active = registers->state[2] = registers->state[3] = lanes;
     thread->next = emu_program_at(setup->program, setup->entry);
@@ -79,13 +90,15 @@ static void start_thread(struct emu_thread *thread, const struct emu_setup *setu
     thread->waiting = 0;
     thread->depth = 0;
     thread->lanes_inside[0] = lanes;
+    clear_store(&thread->private);
+    clear_store(&thread->scratch);
 }
 
 void emu_group_start(struct emu_group *group, const uint32_t *lanes, unsigned thread_count)
 {
     group->thread_count = thread_count;
     group->barrier_arrivals = 0;
-    memset(group->local_bytes, 0, group->setup->local_size);
+    clear_store(&group->local);
     for (unsigned i = 0; i < thread_count; i++)
         start_thread(&group->threads[i], group->setup, lanes[i]);
 }

@@ -26,6 +26,7 @@ libemulator_a_SOURCES = \
 	emulator/program.c emulator/program.h \
 	emulator/registers.h \
 	emulator/send.c \
+	emulator/snapshot.c \
 	emulator/step.h \
 	emulator/steps-arithmetic.c \
 	emulator/steps-convert.c \

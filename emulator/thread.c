@@ -40,7 +40,7 @@ static inline enum emu_stop run_until_stop(struct emu_thread *thread, uint64_t *
         if (*budget == 0)
             return EMU_STOP_BUDGET;
         enum outcome outcome = run_one(thread);
-        if (outcome < OUTCOME_BLOCKED)
+        if (outcome != OUTCOME_FAULT)
             --*budget;
         if (outcome == OUTCOME_NEXT || (outcome == OUTCOME_CALLED && !control->stop_in_calls))
             continue;
@@ -98,22 +98,17 @@ uint8_t *emu_thread_registers(struct emu_thread *thread, enum emu_register_file 
 
 uint8_t *emu_thread_memory(struct emu_thread *thread, enum emu_space space, size_t *size)
 {
-    const struct emu_setup *setup = thread->group->setup;
-    switch (space) {
-    case EMU_SPACE_PRIVATE:
-        *size = setup->private_size;
-        return thread->private_bytes;
-    case EMU_SPACE_LOCAL:
-        *size = setup->local_size;
-        return thread->group->local_bytes;
-    case EMU_SPACE_SCRATCH:
-        *size = setup->scratch_size;
-        return thread->scratch_bytes;
-    case EMU_SPACE_GLOBAL:
-        break;
-    }
-    *size = 0;
-    return NULL;
+    struct store *store = store_of(thread, space);
+    if (store)
+        store->used = store->size;
+    return (uint8_t *)emu_thread_view(thread, space, size);
+}
+
+const uint8_t *emu_thread_view(const struct emu_thread *thread, enum emu_space space, size_t *size)
+{
+    const struct store *store = store_of((struct emu_thread *)thread, space);
+    *size = store ? store->size : 0;
+    return store ? store->bytes : NULL;
 }
 
 enum emu_thread_state emu_thread_state(const struct emu_thread *thread)

@@ -4,11 +4,17 @@
 
 #include "emulator/program.h"
 
+/* Private, scratch or local memory. */
+struct store {
+    uint8_t *bytes;
+    /* Only the first `used` bytes may be other than zero. */
+    size_t size, used;
+};
+
+/* A snapshot copies the members from `next` up to `private` as one block. */
 struct emu_thread {
     struct registers registers;
     const struct instruction *next;
-    struct emu_group *group;
-    unsigned index;
     bool done;
 
     /* Each lane is active, or waits for the thread to reach its resume offset. */
@@ -19,7 +25,11 @@ struct emu_thread {
     bool signalled, blocked;
     uint64_t barrier_round;
 
-    uint8_t *private_bytes, *scratch_bytes;
+    unsigned depth;
+
+    struct store private, scratch;
+    struct emu_group *group;
+    unsigned index;
     /* The memory that was used last, which is likely to be used next. */
     struct emu_region recent_region;
 
@@ -27,7 +37,6 @@ struct emu_thread {
     const struct emu_control *control;
     struct emu_fault *fault;
 
-    unsigned depth;
     /* [d] has the lanes that are inside at least d calls. Only the innermost ones may resume:
      * under recursion, outer ones wait at the same offsets. */
     uint32_t lanes_inside[EMU_MAX_CALL_DEPTH + 1];
@@ -39,11 +48,22 @@ struct emu_group {
     /* Room for setup->thread_count. */
     struct emu_thread *threads;
     unsigned thread_count;
-    uint8_t *local_bytes;
+    /* Of each thread, from `registers.enabled` to the end of the kernel's last GRF. */
+    size_t register_bytes;
+    struct store local;
     /* A round of the barrier ends when every thread has signalled. */
     unsigned barrier_arrivals;
     uint64_t barrier_round;
 };
+
+/* NULL for global memory. */
+static inline struct store *store_of(struct emu_thread *thread, enum emu_space space)
+{
+    return space == EMU_SPACE_PRIVATE   ? &thread->private
+           : space == EMU_SPACE_SCRATCH ? &thread->scratch
+           : space == EMU_SPACE_LOCAL   ? &thread->group->local
+                                        : NULL;
+}
 
 /* The channels whose predicate holds; bit 0 is the instruction's first. */
 static inline uint32_t predicate_of(const struct registers *registers,

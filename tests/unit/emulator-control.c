@@ -142,6 +142,54 @@ TEST(a_barrier_waits_for_every_thread)
     EXPECT(11, int32_t, 6);
 }
 
+TEST(barriers_and_the_end_count_against_the_budget)
+{
+    rig_load("nop\n" BARRIER, 1, 2);
+    struct emu_control control = {.budget = 100};
+    assert_int_equal(emu_thread_run(rig.thread, &control, &rig.fault), EMU_STOP_BARRIER);
+    assert_int_equal(control.budget, 100 - 3);
+    struct emu_thread *second = emu_group_thread(rig.group, 1);
+    assert_int_equal(emu_thread_run(second, &control, &rig.fault), EMU_STOP_DONE);
+    assert_int_equal(control.budget, 100 - 3 - 4);
+
+    rig_load("nop\n" BARRIER, 1, 2);
+    assert_int_equal(run((struct emu_control){.budget = 3}), EMU_STOP_BARRIER);
+}
+
+TEST(a_snapshot_brings_back_calls_and_waiting_lanes)
+{
+    struct error error;
+    rig_load(recursion, 0xf, 1);
+    for (int i = 0; i < 3; i++)
+        run((struct emu_control){.stop_in_calls = true});
+    struct emu_snapshot *snapshot = emu_group_save(rig.group, &error);
+    assert_in_range(emu_snapshot_size(snapshot), 128 * 64, 2 * 128 * 64);
+    for (int i = 0; i < 2; i++) {
+        rig_finish();
+        EXPECT(10, int32_t, 1, 2, 3, 4, 0);
+        emu_group_destroy(rig.group);
+        rig.group = emu_group_create(&rig.setup, &error);
+        emu_group_restore(rig.group, snapshot);
+        rig.thread = emu_group_thread(rig.group, 0);
+        EXPECT(10, int32_t, 0, 0, 0, 0);
+        expect_lane(1, AT(8), 2);
+    }
+    emu_snapshot_destroy(snapshot);
+}
+
+TEST(a_snapshot_brings_back_a_half_finished_barrier)
+{
+    struct error error;
+    rig_load(BARRIER, 1, 2);
+    assert_int_equal(run((struct emu_control){0}), EMU_STOP_BARRIER);
+    struct emu_snapshot *snapshot = emu_group_save(rig.group, &error);
+    rig_finish();
+    emu_group_restore(rig.group, snapshot);
+    emu_snapshot_destroy(snapshot);
+    assert_int_equal(emu_thread_state(rig.thread), EMU_THREAD_AT_BARRIER);
+    rig_finish();
+}
+
 TEST(a_barrier_that_a_thread_skips_is_reported)
 {
     rig_load("(W) cmp (1|M0) (eq)f0.0 null<1>:d r0.0<0;1,0>:d 0:w\n"
@@ -198,6 +246,9 @@ int main(void)
         cmocka_unit_test(a_call_may_go_through_a_register),
         cmocka_unit_test(marks_and_budgets_stop_a_thread),
         cmocka_unit_test(a_barrier_waits_for_every_thread),
+        cmocka_unit_test(barriers_and_the_end_count_against_the_budget),
+        cmocka_unit_test(a_snapshot_brings_back_calls_and_waiting_lanes),
+        cmocka_unit_test(a_snapshot_brings_back_a_half_finished_barrier),
         cmocka_unit_test(a_barrier_that_a_thread_skips_is_reported),
         cmocka_unit_test(what_is_not_known_faults_by_name_when_reached),
         cmocka_unit_test(bytes_that_are_no_code_fault),

@@ -5,10 +5,10 @@
 #define LOAD "send.ugm (16|M0) r10 r4 null:0 0x0 0x04100580\n" /* load.ugm.d32.a64 */
 #define STORE "send.ugm (16|M0) null r4 r1:1 0x0 0x04000584\n" /* store.ugm.d32.a64 */
 
-static void *memory_of(unsigned thread, enum emu_space space)
+static const void *memory_of(unsigned thread, enum emu_space space)
 {
     size_t size;
-    return emu_thread_memory(emu_group_thread(rig.group, thread), space, &size);
+    return emu_thread_view(emu_group_thread(rig.group, thread), space, &size);
 }
 
 TEST(components_go_to_registers_of_their_own)
@@ -45,6 +45,49 @@ TEST(each_thread_has_its_own_private_and_scratch_memory)
         EXPECT_AT(memory_of(thread, EMU_SPACE_PRIVATE), uint32_t, 0, 0, 7 + thread);
         EXPECT_AT(memory_of(thread, EMU_SPACE_SCRATCH), uint32_t, 7 + thread, 0);
     }
+}
+
+static void expect_in_every_store(uint32_t first, uint32_t second)
+{
+    for (enum emu_space space = EMU_SPACE_PRIVATE; space <= EMU_SPACE_SCRATCH; space++)
+        EXPECT_AT(memory_of(0, space), uint32_t, first, second);
+}
+
+/* r5.0 goes to offset r6.0 of each. */
+#define STORE_EVERYWHERE                                                                           \
+    "(W) add (1|M0) r4.0<1>:uq r6.0<0;1,0>:ud 0x200000:ud\n"                                       \
+    "(W) send.ugm (1|M0) null r4 r5:1 0x0 0x02008584\n"                                            \
+    "(W) send.ugm (1|M0) null r6 r5:1 a0.2 0x42008504\n"                                           \
+    "(W) send.slm (1|M0) null r6 r5:1 0x0 0x02008504\n"
+
+TEST(a_group_finds_nothing_that_another_left)
+{
+    rig_load(STORE_EVERYWHERE, 1, 1);
+    SET(5, uint32_t, 9);
+    SET(6, uint32_t, 4);
+    rig_finish();
+    expect_in_every_store(0, 9);
+    size_t size;
+    emu_thread_memory(rig.thread, EMU_SPACE_PRIVATE, &size)[RIG_SIZE - 1] = 1;
+    emu_group_start(rig.group, (uint32_t[]){1}, 1);
+    expect_in_every_store(0, 0);
+    assert_int_equal(emu_thread_view(rig.thread, EMU_SPACE_PRIVATE, &size)[RIG_SIZE - 1], 0);
+}
+
+TEST(a_snapshot_brings_back_every_store)
+{
+    struct error error;
+    rig_load(STORE_EVERYWHERE "(W) mov (1|M0) r6.0<1>:d 4:w\n" STORE_EVERYWHERE, 1, 1);
+    SET(5, uint32_t, 9);
+    emu_thread_run(rig.thread, &(struct emu_control){.budget = 4}, &rig.fault);
+    struct emu_snapshot *snapshot = emu_group_save(rig.group, &error);
+    rig_finish();
+    expect_in_every_store(9, 9);
+    emu_group_restore(rig.group, snapshot);
+    expect_in_every_store(9, 0);
+    emu_group_start(rig.group, (uint32_t[]){1}, 1);
+    expect_in_every_store(0, 0);
+    emu_snapshot_destroy(snapshot);
 }
 
 TEST(atomic_operations_take_lanes_in_order)
@@ -138,6 +181,35 @@ TEST(an_observer_sees_each_access_before_it_happens)
     EXPECT_AT(rig.buffer, uint32_t, 0, 1, 2);
 }
 
+static bool count_access(void *context, struct emu_thread *thread, unsigned lane,
+                         const struct emu_access *access)
+{
+    (void)thread;
+    (void)lane;
+    *(unsigned *)context += access->writes ? 10 : 1;
+    return false;
+}
+
+TEST(an_observer_is_told_only_what_it_asks_for)
+{
+    static const unsigned cases[][2] = {
+        {0, 33},
+        {EMU_OBSERVE_WRITES(EMU_SPACE_GLOBAL), 20},
+        {EMU_OBSERVE_READS(EMU_SPACE_PRIVATE), 1},
+        {EMU_OBSERVE_READS(EMU_SPACE_GLOBAL) | EMU_OBSERVE_WRITES(EMU_SPACE_PRIVATE), 12},
+        {EMU_OBSERVE_WRITES(EMU_SPACE_LOCAL), 0},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
+        unsigned count = 0;
+        struct emu_control control = {
+            .observe = count_access, .context = &count, .observed = cases[i][0]};
+        rig_load(LOAD STORE, 0x7, 1);
+        SET(4, uint64_t, RIG_BUFFER, RIG_PRIVATE, RIG_BUFFER + 8);
+        assert_int_equal(emu_thread_run(rig.thread, &control, &rig.fault), EMU_STOP_DONE);
+        assert_int_equal(count, cases[i][1]);
+    }
+}
+
 TEST(regions_may_touch_but_not_overlap)
 {
     struct error error;
@@ -164,6 +236,9 @@ int main(void)
         cmocka_unit_test(every_kind_of_memory_has_bounds),
         cmocka_unit_test(memory_that_was_unmapped_is_out_of_reach),
         cmocka_unit_test(an_observer_sees_each_access_before_it_happens),
+        cmocka_unit_test(an_observer_is_told_only_what_it_asks_for),
+        cmocka_unit_test(a_group_finds_nothing_that_another_left),
+        cmocka_unit_test(a_snapshot_brings_back_every_store),
         cmocka_unit_test(regions_may_touch_but_not_overlap),
     };
     return cmocka_run_group_tests(tests, NULL, rig_unload);
