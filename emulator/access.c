@@ -33,7 +33,8 @@ static inline bool holds(const struct emu_region *region, uint64_t address, uint
 static unsigned lane_of(const struct transfer *transfer, unsigned channel)
 {
     const struct channels *channels = transfer->channels;
-    return channels->unmasked ? first_active_lane(transfer->thread) : channels->first + channel;
+    return channels->unmasked || transfer->message->is_block ? first_active_lane(transfer->thread)
+                                                             : channels->first + channel;
 }
 
 static struct emu_access describe(const struct transfer *transfer, unsigned channel)
@@ -78,9 +79,11 @@ static void read_addresses(struct transfer *transfer, uint64_t base)
     const void *payload = register_at(&transfer->thread->registers, message->addresses);
     uint64_t *addresses = transfer->addresses;
     uint32_t kept = message->base == BASE_LOCAL ? ~LOCAL_TAG : UINT32_MAX;
-    size_t count = transfer->channels->count;
-    base += transfer->first_component * message->element_size;
-    if (message->address_size == 8)
+    size_t count = message->is_block ? 1 : transfer->channels->count;
+    base += message->offset + (int64_t)transfer->first_component * message->element_size;
+    if (message->address_size == 0)
+        addresses[0] = base;
+    else if (message->address_size == 8)
         EACH_LANE(count, addresses[i] = base + ((const uint64_t *)payload)[i]);
     else if (message->address_size == 4)
         EACH_LANE(count, addresses[i] = base + (((const uint32_t *)payload)[i] & kept));
@@ -234,6 +237,18 @@ static void move(const struct transfer *transfer)
                        (__builtin_ctz(rest) - transfer->first_component) * message->element_size);
 }
 
+static void move_part_of_block(const struct transfer *transfer, uint32_t enabled)
+{
+    const struct message *message = transfer->message;
+    bool loads = message->action == MESSAGE_LOAD;
+    uint8_t *slots =
+        register_at(&transfer->thread->registers, loads ? message->result : message->data);
+    uint8_t *to = loads ? slots : transfer->bytes[0], *from = loads ? transfer->bytes[0] : slots;
+    for (size_t i = 0; i < transfer->size / 4; i++)
+        if (enabled >> i % transfer->channels->count & 1)
+            memcpy(to + 4 * i, from + 4 * i, 4);
+}
+
 static void apply_atomic(const struct transfer *transfer)
 {
     const struct message *message = transfer->message;
@@ -284,7 +299,7 @@ bool emu_message_access(struct emu_thread *thread, const struct message *message
     transfer.thread = thread;
     transfer.message = message;
     transfer.channels = channels;
-    transfer.enabled = enabled;
+    transfer.enabled = message->is_block ? 1 : enabled;
     transfer.first_component = __builtin_ctz(message->components);
     transfer.size = (32 - __builtin_clz(message->components) - transfer.first_component) *
                     message->element_size;
@@ -296,6 +311,8 @@ bool emu_message_access(struct emu_thread *thread, const struct message *message
         *observed = tell_observer(&transfer);
     if (is_atomic)
         apply_atomic(&transfer);
+    else if (message->is_block && enabled != low_bits(channels->count))
+        move_part_of_block(&transfer, enabled);
     else
         move(&transfer);
     return true;

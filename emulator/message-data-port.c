@@ -49,7 +49,25 @@ static bool decode_atomic(struct message *message, const struct envelope *envelo
     return message->atomic != ATOMIC_NONE && !descriptor_field(envelope, 19, 19);
 }
 
-bool emu_message_decode_data_port(struct message *message, const struct envelope *envelope)
+/* Bit 17 is set for a write, 13:12 are the logarithm of the size, and 11:0 the offset. Both count
+ * 32 bytes. */
+static bool decode_scratch(struct message *message, const struct envelope *envelope)
+{
+    message->action = descriptor_field(envelope, 17, 17) ? MESSAGE_STORE : MESSAGE_LOAD;
+    message->base = BASE_SCRATCH;
+    message->is_block = true;
+    message->offset = 32 * descriptor_field(envelope, 11, 0);
+    message->element_size = message->slot_size = 32 << descriptor_field(envelope, 13, 12);
+    message->components = 1;
+    return true;
+}
+
+bool emu_message_decode_data_port_0(struct message *message, const struct envelope *envelope)
+{
+    return descriptor_field(envelope, 18, 18) && decode_scratch(message, envelope);
+}
+
+bool emu_message_decode_data_port_1(struct message *message, const struct envelope *envelope)
 {
     message->surface = descriptor_field(envelope, 7, 0);
     if (message->surface == INDEX_STATELESS || message->surface == INDEX_STATELESS_UNCACHED)

@@ -53,7 +53,11 @@ struct message {
     enum atomic_operation atomic;
     enum message_base base;
     uint8_t surface;
-    /* In bytes: an address, an element in memory, and the same in a register. */
+    /* There is one address for the thread. The channels take turns to enable its dwords. */
+    bool is_block;
+    /* Added to every address. */
+    int32_t offset;
+    /* In bytes: an address (0 if there is none), an element in memory, and one in a register. */
     uint8_t address_size;
     uint16_t element_size, slot_size;
     /* Bit i is set if element i from each address is moved. A block is one large element. */
@@ -81,7 +85,8 @@ static inline unsigned descriptor_field(const struct envelope *envelope, unsigne
 /* Each fills in what its unit's descriptor says, over a message whose register offsets are set.
  * False if the message is not known. */
 bool emu_message_decode_lsc(struct message *message, const struct envelope *envelope);
-bool emu_message_decode_data_port(struct message *message, const struct envelope *envelope);
+bool emu_message_decode_data_port_0(struct message *message, const struct envelope *envelope);
+bool emu_message_decode_data_port_1(struct message *message, const struct envelope *envelope);
 
 /* Runs a load, a store or an atomic operation on the enabled channels. False after a fault, when
  * nothing has been changed. */

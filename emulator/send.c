@@ -28,9 +28,9 @@ static const struct unit {
     const char *name;
     bool (*decode)(struct message *message, const struct envelope *envelope);
 } units[] = {
-    {"ugm", emu_message_decode_lsc}, {"ugml", emu_message_decode_lsc},
-    {"slm", emu_message_decode_lsc}, {"dc1", emu_message_decode_data_port},
-    {"gtwy", decode_gateway},
+    {"ugm", emu_message_decode_lsc},         {"ugml", emu_message_decode_lsc},
+    {"slm", emu_message_decode_lsc},         {"dc0", emu_message_decode_data_port_0},
+    {"dc1", emu_message_decode_data_port_1}, {"gtwy", decode_gateway},
 };
 
 static bool fits(uint16_t offset, size_t size)
@@ -42,7 +42,8 @@ static bool fits(uint16_t offset, size_t size)
 /* Components and operands each begin in a new register, and share their payload equally. */
 static bool lay_out_payloads(struct message *message, const struct envelope *envelope)
 {
-    unsigned grf_size = envelope->device->grf_size, lanes = envelope->syntax->channels.count;
+    unsigned grf_size = envelope->device->grf_size,
+             lanes = message->is_block ? 1 : envelope->syntax->channels.count;
     bool is_atomic = message->action == MESSAGE_ATOMIC, is_load = message->action == MESSAGE_LOAD;
     unsigned parts = is_atomic ? atomic_operand_count(message->atomic)
                                : (unsigned)__builtin_popcount(message->components);
