@@ -7,7 +7,8 @@ igcdbg_LDADD =
 if EMULATOR
 igcdbg_SOURCES += \
 	cli/gdb.c \
-	cli/gdb-arguments.c cli/gdb-arguments.h
+	cli/gdb-arguments.c cli/gdb-arguments.h \
+	cli/run.c
 igcdbg_LDADD += libgdbstub.a libruntime.a libprotocol.a $(EMULATOR_LIBS)
 endif
 

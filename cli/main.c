@@ -17,7 +17,7 @@ static const struct command {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"gdb", "debug a program's kernels in GDB, on the emulated GPU", WITH_EMULATOR(command_gdb)},
-    {"run", "run a program on the emulated GPU", NULL},
+    {"run", "run a program on the emulated GPU", WITH_EMULATOR(command_run)},
 };
 
 static void print_help(FILE *stream)

@@ -8,6 +8,8 @@
 #include "base/error.h"
 
 #define GPU_DEFAULT "pvc"
+/* What one launch may print, as IGC encodes it. */
+#define GPU_PRINTF_BUFFER_SIZE (4 << 20)
 
 struct gpu {
     /* As ocloc spells it. */

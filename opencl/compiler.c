@@ -1,0 +1,245 @@
+#include "opencl/compiler.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "opencl/icd.h"
+#include "opencl/ocloc.h"
+#include "opencl/source-origin.h"
+#include "opencl/spirv.h"
+#include "runtime/protocol.h"
+
+/* One run of ocloc. */
+struct job {
+    struct compilation *compilation;
+    struct arena *arena;
+    /* For ocloc's input and output. It is removed afterwards. */
+    const char *scratch;
+    ARRAY(const char *) arguments;
+    struct buffer options;
+    struct error error;
+};
+
+static void add_argument(struct job *job, const char *argument)
+{
+    const char **slot = ARRAY_PUSH(job->arena, &job->arguments);
+    if (slot)
+        *slot = argument;
+}
+
+static void add_pair(struct job *job, const char *name, const char *value)
+{
+    add_argument(job, name);
+    add_argument(job, value);
+}
+
+/* Makes the first of PARENT/NAME-001, PARENT/NAME-002 ... that is not there yet. */
+static const char *make_folder(struct job *job, const char *parent, const char *name)
+{
+    if (!parent) {
+        error_set(&job->error, "the compiler works only under 'igcdbg run' or 'igcdbg gdb'");
+        return NULL;
+    }
+    static atomic_uint builds;
+    for (unsigned number = strcmp(name, "build") == 0 ? ++builds : 1;; number++) {
+        const char *path = arena_printf(job->arena, "%s/%s-%03u", parent, name, number);
+        if (path && mkdir(path, 0777) == 0)
+            return path;
+        if (!path || errno != EEXIST) {
+            error_errno(&job->error, "cannot make a folder in %s", parent);
+            return NULL;
+        }
+    }
+}
+
+static bool begin(struct job *job, struct compilation *compilation, const char *command)
+{
+    *job = (struct job){.compilation = compilation, .arena = &compilation->arena};
+    add_pair(job, ocloc_program(), command);
+    buffer_puts(&job->options, compilation->options ? compilation->options : "");
+    job->scratch = make_folder(job, getenv(PROTOCOL_SESSION_VARIABLE), "scratch");
+    return job->scratch;
+}
+
+static bool end(struct job *job, bool ok)
+{
+    if (!ok && job->error.message[0]) {
+        buffer_printf(&job->compilation->log, "%s\n", job->error.message);
+        icd_complain("%s", job->error.message);
+        job->compilation->has_complained = true;
+    }
+    if (job->scratch)
+        file_remove_tree(job->scratch);
+    buffer_deinit(&job->options);
+    return ok;
+}
+
+/* The name may have folders in it. Returns the path, or NULL. */
+static const char *put_file(struct job *job, const char *folder, const char *name,
+                            const void *bytes, size_t size)
+{
+    char *path = arena_printf(job->arena, "%s/%s", folder, name);
+    if (!path) {
+        error_no_memory(&job->error);
+        return NULL;
+    }
+    for (char *slash = path + strlen(folder); (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, 0777);
+        *slash = '/';
+    }
+    return file_write(path, bytes, size, &job->error) ? path : NULL;
+}
+
+static bool add_input(struct job *job, const char *name, const struct buffer *bytes)
+{
+    if (bytes->failed)
+        return error_no_memory(&job->error);
+    const char *path = put_file(job, job->scratch, name, bytes->data, bytes->size);
+    add_pair(job, "-file", path);
+    return path;
+}
+
+static bool add_object(struct job *job, const struct code *object, size_t number)
+{
+    const char *name = arena_printf(job->arena, "input-%zu", number);
+    if (object->form != CODE_SPIRV)
+        return add_input(job, name, &object->bytes);
+    struct buffer repaired = {0};
+    spirv_repair(&object->bytes, &repaired);
+    bool ok = add_input(job, name, &repaired);
+    buffer_deinit(&repaired);
+    return ok;
+}
+
+static bool add_headers(struct job *job, const char *folder)
+{
+    const struct compilation *compilation = job->compilation;
+    for (size_t i = 0; i < compilation->header_count; i++) {
+        const struct compiler_header *header = &compilation->headers[i];
+        if (strstr(header->name, "../"))
+            return error_set(&job->error, "the name of header '%s' has '..' in it", header->name);
+        if (!put_file(job, folder, header->name, header->text, strlen(header->text)))
+            return false;
+    }
+    if (compilation->header_count)
+        buffer_printf(&job->options, " -I \"%s\"", folder);
+    return true;
+}
+
+/* Source that is in no file of the user's is kept in `folder`, where a debugger can list it. */
+static bool add_source(struct job *job, const char *source, const char *folder)
+{
+    struct source_origin origin = source_origin_find(source, job->arena);
+    if (!origin.path)
+        origin = (struct source_origin){put_file(job, folder, "source.cl", source, strlen(source)),
+                                        .line = 1};
+    if (!origin.path || !add_headers(job, folder))
+        return false;
+    buffer_puts(&job->options, " -cl-kernel-arg-info");
+    /* This names the compilation unit. There is no way to escape a character in it. */
+    if (!strpbrk(origin.path, "\"\\"))
+        buffer_printf(&job->options, " -s \"%s\"", origin.path);
+    struct buffer marked = {0};
+    source_origin_mark(source, &origin, &marked);
+    bool ok = add_input(job, "input.cl", &marked);
+    buffer_deinit(&marked);
+    return ok;
+}
+
+/* Libraries such as dpnp bring kernels without debug information, which are best left optimised. */
+static void add_debug_options(struct job *job, const struct code *input)
+{
+    const char *options = getenv("IGCDBG_BUILD_OPTIONS");
+    if (options && (input->form == CODE_SOURCE || job->compilation->is_debuggable ||
+                    (input->form == CODE_SPIRV && spirv_has_debug_info(&input->bytes))))
+        buffer_printf(&job->options, " %s", options);
+}
+
+static bool run(struct job *job, const char *dump_folder, const char *output, enum code_form form)
+{
+    struct compilation *compilation = job->compilation;
+    add_argument(job, NULL);
+    const char *path = arena_printf(job->arena, "%s/%s", job->scratch, output);
+    if (job->arena->failed || job->options.failed)
+        return error_no_memory(&job->error);
+    enum ocloc_outcome outcome = ocloc_run(job->arguments.items, dump_folder, &compilation->log);
+    compilation->has_complained = outcome == OCLOC_BROKE;
+    if (compilation->has_complained)
+        icd_complain("%.*s", (int)compilation->log.size - 1, buffer_text(&compilation->log));
+    compilation->output.form = form;
+    /* Newer versions add a suffix in spite of -output_no_suffix. */
+    if (access(path, F_OK) != 0)
+        path = arena_printf(job->arena, "%s.bin", path);
+    return outcome == OCLOC_DONE && path &&
+           file_read(path, &compilation->output.bytes, &job->error);
+}
+
+static bool compile(struct job *job, const struct code *input, enum code_form form)
+{
+    const char *kept = getenv(PROTOCOL_DUMPS_VARIABLE);
+    const char *folder = make_folder(job, kept ? kept : getenv(PROTOCOL_SESSION_VARIABLE), "build");
+    if (!folder ||
+        !(input->form == CODE_SOURCE ? add_source(job, buffer_text(&input->bytes), folder)
+                                     : add_object(job, input, 1)))
+        return false;
+    add_debug_options(job, input);
+    if (input->form != CODE_SOURCE)
+        add_argument(job, input->form == CODE_SPIRV ? "-spirv_input" : "-llvm_input");
+    add_pair(job, "-device", icd_gpu()->name);
+    add_pair(job, "-options", buffer_text(&job->options));
+    add_pair(job, "-out_dir", job->scratch);
+    add_pair(job, "-output", "output");
+    add_pair(job, "-output_no_suffix", "-q");
+    if (form == CODE_SPIRV) {
+        add_argument(job, "-spv_only");
+        return run(job, NULL, "output.spv", form);
+    }
+    add_pair(job, "--format", "zebin");
+    job->compilation->dump_folder = folder;
+    return run(job, folder, "output", form);
+}
+
+bool compiler_make_object(struct compilation *compilation, const struct code *input)
+{
+    if (input->form != CODE_SOURCE) {
+        compilation->output.form = input->form;
+        buffer_append(&compilation->output.bytes, input->bytes.data, input->bytes.size);
+        return !compilation->output.bytes.failed;
+    }
+    struct job job;
+    return end(&job, begin(&job, compilation, "compile") && compile(&job, input, CODE_SPIRV));
+}
+
+bool compiler_link(struct compilation *compilation, const struct code *const *objects, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        compilation->is_debuggable |=
+            objects[i]->form != CODE_SPIRV || spirv_has_debug_info(&objects[i]->bytes);
+    if (count == 1)
+        return compiler_make_object(compilation, objects[0]);
+    struct job job;
+    bool ok = begin(&job, compilation, "link");
+    for (size_t i = 0; ok && i < count; i++)
+        ok = add_object(&job, objects[i], i + 1);
+    add_pair(&job, "-out", ok ? arena_printf(job.arena, "%s/output", job.scratch) : NULL);
+    add_pair(&job, "-out_format", "LLVM_BC");
+    return end(&job, ok && run(&job, NULL, "output", CODE_BITCODE));
+}
+
+bool compiler_make_zebin(struct compilation *compilation, const struct code *input)
+{
+    struct job job;
+    return end(&job, begin(&job, compilation, "compile") && compile(&job, input, CODE_ZEBIN));
+}
+
+void compilation_deinit(struct compilation *compilation)
+{
+    buffer_deinit(&compilation->output.bytes);
+    buffer_deinit(&compilation->log);
+    arena_deinit(&compilation->arena);
+}

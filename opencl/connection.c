@@ -1,0 +1,105 @@
+#include "opencl/connection.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/cursor.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int server = -1;
+/* The process that opened the connection, or 0. */
+static _Atomic pid_t owner;
+
+static bool exchange(enum protocol_kind kind, const struct buffer *body, int attachment,
+                     uint64_t *result, struct error *error)
+{
+    struct buffer reply = {0};
+    uint32_t outcome;
+    int returned = -1;
+    bool ok = protocol_send(server, kind, body, attachment, error) &&
+              protocol_receive(server, &outcome, &reply, &returned, error) &&
+              (outcome == PROTOCOL_DONE || error_set(error, "%s", buffer_text(&reply)));
+    struct cursor cursor = cursor_make(reply.data, reply.size);
+    if (ok && result)
+        *result = cursor_u64(&cursor);
+    if (returned >= 0)
+        close(returned);
+    buffer_deinit(&reply);
+    return ok;
+}
+
+static bool share_window(int file, struct error *error)
+{
+    void *window = MAP_FAILED;
+    if (file >= 0 && ftruncate(file, PROTOCOL_WINDOW_SIZE) == 0)
+        window = mmap((void *)PROTOCOL_WINDOW_HINT, PROTOCOL_WINDOW_SIZE, PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_NORESERVE, file, 0);
+    if (window == MAP_FAILED)
+        return error_errno(error, "cannot reserve %u GiB of addresses for the device's memory",
+                           (unsigned)(PROTOCOL_WINDOW_SIZE >> 30));
+    madvise(window, PROTOCOL_WINDOW_SIZE, MADV_DONTDUMP);
+    struct buffer hello = {0};
+    buffer_uint(&hello, PROTOCOL_VERSION, 8);
+    buffer_uint(&hello, (uintptr_t)window, 8);
+    bool ok = exchange(PROTOCOL_HELLO, &hello, file, NULL, error);
+    if (!ok)
+        munmap(window, PROTOCOL_WINDOW_SIZE);
+    buffer_deinit(&hello);
+    return ok;
+}
+
+static bool open_connection(struct error *error)
+{
+    const char *folder = getenv(PROTOCOL_SESSION_VARIABLE);
+    if (!folder)
+        return error_set(error, "the emulated GPU works only under 'igcdbg run' or 'igcdbg gdb'");
+    server = protocol_connect(folder, error);
+    if (server < 0)
+        return false;
+    int file = memfd_create("igcdbg device memory", MFD_CLOEXEC);
+    bool ok = share_window(file, error);
+    if (file >= 0)
+        close(file);
+    if (ok)
+        owner = getpid();
+    else
+        close(server);
+    return ok;
+}
+
+bool connection_request(enum protocol_kind kind, const struct buffer *body, uint64_t *result,
+                        struct error *error)
+{
+    if (owner && owner != getpid())
+        return error_set(error, "a forked process cannot use the device that its parent opened; "
+                                "start it with multiprocessing's 'spawn' method");
+    pthread_mutex_lock(&lock);
+    bool ok = (owner || open_connection(error)) && exchange(kind, body, -1, result, error);
+    pthread_mutex_unlock(&lock);
+    return ok;
+}
+
+static bool request_number(enum protocol_kind kind, uint64_t number, uint64_t *result,
+                           struct error *error)
+{
+    struct buffer body = {0};
+    buffer_uint(&body, number, sizeof number);
+    bool ok = connection_request(kind, &body, result, error);
+    buffer_deinit(&body);
+    return ok;
+}
+
+void *connection_allocate(size_t size, struct error *error)
+{
+    uint64_t address;
+    return request_number(PROTOCOL_ALLOCATE, size, &address, error) ? (void *)address : NULL;
+}
+
+void connection_release(enum protocol_kind kind, uint64_t what)
+{
+    struct error ignored;
+    request_number(kind, what, NULL, &ignored);
+}

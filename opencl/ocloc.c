@@ -1,0 +1,132 @@
+#include "opencl/ocloc.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/text.h"
+#include "runtime/protocol.h"
+
+const char *ocloc_program(void)
+{
+    const char *program = getenv("IGCDBG_OCLOC");
+    return program && *program ? program : "ocloc";
+}
+
+static char **make_environment(struct arena *arena, const char *dump_folder)
+{
+    /* The SYCL runtime's folder has its own versions of libraries that IGC loads. */
+    const char *libraries = getenv(PROTOCOL_LIBRARIES_VARIABLE);
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    char **list = arena_alloc(arena, count + 4, sizeof *list), **end = list;
+    if (!list)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        if (!text_starts_with(environ[i], "IGC_ShaderDumpEnable=") &&
+            !text_starts_with(environ[i], "IGC_DumpTo") &&
+            !(libraries && text_starts_with(environ[i], "LD_LIBRARY_PATH=")))
+            *end++ = environ[i];
+    if (libraries && *libraries)
+        *end++ = arena_printf(arena, "LD_LIBRARY_PATH=%s", libraries);
+    if (dump_folder) {
+        *end++ = arena_strdup(arena, "IGC_ShaderDumpEnable=1");
+        *end = arena_printf(arena, "IGC_DumpToCustomDir=%s", dump_folder);
+    }
+    return arena->failed ? NULL : list;
+}
+
+/* Returns 0 or an error number. */
+static int spawn(pid_t *process, const char *const arguments[], const char *dump_folder, int output)
+{
+    struct arena arena = {0};
+    char **environment = make_environment(&arena, dump_folder);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    int failure = environment ? posix_spawnp(process, arguments[0], &actions, NULL,
+                                             (char *const *)arguments, environment)
+                              : ENOMEM;
+    posix_spawn_file_actions_destroy(&actions);
+    arena_deinit(&arena);
+    return failure;
+}
+
+/* PyOpenCL warns of any log that is not empty, so these are left out. */
+static bool is_chatter(const char *line)
+{
+    static const char *const beginnings[] = {
+        "\n",           "Build succeeded",     "Build failed with error code",
+        "Command was:", "Compilation from IR", "Linker execution has succeeded",
+    };
+    for (size_t i = 0; i < COUNT_OF(beginnings); i++)
+        if (text_starts_with(line, beginnings[i]))
+            return true;
+    return false;
+}
+
+/* Closes the descriptor. */
+static void read_log(int descriptor, struct buffer *log)
+{
+    FILE *stream = fdopen(descriptor, "r");
+    if (!stream) {
+        close(descriptor);
+        return;
+    }
+    char *line = NULL;
+    for (size_t room = 0; !feof(stream) && (!ferror(stream) || errno == EINTR);) {
+        clearerr(stream);
+        if (getline(&line, &room, stream) > 0 && !is_chatter(line))
+            buffer_puts(log, line);
+    }
+    free(line);
+    fclose(stream);
+}
+
+static enum ocloc_outcome await(pid_t process, struct buffer *log)
+{
+    /* If the program ignores SIGCHLD there is no status. A failure then shows as missing output. */
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(process, &status, 0));
+    if (WIFSIGNALED(status)) {
+        buffer_printf(log, "IGC crashed: %s was ended by a signal: %s\n", ocloc_program(),
+                      strsignal(WTERMSIG(status)));
+        return OCLOC_BROKE;
+    }
+    if (WEXITSTATUS(status) != 0 && log->size == 0) {
+        buffer_printf(log, "%s failed with status %d and gave no reason\n", ocloc_program(),
+                      WEXITSTATUS(status));
+        return OCLOC_BROKE;
+    }
+    return WEXITSTATUS(status) == 0 ? OCLOC_DONE : OCLOC_REJECTED;
+}
+
+enum ocloc_outcome ocloc_run(const char *const arguments[], const char *dump_folder,
+                             struct buffer *log)
+{
+    int output[2];
+    if (pipe2(output, O_CLOEXEC) != 0) {
+        buffer_printf(log, "cannot make a pipe: %s\n", strerror(errno));
+        return OCLOC_BROKE;
+    }
+    pid_t process;
+    int failure = spawn(&process, arguments, dump_folder, output[1]);
+    close(output[1]);
+    read_log(output[0], log);
+    if (!failure)
+        return await(process, log);
+    buffer_printf(log,
+                  "cannot run %s: %s; install it (Debian: intel-opencl-icd or intel-ocloc), or "
+                  "name it in IGCDBG_OCLOC\n",
+                  ocloc_program(), strerror(failure));
+    return OCLOC_BROKE;
+}
