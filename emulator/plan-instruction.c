@@ -214,7 +214,12 @@ static void plan_sel(struct plan *plan)
 
 static void plan_csel(struct plan *plan)
 {
-    const struct operand *tested = &sources_of(plan)[2];
+    const struct operand *sources = sources_of(plan), *tested = &sources[2];
+    /* IGC works around a hardware fault with a csel that has one source and no condition. */
+    if (plan->syntax->condition == CONDITION_NONE && sources[0].offset == sources[1].offset) {
+        plan_mov(plan);
+        return;
+    }
     enum type type = working_type(plan, tested, 1, ARITHMETIC_EXACT);
     struct value value = emu_plan_source(plan, tested, type, ARITHMETIC_EXACT);
     store_selection(plan, compare_with_zero(plan, value));
