@@ -496,7 +496,7 @@ def features(device):
     found = {"", *device.extensions.split()}
     if "cl_intel_required_subgroup_size" in found:
         # CL_DEVICE_SUB_GROUP_SIZES_INTEL is not known to PyOpenCL.
-        widths = (16, 32) if device.name.endswith(("(pvc)", "(bmg)")) else (8, 16, 32)
+        widths = (16, 32) if "pvc" in device.name or "bmg" in device.name else (8, 16, 32)
         found.update(f"sub_group_size_{width}" for width in widths)
     return found
 
