@@ -509,6 +509,9 @@ def main(options, *names):
     queue = cl.CommandQueue(context)
     results = dict.fromkeys(names or CASES, "unsupported")
     present = features(context.devices[0])
+    if "-cl-opt-disable" in options:
+        # IGC 1 then makes 16-wide code, but describes it as 32 wide.
+        present.discard("sub_group_size_32")
     cases = {name: CASES[name] for name in results if CASES[name].extension in present}
     source = PRELUDE + "\n".join(case.source for case in cases.values())
     program = cl.Program(context, source).build(options, cache_dir=False)

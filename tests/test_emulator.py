@@ -25,5 +25,6 @@ def results(device, options):
 @pytest.mark.parametrize("options", ["", "-cl-opt-disable"], ids=["optimised", "unoptimised"])
 @pytest.mark.parametrize("device", ABSENT)
 def test_kernel_agrees_with_numpy(device, options, name):
-    expected = "unsupported" if CASES[name].extension in ABSENT[device] else "ok"
+    absent = ABSENT[device] | ({"sub_group_size_32"} if options else set())
+    expected = "unsupported" if CASES[name].extension in absent else "ok"
     assert results(device, options)[name] == expected
