@@ -8,8 +8,10 @@
 /* IGC sets this bit in local addresses so that none is null. The hardware ignores it. */
 #define LOCAL_TAG 0x10000000U
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define EACH_CHANNEL(i, mask)                                                                      \
     for (uint32_t left = (mask), i; left && (i = __builtin_ctz(left), true); left &= left - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* One message on its way. */
 struct transfer {
