@@ -14,6 +14,7 @@ enum {
 
 enum {
     NOTE_PRODUCT_FAMILY = 1,
+    NOTE_CORE_FAMILY = 2,
 };
 
 static bool find_code(const struct elf_file *elf, struct zebin_kernel *kernel, struct error *error)
@@ -26,16 +27,19 @@ static bool find_code(const struct elf_file *elf, struct zebin_kernel *kernel, s
     }
     if (!kernel->text || !kernel->text->data)
         return error_set(error, "kernel %s has no code", name);
+    uint64_t entry = kernel->info->fields_load_offset;
+    kernel->loads_fields = entry != 0;
     for (size_t i = 0; i < elf->symbols.count; i++) {
         const struct elf_symbol *symbol = &elf->symbols.items[i];
         if (symbol->section != (size_t)(kernel->text - elf->sections.items) ||
             strcmp(symbol->name, "_entry") != 0)
             continue;
-        if (symbol->value >= kernel->text->size)
-            return error_set(error, "the entry of kernel %s is outside its code", name);
-        kernel->entry = (uint32_t)symbol->value;
+        entry = symbol->value;
+        kernel->loads_fields = false;
     }
-    return true;
+    kernel->entry = (uint32_t)entry;
+    return entry < kernel->text->size ||
+           error_set(error, "the entry of kernel %s is outside its code", name);
 }
 
 static bool read_kernels(struct zebin *zebin, struct error *error)
@@ -59,7 +63,7 @@ static bool read_kernels(struct zebin *zebin, struct error *error)
     return true;
 }
 
-static uint32_t read_product_family(const struct elf_file *elf)
+static uint32_t read_note(const struct elf_file *elf, uint32_t wanted)
 {
     const struct elf_section *section = elf_file_section(elf, ".note.intelgt.compat");
     if (!section || !section->data)
@@ -69,7 +73,7 @@ static uint32_t read_product_family(const struct elf_file *elf)
         size_t name_size = cursor_u32(&notes), size = cursor_u32(&notes);
         uint32_t type = cursor_u32(&notes);
         cursor_bytes(&notes, (name_size + 3) / 4 * 4);
-        if (type == NOTE_PRODUCT_FAMILY)
+        if (type == wanted)
             return cursor_u32(&notes);
         cursor_bytes(&notes, (size + 3) / 4 * 4);
     }
@@ -88,7 +92,8 @@ struct zebin *zebin_parse(const void *bytes, size_t size, struct error *error)
         zebin_destroy(zebin);
         return NULL;
     }
-    zebin->product_family = read_product_family(zebin->elf);
+    zebin->product_family = read_note(zebin->elf, NOTE_PRODUCT_FAMILY);
+    zebin->core_family = read_note(zebin->elf, NOTE_CORE_FAMILY);
     return zebin;
 }
 

@@ -14,14 +14,17 @@ struct zebin_kernel {
     const struct elf_section *text;
     /* The offset of the first instruction after the prologue. */
     uint32_t entry;
+    /* Code that IGC did not make, such as oneMKL's, has no "_entry". Its entry is then inside the
+     * prologue, where that loads the fields from memory. */
+    bool loads_fields;
 };
 
 struct zebin {
     struct elf_file *elf;
     struct zebin_kernel *kernels;
     size_t kernel_count;
-    /* IGC's number for the product that it was compiled for; 0 where the file does not say. */
-    uint32_t product_family;
+    /* IGC's numbers for what it was compiled for; 0 where the file does not say. */
+    uint32_t product_family, core_family;
 };
 
 /* Keeps no reference to `bytes`. Errors do not name the file: the caller adds that. */

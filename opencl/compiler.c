@@ -194,7 +194,8 @@ static bool compile(struct job *job, const struct code *input, enum code_form fo
     add_pair(job, "-options", buffer_text(&job->options));
     add_pair(job, "-out_dir", job->scratch);
     add_pair(job, "-output", "output");
-    add_pair(job, "-output_no_suffix", "-q");
+    /* Not -q, which hides the errors of IGC's back end too. */
+    add_argument(job, "-output_no_suffix");
     if (form == CODE_SPIRV) {
         add_argument(job, "-spv_only");
         return run(job, NULL, "output.spv", form);

@@ -91,6 +91,7 @@ void *clGetExtensionFunctionAddress(const char *name)
         FUNCTION(clEnqueueMemcpyINTEL),
         FUNCTION(clEnqueueMemAdviseINTEL),
         FUNCTION(clEnqueueMigrateMemINTEL),
+        {"clCreateBufferWithPropertiesINTEL", (void *)clCreateBufferWithProperties},
         {"clSetKernelArgMemPointerINTEL", (void *)clSetKernelArgSVMPointer},
         {"clCreateProgramWithILKHR", (void *)clCreateProgramWithIL},
         {"clCreateCommandQueueWithPropertiesKHR", (void *)clCreateCommandQueueWithProperties},

@@ -103,8 +103,10 @@ static bool recognise(struct code *binary)
         return true;
     struct error error;
     struct zebin *zebin = zebin_parse(binary->bytes.data, binary->bytes.size, &error);
-    bool fits = zebin && (zebin->product_family == icd_gpu()->product_family ||
-                          error_set(&error, "it was not compiled for %s", icd_gpu()->name));
+    bool fits =
+        zebin && (zebin->product_family == icd_gpu()->product_family ||
+                  (!zebin->product_family && zebin->core_family == icd_gpu()->core_family) ||
+                  error_set(&error, "it was not compiled for %s", icd_gpu()->name));
     if (!fits)
         icd_complain("cannot use a program binary: %s", error.message);
     zebin_destroy(zebin);

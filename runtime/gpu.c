@@ -12,6 +12,7 @@ static const struct gpu gpus[] = {
         .pci_id = 0x0bd5,
         .ip_version = 12 << 22 | 60 << 14 | 7,
         .product_family = 1271,
+        .core_family = 3080,
         .has_double = true,
         .max_group_size = 1024,
         .max_group_threads = 64,

@@ -17,7 +17,7 @@ struct gpu {
     const char *title;
     uint32_t pci_id, ip_version;
     /* As in a zebin's notes. */
-    uint32_t product_family;
+    uint32_t product_family, core_family;
     bool has_double;
     uint32_t max_group_size, max_group_threads, local_size;
     /* The sub-group sizes are the powers of two from this one to 32. */

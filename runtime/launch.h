@@ -34,6 +34,8 @@ struct loaded_kernel {
     const struct zeinfo_kernel *info;
     const struct emu_program *program;
     uint32_t entry;
+    /* As in struct zebin_kernel. */
+    bool loads_fields;
 };
 
 struct launch_argument {

@@ -175,6 +175,7 @@ static bool load_kernel(struct module *module, const struct zebin_kernel *kernel
         .gpu = machine->gpu,
         .info = kernel->info,
         .entry = kernel->entry,
+        .loads_fields = kernel->loads_fields,
     };
     struct buffer code = {0};
     buffer_append(&code, slot->code.data, slot->code.size);

@@ -23,6 +23,7 @@ struct implicit_arguments {
 };
 
 #define IMPLICIT_TABLE_OFFSET 128
+#define MAX_BLOCK_SIZE 512
 
 static size_t round_up(size_t size, size_t unit)
 {
@@ -141,6 +142,18 @@ static bool map_implicit_arguments(struct launch *launch, struct error *error)
     return emu_memory_map(launch->memory, region, error);
 }
 
+/* For a prologue to load, which it does in blocks that may go past the last field. */
+static bool map_fields(struct launch *launch, size_t offset, struct error *error)
+{
+    size_t size = launch->payload_size - offset;
+    struct emu_region region = {PAYLOAD_IMPLICIT_ADDRESS, size + MAX_BLOCK_SIZE,
+                                arena_alloc(&launch->arena, size + MAX_BLOCK_SIZE, 1)};
+    if (!region.bytes)
+        return error_no_memory(error);
+    memcpy(region.bytes, launch->payloads + offset, size);
+    return emu_memory_map(launch->memory, region, error);
+}
+
 static size_t fields_size(const struct zeinfo_kernel *info)
 {
     size_t size = 0;
@@ -178,6 +191,8 @@ bool payload_build(struct launch *launch, struct error *error)
         put_local_ids(launch, thread, payload + grf_size, info->local_ids_size,
                       round_up(info->simd_width * sizeof(uint16_t), grf_size));
     }
+    if (launch->kernel->loads_fields)
+        return map_fields(launch, fields_offset, error);
     return map_implicit_arguments(launch, error);
 }
 

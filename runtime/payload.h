@@ -8,7 +8,8 @@
 
 #include "runtime/launch.h"
 
-/* Functions that are called through the stack find the launch's sizes at this address. */
+/* Functions that are called through the stack find the launch's sizes at this address. For a
+ * kernel that loads its fields itself, those are there instead. */
 #define PAYLOAD_IMPLICIT_ADDRESS RUNTIME_CODE_END
 
 /* Fills the launch's payloads from its ranges and arguments, and maps what they point to at
