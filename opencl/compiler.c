@@ -20,6 +20,7 @@ struct job {
     /* For ocloc's input and output. It is removed afterwards. */
     const char *scratch;
     ARRAY(const char *) arguments;
+    struct ocloc_call call;
     struct buffer options;
     struct error error;
 };
@@ -151,23 +152,27 @@ static bool add_source(struct job *job, const char *source, const char *folder)
     return ok;
 }
 
-/* Libraries such as dpnp bring kernels without debug information, which are best left optimised. */
-static void add_debug_options(struct job *job, const struct code *input)
+/* Libraries such as dpnp bring kernels without debug information, where only speed and the result
+ * matter. IGC 1.0.12504 gets the result of a 64-bit division wrong when it optimises flags. */
+static void choose_optimisations(struct job *job, const struct code *input)
 {
     const char *options = getenv("IGCDBG_BUILD_OPTIONS");
-    if (options && (input->form == CODE_SOURCE || job->compilation->is_debuggable ||
-                    (input->form == CODE_SPIRV && spirv_has_debug_info(&input->bytes))))
-        buffer_printf(&job->options, " %s", options);
+    if (input->form == CODE_SOURCE || job->compilation->is_debuggable ||
+        (input->form == CODE_SPIRV && spirv_has_debug_info(&input->bytes)))
+        buffer_printf(&job->options, " %s", options ? options : "");
+    else
+        job->call.setting = "IGC_VISAOptions=-noflagopt";
 }
 
-static bool run(struct job *job, const char *dump_folder, const char *output, enum code_form form)
+static bool run(struct job *job, const char *output, enum code_form form)
 {
     struct compilation *compilation = job->compilation;
     add_argument(job, NULL);
     const char *path = arena_printf(job->arena, "%s/%s", job->scratch, output);
     if (job->arena->failed || job->options.failed)
         return error_no_memory(&job->error);
-    enum ocloc_outcome outcome = ocloc_run(job->arguments.items, dump_folder, &compilation->log);
+    job->call.arguments = job->arguments.items;
+    enum ocloc_outcome outcome = ocloc_run(&job->call, &compilation->log);
     compilation->has_complained = outcome == OCLOC_BROKE;
     if (compilation->has_complained)
         icd_complain("%.*s", (int)compilation->log.size - 1, buffer_text(&compilation->log));
@@ -187,7 +192,7 @@ static bool compile(struct job *job, const struct code *input, enum code_form fo
         !(input->form == CODE_SOURCE ? add_source(job, buffer_text(&input->bytes), folder)
                                      : add_object(job, input, 1)))
         return false;
-    add_debug_options(job, input);
+    choose_optimisations(job, input);
     if (input->form != CODE_SOURCE)
         add_argument(job, input->form == CODE_SPIRV ? "-spirv_input" : "-llvm_input");
     add_pair(job, "-device", icd_gpu()->name);
@@ -198,11 +203,11 @@ static bool compile(struct job *job, const struct code *input, enum code_form fo
     add_argument(job, "-output_no_suffix");
     if (form == CODE_SPIRV) {
         add_argument(job, "-spv_only");
-        return run(job, NULL, "output.spv", form);
+        return run(job, "output.spv", form);
     }
     add_pair(job, "--format", "zebin");
-    job->compilation->dump_folder = folder;
-    return run(job, folder, "output", form);
+    job->compilation->dump_folder = job->call.dump_folder = folder;
+    return run(job, "output", form);
 }
 
 bool compiler_make_object(struct compilation *compilation, const struct code *input)
@@ -229,7 +234,7 @@ bool compiler_link(struct compilation *compilation, const struct code *const *ob
         ok = add_object(&job, objects[i], i + 1);
     add_pair(&job, "-out", ok ? arena_printf(job.arena, "%s/output", job.scratch) : NULL);
     add_pair(&job, "-out_format", "LLVM_BC");
-    return end(&job, ok && run(&job, NULL, "output", CODE_BITCODE));
+    return end(&job, ok && run(&job, "output", CODE_BITCODE));
 }
 
 bool compiler_make_zebin(struct compilation *compilation, const struct code *input)

@@ -19,14 +19,14 @@ const char *ocloc_program(void)
     return program && *program ? program : "ocloc";
 }
 
-static char **make_environment(struct arena *arena, const char *dump_folder)
+static char **make_environment(struct arena *arena, const struct ocloc_call *call)
 {
     /* The SYCL runtime's folder has its own versions of libraries that IGC loads. */
     const char *libraries = getenv(PROTOCOL_LIBRARIES_VARIABLE);
     size_t count = 0;
     while (environ[count])
         count++;
-    char **list = arena_alloc(arena, count + 4, sizeof *list), **end = list;
+    char **list = arena_alloc(arena, count + 5, sizeof *list), **end = list;
     if (!list)
         return NULL;
     for (size_t i = 0; i < count; i++)
@@ -36,25 +36,28 @@ static char **make_environment(struct arena *arena, const char *dump_folder)
             *end++ = environ[i];
     if (libraries && *libraries)
         *end++ = arena_printf(arena, "LD_LIBRARY_PATH=%s", libraries);
-    if (dump_folder) {
+    /* Of two variables with one name, the first counts. */
+    if (call->setting)
+        *end++ = arena_strdup(arena, call->setting);
+    if (call->dump_folder) {
         *end++ = arena_strdup(arena, "IGC_ShaderDumpEnable=1");
-        *end = arena_printf(arena, "IGC_DumpToCustomDir=%s", dump_folder);
+        *end = arena_printf(arena, "IGC_DumpToCustomDir=%s", call->dump_folder);
     }
     return arena->failed ? NULL : list;
 }
 
 /* Returns 0 or an error number. */
-static int spawn(pid_t *process, const char *const arguments[], const char *dump_folder, int output)
+static int spawn(pid_t *process, const struct ocloc_call *call, int output)
 {
     struct arena arena = {0};
-    char **environment = make_environment(&arena, dump_folder);
+    char **environment = make_environment(&arena, call);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    int failure = environment ? posix_spawnp(process, arguments[0], &actions, NULL,
-                                             (char *const *)arguments, environment)
+    int failure = environment ? posix_spawnp(process, call->arguments[0], &actions, NULL,
+                                             (char *const *)call->arguments, environment)
                               : ENOMEM;
     posix_spawn_file_actions_destroy(&actions);
     arena_deinit(&arena);
@@ -65,8 +68,13 @@ static int spawn(pid_t *process, const char *const arguments[], const char *dump
 static bool is_chatter(const char *line)
 {
     static const char *const beginnings[] = {
-        "\n",           "Build succeeded",     "Build failed with error code",
-        "Command was:", "Compilation from IR", "Linker execution has succeeded",
+        "\n",
+        "Build succeeded",
+        "Build failed with error code",
+        "Command was:",
+        "Compilation from IR",
+        "Linker execution has succeeded",
+        "ShaderDumpEnable Warning!",
     };
     for (size_t i = 0; i < COUNT_OF(beginnings); i++)
         if (text_starts_with(line, beginnings[i]))
@@ -110,8 +118,7 @@ static enum ocloc_outcome await(pid_t process, struct buffer *log)
     return WEXITSTATUS(status) == 0 ? OCLOC_DONE : OCLOC_REJECTED;
 }
 
-enum ocloc_outcome ocloc_run(const char *const arguments[], const char *dump_folder,
-                             struct buffer *log)
+enum ocloc_outcome ocloc_run(const struct ocloc_call *call, struct buffer *log)
 {
     int output[2];
     if (pipe2(output, O_CLOEXEC) != 0) {
@@ -119,7 +126,7 @@ enum ocloc_outcome ocloc_run(const char *const arguments[], const char *dump_fol
         return OCLOC_BROKE;
     }
     pid_t process;
-    int failure = spawn(&process, arguments, dump_folder, output[1]);
+    int failure = spawn(&process, call, output[1]);
     close(output[1]);
     read_log(output[0], log);
     if (!failure)

@@ -15,9 +15,16 @@ enum ocloc_outcome {
     OCLOC_BROKE,
 };
 
-/* `arguments` begins with ocloc_program() and ends with NULL. IGC's dumps go to `dump_folder`,
- * unless that is NULL. What it prints is appended to `log`, and so is the cause if it broke. */
-enum ocloc_outcome ocloc_run(const char *const arguments[], const char *dump_folder,
-                             struct buffer *log);
+struct ocloc_call {
+    /* They begin with ocloc_program() and end with NULL. */
+    const char *const *arguments;
+    /* For IGC's dumps, or NULL. */
+    const char *dump_folder;
+    /* "NAME=value", for a variable that the user may have set instead; or NULL. */
+    const char *setting;
+};
+
+/* What it prints is appended to `log`, and so is the cause if it broke. */
+enum ocloc_outcome ocloc_run(const struct ocloc_call *call, struct buffer *log);
 
 #endif

@@ -94,7 +94,10 @@ static bool begin_launch(struct client *client, struct cursor *request, struct e
         return false;
     const struct loaded_kernel *kernel =
         module_kernel(client->modules.items[index], cursor_u64(request), error);
-    client->launch = kernel ? launch_create(kernel, client->heap->memory, request, error) : NULL;
+    if (!kernel)
+        return false;
+    struct emu_memory *memory = kernel->loads_fields ? client->heap->pages : client->heap->memory;
+    client->launch = launch_create(kernel, memory, request, error);
     if (!client->launch)
         return false;
     client->launch->requester = client->socket;

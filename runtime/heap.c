@@ -8,6 +8,8 @@
 #include "runtime/launch.h"
 #include "runtime/protocol.h"
 
+#define GPU_PAGE_SIZE 4096
+
 static bool map_window(struct heap *heap, int window, struct error *error)
 {
     struct stat status;
@@ -27,9 +29,9 @@ static bool map_window(struct heap *heap, int window, struct error *error)
 struct heap *heap_create(int window, uint64_t address, struct error *error)
 {
     struct heap *heap = calloc(1, sizeof *heap);
-    if (!heap || !(heap->memory = emu_memory_create())) {
+    if (!heap || !(heap->memory = emu_memory_create()) || !(heap->pages = emu_memory_create())) {
         error_no_memory(error);
-        free(heap);
+        heap_destroy(heap);
         return NULL;
     }
     heap->address = address;
@@ -52,8 +54,14 @@ void heap_destroy(struct heap *heap)
     if (heap->bytes)
         munmap(heap->bytes, PROTOCOL_WINDOW_SIZE);
     emu_memory_destroy(heap->memory);
+    emu_memory_destroy(heap->pages);
     ranges_deinit(&heap->ranges);
     free(heap);
+}
+
+static uint64_t whole_pages(uint64_t size)
+{
+    return (size + GPU_PAGE_SIZE - 1) / GPU_PAGE_SIZE * GPU_PAGE_SIZE;
 }
 
 uint64_t heap_allocate(struct heap *heap, uint64_t size, struct error *error)
@@ -64,11 +72,14 @@ uint64_t heap_allocate(struct heap *heap, uint64_t size, struct error *error)
         return 0;
     }
     struct emu_region region = {address, size, heap_bytes(heap, address)};
-    if (!emu_memory_map(heap->memory, region, error)) {
-        ranges_give_back(&heap->ranges, address);
-        return 0;
+    struct emu_region pages = {address, whole_pages(size), region.bytes};
+    if (emu_memory_map(heap->memory, region, error)) {
+        if (emu_memory_map(heap->pages, pages, error))
+            return address;
+        emu_memory_unmap(heap->memory, address);
     }
-    return address;
+    ranges_give_back(&heap->ranges, address);
+    return 0;
 }
 
 void heap_free(struct heap *heap, uint64_t address)
@@ -77,6 +88,7 @@ void heap_free(struct heap *heap, uint64_t address)
     if (size == 0)
         return;
     emu_memory_unmap(heap->memory, address);
+    emu_memory_unmap(heap->pages, address);
     /* The pages go back to the system, and read as zeros when they are next used. */
     madvise(heap_bytes(heap, address), size, MADV_REMOVE);
 }

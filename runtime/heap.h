@@ -12,6 +12,8 @@ struct heap {
     struct ranges ranges;
     /* The live allocations, to the byte. */
     struct emu_memory *memory;
+    /* The same to the page, as a GPU sees them. oneMKL's generated kernels read past their ends. */
+    struct emu_memory *pages;
 };
 
 /* `window` is a memory file of PROTOCOL_WINDOW_SIZE bytes; it stays the caller's to close. */
