@@ -60,19 +60,25 @@ static bool find_plugins(struct launcher *launcher, struct error *error)
            (launcher->command_file = command_find_plugin("igcdbg.gdb", error));
 }
 
-/* It has the program's name, so that GDB's messages read as they usually do. */
-static bool write_stand_in(struct launcher *launcher, struct error *error)
+static bool write_elf(const char *path, bool (*write)(struct buffer *elf, struct error *error),
+                      struct error *error)
+{
+    struct buffer elf = {0};
+    bool ok = (path || error_no_memory(error)) && write(&elf, error) &&
+              file_write(path, elf.data, elf.size, error);
+    buffer_deinit(&elf);
+    return ok;
+}
+
+/* The stand-in has the program's name, so that GDB's messages read as they usually do. */
+static bool write_files(struct launcher *launcher, struct error *error)
 {
     const char *name = launcher->stub.program ? file_base_name(launcher->stub.program) : "";
     launcher->stub.stand_in =
         arena_printf(&launcher->arena, "%s/%s", launcher->folder, *name ? name : "program");
-    if (!launcher->stub.stand_in)
-        return error_no_memory(error);
-    struct buffer elf = {0};
-    bool ok = host_program_write(&elf, error) &&
-              file_write(launcher->stub.stand_in, elf.data, elf.size, error);
-    buffer_deinit(&elf);
-    return ok;
+    return write_elf(launcher->stub.stand_in, host_program_write, error) &&
+           write_elf(arena_printf(&launcher->arena, "%s/.cover", launcher->folder),
+                     host_program_write_cover, error);
 }
 
 /* The socket is named through /proc, because $TMPDIR may be too long for a socket's address, or
@@ -95,10 +101,17 @@ static bool start_gdb(struct launcher *launcher, struct error *error)
     struct arena *arena = &launcher->arena;
     const struct gdb_arguments *given = &launcher->arguments;
     const char *ours[] = {
-        given->gdb, "-q",
-        "-ix",      launcher->command_file,
-        "-iex",     arena_printf(arena, "jit-reader-load %s", launcher->reader),
-        "-ex",      arena_printf(arena, "target extended-remote %s", launcher->address.sun_path),
+        given->gdb,
+        "-q",
+        "-iex",
+        arena_printf(arena, "set $igcdbg_process = %d, $igcdbg_folder = %d", (int)getpid(),
+                     launcher->folder_descriptor),
+        "-ix",
+        launcher->command_file,
+        "-iex",
+        arena_printf(arena, "jit-reader-load %s", launcher->reader),
+        "-ex",
+        arena_printf(arena, "target extended-remote %s", launcher->address.sun_path),
     };
     size_t rest = 0;
     while (given->program_arguments[rest])
@@ -152,8 +165,8 @@ static bool prepare(struct launcher *launcher, struct error *error)
                                                     .under_debugger = true,
                                                     .full_debug_info = !given->optimized};
     catch_signals();
-    return (launcher->folder = file_make_private_folder(error)) &&
-           write_stand_in(launcher, error) && listen_for_gdb(launcher, error);
+    return (launcher->folder = file_make_private_folder(error)) && write_files(launcher, error) &&
+           listen_for_gdb(launcher, error);
 }
 
 static void clean_up(struct launcher *launcher)

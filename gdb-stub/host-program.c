@@ -7,6 +7,7 @@
 #include "dwarf/elf-writer.h"
 #include "dwarf/host-dwarf.h"
 #include "gdb-stub/addresses.h"
+#include "runtime/launch.h"
 
 enum {
     TYPE_INDEX,
@@ -95,4 +96,14 @@ bool host_program_write(struct buffer *elf, struct error *error)
     die_writer_deinit(&dies);
     buffer_deinit(&frames);
     return (ok && !elf->failed) || error_no_memory(error);
+}
+
+bool host_program_write_cover(struct buffer *elf, struct error *error)
+{
+    /* GDB never looks up an address in a thread-local section, so it hides no kernel. */
+    static const struct elf_output_section section = {".tbss", SHF_ALLOC | SHF_WRITE | SHF_TLS,
+                                                      RUNTIME_CODE_BASE, NULL,
+                                                      ADDRESS_HOST_PROGRAM - RUNTIME_CODE_BASE};
+    elf_write(&(struct elf_output){.sections = &section, .section_count = 1}, elf);
+    return !elf->failed || error_no_memory(error);
 }

@@ -19,4 +19,8 @@ struct host_data {
 
 bool host_program_write(struct buffer *elf, struct error *error);
 
+/* Writes an ELF with one empty section, from the first kernel's address up to 4 GiB. igcdbg.gdb
+ * says what it is for. */
+bool host_program_write_cover(struct buffer *elf, struct error *error);
+
 #endif

@@ -208,7 +208,7 @@ bool process_await_launch(struct session *session)
             return false;
     }
     if (!breakpoints_find(&session->breakpoints, ADDRESS_JIT_HOOK) ||
-        !symbols_announce(&process->symbols))
+        !symbols_announce(&process->symbols, &session->breakpoints))
         return true;
     process->is_in_jit_hook = true;
     session_report_stop(session, HOST_THREAD, GDB_SIGNAL_TRAP, "swbreak:;");

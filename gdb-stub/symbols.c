@@ -62,6 +62,8 @@ const struct model *symbols_load(struct symbols *symbols, const struct loaded_ke
         return NULL;
     }
     file->kernel_id = kernel->id;
+    file->code_address = kernel->address;
+    file->code_size = kernel->code_size;
     file->address = ADDRESS_SYMBOL_FILES + symbols->bytes_placed;
     struct error error;
     if (fill_file(file, kernel, kernel->dump_folder, &error) ||
@@ -77,7 +79,7 @@ void symbols_unload(struct symbols *symbols, uint64_t kernel_id)
 {
     for (size_t i = 0; i < symbols->files.count; i++)
         if (symbols->files.items[i].kernel_id == kernel_id)
-            symbols->files.items[i].state = SYMBOLS_UNLOADED;
+            symbols->files.items[i].is_unloaded = true;
 }
 
 /* GDB walks the list when it loads a reader or looks for the descriptor again. */
@@ -94,29 +96,53 @@ static void link_entries(struct symbols *symbols)
     symbols->descriptor.first_entry = next;
 }
 
-static bool announce_first(struct symbols *symbols, unsigned from, unsigned to, uint32_t action)
+static bool replaces(const struct symbol_file *added, const struct symbol_file *old)
 {
-    for (size_t i = 0; i < symbols->files.count; i++) {
-        struct symbol_file *file = &symbols->files.items[i];
-        if (file->state == from) {
-            file->state = to;
-            symbols->descriptor.action = action;
-            symbols->descriptor.relevant_entry = file->address;
-            link_entries(symbols);
-            return true;
-        }
-    }
-    return false;
+    return strcmp(added->model->functions[0]->name, old->model->functions[0]->name) == 0 ||
+           (added->code_address < old->code_address + old->code_size &&
+            old->code_address < added->code_address + added->code_size);
 }
 
-bool symbols_announce(struct symbols *symbols)
+/* GDB disables a breakpoint whose last place has gone, so such a file stays until it is replaced.
+ */
+static bool should_withdraw(const struct symbol_file *file, const struct symbol_file *added,
+                            const struct breakpoints *breakpoints)
+{
+    if (!file->is_unloaded || file->state != SYMBOLS_KNOWN)
+        return false;
+    for (size_t i = 0; i < breakpoints->all.count; i++)
+        if (breakpoints->all.items[i].address - file->code_address < file->code_size)
+            return replaces(added, file);
+    return true;
+}
+
+static void announce(struct symbols *symbols, struct symbol_file *file, uint32_t action)
+{
+    file->state = action == JIT_REGISTER ? SYMBOLS_KNOWN : SYMBOLS_WITHDRAWN;
+    symbols->descriptor.action = action;
+    symbols->descriptor.relevant_entry = file->address;
+    link_entries(symbols);
+}
+
+bool symbols_announce(struct symbols *symbols, const struct breakpoints *breakpoints)
 {
     for (size_t i = symbols->files.count; i-- > 0;)
         if (symbols->files.items[i].state == SYMBOLS_WITHDRAWN)
             remove_file(symbols, i);
-    /* Withdrawals go first: a new kernel may have the address of an old one. */
-    return announce_first(symbols, SYMBOLS_UNLOADED, SYMBOLS_WITHDRAWN, JIT_UNREGISTER) ||
-           announce_first(symbols, SYMBOLS_NEW, SYMBOLS_KNOWN, JIT_REGISTER);
+    struct symbol_file *added = NULL;
+    for (size_t i = 0; i < symbols->files.count && !added; i++)
+        if (symbols->files.items[i].state == SYMBOLS_NEW)
+            added = &symbols->files.items[i];
+    /* Withdrawals go first: GDB looks at its breakpoints again only when a file is added. */
+    for (size_t i = 0; added && i < symbols->files.count; i++) {
+        if (should_withdraw(&symbols->files.items[i], added, breakpoints)) {
+            announce(symbols, &symbols->files.items[i], JIT_UNREGISTER);
+            return true;
+        }
+    }
+    if (added)
+        announce(symbols, added, JIT_REGISTER);
+    return added;
 }
 
 const struct symbol_file *symbols_find(const struct symbols *symbols, uint64_t address)

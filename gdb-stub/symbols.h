@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "dwarf/model.h"
+#include "gdb-stub/breakpoints.h"
 #include "gdb-stub/host-program.h"
 #include "runtime/launch.h"
 
@@ -16,10 +17,12 @@ struct symbol_file {
     /* A JIT entry, then the ELF. */
     struct buffer image;
     uint64_t address;
+    uint64_t code_address, code_size;
+    /* The program has released the kernel. */
+    bool is_unloaded;
     enum {
         SYMBOLS_NEW,
         SYMBOLS_KNOWN,
-        SYMBOLS_UNLOADED,
         SYMBOLS_WITHDRAWN
     } state;
 };
@@ -41,7 +44,7 @@ const struct model *symbols_load(struct symbols *symbols, const struct loaded_ke
 void symbols_unload(struct symbols *symbols, uint64_t kernel_id);
 
 /* Puts the next change in the descriptor. False if GDB is up to date. */
-bool symbols_announce(struct symbols *symbols);
+bool symbols_announce(struct symbols *symbols, const struct breakpoints *breakpoints);
 
 /* The image that holds `address`, or NULL. */
 const struct symbol_file *symbols_find(const struct symbols *symbols, uint64_t address);

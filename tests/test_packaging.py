@@ -1,0 +1,41 @@
+"""The tarball builds, and what it installs works with the sources gone."""
+
+import os
+import shutil
+import tarfile
+
+import pytest
+from tools import BUILD, NUMBA_PYTHON, ROOT, SAMPLES, run
+
+pytestmark = pytest.mark.packaging
+
+
+def succeed(*command, **options):
+    result = run(*command, timeout=600, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def test_session_works_from_an_installed_tarball(tmp_path):
+    succeed("make", "-C", BUILD, "dist")
+    with tarfile.open(max(BUILD.glob("igcdbg-*.tar.gz"), key=os.path.getmtime)) as tarball:
+        tarball.extractall(tmp_path)
+    (source,) = tmp_path.iterdir()
+    succeed("./configure", f"--prefix={tmp_path}/prefix", "CFLAGS=-O0", cwd=source)
+    succeed("make", f"-j{os.cpu_count()}", "install", cwd=source)
+    shutil.rmtree(source)
+    moved = (tmp_path / "prefix").rename(tmp_path / "moved prefix")
+
+    commands = ["-ex", "break sum.py:8 if left == 3", "-ex", "run sum.py", "-ex", "bt"]
+    output = succeed(moved / "bin/igcdbg", "gdb", "-batch", *commands, NUMBA_PYTHON, cwd=SAMPLES)
+    assert "#0  kernel_sum (left=3, right=1) at sum.py:8\n" in output
+    assert "data_parallel_sum (a=..., b=..., c=...) at sum.py:15\n" in output
+
+
+def test_emulator_is_left_out_without_its_libraries(tmp_path):
+    output = succeed(ROOT / "configure", "ac_cv_lib_iga64_kv_create=no", "CFLAGS=-O0", cwd=tmp_path)
+    assert "emulator: left out" in output
+    succeed("make", f"-j{os.cpu_count()}", cwd=tmp_path)
+    result = run(tmp_path / "igcdbg", "run", "true")
+    assert result.returncode == 2
+    assert "needs the emulator" in result.stderr
