@@ -13,6 +13,8 @@
 #include "base/text.h"
 #include "runtime/protocol.h"
 
+#define DUMP_DESCRIPTOR 3
+
 const char *ocloc_program(void)
 {
     const char *program = getenv("IGCDBG_OCLOC");
@@ -41,7 +43,8 @@ static char **make_environment(struct arena *arena, const struct ocloc_call *cal
         *end++ = arena_strdup(arena, call->setting);
     if (call->dump_folder) {
         *end++ = arena_strdup(arena, "IGC_ShaderDumpEnable=1");
-        *end = arena_printf(arena, "IGC_DumpToCustomDir=%s", call->dump_folder);
+        /* IGC would replace a colon or another odd character in the folder's own path. */
+        *end = arena_printf(arena, "IGC_DumpToCustomDir=/proc/self/fd/%d", DUMP_DESCRIPTOR);
     }
     return arena->failed ? NULL : list;
 }
@@ -56,6 +59,8 @@ static int spawn(pid_t *process, const struct ocloc_call *call, int output)
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (call->dump_folder)
+        posix_spawn_file_actions_addopen(&actions, DUMP_DESCRIPTOR, call->dump_folder, O_RDONLY, 0);
     int failure = environment ? posix_spawnp(process, call->arguments[0], &actions, NULL,
                                              (char *const *)call->arguments, environment)
                               : ENOMEM;
