@@ -21,7 +21,8 @@ check_PROGRAMS =
 TESTS = $(check_PROGRAMS)
 CLEANFILES =
 EXTRA_DIST = LICENSE check demo pyproject.toml .clang-format .clang-tidy \
-	$(wildcard $(addprefix $(srcdir)/,docs/*.md samples/*.* scripts/* tests/*.py tests/*.txt))
+	$(wildcard $(addprefix $(srcdir)/,docs/*.md samples/*.* scripts/* tests/*.py tests/*.txt \
+	tests/programs/*.py))
 
 include base/local.mk
 include igc-dump/local.mk

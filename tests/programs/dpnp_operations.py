@@ -1,0 +1,93 @@
+"""dpnp's own kernels, and numba-dpex kernels as users write them, against NumPy."""
+
+import math
+
+import dpctl
+import dpnp
+import numba
+import numba_dpex as dpex
+import numpy as np
+from cases import run_cases
+from numba_dpex import kernel_api as kapi
+from numpy.testing import assert_allclose, assert_array_equal
+
+x = np.linspace(0.1, 3, 5001, dtype=np.float32)
+matrix = np.arange(48, dtype=np.float32).reshape(6, 8)
+
+
+def agree(*operations):
+    for operation in operations:
+        assert_allclose(dpnp.asnumpy(operation(dpnp)), operation(np), rtol=1e-5, atol=1e-6)
+
+
+def check_the_device_is_a_gpu():
+    assert [device.is_gpu for device in dpctl.get_devices()] == [True]
+
+
+def check_creation():
+    agree(
+        lambda xp: xp.arange(5001),
+        lambda xp: xp.ones(77, dtype="i2"),
+        lambda xp: xp.zeros(5),
+        lambda xp: xp.eye(5),
+        lambda xp: xp.asarray(np.arange(9), dtype="f4"),
+    )
+
+
+def check_elementwise():
+    agree(
+        lambda xp: xp.asarray(x) + xp.asarray(x),
+        lambda xp: xp.sin(xp.asarray(x)),
+        lambda xp: xp.asarray(x).astype("i4"),
+        lambda xp: xp.abs(xp.asarray(x + 1j)),
+    )
+
+
+def check_reductions_and_indexing():
+    agree(
+        lambda xp: xp.sum(xp.asarray(x)),
+        lambda xp: xp.asarray(matrix).T.copy(order="C"),
+        lambda xp: xp.asarray(x)[xp.asarray(x) > 2],
+    )
+
+
+def check_kinds_of_memory():
+    for kind in ("device", "shared", "host"):
+        array = dpnp.asarray(x, usm_type=kind)
+        assert (array + array).usm_type == kind
+        assert_array_equal(dpnp.asnumpy(array + array), x + x)
+
+
+def check_scalars_and_two_dimensions():
+    @dpex.kernel
+    def distance(item, a, out, bias):
+        i, j = item.get_id(0), item.get_id(1)
+        out[i, j] = math.sqrt(a[i, j] ** 2 + bias)
+
+    out = dpnp.empty((6, 8), dtype="f4")
+    dpex.call_kernel(distance, dpex.Range(6, 8), dpnp.asarray(matrix), out, np.float32(2))
+    assert_allclose(dpnp.asnumpy(out), np.sqrt(matrix**2 + 2), rtol=1e-6)
+
+
+def check_atomics():
+    @dpex.kernel
+    def histogram(item, values, bins):
+        kapi.AtomicRef(bins, values[item.get_id(0)] % 7).fetch_add(1)
+
+    bins = dpnp.zeros(7, dtype="i4")
+    dpex.call_kernel(histogram, dpex.Range(1000), dpnp.arange(1000), bins)
+    assert_array_equal(dpnp.asnumpy(bins), np.bincount(np.arange(1000) % 7))
+
+
+def check_prange():
+    @dpex.dpjit
+    def total(a):
+        result = np.float32(0)
+        for i in numba.prange(a.shape[0]):
+            result += a[i]
+        return result
+
+    assert_allclose(total(dpnp.asarray(x)), x.sum(), rtol=1e-5)
+
+
+run_cases(globals())
