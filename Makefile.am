@@ -20,7 +20,7 @@ noinst_LIBRARIES =
 check_PROGRAMS =
 TESTS = $(check_PROGRAMS)
 CLEANFILES =
-EXTRA_DIST = LICENSE check demo pyproject.toml .clang-format .clang-tidy \
+EXTRA_DIST = LICENSE check demo pyproject.toml .clang-format .clang-tidy opencl/.clang-tidy \
 	$(wildcard $(addprefix $(srcdir)/,docs/*.md samples/*.* scripts/* tests/*.py tests/*.txt \
 	tests/programs/*.py))
 

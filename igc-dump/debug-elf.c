@@ -76,7 +76,7 @@ static bool apply(uint16_t machine, struct elf_section *section,
     struct cursor cursor = cursor_make(section->data, section->data ? section->size : 0);
     cursor_seek(&cursor, relocation->offset);
     uint64_t in_place = cursor_uint(&cursor, size);
-    if (cursor.failed)
+    if (cursor.failed || !section->data)
         return error_set(error, "%s, offset %#zx: a relocation is outside its section",
                          section->name, (size_t)relocation->offset);
     uint64_t value = relocation->symbol->value +

@@ -69,7 +69,7 @@ cl_int transfer_fill(struct order order, struct transfer_side target, const void
                      size_t pattern_size, size_t size)
 {
     if ((size && !target.bytes) || !pattern || __builtin_popcountll(pattern_size) != 1 ||
-        pattern_size > MAX_PATTERN_SIZE || size % pattern_size)
+        pattern_size > MAX_PATTERN_SIZE || (size & (pattern_size - 1)))
         return CL_INVALID_VALUE;
     struct transfer transfer = {target, .region = {size, 1, 1}, .pattern_size = pattern_size};
     memcpy(transfer.pattern, pattern, pattern_size);
