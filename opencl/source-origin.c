@@ -83,7 +83,7 @@ static void compare(struct search *search, const char *path, const struct buffer
         source_line = find_line(&search->outline, &file);
         line = file.first_line;
     }
-    char *real = line ? realpath(path, NULL) : NULL;
+    char *real = line ? canonicalize_file_name(path) : NULL;
     if (real)
         search->found = (struct source_origin){arena_strdup(search->arena, real),
                                                offset_of_line(search->source, source_line), line};

@@ -21,10 +21,10 @@ PRELUDE_LINES = PRELUDE.count("\n")
 BROKEN = "kernel void k(global int *a)\n{\n    a[0] = undeclared;\n}\n"
 
 
-def run_script(folder, body, *options, newline="\n", **settings):
+def run_script(folder, body, *options, newline="\n", through=(), **settings):
     script = folder / "script.py"
     script.write_text(PRELUDE + textwrap.dedent(body), newline=newline)
-    return igcdbg("run", *options, "--", OPENCL_PYTHON, script, **settings)
+    return igcdbg("run", *options, "--", *through, OPENCL_PYTHON, script, **settings)
 
 
 def assert_all_pass(python, program, *checks, env=None):
@@ -103,9 +103,9 @@ def test_pyopencls_cache_gives_a_working_program(tmp_path):
         cl.enqueue_copy(queue, out, buffer)
         print(out)
     """
-    env = {"PYOPENCL_NO_CACHE": "", "XDG_CACHE_HOME": tmp_path / "cache"}
-    assert run_script(tmp_path, body, env=env).stdout == "[7]\n"
-    assert run_script(tmp_path, body, env={**env, "IGCDBG_OCLOC": "false"}).stdout == "[7]\n"
+    cached = ["env", "-u", "PYOPENCL_NO_CACHE", f"XDG_CACHE_HOME={tmp_path}/cache"]
+    assert run_script(tmp_path, body, through=cached).stdout == "[7]\n"
+    assert run_script(tmp_path, body, through=[*cached, "IGCDBG_OCLOC=false"]).stdout == "[7]\n"
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def check_scalars_and_two_dimensions():
 def check_atomics():
     @dpex.kernel
     def histogram(item, values, bins):
-        kapi.AtomicRef(bins, values[item.get_id(0)] % 7).fetch_add(1)
+        kapi.AtomicRef(bins, values[item.get_id(0)] % 7).fetch_add(dpnp.int32(1))
 
     bins = dpnp.zeros(7, dtype="i4")
     dpex.call_kernel(histogram, dpex.Range(1000), dpnp.arange(1000), bins)
