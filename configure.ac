@@ -35,7 +35,9 @@ AS_IF([test "$enable_emulator" != no],
      [missing="$missing libiga64 (Debian: libigc-dev)"])
    AC_CHECK_HEADER([CL/cl_icd.h], [],
      [missing="$missing CL/cl_icd.h (Debian: opencl-headers)"],
-     [#define CL_TARGET_OPENCL_VERSION 300])])
+     [#define CL_TARGET_OPENCL_VERSION 300])
+   PKG_CHECK_MODULES([CACHE], [libmd libzstd], [],
+     [missing="$missing libmd and libzstd (Debian: libmd-dev libzstd-dev)"])])
 AS_IF([test "$enable_emulator" = no], [emulator="left out, as asked"],
       [test -z "$missing"],
       [emulator=yes

@@ -78,6 +78,17 @@ bool file_write(const char *path, const void *bytes, size_t size, struct error *
     return ok;
 }
 
+bool file_make_folders(const char *path, unsigned mode)
+{
+    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+        char *parent = strndup(path, (size_t)(slash - path));
+        if (parent)
+            mkdir(parent, mode);
+        free(parent);
+    }
+    return mkdir(path, mode) == 0 || errno == EEXIST;
+}
+
 char *file_make_private_folder(struct error *error)
 {
     const char *parent = getenv("TMPDIR");
@@ -106,6 +117,20 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 void file_remove_tree(const char *path)
 {
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+char *file_find_program(const char *program, struct arena *arena)
+{
+    if (strchr(program, '/'))
+        return arena_strdup(arena, program);
+    const char *path = getenv("PATH");
+    char *folders = arena_strdup(arena, path ? path : "");
+    for (const char *folder; (folder = strsep(&folders, ":"));) {
+        char *candidate = arena_printf(arena, "%s/%s", *folder ? folder : ".", program);
+        if (candidate && access(candidate, X_OK) == 0)
+            return candidate;
+    }
+    return NULL;
 }
 
 const char *file_base_name(const char *path)

@@ -2,6 +2,7 @@
 #ifndef BASE_FILE_H
 #define BASE_FILE_H
 
+#include "base/arena.h"
 #include "base/buffer.h"
 
 /* No input file may be larger. */
@@ -13,10 +14,15 @@ bool file_read(const char *path, struct buffer *contents, struct error *error);
 bool file_write(const char *path, const void *bytes, size_t size, struct error *error);
 /* Writes all the bytes to a descriptor; on failure errno says why. */
 bool file_write_all(int descriptor, const void *bytes, size_t size);
+/* Makes the folder and those above it, as far as it can; errno says why the last was not made. */
+bool file_make_folders(const char *path, unsigned mode);
 /* Makes a folder under $TMPDIR that only this user can enter. The caller frees the path. */
 char *file_make_private_folder(struct error *error);
 /* Removes a folder with all that it holds, following no symbolic link. */
 void file_remove_tree(const char *path);
+/* Looks in PATH as a shell does; NULL if it is not there. Symbolic links stay as they are: a
+ * virtual environment's Python is a link that leads out. */
+char *file_find_program(const char *program, struct arena *arena);
 /* The part of `path` after its last slash. */
 const char *file_base_name(const char *path);
 

@@ -1,13 +1,17 @@
 #include "opencl/compiler.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
+#include "opencl/cache.h"
 #include "opencl/icd.h"
+#include "opencl/includes.h"
 #include "opencl/ocloc.h"
 #include "opencl/source-origin.h"
 #include "opencl/spirv.h"
@@ -22,6 +26,9 @@ struct job {
     ARRAY(const char *) arguments;
     struct ocloc_call call;
     struct buffer options;
+    /* The bytes of all input files, and the input itself if it is OpenCL C. */
+    struct buffer inputs;
+    const char *source;
     struct error error;
 };
 
@@ -76,6 +83,7 @@ static bool end(struct job *job, bool ok)
     if (job->scratch)
         file_remove_tree(job->scratch);
     buffer_deinit(&job->options);
+    buffer_deinit(&job->inputs);
     return ok;
 }
 
@@ -88,11 +96,7 @@ static const char *put_file(struct job *job, const char *folder, const char *nam
         error_no_memory(&job->error);
         return NULL;
     }
-    for (char *slash = path + strlen(folder); (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, 0777);
-        *slash = '/';
-    }
+    file_make_folders(dirname(arena_strdup(job->arena, path)), 0777);
     return file_write(path, bytes, size, &job->error) ? path : NULL;
 }
 
@@ -102,6 +106,8 @@ static bool add_input(struct job *job, const char *name, const struct buffer *by
         return error_no_memory(&job->error);
     const char *path = put_file(job, job->scratch, name, bytes->data, bytes->size);
     add_pair(job, "-file", path);
+    buffer_uint(&job->inputs, bytes->size, sizeof(uint64_t));
+    buffer_append(&job->inputs, bytes->data, bytes->size);
     return path;
 }
 
@@ -132,15 +138,32 @@ static bool add_headers(struct job *job, const char *folder)
     return true;
 }
 
-/* Source that is in no file of the user's is kept in `folder`, where a debugger can list it. */
-static bool add_source(struct job *job, const char *source, const char *folder)
+/* Text that is in no file of the user's goes where a debugger can list it. Its path ends up in the
+ * compiled program, so that must be the same on the next run if the program is to be used again. */
+static const char *folder_for_text(struct job *job, const char *source, const char *dump_folder)
 {
+    const struct compilation *compilation = job->compilation;
+    struct buffer key = {0};
+    buffer_printf(&key, "text%c%s%c", 0, source, 0);
+    for (size_t i = 0; i < compilation->header_count; i++)
+        buffer_printf(&key, "%s%c%s%c", compilation->headers[i].name, 0,
+                      compilation->headers[i].text, 0);
+    const char *folder = cache_path(&key, job->arena);
+    buffer_deinit(&key);
+    return folder ? folder : dump_folder;
+}
+
+static bool add_source(struct job *job, const char *source, const char *dump_folder)
+{
+    const char *folder = folder_for_text(job, source, dump_folder);
     struct source_origin origin = source_origin_find(source, job->arena);
-    if (!origin.path)
+    /* The copy beside the dumps stays with them when they are moved. */
+    if (!origin.path && put_file(job, dump_folder, "source.cl", source, strlen(source)))
         origin = (struct source_origin){put_file(job, folder, "source.cl", source, strlen(source)),
                                         .line = 1};
     if (!origin.path || !add_headers(job, folder))
         return false;
+    job->source = source;
     buffer_puts(&job->options, " -cl-kernel-arg-info");
     /* This names the compilation unit. There is no way to escape a character in it. */
     if (!strpbrk(origin.path, "\"\\"))
@@ -164,24 +187,73 @@ static void choose_optimisations(struct job *job, const struct code *input)
         job->call.setting = "IGC_VISAOptions=-noflagopt";
 }
 
+static bool run_compiler(struct job *job, const char *output)
+{
+    struct compilation *compilation = job->compilation;
+    enum ocloc_outcome outcome = ocloc_run(&job->call, &compilation->log);
+    const char *log = buffer_text(&compilation->log);
+    if (outcome == OCLOC_REJECTED && strstr(log, "Cannot get HW Info for device"))
+        return error_set(&job->error,
+                         "%s cannot compile for %s, which needs %s; name the ocloc of such a "
+                         "version in IGCDBG_OCLOC, or choose another device with --device",
+                         ocloc_program(), icd_gpu()->name, icd_gpu()->compilers);
+    compilation->has_complained = outcome == OCLOC_BROKE;
+    if (compilation->has_complained)
+        icd_complain("%.*s", (int)compilation->log.size - 1, log);
+    const char *path = arena_printf(job->arena, "%s/%s", job->scratch, output);
+    /* Newer versions add a suffix in spite of -output_no_suffix. */
+    if (path && access(path, F_OK) != 0)
+        path = arena_printf(job->arena, "%s.bin", path);
+    return outcome == OCLOC_DONE && path &&
+           file_read(path, &compilation->output.bytes, &job->error);
+}
+
+/* Where the job's result is cached, or NULL if it cannot be. */
+static const char *find_in_cache(struct job *job)
+{
+    struct buffer key = {.failed = job->inputs.failed};
+    for (const char *const *word = job->call.arguments + 1; *word; word++)
+        buffer_printf(&key, "%s%c",
+                      *word + (text_starts_with(*word, job->scratch) ? strlen(job->scratch) : 0),
+                      0);
+    buffer_append(&key, job->inputs.data, job->inputs.size);
+    bool is_known =
+        ocloc_describe(&job->call, &key) &&
+        (!job->source || includes_describe(job->source, buffer_text(&job->options), &key));
+    const char *path = is_known ? cache_path(&key, job->arena) : NULL;
+    buffer_deinit(&key);
+    return path;
+}
+
+static void store_in_cache(struct job *job, const char *path, struct cache_entry entry)
+{
+    /* A header may have changed while the compiler ran. */
+    const char *path_now = find_in_cache(job);
+    struct buffer libraries = {0};
+    ocloc_list_libraries(&job->call, &libraries);
+    if (path_now && strcmp(path, path_now) == 0 && libraries.size && !libraries.failed)
+        cache_store(path, entry, buffer_text(&libraries));
+    buffer_deinit(&libraries);
+}
+
 static bool run(struct job *job, const char *output, enum code_form form)
 {
     struct compilation *compilation = job->compilation;
     add_argument(job, NULL);
-    const char *path = arena_printf(job->arena, "%s/%s", job->scratch, output);
     if (job->arena->failed || job->options.failed)
         return error_no_memory(&job->error);
     job->call.arguments = job->arguments.items;
-    enum ocloc_outcome outcome = ocloc_run(&job->call, &compilation->log);
-    compilation->has_complained = outcome == OCLOC_BROKE;
-    if (compilation->has_complained)
-        icd_complain("%.*s", (int)compilation->log.size - 1, buffer_text(&compilation->log));
     compilation->output.form = form;
-    /* Newer versions add a suffix in spite of -output_no_suffix. */
-    if (access(path, F_OK) != 0)
-        path = arena_printf(job->arena, "%s.bin", path);
-    return outcome == OCLOC_DONE && path &&
-           file_read(path, &compilation->output.bytes, &job->error);
+    struct cache_entry entry = {&compilation->log, &compilation->output.bytes,
+                                job->call.dump_folder};
+    const char *cached = find_in_cache(job);
+    if (cached && cache_load(cached, entry))
+        return true;
+    job->call.trace_folder = cached ? job->scratch : NULL;
+    bool ok = run_compiler(job, output);
+    if (ok && cached)
+        store_in_cache(job, cached, entry);
+    return ok;
 }
 
 static bool compile(struct job *job, const struct code *input, enum code_form form)

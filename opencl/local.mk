@@ -1,6 +1,7 @@
 plugin_PROGRAMS += libigcdbg-opencl.so
 libigcdbg_opencl_so_SOURCES = \
 	opencl/build.c \
+	opencl/cache.c opencl/cache.h \
 	opencl/command.c opencl/command.h \
 	opencl/compiler.c opencl/compiler.h \
 	opencl/connection.c opencl/connection.h \
@@ -9,6 +10,7 @@ libigcdbg_opencl_so_SOURCES = \
 	opencl/dispatch.c \
 	opencl/event.c \
 	opencl/icd.c opencl/icd.h \
+	opencl/includes.c opencl/includes.h \
 	opencl/kernel.c \
 	opencl/kernel-info.c \
 	opencl/launch.c \
@@ -24,6 +26,7 @@ libigcdbg_opencl_so_SOURCES = \
 # The loader has functions of the same names, so calls in here must bind in here.
 libigcdbg_opencl_so_LDFLAGS = -shared -Wl,-Bsymbolic -Wl,-z,defs -Wl,-z,nodelete \
 	-Wl,--version-script=$(srcdir)/opencl/device.map
-libigcdbg_opencl_so_LDADD = libprotocol.a libigcdump.a libbase.a $(ELF_LIBS) $(YAML_LIBS)
+libigcdbg_opencl_so_LDADD = libprotocol.a libigcdump.a libbase.a $(ELF_LIBS) $(YAML_LIBS) \
+	$(CACHE_LIBS)
 EXTRA_libigcdbg_opencl_so_DEPENDENCIES = opencl/device.map
 EXTRA_DIST += opencl/device.map

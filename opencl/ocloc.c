@@ -1,5 +1,6 @@
 #include "opencl/ocloc.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -10,10 +11,14 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/file.h"
 #include "base/text.h"
+#include "opencl/cache.h"
 #include "runtime/protocol.h"
 
 #define DUMP_DESCRIPTOR 3
+/* The loader adds the id of each process. */
+#define TRACE_NAME "loaded"
 
 const char *ocloc_program(void)
 {
@@ -28,7 +33,7 @@ static char **make_environment(struct arena *arena, const struct ocloc_call *cal
     size_t count = 0;
     while (environ[count])
         count++;
-    char **list = arena_alloc(arena, count + 5, sizeof *list), **end = list;
+    char **list = arena_alloc(arena, count + 7, sizeof *list), **end = list;
     if (!list)
         return NULL;
     for (size_t i = 0; i < count; i++)
@@ -41,6 +46,10 @@ static char **make_environment(struct arena *arena, const struct ocloc_call *cal
     /* Of two variables with one name, the first counts. */
     if (call->setting)
         *end++ = arena_strdup(arena, call->setting);
+    if (call->trace_folder) {
+        *end++ = arena_strdup(arena, "LD_DEBUG=files");
+        *end++ = arena_printf(arena, "LD_DEBUG_OUTPUT=%s/" TRACE_NAME, call->trace_folder);
+    }
     if (call->dump_folder) {
         *end++ = arena_strdup(arena, "IGC_ShaderDumpEnable=1");
         /* IGC would replace a colon or another odd character in the folder's own path. */
@@ -141,4 +150,69 @@ enum ocloc_outcome ocloc_run(const struct ocloc_call *call, struct buffer *log)
                   "name it in IGCDBG_OCLOC\n",
                   ocloc_program(), strerror(failure));
     return OCLOC_BROKE;
+}
+
+static bool describe_program(struct arena *arena, struct buffer *description)
+{
+    const char *path = file_find_program(ocloc_program(), arena);
+    char *real = path ? canonicalize_file_name(path) : NULL;
+    if (real)
+        cache_describe_file(real, description);
+    free(real);
+    return real;
+}
+
+/* A copy of IGC that is installed later may hide the one that was loaded before. */
+static void describe_installed_libraries(struct buffer *description)
+{
+    struct buffer index = {0};
+    struct error ignored;
+    file_read("/etc/ld.so.cache", &index, &ignored);
+    const char *text = buffer_text(&index);
+    for (const char *at = text; at < text + index.size; at += strlen(at) + 1)
+        if (strstr(at, "/libigc.so") || strstr(at, "/libocloc.so"))
+            buffer_printf(description, "%s\n", at);
+    buffer_deinit(&index);
+}
+
+bool ocloc_describe(const struct ocloc_call *call, struct buffer *description)
+{
+    static const char *const heeded[] = {"IGC_", "NEO", "LD_LIBRARY_PATH=", "LD_PRELOAD="};
+    struct arena arena = {0};
+    char **environment = make_environment(&arena, call);
+    /* With the first, IGC takes its input from files; the second would hide the libraries. */
+    bool ok = environment && !getenv("IGC_ShaderOverride") && !getenv("LD_DEBUG") &&
+              !getenv("LD_DEBUG_OUTPUT") && describe_program(&arena, description);
+    for (; ok && *environment; environment++)
+        for (size_t i = 0; i < COUNT_OF(heeded); i++)
+            if (text_starts_with(*environment, heeded[i]))
+                buffer_append(description, *environment, strlen(*environment) + 1);
+    describe_installed_libraries(description);
+    arena_deinit(&arena);
+    return ok;
+}
+
+static void read_trace(const char *path, struct buffer *libraries)
+{
+    static const char mark[] = "calling init: ";
+    struct buffer trace = {0};
+    struct error ignored;
+    libraries->failed |= !path || !file_read(path, &trace, &ignored);
+    for (const char *at = buffer_text(&trace); (at = strstr(at, mark));) {
+        at += strlen(mark);
+        buffer_printf(libraries, "%.*s\n", (int)strcspn(at, "\n"), at);
+    }
+    buffer_deinit(&trace);
+}
+
+void ocloc_list_libraries(const struct ocloc_call *call, struct buffer *libraries)
+{
+    struct arena arena = {0};
+    DIR *listing = opendir(call->trace_folder);
+    for (const struct dirent *item; listing && (item = readdir(listing));)
+        if (text_starts_with(item->d_name, TRACE_NAME "."))
+            read_trace(arena_printf(&arena, "%s/%s", call->trace_folder, item->d_name), libraries);
+    if (listing)
+        closedir(listing);
+    arena_deinit(&arena);
 }

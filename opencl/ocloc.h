@@ -22,9 +22,17 @@ struct ocloc_call {
     const char *dump_folder;
     /* "NAME=value", for a variable that the user may have set instead; or NULL. */
     const char *setting;
+    /* Where the dynamic loader may leave files for ocloc_list_libraries, or NULL. */
+    const char *trace_folder;
 };
 
 /* What it prints is appended to `log`, and so is the cause if it broke. */
 enum ocloc_outcome ocloc_run(const struct ocloc_call *call, struct buffer *log);
+
+/* Appends all that decides the result but the arguments, the input and the libraries. Returns false
+ * if that is not known. */
+bool ocloc_describe(const struct ocloc_call *call, struct buffer *description);
+/* After a run: appends the path of each library that was loaded, on a line of its own. */
+void ocloc_list_libraries(const struct ocloc_call *call, struct buffer *libraries);
 
 #endif

@@ -1,6 +1,7 @@
 #include "opencl/source-origin.h"
 
 #include <dirent.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "opencl/cache.h"
 
 /* These keep a build quick in a folder that holds anything else. */
 #define MAX_FILE_SIZE (4 << 20)
@@ -106,6 +108,12 @@ static bool search_file(struct search *search, const char *path)
     return is_text;
 }
 
+/* The folders of earlier runs' dumps, and the cache's. */
+static bool holds_copies(const char *name)
+{
+    return fnmatch("build-[0-9][0-9][0-9]*", name, 0) == 0 || strcmp(name, CACHE_FOLDER_NAME) == 0;
+}
+
 /* Files come before the folders beside them, and each in the order of their names. */
 static void search_folder(struct search *search, const char *folder, unsigned depth)
 {
@@ -114,7 +122,8 @@ static void search_folder(struct search *search, const char *folder, unsigned de
     for (int i = 0; i < 2 * count && !search->found.path && search->entries_left; i++) {
         const char *name = entries[i % count]->d_name;
         bool is_source = text_ends_with(name, ".cl") || text_ends_with(name, ".py");
-        bool may_enter = depth < MAX_DEPTH && entries[i % count]->d_type != DT_REG;
+        bool may_enter =
+            depth < MAX_DEPTH && entries[i % count]->d_type != DT_REG && !holds_copies(name);
         if (name[0] == '.' || !(i < count ? is_source : may_enter))
             continue;
         search->entries_left--;

@@ -51,21 +51,6 @@ static bool apply(const struct setting *settings, size_t count, bool overwrite)
     return true;
 }
 
-/* Symbolic links stay as they are: a virtual environment's Python is a link that leads out. */
-static char *find_in_path(struct arena *arena, const char *program)
-{
-    if (strchr(program, '/'))
-        return arena_strdup(arena, program);
-    const char *path = getenv("PATH");
-    char *folders = arena_strdup(arena, path ? path : "");
-    for (const char *folder; (folder = strsep(&folders, ":"));) {
-        char *candidate = arena_printf(arena, "%s/%s", *folder ? folder : ".", program);
-        if (candidate && access(candidate, X_OK) == 0)
-            return candidate;
-    }
-    return NULL;
-}
-
 /* The interpreter that a script's "#!" line names, or NULL. */
 static char *find_interpreter(struct arena *arena, const char *script)
 {
@@ -78,7 +63,7 @@ static char *find_interpreter(struct arena *arena, const char *script)
     const char *blanks = " \t\r\n";
     for (char *word = has_line ? strtok(line + 2, blanks) : NULL; word; word = strtok(NULL, blanks))
         if (strcmp(file_base_name(word), "env") != 0 && word[0] != '-' && !strchr(word, '='))
-            return find_in_path(arena, word);
+            return file_find_program(word, arena);
     return NULL;
 }
 
@@ -110,7 +95,7 @@ static const char *sycl_folder_of_program(struct arena *arena, char *path)
 /* pip puts the SYCL runtime in the environment's lib folder, where nothing looks for it. */
 static bool add_sycl_folder(struct arena *arena, const char *program)
 {
-    char *path = find_in_path(arena, program);
+    char *path = file_find_program(program, arena);
     const char *folder = sycl_folder_of_program(arena, path ? find_interpreter(arena, path) : NULL);
     if (!folder)
         folder = sycl_folder_of_program(arena, path);

@@ -15,6 +15,8 @@ struct gpu {
     /* As ocloc spells it. */
     const char *name;
     const char *title;
+    /* Those that know it, in words. */
+    const char *compilers;
     uint32_t pci_id, ip_version;
     /* As in a zebin's notes. */
     uint32_t product_family, core_family;

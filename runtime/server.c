@@ -40,13 +40,7 @@ struct server {
 /* Makes the folder, with those above it, and returns its absolute path. The caller frees it. */
 static char *make_dump_folder(const char *path, struct error *error)
 {
-    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
-        char *parent = strndup(path, (size_t)(slash - path));
-        if (parent)
-            mkdir(parent, 0777);
-        free(parent);
-    }
-    char *real = mkdir(path, 0777) == 0 || errno == EEXIST ? realpath(path, NULL) : NULL;
+    char *real = file_make_folders(path, 0777) ? realpath(path, NULL) : NULL;
     struct stat status;
     if (!real || stat(real, &status) != 0 || access(real, W_OK) != 0)
         error_errno(error, "cannot keep dumps in %s", path);
