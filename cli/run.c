@@ -13,12 +13,15 @@
 
 /* How long the program has to end by itself after SIGTERM or SIGHUP. */
 #define GRACE_SECONDS 2
+#define MAX_JOBS 1024
 
 static const char help[] =
     "Usage: igcdbg run [OPTIONS] [--] PROGRAM [ARGUMENTS]\n"
     "Run a numba-dpex, dpnp or OpenCL program on the emulated GPU.\n\n"
-    "  --device NAME   the GPU to emulate (default: " GPU_DEFAULT ")\n"
+    "  --device NAME   the GPU to emulate: skl, tgllp, dg2, pvc or bmg (default: " GPU_DEFAULT ")\n"
     "  --dump-dir DIR  keep IGC's dumps, in one folder under DIR for each build\n"
+    "  --jobs N        run N work-groups at once (default: one for each processor)\n"
+    "  --repeatable    run work-groups in order, so that each run gives the same result\n"
     "  -h, --help      show this help\n\n"
     "The exit status is the program's own if it fails, or else 1 if a kernel failed.\n\n"
     "Example:\n"
@@ -61,6 +64,8 @@ static bool catch_signals(struct error *error)
 
 struct run {
     struct server *server;
+    /* As for launch_run. */
+    unsigned jobs;
     bool kernel_failed;
     /* The signal that asked igcdbg to end, or 0. */
     int ending;
@@ -91,7 +96,7 @@ static bool pass_on_signals(struct run *run)
 static void run_kernel(struct run *run, const struct launch *launch)
 {
     struct error failure;
-    bool ok = launch_run(launch, &interrupted, &failure);
+    bool ok = launch_run(launch, run->jobs, &interrupted, &failure);
     if (!ok) {
         command_complain("%s", failure.message);
         run->kernel_failed = true;
@@ -132,10 +137,9 @@ static int exit_status(const struct run *run, const char *program)
     return 128 + number;
 }
 
-static int run_program(struct server_options *options, char **arguments)
+static int run_program(struct run run, struct server_options *options, char **arguments)
 {
     struct error error;
-    struct run run = {0};
     char *library = command_find_plugin(SERVER_DEVICE_LIBRARY, &error);
     options->device_library = library;
     bool ok = library && catch_signals(&error) &&
@@ -146,15 +150,24 @@ static int run_program(struct server_options *options, char **arguments)
     return ok ? exit_status(&run, arguments[0]) : command_complain("%s", error.message);
 }
 
+static bool read_jobs(const char *text, unsigned *jobs)
+{
+    char *end;
+    unsigned long number = strtoul(text, &end, 10);
+    *jobs = (unsigned)number;
+    return !*end && number >= 1 && number <= MAX_JOBS;
+}
+
 int command_run(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"device", required_argument, NULL, 'd'},
-        {"dump-dir", required_argument, NULL, 'o'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"device", required_argument, NULL, 'd'}, {"dump-dir", required_argument, NULL, 'o'},
+        {"jobs", required_argument, NULL, 'j'},   {"repeatable", no_argument, NULL, 'R'},
+        {"help", no_argument, NULL, 'h'},         {0},
     };
     struct server_options options = {.device = GPU_DEFAULT};
+    struct run run = {0};
+    bool repeatable = false;
     for (int option; (option = getopt_long(argc, argv, "+h", known, NULL)) != -1;) {
         switch (option) {
         case 'd':
@@ -162,6 +175,13 @@ int command_run(int argc, char **argv)
             break;
         case 'o':
             options.dump_folder = optarg;
+            break;
+        case 'j':
+            if (!read_jobs(optarg, &run.jobs))
+                return command_complain("--jobs takes a number from 1 to %d", MAX_JOBS);
+            break;
+        case 'R':
+            repeatable = true;
             break;
         case 'h':
             fputs(help, stdout);
@@ -174,5 +194,7 @@ int command_run(int argc, char **argv)
         command_complain("name a program to run");
         return command_hint_help(argv[0]);
     }
-    return run_program(&options, argv + optind);
+    if (repeatable)
+        run.jobs = 1;
+    return run_program(run, &options, argv + optind);
 }

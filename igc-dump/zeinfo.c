@@ -123,6 +123,9 @@ static enum zeinfo_field_kind field_kind(struct reader *reader, const yaml_node_
                                                                : ZEINFO_FIELD_UNKNOWN;
     if (says(reader, node, "addrmode", "slm"))
         return ZEINFO_FIELD_LOCAL_ADDRESS;
+    if (says(reader, node, "addrmode", "bindless") &&
+        says(reader, node, "arg_type", "arg_bypointer"))
+        return ZEINFO_FIELD_SURFACE_STATE;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (says(reader, node, "arg_type", kinds[i].type))
             return kinds[i].kind;
@@ -209,6 +212,7 @@ static void read_environment(struct reader *reader, const yaml_node_t *node,
     kernel->local_size = number(reader, node, "slm_size");
     kernel->fields_load_offset = number(reader, node, "offset_to_skip_per_thread_data_load");
     kernel->has_stack_calls = says(reader, node, "has_stack_calls", "true");
+    kernel->has_matrix_instructions = says(reader, node, "has_dpas", "true");
     kernel->required_sub_group_size = number(reader, node, "required_sub_group_size");
     const char *key = "required_work_group_size";
     for (size_t i = 0; i < 3; i++)

@@ -38,6 +38,8 @@ enum zeinfo_field_kind {
     ZEINFO_FIELD_VALUE,
     ZEINFO_FIELD_ADDRESS,
     ZEINFO_FIELD_LOCAL_ADDRESS,
+    /* Where the state of a bindless surface is. */
+    ZEINFO_FIELD_SURFACE_STATE,
     ZEINFO_FIELD_SURFACE_OFFSET,
     /* These belong to the launch. */
     ZEINFO_FIELD_DIMENSIONS,
@@ -71,7 +73,7 @@ struct zeinfo_kernel {
     uint32_t simd_width, grf_count;
     /* Zero where the source asks for none. */
     uint32_t required_group_size[3], required_sub_group_size;
-    bool has_stack_calls;
+    bool has_stack_calls, has_matrix_instructions;
     /* Local memory that the kernel declares itself. */
     uint32_t local_size;
     /* For each hardware thread. */

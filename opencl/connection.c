@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -13,20 +14,32 @@ static int server = -1;
 /* The process that opened the connection, or 0. */
 static _Atomic pid_t owner;
 
+/* What a kernel printed goes to the program's own output, wherever that leads by now. */
+static bool receive_reply(uint32_t *outcome, struct buffer *reply, struct error *error)
+{
+    for (;;) {
+        int attachment = -1;
+        bool ok = protocol_receive(server, outcome, reply, &attachment, error);
+        if (attachment >= 0)
+            close(attachment);
+        if (!ok || *outcome != PROTOCOL_OUTPUT)
+            return ok;
+        fwrite(reply->data, 1, reply->size, stdout);
+        fflush(stdout);
+    }
+}
+
 static bool exchange(enum protocol_kind kind, const struct buffer *body, int attachment,
                      uint64_t *result, struct error *error)
 {
     struct buffer reply = {0};
     uint32_t outcome;
-    int returned = -1;
     bool ok = protocol_send(server, kind, body, attachment, error) &&
-              protocol_receive(server, &outcome, &reply, &returned, error) &&
+              receive_reply(&outcome, &reply, error) &&
               (outcome == PROTOCOL_DONE || error_set(error, "%s", buffer_text(&reply)));
     struct cursor cursor = cursor_make(reply.data, reply.size);
     if (ok && result)
         *result = cursor_u64(&cursor);
-    if (returned >= 0)
-        close(returned);
     buffer_deinit(&reply);
     return ok;
 }

@@ -1,5 +1,6 @@
 #include "runtime/client.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -154,6 +155,14 @@ enum client_outcome client_serve(struct client *client, struct error *error)
 
 void client_finish_launch(struct client *client, const struct error *failure)
 {
+    struct buffer output = {0};
+    struct error ignored;
+    if (!launch_output(client->launch, &output))
+        fprintf(stderr, "igcdbg: a kernel filled the printf buffer of %d MiB; the rest is lost\n",
+                GPU_PRINTF_BUFFER_SIZE >> 20);
+    if (output.size)
+        protocol_send(client->socket, PROTOCOL_OUTPUT, &output, -1, &ignored);
+    buffer_deinit(&output);
     launch_destroy(client->launch);
     client->launch = NULL;
     reply(client, 0, failure);

@@ -1,18 +1,15 @@
 #include "runtime/launch.h"
 
 #include <inttypes.h>
-#include <poll.h>
 #include <stdlib.h>
 
 #include "runtime/payload.h"
+#include "runtime/printf.h"
 
 #define MAX_GROUP_THREADS 128
 #define MAX_GRF_COUNT 256
 /* Private and scratch memory of one hardware thread, each. */
 #define MAX_THREAD_MEMORY (UINT64_C(64) << 20)
-/* How much may run between two looks at whether anyone still waits for the launch. */
-#define INSTRUCTIONS_PER_CHECK (1 << 20)
-#define GROUPS_PER_CHECK 64
 
 static uint64_t group_size(const struct launch *launch)
 {
@@ -85,23 +82,30 @@ static bool place_local_arguments(struct launch *launch, struct error *error)
     return true;
 }
 
+static void bind(struct launch *launch, struct emu_surface *surfaces, size_t argument, size_t index)
+{
+    struct launch_argument *bound = &launch->arguments[argument];
+    bound->surface = (unsigned)index;
+    surfaces[index] = (struct emu_surface){bound->address, bound->size};
+    if (index >= launch->setup.surface_count)
+        launch->setup.surface_count = index + 1;
+}
+
+/* Bindless surfaces follow those of the binding table. */
 static bool bind_surfaces(struct launch *launch, struct error *error)
 {
     const struct zeinfo_kernel *info = launch->kernel->info;
     struct emu_surface *surfaces =
-        arena_alloc(&launch->arena, ZEINFO_MAX_SURFACES, sizeof *surfaces);
+        arena_alloc(&launch->arena, ZEINFO_MAX_SURFACES + info->fields.count, sizeof *surfaces);
     if (!surfaces)
         return error_no_memory(error);
     launch->setup.surfaces = surfaces;
-    for (size_t i = 0; i < info->arguments.count; i++) {
-        int index = info->arguments.items[i].surface;
-        if (index < 0)
-            continue;
-        surfaces[index] =
-            (struct emu_surface){launch->arguments[i].address, launch->arguments[i].size};
-        if ((size_t)index >= launch->setup.surface_count)
-            launch->setup.surface_count = (size_t)index + 1;
-    }
+    for (size_t i = 0; i < info->arguments.count; i++)
+        if (info->arguments.items[i].surface >= 0)
+            bind(launch, surfaces, i, (size_t)info->arguments.items[i].surface);
+    for (size_t i = 0; i < info->fields.count; i++)
+        if (info->fields.items[i].kind == ZEINFO_FIELD_SURFACE_STATE)
+            bind(launch, surfaces, info->fields.items[i].argument, launch->setup.surface_count);
     return true;
 }
 
@@ -111,6 +115,8 @@ static bool set_up(struct launch *launch, struct error *error)
     const struct zeinfo_kernel *info = kernel->info;
     if (info->invalid_reason)
         return error_set(error, "IGC marked it invalid for this device (%s)", info->invalid_reason);
+    if (info->has_matrix_instructions)
+        return error_set(error, "it uses matrix instructions (dpas), which are not emulated");
     if (info->grf_count > MAX_GRF_COUNT)
         return error_set(error, "it needs %u registers", info->grf_count);
     if (info->private_size > MAX_THREAD_MEMORY || info->scratch_size > MAX_THREAD_MEMORY)
@@ -128,7 +134,7 @@ static bool set_up(struct launch *launch, struct error *error)
         .private_size = info->private_size,
     };
     return place_local_arguments(launch, error) && bind_surfaces(launch, error) &&
-           payload_build(launch, error);
+           payload_build(launch, error) && printf_map_buffer(launch, error);
 }
 
 struct launch *launch_create(const struct loaded_kernel *kernel, struct emu_memory *memory,
@@ -154,6 +160,7 @@ void launch_destroy(struct launch *launch)
         return;
     if (emu_memory_find(launch->memory, PAYLOAD_IMPLICIT_ADDRESS))
         emu_memory_unmap(launch->memory, PAYLOAD_IMPLICIT_ADDRESS);
+    printf_unmap_buffer(launch);
     arena_deinit(&launch->arena);
     free(launch);
 }
@@ -197,42 +204,4 @@ bool launch_work_item(const struct launch *launch, uint64_t group_index, unsigne
         item->global_id[i] = launch->global_offset[i] + item->group_id[i] * launch->local_size[i] +
                              item->local_id[i];
     return true;
-}
-
-static bool requester_is_gone(const struct launch *launch)
-{
-    struct pollfd requester = {.fd = launch->requester, .events = POLLRDHUP};
-    return poll(&requester, 1, 0) > 0;
-}
-
-static bool run_group(const struct launch *launch, struct emu_group *group, uint64_t index,
-                      const volatile sig_atomic_t *cancel, struct error *error)
-{
-    launch_start_group(launch, group, index);
-    bool check = index % GROUPS_PER_CHECK == GROUPS_PER_CHECK - 1;
-    while (!*cancel && !(check && requester_is_gone(launch))) {
-        struct emu_fault fault;
-        enum emu_stop stop = emu_group_run(group, INSTRUCTIONS_PER_CHECK, &fault);
-        if (stop == EMU_STOP_DONE)
-            return true;
-        if (stop == EMU_STOP_FAULT) {
-            launch_describe_fault(launch, index, &fault, error);
-            return false;
-        }
-        check = true;
-    }
-    return error_set(error, "kernel %s was interrupted", launch->kernel->name);
-}
-
-bool launch_run(const struct launch *launch, const volatile sig_atomic_t *cancel,
-                struct error *error)
-{
-    struct emu_group *group = emu_group_create(&launch->setup, error);
-    if (!group)
-        return error_context(error, "cannot launch kernel %s", launch->kernel->name);
-    bool ok = true;
-    for (uint64_t index = 0; ok && index < launch->group_total; index++)
-        ok = run_group(launch, group, index, cancel, error);
-    emu_group_destroy(group);
-    return ok;
 }

@@ -5,6 +5,7 @@
 
 #include <signal.h>
 
+#include "base/buffer.h"
 #include "base/cursor.h"
 #include "emulator/emulator.h"
 #include "igc-dump/zeinfo.h"
@@ -36,6 +37,7 @@ struct loaded_kernel {
     uint32_t entry;
     /* As in struct zebin_kernel. */
     bool loads_fields;
+    bool calls_printf;
 };
 
 struct launch_argument {
@@ -44,6 +46,8 @@ struct launch_argument {
     /* Of the value, the buffer or the local memory. */
     uint64_t size;
     const uint8_t *value;
+    /* Its index among the launch's surfaces, if the code reaches it through one. */
+    unsigned surface;
 };
 
 struct launch {
@@ -66,6 +70,7 @@ struct launch {
     /* For one hardware thread after another, its registers at entry but for the group's id. */
     uint8_t *payloads;
     size_t payload_size;
+    uint8_t *printf_buffer;
     struct arena arena;
 };
 
@@ -90,9 +95,13 @@ bool launch_work_item(const struct launch *launch, uint64_t group_index, unsigne
 void launch_describe_fault(const struct launch *launch, uint64_t group_index,
                            const struct emu_fault *fault, struct error *description);
 
-/* Runs every work-group. Fails on a fault, or soon after `*cancel` is set or the requester has
- * gone. */
-bool launch_run(const struct launch *launch, const volatile sig_atomic_t *cancel,
+/* Runs every work-group, `jobs` at a time, or with 0 as many as there are processors. With 1 they
+ * run in order, as those of a kernel that prints always do. Fails soon after `*cancel` is set or
+ * the requester has gone, or with the fault of the first work-group that has one. */
+bool launch_run(const struct launch *launch, unsigned jobs, const volatile sig_atomic_t *cancel,
                 struct error *error);
+
+/* Appends what the kernel has printed. Returns false if the end of that is lost. */
+bool launch_output(const struct launch *launch, struct buffer *text);
 
 #endif

@@ -14,5 +14,7 @@ libruntime_a_SOURCES = \
 	runtime/launch.c runtime/launch.h \
 	runtime/module.c runtime/module.h \
 	runtime/payload.c runtime/payload.h \
+	runtime/printf.c runtime/printf.h \
 	runtime/ranges.c runtime/ranges.h \
+	runtime/schedule.c \
 	runtime/server.c runtime/server.h

@@ -156,6 +156,15 @@ static bool relocate_code(struct module *module, const struct zebin_kernel *kern
     return ok;
 }
 
+/* A function that is called through the stack does not show in the kernel's fields. */
+static bool calls_printf(const struct zebin *zebin, const struct zeinfo_kernel *info)
+{
+    for (size_t i = 0; i < info->fields.count; i++)
+        if (info->fields.items[i].kind == ZEINFO_FIELD_PRINTF_BUFFER)
+            return true;
+    return info->has_stack_calls && elf_file_section(zebin->elf, ".data.const.string");
+}
+
 static bool load_kernel(struct module *module, const struct zebin_kernel *kernel,
                         struct kernel_slot *slot, struct error *error)
 {
@@ -176,6 +185,7 @@ static bool load_kernel(struct module *module, const struct zebin_kernel *kernel
         .info = kernel->info,
         .entry = kernel->entry,
         .loads_fields = kernel->loads_fields,
+        .calls_printf = calls_printf(module->zebin, kernel->info),
     };
     struct buffer code = {0};
     buffer_append(&code, slot->code.data, slot->code.size);

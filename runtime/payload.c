@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "runtime/printf.h"
+
 /* The 32-bit words of r0. */
 enum {
     HEADER_IMPLICIT_ADDRESS = 0,
@@ -24,6 +26,7 @@ struct implicit_arguments {
 
 #define IMPLICIT_TABLE_OFFSET 128
 #define MAX_BLOCK_SIZE 512
+#define SURFACE_STATE_SIZE 64
 
 static size_t round_up(size_t size, size_t unit)
 {
@@ -69,6 +72,10 @@ static bool put_field(const struct launch *launch, const struct zeinfo_field *fi
     case ZEINFO_FIELD_LOCAL_ADDRESS:
         put_value(place, field, &launch->arguments[field->argument]);
         return true;
+    case ZEINFO_FIELD_SURFACE_STATE:
+        put_number(place, field->size,
+                   (uint64_t)launch->arguments[field->argument].surface * SURFACE_STATE_SIZE);
+        return true;
     case ZEINFO_FIELD_SURFACE_OFFSET:
         /* Zero: a surface begins right at its argument. */
         return true;
@@ -94,6 +101,8 @@ static bool put_field(const struct launch *launch, const struct zeinfo_field *fi
         put_number(place, field->size, PAYLOAD_IMPLICIT_ADDRESS);
         return true;
     case ZEINFO_FIELD_PRINTF_BUFFER:
+        put_number(place, field->size, PRINTF_BUFFER_ADDRESS);
+        return true;
     case ZEINFO_FIELD_UNKNOWN:
         break;
     }
@@ -121,6 +130,7 @@ static bool map_implicit_arguments(struct launch *launch, struct error *error)
         .size = offsetof(struct implicit_arguments, group_count) + sizeof implicit.group_count,
         .dimensions = (uint8_t)launch->dimensions,
         .simd_width = (uint8_t)setup->simd_width,
+        .printf_buffer = PRINTF_BUFFER_ADDRESS,
         .local_ids = PAYLOAD_IMPLICIT_ADDRESS + IMPLICIT_TABLE_OFFSET,
     };
     for (size_t i = 0; i < 3; i++) {

@@ -44,6 +44,8 @@ enum protocol_kind {
      * dimensions the offset, global size and local size; for each argument an address and a size,
      * followed by that many bytes if it is a value. The reply comes when the kernel has ended. */
     PROTOCOL_LAUNCH,
+    /* From the server, before its reply to a launch: what the kernel printed. */
+    PROTOCOL_OUTPUT,
 };
 
 /* These return a socket, or -1. */
