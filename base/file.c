@@ -9,14 +9,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool read_open_file(int descriptor, struct buffer *contents, struct error *error)
+static bool read_open_file(int descriptor, uint64_t offset, size_t size, struct buffer *contents,
+                           struct error *error)
 {
     struct stat status;
     if (fstat(descriptor, &status) != 0)
         return error_errno(error, "cannot read");
     if (!S_ISREG(status.st_mode))
         return error_set(error, "not a regular file");
-    size_t size = (size_t)status.st_size;
+    uint64_t rest = (uint64_t)status.st_size > offset ? status.st_size - offset : 0;
+    if (size > rest)
+        size = rest;
     if (size > FILE_SIZE_LIMIT)
         return error_set(error, "larger than the limit of %zu MiB", FILE_SIZE_LIMIT >> 20);
     uint8_t *bytes = buffer_extend(contents, size);
@@ -24,7 +27,7 @@ static bool read_open_file(int descriptor, struct buffer *contents, struct error
         return error_no_memory(error);
     size_t done = 0;
     while (done < size) {
-        ssize_t got = read(descriptor, bytes + done, size - done);
+        ssize_t got = pread(descriptor, bytes + done, size - done, (off_t)(offset + done));
         if (got == 0)
             break;
         if (got > 0)
@@ -38,11 +41,17 @@ static bool read_open_file(int descriptor, struct buffer *contents, struct error
 
 bool file_read(const char *path, struct buffer *contents, struct error *error)
 {
+    return file_read_part(path, 0, SIZE_MAX, contents, error);
+}
+
+bool file_read_part(const char *path, uint64_t offset, size_t size, struct buffer *contents,
+                    struct error *error)
+{
     /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return error_errno(error, "%s", path);
-    bool ok = read_open_file(descriptor, contents, error);
+    bool ok = read_open_file(descriptor, offset, size, contents, error);
     close(descriptor);
     return ok || error_context(error, "%s", path);
 }

@@ -10,6 +10,9 @@
 
 /* Appends a regular file's bytes to `contents`. */
 bool file_read(const char *path, struct buffer *contents, struct error *error);
+/* The same for at most `size` bytes from `offset` on. */
+bool file_read_part(const char *path, uint64_t offset, size_t size, struct buffer *contents,
+                    struct error *error);
 /* Replaces the file whole, or leaves it as it was. */
 bool file_write(const char *path, const void *bytes, size_t size, struct error *error);
 /* Writes all the bytes to a descriptor; on failure errno says why. */

@@ -1,7 +1,9 @@
 bin_PROGRAMS += igcdbg
 igcdbg_SOURCES = \
 	cli/command.c cli/command.h \
-	cli/main.c
+	cli/inspect.c cli/inspect.h \
+	cli/main.c \
+	cli/terminal.c cli/terminal.h
 igcdbg_LDADD =
 
 if EMULATOR
@@ -12,4 +14,4 @@ igcdbg_SOURCES += \
 igcdbg_LDADD += libgdbstub.a libruntime.a libprotocol.a $(EMULATOR_LIBS)
 endif
 
-igcdbg_LDADD += $(MODEL_LIBS) $(YAML_LIBS) $(JANSSON_LIBS)
+igcdbg_LDADD += $(MODEL_LIBS) $(JANSSON_LIBS)

@@ -53,6 +53,22 @@ static void collect_dwarf_rows(struct builder *builder, struct rows *rows)
         qsort(rows->list.items, rows->list.count, sizeof(struct row), compare_rows);
 }
 
+static void collect_listing_rows(struct builder *builder, struct rows *rows)
+{
+    const struct asm_text *listing = builder->sources->listing;
+    const struct asm_instruction *last = NULL;
+    for (size_t i = 0; i < listing->instructions.count; i++) {
+        const struct asm_instruction *next = &listing->instructions.items[i];
+        if (next->offset < listing->payload_end || next->visa_index == ASM_NO_INDEX ||
+            (last && last->line == next->line && last->file == next->file))
+            continue;
+        add_row(builder, rows,
+                (struct model_line){next->offset, builder_file(builder, next->file), next->line, 0},
+                false);
+        last = next;
+    }
+}
+
 static void collect_visa_rows(struct builder *builder, const struct function *function,
                               struct rows *rows)
 {
@@ -122,6 +138,8 @@ void build_lines(struct builder *builder)
     struct rows rows = {0};
     struct table table = {0};
     collect_dwarf_rows(builder, &rows);
+    if (builder->tree->units.count == 0 && builder->sources->listing)
+        collect_listing_rows(builder, &rows);
     size_t next = 0;
     for (size_t i = 0; i < builder->functions.count; i++) {
         const struct function *function = &builder->functions.items[i];

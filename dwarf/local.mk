@@ -11,6 +11,7 @@ libmodel_a_SOURCES = \
 	dwarf/elf-writer.c dwarf/elf-writer.h \
 	dwarf/host-dwarf.c dwarf/host-dwarf.h \
 	dwarf/host-frame.h \
+	dwarf/kernel-unit.c dwarf/kernel-unit.h \
 	dwarf/lane-machine.c dwarf/lane-machine.h \
 	dwarf/libdwarf-reader.c \
 	dwarf/line-writer.c dwarf/line-writer.h \
@@ -24,7 +25,7 @@ libmodel_a_SOURCES = \
 	dwarf/type-writer.c dwarf/type-writer.h
 
 # All that a user of libmodel.a links.
-MODEL_LIBS = libmodel.a libigcdump.a libbase.a $(DWARF_LIBS) $(ELF_LIBS)
+MODEL_LIBS = libmodel.a libigcdump.a libbase.a $(DWARF_LIBS) $(ELF_LIBS) $(YAML_LIBS)
 
 check_PROGRAMS += tests/unit/location tests/unit/repair tests/unit/visa-dbg
 tests_unit_location_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)

@@ -3,8 +3,8 @@
 #define DWARF_MODEL_BUILD_H
 
 #include "dwarf/model.h"
-#include "igc-dump/dump-folder.h"
-#include "igc-dump/elf-file.h"
+#include "igc-dump/asm-text.h"
+#include "igc-dump/dump-variant.h"
 #include "igc-dump/visa-dbg.h"
 #include "igc-dump/visa-text.h"
 
@@ -14,6 +14,7 @@ struct model_sources {
     uint32_t simd_width, grf_size; /* 0 if unknown */
     const struct elf_file *elf;    /* relocated by debug_elf_relocate */
     const struct dbg_file *dbg;
+    const struct asm_text *listing;
     const struct visa_text *visa_texts;
     size_t visa_text_count;
 };
@@ -22,8 +23,8 @@ struct model_sources {
  * file. */
 struct model *model_build(const struct model_sources *sources, struct error *error);
 
-/* Reads a variant's files, of which a null variant has none, and builds the model from them. */
-struct model *model_load_variant(const struct dump_variant *variant, const char *kernel_name,
-                                 uint32_t code_size, struct error *error);
+/* Reads a variant's files and builds the model from them. An error about a file starts with its
+ * path. */
+struct model *model_load_variant(const struct dump_variant *variant, struct error *error);
 
 #endif

@@ -1,24 +1,21 @@
 /* Reads the dump files of one kernel, and hands them to model_build. */
-#include "base/file.h"
+#include "dwarf/kernel-unit.h"
 #include "dwarf/model-build.h"
-#include "igc-dump/asm-text.h"
 #include "igc-dump/debug-elf.h"
-#include "igc-dump/dump-folder.h"
+#include "igc-dump/device-name.h"
+#include "igc-dump/dump-tree.h"
 
 struct loader {
+    const struct dump_variant *variant;
     struct model_sources sources;
     struct elf_file *elf;
     struct dbg_file *dbg;
+    struct asm_text listing;
+    struct buffer listing_text;
     ARRAY(struct visa_text) visa_texts;
     struct arena arena;
     struct error *error;
 };
-
-static bool parse_elf(struct loader *loader, struct buffer *bytes)
-{
-    loader->elf = elf_file_parse(buffer_text(bytes), bytes->size, loader->error);
-    return loader->elf && debug_elf_relocate(loader->elf, loader->error);
-}
 
 static bool parse_dbg(struct loader *loader, struct buffer *bytes)
 {
@@ -26,10 +23,14 @@ static bool parse_dbg(struct loader *loader, struct buffer *bytes)
     return loader->dbg;
 }
 
+/* The listing points into its text, so the loader keeps that. */
 static bool parse_asm(struct loader *loader, struct buffer *text)
 {
-    loader->sources.grf_size = asm_parse_header((char *)text->data).grf_size;
-    return true;
+    loader->listing_text = *text;
+    *text = (struct buffer){0};
+    loader->sources.listing = &loader->listing;
+    return asm_parse((char *)loader->listing_text.data, loader->listing_text.size, &loader->arena,
+                     &loader->listing, loader->error);
 }
 
 static bool parse_visa(struct loader *loader, struct buffer *text)
@@ -40,52 +41,95 @@ static bool parse_visa(struct loader *loader, struct buffer *text)
     return visa_text_parse((char *)text->data, &loader->arena, visa, loader->error);
 }
 
-/* A null path is a file that the dump lacks, which is no error. */
-static bool load(struct loader *loader, const char *path,
+/* A file that the dump lacks is no error. */
+static bool load(struct loader *loader, const struct dump_file *file,
                  bool (*parse)(struct loader *, struct buffer *))
 {
     struct buffer contents = {0};
-    bool ok = !path || (file_read(path, &contents, loader->error) &&
-                        (parse(loader, &contents) || error_context(loader->error, "%s", path)));
+    bool ok = !file->path ||
+              (dump_read(file, &contents, loader->error) &&
+               (parse(loader, &contents) || error_context(loader->error, "%s", file->path)));
     buffer_deinit(&contents);
     return ok;
 }
 
-static bool load_variant(struct loader *loader, const struct dump_variant *variant)
+static bool load_files(struct loader *loader)
 {
-    loader->sources.simd_width = variant->simd_width;
-    if (!load(loader, variant->paths[DUMP_ELF], parse_elf) ||
-        !load(loader, variant->paths[DUMP_DBG], parse_dbg) ||
-        !load(loader, variant->paths[DUMP_ASM], parse_asm))
+    const struct dump_variant *variant = loader->variant;
+    if ((variant->files[DUMP_ELF].path &&
+         !(loader->elf = kernel_unit_read(variant, loader->error))) ||
+        !load(loader, &variant->files[DUMP_DBG], parse_dbg) ||
+        !load(loader, &variant->files[DUMP_ASM], parse_asm))
         return false;
     /* Only the .dbg can place vISA instructions in the code. */
     if (!loader->dbg)
         return true;
-    for (size_t i = 0; i < variant->function_paths[DUMP_VISAASM].count; i++)
-        if (!load(loader, variant->function_paths[DUMP_VISAASM].items[i], parse_visa))
+    for (size_t i = 0; i < variant->function_files[DUMP_VISAASM].count; i++)
+        if (!load(loader, &variant->function_files[DUMP_VISAASM].items[i], parse_visa))
             return false;
-    return load(loader, variant->paths[DUMP_VISAASM], parse_visa);
+    return load(loader, &variant->files[DUMP_VISAASM], parse_visa);
 }
 
-struct model *model_load_variant(const struct dump_variant *variant, const char *kernel_name,
-                                 uint32_t code_size, struct error *error)
+static uint32_t dbg_code_size(const struct dbg_file *dbg)
 {
-    struct loader loader = {.sources = {.name = kernel_name, .code_size = code_size},
+    uint32_t size = 0;
+    for (size_t i = 0; dbg && i < dbg->object_count; i++) {
+        const struct dbg_map *map = &dbg->objects[i].index_map;
+        uint32_t end = dbg->objects[i].start + (map->count ? map->items[map->count - 1].offset : 0);
+        size = end > size ? end : size;
+    }
+    return size;
+}
+
+/* The files that were parsed whole are asked first, since a `.dat` does not show that it is cut. */
+static bool find_code_size(struct loader *loader)
+{
+    const struct dump_variant *variant = loader->variant;
+    uint32_t *size = &loader->sources.code_size;
+    const struct elf_section *section =
+        loader->elf ? debug_elf_code_of(loader->elf, variant->name) : NULL;
+    if (*size || (*size = loader->listing.code_size) || (*size = variant->files[DUMP_DAT].size) ||
+        (*size = section ? section->size : 0) || (*size = dbg_code_size(loader->dbg)))
+        return true;
+    struct buffer code = {0};
+    bool ok = dump_read_code(variant, &code, loader->error);
+    *size = code.size;
+    buffer_deinit(&code);
+    return ok;
+}
+
+static struct model *load_model(const struct dump_variant *variant, uint32_t code_size,
+                                struct error *error)
+{
+    struct loader loader = {.variant = variant,
+                            .sources = {.name = variant->name, .code_size = code_size},
                             .error = error};
     struct model *model = NULL;
-    if (!variant || load_variant(&loader, variant)) {
+    if (load_files(&loader) && find_code_size(&loader)) {
+        const struct dump_needs *needs = &variant->needs;
+        loader.sources.simd_width = variant->simd_width ? variant->simd_width : needs->simd_width;
+        loader.sources.grf_size =
+            device_name_find(needs->product_family, loader.listing.header.platform,
+                             needs->core_family, NULL)
+                .grf_size;
         loader.sources.elf = loader.elf;
         loader.sources.dbg = loader.dbg;
         loader.sources.visa_texts = loader.visa_texts.items;
         loader.sources.visa_text_count = loader.visa_texts.count;
         model = model_build(&loader.sources, error);
-        if (!model && variant && loader.elf)
-            error_format_context(error, "%s", variant->paths[DUMP_ELF]);
+        if (!model && loader.elf)
+            error_format_context(error, "%s", variant->files[DUMP_ELF].path);
     }
     elf_file_destroy(loader.elf);
     dbg_destroy(loader.dbg);
+    buffer_deinit(&loader.listing_text);
     arena_deinit(&loader.arena);
     return model;
+}
+
+struct model *model_load_variant(const struct dump_variant *variant, struct error *error)
+{
+    return load_model(variant, 0, error);
 }
 
 struct model *model_load(const char *dump_folder, const char *kernel_name, const uint8_t *code,
@@ -95,13 +139,14 @@ struct model *model_load(const char *dump_folder, const char *kernel_name, const
         error_format(error, "kernel %s has more than 4 GiB of code", kernel_name);
         return NULL;
     }
+    const struct dump_variant bare = {.name = kernel_name}, *variant = NULL;
     if (!dump_folder)
-        return model_load_variant(NULL, kernel_name, code_size, error);
-    struct dump_folder *folder = dump_folder_scan(dump_folder, error);
-    const struct dump_variant *variant;
+        return load_model(&bare, code_size, error);
+    struct dump_search search = {.path = dump_folder, .wants_all = true, .may_be_empty = true};
+    struct dump_tree *tree = dump_tree_scan(&search, error);
     struct model *model = NULL;
-    if (folder && dump_folder_find(folder, kernel_name, code, code_size, &variant, error))
-        model = model_load_variant(variant, kernel_name, code_size, error);
-    dump_folder_destroy(folder);
+    if (tree && dump_tree_find(tree, kernel_name, code, code_size, &variant, error))
+        model = load_model(variant ? variant : &bare, code_size, error);
+    dump_tree_destroy(tree);
     return model;
 }

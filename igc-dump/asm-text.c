@@ -1,34 +1,222 @@
+/* A header of `//.keyword value` lines, `//.declare` for each variable with its register, a table
+ * of inputs, then one instruction per line. An instruction has 8 bytes if it is `Compacted`, and
+ * else 16; its comment ends with `$N`, its vISA index. `// File:` and `// Line N: text` hold for
+ * the instructions that follow. */
 #include "igc-dump/asm-text.h"
 
-#include "base/array.h"
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/text.h"
+#include "igc-dump/device-name.h"
 #include "igc-dump/text-lines.h"
 
-static uint32_t grf_size_of(const char *platform)
+struct parser {
+    struct arena *arena;
+    struct asm_text *listing;
+    struct asm_instruction next; /* what is known of the next instruction */
+    bool is_in_payload;
+};
+
+uint32_t asm_type_size(const char *type)
 {
     static const struct {
-        const char *prefix;
+        char name[4];
         uint32_t size;
-    } platforms[] = {
-        {"BDW", 32}, {"CHV", 32}, {"SKL", 32}, {"BXT", 32}, {"ICL", 32}, {"TGL", 32}, {"DG1", 32},
-        {"DG2", 32}, {"MTL", 32}, {"ARL", 32}, {"PVC", 64}, {"XE2", 64}, {"XE3", 64},
-    };
-    for (size_t i = 0; i < COUNT_OF(platforms); i++)
-        if (text_starts_with(platform, platforms[i].prefix))
-            return platforms[i].size;
+    } types[] = {{"d", 4}, {"ud", 4}, {"f", 4},  {"q", 8},  {"uq", 8}, {"df", 8},
+                 {"w", 2}, {"uw", 2}, {"hf", 2}, {"bf", 2}, {"b", 1},  {"ub", 1}};
+    size_t length = 0;
+    while (islower((unsigned char)type[length]))
+        length++;
+    for (size_t i = 0; length && length <= 2 && i < COUNT_OF(types); i++)
+        if (memcmp(types[i].name, type, length) == 0 && !types[i].name[length])
+            return types[i].size;
     return 0;
+}
+
+static uint32_t number_after(const char *text, const char *key)
+{
+    const char *found = strstr(text, key);
+    return found ? strtoul(found + strlen(key), NULL, 10) : 0;
+}
+
+/* `line` is what follows "//.". */
+static void read_header_line(struct asm_header *header, char *line)
+{
+    char *value;
+    if ((value = text_after_keyword(line, "kernel"))) {
+        header->kernel = header->kernel ? header->kernel : value;
+    } else if ((value = text_after_keyword(line, "platform"))) {
+        header->platform = value;
+        header->grf_size = device_name_find(0, value, 0, NULL).grf_size;
+    } else if ((value = text_after_keyword(line, "thread_config"))) {
+        header->grf_count = number_after(value, "numGRF=");
+    } else if ((value = text_after_keyword(line, "options_string"))) {
+        header->is_unoptimised = strstr(value, "-debug ");
+    } else if ((value = text_after_keyword(line, "instCount"))) {
+        header->instruction_count = strtoul(value, NULL, 10);
+    } else if ((value = text_after_keyword(line, "RA type"))) {
+        header->allocator = value;
+    } else if ((value = text_after_keyword(line, "spill size"))) {
+        header->spill_size = strtoul(value, NULL, 10);
+    } else if ((value = text_after_keyword(line, "private memory size"))) {
+        header->private_size = strtoul(value, NULL, 10);
+    }
 }
 
 struct asm_header asm_parse_header(char *text)
 {
     struct asm_header header = {0};
-    for (char *line; !(header.kernel && header.platform) && (line = text_next_line(&text));) {
-        if (!header.kernel)
-            header.kernel = text_after_keyword(line, "//.kernel");
-        if (!header.platform)
-            header.platform = text_after_keyword(line, "//.platform");
-    }
-    if (header.platform)
-        header.grf_size = grf_size_of(header.platform);
+    for (char *line; (line = text_next_line(&text)) && !text_starts_with(line, "//.declare");)
+        if (text_starts_with(line, "//."))
+            read_header_line(&header, line + 3);
     return header;
+}
+
+static char *cut_word(char *text)
+{
+    text[strcspn(text, " \t")] = '\0';
+    return text;
+}
+
+/* `V0157 (57) rf=r size=64 type=q align=16 words (r41.0)`; the last number counts elements. */
+static void read_declaration(struct parser *parser, char *text)
+{
+    char *fields = strstr(text, "rf=r ");
+    char *type = fields ? strstr(fields, "type=") : NULL;
+    char *place = type ? strstr(type, "(r") : NULL;
+    struct asm_declaration *declaration =
+        place ? ARRAY_PUSH(parser->arena, &parser->listing->declarations) : NULL;
+    if (!declaration)
+        return;
+    type += strlen("type=");
+    declaration->size = number_after(fields, "size=");
+    declaration->is_alias = strstr(type, "alias=");
+    declaration->reg = strtoul(place + 2, &place, 10);
+    declaration->byte = *place == '.' ? strtoul(place + 1, NULL, 10) * asm_type_size(type) : 0;
+    declaration->type = cut_word(type);
+    declaration->name = text == fields || *text == '(' ? "" : cut_word(text);
+}
+
+/* `| V0034 | :uq | 8 | r5+16 | general |`, with numbers in hex from IGC 1.0.17537 on. */
+static void read_input(struct parser *parser, char *row)
+{
+    char *cells[4];
+    for (size_t i = 0; i < COUNT_OF(cells); i++) {
+        if (!(cells[i] = strsep(&row, "|")))
+            return;
+        cells[i] += strspn(cells[i], " \t");
+    }
+    char *place = cells[3];
+    struct asm_input *input = place[0] == 'r' && isdigit((unsigned char)place[1])
+                                  ? ARRAY_PUSH(parser->arena, &parser->listing->inputs)
+                                  : NULL;
+    if (!input)
+        return;
+    input->name = cut_word(cells[0]);
+    input->size = strtoul(cells[2], NULL, 0);
+    input->reg = strtoul(place + 1, &place, 10);
+    input->byte = *place == '+' ? strtoul(place + 1, NULL, 0) : 0;
+}
+
+/* The prologues that load the payload come first, and the next label is the kernel's own. Their
+ * loads carry the line of the kernel's last instruction, which must not run on into its code. */
+static void note_label(struct parser *parser, const char *label)
+{
+    bool is_prologue = text_ends_with(label, "_thread_prolog:");
+    if (parser->is_in_payload && !is_prologue) {
+        parser->listing->payload_end = parser->listing->code_size;
+        parser->next.line = 0;
+        parser->next.source = NULL;
+    }
+    parser->is_in_payload = is_prologue;
+}
+
+static bool is_label(const char *text)
+{
+    return text_ends_with(text, ":") && !text[strcspn(text, " \t")];
+}
+
+/* `text` is what follows "//". */
+static void read_comment(struct parser *parser, char *text)
+{
+    char *value;
+    if (*text == '.') {
+        if ((value = text_after_keyword(text, ".declare")))
+            read_declaration(parser, value);
+        else
+            read_header_line(&parser->listing->header, text + 1);
+        return;
+    }
+    text += strspn(text, " \t");
+    if (*text == '|') {
+        read_input(parser, text + 1);
+    } else if ((value = text_after_keyword(text, "File:"))) {
+        parser->next.file = value;
+    } else if ((value = text_after_keyword(text, "Line"))) {
+        parser->next.line = strtoul(value, &value, 10);
+        value += *value == ':';
+        parser->next.source = *value ? value + strspn(value, " \t") : NULL;
+    } else if (is_label(text)) {
+        note_label(parser, text);
+    }
+}
+
+static void read_instruction(struct parser *parser, char *line)
+{
+    struct asm_text *listing = parser->listing;
+    struct asm_instruction *instruction = ARRAY_PUSH(parser->arena, &listing->instructions);
+    if (!instruction)
+        return;
+    *instruction = parser->next;
+    parser->next.label = NULL;
+    char *slashes = strstr(line, "//");
+    instruction->comment = slashes ? slashes + 2 + strspn(slashes + 2, " \t") : "";
+    while (slashes && slashes > line && isblank((unsigned char)slashes[-1]))
+        slashes--;
+    if (slashes)
+        *slashes = '\0';
+    const char *index = strrchr(instruction->comment, '$');
+    instruction->visa_index =
+        index && isdigit((unsigned char)index[1]) ? strtoul(index + 1, NULL, 10) : ASM_NO_INDEX;
+    const char *options = strchr(line, '{');
+    instruction->text = line;
+    instruction->offset = listing->code_size;
+    instruction->size = options && strstr(options, "Compacted") ? 8 : 16;
+    listing->code_size += instruction->size;
+}
+
+static void read_line(struct parser *parser, char *line)
+{
+    if (line[0] == '/' && line[1] == '/') {
+        read_comment(parser, line + 2);
+    } else if (is_label(line)) {
+        note_label(parser, line);
+        line[strlen(line) - 1] = '\0';
+        parser->next.label = line;
+    } else if (*line && *line != '\x1a') {
+        read_instruction(parser, line);
+    }
+}
+
+bool asm_parse(char *text, size_t size, struct arena *arena, struct asm_text *listing,
+               struct error *error)
+{
+    if (text && strlen(text) < size)
+        return error_set(error, "offset %#zx: a NUL byte, in what should be text", strlen(text));
+    struct parser parser = {.arena = arena, .listing = listing};
+    for (char *line; (line = text_next_line(&text));)
+        read_line(&parser, line);
+    size_t count = listing->instructions.count, expected = listing->header.instruction_count;
+    if (arena->failed)
+        return error_no_memory(error);
+    if (!listing->header.kernel && !listing->header.platform)
+        return error_set(error, "offset 0: the header of IGC's listing is missing");
+    if (count == 0 && expected == 0)
+        return error_set(error, "offset %#zx: the file ends before the first instruction", size);
+    if (count < expected)
+        return error_set(error, "offset %#zx: the file ends after %zu of %zu instructions", size,
+                         count, expected);
+    return true;
 }

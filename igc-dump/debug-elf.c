@@ -23,16 +23,21 @@ enum {
     ZEBIN_ADDRESS_HIGH = 3
 };
 
+bool debug_elf_may_be_from_igc(uint16_t type, uint16_t machine)
+{
+    return machine == MACHINE_GEN || machine == MACHINE_ZEBIN ||
+           (machine == EM_X86_64 && type == ET_REL);
+}
+
 bool debug_elf_is_from_igc(const struct elf_file *file)
 {
     const struct elf_section *abbreviations = elf_file_section(file, ".debug_abbrev");
-    if (!abbreviations || !abbreviations->data)
+    if (!abbreviations || !abbreviations->data ||
+        !debug_elf_may_be_from_igc(file->type, file->machine))
         return false;
-    if (file->machine == MACHINE_GEN || file->machine == MACHINE_ZEBIN)
-        return true;
     /* DW_AT_INTEL_simd_width as LEB128, then DW_FORM_data2: no x86 compiler declares that. */
     static const uint8_t simd_width[] = {0x80, 0x48, 0x05};
-    return file->machine == EM_X86_64 && file->type == ET_REL &&
+    return file->machine != EM_X86_64 ||
            memmem(abbreviations->data, abbreviations->size, simd_width, sizeof simd_width);
 }
 
@@ -54,6 +59,16 @@ const struct elf_section *debug_elf_code(const struct elf_file *file)
 const char *debug_elf_kernel_name(const struct elf_section *code)
 {
     return text_starts_with(code->name, CODE_PREFIX) ? code->name + strlen(CODE_PREFIX) : NULL;
+}
+
+const struct elf_section *debug_elf_code_of(const struct elf_file *file, const char *kernel)
+{
+    for (size_t i = 0; i < file->sections.count; i++) {
+        const char *name = debug_elf_kernel_name(&file->sections.items[i]);
+        if (name && strcmp(name, kernel) == 0)
+            return &file->sections.items[i];
+    }
+    return debug_elf_code(file);
 }
 
 /* 0 for a type that is not known. */

@@ -4,11 +4,17 @@
 
 #include "igc-dump/elf-file.h"
 
+/* Whether a file with this header could be IGC's. */
+bool debug_elf_may_be_from_igc(uint16_t type, uint16_t machine);
+
 /* Whether IGC wrote this file, and put DWARF in it. */
 bool debug_elf_is_from_igc(const struct elf_file *file);
 
 /* The section with the kernel's code; null unless there is exactly one, the dummy kernel aside. */
 const struct elf_section *debug_elf_code(const struct elf_file *file);
+
+/* The same in a file that may hold several kernels: the section of the one named. */
+const struct elf_section *debug_elf_code_of(const struct elf_file *file, const char *kernel);
 
 /* The name that the code's section gives the kernel; null if it gives none. */
 const char *debug_elf_kernel_name(const struct elf_section *code);

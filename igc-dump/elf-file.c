@@ -35,6 +35,7 @@ static bool read_section(struct reader *reader, size_t index, size_t names)
     *section = (struct elf_section){.name = name_at(reader, names, header.sh_name),
                                     .type = header.sh_type,
                                     .address = header.sh_addr,
+                                    .file_offset = header.sh_offset,
                                     .size = header.sh_type == SHT_NULL ? 0 : header.sh_size};
     if (header.sh_type == SHT_NOBITS || section->size == 0)
         return true;

@@ -26,7 +26,7 @@ struct elf_relocation {
 struct elf_section {
     const char *name;
     uint32_t type;
-    uint64_t address;
+    uint64_t address, file_offset;
     /* The file's own copy, which may be patched. NULL for a section that has no bytes. */
     uint8_t *data;
     size_t size;

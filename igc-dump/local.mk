@@ -1,9 +1,17 @@
 noinst_LIBRARIES += libigcdump.a
 libigcdump_a_SOURCES = \
 	igc-dump/asm-text.c igc-dump/asm-text.h \
+	igc-dump/binary.c igc-dump/binary.h \
+	igc-dump/ctni.c igc-dump/ctni.h \
 	igc-dump/debug-elf.c igc-dump/debug-elf.h \
-	igc-dump/dump-folder.c igc-dump/dump-folder.h \
+	igc-dump/device-name.c igc-dump/device-name.h \
+	igc-dump/dump-copies.c igc-dump/dump-copies.h \
+	igc-dump/dump-module.c igc-dump/dump-module.h \
+	igc-dump/dump-name.c igc-dump/dump-name.h \
+	igc-dump/dump-tree.c igc-dump/dump-tree.h \
+	igc-dump/dump-variant.c igc-dump/dump-variant.h \
 	igc-dump/elf-file.c igc-dump/elf-file.h \
+	igc-dump/kernel-name.c igc-dump/kernel-name.h \
 	igc-dump/symbol-name.c igc-dump/symbol-name.h \
 	igc-dump/text-lines.c igc-dump/text-lines.h \
 	igc-dump/visa-dbg.c igc-dump/visa-dbg.h \

@@ -8,8 +8,6 @@
 
 #include "base/cursor.h"
 
-#define DBG_MAGIC 0xdeadd010U
-
 struct parser {
     struct cursor cursor;
     struct arena *arena;

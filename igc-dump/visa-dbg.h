@@ -6,6 +6,8 @@
 
 #include "base/array.h"
 
+#define DBG_MAGIC 0xdeadd010U
+
 enum dbg_layout {
     DBG_LAYOUT_A, /* from IGC 1.0.5884 */
     DBG_LAYOUT_B, /* from 1.0.17791: the count of caller saves has 32 bits */

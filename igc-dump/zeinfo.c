@@ -210,6 +210,7 @@ static void read_environment(struct reader *reader, const yaml_node_t *node,
     kernel->simd_width = number(reader, node, "simd_size");
     kernel->grf_count = number(reader, node, "grf_count");
     kernel->local_size = number(reader, node, "slm_size");
+    kernel->spill_size = number(reader, node, "spill_size");
     kernel->fields_load_offset = number(reader, node, "offset_to_skip_per_thread_data_load");
     kernel->has_stack_calls = says(reader, node, "has_stack_calls", "true");
     kernel->has_matrix_instructions = says(reader, node, "has_dpas", "true");

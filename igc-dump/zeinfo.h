@@ -79,6 +79,8 @@ struct zeinfo_kernel {
     /* For each hardware thread. */
     uint64_t private_size;
     uint32_t scratch_size;
+    /* The part of the scratch that spills take; 0 where the module does not say. */
+    uint32_t spill_size;
     /* Where the prologue has loaded the local ids and goes on to the fields; 0 if there is none. */
     uint32_t fields_load_offset;
     /* Bytes of local ids in a thread's payload. */

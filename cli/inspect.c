@@ -1,0 +1,185 @@
+#include "cli/inspect.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "dwarf/kernel-unit.h"
+#include "dwarf/model-build.h"
+#include "igc-dump/symbol-name.h"
+
+static bool take_source_folder(struct inspection *inspection, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
+        command_complain("--source %s: no such folder", path);
+        return false;
+    }
+    inspection->search.source_folder = path;
+    return true;
+}
+
+static bool take_option(struct inspection *inspection, const struct inspect_syntax *syntax,
+                        int option)
+{
+    switch (option) {
+    case 'k':
+        inspection->search.kernel = optarg;
+        return true;
+    case 's':
+        return take_source_folder(inspection, optarg);
+    case 'j':
+        inspection->is_json = true;
+        return true;
+    case '?':
+        return false;
+    default:
+        return syntax->take_option(syntax->context, option, optarg);
+    }
+}
+
+bool inspect_parse(struct inspection *inspection, const struct inspect_syntax *syntax, int argc,
+                   char **argv, int *status)
+{
+    static const struct option common[] = {INSPECT_OPTIONS, {0}};
+    const struct option *options = syntax->options ? syntax->options : common;
+    const char *letters = syntax->short_options ? syntax->short_options : INSPECT_SHORT_OPTIONS;
+    for (int option; (option = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
+        if (option == 'h') {
+            fputs(syntax->help, stdout);
+            *status = EXIT_FINE;
+            return false;
+        }
+        if (!take_option(inspection, syntax, option)) {
+            *status = command_hint_help(argv[0]);
+            return false;
+        }
+    }
+    if (optind < argc)
+        inspection->search.path = argv[optind++];
+    if (argc - optind <= syntax->operand_limit)
+        return true;
+    command_complain("unexpected argument '%s'", argv[optind + syntax->operand_limit]);
+    *status = command_hint_help(argv[0]);
+    return false;
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(left, right);
+}
+
+/* A module's file may fail for each of its kernels, and a kernel's in several readers. */
+static void report(struct inspection *inspection, const char *message, size_t path_length)
+{
+    inspection->has_damage = true;
+    char *path = strndup(message, path_length);
+    char **found = path ? tsearch(path, &inspection->reported, compare_texts) : NULL;
+    bool is_new = !found || *found == path;
+    if (!found || !is_new)
+        free(path);
+    if (!is_new)
+        return;
+    terminal_clear_progress();
+    fflush(stdout);
+    command_complain("%s", message);
+}
+
+static void on_problem(void *context, const char *message)
+{
+    const char *end = strstr(message, ": ");
+    report(context, message, end ? (size_t)(end - message) : strlen(message));
+}
+
+static void on_progress(void *context, size_t kernels_found)
+{
+    (void)context;
+    terminal_progress("kernels found", kernels_found, 0);
+}
+
+bool inspect_scan(struct inspection *inspection)
+{
+    terminal_prepare_output();
+    inspection->search.on_problem = on_problem;
+    inspection->search.on_progress = on_progress;
+    inspection->search.context = inspection;
+    inspection->search.name_elf = kernel_unit_name;
+    struct error error;
+    inspection->tree = dump_tree_scan(&inspection->search, &error);
+    terminal_clear_progress();
+    if (!inspection->tree && !(inspection->has_damage && strstr(error.message, "no kernel found")))
+        command_complain("%s", error.message);
+    if (inspection->tree && !inspection->search.path)
+        command_complain("reading %s", inspection->tree->path);
+    return inspection->tree;
+}
+
+struct dump_variant *inspect_one_kernel(struct inspection *inspection)
+{
+    enum {
+        SHOWN_LIMIT = 10
+    };
+    if (!inspect_scan(inspection))
+        return NULL;
+    struct dump_tree *tree = inspection->tree;
+    if (tree->kernels.count == 1)
+        return tree->kernels.items[0];
+    struct buffer choices = {0};
+    for (size_t i = 0; i < tree->kernels.count && i < SHOWN_LIMIT; i++) {
+        const struct dump_variant *variant = tree->kernels.items[i];
+        const char *name = symbol_source_name(&tree->arena, variant->name);
+        buffer_printf(&choices, "\n  %s  %s", name ? name : "?", dump_path(variant));
+    }
+    command_complain("%s has %zu kernels; choose one with --kernel NAME, or give its file:%s%s",
+                     tree->path, tree->kernels.count, buffer_text(&choices),
+                     tree->kernels.count > SHOWN_LIMIT ? "\n  ..." : "");
+    buffer_deinit(&choices);
+    return NULL;
+}
+
+static size_t path_length_in(const char *message, const struct dump_file *file)
+{
+    bool is_about =
+        file->path && text_starts_with(message, file->path) && message[strlen(file->path)] == ':';
+    return is_about ? strlen(file->path) : 0;
+}
+
+bool inspect_drop_damaged(struct inspection *inspection, struct dump_variant *variant,
+                          const struct error *error)
+{
+    size_t length = 0;
+    /* A binary holds several parts, and its DWARF is the likeliest to be damaged. */
+    if ((length = path_length_in(error->message, &variant->files[DUMP_ELF])))
+        variant->files[DUMP_ELF] = (struct dump_file){0};
+    for (enum dump_kind kind = 0; !length && kind < DUMP_KIND_COUNT; kind++)
+        if ((length = path_length_in(error->message, &variant->files[kind])))
+            variant->files[kind] = (struct dump_file){0};
+    for (enum dump_kind kind = 0; kind < COUNT_OF(variant->function_files); kind++)
+        for (size_t i = 0; !length && i < variant->function_files[kind].count; i++)
+            if ((length = path_length_in(error->message, &variant->function_files[kind].items[i])))
+                ARRAY_REMOVE(&variant->function_files[kind], i);
+    report(inspection, error->message, length ? length : strlen(error->message));
+    return length;
+}
+
+struct model *inspect_load_model(struct inspection *inspection, struct dump_variant *variant)
+{
+    struct error error;
+    struct model *model;
+    while (!(model = model_load_variant(variant, &error)) &&
+           inspect_drop_damaged(inspection, variant, &error))
+        continue;
+    return model;
+}
+
+int inspect_finish(struct inspection *inspection, int status)
+{
+    terminal_clear_progress();
+    dump_tree_destroy(inspection->tree);
+    tdestroy(inspection->reported, free);
+    return terminal_finish_output() && !inspection->has_damage ? status : EXIT_TROUBLE;
+}

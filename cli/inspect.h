@@ -1,0 +1,71 @@
+/* What the commands that read dumps share: their options, finding the kernels, and going on past a
+ * damaged file. */
+#ifndef CLI_INSPECT_H
+#define CLI_INSPECT_H
+
+#include <getopt.h>
+
+#include "dwarf/model.h"
+#include "igc-dump/dump-tree.h"
+
+/* For a command's table of options, and the lines that describe them. */
+/* clang-format off */
+#define INSPECT_OPTIONS \
+    {"kernel", required_argument, NULL, 'k'}, \
+    {"source", required_argument, NULL, 's'}, \
+    {"json", no_argument, NULL, 'j'}, \
+    {"help", no_argument, NULL, 'h'}
+/* clang-format on */
+#define INSPECT_SHORT_OPTIONS "k:s:jh"
+#define INSPECT_HELP                                                                               \
+    "  -k, --kernel NAME  only the kernel of that name, in the source or in the binary\n"          \
+    "  -s, --source DIR   look for source files there first\n"                                     \
+    "  -j, --json         print an array of JSON objects\n"                                        \
+    "  -h, --help         show this help\n"
+#define INSPECT_PATH_HELP                                                                          \
+    "PATH is a folder with dumps at any depth, one file of a dump, a zebin or a binary from\n"     \
+    "ocloc. The default is the newest folder in /tmp/IntelIGC.\n"
+
+/* A zeroed one is ready for options. */
+struct inspection {
+    struct dump_search search;
+    bool is_json;
+    bool has_damage; /* a file was reported, so the command ends with EXIT_TROUBLE */
+    struct dump_tree *tree;
+    void *reported; /* a search tree of the paths that were reported */
+};
+
+/* What a command is to parse, beyond INSPECT_OPTIONS and a PATH. */
+struct inspect_syntax {
+    const char *help;
+    const struct option *options; /* null for INSPECT_OPTIONS alone */
+    const char *short_options;
+    /* Takes an option of the command's own; false, after a complaint, for a bad value. */
+    bool (*take_option)(void *context, int option, const char *value);
+    void *context;
+    int operand_limit; /* after PATH; they are left at argv[optind] */
+};
+
+/* Parses the arguments. False if the command is over, with `*status` as its exit status. */
+bool inspect_parse(struct inspection *inspection, const struct inspect_syntax *syntax, int argc,
+                   char **argv, int *status);
+
+/* Fills `tree`, with progress on a terminal. False, after a complaint, if there is no kernel. */
+bool inspect_scan(struct inspection *inspection);
+
+/* Scans, for a command that works on one kernel. Null, after a complaint, unless there is one. */
+struct dump_variant *inspect_one_kernel(struct inspection *inspection);
+
+/* Reports an error that starts with a file's path, once for each file, and takes that file out of
+ * the variant. False if the error is about none of its files, so that trying again is no use. */
+bool inspect_drop_damaged(struct inspection *inspection, struct dump_variant *variant,
+                          const struct error *error);
+
+/* The model, from the files that are not damaged. Null after a complaint. */
+struct model *inspect_load_model(struct inspection *inspection, struct dump_variant *variant);
+
+/* Frees all, and gives the exit status: `status`, or EXIT_TROUBLE after damage or a failed write.
+ */
+int inspect_finish(struct inspection *inspection, int status);
+
+#endif

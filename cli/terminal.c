@@ -1,0 +1,136 @@
+#include "cli/terminal.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+#include <wchar.h>
+
+#include "cli/command.h"
+
+enum {
+    PROGRESS_DELAY_MS = 500,
+    PROGRESS_INTERVAL_MS = 100,
+    ESCAPE_WIDTH = 4
+};
+
+static bool has_colour, has_progress, is_progress_shown;
+static long long next_progress;
+
+static long long milliseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
+void terminal_prepare_output(void)
+{
+    const char *no_colour = getenv("NO_COLOR"), *kind = getenv("TERM");
+    bool is_dumb = kind && strcmp(kind, "dumb") == 0;
+    has_colour = isatty(STDOUT_FILENO) && !is_dumb && !(no_colour && *no_colour);
+    has_progress = isatty(STDERR_FILENO) && !is_dumb;
+    next_progress = milliseconds() + PROGRESS_DELAY_MS;
+    /* Names and sources are UTF-8, whatever the user's locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    signal(SIGPIPE, SIG_DFL);
+}
+
+bool terminal_finish_output(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return true;
+    if (errno != EPIPE)
+        command_complain("cannot write the output: %s", strerror(errno));
+    return false;
+}
+
+/* The bytes of the character that starts the text, and its width; 0 if it must be escaped. */
+static size_t next_character(const char *text, size_t *width)
+{
+    *width = 1;
+    if (*text >= ' ' && *text < 0x7f)
+        return 1;
+    wchar_t character;
+    size_t size = mbrtowc(&character, text, strnlen(text, MB_CUR_MAX), &(mbstate_t){0});
+    int columns = size <= MB_CUR_MAX ? wcwidth(character) : -1;
+    *width = columns < 0 ? ESCAPE_WIDTH : columns;
+    return columns < 0 ? 0 : size;
+}
+
+void terminal_print(enum style style, const char *text)
+{
+    static const char *const codes[] = {[STYLE_HEADING] = "1",
+                                        [STYLE_NAME] = "36",
+                                        [STYLE_SOURCE] = "32",
+                                        [STYLE_FAINT] = "2",
+                                        [STYLE_WARNING] = "33"};
+    if (is_progress_shown && isatty(STDOUT_FILENO))
+        terminal_clear_progress();
+    bool is_styled = has_colour && style != STYLE_PLAIN && *text;
+    if (is_styled)
+        printf("\033[%sm", codes[style]);
+    while (*text) {
+        size_t run = 0, size, width;
+        while (text[run] && (size = next_character(text + run, &width)))
+            run += size;
+        fwrite_unlocked(text, 1, run, stdout);
+        text += run;
+        if (*text)
+            printf("\\x%02x", (unsigned char)*text++);
+    }
+    if (is_styled)
+        fputs("\033[m", stdout);
+}
+
+void terminal_printf(enum style style, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&text, format, arguments) < 0)
+        text = NULL;
+    va_end(arguments);
+    terminal_print(style, text ? text : "(out of memory)");
+    free(text);
+}
+
+size_t terminal_width(const char *text)
+{
+    size_t total = 0;
+    for (size_t width; *text; total += width) {
+        size_t size = next_character(text, &width);
+        text += size ? size : 1;
+    }
+    return total;
+}
+
+void terminal_pad(size_t columns)
+{
+    while (columns--)
+        putchar_unlocked(' ');
+}
+
+void terminal_progress(const char *what, size_t done, size_t total)
+{
+    if (!has_progress || milliseconds() < next_progress)
+        return;
+    next_progress = milliseconds() + PROGRESS_INTERVAL_MS;
+    is_progress_shown = true;
+    if (total)
+        fprintf(stderr, "\r%zu of %zu %s\033[K", done, total, what);
+    else
+        fprintf(stderr, "\r%zu %s\033[K", done, what);
+}
+
+void terminal_clear_progress(void)
+{
+    if (is_progress_shown)
+        fputs("\r\033[K", stderr);
+    is_progress_shown = false;
+}

@@ -1,0 +1,227 @@
+/* ocloc writes a zebin, or patch tokens wrapped in an ELF file of a type of its own. For several
+ * devices it writes an `ar` archive of either. Each reader here gets a cursor over the whole file
+ * that starts and ends where its part does, so all offsets count from the start of the file. */
+#include "igc-dump/binary.h"
+
+#include <ar.h>
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "igc-dump/ctni.h"
+#include "igc-dump/zebin.h"
+
+enum {
+    MACHINE_ZEBIN = 205,
+    TYPE_OCLOC = 0xff04,
+    TYPE_EARLY_ZEBIN = 0xff12,
+};
+
+#define SECTION_PATCH_TOKENS 0xff000005U
+#define SECTION_OCLOC_OPTIONS 0xff000006U
+#define SECTION_DEBUG_DATA 0xff000008U
+#define SECTION_SPIRV 0xff000009U
+
+struct reader {
+    struct arena *arena;
+    struct binary *binary;
+    struct error *error;
+};
+
+static bool starts_with(struct cursor file, const char *magic)
+{
+    const uint8_t *bytes = cursor_bytes(&file, strlen(magic));
+    return bytes && memcmp(bytes, magic, strlen(magic)) == 0;
+}
+
+static enum binary_format format_at(struct cursor file)
+{
+    if (starts_with(file, ARMAG))
+        return BINARY_ARCHIVE;
+    if (starts_with(file, "CTNI")) {
+        cursor_bytes(&file, 8);
+        return cursor_u32(&file) ? BINARY_PATCH_TOKENS : BINARY_DEBUG_DATA;
+    }
+    if (!starts_with(file, ELFMAG))
+        return BINARY_NONE;
+    cursor_bytes(&file, EI_NIDENT);
+    uint16_t type = cursor_u16(&file), machine = cursor_u16(&file);
+    if (type == TYPE_OCLOC)
+        return BINARY_OCLOC;
+    return machine == MACHINE_ZEBIN || type == TYPE_EARLY_ZEBIN ? BINARY_ZEBIN : BINARY_NONE;
+}
+
+enum binary_format binary_format_of(const void *bytes, size_t size)
+{
+    return format_at(cursor_make(bytes, size));
+}
+
+static struct binary_part part_of(struct cursor file, const struct elf_section *section)
+{
+    if (!section || !section->data)
+        return (struct binary_part){0};
+    return (struct binary_part){file.offset + section->file_offset, section->size};
+}
+
+static struct binary_part part_of_type(struct cursor file, const struct elf_file *elf,
+                                       uint32_t type)
+{
+    for (size_t i = 0; i < elf->sections.count; i++)
+        if (elf->sections.items[i].type == type)
+            return part_of(file, &elf->sections.items[i]);
+    return (struct binary_part){0};
+}
+
+static struct cursor narrow(struct cursor file, struct binary_part part)
+{
+    return (struct cursor){file.data, part.offset + part.size, part.offset, false};
+}
+
+static struct binary_kernel *add_described(struct reader *reader, const struct zeinfo_kernel *info)
+{
+    const char *name = arena_strdup(reader->arena, info->name);
+    struct binary_kernel *kernel =
+        name ? ARRAY_PUSH(reader->arena, &reader->binary->kernels) : NULL;
+    if (kernel)
+        *kernel = (struct binary_kernel){.name = name,
+                                         .needs = {.is_known = true,
+                                                   .simd_width = info->simd_width,
+                                                   .grf_count = info->grf_count,
+                                                   .spill_size = info->spill_size,
+                                                   .scratch_size = info->scratch_size,
+                                                   .private_size = info->private_size,
+                                                   .local_size = info->local_size}};
+    return kernel;
+}
+
+/* A section is padded; the kernel's symbol has the true size. */
+static uint64_t unpadded_size(const struct elf_file *elf, const struct zebin_kernel *kernel)
+{
+    for (size_t i = 0; i < elf->symbols.count; i++) {
+        const struct elf_symbol *symbol = &elf->symbols.items[i];
+        if (symbol->section == (size_t)(kernel->text - elf->sections.items) && symbol->size &&
+            symbol->size < kernel->text->size && strcmp(symbol->name, kernel->info->name) == 0)
+            return symbol->size;
+    }
+    return kernel->text->size;
+}
+
+static bool read_zebin(struct reader *reader, struct cursor file)
+{
+    size_t size = cursor_remaining(&file);
+    struct zebin *zebin = zebin_parse(file.data + file.offset, size, reader->error);
+    if (!zebin)
+        return false;
+    const struct elf_file *elf = zebin->elf;
+    bool has_dwarf = part_of(file, elf_file_section(elf, ".debug_info")).size;
+    struct binary_part spirv = part_of_type(file, elf, SECTION_SPIRV);
+    struct binary_part options = part_of(file, elf_file_section(elf, ".misc.buildOptions"));
+    for (size_t i = 0; i < zebin->kernel_count; i++) {
+        struct binary_kernel *kernel = add_described(reader, zebin->kernels[i].info);
+        if (!kernel)
+            break;
+        kernel->needs.product_family = zebin->product_family;
+        kernel->needs.core_family = zebin->core_family;
+        kernel->code = (struct binary_part){part_of(file, zebin->kernels[i].text).offset,
+                                            unpadded_size(elf, &zebin->kernels[i])};
+        kernel->elf = (struct binary_part){file.offset, has_dwarf ? size : 0};
+        kernel->spirv = spirv;
+        kernel->options = options;
+    }
+    zebin_destroy(zebin);
+    return true;
+}
+
+static bool read_ocloc(struct reader *reader, struct cursor file)
+{
+    struct elf_file *elf =
+        elf_file_parse(file.data + file.offset, cursor_remaining(&file), reader->error);
+    if (!elf)
+        return false;
+    struct binary *binary = reader->binary;
+    size_t first = binary->kernels.count;
+    struct binary_part tokens = part_of_type(file, elf, SECTION_PATCH_TOKENS);
+    struct binary_part debug = part_of_type(file, elf, SECTION_DEBUG_DATA);
+    struct cursor code = narrow(file, tokens);
+    bool ok =
+        !tokens.size || (format_at(code) == BINARY_ZEBIN
+                             ? read_zebin(reader, code)
+                             : ctni_parse_patch_tokens(code, reader->arena, binary, reader->error));
+    if (ok && debug.size && format_at(narrow(file, debug)) == BINARY_DEBUG_DATA)
+        ok =
+            ctni_parse_debug_data(narrow(file, debug), reader->arena, binary, first, reader->error);
+    for (size_t i = first; i < binary->kernels.count; i++) {
+        binary->kernels.items[i].spirv = part_of_type(file, elf, SECTION_SPIRV);
+        binary->kernels.items[i].options = part_of_type(file, elf, SECTION_OCLOC_OPTIONS);
+    }
+    elf_file_destroy(elf);
+    return ok;
+}
+
+/* Anything else, such as an archive's padding and its SPIR-V, holds no kernel. */
+static bool read_one(struct reader *reader, struct cursor file)
+{
+    switch (format_at(file)) {
+    case BINARY_ZEBIN:
+        return read_zebin(reader, file);
+    case BINARY_OCLOC:
+        return read_ocloc(reader, file);
+    case BINARY_PATCH_TOKENS:
+        return ctni_parse_patch_tokens(file, reader->arena, reader->binary, reader->error);
+    case BINARY_DEBUG_DATA:
+        return ctni_parse_debug_data(file, reader->arena, reader->binary,
+                                     reader->binary->kernels.count, reader->error);
+    default:
+        return true;
+    }
+}
+
+static bool read_archive(struct reader *reader, struct cursor file)
+{
+    cursor_bytes(&file, SARMAG);
+    while (cursor_remaining(&file)) {
+        size_t start = file.offset, first = reader->binary->kernels.count;
+        char header[sizeof(struct ar_hdr) + 1] = "";
+        const uint8_t *bytes = cursor_bytes(&file, sizeof(struct ar_hdr));
+        if (bytes)
+            memcpy(header, bytes, sizeof(struct ar_hdr));
+        struct binary_part member = {file.offset,
+                                     strtoul(header + offsetof(struct ar_hdr, ar_size), NULL, 10)};
+        if (!cursor_bytes(&file, member.size) || !text_ends_with(header, ARFMAG))
+            return error_set(reader->error, "offset %#zx: a member is cut or corrupt", start);
+        if (cursor_remaining(&file))
+            cursor_bytes(&file, member.size % 2);
+        const char *name = arena_strndup(reader->arena, header, strcspn(header, "/ "));
+        if (!read_one(reader, narrow(file, member)))
+            return error_context(reader->error, "the member at offset %#zx", start);
+        for (size_t i = first; i < reader->binary->kernels.count; i++)
+            reader->binary->kernels.items[i].member = name;
+    }
+    return true;
+}
+
+bool binary_parse(const void *bytes, size_t size, struct arena *arena, struct binary *binary,
+                  struct error *error)
+{
+    struct reader reader = {arena, binary, error};
+    struct cursor file = cursor_make(bytes, size);
+    binary->format = format_at(file);
+    if (binary->format == BINARY_NONE)
+        return error_set(error, "offset 0: this is neither a zebin nor a binary from ocloc");
+    bool ok =
+        binary->format == BINARY_ARCHIVE ? read_archive(&reader, file) : read_one(&reader, file);
+    return arena->failed ? error_no_memory(error) : ok;
+}
+
+bool binary_parse_zeinfo(const void *text, size_t size, struct arena *arena, struct binary *binary,
+                         struct error *error)
+{
+    struct reader reader = {arena, binary, error};
+    struct zeinfo info = {0};
+    if (!zeinfo_parse(text, size, arena, &info, error))
+        return false;
+    for (size_t i = 0; i < info.kernels.count; i++)
+        add_described(&reader, &info.kernels.items[i]);
+    return !arena->failed || error_no_memory(error);
+}

@@ -1,0 +1,169 @@
+/* Both formats have a header of seven 32-bit words, then one record for each kernel.
+ *
+ * Patch tokens: the record has the sizes of its parts, then the name, the code, three heaps and the
+ * tokens. A token is an id, its size with these 8 bytes, and 32-bit fields; later compilers add
+ * fields at the end. Debug data: the record has three sizes, the name and an ELF file. */
+#include "igc-dump/ctni.h"
+
+#include <string.h>
+
+#include "igc-dump/symbol-name.h"
+
+enum {
+    TOKEN_LOCAL_MEMORY = 15,
+    TOKEN_SCRATCH = 18,
+    TOKEN_EXECUTION = 23,
+    TOKEN_PRIVATE_MEMORY = 38,
+    TOKEN_HEADER_SIZE = 8,
+};
+
+static bool is_cut(const struct cursor *file, const char *what, struct error *error)
+{
+    return error_set(error, "offset %#zx: the file ends in the middle of %s", file->offset, what);
+}
+
+static struct binary_part take_part(struct cursor *file, size_t size)
+{
+    struct binary_part part = {file->offset, size};
+    cursor_bytes(file, size);
+    return part;
+}
+
+static const char *take_name(struct cursor *file, size_t size, struct arena *arena)
+{
+    const char *text = (const char *)cursor_bytes(file, size);
+    return text ? arena_strndup(arena, text, strnlen(text, size)) : NULL;
+}
+
+/* 0 for a field that this compiler did not write. */
+static uint32_t field(struct cursor token, size_t index)
+{
+    cursor_seek(&token, 4 * index);
+    return cursor_u32(&token);
+}
+
+static void read_token(uint32_t id, struct cursor token, struct dump_needs *needs,
+                       bool *is_private_per_lane)
+{
+    if (id == TOKEN_LOCAL_MEMORY) {
+        needs->local_size = field(token, 1);
+    } else if (id == TOKEN_SCRATCH) {
+        needs->scratch_size = field(token, 1);
+    } else if (id == TOKEN_EXECUTION) {
+        needs->simd_width = field(token, 3);
+        needs->grf_count = field(token, 20);
+    } else if (id == TOKEN_PRIVATE_MEMORY) {
+        needs->private_size = field(token, 3);
+        *is_private_per_lane = field(token, 4);
+    }
+}
+
+static bool read_tokens(struct cursor tokens, struct dump_needs *needs, struct error *error)
+{
+    bool is_private_per_lane = false;
+    while (cursor_remaining(&tokens)) {
+        size_t start = tokens.offset;
+        uint32_t id = cursor_u32(&tokens), size = cursor_u32(&tokens);
+        const uint8_t *fields =
+            size < TOKEN_HEADER_SIZE ? NULL : cursor_bytes(&tokens, size - TOKEN_HEADER_SIZE);
+        if (!fields)
+            return error_set(error, "offset %#zx: a patch token does not fit in its list", start);
+        read_token(id, cursor_make(fields, size - TOKEN_HEADER_SIZE), needs, &is_private_per_lane);
+    }
+    if (is_private_per_lane)
+        needs->private_size *= needs->simd_width;
+    return true;
+}
+
+static bool add_kernel(struct arena *arena, struct binary *binary,
+                       const struct binary_kernel *kernel, struct error *error)
+{
+    if (kernel->name && strcmp(kernel->name, DUMMY_KERNEL_NAME) == 0)
+        return true;
+    struct binary_kernel *slot = kernel->name ? ARRAY_PUSH(arena, &binary->kernels) : NULL;
+    if (!slot)
+        return error_no_memory(error);
+    *slot = *kernel;
+    return true;
+}
+
+static bool read_kernel(struct cursor *file, struct arena *arena, struct binary_kernel *kernel,
+                        struct error *error)
+{
+    cursor_bytes(file, 12); /* a checksum and a hash */
+    size_t name_size = cursor_u32(file), tokens_size = cursor_u32(file);
+    size_t padded_code_size = cursor_u32(file), heaps_size = 0;
+    for (int i = 0; i < 3; i++)
+        heaps_size += cursor_u32(file);
+    size_t code_size = cursor_u32(file);
+    kernel->name = take_name(file, name_size, arena);
+    kernel->code = take_part(file, padded_code_size);
+    if (code_size && code_size < padded_code_size)
+        kernel->code.size = code_size;
+    cursor_bytes(file, heaps_size);
+    struct binary_part tokens = take_part(file, tokens_size);
+    if (file->failed)
+        return is_cut(file, "a kernel", error);
+    return read_tokens((struct cursor){file->data, file->offset, tokens.offset, false},
+                       &kernel->needs, error);
+}
+
+bool ctni_parse_patch_tokens(struct cursor file, struct arena *arena, struct binary *binary,
+                             struct error *error)
+{
+    cursor_u32(&file);
+    binary->version = cursor_u32(&file);
+    uint32_t core_family = cursor_u32(&file);
+    cursor_u32(&file); /* the size of a pointer */
+    uint32_t count = cursor_u32(&file);
+    cursor_u32(&file); /* the stepping */
+    cursor_bytes(&file, cursor_u32(&file));
+    if (file.failed)
+        return is_cut(&file, "its header", error);
+    for (uint32_t i = 0; i < count; i++) {
+        struct binary_kernel kernel = {.needs = {.is_known = true, .core_family = core_family}};
+        if (!read_kernel(&file, arena, &kernel, error) ||
+            !add_kernel(arena, binary, &kernel, error))
+            return false;
+    }
+    return true;
+}
+
+static struct binary_kernel *find_kernel(struct binary *binary, size_t first, size_t end,
+                                         const char *name)
+{
+    for (size_t i = first; name && i < end; i++)
+        if (strcmp(binary->kernels.items[i].name, name) == 0)
+            return &binary->kernels.items[i];
+    return NULL;
+}
+
+bool ctni_parse_debug_data(struct cursor file, struct arena *arena, struct binary *binary,
+                           size_t first, struct error *error)
+{
+    size_t end = binary->kernels.count;
+    cursor_u32(&file);
+    binary->version = cursor_u32(&file);
+    cursor_u32(&file);
+    uint32_t core_family = cursor_u32(&file);
+    cursor_bytes(&file, 8); /* the stepping, and the size of a pointer */
+    uint32_t count = cursor_u32(&file);
+    if (file.failed)
+        return is_cut(&file, "its header", error);
+    for (uint32_t i = 0; i < count; i++) {
+        size_t name_size = cursor_u32(&file), elf_size = cursor_u32(&file);
+        size_t second_size = cursor_u32(&file);
+        struct binary_kernel kernel = {.needs.core_family = core_family};
+        kernel.name = take_name(&file, (name_size + 3) / 4 * 4, arena);
+        kernel.elf = take_part(&file, elf_size);
+        cursor_bytes(&file, second_size);
+        if (file.failed)
+            return is_cut(&file, "a kernel", error);
+        struct binary_kernel *known = find_kernel(binary, first, end, kernel.name);
+        if (known)
+            known->elf = kernel.elf;
+        else if (!add_kernel(arena, binary, &kernel, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,58 @@
+#include "igc-dump/dump-copies.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_dumped(const struct dump_variant *variant)
+{
+    return variant->simd_width && variant->fate == DUMP_SHIPPED;
+}
+
+/* FNV-1a of the name and the code; 0 if there is no code. */
+static uint64_t fingerprint(const struct dump_variant *variant)
+{
+    struct buffer bytes = {0};
+    struct error ignored;
+    uint64_t hash = 0;
+    if (dump_read_code(variant, &bytes, &ignored) && bytes.size) {
+        buffer_puts(&bytes, variant->name);
+        hash = UINT64_C(0xcbf29ce484222325);
+        for (size_t i = 0; i < bytes.size; i++)
+            hash = (hash ^ bytes.data[i]) * UINT64_C(0x100000001b3);
+    }
+    buffer_deinit(&bytes);
+    return hash;
+}
+
+static int compare_hashes(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+void dump_mark_copies(struct dump_tree *tree, bool keeps_them)
+{
+    struct dump_variant **kernels = tree->kernels.items;
+    size_t dumped = 0, loose = 0, kept = 0;
+    for (size_t i = 0; i < tree->kernels.count; i++) {
+        dumped += is_dumped(kernels[i]);
+        loose += kernels[i]->files[DUMP_DAT].size && !kernels[i]->simd_width;
+    }
+    uint64_t *hashes = dumped && loose ? arena_alloc(&tree->arena, dumped, sizeof *hashes) : NULL;
+    if (!hashes)
+        return;
+    for (size_t i = 0, next = 0; i < tree->kernels.count; i++)
+        if (is_dumped(kernels[i]))
+            hashes[next++] = fingerprint(kernels[i]);
+    qsort(hashes, dumped, sizeof *hashes, compare_hashes);
+    for (size_t i = 0; i < tree->kernels.count; i++) {
+        struct dump_variant *variant = kernels[i];
+        uint64_t hash =
+            variant->files[DUMP_DAT].size && !variant->simd_width ? fingerprint(variant) : 0;
+        if (hash && bsearch(&hash, hashes, dumped, sizeof *hashes, compare_hashes))
+            variant->fate = DUMP_COPY;
+        if (keeps_them || variant->fate != DUMP_COPY)
+            kernels[kept++] = variant;
+    }
+    tree->kernels.count = kept;
+}

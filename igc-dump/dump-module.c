@@ -1,0 +1,299 @@
+/* File names only group the files. A kernel's name comes from their contents, and the binary tells
+ * which variant was shipped, adds what the dump lacks, and has the kernels that left no dump. */
+#include "igc-dump/dump-module.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "igc-dump/binary.h"
+#include "igc-dump/kernel-name.h"
+#include "igc-dump/symbol-name.h"
+
+struct reader {
+    struct dump_module *module;
+    struct dump_variant common; /* what all its variants share */
+    struct arena scratch;
+};
+
+static void report(const struct reader *reader, const struct error *error)
+{
+    const struct dump_search *search = reader->module->search;
+    if (search->on_problem)
+        search->on_problem(search->context, error->message);
+}
+
+static struct dump_file file_of(const struct reader *reader, const struct dump_name *name)
+{
+    return (struct dump_file){
+        .path = arena_printf(reader->module->arena, "%s/%s", reader->common.folder, name->text)};
+}
+
+static struct dump_variant *add_variant(struct reader *reader)
+{
+    struct dump_module *module = reader->module;
+    struct dump_variant *variant =
+        arena_copy(module->arena, &reader->common, sizeof reader->common);
+    struct dump_variant **slot = variant ? ARRAY_PUSH(module->arena, &module->variants) : NULL;
+    return slot ? (*slot = variant) : NULL;
+}
+
+static void take_module_files(struct reader *reader)
+{
+    const struct dump_module *module = reader->module;
+    for (size_t i = 0; i < module->name_count && !module->names[i].label; i++) {
+        struct dump_file *slot = &reader->common.files[module->names[i].kind];
+        if (!slot->path)
+            *slot = file_of(reader, &module->names[i]);
+    }
+}
+
+/* Each retry has IR of its own, and another's would not fit its code. */
+static void take_codegen(const struct reader *reader, struct dump_variant *variant)
+{
+    const struct dump_module *module = reader->module;
+    variant->files[DUMP_CODEGEN_LL] = (struct dump_file){0};
+    for (size_t i = 0; i < module->name_count && !module->names[i].label; i++)
+        if (module->names[i].kind == DUMP_CODEGEN_LL && module->names[i].retry == variant->retry)
+            variant->files[DUMP_CODEGEN_LL] = file_of(reader, &module->names[i]);
+}
+
+static void take_kernel_files(struct reader *reader)
+{
+    struct dump_module *module = reader->module;
+    struct dump_variant *variant = NULL;
+    for (size_t i = 0; i < module->name_count; i++) {
+        const struct dump_name *name = &module->names[i];
+        if (!name->label)
+            continue;
+        if (!variant || variant->retry != name->retry || variant->simd_width != name->simd_width ||
+            strcmp(variant->label, name->label) != 0) {
+            const char *label = arena_strdup(module->arena, name->label);
+            if (!label || !(variant = add_variant(reader)))
+                return;
+            variant->label = label;
+            variant->retry = name->retry;
+            variant->simd_width = name->simd_width;
+            take_codegen(reader, variant);
+        }
+        struct dump_file *slot =
+            name->is_function ? ARRAY_PUSH(module->arena, &variant->function_files[name->kind])
+                              : &variant->files[name->kind];
+        if (slot)
+            *slot = file_of(reader, name);
+    }
+}
+
+/* A variant whose files give no name takes that of a rival with the same label. */
+static void name_variants(struct reader *reader)
+{
+    struct dump_module *module = reader->module;
+    struct dump_variant **variants = module->variants.items;
+    for (size_t i = 0; i < module->variants.count; i++)
+        variants[i]->name = kernel_name_read(variants[i], module->search->name_elf, module->arena);
+    for (size_t i = 1; i < module->variants.count; i++)
+        if (!variants[i]->name && strcmp(variants[i]->label, variants[i - 1]->label) == 0)
+            variants[i]->name = variants[i - 1]->name;
+    for (size_t i = module->variants.count; i > 1; i--)
+        if (!variants[i - 2]->name && strcmp(variants[i - 2]->label, variants[i - 1]->label) == 0)
+            variants[i - 2]->name = variants[i - 1]->name;
+}
+
+static bool has_machine_code(const struct dump_variant *variant)
+{
+    for (enum dump_kind kind = DUMP_ASM; kind <= DUMP_ELF; kind++)
+        if (variant->files[kind].path)
+            return true;
+    return false;
+}
+
+static bool are_rivals(const struct dump_variant *left, const struct dump_variant *right)
+{
+    if (left->name && right->name)
+        return strcmp(left->name, right->name) == 0;
+    return strcmp(left->label, right->label) == 0;
+}
+
+/* IGC tries the widest first and gives up on one that spills, before it has any machine code. */
+static bool is_likelier(const struct dump_variant *left, const struct dump_variant *right)
+{
+    if (left->needs.is_known != right->needs.is_known)
+        return left->needs.is_known;
+    if (has_machine_code(left) != has_machine_code(right))
+        return has_machine_code(left);
+    if (left->retry != right->retry)
+        return left->retry > right->retry;
+    return has_machine_code(left) ? left->simd_width > right->simd_width
+                                  : left->simd_width < right->simd_width;
+}
+
+static bool has_code(const struct dump_variant *variant, const uint8_t *code, size_t size)
+{
+    struct buffer own = {0};
+    struct error ignored;
+    bool matches = dump_read_code(variant, &own, &ignored) && own.size && own.size <= size &&
+                   memcmp(own.data, code, own.size) == 0;
+    buffer_deinit(&own);
+    return matches;
+}
+
+/* The variant that a binary's kernel was made from: by its code where there is a choice. */
+static struct dump_variant *find_origin(const struct reader *reader,
+                                        const struct binary_kernel *kernel, const uint8_t *bytes)
+{
+    const struct dump_module *module = reader->module;
+    const uint8_t *code = bytes + kernel->code.offset;
+    struct dump_variant *best = NULL;
+    bool best_matches = false;
+    for (size_t i = 0; i < module->variants.count; i++) {
+        struct dump_variant *variant = module->variants.items[i];
+        uint32_t width = kernel->needs.simd_width;
+        if ((variant->name && strcmp(variant->name, kernel->name) != 0) ||
+            (width && variant->simd_width && width != variant->simd_width))
+            continue;
+        bool matches = kernel->code.size && has_code(variant, code, kernel->code.size);
+        if (!variant->name && !matches)
+            continue;
+        if (!best || matches > best_matches ||
+            (matches == best_matches && is_likelier(variant, best))) {
+            best = variant;
+            best_matches = matches;
+        }
+    }
+    if (best && !best_matches && !best->needs.is_known)
+        best->is_fate_inferred = true;
+    return best;
+}
+
+static void take_part(struct dump_variant *variant, enum dump_kind kind, const char *path,
+                      struct binary_part part)
+{
+    if (part.size && !variant->files[kind].path)
+        variant->files[kind] = (struct dump_file){path, part.offset, part.size};
+}
+
+static void take_binary_kernel(struct reader *reader, const struct binary_kernel *kernel,
+                               const char *path, const uint8_t *bytes)
+{
+    struct arena *arena = reader->module->arena;
+    /* An archive has the same kernel once for each device. */
+    struct dump_variant *variant = kernel->member ? NULL : find_origin(reader, kernel, bytes);
+    if (!variant && !(variant = add_variant(reader)))
+        return;
+    if (kernel->member)
+        variant->label = arena_strdup(arena, kernel->member);
+    if (!variant->name)
+        variant->name = arena_strdup(arena, kernel->name);
+    if (!variant->needs.is_known)
+        variant->needs = kernel->needs;
+    take_part(variant, DUMP_DAT, path, kernel->code);
+    take_part(variant, DUMP_ELF, path, kernel->elf);
+    take_part(variant, DUMP_SPIRV, path, kernel->spirv);
+    take_part(variant, DUMP_OPTIONS, path, kernel->options);
+}
+
+static bool take_binary(struct reader *reader, const struct dump_name *name)
+{
+    const char *path = file_of(reader, name).path;
+    struct buffer bytes = {0};
+    struct binary binary = {0};
+    struct error error;
+    bool ok = path ? file_read(path, &bytes, &error) : error_no_memory(&error);
+    if (ok && !(name->kind == DUMP_ZEINFO ? binary_parse_zeinfo : binary_parse)(
+                  buffer_text(&bytes), bytes.size, &reader->scratch, &binary, &error))
+        ok = error_context(&error, "%s", path);
+    if (!ok)
+        report(reader, &error);
+    for (size_t i = 0; i < binary.kernels.count; i++)
+        take_binary_kernel(reader, &binary.kernels.items[i], path, bytes.data);
+    buffer_deinit(&bytes);
+    return ok;
+}
+
+/* The `.zeinfo` is a copy of a part of the binary. */
+static void take_binaries(struct reader *reader)
+{
+    const struct dump_module *module = reader->module;
+    bool has_binary = false;
+    for (size_t i = 0; i < module->name_count; i++)
+        if (module->names[i].kind == DUMP_BINARY)
+            has_binary |= take_binary(reader, &module->names[i]);
+    for (size_t i = 0; i < module->name_count && !has_binary; i++)
+        if (module->names[i].kind == DUMP_ZEINFO)
+            take_binary(reader, &module->names[i]);
+}
+
+/* A compile that crashed, or a dump of which little was kept, still names its kernels. */
+static void take_uncompiled(struct reader *reader)
+{
+    struct kernel_names names = {0};
+    kernel_names_of_module(&reader->common, reader->module->arena, &names);
+    for (size_t i = 0; i < names.list.count; i++) {
+        struct dump_variant *variant = add_variant(reader);
+        if (variant)
+            variant->name = names.list.items[i];
+    }
+}
+
+static void settle_fate(const struct dump_module *module, struct dump_variant *variant)
+{
+    const struct dump_variant *best = variant;
+    bool has_equal_rival = false;
+    for (size_t i = 0; i < module->variants.count; i++) {
+        const struct dump_variant *rival = module->variants.items[i];
+        if (rival == variant || !are_rivals(rival, variant))
+            continue;
+        has_equal_rival |= has_machine_code(rival) == has_machine_code(variant) &&
+                           (!variant->needs.is_known || rival->simd_width == variant->simd_width) &&
+                           !rival->needs.is_known;
+        if (is_likelier(rival, best))
+            best = rival;
+    }
+    if (best != variant && !variant->needs.is_known)
+        variant->fate = best->retry != variant->retry ? DUMP_RETRIED : DUMP_ABANDONED;
+    variant->is_fate_inferred = variant->fate == DUMP_SHIPPED && has_equal_rival &&
+                                (variant->is_fate_inferred || !variant->needs.is_known);
+}
+
+/* Files with other names than IGC's are a dump only if one of them shows it. */
+static bool is_kernel(const struct dump_module *module, const struct dump_variant *variant)
+{
+    if (strcmp(variant->label, DUMMY_KERNEL_NAME) == 0)
+        return false;
+    if (variant->name)
+        return strcmp(variant->name, DUMMY_KERNEL_NAME) != 0;
+    return module->names[0].is_from_igc || variant->files[DUMP_DBG].path ||
+           variant->files[DUMP_ASM].path || variant->files[DUMP_ELF].path;
+}
+
+void dump_module_read(struct dump_module *module)
+{
+    struct reader reader = {
+        .module = module,
+        .common = {.folder = module->folder,
+                   .module = arena_strdup(module->arena, module->names[0].module),
+                   .label = "",
+                   .source_folder = module->search->source_folder},
+    };
+    take_module_files(&reader);
+    take_kernel_files(&reader);
+    name_variants(&reader);
+    take_binaries(&reader);
+    if (module->variants.count == 0 && (module->is_named || module->names[0].is_from_igc))
+        take_uncompiled(&reader);
+    module->arena->failed |= reader.scratch.failed;
+    arena_deinit(&reader.scratch);
+    if (module->arena->failed)
+        return;
+
+    struct dump_variant **variants = module->variants.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < module->variants.count; i++)
+        if (is_kernel(module, variants[i]))
+            variants[kept++] = variants[i];
+    module->variants.count = kept;
+    for (size_t i = 0; i < kept; i++)
+        settle_fate(module, variants[i]);
+    for (size_t i = 0; i < kept; i++)
+        if (!variants[i]->name)
+            variants[i]->name = *variants[i]->label ? variants[i]->label : variants[i]->module;
+}

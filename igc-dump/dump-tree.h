@@ -1,0 +1,42 @@
+/* From a path that the user gives to the kernels that are there. */
+#ifndef IGC_DUMP_DUMP_TREE_H
+#define IGC_DUMP_DUMP_TREE_H
+
+#include "igc-dump/dump-variant.h"
+
+/* Folders are followed this deep, through symbolic links, and each is read once. */
+#define DUMP_DEPTH_LIMIT 64
+
+struct dump_search {
+    /* A folder, one file of a dump, or a binary. Null means the newest folder in /tmp/IntelIGC. */
+    const char *path;
+    const char *kernel;        /* keep only those of this name, in the source or the binary */
+    const char *source_folder; /* passed on to each variant */
+    bool wants_all;            /* keep also the variants that were not shipped */
+    bool may_be_empty;         /* finding no kernel is no error */
+    /* Both may be null. The first hears of each file that is damaged, and so left out. */
+    void (*on_problem)(void *context, const char *message);
+    void (*on_progress)(void *context, size_t kernels_found);
+    void *context;
+    /* Names the kernel of an ELF file whose sections do not, in `arena`. It and its result may be
+     * null. */
+    const char *(*name_elf)(const struct elf_file *elf, struct arena *arena);
+};
+
+struct dump_tree {
+    const char *path;
+    ARRAY(struct dump_variant *) kernels; /* by folder, module and label */
+    struct arena arena;
+};
+
+/* Reads only as much of the files as it takes to name and group them. If there is no kernel, the
+ * error says how to make dumps, or which names there are. */
+struct dump_tree *dump_tree_scan(const struct dump_search *search, struct error *error);
+void dump_tree_destroy(struct dump_tree *tree);
+
+/* Finds the variant of the kernel `name` whose machine code is `code`, which may have padding after
+ * it; of several, the shipped one. Sets `*found` to null if there is none. */
+bool dump_tree_find(const struct dump_tree *tree, const char *name, const uint8_t *code,
+                    size_t code_size, const struct dump_variant **found, struct error *error);
+
+#endif

@@ -1,0 +1,91 @@
+#include "igc-dump/dump-variant.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "igc-dump/debug-elf.h"
+
+/* How many folders above a dump are searched for its sources. */
+enum {
+    SOURCE_LEVELS = 3
+};
+
+const char *dump_path(const struct dump_variant *variant)
+{
+    for (enum dump_kind kind = 0; kind < DUMP_KIND_COUNT; kind++)
+        if (variant->files[kind].path)
+            return variant->files[kind].path;
+    return variant->folder;
+}
+
+bool dump_read(const struct dump_file *file, struct buffer *contents, struct error *error)
+{
+    return !file->path || file_read_part(file->path, file->offset,
+                                         file->size ? file->size : SIZE_MAX, contents, error);
+}
+
+struct elf_file *dump_read_elf(const struct dump_file *file, struct error *error)
+{
+    struct buffer bytes = {0};
+    if (!dump_read(file, &bytes, error)) {
+        buffer_deinit(&bytes);
+        return NULL;
+    }
+    struct elf_file *elf = elf_file_parse(buffer_text(&bytes), bytes.size, error);
+    buffer_deinit(&bytes);
+    if (elf && debug_elf_relocate(elf, error))
+        return elf;
+    elf_file_destroy(elf);
+    if (file->offset)
+        error_format_context(error, "the ELF file at offset %#zx", (size_t)file->offset);
+    error_format_context(error, "%s", file->path);
+    return NULL;
+}
+
+bool dump_read_code(const struct dump_variant *variant, struct buffer *code, struct error *error)
+{
+    if (variant->files[DUMP_DAT].path || !variant->files[DUMP_ELF].path)
+        return dump_read(&variant->files[DUMP_DAT], code, error);
+    struct elf_file *elf = dump_read_elf(&variant->files[DUMP_ELF], error);
+    if (!elf)
+        return false;
+    const struct elf_section *section = debug_elf_code_of(elf, variant->name);
+    if (section && section->data)
+        buffer_append(code, section->data, section->size);
+    elf_file_destroy(elf);
+    return !code->failed || error_no_memory(error);
+}
+
+static bool is_file(const char *path)
+{
+    struct stat status;
+    return path && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* Tries ever shorter ends of the recorded path, which may be from Windows, down to its last name.
+ */
+static const char *find_below(struct arena *arena, const char *folder, const char *recorded_path)
+{
+    for (const char *end = recorded_path; folder && *end; end += strcspn(end, "/\\")) {
+        end += strspn(end, "/\\");
+        const char *path = arena_printf(arena, "%s/%s", folder, end);
+        if (is_file(path))
+            return path;
+    }
+    return NULL;
+}
+
+const char *dump_find_source(const struct dump_variant *variant, const char *recorded_path,
+                             struct arena *arena)
+{
+    const char *path = find_below(arena, variant->source_folder, recorded_path);
+    if (!path && is_file(recorded_path))
+        return recorded_path;
+    const char *folder = variant->folder;
+    for (int level = 0; !path && folder && level <= SOURCE_LEVELS; level++) {
+        path = find_below(arena, folder, recorded_path);
+        folder = arena_printf(arena, "%s/..", folder);
+    }
+    return path;
+}

@@ -1,0 +1,88 @@
+/* One compiled kernel, as the files that tell about it. Any of them may be missing. */
+#ifndef IGC_DUMP_DUMP_VARIANT_H
+#define IGC_DUMP_DUMP_VARIANT_H
+
+#include "base/buffer.h"
+#include "igc-dump/elf-file.h"
+
+enum dump_kind {
+    /* The kernel's own. */
+    DUMP_ASM,
+    DUMP_DAT,
+    DUMP_DBG,
+    DUMP_ELF,
+    DUMP_VISAASM,
+    DUMP_VISA_LL,
+    /* Its module's. */
+    DUMP_CODEGEN_LL, /* of the same retry */
+    DUMP_BEFORE_LL,  /* _beforeUnification.ll */
+    DUMP_AFTER_LL,   /* _afterUnification.ll */
+    DUMP_SPIRV,
+    DUMP_OPENCL_C,
+    DUMP_OPTIONS,
+    DUMP_COMMAND, /* _cmd.txt */
+    DUMP_ZEINFO,
+    DUMP_BINARY,
+    DUMP_KIND_COUNT,
+};
+
+/* A file, or a part of one: a binary holds code, DWARF, SPIR-V and options. */
+struct dump_file {
+    const char *path;      /* null if there is none */
+    uint64_t offset, size; /* of the part; size 0 is the whole file */
+};
+
+/* What a binary or a `.zeinfo` tells the driver about a kernel. Sizes are in bytes. */
+struct dump_needs {
+    bool is_known;
+    uint32_t product_family, core_family; /* IGC's numbers; 0 where the file does not say */
+    uint32_t simd_width, grf_count;
+    uint32_t spill_size;   /* 0 in formats that count it only as a part of the scratch */
+    uint32_t scratch_size; /* for each hardware thread, like the next */
+    uint64_t private_size;
+    uint32_t local_size;
+};
+
+enum dump_fate {
+    DUMP_SHIPPED,
+    DUMP_RETRIED,   /* IGC compiled it twice, after a spill, and shipped the other */
+    DUMP_ABANDONED, /* IGC shipped another SIMD width */
+    DUMP_COPY,      /* a binary's kernel whose dump was found as well */
+};
+
+/* IGC may try a kernel at several SIMD widths, and again after a spill, and ships one of them. */
+struct dump_variant {
+    const char *name;    /* in the binary; its label, if no file says */
+    const char *folder;  /* that holds its files */
+    const char *module;  /* such as "OCL_asm" and a hash */
+    const char *label;   /* "entry_0001", or in 2021 the start of the name; may be empty */
+    uint32_t retry;      /* 0 for the first compile */
+    uint32_t simd_width; /* from the file's name; 0 if that does not say */
+    enum dump_fate fate;
+    bool is_fate_inferred;     /* it has rivals, and no binary tells which was shipped */
+    const char *source_folder; /* where the user says that the sources are; may be null */
+    struct dump_needs needs;   /* of the shipped variant only */
+    struct dump_file files[DUMP_KIND_COUNT];
+    /* The `.visaasm` and `.visa.ll` files of its stack-call functions, and of its subroutines. */
+    ARRAY(struct dump_file) function_files[DUMP_VISA_LL + 1];
+};
+
+/* One of its files, by which a user can name it. */
+const char *dump_path(const struct dump_variant *variant);
+
+/* Appends the bytes to `contents`; a missing file has none. Errors start with the path. */
+bool dump_read(const struct dump_file *file, struct buffer *contents, struct error *error);
+
+/* Reads an ELF file, and applies the relocations of its DWARF. Errors start with the path. */
+struct elf_file *dump_read_elf(const struct dump_file *file, struct error *error);
+
+/* Appends the machine code, unrelocated, from whichever file has it; nothing if none has. */
+bool dump_read_code(const struct dump_variant *variant, struct buffer *code, struct error *error);
+
+/* The path under which a source file that the dump records can be read, in `arena`; null if it is
+ * not found. Tries `source_folder`, the recorded path, and the dump's folder and those just above.
+ */
+const char *dump_find_source(const struct dump_variant *variant, const char *recorded_path,
+                             struct arena *arena);
+
+#endif

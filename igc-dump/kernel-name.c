@@ -1,0 +1,156 @@
+#include "igc-dump/kernel-name.h"
+
+#include <string.h>
+
+#include "base/cursor.h"
+#include "base/file.h"
+#include "igc-dump/debug-elf.h"
+#include "igc-dump/text-lines.h"
+#include "igc-dump/visa-dbg.h"
+
+/* A name is at the start of its file. Few are longer than the first size, and none than the second.
+ */
+enum {
+    SHORT_START = 2048,
+    LONG_START = 1 << 17
+};
+
+/* Only a whole line counts. */
+static char *find_keyword(char *text, const char *keyword)
+{
+    for (char *line, *value; (line = text_next_line(&text)) && text;)
+        if ((value = text_after_keyword(line, keyword)))
+            return value;
+    return NULL;
+}
+
+static const char *name_in_asm(struct buffer *start, struct arena *arena)
+{
+    const char *name = find_keyword((char *)start->data, "//.kernel");
+    return name ? arena_strdup(arena, name) : NULL;
+}
+
+static const char *name_in_visa(struct buffer *start, struct arena *arena)
+{
+    const char *name = find_keyword((char *)start->data, ".kernel");
+    if (name && *name == '"')
+        name++;
+    return name ? arena_strndup(arena, name, strcspn(name, "\"")) : NULL;
+}
+
+static const char *name_in_dbg(struct buffer *start, struct arena *arena)
+{
+    struct cursor file = cursor_make(start->data, start->size);
+    bool has_magic = cursor_u32(&file) == DBG_MAGIC;
+    cursor_u16(&file);
+    size_t length = cursor_u16(&file);
+    const char *name = (const char *)cursor_bytes(&file, length);
+    return has_magic && name && !memchr(name, 0, length) ? arena_strndup(arena, name, length)
+                                                         : NULL;
+}
+
+/* Cuts the text up to the next kernel's definition. */
+static const char *next_in_ir(char **text, struct arena *arena)
+{
+    for (char *line; (line = text_next_line(text));) {
+        const char *name = text_after_keyword(line, "define") && strstr(line, "spir_kernel")
+                               ? strchr(line, '@')
+                               : NULL;
+        if (name && name[1] == '"')
+            return arena_strndup(arena, name + 2, strcspn(name + 2, "\""));
+        if (name)
+            return arena_strndup(arena, name + 1, strcspn(name + 1, "("));
+    }
+    return NULL;
+}
+
+static const char *name_in_ir(struct buffer *start, struct arena *arena)
+{
+    char *text = (char *)start->data;
+    const char *name = next_in_ir(&text, arena);
+    return text ? name : NULL;
+}
+
+static const char *read_start(const struct dump_file *file, struct arena *arena,
+                              const char *(*find)(struct buffer *, struct arena *))
+{
+    static const size_t sizes[] = {SHORT_START, LONG_START};
+    const char *name = NULL;
+    for (size_t i = 0; file->path && !name && i < COUNT_OF(sizes); i++) {
+        struct buffer start = {0};
+        struct error ignored;
+        if (file_read_part(file->path, 0, sizes[i], &start, &ignored))
+            name = find(&start, arena);
+        buffer_deinit(&start);
+    }
+    return name && *name ? name : NULL;
+}
+
+const char *kernel_name_read(const struct dump_variant *variant,
+                             const char *(*name_elf)(const struct elf_file *, struct arena *),
+                             struct arena *arena)
+{
+    const char *name;
+    if ((name = read_start(&variant->files[DUMP_ASM], arena, name_in_asm)) ||
+        (name = read_start(&variant->files[DUMP_VISAASM], arena, name_in_visa)) ||
+        (name = read_start(&variant->files[DUMP_DBG], arena, name_in_dbg)) ||
+        (name = read_start(&variant->files[DUMP_VISA_LL], arena, name_in_ir)) ||
+        !variant->files[DUMP_ELF].path)
+        return name;
+    struct error ignored;
+    struct elf_file *elf = dump_read_elf(&variant->files[DUMP_ELF], &ignored);
+    const struct elf_section *code = elf ? debug_elf_code(elf) : NULL;
+    if (code && debug_elf_kernel_name(code))
+        name = arena_strdup(arena, debug_elf_kernel_name(code));
+    /* The binary knows the true name, and the DWARF may have only that in the source. */
+    else if (elf && name_elf && !variant->files[DUMP_BINARY].path)
+        name = name_elf(elf, arena);
+    elf_file_destroy(elf);
+    return name;
+}
+
+static void add_name(struct arena *arena, struct kernel_names *names, const char *name)
+{
+    const char **slot = name ? ARRAY_PUSH(arena, &names->list) : NULL;
+    if (slot)
+        *slot = name;
+}
+
+static void names_in_spirv(const struct buffer *bytes, struct arena *arena,
+                           struct kernel_names *names)
+{
+    enum {
+        MAGIC = 0x07230203,
+        HEADER_SIZE = 20,
+        OP_ENTRY_POINT = 15
+    };
+    struct cursor file = cursor_make(bytes->data, bytes->size);
+    if (cursor_u32(&file) != MAGIC)
+        return;
+    cursor_seek(&file, HEADER_SIZE);
+    while (cursor_remaining(&file)) {
+        uint16_t operation = cursor_u16(&file);
+        size_t size = 4 * ((size_t)cursor_u16(&file) - 1);
+        struct cursor operands = cursor_make(cursor_bytes(&file, size), size);
+        cursor_seek(&operands, 8);
+        const char *name = operation == OP_ENTRY_POINT ? cursor_string(&operands) : "";
+        if (*name)
+            add_name(arena, names, arena_strdup(arena, name));
+    }
+}
+
+void kernel_names_of_module(const struct dump_variant *variant, struct arena *arena,
+                            struct kernel_names *names)
+{
+    for (enum dump_kind kind = DUMP_CODEGEN_LL; kind <= DUMP_SPIRV && !names->list.count; kind++) {
+        struct buffer contents = {0};
+        struct error ignored;
+        char *text =
+            dump_read(&variant->files[kind], &contents, &ignored) ? (char *)contents.data : NULL;
+        if (text && kind == DUMP_SPIRV)
+            names_in_spirv(&contents, arena, names);
+        while (text && kind != DUMP_SPIRV)
+            add_name(arena, names, next_in_ir(&text, arena));
+        buffer_deinit(&contents);
+    }
+}
