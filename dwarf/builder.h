@@ -8,8 +8,7 @@
 #include "base/cursor.h"
 #include "dwarf/die-tree.h"
 #include "dwarf/model-build.h"
-
-#define DW_AT_INTEL_SIMD_WIDTH 0x2400
+#include "dwarf/oneapi-dialect.h"
 
 /* What has been made from one DIE. */
 struct die_use {

@@ -76,14 +76,14 @@ static void add_symbols(struct writer *writer, const struct elf_output *output,
     buffer_deinit(&table);
 }
 
-static void finish(struct writer *writer, uint16_t names_index)
+static void finish(struct writer *writer, uint16_t machine, uint16_t names_index)
 {
     struct buffer *elf = writer->elf;
     align(elf);
     Elf64_Ehdr header = {
         .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
         .e_type = ET_EXEC,
-        .e_machine = EM_X86_64,
+        .e_machine = machine ? machine : EM_X86_64,
         .e_version = EV_CURRENT,
         .e_phoff = writer->segments.size ? sizeof header : 0,
         .e_shoff = elf->size,
@@ -123,7 +123,7 @@ void elf_write(const struct elf_output *output, struct buffer *elf)
     Elf64_Shdr names = {.sh_name = add_name(&writer, ".strtab"), .sh_type = SHT_STRTAB};
     names.sh_size = writer.names.size;
     add_section(&writer, names, writer.names.data);
-    finish(&writer, names_index);
+    finish(&writer, output->machine, names_index);
     buffer_deinit(&writer.names);
     buffer_deinit(&writer.headers);
     buffer_deinit(&writer.segments);

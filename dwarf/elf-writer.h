@@ -1,4 +1,4 @@
-/* Writes a linked x86-64 ELF file that is meant for a debugger, not for running. */
+/* Writes a linked ELF file that is meant for a debugger, not for running. */
 #ifndef DWARF_ELF_WRITER_H
 #define DWARF_ELF_WRITER_H
 
@@ -24,6 +24,7 @@ struct elf_output {
     /* All are global. One in an executable section is a function, any other an object. */
     const struct elf_output_symbol *symbols;
     size_t symbol_count;
+    uint16_t machine; /* 0 for x86-64 */
 };
 
 /* Fills the empty buffer `elf`, whose `failed` tells whether memory ran out. */

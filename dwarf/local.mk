@@ -9,6 +9,7 @@ libmodel_a_SOURCES = \
 	dwarf/die-tree.c dwarf/die-tree.h \
 	dwarf/die-writer.c dwarf/die-writer.h \
 	dwarf/elf-writer.c dwarf/elf-writer.h \
+	dwarf/frame-scan.c dwarf/frame-scan.h \
 	dwarf/host-dwarf.c dwarf/host-dwarf.h \
 	dwarf/host-frame.h \
 	dwarf/kernel-unit.c dwarf/kernel-unit.h \
@@ -20,6 +21,9 @@ libmodel_a_SOURCES = \
 	dwarf/model-build.c dwarf/model-build.h \
 	dwarf/model-load.c \
 	dwarf/numba-types.c \
+	dwarf/oneapi-dialect.h \
+	dwarf/oneapi-frames.c dwarf/oneapi-frames.h \
+	dwarf/oneapi-locations.c dwarf/oneapi-locations.h \
 	dwarf/place.h \
 	dwarf/repair.c dwarf/repair.h \
 	dwarf/type-writer.c dwarf/type-writer.h

@@ -9,6 +9,7 @@
 #include "dwarf/elf-writer.h"
 #include "dwarf/host-dwarf.h"
 #include "dwarf/line-writer.h"
+#include "dwarf/oneapi-dialect.h"
 #include "dwarf/type-writer.h"
 
 /* GDB takes a prologue's end from the line table only for clang. For other producers it would
@@ -18,6 +19,7 @@
 struct repair {
     const struct model *model;
     uint64_t load_address;
+    const struct repair_dialect *dialect;
     struct die_writer dies;
     struct buffer lines, ranges, locations, frames;
     ARRAY(const struct model_scope *) inlined; /* each needs an abstract entry to carry its name */
@@ -38,20 +40,35 @@ static void add_source(struct die_writer *dies, const struct model_file *file, u
     die_add_unsigned(dies, DW_AT_decl_line, line);
 }
 
+/* As write_location in struct repair_dialect. */
+static uint32_t write_location(const struct repair *repair, struct buffer *expression,
+                               const struct model_location *location, uint64_t size, uint32_t begin)
+{
+    const struct repair_dialect *dialect = repair->dialect;
+    if (dialect)
+        return dialect->write_location(dialect->context, expression, location, size, begin);
+    if (!host_write_location(expression, location, size, repair->model->grf_size))
+        buffer_truncate(expression, 0);
+    return location->range.end;
+}
+
 static void add_locations(struct repair *repair, const struct model_variable *variable)
 {
     size_t start = repair->locations.size;
     struct buffer expression = {0};
     for (size_t i = 0; i < variable->location_count; i++) {
         const struct model_location *location = &variable->locations[i];
-        buffer_truncate(&expression, 0);
-        if (!host_write_location(&expression, location, variable->type->size,
-                                 repair->model->grf_size) ||
-            expression.size > UINT16_MAX)
-            continue;
-        put_range(&repair->locations, location->range);
-        buffer_uint(&repair->locations, expression.size, 2);
-        buffer_append(&repair->locations, buffer_text(&expression), expression.size);
+        for (struct model_range range = location->range; range.begin < location->range.end;
+             range.begin = range.end) {
+            buffer_truncate(&expression, 0);
+            range.end =
+                write_location(repair, &expression, location, variable->type->size, range.begin);
+            if (expression.size == 0 || expression.size > UINT16_MAX)
+                continue;
+            put_range(&repair->locations, range);
+            buffer_uint(&repair->locations, expression.size, 2);
+            buffer_append(&repair->locations, expression.data, expression.size);
+        }
     }
     repair->locations.failed |= expression.failed;
     buffer_deinit(&expression);
@@ -136,7 +153,9 @@ static void write_unit(struct repair *repair)
     const struct model *model = repair->model;
     struct die_writer *dies = &repair->dies;
     die_open(dies, DW_TAG_compile_unit);
-    die_add_string(dies, DW_AT_producer, PRODUCER);
+    die_add_string(dies, DW_AT_producer, repair->dialect ? repair->dialect->producer : PRODUCER);
+    if (repair->dialect && model->simd_width)
+        die_add_unsigned(dies, DW_AT_INTEL_SIMD_WIDTH, model->simd_width);
     /* GDB has no Python; C has the fewest reserved words to clash with a variable's name. */
     die_add_unsigned(dies, DW_AT_language, model->is_python ? DW_LANG_C99 : DW_LANG_OpenCL);
     die_add_string(dies, DW_AT_name,
@@ -170,7 +189,6 @@ static bool write_file(struct repair *repair, struct buffer *elf)
     struct elf_output_symbol *symbols = calloc(model->function_count, sizeof *symbols);
     if (!symbols)
         return false;
-    host_write_frame_rule(&repair->frames);
     for (size_t i = 0; i < model->function_count; i++) {
         const struct model_scope *function = model->functions[i];
         symbols[i] =
@@ -178,11 +196,18 @@ static bool write_file(struct repair *repair, struct buffer *elf)
                                        .address = repair->load_address + function->ranges->begin,
                                        .size = function->ranges->end - function->ranges->begin};
     }
-    host_write_frame_range(&repair->frames, repair->load_address, model->code_size);
+    const struct repair_dialect *dialect = repair->dialect;
+    if (dialect) {
+        dialect->write_frames(dialect->context, repair->load_address, &repair->frames);
+    } else {
+        host_write_frame_rule(&repair->frames);
+        host_write_frame_range(&repair->frames, repair->load_address, model->code_size);
+    }
     const struct elf_output_section sections[] = {
         {.name = ".text",
          .flags = SHF_ALLOC | SHF_EXECINSTR,
          .address = repair->load_address,
+         .bytes = dialect ? dialect->code : NULL,
          .size = model->code_size},
         debug_section(".debug_info", &repair->dies.info, elf),
         debug_section(".debug_abbrev", &repair->dies.abbrev, elf),
@@ -191,7 +216,8 @@ static bool write_file(struct repair *repair, struct buffer *elf)
         debug_section(".debug_loc", &repair->locations, elf),
         debug_section(".debug_frame", &repair->frames, elf),
     };
-    elf_write(&(struct elf_output){sections, COUNT_OF(sections), symbols, model->function_count},
+    elf_write(&(struct elf_output){sections, COUNT_OF(sections), symbols, model->function_count,
+                                   dialect ? dialect->machine : 0},
               elf);
     free(symbols);
     return !elf->failed;
@@ -200,7 +226,8 @@ static bool write_file(struct repair *repair, struct buffer *elf)
 bool repair_write(const struct model *model, const struct repair_options *options,
                   struct buffer *elf, struct error *error)
 {
-    struct repair repair = {.model = model, .load_address = options->load_address};
+    struct repair repair = {
+        .model = model, .load_address = options->load_address, .dialect = options->dialect};
     write_unit(&repair);
     line_table_write(model, options->load_address, &repair.lines);
     bool ok = die_writer_finish(&repair.dies) && write_file(&repair, elf);

@@ -90,7 +90,7 @@ bool host_program_write(struct buffer *elf, struct error *error)
             {".debug_abbrev", 0, 0, dies.abbrev.data, dies.abbrev.size},
             {".debug_frame", 0, 0, frames.data, frames.size},
         };
-        elf_write(&(struct elf_output){sections, COUNT_OF(sections), symbols, COUNT_OF(symbols)},
+        elf_write(&(struct elf_output){sections, COUNT_OF(sections), symbols, COUNT_OF(symbols), 0},
                   elf);
     }
     die_writer_deinit(&dies);

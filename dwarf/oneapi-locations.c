@@ -1,0 +1,300 @@
+/* DWARF cannot compute which bits of a register a variable occupies. IGC's expressions read them
+ * and yield a value, which GDB cannot assign to. Here a variable whose register depends on the lane
+ * gets a branch for each lane instead, each with an ordinary location. */
+#include "dwarf/oneapi-locations.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+#include "dwarf/frame-scan.h"
+#include "dwarf/oneapi-dialect.h"
+
+enum {
+    /* The expression finds the lane out when it is evaluated. */
+    ANY_LANE = -1,
+    LANE_LIMIT = 2 * PLACE_HALF_LANES,
+    SMALLEST_GRF = 32,
+};
+
+struct writer {
+    const struct oneapi_frames *frames;
+    /* The registers whose values are in the frame because of a call; may be null. */
+    const struct dbg_save *save;
+    struct buffer *out;
+    int lane;
+};
+
+static void put(struct writer *writer, uint8_t byte)
+{
+    buffer_uint(writer->out, byte, 1);
+}
+
+static void put_signed(struct writer *writer, uint8_t operation, uint64_t operand)
+{
+    put(writer, operation);
+    buffer_sleb(writer->out, (int64_t)operand);
+}
+
+static void put_unsigned(struct writer *writer, uint8_t operation, uint64_t operand)
+{
+    put(writer, operation);
+    buffer_uleb(writer->out, operand);
+}
+
+static uint64_t fixed_offset(const struct writer *writer, const struct place *place)
+{
+    return (uint64_t)place->offset +
+           (writer->lane == ANY_LANE ? 0 : (uint64_t)place->stride * (uint64_t)writer->lane);
+}
+
+/* The bytes of one register. */
+struct register_part {
+    uint32_t reg, offset, size;
+};
+
+/* The first part of `size` bytes that begin `skipped` bytes into a place. */
+static bool find_part(const struct writer *writer, const struct place *place, uint64_t skipped,
+                      uint64_t size, struct register_part *part)
+{
+    uint32_t grf_size = writer->frames->model->grf_size;
+    uint64_t offset = fixed_offset(writer, place) + skipped;
+    if (place->terms[0] || (!grf_size && (offset >= SMALLEST_GRF || size > SMALLEST_GRF - offset)))
+        return false;
+    grf_size = grf_size ? grf_size : SMALLEST_GRF;
+    offset += (uint64_t)place->reg * grf_size;
+    uint32_t room = grf_size - offset % grf_size;
+    *part = (struct register_part){offset / grf_size, offset % grf_size, size < room ? size : room};
+    return offset / grf_size < GRF_LIMIT;
+}
+
+/* Pushes the address of the part's copy in the frame, if it has one. */
+static bool put_copy_address(struct writer *writer, struct register_part part)
+{
+    uint32_t offset;
+    if (!oneapi_frames_find_saved(writer->frames, writer->save, part.reg, &offset))
+        return false;
+    oneapi_put_stack_address(writer->out, writer->frames,
+                             offsetof(struct frame_descriptor, frame_pointer));
+    put_unsigned(writer, DW_OP_plus_uconst, (uint64_t)offset + part.offset);
+    return true;
+}
+
+static bool put_sum(struct writer *writer, const struct place *place);
+
+/* Pushes the number that is stored at a term. */
+static bool put_term(struct writer *writer, const struct place *term)
+{
+    struct register_part part;
+    if (term->space != PLACE_GRF) {
+        if (!put_sum(writer, term))
+            return false;
+    } else if (!find_part(writer, term, 0, term->size, &part) || part.size != term->size) {
+        return false;
+    } else if (!put_copy_address(writer, part)) {
+        oneapi_put_register_bytes(writer->out, part.reg, part.offset, part.size);
+        return true;
+    }
+    put(writer, DW_OP_deref_size);
+    put(writer, term->size);
+    return true;
+}
+
+/* Pushes the address of a place in memory, or its value if it has no storage. */
+static bool put_sum(struct writer *writer, const struct place *place)
+{
+    uint64_t offset = fixed_offset(writer, place);
+    if (place->space == PLACE_SCRATCH)
+        put_signed(writer, DW_OP_breg0 + ONEAPI_REGISTER_SCRATCH_BASE, offset);
+    else if (place->space == PLACE_LOCAL)
+        put_signed(writer, DW_OP_consts, ONEAPI_LOCAL_TAG + offset);
+    else if (place->space == PLACE_GLOBAL || place->space == PLACE_VALUE)
+        put_signed(writer, DW_OP_consts, offset);
+    else
+        return false;
+    if (place->stride && writer->lane == ANY_LANE) {
+        put(writer, ONEAPI_OP_PUSH_LANE);
+        put_signed(writer, DW_OP_consts, place->stride);
+        put(writer, DW_OP_mul);
+        put(writer, DW_OP_plus);
+    }
+    for (size_t i = 0; i < PLACE_MAX_TERMS && place->terms[i]; i++) {
+        if (!put_term(writer, place->terms[i]))
+            return false;
+        put(writer, DW_OP_plus);
+    }
+    return true;
+}
+
+static bool put_registers(struct writer *writer, const struct place *place, uint64_t size)
+{
+    struct register_part part;
+    for (uint64_t done = 0; done < size; done += part.size) {
+        if (!find_part(writer, place, done, size - done, &part))
+            return false;
+        if (put_copy_address(writer, part)) {
+            put_unsigned(writer, DW_OP_piece, part.size);
+        } else {
+            put_unsigned(writer, DW_OP_regx, ONEAPI_REGISTER_GRF + part.reg);
+            put_unsigned(writer, DW_OP_bit_piece, 8 * (uint64_t)part.size);
+            buffer_uleb(writer->out, 8 * (uint64_t)part.offset);
+        }
+    }
+    return true;
+}
+
+/* A variable that is whole in memory stays so, and so has an address. */
+static bool put_place(struct writer *writer, const struct place *place, uint64_t size,
+                      bool is_whole)
+{
+    if (place && place->space == PLACE_GRF)
+        return put_registers(writer, place, size);
+    if (place && place->space == PLACE_CONSTANT) {
+        uint64_t known = size < place->size ? size : place->size;
+        put_unsigned(writer, DW_OP_implicit_value, known);
+        buffer_append(writer->out, place->bytes, known);
+    } else if (place && !put_sum(writer, place)) {
+        return false;
+    }
+    if (place && place->space == PLACE_VALUE)
+        put(writer, DW_OP_stack_value);
+    if (!is_whole)
+        put_unsigned(writer, DW_OP_piece, size);
+    return true;
+}
+
+/* Whether the place, or a term of it, is in a register that `matters`. */
+static bool any_register(const struct writer *writer, const struct place *place,
+                         bool (*matters)(const struct writer *, const struct place *))
+{
+    for (size_t i = 0; place && i < PLACE_MAX_TERMS; i++)
+        if (any_register(writer, place->terms[i], matters))
+            return true;
+    return place && place->space == PLACE_GRF && matters(writer, place);
+}
+
+static bool moves_with_lane(const struct writer *writer, const struct place *place)
+{
+    (void)writer;
+    return place->stride;
+}
+
+static bool may_be_overwritten(const struct writer *writer, const struct place *place)
+{
+    return !writer->frames->descriptor || place->reg != writer->frames->descriptor;
+}
+
+/* Returns where the jump's distance goes. */
+static size_t put_jump(struct writer *writer, uint8_t operation)
+{
+    put(writer, operation);
+    buffer_uint(writer->out, 0, 2);
+    return writer->out->size - 2;
+}
+
+static bool land_jump(struct writer *writer, size_t jump)
+{
+    size_t distance = writer->out->size - (jump + 2);
+    buffer_patch(writer->out, jump, distance, 2);
+    return distance <= INT16_MAX;
+}
+
+/* Chooses among the lanes from `first` up to `end` by halving. */
+static bool put_lanes(struct writer *writer, const struct piece *piece, uint64_t size,
+                      bool is_whole, int first, int end)
+{
+    if (end - first == 1) {
+        bool is_upper = piece->upper && first >= PLACE_HALF_LANES;
+        writer->lane = is_upper ? first - PLACE_HALF_LANES : first;
+        const struct place *place = is_upper ? piece->upper : piece->lower;
+        /* GDB lets only a piece follow a value. */
+        return put_place(writer, place, size,
+                         is_whole && place->space != PLACE_VALUE && place->space != PLACE_CONSTANT);
+    }
+    int middle = (first + end) / 2;
+    put(writer, ONEAPI_OP_PUSH_LANE);
+    put(writer, DW_OP_lit0 + middle);
+    put(writer, DW_OP_ge);
+    size_t to_upper = put_jump(writer, DW_OP_bra);
+    if (!put_lanes(writer, piece, size, is_whole, first, middle))
+        return false;
+    size_t to_end = put_jump(writer, DW_OP_skip);
+    return land_jump(writer, to_upper) && put_lanes(writer, piece, size, is_whole, middle, end) &&
+           land_jump(writer, to_end);
+}
+
+static bool put_piece(struct writer *writer, const struct piece *piece, uint64_t size,
+                      bool is_whole)
+{
+    writer->lane = ANY_LANE;
+    if (!piece->lower || (!piece->upper && !any_register(writer, piece->lower, moves_with_lane)))
+        return put_place(writer, piece->lower, size, is_whole);
+    uint32_t width = writer->frames->model->simd_width;
+    if (!put_lanes(writer, piece, size, is_whole, 0,
+                   width && width < LANE_LIMIT ? (int)width : LANE_LIMIT))
+        return false;
+    /* GDB wants an operation at every jump's target. */
+    put(writer, DW_OP_nop);
+    return true;
+}
+
+/* Returns where the saved registers next change. */
+static uint32_t write_stretch(const struct oneapi_frames *frames, struct buffer *expression,
+                              const struct model_location *location, uint64_t size, uint32_t begin)
+{
+    uint32_t end = location->range.end;
+    struct writer writer = {frames, oneapi_frames_caller_saves(frames, begin, &end), expression, 0};
+    bool is_whole = location->piece_count == 1, ok = true;
+    buffer_truncate(expression, 0);
+    for (size_t i = 0; ok && i < location->piece_count; i++)
+        ok = put_piece(&writer, &location->pieces[i], is_whole ? size : location->pieces[i].size,
+                       is_whole);
+    if (!ok)
+        buffer_truncate(expression, 0);
+    return end;
+}
+
+static bool uses_registers(const struct oneapi_frames *frames,
+                           const struct model_location *location)
+{
+    struct writer writer = {.frames = frames};
+    for (size_t i = 0; i < location->piece_count; i++)
+        if (any_register(&writer, location->pieces[i].lower, may_be_overwritten))
+            return true;
+    return false;
+}
+
+/* A caller's variables are looked up at the last byte of its call. A subroutine saves nothing, so
+ * a register can be trusted there only if the variable is still in it after the return. */
+static uint32_t trusted_end(const struct oneapi_frames *frames, struct model_range range)
+{
+    if (!frames->code || range.end - range.begin < INSTRUCTION_SIZE ||
+        range.end > frames->model->code_size)
+        return range.end;
+    int link = frame_scan_call_link(frames->code + range.end - INSTRUCTION_SIZE);
+    return link >= 0 && (!frames->descriptor || link != (int)frames->descriptor) ? range.end - 1
+                                                                                 : range.end;
+}
+
+uint32_t oneapi_write_location(const struct oneapi_frames *frames, struct buffer *expression,
+                               const struct model_location *location, uint64_t size, uint32_t begin)
+{
+    uint32_t end = write_stretch(frames, expression, location, size, begin);
+    if (!uses_registers(frames, location))
+        return location->range.end;
+    uint32_t limit = trusted_end(frames, location->range);
+    if (begin >= limit) {
+        buffer_truncate(expression, 0);
+        return location->range.end;
+    }
+    struct buffer next = {0};
+    while (end < limit) {
+        uint32_t next_end = write_stretch(frames, &next, location, size, end);
+        if (next.size != expression->size ||
+            memcmp(buffer_text(&next), buffer_text(expression), next.size) != 0)
+            break;
+        end = next_end;
+    }
+    expression->failed |= next.failed;
+    buffer_deinit(&next);
+    return end < limit ? end : limit;
+}
