@@ -60,6 +60,27 @@ static struct emu_access describe(const struct transfer *transfer, unsigned chan
     return access;
 }
 
+static struct emu_batch describe_all(const struct transfer *transfer)
+{
+    const struct message *message = transfer->message;
+    const struct channels *channels = transfer->channels;
+    return (struct emu_batch){
+        .access = describe(transfer, __builtin_ctz(transfer->enabled)),
+        .offset = transfer->thread->next[-1].offset,
+        .channels = transfer->enabled,
+        .first_lane = channels->first,
+        .is_scalar = channels->unmasked || message->is_block,
+        .is_predicated = channels->predicate != PREDICATE_NONE,
+        .element_size = message->element_size,
+        .returns = message->result != 0,
+        .compares = message->atomic >= ATOMIC_COMPARE_SWAP,
+        .addresses = transfer->addresses,
+        .bytes = transfer->bytes,
+        .thread = transfer->thread,
+        .message = message,
+    };
+}
+
 static bool fault_at(const struct transfer *transfer, unsigned channel, const char *problem)
 {
     struct emu_access access = describe(transfer, channel);
@@ -70,6 +91,8 @@ static bool fault_at(const struct transfer *transfer, unsigned channel, const ch
     fault->kind = EMU_FAULT_ACCESS;
     fault->lane = lane_of(transfer, channel);
     fault->access = access;
+    struct emu_batch batch = describe_all(transfer);
+    emu_batch_stored(&batch, channel, fault->stored, sizeof fault->stored);
     return false;
 }
 
@@ -293,6 +316,22 @@ static bool tell_observer(const struct transfer *transfer)
     return stop;
 }
 
+static bool pass_guards(const struct transfer *transfer)
+{
+    const struct emu_setup *setup = transfer->thread->group->setup;
+    bool has_gaps = setup->local_gap_count && transfer->message->base == BASE_LOCAL;
+    bool is_watched = setup->guard && setup->guard->watch;
+    if (!has_gaps && !is_watched)
+        return true;
+    struct emu_batch batch = describe_all(transfer);
+    uint32_t in_gaps = has_gaps ? emu_guard_find_gaps(setup, &batch) : 0;
+    if (in_gaps)
+        return fault_at(transfer, __builtin_ctz(in_gaps), "outside local memory");
+    if (is_watched)
+        setup->guard->watch(setup->guard->context, &batch);
+    return true;
+}
+
 bool emu_message_access(struct emu_thread *thread, const struct message *message,
                         const struct channels *channels, uint32_t enabled, bool *observed)
 {
@@ -307,7 +346,8 @@ bool emu_message_access(struct emu_thread *thread, const struct message *message
                     message->element_size;
 
     bool is_atomic = message->action == MESSAGE_ATOMIC;
-    if (!resolve(&transfer) || (is_atomic && !check_alignment(&transfer)))
+    if (!resolve(&transfer) || (is_atomic && !check_alignment(&transfer)) ||
+        !pass_guards(&transfer))
         return false;
     if (thread->control->observe)
         *observed = tell_observer(&transfer);

@@ -72,6 +72,9 @@ struct emu_surface {
     uint64_t address, size;
 };
 
+/* See guard.h. */
+struct emu_guard;
+
 /* What all work-groups of a launch share. It is borrowed, and must outlive their groups. */
 struct emu_setup {
     const struct emu_program *program;
@@ -88,6 +91,11 @@ struct emu_setup {
      * address, since each reads its hardware thread id as 0. */
     uint32_t scratch_size;
     uint64_t private_address, private_size;
+    /* Parts of local memory that belong to nothing, so that an access there faults. */
+    const struct emu_surface *local_gaps;
+    size_t local_gap_count;
+    /* May be NULL. */
+    const struct emu_guard *guard;
 };
 
 struct emu_group;
@@ -157,6 +165,7 @@ uint32_t emu_thread_lane_ip(const struct emu_thread *thread, unsigned lane, unsi
 enum emu_fault_kind {
     EMU_FAULT_INSTRUCTION,
     EMU_FAULT_ACCESS,
+    /* A barrier that not every work item comes to. */
     EMU_FAULT_DEADLOCK,
 };
 
@@ -173,6 +182,8 @@ struct emu_fault {
     uint32_t offset;
     /* For EMU_FAULT_ACCESS. */
     struct emu_access access;
+    /* The first bytes that a store would have written. */
+    uint8_t stored[16];
     /* A phrase, such as "unknown instruction dpas". */
     char cause[160];
 };

@@ -113,7 +113,7 @@ struct emu_thread *emu_group_thread(struct emu_group *group, unsigned index)
     return &group->threads[index];
 }
 
-/* For a group in which no thread can run. */
+/* For a group in which no thread can run. EMU_STOP_BARRIER means that they now can. */
 static enum emu_stop conclude(struct emu_group *group, struct emu_fault *fault)
 {
     for (unsigned i = 0; i < group->thread_count; i++) {
@@ -121,12 +121,30 @@ static enum emu_stop conclude(struct emu_group *group, struct emu_fault *fault)
         if (thread->done)
             continue;
         thread->fault = fault;
-        emu_fault_instruction(thread, "a barrier that the rest of the work-group never reaches");
+        emu_fault_instruction(thread, "a barrier that only part of the work-group reaches");
         fault->kind = EMU_FAULT_DEADLOCK;
-        fault->offset = thread->next->offset;
-        return EMU_STOP_FAULT;
+        if (!emu_guard_forgives(thread, thread->next->offset))
+            return EMU_STOP_FAULT;
+        emu_barrier_open(group);
+        return EMU_STOP_BARRIER;
     }
     return EMU_STOP_DONE;
+}
+
+static enum emu_stop take_turn(struct emu_thread *thread, struct emu_control *control,
+                               struct emu_fault *fault)
+{
+    const struct emu_guard *guard = thread->group->setup->guard;
+    control->marks = guard ? guard->marks : NULL;
+    enum emu_stop stop = emu_thread_run(thread, control, fault);
+    while (guard && stop == EMU_STOP_MARK && control->budget) {
+        guard->pass_mark(guard->context, thread);
+        control->leave_mark = true;
+        stop = emu_thread_run(thread, control, fault);
+    }
+    if (guard && stop == EMU_STOP_FAULT && fault->kind == EMU_FAULT_INSTRUCTION)
+        emu_guard_forgives(thread, fault->offset);
+    return stop;
 }
 
 enum emu_stop emu_group_run(struct emu_group *group, uint64_t budget, struct emu_fault *fault)
@@ -137,13 +155,14 @@ enum emu_stop emu_group_run(struct emu_group *group, uint64_t budget, struct emu
             if (emu_thread_state(&group->threads[i]) != EMU_THREAD_READY)
                 continue;
             struct emu_control control = {.budget = TURN};
-            if (emu_thread_run(&group->threads[i], &control, fault) == EMU_STOP_FAULT)
+            if (take_turn(&group->threads[i], &control, fault) == EMU_STOP_FAULT)
                 return EMU_STOP_FAULT;
             spent += TURN - control.budget;
             ran = true;
         }
-        if (!ran)
-            return conclude(group, fault);
+        enum emu_stop stop = ran ? EMU_STOP_BARRIER : conclude(group, fault);
+        if (stop != EMU_STOP_BARRIER)
+            return stop;
     }
     return EMU_STOP_BUDGET;
 }

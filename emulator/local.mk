@@ -15,6 +15,7 @@ libemulator_a_SOURCES = \
 	emulator/disassembler.c emulator/disassembler.h \
 	emulator/emulator.h \
 	emulator/group.c \
+	emulator/guard.c emulator/guard.h \
 	emulator/half.c emulator/half.h \
 	emulator/iga.h \
 	emulator/memory.c \

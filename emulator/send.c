@@ -110,7 +110,8 @@ static enum outcome deliver(struct emu_thread *thread, const struct channels *ch
         return emu_barrier_signal(thread);
     }
     bool observed = false;
-    if (!emu_message_access(thread, message, channels, enabled, &observed))
+    if (!emu_message_access(thread, message, channels, enabled, &observed) &&
+        !emu_guard_retry(thread, message, channels, enabled, &observed))
         return OUTCOME_FAULT;
     return observed ? OUTCOME_OBSERVED : OUTCOME_NEXT;
 }

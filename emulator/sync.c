@@ -5,17 +5,32 @@
 #include "base/array.h"
 #include "emulator/thread.h"
 
+void emu_barrier_open(struct emu_group *group)
+{
+    const struct emu_guard *guard = group->setup->guard;
+    group->barrier_arrivals = 0;
+    group->barrier_round++;
+    if (guard && guard->barrier)
+        guard->barrier(guard->context);
+}
+
 enum outcome emu_barrier_signal(struct emu_thread *thread)
 {
     struct emu_group *group = thread->group;
+    unsigned other, lane;
     if (thread->signalled)
         return emu_fault_instruction(thread, "a barrier is signalled twice with no wait between");
+    thread->barrier_offset = thread->next[-1].offset;
+    if (emu_thread_find_stray(thread, &other, &lane)) {
+        emu_fault_instruction(thread, "a barrier that only part of the work-group reaches");
+        thread->fault->kind = EMU_FAULT_DEADLOCK;
+        if (!emu_guard_forgives(thread, thread->barrier_offset))
+            return OUTCOME_FAULT;
+    }
     thread->signalled = true;
     thread->barrier_round = group->barrier_round;
-    if (++group->barrier_arrivals == group->thread_count) {
-        group->barrier_arrivals = 0;
-        group->barrier_round++;
-    }
+    if (++group->barrier_arrivals == group->thread_count)
+        emu_barrier_open(group);
     return OUTCOME_NEXT;
 }
 

@@ -2,6 +2,7 @@
 #ifndef EMULATOR_THREAD_H
 #define EMULATOR_THREAD_H
 
+#include "emulator/guard.h"
 #include "emulator/program.h"
 
 /* Private, scratch or local memory. */
@@ -24,6 +25,8 @@ struct emu_thread {
     /* The thread has signalled the barrier in this round of it, and has since had to wait. */
     bool signalled, blocked;
     uint64_t barrier_round;
+    /* Where it signalled last. */
+    uint32_t barrier_offset;
 
     unsigned depth;
 
@@ -45,6 +48,7 @@ struct emu_thread {
 
 struct emu_group {
     const struct emu_setup *setup;
+    uint64_t number;
     /* Room for setup->thread_count. */
     struct emu_thread *threads;
     unsigned thread_count;
@@ -101,5 +105,15 @@ enum outcome emu_fault_instruction(struct emu_thread *thread, const char *format
 
 /* The thread's part in the gateway's barrier message. */
 enum outcome emu_barrier_signal(struct emu_thread *thread);
+/* Lets the threads that wait at the barrier go on. */
+void emu_barrier_open(struct emu_group *group);
+
+/* Whether the setup's guard lets the thread go on after the fault that was just recorded. */
+bool emu_guard_forgives(struct emu_thread *thread, uint32_t offset);
+/* The channels of a batch that touch a gap in local memory. */
+uint32_t emu_guard_find_gaps(const struct emu_setup *setup, const struct emu_batch *batch);
+/* As emu_message_access, after that has failed: drops the channels that the guard forgives. */
+bool emu_guard_retry(struct emu_thread *thread, const struct message *message,
+                     const struct channels *channels, uint32_t enabled, bool *observed);
 
 #endif

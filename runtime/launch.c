@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "emulator/guard.h"
 #include "runtime/payload.h"
 #include "runtime/printf.h"
 
@@ -182,6 +183,7 @@ void launch_start_group(const struct launch *launch, struct emu_group *group, ui
         lanes[thread] = (uint32_t)((UINT64_C(1) << width) - 1);
     }
     emu_group_start(group, lanes, setup->thread_count);
+    emu_group_set_number(group, index);
     uint64_t group_id[3];
     split_index(index, launch->group_count, group_id);
     for (unsigned thread = 0; thread < setup->thread_count; thread++) {

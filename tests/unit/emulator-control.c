@@ -197,7 +197,7 @@ TEST(a_barrier_that_a_thread_skips_is_reported)
              1, 2);
     rig_expect_fault(EMU_FAULT_DEADLOCK, "barrier");
     assert_int_equal(rig.fault.thread, 1);
-    assert_int_equal(rig.fault.offset, AT(3));
+    assert_int_equal(rig.fault.offset, AT(2));
 }
 
 TEST(what_is_not_known_faults_by_name_when_reached)

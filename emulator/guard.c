@@ -1,0 +1,120 @@
+#include "emulator/guard.h"
+
+#include <string.h>
+
+#include "emulator/thread.h"
+
+void emu_group_set_number(struct emu_group *group, uint64_t number)
+{
+    group->number = number;
+}
+
+uint64_t emu_thread_group_number(const struct emu_thread *thread)
+{
+    return thread->group->number;
+}
+
+unsigned emu_thread_index(const struct emu_thread *thread)
+{
+    return thread->index;
+}
+
+struct emu_thread *emu_thread_sibling(const struct emu_thread *thread, unsigned index)
+{
+    return &thread->group->threads[index];
+}
+
+/* A barrier in a function that is called from two places counts as two. */
+static bool is_same_barrier(const struct emu_thread *a, const struct emu_thread *b)
+{
+    if (a->barrier_offset != b->barrier_offset || a->depth != b->depth)
+        return false;
+    for (unsigned i = 0; i < a->depth; i++)
+        if (a->calls[i].return_offset != b->calls[i].return_offset)
+            return false;
+    return true;
+}
+
+bool emu_thread_find_stray(const struct emu_thread *thread, unsigned *other, unsigned *lane)
+{
+    const struct emu_group *group = thread->group;
+    uint32_t absent = thread->lanes_inside[0] & ~thread->registers.active;
+    *other = thread->index;
+    *lane = absent ? __builtin_ctz(absent) : 0;
+    if (absent)
+        return true;
+    for (*other = 0; *other < group->thread_count; ++*other) {
+        const struct emu_thread *sibling = &group->threads[*other];
+        if (sibling->done)
+            return true;
+        /* Those that wait have been compared with each other. */
+        if (sibling != thread && sibling->signalled &&
+            sibling->barrier_round == group->barrier_round && !thread->signalled)
+            return !is_same_barrier(thread, sibling);
+    }
+    return false;
+}
+
+void emu_batch_stored(const struct emu_batch *batch, unsigned channel, uint8_t *bytes, size_t room)
+{
+    const struct message *message = batch->message;
+    if (message->action != MESSAGE_STORE)
+        return;
+    const uint8_t *slot = register_at(&batch->thread->registers, message->data);
+    size_t size = message->element_size, first = __builtin_ctz(message->components);
+    slot += (size_t)channel * message->slot_size;
+    for (unsigned rest = message->components; rest; rest &= rest - 1, slot += message->pitch) {
+        size_t at = (__builtin_ctz(rest) - first) * size;
+        if (at < room)
+            memcpy(bytes + at, slot, size < room - at ? size : room - at);
+    }
+}
+
+uint32_t emu_guard_find_gaps(const struct emu_setup *setup, const struct emu_batch *batch)
+{
+    uint32_t found = 0, size = batch->access.size;
+    unsigned count = EMU_MAX_LANES - __builtin_clz(batch->channels);
+    for (size_t gap = 0; gap < setup->local_gap_count; gap++) {
+        uint32_t lowest = setup->local_gaps[gap].address - size + 1;
+        uint32_t span = setup->local_gaps[gap].size + size - 1, any = 0;
+#pragma omp simd reduction(| : any)
+        for (unsigned i = 0; i < count; i++)
+            any |= (uint32_t)batch->addresses[i] - lowest < span;
+        for (unsigned i = 0; any && i < count; i++)
+            found |= (uint32_t)((uint32_t)batch->addresses[i] - lowest < span) << i;
+    }
+    return found & batch->channels;
+}
+
+bool emu_guard_forgives(struct emu_thread *thread, uint32_t offset)
+{
+    const struct emu_guard *guard = thread->group->setup->guard;
+    thread->fault->offset = offset;
+    return guard && guard->forgive && guard->forgive(guard->context, thread, thread->fault);
+}
+
+static void clear_result(struct emu_thread *thread, const struct message *message, uint32_t dropped)
+{
+    if (message->action == MESSAGE_STORE || !message->result)
+        return;
+    uint8_t *slots = register_at(&thread->registers, message->result);
+    for (unsigned rest = message->components; rest; rest &= rest - 1, slots += message->pitch)
+        for (uint32_t left = dropped; left; left &= left - 1)
+            memset(slots + (size_t)__builtin_ctz(left) * message->slot_size, 0, message->slot_size);
+}
+
+bool emu_guard_retry(struct emu_thread *thread, const struct message *message,
+                     const struct channels *channels, uint32_t enabled, bool *observed)
+{
+    bool is_scalar = message->is_block || channels->unmasked;
+    uint32_t left = enabled;
+    do {
+        if (thread->fault->kind != EMU_FAULT_ACCESS ||
+            !emu_guard_forgives(thread, thread->next[-1].offset))
+            return false;
+        left = is_scalar ? 0 : left & ~(1U << (thread->fault->lane - channels->first));
+    } while (left && !emu_message_access(thread, message, channels, left, observed));
+    /* Only now, since the result may lie over the addresses. */
+    clear_result(thread, message, message->is_block ? 1 : enabled & ~left);
+    return true;
+}

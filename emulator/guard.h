@@ -1,0 +1,60 @@
+/* What a checker may see of a launch. Unlike a debugger's observer, a guard is part of the setup,
+ * hears of whole messages rather than of lanes, and can let a thread go on after a fault. */
+#ifndef EMULATOR_GUARD_H
+#define EMULATOR_GUARD_H
+
+#include "emulator/emulator.h"
+
+/* The accesses of one message. All have been found to be valid, and none has happened yet. */
+struct emu_batch {
+    /* That of the first channel. The others differ in their address, and one may be private where
+     * another is global. */
+    struct emu_access access;
+    /* Of the instruction. */
+    uint32_t offset;
+    /* A bit for each channel that takes part. Channel i is lane first_lane + i, unless the message
+     * is scalar: that one is sent for the thread as a whole. */
+    uint32_t channels;
+    unsigned first_lane;
+    bool is_scalar, is_predicated;
+    /* A channel moves one or more elements. */
+    uint32_t element_size;
+    /* Of an atomic operation: the old value is wanted; it is a compare-and-swap. */
+    bool returns, compares;
+    /* By channel. */
+    const uint64_t *addresses;
+    uint8_t *const *bytes;
+    struct emu_thread *thread;
+    const struct message *message;
+};
+
+/* Copies up to `room` of the bytes that a channel stores. Does nothing unless it is a store. */
+void emu_batch_stored(const struct emu_batch *batch, unsigned channel, uint8_t *bytes, size_t room);
+
+/* Any member may be NULL. The calls come from whichever host thread runs the group. */
+struct emu_guard {
+    void *context;
+    /* True lets the thread go on: a bad access is dropped, reading zeros, and a barrier opens.
+     * After an EMU_FAULT_INSTRUCTION the answer makes no difference. */
+    bool (*forgive)(void *context, struct emu_thread *thread, const struct emu_fault *fault);
+    void (*watch)(void *context, const struct emu_batch *batch);
+    /* The work-group's barrier has opened. */
+    void (*barrier)(void *context);
+    /* As in struct emu_control. Under emu_group_run, a thread is about to run a marked
+     * instruction. */
+    const uint8_t *marks;
+    void (*pass_mark)(void *context, struct emu_thread *thread);
+};
+
+/* A number of the caller's choice, by which a guard can tell the work-groups apart. */
+void emu_group_set_number(struct emu_group *group, uint64_t number);
+uint64_t emu_thread_group_number(const struct emu_thread *thread);
+unsigned emu_thread_index(const struct emu_thread *thread);
+/* Another thread of the same group. */
+struct emu_thread *emu_thread_sibling(const struct emu_thread *thread, unsigned index);
+
+/* For a thread at a barrier: finds a lane of the group that is known not to come to the same one,
+ * because it is masked off, has ended, or waits at another. */
+bool emu_thread_find_stray(const struct emu_thread *thread, unsigned *other, unsigned *lane);
+
+#endif
