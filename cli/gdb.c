@@ -34,6 +34,7 @@ struct launcher {
     struct stub_options stub;
     char *folder, *device_library, *reader, *command_file;
     int folder_descriptor, listener;
+    char plain_folder[64];
     struct sockaddr_un address;
 };
 
@@ -86,9 +87,12 @@ static bool write_files(struct launcher *launcher, struct error *error)
 static bool listen_for_gdb(struct launcher *launcher, struct error *error)
 {
     launcher->folder_descriptor = open(launcher->folder, O_PATH | O_CLOEXEC);
+    snprintf(launcher->plain_folder, sizeof launcher->plain_folder, "/proc/%d/fd/%d", (int)getpid(),
+             launcher->folder_descriptor);
+    launcher->stub.exchange_folder = launcher->plain_folder;
     launcher->address.sun_family = AF_UNIX;
-    snprintf(launcher->address.sun_path, sizeof launcher->address.sun_path, "/proc/%d/fd/%d/.gdb",
-             (int)getpid(), launcher->folder_descriptor);
+    snprintf(launcher->address.sun_path, sizeof launcher->address.sun_path, "%s/.gdb",
+             launcher->plain_folder);
     launcher->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (bind(launcher->listener, (struct sockaddr *)&launcher->address, sizeof launcher->address) ||
         listen(launcher->listener, 1))

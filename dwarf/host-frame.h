@@ -16,6 +16,8 @@ enum host_register {
     HOST_REGISTER_RECORD = 6,
     /* rsp: only orders the frames; it falls with call depth. The CFA is rsp + 8. */
     HOST_REGISTER_STACK = 7,
+    /* r10: the address of the hardware thread's general registers as the launch set them. */
+    HOST_REGISTER_ENTRY = 10,
     /* r12: the SIMD lane. */
     HOST_REGISTER_LANE = 12,
     /* r13: the address of the hardware thread's scratch space. */

@@ -26,6 +26,8 @@
 #define REGISTER_FILE_STRIDE UINT64_C(0x8000)
 /* A struct host_frame_record for each call depth. */
 #define THREAD_RECORDS UINT64_C(0x50000000)
+/* The general registers as the launch set them. */
+#define THREAD_ENTRY_REGISTERS UINT64_C(0x58000000)
 /* A stack that reads as zeros. GDB orders frames by their place in it. */
 #define THREAD_STACK UINT64_C(0x60000000)
 #define THREAD_STACK_TOP UINT64_C(0x70000000)

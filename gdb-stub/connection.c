@@ -120,6 +120,10 @@ void connection_print(struct connection *connection, const char *format, ...)
 
 bool connection_interrupted(struct connection *connection)
 {
+    if (connection->is_interrupted) {
+        connection->is_interrupted = false;
+        return true;
+    }
     int byte;
     while ((byte = next_byte(connection, MSG_DONTWAIT)) >= 0)
         if (byte == CTRL_C)

@@ -12,6 +12,8 @@ struct connection {
     /* Whether packets are answered with "+", as they are until GDB asks otherwise. */
     bool acknowledges;
     bool closed;
+    /* A Ctrl-C that was seen at a moment when nothing could be stopped. */
+    bool is_interrupted;
     uint8_t input[4096];
     size_t input_begin, input_end;
     struct buffer output;

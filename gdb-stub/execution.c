@@ -2,6 +2,16 @@
 
 #include <stdlib.h>
 
+#include "dwarf/host-frame.h"
+#include "runtime/payload.h"
+
+struct entry_copy {
+    bool is_filled;
+    uint64_t group_index;
+    unsigned thread;
+    uint8_t registers[HOST_FILE_ADDRESS];
+};
+
 struct execution *execution_create(const struct launch *launch, const struct model *model,
                                    struct error *error)
 {
@@ -14,11 +24,11 @@ struct execution *execution_create(const struct launch *launch, const struct mod
     execution->launch = launch;
     execution->model = model;
     execution->group = emu_group_create(&launch->setup, error);
-    if (!execution->group) {
+    execution->entry_copy = calloc(1, sizeof *execution->entry_copy);
+    if (!execution->group || !(execution->entry_copy || error_no_memory(error))) {
         execution_destroy(execution);
         return NULL;
     }
-    execution_start_group(execution, 0);
     return execution;
 }
 
@@ -29,12 +39,12 @@ void execution_destroy(struct execution *execution)
     for (unsigned i = 0; i < execution->launch->setup.thread_count; i++)
         buffer_deinit(&execution->threads[i].callers);
     emu_group_destroy(execution->group);
+    free(execution->entry_copy);
     free(execution);
 }
 
-void execution_start_group(struct execution *execution, uint64_t index)
+static void take_threads(struct execution *execution, uint64_t index)
 {
-    launch_start_group(execution->launch, execution->group, index);
     execution->group_index = index;
     execution->thread_count = emu_group_thread_count(execution->group);
     for (unsigned i = 0; i < execution->thread_count; i++) {
@@ -43,6 +53,64 @@ void execution_start_group(struct execution *execution, uint64_t index)
         thread->reported = 0;
         thread->has_yielded = false;
         buffer_truncate(&thread->callers, 0);
+    }
+}
+
+void execution_start_group(struct execution *execution, uint64_t index)
+{
+    launch_start_group(execution->launch, execution->group, index);
+    take_threads(execution, index);
+}
+
+struct execution_snapshot {
+    uint64_t group_index;
+    struct emu_snapshot *group;
+    /* For each thread, the size of its `callers` and then their bytes. */
+    struct buffer callers;
+};
+
+struct execution_snapshot *execution_save(const struct execution *execution)
+{
+    struct execution_snapshot *snapshot = calloc(1, sizeof *snapshot);
+    if (!snapshot)
+        return NULL;
+    struct error error;
+    snapshot->group_index = execution->group_index;
+    snapshot->group = emu_group_save(execution->group, &error);
+    for (unsigned i = 0; i < execution->thread_count; i++) {
+        const struct buffer *callers = &execution->threads[i].callers;
+        size_t size = execution_state(execution, i) == EMU_THREAD_DONE ? 0 : callers->size;
+        buffer_uint(&snapshot->callers, size, 8);
+        buffer_append(&snapshot->callers, buffer_text(callers), size);
+    }
+    if (snapshot->group && !snapshot->callers.failed)
+        return snapshot;
+    execution_snapshot_destroy(snapshot);
+    return NULL;
+}
+
+void execution_snapshot_destroy(struct execution_snapshot *snapshot)
+{
+    if (!snapshot)
+        return;
+    emu_snapshot_destroy(snapshot->group);
+    buffer_deinit(&snapshot->callers);
+    free(snapshot);
+}
+
+size_t execution_snapshot_size(const struct execution_snapshot *snapshot)
+{
+    return sizeof *snapshot + emu_snapshot_size(snapshot->group) + snapshot->callers.capacity;
+}
+
+void execution_restore(struct execution *execution, const struct execution_snapshot *snapshot)
+{
+    emu_group_restore(execution->group, snapshot->group);
+    take_threads(execution, snapshot->group_index);
+    struct cursor callers = cursor_make(snapshot->callers.data, snapshot->callers.size);
+    for (unsigned i = 0; i < execution->thread_count; i++) {
+        size_t size = cursor_u64(&callers);
+        buffer_append(&execution->threads[i].callers, cursor_bytes(&callers, size), size);
     }
 }
 
@@ -108,6 +176,20 @@ uint8_t *execution_registers(const struct execution *execution, unsigned thread,
            file_offset(owner->emulated, file);
 }
 
+const uint8_t *execution_entry_registers(const struct execution *execution, unsigned thread)
+{
+    struct entry_copy *copy = execution->entry_copy;
+    if (!copy->is_filled || copy->group_index != execution->group_index || copy->thread != thread) {
+        struct work_item item;
+        launch_work_item(execution->launch, execution->group_index, thread, 0, &item);
+        payload_deliver(execution->launch, item.group_id, thread, copy->registers);
+        copy->is_filled = true;
+        copy->group_index = execution->group_index;
+        copy->thread = thread;
+    }
+    return copy->registers;
+}
+
 unsigned execution_call_depth(const struct execution *execution, unsigned thread)
 {
     unsigned depth;
@@ -120,9 +202,21 @@ enum emu_thread_state execution_state(const struct execution *execution, unsigne
     return emu_thread_state(execution->threads[thread].emulated);
 }
 
+bool execution_has_started(const struct execution *execution, unsigned thread)
+{
+    return emu_thread_ip(execution->threads[thread].emulated) != execution->launch->setup.entry;
+}
+
 bool execution_lane_is_active(const struct execution *execution, struct lane lane)
 {
     return emu_thread_active_lanes(execution->threads[lane.thread].emulated) >> lane.index & 1;
+}
+
+uint32_t execution_lane_offset(const struct execution *execution, struct lane lane, unsigned *depth)
+{
+    unsigned unused;
+    return emu_thread_lane_ip(execution->threads[lane.thread].emulated, lane.index,
+                              depth ? depth : &unused);
 }
 
 bool execution_work_item(const struct execution *execution, struct lane lane,

@@ -26,17 +26,24 @@ struct execution {
     const struct launch *launch;
     const struct model *model;
     struct emu_group *group;
+    struct entry_copy *entry_copy;
     uint64_t group_index;
     unsigned thread_count;
     struct hardware_thread threads[];
 };
 
-/* Begins with the first work-group. The launch and the model are borrowed. */
+/* The launch and the model are borrowed. */
 struct execution *execution_create(const struct launch *launch, const struct model *model,
                                    struct error *error);
 void execution_destroy(struct execution *execution);
 
 void execution_start_group(struct execution *execution, uint64_t index);
+
+/* The running work-group at one moment, without global memory. NULL if memory ran out. */
+struct execution_snapshot *execution_save(const struct execution *execution);
+void execution_snapshot_destroy(struct execution_snapshot *snapshot);
+size_t execution_snapshot_size(const struct execution_snapshot *snapshot);
+void execution_restore(struct execution *execution, const struct execution_snapshot *snapshot);
 
 /* As emu_thread_run, but it never returns EMU_STOP_CALL. */
 enum emu_stop execution_run(struct execution *execution, unsigned thread,
@@ -47,12 +54,24 @@ enum emu_stop execution_run(struct execution *execution, unsigned thread,
 uint8_t *execution_registers(const struct execution *execution, unsigned thread, unsigned depth,
                              enum emu_register_file file, size_t *size);
 
+/* The general registers as the thread began. They are good until the next call. */
+const uint8_t *execution_entry_registers(const struct execution *execution, unsigned thread);
+
 unsigned execution_call_depth(const struct execution *execution, unsigned thread);
 enum emu_thread_state execution_state(const struct execution *execution, unsigned thread);
+bool execution_has_started(const struct execution *execution, unsigned thread);
 /* Whether the lane takes part in its thread's next instruction. */
 bool execution_lane_is_active(const struct execution *execution, struct lane lane);
+/* The offset at which the lane next runs. `depth` may be NULL. */
+uint32_t execution_lane_offset(const struct execution *execution, struct lane lane,
+                               unsigned *depth);
 bool execution_work_item(const struct execution *execution, struct lane lane,
                          struct work_item *item);
+
+static inline uint32_t lane_bit(struct lane lane)
+{
+    return UINT32_C(1) << lane.index;
+}
 
 static inline bool lane_equals(struct lane a, struct lane b)
 {

@@ -1,4 +1,7 @@
-/* "monitor" commands: what the commands and hooks of igcdbg.gdb ask of the stub. */
+/* What the commands and hooks of igcdbg.gdb ask of the stub, through "monitor".
+ *
+ * GDB's command language has no strings and cannot read a reply. So a command sends its arguments
+ * one by one, then its name, and then sources the answer: a file of GDB commands. */
 #ifndef GDB_STUB_MONITOR_H
 #define GDB_STUB_MONITOR_H
 

@@ -54,6 +54,7 @@ void process_set_folder(struct session *session, const char *text)
 static void end_process(struct session *session)
 {
     struct process *process = &session->process;
+    history_deinit(&process->history);
     execution_destroy(process->execution);
     if (process->server)
         server_destroy(process->server);
@@ -61,7 +62,9 @@ static void end_process(struct session *session)
     threads_deinit(&process->threads);
     *process = (struct process){0};
     breakpoints_deinit(&session->breakpoints);
+    watchpoints_deinit(&session->watchpoints);
     buffer_truncate(&session->last_stop, 0);
+    buffer_truncate(&session->note, 0);
     session->command = COMMAND_CONTINUE;
 }
 
@@ -89,7 +92,7 @@ static struct server *start_server(struct session *session, const char *text, st
 
     char **program = &arguments.items[0];
     if (*program && (!**program || strcmp(*program, given->stand_in) == 0))
-        *program = (char *)given->program;
+        *program = (char *)session->program;
     if (!*program) {
         error_set(error, "no program was named; start with 'igcdbg gdb python'");
         return NULL;
@@ -100,6 +103,7 @@ static struct server *start_server(struct session *session, const char *text, st
 void process_start(struct session *session, const char *text)
 {
     end_process(session);
+    launched_deinit(&session->launched);
     struct arena arena = {0};
     struct error error;
     struct server *server = start_server(session, text, &arena, &error);
@@ -148,6 +152,7 @@ static void report_end(struct session *session, int status)
                   exited ? (unsigned)WEXITSTATUS(status) : gdb_signal_for(WTERMSIG(status)),
                   (unsigned)session->process.pid);
     end_process(session);
+    session->launched.is_complete = true;
 }
 
 static void begin_launch(struct session *session, const struct launch *launch)
@@ -166,7 +171,12 @@ static void begin_launch(struct session *session, const struct launch *launch)
     if (!process->execution) {
         connection_print(&session->connection, "igcdbg: %s\n", error.message);
         server_finish_launch(process->server, &error);
+        return;
     }
+    history_init(&process->history, process->execution, session->history_limit);
+    process->stopped_lane = (struct lane){0};
+    session->watchpoints.launch_number++;
+    launched_add(&session->launched, kernel->id, model);
 }
 
 /* False if the reply has been made. */
@@ -219,6 +229,8 @@ void process_finish_launch(struct session *session, const struct error *failure)
 {
     struct process *process = &session->process;
     threads_forget(&process->threads);
+    watchpoints_clear_hits(&session->watchpoints);
+    history_deinit(&process->history);
     execution_destroy(process->execution);
     process->execution = NULL;
     server_finish_launch(process->server, failure);

@@ -36,6 +36,7 @@ void session_report_stop(struct session *session, uint32_t thread, enum gdb_sign
         buffer_puts(reply, ";");
     }
     session->selected_thread = thread;
+    buffer_truncate(&session->note, 0);
     buffer_truncate(&session->last_stop, 0);
     buffer_append(&session->last_stop, reply->data, reply->size);
 }

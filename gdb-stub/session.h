@@ -4,9 +4,11 @@
 
 #include "gdb-stub/breakpoints.h"
 #include "gdb-stub/connection.h"
+#include "gdb-stub/launched.h"
 #include "gdb-stub/stub.h"
 #include "gdb-stub/symbols.h"
 #include "gdb-stub/threads.h"
+#include "gdb-stub/watchpoints.h"
 
 /* The protocol does not say which command the user gave, so hooks in igcdbg.gdb do. */
 enum command {
@@ -28,6 +30,16 @@ enum gdb_signal {
     GDB_SIGNAL_SEGV = 11,
 };
 
+/* Where the "work-item" command wants the next resumption to end. */
+struct goal {
+    bool is_set;
+    uint64_t group_index;
+    struct lane lane;
+    uint32_t offset;
+    /* The work item has finished. */
+    bool is_past;
+};
+
 /* One run of the program. A zeroed struct means that none is under way. */
 struct process {
     struct server *server;
@@ -38,6 +50,12 @@ struct process {
     struct threads threads;
     /* NULL between launches. */
     struct execution *execution;
+    struct history history;
+    struct goal goal;
+    bool is_going_backwards;
+    /* Of the last stop that was reported, and of the last that the user saw. */
+    struct lane stopped_lane;
+    bool was_stepping;
     /* The launch ends with this failure if GDB passes on the signal that stands for it. */
     bool has_fault;
     struct error fault;
@@ -51,14 +69,23 @@ struct session {
     /* The answer to the packet in hand. */
     struct buffer reply;
     struct buffer last_stop;
+    /* What the user is to be told if GDB shows that stop. */
+    struct buffer note;
+    /* It has asked for threads as XML, so it names them itself. */
+    bool reads_thread_names;
+    /* The arguments of the next monitor command, each followed by a NUL. */
+    struct buffer words;
 
-    /* From "set environment" and "set cwd", for the next run. */
+    /* From "file", "set environment", "set cwd" and "history-limit", for the next run. */
     struct arena settings;
     ARRAY(char *) environment;
-    const char *working_folder;
+    const char *program, *working_folder;
+    size_t history_limit;
 
     struct process process;
+    struct launched launched;
     struct breakpoints breakpoints;
+    struct watchpoints watchpoints;
     /* The threads of the "Hg" and "Hc" packets. */
     uint32_t selected_thread, resumed_thread;
     enum command command;

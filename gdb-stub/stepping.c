@@ -1,22 +1,36 @@
 #include "gdb-stub/stepping.h"
 
-static struct source_position position_of(const struct stepping *stepping, uint32_t *offset)
+#include <string.h>
+
+/* numba-dpex's examples are installed with it, but whoever runs one takes it for their own. */
+static bool is_library_file(const char *path)
 {
-    const struct execution *execution = stepping->execution;
+    const char *package = strstr(path, "-packages/numba");
+    return package && (strncmp(package, "-packages/numba/", 16) == 0 ||
+                       (strstr(package, "/numba_dpex/") && !strstr(package, "/examples/")));
+}
+
+struct source_position stepping_position(const struct execution *execution, struct lane lane)
+{
     struct source_position position = {0};
-    *offset = emu_thread_lane_ip(execution->threads[stepping->lane.thread].emulated,
-                                 stepping->lane.index, &position.depth);
-    if (stepping->by_line)
-        model_frames_at(execution->model, *offset, &position.frame, 1);
+    model_frames_at(execution->model, execution_lane_offset(execution, lane, &position.depth),
+                    &position.frame, 1);
+    if (position.frame.file && is_library_file(position.frame.file))
+        position.frame.line = 0;
     return position;
+}
+
+bool stepping_is_same_position(const struct source_position *a, const struct source_position *b)
+{
+    return a->depth == b->depth && a->frame.line == b->frame.line &&
+           a->frame.scope == b->frame.scope;
 }
 
 void stepping_init(struct stepping *stepping, const struct execution *execution, struct lane lane,
                    uint64_t range_begin, uint64_t range_end, bool by_line)
 {
-    *stepping = (struct stepping){execution, lane, range_begin, range_end, .by_line = by_line};
-    uint32_t offset;
-    stepping->start = position_of(stepping, &offset);
+    *stepping = (struct stepping){execution, lane,    range_begin,
+                                  range_end, by_line, .start = stepping_position(execution, lane)};
 }
 
 void stepping_note_start(struct stepping *stepping)
@@ -26,19 +40,17 @@ void stepping_note_start(struct stepping *stepping)
 
 bool stepping_is_over(const struct stepping *stepping)
 {
-    if (!stepping->has_moved || !execution_lane_is_active(stepping->execution, stepping->lane))
+    const struct execution *execution = stepping->execution;
+    if (!stepping->has_moved || !execution_lane_is_active(execution, stepping->lane))
         return false;
-    uint32_t offset;
-    struct source_position now = position_of(stepping, &offset);
-    uint64_t address = stepping->execution->launch->kernel->address + offset;
+    uint64_t address =
+        execution->launch->kernel->address + execution_lane_offset(execution, stepping->lane, NULL);
     if (address >= stepping->range_begin && address < stepping->range_end)
         return false;
     if (!stepping->by_line)
         return true;
-    if (now.frame.line == 0)
-        return false;
+    struct source_position now = stepping_position(execution, stepping->lane);
     /* With no range, GDB is stepping off a breakpoint that it wants to put back at once. */
-    const struct source_position *start = &stepping->start;
-    return stepping->range_end == 0 || now.depth != start->depth ||
-           now.frame.line != start->frame.line || now.frame.scope != start->frame.scope;
+    return now.frame.line != 0 &&
+           (stepping->range_end == 0 || !stepping_is_same_position(&stepping->start, &now));
 }

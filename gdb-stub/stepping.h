@@ -11,6 +11,10 @@ struct source_position {
     struct model_frame frame;
 };
 
+/* Its line is 0 where the code has none, and in the files of Numba and numba-dpex. */
+struct source_position stepping_position(const struct execution *execution, struct lane lane);
+bool stepping_is_same_position(const struct source_position *a, const struct source_position *b);
+
 struct stepping {
     const struct execution *execution;
     struct lane lane;

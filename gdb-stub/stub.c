@@ -14,7 +14,8 @@ static void list_features(struct session *session, const char *text)
     buffer_printf(&session->reply,
                   "PacketSize=%x;QStartNoAckMode+;multiprocess+;swbreak+;hwbreak+;vContSupported+;"
                   "ConditionalBreakpoints+;qXfer:threads:read+;QEnvironmentHexEncoded+;"
-                  "QEnvironmentUnset+;QEnvironmentReset+;QSetWorkingDir+",
+                  "QEnvironmentUnset+;QEnvironmentReset+;QSetWorkingDir+;ReverseStep+;"
+                  "ReverseContinue+;no-resumed+",
                   CONNECTION_PACKET_LIMIT);
 }
 
@@ -71,8 +72,11 @@ static void write_memory(struct session *session, const char *text)
     packet_take_hex(&text, &bytes, size);
     struct view view = view_of_thread(session, session->selected_thread);
     uint8_t *target = bytes.size == size ? view_writable(&view, address, size) : NULL;
+    struct watched_place place;
     if (target && size)
-        memcpy(target, bytes.data, size);
+        history_write(&session->process.history, target, bytes.data, size,
+                      view_place(&view, address, &place) && !place.is_register &&
+                          place.space == EMU_SPACE_GLOBAL);
     buffer_puts(&session->reply, target ? "OK" : "E01");
     buffer_deinit(&bytes);
 }
@@ -91,6 +95,48 @@ static void remove_breakpoint(struct session *session, const char *text)
     buffer_puts(&session->reply, "OK");
 }
 
+/* GDB does not say whose address it means, so it is taken to be the selected work item's. */
+static void adopt_watchpoint(struct session *session, struct watchpoint *watchpoint)
+{
+    const struct process *process = &session->process;
+    struct view view = view_of_thread(session, session->command_thread);
+    if (!view.is_work_item)
+        view = view_of_lane(session, process->stopped_lane);
+    watchpoint->owner = view.lane;
+    watchpoint->launch_number = session->watchpoints.launch_number;
+    watchpoint->group_index = process->execution ? process->execution->group_index : 0;
+    /* An address that is not the GPU's is never hit. */
+    if (!view_place(&view, watchpoint->address, &watchpoint->place))
+        watchpoint->place = (struct watched_place){.address = watchpoint->address};
+}
+
+static void change_watchpoint(struct session *session, const char *text, bool inserts)
+{
+    uint64_t kind = packet_take_number(&text), address, size;
+    packet_take(&text, ",");
+    take_range(&text, &address, &size);
+    if (kind < WATCH_WRITES || kind > WATCH_ACCESSES)
+        return;
+    bool is_new;
+    struct watchpoint *watchpoint =
+        watchpoints_get(&session->watchpoints, kind, address, size, &is_new);
+    if (watchpoint && is_new)
+        adopt_watchpoint(session, watchpoint);
+    if (watchpoint)
+        watchpoint->is_inserted = inserts;
+    buffer_puts(&session->reply, watchpoint ? "OK" : "E01");
+}
+
+static void insert_watchpoint(struct session *session, const char *text)
+{
+    change_watchpoint(session, text, true);
+}
+
+static void remove_watchpoint(struct session *session, const char *text)
+{
+    change_watchpoint(session, text, false);
+}
+
 /* By the text that a packet begins with. One that is not here gets the empty reply. */
 static const struct {
     const char *name;
@@ -107,6 +153,9 @@ static const struct {
     {"Z1,", insert_breakpoint, NULL},
     {"z0,", remove_breakpoint, NULL},
     {"z1,", remove_breakpoint, NULL},
+    {"Z", insert_watchpoint, NULL},
+    {"z", remove_watchpoint, NULL},
+    {"b", resume_backwards, NULL},
     {"vCont?", NULL, "vCont;c;C;s;S;r"},
     {"vCont", resume_forwards, NULL},
     {"H", thread_packet_select, NULL},
@@ -149,7 +198,8 @@ static void handle_packet(struct session *session, const char *text)
 
 void stub_serve(int descriptor, const struct stub_options *options)
 {
-    struct session session = {.options = options};
+    struct session session = {
+        .options = options, .program = options->program, .history_limit = HISTORY_DEFAULT_LIMIT};
     struct buffer packet = {0};
     connection_init(&session.connection, descriptor);
     while (connection_receive(&session.connection, &packet)) {
@@ -162,5 +212,8 @@ void stub_serve(int descriptor, const struct stub_options *options)
     arena_deinit(&session.settings);
     buffer_deinit(&session.reply);
     buffer_deinit(&session.last_stop);
+    buffer_deinit(&session.note);
+    buffer_deinit(&session.words);
+    launched_deinit(&session.launched);
     buffer_deinit(&packet);
 }

@@ -12,6 +12,8 @@ struct stub_options {
     const char *stand_in;
     /* The program starts in that process's folder, so that GDB's "cd" works. */
     int gdb_pid;
+    /* A private folder, by a path that needs no quoting, for files that pass to and from GDB. */
+    const char *exchange_folder;
 };
 
 /* Serves a connected socket until GDB goes away, then ends the program and closes the socket. */

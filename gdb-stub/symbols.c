@@ -64,6 +64,7 @@ const struct model *symbols_load(struct symbols *symbols, const struct loaded_ke
     file->kernel_id = kernel->id;
     file->code_address = kernel->address;
     file->code_size = kernel->code_size;
+    file->program = kernel->program;
     file->address = ADDRESS_SYMBOL_FILES + symbols->bytes_placed;
     struct error error;
     if (fill_file(file, kernel, kernel->dump_folder, &error) ||
@@ -79,7 +80,7 @@ void symbols_unload(struct symbols *symbols, uint64_t kernel_id)
 {
     for (size_t i = 0; i < symbols->files.count; i++)
         if (symbols->files.items[i].kernel_id == kernel_id)
-            symbols->files.items[i].is_unloaded = true;
+            symbols->files.items[i].program = NULL;
 }
 
 /* GDB walks the list when it loads a reader or looks for the descriptor again. */
@@ -108,7 +109,7 @@ static bool replaces(const struct symbol_file *added, const struct symbol_file *
 static bool should_withdraw(const struct symbol_file *file, const struct symbol_file *added,
                             const struct breakpoints *breakpoints)
 {
-    if (!file->is_unloaded || file->state != SYMBOLS_KNOWN)
+    if (file->program || file->state != SYMBOLS_KNOWN)
         return false;
     for (size_t i = 0; i < breakpoints->all.count; i++)
         if (breakpoints->all.items[i].address - file->code_address < file->code_size)

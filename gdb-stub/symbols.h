@@ -13,13 +13,13 @@
 
 struct symbol_file {
     uint64_t kernel_id;
+    /* NULL once the kernel is unloaded. */
+    const struct emu_program *program;
     struct model *model;
     /* A JIT entry, then the ELF. */
     struct buffer image;
     uint64_t address;
     uint64_t code_address, code_size;
-    /* The program has released the kernel. */
-    bool is_unloaded;
     enum {
         SYMBOLS_NEW,
         SYMBOLS_KNOWN,

@@ -55,6 +55,7 @@ void thread_packet_document(struct session *session, const char *text)
     packet_take(&text, ",");
     uint64_t size = packet_take_number(&text);
     struct buffer xml = {0};
+    session->reads_thread_names = true;
     threads_update_list(&session->process.threads, session->process.execution);
     write_document(session, &xml);
     size_t left = offset < xml.size ? xml.size - offset : 0;

@@ -66,24 +66,34 @@ static void list_lane(struct threads *threads, struct lane lane)
     }
 }
 
+/* The lane that has the shared id keeps it. */
+static void list_stopped_lane(struct threads *threads)
+{
+    if (threads->shared_id_is_taken)
+        list_lane(threads, threads->shared_id_lane);
+    threads->shared_id_is_taken = false;
+}
+
+void threads_list_hardware_thread(struct threads *threads, const struct execution *execution,
+                                  unsigned thread)
+{
+    list_stopped_lane(threads);
+    struct work_item item;
+    for (struct lane lane = {thread, 0}; lane.index < execution->launch->setup.simd_width;
+         lane.index++)
+        if (execution_work_item(execution, lane, &item))
+            list_lane(threads, lane);
+}
+
 void threads_update_list(struct threads *threads, const struct execution *execution)
 {
-    if (!threads->shared_id_is_taken && threads->listed.count == 0)
-        return;
     if (threads->shared_id_is_taken) {
-        struct lane stopped = threads->shared_id_lane;
-        list_lane(threads, stopped);
-        threads->shared_id_is_taken = false;
-
-        unsigned width = execution->launch->setup.simd_width;
-        bool whole = execution->thread_count * width <= WHOLE_GROUP_LIMIT;
-        struct work_item item;
-        for (unsigned i = 0; i < execution->thread_count * width; i++) {
-            struct lane lane = {i / width, i % width};
-            if ((whole || lane.thread == stopped.thread) &&
-                execution_work_item(execution, lane, &item))
-                list_lane(threads, lane);
-        }
+        unsigned stopped = threads->shared_id_lane.thread;
+        bool whole =
+            execution->thread_count * execution->launch->setup.simd_width <= WHOLE_GROUP_LIMIT;
+        for (unsigned i = 0; i < execution->thread_count; i++)
+            if (i == stopped || (whole && execution_state(execution, i) != EMU_THREAD_DONE))
+                threads_list_hardware_thread(threads, execution, i);
     }
     for (size_t i = threads->listed.count; i-- > 0;)
         if (execution_state(execution, threads->listed.items[i].lane.thread) == EMU_THREAD_DONE)
@@ -113,7 +123,9 @@ void threads_describe_state(const struct execution *execution, struct lane lane,
     buffer_puts(text, "group ");
     put_id(text, item.group_id, execution->launch->dimensions);
     buffer_printf(text, ", lane %u", lane.index);
-    if (!execution_lane_is_active(execution, lane))
+    if (!execution_has_started(execution, lane.thread))
+        buffer_puts(text, ", not started");
+    else if (!execution_lane_is_active(execution, lane))
         buffer_puts(text, ", masked off");
     else if (execution_state(execution, lane.thread) == EMU_THREAD_AT_BARRIER)
         buffer_puts(text, ", at a barrier");

@@ -41,6 +41,10 @@ bool threads_find(const struct threads *threads, const struct execution *executi
  * that have been stopped in. */
 void threads_update_list(struct threads *threads, const struct execution *execution);
 
+/* Lists the work items of a hardware thread, whatever the size of the group. */
+void threads_list_hardware_thread(struct threads *threads, const struct execution *execution,
+                                  unsigned thread);
+
 /* "work item 3", or "work item (3, 4)". */
 void threads_describe_item(const struct execution *execution, struct lane lane,
                            struct buffer *text);

@@ -81,6 +81,7 @@ void view_registers(const struct view *view, uint64_t registers[VIEW_REGISTER_CO
     registers[GDB_RBX] = register_file_at(view, depth);
     registers[HOST_REGISTER_RECORD] = record_at(view, depth);
     registers[HOST_REGISTER_STACK] = stack_at(view, depth);
+    registers[HOST_REGISTER_ENTRY] = area_of(view) + THREAD_ENTRY_REGISTERS;
     registers[HOST_REGISTER_LANE] = view->lane.index;
     registers[HOST_REGISTER_SCRATCH] = area_of(view) + THREAD_SCRATCH;
     registers[HOST_REGISTER_LOCAL] = ADDRESS_LOCAL_MEMORY;
@@ -168,10 +169,13 @@ static struct span find_register(const struct execution *execution, unsigned thr
                    depth == execution_call_depth(execution, thread));
 }
 
-static struct span find_in_thread(struct emu_thread *thread, enum emu_space space, uint64_t offset)
+static struct span find_in_thread(const struct view *view, unsigned thread, enum emu_space space,
+                                  uint64_t offset)
 {
+    struct emu_thread *owner = view->process->execution->threads[thread].emulated;
     size_t size;
-    const uint8_t *bytes = emu_thread_memory(thread, space, &size);
+    const uint8_t *bytes = view->writes ? emu_thread_memory(owner, space, &size)
+                                        : emu_thread_view(owner, space, &size);
     return span_in(bytes, size, offset, true);
 }
 
@@ -184,32 +188,75 @@ static struct span find_in_area(const struct view *view, uint64_t address, union
         return zeros();
     if (!execution || thread >= execution->thread_count)
         return (struct span){0};
+    if (offset >= THREAD_ENTRY_REGISTERS)
+        return span_in(execution_entry_registers(execution, thread), HOST_FILE_ADDRESS,
+                       offset - THREAD_ENTRY_REGISTERS, false);
     if (offset >= THREAD_RECORDS) {
         struct view owner = {.process = view->process, .lane.thread = thread};
         return find_record(&owner, offset - THREAD_RECORDS, &made->record);
     }
     if (offset >= THREAD_REGISTER_FILES)
         return find_register(execution, thread, offset - THREAD_REGISTER_FILES);
-    return find_in_thread(execution->threads[thread].emulated, EMU_SPACE_SCRATCH,
-                          offset - THREAD_SCRATCH);
+    return find_in_thread(view, thread, EMU_SPACE_SCRATCH, offset - THREAD_SCRATCH);
+}
+
+static struct watched_place place_on_gpu(const struct emu_setup *setup, uint64_t address)
+{
+    if ((address & GENERIC_TAG_MASK) == GENERIC_TAG_LOCAL || address < RUNTIME_CODE_BASE)
+        return (struct watched_place){.space = EMU_SPACE_LOCAL,
+                                      .address = address & (HOST_LOCAL_TAG - 1)};
+    address &= ~GENERIC_TAG_MASK;
+    if (address - ADDRESS_LOCAL_MEMORY < setup->local_size)
+        return (struct watched_place){.space = EMU_SPACE_LOCAL,
+                                      .address = address - ADDRESS_LOCAL_MEMORY};
+    bool is_private = address - setup->private_address < setup->private_size;
+    return (struct watched_place){.space = is_private ? EMU_SPACE_PRIVATE : EMU_SPACE_GLOBAL,
+                                  .address = address};
+}
+
+bool view_place(const struct view *view, uint64_t address, struct watched_place *place)
+{
+    if (!view->process->execution ||
+        (address >= ADDRESS_HOST_PROGRAM && address < ADDRESS_LOCAL_MEMORY))
+        return false;
+    if (address < ADDRESS_THREADS || address >= RUNTIME_DATA_BASE) {
+        *place = place_on_gpu(&view->process->execution->launch->setup, address);
+        return true;
+    }
+    uint64_t offset = (address - ADDRESS_THREADS) % THREAD_AREA_SIZE;
+    uint64_t in_files = offset - THREAD_REGISTER_FILES;
+    if (offset < THREAD_REGISTER_FILES)
+        *place =
+            (struct watched_place){.space = EMU_SPACE_SCRATCH, .address = offset - THREAD_SCRATCH};
+    else
+        *place = (struct watched_place){.is_register = true,
+                                        .depth = in_files / REGISTER_FILE_STRIDE,
+                                        .address = in_files % REGISTER_FILE_STRIDE};
+    return offset < THREAD_RECORDS;
+}
+
+unsigned view_frame_depth(uint64_t record)
+{
+    return ((record - ADDRESS_THREADS) % THREAD_AREA_SIZE - THREAD_RECORDS) /
+           sizeof(struct host_frame_record);
 }
 
 static struct span find_on_gpu(const struct view *view, uint64_t address)
 {
     const struct launch *launch = view->process->execution->launch;
     const struct emu_setup *setup = &launch->setup;
-    if ((address & GENERIC_TAG_MASK) == GENERIC_TAG_LOCAL || address < RUNTIME_CODE_BASE)
-        return find_in_thread(thread_of(view), EMU_SPACE_LOCAL, address & (HOST_LOCAL_TAG - 1));
-    address &= ~GENERIC_TAG_MASK;
-    if (address - ADDRESS_LOCAL_MEMORY < setup->local_size)
-        return find_in_thread(thread_of(view), EMU_SPACE_LOCAL, address - ADDRESS_LOCAL_MEMORY);
-    if (view->is_work_item && address - setup->private_address < setup->private_size)
-        return find_in_thread(thread_of(view), EMU_SPACE_PRIVATE, address - setup->private_address);
+    struct watched_place place = place_on_gpu(setup, address);
+    if (place.space == EMU_SPACE_LOCAL)
+        return find_in_thread(view, view->lane.thread, place.space, place.address);
+    if (place.space == EMU_SPACE_PRIVATE)
+        return view->is_work_item ? find_in_thread(view, view->lane.thread, place.space,
+                                                   place.address - setup->private_address)
+                                  : (struct span){0};
     if (address - launch->kernel->address < launch->kernel->code_size)
         return span_in(launch->kernel->code, launch->kernel->code_size,
                        address - launch->kernel->address, false);
-    const struct emu_region *region = emu_memory_find(setup->memory, address);
-    return region ? span_in(region->bytes, region->size, address - region->address, true)
+    const struct emu_region *region = emu_memory_find(setup->memory, place.address);
+    return region ? span_in(region->bytes, region->size, place.address - region->address, true)
                   : (struct span){0};
 }
 
@@ -247,7 +294,9 @@ size_t view_read(const struct view *view, uint64_t address, void *bytes, size_t 
 uint8_t *view_writable(const struct view *view, uint64_t address, size_t size)
 {
     union made_bytes made;
-    struct span span = find(view, address, &made);
+    struct view writer = *view;
+    writer.writes = true;
+    struct span span = find(&writer, address, &made);
     return span.is_writable && span.size >= size ? (uint8_t *)span.bytes : NULL;
 }
 
@@ -258,6 +307,8 @@ static bool read_for_condition(const void *view, uint64_t address, void *bytes, 
 
 bool view_may_stop_at(const struct view *view, const struct breakpoint *breakpoint)
 {
+    if (breakpoint->conditions.size == 0)
+        return true;
     uint64_t registers[VIEW_REGISTER_COUNT];
     view_registers(view, registers);
     struct bytecode_target target = {registers, VIEW_REGISTER_COUNT, read_for_condition, view};

@@ -17,6 +17,8 @@ struct view {
     struct lane lane;
     /* GDB's id, or 0. */
     uint32_t thread;
+    /* Set inside view_writable. */
+    bool writes;
 };
 
 struct view view_of_thread(const struct session *session, uint32_t thread);
@@ -28,6 +30,11 @@ void view_registers(const struct view *view, uint64_t registers[VIEW_REGISTER_CO
 size_t view_read(const struct view *view, uint64_t address, void *bytes, size_t size);
 /* The live bytes, if all of them may be changed; else NULL. */
 uint8_t *view_writable(const struct view *view, uint64_t address, size_t size);
+
+/* What an address stands for, if it is a memory or a general register of the running launch. */
+bool view_place(const struct view *view, uint64_t address, struct watched_place *place);
+/* The call depth of the frame whose HOST_REGISTER_RECORD has that value. */
+unsigned view_frame_depth(uint64_t record);
 
 /* Whether the breakpoint's conditions let this work item stop. */
 bool view_may_stop_at(const struct view *view, const struct breakpoint *breakpoint);

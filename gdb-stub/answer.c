@@ -1,0 +1,80 @@
+#include "gdb-stub/answer.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+/* Only letters and digits are left as they are, so that no text can become a command. */
+static void put_echo(struct buffer *commands, const char *text)
+{
+    buffer_puts(commands, "echo ");
+    for (const uint8_t *at = (const uint8_t *)text; *at; at++)
+        buffer_printf(commands, isalnum(*at) ? "%c" : "\\%03o", *at);
+    buffer_puts(commands, "\n");
+}
+
+void answer_print(struct answer *answer, const char *format, ...)
+{
+    char *text, *shown = NULL;
+    size_t size;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&text, format, arguments) < 0)
+        text = NULL;
+    va_end(arguments);
+    FILE *stream = text ? open_memstream(&shown, &size) : NULL;
+    if (stream) {
+        text_print(stream, text);
+        fclose(stream);
+    }
+    if (shown && *shown)
+        put_echo(&answer->commands, shown);
+    answer->commands.failed |= !shown;
+    free(shown);
+    free(text);
+}
+
+void answer_ask_back(struct answer *answer, const char *command, const char *next)
+{
+    for (size_t i = 0; i < answer->words.count; i++)
+        buffer_append(&answer->session->words, answer->words.items[i],
+                      strlen(answer->words.items[i]) + 1);
+    buffer_printf(&answer->commands,
+                  "with width unlimited -- pipe %s | cat >%s/" ANSWER_INPUT_FILE
+                  "\nigcdbg-ask %s\n",
+                  command, answer->session->options->exchange_folder, next);
+}
+
+char *answer_input(struct answer *answer)
+{
+    static char nothing[1];
+    struct buffer contents = {0};
+    struct error error;
+    const char *path = arena_printf(&answer->arena, "%s/" ANSWER_INPUT_FILE,
+                                    answer->session->options->exchange_folder);
+    char *text = path && file_read(path, &contents, &error)
+                     ? arena_strdup(&answer->arena, buffer_text(&contents))
+                     : NULL;
+    buffer_deinit(&contents);
+    return text ? text : nothing;
+}
+
+const char *answer_join_words(struct answer *answer, size_t first)
+{
+    const char *text = "";
+    for (size_t i = first; text && i < answer->words.count; i++)
+        text = arena_printf(&answer->arena, "%s%s%s", text, i > first ? " " : "",
+                            answer->words.items[i]);
+    return text ? text : "";
+}
+
+bool answer_needs_work_item(struct answer *answer)
+{
+    if (!answer->view.is_work_item)
+        answer_print(answer, "No work item is selected: stop in a kernel first.\n");
+    return answer->view.is_work_item;
+}

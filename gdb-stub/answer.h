@@ -1,0 +1,35 @@
+/* One request from igcdbg.gdb, and the GDB commands that answer it. */
+#ifndef GDB_STUB_ANSWER_H
+#define GDB_STUB_ANSWER_H
+
+#include "gdb-stub/view.h"
+
+/* In the exchange folder: what GDB sources, and where it puts a command's output for the stub. */
+#define ANSWER_FILE ".answer"
+#define ANSWER_INPUT_FILE ".input"
+
+struct answer {
+    struct session *session;
+    ARRAY(const char *) words;
+    /* The selected thread, and the selected frame's pc and call depth. */
+    struct view view;
+    uint64_t pc;
+    unsigned depth;
+
+    struct buffer commands;
+    struct arena arena;
+};
+
+/* Has GDB print text, which may hold anything. */
+void answer_print(struct answer *answer, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Has GDB run a command and then make the request `next`, which can read that command's output
+ * with answer_input, and which gets the same words. */
+void answer_ask_back(struct answer *answer, const char *command, const char *next);
+/* Never NULL. */
+char *answer_input(struct answer *answer);
+/* The words from `first` on, with spaces between them. Never NULL. */
+const char *answer_join_words(struct answer *answer, size_t first);
+/* False, having said so, unless a work item is selected. */
+bool answer_needs_work_item(struct answer *answer);
+
+#endif

@@ -1,0 +1,12 @@
+/* The GDB commands "work-item" and "lanes". */
+#ifndef GDB_STUB_ITEM_COMMANDS_H
+#define GDB_STUB_ITEM_COMMANDS_H
+
+#include "gdb-stub/answer.h"
+
+void item_command_go(struct answer *answer);
+void item_command_lanes(struct answer *answer);
+/* The second half of "lanes", once GDB has said which frame is selected. */
+void item_command_lanes_in_frame(struct answer *answer);
+
+#endif

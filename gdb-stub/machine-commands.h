@@ -1,0 +1,12 @@
+/* The GDB commands that show the GPU itself, where GDB's own would show x86. */
+#ifndef GDB_STUB_MACHINE_COMMANDS_H
+#define GDB_STUB_MACHINE_COMMANDS_H
+
+#include "gdb-stub/answer.h"
+
+void machine_command_registers(struct answer *answer);
+/* With no words, the code of the selected frame's line or function. A word names a function. */
+void machine_command_line(struct answer *answer);
+void machine_command_function(struct answer *answer);
+
+#endif
