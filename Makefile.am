@@ -34,6 +34,7 @@ include emulator/local.mk
 include runtime/local.mk
 include opencl/local.mk
 include gdb-stub/local.mk
+include script/local.mk
 endif
 include cli/local.mk
 

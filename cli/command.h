@@ -15,6 +15,7 @@ enum exit_status {
 /* argv[0] is "igcdbg NAME", which getopt_long puts in its messages. */
 int command_gdb(int argc, char **argv);
 int command_run(int argc, char **argv);
+int command_test(int argc, char **argv);
 
 /* Prints "igcdbg: " and the text on standard error, and returns EXIT_TROUBLE. */
 int command_complain(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -8,10 +8,11 @@ igcdbg_LDADD =
 
 if EMULATOR
 igcdbg_SOURCES += \
+	cli/test.c \
 	cli/gdb.c \
 	cli/gdb-arguments.c cli/gdb-arguments.h \
 	cli/run.c
-igcdbg_LDADD += libgdbstub.a libruntime.a libprotocol.a $(EMULATOR_LIBS)
+igcdbg_LDADD += libscript.a libgdbstub.a libruntime.a libprotocol.a $(EMULATOR_LIBS)
 endif
 
 igcdbg_LDADD += $(MODEL_LIBS) $(JANSSON_LIBS)

@@ -18,6 +18,7 @@ static const struct command {
 } commands[] = {
     {"gdb", "debug a program's kernels in GDB, on the emulated GPU", WITH_EMULATOR(command_gdb)},
     {"run", "run a program on the emulated GPU", WITH_EMULATOR(command_run)},
+    {"test", "run scripted breakpoint tests", WITH_EMULATOR(command_test)},
 };
 
 static void print_help(FILE *stream)

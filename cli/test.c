@@ -1,0 +1,222 @@
+/* igcdbg test: runs scripts of GDB commands, several at once, and reports them in order. */
+#include <getopt.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "script/tap.h"
+#include "script/update.h"
+
+enum {
+    DEFAULT_TIMEOUT = 300,
+    JOB_LIMIT = 256,
+    LONGEST_WAIT_MILLISECONDS = 200
+};
+
+static const char help[] =
+    "Usage: igcdbg test [OPTIONS] FILE...\n"
+    "Run scripts of GDB commands on the emulated GPU, and report them as TAP.\n\n"
+    "  -j, --jobs N       run N scripts at once (default: one for each core)\n"
+    "  --timeout SECONDS  for each script (default: the script's own, or 300)\n"
+    "  --update           rewrite the expectations that fail, from what GDB printed\n"
+    "  --device NAME      the GPU to emulate\n"
+    "  --gdb PROGRAM      the GDB to start\n"
+    "  -h, --help         show this help\n\n"
+    "A script runs in its own folder, and looks like this:\n"
+    "  program: python sum.py\n"
+    "  (gdb) break sum.py:8 if left == 3\n"
+    "  (gdb) run\n"
+    "  ... kernel_sum (left=3, right=1) at sum.py:8\n"
+    "  (gdb) continue\n"
+    "  !...Breakpoint...\n\n"
+    "Each line under a command must be printed by it, in that order; '...' is any text, and a\n"
+    "line after '!' must not be printed.\n\n"
+    "Example:\n"
+    "  igcdbg test samples/*.test\n";
+
+struct job {
+    struct script *script;
+    /* NULL before it starts and after it is reported. */
+    struct trial *trial;
+    /* Why it could not be read or started, or NULL. */
+    const char *trouble;
+};
+
+struct suite {
+    struct trial_options options;
+    unsigned job_limit;
+    bool updates;
+    char **paths;
+    struct job *jobs;
+    size_t count, started, reported;
+    int status;
+    struct arena arena;
+};
+
+static volatile sig_atomic_t ending_signal;
+
+static void note_signal(int signal_number)
+{
+    ending_signal = signal_number;
+}
+
+static void start_job(struct suite *suite)
+{
+    struct job *job = &suite->jobs[suite->started];
+    struct error error;
+    job->script = script_read(suite->paths[suite->started++], &error);
+    if (job->script)
+        job->trial = trial_start(job->script, &suite->options, &error);
+    if (!job->trial)
+        job->trouble = arena_strdup(&suite->arena, error.message);
+}
+
+static void release_job(struct job *job)
+{
+    trial_destroy(job->trial);
+    script_destroy(job->script);
+    *job = (struct job){0};
+}
+
+static void report_job(struct suite *suite)
+{
+    const char *path = suite->paths[suite->reported];
+    struct job *job = &suite->jobs[suite->reported++];
+    struct error error;
+    bool passed = job->trial && tap_trial_passed(job->trial), updated = false;
+    if (job->trial && !passed && suite->updates && tap_trial_is_complete(job->trial) &&
+        !(updated = script_update(job->trial, &error)))
+        job->trouble = error.message;
+    tap_print_result(stdout, suite->reported, path, passed || updated, updated ? "updated" : NULL);
+    if (job->trial && !passed)
+        tap_explain(stdout, job->trial);
+    if (job->trouble)
+        tap_print_comment(stdout, "%s", job->trouble);
+    fflush(stdout);
+    if (job->trouble)
+        suite->status = command_complain("%s", job->trouble);
+    else if (!passed && !updated && suite->status == EXIT_FINE)
+        suite->status = EXIT_FINDING;
+    release_job(job);
+}
+
+static bool is_running(const struct job *job)
+{
+    return job->trial && job->trial->descriptor >= 0;
+}
+
+static void advance(struct suite *suite)
+{
+    struct pollfd running[JOB_LIMIT];
+    nfds_t count = 0;
+    for (size_t i = suite->reported; i < suite->count && count < suite->job_limit; i++) {
+        if (i == suite->started)
+            start_job(suite);
+        if (is_running(&suite->jobs[i]))
+            running[count++] = (struct pollfd){suite->jobs[i].trial->descriptor, POLLIN, 0};
+    }
+    if (count)
+        poll(running, count, LONGEST_WAIT_MILLISECONDS);
+    for (size_t i = suite->reported; i < suite->started; i++)
+        if (is_running(&suite->jobs[i]))
+            trial_advance(suite->jobs[i].trial);
+    while (suite->reported < suite->started && !is_running(&suite->jobs[suite->reported]))
+        report_job(suite);
+}
+
+static int run_suite(struct suite *suite)
+{
+    static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+    suite->jobs = arena_alloc(&suite->arena, suite->count, sizeof *suite->jobs);
+    if (suite->arena.failed)
+        return command_complain("out of memory");
+    for (size_t i = 0; i < COUNT_OF(caught); i++)
+        sigaction(caught[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
+    printf("TAP version 13\n1..%zu\n", suite->count);
+    fflush(stdout);
+    while (suite->reported < suite->count && !ending_signal)
+        advance(suite);
+    while (suite->reported < suite->started)
+        release_job(&suite->jobs[suite->reported++]);
+    if (ending_signal) {
+        signal(ending_signal, SIG_DFL);
+        raise(ending_signal);
+    }
+    return suite->status;
+}
+
+static void pass_on(struct suite *suite, const char *option, const char *value)
+{
+    /* Scripts run in their own folders, so a path must not depend on this one. */
+    char *here = strchr(value, '/') && value[0] != '/' ? get_current_dir_name() : NULL;
+    const char **slot = ARRAY_PUSH(&suite->arena, &suite->options.arguments);
+    if (slot)
+        *slot = arena_printf(&suite->arena, "%s=%s%s%s", option, here ? here : "", here ? "/" : "",
+                             value);
+    free(here);
+}
+
+/* Returns false if the command is over, with its status set. */
+static bool take_option(struct suite *suite, int option, const char *command)
+{
+    switch (option) {
+    case 'j':
+        if (script_parse_seconds(optarg, &suite->job_limit) && suite->job_limit <= JOB_LIMIT)
+            return true;
+        command_complain("--jobs must be 1 to %d", JOB_LIMIT);
+        break;
+    case 't':
+        if (script_parse_seconds(optarg, &suite->options.timeout))
+            return true;
+        command_complain("'%s' is not a time-out in seconds", optarg);
+        break;
+    case 'u':
+        suite->updates = true;
+        return true;
+    case 'd':
+    case 'g':
+        pass_on(suite, option == 'd' ? "--device" : "--gdb", optarg);
+        return true;
+    case 'h':
+        fputs(help, stdout);
+        return false;
+    default:
+        break;
+    }
+    suite->status = command_hint_help(command);
+    return false;
+}
+
+int command_test(int argc, char **argv)
+{
+    static const struct option known[] = {
+        {"jobs", required_argument, NULL, 'j'},
+        {"timeout", required_argument, NULL, 't'},
+        {"update", no_argument, NULL, 'u'},
+        {"device", required_argument, NULL, 'd'},
+        {"gdb", required_argument, NULL, 'g'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    long cores = sysconf(_SC_NPROCESSORS_ONLN);
+    struct suite suite = {.options.default_timeout = DEFAULT_TIMEOUT,
+                          .job_limit = cores < 1           ? 1
+                                       : cores > JOB_LIMIT ? JOB_LIMIT
+                                                           : (unsigned)cores};
+    bool goes_on = true;
+    for (int option; goes_on && (option = getopt_long(argc, argv, "j:h", known, NULL)) != -1;)
+        goes_on = take_option(&suite, option, argv[0]);
+    suite.paths = argv + optind;
+    suite.count = (size_t)(argc - optind);
+    if (goes_on && suite.count == 0) {
+        command_complain("name a script to run");
+        suite.status = command_hint_help(argv[0]);
+    } else if (goes_on) {
+        suite.status = run_suite(&suite);
+    }
+    arena_deinit(&suite.arena);
+    return suite.status;
+}
