@@ -85,15 +85,17 @@ struct model_location {
     const struct piece *pieces;
     size_t piece_count;
     enum evidence evidence;
+    /* If set, the one piece holds a number of this base type, to be converted to the variable's. */
+    const struct model_type *stored_type;
 };
 
 struct model_variable {
     const char *name;
-    const struct model_type *type;
+    const struct model_type *type; /* null if only the source tells of the variable */
     const struct model_file *file; /* may be null */
     uint32_t line;
     bool is_parameter;
-    struct model_location *locations;
+    struct model_location *locations; /* ascending and disjoint */
     size_t location_count;
     const char *reason; /* why there is no location; null if there is one */
     struct model_variable *next;
@@ -115,12 +117,31 @@ struct model_scope {
     const struct model_file *call_file; /* where an inlined function is called; may be null */
     uint32_t call_line;
     struct model_range *ranges; /* ascending, disjoint, and within the parent's */
-    size_t range_count;
-    uint32_t prologue_end; /* in a function: where its frame and its arguments are in place */
+    size_t range_count;         /* 0 for an inlined call of which no code is left */
+    uint32_t prologue_end;      /* in a function: where its frame and its arguments are in place */
     struct model_variable *variables;
     struct model_scope *parent;
     struct model_scope *children;
     struct model_scope *next; /* the parent's next child */
+};
+
+enum model_note_kind {
+    MODEL_NOTE_SOURCE_MISSING,  /* a Python source that the rebuild needs was not found */
+    MODEL_NOTE_SOURCE_STALE,    /* it has changed since the dump was made, and was not used */
+    MODEL_NOTE_CALL_UNTRACED,   /* a called function left no code that can be told apart */
+    MODEL_NOTE_CALLEE_NO_DEBUG, /* a called function has a scope, but no lines or variables */
+    MODEL_NOTE_NOT_REBUILT,     /* the dump's files do not fit together, so IGC's claims stand */
+};
+
+/* Something that could not be rebuilt, for the user to read. */
+struct model_note {
+    enum model_note_kind kind;
+    const char *function;          /* that it is about; may be null */
+    const struct model_file *file; /* may be null */
+    uint32_t line;                 /* of the call; may be 0 */
+    const char *text;              /* what is missing and why, naming the function and the line */
+    const char *cure;
+    struct model_note *next;
 };
 
 struct model {
@@ -140,6 +161,7 @@ struct model {
     size_t file_count;
     struct model_type *types;
     size_t type_count;
+    struct model_note *notes;
 
     struct arena arena;
 };

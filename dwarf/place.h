@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 enum {
-    PLACE_MAX_TERMS = 2,
+    PLACE_MAX_TERMS = 3,
     PLACE_HALF_LANES = 16
 };
 
@@ -19,6 +19,7 @@ enum place_space {
     PLACE_LOCAL,    /* an offset into the work group's local memory */
     PLACE_VALUE,    /* no storage: the sum itself is the value */
     PLACE_CONSTANT, /* no storage: `bytes` is the value */
+    PLACE_ENTRY,    /* like PLACE_GRF, as the thread's launch left them: only an emulator knows */
 };
 
 /* Within its space, a place is at: offset + stride * lane + the value stored at each term. */
@@ -30,6 +31,7 @@ struct place {
     int64_t stride;
     const struct place
         *terms[PLACE_MAX_TERMS]; /* unsigned integers of `size` bytes; null if unused */
+    const struct place *factor;  /* if set, the first term is multiplied by what is stored here */
     const uint8_t *bytes;
 };
 
