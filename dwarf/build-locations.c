@@ -81,7 +81,8 @@ static void keep(struct claims *claims, struct model_range range, const struct l
     struct model_location *kept =
         range.begin < range.end ? ARRAY_PUSH(claims->builder->arena, &claims->kept) : NULL;
     if (kept)
-        *kept = (struct model_location){range, location->pieces, location->piece_count, evidence};
+        *kept =
+            (struct model_location){range, location->pieces, location->piece_count, evidence, NULL};
 }
 
 static void add_claim(struct claims *claims, struct model_range range, bool is_listed,
