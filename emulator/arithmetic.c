@@ -16,7 +16,7 @@ static bool make_plan(struct plan *plan, const struct emu_program *program,
 {
     *plan = (struct plan){
         .syntax = &instruction->syntax,
-        .grf_size = program->device->grf_size,
+        .device = program->device,
         .address = program->address + instruction->offset,
         .mode = mode,
         .all_enabled = all_enabled,
@@ -44,7 +44,7 @@ static enum outcome run(struct emu_thread *thread, const struct instruction *ins
 {
     struct registers *registers = &thread->registers;
     const struct channels *channels = &instruction->syntax.channels;
-    uint32_t enabled = unmasked_channels(registers, channels);
+    uint32_t enabled = unmasked_channels(registers, channels) & instruction->arithmetic.allowed;
     registers->predicate = predicate_of(registers, channels);
     if (!instruction->arithmetic.selects)
         enabled &= registers->predicate;
@@ -71,6 +71,8 @@ static bool decode(struct emu_program *program, struct instruction *instruction,
         !make_plan(&partial, program, instruction, MODE_IEEE, false))
         return error_set(error, "cannot emulate the operands");
     instruction->run = run;
+    bool scatters = strcmp(instruction->syntax.name, "smov") == 0;
+    instruction->arithmetic.allowed = scatters ? instruction->syntax.operands[2].value : UINT32_MAX;
     instruction->arithmetic.whole = keep_steps(program, &whole);
     instruction->arithmetic.partial = keep_steps(program, &partial);
     instruction->arithmetic.mode_used = whole.mode_used;

@@ -3,7 +3,8 @@
  * A thread has one instruction pointer. Lanes that branch forward are switched off, and wait until
  * the thread reaches their target (UIP). When no lane is left on, the thread jumps to the next
  * place at which some may be waiting (JIP). Lanes that branch backward take the thread with them,
- * and the others wait after the branch. */
+ * and the others wait after the branch. The older if, else, while, break and cont work in the same
+ * way, and differ only in which lanes leave and where they wait. */
 #include <string.h>
 
 #include "base/array.h"
@@ -50,6 +51,36 @@ static enum outcome run_forward(struct emu_thread *thread, const struct instruct
     return run_join(thread, instruction);
 }
 
+static uint32_t lanes_covered(const struct emu_thread *thread,
+                              const struct instruction *instruction)
+{
+    const struct channels *channels = &instruction->syntax.channels;
+    uint32_t lanes =
+        channels->count == 1 ? UINT32_MAX : low_bits(channels->count) << channels->first;
+    return thread->registers.active & lanes;
+}
+
+static enum outcome run_if(struct emu_thread *thread, const struct instruction *instruction)
+{
+    suspend(thread, lanes_covered(thread, instruction) & ~lanes_taking(thread, instruction),
+            instruction->branch.jip);
+    return run_join(thread, instruction);
+}
+
+static enum outcome run_else(struct emu_thread *thread, const struct instruction *instruction)
+{
+    suspend(thread, lanes_covered(thread, instruction), instruction->branch.uip);
+    emu_resume_lanes(thread);
+    return run_join(thread, instruction);
+}
+
+/* UIP is the loop's while. */
+static enum outcome run_break(struct emu_thread *thread, const struct instruction *instruction)
+{
+    suspend(thread, lanes_taking(thread, instruction), instruction->branch.uip + 1);
+    return run_join(thread, instruction);
+}
+
 static enum outcome run_backward(struct emu_thread *thread, const struct instruction *instruction)
 {
     uint32_t lanes = lanes_taking(thread, instruction);
@@ -68,7 +99,8 @@ target_in_register(struct emu_thread *thread, const struct instruction *instruct
     const struct syntax *syntax = &instruction->syntax;
     const uint32_t *value =
         register_at(&thread->registers, syntax->operands[syntax->operand_count - 1].offset);
-    uint32_t offset = absolute ? *value - program->address : *value + instruction->offset;
+    bool from_next = instruction->branch.is_jump && program->device->jumps_from_next;
+    uint32_t offset = *value + (absolute ? -program->address : instruction[from_next].offset);
     const struct instruction *target = emu_program_at(program, offset);
     if (!target)
         emu_fault_instruction(thread, "%s to 0x%x, where no instruction of this kernel begins",
@@ -84,12 +116,35 @@ static const struct instruction *target_of(struct emu_thread *thread,
     return target_in_register(thread, instruction, strcmp(instruction->syntax.name, "calla") == 0);
 }
 
+static enum outcome enter(struct emu_thread *thread, const struct instruction *target,
+                          uint32_t lanes)
+{
+    if (thread->depth == EMU_MAX_CALL_DEPTH)
+        return emu_fault_instruction(thread, "calls are nested more than %d deep",
+                                     EMU_MAX_CALL_DEPTH);
+    suspend(thread, thread->registers.active & ~lanes, thread->next);
+    thread->calls[thread->depth++] = (struct emu_call){target->offset, thread->next->offset, lanes};
+    thread->lanes_inside[thread->depth] = lanes;
+    thread->next = target;
+    return OUTCOME_CALLED;
+}
+
+/* On skl, IGC calls through a pointer with a jmpi after it has saved the instruction pointer, and
+ * returns with another. */
 static enum outcome run_jump(struct emu_thread *thread, const struct instruction *instruction)
 {
     if (!(predicate_of(&thread->registers, &instruction->syntax.channels) & 1))
         return OUTCOME_NEXT;
-    thread->next = target_of(thread, instruction);
-    return thread->next ? OUTCOME_NEXT : OUTCOME_FAULT;
+    const struct instruction *target = target_of(thread, instruction);
+    if (!target)
+        return OUTCOME_FAULT;
+    if (instruction->branch.saves_ip)
+        return enter(thread, target, thread->registers.active);
+    if (!instruction->branch.uip && thread->depth > 0 &&
+        target->offset == thread->calls[thread->depth - 1].return_offset)
+        thread->depth--;
+    thread->next = target;
+    return OUTCOME_NEXT;
 }
 
 /* The destination gets the return address and the caller's lanes. */
@@ -99,19 +154,11 @@ static enum outcome run_call(struct emu_thread *thread, const struct instruction
     if (!lanes)
         return OUTCOME_NEXT;
     const struct instruction *target = target_of(thread, instruction);
-    if (!target)
+    if (!target || enter(thread, target, lanes) == OUTCOME_FAULT)
         return OUTCOME_FAULT;
-    if (thread->depth == EMU_MAX_CALL_DEPTH)
-        return emu_fault_instruction(thread, "calls are nested more than %d deep",
-                                     EMU_MAX_CALL_DEPTH);
     uint32_t *link = register_at(&thread->registers, instruction->syntax.operands[0].offset);
-    link[0] = thread->group->setup->program->address + thread->next->offset;
-    link[1] = thread->lanes_inside[thread->depth];
-
-    suspend(thread, thread->registers.active & ~lanes, thread->next);
-    thread->calls[thread->depth++] = (struct emu_call){target->offset, thread->next->offset, lanes};
-    thread->lanes_inside[thread->depth] = lanes;
-    thread->next = target;
+    link[0] = thread->group->setup->program->address + instruction[1].offset;
+    link[1] = thread->lanes_inside[thread->depth - 1];
     return OUTCOME_CALLED;
 }
 
@@ -148,8 +195,10 @@ struct branch_kind {
 static const struct branch_kind *find_kind(const struct syntax *syntax)
 {
     static const struct branch_kind kinds[] = {
-        {"goto", run_forward, "ju"}, {"join", run_join, "j"},   {"jmpi", run_jump, "t"},
-        {"call", run_call, "rt"},    {"calla", run_call, "rt"}, {"ret", run_return, "r"},
+        {"goto", run_forward, "ju"},  {"join", run_join, "j"},    {"jmpi", run_jump, "t"},
+        {"call", run_call, "rt"},     {"calla", run_call, "rt"},  {"ret", run_return, "r"},
+        {"if", run_if, "ju"},         {"else", run_else, "ju"},   {"endif", run_join, "j"},
+        {"while", run_backward, "u"}, {"break", run_break, "ju"}, {"cont", run_forward, "ju"},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (strcmp(kinds[i].name, syntax->name) == 0)
@@ -176,9 +225,18 @@ static bool decode_operand(struct emu_program *program, struct instruction *inst
                                          : operand->value + instruction->offset);
     if (!target)
         return error_set(error, "no instruction of this kernel begins at the target");
+    /* The last join of a function names itself. */
+    target += role == 'j' && target == instruction;
     target->is_meeting_point = true;
     *(role == 'j' ? &instruction->branch.jip : &instruction->branch.uip) = target;
     return true;
+}
+
+static bool saves_ip(const struct instruction *instruction)
+{
+    const struct syntax *syntax = &instruction->syntax;
+    return strcmp(syntax->name, "add") == 0 && syntax->operands[1].kind == OPERAND_IP &&
+           !syntax->operands[1].negate;
 }
 
 static bool decode(struct emu_program *program, struct instruction *instruction,
@@ -194,6 +252,8 @@ static bool decode(struct emu_program *program, struct instruction *instruction,
     instruction->run = kind->run;
     if (kind->run == run_forward && instruction->branch.uip <= instruction)
         instruction->run = run_backward;
+    instruction->branch.is_jump = kind->run == run_jump;
+    instruction->branch.saves_ip = instruction->offset > 0 && saves_ip(instruction - 1);
     instruction[1].is_meeting_point = true;
     return true;
 }

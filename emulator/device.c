@@ -5,7 +5,25 @@
 #include "emulator/emulator.h"
 
 static const struct emu_device devices[] = {
+    {
+        .name = "skl",
+        .grf_size = 32,
+        .iga_platform = 0x90000,
+        .numbers_units = true,
+        .jumps_from_next = true,
+        .has_accumulator_option = true,
+        .stateless_is_scratch = true,
+    },
+    {
+        .name = "tgllp",
+        .grf_size = 32,
+        .iga_platform = 0x1000000,
+        .has_accumulator_option = true,
+        .stateless_is_scratch = true,
+    },
+    {.name = "dg2", .grf_size = 32, .iga_platform = 0x1000002, .has_accumulator_option = true},
     {.name = "pvc", .grf_size = 64, .iga_platform = 0x1000004},
+    {.name = "bmg", .grf_size = 64, .iga_platform = 0x2000000},
 };
 
 const struct emu_device *emu_device_find(const char *name)

@@ -22,6 +22,16 @@ struct emu_device {
     unsigned grf_size;
     /* libiga's number for the instruction set. */
     uint32_t iga_platform;
+
+    /* The rest concerns only the emulator. */
+    /* A send's unit is in its extended descriptor, and not in its name. */
+    bool numbers_units;
+    /* jmpi counts a distance in a register from the next instruction. */
+    bool jumps_from_next;
+    /* Instructions have the option AccWrEn. Without it, mach gives the low half of its product. */
+    bool has_accumulator_option;
+    /* A 32-bit address with no surface is in scratch memory. */
+    bool stateless_is_scratch;
 };
 
 /* NULL if the device is not emulated. */
@@ -67,7 +77,9 @@ enum emu_space {
     EMU_SPACE_SCRATCH,
 };
 
-/* A range of global memory that code names by its binding table index. */
+/* A range of global memory that code names by its binding table index, or by a bindless offset,
+ * which is that index times EMU_SURFACE_STATE_SIZE. */
+#define EMU_SURFACE_STATE_SIZE 64
 struct emu_surface {
     uint64_t address, size;
 };

@@ -67,7 +67,9 @@ static bool decode_address(struct message *message, const struct envelope *envel
         message->base = message->surface == 255 ? BASE_GLOBAL : BASE_SURFACE;
         return !has_offset;
     default:
-        return false;
+        message->base = BASE_SURFACE;
+        message->surface = bindless_surface(envelope);
+        return true;
     }
 }
 
@@ -90,7 +92,7 @@ static bool decode_shape(struct message *message, const struct envelope *envelop
     return message->element_size && message->components;
 }
 
-bool emu_message_decode_lsc(struct message *message, const struct envelope *envelope)
+bool emu_message_decode_lsc(struct message *message, struct envelope *envelope)
 {
     unsigned operation = descriptor_field(envelope, 5, 0);
     if (operation == LSC_FENCE) {

@@ -52,11 +52,15 @@ struct message {
     enum message_action action;
     enum atomic_operation atomic;
     enum message_base base;
-    uint8_t surface;
+    uint32_t surface;
     /* There is one address for the thread. The channels take turns to enable its dwords. */
     bool is_block;
     /* Added to every address. */
     int32_t offset;
+    /* So is the dword at this offset in struct registers, unless it is 0. */
+    uint16_t shared_offset;
+    /* Addresses in registers count units of 2 to this power. */
+    uint8_t address_shift;
     /* In bytes: an address (0 if there is none), an element in memory, and one in a register. */
     uint8_t address_size;
     uint16_t element_size, slot_size;
@@ -74,6 +78,8 @@ struct envelope {
     const struct syntax *syntax;
     uint32_t descriptor, extended;
     unsigned data_length, result_length;
+    /* In struct registers. */
+    uint16_t first_payload;
 };
 
 static inline unsigned descriptor_field(const struct envelope *envelope, unsigned high,
@@ -82,11 +88,16 @@ static inline unsigned descriptor_field(const struct envelope *envelope, unsigne
     return envelope->descriptor >> low & low_bits(high - low + 1);
 }
 
+static inline uint32_t bindless_surface(const struct envelope *envelope)
+{
+    return envelope->extended / EMU_SURFACE_STATE_SIZE;
+}
+
 /* Each fills in what its unit's descriptor says, over a message whose register offsets are set.
  * False if the message is not known. */
-bool emu_message_decode_lsc(struct message *message, const struct envelope *envelope);
-bool emu_message_decode_data_port_0(struct message *message, const struct envelope *envelope);
-bool emu_message_decode_data_port_1(struct message *message, const struct envelope *envelope);
+bool emu_message_decode_lsc(struct message *message, struct envelope *envelope);
+bool emu_message_decode_data_port_0(struct message *message, struct envelope *envelope);
+bool emu_message_decode_data_port_1(struct message *message, struct envelope *envelope);
 
 /* Runs a load, a store or an atomic operation on the enabled channels. False after a fault, when
  * nothing has been changed. */

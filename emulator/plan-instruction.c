@@ -87,7 +87,8 @@ static enum type working_type(struct plan *plan, const struct operand *sources, 
         return float_type(sources, count);
     if (arithmetic == ARITHMETIC_EXACT)
         return exact_type(sources, count);
-    if (destination->saturate || type_is_float(destination->type))
+    if (destination->saturate || type_is_float(destination->type) ||
+        plan->syntax->condition == CONDITION_OVERFLOW)
         return TYPE_WIDE;
     return has_quadword(sources, count) || has_quadword(destination, 1) ? TYPE_UQ : TYPE_UD;
 }
@@ -127,9 +128,24 @@ static void store_and_test(struct plan *plan, struct value result)
         emu_plan_write_flag(plan, compare_with_zero(plan, result));
 }
 
+static void store_and_test_overflow(struct plan *plan, struct value exact)
+{
+    const struct operand *destination = destination_of(plan);
+    plan->failed |= exact.type != TYPE_WIDE || type_is_float(destination->type);
+    struct value both[] = {exact, emu_plan_step(plan, emu_step_saturate[TYPE_WIDE], TYPE_WIDE,
+                                                &exact, 1, destination->type)};
+    struct value mask =
+        emu_plan_step(plan, emu_step_compare[CONDITION_NE][TYPE_WIDE], TYPE_UD, both, 2, 0);
+    emu_plan_store(plan, emu_plan_result(plan, exact, destination), destination);
+    emu_plan_write_flag(plan, mask);
+}
+
 static void finish(struct plan *plan, struct value value)
 {
-    store_and_test(plan, emu_plan_result(plan, value, destination_of(plan)));
+    if (plan->syntax->condition == CONDITION_OVERFLOW)
+        store_and_test_overflow(plan, value);
+    else
+        store_and_test(plan, emu_plan_result(plan, value, destination_of(plan)));
 }
 
 static struct value compute_as(struct plan *plan, const struct operation *operation,
@@ -146,6 +162,8 @@ static struct value compute(struct plan *plan, const struct operation *operation
                             const struct operand *sources, uint64_t constant)
 {
     enum type type = working_type(plan, sources, operation->source_count, operation->arithmetic);
+    if (!operation->handlers[type] && type == TYPE_D)
+        type = TYPE_Q;
     if (!operation->handlers[type] && !type_is_float(type))
         type = TYPE_WIDE;
     return compute_as(plan, operation, sources, type, constant);
@@ -282,9 +300,10 @@ static void plan_dp4a(struct plan *plan)
 static struct operand implied_accumulator(struct plan *plan)
 {
     struct operand accumulator = *destination_of(plan);
-    unsigned start = accumulator.kind == OPERAND_REGISTER ? accumulator.offset % plan->grf_size : 0;
+    unsigned grf_size = plan->device->grf_size;
+    unsigned start = accumulator.kind == OPERAND_REGISTER ? accumulator.offset % grf_size : 0;
     plan->failed |= start + emu_operand_span(&accumulator, plan->syntax->channels.count) >
-                    ACCUMULATOR_COUNT * plan->grf_size;
+                    ACCUMULATOR_COUNT * grf_size;
     accumulator.kind = OPERAND_REGISTER;
     accumulator.offset = REGISTER_OFFSET(accumulators) + start;
     accumulator.saturate = false;
@@ -319,7 +338,10 @@ static void plan_mach(struct plan *plan)
 {
     struct value product =
         compute_as(plan, emu_operation_find("mul"), sources_of(plan), TYPE_UQ, 0);
-    finish_with_accumulator(plan, shift_right(plan, product, 32), product);
+    if (plan->device->has_accumulator_option && !plan->syntax->writes_accumulator)
+        finish(plan, product);
+    else
+        finish_with_accumulator(plan, shift_right(plan, product, 32), product);
 }
 
 /* addc and subb leave the carry or the borrow in the accumulator. */
@@ -345,12 +367,12 @@ struct planner {
 };
 
 static const struct planner planners[] = {
-    {"mov", 1, plan_mov},         {"sel", 2, plan_sel},          {"csel", 3, plan_csel},
-    {"cmp", 2, plan_cmp},         {"shl", 2, plan_shift},        {"shr", 2, plan_shift},
-    {"asr", 2, plan_shift},       {"rol", 2, plan_rotate},       {"ror", 2, plan_rotate},
-    {"bfn", 3, plan_bfn},         {"fbh", 1, plan_by_last_sign}, {"bfe", 3, plan_by_last_sign},
-    {"dp4a", 3, plan_dp4a},       {"mac", 2, plan_mac},          {"mach", 2, plan_mach},
-    {"addc", 2, plan_with_carry}, {"subb", 2, plan_with_carry},
+    {"mov", 1, plan_mov},   {"sel", 2, plan_sel},          {"csel", 3, plan_csel},
+    {"cmp", 2, plan_cmp},   {"shl", 2, plan_shift},        {"shr", 2, plan_shift},
+    {"asr", 2, plan_shift}, {"rol", 2, plan_rotate},       {"ror", 2, plan_rotate},
+    {"bfn", 3, plan_bfn},   {"fbh", 1, plan_by_last_sign}, {"bfe", 3, plan_by_last_sign},
+    {"dp4a", 3, plan_dp4a}, {"mac", 2, plan_mac},          {"mach", 2, plan_mach},
+    {"smov", 2, plan_mov},  {"addc", 2, plan_with_carry},  {"subb", 2, plan_with_carry},
 };
 
 static const struct planner *find_planner(const struct syntax *syntax)

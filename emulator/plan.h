@@ -9,7 +9,7 @@
 struct plan {
     /* Set by the caller; the rest begins as zeros. */
     const struct syntax *syntax;
-    unsigned grf_size;
+    const struct emu_device *device;
     /* The instruction's own address. */
     uint32_t address;
     /* The cr0.0 to plan for, and whether every channel is known to be enabled. */

@@ -35,10 +35,14 @@ struct instruction {
             uint32_t mode_used;
             /* sel: the predicate chooses a source, and disables no channel. */
             bool selects;
+            /* smov: only these channels may be enabled. */
+            uint32_t allowed;
         } arithmetic;
         /* Where the thread goes when no lane is left, and where the lanes that branch go. */
         struct {
             const struct instruction *jip, *uip;
+            /* It is a jmpi; the instruction before it works out a return address. */
+            bool is_jump, saves_ip;
         } branch;
         /* NULL if the descriptor is in a register. */
         const struct message *message;

@@ -18,20 +18,54 @@ enum {
 /* In the payload of a barrier message. */
 #define BARRIER_NAME_BYTE 8
 
-static bool decode_gateway(struct message *message, const struct envelope *envelope)
+static bool decode_end(struct message *message, struct envelope *envelope)
 {
-    message->action = envelope->syntax->ends_thread ? MESSAGE_END_THREAD : MESSAGE_BARRIER;
-    return envelope->syntax->ends_thread || descriptor_field(envelope, 2, 0) == GATEWAY_BARRIER;
+    message->action = MESSAGE_END_THREAD;
+    return envelope->syntax->ends_thread;
 }
 
-static const struct unit {
+static bool decode_gateway(struct message *message, struct envelope *envelope)
+{
+    if (decode_end(message, envelope))
+        return true;
+    message->action = MESSAGE_BARRIER;
+    return descriptor_field(envelope, 2, 0) == GATEWAY_BARRIER;
+}
+
+/* A fence covers images too, whether or not a kernel has any. */
+static bool decode_typed(struct message *message, struct envelope *envelope)
+{
+    return emu_message_decode_lsc(message, envelope) && message->action == MESSAGE_FENCE;
+}
+
+struct unit {
     const char *name;
-    bool (*decode)(struct message *message, const struct envelope *envelope);
-} units[] = {
-    {"ugm", emu_message_decode_lsc},         {"ugml", emu_message_decode_lsc},
-    {"slm", emu_message_decode_lsc},         {"dc0", emu_message_decode_data_port_0},
-    {"dc1", emu_message_decode_data_port_1}, {"gtwy", decode_gateway},
+    /* On devices that number them; 0 for one that those lack. */
+    uint8_t number;
+    bool (*decode)(struct message *message, struct envelope *envelope);
 };
+
+static const struct unit units[] = {
+    {"ugm", 0, emu_message_decode_lsc},
+    {"ugml", 0, emu_message_decode_lsc},
+    {"slm", 0, emu_message_decode_lsc},
+    {"tgm", 0, decode_typed},
+    {"dc0", 10, emu_message_decode_data_port_0},
+    {"dcro", 9, emu_message_decode_data_port_0},
+    {"dc1", 12, emu_message_decode_data_port_1},
+    {"gtwy", 3, decode_gateway},
+    {"ts", 7, decode_end},
+};
+
+static const struct unit *find_unit(const struct envelope *envelope)
+{
+    for (const struct unit *unit = units; unit < units + COUNT_OF(units); unit++)
+        if (envelope->device->numbers_units
+                ? unit->number && unit->number == (envelope->extended & 15)
+                : strcmp(unit->name, envelope->syntax->function) == 0)
+            return unit;
+    return NULL;
+}
 
 static bool fits(uint16_t offset, size_t size)
 {
@@ -73,20 +107,22 @@ static bool decode_message(struct message *message, const struct emu_device *dev
         .extended = extended,
         .data_length = operands[SEND_DATA].length,
         .result_length = descriptor >> 20 & 31,
+        .first_payload = operands[SEND_ADDRESSES].offset,
     };
     *message = (struct message){
         .addresses = operands[SEND_ADDRESSES].offset,
         .data = operands[SEND_DATA].offset,
         .result = envelope.result_length ? operands[SEND_RESULT].offset : 0,
     };
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        if (strcmp(units[i].name, syntax->function) != 0 || !units[i].decode(message, &envelope))
-            continue;
-        if (syntax->ends_thread)
-            return message->action == MESSAGE_END_THREAD;
-        return message->action > MESSAGE_ATOMIC || lay_out_payloads(message, &envelope);
-    }
-    return false;
+    /* Before dg2, the length is not shown beside the register. */
+    if (!envelope.data_length && operands[SEND_DATA].kind != OPERAND_NULL)
+        envelope.data_length = extended >> 6 & 31;
+    const struct unit *unit = find_unit(&envelope);
+    if (!unit || !unit->decode(message, &envelope))
+        return false;
+    if (syntax->ends_thread)
+        return message->action == MESSAGE_END_THREAD;
+    return message->action > MESSAGE_ATOMIC || lay_out_payloads(message, &envelope);
 }
 
 static enum outcome deliver(struct emu_thread *thread, const struct channels *channels,
@@ -143,13 +179,20 @@ static enum outcome run_indirect(struct emu_thread *thread, const struct instruc
 
 static bool knows(const struct syntax *syntax)
 {
-    return strcmp(syntax->name, "send") == 0;
+    return strcmp(syntax->name, "send") == 0 || strcmp(syntax->name, "sends") == 0;
 }
 
 static bool decode(struct emu_program *program, struct instruction *instruction,
                    struct error *error)
 {
-    const struct syntax *syntax = &instruction->syntax;
+    struct syntax *syntax = &instruction->syntax;
+    /* On skl only sends has a second payload. */
+    if (syntax->operand_count == SEND_OPERANDS - 1) {
+        struct operand *data = &syntax->operands[SEND_DATA];
+        memmove(data + 1, data, 2 * sizeof *data);
+        *data = (struct operand){.kind = OPERAND_NULL};
+        syntax->operand_count++;
+    }
     if (syntax->operand_count != SEND_OPERANDS)
         return error_set(error, "cannot emulate the operands");
     const struct operand *extended = &syntax->operands[SEND_EXTENDED];

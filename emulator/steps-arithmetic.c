@@ -49,6 +49,12 @@ SIGNED(min, a < b ? a : b)
 BITWISE(max, a > b ? a : b)
 SIGNED(max, a > b ? a : b)
 
+/* Division by zero gives the end of the destination's range, as on hardware. */
+MAP_STEP(quotient_ud, uint32_t, uint32_t, b ? a / b : UINT32_MAX)
+MAP_STEP(remainder_ud, uint32_t, uint32_t, b ? a % b : UINT32_MAX)
+MAP_STEP(quotient_q, int64_t, int64_t, b ? a / b : a < 0 ? INT32_MIN : INT32_MAX)
+MAP_STEP(remainder_q, int64_t, int64_t, b ? a % b : a < 0 ? INT32_MIN : INT32_MAX)
+
 /* Bits 0 and 1 of `is_signed` are for the bytes of x and y. */
 static inline int dot_product(uint32_t x, uint32_t y, unsigned is_signed)
 {
@@ -148,6 +154,8 @@ FLOAT(logarithm, log2(a))
 FLOAT(exponential, exp2(a))
 FLOAT(sine, sin(a))
 FLOAT(cosine, cos(a))
+FLOAT(power, pow(fabs(a), b))
+FLOAT(lrp, (a * b + (1 - a) * c))
 
 step_table emu_step_negate = {WRAPPINGS(negate), FLOATS(negate)};
 step_table emu_step_absolute = {SIGNEDS(absolute), FLOATS(absolute)};
@@ -227,6 +235,11 @@ static const struct operation operations[] = {
     {"math.exp", 1, ARITHMETIC_EXACT, {FLOATS(exponential)}},
     {"math.sin", 1, ARITHMETIC_EXACT, {FLOATS(sine)}},
     {"math.cos", 1, ARITHMETIC_EXACT, {FLOATS(cosine)}},
+    {"math.pow", 2, ARITHMETIC_EXACT, {FLOATS(power)}},
+    {"math.fdiv", 2, ARITHMETIC_EXACT, {FLOATS(divide)}},
+    {"math.iqot", 2, ARITHMETIC_EXACT, {[TYPE_UD] = quotient_ud, [TYPE_Q] = quotient_q}},
+    {"math.irem", 2, ARITHMETIC_EXACT, {[TYPE_UD] = remainder_ud, [TYPE_Q] = remainder_q}},
+    {"lrp", 3, ARITHMETIC_EXACT, {FLOATS(lrp)}},
     /* These begin an IEEE division or square root. They may give the final result at once and say
      * so in a flag, on which the madm instructions that refine it are skipped. Here they always
      * do. */

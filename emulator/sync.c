@@ -1,5 +1,5 @@
 /* Instructions that only wait, and the work-group barrier. A barrier has two halves: a message to
- * the gateway signals it, and sync.bar waits until every thread has done so. */
+ * the gateway signals it, and sync.bar (on skl, wait) waits until every thread has done so. */
 #include <string.h>
 
 #include "base/array.h"
@@ -61,7 +61,7 @@ static instruction_handler *find_handler(const struct syntax *syntax)
     } handlers[] = {
         {"nop", "", run_nothing},       {"sync", "nop", run_nothing},
         {"sync", "allrd", run_nothing}, {"sync", "allwr", run_nothing},
-        {"sync", "bar", run_wait},
+        {"sync", "bar", run_wait},      {"wait", "", run_wait},
     };
     for (size_t i = 0; i < COUNT_OF(handlers); i++)
         if (strcmp(handlers[i].name, syntax->name) == 0 &&

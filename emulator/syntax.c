@@ -84,6 +84,10 @@ static bool parse_predicate(struct parser *parser)
     channels->predicate = take(parser, ".any")   ? PREDICATE_ANY
                           : take(parser, ".all") ? PREDICATE_ALL
                                                  : PREDICATE_EACH;
+    if (take_byte(parser, &channels->group_size) &&
+        (!take(parser, "h") || __builtin_popcount(channels->group_size) != 1 ||
+         channels->group_size > EMU_MAX_LANES))
+        return false;
     return take(parser, ")");
 }
 
@@ -98,9 +102,9 @@ static bool parse_channels(struct parser *parser)
 static bool take_condition(struct parser *parser)
 {
     static const char *const names[] = {
-        [CONDITION_EQ] = "(eq)",        [CONDITION_NE] = "(ne)", [CONDITION_LT] = "(lt)",
-        [CONDITION_LE] = "(le)",        [CONDITION_GT] = "(gt)", [CONDITION_GE] = "(ge)",
-        [CONDITION_EARLY_OUT] = "(eo)",
+        [CONDITION_EQ] = "(eq)",       [CONDITION_NE] = "(ne)",        [CONDITION_LT] = "(lt)",
+        [CONDITION_LE] = "(le)",       [CONDITION_GT] = "(gt)",        [CONDITION_GE] = "(ge)",
+        [CONDITION_OVERFLOW] = "(ov)", [CONDITION_EARLY_OUT] = "(eo)",
     };
     for (size_t i = CONDITION_EQ; i < COUNT_OF(names); i++) {
         if (take(parser, names[i])) {
@@ -194,6 +198,8 @@ static const struct register_file register_files[] = {
     {"f", REGISTER_OFFSET(flags), 4, 4},
     {"cr", REGISTER_OFFSET(control), 16, 1},
     {"sr", REGISTER_OFFSET(state), 16, 1},
+    {"n", REGISTER_OFFSET(notification), 16, 1},
+    {"msg", REGISTER_OFFSET(message), 32, 1},
     {"ce", REGISTER_OFFSET(active), 4, 1},
 };
 
@@ -257,9 +263,10 @@ static bool parse_word(struct parser *parser)
     struct syntax *syntax = parser->syntax;
     char skipped[128];
     if (take(parser, "{") || take(parser, "($")) {
-        /* All but EOT only tell the hardware what to wait for. */
+        /* The other options only tell the hardware what to wait for. */
         take_until(parser, " ", skipped, sizeof skipped);
         syntax->ends_thread |= strstr(skipped, "EOT") != NULL;
+        syntax->writes_accumulator |= strstr(skipped, "AccWrEn") != NULL;
         return true;
     }
     if (parser->next[0] == '(' && isdigit((unsigned char)parser->next[1]))

@@ -53,6 +53,8 @@ enum condition {
     CONDITION_LE,
     CONDITION_GT,
     CONDITION_GE,
+    /* The exact result does not fit the destination. */
+    CONDITION_OVERFLOW,
     /* The first step of a division or root has already given the result. */
     CONDITION_EARLY_OUT,
 };
@@ -64,6 +66,9 @@ struct channels {
     bool unmasked;
     bool inverted;
     enum predicate predicate;
+    /* PREDICATE_ANY and PREDICATE_ALL test aligned groups of this many flag bits, or if it is 0
+     * those of all the channels. */
+    uint8_t group_size;
     /* The flag register, and the bit in it that belongs to the first channel. The predicate and
      * the condition share them. */
     uint8_t flag, flag_bit;
@@ -74,7 +79,8 @@ struct syntax {
     char name[16], function[16];
     struct channels channels;
     enum condition condition;
-    bool ends_thread;
+    /* The options EOT and AccWrEn. */
+    bool ends_thread, writes_accumulator;
     unsigned operand_count;
     /* The destination is first, if there is one. */
     struct operand operands[MAX_OPERANDS];
