@@ -105,20 +105,21 @@ static void read_addresses(struct transfer *transfer, uint64_t base)
     uint64_t *addresses = transfer->addresses;
     uint32_t kept = message->base == BASE_LOCAL ? ~LOCAL_TAG : UINT32_MAX;
     size_t count = message->is_block ? 1 : transfer->channels->count;
-    base += message->offset + (int64_t)transfer->first_component * message->element_size;
+    uint32_t offset = message->offset, shift = message->address_shift;
+    base += transfer->first_component * message->element_size;
     if (message->shared_offset)
-        base += *(const uint32_t *)register_at(&transfer->thread->registers, message->shared_offset)
-                << message->address_shift;
+        offset +=
+            *(const uint32_t *)register_at(&transfer->thread->registers, message->shared_offset)
+            << shift;
     if (message->address_size == 0)
-        addresses[0] = base;
+        addresses[0] = base + offset;
     else if (message->address_size == 8)
-        EACH_LANE(count, addresses[i] = base + ((const uint64_t *)payload)[i]);
+        EACH_LANE(count, addresses[i] = base + message->offset + ((const uint64_t *)payload)[i]);
     else if (message->address_size == 4)
-        EACH_LANE(count,
-                  addresses[i] =
-                      base + (((const uint32_t *)payload)[i] << message->address_shift & kept));
+        EACH_LANE(count, addresses[i] =
+                             base + (((((const uint32_t *)payload)[i] << shift) + offset) & kept));
     else
-        EACH_LANE(count, addresses[i] = base + ((const uint16_t *)payload)[i]);
+        EACH_LANE(count, addresses[i] = base + (((const uint16_t *)payload)[i] + offset));
 }
 
 /* Finds the bytes of those channels that lie in the region, and returns the others. */

@@ -9,22 +9,6 @@
 /* An instruction has 16 bytes, or 8 if this bit is set. */
 #define COMPACTED (UINT64_C(1) << 29)
 
-bool emu_disassembler_init(struct disassembler *disassembler, const struct emu_device *device,
-                           struct error *error)
-{
-    struct iga_context_options options = {sizeof options, device->iga_platform};
-    int status = iga_context_create(&options, &disassembler->context);
-    if (status != IGA_SUCCESS)
-        return error_set(error, "libiga cannot decode %s: %s", device->name,
-                         iga_status_to_string(status));
-    return true;
-}
-
-void emu_disassembler_deinit(struct disassembler *disassembler)
-{
-    iga_context_release(disassembler->context);
-}
-
 static void squeeze_spaces(char *text)
 {
     char *end = text;
@@ -37,24 +21,49 @@ static void squeeze_spaces(char *text)
     *end = '\0';
 }
 
-const char *emu_disassemble(struct disassembler *disassembler, const uint8_t *code,
-                            size_t available, struct arena *arena, unsigned *size)
+void emu_listing_add(const struct listing *listing, size_t offset, const char *text)
+{
+    char *copy = arena_strdup(listing->arena, text);
+    if (copy)
+        squeeze_spaces(copy);
+    listing->texts[offset / EMU_CODE_ALIGNMENT] = copy;
+}
+
+/* Returns the instruction's size. Without a context it only names what has no text yet. */
+static size_t add_instruction(const struct listing *listing, size_t offset, void *context)
 {
     static const struct iga_disassemble_options options = {
         .size = sizeof options,
         .format = IGA_FORMAT_NUMERIC_LABELS | IGA_FORMAT_HEX_FLOATS,
     };
     uint64_t words[2] = {0};
-    memcpy(words, code, available < sizeof words ? available : sizeof words);
-    *size = words[0] & COMPACTED ? 8 : 16;
+    size_t available = listing->size - offset;
+    memcpy(words, listing->code + offset, available < sizeof words ? available : sizeof words);
+    size_t size = words[0] & COMPACTED ? 8 : 16;
 
     char *text = NULL;
-    if (*size > available ||
-        iga_context_disassemble_instruction(disassembler->context, &options, words, NULL, NULL,
-                                            &text) != IGA_SUCCESS)
-        return arena_printf(arena, "undecodable 0x%016" PRIx64, words[0]);
-    text = arena_strdup(arena, text);
-    if (text)
-        squeeze_spaces(text);
-    return text;
+    const char **slot = &listing->texts[offset / EMU_CODE_ALIGNMENT];
+    if (context && size <= available &&
+        iga_context_disassemble_instruction(context, &options, words, NULL, NULL, &text) ==
+            IGA_SUCCESS)
+        emu_listing_add(listing, offset, text);
+    else if (!*slot)
+        *slot = arena_printf(listing->arena, "undecodable 0x%016" PRIx64, words[0]);
+    return size;
+}
+
+bool emu_disassemble(const struct listing *listing, struct error *error)
+{
+    struct iga_context_options options = {sizeof options, listing->device->iga_platform};
+    void *context = NULL;
+    if (iga_context_create(&options, &context) != IGA_SUCCESS) {
+        context = NULL;
+        if (listing->size > 0 && !emu_disassemble_with_program(listing, error))
+            return false;
+    }
+    for (size_t offset = 0; offset < listing->size;)
+        offset += add_instruction(listing, offset, context);
+    if (context)
+        iga_context_release(context);
+    return !listing->arena->failed || error_no_memory(error);
 }

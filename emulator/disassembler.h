@@ -1,22 +1,28 @@
-/* Machine code to text, through Intel's libiga. The emulator decodes that text, because the
- * numbers in libiga's own records change from one version to the next. */
+/* Machine code as text, from Intel's assembler, IGA. */
 #ifndef EMULATOR_DISASSEMBLER_H
 #define EMULATOR_DISASSEMBLER_H
 
 #include "base/arena.h"
 #include "emulator/emulator.h"
 
-struct disassembler {
-    void *context;
+struct listing {
+    const struct emu_device *device;
+    const uint8_t *code;
+    size_t size;
+    /* For each EMU_CODE_ALIGNMENT bytes, the instruction that begins there, or NULL. Its words are
+     * set apart by single spaces. */
+    const char **texts;
+    /* Holds the texts. */
+    struct arena *arena;
 };
 
-bool emu_disassembler_init(struct disassembler *disassembler, const struct emu_device *device,
-                           struct error *error);
-void emu_disassembler_deinit(struct disassembler *disassembler);
+/* Fills in the texts, with "undecodable" for bytes that are no instruction. It uses libiga, or the
+ * program iga64 if that library is older than the device. */
+bool emu_disassemble(const struct listing *listing, struct error *error);
 
-/* The text of the instruction at `code`, with single spaces, and its size in bytes. Bytes that
- * are no instruction give "undecodable" and their values. NULL if the arena runs out. */
-const char *emu_disassemble(struct disassembler *disassembler, const uint8_t *code,
-                            size_t available, struct arena *arena, unsigned *size);
+/* ---- Between the two ways ---- */
+
+void emu_listing_add(const struct listing *listing, size_t offset, const char *text);
+bool emu_disassemble_with_program(const struct listing *listing, struct error *error);
 
 #endif

@@ -20,8 +20,9 @@ struct emu_device {
     /* As ocloc spells it. */
     const char *name;
     unsigned grf_size;
-    /* libiga's number for the instruction set. */
+    /* libiga's number for the instruction set, and iga64's name for it. */
     uint32_t iga_platform;
+    const char *iga_name;
 
     /* The rest concerns only the emulator. */
     /* A send's unit is in its extended descriptor, and not in its name. */

@@ -20,7 +20,6 @@ struct iga_disassemble_options {
     uint32_t size, format, reserved[2], decoder, base_offset;
 };
 
-const char *iga_status_to_string(int status);
 int iga_context_create(const struct iga_context_options *options, void **context);
 int iga_context_release(void *context);
 /* The text belongs to the context, until the next call. */

@@ -13,6 +13,7 @@ libemulator_a_SOURCES = \
 	emulator/branch.c \
 	emulator/device.c \
 	emulator/disassembler.c emulator/disassembler.h \
+	emulator/disassembler-program.c \
 	emulator/emulator.h \
 	emulator/group.c \
 	emulator/guard.c emulator/guard.h \

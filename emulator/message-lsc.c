@@ -4,7 +4,8 @@
  *     15     one block           11:9   size of data     5:0  operation
  *
  * The "quad" operations have a mask of components in 15:12. The other bits are lengths and cache
- * hints. A binding table index is in the top byte of the extended descriptor. */
+ * hints. A binding table index is in the top byte of the extended descriptor, and from
+ * bmg on a signed offset is in what is left of its bits 31:12. */
 #include <string.h>
 
 #include "base/array.h"
@@ -53,24 +54,28 @@ static bool decode_address(struct message *message, const struct envelope *envel
     message->address_size = sizes[descriptor_field(envelope, 8, 7)];
     if (!message->address_size)
         return false;
-    bool has_offset = envelope->extended >> 12 & 0xfff;
+    uint32_t extended = envelope->extended, beside = envelope->beside_extended;
     switch (descriptor_field(envelope, 30, 29)) {
     case LSC_FLAT:
         message->base = strcmp(envelope->syntax->function, "slm") == 0 ? BASE_LOCAL : BASE_GLOBAL;
-        return envelope->extended >> 12 == 0;
+        message->offset = (int32_t)extended >> 12;
+        return true;
+    case LSC_BINDING_TABLE:
+        message->surface = extended >> 24;
+        message->base = message->surface == 255 ? BASE_GLOBAL : BASE_SURFACE;
+        message->offset = (int32_t)(extended << 8) >> 20;
+        return true;
     case LSC_SURFACE_STATE:
         /* Scratch is the only surface that a kernel is given in this way. */
         message->base = BASE_SCRATCH;
-        return true;
-    case LSC_BINDING_TABLE:
-        message->surface = envelope->extended >> 24;
-        message->base = message->surface == 255 ? BASE_GLOBAL : BASE_SURFACE;
-        return !has_offset;
+        break;
     default:
         message->base = BASE_SURFACE;
         message->surface = bindless_surface(envelope);
-        return true;
+        break;
     }
+    message->offset = ((int32_t)beside >> 19) * 16 + (int32_t)(beside >> 12 & 15);
+    return true;
 }
 
 static bool decode_shape(struct message *message, const struct envelope *envelope, bool quad)

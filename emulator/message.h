@@ -77,6 +77,8 @@ struct envelope {
     const struct emu_device *device;
     const struct syntax *syntax;
     uint32_t descriptor, extended;
+    /* The bits that the instruction holds itself when its extended descriptor is in a register. */
+    uint32_t beside_extended;
     unsigned data_length, result_length;
     /* In struct registers. */
     uint16_t first_payload;

@@ -46,18 +46,20 @@ static void decode(struct emu_program *program, struct instruction *instruction)
 
 static bool disassemble(struct emu_program *program, const uint8_t *code, struct error *error)
 {
-    struct disassembler disassembler;
-    if (!emu_disassembler_init(&disassembler, program->device, error))
-        return false;
-    for (unsigned offset = 0, size; offset < program->size; offset += size) {
+    size_t slots = (program->size + EMU_CODE_ALIGNMENT - 1) / EMU_CODE_ALIGNMENT;
+    struct listing listing = {program->device, code, program->size,
+                              calloc(slots + 1, sizeof(char *)), &program->arena};
+    bool ok = listing.texts ? emu_disassemble(&listing, error) : error_no_memory(error);
+    for (size_t slot = 0; ok && slot < slots; slot++) {
+        if (!listing.texts[slot])
+            continue;
         struct instruction *instruction = &program->instructions[program->instruction_count++];
-        instruction->offset = offset;
-        instruction->text = emu_disassemble(&disassembler, code + offset, program->size - offset,
-                                            &program->arena, &size);
-        program->by_offset[offset / EMU_CODE_ALIGNMENT] = instruction;
+        instruction->offset = slot * EMU_CODE_ALIGNMENT;
+        instruction->text = listing.texts[slot];
+        program->by_offset[slot] = instruction;
     }
-    emu_disassembler_deinit(&disassembler);
-    return !program->arena.failed || error_no_memory(error);
+    free(listing.texts);
+    return ok;
 }
 
 static bool build(struct emu_program *program, const uint8_t *code, struct error *error)

@@ -105,6 +105,8 @@ static bool decode_message(struct message *message, const struct emu_device *dev
         .syntax = syntax,
         .descriptor = descriptor,
         .extended = extended,
+        .beside_extended =
+            operands[SEND_EXTENDED].kind == OPERAND_REGISTER ? operands[SEND_EXTENDED].value : 0,
         .data_length = operands[SEND_DATA].length,
         .result_length = descriptor >> 20 & 31,
         .first_payload = operands[SEND_ADDRESSES].offset,

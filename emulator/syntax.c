@@ -240,7 +240,9 @@ static bool parse_immediate(struct parser *parser, struct operand *operand)
 static bool parse_operand(struct parser *parser, struct operand *operand)
 {
     *operand = (struct operand){.type = TYPE_UD, .region = {1, 1, 0}};
-    if (take_number(parser, &operand->value))
+    /* A number before an address register is the part of a descriptor that the register lacks. */
+    if (take_number(parser, &operand->value) &&
+        !(text_starts_with(parser->next, ":a0") && take(parser, ":")))
         return parse_immediate(parser, operand);
     operand->saturate = take(parser, "(sat)");
     operand->negate = take(parser, "-") || take(parser, "~");
