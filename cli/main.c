@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/text.h"
 #include "cli/command.h"
 
 #ifdef HAVE_EMULATOR
@@ -60,9 +61,11 @@ int main(int argc, char **argv)
         puts(PACKAGE_STRING);
         return EXIT_FINE;
     }
+    /* An editor starts what it takes for GDB with this option first. */
+    int skipped = !text_starts_with(name, "--interpreter");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (strcmp(name, commands[i].name) == 0)
-            return run_command(&commands[i], argc - 1, argv + 1);
+        if (strcmp(skipped ? name : "gdb", commands[i].name) == 0)
+            return run_command(&commands[i], argc - skipped, argv + skipped);
     command_complain("'%s' is not a command", name);
     return command_hint_help("igcdbg");
 }

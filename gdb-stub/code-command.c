@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -146,4 +147,21 @@ void machine_command_line(struct answer *answer)
 void machine_command_function(struct answer *answer)
 {
     print_code(answer, true);
+}
+
+void machine_command_examined(struct answer *answer)
+{
+    const struct symbols *symbols = &answer->session->process.symbols;
+    uint64_t address = strtoull(answer_join_words(answer, 0), NULL, 16);
+    for (size_t i = 0; i < symbols->files.count; i++) {
+        const struct symbol_file *kernel = &symbols->files.items[i];
+        if (address - kernel->code_address >= kernel->code_size || !kernel->program)
+            continue;
+        uint32_t offset = (address - kernel->code_address) & -EMU_CODE_ALIGNMENT;
+        if (offset && !emu_program_text(kernel->program, offset))
+            offset -= EMU_CODE_ALIGNMENT;
+        answer_print(answer, "[Those bytes are not x86. The GPU's instruction there is:]\n");
+        print_range(&(struct listing){.answer = answer, .kernel = kernel},
+                    (struct model_range){offset, offset + 1});
+    }
 }

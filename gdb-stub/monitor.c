@@ -69,6 +69,18 @@ static void set_program(struct answer *answer)
     session->program = name && *name ? name : NULL;
 }
 
+static void set_terminal(struct answer *answer)
+{
+    const char *path = answer_join_words(answer, 0);
+    answer->session->terminal = *path ? arena_strdup(&answer->session->settings, path) : NULL;
+}
+
+static void run_to_first_kernel(struct answer *answer)
+{
+    answer->session->stops_in_first_kernel = true;
+    buffer_printf(&answer->commands, "run %s\n", answer_join_words(answer, 0));
+}
+
 static void set_history_limit(struct answer *answer)
 {
     struct session *session = answer->session;
@@ -91,6 +103,9 @@ static const struct {
     {"unresolved", unresolved_explain},
     {"watch", prepare_watch},
     {"file", set_program},
+    {"terminal", set_terminal},
+    {"start", run_to_first_kernel},
+    {"examined", machine_command_examined},
     {"history-limit", set_history_limit},
     {"work-item", item_command_go},
     {"lanes", item_command_lanes},

@@ -80,6 +80,7 @@ static struct server *start_server(struct session *session, const char *text, st
     struct server_options options = given->server;
     char **environment = arena_alloc(arena, session->environment.count + 1, sizeof *environment);
     options.environment = environment;
+    options.terminal = session->terminal;
     options.working_folder = session->working_folder
                                  ? session->working_folder
                                  : arena_printf(arena, "/proc/%d/cwd", given->gdb_pid);
@@ -153,6 +154,7 @@ static void report_end(struct session *session, int status)
                   (unsigned)session->process.pid);
     end_process(session);
     session->launched.is_complete = true;
+    session->stops_in_first_kernel = false;
 }
 
 static void begin_launch(struct session *session, const struct launch *launch)
@@ -177,6 +179,11 @@ static void begin_launch(struct session *session, const struct launch *launch)
     process->stopped_lane = (struct lane){0};
     session->watchpoints.launch_number++;
     launched_add(&session->launched, kernel->id, model);
+    const struct model_scope *function = model_function_at(model, launch->setup.entry);
+    if (session->stops_in_first_kernel && function && function->file) {
+        process->goal = (struct goal){.is_set = true, .offset = function->prologue_end};
+        session->stops_in_first_kernel = false;
+    }
 }
 
 /* False if the reply has been made. */

@@ -76,11 +76,13 @@ struct session {
     /* The arguments of the next monitor command, each followed by a NUL. */
     struct buffer words;
 
-    /* From "file", "set environment", "set cwd" and "history-limit", for the next run. */
+    /* From "file", "set environment", "set cwd", "tty", "history-limit" and "start", for the next
+     * run. */
     struct arena settings;
     ARRAY(char *) environment;
-    const char *program, *working_folder;
+    const char *program, *working_folder, *terminal;
     size_t history_limit;
+    bool stops_in_first_kernel;
 
     struct process process;
     struct launched launched;

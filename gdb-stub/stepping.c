@@ -15,7 +15,12 @@ struct source_position stepping_position(const struct execution *execution, stru
     struct source_position position = {0};
     model_frames_at(execution->model, execution_lane_offset(execution, lane, &position.depth),
                     &position.frame, 1);
-    if (position.frame.file && is_library_file(position.frame.file))
+    /* A helper that Numba has inlined may have its caller's line. */
+    const struct model_scope *function = position.frame.scope;
+    while (function && function->kind == MODEL_SCOPE_BLOCK)
+        function = function->parent;
+    if ((position.frame.file && is_library_file(position.frame.file)) ||
+        (function && function->file && is_library_file(function->file->path)))
         position.frame.line = 0;
     return position;
 }

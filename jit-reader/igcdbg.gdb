@@ -161,7 +161,30 @@ document file
 Name the program that "run" starts.
 Usage: file PROGRAM
 end
+
+define start
+  igcdbg-begin
+  while $igcdbg_word < $argc
+    eval "monitor word $arg%d", $igcdbg_word++
+  end
+  igcdbg-ask start
+end
+document start
+Run the program, and stop in the first kernel that has debug information.
+Usage: start [ARGUMENTS]
+end
 eval "set confirm %d", $igcdbg_confirm
+
+define hookpost-x
+  if $_thread != 0 && !$_isvoid($_)
+    igcdbg-begin
+    eval "monitor word %lx", (long) $_
+    igcdbg-ask examined
+  end
+end
+define record hook-full
+  echo Every launch is recorded already: reverse-step and the others need no 'record'.\n
+end
 
 # The remote protocol cannot tell the user's step from GDB's own step off a breakpoint, so these
 # hooks tell the stub.
@@ -228,5 +251,10 @@ define hook-run
   if $_thread != 0
     kill
   end
+  igcdbg-begin
+  if $_gdb_setting_str("inferior-tty")[0]
+    eval "monitor word %s", $_gdb_setting_str("inferior-tty")
+  end
+  igcdbg-ask terminal
 end
 igcdbg-cover

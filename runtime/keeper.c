@@ -33,6 +33,13 @@ static _Noreturn void give_up(const struct job *job, const struct error *error)
     _exit(127);
 }
 
+static bool use_terminal(const char *path)
+{
+    int terminal = open(path, O_RDWR | O_APPEND | O_NOCTTY | O_CLOEXEC);
+    return terminal >= 0 && dup2(terminal, STDIN_FILENO) >= 0 &&
+           dup2(terminal, STDOUT_FILENO) >= 0 && dup2(terminal, STDERR_FILENO) >= 0;
+}
+
 static _Noreturn void become_program(const struct job *job)
 {
     const struct server_options *options = job->options;
@@ -44,6 +51,8 @@ static _Noreturn void become_program(const struct job *job)
         signal(SIGINT, SIG_DFL);
     if (options->working_folder && chdir(options->working_folder) != 0) {
         error_errno(&error, "cannot enter %s", options->working_folder);
+    } else if (options->terminal && !use_terminal(options->terminal)) {
+        error_errno(&error, "cannot open the terminal %s", options->terminal);
     } else if (environment_prepare(options, job->session_folder, job->arguments[0], &error)) {
         sigprocmask(SIG_SETMASK, &job->signal_mask, NULL);
         execvp(job->arguments[0], job->arguments);

@@ -20,6 +20,8 @@ struct server_options {
     bool full_debug_info;
     /* Where the program starts, or NULL for here. */
     const char *working_folder;
+    /* The file for its standard input and outputs, or NULL for ours. */
+    const char *terminal;
     /* Changes to the environment that the user asked for: "NAME=value" sets and "NAME" unsets.
      * It ends with NULL, or is NULL. */
     char *const *environment;
