@@ -158,6 +158,8 @@ enum emu_thread_state {
 enum emu_thread_state emu_thread_state(const struct emu_thread *thread);
 /* The offset of the next instruction. */
 uint32_t emu_thread_ip(const struct emu_thread *thread);
+/* For an observer: the offset of the instruction that makes the access. */
+uint32_t emu_thread_observed_ip(const struct emu_thread *thread);
 /* The lanes that are enabled at the next instruction, with those that rejoin there. */
 uint32_t emu_thread_active_lanes(const struct emu_thread *thread);
 

@@ -124,6 +124,11 @@ uint32_t emu_thread_ip(const struct emu_thread *thread)
     return thread->next->offset;
 }
 
+uint32_t emu_thread_observed_ip(const struct emu_thread *thread)
+{
+    return thread->next[-1].offset;
+}
+
 uint32_t emu_thread_active_lanes(const struct emu_thread *thread)
 {
     return thread->done ? 0 : thread->registers.active;

@@ -63,6 +63,14 @@ char *answer_input(struct answer *answer)
     return text ? text : nothing;
 }
 
+unsigned answer_frame_level(const char *description)
+{
+    static const char in_mi[] = "level=\"";
+    const char *field = strstr(description, in_mi);
+    return (unsigned)strtoul(field ? field + strlen(in_mi) : description + !!*description, NULL,
+                             10);
+}
+
 const char *answer_join_words(struct answer *answer, size_t first)
 {
     const char *text = "";

@@ -27,6 +27,8 @@ void answer_print(struct answer *answer, const char *format, ...) PRINTF_LIKE(2,
 void answer_ask_back(struct answer *answer, const char *command, const char *next);
 /* Never NULL. */
 char *answer_input(struct answer *answer);
+/* The number in the output of GDB's "frame". */
+unsigned answer_frame_level(const char *description);
 /* The words from `first` on, with spaces between them. Never NULL. */
 const char *answer_join_words(struct answer *answer, size_t first);
 /* False, having said so, unless a work item is selected. */

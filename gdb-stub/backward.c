@@ -84,18 +84,6 @@ static void scan_slice(struct search *search, struct slice slice)
     }
 }
 
-static void replay(struct history *history, const struct schedule *schedule, uint64_t ticks)
-{
-    for (size_t i = 0; i < schedule->slices.count && ticks; i++) {
-        struct slice slice = schedule->slices.items[i];
-        struct emu_control control = {.budget = slice.count < ticks ? slice.count : ticks};
-        struct emu_fault fault;
-        ticks -= control.budget;
-        if (control.budget)
-            history_run(history, slice.thread, &control, &fault);
-    }
-}
-
 /* Leaves the launch at the latest event of the last epoch, or else at that epoch's start. */
 static void search_epoch(struct search *search)
 {
@@ -108,9 +96,7 @@ static void search_epoch(struct search *search)
     for (size_t i = 0; i < schedule.slices.count; i++)
         scan_slice(search, schedule.slices.items[i]);
     history_rewind(history, NULL);
-    if (search->latest.kind != EVENT_NONE)
-        replay(history, &schedule, search->latest.tick);
-    history->is_replaying = false;
+    history_replay(history, &schedule, search->latest.kind == EVENT_NONE ? 0 : search->latest.tick);
     free(schedule.slices.items);
 }
 

@@ -162,6 +162,19 @@ static void stop_following(struct run *run)
     run->session->command = COMMAND_CONTINUE;
 }
 
+/* If the only thread that it has resumed were gone, GDB would refuse every command that runs. */
+static void stop_before_end(struct session *session, struct lane lane)
+{
+    if (!history_undo_instruction(&session->process.history)) {
+        /* "No thread that you resumed is left." */
+        buffer_puts(&session->reply, "N");
+        return;
+    }
+    stops_report(session, lane, GDB_SIGNAL_NONE, "");
+    buffer_puts(&session->note,
+                "[This is the end of the work item, and scheduler-locking holds the others]\n");
+}
+
 bool forward_run(struct session *session, const struct motion *motion)
 {
     struct run run = {
@@ -178,12 +191,12 @@ bool forward_run(struct session *session, const struct motion *motion)
             stops_report(session, found, GDB_SIGNAL_TRAP, "swbreak:;");
             return false;
         case FOLLOWED_FINISHED:
+            if (motion->is_alone) {
+                stop_before_end(session, motion->followed);
+                return false;
+            }
             stop_following(&run);
-            if (!motion->is_alone)
-                break;
-            /* "No thread that you resumed is left." */
-            buffer_puts(&session->reply, "N");
-            return false;
+            break;
         case GROUP_OVER:
             if (!start_next_group(&run))
                 return true;

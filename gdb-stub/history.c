@@ -192,7 +192,8 @@ void history_write(struct history *history, uint8_t *target, const void *bytes, 
     memcpy(target, bytes, size);
     if (!history->is_lost && history->last->old_bytes.failed)
         history_deinit(history);
-    begin_epoch(history, false);
+    else
+        begin_epoch(history, false);
 }
 
 void history_rewind(struct history *history, struct schedule *schedule)
@@ -217,6 +218,32 @@ void history_rewind(struct history *history, struct schedule *schedule)
         execution_restore(history->execution, epoch->snapshot);
     else
         execution_start_group(history->execution, epoch->group_index);
+}
+
+void history_replay(struct history *history, const struct schedule *schedule, uint64_t ticks)
+{
+    history->is_replaying = true;
+    for (size_t i = 0; i < schedule->slices.count && ticks; i++) {
+        struct slice slice = schedule->slices.items[i];
+        struct emu_control control = {.budget = slice.count < ticks ? slice.count : ticks};
+        struct emu_fault fault;
+        ticks -= control.budget;
+        if (control.budget)
+            history_run(history, slice.thread, &control, &fault);
+    }
+    history->is_replaying = false;
+}
+
+bool history_undo_instruction(struct history *history)
+{
+    uint64_t length = history->last ? history->last->length : 0;
+    if (length == 0)
+        return false;
+    struct schedule schedule;
+    history_rewind(history, &schedule);
+    history_replay(history, &schedule, length - 1);
+    free(schedule.slices.items);
+    return true;
 }
 
 bool history_drop_epoch(struct history *history)

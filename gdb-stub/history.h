@@ -53,7 +53,11 @@ void history_write(struct history *history, uint8_t *target, const void *bytes, 
 /* Goes back to the start of the last epoch. If `schedule` is not NULL, it gets what ran since, and
  * the caller frees its items. */
 void history_rewind(struct history *history, struct schedule *schedule);
-/* After that: makes the epoch before it the last one, which must then be rewound in its turn.
+/* After that: runs the first `ticks` instructions of the schedule again. */
+void history_replay(struct history *history, const struct schedule *schedule, uint64_t ticks);
+/* Takes back the instruction that has just run; false if history does not have it. */
+bool history_undo_instruction(struct history *history);
+/* After a rewind: makes the epoch before it the last one, which must then be rewound in its turn.
  * False, with no change, if there is none. */
 bool history_drop_epoch(struct history *history);
 /* Whether the last epoch begins where its work-group does. */

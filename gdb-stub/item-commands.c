@@ -147,9 +147,7 @@ void item_command_lanes_in_frame(struct answer *answer)
     struct process *process = &answer->session->process;
     const struct execution *execution = process->execution;
     const char *description = answer_input(answer), *expression = answer_join_words(answer, 0);
-    const char *number = strstr(description, "level=\"");
-    unsigned level =
-        (unsigned)strtoul(number ? number + 7 : description + !!*description, NULL, 10);
+    unsigned level = answer_frame_level(description);
     struct lane selected = answer->view.lane;
     bool is_active = execution_lane_is_active(execution, selected);
 

@@ -28,6 +28,7 @@ libgdbstub_a_SOURCES = \
 	gdb-stub/threads.c gdb-stub/threads.h \
 	gdb-stub/unresolved.c gdb-stub/unresolved.h \
 	gdb-stub/view.c gdb-stub/view.h \
+	gdb-stub/watch-command.c gdb-stub/watch-command.h \
 	gdb-stub/watchpoints.c gdb-stub/watchpoints.h
 
 dist_plugin_DATA += jit-reader/igcdbg.gdb

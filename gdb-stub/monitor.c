@@ -8,6 +8,7 @@
 #include "gdb-stub/item-commands.h"
 #include "gdb-stub/machine-commands.h"
 #include "gdb-stub/unresolved.h"
+#include "gdb-stub/watch-command.h"
 
 enum {
     LARGEST_HISTORY_MIB = 1 << 20
@@ -45,11 +46,6 @@ static void note_stop(struct answer *answer)
     if (session->launched.is_complete)
         answer_ask_back(answer, "info breakpoints", "unresolved");
     session->launched.is_complete = false;
-}
-
-static void prepare_watch(struct answer *answer)
-{
-    watchpoints_forget_finished(&answer->session->watchpoints, answer->session->process.execution);
 }
 
 /* GDB keeps its stand-in for the program, whatever file the user names. */
@@ -101,7 +97,10 @@ static const struct {
 } requests[] = {
     {"stop", note_stop},
     {"unresolved", unresolved_explain},
-    {"watch", prepare_watch},
+    {"watch", watch_command_before},
+    {"watched", watch_command_after},
+    {"watch-locate", watch_command_locate},
+    {"watch-widen", watch_command_widen},
     {"file", set_program},
     {"terminal", set_terminal},
     {"start", run_to_first_kernel},

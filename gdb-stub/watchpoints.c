@@ -108,7 +108,7 @@ static bool observe_access(void *context, struct emu_thread *thread, unsigned la
             !place->is_register && applies(watcher, watchpoint) &&
             (watchpoint->kind == WATCH_ACCESSES ||
              (watchpoint->kind == WATCH_READS ? access->reads : access->writes)))
-            note_hit(watcher, watchpoint, emu_thread_ip(thread), lane, access);
+            note_hit(watcher, watchpoint, emu_thread_observed_ip(thread), lane, access);
     }
     return watcher->was_hit;
 }

@@ -176,14 +176,17 @@ end
 eval "set confirm %d", $igcdbg_confirm
 
 define hookpost-x
-  if $_thread != 0 && !$_isvoid($_)
+  if !$_isvoid($_)
     igcdbg-begin
     eval "monitor word %lx", (long) $_
     igcdbg-ask examined
   end
 end
-define record hook-full
+define hook-record
   echo Every launch is recorded already: reverse-step and the others need no 'record'.\n
+end
+define record hook-full
+  hook-record
 end
 
 # The remote protocol cannot tell the user's step from GDB's own step off a breakpoint, so these
@@ -225,6 +228,19 @@ define hook-rwatch
 end
 define hook-awatch
   igcdbg-ask watch
+end
+define igcdbg-describe-breakpoint
+  frame
+  info breakpoints $bpnum
+end
+define hookpost-watch
+  igcdbg-ask watched
+end
+define hookpost-rwatch
+  igcdbg-ask watched
+end
+define hookpost-awatch
+  igcdbg-ask watched
 end
 define hook-stop
   monitor ask stop

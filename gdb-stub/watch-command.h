@@ -1,0 +1,17 @@
+/* What is done around GDB's watch, rwatch and awatch.
+ *
+ * GDB ties an expression with a local variable, such as out[63], to one thread's frame, and takes
+ * no notice of what other threads do to it. So one that names global or local memory is replaced
+ * by a watchpoint on that address, which any work item can hit. */
+#ifndef GDB_STUB_WATCH_COMMAND_H
+#define GDB_STUB_WATCH_COMMAND_H
+
+#include "gdb-stub/answer.h"
+
+void watch_command_before(struct answer *answer);
+/* The three rounds that follow it. */
+void watch_command_after(struct answer *answer);
+void watch_command_locate(struct answer *answer);
+void watch_command_widen(struct answer *answer);
+
+#endif
