@@ -25,3 +25,14 @@ void text_print(FILE *stream, const char *text)
             putc(*at, stream);
     }
 }
+
+void text_copy_safely(char *copy, size_t room, const char *text)
+{
+    copy[0] = '\0';
+    FILE *stream = fmemopen(copy, room, "w");
+    if (!stream)
+        return;
+    text_print(stream, text);
+    fclose(stream);
+    copy[room - 1] = '\0';
+}

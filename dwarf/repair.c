@@ -156,8 +156,9 @@ static void write_unit(struct repair *repair)
     die_add_string(dies, DW_AT_producer, repair->dialect ? repair->dialect->producer : PRODUCER);
     if (repair->dialect && model->simd_width)
         die_add_unsigned(dies, DW_AT_INTEL_SIMD_WIDTH, model->simd_width);
-    /* GDB has no Python; C has the fewest reserved words to clash with a variable's name. */
-    die_add_unsigned(dies, DW_AT_language, model->is_python ? DW_LANG_C99 : DW_LANG_OpenCL);
+    /* GDB has no Python; C has the fewest reserved words to clash with a variable's name.
+     * In its OpenCL mode GDB gets && wrong, and cannot hand a condition to the stub. */
+    die_add_unsigned(dies, DW_AT_language, DW_LANG_C99);
     die_add_string(dies, DW_AT_name,
                    model->file_count ? model->files[0]->name : model->functions[0]->name);
     die_add_string(dies, DW_AT_comp_dir, model->directory);

@@ -11,6 +11,8 @@
 #define ADDRESS_JIT_HOOK (ADDRESS_HOST_PROGRAM + HOST_FUNCTION_SIZE)
 /* Its data: a struct host_data. */
 #define ADDRESS_HOST_DATA UINT64_C(0x100001000)
+/* A string: what the user is to be told about this stop. igcdbg.gdb has this number too. */
+#define ADDRESS_NOTE UINT64_C(0x180000000)
 
 /* JIT entries, each followed by its symbol file. */
 #define ADDRESS_SYMBOL_FILES UINT64_C(0x200000000)

@@ -104,11 +104,7 @@ void connection_print(struct connection *connection, const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     /* Names and source lines come from the user's files, and GDB prints them as they are. */
-    FILE *stream = fmemopen(shown, sizeof shown, "w");
-    if (!stream)
-        return;
-    text_print(stream, text);
-    fclose(stream);
+    text_copy_safely(shown, sizeof shown, text);
 
     struct buffer packet = {0};
     buffer_puts(&packet, "O");

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "gdb-stub/array-command.h"
 #include "gdb-stub/item-commands.h"
 #include "gdb-stub/machine-commands.h"
@@ -23,29 +24,36 @@ static void note_command(struct session *session, const char *text)
     session->command_thread = session_take_thread(&text);
 }
 
-/* GDB is about to show a stop, or the program's end. */
-static void note_stop(struct answer *answer)
+/* GDB is about to show a stop. It must not source a file now, which would run the breakpoint's
+ * commands too early, so it reads the note from memory. */
+static void note_stop(struct session *session)
 {
-    struct session *session = answer->session;
     struct process *process = &session->process;
     struct view stopped = view_of_thread(session, session->selected_thread);
     bool has_switched = session->selected_thread != session->command_thread;
+    struct buffer text = {0};
     if (stopped.is_work_item && has_switched && !session->reads_thread_names) {
-        struct buffer name = {0};
-        threads_describe_item(process->execution, stopped.lane, &name);
-        answer_print(answer, "[In %s]\n", buffer_text(&name));
-        buffer_deinit(&name);
+        buffer_puts(&text, "[In ");
+        threads_describe_item(process->execution, stopped.lane, &text);
+        buffer_puts(&text, "]\n");
     }
-    answer_print(answer, "%s", buffer_text(&session->note));
+    buffer_puts(&text, buffer_text(&session->note));
+    text_copy_safely(process->shown_note, sizeof process->shown_note, buffer_text(&text));
+    buffer_deinit(&text);
     buffer_truncate(&session->note, 0);
+
     process->was_stepping = session->command != COMMAND_CONTINUE;
     session->command = COMMAND_CONTINUE;
     session->command_thread = 0;
     for (size_t i = 0; i < session->watchpoints.all.count; i++)
         session->watchpoints.all.items[i].hit.tells_owner = false;
-    if (session->launched.is_complete)
+}
+
+static void note_end(struct answer *answer)
+{
+    if (answer->session->launched.is_complete)
         answer_ask_back(answer, "info breakpoints", "unresolved");
-    session->launched.is_complete = false;
+    answer->session->launched.is_complete = false;
 }
 
 /* GDB keeps its stand-in for the program, whatever file the user names. */
@@ -95,7 +103,7 @@ static const struct {
     const char *name;
     void (*run)(struct answer *answer);
 } requests[] = {
-    {"stop", note_stop},
+    {"end", note_end},
     {"unresolved", unresolved_explain},
     {"watch", watch_command_before},
     {"watched", watch_command_after},
@@ -164,6 +172,8 @@ void monitor_run(struct session *session, const char *text)
     bool ok = true;
     if (packet_take(&text, "command "))
         note_command(session, text);
+    else if (packet_take(&text, "stop"))
+        note_stop(session);
     else if (packet_take(&text, "begin"))
         buffer_truncate(&session->words, 0);
     else if (packet_take(&text, "word "))

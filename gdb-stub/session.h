@@ -56,6 +56,7 @@ struct process {
     /* Of the last stop that was reported, and of the last that the user saw. */
     struct lane stopped_lane;
     bool was_stepping;
+    char shown_note[1024];
     /* The launch ends with this failure if GDB passes on the signal that stands for it. */
     bool has_fault;
     struct error fault;

@@ -266,7 +266,10 @@ static struct span find(const struct view *view, uint64_t address, union made_by
         return find_in_area(view, address, made);
     if (address >= ADDRESS_HOST_PROGRAM && address < ADDRESS_HOST_DATA)
         return zeros();
-    if (address >= ADDRESS_HOST_DATA && address < ADDRESS_SYMBOL_FILES)
+    if (address >= ADDRESS_NOTE && address < ADDRESS_SYMBOL_FILES)
+        return span_in(view->process->shown_note, sizeof view->process->shown_note,
+                       address - ADDRESS_NOTE, false);
+    if (address >= ADDRESS_HOST_DATA && address < ADDRESS_NOTE)
         return find_host_data(view, address - ADDRESS_HOST_DATA, &made->data);
     if (address >= ADDRESS_SYMBOL_FILES && address < ADDRESS_LOCAL_MEMORY) {
         const struct symbol_file *file = symbols_find(&view->process->symbols, address);

@@ -243,11 +243,13 @@ define hookpost-awatch
   igcdbg-ask watched
 end
 define hook-stop
-  monitor ask stop
-  if $_thread == 0
+  if $_thread != 0
+    monitor stop
+    printf "%s", (char *) 0x180000000
+  else
     igcdbg-make-pending
+    igcdbg-ask end
   end
-  igcdbg-obey
 end
 
 # When a JIT object goes away, GDB disables the breakpoints in it, with an error. Those in a file

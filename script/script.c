@@ -35,13 +35,11 @@ static bool add_words(struct script *script, string_list *list, const char *text
                       struct error *error)
 {
     wordexp_t words = {0};
-    int failure = wordexp(text, &words, WRDE_NOCMD | WRDE_UNDEF);
+    int failure = wordexp(text, &words, WRDE_NOCMD);
     if (failure)
         return error_set(error, "%s",
-                         failure == WRDE_BADVAL ? "a variable is not set"
-                         : failure == WRDE_SYNTAX
-                             ? "a quote or a bracket is not closed"
-                             : "put shell characters such as | and ; in quotes");
+                         failure == WRDE_SYNTAX ? "a quote or a bracket is not closed"
+                                                : "put shell characters such as | and ; in quotes");
     for (size_t i = 0; i < words.we_wordc; i++)
         add_string(&script->arena, list, arena_strdup(&script->arena, words.we_wordv[i]));
     wordfree(&words);
