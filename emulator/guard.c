@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "emulator/thread.h"
+#include "emulator/salvage.h"
 
 void emu_group_set_number(struct emu_group *group, uint64_t number)
 {
@@ -93,28 +93,22 @@ bool emu_guard_forgives(struct emu_thread *thread, uint32_t offset)
     return guard && guard->forgive && guard->forgive(guard->context, thread, thread->fault);
 }
 
-static void clear_result(struct emu_thread *thread, const struct message *message, uint32_t dropped)
-{
-    if (message->action == MESSAGE_STORE || !message->result)
-        return;
-    uint8_t *slots = register_at(&thread->registers, message->result);
-    for (unsigned rest = message->components; rest; rest &= rest - 1, slots += message->pitch)
-        for (uint32_t left = dropped; left; left &= left - 1)
-            memset(slots + (size_t)__builtin_ctz(left) * message->slot_size, 0, message->slot_size);
-}
-
 bool emu_guard_retry(struct emu_thread *thread, const struct message *message,
                      const struct channels *channels, uint32_t enabled, bool *observed)
 {
     bool is_scalar = message->is_block || channels->unmasked;
     uint32_t left = enabled;
+    struct salvage salvage = {thread, message, channels, observed, {0}};
+    if (emu_salvage_widened_load(&salvage, enabled))
+        return true;
     do {
         if (thread->fault->kind != EMU_FAULT_ACCESS ||
             !emu_guard_forgives(thread, thread->next[-1].offset))
             return false;
+        emu_salvage_channel(&salvage, is_scalar ? 0 : thread->fault->lane - channels->first);
         left = is_scalar ? 0 : left & ~(1U << (thread->fault->lane - channels->first));
     } while (left && !emu_message_access(thread, message, channels, left, observed));
     /* Only now, since the result may lie over the addresses. */
-    clear_result(thread, message, message->is_block ? 1 : enabled & ~left);
+    emu_salvage_deliver(&salvage, message->is_block ? 1 : enabled & ~left);
     return true;
 }

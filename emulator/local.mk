@@ -27,6 +27,7 @@ libemulator_a_SOURCES = \
 	emulator/plan-instruction.c \
 	emulator/program.c emulator/program.h \
 	emulator/registers.h \
+	emulator/salvage.c emulator/salvage.h \
 	emulator/send.c \
 	emulator/snapshot.c \
 	emulator/step.h \

@@ -1,0 +1,30 @@
+/* Accesses that begin inside their memory and end outside it. IGC joins neighbouring accesses into
+ * one, so the part that is inside may be what a correct line asked for. */
+#ifndef EMULATOR_SALVAGE_H
+#define EMULATOR_SALVAGE_H
+
+#include "emulator/thread.h"
+
+/* Eight components of 8 bytes for each lane. No block is larger. */
+#define MAX_RESULT_SIZE (8 * 8 * EMU_MAX_LANES)
+
+/* A message that has faulted. */
+struct salvage {
+    struct emu_thread *thread;
+    const struct message *message;
+    const struct channels *channels;
+    bool *observed;
+    /* What was loaded, laid out as the result is. It begins as zeros. */
+    uint8_t loaded[MAX_RESULT_SIZE];
+};
+
+/* IGC rounds a load that all lanes share up to a power of two, whatever lies behind the data. If
+ * the message may be such a load, this completes it with zeros and returns true. */
+bool emu_salvage_widened_load(struct salvage *salvage, uint32_t enabled);
+
+/* Stores, or loads and keeps, those of the channel's bytes that are inside. */
+void emu_salvage_channel(struct salvage *salvage, unsigned channel);
+/* Writes these channels' results. */
+void emu_salvage_deliver(const struct salvage *salvage, uint32_t channels);
+
+#endif
