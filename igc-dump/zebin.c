@@ -111,19 +111,19 @@ bool zebin_is_data(const struct elf_section *section)
 }
 
 static bool apply(const struct elf_relocation *relocation, uint64_t address, uint8_t *bytes,
-                  size_t size, struct error *error)
+                  const struct elf_section *section, struct error *error)
 {
     if (relocation->type < RELOCATE_ADDRESS || relocation->type > RELOCATE_HIGH_HALF)
         return error_set(error, "a relocation has the unknown type %u", relocation->type);
     size_t width = relocation->type == RELOCATE_ADDRESS ? 8 : 4;
-    struct cursor place = cursor_make(bytes, size);
+    struct cursor place = cursor_make(bytes, section->size);
     cursor_seek(&place, relocation->offset);
     uint64_t in_place = cursor_uint(&place, width);
     if (place.failed)
         return error_set(error, "a relocation is outside its section");
     address += (uint64_t)relocation->addend;
     /* A pointer in data holds its distance from the symbol; an instruction holds a filler. */
-    if (!relocation->has_addend && relocation->type == RELOCATE_ADDRESS)
+    if (!relocation->has_addend && relocation->type == RELOCATE_ADDRESS && zebin_is_data(section))
         address += in_place;
     if (relocation->type == RELOCATE_HIGH_HALF)
         address >>= 32;
@@ -142,8 +142,7 @@ bool zebin_relocate(const struct zebin *zebin, const struct elf_section *section
         if (symbol->section >= zebin->elf->sections.count || !addresses[symbol->section])
             return error_set(error, "%s needs the address of %s, which is not loaded",
                              section->name, symbol->name);
-        if (!apply(relocation, addresses[symbol->section] + symbol->value, bytes, section->size,
-                   error))
+        if (!apply(relocation, addresses[symbol->section] + symbol->value, bytes, section, error))
             return error_context(error, "%s", section->name);
     }
     return true;

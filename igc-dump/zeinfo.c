@@ -147,6 +147,26 @@ static enum zeinfo_argument_kind kind_of_space(const char *space)
     return ZEINFO_ARGUMENT_VALUE;
 }
 
+/* -1 if there is none. */
+static int surface_index(struct reader *reader, const yaml_node_t *node)
+{
+    uint32_t surface = number(reader, node, "bti_value");
+    if (surface >= ZEINFO_MAX_SURFACES)
+        complain(reader, node, "bti_value", "is too large");
+    return member(reader, node, "bti_value") && !reader->failed ? (int)surface : -1;
+}
+
+static void read_segment(struct reader *reader, const yaml_node_t *node,
+                         struct zeinfo_kernel *kernel, struct zeinfo_field *field)
+{
+    field->kind = says(reader, node, "addrmode", "bindless") ? ZEINFO_FIELD_SEGMENT_STATE
+                                                             : ZEINFO_FIELD_SEGMENT_ADDRESS;
+    field->segment =
+        says(reader, node, "arg_type", "const_base") ? ZEINFO_CONSTANTS : ZEINFO_VARIABLES;
+    if (member(reader, node, "bti_value"))
+        kernel->segment_surfaces[field->segment] = surface_index(reader, node);
+}
+
 static void read_field(struct reader *reader, const yaml_node_t *node, struct zeinfo_kernel *kernel)
 {
     struct zeinfo_field field = {
@@ -157,6 +177,9 @@ static void read_field(struct reader *reader, const yaml_node_t *node, struct ze
         .source_offset = number(reader, node, "source_offset"),
         .alignment = number(reader, node, "slm_alignment"),
     };
+    if (says(reader, node, "arg_type", "const_base") ||
+        says(reader, node, "arg_type", "global_base"))
+        read_segment(reader, node, kernel, &field);
     bool is_pointer = says(reader, node, "arg_type", "arg_bypointer");
     if (is_pointer ||
         (field.kind >= ZEINFO_FIELD_VALUE && field.kind <= ZEINFO_FIELD_SURFACE_OFFSET)) {
@@ -239,11 +262,8 @@ static void read_surface(struct reader *reader, const yaml_node_t *node,
                          struct zeinfo_kernel *kernel)
 {
     struct zeinfo_argument *argument = argument_at(reader, kernel, node, "arg_index");
-    uint32_t surface = number(reader, node, "bti_value");
-    if (surface >= ZEINFO_MAX_SURFACES)
-        complain(reader, node, "bti_value", "is too large");
-    else if (argument)
-        argument->surface = (int)surface;
+    if (argument)
+        argument->surface = surface_index(reader, node);
 }
 
 static void read_kernel(struct reader *reader, const yaml_node_t *entry, struct zeinfo *info)
@@ -255,6 +275,7 @@ static void read_kernel(struct reader *reader, const yaml_node_t *entry, struct 
     if (!kernel)
         return;
     kernel->name = name;
+    kernel->segment_surfaces[ZEINFO_CONSTANTS] = kernel->segment_surfaces[ZEINFO_VARIABLES] = -1;
     kernel->invalid_reason =
         copy_text(reader, member(reader, entry, "user_attributes"), "invalid_kernel");
     read_environment(reader, member(reader, entry, "execution_env"), kernel);

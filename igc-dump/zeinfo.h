@@ -32,6 +32,13 @@ struct zeinfo_argument {
     int surface;
 };
 
+/* The two blocks of program-scope data. */
+enum zeinfo_segment {
+    ZEINFO_CONSTANTS,
+    ZEINFO_VARIABLES,
+    ZEINFO_SEGMENT_COUNT,
+};
+
 enum zeinfo_field_kind {
     ZEINFO_FIELD_UNKNOWN,
     /* These belong to an argument. */
@@ -41,6 +48,9 @@ enum zeinfo_field_kind {
     /* Where the state of a bindless surface is. */
     ZEINFO_FIELD_SURFACE_STATE,
     ZEINFO_FIELD_SURFACE_OFFSET,
+    /* These belong to a segment. */
+    ZEINFO_FIELD_SEGMENT_ADDRESS,
+    ZEINFO_FIELD_SEGMENT_STATE,
     /* These belong to the launch. */
     ZEINFO_FIELD_DIMENSIONS,
     ZEINFO_FIELD_GLOBAL_OFFSET,
@@ -60,6 +70,7 @@ struct zeinfo_field {
     uint32_t offset, size;
     /* A valid index, for the kinds that belong to an argument. */
     uint32_t argument;
+    enum zeinfo_segment segment;
     /* Where in the argument a value's bytes begin. */
     uint32_t source_offset;
     /* Of local memory. */
@@ -85,6 +96,8 @@ struct zeinfo_kernel {
     uint32_t fields_load_offset;
     /* Bytes of local ids in a thread's payload. */
     uint32_t local_ids_size;
+    /* Binding table indices, or -1. */
+    int segment_surfaces[ZEINFO_SEGMENT_COUNT];
     ARRAY(struct zeinfo_argument) arguments;
     ARRAY(struct zeinfo_field) fields;
 };

@@ -169,6 +169,9 @@ static bool add_source(struct job *job, const char *source, const char *dump_fol
     if (!strpbrk(origin.path, "\"\\"))
         buffer_printf(&job->options, " -s \"%s\"", origin.path);
     struct buffer marked = {0};
+    /* The compiler defines this for the real GPU. */
+    if (strstr(source, "__IMAGE_SUPPORT__"))
+        buffer_puts(&marked, "#undef __IMAGE_SUPPORT__\n#line 1\n");
     source_origin_mark(source, &origin, &marked);
     bool ok = add_input(job, "input.cl", &marked);
     buffer_deinit(&marked);
@@ -269,6 +272,10 @@ static bool compile(struct job *job, const struct code *input, enum code_form fo
         add_argument(job, input->form == CODE_SPIRV ? "-spirv_input" : "-llvm_input");
     add_pair(job, "-device", icd_gpu()->name);
     add_pair(job, "-options", buffer_text(&job->options));
+    /* Without these, IGC 1's own header is not valid OpenCL C 3.0 for a GPU that has no images. */
+    if (strstr(buffer_text(&job->options), "-cl-std=CL3"))
+        add_pair(job, "-internal_options",
+                 "-cl-ext=+__opencl_c_images,+__opencl_c_read_write_images");
     add_pair(job, "-out_dir", job->scratch);
     add_pair(job, "-output", "output");
     /* Not -q, which hides the errors of IGC's back end too. */

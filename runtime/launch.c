@@ -83,9 +83,9 @@ static bool place_local_arguments(struct launch *launch, struct error *error)
     return true;
 }
 
-static void bind(struct launch *launch, struct emu_surface *surfaces, size_t argument, size_t index)
+static void bind(struct launch *launch, struct emu_surface *surfaces, struct launch_argument *bound,
+                 size_t index)
 {
-    struct launch_argument *bound = &launch->arguments[argument];
     bound->surface = (unsigned)index;
     surfaces[index] = (struct emu_surface){bound->address, bound->size};
     if (index >= launch->setup.surface_count)
@@ -103,10 +103,21 @@ static bool bind_surfaces(struct launch *launch, struct error *error)
     launch->setup.surfaces = surfaces;
     for (size_t i = 0; i < info->arguments.count; i++)
         if (info->arguments.items[i].surface >= 0)
-            bind(launch, surfaces, i, (size_t)info->arguments.items[i].surface);
-    for (size_t i = 0; i < info->fields.count; i++)
-        if (info->fields.items[i].kind == ZEINFO_FIELD_SURFACE_STATE)
-            bind(launch, surfaces, info->fields.items[i].argument, launch->setup.surface_count);
+            bind(launch, surfaces, &launch->arguments[i], (size_t)info->arguments.items[i].surface);
+    for (size_t i = 0; i < ZEINFO_SEGMENT_COUNT; i++) {
+        const struct emu_surface *segment = &launch->kernel->segments[i];
+        launch->segments[i] = (struct launch_argument){segment->address, segment->size, NULL, 0};
+        if (info->segment_surfaces[i] >= 0)
+            bind(launch, surfaces, &launch->segments[i], (size_t)info->segment_surfaces[i]);
+    }
+    for (size_t i = 0; i < info->fields.count; i++) {
+        const struct zeinfo_field *field = &info->fields.items[i];
+        size_t next = launch->setup.surface_count;
+        if (field->kind == ZEINFO_FIELD_SURFACE_STATE)
+            bind(launch, surfaces, &launch->arguments[field->argument], next);
+        if (field->kind == ZEINFO_FIELD_SEGMENT_STATE)
+            bind(launch, surfaces, &launch->segments[field->segment], next);
+    }
     return true;
 }
 

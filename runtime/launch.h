@@ -38,6 +38,8 @@ struct loaded_kernel {
     /* As in struct zebin_kernel. */
     bool loads_fields;
     bool calls_printf;
+    /* Its module's program-scope data, by enum zeinfo_segment. */
+    const struct emu_surface *segments;
 };
 
 struct launch_argument {
@@ -71,6 +73,7 @@ struct launch {
     uint8_t *payloads;
     size_t payload_size;
     uint8_t *printf_buffer;
+    struct launch_argument segments[ZEINFO_SEGMENT_COUNT];
     struct arena arena;
 };
 

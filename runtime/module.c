@@ -21,6 +21,7 @@ struct module {
     const char *dump_folder;
     /* By section: where data is, and where code is for the kernel that is being loaded. */
     uint64_t *addresses;
+    struct emu_surface segments[ZEINFO_SEGMENT_COUNT];
     struct kernel_slot *slots;
     struct arena arena;
 };
@@ -43,20 +44,47 @@ void machine_deinit(struct machine *machine)
     free(machine->unloaded.items);
 }
 
+/* Puts one or two sections in one allocation. Either may be NULL. */
+static bool load_sections(struct module *module, const struct elf_section *first,
+                          const struct elf_section *second, struct emu_surface *loaded,
+                          struct error *error)
+{
+    const struct elf_section *parts[] = {first, second};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i] && parts[i]->size > UINT32_MAX)
+            return error_set(error, "section %s is larger than 4 GiB", parts[i]->name);
+    /* Code may read a small constant as part of a wider block. */
+    loaded->size = ((first ? first->size : 0) + (second ? second->size : 0) + 63) / 64 * 64;
+    if (loaded->size == 0)
+        return true;
+    uint64_t address = loaded->address = heap_allocate(module->heap, loaded->size, error);
+    for (size_t i = 0; address && i < COUNT_OF(parts); i++) {
+        if (!parts[i])
+            continue;
+        module->addresses[parts[i] - module->zebin->elf->sections.items] = address;
+        if (parts[i]->data)
+            memcpy(heap_bytes(module->heap, address), parts[i]->data, parts[i]->size);
+        address += parts[i]->size;
+    }
+    return address != 0;
+}
+
 static bool load_data(struct module *module, struct error *error)
 {
+    /* Code that is given a segment's address expects its zeros right after its other data. */
+    static const char *const names[ZEINFO_SEGMENT_COUNT][2] = {
+        [ZEINFO_CONSTANTS] = {".data.const", ".bss.const"},
+        [ZEINFO_VARIABLES] = {".data.global", ".bss.global"},
+    };
     const struct elf_file *elf = module->zebin->elf;
-    for (size_t i = 0; i < elf->sections.count; i++) {
-        const struct elf_section *section = &elf->sections.items[i];
-        if (!zebin_is_data(section) || section->size == 0)
-            continue;
-        /* Code may read a small constant as part of a wider block. */
-        module->addresses[i] = heap_allocate(module->heap, (section->size + 63) / 64 * 64, error);
-        if (!module->addresses[i])
+    for (size_t i = 0; i < ZEINFO_SEGMENT_COUNT; i++)
+        if (!load_sections(module, elf_file_section(elf, names[i][0]),
+                           elf_file_section(elf, names[i][1]), &module->segments[i], error))
             return false;
-        if (section->data)
-            memcpy(heap_bytes(module->heap, module->addresses[i]), section->data, section->size);
-    }
+    for (size_t i = 0; i < elf->sections.count; i++)
+        if (zebin_is_data(&elf->sections.items[i]) && !module->addresses[i] &&
+            !load_sections(module, &elf->sections.items[i], NULL, &(struct emu_surface){0}, error))
+            return false;
     for (size_t i = 0; i < elf->sections.count; i++)
         if (module->addresses[i] &&
             !zebin_relocate(module->zebin, &elf->sections.items[i], 0, module->addresses,
@@ -185,6 +213,7 @@ static bool load_kernel(struct module *module, const struct zebin_kernel *kernel
         .info = kernel->info,
         .entry = kernel->entry,
         .loads_fields = kernel->loads_fields,
+        .segments = module->segments,
         .calls_printf = calls_printf(module->zebin, kernel->info),
     };
     struct buffer code = {0};

@@ -26,7 +26,6 @@ struct implicit_arguments {
 
 #define IMPLICIT_TABLE_OFFSET 128
 #define MAX_BLOCK_SIZE 512
-#define SURFACE_STATE_SIZE 64
 
 static size_t round_up(size_t size, size_t unit)
 {
@@ -74,7 +73,14 @@ static bool put_field(const struct launch *launch, const struct zeinfo_field *fi
         return true;
     case ZEINFO_FIELD_SURFACE_STATE:
         put_number(place, field->size,
-                   (uint64_t)launch->arguments[field->argument].surface * SURFACE_STATE_SIZE);
+                   (uint64_t)launch->arguments[field->argument].surface * EMU_SURFACE_STATE_SIZE);
+        return true;
+    case ZEINFO_FIELD_SEGMENT_ADDRESS:
+        put_number(place, field->size, launch->segments[field->segment].address);
+        return true;
+    case ZEINFO_FIELD_SEGMENT_STATE:
+        put_number(place, field->size,
+                   (uint64_t)launch->segments[field->segment].surface * EMU_SURFACE_STATE_SIZE);
         return true;
     case ZEINFO_FIELD_SURFACE_OFFSET:
         /* Zero: a surface begins right at its argument. */
