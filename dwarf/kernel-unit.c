@@ -79,7 +79,7 @@ static bool next_unit(struct cursor *units, struct elf_section *info)
 }
 
 /* Units are in the order of the code sections. Where a kernel has none, names must tell. */
-static bool select_unit(struct elf_file *elf, const char *kernel, struct error *error)
+bool kernel_unit_select(struct elf_file *elf, const char *kernel, struct error *error)
 {
     struct elf_section *info = elf_file_section(elf, ".debug_info");
     size_t kernel_count = 0, unit_count = 0, position = position_of(elf, kernel, &kernel_count);
@@ -108,7 +108,7 @@ static bool select_unit(struct elf_file *elf, const char *kernel, struct error *
 struct elf_file *kernel_unit_read(const struct dump_variant *variant, struct error *error)
 {
     struct elf_file *elf = dump_read_elf(&variant->files[DUMP_ELF], error);
-    if (!elf || select_unit(elf, variant->name, error))
+    if (!elf || kernel_unit_select(elf, variant->name, error))
         return elf;
     error_format_context(error, "%s", variant->files[DUMP_ELF].path);
     elf_file_destroy(elf);

@@ -9,6 +9,9 @@
  * Errors start with the path. */
 struct elf_file *kernel_unit_read(const struct dump_variant *variant, struct error *error);
 
+/* The same for a file that is already read and relocated. Errors do not name it. */
+bool kernel_unit_select(struct elf_file *elf, const char *kernel, struct error *error);
+
 /* The name that an ELF file's DWARF gives its kernel, in `arena`; null if it gives none. */
 const char *kernel_unit_name(const struct elf_file *elf, struct arena *arena);
 

@@ -24,6 +24,7 @@ libmodel_a_SOURCES = \
 	dwarf/oneapi-dialect.h \
 	dwarf/oneapi-frames.c dwarf/oneapi-frames.h \
 	dwarf/oneapi-locations.c dwarf/oneapi-locations.h \
+	dwarf/oneapi-repair.c dwarf/oneapi-repair.h \
 	dwarf/place.h \
 	dwarf/repair.c dwarf/repair.h \
 	dwarf/type-writer.c dwarf/type-writer.h

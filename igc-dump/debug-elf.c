@@ -41,13 +41,18 @@ bool debug_elf_is_from_igc(const struct elf_file *file)
            memmem(abbreviations->data, abbreviations->size, simd_width, sizeof simd_width);
 }
 
+bool debug_elf_is_code(const struct elf_section *section)
+{
+    return text_starts_with(section->name, ".text") && section->size &&
+           !text_ends_with(section->name, DUMMY_KERNEL_NAME);
+}
+
 const struct elf_section *debug_elf_code(const struct elf_file *file)
 {
     const struct elf_section *code = NULL;
     for (size_t i = 0; i < file->sections.count; i++) {
         const struct elf_section *section = &file->sections.items[i];
-        if (!text_starts_with(section->name, ".text") || section->size == 0 ||
-            text_ends_with(section->name, DUMMY_KERNEL_NAME))
+        if (!debug_elf_is_code(section))
             continue;
         if (code)
             return NULL;

@@ -10,6 +10,9 @@ bool debug_elf_may_be_from_igc(uint16_t type, uint16_t machine);
 /* Whether IGC wrote this file, and put DWARF in it. */
 bool debug_elf_is_from_igc(const struct elf_file *file);
 
+/* Whether the section holds the code of a kernel other than the dummy one. */
+bool debug_elf_is_code(const struct elf_section *section);
+
 /* The section with the kernel's code; null unless there is exactly one, the dummy kernel aside. */
 const struct elf_section *debug_elf_code(const struct elf_file *file);
 

@@ -4,13 +4,17 @@
  * lexical block, which would hide its function's name, is left out. */
 #include "jit-reader/symbols.h"
 
+#include <elf.h>
 #include <stdlib.h>
 
 #include "base/text.h"
 #include "dwarf/die-tree.h"
+#include "dwarf/kernel-unit.h"
 #include "dwarf/model-build.h"
+#include "dwarf/oneapi-dialect.h"
 #include "igc-dump/debug-elf.h"
-#include "jit-reader/gdb-version.h"
+#include "jit-reader/gdb-traits.h"
+#include "jit-reader/unwind.h"
 
 struct emitter {
     struct gdb_symbol_callbacks *gdb;
@@ -60,7 +64,6 @@ static void emit_lines(struct emitter *emitter, const struct model_file *file,
 static void emit_model(struct emitter *emitter)
 {
     struct gdb_symbol_callbacks *gdb = emitter->gdb;
-    emitter->object = gdb->object_open(gdb);
     for (size_t i = 0; i < emitter->model->function_count; i++) {
         const struct model_scope *function = emitter->model->functions[i];
         emitter->symtab =
@@ -70,32 +73,105 @@ static void emit_model(struct emitter *emitter)
             emit_lines(emitter, function->file, function->ranges[0]);
         gdb->symtab_close(gdb, emitter->symtab);
     }
-    gdb->object_close(gdb, emitter->object);
 }
 
-static bool read_kernel(struct gdb_symbol_callbacks *gdb, struct elf_file *elf, struct error *error)
+struct kernel {
+    struct model *model;
+    uint64_t address;
+};
+
+struct kernels {
+    ARRAY(struct kernel) all;
+};
+
+static struct model *build_model(struct elf_file *elf, const struct elf_section *code,
+                                 struct error *error)
 {
-    const struct elf_section *code = debug_elf_code(elf);
-    if (!code || code->size > UINT32_MAX)
-        return error_set(error, "it does not hold exactly one kernel");
     const char *name = debug_elf_kernel_name(code);
-    struct model_sources sources = {
-        .name = name ? name : "kernel", .code_size = code->size, .elf = elf};
-    if (!debug_elf_relocate(elf, error) || !die_tree_isolate_library(error))
-        return false;
-    struct model *model = model_build(&sources, error);
-    if (!model)
-        return false;
-    struct emitter emitter = {.gdb = gdb, .model = model, .load_address = code->address};
-    bool takes_lines = gdb_takes_line_tables();
-    if (takes_lines)
-        emitter.lines = calloc(model->line_count + 1, sizeof *emitter.lines);
-    bool ok = !takes_lines || emitter.lines || error_no_memory(error);
-    if (ok)
+    struct model_sources sources = {.name = name ? name : "kernel", .code_size = code->size};
+    struct elf_section *units = elf_file_section(elf, ".debug_info");
+    if (!units || !debug_elf_is_from_igc(elf))
+        return model_build(&sources, error);
+    const struct elf_section all = *units;
+    sources.elf = elf;
+    struct model *model =
+        kernel_unit_select(elf, sources.name, error) ? model_build(&sources, error) : NULL;
+    *units = all;
+    return model;
+}
+
+static bool build_kernels(struct elf_file *elf, struct kernels *kernels, struct error *error)
+{
+    uint64_t next_address = 0;
+    for (size_t i = 0; i < elf->sections.count; i++) {
+        const struct elf_section *code = &elf->sections.items[i];
+        if (!debug_elf_is_code(code))
+            continue;
+        if (!code->data || code->size > UINT32_MAX || code->address > UINT64_MAX - code->size)
+            return error_set(error, "the size of %s is impossible", code->name);
+        struct kernel *kernel = ARRAY_PUSH(NULL, &kernels->all);
+        if (!kernel)
+            return error_no_memory(error);
+        kernel->address = code->address ? code->address : next_address;
+        next_address = kernel->address + code->size;
+        if (!(kernel->model = build_model(elf, code, error)))
+            return false;
+    }
+    return kernels->all.count || error_set(error, "it holds no kernel");
+}
+
+static void emit_kernels(struct gdb_symbol_callbacks *gdb, const struct kernels *kernels,
+                         bool takes_lines)
+{
+    struct emitter emitter = {.gdb = gdb, .object = gdb->object_open(gdb)};
+    for (size_t i = 0; i < kernels->all.count; i++) {
+        emitter.model = kernels->all.items[i].model;
+        emitter.load_address = kernels->all.items[i].address;
+        emitter.lines =
+            takes_lines ? calloc(emitter.model->line_count + 1, sizeof *emitter.lines) : NULL;
         emit_model(&emitter);
-    free(emitter.lines);
-    model_destroy(model);
-    return ok;
+        free(emitter.lines);
+    }
+    gdb->object_close(gdb, emitter.object);
+}
+
+static void read_kernels(struct gdb_symbol_callbacks *gdb, struct elf_file *elf, bool takes_lines)
+{
+    struct kernels kernels = {0};
+    struct error error;
+    if (debug_elf_relocate(elf, &error) && die_tree_isolate_library(&error) &&
+        build_kernels(elf, &kernels, &error)) {
+        emit_kernels(gdb, &kernels, takes_lines);
+    } else {
+        fputs("igcdbg: cannot read a registered IGC ELF: ", stderr);
+        text_print(stderr, error.message);
+        fputc('\n', stderr);
+    }
+    for (size_t i = 0; i < kernels.all.count; i++)
+        model_destroy(kernels.all.items[i].model);
+    free(kernels.all.items);
+}
+
+static struct gdb_traits own_traits(void)
+{
+    static struct gdb_traits traits;
+    static bool is_known;
+    if (!is_known)
+        traits = gdb_traits_of("/proc/self/exe");
+    is_known = true;
+    return traits;
+}
+
+/* Returns whether GDB is to keep away from the file. */
+static bool take_file(struct gdb_symbol_callbacks *gdb, struct elf_file *elf)
+{
+    struct gdb_traits traits = own_traits();
+    /* In a GPU inferior, a reader's object crashes gdb-oneapi, as does a file that claims to be
+     * x86-64's. It reads a GPU's own file itself, with the variables. */
+    if (traits.knows_intel_gpus && !unwind_is_in_host(gdb->target_read))
+        return elf->machine == EM_X86_64;
+    read_kernels(gdb, elf, traits.takes_line_tables);
+    return true;
 }
 
 enum gdb_status symbols_read(struct gdb_reader_funcs *self, struct gdb_symbol_callbacks *gdb,
@@ -104,13 +180,8 @@ enum gdb_status symbols_read(struct gdb_reader_funcs *self, struct gdb_symbol_ca
     (void)self;
     struct error error;
     struct elf_file *elf = size > 0 ? elf_file_parse(memory, size, &error) : NULL;
-    bool is_ours = elf && debug_elf_is_from_igc(elf);
-    bool ok = is_ours && read_kernel(gdb, elf, &error);
-    if (is_ours && !ok) {
-        fputs("igcdbg: cannot read a registered IGC ELF: ", stderr);
-        text_print(stderr, error.message);
-        fputc('\n', stderr);
-    }
+    bool is_taken = elf && (elf->machine == ONEAPI_MACHINE || debug_elf_is_from_igc(elf)) &&
+                    take_file(gdb, elf);
     elf_file_destroy(elf);
-    return ok ? GDB_SUCCESS : GDB_FAIL;
+    return is_taken ? GDB_SUCCESS : GDB_FAIL;
 }
