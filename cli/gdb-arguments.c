@@ -7,6 +7,8 @@ enum {
     OPTION_DEVICE = 256,
     OPTION_GDB,
     OPTION_OPTIMIZED,
+    OPTION_DUMP_FOLDER,
+    OPTION_UNREPAIRED,
     OPTION_HELP,
     OPTION_ARGS,
     OPTION_PROGRAM,
@@ -20,6 +22,8 @@ static const struct option options[] = {
     {"device", required_argument, NULL, OPTION_DEVICE},
     {"gdb", required_argument, NULL, OPTION_GDB},
     {"optimized", no_argument, NULL, OPTION_OPTIMIZED},
+    {"dump-dir", required_argument, NULL, OPTION_DUMP_FOLDER},
+    {"unrepaired", no_argument, NULL, OPTION_UNREPAIRED},
     {"help", no_argument, NULL, OPTION_HELP},
     {"args", no_argument, NULL, OPTION_ARGS},
     {"e", required_argument, NULL, OPTION_PROGRAM},
@@ -91,6 +95,12 @@ bool gdb_arguments_parse(int argc, char **argv, struct arena *arena, struct gdb_
             break;
         case OPTION_OPTIMIZED:
             parsed->optimized = true;
+            break;
+        case OPTION_DUMP_FOLDER:
+            parsed->dump_folder = optarg;
+            break;
+        case OPTION_UNREPAIRED:
+            parsed->unrepaired = true;
             break;
         case OPTION_HELP:
             parsed->help = true;

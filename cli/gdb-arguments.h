@@ -5,8 +5,8 @@
 #include "base/array.h"
 
 struct gdb_arguments {
-    const char *device, *gdb;
-    bool optimized, help;
+    const char *device, *gdb, *dump_folder;
+    bool optimized, unrepaired, help;
     /* NULL if none was named. */
     const char *program;
     /* What followed the program after --args. */

@@ -15,7 +15,9 @@
 #include "cli/command.h"
 #include "cli/gdb-arguments.h"
 #include "gdb-stub/host-program.h"
+#include "gdb-stub/oneapi.h"
 #include "gdb-stub/stub.h"
+#include "jit-reader/gdb-traits.h"
 
 static const char help[] =
     "Usage: igcdbg gdb [OPTIONS] [GDB's options] PROGRAM\n"
@@ -23,6 +25,8 @@ static const char help[] =
     "Debug the GPU kernels of a program in GDB. They run on the emulated GPU.\n\n"
     "  --device NAME   the GPU to emulate (default: pvc)\n"
     "  --gdb PROGRAM   the GDB to start (default: gdb)\n"
+    "  --dump-dir DIR  keep IGC's dumps there\n"
+    "  --unrepaired    give gdb-oneapi IGC's own debug information, as a GPU does\n"
     "  --optimized     leave the optimisers and the debug settings as the program has them\n\n"
     "Examples:\n"
     "  igcdbg gdb python            then 'break sum.py:8' and 'run sum.py'\n"
@@ -104,9 +108,7 @@ static bool start_gdb(struct launcher *launcher, struct error *error)
 {
     struct arena *arena = &launcher->arena;
     const struct gdb_arguments *given = &launcher->arguments;
-    const char *ours[] = {
-        given->gdb,
-        "-q",
+    const char *for_stock[] = {
         "-iex",
         arena_printf(arena, "set $igcdbg_process = %d, $igcdbg_folder = %d", (int)getpid(),
                      launcher->folder_descriptor),
@@ -114,17 +116,31 @@ static bool start_gdb(struct launcher *launcher, struct error *error)
         launcher->command_file,
         "-iex",
         arena_printf(arena, "jit-reader-load %s", launcher->reader),
-        "-ex",
-        arena_printf(arena, "target extended-remote %s", launcher->address.sun_path),
     };
+    /* A GPU inferior must have no executable, so the stand-in only brings in the arguments. */
+    const char *for_oneapi[] = {
+        "-iex", "set breakpoint pending on",
+        "-iex", "set may-call-functions off",
+        "-iex", "set print thread-events off",
+        "-ex",  "pipe with confirm off -- file | cat >/dev/null",
+    };
+    const char *connect =
+        arena_printf(arena, "target extended-remote %s", launcher->address.sun_path);
     size_t rest = 0;
     while (given->program_arguments[rest])
         rest++;
-    const char **words =
-        arena_alloc(arena, COUNT_OF(ours) + given->options.count + rest + 3, sizeof *words);
+    const char **words = arena_alloc(
+        arena, COUNT_OF(for_stock) + COUNT_OF(for_oneapi) + given->options.count + rest + 7,
+        sizeof *words);
     if (arena->failed)
         return error_no_memory(error);
-    const char **end = mempcpy(words, ours, sizeof ours);
+    const char **end = words;
+    *end++ = given->gdb;
+    *end++ = "-q";
+    end = launcher->stub.dialect == STUB_STOCK ? mempcpy(end, for_stock, sizeof for_stock)
+                                               : mempcpy(end, for_oneapi, sizeof for_oneapi);
+    *end++ = "-ex";
+    *end++ = connect;
     for (size_t i = 0; i < given->options.count; i++)
         *end++ = given->options.items[i];
     *end++ = "--args";
@@ -158,10 +174,41 @@ static int serve_gdb(struct launcher *launcher)
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
+/* Asking takes a start of GDB, so the default one is taken to be stock. */
+static bool choose_dialect(struct launcher *launcher, const struct gpu *gpu, struct error *error)
+{
+    const struct gdb_arguments *given = &launcher->arguments;
+    bool is_oneapi = (given->unrepaired || strcmp(given->gdb, "gdb") != 0) &&
+                     gdb_traits_of(given->gdb).knows_intel_gpus;
+    if (is_oneapi && oneapi_knows(gpu))
+        launcher->stub.dialect = given->unrepaired ? STUB_ONEAPI_UNREPAIRED : STUB_ONEAPI;
+    else if (given->unrepaired && is_oneapi)
+        return error_set(error, "--unrepaired needs a device that gdb-oneapi knows, not %s",
+                         gpu->name);
+    else if (given->unrepaired)
+        return error_set(error, "--unrepaired needs --gdb gdb-oneapi; %s is not that", given->gdb);
+    else if (is_oneapi)
+        command_complain("gdb-oneapi does not know %s, so it is used as a stock GDB", gpu->name);
+    return true;
+}
+
+/* As on a GPU, igcdbg-repair finds the dumps by IGC's variable. */
+static bool keep_dumps(struct launcher *launcher, struct error *error)
+{
+    const char **folder = &launcher->stub.server.dump_folder;
+    *folder = launcher->arguments.dump_folder;
+    if (launcher->stub.dialect != STUB_ONEAPI_UNREPAIRED)
+        return true;
+    if (!*folder)
+        *folder = arena_printf(&launcher->arena, "%s/.dumps", launcher->folder);
+    return (*folder && setenv("IGC_DumpToCustomDir", *folder, true) == 0) || error_no_memory(error);
+}
+
 static bool prepare(struct launcher *launcher, struct error *error)
 {
     const struct gdb_arguments *given = &launcher->arguments;
-    if (!gpu_find(given->device, error) || !find_plugins(launcher, error))
+    const struct gpu *gpu = gpu_find(given->device, error);
+    if (!gpu || !find_plugins(launcher, error) || !choose_dialect(launcher, gpu, error))
         return false;
     launcher->stub.program = given->program;
     launcher->stub.server = (struct server_options){.device = given->device,
@@ -170,7 +217,7 @@ static bool prepare(struct launcher *launcher, struct error *error)
                                                     .full_debug_info = !given->optimized};
     catch_signals();
     return (launcher->folder = file_make_private_folder(error)) && write_files(launcher, error) &&
-           listen_for_gdb(launcher, error);
+           keep_dumps(launcher, error) && listen_for_gdb(launcher, error);
 }
 
 static void clean_up(struct launcher *launcher)

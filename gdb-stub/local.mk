@@ -16,6 +16,11 @@ libgdbstub_a_SOURCES = \
 	gdb-stub/launched.c gdb-stub/launched.h \
 	gdb-stub/machine-commands.h \
 	gdb-stub/monitor.c gdb-stub/monitor.h \
+	gdb-stub/oneapi.c gdb-stub/oneapi.h \
+	gdb-stub/oneapi-libraries.c \
+	gdb-stub/oneapi-memory.c \
+	gdb-stub/oneapi-registers.c \
+	gdb-stub/oneapi-resume.c \
 	gdb-stub/process.c gdb-stub/process.h \
 	gdb-stub/registers-command.c \
 	gdb-stub/resume.c gdb-stub/resume.h \

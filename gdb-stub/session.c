@@ -18,6 +18,18 @@ void session_put_thread(struct session *session, uint32_t thread)
     buffer_printf(&session->reply, "p%x.%x", (unsigned)session->process.pid, thread);
 }
 
+void session_send_document(struct session *session, const char *text, struct buffer *xml)
+{
+    uint64_t offset = packet_take_number(&text);
+    packet_take(&text, ",");
+    uint64_t size = packet_take_number(&text);
+    size_t left = offset < xml->size ? xml->size - offset : 0;
+    buffer_puts(&session->reply, xml->failed ? "E01" : left > size ? "m" : "l");
+    if (left && !xml->failed)
+        buffer_append(&session->reply, xml->data + offset, left > size ? size : left);
+    buffer_deinit(xml);
+}
+
 void session_report_stop(struct session *session, uint32_t thread, enum gdb_signal signal,
                          const char *reason)
 {

@@ -98,6 +98,8 @@ struct session {
 /* A thread id as GDB writes it, "pPID.TID". "Any" and "all" give 0. */
 uint32_t session_take_thread(const char **text);
 void session_put_thread(struct session *session, uint32_t thread);
+/* Answers a qXfer packet, whose "OFFSET,SIZE" is `text`, and frees the document. */
+void session_send_document(struct session *session, const char *text, struct buffer *xml);
 /* Makes the reply a stop of that thread. `reason` is "" or fields such as "swbreak:;". */
 void session_report_stop(struct session *session, uint32_t thread, enum gdb_signal signal,
                          const char *reason);

@@ -14,7 +14,7 @@ void stops_report(struct session *session, struct lane lane, enum gdb_signal sig
     session_report_stop(session, threads_id_for(&process->threads, lane), signal, reason);
 }
 
-void stops_report_fault(struct session *session, const struct emu_fault *fault)
+enum gdb_signal stops_note_fault(struct session *session, const struct emu_fault *fault)
 {
     static const enum gdb_signal signals[] = {
         [EMU_FAULT_INSTRUCTION] = GDB_SIGNAL_ILL,
@@ -27,9 +27,13 @@ void stops_report_fault(struct session *session, const struct emu_fault *fault)
     launch_describe_fault(execution->launch, execution->group_index, fault, &process->fault);
     connection_print(&session->connection, "igcdbg: %s\n", process->fault.message);
     process->execution->threads[fault->thread].reported = UINT32_MAX;
+    return (size_t)fault->kind < COUNT_OF(signals) ? signals[fault->kind] : GDB_SIGNAL_ABRT;
+}
+
+void stops_report_fault(struct session *session, const struct emu_fault *fault)
+{
     stops_report(session, (struct lane){fault->thread, fault->lane},
-                 (size_t)fault->kind < COUNT_OF(signals) ? signals[fault->kind] : GDB_SIGNAL_ABRT,
-                 "");
+                 stops_note_fault(session, fault), "");
 }
 
 /* GDB shows where the work item is afterwards, which may be another line. */

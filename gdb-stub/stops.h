@@ -8,6 +8,8 @@
 /* `reason` is as for session_report_stop. */
 void stops_report(struct session *session, struct lane lane, enum gdb_signal signal,
                   const char *reason);
+/* Tells the user of a fault and keeps it, but makes no reply. */
+enum gdb_signal stops_note_fault(struct session *session, const struct emu_fault *fault);
 void stops_report_fault(struct session *session, const struct emu_fault *fault);
 /* Reports a watchpoint's hit that GDB has not heard of; false if there is none. */
 bool stops_report_watch(struct session *session);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "gdb-stub/monitor.h"
+#include "gdb-stub/oneapi.h"
 #include "gdb-stub/process.h"
 #include "gdb-stub/resume.h"
 #include "gdb-stub/thread-packets.h"
@@ -200,13 +201,16 @@ void stub_serve(int descriptor, const struct stub_options *options)
 {
     struct session session = {
         .options = options, .program = options->program, .history_limit = HISTORY_DEFAULT_LIMIT};
+    struct oneapi oneapi = {.session = &session};
     struct buffer packet = {0};
     connection_init(&session.connection, descriptor);
     while (connection_receive(&session.connection, &packet)) {
         buffer_truncate(&session.reply, 0);
-        handle_packet(&session, buffer_text(&packet));
+        if (options->dialect == STUB_STOCK || !oneapi_handle_packet(&oneapi, buffer_text(&packet)))
+            handle_packet(&session, buffer_text(&packet));
         connection_send(&session.connection, &session.reply);
     }
+    oneapi_reset(&oneapi);
     process_kill(&session, "");
     connection_deinit(&session.connection);
     arena_deinit(&session.settings);

@@ -4,7 +4,15 @@
 
 #include "runtime/server.h"
 
+enum stub_dialect {
+    STUB_STOCK,
+    STUB_ONEAPI,
+    /* Kernels come with IGC's own debug information, as they do on a GPU. */
+    STUB_ONEAPI_UNREPAIRED,
+};
+
 struct stub_options {
+    enum stub_dialect dialect;
     struct server_options server;
     /* What "run" starts, unless GDB names something else; may be NULL. */
     const char *program;

@@ -51,18 +51,11 @@ static void write_document(struct session *session, struct buffer *xml)
 
 void thread_packet_document(struct session *session, const char *text)
 {
-    uint64_t offset = packet_take_number(&text);
-    packet_take(&text, ",");
-    uint64_t size = packet_take_number(&text);
     struct buffer xml = {0};
     session->reads_thread_names = true;
     threads_update_list(&session->process.threads, session->process.execution);
     write_document(session, &xml);
-    size_t left = offset < xml.size ? xml.size - offset : 0;
-    buffer_puts(&session->reply, xml.failed ? "E01" : left > size ? "m" : "l");
-    if (left && !xml.failed)
-        buffer_append(&session->reply, xml.data + offset, left > size ? size : left);
-    buffer_deinit(&xml);
+    session_send_document(session, text, &xml);
 }
 
 void thread_packet_list(struct session *session, const char *text)

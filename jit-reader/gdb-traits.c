@@ -22,9 +22,14 @@ static long major_version(const char *banner)
 
 static bool spawn_gdb(const char *program, int output, pid_t *child)
 {
-    char *const arguments[] = {
-        (char *)program, "-nx", "-batch", "-ex", "show version", "-ex",
-        "complete set architecture intelg", NULL};
+    char *const arguments[] = {(char *)program,
+                               "-nx",
+                               "-batch",
+                               "-ex",
+                               "show version",
+                               "-ex",
+                               "complete set architecture intelg",
+                               NULL};
     posix_spawn_file_actions_t actions;
     if (posix_spawn_file_actions_init(&actions) != 0)
         return false;
@@ -67,7 +72,7 @@ struct gdb_traits gdb_traits_of(const char *program)
     bool is_intels = strstr(answer, "set architecture intelgt");
     answer[strcspn(answer, "\n")] = '\0';
     long major = major_version(answer);
-    return (struct gdb_traits){
-        .takes_line_tables = !is_intels && major > 0 && major != 14 && major != 15,
-        .knows_intel_gpus = is_intels};
+    return (struct gdb_traits){.takes_line_tables =
+                                   !is_intels && major > 0 && major != 14 && major != 15,
+                               .knows_intel_gpus = is_intels};
 }

@@ -75,8 +75,8 @@ static bool scan_function(struct unwinder *unwinder)
     uint8_t code[CHUNK_SIZE];
     *scan = (struct frame_scan){0};
     /* A read fails as a whole if it runs past the end of the code. */
-    for (size_t size = CHUNK_SIZE; size >= INSTRUCTION_SIZE && scan->outcome == SCAN_UNFINISHED &&
-                                   scan->size < SCAN_LIMIT;) {
+    for (size_t size = CHUNK_SIZE;
+         size >= INSTRUCTION_SIZE && scan->outcome == SCAN_UNFINISHED && scan->size < SCAN_LIMIT;) {
         uint64_t address = unwinder->code_base + unwinder->ip + scan->size;
         if (unwinder->gdb->target_read(address, code, (int)size) == GDB_SUCCESS)
             frame_scan_code(scan, code, size);

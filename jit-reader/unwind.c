@@ -89,7 +89,8 @@ struct gdb_frame_id unwind_frame_id(struct gdb_reader_funcs *self, struct gdb_un
         return (struct gdb_frame_id){.code_address = last.gpu_identity};
     struct host_frame_record record;
     uint64_t first, stack;
-    if (!get_register(gdb, 0, &first) || !read_record(gdb, &record) || !get_register(gdb, HOST_REGISTER_STACK, &stack))
+    if (!get_register(gdb, 0, &first) || !read_record(gdb, &record) ||
+        !get_register(gdb, HOST_REGISTER_STACK, &stack))
         return (struct gdb_frame_id){0};
     return (struct gdb_frame_id){.code_address = record.function, .stack_address = stack + 8};
 }

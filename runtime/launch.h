@@ -28,6 +28,8 @@ struct loaded_kernel {
     const char *dump_folder;
     /* As compiled, before relocation. */
     const uint8_t *code;
+    /* As it runs. */
+    const uint8_t *loaded_code;
     size_t code_size;
     uint64_t address;
     const struct emu_device *device;

@@ -9,7 +9,7 @@
 
 struct kernel_slot {
     struct loaded_kernel kernel;
-    struct buffer code;
+    struct buffer code, loaded_code;
     struct emu_program *program;
 };
 
@@ -129,6 +129,7 @@ static void unload_kernel(struct machine *machine, struct kernel_slot *slot)
     emu_program_destroy(slot->program);
     ranges_give_back(&machine->code, slot->kernel.address);
     buffer_deinit(&slot->code);
+    buffer_deinit(&slot->loaded_code);
     *slot = (struct kernel_slot){0};
 }
 
@@ -223,7 +224,8 @@ static bool load_kernel(struct module *module, const struct zebin_kernel *kernel
     else if (relocate_code(module, kernel, shared, slot->kernel.address, code.data, error))
         slot->program =
             emu_program_create(machine->device, code.data, code.size, slot->kernel.address, error);
-    buffer_deinit(&code);
+    slot->loaded_code = code;
+    slot->kernel.loaded_code = code.data;
     slot->kernel.program = slot->program;
     return slot->program != NULL;
 }
