@@ -94,6 +94,8 @@ struct zeinfo_kernel {
     uint32_t spill_size;
     /* Where the prologue has loaded the local ids and goes on to the fields; 0 if there is none. */
     uint32_t fields_load_offset;
+    /* The first bytes of the fields, which arrive in a register of their own. */
+    uint32_t inline_size;
     /* Bytes of local ids in a thread's payload. */
     uint32_t local_ids_size;
     /* Binding table indices, or -1. */

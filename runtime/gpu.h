@@ -21,6 +21,8 @@ struct gpu {
     /* As in a zebin's notes. */
     uint32_t product_family, core_family;
     bool has_double;
+    /* r1 is kept for local ids even if the kernel wants none. */
+    bool always_has_local_ids;
     uint32_t max_group_size, max_group_threads, local_size;
     /* The sub-group sizes are the powers of two from this one to 32. */
     uint32_t min_simd_width;

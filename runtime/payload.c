@@ -170,6 +170,16 @@ static bool map_fields(struct launch *launch, size_t offset, struct error *error
     return emu_memory_map(launch->memory, region, error);
 }
 
+static bool put_fields(struct launch *launch, uint8_t *fields, struct error *error)
+{
+    const struct zeinfo_kernel *info = launch->kernel->info;
+    for (size_t i = 0; i < info->fields.count; i++)
+        if (!put_field(launch, &info->fields.items[i], fields + info->fields.items[i].offset,
+                       error))
+            return false;
+    return true;
+}
+
 static size_t fields_size(const struct zeinfo_kernel *info)
 {
     size_t size = 0;
@@ -184,8 +194,14 @@ bool payload_build(struct launch *launch, struct error *error)
 {
     const struct zeinfo_kernel *info = launch->kernel->info;
     size_t grf_size = launch->kernel->device->grf_size;
-    size_t fields_offset = grf_size + round_up(info->local_ids_size, grf_size);
-    size_t size = fields_offset + fields_size(info);
+    size_t ids_size = round_up(info->local_ids_size, grf_size);
+    size_t fields_offset =
+        grf_size +
+        (ids_size == 0 && launch->kernel->gpu->always_has_local_ids ? grf_size : ids_size);
+    size_t later_size =
+        fields_size(info) > info->inline_size ? fields_size(info) - info->inline_size : 0;
+    size_t later_offset = fields_offset + round_up(info->inline_size, grf_size);
+    size_t size = later_offset + later_size;
     if (size > info->grf_count * grf_size)
         return error_set(error, "its arguments do not fit in its %u registers", info->grf_count);
     unsigned thread_count = launch->setup.thread_count;
@@ -193,11 +209,10 @@ bool payload_build(struct launch *launch, struct error *error)
     launch->payloads = arena_alloc(&launch->arena, thread_count, size);
     if (!launch->payloads)
         return error_no_memory(error);
-    for (size_t i = 0; i < info->fields.count; i++) {
-        const struct zeinfo_field *field = &info->fields.items[i];
-        if (!put_field(launch, field, launch->payloads + fields_offset + field->offset, error))
-            return false;
-    }
+    uint8_t *fields = launch->payloads + fields_offset;
+    if (!put_fields(launch, fields, error))
+        return false;
+    memmove(launch->payloads + later_offset, fields + info->inline_size, later_size);
     for (unsigned thread = 0; thread < thread_count; thread++) {
         uint8_t *payload = launch->payloads + thread * size;
         memmove(payload + fields_offset, launch->payloads + fields_offset, size - fields_offset);

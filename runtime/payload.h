@@ -1,7 +1,8 @@
 /* What a hardware thread finds when it starts.
  *
  * r0 is a header. The local ids follow from r1: for each dimension, 16 bits a lane, padded to whole
- * registers. Then come the fields that .ze_info lists, which are the same for all threads. On
+ * registers. Then come the fields that .ze_info lists, which are the same for all threads; if
+ * some are "inline data", the rest begin a new register. On
  * hardware a prologue loads most of this from memory; here threads begin after it. */
 #ifndef RUNTIME_PAYLOAD_H
 #define RUNTIME_PAYLOAD_H
