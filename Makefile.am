@@ -29,6 +29,7 @@ include igc-dump/local.mk
 include igc-dump/zebin.mk
 include dwarf/local.mk
 include jit-reader/local.mk
+include swap/local.mk
 if EMULATOR
 include emulator/local.mk
 include runtime/local.mk

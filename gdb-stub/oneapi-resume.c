@@ -215,6 +215,29 @@ static bool run_launch(struct oneapi *oneapi, const char *request)
     return has_stopped;
 }
 
+static void report_libraries(struct oneapi *oneapi)
+{
+    oneapi->is_loading = true;
+    oneapi_report_stop(oneapi, oneapi->resumed_thread, GDB_SIGNAL_NONE, "");
+    buffer_puts(&oneapi->session->reply, ";library");
+}
+
+/* The reply tells of the program's end. A GPU's driver unloads the kernels first, which is when
+ * swapped files are removed. GDB warns of each unload, so other sessions are spared that. */
+static void report_end(struct oneapi *oneapi, int pid)
+{
+    struct session *session = oneapi->session;
+    if (session->options->dialect != STUB_ONEAPI_UNREPAIRED || !oneapi->libraries.count) {
+        oneapi_reset(oneapi);
+        return;
+    }
+    buffer_append(&oneapi->end, session->reply.data, session->reply.size);
+    while (oneapi->libraries.count)
+        oneapi_drop_library(oneapi, 0);
+    session->process.pid = pid;
+    report_libraries(oneapi);
+}
+
 /* Tells GDB of the launch's threads, and of a change to the library list if there is one. */
 static bool announce(struct oneapi *oneapi)
 {
@@ -227,9 +250,7 @@ static bool announce(struct oneapi *oneapi)
         oneapi->has_own_descriptions |= setup->grf_count != ONEAPI_USUAL_GRF_COUNT;
         return false;
     }
-    oneapi->is_loading = true;
-    oneapi_report_stop(oneapi, oneapi->resumed_thread, GDB_SIGNAL_NONE, "");
-    buffer_puts(&session->reply, ";library");
+    report_libraries(oneapi);
     return true;
 }
 
@@ -248,8 +269,10 @@ void oneapi_resume(struct oneapi *oneapi, const char *text)
 {
     struct session *session = oneapi->session;
     struct process *process = &session->process;
+    int pid = process->pid;
     if (!process->server) {
-        buffer_puts(&session->reply, "E01");
+        buffer_puts(&session->reply, oneapi->end.size ? buffer_text(&oneapi->end) : "E01");
+        oneapi_reset(oneapi);
         return;
     }
     enum gdb_signal signal = GDB_SIGNAL_NONE;
@@ -271,5 +294,5 @@ void oneapi_resume(struct oneapi *oneapi, const char *text)
     if (process->server)
         oneapi_report_stop(oneapi, oneapi->resumed_thread, GDB_SIGNAL_INT, "");
     else
-        oneapi_reset(oneapi);
+        report_end(oneapi, pid);
 }

@@ -16,6 +16,7 @@ void oneapi_reset(struct oneapi *oneapi)
     while (oneapi->libraries.count)
         oneapi_drop_library(oneapi, oneapi->libraries.count - 1);
     free(oneapi->libraries.items);
+    buffer_deinit(&oneapi->end);
     *oneapi = (struct oneapi){.session = oneapi->session, .bytes_placed = oneapi->bytes_placed};
 }
 

@@ -40,6 +40,8 @@ struct oneapi {
     uint32_t resumed_thread;
     /* GDB is being told of a library, so the launch's threads have not started. */
     bool is_loading;
+    /* The reply that tells of the program's end, while GDB hears of the unloads before it. */
+    struct buffer end;
 };
 
 /* Whether gdb-oneapi can debug that GPU. */

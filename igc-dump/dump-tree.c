@@ -12,9 +12,8 @@
 #include "igc-dump/dump-module.h"
 #include "igc-dump/symbol-name.h"
 
-#define DEFAULT_ROOT "/tmp/IntelIGC"
 #define HOW_TO_DUMP                                                                                \
-    "\nTo make dumps, run the program with IGC_ShaderDumpEnable=1; they go to " DEFAULT_ROOT       \
+    "\nTo make dumps, run the program with IGC_ShaderDumpEnable=1; they go to " DUMP_DEFAULT_ROOT  \
     ",\nor to the folder in IGC_DumpToCustomDir. A kernel that comes from a cache is not dumped, " \
     "so\nalso set NEO_CACHE_PERSISTENT=0. With no Intel GPU: igcdbg run --dump-dir DIR -- PROGRAM"
 
@@ -251,7 +250,7 @@ static const char *find_newest(struct arena *arena)
 {
     const char *newest = NULL;
     struct timespec time = {0};
-    DIR *root = opendir(DEFAULT_ROOT);
+    DIR *root = opendir(DUMP_DEFAULT_ROOT);
     for (const struct dirent *entry; root && (entry = readdir(root));) {
         struct stat status;
         if (entry->d_name[0] == '.' || fstatat(dirfd(root), entry->d_name, &status, 0) != 0 ||
@@ -259,7 +258,7 @@ static const char *find_newest(struct arena *arena)
             (status.st_mtim.tv_sec == time.tv_sec && status.st_mtim.tv_nsec < time.tv_nsec))
             continue;
         time = status.st_mtim;
-        newest = arena_printf(arena, DEFAULT_ROOT "/%s", entry->d_name);
+        newest = arena_printf(arena, DUMP_DEFAULT_ROOT "/%s", entry->d_name);
     }
     if (root)
         closedir(root);
@@ -271,7 +270,7 @@ static bool read_path(struct walk *walk, struct error *error)
     struct dump_tree *tree = walk->tree;
     const char *path = walk->search->path ? walk->search->path : find_newest(&tree->arena);
     if (!path)
-        return error_set(error, "no dumps in " DEFAULT_ROOT HOW_TO_DUMP);
+        return error_set(error, "no dumps in " DUMP_DEFAULT_ROOT HOW_TO_DUMP);
     struct stat status;
     if (stat(path, &status) != 0)
         return error_errno(error, "%s", path);

@@ -4,6 +4,8 @@
 
 #include "igc-dump/dump-variant.h"
 
+#define DUMP_DEFAULT_ROOT "/tmp/IntelIGC"
+
 /* Folders are followed this deep, through symbolic links, and each is read once. */
 #define DUMP_DEPTH_LIMIT 64
 
