@@ -178,6 +178,18 @@ static bool add_source(struct job *job, const char *source, const char *dump_fol
     return ok;
 }
 
+/* The size may be a macro. */
+static bool may_require_32_lanes(const char *source)
+{
+    static const char attribute[] = "reqd_sub_group_size";
+    for (const char *at = source; (at = strstr(at, attribute));) {
+        at += strlen(attribute);
+        if (!text_starts_with(at, "(8)") && !text_starts_with(at, "(16)"))
+            return true;
+    }
+    return false;
+}
+
 /* Libraries such as dpnp bring kernels without debug information, where only speed and the result
  * matter. IGC 1.0.12504 gets the result of a 64-bit division wrong when it optimises flags. */
 static void choose_optimisations(struct job *job, const struct code *input)
@@ -188,6 +200,10 @@ static void choose_optimisations(struct job *job, const struct code *input)
         buffer_printf(&job->options, " %s", options ? options : "");
     else
         job->call.setting = "IGC_VISAOptions=-noflagopt";
+    /* Unoptimised calls make IGC 1 ignore that size without a word. Inlined ones do not. */
+    if (job->source && may_require_32_lanes(job->source) &&
+        strstr(buffer_text(&job->options), "-cl-opt-disable"))
+        job->call.setting = "IGC_FunctionControl=1";
 }
 
 static bool run_compiler(struct job *job, const char *output)

@@ -11,6 +11,7 @@ BUILD_PACKAGES=(
 CHECK_PACKAGES=(
     "${BUILD_PACKAGES[@]}"
     libcmocka-dev python3-pytest python3-pytest-xdist python3-pexpect clinfo llvm libigc-tools
+    pocl-opencl-icd libegl1
     clang-format clang-tidy shellcheck
 )
 

@@ -12,6 +12,8 @@ IGCDBG = BUILD / "igcdbg"
 # numba-dpex lives in a virtual environment; PyOpenCL is the distribution's.
 NUMBA_PYTHON = Path(os.environ.get("IGCDBG_TEST_VENV", ROOT / ".venv")) / "bin" / "python"
 OPENCL_PYTHON = Path("/usr/bin/python3")
+# For the `device` fixture.
+DEVICES = ["skl", "tgllp", "dg2", "pvc", "bmg-igc2"]
 # All builds share what they compile, and leave the user's own cache alone.
 os.environ.setdefault("IGCDBG_CACHE_DIR", str(ROOT / "build" / "compiled"))
 
