@@ -28,6 +28,7 @@ include base/local.mk
 include igc-dump/local.mk
 include igc-dump/zebin.mk
 include dwarf/local.mk
+include inspect/local.mk
 include jit-reader/local.mk
 include swap/local.mk
 if EMULATOR

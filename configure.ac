@@ -22,6 +22,10 @@ PKG_CHECK_MODULES([DWARF], [libdwarf], [],
      [DWARF_CFLAGS=-I/usr/include/libdwarf DWARF_LIBS=-ldwarf],
      [AC_MSG_ERROR([libdwarf is missing (Debian: libdwarf-dev)])])])
 
+AC_CHECK_LIB([iberty], [cplus_demangle_v3_callback], [AC_SUBST([DEMANGLE_LIBS], [-liberty])],
+  [AC_MSG_ERROR([libiberty is missing (Debian: libiberty-dev)])])
+AC_CHECK_HEADERS([libiberty/demangle.h])
+
 AC_CHECK_HEADER([gdb/jit-reader.h], [],
   [AC_MSG_ERROR([gdb/jit-reader.h is missing (Debian: gdb)])])
 

@@ -13,6 +13,11 @@ enum exit_status {
 };
 
 /* argv[0] is "igcdbg NAME", which getopt_long puts in its messages. */
+int command_list(int argc, char **argv);
+int command_scopes(int argc, char **argv);
+int command_vars(int argc, char **argv);
+int command_where(int argc, char **argv);
+int command_disasm(int argc, char **argv);
 int command_gdb(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_test(int argc, char **argv);

@@ -176,6 +176,16 @@ struct model *inspect_load_model(struct inspection *inspection, struct dump_vari
     return model;
 }
 
+bool inspect_read_summary(struct inspection *inspection, struct dump_variant *variant,
+                          struct arena *arena, struct summary *summary)
+{
+    struct error error;
+    while (!summary_read(variant, arena, summary, &error))
+        if (!inspect_drop_damaged(inspection, variant, &error))
+            return false;
+    return true;
+}
+
 int inspect_finish(struct inspection *inspection, int status)
 {
     terminal_clear_progress();

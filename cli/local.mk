@@ -1,10 +1,18 @@
 bin_PROGRAMS += igcdbg
 igcdbg_SOURCES = \
 	cli/command.c cli/command.h \
+	cli/disasm.c \
 	cli/inspect.c cli/inspect.h \
+	cli/json.c cli/json.h \
+	cli/list.c \
 	cli/main.c \
-	cli/terminal.c cli/terminal.h
-igcdbg_LDADD =
+	cli/report.c cli/report.h \
+	cli/scopes.c \
+	cli/table.c cli/table.h \
+	cli/terminal.c cli/terminal.h \
+	cli/vars.c \
+	cli/where.c
+igcdbg_LDADD = libinspect.a
 
 if EMULATOR
 igcdbg_SOURCES += \

@@ -17,6 +17,11 @@ static const struct command {
     const char *name, *summary;
     int (*run)(int argc, char **argv);
 } commands[] = {
+    {"list", "list the kernels in a dump or a binary", command_list},
+    {"scopes", "show a kernel's functions as a tree", command_scopes},
+    {"vars", "show variables, and where they live", command_vars},
+    {"where", "name the function and line at an offset in the code", command_where},
+    {"disasm", "show machine code under its source lines", command_disasm},
     {"gdb", "debug a program's kernels in GDB, on the emulated GPU", WITH_EMULATOR(command_gdb)},
     {"run", "run a program on the emulated GPU", WITH_EMULATOR(command_run)},
     {"test", "run scripted breakpoint tests", WITH_EMULATOR(command_test)},

@@ -19,7 +19,7 @@ enum {
     ESCAPE_WIDTH = 4
 };
 
-static bool has_colour, has_progress, is_progress_shown;
+static bool is_output_terminal, has_colour, has_progress, is_progress_shown;
 static long long next_progress;
 
 static long long milliseconds(void)
@@ -33,7 +33,8 @@ void terminal_prepare_output(void)
 {
     const char *no_colour = getenv("NO_COLOR"), *kind = getenv("TERM");
     bool is_dumb = kind && strcmp(kind, "dumb") == 0;
-    has_colour = isatty(STDOUT_FILENO) && !is_dumb && !(no_colour && *no_colour);
+    is_output_terminal = isatty(STDOUT_FILENO);
+    has_colour = is_output_terminal && !is_dumb && !(no_colour && *no_colour);
     has_progress = isatty(STDERR_FILENO) && !is_dumb;
     next_progress = milliseconds() + PROGRESS_DELAY_MS;
     /* Names and sources are UTF-8, whatever the user's locale. */
@@ -56,6 +57,8 @@ static size_t next_character(const char *text, size_t *width)
     *width = 1;
     if (*text >= ' ' && *text < 0x7f)
         return 1;
+    if (*text == '\t')
+        return 0;
     wchar_t character;
     size_t size = mbrtowc(&character, text, strnlen(text, MB_CUR_MAX), &(mbstate_t){0});
     int columns = size <= MB_CUR_MAX ? wcwidth(character) : -1;
@@ -70,8 +73,7 @@ void terminal_print(enum style style, const char *text)
                                         [STYLE_SOURCE] = "32",
                                         [STYLE_FAINT] = "2",
                                         [STYLE_WARNING] = "33"};
-    if (is_progress_shown && isatty(STDOUT_FILENO))
-        terminal_clear_progress();
+    terminal_make_room();
     bool is_styled = has_colour && style != STYLE_PLAIN && *text;
     if (is_styled)
         printf("\033[%sm", codes[style]);
@@ -81,8 +83,11 @@ void terminal_print(enum style style, const char *text)
             run += size;
         fwrite_unlocked(text, 1, run, stdout);
         text += run;
-        if (*text)
-            printf("\\x%02x", (unsigned char)*text++);
+        if (*text == '\t')
+            putchar(' ');
+        else if (*text)
+            printf("\\x%02x", (unsigned char)*text);
+        text += *text != '\0';
     }
     if (is_styled)
         fputs("\033[m", stdout);
@@ -133,4 +138,10 @@ void terminal_clear_progress(void)
     if (is_progress_shown)
         fputs("\r\033[K", stderr);
     is_progress_shown = false;
+}
+
+void terminal_make_room(void)
+{
+    if (is_progress_shown && is_output_terminal)
+        terminal_clear_progress();
 }

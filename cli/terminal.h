@@ -21,8 +21,8 @@ void terminal_prepare_output(void);
 /* False, after a complaint, if some output could not be written. */
 bool terminal_finish_output(void);
 
-/* Both print text that may hold anything; control characters, a line feed too, come out as \xNN.
- * The style shows only on a terminal, and not under NO_COLOR. */
+/* Both print text that may hold anything; control characters, a line feed too, come out as \xNN,
+ * and a tab as a space. The style shows only on a terminal, and not under NO_COLOR. */
 void terminal_print(enum style style, const char *text);
 void terminal_printf(enum style style, const char *format, ...) PRINTF_LIKE(2, 3);
 /* The columns that terminal_print takes for the text. */
@@ -33,5 +33,7 @@ void terminal_pad(size_t columns);
  * 0 is not shown. */
 void terminal_progress(const char *what, size_t done, size_t total);
 void terminal_clear_progress(void);
+/* The same only if standard output is a terminal too; call it before a line of output. */
+void terminal_make_room(void);
 
 #endif

@@ -30,7 +30,7 @@ libmodel_a_SOURCES = \
 	dwarf/type-writer.c dwarf/type-writer.h
 
 # All that a user of libmodel.a links.
-MODEL_LIBS = libmodel.a libigcdump.a libbase.a $(DWARF_LIBS) $(ELF_LIBS) $(YAML_LIBS)
+MODEL_LIBS = libmodel.a libigcdump.a libbase.a $(DWARF_LIBS) $(ELF_LIBS) $(YAML_LIBS) $(DEMANGLE_LIBS)
 
 check_PROGRAMS += tests/unit/location tests/unit/repair tests/unit/visa-dbg
 tests_unit_location_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)

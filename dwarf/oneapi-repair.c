@@ -10,8 +10,8 @@
  * number it would take the file for one of Intel's classic compiler. */
 #define PRODUCER "clang based Intel(R) oneAPI dialect, rewritten by igcdbg"
 
-/* libiga's number for Xe-HP. Older GPUs encode their instructions and stacks differently. */
-#define FIRST_KNOWN_PLATFORM 0x1000001
+/* Xe-HP. Older GPUs encode their instructions and stacks differently. */
+#define FIRST_KNOWN_GENERATION 125
 
 struct inputs {
     struct buffer code;
@@ -34,11 +34,11 @@ static bool read_platform(const struct dump_variant *variant, struct inputs *inp
 {
     struct buffer listing = {0};
     bool ok = dump_read(&variant->files[DUMP_ASM], &listing, error);
-    uint32_t platform = device_name_find(variant->needs.product_family,
-                                         asm_parse_header((char *)listing.data).platform,
-                                         variant->needs.core_family, NULL)
-                            .iga_platform;
-    inputs->is_too_old = platform && platform < FIRST_KNOWN_PLATFORM;
+    uint32_t generation = device_name_find(variant->needs.product_family,
+                                           asm_parse_header((char *)listing.data).platform,
+                                           variant->needs.core_family, NULL)
+                              .generation;
+    inputs->is_too_old = generation && generation < FIRST_KNOWN_GENERATION;
     buffer_deinit(&listing);
     return ok;
 }

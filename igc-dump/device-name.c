@@ -7,18 +7,6 @@
 
 #include "base/array.h"
 
-enum {
-    IGA_GEN8 = 0x80000,
-    IGA_GEN9 = 0x90000,
-    IGA_GEN11 = 0xb0000,
-    IGA_XE = 0x1000000,
-    IGA_XE_HP = 0x1000001,
-    IGA_XE_HPG = 0x1000002,
-    IGA_XE_HPC = 0x1000004,
-    IGA_XE2 = 0x2000000,
-    IGA_XE3 = 0x3000000,
-};
-
 /* A platform or a core family stands for the first row that has it. */
 static const struct {
     struct device_name device;
@@ -26,33 +14,33 @@ static const struct {
     const char *platform;
     uint32_t core_family;
 } devices[] = {
-    {{"bdw", 32, IGA_GEN8}, 16, "BDW", 11},
-    {{"skl", 32, IGA_GEN9}, 18, "SKL", 12},
-    {{"kbl", 32, IGA_GEN9}, 19, NULL, 0},
-    {{"cfl", 32, IGA_GEN9}, 20, NULL, 0},
-    {{"bxt", 32, IGA_GEN9}, 22, "BXT", 0},
-    {{"glk", 32, IGA_GEN9}, 23, NULL, 0},
-    {{"icllp", 32, IGA_GEN11}, 26, "ICLLP", 15},
-    {{"ehl", 32, IGA_GEN11}, 28, NULL, 0},
-    {{"tgllp", 32, IGA_XE}, 29, "TGLLP", 18},
-    {{"rkl", 32, IGA_XE}, 30, NULL, 0},
-    {{"adls", 32, IGA_XE}, 31, NULL, 0},
-    {{"adlp", 32, IGA_XE}, 32, NULL, 0},
-    {{"adln", 32, IGA_XE}, 33, NULL, 0},
-    {{"dg1", 32, IGA_XE}, 1210, "DG1", 0},
-    {{"xe_hp_sdv", 32, IGA_XE_HP}, 1250, "XeHP_SDV", 3077},
-    {{"dg2", 32, IGA_XE_HPG}, 1270, "DG2", 3079},
-    {{"pvc", 64, IGA_XE_HPC}, 1271, "PVC", 3080},
-    {{"pvc", 64, IGA_XE_HPC}, 0, "PVCXT", 0},
-    {{"mtl", 32, IGA_XE_HPG}, 1272, "MTL", 0},
-    {{"arl", 32, IGA_XE_HPG}, 1273, "ARL", 0},
-    {{"xe2", 64, IGA_XE2}, 0, "XE2", 3081},
-    {{"bmg", 64, IGA_XE2}, 1274, NULL, 0},
-    {{"lnl", 64, IGA_XE2}, 1275, NULL, 0},
-    {{"xe3", 64, IGA_XE3}, 0, "XE3", 7680},
-    {{"ptl", 64, IGA_XE3}, 1300, NULL, 0},
-    {{"nvl-s", 64, IGA_XE3}, 1340, NULL, 0},
-    {{"cri", 64, 0}, 1380, "XE3P_CRI", 0},
+    {{"bdw", 32, 80, NULL}, 16, "BDW", 11},
+    {{"skl", 32, 90, "skl"}, 18, "SKL", 12},
+    {{"kbl", 32, 90, "skl"}, 19, NULL, 0},
+    {{"cfl", 32, 90, "skl"}, 20, NULL, 0},
+    {{"bxt", 32, 90, "skl"}, 22, "BXT", 0},
+    {{"glk", 32, 90, "skl"}, 23, NULL, 0},
+    {{"icllp", 32, 110, NULL}, 26, "ICLLP", 15},
+    {{"ehl", 32, 110, NULL}, 28, NULL, 0},
+    {{"tgllp", 32, 120, "tgllp"}, 29, "TGLLP", 18},
+    {{"rkl", 32, 120, "tgllp"}, 30, NULL, 0},
+    {{"adls", 32, 120, "tgllp"}, 31, NULL, 0},
+    {{"adlp", 32, 120, "tgllp"}, 32, NULL, 0},
+    {{"adln", 32, 120, "tgllp"}, 33, NULL, 0},
+    {{"dg1", 32, 120, "tgllp"}, 1210, "DG1", 0},
+    {{"xe_hp_sdv", 32, 125, NULL}, 1250, "XeHP_SDV", 3077},
+    {{"dg2", 32, 125, "dg2"}, 1270, "DG2", 3079},
+    {{"pvc", 64, 125, "pvc"}, 1271, "PVC", 3080},
+    {{"pvc", 64, 125, "pvc"}, 0, "PVCXT", 0},
+    {{"mtl", 32, 125, "dg2"}, 1272, "MTL", 0},
+    {{"arl", 32, 125, "dg2"}, 1273, "ARL", 0},
+    {{"xe2", 64, 200, "bmg"}, 0, "XE2", 3081},
+    {{"bmg", 64, 200, "bmg"}, 1274, NULL, 0},
+    {{"lnl", 64, 200, "bmg"}, 1275, NULL, 0},
+    {{"xe3", 64, 300, NULL}, 0, "XE3", 7680},
+    {{"ptl", 64, 300, NULL}, 1300, NULL, 0},
+    {{"nvl-s", 64, 300, NULL}, 1340, NULL, 0},
+    {{"cri", 64, 300, NULL}, 1380, "XE3P_CRI", 0},
 };
 
 static const char *lower_case(struct arena *arena, const char *text)

@@ -7,9 +7,12 @@
 #include "base/arena.h"
 
 struct device_name {
-    const char *name;      /* null if nothing says */
-    uint32_t grf_size;     /* bytes per register; 0 for a device that is not known */
-    uint32_t iga_platform; /* libiga's number; 0 for a device that is not known */
+    const char *name;  /* null if nothing says */
+    uint32_t grf_size; /* bytes per register; 0 for a device that is not known */
+    uint32_t
+        generation; /* in tenths: 90 for Gen9, 125 for Xe-HP; 0 for a device that is not known */
+    /* The emulated device that encodes instructions alike; null if there is none. */
+    const char *instruction_set;
 };
 
 /* Each clue may be absent: a product family, the platform of an `.asm` header, a core family. The

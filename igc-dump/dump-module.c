@@ -249,7 +249,8 @@ static void settle_fate(const struct dump_module *module, struct dump_variant *v
             best = rival;
     }
     if (best != variant && !variant->needs.is_known)
-        variant->fate = best->retry != variant->retry ? DUMP_RETRIED : DUMP_ABANDONED;
+        variant->fate = best->retry != variant->retry && has_machine_code(variant) ? DUMP_RETRIED
+                                                                                   : DUMP_ABANDONED;
     variant->is_fate_inferred = variant->fate == DUMP_SHIPPED && has_equal_rival &&
                                 (variant->is_fate_inferred || !variant->needs.is_known);
 }

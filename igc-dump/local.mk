@@ -4,6 +4,7 @@ libigcdump_a_SOURCES = \
 	igc-dump/binary.c igc-dump/binary.h \
 	igc-dump/ctni.c igc-dump/ctni.h \
 	igc-dump/debug-elf.c igc-dump/debug-elf.h \
+	igc-dump/demangle.c igc-dump/demangle.h \
 	igc-dump/device-name.c igc-dump/device-name.h \
 	igc-dump/dump-copies.c igc-dump/dump-copies.h \
 	igc-dump/dump-module.c igc-dump/dump-module.h \

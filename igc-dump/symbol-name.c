@@ -1,76 +1,265 @@
-/* numba-dppy names a function `dppy_py_devfn_<module>.<name>$<count>.<types>`, with `_HH_` for each
- * character that is not a letter or digit; an entry point has `dppyPy_` before that. numba-dpex
- * follows C++: `_ZN`, then each component with its length before it. Its last component is
- * `<name>$<count>`, with `_24` for the dollar sign. */
+/* numba-dppy names a function `dppy_py_devfn_<module>.<name>$<count>.<type>.<type>`, with `_HH_`
+ * for each character that is not a letter or digit; an entry point has `dppyPy_` before that.
+ *
+ * numba-dpex follows C++: `_ZN`, each component with its length before it, tags, `E` and the types.
+ * Its last component is `<name>$<count>`, with `_hh` for each byte that an identifier cannot have.
+ * An entry point has `dpex_kernel` after all that. */
 #include "igc-dump/symbol-name.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
+#include "base/buffer.h"
 #include "base/text.h"
+#include "igc-dump/demangle.h"
 
-static bool is_escape(const char *text)
+#define DPEX_ENTRY_SUFFIX "dpex_kernel"
+
+enum {
+    TYPE_DEPTH_LIMIT = 32
+};
+
+struct span {
+    const char *start;
+    size_t length;
+};
+
+static const char *finish(struct arena *arena, struct buffer *text)
 {
-    return text[0] == '_' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2]) &&
-           text[3] == '_';
+    const char *copy = text->failed ? NULL : arena_strdup(arena, buffer_text(text));
+    buffer_deinit(text);
+    return copy;
 }
 
-static const char *dppy_name(struct arena *arena, const char *escaped)
+/* The byte that `_hh` stands for; 0 if the text is no such thing. */
+static unsigned escape_at(const char *text)
 {
-    char *name = arena_alloc(arena, strlen(escaped) + 1, 1);
-    size_t length = 0;
-    while (name && *escaped) {
-        char character = *escaped;
-        if (is_escape(escaped))
-            character = (char)strtoul(escaped + 1, NULL, 16);
-        escaped += is_escape(escaped) ? 4 : 1;
-        if (character == '$')
-            break;
-        if (character == '.')
-            length = 0;
-        else
-            name[length++] = character;
+    if (text[0] != '_' || !isxdigit((unsigned char)text[1]) || !isxdigit((unsigned char)text[2]))
+        return 0;
+    return strtoul((char[]){text[1], text[2], 0}, NULL, 16);
+}
+
+static const char *dppy_part(const char *symbol)
+{
+    static const char mark[] = "dppy_py_devfn_";
+    const char *found = text_starts_with(symbol, "dppy") ? strstr(symbol, mark) : NULL;
+    return found ? found + strlen(mark) : NULL;
+}
+
+/* Dots inside a type's brackets are its own. */
+static const char *dppy_text(struct arena *arena, const char *escaped, bool with_types)
+{
+    struct buffer text = {0};
+    size_t depth = 0, types = 0;
+    bool is_past_name = false;
+    while (*escaped && (with_types || !is_past_name)) {
+        bool is_escape = escape_at(escaped) && escaped[3] == '_';
+        unsigned character = is_escape ? escape_at(escaped) : (unsigned char)*escaped;
+        escaped += is_escape ? 4 : 1;
+        depth += (character == '(') - (character == ')' && depth);
+        if (character == '$' && !is_past_name)
+            is_past_name = true;
+        else if (character == '.' && !is_past_name)
+            buffer_truncate(&text, 0);
+        else if (character == '.' && depth == 0)
+            buffer_puts(&text, types++ ? ", " : "(");
+        else if (!is_past_name || types)
+            buffer_uint(&text, character, 1);
     }
-    if (name)
-        name[length] = '\0';
-    return name;
+    if (with_types)
+        buffer_puts(&text, types ? ")" : "()");
+    return finish(arena, &text);
 }
 
-static size_t without_compile_count(const char *name, size_t length)
+static bool take_identifier(const char **rest, struct span *identifier)
 {
-    size_t digits = length;
-    while (digits && isdigit((unsigned char)name[digits - 1]))
+    if (!isdigit((unsigned char)**rest))
+        return false;
+    char *start;
+    size_t length = strtoul(*rest, &start, 10);
+    if (length == 0 || strnlen(start, length) < length)
+        return false;
+    *identifier = (struct span){start, length};
+    *rest = start + length;
+    return true;
+}
+
+static bool cut_compile_count(struct span *name)
+{
+    size_t digits = name->length;
+    while (digits && isdigit((unsigned char)name->start[digits - 1]))
         digits--;
-    bool has_count =
-        digits > 1 && length - digits > 2 && text_starts_with(name + digits - 1, "_24");
-    return has_count ? digits - 1 : length;
+    bool has_count = digits > 1 && name->length - digits > 2 &&
+                     text_starts_with(name->start + digits - 1, "_24");
+    if (has_count)
+        name->length = digits - 1;
+    return has_count;
 }
 
-static const char *itanium_name(struct arena *arena, const char *symbol)
+/* Finds the name and the types. False for a name that is only C++'s. */
+static bool split_dpex(const char *symbol, struct span *name, const char **types)
 {
-    bool is_nested = symbol[2] == 'N';
-    const char *rest = symbol + (is_nested ? 3 : 2);
-    const char *name = NULL;
-    size_t length = 0;
-    while (isdigit((unsigned char)*rest) && (is_nested || !name)) {
-        char *after;
-        length = strtoul(rest, &after, 10);
-        if (length == 0 || strnlen(after, length) < length)
-            return symbol;
-        name = after;
-        rest = after + length;
+    if (!text_starts_with(symbol, "_ZN") || !isdigit((unsigned char)symbol[3]))
+        return false;
+    const char *rest = symbol + 3;
+    *name = (struct span){0};
+    while (take_identifier(&rest, name))
+        continue;
+    bool is_numba =
+             text_starts_with(symbol, "_ZN8__main__") || text_ends_with(symbol, DPEX_ENTRY_SUFFIX),
+         has_version = false;
+    for (struct span tag; *rest == 'B' && (rest++, take_identifier(&rest, &tag));)
+        has_version |= tag.start[0] == 'v' && isdigit((unsigned char)tag.start[1]);
+    *types = rest + 1;
+    if (*rest != 'E' || !name->start)
+        return false;
+    return (!has_version && cut_compile_count(name)) || is_numba || has_version;
+}
+
+/* The bytes of the UTF-8 character that escapes spell at `text`; 0 if they spell none. */
+static size_t escaped_character_size(const char *text, size_t length)
+{
+    unsigned first = length >= 6 ? escape_at(text) : 0;
+    size_t size = first > 0xf4 ? 0 : first >= 0xf0 ? 4 : first >= 0xe0 ? 3 : first >= 0xc2 ? 2 : 0;
+    for (size_t i = 1; i < size; i++)
+        if (3 * size > length || (escape_at(text + 3 * i) & 0xc0) != 0x80)
+            return 0;
+    return size;
+}
+
+/* A real underscore is not escaped, so only what is valid UTF-8 is taken for an escape. */
+static void put_dpex_name(struct buffer *text, struct span name)
+{
+    for (size_t i = 0; i < name.length;) {
+        size_t size = escaped_character_size(name.start + i, name.length - i);
+        if (size == 0)
+            buffer_uint(text, (unsigned char)name.start[i++], 1);
+        for (; size; size--, i += 3)
+            buffer_uint(text, escape_at(name.start + i), 1);
     }
-    if (!name)
-        return symbol;
-    return arena_strndup(arena, name, is_nested ? without_compile_count(name, length) : length);
+}
+
+static bool put_dpex_types(struct buffer *text, const char **rest, int depth);
+
+static bool put_dpex_type(struct buffer *text, const char **rest, int depth)
+{
+    static const struct {
+        const char *code, *name;
+    } scalars[] = {{"v", "none"},     {"b", "bool"},    {"h", "uint8"},  {"a", "int8"},
+                   {"t", "uint16"},   {"s", "int16"},   {"j", "uint32"}, {"i", "int32"},
+                   {"y", "uint64"},   {"x", "int64"},   {"m", "uint64"}, {"l", "int64"},
+                   {"Dh", "float16"}, {"f", "float32"}, {"d", "float64"}};
+    for (size_t i = 0; i < COUNT_OF(scalars); i++) {
+        if (text_starts_with(*rest, scalars[i].code)) {
+            *rest += strlen(scalars[i].code);
+            buffer_puts(text, scalars[i].name);
+            return true;
+        }
+    }
+    if (text_starts_with(*rest, "Li") && strchr(*rest, 'E')) {
+        size_t length = strcspn(*rest + 2, "E");
+        buffer_append(text, *rest + 2, length);
+        *rest += length + 3;
+        /* Only a rank has an array's layout after it. */
+        if ((*rest)[0] == '1' && (*rest)[1] && strchr("CFA", (*rest)[1]))
+            buffer_puts(text, "d");
+        return true;
+    }
+    struct span name;
+    if (!take_identifier(rest, &name))
+        return false;
+    put_dpex_name(text, name);
+    if (**rest != 'I')
+        return true;
+    ++*rest;
+    return put_dpex_types(text, rest, depth + 1) && *(*rest)++ == 'E';
+}
+
+/* An array's last parameter is its queue's kind of device, which says nothing of the kernel. */
+static void skip_device(const char **rest)
+{
+    const char *after = *rest;
+    struct span name;
+    if (take_identifier(&after, &name) && *after == 'E' &&
+        (text_starts_with(name.start, "opencl_") || text_starts_with(name.start, "level_zero_")))
+        *rest = after;
+}
+
+static bool put_dpex_types(struct buffer *text, const char **rest, int depth)
+{
+    buffer_puts(text, "(");
+    for (size_t count = 0; **rest && **rest != 'E' && strcmp(*rest, DPEX_ENTRY_SUFFIX) != 0;
+         skip_device(rest)) {
+        buffer_puts(text, count++ ? ", " : "");
+        if (depth > TYPE_DEPTH_LIMIT || !put_dpex_type(text, rest, depth))
+            return false;
+    }
+    buffer_puts(text, ")");
+    return true;
+}
+
+static const char *dpex_text(struct arena *arena, struct span name, const char *types)
+{
+    struct buffer text = {0};
+    put_dpex_name(&text, name);
+    size_t name_size = text.size;
+    if (types && !put_dpex_types(&text, &types, 0)) {
+        buffer_truncate(&text, name_size);
+        buffer_puts(&text, "(...)");
+    }
+    return finish(arena, &text);
+}
+
+/* The last component outside brackets, without its template arguments. A lambda has no name, so it
+ * keeps that of its function. */
+static const char *last_component(char *name)
+{
+    char *start = name, *previous = name;
+    size_t depth = 0;
+    for (char *at = name; *at; at++) {
+        if (strchr("<([{", *at))
+            depth++;
+        else if (strchr(">)]}", *at) && depth)
+            depth--;
+        else if (depth == 0 && at[0] == ':' && at[1] == ':')
+            start = at + 2;
+        if (*start != '{')
+            previous = start;
+    }
+    if (*start != '{' && strcspn(start, "<([") > 0)
+        start[strcspn(start, "<([")] = '\0';
+    return *start == '{' ? previous : start;
 }
 
 const char *symbol_source_name(struct arena *arena, const char *symbol)
 {
-    static const char dppy_mark[] = "dppy_py_devfn_";
-    const char *dppy = text_starts_with(symbol, "dppy") ? strstr(symbol, dppy_mark) : NULL;
-    if (dppy)
-        return dppy_name(arena, dppy + strlen(dppy_mark));
-    return text_starts_with(symbol, "_Z") ? itanium_name(arena, symbol) : symbol;
+    struct span name;
+    const char *types;
+    if (dppy_part(symbol))
+        return dppy_text(arena, dppy_part(symbol), false);
+    if (split_dpex(symbol, &name, &types))
+        return dpex_text(arena, name, NULL);
+    char *demangled = demangle(arena, symbol, false);
+    return demangled ? last_component(demangled) : symbol;
+}
+
+const char *symbol_signature(struct arena *arena, const char *symbol)
+{
+    struct span name;
+    const char *types;
+    if (dppy_part(symbol))
+        return dppy_text(arena, dppy_part(symbol), true);
+    if (split_dpex(symbol, &name, &types))
+        return dpex_text(arena, name, types);
+    const char *demangled = demangle(arena, symbol, true);
+    return demangled ? demangled : symbol;
+}
+
+bool symbol_is_from_numba(const char *symbol)
+{
+    struct span name;
+    const char *types;
+    return dppy_part(symbol) || split_dpex(symbol, &name, &types);
 }

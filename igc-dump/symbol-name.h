@@ -11,4 +11,10 @@
  * C++'s. Any other name comes back as it is. Null only if memory ran out. */
 const char *symbol_source_name(struct arena *arena, const char *symbol);
 
+/* The same with the types of its parameters: "add(float32, array(int64, 1d, C))". */
+const char *symbol_signature(struct arena *arena, const char *symbol);
+
+/* Whether one of Numba's two schemes made the name. */
+bool symbol_is_from_numba(const char *symbol);
+
 #endif

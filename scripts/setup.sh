@@ -3,7 +3,7 @@
 
 BUILD_PACKAGES=(
     gcc libc6-dev make autoconf automake pkg-config gdb
-    libdwarf-dev libelf-dev libyaml-dev libjansson-dev libmd-dev libzstd-dev
+    libdwarf-dev libelf-dev libyaml-dev libjansson-dev libiberty-dev libmd-dev libzstd-dev
     intel-opencl-icd libigc-dev libigdfcl-dev ocl-icd-opencl-dev opencl-headers
     python3-pyopencl python3-venv
 )

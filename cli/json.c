@@ -1,0 +1,78 @@
+#include "cli/json.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/buffer.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+
+void json_rows_add(struct json_rows *rows, json_t *row)
+{
+    /* In ASCII, so that no control character of a dump's reaches a terminal. */
+    char *text = row ? json_dumps(row, JSON_ENSURE_ASCII) : NULL;
+    terminal_make_room();
+    if (text) {
+        fputs(rows->count++ ? ",\n" : "[\n", stdout);
+        fputs(text, stdout);
+    }
+    rows->failed |= !text;
+    free(text);
+    json_decref(row);
+}
+
+bool json_rows_end(struct json_rows *rows)
+{
+    terminal_clear_progress();
+    puts(rows->count ? "\n]" : "[]");
+    if (rows->failed)
+        command_complain("out of memory");
+    return !rows->failed;
+}
+
+/* The bytes of the character that starts the text, by Jansson's own judgement; 0 for none. */
+static size_t character_size(const char *text)
+{
+    for (size_t size = 1; size <= 4 && text[size - 1]; size++) {
+        json_t *probe = json_stringn(text, size);
+        json_decref(probe);
+        if (probe)
+            return size;
+    }
+    return 0;
+}
+
+json_t *json_text(const char *text)
+{
+    json_t *string = text ? json_string(text) : json_null();
+    if (string)
+        return string;
+    struct buffer mended = {0};
+    while (*text) {
+        size_t size = character_size(text);
+        buffer_append(&mended, size ? text : "\xef\xbf\xbd", size ? size : 3);
+        text += size ? size : 1;
+    }
+    string = mended.failed ? NULL : json_string(buffer_text(&mended));
+    buffer_deinit(&mended);
+    return string;
+}
+
+json_t *json_number_if(bool is_known, int64_t number)
+{
+    return is_known ? json_integer(number) : json_null();
+}
+
+json_t *json_file(const struct model_file *file)
+{
+    return json_text(file ? file->path : NULL);
+}
+
+json_t *json_ranges(const struct model_range *ranges, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_pack("{sIsI}", "begin", (json_int_t)ranges[i].begin,
+                                               "end", (json_int_t)ranges[i].end));
+    return array;
+}

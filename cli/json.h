@@ -1,0 +1,30 @@
+/* JSON output, through Jansson: one array, printed as it is made, with an object on each line. */
+#ifndef CLI_JSON_H
+#define CLI_JSON_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "dwarf/model.h"
+
+/* A zeroed one has not begun. */
+struct json_rows {
+    size_t count;
+    bool failed;
+};
+
+/* Prints the row and releases it. A null row is a failed allocation. */
+void json_rows_add(struct json_rows *rows, json_t *row);
+/* False, after a complaint, if a row was lost. */
+bool json_rows_end(struct json_rows *rows);
+
+/* Text that may hold anything: a byte that is not UTF-8 becomes U+FFFD. Null gives JSON's null. */
+json_t *json_text(const char *text);
+/* A number, or JSON's null if it is not known. */
+json_t *json_number_if(bool is_known, int64_t number);
+/* The file's full path; JSON's null for no file. */
+json_t *json_file(const struct model_file *file);
+/* An array of objects with `begin` and `end`. */
+json_t *json_ranges(const struct model_range *ranges, size_t count);
+
+#endif

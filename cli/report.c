@@ -1,0 +1,92 @@
+#include "cli/report.h"
+
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "igc-dump/symbol-name.h"
+#include "inspect/scope-tree.h"
+
+static bool show_kernel(struct report *report, bool (*show)(struct report *report))
+{
+    struct model *model = inspect_load_model(&report->inspection, report->variant);
+    report->model = model;
+    report->name = symbol_source_name(&report->arena, report->variant->name);
+    bool ok = model && report->name && show(report);
+    if (report->arena.failed)
+        ok = !command_complain("out of memory");
+    arena_deinit(&report->arena);
+    model_destroy(model);
+    return ok;
+}
+
+int report_run(const struct inspect_syntax *syntax, int argc, char **argv,
+               bool (*show)(struct report *report))
+{
+    struct report report = {.context = syntax->context};
+    struct inspection *inspection = &report.inspection;
+    int status;
+    if (!inspect_parse(inspection, syntax, argc, argv, &status))
+        return status;
+    if (!inspect_scan(inspection))
+        return inspect_finish(inspection, EXIT_TROUBLE);
+    bool ok = true;
+    size_t count = inspection->tree->kernels.count;
+    for (; report.index < count && !ferror(stdout); report.index++) {
+        terminal_progress("kernels read", report.index, count);
+        report.variant = inspection->tree->kernels.items[report.index];
+        ok &= show_kernel(&report, show);
+    }
+    if (inspection->is_json)
+        ok &= json_rows_end(&report.rows);
+    return inspect_finish(inspection, ok ? EXIT_FINE : EXIT_TROUBLE);
+}
+
+void report_print_heading(const struct report *report)
+{
+    terminal_make_room();
+    if (report->index)
+        putchar('\n');
+    terminal_printf(STYLE_HEADING, "Kernel %s", report->name);
+    if (report->model->simd_width)
+        printf(", SIMD%u", report->model->simd_width);
+    if (report->inspection.tree->kernels.count > 1)
+        terminal_printf(STYLE_FAINT, ", in %s", dump_path(report->variant));
+    putchar('\n');
+}
+
+void report_print_function(const struct model_scope *function)
+{
+    terminal_print(STYLE_NAME, function ? function->name : "?");
+    for (const struct model_scope *scope = function; scope; scope = scope_function(scope->parent)) {
+        if (scope->evidence == EVIDENCE_INFERRED)
+            terminal_print(STYLE_WARNING, " (inferred)");
+        if (!scope->parent)
+            break;
+        terminal_printf(STYLE_PLAIN, ", inlined in %s", scope_function(scope->parent)->name);
+        if (scope->call_line)
+            printf(" at line %u", scope->call_line);
+    }
+    puts(":");
+}
+
+void report_add_row(struct report *report, json_t *fields)
+{
+    json_t *row = json_pack("{so}", "kernel", json_text(report->name));
+    if (json_object_update_new(row, fields) != 0 ||
+        json_object_set_new(row, "dump", json_text(dump_path(report->variant))) != 0) {
+        json_decref(row);
+        row = NULL;
+    }
+    json_rows_add(&report->rows, row);
+}
+
+struct kernel_listing *report_load_listing(struct report *report)
+{
+    struct error error;
+    struct kernel_listing *listing;
+    while (!(listing = kernel_listing_create(report->variant, report->model, &error)) &&
+           inspect_drop_damaged(&report->inspection, report->variant, &error))
+        continue;
+    return listing;
+}

@@ -1,0 +1,40 @@
+/* The frame of a command that reports on each kernel's model in turn, as text or as JSON. */
+#ifndef CLI_REPORT_H
+#define CLI_REPORT_H
+
+#include "cli/inspect.h"
+#include "cli/json.h"
+#include "inspect/kernel-listing.h"
+
+struct report {
+    struct inspection inspection;
+    struct json_rows rows;
+    void *context; /* the command's */
+
+    /* The kernel in hand. */
+    size_t index;
+    struct dump_variant *variant;
+    const struct model *model;
+    const char *name;   /* in the source */
+    struct arena arena; /* emptied after each kernel; a failure in it is reported */
+};
+
+/* Parses the arguments, scans, and calls `show` for each kernel, which returns false after a
+ * complaint. Gives the exit status. */
+int report_run(const struct inspect_syntax *syntax, int argc, char **argv,
+               bool (*show)(struct report *report));
+
+/* The line that names the kernel in hand, after an empty one unless it is the first. */
+void report_print_heading(const struct report *report);
+
+/* A line such as "inner, inlined in top at line 17:". The function may be null. */
+void report_print_function(const struct model_scope *function);
+
+/* Adds `kernel` and `dump` to an object, prints it and releases it. */
+void report_add_row(struct report *report, json_t *fields);
+
+/* The listing of the kernel in hand, from the files that are not damaged. Null after a complaint.
+ */
+struct kernel_listing *report_load_listing(struct report *report);
+
+#endif

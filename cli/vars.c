@@ -1,0 +1,216 @@
+/* igcdbg vars: variables, and where they live. */
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "cli/report.h"
+#include "cli/table.h"
+#include "inspect/place-text.h"
+#include "inspect/scope-tree.h"
+#include "inspect/type-text.h"
+
+static const char help[] =
+    "Usage: igcdbg vars [OPTIONS] [PATH]\n"
+    "Show each function's variables, and where they live over the code and the source lines.\n"
+    "\n" INSPECT_HELP "\n" INSPECT_PATH_HELP "\n"
+    "In r41.2 the second number counts elements, as in the machine code. A range of offsets ends\n"
+    "before its second number. 'igcdbg doctor' says how to get back what has no place.\n\n"
+    "Examples:\n"
+    "  igcdbg vars dumps\n"
+    "  igcdbg vars --json --kernel top kernel.bin\n";
+
+struct printer {
+    struct report *report;
+    const struct model_scope *function;
+    struct table table;
+    struct buffer text;
+    size_t count; /* of the variables shown */
+    bool ok;
+};
+
+/* The piece of a location that is in hand. */
+struct part {
+    struct place_reader reader;
+    uint64_t offset;
+    const char *name; /* such as ".data"; empty for the whole variable */
+};
+
+static const char *take_text(struct printer *printer)
+{
+    const char *text = arena_strdup(&printer->report->arena, buffer_text(&printer->text));
+    printer->report->arena.failed |= printer->text.failed;
+    buffer_truncate(&printer->text, 0);
+    return text ? text : "";
+}
+
+static void next_part(struct printer *printer, const struct model_variable *variable,
+                      const struct model_location *location, size_t index, struct part *part)
+{
+    const struct piece *piece = &location->pieces[index];
+    const struct model_type *whole = location->stored_type ? location->stored_type : variable->type;
+    uint64_t size = piece->size ? piece->size : whole ? whole->size : 0;
+    part->offset = index ? part->offset + part->reader.size : 0;
+    const struct model_type *type = location->piece_count > 1
+                                        ? type_put_part(&printer->text, whole, part->offset, size)
+                                        : whole;
+    part->reader = (struct place_reader){printer->report->model, piece, type, size};
+    part->name = take_text(printer);
+}
+
+static const char *place_of(struct printer *printer, const struct part *part, bool with_layout)
+{
+    place_put(&printer->text, &part->reader);
+    if (with_layout)
+        place_put_layout(&printer->text, &part->reader);
+    return take_text(printer);
+}
+
+static const char *type_of(struct printer *printer, const struct model_variable *variable)
+{
+    if (!variable->type)
+        return "?";
+    type_put_name(&printer->text, variable->type);
+    return take_text(printer);
+}
+
+static void add_rows(struct printer *printer, const struct model_variable *variable)
+{
+    struct table *table = &printer->table;
+    if (table->cells.count == 0)
+        table_heading(table, "NAME,TYPE,OFFSETS,LINES,EVIDENCE,PLACE");
+    table_add(table, STYLE_NAME, variable->name);
+    table_add(table, STYLE_PLAIN, type_of(printer, variable));
+    for (size_t i = 0; i < variable->location_count; i++) {
+        const struct model_location *location = &variable->locations[i];
+        struct line_span lines =
+            scope_lines_in(printer->report->model, printer->function, location->range);
+        for (size_t j = 0; i && j < 2; j++)
+            table_add(table, STYLE_PLAIN, "");
+        table_addf(table, STYLE_PLAIN, "0x%x-0x%x", location->range.begin, location->range.end);
+        if (lines.first == 0)
+            table_add(table, STYLE_PLAIN, "-");
+        else
+            table_addf(table, STYLE_PLAIN, lines.last > lines.first ? "%u-%u" : "%u", lines.first,
+                       lines.last);
+        table_add(table, location->evidence == EVIDENCE_INFERRED ? STYLE_WARNING : STYLE_PLAIN,
+                  evidence_name(location->evidence));
+        struct part part;
+        for (size_t j = 0; j < location->piece_count; j++) {
+            next_part(printer, variable, location, j, &part);
+            for (size_t k = 0; j && k < 5; k++)
+                table_add(table, STYLE_PLAIN, "");
+            table_addf(table, STYLE_PLAIN, "%s%s%s", part.name + (*part.name == ' '),
+                       *part.name ? ": " : "", place_of(printer, &part, true));
+            table_end_row(table);
+        }
+    }
+    if (variable->location_count == 0) {
+        for (size_t j = 0; j < 3; j++)
+            table_add(table, STYLE_PLAIN, "-");
+        table_addf(table, STYLE_WARNING, "none: %s", variable->reason);
+        table_end_row(table);
+    }
+}
+
+static json_t *json_location(struct printer *printer, const struct model_variable *variable,
+                             const struct model_location *location)
+{
+    struct buffer place = {0}, description = {0};
+    json_t *pieces = location->piece_count > 1 ? json_array() : NULL;
+    struct part part;
+    for (size_t i = 0; i < location->piece_count; i++) {
+        next_part(printer, variable, location, i, &part);
+        const char *name = part.name + (*part.name == ' '), *own = place_of(printer, &part, false);
+        buffer_printf(&place, "%s%s%s%s", i ? "; " : "", name, *name ? ": " : "", own);
+        buffer_printf(&description, "%s%s%s%s", i ? "; " : "", name, *name ? ": " : "",
+                      place_of(printer, &part, true));
+        if (pieces)
+            json_array_append_new(pieces,
+                                  json_pack("{so sI sI so}", "part", json_text(name), "offset",
+                                            (json_int_t)part.offset, "size",
+                                            (json_int_t)part.reader.size, "place", json_text(own)));
+    }
+    struct line_span lines =
+        scope_lines_in(printer->report->model, printer->function, location->range);
+    /* clang-format off */
+    json_t *object = json_pack("{sI sI so ss so so so so*}",
+        "begin", (json_int_t)location->range.begin,
+        "end", (json_int_t)location->range.end,
+        "place", json_text(buffer_text(&place)),
+        "evidence", evidence_name(location->evidence),
+        "description", json_text(buffer_text(&description)),
+        "first_line", json_number_if(lines.first, lines.first),
+        "last_line", json_number_if(lines.first, lines.last),
+        "pieces", pieces);
+    /* clang-format on */
+    printer->report->arena.failed |= place.failed || description.failed;
+    buffer_deinit(&place);
+    buffer_deinit(&description);
+    return object;
+}
+
+static json_t *json_variable(struct printer *printer, const struct model_variable *variable)
+{
+    const struct model_scope *function = printer->function;
+    json_t *locations = json_array();
+    for (size_t i = 0; i < variable->location_count; i++)
+        json_array_append_new(locations, json_location(printer, variable, &variable->locations[i]));
+    /* clang-format off */
+    return json_pack("{so so so so so* sb so so so}",
+        "function", json_text(function->name),
+        "name", json_text(variable->name),
+        "type", json_text(type_of(printer, variable)),
+        "locations", locations,
+        "reason", variable->location_count ? NULL : json_text(variable->reason),
+        "parameter", variable->is_parameter,
+        "file", json_file(variable->file),
+        "line", json_number_if(variable->line, variable->line),
+        "call_line", json_number_if(function->call_line, function->call_line));
+    /* clang-format on */
+}
+
+static void show_variables(struct printer *printer, const struct model_scope *scope)
+{
+    for (const struct model_variable *variable = scope->variables; variable;
+         variable = variable->next, printer->count++) {
+        if (printer->report->inspection.is_json)
+            report_add_row(printer->report, json_variable(printer, variable));
+        else
+            add_rows(printer, variable);
+    }
+    for (const struct model_scope *child = scope->children; child; child = child->next)
+        if (child->kind == MODEL_SCOPE_BLOCK)
+            show_variables(printer, child);
+}
+
+static void show_functions(struct printer *printer, const struct model_scope *scope)
+{
+    if (scope->kind != MODEL_SCOPE_BLOCK) {
+        printer->function = scope;
+        show_variables(printer, scope);
+    }
+    if (printer->table.cells.count) {
+        fputs("  ", stdout);
+        report_print_function(scope);
+        printer->ok &= table_flush(&printer->table);
+    }
+    for (const struct model_scope *child = scope->children; child; child = child->next)
+        show_functions(printer, child);
+}
+
+static bool show(struct report *report)
+{
+    struct printer printer = {.report = report, .table.indent = 4, .ok = true};
+    if (!report->inspection.is_json)
+        report_print_heading(report);
+    for (size_t i = 0; i < report->model->function_count; i++)
+        show_functions(&printer, report->model->functions[i]);
+    if (printer.count == 0 && !report->inspection.is_json)
+        puts("  No variables; 'igcdbg doctor' says why.");
+    buffer_deinit(&printer.text);
+    return printer.ok;
+}
+
+int command_vars(int argc, char **argv)
+{
+    return report_run(&(struct inspect_syntax){.help = help}, argc, argv, show);
+}

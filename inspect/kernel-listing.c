@@ -1,0 +1,181 @@
+#include "inspect/kernel-listing.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/cursor.h"
+#include "base/text.h"
+#include "inspect/decoder.h"
+#include "inspect/summary.h"
+
+/* The text only gets shorter, so this is done in place. */
+static const char *squeeze(char *text)
+{
+    char *end = text;
+    for (const char *next = text; *next; next++) {
+        if (!isblank((unsigned char)*next))
+            *end++ = *next;
+        else if (end > text && next[1] && !isblank((unsigned char)next[1]))
+            *end++ = ' ';
+    }
+    *end = '\0';
+    return text;
+}
+
+/* From "wr:2+0, rd:1; hdc.dc1; a64 dword gathering read // $103". */
+static const char *message_in(struct arena *arena, const char *comment)
+{
+    if (!text_starts_with(comment, "wr:"))
+        return NULL;
+    const char *end = strstr(comment, " //");
+    size_t length = end ? (size_t)(end - comment) : strlen(comment);
+    const char *start = memrchr(comment, ';', length);
+    if (!start || start + 2 >= comment + length)
+        return NULL;
+    return arena_strndup(arena, start + 2, comment + length - start - 2);
+}
+
+static bool take_asm(struct kernel_listing *listing, const struct dump_file *file,
+                     struct asm_text *parsed, struct error *error)
+{
+    struct buffer bytes = {0};
+    bool ok = dump_read(file, &bytes, error);
+    char *text = ok ? arena_strndup(&listing->arena, buffer_text(&bytes), bytes.size) : NULL;
+    if (text && !asm_parse(text, bytes.size, &listing->arena, parsed, error))
+        ok = error_context(error, "%s", file->path);
+    buffer_deinit(&bytes);
+    for (size_t i = 0; ok && i < parsed->instructions.count; i++) {
+        const struct asm_instruction *source = &parsed->instructions.items[i];
+        struct listed_instruction *listed = ARRAY_PUSH(&listing->arena, &listing->instructions);
+        if (listed)
+            *listed = (struct listed_instruction){
+                .offset = source->offset,
+                .size = source->size,
+                .text = squeeze((char *)source->text),
+                .label = source->label,
+                .message = message_in(&listing->arena, source->comment),
+            };
+    }
+    return ok;
+}
+
+static const char *words_of(struct arena *arena, const struct buffer *code, size_t offset,
+                            uint32_t size)
+{
+    uint8_t bytes[16] = {0};
+    memcpy(bytes, code->data + offset, code->size - offset < size ? code->size - offset : size);
+    struct cursor words = cursor_make(bytes, sizeof bytes);
+    uint32_t word[4];
+    for (size_t i = 0; i < COUNT_OF(word); i++)
+        word[i] = cursor_u32(&words);
+    if (size == 8)
+        return arena_printf(arena, ".word 0x%08x 0x%08x", word[0], word[1]);
+    return arena_printf(arena, ".word 0x%08x 0x%08x 0x%08x 0x%08x", word[0], word[1], word[2],
+                        word[3]);
+}
+
+static bool take_code(struct kernel_listing *listing, const struct dump_variant *variant,
+                      struct error *error)
+{
+    struct arena *arena = &listing->arena;
+    struct buffer code = {0};
+    bool ok = dump_read_code(variant, &code, error);
+    const char **texts = NULL;
+    struct error cause;
+    if (ok && code.size &&
+        !(texts = decoder_run(&listing->device, code.data, code.size, arena, &cause)))
+        listing->undecoded_because = arena_strdup(arena, cause.message);
+    for (size_t offset = 0; ok && offset < code.size && !arena->failed;) {
+        uint32_t size = decoder_size_at(code.data, code.size, offset);
+        const char *text = texts ? texts[offset / DECODER_ALIGNMENT] : NULL;
+        struct listed_instruction *listed = ARRAY_PUSH(arena, &listing->instructions);
+        if (listed)
+            *listed = (struct listed_instruction){
+                .offset = offset,
+                .size = size,
+                .text = text ? text : words_of(arena, &code, offset, size)};
+        offset += size;
+    }
+    buffer_deinit(&code);
+    return ok;
+}
+
+static void add_sources(struct kernel_listing *listing, const struct dump_variant *variant,
+                        const struct model *model, const struct asm_text *parsed)
+{
+    listing->sources = arena_alloc(&listing->arena, model->file_count, sizeof *listing->sources);
+    if (!listing->sources)
+        return;
+    for (size_t i = 0; i < model->file_count; i++)
+        listing->sources[i] = source_text_read(variant, model->files[i], parsed, &listing->arena);
+    for (size_t i = 0; i < listing->instructions.count; i++) {
+        struct listed_instruction *instruction = &listing->instructions.items[i];
+        const struct model_line *row = model_line_at(model, instruction->offset);
+        struct model_frame frame;
+        if (model_frames_at(model, instruction->offset, &frame, 1))
+            instruction->function = frame.scope;
+        if (!row || !row->file)
+            continue;
+        instruction->file = row->file;
+        instruction->line = row->line;
+        instruction->source = source_text_line(&listing->sources[row->file->number - 1], row->line);
+    }
+}
+
+struct kernel_listing *kernel_listing_create(const struct dump_variant *variant,
+                                             const struct model *model, struct error *error)
+{
+    struct kernel_listing *listing = calloc(1, sizeof *listing);
+    if (!listing) {
+        error_no_memory(error);
+        return NULL;
+    }
+    const struct dump_file *file = &variant->files[DUMP_ASM];
+    struct asm_text parsed = {0};
+    bool ok = !file->path || take_asm(listing, file, &parsed, error);
+    listing->device = summary_device(variant, parsed.header.platform, &listing->arena);
+    ok = ok && (file->path || take_code(listing, variant, error));
+    if (ok)
+        add_sources(listing, variant, model, &parsed);
+    if (ok && (!listing->arena.failed || error_no_memory(error)))
+        return listing;
+    kernel_listing_destroy(listing);
+    return NULL;
+}
+
+void kernel_listing_destroy(struct kernel_listing *listing)
+{
+    if (listing)
+        arena_deinit(&listing->arena);
+    free(listing);
+}
+
+bool kernel_listing_call_target(const struct kernel_listing *listing,
+                                const struct listed_instruction *instruction, uint32_t *target)
+{
+    /* `(W) call (8|M0) r125.0 TARGET {A@1}`, with a label or a distance. */
+    const char *word = instruction->text;
+    if (*word == '(')
+        word += strcspn(word, " ") + (strchr(word, ' ') != NULL);
+    if (!text_starts_with(word, "call "))
+        return false;
+    const char *end = strstr(word, " {") ? strstr(word, " {") : word + strlen(word);
+    const char *space = memrchr(word, ' ', end - word);
+    if (!space)
+        return false;
+    word = space + 1;
+    size_t length = end - word;
+    if (isdigit((unsigned char)*word) || *word == '-') {
+        *target = instruction->offset + (uint32_t)strtoul(word, NULL, 0);
+        return true;
+    }
+    for (size_t i = 0; i < listing->instructions.count; i++) {
+        const char *label = listing->instructions.items[i].label;
+        if (label && strncmp(label, word, length) == 0 && !label[length]) {
+            *target = listing->instructions.items[i].offset;
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,38 @@
+/* A kernel's instructions, each with its source line and its innermost function. */
+#ifndef INSPECT_KERNEL_LISTING_H
+#define INSPECT_KERNEL_LISTING_H
+
+#include "igc-dump/device-name.h"
+#include "inspect/source-text.h"
+
+struct listed_instruction {
+    uint32_t offset, size;
+    const char *text;                   /* with single spaces, and no comment */
+    const char *label;                  /* that stands before it; may be null */
+    const char *message;                /* the listing's words for what a send does; may be null */
+    const struct model_scope *function; /* the innermost; null where the model has none */
+    const struct model_file *file;      /* null, with line 0, where it has no source line */
+    uint32_t line;
+    const char *source; /* the text of that line; may be null */
+};
+
+struct kernel_listing {
+    ARRAY(struct listed_instruction) instructions; /* none if no file has the code */
+    struct device_name device;
+    /* Why the texts are only the bytes, as ".word 0x..."; null if they are assembly. */
+    const char *undecoded_because;
+    struct source_text *sources; /* one for each of the model's files */
+    struct arena arena;
+};
+
+/* From the `.asm`, or else by decoding the code. The listing points into the model. An error about
+ * a file starts with its path. */
+struct kernel_listing *kernel_listing_create(const struct dump_variant *variant,
+                                             const struct model *model, struct error *error);
+void kernel_listing_destroy(struct kernel_listing *listing);
+
+/* Where a `call` goes; false for any other instruction, and if that cannot be told. */
+bool kernel_listing_call_target(const struct kernel_listing *listing,
+                                const struct listed_instruction *instruction, uint32_t *target);
+
+#endif

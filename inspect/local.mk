@@ -1,0 +1,10 @@
+noinst_LIBRARIES += libinspect.a
+libinspect_a_SOURCES = \
+	inspect/decoder.c inspect/decoder.h \
+	inspect/kernel-listing.c inspect/kernel-listing.h \
+	inspect/place-text.c inspect/place-text.h \
+	inspect/register-names.c inspect/register-names.h \
+	inspect/scope-tree.c inspect/scope-tree.h \
+	inspect/source-text.c inspect/source-text.h \
+	inspect/summary.c inspect/summary.h \
+	inspect/type-text.c inspect/type-text.h

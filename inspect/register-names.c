@@ -1,0 +1,177 @@
+#include "inspect/register-names.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "inspect/type-text.h"
+
+enum {
+    REGISTER_LIMIT = 256
+};
+
+/* The lanes of one variable, or of one piece of it, over a range of the code. */
+struct tenant {
+    struct model_range range;
+    uint64_t first, end; /* bytes of the register file */
+    uint64_t size, stride;
+    const char *name;
+    bool is_inferred;
+};
+
+struct register_names {
+    struct arena *arena;
+    uint32_t grf_size, lanes;
+    ARRAY(struct tenant) tenants[REGISTER_LIMIT]; /* by each register that they touch */
+};
+
+static void add_place(struct register_names *names, const struct place *place, uint32_t lanes,
+                      struct tenant tenant)
+{
+    enum {
+        SIZE_LIMIT = 1 << 16
+    };
+    if (!place || place->space != PLACE_GRF || (uint64_t)place->stride > SIZE_LIMIT ||
+        (uint64_t)place->offset > SIZE_LIMIT || tenant.size > SIZE_LIMIT)
+        return;
+    tenant.stride = (uint64_t)place->stride;
+    tenant.first = (uint64_t)place->reg * names->grf_size + (uint64_t)place->offset;
+    tenant.end = tenant.first + tenant.stride * (lanes - 1) + tenant.size;
+    for (uint64_t reg = tenant.first / names->grf_size;
+         reg < REGISTER_LIMIT && reg * names->grf_size < tenant.end; reg++) {
+        struct tenant *slot = ARRAY_PUSH(names->arena, &names->tenants[reg]);
+        if (slot)
+            *slot = tenant;
+    }
+}
+
+static void add_location(struct register_names *names, const struct model_variable *variable,
+                         const struct model_location *location)
+{
+    const struct model_type *type = location->stored_type ? location->stored_type : variable->type;
+    uint64_t offset = 0, whole = type ? type->size : 0;
+    for (size_t i = 0; i < location->piece_count; i++) {
+        const struct piece *piece = &location->pieces[i];
+        struct tenant tenant = {.range = location->range,
+                                .size = piece->size ? piece->size : whole,
+                                .name = variable->name,
+                                .is_inferred = location->evidence == EVIDENCE_INFERRED};
+        struct buffer part = {0};
+        if (location->piece_count > 1 && type_put_part(&part, type, offset, tenant.size))
+            tenant.name = arena_printf(names->arena, "%s%s", variable->name, buffer_text(&part));
+        buffer_deinit(&part);
+        offset += tenant.size;
+        if (!tenant.name)
+            return;
+        add_place(names, piece->lower, piece->upper ? PLACE_HALF_LANES : names->lanes, tenant);
+        add_place(names, piece->upper, PLACE_HALF_LANES, tenant);
+    }
+}
+
+static void add_scope(struct register_names *names, const struct model_scope *scope)
+{
+    for (const struct model_variable *variable = scope->variables; variable;
+         variable = variable->next)
+        for (size_t i = 0; i < variable->location_count; i++)
+            add_location(names, variable, &variable->locations[i]);
+    for (const struct model_scope *child = scope->children; child; child = child->next)
+        add_scope(names, child);
+}
+
+struct register_names *register_names_create(const struct model *model, struct arena *arena)
+{
+    struct register_names *names = ARENA_NEW(arena, struct register_names);
+    if (!names)
+        return NULL;
+    names->arena = arena;
+    /* While the size is unknown no variable has run into a second register, so the larger fits. */
+    names->grf_size = model->grf_size ? model->grf_size : 64;
+    names->lanes = model->simd_width ? model->simd_width : 1;
+    for (size_t i = 0; i < model->function_count; i++)
+        add_scope(names, model->functions[i]);
+    return arena->failed ? NULL : names;
+}
+
+struct search {
+    const struct register_names *names;
+    struct named_operand *found;
+    size_t count, capacity;
+};
+
+static bool is_repeated(const struct search *search, const struct named_operand *operand)
+{
+    for (size_t i = 0; i < search->count; i++) {
+        const struct named_operand *known = &search->found[i];
+        if (known->length == operand->length && strcmp(known->name, operand->name) == 0 &&
+            memcmp(known->operand, operand->operand, operand->length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* `r41.0<4;4,1>:q`, or in a send `r43`, `r43:uq` or `r43:2`. Returns its end. */
+static const char *name_operand(struct search *search, const char *start, uint32_t offset,
+                                bool is_written)
+{
+    char *end;
+    uint64_t reg = strtoul(start + 1, &end, 10), byte = 0;
+    if (*end == '.') {
+        byte = strtoul(end + 1, &end, 10);
+        const char *type = end + strcspn(end, ": ");
+        byte *= *type == ':' ? asm_type_size(type + 1) : 0;
+        if (*type != ':')
+            return end;
+    }
+    byte += reg * search->names->grf_size;
+    for (size_t i = 0; reg < REGISTER_LIMIT && i < search->names->tenants[reg].count; i++) {
+        const struct tenant *tenant = &search->names->tenants[reg].items[i];
+        if (offset < tenant->range.begin || offset >= tenant->range.end || byte < tenant->first ||
+            byte >= tenant->end ||
+            (tenant->stride && (byte - tenant->first) % tenant->stride >= tenant->size))
+            continue;
+        struct named_operand operand = {start, end - start, tenant->name, is_written,
+                                        tenant->is_inferred};
+        if (search->count < search->capacity && !is_repeated(search, &operand))
+            search->found[search->count++] = operand;
+    }
+    return end;
+}
+
+static const char *after_word(const char *text)
+{
+    text += strcspn(text, " ");
+    return text + strspn(text, " ");
+}
+
+/* The first operand, which follows the predicate, the operation, its size and its flag; null for an
+ * instruction that writes none. */
+static const char *find_destination(const char *text)
+{
+    static const char *const readers[] = {"store", "jmpi", "ret", "brc", "brd", "sync"};
+    while (*text == '(')
+        text = after_word(text);
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        if (text_starts_with(text, readers[i]))
+            return NULL;
+    text = after_word(text);
+    while (*text == '(' && !text_starts_with(text, "(sat)"))
+        text = after_word(text);
+    return text + (*text == '(' ? strlen("(sat)") : 0);
+}
+
+size_t register_names_find(const struct register_names *names,
+                           const struct listed_instruction *instruction,
+                           struct named_operand *found, size_t capacity)
+{
+    struct search search = {names, found, 0, capacity};
+    const char *text = instruction->text, *destination = find_destination(text);
+    for (const char *at = text; *at;) {
+        bool is_register = at[0] == 'r' && isdigit((unsigned char)at[1]) && at > text &&
+                           !isalnum((unsigned char)at[-1]) && at[-1] != '_';
+        bool is_written = at == destination;
+        uint32_t offset = instruction->offset + (is_written ? instruction->size : 0);
+        at = is_register ? name_operand(&search, at, offset, is_written) : at + 1;
+    }
+    return search.count;
+}

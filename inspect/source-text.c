@@ -1,0 +1,121 @@
+#include "inspect/source-text.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "igc-dump/text-lines.h"
+
+/* A quotation with a greater number is dropped. */
+enum {
+    LINE_LIMIT = 1 << 20
+};
+
+struct lines {
+    ARRAY(const char *) list; /* the first is unused */
+};
+
+static bool read_lines(const char *path, struct arena *arena, struct lines *lines)
+{
+    struct buffer bytes = {0};
+    struct error ignored;
+    char *rest =
+        file_read(path, &bytes, &ignored) ? arena_strdup(arena, buffer_text(&bytes)) : NULL;
+    buffer_deinit(&bytes);
+    if (!rest || !ARRAY_PUSH(arena, &lines->list))
+        return false;
+    for (const char *line, **slot;
+         (line = text_next_line(&rest)) && (slot = ARRAY_PUSH(arena, &lines->list));)
+        *slot = line;
+    return true;
+}
+
+static bool is_same_text(const char *left, const char *right)
+{
+    for (;; left++, right++) {
+        left += strspn(left, " \t");
+        right += strspn(right, " \t");
+        if (*left != *right || !*left)
+            return *left == *right;
+    }
+}
+
+static bool is_same_file(const char *listed, const struct model_file *file)
+{
+    return listed && (strcmp(listed, file->path) == 0 ||
+                      (*listed != '/' && text_ends_with(file->path, listed)) ||
+                      (*file->path != '/' && text_ends_with(listed, file->path)) ||
+                      strcmp(file_base_name(listed), file->name) == 0);
+}
+
+static struct lines collect_quotations(const struct asm_text *listing,
+                                       const struct model_file *file, struct arena *arena)
+{
+    struct lines quoted = {0};
+    const char *last = NULL;
+    for (size_t i = 0; listing && i < listing->instructions.count; i++) {
+        const struct asm_instruction *instruction = &listing->instructions.items[i];
+        /* A payload prologue can pair a line with the wrong file. */
+        if (!instruction->source || instruction->source == last || instruction->line > LINE_LIMIT ||
+            instruction->offset < listing->payload_end || !is_same_file(instruction->file, file))
+            continue;
+        while (quoted.list.count <= instruction->line && ARRAY_PUSH(arena, &quoted.list))
+            continue;
+        if (quoted.list.count > instruction->line)
+            quoted.list.items[instruction->line] = last = instruction->source;
+    }
+    return quoted;
+}
+
+static uint32_t first_difference(const struct lines *quoted, const struct lines *read)
+{
+    for (size_t i = 1; i < quoted->list.count; i++)
+        if (quoted->list.items[i] &&
+            (i >= read->list.count || !is_same_text(quoted->list.items[i], read->list.items[i])))
+            return i;
+    return 0;
+}
+
+/* The dump has a copy of a program in OpenCL C. Its lines fit only without a #line directive. */
+static bool read_copy(const struct dump_variant *variant, const struct model_file *file,
+                      struct arena *arena, struct lines *lines)
+{
+    const char *path = variant->files[DUMP_OPENCL_C].path, *name = file_base_name(file->path);
+    if (!path || (strchr(name, '.') && !text_ends_with(name, ".cl")) ||
+        !read_lines(path, arena, lines))
+        return false;
+    for (size_t i = 1; i < lines->list.count; i++) {
+        const char *line = lines->list.items[i];
+        if (text_starts_with(line, "#line") ||
+            (text_starts_with(line, "#include") && strstr(line, name)))
+            return false;
+    }
+    return true;
+}
+
+struct source_text source_text_read(const struct dump_variant *variant,
+                                    const struct model_file *file, const struct asm_text *listing,
+                                    struct arena *arena)
+{
+    struct lines quoted = collect_quotations(listing, file, arena), read = {0};
+    struct source_text text = {.found_at = dump_find_source(variant, file->path, arena),
+                               .has_quotations = quoted.list.count};
+    if (text.found_at && read_lines(text.found_at, arena, &read))
+        text.changed_line = first_difference(&quoted, &read);
+    else if (read_copy(variant, file, arena, &read) && !first_difference(&quoted, &read))
+        text.found_at = variant->files[DUMP_OPENCL_C].path;
+    else
+        text.found_at = NULL;
+    bool is_chosen = text.found_at && variant->source_folder &&
+                     text_starts_with(text.found_at, variant->source_folder);
+    const struct lines *lines =
+        text.found_at && (is_chosen || !text.changed_line) ? &read : &quoted;
+    text.lines = lines->list.items;
+    text.line_count = lines->list.count;
+    return text;
+}
+
+const char *source_text_line(const struct source_text *text, uint32_t line)
+{
+    return line < text->line_count ? text->lines[line] : NULL;
+}

@@ -1,0 +1,27 @@
+/* The text of source lines: from the file if it is found, and else as IGC's listing quotes it. */
+#ifndef INSPECT_SOURCE_TEXT_H
+#define INSPECT_SOURCE_TEXT_H
+
+#include "dwarf/model.h"
+#include "igc-dump/asm-text.h"
+#include "igc-dump/dump-variant.h"
+
+struct source_text {
+    const char *found_at; /* the file that was read; null if none was found */
+    /* The first line that differs from the listing's quotation of it; 0 if none does. The
+     * quotations then win, unless the file is in the folder that the user named. */
+    uint32_t changed_line;
+    bool has_quotations;
+    const char **lines; /* by number, without white space at the ends; null where unknown */
+    size_t line_count;
+};
+
+/* `listing` may be null. The result lives in `arena` and points into the listing. */
+struct source_text source_text_read(const struct dump_variant *variant,
+                                    const struct model_file *file, const struct asm_text *listing,
+                                    struct arena *arena);
+
+/* Null if it is not known. */
+const char *source_text_line(const struct source_text *text, uint32_t line);
+
+#endif

@@ -1,0 +1,221 @@
+#include "inspect/summary.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "dwarf/die-tree.h"
+#include "dwarf/kernel-unit.h"
+#include "igc-dump/asm-text.h"
+#include "igc-dump/symbol-name.h"
+#include "igc-dump/text-lines.h"
+#include "igc-dump/visa-dbg.h"
+#include "inspect/decoder.h"
+
+enum {
+    ATTRIBUTE_SIMD_WIDTH = 0x2400,
+    REGISTER_LIMIT = 512
+};
+
+struct reader {
+    const struct dump_variant *variant;
+    struct summary *summary;
+    struct arena *arena;
+    const char *platform;
+    struct error *error;
+};
+
+struct device_name summary_device(const struct dump_variant *variant, const char *platform,
+                                  struct arena *arena)
+{
+    uint32_t product = variant->needs.product_family;
+    struct buffer command = {0};
+    struct error ignored;
+    if (!product && dump_read(&variant->files[DUMP_COMMAND], &command, &ignored))
+        product = device_product_in_command(buffer_text(&command));
+    buffer_deinit(&command);
+    return device_name_find(product, platform, variant->needs.core_family, arena);
+}
+
+static int64_t count_used_registers(const struct asm_text *listing)
+{
+    uint32_t grf_size = listing->header.grf_size;
+    if (grf_size == 0 || listing->declarations.count == 0)
+        return SUMMARY_UNKNOWN;
+    bool is_used[REGISTER_LIMIT] = {false};
+    int64_t count = 0;
+    for (size_t i = 0; i < listing->declarations.count; i++) {
+        const struct asm_declaration *variable = &listing->declarations.items[i];
+        uint64_t end =
+            variable->reg + ((uint64_t)variable->byte + variable->size + grf_size - 1) / grf_size;
+        for (uint64_t reg = variable->reg; reg < end && reg < REGISTER_LIMIT; reg++) {
+            count += !is_used[reg];
+            is_used[reg] = true;
+        }
+    }
+    return count;
+}
+
+static void take_listing(struct reader *reader, const struct asm_text *listing)
+{
+    struct summary *summary = reader->summary;
+    const struct asm_header *header = &listing->header;
+    reader->platform = header->platform ? arena_strdup(reader->arena, header->platform) : NULL;
+    summary->code_size = listing->code_size;
+    summary->instructions = (int64_t)listing->instructions.count;
+    summary->registers_used = count_used_registers(listing);
+    summary->spill_size = header->spill_size;
+    summary->is_unoptimised = header->is_unoptimised;
+    if (header->grf_count)
+        summary->registers = header->grf_count;
+    if (header->private_size && summary->private_size == SUMMARY_UNKNOWN)
+        summary->private_size = header->private_size;
+    for (size_t i = 0; i < listing->instructions.count && !summary->has_lines; i++) {
+        const struct asm_instruction *instruction = &listing->instructions.items[i];
+        summary->has_lines = instruction->line;
+        if (instruction->line && instruction->file)
+            summary->source = arena_strdup(reader->arena, instruction->file);
+    }
+}
+
+static bool read_asm(struct reader *reader, struct buffer *text)
+{
+    struct arena scratch = {0};
+    struct asm_text listing = {0};
+    bool ok = asm_parse((char *)text->data, text->size, &scratch, &listing, reader->error);
+    if (ok)
+        take_listing(reader, &listing);
+    arena_deinit(&scratch);
+    return ok;
+}
+
+static bool read_dbg(struct reader *reader, struct buffer *bytes)
+{
+    struct dbg_file *dbg = dbg_parse(buffer_text(bytes), bytes->size, reader->error);
+    reader->summary->has_dbg = dbg;
+    dbg_destroy(dbg);
+    return reader->summary->has_dbg;
+}
+
+static bool read_options(struct reader *reader, struct buffer *text)
+{
+    char *rest = (char *)text->data;
+    const char *line = text_next_line(&rest);
+    reader->summary->options = arena_strdup(reader->arena, line ? line : "");
+    reader->summary->is_unoptimised |=
+        line && (strstr(line, "-cl-opt-disable") || strstr(line, "-ze-opt-disable"));
+    return true;
+}
+
+/* Only the last resort: the file's name and the binary say it too. */
+static bool read_visa(struct reader *reader, struct buffer *text)
+{
+    static const char key[] = "SimdSize=";
+    const char *found = strstr(buffer_text(text), key);
+    if (found)
+        reader->summary->simd_width = strtol(found + strlen(key), NULL, 10) & 0xff;
+    return true;
+}
+
+static bool read_file(struct reader *reader, enum dump_kind kind,
+                      bool (*read)(struct reader *, struct buffer *))
+{
+    const struct dump_file *file = &reader->variant->files[kind];
+    struct buffer contents = {0};
+    bool ok = !file->path ||
+              (dump_read(file, &contents, reader->error) &&
+               (read(reader, &contents) || error_context(reader->error, "%s", file->path)));
+    buffer_deinit(&contents);
+    return ok;
+}
+
+static void take_unit(struct reader *reader, const struct die_unit *unit)
+{
+    struct summary *summary = reader->summary;
+    const char *name = die_string(unit->root, DW_AT_name);
+    const char *folder = die_string(unit->root, DW_AT_comp_dir);
+    const char *producer = die_string(unit->root, DW_AT_producer);
+    summary->has_dwarf = true;
+    summary->has_lines |= unit->lines.count > 0;
+    summary->is_python |= die_number(unit->root, DW_AT_language) == DW_LANG_Python ||
+                          (producer && strstr(producer, "Numba"));
+    if (summary->simd_width == SUMMARY_UNKNOWN && die_number(unit->root, ATTRIBUTE_SIMD_WIDTH))
+        summary->simd_width = (uint16_t)die_number(unit->root, ATTRIBUTE_SIMD_WIDTH);
+    if (name && folder && *name != '/')
+        summary->source = arena_printf(reader->arena, "%s/%s", folder, name);
+    else if (name)
+        summary->source = arena_strdup(reader->arena, name);
+}
+
+static bool read_dwarf(struct reader *reader)
+{
+    const char *path = reader->variant->files[DUMP_ELF].path;
+    struct elf_file *elf = path ? kernel_unit_read(reader->variant, reader->error) : NULL;
+    if (!elf)
+        return !path;
+    struct die_tree *tree = die_tree_read(elf, reader->error);
+    bool ok = tree || error_context(reader->error, "%s", path);
+    if (tree && tree->units.count)
+        take_unit(reader, tree->units.items[0]);
+    die_tree_destroy(tree);
+    elf_file_destroy(elf);
+    return ok;
+}
+
+static bool read_code(struct reader *reader)
+{
+    struct buffer code = {0};
+    bool ok = dump_read_code(reader->variant, &code, reader->error);
+    if (ok && code.size) {
+        reader->summary->code_size = (int64_t)code.size;
+        reader->summary->instructions = 0;
+        for (size_t at = 0; at < code.size; at += decoder_size_at(code.data, code.size, at))
+            reader->summary->instructions++;
+    }
+    buffer_deinit(&code);
+    return ok;
+}
+
+static void take_needs(struct summary *summary, const struct dump_needs *needs)
+{
+    summary->scratch_size = needs->scratch_size;
+    summary->private_size = (int64_t)needs->private_size;
+    summary->local_size = needs->local_size;
+    if (needs->simd_width)
+        summary->simd_width = needs->simd_width;
+    if (needs->grf_count)
+        summary->registers = needs->grf_count;
+    if (needs->spill_size || needs->scratch_size == 0)
+        summary->spill_size = needs->spill_size;
+}
+
+bool summary_read(const struct dump_variant *variant, struct arena *arena, struct summary *summary,
+                  struct error *error)
+{
+    *summary = (struct summary){
+        .name = symbol_source_name(arena, variant->name),
+        .signature = symbol_signature(arena, variant->name),
+        .simd_width = variant->simd_width ? (int64_t)variant->simd_width : SUMMARY_UNKNOWN,
+        .code_size = SUMMARY_UNKNOWN,
+        .instructions = SUMMARY_UNKNOWN,
+        .registers = SUMMARY_UNKNOWN,
+        .registers_used = SUMMARY_UNKNOWN,
+        .spill_size = SUMMARY_UNKNOWN,
+        .scratch_size = SUMMARY_UNKNOWN,
+        .private_size = SUMMARY_UNKNOWN,
+        .local_size = SUMMARY_UNKNOWN,
+        .is_python = symbol_is_from_numba(variant->name),
+    };
+    if (variant->needs.is_known)
+        take_needs(summary, &variant->needs);
+    struct reader reader = {variant, summary, arena, NULL, error};
+    if (!read_file(&reader, DUMP_ASM, read_asm) || !read_file(&reader, DUMP_DBG, read_dbg) ||
+        !read_file(&reader, DUMP_OPTIONS, read_options) || !read_dwarf(&reader) ||
+        (summary->instructions == SUMMARY_UNKNOWN && !read_code(&reader)) ||
+        (summary->simd_width == SUMMARY_UNKNOWN && !read_file(&reader, DUMP_VISAASM, read_visa)))
+        return false;
+    summary->device = summary_device(variant, reader.platform, arena);
+    summary->has_ir =
+        variant->files[DUMP_CODEGEN_LL].path && (summary->has_lines || summary->has_dbg);
+    return (!arena->failed && summary->name && summary->signature) || error_no_memory(error);
+}
