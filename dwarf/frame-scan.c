@@ -55,12 +55,18 @@ int frame_scan_call_link(const uint8_t instruction[INSTRUCTION_SIZE])
     return is_call && !is_compacted(instruction) && link.is_grf ? link.reg : -1;
 }
 
+/* The last register, or the last but two, of 128 or of 256. */
+static bool may_be_descriptor(uint8_t reg)
+{
+    return (reg & 0x7d) == 0x7d;
+}
+
 /* "mov r127.3:ud r127.2:ud", for registers of either size. */
 static bool sets_frame_pointer(const uint8_t *instruction)
 {
     struct operand to = destination(instruction), from = first_source(instruction);
     return opcode(instruction) == OPCODE_MOV && (instruction[4] >> 4) == TYPE_UD && to.is_grf &&
-           from.is_grf && to.reg == from.reg && (to.reg & 0x7d) == 0x7d &&
+           from.is_grf && to.reg == from.reg && may_be_descriptor(to.reg) &&
            ((to.part == 12 && from.part == 8) || (to.part == 6 && from.part == 4));
 }
 
@@ -82,6 +88,23 @@ static void take_instruction(struct frame_scan *scan, const uint8_t *instruction
     }
 }
 
+/* A compacted instruction names whole registers only, the rest being indices into tables. But the
+ * descriptor is always restored from the last register that a callee may overwrite. From Xe-HPC on
+ * the destination is in another byte. */
+static void take_compacted(struct frame_scan *scan, const uint8_t *instruction)
+{
+    uint8_t written = instruction[may_be_descriptor(instruction[4]) ? 4 : 2];
+    if (opcode(instruction) == OPCODE_MOV && may_be_descriptor(written) &&
+        instruction[5] + 1U == frame_scan_first_kept(written))
+        scan->last_write[written] = scan->size;
+}
+
+uint32_t frame_scan_first_kept(uint32_t link)
+{
+    /* Half of those that are not reserved. */
+    return ((link | 3) + 1 - 8) / 2;
+}
+
 void frame_scan_code(struct frame_scan *scan, const uint8_t *code, size_t size)
 {
     while (scan->outcome == SCAN_UNFINISHED && size >= COMPACTED_SIZE) {
@@ -93,6 +116,8 @@ void frame_scan_code(struct frame_scan *scan, const uint8_t *code, size_t size)
             scan->outcome = SCAN_NOT_CODE;
         else if (length == INSTRUCTION_SIZE)
             take_instruction(scan, code);
+        else
+            take_compacted(scan, code);
         code += length;
         size -= length;
     }

@@ -47,6 +47,9 @@ void frame_scan_code(struct frame_scan *scan, const uint8_t *code, size_t size);
 /* In bytes. */
 uint32_t frame_scan_link_offset(const struct frame_scan *scan, uint32_t grf_size);
 
+/* The first register that a stack call with that link must leave as it found it. */
+uint32_t frame_scan_first_kept(uint32_t link);
+
 /* The link register of a call, or -1 for another instruction. */
 int frame_scan_call_link(const uint8_t instruction[INSTRUCTION_SIZE]);
 

@@ -55,7 +55,7 @@ static bool leaves_frame(const struct dbg_saves *saves, uint32_t frame_size)
     return false;
 }
 
-/* IGC 1.0.12504 gives each run of saved registers 32 times its true offset. */
+/* IGC 1.0.12504 multiplies the offset of each run of saved registers by half their size. */
 static bool has_scaled_saves(const struct dbg_file *dbg)
 {
     for (size_t i = 0; dbg && i < dbg->object_count; i++) {
@@ -128,16 +128,14 @@ static const struct dbg_saved_bytes *find_register(const struct oneapi_frames *f
 bool oneapi_frames_find_saved(const struct oneapi_frames *frames, const struct dbg_save *save,
                               uint32_t reg, uint32_t *offset)
 {
-    /* A run begins at a multiple of 32 bytes, and is shorter than this. */
-    enum {
-        SCALED_UNIT = 32 * 32
-    };
+    /* A run begins at a whole register, and is shorter than the scaled size of one. */
+    uint32_t grf_size = frames->model->grf_size, scaled_size = grf_size * grf_size / 2;
     const struct dbg_saved_bytes *saved = find_register(frames, save, reg);
     if (!saved || !is_whole_register(frames, saved))
         return false;
     *offset = saved->place.offset;
     if (frames->has_scaled_saves)
-        *offset = *offset / SCALED_UNIT * 32 + *offset % SCALED_UNIT;
+        *offset = *offset / scaled_size * grf_size + *offset % scaled_size;
     return true;
 }
 
@@ -234,8 +232,7 @@ static void put_callee_saves(struct buffer *out, const struct oneapi_frames *fra
 static void put_stack_rules(struct buffer *out, const struct oneapi_frames *frames,
                             const struct oneapi_frame *frame)
 {
-    /* A callee may overwrite the first half of the registers that are not reserved. */
-    uint32_t first_kept = frame->object ? ((frame->link | 3) + 1 - 8) / 2 : frame->link;
+    uint32_t first_kept = frame->object ? frame_scan_first_kept(frame->link) : frame->link;
     for (uint32_t reg = 1; reg < first_kept; reg++)
         put_with(out, DW_CFA_undefined, ONEAPI_REGISTER_GRF + reg);
 

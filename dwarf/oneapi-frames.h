@@ -31,6 +31,8 @@ struct oneapi_frames {
     /* The register that holds the stack pointers; 0 if there are no stack calls. */
     uint32_t descriptor;
     bool has_scaled_saves;
+    /* As in struct oneapi_repair_options. */
+    uint64_t entry_offset;
 };
 
 /* All is borrowed. `dbg` may be null, and so may `code`, which is as long as the model says; then

@@ -102,9 +102,13 @@ static bool put_term(struct writer *writer, const struct place *term)
 /* Pushes the address of a place in memory, or its value if it has no storage. */
 static bool put_sum(struct writer *writer, const struct place *place)
 {
+    const struct oneapi_frames *frames = writer->frames;
     uint64_t offset = fixed_offset(writer, place);
     if (place->space == PLACE_SCRATCH)
         put_signed(writer, DW_OP_breg0 + ONEAPI_REGISTER_SCRATCH_BASE, offset);
+    else if (place->space == PLACE_ENTRY && frames->entry_offset && frames->model->grf_size)
+        put_signed(writer, DW_OP_breg0 + ONEAPI_REGISTER_SCRATCH_BASE,
+                   frames->entry_offset + (uint64_t)place->reg * frames->model->grf_size + offset);
     else if (place->space == PLACE_LOCAL)
         put_signed(writer, DW_OP_consts, ONEAPI_LOCAL_TAG + offset);
     else if (place->space == PLACE_GLOBAL || place->space == PLACE_VALUE)
@@ -120,6 +124,11 @@ static bool put_sum(struct writer *writer, const struct place *place)
     for (size_t i = 0; i < PLACE_MAX_TERMS && place->terms[i]; i++) {
         if (!put_term(writer, place->terms[i]))
             return false;
+        if (i == 0 && place->factor) {
+            if (!put_term(writer, place->factor))
+                return false;
+            put(writer, DW_OP_mul);
+        }
         put(writer, DW_OP_plus);
     }
     return true;
@@ -169,7 +178,8 @@ static bool any_register(const struct writer *writer, const struct place *place,
     for (size_t i = 0; place && i < PLACE_MAX_TERMS; i++)
         if (any_register(writer, place->terms[i], matters))
             return true;
-    return place && place->space == PLACE_GRF && matters(writer, place);
+    return place && (any_register(writer, place->factor, matters) ||
+                     (place->space == PLACE_GRF && matters(writer, place)));
 }
 
 static bool moves_with_lane(const struct writer *writer, const struct place *place)
@@ -243,7 +253,7 @@ static uint32_t write_stretch(const struct oneapi_frames *frames, struct buffer 
 {
     uint32_t end = location->range.end;
     struct writer writer = {frames, oneapi_frames_caller_saves(frames, begin, &end), expression, 0};
-    bool is_whole = location->piece_count == 1, ok = true;
+    bool is_whole = location->piece_count == 1, ok = !location->stored_type;
     buffer_truncate(expression, 0);
     for (size_t i = 0; ok && i < location->piece_count; i++)
         ok = put_piece(&writer, &location->pieces[i], is_whole ? size : location->pieces[i].size,

@@ -69,9 +69,9 @@ static bool write_file(const struct model *model, const struct oneapi_repair_opt
                                            .write_frames = write_frames};
     const struct repair_options repair = {.load_address = options->load_address,
                                           .dialect = &dialect};
-    bool ok = oneapi_frames_init(&frames, model, inputs->is_too_old ? NULL : code, inputs->dbg)
-                  ? repair_write(model, &repair, elf, error)
-                  : error_no_memory(error);
+    bool ok = oneapi_frames_init(&frames, model, inputs->is_too_old ? NULL : code, inputs->dbg);
+    frames.entry_offset = options->entry_offset;
+    ok = ok ? repair_write(model, &repair, elf, error) : error_no_memory(error);
     oneapi_frames_deinit(&frames);
     return ok;
 }

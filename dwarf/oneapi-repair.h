@@ -11,6 +11,9 @@ struct oneapi_repair_options {
     /* As much machine code as the model says; null to read it from the variant. */
     const uint8_t *code;
     uint64_t load_address;
+    /* How far from a thread's scratch the emulator serves its registers as the launch left them.
+     * 0 for a GPU, where what only they hold cannot be shown. */
+    uint64_t entry_offset;
 };
 
 /* Fills the empty buffer `elf` with a linked ELF for the intelgt machine. The caller frees `elf`,

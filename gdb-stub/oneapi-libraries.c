@@ -67,7 +67,9 @@ static bool write_image(const struct session *session, const char *dump_folder,
     const struct execution *execution = session->process.execution;
     const struct loaded_kernel *kernel = execution->launch->kernel;
     struct oneapi_repair_options options = {.code = kernel->loaded_code,
-                                            .load_address = ONEAPI_HEAP_BASE + kernel->address};
+                                            .load_address = ONEAPI_HEAP_BASE + kernel->address,
+                                            .entry_offset =
+                                                THREAD_ENTRY_REGISTERS - THREAD_SCRATCH};
     struct dump_search search = {.path = dump_folder, .wants_all = true, .may_be_empty = true};
     struct dump_tree *tree = dump_folder ? dump_tree_scan(&search, error) : NULL;
     bool ok = !dump_folder || (tree && dump_tree_find(tree, kernel->name, kernel->code,

@@ -55,6 +55,10 @@ static bool take_view(const struct oneapi *oneapi, uint64_t address, struct view
     return session->process.execution && (view_place(view, address, &place) || has_thread);
 }
 
+/* As "run" begins, the registers are zeros. On Xe-HPG, GDB warns unless they lead to implicit
+ * arguments: their size, version, dimensions and SIMD width. */
+static const uint8_t idle_arguments[104] = {sizeof idle_arguments, 0, 1, 8};
+
 void oneapi_read_memory(struct oneapi *oneapi, const char *text)
 {
     static uint8_t bytes[CONNECTION_PACKET_LIMIT / 2];
@@ -65,6 +69,10 @@ void oneapi_read_memory(struct oneapi *oneapi, const char *text)
         size_t left = request.holder->size - request.offset;
         size = size < left ? size : left;
         memcpy(bytes, request.holder->data + request.offset, size);
+    } else if (!oneapi->resumed_thread && request.address < sizeof idle_arguments) {
+        size_t left = sizeof idle_arguments - request.address;
+        size = size < left ? size : left;
+        memcpy(bytes, idle_arguments + request.address, size);
     } else {
         size = take_view(oneapi, request.address, &view)
                    ? view_read(&view, request.address, bytes, size)
