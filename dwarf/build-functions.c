@@ -57,16 +57,22 @@ static const struct visa_text *visa_text_of(const struct builder *builder,
     return NULL;
 }
 
+/* Code that IGC adds to the kernel, such as a fence before its end, has the index of the last
+ * subroutine's return. So that index marks a start only if there is nothing but the return. */
 static uint32_t subroutine_start(const struct dbg_object *object,
                                  const struct dbg_subroutine *subroutine, uint32_t payload_size)
 {
+    uint32_t last_return = UINT32_MAX;
     for (size_t i = 0; i + 1 < object->index_map.count; i++) {
         const struct dbg_pair *pair = &object->index_map.items[i];
-        if (pair->offset >= payload_size && pair->visa >= subroutine->first_index &&
-            pair->visa <= subroutine->last_index)
+        if (pair->offset < payload_size || pair->visa < subroutine->first_index ||
+            pair->visa > subroutine->last_index)
+            continue;
+        if (pair->visa < subroutine->last_index)
             return pair->offset;
+        last_return = pair->offset;
     }
-    return UINT32_MAX;
+    return last_return;
 }
 
 /* Each function gets the object's end for now; settle_ranges cuts it at the next one. */
