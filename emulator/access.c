@@ -8,11 +8,6 @@
 /* IGC sets this bit in local addresses so that none is null. The hardware ignores it. */
 #define LOCAL_TAG 0x10000000U
 
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define EACH_CHANNEL(i, mask)                                                                      \
-    for (uint32_t left = (mask), i; left && (i = __builtin_ctz(left), true); left &= left - 1)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 /* One message on its way. */
 struct transfer {
     struct emu_thread *thread;
@@ -130,8 +125,7 @@ static inline uint32_t resolve_in(struct transfer *transfer, uint32_t channels,
         return channels;
     uint64_t last = region.size - transfer->size;
     uint32_t outside = 0;
-    EACH_CHANNEL(i, channels)
-    {
+    EACH_CHANNEL (i, channels) {
         uint64_t offset = transfer->addresses[i] - region.address;
         if (offset <= last)
             transfer->bytes[i] = region.bytes + offset;
@@ -145,8 +139,7 @@ static void note_use(const struct transfer *transfer, uint32_t channels, struct 
 {
     if (transfer->message->action == MESSAGE_LOAD)
         return;
-    EACH_CHANNEL(i, channels)
-    {
+    EACH_CHANNEL (i, channels) {
         size_t end = transfer->bytes[i] - store->bytes + transfer->size;
         store->used = end > store->used ? end : store->used;
     }
@@ -203,9 +196,9 @@ static bool resolve_in_surface(struct transfer *transfer)
     }
     struct emu_region surface = {setup->surfaces[index].address, setup->surfaces[index].size, NULL};
     read_addresses(transfer, surface.address);
-    EACH_CHANNEL(i, transfer->enabled)
-    if (!holds(&surface, transfer->addresses[i], transfer->size))
-        return fault_at(transfer, i, "outside its buffer");
+    EACH_CHANNEL (i, transfer->enabled)
+        if (!holds(&surface, transfer->addresses[i], transfer->size))
+            return fault_at(transfer, i, "outside its buffer");
     return resolve_global(transfer);
 }
 
@@ -232,12 +225,11 @@ __attribute__((always_inline)) static inline void
 move_sized(const struct transfer *transfer, uint8_t *slots, size_t skip, size_t size, size_t slot)
 {
     if (transfer->message->action == MESSAGE_STORE) {
-        EACH_CHANNEL(i, transfer->enabled)
-        memcpy(transfer->bytes[i] + skip, slots + i * slot, size);
+        EACH_CHANNEL (i, transfer->enabled)
+            memcpy(transfer->bytes[i] + skip, slots + i * slot, size);
         return;
     }
-    EACH_CHANNEL(i, transfer->enabled)
-    {
+    EACH_CHANNEL (i, transfer->enabled) {
         memcpy(slots + i * slot, transfer->bytes[i] + skip, size);
         memset(slots + i * slot + size, 0, slot - size);
     }
@@ -287,8 +279,7 @@ static void apply_atomic(const struct transfer *transfer)
     const uint8_t *data = register_at(registers, message->data);
     uint8_t *result = register_at(registers, message->result);
     size_t size = message->element_size, slot = message->slot_size;
-    EACH_CHANNEL(i, transfer->enabled)
-    {
+    EACH_CHANNEL (i, transfer->enabled) {
         uint64_t operands[2] = {0};
         for (unsigned k = 0; k < atomic_operand_count(message->atomic); k++)
             memcpy(&operands[k], data + k * message->pitch + i * slot, size);
@@ -300,9 +291,9 @@ static void apply_atomic(const struct transfer *transfer)
 
 static bool check_alignment(const struct transfer *transfer)
 {
-    EACH_CHANNEL(i, transfer->enabled)
-    if ((transfer->addresses[i] | (uintptr_t)transfer->bytes[i]) & (transfer->size - 1))
-        return fault_at(transfer, i, "which is not aligned");
+    EACH_CHANNEL (i, transfer->enabled)
+        if ((transfer->addresses[i] | (uintptr_t)transfer->bytes[i]) & (transfer->size - 1))
+            return fault_at(transfer, i, "which is not aligned");
     return true;
 }
 
@@ -310,8 +301,7 @@ static bool tell_observer(const struct transfer *transfer)
 {
     const struct emu_control *control = transfer->thread->control;
     bool stop = false;
-    EACH_CHANNEL(i, transfer->enabled)
-    {
+    EACH_CHANNEL (i, transfer->enabled) {
         struct emu_access access = describe(transfer, i);
         unsigned kinds = (access.reads ? EMU_OBSERVE_READS(access.space) : 0) |
                          (access.writes ? EMU_OBSERVE_WRITES(access.space) : 0);

@@ -1,83 +1,140 @@
-/* Runs the steps of an arithmetic instruction. */
+/* Lists of steps for arithmetic instructions, and running them one instruction at a time. */
 #include <fenv.h>
 #include <string.h>
 
 #include "emulator/plan.h"
 #include "emulator/thread.h"
 
-static inline void run_steps(struct registers *registers, const struct step *step)
-{
-    for (; step->run; step++)
-        step->run(registers, step);
-}
+/* Where the compiler does not turn calls into jumps, this bounds the depth of the stack. */
+#define MAX_ROW_LENGTH 64
 
 static bool make_plan(struct plan *plan, const struct emu_program *program,
-                      const struct instruction *instruction, uint32_t mode, bool all_enabled)
+                      const struct instruction *instruction, uint32_t mode, bool all_active,
+                      struct constants *constants)
 {
-    *plan = (struct plan){
-        .syntax = &instruction->syntax,
-        .device = program->device,
-        .address = program->address + instruction->offset,
-        .mode = mode,
-        .all_enabled = all_enabled,
-    };
+    memset(plan, 0, offsetof(struct plan, steps));
+    plan->syntax = &instruction->syntax;
+    plan->device = program->device;
+    plan->constants = constants;
+    plan->address = program->address + instruction->offset;
+    plan->mode = mode;
+    plan->all_active = all_active;
     return emu_plan_instruction(plan);
 }
 
-/* Directed rounding and flushed denormals are rare, so they are planned when they are met. */
-__attribute__((noinline)) static enum outcome
-run_in_other_mode(struct emu_thread *thread, const struct instruction *instruction)
+void emu_run_steps_rounding(struct registers *registers, const struct step *steps)
 {
     static const int host_rounding[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    fesetround(host_rounding[(registers->control[0] & MODE_ROUNDING) >> MODE_ROUNDING_SHIFT]);
+    steps->run(registers, steps);
+    fesetround(FE_TONEAREST);
+}
+
+/* A change of how denormals are treated is rare, so it is planned for when it is met. */
+static enum outcome run_alone(struct emu_thread *thread, const struct instruction *instruction)
+{
+    const struct emu_program *program = thread->group->setup->program;
     uint32_t mode = thread->registers.control[0];
+    uint32_t unusual = (mode ^ program->mode) & instruction->arithmetic.mode_used;
     struct plan plan;
-    if (!make_plan(&plan, thread->group->setup->program, instruction, mode, false))
+    if (!(unusual & ~MODE_ROUNDING)) {
+        memcpy(plan.steps, instruction->arithmetic.partial,
+               instruction->partial_count * sizeof *plan.steps);
+        plan.steps[instruction->partial_count].run = emu_step_end;
+    } else if (!make_plan(&plan, program, instruction, mode, false, NULL)) {
         return emu_fault_instruction(thread, "cannot emulate mode 0x%x in %s", mode,
                                      instruction->text);
-    fesetround(host_rounding[(mode & MODE_ROUNDING) >> MODE_ROUNDING_SHIFT]);
-    run_steps(&thread->registers, plan.steps);
-    fesetround(FE_TONEAREST);
+    }
+    run_steps(&thread->registers, plan.steps, unusual);
     return OUTCOME_NEXT;
 }
 
-static enum outcome run(struct emu_thread *thread, const struct instruction *instruction)
-{
-    struct registers *registers = &thread->registers;
-    const struct channels *channels = &instruction->syntax.channels;
-    uint32_t enabled = unmasked_channels(registers, channels) & instruction->arithmetic.allowed;
-    registers->predicate = predicate_of(registers, channels);
-    if (!instruction->arithmetic.selects)
-        enabled &= registers->predicate;
-    if (!enabled)
-        return OUTCOME_NEXT;
-    registers->enabled = enabled;
-    if ((registers->control[0] ^ MODE_IEEE) & instruction->arithmetic.mode_used)
-        return run_in_other_mode(thread, instruction);
-    run_steps(registers, enabled == low_bits(channels->count) ? instruction->arithmetic.whole
-                                                              : instruction->arithmetic.partial);
-    return OUTCOME_NEXT;
-}
-
-static const struct step *keep_steps(struct emu_program *program, const struct plan *plan)
-{
-    return arena_copy(&program->arena, plan->steps, (plan->step_count + 1) * sizeof *plan->steps);
-}
-
+/* Only tries the plan that needs the most steps. They are kept when the rows are known. */
 static bool decode(struct emu_program *program, struct instruction *instruction,
                    struct error *error)
 {
-    struct plan whole, partial;
-    if (!make_plan(&whole, program, instruction, MODE_IEEE, true) ||
-        !make_plan(&partial, program, instruction, MODE_IEEE, false))
+    struct plan plan;
+    if (!make_plan(&plan, program, instruction, MODE_ROUND_TO_INTEGER, false, NULL))
         return error_set(error, "cannot emulate the operands");
-    instruction->run = run;
-    bool scatters = strcmp(instruction->syntax.name, "smov") == 0;
-    instruction->arithmetic.allowed = scatters ? instruction->syntax.operands[2].value : UINT32_MAX;
-    instruction->arithmetic.whole = keep_steps(program, &whole);
-    instruction->arithmetic.partial = keep_steps(program, &partial);
-    instruction->arithmetic.mode_used = whole.mode_used;
-    instruction->arithmetic.selects = strcmp(instruction->syntax.name, "sel") == 0;
+    instruction->run = run_alone;
     return true;
 }
 
 const struct family emu_arithmetic_family = {emu_plan_knows, decode};
+
+/* ---- Rows ---- */
+
+static bool sets_mode(const struct instruction *instruction)
+{
+    const struct operand *destination = &instruction->syntax.operands[0];
+    return destination->kind == OPERAND_REGISTER &&
+           destination->offset >= REGISTER_OFFSET(control) &&
+           destination->offset < REGISTER_OFFSET(control[1]);
+}
+
+/* IGC's kernels begin with an `or` into cr0.0. */
+static uint32_t usual_mode(const struct emu_program *program)
+{
+    for (size_t i = 0; i < program->instruction_count; i++) {
+        const struct syntax *syntax = &program->instructions[i].syntax;
+        if (sets_mode(&program->instructions[i]) && syntax->operands[2].kind == OPERAND_IMMEDIATE)
+            return syntax->operands[2].value & ~MODE_ROUNDING;
+    }
+    return 0;
+}
+
+static size_t measure_row(const struct instruction *first)
+{
+    size_t length = 1;
+    while (length < MAX_ROW_LENGTH && first[length].run == run_alone &&
+           !first[length].is_meeting_point && !sets_mode(&first[length - 1]))
+        length++;
+    return length;
+}
+
+static void plan_row(struct emu_program *program, struct instruction *row, size_t length,
+                     bool whole, struct step *steps)
+{
+    size_t starts[MAX_ROW_LENGTH], count = 0;
+    for (size_t i = 0; i < length; i++) {
+        struct plan plan;
+        make_plan(&plan, program, &row[i], program->mode, whole, program->constants);
+        starts[i] = count;
+        memcpy(steps + count, plan.steps, (plan.step_count + 1) * sizeof *steps);
+        count += plan.step_count;
+        row[i].partial_count = plan.step_count;
+        row[i].arithmetic.mode_used = plan.mode_used;
+    }
+    const struct step *kept = arena_copy(&program->arena, steps, (count + 1) * sizeof *steps);
+    for (size_t i = 0; kept && i < length; i++)
+        *(whole ? &row[i].arithmetic.whole : &row[i].arithmetic.partial) = kept + starts[i];
+}
+
+static void make_row(struct emu_program *program, struct instruction *row, size_t length)
+{
+    struct step steps[MAX_ROW_LENGTH * MAX_STEPS + 1];
+    plan_row(program, row, length, true, steps);
+    plan_row(program, row, length, false, steps);
+    uint32_t lanes = 0, mode_used = 0;
+    for (size_t i = length; i-- > 0;) {
+        const struct channels *channels = &row[i].syntax.channels;
+        lanes |= channels->unmasked || !row[i].partial_count
+                     ? 0
+                     : low_bits(channels->count) << channels->first;
+        mode_used |= row[i].arithmetic.mode_used;
+        row[i].row_length = length - i;
+        row[i].arithmetic.lanes = lanes;
+        row[i].arithmetic.mode_used = mode_used;
+    }
+}
+
+void emu_program_make_rows(struct emu_program *program)
+{
+    program->mode = usual_mode(program);
+    for (size_t i = 0, length; i < program->instruction_count; i += length) {
+        struct instruction *first = &program->instructions[i];
+        length = first->run == run_alone ? measure_row(first) : 1;
+        if (first->run == run_alone)
+            make_row(program, first, length);
+    }
+}

@@ -10,23 +10,29 @@
 #include "base/array.h"
 #include "emulator/thread.h"
 
-void emu_resume_lanes(struct emu_thread *thread)
+VECTORISED void emu_resume_lanes(struct emu_thread *thread)
 {
-    uint32_t arrived = 0, offset = thread->next->offset;
-    PRAGMA(omp simd reduction(| : arrived))
-    for (size_t i = 0; i < EMU_MAX_LANES; i++)
-        arrived |= emu_lane_bits[i] & -(uint32_t)(thread->resume_offsets[i] == offset);
+    struct verdicts verdicts;
+    uint32_t offset = thread->next->offset;
+    EACH_LANE(EMU_MAX_LANES, verdicts.of[i] = (int8_t) - (thread->resume_offsets[i] == offset));
+    uint32_t arrived = verdict_bits(&verdicts, EMU_MAX_LANES);
     arrived &= thread->waiting & thread->lanes_inside[thread->depth];
     thread->waiting &= ~arrived;
     thread->registers.active |= arrived;
 }
 
+VECTORISED static void note_resume(uint32_t *offsets, uint32_t lanes, uint32_t offset)
+{
+    EACH_LANE(EMU_MAX_LANES, offsets[i] ^= (offsets[i] ^ offset) & LANE_MASK(uint32_t, lanes));
+}
+
 static void suspend(struct emu_thread *thread, uint32_t lanes, const struct instruction *until)
 {
+    if (!lanes)
+        return;
     thread->registers.active &= ~lanes;
     thread->waiting |= lanes;
-    for (; lanes; lanes &= lanes - 1)
-        thread->resume_offsets[__builtin_ctz(lanes)] = until->offset;
+    note_resume(thread->resume_offsets, lanes, until->offset);
 }
 
 /* The active lanes whose predicate holds. A branch with one channel decides for all lanes. */

@@ -43,6 +43,7 @@ static bool allocate_memory(struct emu_group *group)
         memset(thread, 0, offsetof(struct emu_thread, lanes_inside));
         thread->group = group;
         thread->index = i;
+        thread->registers.constants_end = emu_constants_end(setup->program->constants);
         complete &= allocate_store(&thread->private, setup->private_size);
         complete &= allocate_store(&thread->scratch, setup->scratch_size);
     }
@@ -61,7 +62,7 @@ struct emu_group *emu_group_create(const struct emu_setup *setup, struct error *
         error_format(error, "out of memory for a work-group's private and local memory");
         return NULL;
     }
-    group->register_bytes = REGISTER_OFFSET(grf) - REGISTER_OFFSET(enabled) +
+    group->register_bytes = REGISTER_OFFSET(grf) - REGISTER_OFFSET(active) +
                             setup->grf_count * setup->program->device->grf_size;
     return group;
 }
@@ -82,7 +83,7 @@ void emu_group_destroy(struct emu_group *group)
 static void start_thread(struct emu_thread *thread, const struct emu_setup *setup, uint32_t lanes)
 {
     struct registers *registers = &thread->registers;
-    memset(register_at(registers, REGISTER_OFFSET(enabled)), 0, thread->group->register_bytes);
+    memset(register_at(registers, REGISTER_OFFSET(active)), 0, thread->group->register_bytes);
     /* sr0.2 and sr0.3 are the dispatch mask and the vector mask. */
     registers->active = registers->state[2] = registers->state[3] = lanes;
     thread->next = emu_program_at(setup->program, setup->entry);

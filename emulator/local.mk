@@ -5,20 +5,24 @@ noinst_LIBRARIES += libemulator.a
 # Registers are bytes that are read as any type. The other flags let lane loops
 # become vector instructions, and change no result.
 libemulator_a_CFLAGS = $(AM_CFLAGS) -fno-strict-aliasing -fopenmp-simd \
-	-fno-math-errno -fno-trapping-math
+	-fno-math-errno -fno-trapping-math -fpeel-loops
 libemulator_a_SOURCES = \
 	emulator/access.c \
 	emulator/arithmetic.c \
 	emulator/atomic.c \
 	emulator/branch.c \
+	emulator/channels.h \
+	emulator/constants.c emulator/constants.h \
 	emulator/device.c \
 	emulator/disassembler.c emulator/disassembler.h \
 	emulator/disassembler-program.c \
+	emulator/elementary.h \
 	emulator/emulator.h \
 	emulator/group.c \
 	emulator/guard.c emulator/guard.h \
-	emulator/half.c emulator/half.h \
+	emulator/half.h \
 	emulator/iga.h \
+	emulator/lanes.h \
 	emulator/memory.c \
 	emulator/message.h \
 	emulator/message-data-port.c \

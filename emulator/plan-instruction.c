@@ -95,7 +95,7 @@ static enum type working_type(struct plan *plan, const struct operand *sources, 
 
 /* ---- Conditions and results ---- */
 
-static struct value compare(struct plan *plan, struct value left, struct value right)
+static struct mask compare(struct plan *plan, struct value left, struct value right, bool sets_flag)
 {
     enum condition condition = plan->syntax->condition;
     struct value inputs[] = {left, right};
@@ -106,26 +106,29 @@ static struct value compare(struct plan *plan, struct value left, struct value r
     }
     step_handler *handler =
         condition <= CONDITION_LE ? emu_step_compare[condition][left.type] : NULL;
-    return emu_plan_step(plan, handler, TYPE_UD, inputs, 2, 0);
+    return emu_plan_compare(plan, handler, inputs, sets_flag);
 }
 
-static struct value compare_with_zero(struct plan *plan, struct value value)
+static struct mask compare_with_zero(struct plan *plan, struct value value, bool sets_flag)
 {
     if (value.type < TYPE_UD)
         value = emu_plan_convert(plan, value, TYPE_D);
     else if (value.type == TYPE_HF)
         value = emu_plan_convert(plan, value, TYPE_F);
-    return compare(plan, value, emu_plan_constant(plan, value.type, 0));
+    return compare(plan, value, emu_plan_constant(plan, value.type, 0), sets_flag);
 }
 
 /* The condition tests the value as it is stored, after conversion and saturation. */
 static void store_and_test(struct plan *plan, struct value result)
 {
     result = emu_plan_store(plan, result, destination_of(plan));
-    if (plan->syntax->condition == CONDITION_EARLY_OUT)
-        emu_plan_write_flag(plan, (struct value){REGISTER_OFFSET(enabled), TYPE_UD});
-    else if (plan->syntax->condition != CONDITION_NONE)
-        emu_plan_write_flag(plan, compare_with_zero(plan, result));
+    if (plan->syntax->condition == CONDITION_EARLY_OUT) {
+        struct value zero = emu_plan_constant(plan, TYPE_UD, 0);
+        emu_plan_compare(plan, emu_step_compare[CONDITION_EQ][TYPE_UD],
+                         (struct value[]){zero, zero}, true);
+    } else if (plan->syntax->condition != CONDITION_NONE) {
+        compare_with_zero(plan, result, true);
+    }
 }
 
 static void store_and_test_overflow(struct plan *plan, struct value exact)
@@ -134,10 +137,8 @@ static void store_and_test_overflow(struct plan *plan, struct value exact)
     plan->failed |= exact.type != TYPE_WIDE || type_is_float(destination->type);
     struct value both[] = {exact, emu_plan_step(plan, emu_step_saturate[TYPE_WIDE], TYPE_WIDE,
                                                 &exact, 1, destination->type)};
-    struct value mask =
-        emu_plan_step(plan, emu_step_compare[CONDITION_NE][TYPE_WIDE], TYPE_UD, both, 2, 0);
     emu_plan_store(plan, emu_plan_result(plan, exact, destination), destination);
-    emu_plan_write_flag(plan, mask);
+    emu_plan_compare(plan, emu_step_compare[CONDITION_NE][TYPE_WIDE], both, true);
 }
 
 static void finish(struct plan *plan, struct value value)
@@ -205,14 +206,15 @@ static void plan_mov(struct plan *plan)
     store_and_test(plan, moved(plan, sources_of(plan)));
 }
 
-static void store_selection(struct plan *plan, struct value mask)
+static void store_selection(struct plan *plan, struct mask mask)
 {
     const struct operand *destination = destination_of(plan);
-    struct value inputs[3] = {[2] = mask};
+    struct value inputs[2];
     for (unsigned i = 0; i < 2; i++)
         inputs[i] = moved(plan, &sources_of(plan)[i]);
     step_handler *select = emu_step_select[type_bits(destination->type)];
-    emu_plan_store(plan, emu_plan_step(plan, select, destination->type, inputs, 3, 0), destination);
+    emu_plan_store(plan, emu_plan_masked_step(plan, select, destination->type, inputs, 2, mask),
+                   destination);
 }
 
 /* The condition of sel and csel chooses a source. It sets no flag. */
@@ -220,7 +222,7 @@ static void plan_sel(struct plan *plan)
 {
     enum condition condition = plan->syntax->condition;
     if (condition == CONDITION_NONE) {
-        store_selection(plan, (struct value){REGISTER_OFFSET(predicate), TYPE_UD});
+        store_selection(plan, emu_plan_predicate(plan));
         return;
     }
     plan->failed |= condition < CONDITION_LT || condition > CONDITION_GE ||
@@ -240,7 +242,7 @@ static void plan_csel(struct plan *plan)
     }
     enum type type = working_type(plan, tested, 1, ARITHMETIC_EXACT);
     struct value value = emu_plan_source(plan, tested, type, ARITHMETIC_EXACT);
-    store_selection(plan, compare_with_zero(plan, value));
+    store_selection(plan, compare_with_zero(plan, value, false));
 }
 
 static void plan_cmp(struct plan *plan)
@@ -249,13 +251,12 @@ static void plan_cmp(struct plan *plan)
     enum type type = working_type(plan, sources, 2, ARITHMETIC_EXACT);
     struct value left = emu_plan_source(plan, &sources[0], type, ARITHMETIC_EXACT);
     struct value right = emu_plan_source(plan, &sources[1], type, ARITHMETIC_EXACT);
-    struct value mask = compare(plan, left, right);
+    struct mask mask = compare(plan, left, right, true);
     if (destination->kind != OPERAND_NULL) {
         step_handler *expand = emu_step_expand_mask[type_bits(destination->type)];
-        emu_plan_store(plan, emu_plan_step(plan, expand, destination->type, &mask, 1, 0),
+        emu_plan_store(plan, emu_plan_masked_step(plan, expand, destination->type, NULL, 0, mask),
                        destination);
     }
-    emu_plan_write_flag(plan, mask);
 }
 
 /* The count has 6 bits if the value or the result has 64, and otherwise 5. */
@@ -317,18 +318,20 @@ static void plan_mac(struct plan *plan)
     finish(plan, compute(plan, emu_operation_find("mad"), sources, 0));
 }
 
-static struct value shift_right(struct plan *plan, struct value value, unsigned count)
+static struct value compute_from(struct plan *plan, const char *name, enum type type,
+                                 const struct value inputs[2], uint64_t constant)
 {
-    struct value inputs[] = {value, emu_plan_constant(plan, TYPE_UQ, count)};
-    return emu_plan_step(plan, emu_operation_find("shr")->handlers[TYPE_UQ], TYPE_UQ, inputs, 2,
-                         63);
+    return emu_plan_step(plan, emu_operation_find(name)->handlers[type], type, inputs, 2, constant);
 }
 
-/* Both values are 64-bit temporaries, of which the low halves are kept. */
+/* Both values are temporaries. */
 static void finish_with_accumulator(struct plan *plan, struct value result, struct value extra)
 {
     struct operand accumulator = implied_accumulator(plan);
     plan->failed |= type_bits(accumulator.type) != TYPE_UD || destination_of(plan)->saturate;
+    for (unsigned i = 0; i < 2; i++)
+        plan->overlapping |= sources_of(plan)[i].offset < REGISTER_OFFSET(grf) &&
+                             sources_of(plan)[i].kind == OPERAND_REGISTER;
     emu_plan_store(plan, emu_plan_convert(plan, extra, TYPE_UD), &accumulator);
     finish(plan, result);
 }
@@ -336,12 +339,25 @@ static void finish_with_accumulator(struct plan *plan, struct value result, stru
 /* The high half of a product, with the low half left in the accumulator. */
 static void plan_mach(struct plan *plan)
 {
-    struct value product =
-        compute_as(plan, emu_operation_find("mul"), sources_of(plan), TYPE_UQ, 0);
-    if (plan->device->has_accumulator_option && !plan->syntax->writes_accumulator)
-        finish(plan, product);
-    else
-        finish_with_accumulator(plan, shift_right(plan, product, 32), product);
+    const struct operand *sources = sources_of(plan);
+    if (plan->device->has_accumulator_option && !plan->syntax->writes_accumulator) {
+        finish(plan, compute(plan, emu_operation_find("macl"), sources, 0));
+        return;
+    }
+    enum type type = exact_type(sources, 2);
+    bool is_narrow = type_size(type) == 4;
+    struct value inputs[2];
+    for (unsigned i = 0; i < 2; i++)
+        inputs[i] =
+            emu_plan_source(plan, &sources[i], is_narrow ? type : TYPE_UQ, ARITHMETIC_WRAPPING);
+    if (is_narrow) {
+        struct value high = compute_from(plan, "[high]", type, inputs, 0);
+        finish_with_accumulator(plan, high, compute_from(plan, "mul", TYPE_UD, inputs, 0));
+        return;
+    }
+    struct value product = compute_from(plan, "mul", TYPE_UQ, inputs, 0);
+    struct value shift[] = {product, emu_plan_constant(plan, TYPE_UQ, 32)};
+    finish_with_accumulator(plan, compute_from(plan, "shr", TYPE_UQ, shift, 63), product);
 }
 
 /* addc and subb leave the carry or the borrow in the accumulator. */
@@ -349,13 +365,11 @@ static void plan_with_carry(struct plan *plan)
 {
     bool adds = is_named(plan, "addc");
     struct value inputs[2];
-    for (unsigned i = 0; i < 2; i++) {
+    for (unsigned i = 0; i < 2; i++)
         inputs[i] = emu_plan_source(plan, &sources_of(plan)[i], TYPE_UD, ARITHMETIC_WRAPPING);
-        inputs[i] = emu_plan_convert(plan, inputs[i], TYPE_UQ);
-    }
-    step_handler *handler = emu_operation_find(adds ? "add" : "[subtract]")->handlers[TYPE_UQ];
-    struct value result = emu_plan_step(plan, handler, TYPE_UQ, inputs, 2, 0);
-    finish_with_accumulator(plan, result, shift_right(plan, result, adds ? 32 : 63));
+    struct value result = compute_from(plan, adds ? "add" : "[subtract]", TYPE_UD, inputs, 0);
+    finish_with_accumulator(plan, result,
+                            compute_from(plan, adds ? "[carry]" : "[borrow]", TYPE_UD, inputs, 0));
 }
 
 /* ---- By name ---- */
@@ -392,21 +406,41 @@ static const struct operation *find_operation(const struct syntax *syntax)
     return emu_operation_find(name);
 }
 
-bool emu_plan_knows(const struct syntax *syntax)
+/* Each instruction is complete before the next begins, so there is nothing to wait for. */
+static bool only_waits(const struct syntax *syntax)
 {
-    return find_planner(syntax) || find_operation(syntax);
+    const char *function = syntax->function;
+    return strcmp(syntax->name, "nop") == 0 ||
+           (strcmp(syntax->name, "sync") == 0 &&
+            (strcmp(function, "nop") == 0 || strcmp(function, "allrd") == 0 ||
+             strcmp(function, "allwr") == 0));
 }
 
-bool emu_plan_instruction(struct plan *plan)
+bool emu_plan_knows(const struct syntax *syntax)
+{
+    return only_waits(syntax) || find_planner(syntax) || find_operation(syntax);
+}
+
+static void plan_operation(struct plan *plan)
 {
     const struct planner *planner = find_planner(plan->syntax);
     const struct operation *operation = planner ? NULL : find_operation(plan->syntax);
     unsigned operand_count = plan->syntax->operand_count;
+    /* The second source of smov names its channels. The predicate of sel disables none. */
+    emu_plan_enable(plan, is_named(plan, "smov") ? sources_of(plan)[1].value : UINT32_MAX,
+                    !is_named(plan, "sel"));
     if (planner && operand_count == planner->source_count + 1)
         planner->plan(plan);
     else if (operation && operand_count == operation->source_count + 1)
         finish(plan, compute(plan, operation, sources_of(plan), 0));
     else
-        return false;
+        plan->failed = true;
+}
+
+bool emu_plan_instruction(struct plan *plan)
+{
+    if (!only_waits(plan->syntax))
+        plan_operation(plan);
+    emu_plan_end(plan);
     return !plan->failed;
 }

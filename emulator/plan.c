@@ -1,7 +1,7 @@
 #include "emulator/plan.h"
 
 /* Fails the plan, rather than the caller, when there is no room. */
-static struct step *append(struct plan *plan, step_handler *handler, uint16_t out)
+static struct step *append(struct plan *plan, step_handler *handler, step_place out)
 {
     if (!handler || plan->step_count == MAX_STEPS)
         plan->failed = true;
@@ -42,8 +42,112 @@ struct value emu_plan_constant(struct plan *plan, enum type type, uint64_t bits)
 {
     if (type == TYPE_WIDE)
         return emu_plan_convert(plan, emu_plan_constant(plan, TYPE_Q, bits), type);
+    step_place place = plan->constants ? emu_constants_add(plan->constants, bits, type_size(type),
+                                                           plan->syntax->channels.count)
+                                       : 0;
+    if (place)
+        return (struct value){place, type};
     return emu_plan_step(plan, emu_step_fill[type_bits(type)], type, NULL, 0, bits);
 }
+
+/* ---- Masks ---- */
+
+static void give_mask(struct step *step, struct mask mask)
+{
+    step->in[2] = mask.place;
+    step->mask_shift = mask.shift;
+}
+
+static struct step *last_step(struct plan *plan)
+{
+    return &plan->steps[plan->step_count - 1];
+}
+
+struct value emu_plan_masked_step(struct plan *plan, step_handler *handler, enum type type,
+                                  const struct value *inputs, unsigned input_count,
+                                  struct mask mask)
+{
+    struct value result = emu_plan_step(plan, handler, type, inputs, input_count, 0);
+    give_mask(last_step(plan), mask);
+    return result;
+}
+
+static struct mask constant_mask(struct plan *plan, uint32_t bits)
+{
+    return (struct mask){emu_plan_constant(plan, TYPE_UD, bits).offset, 0};
+}
+
+static struct mask enabled_mask(struct plan *plan)
+{
+    return plan->is_masked ? plan->enabled : constant_mask(plan, UINT32_MAX);
+}
+
+static struct mask where_predicate_holds(struct plan *plan, struct mask mask)
+{
+    struct value result = emu_plan_masked_step(plan, emu_step_enable, TYPE_UD, NULL, 0, mask);
+    last_step(plan)->channels = plan->syntax->channels;
+    return (struct mask){result.offset, 0};
+}
+
+void emu_plan_enable(struct plan *plan, uint32_t allowed, bool predicated)
+{
+    const struct channels *channels = &plan->syntax->channels;
+    plan->is_masked = !plan->all_active && !channels->unmasked;
+    plan->enabled = (struct mask){REGISTER_OFFSET(active), channels->first};
+    if (allowed != UINT32_MAX) {
+        struct mask both = constant_mask(plan, allowed);
+        if (plan->is_masked) {
+            struct value inputs[] = {{REGISTER_OFFSET(active), TYPE_UD},
+                                     emu_plan_constant(plan, TYPE_UD, allowed << channels->first)};
+            both = (struct mask){emu_plan_step(plan, emu_operation_find("and")->handlers[TYPE_UD],
+                                               TYPE_UD, inputs, 2, 0)
+                                     .offset,
+                                 channels->first};
+            last_step(plan)->count = 1;
+        }
+        plan->enabled = both;
+        plan->is_masked = true;
+    }
+    if (predicated && channels->predicate != PREDICATE_NONE) {
+        plan->enabled = where_predicate_holds(plan, enabled_mask(plan));
+        plan->is_masked = true;
+        plan->steps_always_run = plan->step_count;
+    }
+}
+
+static struct mask flag_mask(const struct plan *plan)
+{
+    const struct channels *channels = &plan->syntax->channels;
+    return (struct mask){REGISTER_OFFSET(flags) + 4 * channels->flag, channels->flag_bit};
+}
+
+struct mask emu_plan_predicate(struct plan *plan)
+{
+    const struct channels *channels = &plan->syntax->channels;
+    if (channels->predicate == PREDICATE_EACH && !channels->inverted)
+        return flag_mask(plan);
+    return where_predicate_holds(plan, enabled_mask(plan));
+}
+
+struct mask emu_plan_compare(struct plan *plan, step_handler *handler, const struct value inputs[2],
+                             bool sets_flag)
+{
+    struct value result =
+        emu_plan_masked_step(plan, handler, TYPE_UD, inputs, 2, enabled_mask(plan));
+    struct mask mask = sets_flag ? flag_mask(plan) : (struct mask){result.offset, 0};
+    last_step(plan)->out = mask.place;
+    last_step(plan)->constant = mask.shift;
+    return mask;
+}
+
+void emu_plan_end(struct plan *plan)
+{
+    if (plan->steps_always_run && !plan->failed)
+        plan->steps[plan->steps_always_run - 1].skip = plan->step_count - plan->steps_always_run;
+    plan->steps[plan->step_count] = (struct step){.run = emu_step_end};
+}
+
+/* ---- Sources ---- */
 
 /* The distance in elements from each channel to the next, or -1 if it varies. */
 static int stride_of(const struct plan *plan, const struct operand *operand)
@@ -93,6 +197,36 @@ static struct value gather(struct plan *plan, step_handler *handler, const struc
     return value;
 }
 
+/* A strided region, seen as a packed array of larger cells. */
+struct cells {
+    /* TYPE_UB if it cannot be seen so. */
+    enum type type;
+    step_place offset;
+    /* The bits below the element in each cell. */
+    unsigned shift;
+};
+
+static struct cells cells_of(const struct plan *plan, const struct operand *operand)
+{
+    int stride = stride_of(plan, operand);
+    unsigned size = stride * type_size(operand->type);
+    if (operand->kind != OPERAND_REGISTER || (stride != 2 && stride != 4) || size > 8)
+        return (struct cells){TYPE_UB, 0, 0};
+    unsigned below = operand->offset % size;
+    return (struct cells){2 * __builtin_ctz(size), operand->offset - below, 8 * below};
+}
+
+static struct value from_cells(struct plan *plan, step_handler *handler,
+                               const struct operand *source, enum type type)
+{
+    struct cells cells = cells_of(plan, source);
+    plan->overlapping |= overlaps_destination(plan, source);
+    struct value result = emu_plan_step(plan, handler, type,
+                                        &(struct value){cells.offset, cells.type}, 1, cells.shift);
+    last_step(plan)->element_size = type_size(source->type);
+    return result;
+}
+
 static struct value fetch_register(struct plan *plan, const struct operand *source)
 {
     bool overlapping = overlaps_destination(plan, source);
@@ -105,11 +239,12 @@ static struct value fetch_register(struct plan *plan, const struct operand *sour
         if (overlapping)
             return gather(plan, emu_step_copy[bits], source);
         return (struct value){source->offset, source->type};
-    case 2:
-        return gather(plan, emu_step_gather_alternate[bits], source);
     default:
-        return gather(plan, emu_step_gather[bits], source);
+        break;
     }
+    step_handler *take = emu_step_take[cells_of(plan, source).type][bits];
+    return take ? from_cells(plan, take, source, source->type)
+                : gather(plan, emu_step_gather[bits], source);
 }
 
 struct value emu_plan_fetch(struct plan *plan, const struct operand *source)
@@ -180,9 +315,15 @@ struct value emu_plan_source(struct plan *plan, const struct operand *source, en
 {
     if (source->kind == OPERAND_IMMEDIATE && source->type < TYPE_WIDE && type < TYPE_WIDE)
         return emu_plan_constant(plan, type, source->value);
-    struct value value = flush_denormals(plan, emu_plan_fetch(plan, source));
+    enum type cell = cells_of(plan, source).type + !type_is_unsigned(source->type);
+    bool fills_cell = source->type < TYPE_WIDE && type < TYPE_WIDE && emu_step_extend[cell] &&
+                      type_size(cell) == type_size(type);
+    struct value value = fills_cell ? from_cells(plan, emu_step_extend[cell], source, cell)
+                                    : flush_denormals(plan, emu_plan_fetch(plan, source));
     return apply_modifiers(plan, emu_plan_convert(plan, value, type), source, arithmetic);
 }
+
+/* ---- Results ---- */
 
 static struct value integer_result(struct plan *plan, struct value value,
                                    const struct operand *destination)
@@ -213,54 +354,53 @@ struct value emu_plan_result(struct plan *plan, struct value value,
 }
 
 /* Makes the step that computes a value write it straight to a register, if it is the last. */
-static bool redirect(struct plan *plan, struct value value, uint16_t offset)
+static bool redirect(struct plan *plan, struct value value, step_place offset)
 {
-    if (plan->overlapping || plan->step_count == 0 || value.offset >= REGISTER_OFFSET(enabled) ||
-        plan->steps[plan->step_count - 1].out != value.offset)
+    if (plan->overlapping || plan->step_count == 0 || value.offset >= REGISTER_OFFSET(active) ||
+        last_step(plan)->out != value.offset)
         return false;
-    plan->steps[plan->step_count - 1].out = offset;
+    last_step(plan)->out = offset;
     return true;
 }
 
-static step_handler *register_store(const struct plan *plan, const struct operand *destination)
+static struct step *append_store(struct plan *plan, step_handler *handler, struct value value,
+                                 step_place out)
+{
+    struct mask mask =
+        handler == emu_step_copy[type_bits(value.type)] ? plan->enabled : enabled_mask(plan);
+    struct step *step = append(plan, handler, out);
+    step->in[0] = value.offset;
+    give_mask(step, mask);
+    return step;
+}
+
+static struct value store_in_register(struct plan *plan, struct value value,
+                                      const struct operand *destination)
 {
     enum type bits = type_bits(destination->type);
-    int stride = stride_of(plan, destination);
-    if (stride == 1)
-        return plan->all_enabled ? emu_step_copy[bits] : emu_step_blend[bits];
-    /* That handler also rewrites the element after the last, which must exist. */
-    unsigned size = 2 * plan->syntax->channels.count * type_size(bits);
-    if (stride == 2 && destination->offset + size <= sizeof(struct registers))
-        return emu_step_scatter_alternate[bits];
-    return emu_step_scatter[bits];
+    struct cells cells = cells_of(plan, destination);
+    step_place offset = destination->offset;
+    if (emu_step_put[cells.type][bits])
+        append_store(plan, emu_step_put[cells.type][bits], value, cells.offset)->constant =
+            cells.shift;
+    else if (stride_of(plan, destination) != 1)
+        describe_region(append_store(plan, emu_step_scatter[bits], value, offset), destination);
+    else if (!plan->is_masked && redirect(plan, value, offset))
+        value.offset = offset;
+    else
+        append_store(plan, plan->is_masked ? emu_step_blend[bits] : emu_step_copy[bits], value,
+                     offset);
+    return value;
 }
 
 struct value emu_plan_store(struct plan *plan, struct value value,
                             const struct operand *destination)
 {
-    step_handler *handler = NULL;
-    if (destination->kind == OPERAND_NULL)
-        return value;
-    if (destination->kind == OPERAND_INDIRECT) {
-        handler = emu_step_scatter_indirect;
-    } else if (destination->kind == OPERAND_REGISTER &&
-               destination->offset >= REGISTER_OFFSET(flags)) {
-        if (plan->all_enabled && stride_of(plan, destination) == 1 &&
-            redirect(plan, value, destination->offset))
-            return (struct value){destination->offset, value.type};
-        handler = register_store(plan, destination);
-    }
-    struct step *step = append(plan, handler, destination->offset);
-    step->in[0] = value.offset;
-    describe_region(step, destination);
+    if (destination->kind == OPERAND_REGISTER && destination->offset >= REGISTER_OFFSET(flags))
+        return store_in_register(plan, value, destination);
+    if (destination->kind == OPERAND_INDIRECT)
+        describe_region(append_store(plan, emu_step_scatter_indirect, value, 0), destination);
+    else
+        plan->failed |= destination->kind != OPERAND_NULL;
     return value;
-}
-
-void emu_plan_write_flag(struct plan *plan, struct value mask)
-{
-    const struct channels *channels = &plan->syntax->channels;
-    struct step *step =
-        append(plan, emu_step_write_flag, REGISTER_OFFSET(flags) + 4 * channels->flag);
-    step->in[0] = mask.offset;
-    step->constant = channels->flag_bit;
 }

@@ -2,20 +2,31 @@
 #ifndef EMULATOR_PLAN_H
 #define EMULATOR_PLAN_H
 
-#include "emulator/step.h"
+#include "emulator/constants.h"
 
 #define MAX_STEPS 40
+
+/* A bit for each channel, from bit `shift` of a dword up. */
+struct mask {
+    step_place place;
+    uint8_t shift;
+};
 
 struct plan {
     /* Set by the caller; the rest begins as zeros. */
     const struct syntax *syntax;
     const struct emu_device *device;
+    /* NULL once the program may be running. Immediates then take a step each. */
+    struct constants *constants;
     /* The instruction's own address. */
     uint32_t address;
-    /* The cr0.0 to plan for, and whether every channel is known to be enabled. */
+    /* The cr0.0 to plan for, and whether it is known that no branch has masked a channel off. */
     uint32_t mode;
-    bool all_enabled;
+    bool all_active;
 
+    /* The channels that write, unless all do. */
+    bool is_masked;
+    struct mask enabled;
     /* The bits of cr0.0 on which the result depends. */
     uint32_t mode_used;
     /* A type has no handler, or the steps do not fit. Later calls are harmless. */
@@ -23,12 +34,15 @@ struct plan {
     /* A source overlaps the destination, so nothing may be written before all is read. */
     bool overlapping;
     unsigned temporaries_used, step_count;
+    /* If not 0, the steps after these are left out when the predicate enables no channel. */
+    unsigned steps_always_run;
+    /* The last is emu_step_end, which is not counted. */
     struct step steps[MAX_STEPS + 1];
 };
 
-/* A packed array in struct registers, with an element for each channel. */
+/* A packed array, with an element for each channel. */
 struct value {
-    uint16_t offset;
+    step_place offset;
     enum type type;
 };
 
@@ -50,7 +64,22 @@ struct value emu_plan_result(struct plan *plan, struct value value,
 /* Writes the enabled channels, and returns where the value can be read from then on. */
 struct value emu_plan_store(struct plan *plan, struct value value,
                             const struct operand *destination);
-void emu_plan_write_flag(struct plan *plan, struct value mask);
+
+/* ---- plan.c: masks ---- */
+
+/* Narrows the channels that write to those of `allowed`, and to those whose predicate holds. */
+void emu_plan_enable(struct plan *plan, uint32_t allowed, bool predicated);
+struct mask emu_plan_predicate(struct plan *plan);
+/* Appends a step that reads a mask. It has up to two other inputs. */
+struct value emu_plan_masked_step(struct plan *plan, step_handler *handler, enum type type,
+                                  const struct value *inputs, unsigned input_count,
+                                  struct mask mask);
+/* With a handler from emu_step_compare. The result goes to the flag register if that is asked for,
+ * and only the enabled channels have one. */
+struct mask emu_plan_compare(struct plan *plan, step_handler *handler, const struct value inputs[2],
+                             bool sets_flag);
+/* After the last step. */
+void emu_plan_end(struct plan *plan);
 
 /* ---- plan-instruction.c: what each instruction means ---- */
 

@@ -67,8 +67,10 @@ static bool build(struct emu_program *program, const uint8_t *code, struct error
     size_t slots = program->size / EMU_CODE_ALIGNMENT + 2;
     program->instructions = calloc(slots, sizeof *program->instructions);
     program->by_offset = calloc(slots, sizeof *program->by_offset);
-    if (!program->instructions || !program->by_offset)
+    program->constants = aligned_alloc(_Alignof(struct constants), sizeof *program->constants);
+    if (!program->instructions || !program->by_offset || !program->constants)
         return error_no_memory(error);
+    program->constants->used = 0;
     if (!disassemble(program, code, error))
         return false;
     struct instruction *end = &program->instructions[program->instruction_count];
@@ -76,6 +78,7 @@ static bool build(struct emu_program *program, const uint8_t *code, struct error
     refuse(end, "the thread ran past the end of its code");
     for (size_t i = 0; i < program->instruction_count; i++)
         decode(program, &program->instructions[i]);
+    emu_program_make_rows(program);
     return !program->arena.failed || error_no_memory(error);
 }
 
@@ -105,6 +108,7 @@ void emu_program_destroy(struct emu_program *program)
     if (!program)
         return;
     arena_deinit(&program->arena);
+    free(program->constants);
     free(program->by_offset);
     free(program->instructions);
     free(program);

@@ -3,8 +3,8 @@
 #define EMULATOR_PROGRAM_H
 
 #include "base/arena.h"
+#include "emulator/constants.h"
 #include "emulator/message.h"
-#include "emulator/step.h"
 
 enum outcome {
     OUTCOME_NEXT,
@@ -28,15 +28,17 @@ struct instruction {
     uint32_t offset;
     /* Lanes may be waiting here. */
     bool is_meeting_point;
+    /* A row is arithmetic instructions that can run as one list of steps. This many are left in
+     * this one's row, itself included; 0 if it is of another family. */
+    uint8_t row_length;
+    /* Its own steps in the partial list. */
+    uint8_t partial_count;
     union {
+        /* These describe the instruction and the rest of its row. */
         struct {
-            /* For IEEE mode, with all channels enabled and with some. */
+            /* For the program's usual mode: if `lanes` are all active, and if they are not. */
             const struct step *whole, *partial;
-            uint32_t mode_used;
-            /* sel: the predicate chooses a source, and disables no channel. */
-            bool selects;
-            /* smov: only these channels may be enabled. */
-            uint32_t allowed;
+            uint32_t lanes, mode_used;
         } arithmetic;
         /* Where the thread goes when no lane is left, and where the lanes that branch go. */
         struct {
@@ -61,6 +63,9 @@ struct emu_program {
     size_t instruction_count;
     /* For each EMU_CODE_ALIGNMENT bytes, the instruction that begins there, or NULL. */
     struct instruction **by_offset;
+    /* The cr0.0 that the code sets when it begins. */
+    uint32_t mode;
+    struct constants *constants;
     struct arena arena;
 };
 
@@ -75,6 +80,9 @@ struct family {
     bool (*decode)(struct emu_program *program, struct instruction *instruction,
                    struct error *error);
 };
+
+/* Joins the steps of arithmetic instructions, once all instructions are decoded. */
+void emu_program_make_rows(struct emu_program *program);
 
 extern const struct family emu_arithmetic_family, emu_branch_family, emu_send_family,
     emu_sync_family;

@@ -14,9 +14,8 @@
 struct registers {
     /* Values on their way through one instruction. */
     _Alignas(64) uint8_t temporaries[8192];
-    /* For the same instruction, from its first channel on: the channels that write, and those
-     * whose predicate holds. */
-    uint32_t enabled, predicate;
+    /* Just past the program's immediates, which steps read as they do registers. */
+    const uint8_t *constants_end;
     /* ce0: the lanes that are not masked off by a branch. */
     uint32_t active;
     _Alignas(16) uint32_t flags[4];

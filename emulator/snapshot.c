@@ -53,7 +53,7 @@ static void visit_store(struct walk *walk, struct store *store)
 
 static void visit_thread(struct walk *walk, struct emu_thread *thread)
 {
-    visit(walk, &thread->registers.enabled, thread->group->register_bytes);
+    visit(walk, &thread->registers.active, thread->group->register_bytes);
     visit(walk, &thread->next,
           offsetof(struct emu_thread, private) - offsetof(struct emu_thread, next));
     visit(walk, thread->lanes_inside, (thread->depth + 1) * sizeof *thread->lanes_inside);

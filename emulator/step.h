@@ -1,25 +1,49 @@
 /* An arithmetic instruction is decoded into a few steps: fetch each source, convert it, compute,
- * convert, store. A step does one such thing for all channels, on packed arrays of one type, in a
- * loop that the compiler turns into vector instructions. Steps cannot fail. */
+ * convert, store. A step does one such thing for all channels, on packed arrays of one type, in
+ * code that the compiler turns into vector instructions. Steps cannot fail.
+ *
+ * Each step ends by jumping to the one after it, so that a row of instructions runs without
+ * returning to a loop. */
 #ifndef EMULATOR_STEP_H
 #define EMULATOR_STEP_H
 
+#include "emulator/lanes.h"
 #include "emulator/syntax.h"
 
 struct step;
 typedef void step_handler(struct registers *registers, const struct step *step);
 
+/* An offset in struct registers, or if it is negative, from the end of the program's constants. */
+typedef int16_t step_place;
+
 struct step {
-    /* NULL ends a list of steps. */
     step_handler *run;
-    /* Offsets in struct registers. `out` is clear of each input, or is exactly the same array. */
-    uint16_t out, in[3];
+    /* `out` is clear of each input, or is exactly the same array. */
+    step_place out, in[3];
     uint8_t count;
+    /* A step that needs a bit for each channel has them at in[2], from this bit up. */
+    uint8_t mask_shift;
     /* For steps that fetch and store. */
     struct region region;
     uint8_t element_size;
-    uint64_t constant;
+    /* For emu_step_enable: the steps to leave out if no channel is enabled. */
+    uint8_t skip;
+    union {
+        uint64_t constant;
+        struct channels channels;
+    };
 };
+
+static inline const void *step_input(const struct registers *registers, step_place place)
+{
+    return (place < 0 ? registers->constants_end : (const uint8_t *)registers) + place;
+}
+
+/* Bits above the last channel may be set too. */
+static inline uint32_t step_mask(const struct registers *registers, const struct step *step)
+{
+    return *(const uint32_t *)step_input(registers, step->in[2]) >> step->mask_shift;
+}
 
 /* Handlers of one operation, by the type that they work on. NULL where there is none. */
 typedef step_handler *const step_table[TYPE_COUNT];
@@ -28,20 +52,25 @@ typedef step_handler *const step_table[TYPE_COUNT];
 
 /* From `constant`, from one element, from any region. */
 extern step_table emu_step_fill, emu_step_broadcast, emu_step_gather;
-/* From and to every second element. The store is to enabled channels only. */
-extern step_table emu_step_gather_alternate, emu_step_scatter_alternate;
-/* To a packed array, to its enabled channels, to the enabled channels of any region. */
+/* To a packed array, to its channels in the mask, to those of any region. */
 extern step_table emu_step_copy, emu_step_blend, emu_step_scatter;
-/* in[0] where the mask at in[2] has a bit, else in[1]. */
+/* A strided region is a packed array of larger cells, and each element is `constant` bits up in its
+ * cell. These are indexed by the cell and then by the element. The store has a mask. */
+extern step_table emu_step_take[TYPE_WIDE], emu_step_put[TYPE_WIDE];
+/* Makes each element, of `element_size` bytes, fill its cell. Indexed by the cell's own type. */
+extern step_table emu_step_extend;
+/* in[0] where the mask has a bit, else in[1]. */
 extern step_table emu_step_select;
-/* All ones where the mask at in[0] has a bit. */
+/* All ones where the mask has a bit. */
 extern step_table emu_step_expand_mask;
 /* From the packed immediate in `constant`. This table is indexed by the element's own type. */
 extern step_table emu_step_unpack;
-/* The address registers are at in[1], and `constant` is added to them. */
+/* The address registers are at in[1], and `constant` is added to them. The store has a mask. */
 step_handler emu_step_gather_indirect, emu_step_gather_rows, emu_step_scatter_indirect;
-/* The enabled bits of the mask at in[0] go to the flag register, shifted left by `constant`. */
-step_handler emu_step_write_flag;
+/* Writes the channels of the mask for which the predicate of `channels` holds. */
+step_handler emu_step_enable;
+/* Ends a list of steps. */
+step_handler emu_step_end;
 
 /* ---- steps-convert.c ---- */
 
@@ -72,65 +101,39 @@ struct operation {
 
 const struct operation *emu_operation_find(const char *name);
 
-/* Each writes a mask. Indexed by CONDITION_EQ to CONDITION_LE. */
+/* Each writes a bit for each channel of its mask, from bit `constant` up. Indexed by CONDITION_EQ
+ * to CONDITION_LE. */
 extern step_table emu_step_compare[CONDITION_LE + 1];
 extern step_table emu_step_negate, emu_step_absolute;
 
 /* ---- For writing steps ---- */
 
-/* One copy of the function for each level of x86 vector instructions, chosen when the program
- * starts. Sanitizer builds do without, as they would take minutes to compile. */
-#if defined __x86_64__ && __GNUC__ >= 12 && !defined __SANITIZE_ADDRESS__
-#define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
-#define VECTORISED
-#endif
-
-#define PRAGMA(text) _Pragma(#text)
-#define LANE_BLOCK 16
-
-/* Runs a statement for each channel i. A fixed block compiles to straight vector code. */
-#define EACH_LANE_WITH(clauses, count, ...)                                                        \
-    do {                                                                                           \
-        size_t end = (count);                                                                      \
-        if (end % LANE_BLOCK != 0) {                                                               \
-            for (size_t i = 0; i < end; i++) {                                                     \
-                __VA_ARGS__;                                                                       \
-            }                                                                                      \
-            break;                                                                                 \
-        }                                                                                          \
-        for (size_t block = 0; block < end; block += LANE_BLOCK) {                                 \
-            PRAGMA(omp clauses)                                                                    \
-            for (size_t in_block = 0; in_block < LANE_BLOCK; in_block++) {                         \
-                size_t i = block + in_block;                                                       \
-                __VA_ARGS__;                                                                       \
-            }                                                                                      \
-        }                                                                                          \
-    } while (0)
-#define EACH_LANE(count, ...) EACH_LANE_WITH(simd, count, __VA_ARGS__)
-
-/* Bit i, from a table, because not every vector unit can shift each element differently. */
-extern const uint32_t emu_lane_bits[EMU_MAX_LANES];
-
 #define UNUSED __attribute__((unused))
 
-/* Opens a handler. Its body sees the arrays `out`, `as`, `bs` and `cs`. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define STEP(name, out_type, in_type, ...)                                                         \
-    VECTORISED static void name(struct registers *registers, const struct step *step)              \
+
+/* Defines a handler. Its body sees the arrays `out`, `as`, `bs` and `cs`. */
+#define STEP_WITH(attributes, name, out_type, in_type, ...)                                        \
+    attributes static void name(struct registers *registers, const struct step *step)              \
     {                                                                                              \
         out_type *out = register_at(registers, step->out);                                         \
-        UNUSED const in_type *as = register_at(registers, step->in[0]);                            \
-        UNUSED const in_type *bs = register_at(registers, step->in[1]);                            \
-        UNUSED const in_type *cs = register_at(registers, step->in[2]);                            \
+        UNUSED const in_type *as = step_input(registers, step->in[0]);                             \
+        UNUSED const in_type *bs = step_input(registers, step->in[1]);                             \
+        UNUSED const in_type *cs = step_input(registers, step->in[2]);                             \
         __VA_ARGS__;                                                                               \
+        step[1].run(registers, step + 1);                                                          \
     }
+#define STEP(...) STEP_WITH(VECTORISED, __VA_ARGS__)
 
-/* A handler that computes each channel from its inputs a, b and c, and the step's constant k. */
-#define MAP_STEP(name, out_type, in_type, ...)                                                     \
-    STEP(name, out_type, in_type, UNUSED uint64_t k = step->constant;                              \
-         EACH_LANE(step->count, UNUSED in_type a = as[i], b = bs[i], c = cs[i];                    \
+#define MAP_STEP_WITH(attributes, each, name, out_type, in_type, ...)                              \
+    STEP_WITH(attributes, name, out_type, in_type, UNUSED uint64_t k = step->constant;             \
+              each(step->count, UNUSED in_type a = as[i], b = bs[i], c = cs[i];                    \
                    out[i] = (out_type)(__VA_ARGS__)))
+/* A handler that computes each channel from its inputs a, b and c, and the step's constant k. */
+#define MAP_STEP(...) MAP_STEP_WITH(VECTORISED, EACH_LANE, __VA_ARGS__)
+/* The same, for what vector instructions cannot do. */
+#define SCALAR_STEP(...) MAP_STEP_WITH(, EACH_LANE_IN_TURN, __VA_ARGS__)
+
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

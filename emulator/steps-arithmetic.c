@@ -1,12 +1,13 @@
 /* Steps that compute, and the table of operations by name.
  *
  * Wrapping integer operations work on unsigned types, whatever the sign of their operands. Halves
- * are computed as doubles and rounded once. The math unit's results are the C library's, which
+ * are computed as doubles and rounded once. The math unit's results
  * are at least as accurate as the hardware's, but not the same bits. */
 #include <string.h>
 #include <tgmath.h>
 
 #include "base/array.h"
+#include "emulator/elementary.h"
 #include "emulator/step.h"
 
 /* Each family defines the handlers of an operation; its plural lists them for a table. */
@@ -16,19 +17,23 @@
 #define BITWISES(name) [TYPE_UD] = name##_ud, [TYPE_UQ] = name##_uq
 
 #define WRAPPING(name, ...)                                                                        \
-    BITWISE(name, __VA_ARGS__) MAP_STEP(name##_wide, wide_uint, wide_uint, __VA_ARGS__)
+    BITWISE(name, __VA_ARGS__) SCALAR_STEP(name##_wide, wide_uint, wide_uint, __VA_ARGS__)
 #define WRAPPINGS(name) BITWISES(name), [TYPE_WIDE] = name##_wide
 
 #define SIGNED(name, ...)                                                                          \
     MAP_STEP(name##_d, int32_t, int32_t, __VA_ARGS__)                                              \
     MAP_STEP(name##_q, int64_t, int64_t, __VA_ARGS__)                                              \
-    MAP_STEP(name##_wide, wide_int, wide_int, __VA_ARGS__)
+    SCALAR_STEP(name##_wide, wide_int, wide_int, __VA_ARGS__)
 #define SIGNEDS(name) [TYPE_D] = name##_d, [TYPE_Q] = name##_q, [TYPE_WIDE] = name##_wide
 
 #define FLOAT(name, ...)                                                                           \
     MAP_STEP(name##_f, float, float, __VA_ARGS__)                                                  \
     MAP_STEP(name##_df, double, double, __VA_ARGS__)
 #define FLOATS(name) [TYPE_F] = name##_f, [TYPE_DF] = name##_df
+
+#define LIBRARY(name, ...)                                                                         \
+    SCALAR_STEP(name##_f, float, float, __VA_ARGS__)                                               \
+    SCALAR_STEP(name##_df, double, double, __VA_ARGS__)
 
 #define DWORD(name, ...) MAP_STEP(name##_ud, uint32_t, uint32_t, __VA_ARGS__)
 
@@ -40,23 +45,27 @@ WRAPPING(subtract, a - b)
 WRAPPING(mul, (a * b))
 WRAPPING(mad, a + b * c)
 WRAPPING(negate, -a)
+MAP_STEP(high_ud, uint32_t, uint32_t, (uint64_t)a *b >> 32)
+MAP_STEP(high_d, int32_t, int32_t, (int64_t)a *b >> 32)
+DWORD(carry, a + b < a)
+DWORD(borrow, a < b)
 MAP_STEP(absolute_d, uint32_t, int32_t, a < 0 ? -(uint32_t)a : (uint32_t)a)
 MAP_STEP(absolute_q, uint64_t, int64_t, a < 0 ? -(uint64_t)a : (uint64_t)a)
-MAP_STEP(absolute_wide, wide_int, wide_int, a < 0 ? -a : a)
-MAP_STEP(avg_wide, wide_int, wide_int, (a + b + 1) >> 1)
+SCALAR_STEP(absolute_wide, wide_int, wide_int, a < 0 ? -a : a)
+SCALAR_STEP(avg_wide, wide_int, wide_int, (a + b + 1) >> 1)
 BITWISE(min, a < b ? a : b)
 SIGNED(min, a < b ? a : b)
 BITWISE(max, a > b ? a : b)
 SIGNED(max, a > b ? a : b)
 
 /* Division by zero gives the end of the destination's range, as on hardware. */
-MAP_STEP(quotient_ud, uint32_t, uint32_t, b ? a / b : UINT32_MAX)
-MAP_STEP(remainder_ud, uint32_t, uint32_t, b ? a % b : UINT32_MAX)
-MAP_STEP(quotient_q, int64_t, int64_t, b ? a / b : a < 0 ? INT32_MIN : INT32_MAX)
-MAP_STEP(remainder_q, int64_t, int64_t, b ? a % b : a < 0 ? INT32_MIN : INT32_MAX)
+SCALAR_STEP(quotient_ud, uint32_t, uint32_t, b ? a / b : UINT32_MAX)
+SCALAR_STEP(remainder_ud, uint32_t, uint32_t, b ? a % b : UINT32_MAX)
+SCALAR_STEP(quotient_q, int64_t, int64_t, b ? a / b : a < 0 ? INT32_MIN : INT32_MAX)
+SCALAR_STEP(remainder_q, int64_t, int64_t, b ? a % b : a < 0 ? INT32_MIN : INT32_MAX)
 
 /* Bits 0 and 1 of `is_signed` are for the bytes of x and y. */
-static inline int dot_product(uint32_t x, uint32_t y, unsigned is_signed)
+LANE_INLINE int dot_product(uint32_t x, uint32_t y, unsigned is_signed)
 {
     int sum = 0;
     for (int i = 0; i < 4; i++, x >>= 8, y >>= 8)
@@ -76,7 +85,7 @@ WRAPPING(shl, a << ((unsigned)b & (unsigned)k))
 WRAPPING(shr, a >> ((unsigned)b & (unsigned)k))
 SIGNED(asr, a >> ((unsigned)b & (unsigned)k))
 
-static inline uint64_t rotate_left(uint64_t value, uint64_t count, uint64_t last_bit)
+LANE_INLINE uint64_t rotate_left(uint64_t value, uint64_t count, uint64_t last_bit)
 {
     uint64_t mask = UINT64_MAX >> (63 - last_bit);
     value &= mask;
@@ -86,18 +95,24 @@ static inline uint64_t rotate_left(uint64_t value, uint64_t count, uint64_t last
 BITWISE(rol, rotate_left(a, b, k))
 BITWISE(ror, rotate_left(a, -b, k))
 
-/* Bit a + 2b + 4c of the table is the result for those three input bits. */
-static inline uint32_t boolean_function(uint32_t a, uint32_t b, uint32_t c, uint32_t table)
+LANE_INLINE uint32_t choose_bits(uint32_t choice, uint32_t if_set, uint32_t if_clear)
 {
-    uint32_t result = 0;
-    PRAGMA(GCC unroll 8)
-    for (unsigned row = 0; row < 8; row++)
-        result |=
-            -(table >> row & 1) & (row & 1 ? a : ~a) & (row & 2 ? b : ~b) & (row & 4 ? c : ~c);
-    return result;
+    return (choice & if_set) | (~choice & if_clear);
 }
 
-static inline uint32_t reverse_bits(uint32_t value)
+LANE_INLINE uint32_t function_of_two(uint32_t a, uint32_t b, uint32_t table)
+{
+    return choose_bits(b, choose_bits(a, -(table >> 3 & 1), -(table >> 2 & 1)),
+                       choose_bits(a, -(table >> 1 & 1), -(table & 1)));
+}
+
+/* Bit a + 2b + 4c of the table is the result for those three input bits. */
+LANE_INLINE uint32_t boolean_function(uint32_t a, uint32_t b, uint32_t c, uint32_t table)
+{
+    return choose_bits(c, function_of_two(a, b, table >> 4), function_of_two(a, b, table));
+}
+
+LANE_INLINE uint32_t reverse_bits(uint32_t value)
 {
     value = (value & 0x55555555) << 1 | (value >> 1 & 0x55555555);
     value = (value & 0x33333333) << 2 | (value >> 2 & 0x33333333);
@@ -105,13 +120,13 @@ static inline uint32_t reverse_bits(uint32_t value)
     return __builtin_bswap32(value);
 }
 
-static inline uint32_t first_high_bit(uint32_t value)
+LANE_INLINE uint32_t first_high_bit(uint32_t value)
 {
     return value ? (uint32_t)__builtin_clz(value) : UINT32_MAX;
 }
 
 /* A field that runs past bit 31 ends there. The value is extended by its own sign. */
-static inline uint32_t extract_field(unsigned width, unsigned offset, int64_t value, bool is_signed)
+LANE_INLINE uint32_t extract_field(unsigned width, unsigned offset, int64_t value, bool is_signed)
 {
     if (width == 0)
         return 0;
@@ -137,9 +152,9 @@ FLOAT(mul, (a * b))
 FLOAT(mad, fma(b, c, a))
 FLOAT(negate, -a)
 FLOAT(absolute, fabs(a))
-/* A number wins over NaN, and -0 is below +0. */
-FLOAT(min, a < b || isnan(b) || (a == b && signbit(a)) ? a : b)
-FLOAT(max, a > b || isnan(b) || (a == b && signbit(b)) ? a : b)
+/* A number wins over NaN, and -0 is below +0. These forms have no branch. */
+FLOAT(min, (a < b) | (b != b) | ((a == b) & (copysign((__typeof__(a))1, a) < 0)) ? a : b)
+FLOAT(max, (a > b) | (b != b) | ((a == b) & (copysign((__typeof__(b))1, b) < 0)) ? a : b)
 FLOAT(rndd, floor(a))
 FLOAT(rndu, ceil(a))
 FLOAT(rndz, trunc(a))
@@ -150,11 +165,13 @@ FLOAT(inv, 1 / a)
 FLOAT(divide, a / b)
 FLOAT(sqt, sqrt(a))
 FLOAT(rsqt, 1 / sqrt((double)a))
-FLOAT(logarithm, log2(a))
-FLOAT(exponential, exp2(a))
-FLOAT(sine, sin(a))
-FLOAT(cosine, cos(a))
-FLOAT(power, pow(fabs(a), b))
+MAP_STEP(logarithm_f, float, float, emu_log2(a))
+MAP_STEP(exponential_f, float, float, emu_exp2(a))
+MAP_STEP(logarithm_df, double, double, emu_log2(a))
+MAP_STEP(exponential_df, double, double, emu_exp2(a))
+LIBRARY(sine, sin(a))
+LIBRARY(cosine, cos(a))
+LIBRARY(power, pow(fabs(a), b))
 FLOAT(lrp, (a * b + (1 - a) * c))
 
 step_table emu_step_negate = {WRAPPINGS(negate), FLOATS(negate)};
@@ -162,12 +179,20 @@ step_table emu_step_absolute = {SIGNEDS(absolute), FLOATS(absolute)};
 
 /* ---- Comparisons ---- */
 
+LANE_INLINE uint32_t with_bits(uint32_t old, uint32_t bits, const struct registers *registers,
+                               const struct step *step)
+{
+    uint32_t written = (step_mask(registers, step) & low_bits(step->count)) << step->constant;
+    return choose_bits(written, bits << step->constant, old);
+}
+
 #define COMPARE_STEP(name, type, operator)                                                         \
-    STEP(name, uint32_t, type, uint32_t mask = 0; EACH_LANE_WITH(                                  \
-             simd reduction(|                                                                      \
-                            : mask),                                                               \
-             step->count, mask |= emu_lane_bits[i] & -(uint32_t)(as[i] operator bs[i]));           \
-         *out = mask)
+    STEP(name, uint32_t, type, {                                                                   \
+        struct verdicts verdicts;                                                                  \
+        unsigned count = step->count;                                                              \
+        EACH_LANE(count, verdicts.of[i] = (int8_t) - (as[i] operator bs[i]));                      \
+        *out = with_bits(*out, verdict_bits(&verdicts, count), registers, step);                   \
+    })
 #define COMPARISON(name, operator)                                                                 \
     COMPARE_STEP(name##_ud, uint32_t, operator)                                                    \
     COMPARE_STEP(name##_d, int32_t, operator)                                                      \
@@ -202,6 +227,9 @@ static const struct operation operations[] = {
     {"dp4a", 3, ARITHMETIC_WRAPPING, {WRAPPINGS(dp4a)}},
     {"avg", 2, ARITHMETIC_EXACT, {[TYPE_WIDE] = avg_wide}},
     {"[subtract]", 2, ARITHMETIC_WRAPPING, {WRAPPINGS(subtract)}},
+    {"[high]", 2, ARITHMETIC_EXACT, {[TYPE_UD] = high_ud, [TYPE_D] = high_d}},
+    {"[carry]", 2, ARITHMETIC_WRAPPING, {[TYPE_UD] = carry_ud}},
+    {"[borrow]", 2, ARITHMETIC_WRAPPING, {[TYPE_UD] = borrow_ud}},
     {"[min]", 2, ARITHMETIC_EXACT, {ORDEREDS(min)}},
     {"[max]", 2, ARITHMETIC_EXACT, {ORDEREDS(max)}},
     {"and", 2, ARITHMETIC_BITWISE, {BITWISES(bit_and)}},

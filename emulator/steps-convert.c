@@ -5,29 +5,29 @@
 #include "emulator/step.h"
 
 /* NOLINTBEGIN(bugprone-signed-char-misuse): sign extension is the point. */
-#define FROM_INTEGER(name, type)                                                                   \
-    MAP_STEP(name##_to_8, uint8_t, type, a)                                                        \
-    MAP_STEP(name##_to_16, uint16_t, type, a)                                                      \
-    MAP_STEP(name##_to_32, uint32_t, type, a)                                                      \
-    MAP_STEP(name##_to_64, uint64_t, type, a)                                                      \
-    MAP_STEP(name##_to_wide, wide_int, type, a)                                                    \
-    MAP_STEP(name##_to_f, float, type, a)                                                          \
-    MAP_STEP(name##_to_df, double, type, a)                                                        \
+#define FROM_INTEGER(name, type, KIND_STEP)                                                        \
+    KIND_STEP(name##_to_8, uint8_t, type, a)                                                       \
+    KIND_STEP(name##_to_16, uint16_t, type, a)                                                     \
+    KIND_STEP(name##_to_32, uint32_t, type, a)                                                     \
+    KIND_STEP(name##_to_64, uint64_t, type, a)                                                     \
+    SCALAR_STEP(name##_to_wide, wide_int, type, a)                                                 \
+    KIND_STEP(name##_to_f, float, type, a)                                                         \
+    KIND_STEP(name##_to_df, double, type, a)                                                       \
     static step_table from_##name = {                                                              \
         [TYPE_UB] = name##_to_8,  [TYPE_B] = name##_to_8,   [TYPE_UW] = name##_to_16,              \
         [TYPE_W] = name##_to_16,  [TYPE_UD] = name##_to_32, [TYPE_D] = name##_to_32,               \
         [TYPE_UQ] = name##_to_64, [TYPE_Q] = name##_to_64,  [TYPE_WIDE] = name##_to_wide,          \
         [TYPE_F] = name##_to_f,   [TYPE_DF] = name##_to_df}
 
-FROM_INTEGER(ub, uint8_t);
-FROM_INTEGER(b, int8_t);
-FROM_INTEGER(uw, uint16_t);
-FROM_INTEGER(w, int16_t);
-FROM_INTEGER(ud, uint32_t);
-FROM_INTEGER(d, int32_t);
-FROM_INTEGER(uq, uint64_t);
-FROM_INTEGER(q, int64_t);
-FROM_INTEGER(wide, wide_int);
+FROM_INTEGER(ub, uint8_t, MAP_STEP);
+FROM_INTEGER(b, int8_t, MAP_STEP);
+FROM_INTEGER(uw, uint16_t, MAP_STEP);
+FROM_INTEGER(w, int16_t, MAP_STEP);
+FROM_INTEGER(ud, uint32_t, MAP_STEP);
+FROM_INTEGER(d, int32_t, MAP_STEP);
+FROM_INTEGER(uq, uint64_t, MAP_STEP);
+FROM_INTEGER(q, int64_t, MAP_STEP);
+FROM_INTEGER(wide, wide_int, SCALAR_STEP);
 /* NOLINTEND(bugprone-signed-char-misuse) */
 
 /* A limit that the float type cannot hold rounds up, to the first value that is out of range. */
@@ -80,7 +80,7 @@ static inline wide_int clamp_to_type(wide_int value, enum type type)
     return value < low ? low : value > high ? high : value;
 }
 
-MAP_STEP(saturate_wide, wide_int, wide_int, clamp_to_type(a, k))
+SCALAR_STEP(saturate_wide, wide_int, wide_int, clamp_to_type(a, k))
 /* NaN becomes 0. */
 MAP_STEP(saturate_f, float, float, a > 1 ? 1 : a > 0 ? a : 0)
 MAP_STEP(saturate_df, double, double, a > 1 ? 1 : a > 0 ? a : 0)

@@ -5,21 +5,17 @@
 #include "emulator/step.h"
 
 #define FOUR_BITS(first) 1U << (first), 2U << (first), 4U << (first), 8U << (first)
-const uint32_t emu_lane_bits[EMU_MAX_LANES] = {
-    FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),  FOUR_BITS(12),
-    FOUR_BITS(16), FOUR_BITS(20), FOUR_BITS(24), FOUR_BITS(28),
-};
+#define LANE_BITS                                                                                  \
+    FOUR_BITS(0), FOUR_BITS(4), FOUR_BITS(8), FOUR_BITS(12), FOUR_BITS(16), FOUR_BITS(20),         \
+        FOUR_BITS(24), FOUR_BITS(28)
+_Alignas(64) const uint32_t emu_lane_bits[EMU_MAX_LANES] = {LANE_BITS};
+_Alignas(64) const uint64_t emu_wide_lane_bits[EMU_MAX_LANES] = {LANE_BITS};
 
 static inline size_t element_of(struct region region, size_t channel)
 {
     /* Widths are powers of two. */
     size_t row = channel >> __builtin_ctz(region.width);
     return row * region.vertical + (channel & (region.width - 1U)) * region.horizontal;
-}
-
-static inline uint32_t mask_at(const void *bytes)
-{
-    return *(const uint32_t *)bytes;
 }
 
 /* A step for each size of element, and their table. The body calls that type `element`. */
@@ -35,46 +31,81 @@ static inline uint32_t mask_at(const void *bytes)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Reads both sides whatever the bit, so that no branch is needed. */
-#define CHOOSE(mask, if_set, if_clear)                                                             \
-    ((if_clear) ^ (((if_set) ^ (if_clear)) & -(element)(((mask)&emu_lane_bits[i]) != 0)))
+#define CHOOSE(bits, if_set, if_clear) ((if_clear) ^ (((if_set) ^ (if_clear)) & (bits)))
 
-MOVE_STEPS(fill, element value = step->constant; EACH_LANE(step->count, out[i] = value));
+MOVE_STEPS(fill, element value = step->constant; EACH_LANE_IN_TURN(step->count, out[i] = value));
 MOVE_STEPS(broadcast, element value = as[0]; EACH_LANE(step->count, out[i] = value));
 MOVE_STEPS(copy, EACH_LANE(step->count, out[i] = as[i]));
-MOVE_STEPS(gather_alternate, EACH_LANE(step->count, out[i] = as[2 * i]));
 
 MOVE_STEPS(gather, {
     struct region region = step->region;
-    for (size_t i = 0, count = step->count; i < count; i++)
-        out[i] = as[element_of(region, i)];
+    EACH_LANE_IN_TURN(step->count, out[i] = as[element_of(region, i)]);
 });
 
 MOVE_STEPS(blend, {
-    uint32_t mask = registers->enabled;
-    EACH_LANE(step->count, out[i] = CHOOSE(mask, as[i], out[i]));
-});
-
-MOVE_STEPS(scatter_alternate, {
-    uint32_t mask = registers->enabled;
-    EACH_LANE(step->count, element kept = out[2 * i + 1];
-              out[2 * i] = CHOOSE(mask, as[i], out[2 * i]); out[2 * i + 1] = kept);
+    uint32_t mask = step_mask(registers, step);
+    EACH_LANE(step->count, out[i] = CHOOSE(LANE_MASK(element, mask), as[i], out[i]));
 });
 
 MOVE_STEPS(scatter, {
     size_t stride = step->region.vertical;
-    for (uint32_t mask = registers->enabled; mask; mask &= mask - 1)
-        out[__builtin_ctz(mask) * stride] = as[__builtin_ctz(mask)];
+    EACH_CHANNEL (i, step_mask(registers, step) & low_bits(step->count)) {
+        out[i * stride] = as[i];
+    }
 });
 
 MOVE_STEPS(select, {
-    uint32_t mask = mask_at(cs);
-    EACH_LANE(step->count, out[i] = CHOOSE(mask, as[i], bs[i]));
+    uint32_t mask = step_mask(registers, step);
+    EACH_LANE(step->count, out[i] = CHOOSE(LANE_MASK(element, mask), as[i], bs[i]));
 });
 
 MOVE_STEPS(expand_mask, {
-    uint32_t mask = mask_at(as);
-    EACH_LANE(step->count, out[i] = -(element)((mask & emu_lane_bits[i]) != 0));
+    uint32_t mask = step_mask(registers, step);
+    EACH_LANE(step->count, out[i] = LANE_MASK(element, mask));
 });
+
+/* ---- Strided regions ---- */
+
+#define CELL_STEPS(cell, element)                                                                  \
+    MAP_STEP(take_##cell##_##element, uint##element##_t, uint##cell##_t, a >> (k & ((cell)-1)))    \
+    STEP(put_##cell##_##element, uint##cell##_t, uint##element##_t, {                              \
+        typedef uint##cell##_t whole;                                                              \
+        uint32_t mask = step_mask(registers, step), shift = step->constant;                        \
+        whole field = (whole)UINT##element##_MAX << shift;                                         \
+        EACH_LANE(step->count,                                                                     \
+                  out[i] = CHOOSE(LANE_MASK(whole, mask) & field, (whole)as[i] << shift, out[i])); \
+    })
+
+CELL_STEPS(16, 8)
+CELL_STEPS(32, 8)
+CELL_STEPS(32, 16)
+CELL_STEPS(64, 32)
+
+#define CELL_TABLE(verb)                                                                           \
+    {                                                                                              \
+        [TYPE_UW] = {[TYPE_UB] = verb##_16_8},                                                     \
+        [TYPE_UD] = {[TYPE_UB] = verb##_32_8, [TYPE_UW] = verb##_32_16}, [TYPE_UQ] = {             \
+            [TYPE_UD] = verb##_64_32                                                               \
+        }                                                                                          \
+    }
+
+step_table emu_step_take[TYPE_WIDE] = CELL_TABLE(take);
+step_table emu_step_put[TYPE_WIDE] = CELL_TABLE(put);
+
+#define EXTEND_STEP(name, type, bits)                                                              \
+    STEP(name, type, uint##bits##_t, {                                                             \
+        unsigned right = (bits)-8 * step->element_size, left = right - step->constant;             \
+        EACH_LANE(step->count, out[i] = (type)(as[i] << left) >> right);                           \
+    })
+
+EXTEND_STEP(extend_ud, uint32_t, 32)
+EXTEND_STEP(extend_d, int32_t, 32)
+EXTEND_STEP(extend_uq, uint64_t, 64)
+EXTEND_STEP(extend_q, int64_t, 64)
+step_table emu_step_extend = {
+    [TYPE_UD] = extend_ud, [TYPE_D] = extend_d, [TYPE_UQ] = extend_uq, [TYPE_Q] = extend_q};
+
+/* ---- Packed immediates ---- */
 
 /* A sign, three bits of exponent biased by 3, and four of fraction. Only zero is special. */
 static float restricted_float(uint8_t bits)
@@ -84,8 +115,8 @@ static float restricted_float(uint8_t bits)
 }
 
 #define UNPACK_STEP(name, type, bits, ...)                                                         \
-    STEP(                                                                                          \
-        name, type, type, for (size_t i = 0; i < step->count; i++) {                               \
+    STEP_WITH(                                                                                     \
+        , name, type, type, for (size_t i = 0; i < step->count; i++) {                             \
             unsigned field = step->constant >> (i * (bits) % 32) & low_bits(bits);                 \
             out[i] = __VA_ARGS__;                                                                  \
         })
@@ -94,6 +125,8 @@ UNPACK_STEP(unpack_uv, uint16_t, 4, field)
 UNPACK_STEP(unpack_v, int16_t, 4, (int)(field ^ 8) - 8)
 UNPACK_STEP(unpack_vf, float, 8, restricted_float(field))
 step_table emu_step_unpack = {[TYPE_UW] = unpack_uv, [TYPE_W] = unpack_v, [TYPE_F] = unpack_vf};
+
+/* ---- Indirect regions ---- */
 
 /* An address past the last register wraps. It is no fault: a shuffle may compute one for a lane
  * whose result is never used. */
@@ -106,32 +139,60 @@ static uint8_t *indirect_element(struct registers *registers, const struct step 
     return registers->grf + (address % sizeof registers->grf & -size);
 }
 
-void emu_step_gather_indirect(struct registers *registers, const struct step *step)
+/* Sizes that are known when compiling need no call. */
+static inline void copy_element(uint8_t *to, const uint8_t *from, size_t size)
+{
+    if (size == 4)
+        memcpy(to, from, 4);
+    else if (size == 8)
+        memcpy(to, from, 8);
+    else if (size == 2)
+        memcpy(to, from, 2);
+    else
+        *to = *from;
+}
+
+static inline void gather_indirect(struct registers *registers, const struct step *step,
+                                   unsigned row_shift)
 {
     uint8_t *out = register_at(registers, step->out);
     for (size_t i = 0, size = step->element_size; i < step->count; i++)
-        memcpy(out + i * size, indirect_element(registers, step, 0, i), size);
+        copy_element(out + i * size, indirect_element(registers, step, i >> row_shift, i), size);
+    step[1].run(registers, step + 1);
+}
+
+void emu_step_gather_indirect(struct registers *registers, const struct step *step)
+{
+    gather_indirect(registers, step, __builtin_ctz(EMU_MAX_LANES));
 }
 
 void emu_step_gather_rows(struct registers *registers, const struct step *step)
 {
-    uint8_t *out = register_at(registers, step->out);
-    for (size_t i = 0, size = step->element_size; i < step->count; i++)
-        memcpy(out + i * size, indirect_element(registers, step, i / step->region.width, i), size);
+    gather_indirect(registers, step, __builtin_ctz(step->region.width));
 }
 
 void emu_step_scatter_indirect(struct registers *registers, const struct step *step)
 {
-    const uint8_t *in = register_at(registers, step->in[0]);
-    for (size_t i = 0, size = step->element_size; i < step->count; i++)
-        if (registers->enabled & emu_lane_bits[i])
-            memcpy(indirect_element(registers, step, 0, i), in + i * size, size);
+    const uint8_t *in = step_input(registers, step->in[0]);
+    size_t size = step->element_size;
+    EACH_CHANNEL (i, step_mask(registers, step) & low_bits(step->count)) {
+        copy_element(indirect_element(registers, step, 0, i), in + i * size, size);
+    }
+    step[1].run(registers, step + 1);
 }
 
-void emu_step_write_flag(struct registers *registers, const struct step *step)
+/* ---- Control ---- */
+
+void emu_step_enable(struct registers *registers, const struct step *step)
 {
-    uint32_t *flag = register_at(registers, step->out);
-    uint32_t bits = mask_at(register_at(registers, step->in[0])) << step->constant;
-    uint32_t written = registers->enabled << step->constant;
-    *flag = (*flag & ~written) | (bits & written);
+    uint32_t enabled = step_mask(registers, step) & predicate_of(registers, &step->channels);
+    *(uint32_t *)register_at(registers, step->out) = enabled;
+    const struct step *next = step + 1 + (enabled ? 0 : step->skip);
+    next->run(registers, next);
+}
+
+void emu_step_end(struct registers *registers, const struct step *step)
+{
+    (void)registers;
+    (void)step;
 }

@@ -1,8 +1,7 @@
-/* Instructions that only wait, and the work-group barrier. A barrier has two halves: a message to
+/* The work-group barrier. A barrier has two halves: a message to
  * the gateway signals it, and sync.bar (on skl, wait) waits until every thread has done so. */
 #include <string.h>
 
-#include "base/array.h"
 #include "emulator/thread.h"
 
 void emu_barrier_open(struct emu_group *group)
@@ -45,34 +44,10 @@ static enum outcome run_wait(struct emu_thread *thread, const struct instruction
     return thread->blocked ? OUTCOME_BLOCKED : OUTCOME_NEXT;
 }
 
-/* Each instruction is complete before the next begins, so there is nothing to wait for. */
-static enum outcome run_nothing(struct emu_thread *thread, const struct instruction *instruction)
-{
-    (void)thread;
-    (void)instruction;
-    return OUTCOME_NEXT;
-}
-
-static instruction_handler *find_handler(const struct syntax *syntax)
-{
-    static const struct {
-        const char *name, *function;
-        instruction_handler *run;
-    } handlers[] = {
-        {"nop", "", run_nothing},       {"sync", "nop", run_nothing},
-        {"sync", "allrd", run_nothing}, {"sync", "allwr", run_nothing},
-        {"sync", "bar", run_wait},      {"wait", "", run_wait},
-    };
-    for (size_t i = 0; i < COUNT_OF(handlers); i++)
-        if (strcmp(handlers[i].name, syntax->name) == 0 &&
-            strcmp(handlers[i].function, syntax->function) == 0)
-            return handlers[i].run;
-    return NULL;
-}
-
 static bool knows(const struct syntax *syntax)
 {
-    return find_handler(syntax);
+    return strcmp(syntax->name, "wait") == 0 ||
+           (strcmp(syntax->name, "sync") == 0 && strcmp(syntax->function, "bar") == 0);
 }
 
 static bool decode(struct emu_program *program, struct instruction *instruction,
@@ -80,7 +55,7 @@ static bool decode(struct emu_program *program, struct instruction *instruction,
 {
     (void)program;
     (void)error;
-    instruction->run = find_handler(&instruction->syntax);
+    instruction->run = run_wait;
     return true;
 }
 

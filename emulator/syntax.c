@@ -311,11 +311,11 @@ bool emu_syntax_parse(struct syntax *syntax, const char *text, const struct emu_
     return true;
 }
 
-unsigned emu_operand_span(const struct operand *operand, unsigned channel_count)
+int emu_operand_span(const struct operand *operand, unsigned channel_count)
 {
     const struct region *region = &operand->region;
     unsigned last = channel_count - 1;
     unsigned element =
         last / region->width * region->vertical + last % region->width * region->horizontal;
-    return (element + 1) * type_size(operand->type);
+    return (int)((element + 1) * type_size(operand->type));
 }

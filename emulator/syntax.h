@@ -2,8 +2,8 @@
 #ifndef EMULATOR_SYNTAX_H
 #define EMULATOR_SYNTAX_H
 
+#include "emulator/channels.h"
 #include "emulator/emulator.h"
-#include "emulator/registers.h"
 
 #define MAX_OPERANDS 5
 
@@ -33,16 +33,9 @@ struct operand {
     /* Of a message's second payload, in registers. */
     uint8_t length;
     /* In struct registers: the first element, or the address register. */
-    uint16_t offset;
+    int16_t offset;
     /* An immediate, extended to 64 bits, or the bytes to add to an address register. */
     uint64_t value;
-};
-
-enum predicate {
-    PREDICATE_NONE,
-    PREDICATE_EACH,
-    PREDICATE_ANY,
-    PREDICATE_ALL,
 };
 
 enum condition {
@@ -59,25 +52,10 @@ enum condition {
     CONDITION_EARLY_OUT,
 };
 
-/* Which channels an instruction has, and what switches them off. */
-struct channels {
-    uint8_t count, first;
-    /* (W): branches do not mask it. */
-    bool unmasked;
-    bool inverted;
-    enum predicate predicate;
-    /* PREDICATE_ANY and PREDICATE_ALL test aligned groups of this many flag bits, or if it is 0
-     * those of all the channels. */
-    uint8_t group_size;
-    /* The flag register, and the bit in it that belongs to the first channel. The predicate and
-     * the condition share them. */
-    uint8_t flag, flag_bit;
-};
-
 struct syntax {
+    struct channels channels;
     /* "math" and "sqt" for math.sqt. */
     char name[16], function[16];
-    struct channels channels;
     enum condition condition;
     /* The options EOT and AccWrEn. */
     bool ends_thread, writes_accumulator;
@@ -91,6 +69,6 @@ bool emu_syntax_parse(struct syntax *syntax, const char *text, const struct emu_
                       struct error *error);
 
 /* The bytes from an operand's first element to the end of its last. */
-unsigned emu_operand_span(const struct operand *operand, unsigned channel_count);
+int emu_operand_span(const struct operand *operand, unsigned channel_count);
 
 #endif

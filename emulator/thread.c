@@ -16,27 +16,65 @@ enum outcome emu_fault_instruction(struct emu_thread *thread, const char *format
     return OUTCOME_FAULT;
 }
 
+static inline void arrive(struct emu_thread *thread)
+{
+    if (thread->waiting && thread->next->is_meeting_point)
+        emu_resume_lanes(thread);
+}
+
 static inline enum outcome run_one(struct emu_thread *thread)
 {
     const struct instruction *instruction = thread->next++;
     enum outcome outcome = instruction->run(thread, instruction);
     if (outcome >= OUTCOME_ENDED)
         thread->next = instruction;
-    else if (thread->waiting && thread->next->is_meeting_point)
-        emu_resume_lanes(thread);
+    else
+        arrive(thread);
     return outcome;
+}
+
+static bool row_has_mark(const struct instruction *first, const uint8_t *marks)
+{
+    size_t end = first[first->row_length].offset / EMU_CODE_ALIGNMENT;
+    uint8_t any = 0;
+    for (size_t slot = first[1].offset / EMU_CODE_ALIGNMENT; slot < end; slot++)
+        any |= marks[slot];
+    return any;
+}
+
+/* Runs the rest of a row at once, if nothing could stop the thread inside it. */
+static inline bool run_row(struct emu_thread *thread, const struct instruction *first,
+                           uint32_t mode, const uint8_t *marks, uint64_t budget)
+{
+    if (first->row_length == 0 || first->row_length > budget)
+        return false;
+    struct registers *registers = &thread->registers;
+    uint32_t unusual = (registers->control[0] ^ mode) & first->arithmetic.mode_used;
+    if (unusual & ~MODE_ROUNDING || (marks && row_has_mark(first, marks)))
+        return false;
+    bool whole = !(first->arithmetic.lanes & ~registers->active);
+    thread->next = first + first->row_length;
+    run_steps(registers, whole ? first->arithmetic.whole : first->arithmetic.partial, unusual);
+    arrive(thread);
+    return true;
 }
 
 static inline enum emu_stop run_until_stop(struct emu_thread *thread, uint64_t *budget)
 {
     const struct emu_control *control = thread->control;
     const uint8_t *marks = control->marks;
-    uint32_t code_size = thread->group->setup->program->size;
+    const struct emu_program *program = thread->group->setup->program;
+    uint32_t code_size = program->size, mode = program->mode;
     /* A thread that waits at a mark has already stopped there once. */
     for (bool leaving = control->leave_mark || thread->blocked;; leaving = false) {
-        uint32_t offset = thread->next->offset;
-        if (marks && !leaving && offset < code_size && marks[offset / EMU_CODE_ALIGNMENT])
+        const struct instruction *next = thread->next;
+        if (marks && !leaving && next->offset < code_size &&
+            marks[next->offset / EMU_CODE_ALIGNMENT])
             return EMU_STOP_MARK;
+        if (run_row(thread, next, mode, marks, *budget)) {
+            *budget -= next->row_length;
+            continue;
+        }
         if (*budget == 0)
             return EMU_STOP_BUDGET;
         enum outcome outcome = run_one(thread);

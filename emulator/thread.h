@@ -52,7 +52,7 @@ struct emu_group {
     /* Room for setup->thread_count. */
     struct emu_thread *threads;
     unsigned thread_count;
-    /* Of each thread, from `registers.enabled` to the end of the kernel's last GRF. */
+    /* Of each thread, from `registers.active` to the end of the kernel's last GRF. */
     size_t register_bytes;
     struct store local;
     /* A round of the barrier ends when every thread has signalled. */
@@ -69,45 +69,22 @@ static inline struct store *store_of(struct emu_thread *thread, enum emu_space s
                                         : NULL;
 }
 
-/* Each group of a flag register's bits becomes all ones if any of them is set. */
-static inline uint32_t any_in_groups(uint32_t flag, unsigned group_size)
-{
-    uint32_t result = 0;
-    for (unsigned first = 0; first < 32; first += group_size)
-        if (flag & low_bits(group_size) << first)
-            result |= low_bits(group_size) << first;
-    return result;
-}
-
-/* The channels whose predicate holds; bit 0 is the instruction's first. */
-static inline uint32_t predicate_of(const struct registers *registers,
-                                    const struct channels *channels)
-{
-    uint32_t all = low_bits(channels->count);
-    if (channels->predicate == PREDICATE_NONE)
-        return all;
-    uint32_t flag = registers->flags[channels->flag];
-    if (channels->group_size)
-        flag = channels->predicate == PREDICATE_ANY ? any_in_groups(flag, channels->group_size)
-                                                    : ~any_in_groups(~flag, channels->group_size);
-    uint32_t bits = flag >> channels->flag_bit & all;
-    if (channels->predicate != PREDICATE_EACH && !channels->group_size)
-        bits = (channels->predicate == PREDICATE_ANY ? bits != 0 : bits == all) ? all : 0;
-    return channels->inverted ? bits ^ all : bits;
-}
-
-/* The channels that no branch has masked off, in the same form. */
-static inline uint32_t unmasked_channels(const struct registers *registers,
-                                         const struct channels *channels)
-{
-    uint32_t all = low_bits(channels->count);
-    return channels->unmasked ? all : registers->active >> channels->first & all;
-}
-
 /* The lane to blame for what the thread does as a whole. */
 static inline unsigned first_active_lane(const struct emu_thread *thread)
 {
     return thread->registers.active ? __builtin_ctz(thread->registers.active) : 0;
+}
+
+void emu_run_steps_rounding(struct registers *registers, const struct step *steps);
+
+/* `unusual` has the bits of cr0.0 that matter and differ from the program's. */
+static inline void run_steps(struct registers *registers, const struct step *steps,
+                             uint32_t unusual)
+{
+    if (unusual & MODE_ROUNDING)
+        emu_run_steps_rounding(registers, steps);
+    else
+        steps->run(registers, steps);
 }
 
 /* Enables the lanes that wait at the thread's next instruction. */
