@@ -3,10 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "emulator/memory.h"
 #include "emulator/thread.h"
-
-/* IGC sets this bit in local addresses so that none is null. The hardware ignores it. */
-#define LOCAL_TAG 0x10000000U
 
 /* One message on its way. */
 struct transfer {
@@ -20,12 +18,6 @@ struct transfer {
     uint64_t addresses[EMU_MAX_LANES];
     uint8_t *bytes[EMU_MAX_LANES];
 };
-
-static inline bool holds(const struct emu_region *region, uint64_t address, uint32_t size)
-{
-    return address - region->address < region->size &&
-           size <= region->size - (address - region->address);
-}
 
 static unsigned lane_of(const struct transfer *transfer, unsigned channel)
 {
@@ -95,26 +87,26 @@ static bool fault_at(const struct transfer *transfer, unsigned channel, const ch
 
 static void read_addresses(struct transfer *transfer, uint64_t base)
 {
-    const struct message *message = transfer->message;
-    const void *payload = register_at(&transfer->thread->registers, message->addresses);
+    struct registers *registers = &transfer->thread->registers;
+    struct message message = *transfer->message;
+    const void *payload = register_at(registers, message.addresses);
     uint64_t *addresses = transfer->addresses;
-    uint32_t kept = message->base == BASE_LOCAL ? ~LOCAL_TAG : UINT32_MAX;
-    size_t count = message->is_block ? 1 : transfer->channels->count;
-    uint32_t offset = message->offset, shift = message->address_shift;
-    base += transfer->first_component * message->element_size;
-    if (message->shared_offset)
-        offset +=
-            *(const uint32_t *)register_at(&transfer->thread->registers, message->shared_offset)
-            << shift;
-    if (message->address_size == 0)
-        addresses[0] = base + offset;
-    else if (message->address_size == 8)
-        EACH_LANE(count, addresses[i] = base + message->offset + ((const uint64_t *)payload)[i]);
-    else if (message->address_size == 4)
-        EACH_LANE(count, addresses[i] =
-                             base + (((((const uint32_t *)payload)[i] << shift) + offset) & kept));
+    size_t count = message.is_block ? 1 : transfer->channels->count;
+    uint32_t shared = message.shared_offset
+                          ? *(const uint32_t *)register_at(registers, message.shared_offset)
+                          : 0;
+    base += (uint64_t)transfer->first_component * message.element_size;
+    if (message.address_size == 0)
+        addresses[0] = base + short_address(&message, 0);
+    else if (message.address_size == 8)
+        EACH_LANE(count, addresses[i] = base + message.offset + ((const uint64_t *)payload)[i]);
+    else if (message.address_size == 4)
+        EACH_LANE(count,
+                  addresses[i] =
+                      base + short_address(&message, ((const uint32_t *)payload)[i] + shared));
     else
-        EACH_LANE(count, addresses[i] = base + (((const uint16_t *)payload)[i] + offset));
+        EACH_LANE_IN_TURN(
+            count, addresses[i] = base + short_address(&message, ((const uint16_t *)payload)[i]));
 }
 
 /* Finds the bytes of those channels that lie in the region, and returns the others. */
@@ -155,30 +147,31 @@ static bool resolve_in_space(struct transfer *transfer, enum emu_space space, co
     return !outside || fault_at(transfer, __builtin_ctz(outside), problem);
 }
 
-static bool find_region(struct emu_thread *thread, uint64_t address, uint32_t size)
+static bool find_region(struct emu_thread *thread, uint64_t address, uint32_t size,
+                        struct emu_region *region)
 {
     const struct emu_setup *setup = thread->group->setup;
-    struct emu_region private = {setup->private_address, setup->private_size,
-                                 thread->private.bytes};
-    if (holds(&thread->recent_region, address, size))
-        return true;
-    const struct emu_region *region =
-        holds(&private, address, size) ? &private : emu_memory_find(setup->memory, address);
-    if (!region || !holds(region, address, size))
-        return false;
-    thread->recent_region = *region;
-    return true;
+    *region =
+        (struct emu_region){setup->private_address, setup->private_size, thread->private.bytes};
+    const struct emu_region *found =
+        region_holds(region, address, size)
+            ? region
+            : memory_find_again(setup->memory, address, region_hint(thread));
+    if (found)
+        *region = *found;
+    return region_holds(region, address, size);
 }
 
 static bool resolve_global(struct transfer *transfer)
 {
+    struct emu_thread *thread = transfer->thread;
     for (uint32_t channels = transfer->enabled; channels;) {
         unsigned first = __builtin_ctz(channels);
-        if (!find_region(transfer->thread, transfer->addresses[first], transfer->size))
+        struct emu_region region;
+        if (!find_region(thread, transfer->addresses[first], transfer->size, &region))
             return fault_at(transfer, first, "outside every allocation");
-        struct emu_thread *thread = transfer->thread;
-        uint32_t outside = resolve_in(transfer, channels, thread->recent_region);
-        if (thread->recent_region.bytes == thread->private.bytes)
+        uint32_t outside = resolve_in(transfer, channels, region);
+        if (region.bytes == thread->private.bytes)
             note_use(transfer, channels & ~outside, &thread->private);
         channels = outside;
     }
@@ -197,7 +190,7 @@ static bool resolve_in_surface(struct transfer *transfer)
     struct emu_region surface = {setup->surfaces[index].address, setup->surfaces[index].size, NULL};
     read_addresses(transfer, surface.address);
     EACH_CHANNEL (i, transfer->enabled)
-        if (!holds(&surface, transfer->addresses[i], transfer->size))
+        if (!region_holds(&surface, transfer->addresses[i], transfer->size))
             return fault_at(transfer, i, "outside its buffer");
     return resolve_global(transfer);
 }
@@ -272,23 +265,6 @@ static void move_part_of_block(const struct transfer *transfer, uint32_t enabled
             memcpy(to + 4 * i, from + 4 * i, 4);
 }
 
-static void apply_atomic(const struct transfer *transfer)
-{
-    const struct message *message = transfer->message;
-    struct registers *registers = &transfer->thread->registers;
-    const uint8_t *data = register_at(registers, message->data);
-    uint8_t *result = register_at(registers, message->result);
-    size_t size = message->element_size, slot = message->slot_size;
-    EACH_CHANNEL (i, transfer->enabled) {
-        uint64_t operands[2] = {0};
-        for (unsigned k = 0; k < atomic_operand_count(message->atomic); k++)
-            memcpy(&operands[k], data + k * message->pitch + i * slot, size);
-        uint64_t old = emu_atomic_apply(message->atomic, transfer->bytes[i], size, operands);
-        if (message->result)
-            memcpy(result + i * slot, &old, slot);
-    }
-}
-
 static bool check_alignment(const struct transfer *transfer)
 {
     EACH_CHANNEL (i, transfer->enabled)
@@ -348,7 +324,7 @@ bool emu_message_access(struct emu_thread *thread, const struct message *message
     if (thread->control->observe)
         *observed = tell_observer(&transfer);
     if (is_atomic)
-        apply_atomic(&transfer);
+        emu_atomic_apply(message, &thread->registers, transfer.bytes, enabled);
     else if (message->is_block && enabled != low_bits(channels->count))
         move_part_of_block(&transfer, enabled);
     else

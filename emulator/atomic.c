@@ -85,9 +85,17 @@ static uint64_t combine(enum atomic_operation operation, uint64_t old, unsigned 
     }
 }
 
+static bool only_adds(enum atomic_operation operation)
+{
+    return operation == ATOMIC_INCREMENT || operation == ATOMIC_DECREMENT ||
+           operation == ATOMIC_ADD || operation == ATOMIC_SUBTRACT;
+}
+
+/* An operation that only adds needs no second try, and one on local memory no lock. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define UPDATE(name, type)                                                                         \
-    static type name(enum atomic_operation operation, type *cell, const uint64_t operands[2])      \
+#define APPLY(name, type, slot)                                                                    \
+    static type name##_to_one(enum atomic_operation operation, type *cell,                         \
+                              const uint64_t operands[2])                                          \
     {                                                                                              \
         type old = __atomic_load_n(cell, __ATOMIC_SEQ_CST), new;                                   \
         do                                                                                         \
@@ -95,18 +103,47 @@ static uint64_t combine(enum atomic_operation operation, uint64_t old, unsigned 
         while (new != old && !__atomic_compare_exchange_n(cell, &old, new, true, __ATOMIC_SEQ_CST, \
                                                           __ATOMIC_SEQ_CST));                      \
         return old;                                                                                \
+    }                                                                                              \
+    static void name(const struct message *message, const uint8_t *data, slot *results,            \
+                     uint8_t *const *cells, uint32_t enabled)                                      \
+    {                                                                                              \
+        enum atomic_operation operation = message->atomic;                                         \
+        unsigned operand_count = atomic_operand_count(operation);                                  \
+        const slot *first = (const slot *)data, *second = (const slot *)(data + message->pitch);   \
+        bool is_shared = message->base != BASE_LOCAL, adds = only_adds(operation);                 \
+        type sign = operation == ATOMIC_DECREMENT || operation == ATOMIC_SUBTRACT ? -1 : 1;        \
+        EACH_CHANNEL (i, enabled) {                                                                \
+            type *cell = (type *)cells[i], old;                                                    \
+            uint64_t operands[2] = {operand_count > 0 ? (type)first[i] : 1,                        \
+                                    operand_count > 1 ? (type)second[i] : 0};                      \
+            if (!is_shared) {                                                                      \
+                old = *cell;                                                                       \
+                *cell = adds ? old + sign * operands[0]                                            \
+                             : combine(operation, old, sizeof old, operands);                      \
+            } else if (adds) {                                                                     \
+                old = __atomic_fetch_add(cell, sign * operands[0], __ATOMIC_SEQ_CST);              \
+            } else {                                                                               \
+                old = name##_to_one(operation, cell, operands);                                    \
+            }                                                                                      \
+            results[i] = old;                                                                      \
+        }                                                                                          \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-UPDATE(update_16, uint16_t)
-UPDATE(update_32, uint32_t)
-UPDATE(update_64, uint64_t)
+APPLY(apply_16, uint16_t, uint32_t)
+APPLY(apply_32, uint32_t, uint32_t)
+APPLY(apply_64, uint64_t, uint64_t)
 
-uint64_t emu_atomic_apply(enum atomic_operation operation, void *bytes, unsigned size,
-                          const uint64_t operands[2])
+void emu_atomic_apply(const struct message *message, struct registers *registers,
+                      uint8_t *const *cells, uint32_t enabled)
 {
-    if (size == 2)
-        return update_16(operation, bytes, operands);
-    return size == 4 ? update_32(operation, bytes, operands)
-                     : update_64(operation, bytes, operands);
+    const uint8_t *data = register_at(registers, message->data);
+    void *results =
+        register_at(registers, message->result ? message->result : REGISTER_OFFSET(temporaries));
+    if (message->element_size == 4)
+        apply_32(message, data, results, cells, enabled);
+    else if (message->element_size == 8)
+        apply_64(message, data, results, cells, enabled);
+    else
+        apply_16(message, data, results, cells, enabled);
 }

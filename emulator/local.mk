@@ -8,6 +8,7 @@ libemulator_a_CFLAGS = $(AM_CFLAGS) -fno-strict-aliasing -fopenmp-simd \
 	-fno-math-errno -fno-trapping-math -fpeel-loops
 libemulator_a_SOURCES = \
 	emulator/access.c \
+	emulator/access-direct.c \
 	emulator/arithmetic.c \
 	emulator/atomic.c \
 	emulator/branch.c \
@@ -22,8 +23,8 @@ libemulator_a_SOURCES = \
 	emulator/guard.c emulator/guard.h \
 	emulator/half.h \
 	emulator/iga.h \
-	emulator/lanes.h \
-	emulator/memory.c \
+	emulator/lanes.c emulator/lanes.h \
+	emulator/memory.c emulator/memory.h \
 	emulator/message.h \
 	emulator/message-data-port.c \
 	emulator/message-lsc.c \

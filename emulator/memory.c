@@ -1,14 +1,8 @@
-/* The map of global memory: regions sorted by address. */
+#include "emulator/memory.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "base/array.h"
-#include "emulator/emulator.h"
-
-struct emu_memory {
-    ARRAY(struct emu_region) regions;
-};
 
 struct emu_memory *emu_memory_create(void)
 {

@@ -3,6 +3,7 @@
 #ifndef EMULATOR_MESSAGE_H
 #define EMULATOR_MESSAGE_H
 
+#include "emulator/lanes.h"
 #include "emulator/syntax.h"
 
 enum message_action {
@@ -72,6 +73,16 @@ struct message {
     uint16_t pitch;
 };
 
+/* IGC sets this bit in local addresses so that none is null. The hardware ignores it. */
+#define LOCAL_TAG 0x10000000U
+
+/* What a number in a register means if addresses have fewer than 64 bits. */
+LANE_INLINE uint32_t short_address(const struct message *message, uint32_t number)
+{
+    uint32_t kept = message->base == BASE_LOCAL ? ~LOCAL_TAG : UINT32_MAX;
+    return ((number << message->address_shift) + message->offset) & kept;
+}
+
 /* A send's operands, with the descriptors' values. Lengths are in registers. */
 struct envelope {
     const struct emu_device *device;
@@ -106,13 +117,18 @@ bool emu_message_decode_data_port_1(struct message *message, struct envelope *en
 bool emu_message_access(struct emu_thread *thread, const struct message *message,
                         const struct channels *channels, uint32_t enabled, bool *observed);
 
+/* The same in the usual cases, quickly. False, with nothing changed, in the others. */
+bool emu_message_access_directly(struct emu_thread *thread, const struct message *message,
+                                 unsigned count, uint32_t enabled);
+
 static inline unsigned atomic_operand_count(enum atomic_operation operation)
 {
     return (operation >= ATOMIC_STORE) + (operation >= ATOMIC_COMPARE_SWAP);
 }
 
-/* Returns the old value. The bytes are aligned to their size, which is 2, 4 or 8. */
-uint64_t emu_atomic_apply(enum atomic_operation operation, void *bytes, unsigned size,
-                          const uint64_t operands[2]);
+/* Applies the message's operation to each enabled channel's cell, in order. The cells are aligned
+ * to their size, which is 2, 4 or 8. */
+void emu_atomic_apply(const struct message *message, struct registers *registers,
+                      uint8_t *const *cells, uint32_t enabled);
 
 #endif

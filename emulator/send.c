@@ -89,8 +89,9 @@ static bool lay_out_payloads(struct message *message, const struct envelope *env
         return false;
     if (is_load && !message->result)
         return true;
-    if (is_atomic && (message->components != 1 || message->element_size < 2 ||
-                      (message->result && !fits(message->result, part_size))))
+    if (is_atomic &&
+        (message->components != 1 || message->element_size < 2 || message->slot_size < 4 ||
+         (message->result && !fits(message->result, part_size))))
         return false;
     return parts == 0 || (message->pitch >= part_size &&
                           fits(is_load ? message->result : message->data, parts * message->pitch));
@@ -159,6 +160,17 @@ static enum outcome run_decoded(struct emu_thread *thread, const struct instruct
     return deliver(thread, &instruction->syntax.channels, instruction->message);
 }
 
+static enum outcome run_access(struct emu_thread *thread, const struct instruction *instruction)
+{
+    const struct channels *channels = &instruction->syntax.channels;
+    const struct registers *registers = &thread->registers;
+    uint32_t enabled = unmasked_channels(registers, channels) & predicate_of(registers, channels);
+    if (enabled &&
+        emu_message_access_directly(thread, instruction->message, channels->count, enabled))
+        return OUTCOME_NEXT;
+    return run_decoded(thread, instruction);
+}
+
 static uint32_t descriptor_value(struct emu_thread *thread, const struct operand *operand)
 {
     if (operand->kind == OPERAND_IMMEDIATE)
@@ -177,6 +189,11 @@ static enum outcome run_indirect(struct emu_thread *thread, const struct instruc
         return emu_fault_instruction(thread, "unknown message 0x%x 0x%x in %s", extended,
                                      descriptor, instruction->text);
     return deliver(thread, &syntax->channels, &message);
+}
+
+static bool moves_data(const struct message *message)
+{
+    return message->action == MESSAGE_LOAD ? message->result : message->action <= MESSAGE_ATOMIC;
 }
 
 static bool knows(const struct syntax *syntax)
@@ -208,7 +225,7 @@ static bool decode(struct emu_program *program, struct instruction *instruction,
         return error_set(error, "unknown message");
     /* A scratch message is the same whatever its extended descriptor holds. */
     if (extended->kind == OPERAND_IMMEDIATE || message.base == BASE_SCRATCH) {
-        instruction->run = run_decoded;
+        instruction->run = moves_data(&message) ? run_access : run_decoded;
         instruction->message = arena_copy(&program->arena, &message, sizeof message);
     }
     return true;

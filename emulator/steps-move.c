@@ -4,13 +4,6 @@
 
 #include "emulator/step.h"
 
-#define FOUR_BITS(first) 1U << (first), 2U << (first), 4U << (first), 8U << (first)
-#define LANE_BITS                                                                                  \
-    FOUR_BITS(0), FOUR_BITS(4), FOUR_BITS(8), FOUR_BITS(12), FOUR_BITS(16), FOUR_BITS(20),         \
-        FOUR_BITS(24), FOUR_BITS(28)
-_Alignas(64) const uint32_t emu_lane_bits[EMU_MAX_LANES] = {LANE_BITS};
-_Alignas(64) const uint64_t emu_wide_lane_bits[EMU_MAX_LANES] = {LANE_BITS};
-
 static inline size_t element_of(struct region region, size_t channel)
 {
     /* Widths are powers of two. */

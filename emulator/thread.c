@@ -1,6 +1,7 @@
 /* The loop that runs a hardware thread, and what a debugger may ask of one. */
 #include "emulator/thread.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -98,8 +99,9 @@ enum emu_stop emu_thread_run(struct emu_thread *thread, struct emu_control *cont
         return EMU_STOP_DONE;
     thread->control = control;
     thread->fault = fault;
-    /* It may have been unmapped since the last run. */
-    thread->recent_region = (struct emu_region){0};
+    const struct emu_guard *guard = thread->group->setup->guard;
+    bool watches_all = (guard && guard->watch) || (control->observe && !control->observed);
+    thread->watched = watches_all ? UINT_MAX : control->observe ? control->observed : 0;
 
     uint64_t budget = control->budget ? control->budget : UINT64_MAX;
     enum emu_stop stop = run_until_stop(thread, &budget);

@@ -2,6 +2,7 @@
 #ifndef EMULATOR_THREAD_H
 #define EMULATOR_THREAD_H
 
+#include "base/array.h"
 #include "emulator/guard.h"
 #include "emulator/program.h"
 
@@ -33,12 +34,12 @@ struct emu_thread {
     struct store private, scratch;
     struct emu_group *group;
     unsigned index;
-    /* The memory that was used last, which is likely to be used next. */
-    struct emu_region recent_region;
 
     /* Only during emu_thread_run. */
     const struct emu_control *control;
     struct emu_fault *fault;
+    /* EMU_OBSERVE_ bits: what the observer or the guard wants to hear of. */
+    unsigned watched;
 
     /* [d] has the lanes that are inside at least d calls. Only the innermost ones may resume:
      * under recursion, outer ones wait at the same offsets. */
@@ -58,7 +59,16 @@ struct emu_group {
     /* A round of the barrier ends when every thread has signalled. */
     unsigned barrier_arrivals;
     uint64_t barrier_round;
+    /* For memory_find_again: an instruction tends to keep to one buffer. */
+    uint32_t region_hints[256];
 };
+
+/* For the instruction that is running. */
+static inline uint32_t *region_hint(struct emu_thread *thread)
+{
+    return &thread->group->region_hints[thread->next[-1].offset / 16 %
+                                        COUNT_OF(thread->group->region_hints)];
+}
 
 /* NULL for global memory. */
 static inline struct store *store_of(struct emu_thread *thread, enum emu_space space)

@@ -1,0 +1,296 @@
+/* The short way through a load, a store or an atomic operation. It serves when nothing watches and
+ * all channels lie in one stretch of memory, which vector instructions find out for all of them at
+ * once. Everything else, every fault included, is left to access.c. */
+#include <string.h>
+
+#include "emulator/memory.h"
+#include "emulator/thread.h"
+
+typedef uint16_t unaligned_16 __attribute__((aligned(1)));
+typedef uint32_t unaligned_32 __attribute__((aligned(1)));
+typedef uint64_t unaligned_64 __attribute__((aligned(1)));
+
+/* Valid bytes around the first channel's address. */
+struct window {
+    /* With the address as the message gives it. */
+    struct emu_region region;
+    enum emu_space space;
+};
+
+/* ---- Finding the window ---- */
+
+LANE_INLINE void narrow(struct emu_region *region, uint64_t begin, uint64_t end)
+{
+    uint64_t old_end = region->address + region->size;
+    begin = begin > region->address ? begin : region->address;
+    end = end < old_end ? end : old_end;
+    *region = (struct emu_region){begin, end > begin ? end - begin : 0,
+                                  region->bytes + (begin - region->address)};
+}
+
+LANE_INLINE bool find_in_local(struct emu_group *group, uint64_t address, struct window *window)
+{
+    const struct emu_setup *setup = group->setup;
+    *window = (struct window){{0, group->local.size, group->local.bytes}, EMU_SPACE_LOCAL};
+    for (size_t i = 0; i < setup->local_gap_count; i++) {
+        const struct emu_surface *gap = &setup->local_gaps[i];
+        if (gap->address > address)
+            narrow(&window->region, 0, gap->address);
+        else
+            narrow(&window->region, gap->address + gap->size, UINT64_MAX);
+    }
+    return true;
+}
+
+LANE_INLINE bool find_in_global(struct emu_thread *thread, uint64_t address, struct window *window)
+{
+    const struct emu_setup *setup = thread->group->setup;
+    if (address - setup->private_address < setup->private_size) {
+        *window =
+            (struct window){{setup->private_address, setup->private_size, thread->private.bytes},
+                            EMU_SPACE_PRIVATE};
+        return true;
+    }
+    const struct emu_region *region =
+        memory_find_again(setup->memory, address, region_hint(thread));
+    if (region)
+        *window = (struct window){*region, EMU_SPACE_GLOBAL};
+    return region;
+}
+
+LANE_INLINE bool find_window(struct emu_thread *thread, const struct message *message,
+                             uint64_t address, struct window *window)
+{
+    const struct emu_setup *setup = thread->group->setup;
+    if (message->base == BASE_GLOBAL)
+        return find_in_global(thread, address, window);
+    if (message->base == BASE_LOCAL)
+        return find_in_local(thread->group, address, window);
+    if (message->base == BASE_SCRATCH) {
+        *window =
+            (struct window){{0, thread->scratch.size, thread->scratch.bytes}, EMU_SPACE_SCRATCH};
+        return true;
+    }
+    if (message->surface >= setup->surface_count)
+        return false;
+    const struct emu_surface *surface = &setup->surfaces[message->surface];
+    if (address >= surface->size || !find_in_global(thread, surface->address + address, window))
+        return false;
+    narrow(&window->region, surface->address, surface->address + surface->size);
+    window->region.address -= surface->address;
+    return true;
+}
+
+/* False unless `size` bytes at the address may be used without telling anyone. */
+LANE_INLINE bool open_window(struct emu_thread *thread, const struct message *message,
+                             uint64_t address, uint32_t size, struct window *window)
+{
+    if (!find_window(thread, message, address, window) ||
+        !region_holds(&window->region, address, size))
+        return false;
+    unsigned reads = message->action != MESSAGE_STORE ? EMU_OBSERVE_READS(window->space) : 0;
+    unsigned writes = message->action != MESSAGE_LOAD ? EMU_OBSERVE_WRITES(window->space) : 0;
+    return !(thread->watched & (reads | writes));
+}
+
+/* Before a write that ends at most `reach` bytes into the window. */
+LANE_INLINE void note_write(struct emu_thread *thread, const struct window *window, uint64_t reach)
+{
+    struct store *store = store_of(thread, window->space);
+    if (!store)
+        return;
+    size_t end = window->region.bytes - store->bytes +
+                 (reach < window->region.size ? reach : window->region.size);
+    store->used = end > store->used ? end : store->used;
+}
+
+/* ---- Moving the data ---- */
+
+/* A size that is known when compiling needs no call. */
+LANE_INLINE void copy_bytes(uint8_t *to, const uint8_t *from, size_t size)
+{
+    if (size == 64)
+        memcpy(to, from, 64);
+    else if (size == 128)
+        memcpy(to, from, 128);
+    else if (size == 32)
+        memcpy(to, from, 32);
+    else
+        memcpy(to, from, size);
+}
+
+LANE_INLINE void move_packed(struct emu_thread *thread, const struct message *message,
+                             const struct window *window, uint64_t offset, uint32_t size)
+{
+    if (message->action == MESSAGE_LOAD) {
+        copy_bytes(register_at(&thread->registers, message->result), window->region.bytes + offset,
+                   size);
+    } else {
+        note_write(thread, window, offset + size);
+        copy_bytes(window->region.bytes + offset, register_at(&thread->registers, message->data),
+                   size);
+    }
+}
+
+/* Where each enabled channel's bytes are. The others have an offset of 0. */
+struct spread {
+    _Alignas(64) uint32_t offsets[EMU_MAX_LANES];
+    unsigned count;
+    uint32_t enabled;
+};
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define MOVE_ELEMENTS(element, slot)                                                               \
+    do {                                                                                           \
+        slot *values = slots;                                                                      \
+        if (!loads) {                                                                              \
+            EACH_CHANNEL (i, enabled)                                                              \
+                *(element *)(bytes + offsets[i]) = values[i];                                      \
+        } else if (enabled == low_bits(spread->count)) {                                           \
+            EACH_LANE(spread->count, values[i] = *(const element *)(bytes + offsets[i]));          \
+        } else {                                                                                   \
+            EACH_CHANNEL (i, enabled)                                                              \
+                values[i] = *(const element *)(bytes + offsets[i]);                                \
+        }                                                                                          \
+    } while (0)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+LANE_INLINE void move_component(const struct spread *spread, bool loads, unsigned size,
+                                uint8_t *bytes, void *slots)
+{
+    const uint32_t *offsets = spread->offsets;
+    uint32_t enabled = spread->enabled;
+    if (size == 4)
+        MOVE_ELEMENTS(unaligned_32, uint32_t);
+    else if (size == 8)
+        MOVE_ELEMENTS(unaligned_64, uint64_t);
+    else if (size == 2)
+        MOVE_ELEMENTS(unaligned_16, uint32_t);
+    else
+        MOVE_ELEMENTS(uint8_t, uint32_t);
+}
+
+LANE_INLINE bool move_spread(struct emu_thread *thread, const struct message *message,
+                             const struct window *window, const struct spread *spread,
+                             uint32_t size)
+{
+    bool loads = message->action == MESSAGE_LOAD;
+    uint8_t *bytes = window->region.bytes;
+    /* No offset is above this, or has a low bit that this lacks. */
+    uint32_t all = 0;
+    if (!loads) {
+        EACH_LANE_WITH(simd reduction(| : all), spread->count, all |= spread->offsets[i]);
+        note_write(thread, window, (uint64_t)all + size);
+    }
+    if (message->action == MESSAGE_ATOMIC) {
+        if ((all | window->region.address | (uintptr_t)bytes) & (size - 1))
+            return false;
+        uint8_t *cells[EMU_MAX_LANES];
+        EACH_LANE(spread->count, cells[i] = bytes + spread->offsets[i]);
+        emu_atomic_apply(message, &thread->registers, cells, spread->enabled);
+        return true;
+    }
+    uint8_t *slots = register_at(&thread->registers, loads ? message->result : message->data);
+    for (unsigned rest = message->components; rest; rest &= rest - 1, slots += message->pitch)
+        move_component(spread, loads, message->element_size,
+                       bytes + (size_t)__builtin_ctz(rest) * message->element_size, slots);
+    return true;
+}
+
+/* ---- Addresses ---- */
+
+LANE_INLINE uint64_t address_of(const struct message *message, const void *payload, size_t channel)
+{
+    if (message->address_size == 8)
+        return ((const uint64_t *)payload)[channel] + message->offset;
+    return short_address(message, message->address_size ? ((const uint32_t *)payload)[channel] : 0);
+}
+
+/* Whether each channel's address is `step` above the one before. */
+LANE_INLINE bool is_packed(const struct message *message, const void *payload, unsigned count,
+                           uint32_t step)
+{
+    const uint64_t *longs = payload;
+    const uint32_t *shorts = payload;
+    uint64_t long_difference = 0;
+    uint32_t difference = 0;
+    if (message->address_size == 8)
+        EACH_LANE_WITH(
+            simd reduction(|
+                           : long_difference),
+            count, long_difference |= (longs[i] - (uint64_t)emu_lane_numbers[i] * step) ^ longs[0]);
+    else
+        EACH_LANE_WITH(simd reduction(|
+                                      : difference),
+                       count, difference |= (shorts[i] - emu_lane_numbers[i] * step) ^ shorts[0]);
+    return !long_difference && !difference;
+}
+
+/* False if a channel is outside the window. */
+LANE_INLINE bool find_offsets(const struct message *message, const void *payload,
+                              const struct emu_region *region, uint32_t size, struct spread *spread)
+{
+    uint32_t last = region->size - size < UINT32_MAX ? region->size - size : UINT32_MAX - 1;
+    uint32_t enabled = spread->enabled, highest = 0, *offsets = spread->offsets;
+    if (message->address_size == 8) {
+        uint64_t start = region->address - message->offset;
+        EACH_LANE(spread->count, uint64_t offset = ((const uint64_t *)payload)[i] - start;
+                  offsets[i] = offset < UINT32_MAX ? offset : UINT32_MAX);
+    } else {
+        struct message copy = *message;
+        uint32_t start = region->address;
+        last = last < ~start ? last : ~start;
+        EACH_LANE(spread->count,
+                  offsets[i] = short_address(&copy, ((const uint32_t *)payload)[i]) - start);
+    }
+    EACH_LANE_WITH(simd reduction(max
+                                  : highest),
+                   spread->count, offsets[i] &= LANE_MASK(uint32_t, enabled);
+                   highest = offsets[i] > highest ? offsets[i] : highest);
+    return highest <= last;
+}
+
+VECTORISED static bool access_lanes(struct emu_thread *thread, const struct message *message,
+                                    unsigned count, uint32_t enabled)
+{
+    const void *payload = register_at(&thread->registers, message->addresses);
+    uint32_t size = (32 - __builtin_clz(message->components)) * message->element_size;
+    uint64_t address = address_of(message, payload, __builtin_ctz(enabled));
+    struct window window;
+    if (!open_window(thread, message, address, size, &window))
+        return false;
+    if (size == message->slot_size && message->components == 1 &&
+        message->action != MESSAGE_ATOMIC && enabled == low_bits(count) &&
+        is_packed(message, payload, count, size >> message->address_shift) &&
+        region_holds(&window.region, address, count * size)) {
+        move_packed(thread, message, &window, address - window.region.address, count * size);
+        return true;
+    }
+    struct spread spread;
+    spread.count = count;
+    spread.enabled = enabled;
+    return find_offsets(message, payload, &window.region, size, &spread) &&
+           move_spread(thread, message, &window, &spread, size);
+}
+
+VECTORISED static bool access_block(struct emu_thread *thread, const struct message *message)
+{
+    uint64_t address = address_of(message, register_at(&thread->registers, message->addresses), 0);
+    struct window window;
+    if (!open_window(thread, message, address, message->element_size, &window))
+        return false;
+    move_packed(thread, message, &window, address - window.region.address, message->element_size);
+    return true;
+}
+
+bool emu_message_access_directly(struct emu_thread *thread, const struct message *message,
+                                 unsigned count, uint32_t enabled)
+{
+    if (message->address_size == 2 || message->shared_offset)
+        return false;
+    if (message->is_block)
+        return enabled == low_bits(count) && access_block(thread, message);
+    if (message->slot_size > 8)
+        return access_block(thread, message);
+    return message->slot_size >= 4 && access_lanes(thread, message, count, enabled);
+}
