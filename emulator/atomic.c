@@ -4,29 +4,19 @@
 #include "emulator/half.h"
 #include "emulator/message.h"
 
-union float_bits {
-    uint64_t bits;
-    float f;
-    double df;
-};
-
 static double float_value(uint64_t bits, unsigned size)
 {
-    union float_bits value = {bits};
-    return size == 2 ? emu_half_to_float(bits) : size == 4 ? value.f : value.df;
+    return size == 2   ? emu_half_to_float(bits)
+           : size == 4 ? float_of_bits(bits)
+                       : double_of_bits(bits);
 }
 
 /* A double holds a sum of two floats closely enough that rounding it again is harmless. */
-static uint64_t bits_of_float(double number, unsigned size)
+static uint64_t rounded(double number, unsigned size)
 {
-    union float_bits value = {0};
-    if (size == 2)
-        value.bits = emu_half_from_double(number);
-    else if (size == 4)
-        value.f = (float)number;
-    else
-        value.df = number;
-    return value.bits;
+    return size == 2   ? emu_half_from_double(number)
+           : size == 4 ? bits_of_float((float)number)
+                       : bits_of_double(number);
 }
 
 static uint64_t combine_floats(enum atomic_operation operation, uint64_t old, unsigned size,
@@ -35,13 +25,13 @@ static uint64_t combine_floats(enum atomic_operation operation, uint64_t old, un
     double left = float_value(old, size), right = float_value(operands[0], size);
     switch (operation) {
     case ATOMIC_FLOAT_ADD:
-        return bits_of_float(left + right, size);
+        return rounded(left + right, size);
     case ATOMIC_FLOAT_SUBTRACT:
-        return bits_of_float(left - right, size);
+        return rounded(left - right, size);
     case ATOMIC_FLOAT_MIN:
-        return bits_of_float(fmin(left, right), size);
+        return rounded(fmin(left, right), size);
     case ATOMIC_FLOAT_MAX:
-        return bits_of_float(fmax(left, right), size);
+        return rounded(fmax(left, right), size);
     default:
         return left == right ? operands[1] : old;
     }

@@ -10,12 +10,13 @@
 #include "base/array.h"
 #include "emulator/thread.h"
 
+VECTOR_COMPARISON(equal_lanes, uint32_t, ==)
+
 VECTORISED void emu_resume_lanes(struct emu_thread *thread)
 {
-    struct verdicts verdicts;
-    uint32_t offset = thread->next->offset;
-    EACH_LANE(EMU_MAX_LANES, verdicts.of[i] = (int8_t) - (thread->resume_offsets[i] == offset));
-    uint32_t arrived = verdict_bits(&verdicts, EMU_MAX_LANES);
+    uint32_t here[EMU_MAX_LANES], offset = thread->next->offset;
+    EACH_LANE_IN_TURN(EMU_MAX_LANES, here[i] = offset);
+    uint32_t arrived = equal_lanes(thread->resume_offsets, here, EMU_MAX_LANES);
     arrived &= thread->waiting & thread->lanes_inside[thread->depth];
     thread->waiting &= ~arrived;
     thread->registers.active |= arrived;

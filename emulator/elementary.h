@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#include "emulator/half.h"
+#include "emulator/lanes.h"
 
 LANE_INLINE double emu_exp2(double x)
 {

@@ -117,7 +117,8 @@ struct emu_thread;
 struct emu_group *emu_group_create(const struct emu_setup *setup, struct error *error);
 void emu_group_destroy(struct emu_group *group);
 /* Begins a work-group: thread i is put at the entry with lanes[i] enabled. Registers and private,
- * scratch and local memory are zeros, so nothing depends on the work-groups that ran before. */
+ * scratch and local memory are zeros, so nothing depends on the work-groups that ran before. Only a
+ * register that no instruction writes keeps what the caller put there. */
 void emu_group_start(struct emu_group *group, const uint32_t *lanes, unsigned thread_count);
 unsigned emu_group_thread_count(const struct emu_group *group);
 struct emu_thread *emu_group_thread(struct emu_group *group, unsigned index);

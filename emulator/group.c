@@ -43,7 +43,9 @@ static bool allocate_memory(struct emu_group *group)
         memset(thread, 0, offsetof(struct emu_thread, lanes_inside));
         thread->group = group;
         thread->index = i;
-        thread->registers.constants_end = emu_constants_end(setup->program->constants);
+        thread->registers.to_constants =
+            (uintptr_t)emu_constants_end(setup->program->constants) - (uintptr_t)&thread->registers;
+        thread->registers.all_ones = UINT32_MAX;
         complete &= allocate_store(&thread->private, setup->private_size);
         complete &= allocate_store(&thread->scratch, setup->scratch_size);
     }
@@ -83,7 +85,11 @@ void emu_group_destroy(struct emu_group *group)
 static void start_thread(struct emu_thread *thread, const struct emu_setup *setup, uint32_t lanes)
 {
     struct registers *registers = &thread->registers;
-    memset(register_at(registers, REGISTER_OFFSET(active)), 0, thread->group->register_bytes);
+    const struct emu_program *program = setup->program;
+    memset(register_at(registers, REGISTER_OFFSET(active)), 0,
+           REGISTER_OFFSET(grf) - REGISTER_OFFSET(active));
+    for (size_t i = 0; program->written[i].size; i++)
+        memset(registers->grf + program->written[i].offset, 0, program->written[i].size);
     /* sr0.2 and sr0.3 are the dispatch mask and the vector mask. */
     registers->active = registers->state[2] = registers->state[3] = lanes;
     thread->next = emu_program_at(setup->program, setup->entry);

@@ -15,34 +15,14 @@ enum {
     HALF_BIAS = 15,
 };
 
-union double_bits {
-    double value;
-    uint64_t bits;
-};
-
-LANE_INLINE uint64_t bits_of_double(double value)
-{
-    return (union double_bits){.value = value}.bits;
-}
-
-LANE_INLINE double double_of_bits(uint64_t bits)
-{
-    return (union double_bits){.bits = bits}.value;
-}
-
 LANE_INLINE float emu_half_to_float(uint16_t half)
 {
-    union {
-        float value;
-        uint32_t bits;
-    } result;
     int32_t magnitude = half & ~HALF_SIGN;
     uint32_t exponent_change = magnitude >= HALF_INFINITE ? 255 - 31 : 127 - HALF_BIAS;
     uint32_t normal = (magnitude << (23 - HALF_FRACTION_BITS)) + (exponent_change << 23);
-    result.value = (float)magnitude * 0x1p-24F;
-    result.bits = (magnitude >> HALF_FRACTION_BITS ? normal : result.bits) |
-                  (uint32_t)(half & HALF_SIGN) << 16;
-    return result.value;
+    uint32_t denormal = bits_of_float((float)magnitude * 0x1p-24F);
+    return float_of_bits((magnitude >> HALF_FRACTION_BITS ? normal : denormal) |
+                         (uint32_t)(half & HALF_SIGN) << 16);
 }
 
 /* Rounds once, in the host's current rounding mode. */

@@ -7,6 +7,7 @@
 #endif
 
 #include "emulator/emulator.h"
+#include "emulator/registers.h"
 
 #define PRAGMA(text) _Pragma(#text)
 
@@ -75,27 +76,83 @@ extern const uint32_t emu_lane_numbers[EMU_MAX_LANES];
     (sizeof(type) == 8 ? -(type)(((mask)&emu_wide_lane_bits[i]) != 0)                              \
                        : -(type)(((mask)&emu_lane_bits[i]) != 0))
 
-/* One byte for each lane, 0 or -1. */
-struct verdicts {
-    _Alignas(32) int8_t of[EMU_MAX_LANES];
+union double_bits {
+    double value;
+    uint64_t bits;
 };
 
-/* As bits. Those above `count` may be anything. */
-LANE_INLINE uint32_t verdict_bits(const struct verdicts *verdicts, unsigned count)
+LANE_INLINE uint64_t bits_of_double(double value)
 {
-#ifdef __SSE2__
-    const __m128i *halves = (const __m128i *)verdicts->of;
-    if (count == 8)
-        return _mm_movemask_epi8(_mm_loadl_epi64(halves));
-    if (count == 16)
-        return _mm_movemask_epi8(halves[0]);
-    if (count == 32)
-        return _mm_movemask_epi8(halves[0]) | (uint32_t)_mm_movemask_epi8(halves[1]) << 16;
-#endif
-    uint32_t bits = 0;
-    for (unsigned i = 0; i < count; i++)
-        bits |= (uint32_t)(verdicts->of[i] & 1) << i;
-    return bits;
+    return (union double_bits){.value = value}.bits;
 }
+
+LANE_INLINE double double_of_bits(uint64_t bits)
+{
+    return (union double_bits){.bits = bits}.value;
+}
+
+union float_bits {
+    float value;
+    uint32_t bits;
+};
+
+LANE_INLINE uint32_t bits_of_float(float value)
+{
+    return (union float_bits){.value = value}.bits;
+}
+
+LANE_INLINE float float_of_bits(uint32_t bits)
+{
+    return (union float_bits){.bits = bits}.value;
+}
+
+/* ---- Comparisons, which compilers do not turn into bits well ---- */
+
+/* Each defines a function that returns a bit for each lane in which the operator holds. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define SCALAR_COMPARISON(name, type, operator)                                                    \
+    LANE_INLINE uint32_t name(const type *left, const type *right, unsigned count)                 \
+    {                                                                                              \
+        uint32_t bits = 0;                                                                         \
+        EACH_LANE_IN_TURN(count, bits |= (uint32_t)(left[i] operator right[i]) << i);              \
+        return bits;                                                                               \
+    }
+
+#ifdef __SSE2__
+#define VECTOR_COMPARISON(name, type, operator)                                                    \
+    SCALAR_COMPARISON(name##_in_turn, type, operator)                                              \
+    /* Eight words, each 0 or -1. */                                                               \
+    LANE_INLINE __m128i name##_of_8(const type *left, const type *right)                           \
+    {                                                                                              \
+        typedef type vector __attribute__((vector_size(16), aligned(sizeof(type))));               \
+        const vector *a = (const vector *)left, *b = (const vector *)right;                        \
+        __m128i words =                                                                            \
+            _mm_packs_epi32((__m128i)(a[0] operator b[0]), (__m128i)(a[1] operator b[1]));         \
+        if (sizeof(type) == 4)                                                                     \
+            return words;                                                                          \
+        return _mm_packs_epi32(                                                                    \
+            words, _mm_packs_epi32((__m128i)(a[2] operator b[2]), (__m128i)(a[3] operator b[3]))); \
+    }                                                                                              \
+    LANE_INLINE uint32_t name(const type *left, const type *right, unsigned count)                 \
+    {                                                                                              \
+        if (count % 8 != 0)                                                                        \
+            return name##_in_turn(left, right, count);                                             \
+        __m128i first = name##_of_8(left, right);                                                  \
+        uint32_t bits = byte_signs(first, count > 8 ? name##_of_8(left + 8, right + 8) : first);   \
+        if (count > 16)                                                                            \
+            bits |=                                                                                \
+                byte_signs(name##_of_8(left + 16, right + 16), name##_of_8(left + 24, right + 24)) \
+                << 16;                                                                             \
+        return bits & low_bits(count);                                                             \
+    }
+
+LANE_INLINE uint32_t byte_signs(__m128i low_words, __m128i high_words)
+{
+    return _mm_movemask_epi8(_mm_packs_epi16(low_words, high_words));
+}
+#else
+#define VECTOR_COMPARISON SCALAR_COMPARISON
+#endif
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

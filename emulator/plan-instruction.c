@@ -209,11 +209,11 @@ static void plan_mov(struct plan *plan)
 static void store_selection(struct plan *plan, struct mask mask)
 {
     const struct operand *destination = destination_of(plan);
-    struct value inputs[2];
+    struct value inputs[3] = {[2] = {mask.place, TYPE_UD}};
     for (unsigned i = 0; i < 2; i++)
         inputs[i] = moved(plan, &sources_of(plan)[i]);
     step_handler *select = emu_step_select[type_bits(destination->type)];
-    emu_plan_store(plan, emu_plan_masked_step(plan, select, destination->type, inputs, 2, mask),
+    emu_plan_store(plan, emu_plan_step(plan, select, destination->type, inputs, 3, mask.shift),
                    destination);
 }
 
@@ -253,8 +253,9 @@ static void plan_cmp(struct plan *plan)
     struct value right = emu_plan_source(plan, &sources[1], type, ARITHMETIC_EXACT);
     struct mask mask = compare(plan, left, right, true);
     if (destination->kind != OPERAND_NULL) {
+        struct value inputs[3] = {[2] = {mask.place, TYPE_UD}};
         step_handler *expand = emu_step_expand_mask[type_bits(destination->type)];
-        emu_plan_store(plan, emu_plan_masked_step(plan, expand, destination->type, NULL, 0, mask),
+        emu_plan_store(plan, emu_plan_step(plan, expand, destination->type, inputs, 3, mask.shift),
                        destination);
     }
 }

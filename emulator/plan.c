@@ -54,7 +54,7 @@ struct value emu_plan_constant(struct plan *plan, enum type type, uint64_t bits)
 
 static void give_mask(struct step *step, struct mask mask)
 {
-    step->in[2] = mask.place;
+    step->mask = mask.place;
     step->mask_shift = mask.shift;
 }
 
@@ -63,28 +63,22 @@ static struct step *last_step(struct plan *plan)
     return &plan->steps[plan->step_count - 1];
 }
 
-struct value emu_plan_masked_step(struct plan *plan, step_handler *handler, enum type type,
-                                  const struct value *inputs, unsigned input_count,
-                                  struct mask mask)
+static struct value masked_step(struct plan *plan, step_handler *handler,
+                                const struct value *inputs, unsigned input_count, struct mask mask)
 {
-    struct value result = emu_plan_step(plan, handler, type, inputs, input_count, 0);
+    struct value result = emu_plan_step(plan, handler, TYPE_UD, inputs, input_count, 0);
     give_mask(last_step(plan), mask);
     return result;
 }
 
-static struct mask constant_mask(struct plan *plan, uint32_t bits)
+static struct mask enabled_mask(const struct plan *plan)
 {
-    return (struct mask){emu_plan_constant(plan, TYPE_UD, bits).offset, 0};
-}
-
-static struct mask enabled_mask(struct plan *plan)
-{
-    return plan->is_masked ? plan->enabled : constant_mask(plan, UINT32_MAX);
+    return plan->is_masked ? plan->enabled : (struct mask){REGISTER_OFFSET(all_ones), 0};
 }
 
 static struct mask where_predicate_holds(struct plan *plan, struct mask mask)
 {
-    struct value result = emu_plan_masked_step(plan, emu_step_enable, TYPE_UD, NULL, 0, mask);
+    struct value result = masked_step(plan, emu_step_enable, NULL, 0, mask);
     last_step(plan)->channels = plan->syntax->channels;
     return (struct mask){result.offset, 0};
 }
@@ -95,17 +89,13 @@ void emu_plan_enable(struct plan *plan, uint32_t allowed, bool predicated)
     plan->is_masked = !plan->all_active && !channels->unmasked;
     plan->enabled = (struct mask){REGISTER_OFFSET(active), channels->first};
     if (allowed != UINT32_MAX) {
-        struct mask both = constant_mask(plan, allowed);
-        if (plan->is_masked) {
-            struct value inputs[] = {{REGISTER_OFFSET(active), TYPE_UD},
-                                     emu_plan_constant(plan, TYPE_UD, allowed << channels->first)};
-            both = (struct mask){emu_plan_step(plan, emu_operation_find("and")->handlers[TYPE_UD],
-                                               TYPE_UD, inputs, 2, 0)
-                                     .offset,
-                                 channels->first};
-            last_step(plan)->count = 1;
-        }
-        plan->enabled = both;
+        struct mask old = enabled_mask(plan);
+        struct value inputs[] = {{old.place, TYPE_UD},
+                                 emu_plan_constant(plan, TYPE_UD, allowed << old.shift)};
+        step_handler *both = emu_operation_find("and")->handlers[TYPE_UD];
+        plan->enabled =
+            (struct mask){emu_plan_step(plan, both, TYPE_UD, inputs, 2, 0).offset, old.shift};
+        last_step(plan)->count = 1;
         plan->is_masked = true;
     }
     if (predicated && channels->predicate != PREDICATE_NONE) {
@@ -132,8 +122,7 @@ struct mask emu_plan_predicate(struct plan *plan)
 struct mask emu_plan_compare(struct plan *plan, step_handler *handler, const struct value inputs[2],
                              bool sets_flag)
 {
-    struct value result =
-        emu_plan_masked_step(plan, handler, TYPE_UD, inputs, 2, enabled_mask(plan));
+    struct value result = masked_step(plan, handler, inputs, 2, enabled_mask(plan));
     struct mask mask = sets_flag ? flag_mask(plan) : (struct mask){result.offset, 0};
     last_step(plan)->out = mask.place;
     last_step(plan)->constant = mask.shift;
@@ -181,8 +170,8 @@ static bool overlaps_destination(const struct plan *plan, const struct operand *
 static void describe_region(struct step *step, const struct operand *operand)
 {
     step->region = operand->region;
-    step->element_size = type_size(operand->type);
     if (operand->kind != OPERAND_REGISTER) {
+        step->in[2] = (step_place)type_size(operand->type);
         step->in[1] = operand->offset;
         step->constant = operand->value;
     }
@@ -217,14 +206,12 @@ static struct cells cells_of(const struct plan *plan, const struct operand *oper
 }
 
 static struct value from_cells(struct plan *plan, step_handler *handler,
-                               const struct operand *source, enum type type)
+                               const struct operand *source, enum type type, uint64_t constant)
 {
     struct cells cells = cells_of(plan, source);
     plan->overlapping |= overlaps_destination(plan, source);
-    struct value result = emu_plan_step(plan, handler, type,
-                                        &(struct value){cells.offset, cells.type}, 1, cells.shift);
-    last_step(plan)->element_size = type_size(source->type);
-    return result;
+    return emu_plan_step(plan, handler, type, &(struct value){cells.offset, cells.type}, 1,
+                         constant);
 }
 
 static struct value fetch_register(struct plan *plan, const struct operand *source)
@@ -242,9 +229,10 @@ static struct value fetch_register(struct plan *plan, const struct operand *sour
     default:
         break;
     }
-    step_handler *take = emu_step_take[cells_of(plan, source).type][bits];
-    return take ? from_cells(plan, take, source, source->type)
-                : gather(plan, emu_step_gather[bits], source);
+    struct cells cells = cells_of(plan, source);
+    if (emu_step_take[cells.type][bits])
+        return from_cells(plan, emu_step_take[cells.type][bits], source, source->type, cells.shift);
+    return gather(plan, emu_step_gather[bits], source);
 }
 
 struct value emu_plan_fetch(struct plan *plan, const struct operand *source)
@@ -310,16 +298,24 @@ static struct value apply_modifiers(struct plan *plan, struct value value,
     return source->negate ? apply(plan, emu_step_negate[unsigned_type], value) : value;
 }
 
+/* An integer that is wanted in the size of its cell is fetched and extended in one step. */
+static struct value fetch_toward(struct plan *plan, const struct operand *source, enum type wanted)
+{
+    struct cells cells = cells_of(plan, source);
+    enum type type = cells.type + !type_is_unsigned(source->type);
+    if (source->type >= TYPE_WIDE || !emu_step_extend[type] || type_size(type) != type_size(wanted))
+        return emu_plan_fetch(plan, source);
+    unsigned right = 8 * (type_size(type) - type_size(source->type));
+    return from_cells(plan, emu_step_extend[type], source, type,
+                      (right - cells.shift) | right << 8);
+}
+
 struct value emu_plan_source(struct plan *plan, const struct operand *source, enum type type,
                              enum arithmetic arithmetic)
 {
     if (source->kind == OPERAND_IMMEDIATE && source->type < TYPE_WIDE && type < TYPE_WIDE)
         return emu_plan_constant(plan, type, source->value);
-    enum type cell = cells_of(plan, source).type + !type_is_unsigned(source->type);
-    bool fills_cell = source->type < TYPE_WIDE && type < TYPE_WIDE && emu_step_extend[cell] &&
-                      type_size(cell) == type_size(type);
-    struct value value = fills_cell ? from_cells(plan, emu_step_extend[cell], source, cell)
-                                    : flush_denormals(plan, emu_plan_fetch(plan, source));
+    struct value value = flush_denormals(plan, fetch_toward(plan, source, type));
     return apply_modifiers(plan, emu_plan_convert(plan, value, type), source, arithmetic);
 }
 
@@ -353,25 +349,31 @@ struct value emu_plan_result(struct plan *plan, struct value value,
     return flush_denormals(plan, emu_plan_convert(plan, value, destination->type));
 }
 
-/* Makes the step that computes a value write it straight to a register, if it is the last. */
-static bool redirect(struct plan *plan, struct value value, step_place offset)
+/* Whether the step that computes a value can write it straight to a register. */
+static bool can_redirect(struct plan *plan, struct value value)
 {
-    if (plan->overlapping || plan->step_count == 0 || value.offset >= REGISTER_OFFSET(active) ||
-        last_step(plan)->out != value.offset)
-        return false;
-    last_step(plan)->out = offset;
-    return true;
+    return !plan->overlapping && plan->step_count > 0 && value.offset < REGISTER_OFFSET(active) &&
+           last_step(plan)->out == value.offset;
 }
 
 static struct step *append_store(struct plan *plan, step_handler *handler, struct value value,
                                  step_place out)
 {
-    struct mask mask =
-        handler == emu_step_copy[type_bits(value.type)] ? plan->enabled : enabled_mask(plan);
     struct step *step = append(plan, handler, out);
     step->in[0] = value.offset;
-    give_mask(step, mask);
+    give_mask(step, enabled_mask(plan));
     return step;
+}
+
+static struct value store_packed(struct plan *plan, struct value value, step_place offset)
+{
+    if (!can_redirect(plan, value))
+        append_store(plan, emu_step_copy[type_bits(value.type)], value, offset);
+    struct step *step = last_step(plan);
+    step->out = offset;
+    step->is_masked = plan->is_masked;
+    give_mask(step, enabled_mask(plan));
+    return (struct value){offset, value.type};
 }
 
 static struct value store_in_register(struct plan *plan, struct value value,
@@ -379,17 +381,14 @@ static struct value store_in_register(struct plan *plan, struct value value,
 {
     enum type bits = type_bits(destination->type);
     struct cells cells = cells_of(plan, destination);
-    step_place offset = destination->offset;
+    if (stride_of(plan, destination) == 1)
+        return store_packed(plan, value, destination->offset);
     if (emu_step_put[cells.type][bits])
         append_store(plan, emu_step_put[cells.type][bits], value, cells.offset)->constant =
             cells.shift;
-    else if (stride_of(plan, destination) != 1)
-        describe_region(append_store(plan, emu_step_scatter[bits], value, offset), destination);
-    else if (!plan->is_masked && redirect(plan, value, offset))
-        value.offset = offset;
     else
-        append_store(plan, plan->is_masked ? emu_step_blend[bits] : emu_step_copy[bits], value,
-                     offset);
+        describe_region(append_store(plan, emu_step_scatter[bits], value, destination->offset),
+                        destination);
     return value;
 }
 

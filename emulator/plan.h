@@ -70,10 +70,6 @@ struct value emu_plan_store(struct plan *plan, struct value value,
 /* Narrows the channels that write to those of `allowed`, and to those whose predicate holds. */
 void emu_plan_enable(struct plan *plan, uint32_t allowed, bool predicated);
 struct mask emu_plan_predicate(struct plan *plan);
-/* Appends a step that reads a mask. It has up to two other inputs. */
-struct value emu_plan_masked_step(struct plan *plan, step_handler *handler, enum type type,
-                                  const struct value *inputs, unsigned input_count,
-                                  struct mask mask);
 /* With a handler from emu_step_compare. The result goes to the flag register if that is asked for,
  * and only the enabled channels have one. */
 struct mask emu_plan_compare(struct plan *plan, step_handler *handler, const struct value inputs[2],

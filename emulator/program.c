@@ -1,6 +1,7 @@
 #include "emulator/program.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/array.h"
 #include "emulator/disassembler.h"
@@ -44,6 +45,47 @@ static void decode(struct emu_program *program, struct instruction *instruction)
                arena_printf(&program->arena, "%s in %s", error.message, instruction->text));
 }
 
+/* The bytes from an instruction's first operand on that it may write, or more. */
+static size_t written_size(const struct emu_program *program, const struct instruction *instruction)
+{
+    const struct syntax *syntax = &instruction->syntax;
+    if (!emu_send_family.knows(syntax))
+        return emu_operand_span(&syntax->operands[0], syntax->channels.count) +
+               sizeof(uint32_t) * !instruction->row_length;
+    const struct operand *descriptor = &syntax->operands[syntax->operand_count - 1];
+    unsigned length = descriptor->kind == OPERAND_IMMEDIATE ? descriptor->value >> 20 & 31 : 31;
+    return (size_t)length * program->device->grf_size;
+}
+
+/* Clearing only these spares a short kernel much of the time that it takes to start a thread. */
+static void find_written(struct emu_program *program)
+{
+    enum {
+        LINE = MAX_GRF_SIZE,
+        FIRST = REGISTER_OFFSET(grf)
+    };
+    bool lines[MAX_GRF_COUNT + 1] = {false};
+    for (size_t i = 0; i < program->instruction_count; i++) {
+        const struct instruction *instruction = &program->instructions[i];
+        const struct operand *operand = &instruction->syntax.operands[0];
+        if (instruction->run == run_refused)
+            continue;
+        if (operand->kind == OPERAND_INDIRECT)
+            memset(lines, true, MAX_GRF_COUNT);
+        if (operand->kind != OPERAND_REGISTER || operand->offset < FIRST)
+            continue;
+        size_t begin = operand->offset - FIRST, end = begin + written_size(program, instruction);
+        for (size_t line = begin / LINE; line * LINE < end && line < MAX_GRF_COUNT; line++)
+            lines[line] = true;
+    }
+    for (size_t line = 0, count = 0; line < MAX_GRF_COUNT; line++) {
+        if (lines[line] && program->written[count].size == 0)
+            program->written[count].offset = line * LINE;
+        program->written[count].size += lines[line] * LINE;
+        count += lines[line] && !lines[line + 1];
+    }
+}
+
 static bool disassemble(struct emu_program *program, const uint8_t *code, struct error *error)
 {
     size_t slots = (program->size + EMU_CODE_ALIGNMENT - 1) / EMU_CODE_ALIGNMENT;
@@ -79,6 +121,7 @@ static bool build(struct emu_program *program, const uint8_t *code, struct error
     for (size_t i = 0; i < program->instruction_count; i++)
         decode(program, &program->instructions[i]);
     emu_program_make_rows(program);
+    find_written(program);
     return !program->arena.failed || error_no_memory(error);
 }
 

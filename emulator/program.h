@@ -66,6 +66,10 @@ struct emu_program {
     /* The cr0.0 that the code sets when it begins. */
     uint32_t mode;
     struct constants *constants;
+    /* The stretches of the GRFs that the code may write, in bytes, and then an empty one. */
+    struct {
+        uint16_t offset, size;
+    } written[MAX_GRF_COUNT / 2 + 2];
     struct arena arena;
 };
 

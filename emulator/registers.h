@@ -14,8 +14,10 @@
 struct registers {
     /* Values on their way through one instruction. */
     _Alignas(64) uint8_t temporaries[8192];
-    /* Just past the program's immediates, which steps read as they do registers. */
-    const uint8_t *constants_end;
+    /* From here to just past the program's immediates, which steps read as they do registers. */
+    uintptr_t to_constants;
+    /* The mask of every channel. */
+    uint32_t all_ones;
     /* ce0: the lanes that are not masked off by a branch. */
     uint32_t active;
     _Alignas(16) uint32_t flags[4];

@@ -20,14 +20,19 @@ struct step {
     step_handler *run;
     /* `out` is clear of each input, or is exactly the same array. */
     step_place out, in[3];
-    uint8_t count;
-    /* A step that needs a bit for each channel has them at in[2], from this bit up. */
+    /* For a step that needs a bit for each channel: a dword in struct registers, from this bit up.
+     */
+    step_place mask;
     uint8_t mask_shift;
-    /* For steps that fetch and store. */
-    struct region region;
-    uint8_t element_size;
-    /* For emu_step_enable: the steps to leave out if no channel is enabled. */
-    uint8_t skip;
+    /* For a step that computes an array: it writes only the channels of the mask. */
+    bool is_masked;
+    uint8_t count;
+    union {
+        /* For steps that fetch and store. */
+        struct region region;
+        /* For emu_step_enable: the steps to leave out if no channel is enabled. */
+        uint8_t skip;
+    };
     union {
         uint64_t constant;
         struct channels channels;
@@ -36,13 +41,16 @@ struct step {
 
 static inline const void *step_input(const struct registers *registers, step_place place)
 {
-    return (place < 0 ? registers->constants_end : (const uint8_t *)registers) + place;
+    /* A branch here would crowd out the predictions of the jumps between steps. */
+    uintptr_t address =
+        (uintptr_t)registers + place + (registers->to_constants & (intptr_t)place >> 15);
+    return (const void *)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 /* Bits above the last channel may be set too. */
 static inline uint32_t step_mask(const struct registers *registers, const struct step *step)
 {
-    return *(const uint32_t *)step_input(registers, step->in[2]) >> step->mask_shift;
+    return *(const uint32_t *)((const uint8_t *)registers + step->mask) >> step->mask_shift;
 }
 
 /* Handlers of one operation, by the type that they work on. NULL where there is none. */
@@ -52,20 +60,22 @@ typedef step_handler *const step_table[TYPE_COUNT];
 
 /* From `constant`, from one element, from any region. */
 extern step_table emu_step_fill, emu_step_broadcast, emu_step_gather;
-/* To a packed array, to its channels in the mask, to those of any region. */
-extern step_table emu_step_copy, emu_step_blend, emu_step_scatter;
+/* To a packed array; to the channels of any region that are in the mask. */
+extern step_table emu_step_copy, emu_step_scatter;
 /* A strided region is a packed array of larger cells, and each element is `constant` bits up in its
  * cell. These are indexed by the cell and then by the element. The store has a mask. */
 extern step_table emu_step_take[TYPE_WIDE], emu_step_put[TYPE_WIDE];
-/* Makes each element, of `element_size` bytes, fill its cell. Indexed by the cell's own type. */
+/* Shifts left by the low byte of `constant` and right by the next, so that an element fills its
+ * cell. Indexed by the cell's own type. */
 extern step_table emu_step_extend;
-/* in[0] where the mask has a bit, else in[1]. */
+/* in[0] where the dword at in[2] has a bit, from bit `constant` up, else in[1]. */
 extern step_table emu_step_select;
-/* All ones where the mask has a bit. */
+/* All ones where the dword at in[2] has a bit, in the same way. */
 extern step_table emu_step_expand_mask;
 /* From the packed immediate in `constant`. This table is indexed by the element's own type. */
 extern step_table emu_step_unpack;
-/* The address registers are at in[1], and `constant` is added to them. The store has a mask. */
+/* The address registers are at in[1], and `constant` is added to them. in[2] is the size of an
+ * element. The store has a mask. */
 step_handler emu_step_gather_indirect, emu_step_gather_rows, emu_step_scatter_indirect;
 /* Writes the channels of the mask for which the predicate of `channels` holds. */
 step_handler emu_step_enable;
@@ -125,10 +135,37 @@ extern step_table emu_step_negate, emu_step_absolute;
     }
 #define STEP(...) STEP_WITH(VECTORISED, __VA_ARGS__)
 
+/* Reads both sides whatever the bits, so that no branch is needed. */
+#define CHOOSE(bits, if_set, if_clear) ((if_clear) ^ (((if_set) ^ (if_clear)) & (bits)))
+
+/* Sets out[i] to an expression, in the channels that the step writes. */
+#define PRODUCE_WITH(each, ...)                                                                    \
+    do {                                                                                           \
+        typedef __typeof__(*out) result;                                                           \
+        typedef BITS_TYPE(result) bits;                                                            \
+        if (!step->is_masked) {                                                                    \
+            each(step->count, out[i] = (result)(__VA_ARGS__));                                     \
+            break;                                                                                 \
+        }                                                                                          \
+        uint32_t mask = step_mask(registers, step);                                                \
+        bits *old = (bits *)out;                                                                   \
+        each(step->count, bits new = BITS_OF((result)(__VA_ARGS__));                               \
+             old[i] = CHOOSE(LANE_MASK(bits, mask), new, old[i]));                                 \
+    } while (0)
+#define PRODUCE(...) PRODUCE_WITH(EACH_LANE, __VA_ARGS__)
+
+#define BITS_TYPE(type) __typeof__(BITS_OF((type)0))
+#define BITS_OF(value)                                                                             \
+    _Generic(value, float : bits_of_float(value), double : bits_of_double(value), default : value)
+
 #define MAP_STEP_WITH(attributes, each, name, out_type, in_type, ...)                              \
-    STEP_WITH(attributes, name, out_type, in_type, UNUSED uint64_t k = step->constant;             \
-              each(step->count, UNUSED in_type a = as[i], b = bs[i], c = cs[i];                    \
-                   out[i] = (out_type)(__VA_ARGS__)))
+    LANE_INLINE out_type name##_of(UNUSED in_type a, UNUSED in_type b, UNUSED in_type c,           \
+                                   UNUSED uint64_t k)                                              \
+    {                                                                                              \
+        return (out_type)(__VA_ARGS__);                                                            \
+    }                                                                                              \
+    STEP_WITH(attributes, name, out_type, in_type, uint64_t k = step->constant;                    \
+              PRODUCE_WITH(each, name##_of(as[i], bs[i], cs[i], k)))
 /* A handler that computes each channel from its inputs a, b and c, and the step's constant k. */
 #define MAP_STEP(...) MAP_STEP_WITH(VECTORISED, EACH_LANE, __VA_ARGS__)
 /* The same, for what vector instructions cannot do. */

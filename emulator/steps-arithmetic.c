@@ -186,21 +186,18 @@ LANE_INLINE uint32_t with_bits(uint32_t old, uint32_t bits, const struct registe
     return choose_bits(written, bits << step->constant, old);
 }
 
-#define COMPARE_STEP(name, type, operator)                                                         \
-    STEP(name, uint32_t, type, {                                                                   \
-        struct verdicts verdicts;                                                                  \
-        unsigned count = step->count;                                                              \
-        EACH_LANE(count, verdicts.of[i] = (int8_t) - (as[i] operator bs[i]));                      \
-        *out = with_bits(*out, verdict_bits(&verdicts, count), registers, step);                   \
-    })
+#define COMPARE_STEP(kind, name, type, operator)                                                   \
+    kind##_COMPARISON(name##_bits, type, operator)                                                 \
+        STEP(name, uint32_t, type,                                                                 \
+             *out = with_bits(*out, name##_bits(as, bs, step->count), registers, step))
 #define COMPARISON(name, operator)                                                                 \
-    COMPARE_STEP(name##_ud, uint32_t, operator)                                                    \
-    COMPARE_STEP(name##_d, int32_t, operator)                                                      \
-    COMPARE_STEP(name##_uq, uint64_t, operator)                                                    \
-    COMPARE_STEP(name##_q, int64_t, operator)                                                      \
-    COMPARE_STEP(name##_wide, wide_int, operator)                                                  \
-    COMPARE_STEP(name##_f, float, operator)                                                        \
-    COMPARE_STEP(name##_df, double, operator)
+    COMPARE_STEP(VECTOR, name##_ud, uint32_t, operator)                                            \
+    COMPARE_STEP(VECTOR, name##_d, int32_t, operator)                                              \
+    COMPARE_STEP(VECTOR, name##_uq, uint64_t, operator)                                            \
+    COMPARE_STEP(VECTOR, name##_q, int64_t, operator)                                              \
+    COMPARE_STEP(SCALAR, name##_wide, wide_int, operator)                                          \
+    COMPARE_STEP(VECTOR, name##_f, float, operator)                                                \
+    COMPARE_STEP(VECTOR, name##_df, double, operator)
 #define ORDEREDS(name) BITWISES(name), SIGNEDS(name), FLOATS(name)
 
 COMPARISON(eq, ==)

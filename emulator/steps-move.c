@@ -23,22 +23,11 @@ static inline size_t element_of(struct region region, size_t channel)
         [TYPE_UB] = name##_8, [TYPE_UW] = name##_16, [TYPE_UD] = name##_32, [TYPE_UQ] = name##_64}
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Reads both sides whatever the bit, so that no branch is needed. */
-#define CHOOSE(bits, if_set, if_clear) ((if_clear) ^ (((if_set) ^ (if_clear)) & (bits)))
-
-MOVE_STEPS(fill, element value = step->constant; EACH_LANE_IN_TURN(step->count, out[i] = value));
-MOVE_STEPS(broadcast, element value = as[0]; EACH_LANE(step->count, out[i] = value));
-MOVE_STEPS(copy, EACH_LANE(step->count, out[i] = as[i]));
-
-MOVE_STEPS(gather, {
-    struct region region = step->region;
-    EACH_LANE_IN_TURN(step->count, out[i] = as[element_of(region, i)]);
-});
-
-MOVE_STEPS(blend, {
-    uint32_t mask = step_mask(registers, step);
-    EACH_LANE(step->count, out[i] = CHOOSE(LANE_MASK(element, mask), as[i], out[i]));
-});
+MOVE_STEPS(fill, PRODUCE_WITH(EACH_LANE_IN_TURN, step->constant));
+MOVE_STEPS(broadcast, element value = as[0]; PRODUCE(value));
+MOVE_STEPS(copy, PRODUCE(as[i]));
+MOVE_STEPS(gather, struct region region = step->region;
+           PRODUCE_WITH(EACH_LANE_IN_TURN, as[element_of(region, i)]));
 
 MOVE_STEPS(scatter, {
     size_t stride = step->region.vertical;
@@ -48,13 +37,13 @@ MOVE_STEPS(scatter, {
 });
 
 MOVE_STEPS(select, {
-    uint32_t mask = step_mask(registers, step);
-    EACH_LANE(step->count, out[i] = CHOOSE(LANE_MASK(element, mask), as[i], bs[i]));
+    uint32_t choice = *(const uint32_t *)cs >> step->constant;
+    PRODUCE(CHOOSE(LANE_MASK(element, choice), as[i], bs[i]));
 });
 
 MOVE_STEPS(expand_mask, {
-    uint32_t mask = step_mask(registers, step);
-    EACH_LANE(step->count, out[i] = LANE_MASK(element, mask));
+    uint32_t choice = *(const uint32_t *)cs >> step->constant;
+    PRODUCE(LANE_MASK(element, choice));
 });
 
 /* ---- Strided regions ---- */
@@ -86,10 +75,7 @@ step_table emu_step_take[TYPE_WIDE] = CELL_TABLE(take);
 step_table emu_step_put[TYPE_WIDE] = CELL_TABLE(put);
 
 #define EXTEND_STEP(name, type, bits)                                                              \
-    STEP(name, type, uint##bits##_t, {                                                             \
-        unsigned right = (bits)-8 * step->element_size, left = right - step->constant;             \
-        EACH_LANE(step->count, out[i] = (type)(as[i] << left) >> right);                           \
-    })
+    MAP_STEP(name, type, uint##bits##_t, (type)(a << (uint8_t)k) >> (uint8_t)(k >> 8))
 
 EXTEND_STEP(extend_ud, uint32_t, 32)
 EXTEND_STEP(extend_d, int32_t, 32)
@@ -107,16 +93,17 @@ static float restricted_float(uint8_t bits)
     return bits & 0x80 ? -magnitude : magnitude;
 }
 
-#define UNPACK_STEP(name, type, bits, ...)                                                         \
-    STEP_WITH(                                                                                     \
-        , name, type, type, for (size_t i = 0; i < step->count; i++) {                             \
-            unsigned field = step->constant >> (i * (bits) % 32) & low_bits(bits);                 \
-            out[i] = __VA_ARGS__;                                                                  \
-        })
+static inline unsigned packed_field(const struct step *step, size_t channel, unsigned bits)
+{
+    return step->constant >> (channel * bits % 32) & low_bits(bits);
+}
 
-UNPACK_STEP(unpack_uv, uint16_t, 4, field)
-UNPACK_STEP(unpack_v, int16_t, 4, (int)(field ^ 8) - 8)
-UNPACK_STEP(unpack_vf, float, 8, restricted_float(field))
+#define UNPACK_STEP(name, type, ...)                                                               \
+    STEP_WITH(, name, type, type, PRODUCE_WITH(EACH_LANE_IN_TURN, __VA_ARGS__))
+
+UNPACK_STEP(unpack_uv, uint16_t, packed_field(step, i, 4))
+UNPACK_STEP(unpack_v, int16_t, (int)(packed_field(step, i, 4) ^ 8) - 8)
+UNPACK_STEP(unpack_vf, float, restricted_float(packed_field(step, i, 8)))
 step_table emu_step_unpack = {[TYPE_UW] = unpack_uv, [TYPE_W] = unpack_v, [TYPE_F] = unpack_vf};
 
 /* ---- Indirect regions ---- */
@@ -127,7 +114,7 @@ static uint8_t *indirect_element(struct registers *registers, const struct step 
                                  size_t channel)
 {
     const uint16_t *addresses = register_at(registers, step->in[1]);
-    size_t size = step->element_size;
+    size_t size = step->in[2];
     size_t address = addresses[row] + step->constant + element_of(step->region, channel) * size;
     return registers->grf + (address % sizeof registers->grf & -size);
 }
@@ -149,7 +136,7 @@ static inline void gather_indirect(struct registers *registers, const struct ste
                                    unsigned row_shift)
 {
     uint8_t *out = register_at(registers, step->out);
-    for (size_t i = 0, size = step->element_size; i < step->count; i++)
+    for (size_t i = 0, size = step->in[2]; i < step->count; i++)
         copy_element(out + i * size, indirect_element(registers, step, i >> row_shift, i), size);
     step[1].run(registers, step + 1);
 }
@@ -167,7 +154,7 @@ void emu_step_gather_rows(struct registers *registers, const struct step *step)
 void emu_step_scatter_indirect(struct registers *registers, const struct step *step)
 {
     const uint8_t *in = step_input(registers, step->in[0]);
-    size_t size = step->element_size;
+    size_t size = step->in[2];
     EACH_CHANNEL (i, step_mask(registers, step) & low_bits(step->count)) {
         copy_element(indirect_element(registers, step, 0, i), in + i * size, size);
     }
