@@ -147,7 +147,7 @@ struct spread {
             EACH_CHANNEL (i, enabled)                                                              \
                 *(element *)(bytes + offsets[i]) = values[i];                                      \
         } else if (enabled == low_bits(spread->count)) {                                           \
-            EACH_LANE(spread->count, values[i] = *(const element *)(bytes + offsets[i]));          \
+            FOLD_LANES(spread->count, values[i] = *(const element *)(bytes + offsets[i]));         \
         } else {                                                                                   \
             EACH_CHANNEL (i, enabled)                                                              \
                 values[i] = *(const element *)(bytes + offsets[i]);                                \
@@ -179,7 +179,7 @@ LANE_INLINE bool move_spread(struct emu_thread *thread, const struct message *me
     /* No offset is above this, or has a low bit that this lacks. */
     uint32_t all = 0;
     if (!loads) {
-        EACH_LANE_WITH(simd reduction(| : all), spread->count, all |= spread->offsets[i]);
+        FOLD_LANES(spread->count, all |= spread->offsets[i]);
         note_write(thread, window, (uint64_t)all + size);
     }
     if (message->action == MESSAGE_ATOMIC) {
@@ -215,14 +215,10 @@ LANE_INLINE bool is_packed(const struct message *message, const void *payload, u
     uint64_t long_difference = 0;
     uint32_t difference = 0;
     if (message->address_size == 8)
-        EACH_LANE_WITH(
-            simd reduction(|
-                           : long_difference),
-            count, long_difference |= (longs[i] - (uint64_t)emu_lane_numbers[i] * step) ^ longs[0]);
+        FOLD_LANES(count,
+                   long_difference |= (longs[i] - (uint64_t)emu_lane_numbers[i] * step) ^ longs[0]);
     else
-        EACH_LANE_WITH(simd reduction(|
-                                      : difference),
-                       count, difference |= (shorts[i] - emu_lane_numbers[i] * step) ^ shorts[0]);
+        FOLD_LANES(count, difference |= (shorts[i] - emu_lane_numbers[i] * step) ^ shorts[0]);
     return !long_difference && !difference;
 }
 
@@ -243,10 +239,8 @@ LANE_INLINE bool find_offsets(const struct message *message, const void *payload
         EACH_LANE(spread->count,
                   offsets[i] = short_address(&copy, ((const uint32_t *)payload)[i]) - start);
     }
-    EACH_LANE_WITH(simd reduction(max
-                                  : highest),
-                   spread->count, offsets[i] &= LANE_MASK(uint32_t, enabled);
-                   highest = offsets[i] > highest ? offsets[i] : highest);
+    FOLD_LANES(spread->count, offsets[i] &= LANE_MASK(uint32_t, enabled);
+               highest = offsets[i] > highest ? offsets[i] : highest);
     return highest <= last;
 }
 

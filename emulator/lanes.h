@@ -22,25 +22,25 @@
 #define EACH_CHANNEL(i, mask)                                                                      \
     for (uint32_t left = (mask), i; left && (i = __builtin_ctz(left), true); left &= left - 1)
 
-#define ALL_LANES(clauses, count, ...)                                                             \
-    PRAGMA(omp clauses)                                                                            \
-    for (size_t i = 0; i < count; i++) {                                                           \
+#define ALL_LANES(count, ...)                                                                      \
+    PRAGMA(omp simd)                                                                               \
+    for (size_t i = 0; i < (count); i++) {                                                         \
         __VA_ARGS__;                                                                               \
     }
 
 /* Sanitizer builds do without the special copies, as they would take minutes to compile. */
 #if defined __SANITIZE_ADDRESS__ || defined __clang_analyzer__
-#define EACH_LANE_WITH(clauses, ...) EACH_LANE_IN_TURN(__VA_ARGS__)
+#define BY_COUNT(loop, ...) EACH_LANE_IN_TURN(__VA_ARGS__)
 #else
 /* The usual counts each get straight code. */
-#define EACH_LANE_WITH(clauses, count, ...)                                                        \
+#define BY_COUNT(loop, count, ...)                                                                 \
     do {                                                                                           \
         if ((count) == 16) {                                                                       \
-            ALL_LANES(clauses, 16, __VA_ARGS__)                                                    \
+            loop(16, __VA_ARGS__)                                                                  \
         } else if ((count) == 32) {                                                                \
-            ALL_LANES(clauses, 32, __VA_ARGS__)                                                    \
+            loop(32, __VA_ARGS__)                                                                  \
         } else if ((count) == 8) {                                                                 \
-            ALL_LANES(clauses, 8, __VA_ARGS__)                                                     \
+            loop(8, __VA_ARGS__)                                                                   \
         } else if ((count) == 1) {                                                                 \
             EACH_LANE_IN_TURN(1, __VA_ARGS__)                                                      \
         } else {                                                                                   \
@@ -50,7 +50,9 @@
 #endif
 
 /* Runs a statement for each channel i, in any order. */
-#define EACH_LANE(count, ...) EACH_LANE_WITH(simd, count, __VA_ARGS__)
+#define EACH_LANE(...) BY_COUNT(ALL_LANES, __VA_ARGS__)
+/* In order, so that the statement may fold the channels into one value. */
+#define FOLD_LANES(...) BY_COUNT(EACH_LANE_IN_TURN, __VA_ARGS__)
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -265,8 +265,11 @@ struct value emu_plan_convert(struct plan *plan, struct value value, enum type t
     bool integers = !type_is_float(value.type) && !type_is_float(type);
     if (value.type == type || (integers && type_size(value.type) == type_size(type)))
         return (struct value){value.offset, type};
-    if (!emu_step_conversion(value.type, type) && value.type != TYPE_DF)
-        value = emu_plan_convert(plan, value, TYPE_DF);
+    if (!emu_step_conversion(value.type, type)) {
+        bool through_dword = value.type < TYPE_UD || (integers && type < TYPE_UD);
+        return emu_plan_convert(
+            plan, emu_plan_convert(plan, value, through_dword ? TYPE_D : TYPE_DF), type);
+    }
     return emu_plan_step(plan, emu_step_conversion(value.type, type), type, &value, 1, 0);
 }
 

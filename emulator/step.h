@@ -84,7 +84,8 @@ step_handler emu_step_end;
 
 /* ---- steps-convert.c ---- */
 
-/* NULL if the conversion must go through TYPE_DF. Integers wrap, floats saturate to integers. */
+/* NULL if the conversion must go through TYPE_D or TYPE_DF. Integers wrap, floats saturate to
+ * integers. */
 step_handler *emu_step_conversion(enum type from, enum type to);
 /* Floats to [0, 1]; TYPE_WIDE to the range of the type in `constant`. */
 extern step_table emu_step_saturate;

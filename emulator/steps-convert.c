@@ -5,30 +5,46 @@
 #include "emulator/step.h"
 
 /* NOLINTBEGIN(bugprone-signed-char-misuse): sign extension is the point. */
-#define FROM_INTEGER(name, type, KIND_STEP)                                                        \
-    KIND_STEP(name##_to_8, uint8_t, type, a)                                                       \
-    KIND_STEP(name##_to_16, uint16_t, type, a)                                                     \
-    KIND_STEP(name##_to_32, uint32_t, type, a)                                                     \
-    KIND_STEP(name##_to_64, uint64_t, type, a)                                                     \
-    SCALAR_STEP(name##_to_wide, wide_int, type, a)                                                 \
-    KIND_STEP(name##_to_f, float, type, a)                                                         \
-    KIND_STEP(name##_to_df, double, type, a)                                                       \
-    static step_table from_##name = {                                                              \
-        [TYPE_UB] = name##_to_8,  [TYPE_B] = name##_to_8,   [TYPE_UW] = name##_to_16,              \
-        [TYPE_W] = name##_to_16,  [TYPE_UD] = name##_to_32, [TYPE_D] = name##_to_32,               \
-        [TYPE_UQ] = name##_to_64, [TYPE_Q] = name##_to_64,  [TYPE_WIDE] = name##_to_wide,          \
-        [TYPE_F] = name##_to_f,   [TYPE_DF] = name##_to_df}
+#define FROM_NARROW(name, type)                                                                    \
+    MAP_STEP(name##_to_32, uint32_t, type, a)                                                      \
+    static step_table from_##name = {[TYPE_UD] = name##_to_32, [TYPE_D] = name##_to_32}
 
-FROM_INTEGER(ub, uint8_t, MAP_STEP);
-FROM_INTEGER(b, int8_t, MAP_STEP);
-FROM_INTEGER(uw, uint16_t, MAP_STEP);
-FROM_INTEGER(w, int16_t, MAP_STEP);
-FROM_INTEGER(ud, uint32_t, MAP_STEP);
-FROM_INTEGER(d, int32_t, MAP_STEP);
-FROM_INTEGER(uq, uint64_t, MAP_STEP);
-FROM_INTEGER(q, int64_t, MAP_STEP);
-FROM_INTEGER(wide, wide_int, SCALAR_STEP);
+FROM_NARROW(ub, uint8_t);
+FROM_NARROW(b, int8_t);
+FROM_NARROW(uw, uint16_t);
+FROM_NARROW(w, int16_t);
 /* NOLINTEND(bugprone-signed-char-misuse) */
+
+MAP_STEP(from_32_to_8, uint8_t, uint32_t, a)
+MAP_STEP(from_32_to_16, uint16_t, uint32_t, a)
+MAP_STEP(from_64_to_32, uint32_t, uint64_t, a)
+MAP_STEP(ud_to_64, uint64_t, uint32_t, a)
+MAP_STEP(d_to_64, uint64_t, int32_t, a)
+SCALAR_STEP(wide_to_32, uint32_t, wide_int, a)
+SCALAR_STEP(wide_to_64, uint64_t, wide_int, a)
+
+#define TO_FLOATS(kind, name, type)                                                                \
+    kind(name##_to_f, float, type, a) kind(name##_to_df, double, type, a)
+#define FROM_INTEGER(name, type, ...)                                                              \
+    TO_FLOATS(MAP_STEP, name, type)                                                                \
+    SCALAR_STEP(name##_to_wide, wide_int, type, a)                                                 \
+    static step_table from_##name = {[TYPE_WIDE] = name##_to_wide,                                 \
+                                     [TYPE_F] = name##_to_f,                                       \
+                                     [TYPE_DF] = name##_to_df,                                     \
+                                     __VA_ARGS__}
+/* For a type of either sign. */
+#define EITHER(type, handler) [type] = (handler), [(type) + 1] = (handler)
+
+FROM_INTEGER(ud, uint32_t, EITHER(TYPE_UB, from_32_to_8), EITHER(TYPE_UW, from_32_to_16),
+             EITHER(TYPE_UQ, ud_to_64));
+FROM_INTEGER(d, int32_t, EITHER(TYPE_UB, from_32_to_8), EITHER(TYPE_UW, from_32_to_16),
+             EITHER(TYPE_UQ, d_to_64));
+FROM_INTEGER(uq, uint64_t, EITHER(TYPE_UD, from_64_to_32));
+FROM_INTEGER(q, int64_t, EITHER(TYPE_UD, from_64_to_32));
+TO_FLOATS(SCALAR_STEP, wide, wide_int)
+static step_table from_wide = {
+    EITHER(TYPE_UD, wide_to_32),
+    EITHER(TYPE_UQ, wide_to_64), [TYPE_F] = wide_to_f, [TYPE_DF] = wide_to_df};
 
 /* A limit that the float type cannot hold rounds up, to the first value that is out of range. */
 #define TO_INTEGER(name, from, to, low, high)                                                      \
