@@ -67,10 +67,22 @@ static uint32_t lanes_covered(const struct emu_thread *thread,
     return thread->registers.active & lanes;
 }
 
+static uint32_t lanes_failing(const struct emu_thread *thread,
+                              const struct instruction *instruction)
+{
+    return lanes_covered(thread, instruction) & ~lanes_taking(thread, instruction);
+}
+
+static enum outcome run_forward_on_false(struct emu_thread *thread,
+                                         const struct instruction *instruction)
+{
+    suspend(thread, lanes_failing(thread, instruction), instruction->branch.uip);
+    return run_join(thread, instruction);
+}
+
 static enum outcome run_if(struct emu_thread *thread, const struct instruction *instruction)
 {
-    suspend(thread, lanes_covered(thread, instruction) & ~lanes_taking(thread, instruction),
-            instruction->branch.jip);
+    suspend(thread, lanes_failing(thread, instruction), instruction->branch.jip);
     return run_join(thread, instruction);
 }
 
@@ -259,6 +271,8 @@ static bool decode(struct emu_program *program, struct instruction *instruction,
     instruction->run = kind->run;
     if (kind->run == run_forward && instruction->branch.uip <= instruction)
         instruction->run = run_backward;
+    else if (strcmp(syntax->name, "goto") == 0 && program->device->skips_on_false)
+        instruction->run = run_forward_on_false;
     instruction->branch.is_jump = kind->run == run_jump;
     instruction->branch.saves_ip = instruction->offset > 0 && saves_ip(instruction - 1);
     instruction[1].is_meeting_point = true;

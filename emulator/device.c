@@ -12,6 +12,7 @@ static const struct emu_device devices[] = {
         .iga_name = "9",
         .numbers_units = true,
         .jumps_from_next = true,
+        .skips_on_false = true,
         .has_accumulator_option = true,
         .stateless_is_scratch = true,
     },
@@ -27,9 +28,22 @@ static const struct emu_device devices[] = {
      .grf_size = 32,
      .iga_platform = 0x1000002,
      .iga_name = "12p71",
+     .packs_by_position = true,
      .has_accumulator_option = true},
-    {.name = "pvc", .grf_size = 64, .iga_platform = 0x1000004, .iga_name = "12p72"},
-    {.name = "bmg", .grf_size = 64, .iga_platform = 0x2000000, .iga_name = "2"},
+    {
+        .name = "pvc",
+        .grf_size = 64,
+        .iga_platform = 0x1000004,
+        .iga_name = "12p72",
+        .packs_by_position = true,
+    },
+    {
+        .name = "bmg",
+        .grf_size = 64,
+        .iga_platform = 0x2000000,
+        .iga_name = "2",
+        .packs_by_position = true,
+    },
 };
 
 const struct emu_device *emu_device_find(const char *name)

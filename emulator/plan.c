@@ -235,6 +235,19 @@ static struct value fetch_register(struct plan *plan, const struct operand *sour
     return gather(plan, emu_step_gather[bits], source);
 }
 
+/* The immediate, with one field for each channel in turn. */
+static uint32_t packed_fields(const struct plan *plan, const struct operand *source)
+{
+    const struct operand *destination = &plan->syntax->operands[0];
+    int words = stride_of(plan, destination) * (int)type_size(destination->type) / 2;
+    if (!plan->device->packs_by_position || source->type == TYPE_F || words < 2)
+        return source->value;
+    uint32_t fields = 0;
+    for (int i = 0; i < 8; i++)
+        fields |= (source->value >> 4 * (i * words % 8) & 15) << 4 * i;
+    return fields;
+}
+
 struct value emu_plan_fetch(struct plan *plan, const struct operand *source)
 {
     switch (source->kind) {
@@ -250,14 +263,15 @@ struct value emu_plan_fetch(struct plan *plan, const struct operand *source)
         return emu_plan_constant(plan, source->type, source->value);
     case OPERAND_PACKED:
         return emu_plan_step(plan, emu_step_unpack[source->type], source->type, NULL, 0,
-                             source->value);
+                             packed_fields(plan, source));
     case OPERAND_IP:
         return emu_plan_constant(plan, source->type, plan->address);
     case OPERAND_NULL:
         break;
     }
-    plan->failed = true;
-    return (struct value){0, source->type};
+    /* IGC pads code with instructions that read and write nothing. */
+    plan->failed |= plan->syntax->operands[0].kind != OPERAND_NULL;
+    return emu_plan_constant(plan, source->type, 0);
 }
 
 struct value emu_plan_convert(struct plan *plan, struct value value, enum type type)

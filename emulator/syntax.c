@@ -199,6 +199,7 @@ static const struct register_file register_files[] = {
     {"cr", REGISTER_OFFSET(control), 16, 1},
     {"sr", REGISTER_OFFSET(state), 16, 1},
     {"n", REGISTER_OFFSET(notification), 16, 1},
+    {"tm", REGISTER_OFFSET(timer), 32, 1},
     {"msg", REGISTER_OFFSET(message), 32, 1},
     {"ce", REGISTER_OFFSET(active), 4, 1},
 };

@@ -136,7 +136,7 @@ TEST(every_kind_of_memory_has_bounds)
         {LOAD, RIG_PRIVATE + 252, RIG_PRIVATE + 253, "outside every allocation"},
         {LOAD, RIG_BUFFER, UINT64_MAX - 1, "outside every allocation"},
         {"send.slm (16|M0) r10 r4 null:0 0x0 0x02100500\n", 252, 253, "outside local memory"},
-        {"(W) send.ugm (1|M0) r10 r4 null:0 a0.2 0x4210D500\n", 192, 196, "scratch"},
+        {"(W) send.ugm (1|M0) r10 r4 null:0 a0.2 0x4210D500\n", 192, 224, "scratch"},
         {"send.ugm (16|M0) r10 r4 null:0 0x0 0x62100500\n", 60, 64, "outside its buffer"},
         {"send.ugm (16|M0) null r4 null:0 0x0 0x04000588\n", RIG_BUFFER, RIG_BUFFER + 2, "aligned"},
     };
