@@ -28,21 +28,18 @@ static const struct emu_device devices[] = {
      .grf_size = 32,
      .iga_platform = 0x1000002,
      .iga_name = "12p71",
-     .packs_by_position = true,
      .has_accumulator_option = true},
     {
         .name = "pvc",
         .grf_size = 64,
         .iga_platform = 0x1000004,
         .iga_name = "12p72",
-        .packs_by_position = true,
     },
     {
         .name = "bmg",
         .grf_size = 64,
         .iga_platform = 0x2000000,
         .iga_name = "2",
-        .packs_by_position = true,
     },
 };
 

@@ -31,8 +31,6 @@ struct emu_device {
     bool jumps_from_next;
     /* A forward goto is taken by the lanes whose predicate fails. */
     bool skips_on_false;
-    /* Packed immediates count words of the destination, and not channels. */
-    bool packs_by_position;
     /* Instructions have the option AccWrEn. Without it, mach gives the low half of its product. */
     bool has_accumulator_option;
     /* A 32-bit address with no surface is in scratch memory. */

@@ -235,12 +235,13 @@ static struct value fetch_register(struct plan *plan, const struct operand *sour
     return gather(plan, emu_step_gather[bits], source);
 }
 
-/* The immediate, with one field for each channel in turn. */
+/* The fields of a packed integer belong to the words of the destination. This gives one for each
+ * channel. */
 static uint32_t packed_fields(const struct plan *plan, const struct operand *source)
 {
     const struct operand *destination = &plan->syntax->operands[0];
     int words = stride_of(plan, destination) * (int)type_size(destination->type) / 2;
-    if (!plan->device->packs_by_position || source->type == TYPE_F || words < 2)
+    if (source->type == TYPE_F || words < 2)
         return source->value;
     uint32_t fields = 0;
     for (int i = 0; i < 8; i++)
