@@ -11,10 +11,12 @@
 
 static void list_features(struct session *session, const char *text)
 {
-    (void)text;
+    /* A GDB that reads no XML would ask for no thread's description at all if offered that. */
+    if (strstr(text, "xmlRegisters="))
+        buffer_puts(&session->reply, "qXfer:threads:read+;");
     buffer_printf(&session->reply,
                   "PacketSize=%x;QStartNoAckMode+;multiprocess+;swbreak+;hwbreak+;vContSupported+;"
-                  "ConditionalBreakpoints+;qXfer:threads:read+;QEnvironmentHexEncoded+;"
+                  "ConditionalBreakpoints+;QEnvironmentHexEncoded+;"
                   "QEnvironmentUnset+;QEnvironmentReset+;QSetWorkingDir+;ReverseStep+;"
                   "ReverseContinue+;no-resumed+",
                   CONNECTION_PACKET_LIMIT);

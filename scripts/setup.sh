@@ -72,6 +72,18 @@ install_numba() {
     install_requirements "$1" samples/requirements.txt "numba-dpex and Intel's runtime, 2.8 GB"
 }
 
+# Usage: install_conda NAME PACKAGE... Fills .conda/NAME, for versions that Debian does not have.
+install_conda() {
+    local stamp=.conda/$1/installed
+    [ "$(cat "$stamp" 2>/dev/null)" != "${*:2}" ] || return 0
+    command -v micromamba >/dev/null ||
+        die "the tests need ${*:2} from conda-forge; install micromamba, and run this again"
+    say "Installing from conda-forge, into .conda/$1: ${*:2}"
+    rm -rf ".conda/$1"
+    micromamba create --quiet --yes --prefix "$PWD/.conda/$1" --channel conda-forge "${@:2}"
+    echo "${*:2}" >"$stamp"
+}
+
 # Usage: build FOLDER [CONFIGURE-OPTION...]
 build() {
     local folder=$1

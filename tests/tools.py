@@ -16,6 +16,8 @@ OPENCL_PYTHON = Path("/usr/bin/python3")
 DEVICES = ["skl", "tgllp", "dg2", "pvc", "bmg-igc2"]
 # All builds share what they compile, and leave the user's own cache alone.
 os.environ.setdefault("IGCDBG_CACHE_DIR", str(ROOT / "build" / "compiled"))
+# Besides the distribution's. ./check installs these, and any other that is put here is tried too.
+OTHER_GDBS = sorted({ROOT / ".conda/gdb-15.1/bin/gdb", *ROOT.glob(".conda/gdb-*/bin/gdb")})
 
 
 def run(*command, env=None, timeout=120, **options):

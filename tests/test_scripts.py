@@ -1,0 +1,32 @@
+"""Runs the scripts of samples/ and tests/gdb/. Their values are worked out by hand."""
+
+import pytest
+from tools import NUMBA_PYTHON, OTHER_GDBS, ROOT, SAMPLES, igcdbg
+
+SCRIPTS = sorted([*SAMPLES.glob("*.test"), *ROOT.glob("tests/gdb/*.test")])
+# Numba takes seconds to start, so other GDBs get only one script that uses it.
+QUICK = [path for path in SCRIPTS if "VIRTUAL_ENV" not in path.read_text()]
+
+
+def assert_pass(*scripts, options=()):
+    env = {"VIRTUAL_ENV": NUMBA_PYTHON.parent.parent}
+    result = igcdbg("test", "--jobs", 1, *options, *scripts, env=env, timeout=900)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert result.stdout.count("\nok ") == len(scripts)
+
+
+@pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.name)
+def test_script(script):
+    assert_pass(script)
+
+
+@pytest.mark.parametrize("gdb", OTHER_GDBS, ids=lambda path: path.parent.parent.name)
+def test_another_gdb(gdb):
+    assert_pass(*QUICK, SAMPLES / "two_levels.test", options=["--gdb", gdb])
+
+
+def test_each_sample_that_runs_has_a_script():
+    missing = {
+        path.stem for path in SAMPLES.glob("*.py") if path.with_suffix(".test") not in SCRIPTS
+    }
+    assert missing == {"dppy_2021_sum"}
