@@ -43,10 +43,12 @@ void answer_ask_back(struct answer *answer, const char *command, const char *nex
     for (size_t i = 0; i < answer->words.count; i++)
         buffer_append(&answer->session->words, answer->words.items[i],
                       strlen(answer->words.items[i]) + 1);
-    buffer_printf(&answer->commands,
-                  "with width unlimited -- pipe %s | cat >%s/" ANSWER_INPUT_FILE
-                  "\nigcdbg-ask %s\n",
-                  command, answer->session->options->exchange_folder, next);
+    /* Under an editor the output would otherwise be in MI's syntax. */
+    buffer_puts(&answer->commands, "interpreter-exec console \"with width unlimited -- pipe ");
+    for (; command && *command; command++)
+        buffer_printf(&answer->commands, strchr("\"\\", *command) ? "\\%c" : "%c", *command);
+    buffer_printf(&answer->commands, " | cat >%s/" ANSWER_INPUT_FILE "\"\nigcdbg-ask %s\n",
+                  answer->session->options->exchange_folder, next);
 }
 
 char *answer_input(struct answer *answer)
@@ -65,10 +67,7 @@ char *answer_input(struct answer *answer)
 
 unsigned answer_frame_level(const char *description)
 {
-    static const char in_mi[] = "level=\"";
-    const char *field = strstr(description, in_mi);
-    return (unsigned)strtoul(field ? field + strlen(in_mi) : description + !!*description, NULL,
-                             10);
+    return (unsigned)strtoul(description + (*description == '#'), NULL, 10);
 }
 
 const char *answer_join_words(struct answer *answer, size_t first)

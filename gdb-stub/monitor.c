@@ -73,10 +73,18 @@ static void set_program(struct answer *answer)
     session->program = name && *name ? name : NULL;
 }
 
+static void prepare_run(struct answer *answer)
+{
+    answer_ask_back(answer, "show inferior-tty", "terminal");
+}
+
 static void set_terminal(struct answer *answer)
 {
-    const char *path = answer_join_words(answer, 0);
-    answer->session->terminal = *path ? arena_strdup(&answer->session->settings, path) : NULL;
+    const char *open = strchr(answer_input(answer), '"'), *close = open ? strrchr(open, '"') : NULL;
+    answer->session->terminal =
+        close && close - open > 1
+            ? arena_strndup(&answer->session->settings, open + 1, (size_t)(close - open - 1))
+            : NULL;
 }
 
 static void run_to_first_kernel(struct answer *answer)
@@ -110,6 +118,7 @@ static const struct {
     {"watch-locate", watch_command_locate},
     {"watch-widen", watch_command_widen},
     {"file", set_program},
+    {"run", prepare_run},
     {"terminal", set_terminal},
     {"start", run_to_first_kernel},
     {"examined", machine_command_examined},

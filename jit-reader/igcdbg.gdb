@@ -269,10 +269,6 @@ define hook-run
   if $_thread != 0
     kill
   end
-  igcdbg-begin
-  if $_gdb_setting_str("inferior-tty")[0]
-    eval "monitor word %s", $_gdb_setting_str("inferior-tty")
-  end
-  igcdbg-ask terminal
+  igcdbg-ask run
 end
 igcdbg-cover

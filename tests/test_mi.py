@@ -39,6 +39,7 @@ class Editor:
 @pytest.mark.parametrize("gdb", ["gdb", *OTHER_GDBS], ids=str)
 def test_a_session_from_an_editor(gdb):
     screen, terminal = os.openpty()
+    os.set_blocking(screen, False)
     editor = Editor(gdb, os.ttyname(terminal))
     editor.ask("-gdb-set mi-async on")
     for setup in editor.launch["setupCommands"]:
@@ -75,6 +76,7 @@ def test_a_session_from_an_editor(gdb):
     assert editor.resume(f"-exec-finish {thread} --frame 0")["func"] == "data_parallel_sum"
 
     assert editor.resume("-exec-continue")["reason"] == "exited-normally"
+    assert "(main) was never resolved" in editor.gdb.before
     assert "c = [ 1.  2.  3.  4." in os.read(screen, 1000).decode()
     editor.ask("-gdb-exit", "exit")
     editor.gdb.expect(pexpect.EOF)
