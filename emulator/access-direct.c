@@ -17,6 +17,19 @@ struct window {
     enum emu_space space;
 };
 
+/* From a channel's address to the end of what it touches. */
+LANE_INLINE uint32_t reach_of(const struct message *message)
+{
+    return (32 - __builtin_clz(message->components)) * message->element_size;
+}
+
+/* The bytes in the registers are just those in memory. */
+LANE_INLINE bool fills_slots(const struct message *message)
+{
+    return message->element_size == message->slot_size && message->components == 1 &&
+           message->action != MESSAGE_ATOMIC;
+}
+
 /* ---- Finding the window ---- */
 
 LANE_INLINE void narrow(struct emu_region *region, uint64_t begin, uint64_t end)
@@ -59,14 +72,14 @@ LANE_INLINE bool find_in_global(struct emu_thread *thread, uint64_t address, str
 }
 
 LANE_INLINE bool find_window(struct emu_thread *thread, const struct message *message,
-                             uint64_t address, struct window *window)
+                             enum message_base base, uint64_t address, struct window *window)
 {
     const struct emu_setup *setup = thread->group->setup;
-    if (message->base == BASE_GLOBAL)
+    if (base == BASE_GLOBAL)
         return find_in_global(thread, address, window);
-    if (message->base == BASE_LOCAL)
+    if (base == BASE_LOCAL)
         return find_in_local(thread->group, address, window);
-    if (message->base == BASE_SCRATCH) {
+    if (base == BASE_SCRATCH) {
         *window =
             (struct window){{0, thread->scratch.size, thread->scratch.bytes}, EMU_SPACE_SCRATCH};
         return true;
@@ -83,24 +96,26 @@ LANE_INLINE bool find_window(struct emu_thread *thread, const struct message *me
 
 /* False unless `size` bytes at the address may be used without telling anyone. */
 LANE_INLINE bool open_window(struct emu_thread *thread, const struct message *message,
-                             uint64_t address, uint32_t size, struct window *window)
+                             enum message_base base, uint64_t address, uint32_t size,
+                             struct window *window)
 {
-    if (!find_window(thread, message, address, window) ||
+    if (!find_window(thread, message, base, address, window) ||
         !region_holds(&window->region, address, size))
         return false;
+    if (!thread->watched)
+        return true;
     unsigned reads = message->action != MESSAGE_STORE ? EMU_OBSERVE_READS(window->space) : 0;
     unsigned writes = message->action != MESSAGE_LOAD ? EMU_OBSERVE_WRITES(window->space) : 0;
     return !(thread->watched & (reads | writes));
 }
 
-/* Before a write that ends at most `reach` bytes into the window. */
+/* Before a write that ends `reach` bytes into the window. */
 LANE_INLINE void note_write(struct emu_thread *thread, const struct window *window, uint64_t reach)
 {
     struct store *store = store_of(thread, window->space);
     if (!store)
         return;
-    size_t end = window->region.bytes - store->bytes +
-                 (reach < window->region.size ? reach : window->region.size);
+    size_t end = window->region.bytes - store->bytes + reach;
     store->used = end > store->used ? end : store->used;
 }
 
@@ -115,6 +130,10 @@ LANE_INLINE void copy_bytes(uint8_t *to, const uint8_t *from, size_t size)
         memcpy(to, from, 128);
     else if (size == 32)
         memcpy(to, from, 32);
+    else if (size == 8)
+        memcpy(to, from, 8);
+    else if (size == 4)
+        memcpy(to, from, 4);
     else
         memcpy(to, from, size);
 }
@@ -136,7 +155,7 @@ LANE_INLINE void move_packed(struct emu_thread *thread, const struct message *me
 struct spread {
     _Alignas(64) uint32_t offsets[EMU_MAX_LANES];
     unsigned count;
-    uint32_t enabled;
+    uint32_t enabled, highest;
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
@@ -171,19 +190,16 @@ LANE_INLINE void move_component(const struct spread *spread, bool loads, unsigne
 }
 
 LANE_INLINE bool move_spread(struct emu_thread *thread, const struct message *message,
-                             const struct window *window, const struct spread *spread,
-                             uint32_t size)
+                             const struct window *window, const struct spread *spread)
 {
     bool loads = message->action == MESSAGE_LOAD;
     uint8_t *bytes = window->region.bytes;
-    /* No offset is above this, or has a low bit that this lacks. */
-    uint32_t all = 0;
-    if (!loads) {
-        FOLD_LANES(spread->count, all |= spread->offsets[i]);
-        note_write(thread, window, (uint64_t)all + size);
-    }
+    if (!loads)
+        note_write(thread, window, (uint64_t)spread->highest + reach_of(message));
     if (message->action == MESSAGE_ATOMIC) {
-        if ((all | window->region.address | (uintptr_t)bytes) & (size - 1))
+        uint32_t all = window->region.address | (uintptr_t)bytes;
+        FOLD_LANES(spread->count, all |= spread->offsets[i]);
+        if (all & (message->element_size - 1))
             return false;
         uint8_t *cells[EMU_MAX_LANES];
         EACH_LANE(spread->count, cells[i] = bytes + spread->offsets[i]);
@@ -199,26 +215,29 @@ LANE_INLINE bool move_spread(struct emu_thread *thread, const struct message *me
 
 /* ---- Addresses ---- */
 
-LANE_INLINE uint64_t address_of(const struct message *message, const void *payload, size_t channel)
+LANE_INLINE uint64_t address_of(const struct message *message, bool is_long, const void *payload,
+                                size_t channel)
 {
-    if (message->address_size == 8)
+    if (is_long)
         return ((const uint64_t *)payload)[channel] + message->offset;
     return short_address(message, message->address_size ? ((const uint32_t *)payload)[channel] : 0);
 }
 
-/* Whether each channel's address is `step` above the one before. */
-LANE_INLINE bool is_packed(const struct message *message, const void *payload, unsigned count,
-                           uint32_t step)
+/* Whether each channel's address is one slot above the one before. */
+LANE_INLINE bool is_packed(const struct message *message, bool is_long, const void *payload,
+                           unsigned count)
 {
     const uint64_t *longs = payload;
     const uint32_t *shorts = payload;
-    uint64_t long_difference = 0;
-    uint32_t difference = 0;
-    if (message->address_size == 8)
-        FOLD_LANES(count,
-                   long_difference |= (longs[i] - (uint64_t)emu_lane_numbers[i] * step) ^ longs[0]);
+    uint32_t step = message->slot_size >> message->address_shift, difference = 0;
+    uint64_t long_difference = 0, shift = __builtin_ctz(step);
+    /* The last channel mostly tells. */
+    if (is_long && longs[count - 1] - longs[0] == (uint64_t)(count - 1) * step)
+        FOLD_LANES(count, long_difference |= (longs[i] - (i << shift)) ^ longs[0]);
+    else if (!is_long && shorts[count - 1] - shorts[0] == (count - 1) * step)
+        FOLD_LANES(count, difference |= (shorts[i] - ((uint32_t)i << shift)) ^ shorts[0]);
     else
-        FOLD_LANES(count, difference |= (shorts[i] - emu_lane_numbers[i] * step) ^ shorts[0]);
+        return false;
     return !long_difference && !difference;
 }
 
@@ -239,52 +258,78 @@ LANE_INLINE bool find_offsets(const struct message *message, const void *payload
         EACH_LANE(spread->count,
                   offsets[i] = short_address(&copy, ((const uint32_t *)payload)[i]) - start);
     }
-    FOLD_LANES(spread->count, offsets[i] &= LANE_MASK(uint32_t, enabled);
-               highest = offsets[i] > highest ? offsets[i] : highest);
+    if (enabled != low_bits(spread->count))
+        EACH_LANE(spread->count, offsets[i] &= LANE_MASK(uint32_t, enabled));
+    FOLD_LANES(spread->count, highest = offsets[i] > highest ? offsets[i] : highest);
+    spread->highest = highest;
     return highest <= last;
 }
 
-VECTORISED static bool access_lanes(struct emu_thread *thread, const struct message *message,
-                                    unsigned count, uint32_t enabled)
+/* ---- The handlers ---- */
+
+VECTORISED static bool access_spread(struct emu_thread *thread, const struct message *message,
+                                     const struct window *window, unsigned count, uint32_t enabled)
 {
-    const void *payload = register_at(&thread->registers, message->addresses);
-    uint32_t size = (32 - __builtin_clz(message->components)) * message->element_size;
-    uint64_t address = address_of(message, payload, __builtin_ctz(enabled));
-    struct window window;
-    if (!open_window(thread, message, address, size, &window))
-        return false;
-    if (size == message->slot_size && message->components == 1 &&
-        message->action != MESSAGE_ATOMIC && enabled == low_bits(count) &&
-        is_packed(message, payload, count, size >> message->address_shift) &&
-        region_holds(&window.region, address, count * size)) {
-        move_packed(thread, message, &window, address - window.region.address, count * size);
-        return true;
-    }
     struct spread spread;
     spread.count = count;
     spread.enabled = enabled;
-    return find_offsets(message, payload, &window.region, size, &spread) &&
-           move_spread(thread, message, &window, &spread, size);
+    return find_offsets(message, register_at(&thread->registers, message->addresses),
+                        &window->region, reach_of(message), &spread) &&
+           move_spread(thread, message, window, &spread);
 }
 
-VECTORISED static bool access_block(struct emu_thread *thread, const struct message *message)
+LANE_INLINE bool access_lanes(struct emu_thread *thread, const struct message *message,
+                              enum message_base base, bool is_long, unsigned count,
+                              uint32_t enabled)
 {
-    uint64_t address = address_of(message, register_at(&thread->registers, message->addresses), 0);
+    const void *payload = register_at(&thread->registers, message->addresses);
+    uint64_t address = address_of(message, is_long, payload, __builtin_ctz(enabled));
     struct window window;
-    if (!open_window(thread, message, address, message->element_size, &window))
+    if (!open_window(thread, message, base, address, reach_of(message), &window))
+        return false;
+    uint32_t size = count * message->slot_size;
+    if (!fills_slots(message) || !region_holds(&window.region, address, size) ||
+        enabled != low_bits(count) || !is_packed(message, is_long, payload, count))
+        return access_spread(thread, message, &window, count, enabled);
+    move_packed(thread, message, &window, address - window.region.address, size);
+    return true;
+}
+
+VECTORISED static bool access_by_pointers(struct emu_thread *thread, const struct message *message,
+                                          unsigned count, uint32_t enabled)
+{
+    return access_lanes(thread, message, BASE_GLOBAL, true, count, enabled);
+}
+
+VECTORISED static bool access_by_offsets(struct emu_thread *thread, const struct message *message,
+                                         unsigned count, uint32_t enabled)
+{
+    return access_lanes(thread, message, message->base, false, count, enabled);
+}
+
+VECTORISED static bool access_block(struct emu_thread *thread, const struct message *message,
+                                    unsigned count, uint32_t enabled)
+{
+    uint64_t address = address_of(message, message->address_size == 8,
+                                  register_at(&thread->registers, message->addresses), 0);
+    struct window window;
+    if (enabled != low_bits(count) ||
+        !open_window(thread, message, message->base, address, message->element_size, &window))
         return false;
     move_packed(thread, message, &window, address - window.region.address, message->element_size);
     return true;
 }
 
-bool emu_message_access_directly(struct emu_thread *thread, const struct message *message,
-                                 unsigned count, uint32_t enabled)
+direct_access *emu_message_direct_access(const struct message *message, unsigned count)
 {
-    if (message->address_size == 2 || message->shared_offset)
-        return false;
-    if (message->is_block)
-        return enabled == low_bits(count) && access_block(thread, message);
-    if (message->slot_size > 8)
-        return access_block(thread, message);
-    return message->slot_size >= 4 && access_lanes(thread, message, count, enabled);
+    bool moves_data =
+        message->action == MESSAGE_LOAD ? message->result : message->action <= MESSAGE_ATOMIC;
+    if (!moves_data || message->address_size == 2 || message->shared_offset ||
+        message->slot_size < 4)
+        return NULL;
+    if (message->is_block || (count == 1 && fills_slots(message)))
+        return access_block;
+    if (message->address_size == 4)
+        return access_by_offsets;
+    return message->base == BASE_GLOBAL ? access_by_pointers : NULL;
 }

@@ -22,12 +22,25 @@ static bool make_plan(struct plan *plan, const struct emu_program *program,
     return emu_plan_instruction(plan);
 }
 
+/* As in cr0.0: to nearest, up, down, toward zero. */
+static void set_host_rounding(unsigned mode)
+{
+#ifdef __SSE2__
+    /* fesetround would also set the x87 unit, which takes several times as long. */
+    static const unsigned modes[] = {_MM_ROUND_NEAREST, _MM_ROUND_UP, _MM_ROUND_DOWN,
+                                     _MM_ROUND_TOWARD_ZERO};
+    _MM_SET_ROUNDING_MODE(modes[mode]);
+#else
+    static const int modes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    fesetround(modes[mode]);
+#endif
+}
+
 void emu_run_steps_rounding(struct registers *registers, const struct step *steps)
 {
-    static const int host_rounding[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
-    fesetround(host_rounding[(registers->control[0] & MODE_ROUNDING) >> MODE_ROUNDING_SHIFT]);
+    set_host_rounding((registers->control[0] & MODE_ROUNDING) >> MODE_ROUNDING_SHIFT);
     steps->run(registers, steps);
-    fesetround(FE_TONEAREST);
+    set_host_rounding(0);
 }
 
 /* A change of how denormals are treated is rare, so it is planned for when it is met. */

@@ -24,11 +24,13 @@ static const struct emu_device devices[] = {
         .has_accumulator_option = true,
         .stateless_is_scratch = true,
     },
-    {.name = "dg2",
-     .grf_size = 32,
-     .iga_platform = 0x1000002,
-     .iga_name = "12p71",
-     .has_accumulator_option = true},
+    {
+        .name = "dg2",
+        .grf_size = 32,
+        .iga_platform = 0x1000002,
+        .iga_name = "12p71",
+        .has_accumulator_option = true,
+    },
     {
         .name = "pvc",
         .grf_size = 64,

@@ -71,8 +71,6 @@
 extern const uint32_t emu_lane_bits[EMU_MAX_LANES];
 extern const uint64_t emu_wide_lane_bits[EMU_MAX_LANES];
 
-extern const uint32_t emu_lane_numbers[EMU_MAX_LANES];
-
 /* All ones if lane i is in the mask. The table that suits the type saves a conversion. */
 #define LANE_MASK(type, mask)                                                                      \
     (sizeof(type) == 8 ? -(type)(((mask)&emu_wide_lane_bits[i]) != 0)                              \

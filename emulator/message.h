@@ -118,8 +118,10 @@ bool emu_message_access(struct emu_thread *thread, const struct message *message
                         const struct channels *channels, uint32_t enabled, bool *observed);
 
 /* The same in the usual cases, quickly. False, with nothing changed, in the others. */
-bool emu_message_access_directly(struct emu_thread *thread, const struct message *message,
-                                 unsigned count, uint32_t enabled);
+typedef bool direct_access(struct emu_thread *thread, const struct message *message, unsigned count,
+                           uint32_t enabled);
+/* The one for a message with that many channels, or NULL. */
+direct_access *emu_message_direct_access(const struct message *message, unsigned count);
 
 static inline unsigned atomic_operand_count(enum atomic_operation operation)
 {

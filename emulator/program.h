@@ -46,8 +46,11 @@ struct instruction {
             /* It is a jmpi; the instruction before it works out a return address. */
             bool is_jump, saves_ip;
         } branch;
-        /* NULL if the descriptor is in a register. */
-        const struct message *message;
+        /* Unless a descriptor is in a register. */
+        struct {
+            const struct message *message;
+            direct_access *access;
+        } send;
         /* Why it cannot be run. */
         const char *refusal;
     };

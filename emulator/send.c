@@ -157,7 +157,7 @@ static enum outcome deliver(struct emu_thread *thread, const struct channels *ch
 
 static enum outcome run_decoded(struct emu_thread *thread, const struct instruction *instruction)
 {
-    return deliver(thread, &instruction->syntax.channels, instruction->message);
+    return deliver(thread, &instruction->syntax.channels, instruction->send.message);
 }
 
 static enum outcome run_access(struct emu_thread *thread, const struct instruction *instruction)
@@ -166,7 +166,7 @@ static enum outcome run_access(struct emu_thread *thread, const struct instructi
     const struct registers *registers = &thread->registers;
     uint32_t enabled = unmasked_channels(registers, channels) & predicate_of(registers, channels);
     if (enabled &&
-        emu_message_access_directly(thread, instruction->message, channels->count, enabled))
+        instruction->send.access(thread, instruction->send.message, channels->count, enabled))
         return OUTCOME_NEXT;
     return run_decoded(thread, instruction);
 }
@@ -189,11 +189,6 @@ static enum outcome run_indirect(struct emu_thread *thread, const struct instruc
         return emu_fault_instruction(thread, "unknown message 0x%x 0x%x in %s", extended,
                                      descriptor, instruction->text);
     return deliver(thread, &syntax->channels, &message);
-}
-
-static bool moves_data(const struct message *message)
-{
-    return message->action == MESSAGE_LOAD ? message->result : message->action <= MESSAGE_ATOMIC;
 }
 
 static bool knows(const struct syntax *syntax)
@@ -225,8 +220,9 @@ static bool decode(struct emu_program *program, struct instruction *instruction,
         return error_set(error, "unknown message");
     /* A scratch message is the same whatever its extended descriptor holds. */
     if (extended->kind == OPERAND_IMMEDIATE || message.base == BASE_SCRATCH) {
-        instruction->run = moves_data(&message) ? run_access : run_decoded;
-        instruction->message = arena_copy(&program->arena, &message, sizeof message);
+        instruction->send.access = emu_message_direct_access(&message, syntax->channels.count);
+        instruction->run = instruction->send.access ? run_access : run_decoded;
+        instruction->send.message = arena_copy(&program->arena, &message, sizeof message);
     }
     return true;
 }
