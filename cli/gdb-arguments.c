@@ -9,6 +9,9 @@ enum {
     OPTION_OPTIMIZED,
     OPTION_DUMP_FOLDER,
     OPTION_UNREPAIRED,
+    OPTION_DUMP,
+    OPTION_KERNEL,
+    OPTION_SOURCE,
     OPTION_HELP,
     OPTION_ARGS,
     OPTION_PROGRAM,
@@ -24,6 +27,9 @@ static const struct option options[] = {
     {"optimized", no_argument, NULL, OPTION_OPTIMIZED},
     {"dump-dir", required_argument, NULL, OPTION_DUMP_FOLDER},
     {"unrepaired", no_argument, NULL, OPTION_UNREPAIRED},
+    {"dump", required_argument, NULL, OPTION_DUMP},
+    {"kernel", required_argument, NULL, OPTION_KERNEL},
+    {"source", required_argument, NULL, OPTION_SOURCE},
     {"help", no_argument, NULL, OPTION_HELP},
     {"args", no_argument, NULL, OPTION_ARGS},
     {"e", required_argument, NULL, OPTION_PROGRAM},
@@ -101,6 +107,15 @@ bool gdb_arguments_parse(int argc, char **argv, struct arena *arena, struct gdb_
             break;
         case OPTION_UNREPAIRED:
             parsed->unrepaired = true;
+            break;
+        case OPTION_DUMP:
+            parsed->dump = optarg;
+            break;
+        case OPTION_KERNEL:
+            parsed->kernel = optarg;
+            break;
+        case OPTION_SOURCE:
+            parsed->source_folder = optarg;
             break;
         case OPTION_HELP:
             parsed->help = true;

@@ -6,6 +6,8 @@
 
 struct gdb_arguments {
     const char *device, *gdb, *dump_folder;
+    /* What --dump is to load. */
+    const char *dump, *kernel, *source_folder;
     bool optimized, unrepaired, help;
     /* NULL if none was named. */
     const char *program;

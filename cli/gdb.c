@@ -14,6 +14,7 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/gdb-arguments.h"
+#include "cli/gdb-dump.h"
 #include "gdb-stub/host-program.h"
 #include "gdb-stub/oneapi.h"
 #include "gdb-stub/stub.h"
@@ -22,12 +23,15 @@
 static const char help[] =
     "Usage: igcdbg gdb [OPTIONS] [GDB's options] PROGRAM\n"
     "       igcdbg gdb [OPTIONS] [GDB's options] --args PROGRAM [ARGUMENTS]\n"
+    "       igcdbg gdb --dump PATH [--kernel NAME] [--source DIR] [GDB's options]\n"
     "Debug the GPU kernels of a program in GDB. They run on the emulated GPU.\n\n"
     "  --device NAME   the GPU to emulate (default: pvc)\n"
     "  --gdb PROGRAM   the GDB to start (default: gdb)\n"
+    "  --dump PATH     browse the kernels of a dump, with no program\n"
     "  --dump-dir DIR  keep IGC's dumps there\n"
     "  --unrepaired    give gdb-oneapi IGC's own debug information, as a GPU does\n"
     "  --optimized     leave the optimisers and the debug settings as the program has them\n\n"
+    "In GDB, 'help igcdbg' lists the commands that are added.\n\n"
     "Examples:\n"
     "  igcdbg gdb python            then 'break sum.py:8' and 'run sum.py'\n"
     "  igcdbg gdb -batch -ex 'break sum.py:8' -ex run -ex bt --args python sum.py\n";
@@ -36,6 +40,7 @@ struct launcher {
     struct arena arena;
     struct gdb_arguments arguments;
     struct stub_options stub;
+    struct gdb_dump dump;
     char *folder, *device_library, *reader, *command_file;
     int folder_descriptor, listener;
     char plain_folder[64];
@@ -124,13 +129,15 @@ static bool start_gdb(struct launcher *launcher, struct error *error)
         "-iex", "set print thread-events off",
         "-ex",  "pipe with confirm off -- file | cat >/dev/null",
     };
+    const char *load = arena_printf(arena, "pipe source %s/" GDB_DUMP_COMMANDS " | cat >/dev/null",
+                                    launcher->plain_folder);
     const char *connect =
         arena_printf(arena, "target extended-remote %s", launcher->address.sun_path);
     size_t rest = 0;
     while (given->program_arguments[rest])
         rest++;
     const char **words = arena_alloc(
-        arena, COUNT_OF(for_stock) + COUNT_OF(for_oneapi) + given->options.count + rest + 7,
+        arena, COUNT_OF(for_stock) + COUNT_OF(for_oneapi) + given->options.count + rest + 9,
         sizeof *words);
     if (arena->failed)
         return error_no_memory(error);
@@ -141,6 +148,10 @@ static bool start_gdb(struct launcher *launcher, struct error *error)
                                                : mempcpy(end, for_oneapi, sizeof for_oneapi);
     *end++ = "-ex";
     *end++ = connect;
+    if (given->dump) {
+        *end++ = "-ex";
+        *end++ = load;
+    }
     for (size_t i = 0; i < given->options.count; i++)
         *end++ = given->options.items[i];
     *end++ = "--args";
@@ -178,7 +189,7 @@ static int serve_gdb(struct launcher *launcher)
 static bool choose_dialect(struct launcher *launcher, const struct gpu *gpu, struct error *error)
 {
     const struct gdb_arguments *given = &launcher->arguments;
-    bool is_oneapi = (given->unrepaired || strcmp(given->gdb, "gdb") != 0) &&
+    bool is_oneapi = !given->dump && (given->unrepaired || strcmp(given->gdb, "gdb") != 0) &&
                      gdb_traits_of(given->gdb).knows_intel_gpus;
     if (is_oneapi && oneapi_knows(gpu))
         launcher->stub.dialect = given->unrepaired ? STUB_ONEAPI_UNREPAIRED : STUB_ONEAPI;
@@ -207,6 +218,9 @@ static bool keep_dumps(struct launcher *launcher, struct error *error)
 static bool prepare(struct launcher *launcher, struct error *error)
 {
     const struct gdb_arguments *given = &launcher->arguments;
+    if (given->dump && given->program)
+        return error_set(error,
+                         "--dump takes no program; to keep a program's dumps, use --dump-dir");
     const struct gpu *gpu = gpu_find(given->device, error);
     if (!gpu || !find_plugins(launcher, error) || !choose_dialect(launcher, gpu, error))
         return false;
@@ -220,8 +234,29 @@ static bool prepare(struct launcher *launcher, struct error *error)
            keep_dumps(launcher, error) && listen_for_gdb(launcher, error);
 }
 
+/* False after a complaint. */
+static bool load_dump(struct launcher *launcher)
+{
+    const struct gdb_arguments *given = &launcher->arguments;
+    launcher->dump.inspection.search = (struct dump_search){
+        .path = given->dump, .kernel = given->kernel, .source_folder = given->source_folder};
+    return !given->dump || gdb_dump_load(&launcher->dump, &launcher->stub);
+}
+
+static int launch(struct launcher *launcher)
+{
+    struct error error;
+    if (!prepare(launcher, &error))
+        return command_complain("%s", error.message);
+    if (!load_dump(launcher))
+        return EXIT_TROUBLE;
+    return start_gdb(launcher, &error) ? serve_gdb(launcher)
+                                       : command_complain("%s", error.message);
+}
+
 static void clean_up(struct launcher *launcher)
 {
+    gdb_dump_deinit(&launcher->dump);
     if (launcher->listener >= 0)
         close(launcher->listener);
     if (launcher->folder_descriptor >= 0)
@@ -247,10 +282,8 @@ int command_gdb(int argc, char **argv)
         status = command_hint_help(argv[0]);
     } else if (launcher.arguments.help) {
         fputs(help, stdout);
-    } else if (prepare(&launcher, &error) && start_gdb(&launcher, &error)) {
-        status = serve_gdb(&launcher);
     } else {
-        status = command_complain("%s", error.message);
+        status = launch(&launcher);
     }
     clean_up(&launcher);
     return status;

@@ -19,6 +19,7 @@ igcdbg_SOURCES += \
 	cli/test.c \
 	cli/gdb.c \
 	cli/gdb-arguments.c cli/gdb-arguments.h \
+	cli/gdb-dump.c cli/gdb-dump.h \
 	jit-reader/gdb-traits.c \
 	cli/run.c
 igcdbg_LDADD += libscript.a libgdbstub.a libruntime.a libprotocol.a $(EMULATOR_LIBS)

@@ -131,6 +131,7 @@ static const struct {
     {"array-by-shape", array_command_by_shape},
     {"registers", machine_command_registers},
     {"line-code", machine_command_line},
+    {"code-at", machine_command_addresses},
     {"function-code", machine_command_function},
 };
 

@@ -2,6 +2,7 @@
 #ifndef GDB_STUB_STUB_H
 #define GDB_STUB_STUB_H
 
+#include "dwarf/model.h"
 #include "runtime/server.h"
 
 enum stub_dialect {
@@ -9,6 +10,14 @@ enum stub_dialect {
     STUB_ONEAPI,
     /* Kernels come with IGC's own debug information, as they do on a GPU. */
     STUB_ONEAPI_UNREPAIRED,
+};
+
+/* A kernel whose symbols GDB has loaded from a file, and that is never run. */
+struct dumped_kernel {
+    struct model *model;
+    uint64_t address;
+    /* For each EMU_CODE_ALIGNMENT bytes, the instruction that begins there, or NULL. */
+    const char *const *texts;
 };
 
 struct stub_options {
@@ -22,6 +31,8 @@ struct stub_options {
     int gdb_pid;
     /* A private folder, by a path that needs no quoting, for files that pass to and from GDB. */
     const char *exchange_folder;
+    const struct dumped_kernel *dumped;
+    size_t dumped_count;
 };
 
 /* Serves a connected socket until GDB goes away, then ends the program and closes the socket. */

@@ -136,7 +136,7 @@ define disassemble
 end
 document disassemble
 Show the GPU's code for the current function, or a named one, with its source.
-Usage: disassemble [FUNCTION]
+Usage: disassemble [FUNCTION | ADDRESS | START,END | START,+LENGTH]
 end
 
 define info registers
