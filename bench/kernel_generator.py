@@ -194,8 +194,9 @@ class Generator:
     def store(self, name: str, kind: str) -> str:
         if kind in INTEGERS:
             return name
+        bits = "uint" if kind == "float" else "ulong"
         # The bits of a NaN are not defined, nor which zero fmin and fmax return.
-        return f"isnan({name}) || {name} == 0 ? 0 : as_{'uint' if kind == 'float' else 'ulong'}({name})"
+        return f"isnan({name}) || {name} == 0 ? 0 : as_{bits}({name})"
 
     def program(self) -> str:
         table = ", ".join(str(self.random.getrandbits(31)) for _ in range(16))

@@ -89,7 +89,9 @@ def main() -> int:
         return 0
     seeds, failed = range(options.first, options.first + options.count), False
     for device in options.devices:
-        differences = compare(options.igcdbg, device, seeds, "-cl-opt-disable" * options.unoptimised)
+        differences = compare(
+            options.igcdbg, device, seeds, "-cl-opt-disable" * options.unoptimised
+        )
         for seed, text in differences.items():
             print(f"{device}: seed {seed}: {text}")
         print(f"{device}: {len(seeds) - len(differences)} of {len(seeds)} agree", flush=True)
