@@ -45,9 +45,8 @@ bool emu_salvage_widened_load(struct salvage *salvage, uint32_t enabled)
     const struct emu_fault *fault = salvage->thread->fault;
     bool is_shared =
         message->is_block || (salvage->channels->count == 1 && message->components == 1);
-    /* One number, even a long, is never widened. */
     if (fault->kind != EMU_FAULT_ACCESS || message->action != MESSAGE_LOAD || !is_shared ||
-        message->element_size <= 8 || enabled != low_bits(salvage->channels->count) ||
+        enabled != low_bits(salvage->channels->count) ||
         !move_start(salvage, 0, 0, 0, message->element_size / 2 + 1))
         return false;
     emu_salvage_deliver(salvage, 1);
