@@ -27,12 +27,14 @@ ABSENT = {
     "images": r"need image support",
     "OpenCL C 2.0": r"lower than clc_version_min: 2",
     "AMD's GPUs": r"device_regex",
+    "work-groups of 2^60 items": r"This test should skip",
 }
 
 
 class Result(NamedTuple):
     # "pass", "fail", or "absent" for a test that does not apply.
     verdict: str
+    # Of a pass: the fault that igcdbg reported, if the test has one.
     cause: str
 
 
@@ -74,6 +76,8 @@ def judge(status: int, output: str) -> Result:
     verdicts = re.findall(r'^PIGLIT: {"result": "(\w+)"', output, re.M)
     if status == 0 and verdicts == ["pass"]:
         return Result("pass", "")
+    if status == 1 and verdicts == ["pass"]:
+        return Result("pass", find_cause(output))
     if status == 0 and verdicts == ["skip"]:
         for feature, pattern in ABSENT.items():
             if re.search(pattern, output):
@@ -101,7 +105,7 @@ def run_test(igcdbg: Path, device: str, test: Path) -> Result:
 
 
 def run_device(options: argparse.Namespace, device: str) -> bool:
-    """Prints each failure and a summary. Returns whether nothing failed."""
+    """Prints each failure, each fault report and a summary. Returns whether nothing failed."""
     record = FOLDER / f"results-{device}.json"
     earlier = json.loads(record.read_text()) if options.again and record.exists() else {}
     results = {name: Result(*result) for name, result in earlier.items()}
@@ -115,14 +119,16 @@ def run_device(options: argparse.Namespace, device: str) -> bool:
         for name, result in zip(tests, outcomes, strict=True):
             results[name] = result
             record.write_text(json.dumps(results, indent=0))
-            if result.verdict == "fail":
-                print(f"{device}: {name}: {result.cause}", flush=True)
+            if result.verdict != "absent" and result.cause:
+                print(f"{device}: {result.verdict}: {name}: {result.cause}", flush=True)
     absent = [result.cause for result in results.values() if result.verdict == "absent"]
     passed = sum(result.verdict == "pass" for result in results.values())
+    reported = sum(result.verdict == "pass" and bool(result.cause) for result in results.values())
     applying = len(results) - len(absent)
     skipped = ", ".join(f"{absent.count(cause)} for {cause}" for cause in sorted(set(absent)))
     print(
-        f"{device}: {passed} of {applying} pass ({passed / max(applying, 1):.1%});",
+        f"{device}: {passed} of {applying} pass ({passed / max(applying, 1):.1%}),",
+        f"{reported} of them with a fault report;",
         f"skipped: {skipped or 'none'}",
         flush=True,
     )
