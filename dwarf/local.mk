@@ -27,6 +27,7 @@ libmodel_a_SOURCES = \
 	dwarf/oneapi-repair.c dwarf/oneapi-repair.h \
 	dwarf/place.h \
 	dwarf/repair.c dwarf/repair.h \
+	dwarf/saved-registers.c dwarf/saved-registers.h \
 	dwarf/type-writer.c dwarf/type-writer.h
 
 # All that a user of libmodel.a links.

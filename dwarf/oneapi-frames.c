@@ -13,15 +13,6 @@ enum {
     FRAME_POINTER = offsetof(struct frame_descriptor, frame_pointer),
 };
 
-static const struct dbg_object *object_at(const struct dbg_file *dbg, uint32_t offset)
-{
-    const struct dbg_object *found = NULL;
-    for (size_t i = 0; dbg && i < dbg->object_count; i++)
-        if (dbg->objects[i].start <= offset && (!found || dbg->objects[i].start > found->start))
-            found = &dbg->objects[i];
-    return found;
-}
-
 static void examine_function(struct oneapi_frames *frames, struct oneapi_frame *frame)
 {
     uint32_t begin = frame->range.begin, grf_size = frames->model->grf_size;
@@ -44,99 +35,29 @@ static void examine_function(struct oneapi_frames *frames, struct oneapi_frame *
         frame->kind = FRAME_SUBROUTINE;
 }
 
-static bool leaves_frame(const struct dbg_saves *saves, uint32_t frame_size)
-{
-    for (size_t i = 0; i < saves->count; i++)
-        for (size_t j = 0; j < saves->items[i].count; j++) {
-            const struct dbg_place *place = &saves->items[i].items[j].place;
-            if (place->kind == DBG_MEMORY && (uint32_t)place->offset >= frame_size)
-                return true;
-        }
-    return false;
-}
-
-/* IGC 1.0.12504 multiplies the offset of each run of saved registers by half their size. */
-static bool has_scaled_saves(const struct dbg_file *dbg)
-{
-    for (size_t i = 0; dbg && i < dbg->object_count; i++) {
-        const struct dbg_object *object = &dbg->objects[i];
-        if (object->frame_size && (leaves_frame(&object->callee_saves, object->frame_size) ||
-                                   leaves_frame(&object->caller_saves, object->frame_size)))
-            return true;
-    }
-    return false;
-}
-
 bool oneapi_frames_init(struct oneapi_frames *frames, const struct model *model,
                         const uint8_t *code, const struct dbg_file *dbg)
 {
     *frames = (struct oneapi_frames){.model = model,
                                      .code = code,
                                      .all = calloc(model->function_count, sizeof *frames->all),
-                                     .has_scaled_saves = has_scaled_saves(dbg)};
+                                     .knows_saves = dbg && model->grf_size};
     for (size_t i = 0; frames->all && i < model->function_count; i++) {
         struct oneapi_frame *frame = &frames->all[i];
         frame->range = model->functions[i]->ranges[0];
-        frame->object = model->grf_size ? object_at(dbg, frame->range.begin) : NULL;
         if (code && frame->range.end <= model->code_size)
             examine_function(frames, frame);
     }
-    return frames->all;
+    return frames->all &&
+           (!frames->knows_saves || !frames->descriptor ||
+            saved_registers_read(dbg, model->grf_size, &frames->by_callees, &frames->by_callers));
 }
 
 void oneapi_frames_deinit(struct oneapi_frames *frames)
 {
     free(frames->all);
-}
-
-const struct dbg_save *oneapi_frames_caller_saves(const struct oneapi_frames *frames,
-                                                  uint32_t offset, uint32_t *end)
-{
-    const struct dbg_object *object = NULL;
-    for (size_t i = 0; frames->descriptor && i < frames->model->function_count; i++)
-        if (frames->all[i].range.begin <= offset)
-            object = frames->all[i].object;
-    const struct dbg_save *current = NULL;
-    for (size_t i = 0; object && i < object->caller_saves.count; i++) {
-        const struct dbg_save *save = &object->caller_saves.items[i];
-        uint64_t begin = (uint64_t)object->start + save->offset;
-        if (begin <= offset && (!current || save->offset >= current->offset))
-            current = save;
-        else if (begin > offset && begin < *end)
-            *end = begin;
-    }
-    return current;
-}
-
-static bool is_whole_register(const struct oneapi_frames *frames,
-                              const struct dbg_saved_bytes *saved)
-{
-    uint32_t grf_size = frames->model->grf_size;
-    return saved->register_offset % grf_size == 0 && saved->size == grf_size &&
-           saved->place.kind == DBG_MEMORY && !saved->place.is_absolute;
-}
-
-static const struct dbg_saved_bytes *find_register(const struct oneapi_frames *frames,
-                                                   const struct dbg_save *save, uint32_t reg)
-{
-    for (size_t i = 0; save && i < save->count; i++)
-        if (save->items[i].register_offset / frames->model->grf_size == reg)
-            return &save->items[i];
-    return NULL;
-}
-
-bool oneapi_frames_find_saved(const struct oneapi_frames *frames, const struct dbg_save *save,
-                              uint32_t reg, uint32_t *offset)
-{
-    /* A run begins at a whole register, and is shorter than the scaled size of one. */
-    uint32_t grf_size = frames->model->grf_size, scaled_size = grf_size * grf_size / 2;
-    const struct dbg_saved_bytes *saved = find_register(frames, save, reg);
-    if (!saved || !is_whole_register(frames, saved))
-        return false;
-    *offset = saved->place.offset;
-    if (frames->has_scaled_saves)
-        *offset = *offset / scaled_size * grf_size + *offset % scaled_size;
-    return true;
+    free(frames->by_callees.all.items);
+    free(frames->by_callers.all.items);
 }
 
 static void put(struct buffer *out, uint8_t byte)
@@ -208,57 +129,45 @@ static void put_saved(struct buffer *out, uint32_t column, uint32_t offset)
 
 static void advance(struct buffer *out, uint32_t *at, uint32_t offset)
 {
+    if (offset == *at)
+        return;
     put(out, DW_CFA_advance_loc4);
     buffer_uint(out, offset - *at, 4);
     *at = offset;
 }
 
-/* The rules for the registers that differ between two sets of saves. */
-static void put_callee_saves(struct buffer *out, const struct oneapi_frames *frames,
-                             const struct dbg_save *before, const struct dbg_save *now)
+/* Of the saves that begin in `range`. A copy stays good after the register is loaded again. */
+static void put_callee_saves(struct buffer *out, const struct oneapi_frames *frames, uint32_t *at,
+                             struct model_range range)
 {
-    for (uint32_t reg = 0, offset; reg < frames->descriptor; reg++) {
-        bool was_saved = find_register(frames, before, reg);
-        if (was_saved == (find_register(frames, now, reg) != NULL))
+    for (size_t i = 0; i < frames->by_callees.all.count; i++) {
+        const struct saved_register *copy = &frames->by_callees.all.items[i];
+        if (copy->range.begin < range.begin || copy->range.begin >= range.end)
             continue;
-        if (oneapi_frames_find_saved(frames, now, reg, &offset))
-            put_saved(out, ONEAPI_REGISTER_GRF + reg, offset);
+        advance(out, at, copy->range.begin);
+        if (copy->is_known)
+            put_saved(out, ONEAPI_REGISTER_GRF + copy->reg, copy->offset);
         else
-            put_with(out, was_saved ? DW_CFA_same_value : DW_CFA_undefined,
-                     ONEAPI_REGISTER_GRF + reg);
+            put_with(out, DW_CFA_undefined, ONEAPI_REGISTER_GRF + copy->reg);
     }
 }
 
 static void put_stack_rules(struct buffer *out, const struct oneapi_frames *frames,
                             const struct oneapi_frame *frame)
 {
-    uint32_t first_kept = frame->object ? frame_scan_first_kept(frame->link) : frame->link;
+    uint32_t first_kept = frames->knows_saves ? frame_scan_first_kept(frame->link) : frame->link;
     for (uint32_t reg = 1; reg < first_kept; reg++)
         put_with(out, DW_CFA_undefined, ONEAPI_REGISTER_GRF + reg);
 
     uint32_t at = frame->range.begin;
+    put_callee_saves(out, frames, &at, (struct model_range){at, frame->body.begin});
     advance(out, &at, frame->body.begin);
     put_cfa(out, frames, true, FRAME_POINTER);
     put_saved(out, ONEAPI_REGISTER_IP, offsetof(struct frame_descriptor, return_ip));
     put_saved(out, ONEAPI_REGISTER_GRF + frame->link, 0);
-
-    const struct dbg_save *before = NULL;
-    bool is_in_body = true;
-    for (size_t i = 0, count = frame->object ? frame->object->callee_saves.count : 0; i <= count;
-         i++) {
-        const struct dbg_save *save = i < count ? &frame->object->callee_saves.items[i] : NULL;
-        uint64_t offset = save ? (uint64_t)frame->object->start + save->offset : UINT64_MAX;
-        if (is_in_body && offset >= frame->body.end) {
-            advance(out, &at, frame->body.end);
-            put_cfa(out, frames, true, STACK_POINTER);
-            is_in_body = false;
-        }
-        if (offset >= frame->range.end)
-            break;
-        advance(out, &at, offset > at ? offset : at);
-        put_callee_saves(out, frames, before, save);
-        before = save;
-    }
+    put_callee_saves(out, frames, &at, frame->body);
+    advance(out, &at, frame->body.end);
+    put_cfa(out, frames, true, STACK_POINTER);
 }
 
 static void put_rules(struct buffer *out, const struct oneapi_frames *frames,

@@ -4,8 +4,7 @@
 #define DWARF_ONEAPI_FRAMES_H
 
 #include "base/buffer.h"
-#include "dwarf/model.h"
-#include "igc-dump/visa-dbg.h"
+#include "dwarf/saved-registers.h"
 
 struct oneapi_frame {
     enum {
@@ -19,8 +18,6 @@ struct oneapi_frame {
     uint32_t link, link_offset;
     /* Where the frame pointer is a stack call's own. */
     struct model_range body;
-    /* Null if no .dbg says which registers it saves. */
-    const struct dbg_object *object;
 };
 
 struct oneapi_frames {
@@ -30,7 +27,9 @@ struct oneapi_frames {
     struct oneapi_frame *all;
     /* The register that holds the stack pointers; 0 if there are no stack calls. */
     uint32_t descriptor;
-    bool has_scaled_saves;
+    /* Without a .dbg it is not known which registers are saved. */
+    bool knows_saves;
+    struct saved_registers by_callees, by_callers;
     /* As in struct oneapi_repair_options. */
     uint64_t entry_offset;
 };
@@ -40,15 +39,6 @@ struct oneapi_frames {
 bool oneapi_frames_init(struct oneapi_frames *frames, const struct model *model,
                         const uint8_t *code, const struct dbg_file *dbg);
 void oneapi_frames_deinit(struct oneapi_frames *frames);
-
-/* What the function at `offset` has put aside there because it makes a call; may be null. Lowers
- * `*end` to where that changes. */
-const struct dbg_save *oneapi_frames_caller_saves(const struct oneapi_frames *frames,
-                                                  uint32_t offset, uint32_t *end);
-/* Finds the copy of a whole register in `save`, which may be null, as an offset from the frame
- * pointer. */
-bool oneapi_frames_find_saved(const struct oneapi_frames *frames, const struct dbg_save *save,
-                              uint32_t reg, uint32_t *offset);
 
 /* Appends an expression that pushes bytes of a general register. */
 void oneapi_put_register_bytes(struct buffer *expression, uint32_t reg, uint32_t offset,

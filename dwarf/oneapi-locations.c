@@ -18,8 +18,8 @@ enum {
 
 struct writer {
     const struct oneapi_frames *frames;
-    /* The registers whose values are in the frame because of a call; may be null. */
-    const struct dbg_save *save;
+    /* In the code. It decides which registers are in the frame because of a call. */
+    uint32_t offset;
     struct buffer *out;
     int lane;
 };
@@ -70,12 +70,13 @@ static bool find_part(const struct writer *writer, const struct place *place, ui
 /* Pushes the address of the part's copy in the frame, if it has one. */
 static bool put_copy_address(struct writer *writer, struct register_part part)
 {
-    uint32_t offset;
-    if (!oneapi_frames_find_saved(writer->frames, writer->save, part.reg, &offset))
+    const struct saved_register *copy =
+        saved_registers_find(&writer->frames->by_callers, part.reg, writer->offset);
+    if (!copy)
         return false;
     oneapi_put_stack_address(writer->out, writer->frames,
                              offsetof(struct frame_descriptor, frame_pointer));
-    put_unsigned(writer, DW_OP_plus_uconst, (uint64_t)offset + part.offset);
+    put_unsigned(writer, DW_OP_plus_uconst, (uint64_t)copy->offset + part.offset);
     return true;
 }
 
@@ -251,8 +252,7 @@ static bool put_piece(struct writer *writer, const struct piece *piece, uint64_t
 static uint32_t write_stretch(const struct oneapi_frames *frames, struct buffer *expression,
                               const struct model_location *location, uint64_t size, uint32_t begin)
 {
-    uint32_t end = location->range.end;
-    struct writer writer = {frames, oneapi_frames_caller_saves(frames, begin, &end), expression, 0};
+    struct writer writer = {frames, begin, expression, 0};
     bool is_whole = location->piece_count == 1, ok = !location->stored_type;
     buffer_truncate(expression, 0);
     for (size_t i = 0; ok && i < location->piece_count; i++)
@@ -260,7 +260,7 @@ static uint32_t write_stretch(const struct oneapi_frames *frames, struct buffer 
                        is_whole);
     if (!ok)
         buffer_truncate(expression, 0);
-    return end;
+    return saved_registers_next_change(&frames->by_callers, begin);
 }
 
 static bool uses_registers(const struct oneapi_frames *frames,
