@@ -1,7 +1,7 @@
 # One non-recursive build. Each folder lists its files in its own local.mk.
 
 AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE -DPKGLIBDIR='"$(pkglibdir)"' \
-	$(ELF_CFLAGS) $(DWARF_CFLAGS) $(YAML_CFLAGS) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS) $(CACHE_CFLAGS)
+	$(ARCHIVE_CFLAGS) $(ELF_CFLAGS) $(DWARF_CFLAGS) $(YAML_CFLAGS) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS) $(CACHE_CFLAGS)
 
 # The libraries also go into the GDB plugin and the OpenCL device, which must
 # not leak symbols into the process that loads them.
@@ -22,7 +22,7 @@ TESTS = $(check_PROGRAMS)
 CLEANFILES =
 EXTRA_DIST = LICENSE check demo pyproject.toml .clang-format .clang-tidy opencl/.clang-tidy \
 	$(wildcard $(addprefix $(srcdir)/,docs/*.md samples/*.* scripts/* tests/*.py tests/*.txt \
-	tests/programs/*.py tests/gdb/*.* bench/*.py))
+	tests/programs/*.py tests/bugs/*.* tests/gdb/*.* bench/*.py))
 
 include base/local.mk
 include igc-dump/local.mk
@@ -34,7 +34,10 @@ include swap/local.mk
 if EMULATOR
 include emulator/local.mk
 include runtime/local.mk
+include traps/local.mk
 include opencl/local.mk
+include checks/local.mk
+include capture/local.mk
 include gdb-stub/local.mk
 include script/local.mk
 endif

@@ -40,6 +40,8 @@ AS_IF([test "$enable_emulator" != no],
    AC_CHECK_HEADER([CL/cl_icd.h], [],
      [missing="$missing CL/cl_icd.h (Debian: opencl-headers)"],
      [#define CL_TARGET_OPENCL_VERSION 300])
+   PKG_CHECK_MODULES([ARCHIVE], [libarchive], [],
+     [missing="$missing libarchive (Debian: libarchive-dev)"])
    PKG_CHECK_MODULES([CACHE], [libmd libzstd], [],
      [missing="$missing libmd and libzstd (Debian: libmd-dev libzstd-dev)"])])
 AS_IF([test "$enable_emulator" = no], [emulator="left out, as asked"],

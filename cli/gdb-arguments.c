@@ -12,6 +12,7 @@ enum {
     OPTION_DUMP,
     OPTION_KERNEL,
     OPTION_SOURCE,
+    OPTION_REPLAY,
     OPTION_HELP,
     OPTION_ARGS,
     OPTION_PROGRAM,
@@ -30,6 +31,7 @@ static const struct option options[] = {
     {"dump", required_argument, NULL, OPTION_DUMP},
     {"kernel", required_argument, NULL, OPTION_KERNEL},
     {"source", required_argument, NULL, OPTION_SOURCE},
+    {"replay", required_argument, NULL, OPTION_REPLAY},
     {"help", no_argument, NULL, OPTION_HELP},
     {"args", no_argument, NULL, OPTION_ARGS},
     {"e", required_argument, NULL, OPTION_PROGRAM},
@@ -116,6 +118,9 @@ bool gdb_arguments_parse(int argc, char **argv, struct arena *arena, struct gdb_
             break;
         case OPTION_SOURCE:
             parsed->source_folder = optarg;
+            break;
+        case OPTION_REPLAY:
+            parsed->replay = optarg;
             break;
         case OPTION_HELP:
             parsed->help = true;

@@ -5,7 +5,7 @@
 #include "base/array.h"
 
 struct gdb_arguments {
-    const char *device, *gdb, *dump_folder;
+    const char *device, *gdb, *dump_folder, *replay;
     /* What --dump is to load. */
     const char *dump, *kernel, *source_folder;
     bool optimized, unrepaired, help;

@@ -15,6 +15,7 @@
 #include "cli/command.h"
 #include "cli/gdb-arguments.h"
 #include "cli/gdb-dump.h"
+#include "cli/replay.h"
 #include "gdb-stub/host-program.h"
 #include "gdb-stub/oneapi.h"
 #include "gdb-stub/stub.h"
@@ -24,11 +25,13 @@ static const char help[] =
     "Usage: igcdbg gdb [OPTIONS] [GDB's options] PROGRAM\n"
     "       igcdbg gdb [OPTIONS] [GDB's options] --args PROGRAM [ARGUMENTS]\n"
     "       igcdbg gdb --dump PATH [--kernel NAME] [--source DIR] [GDB's options]\n"
+    "       igcdbg gdb [OPTIONS] [GDB's options] --replay FILE\n"
     "Debug the GPU kernels of a program in GDB. They run on the emulated GPU.\n\n"
     "  --device NAME   the GPU to emulate (default: pvc)\n"
     "  --gdb PROGRAM   the GDB to start (default: gdb)\n"
     "  --dump PATH     browse the kernels of a dump, with no program\n"
     "  --dump-dir DIR  keep IGC's dumps there\n"
+    "  --replay FILE   debug the launches of a capture, in place of a program\n"
     "  --unrepaired    give gdb-oneapi IGC's own debug information, as a GPU does\n"
     "  --optimized     leave the optimisers and the debug settings as the program has them\n\n"
     "In GDB, 'help igcdbg' lists the commands that are added.\n\n"
@@ -41,6 +44,7 @@ struct launcher {
     struct gdb_arguments arguments;
     struct stub_options stub;
     struct gdb_dump dump;
+    struct replay replay;
     char *folder, *device_library, *reader, *command_file;
     int folder_descriptor, listener;
     char plain_folder[64];
@@ -133,11 +137,14 @@ static bool start_gdb(struct launcher *launcher, struct error *error)
                                     launcher->plain_folder);
     const char *connect =
         arena_printf(arena, "target extended-remote %s", launcher->address.sun_path);
+    const char *sources =
+        given->replay ? arena_printf(arena, "set substitute-path / %s/", launcher->replay.sources)
+                      : NULL;
     size_t rest = 0;
     while (given->program_arguments[rest])
         rest++;
     const char **words = arena_alloc(
-        arena, COUNT_OF(for_stock) + COUNT_OF(for_oneapi) + given->options.count + rest + 9,
+        arena, COUNT_OF(for_stock) + COUNT_OF(for_oneapi) + given->options.count + rest + 11,
         sizeof *words);
     if (arena->failed)
         return error_no_memory(error);
@@ -146,6 +153,8 @@ static bool start_gdb(struct launcher *launcher, struct error *error)
     *end++ = "-q";
     end = launcher->stub.dialect == STUB_STOCK ? mempcpy(end, for_stock, sizeof for_stock)
                                                : mempcpy(end, for_oneapi, sizeof for_oneapi);
+    if (sources)
+        end = mempcpy(end, (const char *[]){"-iex", sources}, 2 * sizeof *end);
     *end++ = "-ex";
     *end++ = connect;
     if (given->dump) {
@@ -215,12 +224,30 @@ static bool keep_dumps(struct launcher *launcher, struct error *error)
     return (*folder && setenv("IGC_DumpToCustomDir", *folder, true) == 0) || error_no_memory(error);
 }
 
+static bool choose_program(struct launcher *launcher, struct error *error)
+{
+    struct gdb_arguments *given = &launcher->arguments;
+    if (!given->replay) {
+        given->device = given->device ? given->device : GPU_DEFAULT;
+        return true;
+    }
+    if (given->program || given->dump)
+        return error_set(error, "--replay takes no program and no --dump");
+    if (!replay_open(&launcher->replay, given->replay, &given->device, error))
+        return false;
+    given->program = launcher->replay.arguments[0];
+    return true;
+}
+
 static bool prepare(struct launcher *launcher, struct error *error)
 {
     const struct gdb_arguments *given = &launcher->arguments;
     if (given->dump && given->program)
         return error_set(error,
                          "--dump takes no program; to keep a program's dumps, use --dump-dir");
+    catch_signals();
+    if (!choose_program(launcher, error))
+        return false;
     const struct gpu *gpu = gpu_find(given->device, error);
     if (!gpu || !find_plugins(launcher, error) || !choose_dialect(launcher, gpu, error))
         return false;
@@ -229,7 +256,6 @@ static bool prepare(struct launcher *launcher, struct error *error)
                                                     .device_library = launcher->device_library,
                                                     .under_debugger = true,
                                                     .full_debug_info = !given->optimized};
-    catch_signals();
     return (launcher->folder = file_make_private_folder(error)) && write_files(launcher, error) &&
            keep_dumps(launcher, error) && listen_for_gdb(launcher, error);
 }
@@ -263,6 +289,7 @@ static void clean_up(struct launcher *launcher)
         close(launcher->folder_descriptor);
     if (launcher->folder)
         file_remove_tree(launcher->folder);
+    replay_close(&launcher->replay);
     free(launcher->folder);
     free(launcher->device_library);
     free(launcher->reader);
@@ -272,9 +299,8 @@ static void clean_up(struct launcher *launcher)
 
 int command_gdb(int argc, char **argv)
 {
-    struct launcher launcher = {.arguments = {.device = GPU_DEFAULT, .gdb = "gdb"},
-                                .folder_descriptor = -1,
-                                .listener = -1};
+    struct launcher launcher = {
+        .arguments = {.gdb = "gdb"}, .folder_descriptor = -1, .listener = -1};
     struct error error;
     int status = EXIT_FINE;
     if (!gdb_arguments_parse(argc, argv, &launcher.arena, &launcher.arguments, &error)) {

@@ -21,8 +21,10 @@ igcdbg_SOURCES += \
 	cli/gdb-arguments.c cli/gdb-arguments.h \
 	cli/gdb-dump.c cli/gdb-dump.h \
 	jit-reader/gdb-traits.c \
+	cli/replay.c cli/replay.h \
 	cli/run.c
-igcdbg_LDADD += libscript.a libgdbstub.a libruntime.a libprotocol.a $(EMULATOR_LIBS)
+igcdbg_LDADD += libscript.a libgdbstub.a libcapture.a libchecks.a libtraps.a libruntime.a \
+	libprotocol.a $(EMULATOR_LIBS) $(ARCHIVE_LIBS) $(CACHE_LIBS)
 endif
 
 igcdbg_LDADD += $(MODEL_LIBS) $(JANSSON_LIBS)

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/replay.h"
 
 #ifdef HAVE_EMULATOR
 #define WITH_EMULATOR(function) function
@@ -53,6 +54,10 @@ static int run_command(const struct command *command, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+#ifdef HAVE_EMULATOR
+    if (argc > 0 && replay_is_player(argv[0]))
+        return replay_play(argv[0]);
+#endif
     if (argc < 2) {
         print_help(stderr);
         return EXIT_TROUBLE;

@@ -8,7 +8,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "capture/recorder.h"
+#include "checks/checks.h"
 #include "cli/command.h"
+#include "cli/replay.h"
 #include "runtime/server.h"
 
 /* How long the program has to end by itself after SIGTERM or SIGHUP. */
@@ -17,15 +20,22 @@
 
 static const char help[] =
     "Usage: igcdbg run [OPTIONS] [--] PROGRAM [ARGUMENTS]\n"
+    "       igcdbg run [--check-races] --replay FILE\n"
     "Run a numba-dpex, dpnp or OpenCL program on the emulated GPU.\n\n"
     "  --device NAME   the GPU to emulate: skl, tgllp, dg2, pvc or bmg (default: " GPU_DEFAULT ")\n"
     "  --dump-dir DIR  keep IGC's dumps, in one folder under DIR for each build\n"
     "  --jobs N        run N work-groups at once (default: one for each processor)\n"
     "  --repeatable    run work-groups in order, so that each run gives the same result\n"
+    "  --check-races   also report data races, and reads of unwritten local memory\n"
+    "  --capture FILE  store the launches, with their code, sources and data, in FILE\n"
+    "  --kernel NAME   capture only launches of that kernel\n"
+    "  --launch N      capture only the Nth of those, counted from 1\n"
+    "  --replay FILE   run the launches of a capture, and compare the results\n"
     "  -h, --help      show this help\n\n"
-    "The exit status is the program's own if it fails, or else 1 if a kernel failed.\n\n"
-    "Example:\n"
-    "  igcdbg run --dump-dir dumps -- python sum.py\n";
+    "The exit status is the program's own if it fails, or else 1 if anything was reported.\n\n"
+    "Examples:\n"
+    "  igcdbg run --dump-dir dumps -- python sum.py\n"
+    "  igcdbg run --capture bug.zip --kernel data_parallel_sum -- python sum.py\n";
 
 /* A signal stops the running kernel at once; the rest is left to the main loop, through a pipe. */
 static volatile sig_atomic_t interrupted;
@@ -66,6 +76,12 @@ struct run {
     struct server *server;
     /* As for launch_run. */
     unsigned jobs;
+    struct checks checks;
+    /* Without a path, nothing is captured. */
+    struct recorder_options capture;
+    struct recorder *recorder;
+    /* The capture to replay, or NULL. */
+    const char *replay;
     bool kernel_failed;
     /* The signal that asked igcdbg to end, or 0. */
     int ending;
@@ -96,11 +112,13 @@ static bool pass_on_signals(struct run *run)
 static void run_kernel(struct run *run, const struct launch *launch)
 {
     struct error failure;
-    bool ok = launch_run(launch, run->jobs, &interrupted, &failure);
-    if (!ok) {
-        command_complain("%s", failure.message);
-        run->kernel_failed = true;
-    }
+    const struct watcher recording = {recorder_watch, run->recorder};
+    bool records = run->recorder && recorder_begin(run->recorder, launch);
+    bool ok = checks_run(&run->checks, launch, run->jobs, records ? &recording : NULL, &interrupted,
+                         &failure);
+    if (records)
+        recorder_end(run->recorder, ok);
+    run->kernel_failed |= !ok;
     server_finish_launch(run->server, ok ? NULL : &failure);
 }
 
@@ -109,11 +127,16 @@ static bool serve_program(struct run *run, struct error *error)
     for (struct server_event event; server_wait(run->server, notices[0], &event, error);) {
         if (event.kind == SERVER_LAUNCH)
             run_kernel(run, event.launch);
+        if (event.kind == SERVER_KERNEL_UNLOADED)
+            checks_forget_kernel(&run->checks, event.kernel_id);
         if (event.kind == SERVER_WOKEN && !pass_on_signals(run))
             return true;
         if (event.kind == SERVER_PROGRAM_ENDED) {
             run->wait_status = event.wait_status;
             run->kernel_failed |= server_refusals(run->server) > 0;
+            /* Every launch in a sound capture can start. */
+            if (run->replay && server_refusals(run->server) > 0)
+                run->wait_status = W_EXITCODE(EXIT_TROUBLE, 0);
             return true;
         }
     }
@@ -137,35 +160,81 @@ static int exit_status(const struct run *run, const char *program)
     return 128 + number;
 }
 
+static void finish_capture(struct run *run)
+{
+    struct error error;
+    size_t count;
+    if (!recorder_finish(run->recorder, &count, &error)) {
+        command_complain("%s", error.message);
+        if (run->wait_status == 0)
+            run->wait_status = W_EXITCODE(EXIT_TROUBLE, 0);
+    }
+    if (count)
+        command_complain("captured %zu launch%s in %s, which holds your source and data", count,
+                         count == 1 ? "" : "es", run->capture.path);
+}
+
 static int run_program(struct run run, struct server_options *options, char **arguments)
 {
     struct error error;
+    struct replay replay = {0};
     char *library = command_find_plugin(SERVER_DEVICE_LIBRARY, &error);
     options->device_library = library;
-    bool ok = library && catch_signals(&error) &&
-              (run.server = server_start(options, arguments, &error)) &&
-              serve_program(&run, &error);
+    bool ok =
+        library && catch_signals(&error) &&
+        (!run.capture.path || (run.recorder = recorder_create(&run.capture, &error))) &&
+        (!run.replay || replay_open(&replay, run.replay, &options->device, &error)) &&
+        (run.server = server_start(options, run.replay ? replay.arguments : arguments, &error)) &&
+        serve_program(&run, &error);
     server_destroy(run.server);
+    run.kernel_failed |= checks_finish(&run.checks);
+    if (ok && run.recorder)
+        finish_capture(&run);
+    recorder_destroy(run.recorder);
+    replay_close(&replay);
     free(library);
-    return ok ? exit_status(&run, arguments[0]) : command_complain("%s", error.message);
+    return ok ? exit_status(&run, run.replay ? "the replay" : arguments[0])
+              : command_complain("%s", error.message);
 }
 
-static bool read_jobs(const char *text, unsigned *jobs)
+/* Returns 0 unless it is from 1 to `limit`. */
+static unsigned read_number(const char *text, unsigned limit)
 {
     char *end;
     unsigned long number = strtoul(text, &end, 10);
-    *jobs = (unsigned)number;
-    return !*end && number >= 1 && number <= MAX_JOBS;
+    return !*end && number <= limit ? (unsigned)number : 0;
+}
+
+/* NULL if the options go together. */
+static const char *find_misuse(const struct run *run, const struct server_options *options,
+                               bool has_program)
+{
+    if (!run->capture.path && (run->capture.kernel || run->capture.launch))
+        return "--kernel and --launch go with --capture";
+    if (run->replay && has_program)
+        return "--replay takes no program";
+    if (run->replay && (run->capture.path || options->dump_folder))
+        return "--replay cannot go with --capture or --dump-dir; a capture is a ZIP archive, with "
+               "the dumps in it";
+    return run->replay || has_program ? NULL : "name a program to run";
 }
 
 int command_run(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"device", required_argument, NULL, 'd'}, {"dump-dir", required_argument, NULL, 'o'},
-        {"jobs", required_argument, NULL, 'j'},   {"repeatable", no_argument, NULL, 'R'},
-        {"help", no_argument, NULL, 'h'},         {0},
+        {"device", required_argument, NULL, 'd'},
+        {"dump-dir", required_argument, NULL, 'o'},
+        {"jobs", required_argument, NULL, 'j'},
+        {"repeatable", no_argument, NULL, 'R'},
+        {"check-races", no_argument, NULL, 'r'},
+        {"capture", required_argument, NULL, 'c'},
+        {"kernel", required_argument, NULL, 'k'},
+        {"launch", required_argument, NULL, 'l'},
+        {"replay", required_argument, NULL, 'p'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
     };
-    struct server_options options = {.device = GPU_DEFAULT};
+    struct server_options options = {0};
     struct run run = {0};
     bool repeatable = false;
     for (int option; (option = getopt_long(argc, argv, "+h", known, NULL)) != -1;) {
@@ -177,11 +246,29 @@ int command_run(int argc, char **argv)
             options.dump_folder = optarg;
             break;
         case 'j':
-            if (!read_jobs(optarg, &run.jobs))
+            run.jobs = read_number(optarg, MAX_JOBS);
+            if (!run.jobs)
                 return command_complain("--jobs takes a number from 1 to %d", MAX_JOBS);
             break;
         case 'R':
             repeatable = true;
+            break;
+        case 'r':
+            run.checks.finds_races = true;
+            break;
+        case 'c':
+            run.capture.path = optarg;
+            break;
+        case 'k':
+            run.capture.kernel = optarg;
+            break;
+        case 'l':
+            run.capture.launch = read_number(optarg, UINT32_MAX);
+            if (!run.capture.launch)
+                return command_complain("--launch takes a number, counted from 1");
+            break;
+        case 'p':
+            run.replay = optarg;
             break;
         case 'h':
             fputs(help, stdout);
@@ -190,11 +277,12 @@ int command_run(int argc, char **argv)
             return command_hint_help(argv[0]);
         }
     }
-    if (optind == argc) {
-        command_complain("name a program to run");
+    const char *misuse = find_misuse(&run, &options, optind < argc);
+    if (misuse) {
+        command_complain("%s", misuse);
         return command_hint_help(argv[0]);
     }
-    if (repeatable)
+    if (repeatable || run.replay)
         run.jobs = 1;
     return run_program(run, &options, argv + optind);
 }

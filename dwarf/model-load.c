@@ -1,4 +1,7 @@
 /* Reads the dump files of one kernel, and hands them to model_build. */
+#include <limits.h>
+#include <stdio.h>
+
 #include "dwarf/kernel-unit.h"
 #include "dwarf/model-build.h"
 #include "igc-dump/debug-elf.h"
@@ -142,7 +145,11 @@ struct model *model_load(const char *dump_folder, const char *kernel_name, const
     const struct dump_variant bare = {.name = kernel_name}, *variant = NULL;
     if (!dump_folder)
         return load_model(&bare, code_size, error);
-    struct dump_search search = {.path = dump_folder, .wants_all = true, .may_be_empty = true};
+    /* A replayed capture has its sources there. */
+    char sources[PATH_MAX];
+    snprintf(sources, sizeof sources, "%s/sources", dump_folder);
+    struct dump_search search = {
+        .path = dump_folder, .source_folder = sources, .wants_all = true, .may_be_empty = true};
     struct dump_tree *tree = dump_tree_scan(&search, error);
     struct model *model = NULL;
     if (tree && dump_tree_find(tree, kernel_name, code, code_size, &variant, error))

@@ -61,6 +61,7 @@ static struct emu_batch describe_all(const struct transfer *transfer)
         .element_size = message->element_size,
         .returns = message->result != 0,
         .compares = message->atomic >= ATOMIC_COMPARE_SWAP,
+        .exchanges = message->atomic == ATOMIC_STORE,
         .addresses = transfer->addresses,
         .bytes = transfer->bytes,
         .thread = transfer->thread,

@@ -202,6 +202,11 @@ struct emu_fault {
     struct emu_access access;
     /* The first bytes that a store would have written. */
     uint8_t stored[16];
+    /* The access went through that one of the setup's surfaces. */
+    bool has_surface;
+    unsigned surface;
+    /* How many more lanes share that access, which was sent once for all of them. */
+    unsigned other_lanes;
     /* A phrase, such as "unknown instruction dpas". */
     char cause[160];
 };

@@ -102,6 +102,10 @@ bool emu_guard_retry(struct emu_thread *thread, const struct message *message,
     if (emu_salvage_widened_load(&salvage, enabled))
         return true;
     do {
+        thread->fault->has_surface = message->base == BASE_SURFACE;
+        if (is_scalar && thread->registers.active)
+            thread->fault->other_lanes = __builtin_popcount(thread->registers.active) - 1;
+        thread->fault->surface = message->surface;
         if (thread->fault->kind != EMU_FAULT_ACCESS ||
             !emu_guard_forgives(thread, thread->next[-1].offset))
             return false;

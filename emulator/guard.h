@@ -19,8 +19,9 @@ struct emu_batch {
     bool is_scalar, is_predicated;
     /* A channel moves one or more elements. */
     uint32_t element_size;
-    /* Of an atomic operation: the old value is wanted; it is a compare-and-swap. */
-    bool returns, compares;
+    /* Of an atomic operation: the old value is wanted; it is a compare-and-swap; it only
+     * replaces the value. */
+    bool returns, compares, exchanges;
     /* By channel. */
     const uint64_t *addresses;
     uint8_t *const *bytes;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "checks/report.h"
 #include "gdb-stub/view.h"
 
 void stops_report(struct session *session, struct lane lane, enum gdb_signal signal,
@@ -24,7 +25,8 @@ enum gdb_signal stops_note_fault(struct session *session, const struct emu_fault
     struct process *process = &session->process;
     const struct execution *execution = process->execution;
     process->has_fault = true;
-    launch_describe_fault(execution->launch, execution->group_index, fault, &process->fault);
+    report_fault(execution->launch, execution->group_index,
+                 execution->threads[fault->thread].emulated, fault, &process->fault);
     connection_print(&session->connection, "igcdbg: %s\n", process->fault.message);
     process->execution->threads[fault->thread].reported = UINT32_MAX;
     return (size_t)fault->kind < COUNT_OF(signals) ? signals[fault->kind] : GDB_SIGNAL_ABRT;

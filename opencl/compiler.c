@@ -278,7 +278,9 @@ static bool run(struct job *job, const char *output, enum code_form form)
 static bool compile(struct job *job, const struct code *input, enum code_form form)
 {
     const char *kept = getenv(PROTOCOL_DUMPS_VARIABLE);
-    const char *folder = make_folder(job, kept ? kept : getenv(PROTOCOL_SESSION_VARIABLE), "build");
+    const char *folder = job->compilation->dump_folder;
+    if (!folder)
+        folder = make_folder(job, kept ? kept : getenv(PROTOCOL_SESSION_VARIABLE), "build");
     if (!folder ||
         !(input->form == CODE_SOURCE ? add_source(job, buffer_text(&input->bytes), folder)
                                      : add_object(job, input, 1)))
@@ -332,7 +334,7 @@ bool compiler_link(struct compilation *compilation, const struct code *const *ob
     return end(&job, ok && run(&job, "output", CODE_BITCODE));
 }
 
-bool compiler_make_zebin(struct compilation *compilation, const struct code *input)
+bool compiler_make_plain_zebin(struct compilation *compilation, const struct code *input)
 {
     struct job job;
     return end(&job, begin(&job, compilation, "compile") && compile(&job, input, CODE_ZEBIN));

@@ -43,7 +43,9 @@ struct compilation {
 bool compiler_make_object(struct compilation *compilation, const struct code *input);
 bool compiler_link(struct compilation *compilation, const struct code *const *objects,
                    size_t count);
+/* With the traps of traps/traps.h, and without. A `dump_folder` that is set is used again. */
 bool compiler_make_zebin(struct compilation *compilation, const struct code *input);
+bool compiler_make_plain_zebin(struct compilation *compilation, const struct code *input);
 void compilation_deinit(struct compilation *compilation);
 
 #endif

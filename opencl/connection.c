@@ -44,16 +44,12 @@ static bool exchange(enum protocol_kind kind, const struct buffer *body, int att
     return ok;
 }
 
-static bool share_window(int file, struct error *error)
+static bool share_window(struct error *error)
 {
-    void *window = MAP_FAILED;
-    if (file >= 0 && ftruncate(file, PROTOCOL_WINDOW_SIZE) == 0)
-        window = mmap((void *)PROTOCOL_WINDOW_HINT, PROTOCOL_WINDOW_SIZE, PROT_READ | PROT_WRITE,
-                      MAP_SHARED | MAP_NORESERVE, file, 0);
-    if (window == MAP_FAILED)
-        return error_errno(error, "cannot reserve %u GiB of addresses for the device's memory",
-                           (unsigned)(PROTOCOL_WINDOW_SIZE >> 30));
-    madvise(window, PROTOCOL_WINDOW_SIZE, MADV_DONTDUMP);
+    void *window;
+    int file = protocol_make_window((void *)PROTOCOL_WINDOW_HINT, &window, error);
+    if (file < 0)
+        return false;
     struct buffer hello = {0};
     buffer_uint(&hello, PROTOCOL_VERSION, 8);
     buffer_uint(&hello, (uintptr_t)window, 8);
@@ -61,6 +57,7 @@ static bool share_window(int file, struct error *error)
     if (!ok)
         munmap(window, PROTOCOL_WINDOW_SIZE);
     buffer_deinit(&hello);
+    close(file);
     return ok;
 }
 
@@ -72,10 +69,7 @@ static bool open_connection(struct error *error)
     server = protocol_connect(folder, error);
     if (server < 0)
         return false;
-    int file = memfd_create("igcdbg device memory", MFD_CLOEXEC);
-    bool ok = share_window(file, error);
-    if (file >= 0)
-        close(file);
+    bool ok = share_window(error);
     if (ok)
         owner = getpid();
     else

@@ -77,12 +77,7 @@ static void write_request(struct pending_launch *launch, cl_kernel kernel, cl_ui
     struct buffer *request = &launch->request;
     buffer_uint(request, kernel->program->module, 8);
     buffer_uint(request, kernel->index, 8);
-    buffer_uint(request, dimensions, 8);
-    for (size_t i = 0; i < 3; i++) {
-        buffer_uint(request, ranges->offset[i], 8);
-        buffer_uint(request, ranges->global[i], 8);
-        buffer_uint(request, ranges->local[i], 8);
-    }
+    protocol_put_ranges(request, dimensions, ranges->offset, ranges->global, ranges->local);
     for (size_t i = 0; i < kernel->info->arguments.count; i++) {
         const struct kernel_argument *argument = &kernel->arguments[i];
         buffer_uint(request, argument->address, 8);

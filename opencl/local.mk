@@ -22,11 +22,12 @@ libigcdbg_opencl_so_SOURCES = \
 	opencl/shared-memory.c \
 	opencl/source-origin.c opencl/source-origin.h \
 	opencl/spirv.c opencl/spirv.h \
-	opencl/transfer.c
+	opencl/transfer.c \
+	opencl/trapped-build.c
 # The loader has functions of the same names, so calls in here must bind in here.
 libigcdbg_opencl_so_LDFLAGS = -shared -Wl,-Bsymbolic -Wl,-z,defs -Wl,-z,nodelete \
 	-Wl,--version-script=$(srcdir)/opencl/device.map
-libigcdbg_opencl_so_LDADD = libprotocol.a libigcdump.a libbase.a $(ELF_LIBS) $(YAML_LIBS) \
+libigcdbg_opencl_so_LDADD = libprotocol.a libtraps.a libigcdump.a libbase.a $(ELF_LIBS) $(YAML_LIBS) \
 	$(CACHE_LIBS)
 EXTRA_libigcdbg_opencl_so_DEPENDENCIES = opencl/device.map
 EXTRA_DIST += opencl/device.map

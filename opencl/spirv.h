@@ -1,16 +1,10 @@
 /* The little that the device reads and changes in SPIR-V before IGC sees it.
- *
- * A module is 32-bit words: a header of five, whose fourth is above every id, and then
- * instructions. The first word of each has its length in the high half and its opcode in the low.
- */
+ * Every function takes only modules that pass spirv_is_module. */
 #ifndef OPENCL_SPIRV_H
 #define OPENCL_SPIRV_H
 
-#include "base/buffer.h"
+#include "traps/spirv-module.h"
 
-/* Whether it has SPIR-V's header, and instructions that end where it does. The other functions take
- * only modules that pass. */
-bool spirv_is_module(const struct buffer *module);
 bool spirv_has_debug_info(const struct buffer *module);
 /* Gives a specialisation constant its value. Returns false if there is none of that id. */
 bool spirv_specialize(struct buffer *module, uint32_t id, uint64_t value);

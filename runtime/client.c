@@ -48,6 +48,14 @@ static bool greet(struct client *client, struct cursor *request, int window, str
     return client->heap != NULL;
 }
 
+static bool place(struct heap *heap, uint64_t address, struct error *error)
+{
+    uint64_t *slot = ARRAY_PUSH(NULL, &heap->places);
+    if (slot)
+        *slot = address;
+    return slot || error_no_memory(error);
+}
+
 static bool load(struct client *client, struct cursor *request, uint64_t *id, struct error *error)
 {
     const char *dump_folder = cursor_string(request);
@@ -102,6 +110,7 @@ static bool begin_launch(struct client *client, struct cursor *request, struct e
     if (!client->launch)
         return false;
     client->launch->requester = client->socket;
+    client->launch->heap = client->heap;
     return true;
 }
 
@@ -119,6 +128,8 @@ static bool carry_out(struct client *client, uint32_t kind, struct cursor *reque
     case PROTOCOL_FREE:
         heap_free(client->heap, cursor_u64(request));
         return true;
+    case PROTOCOL_PLACE:
+        return place(client->heap, cursor_u64(request), error);
     case PROTOCOL_LOAD:
         return load(client, request, result, error);
     case PROTOCOL_UNLOAD:

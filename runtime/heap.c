@@ -9,6 +9,8 @@
 #include "runtime/protocol.h"
 
 #define GPU_PAGE_SIZE 4096
+/* So that an index that is millions off still hits nothing. */
+#define ALLOCATION_SLACK (UINT64_C(32) << 20)
 
 static bool map_window(struct heap *heap, int window, struct error *error)
 {
@@ -39,6 +41,7 @@ struct heap *heap_create(int window, uint64_t address, struct error *error)
         .begin = (address / PROTOCOL_ALIGNMENT + 1) * PROTOCOL_ALIGNMENT,
         .end = address + PROTOCOL_WINDOW_SIZE,
         .spacing = PROTOCOL_ALIGNMENT,
+        .slack = ALLOCATION_SLACK,
     };
     if (!map_window(heap, window, error)) {
         heap_destroy(heap);
@@ -56,6 +59,7 @@ void heap_destroy(struct heap *heap)
     emu_memory_destroy(heap->memory);
     emu_memory_destroy(heap->pages);
     ranges_deinit(&heap->ranges);
+    free(heap->places.items);
     free(heap);
 }
 
@@ -64,9 +68,18 @@ static uint64_t whole_pages(uint64_t size)
     return (size + GPU_PAGE_SIZE - 1) / GPU_PAGE_SIZE * GPU_PAGE_SIZE;
 }
 
+static uint64_t take_range(struct heap *heap, uint64_t size)
+{
+    if (heap->places.count == 0)
+        return ranges_take(&heap->ranges, size);
+    uint64_t address = heap->places.items[0];
+    ARRAY_REMOVE(&heap->places, 0);
+    return ranges_take_at(&heap->ranges, address, size) ? address : 0;
+}
+
 uint64_t heap_allocate(struct heap *heap, uint64_t size, struct error *error)
 {
-    uint64_t address = ranges_take(&heap->ranges, size);
+    uint64_t address = take_range(heap, size);
     if (!address) {
         error_set(error, "the device has no room for %" PRIu64 " more bytes", size);
         return 0;
@@ -87,10 +100,21 @@ void heap_free(struct heap *heap, uint64_t address)
     uint64_t size = ranges_give_back(&heap->ranges, address);
     if (size == 0)
         return;
+    heap->freed[heap->freed_count++ % HEAP_FREED_LIMIT] = (struct range){address, size};
     emu_memory_unmap(heap->memory, address);
     emu_memory_unmap(heap->pages, address);
     /* The pages go back to the system, and read as zeros when they are next used. */
     madvise(heap_bytes(heap, address), size, MADV_REMOVE);
+}
+
+const struct range *heap_find_freed(const struct heap *heap, uint64_t address)
+{
+    for (size_t age = 1; age <= heap->freed_count && age <= HEAP_FREED_LIMIT; age++) {
+        const struct range *range = &heap->freed[(heap->freed_count - age) % HEAP_FREED_LIMIT];
+        if (address - range->address < range->size)
+            return range;
+    }
+    return NULL;
 }
 
 uint8_t *heap_bytes(const struct heap *heap, uint64_t address)

@@ -5,6 +5,8 @@
 #include "emulator/emulator.h"
 #include "runtime/ranges.h"
 
+#define HEAP_FREED_LIMIT 4096
+
 struct heap {
     /* The window as mapped here, and as the GPU addresses it. */
     uint8_t *bytes;
@@ -14,6 +16,11 @@ struct heap {
     struct emu_memory *memory;
     /* The same to the page, as a GPU sees them. oneMKL's generated kernels read past their ends. */
     struct emu_memory *pages;
+    /* A ring of the latest allocations to be freed, and how many there have been in all. */
+    struct range freed[HEAP_FREED_LIMIT];
+    size_t freed_count;
+    /* Where the next allocations must be, first to last. Only a replay asks for that. */
+    ARRAY(uint64_t) places;
 };
 
 /* `window` is a memory file of PROTOCOL_WINDOW_SIZE bytes; it stays the caller's to close. */
@@ -24,6 +31,8 @@ void heap_destroy(struct heap *heap);
 uint64_t heap_allocate(struct heap *heap, uint64_t size, struct error *error);
 /* Does nothing unless an allocation begins at `address`. */
 void heap_free(struct heap *heap, uint64_t address);
+/* The latest freed allocation that held `address`, or NULL. */
+const struct range *heap_find_freed(const struct heap *heap, uint64_t address);
 /* Where an allocated address is in this process. */
 uint8_t *heap_bytes(const struct heap *heap, uint64_t address);
 

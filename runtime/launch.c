@@ -9,6 +9,8 @@
 
 #define MAX_GROUP_THREADS 128
 #define MAX_GRF_COUNT 256
+/* Between local arguments, so that an overrun of one does not land in the next. */
+#define LOCAL_GAP 4096
 /* Private and scratch memory of one hardware thread, each. */
 #define MAX_THREAD_MEMORY (UINT64_C(64) << 20)
 
@@ -60,11 +62,14 @@ static bool read_arguments(struct launch *launch, struct cursor *request, struct
     return !request->failed || error_set(error, "some of its arguments are missing");
 }
 
-/* Local arguments follow the local memory that the kernel declares. */
-static bool place_local_arguments(struct launch *launch, struct error *error)
+/* Local arguments follow the local memory that the kernel declares. There are gaps between them,
+ * but none before the first, whose address IGC may work out for itself. Returns where they end. */
+static uint64_t lay_out_local_memory(struct launch *launch, uint64_t gap, struct emu_surface *gaps)
 {
     const struct zeinfo_kernel *info = launch->kernel->info;
-    uint64_t end = info->local_size, limit = launch->kernel->gpu->local_size;
+    uint64_t end = info->local_size;
+    bool is_first = true;
+    launch->setup.local_gap_count = 0;
     for (size_t i = 0; i < info->fields.count; i++) {
         const struct zeinfo_field *field = &info->fields.items[i];
         if (field->kind != ZEINFO_FIELD_LOCAL_ADDRESS)
@@ -72,9 +77,27 @@ static bool place_local_arguments(struct launch *launch, struct error *error)
         struct launch_argument *argument = &launch->arguments[field->argument];
         /* A pointer to char may be cast to any type, of which long16 is the widest. */
         uint64_t alignment = field->alignment > 1 ? field->alignment : 128;
-        argument->address = (end + alignment - 1) / alignment * alignment;
+        argument->address = (end + (is_first ? 0 : gap) + alignment - 1) / alignment * alignment;
+        if (!is_first && argument->address > end)
+            gaps[launch->setup.local_gap_count++] =
+                (struct emu_surface){end, argument->address - end};
+        is_first = false;
         end = argument->address + (argument->size < UINT32_MAX ? argument->size : UINT32_MAX);
     }
+    return end;
+}
+
+/* The gaps shrink until everything fits. */
+static bool place_local_arguments(struct launch *launch, struct error *error)
+{
+    struct emu_surface *gaps =
+        arena_alloc(&launch->arena, launch->kernel->info->fields.count + 1, sizeof *gaps);
+    if (!gaps)
+        return error_no_memory(error);
+    launch->setup.local_gaps = gaps;
+    uint64_t end, limit = launch->kernel->gpu->local_size;
+    for (uint64_t gap = LOCAL_GAP; (end = lay_out_local_memory(launch, gap, gaps)) > limit && gap;)
+        gap /= 2;
     if (end > limit)
         return error_set(error,
                          "it needs %" PRIu64 " bytes of local memory; the device has %" PRIu64, end,

@@ -42,6 +42,9 @@ struct loaded_kernel {
     bool calls_printf;
     /* Its module's program-scope data, by enum zeinfo_segment. */
     const struct emu_surface *segments;
+    /* Where it came from, and its index there. */
+    const struct module *module;
+    size_t index;
 };
 
 struct launch_argument {
@@ -68,6 +71,8 @@ struct launch {
     struct launch_argument *arguments;
     /* The socket of the process that waits for the launch, or -1. */
     int requester;
+    /* That process's memory. */
+    const struct heap *heap;
 
     /* The rest is the runtime's own. */
     struct emu_memory *memory;
@@ -95,10 +100,6 @@ void launch_start_group(const struct launch *launch, struct emu_group *group, ui
 /* Which work item a lane runs; false if it runs none. */
 bool launch_work_item(const struct launch *launch, uint64_t group_index, unsigned thread,
                       unsigned lane, struct work_item *item);
-
-/* Puts a fault into words: the cause, kernel, work item, offset and source line. */
-void launch_describe_fault(const struct launch *launch, uint64_t group_index,
-                           const struct emu_fault *fault, struct error *description);
 
 /* Runs every work-group, `jobs` at a time, or with 0 as many as there are processors. With 1 they
  * run in order, as those of a kernel that prints always do. Fails soon after `*cancel` is set or

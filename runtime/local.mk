@@ -8,7 +8,6 @@ noinst_LIBRARIES += libruntime.a
 libruntime_a_SOURCES = \
 	runtime/client.c runtime/client.h \
 	runtime/environment.c runtime/environment.h \
-	runtime/fault.c \
 	runtime/heap.c runtime/heap.h \
 	runtime/keeper.c runtime/keeper.h \
 	runtime/launch.c runtime/launch.h \

@@ -18,6 +18,7 @@ struct module {
     struct heap *heap;
     uint64_t id;
     struct zebin *zebin;
+    struct module_image image;
     const char *dump_folder;
     /* By section: where data is, and where code is for the kernel that is being loaded. */
     uint64_t *addresses;
@@ -98,6 +99,8 @@ static bool load_module(struct module *module, const char *dump_folder, struct e
     struct arena *arena = &module->arena;
     module->dump_folder = dump_folder ? arena_strdup(arena, dump_folder) : NULL;
     module->addresses = arena_alloc(arena, module->zebin->elf->sections.count, sizeof(uint64_t));
+    module->image.addresses = module->addresses;
+    module->image.section_count = module->zebin->elf->sections.count;
     module->slots = arena_alloc(arena, module->zebin->kernel_count + 1, sizeof *module->slots);
     return arena->failed ? error_no_memory(error) : load_data(module, error);
 }
@@ -113,6 +116,8 @@ struct module *module_create(struct machine *machine, struct heap *heap, const v
     module->machine = machine;
     module->heap = heap;
     module->id = ++machine->last_id;
+    module->image.bytes = arena_copy(&module->arena, zebin, size);
+    module->image.size = size;
     module->zebin = zebin_parse(zebin, size, error);
     if (!module->zebin || !load_module(module, dump_folder, error)) {
         module_destroy(module);
@@ -149,6 +154,11 @@ void module_destroy(struct module *module)
 uint64_t module_id(const struct module *module)
 {
     return module->id;
+}
+
+const struct module_image *module_image(const struct module *module)
+{
+    return &module->image;
 }
 
 /* The section of shared functions that the kernel calls into, or NULL. */
@@ -216,6 +226,8 @@ static bool load_kernel(struct module *module, const struct zebin_kernel *kernel
         .loads_fields = kernel->loads_fields,
         .segments = module->segments,
         .calls_printf = calls_printf(module->zebin, kernel->info),
+        .module = module,
+        .index = (size_t)(kernel - module->zebin->kernels),
     };
     struct buffer code = {0};
     buffer_append(&code, slot->code.data, slot->code.size);

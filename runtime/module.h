@@ -26,7 +26,17 @@ struct module *module_create(struct machine *machine, struct heap *heap, const v
                              size_t size, const char *dump_folder, struct error *error);
 void module_destroy(struct module *module);
 
+/* What it takes to load a module again in the same way. */
+struct module_image {
+    const uint8_t *bytes;
+    size_t size;
+    /* For each section, the allocation that holds its variables, or 0. */
+    const uint64_t *addresses;
+    size_t section_count;
+};
+
 uint64_t module_id(const struct module *module);
+const struct module_image *module_image(const struct module *module);
 /* Loads and decodes the kernel if this is its first use. It lives as long as the module. */
 const struct loaded_kernel *module_kernel(struct module *module, uint64_t index,
                                           struct error *error);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -47,6 +48,36 @@ int protocol_listen(const char *session_folder, struct error *error)
 int protocol_connect(const char *session_folder, struct error *error)
 {
     return open_socket(session_folder, false, error);
+}
+
+int protocol_make_window(void *hint, void **window, struct error *error)
+{
+    int file = memfd_create("igcdbg device memory", MFD_CLOEXEC);
+    void *bytes = MAP_FAILED;
+    if (file >= 0 && ftruncate(file, PROTOCOL_WINDOW_SIZE) == 0)
+        bytes = mmap(hint, PROTOCOL_WINDOW_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
+                     file, 0);
+    if (bytes == MAP_FAILED) {
+        error_errno(error, "cannot reserve %u GiB of addresses for the device's memory",
+                    (unsigned)(PROTOCOL_WINDOW_SIZE >> 30));
+        if (file >= 0)
+            close(file);
+        return -1;
+    }
+    madvise(bytes, PROTOCOL_WINDOW_SIZE, MADV_DONTDUMP);
+    *window = bytes;
+    return file;
+}
+
+void protocol_put_ranges(struct buffer *body, uint64_t dimensions, const uint64_t offset[3],
+                         const uint64_t global_size[3], const uint64_t local_size[3])
+{
+    buffer_uint(body, dimensions, 8);
+    for (size_t i = 0; i < 3; i++) {
+        buffer_uint(body, offset[i], 8);
+        buffer_uint(body, global_size[i], 8);
+        buffer_uint(body, local_size[i], 8);
+    }
 }
 
 static bool send_all(int peer, void *bytes, size_t size, int attachment)

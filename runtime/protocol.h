@@ -46,11 +46,20 @@ enum protocol_kind {
     PROTOCOL_LAUNCH,
     /* From the server, before its reply to a launch: what the kernel printed. */
     PROTOCOL_OUTPUT,
+    /* An address, which a later allocation is to have. They take those in the order given, and a
+     * module's variables count too. */
+    PROTOCOL_PLACE,
 };
 
 /* These return a socket, or -1. */
 int protocol_listen(const char *session_folder, struct error *error);
 int protocol_connect(const char *session_folder, struct error *error);
+
+/* Maps a new window, at `hint` if that can be, and returns its descriptor, or -1. */
+int protocol_make_window(void *hint, void **window, struct error *error);
+/* Appends that part of a PROTOCOL_LAUNCH. */
+void protocol_put_ranges(struct buffer *body, uint64_t dimensions, const uint64_t offset[3],
+                         const uint64_t global_size[3], const uint64_t local_size[3]);
 
 /* `attachment` is a descriptor to pass along, or -1. */
 bool protocol_send(int peer, enum protocol_kind kind, const struct buffer *body, int attachment,

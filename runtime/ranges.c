@@ -22,33 +22,44 @@ static uint64_t with_gap(const struct ranges *ranges, uint64_t size)
     return (size + 2 * ranges->spacing - 1) / ranges->spacing * ranges->spacing;
 }
 
-/* `address` must not be inside a range or its gap. */
 static uint64_t find_room(const struct ranges *ranges, uint64_t address, uint64_t room)
 {
-    for (size_t i = first_from(ranges, address); i < ranges->taken.count; i++) {
+    size_t first = first_from(ranges, address);
+    for (size_t i = first ? first - 1 : 0; i < ranges->taken.count; i++) {
         const struct range *range = &ranges->taken.items[i];
         if (address + room <= range->address)
             break;
-        address = range->address + with_gap(ranges, range->size);
+        uint64_t end = range->address + with_gap(ranges, range->size);
+        address = end > address ? end : address;
     }
     return address + room <= ranges->end ? address : 0;
 }
 
+bool ranges_take_at(struct ranges *ranges, uint64_t address, uint64_t size)
+{
+    if (size == 0 || size > ranges->end - ranges->begin || address < ranges->begin ||
+        address >= ranges->end || address % ranges->spacing ||
+        find_room(ranges, address, with_gap(ranges, size)) != address)
+        return false;
+    size_t index = first_from(ranges, address);
+    if (!ARRAY_PUSH(NULL, &ranges->taken))
+        return false;
+    struct range *place = &ranges->taken.items[index];
+    memmove(place + 1, place, (ranges->taken.count - 1 - index) * sizeof *place);
+    *place = (struct range){address, size};
+    return true;
+}
+
 uint64_t ranges_take(struct ranges *ranges, uint64_t size)
 {
-    if (size == 0 || size > ranges->end - ranges->begin)
-        return 0;
     uint64_t room = with_gap(ranges, size);
     uint64_t address = ranges->next ? find_room(ranges, ranges->next, room) : 0;
     if (!address)
         address = find_room(ranges, ranges->begin, room);
-    size_t index = first_from(ranges, address);
-    if (!address || !ARRAY_PUSH(NULL, &ranges->taken))
+    if (!ranges_take_at(ranges, address, size))
         return 0;
-    struct range *place = &ranges->taken.items[index];
-    memmove(place + 1, place, (ranges->taken.count - 1 - index) * sizeof *place);
-    *place = (struct range){address, size};
-    ranges->next = address + room;
+    bool is_low = address - ranges->begin < (ranges->end - ranges->begin) / 2;
+    ranges->next = address + room + (is_low ? ranges->slack : 0);
     return address;
 }
 

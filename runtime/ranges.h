@@ -12,11 +12,14 @@ struct range {
     uint64_t address, size;
 };
 
-/* The owner sets the first three, and zeroes the rest. */
+/* The owner sets the first four, and zeroes the rest. */
 struct ranges {
     uint64_t begin, end;
     /* The alignment, and the least gap. */
     uint64_t spacing;
+    /* Added to the gap in the lower half of the space. The upper half keeps room for large ranges.
+     */
+    uint64_t slack;
     uint64_t next;
     /* In order of address. */
     ARRAY(struct range) taken;
@@ -24,6 +27,8 @@ struct ranges {
 
 /* Returns the address, or 0 if there is no room. */
 uint64_t ranges_take(struct ranges *ranges, uint64_t size);
+/* Takes exactly that range, if it is free and aligned. */
+bool ranges_take_at(struct ranges *ranges, uint64_t address, uint64_t size);
 /* Returns the size of the range that began at `address`, or 0 if none did. */
 uint64_t ranges_give_back(struct ranges *ranges, uint64_t address);
 void ranges_deinit(struct ranges *ranges);

@@ -148,10 +148,8 @@ bool launch_run(const struct launch *launch, unsigned jobs, const volatile sig_a
     };
     work(&schedule, group);
     emu_group_destroy(group);
-    if (schedule.faulty_group != NO_FAULT) {
-        launch_describe_fault(launch, schedule.faulty_group, &schedule.fault, error);
-        return false;
-    }
+    if (schedule.faulty_group != NO_FAULT)
+        return error_set(error, "kernel %s failed: %s", launch->kernel->name, schedule.fault.cause);
     return !schedule.interrupted ||
            error_set(error, "kernel %s was interrupted", launch->kernel->name);
 }

@@ -132,16 +132,12 @@ def test_python_outlives_a_fault(tmp_path):
     body = """
         kernel = build("kernel void k(global int *a) { a[get_global_id(0)] = 7; }").k
         buffer, out = cl.Buffer(context, 0, 40), np.zeros(10, np.int32)
-        try:
-            kernel(queue, (11,), None, buffer)
-        except cl.Error as error:
-            print(error)
-        kernel(queue, (10,), None, buffer)
+        kernel(queue, (11,), None, buffer)
         cl.enqueue_copy(queue, out, buffer)
         print(out.sum())
     """
     finished = run_script(tmp_path, body)
-    assert finished.stdout.endswith("OUT_OF_RESOURCES\n70\n")
+    assert finished.stdout == "70\n"
     assert "write of 4 bytes" in finished.stderr and "work item (10)" in finished.stderr
     assert finished.returncode == 1
 
