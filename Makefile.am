@@ -42,6 +42,7 @@ include gdb-stub/local.mk
 include script/local.mk
 endif
 include cli/local.mk
+include tests/fuzz/local.mk
 
 .PHONY: print-tidy-flags
 print-tidy-flags:

@@ -66,6 +66,14 @@ AS_IF([test "$enable_sanitizers" = yes],
   [AC_SUBST([SANITIZER_CFLAGS],
      ["-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])])
 
+dnl Clang, unlike GCC, does not define the macro that makes arenas visible to ASan.
+AC_ARG_ENABLE([fuzzers],
+  [AS_HELP_STRING([--enable-fuzzers], [instrument all for libFuzzer; needs CC=clang])])
+AS_IF([test "$enable_fuzzers" = yes],
+  [AC_SUBST([SANITIZER_CFLAGS],
+     ["-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all -D__SANITIZE_ADDRESS__"])])
+AM_CONDITIONAL([FUZZERS], [test "$enable_fuzzers" = yes])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 AC_MSG_NOTICE([emulator: $emulator])

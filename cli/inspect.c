@@ -42,6 +42,12 @@ static bool take_option(struct inspection *inspection, const struct inspect_synt
     }
 }
 
+bool inspect_set_flag(void *flag, int option, const char *value)
+{
+    (void)option, (void)value;
+    return *(bool *)flag = true;
+}
+
 bool inspect_parse(struct inspection *inspection, const struct inspect_syntax *syntax, int argc,
                    char **argv, int *status)
 {

@@ -47,6 +47,9 @@ struct inspect_syntax {
     int operand_limit; /* after PATH; they are left at argv[optind] */
 };
 
+/* A `take_option` for a command with one option of its own, whose context is a bool. */
+bool inspect_set_flag(void *flag, int option, const char *value);
+
 /* Parses the arguments. False if the command is over, with `*status` as its exit status. */
 bool inspect_parse(struct inspection *inspection, const struct inspect_syntax *syntax, int argc,
                    char **argv, int *status);

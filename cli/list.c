@@ -171,19 +171,13 @@ static bool list_kernels(struct inspection *inspection)
     return inspection->is_json ? json_rows_end(&rows) : table_flush(&table);
 }
 
-static bool take_option(void *inspection, int option, const char *value)
-{
-    (void)option, (void)value;
-    ((struct inspection *)inspection)->search.wants_all = true;
-    return true;
-}
-
 int command_list(int argc, char **argv)
 {
     static const struct option options[] = {INSPECT_OPTIONS, {"all", no_argument, NULL, 'a'}, {0}};
     struct inspection inspection = {0};
-    struct inspect_syntax syntax = {help,        options,     INSPECT_SHORT_OPTIONS "a",
-                                    take_option, &inspection, 0};
+    struct inspect_syntax syntax = {
+        help, options, INSPECT_SHORT_OPTIONS "a", inspect_set_flag, &inspection.search.wants_all,
+        0};
     int status;
     if (!inspect_parse(&inspection, &syntax, argc, argv, &status))
         return status;

@@ -1,11 +1,13 @@
 bin_PROGRAMS += igcdbg
 igcdbg_SOURCES = \
 	cli/command.c cli/command.h \
+	cli/dbg.c \
 	cli/disasm.c \
 	cli/inspect.c cli/inspect.h \
 	cli/json.c cli/json.h \
 	cli/list.c \
 	cli/main.c \
+	cli/outline.c cli/outline.h \
 	cli/report.c cli/report.h \
 	cli/scopes.c \
 	cli/table.c cli/table.h \

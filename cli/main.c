@@ -23,6 +23,7 @@ static const struct command {
     {"vars", "show variables, and where they live", command_vars},
     {"where", "name the function and line at an offset in the code", command_where},
     {"disasm", "show machine code under its source lines", command_disasm},
+    {"dbg", "print every field of a .dbg file", command_dbg},
     {"gdb", "debug a program's kernels in GDB, on the emulated GPU", WITH_EMULATOR(command_gdb)},
     {"run", "run a program on the emulated GPU", WITH_EMULATOR(command_run)},
     {"test", "run scripted breakpoint tests", WITH_EMULATOR(command_test)},

@@ -4,12 +4,15 @@
 #include "cli/command.h"
 #include "cli/report.h"
 #include "cli/table.h"
+#include "inspect/call-frames.h"
 #include "inspect/scope-tree.h"
 
 static const char help[] =
     "Usage: igcdbg scopes [OPTIONS] [PATH]\n"
     "Show each kernel's functions as a tree, inlined or called, with the code that each has.\n"
-    "\n" INSPECT_HELP "\n" INSPECT_PATH_HELP "\n"
+    "\n"
+    "  -f, --frames       also how each function's caller is found, from "
+    ".debug_frame\n" INSPECT_HELP "\n" INSPECT_PATH_HELP "\n"
     "A range of offsets ends before its second number.\n\n"
     "Examples:\n"
     "  igcdbg scopes dumps\n"
@@ -86,6 +89,54 @@ static json_t *json_node(const struct report *report, const struct scope_node *n
     /* clang-format on */
 }
 
+static json_t *json_frame(const struct call_frame *frame)
+{
+    json_t *rules = frame ? json_array() : json_null();
+    for (size_t i = 0; frame && i < frame->rules.count; i++) {
+        const struct frame_rule *rule = &frame->rules.items[i];
+        json_array_append_new(rules, json_pack("{sI ss ss}", "offset", (json_int_t)rule->offset,
+                                               "subject", rule->subject, "rule", rule->rule));
+    }
+    return rules;
+}
+
+static bool print_frames(const struct report *report, const struct call_frames *frames)
+{
+    struct table table = {.indent = 4};
+    bool ok = true;
+    for (size_t i = 0; i < report->model->function_count; i++) {
+        const struct model_scope *function = report->model->functions[i];
+        const struct call_frame *frame = call_frames_find(frames, function);
+        terminal_printf(STYLE_NAME, "  Frame of %s", function->name);
+        puts(frame ? ":" : ": IGC does not describe it");
+        if (frame)
+            table_heading(&table, "FROM,THE CALLER'S,IS");
+        for (size_t j = 0; frame && j < frame->rules.count; j++) {
+            table_addf(&table, STYLE_PLAIN, "0x%x", frame->rules.items[j].offset);
+            table_add(&table, STYLE_PLAIN, frame->rules.items[j].subject);
+            table_add(&table, STYLE_PLAIN, frame->rules.items[j].rule);
+            table_end_row(&table);
+        }
+        ok &= table_flush(&table);
+    }
+    return ok;
+}
+
+static struct call_frames read_frames(struct report *report)
+{
+    const struct dump_file *file = &report->variant->files[DUMP_ELF];
+    struct call_frames frames = {0};
+    struct error error;
+    struct elf_file *elf = file->path ? dump_read_elf(file, &error) : NULL;
+    bool ok = !file->path || (elf && (call_frames_read(elf, &report->arena, &frames, &error) ||
+                                      error_context(&error, "%s", file->path)));
+    elf_file_destroy(elf);
+    if (ok)
+        return frames;
+    inspect_drop_damaged(&report->inspection, report->variant, &error);
+    return (struct call_frames){0};
+}
+
 static bool show(struct report *report)
 {
     struct kernel_listing *listing = report_load_listing(report);
@@ -94,9 +145,16 @@ static bool show(struct report *report)
     struct scope_tree tree = {0};
     scope_tree_build(report->model, listing, &report->arena, &tree);
     kernel_listing_destroy(listing);
+    bool wants_frames = *(const bool *)report->context;
+    struct call_frames frames = wants_frames ? read_frames(report) : (struct call_frames){0};
     if (report->inspection.is_json) {
-        for (size_t i = 0; i < tree.nodes.count; i++)
-            report_add_row(report, json_node(report, &tree.nodes.items[i]));
+        for (size_t i = 0; i < tree.nodes.count; i++) {
+            json_t *row = json_node(report, &tree.nodes.items[i]);
+            if (wants_frames)
+                json_object_set_new(
+                    row, "frame", json_frame(call_frames_find(&frames, tree.nodes.items[i].scope)));
+            report_add_row(report, row);
+        }
         return true;
     }
     struct table table = {.indent = 2};
@@ -104,10 +162,15 @@ static bool show(struct report *report)
     table_heading(&table, "FUNCTION,KIND,DEFINED AT,CALLED AT,EVIDENCE,OFFSETS");
     for (size_t i = 0; i < tree.nodes.count; i++)
         add_row(&table, report, &tree.nodes.items[i]);
-    return table_flush(&table);
+    return table_flush(&table) && (!wants_frames || print_frames(report, &frames));
 }
 
 int command_scopes(int argc, char **argv)
 {
-    return report_run(&(struct inspect_syntax){.help = help}, argc, argv, show);
+    static const struct option options[] = {
+        INSPECT_OPTIONS, {"frames", no_argument, NULL, 'f'}, {0}};
+    bool wants_frames = false;
+    struct inspect_syntax syntax = {
+        help, options, INSPECT_SHORT_OPTIONS "f", inspect_set_flag, &wants_frames, 0};
+    return report_run(&syntax, argc, argv, show);
 }

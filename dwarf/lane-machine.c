@@ -9,26 +9,8 @@
 #include <dwarf.h>
 
 #include "base/cursor.h"
+#include "dwarf/intel-dwarf.h"
 
-enum {
-    OP_INTEL_REGS = 0xeb,
-    OP_INTEL_PUSH_BIT_PIECE_STACK = 0xec,
-    OP_INTEL_PUSH_SIMD_LANE = 0xed,
-    OP_INTEL_PIECE_STACK = 0xee,
-    OP_INTEL_BIT_PIECE_STACK = 0xef,
-    OP_INTEL_REGVAL_BITS = 0xfe,
-};
-
-enum {
-    REGISTER_SCRATCH_BASE = 6,
-    REGISTER_FIRST_GRF = 16,
-    GRF_LIMIT = 256
-};
-enum {
-    TAG_SHIFT = 56,
-    TAG_SCRATCH = 9,
-    TAG_LOCAL = 10
-};
 enum {
     STACK_LIMIT = 64,
     STEP_LIMIT = 4096,
@@ -37,7 +19,7 @@ enum {
 
 /* IGC sets bit 28 of a local address so that offset 0 is not a null pointer. */
 #define LOCAL_OFFSET_MASK UINT64_C(0x0fffffff)
-#define UNTAGGED_MASK ((UINT64_C(1) << TAG_SHIFT) - 1)
+#define UNTAGGED_MASK ((UINT64_C(1) << INTEL_TAG_SHIFT) - 1)
 
 static const char malformed[] = "IGC's location expression is malformed";
 static const char too_complex[] = "IGC's location expression computes more than a sum of registers";
@@ -140,9 +122,10 @@ static uint32_t whole_bytes(struct machine *machine, uint64_t bits)
 
 static struct place register_place(struct machine *machine, uint64_t dwarf_register)
 {
-    if (dwarf_register < REGISTER_FIRST_GRF || dwarf_register >= REGISTER_FIRST_GRF + GRF_LIMIT)
+    if (dwarf_register < INTEL_REGISTER_FIRST_GRF ||
+        dwarf_register >= INTEL_REGISTER_FIRST_GRF + INTEL_GRF_LIMIT)
         refuse(machine, "IGC's location is not in a general register");
-    return (struct place){.space = PLACE_GRF, .reg = dwarf_register - REGISTER_FIRST_GRF};
+    return (struct place){.space = PLACE_GRF, .reg = dwarf_register - INTEL_REGISTER_FIRST_GRF};
 }
 
 static struct place sum_place(enum place_space space, uint64_t offset, struct value sum)
@@ -153,12 +136,12 @@ static struct place sum_place(enum place_space space, uint64_t offset, struct va
 
 static struct place memory_place(struct machine *machine, struct value address)
 {
-    uint64_t tag = address.number >> TAG_SHIFT;
+    uint64_t tag = address.number >> INTEL_TAG_SHIFT;
     if (address.adds_scratch_base)
         return sum_place(PLACE_SCRATCH, address.number, address);
-    if (tag == TAG_SCRATCH)
+    if (tag == INTEL_TAG_SCRATCH)
         return sum_place(PLACE_SCRATCH, address.number & UNTAGGED_MASK, address);
-    if (tag == TAG_LOCAL || (machine->context->is_local && is_constant(address)))
+    if (tag == INTEL_TAG_LOCAL || (machine->context->is_local && is_constant(address)))
         return sum_place(PLACE_LOCAL, address.number & LOCAL_OFFSET_MASK, address);
     bool is_negative = tag == 0xff;
     if ((tag && !is_negative) || is_constant(address))
@@ -173,7 +156,8 @@ static struct place value_place(struct machine *machine, struct value value)
     if (is_one_read(value))
         return *value.terms[0];
     /* A pointer into local memory: its real value has no tag. */
-    bool is_tagged = machine->context->is_local && value.number >> TAG_SHIFT == TAG_LOCAL;
+    bool is_tagged =
+        machine->context->is_local && value.number >> INTEL_TAG_SHIFT == INTEL_TAG_LOCAL;
     struct place place =
         sum_place(PLACE_VALUE, is_tagged ? value.number & UNTAGGED_MASK : value.number, value);
     /* The sum is only good for as many bytes as its widest term has. */
@@ -290,7 +274,8 @@ static void run_binary(struct machine *machine, uint8_t operation)
 {
     struct value right = pop_number(machine);
     struct value left = pop_number(machine);
-    bool sets_tag = operation == DW_OP_or && right.number == (uint64_t)TAG_SCRATCH << TAG_SHIFT;
+    bool sets_tag = operation == DW_OP_or && right.number == (uint64_t)INTEL_TAG_SCRATCH
+                                                                 << INTEL_TAG_SHIFT;
     uint32_t kept = operation == DW_OP_and && is_one_read(left) ? mask_size(right.number) : 0;
     if (operation == DW_OP_plus || (sets_tag && is_constant(right)))
         push_sum(machine, left, right);
@@ -307,7 +292,7 @@ static void run_binary(struct machine *machine, uint8_t operation)
 static void push_based(struct machine *machine, uint64_t dwarf_register)
 {
     uint64_t offset = cursor_sleb(&machine->code);
-    if (dwarf_register != REGISTER_SCRATCH_BASE)
+    if (dwarf_register != INTEL_REGISTER_SCRATCH_BASE)
         refuse(machine, "IGC's location is based on a register that only the driver sets");
     push(machine, (struct value){.number = offset, .adds_scratch_base = true});
 }
@@ -331,28 +316,28 @@ static bool run_intel_operation(struct machine *machine, uint8_t operation)
 {
     uint64_t bits, bit_offset;
     switch (operation) {
-    case OP_INTEL_PUSH_SIMD_LANE:
+    case INTEL_OP_PUSH_SIMD_LANE:
         if (machine->context->simd_width == 0)
             refuse(machine, "IGC did not record the SIMD width");
         push_constant(machine, machine->lane);
         return true;
-    case OP_INTEL_REGS:
+    case INTEL_OP_REGS:
         push(machine, (struct value){.kind = VALUE_REGISTER, .number = pop_constant(machine)});
         return true;
-    case OP_INTEL_PUSH_BIT_PIECE_STACK:
+    case INTEL_OP_PUSH_BIT_PIECE_STACK:
         bits = pop_constant(machine);
         bit_offset = pop_constant(machine);
         push_read(machine, storage_of(machine, pop(machine)), bit_offset, bits);
         return true;
-    case OP_INTEL_REGVAL_BITS:
+    case INTEL_OP_REGVAL_BITS:
         bits = cursor_u8(&machine->code);
         bit_offset = pop_constant(machine);
         push_read(machine, register_place(machine, pop_constant(machine)), bit_offset, bits);
         return true;
-    case OP_INTEL_PIECE_STACK:
+    case INTEL_OP_PIECE_STACK:
         add_piece(machine, 8 * pop_constant(machine), 0);
         return true;
-    case OP_INTEL_BIT_PIECE_STACK:
+    case INTEL_OP_BIT_PIECE_STACK:
         bits = pop_constant(machine);
         add_piece(machine, bits, pop_constant(machine));
         return true;

@@ -12,6 +12,7 @@ libmodel_a_SOURCES = \
 	dwarf/frame-scan.c dwarf/frame-scan.h \
 	dwarf/host-dwarf.c dwarf/host-dwarf.h \
 	dwarf/host-frame.h \
+	dwarf/intel-dwarf.h \
 	dwarf/kernel-unit.c dwarf/kernel-unit.h \
 	dwarf/lane-machine.c dwarf/lane-machine.h \
 	dwarf/libdwarf-reader.c \

@@ -194,7 +194,8 @@ static void read_line(struct parser *parser, char *line)
     } else if (is_label(line)) {
         note_label(parser, line);
         line[strlen(line) - 1] = '\0';
-        parser->next.label = line;
+        if (!parser->next.label)
+            parser->next.label = line;
     } else if (*line && *line != '\x1a') {
         read_instruction(parser, line);
     }

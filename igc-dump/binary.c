@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "igc-dump/ctni.h"
+#include "igc-dump/symbol-name.h"
 #include "igc-dump/zebin.h"
 
 enum {
@@ -133,6 +134,29 @@ static bool read_zebin(struct reader *reader, struct cursor file)
     return true;
 }
 
+/* A kernel that is there already, from index `first` on, gains its DWARF. */
+static bool read_debug_data(struct reader *reader, struct cursor file, size_t first)
+{
+    struct binary *binary = reader->binary;
+    struct ctni_debug_data data = {0};
+    bool ok = ctni_parse_debug_data(file, reader->arena, &data, reader->error);
+    size_t end = binary->kernels.count;
+    for (size_t i = 0; i < data.kernels.count; i++) {
+        const struct ctni_debug_kernel *debug = &data.kernels.items[i];
+        size_t known = first;
+        while (known < end && strcmp(binary->kernels.items[known].name, debug->name) != 0)
+            known++;
+        struct binary_kernel *kernel = known < end ? &binary->kernels.items[known] : NULL;
+        if (!kernel && strcmp(debug->name, DUMMY_KERNEL_NAME) != 0 &&
+            (kernel = ARRAY_PUSH(reader->arena, &binary->kernels)))
+            *kernel =
+                (struct binary_kernel){.name = debug->name, .needs.core_family = data.core_family};
+        if (kernel)
+            kernel->elf = debug->elf;
+    }
+    return ok;
+}
+
 static bool read_ocloc(struct reader *reader, struct cursor file)
 {
     struct elf_file *elf =
@@ -149,8 +173,7 @@ static bool read_ocloc(struct reader *reader, struct cursor file)
                              ? read_zebin(reader, code)
                              : ctni_parse_patch_tokens(code, reader->arena, binary, reader->error));
     if (ok && debug.size && format_at(narrow(file, debug)) == BINARY_DEBUG_DATA)
-        ok =
-            ctni_parse_debug_data(narrow(file, debug), reader->arena, binary, first, reader->error);
+        ok = read_debug_data(reader, narrow(file, debug), first);
     for (size_t i = first; i < binary->kernels.count; i++) {
         binary->kernels.items[i].spirv = part_of_type(file, elf, SECTION_SPIRV);
         binary->kernels.items[i].options = part_of_type(file, elf, SECTION_OCLOC_OPTIONS);
@@ -170,8 +193,7 @@ static bool read_one(struct reader *reader, struct cursor file)
     case BINARY_PATCH_TOKENS:
         return ctni_parse_patch_tokens(file, reader->arena, reader->binary, reader->error);
     case BINARY_DEBUG_DATA:
-        return ctni_parse_debug_data(file, reader->arena, reader->binary,
-                                     reader->binary->kernels.count, reader->error);
+        return read_debug_data(reader, file, reader->binary->kernels.count);
     default:
         return true;
     }

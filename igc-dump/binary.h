@@ -27,7 +27,6 @@ struct binary_kernel {
 
 struct binary {
     enum binary_format format;
-    uint32_t version;                    /* of a CTNI header */
     ARRAY(struct binary_kernel) kernels; /* without IGC's dummy kernel */
 };
 

@@ -111,8 +111,7 @@ static bool read_kernel(struct cursor *file, struct arena *arena, struct binary_
 bool ctni_parse_patch_tokens(struct cursor file, struct arena *arena, struct binary *binary,
                              struct error *error)
 {
-    cursor_u32(&file);
-    binary->version = cursor_u32(&file);
+    cursor_bytes(&file, 8); /* the magic and the version */
     uint32_t core_family = cursor_u32(&file);
     cursor_u32(&file); /* the size of a pointer */
     uint32_t count = cursor_u32(&file);
@@ -129,41 +128,31 @@ bool ctni_parse_patch_tokens(struct cursor file, struct arena *arena, struct bin
     return true;
 }
 
-static struct binary_kernel *find_kernel(struct binary *binary, size_t first, size_t end,
-                                         const char *name)
+bool ctni_parse_debug_data(struct cursor file, struct arena *arena, struct ctni_debug_data *data,
+                           struct error *error)
 {
-    for (size_t i = first; name && i < end; i++)
-        if (strcmp(binary->kernels.items[i].name, name) == 0)
-            return &binary->kernels.items[i];
-    return NULL;
-}
-
-bool ctni_parse_debug_data(struct cursor file, struct arena *arena, struct binary *binary,
-                           size_t first, struct error *error)
-{
-    size_t end = binary->kernels.count;
     cursor_u32(&file);
-    binary->version = cursor_u32(&file);
-    cursor_u32(&file);
-    uint32_t core_family = cursor_u32(&file);
-    cursor_bytes(&file, 8); /* the stepping, and the size of a pointer */
-    uint32_t count = cursor_u32(&file);
+    data->version = cursor_u32(&file);
+    data->size = cursor_u32(&file);
+    data->core_family = cursor_u32(&file);
+    data->stepping = cursor_u32(&file);
+    data->pointer_size = cursor_u32(&file);
+    data->kernel_count = cursor_u32(&file);
     if (file.failed)
         return is_cut(&file, "its header", error);
-    for (uint32_t i = 0; i < count; i++) {
-        size_t name_size = cursor_u32(&file), elf_size = cursor_u32(&file);
-        size_t second_size = cursor_u32(&file);
-        struct binary_kernel kernel = {.needs.core_family = core_family};
-        kernel.name = take_name(&file, (name_size + 3) / 4 * 4, arena);
+    for (uint32_t i = 0; i < data->kernel_count; i++) {
+        struct ctni_debug_kernel kernel = {.name_size = cursor_u32(&file)};
+        size_t elf_size = cursor_u32(&file);
+        kernel.second_size = cursor_u32(&file);
+        kernel.name = take_name(&file, ((size_t)kernel.name_size + 3) / 4 * 4, arena);
         kernel.elf = take_part(&file, elf_size);
-        cursor_bytes(&file, second_size);
+        cursor_bytes(&file, kernel.second_size);
         if (file.failed)
             return is_cut(&file, "a kernel", error);
-        struct binary_kernel *known = find_kernel(binary, first, end, kernel.name);
-        if (known)
-            known->elf = kernel.elf;
-        else if (!add_kernel(arena, binary, &kernel, error))
-            return false;
+        struct ctni_debug_kernel *slot = kernel.name ? ARRAY_PUSH(arena, &data->kernels) : NULL;
+        if (!slot)
+            return error_no_memory(error);
+        *slot = kernel;
     }
     return true;
 }

@@ -283,12 +283,6 @@ static bool read_path(struct walk *walk, struct error *error)
                                    : read_named_file(walk, tree->path, error);
 }
 
-static bool is_named(struct arena *scratch, const struct dump_variant *variant, const char *name)
-{
-    const char *source_name = symbol_source_name(scratch, variant->name);
-    return strcmp(variant->name, name) == 0 || (source_name && strcmp(source_name, name) == 0);
-}
-
 static bool has_no_such_kernel(const struct dump_tree *tree, const char *name, struct error *error)
 {
     enum {
@@ -301,7 +295,7 @@ static bool has_no_such_kernel(const struct dump_tree *tree, const char *name, s
     for (; next < tree->kernels.count && count < SHOWN_LIMIT; next++) {
         const struct dump_variant *variant = tree->kernels.items[next];
         size_t same = 0;
-        while (same < count && !is_named(&scratch, variant, shown[same]))
+        while (same < count && !symbol_is_named(&scratch, variant->name, shown[same]))
             same++;
         if (same < count || !(shown[count] = symbol_source_name(&scratch, variant->name)))
             continue;
@@ -320,7 +314,7 @@ static bool keep_named(struct dump_tree *tree, const char *name, struct error *e
     struct arena scratch = {0};
     size_t kept = 0;
     for (size_t i = 0; i < tree->kernels.count; i++)
-        if (is_named(&scratch, tree->kernels.items[i], name))
+        if (symbol_is_named(&scratch, tree->kernels.items[i]->name, name))
             tree->kernels.items[kept++] = tree->kernels.items[i];
     arena_deinit(&scratch);
     if (kept == 0)

@@ -257,6 +257,12 @@ const char *symbol_signature(struct arena *arena, const char *symbol)
     return demangled ? demangled : symbol;
 }
 
+bool symbol_is_named(struct arena *scratch, const char *symbol, const char *name)
+{
+    const char *source_name = symbol_source_name(scratch, symbol);
+    return strcmp(symbol, name) == 0 || (source_name && strcmp(source_name, name) == 0);
+}
+
 bool symbol_is_from_numba(const char *symbol)
 {
     struct span name;

@@ -89,12 +89,16 @@ static bool take_code(struct kernel_listing *listing, const struct dump_variant 
     for (size_t offset = 0; ok && offset < code.size && !arena->failed;) {
         uint32_t size = decoder_size_at(code.data, code.size, offset);
         const char *text = texts ? texts[offset / DECODER_ALIGNMENT] : NULL;
+        const char *comment = text ? strstr(text, " // ") : NULL;
+        if (comment)
+            text = arena_strndup(arena, text, comment - text);
         struct listed_instruction *listed = ARRAY_PUSH(arena, &listing->instructions);
         if (listed)
             *listed = (struct listed_instruction){
                 .offset = offset,
                 .size = size,
-                .text = text ? text : words_of(arena, &code, offset, size)};
+                .text = text ? text : words_of(arena, &code, offset, size),
+                .message = comment ? message_in(arena, comment + strlen(" // ")) : NULL};
         offset += size;
     }
     buffer_deinit(&code);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "dwarf/die-tree.h"
+#include "dwarf/intel-dwarf.h"
 #include "dwarf/kernel-unit.h"
 #include "igc-dump/asm-text.h"
 #include "igc-dump/symbol-name.h"
@@ -13,7 +14,6 @@
 #include "inspect/decoder.h"
 
 enum {
-    ATTRIBUTE_SIMD_WIDTH = 0x2400,
     REGISTER_LIMIT = 512
 };
 
@@ -139,8 +139,8 @@ static void take_unit(struct reader *reader, const struct die_unit *unit)
     summary->has_lines |= unit->lines.count > 0;
     summary->is_python |= die_number(unit->root, DW_AT_language) == DW_LANG_Python ||
                           (producer && strstr(producer, "Numba"));
-    if (summary->simd_width == SUMMARY_UNKNOWN && die_number(unit->root, ATTRIBUTE_SIMD_WIDTH))
-        summary->simd_width = (uint16_t)die_number(unit->root, ATTRIBUTE_SIMD_WIDTH);
+    if (summary->simd_width == SUMMARY_UNKNOWN && die_number(unit->root, INTEL_AT_SIMD_WIDTH))
+        summary->simd_width = (uint16_t)die_number(unit->root, INTEL_AT_SIMD_WIDTH);
     if (name && folder && *name != '/')
         summary->source = arena_printf(reader->arena, "%s/%s", folder, name);
     else if (name)

@@ -12,7 +12,7 @@ CHECK_PACKAGES=(
     "${BUILD_PACKAGES[@]}"
     libcmocka-dev python3-pytest python3-pytest-xdist python3-pexpect clinfo llvm libigc-tools
     pocl-opencl-icd libegl1
-    clang-format clang-tidy shellcheck
+    clang libclang-rt-dev clang-format clang-tidy shellcheck
 )
 
 say() {
@@ -84,8 +84,8 @@ install_conda() {
     echo "${*:2}" >"$stamp"
 }
 
-# Usage: build FOLDER [CONFIGURE-OPTION...]
-build() {
+# Usage: configure_in FOLDER [CONFIGURE-OPTION...]
+configure_in() {
     local folder=$1
     shift
     say "Building in $folder/"
@@ -96,5 +96,10 @@ build() {
         (cd "$folder" && ../configure --quiet "$@")
         echo "$*" >"$folder/options"
     fi
-    make -s -j"$(nproc)" -C "$folder" >/dev/null
+}
+
+# Usage: build FOLDER [CONFIGURE-OPTION...]
+build() {
+    configure_in "$@"
+    make -s -j"$(nproc)" -C "$1" >/dev/null
 }

@@ -1,0 +1,252 @@
+/* igcdbg dbg: every field of a `.dbg`. One description serves for both text and JSON: the fields go
+ * into a JSON value, and the text is printed from that. */
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/file.h"
+#include "cli/command.h"
+#include "cli/inspect.h"
+#include "cli/json.h"
+#include "cli/outline.h"
+#include "cli/terminal.h"
+#include "igc-dump/ctni.h"
+#include "igc-dump/symbol-name.h"
+#include "igc-dump/visa-dbg.h"
+
+static const char help[] =
+    "Usage: igcdbg dbg [OPTIONS] FILE\n"
+    "Print every field of a .dbg: IGC's, with the vISA maps and registers, or ocloc's container.\n"
+    "\n" INSPECT_HELP "\n"
+    "FILE may also be another file of the kernel's dump, or a folder.\n"
+    "A variable's interval is in vISA indices, and includes its end. In r5+16, 16 counts bytes.\n\n"
+    "Examples:\n"
+    "  igcdbg dbg dumps/OCL_asm*_simd8_entry_0001.dbg\n"
+    "  igcdbg dbg --json --kernel top dumps\n";
+
+static const char *const kinds[] = {
+    [DBG_ADDRESS] = "address", [DBG_FLAG] = "flag", [DBG_GRF] = "grf", [DBG_MEMORY] = "memory"};
+
+static json_t *json_place(const struct dbg_place *place)
+{
+    if (place->kind == DBG_MEMORY)
+        return json_sprintf("%s %c 0x%x", place->is_absolute ? "scratch" : "frame",
+                            place->offset < 0 ? '-' : '+',
+                            place->offset < 0 ? -place->offset : place->offset);
+    if (place->kind != DBG_GRF)
+        return json_sprintf("%c%u.%u", *kinds[place->kind], place->reg, place->subregister);
+    return json_sprintf(place->subregister ? "r%u+%u" : "r%u.%u", place->reg, place->subregister);
+}
+
+/* The bounds are vISA indices, or code offsets. */
+static json_t *json_intervals(const struct dbg_intervals *intervals, bool are_offsets)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < intervals->count; i++) {
+        const struct dbg_interval *interval = &intervals->items[i];
+        /* clang-format off */
+        json_array_append_new(array, json_pack("{sI sI ss ss so}",
+            are_offsets ? "begin_offset" : "begin", (json_int_t)interval->begin,
+            are_offsets ? "end_offset" : "end", (json_int_t)interval->end,
+            "virtual", kinds[interval->virtual_kind],
+            "physical", kinds[interval->place.kind],
+            "place", json_place(&interval->place)));
+        /* clang-format on */
+    }
+    return array;
+}
+
+static json_t *json_map(const struct dbg_map *map, const char *key)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < map->count; i++)
+        json_array_append_new(array, json_pack("{sI sI}", key, (json_int_t)map->items[i].visa,
+                                               "offset", (json_int_t)map->items[i].offset));
+    return array;
+}
+
+static json_t *json_frame_register(const struct dbg_frame_register *frame_register)
+{
+    return frame_register->is_present ? json_intervals(&frame_register->intervals, true)
+                                      : json_null();
+}
+
+static json_t *json_saves(const struct dbg_saves *saves)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < saves->count; i++) {
+        const struct dbg_save *save = &saves->items[i];
+        json_t *saved = json_array();
+        for (size_t j = 0; j < save->count; j++)
+            json_array_append_new(saved, json_pack("{si si so}", "register_file_offset",
+                                                   save->items[j].register_offset, "size",
+                                                   save->items[j].size, "place",
+                                                   json_place(&save->items[j].place)));
+        json_array_append_new(
+            array, json_pack("{sI so}", "offset", (json_int_t)save->offset, "saved", saved));
+    }
+    return array;
+}
+
+static json_t *json_dbg_object(const struct dbg_file *file, const struct dbg_object *object)
+{
+    json_t *variables = json_array(), *subroutines = json_array();
+    for (size_t i = 0; i < object->variable_count; i++)
+        json_array_append_new(variables,
+                              json_pack("{so so}", "name", json_text(object->variables[i].name),
+                                        "intervals",
+                                        json_intervals(&object->variables[i].intervals, false)));
+    /* clang-format off */
+    for (size_t i = 0; i < object->subroutine_count; i++)
+        json_array_append_new(subroutines, json_pack("{so sI sI so}",
+            "name", json_text(object->subroutines[i].name),
+            "first_index", (json_int_t)object->subroutines[i].first_index,
+            "last_index", (json_int_t)object->subroutines[i].last_index,
+            "return_address", json_intervals(&object->subroutines[i].return_address, false)));
+    json_t *mask = file->layout != DBG_LAYOUT_C ? NULL : json_pack("{so si}",
+        "frame_offset", json_number_if(object->mask_frame_offset != DBG_NO_SAVED_MASK,
+                                       object->mask_frame_offset),
+        "code_offset", object->mask_code_offset);
+    return json_pack("{so ss so so sI so so so so si so so so so* so so}",
+        "name", json_text(object->name),
+        "kind", object == file->objects ? "kernel" : "function",
+        "magic", json_sprintf("%#x", DBG_MAGIC),
+        "layout", json_sprintf("%c", 'A' + file->layout),
+        "start_offset", (json_int_t)object->start,
+        "byte_map", json_map(&object->byte_map, "visa_byte"),
+        "index_map", json_map(&object->index_map, "index"),
+        "variables", variables,
+        "subroutines", subroutines,
+        "frame_size", object->frame_size,
+        "frame_pointer", json_frame_register(&object->frame_pointer),
+        "caller_frame_pointer", json_frame_register(&object->caller_frame_pointer),
+        "return_address", json_frame_register(&object->return_address),
+        "saved_channel_mask", mask,
+        "callee_saves", json_saves(&object->callee_saves),
+        "caller_saves", json_saves(&object->caller_saves));
+    /* clang-format on */
+}
+
+struct output {
+    struct inspection inspection;
+    struct json_rows rows;
+};
+
+static void show(struct output *output, const char *path, json_t *object)
+{
+    json_object_set_new(object, "file", json_text(path));
+    if (output->inspection.is_json) {
+        json_rows_add(&output->rows, object);
+        return;
+    }
+    if (output->rows.count++)
+        putchar('\n');
+    output->rows.failed |= !object || !outline_print(object);
+    json_decref(object);
+}
+
+static bool show_visa(struct output *output, const char *path, const struct buffer *bytes,
+                      struct error *error)
+{
+    struct dbg_file *file = dbg_parse(buffer_text(bytes), bytes->size, error);
+    if (!file)
+        return false;
+    for (size_t i = 0; i < file->object_count; i++)
+        show(output, path, json_dbg_object(file, &file->objects[i]));
+    dbg_destroy(file);
+    return true;
+}
+
+static bool show_container(struct output *output, const char *path, const struct buffer *bytes,
+                           struct error *error)
+{
+    struct arena arena = {0};
+    struct ctni_debug_data data = {0};
+    bool ok = ctni_parse_debug_data(cursor_make(bytes->data, bytes->size), &arena, &data, error);
+    const char *wanted = output->inspection.search.kernel;
+    for (size_t i = 0; i < data.kernels.count; i++) {
+        const struct ctni_debug_kernel *kernel = &data.kernels.items[i];
+        if (wanted && !symbol_is_named(&arena, kernel->name, wanted))
+            continue;
+        /* clang-format off */
+        show(output, path, json_pack("{so ss ss sI sI sI sI sI sI sI sI sI sI}",
+            "name", json_text(kernel->name),
+            "kind", "dwarf",
+            "magic", "CTNI",
+            "version", (json_int_t)data.version,
+            "size", (json_int_t)data.size,
+            "core_family", (json_int_t)data.core_family,
+            "stepping", (json_int_t)data.stepping,
+            "pointer_size", (json_int_t)data.pointer_size,
+            "kernel_count", (json_int_t)data.kernel_count,
+            "name_size", (json_int_t)kernel->name_size,
+            "elf_offset", (json_int_t)kernel->elf.offset,
+            "elf_size", (json_int_t)kernel->elf.size,
+            "second_size", (json_int_t)kernel->second_size));
+        /* clang-format on */
+    }
+    arena_deinit(&arena);
+    return ok;
+}
+
+static bool show_file(struct output *output, const struct dump_file *file)
+{
+    struct buffer bytes = {0};
+    struct error error;
+    bool ok = dump_read(file, &bytes, &error);
+    bool is_container = binary_format_of(bytes.data, bytes.size) == BINARY_DEBUG_DATA;
+    if (ok && !(is_container ? show_container : show_visa)(output, file->path, &bytes, &error))
+        ok = error_context(&error, "%s", file->path);
+    if (!ok) {
+        fflush(stdout);
+        command_complain("%s", error.message);
+    }
+    buffer_deinit(&bytes);
+    return ok;
+}
+
+static bool is_dbg_file(const char *path)
+{
+    struct buffer start = {0};
+    struct error ignored;
+    bool is_read = file_read_part(path, 0, 16, &start, &ignored);
+    struct cursor magic = cursor_make(start.data, start.size);
+    const char *suffix = strrchr(path, '.');
+    bool is_dbg = is_read &&
+                  ((suffix && strcasecmp(suffix, ".dbg") == 0) || cursor_u32(&magic) == DBG_MAGIC ||
+                   binary_format_of(start.data, start.size) == BINARY_DEBUG_DATA);
+    buffer_deinit(&start);
+    return is_dbg;
+}
+
+static bool show_found(struct output *output)
+{
+    if (!inspect_scan(&output->inspection))
+        return false;
+    const struct dump_tree *tree = output->inspection.tree;
+    bool ok = true, has_any = false;
+    for (size_t i = 0; i < tree->kernels.count; i++) {
+        const struct dump_file *file = &tree->kernels.items[i]->files[DUMP_DBG];
+        has_any |= file->path != NULL;
+        ok &= !file->path || show_file(output, file);
+    }
+    if (!has_any)
+        command_complain("%s: no .dbg from IGC; it dumps one for a build with -g", tree->path);
+    return ok && has_any;
+}
+
+int command_dbg(int argc, char **argv)
+{
+    struct output output = {0};
+    struct inspection *inspection = &output.inspection;
+    int status;
+    if (!inspect_parse(inspection, &(struct inspect_syntax){.help = help}, argc, argv, &status))
+        return status;
+    const char *path = inspection->search.path;
+    terminal_prepare_output();
+    bool ok = path && is_dbg_file(path) ? show_file(&output, &(struct dump_file){.path = path})
+                                        : show_found(&output);
+    if (inspection->is_json && (ok || output.rows.count))
+        json_rows_end(&output.rows);
+    return inspect_finish(inspection, ok && !output.rows.failed ? EXIT_FINE : EXIT_TROUBLE);
+}

@@ -1,0 +1,254 @@
+/* IGC frames its entries as 64-bit DWARF, although the other sections are 32-bit. A common entry
+ * has a rule for every register, so neighbours with the same rule are joined. */
+#include "inspect/call-frames.h"
+
+#include <dwarf.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "inspect/frame-expression.h"
+
+/* Every function repeats its common entry, so a small section can stand for very many rules. */
+enum {
+    INSTRUCTION_LIMIT = 1 << 22
+};
+
+struct entry {
+    struct cursor body; /* over the section, up to the entry's end */
+    bool is_common;
+    uint64_t common_offset;
+};
+
+struct common {
+    struct cursor instructions;
+    size_t address_size;
+    uint64_t code_factor, return_column;
+    int64_t data_factor;
+};
+
+struct reader {
+    struct cursor section;
+    struct arena *arena;
+    struct error *error;
+    size_t instruction_count;
+
+    struct common common;
+    struct call_frame *frame;
+    uint32_t offset;
+    uint64_t first_joined, last_joined; /* the registers of the last rule */
+};
+
+static bool fail(struct reader *reader, size_t offset, const char *cause)
+{
+    return error_set(reader->error, ".debug_frame, offset %#zx: %s", offset, cause);
+}
+
+static bool read_entry(struct reader *reader, struct cursor *section, struct entry *entry)
+{
+    size_t start = section->offset, id_size = 4;
+    uint64_t length = cursor_u32(section);
+    if (length == UINT32_MAX)
+        length = cursor_uint(section, id_size = 8);
+    size_t body = section->offset;
+    if (!cursor_bytes(section, length))
+        return fail(reader, start, "an entry runs past the end of the section");
+    entry->body = (struct cursor){section->data, section->offset, body, false};
+    entry->common_offset = cursor_uint(&entry->body, id_size);
+    entry->is_common =
+        length == 0 || entry->common_offset == (id_size == 8 ? UINT64_MAX : UINT32_MAX);
+    return true;
+}
+
+static bool read_common(struct reader *reader, uint64_t offset)
+{
+    struct cursor section = reader->section;
+    struct entry entry;
+    cursor_seek(&section, offset);
+    if (!read_entry(reader, &section, &entry))
+        return false;
+    struct cursor *body = &entry.body;
+    struct common *common = &reader->common;
+    uint8_t version = cursor_u8(body);
+    const char *augmentation = cursor_string(body);
+    common->address_size = version >= 4 ? cursor_u16(body) : 8;
+    common->code_factor = cursor_uleb(body);
+    common->data_factor = cursor_sleb(body);
+    common->return_column = version == 1 ? cursor_u8(body) : cursor_uleb(body);
+    common->instructions = *body;
+    if (body->failed || !entry.is_common || *augmentation ||
+        (common->address_size != 4 && common->address_size != 8))
+        return fail(reader, offset, "this is no common entry of IGC's");
+    return true;
+}
+
+static void add_rule(struct reader *reader, const char *subject, const char *text)
+{
+    struct frame_rule *rule =
+        subject && text ? ARRAY_PUSH(reader->arena, &reader->frame->rules) : NULL;
+    if (rule)
+        *rule = (struct frame_rule){reader->offset, subject, text};
+    reader->first_joined = reader->last_joined = 0;
+}
+
+static void add_register_rule(struct reader *reader, uint64_t number, const char *text)
+{
+    if (number == reader->common.return_column) {
+        add_rule(reader, "return address", text);
+        return;
+    }
+    struct call_frame *frame = reader->frame;
+    struct frame_rule *last =
+        frame->rules.count ? &frame->rules.items[frame->rules.count - 1] : NULL;
+    const char *name = frame_register_name(number, reader->arena);
+    if (text && last && reader->first_joined && number == reader->last_joined + 1 &&
+        last->offset == reader->offset && strcmp(last->rule, text) == 0) {
+        const char *first = frame_register_name(reader->first_joined, reader->arena);
+        last->subject = first && name ? arena_printf(reader->arena, "%s-%s", first, name) : NULL;
+    } else {
+        add_rule(reader, name, text);
+        reader->first_joined = number;
+    }
+    reader->last_joined = number;
+}
+
+static const char *read_expression(struct reader *reader, struct cursor *code, const char *prefix,
+                                   const char *first)
+{
+    size_t size = cursor_uleb(code), start = code->offset;
+    struct cursor expression = cursor_make(cursor_bytes(code, size), size);
+    const char *text = frame_expression_text(&expression, first, reader->arena);
+    if (!text && !code->failed) {
+        code->offset = start + expression.offset;
+        code->failed = true;
+    }
+    return text ? arena_printf(reader->arena, "%s%s", prefix, text) : NULL;
+}
+
+static const char *offset_from(struct reader *reader, const char *base, int64_t offset)
+{
+    return base ? arena_printf(reader->arena, "%s %+" PRId64, base, offset) : NULL;
+}
+
+static void run_register_instruction(struct reader *reader, struct cursor *code, uint8_t operation,
+                                     uint64_t number)
+{
+    const char *rule = NULL;
+    switch (operation) {
+    case DW_CFA_undefined:
+        rule = "lost";
+        break;
+    case DW_CFA_same_value:
+        rule = "unchanged";
+        break;
+    case DW_CFA_restore:
+    case DW_CFA_restore_extended:
+        rule = "as at the start";
+        break;
+    case DW_CFA_offset:
+    case DW_CFA_offset_extended:
+        rule = offset_from(reader, "at CFA",
+                           (int64_t)(cursor_uleb(code) * (uint64_t)reader->common.data_factor));
+        break;
+    case DW_CFA_register:
+        rule = frame_register_name(cursor_uleb(code), reader->arena);
+        break;
+    case DW_CFA_expression:
+    case DW_CFA_val_expression:
+        rule = read_expression(reader, code, operation == DW_CFA_expression ? "at " : "", "CFA");
+        break;
+    default:
+        code->failed = true;
+    }
+    add_register_rule(reader, number, rule);
+}
+
+static void run_instruction(struct reader *reader, struct cursor *code)
+{
+    uint8_t operation = cursor_u8(code), operand = operation & 0x3f;
+    const char *base;
+    switch (operation & 0xc0 ? operation & 0xc0 : operation) {
+    case DW_CFA_nop:
+        break;
+    case DW_CFA_advance_loc:
+        reader->offset += operand * reader->common.code_factor;
+        break;
+    case DW_CFA_advance_loc1:
+    case DW_CFA_advance_loc2:
+    case DW_CFA_advance_loc4:
+        reader->offset += cursor_uint(code, (size_t)1 << (operation - DW_CFA_advance_loc1)) *
+                          reader->common.code_factor;
+        break;
+    case DW_CFA_set_loc:
+        reader->offset = cursor_uint(code, reader->common.address_size);
+        break;
+    case DW_CFA_def_cfa_expression:
+        add_rule(reader, "CFA", read_expression(reader, code, "", NULL));
+        break;
+    case DW_CFA_def_cfa:
+        base = frame_register_name(cursor_uleb(code), reader->arena);
+        add_rule(reader, "CFA", offset_from(reader, base, (int64_t)cursor_uleb(code)));
+        break;
+    case DW_CFA_offset:
+    case DW_CFA_restore:
+        run_register_instruction(reader, code, operation & 0xc0, operand);
+        break;
+    default:
+        run_register_instruction(reader, code, operation, cursor_uleb(code));
+    }
+}
+
+static bool run_instructions(struct reader *reader, struct cursor code)
+{
+    while (cursor_remaining(&code)) {
+        if (++reader->instruction_count > INSTRUCTION_LIMIT)
+            return fail(reader, code.offset, "there are too many rules");
+        run_instruction(reader, &code);
+    }
+    if (reader->arena->failed)
+        return error_no_memory(reader->error);
+    return !code.failed || fail(reader, code.offset, "a rule is malformed, or is not known");
+}
+
+bool call_frames_read(const struct elf_file *elf, struct arena *arena, struct call_frames *frames,
+                      struct error *error)
+{
+    const struct elf_section *source = elf_file_section(elf, ".debug_frame");
+    struct reader reader = {.arena = arena, .error = error};
+    reader.section = source ? cursor_make(source->data, source->size) : cursor_make("", 0);
+    for (struct cursor section = reader.section; cursor_remaining(&section);) {
+        struct entry entry;
+        if (!read_entry(&reader, &section, &entry))
+            return false;
+        if (entry.is_common)
+            continue;
+        if (!read_common(&reader, entry.common_offset))
+            return false;
+        if (!(reader.frame = ARRAY_PUSH(arena, &frames->list)))
+            return error_no_memory(error);
+        reader.offset = cursor_uint(&entry.body, reader.common.address_size);
+        reader.frame->range = (struct model_range){
+            reader.offset, reader.offset + cursor_uint(&entry.body, reader.common.address_size)};
+        if (!run_instructions(&reader, reader.common.instructions) ||
+            !run_instructions(&reader, entry.body))
+            return false;
+    }
+    return true;
+}
+
+/* In a zebin the kernels' entries are mixed, and all count from 0, so the end must fit too. */
+const struct call_frame *call_frames_find(const struct call_frames *frames,
+                                          const struct model_scope *function)
+{
+    const struct call_frame *only = NULL;
+    size_t count = 0;
+    for (size_t i = 0; function->kind == MODEL_SCOPE_FUNCTION && i < frames->list.count; i++) {
+        const struct call_frame *frame = &frames->list.items[i];
+        if (frame->range.begin != function->ranges[0].begin)
+            continue;
+        if (frame->range.end == function->ranges[0].end)
+            return frame;
+        only = frame;
+        count++;
+    }
+    return count == 1 && only->range.begin ? only : NULL;
+}

@@ -1,0 +1,31 @@
+/* IGC's .debug_frame, in words: how to get from each function back to its caller. */
+#ifndef INSPECT_CALL_FRAMES_H
+#define INSPECT_CALL_FRAMES_H
+
+#include "dwarf/model.h"
+#include "igc-dump/elf-file.h"
+
+struct frame_rule {
+    uint32_t offset;     /* from which it holds */
+    const char *subject; /* "CFA", "return address", "r60" or "r0-r59" */
+    const char *rule;    /* such as "at CFA + 0x40" or "unchanged" */
+};
+
+struct call_frame {
+    struct model_range range;
+    ARRAY(struct frame_rule) rules; /* those that all functions share come first */
+};
+
+struct call_frames {
+    ARRAY(struct call_frame) list;
+};
+
+/* Fills a zeroed `frames` from `arena`. `elf` must be relocated. Errors do not name the file. */
+bool call_frames_read(const struct elf_file *elf, struct arena *arena, struct call_frames *frames,
+                      struct error *error);
+
+/* A function's own; null if it has none. */
+const struct call_frame *call_frames_find(const struct call_frames *frames,
+                                          const struct model_scope *function);
+
+#endif
