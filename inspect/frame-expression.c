@@ -74,7 +74,9 @@ static void push_binary(struct printer *printer, const char *sign)
 {
     struct operand right = pop(printer), left = pop(printer);
     bool is_sum = *sign == '+';
-    if (is_sum && right.kind == OPERAND_CONSTANT && right.number == 0) {
+    /* A mask of 32 bits only cuts a read from memory to the size of a pointer into scratch. */
+    if (right.kind == OPERAND_CONSTANT &&
+        ((is_sum && right.number == 0) || (*sign == '&' && right.number == UINT32_MAX))) {
         push(printer, left);
         return;
     }
@@ -145,6 +147,9 @@ static void run_operation(struct printer *printer, uint8_t operation)
         break;
     case DW_OP_minus:
         push_binary(printer, "-");
+        break;
+    case DW_OP_and:
+        push_binary(printer, "&");
         break;
     case DW_OP_mul:
         push_binary(printer, "×");
