@@ -58,19 +58,16 @@ static enum outcome run_forward(struct emu_thread *thread, const struct instruct
     return run_join(thread, instruction);
 }
 
-static uint32_t lanes_covered(const struct emu_thread *thread,
-                              const struct instruction *instruction)
+static uint32_t lanes_covered(const struct channels *channels)
 {
-    const struct channels *channels = &instruction->syntax.channels;
-    uint32_t lanes =
-        channels->count == 1 ? UINT32_MAX : low_bits(channels->count) << channels->first;
-    return thread->registers.active & lanes;
+    return channels->count == 1 ? UINT32_MAX : low_bits(channels->count) << channels->first;
 }
 
 static uint32_t lanes_failing(const struct emu_thread *thread,
                               const struct instruction *instruction)
 {
-    return lanes_covered(thread, instruction) & ~lanes_taking(thread, instruction);
+    return thread->registers.active & lanes_covered(&instruction->syntax.channels) &
+           ~lanes_taking(thread, instruction);
 }
 
 static enum outcome run_forward_on_false(struct emu_thread *thread,
@@ -88,7 +85,8 @@ static enum outcome run_if(struct emu_thread *thread, const struct instruction *
 
 static enum outcome run_else(struct emu_thread *thread, const struct instruction *instruction)
 {
-    suspend(thread, lanes_covered(thread, instruction), instruction->branch.uip);
+    suspend(thread, thread->registers.active & lanes_covered(&instruction->syntax.channels),
+            instruction->branch.uip);
     emu_resume_lanes(thread);
     return run_join(thread, instruction);
 }
@@ -184,7 +182,12 @@ static enum outcome run_call(struct emu_thread *thread, const struct instruction
 /* The thread leaves a function with the last of the lanes that called it. */
 static enum outcome run_return(struct emu_thread *thread, const struct instruction *instruction)
 {
-    uint32_t lanes = lanes_taking(thread, instruction);
+    const struct channels *channels = &instruction->syntax.channels;
+    uint32_t lanes = lanes_taking(thread, instruction),
+             inside = thread->lanes_inside[thread->depth];
+    /* IGC may call a function that is narrower than the kernel. The other lanes go along. */
+    if (!(inside & ~lanes & lanes_covered(channels)))
+        lanes = inside;
     if (!lanes)
         return OUTCOME_NEXT;
     if (thread->depth == 0)
