@@ -1,10 +1,13 @@
 """Times the kernels of speed.cl on the one OpenCL device there is. speed.py runs this.
 
-Usage: speed_kernels.py REPEATS SCALE NAME...
-Prints a JSON object with each kernel's shortest time in seconds. A wrong result is an error.
+Usage: speed_kernels.py REPEATS NAME[:SCALE]...
+Prints a JSON object with each kernel's shortest time, and the memory that the parent process has
+for itself. Under igcdbg that is the emulator's, without the buffers. A wrong result is an error.
 """
 
 import json
+import os
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -81,19 +84,25 @@ def launch(queue: Any, kernel: Any, problem: Problem, inputs: list[Any], output:
     return seconds
 
 
-def main(repeats: str, scale: str, *names: str) -> None:
+def parent_kib() -> int:
+    status = Path(f"/proc/{os.getppid()}/status").read_text()
+    return int(re.findall(r"RssAnon:\s*(\d+)", status)[0])
+
+
+def main(repeats: str, *problems: str) -> None:
     context = cl.create_some_context(interactive=False)
     queue = cl.CommandQueue(context)
     source = Path(__file__).with_name("speed.cl").read_text()
     program = cl.Program(context, source).build(cache_dir=False)
-    times = {}
-    for name in names:
-        problem, kernel = PROBLEMS[name](int(scale)), cl.Kernel(program, name)
+    results = {}
+    for asked in problems:
+        name, _, scale = asked.partition(":")
+        problem, kernel = PROBLEMS[name](int(scale or 1)), cl.Kernel(program, name)
         inputs = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=a) for a in problem.inputs]
         output = cl.Buffer(context, cl.mem_flags.READ_WRITE, problem.expected.nbytes)
         runs = [launch(queue, kernel, problem, inputs, output) for _ in range(int(repeats))]
-        times[name] = min(runs)
-    print(json.dumps(times))
+        results[asked] = {"seconds": min(runs), "kib": parent_kib()}
+    print(json.dumps(results))
 
 
 if __name__ == "__main__":

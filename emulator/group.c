@@ -92,6 +92,8 @@ static void start_thread(struct emu_thread *thread, const struct emu_setup *setu
         memset(registers->grf + program->written[i].offset, 0, program->written[i].size);
     /* sr0.2 and sr0.3 are the dispatch mask and the vector mask. */
     registers->active = registers->state[2] = registers->state[3] = lanes;
+    /* Code that polls n0.0 for the barrier goes on to sync.bar, which does the waiting. */
+    registers->notification[0] = 1;
     thread->next = emu_program_at(setup->program, setup->entry);
     thread->done = thread->signalled = thread->blocked = false;
     thread->waiting = 0;

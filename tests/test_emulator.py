@@ -1,30 +1,38 @@
 """Real machine code from IGC, run in the emulator, against NumPy."""
 
 import json
-from functools import cache
 
 import pytest
 from emulator_kernels import CASES
-from tools import OPENCL_PYTHON, ROOT, igcdbg
+from tools import DEVICES, OPENCL_PYTHON, ROOT, igcdbg
 
 KERNELS = ROOT / "tests" / "emulator_kernels.py"
 # What each device is documented to lack.
 ABSENT = {
+    "skl": set(),
+    "tgllp": {"cl_khr_fp64"},
+    "dg2": {"cl_khr_fp64"},
     "pvc": {"sub_group_size_8"},
+    "bmg": {"sub_group_size_8"},
 }
 
 
-@cache
-def results(device, options):
-    finished = igcdbg("run", "--device", device, "--", OPENCL_PYTHON, KERNELS, options, timeout=600)
+def check(device, options, names):
+    command = OPENCL_PYTHON, KERNELS, options, *names
+    finished = igcdbg("run", "--device", device, "--", *command, timeout=600)
     assert finished.returncode == 0, finished.stderr
-    return json.loads(finished.stdout)
-
-
-@pytest.mark.parametrize("name", CASES)
-@pytest.mark.parametrize("options", ["", "-cl-opt-disable"], ids=["optimised", "unoptimised"])
-@pytest.mark.parametrize("device", ABSENT)
-def test_kernel_agrees_with_numpy(device, options, name):
     absent = ABSENT[device] | ({"sub_group_size_32"} if options else set())
-    expected = "unsupported" if CASES[name].extension in absent else "ok"
-    assert results(device, options)[name] == expected
+    expected = {name: "unsupported" if CASES[name].extension in absent else "ok" for name in names}
+    assert json.loads(finished.stdout) == expected
+
+
+@pytest.mark.parametrize("options", ["", "-cl-opt-disable"], ids=["optimised", "unoptimised"])
+@pytest.mark.parametrize("device", DEVICES, indirect=True)
+def test_kernels_agree_with_numpy(device, options):
+    check(device, options, CASES)
+
+
+@pytest.mark.parametrize("device", ["dg2-igc2", "pvc-igc2"], indirect=True)
+def test_igc_2_polls_barriers_and_binds_buffers_in_its_own_way(device):
+    check(device, "-cl-opt-disable", ["barriers", "recursion"])
+    check(device, "", ["vectors", "global_atomics"])

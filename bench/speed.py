@@ -1,0 +1,66 @@
+#!/usr/bin/env python3
+"""Times six kernels on the emulator, on Oclgrind and on PoCL, and checks how the emulator scales.
+
+It needs Debian's oclgrind and pocl-opencl-icd. The exit status is 1 if a target is missed.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+KERNELS = ("streaming", "matrix", "divergent", "atomics", "transcendental", "stencil")
+POCL = ["env", "OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd"]
+MEAN_TARGET, EACH_TARGET = 20, 5
+# For ten times the work items.
+TIME_LIMIT, MEMORY_LIMIT = 11, 1.1
+
+
+def measure(prefix: list[str], repeats: int, *problems: str) -> dict[str, dict[str, float]]:
+    command = [*prefix, "/usr/bin/python3", str(HERE / "speed_kernels.py"), str(repeats), *problems]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def compare(emulator: list[str], repeats: int) -> bool:
+    runs = [(emulator, repeats), (["oclgrind"], 1), (POCL, repeats)]
+    results = [measure(prefix, count, *KERNELS) for prefix, count in runs]
+    print("| Kernel | igcdbg, ms | Oclgrind, ms | PoCL, ms | Oclgrind / igcdbg | igcdbg / PoCL |")
+    print("|---|--:|--:|--:|--:|--:|")
+    gains, losses = [], []
+    for name in KERNELS:
+        ours, oclgrind, pocl = (1000 * result[name]["seconds"] for result in results)
+        gains.append(oclgrind / ours)
+        losses.append(ours / pocl)
+        print(f"| {name} | {ours:.1f} | {oclgrind:,.0f} | {pocl:.1f}", end="")
+        print(f" | {gains[-1]:,.0f} | {losses[-1]:.1f} |")
+    gain, loss = statistics.geometric_mean(gains), statistics.geometric_mean(losses)
+    print(f"| geometric mean | | | | {gain:,.0f} | {loss:.1f} |\n", flush=True)
+    return gain >= MEAN_TARGET and min(gains) >= EACH_TARGET
+
+
+def scale(emulator: list[str], repeats: int, name: str) -> bool:
+    small, large = measure(emulator, repeats, f"{name}:4", f"{name}:40").values()
+    ratio = large["seconds"] / small["seconds"]
+    print(f"{name}, ten times the work items: {ratio:.1f} times as long;", end=" ")
+    print(f"the emulator's own memory goes from {small['kib']:,} to {large['kib']:,} KiB")
+    return ratio <= TIME_LIMIT and large["kib"] <= MEMORY_LIMIT * small["kib"]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="pvc")
+    parser.add_argument("--repeats", type=int, default=9, help="the shortest time counts")
+    parser.add_argument("--igcdbg", type=os.path.abspath, default=HERE.parent / "build" / "igcdbg")
+    options = parser.parse_args()
+    emulator = [str(options.igcdbg), "run", "--device", options.device, "--"]
+    met = [compare(emulator, options.repeats)]
+    met += [scale(emulator, options.repeats, name) for name in ("streaming", "atomics")]
+    return int(not all(met))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
