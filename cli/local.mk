@@ -3,6 +3,7 @@ igcdbg_SOURCES = \
 	cli/command.c cli/command.h \
 	cli/dbg.c \
 	cli/disasm.c \
+	cli/doctor.c \
 	cli/inspect.c cli/inspect.h \
 	cli/json.c cli/json.h \
 	cli/list.c \
@@ -30,3 +31,13 @@ igcdbg_LDADD += libscript.a libgdbstub.a libcapture.a libchecks.a libtraps.a lib
 endif
 
 igcdbg_LDADD += $(MODEL_LIBS) $(JANSSON_LIBS)
+
+dist_man_MANS = docs/igcdbg.1
+
+# bash-completion loads the file that has the command's name.
+completiondir = $(datadir)/bash-completion/completions
+completion_DATA = completion/igcdbg
+EXTRA_DIST += cli/igcdbg.bash
+CLEANFILES += completion/igcdbg
+completion/igcdbg: cli/igcdbg.bash
+	$(AM_V_GEN)$(MKDIR_P) completion && cat $< >$@

@@ -24,6 +24,7 @@ static const struct command {
     {"where", "name the function and line at an offset in the code", command_where},
     {"disasm", "show machine code under its source lines", command_disasm},
     {"dbg", "print every field of a .dbg file", command_dbg},
+    {"doctor", "say what debug information is missing, and how to get it", command_doctor},
     {"gdb", "debug a program's kernels in GDB, on the emulated GPU", WITH_EMULATOR(command_gdb)},
     {"run", "run a program on the emulated GPU", WITH_EMULATOR(command_run)},
     {"test", "run scripted breakpoint tests", WITH_EMULATOR(command_test)},

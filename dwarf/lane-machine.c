@@ -183,7 +183,10 @@ static void push_read(struct machine *machine, struct place place, uint64_t bit_
 {
     place.offset = (int64_t)((uint64_t)place.offset + whole_bytes(machine, bit_offset));
     place.size = whole_bytes(machine, bits);
-    if (place.size == 0 || place.size > 8 || place.space == PLACE_CONSTANT)
+    /* The size of an array's 256 bits and more overflows its byte. */
+    if (place.size == 0 || place.size > 8)
+        refuse(machine, "IGC's location is for a value too wide to be read from a register");
+    if (place.space == PLACE_CONSTANT)
         refuse(machine, malformed);
     push(machine, (struct value){.terms = {add_node(machine, place)}});
 }
@@ -449,6 +452,22 @@ static void run_operation(struct machine *machine, uint8_t operation)
     }
 }
 
+/* Unoptimised, IGC 1 keeps a variable's address in a register. For a vector it then reads one
+ * address for each element, from the registers that happen to follow: only the first is true. */
+static void drop_false_addresses(struct machine *machine)
+{
+    for (size_t i = 0; i < machine->depth; i++) {
+        struct value value = machine->stack[i];
+        if (value.kind != VALUE_NUMBER || !is_one_read(value) ||
+            value.terms[0]->space != PLACE_GRF || value.terms[0]->size != 8)
+            return;
+    }
+    if (machine->depth > 1 && !machine->is_value && machine->result->piece_count == 0) {
+        machine->depth = 1;
+        machine->result->node_count = machine->stack[0].terms[0] - machine->result->nodes + 1;
+    }
+}
+
 const char *lane_machine_run(const struct location_context *context, const uint8_t *expression,
                              size_t size, uint32_t lane, struct lane_result *result)
 {
@@ -460,6 +479,8 @@ const char *lane_machine_run(const struct location_context *context, const uint8
         if (machine.code.failed || steps == STEP_LIMIT)
             return malformed;
     }
+    if (!machine.fault)
+        drop_false_addresses(&machine);
     if (result->piece_count && (machine.depth || machine.is_value))
         refuse(&machine, malformed);
     if (result->piece_count == 0 && machine.depth == 0)

@@ -176,6 +176,9 @@ static void run_operation(struct printer *printer, uint8_t operation)
         bits = cursor_u8(code);
         push_bits(printer, bits, pop(printer).number, true);
         break;
+    case DW_OP_drop:
+        pop(printer);
+        break;
     case DW_OP_stack_value:
     case DW_OP_nop:
         break;

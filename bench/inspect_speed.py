@@ -1,0 +1,83 @@
+#!/usr/bin/python3
+"""Times `list` and `vars` on many kernels, beside llvm-dwarfdump on their ELF files alone.
+
+The kernels are the dumps under SAMPLES, linked again and again under new hashes into one folder, as
+one process would leave them. Times are CPU seconds, the least of several runs, with warm caches.
+"""
+
+import argparse
+import itertools
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+HASH = re.compile(r"OCL_asm[0-9a-f]{16}")
+
+
+def multiply(samples: Path, folder: Path, count: int) -> list[str]:
+    """Makes `count` kernels in `folder`, with the sources above it. Returns their ELF files."""
+    folder.mkdir()
+    for source in samples.rglob("*.py"):
+        shutil.copyfile(source, folder.parent / source.name)
+    dumps = sorted({listing.parent for listing in samples.rglob("OCL_asm*.asm")})
+    for number, dump in zip(range(count), itertools.cycle(dumps)):
+        for file in dump.glob("OCL_asm*"):
+            (folder / HASH.sub(f"OCL_asm{number:016x}", file.name)).hardlink_to(file)
+    return sorted(file.name for file in folder.glob("*.elf"))
+
+
+def measure(command: list[str], folder: Path, runs: int) -> tuple[float, float]:
+    """CPU seconds, and peak megabytes. GNU time forks from a small process, as Python cannot."""
+    results = []
+    for _ in range(runs):
+        report = folder.parent / "time"
+        subprocess.run(
+            ["/usr/bin/time", "-f", "%U %S %M", "-o", str(report), *command],
+            cwd=folder,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            check=True,
+        )
+        user, system, kilobytes = map(float, report.read_text().split())
+        results.append((user + system, kilobytes / 1000))
+    return min(results)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("samples", nargs="?", type=Path, default=ROOT / "../shared/dumps/numba")
+    parser.add_argument("--kernels", type=int, default=1000)
+    parser.add_argument("--runs", type=int, default=3)
+    options = parser.parse_args()
+    igcdbg = str(Path(os.environ.get("IGCDBG_TEST_BUILD", ROOT / "build")).resolve() / "igcdbg")
+
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        samples = shutil.copytree(options.samples, scratch / "samples")
+        small, large = scratch / "small", scratch / "large"
+        elves = multiply(samples, small, options.kernels)
+        multiply(samples, large, 10 * options.kernels)
+        dwarfdump = ["llvm-dwarfdump", "--debug-info", "--debug-line", *elves]
+        base, _ = measure(dwarfdump, small, options.runs)
+        print(f"llvm-dwarfdump, {options.kernels} kernels: {base:.2f} s", flush=True)
+        is_met = True
+        for command, limit in (("list", 1), ("vars", 10)):
+            seconds, _ = measure([igcdbg, command, "."], small, options.runs)
+            tenfold, megabytes = measure([igcdbg, command, "."], large, 1)
+            print(
+                f"{command}: {seconds:.2f} s, {seconds / base:.2f} of that (target {limit}); "
+                f"ten times the kernels: {tenfold / seconds:.1f} times as long (target 12), "
+                f"{megabytes:.0f} MB (target 100)",
+                flush=True,
+            )
+            is_met &= seconds <= limit * base and tenfold <= 12 * seconds and megabytes < 100
+    return 0 if is_met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

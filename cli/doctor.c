@@ -1,0 +1,113 @@
+/* igcdbg doctor: what debug information is missing, why, and what brings it back. */
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "cli/report.h"
+#include "cli/terminal.h"
+#include "inspect/diagnosis.h"
+
+static const char help[] =
+    "Usage: igcdbg doctor [OPTIONS] [PATH]\n"
+    "Say what debug information is missing, at which stage it was lost (Numba, SPIR-V, IGC, or in\n"
+    "the files afterwards), and which setting brings it back.\n"
+    "\n" INSPECT_HELP "\n" INSPECT_PATH_HELP "\n"
+    "Examples:\n"
+    "  IGC_ShaderDumpEnable=1 python sum.py && igcdbg doctor\n"
+    "  igcdbg doctor --source ~/project dumps\n";
+
+enum {
+    LABEL_WIDTH = 12,
+    LINE_WIDTH = 100
+};
+
+static void print_field(struct arena *arena, const char *label, enum style style, const char *text)
+{
+    terminal_printf(STYLE_HEADING, "  %-*s", LABEL_WIDTH - 2, label);
+    size_t column = LABEL_WIDTH;
+    char *rest = arena_strdup(arena, text);
+    for (const char *word; (word = strsep(&rest, " "));) {
+        size_t width = terminal_width(word);
+        if (column > LABEL_WIDTH && column + 1 + width > LINE_WIDTH) {
+            putchar('\n');
+            terminal_pad(column = LABEL_WIDTH);
+        } else if (column > LABEL_WIDTH) {
+            putchar(' ');
+            column++;
+        }
+        terminal_print(style, word);
+        column += width;
+    }
+    putchar('\n');
+}
+
+static void print_finding(struct arena *arena, const struct finding *finding)
+{
+    struct buffer names = {0};
+    for (size_t i = 0; i < finding->variables.count; i++)
+        buffer_printf(&names, "%s%s", i ? ", " : "", finding->variables.items[i]);
+    putchar('\n');
+    if (names.size)
+        print_field(arena, "Variables", STYLE_NAME, buffer_text(&names));
+    print_field(arena, "Problem", STYLE_PLAIN, finding->problem);
+    print_field(arena, "Lost in", STYLE_WARNING, stage_name(finding->stage));
+    print_field(arena, "Cure", STYLE_SOURCE, finding->cure);
+    buffer_deinit(&names);
+}
+
+static json_t *json_finding(const struct finding *finding)
+{
+    json_t *variables = json_array();
+    for (size_t i = 0; i < finding->variables.count; i++)
+        json_array_append_new(variables, json_text(finding->variables.items[i]));
+    /* clang-format off */
+    return json_pack("{ss ss so so so so so}",
+        "kind", finding->kind,
+        "stage", stage_name(finding->stage),
+        "problem", json_text(finding->problem),
+        "cure", json_text(finding->cure),
+        "function", json_text(finding->function),
+        "line", json_number_if(finding->line, finding->line),
+        "variables", variables);
+    /* clang-format on */
+}
+
+static void show_diagnosis(struct report *report, const struct diagnosis *diagnosis)
+{
+    bool is_json = report->inspection.is_json;
+    if (!is_json) {
+        report_print_heading(report);
+        if (diagnosis->variable_count)
+            printf("  Variables with a place: %zu of %zu.\n", diagnosis->located_count,
+                   diagnosis->variable_count);
+        if (diagnosis->findings.count == 0)
+            puts("  Nothing is missing.");
+    }
+    for (size_t i = 0; i < diagnosis->findings.count; i++) {
+        if (is_json)
+            report_add_row(report, json_finding(&diagnosis->findings.items[i]));
+        else
+            print_finding(&report->arena, &diagnosis->findings.items[i]);
+    }
+}
+
+static bool show(struct report *report)
+{
+    struct summary summary;
+    struct kernel_listing *listing = report_load_listing(report);
+    bool ok = listing &&
+              inspect_read_summary(&report->inspection, report->variant, &report->arena, &summary);
+    if (ok) {
+        struct diagnosis diagnosis = {0};
+        diagnose(&(struct patient){report->variant, &summary, report->model, listing},
+                 &report->arena, &diagnosis);
+        show_diagnosis(report, &diagnosis);
+    }
+    kernel_listing_destroy(listing);
+    return ok;
+}
+
+int command_doctor(int argc, char **argv)
+{
+    return report_run(&(struct inspect_syntax){.help = help}, argc, argv, show);
+}

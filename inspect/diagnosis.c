@@ -1,0 +1,304 @@
+#include "inspect/diagnosis.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "igc-dump/dump-name.h"
+#include "inspect/input-variables.h"
+#include "inspect/scope-tree.h"
+
+struct doctor {
+    struct patient patient;
+    struct arena *arena;
+    struct diagnosis *diagnosis;
+    struct input_variables inputs;
+    struct finding spare; /* stands in when memory has run out */
+};
+
+const char *stage_name(enum stage stage)
+{
+    static const char *const names[] = {[STAGE_NUMBA] = "Numba",
+                                        [STAGE_SPIRV] = "SPIR-V",
+                                        [STAGE_IGC] = "IGC",
+                                        [STAGE_FILES] = "files"};
+    return names[stage];
+}
+
+static struct finding *add(struct doctor *doctor, const char *kind, enum stage stage,
+                           const char *problem, const char *cure)
+{
+    struct finding *finding =
+        problem && cure ? ARRAY_PUSH(doctor->arena, &doctor->diagnosis->findings) : NULL;
+    if (!finding)
+        return &doctor->spare;
+    *finding = (struct finding){.kind = kind, .stage = stage, .problem = problem, .cure = cure};
+    return finding;
+}
+
+static enum stage front_end(const struct doctor *doctor)
+{
+    return doctor->patient.summary->is_python ? STAGE_NUMBA : STAGE_SPIRV;
+}
+
+static bool is_dppy(const struct doctor *doctor)
+{
+    return text_starts_with(doctor->patient.variant->name, "dppy");
+}
+
+static bool has_option(const char *options, const char *option)
+{
+    for (const char *at = options; at && (at = strstr(at, option)); at++)
+        if ((at == options || at[-1] == ' ') && strchr(" ", at[strlen(option)]))
+            return true;
+    return false;
+}
+
+/* Debug records need one of these sets of extended instructions. */
+static bool spirv_lacks_debug_info(const struct dump_variant *variant)
+{
+    static const char *const sets[] = {"OpenCL.DebugInfo", "SPIRV.debug", "Shader.DebugInfo"};
+    struct buffer spirv = {0};
+    struct error ignored;
+    bool lacks = dump_read(&variant->files[DUMP_SPIRV], &spirv, &ignored) && spirv.size;
+    for (size_t i = 0; lacks && i < COUNT_OF(sets); i++)
+        lacks = !memmem(spirv.data, spirv.size, sets[i], strlen(sets[i]));
+    buffer_deinit(&spirv);
+    return lacks;
+}
+
+static const char *debug_cure(const struct doctor *doctor)
+{
+    return doctor->patient.summary->is_python
+               ? "Put debug=True in the decorator of the kernel, and of each function it calls."
+               : "Build with -g, and with -cl-opt-disable to keep every variable.";
+}
+
+/* False if the kernel was built with no debug information, so that the rest is beside the point. */
+static bool check_build(struct doctor *doctor)
+{
+    const struct dump_variant *variant = doctor->patient.variant;
+    const struct summary *summary = doctor->patient.summary;
+    bool has_g = has_option(summary->options, "-g"),
+         has_any = summary->has_dwarf || summary->has_dbg;
+    if (summary->has_lines && (has_any || has_g || !summary->options))
+        return true;
+    if (spirv_lacks_debug_info(variant) && (summary->is_python || has_g))
+        add(doctor, "no-debug-info", front_end(doctor),
+            "The SPIR-V has no debug information, so there are no lines, scopes or variables.",
+            summary->is_python ? debug_cure(doctor)
+                               : "Pass -g also to the compiler that makes the SPIR-V.");
+    else if (summary->options && !has_g && !has_any && summary->is_python)
+        add(doctor, "no-debug-info", STAGE_IGC,
+            "IGC ran without -g, so it wrote no scopes or variables.",
+            "Put debug=True in the kernel's decorator: NUMBA_DEBUGINFO=1 does not reach IGC. If "
+            "NUMBA_DPEX_BUILD_KERNEL_OPTIONS is set, it must have '-g -cl-opt-disable'.");
+    else if (!has_g && !has_any && (summary->options || variant->files[DUMP_ASM].path))
+        add(doctor, "no-debug-info", summary->is_python ? STAGE_NUMBA : STAGE_IGC,
+            "It was built without -g, so there are no scopes or variables.", debug_cure(doctor));
+    else
+        return true;
+    return false;
+}
+
+static void check_files(struct doctor *doctor)
+{
+    static const struct {
+        enum dump_kind kind;
+        bool is_for_python;
+        const char *loss;
+    } needed[] = {
+        {DUMP_ELF, false, "IGC's own scopes, types and locations"},
+        {DUMP_DBG, false, "the extent of each function, and the registers of vISA variables"},
+        {DUMP_ASM, false, "IGC's listing"},
+        {DUMP_VISAASM, false, "the link from the IR to registers"},
+        {DUMP_VISA_LL, false, "the link from the IR to the code"},
+        {DUMP_CODEGEN_LL, false, "the scopes and variables that IGC's DWARF leaves out"},
+        {DUMP_SPIRV, true, "the names of functions built without debug information"},
+    };
+    const struct dump_variant *variant = doctor->patient.variant;
+    const struct summary *summary = doctor->patient.summary;
+    struct buffer text = {0};
+    for (size_t i = 0; i < COUNT_OF(needed); i++)
+        if (!variant->files[needed[i].kind].path &&
+            (summary->is_python || !needed[i].is_for_python))
+            buffer_printf(&text, "%s%s (%s)", text.size ? ", " : "",
+                          dump_kind_suffix(needed[i].kind), needed[i].loss);
+    if (text.size)
+        add(doctor, "files-missing", STAGE_FILES,
+            arena_printf(doctor->arena, "The dump lacks %s.", buffer_text(&text)),
+            "Compile with IGC_ShaderDumpEnable=1, and keep the whole folder.");
+    buffer_deinit(&text);
+    if (variant->files[DUMP_DAT].size && !variant->files[DUMP_ELF].path &&
+        !variant->files[DUMP_ASM].path && has_option(summary->options, "-g"))
+        add(doctor, "binary-without-dwarf", STAGE_IGC,
+            "It was built with -g, but the binary has no DWARF for it. IGC 1 leaves that out of a "
+            "zebin with several kernels.",
+            "Use the dump's .elf, or compile the kernel alone or with IGC 2.");
+}
+
+static bool has_note(const struct model *model, enum model_note_kind kind,
+                     const struct model_file *file, const char *function)
+{
+    for (const struct model_note *note = model->notes; note; note = note->next)
+        if (note->kind == kind &&
+            (function ? note->function && strcmp(note->function, function) == 0
+                      : !note->file || note->file == file))
+            return true;
+    return false;
+}
+
+static void check_sources(struct doctor *doctor)
+{
+    const struct model *model = doctor->patient.model;
+    for (size_t i = 0; i < model->file_count; i++) {
+        const struct source_text *source = &doctor->patient.listing->sources[i];
+        const struct model_file *file = model->files[i];
+        if (!source->found_at && !has_note(model, MODEL_NOTE_SOURCE_MISSING, file, NULL))
+            add(doctor, "source-missing", STAGE_FILES,
+                arena_printf(doctor->arena, "%s was not found%s.", file->path,
+                             source->has_quotations ? "; the .asm quotes the lines with code" : ""),
+                "Name its folder with --source DIR, or put it beside the dump.");
+        else if (source->changed_line && !has_note(model, MODEL_NOTE_SOURCE_STALE, file, NULL))
+            add(doctor, "source-changed", STAGE_FILES,
+                arena_printf(doctor->arena, "%s has changed since it was compiled, at line %u.",
+                             source->found_at, source->changed_line),
+                "Compile again, or name the old version's folder with --source DIR.")
+                ->line = source->changed_line;
+    }
+}
+
+static void check_notes(struct doctor *doctor)
+{
+    static const struct {
+        const char *kind;
+        enum stage stage;
+    } kinds[] = {
+        [MODEL_NOTE_SOURCE_MISSING] = {"source-missing", STAGE_FILES},
+        [MODEL_NOTE_SOURCE_STALE] = {"source-changed", STAGE_FILES},
+        [MODEL_NOTE_CALL_UNTRACED] = {"call-untraced", STAGE_NUMBA},
+        [MODEL_NOTE_CALLEE_NO_DEBUG] = {"callee-without-debug-info", STAGE_NUMBA},
+        [MODEL_NOTE_NOT_REBUILT] = {"not-rebuilt", STAGE_FILES},
+    };
+    for (const struct model_note *note = doctor->patient.model->notes; note; note = note->next) {
+        bool is_listed = (size_t)note->kind < COUNT_OF(kinds);
+        enum stage stage = is_listed ? kinds[note->kind].stage : STAGE_IGC;
+        struct finding *finding = add(doctor, is_listed ? kinds[note->kind].kind : "other",
+                                      stage == STAGE_NUMBA ? front_end(doctor) : stage, note->text,
+                                      note->cure ? note->cure : "None is known.");
+        finding->function = note->function;
+        finding->line = note->line;
+    }
+}
+
+/* The kernel's wrapper, and IGC's own routines, never have any. */
+static void check_callees(struct doctor *doctor)
+{
+    const struct model *model = doctor->patient.model;
+    for (size_t i = 1; doctor->patient.summary->has_dwarf && i < model->function_count; i++) {
+        const struct model_scope *function = model->functions[i];
+        if (function->file || text_starts_with(function->name, "__") ||
+            has_note(model, MODEL_NOTE_CALLEE_NO_DEBUG, NULL, function->name))
+            continue;
+        add(doctor, "callee-without-debug-info", front_end(doctor),
+            arena_printf(doctor->arena, "%s has code, but no lines or variables.", function->name),
+            doctor->patient.summary->is_python
+                ? "Put debug=True in its decorator, or set NUMBA_DEBUGINFO=1."
+                : "Build it with -g.")
+            ->function = function->name;
+    }
+}
+
+static const char *variable_cure(const struct doctor *doctor, const char *name)
+{
+    const struct summary *summary = doctor->patient.summary;
+    if (summary->is_python && (strcmp(name, "item") == 0 || strcmp(name, "nd_item") == 0))
+        return "None is needed: the work item's handle holds no data.";
+    if (summary->is_python)
+        return arena_printf(doctor->arena, "Set %s=0, which keeps every variable in memory%s.",
+                            is_dppy(doctor) ? "NUMBA_OPT" : "NUMBA_DPEX_OPT",
+                            summary->is_unoptimised
+                                ? ""
+                                : ", and give IGC '-g -cl-opt-disable', as debug=True does");
+    return summary->is_unoptimised ? "None is known; a newer IGC describes more."
+                                   : "Build with '-g -cl-opt-disable'.";
+}
+
+static enum stage stage_of(const struct doctor *doctor, const struct model_variable *variable)
+{
+    if (doctor->inputs.is_known)
+        return input_variables_had_value(&doctor->inputs, variable->name) ? STAGE_IGC
+                                                                          : front_end(doctor);
+    bool blames_numba = variable->reason && text_starts_with(variable->reason, "Numba");
+    return blames_numba ? STAGE_NUMBA : STAGE_IGC;
+}
+
+/* Variables with the same story share a finding. */
+static void add_variable(struct doctor *doctor, struct finding wanted, const char *name)
+{
+    struct finding *finding = NULL;
+    for (size_t i = 0; wanted.problem && wanted.cure && i < doctor->diagnosis->findings.count;
+         i++) {
+        struct finding *known = &doctor->diagnosis->findings.items[i];
+        if (known->stage == wanted.stage && strcmp(known->problem, wanted.problem) == 0 &&
+            strcmp(known->cure, wanted.cure) == 0)
+            finding = known;
+    }
+    if (!finding)
+        finding = add(doctor, wanted.kind, wanted.stage, wanted.problem, wanted.cure);
+    for (size_t i = 0; name && i < finding->variables.count; i++)
+        if (strcmp(finding->variables.items[i], name) == 0)
+            return;
+    const char **slot = name ? ARRAY_PUSH(doctor->arena, &finding->variables) : NULL;
+    if (slot)
+        *slot = name;
+}
+
+static void check_variable(struct doctor *doctor, const struct model_scope *function,
+                           const struct model_variable *variable)
+{
+    bool is_in_dwarf = false;
+    for (size_t i = 0; i < variable->location_count; i++)
+        is_in_dwarf |= variable->locations[i].evidence == EVIDENCE_DWARF;
+    doctor->diagnosis->variable_count++;
+    doctor->diagnosis->located_count += variable->location_count > 0;
+    if (is_in_dwarf)
+        return;
+    struct finding finding = {.stage = stage_of(doctor, variable),
+                              .cure = variable_cure(doctor, variable->name)};
+    if (variable->location_count) {
+        finding.kind = "variables-rebuilt";
+        finding.problem = "These places come from the other files or are inferred, and not from "
+                          "IGC's DWARF. 'igcdbg repair' gives them to other debuggers.";
+    } else {
+        finding.kind = "variables-lost";
+        finding.problem = arena_printf(doctor->arena, "These have no place: %s.", variable->reason);
+    }
+    add_variable(doctor, finding,
+                 arena_printf(doctor->arena, "%s in %s", variable->name, function->name));
+}
+
+static void check_variables(struct doctor *doctor, const struct model_scope *scope)
+{
+    for (const struct model_variable *next = scope->variables; next; next = next->next)
+        check_variable(doctor, scope_function(scope), next);
+    for (const struct model_scope *child = scope->children; child; child = child->next)
+        check_variables(doctor, child);
+}
+
+void diagnose(const struct patient *patient, struct arena *arena, struct diagnosis *diagnosis)
+{
+    struct doctor doctor = {.patient = *patient, .arena = arena, .diagnosis = diagnosis};
+    if (!check_build(&doctor))
+        return;
+    check_notes(&doctor);
+    check_callees(&doctor);
+    doctor.inputs = input_variables_read(patient->variant, arena);
+    for (size_t i = 0; i < patient->model->function_count; i++)
+        check_variables(&doctor, patient->model->functions[i]);
+    if (diagnosis->variable_count == 0 && patient->summary->has_dwarf)
+        add(&doctor, "no-variables", front_end(&doctor), "The DWARF has lines, but no variables.",
+            patient->summary->is_python ? variable_cure(&doctor, "")
+                                        : "Build with -g, and not with -gline-tables-only.");
+    check_sources(&doctor);
+    check_files(&doctor);
+}

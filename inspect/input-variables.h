@@ -1,0 +1,21 @@
+/* Which variables still had a value when they reached IGC, by the IR that it started from. That
+ * tells a variable which IGC lost from one which the compiler before it did. */
+#ifndef INSPECT_INPUT_VARIABLES_H
+#define INSPECT_INPUT_VARIABLES_H
+
+#include "base/array.h"
+#include "igc-dump/dump-variant.h"
+
+struct input_variables {
+    bool is_known; /* the dump has that IR */
+    ARRAY(const char *) valued_names;
+};
+
+/* The result lives in `arena`. A file that cannot be read is one that is not there. */
+struct input_variables input_variables_read(const struct dump_variant *variant,
+                                            struct arena *arena);
+
+/* Numba's `x$2`, and the `x` of a closure, count as `x`. */
+bool input_variables_had_value(const struct input_variables *variables, const char *name);
+
+#endif
