@@ -27,10 +27,6 @@ PRELUDE = """\
 """
 
 
-def unsigned(kind: str) -> str:
-    return "u" + kind.removeprefix("u")
-
-
 class Generator:
     def __init__(self, seed: int, has_double: bool) -> None:
         self.random = random.Random(seed)
@@ -74,7 +70,7 @@ class Generator:
             f"{a} {pick('&|^')} {pick(['', '~'])}{b} {pick('&|^')} {c}",
             f"({wide}){a} << {b}",
             f"{a} >> {b}",
-            f"{a} {pick('/%')} ({kind})(({unsigned(kind)}){b} >> 1 | 1)",
+            f"{a} {pick('/%')} ({kind})({b} & ~1 | 2)",
             f"{a} {pick('/%')} {self.random.randint(2, 99)}",
             f"{pick(two)}({a}, {b})",
             f"{pick(['clz', 'popcount', 'abs'])}({a})",
