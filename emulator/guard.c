@@ -109,8 +109,9 @@ bool emu_guard_retry(struct emu_thread *thread, const struct message *message,
         if (thread->fault->kind != EMU_FAULT_ACCESS ||
             !emu_guard_forgives(thread, thread->next[-1].offset))
             return false;
-        emu_salvage_channel(&salvage, is_scalar ? 0 : thread->fault->lane - channels->first);
-        left = is_scalar ? 0 : left & ~(1U << (thread->fault->lane - channels->first));
+        uint32_t bad = is_scalar ? left : 1U << (thread->fault->lane - channels->first);
+        emu_salvage_channels(&salvage, message->is_block ? 1 : bad);
+        left &= ~bad;
     } while (left && !emu_message_access(thread, message, channels, left, observed));
     /* Only now, since the result may lie over the addresses. */
     emu_salvage_deliver(&salvage, message->is_block ? 1 : enabled & ~left);

@@ -53,12 +53,14 @@ bool emu_salvage_widened_load(struct salvage *salvage, uint32_t enabled)
     return true;
 }
 
-void emu_salvage_channel(struct salvage *salvage, unsigned channel)
+void emu_salvage_channels(struct salvage *salvage, uint32_t channels)
 {
     const struct message *message = salvage->message;
-    size_t slot = (size_t)channel * message->slot_size;
-    for (unsigned rest = message->components; rest; rest &= rest - 1, slot += message->pitch)
-        move_start(salvage, channel, __builtin_ctz(rest), slot, 1);
+    EACH_CHANNEL (i, channels) {
+        size_t slot = (size_t)i * message->slot_size;
+        for (unsigned rest = message->components; rest; rest &= rest - 1, slot += message->pitch)
+            move_start(salvage, i, __builtin_ctz(rest), slot, 1);
+    }
 }
 
 void emu_salvage_deliver(const struct salvage *salvage, uint32_t channels)
@@ -69,8 +71,8 @@ void emu_salvage_deliver(const struct salvage *salvage, uint32_t channels)
     uint8_t *result = register_at(&salvage->thread->registers, message->result);
     size_t row = 0, size = message->slot_size;
     for (unsigned rest = message->components; rest; rest &= rest - 1, row += message->pitch)
-        for (uint32_t left = channels; left; left &= left - 1) {
-            size_t slot = row + __builtin_ctz(left) * size;
+        EACH_CHANNEL (i, channels) {
+            size_t slot = row + i * size;
             if (slot + size <= MAX_RESULT_SIZE)
                 memcpy(result + slot, salvage->loaded + slot, size);
         }

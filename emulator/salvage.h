@@ -22,8 +22,8 @@ struct salvage {
  * the message may be such a load, this completes it with zeros and returns true. */
 bool emu_salvage_widened_load(struct salvage *salvage, uint32_t enabled);
 
-/* Stores, or loads and keeps, those of the channel's bytes that are inside. */
-void emu_salvage_channel(struct salvage *salvage, unsigned channel);
+/* Stores, or loads and keeps, those of the channels' bytes that are inside. */
+void emu_salvage_channels(struct salvage *salvage, uint32_t channels);
 /* Writes these channels' results. */
 void emu_salvage_deliver(const struct salvage *salvage, uint32_t channels);
 
