@@ -21,7 +21,7 @@ def run_program(device, name, *arguments, **options):
 def test_limits_arguments_and_variables(device, env):
     finished = run_program(device, "features.py", env=env)
     assert finished.returncode == 0, finished.stderr
-    assert finished.stdout.count("passed") == 6
+    assert finished.stdout.count("passed") == 7
 
 
 @on_each_device

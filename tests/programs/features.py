@@ -39,6 +39,11 @@ kernel void values(global long *out, char c, record r, float4 v, constant int *t
     int i = get_global_id(0);
     out[i] = c + r.tag + r.wide + r.parts[i % 3] + (int)v.w + table[i] + u;
 }
+kernel void widened(global float2 *out, constant float *three)
+{
+    out[0] = vload2(0, three);
+    out[1] = vload2(0, three + 1);
+}
 kernel void variables(global int *out)
 {
     int i = get_global_id(0);
@@ -86,6 +91,12 @@ def check_arguments_of_every_kind():
     arguments = np.int8(-1), record, vector, table, np.uint16(60000)
     out = launch(program.values, np.empty(6, np.int64), (6,), None, *arguments)
     assert_array_equal(out - (1 << 40) - 60396, numbers + [10, 20, 30] * 2)
+
+
+def check_a_load_that_the_compiler_widens_is_no_fault():
+    three = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.float32([1, 2, 3]))
+    out = launch(program.widened, np.empty(4, np.float32), (1,), None, three)
+    assert_array_equal(out, [1, 2, 2, 3])
 
 
 def check_program_scope_variables():
