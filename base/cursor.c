@@ -7,30 +7,6 @@ struct cursor cursor_make(const void *data, size_t size)
     return (struct cursor){.data = data ? data : "", .size = data ? size : 0};
 }
 
-size_t cursor_remaining(const struct cursor *cursor)
-{
-    return cursor->failed ? 0 : cursor->size - cursor->offset;
-}
-
-const uint8_t *cursor_bytes(struct cursor *cursor, size_t size)
-{
-    if (size > cursor_remaining(cursor))
-        cursor->failed = true;
-    if (cursor->failed)
-        return NULL;
-    cursor->offset += size;
-    return cursor->data + cursor->offset - size;
-}
-
-uint64_t cursor_uint(struct cursor *cursor, size_t size)
-{
-    const uint8_t *bytes = cursor_bytes(cursor, size);
-    uint64_t value = 0;
-    while (bytes && size)
-        value = value << 8 | bytes[--size];
-    return value;
-}
-
 static int64_t extend_sign(uint64_t value, size_t bits)
 {
     if (bits == 0 || bits >= 64)
@@ -42,26 +18,6 @@ static int64_t extend_sign(uint64_t value, size_t bits)
 int64_t cursor_int(struct cursor *cursor, size_t size)
 {
     return extend_sign(cursor_uint(cursor, size), size * 8);
-}
-
-uint8_t cursor_u8(struct cursor *cursor)
-{
-    return (uint8_t)cursor_uint(cursor, 1);
-}
-
-uint16_t cursor_u16(struct cursor *cursor)
-{
-    return (uint16_t)cursor_uint(cursor, 2);
-}
-
-uint32_t cursor_u32(struct cursor *cursor)
-{
-    return (uint32_t)cursor_uint(cursor, 4);
-}
-
-uint64_t cursor_u64(struct cursor *cursor)
-{
-    return cursor_uint(cursor, 8);
 }
 
 uint64_t cursor_uleb(struct cursor *cursor)

@@ -186,7 +186,8 @@ bool inspect_read_summary(struct inspection *inspection, struct dump_variant *va
                           struct arena *arena, struct summary *summary)
 {
     struct error error;
-    while (!summary_read(variant, arena, summary, &error))
+    while (
+        !(inspection->search.skims ? summary_skim : summary_read)(variant, arena, summary, &error))
         if (!inspect_drop_damaged(inspection, variant, &error))
             return false;
     return true;

@@ -68,7 +68,8 @@ bool inspect_drop_damaged(struct inspection *inspection, struct dump_variant *va
 /* The model, from the files that are not damaged. Null after a complaint. */
 struct model *inspect_load_model(struct inspection *inspection, struct dump_variant *variant);
 
-/* The same for the summary, whose texts are in `arena`. False after a complaint. */
+/* The same for the summary, whose texts are in `arena`; a skim if the search is one. False after a
+ * complaint. */
 bool inspect_read_summary(struct inspection *inspection, struct dump_variant *variant,
                           struct arena *arena, struct summary *summary);
 

@@ -11,8 +11,9 @@
 static const char help[] =
     "Usage: igcdbg list [OPTIONS] [PATH]\n"
     "List the kernels that IGC shipped, with their figures and their debug information.\n\n"
-    "  -a, --all          also the retries and the SIMD widths that IGC gave up\n" INSPECT_HELP
-    "\n" INSPECT_PATH_HELP "\n"
+    "  -a, --all          also the retries and the SIMD widths that IGC gave up\n"
+    "  -l, --long         also scratch, private and local memory, and the source; "
+    "slower\n" INSPECT_HELP "\n" INSPECT_PATH_HELP "\n"
     "REGISTERS is those used, out of those that a thread has. SPILLS is in bytes.\n\n"
     "Examples:\n"
     "  IGC_ShaderDumpEnable=1 python sum.py && igcdbg list\n"
@@ -47,35 +48,39 @@ static json_t *json_figure(int64_t figure)
     return json_number_if(figure != SUMMARY_UNKNOWN, figure);
 }
 
-static json_t *json_row(const struct dump_variant *variant, const struct summary *summary)
+static json_t *json_row(const struct dump_variant *variant, const struct summary *summary,
+                        bool is_long)
 {
     json_t *debug = json_array();
     struct kinds kinds = debug_kinds(summary);
     for (const char **name = kinds.names; *name; name++)
         json_array_append_new(debug, json_string(*name));
     /* clang-format off */
-    return json_pack("{so so so so so so so so so so so so so so so so ss sb sI so}",
+    json_t *row = json_pack("{so so so so so so so so so so so ss sb sI so}",
         "name", json_text(summary->name),
         "device", json_text(summary->device.name),
         "simd", json_figure(summary->simd_width),
         "signature", json_text(summary->signature),
         "symbol", json_text(variant->name),
         "instructions", json_figure(summary->instructions),
-        "code_bytes", json_figure(summary->code_size),
         "registers", json_figure(summary->registers),
         "registers_used", json_figure(summary->registers_used),
         "spill_bytes", json_figure(summary->spill_size),
-        "scratch_bytes", json_figure(summary->scratch_size),
-        "private_bytes", json_figure(summary->private_size),
-        "local_bytes", json_figure(summary->local_size),
         "debug_info", debug,
-        "source", json_text(summary->source),
         "options", json_text(summary->options),
         "status", fates[variant->fate],
         "status_inferred", variant->is_fate_inferred,
         "retry", (json_int_t)variant->retry,
         "dump", json_text(dump_path(variant)));
+    if (is_long)
+        json_object_update_new(row, json_pack("{so so so so so}",
+            "code_bytes", json_figure(summary->code_size),
+            "scratch_bytes", json_figure(summary->scratch_size),
+            "private_bytes", json_figure(summary->private_size),
+            "local_bytes", json_figure(summary->local_size),
+            "source", json_text(summary->source)));
     /* clang-format on */
+    return row;
 }
 
 static void add_figure(struct table *table, int64_t figure)
@@ -104,12 +109,13 @@ static void add_figures(struct table *table, const struct summary *summary)
 }
 
 struct columns {
-    bool has_status, has_folder;
+    bool is_long, has_status, has_folder;
 };
 
 static struct columns choose_columns(const struct inspection *inspection)
 {
-    struct columns columns = {.has_status = inspection->search.wants_all};
+    struct columns columns = {.is_long = !inspection->search.skims,
+                              .has_status = inspection->search.wants_all};
     const struct dump_tree *tree = inspection->tree;
     for (size_t i = 0; i < tree->kernels.count; i++) {
         const struct dump_variant *variant = tree->kernels.items[i];
@@ -125,6 +131,12 @@ static void add_row(struct table *table, const struct dump_tree *tree, struct co
     table_add(table, STYLE_NAME, summary->name);
     table_add(table, STYLE_PLAIN, summary->device.name ? summary->device.name : "?");
     add_figures(table, summary);
+    if (columns.is_long) {
+        add_figure(table, summary->scratch_size);
+        add_figure(table, summary->private_size);
+        add_figure(table, summary->local_size);
+        table_add(table, STYLE_PLAIN, summary->source ? summary->source : "?");
+    }
     struct buffer debug = {0};
     struct kinds kinds = debug_kinds(summary);
     for (const char **name = kinds.names; *name; name++)
@@ -148,11 +160,12 @@ static bool list_kernels(struct inspection *inspection)
 {
     const struct dump_tree *tree = inspection->tree;
     struct columns columns = choose_columns(inspection);
-    struct table table = {.right_aligned = 0x3c};
+    struct table table = {.right_aligned = columns.is_long ? 0x1fc : 0x3c};
     struct json_rows rows = {0};
     char titles[128];
     snprintf(titles, sizeof titles,
-             "NAME,DEVICE,SIMD,INSTRUCTIONS,REGISTERS,SPILLS,DEBUG,%s%sSIGNATURE",
+             "NAME,DEVICE,SIMD,INSTRUCTIONS,REGISTERS,SPILLS,%sDEBUG,%s%sSIGNATURE",
+             columns.is_long ? "SCRATCH,PRIVATE,LOCAL,SOURCE," : "",
              columns.has_status ? "STATUS," : "", columns.has_folder ? "FOLDER," : "");
     if (!inspection->is_json)
         table_heading(&table, titles);
@@ -163,7 +176,7 @@ static bool list_kernels(struct inspection *inspection)
         struct summary summary;
         bool is_read = inspect_read_summary(inspection, variant, &arena, &summary);
         if (is_read && inspection->is_json)
-            json_rows_add(&rows, json_row(variant, &summary));
+            json_rows_add(&rows, json_row(variant, &summary, columns.is_long));
         else if (is_read)
             add_row(&table, tree, columns, variant, &summary);
         arena_deinit(&arena);
@@ -171,13 +184,22 @@ static bool list_kernels(struct inspection *inspection)
     return inspection->is_json ? json_rows_end(&rows) : table_flush(&table);
 }
 
+static bool take_option(void *context, int option, const char *value)
+{
+    (void)value;
+    struct dump_search *search = context;
+    search->wants_all |= option == 'a';
+    search->skims &= option != 'l';
+    return true;
+}
+
 int command_list(int argc, char **argv)
 {
-    static const struct option options[] = {INSPECT_OPTIONS, {"all", no_argument, NULL, 'a'}, {0}};
-    struct inspection inspection = {0};
+    static const struct option options[] = {
+        INSPECT_OPTIONS, {"all", no_argument, NULL, 'a'}, {"long", no_argument, NULL, 'l'}, {0}};
+    struct inspection inspection = {.search.skims = true};
     struct inspect_syntax syntax = {
-        help, options, INSPECT_SHORT_OPTIONS "a", inspect_set_flag, &inspection.search.wants_all,
-        0};
+        help, options, INSPECT_SHORT_OPTIONS "al", take_option, &inspection.search, 0};
     int status;
     if (!inspect_parse(&inspection, &syntax, argc, argv, &status))
         return status;

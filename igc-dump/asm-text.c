@@ -22,15 +22,15 @@ struct parser {
 uint32_t asm_type_size(const char *type)
 {
     static const struct {
-        char name[4];
-        uint32_t size;
+        char name[3];
+        uint8_t size;
     } types[] = {{"d", 4}, {"ud", 4}, {"f", 4},  {"q", 8},  {"uq", 8}, {"df", 8},
                  {"w", 2}, {"uw", 2}, {"hf", 2}, {"bf", 2}, {"b", 1},  {"ub", 1}};
-    size_t length = 0;
-    while (islower((unsigned char)type[length]))
-        length++;
-    for (size_t i = 0; length && length <= 2 && i < COUNT_OF(types); i++)
-        if (memcmp(types[i].name, type, length) == 0 && !types[i].name[length])
+    bool has_two = type[0] && type[1] >= 'a' && type[1] <= 'z';
+    if (has_two && type[2] >= 'a' && type[2] <= 'z')
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (types[i].name[0] == type[0] && types[i].name[1] == (has_two ? type[1] : 0))
             return types[i].size;
     return 0;
 }
@@ -74,27 +74,41 @@ struct asm_header asm_parse_header(char *text)
     return header;
 }
 
+static char *word_end(char *text)
+{
+    while (*text && *text != ' ' && *text != '\t')
+        text++;
+    return text;
+}
+
 static char *cut_word(char *text)
 {
-    text[strcspn(text, " \t")] = '\0';
+    *word_end(text) = '\0';
     return text;
 }
 
 /* `V0157 (57) rf=r size=64 type=q align=16 words (r41.0)`; the last number counts elements. */
 static void read_declaration(struct parser *parser, char *text)
 {
-    char *fields = strstr(text, "rf=r ");
-    char *type = fields ? strstr(fields, "type=") : NULL;
-    char *place = type ? strstr(type, "(r") : NULL;
-    struct asm_declaration *declaration =
-        place ? ARRAY_PUSH(parser->arena, &parser->listing->declarations) : NULL;
+    char *fields = strchr(text, '=');
+    if (!fields || fields < text + 2 || !text_starts_with(fields -= 2, "rf=r "))
+        return;
+    const char *size = text_skip_blanks(fields + strlen("rf=r "));
+    char *type = text_skip_blanks(word_end((char *)size));
+    const char *place = strrchr(type, '(');
+    if (!text_starts_with(size, "size=") || !text_starts_with(type, "type=") || !place ||
+        place[1] != 'r')
+        return;
+    struct asm_declaration *declaration = ARRAY_PUSH(parser->arena, &parser->listing->declarations);
     if (!declaration)
         return;
+    size += strlen("size=");
     type += strlen("type=");
-    declaration->size = number_after(fields, "size=");
-    declaration->is_alias = strstr(type, "alias=");
-    declaration->reg = strtoul(place + 2, &place, 10);
-    declaration->byte = *place == '.' ? strtoul(place + 1, NULL, 10) * asm_type_size(type) : 0;
+    place += 2;
+    declaration->size = text_take_number(&size);
+    declaration->is_alias = text_starts_with(text_skip_blanks(word_end(type)), "alias=");
+    declaration->reg = text_take_number(&place);
+    declaration->byte = *place++ == '.' ? text_take_number(&place) * asm_type_size(type) : 0;
     declaration->type = cut_word(type);
     declaration->name = text == fields || *text == '(' ? "" : cut_word(text);
 }
@@ -133,9 +147,10 @@ static void note_label(struct parser *parser, const char *label)
     parser->is_in_payload = is_prologue;
 }
 
-static bool is_label(const char *text)
+static bool is_label(char *text)
 {
-    return text_ends_with(text, ":") && !text[strcspn(text, " \t")];
+    const char *end = word_end(text);
+    return !*end && end > text && end[-1] == ':';
 }
 
 /* `text` is what follows "//". */
@@ -149,7 +164,7 @@ static void read_comment(struct parser *parser, char *text)
             read_header_line(&parser->listing->header, text + 1);
         return;
     }
-    text += strspn(text, " \t");
+    text = text_skip_blanks(text);
     if (*text == '|') {
         read_input(parser, text + 1);
     } else if ((value = text_after_keyword(text, "File:"))) {
@@ -171,19 +186,22 @@ static void read_instruction(struct parser *parser, char *line)
         return;
     *instruction = parser->next;
     parser->next.label = NULL;
-    char *slashes = strstr(line, "//");
-    instruction->comment = slashes ? slashes + 2 + strspn(slashes + 2, " \t") : "";
-    while (slashes && slashes > line && isblank((unsigned char)slashes[-1]))
-        slashes--;
-    if (slashes)
-        *slashes = '\0';
+    char *end = strchrnul(line, '/');
+    while (*end && end[1] != '/')
+        end = strchrnul(end + 1, '/');
+    instruction->comment = *end ? text_skip_blanks(end + 2) : "";
+    while (end > line && (end[-1] == ' ' || end[-1] == '\t'))
+        end--;
+    *end = '\0';
     const char *index = strrchr(instruction->comment, '$');
     instruction->visa_index =
-        index && isdigit((unsigned char)index[1]) ? strtoul(index + 1, NULL, 10) : ASM_NO_INDEX;
-    const char *options = strchr(line, '{');
+        index && *++index >= '0' && *index <= '9' ? text_take_number(&index) : ASM_NO_INDEX;
+    const char *options = end > line && end[-1] == '}' ? memrchr(line, '{', end - line) : NULL;
+    while (options && *options && !text_starts_with(options, "Compacted"))
+        options++;
     instruction->text = line;
     instruction->offset = listing->code_size;
-    instruction->size = options && strstr(options, "Compacted") ? 8 : 16;
+    instruction->size = options && *options ? 8 : 16;
     listing->code_size += instruction->size;
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "igc-dump/ctni.h"
+#include "igc-dump/debug-elf.h"
 #include "igc-dump/symbol-name.h"
 #include "igc-dump/zebin.h"
 
@@ -97,39 +98,63 @@ static struct binary_kernel *add_described(struct reader *reader, const struct z
 }
 
 /* A section is padded; the kernel's symbol has the true size. */
-static uint64_t unpadded_size(const struct elf_file *elf, const struct zebin_kernel *kernel)
+static uint64_t unpadded_size(const struct elf_file *elf, const struct elf_section *text,
+                              const char *name)
 {
     for (size_t i = 0; i < elf->symbols.count; i++) {
         const struct elf_symbol *symbol = &elf->symbols.items[i];
-        if (symbol->section == (size_t)(kernel->text - elf->sections.items) && symbol->size &&
-            symbol->size < kernel->text->size && strcmp(symbol->name, kernel->info->name) == 0)
+        if (symbol->section == (size_t)(text - elf->sections.items) && symbol->size &&
+            symbol->size < text->size && strcmp(symbol->name, name) == 0)
             return symbol->size;
     }
-    return kernel->text->size;
+    return text->size;
+}
+
+static void add_zebin_kernel(struct reader *reader, struct cursor file, const struct zebin *zebin,
+                             const struct zebin_kernel *source)
+{
+    const struct elf_file *elf = zebin->elf;
+    struct binary_kernel *kernel = add_described(reader, source->info);
+    if (!kernel)
+        return;
+    bool has_dwarf = part_of(file, elf_file_section(elf, ".debug_info")).size;
+    kernel->needs.product_family = zebin->product_family;
+    kernel->needs.core_family = zebin->core_family;
+    kernel->code = (struct binary_part){part_of(file, source->text).offset,
+                                        unpadded_size(elf, source->text, kernel->name)};
+    kernel->elf = (struct binary_part){file.offset, has_dwarf ? cursor_remaining(&file) : 0};
+    kernel->spirv = part_of_type(file, elf, SECTION_SPIRV);
+    kernel->options = part_of(file, elf_file_section(elf, ".misc.buildOptions"));
+}
+
+static bool skim_zebin(struct reader *reader, struct cursor file)
+{
+    struct zebin zebin = {
+        .elf = elf_file_parse(file.data + file.offset, cursor_remaining(&file), reader->error)};
+    if (!zebin.elf)
+        return false;
+    zebin_read_device(&zebin);
+    for (size_t i = 0; i < zebin.elf->sections.count; i++) {
+        const struct elf_section *text = &zebin.elf->sections.items[i];
+        struct zeinfo_kernel info = {.name = debug_elf_kernel_name(text)};
+        if (info.name && text->data && strcmp(info.name, DUMMY_KERNEL_NAME) != 0)
+            add_zebin_kernel(reader, file, &zebin,
+                             &(struct zebin_kernel){.info = &info, .text = text});
+    }
+    elf_file_destroy(zebin.elf);
+    return true;
 }
 
 static bool read_zebin(struct reader *reader, struct cursor file)
 {
-    size_t size = cursor_remaining(&file);
-    struct zebin *zebin = zebin_parse(file.data + file.offset, size, reader->error);
+    if (reader->binary->skims)
+        return skim_zebin(reader, file);
+    struct zebin *zebin =
+        zebin_parse(file.data + file.offset, cursor_remaining(&file), reader->error);
     if (!zebin)
         return false;
-    const struct elf_file *elf = zebin->elf;
-    bool has_dwarf = part_of(file, elf_file_section(elf, ".debug_info")).size;
-    struct binary_part spirv = part_of_type(file, elf, SECTION_SPIRV);
-    struct binary_part options = part_of(file, elf_file_section(elf, ".misc.buildOptions"));
-    for (size_t i = 0; i < zebin->kernel_count; i++) {
-        struct binary_kernel *kernel = add_described(reader, zebin->kernels[i].info);
-        if (!kernel)
-            break;
-        kernel->needs.product_family = zebin->product_family;
-        kernel->needs.core_family = zebin->core_family;
-        kernel->code = (struct binary_part){part_of(file, zebin->kernels[i].text).offset,
-                                            unpadded_size(elf, &zebin->kernels[i])};
-        kernel->elf = (struct binary_part){file.offset, has_dwarf ? size : 0};
-        kernel->spirv = spirv;
-        kernel->options = options;
-    }
+    for (size_t i = 0; i < zebin->kernel_count; i++)
+        add_zebin_kernel(reader, file, zebin, &zebin->kernels[i]);
     zebin_destroy(zebin);
     return true;
 }

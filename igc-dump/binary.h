@@ -26,6 +26,8 @@ struct binary_kernel {
 };
 
 struct binary {
+    /* Set by the caller: leave a zebin's `.ze_info` unread, and so its kernels' needs unknown. */
+    bool skims;
     enum binary_format format;
     ARRAY(struct binary_kernel) kernels; /* without IGC's dummy kernel */
 };

@@ -191,6 +191,36 @@ static void take_binary_kernel(struct reader *reader, const struct binary_kernel
     take_part(variant, DUMP_OPTIONS, path, kernel->options);
 }
 
+static bool has_listings(const struct dump_module *module, const struct binary *binary)
+{
+    for (size_t i = 0; i < binary->kernels.count; i++) {
+        bool is_listed = false;
+        for (size_t j = 0; j < module->variants.count; j++) {
+            const struct dump_variant *variant = module->variants.items[j];
+            if (variant->name && strcmp(variant->name, binary->kernels.items[i].name) == 0)
+                is_listed |= variant->files[DUMP_ASM].path != NULL;
+        }
+        if (!is_listed)
+            return false;
+    }
+    return true;
+}
+
+static bool parse_binary(struct reader *reader, enum dump_kind kind, const struct buffer *bytes,
+                         struct binary *binary, struct error *error)
+{
+    const struct dump_module *module = reader->module;
+    if (kind == DUMP_ZEINFO)
+        return binary_parse_zeinfo(buffer_text(bytes), bytes->size, &reader->scratch, binary,
+                                   error);
+    binary->skims = module->search->skims && module->variants.count;
+    bool ok = binary_parse(buffer_text(bytes), bytes->size, &reader->scratch, binary, error);
+    if (!ok || !binary->skims || has_listings(module, binary))
+        return ok;
+    *binary = (struct binary){0};
+    return binary_parse(buffer_text(bytes), bytes->size, &reader->scratch, binary, error);
+}
+
 static bool take_binary(struct reader *reader, const struct dump_name *name)
 {
     const char *path = file_of(reader, name).path;
@@ -198,8 +228,7 @@ static bool take_binary(struct reader *reader, const struct dump_name *name)
     struct binary binary = {0};
     struct error error;
     bool ok = path ? file_read(path, &bytes, &error) : error_no_memory(&error);
-    if (ok && !(name->kind == DUMP_ZEINFO ? binary_parse_zeinfo : binary_parse)(
-                  buffer_text(&bytes), bytes.size, &reader->scratch, &binary, &error))
+    if (ok && !parse_binary(reader, name->kind, &bytes, &binary, &error))
         ok = error_context(&error, "%s", path);
     if (!ok)
         report(reader, &error);

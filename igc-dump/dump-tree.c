@@ -151,6 +151,8 @@ static int compare_files(const void *left, const void *right)
         order = compare_numbers(a->retry, b->retry);
     if (!order)
         order = compare_numbers(a->simd_width, b->simd_width);
+    if (!order)
+        order = compare_numbers(a->kind, b->kind);
     return order ? order : strverscmp(a->text, b->text);
 }
 

@@ -15,7 +15,9 @@ struct dump_search {
     const char *kernel;        /* keep only those of this name, in the source or the binary */
     const char *source_folder; /* passed on to each variant */
     bool wants_all;            /* keep also the variants that were not shipped */
-    bool may_be_empty;         /* finding no kernel is no error */
+    /* Of a kernel that has an `.asm`, `needs` may have only the device, which is much quicker. */
+    bool skims;
+    bool may_be_empty; /* finding no kernel is no error */
     /* Both may be null. The first hears of each file that is damaged, and so left out. */
     void (*on_problem)(void *context, const char *message);
     void (*on_progress)(void *context, size_t kernels_found);

@@ -1,5 +1,6 @@
 noinst_LIBRARIES += libigcdump.a
 libigcdump_a_SOURCES = \
+	igc-dump/asm-skim.c igc-dump/asm-skim.h \
 	igc-dump/asm-text.c igc-dump/asm-text.h \
 	igc-dump/binary.c igc-dump/binary.h \
 	igc-dump/ctni.c igc-dump/ctni.h \

@@ -2,11 +2,19 @@
 #ifndef IGC_DUMP_TEXT_LINES_H
 #define IGC_DUMP_TEXT_LINES_H
 
+#include "base/text.h"
+
 /* Cuts the next line out of the text at `*rest`, without a byte order mark or white space at either
  * end, and moves `*rest` past it. Returns null at the end; `*rest` may be null. */
 char *text_next_line(char **rest);
 
 /* What follows `keyword` and white space at the start of `line`; null if it starts otherwise. */
-char *text_after_keyword(char *line, const char *keyword);
+static inline char *text_after_keyword(char *line, const char *keyword)
+{
+    if (!text_starts_with(line, keyword))
+        return NULL;
+    char *value = text_skip_blanks(line + strlen(keyword));
+    return value > line + strlen(keyword) ? value : NULL;
+}
 
 #endif

@@ -26,8 +26,8 @@ static void refuse(struct parser *parser, size_t field_size, const char *fault)
 
 /* Reads a count and makes room for that many items, each at least `stored_size` bytes in the file.
  */
-static void *read_list(struct parser *parser, size_t count_size, size_t stored_size,
-                       size_t item_size, size_t *count)
+static inline void *read_list(struct parser *parser, size_t count_size, size_t stored_size,
+                              size_t item_size, size_t *count)
 {
     size_t wanted = cursor_uint(&parser->cursor, count_size);
     if (wanted > cursor_remaining(&parser->cursor) / stored_size)
@@ -71,7 +71,8 @@ static struct dbg_place read_place(struct parser *parser, enum dbg_kind kind)
     return (struct dbg_place){.kind = kind, .is_absolute = bits >> 31, .offset = offset};
 }
 
-static void read_intervals(struct parser *parser, size_t bound_size, struct dbg_intervals *list)
+static inline void read_intervals(struct parser *parser, size_t bound_size,
+                                  struct dbg_intervals *list)
 {
     READ_LIST(parser, 2, 2 * bound_size + 6, list->items, list->count);
     for (size_t i = 0; i < list->count; i++) {

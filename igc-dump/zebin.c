@@ -80,6 +80,12 @@ static uint32_t read_note(const struct elf_file *elf, uint32_t wanted)
     return 0;
 }
 
+void zebin_read_device(struct zebin *zebin)
+{
+    zebin->product_family = read_note(zebin->elf, NOTE_PRODUCT_FAMILY);
+    zebin->core_family = read_note(zebin->elf, NOTE_CORE_FAMILY);
+}
+
 struct zebin *zebin_parse(const void *bytes, size_t size, struct error *error)
 {
     struct zebin *zebin = calloc(1, sizeof *zebin);
@@ -92,8 +98,7 @@ struct zebin *zebin_parse(const void *bytes, size_t size, struct error *error)
         zebin_destroy(zebin);
         return NULL;
     }
-    zebin->product_family = read_note(zebin->elf, NOTE_PRODUCT_FAMILY);
-    zebin->core_family = read_note(zebin->elf, NOTE_CORE_FAMILY);
+    zebin_read_device(zebin);
     return zebin;
 }
 

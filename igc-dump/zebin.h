@@ -31,6 +31,9 @@ struct zebin {
 struct zebin *zebin_parse(const void *bytes, size_t size, struct error *error);
 void zebin_destroy(struct zebin *zebin);
 
+/* Fills in the two families from `elf`, as zebin_parse does. */
+void zebin_read_device(struct zebin *zebin);
+
 /* Whether the section holds program-scope variables or constants. */
 bool zebin_is_data(const struct elf_section *section);
 

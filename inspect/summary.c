@@ -7,21 +7,18 @@
 #include "dwarf/die-tree.h"
 #include "dwarf/intel-dwarf.h"
 #include "dwarf/kernel-unit.h"
-#include "igc-dump/asm-text.h"
+#include "igc-dump/asm-skim.h"
 #include "igc-dump/symbol-name.h"
 #include "igc-dump/text-lines.h"
 #include "igc-dump/visa-dbg.h"
 #include "inspect/decoder.h"
-
-enum {
-    REGISTER_LIMIT = 512
-};
 
 struct reader {
     const struct dump_variant *variant;
     struct summary *summary;
     struct arena *arena;
     const char *platform;
+    bool is_skim;
     struct error *error;
 };
 
@@ -37,39 +34,11 @@ struct device_name summary_device(const struct dump_variant *variant, const char
     return device_name_find(product, platform, variant->needs.core_family, arena);
 }
 
-static int64_t count_used_registers(const struct asm_text *listing)
-{
-    uint32_t grf_size = listing->header.grf_size;
-    if (grf_size == 0 || listing->declarations.count == 0)
-        return SUMMARY_UNKNOWN;
-    bool is_used[REGISTER_LIMIT] = {false};
-    int64_t count = 0;
-    for (size_t i = 0; i < listing->declarations.count; i++) {
-        const struct asm_declaration *variable = &listing->declarations.items[i];
-        uint64_t end =
-            variable->reg + ((uint64_t)variable->byte + variable->size + grf_size - 1) / grf_size;
-        for (uint64_t reg = variable->reg; reg < end && reg < REGISTER_LIMIT; reg++) {
-            count += !is_used[reg];
-            is_used[reg] = true;
-        }
-    }
-    return count;
-}
-
 static void take_listing(struct reader *reader, const struct asm_text *listing)
 {
     struct summary *summary = reader->summary;
-    const struct asm_header *header = &listing->header;
-    reader->platform = header->platform ? arena_strdup(reader->arena, header->platform) : NULL;
     summary->code_size = listing->code_size;
     summary->instructions = (int64_t)listing->instructions.count;
-    summary->registers_used = count_used_registers(listing);
-    summary->spill_size = header->spill_size;
-    summary->is_unoptimised = header->is_unoptimised;
-    if (header->grf_count)
-        summary->registers = header->grf_count;
-    if (header->private_size && summary->private_size == SUMMARY_UNKNOWN)
-        summary->private_size = header->private_size;
     for (size_t i = 0; i < listing->instructions.count && !summary->has_lines; i++) {
         const struct asm_instruction *instruction = &listing->instructions.items[i];
         summary->has_lines = instruction->line;
@@ -129,6 +98,30 @@ static bool read_file(struct reader *reader, enum dump_kind kind,
     return ok;
 }
 
+static bool read_listing(struct reader *reader)
+{
+    struct summary *summary = reader->summary;
+    const char *path = reader->variant->files[DUMP_ASM].path;
+    struct asm_skim skim;
+    if (!path || !asm_skim(path, reader->arena, &skim, reader->error))
+        return !path;
+    const struct asm_header *header = &skim.header;
+    reader->platform = header->platform;
+    summary->instructions = header->instruction_count;
+    summary->spill_size = header->spill_size;
+    summary->is_unoptimised = header->is_unoptimised;
+    if (skim.registers_used)
+        summary->registers_used = skim.registers_used;
+    if (header->grf_count)
+        summary->registers = header->grf_count;
+    if (header->private_size && summary->private_size == SUMMARY_UNKNOWN)
+        summary->private_size = header->private_size;
+    /* Without an ELF file only the instructions can show that there are lines. */
+    bool is_enough = reader->is_skim && skim.looks_whole && header->instruction_count &&
+                     reader->variant->files[DUMP_ELF].path;
+    return is_enough || read_file(reader, DUMP_ASM, read_asm);
+}
+
 static void take_unit(struct reader *reader, const struct die_unit *unit)
 {
     struct summary *summary = reader->summary;
@@ -153,6 +146,13 @@ static bool read_dwarf(struct reader *reader)
     struct elf_file *elf = path ? kernel_unit_read(reader->variant, reader->error) : NULL;
     if (!elf)
         return !path;
+    const struct elf_section *info = elf_file_section(elf, ".debug_info");
+    if (reader->is_skim && reader->summary->simd_width != SUMMARY_UNKNOWN) {
+        reader->summary->has_dwarf = info && info->data;
+        reader->summary->has_lines |= reader->summary->has_dwarf;
+        elf_file_destroy(elf);
+        return true;
+    }
     struct die_tree *tree = die_tree_read(elf, reader->error);
     bool ok = tree || error_context(reader->error, "%s", path);
     if (tree && tree->units.count)
@@ -189,8 +189,8 @@ static void take_needs(struct summary *summary, const struct dump_needs *needs)
         summary->spill_size = needs->spill_size;
 }
 
-bool summary_read(const struct dump_variant *variant, struct arena *arena, struct summary *summary,
-                  struct error *error)
+static bool summarise(const struct dump_variant *variant, bool is_skim, struct arena *arena,
+                      struct summary *summary, struct error *error)
 {
     *summary = (struct summary){
         .name = symbol_source_name(arena, variant->name),
@@ -208,8 +208,8 @@ bool summary_read(const struct dump_variant *variant, struct arena *arena, struc
     };
     if (variant->needs.is_known)
         take_needs(summary, &variant->needs);
-    struct reader reader = {variant, summary, arena, NULL, error};
-    if (!read_file(&reader, DUMP_ASM, read_asm) || !read_file(&reader, DUMP_DBG, read_dbg) ||
+    struct reader reader = {variant, summary, arena, NULL, is_skim, error};
+    if (!read_listing(&reader) || !read_file(&reader, DUMP_DBG, read_dbg) ||
         !read_file(&reader, DUMP_OPTIONS, read_options) || !read_dwarf(&reader) ||
         (summary->instructions == SUMMARY_UNKNOWN && !read_code(&reader)) ||
         (summary->simd_width == SUMMARY_UNKNOWN && !read_file(&reader, DUMP_VISAASM, read_visa)))
@@ -218,4 +218,16 @@ bool summary_read(const struct dump_variant *variant, struct arena *arena, struc
     summary->has_ir =
         variant->files[DUMP_CODEGEN_LL].path && (summary->has_lines || summary->has_dbg);
     return (!arena->failed && summary->name && summary->signature) || error_no_memory(error);
+}
+
+bool summary_read(const struct dump_variant *variant, struct arena *arena, struct summary *summary,
+                  struct error *error)
+{
+    return summarise(variant, false, arena, summary, error);
+}
+
+bool summary_skim(const struct dump_variant *variant, struct arena *arena, struct summary *summary,
+                  struct error *error)
+{
+    return summarise(variant, true, arena, summary, error);
 }

@@ -34,6 +34,11 @@ struct summary {
 bool summary_read(const struct dump_variant *variant, struct arena *arena, struct summary *summary,
                   struct error *error);
 
+/* The same, several times sooner, since it reads neither the instructions nor the DWARF where it
+ * need not. Do not rely on `source`, `is_python` or any size but that of the spills. */
+bool summary_skim(const struct dump_variant *variant, struct arena *arena, struct summary *summary,
+                  struct error *error);
+
 /* The device alone, for those who have the listing's platform, or null, at hand. */
 struct device_name summary_device(const struct dump_variant *variant, const char *platform,
                                   struct arena *arena);

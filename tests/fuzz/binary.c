@@ -10,7 +10,7 @@ static void require_inside(struct binary_part part, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct arena arena = {0};
-    struct binary binary = {0};
+    struct binary binary = {.skims = size % 2};
     struct error error;
     if (binary_format_of(data, size) == BINARY_NONE)
         binary_parse_zeinfo(data, size, &arena, &binary, &error);
