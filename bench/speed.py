@@ -7,10 +7,14 @@ It needs Debian's oclgrind and pocl-opencl-icd. The exit status is 1 if a target
 import argparse
 import json
 import os
+import re
+import shlex
 import statistics
 import subprocess
 import sys
+import time
 from pathlib import Path
+from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 KERNELS = ("streaming", "matrix", "divergent", "atomics", "transcendental", "stencil")
@@ -20,9 +24,23 @@ MEAN_TARGET, EACH_TARGET = 20, 5
 TIME_LIMIT, MEMORY_LIMIT = 11, 1.1
 
 
-def measure(prefix: list[str], repeats: int, *problems: str) -> dict[str, dict[str, float]]:
+class Result(NamedTuple):
+    seconds: dict[str, float]
+    # The most that the first process had to itself. In igcdbg the buffers are shared memory.
+    kib: int
+
+
+def measure(prefix: list[str], repeats: int, *problems: str) -> Result:
     command = [*prefix, "/usr/bin/python3", str(HERE / "speed_kernels.py"), str(repeats), *problems]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    kib = 0
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        while process.poll() is None:
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            kib = max(kib, 0, *map(int, re.findall(r"RssAnon:\s*(\d+)", status)))
+            time.sleep(0.02)
+        if process.returncode != 0:
+            sys.exit(f"failed: {shlex.join(command)}")
+        return Result(json.loads(process.communicate()[0]), kib)
 
 
 def compare(emulator: list[str], repeats: int) -> bool:
@@ -32,7 +50,7 @@ def compare(emulator: list[str], repeats: int) -> bool:
     print("|---|--:|--:|--:|--:|--:|")
     gains, losses = [], []
     for name in KERNELS:
-        ours, oclgrind, pocl = (1000 * result[name]["seconds"] for result in results)
+        ours, oclgrind, pocl = (1000 * result.seconds[name] for result in results)
         gains.append(oclgrind / ours)
         losses.append(ours / pocl)
         print(f"| {name} | {ours:.1f} | {oclgrind:,.0f} | {pocl:.1f}", end="")
@@ -43,11 +61,11 @@ def compare(emulator: list[str], repeats: int) -> bool:
 
 
 def scale(emulator: list[str], repeats: int, name: str) -> bool:
-    small, large = measure(emulator, repeats, f"{name}:4", f"{name}:40").values()
-    ratio = large["seconds"] / small["seconds"]
+    small, large = (measure(emulator, repeats, f"{name}:{size}") for size in (4, 40))
+    ratio = sum(large.seconds.values()) / sum(small.seconds.values())
     print(f"{name}, ten times the work items: {ratio:.1f} times as long;", end=" ")
-    print(f"the emulator's own memory goes from {small['kib']:,} to {large['kib']:,} KiB")
-    return ratio <= TIME_LIMIT and large["kib"] <= MEMORY_LIMIT * small["kib"]
+    print(f"the emulator's own memory goes from {small.kib:,} to {large.kib:,} KiB")
+    return ratio <= TIME_LIMIT and large.kib <= MEMORY_LIMIT * small.kib
 
 
 def main() -> int:

@@ -1,13 +1,10 @@
 """Times the kernels of speed.cl on the one OpenCL device there is. speed.py runs this.
 
 Usage: speed_kernels.py REPEATS NAME[:SCALE]...
-Prints a JSON object with each kernel's shortest time, and the memory that the parent process has
-for itself. Under igcdbg that is the emulator's, without the buffers. A wrong result is an error.
+Prints a JSON object with each kernel's shortest time in seconds. A wrong result is an error.
 """
 
 import json
-import os
-import re
 import sys
 import time
 from collections.abc import Callable
@@ -84,11 +81,6 @@ def launch(queue: Any, kernel: Any, problem: Problem, inputs: list[Any], output:
     return seconds
 
 
-def parent_kib() -> int:
-    status = Path(f"/proc/{os.getppid()}/status").read_text()
-    return int(re.findall(r"RssAnon:\s*(\d+)", status)[0])
-
-
 def main(repeats: str, *problems: str) -> None:
     context = cl.create_some_context(interactive=False)
     queue = cl.CommandQueue(context)
@@ -101,7 +93,7 @@ def main(repeats: str, *problems: str) -> None:
         inputs = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=a) for a in problem.inputs]
         output = cl.Buffer(context, cl.mem_flags.READ_WRITE, problem.expected.nbytes)
         runs = [launch(queue, kernel, problem, inputs, output) for _ in range(int(repeats))]
-        results[asked] = {"seconds": min(runs), "kib": parent_kib()}
+        results[asked] = min(runs)
     print(json.dumps(results))
 
 

@@ -56,3 +56,11 @@ tests_unit_emulator_control_LDADD = $(EMULATOR_LIBS) libbase.a $(CMOCKA_LIBS)
 check_PROGRAMS += tests/unit/emulator-memory
 tests_unit_emulator_memory_SOURCES = tests/unit/emulator-memory.c $(EMULATOR_RIG)
 tests_unit_emulator_memory_LDADD = $(EMULATOR_LIBS) libbase.a $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/emulator-generations
+tests_unit_emulator_generations_SOURCES = tests/unit/emulator-generations.c $(EMULATOR_RIG)
+tests_unit_emulator_generations_LDADD = $(EMULATOR_LIBS) libbase.a $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/emulator-shortcuts
+tests_unit_emulator_shortcuts_SOURCES = tests/unit/emulator-shortcuts.c $(EMULATOR_RIG)
+tests_unit_emulator_shortcuts_LDADD = $(EMULATOR_LIBS) libbase.a $(CMOCKA_LIBS)

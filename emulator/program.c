@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/text.h"
 #include "emulator/disassembler.h"
 #include "emulator/thread.h"
 
@@ -36,7 +37,11 @@ static void decode(struct emu_program *program, struct instruction *instruction)
     struct error error;
     bool parsed = emu_syntax_parse(syntax, instruction->text, program->device, &error);
     const struct family *family = find_family(syntax);
-    if (!family)
+    if (text_starts_with(syntax->name, "dpas"))
+        refuse(instruction,
+               arena_printf(&program->arena, "matrix instructions (%s) are not emulated",
+                            syntax->name));
+    else if (!family)
         refuse(instruction,
                arena_printf(&program->arena, "unknown instruction %s%s%s", syntax->name,
                             syntax->function[0] ? "." : "", syntax->function));

@@ -14,6 +14,7 @@ enum {
     SEND_OPERANDS
 };
 
+#define SAMPLER_NUMBER 2
 #define GATEWAY_BARRIER 4
 /* In the payload of a barrier message. */
 #define BARRIER_NAME_BYTE 8
@@ -191,6 +192,13 @@ static enum outcome run_indirect(struct emu_thread *thread, const struct instruc
     return deliver(thread, &syntax->channels, &message);
 }
 
+static bool is_for_images(const struct emu_device *device, const struct syntax *syntax)
+{
+    if (device->numbers_units)
+        return (syntax->operands[SEND_EXTENDED].value & 15) == SAMPLER_NUMBER;
+    return strcmp(syntax->function, "smpl") == 0 || strcmp(syntax->function, "tgm") == 0;
+}
+
 static bool knows(const struct syntax *syntax)
 {
     return strcmp(syntax->name, "send") == 0 || strcmp(syntax->name, "sends") == 0;
@@ -217,7 +225,9 @@ static bool decode(struct emu_program *program, struct instruction *instruction,
 
     struct message message;
     if (!decode_message(&message, program->device, syntax, extended->value, descriptor->value))
-        return error_set(error, "unknown message");
+        return error_set(error, is_for_images(program->device, syntax)
+                                    ? "images are not emulated: a message for one"
+                                    : "unknown message");
     /* A scratch message is the same whatever its extended descriptor holds. */
     if (extended->kind == OPERAND_IMMEDIATE || message.base == BASE_SCRATCH) {
         instruction->send.access = emu_message_direct_access(&message, syntax->channels.count);

@@ -205,13 +205,14 @@ TEST(what_is_not_known_faults_by_name_when_reached)
     static const struct {
         const char *text, *cause;
     } cases[] = {
-        {"dpas.8x8 (16|M0) r10:f r10:f r20:bf r30:bf\n", "unknown instruction dpas.8x8"},
+        {"dpas.8x8 (16|M0) r10:f r10:f r20:bf r30:bf\n",
+         "matrix instructions (dpas) are not emulated"},
         {"illegal\n", "unknown instruction illegal"},
         {"mov (16|M0) r10.0<1>:bf r1.0<1;1,0>:f\n", "cannot emulate r10.0<1>:bf in mov"},
         {"mov (1|M0) r10.0<1>:d dbg0.0<0;1,0>:ud\n", "cannot emulate dbg0.0"},
         {"add (16|M0) (ov)f0.0 r3.0<1>:f r3.0<1;1,0>:f 1.0:f\n", "cannot emulate the operands"},
         {"mov (32|M0) r255.0<1>:d 1:w\n", "cannot emulate r255.0"},
-        {"send.tgm (16|M0) r3 r4 null:0 0x0 0x02101502\n", "unknown message in send.tgm"},
+        {"send.tgm (16|M0) r3 r4 null:0 0x0 0x02101502\n", "images are not emulated"},
         {"send.ugm (16|M0) r3 r4 null:0 0x0 0x02100503\n", "unknown message in send.ugm"},
         {"ret (16|M0) r127.0\n", "no call to return from"},
         {"F:\n call (16|M0) r127.0 F\n", "nested more than 1024 deep"},

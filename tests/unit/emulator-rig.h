@@ -15,10 +15,11 @@ enum {
     RIG_SIZE = 256,
 };
 
-/* Ends the thread. rig_load puts it after the text. */
+/* Ends a thread of pvc or dg2. rig_load puts it after the text. */
 #define END_THREAD "(W) send.gtwy (8|M0) null r127 null:0 0x0 0x02000010 {EOT}\n"
 
 struct rig {
+    const struct emu_device *device;
     struct emu_program *program;
     struct emu_memory *memory;
     /* The third quarter of the buffer. */
@@ -36,6 +37,8 @@ extern struct rig rig;
 
 /* Every thread has these lanes, with their numbers as dwords from r1 and its own index in r0.0. */
 void rig_load(const char *text, uint32_t lanes, unsigned thread_count);
+/* The same for one thread of another device than pvc. */
+void rig_load_for(const char *device, const char *text, uint32_t lanes);
 /* The same for one thread, from machine code. */
 void rig_load_code(const void *code, size_t size);
 /* A cmocka teardown. */

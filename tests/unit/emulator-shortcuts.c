@@ -1,0 +1,232 @@
+/* The emulator's quick ways against plain ones, on seeded random cases. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/buffer.h"
+#include "emulator/elementary.h"
+#include "emulator/half.h"
+#include "tests/unit/emulator-rig.h"
+
+/* Operands begin in the first four registers from this one, so they often overlap. */
+enum {
+    FIRST = 10,
+    AREA = 24 * 64
+};
+
+static unsigned below(unsigned limit)
+{
+    static unsigned short state[3] = {1};
+    return nrand48(state) % limit;
+}
+
+static void scramble(uint8_t *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = below(256);
+}
+
+static uint32_t random_lanes(void)
+{
+    return below(2) ? UINT32_MAX : below(1 << 16) * 0x10003 | 1;
+}
+
+struct place {
+    unsigned size, is_signed, offset, stride;
+};
+
+static struct place add_operand(struct buffer *text, unsigned index)
+{
+    bool is_destination = index == 0;
+    static const char *const types[] = {"ub", "b", "uw", "w", "ud", "d", "uq", "q"};
+    unsigned type = below(8), size = 1 << type / 2, number = below(4),
+             element = below(2) * below(4);
+    /* The encoding has no room for the lowest bit of this one's offset. */
+    element -= index == 2 && size == 1 && element % 2;
+    unsigned stride = is_destination ? 1 << below(3) : (1 << below(4)) / 2;
+    buffer_printf(text, " r%u.%u<%u%s>:%s", FIRST + number, element, stride,
+                  is_destination ? "" : ";1,0", types[type]);
+    return (struct place){size, type % 2, 64 * number + element * size, stride};
+}
+
+static uint64_t element_at(const uint8_t *area, struct place place, size_t channel)
+{
+    uint64_t value = 0;
+    memcpy(&value, area + place.offset + channel * place.stride * place.size, place.size);
+    return place.is_signed ? (uint64_t)sign_extend(value, place.size) : value;
+}
+
+/* Adds an instruction to the text, and does to `area` what it should do. */
+static void add_instruction(struct buffer *text, uint8_t *area, uint32_t lanes, uint32_t flag)
+{
+    static const char *const prefixes[] = {"", "(W) ", "(f0.0) ", "(~f0.0) "};
+    unsigned prefix = below(4), count = 1 << below(6),
+             first = count < 8 ? 0 : count * below(32 / count);
+    uint32_t enabled[] = {lanes, UINT32_MAX, lanes & flag, lanes & ~flag};
+    bool adds = below(2);
+    buffer_printf(text, "%s%s (%u|M%u)", prefixes[prefix], adds ? "add" : "mov", count, first);
+    struct place destination = add_operand(text, 0), left = add_operand(text, 1);
+    struct place right = adds ? add_operand(text, 2) : left;
+    buffer_puts(text, "\n");
+    uint8_t before[AREA];
+    memcpy(before, area, AREA);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t value = element_at(before, left, i) + adds * element_at(before, right, i);
+        if (enabled[prefix] >> (first + i) & 1)
+            memcpy(area + destination.offset + i * destination.stride * destination.size, &value,
+                   destination.size);
+    }
+}
+
+TEST(rows_of_any_regions_types_and_masks_follow_the_definitions)
+{
+    for (int round = 0; round < 400; round++) {
+        uint8_t start[AREA], expected[AREA];
+        uint32_t lanes = random_lanes(), flag = below(1 << 30) * 5;
+        struct buffer text = {0};
+        scramble(start, AREA);
+        memcpy(expected, start, AREA);
+        buffer_printf(&text, "(W) mov (1|M0) f0.0<1>:ud 0x%x:ud\n", flag);
+        for (int i = 0; i < 6; i++)
+            add_instruction(&text, expected, lanes, flag);
+        rig_load(buffer_text(&text), lanes, 1);
+        memcpy(rig_register(FIRST), start, AREA);
+        /* A budget may end inside the row. */
+        struct emu_control part = {.budget = 1 + below(8)};
+        emu_thread_run(rig.thread, &part, &rig.fault);
+        rig_finish();
+        if (memcmp(rig_register(FIRST), expected, AREA) != 0)
+            fail_msg("with lanes 0x%x:\n%s", lanes, buffer_text(&text));
+        buffer_deinit(&text);
+    }
+}
+
+TEST(more_immediates_than_the_table_holds_keep_their_values)
+{
+    struct buffer text = {0};
+    for (int i = 1; i <= 1000; i++)
+        buffer_printf(&text, "add (32|M0) r10.0<1>:d r10.0<1;1,0>:d %d:d\n", i);
+    rig_load(buffer_text(&text), UINT32_MAX, 1);
+    rig_finish();
+    assert_int_equal(((const int32_t *)rig_register(10))[31], 500500);
+    buffer_deinit(&text);
+}
+
+static bool ignore(void *context, struct emu_thread *thread, unsigned lane,
+                   const struct emu_access *access)
+{
+    (void)context, (void)thread, (void)lane, (void)access;
+    return false;
+}
+
+struct outcome {
+    enum emu_stop stop;
+    uint8_t registers[AREA], memory[3][RIG_SIZE];
+};
+
+static void run_message(const char *text, uint32_t lanes, const uint8_t *start, bool observed,
+                        struct outcome *outcome)
+{
+    size_t size;
+    rig_load(text, lanes, 1);
+    memcpy(rig_register(FIRST), start, AREA);
+    memcpy(rig.buffer, start + AREA - RIG_SIZE, RIG_SIZE);
+    struct emu_control control = {.observe = observed ? ignore : NULL};
+    outcome->stop = emu_thread_run(rig.thread, &control, &rig.fault);
+    memcpy(outcome->registers, rig_register(FIRST), AREA);
+    /* A snapshot keeps only what was noted as written. */
+    struct emu_snapshot *snapshot = emu_group_save(rig.group, &(struct error){0});
+    emu_thread_memory(rig.thread, EMU_SPACE_PRIVATE, &size);
+    emu_thread_memory(rig.thread, EMU_SPACE_LOCAL, &size);
+    emu_group_restore(rig.group, snapshot);
+    emu_snapshot_destroy(snapshot);
+    memcpy(outcome->memory[0], rig.buffer, RIG_SIZE);
+    memcpy(outcome->memory[1], emu_thread_view(rig.thread, EMU_SPACE_PRIVATE, &size), RIG_SIZE);
+    memcpy(outcome->memory[2], emu_thread_view(rig.thread, EMU_SPACE_LOCAL, &size), RIG_SIZE);
+}
+
+/* Packed or spread, and now and then with one that is out of line or out of bounds. */
+static void make_addresses(uint8_t *registers, uint64_t base, size_t size)
+{
+    unsigned step = 4 * below(3), odd_one = below(64);
+    for (size_t i = 0; i < EMU_MAX_LANES; i++) {
+        uint64_t address =
+            base + (i == odd_one ? below(2 * RIG_SIZE) - RIG_SIZE / 2L : (int64_t)i * step);
+        memcpy(registers + i * size, &address, size);
+    }
+}
+
+TEST(an_access_is_the_same_with_and_without_an_observer)
+{
+    static const struct {
+        const char *unit;
+        uint32_t address_bits;
+        uint64_t base;
+    } spaces[] = {{"ugm", 0x180, RIG_BUFFER},
+                  {"ugm", 0x180, RIG_PRIVATE},
+                  {"slm", 0x100, 0},
+                  {"ugm", 0x60000100, 0}};
+    /* Loads and stores of dwords, qwords, bytes and pairs of dwords; atomic sum and maximum. */
+    static const uint32_t shapes[] = {0x400, 0x404,  0x600,  0x604, 0x800,
+                                      0x804, 0x1400, 0x1404, 0x40c, 0x40f};
+    unsigned faults = 0;
+    for (int round = 0; round < 400; round++) {
+        unsigned space = below(4);
+        uint32_t lanes = random_lanes(),
+                 descriptor = 4 << 25 | 4 << 20 | spaces[space].address_bits | shapes[below(10)];
+        struct buffer text = {0};
+        buffer_printf(&text, "send.%s (%u|M0) r%u r10 r20:4 0x0 0x%x\n", spaces[space].unit,
+                      1 << below(6), below(2) ? 10 : 16, descriptor);
+        uint8_t start[AREA];
+        scramble(start, AREA);
+        make_addresses(start, spaces[space].base, spaces[space].base ? 8 : 4);
+        struct outcome quick, plain;
+        run_message(buffer_text(&text), lanes, start, false, &quick);
+        run_message(buffer_text(&text), lanes, start, true, &plain);
+        if (memcmp(&quick, &plain, sizeof quick) != 0)
+            fail_msg("in round %d: %s", round, buffer_text(&text));
+        faults += plain.stop == EMU_STOP_FAULT;
+        buffer_deinit(&text);
+    }
+    assert_in_range(faults, 20, 120);
+}
+
+TEST(every_half_converts_both_ways_and_ties_go_to_even)
+{
+    for (unsigned half = 0; half < HALF_INFINITE; half++) {
+        unsigned exponent = half >> 10, fraction = half & 1023;
+        double unit = ldexp(1, (exponent ? (int)exponent : 1) - 25),
+               value = (exponent ? 1024 + fraction : fraction) * unit;
+        assert_true(emu_half_to_float(half | HALF_SIGN) == -value);
+        assert_int_equal(emu_half_from_double(-value - 0.49 * unit), half | HALF_SIGN);
+        assert_int_equal(emu_half_from_double(value + 0.5 * unit), half + half % 2);
+    }
+    assert_int_equal(emu_half_from_double(1e300), HALF_INFINITE);
+    assert_true(isnan(emu_half_to_float(emu_half_from_double(NAN))));
+}
+
+static bool agrees(double ours, double library)
+{
+    return (float)ours == (float)library || (isnan(ours) && isnan(library)) ||
+           fabs(ours / library - 1) < 0x1p-36;
+}
+
+TEST(powers_and_logarithms_agree_with_the_c_library)
+{
+    for (uint64_t bits = 0; bits <= UINT32_MAX; bits += 0x2000) {
+        double x = float_of_bits(bits);
+        if (!agrees(emu_exp2(x), exp2(x)) || !agrees(emu_log2(x), log2(x)))
+            fail_msg("at %a", x);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(rows_of_any_regions_types_and_masks_follow_the_definitions),
+        cmocka_unit_test(more_immediates_than_the_table_holds_keep_their_values),
+        cmocka_unit_test(an_access_is_the_same_with_and_without_an_observer),
+        cmocka_unit_test(every_half_converts_both_ways_and_ties_go_to_even),
+        cmocka_unit_test(powers_and_logarithms_agree_with_the_c_library),
+    };
+    return cmocka_run_group_tests(tests, NULL, rig_unload);
+}
