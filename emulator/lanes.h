@@ -30,7 +30,10 @@
 
 /* Sanitizer builds do without the special copies, as they would take minutes to compile. */
 #if defined __SANITIZE_ADDRESS__ || defined __clang_analyzer__
-#define BY_COUNT(loop, ...) EACH_LANE_IN_TURN(__VA_ARGS__)
+#define BY_COUNT(loop, ...)                                                                        \
+    do {                                                                                           \
+        EACH_LANE_IN_TURN(__VA_ARGS__)                                                             \
+    } while (0)
 #else
 /* The usual counts each get straight code. */
 #define BY_COUNT(loop, count, ...)                                                                 \

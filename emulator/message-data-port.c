@@ -20,9 +20,9 @@ enum {
 #define HEADER_OFFSET_BYTE 8
 
 struct kind {
-    uint8_t code;
+    unsigned code;
     enum message_action action;
-    uint8_t address_size;
+    unsigned address_size;
     bool (*decode_shape)(struct message *message, const struct envelope *envelope);
 };
 
