@@ -16,9 +16,6 @@ struct _cl_device_id icd_device = {{&icd_dispatch, OBJECT_DEVICE, 1}};
     (CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |                             \
      CL_DEVICE_ATOMIC_ORDER_SEQ_CST | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP |                          \
      CL_DEVICE_ATOMIC_SCOPE_DEVICE | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES)
-/* Libraries size their launches by this. It is the same on every machine, so that the order of a
- * sum is too. */
-#define COMPUTE_UNITS 8
 
 /* clang-format off */
 #define U32(name, value) {CL_DEVICE_##name, 4, value}
@@ -39,7 +36,6 @@ static const struct fact {
     U32(COMPILER_AVAILABLE, CL_TRUE),
     U32(LINKER_AVAILABLE, CL_TRUE),
     U32(REFERENCE_COUNT, 1),
-    U32(MAX_COMPUTE_UNITS, COMPUTE_UNITS),
     U32(MAX_CLOCK_FREQUENCY, 1000),
     U32(MAX_WORK_ITEM_DIMENSIONS, 3),
     U64(PREFERRED_WORK_GROUP_SIZE_MULTIPLE, 32),
@@ -98,7 +94,6 @@ static const struct fact {
 
     U32(NUM_SLICES_INTEL, 1),
     U32(NUM_SUB_SLICES_PER_SLICE_INTEL, 1),
-    U32(NUM_EUS_PER_SUB_SLICE_INTEL, COMPUTE_UNITS),
     U32(NUM_THREADS_PER_EU_INTEL, 8),
     U64(FEATURE_CAPABILITIES_INTEL, 0),
 
@@ -266,6 +261,9 @@ static cl_int query_gpu(struct query query, cl_device_info name, const struct gp
         return QUERY_VALUE(query, cl_uint, gpu->pci_id);
     case CL_DEVICE_IP_VERSION_INTEL:
         return QUERY_VALUE(query, cl_version, gpu->ip_version);
+    case CL_DEVICE_MAX_COMPUTE_UNITS:
+    case CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL:
+        return QUERY_VALUE(query, cl_uint, gpu->compute_units);
     case CL_DEVICE_PCI_BUS_INFO_KHR:
         return QUERY_VALUE(query, cl_device_pci_bus_info_khr, 0);
     case CL_DEVICE_MAX_WORK_GROUP_SIZE:

@@ -23,6 +23,9 @@ struct gpu {
     bool has_double;
     /* r1 is kept for local ids even if the kernel wants none. */
     bool always_has_local_ids;
+    /* Those of one sub-slice. Libraries size their launches by this. It is the same on every
+     * machine, so that the order of a sum is too. */
+    uint32_t compute_units;
     uint32_t max_group_size, max_group_threads, local_size;
     /* The sub-group sizes are the powers of two from this one to 32. */
     uint32_t min_simd_width;

@@ -223,7 +223,7 @@ bool payload_build(struct launch *launch, struct error *error)
                       round_up(info->simd_width * sizeof(uint16_t), grf_size));
     }
     if (launch->kernel->loads_fields)
-        return map_fields(launch, fields_offset, error);
+        return map_fields(launch, later_offset, error);
     return map_implicit_arguments(launch, error);
 }
 
