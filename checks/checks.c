@@ -11,7 +11,7 @@
 #include "checks/report.h"
 
 /* A launch is given up after this many faults, since a loop may be waiting for a dropped read. */
-#define FAULT_LIMIT (UINT64_C(1) << 22)
+#define FAULT_LIMIT (UINT64_C(1) << 20)
 /* Different reports, in all. */
 #define SHOWN_LIMIT 50
 

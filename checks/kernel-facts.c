@@ -50,11 +50,12 @@ static void read_dumps(struct kernel_facts *facts, const struct loaded_kernel *k
     if (tree)
         dump_tree_find(tree, kernel->name, kernel->code, kernel->code_size, &variant, &ignored);
     if (variant) {
-        facts->sub_group_barriers = sub_group_barriers_find(variant, kernel, &facts->arena);
         if (dump_read(&variant->files[DUMP_SPIRV], &facts->spirv_bytes, &ignored) &&
             spirv_is_module(&facts->spirv_bytes) &&
             spirv_index_init(&facts->spirv, &facts->spirv_bytes) && facts->is_numbas)
             name_arrays(facts, kernel);
+        facts->sub_group_barriers = sub_group_barriers_find(variant, kernel, &facts->spirv_bytes,
+                                                            &facts->spirv, &facts->arena);
     }
     dump_tree_destroy(tree);
     facts->model =

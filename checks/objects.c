@@ -11,12 +11,6 @@
 /* Local addresses wrap round after this many bits. */
 #define LOCAL_ADDRESS_BITS 28
 
-enum {
-    STORAGE_CONSTANT = 0,
-    STORAGE_LOCAL = 4,
-    STORAGE_PRIVATE = 7,
-};
-
 struct search {
     const struct launch *launch;
     const struct kernel_facts *facts;

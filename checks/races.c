@@ -15,6 +15,8 @@
 struct accessor {
     struct site site;
     struct emu_access access;
+    /* As from emu_batch_used_bytes; 0 if all are. */
+    uint64_t used_bytes;
     bool compares;
     /* It reads the first guess of a compare-and-swap loop. */
     bool seeds_swap;
@@ -33,6 +35,7 @@ struct races {
     const struct launch *launch;
     bool checks_lanes;
     struct order order;
+    struct plane_pool pool;
     struct shadow local;
     /* Of the allocations that have been touched. */
     ARRAY(struct shadow) globals;
@@ -145,6 +148,7 @@ bool races_finish(struct races *races, struct findings *findings)
     bool ok = !races->failed && !races->order.failed;
     add_findings(races, findings);
     order_deinit(&races->order);
+    plane_pool_deinit(&races->pool);
     shadow_deinit(&races->local);
     for (size_t i = 0; i < races->globals.count; i++)
         shadow_deinit(&races->globals.items[i]);
@@ -180,7 +184,7 @@ INLINE uint64_t rival_in_pair(const struct visit *visit, const struct shadow_pag
 INLINE void put_stamp(const struct visit *visit, struct shadow_page *page, enum plane plane,
                       uint32_t cell)
 {
-    if (page->planes[plane] || shadow_add_plane(page, plane))
+    if (page->planes[plane] || shadow_add_plane(&visit->races->pool, page, plane))
         page->planes[plane][cell] = visit->stamp;
     else
         visit->races->failed = true;
@@ -262,7 +266,7 @@ INLINE void visit_bytes(const struct visit *visit, enum plane kind, struct shado
         uint32_t start = offset % SHADOW_PAGE_SIZE, room = SHADOW_PAGE_SIZE - start;
         uint32_t end = done + (size - done < room ? size - done : room);
         if (!shadow_cells_fit(page, start, end - done))
-            visit->races->failed |= !shadow_fit_cells(page, start, end - done);
+            visit->races->failed |= !shadow_fit_cells(&visit->races->pool, page, start, end - done);
         for (uint32_t cell = start >> page->shift; done < end; cell++, done += 1U << page->shift) {
             uint64_t rival = visit_cell(visit, kind, page, cell, done);
             if (rival && !has_raced)
@@ -284,11 +288,11 @@ INLINE bool is_unwritten(const struct races *races, uint64_t address, uint32_t s
     return true;
 }
 
-/* IGC joins neighbouring loads, with what lies between them. Only the ends are surely wanted. */
-INLINE void check_written(const struct visit *visit, uint64_t address)
+/* A struct is copied with its padding, so only the ends of a wide read are checked. */
+INLINE void check_written(const struct visit *visit, uint64_t address, uint32_t size)
 {
-    uint32_t element = visit->batch->element_size;
-    uint64_t last = address + visit->batch->access.size - element;
+    uint32_t element = visit->batch->element_size < size ? visit->batch->element_size : size;
+    uint64_t last = address + size - element;
     if (is_unwritten(visit->races, address, element))
         note_clash(visit, 0, address);
     else if (last != address && is_unwritten(visit->races, last, element))
@@ -298,12 +302,14 @@ INLINE void check_written(const struct visit *visit, uint64_t address)
 /* NULL for what is not the program's to share: private memory, and the launch's own buffers. */
 static struct shadow *find_shadow(struct races *races, uint64_t address)
 {
-    if (address < RUNTIME_HEAP_BASE || !emu_memory_find(races->launch->heap->pages, address))
+    if (address < RUNTIME_HEAP_BASE)
         return NULL;
     for (size_t i = 0; i < races->globals.count; i++)
         if (address - races->globals.items[i].address < races->globals.items[i].size)
             return &races->globals.items[i];
     const struct emu_region *region = emu_memory_find(races->launch->heap->pages, address);
+    if (!region)
+        return NULL;
     struct shadow *shadow = ARRAY_PUSH(NULL, &races->globals);
     races->failed |= !shadow || !shadow_init(shadow, region->address, region->size);
     return races->failed ? NULL : shadow;
@@ -311,40 +317,190 @@ static struct shadow *find_shadow(struct races *races, uint64_t address)
 
 /* ---- One message ---- */
 
-INLINE void visit_channels(struct visit visit, enum plane kind, bool is_local, uint32_t channels,
-                           unsigned first_lane)
+/* What a message does for each channel: `size` bytes, `skip` after the channel's address. */
+struct part {
+    enum plane kind;
+    uint32_t skip, size;
+    unsigned first_lane;
+};
+
+/* The whole procedure, for one channel. */
+static void visit_channel(struct visit visit, const struct part *part, unsigned channel)
 {
     const struct emu_batch *batch = visit.batch;
-    struct shadow *shadow = is_local ? &visit.races->local : NULL;
-    uint64_t thread_stamp = visit.stamp;
-    uint32_t size = batch->access.size;
+    bool is_local = batch->access.space == EMU_SPACE_LOCAL;
+    uint64_t address = batch->addresses[channel] + part->skip;
+    struct shadow *shadow = is_local ? &visit.races->local : find_shadow(visit.races, address);
+    visit.channel = channel;
+    visit.stamp |= part->first_lane + (batch->is_scalar ? 0 : channel);
+    if (is_local && part->kind != PLANE_WRITE && !batch->exchanges)
+        check_written(&visit, address, part->size);
+    if (shadow)
+        visit_bytes(&visit, part->kind, shadow, address, part->size);
+}
+
+/* What the quick way needs, in values that stay in registers. */
+struct shortcut {
+    uint64_t floor, group_start, barrier;
+    /* The page's first address, and its planes. */
+    uint64_t address;
+    uint64_t *writes, *firsts, *seconds;
+    const uint64_t *rival_firsts, *rival_seconds;
+    unsigned shift;
+};
+
+/* False if the page has yet to see an access of that kind. */
+INLINE bool open_shortcut(struct shortcut *shortcut, const struct shadow *shadow, enum plane kind,
+                          uint64_t address)
+{
+    uint64_t offset = address - shadow->address;
+    if (offset >= shadow->size)
+        return false;
+    const struct shadow_page *page = &shadow->pages[offset / SHADOW_PAGE_SIZE];
+    enum plane rival = kind == PLANE_READ ? PLANE_ATOMIC : PLANE_READ;
+    shortcut->address = address - offset % SHADOW_PAGE_SIZE;
+    shortcut->shift = page->shift;
+    shortcut->writes = page->planes[PLANE_WRITE];
+    shortcut->firsts = page->planes[kind];
+    shortcut->seconds = page->planes[kind + 1];
+    shortcut->rival_firsts = page->planes[rival];
+    shortcut->rival_seconds = page->planes[rival + 1];
+    return shortcut->firsts != NULL;
+}
+
+/* Whether there is no earlier access, or one that is before a barrier or the same work item's. */
+INLINE bool is_plainly_ordered(const struct shortcut *shortcut, uint64_t earlier, uint64_t stamp)
+{
+    return earlier < shortcut->floor ||
+           (earlier >= shortcut->group_start &&
+            (earlier < shortcut->barrier || ((earlier ^ stamp) & STAMP_ITEM_MASK) == 0));
+}
+
+INLINE bool is_clear(const struct shortcut *shortcut, const uint64_t *plane, size_t cell,
+                     uint64_t stamp)
+{
+    return !plane || is_plainly_ordered(shortcut, plane[cell], stamp);
+}
+
+/* Does what visit_cell would, unless there may be something to report. */
+INLINE bool take_shortcut(const struct shortcut *shortcut, const struct shadow_page *page,
+                          enum plane kind, bool is_local, size_t cell, uint64_t stamp)
+{
+    if (is_local && kind != PLANE_WRITE &&
+        (!shortcut->writes || shortcut->writes[cell] < shortcut->group_start))
+        return false;
+    if (!is_clear(shortcut, shortcut->writes, cell, stamp) ||
+        !is_clear(shortcut, shortcut->rival_firsts, cell, stamp) ||
+        !is_clear(shortcut, shortcut->rival_seconds, cell, stamp))
+        return false;
+    if (kind == PLANE_WRITE) {
+        if (!is_clear(shortcut, page->planes[PLANE_ATOMIC], cell, stamp) ||
+            !is_clear(shortcut, page->planes[PLANE_OTHER_ATOMIC], cell, stamp))
+            return false;
+        shortcut->firsts[cell] = stamp;
+        return true;
+    }
+    uint64_t first = shortcut->firsts[cell];
+    if (is_plainly_ordered(shortcut, first, stamp))
+        shortcut->firsts[cell] = stamp;
+    else if (first >= shortcut->group_start && shortcut->seconds)
+        shortcut->seconds[cell] = stamp;
+    else
+        return first < shortcut->group_start;
+    return true;
+}
+
+/* Takes the quick way for as many channels as it can, in order, and returns the rest. */
+INLINE uint32_t visit_quickly(const struct visit *visit, const struct part *part, enum plane kind,
+                              bool is_local, uint32_t channels)
+{
+    const struct order *order = &visit->races->order;
+    const uint64_t *addresses = visit->batch->addresses;
+    uint64_t first = addresses[__builtin_ctz(channels)] + part->skip;
+    const struct shadow *shadow =
+        is_local ? &visit->races->local : find_shadow(visit->races, first);
+    struct shortcut shortcut = {visit->floor, order->group_start, order->barrier, .address = 0};
+    if (!shadow || !open_shortcut(&shortcut, shadow, kind, first))
+        return channels;
+    const struct shadow_page *page = &shadow->pages[(first - shadow->address) / SHADOW_PAGE_SIZE];
+    uint64_t thread_stamp = visit->stamp + part->first_lane, start = shortcut.address - part->skip;
+    uint64_t size = part->size, cell_mask = (1U << shortcut.shift) - 1, recent[2] = {-1, -1};
+    if (size & cell_mask)
+        return channels;
     for (; channels; channels &= channels - 1) {
-        visit.channel = __builtin_ctz(channels);
-        visit.stamp = thread_stamp | (first_lane + (batch->is_scalar ? 0 : visit.channel));
-        uint64_t address = batch->addresses[visit.channel];
-        if (!is_local && (!shadow || address - shadow->address >= shadow->size) &&
-            !(shadow = find_shadow(visit.races, address)))
+        unsigned channel = __builtin_ctz(channels);
+        uint64_t offset = addresses[channel] - start, stamp = thread_stamp + channel;
+        if (offset > SHADOW_PAGE_SIZE - size || offset & cell_mask)
+            break;
+        /* Two lanes have stood for it already. */
+        if (kind == PLANE_READ && is_local && offset == recent[0] && offset == recent[1] &&
+            shortcut.writes[offset >> shortcut.shift] < shortcut.barrier)
             continue;
-        if (is_local && kind != PLANE_WRITE && !batch->exchanges)
-            check_written(&visit, address);
-        visit_bytes(&visit, kind, shadow, address, size);
+        recent[1] = recent[0];
+        recent[0] = offset;
+        size_t cell = offset >> shortcut.shift, end = (offset + size) >> shortcut.shift;
+        do {
+            if (!take_shortcut(&shortcut, page, kind, is_local, cell, stamp))
+                return channels;
+        } while (++cell < end);
+    }
+    return channels;
+}
+
+/* Each call is compiled for its own constants. */
+static uint32_t visit_some(const struct visit *visit, const struct part *part, uint32_t channels)
+{
+    bool is_local = visit->batch->access.space == EMU_SPACE_LOCAL;
+    if (part->kind == PLANE_READ)
+        return is_local ? visit_quickly(visit, part, PLANE_READ, true, channels)
+                        : visit_quickly(visit, part, PLANE_READ, false, channels);
+    if (part->kind == PLANE_WRITE)
+        return visit_quickly(visit, part, PLANE_WRITE, is_local, channels);
+    return visit_quickly(visit, part, PLANE_ATOMIC, is_local, channels);
+}
+
+static void visit_part(const struct visit *visit, const struct part *part)
+{
+    const struct emu_batch *batch = visit->batch;
+    const struct order *order = &visit->races->order;
+    bool may_hurry = !batch->compares && (!batch->is_scalar || batch->channels == 1) &&
+                     order->threads[stamp_thread(visit->stamp)].sub_group_barrier < order->barrier;
+    for (uint32_t channels = batch->channels; channels;) {
+        uint32_t left = may_hurry ? visit_some(visit, part, channels) : channels;
+        if (left == channels) {
+            visit_channel(*visit, part, __builtin_ctz(left));
+            left &= left - 1;
+        }
+        channels = left;
     }
 }
 
-static void visit_batch(struct visit visit, unsigned first_lane)
+static void visit_batch(const struct visit *visit, unsigned first_lane)
 {
-    const struct emu_access *access = &visit.batch->access;
-    uint32_t channels = visit.batch->channels;
-    bool is_local = access->space == EMU_SPACE_LOCAL;
-    /* Each call is compiled for its own constants. */
-    if (access->atomic)
-        visit_channels(visit, PLANE_ATOMIC, is_local, channels, first_lane);
-    else if (access->writes)
-        visit_channels(visit, PLANE_WRITE, is_local, channels, first_lane);
-    else if (is_local)
-        visit_channels(visit, PLANE_READ, true, channels, first_lane);
-    else
-        visit_channels(visit, PLANE_READ, false, channels, first_lane);
+    const struct emu_access *access = &visit->batch->access;
+    uint64_t used = visit->races->accessors.items[stamp_site(visit->stamp)].used_bytes;
+    enum plane kind = access->atomic ? PLANE_ATOMIC : access->writes ? PLANE_WRITE : PLANE_READ;
+    struct part part = {kind, 0, access->size, first_lane};
+    if (!used)
+        visit_part(visit, &part);
+    /* Adding its lowest bit clears a run of ones. */
+    for (uint64_t rest; used; used = rest) {
+        rest = used & (used + (used & -used));
+        part.skip = __builtin_ctzll(used);
+        part.size = __builtin_popcountll(used ^ rest);
+        visit_part(visit, &part);
+    }
+}
+
+/* Nothing narrower than two loads has a gap. */
+static uint64_t find_used_bytes(const struct emu_batch *batch)
+{
+    uint32_t size = batch->access.size;
+    if (batch->access.writes || batch->access.atomic || size < 3 || size > 64 ||
+        batch->access.space == EMU_SPACE_PRIVATE)
+        return 0;
+    uint64_t all = UINT64_MAX >> (64 - size), used = emu_batch_used_bytes(batch) & all;
+    return used == all ? 0 : used;
 }
 
 static uint32_t find_accessor(struct races *races, const struct emu_batch *batch)
@@ -368,7 +524,10 @@ static uint32_t find_accessor(struct races *races, const struct emu_batch *batch
     races->failed |= !added;
     if (!added)
         return 0;
-    *added = (struct accessor){site, batch->access, batch->compares, .next = *first};
+    *added = (struct accessor){site, batch->access,
+                               *first ? races->accessors.items[*first - 1].used_bytes
+                                      : find_used_bytes(batch),
+                               batch->compares, .next = *first};
     *first = (uint32_t)races->accessors.count;
     return *first - 1;
 }
@@ -382,12 +541,22 @@ static bool is_whole_threads(const struct races *races, const struct emu_batch *
                                  batch->access.size >= races->launch->setup.simd_width));
 }
 
+static bool is_private(const struct emu_batch *batch)
+{
+    if (batch->access.space != EMU_SPACE_PRIVATE)
+        return false;
+    for (uint32_t left = batch->channels; left; left &= left - 1)
+        if (batch->addresses[__builtin_ctz(left)] >= RUNTIME_HEAP_BASE)
+            return false;
+    return true;
+}
+
 void races_watch(struct races *races, const struct emu_batch *batch)
 {
     enum emu_space space = batch->access.space;
     unsigned thread = emu_thread_index(batch->thread);
     struct order *order = &races->order;
-    if (space == EMU_SPACE_SCRATCH || races->failed)
+    if (space == EMU_SPACE_SCRATCH || races->failed || is_private(batch))
         return;
     order_enter_group(order, emu_thread_group_number(batch->thread));
     uint64_t accessor = find_accessor(races, batch);
@@ -402,10 +571,10 @@ void races_watch(struct races *races, const struct emu_batch *batch)
                                    thread << STAMP_THREAD_SHIFT,
                           .floor = space == EMU_SPACE_LOCAL ? order->group_start : 1};
     uint32_t active = batch->is_scalar ? emu_thread_active_lanes(batch->thread) : 0;
-    visit_batch(visit, active ? (unsigned)__builtin_ctz(active) : batch->first_lane);
+    visit_batch(&visit, active ? (unsigned)__builtin_ctz(active) : batch->first_lane);
     visit.echoes = __builtin_popcount(active & (active - 1));
     if (!is_whole && visit.echoes)
-        visit_batch(visit, EMU_MAX_LANES - 1 - __builtin_clz(active));
+        visit_batch(&visit, EMU_MAX_LANES - 1 - __builtin_clz(active));
     if (batch->access.atomic)
         order_synchronise(order, thread, space != EMU_SPACE_LOCAL, batch->returns);
 }

@@ -6,8 +6,9 @@
 #ifndef CHECKS_SHADOW_H
 #define CHECKS_SHADOW_H
 
-#include <stdbool.h>
 #include <stdint.h>
+
+#include "base/array.h"
 
 #define SHADOW_PAGE_SIZE 4096
 
@@ -30,17 +31,26 @@ struct shadow_page {
     bool is_used;
 };
 
+/* Where planes come from. They are freed all at once. A zeroed struct is empty. */
+struct plane_pool {
+    ARRAY(void *) chunks;
+    size_t left;
+};
+
 struct shadow {
     uint64_t address, size;
     struct shadow_page *pages;
 };
 
+void plane_pool_deinit(struct plane_pool *pool);
+
 /* These return false or NULL if memory ran out. */
 bool shadow_init(struct shadow *shadow, uint64_t address, uint64_t size);
 void shadow_deinit(struct shadow *shadow);
 /* Makes the cells so small that `size` bytes at `offset` are whole cells. */
-bool shadow_fit_cells(struct shadow_page *page, uint32_t offset, uint32_t size);
-uint64_t *shadow_add_plane(struct shadow_page *page, enum plane plane);
+bool shadow_fit_cells(struct plane_pool *pool, struct shadow_page *page, uint32_t offset,
+                      uint32_t size);
+uint64_t *shadow_add_plane(struct plane_pool *pool, struct shadow_page *page, enum plane plane);
 
 static inline bool shadow_cells_fit(const struct shadow_page *page, uint32_t offset, uint32_t size)
 {

@@ -9,6 +9,7 @@
 
 #define BARRIER_CALL "@llvm.genx.GenISA.wavebarrier("
 #define INDEX_COMMENT "; visa id: "
+#define SCOPE_WORK_GROUP 2
 
 struct search {
     const struct loaded_kernel *kernel;
@@ -97,9 +98,33 @@ static bool mark_file(struct search *search, const struct dump_file *file)
     return ok;
 }
 
-const uint8_t *sub_group_barriers_find(const struct dump_variant *variant,
-                                       const struct loaded_kernel *kernel, struct arena *arena)
+static bool is_unoptimised(const struct dump_variant *variant)
 {
+    struct buffer options = {0};
+    struct error ignored;
+    bool found = !dump_read(&variant->files[DUMP_OPTIONS], &options, &ignored) ||
+                 strstr(buffer_text(&options), "-cl-opt-disable");
+    buffer_deinit(&options);
+    return found;
+}
+
+static bool may_have_barrier(const struct buffer *spirv, const struct spirv_index *index)
+{
+    int64_t scope;
+    for (const uint32_t *at = NULL; index->ids && (at = spirv_next(spirv, at));)
+        if (opcode(at) == OP_CONTROL_BARRIER &&
+            !(spirv_constant(index, word(at, 1), &scope) && scope == SCOPE_WORK_GROUP))
+            return true;
+    return !index->ids;
+}
+
+const uint8_t *sub_group_barriers_find(const struct dump_variant *variant,
+                                       const struct loaded_kernel *kernel,
+                                       const struct buffer *spirv, const struct spirv_index *index,
+                                       struct arena *arena)
+{
+    if (is_unoptimised(variant) && may_have_barrier(spirv, index))
+        return NULL;
     struct search search = {
         kernel, .marks = arena_alloc(arena, kernel->code_size / EMU_CODE_ALIGNMENT + 1, 1)};
     struct buffer bytes = {0};

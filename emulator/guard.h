@@ -32,6 +32,11 @@ struct emu_batch {
 /* Copies up to `room` of the bytes that a channel stores. Does nothing unless it is a store. */
 void emu_batch_stored(const struct emu_batch *batch, unsigned channel, uint8_t *bytes, size_t room);
 
+/* IGC joins neighbouring loads into one, with whatever lies between them. This has a bit for each
+ * of a channel's bytes that later code reads. All are set where that is not known. It is slow, and
+ * the same for every batch of one instruction. */
+uint64_t emu_batch_used_bytes(const struct emu_batch *batch);
+
 /* Any member may be NULL. The calls come from whichever host thread runs the group. */
 struct emu_guard {
     void *context;

@@ -24,6 +24,7 @@ libemulator_a_SOURCES = \
 	emulator/half.h \
 	emulator/iga.h \
 	emulator/lanes.c emulator/lanes.h \
+	emulator/liveness.c \
 	emulator/memory.c emulator/memory.h \
 	emulator/message.h \
 	emulator/message-data-port.c \

@@ -7,6 +7,7 @@
 
 #define MAX_TERMS 8
 #define MAX_DEPTH 32
+#define MAX_INDEX_DEPTH 6
 #define MAX_SIZE UINT32_MAX
 
 /* In the extended instruction set OpenCL.std. */
@@ -26,7 +27,8 @@ struct reach {
     uint64_t constant;
     struct {
         uint32_t index;
-        uint64_t stride;
+        /* The count is that of the array that it indexes; 0 if it steps from a pointer. */
+        uint64_t stride, count;
     } terms[MAX_TERMS];
     unsigned term_count;
 };
@@ -99,7 +101,7 @@ static const uint32_t *pointee_of(const struct spirv_index *index, uint32_t poin
 }
 
 static bool add_term(const struct spirv_index *index, struct reach *reach, uint32_t value,
-                     uint64_t stride)
+                     uint64_t stride, uint64_t count)
 {
     int64_t constant;
     if (stride == 0 || opcode(spirv_type_of(index, value)) != OP_TYPE_INT)
@@ -111,6 +113,7 @@ static bool add_term(const struct spirv_index *index, struct reach *reach, uint3
     if (reach->term_count == MAX_TERMS)
         return false;
     reach->terms[reach->term_count].index = value;
+    reach->terms[reach->term_count].count = count;
     reach->terms[reach->term_count++].stride = stride;
     return true;
 }
@@ -121,7 +124,7 @@ static bool add_chain(const struct spirv_index *index, struct reach *reach, cons
                       uint32_t base, bool steps)
 {
     const uint32_t *type = pointee_of(index, word(chain, base));
-    if (steps && !add_term(index, reach, word(chain, base + 1), layout_of(index, type).size))
+    if (steps && !add_term(index, reach, word(chain, base + 1), layout_of(index, type).size, 0))
         return false;
     for (uint32_t i = base + 1 + steps; i < length(chain); i++) {
         int64_t member;
@@ -133,8 +136,10 @@ static bool add_chain(const struct spirv_index *index, struct reach *reach, cons
             reach->constant += offset;
             type = spirv_definition(index, word(type, 2 + (uint32_t)member));
         } else {
+            uint64_t whole = layout_of(index, type).size;
             type = spirv_definition(index, word(type, 2));
-            if (!add_term(index, reach, chain[i], layout_of(index, type).size))
+            uint64_t stride = layout_of(index, type).size;
+            if (!add_term(index, reach, chain[i], stride, stride ? whole / stride : 0))
                 return false;
         }
     }
@@ -166,6 +171,56 @@ static bool trace(const struct spirv_index *index, uint32_t pointer, struct reac
     return false;
 }
 
+enum motion {
+    MOTION_NONE,
+    /* A loop's counter, give or take constants. */
+    MOTION_COUNTER,
+    MOTION_MIXED,
+};
+
+static enum motion motion_of(const struct spirv_index *index, uint32_t value, unsigned depth)
+{
+    const uint32_t *maker = spirv_definition(index, value);
+    uint32_t code = opcode(maker), left = word(maker, OPERAND), right = word(maker, OPERAND + 1);
+    int64_t constant;
+    if (code == OP_PHI)
+        return MOTION_COUNTER;
+    if (depth == 0)
+        return MOTION_NONE;
+    if (code == OP_S_CONVERT || code == OP_U_CONVERT)
+        return motion_of(index, left, depth - 1);
+    if (code != OP_I_ADD && code != OP_I_SUB && code != OP_I_MUL && code != OP_SHIFT_LEFT)
+        return MOTION_NONE;
+    enum motion of_left = motion_of(index, left, depth - 1);
+    enum motion of_right = motion_of(index, right, depth - 1);
+    if (spirv_constant(index, left, &constant) || spirv_constant(index, right, &constant))
+        return of_left ? of_left : of_right;
+    return of_left || of_right ? MOTION_MIXED : MOTION_NONE;
+}
+
+/* The inner loops of tiled kernels read local arrays. A trap there that IGC cannot prove idle keeps
+ * it from joining the reads, which makes the kernel three times slower. So such a read is suspected
+ * only when a counter is beyond its own dimension. Returns false if it needs no trap. */
+static bool limit_to_counters(struct rewrite *rewrite, const struct reach *reach,
+                              uint32_t *suspicion)
+{
+    bool moves = false;
+    uint32_t type = rewrite->bool_type;
+    for (unsigned i = 0; i < reach->term_count; i++) {
+        enum motion motion = motion_of(&rewrite->index, reach->terms[i].index, MAX_INDEX_DEPTH);
+        moves |= motion != MOTION_NONE;
+        if (motion != MOTION_COUNTER || reach->terms[i].count == 0)
+            continue;
+        uint32_t limit =
+            rewrite_constant(rewrite, rewrite->long_type, (int64_t)reach->terms[i].count - 1);
+        uint32_t beyond = rewrite_compute(rewrite, OP_U_GREATER_THAN, type,
+                                          rewrite_widen(rewrite, reach->terms[i].index), limit);
+        *suspicion =
+            *suspicion ? rewrite_compute(rewrite, OP_LOGICAL_OR, type, *suspicion, beyond) : beyond;
+    }
+    return !moves || *suspicion;
+}
+
 /* `reach` holds what the access itself adds to the pointer. */
 static void check(struct rewrite *rewrite, const uint32_t *access, enum trap_kind kind,
                   uint32_t pointer, uint64_t size, struct reach reach)
@@ -176,7 +231,11 @@ static void check(struct rewrite *rewrite, const uint32_t *access, enum trap_kin
     uint64_t total = layout_of(index, pointee_of(index, reach.variable)).size;
     if (size == 0 || size > total || (reach.term_count == 0 && reach.constant <= total - size))
         return;
-    uint32_t type = rewrite->long_type;
+    uint32_t type = rewrite->long_type, suspicion = 0;
+    if (kind == TRAP_ARRAY_READ &&
+        word(spirv_definition(index, reach.variable), OPERAND) == STORAGE_LOCAL &&
+        !limit_to_counters(rewrite, &reach, &suspicion))
+        return;
     uint32_t offset = rewrite_constant(rewrite, type, (int64_t)reach.constant);
     for (unsigned i = 0; i < reach.term_count; i++) {
         uint32_t stride = rewrite_constant(rewrite, type, (int64_t)reach.terms[i].stride);
@@ -190,8 +249,8 @@ static void check(struct rewrite *rewrite, const uint32_t *access, enum trap_kin
     uint32_t outside =
         rewrite_compute(rewrite, OP_U_GREATER_THAN, rewrite->bool_type, offset, last);
     uint32_t sizes = rewrite_constant(rewrite, type, (int64_t)(size << 32 | total));
-    rewrite_add_trap(
-        rewrite, (struct trap){access, kind, reach.variable, outside, .numbers = {offset, sizes}});
+    rewrite_add_trap(rewrite, (struct trap){access, kind, reach.variable, outside,
+                                            .numbers = {offset, sizes}, .suspicion = suspicion});
 }
 
 static void check_element(struct rewrite *rewrite, const uint32_t *access, enum trap_kind kind,
@@ -220,7 +279,7 @@ static void check_vector_access(struct rewrite *rewrite, const uint32_t *call)
     const uint32_t *vector = spirv_type_of(index, word(call, stores ? 5 : RESULT));
     uint64_t size = layout_of_part(index, vector, 2).size * word(vector, 3);
     struct reach reach = {0};
-    if (add_term(index, &reach, word(call, 5 + stores), size))
+    if (add_term(index, &reach, word(call, 5 + stores), size, 0))
         check(rewrite, call, stores ? TRAP_ARRAY_WRITE : TRAP_ARRAY_READ, word(call, 6 + stores),
               size, reach);
 }

@@ -5,7 +5,6 @@
 #include <string.h>
 
 enum {
-    STORAGE_GLOBAL = 5,
     ACCESS_VOLATILE_ALIGNED = 3,
 };
 
@@ -104,6 +103,11 @@ static void write_trap(struct writer *writer, const struct trap *trap, uint32_t 
     uint32_t sprung = rewrite->next_id++, pointer = rewrite->next_id++, pair = writer->empty_pair;
     buffer_append(out, buffer_text(&rewrite->code) + trap->code_begin,
                   trap->code_end - trap->code_begin);
+    if (trap->suspicion) {
+        uint32_t suspected = rewrite->next_id++;
+        EMIT(out, OP_BRANCH_CONDITIONAL, trap->suspicion, suspected, rest);
+        begin_block(writer, suspected);
+    }
     EMIT(out, OP_BRANCH_CONDITIONAL, trap->condition, sprung, rest);
     begin_block(writer, sprung);
     for (uint32_t i = 0; i < 2 && trap->numbers[i]; i++) {

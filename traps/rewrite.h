@@ -12,6 +12,8 @@ struct trap {
     uint32_t subject;
     /* Ids: a bool that says whether it springs, and two 64-bit integers, which may be 0. */
     uint32_t condition, numbers[2];
+    /* A bool that must hold too, or 0. It is tested first. */
+    uint32_t suspicion;
     /* The part of the rewrite's `code` that computes those. */
     size_t code_begin, code_end;
 };

@@ -49,12 +49,14 @@ enum opcode {
     OP_COMPOSITE_EXTRACT = 81,
     OP_COMPOSITE_INSERT = 82,
     OP_COPY_OBJECT = 83,
+    OP_U_CONVERT = 113,
     OP_S_CONVERT = 114,
     OP_CONVERT_U_TO_PTR = 120,
     OP_PTR_CAST_TO_GENERIC = 121,
     OP_GENERIC_CAST_TO_PTR = 122,
     OP_BITCAST = 124,
     OP_I_ADD = 128,
+    OP_I_SUB = 130,
     OP_I_MUL = 132,
     OP_LOGICAL_EQUAL = 164,
     OP_LOGICAL_OR = 166,
@@ -69,6 +71,8 @@ enum opcode {
     OP_S_LESS_THAN_EQUAL = 179,
     OP_F_ORD_EQUAL = 180,
     OP_F_UNORD_EQUAL = 181,
+    OP_SHIFT_LEFT = 196,
+    OP_CONTROL_BARRIER = 224,
     OP_ATOMIC_LOAD = 227,
     OP_ATOMIC_STORE = 228,
     OP_ATOMIC_XOR = 242,
@@ -85,6 +89,13 @@ enum opcode {
     OP_ATOMIC_FMAX = 5615,
     OP_LOOP_CONTROL_INTEL = 5887,
     OP_ATOMIC_FADD = 6035,
+};
+
+enum storage {
+    STORAGE_CONSTANT = 0,
+    STORAGE_LOCAL = 4,
+    STORAGE_GLOBAL = 5,
+    STORAGE_PRIVATE = 7,
 };
 
 /* Where the words of most instructions are. */

@@ -1,6 +1,6 @@
 """Seeded bugs in numba-dpex. Usage: numba_bugs.py [NAME...]
 
-A comment "@ WORD" marks the line that a report must name. tests/seeded_bugs.py has the verdicts.
+A comment "@ WORD" marks the line that a report must name. verdicts.py has the rest.
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Seeded bugs in OpenCL C. Usage: opencl_bugs.py [NAME...]
 
-A comment "@ WORD" marks the line that a report must name. tests/seeded_bugs.py has the verdicts.
+A comment "@ WORD" marks the line that a report must name. verdicts.py has the rest.
 """
 
 import sys

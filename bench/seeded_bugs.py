@@ -1,0 +1,54 @@
+"""Prints igcdbg's verdict on each seeded bug of tests/bugs, and Oclgrind's on those in OpenCL C.
+
+Usage: /usr/bin/python3 bench/seeded_bugs.py [--igcdbg PROGRAM] [--numba-python PROGRAM]
+"""
+
+import argparse
+import importlib
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.append(str(ROOT / "tests" / "bugs"))
+verdicts = importlib.import_module("verdicts")
+
+
+def run(*command: object) -> subprocess.CompletedProcess[str]:
+    return subprocess.run([str(word) for word in command], capture_output=True, text=True)
+
+
+def ask_oclgrind(name: str) -> str:
+    """Its first message, and whether the source line that it quotes is one of the bug's."""
+    tool = ["oclgrind", "--data-races", "--uninitialized", "--num-threads", "1"]
+    finished = run(*tool, sys.executable, verdicts.OPENCL_PROGRAM, name)
+    message = re.search(r"^(\S.*)\n\tKernel: ", finished.stderr, re.MULTILINE)
+    if not message:
+        return "crashes" if finished.returncode != 0 else "nothing"
+    title = re.sub(r" at .*| \(?\d.*", "", message[1].replace(" of size", " at "))
+    return title + ("" if f"// @ {name}" in finished.stderr else ", at another line")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--igcdbg", default=ROOT / "build" / "igcdbg")
+    parser.add_argument("--numba-python", default=ROOT / ".venv" / "bin" / "python")
+    options = parser.parse_args()
+    print("| Bug | Language | igcdbg | Oclgrind |\n|---|---|---|---|")
+    missed = 0
+    for language, python, program, bugs in (
+        ("OpenCL C", sys.executable, verdicts.OPENCL_PROGRAM, verdicts.OPENCL_BUGS),
+        ("numba-dpex", options.numba_python, verdicts.NUMBA_PROGRAM, verdicts.NUMBA_BUGS),
+    ):
+        output = run(options.igcdbg, "run", "--check-races", python, program).stderr
+        for bug in bugs:
+            caught = verdicts.is_caught(bug, program, output)
+            missed += not caught
+            theirs = ask_oclgrind(bug.name) if language == "OpenCL C" else ""
+            print(f"| `{bug.name}` | {language} | {'caught' if caught else 'MISSED'} | {theirs} |")
+    return bool(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

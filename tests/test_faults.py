@@ -1,0 +1,120 @@
+"""Fault and race reports, on the seeded bugs and on correct kernels that resemble them."""
+
+import textwrap
+
+import pytest
+from bugs import verdicts
+from bugs.verdicts import NUMBA_BUGS, NUMBA_PROGRAM, OPENCL_BUGS, OPENCL_PROGRAM
+from tools import DEVICES, NUMBA_PYTHON, OPENCL_PYTHON, igcdbg
+
+CORRECT = OPENCL_PROGRAM.with_name("opencl_correct.py")
+UNOPTIMISED = {"IGCDBG_BUILD_OPTIONS": "-g -cl-opt-disable"}
+
+PRELUDE = """
+import numpy as np, pyopencl as cl
+context = cl.create_some_context(interactive=False)
+queue = cl.CommandQueue(context)
+out = cl.Buffer(context, 0, 40)
+"""
+
+
+def run_kernel(tmp_path, source, launches, *options, env=None):
+    """The kernel is `k`, and begins on line 7 of k.py."""
+    script = tmp_path / "k.py"
+    source = textwrap.dedent(source)
+    script.write_text(f'{PRELUDE}k = cl.Program(context, """{source}""").build().k\n{launches}')
+    return igcdbg("run", *options, OPENCL_PYTHON, script, env=env, cwd=tmp_path)
+
+
+def assert_all_caught(bugs, program, finished):
+    missed = [bug.name for bug in bugs if not verdicts.is_caught(bug, program, finished.stderr)]
+    assert not missed, finished.stderr
+    assert finished.stderr.count("igcdbg: ") == len(bugs), finished.stderr
+    assert finished.returncode == 1
+
+
+@pytest.mark.parametrize("device", DEVICES, indirect=True)
+def test_opencl_bugs(device):
+    finished = igcdbg("run", "--device", device, "--check-races", OPENCL_PYTHON, OPENCL_PROGRAM)
+    assert_all_caught(OPENCL_BUGS, OPENCL_PROGRAM, finished)
+
+
+def test_opencl_bugs_without_optimisation():
+    finished = igcdbg("run", "--check-races", OPENCL_PYTHON, OPENCL_PROGRAM, env=UNOPTIMISED)
+    assert_all_caught(OPENCL_BUGS, OPENCL_PROGRAM, finished)
+
+
+def test_only_faults_are_reported_unasked():
+    faults = [bug for bug in OPENCL_BUGS if not {"race", "never"} & set(bug.phrases[0].split())]
+    assert len(faults) == 12
+    assert_all_caught(faults, OPENCL_PROGRAM, igcdbg("run", OPENCL_PYTHON, OPENCL_PROGRAM))
+
+
+def test_numba_bugs():
+    finished = igcdbg("run", "--check-races", NUMBA_PYTHON, NUMBA_PROGRAM, timeout=300)
+    assert_all_caught(NUMBA_BUGS, NUMBA_PROGRAM, finished)
+    assert "for axis 0 of 'row' with size 128" in finished.stderr
+
+
+@pytest.mark.parametrize(
+    "device, options",
+    [("pvc", []), ("pvc", ["-cl-opt-disable"]), ("skl", []), ("bmg-igc2", [])],
+    indirect=["device"],
+)
+def test_correct_kernels_raise_no_report(device, options):
+    finished = igcdbg("run", "--device", device, "--check-races", OPENCL_PYTHON, CORRECT, *options)
+    assert (finished.stderr, finished.stdout) == ("", "14 kernels are right\n")
+    assert finished.returncode == 0
+
+
+def test_repeats_in_later_launches_are_counted(tmp_path):
+    source = "\nkernel void k(global int *a) { a[get_global_id(0)] = 7; }"
+    finished = run_kernel(tmp_path, source, "for _ in range(50): k(queue, (10_000,), None, out)")
+    lines = finished.stderr.splitlines()
+    assert lines[2:5] == [
+        "  in work item (10), local id (10) of group (0)",
+        "    #0 k at k.py:7",
+        "  9990 times in this launch",
+    ]
+    assert len(lines) == 6 and lines[5].endswith("k.py:7: 489510 more times, in 49 later launches")
+    assert finished.returncode == 1
+
+
+def test_a_loop_that_waits_for_a_dropped_read_is_given_up(tmp_path):
+    source = "\nkernel void k(volatile global int *a) { while (!a[get_global_id(0) + 10]); }"
+    finished = run_kernel(tmp_path, source, "k(queue, (32,), None, out)")
+    assert "0 bytes past its end" in finished.stderr and "given up after" in finished.stderr
+    assert finished.returncode == 1
+
+
+def test_traps_can_be_left_out(tmp_path):
+    source = "\nkernel void k(global int *a) { int t[2] = {a[1], a[2]}; a[3] = t[a[0] + 2]; }"
+    launch = "k(queue, (1,), None, out)"
+    assert "outside private array 't'" in run_kernel(tmp_path, source, launch).stderr
+    assert "'t'" not in run_kernel(tmp_path, source, launch, env={"IGCDBG_TRAPS": 0}).stderr
+
+
+def debug(python, program, name, *commands):
+    options = [word for command in ("run", *commands) for word in ("-ex", command)]
+    return igcdbg("gdb", "-batch", *options, "--args", python, program, name)
+
+
+def test_gdb_stops_at_a_fault_and_goes_back_from_it():
+    line, caller = verdicts.marked_lines(
+        OPENCL_PROGRAM, "read_before_start", "read_before_start.caller"
+    )
+    commands = ["print i", f"break {caller}", "reverse-continue", "print i"]
+    finished = debug(OPENCL_PYTHON, OPENCL_PROGRAM, "write_past_end", "print i", "print in[i]")
+    assert "SIGSEGV" in finished.stdout and "$1 = 125\n$2 = 125\n" in finished.stdout
+    finished = debug(OPENCL_PYTHON, OPENCL_PROGRAM, "read_before_start", *commands)
+    assert "4 bytes before its start" in finished.stdout + finished.stderr
+    before, after = finished.stdout.split("$1 = 0\n")
+    assert f"opencl_bugs.py:{line}\n" in before and f"opencl_bugs.py:{caller}\n" in after
+
+
+def test_gdb_stops_at_numbas_silent_error():
+    (line,) = verdicts.marked_lines(NUMBA_PROGRAM, "bad_index")
+    finished = debug(NUMBA_PYTHON, NUMBA_PROGRAM, "bad_index", "print i", "print value")
+    assert "IndexError: index 128" in finished.stdout + finished.stderr
+    assert f"numba_bugs.py:{line}\n" in finished.stdout
+    assert "$1 = 126\n$2 = 126\n" in finished.stdout
