@@ -70,15 +70,19 @@ const struct breakpoint *breakpoints_find(const struct breakpoints *breakpoints,
     return NULL;
 }
 
-bool breakpoint_may_stop(const struct breakpoint *breakpoint, const struct bytecode_target *target)
+uint32_t breakpoint_may_stop(const struct breakpoint *breakpoint,
+                             const struct bytecode_target *target, uint32_t lanes)
 {
     struct cursor cursor = cursor_make(breakpoint->conditions.data, breakpoint->conditions.size);
-    while (cursor_remaining(&cursor)) {
+    uint32_t passing = breakpoint->conditions.size ? lanes : 0;
+    while (passing && cursor_remaining(&cursor)) {
         uint32_t size = cursor_u32(&cursor);
         const uint8_t *code = cursor_bytes(&cursor, size);
-        uint64_t result;
-        if (!bytecode_evaluate(code, size, target, &result) || result)
-            return true;
+        uint64_t results[EMU_MAX_LANES];
+        passing = code ? bytecode_evaluate(code, size, target, passing, results) : 0;
+        for (uint32_t left = passing; left; left &= left - 1)
+            if (results[__builtin_ctz(left)])
+                passing &= ~(left & -left);
     }
-    return breakpoint->conditions.size == 0;
+    return lanes & ~passing;
 }

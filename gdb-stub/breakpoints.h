@@ -29,7 +29,8 @@ bool breakpoints_insert(struct breakpoints *breakpoints, uint64_t address, const
 void breakpoints_remove(struct breakpoints *breakpoints, uint64_t address);
 const struct breakpoint *breakpoints_find(const struct breakpoints *breakpoints, uint64_t address);
 
-/* False only if every condition is known to be false. */
-bool breakpoint_may_stop(const struct breakpoint *breakpoint, const struct bytecode_target *target);
+/* The `lanes`, without those for which every condition is known to be false. */
+uint32_t breakpoint_may_stop(const struct breakpoint *breakpoint,
+                             const struct bytecode_target *target, uint32_t lanes);
 
 #endif

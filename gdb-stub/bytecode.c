@@ -1,9 +1,9 @@
 #include "gdb-stub/bytecode.h"
 
-#include "base/cursor.h"
+#include <string.h>
 
 enum {
-    STACK_LIMIT = 64,
+    STACK_LIMIT = 32,
     STEP_LIMIT = 10000
 };
 
@@ -47,146 +47,212 @@ enum operation {
     OP_ROT,
 };
 
-/* Any failure is kept in the cursor's flag. */
 struct machine {
-    struct cursor code;
+    const uint8_t *code;
+    size_t size, position;
     const struct bytecode_target *target;
-    uint64_t stack[STACK_LIMIT];
+    /* A lane for which something fails is dropped. All are below `width`. */
+    uint32_t lanes;
+    unsigned width, steps;
+    uint64_t *results;
     size_t depth;
+    /* The last one takes a push or a pop too many. */
+    struct bytecode_value stack[STACK_LIMIT + 1];
 };
 
-static uint64_t fail(struct machine *machine)
+void bytecode_spread(struct bytecode_value *value, unsigned count)
 {
-    machine->code.failed = true;
-    return 0;
+    for (unsigned i = 1; value->is_uniform && i < count; i++)
+        value->of[i] = value->of[0];
+    value->is_uniform = false;
 }
 
-static void push(struct machine *machine, uint64_t value)
+/* The value with `below` others above it. If there is none, all lanes fail. */
+static struct bytecode_value *peek(struct machine *machine, size_t below)
 {
+    if (below < machine->depth)
+        return &machine->stack[machine->depth - 1 - below];
+    machine->lanes = 0;
+    machine->stack[STACK_LIMIT] = (struct bytecode_value){.is_uniform = true};
+    return &machine->stack[STACK_LIMIT];
+}
+
+static struct bytecode_value *pop(struct machine *machine)
+{
+    struct bytecode_value *top = peek(machine, 0);
+    machine->depth -= machine->depth > 0;
+    return top;
+}
+
+static struct bytecode_value *push(struct machine *machine, uint64_t number)
+{
+    struct bytecode_value *top = &machine->stack[machine->depth];
     if (machine->depth == STACK_LIMIT)
-        fail(machine);
+        machine->lanes = 0;
     else
-        machine->stack[machine->depth++] = value;
+        machine->depth++;
+    top->is_uniform = true;
+    top->of[0] = number;
+    return top;
 }
 
-static uint64_t pop(struct machine *machine)
+static unsigned count_of(const struct machine *machine, const struct bytecode_value *value)
 {
-    return machine->depth ? machine->stack[--machine->depth] : fail(machine);
+    return value->is_uniform ? 1 : machine->width;
 }
 
-static uint64_t pick(struct machine *machine, size_t below)
+static void copy(const struct machine *machine, struct bytecode_value *to,
+                 const struct bytecode_value *from)
 {
-    return below < machine->depth ? machine->stack[machine->depth - 1 - below] : fail(machine);
+    memmove(to->of, from->of, count_of(machine, from) * sizeof to->of[0]);
+    to->is_uniform = from->is_uniform;
 }
 
 /* Operands are big-endian. */
 static uint64_t operand(struct machine *machine, size_t size)
 {
-    return __builtin_bswap64(cursor_uint(&machine->code, size)) >> (64 - 8 * size);
+    uint64_t number = 0;
+    if (machine->position + size > machine->size)
+        machine->lanes = 0;
+    while (machine->lanes && size--)
+        number = number << 8 | machine->code[machine->position++];
+    return number;
 }
 
-static uint64_t binary(struct machine *machine, unsigned operation)
+/* The operations that some values make fail. */
+static bool divide_or_shift(unsigned operation, uint64_t *a, uint64_t b)
 {
-    uint64_t b = pop(machine), a = pop(machine);
-    bool divides = b != 0 && !((int64_t)a == INT64_MIN && (int64_t)b == -1);
+    bool is_shift = operation >= OP_LSH;
+    if (is_shift ? b >= 64 : b == 0 || ((int64_t)*a == INT64_MIN && (int64_t)b == -1))
+        return false;
+    *a = operation == OP_DIV_SIGNED     ? (uint64_t)((int64_t)*a / (int64_t)b)
+         : operation == OP_DIV_UNSIGNED ? *a / b
+         : operation == OP_REM_SIGNED   ? (uint64_t)((int64_t)*a % (int64_t)b)
+         : operation == OP_REM_UNSIGNED ? *a % b
+         : operation == OP_LSH          ? *a << b
+         : operation == OP_RSH_SIGNED   ? (uint64_t)((int64_t)*a >> b)
+                                        : *a >> b;
+    return true;
+}
+
+#define FOR_EACH_LANE(name, expression)                                                            \
+    case name:                                                                                     \
+        for (unsigned i = 0; i < count; i++)                                                       \
+            a[i] = (expression);                                                                   \
+        break
+
+static void binary(struct machine *machine, unsigned operation)
+{
+    struct bytecode_value *right = pop(machine), *left = peek(machine, 0);
+    if (left->is_uniform != right->is_uniform)
+        bytecode_spread(left->is_uniform ? left : right, machine->width);
+    unsigned count = count_of(machine, left);
+    uint64_t *a = left->of, *b = right->of;
     switch (operation) {
-    case OP_ADD:
-        return a + b;
-    case OP_SUB:
-        return a - b;
-    case OP_MUL:
-        return a * b;
-    case OP_DIV_SIGNED:
-        return divides ? (uint64_t)((int64_t)a / (int64_t)b) : fail(machine);
-    case OP_DIV_UNSIGNED:
-        return divides ? a / b : fail(machine);
-    case OP_REM_SIGNED:
-        return divides ? (uint64_t)((int64_t)a % (int64_t)b) : fail(machine);
-    case OP_REM_UNSIGNED:
-        return divides ? a % b : fail(machine);
-    case OP_LSH:
-        return b < 64 ? a << b : fail(machine);
-    case OP_RSH_SIGNED:
-        return b < 64 ? (uint64_t)((int64_t)a >> b) : fail(machine);
-    case OP_RSH_UNSIGNED:
-        return b < 64 ? a >> b : fail(machine);
-    case OP_BIT_AND:
-        return a & b;
-    case OP_BIT_OR:
-        return a | b;
-    case OP_BIT_XOR:
-        return a ^ b;
-    case OP_EQUAL:
-        return a == b;
-    case OP_LESS_SIGNED:
-        return (int64_t)a < (int64_t)b;
-    case OP_LESS_UNSIGNED:
-        return a < b;
+        FOR_EACH_LANE(OP_ADD, a[i] + b[i]);
+        FOR_EACH_LANE(OP_SUB, a[i] - b[i]);
+        FOR_EACH_LANE(OP_MUL, a[i] * b[i]);
+        FOR_EACH_LANE(OP_BIT_AND, a[i] & b[i]);
+        FOR_EACH_LANE(OP_BIT_OR, a[i] | b[i]);
+        FOR_EACH_LANE(OP_BIT_XOR, a[i] ^ b[i]);
+        FOR_EACH_LANE(OP_EQUAL, a[i] == b[i]);
+        FOR_EACH_LANE(OP_LESS_SIGNED, (int64_t)a[i] < (int64_t)b[i]);
+        FOR_EACH_LANE(OP_LESS_UNSIGNED, a[i] < b[i]);
     default:
-        return fail(machine);
+        if (operation < OP_DIV_SIGNED || operation > OP_RSH_UNSIGNED)
+            machine->lanes = 0;
+        for (unsigned i = 0; machine->lanes && i < count; i++)
+            if (!divide_or_shift(operation, &a[i], b[i]))
+                machine->lanes &= left->is_uniform ? 0 : ~(UINT32_C(1) << i);
     }
 }
 
-static uint64_t extend(struct machine *machine, bool is_signed)
+static void unary(struct machine *machine, unsigned operation)
 {
-    uint64_t bits = operand(machine, 1), value = pop(machine);
-    if (bits == 0 || bits >= 64)
-        return value;
-    value <<= 64 - bits;
-    return is_signed ? (uint64_t)((int64_t)value >> (64 - bits)) : value >> (64 - bits);
+    uint64_t bits = operation == OP_EXT || operation == OP_ZERO_EXT ? operand(machine, 1) : 0;
+    unsigned shift = bits && bits < 64 ? 64 - bits : 0;
+    struct bytecode_value *top = peek(machine, 0);
+    unsigned count = count_of(machine, top);
+    uint64_t *a = top->of;
+    switch (operation) {
+        FOR_EACH_LANE(OP_LOG_NOT, !a[i]);
+        FOR_EACH_LANE(OP_BIT_NOT, ~a[i]);
+        FOR_EACH_LANE(OP_EXT, (uint64_t)((int64_t)(a[i] << shift) >> shift));
+        FOR_EACH_LANE(OP_ZERO_EXT, a[i] << shift >> shift);
+    }
 }
 
-static uint64_t load(struct machine *machine, size_t size)
-{
-    uint64_t value = 0;
-    const struct bytecode_target *target = machine->target;
-    return target->read(target->context, pop(machine), &value, size) ? value : fail(machine);
-}
-
-static uint64_t read_register(struct machine *machine)
+static void push_register(struct machine *machine)
 {
     uint64_t number = operand(machine, 2);
     const struct bytecode_target *target = machine->target;
-    return number < target->register_count ? target->registers[number] : fail(machine);
+    if (number >= target->register_count) {
+        machine->lanes = 0;
+        return;
+    }
+    struct bytecode_value *top = push(machine, target->registers[number]);
+    top->is_uniform = number != target->lane_register;
+    for (unsigned i = 0; !top->is_uniform && i < machine->width; i++)
+        top->of[i] = i;
 }
 
 /* Moves the top of the stack below the `count` - 1 values under it. */
 static void rotate(struct machine *machine, size_t count)
 {
-    uint64_t values[3];
-    for (size_t i = 0; i < count; i++)
-        values[i] = pop(machine);
-    push(machine, values[0]);
-    while (--count)
-        push(machine, values[count]);
+    struct bytecode_value top;
+    copy(machine, &top, peek(machine, 0));
+    for (size_t i = 1; i < count; i++)
+        copy(machine, peek(machine, i - 1), peek(machine, i));
+    copy(machine, peek(machine, count - 1), &top);
+}
+
+static uint32_t run(struct machine *machine);
+
+/* Where lanes disagree, those that jump run to the end first. Returns which of them have a result.
+ */
+static uint32_t branch(struct machine *machine)
+{
+    size_t destination = operand(machine, 2);
+    const struct bytecode_value *condition = pop(machine);
+    uint32_t jumping = condition->is_uniform && condition->of[0] ? UINT32_MAX : 0;
+    for (unsigned i = 0; !condition->is_uniform && i < machine->width; i++)
+        jumping |= (uint32_t)(condition->of[i] != 0) << i;
+    jumping &= machine->lanes;
+    if (jumping == machine->lanes)
+        machine->position = destination;
+    if (jumping == machine->lanes || !jumping)
+        return 0;
+    struct machine other;
+    memcpy(&other, machine, (size_t)((char *)&machine->stack[machine->depth] - (char *)machine));
+    other.position = destination;
+    other.lanes = jumping;
+    machine->lanes &= ~jumping;
+    return run(&other);
 }
 
 static void step(struct machine *machine, unsigned operation)
 {
+    const struct bytecode_target *target = machine->target;
+    struct bytecode_value *value;
     switch (operation) {
     case OP_LOG_NOT:
-        push(machine, !pop(machine));
-        break;
     case OP_BIT_NOT:
-        push(machine, ~pop(machine));
-        break;
     case OP_EXT:
     case OP_ZERO_EXT:
-        push(machine, extend(machine, operation == OP_EXT));
+        unary(machine, operation);
         break;
     case OP_REF8:
     case OP_REF16:
     case OP_REF32:
     case OP_REF64:
-        push(machine, load(machine, (size_t)1 << (operation - OP_REF8)));
+        value = peek(machine, 0);
+        if (machine->lanes)
+            machine->lanes = target->load(target->context, machine->lanes, value,
+                                          (size_t)1 << (operation - OP_REF8));
         break;
-    case OP_IF_GOTO:
-    case OP_GOTO: {
-        uint64_t target = operand(machine, 2);
-        if (operation == OP_GOTO || pop(machine))
-            cursor_seek(&machine->code, target);
+    case OP_GOTO:
+        machine->position = operand(machine, 2);
         break;
-    }
     case OP_CONST8:
     case OP_CONST16:
     case OP_CONST32:
@@ -194,11 +260,12 @@ static void step(struct machine *machine, unsigned operation)
         push(machine, operand(machine, (size_t)1 << (operation - OP_CONST8)));
         break;
     case OP_REG:
-        push(machine, read_register(machine));
+        push_register(machine);
         break;
     case OP_DUP:
     case OP_PICK:
-        push(machine, pick(machine, operation == OP_DUP ? 0 : operand(machine, 1)));
+        value = peek(machine, operation == OP_DUP ? 0 : operand(machine, 1));
+        copy(machine, push(machine, 0), value);
         break;
     case OP_POP:
         pop(machine);
@@ -208,21 +275,41 @@ static void step(struct machine *machine, unsigned operation)
         rotate(machine, operation == OP_SWAP ? 2 : 3);
         break;
     default:
-        push(machine, binary(machine, operation));
+        binary(machine, operation);
     }
 }
 
-bool bytecode_evaluate(const uint8_t *code, size_t size, const struct bytecode_target *target,
-                       uint64_t *result)
+static uint32_t run(struct machine *machine)
 {
-    struct machine machine = {.code = cursor_make(code, size), .target = target};
-    for (unsigned steps = 0; steps < STEP_LIMIT && !machine.code.failed; steps++) {
-        uint8_t operation = cursor_u8(&machine.code);
+    uint32_t evaluated = 0;
+    while (machine->lanes && machine->steps++ < STEP_LIMIT) {
+        unsigned operation = operand(machine, 1);
         if (operation == OP_END) {
-            *result = pop(&machine);
-            return !machine.code.failed;
+            const struct bytecode_value *result = pop(machine);
+            for (uint32_t left = machine->lanes; left; left &= left - 1)
+                machine->results[__builtin_ctz(left)] =
+                    result->of[result->is_uniform ? 0 : __builtin_ctz(left)];
+            return evaluated | machine->lanes;
         }
-        step(&machine, operation);
+        if (operation == OP_IF_GOTO)
+            evaluated |= branch(machine);
+        else
+            step(machine, operation);
     }
-    return false;
+    return evaluated;
+}
+
+uint32_t bytecode_evaluate(const uint8_t *code, size_t size, const struct bytecode_target *target,
+                           uint32_t lanes, uint64_t results[EMU_MAX_LANES])
+{
+    /* Field by field: clearing the stack would cost more than most conditions do. */
+    struct machine machine;
+    machine.code = code;
+    machine.size = size;
+    machine.target = target;
+    machine.lanes = lanes;
+    machine.width = lanes ? EMU_MAX_LANES - (unsigned)__builtin_clz(lanes) : 0;
+    machine.results = results;
+    machine.position = machine.depth = machine.steps = 0;
+    return run(&machine);
 }

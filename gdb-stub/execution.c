@@ -25,10 +25,17 @@ struct execution *execution_create(const struct launch *launch, const struct mod
     execution->model = model;
     execution->group = emu_group_create(&launch->setup, error);
     execution->entry_copy = calloc(1, sizeof *execution->entry_copy);
-    if (!execution->group || !(execution->entry_copy || error_no_memory(error))) {
+    unsigned width = launch->setup.simd_width;
+    size_t lanes = (size_t)launch->setup.thread_count * width, *size = &execution->group_size;
+    execution->first_group = calloc(lanes, sizeof *execution->first_group);
+    if (!execution->group ||
+        !((execution->entry_copy && execution->first_group) || error_no_memory(error))) {
         execution_destroy(execution);
         return NULL;
     }
+    while (*size < lanes && launch_work_item(launch, 0, *size / width, *size % width,
+                                             &execution->first_group[*size]))
+        ++*size;
     return execution;
 }
 
@@ -40,12 +47,14 @@ void execution_destroy(struct execution *execution)
         buffer_deinit(&execution->threads[i].callers);
     emu_group_destroy(execution->group);
     free(execution->entry_copy);
+    free(execution->first_group);
     free(execution);
 }
 
 static void take_threads(struct execution *execution, uint64_t index)
 {
     execution->group_index = index;
+    launch_work_item(execution->launch, index, 0, 0, &execution->first_item);
     execution->thread_count = emu_group_thread_count(execution->group);
     for (unsigned i = 0; i < execution->thread_count; i++) {
         struct hardware_thread *thread = &execution->threads[i];
@@ -180,9 +189,7 @@ const uint8_t *execution_entry_registers(const struct execution *execution, unsi
 {
     struct entry_copy *copy = execution->entry_copy;
     if (!copy->is_filled || copy->group_index != execution->group_index || copy->thread != thread) {
-        struct work_item item;
-        launch_work_item(execution->launch, execution->group_index, thread, 0, &item);
-        payload_deliver(execution->launch, item.group_id, thread, copy->registers);
+        payload_deliver(execution->launch, execution->first_item.group_id, thread, copy->registers);
         copy->is_filled = true;
         copy->group_index = execution->group_index;
         copy->thread = thread;
@@ -222,6 +229,14 @@ uint32_t execution_lane_offset(const struct execution *execution, struct lane la
 bool execution_work_item(const struct execution *execution, struct lane lane,
                          struct work_item *item)
 {
-    return launch_work_item(execution->launch, execution->group_index, lane.thread, lane.index,
-                            item);
+    unsigned width = execution->launch->setup.simd_width;
+    size_t index = (size_t)lane.thread * width + lane.index;
+    if (lane.index >= width || index >= execution->group_size)
+        return false;
+    *item = execution->first_item;
+    for (size_t i = 0; i < COUNT_OF(item->local_id); i++) {
+        item->local_id[i] = execution->first_group[index].local_id[i];
+        item->global_id[i] += item->local_id[i];
+    }
+    return true;
 }

@@ -27,6 +27,10 @@ struct execution {
     const struct model *model;
     struct emu_group *group;
     struct entry_copy *entry_copy;
+    /* The work items of the first group, by thread and lane, and the first one of the running
+     * group. Any other follows from these with no division. */
+    struct work_item *first_group, first_item;
+    size_t group_size;
     uint64_t group_index;
     unsigned thread_count;
     struct hardware_thread threads[];

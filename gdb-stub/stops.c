@@ -110,12 +110,14 @@ bool stops_find_breakpoint(const struct session *session, const struct breakpoin
         return false;
     const struct breakpoint *breakpoint =
         breakpoints_find(breakpoints, breakpoints->code_address + offset);
-    for (lanes &= emu_thread_active_lanes(arrived); lanes; lanes &= ~lane_bit(*found)) {
+    lanes &= emu_thread_active_lanes(arrived);
+    if (lanes) {
+        struct view view =
+            view_of_lane(session, (struct lane){thread, (unsigned)__builtin_ctz(lanes)});
+        lanes = view_may_stop_at(&view, breakpoint, lanes);
+    }
+    if (lanes)
         *found = (struct lane){
             thread, (unsigned)(highest ? 31 - __builtin_clz(lanes) : __builtin_ctz(lanes))};
-        struct view view = view_of_lane(session, *found);
-        if (view_may_stop_at(&view, breakpoint))
-            return true;
-    }
-    return false;
+    return lanes;
 }

@@ -303,17 +303,50 @@ uint8_t *view_writable(const struct view *view, uint64_t address, size_t size)
     return span.is_writable && span.size >= size ? (uint8_t *)span.bytes : NULL;
 }
 
-static bool read_for_condition(const void *view, uint64_t address, void *bytes, size_t size)
+static uint64_t number_at(const uint8_t *bytes, size_t size)
 {
-    return view_read(view, address, bytes, size) == size;
+    uint64_t number = 0;
+    /* With a constant size, these are no calls. */
+    if (size == sizeof(uint32_t))
+        memcpy(&number, bytes, sizeof(uint32_t));
+    else if (size == sizeof(uint64_t))
+        memcpy(&number, bytes, sizeof(uint64_t));
+    else
+        memcpy(&number, bytes, size);
+    return number;
 }
 
-bool view_may_stop_at(const struct view *view, const struct breakpoint *breakpoint)
+/* Only the host's data, which holds the ids, reads differently from lane to lane. */
+static uint32_t load_for_condition(const void *context, uint32_t lanes,
+                                   struct bytecode_value *value, size_t size)
+{
+    struct view view = *(const struct view *)context;
+    if (value->is_uniform && value->of[0] - ADDRESS_HOST_DATA < sizeof(struct host_data))
+        bytecode_spread(value, EMU_MAX_LANES);
+    union made_bytes made;
+    struct span span = {0};
+    uint64_t start = 0;
+    for (uint32_t left = value->is_uniform ? 1 : lanes; left; left &= left - 1) {
+        view.lane.index = (unsigned)__builtin_ctz(left);
+        uint64_t *slot = &value->of[view.lane.index];
+        if (span.size < size || *slot - start > span.size - size || start < ADDRESS_NOTE)
+            span = find(&view, start = *slot, &made);
+        if (span.size < size)
+            lanes &= value->is_uniform ? 0 : ~lane_bit(view.lane);
+        else
+            *slot = number_at(span.bytes + (*slot - start), size);
+    }
+    return lanes;
+}
+
+uint32_t view_may_stop_at(const struct view *view, const struct breakpoint *breakpoint,
+                          uint32_t lanes)
 {
     if (breakpoint->conditions.size == 0)
-        return true;
+        return lanes;
     uint64_t registers[VIEW_REGISTER_COUNT];
     view_registers(view, registers);
-    struct bytecode_target target = {registers, VIEW_REGISTER_COUNT, read_for_condition, view};
-    return breakpoint_may_stop(breakpoint, &target);
+    struct bytecode_target target = {registers, VIEW_REGISTER_COUNT, HOST_REGISTER_LANE,
+                                     load_for_condition, view};
+    return breakpoint_may_stop(breakpoint, &target, lanes);
 }

@@ -36,7 +36,9 @@ bool view_place(const struct view *view, uint64_t address, struct watched_place 
 /* The call depth of the frame whose HOST_REGISTER_RECORD has that value. */
 unsigned view_frame_depth(uint64_t record);
 
-/* Whether the breakpoint's conditions let this work item stop. */
-bool view_may_stop_at(const struct view *view, const struct breakpoint *breakpoint);
+/* Those of the `lanes` that the breakpoint's conditions let stop. They are active lanes of the
+ * view's hardware thread, and so is the view's own. */
+uint32_t view_may_stop_at(const struct view *view, const struct breakpoint *breakpoint,
+                          uint32_t lanes);
 
 #endif

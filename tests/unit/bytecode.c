@@ -1,25 +1,33 @@
 #include "tests/unit/unit.h"
 
-#include <string.h>
-
 #include "gdb-stub/bytecode.h"
 
-/* Memory is one int, -7, at 0x1010. Register 1 holds 0x1000. */
-static bool read_memory(const void *context, uint64_t address, void *bytes, size_t size)
+/* Memory is one int, -7, at 0x1010. Register 1 holds 0x1000, and register 0 the lane. */
+static uint32_t load(const void *context, uint32_t lanes, struct bytecode_value *value, size_t size)
 {
     (void)context;
-    const int32_t value = -7;
-    if (address != 0x1010 || size > sizeof value)
-        return false;
-    memcpy(bytes, &value, size);
-    return true;
+    bytecode_spread(value, EMU_MAX_LANES);
+    for (unsigned i = 0; i < EMU_MAX_LANES; i++) {
+        if (!(lanes >> i & 1) || value->of[i] != 0x1010 || size != sizeof(int32_t))
+            lanes &= ~(1U << i);
+        value->of[i] = (uint32_t)-7;
+    }
+    return lanes;
+}
+
+static uint32_t evaluate_lanes(const char *code, size_t size, uint32_t lanes, uint64_t *results)
+{
+    const uint64_t registers[] = {0, 0x1000};
+    struct bytecode_target target = {registers, 2, 0, load, NULL};
+    return bytecode_evaluate((const uint8_t *)code, size, &target, lanes, results);
 }
 
 static bool evaluate(const char *code, size_t size, uint64_t *result)
 {
-    const uint64_t registers[] = {0, 0x1000};
-    struct bytecode_target target = {registers, 2, read_memory, NULL};
-    return bytecode_evaluate((const uint8_t *)code, size, &target, result);
+    uint64_t results[EMU_MAX_LANES] = {0};
+    uint32_t evaluated = evaluate_lanes(code, size, 1 << 5, results);
+    *result = results[5];
+    return evaluated;
 }
 
 #define EVALUATE(code, result) evaluate(code, sizeof(code) - 1, result)
@@ -43,6 +51,20 @@ TEST(branches_and_stack_operations)
     assert_int_equal((int64_t)result, -8);
 }
 
+TEST(lanes_take_their_own_branches_and_fail_alone)
+{
+    /* lane & 1 ? 100 / (lane - 3) : lane * lane */
+    static const char code[] = "\x26\x00\x00\x22\x01\x0f\x20\x00\x0f\x26\x00\x00\x28\x04\x27"
+                               "\x22\x64\x26\x00\x00\x22\x03\x03\x05\x27";
+    uint64_t results[EMU_MAX_LANES];
+    assert_int_equal(evaluate_lanes(code, sizeof code - 1, 0x8000003e, results), 0x80000036);
+    assert_int_equal((int64_t)results[1], -50);
+    assert_int_equal(results[2], 4);
+    assert_int_equal(results[4], 16);
+    assert_int_equal(results[5], 50);
+    assert_int_equal(results[31], 3);
+}
+
 TEST(what_cannot_be_evaluated_is_left_to_gdb)
 {
     uint64_t result;
@@ -59,6 +81,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_signed_variable_is_loaded_and_divided),
         cmocka_unit_test(branches_and_stack_operations),
+        cmocka_unit_test(lanes_take_their_own_branches_and_fail_alone),
         cmocka_unit_test(what_cannot_be_evaluated_is_left_to_gdb),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

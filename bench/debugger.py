@@ -1,0 +1,86 @@
+"""Measures what GDB adds to a launch, and the packets that `next` takes.
+
+Usage: bench/debugger.py [BUILD-FOLDER]
+"""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+IGCDBG = Path(sys.argv[1] if len(sys.argv) > 1 else HERE.parent / "build").resolve() / "igcdbg"
+PROGRAM = HERE / "debugger_launch.py"
+SIZE = 1 << 20
+REPEATS = 7
+
+
+def place_of(text: str) -> str:
+    lines = PROGRAM.read_text().splitlines()
+    return f"{PROGRAM.name}:{next(n for n, line in enumerate(lines, 1) if text in line)}"
+
+
+def igcdbg(words: list[str], kernel: str, size: int, repeats: int, options: str = "") -> str:
+    program = ["/usr/bin/python3", str(PROGRAM), kernel, str(size), str(repeats)]
+    return subprocess.run(
+        [str(IGCDBG), *words, *program],
+        env={**os.environ, **({"IGCDBG_BUILD_OPTIONS": options} if options else {})},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=True,
+    ).stdout
+
+
+def gdb(*commands: str) -> list[str]:
+    return ["gdb", "-nx", "-batch", *(word for c in commands for word in ("-ex", c)), "--args"]
+
+
+def stopping(condition: str, repeats: int) -> list[str]:
+    return gdb(f"break {place_of('out[i] =')} if {condition}", "run", *["continue"] * repeats)
+
+
+def launch_seconds(words: list[str], options: str) -> float:
+    output = igcdbg(words, "scale", SIZE, REPEATS, options)
+    stops = output.count(f'"work item {SIZE - 1}" hit Breakpoint')
+    assert stops == (REPEATS if words[0] == "gdb" else 0), output
+    return min(map(float, re.findall(r"^seconds (.*)", output, re.M)))
+
+
+def command_seconds(words: list[str]) -> float:
+    times = []
+    for _ in range(REPEATS):
+        start = time.perf_counter()
+        igcdbg(words, "scale", SIZE, 1)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def measure_stops() -> None:
+    print(f"Stopping on the last of {SIZE} work items, best of {REPEATS}, {os.cpu_count()} cores")
+    run, stop = map(command_seconds, (["run", "--"], stopping(f"i == {SIZE - 1}", 1)))
+    print(f"  whole command, defaults: run {run:.3f} s, gdb {stop:.3f} s, ratio {stop / run:.2f}")
+    options = "-g -cl-opt-disable"
+    run = launch_seconds(["run", "--"], options)
+    serial = launch_seconds(["run", "--repeatable", "--"], options)
+    print(f"  launch alone, same code: run {run:.3f} s, on one core {serial:.3f} s")
+    for variable in ("i", "global_id.x"):
+        stop = launch_seconds(stopping(f"{variable} == {SIZE - 1}", REPEATS), options)
+        print(
+            f"    if {variable} == ...: {stop:.3f} s, ratios {stop / run:.2f} and {stop / serial:.2f}"
+        )
+
+
+def measure_next() -> None:
+    step = ["gpu-disassemble", "set debug remote 1", "next", "set debug remote 0", r"echo @\n"]
+    output = igcdbg(gdb(f"tbreak {place_of('x = x * x')}", "run", *step, *step), "lines", 1, 1)
+    for part in output.split("@\n")[:2]:
+        size = len(re.findall(r"<\+0x\w+>", part))
+        print(f"next over {size} instructions: {part.count('Sending packet')} packets")
+
+
+if __name__ == "__main__":
+    measure_stops()
+    measure_next()
