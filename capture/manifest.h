@@ -7,7 +7,7 @@
 #include "base/array.h"
 
 struct captured_module {
-    /* The addresses of its program-scope variables, in the order of their sections. */
+    /* The addresses of its program-scope variables, in the order in which they are loaded. */
     ARRAY(uint64_t) variables;
     /* The index of the last launch that uses it. */
     size_t last_use;

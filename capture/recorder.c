@@ -131,9 +131,8 @@ static void store_module(struct recorder *recorder, const struct loaded_kernel *
 {
     const struct module_image *image = module_image(kernel->module);
     json_t *variables = json_array();
-    for (size_t i = 0; i < image->section_count; i++)
-        if (image->addresses[i])
-            append(recorder, variables, json_address(image->addresses[i]));
+    for (size_t i = 0; i < image->allocations.count; i++)
+        append(recorder, variables, json_address(image->allocations.items[i]));
     append(recorder, recorder->modules, json_pack("{so}", "variables", variables));
     size_t number = json_array_size(recorder->modules);
     add_file(recorder, arena_printf(arena, CAPTURE_MODULES "/%zu/" CAPTURE_BINARY, number),

@@ -59,6 +59,9 @@ static bool load_sections(struct module *module, const struct elf_section *first
     if (loaded->size == 0)
         return true;
     uint64_t address = loaded->address = heap_allocate(module->heap, loaded->size, error);
+    uint64_t *noted = address ? ARRAY_PUSH(&module->arena, &module->image.allocations) : NULL;
+    if (noted)
+        *noted = address;
     for (size_t i = 0; address && i < COUNT_OF(parts); i++) {
         if (!parts[i])
             continue;
@@ -67,7 +70,7 @@ static bool load_sections(struct module *module, const struct elf_section *first
             memcpy(heap_bytes(module->heap, address), parts[i]->data, parts[i]->size);
         address += parts[i]->size;
     }
-    return address != 0;
+    return address != 0 && (noted || error_no_memory(error));
 }
 
 static bool load_data(struct module *module, struct error *error)
@@ -99,8 +102,6 @@ static bool load_module(struct module *module, const char *dump_folder, struct e
     struct arena *arena = &module->arena;
     module->dump_folder = dump_folder ? arena_strdup(arena, dump_folder) : NULL;
     module->addresses = arena_alloc(arena, module->zebin->elf->sections.count, sizeof(uint64_t));
-    module->image.addresses = module->addresses;
-    module->image.section_count = module->zebin->elf->sections.count;
     module->slots = arena_alloc(arena, module->zebin->kernel_count + 1, sizeof *module->slots);
     return arena->failed ? error_no_memory(error) : load_data(module, error);
 }

@@ -30,9 +30,8 @@ void module_destroy(struct module *module);
 struct module_image {
     const uint8_t *bytes;
     size_t size;
-    /* For each section, the allocation that holds its variables, or 0. */
-    const uint64_t *addresses;
-    size_t section_count;
+    /* Of its variables, in the order in which they were made. */
+    ARRAY(uint64_t) allocations;
 };
 
 uint64_t module_id(const struct module *module);

@@ -127,8 +127,9 @@ def test_a_replay_gives_the_same_reports(tmp_path):
 def test_gdb_shows_the_captured_source_of_a_python_kernel(tmp_path):
     sender = tmp_path / "my café"
     sender.mkdir()
+    settings = {"NUMBA_OPT": 0, "NUMBA_DPEX_OPT": 0}
     shutil.copy(SAMPLES / "sum.py", sender)
-    igcdbg("run", "--capture", "../c.zip", NUMBA_PYTHON, "sum.py", cwd=sender)
+    igcdbg("run", "--capture", "../c.zip", NUMBA_PYTHON, "sum.py", cwd=sender, env=settings)
     (sender / "sum.py").write_text("# changed\n" * 30)
     commands = ["break sum.py:8 if left == 3", "run", "bt", "continue"]
     options = [word for command in commands for word in ("-ex", command)]
