@@ -20,6 +20,7 @@ int command_where(int argc, char **argv);
 int command_disasm(int argc, char **argv);
 int command_dbg(int argc, char **argv);
 int command_doctor(int argc, char **argv);
+int command_repair(int argc, char **argv);
 int command_gdb(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_test(int argc, char **argv);

@@ -9,6 +9,7 @@ igcdbg_SOURCES = \
 	cli/list.c \
 	cli/main.c \
 	cli/outline.c cli/outline.h \
+	cli/repair.c \
 	cli/report.c cli/report.h \
 	cli/scopes.c \
 	cli/table.c cli/table.h \

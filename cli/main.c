@@ -25,6 +25,7 @@ static const struct command {
     {"disasm", "show machine code under its source lines", command_disasm},
     {"dbg", "print every field of a .dbg file", command_dbg},
     {"doctor", "say what debug information is missing, and how to get it", command_doctor},
+    {"repair", "write a kernel's rebuilt debug information as an ELF file", command_repair},
     {"gdb", "debug a program's kernels in GDB, on the emulated GPU", WITH_EMULATOR(command_gdb)},
     {"run", "run a program on the emulated GPU", WITH_EMULATOR(command_run)},
     {"test", "run scripted breakpoint tests", WITH_EMULATOR(command_test)},

@@ -1,6 +1,6 @@
 /* The folder in which a GDB session's swapped files are kept. GDB's command language cannot read a
  * variable of the environment or a program's output, so the name follows from GDB's process id.
- * igcdbg-swap.gdb spells it too. */
+ * igcdbg-oneapi.gdb spells it too. */
 #ifndef SWAP_FOLDER_NAME_H
 #define SWAP_FOLDER_NAME_H
 

@@ -1,9 +1,11 @@
 /* igcdbg-swap does for igcdbg-swap.gdb what GDB's command language cannot. GDB runs it as its
  * child, with the session's state as input, and on success sources two files from the folder.
  *
+ *   igcdbg-swap start            makes the folder, with "commands" and a link "home" to this one
  *   igcdbg-swap dumps            the input is the folder that the user named, as typed
  *   igcdbg-swap fetch REQUEST    the steps of plan.h
  *   igcdbg-swap swap REQUEST */
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -28,6 +30,35 @@ static bool save(struct plan *plan, const char *name, const struct buffer *conte
     if (plan->arena.failed || contents->failed)
         return error_no_memory(error);
     return file_write(path, contents->data, contents->size, error);
+}
+
+/* With the link, the name of the installed folder never has to pass through a command. */
+static bool link_home(const char *link, struct error *error)
+{
+    char *program = realpath("/proc/self/exe", NULL);
+    unlink(link);
+    bool ok = (program && symlink(dirname(program), link) == 0) ||
+              error_errno(error, "cannot make %s", link);
+    free(program);
+    return ok;
+}
+
+static bool start(struct plan *plan, struct error *error)
+{
+    static const char blank[] = "@FOLDER@";
+    const char *link = arena_printf(&plan->arena, "%s/home", plan->folder);
+    const char *path = arena_printf(&plan->arena, "%s/home/igcdbg-swap.gdb", plan->folder);
+    struct buffer form = {0}, commands = {0};
+    bool ok = ((link && path) || error_no_memory(error)) && link_home(link, error) &&
+              file_read(path, &form, error);
+    const char *rest = buffer_text(&form);
+    for (const char *at; (at = strstr(rest, blank)); rest = at + strlen(blank))
+        buffer_printf(&commands, "%.*s%s", (int)(at - rest), rest, plan->folder);
+    buffer_puts(&commands, rest);
+    ok = ok && save(plan, "commands", &commands, error);
+    buffer_deinit(&form);
+    buffer_deinit(&commands);
+    return ok;
 }
 
 static bool remember_dumps(struct plan *plan, struct error *error)
@@ -62,29 +93,42 @@ static const char *find_dumps(struct plan *plan)
     return path && *path ? path : NULL;
 }
 
-static bool take_step(struct plan *plan, int argc, char **argv, struct error *error)
+static bool answer(struct plan *plan, void (*step)(struct plan *), struct error *error)
 {
-    bool fetches = argc == 3 && strcmp(argv[1], "fetch") == 0;
-    bool swaps = argc == 3 && strcmp(argv[1], "swap") == 0;
-    while ((fetches || swaps) && plan->request < COUNT_OF(requests) &&
-           strcmp(argv[2], requests[plan->request]) != 0)
-        plan->request++;
-    if (!(fetches || swaps || (argc == 2 && strcmp(argv[1], "dumps") == 0)) ||
-        plan->request == COUNT_OF(requests))
-        return error_set(error, "this program is for GDB to run: source igcdbg-oneapi.gdb there");
-    if (!(plan->folder = folder_open(getppid(), &plan->arena, error)))
-        return false;
-    if (!fetches && !swaps)
-        return remember_dumps(plan, error);
     if (!gdb_state_read(&plan->state, stdin))
         return error_no_memory(error);
     plan->dumps.path = find_dumps(plan);
-    if (fetches)
-        plan_fetch(plan);
-    else
-        plan_swap(plan);
+    step(plan);
     return save(plan, "changes", &plan->changes, error) &&
            save(plan, "answer", &plan->answer, error);
+}
+
+static bool fetch(struct plan *plan, struct error *error)
+{
+    return answer(plan, plan_fetch, error);
+}
+
+static bool swap(struct plan *plan, struct error *error)
+{
+    return answer(plan, plan_swap, error);
+}
+
+static bool take_step(struct plan *plan, int argc, char **argv, struct error *error)
+{
+    static const struct {
+        const char *name;
+        int word_count;
+        bool (*take)(struct plan *plan, struct error *error);
+    } steps[] = {
+        {"start", 2, start}, {"dumps", 2, remember_dumps}, {"fetch", 3, fetch}, {"swap", 3, swap}};
+    while (argc == 3 && plan->request < COUNT_OF(requests) &&
+           strcmp(argv[2], requests[plan->request]) != 0)
+        plan->request++;
+    for (size_t i = 0; i < COUNT_OF(steps) && plan->request < COUNT_OF(requests); i++)
+        if (argc == steps[i].word_count && strcmp(argv[1], steps[i].name) == 0)
+            return (plan->folder = folder_open(getppid(), &plan->arena, error)) &&
+                   steps[i].take(plan, error);
+    return error_set(error, "this program is for GDB to run: source igcdbg-oneapi.gdb there");
 }
 
 int main(int argc, char **argv)

@@ -1,17 +1,5 @@
-# The commands that igcdbg-oneapi.gdb adds. The work is done by igcdbg-swap, which writes GDB
-# commands into a folder that is named after GDB's process id (swap/folder-name.h).
-
-# Only an exit status comes back from a shell, so the process id comes a byte at a time.
-define igcdbg-find-folder
-  if $_isvoid($igcdbg_gdb)
-    pipe echo | cat >/dev/null; exit $((PPID / 65536))
-    set $igcdbg_part = $_shell_exitcode
-    pipe echo | cat >/dev/null; exit $((PPID / 256 % 256))
-    set $igcdbg_part = $igcdbg_part * 256 + $_shell_exitcode
-    pipe echo | cat >/dev/null; exit $((PPID % 256))
-    set $igcdbg_gdb = $igcdbg_part * 256 + $_shell_exitcode
-  end
-end
+# The commands that igcdbg-oneapi.gdb adds. GDB reads a copy in which igcdbg-swap has filled in the
+# session's folder. That program does the work, and leaves GDB commands there.
 
 define igcdbg-state
   printf "@inferior %d\n@on-load %d\n@libraries\n", $_inferior, $igcdbg_on_load
@@ -33,17 +21,16 @@ define igcdbg-check-status
 end
 
 define igcdbg-step
-  pipe igcdbg-state | exec "@FOLDER@/igcdbg-swap" $arg0 $arg1
+  pipe igcdbg-state | exec @FOLDER@/home/igcdbg-swap $arg0 $arg1
   igcdbg-check-status
   if $igcdbg_ok
-    eval "pipe source /tmp/igcdbg-gdb-%d/changes | cat >/dev/null", $igcdbg_gdb
-    eval "source /tmp/igcdbg-gdb-%d/answer", $igcdbg_gdb
+    pipe source @FOLDER@/changes | cat >/dev/null
+    source @FOLDER@/answer
   end
 end
 
 define igcdbg-swap
   init-if-undefined $igcdbg_on_load = 0
-  igcdbg-find-folder
   igcdbg-step fetch $arg0
   if $igcdbg_ok
     igcdbg-step swap $arg0
@@ -51,7 +38,7 @@ define igcdbg-swap
 end
 
 define igcdbg-name-dumps
-  pipe -d @@@ echo $arg0 @@@ exec "@FOLDER@/igcdbg-swap" dumps
+  pipe -d @@@ echo $arg0 @@@ exec @FOLDER@/home/igcdbg-swap dumps
   igcdbg-check-status
 end
 

@@ -1,0 +1,112 @@
+/* igcdbg repair: a kernel's rebuilt debug information as an ELF file. */
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "cli/command.h"
+#include "cli/inspect.h"
+#include "dwarf/oneapi-repair.h"
+#include "dwarf/repair.h"
+
+static const char help[] =
+    "Usage: igcdbg repair [OPTIONS] [PATH] -o FILE\n"
+    "Write a linked ELF file with a kernel's rebuilt scopes, lines and variables.\n\n"
+    "  -o, --output FILE  where to write it\n"
+    "  --for DEBUGGER     'gdb' (the default) for standard DWARF, or 'gdb-oneapi'\n"
+    "  --address NUMBER   where the kernel's code is loaded (default: 0)\n"
+    "  -k, --kernel NAME  the kernel of that name, if PATH holds several\n"
+    "  -s, --source DIR   look for source files there first\n"
+    "  -h, --help         show this help\n\n" INSPECT_PATH_HELP "\n"
+    "Examples:\n"
+    "  igcdbg repair dumps -o kernel.elf\n"
+    "  igcdbg repair dumps --for gdb-oneapi --address 0xffff8000fff80000 -o kernel.elf\n";
+
+struct request {
+    const char *output;
+    bool is_for_oneapi;
+    uint64_t address;
+};
+
+static bool take_option(void *context, int option, const char *value)
+{
+    struct request *request = context;
+    if (option == 'o') {
+        request->output = value;
+    } else if (option == 'f') {
+        request->is_for_oneapi = strcmp(value, "gdb-oneapi") == 0;
+        if (!request->is_for_oneapi && strcmp(value, "gdb") != 0)
+            return !command_complain("--for takes 'gdb' or 'gdb-oneapi', not '%s'", value);
+    } else if (option == 'a') {
+        char *end;
+        errno = 0;
+        request->address = strtoull(value, &end, strncasecmp(value, "0x", 2) == 0 ? 16 : 10);
+        if (!isdigit((unsigned char)*value) || *end || errno)
+            return !command_complain("'%s' is not an address such as 0x10000", value);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool is_input(const struct dump_variant *variant, const char *path)
+{
+    struct stat output, input;
+    for (size_t i = 0; i < DUMP_KIND_COUNT && stat(path, &output) == 0; i++)
+        if (variant->files[i].path && stat(variant->files[i].path, &input) == 0 &&
+            input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+            return true;
+    return false;
+}
+
+static bool make_file(const struct request *request, const struct dump_variant *variant,
+                      const struct model *model, struct buffer *elf, struct error *error)
+{
+    if (request->address > UINT64_MAX - model->code_size)
+        return error_set(error, "the code does not fit above that address");
+    if (!request->is_for_oneapi)
+        return repair_write(model, &(struct repair_options){.load_address = request->address}, elf,
+                            error);
+    struct oneapi_repair_options options = {.variant = variant, .load_address = request->address};
+    return oneapi_repair_write(model, &options, elf, error);
+}
+
+int command_repair(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"output", required_argument, NULL, 'o'},
+        {"for", required_argument, NULL, 'f'},
+        {"address", required_argument, NULL, 'a'},
+        {"kernel", required_argument, NULL, 'k'},
+        {"source", required_argument, NULL, 's'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    struct request request = {0};
+    struct inspection inspection = {0};
+    const struct inspect_syntax syntax = {help, options, "o:k:s:h", take_option, &request, 0};
+    int status;
+    if (!inspect_parse(&inspection, &syntax, argc, argv, &status))
+        return status;
+    if (!request.output) {
+        command_complain("'repair' needs -o FILE");
+        return command_hint_help(argv[0]);
+    }
+    struct dump_variant *variant = inspect_one_kernel(&inspection);
+    if (variant && is_input(variant, request.output))
+        return inspect_finish(
+            &inspection,
+            command_complain("%s is part of the dump; name another file", request.output));
+    struct model *model = variant ? inspect_load_model(&inspection, variant) : NULL;
+    struct buffer elf = {0};
+    struct error error;
+    bool ok = model && make_file(&request, variant, model, &elf, &error) &&
+              file_write(request.output, elf.data, elf.size, &error);
+    if (model && !ok)
+        command_complain("%s", error.message);
+    buffer_deinit(&elf);
+    model_destroy(model);
+    return inspect_finish(&inspection, ok ? EXIT_FINE : EXIT_TROUBLE);
+}
