@@ -18,3 +18,6 @@ libigcdump_a_SOURCES = \
 	igc-dump/text-lines.c igc-dump/text-lines.h \
 	igc-dump/visa-dbg.c igc-dump/visa-dbg.h \
 	igc-dump/visa-text.c igc-dump/visa-text.h
+
+check_PROGRAMS += tests/unit/symbol-name
+tests_unit_symbol_name_LDADD = libigcdump.a libbase.a $(DEMANGLE_LIBS) $(CMOCKA_LIBS)

@@ -5,7 +5,8 @@ import shutil
 import tarfile
 
 import pytest
-from tools import BUILD, NUMBA_PYTHON, ROOT, SAMPLES, run
+from dumps import COMMANDS, compile_dump
+from tools import BUILD, IGCDBG, NUMBA_PYTHON, ROOT, SAMPLES, run
 
 pytestmark = pytest.mark.packaging
 
@@ -26,16 +27,34 @@ def test_session_works_from_an_installed_tarball(tmp_path):
     shutil.rmtree(source)
     moved = (tmp_path / "prefix").rename(tmp_path / "moved prefix")
 
+    assert (moved / "share/man/man1/igcdbg.1").exists()
+    assert (moved / "share/bash-completion/completions/igcdbg").exists()
+
     commands = ["-ex", "break sum.py:8 if left == 3", "-ex", "run sum.py", "-ex", "bt"]
     output = succeed(moved / "bin/igcdbg", "gdb", "-batch", *commands, NUMBA_PYTHON, cwd=SAMPLES)
     assert "#0  kernel_sum (left=3, right=1) at sum.py:8\n" in output
     assert "data_parallel_sum (a=..., b=..., c=...) at sum.py:15\n" in output
 
 
-def test_emulator_is_left_out_without_its_libraries(tmp_path):
-    output = succeed(ROOT / "configure", "ac_cv_lib_iga64_kv_create=no", "CFLAGS=-O0", cwd=tmp_path)
-    assert "emulator: left out" in output
+def test_build_with_no_intel_package_and_the_other_libdwarf(tmp_path):
+    libdwarf = ROOT / ".conda/libdwarf-2"
+    options = [
+        "ac_cv_lib_iga64_kv_create=no",
+        "--enable-werror",
+        "CFLAGS=-O0",
+        f"PKG_CONFIG_PATH={libdwarf}/lib/pkgconfig",
+        f"LDFLAGS=-Wl,-rpath,{libdwarf}/lib",
+    ]
+    assert "emulator: left out" in succeed(ROOT / "configure", *options, cwd=tmp_path)
     succeed("make", f"-j{os.cpu_count()}", cwd=tmp_path)
+    libraries = succeed("ldd", tmp_path / "igcdbg")
+    assert "libdwarf.so.2" in libraries
+    assert "libiga" not in libraries
+    for folder in (compile_dump(), compile_dump("pvc", extra=("--format", "zebin"))):
+        for command in COMMANDS:
+            assert succeed(tmp_path / "igcdbg", command, folder) == succeed(IGCDBG, command, folder)
+    assert "built without libiga" in succeed(tmp_path / "igcdbg", "disasm", folder / "out")
+
     result = run(tmp_path / "igcdbg", "run", "true")
     assert result.returncode == 2
     assert "needs the emulator" in result.stderr
