@@ -97,17 +97,22 @@ static struct binary_kernel *add_described(struct reader *reader, const struct z
     return kernel;
 }
 
-/* A section is padded; the kernel's symbol has the true size. */
-static uint64_t unpadded_size(const struct elf_file *elf, const struct elf_section *text,
-                              const char *name)
+uint32_t binary_instruction_size(const uint8_t *code, size_t size, size_t offset)
 {
-    for (size_t i = 0; i < elf->symbols.count; i++) {
-        const struct elf_symbol *symbol = &elf->symbols.items[i];
-        if (symbol->section == (size_t)(text - elf->sections.items) && symbol->size &&
-            symbol->size < text->size && strcmp(symbol->name, name) == 0)
-            return symbol->size;
-    }
-    return text->size;
+    /* Bit 29 marks a compacted instruction. */
+    return offset + 3 < size && code[offset + 3] & 0x20 ? 8 : 16;
+}
+
+/* A section is padded with zeros, which are no instruction. The kernel's symbol does not help: in
+ * IGC 2 its size leaves out the functions that follow. */
+static uint64_t unpadded_size(const struct elf_section *text)
+{
+    size_t used = text->size, end = 0;
+    while (used && text->data[used - 1] == 0)
+        used--;
+    while (end < used)
+        end += binary_instruction_size(text->data, text->size, end);
+    return end < text->size ? end : text->size;
 }
 
 static void add_zebin_kernel(struct reader *reader, struct cursor file, const struct zebin *zebin,
@@ -120,8 +125,8 @@ static void add_zebin_kernel(struct reader *reader, struct cursor file, const st
     bool has_dwarf = part_of(file, elf_file_section(elf, ".debug_info")).size;
     kernel->needs.product_family = zebin->product_family;
     kernel->needs.core_family = zebin->core_family;
-    kernel->code = (struct binary_part){part_of(file, source->text).offset,
-                                        unpadded_size(elf, source->text, kernel->name)};
+    kernel->code =
+        (struct binary_part){part_of(file, source->text).offset, unpadded_size(source->text)};
     kernel->elf = (struct binary_part){file.offset, has_dwarf ? cursor_remaining(&file) : 0};
     kernel->spirv = part_of_type(file, elf, SECTION_SPIRV);
     kernel->options = part_of(file, elf_file_section(elf, ".misc.buildOptions"));

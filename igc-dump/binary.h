@@ -32,6 +32,9 @@ struct binary {
     ARRAY(struct binary_kernel) kernels; /* without IGC's dummy kernel */
 };
 
+/* 8 or 16: every generation has the bit that tells them apart in the same place. */
+uint32_t binary_instruction_size(const uint8_t *code, size_t size, size_t offset);
+
 /* Looks at the first 20 bytes only. */
 enum binary_format binary_format_of(const void *bytes, size_t size);
 

@@ -6,12 +6,6 @@
 #include "emulator/disassembler.h"
 #endif
 
-uint32_t decoder_size_at(const uint8_t *code, size_t size, size_t offset)
-{
-    /* Bit 29 marks a compacted instruction. */
-    return offset + 3 < size && code[offset + 3] & 0x20 ? 8 : 16;
-}
-
 const char **decoder_run(const struct device_name *device, const uint8_t *code, size_t size,
                          struct arena *arena, struct error *error)
 {

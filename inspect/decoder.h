@@ -11,9 +11,6 @@ enum {
     DECODER_ALIGNMENT = 8
 };
 
-/* 8 or 16: every generation has the bit that tells them apart in the same place. */
-uint32_t decoder_size_at(const uint8_t *code, size_t size, size_t offset);
-
 /* For each DECODER_ALIGNMENT bytes, the text of the instruction that starts there, or null. Fails
  * in a build without the emulator, whose library does this, and for a device that it lacks. */
 const char **decoder_run(const struct device_name *device, const uint8_t *code, size_t size,

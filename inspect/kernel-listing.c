@@ -6,6 +6,7 @@
 
 #include "base/cursor.h"
 #include "base/text.h"
+#include "igc-dump/binary.h"
 #include "inspect/decoder.h"
 #include "inspect/summary.h"
 
@@ -87,7 +88,7 @@ static bool take_code(struct kernel_listing *listing, const struct dump_variant 
         !(texts = decoder_run(&listing->device, code.data, code.size, arena, &cause)))
         listing->undecoded_because = arena_strdup(arena, cause.message);
     for (size_t offset = 0; ok && offset < code.size && !arena->failed;) {
-        uint32_t size = decoder_size_at(code.data, code.size, offset);
+        uint32_t size = binary_instruction_size(code.data, code.size, offset);
         const char *text = texts ? texts[offset / DECODER_ALIGNMENT] : NULL;
         const char *comment = text ? strstr(text, " // ") : NULL;
         if (comment)

@@ -8,10 +8,10 @@
 #include "dwarf/intel-dwarf.h"
 #include "dwarf/kernel-unit.h"
 #include "igc-dump/asm-skim.h"
+#include "igc-dump/binary.h"
 #include "igc-dump/symbol-name.h"
 #include "igc-dump/text-lines.h"
 #include "igc-dump/visa-dbg.h"
-#include "inspect/decoder.h"
 
 struct reader {
     const struct dump_variant *variant;
@@ -169,7 +169,7 @@ static bool read_code(struct reader *reader)
     if (ok && code.size) {
         reader->summary->code_size = (int64_t)code.size;
         reader->summary->instructions = 0;
-        for (size_t at = 0; at < code.size; at += decoder_size_at(code.data, code.size, at))
+        for (size_t at = 0; at < code.size; at += binary_instruction_size(code.data, code.size, at))
             reader->summary->instructions++;
     }
     buffer_deinit(&code);

@@ -88,11 +88,11 @@ def test_inlined_frames_and_the_variables_in_registers():
     frames = output("where", "--kernel", "top", dump, hex(sine["offset"]))
     assert frames == "inner at k.cl:3\nmiddle at k.cl:9\ntop at k.cl:15\n"
     assert rows("where", "-k", "top", dump, sine["offset"])[1]["line"] == 9
-    # y = native_exp2(x) is the one exponential, so its destination is y.
-    exponential = next(row for row in code if "math.exp" in row["text"])
-    destination = re.search(r"r\d+\.\d+", exponential["text"])[0]
-    written = {(row["register"], row["name"]) for row in exponential["variables"] if row["written"]}
-    assert (destination, "y") in written
+    # y = native_exp2(x) is the one exponential; in SIMD32 its second half completes y.
+    exponential = [row for row in code if "math.exp" in row["text"]][-1]
+    destination, source = re.findall(r"r\d+\.\d+", exponential["text"])
+    named = {(row["register"], row["name"], row["written"]) for row in exponential["variables"]}
+    assert named >= {(destination, "y", True), (source, "x", False)}
 
 
 def test_unoptimised_variables_are_in_the_frame():
