@@ -104,7 +104,9 @@ def test_odd_file_names(folder, dump, tmp_path, name):
 
 def test_text_from_a_dump_stays_text(dump):
     listing = only(dump, "*_0001.asm")
-    listing.write_bytes(listing.read_bytes().replace(b"kernel top", b'kernel t\x1b[2J"\xff\xc2\x9b'))
+    listing.write_bytes(
+        listing.read_bytes().replace(b"kernel top", b'kernel t\x1b[2J"\xff\xc2\x9b')
+    )
     assert 't\\x1b[2J"\\xff\\xc2\\x9b' in output("list", listing)
     assert names(listing) == ['t\x1b[2J"\ufffd\x9b']
 
@@ -117,7 +119,9 @@ def test_cut_file_gets_one_message_and_the_rest_is_shown(dump, pattern, kept):
     for command, key in [("list", "name"), ("scopes", "kernel"), ("doctor", None)]:
         result = igcdbg(command, "--json", dump)
         assert result.returncode == 2
-        assert re.fullmatch(f"igcdbg: {re.escape(str(file))}: .*offset (0x)?\\w+.*\n", result.stderr)
+        assert re.fullmatch(
+            f"igcdbg: {re.escape(str(file))}: .*offset (0x)?\\w+.*\n", result.stderr
+        )
         shown = json.loads(result.stdout)
         assert not key or {row[key] for row in shown} == {"top", "caller"}
 
