@@ -1,7 +1,8 @@
 # One non-recursive build. Each folder lists its files in its own local.mk.
 
 AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE -DPKGLIBDIR='"$(pkglibdir)"' \
-	$(ARCHIVE_CFLAGS) $(ELF_CFLAGS) $(DWARF_CFLAGS) $(YAML_CFLAGS) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS) $(CACHE_CFLAGS)
+	$(ARCHIVE_CFLAGS) $(ELF_CFLAGS) $(DWARF_CFLAGS) $(YAML_CFLAGS) $(JANSSON_CFLAGS) $(MPACK_CFLAGS) \
+	$(CMOCKA_CFLAGS) $(CACHE_CFLAGS)
 
 # The libraries also go into the GDB plugin and the OpenCL device, which must
 # not leak symbols into the process that loads them.
@@ -29,6 +30,8 @@ include igc-dump/local.mk
 include igc-dump/zebin.mk
 include dwarf/local.mk
 include inspect/local.mk
+include offload/local.mk
+include compare/local.mk
 include jit-reader/local.mk
 include swap/local.mk
 if EMULATOR

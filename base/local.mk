@@ -6,6 +6,7 @@ libbase_a_SOURCES = \
 	base/cursor.c base/cursor.h \
 	base/error.c base/error.h \
 	base/file.c base/file.h \
+	base/hash.h \
 	base/text.c base/text.h
 
 check_PROGRAMS += tests/unit/base

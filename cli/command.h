@@ -21,6 +21,8 @@ int command_disasm(int argc, char **argv);
 int command_dbg(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 int command_repair(int argc, char **argv);
+int command_diff(int argc, char **argv);
+int command_export(int argc, char **argv);
 int command_gdb(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_test(int argc, char **argv);

@@ -92,39 +92,20 @@ static void print_listing(struct report *report, const struct kernel_listing *li
     }
 }
 
-static json_t *json_instruction(const struct listed_instruction *instruction,
-                                const struct register_names *names)
+static json_t *json_with_variables(const struct listed_instruction *instruction,
+                                   const struct register_names *names)
 {
     struct named_operand named[NAME_LIMIT];
     size_t count = register_names_find(names, instruction, named, NAME_LIMIT);
-    json_t *variables = json_array(), *callers = json_array();
+    json_t *variables = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append_new(
             variables, json_pack("{ss% so sb sb}", "register", named[i].operand, named[i].length,
                                  "name", json_text(named[i].name), "written", named[i].is_written,
                                  "inferred", named[i].is_inferred));
-    const struct model_scope *function = instruction->function;
-    for (const struct model_scope *scope = function; scope && scope->parent;
-         scope = scope_function(scope->parent))
-        json_array_append_new(callers,
-                              json_pack("{so so so}", "function",
-                                        json_text(scope_function(scope->parent)->name), "file",
-                                        json_file(scope->call_file), "line",
-                                        json_number_if(scope->call_line, scope->call_line)));
-    /* clang-format off */
-    return json_pack("{sI sI so so so so so so so so so}",
-        "offset", (json_int_t)instruction->offset,
-        "size", (json_int_t)instruction->size,
-        "text", json_text(instruction->text),
-        "label", json_text(instruction->label),
-        "function", json_text(function ? function->name : NULL),
-        "evidence", json_text(function ? evidence_name(function->evidence) : NULL),
-        "file", json_file(instruction->file),
-        "line", json_number_if(instruction->file, instruction->line),
-        "source", json_text(instruction->source),
-        "inlined_in", callers,
-        "variables", variables);
-    /* clang-format on */
+    json_t *row = json_instruction(instruction);
+    json_object_set_new(row, "variables", variables);
+    return row;
 }
 
 static bool show(struct report *report)
@@ -135,7 +116,7 @@ static bool show(struct report *report)
     if (ok && !report->inspection.is_json)
         print_listing(report, listing, names);
     for (size_t i = 0; ok && report->inspection.is_json && i < listing->instructions.count; i++)
-        report_add_row(report, json_instruction(&listing->instructions.items[i], names));
+        report_add_row(report, json_with_variables(&listing->instructions.items[i], names));
     kernel_listing_destroy(listing);
     return ok;
 }

@@ -182,6 +182,17 @@ struct model *inspect_load_model(struct inspection *inspection, struct dump_vari
     return model;
 }
 
+struct kernel_listing *inspect_load_listing(struct inspection *inspection,
+                                            struct dump_variant *variant, const struct model *model)
+{
+    struct error error;
+    struct kernel_listing *listing;
+    while (!(listing = kernel_listing_create(variant, model, &error)) &&
+           inspect_drop_damaged(inspection, variant, &error))
+        continue;
+    return listing;
+}
+
 bool inspect_read_summary(struct inspection *inspection, struct dump_variant *variant,
                           struct arena *arena, struct summary *summary)
 {
@@ -193,10 +204,17 @@ bool inspect_read_summary(struct inspection *inspection, struct dump_variant *va
     return true;
 }
 
+void inspect_forget(struct inspection *inspection)
+{
+    dump_tree_destroy(inspection->tree);
+    tdestroy(inspection->reported, free);
+    inspection->tree = NULL;
+    inspection->reported = NULL;
+}
+
 int inspect_finish(struct inspection *inspection, int status)
 {
     terminal_clear_progress();
-    dump_tree_destroy(inspection->tree);
-    tdestroy(inspection->reported, free);
+    inspect_forget(inspection);
     return terminal_finish_output() && !inspection->has_damage ? status : EXIT_TROUBLE;
 }

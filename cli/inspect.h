@@ -7,6 +7,7 @@
 
 #include "dwarf/model.h"
 #include "igc-dump/dump-tree.h"
+#include "inspect/kernel-listing.h"
 #include "inspect/summary.h"
 
 /* For a command's table of options, and the lines that describe them. */
@@ -68,10 +69,18 @@ bool inspect_drop_damaged(struct inspection *inspection, struct dump_variant *va
 /* The model, from the files that are not damaged. Null after a complaint. */
 struct model *inspect_load_model(struct inspection *inspection, struct dump_variant *variant);
 
+/* The same for the listing. */
+struct kernel_listing *inspect_load_listing(struct inspection *inspection,
+                                            struct dump_variant *variant,
+                                            const struct model *model);
+
 /* The same for the summary, whose texts are in `arena`; a skim if the search is one. False after a
  * complaint. */
 bool inspect_read_summary(struct inspection *inspection, struct dump_variant *variant,
                           struct arena *arena, struct summary *summary);
+
+/* Frees all, so that another path can be scanned. */
+void inspect_forget(struct inspection *inspection);
 
 /* Frees all, and gives the exit status: `status`, or EXIT_TROUBLE after damage or a failed write.
  */

@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "inspect/scope-tree.h"
 
 void json_rows_add(struct json_rows *rows, json_t *row)
 {
@@ -75,4 +76,30 @@ json_t *json_ranges(const struct model_range *ranges, size_t count)
         json_array_append_new(array, json_pack("{sIsI}", "begin", (json_int_t)ranges[i].begin,
                                                "end", (json_int_t)ranges[i].end));
     return array;
+}
+
+json_t *json_instruction(const struct listed_instruction *instruction)
+{
+    json_t *callers = json_array();
+    const struct model_scope *function = instruction->function;
+    for (const struct model_scope *scope = function; scope && scope->parent;
+         scope = scope_function(scope->parent))
+        json_array_append_new(callers,
+                              json_pack("{so so so}", "function",
+                                        json_text(scope_function(scope->parent)->name), "file",
+                                        json_file(scope->call_file), "line",
+                                        json_number_if(scope->call_line, scope->call_line)));
+    /* clang-format off */
+    return json_pack("{sI sI so so so so so so so so}",
+        "offset", (json_int_t)instruction->offset,
+        "size", (json_int_t)instruction->size,
+        "text", json_text(instruction->text),
+        "label", json_text(instruction->label),
+        "function", json_text(function ? function->name : NULL),
+        "evidence", json_text(function ? evidence_name(function->evidence) : NULL),
+        "file", json_file(instruction->file),
+        "line", json_number_if(instruction->file, instruction->line),
+        "source", json_text(instruction->source),
+        "inlined_in", callers);
+    /* clang-format on */
 }

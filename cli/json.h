@@ -5,7 +5,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-#include "dwarf/model.h"
+#include "inspect/kernel-listing.h"
 
 /* A zeroed one has not begun. */
 struct json_rows {
@@ -26,5 +26,7 @@ json_t *json_number_if(bool is_known, int64_t number);
 json_t *json_file(const struct model_file *file);
 /* An array of objects with `begin` and `end`. */
 json_t *json_ranges(const struct model_range *ranges, size_t count);
+/* With its line, its function and those that it is inlined in. */
+json_t *json_instruction(const struct listed_instruction *instruction);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/bundles.h"
 #include "cli/command.h"
 #include "cli/inspect.h"
 #include "cli/json.h"
@@ -13,12 +14,13 @@ static const char help[] =
     "List the kernels that IGC shipped, with their figures and their debug information.\n\n"
     "  -a, --all          also the retries and the SIMD widths that IGC gave up\n"
     "  -l, --long         also scratch, private and local memory, and the source; "
-    "slower\n" INSPECT_HELP "\n" INSPECT_PATH_HELP "\n"
+    "slower\n" INSPECT_HELP "\n" INSPECT_PATH_HELP BUNDLES_PATH_HELP "\n"
     "REGISTERS is those used, out of those that a thread has. SPILLS is in bytes.\n\n"
     "Examples:\n"
     "  IGC_ShaderDumpEnable=1 python sum.py && igcdbg list\n"
     "  igcdbg list --all dumps\n"
-    "  igcdbg list --json kernel.bin\n";
+    "  igcdbg list --json kernel.bin\n"
+    "  igcdbg list librocrand.so\n";
 
 static const char *const fates[] = {[DUMP_SHIPPED] = "shipped",
                                     [DUMP_RETRIED] = "retried",
@@ -203,6 +205,9 @@ int command_list(int argc, char **argv)
     int status;
     if (!inspect_parse(&inspection, &syntax, argc, argv, &status))
         return status;
-    bool ok = inspect_scan(&inspection) && list_kernels(&inspection);
+    struct offload *offload = bundles_open(&inspection);
+    bool ok = offload ? bundles_list(&inspection, offload)
+                      : inspect_scan(&inspection) && list_kernels(&inspection);
+    offload_close(offload);
     return inspect_finish(&inspection, ok ? EXIT_FINE : EXIT_TROUBLE);
 }

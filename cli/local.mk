@@ -1,9 +1,12 @@
 bin_PROGRAMS += igcdbg
 igcdbg_SOURCES = \
+	cli/bundles.c cli/bundles.h \
 	cli/command.c cli/command.h \
 	cli/dbg.c \
+	cli/diff.c cli/diff.h cli/diff-json.c cli/diff-text.c \
 	cli/disasm.c \
 	cli/doctor.c \
+	cli/export.c \
 	cli/inspect.c cli/inspect.h \
 	cli/json.c cli/json.h \
 	cli/list.c \
@@ -16,7 +19,7 @@ igcdbg_SOURCES = \
 	cli/terminal.c cli/terminal.h \
 	cli/vars.c \
 	cli/where.c
-igcdbg_LDADD = libinspect.a
+igcdbg_LDADD = libcompare.a liboffload.a libinspect.a
 
 if EMULATOR
 igcdbg_SOURCES += \
@@ -31,7 +34,7 @@ igcdbg_LDADD += libscript.a libgdbstub.a libcapture.a libchecks.a libtraps.a lib
 	libprotocol.a $(EMULATOR_LIBS) $(ARCHIVE_LIBS) $(CACHE_LIBS)
 endif
 
-igcdbg_LDADD += $(MODEL_LIBS) $(JANSSON_LIBS)
+igcdbg_LDADD += $(MODEL_LIBS) $(JANSSON_LIBS) $(MPACK_LIBS)
 
 dist_man_MANS = docs/igcdbg.1
 

@@ -26,6 +26,8 @@ static const struct command {
     {"dbg", "print every field of a .dbg file", command_dbg},
     {"doctor", "say what debug information is missing, and how to get it", command_doctor},
     {"repair", "write a kernel's rebuilt debug information as an ELF file", command_repair},
+    {"diff", "compare two builds, by kernel and by source line", command_diff},
+    {"export", "print kernels' source and assembly as JSON Lines", command_export},
     {"gdb", "debug a program's kernels in GDB, on the emulated GPU", WITH_EMULATOR(command_gdb)},
     {"run", "run a program on the emulated GPU", WITH_EMULATOR(command_run)},
     {"test", "run scripted breakpoint tests", WITH_EMULATOR(command_test)},

@@ -83,10 +83,5 @@ void report_add_row(struct report *report, json_t *fields)
 
 struct kernel_listing *report_load_listing(struct report *report)
 {
-    struct error error;
-    struct kernel_listing *listing;
-    while (!(listing = kernel_listing_create(report->variant, report->model, &error)) &&
-           inspect_drop_damaged(&report->inspection, report->variant, &error))
-        continue;
-    return listing;
+    return inspect_load_listing(&report->inspection, report->variant, report->model);
 }

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "igc-dump/ctni.h"
 #include "igc-dump/debug-elf.h"
@@ -150,6 +151,17 @@ static bool skim_zebin(struct reader *reader, struct cursor file)
     return true;
 }
 
+static uint64_t hash_data(const struct elf_file *elf)
+{
+    uint64_t hash = HASH_START;
+    for (size_t i = 0; i < elf->sections.count; i++) {
+        const struct elf_section *section = &elf->sections.items[i];
+        if (section->data && text_starts_with(section->name, ".data."))
+            hash = hash_bytes(hash, section->data, section->size);
+    }
+    return hash;
+}
+
 static bool read_zebin(struct reader *reader, struct cursor file)
 {
     if (reader->binary->skims)
@@ -158,8 +170,14 @@ static bool read_zebin(struct reader *reader, struct cursor file)
         zebin_parse(file.data + file.offset, cursor_remaining(&file), reader->error);
     if (!zebin)
         return false;
+    size_t first = reader->binary->kernels.count;
     for (size_t i = 0; i < zebin->kernel_count; i++)
         add_zebin_kernel(reader, file, zebin, &zebin->kernels[i]);
+    uint64_t data_digest = hash_data(zebin->elf);
+    for (size_t i = first; i < reader->binary->kernels.count; i++) {
+        reader->binary->kernels.items[i].needs.data_digest = data_digest;
+        reader->binary->kernels.items[i].needs.data_form = BINARY_ZEBIN;
+    }
     zebin_destroy(zebin);
     return true;
 }

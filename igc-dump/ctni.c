@@ -7,12 +7,14 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "igc-dump/symbol-name.h"
 
 enum {
     TOKEN_LOCAL_MEMORY = 15,
     TOKEN_SCRATCH = 18,
     TOKEN_EXECUTION = 23,
+    TOKEN_STRING = 28,
     TOKEN_PRIVATE_MEMORY = 38,
     TOKEN_HEADER_SIZE = 8,
 };
@@ -52,6 +54,8 @@ static void read_token(uint32_t id, struct cursor token, struct dump_needs *need
     } else if (id == TOKEN_EXECUTION) {
         needs->simd_width = field(token, 3);
         needs->grf_count = field(token, 20);
+    } else if (id == TOKEN_STRING) {
+        needs->data_digest = hash_bytes(needs->data_digest, token.data, token.size);
     } else if (id == TOKEN_PRIVATE_MEMORY) {
         needs->private_size = field(token, 3);
         *is_private_per_lane = field(token, 4);
@@ -116,11 +120,17 @@ bool ctni_parse_patch_tokens(struct cursor file, struct arena *arena, struct bin
     cursor_u32(&file); /* the size of a pointer */
     uint32_t count = cursor_u32(&file);
     cursor_u32(&file); /* the stepping */
-    cursor_bytes(&file, cursor_u32(&file));
+    struct binary_part program_tokens = take_part(&file, cursor_u32(&file));
     if (file.failed)
         return is_cut(&file, "its header", error);
+    struct dump_needs needs = {
+        .is_known = true,
+        .core_family = core_family,
+        .data_digest =
+            hash_bytes(HASH_START, file.data + program_tokens.offset, program_tokens.size),
+        .data_form = BINARY_PATCH_TOKENS};
     for (uint32_t i = 0; i < count; i++) {
-        struct binary_kernel kernel = {.needs = {.is_known = true, .core_family = core_family}};
+        struct binary_kernel kernel = {.needs = needs};
         if (!read_kernel(&file, arena, &kernel, error) ||
             !add_kernel(arena, binary, &kernel, error))
             return false;

@@ -41,6 +41,10 @@ struct dump_needs {
     uint32_t scratch_size; /* for each hardware thread, like the next */
     uint64_t private_size;
     uint32_t local_size;
+    /* A hash of the program's constants, global variables and printf formats. Two can be compared
+     * only if they are of the same form, which is 0 where there is no binary. */
+    uint64_t data_digest;
+    uint32_t data_form;
 };
 
 enum dump_fate {

@@ -7,6 +7,7 @@ libinspect_a_SOURCES = \
 	inspect/input-variables.c inspect/input-variables.h \
 	inspect/kernel-listing.c inspect/kernel-listing.h \
 	inspect/place-text.c inspect/place-text.h \
+	inspect/program-source.c inspect/program-source.h \
 	inspect/register-names.c inspect/register-names.h \
 	inspect/scope-tree.c inspect/scope-tree.h \
 	inspect/source-text.c inspect/source-text.h \

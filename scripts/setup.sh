@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(
     gcc libc6-dev make autoconf automake pkg-config gdb
     libdwarf-dev libelf-dev libyaml-dev libjansson-dev libiberty-dev libmd-dev libzstd-dev
-    intel-opencl-icd libigc-dev libigdfcl-dev ocl-icd-opencl-dev opencl-headers
+    libmpack-dev intel-opencl-icd libigc-dev libigdfcl-dev ocl-icd-opencl-dev opencl-headers
     libarchive-dev python3-pyopencl python3-venv
 )
 # shellcheck disable=SC2034 # for ./check

@@ -1,0 +1,199 @@
+/* igcdbg diff: two builds, kernel by kernel. */
+#include "cli/diff.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/bundles.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+
+static const char help[] =
+    "Usage: igcdbg diff [OPTIONS] A B\n"
+    "Compare two builds: each kernel's figures, then the source lines that got different code.\n\n"
+    "  -v, --verbose      show every kernel and line, with the instructions\n" INSPECT_HELP "\n"
+    "A and B are each a folder with dumps at any depth, one file of a dump, a zebin or a binary\n"
+    "from ocloc. Or they are clang offload bundles, host binaries that hold some, or AMD code\n"
+    "objects. Kernels are matched by their names in the source.\n\n"
+    "'-2 +3' means that a line lost 2 instructions and gained 3. Renamed registers, moved offsets\n"
+    "and reordering are counted apart. Exit status: 0 the same, 1 different, 2 trouble.\n\n"
+    "Examples:\n"
+    "  igcdbg diff dumps-old dumps-new\n"
+    "  igcdbg diff --verbose --kernel sum old.bin new.bin\n"
+    "  igcdbg diff build1/librocrand.so build2/librocrand.so\n";
+
+struct diff {
+    struct inspection inspections[2];
+    struct offload *offloads[2];
+    struct build builds[2];
+    struct diff_report report;
+    struct json_rows rows;
+    bool has_difference, has_failed;
+    struct arena arena; /* for the report */
+};
+
+static void add_variant(struct inspection *inspection, struct dump_variant *variant,
+                        struct build *build)
+{
+    struct buffer code = {0};
+    struct error error;
+    while (!dump_read_code(variant, &code, &error) &&
+           inspect_drop_damaged(inspection, variant, &error))
+        buffer_truncate(&code, 0);
+    struct summary *summary = ARENA_NEW(&build->arena, struct summary);
+    const char *root = inspection->tree->path, *below = "";
+    if (strncmp(variant->folder, root, strlen(root)) == 0)
+        below = variant->folder + strlen(root);
+    if (summary && inspect_read_summary(inspection, variant, &build->arena, summary))
+        build_add_variant(build, variant, summary, below + strspn(below, "/"), &code);
+    buffer_deinit(&code);
+}
+
+/* A kernel that was asked for need be in only one of the builds. */
+static bool read_build(struct diff *diff, int side, const char *kernel)
+{
+    struct inspection *inspection = &diff->inspections[side];
+    if ((diff->offloads[side] = bundles_open(inspection))) {
+        build_add_offload(&diff->builds[side], diff->offloads[side], kernel);
+        return diff->offloads[side]->entries.count;
+    }
+    if (!inspect_scan(inspection))
+        return false;
+    size_t count = inspection->tree->kernels.count;
+    for (size_t i = 0; i < count; i++) {
+        terminal_progress("kernels read", i, count);
+        struct dump_variant *variant = inspection->tree->kernels.items[i];
+        if (build_is_named(variant->name, kernel))
+            add_variant(inspection, variant, &diff->builds[side]);
+    }
+    return true;
+}
+
+static bool read_builds(struct diff *diff, const char *kernel)
+{
+    const char *const *paths = diff->report.paths;
+    if (!read_build(diff, 0, kernel) || !read_build(diff, 1, kernel))
+        return false;
+    terminal_clear_progress();
+    const struct offload *a = diff->offloads[0], *b = diff->offloads[1];
+    if (!a != !b)
+        return !command_complain("%s is from clang and %s from IGC; they cannot be compared",
+                                 paths[!a], paths[!b]);
+    if (kernel && diff->builds[0].items.count == 0 && diff->builds[1].items.count == 0)
+        return !command_complain("neither %s nor %s has a kernel '%s'", paths[0], paths[1], kernel);
+    diff->report.has_other_bytes = a && (a->file.size != b->file.size ||
+                                         memcmp(a->file.bytes, b->file.bytes, a->file.size) != 0);
+    build_pair(diff->builds);
+    return (!diff->builds[0].arena.failed && !diff->builds[1].arena.failed) ||
+           !command_complain("out of memory");
+}
+
+/* A listing and a decoder word an instruction differently, so both builds go through the decoder
+ * if one has to. */
+static struct kernel_listing *load_listing(struct diff *diff, const struct change *change, int side,
+                                           const struct model *model)
+{
+    struct dump_variant *variant = change->items[side]->variant;
+    const struct build_item *other = change->items[!side];
+    if (!other->variant->files[DUMP_ASM].path && change->items[side]->traits[TRAIT_CODE]) {
+        struct dump_variant unlisted = *variant;
+        unlisted.files[DUMP_ASM] = (struct dump_file){0};
+        return inspect_load_listing(&diff->inspections[side], &unlisted, model);
+    }
+    return inspect_load_listing(&diff->inspections[side], variant, model);
+}
+
+static void add_models(struct diff *diff, struct change *change, struct arena *arena)
+{
+    struct model *models[2];
+    struct kernel_listing *listings[2];
+    struct flow flows[2];
+    for (int side = 0; side < 2; side++) {
+        models[side] = inspect_load_model(&diff->inspections[side], change->items[side]->variant);
+        listings[side] = models[side] ? load_listing(diff, change, side, models[side]) : NULL;
+        flows[side] = (struct flow){.model = models[side], .listing = listings[side]};
+    }
+    if (listings[0] && listings[1])
+        change_add_models(change, flows, diff->report.is_verbose, arena);
+    for (int side = 0; side < 2; side++) {
+        kernel_listing_destroy(listings[side]);
+        model_destroy(models[side]);
+    }
+}
+
+static void compare(struct diff *diff, const struct build_item *a, const struct build_item *b)
+{
+    struct diff_report *report = &diff->report;
+    bool is_json = diff->inspections[0].is_json;
+    struct change change = change_begin(a, b, &diff->arena), *slot;
+    if (a && b && a->variant)
+        add_models(diff, &change, &diff->arena);
+    bool differs = change_rank(&change) != RANK_SAME;
+    bool is_kernel = change_item(&change)->kind == ITEM_KERNEL;
+    diff->has_difference |= differs;
+    report->kernel_count += is_kernel;
+    report->uncompared_count += !differs && !change.is_code_compared;
+    if (is_json && (differs || is_kernel))
+        json_rows_add(&diff->rows, diff_json(&change, report->paths, report->is_verbose));
+    else if (differs && (slot = ARRAY_PUSH(&diff->arena, &report->changes)))
+        *slot = change;
+    diff->has_failed |= diff->arena.failed;
+    if (is_json)
+        arena_deinit(&diff->arena);
+}
+
+static int compare_builds(struct diff *diff)
+{
+    const struct build *a = &diff->builds[0], *b = &diff->builds[1];
+    for (size_t i = 0; i < a->items.count && !diff->has_failed; i++) {
+        terminal_progress("kernels compared", i, a->items.count);
+        compare(diff, &a->items.items[i], a->items.items[i].partner);
+    }
+    for (size_t i = 0; i < b->items.count && !diff->has_failed; i++)
+        if (!b->items.items[i].partner)
+            compare(diff, NULL, &b->items.items[i]);
+    terminal_clear_progress();
+    if (diff->has_failed)
+        return command_complain("out of memory");
+    if (!(diff->inspections[0].is_json ? json_rows_end(&diff->rows) : diff_print(&diff->report)))
+        return EXIT_TROUBLE;
+    return diff->has_difference ? EXIT_FINDING : EXIT_FINE;
+}
+
+static bool take_option(void *report, int option, const char *value)
+{
+    (void)option, (void)value;
+    ((struct diff_report *)report)->is_verbose = true;
+    return true;
+}
+
+int command_diff(int argc, char **argv)
+{
+    static const struct option options[] = {
+        INSPECT_OPTIONS, {"verbose", no_argument, NULL, 'v'}, {0}};
+    struct diff diff = {0};
+    struct inspection *first = &diff.inspections[0], *second = &diff.inspections[1];
+    struct inspect_syntax syntax = {help,        options,      INSPECT_SHORT_OPTIONS "v",
+                                    take_option, &diff.report, 1};
+    int status;
+    if (!inspect_parse(first, &syntax, argc, argv, &status))
+        return status;
+    if (optind == argc) {
+        command_complain("give two builds to compare");
+        return command_hint_help(argv[0]);
+    }
+    const char *kernel = first->search.kernel;
+    first->search.kernel = NULL;
+    *second = *first;
+    diff.report.paths[0] = first->search.path;
+    diff.report.paths[1] = second->search.path = argv[optind];
+    status = read_builds(&diff, kernel) ? compare_builds(&diff) : EXIT_TROUBLE;
+    arena_deinit(&diff.arena);
+    for (int side = 0; side < 2; side++) {
+        build_deinit(&diff.builds[side]);
+        offload_close(diff.offloads[side]);
+    }
+    first->has_damage |= second->has_damage;
+    inspect_forget(second);
+    return inspect_finish(first, status);
+}

@@ -1,0 +1,123 @@
+/* igcdbg export: each kernel's source and assembly, as a line of JSON. */
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/command.h"
+#include "cli/inspect.h"
+#include "cli/json.h"
+#include "cli/terminal.h"
+#include "compare/build.h"
+#include "inspect/program-source.h"
+
+static const char help[] =
+    "Usage: igcdbg export [OPTIONS] [PATH...]\n"
+    "Print JSON Lines: a row for each kernel, with its source, device, options and assembly.\n\n"
+    "  -k, --kernel NAME  only the kernel of that name, in the source or in the binary\n"
+    "  -s, --source DIR   look for source files there first\n"
+    "  -h, --help         show this help\n"
+    "\n" INSPECT_PATH_HELP "\n"
+    "Each instruction has its line and its innermost function. Builds of one source for several\n"
+    "devices or levels have the same 'key'.\n\n"
+    "Examples:\n"
+    "  igcdbg export dumps-pvc dumps-dg2 > kernels.jsonl\n"
+    "  igcdbg export dumps | jq -r '[.key, .device, (.instructions | length)] | @tsv'\n";
+
+static json_t *json_kernel(const struct dump_variant *variant, const struct summary *summary,
+                           const struct model *model, const struct kernel_listing *listing,
+                           struct arena *arena)
+{
+    struct program_source source = program_source_read(variant, summary, model, listing, arena);
+    json_t *instructions = json_array();
+    for (size_t i = 0; i < listing->instructions.count; i++)
+        arena->failed |= json_array_append_new(
+                             instructions, json_instruction(&listing->instructions.items[i])) != 0;
+    /* clang-format off */
+    return json_pack("{so ss so so so so so so sb so so so so so so}",
+        "key", json_text(source.key),
+        "key_basis", source.key_basis,
+        "name", json_text(summary->name),
+        "signature", json_text(summary->signature),
+        "symbol", json_text(variant->name),
+        "device", json_text(summary->device.name),
+        "simd", json_number_if(summary->simd_width != SUMMARY_UNKNOWN, summary->simd_width),
+        "options", json_text(summary->options),
+        "unoptimized", summary->is_unoptimised,
+        "language", json_text(source.language),
+        "dump", json_text(dump_path(variant)),
+        "file", json_text(source.path),
+        "source", json_text(source.text),
+        "undecoded", json_text(listing->undecoded_because),
+        "instructions", instructions);
+    /* clang-format on */
+}
+
+/* Only one kernel is in memory at a time, and a reader gets each row as soon as it is made. */
+static void export_kernel(struct inspection *inspection, struct dump_variant *variant)
+{
+    struct arena arena = {0};
+    struct summary summary;
+    struct model *model = inspect_read_summary(inspection, variant, &arena, &summary)
+                              ? inspect_load_model(inspection, variant)
+                              : NULL;
+    struct kernel_listing *listing =
+        model ? inspect_load_listing(inspection, variant, model) : NULL;
+    json_t *row = listing ? json_kernel(variant, &summary, model, listing, &arena) : NULL;
+    char *text = row && !arena.failed ? json_dumps(row, JSON_ENSURE_ASCII | JSON_COMPACT) : NULL;
+    terminal_make_room();
+    if (text) {
+        puts(text);
+        fflush(stdout);
+    } else if (listing) {
+        inspection->has_damage = command_complain("out of memory");
+    }
+    free(text);
+    json_decref(row);
+    kernel_listing_destroy(listing);
+    model_destroy(model);
+    arena_deinit(&arena);
+}
+
+static void export_path(struct inspection *inspection, const char *kernel, size_t *count)
+{
+    const char *path = inspection->search.path;
+    struct offload *offload = path ? offload_open(path) : NULL;
+    if (offload)
+        command_complain("%s: only 'list' and 'diff' read offload bundles", path);
+    if (offload || !inspect_scan(inspection))
+        inspection->has_damage = true;
+    offload_close(offload);
+    for (size_t i = 0; inspection->tree && i < inspection->tree->kernels.count && !ferror(stdout);
+         i++) {
+        terminal_progress("kernels written", *count, 0);
+        struct dump_variant *variant = inspection->tree->kernels.items[i];
+        if (!build_is_named(variant->name, kernel))
+            continue;
+        export_kernel(inspection, variant);
+        ++*count;
+    }
+    inspect_forget(inspection);
+}
+
+int command_export(int argc, char **argv)
+{
+    struct inspection inspection = {0};
+    struct inspect_syntax syntax = {.help = help, .operand_limit = INT_MAX};
+    int status;
+    if (!inspect_parse(&inspection, &syntax, argc, argv, &status))
+        return status;
+    /* A kernel that was asked for need be under only one of the paths. */
+    const char *kernel = inspection.search.kernel;
+    if (optind < argc)
+        inspection.search.kernel = NULL;
+    size_t count = 0;
+    export_path(&inspection, kernel, &count);
+    for (int i = optind; i < argc && !ferror(stdout); i++) {
+        inspection.search.path = argv[i];
+        export_path(&inspection, kernel, &count);
+    }
+    status = EXIT_FINE;
+    if (kernel && count == 0 && !inspection.has_damage)
+        status = command_complain("none of the paths has a kernel '%s'", kernel);
+    return inspect_finish(&inspection, status);
+}

@@ -1,0 +1,23 @@
+/* The whole source of a kernel, and the key that all builds of it share. */
+#ifndef INSPECT_PROGRAM_SOURCE_H
+#define INSPECT_PROGRAM_SOURCE_H
+
+#include "inspect/kernel-listing.h"
+#include "inspect/summary.h"
+
+struct program_source {
+    const char *path; /* as the compiler saw it; may be null */
+    /* With line feeds and no byte order mark. Null if it is not found or has changed since. */
+    const char *text;
+    const char *language; /* "python", "opencl" or null */
+    const char *key;
+    const char *key_basis; /* besides the signature: "text", "path" or "name" for nothing */
+};
+
+/* The result lives in `arena`, where a failure is left, and points into the model and summary. */
+struct program_source program_source_read(const struct dump_variant *variant,
+                                          const struct summary *summary, const struct model *model,
+                                          const struct kernel_listing *listing,
+                                          struct arena *arena);
+
+#endif
