@@ -32,3 +32,19 @@ void array_remove(void *items, size_t *count, size_t index, size_t item_size)
     char *item = (char *)items + index * item_size;
     memmove(item, item + item_size, (--*count - index) * item_size);
 }
+
+size_t array_seek(const void *items, size_t count, size_t item_size, size_t key_offset,
+                  uint32_t key)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        uint32_t found;
+        memcpy(&found, (const char *)items + middle * item_size + key_offset, sizeof found);
+        if (found < key)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}

@@ -3,6 +3,7 @@
 #define BASE_ARRAY_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/arena.h"
 
@@ -22,10 +23,18 @@
 #define ARRAY_REMOVE(array, index)                                                                 \
     array_remove((array)->items, &(array)->count, index, sizeof *(array)->items)
 
+/* In an array that ascends by the uint32_t `field`: the position of the first item in which that is
+ * at least `key`, or the count. */
+#define ARRAY_SEEK(array, field, key)                                                              \
+    array_seek((array)->items, (array)->count, sizeof *(array)->items,                             \
+               offsetof(__typeof__(*(array)->items), field), key)
+
 #define COUNT_OF(fixed_array) (sizeof(fixed_array) / sizeof((fixed_array)[0]))
 
 void *array_push(struct arena *arena, void *items_address, size_t *count, size_t *capacity,
                  size_t item_size);
 void array_remove(void *items, size_t *count, size_t index, size_t item_size);
+size_t array_seek(const void *items, size_t count, size_t item_size, size_t key_offset,
+                  uint32_t key);
 
 #endif

@@ -51,19 +51,38 @@ static bool take_option(void *context, int option, const char *value)
     return true;
 }
 
-static bool is_input(const struct dump_variant *variant, const char *path)
+static bool is_same_file(const char *path, const struct stat *other)
 {
-    struct stat output, input;
-    for (size_t i = 0; i < DUMP_KIND_COUNT && stat(path, &output) == 0; i++)
-        if (variant->files[i].path && stat(variant->files[i].path, &input) == 0 &&
-            input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-            return true;
-    return false;
+    struct stat status;
+    return path && stat(path, &status) == 0 && status.st_dev == other->st_dev &&
+           status.st_ino == other->st_ino;
+}
+
+/* Whether the output would replace one of the dump's files, or a source. */
+static bool is_input(const char *output, const struct dump_variant *variant,
+                     const struct model *model)
+{
+    struct stat status;
+    if (stat(output, &status) != 0)
+        return false;
+    struct arena arena = {0};
+    bool is_found = false;
+    for (size_t kind = 0; kind < DUMP_KIND_COUNT; kind++)
+        is_found |= is_same_file(variant->files[kind].path, &status);
+    for (size_t kind = 0; kind < COUNT_OF(variant->function_files); kind++)
+        for (size_t i = 0; i < variant->function_files[kind].count; i++)
+            is_found |= is_same_file(variant->function_files[kind].items[i].path, &status);
+    for (size_t i = 0; i < model->file_count; i++)
+        is_found |= is_same_file(dump_find_source(variant, model->files[i]->path, &arena), &status);
+    arena_deinit(&arena);
+    return is_found;
 }
 
 static bool make_file(const struct request *request, const struct dump_variant *variant,
                       const struct model *model, struct buffer *elf, struct error *error)
 {
+    if (is_input(request->output, variant, model))
+        return error_set(error, "%s is part of the dump; name another file", request->output);
     if (request->address > UINT64_MAX - model->code_size)
         return error_set(error, "the code does not fit above that address");
     if (!request->is_for_oneapi)
@@ -95,10 +114,6 @@ int command_repair(int argc, char **argv)
         return command_hint_help(argv[0]);
     }
     struct dump_variant *variant = inspect_one_kernel(&inspection);
-    if (variant && is_input(variant, request.output))
-        return inspect_finish(
-            &inspection,
-            command_complain("%s is part of the dump; name another file", request.output));
     struct model *model = variant ? inspect_load_model(&inspection, variant) : NULL;
     struct buffer elf = {0};
     struct error error;
@@ -107,6 +122,9 @@ int command_repair(int argc, char **argv)
     if (model && !ok)
         command_complain("%s", error.message);
     buffer_deinit(&elf);
+    for (const struct model_note *note = ok ? model->notes : NULL; note; note = note->next)
+        if (note->kind == MODEL_NOTE_SOURCE_STALE || note->kind == MODEL_NOTE_NOT_REBUILT)
+            command_complain("%s", note->text);
     model_destroy(model);
     return inspect_finish(&inspection, ok ? EXIT_FINE : EXIT_TROUBLE);
 }

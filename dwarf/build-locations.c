@@ -53,7 +53,8 @@ static const char *find_fault(const struct claims *claims, const struct location
         return "its type holds no data";
     if (location->piece_count == 1 && !first)
         return "IGC recorded no location";
-    if (claims->builder->model->is_python && first && is_zero_constant(first))
+    if (claims->builder->model->is_python && !claims->builder->sources->keeps_claims && first &&
+        is_zero_constant(first))
         return "IGC kept only the zeros with which Numba fills a variable that has no value";
     return is_whole(location, type->size) ? NULL
                                           : "IGC's location covers only a part of the variable";

@@ -4,6 +4,7 @@
 
 #include <dwarf.h>
 
+#include "base/cursor.h"
 #include "dwarf/host-frame.h"
 
 static void put(struct buffer *out, uint8_t byte)
@@ -23,12 +24,26 @@ static void put_constant(struct buffer *out, int64_t value)
     buffer_sleb(out, value);
 }
 
+static bool put_sum(struct buffer *out, const struct place *place, uint32_t first_lane,
+                    uint32_t grf_size);
+
+static bool put_term(struct buffer *out, const struct place *term, uint32_t first_lane,
+                     uint32_t grf_size)
+{
+    bool ok = put_sum(out, term, first_lane, grf_size);
+    put(out, DW_OP_deref_size);
+    put(out, term->size);
+    return ok;
+}
+
 /* Pushes the place's address, or its value if it has no storage. */
 static bool put_sum(struct buffer *out, const struct place *place, uint32_t first_lane,
                     uint32_t grf_size)
 {
     uint64_t offset = (uint64_t)place->offset - (uint64_t)place->stride * first_lane;
-    if (place->space == PLACE_GRF)
+    if (place->space == PLACE_ENTRY)
+        put_based(out, HOST_REGISTER_ENTRY, (uint64_t)place->reg * grf_size + offset);
+    else if (place->space == PLACE_GRF)
         put_based(out, HOST_REGISTER_FILE,
                   HOST_FILE_GRF + (uint64_t)place->reg * grf_size + offset);
     else if (place->space == PLACE_SCRATCH)
@@ -44,10 +59,13 @@ static bool put_sum(struct buffer *out, const struct place *place, uint32_t firs
         put(out, DW_OP_plus);
     }
     for (size_t i = 0; i < PLACE_MAX_TERMS && place->terms[i]; i++) {
-        if (!put_sum(out, place->terms[i], first_lane, grf_size))
+        if (!put_term(out, place->terms[i], first_lane, grf_size))
             return false;
-        put(out, DW_OP_deref_size);
-        put(out, place->terms[i]->size);
+        if (i == 0 && place->factor) {
+            if (!put_term(out, place->factor, first_lane, grf_size))
+                return false;
+            put(out, DW_OP_mul);
+        }
         put(out, DW_OP_plus);
     }
     return place->space != PLACE_GRF || grf_size;
@@ -98,6 +116,48 @@ static bool put_piece(struct buffer *out, const struct piece *piece, uint64_t si
     bool ok = piece->upper ? put_halves(out, piece, grf_size) : put_sum(out, place, 0, grf_size);
     if (place->space == PLACE_VALUE)
         put(out, DW_OP_stack_value);
+    return ok;
+}
+
+static void put_typed(struct buffer *out, uint8_t operation, size_t type_offset)
+{
+    put(out, operation);
+    buffer_uleb(out, type_offset);
+}
+
+void write_conversion(struct buffer *out, const struct conversion *conversion)
+{
+    const struct model_type *from = conversion->from;
+    /* GDB can make bytecode of shifts, but not of typed operations. */
+    for (int i = 0; from->encoding == DW_ATE_signed && from->size < 8 && i < 2; i++) {
+        put_constant(out, 64 - 8 * (int64_t)from->size);
+        put(out, i ? DW_OP_shra : DW_OP_shl);
+    }
+    if (conversion->to->encoding == DW_ATE_float) {
+        if (from->encoding == DW_ATE_float)
+            put_typed(out, DW_OP_GNU_convert, conversion->bits_offset);
+        put_typed(out, from->encoding == DW_ATE_float ? DW_OP_GNU_reinterpret : DW_OP_GNU_convert,
+                  conversion->from_offset);
+        put_typed(out, DW_OP_GNU_convert, conversion->to_offset);
+    }
+    put(out, DW_OP_stack_value);
+}
+
+bool host_write_converted(struct buffer *expression, const struct model_location *location,
+                          const struct conversion *conversion, uint32_t grf_size)
+{
+    const struct piece *piece = location->pieces;
+    bool ok = true;
+    if (piece->lower->space == PLACE_CONSTANT) {
+        struct cursor bytes = cursor_make(piece->lower->bytes, piece->lower->size);
+        put_constant(expression, (int64_t)cursor_uint(&bytes, conversion->from->size));
+    } else {
+        ok = piece->upper ? put_halves(expression, piece, grf_size)
+                          : put_sum(expression, piece->lower, 0, grf_size);
+        put(expression, DW_OP_deref_size);
+        put(expression, conversion->from->size);
+    }
+    write_conversion(expression, conversion);
     return ok;
 }
 

@@ -10,6 +10,19 @@
 bool host_write_location(struct buffer *expression, const struct model_location *location,
                          uint64_t size, uint32_t grf_size);
 
+/* From a location's stored type to its variable's. The offsets are of types in the unit. */
+struct conversion {
+    const struct model_type *from, *to;
+    size_t from_offset, to_offset;
+    size_t bits_offset; /* an unsigned integer of the size of `from` */
+};
+
+/* Ends an expression that has pushed the stored bits. */
+void write_conversion(struct buffer *out, const struct conversion *conversion);
+/* As host_write_location, for a location with a stored type. */
+bool host_write_converted(struct buffer *expression, const struct model_location *location,
+                          const struct conversion *conversion, uint32_t grf_size);
+
 /* Starts .debug_frame. Its rule ends the stack: where there is a caller, the reader unwinds. */
 void host_write_frame_rule(struct buffer *section);
 /* Puts one function under that rule. */

@@ -27,6 +27,31 @@ libmodel_a_SOURCES = \
 	dwarf/oneapi-locations.c dwarf/oneapi-locations.h \
 	dwarf/oneapi-repair.c dwarf/oneapi-repair.h \
 	dwarf/place.h \
+	dwarf/rebuild/arguments.c \
+	dwarf/rebuild/atoms.c \
+	dwarf/rebuild/bindings.c \
+	dwarf/rebuild/callees.c \
+	dwarf/rebuild/clobbers.c dwarf/rebuild/clobbers.h \
+	dwarf/rebuild/closure-code.c \
+	dwarf/rebuild/closures.c \
+	dwarf/rebuild/code.c \
+	dwarf/rebuild/counters.c \
+	dwarf/rebuild/currency.c \
+	dwarf/rebuild/definitions.c \
+	dwarf/rebuild/events.c \
+	dwarf/rebuild/facts.c dwarf/rebuild/facts.h \
+	dwarf/rebuild/halves.c \
+	dwarf/rebuild/instances.c \
+	dwarf/rebuild/listing.c \
+	dwarf/rebuild/locations.c \
+	dwarf/rebuild/mirrors.c \
+	dwarf/rebuild/payload.c \
+	dwarf/rebuild/rebuild.c dwarf/rebuild/rebuild.h \
+	dwarf/rebuild/registers.c \
+	dwarf/rebuild/slots.c \
+	dwarf/rebuild/sources.c \
+	dwarf/rebuild/types.c \
+	dwarf/rebuild/variables.c \
 	dwarf/repair.c dwarf/repair.h \
 	dwarf/saved-registers.c dwarf/saved-registers.h \
 	dwarf/type-writer.c dwarf/type-writer.h
@@ -38,3 +63,8 @@ check_PROGRAMS += tests/unit/location tests/unit/repair tests/unit/visa-dbg
 tests_unit_location_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)
 tests_unit_repair_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)
 tests_unit_visa_dbg_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)
+
+if EMULATOR
+noinst_PROGRAMS = tests/proof/trace
+tests_proof_trace_LDADD = libruntime.a libprotocol.a $(EMULATOR_LIBS) $(ARCHIVE_LIBS) $(CACHE_LIBS) $(MODEL_LIBS) $(JANSSON_LIBS) -lm
+endif

@@ -62,6 +62,8 @@ static bool build(struct builder *builder)
         build_lines(builder);
     for (size_t i = 0; i < builder->functions.count && is_sound(builder); i++)
         build_scopes(builder, &builder->functions.items[i]);
+    if (is_sound(builder) && !sources->keeps_claims)
+        rebuild_model(builder);
     if (model->is_python && is_sound(builder))
         correct_numba_types(builder);
     publish(builder);

@@ -5,6 +5,8 @@
 #include "dwarf/model.h"
 #include "igc-dump/asm-text.h"
 #include "igc-dump/dump-variant.h"
+#include "igc-dump/llvm-text.h"
+#include "igc-dump/numba-names.h"
 #include "igc-dump/visa-dbg.h"
 #include "igc-dump/visa-text.h"
 
@@ -17,6 +19,11 @@ struct model_sources {
     const struct asm_text *listing;
     const struct visa_text *visa_texts;
     size_t visa_text_count;
+    const struct llvm_module *ir;          /* `_codegen.ll`; may be null */
+    bool keeps_claims;                     /* IGC's DWARF is to be taken as it is */
+    const struct llvm_module *numbered_ir; /* the functions of all `.visa.ll` files */
+    struct numba_functions numba_functions;
+    const struct dump_variant *variant; /* to find sources, and files that are seldom needed */
 };
 
 /* The model keeps no reference to the sources. Errors are about the DWARF, and do not name the
@@ -26,5 +33,8 @@ struct model *model_build(const struct model_sources *sources, struct error *err
 /* Reads a variant's files and builds the model from them. An error about a file starts with its
  * path. */
 struct model *model_load_variant(const struct dump_variant *variant, struct error *error);
+
+/* The same with only the scopes and variables that IGC's DWARF claims, right or wrong. */
+struct model *model_load_claims(const struct dump_variant *variant, struct error *error);
 
 #endif

@@ -16,6 +16,8 @@ struct loader {
     struct asm_text listing;
     struct buffer listing_text;
     ARRAY(struct visa_text) visa_texts;
+    struct llvm_module ir, numbered_ir;
+    ARRAY(struct buffer) texts; /* that those point into */
     struct arena arena;
     struct error *error;
 };
@@ -44,6 +46,34 @@ static bool parse_visa(struct loader *loader, struct buffer *text)
     return visa_text_parse((char *)text->data, &loader->arena, visa, loader->error);
 }
 
+static bool keep_module(struct loader *loader, struct buffer *text, struct llvm_module *module)
+{
+    struct buffer *kept = ARRAY_PUSH(&loader->arena, &loader->texts);
+    if (!kept)
+        return error_no_memory(loader->error);
+    *kept = *text;
+    *text = (struct buffer){0};
+    llvm_parse_module((char *)kept->data, &loader->arena, module);
+    return !loader->arena.failed || error_no_memory(loader->error);
+}
+
+static bool parse_ir(struct loader *loader, struct buffer *text)
+{
+    return keep_module(loader, text, &loader->ir);
+}
+
+static bool parse_numbered_ir(struct loader *loader, struct buffer *text)
+{
+    return keep_module(loader, text, &loader->numbered_ir);
+}
+
+static bool parse_spirv(struct loader *loader, struct buffer *bytes)
+{
+    loader->sources.numba_functions =
+        numba_read_functions(buffer_text(bytes), bytes->size, &loader->arena);
+    return true;
+}
+
 /* A file that the dump lacks is no error. */
 static bool load(struct loader *loader, const struct dump_file *file,
                  bool (*parse)(struct loader *, struct buffer *))
@@ -54,6 +84,17 @@ static bool load(struct loader *loader, const struct dump_file *file,
                (parse(loader, &contents) || error_context(loader->error, "%s", file->path)));
     buffer_deinit(&contents);
     return ok;
+}
+
+/* The kernel's own file of a kind, and those of its functions. */
+static bool load_all(struct loader *loader, enum dump_kind kind,
+                     bool (*parse)(struct loader *, struct buffer *))
+{
+    const struct dump_variant *variant = loader->variant;
+    for (size_t i = 0; i < variant->function_files[kind].count; i++)
+        if (!load(loader, &variant->function_files[kind].items[i], parse))
+            return false;
+    return load(loader, &variant->files[kind], parse);
 }
 
 static bool load_files(struct loader *loader)
@@ -67,10 +108,13 @@ static bool load_files(struct loader *loader)
     /* Only the .dbg can place vISA instructions in the code. */
     if (!loader->dbg)
         return true;
-    for (size_t i = 0; i < variant->function_files[DUMP_VISAASM].count; i++)
-        if (!load(loader, &variant->function_files[DUMP_VISAASM].items[i], parse_visa))
-            return false;
-    return load(loader, &variant->files[DUMP_VISAASM], parse_visa);
+    loader->sources.ir = &loader->ir;
+    loader->sources.numbered_ir = &loader->numbered_ir;
+    return load_all(loader, DUMP_VISAASM, parse_visa) &&
+           (loader->sources.keeps_claims || !loader->sources.listing ||
+            (load_all(loader, DUMP_VISA_LL, parse_numbered_ir) &&
+             load(loader, &variant->files[DUMP_CODEGEN_LL], parse_ir) &&
+             load(loader, &variant->files[DUMP_SPIRV], parse_spirv)));
 }
 
 static uint32_t dbg_code_size(const struct dbg_file *dbg)
@@ -102,10 +146,13 @@ static bool find_code_size(struct loader *loader)
 }
 
 static struct model *load_model(const struct dump_variant *variant, uint32_t code_size,
-                                struct error *error)
+                                bool keeps_claims, struct error *error)
 {
     struct loader loader = {.variant = variant,
-                            .sources = {.name = variant->name, .code_size = code_size},
+                            .sources = {.name = variant->name,
+                                        .code_size = code_size,
+                                        .keeps_claims = keeps_claims,
+                                        .variant = variant},
                             .error = error};
     struct model *model = NULL;
     if (load_files(&loader) && find_code_size(&loader)) {
@@ -126,13 +173,20 @@ static struct model *load_model(const struct dump_variant *variant, uint32_t cod
     elf_file_destroy(loader.elf);
     dbg_destroy(loader.dbg);
     buffer_deinit(&loader.listing_text);
+    for (size_t i = 0; i < loader.texts.count; i++)
+        buffer_deinit(&loader.texts.items[i]);
     arena_deinit(&loader.arena);
     return model;
 }
 
 struct model *model_load_variant(const struct dump_variant *variant, struct error *error)
 {
-    return load_model(variant, 0, error);
+    return load_model(variant, 0, false, error);
+}
+
+struct model *model_load_claims(const struct dump_variant *variant, struct error *error)
+{
+    return load_model(variant, 0, true, error);
 }
 
 struct model *model_load(const char *dump_folder, const char *kernel_name, const uint8_t *code,
@@ -144,7 +198,7 @@ struct model *model_load(const char *dump_folder, const char *kernel_name, const
     }
     const struct dump_variant bare = {.name = kernel_name}, *variant = NULL;
     if (!dump_folder)
-        return load_model(&bare, code_size, error);
+        return load_model(&bare, code_size, false, error);
     /* A replayed capture has its sources there. */
     char sources[PATH_MAX];
     snprintf(sources, sizeof sources, "%s/sources", dump_folder);
@@ -153,7 +207,7 @@ struct model *model_load(const char *dump_folder, const char *kernel_name, const
     struct dump_tree *tree = dump_tree_scan(&search, error);
     struct model *model = NULL;
     if (tree && dump_tree_find(tree, kernel_name, code, code_size, &variant, error))
-        model = load_model(variant ? variant : &bare, code_size, error);
+        model = load_model(variant ? variant : &bare, code_size, false, error);
     dump_tree_destroy(tree);
     return model;
 }

@@ -40,14 +40,40 @@ static void add_source(struct die_writer *dies, const struct model_file *file, u
     die_add_unsigned(dies, DW_AT_decl_line, line);
 }
 
+/* Types are the unit's first labels, in their order. */
+static size_t type_offset(const struct repair *repair, const struct model_type *type)
+{
+    return type && type->index < repair->dies.labels.count
+               ? repair->dies.labels.items[type->index].offset
+               : 0;
+}
+
+static struct conversion conversion_of(const struct repair *repair, const struct model_type *from,
+                                       const struct model_type *to)
+{
+    const struct model_type *bits = repair->model->types;
+    while (bits && from->encoding == DW_ATE_float &&
+           (bits->kind != MODEL_TYPE_BASE || bits->encoding != DW_ATE_unsigned ||
+            bits->size != from->size))
+        bits = bits->next;
+    return (struct conversion){from, to, type_offset(repair, from), type_offset(repair, to),
+                               type_offset(repair, bits)};
+}
+
 /* As write_location in struct repair_dialect. */
 static uint32_t write_location(const struct repair *repair, struct buffer *expression,
-                               const struct model_location *location, uint64_t size, uint32_t begin)
+                               const struct model_location *location, const struct model_type *type,
+                               uint32_t begin)
 {
     const struct repair_dialect *dialect = repair->dialect;
+    uint32_t grf_size = repair->model->grf_size;
     if (dialect)
-        return dialect->write_location(dialect->context, expression, location, size, begin);
-    if (!host_write_location(expression, location, size, repair->model->grf_size))
+        return dialect->write_location(dialect->context, expression, location, type->size, begin);
+    struct conversion conversion = location->stored_type
+                                       ? conversion_of(repair, location->stored_type, type)
+                                       : (struct conversion){0};
+    if (!(conversion.from ? host_write_converted(expression, location, &conversion, grf_size)
+                          : host_write_location(expression, location, type->size, grf_size)))
         buffer_truncate(expression, 0);
     return location->range.end;
 }
@@ -61,8 +87,7 @@ static void add_locations(struct repair *repair, const struct model_variable *va
         for (struct model_range range = location->range; range.begin < location->range.end;
              range.begin = range.end) {
             buffer_truncate(&expression, 0);
-            range.end =
-                write_location(repair, &expression, location, variable->type->size, range.begin);
+            range.end = write_location(repair, &expression, location, variable->type, range.begin);
             if (expression.size == 0 || expression.size > UINT16_MAX)
                 continue;
             put_range(&repair->locations, range);

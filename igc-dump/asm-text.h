@@ -47,11 +47,18 @@ struct asm_instruction {
     const char *source;  /* the text of that line; null if IGC could not read the file */
 };
 
+/* Several may stand before one instruction. */
+struct asm_label {
+    const char *name;
+    uint32_t instruction; /* its position in `instructions` */
+};
+
 struct asm_text {
     struct asm_header header;
     ARRAY(struct asm_declaration) declarations;
     ARRAY(struct asm_input) inputs;
     ARRAY(struct asm_instruction) instructions;
+    ARRAY(struct asm_label) labels;
     uint32_t code_size;
     uint32_t payload_end; /* where the code that loads the payload ends; 0 if there is none */
 };

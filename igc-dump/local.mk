@@ -1,5 +1,6 @@
 noinst_LIBRARIES += libigcdump.a
 libigcdump_a_SOURCES = \
+	igc-dump/asm-effect.c igc-dump/asm-effect.h \
 	igc-dump/asm-skim.c igc-dump/asm-skim.h \
 	igc-dump/asm-text.c igc-dump/asm-text.h \
 	igc-dump/binary.c igc-dump/binary.h \
@@ -14,6 +15,12 @@ libigcdump_a_SOURCES = \
 	igc-dump/dump-variant.c igc-dump/dump-variant.h \
 	igc-dump/elf-file.c igc-dump/elf-file.h \
 	igc-dump/kernel-name.c igc-dump/kernel-name.h \
+	igc-dump/llvm-metadata.c igc-dump/llvm-metadata.h \
+	igc-dump/llvm-operand.c igc-dump/llvm-operand.h \
+	igc-dump/llvm-text.c igc-dump/llvm-text.h \
+	igc-dump/numba-names.c igc-dump/numba-names.h \
+	igc-dump/python-source.c igc-dump/python-source.h \
+	igc-dump/python-tokens.c igc-dump/python-tokens.h \
 	igc-dump/symbol-name.c igc-dump/symbol-name.h \
 	igc-dump/text-lines.c igc-dump/text-lines.h \
 	igc-dump/visa-dbg.c igc-dump/visa-dbg.h \

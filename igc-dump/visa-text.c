@@ -3,17 +3,19 @@
  * `LOC line` give the source of those that follow. */
 #include "igc-dump/visa-text.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "igc-dump/asm-text.h"
 #include "igc-dump/text-lines.h"
 
 struct parser {
     struct arena *arena;
     struct visa_text *visa;
     const char *file;
-    uint32_t line;
+    uint32_t line, block_start;
     const char *frame_pointer; /* the variable that is declared as an alias of %fp */
 };
 
@@ -39,10 +41,15 @@ static void read_instruction(struct parser *parser, char *line)
 {
     static const char mark[] = "/// $";
     const char *comment = strstr(line, mark);
+    size_t count = parser->visa->instructions.count;
+    if (!comment && count && text_ends_with(line, ":"))
+        parser->block_start = parser->visa->instructions.items[count - 1].index + 1;
     if (!comment)
         return;
     uint32_t index = strtoul(comment + strlen(mark), NULL, 10);
-    size_t count = parser->visa->instructions.count;
+    size_t length = comment - line;
+    while (length && line[length - 1] == ' ')
+        length--;
     if (count && index <= parser->visa->instructions.items[count - 1].index)
         return;
     struct visa_instruction *instruction = ARRAY_PUSH(parser->arena, &parser->visa->instructions);
@@ -51,9 +58,51 @@ static void read_instruction(struct parser *parser, char *line)
             .index = index,
             .file = parser->file,
             .line = parser->line,
+            .block_start = parser->block_start,
+            .text = arena_strndup(parser->arena, line, length),
             .sets_frame_pointer = writes_variable(line, parser->frame_pointer),
             .is_return = text_after_keyword(line, "fret") || text_after_keyword(line, "ret"),
         };
+}
+
+/* `V0061 v_type=G type=d num_elts=2 align=qword alias=<V0042, 0>` */
+static void read_declaration(struct parser *parser, char *text)
+{
+    struct visa_text *visa = parser->visa;
+    const char *type = strstr(text, " type="), *count = strstr(text, "num_elts=");
+    uint32_t number = *text == 'V' ? strtoul(text + 1, NULL, 10) : 0;
+    uint32_t last =
+        visa->variables.count ? visa->variables.items[visa->variables.count - 1].number : 0;
+    if (!type || !count || number <= last)
+        return;
+    type += strlen(" type=");
+    struct visa_variable variable = {.number = number,
+                                     .root = number,
+                                     .element_size = asm_type_size(type),
+                                     .is_float = type[0] && (type[0] == 'f' || type[1] == 'f')};
+    variable.size = variable.element_size * strtoul(count + strlen("num_elts="), NULL, 10);
+    const char *alias = strstr(count, "alias=<");
+    const char *offset = alias ? strchr(alias, ',') : NULL;
+    if (offset) {
+        const struct visa_variable *base = visa_text_variable(visa, alias + strlen("alias=<"));
+        variable.root = base ? base->root : 0;
+        variable.root_offset = (base ? base->root_offset : 0) + strtoul(offset + 1, NULL, 10);
+        if (text_starts_with(alias, "alias=<%fp,"))
+            parser->frame_pointer = strsep(&text, " \t");
+    }
+    struct visa_variable *slot = ARRAY_PUSH(parser->arena, &visa->variables);
+    if (slot)
+        *slot = variable;
+}
+
+/* `V0053 offset=32 size=32` */
+static void read_input(struct parser *parser, const char *text)
+{
+    const struct visa_variable *variable = visa_text_variable(parser->visa, text);
+    const char *offset = strstr(text, "offset=");
+    if (variable && offset)
+        parser->visa->variables.items[variable - parser->visa->variables.items].input_offset =
+            strtoul(offset + strlen("offset="), NULL, 10);
 }
 
 static void read_line(struct parser *parser, char *line)
@@ -68,9 +117,10 @@ static void read_line(struct parser *parser, char *line)
         parser->visa->name = copy_quoted(parser->arena, line);
     } else if (text_after_keyword(line, ".function")) {
         parser->line = 0;
-    } else if (text_after_keyword(line, ".decl") && strstr(line, "alias=<%fp,")) {
-        value = text_after_keyword(line, ".decl");
-        parser->frame_pointer = strsep(&value, " \t");
+    } else if ((value = text_after_keyword(line, ".decl"))) {
+        read_declaration(parser, value);
+    } else if ((value = text_after_keyword(line, ".input"))) {
+        read_input(parser, value);
     } else {
         read_instruction(parser, line);
     }
@@ -84,17 +134,74 @@ bool visa_text_parse(char *text, struct arena *arena, struct visa_text *visa, st
     return !arena->failed || error_no_memory(error);
 }
 
-static int compare_index(const void *index, const void *instruction)
+size_t visa_text_seek(const struct visa_text *visa, uint32_t index)
 {
-    uint32_t left = *(const uint32_t *)index;
-    uint32_t right = ((const struct visa_instruction *)instruction)->index;
-    return (left > right) - (left < right);
+    return ARRAY_SEEK(&visa->instructions, index, index);
 }
 
 const struct visa_instruction *visa_text_find(const struct visa_text *visa, uint32_t index)
 {
-    if (visa->instructions.count == 0)
-        return NULL;
-    return bsearch(&index, visa->instructions.items, visa->instructions.count,
-                   sizeof(struct visa_instruction), compare_index);
+    size_t at = visa_text_seek(visa, index);
+    return at < visa->instructions.count && visa->instructions.items[at].index == index
+               ? &visa->instructions.items[at]
+               : NULL;
+}
+
+const struct visa_variable *visa_text_variable(const struct visa_text *visa, const char *text)
+{
+    uint32_t number = *text == 'V' ? strtoul(text + 1, NULL, 10) : 0;
+    size_t at = ARRAY_SEEK(&visa->variables, number, number);
+    return at < visa->variables.count && visa->variables.items[at].number == number
+               ? &visa->variables.items[at]
+               : NULL;
+}
+
+static const char *next_word(const char *text)
+{
+    text += strcspn(text, " \t");
+    return text + strspn(text, " \t");
+}
+
+static bool is_plain_source(const struct visa_text *visa, const char *source,
+                            const struct visa_variable *destination)
+{
+    const struct visa_variable *variable = visa_text_variable(visa, source);
+    return variable ? variable->element_size == destination->element_size &&
+                          variable->is_float == destination->is_float
+                    : isdigit((unsigned char)*source);
+}
+
+/* `(P1) add.sat (M5_NM, 16) V0061(1,2)<1> ...`. The older messages name their result last. */
+struct visa_result visa_text_result(const struct visa_text *visa,
+                                    const struct visa_instruction *instruction)
+{
+    struct visa_result result = {.step = 1};
+    const char *text = *instruction->text == '(' ? next_word(instruction->text) : instruction->text;
+    size_t length = strcspn(text, " .");
+    memcpy(result.opcode, text, length < sizeof result.opcode ? length : sizeof result.opcode - 1);
+    const char *size = next_word(text), *operand = strchr(size, ')');
+    if (!operand || strstr(result.opcode, "scatter") || strstr(result.opcode, "_st"))
+        return result;
+    char *rest = (char *)size;
+    result.first_lane = size[1] == 'M' ? 4 * (strtoul(size + 2, &rest, 10) - 1) : 0;
+    result.ignores_mask = size[1] != 'M' || *rest == '_';
+    result.lane_count = size[1] == 'M' ? strtoul(next_word(size), NULL, 10) : 1;
+    operand = next_word(operand);
+    if (strstr(result.opcode, "gather") || strstr(result.opcode, "_ld"))
+        operand = strrchr(size, ' ') ? strrchr(size, ' ') + 1 : size;
+    if (!(result.variable = visa_text_variable(visa, operand)))
+        return result;
+    const char *region = operand + 1 + strspn(operand + 1, "0123456789");
+    result.is_message = *region != '(';
+    if (result.is_message) {
+        if (*region == '.' && result.variable->element_size)
+            result.column = strtoul(region + 1, NULL, 10) / result.variable->element_size;
+        return result;
+    }
+    result.row = strtoul(region + 1, &rest, 10);
+    result.column = *rest == ',' ? strtoul(rest + 1, &rest, 10) : 0;
+    result.step = text_starts_with(rest, ")<") ? strtoul(rest + 2, NULL, 10) : 1;
+    result.is_copy = text_starts_with(instruction->text, "mov ") &&
+                     is_plain_source(visa, next_word(operand), result.variable);
+    return result;
 }

@@ -1,0 +1,152 @@
+/* Traces a word of a value back to the instruction that computes it. */
+#include <string.h>
+
+#include "base/text.h"
+#include "dwarf/rebuild/rebuild.h"
+
+enum {
+    TRACE_LIMIT = 64
+};
+
+static uint32_t words_per_element(struct llvm_type type)
+{
+    return type.bits == 64 ? 2 : 1;
+}
+
+uint32_t word_size(struct llvm_type type)
+{
+    return type.bits == 64 || type.bits == 32  ? WORD_SIZE
+           : type.bits == 16 || type.bits == 8 ? type.bits / 8
+                                               : 0;
+}
+
+uint32_t word_count(struct llvm_type type)
+{
+    return word_size(type) ? type.count * words_per_element(type) : 0;
+}
+
+bool atoms_equal(struct atom left, struct atom right)
+{
+    return left.value == right.value && left.number == right.number && left.kind == right.kind;
+}
+
+bool value_is(const struct llvm_value *value, const char *word)
+{
+    return value && *value->word == *word && strcmp(value->word, word) == 0;
+}
+
+bool is_intrinsic(const struct llvm_value *value, const char *name)
+{
+    static const char prefix[] = "llvm.genx.GenISA.";
+    return value && value->opcode == LLVM_CALL && text_starts_with(value->detail, prefix) &&
+           text_starts_with(value->detail + strlen(prefix), name);
+}
+
+struct llvm_value *operand_value(const struct llvm_value *value, uint32_t operand)
+{
+    return value && operand < value->operand_count && value->operands[operand].kind == LLVM_VALUE
+               ? value->operands[operand].value
+               : NULL;
+}
+
+static struct atom constant(uint64_t bits, uint32_t size)
+{
+    return (struct atom){ATOM_CONSTANT, bits & (UINT32_MAX >> (32 - 8 * size)), NULL};
+}
+
+static struct atom trace(struct llvm_value *value, uint32_t word, int depth);
+
+static struct atom trace_operand(const struct llvm_operand *operand, uint32_t word, int depth)
+{
+    if (word >= word_count(operand->type))
+        return (struct atom){0};
+    if (operand->kind == LLVM_NUMBER)
+        return constant(operand->bits >> (word % words_per_element(operand->type) * 32),
+                        word_size(operand->type));
+    return operand->kind == LLVM_VALUE ? trace(operand->value, word, depth + 1) : (struct atom){0};
+}
+
+static struct atom sign_of(struct atom atom)
+{
+    if (atom.kind == ATOM_CONSTANT)
+        return constant(atom.number >> 31 ? UINT32_MAX : 0, WORD_SIZE);
+    atom.kind = atom.kind == ATOM_NONE ? ATOM_NONE : ATOM_SIGN;
+    return atom;
+}
+
+static bool keeps_bits(const struct llvm_value *value)
+{
+    return value_is(value, "bitcast") || value_is(value, "inttoptr") ||
+           value_is(value, "ptrtoint") || value_is(value, "trunc") || value_is(value, "freeze") ||
+           value_is(value, "zext") || value_is(value, "sext") ||
+           is_intrinsic(value, "ptr.to.pair") ||
+           (value->opcode == LLVM_PHI && value->operand_count == 2);
+}
+
+/* The index of an extract or an insert, if it is a constant. */
+static bool read_index(const struct llvm_value *value, uint32_t operand, uint32_t *index)
+{
+    if (operand + 1 != value->operand_count || value->operands[operand].kind != LLVM_NUMBER)
+        return false;
+    *index = value->operands[operand].bits;
+    return word_count(value->operands[0].type) != 0;
+}
+
+static struct atom look_through(struct llvm_value *value, uint32_t word, int depth)
+{
+    const struct llvm_operand *first = value->operands;
+    uint32_t index, per_element = words_per_element(value->type);
+    if (text_starts_with(value->word, "extract") && read_index(value, 1, &index))
+        return trace_operand(first, index * per_element + word, depth);
+    if (text_starts_with(value->word, "insert") && read_index(value, 2, &index))
+        return word / per_element == index ? trace_operand(first + 1, word % per_element, depth)
+                                           : trace_operand(first, word, depth);
+    if (is_intrinsic(value, "pair.to.ptr") && word < value->operand_count)
+        return trace_operand(first + word, 0, depth);
+    if (value_is(value, "ashr") && value->type.bits == 32 && value->operand_count == 2 &&
+        first[1].kind == LLVM_NUMBER && first[1].bits == 31)
+        return sign_of(trace_operand(first, word, depth));
+    if (!keeps_bits(value) || word_size(first->type) != word_size(value->type) ||
+        (value->type.count > 1 && word_count(first->type) != word_count(value->type)))
+        return (struct atom){0};
+    if (word < word_count(first->type))
+        return trace_operand(first, word, depth);
+    return value_is(value, "sext") ? sign_of(trace_operand(first, 0, depth))
+                                   : constant(0, WORD_SIZE);
+}
+
+/* An instruction that was folded into the one that uses it has no register, so the user stands. */
+static bool is_folded(struct atom atom, const struct llvm_value *user)
+{
+    const struct llvm_value *value = atom.value;
+    return value && value->visa_index == LLVM_NONE && user->visa_index != LLVM_NONE &&
+           value->opcode != LLVM_ARGUMENT && value->opcode != LLVM_PHI;
+}
+
+static struct atom trace(struct llvm_value *value, uint32_t word, int depth)
+{
+    struct atom atom = value->operand_count && depth < TRACE_LIMIT
+                           ? look_through(value, word, depth)
+                           : (struct atom){0};
+    return atom.kind == ATOM_NONE || is_folded(atom, value) ? (struct atom){ATOM_WORD, word, value}
+                                                            : atom;
+}
+
+struct atom atom_of(const struct llvm_operand *operand, uint32_t word)
+{
+    return trace_operand(operand, word, 0);
+}
+
+struct atom atom_of_value(struct llvm_value *value, uint32_t word)
+{
+    return trace(value, word, 0);
+}
+
+uint32_t add_parts(struct part parts[PART_LIMIT], uint32_t count, uint32_t offset,
+                   const struct llvm_operand *operand)
+{
+    uint32_t size = word_size(operand->type);
+    for (uint32_t word = 0; word < word_count(operand->type) && count < PART_LIMIT; word++)
+        parts[count++] = (struct part){offset + word * size, size, atom_of(operand, word)};
+    return count;
+}

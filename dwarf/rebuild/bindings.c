@@ -1,0 +1,316 @@
+/* Carries a variable's binding along the IR's branches. Where paths meet with different values, the
+ * variable keeps one only if a phi merges just those. */
+#include <string.h>
+
+#include "dwarf/rebuild/rebuild.h"
+
+enum {
+    CHANGE_LIMIT = 8 /* at the start of one block, before the binding is given up */
+};
+
+static const struct binding unbound, lost;
+
+struct block_state {
+    const struct binding *in, *out; /* null until the block is reached */
+    uint32_t changes;
+    bool is_pending;
+};
+
+struct flow {
+    struct rebuild *rebuild;
+    struct variable *variable;
+    const struct llvm_function *ir;
+    struct block_state *blocks;
+};
+
+static bool is_bound(const struct binding *binding)
+{
+    return binding != &unbound && binding != &lost;
+}
+
+static const struct binding *keep(struct flow *flow, struct binding binding)
+{
+    if (!binding.part_count && !binding.slots[0] && !binding.is_zero)
+        return &lost;
+    const struct binding *kept = arena_copy(flow->rebuild->scratch, &binding, sizeof binding);
+    return kept ? kept : &lost;
+}
+
+static bool have_same_parts(const struct binding *left, const struct binding *right)
+{
+    if (left->part_count != right->part_count || left->addend != right->addend)
+        return false;
+    for (uint32_t i = 0; i < left->part_count; i++)
+        if (left->parts[i].offset != right->parts[i].offset ||
+            !atoms_equal(left->parts[i].atom, right->parts[i].atom))
+            return false;
+    return true;
+}
+
+static bool are_equal(const struct binding *left, const struct binding *right)
+{
+    return left == right ||
+           (left && right && is_bound(left) && is_bound(right) && have_same_parts(left, right) &&
+            memcmp(left->slots, right->slots, sizeof left->slots) == 0 &&
+            left->point == right->point && left->is_zero == right->is_zero);
+}
+
+static const struct binding *with_fragment(struct flow *flow, const struct binding *old,
+                                           const struct event *event)
+{
+    struct binding binding = event->binding;
+    struct part parts[2 * PART_LIMIT];
+    uint32_t count = 0, i = 0;
+    for (;
+         i < old->part_count && old->parts[i].offset + old->parts[i].size <= event->fragment.begin;
+         i++)
+        parts[count++] = old->parts[i];
+    for (uint32_t j = 0; j < binding.part_count; j++)
+        if (binding.parts[j].offset + binding.parts[j].size <= event->fragment.end)
+            parts[count++] = binding.parts[j];
+    for (; i < old->part_count; i++)
+        if (old->parts[i].offset >= event->fragment.end)
+            parts[count++] = old->parts[i];
+    binding.parts = count ? arena_copy(flow->rebuild->scratch, parts, count * sizeof *parts) : NULL;
+    binding.part_count = binding.parts && count <= PART_LIMIT ? count : 0;
+    return keep(flow, binding);
+}
+
+static struct binding without_slot(struct binding binding, const struct version *slot)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < SLOT_LIMIT; i++) {
+        const struct version *own = binding.slots[i];
+        binding.slots[i] = NULL;
+        if (own != slot)
+            binding.slots[kept++] = own;
+    }
+    return binding;
+}
+
+static const struct binding *with_copy(struct flow *flow, const struct binding *old,
+                                       const struct binding *copy)
+{
+    struct binding binding = without_slot(*old, copy->slots[0]);
+    memmove(binding.slots + 1, binding.slots, sizeof binding.slots - sizeof *binding.slots);
+    binding.slots[0] = copy->slots[0];
+    binding.evidence = copy->evidence;
+    return keep(flow, binding);
+}
+
+static const struct binding *apply(struct flow *flow, const struct binding *old,
+                                   const struct event *event)
+{
+    const struct binding *given = &event->binding;
+    if (event->kind == EVENT_BIND)
+        return given;
+    if (event->kind == EVENT_FRAGMENT)
+        return with_fragment(flow, old, event);
+    if (event->kind == EVENT_COPY || (event->kind == EVENT_ZERO_COPY && old->is_zero))
+        return with_copy(flow, old, given);
+    if (event->kind == EVENT_LOSE)
+        return &lost;
+    if (given->slots[0]) {
+        struct binding binding = without_slot(*old, given->slots[0]);
+        return memcmp(binding.slots, old->slots, sizeof old->slots) == 0 ? old
+                                                                         : keep(flow, binding);
+    }
+    /* In an unrolled loop, a zero may also be what one turn computes. */
+    return flow->variable->is_unrolled && old->version == given->version ? &lost : old;
+}
+
+/* Numba's zero for `x = 0` cannot be told from its fillers, so the source must vouch for it. */
+static bool may_be_zero(const struct flow *flow, const struct binding *binding, uint32_t line)
+{
+    FOR_EACH (assignment, &flow->variable->assignments)
+        if (assignment->kind == PYTHON_ZERO && assignment->statement->line <= line &&
+            POINT_LINE(binding->point) <= assignment->statement->line)
+            return true;
+    return false;
+}
+
+static const struct part *part_at(const struct binding *binding, uint32_t offset)
+{
+    for (uint32_t i = 0; i < binding->part_count; i++)
+        if (binding->parts[i].offset == offset)
+            return &binding->parts[i];
+    return NULL;
+}
+
+/* Whether a word of a phi is, on each path so far, the part that the variable has there. */
+static bool merges(const struct flow *flow, const struct llvm_value *phi, uint32_t word,
+                   const struct part *part, const struct binding *model, uint32_t line)
+{
+    FOR_EACH (from, &phi->block->predecessors) {
+        const struct binding *out = flow->blocks[(*from)->number].out;
+        const struct llvm_operand *incoming = llvm_incoming(phi, *from);
+        if (!out)
+            continue;
+        const struct part *own = part_at(out, part->offset);
+        if (!incoming || word_size(phi->type) != part->size)
+            return false;
+        struct atom atom = atom_of(incoming, word);
+        if (!(own && atoms_equal(atom, own->atom) && out->addend == model->addend) &&
+            !(is_zero(incoming) && !model->addend && may_be_zero(flow, out, line)))
+            return false;
+    }
+    return true;
+}
+
+static struct atom merge_part(const struct flow *flow, const struct llvm_block *block,
+                              const struct part *part, const struct binding *model, uint32_t line)
+{
+    bool is_same = true;
+    FOR_EACH (from, &block->predecessors) {
+        const struct binding *out = flow->blocks[(*from)->number].out;
+        const struct part *own = out ? part_at(out, part->offset) : part;
+        is_same &=
+            own && atoms_equal(own->atom, part->atom) && (!out || out->addend == model->addend);
+    }
+    if (is_same)
+        return part->atom;
+    for (struct llvm_value *phi = &flow->ir->values[block->begin];
+         phi->opcode == LLVM_PHI && phi->position + 1 < block->end; phi++)
+        for (uint32_t word = 0; word < word_count(phi->type) && word < PART_LIMIT; word++)
+            if (merges(flow, phi, word, part, model, line))
+                return atom_of_value(phi, word);
+    return (struct atom){0};
+}
+
+/* `model` is one of the bindings that meet. */
+static const struct binding *merge_different(struct flow *flow, const struct llvm_block *block,
+                                             const struct binding *model)
+{
+    struct binding merged = *model;
+    uint32_t line = next_line(flow->variable, &flow->ir->values[block->begin]);
+    merged.point = flow->rebuild->model->is_python && model->part_count ? POINT_BEFORE(line) : 0;
+    merged.is_merged = true;
+    merged.is_counter = false;
+    FOR_EACH (from, &block->predecessors) {
+        const struct binding *out = flow->blocks[(*from)->number].out;
+        if (!out)
+            continue;
+        if (out->is_counter)
+            return &lost;
+        for (size_t i = 0; i < SLOT_LIMIT; i++) {
+            bool is_shared = false;
+            for (size_t j = 0; j < SLOT_LIMIT; j++)
+                is_shared |= out->slots[j] == model->slots[i];
+            merged = is_shared ? merged : without_slot(merged, model->slots[i]);
+        }
+        merged.is_zero &= out->is_zero;
+        if ((*from)->rank < block->rank && out->point > merged.point &&
+            flow->rebuild->model->is_python)
+            merged.point = out->point;
+        if (out->evidence == EVIDENCE_INFERRED)
+            merged.evidence = out->evidence;
+    }
+    struct part parts[PART_LIMIT];
+    merged.part_count = 0;
+    for (uint32_t i = 0; i < model->part_count; i++) {
+        struct part part = model->parts[i];
+        if ((part.atom = merge_part(flow, block, &part, model, line ? line : UINT32_MAX)).kind !=
+            ATOM_NONE)
+            parts[merged.part_count++] = part;
+    }
+    if (merged.part_count && !(merged.parts = arena_copy(flow->rebuild->scratch, parts,
+                                                         merged.part_count * sizeof *parts)))
+        return &lost;
+    return keep(flow, merged);
+}
+
+static const struct binding *merge(struct flow *flow, const struct llvm_block *block)
+{
+    const struct binding *first = NULL, *model = NULL;
+    bool are_same = true;
+    FOR_EACH (from, &block->predecessors) {
+        const struct binding *out = flow->blocks[(*from)->number].out;
+        first = first ? first : out;
+        are_same &= !out || are_equal(first, out);
+        if (out && is_bound(out) && (!model || out->part_count > model->part_count))
+            model = out;
+    }
+    return are_same ? first : model ? merge_different(flow, block, model) : &lost;
+}
+
+static void add_span(struct flow *flow, uint32_t position, const struct binding *binding)
+{
+    struct variable *variable = flow->variable;
+    struct span span = {position, is_bound(binding) ? binding : NULL, binding == &lost};
+    const struct span *last =
+        variable->spans.count ? &variable->spans.items[variable->spans.count - 1] : NULL;
+    if (last && last->position == position)
+        variable->spans.count--;
+    else if (last && last->binding == span.binding && last->is_lost == span.is_lost)
+        return;
+    APPEND(flow->rebuild, &variable->spans, span);
+    for (uint32_t i = 0; i < binding->part_count; i++)
+        want_atom(flow->rebuild, binding->parts[i].atom);
+}
+
+static const struct binding *cross(struct flow *flow, const struct llvm_block *block,
+                                   const struct binding *binding, bool is_recording)
+{
+    struct variable *variable = flow->variable;
+    struct step_range steps = variable->instance->unit->block_steps[block->number];
+    bool is_ever_bound = is_bound(binding);
+    if (is_recording)
+        add_span(flow, block->begin, binding);
+    for (size_t i = ARRAY_SEEK(&variable->events, position, block->begin);
+         i < variable->events.count && variable->events.items[i].position < block->end; i++) {
+        binding = apply(flow, binding, &variable->events.items[i]);
+        is_ever_bound |= is_bound(binding);
+        if (is_recording)
+            add_span(flow, variable->events.items[i].position + 1, binding);
+    }
+    if (is_recording && is_ever_bound && steps.begin < steps.end)
+        widen_steps(&variable->steps, steps.begin - (steps.begin > 0), steps.end);
+    return binding;
+}
+
+static bool visit(struct flow *flow, const struct llvm_block *block, const struct binding *entry)
+{
+    struct block_state *state = &flow->blocks[block->number];
+    state->is_pending = false;
+    const struct binding *in = block->number == 0               ? entry
+                               : state->changes >= CHANGE_LIMIT ? &lost
+                                                                : merge(flow, block);
+    if (!in || are_equal(in, state->in))
+        return false;
+    state->in = in;
+    state->changes++;
+    const struct binding *out = cross(flow, block, in, false);
+    if (are_equal(out, state->out))
+        return false;
+    state->out = out;
+    bool goes_back = false;
+    FOR_EACH (next, &block->successors) {
+        flow->blocks[(*next)->number].is_pending = true;
+        goes_back |= (*next)->rank <= block->rank;
+    }
+    return goes_back;
+}
+
+void bind_variables(struct rebuild *rebuild, struct unit *unit)
+{
+    const struct llvm_function *ir = unit->ir;
+    struct flow flow = {.rebuild = rebuild,
+                        .ir = ir,
+                        .blocks = NEW_ARRAY(rebuild, struct block_state, ir->block_count)};
+    FOR_EACH (variable, &unit->variables) {
+        const struct binding *argument = (*variable)->argument;
+        if (has_failed(rebuild))
+            return;
+        flow.variable = *variable;
+        memset(flow.blocks, 0, ir->block_count * sizeof *flow.blocks);
+        flow.blocks->is_pending = true;
+        for (bool again = true; again;) {
+            again = false;
+            FOR_EACH (block, &ir->order)
+                if (flow.blocks[(*block)->number].is_pending)
+                    again |= visit(&flow, *block, argument ? argument : &unbound);
+        }
+        for (uint32_t i = 0; i < ir->block_count; i++)
+            cross(&flow, &ir->blocks[i], flow.blocks[i].in ? flow.blocks[i].in : &lost, true);
+    }
+}

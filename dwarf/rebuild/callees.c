@@ -1,0 +1,160 @@
+/* Functions that were built without debug information. One that stayed a function has exact ranges
+ * from the .dbg. One that Numba's LLVM inlined has the line of its call, and only two traces: its
+ * name in the SPIR-V, and the `.i` that the inliner puts after the name of each value. */
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "dwarf/rebuild/rebuild.h"
+
+/* A function that is known to have gone into the kernel, or that the source defines for it. */
+static bool is_compiled(const struct rebuild *rebuild, const struct instance *caller,
+                        const char *name)
+{
+    FOR_EACH (known, &rebuild->sources->numba_functions.names)
+        if (strcmp(*known, name) == 0)
+            return true;
+    FOR_EACH (function, &caller->source->functions)
+        if (!rebuild->sources->numba_functions.names.count && (*function)->is_decorated &&
+            strcmp((*function)->name, name) == 0)
+            return true;
+    return false;
+}
+
+static bool has_scope(const struct rebuild *rebuild, const struct instance *caller,
+                      const char *name, uint32_t line)
+{
+    FOR_EACH (function, &rebuild->builder->functions)
+        if (strcmp(function->scope->name, name) == 0)
+            return true;
+    for (const struct model_scope *child = caller->scope->children; child; child = child->next)
+        if (child->name && strcmp(child->name, name) == 0 &&
+            (!line || child->evidence == EVIDENCE_IR || child->evidence == EVIDENCE_DWARF ||
+             child->file || child->call_line == line))
+            return true;
+    return false;
+}
+
+/* Numba's values are `.12` or start with `$`; those of IGC's own routines have words. */
+static uint32_t inlining_depth(const char *name)
+{
+    uint32_t depth = 0;
+    if (*name != '.' || !isdigit((unsigned char)name[1]))
+        return 0;
+    for (const char *at = name; (at = strstr(at, ".i")); at++)
+        depth += !isalpha((unsigned char)at[2]);
+    return depth;
+}
+
+/* From the first inlined value on the line to the last, in each block. Returns whether any. */
+static bool claim_values(const struct instance *caller, struct instance *callee, uint32_t line)
+{
+    const struct llvm_function *ir = caller->unit->ir;
+    uint32_t own_depth = ir->subprogram == LLVM_NONE, first = LLVM_NONE;
+    bool is_found = false;
+    for (uint32_t i = 0; i < ir->value_count; i++) {
+        const struct value_use *use = use_of(&ir->values[i]);
+        bool is_on_line = use->instance == caller && use->line == line;
+        if (first != LLVM_NONE &&
+            (ir->values[first].block != ir->values[i].block ||
+             (*ir->values[i].name == '.' && inlining_depth(ir->values[i].name) <= own_depth)))
+            first = LLVM_NONE;
+        if (!is_on_line || inlining_depth(ir->values[i].name) <= own_depth)
+            continue;
+        is_found = true;
+        for (uint32_t j = first == LLVM_NONE ? i : first; callee && j <= i; j++)
+            if (use_of(&ir->values[j])->line == line)
+                use_of(&ir->values[j])->instance = callee;
+        first = i;
+    }
+    return is_found;
+}
+
+static const char *debug_cure(const struct rebuild *rebuild)
+{
+    return text_starts_with(rebuild->model->name, "dppy")
+               ? "build it with debug information: @dppy.func(debug=True), or "
+                 "NUMBA_DPPY_DEBUGINFO=1, "
+                 "with numba-dppy 0.15 or later"
+               : "give it debug=True, or set NUMBA_DEBUGINFO=1; NUMBA_DPEX_INLINE_THRESHOLD=0 "
+                 "keeps "
+                 "at least its name and range";
+}
+
+static void note_callee(struct rebuild *rebuild, const struct model_scope *callee, bool is_traced)
+{
+    struct arena *arena = &rebuild->model->arena;
+    const char *call = callee->call_line ? arena_printf(arena, "%s, called on line %u,",
+                                                        callee->name, callee->call_line)
+                                         : callee->name;
+    const char *fate = !is_traced
+                           ? "and inlined: it left no trace that tells its code from its caller's"
+                       : callee->kind == MODEL_SCOPE_FUNCTION
+                           ? "and so has no lines or variables"
+                           : "and inlined: its range is inferred, and it has no lines or variables";
+    add_note(rebuild,
+             (struct model_note){
+                 .kind = is_traced ? MODEL_NOTE_CALLEE_NO_DEBUG : MODEL_NOTE_CALL_UNTRACED,
+                 .function = callee->name,
+                 .file = callee->call_file,
+                 .line = callee->call_line,
+                 .text = call ? arena_printf(arena, "%s was built without debug information %s",
+                                             call, fate)
+                              : NULL,
+                 .cure = debug_cure(rebuild)});
+}
+
+/* `line` is 0 if the call's line is not known. Values are told apart only if it has no other call.
+ */
+static void add_callee(struct rebuild *rebuild, struct instance *caller, const char *name,
+                       uint32_t line, bool is_alone)
+{
+    bool is_traced = is_alone && caller->unit && claim_values(caller, NULL, line);
+    struct model_scope scope = {.kind = MODEL_SCOPE_INLINED,
+                                .evidence = is_traced ? EVIDENCE_INFERRED : EVIDENCE_SPIRV,
+                                .name = builder_text(rebuild->builder, name),
+                                .call_file = line ? caller->scope->file : NULL,
+                                .call_line = line};
+    if (!scope.name)
+        return;
+    struct instance *callee = caller->unit && rebuild->sources->numba_functions.names.count
+                                  ? add_instance(rebuild, caller->unit, caller, scope)
+                                  : caller;
+    if (callee != caller && is_traced)
+        claim_values(caller, callee, line);
+    note_callee(rebuild, &scope, is_traced && callee != caller);
+}
+
+void find_plain_callees(struct rebuild *rebuild, struct instance *caller)
+{
+    const struct python_function *definition = caller->definition;
+    for (size_t i = 0; definition && i < definition->calls.count; i++) {
+        const struct python_call *call = &definition->calls.items[i];
+        bool is_alone = (i == 0 || call[-1].line != call->line) &&
+                        (i + 1 == definition->calls.count || call[1].line != call->line);
+        if (is_compiled(rebuild, caller, call->name) &&
+            !has_scope(rebuild, caller, call->name, call->line))
+            add_callee(rebuild, caller, call->name, call->line, is_alone);
+    }
+}
+
+static bool is_anywhere(const struct rebuild *rebuild, const char *name)
+{
+    FOR_EACH (unit, &rebuild->units)
+        FOR_EACH (instance, &(*unit)->instances)
+            if ((*instance)->scope->name && strcmp((*instance)->scope->name, name) == 0)
+                return true;
+    return false;
+}
+
+void find_other_callees(struct rebuild *rebuild, struct unit *unit)
+{
+    struct instance *root = unit->instances.items[0];
+    FOR_EACH (name, &rebuild->sources->numba_functions.names) {
+        if (unit != rebuild->kernel && !root->scope->file && strcmp(*name, root->scope->name) == 0)
+            note_callee(rebuild, root->scope, true);
+        /* Its caller is not known, or was itself built without debug information. */
+        if (is_python_kernel(rebuild, root) && !is_anywhere(rebuild, *name))
+            add_callee(rebuild, root, *name, 0, false);
+    }
+}

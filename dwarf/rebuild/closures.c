@@ -1,0 +1,322 @@
+/* Numba inlines closures and `inline="always"` functions before it makes any IR, so they have no
+ * scope there. Their lines remain, and their variables become the caller's, with a prefix for each
+ * call: `closure__locals__shifted_v2_doubled`, `blend_v19_mixed`. The number rises as Numba
+ * inlines: it takes a function's basic blocks from last to first, and the calls in each from first
+ * to last.
+ */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "dwarf/rebuild/rebuild.h"
+
+enum {
+    CALL_LIMIT = 1 << 14 /* inlined into one function */
+};
+
+/* One inlined call, as the variables' names tell of it. */
+struct copy {
+    const char *name;
+    uint32_t number;
+    uint32_t first_line, last_line; /* of its variables */
+    struct instance *instance;
+};
+
+/* One inlined call, as the source tells of it. */
+struct site {
+    const struct python_function *function;
+    const struct python_source *source;
+    const struct model_file *file;
+    uint32_t line;
+    size_t parent; /* among the sites, from 1; 0 for the host */
+    struct instance *instance;
+};
+
+struct finder {
+    struct rebuild *rebuild;
+    struct instance *host;
+    ARRAY(struct copy) copies; /* ascending by number */
+    ARRAY(struct site) sites;  /* in Numba's order */
+};
+
+static const char closure_mark[] = "closure__locals__";
+
+/* Where `_v12_` starts, at or after `text`; null if nowhere. */
+static const char *find_mark(const char *text)
+{
+    for (; (text = strstr(text, "_v")); text++)
+        if (isdigit((unsigned char)text[2]) && text[2 + strspn(text + 2, "0123456789")] == '_')
+            return text;
+    return NULL;
+}
+
+static const char *after_mark(const char *mark)
+{
+    return strchr(mark + 1, '_') + 1;
+}
+
+/* A user's own name may look like a prefix, and so may a temporary: `_v18load_deref_4`. */
+static bool is_own_name(const struct instance *host, const char *name)
+{
+    char plain[256];
+    snprintf(plain, sizeof plain, "%.*s", (int)strcspn(name, "$"), name);
+    return host->definition && python_is_local(host->definition, plain);
+}
+
+/* The last prefix of a name, and in `*start` where its function's name starts. */
+static const char *last_mark(const char *name, const char **start)
+{
+    const char *last = NULL;
+    for (const char *rest = name, *mark; !text_starts_with(rest, "_v") && (mark = find_mark(rest));
+         rest = after_mark(mark)) {
+        last = mark;
+        *start = rest;
+    }
+    for (const char *inner; last && (inner = strstr(*start, "_locals__")) && inner < last;)
+        *start = inner + strlen("_locals__");
+    return last;
+}
+
+static struct copy *copy_of(struct finder *finder, const struct version *version, bool may_add)
+{
+    const char *start, *mark = last_mark(version->name, &start);
+    if (!mark || start >= mark || version->declared_in != finder->host ||
+        is_own_name(finder->host, version->name))
+        return NULL;
+    uint32_t number = strtoul(mark + 2, NULL, 10);
+    size_t at = ARRAY_SEEK(&finder->copies, number, number);
+    if (at < finder->copies.count && finder->copies.items[at].number == number)
+        return &finder->copies.items[at];
+    struct arena *arena = &finder->rebuild->model->arena;
+    const char *name = may_add ? arena_strndup(arena, start, mark - start) : NULL;
+    if (!name || !ARRAY_PUSH(finder->rebuild->scratch, &finder->copies))
+        return NULL;
+    struct copy *copy = &finder->copies.items[at];
+    memmove(copy + 1, copy, (finder->copies.count - 1 - at) * sizeof *copy);
+    *copy = (struct copy){.name = name, .number = number, .first_line = version->line};
+    return copy;
+}
+
+/* Without the source, only a temporary or the closure's mark shows that a prefix is one. */
+static void find_copies(struct finder *finder)
+{
+    for (int pass = 0; pass < 2; pass++) {
+        FOR_EACH (each, &finder->host->unit->versions) {
+            const struct version *version = *each;
+            bool is_sure = finder->host->definition || strstr(version->name, "__v") ||
+                           text_starts_with(version->name, closure_mark);
+            struct copy *copy = copy_of(finder, version, pass == 0 && is_sure);
+            if (!copy || pass == 0)
+                continue;
+            if (!copy->last_line)
+                copy->first_line = copy->last_line = version->line;
+            if (version->line > copy->last_line &&
+                (strstr(version->name, "return_value") || version->line - copy->last_line < 16))
+                copy->last_line = version->line;
+        }
+    }
+}
+
+static bool has_copy(const struct finder *finder, const char *name)
+{
+    FOR_EACH (copy, &finder->copies)
+        if (strcmp(copy->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* The definition that a name has inside `caller`: the innermost, and of those the last. */
+static const struct python_function *resolve(const struct python_source *source,
+                                             const struct python_function *caller, const char *name)
+{
+    for (const struct python_function *scope = caller;; scope = scope->parent) {
+        for (size_t i = source->functions.count; i-- > 0;) {
+            const struct python_function *function = source->functions.items[i];
+            if (function->parent == scope && strcmp(function->name, name) == 0)
+                return function;
+        }
+        if (!scope)
+            return NULL;
+    }
+}
+
+/* A function from a module that lies beside the caller's, and is imported there by name. */
+static void resolve_import(struct finder *finder, struct site *site, const char *name)
+{
+    struct rebuild *rebuild = finder->rebuild;
+    const char *path = site->file->path;
+    FOR_EACH (module, &site->source->imports) {
+        const char *sibling = arena_printf(rebuild->scratch, "%.*s%s.py",
+                                           (int)(file_base_name(path) - path), path, *module);
+        const struct python_source *source = sibling ? read_source_at(rebuild, sibling) : NULL;
+        const struct python_function *function = source ? resolve(source, NULL, name) : NULL;
+        if (function && function->is_always_inlined) {
+            *site = (struct site){function,   source,       builder_file(rebuild->builder, sibling),
+                                  site->line, site->parent, NULL};
+            return;
+        }
+    }
+}
+
+static void add_sites(struct finder *finder, struct site caller, size_t parent, int depth)
+{
+    const struct python_call *calls = caller.function->calls.items;
+    for (size_t end = caller.function->calls.count, begin = end; end; end = begin) {
+        while (begin && calls[begin - 1].block == calls[end - 1].block)
+            begin--;
+        for (size_t i = begin; i < end && finder->sites.count < CALL_LIMIT; i++) {
+            struct site site = {resolve(caller.source, caller.function, calls[i].name),
+                                caller.source,
+                                caller.file,
+                                calls[i].line,
+                                parent,
+                                NULL};
+            bool is_seen = has_copy(finder, calls[i].name);
+            if (!site.function && is_seen)
+                resolve_import(finder, &site, calls[i].name);
+            if (!site.function || !site.file || depth == PYTHON_DEPTH_LIMIT ||
+                !(is_seen || site.function->is_always_inlined ||
+                  (site.function->parent && !site.function->is_decorated && !calls[i].is_method)))
+                continue;
+            APPEND(finder->rebuild, &finder->sites, site);
+            add_sites(finder, site, finder->sites.count, depth + 1);
+        }
+    }
+}
+
+static struct instance *add_closure(struct finder *finder, struct instance *parent,
+                                    struct model_scope scope, uint32_t last_line)
+{
+    scope.kind = MODEL_SCOPE_INLINED;
+    scope.call_file = scope.call_line ? parent->scope->file : NULL;
+    struct instance *instance = add_instance(finder->rebuild, parent->unit, parent, scope);
+    if (instance == parent)
+        return NULL;
+    instance->host = finder->host;
+    instance->first_line = scope.line;
+    instance->last_line = last_line;
+    APPEND(finder->rebuild, &finder->host->closures, instance);
+    return instance;
+}
+
+/* The sites are visited in the order of the text, so that scopes are listed in that order. */
+static void add_site_instances(struct finder *finder, size_t parent, struct instance *caller)
+{
+    ARRAY(struct site *) children = {0};
+    for (size_t i = parent; i < finder->sites.count && finder->sites.items[i].parent >= parent;
+         i++) {
+        struct site *site = &finder->sites.items[i];
+        if (site->parent != parent || !ARRAY_PUSH(finder->rebuild->scratch, &children))
+            continue;
+        size_t at = children.count - 1;
+        for (; at && children.items[at - 1]->line > site->line; at--)
+            children.items[at] = children.items[at - 1];
+        children.items[at] = site;
+    }
+    FOR_EACH (child, &children) {
+        struct site *site = *child;
+        const struct python_function *function = site->function;
+        site->instance = add_closure(
+            finder, caller,
+            (struct model_scope){.evidence = EVIDENCE_SOURCE,
+                                 .name = builder_text(finder->rebuild->builder, function->name),
+                                 .file = site->file,
+                                 .line = function->statement->line,
+                                 .call_line = site->line},
+            function->statement->last_line);
+        if (!site->instance)
+            continue;
+        site->instance->source = site->source;
+        site->instance->definition = function;
+        site->instance->first_line = function->first_line;
+        site->instance->body_line =
+            function->body_line > function->statement->line ? function->body_line : 0;
+        add_site_instances(finder, site - finder->sites.items + 1, site->instance);
+    }
+}
+
+/* The copies of one function take its sites in order. If their numbers differ, the order says
+ * nothing: a branch was pruned, or the function was called by another name. */
+static void pair_copies(struct finder *finder, struct copy *first)
+{
+    const struct copy *end = finder->copies.items + finder->copies.count;
+    size_t copy_count = 0, site_count = 0;
+    for (const struct copy *copy = first; copy < end; copy++)
+        copy_count += strcmp(copy->name, first->name) == 0;
+    FOR_EACH (site, &finder->sites)
+        site_count += site->instance && strcmp(site->function->name, first->name) == 0;
+    const struct site *site = finder->sites.items;
+    const struct python_function *function =
+        finder->host->source ? resolve(finder->host->source, finder->host->definition, first->name)
+                             : NULL;
+    for (struct copy *copy = first; copy < end; copy++) {
+        if (strcmp(copy->name, first->name) != 0)
+            continue;
+        if (copy_count == site_count) {
+            while (!site->instance || strcmp(site->function->name, first->name) != 0)
+                site++;
+            copy->instance = site++->instance;
+            continue;
+        }
+        copy->instance = add_closure(
+            finder, finder->host,
+            (struct model_scope){.evidence = EVIDENCE_INFERRED,
+                                 .name = copy->name,
+                                 .file = finder->host->scope->file,
+                                 .line = function ? function->statement->line : copy->first_line},
+            function ? function->statement->last_line : copy->last_line);
+        if (copy->instance && function) {
+            copy->instance->source = finder->host->source;
+            copy->instance->definition = function;
+        }
+    }
+}
+
+/* In an inlined function the versions of `v` are `v_1` and `v_2`, and `$t` becomes `_vt`. */
+static void rename_version(struct finder *finder, struct version *version)
+{
+    const struct copy *copy = copy_of(finder, version, false);
+    if (!copy || !copy->instance)
+        return;
+    const char *start, *name = after_mark(last_mark(version->name, &start));
+    const struct python_function *definition = copy->instance->definition;
+    version->instance = copy->instance;
+    size_t length = strcspn(name, "$"), digits = length;
+    version->is_join = name[length];
+    while (digits && isdigit((unsigned char)name[digits - 1]))
+        digits--;
+    const char *whole = arena_strndup(finder->rebuild->scratch, name, length);
+    if (!whole || (definition && python_is_local(definition, whole)))
+        version->name = whole ? whole : name;
+    else if (text_starts_with(name, "_v"))
+        version->name = "$";
+    else if (digits > 1 && digits < length && name[digits - 1] == '_')
+        version->name = arena_printf(finder->rebuild->scratch, "%.*s$%s", (int)digits - 1, name,
+                                     whole + digits);
+    else
+        version->name = whole;
+}
+
+void find_closures(struct rebuild *rebuild, struct unit *unit)
+{
+    for (size_t i = 0, count = unit->instances.count; rebuild->model->is_python && i < count; i++) {
+        struct instance *host = unit->instances.items[i];
+        struct finder finder = {.rebuild = rebuild, .host = host};
+        find_copies(&finder);
+        if (host->definition)
+            add_sites(&finder,
+                      (struct site){.function = host->definition,
+                                    .source = host->source,
+                                    .file = host->scope->file},
+                      0, 0);
+        add_site_instances(&finder, 0, host);
+        FOR_EACH (copy, &finder.copies)
+            if (!copy->instance && !has_failed(rebuild))
+                pair_copies(&finder, copy);
+        FOR_EACH (version, &unit->versions)
+            if (finder.copies.count && !has_failed(rebuild))
+                rename_version(&finder, *version);
+    }
+}

@@ -1,0 +1,195 @@
+/* The optimiser moves instructions across assignments, and drops the record of some assignments. So
+ * the value that the IR has bound at an instruction may not be the one that the source has on that
+ * instruction's line. These tests compare the two places, and refuse what they cannot vouch for. */
+#include "dwarf/rebuild/rebuild.h"
+
+static const struct python_statement *statement_at(const struct variable *variable, uint32_t line)
+{
+    const struct python_source *source = variable->instance->source;
+    return source ? python_statement_at(source, line) : NULL;
+}
+
+uint32_t statement_line(const struct variable *variable, uint32_t line)
+{
+    const struct python_statement *statement = statement_at(variable, line);
+    return statement ? statement->line : line;
+}
+
+const struct python_assignment *assignment_at(const struct variable *variable, uint32_t line)
+{
+    line = statement_line(variable, line);
+    FOR_EACH (assignment, &variable->assignments)
+        if (assignment->statement->line == line)
+            return assignment;
+    return NULL;
+}
+
+static bool encloses(const struct python_statement *statement, uint32_t line)
+{
+    return statement->line <= line && line <= statement->last_line;
+}
+
+static bool is_inside(const struct python_statement *statement)
+{
+    return statement && statement->kind != PYTHON_DEF;
+}
+
+/* Whether control can go from a statement to a later line without going back in a loop. */
+static bool leads_to(const struct python_statement *from, uint32_t line)
+{
+    enum python_exit exit = PYTHON_NO_EXIT;
+    for (const struct python_statement *outer = from->kind == PYTHON_ARM ? from : from->parent;
+         is_inside(outer); outer = outer->parent) {
+        if (encloses(outer, line))
+            break;
+        if (outer->head && line <= outer->head->chain_end && outer != from)
+            return false;
+        if (exit == PYTHON_NO_EXIT && outer->kind == PYTHON_ARM && outer != from)
+            exit = outer->exit;
+        if (outer->kind == PYTHON_LOOP && exit == PYTHON_LOOP_EXIT)
+            return true;
+    }
+    return exit == PYTHON_NO_EXIT;
+}
+
+/* Whether every way to a later line passes the statement, if each loop on it runs once. */
+static bool dominates(const struct python_statement *statement, uint32_t line)
+{
+    for (const struct python_statement *outer = statement ? statement->parent : NULL;
+         is_inside(outer); outer = outer->parent)
+        if (outer->kind == PYTHON_ARM && !encloses(outer, line))
+            return false;
+    return true;
+}
+
+/* The innermost loop that holds both lines; may be null. */
+static const struct python_statement *common_loop(const struct variable *variable, uint32_t line,
+                                                  uint32_t other)
+{
+    for (const struct python_statement *outer = statement_at(variable, line); is_inside(outer);
+         outer = outer->parent)
+        if (outer->kind == PYTHON_LOOP && encloses(outer, other))
+            return outer;
+    return NULL;
+}
+
+/* Whether the IR records an assignment in the loop, so that its branches can be trusted. */
+static bool is_followed_in(const struct variable *variable, const struct python_statement *loop)
+{
+    FOR_EACH (event, &variable->events)
+        if (event->kind != EVENT_ZERO && !event->binding.is_counter &&
+            encloses(loop, POINT_LINE(event->binding.point)))
+            return true;
+    return false;
+}
+
+/* Without the source, a loop's first line is known by the branch that closes the loop. */
+static bool starts_loop(const struct variable *variable, uint32_t line)
+{
+    const struct unit *unit = variable->instance->unit;
+    FOR_EACH (loop, &unit->loops)
+        if (use_of(&unit->ir->values[loop->latch->end - 1])->line == line)
+            return true;
+    return false;
+}
+
+/* Whether an assignment may come between a point and a later line. */
+static bool is_overwritten(const struct variable *variable, uint32_t point, uint32_t line,
+                           bool trusts_loops)
+{
+    uint32_t from = POINT_LINE(point);
+    const struct python_statement *start = statement_at(variable, from);
+    FOR_EACH (assignment, &variable->assignments) {
+        const struct python_statement *statement = assignment->statement;
+        if (POINT_AFTER(statement->line) <= point)
+            continue;
+        const struct python_statement *loop = common_loop(variable, statement->line, from);
+        if (statement->line < line) {
+            bool is_carried = trusts_loops && loop && !encloses(loop, line) && point % 2 == 0 &&
+                              is_followed_in(variable, loop);
+            if (!is_carried && leads_to(statement, line) &&
+                (!start || point % 2 == 0 || leads_to(start, statement->line)))
+                return true;
+        } else if ((loop = common_loop(variable, line, statement->line)) && !encloses(loop, from) &&
+                   !(trusts_loops && is_followed_in(variable, loop))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The line comes before the point in the text, so it is reached by going round a loop. */
+static bool survives_turn(const struct variable *variable, uint32_t point, uint32_t line)
+{
+    if (!variable->instance->source)
+        return starts_loop(variable, line);
+    const struct python_statement *loop = common_loop(variable, line, POINT_LINE(point));
+    if (!loop || (loop->line != line && !variable->is_unrolled))
+        return false;
+    FOR_EACH (assignment, &variable->assignments) {
+        uint32_t own = assignment->statement->line;
+        if (point % 2 && encloses(loop, own) && (own < line || POINT_AFTER(own) > point) &&
+            (own < line || leads_to(statement_at(variable, POINT_LINE(point)), own)))
+            return false;
+    }
+    return true;
+}
+
+/* Whether the instruction has been moved up, past an assignment that the source makes before it. */
+static bool is_early(const struct variable *variable, const struct binding *binding, uint32_t line,
+                     uint32_t position)
+{
+    const struct llvm_block *block = variable->instance->unit->ir->values[position].block;
+    for (size_t i = ARRAY_SEEK(&variable->events, position, position); i < variable->events.count;
+         i++) {
+        const struct event *event = &variable->events.items[i];
+        if (event->position >= block->end)
+            break;
+        if (event->kind != EVENT_ZERO)
+            return event->binding.point > binding->point &&
+                   event->binding.point < POINT_BEFORE(line) &&
+                   !starts_loop(variable, POINT_LINE(event->binding.point));
+    }
+    return false;
+}
+
+bool is_current(const struct variable *variable, const struct binding *binding, uint32_t line,
+                uint32_t position)
+{
+    uint32_t point = binding->point;
+    if (line == UNKNOWN_LINE)
+        return variable->assignments.count <= 1;
+    line = statement_line(variable, line);
+    if (!variable->instance->source && is_early(variable, binding, line, position))
+        return false;
+    if (point == 0)
+        return variable->assignments.count == 0;
+    const struct python_statement *statement = statement_at(variable, POINT_LINE(point));
+    if (binding->is_counter &&
+        (!statement || line == statement->line || !encloses(statement, line)))
+        return false;
+    if (line < POINT_LINE(point))
+        return binding == variable->argument || survives_turn(variable, point, line);
+    return (binding->is_merged || dominates(statement, line)) &&
+           !is_overwritten(variable, point, line, true);
+}
+
+const struct python_assignment *known_assignment(const struct variable *variable,
+                                                 const struct span *span, uint32_t line)
+{
+    line = statement_line(variable, line);
+    for (size_t i = variable->assignments.count; line != UNKNOWN_LINE && i-- > 0;) {
+        const struct python_assignment *assignment = &variable->assignments.items[i];
+        const struct python_statement *statement = assignment->statement;
+        uint32_t point = POINT_AFTER(statement->line);
+        /* If the IR has bound nothing since, no turn of a loop has assigned it yet. */
+        bool is_untouched =
+            span && !span->is_lost && (!span->binding || span->binding->point <= point);
+        if (statement->line < line && assignment->kind != PYTHON_COMPUTED &&
+            assignment->kind != PYTHON_RANGE && (is_untouched || variable->instance->source) &&
+            dominates(statement, line) &&
+            !is_overwritten(variable, point, line, is_untouched && !variable->is_unrolled))
+            return assignment;
+    }
+    return NULL;
+}

@@ -1,0 +1,326 @@
+/* Finds the machine instructions that finish computing each wanted value. No dump links a value to
+ * a vISA variable, but its vISA instructions are known, and the last of them writes it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "dwarf/rebuild/rebuild.h"
+
+struct indexed_step {
+    uint32_t visa_index;
+    struct step *step;
+};
+
+struct numbered_declaration {
+    uint32_t number, address, size;
+};
+
+struct finder {
+    struct rebuild *rebuild;
+    const struct visa_text *visa;
+    ARRAY(struct indexed_step) steps;                /* by index, then by offset */
+    ARRAY(struct numbered_declaration) declarations; /* by number; each function has its own */
+};
+
+/* Where one half of a SIMD32 thread, or all of a narrower one, has a value. */
+struct definition {
+    struct llvm_value *value;
+    uint32_t first_index, index; /* of its vISA instructions */
+    struct visa_result result;
+    uint32_t lanes;
+};
+
+void want_atom(struct rebuild *rebuild, struct atom atom)
+{
+    if (!atom.value || use_of(atom.value)->is_wanted)
+        return;
+    ARRAY(struct llvm_value *) pending = {0};
+    APPEND(rebuild, &pending, atom.value);
+    while (pending.count) {
+        struct llvm_value *value = pending.items[--pending.count];
+        struct value_use *use = use_of(value);
+        if (use->is_wanted)
+            continue;
+        use->is_wanted = true;
+        size_t count = value->opcode == LLVM_PHI        ? value->operand_count / 2
+                       : value->opcode == LLVM_ARGUMENT ? use->unit->callers.count
+                                                        : 0;
+        for (size_t i = 0; i < count; i++) {
+            const struct llvm_value *user =
+                value->opcode == LLVM_PHI ? value : use->unit->callers.items[i];
+            size_t operand = value->opcode == LLVM_PHI ? 2 * i : value->position;
+            for (uint32_t j = 0; j < word_count(value->type) && operand < user->operand_count; j++)
+                if ((atom = atom_of(&user->operands[operand], j)).value)
+                    APPEND(rebuild, &pending, atom.value);
+        }
+    }
+}
+
+static uint32_t lane_mask(uint32_t first, uint32_t count)
+{
+    return count && first < 32 ? UINT32_MAX >> (32 - (count < 32 ? count : 32)) << first : 0;
+}
+
+/* The lanes for which an instruction writes all of a fact's bytes. */
+static uint32_t lanes_written(const struct asm_effect *effect, const struct fact *fact)
+{
+    const struct asm_operand *to = &effect->destination;
+    if (to->kind != ASM_REGISTER)
+        return 0;
+    uint32_t stride = effect->span || !to->stride ? 1 : to->stride;
+    uint32_t span = effect->span ? effect->span : (effect->lane_count - 1) * stride + to->size;
+    uint32_t lanes = 0;
+    for (uint32_t lane = 0; lane < 32; lane++) {
+        uint32_t at = fact->address + lane * fact->stride - to->address;
+        if (at < span && (effect->span || at % stride < to->size))
+            lanes |= 1U << lane;
+    }
+    return lanes & fact->lanes;
+}
+
+/* A word's place, given where the value starts for lane 0 and how far apart its lanes are. */
+static struct fact fact_of(const struct finder *finder, const struct definition *definition,
+                           uint32_t word, int32_t address, uint32_t stride)
+{
+    struct llvm_type type = definition->value->type;
+    uint32_t per_element = word_count(type) / type.count, grf_size = finder->rebuild->grf_size;
+    uint32_t element_step = stride * __builtin_popcount(definition->lanes);
+    if (stride == 0)
+        element_step = type.bits / 8;
+    else if (element_step < grf_size && definition->result.is_message)
+        element_step = grf_size;
+    return (struct fact){.atom = atom_of_value(definition->value, word),
+                         .address = address + (int32_t)(word / per_element * element_step +
+                                                        word % per_element * WORD_SIZE),
+                         .stride = stride,
+                         .size = word_size(type),
+                         .lanes = definition->lanes};
+}
+
+/* Going backwards, the first step to write a lane is the one that completes it. */
+static bool add_to_writers(struct finder *finder, const struct definition *definition,
+                           struct fact fact)
+{
+    uint32_t wanted = fact.lanes;
+    size_t first = ARRAY_SEEK(&finder->steps, visa_index, definition->first_index);
+    for (size_t i = ARRAY_SEEK(&finder->steps, visa_index, definition->index + 1); i-- > first;) {
+        struct step *step = finder->steps.items[i].step;
+        struct fact result = fact;
+        if (step->effect.transfer != ASM_FILL &&
+            (result.lanes = lanes_written(&step->effect, &fact)))
+            APPEND(finder->rebuild, &step->results, result);
+        else
+            continue;
+        fact.lanes &= ~result.lanes;
+    }
+    return fact.lanes != wanted;
+}
+
+static bool define_in_declared(struct finder *finder, const struct definition *definition)
+{
+    const struct visa_result *result = &definition->result;
+    struct llvm_type type = definition->value->type;
+    uint32_t size = type.bits / 8, element_size = result->variable->element_size;
+    uint32_t offset = result->row * finder->rebuild->grf_size + result->column * element_size;
+    uint32_t stride = definition->lanes == UINT32_MAX && result->lane_count < 32 ? 0
+                      : result->is_message                                       ? size
+                                           : result->step * element_size;
+    /* A value that is put together from parts starts where its variable does. */
+    if (type.count > 1 || element_size < size)
+        offset = result->is_message ? offset : 0;
+    else
+        offset -= (result->first_lane - __builtin_ctz(definition->lanes)) * stride;
+    int32_t start = (int32_t)(result->variable->root_offset + offset -
+                              __builtin_ctz(definition->lanes) * stride);
+    bool is_found = false;
+    for (size_t i = ARRAY_SEEK(&finder->declarations, number, result->variable->root);
+         i < finder->declarations.count && !is_found; i++) {
+        const struct numbered_declaration *declared = &finder->declarations.items[i];
+        if (declared->number != result->variable->root)
+            break;
+        for (uint32_t word = 0; word < word_count(type); word++)
+            is_found |= add_to_writers(
+                finder, definition,
+                fact_of(finder, definition, word, (int32_t)declared->address + start, stride));
+    }
+    return is_found;
+}
+
+static bool computes(const struct asm_effect *effect, const struct visa_result *result)
+{
+    if (effect->transfer == ASM_SPILL || effect->transfer == ASM_FILL)
+        return false;
+    if (result->is_message || effect->is_message)
+        return result->is_message && effect->is_message;
+    return effect->destination.size == result->variable->element_size &&
+           (strcmp(effect->mnemonic, result->opcode) == 0 ||
+            strcmp(effect->mnemonic, "math") == 0 ||
+            (text_starts_with(effect->mnemonic, "mac") && strcmp(result->opcode, "mul") == 0) ||
+            (strcmp(effect->mnemonic, "sel") == 0 && *result->opcode == 'm' &&
+             result->opcode[1] != 'o'));
+}
+
+/* The variable was spilled, or merged into the one to which it is copied: the operation's own
+ * destination is where the value first appears. */
+static void define_in_destination(struct finder *finder, const struct definition *definition)
+{
+    struct llvm_type type = definition->value->type;
+    bool is_uniform = definition->result.lane_count == 1;
+    uint32_t lanes = definition->lanes;
+    if (!definition->result.is_message &&
+        (type.count > 1 || definition->result.variable->element_size != type.bits / 8U))
+        return;
+    size_t first = ARRAY_SEEK(&finder->steps, visa_index, definition->index);
+    for (size_t i = ARRAY_SEEK(&finder->steps, visa_index, definition->index + 1); i-- > first;) {
+        struct step *step = finder->steps.items[i].step;
+        const struct asm_effect *effect = &step->effect;
+        if (!computes(effect, &definition->result))
+            continue;
+        uint32_t stride = is_uniform           ? 0
+                          : effect->is_message ? type.bits / 8U
+                                               : effect->destination.stride;
+        uint32_t own =
+            is_uniform ? lanes : lanes & lane_mask(effect->first_lane, effect->lane_count);
+        lanes &= ~own;
+        for (uint32_t word = 0;
+             own && effect->destination.kind == ASM_REGISTER && word < word_count(type); word++) {
+            struct fact fact = fact_of(
+                finder, definition, word,
+                (int32_t)(effect->destination.address - effect->first_lane * stride), stride);
+            fact.lanes = own;
+            APPEND(finder->rebuild, &step->results, fact);
+        }
+    }
+}
+
+/* Whether the variable is as large as the value needs, so is not just a part or a flag. */
+static bool fits(const struct finder *finder, const struct visa_result *result,
+                 struct llvm_type type)
+{
+    uint32_t size = type.bits / 8;
+    const struct visa_variable *variable = result->variable;
+    if (!variable || !variable->root)
+        return false;
+    if (result->is_message)
+        return size >= WORD_SIZE && (result->lane_count > 1 || type.count == 1 ||
+                                     variable->size < type.count * finder->rebuild->grf_size);
+    const struct visa_variable *root =
+        &finder->visa->variables
+             .items[ARRAY_SEEK(&finder->visa->variables, number, variable->root)];
+    return variable->element_size == size ||
+           (root->element_size == size && result->step * variable->element_size == size);
+}
+
+static bool feeds_phi(const struct llvm_value *value, const struct llvm_value *next)
+{
+    return !next || next->block != value->block || next->position + 1 == next->block->end;
+}
+
+/* Of the instructions for one half, the one that leaves the value. The copies for the next block's
+ * phis come last, and the low half of a pair is made first. */
+static void find_in_half(struct finder *finder, struct definition definition, size_t end,
+                         bool may_end_in_copies, bool is_first)
+{
+    const struct visa_text *visa = finder->visa;
+    struct definition found = {0};
+    size_t begin = visa_text_seek(visa, definition.first_index);
+    for (size_t i = begin; i < end; i++) {
+        struct visa_result result = visa_text_result(visa, &visa->instructions.items[i]);
+        bool is_uniform = result.lane_count == 1 ||
+                          (result.ignores_mask && result.lane_count < 8 && !result.is_message);
+        if (!result.variable ||
+            (!is_uniform && !(lane_mask(result.first_lane, result.lane_count) & definition.lanes)))
+            continue;
+        bool is_whole = found.value && fits(finder, &found.result, definition.value->type);
+        bool completes = is_whole && result.variable->root == found.result.variable->root &&
+                         (result.row != found.result.row || result.column != found.result.column);
+        if (is_first && found.value && !found.result.is_copy)
+            break;
+        if (may_end_in_copies && result.is_copy && is_whole && !completes)
+            continue;
+        found = definition;
+        found.index = visa->instructions.items[i].index;
+        found.result = result;
+        if (is_uniform) {
+            found.result.lane_count = 1;
+            found.lanes = UINT32_MAX;
+        } else if (result.lane_count == 32) {
+            found.lanes = UINT32_MAX;
+        }
+    }
+    if (!found.value || !fits(finder, &found.result, found.value->type) ||
+        (found.lanes == UINT32_MAX && !(definition.lanes & 1)))
+        return;
+    if (!define_in_declared(finder, &found))
+        define_in_destination(finder, &found);
+}
+
+/* Casts that change no bit leave only copies, which registers.c follows. */
+static bool is_defined_here(struct llvm_value *value)
+{
+    struct atom first = atom_of_value(value, 0);
+    return first.value && use_of(first.value)->is_wanted &&
+           (first.value == value || value_is(value, "sext") || value_is(value, "zext") ||
+            value_is(value, "ashr"));
+}
+
+static void find_definition_of(struct finder *finder, const struct unit *unit, size_t number)
+{
+    struct llvm_value *value = unit->numbered.items[number].value;
+    if (!word_count(value->type) || word_count(value->type) > PART_LIMIT || !is_defined_here(value))
+        return;
+    const struct llvm_value *pair =
+        value_is(value, "extractvalue") ? operand_value(value, 0) : NULL;
+    const struct llvm_value *next =
+        number + 1 < unit->numbered.count ? unit->numbered.items[number + 1].value : NULL;
+    bool is_first = pair && next && operand_value(next, 0) == pair;
+    if (is_first)
+        next = number + 2 < unit->numbered.count ? unit->numbered.items[number + 2].value : NULL;
+    size_t after =
+        ARRAY_SEEK(&unit->numbered, visa_index, next ? next->visa_index + 1 : UINT32_MAX);
+    size_t end = visa_text_seek(finder->visa, next ? next->visa_index : UINT32_MAX);
+    bool may_end_in_copies = feeds_phi(value, unit->numbered.items[after - 1].value);
+    uint32_t width = finder->rebuild->simd_width;
+    for (uint32_t lane = 0; lane < width; lane += PLACE_HALF_LANES)
+        find_in_half(finder,
+                     (struct definition){.value = value,
+                                         .first_index = value->visa_index,
+                                         .lanes = lane_mask(lane, width < 16 ? width : 16)},
+                     end, may_end_in_copies, is_first);
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+    const struct indexed_step *a = left, *b = right;
+    if (a->visa_index != b->visa_index)
+        return a->visa_index < b->visa_index ? -1 : 1;
+    return (a->step > b->step) - (a->step < b->step);
+}
+
+static int compare_declarations(const void *left, const void *right)
+{
+    const struct numbered_declaration *a = left, *b = right;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+void find_definitions(struct rebuild *rebuild, struct unit *unit)
+{
+    struct finder finder = {.rebuild = rebuild, .visa = unit->function->visa};
+    for (uint32_t i = unit->steps.begin; i < unit->steps.end; i++)
+        if (rebuild->steps[i].value)
+            APPEND(rebuild, &finder.steps,
+                   (struct indexed_step){rebuild->steps[i].visa_index, &rebuild->steps[i]});
+    FOR_EACH (declared, &rebuild->sources->listing->declarations)
+        if (*declared->name == 'V' && !declared->is_alias)
+            APPEND(rebuild, &finder.declarations,
+                   (struct numbered_declaration){strtoul(declared->name + 1, NULL, 10),
+                                                 declared->reg * rebuild->grf_size + declared->byte,
+                                                 declared->size});
+    if (!finder.steps.count || !finder.declarations.count)
+        return;
+    qsort(finder.steps.items, finder.steps.count, sizeof *finder.steps.items, compare_steps);
+    qsort(finder.declarations.items, finder.declarations.count, sizeof *finder.declarations.items,
+          compare_declarations);
+    for (size_t i = 0; i < unit->numbered.count; i++)
+        find_definition_of(&finder, unit, i);
+}

@@ -1,0 +1,435 @@
+/* Joins the bindings to the registers: for each machine instruction, where the variable is. */
+#include <dwarf.h>
+#include <string.h>
+
+#include "dwarf/rebuild/rebuild.h"
+
+enum {
+    HOLDING_SEARCH_LIMIT = 48
+};
+
+enum spot_kind {
+    SPOT_NONE,
+    SPOT_HELD, /* in the registers, or spilled */
+    SPOT_ENTRY,
+    SPOT_CONSTANT,
+    SPOT_SIGN, /* of the part before */
+};
+
+/* Where a run of a variable's bytes is. Two are equal if their bytes are. */
+struct spot {
+    enum spot_kind kind;
+    uint32_t offset, size, stride;
+    int32_t lower, upper; /* for lane 0, of the lanes below 16 and of the rest; or a constant */
+};
+
+/* All that decides one location. */
+struct answer {
+    const struct model_location *claimed;
+    const struct python_assignment *known;
+    const struct model_type *type;
+    int64_t addend;
+    enum evidence evidence;
+    uint32_t count;
+    struct spot spots[PART_LIMIT];
+};
+
+enum failure {
+    NEVER_BOUND,
+    NEVER_CURRENT,
+    NEVER_HELD,
+};
+
+struct locator {
+    struct rebuild *rebuild;
+    struct variable *variable;
+    ARRAY(struct model_location) locations;
+    struct answer answer, last;
+    bool is_open; /* `last` made the last location, which reaches the current step */
+    enum failure failure;
+};
+
+/* Of several copies, the one that the code goes on to use tends to last the longest. */
+static const struct fact *find_holder(struct atom atom, uint32_t size, uint32_t step,
+                                      uint32_t lanes)
+{
+    const struct value_use *use = use_of(atom.value);
+    const struct holding *best = NULL;
+    size_t end = ARRAY_SEEK(&use->holdings, begin, step + 1);
+    for (size_t i = end > HOLDING_SEARCH_LIMIT ? end - HOLDING_SEARCH_LIMIT : 0; i < end; i++) {
+        const struct holding *holding = &use->holdings.items[i];
+        if (holding->end <= step || holding->fact.atom.number != atom.number ||
+            holding->fact.size != size || (holding->fact.lanes & lanes) != lanes)
+            continue;
+        if (!best || holding->end > best->end)
+            best = holding;
+    }
+    return best && (best->fact.address < FRAME_ADDRESS - SCRATCH_ADDRESS) ? &best->fact : NULL;
+}
+
+static struct spot find_spot(const struct locator *locator, const struct part *part, uint32_t step)
+{
+    const struct rebuild *rebuild = locator->rebuild;
+    struct spot spot = {.offset = part->offset, .size = part->size};
+    uint32_t width =
+        rebuild->simd_width < PLACE_HALF_LANES ? rebuild->simd_width : PLACE_HALF_LANES;
+    uint32_t lanes = (1U << width) - 1;
+    if (part->atom.kind == ATOM_CONSTANT) {
+        spot.kind = SPOT_CONSTANT;
+        spot.lower = (int32_t)part->atom.number;
+    } else if (part->atom.kind == ATOM_SIGN && part->offset &&
+               part[-1].atom.value == part->atom.value &&
+               part[-1].atom.number == part->atom.number) {
+        spot.kind = SPOT_SIGN;
+    } else if (part->atom.kind == ATOM_WORD) {
+        const struct fact *lower = find_holder(part->atom, part->size, step, lanes);
+        const struct fact *upper = lower && rebuild->simd_width > width && ~lower->lanes >> width
+                                       ? find_holder(part->atom, part->size, step, lanes << width)
+                                       : lower;
+        if (upper && upper->stride == lower->stride) {
+            spot = (struct spot){SPOT_HELD,     part->offset,   part->size,
+                                 lower->stride, lower->address, upper->address};
+        } else if ((spot.lower = spot.upper = (int32_t)entry_address(rebuild, part->atom))) {
+            spot.kind = SPOT_ENTRY;
+        }
+    }
+    return spot;
+}
+
+static bool continues(const struct spot *last, const struct spot *next)
+{
+    return (last->kind == SPOT_HELD || last->kind == SPOT_ENTRY) && last->kind == next->kind &&
+           last->stride == next->stride && last->offset + last->size == next->offset &&
+           last->lower + (int32_t)last->size == next->lower &&
+           last->upper + (int32_t)last->size == next->upper;
+}
+
+/* An argument of which one half is overwritten is read whole from the entry copy. */
+static void unite_at_entry(const struct rebuild *rebuild, const struct part *high_part,
+                           struct spot *low, struct spot *high)
+{
+    int32_t address = (int32_t)entry_address(rebuild, high_part[-1].atom);
+    if (!address || low->size != WORD_SIZE ||
+        entry_address(rebuild, high_part->atom) != (uint32_t)address + WORD_SIZE)
+        return;
+    *low = (struct spot){SPOT_ENTRY, low->offset, WORD_SIZE, 0, address, address};
+    *high = (struct spot){SPOT_ENTRY, high->offset,        WORD_SIZE,
+                          0,          address + WORD_SIZE, address + WORD_SIZE};
+}
+
+static bool is_scalar(const struct model_type *type)
+{
+    type = plain_type(type);
+    return type && (type->kind == MODEL_TYPE_BASE || type->kind == MODEL_TYPE_POINTER ||
+                    type->kind == MODEL_TYPE_ENUM);
+}
+
+static bool find_spots(struct locator *locator, const struct binding *binding, uint32_t step)
+{
+    struct answer *answer = &locator->answer;
+    uint64_t found = 0, size = binding->type ? binding->type->size : 0;
+    for (uint32_t i = 0; i < binding->part_count; i++) {
+        struct spot spot = find_spot(locator, &binding->parts[i], step);
+        if (spot.kind == SPOT_SIGN && !(is_scalar(binding->type) && answer->count == 1))
+            continue;
+        if (spot.kind == SPOT_NONE || spot.offset + spot.size > size)
+            continue;
+        found += spot.size;
+        struct spot *last = answer->count && spot.offset % (2 * WORD_SIZE)
+                                ? &answer->spots[answer->count - 1]
+                                : NULL;
+        if (last && spot.size == WORD_SIZE &&
+            (last->kind == SPOT_ENTRY) != (spot.kind == SPOT_ENTRY))
+            unite_at_entry(locator->rebuild, &binding->parts[i], last, &spot);
+        if (last && continues(last, &spot))
+            last->size += spot.size;
+        else
+            answer->spots[answer->count++] = spot;
+    }
+    /* A pointer into local memory has 32 bits in the code. */
+    const struct model_type *type = plain_type(binding->type);
+    if (type && type->kind == MODEL_TYPE_POINTER && binding->part_count == 1 &&
+        found == WORD_SIZE && size == 2UL * WORD_SIZE) {
+        answer->spots[answer->count++] =
+            (struct spot){.kind = SPOT_CONSTANT, .offset = WORD_SIZE, .size = WORD_SIZE};
+        found = size;
+    }
+    answer->type = binding->type;
+    answer->addend = binding->addend;
+    answer->evidence = binding->evidence;
+    if (found && (found == size || !is_scalar(binding->type)))
+        return true;
+    answer->count = 0;
+    return false;
+}
+
+static bool find_in_slots(struct locator *locator, const struct binding *binding, uint32_t offset)
+{
+    for (size_t i = 0; i < SLOT_LIMIT && binding->slots[i]; i++) {
+        const struct model_variable *claimed = binding->slots[i]->claimed;
+        for (size_t j = 0; claimed && j < claimed->location_count; j++) {
+            const struct model_location *location = &claimed->locations[j];
+            if (location->range.begin <= offset && offset < location->range.end) {
+                locator->answer.claimed = location;
+                locator->answer.type = binding->slots[i]->type;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void fail(struct locator *locator, enum failure failure)
+{
+    locator->failure = failure > locator->failure ? failure : locator->failure;
+}
+
+static bool find_answer(struct locator *locator, const struct step *step, uint32_t line)
+{
+    const struct variable *variable = locator->variable;
+    uint32_t number = step - locator->rebuild->steps;
+    size_t after = ARRAY_SEEK(&variable->spans, position, step->position + 1);
+    const struct span *span = after ? &variable->spans.items[after - 1] : NULL;
+    const struct binding *binding = span ? span->binding : NULL;
+    memset(&locator->answer, 0, offsetof(struct answer, spots));
+    if (binding && binding->slots[0]) {
+        if (find_in_slots(locator, binding, step->offset))
+            return true;
+        fail(locator, NEVER_HELD);
+    }
+    /* An argument that is never assigned outlasts whatever the IR says of it. */
+    bool is_argument = variable->argument && !variable->is_reassigned;
+    if (!is_argument && binding && binding->part_count) {
+        bool holds = is_current(variable, binding, line, step->position);
+        fail(locator, holds ? NEVER_HELD : NEVER_CURRENT);
+        if (holds && find_spots(locator, binding, number))
+            return true;
+    }
+    if (is_argument) {
+        fail(locator, NEVER_HELD);
+        return find_spots(locator, variable->argument, number);
+    }
+    bool is_in_memory = variable->versions.count && variable->versions.items[0]->is_in_memory;
+    locator->answer.type = NULL;
+    locator->answer.known = known_assignment(variable, is_in_memory ? NULL : span, line);
+    return locator->answer.known;
+}
+
+static const struct place *constant_place(struct rebuild *rebuild, uint64_t bits, uint32_t size)
+{
+    uint8_t bytes[sizeof bits];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = bits >> (8 * i);
+    struct place place = {.space = PLACE_CONSTANT,
+                          .size = size,
+                          .bytes = arena_copy(&rebuild->model->arena, bytes, sizeof bytes)};
+    return place.bytes ? arena_copy(&rebuild->model->arena, &place, sizeof place) : NULL;
+}
+
+static const struct place *spot_place(struct rebuild *rebuild, const struct spot *spot,
+                                      int64_t address)
+{
+    if (spot->kind == SPOT_CONSTANT)
+        return constant_place(rebuild, (uint32_t)spot->lower, spot->size);
+    if (address < SCRATCH_ADDRESS / 2)
+        return register_place(rebuild, spot->kind == SPOT_ENTRY ? PLACE_ENTRY : PLACE_GRF, address,
+                              spot->size, spot->stride);
+    struct place place = {.space = PLACE_SCRATCH,
+                          .size = spot->size,
+                          .offset = address - SCRATCH_ADDRESS,
+                          .stride = spot->stride};
+    return arena_copy(&rebuild->model->arena, &place, sizeof place);
+}
+
+static void make_pieces(struct locator *locator, struct model_location *location, uint32_t count)
+{
+    struct rebuild *rebuild = locator->rebuild;
+    const struct answer *answer = &locator->answer;
+    struct piece pieces[2 * PART_LIMIT + 1];
+    uint32_t done = 0;
+    for (const struct spot *spot = answer->spots; spot < answer->spots + count; spot++) {
+        if (spot->offset > done)
+            pieces[location->piece_count++] = (struct piece){.size = spot->offset - done};
+        struct piece *piece = &pieces[location->piece_count++];
+        *piece = (struct piece){spot->size, spot_place(rebuild, spot, spot->lower), NULL};
+        if (spot->kind == SPOT_HELD && spot->upper != spot->lower)
+            piece->upper =
+                spot_place(rebuild, spot, spot->upper + PLACE_HALF_LANES * (int64_t)spot->stride);
+        done = spot->offset + spot->size;
+    }
+    if (done < answer->type->size && count == answer->count)
+        pieces[location->piece_count++] = (struct piece){.size = answer->type->size - done};
+    if (count == 2 && answer->spots[0].kind == SPOT_CONSTANT &&
+        answer->spots[1].kind == SPOT_CONSTANT && is_scalar(answer->type)) {
+        pieces->lower = constant_place(rebuild,
+                                       (uint64_t)(uint32_t)answer->spots[1].lower << 32 |
+                                           (uint32_t)answer->spots[0].lower,
+                                       done);
+        location->piece_count = 1;
+    }
+    if (location->piece_count == 1)
+        pieces->size = 0;
+    location->pieces =
+        arena_copy(&rebuild->model->arena, pieces, location->piece_count * sizeof *pieces);
+}
+
+static const struct place *add_to(struct rebuild *rebuild, const struct place *place,
+                                  int64_t addend)
+{
+    struct place sum = {.space = PLACE_VALUE, .offset = addend, .terms = {place}};
+    return place ? arena_copy(&rebuild->model->arena, &sum, sizeof sum) : NULL;
+}
+
+static bool make_from_spots(struct locator *locator, struct model_location *location)
+{
+    struct rebuild *rebuild = locator->rebuild;
+    const struct answer *answer = &locator->answer;
+    const struct spot *high = &answer->spots[1];
+    const struct model_type *type = plain_type(answer->type);
+    bool is_extended = answer->count == 2 && is_scalar(type) && type->encoding != DW_ATE_float &&
+                       answer->spots->kind != SPOT_CONSTANT &&
+                       (high->kind == SPOT_SIGN || (high->kind == SPOT_CONSTANT && !high->lower));
+    if (answer->count == 2 && high->kind == SPOT_SIGN && !is_extended)
+        return false;
+    make_pieces(locator, location, answer->count - is_extended);
+    location->stored_type =
+        is_extended
+            ? number_type(rebuild, high->kind == SPOT_SIGN ? DW_ATE_signed : DW_ATE_unsigned,
+                          WORD_SIZE)
+            : answer->type;
+    if (!answer->addend || !location->pieces)
+        return true;
+    struct piece sum = {0, add_to(rebuild, location->pieces->lower, answer->addend),
+                        add_to(rebuild, location->pieces->upper, answer->addend)};
+    location->pieces = arena_copy(&rebuild->model->arena, &sum, sizeof sum);
+    return location->piece_count == 1 && !is_extended && answer->spots->kind != SPOT_CONSTANT;
+}
+
+static bool make_known(struct locator *locator, struct model_location *location)
+{
+    struct rebuild *rebuild = locator->rebuild;
+    struct model_variable *variable = locator->variable->model;
+    const struct python_assignment *known = locator->answer.known;
+    if (!variable->type && known->kind != PYTHON_ZERO)
+        variable->type = number_type(rebuild, DW_ATE_signed, sizeof(int64_t));
+    if (!is_scalar(variable->type) || variable->type->size > sizeof(int64_t) ||
+        (known->kind != PYTHON_ZERO && variable->type->encoding == DW_ATE_float))
+        return false;
+    struct piece piece = {.lower = known->kind == PYTHON_ZERO
+                                       ? constant_place(rebuild, 0, variable->type->size)
+                                       : index_place(rebuild, known)};
+    location->pieces =
+        piece.lower ? arena_copy(&rebuild->model->arena, &piece, sizeof piece) : NULL;
+    location->piece_count = 1;
+    location->evidence = locator->variable->instance->source ? EVIDENCE_SOURCE : EVIDENCE_IR;
+    return true;
+}
+
+/* Leaves the stored type set only if it must be converted. False if it cannot be. */
+static bool settle_type(struct rebuild *rebuild, const struct model_variable *variable,
+                        struct model_location *location)
+{
+    const struct model_type *stored = plain_type(location->stored_type),
+                            *own = plain_type(variable->type);
+    location->stored_type = NULL;
+    if (!stored || !own)
+        return own;
+    if (stored->size == own->size &&
+        (stored->kind != MODEL_TYPE_BASE ||
+         (stored->encoding == DW_ATE_float) == (own->encoding == DW_ATE_float)))
+        return stored->kind == own->kind || is_scalar(stored);
+    location->stored_type = stored;
+    /* DWARF gets at a float through the integer with its bits. */
+    if (stored->encoding == DW_ATE_float)
+        number_type(rebuild, DW_ATE_unsigned, stored->size);
+    return stored->kind == MODEL_TYPE_BASE && is_scalar(own) && stored->size <= own->size &&
+           location->piece_count == 1 && location->pieces->lower->space != PLACE_VALUE &&
+           (stored->encoding != DW_ATE_float || own->encoding == DW_ATE_float);
+}
+
+static bool add_location(struct locator *locator, const struct step *step)
+{
+    const struct answer *answer = &locator->answer;
+    struct model_location location = {.evidence = answer->evidence};
+    if (answer->claimed) {
+        location = *answer->claimed;
+        location.stored_type = answer->type;
+    } else if (!(answer->known ? make_known(locator, &location)
+                               : make_from_spots(locator, &location))) {
+        return false;
+    }
+    location.range = (struct model_range){step->offset, step[1].offset};
+    struct model_location *slot =
+        !has_failed(locator->rebuild) && location.pieces &&
+                settle_type(locator->rebuild, locator->variable->model, &location)
+            ? ARRAY_PUSH(&locator->rebuild->model->arena, &locator->locations)
+            : NULL;
+    if (slot)
+        *slot = location;
+    return slot;
+}
+
+static const char *reason_for(const struct locator *locator)
+{
+    const struct variable *variable = locator->variable;
+    bool is_python = locator->rebuild->model->is_python;
+    if (variable->is_handle || (variable->model->type && variable->model->type->size == 0))
+        return "it is a handle that holds no data";
+    if (variable->instance->steps.begin >= variable->instance->steps.end)
+        return "no code is left of its scope";
+    if (locator->failure == NEVER_HELD)
+        return "IGC keeps its value in no general register while it is current: it is folded into "
+               "an instruction, or lives in a flag or an accumulator";
+    if (locator->failure == NEVER_CURRENT)
+        return "the optimiser moved the code, so that no line is reached while the value is its "
+               "own";
+    FOR_EACH (event, &variable->events)
+        if (event->kind == EVENT_LOSE)
+            return "the optimiser dropped its value, or IGC lost it in splitting a wide value";
+    if (is_python && variable->events.count)
+        return "Numba's optimiser left only the zeros that fill a variable without a value";
+    return is_python ? "Numba's optimiser removed it" : "the optimiser removed it";
+}
+
+static void locate(struct locator *locator, struct step_range steps)
+{
+    const struct variable *variable = locator->variable;
+    for (const struct step *step = &locator->rebuild->steps[steps.begin];
+         step < &locator->rebuild->steps[steps.end]; step++) {
+        uint32_t line =
+            line_in(variable->instance, step->instance, step->line ? step->line : UNKNOWN_LINE);
+        size_t size = offsetof(struct answer, spots);
+        if (!line || !find_answer(locator, step, line)) {
+            locator->is_open = false;
+        } else if (size += locator->answer.count * sizeof(struct spot),
+                   locator->is_open && memcmp(&locator->answer, &locator->last, size) == 0) {
+            locator->locations.items[locator->locations.count - 1].range.end = step[1].offset;
+        } else {
+            memcpy(&locator->last, &locator->answer, size);
+            locator->is_open = add_location(locator, step);
+        }
+    }
+}
+
+void locate_variables(struct rebuild *rebuild, struct unit *unit)
+{
+    FOR_EACH (each, &unit->variables) {
+        struct variable *variable = *each;
+        struct locator locator = {.rebuild = rebuild, .variable = variable};
+        struct step_range steps = variable->instance->steps;
+        bool is_known = variable->argument;
+        FOR_EACH (assignment, &variable->assignments) {
+            is_known |= assignment->kind != PYTHON_COMPUTED && assignment->kind != PYTHON_RANGE;
+            variable->is_reassigned |=
+                assignment->statement->line != variable->instance->scope->line;
+        }
+        if (!is_known && variable->steps.begin > steps.begin)
+            steps.begin = variable->steps.begin;
+        if (!is_known && variable->steps.end < steps.end)
+            steps.end = variable->steps.end;
+        locate(&locator, steps);
+        variable->model->locations = locator.locations.items;
+        variable->model->location_count = locator.locations.count;
+        variable->model->reason = locator.locations.count ? NULL : reason_for(&locator);
+    }
+}

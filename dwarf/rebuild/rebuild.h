@@ -1,0 +1,432 @@
+/* Rebuilds scopes and variables from the IR, the vISA text, the listing and the Python source.
+ * Private to dwarf/; docs/debug-info.md explains the evidence.
+ *
+ * Three questions are answered apart, and joined for every machine instruction:
+ *   which IR value or stack slot does a variable have here?   events.c, bindings.c
+ *   would the source show that value on this line?             currency.c
+ *   which registers hold that value now?                       definitions.c, registers.c
+ *
+ * As in the builder, running out of memory just leaves something out. */
+#ifndef DWARF_REBUILD_REBUILD_H
+#define DWARF_REBUILD_REBUILD_H
+
+#include <search.h>
+#include <stdio.h>
+
+#include "dwarf/builder.h"
+#include "igc-dump/asm-effect.h"
+#include "igc-dump/llvm-metadata.h"
+#include "igc-dump/python-source.h"
+
+#define NO_STEP UINT32_MAX
+#define UNKNOWN_LINE (UINT32_MAX / 4)
+
+enum {
+    WORD_SIZE = 4,
+    PART_LIMIT = 64, /* words of one variable */
+    SLOT_LIMIT = 3,  /* stack slots that hold it at once */
+    /* Scratch memory is addressed as if it followed the registers. */
+    SCRATCH_ADDRESS = 1 << 24,
+    FRAME_ADDRESS = 1 << 28,
+};
+
+/* ---- Values ---- */
+
+enum atom_kind {
+    ATOM_NONE,
+    ATOM_WORD, /* word `number` of `value` */
+    ATOM_SIGN, /* the sign of that word, in every bit */
+    ATOM_CONSTANT,
+};
+
+/* At most four bytes of a value, traced back through casts, extracts and inserts. IGC splits and
+ * joins 64-bit values freely, so only words keep their identity. */
+struct atom {
+    enum atom_kind kind;
+    uint32_t number;
+    struct llvm_value *value;
+};
+
+/* For each lane in `lanes`, an atom is at address + stride * lane. */
+struct fact {
+    struct atom atom;
+    int32_t address;
+    uint16_t stride, size;
+    uint32_t lanes;
+    uint32_t holding; /* while holdings are recorded: its position among them, from 1 */
+};
+
+/* A fact that is true before each of the steps from `begin` up to `end`. */
+struct holding {
+    uint32_t begin, end;
+    struct fact fact;
+};
+
+/* What is known of one IR value. */
+struct value_use {
+    struct unit *unit;
+    struct instance *instance; /* null without a source line */
+    uint32_t line;
+    struct version *version;     /* that it describes */
+    struct version *slot;        /* whose address it is */
+    const struct part *halves;   /* for a debug value that IGC lost: the two that it should have */
+    const struct version *bound; /* the first to which it is assigned */
+    bool is_wanted;              /* the registers that hold it are tracked */
+    uint32_t input;              /* a kernel argument's address in the registers, or 0 */
+    bool is_per_lane;            /* likewise */
+    ARRAY(struct holding) holdings; /* ascending by `begin` */
+};
+
+static inline struct value_use *use_of(const struct llvm_value *value)
+{
+    return value->data;
+}
+
+/* ---- Code ---- */
+
+/* One machine instruction. */
+struct step {
+    uint32_t offset, visa_index;
+    struct asm_effect effect;
+    uint32_t target;          /* of a branch or a direct call; else NO_STEP */
+    struct unit *unit;        /* null if its function has no IR */
+    struct llvm_value *value; /* that it was made for; may be null */
+    uint32_t position;        /* the values before this one have taken effect */
+    struct instance *instance;
+    uint32_t line;
+    ARRAY(struct fact) results; /* what it makes true */
+};
+
+struct step_range {
+    uint32_t begin, end;
+};
+
+struct numbered_value {
+    uint32_t visa_index;
+    struct llvm_value *value;
+};
+
+struct loop {
+    const struct llvm_block *header, *latch;
+};
+
+/* A function of the machine code, with its IR. */
+struct unit {
+    struct function *function;
+    struct llvm_function *ir;
+    struct step_range steps;
+    struct step_range *block_steps;        /* by IR block: all its steps are within */
+    ARRAY(struct numbered_value) numbered; /* ascending */
+    ARRAY(struct llvm_value *) callers;
+    ARRAY(struct loop) loops;
+    const struct model_scope *claimed;  /* its scopes and variables as IGC's DWARF has them */
+    ARRAY(struct instance *) instances; /* the first is the function itself; parents come first */
+    ARRAY(struct version *) versions;
+    ARRAY(struct variable *) variables;
+};
+
+/* ---- Scopes and variables ---- */
+
+/* One scope: a function, one inlined call of a function, or a block. */
+struct instance {
+    struct model_scope *scope;
+    struct unit *unit;
+    struct instance *parent;
+    struct instance *host; /* for what Numba inlined: the function that the IR takes it for */
+    uint32_t metadata;     /* of a function; else LLVM_NONE */
+    uint32_t depth;
+    ARRAY(struct instance *) closures;         /* of which it is the host */
+    const struct python_source *source;        /* null if it is missing or stale */
+    const struct python_function *definition;  /* likewise */
+    uint32_t first_line, body_line, last_line; /* of what Numba inlined */
+    ARRAY(struct model_range) ranges;
+    struct step_range steps; /* all of its own and its children's are within */
+    ARRAY(struct variable *) variables;
+    struct model_scope **child_link;
+};
+
+/* A variable of the IR. Numba makes one for each assignment and each join: `acc`, `acc$1` ... */
+struct version {
+    const char *name;
+    uint32_t metadata, line;
+    struct version *next_of_metadata;
+    struct instance *declared_in, *instance;
+    struct variable *variable; /* null for a temporary */
+    const struct model_type *type;
+    uint32_t number;
+    bool is_join;      /* it merges other versions, rather than is assigned */
+    bool is_recovered; /* halves.c has seen to it */
+    bool is_in_memory;
+    struct llvm_value *address;
+    const struct model_variable *claimed; /* where IGC's DWARF says that memory is */
+};
+
+struct part {
+    uint32_t offset, size;
+    struct atom atom;
+};
+
+/* A place in the source: just before or just after the statement that starts on a line. */
+#define POINT_BEFORE(line) (2 * (line))
+#define POINT_AFTER(line) (2 * (line) + 1)
+#define POINT_LINE(point) ((point) / 2)
+
+/* What a variable stands for over a stretch of IR. */
+struct binding {
+    const struct part *parts; /* ascending */
+    uint32_t part_count;
+    int64_t addend;
+    const struct model_type *type;
+    const struct version *version;
+    const struct version *slots[SLOT_LIMIT]; /* whose memory holds it; the first was written last */
+    uint32_t point; /* from which it holds; 0 if it is exact wherever it is bound */
+    bool is_merged; /* it stands for several assignments */
+    bool is_zero;
+    bool is_counter; /* it holds only in the body of the loop at `point` */
+    enum evidence evidence;
+};
+
+enum event_kind {
+    EVENT_BIND,
+    EVENT_FRAGMENT,  /* replaces some parts */
+    EVENT_COPY,      /* a store of the same value to one more slot */
+    EVENT_ZERO,      /* a zero that may be Numba's filler */
+    EVENT_ZERO_COPY, /* the same, but a copy if the variable is zero */
+    EVENT_LOSE,
+};
+
+struct event {
+    uint32_t position;
+    enum event_kind kind;
+    struct binding binding;
+    struct model_range fragment; /* of the variable's bytes */
+};
+
+/* The stores that together assign one version. */
+struct store_run {
+    struct version *version;
+    const struct llvm_value *first, *last;
+    uint64_t size;
+    bool has_value;                 /* not all are zeros */
+    bool is_declared;               /* right before them */
+    const struct version *declared; /* since the last store */
+};
+
+/* The binding from one IR position on; null where there is none. */
+struct span {
+    uint32_t position;
+    const struct binding *binding;
+    bool is_lost; /* the variable has a value, but it is not known which */
+};
+
+/* A variable as the source has it. */
+struct variable {
+    struct model_variable *model;
+    struct instance *instance;
+    uint32_t parameter; /* counted from 1; 0 for a local */
+    ARRAY(struct version *) versions;
+    ARRAY(struct python_assignment) assignments; /* without the source, the statements are bare */
+    const struct binding *argument;              /* its value on entry; may be null */
+    bool is_reassigned, is_handle;
+    ARRAY(struct event) events; /* ascending */
+    bool is_unrolled;           /* one assignment is in the code several times */
+    ARRAY(struct span) spans;   /* ascending */
+    struct step_range steps;    /* it is bound only within */
+};
+
+struct scope_use {
+    uint32_t inlined_at;
+    struct instance *instance;
+    struct scope_use *next;
+};
+
+struct source_file {
+    const struct model_file *file;
+    const struct python_source *source; /* null if it is missing or stale */
+};
+
+struct rebuild {
+    struct builder *builder;
+    struct model *model;
+    struct arena *scratch;
+    const struct model_sources *sources;
+    const struct llvm_module *module;
+    uint32_t grf_size, simd_width;
+
+    struct step *steps;
+    uint32_t step_count;
+    ARRAY(struct unit *) units;
+    struct unit *kernel; /* null if it has no IR */
+
+    struct metadata_use {
+        struct scope_use *scopes;
+        struct version *versions;
+        struct model_type *type;
+        uint32_t open_at; /* 1 + the pointer depth at which that type is being read */
+        const struct model_file *file;
+    } * metadata; /* by number */
+    ARRAY(struct source_file) source_files;
+    ARRAY(const struct model_type *) number_types;
+    uint32_t type_depth, pointer_depth;
+    void *variables_by_name;  /* a search tree */
+    struct llvm_module early; /* from before IGC changed it; read when first needed */
+    bool has_read_early;
+    struct model_note **note_link;
+};
+
+#define NEW(rebuild, type) ARENA_NEW((rebuild)->scratch, type)
+#define NEW_ARRAY(rebuild, type, count)                                                            \
+    ((type *)arena_alloc((rebuild)->scratch, count, sizeof(type)))
+/* Appends the item, unless memory has run out. */
+#define APPEND(rebuild, array, ...)                                                                \
+    do {                                                                                           \
+        __typeof__((array)->items) appended = ARRAY_PUSH((rebuild)->scratch, array);               \
+        if (appended)                                                                              \
+            *appended = __VA_ARGS__;                                                               \
+    } while (0)
+/* Visits the items of an ARRAY through `item`, a pointer. The array must not grow meanwhile. */
+#define FOR_EACH(item, array)                                                                      \
+    for (__typeof__(*(array)->items) *item =                                                       \
+             (array)->items; /* NOLINT(bugprone-macro-parentheses) */                              \
+         (item) && (item) < (array)->items + (array)->count; (item)++)
+
+static inline bool has_failed(const struct rebuild *rebuild)
+{
+    return rebuild->scratch->failed || rebuild->model->arena.failed;
+}
+
+/* rebuild.c */
+void add_note(struct rebuild *rebuild, struct model_note note);
+
+/* code.c: makes the steps, and a unit for each function that has IR. */
+void read_code(struct rebuild *rebuild);
+/* The first step at or after an offset. */
+uint32_t step_at(const struct rebuild *rebuild, uint32_t offset);
+void widen_steps(struct step_range *range, uint32_t begin, uint32_t end);
+
+/* atoms.c */
+uint32_t word_count(struct llvm_type type);
+uint32_t word_size(struct llvm_type type);
+struct atom atom_of(const struct llvm_operand *operand, uint32_t word);
+struct atom atom_of_value(struct llvm_value *value, uint32_t word);
+bool atoms_equal(struct atom left, struct atom right);
+bool value_is(const struct llvm_value *value, const char *word);
+bool is_intrinsic(const struct llvm_value *value, const char *name);
+/* Null unless that operand exists and is a value. */
+struct llvm_value *operand_value(const struct llvm_value *value, uint32_t operand);
+/* Appends the words of a value that starts at `offset` in a variable; returns the new count. */
+uint32_t add_parts(struct part parts[PART_LIMIT], uint32_t count, uint32_t offset,
+                   const struct llvm_operand *operand);
+
+/* sources.c */
+/* Unchecked; null if it cannot be read. */
+const struct python_source *read_source_at(struct rebuild *rebuild, const char *recorded_path);
+/* Whether Numba or IGC made up the name. */
+bool is_temporary(const char *name);
+/* Gives an instance of a function its `source` and `definition`, if it has any. */
+void find_definition(struct rebuild *rebuild, struct instance *instance);
+
+/* types.c */
+const struct model_file *file_of(struct rebuild *rebuild, uint32_t node);
+const struct model_type *type_of(struct rebuild *rebuild, uint32_t node);
+/* The type that Numba would call `float32` or `uint8`. */
+const struct model_type *number_type(struct rebuild *rebuild, uint8_t encoding, uint64_t size);
+/* Without typedefs and qualifiers. */
+const struct model_type *plain_type(const struct model_type *type);
+
+/* instances.c */
+struct instance *add_instance(struct rebuild *rebuild, struct unit *unit, struct instance *parent,
+                              struct model_scope scope);
+/* The scope of a metadata node, in the inlined call at a location, or in none. */
+struct instance *instance_of(struct rebuild *rebuild, struct unit *unit, uint32_t scope,
+                             uint32_t inlined_at);
+void find_instances(struct rebuild *rebuild, struct unit *unit);
+/* The line of `outer` on which a line of `inner` is reached; 0 unless `outer` holds `inner`. */
+uint32_t line_in(const struct instance *outer, const struct instance *inner, uint32_t line);
+void place_steps(struct rebuild *rebuild, struct unit *unit);
+void correct_lines(struct rebuild *rebuild);
+
+/* closures.c: the functions that Numba inlined. Gives their versions an instance and a name. */
+void find_closures(struct rebuild *rebuild, struct unit *unit);
+/* closure-code.c */
+void place_closures(struct rebuild *rebuild, struct unit *unit);
+
+/* callees.c: functions built without debug information. */
+void find_plain_callees(struct rebuild *rebuild, struct instance *caller);
+void find_other_callees(struct rebuild *rebuild, struct unit *unit);
+
+/* variables.c */
+void find_versions(struct rebuild *rebuild, struct unit *unit);
+void group_versions(struct rebuild *rebuild, struct unit *unit);
+/* Adds it if it is new. */
+struct variable *variable_named(struct rebuild *rebuild, struct instance *instance,
+                                const char *name);
+void describe_variables(struct rebuild *rebuild, struct unit *unit);
+void publish_variables(struct rebuild *rebuild, struct unit *unit);
+
+/* payload.c */
+void find_inputs(struct rebuild *rebuild);
+/* Where the launch left an atom, or 0. */
+uint32_t entry_address(const struct rebuild *rebuild, struct atom atom);
+const struct place *register_place(struct rebuild *rebuild, enum place_space space, int64_t address,
+                                   uint32_t size, uint32_t stride);
+/* Computes the index that an assignment takes from the thread's payload; may be null. */
+const struct place *index_place(struct rebuild *rebuild, const struct python_assignment *index);
+
+/* arguments.c */
+uint32_t numba_field_count(const struct numba_type *type);
+/* Null for a handle. */
+const struct model_type *numba_model_type(struct rebuild *rebuild, const struct numba_type *type);
+/* Whether it is the function that the kernel's wrapper calls. */
+bool is_python_kernel(const struct rebuild *rebuild, const struct instance *root);
+void bind_arguments(struct rebuild *rebuild, struct unit *unit);
+
+/* slots.c */
+void find_slots(struct rebuild *rebuild, struct unit *unit);
+/* The version whose stack slot an address points into; may be null. */
+struct version *slot_at(const struct llvm_value *address);
+/* Takes each value of a block in turn. */
+void add_slot_events(struct rebuild *rebuild, struct store_run *run,
+                     const struct llvm_value *value);
+
+/* events.c */
+void find_events(struct rebuild *rebuild, struct unit *unit);
+void insert_event(struct rebuild *rebuild, struct variable *variable, struct event event);
+/* Accepts null. */
+bool is_zero(const struct llvm_operand *operand);
+/* The first line of the variable's own function that the IR has from a value on; may be 0. */
+uint32_t next_line(const struct variable *variable, const struct llvm_value *value);
+
+/* counters.c, mirrors.c and halves.c: values that the IR's debug information has lost. */
+void find_counter(struct rebuild *rebuild, struct variable *variable);
+void find_mirrors(struct rebuild *rebuild, struct variable *variable);
+void recover_halves(struct rebuild *rebuild, struct unit *unit);
+/* A unit's function in `_beforeUnification.ll`; may be null. */
+struct llvm_function *early_function(struct rebuild *rebuild, const struct unit *unit);
+
+/* bindings.c */
+void bind_variables(struct rebuild *rebuild, struct unit *unit);
+
+/* currency.c */
+/* The first line of the statement that is on a line. */
+uint32_t statement_line(const struct variable *variable, uint32_t line);
+const struct python_assignment *assignment_at(const struct variable *variable, uint32_t line);
+/* Whether the source, on reaching `line`, has the value that is bound at IR `position`. */
+bool is_current(const struct variable *variable, const struct binding *binding, uint32_t line,
+                uint32_t position);
+/* The assignment of a zero or of an index that alone reaches `line`; may be null. */
+const struct python_assignment *known_assignment(const struct variable *variable,
+                                                 const struct span *span, uint32_t line);
+
+/* definitions.c and registers.c */
+void want_atom(struct rebuild *rebuild, struct atom atom);
+void find_definitions(struct rebuild *rebuild, struct unit *unit);
+void track_registers(struct rebuild *rebuild);
+
+/* locations.c */
+void locate_variables(struct rebuild *rebuild, struct unit *unit);
+
+/* listing.c: what can be done for a Numba kernel whose dump has no IR. */
+void rebuild_from_listing(struct rebuild *rebuild);
+
+#endif

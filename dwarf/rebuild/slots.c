@@ -1,0 +1,213 @@
+/* Variables that live in memory. IGC's DWARF says where, and the IR's stores say since when. Numba
+ * also stores a zero when a variable is made and when it is last used; a zero is a value only where
+ * the source assigns one. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "dwarf/rebuild/rebuild.h"
+
+enum {
+    ADDRESS_DEPTH_LIMIT = 16
+};
+
+struct claim {
+    const struct model_variable *variable;
+    const struct model_scope *scope;
+};
+
+struct claims {
+    ARRAY(struct claim) list; /* by name and line */
+};
+
+static void collect_claims(struct rebuild *rebuild, struct claims *claims,
+                           const struct model_scope *scope)
+{
+    for (const struct model_variable *variable = scope->variables; variable;
+         variable = variable->next)
+        if (variable->location_count)
+            APPEND(rebuild, &claims->list, (struct claim){variable, scope});
+    for (const struct model_scope *child = scope->children; child; child = child->next)
+        collect_claims(rebuild, claims, child);
+}
+
+static int compare_claims(const void *left, const void *right)
+{
+    const struct model_variable *a = ((const struct claim *)left)->variable;
+    const struct model_variable *b = ((const struct claim *)right)->variable;
+    return a->line != b->line ? (a->line < b->line ? -1 : 1) : strcmp(a->name, b->name);
+}
+
+static bool holds(const struct model_scope *scope, uint32_t offset)
+{
+    for (size_t i = 0; i < scope->range_count; i++)
+        if (scope->ranges[i].begin <= offset && offset < scope->ranges[i].end)
+            return true;
+    return false;
+}
+
+/* Where the first code of the declaration's own scope is, from the declaration on. */
+static uint32_t offset_after(const struct rebuild *rebuild, const struct llvm_value *declare)
+{
+    const struct unit *unit = use_of(declare)->unit;
+    struct step_range steps = unit->block_steps[declare->block->number];
+    for (uint32_t i = steps.begin; i < steps.end; i++) {
+        const struct llvm_value *value = rebuild->steps[i].value;
+        if (value && value >= declare && use_of(value)->line &&
+            line_in(use_of(declare)->version->declared_in, use_of(value)->instance, 1))
+            return rebuild->steps[i].offset;
+    }
+    return UINT32_MAX;
+}
+
+/* Each inlined call of a function has its own variable of the same name and line. */
+static const struct model_variable *find_claim(struct rebuild *rebuild, const struct claims *claims,
+                                               const struct llvm_value *declare)
+{
+    const struct version *version = use_of(declare)->version;
+    struct model_variable wanted = {
+        .name = metadata_string(rebuild->module, version->metadata, "name", rebuild->scratch),
+        .line = version->line};
+    const struct claim key = {.variable = &wanted}, *all = claims->list.items;
+    const struct claim *first =
+        all && wanted.name ? bsearch(&key, all, claims->list.count, sizeof key, compare_claims)
+                           : NULL;
+    const struct claim *end = first;
+    if (!first)
+        return NULL;
+    while (first > all && compare_claims(first - 1, &key) == 0)
+        first--;
+    while (end < all + claims->list.count && compare_claims(end, &key) == 0)
+        end++;
+    if (end - first == 1 && !version->next_of_metadata &&
+        rebuild->metadata[version->metadata].versions == version)
+        return first->variable;
+    for (uint32_t offset = offset_after(rebuild, declare); first < end; first++)
+        if (holds(first->scope, offset))
+            return first->variable;
+    return NULL;
+}
+
+void find_slots(struct rebuild *rebuild, struct unit *unit)
+{
+    struct claims claims = {0};
+    collect_claims(rebuild, &claims, unit->claimed);
+    if (claims.list.count)
+        qsort(claims.list.items, claims.list.count, sizeof(struct claim), compare_claims);
+    for (uint32_t i = 0; i < unit->ir->value_count; i++) {
+        const struct llvm_value *declare = &unit->ir->values[i];
+        struct version *version = use_of(declare)->version;
+        if (declare->opcode != LLVM_DEBUG_DECLARE || !version)
+            continue;
+        version->address = operand_value(declare, 0);
+        if (version->address)
+            use_of(version->address)->slot = version;
+        /* IGC may have cast the address for the declaration alone. */
+        if (value_is(version->address, "bitcast") && operand_value(version->address, 0))
+            use_of(operand_value(version->address, 0))->slot = version;
+        version->is_in_memory = true;
+        if (version->variable)
+            version->claimed = find_claim(rebuild, &claims, declare);
+    }
+}
+
+struct version *slot_at(const struct llvm_value *address)
+{
+    for (int depth = 0; address && depth < ADDRESS_DEPTH_LIMIT; depth++) {
+        if (use_of(address)->slot)
+            return use_of(address)->slot;
+        if (value_is(address, "load") || address->opcode == LLVM_PHI)
+            return NULL;
+        address = operand_value(address,
+                                value_is(address, "insertelement") && !operand_value(address, 0));
+    }
+    return NULL;
+}
+
+static bool assigns_zero(const struct variable *variable, const struct store_run *run)
+{
+    const struct value_use *use = use_of(run->last);
+    uint32_t line = use->line ? line_in(variable->instance, use->instance, use->line) : 0;
+    const struct python_assignment *assignment = assignment_at(variable, line);
+    if (assignment && assignment->kind == PYTHON_ZERO && !run->version->is_join &&
+        run->version->line == use->line)
+        return true;
+    /* The declaration comes with the first store, which is an assignment unless Numba has met the
+     * variable's end first. */
+    return run->is_declared && !run->version->is_join && (assignment || variable->parameter);
+}
+
+static void add_event(struct rebuild *rebuild, const struct store_run *run, enum event_kind kind,
+                      const struct llvm_value *store)
+{
+    struct version *version = run->version;
+    APPEND(rebuild, &version->variable->events,
+           (struct event){.position = store->position,
+                          .kind = kind,
+                          .binding = {.type = version->type,
+                                      .version = version,
+                                      .slots = {version},
+                                      .is_zero = !run->has_value,
+                                      .evidence = EVIDENCE_DWARF}});
+}
+
+/* A struct is stored field by field. */
+static void end_run(struct rebuild *rebuild, struct store_run *run)
+{
+    const struct version *version = run->version;
+    if (version && run->first != run->last)
+        add_event(rebuild, run, EVENT_ZERO, run->first);
+    if (version && (run->has_value || assigns_zero(version->variable, run)))
+        add_event(rebuild, run, version->is_join ? EVENT_COPY : EVENT_BIND, run->last);
+    else if (version)
+        add_event(rebuild, run,
+                  version->is_join && run->last == run->first ? EVENT_ZERO_COPY : EVENT_ZERO,
+                  run->last);
+    *run = (struct store_run){.declared = run->declared};
+}
+
+/* A C variable exists from its declaration on, but an initialised one has its value only after the
+ * store, which follows in the same block. */
+static void add_c_event(struct rebuild *rebuild, const struct llvm_value *declare)
+{
+    struct store_run run = {.version = use_of(declare)->version, .has_value = true};
+    const struct model_type *type = plain_type(run.version->type);
+    const struct llvm_value *start = declare,
+                            *end = declare - declare->position + declare->block->end;
+    bool is_scalar = type && (type->kind == MODEL_TYPE_BASE || type->kind == MODEL_TYPE_POINTER);
+    for (const struct llvm_value *value = declare; is_scalar && value < end && start == declare;
+         value++) {
+        if (value->opcode == LLVM_STORE && slot_at(operand_value(value, 1)) == run.version)
+            start = value;
+        if (use_of(value)->line > use_of(declare)->line || run.version->variable->parameter)
+            break;
+    }
+    add_event(rebuild, &run, EVENT_BIND, start);
+}
+
+void add_slot_events(struct rebuild *rebuild, struct store_run *run, const struct llvm_value *value)
+{
+    struct version *version = value->opcode == LLVM_STORE ? slot_at(operand_value(value, 1))
+                              : value->opcode == LLVM_DEBUG_DECLARE ? use_of(value)->version
+                                                                    : NULL;
+    if (version && !version->variable)
+        version = NULL;
+    if (!rebuild->model->is_python) {
+        if (version && value->opcode == LLVM_DEBUG_DECLARE)
+            add_c_event(rebuild, value);
+        return;
+    }
+    if ((version && version != run->version) || value->position + 1 == value->block->end)
+        end_run(rebuild, run);
+    if (version && value->opcode == LLVM_DEBUG_DECLARE)
+        run->declared = version;
+    if (!version || value->opcode != LLVM_STORE)
+        return;
+    if (!run->version)
+        *run = (struct store_run){
+            .version = version, .first = value, .is_declared = run->declared == version};
+    run->last = value;
+    run->has_value |= !is_zero(value->operands);
+    run->size += word_count(value->operands->type) * word_size(value->operands->type);
+    if (!version->type || run->size >= version->type->size || !word_count(value->operands->type))
+        end_run(rebuild, run);
+}

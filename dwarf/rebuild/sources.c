@@ -1,0 +1,190 @@
+/* Finds the Python sources, and refuses one that has changed since the dump was made. */
+#include <ctype.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "dwarf/rebuild/rebuild.h"
+
+enum {
+    SOURCE_SIZE_LIMIT = 64 << 20
+};
+
+static bool is_same_text(const char *quoted, const char *line)
+{
+    for (;; quoted++, line++) {
+        quoted += strspn(quoted, " \t\f");
+        line += strspn(line, " \t\f");
+        if (!*quoted || *quoted != *line)
+            return !*quoted && (!*line || *line == '\r' || *line == '\n');
+    }
+}
+
+/* IGC's listing quotes the source, if it could read it. Returns a line that differs, or 0. */
+static uint32_t check_quotes(const struct rebuild *rebuild, const struct model_file *file,
+                             const struct python_source *source)
+{
+    const char *last = NULL;
+    FOR_EACH (instruction, &rebuild->sources->listing->instructions) {
+        uint32_t line = instruction->line;
+        if (!instruction->source || instruction->source == last || !line || !instruction->file ||
+            strcmp(instruction->file, file->path) != 0)
+            continue;
+        last = instruction->source;
+        if (line > source->lines.count || !is_same_text(last, source->lines.items[line - 1].text))
+            return line;
+    }
+    return 0;
+}
+
+static const struct python_function *definition_at(const struct python_source *source,
+                                                   const char *name, uint32_t line)
+{
+    const struct python_function *function = python_function_at(source, line);
+    return function && name && line <= function->statement->line &&
+                   strcmp(function->name, name) == 0
+               ? function
+               : NULL;
+}
+
+/* A variable's first version is declared where it is assigned, or where an inlined call returns. */
+static bool is_declared_rightly(const struct python_source *source,
+                                const struct python_function *function, const char *name,
+                                uint32_t line)
+{
+    if (strchr(name, '$') || strstr(name, "_v") || is_temporary(name))
+        return true;
+    if (!python_is_local(function, name))
+        return false;
+    if (line < function->body_line || python_function_at(source, line) != function)
+        return true;
+    const struct python_statement *statement = python_statement_at(source, line);
+    FOR_EACH (assignment, &function->assignments)
+        if (assignment->statement == statement && strcmp(assignment->name, name) == 0)
+            return true;
+    /* Numba may meet a variable's end before its assignment. */
+    return statement && statement->line > function->body_line &&
+           statement->parent != function->statement;
+}
+
+static uint32_t check_metadata(struct rebuild *rebuild, const struct model_file *file,
+                               const struct python_source *source)
+{
+    const struct llvm_module *module = rebuild->module;
+    for (uint32_t node = 0; rebuild->metadata && node < module->metadata.count; node++) {
+        bool is_variable = metadata_is(module, node, "DILocalVariable");
+        uint32_t subprogram = is_variable ? metadata_link(module, node, "scope") : node;
+        if (!metadata_is(module, subprogram, "DISubprogram") ||
+            file_of(rebuild, metadata_link(module, subprogram, "file")) != file)
+            continue;
+        const char *name = metadata_string(module, subprogram, "name", rebuild->scratch);
+        uint32_t line = metadata_number(module, subprogram, "line");
+        const struct python_function *function = definition_at(source, name, line);
+        if (!function && name && *name != '<')
+            return line ? line : 1;
+        name = is_variable ? metadata_string(module, node, "name", rebuild->scratch) : NULL;
+        line = metadata_number(module, node, "line");
+        if (function && name && !is_declared_rightly(source, function, name, line))
+            return line ? line : 1;
+    }
+    return 0;
+}
+
+static uint32_t check_functions(const struct rebuild *rebuild, const struct model_file *file,
+                                const struct python_source *source)
+{
+    FOR_EACH (function, &rebuild->builder->functions) {
+        const struct model_scope *scope = function->scope;
+        if (scope->file == file && scope->line && *scope->name != '<' &&
+            !definition_at(source, scope->name, scope->line))
+            return scope->line;
+    }
+    return 0;
+}
+
+static const struct python_source *read_source(struct rebuild *rebuild, const char *path)
+{
+    struct buffer contents = {0};
+    struct error ignored;
+    const char *text =
+        path && file_read(path, &contents, &ignored) && contents.size < SOURCE_SIZE_LIMIT
+            ? arena_strdup(rebuild->scratch, buffer_text(&contents))
+            : NULL;
+    buffer_deinit(&contents);
+    struct python_source *source = text ? NEW(rebuild, struct python_source) : NULL;
+    if (source)
+        python_parse(text, rebuild->scratch, source);
+    return has_failed(rebuild) ? NULL : source;
+}
+
+const struct python_source *read_source_at(struct rebuild *rebuild, const char *recorded_path)
+{
+    return read_source(
+        rebuild, dump_find_source(rebuild->sources->variant, recorded_path, rebuild->scratch));
+}
+
+static const struct python_source *load_source(struct rebuild *rebuild,
+                                               const struct model_file *file)
+{
+    struct arena *arena = &rebuild->model->arena;
+    const char *path = dump_find_source(rebuild->sources->variant, file->path, rebuild->scratch);
+    const struct python_source *source = read_source(rebuild, path);
+    if (!source) {
+        /* Nobody needs the source of numba-dpex's own functions. */
+        if (!strstr(file->path, "/numba_dpex/") && !strstr(file->path, "/numba/"))
+            add_note(rebuild,
+                     (struct model_note){
+                         .kind = MODEL_NOTE_SOURCE_MISSING,
+                         .file = file,
+                         .text = arena_printf(arena,
+                                              "the source %s was not found, so closures have no "
+                                              "call lines and fewer values are shown",
+                                              file->path),
+                         .cure = "name its folder with --source, or put it beside the dump"});
+        return NULL;
+    }
+    uint32_t line;
+    if (!(line = check_functions(rebuild, file, source)) &&
+        !(line = check_quotes(rebuild, file, source)) &&
+        !(line = check_metadata(rebuild, file, source)))
+        return source;
+    add_note(rebuild, (struct model_note){
+                          .kind = MODEL_NOTE_SOURCE_STALE,
+                          .file = file,
+                          .line = line,
+                          .text = arena_printf(arena,
+                                               "the source %s no longer matches the dump at line "
+                                               "%u: it has changed, and was not used",
+                                               path, line),
+                          .cure = "dump the kernel again, or name the folder of the old source "
+                                  "with --source"});
+    return NULL;
+}
+
+static const struct python_source *find_source(struct rebuild *rebuild,
+                                               const struct model_file *file)
+{
+    if (!file || !rebuild->model->is_python || !rebuild->sources->variant)
+        return NULL;
+    FOR_EACH (known, &rebuild->source_files)
+        if (known->file == file)
+            return known->source;
+    const struct python_source *source = load_source(rebuild, file);
+    APPEND(rebuild, &rebuild->source_files, (struct source_file){file, source});
+    return source;
+}
+
+void find_definition(struct rebuild *rebuild, struct instance *instance)
+{
+    const struct model_scope *scope = instance->scope;
+    const struct python_source *source = find_source(rebuild, scope->file);
+    instance->definition = source ? definition_at(source, scope->name, scope->line) : NULL;
+    instance->source = instance->definition ? source : NULL;
+}
+
+bool is_temporary(const char *name)
+{
+    size_t length = strlen("bool");
+    if (strncmp(name, "bool", length) == 0 && isdigit((unsigned char)name[length]))
+        return true;
+    return *name == '$' || *name == '.' || strncmp(name, "__ocl_dbg_", strlen("__ocl_dbg_")) == 0;
+}

@@ -1,0 +1,254 @@
+/* Makes the source's variables out of the IR's, and in the end hands them to the model. */
+#include <dwarf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "dwarf/rebuild/rebuild.h"
+
+static struct version *version_of(struct rebuild *rebuild, struct instance *instance, uint32_t node)
+{
+    const struct llvm_module *module = rebuild->module;
+    struct version **link = &rebuild->metadata[node].versions;
+    for (struct version *known = *link; known && known->declared_in->unit == instance->unit;
+         known = known->next_of_metadata)
+        if (known->declared_in == instance)
+            return known;
+    const char *name = metadata_string(module, node, "name", rebuild->scratch);
+    struct version *version = name ? NEW(rebuild, struct version) : NULL;
+    if (!version)
+        return NULL;
+    *version = (struct version){.name = name,
+                                .metadata = node,
+                                .line = metadata_number(module, node, "line"),
+                                .next_of_metadata = *link,
+                                .declared_in = instance,
+                                .instance = instance};
+    APPEND(rebuild, &instance->unit->versions, version);
+    return *link = version;
+}
+
+/* A subprogram lists its variables, also those of which the code has kept nothing. */
+static void add_retained(struct rebuild *rebuild, struct instance *instance)
+{
+    const struct llvm_module *module = rebuild->module;
+    const char *nodes =
+        metadata_open_tuple(module, metadata_link(module, instance->metadata, "retainedNodes"));
+    for (uint32_t node; metadata_next(&nodes, &node);)
+        if (metadata_is(module, node, "DILocalVariable") &&
+            metadata_link(module, node, "scope") == instance->metadata)
+            version_of(rebuild, instance, node);
+}
+
+void find_versions(struct rebuild *rebuild, struct unit *unit)
+{
+    const struct llvm_module *module = rebuild->module;
+    for (uint32_t i = 0; i < unit->ir->value_count; i++) {
+        const struct llvm_value *value = &unit->ir->values[i];
+        if (!value->operand_count || !metadata_is(module, value->variable, "DILocalVariable"))
+            continue;
+        struct instance *instance =
+            instance_of(rebuild, unit, metadata_link(module, value->variable, "scope"),
+                        metadata_link(module, value->location, "inlinedAt"));
+        struct version *version = use_of(value)->version =
+            version_of(rebuild, instance, value->variable);
+        struct llvm_value *operand = operand_value(value, 0);
+        if (value->opcode == LLVM_DEBUG_VALUE && operand && !use_of(operand)->bound)
+            use_of(operand)->bound = version;
+    }
+    FOR_EACH (instance, &unit->instances)
+        add_retained(rebuild, *instance);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    const struct variable *a = left, *b = right;
+    if (a->instance != b->instance)
+        return a->instance < b->instance ? -1 : 1;
+    return strcmp(a->model->name, b->model->name);
+}
+
+struct variable *variable_named(struct rebuild *rebuild, struct instance *instance,
+                                const char *name)
+{
+    struct variable key = {.instance = instance, .model = &(struct model_variable){.name = name}};
+    struct variable **found = tfind(&key, &rebuild->variables_by_name, compare_names);
+    if (found)
+        return *found;
+    struct variable *variable = arena_copy(rebuild->scratch, &key, sizeof key);
+    name = builder_text(rebuild->builder, name);
+    if (!variable || !name ||
+        !(variable->model = ARENA_NEW(&rebuild->model->arena, struct model_variable)))
+        return NULL;
+    *variable->model = (struct model_variable){.name = name, .file = instance->scope->file};
+    rebuild->scratch->failed |= !tsearch(variable, &rebuild->variables_by_name, compare_names);
+    APPEND(rebuild, &instance->variables, variable);
+    APPEND(rebuild, &instance->unit->variables, variable);
+    return variable;
+}
+
+static void add_source_variables(struct rebuild *rebuild, struct instance *instance)
+{
+    const struct python_function *definition = instance->definition;
+    FOR_EACH (name, &definition->parameters) {
+        struct variable *variable = variable_named(rebuild, instance, *name);
+        if (variable) {
+            variable->parameter = name - definition->parameters.items + 1;
+            variable->model->line = definition->statement->line;
+        }
+    }
+    FOR_EACH (assignment, &definition->assignments) {
+        struct instance *owner = instance;
+        FOR_EACH (name, &definition->nonlocals)
+            if (strcmp(*name, assignment->name) == 0 && instance->host)
+                owner = instance->host;
+        struct variable *variable = variable_named(rebuild, owner, assignment->name);
+        if (!variable)
+            continue;
+        if (!variable->model->line)
+            variable->model->line = assignment->statement->line;
+        struct python_assignment own = *assignment;
+        /* For its owner, a closure assigns a nonlocal name in the statement that calls it. */
+        if (owner != instance)
+            own = (struct python_assignment){
+                .name = own.name,
+                .statement = python_statement_at(owner->source, line_in(owner, instance, 1))};
+        if (own.statement)
+            APPEND(rebuild, &variable->assignments, own);
+    }
+}
+
+static bool is_literal_zero(const struct model_type *type)
+{
+    return type && type->name && strcmp(type->name, "Literal[int](0)") == 0;
+}
+
+/* Numba numbers the assignments first, and then the joins. A join is declared on the line of
+ * something else; without the source, that shows where it is the line of an earlier version. */
+static void classify_versions(struct rebuild *rebuild, struct variable *variable)
+{
+    bool has_source = variable->instance->definition;
+    size_t assigned = variable->assignments.count + (variable->parameter != 0);
+    FOR_EACH (each, &variable->versions) {
+        struct version *version = *each;
+        version->is_join |= has_source && version->number && version->number >= assigned;
+        FOR_EACH (other, &variable->versions)
+            version->is_join |= !has_source && (*other)->number < version->number &&
+                                (*other)->line == version->line;
+        struct python_statement *bare =
+            has_source || version->is_join ? NULL : NEW(rebuild, struct python_statement);
+        if (!bare)
+            continue;
+        bare->line = bare->last_line = version->line;
+        APPEND(rebuild, &variable->assignments,
+               (struct python_assignment){
+                   .name = variable->model->name,
+                   .statement = bare,
+                   .kind = is_literal_zero(version->type) ? PYTHON_ZERO : PYTHON_COMPUTED});
+    }
+}
+
+static void group_version(struct rebuild *rebuild, struct version *version)
+{
+    const struct llvm_module *module = rebuild->module;
+    const char *name = version->name,
+               *suffix = rebuild->model->is_python ? strchr(name, '$') : NULL;
+    if (rebuild->model->is_python ? is_temporary(name) : text_starts_with(name, "__ocl_dbg_"))
+        return;
+    if (suffix) {
+        version->number = strtoul(suffix + 1, NULL, 10);
+        name = arena_strndup(rebuild->scratch, name, suffix - name);
+    }
+    const struct python_function *definition = version->instance->definition;
+    /* What a closure assigns for its caller keeps the closure's prefix at times. */
+    if (!name || (definition && !python_is_local(definition, name)))
+        return;
+    struct variable *variable = version->variable =
+        variable_named(rebuild, version->instance, name);
+    if (!variable)
+        return;
+    APPEND(rebuild, &variable->versions, version);
+    version->type = type_of(rebuild, metadata_link(module, version->metadata, "type"));
+    if (!variable->model->line)
+        variable->model->line = version->line;
+    if (!version->instance->host)
+        variable->model->file = file_of(rebuild, metadata_link(module, version->metadata, "file"));
+    if (!variable->parameter)
+        variable->parameter = metadata_number(module, version->metadata, "arg");
+}
+
+void group_versions(struct rebuild *rebuild, struct unit *unit)
+{
+    FOR_EACH (instance, &unit->instances)
+        if ((*instance)->definition)
+            add_source_variables(rebuild, *instance);
+    FOR_EACH (version, &unit->versions)
+        group_version(rebuild, *version);
+    FOR_EACH (variable, &unit->variables)
+        if (rebuild->model->is_python)
+            classify_versions(rebuild, *variable);
+}
+
+/* A name that Python gives to numbers of several types gets one that holds them all. */
+static const struct model_type *common_type(struct rebuild *rebuild, const struct model_type *left,
+                                            const struct model_type *right)
+{
+    if (right && right->kind == MODEL_TYPE_BASE && right->name &&
+        text_starts_with(right->name, "Literal["))
+        right = number_type(rebuild, right->encoding, right->size);
+    if (!left || !right || left->kind != MODEL_TYPE_BASE || right->kind != MODEL_TYPE_BASE)
+        return left && left->size ? left : right;
+    if ((left->encoding == DW_ATE_float) != (right->encoding == DW_ATE_float))
+        return number_type(rebuild, DW_ATE_float, sizeof(double));
+    return right->size > left->size ? right : left;
+}
+
+void describe_variables(struct rebuild *rebuild, struct unit *unit)
+{
+    FOR_EACH (variable, &unit->variables)
+        FOR_EACH (version, &(*variable)->versions)
+            (*variable)->model->type =
+                common_type(rebuild, (*variable)->model->type, (*version)->type);
+}
+
+static int compare_order(const void *left, const void *right)
+{
+    const struct variable *a = *(struct variable *const *)left,
+                          *b = *(struct variable *const *)right;
+    if (a->parameter != b->parameter)
+        return a->parameter - 1 < b->parameter - 1 ? -1 : 1;
+    if (a->model->line != b->model->line)
+        return a->model->line < b->model->line ? -1 : 1;
+    return strcmp(a->model->name, b->model->name);
+}
+
+/* Arrays in local memory are global variables in the IR, and only the DWARF has them in a scope. */
+static void keep_local_arrays(struct rebuild *rebuild, struct instance *root)
+{
+    for (const struct model_variable *old = root->unit->claimed->variables; old; old = old->next) {
+        const struct place *place = old->location_count ? old->locations->pieces->lower : NULL;
+        struct variable *variable =
+            place && place->space == PLACE_LOCAL ? variable_named(rebuild, root, old->name) : NULL;
+        if (variable && variable->model->location_count == 0)
+            *variable->model = *old;
+    }
+}
+
+void publish_variables(struct rebuild *rebuild, struct unit *unit)
+{
+    if (!rebuild->model->is_python)
+        keep_local_arrays(rebuild, unit->instances.items[0]);
+    FOR_EACH (each, &unit->instances) {
+        struct instance *instance = *each;
+        if (instance->variables.count)
+            qsort(instance->variables.items, instance->variables.count, sizeof(struct variable *),
+                  compare_order);
+        struct model_variable **link = &instance->scope->variables;
+        FOR_EACH (variable, &instance->variables) {
+            *link = (*variable)->model;
+            (*link)->is_parameter = (*variable)->parameter;
+            link = &(*link)->next;
+        }
+        *link = NULL;
+    }
+}

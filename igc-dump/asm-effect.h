@@ -1,0 +1,55 @@
+/* What one instruction of an `.asm` listing does to the general registers and to the flow of
+ * control. It is read from the text alone, so it needs no Intel library. */
+#ifndef IGC_DUMP_ASM_EFFECT_H
+#define IGC_DUMP_ASM_EFFECT_H
+
+#include "igc-dump/asm-text.h"
+
+enum asm_flow {
+    ASM_FLOW_NEXT,
+    ASM_FLOW_JUMP,    /* all lanes go together */
+    ASM_FLOW_DIVERGE, /* each lane goes its own way, and waits there for the others */
+    ASM_FLOW_BREAK,   /* the same, to the instruction after the target */
+    ASM_FLOW_CALL,
+    ASM_FLOW_END, /* of the thread or of a function */
+};
+
+enum asm_operand_kind {
+    ASM_NO_OPERAND, /* or one that is not a general register */
+    ASM_REGISTER,
+    ASM_INDIRECT,
+    ASM_IMMEDIATE,
+};
+
+struct asm_operand {
+    enum asm_operand_kind kind;
+    uint32_t address; /* in bytes from the start of r0 */
+    uint32_t size;    /* of an element; 0 if unknown */
+    uint32_t stride;  /* in bytes between channels */
+    bool is_float, is_signed;
+    uint64_t bits; /* of an immediate, extended as its type says */
+};
+
+enum asm_transfer {
+    ASM_NO_TRANSFER,
+    ASM_MOVE,  /* an unconditional mov of `source`, without any modifier */
+    ASM_SPILL, /* of `span` bytes from `source` to `slot` */
+    ASM_FILL,  /* from `slot` to `destination` */
+};
+
+struct asm_effect {
+    char mnemonic[8]; /* up to its first dot */
+    uint32_t first_lane, lane_count;
+    bool ignores_mask, is_predicated, is_message;
+    struct asm_operand destination, source;
+    uint32_t span; /* if not 0, the bytes written, whatever the lanes */
+    enum asm_transfer transfer;
+    uint32_t slot;    /* an offset in scratch memory */
+    bool is_in_frame; /* which counts from the function's frame pointer */
+    enum asm_flow flow;
+    const char *target; /* a label, ended by white space; null if there is none */
+};
+
+struct asm_effect asm_effect_of(const struct asm_instruction *instruction, uint32_t grf_size);
+
+#endif

@@ -1,0 +1,22 @@
+/* Names, types and operands in a line of LLVM IR. */
+#ifndef IGC_DUMP_LLVM_OPERAND_H
+#define IGC_DUMP_LLVM_OPERAND_H
+
+#include "igc-dump/llvm-text.h"
+
+struct llvm_operands {
+    ARRAY(struct llvm_operand) list;
+    struct llvm_type type; /* the last one given, which holds for an operand without any */
+};
+
+/* Copies the name at `*text` without its sigil and quotes, and steps over it. Never null. */
+const char *llvm_copy_name(struct arena *arena, const char **text);
+
+/* The type that `text` starts with, after keywords such as `nsw` or `spir_func`. */
+struct llvm_type llvm_read_type(const char *text);
+
+/* Appends the operands up to a closing bracket, an attachment or the end. Values are left as
+ * names. */
+void llvm_read_operands(struct arena *arena, const char *text, struct llvm_operands *operands);
+
+#endif

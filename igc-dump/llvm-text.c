@@ -1,0 +1,364 @@
+/* A module is split into functions and metadata at once, and a function is parsed when it is asked
+ * for: a module holds all kernels of a program. An instruction is `%name = opcode`, then operands
+ * between commas, each with its type first and its value last, then attachments such as `!dbg`. */
+#include "igc-dump/llvm-text.h"
+
+#include <ctype.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "igc-dump/llvm-operand.h"
+#include "igc-dump/text-lines.h"
+
+enum {
+    /* Metadata is numbered without gaps, so a far larger number is damage. */
+    METADATA_GAP_LIMIT = 1 << 16
+};
+
+static uint32_t number_after(const char *text, const char *key)
+{
+    const char *found = strstr(text, key);
+    return found ? strtoul(found + strlen(key), NULL, 10) : LLVM_NONE;
+}
+
+static void add_metadata(struct arena *arena, struct llvm_module *module, char *line)
+{
+    char *rest;
+    size_t number = strtoul(line + 1, &rest, 10);
+    if (!text_starts_with(rest, " = ") || number > module->metadata.count + METADATA_GAP_LIMIT)
+        return;
+    while (module->metadata.count <= number)
+        if (!ARRAY_PUSH(arena, &module->metadata))
+            return;
+    const char *node = text_after_keyword(rest + 3, "distinct");
+    module->metadata.items[number] = node ? node : rest + 3;
+}
+
+static struct llvm_function *add_function(struct arena *arena, struct llvm_module *module,
+                                          const char *header)
+{
+    const char *name = strchr(header, '@');
+    struct llvm_function *function = name ? ARRAY_PUSH(arena, &module->functions) : NULL;
+    if (function) {
+        function->name = llvm_copy_name(arena, &name);
+        function->subprogram = number_after(name, " !dbg !");
+    }
+    return function;
+}
+
+void llvm_parse_module(char *text, struct arena *arena, struct llvm_module *module)
+{
+    struct llvm_function *function = NULL;
+    for (char *line; (line = text_next_line(&text));) {
+        if (*line == 'd' && text_starts_with(line, "define "))
+            function = add_function(arena, module, line);
+        else if (*line == '}')
+            function = NULL;
+        else if (*line == '!' && isdigit((unsigned char)line[1]))
+            add_metadata(arena, module, line);
+        char **slot =
+            function && *line && *line != ';' ? ARRAY_PUSH(arena, &function->lines) : NULL;
+        if (slot)
+            *slot = line;
+    }
+}
+
+struct llvm_function *llvm_find_function(const struct llvm_module *module, const char *name)
+{
+    for (size_t i = 0; i < module->functions.count; i++)
+        if (strcmp(module->functions.items[i].name, name) == 0)
+            return &module->functions.items[i];
+    return NULL;
+}
+
+static bool is_label(const char *line)
+{
+    const char *end = *line == '"' ? strchr(line + 1, '"') : line;
+    return end && end[strcspn(end, ": ")] == ':';
+}
+
+/* A `switch` has one line for each case, and one for the closing bracket. */
+static bool continues_switch(const char *line)
+{
+    return *line == ']' || (*line == 'i' && isdigit((unsigned char)line[1]));
+}
+
+struct parser {
+    struct arena *arena;
+    struct llvm_function *function;
+    ARRAY(struct llvm_value) values;
+    ARRAY(struct llvm_block) blocks;
+    struct llvm_operands operands; /* of the last value */
+    struct hsearch_data names;
+};
+
+static struct llvm_value *add_value(struct parser *parser, enum llvm_opcode opcode)
+{
+    struct llvm_value *value = ARRAY_PUSH(parser->arena, &parser->values);
+    if (value)
+        *value = (struct llvm_value){.name = "",
+                                     .opcode = opcode,
+                                     .word = "",
+                                     .detail = "",
+                                     .location = LLVM_NONE,
+                                     .variable = LLVM_NONE,
+                                     .visa_index = LLVM_NONE,
+                                     .position = parser->values.count - 1};
+    return value;
+}
+
+static void read_arguments(struct parser *parser, const char *header)
+{
+    const char *list = strchr(header, '@');
+    llvm_copy_name(parser->arena, &list);
+    struct llvm_operands arguments = {0};
+    llvm_read_operands(parser->arena, list + (*list == '('), &arguments);
+    for (size_t i = 0; i < arguments.list.count; i++) {
+        struct llvm_value *argument = add_value(parser, LLVM_ARGUMENT);
+        if (argument && arguments.list.items[i].kind == LLVM_VALUE) {
+            argument->name = arguments.list.items[i].name;
+            argument->type = arguments.list.items[i].type;
+        }
+    }
+    parser->function->argument_count = parser->values.count;
+}
+
+static void read_call(struct parser *parser, struct llvm_value *value, const char *rest)
+{
+    value->opcode = LLVM_CALL;
+    const char *callee = strchr(rest, '@');
+    if (!callee)
+        return;
+    value->type = llvm_read_type(rest);
+    value->detail = llvm_copy_name(parser->arena, &callee);
+    llvm_read_operands(parser->arena, callee + (*callee == '('), &parser->operands);
+    bool is_value = strcmp(value->detail, "llvm.dbg.value") == 0;
+    const char *expression = strstr(callee, ", metadata !DIExpression(");
+    if (!expression || !(is_value || strcmp(value->detail, "llvm.dbg.declare") == 0))
+        return;
+    value->opcode = is_value ? LLVM_DEBUG_VALUE : LLVM_DEBUG_DECLARE;
+    value->variable = number_after(callee, ", metadata !");
+    expression = strchr(expression, '(') + 1;
+    value->detail = arena_strndup(parser->arena, expression, strcspn(expression, ")"));
+}
+
+static void read_operation(struct parser *parser, struct llvm_value *value, const char *rest)
+{
+    const char *word = value->word;
+    value->type = llvm_read_type(rest);
+    if (strcmp(word, "phi") == 0) {
+        value->opcode = LLVM_PHI;
+        for (const char *pair = rest; (pair = strstr(pair, "[ ")); pair++) {
+            parser->operands.type = value->type;
+            llvm_read_operands(parser->arena, pair + 2, &parser->operands);
+        }
+        return;
+    }
+    llvm_read_operands(parser->arena, rest, &parser->operands);
+    const char *target = parser->operands.list.count == 1 ? strstr(rest, " to ") : NULL;
+    if (target) {
+        value->type = llvm_read_type(target + strlen(" to "));
+    } else if (strcmp(word, "store") == 0) {
+        value->opcode = LLVM_STORE;
+    } else if (text_starts_with(word, "extract")) {
+        value->type.count = 1;
+    } else if (text_ends_with(word, "cmp")) {
+        value->detail = arena_strndup(parser->arena, rest, strcspn(rest, " "));
+        value->type = (struct llvm_type){LLVM_INTEGER, 1, value->type.count};
+    } else if (strcmp(word, "select") == 0 && parser->operands.list.count > 1) {
+        value->type = parser->operands.list.items[1].type;
+    } else if (strcmp(word, "alloca") == 0) {
+        value->type = (struct llvm_type){LLVM_POINTER, 64, 1};
+    } else if (strcmp(word, "getelementptr") == 0) {
+        value->detail = arena_strndup(parser->arena, rest, strcspn(rest, ","));
+        value->type = (struct llvm_type){LLVM_POINTER, 64, 1};
+    }
+}
+
+static void read_instruction(struct parser *parser, const char *line)
+{
+    struct llvm_value *value = add_value(parser, LLVM_OPERATION);
+    if (!value)
+        return;
+    parser->operands = (struct llvm_operands){0};
+    if (*line == '%') {
+        value->name = llvm_copy_name(parser->arena, &line);
+        line += strspn(line, " =");
+    }
+    if (text_starts_with(line, "tail "))
+        line += strlen("tail ");
+    size_t length = strcspn(line, " ,\t");
+    value->word = arena_strndup(parser->arena, line, length);
+    if (parser->arena->failed)
+        return;
+    line += length + (line[length] == ' ');
+    if (strcmp(value->word, "call") == 0)
+        read_call(parser, value, line);
+    else
+        read_operation(parser, value, line);
+}
+
+static void add_block(struct parser *parser, const char *name)
+{
+    struct llvm_block *block = ARRAY_PUSH(parser->arena, &parser->blocks);
+    if (block)
+        *block = (struct llvm_block){.name = name,
+                                     .number = parser->blocks.count - 1,
+                                     .begin = parser->blocks.count > 1 ? parser->values.count : 0,
+                                     .rank = LLVM_NONE};
+}
+
+static void read_line(struct parser *parser, const char *line)
+{
+    if (is_label(line)) {
+        add_block(parser, llvm_copy_name(parser->arena, &line));
+        return;
+    }
+    if (parser->blocks.count == 0)
+        add_block(parser, "");
+    if (!continues_switch(line))
+        read_instruction(parser, line);
+    else if (*line != ']')
+        llvm_read_operands(parser->arena, line, &parser->operands);
+    if (parser->arena->failed || parser->values.count == parser->function->argument_count)
+        return;
+    struct llvm_value *last = &parser->values.items[parser->values.count - 1];
+    last->operands = parser->operands.list.items;
+    last->operand_count = parser->operands.list.count;
+    last->location = number_after(line, " !dbg !");
+    parser->blocks.items[parser->blocks.count - 1].end = parser->values.count;
+}
+
+static void *look_up(struct parser *parser, const char *name, void *data)
+{
+    ENTRY *entry = NULL;
+    hsearch_r((ENTRY){(char *)name, data}, data ? ENTER : FIND, &entry, &parser->names);
+    return entry ? entry->data : NULL;
+}
+
+static void link_blocks(struct arena *arena, struct llvm_block *from, struct llvm_block *to)
+{
+    struct llvm_block **successor = ARRAY_PUSH(arena, &from->successors);
+    struct llvm_block **predecessor = ARRAY_PUSH(arena, &to->predecessors);
+    if (successor && predecessor) {
+        *successor = to;
+        *predecessor = from;
+    }
+}
+
+static void resolve_operands(struct parser *parser, struct llvm_value *value)
+{
+    const struct llvm_function *function = parser->function;
+    for (uint32_t i = 0; i < value->operand_count; i++) {
+        struct llvm_operand *operand = &value->operands[i];
+        if (operand->kind != LLVM_VALUE)
+            continue;
+        void *found = look_up(parser, operand->name, NULL);
+        bool is_block = (uintptr_t)found - (uintptr_t)function->blocks <
+                        function->block_count * sizeof *function->blocks;
+        /* The first block may have no label. */
+        if (is_block || (!found && value->opcode == LLVM_PHI && i % 2)) {
+            operand->kind = LLVM_BLOCK;
+            operand->block = found ? found : function->blocks;
+            if (value->position + 1 == value->block->end)
+                link_blocks(parser->arena, value->block, operand->block);
+        } else {
+            operand->kind = found ? LLVM_VALUE : LLVM_UNKNOWN;
+            operand->value = found;
+        }
+    }
+}
+
+static bool resolve_names(struct parser *parser)
+{
+    struct llvm_function *function = parser->function;
+    for (uint32_t i = 0; i < function->block_count; i++) {
+        struct llvm_block *block = &function->blocks[i];
+        if (block->end <= block->begin)
+            return false;
+        look_up(parser, block->name, block);
+        for (uint32_t j = block->begin; j < block->end; j++) {
+            function->values[j].block = block;
+            if (*function->values[j].name)
+                look_up(parser, function->values[j].name, &function->values[j]);
+        }
+    }
+    for (uint32_t i = 0; i < function->value_count; i++)
+        resolve_operands(parser, &function->values[i]);
+    return true;
+}
+
+/* Depth first, without recursion. Until the end, a block's rank counts the successors tried. */
+static void rank_blocks(struct llvm_function *function, struct arena *arena)
+{
+    size_t count = function->block_count, depth = 0, first = count;
+    struct llvm_block **stack = arena_alloc(arena, 2 * count, sizeof *stack);
+    if (!stack)
+        return;
+    struct llvm_block **order = stack + count;
+    stack[depth++] = function->blocks;
+    function->blocks->rank = 0;
+    while (depth) {
+        struct llvm_block *top = stack[depth - 1];
+        if (top->rank == top->successors.count) {
+            order[--first] = stack[--depth];
+            continue;
+        }
+        struct llvm_block *next = top->successors.items[top->successors.count - ++top->rank];
+        if (next->rank == LLVM_NONE) {
+            next->rank = 0;
+            stack[depth++] = next;
+        }
+    }
+    function->order.items = order + first;
+    function->order.count = count - first;
+    for (size_t i = 0; i < function->order.count; i++)
+        function->order.items[i]->rank = i;
+}
+
+bool llvm_parse_function(struct llvm_function *function, struct arena *arena)
+{
+    if (function->blocks || function->lines.count < 2 || arena->failed)
+        return function->order.count;
+    struct parser parser = {.arena = arena, .function = function};
+    read_arguments(&parser, function->lines.items[0]);
+    for (size_t i = 1; i < function->lines.count && !arena->failed; i++)
+        read_line(&parser, function->lines.items[i]);
+    function->values = parser.values.items;
+    function->value_count = parser.values.count;
+    function->blocks = parser.blocks.items;
+    function->block_count = parser.blocks.count;
+    if (arena->failed || !hcreate_r(2 * (parser.values.count + parser.blocks.count), &parser.names))
+        return false;
+    if (resolve_names(&parser) && !arena->failed)
+        rank_blocks(function, arena);
+    hdestroy_r(&parser.names);
+    return function->order.count;
+}
+
+bool llvm_take_indices(struct llvm_function *function, const struct llvm_function *numbered)
+{
+    uint32_t next = function->argument_count;
+    for (size_t i = 1; i < numbered->lines.count; i++) {
+        const char *line = numbered->lines.items[i];
+        if (is_label(line))
+            continue;
+        if (!continues_switch(line) &&
+            (next == function->value_count || !strstr(line, function->values[next++].word)))
+            return false;
+        if (next > function->argument_count)
+            function->values[next - 1].visa_index = number_after(line, "; visa id: ");
+    }
+    return next == function->value_count;
+}
+
+const struct llvm_operand *llvm_incoming(const struct llvm_value *phi,
+                                         const struct llvm_block *from)
+{
+    for (uint32_t i = 1; i < phi->operand_count; i += 2)
+        if (phi->operands[i].kind == LLVM_BLOCK && phi->operands[i].block == from)
+            return &phi->operands[i - 1];
+    return NULL;
+}

@@ -1,0 +1,120 @@
+"""Runs the kernels of kernels.py in plain Python, and records their variables at each line.
+
+Importing this puts stand-ins in the place of numba, numba-dpex and dpnp.
+"""
+
+import importlib
+import itertools
+import sys
+import types
+from dataclasses import dataclass
+
+import numpy as np
+
+
+def decorator(function=None, **_):
+    return function or decorator
+
+
+class LocalAccessor:
+    def __init__(self, size, dtype):
+        self.array = np.zeros(size, dtype)
+
+
+def stand_in(name, **members):
+    module = sys.modules[name] = types.ModuleType(name)
+    module.__dict__.update(members)
+    return module
+
+
+stand_in("numba", float32=np.float32)
+stand_in("dpnp", float32=np.float32)
+stand_in(
+    "numba_dpex",
+    kernel=decorator,
+    device_func=decorator,
+    kernel_api=stand_in(
+        "numba_dpex.kernel_api",
+        LocalAccessor=LocalAccessor,
+        PrivateArray=np.empty,
+        group_barrier=lambda group: None,
+    ),
+)
+kernels = importlib.import_module("kernels")
+
+
+class Item:
+    def __init__(self, index, group):
+        self.get_id = self.get_global_id = lambda axis: index[axis]
+        self.get_local_id = lambda axis: index[axis] % group[axis]
+        self.get_local_range = lambda axis: group[axis]
+        self.get_group = lambda: None
+
+
+@dataclass
+class Visit:
+    """One frame's stay on one line, with its variables on arriving and on leaving."""
+
+    function: str
+    line: int
+    before: dict
+    after: dict
+    caller: "Visit | None"
+    time: int
+
+
+def describe(value):
+    """A value in the form that the tracer gives it. What a kernel may change meanwhile is left out."""
+    if isinstance(value, np.ndarray):
+        fields = {"nitems": value.size, "itemsize": value.itemsize, "shape": list(value.shape)}
+        if not value.flags.writeable:
+            fields |= {"strides": list(value.strides), "data": {"*": value.flat[0].item()}}
+        return fields
+    if isinstance(value, tuple):
+        return [describe(part) for part in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def record(kernel, *arguments):
+    visits, current = [], {}
+
+    def on_event(frame, event, _):
+        if "/proof/" not in frame.f_code.co_filename or frame.f_code.co_filename == __file__:
+            return None
+        own = frame.f_locals.keys() - frame.f_code.co_freevars
+        values = {name: describe(frame.f_locals[name]) for name in own}
+        if frame in current:
+            current[frame].after = values
+        name, caller = frame.f_code.co_name, current.get(frame.f_back)
+        if event != "return":
+            line = frame.f_lineno
+            current[frame] = Visit(name, line, values, values, caller, len(visits))
+            visits.append(current[frame])
+        return on_event
+
+    previous = sys.gettrace()
+    sys.settrace(on_event)
+    try:
+        kernel(*arguments)
+    finally:
+        sys.settrace(previous)
+    return visits
+
+
+def run(name):
+    """The visits of each work item, by its two indices."""
+    kernel, size, group, given = kernels.LAUNCHES[name]
+    arguments = [value.array if isinstance(value, LocalAccessor) else value for value in given]
+    arguments = [value.copy() if isinstance(value, np.ndarray) else value for value in arguments]
+    for value in arguments:
+        if isinstance(value, np.ndarray):
+            value.flags.writeable = not value.any()
+    items = list(itertools.product(*map(range, size)))
+    visits = {}
+    for index in () if group else items:
+        visits[(*index, 0)[:2]] = record(kernel, Item(index, size), *arguments)
+    # A first round over the group does what its barrier waits for.
+    for start in range(0, len(items), group[0]) if group else ():
+        for index in items[start : start + group[0]] * 2:
+            visits[(*index, 0)] = record(kernel, Item(index, group), *arguments)
+    return visits

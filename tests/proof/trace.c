@@ -1,0 +1,341 @@
+/* Runs a program on the emulated GPU, and writes what the debugger would show: for each work item,
+ * whenever it comes to another line, one line of JSON with its frames and their variables. Beside
+ * igcdbg's values stand those of IGC's own DWARF. The first line of each launch lists the scopes.
+ *
+ *     trace DEVICE DEVICE-LIBRARY OUTPUT PROGRAM [ARGUMENTS]
+ *
+ * It reads places from the emulator directly, and shares no code with the DWARF writers. */
+#include <dwarf.h>
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "dwarf/host-frame.h"
+#include "dwarf/model-build.h"
+#include "igc-dump/dump-tree.h"
+#include "runtime/server.h"
+
+enum {
+    VALUE_LIMIT = 256,
+    FRAME_LIMIT = 32,
+    THREAD_LIMIT = 64,
+    REGISTER_BYTES = 256 * 64,
+};
+
+struct position {
+    const struct model_scope *scope;
+    uint32_t line;
+};
+
+struct tracer {
+    const struct launch *launch;
+    struct model *rebuilt, *claimed;
+    FILE *output;
+    struct emu_thread *thread;
+    unsigned number, lane;
+    uint8_t entry[THREAD_LIMIT][REGISTER_BYTES];
+    struct position last[THREAD_LIMIT][EMU_MAX_LANES];
+};
+
+static bool copy_from(const uint8_t *bytes, size_t limit, uint64_t at, void *to, size_t size)
+{
+    return bytes && at <= limit && size <= limit - at && memcpy(to, bytes + at, size);
+}
+
+static bool read_memory(struct tracer *tracer, enum place_space space, uint64_t at, void *to,
+                        size_t size)
+{
+    const struct emu_setup *setup = &tracer->launch->setup;
+    const uint8_t *bytes = tracer->entry[tracer->number];
+    size_t limit = REGISTER_BYTES;
+    if (space == PLACE_GRF) {
+        bytes = emu_thread_registers(tracer->thread, EMU_FILE_GRF, &limit);
+    } else if (space == PLACE_SCRATCH) {
+        bytes = emu_thread_view(tracer->thread, EMU_SPACE_SCRATCH, &limit);
+    } else if (space == PLACE_LOCAL || (space == PLACE_GLOBAL && at < RUNTIME_CODE_BASE)) {
+        bytes = emu_thread_view(tracer->thread, EMU_SPACE_LOCAL, &limit);
+        at &= ~HOST_LOCAL_TAG;
+    } else if (space == PLACE_GLOBAL && at - setup->private_address < setup->private_size) {
+        bytes = emu_thread_view(tracer->thread, EMU_SPACE_PRIVATE, &limit);
+        at -= setup->private_address;
+    } else if (space == PLACE_GLOBAL) {
+        const struct emu_region *region = emu_memory_find(setup->memory, at);
+        return region && copy_from(region->bytes, region->size, at - region->address, to, size);
+    }
+    return copy_from(bytes, limit, at, to, size);
+}
+
+static bool read_place(struct tracer *tracer, const struct place *place, unsigned lane, void *to,
+                       size_t size)
+{
+    if (place->space == PLACE_CONSTANT)
+        return copy_from(place->bytes, place->size, 0, to, size);
+    uint64_t sum =
+        place->offset + place->stride * lane + (uint64_t)place->reg * tracer->rebuilt->grf_size;
+    for (size_t i = 0; i < PLACE_MAX_TERMS && place->terms[i]; i++) {
+        uint64_t term = 0, factor = !(i == 0 && place->factor);
+        if (!read_place(tracer, place->terms[i], lane, &term, place->terms[i]->size) ||
+            (!factor && !read_place(tracer, place->factor, lane, &factor, place->factor->size)))
+            return false;
+        sum += term * factor;
+    }
+    return place->space == PLACE_VALUE ? copy_from((uint8_t *)&sum, sizeof sum, 0, to, size)
+                                       : read_memory(tracer, place->space, sum, to, size);
+}
+
+static json_t *decode_number(const struct model_type *type, const uint8_t *bytes)
+{
+    union {
+        uint64_t bits;
+        float narrow;
+        double wide;
+    } number = {0};
+    memcpy(&number, bytes, type->size);
+    if (type->encoding == DW_ATE_float) {
+        double real = type->size == sizeof number.narrow ? number.narrow : number.wide;
+        return isfinite(real) ? json_real(real) : json_string("not finite");
+    }
+    unsigned unused = type->encoding == DW_ATE_signed || type->encoding == DW_ATE_signed_char
+                          ? 64 - 8 * type->size
+                          : 0;
+    return json_integer((int64_t)(number.bits << unused) >> unused);
+}
+
+/* A part that is missing is null, and a pointer is {"*": what it points to}. */
+static json_t *decode(struct tracer *tracer, const struct model_type *type, const uint8_t *bytes,
+                      const uint8_t *known)
+{
+    bool is_whole = !memchr(known, 0, type->size);
+    json_t *parts;
+    switch (type->kind) {
+    case MODEL_TYPE_BASE:
+    case MODEL_TYPE_ENUM:
+        return is_whole && type->size <= sizeof(uint64_t) ? decode_number(type, bytes)
+                                                          : json_null();
+    case MODEL_TYPE_POINTER: {
+        const struct model_type *target = type->target;
+        while (target && target->kind >= MODEL_TYPE_TYPEDEF)
+            target = target->target;
+        uint64_t address = 0, element;
+        memcpy(&address, bytes, type->size);
+        if (!is_whole || !target || target->kind != MODEL_TYPE_BASE)
+            return json_null();
+        return json_pack("{so}", "*",
+                         read_memory(tracer, PLACE_GLOBAL, address, &element, target->size)
+                             ? decode_number(target, (uint8_t *)&element)
+                             : json_string("unreadable"));
+    }
+    case MODEL_TYPE_ARRAY:
+        parts = json_array();
+        for (uint64_t i = 0, size = type->target->size; i < type->count; i++)
+            json_array_append_new(parts,
+                                  decode(tracer, type->target, bytes + i * size, known + i * size));
+        return parts;
+    case MODEL_TYPE_STRUCT:
+    case MODEL_TYPE_UNION:
+        parts = json_object();
+        for (const struct model_member *member = type->members;
+             member < type->members + type->member_count; member++)
+            json_object_set_new(
+                parts, member->name,
+                decode(tracer, member->type, bytes + member->value, known + member->value));
+        return parts;
+    default:
+        return decode(tracer, type->target, bytes, known);
+    }
+}
+
+static json_t *read_location(struct tracer *tracer, const struct model_location *location,
+                             const struct model_type *type)
+{
+    uint8_t bytes[VALUE_LIMIT] = {0}, known[VALUE_LIMIT] = {0};
+    type = location->stored_type ? location->stored_type : type;
+    for (size_t i = 0, done = 0; i < location->piece_count && type->size <= VALUE_LIMIT; i++) {
+        const struct piece *piece = &location->pieces[i];
+        size_t size = piece->size && location->piece_count > 1 ? piece->size : type->size;
+        bool is_upper = piece->upper && tracer->lane >= PLACE_HALF_LANES;
+        if (piece->lower &&
+            !read_place(tracer, is_upper ? piece->upper : piece->lower,
+                        tracer->lane - (is_upper ? PLACE_HALF_LANES : 0), bytes + done, size))
+            return json_string("unreadable");
+        memset(known + done, piece->lower != NULL, size);
+        done += size;
+    }
+    return type->size <= VALUE_LIMIT ? decode(tracer, type, bytes, known) : json_null();
+}
+
+static bool holds(const struct model_range *ranges, size_t count, uint32_t offset)
+{
+    while (count && !(ranges->begin <= offset && offset < ranges->end))
+        ranges++, count--;
+    return count;
+}
+
+/* A block's variable hides one of the same name further out. */
+static void add_values(struct tracer *tracer, json_t *values, const struct model_scope *scope,
+                       uint32_t offset)
+{
+    for (const struct model_variable *variable = scope->variables; variable;
+         variable = variable->next) {
+        json_object_del(values, variable->name);
+        for (size_t i = 0; i < variable->location_count; i++)
+            if (holds(&variable->locations[i].range, 1, offset))
+                json_object_set_new(values, variable->name,
+                                    read_location(tracer, &variable->locations[i], variable->type));
+    }
+    for (const struct model_scope *child = scope->children; child; child = child->next)
+        if (child->kind == MODEL_SCOPE_BLOCK && holds(child->ranges, child->range_count, offset))
+            add_values(tracer, values, child, offset);
+}
+
+static json_t *read_frames(struct tracer *tracer, const struct model *model, uint32_t offset)
+{
+    struct model_frame frames[FRAME_LIMIT];
+    json_t *list = json_array();
+    for (size_t i = 0, count = model_frames_at(model, offset, frames, FRAME_LIMIT); i < count;
+         i++) {
+        json_t *values = json_object();
+        add_values(tracer, values, frames[i].scope, offset);
+        json_array_append_new(list, json_pack("[sio]", frames[i].function, frames[i].line, values));
+    }
+    return list;
+}
+
+static void write_record(struct tracer *tracer, json_t *record)
+{
+    json_dumpf(record, tracer->output, JSON_COMPACT);
+    fputc('\n', tracer->output);
+    json_decref(record);
+}
+
+static void observe(struct tracer *tracer, uint64_t group)
+{
+    uint32_t offset = emu_thread_ip(tracer->thread);
+    struct model_frame frame;
+    if (!model_frames_at(tracer->rebuilt, offset, &frame, 1) || !frame.line ||
+        offset < model_function_at(tracer->rebuilt, offset)->prologue_end)
+        return;
+    for (uint32_t lanes = emu_thread_active_lanes(tracer->thread); lanes; lanes &= lanes - 1) {
+        struct position *last = &tracer->last[tracer->number][tracer->lane = __builtin_ctz(lanes)];
+        struct work_item item;
+        bool is_first = last->scope != frame.scope || last->line != frame.line;
+        if ((!is_first && !getenv("TRACE_EVERY_INSTRUCTION")) ||
+            !launch_work_item(tracer->launch, group, tracer->number, tracer->lane, &item))
+            continue;
+        *last = (struct position){frame.scope, frame.line};
+        write_record(tracer,
+                     json_pack("{s[II] si sb so so}", "item", (json_int_t)item.global_id[0],
+                               (json_int_t)item.global_id[1], "offset", offset, "first", is_first,
+                               "rebuilt", read_frames(tracer, tracer->rebuilt, offset), "claimed",
+                               read_frames(tracer, tracer->claimed, offset)));
+    }
+}
+
+static bool run_group(struct tracer *tracer, struct emu_group *group, uint64_t index,
+                      struct error *error)
+{
+    launch_start_group(tracer->launch, group, index);
+    memset(tracer->last, 0, sizeof tracer->last);
+    unsigned count = emu_group_thread_count(group), running = count;
+    if (count > THREAD_LIMIT)
+        return error_set(error, "the work-group is too large to trace");
+    for (unsigned i = 0; i < count; i++) {
+        size_t size;
+        const uint8_t *registers =
+            emu_thread_registers(emu_group_thread(group, i), EMU_FILE_GRF, &size);
+        memcpy(tracer->entry[i], registers, size);
+    }
+    for (unsigned i = 0; running; i = (i + 1) % count) {
+        tracer->thread = emu_group_thread(group, tracer->number = i);
+        while (emu_thread_state(tracer->thread) == EMU_THREAD_READY) {
+            struct emu_fault fault;
+            observe(tracer, index);
+            enum emu_stop stop =
+                emu_thread_run(tracer->thread, &(struct emu_control){.budget = 1}, &fault);
+            if (stop == EMU_STOP_FAULT)
+                return error_set(error, "%s at offset %#x", fault.cause, fault.offset);
+            running -= emu_thread_state(tracer->thread) == EMU_THREAD_DONE;
+        }
+    }
+    return true;
+}
+
+/* [function, variable, whether it has a location] for each variable; null for a scope with code. */
+static void list_scope(json_t *list, const struct model_scope *scope, const char *function)
+{
+    function = scope->name ? scope->name : function;
+    json_array_append_new(list, json_pack("[snb]", function, scope->range_count != 0));
+    for (const struct model_variable *variable = scope->variables; variable;
+         variable = variable->next)
+        json_array_append_new(
+            list, json_pack("[ssb]", function, variable->name, variable->location_count != 0));
+    for (const struct model_scope *child = scope->children; child; child = child->next)
+        list_scope(list, child, function);
+}
+
+static json_t *list_model(const struct model *model)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < model->function_count; i++)
+        list_scope(list, model->functions[i], "");
+    return list;
+}
+
+static bool load_models(struct tracer *tracer, struct error *error)
+{
+    const struct loaded_kernel *kernel = tracer->launch->kernel;
+    struct dump_tree *tree = dump_tree_scan(
+        &(struct dump_search){.path = kernel->dump_folder, .wants_all = true}, error);
+    const struct dump_variant *variant = NULL;
+    bool ok =
+        tree &&
+        dump_tree_find(tree, kernel->name, kernel->code, kernel->code_size, &variant, error) &&
+        (variant || error_set(error, "%s has no dump", kernel->name)) &&
+        (tracer->rebuilt = model_load_variant(variant, error)) &&
+        (tracer->claimed = model_load_claims(variant, error));
+    dump_tree_destroy(tree);
+    return ok;
+}
+
+static bool trace_launch(struct tracer *tracer, struct error *error)
+{
+    tracer->rebuilt = tracer->claimed = NULL;
+    struct emu_group *group =
+        load_models(tracer, error) ? emu_group_create(&tracer->launch->setup, error) : NULL;
+    bool ok = group;
+    if (ok)
+        write_record(tracer, json_pack("{ss so so}", "kernel", tracer->launch->kernel->name,
+                                       "rebuilt", list_model(tracer->rebuilt), "claimed",
+                                       list_model(tracer->claimed)));
+    for (uint64_t i = 0; ok && i < tracer->launch->group_total; i++)
+        ok = run_group(tracer, group, i, error);
+    emu_group_destroy(group);
+    model_destroy(tracer->rebuilt);
+    model_destroy(tracer->claimed);
+    return ok;
+}
+
+int main(int argc, char **argv)
+{
+    static struct tracer tracer;
+    struct error error = {"usage: trace DEVICE DEVICE-LIBRARY OUTPUT PROGRAM [ARGUMENTS]"};
+    struct server *server = NULL;
+    if (argc > 4 && ((tracer.output = fopen(argv[3], "we")) || error_errno(&error, "%s", argv[3])))
+        server = server_start(&(struct server_options){.device = argv[1],
+                                                       .device_library = argv[2],
+                                                       .dump_folder = getenv("TRACE_DUMPS")},
+                              argv + 4, &error);
+    struct server_event event = {0};
+    bool ok = server;
+    while (ok && (ok = server_wait(server, -1, &event, &error)) &&
+           event.kind != SERVER_PROGRAM_ENDED) {
+        tracer.launch = event.launch;
+        if (event.kind == SERVER_LAUNCH && (ok = trace_launch(&tracer, &error)))
+            server_finish_launch(server, NULL);
+    }
+    server_destroy(server);
+    if (!ok)
+        fprintf(stderr, "trace: %s\n", error.message);
+    return !ok || fclose(tracer.output) != 0 || event.wait_status != 0;
+}
