@@ -23,7 +23,8 @@ TESTS = $(check_PROGRAMS)
 CLEANFILES =
 EXTRA_DIST = LICENSE check demo pyproject.toml .clang-format .clang-tidy opencl/.clang-tidy \
 	$(wildcard $(addprefix $(srcdir)/,docs/*.md samples/*.* scripts/* tests/*.py tests/*.txt \
-	tests/programs/*.py tests/kernels/*.py tests/bugs/*.py tests/captures/*.zip tests/gdb/*.* bench/*.py bench/*.cl))
+	tests/programs/*.py tests/kernels/*.py tests/bugs/*.py tests/captures/*.zip tests/gdb/*.* \
+	tests/oneapi/*.* bench/*.py bench/*.cl))
 
 include base/local.mk
 include igc-dump/local.mk

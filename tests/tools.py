@@ -1,8 +1,11 @@
 """Where the programs under test are, and how to run them."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT / "samples"
@@ -18,6 +21,8 @@ DEVICES = ["skl", "tgllp", "dg2", "pvc", "bmg-igc2"]
 os.environ.setdefault("IGCDBG_CACHE_DIR", str(ROOT / "build" / "compiled"))
 # Besides the distribution's. ./check installs these, and any other that is put here is tried too.
 OTHER_GDBS = sorted({ROOT / ".conda/gdb-15.1/bin/gdb", *ROOT.glob(".conda/gdb-*/bin/gdb")})
+GDB_ONEAPI = os.environ.get("GDB_ONEAPI") or shutil.which("gdb-oneapi")
+needs_oneapi = pytest.mark.skipif(not GDB_ONEAPI, reason="needs gdb-oneapi on PATH, or GDB_ONEAPI")
 
 
 def run(*command, env=None, timeout=120, **options):
@@ -25,7 +30,7 @@ def run(*command, env=None, timeout=120, **options):
     return subprocess.run(
         [str(word) for word in command],
         env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
-        stdin=subprocess.DEVNULL,
+        stdin=None if "input" in options else subprocess.DEVNULL,
         capture_output=True,
         text=True,
         errors="replace",

@@ -1,0 +1,198 @@
+"""What gdb-oneapi is sent and the files that it is given, with no such GDB. The lines are those of
+oneapi/kernels.cl, and the values are worked out by hand."""
+
+import os
+import re
+import struct
+from pathlib import Path
+
+import pytest
+from oneapi.remote import connect, number
+from oneapi.symbols import Symbols
+from tools import BUILD, OPENCL_PYTHON, ROOT, igcdbg, run
+
+LAUNCH = ROOT / "tests/oneapi/launch.py"
+KNOWN_DEVICES = ["pvc", "dg2"]
+
+
+def run_to(remote, symbols, line):
+    """Returns the frames at the first stop there, and leaves no breakpoint."""
+    address = symbols.address_of(line)
+    remote.flip_breakpoint(address)
+    assert remote.ask("vCont;c") == f"T05swbreak:;thread:{remote.thread(1)};"
+    assert remote.pc() == address
+    remote.flip_breakpoint(address)
+    return symbols.frames(remote)
+
+
+def stack(frames):
+    return [(frame.name, frame.line) for frame in frames]
+
+
+def check_lengths(remote, symbols):
+    frames = square, length, kernel = run_to(remote, symbols, 6)
+    assert stack(frames) == [("square", 6), ("squared_length", 11), ("lengths", 30)]
+    width = symbols.unit.attributes[0x2400].value
+    assert remote.active_lanes() == [lane for lane in range(width) if lane % 4 != 1]
+    for lane in remote.active_lanes():
+        assert square.value("product", lane) == lane * lane
+        assert length.value("y", lane) == lane + 100
+        assert kernel.value("i", lane) == lane
+
+
+@pytest.mark.parametrize(
+    ("device", "pci_id", "grf_bits"), [("pvc", "0x0bd5", "512"), ("dg2", "0x56a0", "256")]
+)
+def test_the_target_is_an_intel_gpu(tmp_path, device, pci_id, grf_bits):
+    with connect(tmp_path, "--device", device, OPENCL_PYTHON) as remote:
+        assert {"multi-address-space+", "vAck:in-memory-library+"} <= set(remote.features)
+        target = remote.document("features", "target.xml")
+    assert target.find("architecture").text == "intelgt"
+    assert target.find("device").get("vendor-id") == "0x8086"
+    assert target.find("device").get("target-id") == pci_id
+    sets = {f.get("name").removeprefix("org.gnu.gdb.intelgt."): f for f in target.iter("feature")}
+    assert {"grf", "ce", "sr", "cr", "sba"} <= set(sets)
+    general = [(r.get("name"), r.get("bitsize")) for r in sets["grf"].iter("reg")]
+    assert general == [(f"r{index}", grf_bits) for index in range(128)]
+
+
+def test_a_device_that_it_does_not_know_gets_the_stock_dialect(tmp_path):
+    with connect(tmp_path, "--device", "tgllp", OPENCL_PYTHON) as remote:
+        assert "ConditionalBreakpoints+" in remote.features
+        assert "qXfer:features:read+" not in remote.features
+    assert "gdb-oneapi does not know tgllp" in remote.output
+
+
+def test_unrepaired_needs_that_gdb():
+    result = igcdbg("gdb", "--unrepaired", OPENCL_PYTHON)
+    assert result.returncode == 2
+    assert "--unrepaired needs --gdb gdb-oneapi" in result.stderr
+
+
+@pytest.mark.parametrize("device", [*KNOWN_DEVICES, "bmg-igc2"], indirect=True)
+def test_calls_and_lanes(tmp_path, device):
+    with connect(tmp_path, "--device", device, OPENCL_PYTHON) as remote:
+        remote.start(LAUNCH, "lengths")
+        symbols = Symbols(remote.image)
+        check_lengths(remote, symbols)
+
+        # The selected thread moves by one instruction.
+        before = remote.pc()
+        length = 8 if number(remote.read(before, 4)) >> 29 & 1 else 16
+        assert remote.ask(f"vCont;s:{remote.thread(1)}") == f"T05thread:{remote.thread(1)};"
+        assert remote.pc() == before + length
+        assert remote.ask("vCont;c").startswith("W00")
+    assert "lengths = 10000 0 10408 10618 10832 0 11272 11498\n" in remote.output
+    assert remote.console == ""
+
+
+def test_recursion(tmp_path):
+    with connect(tmp_path, OPENCL_PYTHON) as remote:
+        remote.start(LAUNCH, "triangles")
+        frames = run_to(remote, Symbols(remote.image), 21)
+        assert stack(frames) == [("sum_to", 21), *[("sum_to", 20)] * 2, ("triangles", 47)]
+        assert remote.active_lanes()[:2] == [3, 7]
+        assert [frame.value("n", 7) for frame in frames[:-1]] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("device", KNOWN_DEVICES)
+def test_local_memory_and_work_items(tmp_path, device):
+    with connect(tmp_path, "--device", device, OPENCL_PYTHON) as remote:
+        remote.start(LAUNCH, "mirror")
+        symbols = Symbols(remote.image)
+        remote.flip_breakpoint(symbols.address_of(41))
+        # Each hardware thread stops once, and goes on past the breakpoint that stays in place.
+        width = symbols.unit.attributes[0x2400].value
+        stops = [remote.ask("vCont;c") for _ in range(32 // width + 1)]
+        assert len(set(stops[:-1])) == len(remote.document("threads")) == 32 // width
+
+        (frame,) = symbols.frames(remote)
+        assert frame.value("tile", 0, "32i") == tuple(range(32, 64))
+        assert remote.read(4 * 5, 4, "@1") == struct.pack("i", 37)
+
+        registers = remote.registers()
+        header = struct.unpack_from("8I", registers["r0"])
+        arguments = remote.read(number(registers["genstbase"]) + (header[0] & ~63), 104)
+        assert (header[1], header[6], header[7]) == (1, 0, 0)
+        assert struct.unpack_from("3xB3I3Q", arguments) == (width, 32, 1, 1, 64, 1, 1)
+
+
+def test_writes_reach_the_kernel_and_bad_packets_are_refused(tmp_path):
+    with connect(tmp_path, OPENCL_PYTHON) as remote:
+        assert remote.ask("vCont;c") == "E01"
+        remote.start(LAUNCH, "mirror")
+        run_to(remote, Symbols(remote.image), 41)
+        assert remote.write(4 * 30, struct.pack("i", 77), "@1") == "OK"
+
+        size = len(remote.registers()["r100"])
+        assert remote.ask(f"P64={'ab' * size}") == "OK"
+        assert remote.registers()["r100"] == b"\xab" * size
+
+        for packet in ["m900000,4", "m7fffff@1,4", "M10,4:00", "P64=00", "Pffff=00", "Tp1.ff", "m"]:
+            assert remote.ask(packet) == "E01", packet
+        assert remote.write(remote.address, b"\xff" * 16) == "E01"
+        assert remote.write(remote.image_range[0], b"x") == "E01"
+        assert remote.ask("vCont;c").startswith("W00")
+    assert "mirror = 31 77 29 28 " in remote.output
+
+
+def test_a_bad_access_stops_its_thread(tmp_path):
+    with connect(tmp_path, OPENCL_PYTHON) as remote:
+        remote.start(LAUNCH, "stray")
+        assert remote.ask("vCont;c") == f"T0bthread:{remote.thread(1)};"
+        assert stack(Symbols(remote.image).frames(remote)) == [("stray", 53)]
+
+
+def unrepaired(folder, device="pvc"):
+    options = ["--device", device, "--unrepaired", "--dump-dir", folder / "dumps"]
+    return connect(folder, *options, OPENCL_PYTHON)
+
+
+@pytest.mark.parametrize("device", KNOWN_DEVICES)
+def test_repair_writes_a_linked_file_for_the_running_kernel(tmp_path, device):
+    with unrepaired(tmp_path, device) as remote:
+        remote.start(LAUNCH, "lengths")
+        assert b"igcdbg" not in Symbols(remote.image).unit.attributes["DW_AT_producer"].value
+        file = tmp_path / "kernel.elf"
+        options = ["--for", "gdb-oneapi", "--address", hex(remote.address), "-o", file]
+        igcdbg("repair", tmp_path / "dumps", *options, check=True)
+        symbols = Symbols(file.read_bytes())
+        assert (symbols.elf["e_type"], number(file.read_bytes()[18:20])) == ("ET_EXEC", 205)
+        (segment,) = symbols.elf.iter_segments("PT_LOAD")
+        assert segment["p_vaddr"] == remote.address
+        assert segment.data() == remote.read(remote.address, segment["p_memsz"])
+        check_lengths(remote, symbols)
+
+
+def swap(remote, dumps):
+    """Plays GDB's part of igcdbg-repair. Returns GDB's commands: changes, then answer."""
+    image = "{:#x}-{:#x}".format(*remote.image_range)
+    library = f"{remote.address:#x} {remote.address + 16:#x} Yes <in-memory@{image}>"
+    state = f"@inferior 1\n@on-load 0\n@libraries\n{library}\n"
+
+    def step(name):
+        command = [BUILD / "igcdbg-swap", name, "repair"]
+        run(*command, input=state, env={"IGC_DumpToCustomDir": dumps}, check=True)
+        folder = Path(f"/tmp/igcdbg-gdb-{os.getpid()}")
+        return (folder / "changes").read_text(), (folder / "answer").read_text()
+
+    path, begin, end = step("fetch")[1].removeprefix("dump binary memory ").split()
+    Path(path).write_bytes(remote.read(int(begin, 16), int(end, 16) - int(begin, 16)))
+    return step("swap")
+
+
+def test_the_swap_takes_only_the_dump_of_the_loaded_build(tmp_path):
+    (tmp_path / "other").mkdir()
+    with unrepaired(tmp_path / "other") as remote:
+        remote.start(LAUNCH, "lengths", "-DOFFSET=101")
+    with unrepaired(tmp_path) as remote:
+        remote.start(LAUNCH, "lengths")
+        for folder, reason in [("other/dumps", "no dump of this build"), ("none", "No such file")]:
+            changes, answer = swap(remote, tmp_path / folder)
+            assert changes == ""
+            assert re.search(f"stays as it was: .*{reason}", answer)
+
+        changes, answer = swap(remote, tmp_path / "dumps")
+        assert "repaired the debug information of lengths" in answer
+        (path,) = re.findall(r"^nosharedlibrary\n.*add-symbol-file (\S+)", changes, re.S | re.M)
+        check_lengths(remote, Symbols(Path(path).read_bytes()))
