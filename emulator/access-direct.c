@@ -1,6 +1,7 @@
 /* The short way through a load, a store or an atomic operation. It serves when nothing watches and
  * all channels lie in one stretch of memory, which vector instructions find out for all of them at
  * once. Everything else, every fault included, is left to access.c. */
+#include <limits.h>
 #include <string.h>
 
 #include "emulator/memory.h"
@@ -94,19 +95,23 @@ LANE_INLINE bool find_window(struct emu_thread *thread, const struct message *me
     return true;
 }
 
-/* False unless `size` bytes at the address may be used without telling anyone. */
+/* False unless it holds `size` bytes at the address. */
 LANE_INLINE bool open_window(struct emu_thread *thread, const struct message *message,
                              enum message_base base, uint64_t address, uint32_t size,
                              struct window *window)
 {
-    if (!find_window(thread, message, base, address, window) ||
-        !region_holds(&window->region, address, size))
-        return false;
+    return find_window(thread, message, base, address, window) &&
+           region_holds(&window->region, address, size);
+}
+
+LANE_INLINE bool is_watched(const struct emu_thread *thread, const struct message *message,
+                            const struct window *window)
+{
     if (!thread->watched)
-        return true;
+        return false;
     unsigned reads = message->action != MESSAGE_STORE ? EMU_OBSERVE_READS(window->space) : 0;
     unsigned writes = message->action != MESSAGE_LOAD ? EMU_OBSERVE_WRITES(window->space) : 0;
-    return !(thread->watched & (reads | writes));
+    return thread->watched & (reads | writes);
 }
 
 /* Before a write that ends `reach` bytes into the window. */
@@ -138,9 +143,21 @@ LANE_INLINE void copy_bytes(uint8_t *to, const uint8_t *from, size_t size)
         memcpy(to, from, size);
 }
 
-LANE_INLINE void move_packed(struct emu_thread *thread, const struct message *message,
+/* A guard that watches everything has to see each lane. */
+LANE_INLINE bool offer_store(const struct emu_thread *thread, const struct message *message,
                              const struct window *window, uint64_t offset, uint32_t size)
 {
+    const struct emu_control *control = thread->control;
+    return control->take_store && thread->watched != UINT_MAX && message->action == MESSAGE_STORE &&
+           window->space == EMU_SPACE_GLOBAL &&
+           control->take_store(control->context, window->region.bytes + offset, size);
+}
+
+LANE_INLINE bool move_packed(struct emu_thread *thread, const struct message *message,
+                             const struct window *window, uint64_t offset, uint32_t size)
+{
+    if (is_watched(thread, message, window) && !offer_store(thread, message, window, offset, size))
+        return false;
     if (message->action == MESSAGE_LOAD) {
         copy_bytes(register_at(&thread->registers, message->result), window->region.bytes + offset,
                    size);
@@ -149,6 +166,7 @@ LANE_INLINE void move_packed(struct emu_thread *thread, const struct message *me
         copy_bytes(window->region.bytes + offset, register_at(&thread->registers, message->data),
                    size);
     }
+    return true;
 }
 
 /* Where each enabled channel's bytes are. The others have an offset of 0. */
@@ -290,9 +308,9 @@ LANE_INLINE bool access_lanes(struct emu_thread *thread, const struct message *m
     uint32_t size = count * message->slot_size;
     if (!fills_slots(message) || !region_holds(&window.region, address, size) ||
         enabled != low_bits(count) || !is_packed(message, is_long, payload, count))
-        return access_spread(thread, message, &window, count, enabled);
-    move_packed(thread, message, &window, address - window.region.address, size);
-    return true;
+        return !is_watched(thread, message, &window) &&
+               access_spread(thread, message, &window, count, enabled);
+    return move_packed(thread, message, &window, address - window.region.address, size);
 }
 
 VECTORISED static bool access_by_pointers(struct emu_thread *thread, const struct message *message,
@@ -316,8 +334,8 @@ VECTORISED static bool access_block(struct emu_thread *thread, const struct mess
     if (enabled != low_bits(count) ||
         !open_window(thread, message, message->base, address, message->element_size, &window))
         return false;
-    move_packed(thread, message, &window, address - window.region.address, message->element_size);
-    return true;
+    return move_packed(thread, message, &window, address - window.region.address,
+                       message->element_size);
 }
 
 direct_access *emu_message_direct_access(const struct message *message, unsigned count)

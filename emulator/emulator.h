@@ -234,6 +234,9 @@ struct emu_control {
     /* EMU_OBSERVE_ bits: the accesses that `observe` is told of, or 0 for all. An atomic operation
      * both reads and writes. */
     unsigned observed;
+    /* May be NULL. A store that fills one stretch of global memory is first offered here, whole.
+     * If it is taken, `observe` is not told of it, which is much quicker. */
+    bool (*take_store)(void *context, uint8_t *bytes, size_t size);
 };
 
 enum emu_stop {

@@ -152,6 +152,16 @@ static bool record_access(void *context, struct emu_thread *thread, unsigned lan
     return stops || epoch_is_full(history);
 }
 
+/* Once the epoch is full, record_access gets the store, since it can stop the thread. */
+static bool record_store(void *context, uint8_t *bytes, size_t size)
+{
+    const struct history *history = ((const struct recorder *)context)->history;
+    if (epoch_is_full(history))
+        return false;
+    keep_old_bytes(history->last, bytes, size);
+    return true;
+}
+
 static bool add_slice(struct epoch *epoch, unsigned thread, uint64_t count)
 {
     size_t known = epoch->schedule.slices.count;
@@ -174,6 +184,7 @@ enum emu_stop history_run(struct history *history, unsigned thread, struct emu_c
     struct recorder recorder = {history, .asker = control};
     struct emu_control recorded = *control;
     recorded.observe = record_access;
+    recorded.take_store = control->observe ? NULL : record_store;
     recorded.context = &recorder;
     recorded.observed |= EMU_OBSERVE_WRITES(EMU_SPACE_GLOBAL);
     enum emu_stop stop = execution_run(history->execution, thread, &recorded, fault);
