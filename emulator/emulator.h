@@ -220,7 +220,7 @@ struct emu_control {
      * counts each time it is tried. So from the same state, a run with the number that was spent
      * as its budget ends in the same state. */
     uint64_t budget;
-    /* A byte for each EMU_CODE_ALIGNMENT bytes of code. The thread stops before a marked
+    /* A 0 or 1 for each EMU_CODE_ALIGNMENT bytes of code. The thread stops before a marked
      * instruction, unless it is the first one of this run and `leave_mark` is set. */
     const uint8_t *marks;
     bool leave_mark;

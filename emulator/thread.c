@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 enum outcome emu_fault_instruction(struct emu_thread *thread, const char *format, ...)
 {
@@ -36,11 +37,8 @@ static inline enum outcome run_one(struct emu_thread *thread)
 
 static bool row_has_mark(const struct instruction *first, const uint8_t *marks)
 {
-    size_t end = first[first->row_length].offset / EMU_CODE_ALIGNMENT;
-    uint8_t any = 0;
-    for (size_t slot = first[1].offset / EMU_CODE_ALIGNMENT; slot < end; slot++)
-        any |= marks[slot];
-    return any;
+    size_t begin = first[1].offset / EMU_CODE_ALIGNMENT;
+    return memchr(marks + begin, 1, first[first->row_length].offset / EMU_CODE_ALIGNMENT - begin);
 }
 
 /* Runs the rest of a row at once, if nothing could stop the thread inside it. */

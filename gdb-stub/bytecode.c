@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "emulator/lanes.h"
+
 enum {
     STACK_LIMIT = 32,
     STEP_LIMIT = 10000
@@ -62,8 +64,11 @@ struct machine {
 
 void bytecode_spread(struct bytecode_value *value, unsigned count)
 {
-    for (unsigned i = 1; value->is_uniform && i < count; i++)
-        value->of[i] = value->of[0];
+    uint64_t first = value->of[0];
+    size_t end = value->is_uniform ? count : 0;
+#pragma omp simd
+    for (size_t i = 0; i < end; i++)
+        value->of[i] = first;
     value->is_uniform = false;
 }
 
@@ -137,11 +142,10 @@ static bool divide_or_shift(unsigned operation, uint64_t *a, uint64_t b)
 
 #define FOR_EACH_LANE(name, expression)                                                            \
     case name:                                                                                     \
-        for (unsigned i = 0; i < count; i++)                                                       \
-            a[i] = (expression);                                                                   \
+        _Pragma("omp simd") for (size_t i = 0; i < count; i++) a[i] = (expression);                \
         break
 
-static void binary(struct machine *machine, unsigned operation)
+VECTORISED static void binary(struct machine *machine, unsigned operation)
 {
     struct bytecode_value *right = pop(machine), *left = peek(machine, 0);
     if (left->is_uniform != right->is_uniform)
@@ -167,7 +171,7 @@ static void binary(struct machine *machine, unsigned operation)
     }
 }
 
-static void unary(struct machine *machine, unsigned operation)
+VECTORISED static void unary(struct machine *machine, unsigned operation)
 {
     uint64_t bits = operation == OP_EXT || operation == OP_ZERO_EXT ? operand(machine, 1) : 0;
     unsigned shift = bits && bits < 64 ? 64 - bits : 0;
@@ -192,7 +196,9 @@ static void push_register(struct machine *machine)
     }
     struct bytecode_value *top = push(machine, target->registers[number]);
     top->is_uniform = number != target->lane_register;
-    for (unsigned i = 0; !top->is_uniform && i < machine->width; i++)
+    if (top->is_uniform)
+        return;
+    for (size_t i = 0; i < EMU_MAX_LANES; i++)
         top->of[i] = i;
 }
 

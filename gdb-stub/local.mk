@@ -1,4 +1,5 @@
 noinst_LIBRARIES += libgdbstub.a
+libgdbstub_a_CFLAGS = $(AM_CFLAGS) -fopenmp-simd
 libgdbstub_a_SOURCES = \
 	gdb-stub/addresses.h \
 	gdb-stub/answer.c gdb-stub/answer.h \

@@ -8,6 +8,8 @@
 /* A generic pointer names its address space in these bits. */
 #define GENERIC_TAG_MASK (UINT64_C(7) << 61)
 #define GENERIC_TAG_LOCAL (UINT64_C(2) << 61)
+/* The three global ids, and then the three local ones. */
+#define ADDRESS_IDS (ADDRESS_HOST_DATA + offsetof(struct host_data, global_id))
 
 struct view view_of_thread(const struct session *session, uint32_t thread)
 {
@@ -316,25 +318,46 @@ static uint64_t number_at(const uint8_t *bytes, size_t size)
     return number;
 }
 
-/* Only the host's data, which holds the ids, reads differently from lane to lane. */
+/* The ids are all that reads differently from lane to lane. They differ as the local ids do. */
+static uint32_t load_ids(const struct view *view, uint32_t lanes, struct bytecode_value *value)
+{
+    const struct execution *execution = view->process->execution;
+    const struct work_item *items =
+        execution->first_group + (size_t)view->lane.thread * execution->launch->setup.simd_width;
+    size_t id = (value->of[0] - ADDRESS_IDS) / sizeof(int64_t), axis = id % 3;
+    uint64_t first = id < 3 ? execution->first_item.global_id[axis] : 0;
+    for (uint32_t left = lanes; left; left &= left - 1)
+        value->of[__builtin_ctz(left)] = first + items[__builtin_ctz(left)].local_id[axis];
+    value->is_uniform = false;
+    return lanes;
+}
+
 static uint32_t load_for_condition(const void *context, uint32_t lanes,
                                    struct bytecode_value *value, size_t size)
 {
     struct view view = *(const struct view *)context;
+    uint64_t in_ids = value->of[0] - ADDRESS_IDS;
+    if (value->is_uniform && size == sizeof(int64_t) && in_ids % size == 0 && in_ids / size < 6)
+        return load_ids(&view, lanes, value);
     if (value->is_uniform && value->of[0] - ADDRESS_HOST_DATA < sizeof(struct host_data))
         bytecode_spread(value, EMU_MAX_LANES);
     union made_bytes made;
-    struct span span = {0};
-    uint64_t start = 0;
+    const uint8_t *bytes = NULL;
+    /* That many addresses from `start` on are known to be readable in `bytes`. */
+    uint64_t start = 0, count = 0;
     for (uint32_t left = value->is_uniform ? 1 : lanes; left; left &= left - 1) {
-        view.lane.index = (unsigned)__builtin_ctz(left);
-        uint64_t *slot = &value->of[view.lane.index];
-        if (span.size < size || *slot - start > span.size - size || start < ADDRESS_NOTE)
-            span = find(&view, start = *slot, &made);
-        if (span.size < size)
-            lanes &= value->is_uniform ? 0 : ~lane_bit(view.lane);
-        else
-            *slot = number_at(span.bytes + (*slot - start), size);
+        uint64_t *slot = &value->of[__builtin_ctz(left)];
+        if (*slot - start >= count) {
+            view.lane.index = (unsigned)__builtin_ctz(left);
+            struct span span = find(&view, start = *slot, &made);
+            bytes = span.bytes;
+            count = span.size < size || start < ADDRESS_NOTE ? 0 : span.size - size + 1;
+            if (span.size < size) {
+                lanes &= value->is_uniform ? 0 : ~lane_bit(view.lane);
+                continue;
+            }
+        }
+        *slot = number_at(bytes + (*slot - start), size);
     }
     return lanes;
 }
