@@ -69,6 +69,15 @@ static struct asm_operand read_operand(const char *word, uint32_t lane_count, ui
     return operand;
 }
 
+static void read_sources(struct asm_effect *effect, const char *word, uint32_t grf_size)
+{
+    for (size_t count = 0; *word && *word != '{' && count < ASM_READ_LIMIT; word = next_word(word)) {
+        const char *name = word + strspn(word, "-~[(abs)");
+        if (*name == 'r' && (effect->reads[count] = read_operand(name, 1, grf_size).address))
+            count++;
+    }
+}
+
 static uint32_t registers_after(const char *text, const char *key, uint32_t otherwise)
 {
     const char *found = strstr(text, key);
@@ -177,6 +186,7 @@ struct asm_effect asm_effect_of(const struct asm_instruction *instruction, uint3
     bool saturates = text_starts_with(operands, "(sat)");
     operands += saturates ? strlen("(sat)") : 0;
     effect.destination = read_operand(operands, effect.lane_count, grf_size);
+    read_sources(&effect, *operands == '[' ? operands : next_word(operands), grf_size);
     if (text_starts_with(opcode, "send") || text_starts_with(opcode, "load") ||
         text_starts_with(opcode, "store") || text_starts_with(opcode, "atomic")) {
         read_message(&effect, opcode, operands, instruction->comment, grf_size);

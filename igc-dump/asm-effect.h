@@ -5,6 +5,10 @@
 
 #include "igc-dump/asm-text.h"
 
+enum {
+    ASM_READ_LIMIT = 3
+};
+
 enum asm_flow {
     ASM_FLOW_NEXT,
     ASM_FLOW_JUMP,    /* all lanes go together */
@@ -42,6 +46,7 @@ struct asm_effect {
     uint32_t first_lane, lane_count;
     bool ignores_mask, is_predicated, is_message;
     struct asm_operand destination, source;
+    uint32_t reads[ASM_READ_LIMIT]; /* where its source registers start; 0 after the last */
     uint32_t span; /* if not 0, the bytes written, whatever the lanes */
     enum asm_transfer transfer;
     uint32_t slot;    /* an offset in scratch memory */

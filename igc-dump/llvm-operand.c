@@ -56,18 +56,25 @@ static bool is_word(const char *text, const char *word)
            !isalnum((unsigned char)text[strlen(word)]);
 }
 
+/* `space` is the text at which ` addrspace(3)` may stand. */
+static struct llvm_type pointer_type(const char *space)
+{
+    static const char mark[] = " addrspace(";
+    uint16_t number = text_starts_with(space, mark) ? strtoul(space + strlen(mark), NULL, 10) : 0;
+    return (struct llvm_type){LLVM_POINTER, number == LLVM_LOCAL_SPACE ? 32 : 64, 1, number};
+}
+
 static struct llvm_type scalar_type(const char *text)
 {
     if (*text == 'i' && isdigit((unsigned char)text[1]))
-        return (struct llvm_type){LLVM_INTEGER, strtoul(text + 1, NULL, 10), 1};
+        return (struct llvm_type){LLVM_INTEGER, strtoul(text + 1, NULL, 10), 1, 0};
     if (is_word(text, "ptr"))
-        return (struct llvm_type){LLVM_POINTER,
-                                  text_starts_with(text + 3, " addrspace(3)") ? 32 : 64, 1};
+        return pointer_type(text + 3);
     uint16_t bits = is_word(text, "float")    ? 32
                     : is_word(text, "double") ? 64
                     : is_word(text, "half")   ? 16
                                               : 0;
-    return (struct llvm_type){bits ? LLVM_FLOAT : LLVM_OTHER_TYPE, bits, 1};
+    return (struct llvm_type){bits ? LLVM_FLOAT : LLVM_OTHER_TYPE, bits, 1, 0};
 }
 
 static bool starts_type(const char *text)
@@ -95,10 +102,9 @@ struct llvm_type llvm_read_type(const char *text)
     while (text_starts_with(end, " addrspace("))
         end = skip_until((space = end) + 1, ' ', ',');
     if (end > text && end[-1] == '*')
-        return (struct llvm_type){
-            LLVM_POINTER, text_starts_with(end - 4 > space ? end - 4 : space, "(3)*") ? 32 : 64, 1};
+        return pointer_type(end - 1 > text && end[-2] == ')' ? space : "");
     if (text_starts_with(text, "{ i32, i32 }"))
-        return (struct llvm_type){LLVM_INTEGER, 32, 2};
+        return (struct llvm_type){LLVM_INTEGER, 32, 2, 0};
     if (*text != '<')
         return scalar_type(text);
     char *element;

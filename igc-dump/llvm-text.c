@@ -166,14 +166,14 @@ static void read_operation(struct parser *parser, struct llvm_value *value, cons
         value->type.count = 1;
     } else if (text_ends_with(word, "cmp")) {
         value->detail = arena_strndup(parser->arena, rest, strcspn(rest, " "));
-        value->type = (struct llvm_type){LLVM_INTEGER, 1, value->type.count};
+        value->type = (struct llvm_type){LLVM_INTEGER, 1, value->type.count, 0};
     } else if (strcmp(word, "select") == 0 && parser->operands.list.count > 1) {
         value->type = parser->operands.list.items[1].type;
     } else if (strcmp(word, "alloca") == 0) {
-        value->type = (struct llvm_type){LLVM_POINTER, 64, 1};
+        value->type = (struct llvm_type){LLVM_POINTER, 64, 1, 0};
     } else if (strcmp(word, "getelementptr") == 0) {
         value->detail = arena_strndup(parser->arena, rest, strcspn(rest, ","));
-        value->type = (struct llvm_type){LLVM_POINTER, 64, 1};
+        value->type = (struct llvm_type){LLVM_POINTER, 64, 1, 0};
     }
 }
 
@@ -361,4 +361,14 @@ const struct llvm_operand *llvm_incoming(const struct llvm_value *phi,
         if (phi->operands[i].kind == LLVM_BLOCK && phi->operands[i].block == from)
             return &phi->operands[i - 1];
     return NULL;
+}
+
+const struct llvm_value *llvm_previous(const struct llvm_value *value)
+{
+    const struct llvm_block *block = value->block;
+    if (value->position > block->begin)
+        return value - 1;
+    return block->predecessors.count == 1
+               ? value - value->position + block->predecessors.items[0]->end - 1
+               : NULL;
 }

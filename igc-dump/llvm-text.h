@@ -8,6 +8,11 @@
 
 #define LLVM_NONE UINT32_MAX
 
+enum {
+    LLVM_CONSTANT_SPACE = 2,
+    LLVM_LOCAL_SPACE = 3,
+};
+
 enum llvm_class {
     LLVM_OTHER_TYPE, /* void, a named struct, an array, a label */
     LLVM_INTEGER,
@@ -19,6 +24,7 @@ enum llvm_class {
 struct llvm_type {
     enum llvm_class class;
     uint16_t bits, count;
+    uint16_t space; /* of a pointer */
 };
 
 enum llvm_operand_kind {
@@ -102,6 +108,8 @@ bool llvm_parse_function(struct llvm_function *function, struct arena *arena);
 /* Takes the vISA indices from the same function in a `.visa.ll`; false if the two differ. */
 bool llvm_take_indices(struct llvm_function *function, const struct llvm_function *numbered);
 
+/* The instruction that runs before; null unless only one can. */
+const struct llvm_value *llvm_previous(const struct llvm_value *value);
 /* The operand of a phi for a predecessor; null if there is none. */
 const struct llvm_operand *llvm_incoming(const struct llvm_value *phi,
                                          const struct llvm_block *from);

@@ -47,6 +47,8 @@ static void read_steps(struct rebuild *rebuild)
         step->target = label ? label->instruction + (step->effect.flow == ASM_FLOW_BREAK) : NO_STEP;
         if (step->target >= listing->instructions.count)
             step->target = NO_STEP;
+        else if (step->target < rebuild->step_count && step->effect.flow != ASM_FLOW_CALL)
+            rebuild->steps[step->target].is_loop_head = true;
     }
     rebuild->steps[rebuild->step_count].offset = listing->code_size;
 }

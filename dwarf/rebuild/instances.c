@@ -160,22 +160,6 @@ uint32_t line_in(const struct instance *outer, const struct instance *inner, uin
     return inner ? line : 0;
 }
 
-/* IGC gives an instruction the line of a neighbour where its own IR instruction has none, or was
- * folded into another. The scope must be that neighbour's too. */
-static struct instance *instance_with_line(const struct step *step, uint32_t line,
-                                           uint32_t distance)
-{
-    const struct llvm_function *ir = step->unit->ir;
-    uint32_t from = step->value ? step->value->position : step->position;
-    for (uint32_t i = 0; i <= 2 * distance; i++) {
-        uint32_t position = i % 2 ? from + (i + 1) / 2 : from - i / 2;
-        if (position < ir->value_count && use_of(&ir->values[position])->line == line &&
-            ir->values[position].variable == LLVM_NONE)
-            return use_of(&ir->values[position])->instance;
-    }
-    return NULL;
-}
-
 /* A callee without debug information has only the instructions that name it. */
 static bool is_guess(const struct instance *instance)
 {
@@ -183,19 +167,89 @@ static bool is_guess(const struct instance *instance)
            !instance->scope->file;
 }
 
+static bool has_line(const struct llvm_value *value)
+{
+    return use_of(value)->line && value->variable == LLVM_NONE && value->opcode != LLVM_PHI;
+}
+
+/* The first value with a line from `value` on, within its block or past plain branches. */
+static const struct llvm_value *next_with_line(const struct llvm_value *value, bool may_leave)
+{
+    const struct llvm_value *values = value - value->position;
+    for (int i = 0; i < NEARBY; i++) {
+        const struct llvm_block *block = value->block;
+        bool is_jump = value->position + 1 == block->end && block->successors.count == 1;
+        if (has_line(value) && !is_jump)
+            return value;
+        if (value->position + 1 < block->end)
+            value++;
+        else if (is_jump && may_leave)
+            value = &values[block->successors.items[0]->begin];
+        else
+            break;
+    }
+    return NULL;
+}
+
+/* The optimiser's own branches, and the copies for phis that go with them, have the line of their
+ * target. A breakpoint there would catch only one of the ways to that line. */
+static bool has_own_line(const struct llvm_value *value)
+{
+    if (!has_line(value) || value->position + 1 < value->block->end ||
+        value->block->successors.count != 1)
+        return has_line(value);
+    const struct llvm_value *next = next_with_line(value, true);
+    return !next || use_of(next)->line != use_of(value)->line;
+}
+
+static const struct llvm_value *last_with_line(const struct llvm_value *value)
+{
+    for (int i = 0; i < NEARBY && (value = llvm_previous(value)); i++)
+        if (has_own_line(value))
+            return value;
+    return NULL;
+}
+
+/* IGC gives an instruction without a line that of the code before it, even across a label. */
 static void place_step(struct rebuild *rebuild, struct step *step, const struct step *last)
 {
     const struct model_line *row = model_line_at(rebuild->model, step->offset);
-    struct instance *root = step->unit->instances.items[0];
+    const struct llvm_value *value = step->value, *source = NULL;
     step->line = row ? row->line : 0;
-    if (step->line && step->value)
-        step->instance = instance_with_line(step, step->line, 0);
-    if (!step->instance && last && last->line == step->line)
-        step->instance = is_guess(last->instance) ? last->instance->parent : last->instance;
-    if (!step->instance && step->line && step->offset >= step->unit->function->scope->prologue_end)
-        step->instance = instance_with_line(step, step->line, NEARBY);
-    if (!step->instance)
-        step->instance = root;
+    step->instance = step->unit->instances.items[0];
+    if (!row || step->offset < step->unit->function->scope->prologue_end)
+        return;
+    if (value && has_own_line(value))
+        source = value;
+    else if (value && last && !(last->value && last->value->block == value->block) &&
+             !(source = next_with_line(value, false)) && !(source = last_with_line(value)))
+        source = next_with_line(value, true);
+    if (source) {
+        step->line = use_of(source)->line;
+        step->instance = use_of(source)->instance;
+    } else if (last && last->line) {
+        step->line = last->line;
+        step->instance = last->instance;
+    }
+    if (source != value && is_guess(step->instance))
+        step->instance = step->instance->parent;
+}
+
+/* A join is run by the lanes that wait for the code after it. Before a loop's head it stays apart:
+ * a breakpoint on the join would miss the later turns. */
+static void place_joins(struct rebuild *rebuild, const struct unit *unit)
+{
+    for (uint32_t i = unit->steps.end - 1; i-- > unit->steps.begin;) {
+        struct step *step = &rebuild->steps[i];
+        if (strcmp(step->effect.mnemonic, "join") != 0 &&
+            strcmp(step->effect.mnemonic, "endif") != 0)
+            continue;
+        step->is_astray = step[1].is_astray || step[1].is_loop_head;
+        if (!step->is_astray) {
+            step->line = step[1].line;
+            step->instance = step[1].instance;
+        }
+    }
 }
 
 static void add_to_ranges(struct rebuild *rebuild, uint32_t number)
@@ -243,8 +297,11 @@ void place_steps(struct rebuild *rebuild, struct unit *unit)
             step->line = instance->scope->call_line;
             step->instance = instance->parent;
         }
-        add_to_ranges(rebuild, i);
     }
+    if (unit->steps.begin < unit->steps.end)
+        place_joins(rebuild, unit);
+    for (uint32_t i = unit->steps.begin; i < unit->steps.end; i++)
+        add_to_ranges(rebuild, i);
     for (size_t i = 1; i < unit->instances.count; i++) {
         struct model_scope *scope = unit->instances.items[i]->scope;
         scope->ranges = unit->instances.items[i]->ranges.items;
@@ -258,8 +315,10 @@ void place_steps(struct rebuild *rebuild, struct unit *unit)
 /* The file of a function that Numba inlined is its own, though the IR names the caller's. */
 static const struct model_file *file_at(const struct step *step, const struct model_line *row)
 {
-    return step->instance->host || step->line != row->line ? step->instance->scope->file
-                                                           : row->file;
+    const struct model_scope *scope = step->instance->scope;
+    while (!scope->file && scope->parent)
+        scope = scope->parent;
+    return step->instance->host || step->line != row->line ? scope->file : row->file;
 }
 
 void correct_lines(struct rebuild *rebuild)

@@ -49,7 +49,7 @@ struct locator {
     enum failure failure;
 };
 
-/* Of several copies, the one that the code goes on to use tends to last the longest. */
+/* Of several copies, the one that the code reads last, so that a change to it has an effect. */
 static const struct fact *find_holder(struct atom atom, uint32_t size, uint32_t step,
                                       uint32_t lanes)
 {
@@ -59,12 +59,14 @@ static const struct fact *find_holder(struct atom atom, uint32_t size, uint32_t 
     for (size_t i = end > HOLDING_SEARCH_LIMIT ? end - HOLDING_SEARCH_LIMIT : 0; i < end; i++) {
         const struct holding *holding = &use->holdings.items[i];
         if (holding->end <= step || holding->fact.atom.number != atom.number ||
-            holding->fact.size != size || (holding->fact.lanes & lanes) != lanes)
+            holding->fact.size != size || (holding->fact.lanes & lanes) != lanes ||
+            holding->fact.address >= FRAME_ADDRESS - SCRATCH_ADDRESS)
             continue;
-        if (!best || holding->end > best->end)
+        if (!best || holding->last_read > best->last_read ||
+            (holding->last_read == best->last_read && holding->end > best->end))
             best = holding;
     }
-    return best && (best->fact.address < FRAME_ADDRESS - SCRATCH_ADDRESS) ? &best->fact : NULL;
+    return best ? &best->fact : NULL;
 }
 
 static struct spot find_spot(const struct locator *locator, const struct part *part, uint32_t step)
@@ -396,8 +398,9 @@ static void locate(struct locator *locator, struct step_range steps)
     const struct variable *variable = locator->variable;
     for (const struct step *step = &locator->rebuild->steps[steps.begin];
          step < &locator->rebuild->steps[steps.end]; step++) {
-        uint32_t line =
-            line_in(variable->instance, step->instance, step->line ? step->line : UNKNOWN_LINE);
+        uint32_t line = line_in(variable->instance, step->instance, step->line ? step->line : 1);
+        if (line && (!step->line || step->is_astray))
+            line = UNKNOWN_LINE;
         size_t size = offsetof(struct answer, spots);
         if (!line || !find_answer(locator, step, line)) {
             locator->is_open = false;

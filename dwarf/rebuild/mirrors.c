@@ -81,17 +81,6 @@ static uint32_t word_stored(const struct rebuild *rebuild, const struct llvm_val
                : LLVM_NONE;
 }
 
-/* The instruction that runs before, if only one can. */
-static const struct llvm_value *previous(const struct llvm_value *value)
-{
-    const struct llvm_block *block = value->block;
-    if (value->position > block->begin)
-        return value - 1;
-    return block->predecessors.count == 1
-               ? value - value->position + block->predecessors.items[0]->end - 1
-               : NULL;
-}
-
 /* Follows a stored value back through the slots that it was copied from, to the first one that is
  * not written again on the way. */
 static struct cell find_keeper(const struct rebuild *rebuild, const struct llvm_value *assignment,
@@ -106,7 +95,7 @@ static struct cell find_keeper(const struct rebuild *rebuild, const struct llvm_
         const struct llvm_value *store = assignment;
         bool is_past_load = false, is_rewritten = false;
         uint32_t word = LLVM_NONE;
-        for (int i = 0; cell.is_known && i < SEARCH_LIMIT && (store = previous(store)); i++) {
+        for (int i = 0; cell.is_known && i < SEARCH_LIMIT && (store = llvm_previous(store)); i++) {
             is_past_load |= store == atom.value;
             if ((word = word_stored(rebuild, store, cell)) != LLVM_NONE && is_past_load)
                 break;

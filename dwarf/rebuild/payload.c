@@ -2,6 +2,7 @@
  * items' indices are made of. The registers are soon reused, but an emulator keeps a copy. */
 #include <string.h>
 
+#include "base/text.h"
 #include "dwarf/rebuild/rebuild.h"
 
 enum {
@@ -9,32 +10,99 @@ enum {
     DEPTH_LIMIT = 8,
 };
 
-/* IGC declares a variable for each argument of the IR, in their order, before any other. */
+static bool take_input(const struct llvm_value *argument, const struct visa_variable *variable)
+{
+    struct llvm_type type = argument->type;
+    bool fits = word_count(type) && variable->element_size == type.bits / 8U;
+    if (fits)
+        use_of(argument)->input = variable->input_offset;
+    return fits || !word_count(type) || type.class == LLVM_POINTER;
+}
+
+static bool *find_used(struct rebuild *rebuild, const struct llvm_function *ir)
+{
+    bool *is_used = NEW_ARRAY(rebuild, bool, ir->argument_count + 1);
+    for (const struct llvm_value *user = ir->values; is_used && user < ir->values + ir->value_count;
+         user++) {
+        for (uint32_t i = 0; user->variable == LLVM_NONE && i < user->operand_count; i++) {
+            const struct llvm_value *value = operand_value(user, i);
+            if (value && value->opcode == LLVM_ARGUMENT)
+                is_used[value->position] = true;
+        }
+    }
+    return is_used;
+}
+
+/* The payload has local pointers, then global ones, then constant ones, and then the values. */
+static int payload_class(struct llvm_type type)
+{
+    if (type.class != LLVM_POINTER)
+        return 3;
+    return type.space == LLVM_LOCAL_SPACE ? 0 : type.space == LLVM_CONSTANT_SPACE ? 2 : 1;
+}
+
+/* Arguments that the code does not use are declared last, in the payload's order. */
+static void find_unused_inputs(const struct llvm_function *ir, const bool *is_used, uint32_t count,
+                               const struct visa_variable *next, const struct visa_variable *end)
+{
+    uint32_t left = 0;
+    for (uint32_t i = 0; i < count; i++)
+        left += !is_used[i];
+    for (const struct visa_variable *variable = next; variable < end; variable++)
+        left -= variable->input_offset != 0;
+    for (int class = 0; left == 0 && class <= 3; class++) {
+        for (uint32_t i = 0; i < count; i++) {
+            if (is_used[i] || payload_class(ir->values[i].type) != class)
+                continue;
+            while (!next->input_offset)
+                next++;
+            if (!take_input(&ir->values[i], next++))
+                return;
+        }
+    }
+}
+
+static const struct visa_variable *next_root(const struct visa_variable *variable,
+                                             const struct visa_variable *end)
+{
+    while (variable < end && variable->root != variable->number)
+        variable++;
+    return variable;
+}
+
+/* IGC first declares a variable for each argument of the source, or for each that the code uses.
+ * Then come the arguments that it adds: first r0, which is followed by an alias of the register. */
 void find_inputs(struct rebuild *rebuild)
 {
-    if (!rebuild->kernel)
+    const struct llvm_function *ir = rebuild->kernel ? rebuild->kernel->ir : NULL;
+    const struct visa_text *visa = ir ? rebuild->kernel->function->visa : NULL;
+    const bool *is_used = ir && visa->variables.count ? find_used(rebuild, ir) : NULL;
+    if (!is_used)
         return;
-    const struct llvm_function *ir = rebuild->kernel->ir;
-    const struct visa_text *visa = rebuild->kernel->function->visa;
-    size_t next = ARRAY_SEEK(&visa->variables, number, FIRST_ARGUMENT);
-    for (uint32_t i = 0; i < ir->argument_count; i++, next++) {
-        while (next < visa->variables.count &&
-               visa->variables.items[next].root != visa->variables.items[next].number)
-            next++;
-        if (next == visa->variables.count)
+    const struct visa_variable *end = visa->variables.items + visa->variables.count;
+    const struct visa_variable *next =
+        visa->variables.items + ARRAY_SEEK(&visa->variables, number, FIRST_ARGUMENT);
+    uint32_t count = 0, used_count = 0, declared_count = 0;
+    for (; count < ir->argument_count && strcmp(ir->values[count].name, "r0") != 0; count++)
+        used_count += is_used[count];
+    for (const struct visa_variable *own = next; own < end && own->root; own++)
+        declared_count += own->root == own->number;
+    declared_count--;
+    if (declared_count != count && declared_count != used_count)
+        return;
+    for (uint32_t i = 0; i < ir->argument_count; i++) {
+        const struct llvm_value *argument = &ir->values[i];
+        if (i < count && declared_count != count && !is_used[i])
+            continue;
+        if ((next = next_root(next, end)) == end || !take_input(argument, next))
             return;
-        const struct visa_variable *variable = &visa->variables.items[next];
-        struct llvm_type type = ir->values[i].type;
-        bool is_per_lane = strncmp(ir->values[i].name, "localId", strlen("localId")) == 0;
-        if (word_count(type) && variable->element_size != type.bits / 8U &&
-            type.class != LLVM_POINTER)
-            return;
-        if (word_count(type) && variable->element_size == type.bits / 8U)
-            use_of(&ir->values[i])->input = variable->input_offset;
-        use_of(&ir->values[i])->is_per_lane = is_per_lane;
+        bool is_per_lane = use_of(argument)->is_per_lane =
+            i > count && text_starts_with(argument->name, "localId");
         /* SIMD32 on narrow registers has a variable for each half, next to each other. */
-        next += is_per_lane && variable->size < 2 * rebuild->simd_width;
+        next += 1 + (is_per_lane && next->size < 2 * rebuild->simd_width && next + 1 < end);
     }
+    if (declared_count != count)
+        find_unused_inputs(ir, is_used, count, next, end);
 }
 
 static uint32_t trace_to_entry(const struct rebuild *rebuild, struct atom atom, int depth)

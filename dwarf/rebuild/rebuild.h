@@ -60,6 +60,7 @@ struct fact {
 struct holding {
     uint32_t begin, end;
     struct fact fact;
+    uint32_t last_read; /* the last of those steps that reads it there, or 0 */
 };
 
 /* What is known of one IR value. */
@@ -94,6 +95,8 @@ struct step {
     uint32_t position;        /* the values before this one have taken effect */
     struct instance *instance;
     uint32_t line;
+    bool is_loop_head;
+    bool is_astray; /* the lanes that run it are not on that line */
     ARRAY(struct fact) results; /* what it makes true */
 };
 

@@ -202,6 +202,14 @@ static void follow_call(struct tracker *tracker, const struct step *step)
     }
 }
 
+static bool reads(const struct asm_effect *effect, const struct fact *fact)
+{
+    for (size_t i = 0; i < ASM_READ_LIMIT && effect->reads[i]; i++)
+        if (lanes_in(fact, (struct bytes){effect->reads[i], 0, 2 * WORD_SIZE, 1}))
+            return true;
+    return false;
+}
+
 static void record(struct tracker *tracker, uint32_t step)
 {
     for (size_t i = 0; i < tracker->facts.count; i++) {
@@ -215,12 +223,16 @@ static void record(struct tracker *tracker, uint32_t step)
             if (use->holdings.items[j - 1].end == step &&
                 facts_match(&use->holdings.items[j - 1].fact, fact))
                 fact->holding = j;
-        if (fact->holding && use->holdings.items[fact->holding - 1].fact.lanes == fact->lanes) {
-            use->holdings.items[fact->holding - 1].end = step + 1;
-            continue;
+        if (!fact->holding || use->holdings.items[fact->holding - 1].fact.lanes != fact->lanes) {
+            APPEND(tracker->rebuild, &use->holdings, (struct holding){.begin = step, .fact = *fact});
+            if (has_failed(tracker->rebuild))
+                return;
+            fact->holding = use->holdings.count;
         }
-        APPEND(tracker->rebuild, &use->holdings, (struct holding){step, step + 1, *fact});
-        fact->holding = has_failed(tracker->rebuild) ? 0 : use->holdings.count;
+        struct holding *holding = &use->holdings.items[fact->holding - 1];
+        holding->end = step + 1;
+        if (reads(&tracker->rebuild->steps[step].effect, fact))
+            holding->last_read = step;
     }
 }
 

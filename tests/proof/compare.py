@@ -2,7 +2,8 @@
 
 A stop is right if one visit to its line, under the same calls, has all the values that the stop
 shows. Each time that a work item comes to the same instruction it must match a later visit. A
-variable that the line itself assigns may have its old value or its new one.
+variable that the line itself assigns must have its old value where a breakpoint on the line stops;
+when the code comes back to the line, it may have the new one.
 """
 
 import json
@@ -11,6 +12,18 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 UNSET = object()
+
+
+@dataclass
+class Visit:
+    """One frame's stay on one line, with its variables on arriving and on leaving."""
+
+    function: str
+    line: int
+    before: dict
+    after: dict
+    caller: "Visit | None"
+    time: int
 
 
 @dataclass
@@ -32,6 +45,8 @@ def agrees(shown, true):
         return all(agrees(shown.get(key), part) for key, part in true.items())
     if isinstance(shown, dict) and isinstance(true, list):
         shown = list(shown.values())
+    if isinstance(shown, list) and isinstance(true, dict):
+        true = list(true.values())
     if isinstance(shown, list) and isinstance(true, list):
         return len(shown) == len(true) and all(map(agrees, shown, true))
     if isinstance(shown, float) and isinstance(true, (int, float)):
@@ -54,13 +69,14 @@ def pairs(frames, visit):
     return found
 
 
-def faults(paired, names):
+def faults(paired, names, is_start):
     return [
         (visit.function, visit.line, name, shown, visit.before.get(name, "unset"))
-        for values, visit in paired
+        for depth, (values, visit) in enumerate(paired)
         for name, shown in values.items()
         if name in names[visit.function]
-        and not any(agrees(shown, state.get(name, UNSET)) for state in (visit.before, visit.after))
+        and not agrees(shown, visit.before.get(name, UNSET))
+        and ((is_start and depth == 0) or not agrees(shown, visit.after.get(name, UNSET)))
     ]
 
 
@@ -76,8 +92,7 @@ def as_source_frames(frames, visit):
     return found
 
 
-def count_values(tally, paired, names, visible, where):
-    wrong = faults(paired, names)
+def count_values(tally, paired, wrong, names, visible, where):
     tally.wrong += [(*where, *fault) for fault in wrong]
     tally.counts["wrong"] += len(wrong)
     shown = {(visit.time, name) for values, visit in paired for name in values}
@@ -92,33 +107,49 @@ def count_values(tally, paired, names, visible, where):
                 tally.counts["right"] += (visit.time, name) in shown and name not in bad
 
 
-def check_item(kernel, item, stops, visits, names, tallies):
+def kindest(candidates, names, is_start):
+    """The first of the visits with the fewest faults, and those."""
+    best = None
+    for paired in candidates:
+        wrong = faults(paired, names, is_start)
+        if best is None or len(wrong) < len(best[1]):
+            best = paired, wrong
+        if not wrong:
+            break
+    return best
+
+
+def place_of(stop):
+    return tuple(tuple(frame[:2]) for frame in stop["rebuilt"])
+
+
+def check_item(where, stops, starts, visits, names, tallies):
     by_line = defaultdict(list)
     for visit in visits:
         by_line[visit.function, visit.line].append(visit)
     last = {}
     for stop in stops:
-        frames = stop["rebuilt"]
+        frames, offset = stop["rebuilt"], stop["offset"]
         same_line = by_line[tuple(frames[0][:2])]
-        later = [visit for visit in same_line if visit.time > last.get(stop["offset"], -1)]
+        later = [visit for visit in same_line if visit.time > last.get(offset, -1)]
         candidates = [paired for visit in later if (paired := pairs(frames, visit))]
-        where = (kernel, item, hex(stop["offset"]))
         if not candidates:
             tallies["rebuilt"].counts["other stops"] += 1
             if same_line and not any(pairs(frames, visit) for visit in same_line):
-                tallies["rebuilt"].missing.append(("frames", *where, [f[:2] for f in frames]))
+                tallies["rebuilt"].missing.append(("frames", where[0], *place_of(stop)))
             continue
-        best = min(candidates, key=lambda paired: len(faults(paired, names)))
-        if not faults(best, names):
-            last[stop["offset"]] = best[0][1].time
+        is_start = starts[place_of(stop)] == offset
+        best, wrong = kindest(candidates, names, is_start)
+        if not wrong:
+            last[offset] = best[0][1].time
         visible = [visit for _, visit in best]
         tallies["rebuilt"].counts["stops"] += 1
-        count_values(tallies["rebuilt"], best, names, visible, where)
-        theirs = [as_source_frames(stop["claimed"], paired[0][1]) for paired in candidates]
-        kindest = min(theirs, key=lambda paired: len(faults(paired, names)))
-        times = {visit.function: visit for _, visit in kindest}
+        count_values(tallies["rebuilt"], best, wrong, names, visible, (*where, offset))
+        theirs = (as_source_frames(stop["claimed"], paired[0][1]) for paired in candidates)
+        best, wrong = kindest(theirs, names, is_start)
+        times = {visit.function: visit for _, visit in best}
         visible = [times.get(visit.function, visit) for visit in visible]
-        count_values(tallies["claimed"], kindest, names, visible, where)
+        count_values(tallies["claimed"], best, wrong, names, visible, (*where, offset))
 
 
 def count_locations(tally, kernel, listed, names, is_located):
@@ -143,11 +174,13 @@ def check_kernel(kernel, header, stops, visits, tallies):
     names = defaultdict(set)
     for visit in (visit for item in visits.values() for visit in item):
         names[visit.function] |= {name for name, value in visit.after.items() if is_data(value)}
-    by_item = defaultdict(list)
+    by_item, starts = defaultdict(list), {}
+    for stop in sorted(stops, key=lambda stop: stop["offset"]):
+        starts.setdefault(place_of(stop), stop["offset"])
     for stop in stops:
         by_item[tuple(stop["item"])].append(stop)
     for item, own in visits.items():
-        check_item(kernel, item, by_item[item], own, defaultdict(set, names), tallies)
+        check_item((kernel, item), by_item[item], starts, own, defaultdict(set, names), tallies)
     count_locations(tallies["rebuilt"], kernel, header["rebuilt"], names, lambda *_: True)
     # A variable that IGC only ever shows as zero has no real location.
     real = {

@@ -5,26 +5,9 @@ import math
 import dpnp
 import numba_dpex as dpex
 import numpy as np
+from launches import FLOATS, GRID, INTS, LONGS, OTHERS, N, launch
 from numba import float32
 from numba_dpex import kernel_api as kapi
-
-N = 20
-FLOATS = (np.arange(N, dtype=np.float32) * 7 % 11 + 1) / np.float32(4)
-OTHERS = FLOATS[::-1] + np.float32(10)
-LONGS = (np.arange(N, dtype=np.int64) * 5 % 13 - 4) * 3_000_000_007
-INTS = np.arange(N, dtype=np.int32) * 7 % 17 + 1
-GRID = np.arange(24, dtype=np.float32).reshape(4, 6) + np.float32(0.5)
-
-# By name: the kernel, its global and local ranges, and its arguments.
-LAUNCHES = {}
-
-
-def launch(*arguments, size=(N,), group=None):
-    def register(kernel):
-        LAUNCHES[kernel.__name__] = (kernel, size, group, arguments)
-        return kernel
-
-    return register
 
 
 @dpex.device_func(debug=True)

@@ -1,15 +1,14 @@
-"""Runs the kernels of kernels.py in plain Python, and records their variables at each line.
+"""Runs numba-dpex kernels in plain Python, and records their variables at each line.
 
 Importing this puts stand-ins in the place of numba, numba-dpex and dpnp.
 """
 
-import importlib
 import itertools
 import sys
 import types
-from dataclasses import dataclass
 
 import numpy as np
+from compare import Visit
 
 
 def decorator(function=None, **_):
@@ -40,7 +39,6 @@ stand_in(
         group_barrier=lambda group: None,
     ),
 )
-kernels = importlib.import_module("kernels")
 
 
 class Item:
@@ -51,20 +49,8 @@ class Item:
         self.get_group = lambda: None
 
 
-@dataclass
-class Visit:
-    """One frame's stay on one line, with its variables on arriving and on leaving."""
-
-    function: str
-    line: int
-    before: dict
-    after: dict
-    caller: "Visit | None"
-    time: int
-
-
 def describe(value):
-    """A value in the form that the tracer gives it. What a kernel may change meanwhile is left out."""
+    """A value as the tracer gives it, less what other work items may change."""
     if isinstance(value, np.ndarray):
         fields = {"nitems": value.size, "itemsize": value.itemsize, "shape": list(value.shape)}
         if not value.flags.writeable:
@@ -79,7 +65,7 @@ def record(kernel, *arguments):
     visits, current = [], {}
 
     def on_event(frame, event, _):
-        if "/proof/" not in frame.f_code.co_filename or frame.f_code.co_filename == __file__:
+        if frame.f_code.co_filename != kernel.__code__.co_filename:
             return None
         own = frame.f_locals.keys() - frame.f_code.co_freevars
         values = {name: describe(frame.f_locals[name]) for name in own}
@@ -101,9 +87,8 @@ def record(kernel, *arguments):
     return visits
 
 
-def run(name):
+def run(kernel, size, group, given):
     """The visits of each work item, by its two indices."""
-    kernel, size, group, given = kernels.LAUNCHES[name]
     arguments = [value.array if isinstance(value, LocalAccessor) else value for value in given]
     arguments = [value.copy() if isinstance(value, np.ndarray) else value for value in arguments]
     for value in arguments:

@@ -1,14 +1,17 @@
-"""Launches the SPIR-V that numba-dpex made of the kernels, with PyOpenCL and any build options.
+"""Launches kernels with PyOpenCL and any build options.
 
-Usage: replay.py FOLDER OPTIONS KERNEL...; the folder has a KERNEL.spv for each.
+Usage: replay.py FILE OPTIONS FOLDER KERNEL...; for a Python file, the folder has the KERNEL.spv
+that numba-dpex made of each.
 """
 
 import sys
 import warnings
 from pathlib import Path
 
+import launches
 import numpy as np
 import plain
+import plain_c
 import pyopencl as cl
 
 
@@ -24,15 +27,28 @@ def flatten(context, value):
     return [*counts[:2], data, *counts[2:]]
 
 
-def main(folder, options, *names):
-    warnings.simplefilter("ignore")
-    context = cl.create_some_context(interactive=False)
-    queue = cl.CommandQueue(context)
+def replay_python(queue, source, options, folder, names):
+    kernels = launches.load(source)
     for name in names:
-        _, size, group, arguments = plain.kernels.LAUNCHES[name]
-        program = cl.Program(context, Path(folder, f"{name}.spv").read_bytes()).build(options)
-        flat = [part for value in arguments for part in flatten(context, value)]
+        _, size, group, arguments = kernels[name]
+        module = Path(folder, f"{name}.spv").read_bytes()
+        program = cl.Program(queue.context, module).build(options)
+        flat = [part for value in arguments for part in flatten(queue.context, value)]
         program.all_kernels()[0](queue, size, group or size, *flat).wait()
+
+
+def replay_c(queue, source, options, _, names):
+    program = cl.Program(queue.context, Path(source).read_text()).build(options)
+    for name in names:
+        flags = cl.mem_flags.COPY_HOST_PTR
+        buffers = [cl.Buffer(queue.context, flags, hostbuf=array) for array in plain_c.ARRAYS]
+        getattr(program, name)(queue, (launches.N,), (launches.N,), *buffers).wait()
+
+
+def main(source, options, folder, *names):
+    warnings.simplefilter("ignore")
+    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    (replay_c if source.endswith(".cl") else replay_python)(queue, source, options, folder, names)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,9 @@
  * whenever it comes to another line, one line of JSON with its frames and their variables. Beside
  * igcdbg's values stand those of IGC's own DWARF. The first line of each launch lists the scopes.
  *
- *     trace DEVICE DEVICE-LIBRARY OUTPUT PROGRAM [ARGUMENTS]
+ *     trace DEVICE DEVICE-LIBRARY DUMP-FOLDER ITEMS OUTPUT PROGRAM [ARGUMENTS]
  *
+ * ITEMS has a bit for each first index to be traced.
  * It reads places from the emulator directly, and shares no code with the DWARF writers. */
 #include <dwarf.h>
 #include <jansson.h>
@@ -32,6 +33,7 @@ struct tracer {
     const struct launch *launch;
     struct model *rebuilt, *claimed;
     FILE *output;
+    uint32_t items;
     struct emu_thread *thread;
     unsigned number, lane;
     uint8_t entry[THREAD_LIMIT][REGISTER_BYTES];
@@ -220,13 +222,14 @@ static void observe(struct tracer *tracer, uint64_t group)
         struct position *last = &tracer->last[tracer->number][tracer->lane = __builtin_ctz(lanes)];
         struct work_item item;
         bool is_first = last->scope != frame.scope || last->line != frame.line;
-        if ((!is_first && !getenv("TRACE_EVERY_INSTRUCTION")) ||
-            !launch_work_item(tracer->launch, group, tracer->number, tracer->lane, &item))
+        if (!is_first ||
+            !launch_work_item(tracer->launch, group, tracer->number, tracer->lane, &item) ||
+            item.global_id[0] >= 32 || !(tracer->items >> item.global_id[0] & 1))
             continue;
         *last = (struct position){frame.scope, frame.line};
         write_record(tracer,
-                     json_pack("{s[II] si sb so so}", "item", (json_int_t)item.global_id[0],
-                               (json_int_t)item.global_id[1], "offset", offset, "first", is_first,
+                     json_pack("{s[II] si so so}", "item", (json_int_t)item.global_id[0],
+                               (json_int_t)item.global_id[1], "offset", offset,
                                "rebuilt", read_frames(tracer, tracer->rebuilt, offset), "claimed",
                                read_frames(tracer, tracer->claimed, offset)));
     }
@@ -319,13 +322,15 @@ static bool trace_launch(struct tracer *tracer, struct error *error)
 int main(int argc, char **argv)
 {
     static struct tracer tracer;
-    struct error error = {"usage: trace DEVICE DEVICE-LIBRARY OUTPUT PROGRAM [ARGUMENTS]"};
+    struct error error = {"too few arguments"};
     struct server *server = NULL;
-    if (argc > 4 && ((tracer.output = fopen(argv[3], "we")) || error_errno(&error, "%s", argv[3])))
-        server = server_start(&(struct server_options){.device = argv[1],
-                                                       .device_library = argv[2],
-                                                       .dump_folder = getenv("TRACE_DUMPS")},
-                              argv + 4, &error);
+    if (argc > 6 &&
+        ((tracer.output = fopen(argv[5], "we")) || error_errno(&error, "%s", argv[5]))) {
+        tracer.items = strtoul(argv[4], NULL, 0);
+        struct server_options options = {
+            .device = argv[1], .device_library = argv[2], .dump_folder = argv[3]};
+        server = server_start(&options, argv + 6, &error);
+    }
     struct server_event event = {0};
     bool ok = server;
     while (ok && (ok = server_wait(server, -1, &event, &error)) &&
