@@ -68,3 +68,6 @@ if EMULATOR
 noinst_PROGRAMS = tests/proof/trace
 tests_proof_trace_LDADD = libruntime.a libprotocol.a $(EMULATOR_LIBS) $(ARCHIVE_LIBS) $(CACHE_LIBS) $(MODEL_LIBS) $(JANSSON_LIBS) -lm
 endif
+
+check_PROGRAMS += tests/unit/oneapi-locations
+tests_unit_oneapi_locations_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)

@@ -6,6 +6,7 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "base/cursor.h"
 #include "dwarf/frame-scan.h"
 #include "dwarf/oneapi-dialect.h"
 
@@ -22,6 +23,8 @@ struct writer {
     uint32_t offset;
     struct buffer *out;
     int lane;
+    /* If set, a place is not described: the number that it holds is pushed. */
+    const struct conversion *conversion;
 };
 
 static void put(struct writer *writer, uint8_t byte)
@@ -152,10 +155,25 @@ static bool put_registers(struct writer *writer, const struct place *place, uint
     return true;
 }
 
+static bool put_number(struct writer *writer, const struct place *place)
+{
+    struct place stored = *place;
+    stored.size = writer->conversion->from->size;
+    if (place->space == PLACE_VALUE)
+        return put_sum(writer, place);
+    if (place->space != PLACE_CONSTANT)
+        return put_term(writer, &stored);
+    struct cursor bytes = cursor_make(place->bytes, place->size);
+    put_unsigned(writer, DW_OP_constu, cursor_uint(&bytes, stored.size));
+    return !bytes.failed;
+}
+
 /* A variable that is whole in memory stays so, and so has an address. */
 static bool put_place(struct writer *writer, const struct place *place, uint64_t size,
                       bool is_whole)
 {
+    if (writer->conversion)
+        return place && put_number(writer, place);
     if (place && place->space == PLACE_GRF)
         return put_registers(writer, place, size);
     if (place && place->space == PLACE_CONSTANT) {
@@ -248,16 +266,34 @@ static bool put_piece(struct writer *writer, const struct piece *piece, uint64_t
     return true;
 }
 
+/* A piece that cannot be described is left out. False if all are. */
+static bool put_pieces(struct writer *writer, const struct model_location *location)
+{
+    bool has_any = false;
+    for (size_t i = 0; i < location->piece_count; i++) {
+        const struct piece *piece = &location->pieces[i];
+        size_t start = writer->out->size;
+        if (piece->lower && put_piece(writer, piece, piece->size, false)) {
+            has_any = true;
+        } else {
+            buffer_truncate(writer->out, start);
+            put_unsigned(writer, DW_OP_piece, piece->size);
+        }
+    }
+    return has_any;
+}
+
 /* Returns where the saved registers next change. */
 static uint32_t write_stretch(const struct oneapi_frames *frames, struct buffer *expression,
-                              const struct model_location *location, uint64_t size, uint32_t begin)
+                              const struct model_location *location, uint64_t size,
+                              const struct conversion *conversion, uint32_t begin)
 {
-    struct writer writer = {frames, begin, expression, 0};
-    bool is_whole = location->piece_count == 1, ok = !location->stored_type;
+    struct writer writer = {frames, begin, expression, 0, conversion};
     buffer_truncate(expression, 0);
-    for (size_t i = 0; ok && i < location->piece_count; i++)
-        ok = put_piece(&writer, &location->pieces[i], is_whole ? size : location->pieces[i].size,
-                       is_whole);
+    bool ok = location->piece_count == 1 ? put_piece(&writer, location->pieces, size, true)
+                                         : put_pieces(&writer, location);
+    if (conversion)
+        write_conversion(expression, conversion);
     if (!ok)
         buffer_truncate(expression, 0);
     return saved_registers_next_change(&frames->by_callers, begin);
@@ -286,9 +322,10 @@ static uint32_t trusted_end(const struct oneapi_frames *frames, struct model_ran
 }
 
 uint32_t oneapi_write_location(const struct oneapi_frames *frames, struct buffer *expression,
-                               const struct model_location *location, uint64_t size, uint32_t begin)
+                               const struct model_location *location, uint64_t size,
+                               const struct conversion *conversion, uint32_t begin)
 {
-    uint32_t end = write_stretch(frames, expression, location, size, begin);
+    uint32_t end = write_stretch(frames, expression, location, size, conversion, begin);
     if (!uses_registers(frames, location))
         return location->range.end;
     uint32_t limit = trusted_end(frames, location->range);
@@ -298,7 +335,7 @@ uint32_t oneapi_write_location(const struct oneapi_frames *frames, struct buffer
     }
     struct buffer next = {0};
     while (end < limit) {
-        uint32_t next_end = write_stretch(frames, &next, location, size, end);
+        uint32_t next_end = write_stretch(frames, &next, location, size, conversion, end);
         if (next.size != expression->size ||
             memcmp(buffer_text(&next), buffer_text(expression), next.size) != 0)
             break;

@@ -2,11 +2,12 @@
 #ifndef DWARF_ONEAPI_LOCATIONS_H
 #define DWARF_ONEAPI_LOCATIONS_H
 
+#include "dwarf/host-dwarf.h"
 #include "dwarf/oneapi-frames.h"
 
 /* As write_location in struct repair_dialect. */
 uint32_t oneapi_write_location(const struct oneapi_frames *frames, struct buffer *expression,
                                const struct model_location *location, uint64_t size,
-                               uint32_t begin);
+                               const struct conversion *conversion, uint32_t begin);
 
 #endif

@@ -44,9 +44,10 @@ static bool read_platform(const struct dump_variant *variant, struct inputs *inp
 }
 
 static uint32_t write_location(const void *frames, struct buffer *expression,
-                               const struct model_location *location, uint64_t size, uint32_t begin)
+                               const struct model_location *location, uint64_t size,
+                               const struct conversion *conversion, uint32_t begin)
 {
-    return oneapi_write_location(frames, expression, location, size, begin);
+    return oneapi_write_location(frames, expression, location, size, conversion, begin);
 }
 
 static void write_frames(const void *frames, uint64_t load_address, struct buffer *section)

@@ -67,11 +67,12 @@ static uint32_t write_location(const struct repair *repair, struct buffer *expre
 {
     const struct repair_dialect *dialect = repair->dialect;
     uint32_t grf_size = repair->model->grf_size;
-    if (dialect)
-        return dialect->write_location(dialect->context, expression, location, type->size, begin);
     struct conversion conversion = location->stored_type
                                        ? conversion_of(repair, location->stored_type, type)
                                        : (struct conversion){0};
+    if (dialect)
+        return dialect->write_location(dialect->context, expression, location, type->size,
+                                       conversion.from ? &conversion : NULL, begin);
     if (!(conversion.from ? host_write_converted(expression, location, &conversion, grf_size)
                           : host_write_location(expression, location, type->size, grf_size)))
         buffer_truncate(expression, 0);

@@ -9,6 +9,8 @@
 #include "base/error.h"
 #include "dwarf/model.h"
 
+struct conversion;
+
 /* What differs in a file for a debugger that knows the GPU, and so its lanes and local memory. */
 struct repair_dialect {
     uint16_t machine;
@@ -16,10 +18,11 @@ struct repair_dialect {
     const uint8_t *code; /* may be null */
     const void *context;
     /* Fills the empty `expression` for the location's range from `begin` on, and returns how far
-     * it holds. It stays empty where the variable cannot be shown. */
+     * it holds. It stays empty where the variable cannot be shown. `conversion` is null unless
+     * the location has a stored type. */
     uint32_t (*write_location)(const void *context, struct buffer *expression,
                                const struct model_location *location, uint64_t size,
-                               uint32_t begin);
+                               const struct conversion *conversion, uint32_t begin);
     void (*write_frames)(const void *context, uint64_t load_address, struct buffer *section);
 };
 
