@@ -151,9 +151,9 @@ static void print_instructions(struct printer *printer, const struct line_change
         bool is_real = change->differences & DIFFERS_IN_CODE;
         if (!is_real && line->differences & DIFFERS_IN_CODE)
             continue;
-        terminal_printf(is_real ? STYLE_PLAIN : STYLE_FAINT, "    %c 0x%04x  %s",
-                        change->texts[!side] ? '~' : "-+"[side], change -> offsets[side],
-                        change -> texts[side]);
+        int mark = change->texts[!side] ? '~' : side ? '+' : '-';
+        terminal_printf(is_real ? STYLE_PLAIN : STYLE_FAINT, "    %c 0x%04x  %s", mark,
+                        change->offsets[side], change->texts[side]);
         if (change->texts[!side] && strcmp(change->texts[0], change->texts[1]) != 0)
             terminal_printf(STYLE_FAINT, "  // was %s", change->texts[0]);
         else if (change->texts[!side])
@@ -351,12 +351,15 @@ static void print_changes(struct printer *printer)
 static void print_verdict(const struct printer *printer)
 {
     const struct diff_report *report = printer->report;
-    size_t differing = 0, count = report->kernel_count;
-    for (size_t i = 0; i < report->changes.count; i++)
-        differing += change_item(&report->changes.items[i])->kind == ITEM_KERNEL;
+    size_t differing = 0, moved = 0, count = report->kernel_count;
+    for (size_t i = 0; i < report->changes.count; i++) {
+        const struct change *change = &report->changes.items[i];
+        if (change_item(change)->kind == ITEM_KERNEL)
+            *(has_only_moved(change) ? &moved : &differing) += 1;
+    }
     if (report->changes.count)
-        printf("\n%zu of %zu kernel%s differ%s.", differing, count, plural(count),
-               differing == 1 ? "s" : "");
+        printf("\n%zu of %zu kernel%s differ%s%s.", differing, count, plural(count),
+               differing == 1 ? "s" : "", moved ? " in more than offsets" : "");
     else
         printf("No difference in %zu kernel%s.", count, plural(count));
     if (report->uncompared_count)

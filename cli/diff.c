@@ -160,21 +160,14 @@ static int compare_builds(struct diff *diff)
     return diff->has_difference ? EXIT_FINDING : EXIT_FINE;
 }
 
-static bool take_option(void *report, int option, const char *value)
-{
-    (void)option, (void)value;
-    ((struct diff_report *)report)->is_verbose = true;
-    return true;
-}
-
 int command_diff(int argc, char **argv)
 {
     static const struct option options[] = {
         INSPECT_OPTIONS, {"verbose", no_argument, NULL, 'v'}, {0}};
     struct diff diff = {0};
     struct inspection *first = &diff.inspections[0], *second = &diff.inspections[1];
-    struct inspect_syntax syntax = {help,        options,      INSPECT_SHORT_OPTIONS "v",
-                                    take_option, &diff.report, 1};
+    struct inspect_syntax syntax = {
+        help, options, INSPECT_SHORT_OPTIONS "v", inspect_set_flag, &diff.report.is_verbose, 1};
     int status;
     if (!inspect_parse(first, &syntax, argc, argv, &status))
         return status;

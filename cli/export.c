@@ -80,13 +80,8 @@ static void export_kernel(struct inspection *inspection, struct dump_variant *va
 
 static void export_path(struct inspection *inspection, const char *kernel, size_t *count)
 {
-    const char *path = inspection->search.path;
-    struct offload *offload = path ? offload_open(path) : NULL;
-    if (offload)
-        command_complain("%s: only 'list' and 'diff' read offload bundles", path);
-    if (offload || !inspect_scan(inspection))
+    if (!inspect_scan(inspection))
         inspection->has_damage = true;
-    offload_close(offload);
     for (size_t i = 0; inspection->tree && i < inspection->tree->kernels.count && !ferror(stdout);
          i++) {
         terminal_progress("kernels written", *count, 0);

@@ -11,6 +11,7 @@
 #include "dwarf/kernel-unit.h"
 #include "dwarf/model-build.h"
 #include "igc-dump/symbol-name.h"
+#include "offload/offload.h"
 
 static bool take_source_folder(struct inspection *inspection, const char *path)
 {
@@ -107,9 +108,20 @@ static void on_progress(void *context, size_t kernels_found)
     terminal_progress("kernels found", kernels_found, 0);
 }
 
+static bool refuse_bundle(const char *path)
+{
+    struct offload *offload = path ? offload_open(path) : NULL;
+    if (!offload)
+        return false;
+    offload_close(offload);
+    return command_complain("%s: only 'list' and 'diff' read offload bundles", path);
+}
+
 bool inspect_scan(struct inspection *inspection)
 {
     terminal_prepare_output();
+    if (refuse_bundle(inspection->search.path))
+        return false;
     inspection->search.on_problem = on_problem;
     inspection->search.on_progress = on_progress;
     inspection->search.context = inspection;

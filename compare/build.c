@@ -204,8 +204,7 @@ void build_pair(struct build builds[2])
             keys[side].items[i].item->has_namesake = !is_unique(&keys[side], i);
         sort_unpaired(build, DEVICE, false, &keys[side]);
     }
-    /* A library that drops one target and adds another has not changed the first into the second.
-     */
+    /* A library that drops one target and adds another has not turned one into the other. */
     bool shares_device = mark_lone_devices(keys);
     for (size_t i = 0; i < COUNT_OF(rounds); i++) {
         for (int side = 0; side < 2; side++)

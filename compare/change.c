@@ -80,11 +80,36 @@ static uint64_t read_inputs(const struct dump_variant *variant, struct flow *flo
     return hash;
 }
 
-static bool has_other_frame(const struct change *change)
+/* Of where the variables are in memory. */
+static uint64_t hash_slots(const struct model_scope *scope)
 {
+    uint64_t hash = 0;
+    for (const struct model_variable *next = scope->variables; next; next = next->next) {
+        for (size_t i = 0; i < next->location_count; i++) {
+            const struct model_location *location = &next->locations[i];
+            const struct place *place = location->piece_count ? location->pieces[0].lower : NULL;
+            if (place && (place->space == PLACE_GLOBAL || place->space == PLACE_SCRATCH)) {
+                hash += hash_number(hash_text(HASH_START, next->name), place->offset);
+                break;
+            }
+        }
+    }
+    for (const struct model_scope *child = scope->children; child; child = child->next)
+        hash += hash_slots(child);
+    return hash;
+}
+
+/* While the frame stays as it was, another offset into it is another variable. */
+static bool has_other_frame(const struct change *change, const struct flow flows[2])
+{
+    uint64_t slots[2] = {0, 0};
+    for (int side = 0; side < 2; side++)
+        for (size_t i = 0; i < flows[side].model->function_count; i++)
+            slots[side] += hash_slots(flows[side].model->functions[i]);
     const struct figures *a = &change->figures[0], *b = &change->figures[1];
     return figure_differs(a, b, FIGURE_PRIVATE_BYTES) || figure_differs(a, b, FIGURE_SPILL_BYTES) ||
-           figure_differs(a, b, FIGURE_SCRATCH_BYTES);
+           figure_differs(a, b, FIGURE_SCRATCH_BYTES) ||
+           (slots[0] && slots[1] && slots[0] != slots[1]);
 }
 
 static void compare_code(struct change *change, struct flow flows[2], bool keeps_instructions,
@@ -112,9 +137,7 @@ static void compare_code(struct change *change, struct flow flows[2], bool keeps
     if (!inputs[0] || !inputs[1])
         for (int i = 0; i < 2; i++)
             flows[i] = (struct flow){.model = flows[i].model, .listing = flows[i].listing};
-    struct code_options options = {.may_move_slots =
-                                       (a->summary->is_unoptimised && b->summary->is_unoptimised) ||
-                                       has_other_frame(change),
+    struct code_options options = {.may_move_slots = has_other_frame(change, flows),
                                    .keeps_instructions = keeps_instructions};
     arena->failed |= !code_change_find(flows, options, arena, &change->code);
     /* One instruction can be encoded in two ways, and what follows it then moves. */
@@ -129,10 +152,20 @@ static bool has_words(const struct word_change *change)
     return change->lost.words.count || change->gained.words.count;
 }
 
-/* A dump tells more about one and the same build than its binary does. */
-static bool has_other_files(const struct summary *a, const struct summary *b)
+static bool is_binary(const struct dump_variant *variant)
 {
-    return a->has_dwarf != b->has_dwarf || a->has_dbg != b->has_dbg || a->has_ir != b->has_ir;
+    return variant->needs.is_known && !variant->files[DUMP_ASM].path;
+}
+
+/* A dump tells more about one and the same build than its binary or a part of it does. */
+static bool has_other_files(const struct build_item *a, const struct build_item *b)
+{
+    if (is_binary(a->variant) && is_binary(b->variant))
+        return false;
+    for (enum dump_kind kind = 0; kind < DUMP_KIND_COUNT; kind++)
+        if (!a->variant->files[kind].path != !b->variant->files[kind].path)
+            return true;
+    return false;
 }
 
 void change_add_models(struct change *change, struct flow flows[2], bool keeps_instructions,
@@ -140,7 +173,7 @@ void change_add_models(struct change *change, struct flow flows[2], bool keeps_i
 {
     compare_code(change, flows, keeps_instructions, arena);
     if (!change->code.differences && !has_words(&change->lists[CHANGE_OPTIONS]) &&
-        has_other_files(change->items[0]->summary, change->items[1]->summary))
+        has_other_files(change->items[0], change->items[1]))
         return;
     struct arena scratch = {0};
     const struct model *a = flows[0].model, *b = flows[1].model;

@@ -1,6 +1,6 @@
 /* One pass in the order of the code, with the last writer of each cell. In a loop that gives the
  * writer of the first trip, in both builds alike. Where the code before an instruction does not
- * lead to it, what that code wrote becomes unknown. */
+ * lead to it, what that code wrote becomes unknown, as does what a call may change. */
 #include "compare/flow.h"
 
 #include <ctype.h>
@@ -10,7 +10,9 @@
 
 enum {
     DEFAULT_GRF_SIZE = 32,
-    ORIGIN_LIMIT = 64
+    ORIGIN_LIMIT = 64,
+    /* A stack call has its return address in one of a thread's last three registers. */
+    FIRST_LINK_REGISTER = 125,
 };
 
 struct label {
@@ -22,6 +24,8 @@ struct tracer {
     struct flow *flow;
     struct origin *cells;
     int32_t *first_branch_to; /* for each instruction, plus 1; 0 if none before it goes there */
+    bool *is_callees;         /* for each cell: some called function may write it */
+    uint32_t grf_size;
 };
 
 /* A name ends with a space or a NUL. */
@@ -70,6 +74,47 @@ static void forget_from(struct tracer *tracer, int32_t writer)
             tracer->cells[i].writer = FLOW_UNKNOWN;
 }
 
+static size_t cell_at(const struct form_access *access, size_t index)
+{
+    return access->cell + index / access->size * access->stride + index % access->size;
+}
+
+/* Called functions follow the kernel. */
+static void find_callees_cells(struct tracer *tracer)
+{
+    const struct flow *flow = tracer->flow;
+    int32_t first = (int32_t)flow->count;
+    for (size_t i = 0; i < flow->count; i++)
+        if (flow->nodes[i].form.is_call && flow->nodes[i].target < first)
+            first = flow->nodes[i].target;
+    if (first <= 0) {
+        memset(tracer->is_callees, true, FORM_CELL_COUNT);
+        return;
+    }
+    for (size_t i = first; i < flow->count; i++) {
+        const struct form *form = &flow->nodes[i].form;
+        for (const struct form_access *next = form->accesses;
+             next < form->accesses + form->access_count; next++)
+            for (size_t j = 0; next->is_write && j < (size_t)next->count * next->size; j++)
+                if (cell_at(next, j) < FORM_CELL_COUNT)
+                    tracer->is_callees[cell_at(next, j)] = true;
+    }
+}
+
+/* A stack call keeps the registers from r60 on, or from r124 on if a thread has 256. */
+static void forget_at_call(struct tracer *tracer, const struct form *call)
+{
+    size_t link = 0;
+    for (size_t i = 0; i < call->access_count; i++)
+        if (call->accesses[i].is_write)
+            link = call->accesses[i].cell / tracer->grf_size;
+    size_t kept_end = link >= FIRST_LINK_REGISTER ? ((link | 3) + 1) * tracer->grf_size : 0;
+    size_t kept = kept_end ? kept_end / 2 - 4 * (size_t)tracer->grf_size : 0;
+    for (size_t i = 0; i < FORM_CELL_COUNT; i++)
+        if (tracer->is_callees[i] && (i < kept || i >= kept_end))
+            tracer->cells[i].writer = FLOW_UNKNOWN;
+}
+
 /* An operand's first element stands for all of it, but each register of a message counts. */
 static size_t read_operands(const struct tracer *tracer, const struct form *form,
                             struct origin *origins)
@@ -96,7 +141,7 @@ static void write_operands(struct tracer *tracer, int32_t index)
     for (size_t i = 0; i < form->access_count; i++) {
         const struct form_access *access = &form->accesses[i];
         for (size_t j = 0; access->is_write && j < (size_t)access->count * access->size; j++) {
-            size_t cell = access->cell + j / access->size * access->stride + j % access->size;
+            size_t cell = cell_at(access, j);
             if (cell < FORM_CELL_COUNT)
                 tracer->cells[cell] = (struct origin){.writer = loads_input ? FLOW_INPUT : index,
                                                       .part = loads_input ? cell : j};
@@ -131,8 +176,10 @@ static void step(struct tracer *tracer, int32_t index, struct arena *arena)
     if (node->target > index && !node->form.is_call && !tracer->first_branch_to[node->target])
         tracer->first_branch_to[node->target] = index + 1;
     int32_t branch = tracer->first_branch_to[index + 1];
-    if (node->form.is_call || node->form.never_goes_on)
-        forget_from(tracer, branch && !node->form.is_call ? branch : FLOW_INPUT);
+    if (node->form.is_call)
+        forget_at_call(tracer, &node->form);
+    else if (node->form.never_goes_on)
+        forget_from(tracer, branch ? branch : FLOW_INPUT);
 }
 
 static void find_uses(struct flow *flow)
@@ -160,17 +207,22 @@ bool flow_trace(struct flow *flow, struct arena *arena)
     flow->count = listing->instructions.count;
     flow->nodes = arena_alloc(arena, flow->count, sizeof *flow->nodes);
     struct label *labels = arena_alloc(arena, flow->count, sizeof *labels);
-    struct tracer tracer = {flow, arena_alloc(arena, FORM_CELL_COUNT, sizeof *tracer.cells),
-                            arena_alloc(arena, flow->count + 1, sizeof *tracer.first_branch_to)};
+    struct tracer tracer = {
+        .flow = flow,
+        .cells = arena_alloc(arena, FORM_CELL_COUNT, sizeof *tracer.cells),
+        .first_branch_to = arena_alloc(arena, flow->count + 1, sizeof *tracer.first_branch_to),
+        .is_callees = arena_alloc(arena, FORM_CELL_COUNT, sizeof *tracer.is_callees),
+        .grf_size = listing->device.grf_size ? listing->device.grf_size : DEFAULT_GRF_SIZE,
+    };
     if (arena->failed)
         return false;
-    uint32_t grf_size = listing->device.grf_size ? listing->device.grf_size : DEFAULT_GRF_SIZE;
     for (size_t i = 0, branches = 0; i < flow->count; i++) {
-        flow->nodes[i].form = form_parse(&listing->instructions.items[i], grf_size);
+        flow->nodes[i].form = form_parse(&listing->instructions.items[i], tracer.grf_size);
         flow->nodes[i].branches_before = branches;
         branches += flow->nodes[i].form.is_branch;
     }
     find_targets(flow, labels);
+    find_callees_cells(&tracer);
     for (size_t i = 0; i < FORM_CELL_COUNT; i++)
         tracer.cells[i] = (struct origin){.writer = FLOW_INPUT, .part = i};
     for (size_t i = 0; i < flow->count; i++)

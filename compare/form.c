@@ -17,6 +17,7 @@ enum {
     FLAG_CELLS = 35 * 1024,
     ADDRESS_CELLS = FLAG_CELLS + 512,
     SCRATCH_SLOT_MASK = 0xfff,
+    BARRIER_FIELD = 8, /* the first byte that counts in the register of a barrier's message */
 };
 
 struct word {
@@ -295,6 +296,9 @@ struct form form_parse(const struct listed_instruction *instruction, uint32_t gr
         take_send(&parser, next, end - next, instruction->message);
     else
         take_operands(&parser, next, end - next);
+    if (is_one_of(name, "send.gtwy") && form.access_count && !form.accesses[0].is_write &&
+        form.accesses[0].cell < ACCUMULATOR_CELLS)
+        form.accesses[0].cell += BARRIER_FIELD;
     take_options(&form, options);
     if (strstr(options, "AccWrEn") && form.access_count < FORM_ACCESS_LIMIT)
         form.accesses[form.access_count++] =

@@ -212,15 +212,13 @@ static bool is_same_file(const char *left, const char *right)
            a.st_ino == b.st_ino;
 }
 
-/* A file that both builds name, and that nothing quotes, may have been edited between them. */
+/* A file that both builds name, and that no dump vouches for, may have been edited between them. */
 static void weigh_texts(struct aligner *aligner)
 {
     const struct source_text *a = aligner->sides[0].text, *b = aligner->sides[1].text;
     aligner->trusts_text =
-        a && b &&
-        ((a->has_quotations && b->has_quotations) || !is_same_file(a->found_at, b->found_at));
-    aligner->has_whole_text =
-        aligner->trusts_text && a->found_at && b->found_at && !a->changed_line && !b->changed_line;
+        a && b && ((a->is_checked && b->is_checked) || !is_same_file(a->found_at, b->found_at));
+    aligner->has_whole_text = aligner->trusts_text && a->is_whole && b->is_whole;
 }
 
 static void match_files(const struct flow flows[2], const struct model_file *const files[2],

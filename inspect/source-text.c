@@ -76,9 +76,10 @@ static uint32_t first_difference(const struct lines *quoted, const struct lines 
     return 0;
 }
 
-/* The dump has a copy of a program in OpenCL C. Its lines fit only without a #line directive. */
+/* The dump has a copy of a program in OpenCL C. Its lines fit only without a #line directive, and
+ * after an #include only the quotations can show that it is `file`. */
 static bool read_copy(const struct dump_variant *variant, const struct model_file *file,
-                      struct arena *arena, struct lines *lines)
+                      const struct lines *quoted, struct arena *arena, struct lines *lines)
 {
     const char *path = variant->files[DUMP_OPENCL_C].path, *name = file_base_name(file->path);
     if (!path || (strchr(name, '.') && !text_ends_with(name, ".cl")) ||
@@ -87,29 +88,34 @@ static bool read_copy(const struct dump_variant *variant, const struct model_fil
     for (size_t i = 1; i < lines->list.count; i++) {
         const char *line = lines->list.items[i];
         if (text_starts_with(line, "#line") ||
-            (text_starts_with(line, "#include") && strstr(line, name)))
+            (text_starts_with(line, "#include") &&
+             (strstr(line, name) || (!quoted->list.count && strstr(line, ".cl")))))
             return false;
     }
-    return true;
+    while (lines->list.count > 1 && !*lines->list.items[lines->list.count - 1])
+        lines->list.count--;
+    return !first_difference(quoted, lines);
 }
 
 struct source_text source_text_read(const struct dump_variant *variant,
                                     const struct model_file *file, const struct asm_text *listing,
                                     struct arena *arena)
 {
-    struct lines quoted = collect_quotations(listing, file, arena), read = {0};
+    struct lines quoted = collect_quotations(listing, file, arena), copy = {0}, read = {0};
+    bool has_copy = read_copy(variant, file, &quoted, arena, &copy);
     struct source_text text = {.found_at = dump_find_source(variant, file->path, arena),
-                               .has_quotations = quoted.list.count};
-    if (text.found_at && read_lines(text.found_at, arena, &read))
-        text.changed_line = first_difference(&quoted, &read);
-    else if (read_copy(variant, file, arena, &read) && !first_difference(&quoted, &read))
-        text.found_at = variant->files[DUMP_OPENCL_C].path;
-    else
-        text.found_at = NULL;
-    bool is_chosen = text.found_at && variant->source_folder &&
-                     text_starts_with(text.found_at, variant->source_folder);
-    const struct lines *lines =
-        text.found_at && (is_chosen || !text.changed_line) ? &read : &quoted;
+                               .has_quotations = quoted.list.count,
+                               .is_checked = has_copy || quoted.list.count};
+    const struct lines *lines = has_copy ? &copy : &quoted;
+    if (text.found_at && read_lines(text.found_at, arena, &read)) {
+        text.changed_line = first_difference(lines, &read);
+        if (!text.changed_line ||
+            (variant->source_folder && text_starts_with(text.found_at, variant->source_folder)))
+            lines = &read;
+    } else {
+        text.found_at = has_copy ? variant->files[DUMP_OPENCL_C].path : NULL;
+    }
+    text.is_whole = lines == &copy || (lines == &read && !text.changed_line);
     text.lines = lines->list.items;
     text.line_count = lines->list.count;
     return text;

@@ -1,4 +1,5 @@
-/* The text of source lines: from the file if it is found, and else as IGC's listing quotes it. */
+/* The text of source lines as they were compiled: from the file, the dump's copy of it, or the
+ * quotations in IGC's listing. */
 #ifndef INSPECT_SOURCE_TEXT_H
 #define INSPECT_SOURCE_TEXT_H
 
@@ -8,10 +9,12 @@
 
 struct source_text {
     const char *found_at; /* the file that was read; null if none was found */
-    /* The first line that differs from the listing's quotation of it; 0 if none does. The
-     * quotations then win, unless the file is in the folder that the user named. */
+    /* The first line that differs from what the dump has for it; 0 if none does. The dump then
+     * wins, unless the file is in the folder that the user named. */
     uint32_t changed_line;
     bool has_quotations;
+    bool is_checked;    /* the dump vouches for the lines that have code */
+    bool is_whole;      /* every line is there, and none is known to have changed */
     const char **lines; /* by number, without white space at the ends; null where unknown */
     size_t line_count;
 };

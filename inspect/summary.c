@@ -76,6 +76,14 @@ static bool read_options(struct reader *reader, struct buffer *text)
     return true;
 }
 
+/* IGC writes no file for empty options. */
+static bool read_command(struct reader *reader, struct buffer *text)
+{
+    if (strstr(buffer_text(text), " -inputcs ") && !strstr(buffer_text(text), " -foptions "))
+        reader->summary->options = "";
+    return true;
+}
+
 /* Only the last resort: the file's name and the binary say it too. */
 static bool read_visa(struct reader *reader, struct buffer *text)
 {
@@ -211,6 +219,7 @@ static bool summarise(const struct dump_variant *variant, bool is_skim, struct a
     struct reader reader = {variant, summary, arena, NULL, is_skim, error};
     if (!read_listing(&reader) || !read_file(&reader, DUMP_DBG, read_dbg) ||
         !read_file(&reader, DUMP_OPTIONS, read_options) || !read_dwarf(&reader) ||
+        (!summary->options && !read_file(&reader, DUMP_COMMAND, read_command)) ||
         (summary->instructions == SUMMARY_UNKNOWN && !read_code(&reader)) ||
         (summary->simd_width == SUMMARY_UNKNOWN && !read_file(&reader, DUMP_VISAASM, read_visa)))
         return false;
