@@ -10,10 +10,11 @@ import itertools
 import os
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from usage import Usage, measure
 
 ROOT = Path(__file__).resolve().parent.parent
 HASH = re.compile(r"OCL_asm[0-9a-f]{16}")
@@ -31,21 +32,8 @@ def multiply(samples: Path, folder: Path, count: int) -> list[str]:
     return sorted(file.name for file in folder.glob("*.elf"))
 
 
-def measure(command: list[str], folder: Path, runs: int) -> tuple[float, float]:
-    """CPU seconds, and peak megabytes. GNU time forks from a small process, as Python cannot."""
-    results = []
-    for _ in range(runs):
-        report = folder.parent / "time"
-        subprocess.run(
-            ["/usr/bin/time", "-f", "%U %S %M", "-o", str(report), *command],
-            cwd=folder,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            check=True,
-        )
-        user, system, kilobytes = map(float, report.read_text().split())
-        results.append((user + system, kilobytes / 1000))
-    return min(results)
+def least(command: list[str], folder: Path, runs: int) -> Usage:
+    return min(measure(command, folder) for _ in range(runs))
 
 
 def main() -> int:
@@ -63,12 +51,12 @@ def main() -> int:
         elves = multiply(samples, small, options.kernels)
         multiply(samples, large, 10 * options.kernels)
         dwarfdump = ["llvm-dwarfdump", "--debug-info", "--debug-line", *elves]
-        base, _ = measure(dwarfdump, small, options.runs)
+        base, _ = least(dwarfdump, small, options.runs)
         print(f"llvm-dwarfdump, {options.kernels} kernels: {base:.2f} s", flush=True)
         is_met = True
         for command, limit in (("list", 1), ("vars", 10)):
-            seconds, _ = measure([igcdbg, command, "."], small, options.runs)
-            tenfold, megabytes = measure([igcdbg, command, "."], large, 1)
+            seconds, _ = least([igcdbg, command, "."], small, options.runs)
+            tenfold, megabytes = least([igcdbg, command, "."], large, 1)
             print(
                 f"{command}: {seconds:.2f} s, {seconds / base:.2f} of that (target {limit}); "
                 f"ten times the kernels: {tenfold / seconds:.1f} times as long (target 12), "

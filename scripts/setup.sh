@@ -12,7 +12,7 @@ CHECK_PACKAGES=(
     "${BUILD_PACKAGES[@]}"
     libcmocka-dev python3-pytest python3-pytest-xdist python3-pexpect clinfo llvm libigc-tools
     pocl-opencl-icd libegl1 python3-pyelftools
-    groff-base clang libclang-rt-dev clang-format clang-tidy shellcheck
+    groff-base clang lld libclang-rt-dev clang-format clang-tidy shellcheck
 )
 
 say() {

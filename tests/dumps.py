@@ -57,20 +57,29 @@ UNOPTIMISED = "-g -cl-opt-disable"
 COMMANDS = ["list", "scopes", "vars", "disasm", "dbg", "doctor"]
 
 
-def compile_dump(device="dg2", options="-g", source=NESTED, ocloc="ocloc", extra=()):
-    """A folder with the source `k.cl`, IGC's files in `dump` and ocloc's in `out`."""
-    key = repr((device, options, source, str(ocloc), extra))
-    folder = ROOT / "build" / "dumps" / hashlib.sha256(key.encode()).hexdigest()[:12]
-    (folder / "dump").mkdir(parents=True, exist_ok=True)
+def build_once(key, build):
+    """The folder for `key`, which `build` fills the first time."""
+    folder = ROOT / "build" / "dumps" / hashlib.sha256(repr(key).encode()).hexdigest()[:12]
+    folder.mkdir(parents=True, exist_ok=True)
     with open(folder / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "done").exists():
-            (folder / "k.cl").write_text(source)
-            arguments = ["-file", folder / "k.cl", "-device", device, "-options", options, *extra]
-            dumps = {"IGC_ShaderDumpEnable": 1, "IGC_DumpToCustomDir": folder / "dump"}
-            run(ocloc, "compile", *arguments, "-out_dir", folder / "out", env=dumps, check=True)
+            build(folder)
             (folder / "done").touch()
     return folder
+
+
+def compile_dump(device="dg2", options="-g", source=NESTED, ocloc="ocloc", extra=()):
+    """A folder with the source `k.cl`, IGC's files in `dump` and ocloc's in `out`."""
+
+    def build(folder):
+        (folder / "dump").mkdir(exist_ok=True)
+        (folder / "k.cl").write_text(source)
+        arguments = ["-file", folder / "k.cl", "-device", device, "-options", options, *extra]
+        dumps = {"IGC_ShaderDumpEnable": 1, "IGC_DumpToCustomDir": folder / "dump"}
+        run(ocloc, "compile", *arguments, "-out_dir", folder / "out", env=dumps, check=True)
+
+    return build_once((device, options, source, str(ocloc), extra), build)
 
 
 def copy_dump(folder, destination, suffixes=("",)):
@@ -98,6 +107,14 @@ def rows(command, *arguments):
     paths = {"dump", "file"} if command == "dbg" else {"dump"}
     found = json.loads(output(command, "--json", *arguments))
     return [{key: value for key, value in row.items() if key not in paths} for row in found]
+
+
+def differences(*arguments):
+    """The JSON rows of `diff`, whose exit status must agree with them."""
+    result = igcdbg("diff", "--json", *arguments)
+    found = json.loads(result.stdout)
+    assert (result.returncode, result.stderr) == (any(row["status"] != "same" for row in found), "")
+    return found
 
 
 def listed_instructions(listing: Path):

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from bundles import compile_hip
 from dumps import compile_dump
 from tools import ROOT, run
 
@@ -13,6 +14,7 @@ pytestmark = pytest.mark.packaging
 def test_fuzz_targets_survive_a_short_run(tmp_path):
     shutil.copytree(compile_dump(), tmp_path / "patch tokens")
     shutil.copytree(compile_dump("pvc", extra=("--format", "zebin")), tmp_path / "zebin")
+    shutil.copytree(compile_hip(targets=["gfx906"]), tmp_path / "hip")
     result = run(ROOT / "scripts/fuzz", tmp_path, "-seed=1", "-runs=500", timeout=900)
     assert result.returncode == 0, result.stdout + result.stderr
     targets = len(list(ROOT.glob("tests/fuzz/*.c"))) - 1

@@ -2,7 +2,7 @@
 EXTRA_DIST += tests/fuzz/leaks.supp
 
 if FUZZERS
-FUZZ_TARGETS = fuzz-asm fuzz-binary fuzz-dbg fuzz-dump fuzz-elf fuzz-names
+FUZZ_TARGETS = fuzz-asm fuzz-binary fuzz-bundle fuzz-compare fuzz-dbg fuzz-dump fuzz-elf fuzz-names
 EXTRA_PROGRAMS = $(FUZZ_TARGETS)
 CLEANFILES += $(FUZZ_TARGETS)
 FUZZ_LIBS = libinspect.a $(MODEL_LIBS)
@@ -14,6 +14,14 @@ fuzz_asm_LDFLAGS = -fsanitize=fuzzer
 fuzz_binary_SOURCES = tests/fuzz/binary.c tests/fuzz/fuzz.c tests/fuzz/fuzz.h
 fuzz_binary_LDADD = $(FUZZ_LIBS)
 fuzz_binary_LDFLAGS = -fsanitize=fuzzer
+
+fuzz_bundle_SOURCES = tests/fuzz/bundle.c tests/fuzz/fuzz.h
+fuzz_bundle_LDADD = liboffload.a $(FUZZ_LIBS) $(MPACK_LIBS)
+fuzz_bundle_LDFLAGS = -fsanitize=fuzzer
+
+fuzz_compare_SOURCES = tests/fuzz/compare.c tests/fuzz/fuzz.h
+fuzz_compare_LDADD = libcompare.a $(FUZZ_LIBS)
+fuzz_compare_LDFLAGS = -fsanitize=fuzzer
 
 fuzz_dbg_SOURCES = tests/fuzz/dbg.c tests/fuzz/fuzz.c tests/fuzz/fuzz.h
 fuzz_dbg_LDADD = $(FUZZ_LIBS)
