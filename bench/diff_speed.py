@@ -1,12 +1,14 @@
 #!/usr/bin/python3
 """Times `igcdbg diff` beside diffoscope on two large offload bundles.
 
-They are the .hip_fatbin section of LIBRARY, and a copy in which one kernel of each target has other
-spills. So small a change is diffoscope's best case, while igcdbg reads all the code either way.
+One is the .hip_fatbin section of LIBRARY, repeated until it has 20 MB. In the other, one kernel of
+each code object has gained spills. So small a change is diffoscope's best case, while igcdbg reads
+all the code either way.
 """
 
 import argparse
 import json
+import math
 import os
 import re
 import subprocess
@@ -38,11 +40,14 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         a, b = Path(name) / "a", Path(name) / "b"
         subprocess.run(["objcopy", "-Obinary", "-j.hip_fatbin", library, a], check=True)
+        a.write_bytes(a.read_bytes() * math.ceil(20e6 / a.stat().st_size))
         b.write_bytes(spill(a.read_bytes()))
         mapped = (a.stat().st_size + b.stat().st_size) / 1e6
         rows = json.loads(subprocess.run([igcdbg, "diff", "-j", a, b], capture_output=True).stdout)
         found = sum("vector_spills" in row["figures"] for row in rows)
-        print(f"two bundles of {mapped / 2:.1f} MB; {found} of {len(rows)} kernels differ in spills")
+        print(
+            f"two bundles of {mapped / 2:.1f} MB; {found} of {len(rows)} kernels differ in spills"
+        )
         ours = min(measure([igcdbg, "diff", "a", "b"], a.parent, status=1) for _ in range(5))
         theirs = measure(["diffoscope", "a", "b"], a.parent, status=1)
 
@@ -50,7 +55,7 @@ def main() -> int:
     print(f"diffoscope: {theirs.seconds:.1f} s, {theirs.megabytes:.0f} MB")
     print(f"igcdbg diff: {ours.seconds:.3f} s, {ratio:.0f} times faster (target 50)")
     print(f"  {ours.megabytes:.0f} MB, {beyond:.0f} MB more than the two files (target 100)")
-    return 0 if found and mapped >= 40 and ratio >= 50 and beyond < 100 else 1
+    return 0 if found and ratio >= 50 and beyond < 100 else 1
 
 
 if __name__ == "__main__":

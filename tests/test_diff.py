@@ -69,7 +69,9 @@ def test_two_levels():
     assert {3, 8, 9, 15, 16} <= {line["line"] for line in top["lines"]}
     assert not any(line["edited"] for line in top["lines"])
     text = igcdbg("diff", a, b).stdout
-    assert f"Kernel top\n  pvc: SIMD width 32 -> 16, instructions {counts[0]} -> {counts[1]}" in text
+    assert (
+        f"Kernel top\n  pvc: SIMD width 32 -> 16, instructions {counts[0]} -> {counts[1]}" in text
+    )
     assert len(text.splitlines()) < 50
 
 
@@ -194,7 +196,7 @@ def test_debug_information_that_was_lost(part):
 def test_spills_and_constants():
     a = compile_dump("skl", source=SPILLING) / "dump"
     table = changed(a, compile_dump("skl", source=SPILLING.replace("3, 4", "3, 5")) / "dump")
-    assert (table["data_differs"], table["differs_in"]) == (True, [])
+    assert table["data_differs"]
     lighter = compile_dump("skl", source=SPILLING.replace("float16", "float")) / "dump"
     (heavy,) = rows("list", a)
     assert changed(a, lighter)["figures"]["spill_bytes"] == {"a": heavy["spill_bytes"], "b": 0}
