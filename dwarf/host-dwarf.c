@@ -46,6 +46,9 @@ static bool put_sum(struct buffer *out, const struct place *place, uint32_t firs
     else if (place->space == PLACE_GRF)
         put_based(out, HOST_REGISTER_FILE,
                   HOST_FILE_GRF + (uint64_t)place->reg * grf_size + offset);
+    else if (place->space == PLACE_ACCUMULATOR)
+        put_based(out, HOST_REGISTER_FILE,
+                  HOST_FILE_ACCUMULATORS + (uint64_t)place->reg * grf_size + offset);
     else if (place->space == PLACE_SCRATCH)
         put_based(out, HOST_REGISTER_SCRATCH, offset);
     else if (place->space == PLACE_LOCAL)

@@ -138,16 +138,22 @@ static bool put_sum(struct writer *writer, const struct place *place)
     return true;
 }
 
+static bool is_register(const struct place *place)
+{
+    return place->space == PLACE_GRF || place->space == PLACE_ACCUMULATOR;
+}
+
 static bool put_registers(struct writer *writer, const struct place *place, uint64_t size)
 {
     struct register_part part;
     for (uint64_t done = 0; done < size; done += part.size) {
         if (!find_part(writer, place, done, size - done, &part))
             return false;
-        if (put_copy_address(writer, part)) {
+        bool is_general = place->space == PLACE_GRF;
+        if (is_general && put_copy_address(writer, part)) {
             put_unsigned(writer, DW_OP_piece, part.size);
         } else {
-            put_unsigned(writer, DW_OP_regx, ONEAPI_REGISTER_GRF + part.reg);
+            put_unsigned(writer, DW_OP_regx, (is_general ? ONEAPI_REGISTER_GRF : ONEAPI_REGISTER_ACCUMULATOR) + part.reg);
             put_unsigned(writer, DW_OP_bit_piece, 8 * (uint64_t)part.size);
             buffer_uleb(writer->out, 8 * (uint64_t)part.offset);
         }
@@ -174,7 +180,7 @@ static bool put_place(struct writer *writer, const struct place *place, uint64_t
 {
     if (writer->conversion)
         return place && put_number(writer, place);
-    if (place && place->space == PLACE_GRF)
+    if (place && is_register(place))
         return put_registers(writer, place, size);
     if (place && place->space == PLACE_CONSTANT) {
         uint64_t known = size < place->size ? size : place->size;
@@ -198,7 +204,7 @@ static bool any_register(const struct writer *writer, const struct place *place,
         if (any_register(writer, place->terms[i], matters))
             return true;
     return place && (any_register(writer, place->factor, matters) ||
-                     (place->space == PLACE_GRF && matters(writer, place)));
+                     (is_register(place) && matters(writer, place)));
 }
 
 static bool moves_with_lane(const struct writer *writer, const struct place *place)

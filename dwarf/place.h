@@ -20,6 +20,7 @@ enum place_space {
     PLACE_VALUE,    /* no storage: the sum itself is the value */
     PLACE_CONSTANT, /* no storage: `bytes` is the value */
     PLACE_ENTRY,    /* like PLACE_GRF, as the thread's launch left them: only an emulator knows */
+    PLACE_ACCUMULATOR, /* like PLACE_GRF, in the accumulators */
 };
 
 /* Within its space, a place is at: offset + stride * lane + the value stored at each term. */

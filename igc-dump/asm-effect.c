@@ -9,7 +9,6 @@
 #include "base/text.h"
 
 enum {
-    REGISTER_LIMIT = 512,
     LANE_LIMIT = 32,
     LONGEST_REPLY = 32 /* in registers */
 };
@@ -48,13 +47,16 @@ static struct asm_operand read_operand(const char *word, uint32_t lane_count, ui
     struct asm_operand operand = {0};
     read_type(word, &operand);
     char *rest;
+    /* Narrower elements are not packed there. */
+    bool is_accumulator = text_starts_with(word, "acc") && operand.size >= 4;
     if (text_starts_with(word, "r[")) {
         operand.kind = ASM_INDIRECT;
-    } else if (*word == 'r' && isdigit((unsigned char)word[1])) {
-        uint32_t reg = strtoul(word + 1, &rest, 10);
+    } else if ((*word == 'r' && isdigit((unsigned char)word[1])) || is_accumulator) {
+        uint32_t reg = is_accumulator ? ASM_FIRST_ACCUMULATOR + strtoul(word + 3, &rest, 10)
+                                      : strtoul(word + 1, &rest, 10);
         uint32_t element = *rest == '.' ? strtoul(rest + 1, &rest, 10) : 0;
         uint32_t step = *rest == '<' ? read_step(rest, lane_count) : 1;
-        if (reg < REGISTER_LIMIT && element < grf_size && step <= LANE_LIMIT)
+        if (reg < ASM_REGISTER_LIMIT && element < grf_size && step <= LANE_LIMIT)
             operand.kind = ASM_REGISTER;
         operand.address = reg * grf_size + element * operand.size;
         operand.stride = step * operand.size;
@@ -157,6 +159,20 @@ static bool read_branch(struct asm_effect *effect, const char *operands)
     return false;
 }
 
+static bool spoils_accumulators(const struct asm_effect *effect, const char *opcode,
+                                const char *destination)
+{
+    static const char *const users[] = {"mac", "addc", "subb", "madw", "madm", "math.invm", "math.rsqtm"};
+    for (size_t i = 0; i < COUNT_OF(users); i++)
+        if (*opcode == *users[i] && text_starts_with(opcode, users[i]))
+            return true;
+    /* A product of integers is there only in part. */
+    if (text_starts_with(destination, "acc"))
+        return effect->destination.kind != ASM_REGISTER ||
+               (!effect->destination.is_float && text_starts_with(opcode, "mul"));
+    return strstr(destination, "AccWrEn");
+}
+
 struct asm_effect asm_effect_of(const struct asm_instruction *instruction, uint32_t grf_size)
 {
     struct asm_effect effect = {.lane_count = 1};
@@ -186,6 +202,9 @@ struct asm_effect asm_effect_of(const struct asm_instruction *instruction, uint3
     bool saturates = text_starts_with(operands, "(sat)");
     operands += saturates ? strlen("(sat)") : 0;
     effect.destination = read_operand(operands, effect.lane_count, grf_size);
+    effect.spoils_accumulators = spoils_accumulators(&effect, opcode, operands);
+    if (effect.spoils_accumulators && *operands == 'a')
+        effect.destination.kind = ASM_NO_OPERAND;
     read_sources(&effect, *operands == '[' ? operands : next_word(operands), grf_size);
     if (text_starts_with(opcode, "send") || text_starts_with(opcode, "load") ||
         text_starts_with(opcode, "store") || text_starts_with(opcode, "atomic")) {

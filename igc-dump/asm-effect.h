@@ -6,7 +6,10 @@
 #include "igc-dump/asm-text.h"
 
 enum {
-    ASM_READ_LIMIT = 3
+    ASM_READ_LIMIT = 3,
+    /* The accumulators count as registers, from this one on. */
+    ASM_FIRST_ACCUMULATOR = 512,
+    ASM_REGISTER_LIMIT = ASM_FIRST_ACCUMULATOR + 16,
 };
 
 enum asm_flow {
@@ -19,7 +22,7 @@ enum asm_flow {
 };
 
 enum asm_operand_kind {
-    ASM_NO_OPERAND, /* or one that is not a general register */
+    ASM_NO_OPERAND, /* or one that is neither a general register nor an accumulator */
     ASM_REGISTER,
     ASM_INDIRECT,
     ASM_IMMEDIATE,
@@ -45,6 +48,7 @@ struct asm_effect {
     char mnemonic[8]; /* up to its first dot */
     uint32_t first_lane, lane_count;
     bool ignores_mask, is_predicated, is_message;
+    bool spoils_accumulators; /* it may leave anything in any of them */
     struct asm_operand destination, source;
     uint32_t reads[ASM_READ_LIMIT]; /* where its source registers start; 0 after the last */
     uint32_t span; /* if not 0, the bytes written, whatever the lanes */

@@ -17,6 +17,12 @@ static bool is_frame_pointer(const struct place *place)
 }
 
 /* As in the listing, the number after the dot counts elements, and one after a plus bytes. */
+static bool is_register(const struct place *place)
+{
+    return place->space == PLACE_GRF || place->space == PLACE_ENTRY ||
+           place->space == PLACE_ACCUMULATOR;
+}
+
 static void put_register(struct buffer *text, const struct model *model, const struct place *place,
                          uint64_t size)
 {
@@ -25,11 +31,12 @@ static void put_register(struct buffer *text, const struct model *model, const s
         reg += byte / model->grf_size;
         byte %= model->grf_size;
     }
+    buffer_puts(text, place->space == PLACE_ACCUMULATOR ? "acc" : "r");
     bool is_element = size == 1 || size == 2 || size == 4 || size == 8;
     if (byte == 0 || (is_element && byte % size == 0))
-        buffer_printf(text, "r%" PRIu64 ".%" PRIu64, reg, byte ? byte / size : 0);
+        buffer_printf(text, "%" PRIu64 ".%" PRIu64, reg, byte ? byte / size : 0);
     else
-        buffer_printf(text, "r%" PRIu64 "+%" PRIu64, reg, byte);
+        buffer_printf(text, "%" PRIu64 "+%" PRIu64, reg, byte);
 }
 
 static void put_addend(struct buffer *text, size_t start, int64_t number, bool is_stride)
@@ -52,11 +59,10 @@ static void put_place(struct buffer *text, const struct model *model, const stru
 
 static void put_term(struct buffer *text, const struct model *model, const struct place *term)
 {
-    bool is_register = term->space == PLACE_GRF || term->space == PLACE_ENTRY;
     bool is_sum = term->space == PLACE_VALUE;
-    buffer_puts(text, is_register ? "" : is_sum ? "(" : "[");
+    buffer_puts(text, is_register(term) ? "" : is_sum ? "(" : "[");
     put_place(text, model, term, term->size);
-    buffer_puts(text, is_register ? "" : is_sum ? ")" : "]");
+    buffer_puts(text, is_register(term) ? "" : is_sum ? ")" : "]");
 }
 
 static void put_sum(struct buffer *text, const struct model *model, const struct place *place,
@@ -96,6 +102,7 @@ static void put_place(struct buffer *text, const struct model *model, const stru
 {
     switch (place->space) {
     case PLACE_GRF:
+    case PLACE_ACCUMULATOR:
         put_register(text, model, place, size);
         break;
     case PLACE_ENTRY:
@@ -186,7 +193,7 @@ void place_put_layout(struct buffer *text, const struct place_reader *reader)
     const struct place *place = reader->piece->lower;
     if (reader->piece->upper)
         buffer_puts(text, " (16 lanes each)");
-    if (!place || (place->space != PLACE_GRF && place->space != PLACE_ENTRY))
+    if (!place || !is_register(place))
         return;
     uint64_t size = stored_size(reader);
     buffer_printf(text, ", %" PRIu64 " bits %s", 8 * size,

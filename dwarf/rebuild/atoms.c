@@ -49,6 +49,15 @@ struct llvm_value *operand_value(const struct llvm_value *value, uint32_t operan
                : NULL;
 }
 
+const struct llvm_operand *narrow_operand(const struct llvm_value *value)
+{
+    bool is_extension = (value_is(value, "zext") || value_is(value, "sext")) && value->operand_count;
+    return is_extension && word_count(value->operands->type) == 1 &&
+                   word_size(value->operands->type) < word_size(value->type)
+               ? value->operands
+               : NULL;
+}
+
 static struct atom constant(uint64_t bits, uint32_t size)
 {
     return (struct atom){ATOM_CONSTANT, bits & (UINT32_MAX >> (32 - 8 * size)), NULL};

@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    REGISTER_LIMIT = 256,
+    REGISTER_LIMIT = ASM_REGISTER_LIMIT,
+    USUAL_GRF_COUNT = 128,
     SEARCH_LIMIT = 128, /* writes looked at for one register, before it is taken to be lost */
     CALL_DEPTH_LIMIT = 32,
     RESERVED_REGISTERS = 3, /* at the top, by the stack-call convention */
@@ -27,7 +28,7 @@ struct clobbers {
     writes[REGISTER_LIMIT + 1];    /* by register; the last is for scratch memory */
     ARRAY(struct write) loops;     /* the branches that go back */
     struct written_bytes **hidden; /* by step; null if it has no hidden write */
-    struct written_bytes *stack_call;
+    struct written_bytes *stack_call, accumulators;
 };
 
 static void mark(struct written_bytes *written, struct bytes bytes, uint32_t grf_size)
@@ -43,7 +44,7 @@ static struct written_bytes *stack_call_writes(struct rebuild *rebuild)
 {
     struct written_bytes *written = NEW(rebuild, struct written_bytes);
     uint32_t count = rebuild->sources->listing->header.grf_count;
-    count = count ? count : REGISTER_LIMIT / 2;
+    count = count ? count : USUAL_GRF_COUNT;
     for (uint32_t reg = 1; written && reg < REGISTER_LIMIT; reg++)
         if (reg + 4 < count / 2 || reg + RESERVED_REGISTERS >= count)
             written->masks[reg] = UINT64_MAX;
@@ -87,7 +88,7 @@ static struct written_bytes *hidden_writes(struct clobbers *clobbers, uint32_t n
     if (step->effect.destination.kind == ASM_INDIRECT)
         return indirect_writes(rebuild, step);
     if (step->effect.flow != ASM_FLOW_CALL)
-        return NULL;
+        return step->effect.spoils_accumulators ? &clobbers->accumulators : NULL;
     const struct unit *callee = step->target == NO_STEP ? NULL : rebuild->steps[step->target].unit;
     if (step->target == NO_STEP ||
         (callee && step->unit && callee->function->object != step->unit->function->object))
@@ -119,15 +120,20 @@ struct clobbers *clobbers_find(struct rebuild *rebuild)
         return NULL;
     clobbers->rebuild = rebuild;
     clobbers->stack_call = stack_call_writes(rebuild);
+    for (uint32_t reg = ASM_FIRST_ACCUMULATOR; reg < REGISTER_LIMIT; reg++)
+        clobbers->accumulators.masks[reg] = UINT64_MAX;
     clobbers->hidden = NEW_ARRAY(rebuild, struct written_bytes *, 2 * (size_t)rebuild->step_count);
     for (uint32_t i = 0; i < rebuild->step_count && !has_failed(rebuild); i++) {
         const struct step *step = &rebuild->steps[i];
         const struct written_bytes *hidden = clobbers->hidden[i] = hidden_writes(clobbers, i, 0);
         struct bytes bytes = bytes_written(&step->effect);
         uint32_t last = bytes.address + (bytes.count - 1) * bytes.stride + bytes.size - 1;
-        for (uint32_t reg = hidden ? 0 : register_of(clobbers, bytes.address);
-             reg <= (hidden ? REGISTER_LIMIT - 1 : register_of(clobbers, last)); reg++)
-            if (hidden || bytes.count)
+        for (uint32_t reg = register_of(clobbers, bytes.address);
+             bytes.count && reg <= register_of(clobbers, last); reg++)
+            APPEND(rebuild, &clobbers->writes[reg], (struct write){i});
+        for (uint32_t reg = hidden == &clobbers->accumulators ? ASM_FIRST_ACCUMULATOR : 0;
+             hidden && reg < REGISTER_LIMIT; reg++)
+            if (hidden->masks[reg])
                 APPEND(rebuild, &clobbers->writes[reg], (struct write){i});
         if (step->target <= i && step->effect.flow != ASM_FLOW_CALL)
             APPEND(rebuild, &clobbers->loops, (struct write){i});

@@ -83,6 +83,11 @@ static struct llvm_value *value_at(const struct unit *unit, uint32_t visa_index)
                                                          : value;
 }
 
+bool is_join(const struct step *step)
+{
+    return strcmp(step->effect.mnemonic, "join") == 0 || strcmp(step->effect.mnemonic, "endif") == 0;
+}
+
 static void join_steps(struct rebuild *rebuild, struct unit *unit)
 {
     const struct llvm_value *stored = NULL;
@@ -97,6 +102,12 @@ static void join_steps(struct rebuild *rebuild, struct unit *unit)
         if (step->visa_index == ASM_NO_INDEX || step->offset < rebuild->builder->payload_end ||
             !(step->value = value_at(unit, step->visa_index)))
             continue;
+        /* The branches and joins that IGC adds have the index of this mark. */
+        if (is_intrinsic(step->value, "CatchAllDebugLine") &&
+            (step->effect.flow != ASM_FLOW_NEXT || is_join(step))) {
+            step->value = NULL;
+            continue;
+        }
         step->position = step->value->position + (step->value == stored);
         if (step->value->opcode == LLVM_STORE && step->effect.is_message &&
             step->effect.transfer == ASM_NO_TRANSFER)

@@ -42,6 +42,8 @@ void want_atom(struct rebuild *rebuild, struct atom atom)
         if (use->is_wanted)
             continue;
         use->is_wanted = true;
+        if (narrow_operand(value) && (atom = atom_of(value->operands, 0)).value)
+            APPEND(rebuild, &pending, atom.value);
         size_t count = value->opcode == LLVM_PHI        ? value->operand_count / 2
                        : value->opcode == LLVM_ARGUMENT ? use->unit->callers.count
                                                         : 0;

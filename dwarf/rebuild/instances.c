@@ -241,8 +241,7 @@ static void place_joins(struct rebuild *rebuild, const struct unit *unit)
 {
     for (uint32_t i = unit->steps.end - 1; i-- > unit->steps.begin;) {
         struct step *step = &rebuild->steps[i];
-        if (strcmp(step->effect.mnemonic, "join") != 0 &&
-            strcmp(step->effect.mnemonic, "endif") != 0)
+        if (!is_join(step))
             continue;
         step->is_astray = step[1].is_astray || step[1].is_loop_head;
         if (!step->is_astray) {

@@ -165,6 +165,25 @@ static bool find_spots(struct locator *locator, const struct binding *binding, u
     return false;
 }
 
+/* Instructions widen their operands themselves, so often only the narrow number is there. */
+static bool find_narrow(struct locator *locator, const struct binding *binding, uint32_t step)
+{
+    const struct atom *low = &binding->parts->atom, *high = &binding->parts[binding->part_count - 1].atom;
+    const struct llvm_operand *operand = low->kind == ATOM_WORD ? narrow_operand(low->value) : NULL;
+    if (!operand || binding->addend || !is_scalar(binding->type) ||
+        binding->type->size != (uint64_t)binding->part_count * WORD_SIZE ||
+        plain_type(binding->type)->encoding == DW_ATE_float || high->value != low->value)
+        return false;
+    struct part part = {0, word_size(operand->type), atom_of(operand, 0)};
+    uint8_t encoding = value_is(low->value, "sext") ? DW_ATE_signed : DW_ATE_unsigned;
+    return find_spots(locator,
+                      &(struct binding){.parts = &part,
+                                        .part_count = 1,
+                                        .type = number_type(locator->rebuild, encoding, part.size),
+                                        .evidence = binding->evidence},
+                      step);
+}
+
 static bool find_in_slots(struct locator *locator, const struct binding *binding, uint32_t offset)
 {
     for (size_t i = 0; i < SLOT_LIMIT && binding->slots[i]; i++) {
@@ -204,7 +223,7 @@ static bool find_answer(struct locator *locator, const struct step *step, uint32
     if (!is_argument && binding && binding->part_count) {
         bool holds = is_current(variable, binding, line, step->position);
         fail(locator, holds ? NEVER_HELD : NEVER_CURRENT);
-        if (holds && find_spots(locator, binding, number))
+        if (holds && (find_spots(locator, binding, number) || find_narrow(locator, binding, number)))
             return true;
     }
     if (is_argument) {
@@ -380,8 +399,8 @@ static const char *reason_for(const struct locator *locator)
     if (variable->instance->steps.begin >= variable->instance->steps.end)
         return "no code is left of its scope";
     if (locator->failure == NEVER_HELD)
-        return "IGC keeps its value in no general register while it is current: it is folded into "
-               "an instruction, or lives in a flag or an accumulator";
+        return "no register holds its value while it is current: IGC folded it into another "
+               "instruction, or keeps it in a flag";
     if (locator->failure == NEVER_CURRENT)
         return "the optimiser moved the code, so that no line is reached while the value is its "
                "own";

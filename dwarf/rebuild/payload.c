@@ -147,9 +147,10 @@ const struct place *register_place(struct rebuild *rebuild, enum place_space spa
                                    uint32_t size, uint32_t stride)
 {
     uint32_t reg = address > 0 ? address / rebuild->grf_size : 0;
-    struct place place = {.space = space,
+    bool is_accumulator = reg >= ASM_FIRST_ACCUMULATOR;
+    struct place place = {.space = is_accumulator ? PLACE_ACCUMULATOR : space,
                           .size = size,
-                          .reg = reg,
+                          .reg = is_accumulator ? reg - ASM_FIRST_ACCUMULATOR : reg,
                           .offset = address - (int64_t)reg * rebuild->grf_size,
                           .stride = stride};
     return arena_copy(&rebuild->model->arena, &place, sizeof place);

@@ -305,6 +305,8 @@ void add_note(struct rebuild *rebuild, struct model_note note);
 void read_code(struct rebuild *rebuild);
 /* The first step at or after an offset. */
 uint32_t step_at(const struct rebuild *rebuild, uint32_t offset);
+/* Whether waiting lanes wake there. */
+bool is_join(const struct step *step);
 void widen_steps(struct step_range *range, uint32_t begin, uint32_t end);
 
 /* atoms.c */
@@ -317,6 +319,8 @@ bool value_is(const struct llvm_value *value, const char *word);
 bool is_intrinsic(const struct llvm_value *value, const char *name);
 /* Null unless that operand exists and is a value. */
 struct llvm_value *operand_value(const struct llvm_value *value, uint32_t operand);
+/* The byte or the short that a value widens; null for any other value. */
+const struct llvm_operand *narrow_operand(const struct llvm_value *value);
 /* Appends the words of a value that starts at `offset` in a variable; returns the new count. */
 uint32_t add_parts(struct part parts[PART_LIMIT], uint32_t count, uint32_t offset,
                    const struct llvm_operand *operand);

@@ -268,10 +268,12 @@ static void start(struct tracker *tracker)
         for (uint32_t word = 0; use_of(argument)->is_wanted && word < word_count(argument->type);
              word++) {
             struct atom atom = {ATOM_WORD, word, argument};
-            uint32_t address = entry_address(rebuild, atom);
+            bool is_per_lane = use_of(argument)->is_per_lane;
+            uint32_t address = is_per_lane ? use_of(argument)->input : entry_address(rebuild, atom);
             if (address)
                 facts_add(&tracker->facts, (struct fact){.atom = atom,
                                                          .address = (int32_t)address,
+                                                         .stride = is_per_lane ? 2 : 0,
                                                          .size = word_size(argument->type),
                                                          .lanes = UINT32_MAX});
         }

@@ -51,8 +51,9 @@ static bool read_memory(struct tracer *tracer, enum place_space space, uint64_t 
     const struct emu_setup *setup = &tracer->launch->setup;
     const uint8_t *bytes = tracer->entry[tracer->number];
     size_t limit = REGISTER_BYTES;
-    if (space == PLACE_GRF) {
-        bytes = emu_thread_registers(tracer->thread, EMU_FILE_GRF, &limit);
+    if (space == PLACE_GRF || space == PLACE_ACCUMULATOR) {
+        bytes = emu_thread_registers(
+            tracer->thread, space == PLACE_GRF ? EMU_FILE_GRF : EMU_FILE_ACCUMULATORS, &limit);
     } else if (space == PLACE_SCRATCH) {
         bytes = emu_thread_view(tracer->thread, EMU_SPACE_SCRATCH, &limit);
     } else if (space == PLACE_LOCAL || (space == PLACE_GLOBAL && at < RUNTIME_CODE_BASE)) {
