@@ -2,6 +2,8 @@
 
 #include <getopt.h>
 
+#include "base/text.h"
+
 enum {
     OPERAND = 1,
     OPTION_DEVICE = 256,
@@ -17,6 +19,7 @@ enum {
     OPTION_ARGS,
     OPTION_PROGRAM,
     OPTION_UNSUPPORTED,
+    OPTION_INTERPRETER,
     OPTION_FOR_GDB,
 };
 
@@ -43,6 +46,9 @@ static const struct option options[] = {
     {"pid", required_argument, NULL, OPTION_UNSUPPORTED},
     {"s", required_argument, NULL, OPTION_UNSUPPORTED},
     {"symbols", required_argument, NULL, OPTION_UNSUPPORTED},
+    {"i", required_argument, NULL, OPTION_INTERPRETER},
+    {"interpreter", required_argument, NULL, OPTION_INTERPRETER},
+    {"ui", required_argument, NULL, OPTION_INTERPRETER},
 #define FOR_GDB(name)                                                                              \
     {                                                                                              \
         name, required_argument, NULL, OPTION_FOR_GDB                                              \
@@ -62,16 +68,13 @@ static const struct option options[] = {
     FOR_GDB("eix"),
     FOR_GDB("eval-command"),
     FOR_GDB("ex"),
-    FOR_GDB("i"),
     FOR_GDB("iex"),
     FOR_GDB("init-command"),
     FOR_GDB("init-eval-command"),
-    FOR_GDB("interpreter"),
     FOR_GDB("ix"),
     FOR_GDB("l"),
     FOR_GDB("t"),
     FOR_GDB("tty"),
-    FOR_GDB("ui"),
     FOR_GDB("x"),
     {0},
 };
@@ -136,6 +139,8 @@ bool gdb_arguments_parse(int argc, char **argv, struct arena *arena, struct gdb_
             return error_set(error, "%s cannot be used: igcdbg has to start the program itself",
                              argv[first]);
         default:
+            if (option == OPTION_INTERPRETER)
+                parsed->speaks_mi = text_starts_with(optarg, "mi");
             for (int i = first; i < optind; i++) {
                 const char **slot = ARRAY_PUSH(arena, &parsed->options);
                 if (!slot)

@@ -8,7 +8,7 @@ struct gdb_arguments {
     const char *device, *gdb, *dump_folder, *replay;
     /* What --dump is to load. */
     const char *dump, *kernel, *source_folder;
-    bool optimized, unrepaired, help;
+    bool optimized, unrepaired, speaks_mi, help;
     /* NULL if none was named. */
     const char *program;
     /* What followed the program after --args. */

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/gdb-arguments.h"
 #include "cli/gdb-dump.h"
@@ -45,7 +46,7 @@ struct launcher {
     struct stub_options stub;
     struct gdb_dump dump;
     struct replay replay;
-    char *folder, *device_library, *reader, *command_file;
+    char *folder, *device_library, *reader, *command_file, *script;
     int folder_descriptor, listener;
     char plain_folder[64];
     struct sockaddr_un address;
@@ -74,14 +75,18 @@ static bool find_plugins(struct launcher *launcher, struct error *error)
            (launcher->command_file = command_find_plugin("igcdbg.gdb", error));
 }
 
-static bool write_elf(const char *path, bool (*write)(struct buffer *elf, struct error *error),
-                      struct error *error)
+static bool write_elf(const char *path, const struct buffer *elf, struct error *error)
 {
-    struct buffer elf = {0};
-    bool ok = (path || error_no_memory(error)) && write(&elf, error) &&
-              file_write(path, elf.data, elf.size, error);
-    buffer_deinit(&elf);
-    return ok;
+    return (path || error_no_memory(error)) && file_write(path, elf->data, elf->size, error);
+}
+
+/* The Python file that the command line names, or NULL. The caller frees it. */
+static char *find_script(const struct gdb_arguments *given)
+{
+    const char *script = given->program;
+    for (size_t i = 0; script && !text_ends_with(script, ".py"); i++)
+        script = given->program_arguments[i];
+    return script ? realpath(script, NULL) : NULL;
 }
 
 /* The stand-in has the program's name, so that GDB's messages read as they usually do. */
@@ -90,9 +95,16 @@ static bool write_files(struct launcher *launcher, struct error *error)
     const char *name = launcher->stub.program ? file_base_name(launcher->stub.program) : "";
     launcher->stub.stand_in =
         arena_printf(&launcher->arena, "%s/%s", launcher->folder, *name ? name : "program");
-    return write_elf(launcher->stub.stand_in, host_program_write, error) &&
-           write_elf(arena_printf(&launcher->arena, "%s/.cover", launcher->folder),
-                     host_program_write_cover, error);
+    launcher->stub.script = launcher->script = find_script(&launcher->arguments);
+    struct buffer program = {0}, cover = {0};
+    bool ok =
+        host_program_write(launcher->script, &program, error) &&
+        write_elf(launcher->stub.stand_in, &program, error) &&
+        host_program_write_cover(&cover, error) &&
+        write_elf(arena_printf(&launcher->arena, "%s/.cover", launcher->folder), &cover, error);
+    buffer_deinit(&program);
+    buffer_deinit(&cover);
+    return ok;
 }
 
 /* The socket is named through /proc, because $TMPDIR may be too long for a socket's address, or
@@ -135,8 +147,10 @@ static bool start_gdb(struct launcher *launcher, struct error *error)
     };
     const char *load = arena_printf(arena, "pipe source %s/" GDB_DUMP_COMMANDS " | cat >/dev/null",
                                     launcher->plain_folder);
-    const char *connect =
-        arena_printf(arena, "target extended-remote %s", launcher->address.sun_path);
+    const char *connect = arena_printf(
+        arena, "%s %s",
+        launcher->stub.dialect == STUB_STOCK ? "igcdbg-connect" : "target extended-remote",
+        launcher->address.sun_path);
     const char *sources =
         given->replay ? arena_printf(arena, "set substitute-path / %s/", launcher->replay.sources)
                       : NULL;
@@ -252,6 +266,7 @@ static bool prepare(struct launcher *launcher, struct error *error)
     if (!gpu || !find_plugins(launcher, error) || !choose_dialect(launcher, gpu, error))
         return false;
     launcher->stub.program = given->program;
+    launcher->stub.speaks_mi = given->speaks_mi;
     launcher->stub.server = (struct server_options){.device = given->device,
                                                     .device_library = launcher->device_library,
                                                     .under_debugger = true,
@@ -294,6 +309,7 @@ static void clean_up(struct launcher *launcher)
     free(launcher->device_library);
     free(launcher->reader);
     free(launcher->command_file);
+    free(launcher->script);
     arena_deinit(&launcher->arena);
 }
 

@@ -13,6 +13,8 @@
 #define ADDRESS_HOST_DATA UINT64_C(0x100001000)
 /* A string: what the user is to be told about this stop. igcdbg.gdb has this number too. */
 #define ADDRESS_NOTE UINT64_C(0x180000000)
+/* See shadows.h. */
+#define ADDRESS_SHADOWS UINT64_C(0x190000000)
 
 /* JIT entries, each followed by its symbol file. */
 #define ADDRESS_SYMBOL_FILES UINT64_C(0x200000000)

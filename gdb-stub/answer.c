@@ -8,6 +8,10 @@
 #include "base/file.h"
 #include "base/text.h"
 
+enum {
+    INLINED_FRAME_LIMIT = 64
+};
+
 /* Only letters and digits are left as they are, so that no text can become a command. */
 static void put_echo(struct buffer *commands, const char *text)
 {
@@ -43,12 +47,17 @@ void answer_ask_back(struct answer *answer, const char *command, const char *nex
     for (size_t i = 0; i < answer->words.count; i++)
         buffer_append(&answer->session->words, answer->words.items[i],
                       strlen(answer->words.items[i]) + 1);
-    /* Under an editor the output would otherwise be in MI's syntax. */
-    buffer_puts(&answer->commands, "interpreter-exec console \"with width unlimited -- pipe ");
+    /* Under an editor the output would be in MI's syntax. In a terminal, changing the interpreter
+     * from a file would switch line editing off. */
+    const struct stub_options *options = answer->session->options;
+    const char *quote = options->speaks_mi ? "\"" : "";
+    buffer_printf(&answer->commands, "%s%swith width unlimited -- pipe ",
+                  options->speaks_mi ? "interpreter-exec console " : "", quote);
     for (; command && *command; command++)
-        buffer_printf(&answer->commands, strchr("\"\\", *command) ? "\\%c" : "%c", *command);
-    buffer_printf(&answer->commands, " | cat >%s/" ANSWER_INPUT_FILE "\"\nigcdbg-ask %s\n",
-                  answer->session->options->exchange_folder, next);
+        buffer_printf(&answer->commands, *quote && strchr("\"\\", *command) ? "\\%c" : "%c",
+                      *command);
+    buffer_printf(&answer->commands, " | cat >%s/" ANSWER_INPUT_FILE "%s\nigcdbg-ask %s\n",
+                  options->exchange_folder, quote, next);
 }
 
 char *answer_input(struct answer *answer)
@@ -68,6 +77,26 @@ char *answer_input(struct answer *answer)
 unsigned answer_frame_level(const char *description)
 {
     return (unsigned)strtoul(description + (*description == '#'), NULL, 10);
+}
+
+/* `description` is as "#1  0x200001a0 in name (...". */
+const struct model_scope *answer_frame_function(const struct answer *answer,
+                                                const char *description, uint32_t offset,
+                                                unsigned *level)
+{
+    struct model_frame frames[INLINED_FRAME_LIMIT];
+    size_t count = model_frames_at(answer->session->process.execution->model, offset, frames,
+                                   COUNT_OF(frames));
+    const char *end = strstr(description, " (");
+    for (size_t i = *level; end && i < count; i++) {
+        size_t length = strlen(frames[i].function);
+        if ((size_t)(end - description) > length && *(end - length - 1) == ' ' &&
+            strncmp(end - length, frames[i].function, length) == 0) {
+            *level = (unsigned)i;
+            return frames[i].scope;
+        }
+    }
+    return NULL;
 }
 
 const char *answer_join_words(struct answer *answer, size_t first)

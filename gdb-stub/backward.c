@@ -90,6 +90,7 @@ static void search_epoch(struct search *search)
     struct history *history = &search->session->process.history;
     struct schedule schedule;
     history_rewind(history, &schedule);
+    shadows_restart(search->session->process.shadows);
     history->is_replaying = true;
     search->tick = 0;
     search->previous = (struct source_position){0};
@@ -202,7 +203,9 @@ void backward_run(struct session *session, const struct motion *motion)
         start = stepping_position(execution, motion->followed);
     bool is_interrupted = !search_history(&search);
     struct event event = search.latest;
-    if (event.kind != EVENT_WATCH)
+    if (event.kind == EVENT_WATCH)
+        watchpoints_undo_hit(&session->watchpoints);
+    else
         watchpoints_clear_hits(&session->watchpoints);
     if (event.kind != EVENT_NONE && !motion->follows)
         execution->threads[event.thread].reported = UINT32_MAX;

@@ -2,7 +2,10 @@
 
 #include <dwarf.h>
 #include <elf.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "base/file.h"
 #include "dwarf/die-writer.h"
 #include "dwarf/elf-writer.h"
 #include "dwarf/host-dwarf.h"
@@ -55,10 +58,13 @@ static void write_variable(struct die_writer *dies, const char *name, size_t typ
     buffer_deinit(&location);
 }
 
-static bool write_unit(struct die_writer *dies)
+static bool write_unit(struct die_writer *dies, const char *script)
 {
+    char *folder = script ? strndup(script, file_base_name(script) - script - 1) : NULL;
     die_open(dies, DW_TAG_compile_unit);
-    die_add_string(dies, DW_AT_name, "<igcdbg>");
+    die_add_string(dies, DW_AT_name, script ? file_base_name(script) : "<igcdbg>");
+    die_add_string(dies, DW_AT_comp_dir, folder);
+    free(folder);
     die_add_unsigned(dies, DW_AT_language, DW_LANG_C99);
     write_types(dies);
     write_variable(dies, "global_id", TYPE_ID, offsetof(struct host_data, global_id));
@@ -69,7 +75,7 @@ static bool write_unit(struct die_writer *dies)
     return die_writer_finish(dies);
 }
 
-bool host_program_write(struct buffer *elf, struct error *error)
+bool host_program_write(const char *script, struct buffer *elf, struct error *error)
 {
     static const uint8_t code[2 * HOST_FUNCTION_SIZE];
     static const struct elf_output_symbol symbols[] = {
@@ -81,7 +87,7 @@ bool host_program_write(struct buffer *elf, struct error *error)
     struct buffer frames = {0};
     host_write_frame_rule(&frames);
     host_write_frame_range(&frames, ADDRESS_HOST_PROGRAM, sizeof code);
-    bool ok = write_unit(&dies) && !frames.failed;
+    bool ok = write_unit(&dies, script) && !frames.failed;
     if (ok) {
         const struct elf_output_section sections[] = {
             {".text", SHF_ALLOC | SHF_EXECINSTR, ADDRESS_HOST_PROGRAM, code, sizeof code},

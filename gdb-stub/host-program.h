@@ -17,7 +17,9 @@ struct host_data {
     int64_t global_id[3], local_id[3], group_id[3], lane;
 };
 
-bool host_program_write(struct buffer *elf, struct error *error);
+/* `script` is an absolute path, or NULL. It becomes GDB's first source file, so that "list" and
+ * "break 8" work before any kernel exists. */
+bool host_program_write(const char *script, struct buffer *elf, struct error *error);
 
 /* Writes an ELF with one empty section, from the first kernel's address up to 4 GiB. igcdbg.gdb
  * says what it is for. */

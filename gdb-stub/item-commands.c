@@ -4,10 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    INLINED_FRAME_LIMIT = 64
-};
-
 /* Only GDB knows its own numbers for threads. Afterwards $igcdbg_thread_N is that of id N. */
 #define NUMBER_THREADS                                                                             \
     "thread apply all -q -s eval \"set $igcdbg_thread_%d = $_thread\", (int) $r11\n"
@@ -120,26 +116,6 @@ void item_command_lanes(struct answer *answer)
         answer_ask_back(answer, "frame", "lanes-in-frame");
 }
 
-/* At the first instruction of an inlined function GDB hides its frame, but only in the thread that
- * stopped. `description` is as "#1  0x200001a0 in name (...". */
-static unsigned level_in_other_lanes(const struct answer *answer, const char *description,
-                                     unsigned level)
-{
-    const struct execution *execution = answer->session->process.execution;
-    struct model_frame frames[INLINED_FRAME_LIMIT];
-    size_t count =
-        model_frames_at(execution->model, execution_lane_offset(execution, answer->view.lane, NULL),
-                        frames, COUNT_OF(frames));
-    const char *end = strstr(description, " (");
-    for (size_t i = level; end && i < count; i++) {
-        size_t length = strlen(frames[i].function);
-        if ((size_t)(end - description) > length && *(end - length - 1) == ' ' &&
-            strncmp(end - length, frames[i].function, length) == 0)
-            return (unsigned)i;
-    }
-    return level;
-}
-
 void item_command_lanes_in_frame(struct answer *answer)
 {
     if (!answer_needs_work_item(answer))
@@ -150,6 +126,11 @@ void item_command_lanes_in_frame(struct answer *answer)
     unsigned level = answer_frame_level(description);
     struct lane selected = answer->view.lane;
     bool is_active = execution_lane_is_active(execution, selected);
+    /* At the first instruction of an inlined function GDB hides its frame, but only in the thread
+     * that stopped. */
+    unsigned level_of_others = level;
+    answer_frame_function(answer, description, execution_lane_offset(execution, selected, NULL),
+                          &level_of_others);
 
     threads_list_hardware_thread(&process->threads, execution, selected.thread);
     buffer_puts(&answer->commands, NUMBER_THREADS);
@@ -170,8 +151,7 @@ void item_command_lanes_in_frame(struct answer *answer)
                           "thread apply $igcdbg_thread_%" PRIu32
                           " -q -c frame apply level %u -q output %s\necho \\n\n",
                           threads_id_for(&process->threads, lane),
-                          is_selected ? level : level_in_other_lanes(answer, description, level),
-                          expression);
+                          is_selected ? level : level_of_others, expression);
         else
             answer_print(answer, is_active ? "<masked off>\n" : "<in another branch>\n");
     }

@@ -26,6 +26,7 @@ libgdbstub_a_SOURCES = \
 	gdb-stub/registers-command.c \
 	gdb-stub/resume.c gdb-stub/resume.h \
 	gdb-stub/session.c gdb-stub/session.h \
+	gdb-stub/shadows.c gdb-stub/shadows.h \
 	gdb-stub/stepping.c gdb-stub/stepping.h \
 	gdb-stub/stops.c gdb-stub/stops.h \
 	gdb-stub/stub.c gdb-stub/stub.h \
@@ -33,6 +34,7 @@ libgdbstub_a_SOURCES = \
 	gdb-stub/thread-packets.c gdb-stub/thread-packets.h \
 	gdb-stub/threads.c gdb-stub/threads.h \
 	gdb-stub/unresolved.c gdb-stub/unresolved.h \
+	gdb-stub/variables.c gdb-stub/variables.h \
 	gdb-stub/view.c gdb-stub/view.h \
 	gdb-stub/watch-command.c gdb-stub/watch-command.h \
 	gdb-stub/watchpoints.c gdb-stub/watchpoints.h

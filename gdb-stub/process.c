@@ -60,6 +60,7 @@ static void end_process(struct session *session)
         server_destroy(process->server);
     symbols_deinit(&process->symbols);
     threads_deinit(&process->threads);
+    shadows_destroy(process->shadows);
     *process = (struct process){0};
     breakpoints_deinit(&session->breakpoints);
     watchpoints_deinit(&session->watchpoints);
@@ -237,6 +238,7 @@ void process_finish_launch(struct session *session, const struct error *failure)
     struct process *process = &session->process;
     threads_forget(&process->threads);
     watchpoints_clear_hits(&session->watchpoints);
+    shadows_end_launch(process->shadows);
     history_deinit(&process->history);
     execution_destroy(process->execution);
     process->execution = NULL;

@@ -51,6 +51,7 @@ struct process {
     /* NULL between launches. */
     struct execution *execution;
     struct history history;
+    struct shadow *shadows;
     struct goal goal;
     bool is_going_backwards;
     /* Of the last stop that was reported, and of the last that the user saw. */

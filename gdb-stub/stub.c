@@ -111,6 +111,8 @@ static void adopt_watchpoint(struct session *session, struct watchpoint *watchpo
     /* An address that is not the GPU's is never hit. */
     if (!view_place(&view, watchpoint->address, &watchpoint->place))
         watchpoint->place = (struct watched_place){.address = watchpoint->address};
+    if (watchpoint->place.shadow)
+        watchpoint->owner = watchpoint->place.shadow->lane;
 }
 
 static void change_watchpoint(struct session *session, const char *text, bool inserts)

@@ -22,9 +22,13 @@ struct dumped_kernel {
 
 struct stub_options {
     enum stub_dialect dialect;
+    /* GDB has been started for an editor. */
+    bool speaks_mi;
     struct server_options server;
     /* What "run" starts, unless GDB names something else; may be NULL. */
     const char *program;
+    /* The absolute path of the Python file that the command line names, or NULL. */
+    const char *script;
     /* The file that GDB takes for the program: see host-program.h. */
     const char *stand_in;
     /* The program starts in that process's folder, so that GDB's "cd" works. */

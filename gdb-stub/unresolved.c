@@ -49,20 +49,22 @@ static void explain_file(const struct launched *launched, const char *name, stru
 }
 
 /* Leaves `text` empty if the location did resolve, or is of a form that is not known here. */
-static void explain(const struct launched *launched, char *location, struct buffer *text)
+static void explain(const struct session *session, char *location, struct buffer *text)
 {
+    const struct launched *launched = &session->launched;
     char *colon = strrchr(location, ':'), *end;
-    const char *place = colon ? colon + 1 : location;
+    const char *place = colon ? colon + 1 : location, *script = session->options->script;
     if (colon)
         *colon = '\0';
-    const struct launched_file *file = colon ? find_file(launched, location) : NULL;
     unsigned long line = strtoul(place, &end, 10);
+    const char *name = colon ? location : script && !*end ? file_base_name(script) : NULL;
+    const struct launched_file *file = name ? find_file(launched, name) : NULL;
     if (launched->kernel_ids.count == 0) {
         buffer_puts(text, "the program launched no kernel on the emulated GPU.");
     } else if (location[0] == '-') {
         return;
-    } else if (colon && !file) {
-        explain_file(launched, location, text);
+    } else if (name && !file) {
+        explain_file(launched, name, text);
     } else if (!*end && !file) {
         buffer_printf(text, "no kernel was loaded when it was set, so name the file: FILE:%lu",
                       line);
@@ -70,11 +72,20 @@ static void explain(const struct launched *launched, char *location, struct buff
         buffer_printf(text,
                       "the last line of %s with GPU code is %" PRIu32
                       ". Code on the host cannot be stopped in.",
-                      location, file->last_line);
+                      name, file->last_line);
     } else if (*end && !launched_has_function(launched, place)) {
         buffer_printf(text, "no kernel that ran has a function named %s.", place);
         list_functions(launched, text);
     }
+}
+
+/* `rest` is the table below a breakpoint's first row. */
+static bool was_hit(const char *rest)
+{
+    for (; rest && *rest == '\t'; rest = strchr(rest, '\n'), rest += rest != NULL)
+        if (text_starts_with(rest, "\tbreakpoint already hit"))
+            return true;
+    return false;
 }
 
 void unresolved_explain(struct answer *answer)
@@ -82,7 +93,7 @@ void unresolved_explain(struct answer *answer)
     char *table = answer_input(answer);
     for (char *row; (row = strsep(&table, "\n"));) {
         char *location = strstr(row, PENDING);
-        if (!location || row[0] < '0' || row[0] > '9')
+        if (!location || row[0] < '0' || row[0] > '9' || was_hit(table))
             continue;
         location += strlen(PENDING);
         location += strspn(location, " \t");
@@ -92,7 +103,7 @@ void unresolved_explain(struct answer *answer)
         location[strcspn(location, ",")] = '\0';
         const char *shown = arena_strdup(&answer->arena, location);
         struct buffer reason = {0};
-        explain(&answer->session->launched, location, &reason);
+        explain(answer->session, location, &reason);
         if (reason.size && shown)
             answer_print(answer, "Breakpoint %lu (%s) was never resolved: %s\n",
                          strtoul(row, NULL, 10), shown, buffer_text(&reason));

@@ -49,6 +49,22 @@ static uint64_t stack_at(const struct view *view, unsigned depth)
     return area_of(view) + THREAD_STACK_TOP - depth * STACK_FRAME_SIZE;
 }
 
+uint64_t view_space_address(const struct view *view, enum place_space space, unsigned depth)
+{
+    switch (space) {
+    case PLACE_GRF:
+        return register_file_at(view, depth) + HOST_FILE_GRF;
+    case PLACE_ENTRY:
+        return area_of(view) + THREAD_ENTRY_REGISTERS;
+    case PLACE_SCRATCH:
+        return area_of(view) + THREAD_SCRATCH;
+    case PLACE_LOCAL:
+        return ADDRESS_LOCAL_MEMORY;
+    default:
+        return 0;
+    }
+}
+
 /* Still inside the instruction, and not at a byte that GDB would take for x86's ret or int3. */
 static unsigned nudge_distance(const uint8_t *instruction)
 {
@@ -83,10 +99,10 @@ void view_registers(const struct view *view, uint64_t registers[VIEW_REGISTER_CO
     registers[GDB_RBX] = register_file_at(view, depth);
     registers[HOST_REGISTER_RECORD] = record_at(view, depth);
     registers[HOST_REGISTER_STACK] = stack_at(view, depth);
-    registers[HOST_REGISTER_ENTRY] = area_of(view) + THREAD_ENTRY_REGISTERS;
+    registers[HOST_REGISTER_ENTRY] = view_space_address(view, PLACE_ENTRY, depth);
     registers[HOST_REGISTER_LANE] = view->lane.index;
-    registers[HOST_REGISTER_SCRATCH] = area_of(view) + THREAD_SCRATCH;
-    registers[HOST_REGISTER_LOCAL] = ADDRESS_LOCAL_MEMORY;
+    registers[HOST_REGISTER_SCRATCH] = view_space_address(view, PLACE_SCRATCH, depth);
+    registers[HOST_REGISTER_LOCAL] = view_space_address(view, PLACE_LOCAL, depth);
     registers[HOST_REGISTER_MAGIC] = HOST_FRAME_MAGIC;
     registers[HOST_REGISTER_PC] = kernel->address + offset;
 }
@@ -218,6 +234,10 @@ static struct watched_place place_on_gpu(const struct emu_setup *setup, uint64_t
 
 bool view_place(const struct view *view, uint64_t address, struct watched_place *place)
 {
+    *place = (struct watched_place){.is_register = true,
+                                    .shadow = shadows_find(view->process->shadows, address)};
+    if (place->shadow)
+        return true;
     if (!view->process->execution ||
         (address >= ADDRESS_HOST_PROGRAM && address < ADDRESS_LOCAL_MEMORY))
         return false;
@@ -268,7 +288,13 @@ static struct span find(const struct view *view, uint64_t address, union made_by
         return find_in_area(view, address, made);
     if (address >= ADDRESS_HOST_PROGRAM && address < ADDRESS_HOST_DATA)
         return zeros();
-    if (address >= ADDRESS_NOTE && address < ADDRESS_SYMBOL_FILES)
+    if (address >= ADDRESS_SHADOWS && address < ADDRESS_SYMBOL_FILES) {
+        const struct shadow *shadow = shadows_find(view->process->shadows, address);
+        return shadow && shadow->value.is_known
+                   ? span_in(shadow->value.bytes, shadow->size, address - shadow->address, false)
+                   : (struct span){0};
+    }
+    if (address >= ADDRESS_NOTE && address < ADDRESS_SHADOWS)
         return span_in(view->process->shown_note, sizeof view->process->shown_note,
                        address - ADDRESS_NOTE, false);
     if (address >= ADDRESS_HOST_DATA && address < ADDRESS_NOTE)

@@ -33,6 +33,8 @@ uint8_t *view_writable(const struct view *view, uint64_t address, size_t size);
 
 /* What an address stands for, if it is a memory or a general register of the running launch. */
 bool view_place(const struct view *view, uint64_t address, struct watched_place *place);
+/* Where a space of the model's places begins, for the frame at `depth`. */
+uint64_t view_space_address(const struct view *view, enum place_space space, unsigned depth);
 /* The call depth of the frame whose HOST_REGISTER_RECORD has that value. */
 unsigned view_frame_depth(uint64_t record);
 

@@ -2,16 +2,21 @@
  *
  * GDB ties an expression with a local variable, such as out[63], to one thread's frame, and takes
  * no notice of what other threads do to it. So one that names global or local memory is replaced
- * by a watchpoint on that address, which any work item can hit. */
+ * by a watchpoint on that address, which any work item can hit. In any other, the variables that
+ * move are given shadows (shadows.h). */
 #ifndef GDB_STUB_WATCH_COMMAND_H
 #define GDB_STUB_WATCH_COMMAND_H
 
 #include "gdb-stub/answer.h"
 
 void watch_command_before(struct answer *answer);
-/* The three rounds that follow it. */
+/* Each of these three asks for the next. */
 void watch_command_after(struct answer *answer);
 void watch_command_locate(struct answer *answer);
-void watch_command_widen(struct answer *answer);
+void watch_command_adapt(struct answer *answer);
+
+/* GDB's "enable" undoes the shadows. The first asks for the second. */
+void watch_command_after_enable(struct answer *answer);
+void watch_command_renew(struct answer *answer);
 
 #endif

@@ -57,6 +57,15 @@ void watchpoints_forget_finished(struct watchpoints *watchpoints, const struct e
     }
 }
 
+void watchpoints_undo_hit(struct watchpoints *watchpoints)
+{
+    for (size_t i = 0; i < watchpoints->all.count; i++) {
+        struct shadow *shadow = watchpoints->all.items[i].place.shadow;
+        if (shadow && watchpoints->all.items[i].hit.lanes)
+            shadow->value = shadow->previous;
+    }
+}
+
 void watchpoints_clear_hits(struct watchpoints *watchpoints)
 {
     for (size_t i = 0; watchpoints->has_hits && i < watchpoints->all.count; i++)
@@ -118,13 +127,19 @@ static const uint8_t *live_register(const struct watcher *watcher,
                                     const struct watchpoint *watchpoint)
 {
     const struct watched_place *place = &watchpoint->place;
-    if (!place->is_register || !applies(watcher, watchpoint) ||
+    if (!place->is_register || place->shadow || !applies(watcher, watchpoint) ||
         place->depth != execution_call_depth(watcher->execution, watcher->thread))
         return NULL;
     size_t size;
     const uint8_t *registers =
         execution_registers(watcher->execution, watcher->thread, place->depth, EMU_FILE_GRF, &size);
     return place->address + watchpoint->size <= size ? registers + place->address : NULL;
+}
+
+static bool shadow_changes(const struct watcher *watcher, const struct watchpoint *watchpoint)
+{
+    return watchpoint->place.shadow && applies(watcher, watchpoint) &&
+           shadow_update(watchpoint->place.shadow);
 }
 
 /* The emulator tells of no register's change, so they are compared after each instruction. */
@@ -139,6 +154,9 @@ static enum emu_stop run_and_compare(struct watcher *watcher, struct history *hi
     memcpy(before, registers, size < sizeof before ? size : sizeof before);
     uint32_t offset = emu_thread_ip(thread);
     unsigned depth = execution_call_depth(execution, watcher->thread);
+    /* What the user has changed is no hit. */
+    for (size_t i = 0; i < watcher->watchpoints->all.count; i++)
+        shadow_changes(watcher, &watcher->watchpoints->all.items[i]);
 
     uint64_t rest = control->budget - 1;
     control->budget = 1;
@@ -147,8 +165,9 @@ static enum emu_stop run_and_compare(struct watcher *watcher, struct history *hi
     for (size_t i = 0; i < watcher->watchpoints->all.count; i++) {
         struct watchpoint *watchpoint = &watcher->watchpoints->all.items[i];
         const uint8_t *now = live_register(watcher, watchpoint);
-        if (now && watchpoint->place.depth == depth &&
-            memcmp(now, before + watchpoint->place.address, watchpoint->size) != 0)
+        if (shadow_changes(watcher, watchpoint) ||
+            (now && watchpoint->place.depth == depth &&
+             memcmp(now, before + watchpoint->place.address, watchpoint->size) != 0))
             note_hit(watcher, watchpoint, offset, watchpoint->owner.index,
                      &(struct emu_access){.writes = true});
     }

@@ -3,6 +3,7 @@
 #define GDB_STUB_WATCHPOINTS_H
 
 #include "gdb-stub/history.h"
+#include "gdb-stub/shadows.h"
 
 /* As in the "Z" packets. */
 enum watch_kind {
@@ -16,6 +17,8 @@ struct watched_place {
     /* If so, `address` counts from the start of the general registers of the frame at `depth`. */
     bool is_register;
     unsigned depth;
+    /* If set, it is watched as a register is, but `depth` and `address` mean nothing. */
+    struct shadow *shadow;
     enum emu_space space;
     uint64_t address;
 };
@@ -72,6 +75,8 @@ bool watchpoint_owner_is_running(const struct watchpoints *watchpoints,
 enum emu_stop watchpoints_run(struct watchpoints *watchpoints, struct history *history,
                               unsigned thread, struct emu_control *control, struct emu_fault *fault,
                               bool *was_hit);
+/* After going back to just before the last hit: gives its shadows the values that they had. */
+void watchpoints_undo_hit(struct watchpoints *watchpoints);
 void watchpoints_clear_hits(struct watchpoints *watchpoints);
 
 #endif

@@ -9,6 +9,11 @@ set may-call-functions off
 # Work items come and go by the thousand.
 set print thread-events off
 
+# Inside a command, GDB does not announce the socket.
+define igcdbg-connect
+  target extended-remote $arg0
+end
+
 # The stub answers a request with a file of GDB commands (gdb-stub/monitor.h). It shows each thread's
 # id in r11.
 define igcdbg-begin
@@ -72,6 +77,10 @@ Usage: lanes [/FORMAT] EXPRESSION
 end
 
 define print-array
+  # An error here reads better than one from the stub's file.
+  if $argc
+    set $igcdbg_word = sizeof ($arg0)
+  end
   igcdbg-begin
   while $igcdbg_word < $argc
     eval "monitor word $arg%d", $igcdbg_word++
@@ -242,6 +251,9 @@ end
 define hookpost-awatch
   igcdbg-ask watched
 end
+define hookpost-enable
+  igcdbg-ask enabled
+end
 define hook-stop
   if $_thread != 0
     monitor stop
@@ -267,7 +279,7 @@ define hookpost-kill
 end
 define hook-run
   if $_thread != 0
-    kill
+    with confirm off -- kill
   end
   igcdbg-ask run
 end

@@ -87,6 +87,16 @@ def test_the_kernel_goes_on_after_ctrl_c(spinning):
     spinning.sendline("quit")
 
 
+def test_line_editing_still_works_after_a_run(spinning):
+    interrupt(spinning)
+    spinning.sendline("print 6 * 7")
+    spinning.expect(r"\$1 = 42.*\(gdb\) ")
+    spinning.sendcontrol("p")
+    spinning.sendline("0")
+    spinning.expect_exact("$2 = 420")
+    spinning.kill(signal.SIGTERM)
+
+
 def test_termination_cleans_up(spinning):
     spinning.kill(signal.SIGTERM)
 
