@@ -265,6 +265,7 @@ LANE_INLINE bool find_offsets(const struct message *message, const void *payload
 {
     uint32_t last = region->size - size < UINT32_MAX ? region->size - size : UINT32_MAX - 1;
     uint32_t enabled = spread->enabled, highest = 0, *offsets = spread->offsets;
+    bool has_all = enabled == low_bits(spread->count);
     if (message->address_size == 8) {
         uint64_t start = region->address - message->offset;
         EACH_LANE(spread->count, uint64_t offset = ((const uint64_t *)payload)[i] - start;
@@ -276,7 +277,7 @@ LANE_INLINE bool find_offsets(const struct message *message, const void *payload
         EACH_LANE(spread->count,
                   offsets[i] = short_address(&copy, ((const uint32_t *)payload)[i]) - start);
     }
-    if (enabled != low_bits(spread->count))
+    if (!has_all)
         EACH_LANE(spread->count, offsets[i] &= LANE_MASK(uint32_t, enabled));
     FOLD_LANES(spread->count, highest = offsets[i] > highest ? offsets[i] : highest);
     spread->highest = highest;
@@ -342,7 +343,7 @@ direct_access *emu_message_direct_access(const struct message *message, unsigned
 {
     bool moves_data =
         message->action == MESSAGE_LOAD ? message->result : message->action <= MESSAGE_ATOMIC;
-    if (!moves_data || message->address_size == 2 || message->shared_offset ||
+    if (!moves_data || message->is_tiled || message->address_size == 2 || message->shared_offset ||
         message->slot_size < 4)
         return NULL;
     if (message->is_block || (count == 1 && fills_slots(message)))

@@ -62,10 +62,31 @@ static enum outcome run_alone(struct emu_thread *thread, const struct instructio
     return OUTCOME_NEXT;
 }
 
+/* On hardware, mach multiplies by the high word of its second source, and adds the product with the
+ * low word that a mul left in the accumulator. Here mach does it all, which is the same as long as
+ * both have the same factor. The exception is a factor of 16 bits, for which mach is given a 0. */
+static void take_factor_from_mul(const struct emu_program *program, struct instruction *mach)
+{
+    struct operand *factor = &mach->syntax.operands[2];
+    if (factor->kind != OPERAND_IMMEDIATE || factor->value != 0)
+        return;
+    const struct instruction *before = mach;
+    while (before > program->instructions && strcmp((--before)->syntax.name, "sync") == 0)
+        continue;
+    const struct operand *operands = before->syntax.operands;
+    if (strcmp(before->syntax.name, "mul") == 0 && operands[0].kind == OPERAND_REGISTER &&
+        operands[0].offset >= REGISTER_OFFSET(accumulators) &&
+        operands[0].offset < REGISTER_OFFSET(grf) &&
+        before->syntax.channels.count == mach->syntax.channels.count)
+        *factor = operands[2];
+}
+
 /* Only tries the plan that needs the most steps. They are kept when the rows are known. */
 static bool decode(struct emu_program *program, struct instruction *instruction,
                    struct error *error)
 {
+    if (strcmp(instruction->syntax.name, "mach") == 0)
+        take_factor_from_mul(program, instruction);
     struct plan plan;
     if (!make_plan(&plan, program, instruction, MODE_ROUND_TO_INTEGER, false, NULL))
         return error_set(error, "cannot emulate the operands");

@@ -9,6 +9,9 @@ enum __attribute__((packed)) predicate {
     PREDICATE_EACH,
     PREDICATE_ANY,
     PREDICATE_ALL,
+    /* The channel's bit in either of f0 and f1, or in both. */
+    PREDICATE_EITHER,
+    PREDICATE_BOTH,
 };
 
 struct channels {
@@ -43,11 +46,16 @@ static inline uint32_t predicate_of(const struct registers *registers,
     if (channels->predicate == PREDICATE_NONE)
         return all;
     uint32_t flag = registers->flags[channels->flag];
-    if (channels->group_size)
+    if (channels->predicate == PREDICATE_EITHER)
+        flag = registers->flags[0] | registers->flags[1];
+    else if (channels->predicate == PREDICATE_BOTH)
+        flag = registers->flags[0] & registers->flags[1];
+    else if (channels->group_size)
         flag = channels->predicate == PREDICATE_ANY ? any_in_groups(flag, channels->group_size)
                                                     : ~any_in_groups(~flag, channels->group_size);
     uint32_t bits = flag >> channels->flag_bit & all;
-    if (channels->predicate != PREDICATE_EACH && !channels->group_size)
+    if ((channels->predicate == PREDICATE_ANY || channels->predicate == PREDICATE_ALL) &&
+        !channels->group_size)
         bits = (channels->predicate == PREDICATE_ANY ? bits != 0 : bits == all) ? all : 0;
     return channels->inverted ? bits ^ all : bits;
 }

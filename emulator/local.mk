@@ -9,6 +9,7 @@ libemulator_a_CFLAGS = $(AM_CFLAGS) -fno-strict-aliasing -fopenmp-simd \
 libemulator_a_SOURCES = \
 	emulator/access.c \
 	emulator/access-direct.c \
+	emulator/access-tile.c \
 	emulator/arithmetic.c \
 	emulator/atomic.c \
 	emulator/branch.c \

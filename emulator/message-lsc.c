@@ -14,8 +14,10 @@
 enum {
     LSC_LOAD = 0,
     LSC_LOAD_QUAD = 2,
+    LSC_LOAD_TILES = 3,
     LSC_STORE = 4,
     LSC_STORE_QUAD = 6,
+    LSC_STORE_TILES = 7,
     LSC_FENCE = 0x1f,
 };
 
@@ -97,6 +99,20 @@ static bool decode_shape(struct message *message, const struct envelope *envelop
     return message->element_size && message->components;
 }
 
+/* Bit 7 asks for the interleaved rows that only matrix instructions use. */
+static bool decode_tiles(struct message *message, const struct envelope *envelope,
+                         enum message_action action)
+{
+    unsigned size = descriptor_field(envelope, 11, 9);
+    message->action = action;
+    message->is_tiled = message->is_block = true;
+    message->transposes = descriptor_field(envelope, 15, 15);
+    message->element_size = 1U << size;
+    message->offset = (int32_t)envelope->extended >> 12;
+    return size < 4 && !descriptor_field(envelope, 30, 29) &&
+           !(message->result && descriptor_field(envelope, 7, 7));
+}
+
 bool emu_message_decode_lsc(struct message *message, struct envelope *envelope)
 {
     unsigned operation = descriptor_field(envelope, 5, 0);
@@ -104,6 +120,9 @@ bool emu_message_decode_lsc(struct message *message, struct envelope *envelope)
         message->action = MESSAGE_FENCE;
         return true;
     }
+    if (operation == LSC_LOAD_TILES || operation == LSC_STORE_TILES)
+        return decode_tiles(message, envelope,
+                            operation == LSC_LOAD_TILES ? MESSAGE_LOAD : MESSAGE_STORE);
     if (operation == LSC_LOAD || operation == LSC_LOAD_QUAD) {
         message->action = MESSAGE_LOAD;
     } else if (operation == LSC_STORE || operation == LSC_STORE_QUAD) {

@@ -56,6 +56,9 @@ struct message {
     uint32_t surface;
     /* There is one address for the thread. The channels take turns to enable its dwords. */
     bool is_block;
+    /* The payload describes tiles of a matrix, whose rows a load may turn into columns. `pitch` is
+     * then the size of all the registers. */
+    bool is_tiled, transposes;
     /* Added to every address. */
     int32_t offset;
     /* So is the dword at this offset in struct registers, unless it is 0. */
@@ -94,6 +97,13 @@ struct envelope {
     /* In struct registers. */
     uint16_t first_payload;
 };
+
+/* A result of 32 registers is given as 31, the most that the descriptor holds. */
+static inline unsigned result_registers(uint32_t descriptor)
+{
+    unsigned length = descriptor >> 20 & 31;
+    return length + (length == 31);
+}
 
 static inline unsigned descriptor_field(const struct envelope *envelope, unsigned high,
                                         unsigned low)

@@ -206,6 +206,14 @@ static void plan_mov(struct plan *plan)
     store_and_test(plan, moved(plan, sources_of(plan)));
 }
 
+static void plan_movi(struct plan *plan)
+{
+    const struct operand *sources = sources_of(plan);
+    plan->failed |= sources[1].kind != OPERAND_NULL || !is_plain(plan, sources) ||
+                    type_size(sources->type) != type_size(destination_of(plan)->type);
+    store_and_test(plan, emu_plan_fetch_indexed(plan, sources));
+}
+
 static void store_selection(struct plan *plan, struct mask mask)
 {
     const struct operand *destination = destination_of(plan);
@@ -388,6 +396,7 @@ static const struct planner planners[] = {
     {"bfn", 3, plan_bfn},   {"fbh", 1, plan_by_last_sign}, {"bfe", 3, plan_by_last_sign},
     {"dp4a", 3, plan_dp4a}, {"mac", 2, plan_mac},          {"mach", 2, plan_mach},
     {"smov", 2, plan_mov},  {"addc", 2, plan_with_carry},  {"subb", 2, plan_with_carry},
+    {"movi", 2, plan_movi},
 };
 
 static const struct planner *find_planner(const struct syntax *syntax)

@@ -275,6 +275,17 @@ struct value emu_plan_fetch(struct plan *plan, const struct operand *source)
     return emu_plan_constant(plan, source->type, 0);
 }
 
+struct value emu_plan_fetch_indexed(struct plan *plan, const struct operand *source)
+{
+    size_t end = source->offset + plan->syntax->channels.count * sizeof(uint16_t);
+    plan->failed |= (source->kind != OPERAND_INDIRECT && source->kind != OPERAND_INDIRECT_ROWS) ||
+                    end > REGISTER_OFFSET(address) + sizeof((struct registers *)NULL)->address;
+    plan->overlapping = true;
+    struct value value = gather(plan, emu_step_gather_indexed, source);
+    last_step(plan)->in[0] = plan->device->grf_size;
+    return value;
+}
+
 struct value emu_plan_convert(struct plan *plan, struct value value, enum type type)
 {
     bool integers = !type_is_float(value.type) && !type_is_float(type);

@@ -54,6 +54,8 @@ struct value emu_plan_step(struct plan *plan, step_handler *handler, enum type t
 struct value emu_plan_constant(struct plan *plan, enum type type, uint64_t bits);
 /* The operand's bits as they are. */
 struct value emu_plan_fetch(struct plan *plan, const struct operand *source);
+/* As movi reads it: from one register, with an address for each channel. */
+struct value emu_plan_fetch_indexed(struct plan *plan, const struct operand *source);
 /* The operand as a `type`, with its modifiers applied. */
 struct value emu_plan_source(struct plan *plan, const struct operand *source, enum type type,
                              enum arithmetic arithmetic);

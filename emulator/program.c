@@ -58,7 +58,8 @@ static size_t written_size(const struct emu_program *program, const struct instr
         return emu_operand_span(&syntax->operands[0], syntax->channels.count) +
                sizeof(uint32_t) * !instruction->row_length;
     const struct operand *descriptor = &syntax->operands[syntax->operand_count - 1];
-    unsigned length = descriptor->kind == OPERAND_IMMEDIATE ? descriptor->value >> 20 & 31 : 31;
+    unsigned length =
+        result_registers(descriptor->kind == OPERAND_IMMEDIATE ? descriptor->value : UINT32_MAX);
     return (size_t)length * program->device->grf_size;
 }
 

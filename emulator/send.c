@@ -98,6 +98,16 @@ static bool lay_out_payloads(struct message *message, const struct envelope *env
                           fits(is_load ? message->result : message->data, parts * message->pitch));
 }
 
+static bool lay_out_tiles(struct message *message, const struct envelope *envelope)
+{
+    bool loads = message->action == MESSAGE_LOAD;
+    unsigned grf_size = envelope->device->grf_size;
+    message->pitch = grf_size * (loads ? envelope->result_length : envelope->data_length);
+    return fits(message->addresses, grf_size) &&
+           ((loads && !message->result) ||
+            fits(loads ? message->result : message->data, message->pitch));
+}
+
 static bool decode_message(struct message *message, const struct emu_device *device,
                            const struct syntax *syntax, uint32_t extended, uint32_t descriptor)
 {
@@ -110,7 +120,7 @@ static bool decode_message(struct message *message, const struct emu_device *dev
         .beside_extended =
             operands[SEND_EXTENDED].kind == OPERAND_REGISTER ? operands[SEND_EXTENDED].value : 0,
         .data_length = operands[SEND_DATA].length,
-        .result_length = descriptor >> 20 & 31,
+        .result_length = result_registers(descriptor),
         .first_payload = operands[SEND_ADDRESSES].offset,
     };
     *message = (struct message){
@@ -126,6 +136,8 @@ static bool decode_message(struct message *message, const struct emu_device *dev
         return false;
     if (syntax->ends_thread)
         return message->action == MESSAGE_END_THREAD;
+    if (message->is_tiled)
+        return lay_out_tiles(message, &envelope);
     return message->action > MESSAGE_ATOMIC || lay_out_payloads(message, &envelope);
 }
 
@@ -149,6 +161,8 @@ static enum outcome deliver(struct emu_thread *thread, const struct channels *ch
             return emu_fault_instruction(thread, "named barriers are not emulated");
         return emu_barrier_signal(thread);
     }
+    if (message->is_tiled)
+        return emu_message_access_tiles(thread, message, channels);
     bool observed = false;
     if (!emu_message_access(thread, message, channels, enabled, &observed) &&
         !emu_guard_retry(thread, message, channels, enabled, &observed))

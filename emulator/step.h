@@ -77,6 +77,8 @@ extern step_table emu_step_unpack;
 /* The address registers are at in[1], and `constant` is added to them. in[2] is the size of an
  * element. The store has a mask. */
 step_handler emu_step_gather_indirect, emu_step_gather_rows, emu_step_scatter_indirect;
+/* The same, with the size of a register in in[0]. */
+step_handler emu_step_gather_indexed;
 /* Writes the channels of the mask for which the predicate of `channels` holds. */
 step_handler emu_step_enable;
 /* Ends a list of steps. */

@@ -151,6 +151,20 @@ void emu_step_gather_rows(struct registers *registers, const struct step *step)
     gather_indirect(registers, step, __builtin_ctz(step->region.width));
 }
 
+/* The first address names the register, and each channel's own names the place in it. */
+void emu_step_gather_indexed(struct registers *registers, const struct step *step)
+{
+    const uint16_t *addresses = register_at(registers, step->in[1]);
+    size_t grf_size = step->in[0], size = step->in[2];
+    size_t start = (addresses[0] + step->constant) % sizeof registers->grf & -grf_size;
+    uint8_t *out = register_at(registers, step->out);
+    for (size_t i = 0; i < step->count; i++) {
+        size_t place = (addresses[i] + step->constant) & (grf_size - size);
+        copy_element(out + i * size, registers->grf + start + place, size);
+    }
+    step[1].run(registers, step + 1);
+}
+
 void emu_step_scatter_indirect(struct registers *registers, const struct step *step)
 {
     const uint8_t *in = step_input(registers, step->in[0]);

@@ -81,9 +81,11 @@ static bool parse_predicate(struct parser *parser)
     channels->inverted = take(parser, "~");
     if (!parse_flag(parser))
         return false;
-    channels->predicate = take(parser, ".any")   ? PREDICATE_ANY
-                          : take(parser, ".all") ? PREDICATE_ALL
-                                                 : PREDICATE_EACH;
+    channels->predicate = take(parser, ".anyv")   ? PREDICATE_EITHER
+                          : take(parser, ".allv") ? PREDICATE_BOTH
+                          : take(parser, ".any")  ? PREDICATE_ANY
+                          : take(parser, ".all")  ? PREDICATE_ALL
+                                                  : PREDICATE_EACH;
     if (take_byte(parser, &channels->group_size) &&
         (!take(parser, "h") || __builtin_popcount(channels->group_size) != 1 ||
          channels->group_size > EMU_MAX_LANES))

@@ -104,6 +104,10 @@ void emu_resume_lanes(struct emu_thread *thread);
 enum outcome emu_fault_instruction(struct emu_thread *thread, const char *format, ...)
     PRINTF_LIKE(2, 3);
 
+/* Runs a message that is tiled. After a fault, a store may have written some rows. */
+enum outcome emu_message_access_tiles(struct emu_thread *thread, const struct message *message,
+                                      const struct channels *channels);
+
 /* The thread's part in the gateway's barrier message. */
 enum outcome emu_barrier_signal(struct emu_thread *thread);
 /* Lets the threads that wait at the barrier go on. */

@@ -51,6 +51,15 @@ def check_reductions_and_indexing():
     )
 
 
+def check_matrix_products():
+    """oneMKL writes this machine code itself. The shapes get different kernels."""
+    random = np.random.default_rng(0)
+    for rows, depth, columns, kind in [(6, 8, 6, "f4"), (67, 45, 129, "f4"), (64, 64, 64, "f8")]:
+        a = random.integers(-9, 9, (rows, depth)).astype(kind)
+        b = random.integers(-9, 9, (depth, columns)).astype(kind)
+        assert_array_equal(dpnp.asnumpy(dpnp.asarray(a) @ dpnp.asarray(b)), a @ b)
+
+
 def check_kinds_of_memory():
     for kind in ("device", "shared", "host"):
         array = dpnp.asarray(x, usm_type=kind)

@@ -66,12 +66,17 @@ TEST(predicates_test_groups_of_flag_bits)
                  "(W) mov (1|M0) f0.0<1>:uw 0xF2:uw\n"
                  "(f0.0.any2h) mov (8|M0) r10.0<1>:d 1:w\n"
                  "(f0.0.all4h) mov (8|M0) r11.0<1>:d 1:w\n"
-                 "(W&f0.0.any8h) mov (1|M0) r12.0<1>:d 1:w\n",
+                 "(W&f0.0.any8h) mov (1|M0) r12.0<1>:d 1:w\n"
+                 "(W) mov (1|M0) f1.0<1>:uw 0x13:uw\n"
+                 "(f0.0.allv) mov (8|M0) r13.0<1>:d 1:w\n"
+                 "(~f0.0.anyv) mov (8|M0) r14.0<1>:d 1:w\n",
                  0xff);
     rig_finish();
     EXPECT(10, int32_t, 1, 1, 0, 0, 1, 1, 1, 1);
     EXPECT(11, int32_t, 0, 0, 0, 0, 1, 1, 1, 1);
     EXPECT(12, int32_t, 1);
+    EXPECT(13, int32_t, 0, 1, 0, 0, 1, 0, 0, 0);
+    EXPECT(14, int32_t, 0, 0, 1, 1, 0, 0, 0, 0);
 }
 
 TEST(mach_gives_the_high_half_only_with_its_option)
@@ -85,6 +90,30 @@ TEST(mach_gives_the_high_half_only_with_its_option)
     rig_finish();
     EXPECT(10, int32_t, -0x10000);
     EXPECT(11, int32_t, -4);
+}
+
+TEST(mach_by_zero_completes_the_product_in_the_accumulator)
+{
+    rig_load("mul (2|M0) acc0.0<1>:ud r2.0<0;1,0>:ud r3.0<1;1,0>:uw\n"
+             "mach (2|M0) r10.0<1>:ud r2.0<0;1,0>:ud 0x0:ud\n"
+             "mov (2|M0) r11.0<1>:ud acc0.0<1;1,0>:ud\n",
+             3, 1);
+    SET(2, uint32_t, 0x80000001);
+    SET(3, uint16_t, 1, 7);
+    rig_finish();
+    EXPECT(10, uint32_t, 0, 3);
+    EXPECT(11, uint32_t, 0x80000001, 0x80000007);
+}
+
+TEST(movi_stays_in_the_register_of_its_first_address)
+{
+    rig_load("(W) mov (8|M0) a0.0<1>:uw r3.0<1;1,0>:uw\n"
+             "(W) movi (8|M0) r2.0<1>:ud r[a0.0]<8;8,1>:ud null<1;1,0>:ud\n",
+             1, 1);
+    SET(2, uint32_t, 10, 11, 12, 13, 14, 15, 16, 17);
+    SET(3, uint16_t, 128 + 4, 128, 12, 8, 640 + 28, 28, 0, 16);
+    rig_finish();
+    EXPECT(2, uint32_t, 11, 10, 13, 12, 17, 17, 10, 14);
 }
 
 TEST(the_math_unit_divides_integers)
@@ -146,6 +175,22 @@ TEST(a_bindless_offset_names_a_buffer)
     rig_expect_fault(EMU_FAULT_INSTRUCTION, "no buffer is bound to index 1");
 }
 
+TEST(a_tile_is_cut_at_the_edges_of_its_matrix)
+{
+    /* Three by two, from column 2 and row 1 of a matrix that has 4 of each 8 dwords. */
+    rig_load("(W) send.ugm (1|M0) r10 r4 null:0 0x0 0x02100403\n"
+             "(W) send.ugm (1|M0) r11 r4 null:0 0x0 0x02108403\n"
+             "(W) send.ugm (1|M0) null r4 r1:1 0x0 0x02000407\n",
+             1, 1);
+    SET(4, uint32_t, RIG_BUFFER, 0, 15, 7, 31, 2, 1, 0x102);
+    for (uint32_t i = 0; i < RIG_SIZE / 4; i++)
+        rig.buffer[i] = i;
+    rig_finish();
+    EXPECT(10, uint32_t, 10, 11, 0, 0, 18, 19, 0, 0);
+    EXPECT(11, uint32_t, 10, 18, 11, 19, 0, 0);
+    EXPECT_AT(rig.buffer + 9, uint32_t, 9, 0, 1, 12, 13, 14, 15, 16, 17, 4, 5, 20);
+}
+
 TEST(the_sampler_is_refused)
 {
     rig_load_for("skl", "send (8|M0) r10 r2 0x2 0x04420000\n", 1);
@@ -160,11 +205,14 @@ int main(void)
         cmocka_unit_test(jumps_that_stand_for_a_call_on_skl_show_as_one),
         cmocka_unit_test(predicates_test_groups_of_flag_bits),
         cmocka_unit_test(mach_gives_the_high_half_only_with_its_option),
+        cmocka_unit_test(mach_by_zero_completes_the_product_in_the_accumulator),
+        cmocka_unit_test(movi_stays_in_the_register_of_its_first_address),
         cmocka_unit_test(the_math_unit_divides_integers),
         cmocka_unit_test(packed_immediates_follow_the_words_of_the_destination),
         cmocka_unit_test(a_payload_may_be_whole_or_cut_in_two),
         cmocka_unit_test(stateless_blocks_are_scratch_memory_before_dg2),
         cmocka_unit_test(a_bindless_offset_names_a_buffer),
+        cmocka_unit_test(a_tile_is_cut_at_the_edges_of_its_matrix),
         cmocka_unit_test(the_sampler_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, rig_unload);
