@@ -18,11 +18,12 @@ MOST_SLOWDOWN = 10
 
 
 def measure(tool: list[str], repeats: int, scale: int, name: str) -> float:
-    command = [*tool, sys.executable, str(HERE / "speed_kernels.py"), str(repeats), str(scale), name]
+    problem = f"{name}:{scale}"
+    command = [*tool, sys.executable, str(HERE / "speed_kernels.py"), str(repeats), problem]
     finished = subprocess.run(command, capture_output=True, text=True)
     if finished.returncode != 0 or "igcdbg:" in finished.stderr:
         sys.exit(f"{' '.join(command)} failed:\n{finished.stderr}")
-    return float(json.loads(finished.stdout)[name])
+    return float(json.loads(finished.stdout)[problem])
 
 
 def main() -> int:

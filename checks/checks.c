@@ -163,6 +163,11 @@ static int compare_findings(const void *left, const void *right)
     const struct finding *a = left, *b = right;
     if (a->kind != b->kind)
         return a->kind < b->kind ? -1 : 1;
+    /* A work item that raised an exception is missing at the next barrier. The cause comes first.
+     */
+    if (a->kind == FINDING_FAULT &&
+        (a->fault.kind == EMU_FAULT_ACCESS) != (b->fault.kind == EMU_FAULT_ACCESS))
+        return a->fault.kind == EMU_FAULT_ACCESS ? -1 : 1;
     if (finding_precedes(a, b) || finding_precedes(b, a))
         return finding_precedes(a, b) ? -1 : 1;
     return (a->fault.offset > b->fault.offset) - (a->fault.offset < b->fault.offset);

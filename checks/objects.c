@@ -211,7 +211,9 @@ struct object object_declared(const struct kernel_facts *facts, uint32_t id)
                                                      : "declared";
     struct object object = {0};
     name = dot && storage != STORAGE_PRIVATE ? dot + 1 : name;
-    if (*name)
+    if (*name && opcode(variable) == OP_FUNCTION_PARAMETER)
+        NAME(&object, "the array passed as '%s'", name);
+    else if (*name)
         NAME(&object, "%s array '%.*s'", kind, (int)strcspn(name, "."), name);
     else
         NAME(&object, "a %s array", kind);

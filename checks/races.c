@@ -83,6 +83,13 @@ static struct spot spot_of(const struct races *races, uint64_t stamp)
                          stamp_lane(stamp), races->accessors.items[stamp_site(stamp)].site};
 }
 
+/* After a barrier, the last thread to arrive runs first. */
+static bool is_lowest_reader(const struct visit *visit, const struct spot *known)
+{
+    return known->group == emu_thread_group_number(visit->batch->thread) &&
+           stamp_thread(visit->stamp) < known->thread;
+}
+
 /* `earlier` is 0 for a read of what was never written. */
 static void note_clash(const struct visit *visit, uint64_t earlier, uint64_t address)
 {
@@ -95,6 +102,10 @@ static void note_clash(const struct visit *visit, uint64_t earlier, uint64_t add
         if (known->accessors[0] == mine && known->accessors[1] == theirs &&
             known->finding.kind == kind) {
             known->finding.count += count;
+            if (earlier || !is_lowest_reader(visit, &known->finding.spot))
+                return;
+            known->finding.spot = spot_of(races, visit->stamp);
+            known->finding.fault.access.address = address;
             return;
         }
     }
@@ -124,19 +135,30 @@ static bool is_swap_loop(const struct races *races, const struct clash *clash)
     return (a->seeds_swap && b->compares) || (a->compares && b->seeds_swap);
 }
 
-/* A read that came too early, for want of a barrier, is reported as the race only. */
+static bool has_bad_barrier(const struct findings *findings)
+{
+    for (size_t i = 0; i < findings->all.count; i++)
+        if (findings->all.items[i].fault.kind == EMU_FAULT_DEADLOCK)
+            return true;
+    return false;
+}
+
+/* A read that came too early, for want of a barrier, is reported as the race or the barrier only.
+ */
 static void add_findings(struct races *races, struct findings *findings)
 {
+    bool is_explained = has_bad_barrier(findings);
     for (size_t i = 0; i < races->clashes.count; i++) {
         const struct clash *clash = &races->clashes.items[i];
         if (clash->finding.kind != FINDING_RACE || is_swap_loop(races, clash))
             continue;
+        races->accessors.items[clash->accessors[0]].is_in_race = true;
         races->accessors.items[clash->accessors[1]].is_in_race = true;
         findings_add(findings, &clash->finding);
     }
     for (size_t i = 0; i < races->clashes.count; i++) {
         const struct clash *clash = &races->clashes.items[i];
-        if (clash->finding.kind == FINDING_UNWRITTEN &&
+        if (clash->finding.kind == FINDING_UNWRITTEN && !is_explained &&
             !races->accessors.items[clash->accessors[0]].is_in_race)
             findings_add(findings, &clash->finding);
     }

@@ -198,7 +198,7 @@ static void write_trap(const struct writer *writer, enum trap_kind kind)
 {
     const struct emu_fault *fault = &writer->finding->fault;
     /* Should IGC split the store, the numbers are lost. */
-    bool is_whole = fault->access.size == TRAP_STORE_SIZE;
+    bool is_whole = fault->stored_size == TRAP_STORE_SIZE;
     struct cursor stored = cursor_make(fault->stored, is_whole ? TRAP_STORE_SIZE : 0);
     uint64_t numbers[2] = {cursor_u64(&stored)};
     numbers[1] = cursor_u64(&stored);
@@ -303,6 +303,7 @@ static void write_unwritten(const struct writer *writer)
     struct object object = object_near(writer->launch, writer->facts, &finding->fault);
     begin_access(writer, verb_of(&finding->fault.access), finding->fault.access.size);
     put_both(writer, " of local memory that was never written", "");
+    writer->report->may_follow_trap = true;
     put_object(writer, &object, 1);
     buffer_puts(writer->text, "\n  in ");
     put_spot(writer, &finding->spot);

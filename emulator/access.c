@@ -80,7 +80,7 @@ static bool fault_at(const struct transfer *transfer, unsigned channel, const ch
     fault->lane = lane_of(transfer, channel);
     fault->access = access;
     struct emu_batch batch = describe_all(transfer);
-    emu_batch_stored(&batch, channel, fault->stored, sizeof fault->stored);
+    fault->stored_size = emu_batch_stored(&batch, channel, fault->stored, sizeof fault->stored);
     return false;
 }
 

@@ -202,6 +202,7 @@ struct emu_fault {
     struct emu_access access;
     /* The first bytes that a store would have written. */
     uint8_t stored[16];
+    size_t stored_size;
     /* The access went through that one of the setup's surfaces. */
     bool has_surface;
     unsigned surface;

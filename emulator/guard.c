@@ -55,11 +55,12 @@ bool emu_thread_find_stray(const struct emu_thread *thread, unsigned *other, uns
     return false;
 }
 
-void emu_batch_stored(const struct emu_batch *batch, unsigned channel, uint8_t *bytes, size_t room)
+size_t emu_batch_stored(const struct emu_batch *batch, unsigned channel, uint8_t *bytes,
+                        size_t room)
 {
     const struct message *message = batch->message;
     if (message->action != MESSAGE_STORE)
-        return;
+        return 0;
     const uint8_t *slot = register_at(&batch->thread->registers, message->data);
     size_t size = message->element_size, first = __builtin_ctz(message->components);
     slot += (size_t)channel * message->slot_size;
@@ -68,6 +69,12 @@ void emu_batch_stored(const struct emu_batch *batch, unsigned channel, uint8_t *
         if (at < room)
             memcpy(bytes + at, slot, size < room - at ? size : room - at);
     }
+    size = batch->access.size;
+    if (size >= room)
+        return room;
+    bool goes_on = batch->is_scalar && batch->channels >> channel & 2 &&
+                   batch->addresses[channel + 1] == batch->addresses[channel] + size;
+    return size + (goes_on ? emu_batch_stored(batch, channel + 1, bytes + size, room - size) : 0);
 }
 
 uint32_t emu_guard_find_gaps(const struct emu_setup *setup, const struct emu_batch *batch)

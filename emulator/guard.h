@@ -29,8 +29,10 @@ struct emu_batch {
     const struct message *message;
 };
 
-/* Copies up to `room` of the bytes that a channel stores. Does nothing unless it is a store. */
-void emu_batch_stored(const struct emu_batch *batch, unsigned channel, uint8_t *bytes, size_t room);
+/* Copies up to `room` of the bytes that a channel stores. Returns how many: 0 unless it is a store.
+ * Older GPUs spread one scalar store over several channels, so those that follow on are added. */
+size_t emu_batch_stored(const struct emu_batch *batch, unsigned channel, uint8_t *bytes,
+                        size_t room);
 
 /* IGC joins neighbouring loads into one, with whatever lies between them. This has a bit for each
  * of a channel's bytes that later code reads. All are set where that is not known. It is slow, and

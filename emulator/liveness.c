@@ -3,7 +3,7 @@
  * another, and a byte that is wrongly called unused is only not checked. */
 #include <string.h>
 
-#include "emulator/thread.h"
+#include "emulator/salvage.h"
 
 /* Bytes of registers that one load fills. */
 #define MAX_RESULT 2048
@@ -114,4 +114,39 @@ uint64_t emu_batch_used_bytes(const struct emu_batch *batch)
                         << ((__builtin_ctz(rest) - first) * message->element_size + byte);
         }
     return used ? used : UINT64_MAX;
+}
+
+static bool is_scalar(const struct operand *operand)
+{
+    return operand->kind == OPERAND_REGISTER && operand->region.vertical == 0 &&
+           operand->region.horizontal == 0;
+}
+
+bool emu_load_is_used_from(const struct emu_program *program, const struct instruction *load,
+                           size_t byte)
+{
+    const struct message *message = load->send.message;
+    struct result tail = {.offset = message->result + (int)byte,
+                          .size = (int)(message->element_size - byte)};
+    const struct instruction *end = program->instructions + program->instruction_count;
+    for (const struct instruction *at = load + 1; at < end && tail.size <= MAX_RESULT; at++) {
+        const struct syntax *syntax = &at->syntax;
+        if (emu_branch_family.knows(syntax))
+            break;
+        bool is_sure = emu_arithmetic_family.knows(syntax) && syntax->operand_count > 0 &&
+                       syntax->operands[0].kind != OPERAND_NULL &&
+                       syntax->channels.predicate == PREDICATE_NONE;
+        for (unsigned i = 1; is_sure && i < syntax->operand_count; i++)
+            if (is_scalar(&syntax->operands[i]))
+                settle_operand(&tail, &syntax->operands[i], 1, FATE_READ);
+        if (memchr(tail.fates, FATE_READ, tail.size))
+            return true;
+        /* Whatever else touches a byte leaves it in doubt. */
+        follow(&tail, at);
+        if (emu_arithmetic_family.knows(syntax) && syntax->operand_count > 0)
+            settle_operand(&tail, &syntax->operands[0], syntax->channels.count, FATE_OVERWRITTEN);
+        for (int i = 0; i < tail.size; i++)
+            tail.fates[i] = tail.fates[i] == FATE_OPEN ? FATE_OPEN : FATE_OVERWRITTEN;
+    }
+    return false;
 }

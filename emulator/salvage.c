@@ -46,8 +46,11 @@ bool emu_salvage_widened_load(struct salvage *salvage, uint32_t enabled)
     bool is_shared =
         message->is_block || (salvage->channels->count == 1 && message->components == 1);
     if (fault->kind != EMU_FAULT_ACCESS || message->action != MESSAGE_LOAD || !is_shared ||
-        enabled != low_bits(salvage->channels->count) ||
-        !move_start(salvage, 0, 0, 0, message->element_size / 2 + 1))
+        enabled != low_bits(salvage->channels->count))
+        return false;
+    const struct emu_thread *thread = salvage->thread;
+    size_t inside = move_start(salvage, 0, 0, 0, message->element_size / 2 + 1);
+    if (!inside || emu_load_is_used_from(thread->group->setup->program, thread->next - 1, inside))
         return false;
     emu_salvage_deliver(salvage, 1);
     return true;

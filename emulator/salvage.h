@@ -22,6 +22,11 @@ struct salvage {
  * the message may be such a load, this completes it with zeros and returns true. */
 bool emu_salvage_widened_load(struct salvage *salvage, uint32_t enabled);
 
+/* For a load that all lanes share: whether the code straight after it is sure to compute with its
+ * result at or after that byte. */
+bool emu_load_is_used_from(const struct emu_program *program, const struct instruction *load,
+                           size_t byte);
+
 /* Stores, or loads and keeps, those of the channels' bytes that are inside. */
 void emu_salvage_channels(struct salvage *salvage, uint32_t channels);
 /* Writes these channels' results. */

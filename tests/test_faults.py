@@ -46,7 +46,7 @@ def test_opencl_bugs_without_optimisation():
 
 def test_only_faults_are_reported_unasked():
     faults = [bug for bug in OPENCL_BUGS if not {"race", "never"} & set(bug.phrases[0].split())]
-    assert len(faults) == 12
+    assert len(faults) == 16
     assert_all_caught(faults, OPENCL_PROGRAM, igcdbg("run", OPENCL_PYTHON, OPENCL_PROGRAM))
 
 
@@ -63,7 +63,7 @@ def test_numba_bugs():
 )
 def test_correct_kernels_raise_no_report(device, options):
     finished = igcdbg("run", "--device", device, "--check-races", OPENCL_PYTHON, CORRECT, *options)
-    assert (finished.stderr, finished.stdout) == ("", "14 kernels are right\n")
+    assert (finished.stderr, finished.stdout) == ("", "17 kernels are right\n")
     assert finished.returncode == 0
 
 

@@ -1,14 +1,10 @@
-/* Traps for accesses outside an array that the kernel declares. The pointer is followed back,
- * within its function, through casts and indexing to the variable. Only the access is checked, and
+/* Traps for accesses outside an array that the kernel declares. Only the access is checked, and
  * only against the whole variable, since a pointer may lawfully stray and rows may be crossed. */
 #include <string.h>
 
-#include "traps/rewrite.h"
+#include "traps/reach.h"
 
-#define MAX_TERMS 8
-#define MAX_DEPTH 32
 #define MAX_INDEX_DEPTH 6
-#define MAX_SIZE UINT32_MAX
 
 /* In the extended instruction set OpenCL.std. */
 enum {
@@ -16,209 +12,100 @@ enum {
     OPENCL_VSTOREN = 172,
 };
 
-struct layout {
-    /* 0 if it is not known. */
-    uint64_t size, alignment;
+/* What an index is computed from. */
+struct makeup {
+    /* The last phi among its parts, which is the innermost loop's; NULL if there is none. */
+    const uint32_t *counter;
+    /* It has a part that is neither a phi nor a constant. */
+    bool is_mixed;
 };
 
-/* From the start of `variable`: a constant, plus each term's index times its stride. */
-struct reach {
-    uint32_t variable;
-    uint64_t constant;
-    struct {
-        uint32_t index;
-        /* The count is that of the array that it indexes; 0 if it steps from a pointer. */
-        uint64_t stride, count;
-    } terms[MAX_TERMS];
-    unsigned term_count;
-};
-
-static struct layout layout_of(const struct spirv_index *index, const uint32_t *type);
-
-static uint64_t align(uint64_t offset, uint64_t alignment)
-{
-    return (offset + alignment - 1) / alignment * alignment;
-}
-
-/* A type's parts are defined before it, so following only those always ends. */
-static struct layout layout_of_part(const struct spirv_index *index, const uint32_t *type,
-                                    uint32_t position)
-{
-    const uint32_t *part = spirv_definition(index, word(type, position));
-    return length(part) && part < type ? layout_of(index, part) : (struct layout){0};
-}
-
-/* Stops at `member`, and gives its offset; or else gives the layout of the whole. */
-static struct layout lay_out_struct(const struct spirv_index *index, const uint32_t *type,
-                                    uint64_t member, uint64_t *offset)
-{
-    bool is_packed = index->ids[type[1]].is_packed;
-    uint64_t end = 0, alignment = 1;
-    for (uint32_t i = 2; i < length(type); i++) {
-        struct layout part = layout_of_part(index, type, i);
-        if (!part.size)
-            return part;
-        *offset = is_packed ? end : align(end, part.alignment);
-        if (i - 2 == member)
-            return part;
-        end = *offset + part.size;
-        alignment = !is_packed && part.alignment > alignment ? part.alignment : alignment;
-    }
-    return (struct layout){end <= MAX_SIZE ? align(end, alignment) : 0, alignment};
-}
-
-static struct layout layout_of(const struct spirv_index *index, const uint32_t *type)
-{
-    struct layout part;
-    uint64_t size;
-    int64_t count;
-    switch (opcode(type)) {
-    case OP_TYPE_INT:
-    case OP_TYPE_FLOAT:
-        return (struct layout){word(type, 2) / 8, word(type, 2) / 8};
-    case OP_TYPE_POINTER:
-        return (struct layout){8, 8};
-    case OP_TYPE_VECTOR:
-        size = layout_of_part(index, type, 2).size * (word(type, 3) == 3 ? 4 : word(type, 3));
-        return (struct layout){size <= MAX_SIZE ? size : 0, size};
-    case OP_TYPE_ARRAY:
-        part = layout_of_part(index, type, 2);
-        if (!part.size || !spirv_constant(index, word(type, 3), &count) ||
-            (uint64_t)count > MAX_SIZE / part.size)
-            return (struct layout){0};
-        return (struct layout){part.size * count, part.alignment};
-    case OP_TYPE_STRUCT:
-        return lay_out_struct(index, type, UINT64_MAX, &size);
-    default:
-        return (struct layout){0};
-    }
-}
-
-static const uint32_t *pointee_of(const struct spirv_index *index, uint32_t pointer)
-{
-    const uint32_t *type = spirv_type_of(index, pointer);
-    return spirv_definition(index, opcode(type) == OP_TYPE_POINTER ? word(type, 3) : 0);
-}
-
-static bool add_term(const struct spirv_index *index, struct reach *reach, uint32_t value,
-                     uint64_t stride, uint64_t count)
-{
-    int64_t constant;
-    if (stride == 0 || opcode(spirv_type_of(index, value)) != OP_TYPE_INT)
-        return false;
-    if (spirv_constant(index, value, &constant)) {
-        reach->constant += (uint64_t)constant * stride;
-        return true;
-    }
-    if (reach->term_count == MAX_TERMS)
-        return false;
-    reach->terms[reach->term_count].index = value;
-    reach->terms[reach->term_count].count = count;
-    reach->terms[reach->term_count++].stride = stride;
-    return true;
-}
-
-/* The instruction has its base at word `base`, and then the indices. If it `steps`, the first of
- * those counts whole objects. */
-static bool add_chain(const struct spirv_index *index, struct reach *reach, const uint32_t *chain,
-                      uint32_t base, bool steps)
-{
-    const uint32_t *type = pointee_of(index, word(chain, base));
-    if (steps && !add_term(index, reach, word(chain, base + 1), layout_of(index, type).size, 0))
-        return false;
-    for (uint32_t i = base + 1 + steps; i < length(chain); i++) {
-        int64_t member;
-        uint64_t offset = 0;
-        if (opcode(type) == OP_TYPE_STRUCT) {
-            if (!spirv_constant(index, chain[i], &member) ||
-                !lay_out_struct(index, type, member, &offset).size)
-                return false;
-            reach->constant += offset;
-            type = spirv_definition(index, word(type, 2 + (uint32_t)member));
-        } else {
-            uint64_t whole = layout_of(index, type).size;
-            type = spirv_definition(index, word(type, 2));
-            uint64_t stride = layout_of(index, type).size;
-            if (!add_term(index, reach, chain[i], stride, stride ? whole / stride : 0))
-                return false;
-        }
-    }
-    return true;
-}
-
-static bool trace(const struct spirv_index *index, uint32_t pointer, struct reach *reach)
-{
-    for (unsigned depth = 0; depth < MAX_DEPTH; depth++) {
-        const uint32_t *maker = spirv_definition(index, pointer);
-        /* A constant expression has its real opcode before its operands. */
-        bool is_expression = opcode(maker) == OP_SPEC_CONSTANT_OP;
-        uint32_t code = is_expression ? word(maker, OPERAND) : opcode(maker);
-        uint32_t base = OPERAND + is_expression;
-        bool steps = code == OP_PTR_ACCESS_CHAIN || code == OP_IN_BOUNDS_PTR_ACCESS_CHAIN;
-        if (code == OP_VARIABLE) {
-            reach->variable = pointer;
-            return !index->ids[pointer].is_built_in;
-        }
-        if (steps || code == OP_ACCESS_CHAIN || code == OP_IN_BOUNDS_ACCESS_CHAIN) {
-            if (!add_chain(index, reach, maker, base, steps))
-                return false;
-        } else if (code != OP_BITCAST && code != OP_PTR_CAST_TO_GENERIC &&
-                   code != OP_GENERIC_CAST_TO_PTR && code != OP_COPY_OBJECT) {
-            return false;
-        }
-        pointer = word(maker, base);
-    }
-    return false;
-}
-
-enum motion {
-    MOTION_NONE,
-    /* A loop's counter, give or take constants. */
-    MOTION_COUNTER,
-    MOTION_MIXED,
-};
-
-static enum motion motion_of(const struct spirv_index *index, uint32_t value, unsigned depth)
+static void add_makeup(const struct spirv_index *index, uint32_t value, unsigned depth,
+                       struct makeup *makeup)
 {
     const uint32_t *maker = spirv_definition(index, value);
-    uint32_t code = opcode(maker), left = word(maker, OPERAND), right = word(maker, OPERAND + 1);
+    uint32_t code = opcode(maker);
+    bool converts = code == OP_S_CONVERT || code == OP_U_CONVERT;
+    bool computes =
+        code == OP_I_ADD || code == OP_I_SUB || code == OP_I_MUL || code == OP_SHIFT_LEFT;
     int64_t constant;
-    if (code == OP_PHI)
-        return MOTION_COUNTER;
-    if (depth == 0)
-        return MOTION_NONE;
-    if (code == OP_S_CONVERT || code == OP_U_CONVERT)
-        return motion_of(index, left, depth - 1);
-    if (code != OP_I_ADD && code != OP_I_SUB && code != OP_I_MUL && code != OP_SHIFT_LEFT)
-        return MOTION_NONE;
-    enum motion of_left = motion_of(index, left, depth - 1);
-    enum motion of_right = motion_of(index, right, depth - 1);
-    if (spirv_constant(index, left, &constant) || spirv_constant(index, right, &constant))
-        return of_left ? of_left : of_right;
-    return of_left || of_right ? MOTION_MIXED : MOTION_NONE;
+    if (code == OP_PHI) {
+        makeup->counter = makeup->counter && makeup->counter > maker ? makeup->counter : maker;
+    } else if (depth > 0 && (converts || computes)) {
+        add_makeup(index, word(maker, OPERAND), depth - 1, makeup);
+        if (computes)
+            add_makeup(index, word(maker, OPERAND + 1), depth - 1, makeup);
+    } else {
+        makeup->is_mixed |= !spirv_constant(index, value, &constant);
+    }
 }
 
-/* The inner loops of tiled kernels read local arrays. A trap there that IGC cannot prove idle keeps
- * it from joining the reads, which makes the kernel three times slower. So such a read is suspected
- * only when a counter is beyond its own dimension. Returns false if it needs no trap. */
-static bool limit_to_counters(struct rewrite *rewrite, const struct reach *reach,
-                              uint32_t *suspicion)
+static struct makeup makeup_of(const struct spirv_index *index, const struct reach *reach)
 {
-    bool moves = false;
-    uint32_t type = rewrite->bool_type;
-    for (unsigned i = 0; i < reach->term_count; i++) {
-        enum motion motion = motion_of(&rewrite->index, reach->terms[i].index, MAX_INDEX_DEPTH);
-        moves |= motion != MOTION_NONE;
-        if (motion != MOTION_COUNTER || reach->terms[i].count == 0)
-            continue;
-        uint32_t limit =
-            rewrite_constant(rewrite, rewrite->long_type, (int64_t)reach->terms[i].count - 1);
-        uint32_t beyond = rewrite_compute(rewrite, OP_U_GREATER_THAN, type,
-                                          rewrite_widen(rewrite, reach->terms[i].index), limit);
-        *suspicion =
-            *suspicion ? rewrite_compute(rewrite, OP_LOGICAL_OR, type, *suspicion, beyond) : beyond;
-    }
-    return !moves || *suspicion;
+    struct makeup makeup = {0};
+    for (unsigned i = 0; i < reach->term_count; i++)
+        add_makeup(index, reach->terms[i].index, MAX_INDEX_DEPTH, &makeup);
+    return makeup;
+}
+
+/* Where the offset is a constant, once loops are unrolled, IGC knows the read to be harmless and
+ * makes it ahead of its condition. That would look like a race, or like a read of what was never
+ * written. */
+static bool may_be_read_ahead(const struct spirv_index *index, const struct reach *reach)
+{
+    return !makeup_of(index, reach).is_mixed;
+}
+
+/* The comparison of the counter by which its loop goes on to the access; NULL unless the counter's
+ * own block ends with one. */
+static const uint32_t *find_loop_test(const struct rewrite *rewrite, const uint32_t *counter,
+                                      const uint32_t *access)
+{
+    const uint32_t *branch = counter;
+    while (branch && (opcode(branch) < OP_BRANCH || opcode(branch) > OP_UNREACHABLE))
+        branch = spirv_next(rewrite->module, branch);
+    if (!branch || branch > access || opcode(branch) != OP_BRANCH_CONDITIONAL)
+        return NULL;
+    const uint32_t *test = spirv_definition(&rewrite->index, word(branch, 1));
+    return opcode(test) >= OP_I_EQUAL && opcode(test) <= OP_S_LESS_THAN_EQUAL &&
+                   word(test, OPERAND) == counter[RESULT]
+               ? test
+               : NULL;
+}
+
+/* A bool for whether this is the first or the last round of a counted loop; 0 for other loops. */
+static uint32_t find_outer_rounds(struct rewrite *rewrite, const uint32_t *counter,
+                                  const uint32_t *access)
+{
+    /* The phi has two values, each with its block: the first, and the next. */
+    if (length(counter) != OPERAND + 4)
+        return 0;
+    const struct spirv_index *index = &rewrite->index;
+    const uint32_t *test = find_loop_test(rewrite, counter, access);
+    const uint32_t *advance = spirv_definition(index, counter[OPERAND + 2]);
+    uint32_t value = counter[RESULT], type = rewrite->bool_type;
+    int64_t step;
+    if (!test || opcode(advance) != OP_I_ADD || word(advance, OPERAND) != value ||
+        !spirv_constant(index, word(advance, OPERAND + 1), &step) ||
+        spirv_definition(index, counter[OPERAND + 1]) > counter)
+        return 0;
+    uint32_t next = rewrite_compute(rewrite, OP_I_ADD, counter[TYPE], value, advance[OPERAND + 1]);
+    uint32_t goes_on = rewrite_compute(rewrite, opcode(test), type, next, word(test, OPERAND + 1));
+    /* Where the test has failed already, the access is after the loop. */
+    uint32_t is_last = rewrite_negate(
+        rewrite, rewrite_compute(rewrite, OP_LOGICAL_AND, type, goes_on, test[RESULT]));
+    uint32_t is_first = rewrite_compute(rewrite, OP_I_EQUAL, type, value, counter[OPERAND]);
+    return rewrite_compute(rewrite, OP_LOGICAL_OR, type, is_first, is_last);
+}
+
+/* The inner loops of tiled kernels read local arrays. A trap in each round keeps IGC from joining
+ * the reads, which makes the kernel three times slower. The offset moves one way with the counter,
+ * so it is enough to suspect the first round and the last. Returns 0 to suspect every read. */
+static uint32_t find_suspicion(struct rewrite *rewrite, const uint32_t *access,
+                               const struct reach *reach)
+{
+    const uint32_t *counter = makeup_of(&rewrite->index, reach).counter;
+    return counter ? find_outer_rounds(rewrite, counter, access) : 0;
 }
 
 /* `reach` holds what the access itself adds to the pointer. */
@@ -226,16 +113,17 @@ static void check(struct rewrite *rewrite, const uint32_t *access, enum trap_kin
                   uint32_t pointer, uint64_t size, struct reach reach)
 {
     const struct spirv_index *index = &rewrite->index;
-    if (!trace(index, pointer, &reach))
+    if (!reach_trace(rewrite, pointer, &reach))
         return;
-    uint64_t total = layout_of(index, pointee_of(index, reach.variable)).size;
+    uint64_t total = reach_pointee_size(index, reach.variable);
+    bool reads_local =
+        kind == TRAP_ARRAY_READ && reach_storage_of(index, reach.variable) == STORAGE_LOCAL;
+    if (reads_local && opcode(access) == OP_LOAD && may_be_read_ahead(index, &reach))
+        rewrite_pin(rewrite, access);
     if (size == 0 || size > total || (reach.term_count == 0 && reach.constant <= total - size))
         return;
-    uint32_t type = rewrite->long_type, suspicion = 0;
-    if (kind == TRAP_ARRAY_READ &&
-        word(spirv_definition(index, reach.variable), OPERAND) == STORAGE_LOCAL &&
-        !limit_to_counters(rewrite, &reach, &suspicion))
-        return;
+    uint32_t type = rewrite->long_type;
+    uint32_t suspicion = reads_local ? find_suspicion(rewrite, access, &reach) : 0;
     uint32_t offset = rewrite_constant(rewrite, type, (int64_t)reach.constant);
     for (unsigned i = 0; i < reach.term_count; i++) {
         uint32_t stride = rewrite_constant(rewrite, type, (int64_t)reach.terms[i].stride);
@@ -249,14 +137,15 @@ static void check(struct rewrite *rewrite, const uint32_t *access, enum trap_kin
     uint32_t outside =
         rewrite_compute(rewrite, OP_U_GREATER_THAN, rewrite->bool_type, offset, last);
     uint32_t sizes = rewrite_constant(rewrite, type, (int64_t)(size << 32 | total));
-    rewrite_add_trap(rewrite, (struct trap){access, kind, reach.variable, outside,
-                                            .numbers = {offset, sizes}, .suspicion = suspicion});
+    rewrite_add_trap(rewrite,
+                     (struct trap){access, kind, reach.parameter ? reach.parameter : reach.variable,
+                                   outside, .numbers = {offset, sizes}, .suspicion = suspicion});
 }
 
 static void check_element(struct rewrite *rewrite, const uint32_t *access, enum trap_kind kind,
                           uint32_t pointer)
 {
-    uint64_t size = layout_of(&rewrite->index, pointee_of(&rewrite->index, pointer)).size;
+    uint64_t size = reach_pointee_size(&rewrite->index, pointer);
     check(rewrite, access, kind, pointer, size, (struct reach){0});
 }
 
@@ -277,9 +166,10 @@ static void check_vector_access(struct rewrite *rewrite, const uint32_t *call)
     if (!stores && word(call, 4) != OPENCL_VLOADN)
         return;
     const uint32_t *vector = spirv_type_of(index, word(call, stores ? 5 : RESULT));
-    uint64_t size = layout_of_part(index, vector, 2).size * word(vector, 3);
+    uint64_t size =
+        reach_size_of(index, spirv_definition(index, word(vector, 2))) * word(vector, 3);
     struct reach reach = {0};
-    if (add_term(index, &reach, word(call, 5 + stores), size, 0))
+    if (reach_add_term(index, &reach, word(call, 5 + stores), size, 0))
         check(rewrite, call, stores ? TRAP_ARRAY_WRITE : TRAP_ARRAY_READ, word(call, 6 + stores),
               size, reach);
 }

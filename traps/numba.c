@@ -98,13 +98,6 @@ static void find_cause(const struct search *search, const uint32_t *branch, uint
     }
 }
 
-/* IGC 1.0.12504 exits on reading OpLogicalNot. */
-static uint32_t negate(struct rewrite *rewrite, uint32_t condition)
-{
-    return rewrite_compute(rewrite, OP_LOGICAL_EQUAL, rewrite->bool_type, condition,
-                           rewrite_constant(rewrite, rewrite->bool_type, false));
-}
-
 static uint32_t switch_condition(const struct search *search, const uint32_t *branch,
                                  uint32_t target)
 {
@@ -122,7 +115,7 @@ static uint32_t switch_condition(const struct search *search, const uint32_t *br
         uint32_t equal = rewrite_compute(rewrite, OP_I_EQUAL, type, selector, value);
         any = rewrite_compute(rewrite, OP_LOGICAL_OR, type, any, equal);
     }
-    return is_default ? negate(rewrite, any) : any;
+    return is_default ? rewrite_negate(rewrite, any) : any;
 }
 
 /* Whether control goes to `target`; 0 if it always does. */
@@ -132,7 +125,7 @@ static uint32_t edge_condition(const struct search *search, const uint32_t *bran
         return switch_condition(search, branch, target);
     if (opcode(branch) != OP_BRANCH_CONDITIONAL || word(branch, 2) == word(branch, 3))
         return 0;
-    return word(branch, 2) == target ? branch[1] : negate(search->rewrite, branch[1]);
+    return word(branch, 2) == target ? branch[1] : rewrite_negate(search->rewrite, branch[1]);
 }
 
 static void follow_status(struct search *search, uint32_t status, uint32_t from, uint32_t to);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum {
+    ACCESS_VOLATILE = 1,
     ACCESS_VOLATILE_ALIGNED = 3,
 };
 
@@ -48,6 +49,13 @@ uint32_t rewrite_compute(struct rewrite *rewrite, enum opcode code, uint32_t typ
     return operands[1];
 }
 
+/* IGC 1.0.12504 exits on reading OpLogicalNot. */
+uint32_t rewrite_negate(struct rewrite *rewrite, uint32_t condition)
+{
+    return rewrite_compute(rewrite, OP_LOGICAL_EQUAL, rewrite->bool_type, condition,
+                           rewrite_constant(rewrite, rewrite->bool_type, false));
+}
+
 uint32_t rewrite_widen(struct rewrite *rewrite, uint32_t value)
 {
     if (word(spirv_type_of(&rewrite->index, value), 2) == 64)
@@ -64,6 +72,20 @@ void rewrite_add_trap(struct rewrite *rewrite, struct trap trap)
     if (slot)
         *slot = trap;
     rewrite->code.failed |= !slot;
+}
+
+static size_t position_of(const struct rewrite *rewrite, const uint32_t *instruction)
+{
+    return (size_t)(instruction - (const uint32_t *)rewrite->module->data);
+}
+
+void rewrite_pin(struct rewrite *rewrite, const uint32_t *access)
+{
+    if (!rewrite->pinned)
+        rewrite->pinned = calloc(rewrite->module->size / 4, sizeof *rewrite->pinned);
+    if (rewrite->pinned)
+        rewrite->pinned[position_of(rewrite, access)] = true;
+    rewrite->code.failed |= !rewrite->pinned;
 }
 
 struct writer {
@@ -96,7 +118,9 @@ static void begin_block(struct writer *writer, uint32_t label)
     }
 }
 
-static void write_trap(struct writer *writer, const struct trap *trap, uint32_t rest)
+/* A write that springs its trap is skipped, or it might spoil other variables and raise reports of
+ * their own. Returns whether the trap is such a one: `rest` is then yet to begin. */
+static bool write_trap(struct writer *writer, const struct trap *trap, uint32_t rest)
 {
     struct rewrite *rewrite = writer->rewrite;
     struct buffer *out = &writer->functions;
@@ -108,7 +132,8 @@ static void write_trap(struct writer *writer, const struct trap *trap, uint32_t 
         EMIT(out, OP_BRANCH_CONDITIONAL, trap->suspicion, suspected, rest);
         begin_block(writer, suspected);
     }
-    EMIT(out, OP_BRANCH_CONDITIONAL, trap->condition, sprung, rest);
+    uint32_t onward = trap->kind == TRAP_ARRAY_WRITE ? rewrite->next_id++ : rest;
+    EMIT(out, OP_BRANCH_CONDITIONAL, trap->condition, sprung, onward);
     begin_block(writer, sprung);
     for (uint32_t i = 0; i < 2 && trap->numbers[i]; i++) {
         EMIT(out, OP_COMPOSITE_INSERT, writer->pair_type, rewrite->next_id, trap->numbers[i], pair,
@@ -120,7 +145,8 @@ static void write_trap(struct writer *writer, const struct trap *trap, uint32_t 
     EMIT(out, OP_CONVERT_U_TO_PTR, writer->pointer_type, pointer, address);
     EMIT(out, OP_STORE, pointer, pair, ACCESS_VOLATILE_ALIGNED, TRAP_STORE_SIZE);
     EMIT(out, OP_BRANCH, rest);
-    begin_block(writer, rest);
+    begin_block(writer, onward);
+    return onward != rest;
 }
 
 static void follow_source(struct writer *writer, const uint32_t *instruction)
@@ -144,6 +170,12 @@ static void write_instruction(struct writer *writer, const uint32_t *instruction
     for (uint32_t i = OPERAND + 1; opcode(instruction) == OP_PHI && i < length(instruction); i += 2)
         if (instruction[i] < writer->rewrite->index.count && writer->last_parts[instruction[i]])
             buffer_patch(&writer->functions, start + i * 4, writer->last_parts[instruction[i]], 4);
+    /* LLVM gives every access its flags, for the sake of the alignment. */
+    uint32_t flags = opcode(instruction) == OP_LOAD ? OPERAND + 1 : OPERAND;
+    const bool *pinned = writer->rewrite->pinned;
+    if (pinned && pinned[position_of(writer->rewrite, instruction)] && flags < length(instruction))
+        buffer_patch(&writer->functions, start + flags * 4, instruction[flags] | ACCESS_VOLATILE,
+                     4);
     follow_source(writer, instruction);
 }
 
@@ -159,6 +191,7 @@ static void find_last_parts(struct writer *writer)
     }
 }
 
+/* A copy has two traps, and that for its write was added last. */
 static int compare_traps(const void *left, const void *right)
 {
     const struct trap *a = left, *b = right;
@@ -174,13 +207,18 @@ static void write_module(struct writer *writer, struct buffer *out)
     bool in_functions = false;
     uint32_t next = 0;
     for (const uint32_t *at = NULL; (at = spirv_next(rewrite->module, at));) {
+        bool skips = false;
         for (; next < rewrite->traps.count && rewrite->traps.items[next].before == at; next++)
-            write_trap(writer, &rewrite->traps.items[next], writer->first_label + next);
+            skips = write_trap(writer, &rewrite->traps.items[next], writer->first_label + next);
         in_functions |= opcode(at) == OP_FUNCTION;
         if (in_functions)
             write_instruction(writer, at);
         else
             copy(out, at);
+        if (skips) {
+            EMIT(&writer->functions, OP_BRANCH, writer->first_label + next - 1);
+            begin_block(writer, writer->first_label + next - 1);
+        }
     }
     buffer_append(out, buffer_text(&rewrite->declarations), rewrite->declarations.size);
     buffer_append(out, buffer_text(&writer->functions), writer->functions.size);
@@ -189,7 +227,8 @@ static void write_module(struct writer *writer, struct buffer *out)
 
 static bool write_traps(struct rewrite *rewrite, uint32_t debug_set, struct buffer *trapped)
 {
-    qsort(rewrite->traps.items, rewrite->traps.count, sizeof(struct trap), compare_traps);
+    if (rewrite->traps.count > 0)
+        qsort(rewrite->traps.items, rewrite->traps.count, sizeof(struct trap), compare_traps);
     struct writer writer = {rewrite, .debug_set = debug_set,
                             .last_parts = calloc(rewrite->index.count + 1, sizeof(uint32_t))};
     if (!writer.last_parts)
@@ -234,10 +273,13 @@ bool traps_add(const struct buffer *module, struct buffer *trapped)
     rewrite.bool_type = find_type(&rewrite, OP_TYPE_BOOL, 0, 0);
     rewrite.long_type = find_type(&rewrite, OP_TYPE_INT, 64, 0);
     traps_find_array_accesses(&rewrite);
+    traps_pin_neighbours(&rewrite);
     if (from_numba)
         traps_find_numba_errors(&rewrite);
-    bool added = rewrite.traps.count > 0 && write_traps(&rewrite, debug_set, trapped);
+    bool added =
+        (rewrite.traps.count > 0 || rewrite.pinned) && write_traps(&rewrite, debug_set, trapped);
     free(rewrite.traps.items);
+    free(rewrite.pinned);
     free(rewrite.index.ids);
     buffer_deinit(&rewrite.declarations);
     buffer_deinit(&rewrite.code);

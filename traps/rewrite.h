@@ -25,6 +25,8 @@ struct rewrite {
     /* New types and constants, and the traps' code. */
     struct buffer declarations, code;
     ARRAY(struct trap) traps;
+    /* For each word of the module, whether a pinned access begins there. NULL if none does. */
+    bool *pinned;
 };
 
 /* These return the new value's id. Code belongs to the next trap that is added. */
@@ -32,11 +34,15 @@ uint32_t rewrite_constant(struct rewrite *rewrite, uint32_t type, int64_t value)
 /* `right` is 0 for an operation with one operand. */
 uint32_t rewrite_compute(struct rewrite *rewrite, enum opcode code, uint32_t type, uint32_t left,
                          uint32_t right);
+uint32_t rewrite_negate(struct rewrite *rewrite, uint32_t condition);
 /* An integer, extended by its sign to 64 bits. */
 uint32_t rewrite_widen(struct rewrite *rewrite, uint32_t value);
 void rewrite_add_trap(struct rewrite *rewrite, struct trap trap);
+/* Makes an OpLoad or OpStore volatile, so that IGC neither moves it nor joins it with another. */
+void rewrite_pin(struct rewrite *rewrite, const uint32_t *access);
 
 void traps_find_array_accesses(struct rewrite *rewrite);
+void traps_pin_neighbours(struct rewrite *rewrite);
 void traps_find_numba_errors(struct rewrite *rewrite);
 
 #endif

@@ -72,7 +72,7 @@ static void note_annotation(struct spirv_id *target, const uint32_t *instruction
 
 bool spirv_index_init(struct spirv_index *index, const struct buffer *module)
 {
-    uint32_t bound = ((const uint32_t *)module->data)[SPIRV_HEADER_BOUND];
+    uint32_t bound = ((const uint32_t *)module->data)[SPIRV_HEADER_BOUND], function = 0;
     index->ids = calloc(bound + 1, sizeof *index->ids);
     index->count = index->ids ? bound : 0;
     for (const uint32_t *at = NULL; index->ids && (at = spirv_next(module, at));) {
@@ -80,10 +80,13 @@ bool spirv_index_init(struct spirv_index *index, const struct buffer *module)
         uint32_t id = annotates ? word(at, 1) : defined_id(index, at);
         if (id == 0 || id >= bound)
             continue;
-        if (annotates)
+        if (annotates) {
             note_annotation(&index->ids[id], at);
-        else
-            index->ids[id].definition = at;
+            continue;
+        }
+        index->ids[id].definition = at;
+        index->ids[id].function = function;
+        function = opcode(at) == OP_FUNCTION ? id : function;
     }
     return index->ids != NULL;
 }

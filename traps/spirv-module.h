@@ -72,6 +72,7 @@ enum opcode {
     OP_F_ORD_EQUAL = 180,
     OP_F_UNORD_EQUAL = 181,
     OP_SHIFT_LEFT = 196,
+    OP_BITWISE_AND = 199,
     OP_CONTROL_BARRIER = 224,
     OP_ATOMIC_LOAD = 227,
     OP_ATOMIC_STORE = 228,
@@ -96,6 +97,7 @@ enum storage {
     STORAGE_LOCAL = 4,
     STORAGE_GLOBAL = 5,
     STORAGE_PRIVATE = 7,
+    STORAGE_GENERIC = 8,
 };
 
 /* Where the words of most instructions are. */
@@ -142,6 +144,8 @@ void spirv_emit(struct buffer *out, enum opcode code, const uint32_t *operands, 
 struct spirv_id {
     const uint32_t *definition;
     const char *name;
+    /* The last function that began before it; 0 if none did. */
+    uint32_t function;
     bool is_built_in, is_packed;
 };
 

@@ -78,6 +78,45 @@ kernel void private_array_overrun(global int *in, global int *out, local int *sp
     out[i] = counts[i % 4];
 }
 
+kernel void missing_halo(global int *in, global int *out, local int *spare)
+{
+    local int tile[64], weights[64];
+    int l = get_local_id(0), sum = 0;
+    tile[l] = weights[l] = in[l];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int k = 0; k < 2; k++)
+        sum += weights[k] * tile[l + k]; // @ missing_halo
+    out[get_global_id(0)] = sum;
+}
+
+void fill(int *row, int count)
+{
+    for (int k = 0; k < count; k++)
+        row[k] = k; // @ overrun_in_helper
+}
+
+kernel void overrun_in_helper(global int *in, global int *out, local int *spare)
+{
+    int i = get_global_id(0), first[4], second[4];
+    fill(first, 4);
+    fill(second, 4 + in[i] / 120); // @ overrun_in_helper.caller
+    out[i] = first[i % 4] + second[in[i] % 4];
+}
+
+kernel void second_of_a_pair(global int *in, global int *out, local int *spare)
+{
+    int i = get_global_id(0);
+    int here = in[i];
+    int next = in[i + 1]; // @ second_of_a_pair
+    out[i] = next - here;
+}
+
+kernel void shared_overrun(global int *in, global int *out, local int *spare)
+{
+    global int *end = in + get_global_size(0);
+    out[get_global_id(0)] = end[-3] + end[-2] + end[-1] + end[0]; // @ shared_overrun
+}
+
 kernel void barrier_in_branch(global int *in, global int *out, local int *spare)
 {
     int l = get_local_id(0);

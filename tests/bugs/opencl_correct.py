@@ -139,6 +139,36 @@ KERNEL(guarded_indices)
     out[I] = j >= 0 && j < 8 ? table[j / 4][j % 4] : -1;
 }
 
+KERNEL(guarded_reads)
+{
+    local int parts[8];
+    int sum = 0, count = in[3];
+    if (L < count)
+        parts[L] = 5;
+    BARRIER;
+    for (int k = 0; k < 8; k++)
+        if (k < count)
+            sum += parts[k];
+    out[I] = sum;
+}
+
+int last_of(const int *row, int count)
+{
+    return row[count - 1];
+}
+
+KERNEL(helper_for_two_sizes)
+{
+    int small[2] = {in[1], in[2]}, large[4] = {in[3], in[4], in[5], in[6]};
+    out[I] = last_of(small, in[2]) + last_of(large, in[4]);
+}
+
+KERNEL(last_three)
+{
+    global int *end = in + get_global_size(0);
+    out[I] = end[-3] + end[-2] + end[-1];
+}
+
 KERNEL(copies)
 {
     event_t copied = async_work_group_copy(spare, in + I - L, 64, 0);
@@ -167,6 +197,9 @@ EXPECTED = {
     "lock": [20],
     "reads_around_a_write": 8 * numbers[:32] + 2,
     "guarded_indices": np.where((numbers >= 3) & (numbers < 11), numbers - 3, -1),
+    "guarded_reads": [15] * SIZE,
+    "helper_for_two_sizes": [2 + 6] * SIZE,
+    "last_three": [numbers[-3:].sum()] * SIZE,
     "copies": groups[:, ::-1].ravel(),
 }
 
