@@ -73,6 +73,8 @@ static bool stop(struct run *run, unsigned thread, enum gdb_signal signal, const
 {
     run->execution->threads[thread].reported = UINT32_MAX;
     run->oneapi->favourite = thread;
+    if (run->oneapi->stepping_thread == thread + 1)
+        run->oneapi->stepping_thread = 0;
     oneapi_report_stop(run->oneapi, thread + 1, signal, reason);
     return true;
 }
@@ -148,6 +150,8 @@ static bool take_turn(struct run *run, unsigned thread)
     struct emu_fault fault;
     enum emu_stop outcome = execution_run(run->execution, thread, &control, &fault);
     run->turn_left -= budget - control.budget;
+    if (steps && !is_at_breakpoint(run, thread))
+        run->oneapi->stepping_thread = thread + 1;
     if (outcome == EMU_STOP_FAULT)
         return stop_at_fault(run, &fault);
     if (steps && outcome != EMU_STOP_BARRIER &&
@@ -182,6 +186,17 @@ static bool stop_if_held(struct run *run)
     return true;
 }
 
+/* GDB takes up a step that was cut short by putting a breakpoint where the thread is. That must be
+ * hit at once, even by a thread that waits at a barrier. */
+static bool stop_unfinished_step(struct run *run)
+{
+    uint32_t id = run->oneapi->stepping_thread;
+    if (!oneapi_thread(run->oneapi, id) || !run->actions[id - 1].resumes)
+        return false;
+    run->oneapi->stepping_thread = 0;
+    return is_at_breakpoint(run, id - 1) && stop(run, id - 1, GDB_SIGNAL_TRAP, "swbreak:;");
+}
+
 static bool run_groups(struct run *run)
 {
     struct execution *execution = run->execution;
@@ -210,7 +225,7 @@ static bool run_launch(struct oneapi *oneapi, const char *request)
     }
     for (unsigned i = 0; i < oneapi->thread_count; i++)
         run.actions[i] = find_action(request, i + 1, &signal);
-    bool has_stopped = run_groups(&run);
+    bool has_stopped = stop_unfinished_step(&run) || run_groups(&run);
     free(run.actions);
     return has_stopped;
 }
@@ -236,6 +251,22 @@ static void report_end(struct oneapi *oneapi, int pid)
         oneapi_drop_library(oneapi, 0);
     session->process.pid = pid;
     report_libraries(oneapi);
+}
+
+/* When a script's breakpoint commands continue, GDB afterwards gives their thread its old lane
+ * back, even if it has stopped in another since. So the swap's catchpoints get a thread that never
+ * works. GDB numbers threads as it meets them, which is why each comes with an empty event. */
+static bool introduce_thread(struct oneapi *oneapi, const char *request)
+{
+    const struct session *session = oneapi->session;
+    enum gdb_signal signal;
+    if (session->options->dialect != STUB_ONEAPI_UNREPAIRED ||
+        oneapi->thread_count > session->process.execution->thread_count ||
+        !find_action(request, oneapi->thread_count + 1, &signal).resumes)
+        return false;
+    oneapi->resumed_thread = ++oneapi->thread_count;
+    report_libraries(oneapi);
+    return true;
 }
 
 /* Tells GDB of the launch's threads, and of a change to the library list if there is one. */
@@ -277,7 +308,7 @@ void oneapi_resume(struct oneapi *oneapi, const char *text)
     }
     enum gdb_signal signal = GDB_SIGNAL_NONE;
     oneapi->resumed_thread = 1;
-    for (uint32_t id = oneapi->thread_count; id > 0; id--)
+    for (uint32_t id = 1; id <= oneapi->thread_count; id++)
         if (find_action(text, id, &signal).resumes)
             oneapi->resumed_thread = id;
     /* A thread's signal is never the program's. */
@@ -287,7 +318,7 @@ void oneapi_resume(struct oneapi *oneapi, const char *text)
     process->has_fault = oneapi->is_loading = false;
     check_acknowledgements(oneapi);
     while (process_await_launch(session)) {
-        if (announce(oneapi) || run_launch(oneapi, text))
+        if (introduce_thread(oneapi, text) || announce(oneapi) || run_launch(oneapi, text))
             return;
         process_finish_launch(session, NULL);
     }

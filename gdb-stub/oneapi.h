@@ -35,7 +35,9 @@ struct oneapi {
     bool has_own_descriptions;
     /* The hardware thread of the last stop, which goes on first. */
     unsigned favourite;
-    /* The lowest thread that GDB resumed last, or 0 before "run" has resumed any. Events that are
+    /* The thread whose step another thread's stop has cut short, or 0. */
+    uint32_t stepping_thread;
+    /* The highest thread that GDB resumed last, or 0 before "run" has resumed any. Events that are
      * no thread's are reported as its. */
     uint32_t resumed_thread;
     /* GDB is being told of a library, so the launch's threads have not started. */

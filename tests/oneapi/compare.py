@@ -23,7 +23,7 @@ WAYS = {
         ONEAPI_ID,
     ),
 }
-SETTINGS = "set print frame-arguments none\nset print frame-info location\nset width 0\n"
+SETTINGS = "set print frame-arguments none\nset print symbol off\nset width 0\n"
 SHOW = (
     "define show-frame\ninfo args\ninfo locals\nend\n"
     "define show-stop\necho @stop\\n\nframe apply all -c show-frame\necho @end\\n\nend\n"

@@ -1,6 +1,7 @@
 """A client for gdb-oneapi's dialect of the remote protocol, so that tests need no such GDB."""
 
 import contextlib
+import re
 import socket
 import struct
 import subprocess
@@ -91,8 +92,9 @@ class Remote:
         """Runs the program until its first kernel is loaded, and notes that kernel's library."""
         self.pid = self.ask("vRun;" + "".join(";" + str(a).encode().hex() for a in arguments))
         self.pid = self.pid.partition("p")[2].partition(".")[0]
-        assert self.ask("vCont;c") == f"U{self.thread(1)};library"
-        (library,) = self.document("libraries")
+        while not len(libraries := self.document("libraries")):
+            assert re.fullmatch(rf"Up{self.pid}\.\w+;library", self.ask("vCont;c"))
+        (library,) = libraries
         assert (library.tag, library.get("ack")) == ("in-memory-library", "yes")
         self.image_range = begin, end = int(library.get("begin"), 16), int(library.get("end"), 16)
         self.address = int(library.find("segment").get("address"), 16)
