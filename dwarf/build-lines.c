@@ -44,7 +44,7 @@ static void collect_dwarf_rows(struct builder *builder, struct rows *rows)
             const struct die_line *source = &unit->lines.items[j];
             struct model_line line = {builder_offset(builder, source->address),
                                       builder_unit_file(builder, unit, source->file), source->line,
-                                      source->column};
+                                      source->column, false};
             if (!source->is_sequence_end)
                 add_row(builder, rows, line, source->is_prologue_end);
         }
@@ -63,7 +63,8 @@ static void collect_listing_rows(struct builder *builder, struct rows *rows)
             (last && last->line == next->line && last->file == next->file))
             continue;
         add_row(builder, rows,
-                (struct model_line){next->offset, builder_file(builder, next->file), next->line, 0},
+                (struct model_line){next->offset, builder_file(builder, next->file), next->line, 0,
+                                    false},
                 false);
         last = next;
     }
@@ -83,7 +84,7 @@ static void collect_visa_rows(struct builder *builder, const struct function *fu
         if (instruction && instruction->line)
             add_row(builder, rows,
                     (struct model_line){offset, builder_file(builder, instruction->file),
-                                        instruction->line, 0},
+                                        instruction->line, 0, false},
                     false);
     }
 }
@@ -126,7 +127,7 @@ static void add_function_rows(struct builder *builder, struct table *table,
     scope->prologue_end = count ? find_prologue_end(rows, count, lost_flag) : function->range.begin;
     if (count && scope->file && scope->line)
         append(builder, table,
-               (struct model_line){function->range.begin, scope->file, scope->line, 0});
+               (struct model_line){function->range.begin, scope->file, scope->line, 0, false});
     for (size_t i = 0; i < count; i++)
         append(builder, table, rows[i].line);
     if (count)

@@ -1,5 +1,5 @@
-/* A row is written where the line changes, and each is a statement. IGC marks only the first row of
- * a line as one, so that a debugger would never step back to the head of a loop. */
+/* A row is written where the line changes, and nearly each is a statement. IGC marks only the first
+ * row of a line as one, so that a debugger would never step back to the head of a loop. */
 #include "dwarf/line-writer.h"
 
 #include <dwarf.h>
@@ -11,6 +11,7 @@ struct program {
     /* The state of the reader's machine; `file` is null between sequences. */
     const struct model_file *file;
     uint32_t offset, line;
+    bool is_aside;
 };
 
 static void write_header(const struct model *model, struct buffer *out)
@@ -67,7 +68,10 @@ static void write_row(struct program *program, const struct model_line *row, boo
         put_extended(out, DW_LNE_set_address, 8);
         buffer_uint(out, program->load_address + row->offset, 8);
         program->line = 1;
+        program->is_aside = false;
     }
+    if (row->is_aside != program->is_aside)
+        buffer_uint(out, DW_LNS_negate_stmt, 1);
     if (row->file != program->file)
         put_standard(out, DW_LNS_set_file, row->file->number);
     buffer_uint(out, DW_LNS_advance_line, 1);
@@ -78,6 +82,7 @@ static void write_row(struct program *program, const struct model_line *row, boo
     program->file = row->file;
     program->offset = row->offset;
     program->line = row->line;
+    program->is_aside = row->is_aside;
 }
 
 void line_table_write(const struct model *model, uint64_t load_address, struct buffer *section)
@@ -92,7 +97,8 @@ void line_table_write(const struct model *model, uint64_t load_address, struct b
         if (!function || row->line == 0)
             continue;
         bool is_prologue_end = row->offset == function->prologue_end;
-        if (is_prologue_end || row->file != program.file || row->line != program.line)
+        if (is_prologue_end || row->file != program.file || row->line != program.line ||
+            (program.is_aside && !row->is_aside))
             write_row(&program, row, is_prologue_end);
     }
     end_sequence(&program, model->code_size);

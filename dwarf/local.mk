@@ -31,6 +31,7 @@ libmodel_a_SOURCES = \
 	dwarf/rebuild/atoms.c \
 	dwarf/rebuild/bindings.c \
 	dwarf/rebuild/callees.c \
+	dwarf/rebuild/cells.c \
 	dwarf/rebuild/clobbers.c dwarf/rebuild/clobbers.h \
 	dwarf/rebuild/closure-code.c \
 	dwarf/rebuild/closures.c \
@@ -42,6 +43,7 @@ libmodel_a_SOURCES = \
 	dwarf/rebuild/facts.c dwarf/rebuild/facts.h \
 	dwarf/rebuild/halves.c \
 	dwarf/rebuild/instances.c \
+	dwarf/rebuild/lines.c \
 	dwarf/rebuild/listing.c \
 	dwarf/rebuild/locations.c \
 	dwarf/rebuild/mirrors.c \

@@ -42,6 +42,7 @@ struct model_line {
     const struct model_file *file;
     uint32_t line;
     uint32_t column;
+    bool is_aside; /* the code only lies near that line, so a debugger should not stop in it */
 };
 
 enum model_type_kind {

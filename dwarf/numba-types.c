@@ -1,6 +1,7 @@
 /* Numba describes what is inside an array or a tuple by LLVM's integer types, `i8` to `i64`, and
  * calls them all unsigned, so that -1 would print as 4294967295. Python's integers are signed
- * unless the array's dtype, which is in the name of its struct, says otherwise. */
+ * unless the array's dtype, which is in the name of its struct, says otherwise. It also calls a
+ * bool a float. */
 #include <dwarf.h>
 #include <string.h>
 
@@ -54,6 +55,8 @@ void correct_numba_types(struct builder *builder)
     for (struct model_type *type = builder->model->types; type; type = type->next) {
         if (is_llvm_integer(type) && type->encoding == DW_ATE_unsigned)
             type->encoding = DW_ATE_signed;
+        if (type->kind == MODEL_TYPE_BASE && type->encoding == DW_ATE_float && type->size == 1)
+            type->encoding = DW_ATE_boolean;
         for (size_t i = 0; type->kind == MODEL_TYPE_STRUCT && i < type->member_count; i++)
             correct_data_member(builder, type, &type->members[i]);
     }

@@ -36,6 +36,15 @@ struct place {
     const uint8_t *bytes;
 };
 
+/* Whether it counts from the frame pointer, the third quadword of a register near the end. */
+static inline bool place_is_in_frame(const struct place *place)
+{
+    const struct place *base = place->terms[0];
+    return place->space == PLACE_GLOBAL && base && !place->terms[1] && base->space == PLACE_GRF &&
+           (base->reg % 128 == 125 || base->reg % 128 == 127) && base->offset == 16 &&
+           !base->stride;
+}
+
 /* A run of a variable's bytes. SIMD32 code can keep lanes 16 to 31 apart from the rest: then
  * `upper` is set, and counts its lanes from 16. A piece with no `lower` is missing. */
 struct piece {

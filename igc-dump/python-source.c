@@ -149,6 +149,7 @@ static void read_simple(struct parser *parser, const struct python_token *first,
     bool is_inline = statement->kind != PYTHON_SIMPLE;
     struct python_statement *owner =
         is_inline ? statement : parser->blocks[parser->depth].statement;
+    statement->is_jump |= IS_ONE_OF(first, "return", "raise", "break", "continue");
     if (owner)
         owner->exit = IS_ONE_OF(first, "return", "raise")     ? PYTHON_RETURN
                       : IS_ONE_OF(first, "break", "continue") ? PYTHON_LOOP_EXIT
@@ -228,10 +229,13 @@ static void read_decorator(struct parser *parser, const struct python_token *tok
     if (!parser->decorated.is_decorated)
         parser->decorated =
             (struct python_function){.first_line = token->line, .is_decorated = true};
-    for (; token->kind != TOKEN_END; token++)
+    for (; token->kind != TOKEN_END; token++) {
         if (IS(token, "inline") && IS(token + 1, "=") &&
             IS_ONE_OF(token + 2, "\"always\"", "'always'"))
             parser->decorated.is_always_inlined = true;
+        if (IS(token, "debug") && IS(token + 1, "=") && IS(token + 2, "True"))
+            parser->decorated.has_debug = true;
+    }
 }
 
 /* `token` is the name. Returns null if memory ran out. */

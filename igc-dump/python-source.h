@@ -33,6 +33,7 @@ struct python_statement {
     const struct python_statement *parent; /* null at the top of the file */
     struct python_statement *head;         /* for an arm, the `if` of its chain */
     uint32_t chain_end;                    /* in that `if`: the last line of its last arm */
+    bool is_jump;                          /* it has a break, a continue, a return or a raise */
     enum python_exit exit;                 /* how its indented statements end */
     struct python_function *function;      /* whose body it is in; may be null */
 };
@@ -69,6 +70,7 @@ struct python_function {
     struct python_function *parent;
     bool is_always_inlined; /* a decorator says inline="always" */
     bool is_decorated;
+    bool has_debug; /* a decorator says debug=True */
     ARRAY(const char *) parameters;
     ARRAY(const char *) nonlocals;
     ARRAY(struct python_assignment) assignments; /* in the order of the text */

@@ -9,14 +9,6 @@
 
 /* A function with a stack has its front-end frame pointer in the third quadword of a register near
  * the end: r125 or r127, and 128 more with the large register file. */
-static bool is_frame_pointer(const struct place *place)
-{
-    uint32_t reg = place->reg % 128;
-    return place->space == PLACE_GRF && (reg == 125 || reg == 127) && place->offset == 16 &&
-           place->size == 8 && place->stride == 0;
-}
-
-/* As in the listing, the number after the dot counts elements, and one after a plus bytes. */
 static bool is_register(const struct place *place)
 {
     return place->space == PLACE_GRF || place->space == PLACE_ENTRY ||
@@ -72,7 +64,7 @@ static void put_sum(struct buffer *text, const struct model *model, const struct
     buffer_puts(text, base);
     for (size_t i = 0; i < PLACE_MAX_TERMS && place->terms[i]; i++) {
         buffer_puts(text, text->size > start ? " + " : "");
-        if (place->space == PLACE_GLOBAL && is_frame_pointer(place->terms[i]))
+        if (place_is_in_frame(place))
             buffer_puts(text, "frame");
         else
             put_term(text, model, place->terms[i]);
@@ -110,7 +102,7 @@ static void put_place(struct buffer *text, const struct model *model, const stru
         buffer_puts(text, " at entry");
         break;
     case PLACE_GLOBAL:
-        buffer_puts(text, place->terms[0] && is_frame_pointer(place->terms[0]) ? "" : "memory at ");
+        buffer_puts(text, place_is_in_frame(place) ? "" : "memory at ");
         put_sum(text, model, place, "");
         break;
     case PLACE_SCRATCH:

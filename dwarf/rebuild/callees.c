@@ -125,6 +125,26 @@ static void add_callee(struct rebuild *rebuild, struct instance *caller, const c
     note_callee(rebuild, &scope, is_traced && callee != caller);
 }
 
+/* A callee that has debug information and yet no scope was optimised away whole. */
+static bool add_vanished(struct rebuild *rebuild, struct instance *caller,
+                         const struct python_call *call)
+{
+    FOR_EACH (function, &caller->source->functions) {
+        if (!caller->unit || !(*function)->has_debug || strcmp((*function)->name, call->name) != 0)
+            continue;
+        add_instance(rebuild, caller->unit, caller,
+                     (struct model_scope){.kind = MODEL_SCOPE_INLINED,
+                                          .evidence = EVIDENCE_SOURCE,
+                                          .name = builder_text(rebuild->builder, call->name),
+                                          .file = caller->scope->file,
+                                          .line = (*function)->statement->line,
+                                          .call_file = caller->scope->file,
+                                          .call_line = call->line});
+        return true;
+    }
+    return false;
+}
+
 void find_plain_callees(struct rebuild *rebuild, struct instance *caller)
 {
     const struct python_function *definition = caller->definition;
@@ -133,7 +153,8 @@ void find_plain_callees(struct rebuild *rebuild, struct instance *caller)
         bool is_alone = (i == 0 || call[-1].line != call->line) &&
                         (i + 1 == definition->calls.count || call[1].line != call->line);
         if (is_compiled(rebuild, caller, call->name) &&
-            !has_scope(rebuild, caller, call->name, call->line))
+            !has_scope(rebuild, caller, call->name, call->line) &&
+            !add_vanished(rebuild, caller, call))
             add_callee(rebuild, caller, call->name, call->line, is_alone);
     }
 }

@@ -27,6 +27,8 @@ struct spot {
 struct answer {
     const struct model_location *claimed;
     const struct python_assignment *known;
+    const struct version *slot; /* if set, the spots add up to its address, less its cell */
+    bool has_cell;
     const struct model_type *type;
     int64_t addend;
     enum evidence evidence;
@@ -168,7 +170,8 @@ static bool find_spots(struct locator *locator, const struct binding *binding, u
 /* Instructions widen their operands themselves, so often only the narrow number is there. */
 static bool find_narrow(struct locator *locator, const struct binding *binding, uint32_t step)
 {
-    const struct atom *low = &binding->parts->atom, *high = &binding->parts[binding->part_count - 1].atom;
+    const struct atom *low = &binding->parts->atom,
+                      *high = &binding->parts[binding->part_count - 1].atom;
     const struct llvm_operand *operand = low->kind == ATOM_WORD ? narrow_operand(low->value) : NULL;
     if (!operand || binding->addend || !is_scalar(binding->type) ||
         binding->type->size != (uint64_t)binding->part_count * WORD_SIZE ||
@@ -184,17 +187,56 @@ static bool find_narrow(struct locator *locator, const struct binding *binding, 
                       step);
 }
 
-static bool find_in_slots(struct locator *locator, const struct binding *binding, uint32_t offset)
+/* The emulator numbers every hardware thread 0, so there the buffer's address is enough. */
+static bool find_address(struct locator *locator, const struct version *slot, uint32_t step)
 {
+    struct answer *answer = &locator->answer;
+    const struct cell *cell = &slot->cell;
+    struct spot *spots = answer->spots;
+    for (int way = 0; way < 3; way++) {
+        bool has_cell = way != 1;
+        if (has_cell ? !cell->base || !cell->thread : !slot->address)
+            continue;
+        struct part parts[2];
+        for (uint32_t i = 0; i < 2; i++) {
+            parts[i] =
+                (struct part){i * WORD_SIZE, WORD_SIZE,
+                              has_cell ? atom_of_value(cell->base, i) : atom_of(slot->address, i)};
+            spots[i] = find_spot(locator, &parts[i], step);
+        }
+        if (way == 2 || (spots[0].kind == SPOT_ENTRY) != (spots[1].kind == SPOT_ENTRY))
+            unite_at_entry(locator->rebuild, &parts[1], spots, spots + 1);
+        if (!continues(spots, spots + 1) || spots->lower != spots->upper ||
+            (way == 2 && spots->kind != SPOT_ENTRY))
+            continue;
+        spots->size = 2 * WORD_SIZE;
+        if (way == 0) {
+            spots[1] = find_spot(
+                locator, &(struct part){0, WORD_SIZE, atom_of_value(cell->thread, 0)}, step);
+            if (spots[1].kind != SPOT_HELD || spots[1].lower != spots[1].upper)
+                continue;
+        }
+        answer->count = 1 + (way == 0);
+        answer->has_cell = has_cell;
+        answer->slot = slot;
+        return true;
+    }
+    return false;
+}
+
+static bool find_in_slots(struct locator *locator, const struct binding *binding, uint32_t step)
+{
+    struct answer *answer = &locator->answer;
+    uint32_t offset = locator->rebuild->steps[step].offset;
     for (size_t i = 0; i < SLOT_LIMIT && binding->slots[i]; i++) {
         const struct model_variable *claimed = binding->slots[i]->claimed;
-        for (size_t j = 0; claimed && j < claimed->location_count; j++) {
-            const struct model_location *location = &claimed->locations[j];
-            if (location->range.begin <= offset && offset < location->range.end) {
-                locator->answer.claimed = location;
-                locator->answer.type = binding->slots[i]->type;
-                return true;
-            }
+        for (size_t j = 0; claimed && j < claimed->location_count; j++)
+            if (claimed->locations[j].range.begin <= offset &&
+                offset < claimed->locations[j].range.end)
+                answer->claimed = &claimed->locations[j];
+        if (answer->claimed || find_address(locator, binding->slots[i], step)) {
+            answer->type = binding->slots[i]->type;
+            return true;
         }
     }
     return false;
@@ -203,6 +245,14 @@ static bool find_in_slots(struct locator *locator, const struct binding *binding
 static void fail(struct locator *locator, enum failure failure)
 {
     locator->failure = failure > locator->failure ? failure : locator->failure;
+}
+
+static bool starts_line(const struct locator *locator, const struct step *step, uint32_t line)
+{
+    const struct variable *variable = locator->variable;
+    const struct step *last = step == locator->rebuild->steps ? NULL : step - 1;
+    return !last || last->line != step->line || last->instance != step->instance ||
+           line_in(variable->instance, step->instance, 0) == line;
 }
 
 static bool find_answer(struct locator *locator, const struct step *step, uint32_t line)
@@ -214,16 +264,20 @@ static bool find_answer(struct locator *locator, const struct step *step, uint32
     const struct binding *binding = span ? span->binding : NULL;
     memset(&locator->answer, 0, offsetof(struct answer, spots));
     if (binding && binding->slots[0]) {
-        if (find_in_slots(locator, binding, step->offset))
+        if (find_in_slots(locator, binding, number))
             return true;
         fail(locator, NEVER_HELD);
     }
     /* An argument that is never assigned outlasts whatever the IR says of it. */
     bool is_argument = variable->argument && !variable->is_reassigned;
     if (!is_argument && binding && binding->part_count) {
-        bool holds = is_current(variable, binding, line, step->position);
+        /* A debugger stops where a line starts, and there the line has not yet had its effect. */
+        bool is_premature = binding->point == POINT_AFTER(statement_line(variable, line)) &&
+                            binding != variable->argument && starts_line(locator, step, line);
+        bool holds = !is_premature && is_current(variable, binding, line, step->position);
         fail(locator, holds ? NEVER_HELD : NEVER_CURRENT);
-        if (holds && (find_spots(locator, binding, number) || find_narrow(locator, binding, number)))
+        if (holds &&
+            (find_spots(locator, binding, number) || find_narrow(locator, binding, number)))
             return true;
     }
     if (is_argument) {
@@ -326,6 +380,22 @@ static bool make_from_spots(struct locator *locator, struct model_location *loca
     return location->piece_count == 1 && !is_extended && answer->spots->kind != SPOT_CONSTANT;
 }
 
+static void make_from_address(struct locator *locator, struct model_location *location)
+{
+    struct arena *arena = &locator->rebuild->model->arena;
+    const struct answer *answer = &locator->answer;
+    struct place place = {.space = PLACE_GLOBAL,
+                          .offset = answer->has_cell ? answer->slot->cell.offset : 0,
+                          .stride = answer->has_cell ? answer->slot->cell.stride : 0};
+    for (uint32_t i = 0; i < answer->count; i++)
+        place.terms[i] = spot_place(locator->rebuild, &answer->spots[i], answer->spots[i].lower);
+    struct piece piece = {.lower = arena_copy(arena, &place, sizeof place)};
+    *location = (struct model_location){.pieces = arena_copy(arena, &piece, sizeof piece),
+                                        .piece_count = 1,
+                                        .evidence = EVIDENCE_IR,
+                                        .stored_type = answer->type};
+}
+
 static bool make_known(struct locator *locator, struct model_location *location)
 {
     struct rebuild *rebuild = locator->rebuild;
@@ -375,6 +445,8 @@ static bool add_location(struct locator *locator, const struct step *step)
     if (answer->claimed) {
         location = *answer->claimed;
         location.stored_type = answer->type;
+    } else if (answer->slot) {
+        make_from_address(locator, &location);
     } else if (!(answer->known ? make_known(locator, &location)
                                : make_from_spots(locator, &location))) {
         return false;

@@ -72,6 +72,7 @@ struct value_use {
     struct version *slot;        /* whose address it is */
     const struct part *halves;   /* for a debug value that IGC lost: the two that it should have */
     const struct version *bound; /* the first to which it is assigned */
+    bool is_housekeeping;        /* it only zeroes or copies what Numba keeps for itself */
     bool is_wanted;              /* the registers that hold it are tracked */
     uint32_t input;              /* a kernel argument's address in the registers, or 0 */
     bool is_per_lane;            /* likewise */
@@ -96,7 +97,7 @@ struct step {
     struct instance *instance;
     uint32_t line;
     bool is_loop_head;
-    bool is_astray; /* the lanes that run it are not on that line */
+    bool is_astray;             /* the lanes that run it are not on that line */
     ARRAY(struct fact) results; /* what it makes true */
 };
 
@@ -148,6 +149,14 @@ struct instance {
     struct model_scope **child_link;
 };
 
+/* A private address: base + thread + offset + stride * lane. In a frame both values are null. */
+struct cell {
+    bool is_known;
+    int64_t offset, stride;
+    struct llvm_value *base;   /* the private buffer */
+    struct llvm_value *thread; /* where the hardware thread's part of it starts */
+};
+
 /* A variable of the IR. Numba makes one for each assignment and each join: `acc`, `acc$1` ... */
 struct version {
     const char *name;
@@ -160,8 +169,9 @@ struct version {
     bool is_join;      /* it merges other versions, rather than is assigned */
     bool is_recovered; /* halves.c has seen to it */
     bool is_in_memory;
-    struct llvm_value *address;
-    const struct model_variable *claimed; /* where IGC's DWARF says that memory is */
+    const struct llvm_operand *address; /* of that memory; may be null */
+    struct cell cell;
+    const struct model_variable *claimed; /* where IGC's DWARF says that it is, if that is safe */
 };
 
 struct part {
@@ -350,6 +360,8 @@ struct instance *instance_of(struct rebuild *rebuild, struct unit *unit, uint32_
 void find_instances(struct rebuild *rebuild, struct unit *unit);
 /* The line of `outer` on which a line of `inner` is reached; 0 unless `outer` holds `inner`. */
 uint32_t line_in(const struct instance *outer, const struct instance *inner, uint32_t line);
+
+/* lines.c */
 void place_steps(struct rebuild *rebuild, struct unit *unit);
 void correct_lines(struct rebuild *rebuild);
 
@@ -387,6 +399,12 @@ const struct model_type *numba_model_type(struct rebuild *rebuild, const struct 
 /* Whether it is the function that the kernel's wrapper calls. */
 bool is_python_kernel(const struct rebuild *rebuild, const struct instance *root);
 void bind_arguments(struct rebuild *rebuild, struct unit *unit);
+
+/* cells.c */
+struct cell cell_at(const struct rebuild *rebuild, const struct llvm_operand *address);
+/* A copy of a claim in a frame, moved to another cell of that frame; may be null. */
+const struct model_variable *claim_for_cell(struct rebuild *rebuild,
+                                            const struct model_variable *claimed, struct cell cell);
 
 /* slots.c */
 void find_slots(struct rebuild *rebuild, struct unit *unit);

@@ -1,13 +1,14 @@
-/* Variables that live in memory. IGC's DWARF says where, and the IR's stores say since when. Numba
- * also stores a zero when a variable is made and when it is last used; a zero is a value only where
- * the source assigns one. */
+/* Variables that live in memory. IGC's DWARF or the IR says where, and the IR's stores say since
+ * when. Numba also stores a zero when a variable is made and when it is last used; a zero is a
+ * value only where the source assigns one. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "dwarf/rebuild/rebuild.h"
 
 enum {
-    ADDRESS_DEPTH_LIMIT = 16
+    ADDRESS_DEPTH_LIMIT = 16,
+    INITIALISER_LIMIT = 512, /* IR instructions */
 };
 
 struct claim {
@@ -19,12 +20,20 @@ struct claims {
     ARRAY(struct claim) list; /* by name and line */
 };
 
+/* Any other claim rests on a register, which IGC reuses while it still makes the claim. */
+static bool is_safe(const struct model_variable *variable)
+{
+    const struct place *place =
+        variable->location_count ? variable->locations->pieces->lower : NULL;
+    return place && (place->space == PLACE_LOCAL ? !place->terms[0] : place_is_in_frame(place));
+}
+
 static void collect_claims(struct rebuild *rebuild, struct claims *claims,
                            const struct model_scope *scope)
 {
     for (const struct model_variable *variable = scope->variables; variable;
          variable = variable->next)
-        if (variable->location_count)
+        if (is_safe(variable))
             APPEND(rebuild, &claims->list, (struct claim){variable, scope});
     for (const struct model_scope *child = scope->children; child; child = child->next)
         collect_claims(rebuild, claims, child);
@@ -87,6 +96,25 @@ static const struct model_variable *find_claim(struct rebuild *rebuild, const st
     return NULL;
 }
 
+static void follow_address(struct rebuild *rebuild, struct version *version,
+                           const struct llvm_operand *address, struct cell cell)
+{
+    /* Optimised, the lanes' arrays may be interleaved element by element. */
+    if (!version->type || (cell.stride && (uint64_t)cell.stride < version->type->size) ||
+        !(cell.is_known || rebuild->sources->listing->header.is_unoptimised))
+        return;
+    version->cell = cell;
+    if (cell.base && cell.thread) {
+        want_atom(rebuild, atom_of_value(cell.base, 0));
+        want_atom(rebuild, atom_of_value(cell.thread, 0));
+    }
+    if (!rebuild->model->is_python || !cell.base) {
+        version->address = address;
+        want_atom(rebuild, atom_of(address, 0));
+        want_atom(rebuild, atom_of(address, 1));
+    }
+}
+
 void find_slots(struct rebuild *rebuild, struct unit *unit)
 {
     struct claims claims = {0};
@@ -98,15 +126,30 @@ void find_slots(struct rebuild *rebuild, struct unit *unit)
         struct version *version = use_of(declare)->version;
         if (declare->opcode != LLVM_DEBUG_DECLARE || !version)
             continue;
-        version->address = operand_value(declare, 0);
-        if (version->address)
-            use_of(version->address)->slot = version;
+        struct llvm_value *address = operand_value(declare, 0);
+        if (address && use_of(address)->slot &&
+            use_of(address)->slot->metadata == version->metadata) {
+            use_of(declare)->version = use_of(address)->slot;
+            continue;
+        }
+        /* Two calls that are inlined on one line share their variables, but not their memory. */
+        if (version->is_in_memory && !(version = use_of(declare)->version =
+                                           arena_copy(rebuild->scratch, version, sizeof *version)))
+            return;
+        if (address)
+            use_of(address)->slot = version;
         /* IGC may have cast the address for the declaration alone. */
-        if (value_is(version->address, "bitcast") && operand_value(version->address, 0))
-            use_of(operand_value(version->address, 0))->slot = version;
+        if (value_is(address, "bitcast") && operand_value(address, 0))
+            use_of(operand_value(address, 0))->slot = version;
         version->is_in_memory = true;
-        if (version->variable)
-            version->claimed = find_claim(rebuild, &claims, declare);
+        if (!version->variable)
+            continue;
+        version->claimed = find_claim(rebuild, &claims, declare);
+        struct cell cell = cell_at(rebuild, declare->operands);
+        if (version->claimed && cell.is_known && !cell.base)
+            version->claimed = claim_for_cell(rebuild, version->claimed, cell);
+        if (!version->claimed && address && !*declare->detail)
+            follow_address(rebuild, version, declare->operands, cell);
     }
 }
 
@@ -136,18 +179,22 @@ static bool assigns_zero(const struct variable *variable, const struct store_run
     return run->is_declared && !run->version->is_join && (assignment || variable->parameter);
 }
 
+static struct event event_of(const struct store_run *run, enum event_kind kind,
+                             const struct llvm_value *store)
+{
+    return (struct event){.position = store->position,
+                          .kind = kind,
+                          .binding = {.type = run->version->type,
+                                      .version = run->version,
+                                      .slots = {run->version},
+                                      .is_zero = !run->has_value,
+                                      .evidence = EVIDENCE_DWARF}};
+}
+
 static void add_event(struct rebuild *rebuild, const struct store_run *run, enum event_kind kind,
                       const struct llvm_value *store)
 {
-    struct version *version = run->version;
-    APPEND(rebuild, &version->variable->events,
-           (struct event){.position = store->position,
-                          .kind = kind,
-                          .binding = {.type = version->type,
-                                      .version = version,
-                                      .slots = {version},
-                                      .is_zero = !run->has_value,
-                                      .evidence = EVIDENCE_DWARF}});
+    APPEND(rebuild, &run->version->variable->events, event_of(run, kind, store));
 }
 
 /* A struct is stored field by field. */
@@ -166,22 +213,23 @@ static void end_run(struct rebuild *rebuild, struct store_run *run)
 }
 
 /* A C variable exists from its declaration on, but an initialised one has its value only after the
- * store, which follows in the same block. */
+ * stores on that line. */
 static void add_c_event(struct rebuild *rebuild, const struct llvm_value *declare)
 {
     struct store_run run = {.version = use_of(declare)->version, .has_value = true};
+    const struct llvm_function *ir = use_of(declare)->unit->ir;
     const struct model_type *type = plain_type(run.version->type);
-    const struct llvm_value *start = declare,
-                            *end = declare - declare->position + declare->block->end;
+    const struct llvm_value *start = declare, *end = ir->values + ir->value_count;
     bool is_scalar = type && (type->kind == MODEL_TYPE_BASE || type->kind == MODEL_TYPE_POINTER);
-    for (const struct llvm_value *value = declare; is_scalar && value < end && start == declare;
+    for (const struct llvm_value *value = declare;
+         value < end && value < declare + INITIALISER_LIMIT && !(is_scalar && start != declare);
          value++) {
-        if (value->opcode == LLVM_STORE && slot_at(operand_value(value, 1)) == run.version)
+        uint32_t line = use_of(value)->line;
+        if (value->opcode == LLVM_STORE && slot_at(operand_value(value, 1)) == run.version &&
+            (line ? line == use_of(declare)->line : value->block == declare->block))
             start = value;
-        if (use_of(value)->line > use_of(declare)->line || run.version->variable->parameter)
-            break;
     }
-    add_event(rebuild, &run, EVENT_BIND, start);
+    insert_event(rebuild, run.version->variable, event_of(&run, EVENT_BIND, start));
 }
 
 void add_slot_events(struct rebuild *rebuild, struct store_run *run, const struct llvm_value *value)

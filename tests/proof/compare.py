@@ -24,6 +24,7 @@ class Visit:
     after: dict
     caller: "Visit | None"
     time: int
+    is_for: bool  # such a line both assigns and tests, so it has no one start
 
 
 @dataclass
@@ -76,7 +77,10 @@ def faults(paired, names, is_start):
         for name, shown in values.items()
         if name in names[visit.function]
         and not agrees(shown, visit.before.get(name, UNSET))
-        and ((is_start and depth == 0) or not agrees(shown, visit.after.get(name, UNSET)))
+        and (
+            (is_start and depth == 0 and not visit.is_for)
+            or not agrees(shown, visit.after.get(name, UNSET))
+        )
     ]
 
 

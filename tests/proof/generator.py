@@ -28,21 +28,28 @@ class Writer:
         return f"{kind}{self.count}"
 
     def pick(self, names, kind):
-        return self.random.choice([name for name in names if name[0] in kind and name != "ints"][-5:])
+        return self.random.choice(
+            [name for name in names if name[0] in kind and name != "ints"][-5:]
+        )
 
     def value(self, names, kind):
         a, b, n = (self.pick(names, own) for own in (kind.replace("n", "nik"),) * 2 + ("nik",))
         number = self.random.randint(1, 9)
         if kind == "x":
-            choices = [f"{a} + {b}", f"{a} - {b}", f"{a} + floats[{n} & 15]", f"floats[{n} & 15]"]
+            choices = [
+                f"{a} + {b}",
+                f"{a} - {b} - {b}",
+                f"{a} + floats[{n} & 15]",
+                f"floats[{n} & 15]",
+            ]
             choices += [a, "0" if self.is_c else "float32(0)"]
         else:
-            choices = [f"{a} + {number}", f"({a} * {number} + {b}) & 255", f"{a} - {b}", a]
+            choices = [f"{a} + {number}", f"({a} * {number} + {b}) & 255", f"{n} - {b}", a]
             choices += [f"ints[{n} & 15] + {a}", f"{a} ^ {number}", str(number), "0"]
         if "ints" not in names:
             choices = [choice for choice in choices if "[" not in choice]
         for function, _ in [own for own in self.functions if own[1] == kind][-2:]:
-            choices.append(f"{function}({n}, {self.pick(names, 'x')})")
+            choices += [f"{function}({n}, {self.pick(names, 'x')})"] * 2
         return self.random.choice(choices)
 
     def condition(self, names):
@@ -53,7 +60,9 @@ class Writer:
         value = self.value(names, kind)
         name = self.fresh(kind) if is_new else self.pick(names, kind)
         operator = "=" if is_new else self.random.choice(["=", "+="])
-        self.statement(depth, f"{C_TYPES[kind]} " * (is_new and self.is_c) + f"{name} {operator} {value}")
+        self.statement(
+            depth, f"{C_TYPES[kind]} " * (is_new and self.is_c) + f"{name} {operator} {value}"
+        )
         names += [name] * is_new
 
     def block(self, depth, head, names, last=None):
@@ -99,7 +108,7 @@ class Writer:
             self.lines += [f"@dpex.device_func({self.random.choice(DECORATORS)})"] * (depth == 0)
             self.put(depth, f"def {name}({', '.join(names)}):")
         self.body(depth + 1, names, self.random.randint(1, 3))
-        self.statement(depth + 1, f"return {self.total(names, kind)}")
+        self.statement(depth + 1, f"return {self.total(names, kind)} + {names[kind == 'x']}")
         self.put(0, "}" * self.is_c)
         self.functions.append((name, kind))
 
@@ -120,7 +129,9 @@ class Writer:
             self.function(1)
         names = ["ints", "i0", "n0", "x0"]
         self.body(1, names, self.random.randint(3, 6))
-        floats = f"(int)({self.total(names, 'x')})" if self.is_c else f"int({self.total(names, 'x')})"
+        floats = (
+            f"(int)({self.total(names, 'x')})" if self.is_c else f"int({self.total(names, 'x')})"
+        )
         self.statement(1, f"out[i0] = {self.total(names, 'n')} + {floats}")
         self.put(0, "}" * self.is_c)
 

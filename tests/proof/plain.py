@@ -4,6 +4,7 @@ Importing this puts stand-ins in the place of numba, numba-dpex and dpnp.
 """
 
 import itertools
+import linecache
 import sys
 import types
 
@@ -74,7 +75,8 @@ def record(kernel, *arguments):
         name, caller = frame.f_code.co_name, current.get(frame.f_back)
         if event != "return":
             line = frame.f_lineno
-            current[frame] = Visit(name, line, values, values, caller, len(visits))
+            is_for = linecache.getline(frame.f_code.co_filename, line).split()[0] == "for"
+            current[frame] = Visit(name, line, values, values, caller, len(visits), is_for)
             visits.append(current[frame])
         return on_event
 

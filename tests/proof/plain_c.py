@@ -55,22 +55,34 @@ def record(source, names, folder):
         subprocess.run(command, input=program(source, names), text=True, check=True)
         script = Path(__file__).with_name("step_c.py")
         command = ["gdb", "-nx", "-batch", "-x", script, "-ex", f"python record({str(output)!r})"]
-        subprocess.run([*command, binary], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run([*command, binary], check=True, capture_output=True)
     return json.loads(output.read_text())
 
 
-def as_visits(steps):
-    """A step has the function, the line and the variables of each frame, outermost first."""
+def as_visits(steps, lines):
+    """A step has its frames, outermost first: function, line, values, and lines of declaration."""
     visits, stack = [], []
     for frames in steps:
         del stack[len(frames) :]
-        for depth, (function, line, values) in enumerate(frames):
+        for depth, (function, line, values, declared) in enumerate(frames):
             old = stack[depth] if depth < len(stack) else None
             if old and old.function == function:
-                old.after = {**old.after, **values}
+                old.after = old.after | {
+                    name: value for name, value in values.items() if declared[name] <= old.line
+                }
             if not old or (old.function, old.line) != (function, line):
                 caller = stack[depth - 1] if depth else None
-                visits.append(Visit(function, line, values, values, caller, len(visits)))
+                is_for = lines[line - 1].split()[0] == "for"
+                before = {
+                    name: value
+                    for name, value in values.items()
+                    if declared[name] < line or (old and declared[name] == line < old.line)
+                }
+                # A counter's last value goes out of scope before it can be read.
+                after = before | {
+                    name: None for name in values if is_for and declared[name] == line
+                }
+                visits.append(Visit(function, line, before, after, caller, len(visits), is_for))
                 stack[depth:] = visits[-1:]
     return visits
 
@@ -78,5 +90,6 @@ def as_visits(steps):
 def run(source, folder):
     """For each kernel, the visits of each work item."""
     names = re.findall(r"kernel void (\w+)", source.read_text())
+    lines = source.read_text().splitlines()
     runs = iter(record(source, names, folder))
-    return {name: {(i, 0): as_visits(next(runs)) for i in launches.ITEMS} for name in names}
+    return {name: {(i, 0): as_visits(next(runs), lines) for i in launches.ITEMS} for name in names}

@@ -23,19 +23,20 @@ def describe(value):
 
 
 def variables(frame):
-    values, block = {}, frame.block()
+    values, lines, block = {}, {}, frame.block()
     while not block.is_static:
         for symbol in block:
             if symbol.name not in values and symbol.needs_frame:
                 values[symbol.name] = describe(symbol.value(frame))
+                lines[symbol.name] = 0 if symbol.is_argument else symbol.line
         block = block.superblock
-    return values
+    return values, lines
 
 
 def frames():
     frame, found = gdb.newest_frame(), []
     while frame.name() != "main":
-        found.insert(0, (frame.name(), frame.find_sal().line, variables(frame)))
+        found.insert(0, (frame.name(), frame.find_sal().line, *variables(frame)))
         frame = frame.older()
     return found
 

@@ -217,6 +217,7 @@ static void observe(struct tracer *tracer, uint64_t group)
     uint32_t offset = emu_thread_ip(tracer->thread);
     struct model_frame frame;
     if (!model_frames_at(tracer->rebuilt, offset, &frame, 1) || !frame.line ||
+        model_line_at(tracer->rebuilt, offset)->is_aside ||
         offset < model_function_at(tracer->rebuilt, offset)->prologue_end)
         return;
     for (uint32_t lanes = emu_thread_active_lanes(tracer->thread); lanes; lanes &= lanes - 1) {
@@ -228,11 +229,10 @@ static void observe(struct tracer *tracer, uint64_t group)
             item.global_id[0] >= 32 || !(tracer->items >> item.global_id[0] & 1))
             continue;
         *last = (struct position){frame.scope, frame.line};
-        write_record(tracer,
-                     json_pack("{s[II] si so so}", "item", (json_int_t)item.global_id[0],
-                               (json_int_t)item.global_id[1], "offset", offset,
-                               "rebuilt", read_frames(tracer, tracer->rebuilt, offset), "claimed",
-                               read_frames(tracer, tracer->claimed, offset)));
+        write_record(tracer, json_pack("{s[II] si so so}", "item", (json_int_t)item.global_id[0],
+                                       (json_int_t)item.global_id[1], "offset", offset, "rebuilt",
+                                       read_frames(tracer, tracer->rebuilt, offset), "claimed",
+                                       read_frames(tracer, tracer->claimed, offset)));
     }
 }
 
