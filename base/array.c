@@ -11,19 +11,28 @@ static char *grow(struct arena *arena, char *items, size_t count, size_t capacit
     return moved && count ? memcpy(moved, items, count * item_size) : moved;
 }
 
+bool array_reserve(struct arena *arena, void *items_address, size_t count, size_t *capacity,
+                   size_t wanted, size_t item_size)
+{
+    if (wanted <= *capacity)
+        return true;
+    char *items;
+    memcpy(&items, items_address, sizeof items);
+    if (!(items = grow(arena, items, count, wanted, item_size)))
+        return false;
+    memcpy(items_address, &items, sizeof items);
+    *capacity = wanted;
+    return true;
+}
+
 void *array_push(struct arena *arena, void *items_address, size_t *count, size_t *capacity,
                  size_t item_size)
 {
+    if (*count >= *capacity &&
+        !array_reserve(arena, items_address, *count, capacity, *count ? *count * 2 : 4, item_size))
+        return NULL;
     char *items;
     memcpy(&items, items_address, sizeof items);
-    if (*count >= *capacity) {
-        size_t larger = *count ? *count * 2 : 4;
-        items = grow(arena, items, *count, larger, item_size);
-        if (!items)
-            return NULL;
-        memcpy(items_address, &items, sizeof items);
-        *capacity = larger;
-    }
     return memset(items + (*count)++ * item_size, 0, item_size);
 }
 

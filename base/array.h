@@ -19,6 +19,11 @@
     ((__typeof__((array)->items))array_push(arena, &(array)->items, &(array)->count,               \
                                             &(array)->capacity, sizeof *(array)->items))
 
+/* Makes room for `more` items at once, which saves moving them. It may fail unnoticed. */
+#define ARRAY_RESERVE(arena, array, more)                                                          \
+    array_reserve(arena, &(array)->items, (array)->count, &(array)->capacity,                      \
+                  (array)->count + (more), sizeof *(array)->items)
+
 /* Removes one item and keeps the order of the rest. */
 #define ARRAY_REMOVE(array, index)                                                                 \
     array_remove((array)->items, &(array)->count, index, sizeof *(array)->items)
@@ -33,6 +38,8 @@
 
 void *array_push(struct arena *arena, void *items_address, size_t *count, size_t *capacity,
                  size_t item_size);
+bool array_reserve(struct arena *arena, void *items_address, size_t count, size_t *capacity,
+                   size_t wanted, size_t item_size);
 void array_remove(void *items, size_t *count, size_t index, size_t item_size);
 size_t array_seek(const void *items, size_t count, size_t item_size, size_t key_offset,
                   uint32_t key);

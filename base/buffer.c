@@ -43,8 +43,13 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
+    char small[128];
+    int length = vsnprintf(small, sizeof small, format, arguments);
     va_end(arguments);
+    if ((size_t)length < sizeof small) {
+        buffer_append(buffer, small, length);
+        return;
+    }
     char *added = (char *)buffer_extend(buffer, length < 0 ? SIZE_MAX : (size_t)length);
     if (added) {
         va_start(arguments, format);

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* These three run for each word of a dump, where a call into libc costs more than their work. */
+/* These run for each word of a dump, where a call into libc costs more than their work. */
 static inline bool text_starts_with(const char *text, const char *prefix)
 {
     while (*prefix && *text == *prefix)
@@ -22,12 +22,28 @@ static inline char *text_skip_blanks(const char *text)
     return (char *)text;
 }
 
+static inline char *text_word_end(const char *text)
+{
+    while (*text && *text != ' ' && *text != '\t')
+        text++;
+    return (char *)text;
+}
+
 /* Steps over decimal digits and gives their number, modulo 2^32; 0 if there are none. */
 static inline uint32_t text_take_number(const char **text)
 {
     uint32_t number = 0;
     while (**text >= '0' && **text <= '9')
         number = 10 * number + (uint32_t)(*(*text)++ - '0');
+    return number;
+}
+
+/* The same, shaped like strtoul: `rest` may be null. */
+static inline uint32_t text_number(const char *text, char **rest)
+{
+    uint32_t number = text_take_number(&text);
+    if (rest)
+        *rest = (char *)text;
     return number;
 }
 

@@ -15,13 +15,19 @@ enum {
 
 static const char *next_word(const char *text)
 {
-    text += strcspn(text, " \t");
-    return text + strspn(text, " \t");
+    return text_skip_blanks(text_word_end(text));
+}
+
+static const char *find_colon(const char *word)
+{
+    while (*word > ' ' && *word != ':')
+        word++;
+    return *word == ':' ? word : NULL;
 }
 
 static void read_type(const char *word, struct asm_operand *operand)
 {
-    const char *type = memchr(word, ':', strcspn(word, " \t"));
+    const char *type = find_colon(word);
     if (!type || !(operand->size = asm_type_size(++type)))
         return;
     operand->is_float = type[0] == 'f' || type[1] == 'f';
@@ -32,11 +38,11 @@ static void read_type(const char *word, struct asm_operand *operand)
 static uint32_t read_step(const char *region, uint32_t lane_count)
 {
     char *rest;
-    uint32_t vertical = strtoul(region + 1, &rest, 10);
+    uint32_t vertical = text_number(region + 1, &rest);
     if (*rest != ';')
         return vertical;
-    uint32_t width = strtoul(rest + 1, &rest, 10);
-    uint32_t horizontal = *rest == ',' ? strtoul(rest + 1, NULL, 10) : 0;
+    uint32_t width = text_number(rest + 1, &rest);
+    uint32_t horizontal = *rest == ',' ? text_number(rest + 1, NULL) : 0;
     if (width == 1)
         return vertical;
     return width >= lane_count || vertical == width * horizontal ? horizontal : UINT32_MAX;
@@ -52,9 +58,9 @@ static struct asm_operand read_operand(const char *word, uint32_t lane_count, ui
     if (text_starts_with(word, "r[")) {
         operand.kind = ASM_INDIRECT;
     } else if ((*word == 'r' && isdigit((unsigned char)word[1])) || is_accumulator) {
-        uint32_t reg = is_accumulator ? ASM_FIRST_ACCUMULATOR + strtoul(word + 3, &rest, 10)
-                                      : strtoul(word + 1, &rest, 10);
-        uint32_t element = *rest == '.' ? strtoul(rest + 1, &rest, 10) : 0;
+        uint32_t reg = is_accumulator ? ASM_FIRST_ACCUMULATOR + text_number(word + 3, &rest)
+                                      : text_number(word + 1, &rest);
+        uint32_t element = *rest == '.' ? text_number(rest + 1, &rest) : 0;
         uint32_t step = *rest == '<' ? read_step(rest, lane_count) : 1;
         if (reg < ASM_REGISTER_LIMIT && element < grf_size && step <= LANE_LIMIT)
             operand.kind = ASM_REGISTER;
@@ -73,8 +79,9 @@ static struct asm_operand read_operand(const char *word, uint32_t lane_count, ui
 
 static void read_sources(struct asm_effect *effect, const char *word, uint32_t grf_size)
 {
-    for (size_t count = 0; *word && *word != '{' && count < ASM_READ_LIMIT; word = next_word(word)) {
-        const char *name = word + strspn(word, "-~[(abs)");
+    for (size_t count = 0; *word && *word != '{' && count < ASM_READ_LIMIT;
+         word = next_word(word)) {
+        const char *name = *word == 'r' ? word : word + strspn(word, "-~[(abs)");
         if (*name == 'r' && (effect->reads[count] = read_operand(name, 1, grf_size).address))
             count++;
     }
@@ -84,14 +91,14 @@ static uint32_t registers_after(const char *text, const char *key, uint32_t othe
 {
     const char *found = strstr(text, key);
     found = found ? found + strlen(key) : "";
-    uint32_t count = isdigit((unsigned char)*found) ? strtoul(found, NULL, 10) : otherwise;
+    uint32_t count = isdigit((unsigned char)*found) ? text_number(found, NULL) : otherwise;
     return count < LONGEST_REPLY ? count : LONGEST_REPLY;
 }
 
 /* The number in `r12:2`. */
 static uint32_t operand_registers(const char *word, uint32_t otherwise)
 {
-    const char *colon = memchr(word, ':', strcspn(word, " \t"));
+    const char *colon = find_colon(word);
     return colon && isdigit((unsigned char)colon[1]) ? registers_after(colon, ":", 0) : otherwise;
 }
 
@@ -105,8 +112,8 @@ static void read_spill(struct asm_effect *effect, const char *operands, const ch
     if (!slot || !(is_spill || strstr(comment, "fill")))
         return;
     char *rest;
-    uint32_t count = strtoul(strchr(slot, '[') + 1, &rest, 10);
-    effect->slot = count * (*rest ? strtoul(rest + 1, NULL, 10) : 0);
+    uint32_t count = text_number(strchr(slot, '[') + 1, &rest);
+    effect->slot = count * (*rest ? text_number(rest + 1, NULL) : 0);
     effect->is_in_frame = frame;
     effect->transfer = is_spill ? ASM_SPILL : ASM_FILL;
     if (!is_spill)
@@ -162,7 +169,8 @@ static bool read_branch(struct asm_effect *effect, const char *operands)
 static bool spoils_accumulators(const struct asm_effect *effect, const char *opcode,
                                 const char *destination)
 {
-    static const char *const users[] = {"mac", "addc", "subb", "madw", "madm", "math.invm", "math.rsqtm"};
+    static const char *const users[] = {"mac",  "addc",      "subb",      "madw",
+                                        "madm", "math.invm", "math.rsqtm"};
     for (size_t i = 0; i < COUNT_OF(users); i++)
         if (*opcode == *users[i] && text_starts_with(opcode, users[i]))
             return true;
@@ -188,8 +196,8 @@ struct asm_effect asm_effect_of(const struct asm_instruction *instruction, uint3
     const char *operands = next_word(opcode);
     if (*operands == '(' && isdigit((unsigned char)operands[1])) {
         char *rest;
-        effect.lane_count = strtoul(operands + 1, &rest, 10);
-        effect.first_lane = text_starts_with(rest, "|M") ? strtoul(rest + 2, NULL, 10) : 0;
+        effect.lane_count = text_number(operands + 1, &rest);
+        effect.first_lane = text_starts_with(rest, "|M") ? text_number(rest + 2, NULL) : 0;
         if (effect.lane_count - 1 >= LANE_LIMIT ||
             effect.first_lane > LANE_LIMIT - effect.lane_count)
             effect = (struct asm_effect){.lane_count = 1};

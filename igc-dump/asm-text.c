@@ -16,6 +16,7 @@ struct parser {
     struct arena *arena;
     struct asm_text *listing;
     struct asm_instruction next; /* what is known of the next instruction */
+    size_t size;                 /* of the text */
     bool is_in_payload;
 };
 
@@ -74,16 +75,9 @@ struct asm_header asm_parse_header(char *text)
     return header;
 }
 
-static char *word_end(char *text)
-{
-    while (*text && *text != ' ' && *text != '\t')
-        text++;
-    return text;
-}
-
 static char *cut_word(char *text)
 {
-    *word_end(text) = '\0';
+    *text_word_end(text) = '\0';
     return text;
 }
 
@@ -94,7 +88,7 @@ static void read_declaration(struct parser *parser, char *text)
     if (!fields || fields < text + 2 || !text_starts_with(fields -= 2, "rf=r "))
         return;
     const char *size = text_skip_blanks(fields + strlen("rf=r "));
-    char *type = text_skip_blanks(word_end((char *)size));
+    char *type = text_skip_blanks(text_word_end(size));
     const char *place = strrchr(type, '(');
     if (!text_starts_with(size, "size=") || !text_starts_with(type, "type=") || !place ||
         place[1] != 'r')
@@ -106,7 +100,7 @@ static void read_declaration(struct parser *parser, char *text)
     type += strlen("type=");
     place += 2;
     declaration->size = text_take_number(&size);
-    declaration->is_alias = text_starts_with(text_skip_blanks(word_end(type)), "alias=");
+    declaration->is_alias = text_starts_with(text_skip_blanks(text_word_end(type)), "alias=");
     declaration->reg = text_take_number(&place);
     declaration->byte = *place++ == '.' ? text_take_number(&place) * asm_type_size(type) : 0;
     declaration->type = cut_word(type);
@@ -149,7 +143,7 @@ static void note_label(struct parser *parser, const char *label)
 
 static bool is_label(char *text)
 {
-    const char *end = word_end(text);
+    const char *end = text_word_end(text);
     return !*end && end > text && end[-1] == ':';
 }
 
@@ -181,6 +175,8 @@ static void read_comment(struct parser *parser, char *text)
 static void read_instruction(struct parser *parser, char *line)
 {
     struct asm_text *listing = parser->listing;
+    if (listing->instructions.count == 0 && listing->header.instruction_count < parser->size / 16)
+        ARRAY_RESERVE(parser->arena, &listing->instructions, listing->header.instruction_count);
     struct asm_instruction *instruction = ARRAY_PUSH(parser->arena, &listing->instructions);
     if (!instruction)
         return;
@@ -227,7 +223,7 @@ bool asm_parse(char *text, size_t size, struct arena *arena, struct asm_text *li
 {
     if (text && strlen(text) < size)
         return error_set(error, "offset %#zx: a NUL byte, in what should be text", strlen(text));
-    struct parser parser = {.arena = arena, .listing = listing};
+    struct parser parser = {.arena = arena, .listing = listing, .size = size};
     for (char *line; (line = text_next_line(&text));)
         read_line(&parser, line);
     size_t count = listing->instructions.count, expected = listing->header.instruction_count;

@@ -39,7 +39,7 @@ int64_t metadata_number(const struct llvm_module *module, uint32_t node, const c
 
 static uint32_t read_link(const char *text)
 {
-    return *text == '!' && isdigit((unsigned char)text[1]) ? strtoul(text + 1, NULL, 10)
+    return *text == '!' && isdigit((unsigned char)text[1]) ? text_number(text + 1, NULL)
                                                            : LLVM_NONE;
 }
 

@@ -60,14 +60,14 @@ static bool is_word(const char *text, const char *word)
 static struct llvm_type pointer_type(const char *space)
 {
     static const char mark[] = " addrspace(";
-    uint16_t number = text_starts_with(space, mark) ? strtoul(space + strlen(mark), NULL, 10) : 0;
+    uint16_t number = text_starts_with(space, mark) ? text_number(space + strlen(mark), NULL) : 0;
     return (struct llvm_type){LLVM_POINTER, number == LLVM_LOCAL_SPACE ? 32 : 64, 1, number};
 }
 
 static struct llvm_type scalar_type(const char *text)
 {
     if (*text == 'i' && isdigit((unsigned char)text[1]))
-        return (struct llvm_type){LLVM_INTEGER, strtoul(text + 1, NULL, 10), 1, 0};
+        return (struct llvm_type){LLVM_INTEGER, text_number(text + 1, NULL), 1, 0};
     if (is_word(text, "ptr"))
         return pointer_type(text + 3);
     uint16_t bits = is_word(text, "float")    ? 32
@@ -108,7 +108,7 @@ struct llvm_type llvm_read_type(const char *text)
     if (*text != '<')
         return scalar_type(text);
     char *element;
-    uint16_t count = strtoul(text + 1, &element, 10);
+    uint16_t count = text_number(text + 1, &element);
     struct llvm_type type = scalar_type(text_starts_with(element, " x ") ? element + 3 : "");
     type.count = count;
     return type;

@@ -20,13 +20,13 @@ enum {
 static uint32_t number_after(const char *text, const char *key)
 {
     const char *found = strstr(text, key);
-    return found ? strtoul(found + strlen(key), NULL, 10) : LLVM_NONE;
+    return found ? text_number(found + strlen(key), NULL) : LLVM_NONE;
 }
 
 static void add_metadata(struct arena *arena, struct llvm_module *module, char *line)
 {
     char *rest;
-    size_t number = strtoul(line + 1, &rest, 10);
+    size_t number = text_number(line + 1, &rest);
     if (!text_starts_with(rest, " = ") || number > module->metadata.count + METADATA_GAP_LIMIT)
         return;
     while (module->metadata.count <= number)
@@ -324,6 +324,7 @@ bool llvm_parse_function(struct llvm_function *function, struct arena *arena)
         return function->order.count;
     struct parser parser = {.arena = arena, .function = function};
     read_arguments(&parser, function->lines.items[0]);
+    ARRAY_RESERVE(arena, &parser.values, function->lines.count);
     for (size_t i = 1; i < function->lines.count && !arena->failed; i++)
         read_line(&parser, function->lines.items[i]);
     function->values = parser.values.items;

@@ -46,7 +46,7 @@ static void read_instruction(struct parser *parser, char *line)
         parser->block_start = parser->visa->instructions.items[count - 1].index + 1;
     if (!comment)
         return;
-    uint32_t index = strtoul(comment + strlen(mark), NULL, 10);
+    uint32_t index = text_number(comment + strlen(mark), NULL);
     size_t length = comment - line;
     while (length && line[length - 1] == ' ')
         length--;
@@ -70,7 +70,7 @@ static void read_declaration(struct parser *parser, char *text)
 {
     struct visa_text *visa = parser->visa;
     const char *type = strstr(text, " type="), *count = strstr(text, "num_elts=");
-    uint32_t number = *text == 'V' ? strtoul(text + 1, NULL, 10) : 0;
+    uint32_t number = *text == 'V' ? text_number(text + 1, NULL) : 0;
     uint32_t last =
         visa->variables.count ? visa->variables.items[visa->variables.count - 1].number : 0;
     if (!type || !count || number <= last)
@@ -80,13 +80,14 @@ static void read_declaration(struct parser *parser, char *text)
                                      .root = number,
                                      .element_size = asm_type_size(type),
                                      .is_float = type[0] && (type[0] == 'f' || type[1] == 'f')};
-    variable.size = variable.element_size * strtoul(count + strlen("num_elts="), NULL, 10);
+    variable.size = variable.element_size * text_number(count + strlen("num_elts="), NULL);
     const char *alias = strstr(count, "alias=<");
     const char *offset = alias ? strchr(alias, ',') : NULL;
     if (offset) {
         const struct visa_variable *base = visa_text_variable(visa, alias + strlen("alias=<"));
         variable.root = base ? base->root : 0;
-        variable.root_offset = (base ? base->root_offset : 0) + strtoul(offset + 1, NULL, 10);
+        variable.root_offset =
+            (base ? base->root_offset : 0) + text_number(text_skip_blanks(offset + 1), NULL);
         if (text_starts_with(alias, "alias=<%fp,"))
             parser->frame_pointer = strsep(&text, " \t");
     }
@@ -102,14 +103,14 @@ static void read_input(struct parser *parser, const char *text)
     const char *offset = strstr(text, "offset=");
     if (variable && offset)
         parser->visa->variables.items[variable - parser->visa->variables.items].input_offset =
-            strtoul(offset + strlen("offset="), NULL, 10);
+            text_number(offset + strlen("offset="), NULL);
 }
 
 static void read_line(struct parser *parser, char *line)
 {
     char *value = text_after_keyword(line, "LOC");
     if (value) {
-        parser->line = strtoul(value, NULL, 10);
+        parser->line = text_number(value, NULL);
     } else if (text_after_keyword(line, "FILE")) {
         parser->file = copy_quoted(parser->arena, line);
     } else if (text_after_keyword(line, ".kernel") ||
@@ -149,7 +150,7 @@ const struct visa_instruction *visa_text_find(const struct visa_text *visa, uint
 
 const struct visa_variable *visa_text_variable(const struct visa_text *visa, const char *text)
 {
-    uint32_t number = *text == 'V' ? strtoul(text + 1, NULL, 10) : 0;
+    uint32_t number = *text == 'V' ? text_number(text + 1, NULL) : 0;
     size_t at = ARRAY_SEEK(&visa->variables, number, number);
     return at < visa->variables.count && visa->variables.items[at].number == number
                ? &visa->variables.items[at]
@@ -158,8 +159,7 @@ const struct visa_variable *visa_text_variable(const struct visa_text *visa, con
 
 static const char *next_word(const char *text)
 {
-    text += strcspn(text, " \t");
-    return text + strspn(text, " \t");
+    return text_skip_blanks(text_word_end(text));
 }
 
 static bool is_plain_source(const struct visa_text *visa, const char *source,
@@ -183,9 +183,9 @@ struct visa_result visa_text_result(const struct visa_text *visa,
     if (!operand || strstr(result.opcode, "scatter") || strstr(result.opcode, "_st"))
         return result;
     char *rest = (char *)size;
-    result.first_lane = size[1] == 'M' ? 4 * (strtoul(size + 2, &rest, 10) - 1) : 0;
+    result.first_lane = size[1] == 'M' ? 4 * (text_number(size + 2, &rest) - 1) : 0;
     result.ignores_mask = size[1] != 'M' || *rest == '_';
-    result.lane_count = size[1] == 'M' ? strtoul(next_word(size), NULL, 10) : 1;
+    result.lane_count = size[1] == 'M' ? text_number(next_word(size), NULL) : 1;
     operand = next_word(operand);
     if (strstr(result.opcode, "gather") || strstr(result.opcode, "_ld"))
         operand = strrchr(size, ' ') ? strrchr(size, ' ') + 1 : size;
@@ -195,12 +195,12 @@ struct visa_result visa_text_result(const struct visa_text *visa,
     result.is_message = *region != '(';
     if (result.is_message) {
         if (*region == '.' && result.variable->element_size)
-            result.column = strtoul(region + 1, NULL, 10) / result.variable->element_size;
+            result.column = text_number(region + 1, NULL) / result.variable->element_size;
         return result;
     }
-    result.row = strtoul(region + 1, &rest, 10);
-    result.column = *rest == ',' ? strtoul(rest + 1, &rest, 10) : 0;
-    result.step = text_starts_with(rest, ")<") ? strtoul(rest + 2, NULL, 10) : 1;
+    result.row = text_number(region + 1, &rest);
+    result.column = *rest == ',' ? text_number(rest + 1, &rest) : 0;
+    result.step = text_starts_with(rest, ")<") ? text_number(rest + 2, NULL) : 1;
     result.is_copy = text_starts_with(instruction->text, "mov ") &&
                      is_plain_source(visa, next_word(operand), result.variable);
     return result;

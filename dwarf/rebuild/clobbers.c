@@ -33,10 +33,16 @@ struct clobbers {
 
 static void mark(struct written_bytes *written, struct bytes bytes, uint32_t grf_size)
 {
-    for (uint32_t i = 0; i < bytes.count; i++)
-        for (uint32_t at = bytes.address + i * bytes.stride, end = at + bytes.size;
-             at < end && at / grf_size < REGISTER_LIMIT; at++)
-            written->masks[at / grf_size] |= UINT64_C(1) << at % grf_size;
+    if (bytes.stride == bytes.size && bytes.count)
+        bytes = (struct bytes){bytes.address, 0, bytes.size * bytes.count, 1};
+    for (uint32_t i = 0; i < bytes.count; i++) {
+        for (uint32_t at = bytes.address + i * bytes.stride, end = at + bytes.size, run;
+             at < end && at / grf_size < REGISTER_LIMIT; at += run) {
+            run = grf_size - at % grf_size;
+            run = run < end - at ? run : end - at;
+            written->masks[at / grf_size] |= UINT64_MAX >> (64 - run) << at % grf_size;
+        }
+    }
 }
 
 /* A callee keeps the upper half of the registers but for four. */

@@ -26,12 +26,8 @@ struct bytes bytes_written(const struct asm_effect *effect)
     return (struct bytes){to->address, to->stride, to->size, effect->lane_count};
 }
 
-uint32_t lanes_in(const struct fact *fact, struct bytes bytes)
+uint32_t lanes_among(const struct fact *fact, struct bytes bytes, int64_t end)
 {
-    int64_t end = (int64_t)bytes.address + (int64_t)(bytes.count - 1) * bytes.stride + bytes.size;
-    if (!bytes.count || fact->address >= end ||
-        fact->address + 31 * fact->stride + fact->size <= (int64_t)bytes.address)
-        return 0;
     uint32_t lanes = 0;
     for (uint32_t rest = fact->stride ? fact->lanes : 1; rest; rest &= rest - 1) {
         int64_t first = fact->address + (int64_t)__builtin_ctz(rest) * fact->stride;
@@ -74,8 +70,12 @@ void facts_compact(struct facts *facts)
 void facts_erase(struct facts *facts, struct bytes bytes)
 {
     bool has_empty = false;
-    for (size_t i = 0; bytes.count && i < facts->count; i++)
-        has_empty |= !(facts->items[i].lanes &= ~lanes_in(&facts->items[i], bytes));
+    for (struct fact *fact = facts->items, *end = fact + facts->count; bytes.count && fact < end;
+         fact++) {
+        uint32_t lanes = lanes_in(fact, bytes);
+        if (lanes)
+            has_empty |= !(fact->lanes &= ~lanes);
+    }
     if (has_empty)
         facts_compact(facts);
 }

@@ -20,8 +20,18 @@ struct bytes {
 };
 
 struct bytes bytes_written(const struct asm_effect *effect);
-/* The lanes of a fact that have any of those bytes. */
-uint32_t lanes_in(const struct fact *fact, struct bytes bytes);
+uint32_t lanes_among(const struct fact *fact, struct bytes bytes, int64_t end);
+
+/* The lanes of a fact that have any of those bytes. This is asked of every fact at every step, and
+ * nearly all lie elsewhere. */
+static inline uint32_t lanes_in(const struct fact *fact, struct bytes bytes)
+{
+    int64_t end = (int64_t)bytes.address + (int64_t)(bytes.count - 1) * bytes.stride + bytes.size;
+    if (!bytes.count || fact->address >= end ||
+        fact->address + 31 * fact->stride + fact->size <= (int64_t)bytes.address)
+        return 0;
+    return lanes_among(fact, bytes, end);
+}
 
 bool facts_match(const struct fact *left, const struct fact *right);
 void facts_add(struct facts *facts, struct fact fact);

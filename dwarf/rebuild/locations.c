@@ -49,15 +49,26 @@ struct locator {
     struct answer answer, last;
     bool is_open; /* `last` made the last location, which reaches the current step */
     enum failure failure;
+    /* What find_spots said of a binding, which holds until a holding begins or ends. */
+    const struct binding *kept_binding;
+    struct answer kept;
+    uint32_t kept_until;
 };
 
+static void keep_until(struct locator *locator, uint32_t step)
+{
+    locator->kept_until = step < locator->kept_until ? step : locator->kept_until;
+}
+
 /* Of several copies, the one that the code reads last, so that a change to it has an effect. */
-static const struct fact *find_holder(struct atom atom, uint32_t size, uint32_t step,
-                                      uint32_t lanes)
+static const struct fact *find_holder(struct locator *locator, struct atom atom, uint32_t size,
+                                      uint32_t step, uint32_t lanes)
 {
     const struct value_use *use = use_of(atom.value);
     const struct holding *best = NULL;
     size_t end = ARRAY_SEEK(&use->holdings, begin, step + 1);
+    if (end < use->holdings.count)
+        keep_until(locator, use->holdings.items[end].begin);
     for (size_t i = end > HOLDING_SEARCH_LIMIT ? end - HOLDING_SEARCH_LIMIT : 0; i < end; i++) {
         const struct holding *holding = &use->holdings.items[i];
         if (holding->end <= step || holding->fact.atom.number != atom.number ||
@@ -68,10 +79,12 @@ static const struct fact *find_holder(struct atom atom, uint32_t size, uint32_t 
             (holding->last_read == best->last_read && holding->end > best->end))
             best = holding;
     }
+    if (best)
+        keep_until(locator, best->end);
     return best ? &best->fact : NULL;
 }
 
-static struct spot find_spot(const struct locator *locator, const struct part *part, uint32_t step)
+static struct spot find_spot(struct locator *locator, const struct part *part, uint32_t step)
 {
     const struct rebuild *rebuild = locator->rebuild;
     struct spot spot = {.offset = part->offset, .size = part->size};
@@ -86,10 +99,11 @@ static struct spot find_spot(const struct locator *locator, const struct part *p
                part[-1].atom.number == part->atom.number) {
         spot.kind = SPOT_SIGN;
     } else if (part->atom.kind == ATOM_WORD) {
-        const struct fact *lower = find_holder(part->atom, part->size, step, lanes);
-        const struct fact *upper = lower && rebuild->simd_width > width && ~lower->lanes >> width
-                                       ? find_holder(part->atom, part->size, step, lanes << width)
-                                       : lower;
+        const struct fact *lower = find_holder(locator, part->atom, part->size, step, lanes);
+        const struct fact *upper =
+            lower && rebuild->simd_width > width && ~lower->lanes >> width
+                ? find_holder(locator, part->atom, part->size, step, lanes << width)
+                : lower;
         if (upper && upper->stride == lower->stride) {
             spot = (struct spot){SPOT_HELD,     part->offset,   part->size,
                                  lower->stride, lower->address, upper->address};
@@ -165,6 +179,24 @@ static bool find_spots(struct locator *locator, const struct binding *binding, u
         return true;
     answer->count = 0;
     return false;
+}
+
+static size_t answer_size(const struct answer *answer)
+{
+    return offsetof(struct answer, spots) + answer->count * sizeof(struct spot);
+}
+
+static bool recall_spots(struct locator *locator, const struct binding *binding, uint32_t step)
+{
+    if (binding == locator->kept_binding && step < locator->kept_until) {
+        memcpy(&locator->answer, &locator->kept, answer_size(&locator->kept));
+        return locator->answer.count;
+    }
+    locator->kept_binding = binding;
+    locator->kept_until = UINT32_MAX;
+    bool is_found = find_spots(locator, binding, step);
+    memcpy(&locator->kept, &locator->answer, answer_size(&locator->answer));
+    return is_found;
 }
 
 /* Instructions widen their operands themselves, so often only the narrow number is there. */
@@ -277,12 +309,12 @@ static bool find_answer(struct locator *locator, const struct step *step, uint32
         bool holds = !is_premature && is_current(variable, binding, line, step->position);
         fail(locator, holds ? NEVER_HELD : NEVER_CURRENT);
         if (holds &&
-            (find_spots(locator, binding, number) || find_narrow(locator, binding, number)))
+            (recall_spots(locator, binding, number) || find_narrow(locator, binding, number)))
             return true;
     }
     if (is_argument) {
         fail(locator, NEVER_HELD);
-        return find_spots(locator, variable->argument, number);
+        return recall_spots(locator, variable->argument, number);
     }
     bool is_in_memory = variable->versions.count && variable->versions.items[0]->is_in_memory;
     locator->answer.type = NULL;
