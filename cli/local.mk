@@ -12,6 +12,7 @@ igcdbg_SOURCES = \
 	cli/list.c \
 	cli/main.c \
 	cli/outline.c cli/outline.h \
+	cli/preload.c cli/preload.h \
 	cli/repair.c \
 	cli/report.c cli/report.h \
 	cli/scopes.c \

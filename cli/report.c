@@ -1,15 +1,23 @@
 #include "cli/report.h"
 
+#include <malloc.h>
 #include <stdio.h>
 
 #include "cli/command.h"
+#include "cli/preload.h"
 #include "cli/terminal.h"
 #include "igc-dump/symbol-name.h"
 #include "inspect/scope-tree.h"
 
-static bool show_kernel(struct report *report, bool (*show)(struct report *report))
+enum {
+    KEPT_HEAP_BYTES = 16 << 20
+};
+
+static bool show_kernel(struct report *report, struct model *model,
+                        bool (*show)(struct report *report))
 {
-    struct model *model = inspect_load_model(&report->inspection, report->variant);
+    if (!model)
+        model = inspect_load_model(&report->inspection, report->variant);
     report->model = model;
     report->name = symbol_source_name(&report->arena, report->variant->name);
     bool ok = model && report->name && show(report);
@@ -30,13 +38,18 @@ int report_run(const struct inspect_syntax *syntax, int argc, char **argv,
         return status;
     if (!inspect_scan(inspection))
         return inspect_finish(inspection, EXIT_TROUBLE);
+    /* Else each kernel's memory goes back to the system, and is faulted in again for the next. */
+    mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES);
+    mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
+    struct preload *preload = preload_start(inspection->tree);
     bool ok = true;
     size_t count = inspection->tree->kernels.count;
     for (; report.index < count && !ferror(stdout); report.index++) {
         terminal_progress("kernels read", report.index, count);
         report.variant = inspection->tree->kernels.items[report.index];
-        ok &= show_kernel(&report, show);
+        ok &= show_kernel(&report, preload_next(preload), show);
     }
+    preload_stop(preload);
     if (inspection->is_json)
         ok &= json_rows_end(&report.rows);
     return inspect_finish(inspection, ok ? EXIT_FINE : EXIT_TROUBLE);

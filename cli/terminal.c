@@ -51,11 +51,16 @@ bool terminal_finish_output(void)
     return false;
 }
 
+static bool is_plain(char byte)
+{
+    return byte >= ' ' && byte < 0x7f;
+}
+
 /* The bytes of the character that starts the text, and its width; 0 if it must be escaped. */
 static size_t next_character(const char *text, size_t *width)
 {
     *width = 1;
-    if (*text >= ' ' && *text < 0x7f)
+    if (is_plain(*text))
         return 1;
     if (*text == '\t')
         return 0;
@@ -79,6 +84,8 @@ void terminal_print(enum style style, const char *text)
         printf("\033[%sm", codes[style]);
     while (*text) {
         size_t run = 0, size, width;
+        while (is_plain(text[run]))
+            run++;
         while (text[run] && (size = next_character(text + run, &width)))
             run += size;
         fwrite_unlocked(text, 1, run, stdout);
@@ -109,7 +116,8 @@ size_t terminal_width(const char *text)
 {
     size_t total = 0;
     for (size_t width; *text; total += width) {
-        size_t size = next_character(text, &width);
+        width = 1;
+        size_t size = is_plain(*text) ? 1 : next_character(text, &width);
         text += size ? size : 1;
     }
     return total;

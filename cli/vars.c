@@ -98,8 +98,9 @@ static void add_rows(struct printer *printer, const struct model_variable *varia
             next_part(printer, variable, location, j, &part);
             for (size_t k = 0; j && k < 5; k++)
                 table_add(table, STYLE_PLAIN, "");
-            table_addf(table, STYLE_PLAIN, "%s%s%s", part.name + (*part.name == ' '),
-                       *part.name ? ": " : "", place_of(printer, &part, true));
+            buffer_puts(&printer->text, part.name + (*part.name == ' '));
+            buffer_puts(&printer->text, *part.name ? ": " : "");
+            table_add(table, STYLE_PLAIN, place_of(printer, &part, true));
             table_end_row(table);
         }
     }

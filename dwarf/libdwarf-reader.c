@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <dwarf.h>
 #include <libdwarf.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -429,11 +430,15 @@ struct die_tree *die_tree_read(const struct elf_file *elf, struct error *error)
         return NULL;
     }
     object_access access = {(void *)elf, &methods};
+    /* libdwarf keeps some errors and settings in static storage. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
     int status =
         lib->object_init_b(&access, NULL, NULL, DW_GROUPNUMBER_ANY, &reader.debug, &reader.fault);
     bool ok = status == DW_DLV_NO_ENTRY || (check(&reader, status) && read_units(&reader));
     if (status == DW_DLV_OK)
         FINISH(reader.debug);
+    pthread_mutex_unlock(&lock);
     if (ok)
         return reader.tree;
     die_tree_destroy(reader.tree);

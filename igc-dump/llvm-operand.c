@@ -22,6 +22,8 @@ const char *llvm_copy_name(struct arena *arena, const char **text)
 static const char *skip_until(const char *text, char stop, char other_stop)
 {
     for (int depth = 0;; text++) {
+        while (*text >= 'a' && *text <= 'z')
+            text++;
         switch (*text) {
         case '\0':
         case '\t':

@@ -21,6 +21,17 @@ static uint32_t number_after(const char *text, const char *key)
 {
     const char *found = strstr(text, key);
     return found ? text_number(found + strlen(key), NULL) : LLVM_NONE;
+<<<<<<< Updated upstream
+=======
+}
+
+/* The same for a key whose first character is rare, which libc finds much sooner than a text. */
+static uint32_t number_after_mark(const char *text, const char *key)
+{
+    while ((text = strchr(text, *key)) && !text_starts_with(text, key))
+        text++;
+    return text ? text_number(text + strlen(key), NULL) : LLVM_NONE;
+>>>>>>> Stashed changes
 }
 
 static void add_metadata(struct arena *arena, struct llvm_module *module, char *line)
@@ -227,7 +238,7 @@ static void read_line(struct parser *parser, const char *line)
     struct llvm_value *last = &parser->values.items[parser->values.count - 1];
     last->operands = parser->operands.list.items;
     last->operand_count = parser->operands.list.count;
-    last->location = number_after(line, " !dbg !");
+    last->location = number_after_mark(line, "!dbg !");
     parser->blocks.items[parser->blocks.count - 1].end = parser->values.count;
 }
 
@@ -350,7 +361,7 @@ bool llvm_take_indices(struct llvm_function *function, const struct llvm_functio
             (next == function->value_count || !strstr(line, function->values[next++].word)))
             return false;
         if (next > function->argument_count)
-            function->values[next - 1].visa_index = number_after(line, "; visa id: ");
+            function->values[next - 1].visa_index = number_after_mark(line, "; visa id: ");
     }
     return next == function->value_count;
 }

@@ -40,7 +40,8 @@ static bool writes_variable(const char *instruction, const char *variable)
 static void read_instruction(struct parser *parser, char *line)
 {
     static const char mark[] = "/// $";
-    const char *comment = strstr(line, mark);
+    const char *comment = strchr(line, *mark);
+    comment = comment && !text_starts_with(comment, mark) ? strstr(comment, mark) : comment;
     size_t count = parser->visa->instructions.count;
     if (!comment && count && text_ends_with(line, ":"))
         parser->block_start = parser->visa->instructions.items[count - 1].index + 1;

@@ -38,7 +38,8 @@ bool value_is(const struct llvm_value *value, const char *word)
 bool is_intrinsic(const struct llvm_value *value, const char *name)
 {
     static const char prefix[] = "llvm.genx.GenISA.";
-    return value && value->opcode == LLVM_CALL && text_starts_with(value->detail, prefix) &&
+    return value && value->opcode == LLVM_CALL &&
+           strncmp(value->detail, prefix, strlen(prefix)) == 0 &&
            text_starts_with(value->detail + strlen(prefix), name);
 }
 
@@ -51,7 +52,8 @@ struct llvm_value *operand_value(const struct llvm_value *value, uint32_t operan
 
 const struct llvm_operand *narrow_operand(const struct llvm_value *value)
 {
-    bool is_extension = (value_is(value, "zext") || value_is(value, "sext")) && value->operand_count;
+    bool is_extension =
+        (value_is(value, "zext") || value_is(value, "sext")) && value->operand_count;
     return is_extension && word_count(value->operands->type) == 1 &&
                    word_size(value->operands->type) < word_size(value->type)
                ? value->operands

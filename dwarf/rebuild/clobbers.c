@@ -147,12 +147,25 @@ struct clobbers *clobbers_find(struct rebuild *rebuild)
     return has_failed(rebuild) ? NULL : clobbers;
 }
 
+static bool touches_registers(const struct clobbers *clobbers, const struct written_bytes *written,
+                              const struct fact *fact)
+{
+    uint32_t last = register_of(clobbers, fact->address + 31 * fact->stride);
+    for (uint32_t reg = register_of(clobbers, fact->address); reg <= last && reg < REGISTER_LIMIT;
+         reg++)
+        if (written->masks[reg])
+            return true;
+    return false;
+}
+
 static uint32_t lanes_hidden(const struct clobbers *clobbers, const struct fact *fact,
                              uint32_t step)
 {
     const struct written_bytes *hidden = clobbers->hidden[step];
     uint32_t lanes = 0, grf_size = clobbers->rebuild->grf_size;
-    for (uint32_t rest = hidden ? fact->lanes : 0; rest; rest &= rest - 1) {
+    if (!hidden || !touches_registers(clobbers, hidden, fact))
+        return 0;
+    for (uint32_t rest = fact->lanes; rest; rest &= rest - 1) {
         uint32_t at = fact->address + __builtin_ctz(rest) * fact->stride;
         if (at / grf_size < REGISTER_LIMIT &&
             hidden->masks[at / grf_size] >> at % grf_size & ((1U << fact->size) - 1))

@@ -1,0 +1,16 @@
+/* Loads the models of a tree's kernels on other cores, a few ahead of the one that is printed. */
+#ifndef CLI_PRELOAD_H
+#define CLI_PRELOAD_H
+
+#include "dwarf/model.h"
+#include "igc-dump/dump-tree.h"
+
+/* Null, which the other two accept, if there is nothing to gain or no means to. A variant must not
+ * be changed until its turn has come. */
+struct preload *preload_start(const struct dump_tree *tree);
+void preload_stop(struct preload *preload);
+
+/* Hands over the next kernel's model. Null if the caller is to load it, and so learn any error. */
+struct model *preload_next(struct preload *preload);
+
+#endif
