@@ -21,8 +21,6 @@ static uint32_t number_after(const char *text, const char *key)
 {
     const char *found = strstr(text, key);
     return found ? text_number(found + strlen(key), NULL) : LLVM_NONE;
-<<<<<<< Updated upstream
-=======
 }
 
 /* The same for a key whose first character is rare, which libc finds much sooner than a text. */
@@ -31,7 +29,6 @@ static uint32_t number_after_mark(const char *text, const char *key)
     while ((text = strchr(text, *key)) && !text_starts_with(text, key))
         text++;
     return text ? text_number(text + strlen(key), NULL) : LLVM_NONE;
->>>>>>> Stashed changes
 }
 
 static void add_metadata(struct arena *arena, struct llvm_module *module, char *line)
