@@ -68,9 +68,8 @@ def measure_stops() -> None:
     print(f"  launch alone, same code: run {run:.3f} s, on one core {serial:.3f} s")
     for variable in ("i", "global_id.x"):
         stop = launch_seconds(stopping(f"{variable} == {SIZE - 1}", REPEATS), options)
-        print(
-            f"    if {variable} == ...: {stop:.3f} s, ratios {stop / run:.2f} and {stop / serial:.2f}"
-        )
+        ratios = f"{stop / run:.2f} and {stop / serial:.2f}"
+        print(f"    if {variable} == ...: {stop:.3f} s, ratios {ratios}")
 
 
 def measure_next() -> None:

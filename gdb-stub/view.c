@@ -373,12 +373,12 @@ static uint32_t load_for_condition(const void *context, uint32_t lanes,
     uint64_t start = 0, count = 0;
     for (uint32_t left = value->is_uniform ? 1 : lanes; left; left &= left - 1) {
         uint64_t *slot = &value->of[__builtin_ctz(left)];
-        if (*slot - start >= count) {
+        if (!bytes || *slot - start >= count) {
             view.lane.index = (unsigned)__builtin_ctz(left);
             struct span span = find(&view, start = *slot, &made);
             bytes = span.bytes;
             count = span.size < size || start < ADDRESS_NOTE ? 0 : span.size - size + 1;
-            if (span.size < size) {
+            if (!bytes || span.size < size) {
                 lanes &= value->is_uniform ? 0 : ~lane_bit(view.lane);
                 continue;
             }
