@@ -8,6 +8,9 @@
 #include "base/file.h"
 #include "base/text.h"
 
+/* Ends the command that "pipe" runs, which may hold a "|" of its own. */
+#define DELIMITER "@igcdbg@"
+
 enum {
     INLINED_FRAME_LIMIT = 64
 };
@@ -51,12 +54,12 @@ void answer_ask_back(struct answer *answer, const char *command, const char *nex
      * from a file would switch line editing off. */
     const struct stub_options *options = answer->session->options;
     const char *quote = options->speaks_mi ? "\"" : "";
-    buffer_printf(&answer->commands, "%s%swith width unlimited -- pipe ",
+    buffer_printf(&answer->commands, "%s%swith width unlimited -- pipe -d " DELIMITER " ",
                   options->speaks_mi ? "interpreter-exec console " : "", quote);
     for (; command && *command; command++)
         buffer_printf(&answer->commands, *quote && strchr("\"\\", *command) ? "\\%c" : "%c",
                       *command);
-    buffer_printf(&answer->commands, " | cat >%s/" ANSWER_INPUT_FILE "%s\nigcdbg-ask %s\n",
+    buffer_printf(&answer->commands, " " DELIMITER " cat >%s/" ANSWER_INPUT_FILE "%s\nigcdbg-ask %s\n",
                   options->exchange_folder, quote, next);
 }
 

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
+
 /* Only GDB knows its own numbers for threads. Afterwards $igcdbg_thread_N is that of id N. */
 #define NUMBER_THREADS                                                                             \
     "thread apply all -q -s eval \"set $igcdbg_thread_%d = $_thread\", (int) $r11\n"
@@ -110,10 +112,22 @@ void item_command_go(struct answer *answer)
 
 void item_command_lanes(struct answer *answer)
 {
-    if (answer->words.count == 0)
+    const char *expression = answer_join_words(answer, 0);
+    expression += expression[0] == '/' ? strcspn(expression, " ") : 0;
+    if (!*expression)
         answer_print(answer, "Give an expression to print for each lane.\n");
     else if (answer_needs_work_item(answer))
+        answer_ask_back(answer, arena_printf(&answer->arena, "thread apply $_thread -q -c whatis %s", expression), "lanes-checked");
+}
+
+/* An expression that is wrong for all lanes ends the command here, with one message. */
+void item_command_lanes_checked(struct answer *answer)
+{
+    const char *type = answer_input(answer);
+    if (text_starts_with(type, "type = "))
         answer_ask_back(answer, "frame", "lanes-in-frame");
+    else
+        answer_print(answer, "%s", type);
 }
 
 void item_command_lanes_in_frame(struct answer *answer)
@@ -134,9 +148,6 @@ void item_command_lanes_in_frame(struct answer *answer)
 
     threads_list_hardware_thread(&process->threads, execution, selected.thread);
     buffer_puts(&answer->commands, NUMBER_THREADS);
-    /* An expression that is wrong for all lanes ends the command here, with one message. */
-    buffer_printf(&answer->commands, "pipe -d @igcdbg@ whatis %s @igcdbg@ cat >/dev/null\n",
-                  expression + (expression[0] == '/' ? strcspn(expression, " ") : 0));
     struct work_item item;
     for (struct lane lane = {selected.thread, 0}; lane.index < execution->launch->setup.simd_width;
          lane.index++) {

@@ -7,6 +7,7 @@
 void item_command_go(struct answer *answer);
 void item_command_lanes(struct answer *answer);
 /* The second half of "lanes", once GDB has said which frame is selected. */
+void item_command_lanes_checked(struct answer *answer);
 void item_command_lanes_in_frame(struct answer *answer);
 
 #endif
