@@ -112,12 +112,20 @@ void item_command_go(struct answer *answer)
 
 void item_command_lanes(struct answer *answer)
 {
-    const char *expression = answer_join_words(answer, 0);
-    expression += expression[0] == '/' ? strcspn(expression, " ") : 0;
-    if (!*expression)
+    if (answer->words.count == 0)
         answer_print(answer, "Give an expression to print for each lane.\n");
     else if (answer_needs_work_item(answer))
-        answer_ask_back(answer, arena_printf(&answer->arena, "thread apply $_thread -q -c whatis %s", expression), "lanes-checked");
+        answer_ask_back(answer, "frame", "lanes-check");
+}
+
+void item_command_lanes_check(struct answer *answer)
+{
+    const char *expression = answer_join_words(answer, 0);
+    expression += expression[0] == '/' ? strcspn(expression, " ") : 0;
+    answer_ask_back(answer,
+                    arena_printf(&answer->arena, "frame apply level %u -q -c whatis %s",
+                                 answer_frame_level(answer_input(answer)), expression),
+                    "lanes-checked");
 }
 
 /* An expression that is wrong for all lanes ends the command here, with one message. */

@@ -6,7 +6,8 @@
 
 void item_command_go(struct answer *answer);
 void item_command_lanes(struct answer *answer);
-/* The second half of "lanes", once GDB has said which frame is selected. */
+/* Its later rounds, once GDB has said what type the expression has and which frame is selected. */
+void item_command_lanes_check(struct answer *answer);
 void item_command_lanes_checked(struct answer *answer);
 void item_command_lanes_in_frame(struct answer *answer);
 

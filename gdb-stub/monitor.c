@@ -127,6 +127,7 @@ static const struct {
     {"history-limit", set_history_limit},
     {"work-item", item_command_go},
     {"lanes", item_command_lanes},
+    {"lanes-check", item_command_lanes_check},
     {"lanes-checked", item_command_lanes_checked},
     {"lanes-in-frame", item_command_lanes_in_frame},
     {"array", array_command_start},
