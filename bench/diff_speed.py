@@ -51,9 +51,9 @@ def main() -> int:
         ours = min(measure([igcdbg, "diff", "a", "b"], a.parent, status=1) for _ in range(5))
         theirs = measure(["diffoscope", "a", "b"], a.parent, status=1)
 
-    ratio, beyond = theirs.seconds / ours.seconds, max(ours.megabytes - mapped, 0)
-    print(f"diffoscope: {theirs.seconds:.1f} s, {theirs.megabytes:.0f} MB")
-    print(f"igcdbg diff: {ours.seconds:.3f} s, {ratio:.0f} times faster (target 50)")
+    ratio, beyond = theirs.cpu_seconds / ours.cpu_seconds, max(ours.megabytes - mapped, 0)
+    print(f"diffoscope: {theirs.cpu_seconds:.1f} s of CPU, {theirs.megabytes:.0f} MB")
+    print(f"igcdbg diff: {ours.cpu_seconds:.3f} s of CPU, {ratio:.0f} times faster (target 50)")
     print(f"  {ours.megabytes:.0f} MB, {beyond:.0f} MB more than the two files (target 100)")
     return 0 if found and ratio >= 50 and beyond < 100 else 1
 

@@ -2,7 +2,8 @@
 """Times `list` and `vars` on many kernels, beside llvm-dwarfdump on their ELF files alone.
 
 The kernels are the dumps under SAMPLES, linked again and again under new hashes into one folder, as
-one process would leave them. Times are CPU seconds, the least of several runs, with warm caches.
+one process would leave them. Times are the least of several runs with warm caches, and need an
+idle machine.
 """
 
 import argparse
@@ -51,19 +52,20 @@ def main() -> int:
         elves = multiply(samples, small, options.kernels)
         multiply(samples, large, 10 * options.kernels)
         dwarfdump = ["llvm-dwarfdump", "--debug-info", "--debug-line", *elves]
-        base, _ = least(dwarfdump, small, options.runs)
-        print(f"llvm-dwarfdump, {options.kernels} kernels: {base:.2f} s", flush=True)
+        base = least(dwarfdump, small, options.runs)
+        print(f"llvm-dwarfdump: {base.seconds:.2f} s ({base.cpu_seconds:.2f} s of CPU)", flush=True)
         is_met = True
         for command, limit in (("list", 1), ("vars", 10)):
-            seconds, _ = least([igcdbg, command, "."], small, options.runs)
-            tenfold, megabytes = least([igcdbg, command, "."], large, 1)
+            once = least([igcdbg, command, "."], small, options.runs)
+            tenfold = least([igcdbg, command, "."], large, options.runs)
+            ratio, growth = once.seconds / base.seconds, tenfold.seconds / once.seconds
             print(
-                f"{command}: {seconds:.2f} s, {seconds / base:.2f} of that (target {limit}); "
-                f"ten times the kernels: {tenfold / seconds:.1f} times as long (target 12), "
-                f"{megabytes:.0f} MB (target 100)",
+                f"{command}: {once.seconds:.2f} s ({once.cpu_seconds:.2f} s of CPU), "
+                f"{ratio:.2f} of that (target {limit}); ten times the kernels: {growth:.1f} times "
+                f"as long (target 12), {tenfold.megabytes:.0f} MB (target 100)",
                 flush=True,
             )
-            is_met &= seconds <= limit * base and tenfold <= 12 * seconds and megabytes < 100
+            is_met &= ratio <= limit and growth <= 12 and tenfold.megabytes < 100
     return 0 if is_met else 1
 
 

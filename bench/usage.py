@@ -3,12 +3,14 @@
 import resource
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 from typing import NamedTuple
 
 
 class Usage(NamedTuple):
-    seconds: float  # of CPU
+    seconds: float  # elapsed
+    cpu_seconds: float
     megabytes: float  # resident at the peak, with the pages of mapped files
 
 
@@ -20,7 +22,7 @@ def children_seconds() -> float:
 def measure(command: list[str], folder: Path, status: int = 0) -> Usage:
     """The peak is GNU time's: it forks from a small process, as Python cannot."""
     with tempfile.NamedTemporaryFile("r") as report:
-        start = children_seconds()
+        start, cpu_start = time.perf_counter(), children_seconds()
         result = subprocess.run(
             ["/usr/bin/time", "--quiet", "-f", "%M", "-o", report.name, *command],
             cwd=folder,
@@ -29,4 +31,5 @@ def measure(command: list[str], folder: Path, status: int = 0) -> Usage:
         )
         if result.returncode != status:
             raise subprocess.CalledProcessError(result.returncode, command[:2])
-        return Usage(children_seconds() - start, int(report.read()) / 1000)
+        seconds = time.perf_counter() - start
+        return Usage(seconds, children_seconds() - cpu_start, int(report.read()) / 1000)

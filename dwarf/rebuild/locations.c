@@ -42,6 +42,14 @@ enum failure {
     NEVER_HELD,
 };
 
+/* What a search said of a binding, which holds until a holding or a claim begins or ends. */
+struct memo {
+    const struct binding *binding;
+    uint32_t until;
+    bool is_found;
+    struct answer answer;
+};
+
 struct locator {
     struct rebuild *rebuild;
     struct variable *variable;
@@ -49,15 +57,13 @@ struct locator {
     struct answer answer, last;
     bool is_open; /* `last` made the last location, which reaches the current step */
     enum failure failure;
-    /* What find_spots said of a binding, which holds until a holding begins or ends. */
-    const struct binding *kept_binding;
-    struct answer kept;
-    uint32_t kept_until;
+    struct memo spots, slots;
+    uint32_t until; /* the step at which the search in hand may get another answer */
 };
 
 static void keep_until(struct locator *locator, uint32_t step)
 {
-    locator->kept_until = step < locator->kept_until ? step : locator->kept_until;
+    locator->until = step < locator->until ? step : locator->until;
 }
 
 /* Of several copies, the one that the code reads last, so that a change to it has an effect. */
@@ -186,17 +192,20 @@ static size_t answer_size(const struct answer *answer)
     return offsetof(struct answer, spots) + answer->count * sizeof(struct spot);
 }
 
-static bool recall_spots(struct locator *locator, const struct binding *binding, uint32_t step)
+static bool recall(struct locator *locator, struct memo *memo,
+                   bool (*find)(struct locator *, const struct binding *, uint32_t),
+                   const struct binding *binding, uint32_t step)
 {
-    if (binding == locator->kept_binding && step < locator->kept_until) {
-        memcpy(&locator->answer, &locator->kept, answer_size(&locator->kept));
-        return locator->answer.count;
+    if (binding == memo->binding && step < memo->until) {
+        memcpy(&locator->answer, &memo->answer, answer_size(&memo->answer));
+        return memo->is_found;
     }
-    locator->kept_binding = binding;
-    locator->kept_until = UINT32_MAX;
-    bool is_found = find_spots(locator, binding, step);
-    memcpy(&locator->kept, &locator->answer, answer_size(&locator->answer));
-    return is_found;
+    locator->until = UINT32_MAX;
+    memo->is_found = find(locator, binding, step);
+    memo->binding = binding;
+    memo->until = locator->until;
+    memcpy(&memo->answer, &locator->answer, answer_size(&locator->answer));
+    return memo->is_found;
 }
 
 /* Instructions widen their operands themselves, so often only the narrow number is there. */
@@ -262,10 +271,16 @@ static bool find_in_slots(struct locator *locator, const struct binding *binding
     uint32_t offset = locator->rebuild->steps[step].offset;
     for (size_t i = 0; i < SLOT_LIMIT && binding->slots[i]; i++) {
         const struct model_variable *claimed = binding->slots[i]->claimed;
-        for (size_t j = 0; claimed && j < claimed->location_count; j++)
-            if (claimed->locations[j].range.begin <= offset &&
-                offset < claimed->locations[j].range.end)
+        for (size_t j = 0; claimed && j < claimed->location_count; j++) {
+            struct model_range range = claimed->locations[j].range;
+            if (offset >= range.end)
+                continue;
+            if (range.begin <= offset)
                 answer->claimed = &claimed->locations[j];
+            keep_until(locator,
+                       step_at(locator->rebuild, range.begin <= offset ? range.end : range.begin));
+            break;
+        }
         if (answer->claimed || find_address(locator, binding->slots[i], step)) {
             answer->type = binding->slots[i]->type;
             return true;
@@ -296,7 +311,7 @@ static bool find_answer(struct locator *locator, const struct step *step, uint32
     const struct binding *binding = span ? span->binding : NULL;
     memset(&locator->answer, 0, offsetof(struct answer, spots));
     if (binding && binding->slots[0]) {
-        if (find_in_slots(locator, binding, number))
+        if (recall(locator, &locator->slots, find_in_slots, binding, number))
             return true;
         fail(locator, NEVER_HELD);
     }
@@ -308,13 +323,13 @@ static bool find_answer(struct locator *locator, const struct step *step, uint32
                             binding != variable->argument && starts_line(locator, step, line);
         bool holds = !is_premature && is_current(variable, binding, line, step->position);
         fail(locator, holds ? NEVER_HELD : NEVER_CURRENT);
-        if (holds &&
-            (recall_spots(locator, binding, number) || find_narrow(locator, binding, number)))
+        if (holds && (recall(locator, &locator->spots, find_spots, binding, number) ||
+                      find_narrow(locator, binding, number)))
             return true;
     }
     if (is_argument) {
         fail(locator, NEVER_HELD);
-        return recall_spots(locator, variable->argument, number);
+        return recall(locator, &locator->spots, find_spots, variable->argument, number);
     }
     bool is_in_memory = variable->versions.count && variable->versions.items[0]->is_in_memory;
     locator->answer.type = NULL;
