@@ -231,7 +231,9 @@ static bool show_found(struct output *output)
         ok &= !file->path || show_file(output, file);
     }
     if (!has_any)
-        command_complain("%s: no .dbg from IGC; it dumps one for a build with -g", tree->path);
+        command_complain("%s has no .dbg. IGC dumps one, under IGC_ShaderDumpEnable=1, for a build "
+                         "with -g; 'scopes' and 'vars' read a binary's DWARF",
+                         tree->path);
     return ok && has_any;
 }
 

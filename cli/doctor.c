@@ -44,8 +44,14 @@ static void print_field(struct arena *arena, const char *label, enum style style
 static void print_finding(struct arena *arena, const struct finding *finding)
 {
     struct buffer names = {0};
-    for (size_t i = 0; i < finding->variables.count; i++)
-        buffer_printf(&names, "%s%s", i ? ", " : "", finding->variables.items[i]);
+    for (size_t i = 0, count = finding->variables.count; i < count; i++) {
+        const struct named_variable *next = &finding->variables.items[i];
+        if (i + 1 < count && strcmp(next->function, next[1].function) == 0)
+            buffer_printf(&names, "%s, ", next->name);
+        else
+            buffer_printf(&names, "%s in %s%s", next->name, next->function,
+                          i + 1 < count ? "; " : "");
+    }
     putchar('\n');
     if (names.size)
         print_field(arena, "Variables", STYLE_NAME, buffer_text(&names));
@@ -58,8 +64,11 @@ static void print_finding(struct arena *arena, const struct finding *finding)
 static json_t *json_finding(const struct finding *finding)
 {
     json_t *variables = json_array();
-    for (size_t i = 0; i < finding->variables.count; i++)
-        json_array_append_new(variables, json_text(finding->variables.items[i]));
+    for (size_t i = 0; i < finding->variables.count; i++) {
+        const struct named_variable *next = &finding->variables.items[i];
+        json_array_append_new(variables, json_pack("{so so}", "name", json_text(next->name),
+                                                   "function", json_text(next->function)));
+    }
     /* clang-format off */
     return json_pack("{ss ss so so so so so}",
         "kind", finding->kind,

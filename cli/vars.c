@@ -1,5 +1,7 @@
 /* igcdbg vars: variables, and where they live. */
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "cli/command.h"
 #include "cli/report.h"
@@ -18,20 +20,30 @@ static const char help[] =
     "  igcdbg vars dumps\n"
     "  igcdbg vars --json --kernel top kernel.bin\n";
 
-struct printer {
-    struct report *report;
-    const struct model_scope *function;
-    struct table table;
-    struct buffer text;
-    size_t count; /* of the variables shown */
-    bool ok;
-};
-
 /* The piece of a location that is in hand. */
 struct part {
     struct place_reader reader;
     uint64_t offset;
     const char *name; /* such as ".data"; empty for the whole variable */
+};
+
+/* A part's place over a range of the code. */
+struct stay {
+    struct part part;
+    uint64_t size; /* UINT64_MAX for the whole variable */
+    struct model_range range;
+    enum evidence evidence;
+    const char *place;
+};
+
+struct printer {
+    struct report *report;
+    const struct model_scope *function;
+    struct table table;
+    struct buffer text;
+    ARRAY(struct stay) stays; /* of the variable in hand */
+    size_t count;             /* of the variables shown */
+    bool ok;
 };
 
 static const char *take_text(struct printer *printer)
@@ -64,12 +76,75 @@ static const char *place_of(struct printer *printer, const struct part *part, bo
     return take_text(printer);
 }
 
-static const char *type_of(struct printer *printer, const struct model_variable *variable)
+static const char *type_of(struct printer *printer, const struct model_type *type)
 {
-    if (!variable->type)
+    if (!type)
         return "?";
-    type_put_name(&printer->text, variable->type);
+    type_put_name(&printer->text, type);
     return take_text(printer);
+}
+
+/* The whole variable comes first, then its parts by offset, each over the code. */
+static int compare_stays(const void *left, const void *right)
+{
+    const struct stay *a = left, *b = right;
+    if (a->part.offset != b->part.offset)
+        return a->part.offset < b->part.offset ? -1 : 1;
+    if (a->size != b->size)
+        return a->size > b->size ? -1 : 1;
+    return (a->range.begin > b->range.begin) - (a->range.begin < b->range.begin);
+}
+
+static bool is_same_part(const struct stay *a, const struct stay *b)
+{
+    return a->part.offset == b->part.offset && a->size == b->size;
+}
+
+/* When one member moves, the model has a new location for all. Here the others go on. */
+static void collect_stays(struct printer *printer, const struct model_variable *variable)
+{
+    printer->stays.count = 0;
+    for (size_t i = 0; i < variable->location_count; i++) {
+        const struct model_location *location = &variable->locations[i];
+        struct stay stay = {.range = location->range, .evidence = location->evidence}, *slot;
+        for (size_t j = 0; j < location->piece_count; j++) {
+            next_part(printer, variable, location, j, &stay.part);
+            if (location->piece_count > 1 && !location->pieces[j].lower)
+                continue;
+            stay.size = location->piece_count > 1 ? stay.part.reader.size : UINT64_MAX;
+            stay.place = place_of(printer, &stay.part, true);
+            if ((slot = ARRAY_PUSH(&printer->report->arena, &printer->stays)))
+                *slot = stay;
+        }
+    }
+    if (printer->stays.count == 0)
+        return;
+    struct stay *stays = printer->stays.items, *last = stays;
+    qsort(stays, printer->stays.count, sizeof *stays, compare_stays);
+    for (const struct stay *next = stays + 1; next < stays + printer->stays.count; next++) {
+        if (is_same_part(last, next) && last->range.end == next->range.begin &&
+            last->evidence == next->evidence && strcmp(last->place, next->place) == 0)
+            last->range.end = next->range.end;
+        else
+            *++last = *next;
+    }
+    printer->stays.count = last + 1 - stays;
+}
+
+static void add_stay(struct printer *printer, const struct stay *stay)
+{
+    struct table *table = &printer->table;
+    struct line_span lines = scope_lines_in(printer->report->model, printer->function, stay->range);
+    table_addf(table, STYLE_PLAIN, "0x%x-0x%x", stay->range.begin, stay->range.end);
+    if (lines.first == 0)
+        table_add(table, STYLE_PLAIN, "-");
+    else
+        table_addf(table, STYLE_PLAIN, lines.last > lines.first ? "%u-%u" : "%u", lines.first,
+                   lines.last);
+    table_add(table, stay->evidence == EVIDENCE_INFERRED ? STYLE_WARNING : STYLE_PLAIN,
+              evidence_name(stay->evidence));
+    table_add(table, STYLE_PLAIN, stay->place);
+    table_end_row(table);
 }
 
 static void add_rows(struct printer *printer, const struct model_variable *variable)
@@ -78,36 +153,28 @@ static void add_rows(struct printer *printer, const struct model_variable *varia
     if (table->cells.count == 0)
         table_heading(table, "NAME,TYPE,OFFSETS,LINES,EVIDENCE,PLACE");
     table_add(table, STYLE_NAME, variable->name);
-    table_add(table, STYLE_PLAIN, type_of(printer, variable));
-    for (size_t i = 0; i < variable->location_count; i++) {
-        const struct model_location *location = &variable->locations[i];
-        struct line_span lines =
-            scope_lines_in(printer->report->model, printer->function, location->range);
-        for (size_t j = 0; i && j < 2; j++)
+    table_add(table, STYLE_PLAIN, type_of(printer, variable->type));
+    collect_stays(printer, variable);
+    for (size_t i = 0; i < printer->stays.count; i++) {
+        const struct stay *stay = &printer->stays.items[i];
+        const struct part *part = &stay->part;
+        if (*part->name && !(i && is_same_part(stay - 1, stay))) {
+            if (i == 0)
+                table_end_row(table);
+            table_addf(table, STYLE_NAME, "  %s", part->name + (*part->name == ' '));
+            table_add(table, STYLE_PLAIN,
+                      part->reader.type ? type_of(printer, part->reader.type) : "");
+        } else if (i) {
             table_add(table, STYLE_PLAIN, "");
-        table_addf(table, STYLE_PLAIN, "0x%x-0x%x", location->range.begin, location->range.end);
-        if (lines.first == 0)
-            table_add(table, STYLE_PLAIN, "-");
-        else
-            table_addf(table, STYLE_PLAIN, lines.last > lines.first ? "%u-%u" : "%u", lines.first,
-                       lines.last);
-        table_add(table, location->evidence == EVIDENCE_INFERRED ? STYLE_WARNING : STYLE_PLAIN,
-                  evidence_name(location->evidence));
-        struct part part;
-        for (size_t j = 0; j < location->piece_count; j++) {
-            next_part(printer, variable, location, j, &part);
-            for (size_t k = 0; j && k < 5; k++)
-                table_add(table, STYLE_PLAIN, "");
-            buffer_puts(&printer->text, part.name + (*part.name == ' '));
-            buffer_puts(&printer->text, *part.name ? ": " : "");
-            table_add(table, STYLE_PLAIN, place_of(printer, &part, true));
-            table_end_row(table);
+            table_add(table, STYLE_PLAIN, "");
         }
+        add_stay(printer, stay);
     }
-    if (variable->location_count == 0) {
+    if (printer->stays.count == 0) {
         for (size_t j = 0; j < 3; j++)
             table_add(table, STYLE_PLAIN, "-");
-        table_addf(table, STYLE_WARNING, "none: %s", variable->reason);
+        table_addf(table, STYLE_WARNING, "none: %s",
+                   variable->reason ? variable->reason : "no part of it is anywhere");
         table_end_row(table);
     }
 }
@@ -159,7 +226,7 @@ static json_t *json_variable(struct printer *printer, const struct model_variabl
     return json_pack("{so so so so so* sb so so so}",
         "function", json_text(function->name),
         "name", json_text(variable->name),
-        "type", json_text(type_of(printer, variable)),
+        "type", json_text(type_of(printer, variable->type)),
         "locations", locations,
         "reason", variable->location_count ? NULL : json_text(variable->reason),
         "parameter", variable->is_parameter,

@@ -13,6 +13,10 @@ enum {
     INSTRUCTION_LIMIT = 1 << 22
 };
 
+enum {
+    REPLACED_RULE_LIMIT = 16 /* how far back one is looked for */
+};
+
 struct entry {
     struct cursor body; /* over the section, up to the entry's end */
     bool is_common;
@@ -83,6 +87,13 @@ static bool read_common(struct reader *reader, uint64_t offset)
 
 static void add_rule(struct reader *reader, const char *subject, const char *text)
 {
+    /* A function's own rule replaces that of its common entry. */
+    for (size_t count = reader->frame->rules.count, i = count;
+         subject && i-- > 0 && count - i <= REPLACED_RULE_LIMIT;) {
+        const struct frame_rule *last = &reader->frame->rules.items[i];
+        if (last->offset == reader->offset && last->subject && strcmp(last->subject, subject) == 0)
+            ARRAY_REMOVE(&reader->frame->rules, i);
+    }
     struct frame_rule *rule =
         subject && text ? ARRAY_PUSH(reader->arena, &reader->frame->rules) : NULL;
     if (rule)

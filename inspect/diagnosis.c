@@ -12,6 +12,7 @@ struct doctor {
     struct arena *arena;
     struct diagnosis *diagnosis;
     struct input_variables inputs;
+    bool has_variables;
     struct finding spare; /* stands in when memory has run out */
 };
 
@@ -208,19 +209,20 @@ static void check_callees(struct doctor *doctor)
     }
 }
 
-static const char *variable_cure(const struct doctor *doctor, const char *name)
+/* Null if every setting is already as good as it gets. */
+static const char *variable_cure(const struct doctor *doctor)
 {
     const struct summary *summary = doctor->patient.summary;
-    if (summary->is_python && (strcmp(name, "item") == 0 || strcmp(name, "nd_item") == 0))
-        return "None is needed: the work item's handle holds no data.";
-    if (summary->is_python)
+    if (summary->is_python && !doctor->inputs.are_in_memory)
         return arena_printf(doctor->arena, "Set %s=0, which keeps every variable in memory%s.",
                             is_dppy(doctor) ? "NUMBA_OPT" : "NUMBA_DPEX_OPT",
                             summary->is_unoptimised
                                 ? ""
                                 : ", and give IGC '-g -cl-opt-disable', as debug=True does");
-    return summary->is_unoptimised ? "None is known; a newer IGC describes more."
-                                   : "Build with '-g -cl-opt-disable'.";
+    if (summary->is_unoptimised)
+        return NULL;
+    return summary->is_python ? "Give IGC '-g -cl-opt-disable', as debug=True does."
+                              : "Build with '-g -cl-opt-disable'.";
 }
 
 static enum stage stage_of(const struct doctor *doctor, const struct model_variable *variable)
@@ -233,7 +235,8 @@ static enum stage stage_of(const struct doctor *doctor, const struct model_varia
 }
 
 /* Variables with the same story share a finding. */
-static void add_variable(struct doctor *doctor, struct finding wanted, const char *name)
+static void add_variable(struct doctor *doctor, struct finding wanted,
+                         struct named_variable variable)
 {
     struct finding *finding = NULL;
     for (size_t i = 0; wanted.problem && wanted.cure && i < doctor->diagnosis->findings.count;
@@ -245,17 +248,21 @@ static void add_variable(struct doctor *doctor, struct finding wanted, const cha
     }
     if (!finding)
         finding = add(doctor, wanted.kind, wanted.stage, wanted.problem, wanted.cure);
-    for (size_t i = 0; name && i < finding->variables.count; i++)
-        if (strcmp(finding->variables.items[i], name) == 0)
+    for (size_t i = 0; i < finding->variables.count; i++)
+        if (strcmp(finding->variables.items[i].name, variable.name) == 0 &&
+            strcmp(finding->variables.items[i].function, variable.function) == 0)
             return;
-    const char **slot = name ? ARRAY_PUSH(doctor->arena, &finding->variables) : NULL;
+    struct named_variable *slot = ARRAY_PUSH(doctor->arena, &finding->variables);
     if (slot)
-        *slot = name;
+        *slot = variable;
 }
 
 static void check_variable(struct doctor *doctor, const struct model_scope *function,
                            const struct model_variable *variable)
 {
+    doctor->has_variables = true;
+    if (variable->reason && text_ends_with(variable->reason, "holds no data"))
+        return;
     bool is_in_dwarf = false;
     for (size_t i = 0; i < variable->location_count; i++)
         is_in_dwarf |= variable->locations[i].evidence == EVIDENCE_DWARF;
@@ -263,8 +270,9 @@ static void check_variable(struct doctor *doctor, const struct model_scope *func
     doctor->diagnosis->located_count += variable->location_count > 0;
     if (is_in_dwarf)
         return;
-    struct finding finding = {.stage = stage_of(doctor, variable),
-                              .cure = variable_cure(doctor, variable->name)};
+    struct finding finding = {.stage = stage_of(doctor, variable), .cure = variable_cure(doctor)};
+    if (!finding.cure)
+        finding.cure = variable->location_count ? "None is needed." : "None is known.";
     if (variable->location_count) {
         finding.kind = "variables-rebuilt";
         finding.problem = "These places come from the other files or are inferred, and not from "
@@ -273,8 +281,7 @@ static void check_variable(struct doctor *doctor, const struct model_scope *func
         finding.kind = "variables-lost";
         finding.problem = arena_printf(doctor->arena, "These have no place: %s.", variable->reason);
     }
-    add_variable(doctor, finding,
-                 arena_printf(doctor->arena, "%s in %s", variable->name, function->name));
+    add_variable(doctor, finding, (struct named_variable){variable->name, function->name});
 }
 
 static void check_variables(struct doctor *doctor, const struct model_scope *scope)
@@ -283,6 +290,14 @@ static void check_variables(struct doctor *doctor, const struct model_scope *sco
         check_variable(doctor, scope_function(scope), next);
     for (const struct model_scope *child = scope->children; child; child = child->next)
         check_variables(doctor, child);
+}
+
+/* A kernel such as `void empty(void) {}` has none to lack. */
+static bool lacks_variables(const struct doctor *doctor)
+{
+    const struct summary *summary = doctor->patient.summary;
+    return summary->is_python || !has_option(summary->options, "-g") ||
+           strstr(summary->options, "-gline-tables-only");
 }
 
 void diagnose(const struct patient *patient, struct arena *arena, struct diagnosis *diagnosis)
@@ -295,9 +310,9 @@ void diagnose(const struct patient *patient, struct arena *arena, struct diagnos
     doctor.inputs = input_variables_read(patient->variant, arena);
     for (size_t i = 0; i < patient->model->function_count; i++)
         check_variables(&doctor, patient->model->functions[i]);
-    if (diagnosis->variable_count == 0 && patient->summary->has_dwarf)
+    if (!doctor.has_variables && patient->summary->has_dwarf && lacks_variables(&doctor))
         add(&doctor, "no-variables", front_end(&doctor), "The DWARF has lines, but no variables.",
-            patient->summary->is_python ? variable_cure(&doctor, "")
+            patient->summary->is_python ? variable_cure(&doctor)
                                         : "Build with -g, and not with -gline-tables-only.");
     check_sources(&doctor);
     check_files(&doctor);

@@ -12,13 +12,17 @@ enum stage {
     STAGE_FILES, /* after the compile: a file is gone, or has changed */
 };
 
+struct named_variable {
+    const char *name, *function;
+};
+
 struct finding {
     const char *kind; /* a word for programs; docs/inspecting.md lists them */
     enum stage stage;
     const char *problem, *cure;
     const char *function; /* may be null */
     uint32_t line;        /* may be 0 */
-    ARRAY(const char *) variables;
+    ARRAY(struct named_variable) variables;
 };
 
 struct diagnosis {

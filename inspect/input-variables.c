@@ -54,6 +54,8 @@ struct input_variables input_variables_read(const struct dump_variant *variant, 
         .is_known = dump_read(&variant->files[DUMP_BEFORE_LL], &text, &ignored) && text.size};
     struct nodes valued = {0};
     bool is_past_code = false;
+    variables.are_in_memory = strstr(buffer_text(&text), "call void @llvm.dbg.declare(") &&
+                              !strstr(buffer_text(&text), "call void @llvm.dbg.value(");
     for (char *rest = (char *)text.data, *line; (line = text_next_line(&rest));) {
         if (*line == '!' && !is_past_code && valued.list.count)
             qsort(valued.list.items, valued.list.count, sizeof(unsigned long), compare_nodes);

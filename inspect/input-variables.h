@@ -7,7 +7,8 @@
 #include "igc-dump/dump-variant.h"
 
 struct input_variables {
-    bool is_known; /* the dump has that IR */
+    bool is_known;      /* the dump has that IR */
+    bool are_in_memory; /* all of them, as an unoptimised front end leaves them */
     ARRAY(const char *) valued_names;
 };
 

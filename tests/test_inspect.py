@@ -140,6 +140,8 @@ def test_doctor_names_the_stage_and_the_setting():
 def test_doctor_on_numba(shared):
     findings = rows("doctor", shared / "dumps/numba/devfunc/O2-dg2-noopt")
     assert any("NUMBA_DPEX_OPT=0" in finding["cure"] for finding in findings)
+    findings = rows("doctor", shared / "dumps/numba/closure/O0-dg2-noopt")
+    assert {finding["cure"] for finding in findings} <= {"None is needed."}
     findings = rows("doctor", shared / "dumps/numba/nodebug-outlined")
     (callee,) = (finding for finding in findings if finding["function"] == "kernel_sum")
     assert callee["stage"] == "Numba"
@@ -179,6 +181,10 @@ def test_known_answers_of_2021(shared):
 
     (gid,) = (row for row in rows("vars", dump) if row["name"] == "__ocl_dbg_gid0")
     assert gid["locations"][0]["description"] == "r18.0, 64 bits per lane"
+    # A member has one row for as long as it stays, although the others move.
+    text = output("vars", dump)
+    for place in ("r5.2", "r6.1", "r7.0"):
+        assert re.search(rf"\.data +float32 \* +0x0-0x810 +15-18 +dbg +{place}, 64 bits", text)
     (add,) = (row for row in rows("disasm", dump) if row["offset"] == 0x770)
     assert add["text"].startswith("add (8|M0) r45.0<1>:f")
     assert add["source"] == "c[i] = kernel_sum(a[i], b[i])"

@@ -526,6 +526,9 @@ static const char *reason_for(const struct locator *locator)
     FOR_EACH (event, &variable->events)
         if (event->kind == EVENT_LOSE)
             return "the optimiser dropped its value, or IGC lost it in splitting a wide value";
+    FOR_EACH (event, &variable->events)
+        if (event->kind == EVENT_BIND)
+            return "no code of its scope runs while it has a value";
     if (is_python && variable->events.count)
         return "Numba's optimiser left only the zeros that fill a variable without a value";
     return is_python ? "Numba's optimiser removed it" : "the optimiser removed it";
