@@ -168,6 +168,14 @@ static bool has_other_files(const struct build_item *a, const struct build_item 
     return false;
 }
 
+static bool lacks_source(const struct model *model)
+{
+    for (const struct model_note *note = model->notes; note; note = note->next)
+        if (note->kind == MODEL_NOTE_SOURCE_MISSING || note->kind == MODEL_NOTE_SOURCE_STALE)
+            return true;
+    return false;
+}
+
 void change_add_models(struct change *change, struct flow flows[2], bool keeps_instructions,
                        struct arena *arena)
 {
@@ -175,8 +183,15 @@ void change_add_models(struct change *change, struct flow flows[2], bool keeps_i
     if (!change->code.differences && !has_words(&change->lists[CHANGE_OPTIONS]) &&
         has_other_files(change->items[0], change->items[1]))
         return;
-    struct arena scratch = {0};
     const struct model *a = flows[0].model, *b = flows[1].model;
+    /* What only the source tells would seem gained or lost. */
+    if (lacks_source(a) != lacks_source(b)) {
+        if (!change->note)
+            change->note = "scopes and variables were not compared: one build's source has changed "
+                           "or is gone";
+        return;
+    }
+    struct arena scratch = {0};
     change->lists[CHANGE_SCOPES] = word_list_compare(word_list_of_scopes(a, &scratch),
                                                      word_list_of_scopes(b, &scratch), arena);
     change->lists[CHANGE_VARIABLES] = word_list_compare(word_list_of_variables(a, &scratch),

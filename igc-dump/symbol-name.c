@@ -213,8 +213,8 @@ static const char *dpex_text(struct arena *arena, struct span name, const char *
 }
 
 /* The last component outside brackets, without its template arguments. A lambda has no name, so it
- * keeps that of its function. */
-static const char *last_component(char *name)
+ * keeps that of its function, and its number. */
+static const char *last_component(struct arena *arena, char *name)
 {
     char *start = name, *previous = name;
     size_t depth = 0;
@@ -228,6 +228,9 @@ static const char *last_component(char *name)
         if (*start != '{')
             previous = start;
     }
+    if (previous != start && text_starts_with(start, "{lambda(") && strrchr(start, '#'))
+        return arena_printf(arena, "%.*s::{lambda%s", (int)strcspn(previous, "<([:"), previous,
+                            strrchr(start, '#'));
     if (*start != '{' && strcspn(start, "<([") > 0)
         start[strcspn(start, "<([")] = '\0';
     return *start == '{' ? previous : start;
@@ -242,7 +245,7 @@ const char *symbol_source_name(struct arena *arena, const char *symbol)
     if (split_dpex(symbol, &name, &types))
         return dpex_text(arena, name, NULL);
     char *demangled = demangle(arena, symbol, false);
-    return demangled ? last_component(demangled) : symbol;
+    return demangled ? last_component(arena, demangled) : symbol;
 }
 
 const char *symbol_signature(struct arena *arena, const char *symbol)

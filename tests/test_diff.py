@@ -110,6 +110,13 @@ def test_reference_dumps_of_two_compilers(shared):
     assert {line["file"] for line in python["lines"]} - {None} == {"loop.py"}
 
 
+def test_python_source_that_only_one_build_has(shared, tmp_path):
+    dump = shared / "dumps/numba/closure/O2-dg2-noopt"
+    (kernel,) = differences(dump, shutil.copytree(dump, tmp_path / "dump"))
+    assert (kernel["status"], kernel["scopes"]["lost"]) == ("same", [])
+    assert "were not compared" in kernel["note"]
+
+
 @pytest.mark.parametrize("options", ["-g", UNOPTIMISED])
 @pytest.mark.parametrize("edit", EDITS, ids=lambda edit: f"line {edit[0]}")
 def test_edited_line_is_the_one_named(edit, options):

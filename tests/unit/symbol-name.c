@@ -33,7 +33,9 @@ TEST(cxx)
 {
     check("_ZN4math5clampIfEET_S1_", "clamp", "float math::clamp<float>(float)");
     check("_ZTSZ4mainE10vector_add", "vector_add", "main::vector_add");
-    check("_ZTSZ4mainEUlvE_", "main::{lambda()#1}", "main::{lambda()#1}");
+    check("_ZTSZ4mainEUlvE_", "main::{lambda#1}", "main::{lambda()#1}");
+    check("_ZTSZN4sycl4fillIfEEvPvEUliE0_", "fill::{lambda#2}",
+          "sycl::fill<float>(void*)::{lambda(int)#2}");
     check("plain", "plain", "plain");
     check("_Z99short", "_Z99short", "_Z99short");
 }
