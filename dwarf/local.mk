@@ -46,6 +46,7 @@ libmodel_a_SOURCES = \
 	dwarf/rebuild/lines.c \
 	dwarf/rebuild/listing.c \
 	dwarf/rebuild/locations.c \
+	dwarf/rebuild/loops.c \
 	dwarf/rebuild/mirrors.c \
 	dwarf/rebuild/payload.c \
 	dwarf/rebuild/rebuild.c dwarf/rebuild/rebuild.h \

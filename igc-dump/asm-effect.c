@@ -214,6 +214,9 @@ struct asm_effect asm_effect_of(const struct asm_instruction *instruction, uint3
     if (effect.spoils_accumulators && *operands == 'a')
         effect.destination.kind = ASM_NO_OPERAND;
     read_sources(&effect, *operands == '[' ? operands : next_word(operands), grf_size);
+    /* A call's link register has no type, and counts in words. */
+    if (effect.flow == ASM_FLOW_CALL && effect.destination.size == 0 && strchr(operands, '.'))
+        effect.destination.address += 4 * (strtoul(strchr(operands, '.') + 1, NULL, 10) % grf_size);
     if (text_starts_with(opcode, "send") || text_starts_with(opcode, "load") ||
         text_starts_with(opcode, "store") || text_starts_with(opcode, "atomic")) {
         read_message(&effect, opcode, operands, instruction->comment, grf_size);

@@ -4,6 +4,7 @@ libigcdump_a_SOURCES = \
 	igc-dump/asm-skim.c igc-dump/asm-skim.h \
 	igc-dump/asm-text.c igc-dump/asm-text.h \
 	igc-dump/binary.c igc-dump/binary.h \
+	igc-dump/c-source.c igc-dump/c-source.h \
 	igc-dump/ctni.c igc-dump/ctni.h \
 	igc-dump/debug-elf.c igc-dump/debug-elf.h \
 	igc-dump/demangle.c igc-dump/demangle.h \

@@ -183,7 +183,8 @@ static const struct binding *merge_different(struct flow *flow, const struct llv
 {
     struct binding merged = *model;
     uint32_t line = next_line(flow->variable, &flow->ir->values[block->begin]);
-    merged.point = flow->rebuild->model->is_python && model->part_count ? POINT_BEFORE(line) : 0;
+    bool has_points = flow->rebuild->model->is_python || flow->variable->assignments.count;
+    merged.point = has_points && model->part_count ? POINT_BEFORE(line) : 0;
     merged.is_merged = true;
     merged.is_counter = false;
     FOR_EACH (from, &block->predecessors) {
@@ -199,8 +200,7 @@ static const struct binding *merge_different(struct flow *flow, const struct llv
             merged = is_shared ? merged : without_slot(merged, model->slots[i]);
         }
         merged.is_zero &= out->is_zero;
-        if ((*from)->rank < block->rank && out->point > merged.point &&
-            flow->rebuild->model->is_python)
+        if ((*from)->rank < block->rank && out->point > merged.point && has_points)
             merged.point = out->point;
         if (out->evidence == EVIDENCE_INFERRED)
             merged.evidence = out->evidence;

@@ -85,7 +85,8 @@ static struct llvm_value *value_at(const struct unit *unit, uint32_t visa_index)
 
 bool is_join(const struct step *step)
 {
-    return strcmp(step->effect.mnemonic, "join") == 0 || strcmp(step->effect.mnemonic, "endif") == 0;
+    return strcmp(step->effect.mnemonic, "join") == 0 ||
+           strcmp(step->effect.mnemonic, "endif") == 0;
 }
 
 static void join_steps(struct rebuild *rebuild, struct unit *unit)
@@ -179,10 +180,6 @@ static void add_unit(struct rebuild *rebuild, struct function *function)
         return;
     }
     join_steps(rebuild, unit);
-    FOR_EACH (block, &ir->order)
-        FOR_EACH (next, &(*block)->successors)
-            if ((*next)->rank <= (*block)->rank)
-                APPEND(rebuild, &unit->loops, (struct loop){*next, *block});
     APPEND(rebuild, &rebuild->units, unit);
     if (function->range.begin == 0)
         rebuild->kernel = unit;

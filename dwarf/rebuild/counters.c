@@ -43,17 +43,9 @@ static bool counts(struct llvm_value *phi, const struct llvm_block *latch,
 }
 
 /* A loop of the source keeps the name of its block in Python's bytecode, such as B98. */
-static bool closes_loop(const struct variable *variable, const struct llvm_block *latch,
-                        const struct llvm_block *header, uint32_t line)
+static bool is_loop_of(const struct variable *variable, const struct loop *loop, uint32_t line)
 {
-    const struct llvm_value *values = variable->instance->unit->ir->values;
-    if (latch->rank == LLVM_NONE || latch->rank < header->rank || *header->name != 'B')
-        return false;
-    while (!use_of(&values[latch->end - 1])->line && latch->predecessors.count == 1 &&
-           latch != header)
-        latch = latch->predecessors.items[0];
-    const struct value_use *use = use_of(&values[latch->end - 1]);
-    return use->instance == variable->instance && statement_line(variable, use->line) == line;
+    return *loop->header->name == 'B' && loop->function == variable->instance && loop->line == line;
 }
 
 static void bind_counter(struct rebuild *rebuild, struct variable *variable,
@@ -83,7 +75,7 @@ static void find_range(struct rebuild *rebuild, struct variable *variable,
     struct counter counter = {0};
     size_t loop_count = 0;
     FOR_EACH (loop, &unit->loops) {
-        if (!closes_loop(variable, loop->latch, loop->header, range->statement->line))
+        if (!is_loop_of(variable, loop, range->statement->line))
             continue;
         loop_count++;
         for (struct llvm_value *phi = &unit->ir->values[loop->header->begin];

@@ -52,12 +52,12 @@ static bool leads_to(const struct python_statement *from, uint32_t line)
     return exit == PYTHON_NO_EXIT;
 }
 
-/* Whether every way to a later line passes the statement, if each loop on it runs once. */
-static bool dominates(const struct python_statement *statement, uint32_t line)
+/* Whether every way to a later line passes the statement. */
+static bool dominates(const struct python_statement *statement, uint32_t line, bool do_loops_run)
 {
     for (const struct python_statement *outer = statement ? statement->parent : NULL;
          is_inside(outer); outer = outer->parent)
-        if (outer->kind == PYTHON_ARM && !encloses(outer, line))
+        if ((outer->kind == PYTHON_ARM || !do_loops_run) && !encloses(outer, line))
             return false;
     return true;
 }
@@ -73,22 +73,22 @@ static const struct python_statement *common_loop(const struct variable *variabl
     return NULL;
 }
 
-/* Whether the IR records an assignment in the loop, so that its branches can be trusted. */
-static bool is_followed_in(const struct variable *variable, const struct python_statement *loop)
+/* Whether the IR records the assignment, so that its branches tell where it has an effect. */
+static bool is_followed(const struct variable *variable, const struct python_statement *assignment)
 {
     FOR_EACH (event, &variable->events)
         if (event->kind != EVENT_ZERO && !event->binding.is_counter &&
-            encloses(loop, POINT_LINE(event->binding.point)))
+            event->binding.point == POINT_AFTER(assignment->line))
             return true;
     return false;
 }
 
-/* Without the source, a loop's first line is known by the branch that closes the loop. */
+/* Whether the IR still has a loop that starts on the line. */
 static bool starts_loop(const struct variable *variable, uint32_t line)
 {
     const struct unit *unit = variable->instance->unit;
     FOR_EACH (loop, &unit->loops)
-        if (use_of(&unit->ir->values[loop->latch->end - 1])->line == line)
+        if (loop->line == line && loop->function == function_of(variable->instance))
             return true;
     return false;
 }
@@ -106,25 +106,39 @@ static bool is_overwritten(const struct variable *variable, uint32_t point, uint
         const struct python_statement *loop = common_loop(variable, statement->line, from);
         if (statement->line < line) {
             bool is_carried = trusts_loops && loop && !encloses(loop, line) && point % 2 == 0 &&
-                              is_followed_in(variable, loop);
+                              starts_loop(variable, loop->line) && is_followed(variable, statement);
             if (!is_carried && leads_to(statement, line) &&
                 (!start || point % 2 == 0 || leads_to(start, statement->line)))
                 return true;
         } else if ((loop = common_loop(variable, line, statement->line)) && !encloses(loop, from) &&
-                   !(trusts_loops && is_followed_in(variable, loop))) {
+                   !(trusts_loops && is_followed(variable, statement))) {
             return true;
         }
     }
     return false;
 }
 
+/* Tells an unrolled loop's next turn from a part of the last one that has been moved down. */
+static bool has_next_turn(const struct variable *variable, uint32_t position)
+{
+    const struct llvm_block *block = variable->instance->unit->ir->values[position].block;
+    for (size_t i = ARRAY_SEEK(&variable->events, position, position);
+         variable->is_unrolled && i < variable->events.count &&
+         variable->events.items[i].position < block->end;
+         i++)
+        if (variable->events.items[i].kind == EVENT_BIND)
+            return true;
+    return variable->is_unrolled && block->successors.count > 1;
+}
+
 /* The line comes before the point in the text, so it is reached by going round a loop. */
-static bool survives_turn(const struct variable *variable, uint32_t point, uint32_t line)
+static bool survives_turn(const struct variable *variable, uint32_t point, uint32_t line,
+                          uint32_t position)
 {
     if (!variable->instance->source)
         return starts_loop(variable, line);
     const struct python_statement *loop = common_loop(variable, line, POINT_LINE(point));
-    if (!loop || (loop->line != line && !variable->is_unrolled))
+    if (!loop || (loop->line != line && !has_next_turn(variable, position)))
         return false;
     FOR_EACH (assignment, &variable->assignments) {
         uint32_t own = assignment->statement->line;
@@ -153,6 +167,22 @@ static bool is_early(const struct variable *variable, const struct binding *bind
     return false;
 }
 
+/* The code that ends a loop's turn may run before the turn's last assignments. */
+static bool ends_turn_early(const struct variable *variable, uint32_t line, uint32_t position)
+{
+    const struct python_statement *statement = statement_at(variable, line);
+    const struct llvm_block *block = variable->instance->unit->ir->values[position].block;
+    for (size_t i = ARRAY_SEEK(&variable->events, position, position);
+         i < variable->events.count && variable->events.items[i].position < block->end; i++) {
+        const struct event *event = &variable->events.items[i];
+        if (event->kind == EVENT_LOSE || (event->kind != EVENT_ZERO && event->binding.point % 2 &&
+                                          event->binding.point > POINT_AFTER(line)))
+            return statement ? statement->kind == PYTHON_LOOP
+                             : is_in_loop(function_of(variable->instance), line, block);
+    }
+    return false;
+}
+
 bool is_current(const struct variable *variable, const struct binding *binding, uint32_t line,
                 uint32_t position)
 {
@@ -162,6 +192,8 @@ bool is_current(const struct variable *variable, const struct binding *binding, 
     line = statement_line(variable, line);
     if (!variable->instance->source && is_early(variable, binding, line, position))
         return false;
+    if (ends_turn_early(variable, line, position))
+        return false;
     if (point == 0)
         return variable->assignments.count == 0;
     const struct python_statement *statement = statement_at(variable, POINT_LINE(point));
@@ -169,8 +201,8 @@ bool is_current(const struct variable *variable, const struct binding *binding, 
         (!statement || line == statement->line || !encloses(statement, line)))
         return false;
     if (line < POINT_LINE(point))
-        return binding == variable->argument || survives_turn(variable, point, line);
-    return (binding->is_merged || dominates(statement, line)) &&
+        return binding == variable->argument || survives_turn(variable, point, line, position);
+    return (binding->is_merged || dominates(statement, line, true)) &&
            !is_overwritten(variable, point, line, true);
 }
 
@@ -187,7 +219,7 @@ const struct python_assignment *known_assignment(const struct variable *variable
             span && !span->is_lost && (!span->binding || span->binding->point <= point);
         if (statement->line < line && assignment->kind != PYTHON_COMPUTED &&
             assignment->kind != PYTHON_RANGE && (is_untouched || variable->instance->source) &&
-            dominates(statement, line) &&
+            dominates(statement, line, false) &&
             !is_overwritten(variable, point, line, is_untouched && !variable->is_unrolled))
             return assignment;
     }

@@ -86,9 +86,7 @@ bool is_zero(const struct llvm_operand *operand)
 static uint32_t line_for(const struct variable *variable, const struct llvm_value *value)
 {
     const struct value_use *use = value ? use_of(value) : NULL;
-    const struct instance *function = variable->instance;
-    while (function->scope->kind == MODEL_SCOPE_BLOCK)
-        function = function->parent;
+    const struct instance *function = function_of(variable->instance);
     uint32_t line = use && use->line ? line_in(function, use->instance, use->line) : 0;
     return line == UNKNOWN_LINE ? 0 : statement_line(variable, line);
 }
@@ -97,7 +95,8 @@ uint32_t next_line(const struct variable *variable, const struct llvm_value *val
 {
     const struct llvm_value *values = value - value->position;
     for (int i = 0; i < NEARBY; i++) {
-        uint32_t line = value->opcode == LLVM_PHI ? 0 : line_for(variable, value);
+        uint32_t line =
+            value->opcode == LLVM_PHI || use_of(value)->is_moved ? 0 : line_for(variable, value);
         if (line)
             return line;
         const struct llvm_block *block = value->block;
@@ -167,16 +166,32 @@ static void place_in_python(const struct variable *variable, const struct llvm_v
         made->kind = EVENT_LOSE;
 }
 
-/* In C, a value that is computed just before it is assigned has the assignment's line. */
+/* Without the source, a value that is computed just before it is assigned has the assignment's
+ * line. */
 static void place_in_c(const struct variable *variable, const struct llvm_value *event,
-                       const struct llvm_value *value, struct binding *binding)
+                       const struct llvm_value *value, struct event *made)
 {
     const struct llvm_value *before = event;
+    struct binding *binding = &made->binding;
+    size_t count = variable->assignments.count;
     while (before->position > before->block->begin && before->opcode == LLVM_DEBUG_VALUE)
         before--;
-    if (before == value && value->opcode != LLVM_PHI && line_for(variable, value) &&
-        !variable->parameter)
-        binding->point = POINT_AFTER(line_for(variable, value));
+    if (count == 0) {
+        if (before == value && value->opcode != LLVM_PHI && !variable->parameter &&
+            line_for(variable, value))
+            binding->point = POINT_AFTER(line_for(variable, value));
+    } else if (variable->parameter && (variable->events.count == 0 || !value ||
+                                       (value->opcode != LLVM_PHI && !line_for(variable, value)))) {
+        binding->point = POINT_BEFORE(variable->model->line);
+    } else if (count == 1 && !variable->parameter) {
+        binding->point = POINT_AFTER(variable->assignments.items->statement->line);
+    } else {
+        place_join(variable, event, value, binding);
+        uint32_t first = POINT_AFTER(variable->assignments.items->statement->line);
+        if (!variable->parameter &&
+            (binding->point < first || (variable->events.count == 0 && binding->point % 2 == 0)))
+            binding->point = first;
+    }
     binding->is_merged = true;
 }
 
@@ -212,7 +227,7 @@ static void add_value_event(struct rebuild *rebuild, const struct llvm_value *ca
     if (operand->kind == LLVM_VALUE && use_of(operand->value)->line)
         value = operand->value;
     if (!rebuild->model->is_python)
-        place_in_c(variable, call, operand_value(call, 0), &event.binding);
+        place_in_c(variable, call, operand_value(call, 0), &event);
     else if (is_zero(operand) && expression.is_fragment)
         event.binding.part_count = 0;
     else if (is_zero(operand))

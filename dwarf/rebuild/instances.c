@@ -150,6 +150,13 @@ void find_instances(struct rebuild *rebuild, struct unit *unit)
     }
 }
 
+const struct instance *function_of(const struct instance *instance)
+{
+    while (instance->scope->kind == MODEL_SCOPE_BLOCK)
+        instance = instance->parent;
+    return instance;
+}
+
 uint32_t line_in(const struct instance *outer, const struct instance *inner, uint32_t line)
 {
     for (; inner && inner != outer; inner = inner->parent)

@@ -29,7 +29,7 @@ static const struct llvm_value *next_with_line(const struct llvm_value *value, b
     for (int i = 0; i < NEARBY; i++) {
         const struct llvm_block *block = value->block;
         bool is_jump = value->position + 1 == block->end && block->successors.count == 1;
-        if (has_line(value) && !is_jump)
+        if (has_line(value) && !is_jump && !use_of(value)->is_moved)
             return value;
         if (value->position + 1 < block->end)
             value++;
@@ -65,20 +65,37 @@ static const struct llvm_value *last_with_line(const struct llvm_value *value)
     return NULL;
 }
 
+/* A short arm of a branch may have become instructions that every lane passes. */
+static bool is_flattened(const struct step *step)
+{
+    const struct visa_instruction *visa =
+        step->effect.is_predicated && step->effect.flow == ASM_FLOW_NEXT &&
+                !step->effect.ignores_mask && strcmp(step->effect.mnemonic, "sel") != 0
+            ? visa_text_find(step->unit->function->visa, step->visa_index)
+            : NULL;
+    return visa && *visa->text != '(';
+}
+
 /* IGC gives an instruction without a line that of the code before it, even across a label. */
 static void place_step(struct rebuild *rebuild, struct step *step, const struct step *last)
 {
     const struct model_line *row = model_line_at(rebuild->model, step->offset);
     const struct llvm_value *value = step->value, *source = NULL;
     step->line = row ? row->line : 0;
+    step->line_position = step->position;
     step->instance = step->unit->instances.items[0];
     if (!row || step->offset < step->unit->function->scope->prologue_end)
         return;
     if (value && has_own_line(value)) {
         source = value;
+        step->is_astray = use_of(value)->is_moved;
     } else if (!value || !last || (last->value && last->value->block == value->block)) {
         step->is_astray = last && last->is_astray;
-    } else if (!(source = next_with_line(value, false))) {
+        if (last && last->line_position > step->position && value && last->value)
+            step->line_position = last->line_position;
+    } else if ((source = next_with_line(value, false))) {
+        step->line_position = source->position;
+    } else {
         step->is_astray = true;
         source = last_with_line(value);
         source = source ? source : next_with_line(value, true);
@@ -90,6 +107,7 @@ static void place_step(struct rebuild *rebuild, struct step *step, const struct 
         step->line = last->line;
         step->instance = last->instance;
     }
+    step->is_astray |= is_flattened(step);
     if (source != value && is_guess(step->instance))
         step->instance = step->instance->parent;
 }
@@ -105,6 +123,7 @@ static void place_joins(struct rebuild *rebuild, const struct unit *unit)
         step->is_astray = step[1].is_astray || step[1].is_loop_head;
         step->line = step[1].line;
         step->instance = step[1].instance;
+        step->line_position = step[1].line_position;
     }
 }
 
@@ -141,12 +160,14 @@ static bool is_claimed(const struct model_scope *claimed, const struct model_sco
 
 /* Unoptimised, Numba zeroes what it no longer needs, and copies a variable where paths will meet.
  */
-static void mark_housekeeping(struct llvm_value *store)
+static void mark_housekeeping(const struct rebuild *rebuild, struct llvm_value *store)
 {
     const struct version *version = slot_at(operand_value(store, 1));
     bool may_assign = version && version->variable && version->line == use_of(store)->line;
-    if (!version ||
-        (is_zero(store->operands) ? may_assign && !version->is_join : !version->is_join))
+    bool is_own = version ? version->is_join || (is_zero(store->operands) && !may_assign)
+                          : store->operand_count == 2 && is_zero(store->operands) &&
+                                cell_at(rebuild, store->operands + 1).is_known;
+    if (!is_own)
         return;
     for (const struct llvm_value *value = store;
          value && value->block == store->block && value->opcode != LLVM_PHI;
@@ -162,7 +183,7 @@ void place_steps(struct rebuild *rebuild, struct unit *unit)
 {
     for (uint32_t i = 0; rebuild->model->is_python && i < unit->ir->value_count; i++)
         if (unit->ir->values[i].opcode == LLVM_STORE)
-            mark_housekeeping(&unit->ir->values[i]);
+            mark_housekeeping(rebuild, &unit->ir->values[i]);
     for (uint32_t i = unit->steps.begin; i < unit->steps.end; i++)
         place_step(rebuild, &rebuild->steps[i],
                    i > unit->steps.begin ? &rebuild->steps[i - 1] : NULL);

@@ -302,12 +302,17 @@ static bool starts_line(const struct locator *locator, const struct step *step, 
            line_in(variable->instance, step->instance, 0) == line;
 }
 
+static const struct span *span_at(const struct variable *variable, uint32_t position)
+{
+    size_t after = ARRAY_SEEK(&variable->spans, position, position + 1);
+    return after ? &variable->spans.items[after - 1] : NULL;
+}
+
 static bool find_answer(struct locator *locator, const struct step *step, uint32_t line)
 {
     const struct variable *variable = locator->variable;
     uint32_t number = step - locator->rebuild->steps;
-    size_t after = ARRAY_SEEK(&variable->spans, position, step->position + 1);
-    const struct span *span = after ? &variable->spans.items[after - 1] : NULL;
+    const struct span *span = span_at(variable, step->position);
     const struct binding *binding = span ? span->binding : NULL;
     memset(&locator->answer, 0, offsetof(struct answer, spots));
     if (binding && binding->slots[0]) {
@@ -315,13 +320,17 @@ static bool find_answer(struct locator *locator, const struct step *step, uint32
             return true;
         fail(locator, NEVER_HELD);
     }
+    if (step->line_position != step->position) {
+        span = span_at(variable, step->line_position);
+        binding = span ? span->binding : NULL;
+    }
     /* An argument that is never assigned outlasts whatever the IR says of it. */
     bool is_argument = variable->argument && !variable->is_reassigned;
     if (!is_argument && binding && binding->part_count) {
         /* A debugger stops where a line starts, and there the line has not yet had its effect. */
         bool is_premature = binding->point == POINT_AFTER(statement_line(variable, line)) &&
                             binding != variable->argument && starts_line(locator, step, line);
-        bool holds = !is_premature && is_current(variable, binding, line, step->position);
+        bool holds = !is_premature && is_current(variable, binding, line, step->line_position);
         fail(locator, holds ? NEVER_HELD : NEVER_CURRENT);
         if (holds && (recall(locator, &locator->spots, find_spots, binding, number) ||
                       find_narrow(locator, binding, number)))

@@ -15,6 +15,7 @@
 
 #include "dwarf/builder.h"
 #include "igc-dump/asm-effect.h"
+#include "igc-dump/c-source.h"
 #include "igc-dump/llvm-metadata.h"
 #include "igc-dump/python-source.h"
 
@@ -73,6 +74,7 @@ struct value_use {
     const struct part *halves;   /* for a debug value that IGC lost: the two that it should have */
     const struct version *bound; /* the first to which it is assigned */
     bool is_housekeeping;        /* it only zeroes or copies what Numba keeps for itself */
+    bool is_moved;               /* it runs where its line is not reached */
     bool is_wanted;              /* the registers that hold it are tracked */
     uint32_t input;              /* a kernel argument's address in the registers, or 0 */
     bool is_per_lane;            /* likewise */
@@ -94,6 +96,7 @@ struct step {
     struct unit *unit;        /* null if its function has no IR */
     struct llvm_value *value; /* that it was made for; may be null */
     uint32_t position;        /* the values before this one have taken effect */
+    uint32_t line_position;   /* the same, for the first value that is really on its line */
     struct instance *instance;
     uint32_t line;
     bool is_loop_head;
@@ -112,6 +115,8 @@ struct numbered_value {
 
 struct loop {
     const struct llvm_block *header, *latch;
+    const struct instance *function; /* null if no line is known for it */
+    uint32_t line, last_line;
 };
 
 /* A function of the machine code, with its IR. */
@@ -256,6 +261,7 @@ struct scope_use {
 struct source_file {
     const struct model_file *file;
     const struct python_source *source; /* null if it is missing or stale */
+    const struct c_source *c_source;    /* likewise */
 };
 
 struct rebuild {
@@ -338,6 +344,8 @@ uint32_t add_parts(struct part parts[PART_LIMIT], uint32_t count, uint32_t offse
 /* sources.c */
 /* Unchecked; null if it cannot be read. */
 const struct python_source *read_source_at(struct rebuild *rebuild, const char *recorded_path);
+/* May be null. */
+const struct c_source *find_c_source(struct rebuild *rebuild, const struct model_file *file);
 /* Whether Numba or IGC made up the name. */
 bool is_temporary(const char *name);
 /* Gives an instance of a function its `source` and `definition`, if it has any. */
@@ -358,8 +366,15 @@ struct instance *add_instance(struct rebuild *rebuild, struct unit *unit, struct
 struct instance *instance_of(struct rebuild *rebuild, struct unit *unit, uint32_t scope,
                              uint32_t inlined_at);
 void find_instances(struct rebuild *rebuild, struct unit *unit);
+/* Itself, or the function around a block. */
+const struct instance *function_of(const struct instance *instance);
 /* The line of `outer` on which a line of `inner` is reached; 0 unless `outer` holds `inner`. */
 uint32_t line_in(const struct instance *outer, const struct instance *inner, uint32_t line);
+
+/* loops.c */
+void find_loops(struct rebuild *rebuild, struct unit *unit);
+/* Whether the block is in a loop that the source starts on that line. */
+bool is_in_loop(const struct instance *function, uint32_t line, const struct llvm_block *block);
 
 /* lines.c */
 void place_steps(struct rebuild *rebuild, struct unit *unit);

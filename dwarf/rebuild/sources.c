@@ -2,7 +2,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "dwarf/rebuild/rebuild.h"
 
 enum {
@@ -101,15 +100,21 @@ static uint32_t check_functions(const struct rebuild *rebuild, const struct mode
     return 0;
 }
 
-static const struct python_source *read_source(struct rebuild *rebuild, const char *path)
+static const char *read_text(struct rebuild *rebuild, const struct dump_file *file)
 {
     struct buffer contents = {0};
     struct error ignored;
     const char *text =
-        path && file_read(path, &contents, &ignored) && contents.size < SOURCE_SIZE_LIMIT
+        file->path && dump_read(file, &contents, &ignored) && contents.size < SOURCE_SIZE_LIMIT
             ? arena_strdup(rebuild->scratch, buffer_text(&contents))
             : NULL;
     buffer_deinit(&contents);
+    return text;
+}
+
+static const struct python_source *read_source(struct rebuild *rebuild, const char *path)
+{
+    const char *text = read_text(rebuild, &(struct dump_file){.path = path});
     struct python_source *source = text ? NEW(rebuild, struct python_source) : NULL;
     if (source)
         python_parse(text, rebuild->scratch, source);
@@ -169,7 +174,30 @@ static const struct python_source *find_source(struct rebuild *rebuild,
         if (known->file == file)
             return known->source;
     const struct python_source *source = load_source(rebuild, file);
-    APPEND(rebuild, &rebuild->source_files, (struct source_file){file, source});
+    APPEND(rebuild, &rebuild->source_files, (struct source_file){file, source, NULL});
+    return source;
+}
+
+const struct c_source *find_c_source(struct rebuild *rebuild, const struct model_file *file)
+{
+    const struct dump_variant *variant = rebuild->sources->variant;
+    if (!file || !variant)
+        return NULL;
+    FOR_EACH (known, &rebuild->source_files)
+        if (known->file == file)
+            return known->c_source;
+    /* The dump's copy is what was compiled, but a directive may have shifted its lines. */
+    const char *text = file == rebuild->builder->functions.items->scope->file
+                           ? read_text(rebuild, &variant->files[DUMP_OPENCL_C])
+                           : NULL;
+    if (!text || !*text || strstr(text, "#line") ||
+        (strstr(text, "#include") && !strchr(text, '{')))
+        text = read_text(rebuild, &(struct dump_file){.path = dump_find_source(variant, file->path,
+                                                                               rebuild->scratch)});
+    struct c_source *source = text ? NEW(rebuild, struct c_source) : NULL;
+    if (source)
+        c_parse(text, rebuild->scratch, source);
+    APPEND(rebuild, &rebuild->source_files, (struct source_file){file, NULL, source});
     return source;
 }
 

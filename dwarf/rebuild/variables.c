@@ -123,6 +123,18 @@ static bool is_literal_zero(const struct model_type *type)
     return type && type->name && strcmp(type->name, "Literal[int](0)") == 0;
 }
 
+static void add_bare_assignment(struct rebuild *rebuild, struct variable *variable, uint32_t line,
+                                enum python_value_kind kind)
+{
+    struct python_statement bare = {.line = line, .last_line = line};
+    struct python_assignment assignment = {.name = variable->model->name,
+                                           .statement =
+                                               arena_copy(rebuild->scratch, &bare, sizeof bare),
+                                           .kind = kind};
+    if (assignment.statement)
+        APPEND(rebuild, &variable->assignments, assignment);
+}
+
 /* Numba numbers the assignments first, and then the joins. A join is declared on the line of
  * something else; without the source, that shows where it is the line of an earlier version. */
 static void classify_versions(struct rebuild *rebuild, struct variable *variable)
@@ -135,17 +147,28 @@ static void classify_versions(struct rebuild *rebuild, struct variable *variable
         FOR_EACH (other, &variable->versions)
             version->is_join |= !has_source && (*other)->number < version->number &&
                                 (*other)->line == version->line;
-        struct python_statement *bare =
-            has_source || version->is_join ? NULL : NEW(rebuild, struct python_statement);
-        if (!bare)
-            continue;
-        bare->line = bare->last_line = version->line;
-        APPEND(rebuild, &variable->assignments,
-               (struct python_assignment){
-                   .name = variable->model->name,
-                   .statement = bare,
-                   .kind = is_literal_zero(version->type) ? PYTHON_ZERO : PYTHON_COMPUTED});
+        if (!has_source && !version->is_join)
+            add_bare_assignment(rebuild, variable, version->line,
+                                is_literal_zero(version->type) ? PYTHON_ZERO : PYTHON_COMPUTED);
     }
+}
+
+/* The IR records neither the line of a C assignment, nor that it has dropped one. */
+static void add_c_assignments(struct rebuild *rebuild, struct variable *variable)
+{
+    const struct model_variable *model = variable->model;
+    const struct model_type *type = plain_type(variable->versions.items[0]->type);
+    const struct c_source *source = rebuild->sources->listing->header.is_unoptimised
+                                        ? NULL
+                                        : find_c_source(rebuild, model->file);
+    const struct c_assignment *found;
+    size_t count =
+        source && type ? c_find_assignments(source, model->name, model->line, &found) : 0;
+    for (size_t i = 0; i < count; i++)
+        if ((!found[i].is_indirect || type->kind != MODEL_TYPE_POINTER ||
+             found[i].line == model->line) &&
+            !assignment_at(variable, found[i].line))
+            add_bare_assignment(rebuild, variable, found[i].line, PYTHON_COMPUTED);
 }
 
 static void group_version(struct rebuild *rebuild, struct version *version)
@@ -184,9 +207,12 @@ void group_versions(struct rebuild *rebuild, struct unit *unit)
             add_source_variables(rebuild, *instance);
     FOR_EACH (version, &unit->versions)
         group_version(rebuild, *version);
-    FOR_EACH (variable, &unit->variables)
+    FOR_EACH (variable, &unit->variables) {
         if (rebuild->model->is_python)
             classify_versions(rebuild, *variable);
+        else if ((*variable)->versions.count)
+            add_c_assignments(rebuild, *variable);
+    }
 }
 
 /* A name that Python gives to numbers of several types gets one that holds them all. */
