@@ -35,6 +35,7 @@ static uint64_t take_number(const char **text)
     return number;
 }
 
+/* Two sums in a row come from a chain that the optimiser has regrouped, and may be false. */
 static struct expression read_expression(const char *text)
 {
     struct expression expression = {0};
@@ -46,12 +47,12 @@ static struct expression read_expression(const char *text)
             expression.is_fragment = true;
             expression.offset = take_number(&text) / 8;
             expression.size = take_number(&text) / 8;
-        } else if (take(&text, "DW_OP_plus_uconst")) {
-            expression.addend = (int64_t)((uint64_t)expression.addend + take_number(&text));
+        } else if (!expression.addend && take(&text, "DW_OP_plus_uconst")) {
+            expression.addend = (int64_t)take_number(&text);
         } else if (take(&text, "DW_OP_constu")) {
             uint64_t number = take_number(&text);
-            if (take(&text, "DW_OP_minus"))
-                expression.addend = (int64_t)((uint64_t)expression.addend - number);
+            if (!expression.addend && take(&text, "DW_OP_minus"))
+                expression.addend = (int64_t)-number;
             else if (number || !take(&text, "DW_OP_swap, DW_OP_xderef"))
                 return expression;
         } else if (!expression.encoding && !expression.addend &&

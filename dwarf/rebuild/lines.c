@@ -7,6 +7,7 @@
 
 enum {
     NEARBY = 256, /* IR instructions */
+    OPERAND_DEPTH = 12,
 };
 
 /* A callee without debug information has only the instructions that name it. */
@@ -158,6 +159,17 @@ static bool is_claimed(const struct model_scope *claimed, const struct model_sco
     return false;
 }
 
+static void mark_with_operands(const struct llvm_value *value, int depth)
+{
+    use_of(value)->is_housekeeping = true;
+    for (uint32_t i = 0; depth && i < value->operand_count; i++) {
+        const struct llvm_value *operand = operand_value(value, i);
+        if (operand && operand->block == value->block && !use_of(operand)->is_housekeeping &&
+            use_of(operand)->line == use_of(value)->line)
+            mark_with_operands(operand, depth - 1);
+    }
+}
+
 /* Unoptimised, Numba zeroes what it no longer needs, and copies a variable where paths will meet.
  */
 static void mark_housekeeping(const struct rebuild *rebuild, struct llvm_value *store)
@@ -167,16 +179,8 @@ static void mark_housekeeping(const struct rebuild *rebuild, struct llvm_value *
     bool is_own = version ? version->is_join || (is_zero(store->operands) && !may_assign)
                           : store->operand_count == 2 && is_zero(store->operands) &&
                                 cell_at(rebuild, store->operands + 1).is_known;
-    if (!is_own)
-        return;
-    for (const struct llvm_value *value = store;
-         value && value->block == store->block && value->opcode != LLVM_PHI;
-         value = value_is(value, "load") ? NULL : operand_value(value, 0)) {
-        use_of(value)->is_housekeeping = true;
-        const struct llvm_value *address = operand_value(value, value == store);
-        if (value_is(address, "bitcast"))
-            use_of(address)->is_housekeeping = true;
-    }
+    if (is_own)
+        mark_with_operands(store, OPERAND_DEPTH);
 }
 
 void place_steps(struct rebuild *rebuild, struct unit *unit)

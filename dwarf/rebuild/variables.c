@@ -179,6 +179,7 @@ static void group_version(struct rebuild *rebuild, struct version *version)
     if (rebuild->model->is_python ? is_temporary(name) : text_starts_with(name, "__ocl_dbg_"))
         return;
     if (suffix) {
+        version->is_join |= strchr(suffix + 1, '$') != NULL;
         version->number = strtoul(suffix + 1, NULL, 10);
         name = arena_strndup(rebuild->scratch, name, suffix - name);
     }
