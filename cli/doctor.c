@@ -6,6 +6,7 @@
 #include "cli/report.h"
 #include "cli/terminal.h"
 #include "inspect/diagnosis.h"
+#include "inspect/input-variables.h"
 
 static const char help[] =
     "Usage: igcdbg doctor [OPTIONS] [PATH]\n"
@@ -102,6 +103,9 @@ static void show_diagnosis(struct report *report, const struct diagnosis *diagno
 
 static bool show(struct report *report)
 {
+    struct error error;
+    if (!input_variables_check(report->variant, &error))
+        inspect_drop_damaged(&report->inspection, report->variant, &error);
     struct summary summary;
     struct kernel_listing *listing = report_load_listing(report);
     bool ok = listing &&

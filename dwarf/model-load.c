@@ -1,6 +1,7 @@
 /* Reads the dump files of one kernel, and hands them to model_build. */
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "dwarf/kernel-unit.h"
 #include "dwarf/model-build.h"
@@ -38,12 +39,31 @@ static bool parse_asm(struct loader *loader, struct buffer *text)
                      &loader->listing, loader->error);
 }
 
+static bool is_visa_cut(const struct visa_text *visa, const struct dbg_file *dbg)
+{
+    if (visa->instructions.count == 0)
+        return true;
+    const struct visa_instruction *last = &visa->instructions.items[visa->instructions.count - 1];
+    for (size_t i = 0; visa->name && !last->is_return && i < dbg->object_count; i++) {
+        const struct dbg_map *map = &dbg->objects[i].index_map;
+        /* The map ends with the index after the last. */
+        if (strcmp(dbg->objects[i].name, visa->name) == 0 && map->count)
+            return map->items[map->count - 1].visa > last->index + 1;
+    }
+    return false;
+}
+
 static bool parse_visa(struct loader *loader, struct buffer *text)
 {
     struct visa_text *visa = ARRAY_PUSH(&loader->arena, &loader->visa_texts);
     if (!visa)
         return error_no_memory(loader->error);
-    return visa_text_parse((char *)text->data, &loader->arena, visa, loader->error);
+    if (!visa_text_parse((char *)text->data, &loader->arena, visa, loader->error))
+        return false;
+    if (!is_visa_cut(visa, loader->dbg))
+        return true;
+    return error_set(loader->error, "offset %#zx: the file ends before its last instruction",
+                     text->size);
 }
 
 static bool keep_module(struct loader *loader, struct buffer *text, struct llvm_module *module)
@@ -53,8 +73,14 @@ static bool keep_module(struct loader *loader, struct buffer *text, struct llvm_
         return error_no_memory(loader->error);
     *kept = *text;
     *text = (struct buffer){0};
+    size_t known = module->functions.count;
     llvm_parse_module((char *)kept->data, &loader->arena, module);
-    return !loader->arena.failed || error_no_memory(loader->error);
+    if (loader->arena.failed)
+        return error_no_memory(loader->error);
+    /* The files of a kernel's functions all go into one module. */
+    struct llvm_module added = *module;
+    added.functions.count -= known;
+    return llvm_check_whole(&added, kept->size, module == &loader->ir, loader->error);
 }
 
 static bool parse_ir(struct loader *loader, struct buffer *text)
@@ -69,9 +95,8 @@ static bool parse_numbered_ir(struct loader *loader, struct buffer *text)
 
 static bool parse_spirv(struct loader *loader, struct buffer *bytes)
 {
-    loader->sources.numba_functions =
-        numba_read_functions(buffer_text(bytes), bytes->size, &loader->arena);
-    return true;
+    return numba_read_functions(buffer_text(bytes), bytes->size, &loader->arena,
+                                &loader->sources.numba_functions, loader->error);
 }
 
 /* A file that the dump lacks is no error. */

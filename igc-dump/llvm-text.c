@@ -68,9 +68,28 @@ void llvm_parse_module(char *text, struct arena *arena, struct llvm_module *modu
             add_metadata(arena, module, line);
         char **slot =
             function && *line && *line != ';' ? ARRAY_PUSH(arena, &function->lines) : NULL;
-        if (slot)
-            *slot = line;
+        if (!slot)
+            continue;
+        *slot = line;
+        const char *node = strrchr(line, '!');
+        if (node && isdigit((unsigned char)node[1]) && !strchr(node, '"') &&
+            text_number(node + 1, NULL) >= module->metadata_used)
+            module->metadata_used = text_number(node + 1, NULL) + (size_t)1;
     }
+    module->ends_in_function = function;
+}
+
+bool llvm_check_whole(const struct llvm_module *module, size_t size, bool has_metadata,
+                      struct error *error)
+{
+    if (module->ends_in_function)
+        return error_set(error, "offset %#zx: the file ends in the middle of a function", size);
+    if (module->functions.count == 0)
+        return error_set(error, "offset %#zx: the file ends before its first function", size);
+    if (has_metadata && module->metadata.count < module->metadata_used)
+        return error_set(error, "offset %#zx: the file ends before its metadata !%zu", size,
+                         module->metadata_used - 1);
+    return true;
 }
 
 struct llvm_function *llvm_find_function(const struct llvm_module *module, const char *name)

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/array.h"
+#include "base/error.h"
 
 #define LLVM_NONE UINT32_MAX
 
@@ -95,12 +96,17 @@ struct llvm_function {
 
 struct llvm_module {
     ARRAY(struct llvm_function) functions;
+    bool ends_in_function;
+    size_t metadata_used;         /* the functions refer to at least so many nodes */
     ARRAY(const char *) metadata; /* by number: what follows `=` and `distinct`; may be null */
 };
 
 /* Cuts `text`, which may be null, into lines, to which the zeroed `module` then points. Anything
  * that is not understood is left out. Only `arena` tells whether memory ran out. */
 void llvm_parse_module(char *text, struct arena *arena, struct llvm_module *module);
+/* False if the text, of `size` bytes, was cut. A `.visa.ll` never has the metadata that it uses. */
+bool llvm_check_whole(const struct llvm_module *module, size_t size, bool has_metadata,
+                      struct error *error);
 /* Null if there is none. */
 struct llvm_function *llvm_find_function(const struct llvm_module *module, const char *name);
 /* May be repeated. False if the body is not whole. */

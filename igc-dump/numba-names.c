@@ -16,6 +16,7 @@ enum {
     SPIRV_HEADER_SIZE = 20,
     SPIRV_OP_NAME = 5,
     SPIRV_OP_FUNCTION = 54,
+    SPIRV_OP_FUNCTION_END = 56,
 };
 
 static const struct {
@@ -144,21 +145,25 @@ static void add_function(struct numba_functions *functions, const char *symbol, 
         *slot = name;
 }
 
-struct numba_functions numba_read_functions(const void *spirv, size_t size, struct arena *arena)
+bool numba_read_functions(const void *spirv, size_t size, struct arena *arena,
+                          struct numba_functions *functions, struct error *error)
 {
-    struct numba_functions functions = {0};
     struct cursor module = cursor_make(spirv, size);
     cursor_bytes(&module, SPIRV_HEADER_SIZE);
-    for (;;) {
+    size_t start = 0;
+    bool is_whole = false;
+    while (cursor_remaining(&module) && !module.failed) {
+        start = module.offset;
         uint16_t opcode = cursor_u16(&module);
         size_t length = 4 * (size_t)cursor_u16(&module) - 4;
         const uint8_t *operands = cursor_bytes(&module, length);
-        if (module.failed || opcode == SPIRV_OP_FUNCTION)
-            return functions;
-        const char *name = opcode == SPIRV_OP_NAME && length > 4
+        if (opcode == SPIRV_OP_FUNCTION || opcode == SPIRV_OP_FUNCTION_END)
+            is_whole = opcode == SPIRV_OP_FUNCTION_END;
+        const char *name = opcode == SPIRV_OP_NAME && operands && length > 4
                                ? arena_strndup(arena, (const char *)operands + 4, length - 4)
                                : NULL;
         if (name)
-            add_function(&functions, name, arena);
+            add_function(functions, name, arena);
     }
+    return is_whole || error_set(error, "offset %#zx: the SPIR-V is cut or corrupt", start);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "igc-dump/llvm-text.h"
 #include "igc-dump/text-lines.h"
 
 struct nodes {
@@ -44,6 +45,21 @@ static void note_definition(const char *line, struct arena *arena, const struct 
     const char **slot = name ? ARRAY_PUSH(arena, &variables->valued_names) : NULL;
     if (slot)
         *slot = name;
+}
+
+bool input_variables_check(const struct dump_variant *variant, struct error *error)
+{
+    const struct dump_file *file = &variant->files[DUMP_BEFORE_LL];
+    struct buffer text = {0};
+    struct arena scratch = {0};
+    struct llvm_module module = {0};
+    bool ok = dump_read(file, &text, error);
+    llvm_parse_module((char *)text.data, &scratch, &module);
+    if (ok && file->path && !scratch.failed && !llvm_check_whole(&module, text.size, true, error))
+        ok = error_context(error, "%s", file->path);
+    arena_deinit(&scratch);
+    buffer_deinit(&text);
+    return ok;
 }
 
 struct input_variables input_variables_read(const struct dump_variant *variant, struct arena *arena)

@@ -12,6 +12,9 @@ struct input_variables {
     ARRAY(const char *) valued_names;
 };
 
+/* False if the IR is there, but cut or unreadable. The error starts with its path. */
+bool input_variables_check(const struct dump_variant *variant, struct error *error);
+
 /* The result lives in `arena`. A file that cannot be read is one that is not there. */
 struct input_variables input_variables_read(const struct dump_variant *variant,
                                             struct arena *arena);

@@ -112,11 +112,29 @@ def test_text_from_a_dump_stays_text(dump):
 
 
 @pytest.mark.parametrize("kept", [0, 0.3, 0.7])
-@pytest.mark.parametrize("pattern", ["*_0001.asm", "*_0001.dbg", "*_0001.elf", "*.progbin"])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "*_0001.asm",
+        "*_0001.dbg",
+        "*_0001.elf",
+        "*.progbin",
+        "*_0001.visaasm",
+        "*_0001.visa.ll",
+        "*_codegen.ll",
+        "*_beforeUnification.ll",
+        "*.spv",
+    ],
+)
 def test_cut_file_gets_one_message_and_the_rest_is_shown(dump, pattern, kept):
     file = only(dump, pattern)
     os.truncate(file, int(file.stat().st_size * kept))
-    for command, key in [("list", "name"), ("scopes", "kernel"), ("doctor", None)]:
+    readers = [("doctor", None)]
+    if "before" not in pattern:
+        readers.append(("scopes", "kernel"))
+    if file.suffix in (".asm", ".dbg", ".elf", ".progbin"):
+        readers.append(("list", "name"))
+    for command, key in readers:
         result = igcdbg(command, "--json", dump)
         assert result.returncode == 2
         assert re.fullmatch(
