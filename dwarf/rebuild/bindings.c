@@ -52,7 +52,8 @@ static bool are_equal(const struct binding *left, const struct binding *right)
     return left == right ||
            (left && right && is_bound(left) && is_bound(right) && have_same_parts(left, right) &&
             memcmp(left->slots, right->slots, sizeof left->slots) == 0 &&
-            left->point == right->point && left->is_zero == right->is_zero);
+            left->point == right->point && left->is_zero == right->is_zero &&
+            left->is_outrun == right->is_outrun);
 }
 
 static const struct binding *with_fragment(struct flow *flow, const struct binding *old,
@@ -110,6 +111,11 @@ static const struct binding *apply(struct flow *flow, const struct binding *old,
         return with_copy(flow, old, given);
     if (event->kind == EVENT_LOSE)
         return &lost;
+    if (event->kind == EVENT_TURN) {
+        struct binding binding = *old;
+        binding.is_outrun = true;
+        return is_bound(old) ? keep(flow, binding) : old;
+    }
     if (given->slots[0]) {
         struct binding binding = without_slot(*old, given->slots[0]);
         return memcmp(binding.slots, old->slots, sizeof old->slots) == 0 ? old
@@ -186,7 +192,7 @@ static const struct binding *merge_different(struct flow *flow, const struct llv
     bool has_points = flow->rebuild->model->is_python || flow->variable->assignments.count;
     merged.point = has_points && model->part_count ? POINT_BEFORE(line) : 0;
     merged.is_merged = true;
-    merged.is_counter = false;
+    merged.is_counter = merged.is_outrun = false;
     FOR_EACH (from, &block->predecessors) {
         const struct binding *out = flow->blocks[(*from)->number].out;
         if (!out)

@@ -83,12 +83,6 @@ static struct llvm_value *value_at(const struct unit *unit, uint32_t visa_index)
                                                          : value;
 }
 
-bool is_join(const struct step *step)
-{
-    return strcmp(step->effect.mnemonic, "join") == 0 ||
-           strcmp(step->effect.mnemonic, "endif") == 0;
-}
-
 static void join_steps(struct rebuild *rebuild, struct unit *unit)
 {
     const struct llvm_value *stored = NULL;
@@ -103,9 +97,9 @@ static void join_steps(struct rebuild *rebuild, struct unit *unit)
         if (step->visa_index == ASM_NO_INDEX || step->offset < rebuild->builder->payload_end ||
             !(step->value = value_at(unit, step->visa_index)))
             continue;
-        /* The branches and joins that IGC adds have the index of this mark. */
+        /* What IGC adds later has the index of this mark. */
         if (is_intrinsic(step->value, "CatchAllDebugLine") &&
-            (step->effect.flow != ASM_FLOW_NEXT || is_join(step))) {
+            step->offset >= unit->function->scope->prologue_end) {
             step->value = NULL;
             continue;
         }

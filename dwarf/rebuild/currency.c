@@ -73,18 +73,22 @@ static const struct python_statement *common_loop(const struct variable *variabl
     return NULL;
 }
 
+static bool is_recorded(const struct event *event)
+{
+    return event->kind != EVENT_ZERO && event->kind != EVENT_TURN;
+}
+
 /* Whether the IR records the assignment, so that its branches tell where it has an effect. */
 static bool is_followed(const struct variable *variable, const struct python_statement *assignment)
 {
     FOR_EACH (event, &variable->events)
-        if (event->kind != EVENT_ZERO && !event->binding.is_counter &&
+        if (is_recorded(event) && !event->binding.is_counter &&
             event->binding.point == POINT_AFTER(assignment->line))
             return true;
     return false;
 }
 
-/* Whether the IR still has a loop that starts on the line. */
-static bool starts_loop(const struct variable *variable, uint32_t line)
+bool starts_loop(const struct variable *variable, uint32_t line)
 {
     const struct unit *unit = variable->instance->unit;
     FOR_EACH (loop, &unit->loops)
@@ -159,7 +163,7 @@ static bool is_early(const struct variable *variable, const struct binding *bind
         const struct event *event = &variable->events.items[i];
         if (event->position >= block->end)
             break;
-        if (event->kind != EVENT_ZERO)
+        if (is_recorded(event))
             return event->binding.point > binding->point &&
                    event->binding.point < POINT_BEFORE(line) &&
                    !starts_loop(variable, POINT_LINE(event->binding.point));
@@ -175,7 +179,7 @@ static bool ends_turn_early(const struct variable *variable, uint32_t line, uint
     for (size_t i = ARRAY_SEEK(&variable->events, position, position);
          i < variable->events.count && variable->events.items[i].position < block->end; i++) {
         const struct event *event = &variable->events.items[i];
-        if (event->kind == EVENT_LOSE || (event->kind != EVENT_ZERO && event->binding.point % 2 &&
+        if (event->kind == EVENT_LOSE || (is_recorded(event) && event->binding.point % 2 &&
                                           event->binding.point > POINT_AFTER(line)))
             return statement ? statement->kind == PYTHON_LOOP
                              : is_in_loop(function_of(variable->instance), line, block);
@@ -202,6 +206,8 @@ bool is_current(const struct variable *variable, const struct binding *binding, 
         return false;
     if (line < POINT_LINE(point))
         return binding == variable->argument || survives_turn(variable, point, line, position);
+    if (binding->is_outrun && line > POINT_LINE(point))
+        return false;
     return (binding->is_merged || dominates(statement, line, true)) &&
            !is_overwritten(variable, point, line, true);
 }

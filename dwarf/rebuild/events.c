@@ -8,7 +8,8 @@
 #include "dwarf/rebuild/rebuild.h"
 
 enum {
-    NEARBY = 128 /* IR instructions */
+    NEARBY = 128,      /* IR instructions */
+    TURN_LIMIT = 1024, /* likewise */
 };
 
 struct expression {
@@ -268,6 +269,53 @@ static bool is_unrolled(const struct variable *variable)
     return false;
 }
 
+/* Where a line from before an assignment comes again, and the assignment has not; else 0. */
+static uint32_t find_turn(const struct variable *variable, size_t number)
+{
+    const struct llvm_function *ir = variable->instance->unit->ir;
+    const struct event *event = &variable->events.items[number];
+    const struct python_source *source = variable->instance->source;
+    while (++number < variable->events.count && variable->events.items[number].kind == EVENT_ZERO)
+        continue;
+    uint32_t end =
+        number < variable->events.count ? variable->events.items[number].position : ir->value_count;
+    for (uint32_t i = event->position; i < end && i - event->position < TURN_LIMIT; i++) {
+        const struct llvm_value *value = &ir->values[i];
+        uint32_t line = value->variable == LLVM_NONE && !use_of(value)->is_moved
+                            ? line_for(variable, value)
+                            : 0;
+        const struct python_statement *statement =
+            source ? python_statement_at(source, line) : NULL;
+        bool is_branch = i + 1 == value->block->end;
+        if (line && line < POINT_LINE(event->binding.point) && !is_branch &&
+            (statement ? statement->kind != PYTHON_LOOP : !starts_loop(variable, line)))
+            return i;
+    }
+    return 0;
+}
+
+static bool is_in_vanished_loop(const struct variable *variable)
+{
+    FOR_EACH (assignment, &variable->assignments)
+        for (const struct python_statement *outer = assignment->statement->parent;
+             outer && outer->kind != PYTHON_DEF; outer = outer->parent)
+            if (outer->kind == PYTHON_LOOP && !starts_loop(variable, outer->line))
+                return true;
+    return false;
+}
+
+static void find_turns(struct rebuild *rebuild, struct variable *variable)
+{
+    for (size_t i = 0; i < variable->events.count; i++) {
+        const struct event *event = &variable->events.items[i];
+        uint32_t position =
+            event->kind == EVENT_BIND && event->binding.point % 2 ? find_turn(variable, i) : 0;
+        if (position)
+            insert_event(rebuild, variable,
+                         (struct event){.position = position, .kind = EVENT_TURN});
+    }
+}
+
 void find_events(struct rebuild *rebuild, struct unit *unit)
 {
     for (uint32_t i = 0; i < unit->ir->block_count; i++) {
@@ -284,6 +332,8 @@ void find_events(struct rebuild *rebuild, struct unit *unit)
     }
     FOR_EACH (variable, &unit->variables) {
         (*variable)->is_unrolled = is_unrolled(*variable);
+        if ((*variable)->is_unrolled || is_in_vanished_loop(*variable))
+            find_turns(rebuild, *variable);
         find_counter(rebuild, *variable);
         find_mirrors(rebuild, *variable);
     }

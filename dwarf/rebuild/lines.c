@@ -113,6 +113,12 @@ static void place_step(struct rebuild *rebuild, struct step *step, const struct 
         step->instance = step->instance->parent;
 }
 
+static bool is_join(const struct step *step)
+{
+    return strcmp(step->effect.mnemonic, "join") == 0 ||
+           strcmp(step->effect.mnemonic, "endif") == 0;
+}
+
 /* A join is run by the lanes that wait for the code after it. Before a loop's head it stays apart:
  * a breakpoint on the join would miss the later turns. */
 static void place_joins(struct rebuild *rebuild, const struct unit *unit)

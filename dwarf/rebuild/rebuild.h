@@ -200,6 +200,7 @@ struct binding {
     uint32_t point; /* from which it holds; 0 if it is exact wherever it is bound */
     bool is_merged; /* it stands for several assignments */
     bool is_zero;
+    bool is_outrun;  /* an unrolled loop has begun another turn, which may not record its own */
     bool is_counter; /* it holds only in the body of the loop at `point` */
     enum evidence evidence;
 };
@@ -211,6 +212,7 @@ enum event_kind {
     EVENT_ZERO,      /* a zero that may be Numba's filler */
     EVENT_ZERO_COPY, /* the same, but a copy if the variable is zero */
     EVENT_LOSE,
+    EVENT_TURN, /* of an unrolled loop */
 };
 
 struct event {
@@ -321,8 +323,6 @@ void add_note(struct rebuild *rebuild, struct model_note note);
 void read_code(struct rebuild *rebuild);
 /* The first step at or after an offset. */
 uint32_t step_at(const struct rebuild *rebuild, uint32_t offset);
-/* Whether waiting lanes wake there. */
-bool is_join(const struct step *step);
 void widen_steps(struct step_range *range, uint32_t begin, uint32_t end);
 
 /* atoms.c */
@@ -451,6 +451,8 @@ void bind_variables(struct rebuild *rebuild, struct unit *unit);
 /* The first line of the statement that is on a line. */
 uint32_t statement_line(const struct variable *variable, uint32_t line);
 const struct python_assignment *assignment_at(const struct variable *variable, uint32_t line);
+/* Whether the IR still has a loop that starts on the line. */
+bool starts_loop(const struct variable *variable, uint32_t line);
 /* Whether the source, on reaching `line`, has the value that is bound at IR `position`. */
 bool is_current(const struct variable *variable, const struct binding *binding, uint32_t line,
                 uint32_t position);

@@ -136,11 +136,11 @@ void find_slots(struct rebuild *rebuild, struct unit *unit)
         if (version->is_in_memory && !(version = use_of(declare)->version =
                                            arena_copy(rebuild->scratch, version, sizeof *version)))
             return;
-        if (address)
-            use_of(address)->slot = version;
         /* IGC may have cast the address for the declaration alone. */
-        if (value_is(address, "bitcast") && operand_value(address, 0))
-            use_of(operand_value(address, 0))->slot = version;
+        for (const struct llvm_value *form = address; form && use_of(form)->slot != version;
+             form = value_is(form, "bitcast") || value_is(form, "inttoptr") ? operand_value(form, 0)
+                                                                            : NULL)
+            use_of(form)->slot = version;
         version->is_in_memory = true;
         if (!version->variable)
             continue;
@@ -212,6 +212,12 @@ static void end_run(struct rebuild *rebuild, struct store_run *run)
     *run = (struct store_run){.declared = run->declared};
 }
 
+static bool is_argument(const struct llvm_operand *operand)
+{
+    const struct llvm_value *value = atom_of(operand, 0).value;
+    return value && value->opcode == LLVM_ARGUMENT;
+}
+
 /* A C variable exists from its declaration on, but an initialised one has its value only after the
  * stores on that line. */
 static void add_c_event(struct rebuild *rebuild, const struct llvm_value *declare)
@@ -226,7 +232,9 @@ static void add_c_event(struct rebuild *rebuild, const struct llvm_value *declar
          value++) {
         uint32_t line = use_of(value)->line;
         if (value->opcode == LLVM_STORE && slot_at(operand_value(value, 1)) == run.version &&
-            (line ? line == use_of(declare)->line : value->block == declare->block))
+            (run.version->variable->parameter ? is_argument(value->operands)
+             : line                           ? line == use_of(declare)->line
+                                              : value->block == declare->block))
             start = value;
     }
     insert_event(rebuild, run.version->variable, event_of(&run, EVENT_BIND, start));

@@ -178,6 +178,10 @@ static void group_version(struct rebuild *rebuild, struct version *version)
                *suffix = rebuild->model->is_python ? strchr(name, '$') : NULL;
     if (rebuild->model->is_python ? is_temporary(name) : text_starts_with(name, "__ocl_dbg_"))
         return;
+    /* IGC repeats a variable of the whole program in each function, with no place. */
+    if (!rebuild->model->is_python && version->line &&
+        version->line < version->instance->scope->line)
+        return;
     if (suffix) {
         version->is_join |= strchr(suffix + 1, '$') != NULL;
         version->number = strtoul(suffix + 1, NULL, 10);
