@@ -83,6 +83,17 @@ static struct llvm_value *value_at(const struct unit *unit, uint32_t visa_index)
                                                          : value;
 }
 
+bool is_join(const struct step *step)
+{
+    return strcmp(step->effect.mnemonic, "join") == 0 ||
+           strcmp(step->effect.mnemonic, "endif") == 0;
+}
+
+bool is_else(const struct step *step)
+{
+    return strcmp(step->effect.mnemonic, "else") == 0;
+}
+
 static void join_steps(struct rebuild *rebuild, struct unit *unit)
 {
     const struct llvm_value *stored = NULL;
@@ -94,7 +105,8 @@ static void join_steps(struct rebuild *rebuild, struct unit *unit)
             step[-1].effect.destination.kind == ASM_NO_OPERAND &&
             text_starts_with(step->effect.mnemonic, "mac"))
             step->visa_index = step[-1].visa_index;
-        if (step->visa_index == ASM_NO_INDEX || step->offset < rebuild->builder->payload_end ||
+        if (step->visa_index == ASM_NO_INDEX || is_join(step) || is_else(step) ||
+            step->offset < rebuild->builder->payload_end ||
             !(step->value = value_at(unit, step->visa_index)))
             continue;
         /* What IGC adds later has the index of this mark. */
@@ -116,6 +128,9 @@ static void join_steps(struct rebuild *rebuild, struct unit *unit)
         if (!step->value && step->effect.flow != ASM_FLOW_NEXT && i > unit->steps.begin &&
             step[-1].value && step[-1].effect.flow == ASM_FLOW_NEXT)
             step->position = step[-1].value->block->end - 1;
+        else if (!step->value && !step->effect.is_predicated && step->target > i &&
+                 step->target < unit->steps.end && step->effect.flow != ASM_FLOW_CALL)
+            step->position = rebuild->steps[step->target].position;
         else if (!step->value)
             step->position = position;
         position = step->position;

@@ -108,15 +108,9 @@ static void place_step(struct rebuild *rebuild, struct step *step, const struct 
         step->line = last->line;
         step->instance = last->instance;
     }
-    step->is_astray |= is_flattened(step);
+    step->is_astray |= is_flattened(step) || is_else(step);
     if (source != value && is_guess(step->instance))
         step->instance = step->instance->parent;
-}
-
-static bool is_join(const struct step *step)
-{
-    return strcmp(step->effect.mnemonic, "join") == 0 ||
-           strcmp(step->effect.mnemonic, "endif") == 0;
 }
 
 /* A join is run by the lanes that wait for the code after it. Before a loop's head it stays apart:

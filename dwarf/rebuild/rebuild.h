@@ -323,6 +323,9 @@ void add_note(struct rebuild *rebuild, struct model_note note);
 void read_code(struct rebuild *rebuild);
 /* The first step at or after an offset. */
 uint32_t step_at(const struct rebuild *rebuild, uint32_t offset);
+/* Whether waiting lanes wake there. */
+bool is_join(const struct step *step);
+bool is_else(const struct step *step);
 void widen_steps(struct step_range *range, uint32_t begin, uint32_t end);
 
 /* atoms.c */
