@@ -46,7 +46,7 @@ def test_opencl_bugs_without_optimisation():
 
 def test_only_faults_are_reported_unasked():
     faults = [bug for bug in OPENCL_BUGS if not {"race", "never"} & set(bug.phrases[0].split())]
-    assert len(faults) == 16
+    assert len(faults) == 17
     assert_all_caught(faults, OPENCL_PROGRAM, igcdbg("run", OPENCL_PYTHON, OPENCL_PROGRAM))
 
 

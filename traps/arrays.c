@@ -120,16 +120,20 @@ static void check(struct rewrite *rewrite, const uint32_t *access, enum trap_kin
         kind == TRAP_ARRAY_READ && reach_storage_of(index, reach.variable) == STORAGE_LOCAL;
     if (reads_local && opcode(access) == OP_LOAD && may_be_read_ahead(index, &reach))
         rewrite_pin(rewrite, access);
-    if (size == 0 || size > total || (reach.term_count == 0 && reach.constant <= total - size))
+    if (size == 0 || size > total ||
+        (!reach.start && reach.term_count == 0 && reach.constant <= total - size))
         return;
     uint32_t type = rewrite->long_type;
     uint32_t suspicion = reads_local ? find_suspicion(rewrite, access, &reach) : 0;
     uint32_t offset = rewrite_constant(rewrite, type, (int64_t)reach.constant);
+    if (reach.start)
+        offset =
+            rewrite_compute(rewrite, OP_I_ADD, type, offset, reach_measure_start(rewrite, &reach));
     for (unsigned i = 0; i < reach.term_count; i++) {
         uint32_t stride = rewrite_constant(rewrite, type, (int64_t)reach.terms[i].stride);
         uint32_t term = rewrite_compute(rewrite, OP_I_MUL, type,
                                         rewrite_widen(rewrite, reach.terms[i].index), stride);
-        offset = i == 0 && reach.constant == 0
+        offset = i == 0 && reach.constant == 0 && !reach.start
                      ? term
                      : rewrite_compute(rewrite, OP_I_ADD, type, offset, term);
     }

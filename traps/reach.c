@@ -157,6 +157,10 @@ struct tracer {
     const struct buffer *module;
     const struct spirv_index *index;
     unsigned steps_left;
+    /* Only the variable is wanted. Sources may then go round in circles, so they are noted. */
+    bool takes_any_offset;
+    uint32_t seen[MAX_STEPS];
+    unsigned seen_count;
 };
 
 static bool trace(struct tracer *tracer, uint32_t pointer, struct reach *reach);
@@ -169,11 +173,13 @@ static bool add_source(struct tracer *tracer, uint32_t source, uint32_t paramete
 {
     const struct spirv_index *index = tracer->index;
     struct reach one = {0};
-    if (!trace(tracer, source, &one) || one.term_count > 0)
+    if (!trace(tracer, source, &one))
         return false;
     if (!all->variable)
         *all = one;
-    if (one.constant != all->constant)
+    if (tracer->takes_any_offset)
+        return !one.variable || one.variable == all->variable;
+    if (one.term_count > 0 || one.constant != all->constant)
         return false;
     if (one.variable == all->variable && one.parameter == all->parameter)
         return true;
@@ -199,7 +205,7 @@ static bool trace_calls(struct tracer *tracer, uint32_t parameter, struct reach 
             !add_source(tracer, word(at, OPERAND + 1 + position), parameter, all))
             return false;
     }
-    return all->variable != 0;
+    return true;
 }
 
 /* Unoptimised code keeps each pointer in a variable. One whose address goes anywhere else may be
@@ -219,34 +225,93 @@ static bool trace_stores(struct tracer *tracer, uint32_t holder, struct reach *a
             if (at[i] == holder)
                 return false;
     }
-    return all->variable != 0;
+    return true;
+}
+
+static bool is_first_visit(struct tracer *tracer, uint32_t id)
+{
+    for (unsigned i = 0; i < tracer->seen_count; i++)
+        if (tracer->seen[i] == id)
+            return false;
+    tracer->seen[tracer->seen_count++] = id;
+    return true;
+}
+
+static bool trace_sources(struct tracer *tracer, uint32_t pointer, struct reach *all)
+{
+    const uint32_t *maker = spirv_definition(tracer->index, pointer);
+    uint32_t code = opcode(maker), holder = code == OP_LOAD ? word(maker, OPERAND) : pointer;
+    if (reach_storage_of(tracer->index, pointer) == STORAGE_GLOBAL)
+        return false;
+    if (tracer->takes_any_offset && !is_first_visit(tracer, holder))
+        return true;
+    if (code == OP_LOAD)
+        return trace_stores(tracer, holder, all);
+    if (code == OP_FUNCTION_PARAMETER)
+        return trace_calls(tracer, pointer, all);
+    /* A phi has values with their blocks; a select has a condition and then its values. */
+    for (uint32_t i = OPERAND + (code == OP_SELECT); i < length(maker); i += 1 + (code == OP_PHI))
+        if (!add_source(tracer, maker[i], 0, all))
+            return false;
+    return true;
 }
 
 static bool trace(struct tracer *tracer, uint32_t pointer, struct reach *reach)
 {
     const struct spirv_index *index = tracer->index;
     for (; pointer && tracer->steps_left > 0; pointer = reach_step_back(index, pointer, reach)) {
-        const uint32_t *maker = spirv_definition(index, pointer);
+        uint32_t code = opcode(spirv_definition(index, pointer));
         tracer->steps_left--;
-        if (opcode(maker) == OP_VARIABLE) {
+        if (code == OP_VARIABLE) {
             reach->variable = pointer;
             return !index->ids[pointer].is_built_in;
         }
-        if (opcode(maker) != OP_FUNCTION_PARAMETER && opcode(maker) != OP_LOAD)
+        if (code != OP_FUNCTION_PARAMETER && code != OP_LOAD && code != OP_PHI && code != OP_SELECT)
             continue;
         struct reach all = {0};
-        bool is_known = reach_storage_of(index, pointer) != STORAGE_GLOBAL &&
-                        (opcode(maker) == OP_LOAD ? trace_stores(tracer, word(maker, OPERAND), &all)
-                                                  : trace_calls(tracer, pointer, &all));
+        bool is_known = trace_sources(tracer, pointer, &all);
         reach->variable = all.variable;
         reach->parameter = all.parameter;
-        reach->constant += all.constant;
-        return is_known;
+        if (tracer->takes_any_offset)
+            reach->start = pointer;
+        else
+            reach->constant += all.constant;
+        return is_known && (all.variable || tracer->takes_any_offset);
     }
     return false;
 }
 
 bool reach_trace(const struct rewrite *rewrite, uint32_t pointer, struct reach *reach)
 {
-    return trace(&(struct tracer){rewrite->module, &rewrite->index, MAX_STEPS}, pointer, reach);
+    const struct spirv_index *index = &rewrite->index;
+    struct tracer tracer = {rewrite->module, index, .steps_left = MAX_STEPS};
+    struct reach given = *reach;
+    if (trace(&tracer, pointer, reach))
+        return true;
+    *reach = given;
+    tracer.steps_left = MAX_STEPS;
+    tracer.takes_any_offset = true;
+    if (!trace(&tracer, pointer, reach) || !reach->variable)
+        return false;
+    /* The distance has to be measured, so the variable must be in sight. */
+    uint32_t owner = index->ids[reach->variable].function;
+    return !owner || owner == index->ids[reach->start].function;
+}
+
+uint32_t reach_measure_start(struct rewrite *rewrite, const struct reach *reach)
+{
+    const struct spirv_index *index = &rewrite->index;
+    uint32_t variable = reach->variable, type = rewrite->long_type;
+    if (reach_storage_of(index, reach->start) != reach_storage_of(index, variable)) {
+        uint32_t generic = rewrite_type(rewrite, OP_TYPE_POINTER, STORAGE_GENERIC,
+                                        word(spirv_type_of(index, variable), 3));
+        variable = rewrite_compute(rewrite, OP_PTR_CAST_TO_GENERIC, generic, variable, 0);
+    }
+    uint32_t from = rewrite_compute(rewrite, OP_CONVERT_PTR_TO_U, type, variable, 0);
+    uint32_t to = rewrite_compute(rewrite, OP_CONVERT_PTR_TO_U, type, reach->start, 0);
+    /* Private and local addresses have 32 bits, and IGC does not always keep a generic one's tag.
+     */
+    uint32_t distance = rewrite_compute(rewrite, OP_I_SUB, type, to, from);
+    distance = rewrite_compute(rewrite, OP_U_CONVERT, rewrite->int_type, distance, 0);
+    return rewrite_compute(rewrite, OP_S_CONVERT, type, distance, 0);
 }

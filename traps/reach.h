@@ -11,6 +11,8 @@ struct reach {
     uint32_t variable;
     /* If it may be any of several variables that are alike: the parameter that they come in. */
     uint32_t parameter;
+    /* If it is not 0, the distance counts from this pointer, which is somewhere in the variable. */
+    uint32_t start;
     uint64_t constant;
     struct {
         uint32_t index;
@@ -31,5 +33,7 @@ bool reach_add_term(const struct spirv_index *index, struct reach *reach, uint32
 uint32_t reach_step_back(const struct spirv_index *index, uint32_t pointer, struct reach *reach);
 /* Adds the whole way from the variable. False if there is none, or it is not certain. */
 bool reach_trace(const struct rewrite *rewrite, uint32_t pointer, struct reach *reach);
+/* The 64-bit offset of the reach's `start` in its variable. */
+uint32_t reach_measure_start(struct rewrite *rewrite, const struct reach *reach);
 
 #endif

@@ -17,9 +17,7 @@ enum {
     DEBUG_NO_LINE = 104,
 };
 
-/* No type may be declared twice. */
-static uint32_t find_type(struct rewrite *rewrite, enum opcode code, uint32_t first,
-                          uint32_t second)
+uint32_t rewrite_type(struct rewrite *rewrite, enum opcode code, uint32_t first, uint32_t second)
 {
     for (const uint32_t *at = NULL; (at = spirv_next(rewrite->module, at));)
         if (opcode(at) == code && word(at, 2) == first && word(at, 3) == second)
@@ -233,8 +231,8 @@ static bool write_traps(struct rewrite *rewrite, uint32_t debug_set, struct buff
                             .last_parts = calloc(rewrite->index.count + 1, sizeof(uint32_t))};
     if (!writer.last_parts)
         return false;
-    writer.pair_type = find_type(rewrite, OP_TYPE_VECTOR, rewrite->long_type, 2);
-    writer.pointer_type = find_type(rewrite, OP_TYPE_POINTER, STORAGE_GLOBAL, writer.pair_type);
+    writer.pair_type = rewrite_type(rewrite, OP_TYPE_VECTOR, rewrite->long_type, 2);
+    writer.pointer_type = rewrite_type(rewrite, OP_TYPE_POINTER, STORAGE_GLOBAL, writer.pair_type);
     writer.empty_pair = rewrite->next_id++;
     EMIT(&rewrite->declarations, OP_CONSTANT_NULL, writer.pair_type, writer.empty_pair);
     writer.first_label = rewrite->next_id;
@@ -270,8 +268,9 @@ bool traps_add(const struct buffer *module, struct buffer *trapped)
     if ((!debug_set && !from_numba) || !spirv_index_init(&rewrite.index, module))
         return false;
     rewrite.next_id = rewrite.index.count;
-    rewrite.bool_type = find_type(&rewrite, OP_TYPE_BOOL, 0, 0);
-    rewrite.long_type = find_type(&rewrite, OP_TYPE_INT, 64, 0);
+    rewrite.bool_type = rewrite_type(&rewrite, OP_TYPE_BOOL, 0, 0);
+    rewrite.int_type = rewrite_type(&rewrite, OP_TYPE_INT, 32, 0);
+    rewrite.long_type = rewrite_type(&rewrite, OP_TYPE_INT, 64, 0);
     traps_find_array_accesses(&rewrite);
     traps_pin_neighbours(&rewrite);
     if (from_numba)

@@ -21,7 +21,7 @@ struct trap {
 struct rewrite {
     const struct buffer *module;
     struct spirv_index index;
-    uint32_t next_id, bool_type, long_type;
+    uint32_t next_id, bool_type, int_type, long_type;
     /* New types and constants, and the traps' code. */
     struct buffer declarations, code;
     ARRAY(struct trap) traps;
@@ -29,6 +29,8 @@ struct rewrite {
     bool *pinned;
 };
 
+/* Declares it, unless the module has. Only a pointer type may be asked for twice. */
+uint32_t rewrite_type(struct rewrite *rewrite, enum opcode code, uint32_t first, uint32_t second);
 /* These return the new value's id. Code belongs to the next trap that is added. */
 uint32_t rewrite_constant(struct rewrite *rewrite, uint32_t type, int64_t value);
 /* `right` is 0 for an operation with one operand. */

@@ -103,6 +103,14 @@ kernel void overrun_in_helper(global int *in, global int *out, local int *spare)
     out[i] = first[i % 4] + second[in[i] % 4];
 }
 
+kernel void walking_pointer(global int *in, global int *out, local int *spare)
+{
+    int i = get_global_id(0), kept[4] = {0, 0, 0, 0}, *next = kept;
+    for (int k = 0; k < in[i] / 25; k++)
+        *next++ = k; // @ walking_pointer
+    out[i] = kept[i % 4];
+}
+
 kernel void second_of_a_pair(global int *in, global int *out, local int *spare)
 {
     int i = get_global_id(0);

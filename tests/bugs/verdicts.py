@@ -37,6 +37,7 @@ OPENCL_BUGS = [
     Bug("private_array_overrun", ["private array 'counts' (16 bytes): 0 bytes past"], 100, 28),
     Bug("missing_halo", ["local array 'tile' (256 bytes): 0 bytes past its end"], 63, 2),
     Bug("overrun_in_helper", ["passed as 'row' (16 bytes): 0 bytes past its end"], 120, 8),
+    Bug("walking_pointer", ["private array 'kept' (16 bytes): 0 bytes past its end"], 125, 3),
     Bug("second_of_a_pair", ["read of 4 bytes", "'in' (512 bytes): 0 bytes past its end"], 127),
     Bug("shared_overrun", ["'in' (512 bytes): ", "bytes past its end"], 0, 128),
     Bug("barrier_in_branch", [DIVERGES, "in 2 work-groups"], lambda a, b: a < 5 <= b),
