@@ -30,6 +30,21 @@ struct capture_writer {
     bool is_broken;
 };
 
+/* Each that is written here begins with the code of its first module. */
+static bool is_capture(const char *path)
+{
+    struct archive *archive = archive_read_new();
+    struct archive_entry *entry;
+    bool is_archive = archive &&
+                      archive_read_support_format_zip_streamable(archive) == ARCHIVE_OK &&
+                      archive_read_open_filename(archive, path, WRITE_STEP) == ARCHIVE_OK &&
+                      archive_read_next_header(archive, &entry) == ARCHIVE_OK;
+    const char *name = is_archive ? archive_entry_pathname(entry) : NULL;
+    bool found = name && strcmp(name, CAPTURE_MODULES "/1/" CAPTURE_BINARY) == 0;
+    archive_read_free(archive);
+    return found;
+}
+
 static bool check_target(const char *path, struct error *error)
 {
     struct stat status;
@@ -37,13 +52,8 @@ static bool check_target(const char *path, struct error *error)
         return *path || error_set(error, "a capture needs a file name");
     if (!S_ISREG(status.st_mode))
         return error_set(error, "cannot write a capture to %s: it is not a regular file", path);
-    struct buffer start = {0};
-    bool ok =
-        file_read_part(path, 0, 2, &start, error) &&
-        (start.size == 0 || strcmp(buffer_text(&start), "PK") == 0 ||
-         error_set(error, "%s exists and is no capture; remove it, or choose another name", path));
-    buffer_deinit(&start);
-    return ok;
+    return status.st_size == 0 || is_capture(path) ||
+           error_set(error, "%s exists and is no capture; remove it, or choose another name", path);
 }
 
 static bool fail(struct capture_writer *writer, struct error *error)

@@ -58,7 +58,8 @@ static cl_int run_launch(void *data, cl_context context)
     if (connection_request(PROTOCOL_LAUNCH, &launch->request, NULL, &error))
         return CL_SUCCESS;
     context_notify(context, &error);
-    return CL_OUT_OF_RESOURCES;
+    /* After CL_OUT_OF_RESOURCES, PyOpenCL would run the half-done launch again. */
+    return CL_INVALID_OPERATION;
 }
 
 static void drop_launch(void *data)

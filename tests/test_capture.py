@@ -11,7 +11,7 @@ import pytest
 from bugs.verdicts import OPENCL_PROGRAM
 from tools import NUMBA_PYTHON, OPENCL_PYTHON, ROOT, SAMPLES, igcdbg
 
-# Made from samples/opencl_sum.py by the first release. It must replay for ever.
+# Of samples/opencl_sum.py, under the neutral folder /src. It must replay for ever.
 VERSION_1 = ROOT / "tests" / "captures" / "version-1.zip"
 NO_TOOLS = {"PATH": "/nonexistent", "IGCDBG_OCLOC": "/nonexistent"}
 
@@ -93,6 +93,15 @@ def test_an_earlier_capture_stays_when_no_launch_is_chosen(tmp_path, capture_pro
     assert finished.returncode == 2 and "count: 3\n  follow: 1" in finished.stderr
     assert (tmp_path / "c.zip").read_bytes() == VERSION_1.read_bytes()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["c.zip", "program.py"]
+
+
+def test_only_a_capture_is_replaced(tmp_path, capture_program):
+    write_capture(tmp_path / "c.zip", {}, {"thesis.tex": b"mine"})
+    assert "c.zip exists and is no capture" in capture_program().stderr
+    assert read_capture(tmp_path / "c.zip")[1] == {"thesis.tex": b"mine"}
+    shutil.copy(VERSION_1, tmp_path / "c.zip")
+    assert capture_program().returncode == 0
+    assert len(read_capture(tmp_path / "c.zip")[0]["launches"]) == 4
 
 
 @pytest.mark.parametrize(

@@ -104,8 +104,10 @@ def test_gdb_stops_at_a_fault_and_goes_back_from_it():
         OPENCL_PROGRAM, "read_before_start", "read_before_start.caller"
     )
     commands = ["print i", f"break {caller}", "reverse-continue", "print i"]
-    finished = debug(OPENCL_PYTHON, OPENCL_PROGRAM, "write_past_end", "print i", "print in[i]")
-    assert "SIGSEGV" in finished.stdout and "$1 = 125\n$2 = 125\n" in finished.stdout
+    looks = ["print i", "print in[i]", "continue"]
+    finished = debug(OPENCL_PYTHON, OPENCL_PROGRAM, "write_past_end", *looks)
+    assert finished.stdout.count("SIGSEGV") == 1 and "$1 = 125\n$2 = 125\n" in finished.stdout
+    assert "exited with code 01" in finished.stdout
     finished = debug(OPENCL_PYTHON, OPENCL_PROGRAM, "read_before_start", *commands)
     assert "4 bytes before its start" in finished.stdout + finished.stderr
     before, after = finished.stdout.split("$1 = 0\n")
