@@ -25,6 +25,7 @@ libmodel_a_SOURCES = \
 	dwarf/oneapi-dialect.h \
 	dwarf/oneapi-frames.c dwarf/oneapi-frames.h \
 	dwarf/oneapi-locations.c dwarf/oneapi-locations.h \
+	dwarf/oneapi-payload.c dwarf/oneapi-payload.h \
 	dwarf/oneapi-repair.c dwarf/oneapi-repair.h \
 	dwarf/place.h \
 	dwarf/rebuild/arguments.c \

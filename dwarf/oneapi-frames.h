@@ -4,6 +4,7 @@
 #define DWARF_ONEAPI_FRAMES_H
 
 #include "base/buffer.h"
+#include "dwarf/oneapi-payload.h"
 #include "dwarf/saved-registers.h"
 
 struct oneapi_frame {
@@ -32,6 +33,8 @@ struct oneapi_frames {
     struct saved_registers by_callees, by_callers;
     /* As in struct oneapi_repair_options. */
     uint64_t entry_offset;
+    /* Used where that is 0. */
+    struct oneapi_payload payload;
 };
 
 /* All is borrowed. `dbg` may be null, and so may `code`, which is as long as the model says; then

@@ -83,18 +83,38 @@ static bool put_copy_address(struct writer *writer, struct register_part part)
     return true;
 }
 
+static bool is_register(const struct place *place)
+{
+    return place->space == PLACE_GRF || place->space == PLACE_ACCUMULATOR;
+}
+
 static bool put_sum(struct writer *writer, const struct place *place);
+
+/* Such a place yields only a value: a write there would reach the threads that start later. */
+static bool is_in_payload(const struct writer *writer, const struct place *place)
+{
+    return place->space == PLACE_ENTRY && !writer->frames->entry_offset;
+}
+
+static bool is_value(const struct writer *writer, const struct place *place)
+{
+    return place->space == PLACE_VALUE || is_in_payload(writer, place);
+}
 
 /* Pushes the number that is stored at a term. */
 static bool put_term(struct writer *writer, const struct place *term)
 {
     struct register_part part;
-    if (term->space != PLACE_GRF) {
+    if (is_in_payload(writer, term))
+        return oneapi_payload_put_argument(&writer->frames->payload, writer->out, term, term->size);
+    if (!is_register(term)) {
         if (!put_sum(writer, term))
             return false;
     } else if (!find_part(writer, term, 0, term->size, &part) || part.size != term->size) {
         return false;
-    } else if (!put_copy_address(writer, part)) {
+    } else if (term->space == PLACE_ACCUMULATOR || !put_copy_address(writer, part)) {
+        if (term->space == PLACE_ACCUMULATOR)
+            part.reg += ONEAPI_REGISTER_ACCUMULATOR - ONEAPI_REGISTER_GRF;
         oneapi_put_register_bytes(writer->out, part.reg, part.offset, part.size);
         return true;
     }
@@ -138,11 +158,6 @@ static bool put_sum(struct writer *writer, const struct place *place)
     return true;
 }
 
-static bool is_register(const struct place *place)
-{
-    return place->space == PLACE_GRF || place->space == PLACE_ACCUMULATOR;
-}
-
 static bool put_registers(struct writer *writer, const struct place *place, uint64_t size)
 {
     struct register_part part;
@@ -153,7 +168,9 @@ static bool put_registers(struct writer *writer, const struct place *place, uint
         if (is_general && put_copy_address(writer, part)) {
             put_unsigned(writer, DW_OP_piece, part.size);
         } else {
-            put_unsigned(writer, DW_OP_regx, (is_general ? ONEAPI_REGISTER_GRF : ONEAPI_REGISTER_ACCUMULATOR) + part.reg);
+            put_unsigned(writer, DW_OP_regx,
+                         (is_general ? ONEAPI_REGISTER_GRF : ONEAPI_REGISTER_ACCUMULATOR) +
+                             part.reg);
             put_unsigned(writer, DW_OP_bit_piece, 8 * (uint64_t)part.size);
             buffer_uleb(writer->out, 8 * (uint64_t)part.offset);
         }
@@ -186,10 +203,13 @@ static bool put_place(struct writer *writer, const struct place *place, uint64_t
         uint64_t known = size < place->size ? size : place->size;
         put_unsigned(writer, DW_OP_implicit_value, known);
         buffer_append(writer->out, place->bytes, known);
+    } else if (place && is_in_payload(writer, place)) {
+        if (!oneapi_payload_put_argument(&writer->frames->payload, writer->out, place, size))
+            return false;
     } else if (place && !put_sum(writer, place)) {
         return false;
     }
-    if (place && place->space == PLACE_VALUE)
+    if (place && is_value(writer, place))
         put(writer, DW_OP_stack_value);
     if (!is_whole)
         put_unsigned(writer, DW_OP_piece, size);
@@ -243,7 +263,7 @@ static bool put_lanes(struct writer *writer, const struct piece *piece, uint64_t
         const struct place *place = is_upper ? piece->upper : piece->lower;
         /* GDB lets only a piece follow a value. */
         return put_place(writer, place, size,
-                         is_whole && place->space != PLACE_VALUE && place->space != PLACE_CONSTANT);
+                         is_whole && !is_value(writer, place) && place->space != PLACE_CONSTANT);
     }
     int middle = (first + end) / 2;
     put(writer, ONEAPI_OP_PUSH_LANE);
@@ -331,6 +351,10 @@ uint32_t oneapi_write_location(const struct oneapi_frames *frames, struct buffer
                                const struct model_location *location, uint64_t size,
                                const struct conversion *conversion, uint32_t begin)
 {
+    const struct place *first = location->pieces->lower;
+    if (first && first->index && !frames->entry_offset &&
+        oneapi_payload_put_index(&frames->payload, expression, first, size))
+        return location->range.end;
     uint32_t end = write_stretch(frames, expression, location, size, conversion, begin);
     if (!uses_registers(frames, location))
         return location->range.end;

@@ -3,7 +3,6 @@
 #include "dwarf/oneapi-dialect.h"
 #include "dwarf/oneapi-locations.h"
 #include "dwarf/repair.h"
-#include "igc-dump/asm-text.h"
 #include "igc-dump/device-name.h"
 
 /* That GDB follows a pointer into local memory only for a producer that begins so. With a version
@@ -14,7 +13,9 @@
 #define FIRST_KNOWN_GENERATION 125
 
 struct inputs {
-    struct buffer code;
+    struct buffer code, text;
+    struct asm_text listing;
+    struct arena arena;
     struct dbg_file *dbg;
     bool is_too_old;
 };
@@ -29,17 +30,19 @@ static bool read_dbg(const struct dump_file *file, struct inputs *inputs, struct
     return ok;
 }
 
-static bool read_platform(const struct dump_variant *variant, struct inputs *inputs,
-                          struct error *error)
+static bool read_listing(const struct dump_variant *variant, struct inputs *inputs,
+                         struct error *error)
 {
-    struct buffer listing = {0};
-    bool ok = dump_read(&variant->files[DUMP_ASM], &listing, error);
-    uint32_t generation = device_name_find(variant->needs.product_family,
-                                           asm_parse_header((char *)listing.data).platform,
-                                           variant->needs.core_family, NULL)
-                              .generation;
+    const struct dump_file *file = &variant->files[DUMP_ASM];
+    struct buffer *text = &inputs->text;
+    bool ok = dump_read(file, text, error) &&
+              (asm_parse((char *)text->data, text->size, &inputs->arena, &inputs->listing, error) ||
+               error_context(error, "%s", file->path));
+    uint32_t generation =
+        device_name_find(variant->needs.product_family, inputs->listing.header.platform,
+                         variant->needs.core_family, NULL)
+            .generation;
     inputs->is_too_old = generation && generation < FIRST_KNOWN_GENERATION;
-    buffer_deinit(&listing);
     return ok;
 }
 
@@ -72,6 +75,8 @@ static bool write_file(const struct model *model, const struct oneapi_repair_opt
                                           .dialect = &dialect};
     bool ok = oneapi_frames_init(&frames, model, inputs->is_too_old ? NULL : code, inputs->dbg);
     frames.entry_offset = options->entry_offset;
+    frames.payload =
+        oneapi_payload_find(&inputs->listing, model->simd_width, options->load_address);
     ok = ok ? repair_write(model, &repair, elf, error) : error_no_memory(error);
     oneapi_frames_deinit(&frames);
     return ok;
@@ -84,9 +89,11 @@ bool oneapi_repair_write(const struct model *model, const struct oneapi_repair_o
     struct inputs inputs = {0};
     bool ok = !variant || ((options->code || dump_read_code(variant, &inputs.code, error)) &&
                            read_dbg(&variant->files[DUMP_DBG], &inputs, error) &&
-                           read_platform(variant, &inputs, error));
+                           read_listing(variant, &inputs, error));
     ok = ok && write_file(model, options, &inputs, elf, error);
     dbg_destroy(inputs.dbg);
     buffer_deinit(&inputs.code);
+    buffer_deinit(&inputs.text);
+    arena_deinit(&inputs.arena);
     return ok;
 }

@@ -12,7 +12,7 @@ struct oneapi_repair_options {
     const uint8_t *code;
     uint64_t load_address;
     /* How far from a thread's scratch the emulator serves its registers as the launch left them.
-     * 0 for a GPU, where what only they hold cannot be shown. */
+     * 0 for a GPU, where only what oneapi-payload.h finds of them can be shown. */
     uint64_t entry_offset;
 };
 

@@ -34,6 +34,13 @@ struct place {
         *terms[PLACE_MAX_TERMS]; /* unsigned integers of `size` bytes; null if unused */
     const struct place *factor;  /* if set, the first term is multiplied by what is stored here */
     const uint8_t *bytes;
+    /* What a value means, if it is the work item's index in `dimension`. */
+    enum {
+        PLACE_NO_INDEX,
+        PLACE_LOCAL_INDEX,
+        PLACE_GLOBAL_INDEX
+    } index;
+    uint8_t dimension;
 };
 
 /* Whether it counts from the frame pointer, the third quadword of a register near the end. */

@@ -13,7 +13,8 @@ enum {
     HEADER_GROUP_Z = 7,
 };
 
-/* As IGC's code reads it. A table of every thread's local ids follows. */
+/* As IGC's code reads it. The fields that a prologue would load follow, for a debugger, and then
+ * a table of every thread's local ids. */
 struct implicit_arguments {
     uint8_t size, version, dimensions, simd_width;
     uint32_t local_size[3];
@@ -24,7 +25,7 @@ struct implicit_arguments {
     uint32_t group_count[3];
 };
 
-#define IMPLICIT_TABLE_OFFSET 128
+#define IMPLICIT_PADDED_SIZE 128
 #define MAX_BLOCK_SIZE 512
 
 static size_t round_up(size_t size, size_t unit)
@@ -129,15 +130,16 @@ static void put_local_ids(const struct launch *launch, unsigned thread, uint8_t 
         }
 }
 
-static bool map_implicit_arguments(struct launch *launch, struct error *error)
+static bool map_implicit_arguments(struct launch *launch, size_t offset, struct error *error)
 {
+    size_t table = IMPLICIT_PADDED_SIZE + round_up(launch->payload_size - offset, 64);
     const struct emu_setup *setup = &launch->setup;
     struct implicit_arguments implicit = {
         .size = offsetof(struct implicit_arguments, group_count) + sizeof implicit.group_count,
         .dimensions = (uint8_t)launch->dimensions,
         .simd_width = (uint8_t)setup->simd_width,
         .printf_buffer = PRINTF_BUFFER_ADDRESS,
-        .local_ids = PAYLOAD_IMPLICIT_ADDRESS + IMPLICIT_TABLE_OFFSET,
+        .local_ids = PAYLOAD_IMPLICIT_ADDRESS + table,
     };
     for (size_t i = 0; i < 3; i++) {
         implicit.local_size[i] = (uint32_t)launch->local_size[i];
@@ -146,14 +148,14 @@ static bool map_implicit_arguments(struct launch *launch, struct error *error)
         implicit.group_count[i] = (uint32_t)launch->group_count[i];
     }
     size_t stride = round_up(setup->simd_width, 16) * sizeof(uint16_t);
-    size_t size = IMPLICIT_TABLE_OFFSET + setup->thread_count * 3 * stride;
+    size_t size = table + setup->thread_count * 3 * stride;
     uint8_t *bytes = arena_alloc(&launch->arena, size, 1);
     if (!bytes)
         return error_no_memory(error);
     memcpy(bytes, &implicit, sizeof implicit);
+    memcpy(bytes + IMPLICIT_PADDED_SIZE, launch->payloads + offset, launch->payload_size - offset);
     for (unsigned thread = 0; thread < setup->thread_count; thread++)
-        put_local_ids(launch, thread, bytes + IMPLICIT_TABLE_OFFSET + thread * 3 * stride,
-                      3 * stride, stride);
+        put_local_ids(launch, thread, bytes + table + thread * 3 * stride, 3 * stride, stride);
     struct emu_region region = {PAYLOAD_IMPLICIT_ADDRESS, size, bytes};
     return emu_memory_map(launch->memory, region, error);
 }
@@ -224,7 +226,7 @@ bool payload_build(struct launch *launch, struct error *error)
     }
     if (launch->kernel->loads_fields)
         return map_fields(launch, later_offset, error);
-    return map_implicit_arguments(launch, error);
+    return map_implicit_arguments(launch, later_offset, error);
 }
 
 void payload_deliver(const struct launch *launch, const uint64_t group_id[3], unsigned thread,

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from oneapi.remote import connect, number
 from oneapi.symbols import Symbols
-from tools import BUILD, OPENCL_PYTHON, ROOT, igcdbg, run
+from tools import BUILD, NUMBA_PYTHON, OPENCL_PYTHON, ROOT, SAMPLES, igcdbg, run
 
 LAUNCH = ROOT / "tests/oneapi/launch.py"
 KNOWN_DEVICES = ["pvc", "dg2"]
@@ -143,9 +143,15 @@ def test_a_bad_access_stops_its_thread(tmp_path):
         assert stack(Symbols(remote.image).frames(remote)) == [("stray", 53)]
 
 
-def unrepaired(folder, device="pvc"):
+def unrepaired(folder, device="pvc", python=OPENCL_PYTHON):
     options = ["--device", device, "--unrepaired", "--dump-dir", folder / "dumps"]
-    return connect(folder, *options, OPENCL_PYTHON)
+    return connect(folder, *options, python)
+
+
+def repair(folder, remote):
+    options = ["--for", "gdb-oneapi", "--address", hex(remote.address), "-o", folder / "kernel.elf"]
+    igcdbg("repair", folder / "dumps", *options, check=True)
+    return (folder / "kernel.elf").read_bytes()
 
 
 @pytest.mark.parametrize("device", KNOWN_DEVICES)
@@ -153,15 +159,34 @@ def test_repair_writes_a_linked_file_for_the_running_kernel(tmp_path, device):
     with unrepaired(tmp_path, device) as remote:
         remote.start(LAUNCH, "lengths")
         assert b"igcdbg" not in Symbols(remote.image).unit.attributes["DW_AT_producer"].value
-        file = tmp_path / "kernel.elf"
-        options = ["--for", "gdb-oneapi", "--address", hex(remote.address), "-o", file]
-        igcdbg("repair", tmp_path / "dumps", *options, check=True)
-        symbols = Symbols(file.read_bytes())
-        assert (symbols.elf["e_type"], number(file.read_bytes()[18:20])) == ("ET_EXEC", 205)
+        image = repair(tmp_path, remote)
+        symbols = Symbols(image)
+        assert (symbols.elf["e_type"], number(image[18:20])) == ("ET_EXEC", 205)
         (segment,) = symbols.elf.iter_segments("PT_LOAD")
         assert segment["p_vaddr"] == remote.address
         assert segment.data() == remote.read(remote.address, segment["p_memsz"])
         check_lengths(remote, symbols)
+
+
+@pytest.mark.parametrize("device", ["pvc", "dg2-igc2"], indirect=True)
+def test_arguments_and_the_index_are_found_in_the_payload(tmp_path, device):
+    with unrepaired(tmp_path, device, NUMBA_PYTHON) as remote:
+        remote.start(SAMPLES / "two_levels.py")
+        symbols = Symbols(repair(tmp_path, remote))
+        remote.flip_breakpoint(symbols.address_of(24))
+        remote.ask("vCont;c")
+        assert remote.ask("vCont;c") == f"T05swbreak:;thread:{remote.thread(2)};"
+        (frame,) = symbols.frames(remote)
+
+        def from_payload(name):
+            """Such a location holds anywhere. It begins by reading r0."""
+            entries = [bytes(entry.loc_expr) for entry in frame.locations(name)]
+            return frame.evaluate(next(e for e in entries if e.startswith(b"\x10\x10")), lane=2)[1]
+
+        assert number(from_payload("i")) == symbols.unit.attributes[0x2400].value + 2
+        count, item_size, data, length, stride = struct.unpack("5Q", from_payload("ys"))
+        assert (count, item_size, length, stride) == (20, 4, 20, 4)
+        assert struct.unpack("2f", remote.read(data, 8)) == (100, 101)
 
 
 def swap(remote, dumps):

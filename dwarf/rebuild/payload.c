@@ -50,7 +50,7 @@ static void find_unused_inputs(const struct llvm_function *ir, const bool *is_us
         left += !is_used[i];
     for (const struct visa_variable *variable = next; variable < end; variable++)
         left -= variable->input_offset != 0;
-    for (int class = 0; left == 0 && class <= 3; class++) {
+    for (int class = 0; left == 0 && class <= 3; class ++) {
         for (uint32_t i = 0; i < count; i++) {
             if (is_used[i] || payload_class(ir->values[i].type) != class)
                 continue;
@@ -169,8 +169,11 @@ const struct place *index_place(struct rebuild *rebuild, const struct python_ass
     if (!local_id || (index->kind == PYTHON_GLOBAL_ID && (!size || !offset)))
         return NULL;
     struct place place = {.space = PLACE_VALUE,
-                          .terms = {register_place(rebuild, PLACE_ENTRY, local_id, 2, 2)}};
+                          .terms = {register_place(rebuild, PLACE_ENTRY, local_id, 2, 2)},
+                          .index = PLACE_LOCAL_INDEX,
+                          .dimension = dimension};
     if (index->kind == PYTHON_GLOBAL_ID) {
+        place.index = PLACE_GLOBAL_INDEX;
         place.terms[1] = place.terms[0];
         place.terms[0] = register_place(
             rebuild, PLACE_ENTRY, WORD_SIZE * (int64_t)group_id_words[dimension], WORD_SIZE, 0);

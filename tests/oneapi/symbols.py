@@ -10,7 +10,7 @@ from elftools.elf.elffile import ELFFile
 from oneapi.remote import number
 
 MASK = 2**64 - 1
-IP, SCRATCH_BASE, FIRST_GRF = 0, 6, 16
+IP, SCRATCH_BASE, STATE_BASE, FIRST_GRF = 0, 6, 7, 16
 
 
 def signed(value):
@@ -18,11 +18,14 @@ def signed(value):
 
 
 BINARY = {
+    0x1A: operator.and_,
     0x1E: operator.mul,
     0x22: operator.add,
     0x24: operator.lshift,
     0x26: lambda value, count: signed(value) >> count,
+    0x29: operator.eq,
     0x2A: operator.ge,
+    0x2B: operator.gt,
 }
 
 
@@ -61,12 +64,20 @@ class Frame:
                 stack.append(BINARY[operation](stack.pop(), right) & MASK)
             elif operation in (0x10, 0x11):  # constu, consts
                 stack.append(take_leb(code, operation == 0x11) & MASK)
+            elif operation in (0x08, 0x09):  # const1u, const1s
+                stack.append(int.from_bytes(code.read(1), "little", signed=operation == 0x09) & MASK)
+            elif operation == 0x03:  # addr
+                stack.append(number(code.read(8)))
+            elif operation == 0x14:  # over
+                stack.append(stack[-2])
+            elif operation == 0x16:  # swap
+                stack.append(stack.pop(-2))
             elif 0x30 <= operation < 0x50:  # lit
                 stack.append(operation - 0x30)
             elif operation == 0x23:  # plus_uconst
                 stack.append(stack.pop() + take_leb(code))
-            elif operation == 0x70 + SCRATCH_BASE:  # breg
-                stack.append(number(self.registers[SCRATCH_BASE]) + take_leb(code, True))
+            elif operation - 0x70 in (SCRATCH_BASE, STATE_BASE):  # breg
+                stack.append(number(self.registers[operation - 0x70]) + take_leb(code, True))
             elif operation == 0x94:  # deref_size
                 stack.append(number(self.remote.read(stack.pop(), number(code.read(1)))))
             elif operation in (0x28, 0x2F):  # bra, skip
@@ -106,12 +117,15 @@ class Frame:
                 return found
         return None
 
+    def locations(self, name):
+        start = self.variable(name).attributes["DW_AT_location"].value
+        return self.symbols.dwarf.location_lists().get_location_list_at_offset(start)
+
     def value(self, name, lane, form="i"):
         """Unpacked by the struct module's `form`."""
-        start = self.variable(name).attributes["DW_AT_location"].value
         (expression,) = [
             entry.loc_expr
-            for entry in self.symbols.dwarf.location_lists().get_location_list_at_offset(start)
+            for entry in self.locations(name)
             if entry.begin_offset <= self.pc - self.symbols.base < entry.end_offset
         ]
         values = struct.unpack_from(form, self.evaluate(expression, lane, struct.calcsize(form))[1])
@@ -166,7 +180,7 @@ class Symbols:
         registers = {FIRST_GRF + int(n[1:]): value for n, value in named.items() if n[0] == "r"}
         frames = [
             Frame(
-                self, remote, {IP: named["cr0"][8:12], SCRATCH_BASE: named["scrbase"], **registers}
+                self, remote, {IP: named["cr0"][8:12], SCRATCH_BASE: named["scrbase"], STATE_BASE: named["genstbase"], **registers}
             )
         ]
         while caller := frames[-1].caller():

@@ -61,7 +61,7 @@ TEST(a_narrow_integer_is_extended)
                 DW_OP_consts, 32, DW_OP_shra, DW_OP_stack_value));
 }
 
-TEST(only_the_emulator_has_the_entry_registers)
+TEST(entry_registers_that_are_not_in_memory_are_left_out)
 {
     check(&emulated, WHOLE(&at_entry), 4, NULL, BYTES(DW_OP_breg6, 40));
     check(&on_gpu, WHOLE(&at_entry), 4, NULL, NULL, 0);
@@ -77,7 +77,7 @@ int main(void)
         cmocka_unit_test(each_lane_gets_a_location_that_can_be_assigned_to),
         cmocka_unit_test(a_value_may_cross_into_the_next_register),
         cmocka_unit_test(a_narrow_integer_is_extended),
-        cmocka_unit_test(only_the_emulator_has_the_entry_registers),
+        cmocka_unit_test(entry_registers_that_are_not_in_memory_are_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
