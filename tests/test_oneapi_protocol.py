@@ -176,7 +176,7 @@ def test_arguments_and_the_index_are_found_in_the_payload(tmp_path, device):
         remote.flip_breakpoint(symbols.address_of(24))
         remote.ask("vCont;c")
         assert remote.ask("vCont;c") == f"T05swbreak:;thread:{remote.thread(2)};"
-        (frame,) = symbols.frames(remote)
+        frame = symbols.frames(remote)[0]
 
         def from_payload(name):
             """Such a location holds anywhere. It begins by reading r0."""

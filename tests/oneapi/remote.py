@@ -12,8 +12,7 @@ from tools import IGCDBG
 # Says that it knows Intel's GPUs, names the socket that it is given, and waits for its input's end.
 STAND_IN = """#!/bin/sh
 case "$*" in *'show version'*) printf 'GNU gdb 15.1\\nset architecture intelgt\\n'; exit;; esac
-printf '%s\\n' "$@" | sed -n 's/^target extended-remote //p'
-exec cat
+printf '%s\\n' "$@" | grep -o '/proc/.*/[.]gdb$' && exec cat
 """
 
 

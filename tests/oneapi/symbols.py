@@ -45,7 +45,7 @@ class Frame:
         self.pc = remote.address >> 32 << 32 | number(registers[IP]) - is_caller
         self.function = next(die for die in symbols.functions if self.is_in(die))
         self.name = self.function.attributes["DW_AT_name"].value.decode()
-        self.line = max((row for row in symbols.rows if row[0] <= self.pc), key=lambda r: r[0])[1]
+        self.line = next((line for at, line in reversed(symbols.rows) if at <= self.pc), None)
 
     def is_in(self, die):
         values = {name: attribute.value for name, attribute in die.attributes.items()}
@@ -65,7 +65,9 @@ class Frame:
             elif operation in (0x10, 0x11):  # constu, consts
                 stack.append(take_leb(code, operation == 0x11) & MASK)
             elif operation in (0x08, 0x09):  # const1u, const1s
-                stack.append(int.from_bytes(code.read(1), "little", signed=operation == 0x09) & MASK)
+                stack.append(
+                    int.from_bytes(code.read(1), "little", signed=operation == 0x09) & MASK
+                )
             elif operation == 0x03:  # addr
                 stack.append(number(code.read(8)))
             elif operation == 0x14:  # over
@@ -180,7 +182,14 @@ class Symbols:
         registers = {FIRST_GRF + int(n[1:]): value for n, value in named.items() if n[0] == "r"}
         frames = [
             Frame(
-                self, remote, {IP: named["cr0"][8:12], SCRATCH_BASE: named["scrbase"], STATE_BASE: named["genstbase"], **registers}
+                self,
+                remote,
+                {
+                    IP: named["cr0"][8:12],
+                    SCRATCH_BASE: named["scrbase"],
+                    STATE_BASE: named["genstbase"],
+                    **registers,
+                },
             )
         ]
         while caller := frames[-1].caller():
