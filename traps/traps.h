@@ -4,7 +4,10 @@
  *
  * A trap stores two 64-bit numbers to an address that is never mapped, and so faults like any other
  * bad access. The address tells its kind and a SPIR-V id. Captures hold code with traps, so this
- * encoding must not change. */
+ * encoding must not change.
+ *
+ * Accesses that IGC would join across lines, or make ahead of their condition, are made volatile.
+ */
 #ifndef TRAPS_TRAPS_H
 #define TRAPS_TRAPS_H
 
@@ -15,8 +18,9 @@
 
 enum trap_kind {
     TRAP_NONE,
-    /* The id is the array's. The first number is the offset of the access; the second has the
-     * array's size in its low half and the size of the access in its high half. */
+    /* The id is the array's, or that of the parameter that it came in. The first number is the
+     * offset of the access; the second has the array's size in its low half and the size of the
+     * access in its high half. */
     TRAP_ARRAY_READ,
     TRAP_ARRAY_WRITE,
     TRAP_ARRAY_ATOMIC,
