@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from oneapi.remote import connect, number
-from oneapi.symbols import Symbols
+from oneapi.symbols import ABSENT, Symbols
 from tools import BUILD, NUMBA_PYTHON, OPENCL_PYTHON, ROOT, SAMPLES, igcdbg, run
 
 LAUNCH = ROOT / "tests/oneapi/launch.py"
@@ -183,10 +183,14 @@ def test_arguments_and_the_index_are_found_in_the_payload(tmp_path, device):
             entries = [bytes(entry.loc_expr) for entry in frame.locations(name)]
             return frame.evaluate(next(e for e in entries if e.startswith(b"\x10\x10")), lane=2)[1]
 
-        assert number(from_payload("i")) == symbols.unit.attributes[0x2400].value + 2
         count, item_size, data, length, stride = struct.unpack("5Q", from_payload("ys"))
         assert (count, item_size, length, stride) == (20, 4, 20, 4)
-        assert struct.unpack("2f", remote.read(data, 8)) == (100, 101)
+        if device == "pvc":
+            assert struct.unpack("2f", remote.read(data, 8)) == (100, 101)
+            assert number(from_payload("i")) == symbols.unit.attributes[0x2400].value + 2
+        else:
+            # IGC 2 passes the pointers as inline data, which is not in memory.
+            assert data == number(ABSENT * 8)
 
 
 def swap(remote, dumps):

@@ -10,6 +10,8 @@ from elftools.elf.elffile import ELFFile
 from oneapi.remote import number
 
 MASK = 2**64 - 1
+# Each byte of a piece that is optimized out.
+ABSENT = b"\xff"
 IP, SCRATCH_BASE, STATE_BASE, FIRST_GRF = 0, 6, 7, 16
 
 
@@ -98,7 +100,8 @@ class Frame:
                 held = stack.pop().to_bytes(8, "little")
             elif operation == 0x93:  # piece
                 count = take_leb(code)
-                pieces, held = pieces + (held or self.remote.read(stack.pop(), count))[:count], None
+                held = held or (self.remote.read(stack.pop(), count) if stack else ABSENT * count)
+                pieces, held = pieces + held[:count], None
             elif operation == 0x9D:  # bit_piece
                 count, offset = take_leb(code) // 8, take_leb(code) // 8
                 pieces, held = pieces + held[offset : offset + count], None
