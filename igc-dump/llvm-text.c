@@ -166,6 +166,9 @@ static void read_call(struct parser *parser, struct llvm_value *value, const cha
     if (!expression || !(is_value || strcmp(value->detail, "llvm.dbg.declare") == 0))
         return;
     value->opcode = is_value ? LLVM_DEBUG_VALUE : LLVM_DEBUG_DECLARE;
+    /* A list of operands is not read, and stands for an unknown value. */
+    if (parser->operands.list.count == 0)
+        ARRAY_PUSH(parser->arena, &parser->operands.list);
     value->variable = number_after(callee, ", metadata !");
     expression = strchr(expression, '(') + 1;
     value->detail = arena_strndup(parser->arena, expression, strcspn(expression, ")"));

@@ -103,8 +103,12 @@ static const struct binding *apply(struct flow *flow, const struct binding *old,
                                    const struct event *event)
 {
     const struct binding *given = &event->binding;
+    /* A join that only repeats the value tells nothing new of where it is from. */
     if (event->kind == EVENT_BIND)
-        return given;
+        return given->is_merged && given->point % 2 == 0 && given->part_count && old->point &&
+                       old->point < given->point && !old->is_counter && have_same_parts(old, given)
+                   ? old
+                   : given;
     if (event->kind == EVENT_FRAGMENT)
         return with_fragment(flow, old, event);
     if (event->kind == EVENT_COPY || (event->kind == EVENT_ZERO_COPY && old->is_zero))
@@ -188,7 +192,7 @@ static const struct binding *merge_different(struct flow *flow, const struct llv
                                              const struct binding *model)
 {
     struct binding merged = *model;
-    uint32_t line = next_line(flow->variable, &flow->ir->values[block->begin]);
+    uint32_t line = model->part_count ? POINT_LINE(meeting_point(flow->variable, block)) : 0;
     bool has_points = flow->rebuild->model->is_python || flow->variable->assignments.count;
     merged.point = has_points && model->part_count ? POINT_BEFORE(line) : 0;
     merged.is_merged = true;

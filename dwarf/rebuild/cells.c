@@ -76,6 +76,11 @@ struct cell cell_at(const struct rebuild *rebuild, const struct llvm_operand *ad
     return evaluate(rebuild, atom_of(address, 0), 0);
 }
 
+bool is_interleaved(const struct version *version, struct cell cell)
+{
+    return version->type && cell.stride > 0 && (uint64_t)cell.stride < version->type->size;
+}
+
 const struct model_variable *claim_for_cell(struct rebuild *rebuild,
                                             const struct model_variable *claimed, struct cell cell)
 {

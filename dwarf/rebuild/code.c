@@ -94,6 +94,27 @@ bool is_else(const struct step *step)
     return strcmp(step->effect.mnemonic, "else") == 0;
 }
 
+/* A join runs before the block that it opens, and a bare branch after the one that it ends. */
+static void place_added_steps(struct rebuild *rebuild, const struct unit *unit)
+{
+    for (uint32_t i = unit->steps.end; i-- > unit->steps.begin;) {
+        struct step *step = &rebuild->steps[i];
+        if (step->value)
+            continue;
+        bool is_branch = step->effect.flow != ASM_FLOW_NEXT && step->effect.flow != ASM_FLOW_CALL;
+        bool skips = is_branch && !step->effect.is_predicated && step->target > i &&
+                     step->target < unit->steps.end;
+        const struct step *next = skips ? &rebuild->steps[step->target] : step + 1;
+        if (is_branch && i > unit->steps.begin && step[-1].value &&
+            step[-1].effect.flow == ASM_FLOW_NEXT) {
+            step->position = step[-1].value->block->end - 1;
+        } else {
+            step->position = next->unit == unit ? next->position : unit->ir->value_count - 1;
+            step->is_adrift = (is_branch && !skips) || (next->unit == unit && next->is_adrift);
+        }
+    }
+}
+
 static void join_steps(struct rebuild *rebuild, struct unit *unit)
 {
     const struct llvm_value *stored = NULL;
@@ -121,20 +142,7 @@ static void join_steps(struct rebuild *rebuild, struct unit *unit)
             stored = step->value;
         widen_steps(&unit->block_steps[step->value->block->number], i, i + 1);
     }
-    /* A join runs before the block that it opens, and a bare branch after the one that it ends. */
-    uint32_t position = unit->ir->value_count - 1;
-    for (uint32_t i = unit->steps.end; i-- > unit->steps.begin;) {
-        struct step *step = &rebuild->steps[i];
-        if (!step->value && step->effect.flow != ASM_FLOW_NEXT && i > unit->steps.begin &&
-            step[-1].value && step[-1].effect.flow == ASM_FLOW_NEXT)
-            step->position = step[-1].value->block->end - 1;
-        else if (!step->value && !step->effect.is_predicated && step->target > i &&
-                 step->target < unit->steps.end && step->effect.flow != ASM_FLOW_CALL)
-            step->position = rebuild->steps[step->target].position;
-        else if (!step->value)
-            step->position = position;
-        position = step->position;
-    }
+    place_added_steps(rebuild, unit);
 }
 
 uint32_t step_at(const struct rebuild *rebuild, uint32_t offset)

@@ -93,7 +93,7 @@ static uint32_t line_for(const struct variable *variable, const struct llvm_valu
     return line == UNKNOWN_LINE ? 0 : statement_line(variable, line);
 }
 
-uint32_t next_line(const struct variable *variable, const struct llvm_value *value)
+static uint32_t next_line(const struct variable *variable, const struct llvm_value *value)
 {
     const struct llvm_value *values = value - value->position;
     for (int i = 0; i < NEARBY; i++) {
@@ -109,6 +109,53 @@ uint32_t next_line(const struct variable *variable, const struct llvm_value *val
         else
             break;
     }
+    return 0;
+}
+
+/* The last line on which the ways into a block fork. */
+static uint32_t fork_line(const struct variable *variable, const struct llvm_block *block)
+{
+    const struct llvm_value *values = variable->instance->unit->ir->values;
+    uint32_t line = 0;
+    FOR_EACH (each, &block->predecessors) {
+        const struct llvm_block *from = *each;
+        uint32_t own = 0;
+        for (int i = 0; i < NEARBY && from && !own; i++) {
+            own = from->successors.count > 1 ? line_for(variable, &values[from->end - 1]) : 0;
+            from = from->predecessors.count == 1 ? from->predecessors.items[0] : NULL;
+        }
+        line = own > line ? own : line;
+    }
+    return line;
+}
+
+/* The block's first code may be from well after the meeting, past assignments that left none. */
+uint32_t meeting_point(const struct variable *variable, const struct llvm_block *block)
+{
+    const struct instance *function = function_of(variable->instance);
+    uint32_t next = next_line(variable, &function->unit->ir->values[block->begin]);
+    FOR_EACH (loop, &function->unit->loops)
+        if (loop->header == block && loop->function == function && loop->line < next)
+            return POINT_BEFORE(loop->line);
+    uint32_t end = next;
+    for (const struct python_statement *outer =
+             function->source ? python_statement_at(function->source, fork_line(variable, block))
+                              : NULL;
+         outer && outer->kind != PYTHON_DEF; outer = outer->parent) {
+        uint32_t last = outer->head ? outer->head->chain_end : outer->last_line;
+        if (last >= next)
+            break;
+        end = last + 1;
+    }
+    return POINT_BEFORE(end);
+}
+
+/* A new value in the middle of a block comes from a later assignment, at the earliest the next. */
+static uint32_t next_assignment(const struct variable *variable, uint32_t point)
+{
+    FOR_EACH (assignment, &variable->assignments)
+        if (POINT_AFTER(assignment->statement->line) > point)
+            return POINT_AFTER(assignment->statement->line);
     return 0;
 }
 
@@ -152,8 +199,13 @@ static void place_join(const struct variable *variable, const struct llvm_value 
     } else {
         binding->is_merged = true;
         binding->point = POINT_BEFORE(next_line(variable, event));
-        if (statement && statement->head)
+        if (value && value->opcode == LLVM_PHI && value->block == event->block)
+            binding->point = meeting_point(variable, value->block);
+        else if (statement && statement->head)
             binding->point = POINT_AFTER(statement->head->chain_end);
+        else if (last && last->kind == EVENT_BIND && last->position >= event->block->begin &&
+                 next_assignment(variable, last->binding.point) > binding->point)
+            binding->point = next_assignment(variable, last->binding.point);
     }
 }
 

@@ -108,7 +108,9 @@ static void place_step(struct rebuild *rebuild, struct step *step, const struct 
         step->line = last->line;
         step->instance = last->instance;
     }
-    step->is_astray |= is_flattened(step) || is_else(step);
+    step->is_astray |= is_flattened(step) || is_else(step) || step->is_adrift ||
+                       (value_is(value, "ret") && step[1].value && step[1].value != value &&
+                        step[1].unit == step->unit && step->effect.flow == ASM_FLOW_NEXT);
     if (source != value && is_guess(step->instance))
         step->instance = step->instance->parent;
 }
@@ -121,7 +123,7 @@ static void place_joins(struct rebuild *rebuild, const struct unit *unit)
         struct step *step = &rebuild->steps[i];
         if (!is_join(step))
             continue;
-        step->is_astray = step[1].is_astray || step[1].is_loop_head;
+        step->is_astray = step->is_adrift || step[1].is_astray || step[1].is_loop_head;
         step->line = step[1].line;
         step->instance = step[1].instance;
         step->line_position = step[1].line_position;

@@ -312,7 +312,7 @@ static bool find_answer(struct locator *locator, const struct step *step, uint32
 {
     const struct variable *variable = locator->variable;
     uint32_t number = step - locator->rebuild->steps;
-    const struct span *span = span_at(variable, step->position);
+    const struct span *span = step->is_adrift ? NULL : span_at(variable, step->position);
     const struct binding *binding = span ? span->binding : NULL;
     memset(&locator->answer, 0, offsetof(struct answer, spots));
     if (binding && binding->slots[0]) {
@@ -320,7 +320,7 @@ static bool find_answer(struct locator *locator, const struct step *step, uint32
             return true;
         fail(locator, NEVER_HELD);
     }
-    if (step->line_position != step->position) {
+    if (step->line_position != step->position && !step->is_adrift) {
         span = span_at(variable, step->line_position);
         binding = span ? span->binding : NULL;
     }
@@ -445,9 +445,17 @@ static void make_from_address(struct locator *locator, struct model_location *lo
                           .stride = answer->has_cell ? answer->slot->cell.stride : 0};
     for (uint32_t i = 0; i < answer->count; i++)
         place.terms[i] = spot_place(locator->rebuild, &answer->spots[i], answer->spots[i].lower);
-    struct piece piece = {.lower = arena_copy(arena, &place, sizeof place)};
-    *location = (struct model_location){.pieces = arena_copy(arena, &piece, sizeof piece),
-                                        .piece_count = 1,
+    size_t count = answer->has_cell && is_interleaved(answer->slot, answer->slot->cell)
+                       ? answer->type->size / place.stride
+                       : 1;
+    struct piece *pieces = arena_alloc(arena, count, sizeof *pieces);
+    for (size_t i = 0; pieces && i < count; i++) {
+        pieces[i] = (struct piece){count > 1 ? place.stride : 0,
+                                   arena_copy(arena, &place, sizeof place), NULL};
+        place.offset += place.stride * locator->rebuild->simd_width;
+    }
+    *location = (struct model_location){.pieces = pieces,
+                                        .piece_count = count,
                                         .evidence = EVIDENCE_IR,
                                         .stored_type = answer->type};
 }

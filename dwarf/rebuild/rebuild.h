@@ -100,7 +100,8 @@ struct step {
     struct instance *instance;
     uint32_t line;
     bool is_loop_head;
-    bool is_astray;             /* the lanes that run it are not on that line */
+    bool is_adrift; /* lanes pass it on the way to several places, so `position` says nothing */
+    bool is_astray; /* the lanes that run it are not on that line */
     ARRAY(struct fact) results; /* what it makes true */
 };
 
@@ -420,6 +421,8 @@ void bind_arguments(struct rebuild *rebuild, struct unit *unit);
 
 /* cells.c */
 struct cell cell_at(const struct rebuild *rebuild, const struct llvm_operand *address);
+/* Whether an array is stored element by element, each for all lanes. */
+bool is_interleaved(const struct version *version, struct cell cell);
 /* A copy of a claim in a frame, moved to another cell of that frame; may be null. */
 const struct model_variable *claim_for_cell(struct rebuild *rebuild,
                                             const struct model_variable *claimed, struct cell cell);
@@ -437,8 +440,8 @@ void find_events(struct rebuild *rebuild, struct unit *unit);
 void insert_event(struct rebuild *rebuild, struct variable *variable, struct event event);
 /* Accepts null. */
 bool is_zero(const struct llvm_operand *operand);
-/* The first line of the variable's own function that the IR has from a value on; may be 0. */
-uint32_t next_line(const struct variable *variable, const struct llvm_value *value);
+/* The place in the variable's function where the ways into a block meet; 0 if it is not known. */
+uint32_t meeting_point(const struct variable *variable, const struct llvm_block *block);
 
 /* counters.c, mirrors.c and halves.c: values that the IR's debug information has lost. */
 void find_counter(struct rebuild *rebuild, struct variable *variable);

@@ -96,11 +96,19 @@ static const struct model_variable *find_claim(struct rebuild *rebuild, const st
     return NULL;
 }
 
+static bool is_of_elements(const struct model_type *type, int64_t size)
+{
+    uint64_t whole = type->size;
+    while ((type = plain_type(type)) && type->kind == MODEL_TYPE_ARRAY && !type->is_vector)
+        type = type->target;
+    return type && type->size == (uint64_t)size && whole / size <= PART_LIMIT;
+}
+
 static void follow_address(struct rebuild *rebuild, struct version *version,
                            const struct llvm_operand *address, struct cell cell)
 {
-    /* Optimised, the lanes' arrays may be interleaved element by element. */
-    if (!version->type || (cell.stride && (uint64_t)cell.stride < version->type->size) ||
+    if (!version->type ||
+        (is_interleaved(version, cell) && !is_of_elements(version->type, cell.stride)) ||
         !(cell.is_known || rebuild->sources->listing->header.is_unoptimised))
         return;
     version->cell = cell;
@@ -108,7 +116,7 @@ static void follow_address(struct rebuild *rebuild, struct version *version,
         want_atom(rebuild, atom_of_value(cell.base, 0));
         want_atom(rebuild, atom_of_value(cell.thread, 0));
     }
-    if (!rebuild->model->is_python || !cell.base) {
+    if ((!rebuild->model->is_python || !cell.base) && !is_interleaved(version, cell)) {
         version->address = address;
         want_atom(rebuild, atom_of(address, 0));
         want_atom(rebuild, atom_of(address, 1));
@@ -147,7 +155,9 @@ void find_slots(struct rebuild *rebuild, struct unit *unit)
         version->claimed = find_claim(rebuild, &claims, declare);
         struct cell cell = cell_at(rebuild, declare->operands);
         if (version->claimed && cell.is_known && !cell.base)
-            version->claimed = claim_for_cell(rebuild, version->claimed, cell);
+            version->claimed = is_interleaved(version, cell)
+                                   ? NULL
+                                   : claim_for_cell(rebuild, version->claimed, cell);
         if (!version->claimed && address && !*declare->detail)
             follow_address(rebuild, version, declare->operands, cell);
     }
