@@ -211,7 +211,9 @@ def test_a_file_of_another_size_than_it_claims_is_refused(tmp_path, size, compla
     manifest, files = read_capture(VERSION_1)
     write_capture(tmp_path / "c.zip", manifest, {**files, "sources/big": bytes(123_456)})
     whole = (tmp_path / "c.zip").read_bytes()
-    (tmp_path / "c.zip").write_bytes(whole.replace(*(struct.pack("<I", n) for n in (123_456, size))))
+    (tmp_path / "c.zip").write_bytes(
+        whole.replace(*(struct.pack("<I", n) for n in (123_456, size)))
+    )
     assert_refused(tmp_path, complaint)
 
 

@@ -28,8 +28,7 @@ struct search {
 
 static uint64_t unknown(uint64_t what, uint64_t left, uint64_t right)
 {
-    uint64_t parts[] = {what, left, right};
-    return hash_bytes(HASH_START, parts, sizeof parts);
+    return hash_number(hash_number(hash_number(HASH_START, what), left), right);
 }
 
 static uint64_t value_of(const struct search *search, uint32_t id)
