@@ -1,6 +1,7 @@
 plugin_PROGRAMS += igcdbg-reader.so
 igcdbg_reader_so_SOURCES = \
 	jit-reader/gdb-traits.c jit-reader/gdb-traits.h \
+	jit-reader/native.c jit-reader/native.h \
 	jit-reader/reader.c \
 	jit-reader/registers.c jit-reader/registers.h \
 	jit-reader/symbols.c jit-reader/symbols.h \

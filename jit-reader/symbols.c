@@ -14,6 +14,7 @@
 #include "dwarf/oneapi-dialect.h"
 #include "igc-dump/debug-elf.h"
 #include "jit-reader/gdb-traits.h"
+#include "jit-reader/native.h"
 #include "jit-reader/unwind.h"
 
 struct emitter {
@@ -168,7 +169,8 @@ static bool take_file(struct gdb_symbol_callbacks *gdb, struct elf_file *elf)
     struct gdb_traits traits = own_traits();
     /* In a GPU inferior, a reader's object crashes gdb-oneapi, as does a file that claims to be
      * x86-64's. It reads a GPU's own file itself, with the variables. */
-    if (traits.knows_intel_gpus && !unwind_is_in_host(gdb->target_read))
+    if (traits.knows_intel_gpus && !unwind_is_in_host(gdb->target_read) &&
+        !native_is_target(gdb->target_read))
         return elf->machine == EM_X86_64;
     read_kernels(gdb, elf, traits.takes_line_tables);
     return true;

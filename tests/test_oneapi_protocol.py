@@ -1,12 +1,16 @@
 """What gdb-oneapi is sent and the files that it is given, with no such GDB. The lines are those of
 oneapi/kernels.cl, and the values are worked out by hand."""
 
+import io
 import os
 import re
 import struct
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from dumps import UNOPTIMISED, compile_dump, only
+from elftools.elf.elffile import ELFFile
 from oneapi.remote import connect, number
 from oneapi.symbols import ABSENT, Symbols
 from tools import BUILD, NUMBA_PYTHON, OPENCL_PYTHON, ROOT, SAMPLES, igcdbg, run
@@ -225,3 +229,34 @@ def test_the_swap_takes_only_the_dump_of_the_loaded_build(tmp_path):
         assert "repaired the debug information of lengths" in answer
         (path,) = re.findall(r"^nosharedlibrary\n.*add-symbol-file (\S+)", changes, re.S | re.M)
         check_lengths(remote, Symbols(Path(path).read_bytes()))
+
+
+def link(zebin, address):
+    """As a driver hands a module over: each kernel 64 KiB after the last, and a segment."""
+    image, elf = bytearray(zebin), ELFFile(io.BytesIO(zebin))
+    addresses = {}
+    for index, section in enumerate(elf.iter_sections()):
+        if section.name in (".text.top", ".text.caller"):
+            at = addresses[section.name.removeprefix(".text.")] = address + (len(addresses) << 16)
+            struct.pack_into("Q", image, elf["e_shoff"] + index * elf["e_shentsize"] + 16, at)
+    struct.pack_into("H", image, 16, 2)  # ET_EXEC
+    struct.pack_into("Q", image, 32, len(image))  # e_phoff
+    struct.pack_into("2H", image, 54, 56, 1)  # e_phentsize, e_phnum
+    return image + struct.pack("2I6Q", 1, 5, 0, address, address, 0, 2 << 16, 64), addresses
+
+
+@pytest.mark.parametrize("compiler", ["ocloc", "igc2"])
+def test_the_swap_repairs_each_kernel_of_a_zebin(request, compiler):
+    ocloc = request.getfixturevalue(compiler) if compiler == "igc2" else compiler
+    folder = compile_dump("pvc", UNOPTIMISED, ocloc=ocloc, extra=("--format", "zebin"))
+    address = 0xFFFF8000FFF00000
+    image, addresses = link(only(folder, "out/*.bin").read_bytes(), address)
+    target = SimpleNamespace(address=address, image_range=(64, 64 + len(image)))
+    target.read = lambda *_: image
+    changes, answer = swap(target, folder / "dump")
+    files = re.findall(r"add-symbol-file (\S+)", changes)
+    found = [Symbols(Path(file).read_bytes()) for file in files]
+    assert [symbols.base for symbols in found] == list(addresses.values()), answer
+    names = [{die.attributes["DW_AT_name"].value for die in s.functions} for s in found]
+    expected = {"top": {b"top", b"middle", b"inner"}, "caller": {b"caller", b"triple"}}
+    assert all(expected[kernel] <= has for kernel, has in zip(addresses, names, strict=True))
