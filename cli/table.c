@@ -29,10 +29,10 @@ void table_heading(struct table *table, const char *titles)
 
 void table_add(struct table *table, enum style style, const char *text)
 {
+    if (table->column >= TABLE_COLUMN_LIMIT)
+        return;
     const char *copy = *text ? arena_strdup(&table->arena, text) : "";
-    struct table_cell *cell = copy && table->column < TABLE_COLUMN_LIMIT
-                                  ? ARRAY_PUSH(&table->arena, &table->cells)
-                                  : NULL;
+    struct table_cell *cell = copy ? ARRAY_PUSH(&table->arena, &table->cells) : NULL;
     if (!cell)
         return;
     *cell = (struct table_cell){copy, terminal_width(copy), style};

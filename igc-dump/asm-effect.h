@@ -51,7 +51,7 @@ struct asm_effect {
     bool spoils_accumulators; /* it may leave anything in any of them */
     struct asm_operand destination, source;
     uint32_t reads[ASM_READ_LIMIT]; /* where its source registers start; 0 after the last */
-    uint32_t span; /* if not 0, the bytes written, whatever the lanes */
+    uint32_t span;                  /* if not 0, the bytes written, whatever the lanes */
     enum asm_transfer transfer;
     uint32_t slot;    /* an offset in scratch memory */
     bool is_in_frame; /* which counts from the function's frame pointer */
