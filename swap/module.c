@@ -35,6 +35,7 @@ static const char *name_of(const struct elf_section *code, struct arena *arena)
 {
     const char *name = debug_elf_kernel_name(code);
     name = name ? symbol_source_name(arena, name) : NULL;
+    name = name ? arena_strdup(arena, name) : NULL;
     return name ? name : "a kernel";
 }
 

@@ -205,7 +205,8 @@ def swap(remote, dumps):
 
     def step(name):
         command = [BUILD / "igcdbg-swap", name, "repair"]
-        run(*command, input=state, env={"IGC_DumpToCustomDir": dumps}, check=True)
+        result = run(*command, input=state, env={"IGC_DumpToCustomDir": dumps})
+        assert result.returncode == 0, result.stderr
         folder = Path(f"/tmp/igcdbg-gdb-{os.getpid()}")
         return (folder / "changes").read_text(), (folder / "answer").read_text()
 

@@ -106,11 +106,19 @@ def test_another_jit_and_the_host_are_left_to_gdb(gdb, register, tmp_path):
 def test_entries_and_the_reader_come_and_go(gdb, register, called):
     elf, _, offsets = called
     look = ["maint print symbols -source nested.cl", "echo @@@\\n"]
-    commands = [*look, "jit-reader-unload", "bt", *look, LOAD, *look]
-    commands += ["break unregistered", "continue", *look, "run", *look]
+    steps = [
+        ([], {"inner"}),
+        (["break unregistered", "continue"], set()),
+        (["run"], {"inner"}),
+        (["jit-reader-unload", "bt"], set()),
+    ]
+    # ASan's runtime goes with the reader, and cannot start twice in one process.
+    if "libasan" not in run("ldd", BUILD / "igcdbg-reader.so").stdout:
+        steps.append(([LOAD], {"inner"}))
+    commands = [command for step, _ in steps for command in [*step, *look]]
     parts = ask_gdb(gdb, [register, elf], *commands).stdout.split("@@@")
     found = [set(blocks_at(part, offsets["inner"])) for part in parts[:-1]]
-    assert found == [{"inner"}, set(), {"inner"}, set(), {"inner"}]
+    assert found == [expected for _, expected in steps]
 
 
 def section_range(elf, name):
