@@ -13,6 +13,7 @@ from kernel_generator import COUNTERS, GROUP_SIZE, INPUTS, OUTPUTS, generate
 ROOT = Path(__file__).resolve().parent.parent
 WITHOUT_DOUBLE = {"tgllp", "dg2"}
 WORK_ITEMS = 3 * GROUP_SIZE
+PLAIN = "-cl-opt-disable"
 
 # The output words and then the counters, or why there are none.
 Outcome = list[int] | str
@@ -89,11 +90,12 @@ def main() -> int:
         return 0
     seeds, failed = range(options.first, options.first + options.count), False
     for device in options.devices:
-        differences = compare(
-            options.igcdbg, device, seeds, "-cl-opt-disable" * options.unoptimised
-        )
+        differences = compare(options.igcdbg, device, seeds, PLAIN * options.unoptimised)
         for seed, text in differences.items():
-            print(f"{device}: seed {seed}: {text}")
+            # IGC's optimiser has bugs of its own, so this tells where to look first.
+            alone = range(seed, seed + 1)
+            cured = not options.unoptimised and not compare(options.igcdbg, device, alone, PLAIN)
+            print(f"{device}: seed {seed}: {text}{'; it agrees unoptimised' * cured}")
         print(f"{device}: {len(seeds) - len(differences)} of {len(seeds)} agree", flush=True)
         failed |= bool(differences)
     return int(failed)
