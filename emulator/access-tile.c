@@ -2,6 +2,7 @@
  * ordinary block access, so that it is checked and observed like any other. Elements outside the
  * matrix read as zeros and are not written: code relies on that at the edges. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "emulator/thread.h"
 
@@ -86,15 +87,14 @@ static bool move_row(struct tiles *tiles, uint64_t address, uint8_t *slots, size
 static bool move_tile(struct tiles *tiles, int64_t x, int64_t y, uint8_t *slots)
 {
     const struct tile_request *request = &tiles->request;
-    int64_t element = tiles->message->element_size,
-            columns = (request->width_in_bytes + 1L) / element;
-    int64_t begin = x > 0 ? x : 0,
-            end = x + request->tile_width < columns ? x + request->tile_width + 1 : columns;
-    for (int64_t row = y > 0 ? y : 0;
-         begin < end && row <= y + request->tile_height && row <= request->height; row++) {
-        uint64_t address = request->base + row * (request->pitch + UINT64_C(1)) + begin * element;
-        if (!move_row(tiles, address, slots + (row - y) * tiles->down + (begin - x) * tiles->across,
-                      end - begin))
+    int64_t element = tiles->message->element_size;
+    int64_t columns = (request->width_in_bytes + INT64_C(1)) / element;
+    int64_t left = MAX(x, 0), right = MIN(x + request->tile_width + 1, columns);
+    int64_t top = MAX(y, 0), bottom = MIN(y + request->tile_height, request->height);
+    for (int64_t row = top; left < right && row <= bottom; row++) {
+        uint64_t address = request->base + row * (request->pitch + UINT64_C(1)) + left * element;
+        uint8_t *first = slots + (row - y) * tiles->down + (left - x) * tiles->across;
+        if (!move_row(tiles, address, first, right - left))
             return false;
     }
     return true;
