@@ -39,20 +39,30 @@ static size_t move_start(struct salvage *salvage, unsigned channel, unsigned com
     return moved;
 }
 
+/* Before dg2, a shared load of 8 bytes with little alignment is a gather of two dwords. */
+static bool gathers_a_pair(const struct salvage *salvage)
+{
+    const struct message *message = salvage->message;
+    const uint32_t *words = register_at(&salvage->thread->registers, message->addresses);
+    return salvage->channels->unmasked && salvage->channels->count == 2 && !message->is_block &&
+           message->components == 1 && message->element_size == 4 &&
+           words[message->address_size / sizeof *words] - words[0] == 4;
+}
+
 bool emu_salvage_widened_load(struct salvage *salvage, uint32_t enabled)
 {
     const struct message *message = salvage->message;
-    const struct emu_fault *fault = salvage->thread->fault;
-    bool is_shared =
-        message->is_block || (salvage->channels->count == 1 && message->components == 1);
-    if (fault->kind != EMU_FAULT_ACCESS || message->action != MESSAGE_LOAD || !is_shared ||
+    if (salvage->thread->fault->kind != EMU_FAULT_ACCESS || message->action != MESSAGE_LOAD ||
         enabled != low_bits(salvage->channels->count))
         return false;
-    const struct emu_thread *thread = salvage->thread;
-    size_t inside = move_start(salvage, 0, 0, 0, message->element_size / 2 + 1);
-    if (!inside || emu_load_is_used_from(thread->group->setup->program, thread->next - 1, inside))
+    bool is_pair = gathers_a_pair(salvage);
+    bool is_single =
+        message->is_block || (salvage->channels->count == 1 && message->components == 1);
+    size_t size = message->element_size;
+    if (is_pair ? !move_start(salvage, 1, 0, size, 1) || !move_start(salvage, 0, 0, 0, size)
+                : !is_single || !move_start(salvage, 0, 0, 0, size / 2 + 1))
         return false;
-    emu_salvage_deliver(salvage, 1);
+    emu_salvage_deliver(salvage, is_pair ? 3 : 1);
     return true;
 }
 

@@ -17,11 +17,13 @@ PIGLIT_SAMPLE = """
 """.split()
 # These read or write past a buffer, in an access that IGC has joined with a valid one.
 OVERRUNS = {"pyrit-wpa-psk.cl", "vload-short-private.cl"}
+# IGC widens a load of three halves at the end of a buffer, which is no fault.
+WIDENED = ("tgllp", "vloada_half-float-constant.cl")
 
 
 @pytest.mark.parametrize(
     "device, name",
-    [(DEVICES[i % len(DEVICES)], name) for i, name in enumerate(PIGLIT_SAMPLE)],
+    [WIDENED, *((DEVICES[i % len(DEVICES)], name) for i, name in enumerate(PIGLIT_SAMPLE))],
     indirect=["device"],
 )
 def test_piglit(device, name):
