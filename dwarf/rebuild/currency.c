@@ -3,6 +3,10 @@
  * instruction's line. These tests compare the two places, and refuse what they cannot vouch for. */
 #include "dwarf/rebuild/rebuild.h"
 
+enum {
+    NEARBY = 64 /* IR instructions */
+};
+
 static const struct python_statement *statement_at(const struct variable *variable, uint32_t line)
 {
     const struct python_source *source = variable->instance->source;
@@ -153,20 +157,37 @@ static bool survives_turn(const struct variable *variable, uint32_t point, uint3
     return true;
 }
 
+/* Whether an unrolled loop starts again between two positions of a block. */
+static bool has_turn(const struct variable *variable, uint32_t begin, const struct event *event)
+{
+    const struct llvm_value *values = variable->instance->unit->ir->values;
+    for (uint32_t i = event->position; i-- > begin;) {
+        const struct value_use *use = use_of(&values[i]);
+        uint32_t line = use->line && values[i].variable == LLVM_NONE
+                            ? line_in(function_of(variable->instance), use->instance, use->line)
+                            : 0;
+        if ((line && line <= POINT_LINE(event->binding.point)) || event->position - i > NEARBY)
+            return true;
+    }
+    return false;
+}
+
 /* Whether the instruction has been moved up, past an assignment that the source makes before it. */
 static bool is_early(const struct variable *variable, const struct binding *binding, uint32_t line,
                      uint32_t position)
 {
     const struct llvm_block *block = variable->instance->unit->ir->values[position].block;
-    for (size_t i = ARRAY_SEEK(&variable->events, position, position); i < variable->events.count;
-         i++) {
+    for (size_t i = ARRAY_SEEK(&variable->events, position, position);
+         i < variable->events.count && variable->events.items[i].position < block->end; i++) {
         const struct event *event = &variable->events.items[i];
-        if (event->position >= block->end)
-            break;
-        if (is_recorded(event))
-            return event->binding.point > binding->point &&
-                   event->binding.point < POINT_BEFORE(line) &&
-                   !starts_loop(variable, POINT_LINE(event->binding.point));
+        uint32_t point = event->binding.point;
+        if (!is_recorded(event))
+            continue;
+        if (point >= POINT_BEFORE(line) || starts_loop(variable, POINT_LINE(point)))
+            return false;
+        if (point == binding->point)
+            return point % 2 && variable->is_unrolled && !has_turn(variable, position, event);
+        return point > binding->point && !variable->instance->source;
     }
     return false;
 }
@@ -194,7 +215,7 @@ bool is_current(const struct variable *variable, const struct binding *binding, 
     if (line == UNKNOWN_LINE)
         return variable->assignments.count <= 1;
     line = statement_line(variable, line);
-    if (!variable->instance->source && is_early(variable, binding, line, position))
+    if (is_early(variable, binding, line, position))
         return false;
     if (ends_turn_early(variable, line, position))
         return false;

@@ -206,6 +206,8 @@ static void place_join(const struct variable *variable, const struct llvm_value 
         else if (last && last->kind == EVENT_BIND && last->position >= event->block->begin &&
                  next_assignment(variable, last->binding.point) > binding->point)
             binding->point = next_assignment(variable, last->binding.point);
+        if (!variable->parameter && binding->point && binding->point < next_assignment(variable, 0))
+            binding->point = next_assignment(variable, 0);
     }
 }
 
@@ -241,10 +243,8 @@ static void place_in_c(const struct variable *variable, const struct llvm_value 
         binding->point = POINT_AFTER(variable->assignments.items->statement->line);
     } else {
         place_join(variable, event, value, binding);
-        uint32_t first = POINT_AFTER(variable->assignments.items->statement->line);
-        if (!variable->parameter &&
-            (binding->point < first || (variable->events.count == 0 && binding->point % 2 == 0)))
-            binding->point = first;
+        if (!variable->parameter && variable->events.count == 0 && binding->point % 2 == 0)
+            binding->point = next_assignment(variable, 0);
     }
     binding->is_merged = true;
 }
@@ -256,6 +256,10 @@ static void add_value_event(struct rebuild *rebuild, const struct llvm_value *ca
     const struct llvm_operand *operand = call->operands;
     const struct part *halves = use_of(call)->halves;
     struct expression expression = read_expression(call->detail);
+    /* The optimiser names so what it has regrouped. */
+    if (expression.addend && operand->kind == LLVM_VALUE &&
+        text_starts_with(operand->value->name, "reass"))
+        expression.is_understood = false;
     struct part parts[PART_LIMIT] = {0};
     uint32_t count = expression.is_understood && operand->kind != LLVM_UNKNOWN
                          ? add_parts(parts, 0, expression.offset, operand)

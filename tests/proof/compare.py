@@ -31,7 +31,7 @@ class Visit:
 class Tally:
     """What one kind of debug information achieves."""
 
-    counts: Counter = field(default_factory=Counter)
+    counts: Counter = field(default_factory=lambda: Counter({"wrong": 0, "other stops": 0}))
     wrong: list = field(default_factory=list)
     missing: list = field(default_factory=list)
 

@@ -60,6 +60,9 @@ class Writer:
         value = self.value(names, kind)
         name = self.fresh(kind) if is_new else self.pick(names, kind)
         operator = "=" if is_new else self.random.choice(["=", "+="])
+        # The host's compiler would leave no code for these, and so no visit.
+        if self.is_c and value in (name, "0"):
+            value = "1"
         self.statement(
             depth, f"{C_TYPES[kind]} " * (is_new and self.is_c) + f"{name} {operator} {value}"
         )

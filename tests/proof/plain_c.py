@@ -3,6 +3,7 @@
 Every kernel has the arguments (global const int *, global const float *, global int *).
 """
 
+import fcntl
 import hashlib
 import json
 import re
@@ -46,16 +47,22 @@ int main(void) {{ {calls} }}
 """
 
 
+def step_through(source, names, binary, output):
+    flags = ["-g", "-O0", "-w", "-ftrivial-auto-var-init=pattern", "-fwrapv"]
+    command = ["gcc", *flags, "-x", "c", "-", "-o", binary, "-lm"]
+    subprocess.run(command, input=program(source, names), text=True, check=True)
+    script = Path(__file__).with_name("step_c.py")
+    command = ["gdb", "-nx", "-batch", "-x", script, "-ex", f"python record({str(output)!r})"]
+    subprocess.run([*command, binary], check=True, capture_output=True)
+
+
 def record(source, names, folder):
     key = hashlib.sha256(source.read_bytes()).hexdigest()[:12]
     binary, output = Path(folder, f"plain-{key}"), Path(folder, f"plain-{key}.json")
-    if not output.exists():
-        flags = ["-g", "-O0", "-w", "-ftrivial-auto-var-init=pattern", "-fwrapv"]
-        command = ["gcc", *flags, "-x", "c", "-", "-o", binary, "-lm"]
-        subprocess.run(command, input=program(source, names), text=True, check=True)
-        script = Path(__file__).with_name("step_c.py")
-        command = ["gdb", "-nx", "-batch", "-x", script, "-ex", f"python record({str(output)!r})"]
-        subprocess.run([*command, binary], check=True, capture_output=True)
+    with open(binary.with_suffix(".lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not output.exists():
+            step_through(source, names, binary, output)
     return json.loads(output.read_text())
 
 

@@ -8,6 +8,7 @@ import argparse
 import fcntl
 import hashlib
 import itertools
+import json
 import os
 import shutil
 import subprocess
@@ -128,19 +129,26 @@ def main():
     parser.add_argument("--count", type=int, default=20, help="of generated kernels")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the SPIR-V and the dumps")
     parser.add_argument("--explain", action="store_true", help="list what is wrong or missing")
+    parser.add_argument("--json", action="store_true", help="print the counts as JSON")
     options = parser.parse_args()
-    wrong = 0
-    print(HEADING)
+    builds = []
+    if not options.json:
+        print(HEADING)
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
         for device, level, igc in itertools.product(options.device, options.level, options.igc):
             source = choose_source(options, folder, level)
             tallies = prove(folder, source, device, level, igc, options.kernel)
-            lines = explain(tallies["rebuilt"]) if options.explain else []
-            print(*rows(f"{device}, level {level}, {igc}", tallies), *lines, sep="\n", flush=True)
-            wrong += tallies["rebuilt"].counts["wrong"]
-    return int(wrong > 0)
+            ours, build = tallies["rebuilt"], f"{device}, level {level}, {igc}"
+            builds.append({"build": build, "igcdbg": ours.counts, "IGC": tallies["claimed"].counts})
+            if not options.json:
+                print(*rows(build, tallies), sep="\n", flush=True)
+            for line in explain(ours) if options.explain or ours.wrong else ():
+                print(line, file=sys.stderr)
+    if options.json:
+        print(json.dumps(builds))
+    return int(any(build["igcdbg"]["wrong"] for build in builds))
 
 
 if __name__ == "__main__":

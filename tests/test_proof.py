@@ -1,0 +1,44 @@
+"""Every value that igcdbg shows is checked against a plain run of the source: see proof/."""
+
+import json
+import sys
+
+import pytest
+from tools import ROOT, run
+
+PROOF = ROOT / "tests" / "proof"
+# Kept between runs, and shared by the plain and the sanitized build.
+KEPT = ROOT / "build" / "proof"
+# The least share of the source's variables that must have a location, in percent.
+BUILDS = [
+    ("pvc", "2", "noopt", 80),
+    ("pvc", "2", "opt", 80),
+    ("pvc", "0", "noopt", 100),
+    ("pvc", "0", "opt", 80),
+    ("pvc", "C", "noopt", 100),
+    ("pvc", "C", "opt", 80),
+    ("dg2", "2", "noopt", 80),
+    ("dg2", "2", "opt", 80),
+    ("skl", "C", "noopt", 100),
+    ("bmg-igc2", "2", "noopt", 80),
+]
+
+
+def prove(*options):
+    return run(sys.executable, PROOF / "prove.py", "--keep", KEPT, *options, timeout=900)
+
+
+@pytest.mark.parametrize(("device", "level", "igc", "share"), BUILDS, indirect=["device"])
+def test_values_are_true(device, level, igc, share):
+    result = prove("--device", device, "--level", level, "--igc", igc, "--json")
+    assert result.returncode == 0, result.stdout + result.stderr
+    (build,) = json.loads(result.stdout)
+    ours, theirs = build["igcdbg"], build["IGC"]
+    assert ours["wrong"] == 0
+    assert ours["shown"] > 4000
+    assert 100 * ours["located"] >= share * ours["variables"]
+    assert ours["scopes"] == ours["functions"] > 0
+    assert ours["other stops"] < ours["stops"] / 2
+    assert ours["right"] >= theirs["right"]
+    # This shows that the checker can fail.
+    assert theirs["wrong"] > 0
