@@ -214,15 +214,15 @@ static void rotate(struct machine *machine, size_t count)
 
 static uint32_t run(struct machine *machine);
 
-/* Where lanes disagree, those that jump run to the end first. Returns which of them have a result.
- */
+/* Where lanes disagree, those that jump run to the end first. Returns those with a result. */
 static uint32_t branch(struct machine *machine)
 {
     size_t destination = operand(machine, 2);
     const struct bytecode_value *condition = pop(machine);
     uint32_t jumping = condition->is_uniform && condition->of[0] ? UINT32_MAX : 0;
-    for (unsigned i = 0; !condition->is_uniform && i < machine->width; i++)
-        jumping |= (uint32_t)(condition->of[i] != 0) << i;
+    if (!condition->is_uniform)
+        EACH_CHANNEL (i, machine->lanes)
+            jumping |= (uint32_t)(condition->of[i] != 0) << i;
     jumping &= machine->lanes;
     if (jumping == machine->lanes)
         machine->position = destination;
