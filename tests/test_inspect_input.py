@@ -201,3 +201,14 @@ def test_bad_usage(dump):
         result = igcdbg(*arguments)
         assert (result.returncode, result.stdout) == (2, ""), arguments
         assert message in result.stderr
+
+
+def test_many_kernels_read_the_same_on_one_core_and_on_all(folder, tmp_path):
+    for number in range(40):
+        copy_dump(folder, tmp_path / str(number))
+    os.truncate(only(tmp_path / "25", "*_0001.dbg"), 50)
+    core = {min(os.sched_getaffinity(0))}
+    alone = igcdbg("vars", tmp_path, preexec_fn=lambda: os.sched_setaffinity(0, core))
+    together = igcdbg("vars", tmp_path)
+    assert (together.stdout, together.stderr) == (alone.stdout, alone.stderr)
+    assert (alone.stdout.count("Kernel "), len(alone.stderr.splitlines())) == (80, 1)
