@@ -180,6 +180,10 @@ static void read_expressions(struct parser *parser, const struct python_token *f
         parser->block += IS_ONE_OF(token, "if", "else", "and", "or");
         if (token->kind == TOKEN_NAME && IS(token + 1, ":="))
             add_assignment(parser, token, (struct python_assignment){0});
+        struct python_function *function = parser->statement->function;
+        if (function->parent && token->kind == TOKEN_NAME &&
+            !(token > first && IS(token - 1, ".")) && ARRAY_PUSH(parser->arena, &function->names))
+            function->names.items[function->names.count - 1] = copy_token(parser, token);
         if (token->depth >= PYTHON_DEPTH_LIMIT)
             continue;
         if (IS(token, "("))

@@ -73,6 +73,7 @@ struct python_function {
     bool has_debug; /* a decorator says debug=True */
     ARRAY(const char *) parameters;
     ARRAY(const char *) nonlocals;
+    ARRAY(const char *) names; /* in a nested function: all that its body mentions, with repeats */
     ARRAY(struct python_assignment) assignments; /* in the order of the text */
     ARRAY(struct python_call) calls;             /* in the order in which they are made */
 };

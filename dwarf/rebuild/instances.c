@@ -121,6 +121,20 @@ struct instance *instance_of(struct rebuild *rebuild, struct unit *unit, uint32_
     return find(rebuild, unit, scope, inlined_at, 0);
 }
 
+uint32_t outside_library(struct rebuild *rebuild, uint32_t location)
+{
+    const struct llvm_module *module = rebuild->module;
+    for (int depth = 0; rebuild->model->is_python && depth < DEPTH_LIMIT; depth++) {
+        uint32_t call = metadata_link(module, location, "inlinedAt");
+        if (call == LLVM_NONE ||
+            !is_library(file_of(
+                rebuild, metadata_link(module, metadata_link(module, location, "scope"), "file"))))
+            break;
+        location = call;
+    }
+    return location;
+}
+
 void find_instances(struct rebuild *rebuild, struct unit *unit)
 {
     const struct llvm_module *module = rebuild->module;
@@ -144,6 +158,7 @@ void find_instances(struct rebuild *rebuild, struct unit *unit)
             continue;
         }
         last = value;
+        node = outside_library(rebuild, node);
         use->line = metadata_number(module, node, "line");
         use->instance = instance_of(rebuild, unit, metadata_link(module, node, "scope"),
                                     metadata_link(module, node, "inlinedAt"));

@@ -66,6 +66,38 @@ static const struct llvm_value *last_with_line(const struct llvm_value *value)
     return NULL;
 }
 
+/* Numba gives no line to the loading of a parameter. It must be part of the line that needs it, or
+ * a value that is set at that line's start would come too late. */
+static bool loads_parameter(const struct llvm_value *value)
+{
+    const struct version *version = value_is(value, "load") && !use_of(value)->line
+                                        ? slot_at(operand_value(value, value->operand_count - 1))
+                                        : NULL;
+    return version && version->variable && next_with_line(value, false);
+}
+
+static void shorten_prologue(const struct rebuild *rebuild, const struct unit *unit)
+{
+    struct model_scope *scope = unit->function->scope;
+    for (uint32_t i = step_at(rebuild, scope->prologue_end); i-- > unit->steps.begin;) {
+        const struct step *step = &rebuild->steps[i];
+        if (!step->value || step->value->opcode == LLVM_STORE)
+            return;
+        if (loads_parameter(step->value))
+            scope->prologue_end = step->offset;
+    }
+}
+
+/* A breakpoint on the function must not land in code that was moved there. */
+static void lengthen_prologue(const struct rebuild *rebuild, const struct unit *unit)
+{
+    struct model_scope *scope = unit->function->scope;
+    uint32_t i = step_at(rebuild, scope->prologue_end);
+    while (i + 1 < unit->steps.end && rebuild->steps[i].is_astray &&
+           rebuild->steps[i].effect.flow == ASM_FLOW_NEXT && !rebuild->steps[i + 1].is_loop_head)
+        scope->prologue_end = rebuild->steps[++i].offset;
+}
+
 /* A short arm of a branch may have become instructions that every lane passes. */
 static bool is_flattened(const struct step *step)
 {
@@ -82,15 +114,18 @@ static void place_step(struct rebuild *rebuild, struct step *step, const struct 
 {
     const struct model_line *row = model_line_at(rebuild->model, step->offset);
     const struct llvm_value *value = step->value, *source = NULL;
+    uint32_t prologue_end = step->unit->function->scope->prologue_end;
     step->line = row ? row->line : 0;
     step->line_position = step->position;
     step->instance = step->unit->instances.items[0];
-    if (!row || step->offset < step->unit->function->scope->prologue_end)
+    if (!row || step->offset < prologue_end)
         return;
     if (value && has_own_line(value)) {
         source = value;
         step->is_astray = use_of(value)->is_moved;
-    } else if (!value || !last || (last->value && last->value->block == value->block)) {
+    } else if (!value || !last ||
+               (last->value && last->value->block == value->block && last->offset >= prologue_end &&
+                !loads_parameter(value))) {
         step->is_astray = last && last->is_astray;
         if (last && last->line_position > step->position && value && last->value)
             step->line_position = last->line_position;
@@ -104,7 +139,7 @@ static void place_step(struct rebuild *rebuild, struct step *step, const struct 
     if (source) {
         step->line = use_of(source)->line;
         step->instance = use_of(source)->instance;
-    } else if (last && last->line) {
+    } else if (last && last->line && last->offset >= prologue_end) {
         step->line = last->line;
         step->instance = last->instance;
     }
@@ -190,6 +225,7 @@ void place_steps(struct rebuild *rebuild, struct unit *unit)
     for (uint32_t i = 0; rebuild->model->is_python && i < unit->ir->value_count; i++)
         if (unit->ir->values[i].opcode == LLVM_STORE)
             mark_housekeeping(rebuild, &unit->ir->values[i]);
+    shorten_prologue(rebuild, unit);
     for (uint32_t i = unit->steps.begin; i < unit->steps.end; i++)
         place_step(rebuild, &rebuild->steps[i],
                    i > unit->steps.begin ? &rebuild->steps[i - 1] : NULL);
@@ -205,6 +241,7 @@ void place_steps(struct rebuild *rebuild, struct unit *unit)
     }
     if (unit->steps.begin < unit->steps.end)
         place_joins(rebuild, unit);
+    lengthen_prologue(rebuild, unit);
     for (uint32_t i = unit->steps.begin; i < unit->steps.end; i++)
         add_to_ranges(rebuild, i);
     for (size_t i = 1; i < unit->instances.count; i++) {

@@ -268,7 +268,11 @@ static bool find_address(struct locator *locator, const struct version *slot, ui
 static bool find_in_slots(struct locator *locator, const struct binding *binding, uint32_t step)
 {
     struct answer *answer = &locator->answer;
+    const struct unit *unit = locator->variable->instance->unit;
     uint32_t offset = locator->rebuild->steps[step].offset;
+    /* IGC's prologue may be longer than ours. */
+    if (offset >= unit->function->scope->prologue_end && offset < unit->claimed->prologue_end)
+        offset = unit->claimed->prologue_end;
     for (size_t i = 0; i < SLOT_LIMIT && binding->slots[i]; i++) {
         const struct model_variable *claimed = binding->slots[i]->claimed;
         for (size_t j = 0; claimed && j < claimed->location_count; j++) {

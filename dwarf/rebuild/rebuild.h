@@ -350,6 +350,8 @@ uint32_t add_parts(struct part parts[PART_LIMIT], uint32_t count, uint32_t offse
 const struct python_source *read_source_at(struct rebuild *rebuild, const char *recorded_path);
 /* May be null. */
 const struct c_source *find_c_source(struct rebuild *rebuild, const struct model_file *file);
+/* Whether it is one of Numba's or numba-dpex's own. Accepts null. */
+bool is_library(const struct model_file *file);
 /* Whether Numba or IGC made up the name. */
 bool is_temporary(const char *name);
 /* Gives an instance of a function its `source` and `definition`, if it has any. */
@@ -369,6 +371,8 @@ struct instance *add_instance(struct rebuild *rebuild, struct unit *unit, struct
 /* The scope of a metadata node, in the inlined call at a location, or in none. */
 struct instance *instance_of(struct rebuild *rebuild, struct unit *unit, uint32_t scope,
                              uint32_t inlined_at);
+/* A DILocation, or the call of the library's function that it has been inlined from. */
+uint32_t outside_library(struct rebuild *rebuild, uint32_t location);
 void find_instances(struct rebuild *rebuild, struct unit *unit);
 /* Itself, or the function around a block. */
 const struct instance *function_of(const struct instance *instance);

@@ -127,24 +127,31 @@ const struct python_source *read_source_at(struct rebuild *rebuild, const char *
         rebuild, dump_find_source(rebuild->sources->variant, recorded_path, rebuild->scratch));
 }
 
+bool is_library(const struct model_file *file)
+{
+    return file &&
+           (strstr(file->path, "-packages/numba_dpex/") || strstr(file->path, "-packages/numba/") ||
+            strstr(file->path, "/numba_dpex/kernel_api"));
+}
+
 static const struct python_source *load_source(struct rebuild *rebuild,
                                                const struct model_file *file)
 {
+    if (is_library(file))
+        return NULL;
     struct arena *arena = &rebuild->model->arena;
     const char *path = dump_find_source(rebuild->sources->variant, file->path, rebuild->scratch);
     const struct python_source *source = read_source(rebuild, path);
     if (!source) {
-        /* Nobody needs the source of numba-dpex's own functions. */
-        if (!strstr(file->path, "/numba_dpex/") && !strstr(file->path, "/numba/"))
-            add_note(rebuild,
-                     (struct model_note){
-                         .kind = MODEL_NOTE_SOURCE_MISSING,
-                         .file = file,
-                         .text = arena_printf(arena,
-                                              "the source %s was not found, so closures have no "
-                                              "call lines and fewer values are shown",
-                                              file->path),
-                         .cure = "name its folder with --source, or put it beside the dump"});
+        add_note(rebuild,
+                 (struct model_note){
+                     .kind = MODEL_NOTE_SOURCE_MISSING,
+                     .file = file,
+                     .text = arena_printf(arena,
+                                          "the source %s was not found, so closures have no "
+                                          "call lines and fewer values are shown",
+                                          file->path),
+                     .cure = "name its folder with --source, or put it beside the dump"});
         return NULL;
     }
     uint32_t line;

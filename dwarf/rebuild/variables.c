@@ -45,7 +45,8 @@ void find_versions(struct rebuild *rebuild, struct unit *unit)
     const struct llvm_module *module = rebuild->module;
     for (uint32_t i = 0; i < unit->ir->value_count; i++) {
         const struct llvm_value *value = &unit->ir->values[i];
-        if (!value->operand_count || !metadata_is(module, value->variable, "DILocalVariable"))
+        if (!value->operand_count || !metadata_is(module, value->variable, "DILocalVariable") ||
+            outside_library(rebuild, value->location) != value->location)
             continue;
         struct instance *instance =
             instance_of(rebuild, unit, metadata_link(module, value->variable, "scope"),
@@ -68,14 +69,22 @@ static int compare_names(const void *left, const void *right)
     return strcmp(a->model->name, b->model->name);
 }
 
-struct variable *variable_named(struct rebuild *rebuild, struct instance *instance,
-                                const char *name)
+static struct variable *find_variable(const struct rebuild *rebuild, struct instance *instance,
+                                      const char *name)
 {
     struct variable key = {.instance = instance, .model = &(struct model_variable){.name = name}};
     struct variable **found = tfind(&key, &rebuild->variables_by_name, compare_names);
-    if (found)
-        return *found;
-    struct variable *variable = arena_copy(rebuild->scratch, &key, sizeof key);
+    return found ? *found : NULL;
+}
+
+struct variable *variable_named(struct rebuild *rebuild, struct instance *instance,
+                                const char *name)
+{
+    struct variable *variable = find_variable(rebuild, instance, name);
+    if (variable)
+        return variable;
+    variable =
+        arena_copy(rebuild->scratch, &(struct variable){.instance = instance}, sizeof *variable);
     name = builder_text(rebuild->builder, name);
     if (!variable || !name ||
         !(variable->model = ARENA_NEW(&rebuild->model->arena, struct model_variable)))
@@ -265,8 +274,45 @@ static void keep_local_arrays(struct rebuild *rebuild, struct instance *root)
     }
 }
 
+/* As in Python, a closure's frame also has the variables that it takes from around it. */
+static void add_free_variable(struct rebuild *rebuild, struct instance *closure, const char *name)
+{
+    struct instance *owner = closure->parent;
+    while (owner && owner->definition != closure->definition->parent)
+        owner = owner->parent;
+    const struct variable *outer = owner ? find_variable(rebuild, owner, name) : NULL;
+    struct variable *own =
+        outer && outer->model->location_count && !find_variable(rebuild, closure, name)
+            ? variable_named(rebuild, closure, name)
+            : NULL;
+    if (!own)
+        return;
+    ARRAY(struct model_location) locations = {0};
+    FOR_EACH (range, &closure->ranges) {
+        const struct model_location *all = outer->model->locations;
+        for (size_t i = array_seek(all, outer->model->location_count, sizeof *all,
+                                   offsetof(struct model_location, range.end), range->begin + 1);
+             i < outer->model->location_count && all[i].range.begin < range->end; i++) {
+            struct model_location *location = ARRAY_PUSH(&rebuild->model->arena, &locations);
+            if (location) {
+                *location = all[i];
+                location->range = range_intersection(all[i].range, *range);
+            }
+        }
+    }
+    *own->model = *outer->model;
+    own->model->locations = locations.items;
+    own->model->location_count = locations.count;
+    own->model->reason =
+        locations.count ? NULL : "its own function has no value for it during this call";
+}
+
 void publish_variables(struct rebuild *rebuild, struct unit *unit)
 {
+    FOR_EACH (instance, &unit->instances)
+        if ((*instance)->host && (*instance)->definition && (*instance)->ranges.count)
+            FOR_EACH (name, &(*instance)->definition->names)
+                add_free_variable(rebuild, *instance, *name);
     if (!rebuild->model->is_python)
         keep_local_arrays(rebuild, unit->instances.items[0]);
     FOR_EACH (each, &unit->instances) {

@@ -68,8 +68,7 @@ def record(kernel, *arguments):
     def on_event(frame, event, _):
         if frame.f_code.co_filename != kernel.__code__.co_filename:
             return None
-        own = frame.f_locals.keys() - frame.f_code.co_freevars
-        values = {name: describe(frame.f_locals[name]) for name in own}
+        values = {name: describe(value) for name, value in frame.f_locals.items()}
         if frame in current:
             current[frame].after = values
         name, caller = frame.f_code.co_name, current.get(frame.f_back)
