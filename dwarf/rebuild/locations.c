@@ -66,12 +66,14 @@ static void keep_until(struct locator *locator, uint32_t step)
     locator->until = step < locator->until ? step : locator->until;
 }
 
-/* Of several copies, the one that the code reads last, so that a change to it has an effect. */
+/* Of several copies, the one that the code reads last, so that a change to it has an effect. For
+ * the fields of an array, the one that lasts the longest. */
 static const struct fact *find_holder(struct locator *locator, struct atom atom, uint32_t size,
                                       uint32_t step, uint32_t lanes)
 {
     const struct value_use *use = use_of(atom.value);
     const struct holding *best = NULL;
+    bool is_settable = !locator->variable->argument || locator->variable->argument->part_count <= 2;
     size_t end = ARRAY_SEEK(&use->holdings, begin, step + 1);
     if (end < use->holdings.count)
         keep_until(locator, use->holdings.items[end].begin);
@@ -81,8 +83,9 @@ static const struct fact *find_holder(struct locator *locator, struct atom atom,
             holding->fact.size != size || (holding->fact.lanes & lanes) != lanes ||
             holding->fact.address >= FRAME_ADDRESS - SCRATCH_ADDRESS)
             continue;
-        if (!best || holding->last_read > best->last_read ||
-            (holding->last_read == best->last_read && holding->end > best->end))
+        if (!best || (is_settable && holding->last_read != best->last_read
+                          ? holding->last_read > best->last_read
+                          : holding->end > best->end))
             best = holding;
     }
     if (best)
@@ -270,13 +273,14 @@ static bool find_in_slots(struct locator *locator, const struct binding *binding
     struct answer *answer = &locator->answer;
     const struct unit *unit = locator->variable->instance->unit;
     uint32_t offset = locator->rebuild->steps[step].offset;
-    /* IGC's prologue may be longer than ours. */
-    if (offset >= unit->function->scope->prologue_end && offset < unit->claimed->prologue_end)
-        offset = unit->claimed->prologue_end;
     for (size_t i = 0; i < SLOT_LIMIT && binding->slots[i]; i++) {
         const struct model_variable *claimed = binding->slots[i]->claimed;
         for (size_t j = 0; claimed && j < claimed->location_count; j++) {
             struct model_range range = claimed->locations[j].range;
+            /* IGC's prologue may be longer than ours. */
+            if (range.begin == unit->claimed->prologue_end &&
+                unit->function->scope->prologue_end < range.begin)
+                range.begin = unit->function->scope->prologue_end;
             if (offset >= range.end)
                 continue;
             if (range.begin <= offset)

@@ -129,8 +129,11 @@ def main():
     parser.add_argument("--count", type=int, default=20, help="of generated kernels")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the SPIR-V and the dumps")
     parser.add_argument("--explain", action="store_true", help="list what is wrong or missing")
+    parser.add_argument("--every-instruction", action="store_true", help="not just every line")
     parser.add_argument("--json", action="store_true", help="print the counts as JSON")
     options = parser.parse_args()
+    if options.every_instruction:
+        os.environ["TRACE_EVERY_INSTRUCTION"] = "1"
     builds = []
     if not options.json:
         print(HEADING)

@@ -34,6 +34,7 @@ struct tracer {
     struct model *rebuilt, *claimed;
     FILE *output;
     uint32_t items;
+    bool is_thorough; /* it stops at every instruction */
     struct emu_thread *thread;
     unsigned number, lane;
     uint8_t entry[THREAD_LIMIT][REGISTER_BYTES];
@@ -224,7 +225,7 @@ static void observe(struct tracer *tracer, uint64_t group)
         struct position *last = &tracer->last[tracer->number][tracer->lane = __builtin_ctz(lanes)];
         struct work_item item;
         bool is_first = last->scope != frame.scope || last->line != frame.line;
-        if (!is_first ||
+        if (!(is_first || tracer->is_thorough) ||
             !launch_work_item(tracer->launch, group, tracer->number, tracer->lane, &item) ||
             item.global_id[0] >= 32 || !(tracer->items >> item.global_id[0] & 1))
             continue;
@@ -327,6 +328,7 @@ int main(int argc, char **argv)
     struct server *server = NULL;
     if (argc > 6 &&
         ((tracer.output = fopen(argv[5], "we")) || error_errno(&error, "%s", argv[5]))) {
+        tracer.is_thorough = getenv("TRACE_EVERY_INSTRUCTION");
         tracer.items = strtoul(argv[4], NULL, 0);
         struct server_options options = {
             .device = argv[1], .device_library = argv[2], .dump_folder = argv[3]};
