@@ -213,7 +213,7 @@ TEST(what_is_not_known_faults_by_name_when_reached)
         {"add (16|M0) (ov)f0.0 r3.0<1>:f r3.0<1;1,0>:f 1.0:f\n", "cannot emulate the operands"},
         {"mov (32|M0) r255.0<1>:d 1:w\n", "cannot emulate r255.0"},
         {"send.tgm (16|M0) r3 r4 null:0 0x0 0x02101502\n", "images are not emulated"},
-        {"send.ugm (16|M0) r3 r4 null:0 0x0 0x02100503\n", "unknown message in send.ugm"},
+        {"send.ugm (16|M0) r3 r4 null:0 0x0 0x0210051B\n", "unknown message in send.ugm"},
         {"ret (16|M0) r127.0\n", "no call to return from"},
         {"F:\n call (16|M0) r127.0 F\n", "nested more than 1024 deep"},
     };
