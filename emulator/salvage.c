@@ -39,7 +39,7 @@ static size_t move_start(struct salvage *salvage, unsigned channel, unsigned com
     return moved;
 }
 
-/* Before dg2, a shared load of 8 bytes with little alignment is a gather of two dwords. */
+/* Before pvc, a shared load of 8 bytes with little alignment is a gather of two dwords. */
 static bool gathers_a_pair(const struct salvage *salvage)
 {
     const struct message *message = salvage->message;
