@@ -251,7 +251,7 @@ static struct python_function *read_def(struct parser *parser, const struct pyth
         function ? ARRAY_PUSH(parser->arena, &parser->source->functions) : NULL;
     if (!slot)
         return NULL;
-    function->name = copy_token(parser, token);
+    function->name = function->called_as = copy_token(parser, token);
     function->statement = parser->statement;
     function->parent = parser->statement->function;
     function->first_line = function->is_decorated ? function->first_line : parser->statement->line;
@@ -267,6 +267,23 @@ static struct python_function *read_def(struct parser *parser, const struct pyth
             *parameter = copy_token(parser, token);
     }
     return *slot = function;
+}
+
+/* `name = lambda x: ...` in a function is a closure like any other. */
+static void read_lambda(struct parser *parser, const struct python_token *name)
+{
+    struct python_function *function = read_def(parser, name);
+    if (!function)
+        return;
+    function->name = "<lambda>";
+    function->parameters.count = 0;
+    const struct python_token *colon = find_outside_brackets(name, ":");
+    for (const struct python_token *token = name + 3; token < colon; token++)
+        if (token->kind == TOKEN_NAME && IS_ONE_OF(token - 1, "lambda", ",") &&
+            ARRAY_PUSH(parser->arena, &function->parameters))
+            function->parameters.items[function->parameters.count - 1] = copy_token(parser, token);
+    parser->statement->function = function;
+    read_expressions(parser, colon);
 }
 
 static void read_import(struct parser *parser, const struct python_token *token)
@@ -335,6 +352,8 @@ static void read_line(struct parser *parser, const struct python_scanner *scanne
     }
     if (statement->kind == PYTHON_DEF)
         function = read_def(parser, first + 1);
+    else if (function && first->kind == TOKEN_NAME && IS(first + 1, "=") && IS(first + 2, "lambda"))
+        read_lambda(parser, first);
     else if (function)
         read_body_line(parser, first);
     else if (IS_ONE_OF(first, "import", "from"))

@@ -64,7 +64,8 @@ struct python_call {
 
 struct python_function {
     const char *name;
-    uint32_t first_line; /* of its first decorator, or of `def` */
+    const char *called_as; /* the same, but for a lambda */
+    uint32_t first_line;   /* of its first decorator, or of `def` */
     uint32_t body_line;
     const struct python_statement *statement;
     struct python_function *parent;

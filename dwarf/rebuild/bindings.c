@@ -1,11 +1,13 @@
 /* Carries a variable's binding along the IR's branches. Where paths meet with different values, the
  * variable keeps one only if a phi merges just those. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "dwarf/rebuild/rebuild.h"
 
 enum {
-    CHANGE_LIMIT = 8 /* at the start of one block, before the binding is given up */
+    HORIZON = 64,     /* blocks after its last event for which a Python variable is followed */
+    CHANGE_LIMIT = 8, /* at the start of one block, before the binding is given up */
 };
 
 static const struct binding unbound, lost;
@@ -21,7 +23,16 @@ struct flow {
     struct variable *variable;
     const struct llvm_function *ir;
     struct block_state *blocks;
+    const struct llvm_block **sorted; /* room for all blocks */
 };
+
+static const struct binding *out_of(const struct flow *flow, const struct llvm_block *block)
+{
+    struct step_range window = flow->variable->window;
+    return block->rank < window.begin ? &unbound
+           : block->rank < window.end ? flow->blocks[block->number].out
+                                      : NULL;
+}
 
 static bool is_bound(const struct binding *binding)
 {
@@ -152,7 +163,7 @@ static bool merges(const struct flow *flow, const struct llvm_value *phi, uint32
                    const struct part *part, const struct binding *model, uint32_t line)
 {
     FOR_EACH (from, &phi->block->predecessors) {
-        const struct binding *out = flow->blocks[(*from)->number].out;
+        const struct binding *out = out_of(flow, *from);
         const struct llvm_operand *incoming = llvm_incoming(phi, *from);
         if (!out)
             continue;
@@ -172,7 +183,7 @@ static struct atom merge_part(const struct flow *flow, const struct llvm_block *
 {
     bool is_same = true;
     FOR_EACH (from, &block->predecessors) {
-        const struct binding *out = flow->blocks[(*from)->number].out;
+        const struct binding *out = out_of(flow, *from);
         const struct part *own = out ? part_at(out, part->offset) : part;
         is_same &=
             own && atoms_equal(own->atom, part->atom) && (!out || out->addend == model->addend);
@@ -198,7 +209,7 @@ static const struct binding *merge_different(struct flow *flow, const struct llv
     merged.is_merged = true;
     merged.is_counter = merged.is_outrun = false;
     FOR_EACH (from, &block->predecessors) {
-        const struct binding *out = flow->blocks[(*from)->number].out;
+        const struct binding *out = out_of(flow, *from);
         if (!out)
             continue;
         if (out->is_counter)
@@ -234,7 +245,7 @@ static const struct binding *merge(struct flow *flow, const struct llvm_block *b
     const struct binding *first = NULL, *model = NULL;
     bool are_same = true;
     FOR_EACH (from, &block->predecessors) {
-        const struct binding *out = flow->blocks[(*from)->number].out;
+        const struct binding *out = out_of(flow, *from);
         first = first ? first : out;
         are_same &= !out || are_equal(first, out);
         if (out && is_bound(out) && (!model || out->part_count > model->part_count))
@@ -274,7 +285,7 @@ static const struct binding *cross(struct flow *flow, const struct llvm_block *b
             add_span(flow, variable->events.items[i].position + 1, binding);
     }
     if (is_recording && is_ever_bound && steps.begin < steps.end)
-        widen_steps(&variable->steps, steps.begin - (steps.begin > 0), steps.end);
+        APPEND(flow->rebuild, &variable->steps, steps);
     return binding;
 }
 
@@ -301,26 +312,109 @@ static bool visit(struct flow *flow, const struct llvm_block *block, const struc
     return goes_back;
 }
 
+/* Numba ends each variable with a zero, so the blocks that matter lie between its events. Taking
+ * only those keeps the time linear where the variables grow in number with the code. */
+static struct step_range find_window(const struct flow *flow)
+{
+    const struct variable *variable = flow->variable;
+    const struct step_range *nests = variable->instance->unit->nests;
+    uint32_t count = flow->ir->order.count, begin = variable->argument ? 0 : count, last = 0;
+    bool ends = false;
+    FOR_EACH (event, &variable->events) {
+        uint32_t rank = flow->ir->values[event->position].block->rank;
+        if (rank >= count)
+            continue;
+        if (event->kind != EVENT_ZERO && rank < begin)
+            begin = nests[rank].begin;
+        if (rank >= last)
+            ends = event->kind == EVENT_ZERO || event->kind == EVENT_ZERO_COPY ||
+                   event->binding.is_counter;
+        last = rank > last ? rank : last;
+    }
+    return (struct step_range){begin, ends && !variable->argument && last + HORIZON < count
+                                          ? nests[last + HORIZON].end
+                                          : count};
+}
+
+static int compare_blocks(const void *left, const void *right)
+{
+    const struct llvm_block *a = *(const struct llvm_block *const *)left,
+                            *b = *(const struct llvm_block *const *)right;
+    return (a > b) - (a < b);
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+    const struct step_range *a = left, *b = right;
+    return (a->begin > b->begin) - (a->begin < b->begin);
+}
+
+/* The joins and bare branches around a block are taken in with it. */
+static void unite_steps(const struct rebuild *rebuild, struct variable *variable)
+{
+    struct step_range *ranges = variable->steps.items, all = variable->instance->unit->steps;
+    size_t count = 0;
+    if (variable->steps.count)
+        qsort(ranges, variable->steps.count, sizeof *ranges, compare_ranges);
+    for (size_t i = 0; i < variable->steps.count; i++) {
+        struct step_range range = ranges[i];
+        while (range.begin > all.begin && !rebuild->steps[range.begin - 1].value)
+            range.begin--;
+        while (range.end < all.end && !rebuild->steps[range.end].value)
+            range.end++;
+        if (count && range.begin <= ranges[count - 1].end)
+            widen_steps(&ranges[count - 1], range.begin, range.end);
+        else
+            ranges[count++] = range;
+    }
+    variable->steps.count = count;
+}
+
+static void bind_variable(struct flow *flow)
+{
+    struct variable *variable = flow->variable;
+    variable->window = find_window(flow);
+    if (variable->window.begin >= variable->window.end)
+        return;
+    const struct llvm_block **blocks = flow->sorted;
+    size_t count = variable->window.end - variable->window.begin;
+    for (size_t i = 0; i < count; i++) {
+        blocks[i] = flow->ir->order.items[variable->window.begin + i];
+        flow->blocks[blocks[i]->number] = (struct block_state){.is_pending = true};
+    }
+    for (bool again = true; again;) {
+        again = false;
+        for (size_t i = 0; i < count; i++)
+            if (flow->blocks[blocks[i]->number].is_pending)
+                again |= visit(flow, blocks[i], variable->argument ? variable->argument : &unbound);
+    }
+    qsort(blocks, count, sizeof *blocks, compare_blocks);
+    for (size_t i = 0; i < count; i++) {
+        const struct binding *in = flow->blocks[blocks[i]->number].in;
+        cross(flow, blocks[i], in ? in : &lost, true);
+    }
+    unite_steps(flow->rebuild, variable);
+}
+
 void bind_variables(struct rebuild *rebuild, struct unit *unit)
 {
     const struct llvm_function *ir = unit->ir;
     struct flow flow = {.rebuild = rebuild,
                         .ir = ir,
-                        .blocks = NEW_ARRAY(rebuild, struct block_state, ir->block_count)};
-    FOR_EACH (variable, &unit->variables) {
-        const struct binding *argument = (*variable)->argument;
-        if (has_failed(rebuild))
-            return;
-        flow.variable = *variable;
-        memset(flow.blocks, 0, ir->block_count * sizeof *flow.blocks);
-        flow.blocks->is_pending = true;
-        for (bool again = true; again;) {
-            again = false;
-            FOR_EACH (block, &ir->order)
-                if (flow.blocks[(*block)->number].is_pending)
-                    again |= visit(&flow, *block, argument ? argument : &unbound);
-        }
-        for (uint32_t i = 0; i < ir->block_count; i++)
-            cross(&flow, &ir->blocks[i], flow.blocks[i].in ? flow.blocks[i].in : &lost, true);
+                        .blocks = NEW_ARRAY(rebuild, struct block_state, ir->block_count),
+                        .sorted = NEW_ARRAY(rebuild, const struct llvm_block *, ir->block_count)};
+    for (size_t i = 0; i < unit->variables.count && !has_failed(rebuild); i++) {
+        flow.variable = unit->variables.items[i];
+        bind_variable(&flow);
     }
+}
+
+const struct span *span_at(const struct variable *variable, uint32_t position)
+{
+    static const struct span before, after = {.is_lost = true};
+    uint32_t rank = variable->instance->unit->ir->values[position].block->rank;
+    if (rank < variable->window.begin || rank >= variable->window.end)
+        return rank < variable->window.begin ? &before : &after;
+    size_t next = ARRAY_SEEK(&variable->spans, position, position + 1);
+    return next ? &variable->spans.items[next - 1] : NULL;
 }

@@ -93,6 +93,7 @@ static struct copy *copy_of(struct finder *finder, const struct version *version
     const char *name = may_add ? arena_strndup(arena, start, mark - start) : NULL;
     if (!name || !ARRAY_PUSH(finder->rebuild->scratch, &finder->copies))
         return NULL;
+    name = strcmp(name, "_lambda_") == 0 ? "<lambda>" : name;
     struct copy *copy = &finder->copies.items[at];
     memmove(copy + 1, copy, (finder->copies.count - 1 - at) * sizeof *copy);
     *copy = (struct copy){.name = name, .number = number, .first_line = version->line};
@@ -134,7 +135,7 @@ static const struct python_function *resolve(const struct python_source *source,
     for (const struct python_function *scope = caller;; scope = scope->parent) {
         for (size_t i = source->functions.count; i-- > 0;) {
             const struct python_function *function = source->functions.items[i];
-            if (function->parent == scope && strcmp(function->name, name) == 0)
+            if (function->parent == scope && strcmp(function->called_as, name) == 0)
                 return function;
         }
         if (!scope)

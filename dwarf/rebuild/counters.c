@@ -45,7 +45,8 @@ static bool counts(struct llvm_value *phi, const struct llvm_block *latch,
 /* A loop of the source keeps the name of its block in Python's bytecode, such as B98. */
 static bool is_loop_of(const struct variable *variable, const struct loop *loop, uint32_t line)
 {
-    return *loop->header->name == 'B' && loop->function == variable->instance && loop->line == line;
+    return *loop->header->name == 'B' && !loop->is_rotated &&
+           loop->function == variable->instance && loop->line == line;
 }
 
 static void bind_counter(struct rebuild *rebuild, struct variable *variable,

@@ -4,7 +4,7 @@
 #include "dwarf/rebuild/rebuild.h"
 
 enum {
-    NEARBY = 64 /* IR instructions */
+    NEARBY = 64 /* IR instructions, or assignments */
 };
 
 static const struct python_statement *statement_at(const struct variable *variable, uint32_t line)
@@ -19,13 +19,27 @@ uint32_t statement_line(const struct variable *variable, uint32_t line)
     return statement ? statement->line : line;
 }
 
+size_t seek_assignment(const struct variable *variable, uint32_t line)
+{
+    size_t low = 0, high = variable->assignments.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (variable->assignments.items[middle].statement->line < line)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 const struct python_assignment *assignment_at(const struct variable *variable, uint32_t line)
 {
     line = statement_line(variable, line);
-    FOR_EACH (assignment, &variable->assignments)
-        if (assignment->statement->line == line)
-            return assignment;
-    return NULL;
+    size_t at = seek_assignment(variable, line);
+    return at < variable->assignments.count &&
+                   variable->assignments.items[at].statement->line == line
+               ? &variable->assignments.items[at]
+               : NULL;
 }
 
 static bool encloses(const struct python_statement *statement, uint32_t line)
@@ -82,16 +96,6 @@ static bool is_recorded(const struct event *event)
     return event->kind != EVENT_ZERO && event->kind != EVENT_TURN;
 }
 
-/* Whether the IR records the assignment, so that its branches tell where it has an effect. */
-static bool is_followed(const struct variable *variable, const struct python_statement *assignment)
-{
-    FOR_EACH (event, &variable->events)
-        if (is_recorded(event) && !event->binding.is_counter &&
-            event->binding.point == POINT_AFTER(assignment->line))
-            return true;
-    return false;
-}
-
 bool starts_loop(const struct variable *variable, uint32_t line)
 {
     const struct unit *unit = variable->instance->unit;
@@ -107,19 +111,26 @@ static bool is_overwritten(const struct variable *variable, uint32_t point, uint
 {
     uint32_t from = POINT_LINE(point);
     const struct python_statement *start = statement_at(variable, from);
-    FOR_EACH (assignment, &variable->assignments) {
-        const struct python_statement *statement = assignment->statement;
-        if (POINT_AFTER(statement->line) <= point)
-            continue;
+    uint32_t last = line;
+    for (const struct python_statement *outer = statement_at(variable, line); is_inside(outer);
+         outer = outer->parent)
+        last = outer->kind == PYTHON_LOOP ? outer->last_line : last;
+    for (size_t i = seek_assignment(variable, from + point % 2); i < variable->assignments.count;
+         i++) {
+        const struct python_statement *statement = variable->assignments.items[i].statement;
+        /* Where the IR records an assignment, its branches tell where that has an effect. */
+        bool is_followed = trusts_loops && variable->is_followed[i];
+        if (statement->line > last)
+            break;
         const struct python_statement *loop = common_loop(variable, statement->line, from);
         if (statement->line < line) {
-            bool is_carried = trusts_loops && loop && !encloses(loop, line) && point % 2 == 0 &&
-                              starts_loop(variable, loop->line) && is_followed(variable, statement);
+            bool is_carried = is_followed && loop && !encloses(loop, line) && point % 2 == 0 &&
+                              starts_loop(variable, loop->line);
             if (!is_carried && leads_to(statement, line) &&
                 (!start || point % 2 == 0 || leads_to(start, statement->line)))
                 return true;
         } else if ((loop = common_loop(variable, line, statement->line)) && !encloses(loop, from) &&
-                   !(trusts_loops && is_followed(variable, statement))) {
+                   !is_followed) {
             return true;
         }
     }
@@ -148,9 +159,11 @@ static bool survives_turn(const struct variable *variable, uint32_t point, uint3
     const struct python_statement *loop = common_loop(variable, line, POINT_LINE(point));
     if (!loop || (loop->line != line && !has_next_turn(variable, position)))
         return false;
-    FOR_EACH (assignment, &variable->assignments) {
-        uint32_t own = assignment->statement->line;
-        if (point % 2 && encloses(loop, own) && (own < line || POINT_AFTER(own) > point) &&
+    for (size_t i = seek_assignment(variable, loop->line); i < variable->assignments.count; i++) {
+        uint32_t own = variable->assignments.items[i].statement->line;
+        if (own > loop->last_line)
+            break;
+        if (point % 2 && (own < line || POINT_AFTER(own) > point) &&
             (own < line || leads_to(statement_at(variable, POINT_LINE(point)), own)))
             return false;
     }
@@ -237,7 +250,8 @@ const struct python_assignment *known_assignment(const struct variable *variable
                                                  const struct span *span, uint32_t line)
 {
     line = statement_line(variable, line);
-    for (size_t i = variable->assignments.count; line != UNKNOWN_LINE && i-- > 0;) {
+    size_t end = line == UNKNOWN_LINE ? 0 : seek_assignment(variable, line);
+    for (size_t i = end; i-- > 0 && end - i < NEARBY;) {
         const struct python_assignment *assignment = &variable->assignments.items[i];
         const struct python_statement *statement = assignment->statement;
         uint32_t point = POINT_AFTER(statement->line);

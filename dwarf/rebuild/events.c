@@ -153,10 +153,10 @@ uint32_t meeting_point(const struct variable *variable, const struct llvm_block 
 /* A new value in the middle of a block comes from a later assignment, at the earliest the next. */
 static uint32_t next_assignment(const struct variable *variable, uint32_t point)
 {
-    FOR_EACH (assignment, &variable->assignments)
-        if (POINT_AFTER(assignment->statement->line) > point)
-            return POINT_AFTER(assignment->statement->line);
-    return 0;
+    size_t at = seek_assignment(variable, POINT_LINE(point + 1));
+    return at < variable->assignments.count
+               ? POINT_AFTER(variable->assignments.items[at].statement->line)
+               : 0;
 }
 
 /* The result of an inlined call is declared on the callee's `return`. */
@@ -260,7 +260,12 @@ static void add_value_event(struct rebuild *rebuild, const struct llvm_value *ca
     if (expression.addend && operand->kind == LLVM_VALUE &&
         text_starts_with(operand->value->name, "reass"))
         expression.is_understood = false;
-    struct part parts[PART_LIMIT] = {0};
+    /* Where it has copied a block for one way into it, it leaves the values of the original. */
+    if (operand->kind == LLVM_VALUE && operand->value->block != call->block &&
+        strstr(call->block->name, ".thread"))
+        expression.is_understood = false;
+    struct part parts[PART_LIMIT];
+    parts[0] = (struct part){0};
     uint32_t count = expression.is_understood && operand->kind != LLVM_UNKNOWN
                          ? add_parts(parts, 0, expression.offset, operand)
                          : 0;
@@ -372,6 +377,20 @@ static void find_turns(struct rebuild *rebuild, struct variable *variable)
     }
 }
 
+static void mark_followed(struct rebuild *rebuild, struct variable *variable)
+{
+    size_t count = variable->assignments.count;
+    variable->is_followed = NEW_ARRAY(rebuild, bool, count + 1);
+    FOR_EACH (event, &variable->events) {
+        uint32_t point = event->binding.point;
+        for (size_t i = seek_assignment(variable, POINT_LINE(point));
+             variable->is_followed && i < count &&
+             POINT_AFTER(variable->assignments.items[i].statement->line) == point;
+             i++)
+            variable->is_followed[i] = true;
+    }
+}
+
 void find_events(struct rebuild *rebuild, struct unit *unit)
 {
     for (uint32_t i = 0; i < unit->ir->block_count; i++) {
@@ -390,6 +409,7 @@ void find_events(struct rebuild *rebuild, struct unit *unit)
         (*variable)->is_unrolled = is_unrolled(*variable);
         if ((*variable)->is_unrolled || is_in_vanished_loop(*variable))
             find_turns(rebuild, *variable);
+        mark_followed(rebuild, *variable);
         find_counter(rebuild, *variable);
         find_mirrors(rebuild, *variable);
     }

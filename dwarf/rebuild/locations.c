@@ -310,12 +310,6 @@ static bool starts_line(const struct locator *locator, const struct step *step, 
            line_in(variable->instance, step->instance, 0) == line;
 }
 
-static const struct span *span_at(const struct variable *variable, uint32_t position)
-{
-    size_t after = ARRAY_SEEK(&variable->spans, position, position + 1);
-    return after ? &variable->spans.items[after - 1] : NULL;
-}
-
 static bool find_answer(struct locator *locator, const struct step *step, uint32_t line)
 {
     const struct variable *variable = locator->variable;
@@ -592,11 +586,14 @@ void locate_variables(struct rebuild *rebuild, struct unit *unit)
             variable->is_reassigned |=
                 assignment->statement->line != variable->instance->scope->line;
         }
-        if (!is_known && variable->steps.begin > steps.begin)
-            steps.begin = variable->steps.begin;
-        if (!is_known && variable->steps.end < steps.end)
-            steps.end = variable->steps.end;
-        locate(&locator, steps);
+        if (is_known)
+            locate(&locator, steps);
+        for (size_t i = 0; !is_known && i < variable->steps.count; i++) {
+            struct step_range own = variable->steps.items[i];
+            locator.is_open = false;
+            locate(&locator, (struct step_range){own.begin > steps.begin ? own.begin : steps.begin,
+                                                 own.end < steps.end ? own.end : steps.end});
+        }
         variable->model->locations = locator.locations.items;
         variable->model->location_count = locator.locations.count;
         variable->model->reason = locator.locations.count ? NULL : reason_for(&locator);

@@ -7,7 +7,8 @@ static const struct value_use *branch_of(const struct unit *unit, const struct l
     return use_of(&unit->ir->values[block->end - 1]);
 }
 
-/* The branch that closes a loop is on the loop's first line. */
+/* The branch that closes a loop is on the loop's first line, unless the optimiser has moved the
+ * start of each turn to the end of the one before. */
 static void add_loop(struct rebuild *rebuild, struct unit *unit, const struct llvm_block *header,
                      const struct llvm_block *latch)
 {
@@ -19,6 +20,11 @@ static void add_loop(struct rebuild *rebuild, struct unit *unit, const struct ll
     const struct python_source *source = loop.function ? loop.function->source : NULL;
     const struct python_statement *statement =
         source ? python_statement_at(source, loop.line) : NULL;
+    /* Numba names a block of the source after its place in the bytecode, such as B98. */
+    while (statement && statement->kind != PYTHON_LOOP && *header->name == 'B') {
+        statement = statement->parent;
+        loop.is_rotated = true;
+    }
     if (statement)
         loop.line = statement->line;
     if (statement && statement->kind == PYTHON_LOOP)
@@ -90,13 +96,45 @@ static bool is_on_edge(const struct llvm_value *value)
     return value->position + 1 < block->end;
 }
 
+/* Of two equal instructions the optimiser keeps one, perhaps with the line of the other. */
+static bool is_for_earlier_line(const struct llvm_value *value)
+{
+    const struct value_use *use = use_of(value);
+    const struct version *version = use->bound;
+    return version && version->variable && !version->is_join &&
+           version->instance == use->instance && use->instance->source &&
+           assignment_at(version->variable, version->line) &&
+           statement_line(version->variable, version->line) <
+               statement_line(version->variable, use->line);
+}
+
+/* Where loops overlap, all their blocks get the whole stretch. */
+static void find_nests(struct rebuild *rebuild, struct unit *unit)
+{
+    size_t count = unit->ir->order.count;
+    struct step_range *nests = unit->nests = NEW_ARRAY(rebuild, struct step_range, count + 1);
+    if (!nests)
+        return;
+    FOR_EACH (loop, &unit->loops)
+        widen_steps(&nests[loop->header->rank], loop->header->rank, loop->latch->rank + 1);
+    for (uint32_t begin = 0, end; begin < count; begin = end) {
+        end = begin + 1;
+        for (uint32_t i = begin; i < end; i++)
+            end = nests[i].end > end ? nests[i].end : end;
+        for (uint32_t i = begin; i < end; i++)
+            nests[i] = (struct step_range){begin, end};
+    }
+}
+
 void find_loops(struct rebuild *rebuild, struct unit *unit)
 {
     FOR_EACH (block, &unit->ir->order)
         FOR_EACH (next, &(*block)->successors)
             if ((*next)->rank <= (*block)->rank)
                 add_loop(rebuild, unit, *next, *block);
+    find_nests(rebuild, unit);
     const struct llvm_value *last = NULL;
+    bool is_moved = false;
     for (uint32_t i = 0; i < unit->ir->value_count; i++) {
         const struct llvm_value *value = &unit->ir->values[i];
         struct value_use *use = use_of(value);
@@ -104,9 +142,9 @@ void find_loops(struct rebuild *rebuild, struct unit *unit)
             continue;
         bool is_alike = last && last->block == value->block && use_of(last)->line == use->line &&
                         use_of(last)->instance == use->instance;
-        use->is_moved = is_alike
-                            ? use_of(last)->is_moved
-                            : is_before_loop(value) || is_before_branch(value) || is_on_edge(value);
+        if (!is_alike)
+            is_moved = is_before_loop(value) || is_before_branch(value) || is_on_edge(value);
+        use->is_moved = is_moved || is_for_earlier_line(value);
         last = value;
     }
 }

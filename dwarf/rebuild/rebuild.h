@@ -118,6 +118,13 @@ struct loop {
     const struct llvm_block *header, *latch;
     const struct instance *function; /* null if no line is known for it */
     uint32_t line, last_line;
+    bool is_rotated;
+};
+
+/* A store to a known place in private memory. */
+struct cell_store {
+    uint32_t offset;
+    const struct llvm_value *store;
 };
 
 /* A function of the machine code, with its IR. */
@@ -129,6 +136,9 @@ struct unit {
     ARRAY(struct numbered_value) numbered; /* ascending */
     ARRAY(struct llvm_value *) callers;
     ARRAY(struct loop) loops;
+    struct step_range
+        *nests; /* by rank: the ranks of the outermost loop around a block, or its own */
+    ARRAY(struct cell_store) stores;    /* ascending; found when first needed */
     const struct model_scope *claimed;  /* its scopes and variables as IGC's DWARF has them */
     ARRAY(struct instance *) instances; /* the first is the function itself; parents come first */
     ARRAY(struct version *) versions;
@@ -246,13 +256,15 @@ struct variable {
     struct instance *instance;
     uint32_t parameter; /* counted from 1; 0 for a local */
     ARRAY(struct version *) versions;
-    ARRAY(struct python_assignment) assignments; /* without the source, the statements are bare */
+    ARRAY(struct python_assignment) assignments; /* by line; bare without a Python source */
     const struct binding *argument;              /* its value on entry; may be null */
     bool is_reassigned, is_handle;
-    ARRAY(struct event) events; /* ascending */
-    bool is_unrolled;           /* one assignment is in the code several times */
-    ARRAY(struct span) spans;   /* ascending */
-    struct step_range steps;    /* it is bound only within */
+    ARRAY(struct event) events;     /* ascending */
+    bool is_unrolled;               /* one assignment is in the code several times */
+    ARRAY(struct span) spans;       /* ascending, for the blocks whose ranks are in `window` */
+    struct step_range window;       /* it is unbound before, and lost after */
+    ARRAY(struct step_range) steps; /* it is bound only within; ascending and apart */
+    bool *is_followed;              /* by assignment: the IR records it */
 };
 
 struct scope_use {
@@ -456,10 +468,13 @@ struct llvm_function *early_function(struct rebuild *rebuild, const struct unit 
 
 /* bindings.c */
 void bind_variables(struct rebuild *rebuild, struct unit *unit);
+const struct span *span_at(const struct variable *variable, uint32_t position);
 
 /* currency.c */
 /* The first line of the statement that is on a line. */
 uint32_t statement_line(const struct variable *variable, uint32_t line);
+/* The position of the first assignment on that line or a later one. */
+size_t seek_assignment(const struct variable *variable, uint32_t line);
 const struct python_assignment *assignment_at(const struct variable *variable, uint32_t line);
 /* Whether the IR still has a loop that starts on the line. */
 bool starts_loop(const struct variable *variable, uint32_t line);

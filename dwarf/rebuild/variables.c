@@ -153,9 +153,10 @@ static void classify_versions(struct rebuild *rebuild, struct variable *variable
     FOR_EACH (each, &variable->versions) {
         struct version *version = *each;
         version->is_join |= has_source && version->number && version->number >= assigned;
-        FOR_EACH (other, &variable->versions)
-            version->is_join |= !has_source && (*other)->number < version->number &&
-                                (*other)->line == version->line;
+        for (struct version **other = variable->versions.items;
+             !has_source && other < variable->versions.items + variable->versions.count; other++)
+            version->is_join |=
+                (*other)->number < version->number && (*other)->line == version->line;
         if (!has_source && !version->is_join)
             add_bare_assignment(rebuild, variable, version->line,
                                 is_literal_zero(version->type) ? PYTHON_ZERO : PYTHON_COMPUTED);
@@ -214,6 +215,12 @@ static void group_version(struct rebuild *rebuild, struct version *version)
         variable->parameter = metadata_number(module, version->metadata, "arg");
 }
 
+static int compare_lines(const void *left, const void *right)
+{
+    const struct python_assignment *a = left, *b = right;
+    return (a->statement->line > b->statement->line) - (a->statement->line < b->statement->line);
+}
+
 void group_versions(struct rebuild *rebuild, struct unit *unit)
 {
     FOR_EACH (instance, &unit->instances)
@@ -226,6 +233,9 @@ void group_versions(struct rebuild *rebuild, struct unit *unit)
             classify_versions(rebuild, *variable);
         else if ((*variable)->versions.count)
             add_c_assignments(rebuild, *variable);
+        if ((*variable)->assignments.count > 1)
+            qsort((*variable)->assignments.items, (*variable)->assignments.count,
+                  sizeof(struct python_assignment), compare_lines);
     }
 }
 
@@ -277,10 +287,15 @@ static void keep_local_arrays(struct rebuild *rebuild, struct instance *root)
 /* As in Python, a closure's frame also has the variables that it takes from around it. */
 static void add_free_variable(struct rebuild *rebuild, struct instance *closure, const char *name)
 {
-    struct instance *owner = closure->parent;
-    while (owner && owner->definition != closure->definition->parent)
-        owner = owner->parent;
-    const struct variable *outer = owner ? find_variable(rebuild, owner, name) : NULL;
+    const struct variable *outer = NULL;
+    const struct python_function *around = closure->definition->parent;
+    for (struct instance *owner = closure->parent; owner && around && !outer;
+         owner = owner->parent) {
+        if (owner->definition != around)
+            continue;
+        outer = python_is_local(around, name) ? find_variable(rebuild, owner, name) : NULL;
+        around = around->parent;
+    }
     struct variable *own =
         outer && outer->model->location_count && !find_variable(rebuild, closure, name)
             ? variable_named(rebuild, closure, name)
