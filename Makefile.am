@@ -21,7 +21,7 @@ noinst_LIBRARIES =
 check_PROGRAMS =
 TESTS = $(check_PROGRAMS)
 CLEANFILES =
-EXTRA_DIST = LICENSE check demo pyproject.toml .clang-format .clang-tidy opencl/.clang-tidy \
+EXTRA_DIST = LICENSE demo pyproject.toml .clang-format .clang-tidy opencl/.clang-tidy \
 	$(wildcard $(addprefix $(srcdir)/,docs/*.md samples/*.* scripts/* tests/*.py tests/*.txt \
 	tests/programs/*.py tests/kernels/*.py tests/bugs/*.py tests/captures/*.zip tests/gdb/*.* \
 	tests/proof/*.py tests/proof/*.cl \
@@ -48,6 +48,10 @@ include script/local.mk
 endif
 include cli/local.mk
 include tests/fuzz/local.mk
+
+# In EXTRA_DIST, make would take this script for the target of the same name.
+dist-hook:
+	cp -p $(srcdir)/check $(distdir)
 
 .PHONY: print-tidy-flags
 print-tidy-flags:
