@@ -16,7 +16,7 @@ struct parser {
     struct visa_text *visa;
     const char *file;
     uint32_t line, block_start;
-    const char *frame_pointer; /* the variable that is declared as an alias of %fp */
+    bool has_frame;
 };
 
 static const char *copy_quoted(struct arena *arena, const char *text)
@@ -28,13 +28,12 @@ static const char *copy_quoted(struct arena *arena, const char *text)
 
 /* The destination is the first operand, after the execution size: `mov (M1_NM, 1) V0044(0,0)<1>`.
  */
-static bool writes_variable(const char *instruction, const char *variable)
+static bool writes_frame_pointer(const struct visa_text *visa, const char *instruction)
 {
-    const char *operand = variable ? strchr(instruction, ')') : NULL;
-    if (!operand)
-        return false;
-    operand += 1 + strspn(operand + 1, " \t");
-    return text_starts_with(operand, variable) && operand[strlen(variable)] == '(';
+    const char *operand = text_starts_with(instruction, "mov ") ? strchr(instruction, ')') : NULL;
+    const struct visa_variable *variable =
+        operand ? visa_text_variable(visa, operand + 1 + strspn(operand + 1, " \t")) : NULL;
+    return variable && variable->is_frame_pointer;
 }
 
 static void read_instruction(struct parser *parser, char *line)
@@ -61,7 +60,7 @@ static void read_instruction(struct parser *parser, char *line)
             .line = parser->line,
             .block_start = parser->block_start,
             .text = arena_strndup(parser->arena, line, length),
-            .sets_frame_pointer = writes_variable(line, parser->frame_pointer),
+            .sets_frame_pointer = parser->has_frame && writes_frame_pointer(parser->visa, line),
             .is_return = text_after_keyword(line, "fret") || text_after_keyword(line, "ret"),
         };
 }
@@ -89,8 +88,9 @@ static void read_declaration(struct parser *parser, char *text)
         variable.root = base ? base->root : 0;
         variable.root_offset =
             (base ? base->root_offset : 0) + text_number(text_skip_blanks(offset + 1), NULL);
-        if (text_starts_with(alias, "alias=<%fp,"))
-            parser->frame_pointer = strsep(&text, " \t");
+        variable.is_frame_pointer =
+            base ? base->is_frame_pointer : text_starts_with(alias, "alias=<%fp,");
+        parser->has_frame |= variable.is_frame_pointer;
     }
     struct visa_variable *slot = ARRAY_PUSH(parser->arena, &visa->variables);
     if (slot)

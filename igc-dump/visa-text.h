@@ -12,7 +12,7 @@ struct visa_variable {
     uint32_t root,
         root_offset; /* its own number and 0 unless it is an alias; root 0 is predefined */
     uint32_t size, element_size;
-    bool is_float;
+    bool is_float, is_frame_pointer;
     uint32_t input_offset; /* where a kernel's thread finds it in the registers; 0 if it does not */
 };
 

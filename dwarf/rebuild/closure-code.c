@@ -111,26 +111,6 @@ static struct instance *place_block(const struct unit *unit, const struct llvm_b
     return recent;
 }
 
-/* Without the source, a call is taken to be on the caller's line that came last before it. */
-static void infer_call_lines(const struct unit *unit)
-{
-    uint32_t line = 0;
-    FOR_EACH (block, &unit->ir->order) {
-        for (uint32_t i = (*block)->begin; i < (*block)->end; i++) {
-            const struct value_use *use = use_of(&unit->ir->values[i]);
-            if (!use->line)
-                continue;
-            struct model_scope *scope = use->instance->scope;
-            if (!use->instance->host) {
-                line = use->line;
-            } else if (!scope->call_line) {
-                scope->call_line = line;
-                scope->call_file = scope->file;
-            }
-        }
-    }
-}
-
 void place_closures(struct rebuild *rebuild, struct unit *unit)
 {
     struct instance **recent = NEW_ARRAY(rebuild, struct instance *, unit->ir->block_count);
@@ -144,5 +124,4 @@ void place_closures(struct rebuild *rebuild, struct unit *unit)
         recent[(*block)->number] =
             place_block(unit, *block, latest ? recent[latest->number] : NULL);
     }
-    infer_call_lines(unit);
 }

@@ -259,7 +259,8 @@ const struct python_assignment *known_assignment(const struct variable *variable
         bool is_untouched =
             span && !span->is_lost && (!span->binding || span->binding->point <= point);
         if (statement->line < line && assignment->kind != PYTHON_COMPUTED &&
-            assignment->kind != PYTHON_RANGE && (is_untouched || variable->instance->source) &&
+            assignment->kind != PYTHON_RANGE &&
+            (variable->instance->source || (is_untouched && variable->assignments.count == 1)) &&
             dominates(statement, line, false) &&
             !is_overwritten(variable, point, line, is_untouched && !variable->is_unrolled))
             return assignment;

@@ -246,6 +246,12 @@ static void place_in_c(const struct variable *variable, const struct llvm_value 
         if (!variable->parameter && variable->events.count == 0 && binding->point % 2 == 0)
             binding->point = next_assignment(variable, 0);
     }
+    /* What a `for` line computes within its loop takes effect when the turn ends. */
+    FOR_EACH (loop, &variable->instance->unit->loops)
+        if (value && value->opcode != LLVM_PHI && binding->point == POINT_AFTER(loop->line) &&
+            loop->last_line > loop->line && loop->function == function_of(variable->instance) &&
+            is_in_loop(loop->function, loop->line, value->block))
+            binding->point = POINT_AFTER(loop->last_line);
     binding->is_merged = true;
 }
 

@@ -181,9 +181,10 @@ struct version {
     struct instance *declared_in, *instance;
     struct variable *variable; /* null for a temporary */
     const struct model_type *type;
-    uint32_t number;
-    bool is_join;      /* it merges other versions, rather than is assigned */
-    bool is_recovered; /* halves.c has seen to it */
+    const char *suffix; /* such as `$1$2`; may be empty */
+    uint32_t number;    /* the first in that */
+    bool is_join;       /* it merges other versions, rather than is assigned */
+    bool is_recovered;  /* halves.c has seen to it */
     bool is_in_memory;
     const struct llvm_operand *address; /* of that memory; may be null */
     struct cell cell;

@@ -144,19 +144,34 @@ static void add_bare_assignment(struct rebuild *rebuild, struct variable *variab
         APPEND(rebuild, &variable->assignments, assignment);
 }
 
-/* Numba numbers the assignments first, and then the joins. A join is declared on the line of
- * something else; without the source, that shows where it is the line of an earlier version. */
+static bool is_first_on_line(const struct variable *variable, const struct version *version)
+{
+    FOR_EACH (other, &variable->versions)
+        if ((*other)->line == version->line && strverscmp((*other)->suffix, version->suffix) < 0)
+            return false;
+    return true;
+}
+
+/* Numba numbers the assignments first, and then the joins, and may do the same again to a version:
+ * `x$1$2`. A join is declared on the line of something else, often an earlier version. */
 static void classify_versions(struct rebuild *rebuild, struct variable *variable)
 {
-    bool has_source = variable->instance->definition;
+    const struct instance *instance = variable->instance;
+    bool has_source = instance->definition;
     size_t assigned = variable->assignments.count + (variable->parameter != 0);
     FOR_EACH (each, &variable->versions) {
         struct version *version = *each;
-        version->is_join |= has_source && version->number && version->number >= assigned;
-        for (struct version **other = variable->versions.items;
-             !has_source && other < variable->versions.items + variable->versions.count; other++)
+        size_t on_line = seek_assignment(variable, statement_line(variable, version->line) + 1) -
+                         seek_assignment(variable, statement_line(variable, version->line));
+        /* The result of an inlined call is declared on the callee's `return`. */
+        bool is_own_line = has_source && python_function_at(instance->source, version->line) ==
+                                             instance->definition;
+        if (version->number && has_source)
             version->is_join |=
-                (*other)->number < version->number && (*other)->line == version->line;
+                version->number >= assigned || (is_own_line && on_line == 0) ||
+                (is_own_line && on_line == 1 && !is_first_on_line(variable, version));
+        else if (version->number)
+            version->is_join |= !is_first_on_line(variable, version);
         if (!has_source && !version->is_join)
             add_bare_assignment(rebuild, variable, version->line,
                                 is_literal_zero(version->type) ? PYTHON_ZERO : PYTHON_COMPUTED);
@@ -192,8 +207,9 @@ static void group_version(struct rebuild *rebuild, struct version *version)
     if (!rebuild->model->is_python && version->line &&
         version->line < version->instance->scope->line)
         return;
+    version->suffix = "";
     if (suffix) {
-        version->is_join |= strchr(suffix + 1, '$') != NULL;
+        version->suffix = suffix;
         version->number = strtoul(suffix + 1, NULL, 10);
         name = arena_strndup(rebuild->scratch, name, suffix - name);
     }
@@ -221,6 +237,13 @@ static int compare_lines(const void *left, const void *right)
     return (a->statement->line > b->statement->line) - (a->statement->line < b->statement->line);
 }
 
+static void sort_assignments(struct variable *variable)
+{
+    if (variable->assignments.count > 1)
+        qsort(variable->assignments.items, variable->assignments.count,
+              sizeof(struct python_assignment), compare_lines);
+}
+
 void group_versions(struct rebuild *rebuild, struct unit *unit)
 {
     FOR_EACH (instance, &unit->instances)
@@ -229,13 +252,12 @@ void group_versions(struct rebuild *rebuild, struct unit *unit)
     FOR_EACH (version, &unit->versions)
         group_version(rebuild, *version);
     FOR_EACH (variable, &unit->variables) {
+        sort_assignments(*variable);
         if (rebuild->model->is_python)
             classify_versions(rebuild, *variable);
         else if ((*variable)->versions.count)
             add_c_assignments(rebuild, *variable);
-        if ((*variable)->assignments.count > 1)
-            qsort((*variable)->assignments.items, (*variable)->assignments.count,
-                  sizeof(struct python_assignment), compare_lines);
+        sort_assignments(*variable);
     }
 }
 
