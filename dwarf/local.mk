@@ -49,6 +49,7 @@ libmodel_a_SOURCES = \
 	dwarf/rebuild/locations.c \
 	dwarf/rebuild/loops.c \
 	dwarf/rebuild/mirrors.c \
+	dwarf/rebuild/narrowing.c \
 	dwarf/rebuild/payload.c \
 	dwarf/rebuild/rebuild.c dwarf/rebuild/rebuild.h \
 	dwarf/rebuild/registers.c \

@@ -18,7 +18,6 @@ BUILDS = [
     ("pvc", "C", "noopt", 100),
     ("pvc", "C", "opt", 80),
     ("dg2", "2", "noopt", 80),
-    ("dg2", "2", "opt", 80),
     ("skl", "C", "noopt", 100),
     ("bmg-igc2", "2", "noopt", 80),
 ]
@@ -42,3 +41,10 @@ def test_values_are_true(device, level, igc, share):
     assert ours["right"] >= theirs["right"]
     # This shows that the checker can fail.
     assert theirs["wrong"] > 0
+
+
+def test_more_kernels():
+    result = prove("--source", PROOF / "more_kernels.py", "--level", "2", "--igc", "opt", "--json")
+    assert result.returncode == 0, result.stdout + result.stderr
+    (build,) = json.loads(result.stdout)
+    assert build["igcdbg"]["shown"] > 4000

@@ -255,6 +255,20 @@ static void place_in_c(const struct variable *variable, const struct llvm_value 
     binding->is_merged = true;
 }
 
+/* A number that is only ever used as an int32 most likely fits in one. A narrower one may not. */
+static void keep_low_word(struct rebuild *rebuild, const struct variable *variable,
+                          struct event *event)
+{
+    const struct model_type *type = plain_type(event->binding.type);
+    if (variable->true_bits < 8 * WORD_SIZE || !type || type->encoding != DW_ATE_signed) {
+        event->kind = EVENT_LOSE;
+        return;
+    }
+    event->binding.part_count = 1;
+    event->binding.type = number_type(rebuild, DW_ATE_signed, WORD_SIZE);
+    event->binding.evidence = EVIDENCE_INFERRED;
+}
+
 static void add_value_event(struct rebuild *rebuild, const struct llvm_value *call)
 {
     const struct version *version = use_of(call)->version;
@@ -292,6 +306,8 @@ static void add_value_event(struct rebuild *rebuild, const struct llvm_value *ca
                                 : version->type,
                     .version = version,
                     .evidence = halves ? EVIDENCE_INFERRED : EVIDENCE_IR}};
+    if (variable->true_bits && count == 2 && operand->kind != LLVM_NUMBER)
+        keep_low_word(rebuild, variable, &event);
     const struct llvm_value *value = count ? parts[0].atom.value : NULL;
     if (operand->kind == LLVM_VALUE && use_of(operand->value)->line)
         value = operand->value;

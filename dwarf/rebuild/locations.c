@@ -536,6 +536,8 @@ static const char *reason_for(const struct locator *locator)
         return "it is a handle that holds no data";
     if (variable->instance->steps.begin >= variable->instance->steps.end)
         return "no code is left of its scope";
+    if (variable->true_bits && variable->true_bits < 8 * WORD_SIZE)
+        return "Numba's optimiser computes only its low bits, since the kernel uses no others";
     if (locator->failure == NEVER_HELD)
         return "no register holds its value while it is current: IGC folded it into another "
                "instruction, or keeps it in a flag";

@@ -29,10 +29,10 @@ static void leave_alone(void *variable)
 
 /* Each stage runs over all units before the next begins. */
 static void (*const stages[])(struct rebuild *, struct unit *) = {
-    find_instances,     find_versions,       find_closures,      group_versions,    find_slots,
-    place_closures,     find_all_callees,    find_other_callees, find_loops,        place_steps,
-    describe_variables, bind_arguments,      recover_halves,     find_events,       bind_variables,
-    find_definitions,   track_all_registers, locate_variables,   publish_variables,
+    find_instances,     find_versions,    find_closures,       group_versions,   find_slots,
+    place_closures,     find_all_callees, find_other_callees,  find_loops,       place_steps,
+    describe_variables, bind_arguments,   recover_halves,      find_narrowed,    find_events,
+    bind_variables,     find_definitions, track_all_registers, locate_variables, publish_variables,
 };
 
 void rebuild_model(struct builder *builder)

@@ -260,6 +260,7 @@ struct variable {
     ARRAY(struct python_assignment) assignments; /* by line; bare without a Python source */
     const struct binding *argument;              /* its value on entry; may be null */
     bool is_reassigned, is_handle;
+    uint16_t true_bits; /* if not 0, only so many low bits of its computed values are right */
     ARRAY(struct event) events;     /* ascending */
     bool is_unrolled;               /* one assignment is in the code several times */
     ARRAY(struct span) spans;       /* ascending, for the blocks whose ranks are in `window` */
@@ -466,6 +467,9 @@ void find_mirrors(struct rebuild *rebuild, struct variable *variable);
 void recover_halves(struct rebuild *rebuild, struct unit *unit);
 /* A unit's function in `_beforeUnification.ll`; may be null. */
 struct llvm_function *early_function(struct rebuild *rebuild, const struct unit *unit);
+
+/* narrowing.c */
+void find_narrowed(struct rebuild *rebuild, struct unit *unit);
 
 /* bindings.c */
 void bind_variables(struct rebuild *rebuild, struct unit *unit);

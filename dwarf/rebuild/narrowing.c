@@ -1,0 +1,111 @@
+/* Numba computes with 64 bits. Where only the low bits of a result are ever used, as when it is
+ * stored in an int32 array, its optimiser no longer extends the operands' signs, and yet keeps the
+ * debug values: their high bits are then false. */
+#include <string.h>
+
+#include "dwarf/rebuild/rebuild.h"
+
+struct width {
+    bool is_used_whole;
+    uint16_t true_bits; /* 0 for all */
+};
+
+/* Whether the low bits of the result depend only on the low bits of the operands. */
+static bool keeps_low_bits(const struct llvm_value *value)
+{
+    static const char *const words[] = {"add", "sub", "mul",    "shl", "and",
+                                        "or",  "xor", "select", "phi"};
+    for (size_t i = 0; value->type.class == LLVM_INTEGER && i < COUNT_OF(words); i++)
+        if (value_is(value, words[i]))
+            return true;
+    return false;
+}
+
+static bool find_whole_uses(const struct llvm_function *ir, struct width *widths)
+{
+    bool has_changed = false;
+    for (const struct llvm_value *user = ir->values + ir->value_count; user-- > ir->values;) {
+        if (user->variable != LLVM_NONE || value_is(user, "trunc") ||
+            (keeps_low_bits(user) && !widths[user->position].is_used_whole))
+            continue;
+        for (uint32_t i = 0; i < user->operand_count; i++) {
+            const struct llvm_value *value = operand_value(user, i);
+            if (value && !widths[value->position].is_used_whole)
+                has_changed = widths[value->position].is_used_whole = true;
+        }
+    }
+    return has_changed;
+}
+
+static bool find_true_bits(const struct llvm_function *ir, struct width *widths)
+{
+    bool has_changed = false;
+    for (const struct llvm_value *value = ir->values; value < ir->values + ir->value_count;
+         value++) {
+        struct width *own = &widths[value->position];
+        for (uint32_t i = 0; !own->is_used_whole && i < value->operand_count; i++) {
+            const struct llvm_value *operand = operand_value(value, i);
+            if (!operand)
+                continue;
+            bool is_input = value_is(operand, "load") || operand->opcode == LLVM_ARGUMENT;
+            uint16_t bits = value_is(value, "zext") && is_input ? operand->type.bits
+                            : keeps_low_bits(value) ? widths[operand->position].true_bits
+                                                    : 0;
+            if (bits && (!own->true_bits || bits < own->true_bits)) {
+                own->true_bits = bits;
+                has_changed = true;
+            }
+        }
+    }
+    return has_changed;
+}
+
+static bool takes_narrow_numbers(struct rebuild *rebuild, const struct unit *unit)
+{
+    struct numba_signature signature = numba_read_signature(unit->ir->name, rebuild->scratch);
+    FOR_EACH (type, &signature.types)
+        if (type->kind != NUMBA_HANDLE && *type->dtype == 'i' && type->size < sizeof(int64_t))
+            return true;
+    return false;
+}
+
+static void narrow_variable(struct rebuild *rebuild, const struct unit *unit, uint32_t node,
+                            uint16_t bits)
+{
+    const char *name = metadata_field(&rebuild->early, node, "name");
+    size_t length = strcspn(name, ",") + 1;
+    FOR_EACH (version, &unit->versions) {
+        struct variable *variable = (*version)->variable;
+        if (variable && (!variable->true_bits || bits < variable->true_bits) &&
+            strncmp(metadata_field(rebuild->module, (*version)->metadata, "name"), name, length) ==
+                0)
+            variable->true_bits = bits;
+    }
+}
+
+void find_narrowed(struct rebuild *rebuild, struct unit *unit)
+{
+    bool has_values = false;
+    FOR_EACH (version, &unit->versions)
+        has_values |= (*version)->variable && !(*version)->is_in_memory;
+    const struct llvm_function *ir =
+        rebuild->model->is_python && has_values && takes_narrow_numbers(rebuild, unit)
+            ? early_function(rebuild, unit)
+            : NULL;
+    struct width *widths = ir ? NEW_ARRAY(rebuild, struct width, ir->value_count) : NULL;
+    bool *is_done = widths ? NEW_ARRAY(rebuild, bool, rebuild->early.metadata.count + 1) : NULL;
+    if (!is_done)
+        return;
+    while (find_whole_uses(ir, widths))
+        continue;
+    while (find_true_bits(ir, widths))
+        continue;
+    for (const struct llvm_value *call = ir->values; call < ir->values + ir->value_count; call++) {
+        const struct llvm_value *value =
+            call->variable < rebuild->early.metadata.count ? operand_value(call, 0) : NULL;
+        if (value && widths[value->position].true_bits && !is_done[call->variable]) {
+            is_done[call->variable] = true;
+            narrow_variable(rebuild, unit, call->variable, widths[value->position].true_bits);
+        }
+    }
+}

@@ -1,0 +1,209 @@
+"""More kernels for the checker, in styles that the rebuild has to tell apart."""
+
+import numba_dpex as dpex
+import numpy as np
+from launches import FLOATS, GRID, INTS, LONGS, OTHERS, launch
+from numba import float32
+
+SIGNED = INTS - np.int32(9)
+
+
+@dpex.device_func(debug=True)
+def min_max(a, b):
+    if a < b:
+        return a, b
+    return b, a
+
+
+@launch(FLOATS, OTHERS, FLOATS * 0)
+@dpex.kernel(debug=True)
+def tuples(item, a, b, out):
+    i = item.get_id(0)
+    pair = min_max(a[i], a[19 - i])
+    lo, hi = pair
+    span = hi - lo
+    out[i] = span * b[i]
+
+
+@launch(FLOATS, FLOATS * 0)
+@dpex.kernel(debug=True)
+def stencil(item, a, out):
+    i = item.get_id(0)
+    n = a.shape[0]
+    if i == 0 or i == n - 1:
+        out[i] = a[i]
+        return
+    left = a[i - 1]
+    right = a[i + 1]
+    centre = a[i]
+    result = (left + right) * float32(0.5) - centre
+    out[i] = result
+
+
+@launch(FLOATS, 6, LONGS * 0)
+@dpex.kernel(debug=True)
+def mandel(item, cs, limit, out):
+    i = item.get_id(0)
+    cr = cs[i] * float32(0.25)
+    zr = float32(0.0)
+    count = 0
+    while count < limit and zr * zr < float32(4.0):
+        t = zr * zr
+        zr = t + cr
+        count += 1
+    out[i] = count
+
+
+@launch(INTS, INTS * 0)
+@dpex.kernel(debug=True)
+def search(item, a, out):
+    i = item.get_id(0)
+    lo = 0
+    hi = 19
+    found = -1
+    while lo <= hi:
+        mid = (lo + hi) >> 1
+        probe = a[mid]
+        if probe == i:
+            found = mid
+            break
+        elif probe < i:
+            lo = mid + 1
+        else:
+            hi = mid - 1
+    out[i] = found
+
+
+@launch(LONGS, LONGS * 0)
+@dpex.kernel(debug=True)
+def nonlocals(item, a, out):
+    i = item.get_id(0)
+    total = a[i]
+
+    def bump(by):
+        nonlocal total
+        total += by
+        return total
+
+    seen = bump(a[0])
+    again = bump(seen)
+    out[i] = total + again + seen
+
+
+@launch(FLOATS, OTHERS, FLOATS * 0)
+@dpex.kernel(debug=True)
+def nested_closures(item, a, b, out):
+    i = item.get_id(0)
+    scale = b[i]
+
+    def outer(x):
+        def inner(y):
+            z = y * scale
+            return z + x
+
+        u = inner(x)
+        w = inner(u)
+        return w - u
+
+    sq = lambda t: t * t  # noqa: E731
+    r = outer(a[i])
+    r = sq(r)
+    out[i] = r
+
+
+@launch(GRID, np.zeros((4, 6), np.float32), size=(4, 6))
+@dpex.kernel(debug=True)
+def blur(item, g, out):
+    y = item.get_id(0)
+    x = item.get_id(1)
+    total = float32(0)
+    count = 0
+    for dy in range(-1, 2):
+        for dx in range(-1, 2):
+            yy = y + dy
+            xx = x + dx
+            if yy < 0 or yy >= 4 or xx < 0 or xx >= 6:
+                continue
+            total += g[yy, xx]
+            count += 1
+    out[y, x] = total + float32(count)
+
+
+@launch(INTS, INTS * 0)
+@dpex.kernel(debug=True)
+def gcd(item, a, out):
+    i = item.get_id(0)
+    x = a[i] + 0
+    y = i + 3
+    while x != y:
+        if x > y: x = x - y  # noqa: E701  # fmt: skip
+        else: y = y - x  # noqa: E701  # fmt: skip
+    big = max(x, 2); small = min(x, 2)  # noqa: E702  # fmt: skip
+    out[i] = big - small
+
+
+@dpex.device_func(debug=True)
+def horner(coefficients, x, n):
+    result = float32(0)
+    for j in range(n):
+        result = result * x + coefficients[j]
+    return result
+
+
+@launch(FLOATS, FLOATS * 0)
+@dpex.kernel(debug=True)
+def poly(item, a, out):
+    i = item.get_id(0)
+    best = float32(-1)
+    where = 0
+    for k in range(1, 4):
+        value = horner(a, a[i], k)
+        if value > best:
+            best = value
+            where = k
+    out[i] = best + float32(where)
+
+
+@launch(FLOATS, FLOATS * 0)
+@dpex.kernel(debug=True)
+def iterate(item, a, out):
+    i = item.get_id(0)
+    s = float32(0)
+    prev, cur = 0, 1
+    for step in range(0, i, 3):
+        prev, cur = cur, prev + cur
+        s += a[step]
+    i = i + 1
+    flag = s > 2
+    out[i - 1] = s + float32(cur) if flag else float32(prev)
+
+
+@launch(SIGNED, INTS * 0)
+@dpex.kernel(debug=True)
+def narrow_total(item, a, out):
+    i = item.get_id(0)
+    acc = 0
+    for k in range(i):
+        value = a[k]
+        acc += value
+    out[i] = acc
+
+
+@launch(SIGNED, INTS * 0)
+@dpex.kernel(debug=True)
+def narrow_line(item, a, out):
+    i = item.get_id(0)
+    x = a[i] * 3
+    y = x + a[0]
+    z = y - i
+    out[i] = z * y
+
+
+@launch(SIGNED.astype(np.int16), (INTS * 0).astype(np.int16))
+@dpex.kernel(debug=True)
+def shorts(item, a, out):
+    i = item.get_id(0)
+    acc = 1
+    for k in range(i):
+        acc += a[k] * 5
+    out[i] = acc
