@@ -24,7 +24,8 @@ void recorder_destroy(struct recorder *recorder);
 /* Returns whether the launch is to be stored. If so, recorder_watch must hear of all its accesses,
  * from one host thread, and recorder_end must follow. */
 bool recorder_begin(struct recorder *recorder, const struct launch *launch);
-void recorder_watch(void *recorder, const struct emu_batch *batch);
+/* `context` is the recorder. */
+void recorder_watch(void *context, const struct emu_batch *batch);
 void recorder_end(struct recorder *recorder, bool has_finished);
 
 /* Writes the file, and gives how many launches are in it. It fails if any that was asked for is

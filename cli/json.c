@@ -46,7 +46,7 @@ static size_t character_size(const char *text)
 json_t *json_text(const char *text)
 {
     json_t *string = text ? json_string(text) : json_null();
-    if (string)
+    if (string || !text)
         return string;
     struct buffer mended = {0};
     while (*text) {

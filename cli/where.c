@@ -36,7 +36,7 @@ static bool parse_offset(const char *text, unsigned long long *offset)
 static void print_frame(const struct model_frame *frame, const struct model_file *file)
 {
     terminal_print(STYLE_NAME, frame->function);
-    if (frame->file)
+    if (frame->file && file)
         terminal_printf(STYLE_PLAIN, " at %s:%u", file->name, frame->line);
     else
         terminal_print(STYLE_FAINT, " (no source line)");

@@ -49,7 +49,7 @@ static void read_dimensions(struct builder *builder, struct model_type *array,
             read_dimensions(builder, row, subrange->next, element, rank + 1);
         array->target = row;
     }
-    if (array->size == 0 &&
+    if (subrange && array->size == 0 &&
         __builtin_mul_overflow(array->count, size_of(array->target), &array->size))
         builder_fail(builder, ".debug_info", subrange->offset, "an array's size overflows");
 }

@@ -93,10 +93,10 @@ static inline enum type type_bits(enum type type)
     return (enum type)(2 * __builtin_ctz(type_size(type)));
 }
 
-/* The low `count` bits, for a count of 1 to 32. */
+/* The low `count` bits, for a count of up to 32. */
 static inline uint32_t low_bits(unsigned count)
 {
-    return UINT32_MAX >> (32 - count);
+    return (uint32_t)((UINT64_C(1) << count) - 1);
 }
 
 /* The low `size` bytes of a number, as a signed one. */

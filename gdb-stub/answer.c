@@ -59,7 +59,8 @@ void answer_ask_back(struct answer *answer, const char *command, const char *nex
     for (; command && *command; command++)
         buffer_printf(&answer->commands, *quote && strchr("\"\\", *command) ? "\\%c" : "%c",
                       *command);
-    buffer_printf(&answer->commands, " " DELIMITER " cat >%s/" ANSWER_INPUT_FILE "%s\nigcdbg-ask %s\n",
+    buffer_printf(&answer->commands,
+                  " " DELIMITER " cat >%s/" ANSWER_INPUT_FILE "%s\nigcdbg-ask %s\n",
                   options->exchange_folder, quote, next);
 }
 

@@ -143,9 +143,10 @@ void module_destroy(struct module *module)
 {
     if (!module)
         return;
-    for (size_t i = 0; module->slots && i < module->zebin->kernel_count; i++)
+    const struct zebin *zebin = module->zebin;
+    for (size_t i = 0; zebin && module->slots && i < zebin->kernel_count; i++)
         unload_kernel(module->machine, &module->slots[i]);
-    for (size_t i = 0; module->addresses && i < module->zebin->elf->sections.count; i++)
+    for (size_t i = 0; zebin && module->addresses && i < zebin->elf->sections.count; i++)
         heap_free(module->heap, module->addresses[i]);
     zebin_destroy(module->zebin);
     arena_deinit(&module->arena);
