@@ -1,9 +1,8 @@
 #!/usr/bin/python3
 """Times the rebuild of one kernel's debug information, as the kernel grows.
 
-The kernel repeats a piece with a closure's call, a loop and a branch. numba-dpex and IGC compile it,
-which takes minutes the first time; `--keep` saves the dumps. The time is that of `igcdbg repair`,
-in CPU seconds, and the least of several runs.
+The kernel repeats a piece with a closure's call, a loop and a branch. Compiling it takes minutes,
+so `--keep` saves the dumps. The time is the least CPU time of several runs of `igcdbg repair`.
 """
 
 import argparse

@@ -28,6 +28,7 @@ libmodel_a_SOURCES = \
 	dwarf/oneapi-payload.c dwarf/oneapi-payload.h \
 	dwarf/oneapi-repair.c dwarf/oneapi-repair.h \
 	dwarf/place.h \
+	dwarf/rebuild/answer.c dwarf/rebuild/answer.h \
 	dwarf/rebuild/arguments.c \
 	dwarf/rebuild/atoms.c \
 	dwarf/rebuild/bindings.c \

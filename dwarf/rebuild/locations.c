@@ -2,38 +2,10 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/answer.h"
 
 enum {
     HOLDING_SEARCH_LIMIT = 48
-};
-
-enum spot_kind {
-    SPOT_NONE,
-    SPOT_HELD, /* in the registers, or spilled */
-    SPOT_ENTRY,
-    SPOT_CONSTANT,
-    SPOT_SIGN, /* of the part before */
-};
-
-/* Where a run of a variable's bytes is. Two are equal if their bytes are. */
-struct spot {
-    enum spot_kind kind;
-    uint32_t offset, size, stride;
-    int32_t lower, upper; /* for lane 0, of the lanes below 16 and of the rest; or a constant */
-};
-
-/* All that decides one location. */
-struct answer {
-    const struct model_location *claimed;
-    const struct python_assignment *known;
-    const struct version *slot; /* if set, the spots add up to its address, less its cell */
-    bool has_cell;
-    const struct model_type *type;
-    int64_t addend;
-    enum evidence evidence;
-    uint32_t count;
-    struct spot spots[PART_LIMIT];
 };
 
 enum failure {
@@ -142,13 +114,6 @@ static void unite_at_entry(const struct rebuild *rebuild, const struct part *hig
     *low = (struct spot){SPOT_ENTRY, low->offset, WORD_SIZE, 0, address, address};
     *high = (struct spot){SPOT_ENTRY, high->offset,        WORD_SIZE,
                           0,          address + WORD_SIZE, address + WORD_SIZE};
-}
-
-static bool is_scalar(const struct model_type *type)
-{
-    type = plain_type(type);
-    return type && (type->kind == MODEL_TYPE_BASE || type->kind == MODEL_TYPE_POINTER ||
-                    type->kind == MODEL_TYPE_ENUM);
 }
 
 static bool find_spots(struct locator *locator, const struct binding *binding, uint32_t step)
@@ -348,181 +313,13 @@ static bool find_answer(struct locator *locator, const struct step *step, uint32
     return locator->answer.known;
 }
 
-static const struct place *constant_place(struct rebuild *rebuild, uint64_t bits, uint32_t size)
-{
-    uint8_t bytes[sizeof bits];
-    for (size_t i = 0; i < sizeof bytes; i++)
-        bytes[i] = bits >> (8 * i);
-    struct place place = {.space = PLACE_CONSTANT,
-                          .size = size,
-                          .bytes = arena_copy(&rebuild->model->arena, bytes, sizeof bytes)};
-    return place.bytes ? arena_copy(&rebuild->model->arena, &place, sizeof place) : NULL;
-}
-
-static const struct place *spot_place(struct rebuild *rebuild, const struct spot *spot,
-                                      int64_t address)
-{
-    if (spot->kind == SPOT_CONSTANT)
-        return constant_place(rebuild, (uint32_t)spot->lower, spot->size);
-    if (address < SCRATCH_ADDRESS / 2)
-        return register_place(rebuild, spot->kind == SPOT_ENTRY ? PLACE_ENTRY : PLACE_GRF, address,
-                              spot->size, spot->stride);
-    struct place place = {.space = PLACE_SCRATCH,
-                          .size = spot->size,
-                          .offset = address - SCRATCH_ADDRESS,
-                          .stride = spot->stride};
-    return arena_copy(&rebuild->model->arena, &place, sizeof place);
-}
-
-static void make_pieces(struct locator *locator, struct model_location *location, uint32_t count)
-{
-    struct rebuild *rebuild = locator->rebuild;
-    const struct answer *answer = &locator->answer;
-    struct piece pieces[2 * PART_LIMIT + 1];
-    uint32_t done = 0;
-    for (const struct spot *spot = answer->spots; spot < answer->spots + count; spot++) {
-        if (spot->offset > done)
-            pieces[location->piece_count++] = (struct piece){.size = spot->offset - done};
-        struct piece *piece = &pieces[location->piece_count++];
-        *piece = (struct piece){spot->size, spot_place(rebuild, spot, spot->lower), NULL};
-        if (spot->kind == SPOT_HELD && spot->upper != spot->lower)
-            piece->upper =
-                spot_place(rebuild, spot, spot->upper + PLACE_HALF_LANES * (int64_t)spot->stride);
-        done = spot->offset + spot->size;
-    }
-    if (done < answer->type->size && count == answer->count)
-        pieces[location->piece_count++] = (struct piece){.size = answer->type->size - done};
-    if (count == 2 && answer->spots[0].kind == SPOT_CONSTANT &&
-        answer->spots[1].kind == SPOT_CONSTANT && is_scalar(answer->type)) {
-        pieces->lower = constant_place(rebuild,
-                                       (uint64_t)(uint32_t)answer->spots[1].lower << 32 |
-                                           (uint32_t)answer->spots[0].lower,
-                                       done);
-        location->piece_count = 1;
-    }
-    if (location->piece_count == 1)
-        pieces->size = 0;
-    location->pieces =
-        arena_copy(&rebuild->model->arena, pieces, location->piece_count * sizeof *pieces);
-}
-
-static const struct place *add_to(struct rebuild *rebuild, const struct place *place,
-                                  int64_t addend)
-{
-    struct place sum = {.space = PLACE_VALUE, .offset = addend, .terms = {place}};
-    return place ? arena_copy(&rebuild->model->arena, &sum, sizeof sum) : NULL;
-}
-
-static bool make_from_spots(struct locator *locator, struct model_location *location)
-{
-    struct rebuild *rebuild = locator->rebuild;
-    const struct answer *answer = &locator->answer;
-    const struct spot *high = &answer->spots[1];
-    const struct model_type *type = plain_type(answer->type);
-    bool is_extended = answer->count == 2 && is_scalar(type) && type->encoding != DW_ATE_float &&
-                       answer->spots->kind != SPOT_CONSTANT &&
-                       (high->kind == SPOT_SIGN || (high->kind == SPOT_CONSTANT && !high->lower));
-    if (answer->count == 2 && high->kind == SPOT_SIGN && !is_extended)
-        return false;
-    make_pieces(locator, location, answer->count - is_extended);
-    location->stored_type =
-        is_extended
-            ? number_type(rebuild, high->kind == SPOT_SIGN ? DW_ATE_signed : DW_ATE_unsigned,
-                          WORD_SIZE)
-            : answer->type;
-    if (!answer->addend || !location->pieces)
-        return true;
-    struct piece sum = {0, add_to(rebuild, location->pieces->lower, answer->addend),
-                        add_to(rebuild, location->pieces->upper, answer->addend)};
-    location->pieces = arena_copy(&rebuild->model->arena, &sum, sizeof sum);
-    return location->piece_count == 1 && !is_extended && answer->spots->kind != SPOT_CONSTANT;
-}
-
-static void make_from_address(struct locator *locator, struct model_location *location)
-{
-    struct arena *arena = &locator->rebuild->model->arena;
-    const struct answer *answer = &locator->answer;
-    struct place place = {.space = PLACE_GLOBAL,
-                          .offset = answer->has_cell ? answer->slot->cell.offset : 0,
-                          .stride = answer->has_cell ? answer->slot->cell.stride : 0};
-    for (uint32_t i = 0; i < answer->count; i++)
-        place.terms[i] = spot_place(locator->rebuild, &answer->spots[i], answer->spots[i].lower);
-    size_t count = answer->has_cell && is_interleaved(answer->slot, answer->slot->cell)
-                       ? answer->type->size / place.stride
-                       : 1;
-    struct piece *pieces = arena_alloc(arena, count, sizeof *pieces);
-    for (size_t i = 0; pieces && i < count; i++) {
-        pieces[i] = (struct piece){count > 1 ? place.stride : 0,
-                                   arena_copy(arena, &place, sizeof place), NULL};
-        place.offset += place.stride * locator->rebuild->simd_width;
-    }
-    *location = (struct model_location){.pieces = pieces,
-                                        .piece_count = count,
-                                        .evidence = EVIDENCE_IR,
-                                        .stored_type = answer->type};
-}
-
-static bool make_known(struct locator *locator, struct model_location *location)
-{
-    struct rebuild *rebuild = locator->rebuild;
-    struct model_variable *variable = locator->variable->model;
-    const struct python_assignment *known = locator->answer.known;
-    if (!variable->type && known->kind != PYTHON_ZERO)
-        variable->type = number_type(rebuild, DW_ATE_signed, sizeof(int64_t));
-    if (!is_scalar(variable->type) || variable->type->size > sizeof(int64_t) ||
-        (known->kind != PYTHON_ZERO && variable->type->encoding == DW_ATE_float))
-        return false;
-    struct piece piece = {.lower = known->kind == PYTHON_ZERO
-                                       ? constant_place(rebuild, 0, variable->type->size)
-                                       : index_place(rebuild, known)};
-    location->pieces =
-        piece.lower ? arena_copy(&rebuild->model->arena, &piece, sizeof piece) : NULL;
-    location->piece_count = 1;
-    location->evidence = locator->variable->instance->source ? EVIDENCE_SOURCE : EVIDENCE_IR;
-    return true;
-}
-
-/* Leaves the stored type set only if it must be converted. False if it cannot be. */
-static bool settle_type(struct rebuild *rebuild, const struct model_variable *variable,
-                        struct model_location *location)
-{
-    const struct model_type *stored = plain_type(location->stored_type),
-                            *own = plain_type(variable->type);
-    location->stored_type = NULL;
-    if (!stored || !own)
-        return own;
-    if (stored->size == own->size &&
-        (stored->kind != MODEL_TYPE_BASE ||
-         (stored->encoding == DW_ATE_float) == (own->encoding == DW_ATE_float)))
-        return stored->kind == own->kind || is_scalar(stored);
-    location->stored_type = stored;
-    /* DWARF gets at a float through the integer with its bits. */
-    if (stored->encoding == DW_ATE_float)
-        number_type(rebuild, DW_ATE_unsigned, stored->size);
-    return stored->kind == MODEL_TYPE_BASE && is_scalar(own) && stored->size <= own->size &&
-           location->piece_count == 1 && location->pieces->lower->space != PLACE_VALUE &&
-           (stored->encoding != DW_ATE_float || own->encoding == DW_ATE_float);
-}
-
 static bool add_location(struct locator *locator, const struct step *step)
 {
-    const struct answer *answer = &locator->answer;
-    struct model_location location = {.evidence = answer->evidence};
-    if (answer->claimed) {
-        location = *answer->claimed;
-        location.stored_type = answer->type;
-    } else if (answer->slot) {
-        make_from_address(locator, &location);
-    } else if (!(answer->known ? make_known(locator, &location)
-                               : make_from_spots(locator, &location))) {
+    struct model_location location;
+    if (!answer_to_location(locator->rebuild, locator->variable, &locator->answer, &location))
         return false;
-    }
     location.range = (struct model_range){step->offset, step[1].offset};
-    struct model_location *slot =
-        !has_failed(locator->rebuild) && location.pieces &&
-                settle_type(locator->rebuild, locator->variable->model, &location)
-            ? ARRAY_PUSH(&locator->rebuild->model->arena, &locator->locations)
-            : NULL;
+    struct model_location *slot = ARRAY_PUSH(&locator->rebuild->model->arena, &locator->locations);
     if (slot)
         *slot = location;
     return slot;

@@ -378,6 +378,7 @@ const struct model_type *type_of(struct rebuild *rebuild, uint32_t node);
 const struct model_type *number_type(struct rebuild *rebuild, uint8_t encoding, uint64_t size);
 /* Without typedefs and qualifiers. */
 const struct model_type *plain_type(const struct model_type *type);
+bool is_scalar(const struct model_type *type);
 
 /* instances.c */
 struct instance *add_instance(struct rebuild *rebuild, struct unit *unit, struct instance *parent,

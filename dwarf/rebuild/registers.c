@@ -224,7 +224,8 @@ static void record(struct tracker *tracker, uint32_t step)
                 facts_match(&use->holdings.items[j - 1].fact, fact))
                 fact->holding = j;
         if (!fact->holding || use->holdings.items[fact->holding - 1].fact.lanes != fact->lanes) {
-            APPEND(tracker->rebuild, &use->holdings, (struct holding){.begin = step, .fact = *fact});
+            APPEND(tracker->rebuild, &use->holdings,
+                   (struct holding){.begin = step, .fact = *fact});
             if (has_failed(tracker->rebuild))
                 return;
             fact->holding = use->holdings.count;

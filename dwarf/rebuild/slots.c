@@ -234,11 +234,10 @@ static void add_c_event(struct rebuild *rebuild, const struct llvm_value *declar
 {
     struct store_run run = {.version = use_of(declare)->version, .has_value = true};
     const struct llvm_function *ir = use_of(declare)->unit->ir;
-    const struct model_type *type = plain_type(run.version->type);
     const struct llvm_value *start = declare, *end = ir->values + ir->value_count;
-    bool is_scalar = type && (type->kind == MODEL_TYPE_BASE || type->kind == MODEL_TYPE_POINTER);
+    bool is_one_store = is_scalar(run.version->type);
     for (const struct llvm_value *value = declare;
-         value < end && value < declare + INITIALISER_LIMIT && !(is_scalar && start != declare);
+         value < end && value < declare + INITIALISER_LIMIT && !(is_one_store && start != declare);
          value++) {
         uint32_t line = use_of(value)->line;
         if (value->opcode == LLVM_STORE && slot_at(operand_value(value, 1)) == run.version &&

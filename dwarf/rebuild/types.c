@@ -200,3 +200,10 @@ const struct model_type *type_of(struct rebuild *rebuild, uint32_t node)
     rebuild->type_depth--;
     return type;
 }
+
+bool is_scalar(const struct model_type *type)
+{
+    type = plain_type(type);
+    return type && (type->kind == MODEL_TYPE_BASE || type->kind == MODEL_TYPE_POINTER ||
+                    type->kind == MODEL_TYPE_ENUM);
+}

@@ -1,4 +1,4 @@
-"""Makes up kernels for the checker, in Python or in OpenCL C. Their numbers stay small and exact."""
+"""Makes up kernels for the checker, in Python or OpenCL C. Their numbers stay small and exact."""
 
 import random
 

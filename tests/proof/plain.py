@@ -9,6 +9,7 @@ import sys
 import types
 
 import numpy as np
+
 from compare import Visit
 
 

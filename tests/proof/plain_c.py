@@ -11,6 +11,7 @@ import subprocess
 from pathlib import Path
 
 import launches
+
 from compare import Visit
 
 ARRAYS = (launches.INTS, launches.FLOATS, launches.INTS * 0)

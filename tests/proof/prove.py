@@ -17,11 +17,12 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-import compare
 import generator
 import launches
 import plain
 import plain_c
+
+import compare
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
