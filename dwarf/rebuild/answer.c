@@ -120,7 +120,7 @@ static bool make_known(struct rebuild *rebuild, const struct variable *owner,
     struct model_variable *variable = owner->model;
     if (!variable->type && known->kind != PYTHON_ZERO)
         variable->type = number_type(rebuild, DW_ATE_signed, sizeof(int64_t));
-    if (!is_scalar(variable->type) || variable->type->size > sizeof(int64_t) ||
+    if (!variable->type || !is_scalar(variable->type) || variable->type->size > sizeof(int64_t) ||
         (known->kind != PYTHON_ZERO && variable->type->encoding == DW_ATE_float))
         return false;
     struct piece piece = {.lower = known->kind == PYTHON_ZERO

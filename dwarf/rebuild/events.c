@@ -222,6 +222,21 @@ static void place_in_python(const struct variable *variable, const struct llvm_v
         made->kind = EVENT_LOSE;
 }
 
+/* An unrolled loop's counter may step on while the lines have not yet gone back. */
+static bool counts_too_soon(const struct variable *variable, const struct llvm_value *event)
+{
+    const struct event *last =
+        variable->events.count ? &variable->events.items[variable->events.count - 1] : NULL;
+    if (!last || last->position < event->block->begin || event->operands->kind != LLVM_NUMBER ||
+        (last->kind == EVENT_BIND &&
+         atoms_equal(last->binding.parts->atom, atom_of(event->operands, 0))))
+        return false;
+    uint32_t line = 0;
+    for (uint32_t i = 1; !line && i < NEARBY && i <= event->position - event->block->begin; i++)
+        line = event[-(int)i].variable == LLVM_NONE ? line_for(variable, event - i) : 0;
+    return line <= next_line(variable, event);
+}
+
 /* Without the source, a value that is computed just before it is assigned has the assignment's
  * line. */
 static void place_in_c(const struct variable *variable, const struct llvm_value *event,
@@ -241,6 +256,8 @@ static void place_in_c(const struct variable *variable, const struct llvm_value 
         binding->point = POINT_BEFORE(variable->model->line);
     } else if (count == 1 && !variable->parameter) {
         binding->point = POINT_AFTER(variable->assignments.items->statement->line);
+        if (made->kind == EVENT_BIND && counts_too_soon(variable, event))
+            made->kind = EVENT_LOSE;
     } else {
         place_join(variable, event, value, binding);
         if (!variable->parameter && variable->events.count == 0 && binding->point % 2 == 0)
@@ -281,7 +298,7 @@ static void add_value_event(struct rebuild *rebuild, const struct llvm_value *ca
         text_starts_with(operand->value->name, "reass"))
         expression.is_understood = false;
     /* Where it has copied a block for one way into it, it leaves the values of the original. */
-    if (operand->kind == LLVM_VALUE && operand->value->block != call->block &&
+    if ((operand->kind != LLVM_VALUE || operand->value->block != call->block) &&
         strstr(call->block->name, ".thread"))
         expression.is_understood = false;
     struct part parts[PART_LIMIT];
