@@ -221,6 +221,22 @@ static bool ends_turn_early(const struct variable *variable, uint32_t line, uint
     return false;
 }
 
+/* A value from just before a loop has the same point as one from the loop's head. */
+static bool misses_loop(const struct variable *variable, const struct binding *binding,
+                        uint32_t line)
+{
+    const struct python_statement *loop = statement_at(variable, POINT_LINE(binding->point));
+    const struct llvm_value *value = binding->parts->atom.value;
+    if (binding->point % 2 || !loop || loop->kind != PYTHON_LOOP || !encloses(loop, line) ||
+        (value && is_in_loop(variable->instance, loop->line, value->block)))
+        return false;
+    for (size_t i = seek_assignment(variable, loop->line);
+         i < seek_assignment(variable, loop->last_line + 1); i++)
+        if (!variable->is_followed[i])
+            return true;
+    return false;
+}
+
 bool is_current(const struct variable *variable, const struct binding *binding, uint32_t line,
                 uint32_t position)
 {
@@ -243,7 +259,7 @@ bool is_current(const struct variable *variable, const struct binding *binding, 
     if (binding->is_outrun && line > POINT_LINE(point))
         return false;
     return (binding->is_merged || dominates(statement, line, true)) &&
-           !is_overwritten(variable, point, line, true);
+           !is_overwritten(variable, point, line, true) && !misses_loop(variable, binding, line);
 }
 
 const struct python_assignment *known_assignment(const struct variable *variable,
