@@ -49,6 +49,15 @@ static bool gathers_a_pair(const struct salvage *salvage)
            words[message->address_size / sizeof *words] - words[0] == 4;
 }
 
+/* False if half of the load is outside, or the code goes on to use what is. */
+static bool move_needed_part(struct salvage *salvage)
+{
+    const struct emu_thread *thread = salvage->thread;
+    size_t inside = move_start(salvage, 0, 0, 0, salvage->message->element_size / 2 + 1);
+    return inside &&
+           !emu_load_is_used_from(thread->group->setup->program, thread->next - 1, inside);
+}
+
 bool emu_salvage_widened_load(struct salvage *salvage, uint32_t enabled)
 {
     const struct message *message = salvage->message;
@@ -60,7 +69,7 @@ bool emu_salvage_widened_load(struct salvage *salvage, uint32_t enabled)
         message->is_block || (salvage->channels->count == 1 && message->components == 1);
     size_t size = message->element_size;
     if (is_pair ? !move_start(salvage, 1, 0, size, 1) || !move_start(salvage, 0, 0, 0, size)
-                : !is_single || !move_start(salvage, 0, 0, 0, size / 2 + 1))
+                : !is_single || !move_needed_part(salvage))
         return false;
     emu_salvage_deliver(salvage, is_pair ? 3 : 1);
     return true;
