@@ -241,6 +241,8 @@ bool is_current(const struct variable *variable, const struct binding *binding, 
                 uint32_t position)
 {
     uint32_t point = binding->point;
+    if (variable->instance->is_shared)
+        return false;
     if (line == UNKNOWN_LINE)
         return variable->assignments.count <= 1;
     line = statement_line(variable, line);

@@ -63,6 +63,15 @@ static bool adopt_root(struct rebuild *rebuild, struct instance *root, uint32_t 
 static struct instance *find(struct rebuild *rebuild, struct unit *unit, uint32_t scope,
                              uint32_t inlined_at, int depth);
 
+static size_t count_calls(const struct instance *caller, const struct model_scope *callee)
+{
+    size_t count = 0;
+    if (caller->definition)
+        FOR_EACH (call, &caller->definition->calls)
+            count += call->line == callee->call_line && strcmp(call->name, callee->name) == 0;
+    return count;
+}
+
 static struct instance *add_function(struct rebuild *rebuild, struct unit *unit, uint32_t scope,
                                      uint32_t inlined_at, int depth)
 {
@@ -82,6 +91,7 @@ static struct instance *add_function(struct rebuild *rebuild, struct unit *unit,
     if (instance != parent) {
         instance->metadata = scope;
         find_definition(rebuild, instance);
+        instance->is_shared = parent->is_shared || count_calls(parent, &described) > 1;
     }
     return instance;
 }

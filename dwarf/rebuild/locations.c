@@ -338,6 +338,8 @@ static const char *reason_for(const struct locator *locator)
     if (locator->failure == NEVER_HELD)
         return "no register holds its value while it is current: IGC folded it into another "
                "instruction, or keeps it in a flag";
+    if (variable->instance->is_shared)
+        return "its function is inlined several times on one line, and the calls are mixed";
     if (locator->failure == NEVER_CURRENT)
         return "the optimiser moved the code, so that no line is reached while the value is its "
                "own";

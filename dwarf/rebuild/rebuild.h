@@ -155,6 +155,7 @@ struct instance {
     struct instance *host; /* for what Numba inlined: the function that the IR takes it for */
     uint32_t metadata;     /* of a function; else LLVM_NONE */
     uint32_t depth;
+    bool is_shared; /* by several calls on one line, which the IR does not tell apart */
     ARRAY(struct instance *) closures;         /* of which it is the host */
     const struct python_source *source;        /* null if it is missing or stale */
     const struct python_function *definition;  /* likewise */
