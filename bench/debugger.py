@@ -8,6 +8,8 @@ import re
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -42,32 +44,38 @@ def stopping(condition: str, repeats: int) -> list[str]:
     return gdb(f"break {place_of('out[i] =')} if {condition}", "run", *["continue"] * repeats)
 
 
-def launch_seconds(words: list[str], options: str) -> float:
-    output = igcdbg(words, "scale", SIZE, REPEATS, options)
+def launch_seconds(words: list[str]) -> float:
+    output = igcdbg(words, "scale", SIZE, REPEATS, "-g -cl-opt-disable")
     stops = output.count(f'"work item {SIZE - 1}" hit Breakpoint')
     assert stops == (REPEATS if words[0] == "gdb" else 0), output
     return min(map(float, re.findall(r"^seconds (.*)", output, re.M)))
 
 
 def command_seconds(words: list[str]) -> float:
-    times = []
-    for _ in range(REPEATS):
-        start = time.perf_counter()
-        igcdbg(words, "scale", SIZE, 1)
-        times.append(time.perf_counter() - start)
-    return min(times)
+    start = time.perf_counter()
+    igcdbg(words, "scale", SIZE, 1)
+    return time.perf_counter() - start
+
+
+def best_in_turns(*measures: Callable[[], float]) -> list[float]:
+    """They take turns, so that a slow spell of the machine falls on all of them."""
+    rounds = [[measure() for measure in measures] for _ in range(REPEATS)]
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def measure_stops() -> None:
     print(f"Stopping on the last of {SIZE} work items, best of {REPEATS}, {os.cpu_count()} cores")
-    run, stop = map(command_seconds, (["run", "--"], stopping(f"i == {SIZE - 1}", 1)))
+    run, stop = best_in_turns(
+        partial(command_seconds, ["run", "--"]),
+        partial(command_seconds, stopping(f"i == {SIZE - 1}", 1)),
+    )
     print(f"  whole command, defaults: run {run:.3f} s, gdb {stop:.3f} s, ratio {stop / run:.2f}")
-    options = "-g -cl-opt-disable"
-    run = launch_seconds(["run", "--"], options)
-    serial = launch_seconds(["run", "--repeatable", "--"], options)
+    variables = ("i", "global_id.x")
+    commands = [["run", "--"], ["run", "--repeatable", "--"]]
+    commands += [stopping(f"{variable} == {SIZE - 1}", REPEATS) for variable in variables]
+    run, serial, *stops = best_in_turns(*(partial(launch_seconds, words) for words in commands))
     print(f"  launch alone, same code: run {run:.3f} s, on one core {serial:.3f} s")
-    for variable in ("i", "global_id.x"):
-        stop = launch_seconds(stopping(f"{variable} == {SIZE - 1}", REPEATS), options)
+    for variable, stop in zip(variables, stops, strict=True):
         ratios = f"{stop / run:.2f} and {stop / serial:.2f}"
         print(f"    if {variable} == ...: {stop:.3f} s, ratios {ratios}")
 

@@ -292,9 +292,11 @@ static uint32_t run(struct machine *machine)
         unsigned operation = operand(machine, 1);
         if (operation == OP_END) {
             const struct bytecode_value *result = pop(machine);
-            for (uint32_t left = machine->lanes; left; left &= left - 1)
-                machine->results[__builtin_ctz(left)] =
-                    result->of[result->is_uniform ? 0 : __builtin_ctz(left)];
+            if (!result->is_uniform && machine->lanes == UINT32_MAX)
+                memcpy(machine->results, result->of, sizeof result->of);
+            else
+                EACH_CHANNEL (i, machine->lanes)
+                    machine->results[i] = result->of[result->is_uniform ? 0 : i];
             return evaluated | machine->lanes;
         }
         if (operation == OP_IF_GOTO)

@@ -20,6 +20,8 @@ struct run {
     struct motion motion;
     struct stepping stepping;
     uint64_t turn_left;
+    /* The running group's threads below this one are done. */
+    unsigned finished;
 };
 
 enum outcome {
@@ -46,7 +48,7 @@ static bool choose_thread(const struct run *run, unsigned *chosen)
         *chosen = run->motion.followed.thread;
         if (run->motion.follows && may_run(execution, *chosen))
             return true;
-        for (*chosen = 0; *chosen < execution->thread_count; ++*chosen)
+        for (*chosen = run->finished; *chosen < execution->thread_count; ++*chosen)
             if (may_run(execution, *chosen))
                 return true;
         for (unsigned i = 0; i < execution->thread_count; i++)
@@ -106,6 +108,7 @@ static enum outcome take_turn(struct run *run, unsigned thread)
         return STOPPED;
     if (stop == EMU_STOP_DONE) {
         run->turn_left += run->turn_left == 0;
+        run->finished += thread == run->finished;
         return is_followed ? FOLLOWED_FINISHED : KEEP_GOING;
     }
     if (is_stepped && stop != EMU_STOP_BARRIER && stepping_is_over(&run->stepping)) {
@@ -122,6 +125,7 @@ static enum outcome take_turn(struct run *run, unsigned thread)
 static enum outcome run_group(struct run *run, struct lane *found)
 {
     const struct motion *motion = &run->motion;
+    run->finished = 0;
     for (unsigned thread; choose_thread(run, &thread);) {
         uint32_t lanes = !motion->follows                    ? UINT32_MAX
                          : thread == motion->followed.thread ? lane_bit(motion->followed)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "dwarf/host-frame.h"
+#include "emulator/lanes.h"
 #include "gdb-stub/addresses.h"
 
 /* A generic pointer names its address space in these bits. */
@@ -358,6 +359,27 @@ static uint32_t load_ids(const struct view *view, uint32_t lanes, struct bytecod
     return lanes;
 }
 
+/* A variable's lanes mostly lie in one stretch of memory, which is then looked up once. */
+VECTORISED static bool load_nearby(const struct view *view, unsigned count, uint64_t *values,
+                                   size_t size)
+{
+    uint64_t start = values[0], reach = 0;
+#pragma omp simd reduction(| : reach)
+    for (size_t i = 0; i < count; i++)
+        reach |= values[i] - start;
+    union made_bytes made;
+    struct span span = start < ADDRESS_LOCAL_MEMORY ? (struct span){0} : find(view, start, &made);
+    if (span.size < size || reach > span.size - size)
+        return false;
+    if (size == sizeof(uint32_t))
+        for (size_t i = 0; i < count; i++)
+            values[i] = number_at(span.bytes + (values[i] - start), sizeof(uint32_t));
+    else
+        for (size_t i = 0; i < count; i++)
+            values[i] = number_at(span.bytes + (values[i] - start), size);
+    return true;
+}
+
 static uint32_t load_for_condition(const void *context, uint32_t lanes,
                                    struct bytecode_value *value, size_t size)
 {
@@ -367,6 +389,9 @@ static uint32_t load_for_condition(const void *context, uint32_t lanes,
         return load_ids(&view, lanes, value);
     if (value->is_uniform && value->of[0] - ADDRESS_HOST_DATA < sizeof(struct host_data))
         bytecode_spread(value, EMU_MAX_LANES);
+    if (!value->is_uniform && !(lanes & (lanes + 1)) &&
+        load_nearby(&view, (unsigned)__builtin_popcount(lanes), value->of, size))
+        return lanes;
     union made_bytes made;
     const uint8_t *bytes = NULL;
     /* That many addresses from `start` on are known to be readable in `bytes`. */
