@@ -15,19 +15,24 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 IGCDBG = Path(sys.argv[1] if len(sys.argv) > 1 else HERE.parent / "build").resolve() / "igcdbg"
 PROGRAM = HERE / "debugger_launch.py"
+NUMBA_PROGRAM = HERE / "debugger_numba.py"
+NUMBA_PYTHON = HERE.parent / ".venv/bin/python"
 SIZE = 1 << 20
 REPEATS = 7
 
 
-def place_of(text: str) -> str:
-    lines = PROGRAM.read_text().splitlines()
-    return f"{PROGRAM.name}:{next(n for n, line in enumerate(lines, 1) if text in line)}"
+def place_of(text: str, program: Path = PROGRAM) -> str:
+    lines = program.read_text().splitlines()
+    return f"{program.name}:{next(n for n, line in enumerate(lines, 1) if text in line)}"
 
 
-def igcdbg(words: list[str], kernel: str, size: int, repeats: int, options: str = "") -> str:
-    program = ["/usr/bin/python3", str(PROGRAM), kernel, str(size), str(repeats)]
+def pyopencl(kernel: str, size: int, repeats: int) -> list[str]:
+    return ["/usr/bin/python3", str(PROGRAM), kernel, str(size), str(repeats)]
+
+
+def igcdbg(words: list[str], options: str = "") -> str:
     return subprocess.run(
-        [str(IGCDBG), *words, *program],
+        [str(IGCDBG), *words],
         env={**os.environ, **({"IGCDBG_BUILD_OPTIONS": options} if options else {})},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -40,20 +45,25 @@ def gdb(*commands: str) -> list[str]:
     return ["gdb", "-nx", "-batch", *(word for c in commands for word in ("-ex", c)), "--args"]
 
 
-def stopping(condition: str, repeats: int) -> list[str]:
-    return gdb(f"break {place_of('out[i] =')} if {condition}", "run", *["continue"] * repeats)
+def stopping(variable: str, repeats: int, program: Path = PROGRAM) -> list[str]:
+    stop = f"break {place_of('out[i] =', program)} if {variable} == {SIZE - 1}"
+    return gdb(stop, "run", *["continue"] * repeats)
+
+
+def check_stops(words: list[str], output: str, launches: int) -> None:
+    stops = output.count(f'"work item {SIZE - 1}" hit Breakpoint')
+    assert stops == (launches if words[0] == "gdb" else 0), output
 
 
 def launch_seconds(words: list[str]) -> float:
-    output = igcdbg(words, "scale", SIZE, REPEATS, "-g -cl-opt-disable")
-    stops = output.count(f'"work item {SIZE - 1}" hit Breakpoint')
-    assert stops == (REPEATS if words[0] == "gdb" else 0), output
+    output = igcdbg(words + pyopencl("scale", SIZE, REPEATS), "-g -cl-opt-disable")
+    check_stops(words, output, REPEATS)
     return min(map(float, re.findall(r"^seconds (.*)", output, re.M)))
 
 
 def command_seconds(words: list[str]) -> float:
     start = time.perf_counter()
-    igcdbg(words, "scale", SIZE, 1)
+    check_stops(words, igcdbg(words), 1)
     return time.perf_counter() - start
 
 
@@ -65,14 +75,18 @@ def best_in_turns(*measures: Callable[[], float]) -> list[float]:
 
 def measure_stops() -> None:
     print(f"Stopping on the last of {SIZE} work items, best of {REPEATS}, {os.cpu_count()} cores")
-    run, stop = best_in_turns(
-        partial(command_seconds, ["run", "--"]),
-        partial(command_seconds, stopping(f"i == {SIZE - 1}", 1)),
-    )
-    print(f"  whole command, defaults: run {run:.3f} s, gdb {stop:.3f} s, ratio {stop / run:.2f}")
+    for name, program, command in (
+        ("numba-dpex", NUMBA_PROGRAM, [str(NUMBA_PYTHON), str(NUMBA_PROGRAM), str(SIZE)]),
+        ("PyOpenCL", PROGRAM, pyopencl("scale", SIZE, 1)),
+    ):
+        run, stop = best_in_turns(
+            partial(command_seconds, ["run", "--", *command]),
+            partial(command_seconds, stopping("i", 1, program) + command),
+        )
+        print(f"  whole {name} program: run {run:.3f} s, gdb {stop:.3f} s, ratio {stop / run:.2f}")
     variables = ("i", "global_id.x")
     commands = [["run", "--"], ["run", "--repeatable", "--"]]
-    commands += [stopping(f"{variable} == {SIZE - 1}", REPEATS) for variable in variables]
+    commands += [stopping(variable, REPEATS) for variable in variables]
     run, serial, *stops = best_in_turns(*(partial(launch_seconds, words) for words in commands))
     print(f"  launch alone, same code: run {run:.3f} s, on one core {serial:.3f} s")
     for variable, stop in zip(variables, stops, strict=True):
@@ -82,7 +96,8 @@ def measure_stops() -> None:
 
 def measure_next() -> None:
     step = ["gpu-disassemble", "set debug remote 1", "next", "set debug remote 0", r"echo @\n"]
-    output = igcdbg(gdb(f"tbreak {place_of('x = x * x')}", "run", *step, *step), "lines", 1, 1)
+    commands = gdb(f"tbreak {place_of('x = x * x')}", "run", *step, *step)
+    output = igcdbg(commands + pyopencl("lines", 1, 1))
     for part in output.split("@\n")[:2]:
         size = len(re.findall(r"<\+0x\w+>", part))
         print(f"next over {size} instructions: {part.count('Sending packet')} packets")

@@ -292,11 +292,8 @@ static uint32_t run(struct machine *machine)
         unsigned operation = operand(machine, 1);
         if (operation == OP_END) {
             const struct bytecode_value *result = pop(machine);
-            if (!result->is_uniform && machine->lanes == UINT32_MAX)
-                memcpy(machine->results, result->of, sizeof result->of);
-            else
-                EACH_CHANNEL (i, machine->lanes)
-                    machine->results[i] = result->of[result->is_uniform ? 0 : i];
+            EACH_CHANNEL (i, machine->lanes)
+                machine->results[i] = result->of[result->is_uniform ? 0 : i];
             return evaluated | machine->lanes;
         }
         if (operation == OP_IF_GOTO)
