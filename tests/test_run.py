@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,17 @@ def test_orphans_do_not_outlive_the_run():
     assert orphan and not Path("/proc", orphan).exists()
 
 
+def wait_until_emulating(process):
+    """Python would hold back a signal that came just as it was entering the launch."""
+
+    def ticks():
+        return int(Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11])
+
+    enough = ticks() + os.sysconf("SC_CLK_TCK") // 2
+    while ticks() < enough and process.poll() is None:
+        time.sleep(0.05)
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_an_endless_kernel_and_leaves_nothing(tmp_path, ending):
     with subprocess.Popen(
@@ -78,7 +90,11 @@ def test_a_signal_ends_an_endless_kernel_and_leaves_nothing(tmp_path, ending):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         program = process.stdout.readline().strip()
-        process.send_signal(ending)
-        assert process.wait(60) != 0
+        try:
+            wait_until_emulating(process)
+            process.send_signal(ending)
+            assert process.wait(60) != 0
+        finally:
+            process.kill()
     assert program and not Path("/proc", program).exists()
     assert not list(tmp_path.iterdir())
