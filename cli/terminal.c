@@ -139,12 +139,14 @@ void terminal_progress(const char *what, size_t done, size_t total)
         fprintf(stderr, "\r%zu of %zu %s\033[K", done, total, what);
     else
         fprintf(stderr, "\r%zu %s\033[K", done, what);
+    fflush(stderr);
 }
 
 void terminal_clear_progress(void)
 {
     if (is_progress_shown)
         fputs("\r\033[K", stderr);
+    fflush(stderr);
     is_progress_shown = false;
 }
 
