@@ -24,7 +24,7 @@ CLEANFILES =
 EXTRA_DIST = LICENSE demo pyproject.toml .clang-format .clang-tidy opencl/.clang-tidy \
 	$(wildcard $(addprefix $(srcdir)/,docs/*.md samples/*.* scripts/* tests/*.py tests/*.txt \
 	tests/programs/*.py tests/kernels/*.py tests/bugs/*.py tests/captures/*.zip tests/gdb/*.* \
-	tests/proof/*.py tests/proof/*.cl \
+	tests/promises/*.toml tests/proof/*.py tests/proof/*.cl \
 	tests/oneapi/*.* bench/*.py bench/*.cl))
 
 include base/local.mk
