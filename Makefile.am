@@ -21,7 +21,7 @@ noinst_LIBRARIES =
 check_PROGRAMS =
 TESTS = $(check_PROGRAMS)
 CLEANFILES =
-EXTRA_DIST = LICENSE demo pyproject.toml .clang-format .clang-tidy opencl/.clang-tidy \
+EXTRA_DIST = LICENSE demo pyproject.toml .clang-format .clang-tidy driver/opencl/.clang-tidy \
 	$(wildcard $(addprefix $(srcdir)/,docs/*.md samples/*.* scripts/* tests/*.py tests/*.txt \
 	tests/programs/*.py tests/kernels/*.py tests/bugs/*.py tests/captures/*.zip tests/gdb/*.* \
 	tests/promises/*.toml tests/proof/*.py tests/proof/*.cl \
@@ -29,22 +29,14 @@ EXTRA_DIST = LICENSE demo pyproject.toml .clang-format .clang-tidy opencl/.clang
 
 include base/local.mk
 include igc-dump/local.mk
-include igc-dump/zebin.mk
 include dwarf/local.mk
 include inspect/local.mk
-include offload/local.mk
-include compare/local.mk
 include jit-reader/local.mk
-include swap/local.mk
 if EMULATOR
 include emulator/local.mk
 include runtime/local.mk
-include traps/local.mk
-include opencl/local.mk
-include checks/local.mk
-include capture/local.mk
-include gdb-stub/local.mk
-include script/local.mk
+include driver/local.mk
+include debugger/local.mk
 endif
 include cli/local.mk
 include tests/fuzz/local.mk

@@ -5,8 +5,8 @@
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/table.h"
-#include "compare/build.h"
 #include "igc-dump/symbol-name.h"
+#include "inspect/compare/build.h"
 
 static bool has_kernel(const struct offload *offload, const char *name)
 {

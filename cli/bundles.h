@@ -3,7 +3,7 @@
 #define CLI_BUNDLES_H
 
 #include "cli/inspect.h"
-#include "offload/offload.h"
+#include "inspect/offload/offload.h"
 
 #define BUNDLES_PATH_HELP                                                                          \
     "It may also be a clang offload bundle, a host binary that holds some, or an AMD code "        \

@@ -3,7 +3,7 @@
 #define CLI_DIFF_H
 
 #include "cli/json.h"
-#include "compare/change.h"
+#include "inspect/compare/change.h"
 
 struct diff_report {
     const char *paths[2];

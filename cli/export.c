@@ -7,7 +7,7 @@
 #include "cli/inspect.h"
 #include "cli/json.h"
 #include "cli/terminal.h"
-#include "compare/build.h"
+#include "inspect/compare/build.h"
 #include "inspect/program-source.h"
 
 static const char help[] =

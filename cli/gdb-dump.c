@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "cli/command.h"
-#include "dwarf/repair.h"
+#include "dwarf/write/repair.h"
 #include "inspect/kernel-listing.h"
 
 enum {

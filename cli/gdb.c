@@ -17,9 +17,9 @@
 #include "cli/gdb-arguments.h"
 #include "cli/gdb-dump.h"
 #include "cli/replay.h"
-#include "gdb-stub/host-program.h"
-#include "gdb-stub/oneapi.h"
-#include "gdb-stub/stub.h"
+#include "debugger/gdb/host-program.h"
+#include "debugger/gdb/stub.h"
+#include "debugger/oneapi/oneapi.h"
 #include "jit-reader/gdb-traits.h"
 
 static const char help[] =

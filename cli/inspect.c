@@ -8,10 +8,10 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "dwarf/kernel-unit.h"
 #include "dwarf/model-build.h"
+#include "dwarf/read/kernel-unit.h"
 #include "igc-dump/symbol-name.h"
-#include "offload/offload.h"
+#include "inspect/offload/offload.h"
 
 static bool take_source_folder(struct inspection *inspection, const char *path)
 {

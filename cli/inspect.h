@@ -5,7 +5,7 @@
 
 #include <getopt.h>
 
-#include "dwarf/model.h"
+#include "dwarf/model/model.h"
 #include "igc-dump/dump-tree.h"
 #include "inspect/kernel-listing.h"
 #include "inspect/summary.h"

@@ -23,6 +23,14 @@ igcdbg_SOURCES = \
 igcdbg_LDADD = libcompare.a liboffload.a libinspect.a
 
 if EMULATOR
+noinst_LIBRARIES += libscript.a
+libscript_a_SOURCES = \
+	cli/script/match.c cli/script/match.h \
+	cli/script/script.c cli/script/script.h \
+	cli/script/tap.c cli/script/tap.h \
+	cli/script/trial.c cli/script/trial.h \
+	cli/script/update.c cli/script/update.h
+
 igcdbg_SOURCES += \
 	cli/test.c \
 	cli/gdb.c \
@@ -31,7 +39,7 @@ igcdbg_SOURCES += \
 	jit-reader/gdb-traits.c \
 	cli/replay.c cli/replay.h \
 	cli/run.c
-igcdbg_LDADD += libscript.a libgdbstub.a libcapture.a libchecks.a libtraps.a libruntime.a \
+igcdbg_LDADD += libscript.a libgdbstub.a libcapture.a libchecks.a libruntime.a \
 	libprotocol.a $(EMULATOR_LIBS) $(ARCHIVE_LIBS) $(CACHE_LIBS)
 endif
 

@@ -2,7 +2,7 @@
 #ifndef CLI_PRELOAD_H
 #define CLI_PRELOAD_H
 
-#include "dwarf/model.h"
+#include "dwarf/model/model.h"
 #include "igc-dump/dump-tree.h"
 
 /* Null, which the other two accept, if there is nothing to gain or no means to. A variant must not

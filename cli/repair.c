@@ -8,8 +8,8 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/inspect.h"
-#include "dwarf/oneapi-repair.h"
-#include "dwarf/repair.h"
+#include "dwarf/write/oneapi-repair.h"
+#include "dwarf/write/repair.h"
 
 static const char help[] =
     "Usage: igcdbg repair [OPTIONS] [PATH] -o FILE\n"

@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "capture/format.h"
-#include "capture/player.h"
-#include "capture/unpack.h"
 #include "cli/command.h"
+#include "runtime/capture/format.h"
+#include "runtime/capture/player.h"
+#include "runtime/capture/unpack.h"
 
 bool replay_open(struct replay *replay, const char *path, const char **device, struct error *error)
 {

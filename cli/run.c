@@ -8,10 +8,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "capture/recorder.h"
-#include "checks/checks.h"
 #include "cli/command.h"
 #include "cli/replay.h"
+#include "runtime/capture/recorder.h"
+#include "runtime/checks/checks.h"
 #include "runtime/server.h"
 
 /* How long the program has to end by itself after SIGTERM or SIGHUP. */

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "script/tap.h"
-#include "script/update.h"
+#include "cli/script/tap.h"
+#include "cli/script/update.h"
 
 enum {
     DEFAULT_TIMEOUT = 300,

@@ -1,33 +1,26 @@
 noinst_LIBRARIES += libmodel.a
 libmodel_a_SOURCES = \
-	dwarf/build-functions.c \
-	dwarf/build-lines.c \
-	dwarf/build-locations.c \
-	dwarf/build-scopes.c \
-	dwarf/build-types.c \
-	dwarf/builder.c dwarf/builder.h \
-	dwarf/die-tree.c dwarf/die-tree.h \
-	dwarf/die-writer.c dwarf/die-writer.h \
-	dwarf/elf-writer.c dwarf/elf-writer.h \
-	dwarf/frame-scan.c dwarf/frame-scan.h \
-	dwarf/host-dwarf.c dwarf/host-dwarf.h \
-	dwarf/host-frame.h \
-	dwarf/intel-dwarf.h \
-	dwarf/kernel-unit.c dwarf/kernel-unit.h \
-	dwarf/lane-machine.c dwarf/lane-machine.h \
-	dwarf/libdwarf-reader.c \
-	dwarf/line-writer.c dwarf/line-writer.h \
-	dwarf/location.c dwarf/location.h \
-	dwarf/model.c dwarf/model.h \
+	dwarf/language/numba-types.c \
 	dwarf/model-build.c dwarf/model-build.h \
 	dwarf/model-load.c \
-	dwarf/numba-types.c \
-	dwarf/oneapi-dialect.h \
-	dwarf/oneapi-frames.c dwarf/oneapi-frames.h \
-	dwarf/oneapi-locations.c dwarf/oneapi-locations.h \
-	dwarf/oneapi-payload.c dwarf/oneapi-payload.h \
-	dwarf/oneapi-repair.c dwarf/oneapi-repair.h \
-	dwarf/place.h \
+	dwarf/model/model.c dwarf/model/model.h \
+	dwarf/model/oneapi-dialect.h \
+	dwarf/model/place.h \
+	dwarf/read/build-functions.c \
+	dwarf/read/build-lines.c \
+	dwarf/read/build-locations.c \
+	dwarf/read/build-scopes.c \
+	dwarf/read/build-types.c \
+	dwarf/read/builder.c dwarf/read/builder.h \
+	dwarf/read/die-tree.c dwarf/read/die-tree.h \
+	dwarf/read/frame-scan.c dwarf/read/frame-scan.h \
+	dwarf/read/inputs.h \
+	dwarf/read/intel-dwarf.h \
+	dwarf/read/kernel-unit.c dwarf/read/kernel-unit.h \
+	dwarf/read/lane-machine.c dwarf/read/lane-machine.h \
+	dwarf/read/libdwarf-reader.c \
+	dwarf/read/location.c dwarf/read/location.h \
+	dwarf/read/saved-registers.c dwarf/read/saved-registers.h \
 	dwarf/rebuild/answer.c dwarf/rebuild/answer.h \
 	dwarf/rebuild/arguments.c \
 	dwarf/rebuild/atoms.c \
@@ -58,9 +51,20 @@ libmodel_a_SOURCES = \
 	dwarf/rebuild/sources.c \
 	dwarf/rebuild/types.c \
 	dwarf/rebuild/variables.c \
-	dwarf/repair.c dwarf/repair.h \
-	dwarf/saved-registers.c dwarf/saved-registers.h \
-	dwarf/type-writer.c dwarf/type-writer.h
+	dwarf/source/c-source.c dwarf/source/c-source.h \
+	dwarf/source/python-source.c dwarf/source/python-source.h \
+	dwarf/source/python-tokens.c dwarf/source/python-tokens.h \
+	dwarf/write/die-writer.c dwarf/write/die-writer.h \
+	dwarf/write/elf-writer.c dwarf/write/elf-writer.h \
+	dwarf/write/host-dwarf.c dwarf/write/host-dwarf.h \
+	dwarf/write/host-frame.h \
+	dwarf/write/line-writer.c dwarf/write/line-writer.h \
+	dwarf/write/oneapi-frames.c dwarf/write/oneapi-frames.h \
+	dwarf/write/oneapi-locations.c dwarf/write/oneapi-locations.h \
+	dwarf/write/oneapi-payload.c dwarf/write/oneapi-payload.h \
+	dwarf/write/oneapi-repair.c dwarf/write/oneapi-repair.h \
+	dwarf/write/repair.c dwarf/write/repair.h \
+	dwarf/write/type-writer.c dwarf/write/type-writer.h
 
 # All that a user of libmodel.a links.
 MODEL_LIBS = libmodel.a libigcdump.a libbase.a $(DWARF_LIBS) $(ELF_LIBS) $(YAML_LIBS) $(DEMANGLE_LIBS)

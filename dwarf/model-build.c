@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "dwarf/builder.h"
+#include "dwarf/read/builder.h"
 #include "igc-dump/debug-elf.h"
 
 static void describe_unit(struct builder *builder, const struct die *root)

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "dwarf/kernel-unit.h"
 #include "dwarf/model-build.h"
+#include "dwarf/read/kernel-unit.h"
 #include "igc-dump/debug-elf.h"
 #include "igc-dump/device-name.h"
 #include "igc-dump/dump-tree.h"

@@ -7,17 +7,17 @@ noinst_LIBRARIES += libemulator.a
 libemulator_a_CFLAGS = $(AM_CFLAGS) -fno-strict-aliasing -fopenmp-simd \
 	-fno-math-errno -fno-trapping-math -fpeel-loops
 libemulator_a_SOURCES = \
-	emulator/access.c \
 	emulator/access-direct.c \
 	emulator/access-tile.c \
+	emulator/access.c \
 	emulator/arithmetic.c \
 	emulator/atomic.c \
 	emulator/branch.c \
 	emulator/channels.h \
 	emulator/constants.c emulator/constants.h \
 	emulator/device.c \
-	emulator/disassembler.c emulator/disassembler.h \
 	emulator/disassembler-program.c \
+	emulator/disassembler.c emulator/disassembler.h \
 	emulator/elementary.h \
 	emulator/emulator.h \
 	emulator/group.c \
@@ -27,11 +27,11 @@ libemulator_a_SOURCES = \
 	emulator/lanes.c emulator/lanes.h \
 	emulator/liveness.c \
 	emulator/memory.c emulator/memory.h \
-	emulator/message.h \
 	emulator/message-data-port.c \
 	emulator/message-lsc.c \
-	emulator/plan.c emulator/plan.h \
+	emulator/message.h \
 	emulator/plan-instruction.c \
+	emulator/plan.c emulator/plan.h \
 	emulator/program.c emulator/program.h \
 	emulator/registers.h \
 	emulator/salvage.c emulator/salvage.h \

@@ -4,7 +4,6 @@ libigcdump_a_SOURCES = \
 	igc-dump/asm-skim.c igc-dump/asm-skim.h \
 	igc-dump/asm-text.c igc-dump/asm-text.h \
 	igc-dump/binary.c igc-dump/binary.h \
-	igc-dump/c-source.c igc-dump/c-source.h \
 	igc-dump/ctni.c igc-dump/ctni.h \
 	igc-dump/debug-elf.c igc-dump/debug-elf.h \
 	igc-dump/demangle.c igc-dump/demangle.h \
@@ -20,12 +19,13 @@ libigcdump_a_SOURCES = \
 	igc-dump/llvm-operand.c igc-dump/llvm-operand.h \
 	igc-dump/llvm-text.c igc-dump/llvm-text.h \
 	igc-dump/numba-names.c igc-dump/numba-names.h \
-	igc-dump/python-source.c igc-dump/python-source.h \
-	igc-dump/python-tokens.c igc-dump/python-tokens.h \
+	igc-dump/spirv-module.c igc-dump/spirv-module.h \
 	igc-dump/symbol-name.c igc-dump/symbol-name.h \
 	igc-dump/text-lines.c igc-dump/text-lines.h \
 	igc-dump/visa-dbg.c igc-dump/visa-dbg.h \
-	igc-dump/visa-text.c igc-dump/visa-text.h
+	igc-dump/visa-text.c igc-dump/visa-text.h \
+	igc-dump/zebin.c igc-dump/zebin.h \
+	igc-dump/zeinfo.c igc-dump/zeinfo.h
 
 check_PROGRAMS += tests/unit/symbol-name
 tests_unit_symbol_name_LDADD = libigcdump.a libbase.a $(DEMANGLE_LIBS) $(CMOCKA_LIBS)

@@ -2,7 +2,7 @@
 #ifndef INSPECT_CALL_FRAMES_H
 #define INSPECT_CALL_FRAMES_H
 
-#include "dwarf/model.h"
+#include "dwarf/model/model.h"
 #include "igc-dump/elf-file.h"
 
 struct frame_rule {

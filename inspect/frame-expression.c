@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "dwarf/intel-dwarf.h"
+#include "dwarf/read/intel-dwarf.h"
 
 enum {
     STACK_LIMIT = 16,

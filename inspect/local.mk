@@ -13,3 +13,22 @@ libinspect_a_SOURCES = \
 	inspect/source-text.c inspect/source-text.h \
 	inspect/summary.c inspect/summary.h \
 	inspect/type-text.c inspect/type-text.h
+
+noinst_LIBRARIES += libcompare.a
+libcompare_a_SOURCES = \
+	inspect/compare/build.c inspect/compare/build.h \
+	inspect/compare/change.c inspect/compare/change.h \
+	inspect/compare/code-change.c inspect/compare/code-change.h \
+	inspect/compare/figures.c inspect/compare/figures.h \
+	inspect/compare/flow.c inspect/compare/flow.h \
+	inspect/compare/form.c inspect/compare/form.h \
+	inspect/compare/instruction-match.c inspect/compare/instruction-match.h \
+	inspect/compare/line-match.c inspect/compare/line-match.h \
+	inspect/compare/word-list.c inspect/compare/word-list.h
+
+noinst_LIBRARIES += liboffload.a
+liboffload_a_SOURCES = \
+	inspect/offload/amd-note.c inspect/offload/amd-note.h \
+	inspect/offload/amd-object.c inspect/offload/amd-object.h \
+	inspect/offload/elf-view.c inspect/offload/elf-view.h \
+	inspect/offload/offload.c inspect/offload/offload.h

@@ -3,7 +3,7 @@
 #define INSPECT_PLACE_TEXT_H
 
 #include "base/buffer.h"
-#include "dwarf/model.h"
+#include "dwarf/model/model.h"
 
 struct place_reader {
     const struct model *model;

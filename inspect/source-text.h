@@ -3,7 +3,7 @@
 #ifndef INSPECT_SOURCE_TEXT_H
 #define INSPECT_SOURCE_TEXT_H
 
-#include "dwarf/model.h"
+#include "dwarf/model/model.h"
 #include "igc-dump/asm-text.h"
 #include "igc-dump/dump-variant.h"
 

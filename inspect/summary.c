@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "dwarf/die-tree.h"
-#include "dwarf/intel-dwarf.h"
-#include "dwarf/kernel-unit.h"
+#include "dwarf/read/die-tree.h"
+#include "dwarf/read/intel-dwarf.h"
+#include "dwarf/read/kernel-unit.h"
 #include "igc-dump/asm-skim.h"
 #include "igc-dump/binary.h"
 #include "igc-dump/symbol-name.h"

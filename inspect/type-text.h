@@ -3,7 +3,7 @@
 #define INSPECT_TYPE_TEXT_H
 
 #include "base/buffer.h"
-#include "dwarf/model.h"
+#include "dwarf/model/model.h"
 
 /* Such as "const float *", "int[8]" or "DpnpNdArray(float32, 1d, C)". */
 void type_put_name(struct buffer *text, const struct model_type *type);

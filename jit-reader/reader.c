@@ -1,6 +1,6 @@
 /* The plugin's entry points. GDB offers it every object that a process registers, and every frame.
  */
-#include "dwarf/die-tree.h"
+#include "dwarf/read/die-tree.h"
 #include "jit-reader/symbols.h"
 #include "jit-reader/unwind.h"
 

@@ -8,10 +8,10 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "dwarf/die-tree.h"
-#include "dwarf/kernel-unit.h"
 #include "dwarf/model-build.h"
-#include "dwarf/oneapi-dialect.h"
+#include "dwarf/model/oneapi-dialect.h"
+#include "dwarf/read/die-tree.h"
+#include "dwarf/read/kernel-unit.h"
 #include "igc-dump/debug-elf.h"
 #include "jit-reader/gdb-traits.h"
 #include "jit-reader/native.h"

@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "dwarf/frame-scan.h"
-#include "dwarf/oneapi-dialect.h"
+#include "dwarf/model/oneapi-dialect.h"
+#include "dwarf/read/frame-scan.h"
 #include "jit-reader/registers.h"
-#include "swap/folder-name.h"
+#include "jit-reader/swap/folder-name.h"
 
 enum {
     LARGEST_GRF = 64,

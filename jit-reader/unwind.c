@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "dwarf/host-frame.h"
+#include "dwarf/write/host-frame.h"
 #include "jit-reader/registers.h"
 #include "jit-reader/unwind-gpu.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "runtime/protocol.h"
+#include "runtime/protocol/protocol.h"
 
 struct client *client_create(int socket, struct machine *machine)
 {

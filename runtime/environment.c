@@ -9,7 +9,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "runtime/protocol.h"
+#include "runtime/protocol/protocol.h"
 
 struct setting {
     const char *name, *value;

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "runtime/launch.h"
-#include "runtime/protocol.h"
+#include "runtime/protocol/protocol.h"
 
 #define GPU_PAGE_SIZE 4096
 /* So that an index that is millions off still hits nothing. */

@@ -9,7 +9,7 @@
 #include "base/cursor.h"
 #include "emulator/emulator.h"
 #include "igc-dump/zeinfo.h"
-#include "runtime/gpu.h"
+#include "runtime/protocol/gpu.h"
 
 /* Kernels are loaded between this address and 4 GiB. Lower addresses mean local memory, and from
  * 4 GiB up to RUNTIME_DATA_BASE nothing is mapped: a debugger may use that range. */

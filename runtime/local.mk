@@ -1,8 +1,9 @@
 # What the OpenCL device, inside the user's program, shares with the server.
 noinst_LIBRARIES += libprotocol.a
 libprotocol_a_SOURCES = \
-	runtime/gpu.c runtime/gpu.h \
-	runtime/protocol.c runtime/protocol.h
+	runtime/protocol/gpu.c runtime/protocol/gpu.h \
+	runtime/protocol/protocol.c runtime/protocol/protocol.h \
+	runtime/protocol/trap.h
 
 noinst_LIBRARIES += libruntime.a
 libruntime_a_SOURCES = \
@@ -17,3 +18,25 @@ libruntime_a_SOURCES = \
 	runtime/ranges.c runtime/ranges.h \
 	runtime/schedule.c \
 	runtime/server.c runtime/server.h
+
+noinst_LIBRARIES += libchecks.a
+libchecks_a_SOURCES = \
+	runtime/checks/checks.c runtime/checks/checks.h \
+	runtime/checks/finding.c runtime/checks/finding.h \
+	runtime/checks/kernel-facts.c runtime/checks/kernel-facts.h \
+	runtime/checks/objects.c runtime/checks/objects.h \
+	runtime/checks/order.c runtime/checks/order.h \
+	runtime/checks/races.c runtime/checks/races.h \
+	runtime/checks/report.c runtime/checks/report.h \
+	runtime/checks/shadow.c runtime/checks/shadow.h \
+	runtime/checks/sub-group-barriers.c runtime/checks/sub-group-barriers.h
+
+noinst_LIBRARIES += libcapture.a
+libcapture_a_SOURCES = \
+	runtime/capture/format.h \
+	runtime/capture/manifest.c runtime/capture/manifest.h \
+	runtime/capture/names.c runtime/capture/names.h \
+	runtime/capture/player.c runtime/capture/player.h \
+	runtime/capture/recorder.c runtime/capture/recorder.h \
+	runtime/capture/unpack.c runtime/capture/unpack.h \
+	runtime/capture/writer.c runtime/capture/writer.h

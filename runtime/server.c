@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "runtime/client.h"
 #include "runtime/keeper.h"
-#include "runtime/protocol.h"
+#include "runtime/protocol/protocol.h"
 
 /* What is polled; the clients follow. */
 enum {

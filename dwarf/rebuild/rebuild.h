@@ -13,11 +13,11 @@
 #include <search.h>
 #include <stdio.h>
 
-#include "dwarf/builder.h"
+#include "dwarf/read/builder.h"
+#include "dwarf/source/c-source.h"
+#include "dwarf/source/python-source.h"
 #include "igc-dump/asm-effect.h"
-#include "igc-dump/c-source.h"
 #include "igc-dump/llvm-metadata.h"
-#include "igc-dump/python-source.h"
 
 #define NO_STEP UINT32_MAX
 #define UNKNOWN_LINE (UINT32_MAX / 4)

@@ -1,5 +1,5 @@
 /* Offload bundles, host binaries that hold them, AMD code objects and their notes. */
-#include "offload/offload.h"
+#include "inspect/offload/offload.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,8 +1,8 @@
 /* The text of instructions, as `diff` splits, traces and pairs it. */
 #include <string.h>
 
-#include "compare/code-change.h"
 #include "igc-dump/text-lines.h"
+#include "inspect/compare/code-change.h"
 #include "tests/fuzz/fuzz.h"
 
 static void read_code(char *text, struct kernel_listing *listing)

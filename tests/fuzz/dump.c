@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "dwarf/kernel-unit.h"
 #include "dwarf/model-build.h"
+#include "dwarf/read/kernel-unit.h"
 #include "igc-dump/dump-tree.h"
 #include "inspect/summary.h"
 #include "tests/fuzz/fuzz.h"

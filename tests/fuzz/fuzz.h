@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "dwarf/model.h"
+#include "dwarf/model/model.h"
 #include "igc-dump/dump-variant.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

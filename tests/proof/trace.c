@@ -12,8 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "dwarf/host-frame.h"
 #include "dwarf/model-build.h"
+#include "dwarf/write/host-frame.h"
 #include "igc-dump/dump-tree.h"
 #include "runtime/server.h"
 

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "gdb-stub/bytecode.h"
+#include "debugger/gdb/bytecode.h"
 
 /* Memory is one int, -7, at 0x1010. Register 1 holds 0x1000, and register 0 the lane. */
 static uint32_t load(const void *context, uint32_t lanes, struct bytecode_value *value, size_t size)

@@ -4,7 +4,7 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "dwarf/location.h"
+#include "dwarf/read/location.h"
 
 enum {
     REGS = 0xeb,

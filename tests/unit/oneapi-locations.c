@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-#include "dwarf/oneapi-locations.h"
+#include "dwarf/write/oneapi-locations.h"
 
 enum {
     PUSH_LANE = 0xed,

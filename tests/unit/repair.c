@@ -4,9 +4,9 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "dwarf/die-tree.h"
-#include "dwarf/host-dwarf.h"
-#include "dwarf/repair.h"
+#include "dwarf/read/die-tree.h"
+#include "dwarf/write/host-dwarf.h"
+#include "dwarf/write/repair.h"
 
 enum {
     LOAD_ADDRESS = 0x20000000

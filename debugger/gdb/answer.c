@@ -1,0 +1,120 @@
+#include "debugger/gdb/answer.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+/* Ends the command that "pipe" runs, which may hold a "|" of its own. */
+#define DELIMITER "@igcdbg@"
+
+enum {
+    INLINED_FRAME_LIMIT = 64
+};
+
+/* Only letters and digits are left as they are, so that no text can become a command. */
+static void put_echo(struct buffer *commands, const char *text)
+{
+    buffer_puts(commands, "echo ");
+    for (const uint8_t *at = (const uint8_t *)text; *at; at++)
+        buffer_printf(commands, isalnum(*at) ? "%c" : "\\%03o", *at);
+    buffer_puts(commands, "\n");
+}
+
+void answer_print(struct answer *answer, const char *format, ...)
+{
+    char *text, *shown = NULL;
+    size_t size;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&text, format, arguments) < 0)
+        text = NULL;
+    va_end(arguments);
+    FILE *stream = text ? open_memstream(&shown, &size) : NULL;
+    if (stream) {
+        text_print(stream, text);
+        fclose(stream);
+    }
+    if (shown && *shown)
+        put_echo(&answer->commands, shown);
+    answer->commands.failed |= !shown;
+    free(shown);
+    free(text);
+}
+
+void answer_ask_back(struct answer *answer, const char *command, const char *next)
+{
+    for (size_t i = 0; i < answer->words.count; i++)
+        buffer_append(&answer->session->words, answer->words.items[i],
+                      strlen(answer->words.items[i]) + 1);
+    /* Under an editor the output would be in MI's syntax. In a terminal, changing the interpreter
+     * from a file would switch line editing off. */
+    const struct stub_options *options = answer->session->options;
+    const char *quote = options->speaks_mi ? "\"" : "";
+    buffer_printf(&answer->commands, "%s%swith width unlimited -- pipe -d " DELIMITER " ",
+                  options->speaks_mi ? "interpreter-exec console " : "", quote);
+    for (; command && *command; command++)
+        buffer_printf(&answer->commands, *quote && strchr("\"\\", *command) ? "\\%c" : "%c",
+                      *command);
+    buffer_printf(&answer->commands,
+                  " " DELIMITER " cat >%s/" ANSWER_INPUT_FILE "%s\nigcdbg-ask %s\n",
+                  options->exchange_folder, quote, next);
+}
+
+char *answer_input(struct answer *answer)
+{
+    static char nothing[1];
+    struct buffer contents = {0};
+    struct error error;
+    const char *path = arena_printf(&answer->arena, "%s/" ANSWER_INPUT_FILE,
+                                    answer->session->options->exchange_folder);
+    char *text = path && file_read(path, &contents, &error)
+                     ? arena_strdup(&answer->arena, buffer_text(&contents))
+                     : NULL;
+    buffer_deinit(&contents);
+    return text ? text : nothing;
+}
+
+unsigned answer_frame_level(const char *description)
+{
+    return (unsigned)strtoul(description + (*description == '#'), NULL, 10);
+}
+
+/* `description` is as "#1  0x200001a0 in name (...". */
+const struct model_scope *answer_frame_function(const struct answer *answer,
+                                                const char *description, uint32_t offset,
+                                                unsigned *level)
+{
+    struct model_frame frames[INLINED_FRAME_LIMIT];
+    size_t count = model_frames_at(answer->session->process.execution->model, offset, frames,
+                                   COUNT_OF(frames));
+    const char *end = strstr(description, " (");
+    for (size_t i = *level; end && i < count; i++) {
+        size_t length = strlen(frames[i].function);
+        if ((size_t)(end - description) > length && *(end - length - 1) == ' ' &&
+            strncmp(end - length, frames[i].function, length) == 0) {
+            *level = (unsigned)i;
+            return frames[i].scope;
+        }
+    }
+    return NULL;
+}
+
+const char *answer_join_words(struct answer *answer, size_t first)
+{
+    const char *text = "";
+    for (size_t i = first; text && i < answer->words.count; i++)
+        text = arena_printf(&answer->arena, "%s%s%s", text, i > first ? " " : "",
+                            answer->words.items[i]);
+    return text ? text : "";
+}
+
+bool answer_needs_work_item(struct answer *answer)
+{
+    if (!answer->view.is_work_item)
+        answer_print(answer, "No work item is selected: stop in a kernel first.\n");
+    return answer->view.is_work_item;
+}

@@ -1,0 +1,42 @@
+/* One request from igcdbg.gdb, and the GDB commands that answer it. */
+#ifndef DEBUGGER_GDB_ANSWER_H
+#define DEBUGGER_GDB_ANSWER_H
+
+#include "debugger/gdb/view.h"
+
+/* In the exchange folder: what GDB sources, and where it puts a command's output for the stub. */
+#define ANSWER_FILE ".answer"
+#define ANSWER_INPUT_FILE ".input"
+
+struct answer {
+    struct session *session;
+    ARRAY(const char *) words;
+    /* The selected thread, and the selected frame's pc and call depth. */
+    struct view view;
+    uint64_t pc;
+    unsigned depth;
+
+    struct buffer commands;
+    struct arena arena;
+};
+
+/* Has GDB print text, which may hold anything. */
+void answer_print(struct answer *answer, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Has GDB run a command and then make the request `next`, which can read that command's output
+ * with answer_input, and which gets the same words. */
+void answer_ask_back(struct answer *answer, const char *command, const char *next);
+/* Never NULL. */
+char *answer_input(struct answer *answer);
+/* The number in the output of GDB's "frame". */
+unsigned answer_frame_level(const char *description);
+/* Of the functions that are inlined at `offset`, from number `*level` outwards, the one that this
+ * output names. It stores that one's number, or returns NULL. */
+const struct model_scope *answer_frame_function(const struct answer *answer,
+                                                const char *description, uint32_t offset,
+                                                unsigned *level);
+/* The words from `first` on, with spaces between them. Never NULL. */
+const char *answer_join_words(struct answer *answer, size_t first);
+/* False, having said so, unless a work item is selected. */
+bool answer_needs_work_item(struct answer *answer);
+
+#endif

@@ -1,0 +1,286 @@
+# Sets GDB up for igcdbg's stub. "igcdbg gdb" loads this file, and has set $igcdbg_process and
+# $igcdbg_folder so that /proc/PROCESS/fd/FOLDER is its private folder.
+
+# Kernels are compiled while the program runs, so every breakpoint begins as pending.
+set breakpoint pending on
+# The target is a GPU that is shown as a bare x86-64 machine.
+set osabi none
+set may-call-functions off
+# Work items come and go by the thousand.
+set print thread-events off
+
+# Inside a command, GDB does not announce the socket.
+define igcdbg-connect
+  target extended-remote $arg0
+end
+
+# The stub answers a request with a file of GDB commands (debugger/gdb/monitor.h). It shows each thread's
+# id in r11.
+define igcdbg-begin
+  monitor begin
+  set $igcdbg_word = 0
+end
+define igcdbg-obey
+  eval "source /proc/%d/fd/%d/.answer", $igcdbg_process, $igcdbg_folder
+end
+define igcdbg-ask
+  if $_thread != 0
+    eval "monitor ask $arg0 %lx %lx %lx", (long) $r11, (long) $pc, (long) $rbp
+  else
+    monitor ask $arg0
+  end
+  igcdbg-obey
+end
+
+define igcdbg
+  help igcdbg
+end
+document igcdbg
+The commands that igcdbg adds to GDB. "help NAME" says more about each.
+
+  work-item ID        go to a work item
+  lanes EXPRESSION    print it for all lanes of this hardware thread
+  print-array ARRAY   print an array by its shape
+  gpu-registers       the GPU's registers
+  gpu-disassemble     the GPU's code, with its source
+  history-limit MIB   the memory that reverse execution may take
+
+Each thread is a work item. Any expression or condition can use global_id,
+local_id and group_id, which have the fields x, y and z, and lane.
+end
+
+define work-item
+  igcdbg-begin
+  while $igcdbg_word < $argc
+    eval "monitor word $arg%d", $igcdbg_word++
+  end
+  igcdbg-ask work-item
+end
+document work-item
+Go to a work item by its global id.
+Usage: work-item [X [Y [Z]]]
+One that is in flight is selected. For any other, the launch runs on, or goes
+back, until that work item is where you are now; breakpoints are passed.
+With no id, it says which work item is selected.
+end
+
+define lanes
+  igcdbg-begin
+  while $igcdbg_word < $argc
+    eval "monitor word $arg%d", $igcdbg_word++
+  end
+  igcdbg-ask lanes
+end
+document lanes
+Print an expression for all lanes of the selected hardware thread.
+Usage: lanes [/FORMAT] EXPRESSION
+end
+
+define print-array
+  # An error here reads better than one from the stub's file.
+  if $argc
+    set $igcdbg_word = sizeof ($arg0)
+  end
+  igcdbg-begin
+  while $igcdbg_word < $argc
+    eval "monitor word $arg%d", $igcdbg_word++
+  end
+  igcdbg-ask array
+end
+document print-array
+Print an array by its shape and strides.
+Usage: print-array ARRAY
+       print-array POINTER SIZE...
+Of more than 1000 elements, only the edges are shown.
+end
+
+define gpu-registers
+  igcdbg-begin
+  while $igcdbg_word < $argc
+    eval "monitor word $arg%d", $igcdbg_word++
+  end
+  igcdbg-ask registers
+end
+document gpu-registers
+Show the GPU's registers, as the selected frame has them.
+Usage: gpu-registers [REGISTER[:TYPE]]...
+A register is as r41, f0, a0 or acc0. A type is b, w, d or q, any of those
+after u, or hf, f or df. With none, the register is shown in hexadecimal.
+end
+
+define gpu-disassemble
+  igcdbg-begin
+  while $igcdbg_word < $argc
+    eval "monitor word $arg%d", $igcdbg_word++
+  end
+  igcdbg-ask line-code
+end
+document gpu-disassemble
+Show the GPU's code for the current line, or for a function, with its source.
+Usage: gpu-disassemble [FUNCTION]
+end
+
+define history-limit
+  igcdbg-begin
+  while $igcdbg_word < $argc
+    eval "monitor word $arg%d", $igcdbg_word++
+  end
+  igcdbg-ask history-limit
+end
+document history-limit
+Set or show how much memory the history of a launch may take.
+Usage: history-limit [MIB]
+Reverse execution needs that history. Past the limit its oldest part is lost.
+end
+
+# GDB's own would show x86, or would take the stand-in for the program away.
+set $igcdbg_confirm = $_gdb_setting("confirm")
+set confirm off
+define disassemble
+  igcdbg-begin
+  while $igcdbg_word < $argc
+    eval "monitor word $arg%d", $igcdbg_word++
+  end
+  igcdbg-ask function-code
+end
+document disassemble
+Show the GPU's code for the current function, or a named one, with its source.
+Usage: disassemble [FUNCTION | ADDRESS | START,END | START,+LENGTH]
+end
+
+define info registers
+  igcdbg-begin
+  while $igcdbg_word < $argc
+    eval "monitor word $arg%d", $igcdbg_word++
+  end
+  igcdbg-ask registers
+end
+document info registers
+Show the GPU's registers; see "help gpu-registers".
+end
+
+define file
+  igcdbg-begin
+  while $igcdbg_word < $argc
+    eval "monitor word $arg%d", $igcdbg_word++
+  end
+  igcdbg-ask file
+end
+document file
+Name the program that "run" starts.
+Usage: file PROGRAM
+end
+
+define start
+  igcdbg-begin
+  while $igcdbg_word < $argc
+    eval "monitor word $arg%d", $igcdbg_word++
+  end
+  igcdbg-ask start
+end
+document start
+Run the program, and stop in the first kernel that has debug information.
+Usage: start [ARGUMENTS]
+end
+eval "set confirm %d", $igcdbg_confirm
+
+define hookpost-x
+  if !$_isvoid($_)
+    igcdbg-begin
+    eval "monitor word %lx", (long) $_
+    igcdbg-ask examined
+  end
+end
+define hook-record
+  echo Every launch is recorded already: reverse-step and the others need no 'record'.\n
+end
+define record hook-full
+  hook-record
+end
+
+# The remote protocol cannot tell the user's step from GDB's own step off a breakpoint, so these
+# hooks tell the stub.
+define igcdbg-command
+  if $_thread != 0
+    eval "monitor command $arg0 %lx", (long) $r11
+  end
+end
+define hook-step
+  igcdbg-command step
+end
+define hook-next
+  igcdbg-command step
+end
+define hook-finish
+  igcdbg-command step
+end
+define hook-until
+  igcdbg-command step
+end
+define hook-advance
+  igcdbg-command step
+end
+define hook-stepi
+  igcdbg-command stepi
+end
+define hook-nexti
+  igcdbg-command stepi
+end
+define hook-continue
+  igcdbg-command continue
+end
+define hook-watch
+  igcdbg-ask watch
+end
+define hook-rwatch
+  igcdbg-ask watch
+end
+define hook-awatch
+  igcdbg-ask watch
+end
+define igcdbg-describe-breakpoint
+  frame
+  info breakpoints $bpnum
+end
+define hookpost-watch
+  igcdbg-ask watched
+end
+define hookpost-rwatch
+  igcdbg-ask watched
+end
+define hookpost-awatch
+  igcdbg-ask watched
+end
+define hookpost-enable
+  igcdbg-ask enabled
+end
+define hook-stop
+  if $_thread != 0
+    monitor stop
+    printf "%s", (char *) 0x180000000
+  else
+    igcdbg-make-pending
+    igcdbg-ask end
+  end
+end
+
+# When a JIT object goes away, GDB disables the breakpoints in it, with an error. Those in a file
+# that the user removes become pending instead. So a file that covers all kernels is removed
+# whenever a run has ended.
+define igcdbg-cover
+  eval "pipe with confirm off -- add-symbol-file /proc/%d/fd/%d/.cover | cat >/dev/null", $igcdbg_process, $igcdbg_folder
+end
+define igcdbg-make-pending
+  with confirm off -- remove-symbol-file -a 0xfffffff0
+  igcdbg-cover
+end
+define hookpost-kill
+  igcdbg-make-pending
+end
+define hook-run
+  if $_thread != 0
+    with confirm off -- kill
+  end
+  igcdbg-ask run
+end
+igcdbg-cover

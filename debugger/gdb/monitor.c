@@ -1,0 +1,201 @@
+#include "debugger/gdb/monitor.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "debugger/gdb/array-command.h"
+#include "debugger/gdb/item-commands.h"
+#include "debugger/gdb/machine-commands.h"
+#include "debugger/gdb/unresolved.h"
+#include "debugger/gdb/watch-command.h"
+
+enum {
+    LARGEST_HISTORY_MIB = 1 << 20
+};
+
+static void note_command(struct session *session, const char *text)
+{
+    session->command = packet_take(&text, "stepi ")  ? COMMAND_STEP_INSTRUCTION
+                       : packet_take(&text, "step ") ? COMMAND_STEP
+                                                     : COMMAND_CONTINUE;
+    packet_take(&text, "continue ");
+    session->command_thread = session_take_thread(&text);
+}
+
+/* GDB is about to show a stop. It must not source a file now, which would run the breakpoint's
+ * commands too early, so it reads the note from memory. */
+static void note_stop(struct session *session)
+{
+    struct process *process = &session->process;
+    struct view stopped = view_of_thread(session, session->selected_thread);
+    bool has_switched = session->selected_thread != session->command_thread;
+    struct buffer text = {0};
+    if (stopped.is_work_item && has_switched && !session->reads_thread_names) {
+        buffer_puts(&text, "[In ");
+        threads_describe_item(process->execution, stopped.lane, &text);
+        buffer_puts(&text, "]\n");
+    }
+    buffer_puts(&text, buffer_text(&session->note));
+    text_copy_safely(process->shown_note, sizeof process->shown_note, buffer_text(&text));
+    buffer_deinit(&text);
+    buffer_truncate(&session->note, 0);
+
+    process->was_stepping = session->command != COMMAND_CONTINUE;
+    session->command = COMMAND_CONTINUE;
+    session->command_thread = 0;
+    for (size_t i = 0; i < session->watchpoints.all.count; i++)
+        session->watchpoints.all.items[i].hit.tells_owner = false;
+}
+
+static void note_end(struct answer *answer)
+{
+    if (answer->session->launched.is_complete)
+        answer_ask_back(answer, "info breakpoints", "unresolved");
+    answer->session->launched.is_complete = false;
+}
+
+/* GDB keeps its stand-in for the program, whatever file the user names. */
+static void set_program(struct answer *answer)
+{
+    struct session *session = answer->session;
+    const char *given = answer_join_words(answer, 0);
+    char *name = arena_strdup(&session->settings, given), *end = name;
+    for (; name && *given; given++) {
+        if (*given == '\\' && given[1])
+            *end++ = *++given;
+        else if (*given != '"' && *given != '\'')
+            *end++ = *given;
+    }
+    if (name)
+        *end = '\0';
+    session->program = name && *name ? name : NULL;
+}
+
+static void prepare_run(struct answer *answer)
+{
+    answer_ask_back(answer, "show inferior-tty", "terminal");
+}
+
+static void set_terminal(struct answer *answer)
+{
+    const char *open = strchr(answer_input(answer), '"'), *close = open ? strrchr(open, '"') : NULL;
+    answer->session->terminal =
+        close && close - open > 1
+            ? arena_strndup(&answer->session->settings, open + 1, (size_t)(close - open - 1))
+            : NULL;
+}
+
+static void run_to_first_kernel(struct answer *answer)
+{
+    answer->session->stops_in_first_kernel = true;
+    buffer_printf(&answer->commands, "run %s\n", answer_join_words(answer, 0));
+}
+
+static void set_history_limit(struct answer *answer)
+{
+    struct session *session = answer->session;
+    char *end;
+    unsigned long limit = strtoul(answer_join_words(answer, 0), &end, 10);
+    if (answer->words.count && (*end || limit == 0 || limit > LARGEST_HISTORY_MIB)) {
+        answer_print(answer, "The limit must be 1 to %d MiB.\n", LARGEST_HISTORY_MIB);
+        return;
+    }
+    if (answer->words.count)
+        session->history_limit = session->process.history.limit = (size_t)limit << 20;
+    answer_print(answer, "History may take %zu MiB.\n", session->history_limit >> 20);
+}
+
+static const struct {
+    const char *name;
+    void (*run)(struct answer *answer);
+} requests[] = {
+    {"end", note_end},
+    {"unresolved", unresolved_explain},
+    {"watch", watch_command_before},
+    {"watched", watch_command_after},
+    {"watch-locate", watch_command_locate},
+    {"watch-adapt", watch_command_adapt},
+    {"enabled", watch_command_after_enable},
+    {"watch-renew", watch_command_renew},
+    {"file", set_program},
+    {"run", prepare_run},
+    {"terminal", set_terminal},
+    {"start", run_to_first_kernel},
+    {"examined", machine_command_examined},
+    {"history-limit", set_history_limit},
+    {"work-item", item_command_go},
+    {"lanes", item_command_lanes},
+    {"lanes-check", item_command_lanes_check},
+    {"lanes-checked", item_command_lanes_checked},
+    {"lanes-in-frame", item_command_lanes_in_frame},
+    {"array", array_command_start},
+    {"array-by-type", array_command_by_type},
+    {"array-by-shape", array_command_by_shape},
+    {"registers", machine_command_registers},
+    {"line-code", machine_command_line},
+    {"code-at", machine_command_addresses},
+    {"function-code", machine_command_function},
+};
+
+static void take_words(struct answer *answer)
+{
+    struct buffer *words = &answer->session->words;
+    for (size_t at = 0; at < words->size; at += strlen(buffer_text(words) + at) + 1) {
+        const char *word = arena_strdup(&answer->arena, buffer_text(words) + at);
+        const char **slot = word ? ARRAY_PUSH(&answer->arena, &answer->words) : NULL;
+        if (slot)
+            *slot = word;
+    }
+    buffer_truncate(words, 0);
+}
+
+/* `text` is the request's name, and may go on with the selected thread, pc and frame record. */
+static bool ask(struct session *session, const char *text)
+{
+    struct answer answer = {.session = session};
+    const char *name = text;
+    size_t length = strcspn(text, " ");
+    text += length;
+    answer.view = view_of_thread(session, session_take_thread(&text));
+    answer.pc = packet_take_number(&text);
+    answer.depth = view_frame_depth(packet_take_number(&text));
+    take_words(&answer);
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        if (strlen(requests[i].name) == length && strncmp(name, requests[i].name, length) == 0)
+            requests[i].run(&answer);
+
+    struct error error = {"out of memory"};
+    const char *path =
+        arena_printf(&answer.arena, "%s/" ANSWER_FILE, session->options->exchange_folder);
+    bool ok = !answer.arena.failed && !answer.commands.failed &&
+              file_write(path, buffer_text(&answer.commands), answer.commands.size, &error);
+    if (!ok)
+        connection_print(&session->connection, "igcdbg: %s\n", error.message);
+    buffer_deinit(&answer.commands);
+    arena_deinit(&answer.arena);
+    return ok;
+}
+
+void monitor_run(struct session *session, const char *text)
+{
+    struct buffer line = {0};
+    packet_take_hex(&text, &line, SIZE_MAX);
+    text = buffer_text(&line);
+    bool ok = true;
+    if (packet_take(&text, "command "))
+        note_command(session, text);
+    else if (packet_take(&text, "stop"))
+        note_stop(session);
+    else if (packet_take(&text, "begin"))
+        buffer_truncate(&session->words, 0);
+    else if (packet_take(&text, "word "))
+        buffer_append(&session->words, text, strlen(text) + 1);
+    else if (packet_take(&text, "ask "))
+        ok = ask(session, text);
+    else
+        connection_print(&session->connection, "igcdbg's commands are in 'help igcdbg'.\n");
+    buffer_puts(&session->reply, ok ? "OK" : "E01");
+    buffer_deinit(&line);
+}

@@ -1,0 +1,132 @@
+#include "debugger/gdb/threads.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    WHOLE_GROUP_LIMIT = 64
+};
+
+void threads_deinit(struct threads *threads)
+{
+    free(threads->listed.items);
+    *threads = (struct threads){0};
+}
+
+void threads_forget(struct threads *threads)
+{
+    threads->listed.count = 0;
+    threads->shared_id_is_taken = false;
+}
+
+static uint32_t shared_id(const struct threads *threads)
+{
+    return HOST_THREAD + 1 + threads->ids_used;
+}
+
+static const struct gdb_thread *find_listed(const struct threads *threads, struct lane lane)
+{
+    for (size_t i = 0; i < threads->listed.count; i++)
+        if (lane_equals(threads->listed.items[i].lane, lane))
+            return &threads->listed.items[i];
+    return NULL;
+}
+
+uint32_t threads_id_for(struct threads *threads, struct lane lane)
+{
+    const struct gdb_thread *listed = find_listed(threads, lane);
+    if (listed)
+        return listed->id;
+    threads->shared_id_is_taken = true;
+    threads->shared_id_lane = lane;
+    return shared_id(threads);
+}
+
+bool threads_find(const struct threads *threads, const struct execution *execution, uint32_t id,
+                  struct lane *lane)
+{
+    const struct lane *found =
+        threads->shared_id_is_taken && id == shared_id(threads) ? &threads->shared_id_lane : NULL;
+    for (size_t i = 0; i < threads->listed.count && !found; i++)
+        if (threads->listed.items[i].id == id)
+            found = &threads->listed.items[i].lane;
+    if (!found || !execution || execution_state(execution, found->thread) == EMU_THREAD_DONE)
+        return false;
+    *lane = *found;
+    return true;
+}
+
+static void list_lane(struct threads *threads, struct lane lane)
+{
+    struct gdb_thread *added =
+        find_listed(threads, lane) ? NULL : ARRAY_PUSH(NULL, &threads->listed);
+    if (added) {
+        *added = (struct gdb_thread){shared_id(threads), lane};
+        threads->ids_used++;
+    }
+}
+
+/* The lane that has the shared id keeps it. */
+static void list_stopped_lane(struct threads *threads)
+{
+    if (threads->shared_id_is_taken)
+        list_lane(threads, threads->shared_id_lane);
+    threads->shared_id_is_taken = false;
+}
+
+void threads_list_hardware_thread(struct threads *threads, const struct execution *execution,
+                                  unsigned thread)
+{
+    list_stopped_lane(threads);
+    struct work_item item;
+    for (struct lane lane = {thread, 0}; lane.index < execution->launch->setup.simd_width;
+         lane.index++)
+        if (execution_work_item(execution, lane, &item))
+            list_lane(threads, lane);
+}
+
+void threads_update_list(struct threads *threads, const struct execution *execution)
+{
+    if (threads->shared_id_is_taken) {
+        unsigned stopped = threads->shared_id_lane.thread;
+        bool whole =
+            execution->thread_count * execution->launch->setup.simd_width <= WHOLE_GROUP_LIMIT;
+        for (unsigned i = 0; i < execution->thread_count; i++)
+            if (i == stopped || (whole && execution_state(execution, i) != EMU_THREAD_DONE))
+                threads_list_hardware_thread(threads, execution, i);
+    }
+    for (size_t i = threads->listed.count; i-- > 0;)
+        if (execution_state(execution, threads->listed.items[i].lane.thread) == EMU_THREAD_DONE)
+            ARRAY_REMOVE(&threads->listed, i);
+}
+
+static void put_id(struct buffer *text, const uint64_t id[3], unsigned dimensions)
+{
+    for (unsigned i = 0; i < dimensions; i++)
+        buffer_printf(text, "%s%" PRIu64, i ? ", " : dimensions > 1 ? "(" : "", id[i]);
+    buffer_puts(text, dimensions > 1 ? ")" : "");
+}
+
+void threads_describe_item(const struct execution *execution, struct lane lane, struct buffer *text)
+{
+    struct work_item item = {0};
+    execution_work_item(execution, lane, &item);
+    buffer_puts(text, "work item ");
+    put_id(text, item.global_id, execution->launch->dimensions);
+}
+
+void threads_describe_state(const struct execution *execution, struct lane lane,
+                            struct buffer *text)
+{
+    struct work_item item = {0};
+    execution_work_item(execution, lane, &item);
+    buffer_puts(text, "group ");
+    put_id(text, item.group_id, execution->launch->dimensions);
+    buffer_printf(text, ", lane %u", lane.index);
+    if (!execution_has_started(execution, lane.thread))
+        buffer_puts(text, ", not started");
+    else if (!execution_lane_is_active(execution, lane))
+        buffer_puts(text, ", masked off");
+    else if (execution_state(execution, lane.thread) == EMU_THREAD_AT_BARRIER)
+        buffer_puts(text, ", at a barrier");
+}

@@ -1,0 +1,164 @@
+/* Each kernel reaches GDB as on a GPU: the library list names an ELF image in the target's memory,
+ * linked at the kernel's address. */
+#include <elf.h>
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "debugger/gdb/addresses.h"
+#include "debugger/oneapi/oneapi.h"
+#include "dwarf/model/oneapi-dialect.h"
+#include "dwarf/write/elf-writer.h"
+#include "dwarf/write/oneapi-repair.h"
+#include "igc-dump/debug-elf.h"
+#include "igc-dump/dump-tree.h"
+
+/* Reads IGC's ELF, and links its DWARF as the driver does. Null, with no error, if there is none.
+ */
+static bool link_dwarf(const struct dump_variant *variant, uint64_t address, struct elf_file **elf,
+                       struct error *error)
+{
+    const struct dump_file *file = variant ? &variant->files[DUMP_ELF] : NULL;
+    if (!file || !file->path)
+        return true;
+    struct buffer bytes = {0};
+    if (dump_read(file, &bytes, error))
+        *elf = elf_file_parse(buffer_text(&bytes), bytes.size, error);
+    buffer_deinit(&bytes);
+    if (!*elf)
+        return false;
+    const struct elf_section *code = debug_elf_code(*elf);
+    for (size_t i = 0; code && i < (*elf)->symbols.count; i++)
+        if ((*elf)->symbols.items[i].section == code - (*elf)->sections.items)
+            (*elf)->symbols.items[i].value += address;
+    return debug_elf_relocate(*elf, error);
+}
+
+static bool write_unrepaired(const struct loaded_kernel *kernel, const struct dump_variant *variant,
+                             struct buffer *image, struct error *error)
+{
+    uint64_t address = ONEAPI_HEAP_BASE + kernel->address;
+    struct elf_file *elf = NULL;
+    struct arena arena = {0};
+    bool ok = link_dwarf(variant, address, &elf, error);
+    size_t count = 0, debug_count = elf ? elf->sections.count : 0;
+    struct elf_output_section *sections = arena_alloc(&arena, debug_count + 1, sizeof *sections);
+    const char *name = arena_printf(&arena, ".text.%s", kernel->name);
+    if (ok && !arena.failed) {
+        sections[count++] = (struct elf_output_section){name, SHF_ALLOC | SHF_EXECINSTR, address,
+                                                        kernel->code, kernel->code_size};
+        for (size_t i = 0; i < debug_count; i++) {
+            const struct elf_section *debug = &elf->sections.items[i];
+            if (debug->data && text_starts_with(debug->name, ".debug_"))
+                sections[count++] =
+                    (struct elf_output_section){debug->name, 0, 0, debug->data, debug->size};
+        }
+        const struct elf_output_symbol symbol = {kernel->name, 0, address, kernel->code_size};
+        elf_write(&(struct elf_output){sections, count, &symbol, 1, ONEAPI_MACHINE}, image);
+    }
+    ok = ok && (!(arena.failed || image->failed) || error_no_memory(error));
+    elf_file_destroy(elf);
+    arena_deinit(&arena);
+    return ok;
+}
+
+static bool write_image(const struct session *session, const char *dump_folder,
+                        struct buffer *image, struct error *error)
+{
+    const struct execution *execution = session->process.execution;
+    const struct loaded_kernel *kernel = execution->launch->kernel;
+    struct oneapi_repair_options options = {.code = kernel->loaded_code,
+                                            .load_address = ONEAPI_HEAP_BASE + kernel->address,
+                                            .entry_offset =
+                                                THREAD_ENTRY_REGISTERS - THREAD_SCRATCH};
+    struct dump_search search = {.path = dump_folder, .wants_all = true, .may_be_empty = true};
+    struct dump_tree *tree = dump_folder ? dump_tree_scan(&search, error) : NULL;
+    bool ok = !dump_folder || (tree && dump_tree_find(tree, kernel->name, kernel->code,
+                                                      kernel->code_size, &options.variant, error));
+    buffer_deinit(image);
+    if (ok && session->options->dialect == STUB_ONEAPI_UNREPAIRED)
+        ok = write_unrepaired(kernel, options.variant, image, error);
+    else if (ok)
+        ok = oneapi_repair_write(execution->model, &options, image, error);
+    dump_tree_destroy(tree);
+    return ok;
+}
+
+static bool add_library(struct oneapi *oneapi, const struct loaded_kernel *kernel)
+{
+    struct session *session = oneapi->session;
+    struct oneapi_library *library = ARRAY_PUSH(NULL, &oneapi->libraries);
+    if (!library)
+        return false;
+    *library =
+        (struct oneapi_library){.kernel_id = kernel->id,
+                                .code_address = kernel->address,
+                                .image_address = ADDRESS_SYMBOL_FILES + oneapi->bytes_placed};
+    buffer_append(&library->code, kernel->loaded_code, kernel->code_size);
+    struct error error;
+    if (!write_image(session, kernel->dump_folder, &library->image, &error)) {
+        connection_print(&session->connection, "igcdbg: %s\n", error.message);
+        write_image(session, NULL, &library->image, &error);
+    }
+    oneapi->bytes_placed += (library->image.size | 15) + 1;
+    return true;
+}
+
+void oneapi_drop_library(struct oneapi *oneapi, size_t index)
+{
+    struct oneapi_library *library = &oneapi->libraries.items[index];
+    struct breakpoints *breakpoints = &oneapi->session->breakpoints;
+    for (size_t i = breakpoints->all.count; i-- > 0;)
+        if (breakpoints->all.items[i].address - library->code_address < library->code.size)
+            breakpoints_remove(breakpoints, breakpoints->all.items[i].address);
+    buffer_deinit(&library->code);
+    buffer_deinit(&library->image);
+    ARRAY_REMOVE(&oneapi->libraries, index);
+}
+
+static bool is_loaded(const struct symbols *symbols, uint64_t kernel_id)
+{
+    for (size_t i = 0; i < symbols->files.count; i++)
+        if (symbols->files.items[i].kernel_id == kernel_id)
+            return symbols->files.items[i].program;
+    return false;
+}
+
+bool oneapi_update_libraries(struct oneapi *oneapi)
+{
+    const struct process *process = &oneapi->session->process;
+    const struct loaded_kernel *kernel = process->execution->launch->kernel;
+    size_t count = oneapi->libraries.count;
+    for (size_t i = 0; i < count; i++)
+        if (oneapi->libraries.items[i].kernel_id == kernel->id)
+            return false;
+    /* GDB must hear of an unload first, since the new kernel may have the same address. */
+    for (size_t i = count; i-- > 0;)
+        if (!is_loaded(&process->symbols, oneapi->libraries.items[i].kernel_id))
+            oneapi_drop_library(oneapi, i);
+    return oneapi->libraries.count < count || add_library(oneapi, kernel);
+}
+
+void oneapi_describe_libraries(const struct oneapi *oneapi, struct buffer *xml)
+{
+    buffer_puts(xml, "<library-list version=\"1.2\">");
+    for (size_t i = 0; i < oneapi->libraries.count; i++) {
+        const struct oneapi_library *library = &oneapi->libraries.items[i];
+        if (library->image.size && !library->image.failed)
+            buffer_printf(xml,
+                          "<in-memory-library begin=\"%#" PRIx64 "\" end=\"%#" PRIx64
+                          "\" ack=\"%s\"><segment address=\"%#" PRIx64 "\"/></in-memory-library>",
+                          library->image_address, library->image_address + library->image.size,
+                          library->is_acknowledged ? "no" : "yes",
+                          ONEAPI_HEAP_BASE + library->code_address);
+    }
+    buffer_puts(xml, "</library-list>");
+}
+
+void oneapi_acknowledge_library(struct oneapi *oneapi, const char *text)
+{
+    uint64_t address = packet_take_number(&text);
+    for (size_t i = 0; i < oneapi->libraries.count; i++)
+        oneapi->libraries.items[i].is_acknowledged |=
+            oneapi->libraries.items[i].image_address == address;
+    buffer_puts(&oneapi->session->reply, "OK");
+}

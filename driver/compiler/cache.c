@@ -1,0 +1,249 @@
+#include "driver/compiler/cache.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <sha2.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "base/array.h"
+#include "base/cursor.h"
+#include "base/file.h"
+
+#define DEFAULT_MIB 1024
+#define NAME_LENGTH (2 * (size_t)SHA256_DIGEST_LENGTH)
+
+static uint64_t size_limit(void)
+{
+    const char *text = getenv("IGCDBG_CACHE_MIB");
+    char *end = NULL;
+    uint64_t mib = text && *text ? strtoull(text, &end, 10) : 0;
+    return (end && !*end && mib <= UINT32_MAX ? mib : DEFAULT_MIB) << 20;
+}
+
+static char *folder_path(struct arena *arena)
+{
+    const char *own = getenv("IGCDBG_CACHE_DIR"), *caches = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+    if (own && *own)
+        return arena_printf(arena, "%s/" CACHE_FOLDER_NAME, own);
+    if (caches && *caches == '/')
+        return arena_printf(arena, "%s/igcdbg/" CACHE_FOLDER_NAME, caches);
+    return home && *home ? arena_printf(arena, "%s/.cache/igcdbg/" CACHE_FOLDER_NAME, home) : NULL;
+}
+
+/* Whoever can write there chooses the code that runs. */
+static bool is_private(const char *folder)
+{
+    struct stat status;
+    return stat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+           !(status.st_mode & (S_IWGRP | S_IWOTH)) && access(folder, W_OK) == 0;
+}
+
+const char *cache_path(const struct buffer *key, struct arena *arena)
+{
+    const char *folder = size_limit() && !key->failed ? folder_path(arena) : NULL;
+    if (folder)
+        file_make_folders(folder, 0700);
+    char *real = folder ? canonicalize_file_name(folder) : NULL, name[SHA256_DIGEST_STRING_LENGTH];
+    const char *path =
+        real && is_private(real)
+            ? arena_printf(arena, "%s/%s", real, SHA256Data(key->data, key->size, name))
+            : NULL;
+    free(real);
+    return path;
+}
+
+void cache_describe_file(const char *path, struct buffer *description)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        status = (struct stat){0};
+    buffer_printf(description, "%s %jd %jd.%ld\n", path, (intmax_t)status.st_size,
+                  (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+static void describe_libraries(const char *libraries, struct buffer *description)
+{
+    char *copy = strdup(libraries), *rest = copy;
+    description->failed |= !copy;
+    for (const char *path; (path = strsep(&rest, "\n"));)
+        cache_describe_file(path, description);
+    free(copy);
+}
+
+/* ---- An entry is a list of parts, each a size, that many bytes and a NUL ---- */
+
+static void put_part(struct buffer *entry, const struct buffer *part)
+{
+    entry->failed |= part->failed;
+    buffer_uint(entry, part->size, sizeof(uint64_t));
+    buffer_append(entry, buffer_text(part), part->size + 1);
+}
+
+static struct cursor take_part(struct cursor *entry)
+{
+    size_t size = cursor_u64(entry);
+    const uint8_t *bytes = cursor_bytes(entry, size);
+    cursor_u8(entry);
+    return entry->failed ? cursor_make("", 0) : cursor_make(bytes, size);
+}
+
+static bool unpack(const char *path, struct buffer *contents)
+{
+    struct buffer packed = {0};
+    struct error ignored;
+    size_t size = file_read(path, &packed, &ignored)
+                      ? ZSTD_getFrameContentSize(packed.data, packed.size)
+                      : SIZE_MAX;
+    uint8_t *bytes = size <= FILE_SIZE_LIMIT ? buffer_extend(contents, size) : NULL;
+    bool ok = bytes && ZSTD_decompress(bytes, size, packed.data, packed.size) == size;
+    buffer_deinit(&packed);
+    return ok;
+}
+
+static bool libraries_are_unchanged(struct cursor *entry)
+{
+    struct buffer now = {0};
+    describe_libraries(cursor_string(entry), &now);
+    bool same = !now.failed && strcmp(buffer_text(&now), cursor_string(entry)) == 0;
+    buffer_deinit(&now);
+    return same;
+}
+
+static bool restore_dumps(struct cursor *entry, const char *folder)
+{
+    struct arena arena = {0};
+    struct error ignored;
+    bool ok = true;
+    while (ok && folder && cursor_remaining(entry)) {
+        const char *name = cursor_string(entry);
+        struct cursor file = take_part(entry);
+        const char *path = arena_printf(&arena, "%s/%s", folder, file_base_name(name));
+        ok = path && !entry->failed && file_write(path, file.data, file.size, &ignored);
+    }
+    arena_deinit(&arena);
+    return ok;
+}
+
+bool cache_load(const char *path, struct cache_entry entry)
+{
+    struct buffer contents = {0};
+    bool ok = unpack(path, &contents);
+    struct cursor parts = cursor_make(contents.data, contents.size);
+    ok = ok && libraries_are_unchanged(&parts);
+    struct cursor log = take_part(&parts), output = take_part(&parts);
+    ok = ok && !parts.failed && restore_dumps(&parts, entry.dump_folder);
+    if (ok) {
+        buffer_append(entry.log, log.data, log.size);
+        buffer_append(entry.output, output.data, output.size);
+        utimensat(AT_FDCWD, path, NULL, 0);
+    }
+    buffer_deinit(&contents);
+    return ok;
+}
+
+static bool put_dumps(struct buffer *entry, const char *folder)
+{
+    DIR *listing = opendir(folder);
+    struct arena arena = {0};
+    struct error ignored;
+    bool ok = listing;
+    for (const struct dirent *item; ok && (item = readdir(listing));) {
+        const char *path = arena_printf(&arena, "%s/%s", folder, item->d_name);
+        struct stat status;
+        if (path && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+            continue;
+        struct buffer file = {0};
+        ok = path && file_read(path, &file, &ignored) && entry->size + file.size < FILE_SIZE_LIMIT;
+        buffer_append(entry, item->d_name, strlen(item->d_name) + 1);
+        put_part(entry, &file);
+        buffer_deinit(&file);
+    }
+    if (listing)
+        closedir(listing);
+    arena_deinit(&arena);
+    return ok;
+}
+
+static bool pack(const char *path, const struct buffer *contents)
+{
+    ZSTD_CCtx *packer = ZSTD_createCCtx();
+    size_t room = ZSTD_compressBound(contents->size);
+    void *packed = packer ? malloc(room) : NULL;
+    struct error ignored;
+    bool ok = packed && !ZSTD_isError(ZSTD_CCtx_setParameter(packer, ZSTD_c_checksumFlag, 1));
+    size_t size = ok ? ZSTD_compress2(packer, packed, room, contents->data, contents->size) : 0;
+    ok = ok && !ZSTD_isError(size) && file_write(path, packed, size, &ignored);
+    free(packed);
+    ZSTD_freeCCtx(packer);
+    return ok;
+}
+
+/* ---- Making room ---- */
+
+struct resident {
+    const char *path;
+    struct timespec used;
+    uint64_t size;
+};
+
+static int newest_first(const void *left, const void *right)
+{
+    const struct timespec *a = &((const struct resident *)left)->used;
+    const struct timespec *b = &((const struct resident *)right)->used;
+    if (a->tv_sec != b->tv_sec)
+        return a->tv_sec < b->tv_sec ? 1 : -1;
+    return (a->tv_nsec < b->tv_nsec) - (a->tv_nsec > b->tv_nsec);
+}
+
+static bool is_entry_name(const char *name)
+{
+    return strspn(name, "0123456789abcdef") == NAME_LENGTH && !name[NAME_LENGTH];
+}
+
+static void make_room(const char *stored)
+{
+    struct arena arena = {0};
+    ARRAY(struct resident) residents = {0};
+    const char *folder = dirname(arena_strdup(&arena, stored));
+    DIR *listing = arena.failed ? NULL : opendir(folder);
+    for (const struct dirent *item; listing && (item = readdir(listing));) {
+        const char *path = arena_printf(&arena, "%s/%s", folder, item->d_name);
+        struct stat status;
+        struct resident *resident = path && is_entry_name(item->d_name) && lstat(path, &status) == 0
+                                        ? ARRAY_PUSH(&arena, &residents)
+                                        : NULL;
+        /* A folder of sources counts as a few blocks. */
+        if (resident)
+            *resident = (struct resident){path, status.st_mtim,
+                                          (uint64_t)status.st_size * (1 + S_ISDIR(status.st_mode))};
+    }
+    if (listing)
+        closedir(listing);
+    if (residents.count)
+        qsort(residents.items, residents.count, sizeof *residents.items, newest_first);
+    uint64_t total = 0, limit = size_limit();
+    for (size_t i = 0; i < residents.count; i++)
+        if ((total += residents.items[i].size) > limit)
+            file_remove_tree(residents.items[i].path);
+    arena_deinit(&arena);
+}
+
+void cache_store(const char *path, struct cache_entry entry, const char *libraries)
+{
+    struct buffer contents = {0};
+    buffer_append(&contents, libraries, strlen(libraries) + 1);
+    describe_libraries(libraries, &contents);
+    buffer_uint(&contents, 0, 1);
+    put_part(&contents, entry.log);
+    put_part(&contents, entry.output);
+    if ((!entry.dump_folder || put_dumps(&contents, entry.dump_folder)) && !contents.failed &&
+        pack(path, &contents))
+        make_room(path);
+    buffer_deinit(&contents);
+}

@@ -1,0 +1,52 @@
+/* Turns OpenCL C and SPIR-V into machine code, and keeps IGC's dumps of each build in a folder. */
+#ifndef DRIVER_COMPILER_COMPILER_H
+#define DRIVER_COMPILER_COMPILER_H
+
+#include "base/arena.h"
+#include "base/buffer.h"
+
+enum code_form {
+    CODE_SOURCE,
+    CODE_SPIRV,
+    /* LLVM's, which is what linking yields. */
+    CODE_BITCODE,
+    CODE_ZEBIN,
+};
+
+struct code {
+    enum code_form form;
+    struct buffer bytes;
+};
+
+struct compiler_header {
+    const char *name, *text;
+};
+
+/* The caller zeroes one, and sets what it has of the first three fields. */
+struct compilation {
+    const char *options;
+    const struct compiler_header *headers;
+    size_t header_count;
+
+    /* Set by linking, if an object had debug information; the bitcode does not show it. */
+    bool is_debuggable;
+    struct code output;
+    struct buffer log;
+    /* The failure has been shown to the user. */
+    bool has_complained;
+    /* Set with a zebin. It lasts as long as the session. */
+    const char *dump_folder;
+    struct arena arena;
+};
+
+/* After a failure the log says why. */
+bool compiler_make_object(struct compilation *compilation, const struct code *input);
+bool compiler_link(struct compilation *compilation, const struct code *const *objects,
+                   size_t count);
+/* With the traps of driver/compiler/traps/traps.h, and without. A `dump_folder` that is set is used
+ * again. */
+bool compiler_make_zebin(struct compilation *compilation, const struct code *input);
+bool compiler_make_plain_zebin(struct compilation *compilation, const struct code *input);
+void compilation_deinit(struct compilation *compilation);
+
+#endif

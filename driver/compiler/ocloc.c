@@ -1,0 +1,218 @@
+#include "driver/compiler/ocloc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "driver/compiler/cache.h"
+#include "runtime/protocol/protocol.h"
+
+#define DUMP_DESCRIPTOR 3
+/* The loader adds the id of each process. */
+#define TRACE_NAME "loaded"
+
+const char *ocloc_program(void)
+{
+    const char *program = getenv("IGCDBG_OCLOC");
+    return program && *program ? program : "ocloc";
+}
+
+static char **make_environment(struct arena *arena, const struct ocloc_call *call)
+{
+    /* The SYCL runtime's folder has its own versions of libraries that IGC loads. */
+    const char *libraries = getenv(PROTOCOL_LIBRARIES_VARIABLE);
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    char **list = arena_alloc(arena, count + 7, sizeof *list), **end = list;
+    if (!list)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        if (!text_starts_with(environ[i], "IGC_ShaderDumpEnable=") &&
+            !text_starts_with(environ[i], "IGC_DumpTo") &&
+            !(libraries && text_starts_with(environ[i], "LD_LIBRARY_PATH=")))
+            *end++ = environ[i];
+    if (libraries && *libraries)
+        *end++ = arena_printf(arena, "LD_LIBRARY_PATH=%s", libraries);
+    /* Of two variables with one name, the first counts. */
+    if (call->setting)
+        *end++ = arena_strdup(arena, call->setting);
+    if (call->trace_folder) {
+        *end++ = arena_strdup(arena, "LD_DEBUG=files");
+        *end++ = arena_printf(arena, "LD_DEBUG_OUTPUT=%s/" TRACE_NAME, call->trace_folder);
+    }
+    if (call->dump_folder) {
+        *end++ = arena_strdup(arena, "IGC_ShaderDumpEnable=1");
+        /* IGC would replace a colon or another odd character in the folder's own path. */
+        *end = arena_printf(arena, "IGC_DumpToCustomDir=/proc/self/fd/%d", DUMP_DESCRIPTOR);
+    }
+    return arena->failed ? NULL : list;
+}
+
+/* Returns 0 or an error number. */
+static int spawn(pid_t *process, const struct ocloc_call *call, int output)
+{
+    struct arena arena = {0};
+    char **environment = make_environment(&arena, call);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (call->dump_folder)
+        posix_spawn_file_actions_addopen(&actions, DUMP_DESCRIPTOR, call->dump_folder, O_RDONLY, 0);
+    int failure = environment ? posix_spawnp(process, call->arguments[0], &actions, NULL,
+                                             (char *const *)call->arguments, environment)
+                              : ENOMEM;
+    posix_spawn_file_actions_destroy(&actions);
+    arena_deinit(&arena);
+    return failure;
+}
+
+/* PyOpenCL warns of any log that is not empty, so these are left out. */
+static bool is_chatter(const char *line)
+{
+    static const char *const beginnings[] = {
+        "\n",
+        "Build succeeded",
+        "Build failed with error code",
+        "Command was:",
+        "Compilation from IR",
+        "Linker execution has succeeded",
+        "ShaderDumpEnable Warning!",
+    };
+    for (size_t i = 0; i < COUNT_OF(beginnings); i++)
+        if (text_starts_with(line, beginnings[i]))
+            return true;
+    return false;
+}
+
+/* Closes the descriptor. */
+static void read_log(int descriptor, struct buffer *log)
+{
+    FILE *stream = fdopen(descriptor, "r");
+    if (!stream) {
+        close(descriptor);
+        return;
+    }
+    char *line = NULL;
+    for (size_t room = 0; !feof(stream) && (!ferror(stream) || errno == EINTR);) {
+        clearerr(stream);
+        if (getline(&line, &room, stream) > 0 && !is_chatter(line))
+            buffer_puts(log, line);
+    }
+    free(line);
+    fclose(stream);
+}
+
+static enum ocloc_outcome await(pid_t process, struct buffer *log)
+{
+    /* If the program ignores SIGCHLD there is no status. A failure then shows as missing output. */
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(process, &status, 0));
+    if (WIFSIGNALED(status)) {
+        buffer_printf(log, "IGC crashed: %s was ended by a signal: %s\n", ocloc_program(),
+                      strsignal(WTERMSIG(status)));
+        return OCLOC_BROKE;
+    }
+    if (WEXITSTATUS(status) != 0 && log->size == 0) {
+        buffer_printf(log, "%s failed with status %d and gave no reason\n", ocloc_program(),
+                      WEXITSTATUS(status));
+        return OCLOC_BROKE;
+    }
+    return WEXITSTATUS(status) == 0 ? OCLOC_DONE : OCLOC_REJECTED;
+}
+
+enum ocloc_outcome ocloc_run(const struct ocloc_call *call, struct buffer *log)
+{
+    int output[2];
+    if (pipe2(output, O_CLOEXEC) != 0) {
+        buffer_printf(log, "cannot make a pipe: %s\n", strerror(errno));
+        return OCLOC_BROKE;
+    }
+    pid_t process;
+    int failure = spawn(&process, call, output[1]);
+    close(output[1]);
+    read_log(output[0], log);
+    if (!failure)
+        return await(process, log);
+    buffer_printf(log,
+                  "cannot run %s: %s; install it (Debian: intel-opencl-icd or intel-ocloc), or "
+                  "name it in IGCDBG_OCLOC\n",
+                  ocloc_program(), strerror(failure));
+    return OCLOC_BROKE;
+}
+
+static bool describe_program(struct arena *arena, struct buffer *description)
+{
+    const char *path = file_find_program(ocloc_program(), arena);
+    char *real = path ? canonicalize_file_name(path) : NULL;
+    if (real)
+        cache_describe_file(real, description);
+    free(real);
+    return real;
+}
+
+/* A copy of IGC that is installed later may hide the one that was loaded before. */
+static void describe_installed_libraries(struct buffer *description)
+{
+    struct buffer index = {0};
+    struct error ignored;
+    file_read("/etc/ld.so.cache", &index, &ignored);
+    const char *text = buffer_text(&index);
+    for (const char *at = text; at < text + index.size; at += strlen(at) + 1)
+        if (strstr(at, "/libigc.so") || strstr(at, "/libocloc.so"))
+            buffer_printf(description, "%s\n", at);
+    buffer_deinit(&index);
+}
+
+bool ocloc_describe(const struct ocloc_call *call, struct buffer *description)
+{
+    static const char *const heeded[] = {"IGC_", "NEO", "LD_LIBRARY_PATH=", "LD_PRELOAD="};
+    struct arena arena = {0};
+    char **environment = make_environment(&arena, call);
+    /* With the first, IGC takes its input from files; the second would hide the libraries. */
+    bool ok = environment && !getenv("IGC_ShaderOverride") && !getenv("LD_DEBUG") &&
+              !getenv("LD_DEBUG_OUTPUT") && describe_program(&arena, description);
+    for (; ok && *environment; environment++)
+        for (size_t i = 0; i < COUNT_OF(heeded); i++)
+            if (text_starts_with(*environment, heeded[i]))
+                buffer_append(description, *environment, strlen(*environment) + 1);
+    describe_installed_libraries(description);
+    arena_deinit(&arena);
+    return ok;
+}
+
+static void read_trace(const char *path, struct buffer *libraries)
+{
+    static const char mark[] = "calling init: ";
+    struct buffer trace = {0};
+    struct error ignored;
+    libraries->failed |= !path || !file_read(path, &trace, &ignored);
+    for (const char *at = buffer_text(&trace); (at = strstr(at, mark));) {
+        at += strlen(mark);
+        buffer_printf(libraries, "%.*s\n", (int)strcspn(at, "\n"), at);
+    }
+    buffer_deinit(&trace);
+}
+
+void ocloc_list_libraries(const struct ocloc_call *call, struct buffer *libraries)
+{
+    struct arena arena = {0};
+    DIR *listing = opendir(call->trace_folder);
+    for (const struct dirent *item; listing && (item = readdir(listing));)
+        if (text_starts_with(item->d_name, TRACE_NAME "."))
+            read_trace(arena_printf(&arena, "%s/%s", call->trace_folder, item->d_name), libraries);
+    if (listing)
+        closedir(listing);
+    arena_deinit(&arena);
+}

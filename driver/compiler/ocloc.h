@@ -1,0 +1,38 @@
+/* Runs Intel's offline compiler. It is a child process because IGC crashes on some input. */
+#ifndef DRIVER_COMPILER_OCLOC_H
+#define DRIVER_COMPILER_OCLOC_H
+
+#include "base/buffer.h"
+
+/* The program's name, or its path. */
+const char *ocloc_program(void);
+
+enum ocloc_outcome {
+    OCLOC_DONE,
+    /* The log says what is wrong with the input. */
+    OCLOC_REJECTED,
+    /* It crashed or could not be run. */
+    OCLOC_BROKE,
+};
+
+struct ocloc_call {
+    /* They begin with ocloc_program() and end with NULL. */
+    const char *const *arguments;
+    /* For IGC's dumps, or NULL. */
+    const char *dump_folder;
+    /* "NAME=value", for a variable that the user may have set instead; or NULL. */
+    const char *setting;
+    /* Where the dynamic loader may leave files for ocloc_list_libraries, or NULL. */
+    const char *trace_folder;
+};
+
+/* What it prints is appended to `log`, and so is the cause if it broke. */
+enum ocloc_outcome ocloc_run(const struct ocloc_call *call, struct buffer *log);
+
+/* Appends all that decides the result but the arguments, the input and the libraries. Returns false
+ * if that is not known. */
+bool ocloc_describe(const struct ocloc_call *call, struct buffer *description);
+/* After a run: appends the path of each library that was loaded, on a line of its own. */
+void ocloc_list_libraries(const struct ocloc_call *call, struct buffer *libraries);
+
+#endif

@@ -1,0 +1,169 @@
+#include "driver/compiler/spirv.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    DECORATION_SPEC_ID = 1
+};
+
+bool spirv_has_debug_info(const struct buffer *module)
+{
+    return spirv_debug_set(module) != 0;
+}
+
+static void set_constant(const struct buffer *module, uint32_t target, uint64_t value)
+{
+    for (uint32_t *at = NULL; (at = spirv_next(module, at));) {
+        if (word(at, RESULT) != target)
+            continue;
+        if (opcode(at) == OP_SPEC_CONSTANT_TRUE || opcode(at) == OP_SPEC_CONSTANT_FALSE)
+            at[0] = length(at) << 16 | (value ? OP_SPEC_CONSTANT_TRUE : OP_SPEC_CONSTANT_FALSE);
+        else if (opcode(at) == OP_SPEC_CONSTANT)
+            memcpy(at + OPERAND, &value, length(at) > 4 ? 8 : (length(at) - OPERAND) * 4);
+    }
+}
+
+bool spirv_specialize(struct buffer *module, uint32_t id, uint64_t value)
+{
+    bool found = false;
+    for (uint32_t *at = NULL; (at = spirv_next(module, at));)
+        if (opcode(at) == OP_DECORATE && length(at) == 4 && at[2] == DECORATION_SPEC_ID &&
+            at[3] == id && at[1]) {
+            set_constant(module, at[1], value);
+            found = true;
+        }
+    return found;
+}
+
+struct repair {
+    struct spirv_index index;
+    uint32_t next_id;
+    /* The types that are added go after the module's own declarations. */
+    struct buffer new_types, functions;
+};
+
+static const uint32_t *definition(const struct repair *repair, uint32_t id)
+{
+    return spirv_definition(&repair->index, id);
+}
+
+/* The OpTypePointer of a value: its id, storage class and the type that it points to. */
+static const uint32_t *pointer_type(const struct repair *repair, uint32_t value)
+{
+    const uint32_t *type = spirv_type_of(&repair->index, value);
+    return opcode(type) == OP_TYPE_POINTER ? type : definition(repair, 0);
+}
+
+/* Where a pointer into a built-in vector leads. */
+struct component {
+    uint32_t variable;
+    /* The id of the index, or 0 for the first component. */
+    uint32_t index;
+};
+
+static bool is_zero(const struct repair *repair, uint32_t id)
+{
+    int64_t value;
+    return spirv_constant(&repair->index, id, &value) && value == 0;
+}
+
+/* Follows a pointer back through casts and one step of indexing. The variable is 0 if it does not
+ * come from a built-in vector. */
+static struct component trace(const struct repair *repair, uint32_t pointer)
+{
+    uint32_t index = 0;
+    for (int depth = 0; depth < 8; depth++) {
+        const uint32_t *maker = definition(repair, pointer);
+        uint32_t code = opcode(maker);
+        if (code == OP_VARIABLE && repair->index.ids[pointer].is_built_in &&
+            opcode(definition(repair, word(pointer_type(repair, pointer), 3))) == OP_TYPE_VECTOR)
+            return (struct component){pointer, index};
+        bool steps = code == OP_PTR_ACCESS_CHAIN || code == OP_IN_BOUNDS_PTR_ACCESS_CHAIN;
+        bool enters = code == OP_ACCESS_CHAIN || code == OP_IN_BOUNDS_ACCESS_CHAIN;
+        if (!index && (((steps || enters) && length(maker) == 5) ||
+                       (steps && length(maker) == 6 && is_zero(repair, maker[4]))))
+            index = maker[length(maker) - 1];
+        else if (code != OP_BITCAST && code != OP_PTR_CAST_TO_GENERIC)
+            break;
+        pointer = word(maker, OPERAND);
+    }
+    return (struct component){0};
+}
+
+static uint32_t vector_type(const struct repair *repair, struct component component)
+{
+    return word(pointer_type(repair, component.variable), 3);
+}
+
+/* The pointer to the component becomes the vector itself, and a load takes the component out. */
+static bool repair_built_in(struct repair *repair, const uint32_t *instruction)
+{
+    bool is_load = opcode(instruction) == OP_LOAD;
+    uint32_t pointer = word(instruction, is_load ? OPERAND : RESULT);
+    if (!is_load && definition(repair, pointer) != instruction)
+        return false;
+    struct component component = trace(repair, pointer);
+    if (!component.variable || component.variable == pointer)
+        return false;
+    uint32_t vector = vector_type(repair, component);
+    const uint32_t *index = definition(repair, component.index);
+    if (!is_load)
+        EMIT(&repair->functions, OP_LOAD, vector, pointer, component.variable);
+    else if (instruction[TYPE] == vector)
+        EMIT(&repair->functions, OP_LOAD, vector, instruction[RESULT], component.variable);
+    else if (!component.index || opcode(index) == OP_CONSTANT || opcode(index) == OP_CONSTANT_NULL)
+        EMIT(&repair->functions, OP_COMPOSITE_EXTRACT, instruction[TYPE], instruction[RESULT],
+             pointer, word(index, OPERAND));
+    else
+        EMIT(&repair->functions, OP_VECTOR_EXTRACT_DYNAMIC, instruction[TYPE], instruction[RESULT],
+             pointer, component.index);
+    return true;
+}
+
+static bool repair_atomic(struct repair *repair, const uint32_t *instruction)
+{
+    if (!is_atomic_with_result(opcode(instruction)))
+        return false;
+    uint32_t pointer = word(instruction, OPERAND);
+    const uint32_t *type = pointer_type(repair, pointer);
+    /* What Numba takes out of a struct is not of the type that it claims. */
+    if (length(type) != 4 || (type[3] == instruction[TYPE] &&
+                              opcode(definition(repair, pointer)) != OP_COMPOSITE_EXTRACT))
+        return false;
+    uint32_t wanted = type[1], cast = repair->next_id++;
+    if (type[3] != instruction[TYPE]) {
+        wanted = repair->next_id++;
+        EMIT(&repair->new_types, OP_TYPE_POINTER, wanted, type[2], instruction[TYPE]);
+    }
+    EMIT(&repair->functions, OP_BITCAST, wanted, cast, pointer);
+    size_t start = repair->functions.size;
+    buffer_append(&repair->functions, instruction, length(instruction) * 4);
+    buffer_patch(&repair->functions, start + OPERAND * 4, cast, 4);
+    return true;
+}
+
+void spirv_repair(const struct buffer *module, struct buffer *repaired)
+{
+    struct repair repair = {0};
+    if (!spirv_index_init(&repair.index, module)) {
+        repaired->failed = true;
+        return;
+    }
+    repair.next_id = repair.index.count;
+    size_t start = repaired->size;
+    buffer_append(repaired, module->data, SPIRV_HEADER_WORDS * 4);
+    bool in_functions = false;
+    for (uint32_t *at = NULL; (at = spirv_next(module, at));) {
+        in_functions |= opcode(at) == OP_FUNCTION;
+        if (!in_functions || !(repair_built_in(&repair, at) || repair_atomic(&repair, at)))
+            buffer_append(in_functions ? &repair.functions : repaired, at, length(at) * 4);
+    }
+    buffer_append(repaired, buffer_text(&repair.new_types), repair.new_types.size);
+    buffer_append(repaired, buffer_text(&repair.functions), repair.functions.size);
+    buffer_patch(repaired, start + SPIRV_HEADER_BOUND * 4, repair.next_id, 4);
+    repaired->failed |= repair.new_types.failed || repair.functions.failed;
+    buffer_deinit(&repair.new_types);
+    buffer_deinit(&repair.functions);
+    free(repair.index.ids);
+}

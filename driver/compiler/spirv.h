@@ -1,0 +1,17 @@
+/* The little that the device reads and changes in SPIR-V before IGC sees it.
+ * Every function takes only modules that pass spirv_is_module. */
+#ifndef DRIVER_COMPILER_SPIRV_H
+#define DRIVER_COMPILER_SPIRV_H
+
+#include "igc-dump/spirv-module.h"
+
+bool spirv_has_debug_info(const struct buffer *module);
+/* Gives a specialisation constant its value. Returns false if there is none of that id. */
+bool spirv_specialize(struct buffer *module, uint32_t id, uint64_t value);
+
+/* Appends to `repaired` a module that means the same, without two things that IGC 1.0.12504 cannot
+ * compile. It crashes on a pointer to one component of a built-in vector, so the whole vector is
+ * loaded. It rejects an atomic operation on a pointer of another type, so that gets a cast. */
+void spirv_repair(const struct buffer *module, struct buffer *repaired);
+
+#endif

@@ -1,0 +1,89 @@
+/* Builds a program with its traps. Those go into SPIR-V, so OpenCL C is first built as it is, which
+ * leaves its SPIR-V among the dumps, and is built again from that only if it needs any. */
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "driver/compiler/compiler.h"
+#include "driver/compiler/traps/traps.h"
+#include "driver/opencl/icd.h"
+#include "igc-dump/spirv-module.h"
+
+#define DUMP_PREFIX "OCL_asm"
+
+static void read_dumped_spirv(struct compilation *compilation, struct buffer *module)
+{
+    DIR *listing = opendir(compilation->dump_folder);
+    for (const struct dirent *item; listing && !module->size && (item = readdir(listing));) {
+        if (!text_starts_with(item->d_name, DUMP_PREFIX) || !text_ends_with(item->d_name, ".spv"))
+            continue;
+        struct error ignored;
+        const char *path =
+            arena_printf(&compilation->arena, "%s/%s", compilation->dump_folder, item->d_name);
+        if (path)
+            file_read(path, module, &ignored);
+    }
+    if (listing)
+        closedir(listing);
+}
+
+/* What the device itself has put in the folder, such as headers, stays. */
+static void forget_build(struct compilation *compilation)
+{
+    DIR *listing = compilation->dump_folder ? opendir(compilation->dump_folder) : NULL;
+    for (const struct dirent *item; listing && (item = readdir(listing));)
+        if (text_starts_with(item->d_name, DUMP_PREFIX))
+            unlinkat(dirfd(listing), item->d_name, 0);
+    if (listing)
+        closedir(listing);
+    buffer_deinit(&compilation->output.bytes);
+    buffer_deinit(&compilation->log);
+}
+
+static bool build_trapped(struct compilation *compilation, const struct code *input,
+                          const struct code *trapped)
+{
+    /* Only the first build of a source has the front end's warnings. */
+    struct buffer first_log = compilation->log;
+    compilation->log = (struct buffer){0};
+    forget_build(compilation);
+    bool ok = compiler_make_plain_zebin(compilation, trapped);
+    if (ok && input->form == CODE_SOURCE) {
+        buffer_deinit(&compilation->log);
+        compilation->log = first_log;
+        return true;
+    }
+    buffer_deinit(&first_log);
+    if (ok)
+        return true;
+    forget_build(compilation);
+    ok = compiler_make_plain_zebin(compilation, input);
+    if (ok)
+        icd_complain("IGC could build this program only without traps, so bad indices into its "
+                     "own arrays and Numba's exceptions will not be reported");
+    return ok;
+}
+
+bool compiler_make_zebin(struct compilation *compilation, const struct code *input)
+{
+    const char *setting = getenv(TRAPS_VARIABLE);
+    if (input->form == CODE_BITCODE || (setting && strcmp(setting, "0") == 0))
+        return compiler_make_plain_zebin(compilation, input);
+    struct buffer dumped = {0};
+    if (input->form == CODE_SOURCE) {
+        if (!compiler_make_plain_zebin(compilation, input))
+            return false;
+        read_dumped_spirv(compilation, &dumped);
+    }
+    const struct buffer *module = input->form == CODE_SOURCE ? &dumped : &input->bytes;
+    struct code trapped = {.form = CODE_SPIRV};
+    bool ok = spirv_is_module(module) && traps_add(module, &trapped.bytes)
+                  ? build_trapped(compilation, input, &trapped)
+                  : input->form == CODE_SOURCE || compiler_make_plain_zebin(compilation, input);
+    buffer_deinit(&trapped.bytes);
+    buffer_deinit(&dumped);
+    return ok;
+}

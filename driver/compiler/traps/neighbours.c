@@ -1,0 +1,116 @@
+/* IGC joins accesses to neighbouring addresses into one instruction, which has the line of only one
+ * of them. So neighbours that are on different lines are pinned.
+ *
+ * To find them, each integer and pointer is evaluated with an arbitrary large number for whatever
+ * is not known. Addresses that then lie close together differ by a constant. */
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "driver/compiler/traps/reach.h"
+
+/* The widest that IGC joins, in bytes; and how many accesses back a neighbour is looked for. */
+#define JOIN_SIZE 32
+#define WINDOW 128
+
+struct access {
+    const uint32_t *instruction;
+    uint64_t address;
+    uint32_t line;
+};
+
+struct search {
+    struct rewrite *rewrite;
+    /* By id. */
+    uint64_t *values;
+    struct access recent[WINDOW];
+    size_t count;
+};
+
+static uint64_t unknown(uint64_t what, uint64_t left, uint64_t right)
+{
+    return hash_number(hash_number(hash_number(HASH_START, what), left), right);
+}
+
+static uint64_t value_of(const struct search *search, uint32_t id)
+{
+    return id < search->rewrite->index.count ? search->values[id] : 0;
+}
+
+static uint64_t evaluate(const struct search *search, const uint32_t *instruction)
+{
+    const struct spirv_index *index = &search->rewrite->index;
+    uint32_t id = instruction[RESULT], code = opcode(instruction);
+    uint64_t left = value_of(search, word(instruction, OPERAND));
+    uint64_t right = value_of(search, word(instruction, OPERAND + 1));
+    int64_t constant;
+    if (spirv_constant(index, id, &constant))
+        return (uint64_t)constant;
+    struct reach reach = {0};
+    uint32_t base = reach_step_back(index, id, &reach);
+    for (unsigned i = 0; i < reach.term_count; i++)
+        reach.constant += value_of(search, reach.terms[i].index) * reach.terms[i].stride;
+    if (base)
+        return value_of(search, base) + reach.constant;
+    switch (code) {
+    case OP_U_CONVERT:
+    case OP_S_CONVERT:
+        return left;
+    case OP_I_ADD:
+        return left + right;
+    case OP_I_SUB:
+        return left - right;
+    case OP_I_MUL:
+        return left * right;
+    case OP_SHIFT_LEFT:
+        return right < 64 ? left << right : unknown(code, left, right);
+    case OP_COMPOSITE_EXTRACT:
+        return unknown(code, left, word(instruction, OPERAND + 1));
+    case OP_LOAD:
+        if (reach_storage_of(index, word(instruction, OPERAND)) != STORAGE_PRIVATE)
+            return unknown(code, left, 0);
+        break;
+    default:
+        if (code > OP_I_ADD && code <= OP_BITWISE_AND)
+            return unknown(code, left, right);
+    }
+    return unknown(code, id, 0);
+}
+
+static void note_access(struct search *search, const uint32_t *instruction, uint32_t line)
+{
+    uint32_t pointer = word(instruction, opcode(instruction) == OP_LOAD ? OPERAND : 1);
+    enum storage storage = reach_storage_of(&search->rewrite->index, pointer);
+    if (!line ||
+        (storage != STORAGE_GLOBAL && storage != STORAGE_LOCAL && storage != STORAGE_GENERIC))
+        return;
+    struct access access = {instruction, value_of(search, pointer), line};
+    for (size_t i = 0; i < search->count && i < WINDOW; i++) {
+        const struct access *other = &search->recent[i];
+        uint64_t distance = other->address - access.address;
+        if (opcode(other->instruction) == opcode(instruction) && other->line != line &&
+            distance != 0 && (distance < JOIN_SIZE || -distance < JOIN_SIZE)) {
+            rewrite_pin(search->rewrite, other->instruction);
+            rewrite_pin(search->rewrite, instruction);
+        }
+    }
+    search->recent[search->count++ % WINDOW] = access;
+}
+
+void traps_pin_neighbours(struct rewrite *rewrite)
+{
+    struct search search = {rewrite, .values = calloc(rewrite->index.count + 1, sizeof(uint64_t))};
+    rewrite->code.failed |= !search.values;
+    uint32_t line = 0;
+    for (const uint32_t *at = NULL; search.values && (at = spirv_next(rewrite->module, at));) {
+        uint32_t code = opcode(at), id = word(at, RESULT);
+        if (spirv_definition(&rewrite->index, id) == at)
+            search.values[id] = evaluate(&search, at);
+        if (code == OP_LINE || code == OP_NO_LINE)
+            line = word(at, 2);
+        else if (code == OP_LOAD || code == OP_STORE)
+            note_access(&search, at, line);
+        else if (code == OP_FUNCTION || code == OP_CONTROL_BARRIER)
+            search.count = 0;
+    }
+    free(search.values);
+}

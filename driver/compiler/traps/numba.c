@@ -1,0 +1,203 @@
+/* Traps for Numba's exceptions. Each of its functions takes a pointer for the result, named ".ret",
+ * and returns a status, which is positive after an exception. A trap goes where such a status
+ * arises: at a return, or on the edge by which it enters a phi. A status that a callee returned
+ * has had its trap there. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "driver/compiler/traps/rewrite.h"
+
+struct block {
+    /* The last instruction, and the one before which more code may go. */
+    const uint32_t *terminator, *end;
+    /* The conditional branch that leads here, if that is the only way. */
+    const uint32_t *entrance;
+    unsigned entrance_count;
+};
+
+struct search {
+    struct rewrite *rewrite;
+    const struct spirv_index *index;
+    /* By id. */
+    struct block *blocks;
+    bool *visited;
+};
+
+static void add_entrance(struct search *search, const uint32_t *branch, uint32_t label)
+{
+    if (label >= search->index->count)
+        return;
+    struct block *block = &search->blocks[label];
+    bool is_only = ++block->entrance_count == 1 && opcode(branch) == OP_BRANCH_CONDITIONAL;
+    block->entrance = is_only ? branch : NULL;
+}
+
+static void find_blocks(struct search *search)
+{
+    uint32_t label = 0;
+    const uint32_t *hint = NULL;
+    for (const uint32_t *at = NULL; (at = spirv_next(search->rewrite->module, at));) {
+        uint32_t code = opcode(at);
+        if (code == OP_LABEL && word(at, 1) < search->index->count)
+            label = word(at, 1);
+        if (code == OP_LOOP_MERGE || code == OP_LOOP_CONTROL_INTEL)
+            hint = at;
+        if (code < OP_BRANCH || code > OP_UNREACHABLE)
+            continue;
+        search->blocks[label].terminator = at;
+        search->blocks[label].end = hint ? hint : at;
+        hint = NULL;
+        /* A switch's literals are taken for labels too, which only loses detail. */
+        for (uint32_t i = code == OP_BRANCH ? 1 : 2; i < length(at); i++)
+            if (code != OP_BRANCH_CONDITIONAL || i < 4)
+                add_entrance(search, at, at[i]);
+    }
+}
+
+/* An array parameter's fields are named "arg.NAME.FIELD", and field 3 is the shape. */
+static bool is_shape(const struct search *search, uint32_t value)
+{
+    const char *name = spirv_name(search->index, value);
+    const char *field = text_starts_with(name, "arg.") ? strchr(name + 4, '.') : NULL;
+    return field && text_starts_with(field, ".3.");
+}
+
+/* Reads the cause from the branch that leads to the exception. Numba's own checks go on in a block
+ * named "...endif" or "...else", and a user's `if` does not. LLVM may shift both sides of a
+ * comparison, so the numbers are kept only where it is known not to have. */
+static void find_cause(const struct search *search, const uint32_t *branch, uint32_t target,
+                       struct trap *trap)
+{
+    if (!branch || opcode(branch) != OP_BRANCH_CONDITIONAL)
+        return;
+    bool taken = word(branch, 2) == target;
+    const char *onward = spirv_name(search->index, word(branch, taken ? 3 : 2));
+    const uint32_t *test = spirv_definition(search->index, word(branch, 1));
+    uint32_t code = opcode(test), left = word(test, OPERAND), right = word(test, OPERAND + 1);
+    int64_t constant;
+    bool with_zero = spirv_constant(search->index, right, &constant) && constant == 0;
+    if (!strstr(onward, ".endif") && !strstr(onward, ".else"))
+        return;
+    if (!taken && code == OP_S_GREATER_THAN) {
+        code = OP_S_LESS_THAN;
+        left = right;
+        right = word(test, OPERAND);
+    }
+    bool reaches = taken ? code == OP_I_EQUAL : code == OP_S_LESS_THAN || code == OP_U_LESS_THAN;
+    if ((taken && code == OP_S_GREATER_THAN_EQUAL) || (reaches && is_shape(search, right))) {
+        trap->kind = TRAP_NUMBA_INDEX;
+        trap->subject = right;
+        trap->numbers[0] = rewrite_widen(search->rewrite, left);
+        trap->numbers[1] = rewrite_widen(search->rewrite, right);
+    } else if (code >= OP_U_GREATER_THAN && code <= OP_S_LESS_THAN_EQUAL) {
+        trap->kind = TRAP_NUMBA_UNKNOWN_INDEX;
+    } else if (taken && with_zero &&
+               (code == OP_I_EQUAL || code == OP_F_ORD_EQUAL || code == OP_F_UNORD_EQUAL)) {
+        trap->kind = TRAP_NUMBA_DIVISION;
+    }
+}
+
+static uint32_t switch_condition(const struct search *search, const uint32_t *branch,
+                                 uint32_t target)
+{
+    struct rewrite *rewrite = search->rewrite;
+    uint32_t selector = word(branch, 1), type = rewrite->bool_type;
+    const uint32_t *selector_type = spirv_type_of(search->index, selector);
+    uint32_t words = word(selector_type, 2) > 32 ? 2 : 1;
+    bool is_default = word(branch, 2) == target;
+    uint32_t any = rewrite_constant(rewrite, type, false);
+    for (uint32_t i = 3; i + words < length(branch); i += words + 1) {
+        if ((branch[i + words] == target) == is_default)
+            continue;
+        uint64_t literal = branch[i] | (words == 2 ? (uint64_t)branch[i + 1] << 32 : 0);
+        uint32_t value = rewrite_constant(rewrite, word(selector_type, 1), (int64_t)literal);
+        uint32_t equal = rewrite_compute(rewrite, OP_I_EQUAL, type, selector, value);
+        any = rewrite_compute(rewrite, OP_LOGICAL_OR, type, any, equal);
+    }
+    return is_default ? rewrite_negate(rewrite, any) : any;
+}
+
+/* Whether control goes to `target`; 0 if it always does. */
+static uint32_t edge_condition(const struct search *search, const uint32_t *branch, uint32_t target)
+{
+    if (opcode(branch) == OP_SWITCH)
+        return switch_condition(search, branch, target);
+    if (opcode(branch) != OP_BRANCH_CONDITIONAL || word(branch, 2) == word(branch, 3))
+        return 0;
+    return word(branch, 2) == target ? branch[1] : rewrite_negate(search->rewrite, branch[1]);
+}
+
+static void follow_status(struct search *search, uint32_t status, uint32_t from, uint32_t to);
+
+static void follow_phi(struct search *search, const uint32_t *phi)
+{
+    if (search->visited[phi[RESULT]])
+        return;
+    search->visited[phi[RESULT]] = true;
+    uint32_t label = 0;
+    for (const uint32_t *at = NULL; (at = spirv_next(search->rewrite->module, at)) && at != phi;)
+        label = opcode(at) == OP_LABEL ? word(at, 1) : label;
+    for (uint32_t i = OPERAND; i + 1 < length(phi); i += 2)
+        follow_status(search, phi[i], phi[i + 1], label);
+}
+
+/* The status leaves block `from`, for block `to` or, if that is 0, for the caller. */
+static void follow_status(struct search *search, uint32_t status, uint32_t from, uint32_t to)
+{
+    struct rewrite *rewrite = search->rewrite;
+    const uint32_t *maker = spirv_definition(search->index, status);
+    const struct block *block = &search->blocks[from < search->index->count ? from : 0];
+    int64_t value;
+    bool is_constant = spirv_constant(search->index, status, &value);
+    if (opcode(maker) == OP_PHI)
+        follow_phi(search, maker);
+    /* Anything else that is computed here is a choice between constants, such as a select. */
+    if (!block->terminator || (is_constant ? value <= 0 : opcode(maker) <= OP_FUNCTION_CALL) ||
+        opcode(maker) == OP_PHI)
+        return;
+    struct trap trap = {.before = block->end, .kind = TRAP_NUMBA_OTHER};
+    uint32_t edge = edge_condition(search, block->terminator, to);
+    if (is_constant) {
+        find_cause(search, edge ? block->terminator : block->entrance, edge ? to : from, &trap);
+        trap.condition = edge ? edge : rewrite_constant(rewrite, rewrite->bool_type, true);
+    } else {
+        uint32_t raised = rewrite_compute(rewrite, OP_S_GREATER_THAN, rewrite->bool_type, status,
+                                          rewrite_constant(rewrite, maker[TYPE], 0));
+        trap.condition =
+            edge ? rewrite_compute(rewrite, OP_LOGICAL_AND, rewrite->bool_type, edge, raised)
+                 : raised;
+    }
+    rewrite_add_trap(rewrite, trap);
+}
+
+static void follow_returns(struct search *search)
+{
+    bool returns_status = false;
+    uint32_t label = 0;
+    for (const uint32_t *at = NULL; (at = spirv_next(search->rewrite->module, at));) {
+        if (opcode(at) == OP_FUNCTION)
+            returns_status = false;
+        else if (opcode(at) == OP_FUNCTION_PARAMETER)
+            returns_status |= strcmp(spirv_name(search->index, word(at, RESULT)), ".ret") == 0;
+        else if (opcode(at) == OP_LABEL)
+            label = word(at, 1);
+        else if (opcode(at) == OP_RETURN_VALUE && returns_status)
+            follow_status(search, word(at, 1), label, 0);
+    }
+}
+
+void traps_find_numba_errors(struct rewrite *rewrite)
+{
+    size_t count = rewrite->index.count + 1;
+    struct search search = {rewrite, &rewrite->index, calloc(count, sizeof *search.blocks),
+                            calloc(count, sizeof *search.visited)};
+    if (search.blocks && search.visited) {
+        find_blocks(&search);
+        follow_returns(&search);
+    } else {
+        rewrite->code.failed = true;
+    }
+    free(search.blocks);
+    free(search.visited);
+}

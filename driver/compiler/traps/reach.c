@@ -1,0 +1,317 @@
+#include "driver/compiler/traps/reach.h"
+
+/* For one pointer, in all. */
+#define MAX_STEPS 256
+#define MAX_SIZE UINT32_MAX
+
+struct layout {
+    /* 0 if it is not known. */
+    uint64_t size, alignment;
+};
+
+static struct layout layout_of(const struct spirv_index *index, const uint32_t *type);
+
+static uint64_t align(uint64_t offset, uint64_t alignment)
+{
+    return (offset + alignment - 1) / alignment * alignment;
+}
+
+/* A type's parts are defined before it, so following only those always ends. */
+static struct layout layout_of_part(const struct spirv_index *index, const uint32_t *type,
+                                    uint32_t position)
+{
+    const uint32_t *part = spirv_definition(index, word(type, position));
+    return length(part) && part < type ? layout_of(index, part) : (struct layout){0};
+}
+
+/* Stops at `member`, and gives its offset; or else gives the layout of the whole. */
+static struct layout lay_out_struct(const struct spirv_index *index, const uint32_t *type,
+                                    uint64_t member, uint64_t *offset)
+{
+    bool is_packed = index->ids[type[1]].is_packed;
+    uint64_t end = 0, alignment = 1;
+    for (uint32_t i = 2; i < length(type); i++) {
+        struct layout part = layout_of_part(index, type, i);
+        if (!part.size)
+            return part;
+        *offset = is_packed ? end : align(end, part.alignment);
+        if (i - 2 == member)
+            return part;
+        end = *offset + part.size;
+        alignment = !is_packed && part.alignment > alignment ? part.alignment : alignment;
+    }
+    return (struct layout){end <= MAX_SIZE ? align(end, alignment) : 0, alignment};
+}
+
+static struct layout layout_of(const struct spirv_index *index, const uint32_t *type)
+{
+    struct layout part;
+    uint64_t size;
+    int64_t count;
+    switch (opcode(type)) {
+    case OP_TYPE_INT:
+    case OP_TYPE_FLOAT:
+        return (struct layout){word(type, 2) / 8, word(type, 2) / 8};
+    case OP_TYPE_POINTER:
+        return (struct layout){8, 8};
+    case OP_TYPE_VECTOR:
+        size = layout_of_part(index, type, 2).size * (word(type, 3) == 3 ? 4 : word(type, 3));
+        return (struct layout){size <= MAX_SIZE ? size : 0, size};
+    case OP_TYPE_ARRAY:
+        part = layout_of_part(index, type, 2);
+        if (!part.size || !spirv_constant(index, word(type, 3), &count) ||
+            (uint64_t)count > MAX_SIZE / part.size)
+            return (struct layout){0};
+        return (struct layout){part.size * count, part.alignment};
+    case OP_TYPE_STRUCT:
+        return lay_out_struct(index, type, UINT64_MAX, &size);
+    default:
+        return (struct layout){0};
+    }
+}
+
+uint64_t reach_size_of(const struct spirv_index *index, const uint32_t *type)
+{
+    return layout_of(index, type).size;
+}
+
+static const uint32_t *pointee_of(const struct spirv_index *index, uint32_t pointer)
+{
+    const uint32_t *type = spirv_type_of(index, pointer);
+    return spirv_definition(index, opcode(type) == OP_TYPE_POINTER ? word(type, 3) : 0);
+}
+
+uint64_t reach_pointee_size(const struct spirv_index *index, uint32_t pointer)
+{
+    return layout_of(index, pointee_of(index, pointer)).size;
+}
+
+bool reach_add_term(const struct spirv_index *index, struct reach *reach, uint32_t value,
+                    uint64_t stride, uint64_t count)
+{
+    int64_t constant;
+    if (stride == 0 || opcode(spirv_type_of(index, value)) != OP_TYPE_INT)
+        return false;
+    if (spirv_constant(index, value, &constant)) {
+        reach->constant += (uint64_t)constant * stride;
+        return true;
+    }
+    if (reach->term_count == REACH_MAX_TERMS)
+        return false;
+    reach->terms[reach->term_count].index = value;
+    reach->terms[reach->term_count].count = count;
+    reach->terms[reach->term_count++].stride = stride;
+    return true;
+}
+
+/* The instruction has its base at word `base`, and then the indices. If it `steps`, the first of
+ * those counts whole objects. */
+static bool add_chain(const struct spirv_index *index, struct reach *reach, const uint32_t *chain,
+                      uint32_t base, bool steps)
+{
+    const uint32_t *type = pointee_of(index, word(chain, base));
+    if (steps &&
+        !reach_add_term(index, reach, word(chain, base + 1), layout_of(index, type).size, 0))
+        return false;
+    for (uint32_t i = base + 1 + steps; i < length(chain); i++) {
+        int64_t member;
+        uint64_t offset = 0;
+        if (opcode(type) == OP_TYPE_STRUCT) {
+            if (!spirv_constant(index, chain[i], &member) ||
+                !lay_out_struct(index, type, member, &offset).size)
+                return false;
+            reach->constant += offset;
+            type = spirv_definition(index, word(type, 2 + (uint32_t)member));
+        } else {
+            uint64_t whole = layout_of(index, type).size;
+            type = spirv_definition(index, word(type, 2));
+            uint64_t stride = layout_of(index, type).size;
+            if (!reach_add_term(index, reach, chain[i], stride, stride ? whole / stride : 0))
+                return false;
+        }
+    }
+    return true;
+}
+
+enum storage reach_storage_of(const struct spirv_index *index, uint32_t pointer)
+{
+    return word(spirv_type_of(index, pointer), 2);
+}
+
+uint32_t reach_step_back(const struct spirv_index *index, uint32_t pointer, struct reach *reach)
+{
+    const uint32_t *maker = spirv_definition(index, pointer);
+    /* A constant expression has its real opcode before its operands. */
+    bool is_expression = opcode(maker) == OP_SPEC_CONSTANT_OP;
+    uint32_t code = is_expression ? word(maker, OPERAND) : opcode(maker);
+    uint32_t base = OPERAND + is_expression;
+    bool steps = code == OP_PTR_ACCESS_CHAIN || code == OP_IN_BOUNDS_PTR_ACCESS_CHAIN;
+    bool follows = steps || code == OP_ACCESS_CHAIN || code == OP_IN_BOUNDS_ACCESS_CHAIN
+                       ? add_chain(index, reach, maker, base, steps)
+                       : code == OP_BITCAST || code == OP_PTR_CAST_TO_GENERIC ||
+                             code == OP_GENERIC_CAST_TO_PTR || code == OP_COPY_OBJECT;
+    return follows ? word(maker, base) : 0;
+}
+
+struct tracer {
+    const struct buffer *module;
+    const struct spirv_index *index;
+    unsigned steps_left;
+    /* Only the variable is wanted. Sources may then go round in circles, so they are noted. */
+    bool takes_any_offset;
+    uint32_t seen[MAX_STEPS];
+    unsigned seen_count;
+};
+
+static bool trace(struct tracer *tracer, uint32_t pointer, struct reach *reach);
+
+/* A pointer that has several sources is followed only if they all have one fixed offset, in
+ * variables of one size and kind. `parameter` is where they meet; if it is 0, they must be in one
+ * variable. */
+static bool add_source(struct tracer *tracer, uint32_t source, uint32_t parameter,
+                       struct reach *all)
+{
+    const struct spirv_index *index = tracer->index;
+    struct reach one = {0};
+    if (!trace(tracer, source, &one))
+        return false;
+    if (!all->variable)
+        *all = one;
+    if (tracer->takes_any_offset)
+        return !one.variable || one.variable == all->variable;
+    if (one.term_count > 0 || one.constant != all->constant)
+        return false;
+    if (one.variable == all->variable && one.parameter == all->parameter)
+        return true;
+    all->parameter = parameter;
+    return parameter &&
+           reach_pointee_size(index, one.variable) == reach_pointee_size(index, all->variable) &&
+           reach_storage_of(index, one.variable) == reach_storage_of(index, all->variable);
+}
+
+static bool trace_calls(struct tracer *tracer, uint32_t parameter, struct reach *all)
+{
+    uint32_t function = tracer->index->ids[parameter].function, position = 0;
+    const uint32_t *end = spirv_definition(tracer->index, parameter);
+    if (!function)
+        return false;
+    for (const uint32_t *at = spirv_definition(tracer->index, function); at && at < end;
+         at = spirv_next(tracer->module, at))
+        position += opcode(at) == OP_FUNCTION_PARAMETER;
+    for (const uint32_t *at = NULL; (at = spirv_next(tracer->module, at));) {
+        if (opcode(at) == OP_ENTRY_POINT && word(at, 2) == function)
+            return false;
+        if (opcode(at) == OP_FUNCTION_CALL && word(at, OPERAND) == function &&
+            !add_source(tracer, word(at, OPERAND + 1 + position), parameter, all))
+            return false;
+    }
+    return true;
+}
+
+/* Unoptimised code keeps each pointer in a variable. One whose address goes anywhere else may be
+ * changed from there. */
+static bool trace_stores(struct tracer *tracer, uint32_t holder, struct reach *all)
+{
+    const uint32_t *at = spirv_definition(tracer->index, holder);
+    if (opcode(at) != OP_VARIABLE || word(at, OPERAND) != STORAGE_PRIVATE)
+        return false;
+    while ((at = spirv_next(tracer->module, at)) && opcode(at) != OP_FUNCTION_END) {
+        bool stores = opcode(at) == OP_STORE && word(at, 1) == holder;
+        if (stores && !add_source(tracer, word(at, 2), 0, all))
+            return false;
+        if (stores || opcode(at) == OP_LOAD || opcode(at) == OP_LINE || opcode(at) == OP_EXT_INST)
+            continue;
+        for (uint32_t i = 1; i < length(at); i++)
+            if (at[i] == holder)
+                return false;
+    }
+    return true;
+}
+
+static bool is_first_visit(struct tracer *tracer, uint32_t id)
+{
+    for (unsigned i = 0; i < tracer->seen_count; i++)
+        if (tracer->seen[i] == id)
+            return false;
+    tracer->seen[tracer->seen_count++] = id;
+    return true;
+}
+
+static bool trace_sources(struct tracer *tracer, uint32_t pointer, struct reach *all)
+{
+    const uint32_t *maker = spirv_definition(tracer->index, pointer);
+    uint32_t code = opcode(maker), holder = code == OP_LOAD ? word(maker, OPERAND) : pointer;
+    if (reach_storage_of(tracer->index, pointer) == STORAGE_GLOBAL)
+        return false;
+    if (tracer->takes_any_offset && !is_first_visit(tracer, holder))
+        return true;
+    if (code == OP_LOAD)
+        return trace_stores(tracer, holder, all);
+    if (code == OP_FUNCTION_PARAMETER)
+        return trace_calls(tracer, pointer, all);
+    /* A phi has values with their blocks; a select has a condition and then its values. */
+    for (uint32_t i = OPERAND + (code == OP_SELECT); i < length(maker); i += 1 + (code == OP_PHI))
+        if (!add_source(tracer, maker[i], 0, all))
+            return false;
+    return true;
+}
+
+static bool trace(struct tracer *tracer, uint32_t pointer, struct reach *reach)
+{
+    const struct spirv_index *index = tracer->index;
+    for (; pointer && tracer->steps_left > 0; pointer = reach_step_back(index, pointer, reach)) {
+        uint32_t code = opcode(spirv_definition(index, pointer));
+        tracer->steps_left--;
+        if (code == OP_VARIABLE) {
+            reach->variable = pointer;
+            return !index->ids[pointer].is_built_in;
+        }
+        if (code != OP_FUNCTION_PARAMETER && code != OP_LOAD && code != OP_PHI && code != OP_SELECT)
+            continue;
+        struct reach all = {0};
+        bool is_known = trace_sources(tracer, pointer, &all);
+        reach->variable = all.variable;
+        reach->parameter = all.parameter;
+        if (tracer->takes_any_offset)
+            reach->start = pointer;
+        else
+            reach->constant += all.constant;
+        return is_known && (all.variable || tracer->takes_any_offset);
+    }
+    return false;
+}
+
+bool reach_trace(const struct rewrite *rewrite, uint32_t pointer, struct reach *reach)
+{
+    const struct spirv_index *index = &rewrite->index;
+    struct tracer tracer = {rewrite->module, index, .steps_left = MAX_STEPS};
+    struct reach given = *reach;
+    if (trace(&tracer, pointer, reach))
+        return true;
+    *reach = given;
+    tracer.steps_left = MAX_STEPS;
+    tracer.takes_any_offset = true;
+    if (!trace(&tracer, pointer, reach) || !reach->variable)
+        return false;
+    /* The distance has to be measured, so the variable must be in sight. */
+    uint32_t owner = index->ids[reach->variable].function;
+    return !owner || owner == index->ids[reach->start].function;
+}
+
+uint32_t reach_measure_start(struct rewrite *rewrite, const struct reach *reach)
+{
+    const struct spirv_index *index = &rewrite->index;
+    uint32_t variable = reach->variable, type = rewrite->long_type;
+    if (reach_storage_of(index, reach->start) != reach_storage_of(index, variable)) {
+        uint32_t generic = rewrite_type(rewrite, OP_TYPE_POINTER, STORAGE_GENERIC,
+                                        word(spirv_type_of(index, variable), 3));
+        variable = rewrite_compute(rewrite, OP_PTR_CAST_TO_GENERIC, generic, variable, 0);
+    }
+    uint32_t from = rewrite_compute(rewrite, OP_CONVERT_PTR_TO_U, type, variable, 0);
+    uint32_t to = rewrite_compute(rewrite, OP_CONVERT_PTR_TO_U, type, reach->start, 0);
+    /* Private and local addresses have 32 bits, and IGC does not always keep a generic one's tag.
+     */
+    uint32_t distance = rewrite_compute(rewrite, OP_I_SUB, type, to, from);
+    distance = rewrite_compute(rewrite, OP_U_CONVERT, rewrite->int_type, distance, 0);
+    return rewrite_compute(rewrite, OP_S_CONVERT, type, distance, 0);
+}

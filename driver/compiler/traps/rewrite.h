@@ -1,0 +1,50 @@
+/* What the passes that find the places for traps share with the code that puts them there. */
+#ifndef DRIVER_COMPILER_TRAPS_REWRITE_H
+#define DRIVER_COMPILER_TRAPS_REWRITE_H
+
+#include "driver/compiler/traps/traps.h"
+#include "igc-dump/spirv-module.h"
+
+struct trap {
+    /* The instruction of the module that it goes before. */
+    const uint32_t *before;
+    enum trap_kind kind;
+    uint32_t subject;
+    /* Ids: a bool that says whether it springs, and two 64-bit integers, which may be 0. */
+    uint32_t condition, numbers[2];
+    /* A bool that must hold too, or 0. It is tested first. */
+    uint32_t suspicion;
+    /* The part of the rewrite's `code` that computes those. */
+    size_t code_begin, code_end;
+};
+
+struct rewrite {
+    const struct buffer *module;
+    struct spirv_index index;
+    uint32_t next_id, bool_type, int_type, long_type;
+    /* New types and constants, and the traps' code. */
+    struct buffer declarations, code;
+    ARRAY(struct trap) traps;
+    /* For each word of the module, whether a pinned access begins there. NULL if none does. */
+    bool *pinned;
+};
+
+/* Declares it, unless the module has. Only a pointer type may be asked for twice. */
+uint32_t rewrite_type(struct rewrite *rewrite, enum opcode code, uint32_t first, uint32_t second);
+/* These return the new value's id. Code belongs to the next trap that is added. */
+uint32_t rewrite_constant(struct rewrite *rewrite, uint32_t type, int64_t value);
+/* `right` is 0 for an operation with one operand. */
+uint32_t rewrite_compute(struct rewrite *rewrite, enum opcode code, uint32_t type, uint32_t left,
+                         uint32_t right);
+uint32_t rewrite_negate(struct rewrite *rewrite, uint32_t condition);
+/* An integer, extended by its sign to 64 bits. */
+uint32_t rewrite_widen(struct rewrite *rewrite, uint32_t value);
+void rewrite_add_trap(struct rewrite *rewrite, struct trap trap);
+/* Makes an OpLoad or OpStore volatile, so that IGC neither moves it nor joins it with another. */
+void rewrite_pin(struct rewrite *rewrite, const uint32_t *access);
+
+void traps_find_array_accesses(struct rewrite *rewrite);
+void traps_pin_neighbours(struct rewrite *rewrite);
+void traps_find_numba_errors(struct rewrite *rewrite);
+
+#endif

@@ -1,0 +1,21 @@
+/* Some bugs leave no trace in machine code. Numba's wrapper throws away the status of a kernel that
+ * failed a check, and IGC keeps small arrays in registers and packs the others side by side. So
+ * traps are added to the SPIR-V before IGC sees it, on the paths that only such a bug takes.
+ *
+ * Accesses that IGC would join across lines, or make ahead of their condition, are made volatile.
+ */
+#ifndef DRIVER_COMPILER_TRAPS_TRAPS_H
+#define DRIVER_COMPILER_TRAPS_TRAPS_H
+
+#include "base/buffer.h"
+#include "runtime/protocol/trap.h"
+
+/* Set to 0, it leaves the traps out. */
+#define TRAPS_VARIABLE "IGCDBG_TRAPS"
+
+/* Appends the module, with traps, to `trapped`. If it needs none, or memory ran out, returns false
+ * and appends nothing. A module that has no debug information and is not Numba's needs none: it is
+ * a library's. */
+bool traps_add(const struct buffer *module, struct buffer *trapped);
+
+#endif

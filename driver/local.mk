@@ -1,0 +1,42 @@
+plugin_PROGRAMS += libigcdbg-opencl.so
+libigcdbg_opencl_so_SOURCES = \
+	driver/client/connection.c driver/client/connection.h \
+	driver/compiler/cache.c driver/compiler/cache.h \
+	driver/compiler/compiler.c driver/compiler/compiler.h \
+	driver/compiler/includes.c driver/compiler/includes.h \
+	driver/compiler/ocloc.c driver/compiler/ocloc.h \
+	driver/compiler/source-origin.c driver/compiler/source-origin.h \
+	driver/compiler/spirv.c driver/compiler/spirv.h \
+	driver/compiler/trapped-build.c \
+	driver/opencl/build.c \
+	driver/opencl/command.c driver/opencl/command.h \
+	driver/opencl/context.c driver/opencl/context.h \
+	driver/opencl/device.c \
+	driver/opencl/dispatch.c \
+	driver/opencl/event.c \
+	driver/opencl/icd.c driver/opencl/icd.h \
+	driver/opencl/kernel-info.c \
+	driver/opencl/kernel.c \
+	driver/opencl/launch.c \
+	driver/opencl/memory.c driver/opencl/memory.h \
+	driver/opencl/platform.c \
+	driver/opencl/program.c driver/opencl/program.h \
+	driver/opencl/queue.c \
+	driver/opencl/shared-memory.c \
+	driver/opencl/transfer.c
+# The loader has functions of the same names, so calls in here must bind in here.
+libigcdbg_opencl_so_LDFLAGS = -shared -Wl,-Bsymbolic -Wl,-z,defs -Wl,-z,nodelete \
+	-Wl,--version-script=$(srcdir)/driver/opencl/device.map
+libigcdbg_opencl_so_LDADD = libprotocol.a libtraps.a libigcdump.a libbase.a $(ELF_LIBS) $(YAML_LIBS) \
+	$(CACHE_LIBS)
+EXTRA_libigcdbg_opencl_so_DEPENDENCIES = driver/opencl/device.map
+EXTRA_DIST += driver/opencl/device.map
+
+noinst_LIBRARIES += libtraps.a
+libtraps_a_SOURCES = \
+	driver/compiler/traps/arrays.c \
+	driver/compiler/traps/neighbours.c \
+	driver/compiler/traps/numba.c \
+	driver/compiler/traps/reach.c driver/compiler/traps/reach.h \
+	driver/compiler/traps/rewrite.c driver/compiler/traps/rewrite.h \
+	driver/compiler/traps/traps.h

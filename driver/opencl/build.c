@@ -1,0 +1,197 @@
+/* Builds, compiles and links programs. Each is done by the time its call returns. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "driver/client/connection.h"
+#include "driver/opencl/program.h"
+
+typedef void notify_function(cl_program program, void *data);
+
+static cl_int begin(cl_program program, cl_uint device_count, const cl_device_id *devices,
+                    const char *options)
+{
+    if (!object_is(program, OBJECT_PROGRAM))
+        return CL_INVALID_PROGRAM;
+    cl_int status = icd_check_devices(device_count, devices);
+    if (status != CL_SUCCESS)
+        return status;
+    if (program->kernel_count > 0)
+        return CL_INVALID_OPERATION;
+    program_reset(program);
+    program->options = strdup(options ? options : "");
+    return program->options ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+}
+
+/* The program takes the compilation's log, and its output unless `type` is NONE. */
+static void finish(cl_program program, struct compilation *compilation, cl_program_binary_type type)
+{
+    buffer_puts(&program->log, buffer_text(&compilation->log));
+    program->status = type == CL_PROGRAM_BINARY_TYPE_NONE ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
+    program->binary_type = type;
+    if (program->status == CL_BUILD_SUCCESS) {
+        program->binary = compilation->output;
+        compilation->output = (struct code){0};
+    }
+    compilation_deinit(compilation);
+}
+
+static bool load(cl_program program, struct compilation *compilation)
+{
+    const struct buffer *zebin = &compilation->output.bytes;
+    const char *folder = compilation->dump_folder ? compilation->dump_folder : "";
+    struct buffer request = {0};
+    buffer_append(&request, folder, strlen(folder) + 1);
+    buffer_append(&request, zebin->data, zebin->size);
+    struct error error;
+    program->zebin = zebin_parse(zebin->data, zebin->size, &error);
+    if (!program->zebin || !connection_request(PROTOCOL_LOAD, &request, &program->module, &error)) {
+        zebin_destroy(program->zebin);
+        program->zebin = NULL;
+        buffer_printf(&compilation->log, "cannot load the program: %s\n", error.message);
+    }
+    buffer_deinit(&request);
+    return program->zebin;
+}
+
+static bool make_executable(cl_program program, const struct code *input,
+                            struct compilation *compilation)
+{
+    bool ok = (input->form == CODE_ZEBIN ? compiler_make_object(compilation, input)
+                                         : compiler_make_zebin(compilation, input)) &&
+              load(program, compilation);
+    /* dpctl and numba-dpex do not show the log. */
+    if (!ok && input->form != CODE_SOURCE && !compilation->has_complained)
+        icd_complain("IGC could not build a program:\n%s", buffer_text(&compilation->log));
+    finish(program, compilation,
+           ok ? CL_PROGRAM_BINARY_TYPE_EXECUTABLE : CL_PROGRAM_BINARY_TYPE_NONE);
+    return ok;
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint device_count, const cl_device_id *devices,
+                      const char *options, notify_function *notify, void *data)
+{
+    /* The result of linking has nothing to be built from. */
+    if (object_is(program, OBJECT_PROGRAM) && !program->input.bytes.data)
+        return program->zebin ? CL_SUCCESS : CL_INVALID_OPERATION;
+    cl_int status = begin(program, device_count, devices, options);
+    if (status != CL_SUCCESS)
+        return status;
+    bool ok = make_executable(program, &program->input, &(struct compilation){.options = options});
+    if (notify)
+        notify(program, data);
+    return ok ? CL_SUCCESS : CL_BUILD_PROGRAM_FAILURE;
+}
+
+static cl_int list_headers(struct compilation *compilation, cl_uint count,
+                           const cl_program *programs, const char **names)
+{
+    struct compiler_header *headers = arena_alloc(&compilation->arena, count + 1, sizeof *headers);
+    if (!headers)
+        return CL_OUT_OF_HOST_MEMORY;
+    for (cl_uint i = 0; i < count; i++) {
+        if (!programs || !names || !names[i])
+            return CL_INVALID_VALUE;
+        if (!object_is(programs[i], OBJECT_PROGRAM))
+            return CL_INVALID_PROGRAM;
+        headers[i] = (struct compiler_header){names[i], buffer_text(&programs[i]->input.bytes)};
+    }
+    compilation->headers = headers;
+    compilation->header_count = count;
+    return CL_SUCCESS;
+}
+
+cl_int clCompileProgram(cl_program program, cl_uint device_count, const cl_device_id *devices,
+                        const char *options, cl_uint header_count, const cl_program *headers,
+                        const char **header_names, notify_function *notify, void *data)
+{
+    if (object_is(program, OBJECT_PROGRAM) &&
+        (!program->input.bytes.data || program->input.form == CODE_ZEBIN))
+        return CL_INVALID_OPERATION;
+    struct compilation compilation = {.options = options};
+    cl_int status = list_headers(&compilation, header_count, headers, header_names);
+    if (status == CL_SUCCESS)
+        status = begin(program, device_count, devices, options);
+    if (status != CL_SUCCESS) {
+        compilation_deinit(&compilation);
+        return status;
+    }
+    bool ok = compiler_make_object(&compilation, &program->input);
+    finish(program, &compilation,
+           ok ? CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT : CL_PROGRAM_BINARY_TYPE_NONE);
+    if (notify)
+        notify(program, data);
+    return ok ? CL_SUCCESS : CL_COMPILE_PROGRAM_FAILURE;
+}
+
+static cl_int check_objects(cl_uint count, const cl_program *inputs)
+{
+    if (count == 0 || !inputs)
+        return CL_INVALID_VALUE;
+    for (cl_uint i = 0; i < count; i++) {
+        if (!object_is(inputs[i], OBJECT_PROGRAM))
+            return CL_INVALID_PROGRAM;
+        if (inputs[i]->binary_type != CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT &&
+            inputs[i]->binary_type != CL_PROGRAM_BINARY_TYPE_LIBRARY)
+            return CL_INVALID_OPERATION;
+    }
+    return CL_SUCCESS;
+}
+
+/* Machine code is made only after linking, so these options of the objects are needed again. */
+static const char *options_for_code(struct arena *arena, const char *options, cl_uint count,
+                                    const cl_program *inputs)
+{
+    static const char *const carried[] = {"-g", "-cl-opt-disable"};
+    for (size_t i = 0; i < COUNT_OF(carried); i++) {
+        const char *word = arena_printf(arena, " %s ", carried[i]);
+        bool found = false;
+        for (cl_uint j = 0; word && j < count && !found; j++) {
+            const char *given = inputs[j]->options ? inputs[j]->options : "";
+            given = arena_printf(arena, " %s ", given);
+            found = given && strstr(given, word);
+        }
+        if (found && options)
+            options = arena_printf(arena, "%s %s", options, carried[i]);
+    }
+    return options;
+}
+
+static bool link_program(cl_program program, cl_uint count, const cl_program *inputs)
+{
+    struct compilation link = {0};
+    const struct code **objects = arena_alloc(&link.arena, count, sizeof *objects);
+    for (cl_uint i = 0; objects && i < count; i++)
+        objects[i] = &inputs[i]->binary;
+    bool ok = objects && compiler_link(&link, objects, count);
+    if (!ok || strstr(program->options, "-create-library")) {
+        finish(program, &link, ok ? CL_PROGRAM_BINARY_TYPE_LIBRARY : CL_PROGRAM_BINARY_TYPE_NONE);
+        return ok;
+    }
+    struct compilation compilation = {
+        .options = options_for_code(&link.arena, program->options, count, inputs),
+        .is_debuggable = link.is_debuggable,
+    };
+    ok = make_executable(program, &link.output, &compilation);
+    compilation_deinit(&link);
+    return ok;
+}
+
+cl_program clLinkProgram(cl_context context, cl_uint device_count, const cl_device_id *devices,
+                         const char *options, cl_uint count, const cl_program *inputs,
+                         notify_function *notify, void *data, cl_int *status_out)
+{
+    cl_int status =
+        object_is(context, OBJECT_CONTEXT) ? check_objects(count, inputs) : CL_INVALID_CONTEXT;
+    if (status != CL_SUCCESS)
+        return object_result(NULL, status, status_out);
+    cl_program program = program_create(context);
+    status = program ? begin(program, device_count, devices, options) : CL_OUT_OF_HOST_MEMORY;
+    if (status != CL_SUCCESS) {
+        clReleaseProgram(program);
+        return object_result(NULL, status, status_out);
+    }
+    bool ok = link_program(program, count, inputs);
+    if (notify)
+        notify(program, data);
+    return object_result(program, ok ? CL_SUCCESS : CL_LINK_PROGRAM_FAILURE, status_out);
+}

@@ -1,0 +1,235 @@
+#include "driver/opencl/command.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <time.h>
+
+struct command {
+    cl_event event;
+    ARRAY(cl_event) waits;
+    struct action action;
+    struct arena arena;
+};
+
+/* Guards the list, and each event's callbacks and changes of status. It is not held while a
+ * command or a callback runs. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
+/* The commands of all queues that have not ended, oldest first. */
+static ARRAY(struct command *) pending;
+
+cl_ulong command_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+    return (cl_ulong)now.tv_sec * 1000000000 + (cl_ulong)now.tv_nsec;
+}
+
+static void command_destroy(struct command *command)
+{
+    for (size_t i = 0; i < command->waits.count; i++)
+        clReleaseEvent(command->waits.items[i]);
+    clReleaseEvent(command->event);
+    arena_deinit(&command->arena);
+    free(command);
+}
+
+static struct command *command_create(const struct order *order, struct action action)
+{
+    struct command *command = calloc(1, sizeof *command);
+    if (!command)
+        return NULL;
+    command->event = event_create(order->queue->context, order->queue, order->type);
+    command->action = action;
+    if (action.size)
+        command->action.data = arena_copy(&command->arena, action.data, action.size);
+    for (cl_uint i = 0; i < order->wait_count; i++) {
+        cl_event *slot = ARRAY_PUSH(&command->arena, &command->waits);
+        if (slot)
+            *slot = object_retain(order->waits[i]);
+    }
+    if (command->event && !command->arena.failed)
+        return command;
+    command_destroy(command);
+    return NULL;
+}
+
+static bool must_follow(const struct command *later, const struct command *earlier)
+{
+    cl_command_queue queue = later->event->queue;
+    cl_command_type type = later->event->type;
+    bool waits_for_all =
+        (type == CL_COMMAND_MARKER || type == CL_COMMAND_BARRIER) && later->waits.count == 0;
+    return queue == earlier->event->queue &&
+           (!(queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) || waits_for_all ||
+            earlier->event->type == CL_COMMAND_BARRIER);
+}
+
+static bool is_ready(size_t index)
+{
+    const struct command *command = pending.items[index];
+    for (size_t i = 0; i < command->waits.count; i++)
+        if (command->waits.items[i]->status > CL_COMPLETE)
+            return false;
+    for (size_t i = 0; i < index; i++)
+        if (must_follow(command, pending.items[i]))
+            return false;
+    return command->event->status != CL_RUNNING;
+}
+
+static struct command *take_ready(void)
+{
+    struct command *command = NULL;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; !command && i < pending.count; i++)
+        if (is_ready(i)) {
+            command = pending.items[i];
+            command->event->status = CL_RUNNING;
+        }
+    pthread_mutex_unlock(&lock);
+    return command;
+}
+
+static void call_back(cl_event event, const struct event_callback *callback)
+{
+    cl_int status = event->status;
+    callback->function(event, status < 0 ? status : callback->status, callback->data);
+}
+
+/* Returns false if it had ended already. */
+static bool end_event(cl_event event, cl_int status)
+{
+    pthread_mutex_lock(&lock);
+    bool was_open = event->status > CL_COMPLETE;
+    if (was_open) {
+        event->times[EVENT_ENDED] = command_clock();
+        event->status = status;
+    }
+    for (size_t i = 0; i < pending.count; i++)
+        if (pending.items[i]->event == event)
+            ARRAY_REMOVE(&pending, i);
+    pthread_cond_broadcast(&progress);
+    pthread_mutex_unlock(&lock);
+    for (size_t i = 0; was_open && i < event->callbacks.count; i++)
+        call_back(event, &event->callbacks.items[i]);
+    return was_open;
+}
+
+static void run_command(struct command *command)
+{
+    const struct action *action = &command->action;
+    cl_int status = CL_SUCCESS;
+    for (size_t i = 0; i < command->waits.count; i++)
+        if (command->waits.items[i]->status < 0)
+            status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    command->event->times[EVENT_STARTED] = command_clock();
+    if (status == CL_SUCCESS && action->run)
+        status = action->run(action->data, command->event->context);
+    if (action->clean_up)
+        action->clean_up(action->data);
+    end_event(command->event, status);
+    command_destroy(command);
+}
+
+static void run_ready_commands(void)
+{
+    for (struct command *command; (command = take_ready());)
+        run_command(command);
+}
+
+static void wait_for(cl_event event)
+{
+    pthread_mutex_lock(&lock);
+    while (event->status > CL_COMPLETE)
+        pthread_cond_wait(&progress, &lock);
+    pthread_mutex_unlock(&lock);
+}
+
+/* Returns the command's event, with a reference for the caller, or NULL. */
+static cl_event add_command(const struct order *order, struct action action)
+{
+    struct command *command = command_create(order, action);
+    if (!command)
+        return NULL;
+    cl_event event = NULL;
+    pthread_mutex_lock(&lock);
+    struct command **slot = ARRAY_PUSH(NULL, &pending);
+    if (slot) {
+        *slot = command;
+        event = object_retain(command->event);
+    }
+    pthread_mutex_unlock(&lock);
+    if (!slot)
+        command_destroy(command);
+    return event;
+}
+
+cl_int command_submit(struct order order, struct action action)
+{
+    cl_int status = object_is(order.queue, OBJECT_QUEUE)
+                        ? event_check_list(order.wait_count, order.waits)
+                        : CL_INVALID_COMMAND_QUEUE;
+    cl_event event = status == CL_SUCCESS ? add_command(&order, action) : NULL;
+    if (!event) {
+        if (action.clean_up)
+            action.clean_up(action.data);
+        return status == CL_SUCCESS ? CL_OUT_OF_HOST_MEMORY : status;
+    }
+    run_ready_commands();
+    if (order.blocking)
+        wait_for(event);
+    status = event->status;
+    if (status >= CL_COMPLETE && order.event)
+        *order.event = event;
+    else
+        clReleaseEvent(event);
+    return status < 0 ? status : CL_SUCCESS;
+}
+
+cl_int clWaitForEvents(cl_uint count, const cl_event *events)
+{
+    if (count == 0 || !events)
+        return CL_INVALID_VALUE;
+    if (event_check_list(count, events) != CL_SUCCESS)
+        return CL_INVALID_EVENT;
+    cl_int status = CL_SUCCESS;
+    for (cl_uint i = 0; i < count; i++) {
+        wait_for(events[i]);
+        if (events[i]->status < 0)
+            status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    }
+    return status;
+}
+
+cl_int clSetUserEventStatus(cl_event event, cl_int status)
+{
+    if (!object_is(event, OBJECT_EVENT) || event->queue)
+        return CL_INVALID_EVENT;
+    if (status > CL_COMPLETE)
+        return CL_INVALID_VALUE;
+    /* A callback may release it. */
+    object_retain(event);
+    bool was_open = end_event(event, status);
+    clReleaseEvent(event);
+    run_ready_commands();
+    return was_open ? CL_SUCCESS : CL_INVALID_OPERATION;
+}
+
+cl_int clSetEventCallback(cl_event event, cl_int status, void (*function)(cl_event, cl_int, void *),
+                          void *data)
+{
+    if (!object_is(event, OBJECT_EVENT))
+        return CL_INVALID_EVENT;
+    if (!function || status < CL_COMPLETE || status > CL_SUBMITTED)
+        return CL_INVALID_VALUE;
+    struct event_callback callback = {function, data, status};
+    pthread_mutex_lock(&lock);
+    bool is_due = event->status <= status;
+    struct event_callback *slot = is_due ? NULL : ARRAY_PUSH(NULL, &event->callbacks);
+    if (slot)
+        *slot = callback;
+    pthread_mutex_unlock(&lock);
+    if (is_due)
+        call_back(event, &callback);
+    return is_due || slot ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+}

@@ -1,0 +1,115 @@
+#include "driver/opencl/context.h"
+
+#include <stdlib.h>
+
+void properties_copy(struct buffer *copy, const void *list)
+{
+    const uint64_t *words = list;
+    size_t count = 0;
+    while (words && words[count])
+        count += 2;
+    if (words)
+        buffer_append(copy, words, (count + 1) * sizeof *words);
+}
+
+static cl_int check_properties(const cl_context_properties *list)
+{
+    for (; list && list[0]; list += 2) {
+        if (list[0] == CL_CONTEXT_PLATFORM && (cl_platform_id)list[1] != &icd_platform)
+            return CL_INVALID_PLATFORM;
+        if (list[0] != CL_CONTEXT_PLATFORM && list[0] != CL_CONTEXT_INTEROP_USER_SYNC)
+            return CL_INVALID_PROPERTY;
+    }
+    return CL_SUCCESS;
+}
+
+cl_context clCreateContext(const cl_context_properties *properties, cl_uint device_count,
+                           const cl_device_id *devices,
+                           void (*notify)(const char *, const void *, size_t, void *), void *data,
+                           cl_int *status_out)
+{
+    cl_int status = devices ? icd_check_devices(device_count, devices) : CL_INVALID_VALUE;
+    if (status == CL_SUCCESS)
+        status = check_properties(properties);
+    if (status != CL_SUCCESS)
+        return object_result(NULL, status, status_out);
+    cl_context context = object_create(OBJECT_CONTEXT, sizeof *context);
+    if (!context)
+        return object_result(NULL, CL_OUT_OF_HOST_MEMORY, status_out);
+    properties_copy(&context->properties, properties);
+    context->notify = notify;
+    context->notify_data = data;
+    return object_result(context, CL_SUCCESS, status_out);
+}
+
+cl_context clCreateContextFromType(const cl_context_properties *properties, cl_device_type type,
+                                   void (*notify)(const char *, const void *, size_t, void *),
+                                   void *data, cl_int *status_out)
+{
+    cl_device_id device;
+    cl_int status = clGetDeviceIDs(&icd_platform, type, 1, &device, NULL);
+    if (status != CL_SUCCESS)
+        return object_result(NULL, status, status_out);
+    return clCreateContext(properties, 1, &device, notify, data, status_out);
+}
+
+cl_int clRetainContext(cl_context context)
+{
+    if (!object_is(context, OBJECT_CONTEXT))
+        return CL_INVALID_CONTEXT;
+    object_retain(context);
+    return CL_SUCCESS;
+}
+
+cl_int clReleaseContext(cl_context context)
+{
+    if (!object_is(context, OBJECT_CONTEXT))
+        return CL_INVALID_CONTEXT;
+    if (!object_release(context))
+        return CL_SUCCESS;
+    for (size_t i = context->destructors.count; i-- > 0;)
+        context->destructors.items[i].function(context, context->destructors.items[i].data);
+    free(context->destructors.items);
+    buffer_deinit(&context->properties);
+    object_free(context);
+    return CL_SUCCESS;
+}
+
+cl_int clSetContextDestructorCallback(cl_context context, void (*function)(cl_context, void *),
+                                      void *data)
+{
+    if (!object_is(context, OBJECT_CONTEXT))
+        return CL_INVALID_CONTEXT;
+    if (!function)
+        return CL_INVALID_VALUE;
+    struct context_callback *callback = ARRAY_PUSH(NULL, &context->destructors);
+    if (callback)
+        *callback = (struct context_callback){function, data};
+    return callback ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+}
+
+cl_int clGetContextInfo(cl_context context, cl_context_info name, size_t room, void *value,
+                        size_t *size)
+{
+    struct query query = {room, value, size};
+    if (!object_is(context, OBJECT_CONTEXT))
+        return CL_INVALID_CONTEXT;
+    switch (name) {
+    case CL_CONTEXT_REFERENCE_COUNT:
+        return QUERY_VALUE(query, cl_uint, context->object.references);
+    case CL_CONTEXT_NUM_DEVICES:
+        return QUERY_VALUE(query, cl_uint, 1);
+    case CL_CONTEXT_DEVICES:
+        return QUERY_VALUE(query, cl_device_id, &icd_device);
+    case CL_CONTEXT_PROPERTIES:
+        return query_bytes(query, context->properties.data, context->properties.size);
+    default:
+        return CL_INVALID_VALUE;
+    }
+}
+
+void context_notify(cl_context context, const struct error *error)
+{
+    if (context->notify)
+        context->notify(error->message, NULL, 0, context->notify_data);
+}

@@ -1,0 +1,100 @@
+/* Events as objects. Their changes of status are in command.c. */
+#include <stdlib.h>
+
+#include "driver/opencl/command.h"
+
+cl_event event_create(cl_context context, cl_command_queue queue, cl_command_type type)
+{
+    cl_event event = object_create(OBJECT_EVENT, sizeof *event);
+    if (!event)
+        return NULL;
+    event->context = object_retain(context);
+    event->queue = queue ? object_retain(queue) : NULL;
+    event->type = type;
+    event->status = CL_SUBMITTED;
+    event->times[EVENT_QUEUED] = command_clock();
+    return event;
+}
+
+cl_event clCreateUserEvent(cl_context context, cl_int *status_out)
+{
+    if (!object_is(context, OBJECT_CONTEXT))
+        return object_result(NULL, CL_INVALID_CONTEXT, status_out);
+    cl_event event = event_create(context, NULL, CL_COMMAND_USER);
+    return object_result(event, event ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY, status_out);
+}
+
+cl_int clRetainEvent(cl_event event)
+{
+    if (!object_is(event, OBJECT_EVENT))
+        return CL_INVALID_EVENT;
+    object_retain(event);
+    return CL_SUCCESS;
+}
+
+cl_int clReleaseEvent(cl_event event)
+{
+    if (!object_is(event, OBJECT_EVENT))
+        return CL_INVALID_EVENT;
+    if (!object_release(event))
+        return CL_SUCCESS;
+    clReleaseCommandQueue(event->queue);
+    clReleaseContext(event->context);
+    free(event->callbacks.items);
+    object_free(event);
+    return CL_SUCCESS;
+}
+
+cl_int event_check_list(cl_uint count, const cl_event *events)
+{
+    if (count && !events)
+        return CL_INVALID_EVENT_WAIT_LIST;
+    for (cl_uint i = 0; i < count; i++)
+        if (!object_is(events[i], OBJECT_EVENT))
+            return CL_INVALID_EVENT_WAIT_LIST;
+    return CL_SUCCESS;
+}
+
+cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t room, void *value, size_t *size)
+{
+    struct query query = {room, value, size};
+    if (!object_is(event, OBJECT_EVENT))
+        return CL_INVALID_EVENT;
+    switch (name) {
+    case CL_EVENT_COMMAND_QUEUE:
+        return QUERY_VALUE(query, cl_command_queue, event->queue);
+    case CL_EVENT_CONTEXT:
+        return QUERY_VALUE(query, cl_context, event->context);
+    case CL_EVENT_COMMAND_TYPE:
+        return QUERY_VALUE(query, cl_command_type, event->type);
+    case CL_EVENT_COMMAND_EXECUTION_STATUS:
+        return QUERY_VALUE(query, cl_int, event->status);
+    case CL_EVENT_REFERENCE_COUNT:
+        return QUERY_VALUE(query, cl_uint, event->object.references);
+    default:
+        return CL_INVALID_VALUE;
+    }
+}
+
+cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t room, void *value,
+                               size_t *size)
+{
+    struct query query = {room, value, size};
+    if (!object_is(event, OBJECT_EVENT))
+        return CL_INVALID_EVENT;
+    if (!event->queue || !(event->queue->properties & CL_QUEUE_PROFILING_ENABLE) ||
+        event->status != CL_COMPLETE)
+        return CL_PROFILING_INFO_NOT_AVAILABLE;
+    switch (name) {
+    case CL_PROFILING_COMMAND_QUEUED:
+    case CL_PROFILING_COMMAND_SUBMIT:
+        return QUERY_VALUE(query, cl_ulong, event->times[EVENT_QUEUED]);
+    case CL_PROFILING_COMMAND_START:
+        return QUERY_VALUE(query, cl_ulong, event->times[EVENT_STARTED]);
+    case CL_PROFILING_COMMAND_END:
+    case CL_PROFILING_COMMAND_COMPLETE:
+        return QUERY_VALUE(query, cl_ulong, event->times[EVENT_ENDED]);
+    default:
+        return CL_INVALID_VALUE;
+    }
+}

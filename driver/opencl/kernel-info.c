@@ -1,0 +1,164 @@
+/* What a kernel says about itself. */
+#include <string.h>
+
+#include "driver/opencl/program.h"
+
+cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t room, void *value,
+                       size_t *size)
+{
+    struct query query = {room, value, size};
+    if (!object_is(kernel, OBJECT_KERNEL))
+        return CL_INVALID_KERNEL;
+    switch (name) {
+    case CL_KERNEL_FUNCTION_NAME:
+        return query_text(query, kernel->info->name);
+    case CL_KERNEL_NUM_ARGS:
+        return QUERY_VALUE(query, cl_uint, (cl_uint)kernel->info->arguments.count);
+    case CL_KERNEL_REFERENCE_COUNT:
+        return QUERY_VALUE(query, cl_uint, kernel->object.references);
+    case CL_KERNEL_CONTEXT:
+        return QUERY_VALUE(query, cl_context, kernel->program->context);
+    case CL_KERNEL_PROGRAM:
+        return QUERY_VALUE(query, cl_program, kernel->program);
+    case CL_KERNEL_ATTRIBUTES:
+        return query_text(query, "");
+    default:
+        return CL_INVALID_VALUE;
+    }
+}
+
+static cl_kernel_arg_type_qualifier type_qualifiers(const char *words)
+{
+    words = words ? words : "";
+    return (strstr(words, "const") ? CL_KERNEL_ARG_TYPE_CONST : 0) |
+           (strstr(words, "restrict") ? CL_KERNEL_ARG_TYPE_RESTRICT : 0) |
+           (strstr(words, "volatile") ? CL_KERNEL_ARG_TYPE_VOLATILE : 0);
+}
+
+cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name, size_t room,
+                          void *value, size_t *size)
+{
+    static const cl_kernel_arg_address_qualifier spaces[] = {
+        [ZEINFO_ARGUMENT_VALUE] = CL_KERNEL_ARG_ADDRESS_PRIVATE,
+        [ZEINFO_ARGUMENT_GLOBAL] = CL_KERNEL_ARG_ADDRESS_GLOBAL,
+        [ZEINFO_ARGUMENT_CONSTANT] = CL_KERNEL_ARG_ADDRESS_CONSTANT,
+        [ZEINFO_ARGUMENT_LOCAL] = CL_KERNEL_ARG_ADDRESS_LOCAL,
+        [ZEINFO_ARGUMENT_OPAQUE] = CL_KERNEL_ARG_ADDRESS_GLOBAL,
+    };
+    struct query query = {room, value, size};
+    if (!object_is(kernel, OBJECT_KERNEL))
+        return CL_INVALID_KERNEL;
+    if (index >= kernel->info->arguments.count)
+        return CL_INVALID_ARG_INDEX;
+    const struct zeinfo_argument *argument = &kernel->info->arguments.items[index];
+    if (!argument->type_name)
+        return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+    switch (name) {
+    case CL_KERNEL_ARG_ADDRESS_QUALIFIER:
+        return QUERY_VALUE(query, cl_kernel_arg_address_qualifier, spaces[argument->kind]);
+    case CL_KERNEL_ARG_ACCESS_QUALIFIER:
+        return QUERY_VALUE(query, cl_kernel_arg_access_qualifier, CL_KERNEL_ARG_ACCESS_NONE);
+    case CL_KERNEL_ARG_TYPE_NAME:
+        return query_text(query, argument->type_name);
+    case CL_KERNEL_ARG_TYPE_QUALIFIER:
+        return QUERY_VALUE(query, cl_kernel_arg_type_qualifier,
+                           type_qualifiers(argument->type_qualifiers));
+    case CL_KERNEL_ARG_NAME:
+        return query_text(query, argument->name);
+    default:
+        return CL_INVALID_VALUE;
+    }
+}
+
+static cl_ulong local_memory_size(cl_kernel kernel)
+{
+    cl_ulong size = kernel->info->local_size;
+    for (size_t i = 0; i < kernel->info->arguments.count; i++)
+        if (kernel->info->arguments.items[i].kind == ZEINFO_ARGUMENT_LOCAL)
+            size += kernel->arguments[i].size;
+    return size;
+}
+
+static cl_int check_kernel(cl_kernel kernel, cl_device_id device)
+{
+    if (!object_is(kernel, OBJECT_KERNEL))
+        return CL_INVALID_KERNEL;
+    return device ? icd_check_devices(1, &device) : CL_SUCCESS;
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
+                                cl_kernel_work_group_info name, size_t room, void *value,
+                                size_t *size)
+{
+    struct query query = {room, value, size};
+    cl_int status = check_kernel(kernel, device);
+    if (status != CL_SUCCESS)
+        return status;
+    const struct zeinfo_kernel *info = kernel->info;
+    const uint32_t *required = info->required_group_size;
+    switch (name) {
+    case CL_KERNEL_WORK_GROUP_SIZE:
+        return QUERY_VALUE(query, size_t, kernel_max_group_size(kernel));
+    case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
+        return query_bytes(query, (size_t[3]){required[0], required[1], required[2]},
+                           sizeof(size_t[3]));
+    case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
+        return QUERY_VALUE(query, size_t, info->simd_width);
+    case CL_KERNEL_LOCAL_MEM_SIZE:
+        return QUERY_VALUE(query, cl_ulong, local_memory_size(kernel));
+    case CL_KERNEL_PRIVATE_MEM_SIZE:
+        return QUERY_VALUE(query, cl_ulong, info->private_size / info->simd_width);
+    case CL_KERNEL_SPILL_MEM_SIZE_INTEL:
+        return QUERY_VALUE(query, cl_ulong, info->scratch_size);
+    default:
+        return CL_INVALID_VALUE;
+    }
+}
+
+static cl_int query_for_group(struct query query, cl_kernel kernel, bool wants_count,
+                              const size_t *sizes, size_t dimensions)
+{
+    if (!sizes || dimensions < 1 || dimensions > 3)
+        return CL_INVALID_VALUE;
+    size_t width = kernel->info->simd_width, items = 1;
+    for (size_t i = 0; i < dimensions; i++)
+        items *= sizes[i];
+    return QUERY_VALUE(query, size_t, wants_count ? (items + width - 1) / width : width);
+}
+
+static cl_int query_group_for_count(struct query query, cl_kernel kernel, const size_t *count)
+{
+    if (!count)
+        return CL_INVALID_VALUE;
+    size_t width = kernel->info->simd_width;
+    bool fits = *count <= kernel_max_group_size(kernel) / width;
+    size_t sizes[] = {fits ? *count * width : 0, fits, fits};
+    return query_bytes(query, sizes,
+                       query.value && query.room < sizeof sizes ? query.room : sizeof sizes);
+}
+
+cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info name,
+                               size_t input_size, const void *input, size_t room, void *value,
+                               size_t *size)
+{
+    struct query query = {room, value, size};
+    cl_int status = check_kernel(kernel, device);
+    if (status != CL_SUCCESS)
+        return status;
+    switch (name) {
+    case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE:
+    case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE:
+        return query_for_group(query, kernel, name == CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, input,
+                               input_size / sizeof(size_t));
+    case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT:
+        return query_group_for_count(query, kernel, input_size == sizeof(size_t) ? input : NULL);
+    case CL_KERNEL_MAX_NUM_SUB_GROUPS:
+        return QUERY_VALUE(query, size_t, kernel_max_group_size(kernel) / kernel->info->simd_width);
+    case CL_KERNEL_COMPILE_NUM_SUB_GROUPS:
+        return QUERY_VALUE(query, size_t, 0);
+    case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL:
+        return QUERY_VALUE(query, size_t, kernel->info->required_sub_group_size);
+    default:
+        return CL_INVALID_VALUE;
+    }
+}

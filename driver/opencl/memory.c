@@ -1,0 +1,269 @@
+/* Buffers and their mappings. */
+#include "driver/opencl/memory.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "driver/client/connection.h"
+
+#define KERNEL_ACCESS (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)
+#define HOST_ACCESS (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
+#define HOST_POINTER (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
+
+/* Guards every buffer's lists. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+void *memory_allocate(cl_context context, size_t size)
+{
+    struct error error;
+    void *bytes = connection_allocate(size, &error);
+    if (!bytes) {
+        icd_complain("%s", error.message);
+        context_notify(context, &error);
+    }
+    return bytes;
+}
+
+static bool flags_agree(cl_mem_flags flags)
+{
+    return __builtin_popcountll(flags & KERNEL_ACCESS) <= 1 &&
+           __builtin_popcountll(flags & HOST_ACCESS) <= 1 &&
+           (!(flags & CL_MEM_USE_HOST_PTR) || (flags & HOST_POINTER) == CL_MEM_USE_HOST_PTR);
+}
+
+static cl_int check_buffer(cl_context context, cl_mem_flags flags, size_t size, const void *host)
+{
+    if (!object_is(context, OBJECT_CONTEXT))
+        return CL_INVALID_CONTEXT;
+    if (!flags_agree(flags))
+        return CL_INVALID_VALUE;
+    if (size == 0 || size > ICD_MAX_ALLOCATION)
+        return CL_INVALID_BUFFER_SIZE;
+    if (!host != !(flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)))
+        return CL_INVALID_HOST_PTR;
+    return CL_SUCCESS;
+}
+
+static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size)
+{
+    cl_mem buffer = object_create(OBJECT_BUFFER, sizeof *buffer);
+    if (!buffer)
+        return NULL;
+    buffer->context = object_retain(context);
+    buffer->flags = flags;
+    buffer->size = size;
+    return buffer;
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
+                      cl_int *status_out)
+{
+    cl_int status = check_buffer(context, flags, size, host);
+    if (status != CL_SUCCESS)
+        return object_result(NULL, status, status_out);
+    cl_mem buffer = create_buffer(context, flags, size);
+    if (!buffer)
+        return object_result(NULL, CL_OUT_OF_HOST_MEMORY, status_out);
+    buffer->host = flags & CL_MEM_USE_HOST_PTR ? host : NULL;
+    buffer->owns_bytes = shared_memory_extent(buffer->host) < size;
+    buffer->bytes = buffer->owns_bytes ? memory_allocate(context, size) : host;
+    if (!buffer->bytes) {
+        clReleaseMemObject(buffer);
+        return object_result(NULL, CL_MEM_OBJECT_ALLOCATION_FAILURE, status_out);
+    }
+    if (host && buffer->owns_bytes)
+        memcpy(buffer->bytes, host, size);
+    return object_result(buffer, CL_SUCCESS, status_out);
+}
+
+cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties *properties,
+                                    cl_mem_flags flags, size_t size, void *host, cl_int *status_out)
+{
+    if (properties && properties[0])
+        return object_result(NULL, CL_INVALID_PROPERTY, status_out);
+    return clCreateBuffer(context, flags, size, host, status_out);
+}
+
+static cl_int check_sub_buffer(cl_mem parent, cl_mem_flags flags, const cl_buffer_region *region)
+{
+    if (!object_is(parent, OBJECT_BUFFER) || parent->parent)
+        return CL_INVALID_MEM_OBJECT;
+    if (!region || !flags_agree(flags) || flags & HOST_POINTER || region->origin > parent->size ||
+        region->size > parent->size - region->origin)
+        return CL_INVALID_VALUE;
+    if (region->size == 0)
+        return CL_INVALID_BUFFER_SIZE;
+    return region->origin % ICD_BUFFER_ALIGNMENT ? CL_MISALIGNED_SUB_BUFFER_OFFSET : CL_SUCCESS;
+}
+
+cl_mem clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
+                         const void *details, cl_int *status_out)
+{
+    const cl_buffer_region *region = type == CL_BUFFER_CREATE_TYPE_REGION ? details : NULL;
+    cl_int status = check_sub_buffer(parent, flags, region);
+    if (status != CL_SUCCESS)
+        return object_result(NULL, status, status_out);
+    flags |= parent->flags & (HOST_POINTER | (flags & KERNEL_ACCESS ? 0 : KERNEL_ACCESS) |
+                              (flags & HOST_ACCESS ? 0 : HOST_ACCESS));
+    cl_mem buffer = create_buffer(parent->context, flags, region->size);
+    if (!buffer)
+        return object_result(NULL, CL_OUT_OF_HOST_MEMORY, status_out);
+    buffer->parent = object_retain(parent);
+    buffer->bytes = parent->bytes + region->origin;
+    buffer->host = parent->host ? parent->host + region->origin : NULL;
+    return object_result(buffer, CL_SUCCESS, status_out);
+}
+
+cl_int clRetainMemObject(cl_mem buffer)
+{
+    if (!object_is(buffer, OBJECT_BUFFER))
+        return CL_INVALID_MEM_OBJECT;
+    object_retain(buffer);
+    return CL_SUCCESS;
+}
+
+cl_int clReleaseMemObject(cl_mem buffer)
+{
+    if (!object_is(buffer, OBJECT_BUFFER))
+        return CL_INVALID_MEM_OBJECT;
+    if (!object_release(buffer))
+        return CL_SUCCESS;
+    for (size_t i = buffer->destructors.count; i-- > 0;)
+        buffer->destructors.items[i].function(buffer, buffer->destructors.items[i].data);
+    if (buffer->owns_bytes && buffer->bytes)
+        connection_release(PROTOCOL_FREE, (uintptr_t)buffer->bytes);
+    clReleaseMemObject(buffer->parent);
+    clReleaseContext(buffer->context);
+    free(buffer->destructors.items);
+    free(buffer->mappings.items);
+    object_free(buffer);
+    return CL_SUCCESS;
+}
+
+cl_int clSetMemObjectDestructorCallback(cl_mem buffer, void (*function)(cl_mem, void *), void *data)
+{
+    if (!object_is(buffer, OBJECT_BUFFER))
+        return CL_INVALID_MEM_OBJECT;
+    if (!function)
+        return CL_INVALID_VALUE;
+    pthread_mutex_lock(&lock);
+    struct memory_callback *callback = ARRAY_PUSH(NULL, &buffer->destructors);
+    if (callback)
+        *callback = (struct memory_callback){function, data};
+    pthread_mutex_unlock(&lock);
+    return callback ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+}
+
+cl_int clGetMemObjectInfo(cl_mem buffer, cl_mem_info name, size_t room, void *value, size_t *size)
+{
+    struct query query = {room, value, size};
+    if (!object_is(buffer, OBJECT_BUFFER))
+        return CL_INVALID_MEM_OBJECT;
+    switch (name) {
+    case CL_MEM_TYPE:
+        return QUERY_VALUE(query, cl_mem_object_type, CL_MEM_OBJECT_BUFFER);
+    case CL_MEM_FLAGS:
+        return QUERY_VALUE(query, cl_mem_flags, buffer->flags);
+    case CL_MEM_SIZE:
+        return QUERY_VALUE(query, size_t, buffer->size);
+    case CL_MEM_HOST_PTR:
+        return QUERY_VALUE(query, void *, buffer->host);
+    case CL_MEM_MAP_COUNT:
+        return QUERY_VALUE(query, cl_uint, (cl_uint)buffer->mappings.count);
+    case CL_MEM_REFERENCE_COUNT:
+        return QUERY_VALUE(query, cl_uint, buffer->object.references);
+    case CL_MEM_CONTEXT:
+        return QUERY_VALUE(query, cl_context, buffer->context);
+    case CL_MEM_ASSOCIATED_MEMOBJECT:
+        return QUERY_VALUE(query, cl_mem, buffer->parent);
+    case CL_MEM_OFFSET:
+        return QUERY_VALUE(query, size_t,
+                           buffer->parent ? (size_t)(buffer->bytes - buffer->parent->bytes) : 0);
+    case CL_MEM_USES_SVM_POINTER:
+        return QUERY_VALUE(query, cl_bool, buffer->host == buffer->bytes);
+    case CL_MEM_PROPERTIES:
+        return query_bytes(query, NULL, 0);
+    default:
+        return CL_INVALID_VALUE;
+    }
+}
+
+static uint8_t *mapped_bytes(cl_mem buffer)
+{
+    return buffer->host ? buffer->host : buffer->bytes;
+}
+
+static cl_int add_mapping(cl_mem buffer, cl_map_flags flags, size_t offset, size_t size)
+{
+    if (!object_is(buffer, OBJECT_BUFFER))
+        return CL_INVALID_MEM_OBJECT;
+    if (size == 0 || offset > buffer->size || size > buffer->size - offset)
+        return CL_INVALID_VALUE;
+    bool writes = flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION);
+    if (buffer->flags & CL_MEM_HOST_NO_ACCESS ||
+        (buffer->flags & CL_MEM_HOST_READ_ONLY && writes) ||
+        (buffer->flags & CL_MEM_HOST_WRITE_ONLY && flags & CL_MAP_READ))
+        return CL_INVALID_OPERATION;
+    pthread_mutex_lock(&lock);
+    struct mapping *mapping = ARRAY_PUSH(NULL, &buffer->mappings);
+    if (mapping)
+        *mapping = (struct mapping){offset, size, flags != CL_MAP_READ};
+    pthread_mutex_unlock(&lock);
+    return mapping ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+}
+
+/* The size is 0 if nothing is mapped there. */
+static struct mapping take_mapping(cl_mem buffer, const void *pointer)
+{
+    struct mapping mapping = {0};
+    pthread_mutex_lock(&lock);
+    for (size_t i = buffer->mappings.count; !mapping.size && i-- > 0;)
+        if (mapped_bytes(buffer) + buffer->mappings.items[i].offset == pointer) {
+            mapping = buffer->mappings.items[i];
+            ARRAY_REMOVE(&buffer->mappings, i);
+        }
+    pthread_mutex_unlock(&lock);
+    return mapping;
+}
+
+void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                         cl_map_flags flags, size_t offset, size_t size, cl_uint wait_count,
+                         const cl_event *waits, cl_event *event, cl_int *status_out)
+{
+    cl_int status = add_mapping(buffer, flags, offset, size);
+    if (status != CL_SUCCESS)
+        return object_result(NULL, status, status_out);
+    struct order order = {queue, CL_COMMAND_MAP_BUFFER, wait_count, waits, event, blocking};
+    struct transfer_side host = {.bytes = mapped_bytes(buffer) + offset};
+    struct transfer_side device = {.bytes = buffer->bytes + offset, .buffer = buffer};
+    status = transfer_copy(order, host, device, flags & CL_MAP_WRITE_INVALIDATE_REGION ? 0 : size);
+    if (status != CL_SUCCESS)
+        take_mapping(buffer, host.bytes);
+    return object_result(status == CL_SUCCESS ? host.bytes : NULL, status, status_out);
+}
+
+cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *pointer,
+                               cl_uint wait_count, const cl_event *waits, cl_event *event)
+{
+    if (!object_is(buffer, OBJECT_BUFFER))
+        return CL_INVALID_MEM_OBJECT;
+    struct mapping mapping = take_mapping(buffer, pointer);
+    if (mapping.size == 0)
+        return CL_INVALID_VALUE;
+    struct order order = {queue, CL_COMMAND_UNMAP_MEM_OBJECT, wait_count, waits, event, false};
+    struct transfer_side device = {.bytes = buffer->bytes + mapping.offset, .buffer = buffer};
+    return transfer_copy(order, device, (struct transfer_side){.bytes = pointer},
+                         mapping.writes ? mapping.size : 0);
+}
+
+cl_int clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, const cl_mem *buffers,
+                                  cl_mem_migration_flags flags, cl_uint wait_count,
+                                  const cl_event *waits, cl_event *event)
+{
+    (void)flags;
+    if (count == 0 || !buffers)
+        return CL_INVALID_VALUE;
+    struct order order = {queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, wait_count, waits, event, false};
+    return command_submit(order, (struct action){0});
+}

@@ -1,0 +1,121 @@
+/* The platform, and the functions by which an ICD loader finds it. */
+#include "config.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "driver/opencl/icd.h"
+#include "runtime/protocol/protocol.h"
+
+struct _cl_platform_id icd_platform = {{&icd_dispatch, OBJECT_PLATFORM, 1}};
+
+static const struct gpu *gpu;
+
+static void find_gpu(void)
+{
+    const char *name = getenv(PROTOCOL_DEVICE_VARIABLE);
+    struct error error;
+    gpu = name ? gpu_find(name, &error) : NULL;
+}
+
+const struct gpu *icd_gpu(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_gpu);
+    return gpu;
+}
+
+cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *platforms,
+                              cl_uint *num_platforms)
+{
+    if (platforms ? num_entries == 0 : !num_platforms)
+        return CL_INVALID_VALUE;
+    if (num_platforms)
+        *num_platforms = icd_gpu() ? 1 : 0;
+    if (!icd_gpu())
+        return CL_PLATFORM_NOT_FOUND_KHR;
+    if (platforms)
+        platforms[0] = &icd_platform;
+    return CL_SUCCESS;
+}
+
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t room, void *value,
+                         size_t *size)
+{
+    struct query query = {room, value, size};
+    if (platform != &icd_platform)
+        return CL_INVALID_PLATFORM;
+    switch (name) {
+    case CL_PLATFORM_PROFILE:
+        return query_text(query, "FULL_PROFILE");
+    case CL_PLATFORM_VERSION:
+        /* SYCL cannot parse it without text after the number. */
+        return query_text(query, "OpenCL 3.0 " PACKAGE_STRING);
+    case CL_PLATFORM_NUMERIC_VERSION:
+        return QUERY_VALUE(query, cl_version, CL_MAKE_VERSION(3, 0, 0));
+    case CL_PLATFORM_NAME:
+        return query_text(query, "igcdbg emulator");
+    case CL_PLATFORM_VENDOR:
+    case CL_PLATFORM_ICD_SUFFIX_KHR:
+        return query_text(query, PACKAGE_NAME);
+    case CL_PLATFORM_EXTENSIONS:
+    case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
+        return icd_query_extensions(query, name != CL_PLATFORM_EXTENSIONS);
+    case CL_PLATFORM_HOST_TIMER_RESOLUTION:
+        return QUERY_VALUE(query, cl_ulong, 1);
+    default:
+        return CL_INVALID_VALUE;
+    }
+}
+
+void *clGetExtensionFunctionAddress(const char *name)
+{
+    /* clang-format off */
+#define FUNCTION(function) {#function, (void *)(function)}
+    /* clang-format on */
+    static const struct {
+        const char *name;
+        void *address;
+    } functions[] = {
+        FUNCTION(clIcdGetPlatformIDsKHR),
+        FUNCTION(clGetPlatformInfo),
+        FUNCTION(clHostMemAllocINTEL),
+        FUNCTION(clDeviceMemAllocINTEL),
+        FUNCTION(clSharedMemAllocINTEL),
+        FUNCTION(clMemFreeINTEL),
+        FUNCTION(clMemBlockingFreeINTEL),
+        FUNCTION(clGetMemAllocInfoINTEL),
+        FUNCTION(clEnqueueMemFillINTEL),
+        FUNCTION(clEnqueueMemsetINTEL),
+        FUNCTION(clEnqueueMemcpyINTEL),
+        FUNCTION(clEnqueueMemAdviseINTEL),
+        FUNCTION(clEnqueueMigrateMemINTEL),
+        {"clCreateBufferWithPropertiesINTEL", (void *)clCreateBufferWithProperties},
+        {"clSetKernelArgMemPointerINTEL", (void *)clSetKernelArgSVMPointer},
+        {"clCreateProgramWithILKHR", (void *)clCreateProgramWithIL},
+        {"clCreateCommandQueueWithPropertiesKHR", (void *)clCreateCommandQueueWithProperties},
+        {"clGetKernelSubGroupInfoKHR", (void *)clGetKernelSubGroupInfo},
+        FUNCTION(clSetProgramSpecializationConstant),
+    };
+    for (size_t i = 0; name && i < COUNT_OF(functions); i++)
+        if (strcmp(name, functions[i].name) == 0)
+            return functions[i].address;
+    return NULL;
+}
+
+void *clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name)
+{
+    return platform == &icd_platform ? clGetExtensionFunctionAddress(name) : NULL;
+}
+
+/* The compiler is another process, so there is nothing to unload. */
+cl_int clUnloadCompiler(void)
+{
+    return CL_SUCCESS;
+}
+
+cl_int clUnloadPlatformCompiler(cl_platform_id platform)
+{
+    return platform == &icd_platform ? CL_SUCCESS : CL_INVALID_PLATFORM;
+}

@@ -1,0 +1,246 @@
+/* Programs as objects. Building them is in build.c. */
+#include "driver/opencl/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "driver/client/connection.h"
+#include "driver/compiler/spirv.h"
+
+cl_program program_create(cl_context context)
+{
+    cl_program program = object_create(OBJECT_PROGRAM, sizeof *program);
+    if (!program)
+        return NULL;
+    program->context = object_retain(context);
+    program->status = CL_BUILD_NONE;
+    return program;
+}
+
+void program_reset(cl_program program)
+{
+    if (program->module)
+        connection_release(PROTOCOL_UNLOAD, program->module);
+    zebin_destroy(program->zebin);
+    free(program->options);
+    buffer_deinit(&program->log);
+    buffer_deinit(&program->binary.bytes);
+    program->module = 0;
+    program->zebin = NULL;
+    program->options = NULL;
+    program->binary_type = CL_PROGRAM_BINARY_TYPE_NONE;
+}
+
+cl_int clRetainProgram(cl_program program)
+{
+    if (!object_is(program, OBJECT_PROGRAM))
+        return CL_INVALID_PROGRAM;
+    object_retain(program);
+    return CL_SUCCESS;
+}
+
+cl_int clReleaseProgram(cl_program program)
+{
+    if (!object_is(program, OBJECT_PROGRAM))
+        return CL_INVALID_PROGRAM;
+    if (!object_release(program))
+        return CL_SUCCESS;
+    program_reset(program);
+    buffer_deinit(&program->input.bytes);
+    clReleaseContext(program->context);
+    object_free(program);
+    return CL_SUCCESS;
+}
+
+/* Takes over the input. `status` is what the caller thinks of it. */
+static cl_program create_from(cl_context context, struct code *input, cl_int status,
+                              cl_int *status_out)
+{
+    if (!object_is(context, OBJECT_CONTEXT))
+        status = CL_INVALID_CONTEXT;
+    cl_program program =
+        status == CL_SUCCESS && !input->bytes.failed ? program_create(context) : NULL;
+    if (program)
+        program->input = *input;
+    else
+        buffer_deinit(&input->bytes);
+    return object_result(program, program || status ? status : CL_OUT_OF_HOST_MEMORY, status_out);
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
+                                     const size_t *lengths, cl_int *status_out)
+{
+    struct code input = {.form = CODE_SOURCE};
+    bool is_valid = count && strings;
+    for (cl_uint i = 0; is_valid && i < count; i++) {
+        is_valid = strings[i];
+        if (is_valid)
+            buffer_append(&input.bytes, strings[i],
+                          lengths && lengths[i] ? strnlen(strings[i], lengths[i])
+                                                : strlen(strings[i]));
+    }
+    return create_from(context, &input, is_valid ? CL_SUCCESS : CL_INVALID_VALUE, status_out);
+}
+
+cl_program clCreateProgramWithIL(cl_context context, const void *bytes, size_t size,
+                                 cl_int *status_out)
+{
+    struct code input = {.form = CODE_SPIRV};
+    if (bytes)
+        buffer_append(&input.bytes, bytes, size);
+    cl_int status = spirv_is_module(&input.bytes) ? CL_SUCCESS : CL_INVALID_VALUE;
+    return create_from(context, &input, status, status_out);
+}
+
+/* A binary is what the compiler made, with nothing around it. */
+static bool recognise(struct code *binary)
+{
+    binary->form = spirv_is_module(&binary->bytes)                               ? CODE_SPIRV
+                   : text_starts_with(buffer_text(&binary->bytes), "BC\xc0\xde") ? CODE_BITCODE
+                                                                                 : CODE_ZEBIN;
+    if (binary->form != CODE_ZEBIN)
+        return true;
+    struct error error;
+    struct zebin *zebin = zebin_parse(binary->bytes.data, binary->bytes.size, &error);
+    bool fits =
+        zebin && (zebin->product_family == icd_gpu()->product_family ||
+                  (!zebin->product_family && zebin->core_family == icd_gpu()->core_family) ||
+                  error_set(&error, "it was not compiled for %s", icd_gpu()->name));
+    if (!fits)
+        icd_complain("cannot use a program binary: %s", error.message);
+    zebin_destroy(zebin);
+    return fits;
+}
+
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint device_count,
+                                     const cl_device_id *devices, const size_t *sizes,
+                                     const unsigned char **binaries, cl_int *binary_status,
+                                     cl_int *status_out)
+{
+    struct code input = {0};
+    cl_int status = icd_check_devices(device_count, devices);
+    if (!device_count || !sizes || !sizes[0] || !binaries || !binaries[0])
+        status = CL_INVALID_VALUE;
+    if (status == CL_SUCCESS) {
+        buffer_append(&input.bytes, binaries[0], sizes[0]);
+        status = recognise(&input) ? CL_SUCCESS : CL_INVALID_BINARY;
+    }
+    for (cl_uint i = 0; binary_status && i < device_count; i++)
+        binary_status[i] = status;
+    cl_program program = create_from(context, &input, status, status_out);
+    if (!program)
+        return NULL;
+    program->binary_type = input.form == CODE_ZEBIN   ? CL_PROGRAM_BINARY_TYPE_EXECUTABLE
+                           : input.form == CODE_SPIRV ? CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT
+                                                      : CL_PROGRAM_BINARY_TYPE_LIBRARY;
+    program->binary.form = input.form;
+    buffer_append(&program->binary.bytes, input.bytes.data, input.bytes.size);
+    return program;
+}
+
+cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t size,
+                                          const void *value)
+{
+    if (!object_is(program, OBJECT_PROGRAM) || program->input.form != CODE_SPIRV)
+        return CL_INVALID_PROGRAM;
+    uint64_t number = 0;
+    if (!value || size == 0 || size > sizeof number)
+        return CL_INVALID_VALUE;
+    memcpy(&number, value, size);
+    return spirv_specialize(&program->input.bytes, id, number) ? CL_SUCCESS : CL_INVALID_SPEC_ID;
+}
+
+static cl_int query_binary(struct query query, const struct buffer *binary)
+{
+    if (query.value && query.room < sizeof(void *))
+        return CL_INVALID_VALUE;
+    void *target = query.value ? *(void **)query.value : NULL;
+    if (target && binary->size)
+        memcpy(target, binary->data, binary->size);
+    return QUERY_VALUE(query, void *, target);
+}
+
+static cl_int query_kernel_names(struct query query, const struct zebin *zebin)
+{
+    struct buffer names = {0};
+    for (size_t i = 0; i < zebin->kernel_count; i++)
+        buffer_printf(&names, "%s%s", i ? ";" : "", zebin->kernels[i].info->name);
+    cl_int status = names.failed ? CL_OUT_OF_HOST_MEMORY : query_text(query, buffer_text(&names));
+    buffer_deinit(&names);
+    return status;
+}
+
+cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t room, void *value,
+                        size_t *size)
+{
+    struct query query = {room, value, size};
+    if (!object_is(program, OBJECT_PROGRAM))
+        return CL_INVALID_PROGRAM;
+    const struct code *input = &program->input;
+    switch (name) {
+    case CL_PROGRAM_REFERENCE_COUNT:
+        return QUERY_VALUE(query, cl_uint, program->object.references);
+    case CL_PROGRAM_CONTEXT:
+        return QUERY_VALUE(query, cl_context, program->context);
+    case CL_PROGRAM_NUM_DEVICES:
+        return QUERY_VALUE(query, cl_uint, 1);
+    case CL_PROGRAM_DEVICES:
+        return QUERY_VALUE(query, cl_device_id, &icd_device);
+    case CL_PROGRAM_SOURCE:
+        return query_text(query, input->form == CODE_SOURCE ? buffer_text(&input->bytes) : "");
+    case CL_PROGRAM_IL:
+        return query_bytes(query, input->bytes.data,
+                           input->form == CODE_SPIRV ? input->bytes.size : 0);
+    case CL_PROGRAM_BINARY_SIZES:
+        return QUERY_VALUE(query, size_t, program->binary.bytes.size);
+    case CL_PROGRAM_BINARIES:
+        return query_binary(query, &program->binary.bytes);
+    case CL_PROGRAM_NUM_KERNELS:
+        return program->zebin ? QUERY_VALUE(query, size_t, program->zebin->kernel_count)
+                              : CL_INVALID_PROGRAM_EXECUTABLE;
+    case CL_PROGRAM_KERNEL_NAMES:
+        return program->zebin ? query_kernel_names(query, program->zebin)
+                              : CL_INVALID_PROGRAM_EXECUTABLE;
+    case CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT:
+    case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT:
+        return QUERY_VALUE(query, cl_bool, CL_FALSE);
+    default:
+        return CL_INVALID_VALUE;
+    }
+}
+
+static size_t variables_size(const struct zebin *zebin)
+{
+    size_t size = 0;
+    for (size_t i = 0; zebin && i < zebin->elf->sections.count; i++) {
+        const struct elf_section *section = &zebin->elf->sections.items[i];
+        if (zebin_is_data(section) && strstr(section->name, ".global"))
+            size += section->size;
+    }
+    return size;
+}
+
+cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info name,
+                             size_t room, void *value, size_t *size)
+{
+    struct query query = {room, value, size};
+    if (!object_is(program, OBJECT_PROGRAM))
+        return CL_INVALID_PROGRAM;
+    if (device != &icd_device)
+        return CL_INVALID_DEVICE;
+    switch (name) {
+    case CL_PROGRAM_BUILD_STATUS:
+        return QUERY_VALUE(query, cl_build_status, program->status);
+    case CL_PROGRAM_BUILD_OPTIONS:
+        return query_text(query, program->options);
+    case CL_PROGRAM_BUILD_LOG:
+        return query_text(query, buffer_text(&program->log));
+    case CL_PROGRAM_BINARY_TYPE:
+        return QUERY_VALUE(query, cl_program_binary_type, program->binary_type);
+    case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
+        return QUERY_VALUE(query, size_t, variables_size(program->zebin));
+    default:
+        return CL_INVALID_VALUE;
+    }
+}

@@ -1,0 +1,121 @@
+/* Queues as objects, and the commands that only wait. */
+#include "driver/opencl/command.h"
+
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
+                                      cl_command_queue_properties properties, cl_int *status_out)
+{
+    if (!object_is(context, OBJECT_CONTEXT))
+        return object_result(NULL, CL_INVALID_CONTEXT, status_out);
+    if (device != &icd_device)
+        return object_result(NULL, CL_INVALID_DEVICE, status_out);
+    if (properties & ~(cl_command_queue_properties)QUEUE_PROPERTIES)
+        return object_result(NULL, CL_INVALID_QUEUE_PROPERTIES, status_out);
+    cl_command_queue queue = object_create(OBJECT_QUEUE, sizeof *queue);
+    if (!queue)
+        return object_result(NULL, CL_OUT_OF_HOST_MEMORY, status_out);
+    queue->context = object_retain(context);
+    queue->properties = properties;
+    return object_result(queue, CL_SUCCESS, status_out);
+}
+
+cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
+                                                    const cl_queue_properties *list,
+                                                    cl_int *status_out)
+{
+    cl_command_queue_properties properties = 0;
+    for (const cl_queue_properties *pair = list; pair && pair[0]; pair += 2) {
+        if (pair[0] != CL_QUEUE_PROPERTIES)
+            return object_result(NULL, CL_INVALID_VALUE, status_out);
+        properties = pair[1];
+    }
+    cl_command_queue queue = clCreateCommandQueue(context, device, properties, status_out);
+    if (queue)
+        properties_copy(&queue->property_list, list);
+    return queue;
+}
+
+cl_int clRetainCommandQueue(cl_command_queue queue)
+{
+    if (!object_is(queue, OBJECT_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    object_retain(queue);
+    return CL_SUCCESS;
+}
+
+cl_int clReleaseCommandQueue(cl_command_queue queue)
+{
+    if (!object_is(queue, OBJECT_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    if (!object_release(queue))
+        return CL_SUCCESS;
+    clReleaseContext(queue->context);
+    buffer_deinit(&queue->property_list);
+    object_free(queue);
+    return CL_SUCCESS;
+}
+
+cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t room,
+                             void *value, size_t *size)
+{
+    struct query query = {room, value, size};
+    if (!object_is(queue, OBJECT_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    switch (name) {
+    case CL_QUEUE_CONTEXT:
+        return QUERY_VALUE(query, cl_context, queue->context);
+    case CL_QUEUE_DEVICE:
+        return QUERY_VALUE(query, cl_device_id, &icd_device);
+    case CL_QUEUE_REFERENCE_COUNT:
+        return QUERY_VALUE(query, cl_uint, queue->object.references);
+    case CL_QUEUE_PROPERTIES:
+        return QUERY_VALUE(query, cl_command_queue_properties, queue->properties);
+    case CL_QUEUE_PROPERTIES_ARRAY:
+        return query_bytes(query, queue->property_list.data, queue->property_list.size);
+    case CL_QUEUE_DEVICE_DEFAULT:
+        return QUERY_VALUE(query, cl_command_queue, NULL);
+    case CL_QUEUE_SIZE:
+        return CL_INVALID_COMMAND_QUEUE;
+    default:
+        return CL_INVALID_VALUE;
+    }
+}
+
+cl_int clFlush(cl_command_queue queue)
+{
+    return object_is(queue, OBJECT_QUEUE) ? CL_SUCCESS : CL_INVALID_COMMAND_QUEUE;
+}
+
+cl_int clFinish(cl_command_queue queue)
+{
+    return command_submit((struct order){queue, CL_COMMAND_MARKER, .blocking = true},
+                          (struct action){0});
+}
+
+cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint wait_count,
+                                   const cl_event *waits, cl_event *event)
+{
+    return command_submit((struct order){queue, CL_COMMAND_MARKER, wait_count, waits, event, false},
+                          (struct action){0});
+}
+
+cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, cl_uint wait_count,
+                                    const cl_event *waits, cl_event *event)
+{
+    struct order order = {queue, CL_COMMAND_BARRIER, wait_count, waits, event, false};
+    return command_submit(order, (struct action){0});
+}
+
+cl_int clEnqueueMarker(cl_command_queue queue, cl_event *event)
+{
+    return event ? clEnqueueMarkerWithWaitList(queue, 0, NULL, event) : CL_INVALID_VALUE;
+}
+
+cl_int clEnqueueBarrier(cl_command_queue queue)
+{
+    return clEnqueueBarrierWithWaitList(queue, 0, NULL, NULL);
+}
+
+cl_int clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event *events)
+{
+    return count ? clEnqueueBarrierWithWaitList(queue, count, events, NULL) : CL_INVALID_VALUE;
+}

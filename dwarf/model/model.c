@@ -1,0 +1,78 @@
+#include "dwarf/model/model.h"
+
+#include <stdlib.h>
+
+void model_destroy(struct model *model)
+{
+    if (model)
+        arena_deinit(&model->arena);
+    free(model);
+}
+
+static int compare_range(const void *offset, const void *range)
+{
+    uint32_t wanted = *(const uint32_t *)offset;
+    const struct model_range *candidate = range;
+    return (wanted >= candidate->end) - (wanted < candidate->begin);
+}
+
+static int compare_function(const void *offset, const void *function)
+{
+    return compare_range(offset, (*(const struct model_scope *const *)function)->ranges);
+}
+
+const struct model_scope *model_function_at(const struct model *model, uint32_t offset)
+{
+    struct model_scope **found = bsearch(&offset, model->functions, model->function_count,
+                                         sizeof *model->functions, compare_function);
+    return found ? *found : NULL;
+}
+
+uint32_t model_function_start(const struct model *model, uint32_t offset)
+{
+    const struct model_scope *function = model_function_at(model, offset);
+    return function ? function->ranges[0].begin : 0;
+}
+
+const struct model_line *model_line_at(const struct model *model, uint32_t offset)
+{
+    size_t low = 0, high = model->line_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (model->lines[middle].offset <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low && model->lines[low - 1].line ? &model->lines[low - 1] : NULL;
+}
+
+static const struct model_scope *innermost_scope(const struct model_scope *scope, uint32_t offset)
+{
+    for (const struct model_scope *child = scope->children; child; child = child->next)
+        if (child->range_count && bsearch(&offset, child->ranges, child->range_count,
+                                          sizeof *child->ranges, compare_range))
+            return innermost_scope(child, offset);
+    return scope;
+}
+
+size_t model_frames_at(const struct model *model, uint32_t offset, struct model_frame *frames,
+                       size_t capacity)
+{
+    const struct model_scope *function = model_function_at(model, offset);
+    const struct model_scope *scope = function ? innermost_scope(function, offset) : NULL;
+    const struct model_line *row = model_line_at(model, offset);
+    const struct model_file *file = row ? row->file : NULL;
+    uint32_t line = row ? row->line : 0;
+    size_t count = 0;
+    for (; scope && count < capacity; scope = scope->parent) {
+        if (scope->kind == MODEL_SCOPE_BLOCK)
+            continue;
+        bool has_line = file && line;
+        frames[count++] = (struct model_frame){scope->name, has_line ? file->path : NULL,
+                                               has_line ? line : 0, scope};
+        file = scope->call_file;
+        line = scope->call_line;
+    }
+    return count;
+}

@@ -1,0 +1,289 @@
+/* Divides the code into functions. The .dbg has every kernel, stack-call function and subroutine
+ * with its true extent, so it leads, and the DWARF's subprograms are matched to it. Alone, the
+ * DWARF omits functions built without debug information, overshoots the end of the code, and in a
+ * kernel with subroutines gives all the code to the last of them. */
+#include <dwarf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "dwarf/read/builder.h"
+#include "igc-dump/symbol-name.h"
+
+struct subprogram {
+    const struct die *die;
+    struct model_range range;
+    bool is_taken;
+};
+
+struct subprograms {
+    ARRAY(struct subprogram) list;
+};
+
+static void collect_subprograms(struct builder *builder, struct subprograms *found)
+{
+    for (size_t i = 0; i < builder->tree->dies.count; i++) {
+        const struct die *die = builder->tree->dies.items[i];
+        if (die->tag != DW_TAG_subprogram || !die_attribute(die, DW_AT_low_pc))
+            continue;
+        struct subprogram *subprogram = ARRAY_PUSH(&builder->scratch, &found->list);
+        if (subprogram)
+            *subprogram = (struct subprogram){.die = die, .range = builder_pc_range(builder, die)};
+    }
+}
+
+static struct function *add_function(struct builder *builder, const char *symbol,
+                                     struct model_range range, enum evidence evidence)
+{
+    struct model_scope *scope = ARENA_NEW(builder->arena, struct model_scope);
+    const char *linkage_name = builder_text(builder, symbol);
+    const char *name = linkage_name ? symbol_source_name(builder->arena, linkage_name) : "?";
+    struct function *function =
+        scope && name ? ARRAY_PUSH(&builder->scratch, &builder->functions) : NULL;
+    if (!function)
+        return NULL;
+    *scope = (struct model_scope){.evidence = evidence, .name = name, .linkage_name = linkage_name};
+    *function = (struct function){.scope = scope, .range = range};
+    return function;
+}
+
+static const struct visa_text *visa_text_of(const struct builder *builder,
+                                            const struct dbg_object *object)
+{
+    for (size_t i = 0; i < builder->sources->visa_text_count; i++) {
+        const struct visa_text *visa = &builder->sources->visa_texts[i];
+        if (visa->name && strcmp(visa->name, object->name) == 0)
+            return visa;
+    }
+    return NULL;
+}
+
+/* Code that IGC adds to the kernel, such as a fence before its end, has the index of the last
+ * subroutine's return. So that index marks a start only if there is nothing but the return. */
+static uint32_t subroutine_start(const struct dbg_object *object,
+                                 const struct dbg_subroutine *subroutine, uint32_t payload_size)
+{
+    uint32_t last_return = UINT32_MAX;
+    for (size_t i = 0; i + 1 < object->index_map.count; i++) {
+        const struct dbg_pair *pair = &object->index_map.items[i];
+        if (pair->offset < payload_size || pair->visa < subroutine->first_index ||
+            pair->visa > subroutine->last_index)
+            continue;
+        if (pair->visa < subroutine->last_index)
+            return pair->offset;
+        last_return = pair->offset;
+    }
+    return last_return;
+}
+
+/* Each function gets the object's end for now; settle_ranges cuts it at the next one. */
+static void add_object(struct builder *builder, const struct dbg_object *object)
+{
+    const struct dbg_map *map = &object->index_map;
+    uint64_t start = builder->code_address + object->start;
+    uint32_t end = builder_offset(
+        builder, start + (map->count ? map->items[map->count - 1].offset : UINT32_MAX));
+    uint32_t payload_size = dbg_payload_prologue_size(object);
+    const struct visa_text *visa = visa_text_of(builder, object);
+    for (size_t i = 0; i <= object->subroutine_count; i++) {
+        const struct dbg_subroutine *subroutine = i ? &object->subroutines[i - 1] : NULL;
+        uint32_t begin = builder_offset(
+            builder, start + (subroutine ? subroutine_start(object, subroutine, payload_size) : 0));
+        struct function *function =
+            add_function(builder, subroutine ? subroutine->name : object->name,
+                         (struct model_range){begin, end}, EVIDENCE_DBG);
+        if (function) {
+            function->object = object;
+            function->visa = visa;
+        }
+    }
+}
+
+static int compare_begin(const void *left, const void *right)
+{
+    uint32_t a = ((const struct function *)left)->range.begin;
+    uint32_t b = ((const struct function *)right)->range.begin;
+    return (a > b) - (a < b);
+}
+
+/* Sorts the functions, ends each where the next begins at the latest, and drops empty ones. */
+static void settle_ranges(struct builder *builder)
+{
+    struct function *functions = builder->functions.items;
+    if (builder->functions.count)
+        qsort(functions, builder->functions.count, sizeof *functions, compare_begin);
+    size_t kept = 0;
+    for (size_t i = 0; i < builder->functions.count; i++) {
+        if (functions[i].range.begin >= functions[i].range.end)
+            continue;
+        if (kept && functions[kept - 1].range.begin == functions[i].range.begin)
+            continue;
+        if (kept && functions[kept - 1].range.end > functions[i].range.begin)
+            functions[kept - 1].range.end = functions[i].range.begin;
+        functions[kept++] = functions[i];
+    }
+    builder->functions.count = kept;
+}
+
+enum match {
+    MATCH_RANGE,
+    MATCH_NAME,
+    MATCH_START
+};
+
+static bool is_named(const struct builder *builder, const struct die *die, uint16_t attribute,
+                     const char *name)
+{
+    const char *own = die_string(die_holder(builder->tree, die, attribute), attribute);
+    return own && name && strcmp(own, name) == 0;
+}
+
+static bool matches(const struct builder *builder, const struct function *function,
+                    const struct subprogram *subprogram, enum match match)
+{
+    if (match == MATCH_NAME)
+        return is_named(builder, subprogram->die, DW_AT_linkage_name,
+                        function->scope->linkage_name) ||
+               is_named(builder, subprogram->die, DW_AT_name, function->scope->name);
+    if (subprogram->range.begin != function->range.begin)
+        return false;
+    if (match == MATCH_RANGE)
+        return subprogram->range.end == function->range.end;
+    return subprogram->range.end > subprogram->range.begin &&
+           function->object->subroutine_count == 0;
+}
+
+/* Goes backwards, so that a Python function wins its name over the entry point that wraps it. */
+static void match_subprograms(struct builder *builder, struct subprograms *subprograms,
+                              enum match match)
+{
+    for (size_t i = builder->functions.count; i > 0; i--) {
+        struct function *function = &builder->functions.items[i - 1];
+        for (size_t j = subprograms->list.count; j > 0 && !function->die; j--) {
+            struct subprogram *subprogram = &subprograms->list.items[j - 1];
+            if (subprogram->is_taken || !matches(builder, function, subprogram, match))
+                continue;
+            subprogram->is_taken = true;
+            function->die = subprogram->die;
+            if (match == MATCH_RANGE)
+                function->scope->evidence = EVIDENCE_DWARF;
+        }
+    }
+}
+
+static void take_from_dbg(struct builder *builder, struct subprograms *subprograms)
+{
+    const struct dbg_file *dbg = builder->sources->dbg;
+    builder->payload_end = dbg_payload_prologue_size(&dbg->objects[0]);
+    for (size_t i = 0; i < dbg->object_count; i++)
+        add_object(builder, &dbg->objects[i]);
+    settle_ranges(builder);
+    for (enum match match = MATCH_RANGE; match <= MATCH_START; match++)
+        match_subprograms(builder, subprograms, match);
+}
+
+/* Without a .dbg, the false row in the payload prologue shows by ending the prologue within its few
+ * instructions, on the line that the kernel's code ends with. Returns the offset of the row after
+ * it. */
+static uint32_t find_payload_end(const struct builder *builder, const struct die_unit *unit,
+                                 uint32_t kernel_end)
+{
+    enum {
+        PAYLOAD_LOAD_LIMIT = 0x80
+    };
+    const struct die_line *rows = unit->lines.items;
+    size_t first = 0, last = 0;
+    while (first < unit->lines.count && !rows[first].is_prologue_end)
+        first++;
+    while (last + 1 < unit->lines.count &&
+           builder_offset(builder, rows[last + 1].address) < kernel_end)
+        last++;
+    if (first >= last || builder_offset(builder, rows[first].address) > PAYLOAD_LOAD_LIMIT ||
+        rows[first].line != rows[last].line)
+        return 0;
+    return builder_offset(builder, rows[first + 1].address);
+}
+
+static void take_from_dwarf(struct builder *builder, const struct subprograms *subprograms)
+{
+    bool has_lost_function = false;
+    for (size_t i = 0; i < subprograms->list.count; i++)
+        has_lost_function |=
+            subprograms->list.items[i].range.begin >= subprograms->list.items[i].range.end;
+    for (size_t i = 0; i < subprograms->list.count; i++) {
+        const struct subprogram *subprogram = &subprograms->list.items[i];
+        struct model_range range = subprogram->range;
+        uint32_t payload_end = find_payload_end(builder, subprogram->die->unit, range.end);
+        if (range.begin == 0 && !has_lost_function)
+            builder->payload_end = payload_end;
+        /* The subroutine that claims all the code really starts at the first true row. */
+        bool is_cut = has_lost_function && payload_end > range.begin;
+        if (is_cut)
+            builder->payload_end = range.begin = payload_end;
+        else if (has_lost_function)
+            continue;
+        struct function *function =
+            add_function(builder, NULL, range, is_cut ? EVIDENCE_INFERRED : EVIDENCE_DWARF);
+        if (function)
+            function->die = subprogram->die;
+    }
+    settle_ranges(builder);
+}
+
+/* Code at the start that nothing describes is the kernel's. */
+static void cover_entry(struct builder *builder)
+{
+    uint32_t end = builder->functions.count ? builder->functions.items[0].range.begin
+                                            : builder->model->code_size;
+    if (builder->functions.count && end == 0)
+        return;
+    if (add_function(builder, builder->model->name, (struct model_range){0, end},
+                     EVIDENCE_INFERRED))
+        qsort(builder->functions.items, builder->functions.count, sizeof(struct function),
+              compare_begin);
+}
+
+static void describe(struct builder *builder, struct function *function)
+{
+    struct model_scope *scope = function->scope;
+    scope->ranges = arena_copy(builder->arena, &function->range, sizeof function->range);
+    scope->range_count = 1;
+    function->simd_width = builder->model->simd_width;
+    if (!function->die)
+        return;
+    const char *name = builder_string(builder, function->die, DW_AT_name);
+    if (name)
+        scope->name = name;
+    if (!scope->linkage_name)
+        scope->linkage_name = builder_string(builder, function->die, DW_AT_linkage_name);
+    scope->file = builder_die_file(builder, function->die, DW_AT_decl_file);
+    scope->line = builder_number(builder, function->die, DW_AT_decl_line);
+    if (function->simd_width == 0)
+        function->simd_width = builder_number(builder, function->die, DW_AT_INTEL_SIMD_WIDTH);
+}
+
+/* Numba's entry point has the name of the function that it calls, which is the one to break in. */
+static void rename_wrapper(struct builder *builder)
+{
+    struct function *entry = &builder->functions.items[0];
+    for (size_t i = 1; !entry->die && i < builder->functions.count; i++) {
+        if (strcmp(builder->functions.items[i].scope->name, entry->scope->name) == 0) {
+            entry->scope->name = arena_printf(builder->arena, "%s.entry", entry->scope->name);
+            return;
+        }
+    }
+}
+
+void build_functions(struct builder *builder)
+{
+    struct subprograms subprograms = {0};
+    collect_subprograms(builder, &subprograms);
+    if (builder->sources->dbg)
+        take_from_dbg(builder, &subprograms);
+    else
+        take_from_dwarf(builder, &subprograms);
+    cover_entry(builder);
+    for (size_t i = 0; i < builder->functions.count; i++)
+        describe(builder, &builder->functions.items[i]);
+    if (builder->functions.count)
+        rename_wrapper(builder);
+}

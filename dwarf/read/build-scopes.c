@@ -1,0 +1,217 @@
+/* Builds the inlined functions, blocks and variables below one function. */
+#include <dwarf.h>
+#include <stdlib.h>
+
+#include "dwarf/read/builder.h"
+
+/* A scope under construction, with the ends of its two lists. */
+struct open_scope {
+    struct model_scope *scope;
+    struct model_variable **variable_link;
+    struct model_scope **child_link;
+};
+
+struct ranges {
+    ARRAY(struct model_range) list;
+};
+
+static int compare_ranges(const void *left, const void *right)
+{
+    uint32_t a = ((const struct model_range *)left)->begin;
+    uint32_t b = ((const struct model_range *)right)->begin;
+    return (a > b) - (a < b);
+}
+
+/* Ranges must arrive in ascending order; those that touch are joined. */
+static void add_range(struct arena *arena, struct ranges *ranges, struct model_range range)
+{
+    if (range.begin >= range.end)
+        return;
+    struct model_range *last =
+        ranges->list.count ? &ranges->list.items[ranges->list.count - 1] : NULL;
+    if (last && range.begin <= last->end) {
+        last->end = range.end > last->end ? range.end : last->end;
+        return;
+    }
+    struct model_range *slot = ARRAY_PUSH(arena, &ranges->list);
+    if (slot)
+        *slot = range;
+}
+
+static struct ranges read_ranges(struct builder *builder, const struct die *die)
+{
+    struct ranges listed = {0}, sorted = {0};
+    if (!die_attribute(die, DW_AT_ranges)) {
+        add_range(&builder->scratch, &sorted, builder_pc_range(builder, die));
+        return sorted;
+    }
+    struct address_list list =
+        address_list_open(builder, die, ".debug_ranges", die_number(die, DW_AT_ranges));
+    for (struct model_range range; address_list_next(&list, &range);) {
+        struct model_range *slot = ARRAY_PUSH(&builder->scratch, &listed.list);
+        if (slot)
+            *slot = range;
+    }
+    if (listed.list.count)
+        qsort(listed.list.items, listed.list.count, sizeof(struct model_range), compare_ranges);
+    for (size_t i = 0; i < listed.list.count; i++)
+        add_range(&builder->scratch, &sorted, listed.list.items[i]);
+    return sorted;
+}
+
+static void set_ranges(struct builder *builder, struct model_scope *scope, const struct die *die)
+{
+    struct ranges own = read_ranges(builder, die), kept = {0};
+    const struct model_scope *parent = scope->parent;
+    struct model_range real_code = {builder->payload_end, UINT32_MAX};
+    for (size_t i = 0, j = 0; i < own.list.count && j < parent->range_count;) {
+        struct model_range common = range_intersection(own.list.items[i], parent->ranges[j]);
+        add_range(builder->arena, &kept, range_intersection(common, real_code));
+        if (own.list.items[i].end < parent->ranges[j].end)
+            i++;
+        else
+            j++;
+    }
+    scope->ranges = kept.list.items;
+    scope->range_count = kept.list.count;
+}
+
+static bool is_variable(const struct die *die)
+{
+    return die->tag == DW_TAG_variable || die->tag == DW_TAG_formal_parameter;
+}
+
+static struct model_variable *add_variable(struct builder *builder, struct open_scope *open,
+                                           const struct die *die)
+{
+    const char *name = builder_string(builder, die, DW_AT_name);
+    struct model_variable *variable =
+        name ? ARENA_NEW(builder->arena, struct model_variable) : NULL;
+    if (!variable)
+        return NULL;
+    *variable = (struct model_variable){
+        .name = name,
+        .type = build_type_of(builder, die_holder(builder->tree, die, DW_AT_type)),
+        .file = builder_die_file(builder, die, DW_AT_decl_file),
+        .line = builder_number(builder, die, DW_AT_decl_line),
+        .is_parameter = die->tag == DW_TAG_formal_parameter,
+        .reason = "IGC recorded no location",
+    };
+    *open->variable_link = variable;
+    open->variable_link = &variable->next;
+    return variable;
+}
+
+/* The abstract entry lists every variable in the source's order, also those that an instance lost.
+ */
+static void add_abstract_variables(struct builder *builder, struct open_scope *open,
+                                   const struct die *die)
+{
+    const struct die *origin = die_reference(builder->tree, die, DW_AT_abstract_origin);
+    for (const struct die *child = origin ? origin->children : NULL; child; child = child->next) {
+        if (is_variable(child)) {
+            builder->uses[child->index].variable = add_variable(builder, open, child);
+            builder->uses[child->index].instance = open->scope;
+        }
+    }
+}
+
+static void add_concrete_variable(struct builder *builder, const struct function *function,
+                                  struct open_scope *open, const struct die *die)
+{
+    const struct die *origin = die_reference(builder->tree, die, DW_AT_abstract_origin);
+    const struct die_use *use = origin ? &builder->uses[origin->index] : NULL;
+    struct model_variable *variable =
+        use && use->instance == open->scope ? use->variable : add_variable(builder, open, die);
+    if (variable && variable->location_count == 0)
+        build_locations(builder, function, die, variable);
+}
+
+/* IGC 1.0.12504 puts a kernel's local-memory variables in an inlined call of the kernel to itself.
+ */
+static bool is_false_instance(const struct builder *builder, const struct function *function,
+                              const struct die *die)
+{
+    const struct die *origin = die_reference(builder->tree, die, DW_AT_abstract_origin);
+    return die->tag == DW_TAG_inlined_subroutine && function->range.begin == 0 && origin &&
+           (origin == function->die ||
+            origin == die_reference(builder->tree, function->die, DW_AT_abstract_origin));
+}
+
+static void fill_scope(struct builder *builder, const struct function *function,
+                       struct model_scope *scope, const struct die *die);
+
+static void add_child(struct builder *builder, const struct function *function,
+                      struct open_scope *open, const struct die *die)
+{
+    struct model_scope *scope = ARENA_NEW(builder->arena, struct model_scope);
+    if (!scope)
+        return;
+    *scope = (struct model_scope){
+        .kind = MODEL_SCOPE_BLOCK, .evidence = EVIDENCE_DWARF, .parent = open->scope};
+    if (die->tag == DW_TAG_inlined_subroutine) {
+        const char *name = builder_string(builder, die, DW_AT_name);
+        scope->kind = MODEL_SCOPE_INLINED;
+        scope->name = name ? name : "?";
+        scope->linkage_name = builder_string(builder, die, DW_AT_linkage_name);
+        scope->file = builder_die_file(builder, die, DW_AT_decl_file);
+        scope->line = builder_number(builder, die, DW_AT_decl_line);
+        scope->call_file = builder_die_file(builder, die, DW_AT_call_file);
+        scope->call_line = die_number(die, DW_AT_call_line);
+    }
+    set_ranges(builder, scope, die);
+    *open->child_link = scope;
+    open->child_link = &scope->next;
+    fill_scope(builder, function, scope, die);
+}
+
+/* Variables come first: a nested instance of the same function takes over its abstract entries. */
+static void add_contents(struct builder *builder, const struct function *function,
+                         struct open_scope *open, const struct die *die)
+{
+    for (const struct die *child = die->children; child; child = child->next)
+        if (is_variable(child))
+            add_concrete_variable(builder, function, open, child);
+    for (const struct die *child = die->children; child; child = child->next) {
+        if (is_false_instance(builder, function, child))
+            add_contents(builder, function, open, child);
+        else if (child->tag == DW_TAG_inlined_subroutine || child->tag == DW_TAG_lexical_block)
+            add_child(builder, function, open, child);
+    }
+}
+
+static void fill_scope(struct builder *builder, const struct function *function,
+                       struct model_scope *scope, const struct die *die)
+{
+    struct open_scope open = {scope, &scope->variables, &scope->children};
+    add_abstract_variables(builder, &open, die);
+    add_contents(builder, function, &open, die);
+}
+
+/* The last instructions of a stack-call function, which run after the caller's frame pointer is
+ * back. */
+static struct model_range find_epilogue(const struct function *function)
+{
+    struct model_range epilogue = {function->range.end, function->range.end};
+    const struct dbg_object *object = function->object;
+    if (!function->visa || object->start == 0)
+        return epilogue;
+    uint32_t restored = epilogue.begin;
+    for (size_t i = 0; i + 1 < object->index_map.count; i++) {
+        const struct visa_instruction *instruction =
+            visa_text_find(function->visa, object->index_map.items[i].visa);
+        uint32_t after = object->start + object->index_map.items[i + 1].offset;
+        if (instruction && instruction->sets_frame_pointer && after > function->scope->prologue_end)
+            restored = after;
+        if (instruction && instruction->is_return && restored < after)
+            epilogue = (struct model_range){restored, after};
+    }
+    return epilogue;
+}
+
+void build_scopes(struct builder *builder, struct function *function)
+{
+    function->epilogue = find_epilogue(function);
+    if (function->die)
+        fill_scope(builder, function, function->scope, function->die);
+}

@@ -1,0 +1,127 @@
+#include "dwarf/read/builder.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+#include "base/text.h"
+
+void builder_fail(struct builder *builder, const char *section, uint64_t offset, const char *cause)
+{
+    if (!builder->failed)
+        error_format(builder->error, "%s, offset %#zx: %s", section, (size_t)offset, cause);
+    builder->failed = true;
+}
+
+const char *builder_text(struct builder *builder, const char *text)
+{
+    return text ? arena_strdup(builder->arena, text) : NULL;
+}
+
+const char *builder_string(struct builder *builder, const struct die *die, uint16_t name)
+{
+    return builder_text(builder, die_string(die_holder(builder->tree, die, name), name));
+}
+
+uint64_t builder_number(struct builder *builder, const struct die *die, uint16_t name)
+{
+    return die_number(die_holder(builder->tree, die, name), name);
+}
+
+static const char *relative_to(const char *directory, const char *path)
+{
+    if (!directory || !*directory || !text_starts_with(path, directory))
+        return path;
+    const char *rest = path + strlen(directory);
+    if (*rest != '/' && !text_ends_with(directory, "/"))
+        return path;
+    rest += strspn(rest, "/");
+    return *rest ? rest : path;
+}
+
+const struct model_file *builder_file(struct builder *builder, const char *path)
+{
+    if (!path || !*path)
+        return NULL;
+    for (size_t i = 0; i < builder->files.count; i++)
+        if (strcmp(builder->files.items[i]->path, path) == 0)
+            return builder->files.items[i];
+    struct model_file *file = ARENA_NEW(builder->arena, struct model_file);
+    const char *copy = builder_text(builder, path);
+    struct model_file **slot = file && copy ? ARRAY_PUSH(builder->arena, &builder->files) : NULL;
+    if (!slot)
+        return NULL;
+    *file = (struct model_file){copy, relative_to(builder->model->directory, copy),
+                                builder->files.count};
+    return *slot = file;
+}
+
+const struct model_file *builder_unit_file(struct builder *builder, const struct die_unit *unit,
+                                           uint64_t number)
+{
+    return number < unit->files.count ? builder_file(builder, unit->files.items[number]) : NULL;
+}
+
+const struct model_file *builder_die_file(struct builder *builder, const struct die *die,
+                                          uint16_t name)
+{
+    const struct die *holder = die_holder(builder->tree, die, name);
+    return builder_unit_file(builder, holder->unit, die_number(holder, name));
+}
+
+uint32_t builder_offset(const struct builder *builder, uint64_t address)
+{
+    uint64_t offset = address > builder->code_address ? address - builder->code_address : 0;
+    return offset < builder->model->code_size ? offset : builder->model->code_size;
+}
+
+struct model_range builder_pc_range(const struct builder *builder, const struct die *die)
+{
+    const struct die_attribute *low = die_attribute(die, DW_AT_low_pc);
+    const struct die_attribute *high = die_attribute(die, DW_AT_high_pc);
+    if (!low || !high)
+        return (struct model_range){0};
+    uint64_t end = high->class == DIE_ADDRESS ? high->value : low->value + high->value;
+    return (struct model_range){builder_offset(builder, low->value), builder_offset(builder, end)};
+}
+
+struct model_range range_intersection(struct model_range left, struct model_range right)
+{
+    return (struct model_range){left.begin > right.begin ? left.begin : right.begin,
+                                left.end < right.end ? left.end : right.end};
+}
+
+struct address_list address_list_open(struct builder *builder, const struct die *die,
+                                      const char *section, uint64_t offset)
+{
+    const struct elf_section *source = elf_file_section(builder->sources->elf, section);
+    struct address_list list = {
+        .builder = builder,
+        .section = section,
+        .cursor =
+            source && source->data ? cursor_make(source->data, source->size) : cursor_make("", 0),
+        .address_size = die->unit->address_size,
+        .base = die_number(die->unit->root, DW_AT_low_pc),
+    };
+    cursor_seek(&list.cursor, offset);
+    return list;
+}
+
+bool address_list_next(struct address_list *list, struct model_range *range)
+{
+    uint64_t base_mark = list->address_size == 4 ? UINT32_MAX : UINT64_MAX;
+    for (;;) {
+        uint64_t begin = cursor_uint(&list->cursor, list->address_size);
+        uint64_t end = cursor_uint(&list->cursor, list->address_size);
+        if (list->cursor.failed)
+            builder_fail(list->builder, list->section, list->cursor.offset,
+                         "a list runs past the end of the section");
+        if (list->cursor.failed || (begin == 0 && end == 0))
+            return false;
+        if (begin != base_mark) {
+            range->begin = builder_offset(list->builder, list->base + begin);
+            range->end = builder_offset(list->builder, list->base + end);
+            return true;
+        }
+        list->base = end;
+    }
+}

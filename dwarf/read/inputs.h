@@ -1,0 +1,29 @@
+/* The parsed dump files that a model is built from. Any may be missing: each adds what it can. */
+#ifndef DWARF_READ_INPUTS_H
+#define DWARF_READ_INPUTS_H
+
+#include "dwarf/model/model.h"
+#include "igc-dump/asm-text.h"
+#include "igc-dump/dump-variant.h"
+#include "igc-dump/llvm-text.h"
+#include "igc-dump/numba-names.h"
+#include "igc-dump/visa-dbg.h"
+#include "igc-dump/visa-text.h"
+
+struct model_sources {
+    const char *name;
+    uint32_t code_size;
+    uint32_t simd_width, grf_size; /* 0 if unknown */
+    const struct elf_file *elf;    /* relocated by debug_elf_relocate */
+    const struct dbg_file *dbg;
+    const struct asm_text *listing;
+    const struct visa_text *visa_texts;
+    size_t visa_text_count;
+    const struct llvm_module *ir;          /* `_codegen.ll`; may be null */
+    bool keeps_claims;                     /* IGC's DWARF is to be taken as it is */
+    const struct llvm_module *numbered_ir; /* the functions of all `.visa.ll` files */
+    struct numba_functions numba_functions;
+    const struct dump_variant *variant; /* to find sources, and files that are seldom needed */
+};
+
+#endif

@@ -1,0 +1,179 @@
+/* An entry is held back until its first child or its end, when its abbreviation is known. */
+#include "dwarf/write/die-writer.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    DWARF_VERSION = 4,
+    ADDRESS_SIZE = 8,
+    OFFSET_SIZE = 4
+};
+
+/* Takes over `shape`, and returns its abbreviation code. */
+static size_t abbreviate(struct die_writer *writer, struct buffer *shape)
+{
+    writer->failed |= shape->failed;
+    for (size_t i = 0; !writer->failed && i < writer->shapes.count; i++) {
+        const struct buffer *known = &writer->shapes.items[i];
+        if (known->size == shape->size && memcmp(known->data, shape->data, shape->size) == 0) {
+            buffer_deinit(shape);
+            return i + 1;
+        }
+    }
+    struct buffer *slot = writer->failed ? NULL : ARRAY_PUSH(NULL, &writer->shapes);
+    if (!slot) {
+        writer->failed = true;
+        buffer_deinit(shape);
+        return 0;
+    }
+    *slot = *shape;
+    buffer_uleb(&writer->abbrev, writer->shapes.count);
+    buffer_append(&writer->abbrev, shape->data, shape->size);
+    return writer->shapes.count;
+}
+
+static void flush(struct die_writer *writer, bool has_children)
+{
+    struct buffer shape = {0};
+    buffer_uleb(&shape, writer->tag);
+    buffer_uint(&shape, has_children, 1);
+    buffer_append(&shape, buffer_text(&writer->forms), writer->forms.size);
+    buffer_uint(&shape, 0, 2);
+    buffer_uleb(&writer->info, abbreviate(writer, &shape));
+    for (; writer->first_reference < writer->references.count; writer->first_reference++)
+        writer->references.items[writer->first_reference].offset += writer->info.size;
+    buffer_append(&writer->info, buffer_text(&writer->values), writer->values.size);
+    buffer_truncate(&writer->forms, 0);
+    buffer_truncate(&writer->values, 0);
+    writer->tag = 0;
+}
+
+void die_open(struct die_writer *writer, uint16_t tag)
+{
+    if (writer->info.size == 0) {
+        buffer_uint(&writer->info, 0, OFFSET_SIZE); /* the length, set at the end */
+        buffer_uint(&writer->info, DWARF_VERSION, 2);
+        buffer_uint(&writer->info, 0, OFFSET_SIZE); /* where the abbreviations are */
+        buffer_uint(&writer->info, ADDRESS_SIZE, 1);
+    }
+    if (writer->tag)
+        flush(writer, true);
+    writer->tag = tag;
+}
+
+void die_close(struct die_writer *writer)
+{
+    if (writer->tag)
+        flush(writer, false);
+    else
+        buffer_uint(&writer->info, 0, 1);
+}
+
+static void fill(struct die_writer *writer, struct die_label *slot, size_t label, size_t offset)
+{
+    if (slot)
+        *slot = (struct die_label){label, offset};
+    else
+        writer->failed = true;
+}
+
+void die_set_label(struct die_writer *writer, size_t label)
+{
+    fill(writer, ARRAY_PUSH(NULL, &writer->labels), label, writer->info.size);
+}
+
+/* Returns the buffer that takes the value. */
+static struct buffer *add(struct die_writer *writer, uint16_t name, uint8_t form)
+{
+    buffer_uleb(&writer->forms, name);
+    buffer_uleb(&writer->forms, form);
+    return &writer->values;
+}
+
+void die_add_flag(struct die_writer *writer, uint16_t name)
+{
+    add(writer, name, DW_FORM_flag_present);
+}
+
+void die_add_unsigned(struct die_writer *writer, uint16_t name, uint64_t value)
+{
+    buffer_uleb(add(writer, name, DW_FORM_udata), value);
+}
+
+void die_add_signed(struct die_writer *writer, uint16_t name, int64_t value)
+{
+    buffer_sleb(add(writer, name, DW_FORM_sdata), value);
+}
+
+void die_add_address(struct die_writer *writer, uint16_t name, uint64_t address)
+{
+    buffer_uint(add(writer, name, DW_FORM_addr), address, ADDRESS_SIZE);
+}
+
+void die_add_section_offset(struct die_writer *writer, uint16_t name, size_t offset)
+{
+    buffer_uint(add(writer, name, DW_FORM_sec_offset), offset, OFFSET_SIZE);
+}
+
+void die_add_string(struct die_writer *writer, uint16_t name, const char *text)
+{
+    if (text)
+        buffer_append(add(writer, name, DW_FORM_string), text, strlen(text) + 1);
+}
+
+void die_add_expression(struct die_writer *writer, uint16_t name, const struct buffer *expression)
+{
+    writer->failed |= expression->failed;
+    buffer_uleb(add(writer, name, DW_FORM_exprloc), expression->size);
+    buffer_append(&writer->values, buffer_text(expression), expression->size);
+}
+
+void die_add_reference(struct die_writer *writer, uint16_t name, size_t label)
+{
+    fill(writer, ARRAY_PUSH(NULL, &writer->references), label, writer->values.size);
+    buffer_uint(add(writer, name, DW_FORM_ref4), 0, OFFSET_SIZE);
+}
+
+static int compare_labels(const void *left, const void *right)
+{
+    size_t a = ((const struct die_label *)left)->label;
+    size_t b = ((const struct die_label *)right)->label;
+    return (a > b) - (a < b);
+}
+
+bool die_writer_finish(struct die_writer *writer)
+{
+    buffer_uint(&writer->abbrev, 0, 1);
+    if (writer->failed || writer->info.failed || writer->abbrev.failed || writer->forms.failed ||
+        writer->values.failed)
+        return false;
+    buffer_patch(&writer->info, 0, writer->info.size - OFFSET_SIZE, OFFSET_SIZE);
+    if (writer->labels.count == 0)
+        return writer->references.count == 0;
+    qsort(writer->labels.items, writer->labels.count, sizeof(struct die_label), compare_labels);
+    for (size_t i = 0; i < writer->references.count; i++) {
+        const struct die_label *reference = &writer->references.items[i];
+        const struct die_label *target = bsearch(
+            reference, writer->labels.items, writer->labels.count, sizeof *target, compare_labels);
+        if (!target)
+            return false;
+        buffer_patch(&writer->info, reference->offset, target->offset, OFFSET_SIZE);
+    }
+    return true;
+}
+
+void die_writer_deinit(struct die_writer *writer)
+{
+    buffer_deinit(&writer->info);
+    buffer_deinit(&writer->abbrev);
+    buffer_deinit(&writer->forms);
+    buffer_deinit(&writer->values);
+    for (size_t i = 0; i < writer->shapes.count; i++)
+        buffer_deinit(&writer->shapes.items[i]);
+    free(writer->shapes.items);
+    free(writer->labels.items);
+    free(writer->references.items);
+    *writer = (struct die_writer){0};
+}

@@ -1,0 +1,106 @@
+/* A row is written where the line changes, and nearly each is a statement. IGC marks only the first
+ * row of a line as one, so that a debugger would never step back to the head of a loop. */
+#include "dwarf/write/line-writer.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+struct program {
+    struct buffer *out;
+    uint64_t load_address;
+    /* The state of the reader's machine; `file` is null between sequences. */
+    const struct model_file *file;
+    uint32_t offset, line;
+    bool is_aside;
+};
+
+static void write_header(const struct model *model, struct buffer *out)
+{
+    /* clang-format off */
+    static const uint8_t parameters[] = {
+        1, 1, 1,  /* bytes per instruction, operations per instruction, rows are statements */
+        0, 1, 13, /* line base, line range, first special opcode: none is used */
+        0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, /* operands of each standard opcode */
+        0,        /* no directories */
+    };
+    /* clang-format on */
+    buffer_uint(out, 0, 4);
+    buffer_uint(out, 4, 2);
+    size_t length_field = out->size;
+    buffer_uint(out, 0, 4);
+    buffer_append(out, parameters, sizeof parameters);
+    for (size_t i = 0; i < model->file_count; i++) {
+        buffer_append(out, model->files[i]->name, strlen(model->files[i]->name) + 1);
+        buffer_uint(out, 0, 3); /* directory, time and size */
+    }
+    buffer_uint(out, 0, 1);
+    buffer_patch(out, length_field, out->size - (length_field + 4), 4);
+}
+
+static void put_extended(struct buffer *out, uint8_t operation, size_t operand_size)
+{
+    buffer_uint(out, 0, 1);
+    buffer_uleb(out, 1 + operand_size);
+    buffer_uint(out, operation, 1);
+}
+
+static void put_standard(struct buffer *out, uint8_t operation, uint64_t operand)
+{
+    buffer_uint(out, operation, 1);
+    buffer_uleb(out, operand);
+}
+
+static void end_sequence(struct program *program, uint32_t offset)
+{
+    if (!program->file)
+        return;
+    put_standard(program->out, DW_LNS_advance_pc, offset - program->offset);
+    put_extended(program->out, DW_LNE_end_sequence, 0);
+    program->file = NULL;
+}
+
+static void write_row(struct program *program, const struct model_line *row, bool is_prologue_end)
+{
+    struct buffer *out = program->out;
+    if (program->file) {
+        put_standard(out, DW_LNS_advance_pc, row->offset - program->offset);
+    } else {
+        put_extended(out, DW_LNE_set_address, 8);
+        buffer_uint(out, program->load_address + row->offset, 8);
+        program->line = 1;
+        program->is_aside = false;
+    }
+    if (row->is_aside != program->is_aside)
+        buffer_uint(out, DW_LNS_negate_stmt, 1);
+    if (row->file != program->file)
+        put_standard(out, DW_LNS_set_file, row->file->number);
+    buffer_uint(out, DW_LNS_advance_line, 1);
+    buffer_sleb(out, (int64_t)row->line - program->line);
+    if (is_prologue_end)
+        buffer_uint(out, DW_LNS_set_prologue_end, 1);
+    buffer_uint(out, DW_LNS_copy, 1);
+    program->file = row->file;
+    program->offset = row->offset;
+    program->line = row->line;
+    program->is_aside = row->is_aside;
+}
+
+void line_table_write(const struct model *model, uint64_t load_address, struct buffer *section)
+{
+    write_header(model, section);
+    struct program program = {.out = section, .load_address = load_address};
+    for (size_t i = 0; i < model->line_count; i++) {
+        const struct model_line *row = &model->lines[i];
+        const struct model_scope *function = model_function_at(model, row->offset);
+        if (!function || row->line == 0 || row->offset == function->ranges[0].begin)
+            end_sequence(&program, row->offset);
+        if (!function || row->line == 0)
+            continue;
+        bool is_prologue_end = row->offset == function->prologue_end;
+        if (is_prologue_end || row->file != program.file || row->line != program.line ||
+            (program.is_aside && !row->is_aside))
+            write_row(&program, row, is_prologue_end);
+    }
+    end_sequence(&program, model->code_size);
+    buffer_patch(section, 0, section->size - 4, 4);
+}

@@ -1,0 +1,321 @@
+/* The lines of a file are aligned as a text diff would align them. Where the text of each build is
+ * not known, the evidence is a line's code and its number. */
+#include "inspect/compare/line-match.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+
+/* A stretch that takes more cells to align is paired by position. */
+enum {
+    CELL_LIMIT = 1 << 24
+};
+
+struct entry {
+    uint32_t number;
+    const char *text;
+    uint64_t text_hash;
+    uint64_t code; /* the sum of its instructions' hashes */
+    bool has_code;
+    uint32_t pair;
+};
+
+/* A file of one build. */
+struct side {
+    const struct flow *flow;
+    const struct model_file *file; /* may be null */
+    const struct source_text *text;
+    ARRAY(struct entry) entries; /* by number */
+    size_t done;                 /* entries that are in a pair */
+    uint32_t first, last;        /* the lines that the kernel's code spans */
+};
+
+struct aligner {
+    struct side sides[2];
+    bool trusts_text, has_whole_text;
+    int64_t shift; /* from a line of the first to that of the second, at the last match */
+    struct line_match *match;
+    struct arena *arena;
+};
+
+static uint64_t hash_unspaced(const char *text)
+{
+    uint64_t hash = HASH_START;
+    for (; text && *text; text++)
+        if (*text != ' ' && *text != '\t')
+            hash = hash_bytes(hash, text, 1);
+    return hash;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct entry *a = left, *b = right;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+static void collect(struct side *side, bool takes_whole_text, struct arena *arena)
+{
+    const struct listed_instruction *code = side->flow->listing->instructions.items;
+    struct entry *entry;
+    side->first = UINT32_MAX;
+    for (size_t i = 0; side->file && i < side->flow->count; i++) {
+        const struct form *form = &side->flow->nodes[i].form;
+        if (code[i].file != side->file || !(entry = ARRAY_PUSH(arena, &side->entries)))
+            continue;
+        *entry = (struct entry){.number = code[i].line, .has_code = true};
+        entry->code = form->only_waits ? 0 : hash_number(form->operation, form->constants);
+        const struct model_scope *function = code[i].function;
+        uint32_t first = function && function->file == side->file && function->line &&
+                                 function->line < code[i].line
+                             ? function->line
+                             : code[i].line;
+        side->first = first < side->first ? first : side->first;
+        side->last = code[i].line > side->last ? code[i].line : side->last;
+    }
+    for (size_t i = 1; takes_whole_text && i < side->text->line_count; i++)
+        if (*side->text->lines[i] && (entry = ARRAY_PUSH(arena, &side->entries)))
+            entry->number = i;
+    if (side->entries.count == 0)
+        return;
+    struct entry *entries = side->entries.items;
+    qsort(entries, side->entries.count, sizeof *entries, compare_entries);
+    size_t count = 0;
+    for (size_t i = 0; i < side->entries.count; i++) {
+        if (count && entries[count - 1].number == entries[i].number) {
+            entries[count - 1].code += entries[i].code;
+            entries[count - 1].has_code |= entries[i].has_code;
+            continue;
+        }
+        entry = &entries[count++];
+        *entry = entries[i];
+        entry->text = source_text_line(side->text, entry->number);
+        entry->text_hash = hash_unspaced(entry->text);
+    }
+    side->entries.count = count;
+}
+
+static uint32_t likeness(const struct aligner *aligner, size_t i, size_t j)
+{
+    const struct entry *a = &aligner->sides[0].entries.items[i];
+    const struct entry *b = &aligner->sides[1].entries.items[j];
+    uint32_t same_code = a->has_code && b->has_code && a->code == b->code;
+    uint32_t same_number = a->number == b->number;
+    if (aligner->trusts_text && a->text && b->text)
+        return a->text_hash == b->text_hash ? 8 + 2 * same_code + same_number : 0;
+    return 3 * same_code + 2 * same_number;
+}
+
+/* Takes the next entry of one side, or of both. */
+static void add_pair(struct aligner *aligner, bool takes_first, bool takes_second)
+{
+    struct line_pair pair = {0}, *slot;
+    struct entry *entries[2] = {NULL, NULL};
+    bool has_code = false, is_inside = false;
+    for (int i = 0; i < 2; i++) {
+        struct side *side = &aligner->sides[i];
+        if (!(i ? takes_second : takes_first))
+            continue;
+        struct entry *entry = entries[i] = &side->entries.items[side->done++];
+        pair.sides[i] = (struct source_line){side->file->name, entry->number, entry->text};
+        has_code |= entry->has_code;
+        is_inside |= entry->number >= side->first && entry->number <= side->last;
+    }
+    if (entries[0] && entries[1])
+        pair.is_edited = aligner->trusts_text && entries[0]->text && entries[1]->text &&
+                         entries[0]->text_hash != entries[1]->text_hash;
+    else
+        pair.is_edited = aligner->has_whole_text;
+    if (!(has_code || (pair.is_edited && is_inside)) ||
+        !(slot = ARRAY_PUSH(aligner->arena, &aligner->match->pairs)))
+        return;
+    *slot = pair;
+    for (int i = 0; i < 2; i++)
+        if (entries[i])
+            entries[i]->pair = aligner->match->pairs.count - 1;
+}
+
+/* Between two matches, lines are paired that have shifted as far as either of those. */
+static void add_gap(struct aligner *aligner, size_t a_end, size_t b_end, int64_t next_shift)
+{
+    struct side *a = &aligner->sides[0], *b = &aligner->sides[1];
+    bool is_even = aligner->has_whole_text && a_end - a->done == b_end - b->done;
+    while (a->done < a_end && b->done < b_end) {
+        int64_t shift =
+            (int64_t)b->entries.items[b->done].number - a->entries.items[a->done].number;
+        bool is_pair = is_even || shift == aligner->shift || shift == next_shift;
+        add_pair(aligner, is_pair || shift > aligner->shift, is_pair || shift < aligner->shift);
+    }
+    while (a->done < a_end || b->done < b_end)
+        add_pair(aligner, a->done < a_end, a->done == a_end);
+}
+
+static void add_match(struct aligner *aligner, size_t i, size_t j)
+{
+    int64_t shift = (int64_t)aligner->sides[1].entries.items[j].number -
+                    aligner->sides[0].entries.items[i].number;
+    add_gap(aligner, i, j, shift);
+    add_pair(aligner, true, true);
+    aligner->shift = shift;
+}
+
+/* The heaviest common subsequence of the entries from `start` on. */
+static void add_middle(struct aligner *aligner, size_t start, size_t rows, size_t columns)
+{
+    size_t width = columns + 1;
+    uint32_t *best =
+        (rows + 1) * width <= CELL_LIMIT ? calloc((rows + 1) * width, sizeof *best) : NULL;
+    if (!best)
+        return;
+    for (size_t i = rows; i-- > 0;) {
+        for (size_t j = columns; j-- > 0;) {
+            uint32_t *cell = &best[i * width + j];
+            uint32_t paired = likeness(aligner, start + i, start + j) + cell[width + 1];
+            *cell = cell[1] > cell[width] ? cell[1] : cell[width];
+            *cell = paired > *cell ? paired : *cell;
+        }
+    }
+    for (size_t i = 0, j = 0; i < rows && j < columns;) {
+        const uint32_t *cell = &best[i * width + j];
+        if (*cell == cell[width])
+            i++;
+        else if (*cell == cell[1])
+            j++;
+        else
+            add_match(aligner, start + i++, start + j++);
+    }
+    free(best);
+}
+
+static void align(struct aligner *aligner)
+{
+    size_t a_count = aligner->sides[0].entries.count, b_count = aligner->sides[1].entries.count;
+    size_t room = a_count < b_count ? a_count : b_count, head = 0, tail = 0;
+    while (aligner->has_whole_text && head < room && likeness(aligner, head, head)) {
+        add_match(aligner, head, head);
+        head++;
+    }
+    while (aligner->has_whole_text && head + tail < room &&
+           likeness(aligner, a_count - 1 - tail, b_count - 1 - tail))
+        tail++;
+    add_middle(aligner, head, a_count - head - tail, b_count - head - tail);
+    for (; tail; tail--)
+        add_match(aligner, a_count - tail, b_count - tail);
+    add_gap(aligner, a_count, b_count, aligner->shift);
+}
+
+static bool is_same_file(const char *left, const char *right)
+{
+    struct stat a, b;
+    return left && right && stat(left, &a) == 0 && stat(right, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+/* A file that both builds name, and that no dump vouches for, may have been edited between them. */
+static void weigh_texts(struct aligner *aligner)
+{
+    const struct source_text *a = aligner->sides[0].text, *b = aligner->sides[1].text;
+    aligner->trusts_text =
+        a && b && ((a->is_checked && b->is_checked) || !is_same_file(a->found_at, b->found_at));
+    aligner->has_whole_text = aligner->trusts_text && a->is_whole && b->is_whole;
+}
+
+static void match_files(const struct flow flows[2], const struct model_file *const files[2],
+                        struct arena *arena, struct line_match *match)
+{
+    struct aligner aligner = {.match = match, .arena = arena};
+    for (int i = 0; i < 2; i++)
+        aligner.sides[i] = (struct side){
+            .flow = &flows[i],
+            .file = files[i],
+            .text = files[i] ? &flows[i].listing->sources[files[i]->number - 1] : NULL};
+    weigh_texts(&aligner);
+    for (int i = 0; i < 2; i++)
+        collect(&aligner.sides[i], aligner.has_whole_text, arena);
+    align(&aligner);
+    for (int i = 0; i < 2 && !arena->failed; i++) {
+        const struct side *side = &aligner.sides[i];
+        const struct listed_instruction *code = flows[i].listing->instructions.items;
+        for (size_t j = 0; side->entries.count && j < flows[i].count; j++) {
+            const struct entry *entry =
+                code[j].file != side->file
+                    ? NULL
+                    : bsearch(&(struct entry){.number = code[j].line}, side->entries.items,
+                              side->entries.count, sizeof *entry, compare_entries);
+            if (entry)
+                match->pair_of[i][j] = entry->pair;
+        }
+    }
+}
+
+struct files {
+    ARRAY(const struct model_file *) list; /* in the order of their first code; null once paired */
+};
+
+static struct files files_with_code(const struct flow *flow, struct arena *arena)
+{
+    struct files files = {0};
+    bool *is_listed = arena_alloc(arena, flow->model->file_count + 1, sizeof *is_listed);
+    for (size_t i = 0; is_listed && i < flow->count; i++) {
+        const struct model_file *file = flow->listing->instructions.items[i].file, **slot;
+        if (file && !is_listed[file->number] && (slot = ARRAY_PUSH(arena, &files.list)))
+            is_listed[(*slot = file)->number] = true;
+    }
+    return files;
+}
+
+enum kinship {
+    SAME_NAME,
+    SAME_BASE_NAME,
+    BOTH_FIRST, /* the kernel's own file may have been copied under another name */
+    KINSHIP_COUNT
+};
+
+static bool are_kin(const struct files files[2], size_t i, size_t j, enum kinship kinship)
+{
+    const struct model_file *a = files[0].list.items[i], *b = files[1].list.items[j];
+    if (!a || !b)
+        return false;
+    if (kinship == SAME_NAME)
+        return strcmp(a->name, b->name) == 0;
+    if (kinship == SAME_BASE_NAME)
+        return strcmp(file_base_name(a->name), file_base_name(b->name)) == 0;
+    return i == 0 && j == 0;
+}
+
+static void match_kin(const struct flow flows[2], struct files files[2], enum kinship kinship,
+                      struct arena *arena, struct line_match *match)
+{
+    for (size_t i = 0; i < files[0].list.count; i++) {
+        for (size_t j = 0; j < files[1].list.count; j++) {
+            if (!are_kin(files, i, j, kinship))
+                continue;
+            const struct model_file *pair[2] = {files[0].list.items[i], files[1].list.items[j]};
+            match_files(flows, pair, arena, match);
+            files[0].list.items[i] = files[1].list.items[j] = NULL;
+        }
+    }
+}
+
+bool line_match_run(const struct flow flows[2], struct arena *arena, struct line_match *match)
+{
+    struct files files[2];
+    ARRAY_PUSH(arena, &match->pairs);
+    for (int i = 0; i < 2; i++) {
+        match->pair_of[i] = arena_alloc(arena, flows[i].count, sizeof *match->pair_of[i]);
+        files[i] = files_with_code(&flows[i], arena);
+    }
+    if (arena->failed || files[0].list.count == 0 || files[1].list.count == 0)
+        return !arena->failed;
+    for (enum kinship kinship = 0; kinship < KINSHIP_COUNT; kinship++)
+        match_kin(flows, files, kinship, arena, match);
+    for (int i = 0; i < 2; i++) {
+        for (size_t j = 0; j < files[i].list.count; j++) {
+            const struct model_file *alone[2] = {NULL, NULL};
+            if ((alone[i] = files[i].list.items[j]))
+                match_files(flows, alone, arena, match);
+        }
+    }
+    return !arena->failed;
+}

@@ -1,0 +1,361 @@
+/* A code object is an ELF file. A kernel is a function NAME, a 64-byte descriptor NAME.kd, and an
+ * entry in the note. Code is not decoded, except for the one idiom by which it finds other code and
+ * data:
+ *
+ *     s_getpc_b64 s[4:5];  s_add_u32 s4, s4, DISTANCE;  s_addc_u32 s5, s5, 0 or -1 */
+#include "inspect/offload/amd-object.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/cursor.h"
+#include "base/hash.h"
+
+enum {
+    NOTE_METADATA = 32,
+    DESCRIPTOR_SIZE = 64,
+    DESCRIPTOR_ENTRY_OFFSET = 16,
+    /* Symbols may share bytes, but not this many times over. */
+    OVERLAP_LIMIT = 16,
+    /* How many words after s_getpc_b64 the distance may be added. */
+    IDIOM_WORDS = 8,
+};
+
+struct symbol {
+    const char *name;
+    uint64_t address, size;
+    struct file_span contents;
+    size_t section;
+    bool is_function, is_taken;
+};
+
+struct reader {
+    struct elf_view view;
+    ARRAY(struct symbol) symbols; /* by address */
+    struct symbol **by_name;
+    struct arena scratch, *arena;
+    struct amd_object *object;
+    struct error *error;
+};
+
+bool amd_object_is_readable(struct file_span file)
+{
+    /* ABI version 0 is code object version 2, whose note is YAML. */
+    return file_span_machine(file) == EM_AMDGPU && file.bytes[EI_ABIVERSION] > 0;
+}
+
+static bool read_notes(struct reader *reader, struct file_span section)
+{
+    struct cursor notes = cursor_make(section.bytes, section.size);
+    while (cursor_remaining(&notes)) {
+        size_t start = notes.offset, name_size = cursor_u32(&notes), size = cursor_u32(&notes);
+        uint32_t type = cursor_u32(&notes);
+        const uint8_t *name = cursor_bytes(&notes, (name_size + 3) / 4 * 4);
+        size_t offset = section.offset + notes.offset;
+        const uint8_t *contents = cursor_bytes(&notes, (size + 3) / 4 * 4);
+        if (notes.failed)
+            return error_set(reader->error, "offset %#zx: a note is cut", section.offset + start);
+        if (type == NOTE_METADATA && name_size == sizeof "AMDGPU" &&
+            memcmp(name, "AMDGPU", name_size) == 0 &&
+            !amd_note_parse(contents, size, offset, reader->arena, &reader->object->note,
+                            reader->error))
+            return false;
+    }
+    return true;
+}
+
+static bool add_symbol(struct reader *reader, const GElf_Sym *entry, const char *name)
+{
+    struct viewed_section section;
+    if (!elf_view_section(&reader->view, entry->st_shndx, &section, reader->error))
+        return false;
+    struct symbol *symbol = ARRAY_PUSH(&reader->scratch, &reader->symbols);
+    if (!symbol)
+        return error_no_memory(reader->error);
+    *symbol = (struct symbol){.name = name,
+                              .address = entry->st_value,
+                              .size = entry->st_size,
+                              .contents = section.contents,
+                              .section = entry->st_shndx,
+                              .is_function = GELF_ST_TYPE(entry->st_info) == STT_FUNC};
+    if (section.header.sh_type == SHT_NOBITS)
+        return true;
+    uint64_t start = entry->st_value - section.header.sh_addr;
+    if (start > section.contents.size || entry->st_size > section.contents.size - start)
+        return error_set(reader->error, "offset %#zx: section %s does not hold its symbol %s",
+                         section.contents.offset, section.name, name);
+    symbol->contents = file_span_part(section.contents, start, entry->st_size);
+    return true;
+}
+
+static bool read_symbols(struct reader *reader, size_t index, const struct viewed_section *table)
+{
+    Elf_Data *data = elf_getdata(elf_getscn(reader->view.elf, index), NULL);
+    GElf_Sym entry;
+    size_t total = 0;
+    for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
+        int type = GELF_ST_TYPE(entry.st_info);
+        if ((type != STT_FUNC && type != STT_OBJECT) || entry.st_size == 0 ||
+            entry.st_shndx == SHN_UNDEF || entry.st_shndx >= SHN_LORESERVE)
+            continue;
+        const char *name = elf_strptr(reader->view.elf, table->header.sh_link, entry.st_name);
+        if (!name)
+            return error_set(reader->error, "offset %#zx: symbol %d has no name",
+                             table->contents.offset, i);
+        if (!add_symbol(reader, &entry, name))
+            return false;
+        total += strlen(name) + reader->symbols.items[reader->symbols.count - 1].contents.size;
+        if (total / OVERLAP_LIMIT > reader->view.file.size)
+            return error_set(reader->error, "offset %#zx: the symbols overlap more than %d times",
+                             table->contents.offset, OVERLAP_LIMIT);
+    }
+    return data || error_set(reader->error, "offset %#zx: the symbol table is corrupt",
+                             table->contents.offset);
+}
+
+/* A stripped object keeps only the dynamic symbols. */
+static bool read_tables(struct reader *reader)
+{
+    struct viewed_section section, table = {0};
+    size_t table_index = 0, total = 0;
+    for (size_t i = 1; i < reader->view.section_count; i++) {
+        if (!elf_view_section(&reader->view, i, &section, reader->error))
+            return false;
+        if ((total += section.contents.size) > reader->view.file.size)
+            return error_set(reader->error, "offset %#zx: section %s overlaps others",
+                             section.contents.offset, section.name);
+        uint32_t type = section.header.sh_type;
+        if (type == SHT_NOTE && !read_notes(reader, section.contents))
+            return false;
+        if (type == SHT_SYMTAB || (type == SHT_DYNSYM && !table_index)) {
+            table = section;
+            table_index = i;
+        }
+    }
+    return !table_index || read_symbols(reader, table_index, &table);
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+    const struct symbol *a = left, *b = right;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    return strcmp(a->name, b->name);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp((*(struct symbol *const *)left)->name, (*(struct symbol *const *)right)->name);
+}
+
+static bool sort_symbols(struct reader *reader)
+{
+    size_t count = reader->symbols.count;
+    if (count == 0)
+        return true;
+    if (!(reader->by_name = arena_alloc(&reader->scratch, count, sizeof *reader->by_name)))
+        return error_no_memory(reader->error);
+    qsort(reader->symbols.items, count, sizeof(struct symbol), compare_addresses);
+    for (size_t i = 0; i < count; i++)
+        reader->by_name[i] = &reader->symbols.items[i];
+    qsort(reader->by_name, count, sizeof *reader->by_name, compare_names);
+    return true;
+}
+
+static struct symbol *take_symbol(const struct reader *reader, const char *name)
+{
+    struct symbol *key = &(struct symbol){.name = name};
+    struct symbol **found =
+        name && reader->by_name
+            ? bsearch(&key, reader->by_name, reader->symbols.count, sizeof key, compare_names)
+            : NULL;
+    if (!found || (*found)->is_taken)
+        return NULL;
+    (*found)->is_taken = true;
+    return *found;
+}
+
+/* Clang makes some names unique with a hash of the file's path and of the command line. */
+static size_t stable_length(const char *name)
+{
+    static const char *const marks[] = {".static.", ".intern.", "__static__", "__intern__",
+                                        "__hip_cuid_"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        const char *mark = strstr(name, marks[i]);
+        if (mark)
+            return mark - name + (mark == name ? strlen(marks[i]) : 0);
+    }
+    return strlen(name);
+}
+
+static uint64_t hash_target(const struct reader *reader, uint64_t hash, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = reader->symbols.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (reader->symbols.items[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const struct symbol *symbol = low ? &reader->symbols.items[low - 1] : NULL;
+    if (!symbol || address - symbol->address >= symbol->size)
+        return hash;
+    hash = hash_bytes(hash, symbol->name, stable_length(symbol->name));
+    return hash_number(hash, address - symbol->address);
+}
+
+/* Its opcode differs between generations. */
+static bool is_get_pc(uint32_t word)
+{
+    uint32_t opcode = word >> 8 & 0xff;
+    return (word & 0xff8000ff) == 0xbe800000 &&
+           (opcode == 0x1c || opcode == 0x1f || opcode == 0x47);
+}
+
+/* s_add_u32 has opcode 0, and s_addc_u32 has 4. */
+static bool adds_literal_to(uint32_t word, uint32_t opcode, uint32_t reg)
+{
+    return word == (0x8000ff00 | opcode << 23 | reg << 16 | reg);
+}
+
+static uint64_t hash_placeless(const struct reader *reader, const struct symbol *function)
+{
+    struct cursor code = cursor_make(function->contents.bytes, function->contents.size);
+    uint64_t hash = HASH_START, pc = 0;
+    uint32_t reg = 0, window = 0;
+    while (cursor_remaining(&code) >= 4) {
+        uint32_t word = cursor_u32(&code);
+        hash = hash_bytes(hash, &word, sizeof word);
+        if (is_get_pc(word)) {
+            pc = function->address + code.offset;
+            reg = word >> 16 & 0x7f;
+            window = IDIOM_WORDS;
+        } else if (window) {
+            window--;
+            if (adds_literal_to(word, 0, reg))
+                hash = hash_target(reader, hash, pc + (uint64_t)cursor_int(&code, 4));
+            else if (adds_literal_to(word, 4, reg + 1))
+                cursor_u32(&code);
+        }
+    }
+    return hash;
+}
+
+static struct amd_part *add_part(struct reader *reader, enum amd_part_kind kind, const char *name,
+                                 const struct symbol *symbol)
+{
+    const char *copy = arena_strndup(reader->arena, name, stable_length(name));
+    struct amd_part *part = copy ? ARRAY_PUSH(reader->arena, &reader->object->parts) : NULL;
+    if (part)
+        *part = (struct amd_part){.kind = kind, .symbol = copy, .size = -1};
+    if (part && symbol) {
+        part->size = (int64_t)(symbol->size & INT64_MAX);
+        part->digest = hash_bytes(HASH_START, symbol->contents.bytes, symbol->contents.size);
+        part->placeless_digest =
+            symbol->is_function ? hash_placeless(reader, symbol) : part->digest;
+    }
+    return part;
+}
+
+static void add_kernel(struct reader *reader, const struct amd_kernel *kernel)
+{
+    struct amd_part *part =
+        add_part(reader, AMD_PART_KERNEL, kernel->symbol, take_symbol(reader, kernel->symbol));
+    const struct symbol *descriptor =
+        take_symbol(reader, arena_printf(&reader->scratch, "%s.kd", kernel->symbol));
+    if (!part)
+        return;
+    part->kernel = kernel;
+    if (!descriptor || descriptor->contents.size != DESCRIPTOR_SIZE)
+        return;
+    uint8_t settings[DESCRIPTOR_SIZE];
+    memcpy(settings, descriptor->contents.bytes, sizeof settings);
+    memset(settings + DESCRIPTOR_ENTRY_OFFSET, 0, sizeof(uint64_t));
+    part->descriptor_digest = hash_bytes(HASH_START, settings, sizeof settings);
+}
+
+/* Zeros, s_nop or s_code_end. */
+static size_t padding_at(const uint8_t *bytes, size_t room)
+{
+    struct cursor cursor = cursor_make(bytes, room);
+    uint32_t word = cursor_u32(&cursor);
+    return word == 0xbf800000 || word == 0xbf9f0000 ? 4 : *bytes == 0;
+}
+
+static uint64_t hash_gap(uint64_t hash, const uint8_t *begin, const uint8_t *end)
+{
+    while (begin < end && padding_at(begin, end - begin))
+        begin += padding_at(begin, end - begin);
+    const uint8_t *last = begin;
+    for (const uint8_t *at = begin; at < end;) {
+        size_t padding = padding_at(at, end - at);
+        at += padding ? padding : 1;
+        last = padding ? last : at;
+    }
+    return hash_bytes(hash, begin, last - begin);
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct symbol *a = left, *b = right;
+    return a->section != b->section ? (a->section < b->section ? -1 : 1) : compare_addresses(a, b);
+}
+
+/* String literals have no symbol, and neither have the functions of a stripped object. */
+static void add_unnamed(struct reader *reader)
+{
+    const struct symbol *symbols = reader->symbols.items;
+    if (symbols)
+        qsort(reader->symbols.items, reader->symbols.count, sizeof *symbols, compare_places);
+    struct viewed_section section;
+    for (size_t i = 1, next = 0; i < reader->view.section_count; i++) {
+        if (!elf_view_section(&reader->view, i, &section, reader->error) ||
+            section.header.sh_type != SHT_PROGBITS || !(section.header.sh_flags & SHF_ALLOC))
+            continue;
+        const uint8_t *at = section.contents.bytes;
+        uint64_t hash = HASH_START;
+        for (; symbols && next < reader->symbols.count && symbols[next].section <= i; next++) {
+            struct file_span covered = symbols[next].contents;
+            if (symbols[next].section < i || covered.bytes + covered.size <= at)
+                continue;
+            hash = hash_gap(hash, at, covered.bytes);
+            at = covered.bytes + covered.size;
+        }
+        hash = hash_gap(hash, at, section.contents.bytes + section.contents.size);
+        struct amd_part *part =
+            hash != HASH_START ? add_part(reader, AMD_PART_DATA, section.name, NULL) : NULL;
+        if (part)
+            part->digest = part->placeless_digest = hash;
+    }
+}
+
+static void add_parts(struct reader *reader)
+{
+    const struct amd_note *note = &reader->object->note;
+    for (size_t i = 0; i < note->kernels.count; i++)
+        add_kernel(reader, &note->kernels.items[i]);
+    for (size_t i = 0; i < reader->symbols.count; i++) {
+        const struct symbol *symbol = &reader->symbols.items[i];
+        if (!symbol->is_taken)
+            add_part(reader, symbol->is_function ? AMD_PART_FUNCTION : AMD_PART_DATA, symbol->name,
+                     symbol);
+    }
+    add_unnamed(reader);
+}
+
+bool amd_object_parse(struct file_span file, struct arena *arena, struct amd_object *object,
+                      struct error *error)
+{
+    struct reader reader = {.arena = arena, .object = object, .error = error};
+    bool ok =
+        elf_view_open(&reader.view, file, error) && read_tables(&reader) && sort_symbols(&reader);
+    if (ok) {
+        object->processor = reader.view.header.e_flags & 0xff;
+        add_parts(&reader);
+    }
+    ok = ok && ((!arena->failed && !reader.scratch.failed) || error_no_memory(error));
+    elf_view_close(&reader.view);
+    arena_deinit(&reader.scratch);
+    return ok;
+}

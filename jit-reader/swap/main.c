@@ -1,0 +1,150 @@
+/* igcdbg-swap does for igcdbg-swap.gdb what GDB's command language cannot. GDB runs it as its
+ * child, with the session's state as input, and on success sources two files from the folder.
+ *
+ *   igcdbg-swap start            makes the folder, with "commands" and a link "home" to this one
+ *   igcdbg-swap dumps            the input is the folder that the user named, as typed
+ *   igcdbg-swap fetch REQUEST    the steps of plan.h
+ *   igcdbg-swap swap REQUEST */
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <wordexp.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "jit-reader/swap/folder.h"
+#include "jit-reader/swap/plan.h"
+
+static const char *const requests[] = {
+    [REQUEST_REPAIR] = "repair",
+    [REQUEST_REPAIR_ON_LOAD] = "repair-on-load",
+    [REQUEST_RESTORE] = "restore",
+    [REQUEST_EVENT] = "event",
+};
+
+static bool save(struct plan *plan, const char *name, const struct buffer *contents,
+                 struct error *error)
+{
+    const char *path = arena_printf(&plan->arena, "%s/%s", plan->folder, name);
+    if (plan->arena.failed || contents->failed)
+        return error_no_memory(error);
+    return file_write(path, contents->data, contents->size, error);
+}
+
+/* With the link, the name of the installed folder never has to pass through a command. */
+static bool link_home(const char *link, struct error *error)
+{
+    char *program = realpath("/proc/self/exe", NULL);
+    unlink(link);
+    bool ok = (program && symlink(dirname(program), link) == 0) ||
+              error_errno(error, "cannot make %s", link);
+    free(program);
+    return ok;
+}
+
+static bool start(struct plan *plan, struct error *error)
+{
+    static const char blank[] = "@FOLDER@";
+    const char *link = arena_printf(&plan->arena, "%s/home", plan->folder);
+    const char *path = arena_printf(&plan->arena, "%s/home/igcdbg-swap.gdb", plan->folder);
+    struct buffer form = {0}, commands = {0};
+    bool ok = ((link && path) || error_no_memory(error)) && link_home(link, error) &&
+              file_read(path, &form, error);
+    const char *rest = buffer_text(&form);
+    for (const char *at; (at = strstr(rest, blank)); rest = at + strlen(blank))
+        buffer_printf(&commands, "%.*s%s", (int)(at - rest), rest, plan->folder);
+    buffer_puts(&commands, rest);
+    ok = ok && save(plan, "commands", &commands, error);
+    buffer_deinit(&form);
+    buffer_deinit(&commands);
+    return ok;
+}
+
+static bool remember_dumps(struct plan *plan, struct error *error)
+{
+    char *line = NULL, *path = NULL;
+    size_t capacity = 0;
+    wordexp_t words = {0};
+    bool ok = getline(&line, &capacity, stdin) > 0 && wordexp(line, &words, WRDE_NOCMD) == 0;
+    if (!ok || words.we_wordc != 1)
+        error_format(error, "name one dump folder, in quotes if it has spaces or brackets");
+    else if (!(path = realpath(words.we_wordv[0], NULL)))
+        error_format_errno(error, "%s", words.we_wordv[0]);
+    if (ok)
+        wordfree(&words);
+    ok = path && save(plan, "dumps",
+                      &(struct buffer){.data = (uint8_t *)path, .size = strlen(path)}, error);
+    free(path);
+    free(line);
+    return ok;
+}
+
+/* The folder that the user named last; else the one in which IGC was told to dump. */
+static const char *find_dumps(struct plan *plan)
+{
+    struct buffer named = {0};
+    struct error ignored;
+    const char *file = arena_printf(&plan->arena, "%s/dumps", plan->folder);
+    const char *path = file && file_read(file, &named, &ignored)
+                           ? arena_strdup(&plan->arena, buffer_text(&named))
+                           : getenv("IGC_DumpToCustomDir");
+    buffer_deinit(&named);
+    return path && *path ? path : NULL;
+}
+
+static bool answer(struct plan *plan, void (*step)(struct plan *), struct error *error)
+{
+    if (!gdb_state_read(&plan->state, stdin))
+        return error_no_memory(error);
+    plan->dumps.path = find_dumps(plan);
+    step(plan);
+    return save(plan, "changes", &plan->changes, error) &&
+           save(plan, "answer", &plan->answer, error);
+}
+
+static bool fetch(struct plan *plan, struct error *error)
+{
+    return answer(plan, plan_fetch, error);
+}
+
+static bool swap(struct plan *plan, struct error *error)
+{
+    return answer(plan, plan_swap, error);
+}
+
+static bool take_step(struct plan *plan, int argc, char **argv, struct error *error)
+{
+    static const struct {
+        const char *name;
+        int word_count;
+        bool (*take)(struct plan *plan, struct error *error);
+    } steps[] = {
+        {"start", 2, start}, {"dumps", 2, remember_dumps}, {"fetch", 3, fetch}, {"swap", 3, swap}};
+    while (argc == 3 && plan->request < COUNT_OF(requests) &&
+           strcmp(argv[2], requests[plan->request]) != 0)
+        plan->request++;
+    for (size_t i = 0; i < COUNT_OF(steps) && plan->request < COUNT_OF(requests); i++)
+        if (argc == steps[i].word_count && strcmp(argv[1], steps[i].name) == 0)
+            return (plan->folder = folder_open(getppid(), &plan->arena, error)) &&
+                   steps[i].take(plan, error);
+    return error_set(error, "this program is for GDB to run: source igcdbg-oneapi.gdb there");
+}
+
+int main(int argc, char **argv)
+{
+    struct plan plan = {0};
+    struct error error;
+    bool ok = take_step(&plan, argc, argv, &error);
+    if (!ok) {
+        fputs("igcdbg: ", stderr);
+        text_print(stderr, error.message);
+        fputc('\n', stderr);
+    }
+    dump_tree_destroy(plan.dumps.tree);
+    buffer_deinit(&plan.changes);
+    buffer_deinit(&plan.answer);
+    arena_deinit(&plan.state.arena);
+    arena_deinit(&plan.arena);
+    return ok ? EXIT_SUCCESS : 2;
+}

@@ -1,0 +1,76 @@
+#include "jit-reader/swap/match.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "igc-dump/debug-elf.h"
+
+/* In both of IGC's sets of relocation types. The others have 32 bits. */
+enum {
+    RELOCATION_64_BITS = 1
+};
+
+/* Whether `loaded` begins with the `size` bytes of `dumped`, outside the places that `section`
+ * relocates. `dumped` is changed. */
+static bool agrees(uint8_t *dumped, const uint8_t *loaded, size_t size,
+                   const struct elf_section *section)
+{
+    for (size_t i = 0; i < section->relocations.count; i++) {
+        const struct elf_relocation *relocation = &section->relocations.items[i];
+        size_t width = relocation->type == RELOCATION_64_BITS ? 8 : 4;
+        if (size >= width && relocation->offset <= size - width)
+            memcpy(dumped + relocation->offset, loaded + relocation->offset, width);
+    }
+    return memcmp(dumped, loaded, size) == 0;
+}
+
+static bool has_code(const struct dump_variant *variant, const struct elf_section *code)
+{
+    struct buffer dumped = {0};
+    struct error ignored;
+    bool ok = dump_read_code(variant, &dumped, &ignored) && code->data && dumped.size &&
+              dumped.size <= code->size && agrees(dumped.data, code->data, dumped.size, code);
+    buffer_deinit(&dumped);
+    return ok;
+}
+
+/* An edit that only moves lines leaves the code as it was. A module has the tables of all its
+ * kernels, one after another. */
+static bool has_lines(const struct dump_variant *variant, const struct elf_file *module)
+{
+    const struct elf_section *loaded = elf_file_section(module, ".debug_line");
+    if (!loaded || !loaded->data)
+        return true;
+    struct error ignored;
+    struct elf_file *elf =
+        variant->files[DUMP_ELF].path ? dump_read_elf(&variant->files[DUMP_ELF], &ignored) : NULL;
+    const struct elf_section *dumped = elf ? elf_file_section(elf, ".debug_line") : NULL;
+    bool found = !dumped || !dumped->data;
+    for (size_t at = 0; !found && at + dumped->size <= loaded->size; at++)
+        found = agrees(dumped->data, loaded->data + at, dumped->size, dumped);
+    elf_file_destroy(elf);
+    return found;
+}
+
+static double written_at(const struct dump_variant *variant)
+{
+    struct stat status;
+    if (stat(dump_path(variant), &status) != 0)
+        return 0;
+    return (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
+}
+
+const struct dump_variant *match_kernel(const struct dump_tree *tree, const struct elf_file *module,
+                                        const struct elf_section *code)
+{
+    const char *name = debug_elf_kernel_name(code);
+    const struct dump_variant *found = NULL;
+    for (size_t i = 0; i < tree->kernels.count; i++) {
+        const struct dump_variant *variant = tree->kernels.items[i];
+        if (variant->fate != DUMP_COPY && (!name || strcmp(variant->name, name) == 0) &&
+            (!found || written_at(variant) > written_at(found)) && has_code(variant, code) &&
+            has_lines(variant, module))
+            found = variant;
+    }
+    return found;
+}

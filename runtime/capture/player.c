@@ -1,0 +1,301 @@
+#include "runtime/capture/player.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/cursor.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "runtime/capture/format.h"
+#include "runtime/capture/manifest.h"
+#include "runtime/protocol/protocol.h"
+
+struct player {
+    const char *folder;
+    struct manifest manifest;
+    int server;
+    uint8_t *window;
+    /* The server's id of each module; 0 if it is not loaded. */
+    uint64_t *module_ids;
+    size_t identical_count;
+    struct arena arena;
+    struct error *error;
+};
+
+/* ---- Requests ---- */
+
+/* Frees the body. `result` may be NULL. */
+static bool request(struct player *player, enum protocol_kind kind, struct buffer *body,
+                    int attachment, uint64_t *result)
+{
+    uint32_t outcome = PROTOCOL_OUTPUT;
+    bool ok = protocol_send(player->server, kind, body, attachment, player->error);
+    while (ok && outcome == PROTOCOL_OUTPUT) {
+        int returned;
+        ok = protocol_receive(player->server, &outcome, body, &returned, player->error);
+        if (ok && outcome == PROTOCOL_OUTPUT)
+            text_print(stdout, buffer_text(body));
+    }
+    ok = ok && (outcome == PROTOCOL_DONE || error_set(player->error, "%s", buffer_text(body)));
+    struct cursor reply = cursor_make(body->data, body->size);
+    if (ok && result)
+        *result = cursor_u64(&reply);
+    buffer_deinit(body);
+    return ok;
+}
+
+static bool request_number(struct player *player, enum protocol_kind kind, uint64_t number)
+{
+    struct buffer body = {0};
+    buffer_uint(&body, number, sizeof number);
+    return request(player, kind, &body, -1, NULL);
+}
+
+/* Nothing here follows the kernels' pointers, so the window may be mapped anywhere. */
+static bool connect_to_server(struct player *player)
+{
+    const char *session = getenv(PROTOCOL_SESSION_VARIABLE);
+    if (!session)
+        return error_set(player->error, "use 'igcdbg run --replay FILE'");
+    player->server = protocol_connect(session, player->error);
+    if (player->server < 0)
+        return false;
+    int file = protocol_make_window(NULL, (void **)&player->window, player->error);
+    if (file < 0)
+        return false;
+    struct buffer hello = {0};
+    buffer_uint(&hello, PROTOCOL_VERSION, 8);
+    buffer_uint(&hello, player->manifest.window, 8);
+    bool ok = request(player, PROTOCOL_HELLO, &hello, file, NULL);
+    close(file);
+    return ok;
+}
+
+/* ---- Modules and memory ---- */
+
+static bool load_module(struct player *player, size_t index)
+{
+    const struct captured_module *module = &player->manifest.modules.items[index];
+    const char *dumps = arena_printf(&player->arena, "%s/" CAPTURE_MODULES "/%zu/" CAPTURE_DUMPS,
+                                     player->folder, index + 1);
+    const char *binary = arena_printf(&player->arena, "%s/" CAPTURE_MODULES "/%zu/" CAPTURE_BINARY,
+                                      player->folder, index + 1);
+    if (!dumps || !binary)
+        return error_no_memory(player->error);
+    for (size_t i = 0; i < module->variables.count; i++)
+        if (!request_number(player, PROTOCOL_PLACE, module->variables.items[i]))
+            return false;
+    struct buffer body = {0};
+    buffer_printf(&body, "%s%c", access(dumps, F_OK) == 0 ? dumps : "", '\0');
+    bool ok = file_read(binary, &body, player->error) &&
+              request(player, PROTOCOL_LOAD, &body, -1, &player->module_ids[index]);
+    buffer_deinit(&body);
+    return ok || error_context(player->error, "module %zu", index + 1);
+}
+
+/* Another module's launch may need the addresses of this one's variables. */
+static bool release_module(struct player *player, size_t launch_index)
+{
+    const struct manifest *manifest = &player->manifest;
+    size_t index = manifest->launches.items[launch_index].module;
+    const struct captured_module *module = &manifest->modules.items[index];
+    if (module->last_use > launch_index &&
+        (module->variables.count == 0 ||
+         manifest->launches.items[launch_index + 1].module == index))
+        return true;
+    uint64_t id = player->module_ids[index];
+    player->module_ids[index] = 0;
+    return request_number(player, PROTOCOL_UNLOAD, id);
+}
+
+static bool is_variable(const struct player *player, const struct captured_launch *launch,
+                        uint64_t address)
+{
+    const struct captured_module *module = &player->manifest.modules.items[launch->module];
+    for (size_t i = 0; i < module->variables.count; i++)
+        if (module->variables.items[i] == address)
+            return true;
+    return false;
+}
+
+static bool allocate(struct player *player, const struct captured_allocation *allocation)
+{
+    return (request_number(player, PROTOCOL_PLACE, allocation->address) &&
+            request_number(player, PROTOCOL_ALLOCATE, allocation->size)) ||
+           error_set(player->error, "the allocation at 0x%" PRIx64 " is out of place",
+                     allocation->address);
+}
+
+static uint8_t *bytes_of(const struct player *player, const struct captured_allocation *allocation)
+{
+    return player->window + (allocation->address - player->manifest.window);
+}
+
+/* Its size was checked when it was unpacked. */
+static uint8_t *map_file(struct player *player, const char *name, uint64_t size)
+{
+    const char *path = arena_printf(&player->arena, "%s/%s", player->folder, name);
+    int descriptor = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (bytes == MAP_FAILED)
+        error_errno(player->error, "cannot read %s", name);
+    if (descriptor >= 0)
+        close(descriptor);
+    return bytes == MAP_FAILED ? NULL : bytes;
+}
+
+static bool set_up_memory(struct player *player, const struct captured_launch *launch)
+{
+    /* One that now overlaps something else is only named less well in a report. */
+    for (size_t i = 0; i < launch->freed.count; i++)
+        if (allocate(player, &launch->freed.items[i]) &&
+            !request_number(player, PROTOCOL_FREE, launch->freed.items[i].address))
+            return false;
+    for (size_t i = 0; i < launch->memory.count; i++) {
+        const struct captured_allocation *allocation = &launch->memory.items[i];
+        if (!is_variable(player, launch, allocation->address) && !allocate(player, allocation))
+            return false;
+        uint8_t *before = map_file(player, allocation->before, allocation->size);
+        if (!before)
+            return false;
+        memcpy(bytes_of(player, allocation), before, allocation->size);
+        munmap(before, allocation->size);
+    }
+    return true;
+}
+
+static bool free_memory(struct player *player, const struct captured_launch *launch)
+{
+    for (size_t i = 0; i < launch->memory.count; i++)
+        if (!is_variable(player, launch, launch->memory.items[i].address) &&
+            !request_number(player, PROTOCOL_FREE, launch->memory.items[i].address))
+            return false;
+    return true;
+}
+
+/* ---- Launches ---- */
+
+static bool run_launch(struct player *player, const struct captured_launch *launch)
+{
+    struct buffer body = {0};
+    buffer_uint(&body, player->module_ids[launch->module], 8);
+    buffer_uint(&body, launch->kernel_index, 8);
+    protocol_put_ranges(&body, launch->dimensions, launch->global_offset, launch->global_size,
+                        launch->local_size);
+    for (size_t i = 0; i < launch->arguments.count; i++) {
+        const struct captured_argument *argument = &launch->arguments.items[i];
+        buffer_uint(&body, argument->address, 8);
+        buffer_uint(&body, argument->size, 8);
+        if (argument->bytes)
+            buffer_append(&body, argument->bytes, argument->size);
+    }
+    return request(player, PROTOCOL_LAUNCH, &body, -1, NULL);
+}
+
+static void name_allocation(const struct captured_launch *launch,
+                            const struct captured_allocation *allocation, struct buffer *text)
+{
+    for (size_t i = 0; i < launch->arguments.count; i++) {
+        const struct captured_argument *argument = &launch->arguments.items[i];
+        if (argument->name && argument->address - allocation->address < allocation->size) {
+            buffer_printf(text, "the allocation of argument '%s'", argument->name);
+            return;
+        }
+    }
+    buffer_printf(text, "the allocation at 0x%" PRIx64, allocation->address);
+}
+
+static bool compare(struct player *player, const struct captured_launch *launch,
+                    const struct captured_allocation *allocation, struct buffer *differences)
+{
+    const uint8_t *now = bytes_of(player, allocation);
+    uint8_t *then = map_file(player, allocation->after, allocation->size);
+    if (!then)
+        return false;
+    if (memcmp(now, then, allocation->size) != 0) {
+        uint64_t first = 0, count = 0;
+        for (uint64_t i = 0; i < allocation->size; i++)
+            if (now[i] != then[i] && count++ == 0)
+                first = i;
+        buffer_printf(differences, "\n  %" PRIu64 " of %" PRIu64 " bytes in ", count,
+                      allocation->size);
+        name_allocation(launch, allocation, differences);
+        buffer_printf(differences, "; the first, at offset %" PRIu64 ", is 0x%02x and was 0x%02x",
+                      first, now[first], then[first]);
+    }
+    munmap(then, allocation->size);
+    return true;
+}
+
+static bool judge(struct player *player, const struct captured_launch *launch, bool has_finished)
+{
+    struct buffer line = {0}, differences = {0};
+    bool compares = has_finished && launch->has_finished, ok = true;
+    uint64_t total = 0;
+    for (size_t i = 0; compares && ok && i < launch->memory.count; i++) {
+        ok = compare(player, launch, &launch->memory.items[i], &differences);
+        total += launch->memory.items[i].size;
+    }
+    buffer_printf(&line, "%s, launch %" PRIu64 ": ", launch->kernel, launch->number);
+    if (!has_finished)
+        buffer_puts(&line, launch->has_finished ? "failed" : "failed, as it did when captured");
+    else if (!compares)
+        buffer_puts(&line, "finished, which it did not when captured");
+    else if (differences.size)
+        buffer_printf(&line, "differs%s", buffer_text(&differences));
+    else
+        buffer_printf(&line, "identical (%" PRIu64 " bytes)", total);
+    buffer_puts(&line, "\n");
+    if (ok)
+        text_print(stdout, buffer_text(&line));
+    fflush(stdout);
+    player->identical_count += compares && !differences.size;
+    buffer_deinit(&line);
+    buffer_deinit(&differences);
+    return ok;
+}
+
+static bool play_launch(struct player *player, size_t index)
+{
+    const struct captured_launch *launch = &player->manifest.launches.items[index];
+    return ((player->module_ids[launch->module] || load_module(player, launch->module)) &&
+            set_up_memory(player, launch) && judge(player, launch, run_launch(player, launch)) &&
+            free_memory(player, launch) && release_module(player, index)) ||
+           error_context(player->error, "cannot replay launch %zu of the capture", index + 1);
+}
+
+static bool read_manifest(struct player *player)
+{
+    struct buffer text = {0};
+    const char *path = arena_printf(&player->arena, "%s/" CAPTURE_MANIFEST, player->folder);
+    bool ok = (path || error_no_memory(player->error)) && file_read(path, &text, player->error) &&
+              manifest_parse(buffer_text(&text), text.size, &player->arena, &player->manifest,
+                             player->error);
+    buffer_deinit(&text);
+    player->module_ids =
+        arena_alloc(&player->arena, player->manifest.modules.count + 1, sizeof(uint64_t));
+    return ok && (player->module_ids || error_no_memory(player->error));
+}
+
+bool capture_play(const char *folder, bool *differs, struct error *error)
+{
+    struct player player = {.folder = folder, .server = -1, .error = error};
+    bool ok = read_manifest(&player) && connect_to_server(&player);
+    size_t count = player.manifest.launches.count;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = play_launch(&player, i);
+    if (ok)
+        printf("%zu of %zu launch%s identical to the capture\n", player.identical_count, count,
+               count == 1 ? "" : "es");
+    *differs = player.identical_count < count;
+    if (player.window)
+        munmap(player.window, PROTOCOL_WINDOW_SIZE);
+    if (player.server >= 0)
+        close(player.server);
+    arena_deinit(&player.arena);
+    return ok;
+}

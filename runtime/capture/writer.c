@@ -1,0 +1,167 @@
+#include "runtime/capture/writer.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "runtime/capture/format.h"
+
+#define WRITE_STEP ((size_t)1 << 20)
+
+struct capture_writer {
+    const char *path;
+    /* NULL unless it exists. */
+    char *draft;
+    int descriptor;
+    struct archive *archive;
+    /* Its keys are the names so far. */
+    json_t *names;
+    uint64_t size;
+    bool is_broken;
+};
+
+/* Each that is written here begins with the code of its first module. */
+static bool is_capture(const char *path)
+{
+    struct archive *archive = archive_read_new();
+    struct archive_entry *entry;
+    bool is_archive = archive &&
+                      archive_read_support_format_zip_streamable(archive) == ARCHIVE_OK &&
+                      archive_read_open_filename(archive, path, WRITE_STEP) == ARCHIVE_OK &&
+                      archive_read_next_header(archive, &entry) == ARCHIVE_OK;
+    const char *name = is_archive ? archive_entry_pathname(entry) : NULL;
+    bool found = name && strcmp(name, CAPTURE_MODULES "/1/" CAPTURE_BINARY) == 0;
+    archive_read_free(archive);
+    return found;
+}
+
+static bool check_target(const char *path, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return *path || error_set(error, "a capture needs a file name");
+    if (!S_ISREG(status.st_mode))
+        return error_set(error, "cannot write a capture to %s: it is not a regular file", path);
+    return status.st_size == 0 || is_capture(path) ||
+           error_set(error, "%s exists and is no capture; remove it, or choose another name", path);
+}
+
+static bool fail(struct capture_writer *writer, struct error *error)
+{
+    int number = archive_errno(writer->archive);
+    const char *cause = number > 0 ? strerror(number) : archive_error_string(writer->archive);
+    writer->is_broken = true;
+    return error_set(error, "cannot write %s: %s", writer->path, cause ? cause : "unknown error");
+}
+
+static bool open_draft(struct capture_writer *writer, struct error *error)
+{
+    const char *path = writer->path;
+    char *draft;
+    if (asprintf(&draft, "%.*s.igcdbg-%d.capture", (int)(file_base_name(path) - path), path,
+                 (int)getpid()) < 0)
+        return error_no_memory(error);
+    writer->descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (writer->descriptor < 0) {
+        free(draft);
+        return error_errno(error, "cannot write %s", path);
+    }
+    writer->draft = draft;
+    writer->names = json_object();
+    writer->archive = archive_write_new();
+    if (!writer->names || !writer->archive)
+        return error_no_memory(error);
+    return (archive_write_set_format_zip(writer->archive) == ARCHIVE_OK &&
+            archive_write_set_options(writer->archive, "zip:compression-level=1") == ARCHIVE_OK &&
+            archive_write_open_fd(writer->archive, writer->descriptor) == ARCHIVE_OK) ||
+           fail(writer, error);
+}
+
+struct capture_writer *capture_writer_create(const char *path, struct error *error)
+{
+    struct capture_writer *writer = malloc(sizeof *writer);
+    if (!writer) {
+        error_no_memory(error);
+        return NULL;
+    }
+    *writer = (struct capture_writer){.path = path, .descriptor = -1};
+    if (check_target(path, error) && open_draft(writer, error))
+        return writer;
+    capture_writer_destroy(writer);
+    return NULL;
+}
+
+void capture_writer_destroy(struct capture_writer *writer)
+{
+    if (!writer)
+        return;
+    archive_write_free(writer->archive);
+    if (writer->descriptor >= 0)
+        close(writer->descriptor);
+    if (writer->draft)
+        unlink(writer->draft);
+    free(writer->draft);
+    json_decref(writer->names);
+    free(writer);
+}
+
+static bool write_entry(struct capture_writer *writer, const char *name, const char *bytes,
+                        size_t size, struct error *error)
+{
+    struct archive_entry *entry = archive_entry_new();
+    if (!entry)
+        return error_no_memory(error);
+    archive_entry_set_pathname(entry, name);
+    archive_entry_set_mode(entry, AE_IFREG | 0644);
+    archive_entry_set_size(entry, (la_int64_t)size);
+    archive_entry_set_mtime(entry, time(NULL), 0);
+    bool ok = archive_write_header(writer->archive, entry) >= ARCHIVE_WARN;
+    archive_entry_free(entry);
+    for (size_t done = 0; ok && done < size; done += WRITE_STEP)
+        ok = archive_write_data(writer->archive, bytes + done,
+                                size - done < WRITE_STEP ? size - done : WRITE_STEP) > 0;
+    return ok || fail(writer, error);
+}
+
+bool capture_writer_add(struct capture_writer *writer, const char *name, const void *bytes,
+                        size_t size, struct error *error)
+{
+    if (json_object_get(writer->names, name))
+        return true;
+    if (size > CAPTURE_SIZE_LIMIT - CAPTURE_MANIFEST_LIMIT - writer->size ||
+        json_object_size(writer->names) + 1 >= CAPTURE_FILE_COUNT_LIMIT)
+        return error_set(error, "a capture holds at most %" PRIu64 " GiB in %d files",
+                         CAPTURE_SIZE_LIMIT >> 30, CAPTURE_FILE_COUNT_LIMIT);
+    if (size > CAPTURE_FILE_LIMIT && !text_starts_with(name, CAPTURE_MEMORY "/"))
+        return error_set(error, "%s is over the limit of %" PRIu64 " MiB", name,
+                         CAPTURE_FILE_LIMIT >> 20);
+    if (json_object_set_nocheck(writer->names, name, json_null()) != 0)
+        return error_no_memory(error);
+    writer->size += size;
+    return write_entry(writer, name, bytes, size, error);
+}
+
+bool capture_writer_finish(struct capture_writer *writer, const char *manifest, struct error *error)
+{
+    if (writer->is_broken)
+        return error_set(error, "%s was not written", writer->path);
+    if (!write_entry(writer, CAPTURE_MANIFEST, manifest, strlen(manifest), error))
+        return false;
+    if (archive_write_close(writer->archive) != ARCHIVE_OK)
+        return fail(writer, error);
+    if (fsync(writer->descriptor) != 0 || rename(writer->draft, writer->path) != 0)
+        return error_errno(error, "cannot write %s", writer->path);
+    free(writer->draft);
+    writer->draft = NULL;
+    return true;
+}

@@ -1,0 +1,258 @@
+#include "runtime/checks/checks.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "runtime/checks/races.h"
+#include "runtime/checks/report.h"
+
+/* A launch is given up after this many faults, since a loop may be waiting for a dropped read. */
+#define FAULT_LIMIT (UINT64_C(1) << 20)
+/* Different reports, in all. */
+#define SHOWN_LIMIT 50
+
+/* One launch. */
+struct trial {
+    const struct launch *launch;
+    const struct watcher *watcher;
+    struct races *races;
+    pthread_mutex_t lock;
+    struct findings findings;
+    uint64_t fault_count;
+    /* A bit for each work-group that has had a bad barrier. What follows one is only its echo. */
+    uint8_t *diverged;
+    /* The fault that ended the launch has been noted. */
+    bool has_ended;
+};
+
+static void print(const char *text, const char *more)
+{
+    fputs("igcdbg: ", stderr);
+    text_print(stderr, text);
+    fprintf(stderr, "%s\n", more);
+}
+
+static bool is_first_divergence(struct trial *trial, uint64_t group)
+{
+    if (!trial->diverged)
+        trial->diverged = calloc(trial->launch->group_total / 8 + 1, 1);
+    if (!trial->diverged)
+        return true;
+    bool is_first = !(trial->diverged[group / 8] >> group % 8 & 1);
+    trial->diverged[group / 8] |= 1 << group % 8;
+    return is_first;
+}
+
+static bool forgive(void *context, struct emu_thread *thread, const struct emu_fault *fault)
+{
+    struct trial *trial = context;
+    uint64_t group = emu_thread_group_number(thread);
+    struct finding finding =
+        finding_from_fault(trial->launch->kernel->program, thread, group, fault);
+    pthread_mutex_lock(&trial->lock);
+    if (fault->kind != EMU_FAULT_DEADLOCK || is_first_divergence(trial, group))
+        findings_add(&trial->findings, &finding);
+    bool goes_on = ++trial->fault_count < FAULT_LIMIT && fault->kind != EMU_FAULT_INSTRUCTION;
+    trial->has_ended |= !goes_on;
+    pthread_mutex_unlock(&trial->lock);
+    return goes_on;
+}
+
+static void watch(void *context, const struct emu_batch *batch)
+{
+    const struct trial *trial = context;
+    if (trial->watcher)
+        trial->watcher->watch(trial->watcher->context, batch);
+    if (trial->races)
+        races_watch(trial->races, batch);
+}
+
+static void open_barrier(void *context)
+{
+    races_open_barrier(((struct trial *)context)->races);
+}
+
+static void pass_sub_group_barrier(void *context, struct emu_thread *thread)
+{
+    races_pass_sub_group_barrier(((struct trial *)context)->races, thread);
+}
+
+static const struct kernel_facts *facts_of(struct checks *checks,
+                                           const struct loaded_kernel *kernel)
+{
+    for (size_t i = 0; i < checks->kernels.count; i++)
+        if (checks->kernels.items[i]->kernel_id == kernel->id)
+            return checks->kernels.items[i];
+    struct kernel_facts *facts = kernel_facts_load(kernel);
+    struct kernel_facts **slot = facts ? ARRAY_PUSH(&checks->arena, &checks->kernels) : NULL;
+    if (slot)
+        return *slot = facts;
+    kernel_facts_destroy(facts);
+    return NULL;
+}
+
+void checks_forget_kernel(struct checks *checks, uint64_t kernel_id)
+{
+    for (size_t i = checks->kernels.count; i-- > 0;)
+        if (checks->kernels.items[i]->kernel_id == kernel_id) {
+            kernel_facts_destroy(checks->kernels.items[i]);
+            ARRAY_REMOVE(&checks->kernels, i);
+        }
+}
+
+static void show(struct checks *checks, const struct report *report, const struct finding *finding)
+{
+    const char *summary = buffer_text(&report->summary);
+    for (size_t i = 0; i < checks->shown.count; i++) {
+        struct shown_report *shown = &checks->shown.items[i];
+        if (strcmp(shown->summary, summary) == 0) {
+            shown->repeats += finding->count;
+            shown->launches++;
+            return;
+        }
+    }
+    summary = checks->shown.count < SHOWN_LIMIT ? arena_strdup(&checks->arena, summary) : NULL;
+    struct shown_report *shown = summary ? ARRAY_PUSH(&checks->arena, &checks->shown) : NULL;
+    if (!shown) {
+        checks->left_out += finding->count;
+        return;
+    }
+    shown->summary = summary;
+    char count[80] = "";
+    bool is_barrier = finding->kind == FINDING_FAULT && finding->fault.kind == EMU_FAULT_DEADLOCK;
+    if (finding->count > 1 &&
+        (finding->kind != FINDING_FAULT || finding->fault.kind != EMU_FAULT_INSTRUCTION))
+        snprintf(count, sizeof count,
+                 is_barrier ? "\n  in %" PRIu64 " work-groups of this launch"
+                            : "\n  %" PRIu64 " times in this launch",
+                 finding->count);
+    print(buffer_text(&report->text), count);
+}
+
+static bool same_text(const struct buffer *a, const struct buffer *b)
+{
+    return strcmp(buffer_text(a), buffer_text(b)) == 0;
+}
+
+/* One line may be several instructions, and the access that a trap announces may fault as well.
+ * What is folded into another finding gets a count of 0. */
+static void fold(struct finding *findings, const struct report *reports, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; k < count && findings[i].count; k++) {
+            if (k == i || !findings[k].count)
+                continue;
+            if (same_text(&reports[i].summary, &reports[k].summary) &&
+                !finding_precedes(&findings[k], &findings[i])) {
+                findings[i].count += findings[k].count;
+                findings[k].count = 0;
+            } else if (reports[i].is_trap && reports[k].may_follow_trap &&
+                       same_text(&reports[i].position, &reports[k].position)) {
+                findings[k].count = 0;
+            }
+        }
+}
+
+/* Work-groups may run in any order, but the reports come in one. */
+static int compare_findings(const void *left, const void *right)
+{
+    const struct finding *a = left, *b = right;
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    /* A work item that raised an exception is missing at the next barrier. The cause comes first.
+     */
+    if (a->kind == FINDING_FAULT &&
+        (a->fault.kind == EMU_FAULT_ACCESS) != (b->fault.kind == EMU_FAULT_ACCESS))
+        return a->fault.kind == EMU_FAULT_ACCESS ? -1 : 1;
+    if (finding_precedes(a, b) || finding_precedes(b, a))
+        return finding_precedes(a, b) ? -1 : 1;
+    return (a->fault.offset > b->fault.offset) - (a->fault.offset < b->fault.offset);
+}
+
+static void show_all(struct checks *checks, struct trial *trial)
+{
+    struct finding *findings = trial->findings.all.items;
+    size_t count = trial->findings.all.count;
+    const struct kernel_facts *facts = facts_of(checks, trial->launch->kernel);
+    struct report *reports = facts ? calloc(count, sizeof *reports) : NULL;
+    checks->left_out += trial->findings.left_out + (reports ? 0 : count);
+    if (!reports)
+        return;
+    qsort(findings, count, sizeof *findings, compare_findings);
+    for (size_t i = 0; i < count; i++)
+        report_write(&reports[i], trial->launch, facts, &findings[i]);
+    fold(findings, reports, count);
+    for (size_t i = 0; i < count; i++) {
+        if (findings[i].count)
+            show(checks, &reports[i], &findings[i]);
+        report_deinit(&reports[i]);
+    }
+    free(reports);
+}
+
+static bool begin_races(struct checks *checks, struct trial *trial, struct emu_guard *guard,
+                        struct error *error)
+{
+    const struct kernel_facts *facts = facts_of(checks, trial->launch->kernel);
+    if (facts)
+        trial->races = races_create(trial->launch, facts->sub_group_barriers != NULL);
+    if (!trial->races)
+        return error_no_memory(error);
+    guard->watch = watch;
+    guard->barrier = open_barrier;
+    /* Looking for marks slows every instruction. */
+    const uint8_t *marks = facts->sub_group_barriers;
+    if (marks && memchr(marks, 1, trial->launch->kernel->code_size / EMU_CODE_ALIGNMENT))
+        guard->marks = marks;
+    guard->pass_mark = pass_sub_group_barrier;
+    return true;
+}
+
+bool checks_run(struct checks *checks, const struct launch *launch, unsigned jobs,
+                const struct watcher *watcher, const volatile sig_atomic_t *cancel,
+                struct error *error)
+{
+    struct trial trial = {launch, watcher, .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct emu_guard guard = {&trial, forgive, .watch = watcher ? watch : NULL};
+    struct launch guarded = *launch;
+    guarded.setup.guard = &guard;
+    bool ok = (!checks->finds_races || begin_races(checks, &trial, &guard, error)) &&
+              launch_run(&guarded, guard.watch ? 1 : jobs, cancel, error);
+    if (trial.races && !races_finish(trial.races, &trial.findings) && ok)
+        ok = error_set(error, "memory ran out while kernel %s was checked for races",
+                       launch->kernel->name);
+    if (trial.findings.all.count)
+        show_all(checks, &trial);
+    if (!ok && trial.fault_count >= FAULT_LIMIT)
+        error_format(error, "the launch was given up after %" PRIu64 " faults", FAULT_LIMIT);
+    if (!ok && (!trial.has_ended || trial.fault_count >= FAULT_LIMIT))
+        print(error->message, "");
+    free(trial.findings.all.items);
+    free(trial.diverged);
+    return ok;
+}
+
+bool checks_finish(struct checks *checks)
+{
+    for (size_t i = 0; i < checks->shown.count; i++) {
+        const struct shown_report *shown = &checks->shown.items[i];
+        char count[96];
+        snprintf(count, sizeof count, ": %" PRIu64 " more time%s, in %" PRIu64 " later launch%s",
+                 shown->repeats, shown->repeats == 1 ? "" : "s", shown->launches,
+                 shown->launches == 1 ? "" : "es");
+        if (shown->repeats)
+            print(shown->summary, count);
+    }
+    if (checks->left_out)
+        fprintf(stderr, "igcdbg: %" PRIu64 " more findings are not shown\n", checks->left_out);
+    bool has_findings = checks->shown.count || checks->left_out;
+    for (size_t i = 0; i < checks->kernels.count; i++)
+        kernel_facts_destroy(checks->kernels.items[i]);
+    arena_deinit(&checks->arena);
+    *checks = (struct checks){0};
+    return has_findings;
+}

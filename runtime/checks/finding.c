@@ -1,0 +1,121 @@
+#include "runtime/checks/finding.h"
+
+#include <string.h>
+
+/* In code offsets. */
+#define LOOK_AHEAD 8192
+
+struct site site_make(const struct emu_thread *thread, uint32_t offset, unsigned depth)
+{
+    unsigned count;
+    const struct emu_call *calls = emu_thread_calls(thread, &count);
+    struct site site = {1, {offset}};
+    for (depth = depth < count ? depth : count; depth > 0 && site.count < SITE_MAX_DEPTH; depth--)
+        site.offsets[site.count++] = calls[depth - 1].return_offset - 1;
+    return site;
+}
+
+bool site_equals(const struct site *a, const struct site *b)
+{
+    return memcmp(a, b, sizeof *a) == 0;
+}
+
+static bool has_word(const char *text, const char *const *words)
+{
+    for (; *words; words++) {
+        const char *found = strstr(text, *words);
+        if (found && (found == text || found[-1] == ' '))
+            return true;
+    }
+    return false;
+}
+
+/* A lane that is masked off has yet to run its side of the branch. If that leads straight to a
+ * barrier or to the end, it is as good as there. */
+static enum stray look_ahead(const struct emu_program *program, uint32_t *offset)
+{
+    static const char *const barriers[] = {"sync.bar", "wait ", NULL};
+    static const char *const branches[] = {"goto",  "jmpi", "if",  "else", "while",
+                                           "break", "cont", "ret", NULL};
+    for (uint32_t at = *offset; at - *offset < LOOK_AHEAD; at += EMU_CODE_ALIGNMENT) {
+        const char *text = emu_program_text(program, at);
+        if (!text)
+            continue;
+        if (strstr(text, "EOT"))
+            return STRAY_ENDS;
+        if (has_word(text, branches))
+            break;
+        if (has_word(text, barriers)) {
+            *offset = at;
+            return STRAY_WAITS;
+        }
+    }
+    return STRAY_GOES_ON;
+}
+
+static void find_stray(const struct emu_program *program, struct emu_thread *thread,
+                       struct finding *finding)
+{
+    struct spot *other = &finding->other;
+    *other = (struct spot){.group = finding->spot.group};
+    finding->stray = STRAY_ENDS;
+    if (!emu_thread_find_stray(thread, &other->thread, &other->lane))
+        return;
+    const struct emu_thread *owner = emu_thread_sibling(thread, other->thread);
+    if (emu_thread_state(owner) == EMU_THREAD_DONE)
+        return;
+    unsigned depth;
+    uint32_t offset = emu_thread_lane_ip(owner, other->lane, &depth);
+    finding->stray = owner == thread ? look_ahead(program, &offset) : STRAY_WAITS;
+    other->site = site_make(owner, offset, depth);
+}
+
+struct finding finding_from_fault(const struct emu_program *program, struct emu_thread *thread,
+                                  uint64_t group, const struct emu_fault *fault)
+{
+    struct finding finding = {
+        .kind = FINDING_FAULT,
+        .fault = *fault,
+        .spot = {group, fault->thread, fault->lane,
+                 site_make(thread, fault->offset, EMU_MAX_CALL_DEPTH)},
+        .count = 1 + fault->other_lanes,
+    };
+    if (fault->kind == EMU_FAULT_DEADLOCK)
+        find_stray(program, thread, &finding);
+    return finding;
+}
+
+bool finding_precedes(const struct finding *a, const struct finding *b)
+{
+    if (a->spot.group != b->spot.group)
+        return a->spot.group < b->spot.group;
+    return a->spot.thread * EMU_MAX_LANES + a->spot.lane <
+           b->spot.thread * EMU_MAX_LANES + b->spot.lane;
+}
+
+static bool is_repeat(const struct finding *a, const struct finding *b)
+{
+    return a->spot.site.offsets[0] == b->spot.site.offsets[0] && a->kind == b->kind &&
+           a->fault.kind == b->fault.kind && site_equals(&a->spot.site, &b->spot.site) &&
+           (a->kind != FINDING_RACE || site_equals(&a->other.site, &b->other.site));
+}
+
+void findings_add(struct findings *findings, const struct finding *finding)
+{
+    for (size_t i = 0; i < findings->all.count; i++) {
+        struct finding *known = &findings->all.items[i];
+        if (!is_repeat(known, finding))
+            continue;
+        uint64_t count = known->count + finding->count;
+        if (finding_precedes(finding, known))
+            *known = *finding;
+        known->count = count;
+        return;
+    }
+    struct finding *slot =
+        findings->all.count < FINDINGS_LIMIT ? ARRAY_PUSH(NULL, &findings->all) : NULL;
+    if (slot)
+        *slot = *finding;
+    else
+        findings->left_out += finding->count;
+}

@@ -1,0 +1,70 @@
+/* Something that went wrong in a launch, noted at the moment and put into words later. */
+#ifndef RUNTIME_CHECKS_FINDING_H
+#define RUNTIME_CHECKS_FINDING_H
+
+#include "base/array.h"
+#include "emulator/guard.h"
+
+/* Callers beyond this many are left out. */
+#define SITE_MAX_DEPTH 16
+/* Of one launch. Further ones are only counted. */
+#define FINDINGS_LIMIT 200
+
+/* An instruction, and then the calls that led to it, innermost first. The rest are zeros. */
+struct site {
+    unsigned count;
+    uint32_t offsets[SITE_MAX_DEPTH];
+};
+
+/* A work item, and where it was. */
+struct spot {
+    uint64_t group;
+    unsigned thread, lane;
+    struct site site;
+};
+
+enum finding_kind {
+    FINDING_FAULT,
+    FINDING_RACE,
+    /* A read of local memory that nothing has written. */
+    FINDING_UNWRITTEN,
+};
+
+/* What a work item does that is missing at a barrier. */
+enum stray {
+    STRAY_ENDS,
+    STRAY_WAITS,
+    STRAY_GOES_ON,
+};
+
+struct finding {
+    enum finding_kind kind;
+    /* For the other kinds, only its access is set. */
+    struct emu_fault fault;
+    struct spot spot;
+    /* The earlier access of a race, or the work item that is missing at a barrier. */
+    struct spot other;
+    struct emu_access other_access;
+    enum stray stray;
+    /* How often it happened; for a barrier, in how many work-groups. */
+    uint64_t count;
+};
+
+/* `depth` is how many of the thread's calls the instruction is inside. */
+struct site site_make(const struct emu_thread *thread, uint32_t offset, unsigned depth);
+bool site_equals(const struct site *a, const struct site *b);
+
+/* The group must still be as it was at the fault. */
+struct finding finding_from_fault(const struct emu_program *program, struct emu_thread *thread,
+                                  uint64_t group, const struct emu_fault *fault);
+bool finding_precedes(const struct finding *a, const struct finding *b);
+
+/* Those of one launch: for each site, that of the lowest work item. A zeroed struct is empty. */
+struct findings {
+    ARRAY(struct finding) all;
+    uint64_t left_out;
+};
+
+void findings_add(struct findings *findings, const struct finding *finding);
+
+#endif

@@ -1,0 +1,99 @@
+#include "runtime/checks/kernel-facts.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "dwarf/model-build.h"
+#include "igc-dump/dump-tree.h"
+#include "igc-dump/symbol-name.h"
+#include "runtime/checks/sub-group-barriers.h"
+
+#define WRAPPER_SUFFIX "dpex_kernel"
+
+static bool is_pointer(const struct zeinfo_argument *argument)
+{
+    return argument->kind != ZEINFO_ARGUMENT_VALUE;
+}
+
+/* Numba's wrapper has nameless arguments. It passes them on, in order, to the Python function,
+ * where the pointer of array `a` is "arg.a.2". */
+static void name_arrays(struct kernel_facts *facts, const struct loaded_kernel *kernel)
+{
+    const struct zeinfo_kernel *info = kernel->info;
+    size_t stem = strlen(kernel->name) - strlen(WRAPPER_SUFFIX), next = 0;
+    bool is_inside = false;
+    for (const uint32_t *at = NULL; (at = spirv_next(&facts->spirv_bytes, at));) {
+        const char *name = spirv_name(&facts->spirv, word(at, RESULT));
+        if (opcode(at) == OP_FUNCTION)
+            is_inside = strlen(name) == stem && strncmp(name, kernel->name, stem) == 0;
+        if (!is_inside || opcode(at) != OP_FUNCTION_PARAMETER || !text_starts_with(name, "arg.") ||
+            !text_ends_with(name, ".2") ||
+            opcode(spirv_definition(&facts->spirv, at[TYPE])) != OP_TYPE_POINTER)
+            continue;
+        while (next < info->arguments.count && !is_pointer(&info->arguments.items[next]))
+            next++;
+        if (next < info->arguments.count)
+            facts->argument_names[next++] =
+                arena_strndup(&facts->arena, name + 4, strcspn(name + 4, "."));
+    }
+}
+
+static void read_dumps(struct kernel_facts *facts, const struct loaded_kernel *kernel)
+{
+    struct error ignored;
+    struct dump_search search = {
+        .path = kernel->dump_folder, .wants_all = true, .may_be_empty = true};
+    struct dump_tree *tree = dump_tree_scan(&search, &ignored);
+    const struct dump_variant *variant = NULL;
+    if (tree)
+        dump_tree_find(tree, kernel->name, kernel->code, kernel->code_size, &variant, &ignored);
+    if (variant) {
+        if (dump_read(&variant->files[DUMP_SPIRV], &facts->spirv_bytes, &ignored) &&
+            spirv_is_module(&facts->spirv_bytes) &&
+            spirv_index_init(&facts->spirv, &facts->spirv_bytes) && facts->is_numbas)
+            name_arrays(facts, kernel);
+        facts->sub_group_barriers = sub_group_barriers_find(variant, kernel, &facts->spirv_bytes,
+                                                            &facts->spirv, &facts->arena);
+    }
+    dump_tree_destroy(tree);
+    facts->model =
+        model_load(kernel->dump_folder, kernel->name, kernel->code, kernel->code_size, &ignored);
+}
+
+struct kernel_facts *kernel_facts_load(const struct loaded_kernel *kernel)
+{
+    struct kernel_facts *facts = calloc(1, sizeof *facts);
+    if (!facts)
+        return NULL;
+    const struct zeinfo_kernel *info = kernel->info;
+    facts->kernel_id = kernel->id;
+    facts->name = symbol_source_name(&facts->arena, arena_strdup(&facts->arena, kernel->name));
+    facts->is_numbas = text_ends_with(kernel->name, WRAPPER_SUFFIX);
+    facts->argument_names =
+        arena_alloc(&facts->arena, info->arguments.count + 1, sizeof *facts->argument_names);
+    if (facts->arena.failed) {
+        kernel_facts_destroy(facts);
+        return NULL;
+    }
+    for (size_t i = 0; i < info->arguments.count && !facts->is_numbas; i++) {
+        const char *name = info->arguments.items[i].name;
+        if (name && (isalpha((unsigned char)*name) || *name == '_'))
+            facts->argument_names[i] = arena_strdup(&facts->arena, name);
+    }
+    if (kernel->dump_folder)
+        read_dumps(facts, kernel);
+    return facts;
+}
+
+void kernel_facts_destroy(struct kernel_facts *facts)
+{
+    if (!facts)
+        return;
+    model_destroy(facts->model);
+    free(facts->spirv.ids);
+    buffer_deinit(&facts->spirv_bytes);
+    arena_deinit(&facts->arena);
+    free(facts);
+}

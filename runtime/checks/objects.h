@@ -1,0 +1,27 @@
+/* Says which buffer or array an address belongs to, or is nearest to. */
+#ifndef RUNTIME_CHECKS_OBJECTS_H
+#define RUNTIME_CHECKS_OBJECTS_H
+
+#include "runtime/checks/kernel-facts.h"
+
+struct object {
+    /* Such as "argument 'c'". Empty if there is nothing to name. */
+    char name[160];
+    /* Of the access, from the object's start. */
+    int64_t offset;
+    uint64_t size;
+    bool is_argument, is_freed, is_null;
+    /* Where the access was meant to go. */
+    enum emu_space space;
+};
+
+/* Only the fault's access and surface are used. */
+struct object object_near(const struct launch *launch, const struct kernel_facts *facts,
+                          const struct emu_fault *fault);
+/* The array with that SPIR-V id. The caller sets the offset and the size. */
+struct object object_declared(const struct kernel_facts *facts, uint32_t id);
+
+/* Appends where an access of `size` bytes lies in the object, or how far outside it. */
+void object_describe(const struct object *object, uint64_t size, struct buffer *text);
+
+#endif

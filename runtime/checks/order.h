@@ -1,0 +1,94 @@
+/* Whether one access happens before another, whatever the schedule.
+ *
+ * Work-groups run one after another, and a clock ticks at each event that orders accesses. An
+ * access is known by its stamp, which has that clock in its top bits, so that most questions are
+ * one comparison.
+ *
+ * Atomic operations order accesses leniently: each releases what its sub-group has done, and each
+ * whose result is used acquires all that has been released, at whatever address. That can hide a
+ * race, but cannot invent one. */
+#ifndef RUNTIME_CHECKS_ORDER_H
+#define RUNTIME_CHECKS_ORDER_H
+
+#include "base/array.h"
+#include "emulator/emulator.h"
+
+#define ORDER_MAX_THREADS 128
+
+/* From the lowest bit: lane, thread, whether it is the thread's as a whole, site, clock. */
+enum {
+    STAMP_THREAD_SHIFT = 5,
+    STAMP_ITEM_MASK = 0xfff,
+    STAMP_WHOLE_THREAD = 0x1000,
+    STAMP_SITE_SHIFT = 13,
+    STAMP_SITE_LIMIT = 0x8000,
+    STAMP_CLOCK_SHIFT = 28,
+};
+
+static inline unsigned stamp_lane(uint64_t stamp)
+{
+    return stamp % EMU_MAX_LANES;
+}
+
+static inline unsigned stamp_thread(uint64_t stamp)
+{
+    return (stamp & STAMP_ITEM_MASK) >> STAMP_THREAD_SHIFT;
+}
+
+static inline unsigned stamp_site(uint64_t stamp)
+{
+    return (stamp >> STAMP_SITE_SHIFT) % STAMP_SITE_LIMIT;
+}
+
+/* Each time is a stamp with only a clock. What came before it has a lower stamp. */
+struct thread_times {
+    uint64_t sub_group_barrier;
+    /* By any atomic operation, and by one on global memory. */
+    uint64_t released, acquired, acquired_globally;
+};
+
+/* The owner sets the first two fields, and zeroes the rest. */
+struct order {
+    uint64_t group_total;
+    unsigned thread_count;
+
+    uint64_t now, group_start, barrier;
+    struct thread_times threads[ORDER_MAX_THREADS];
+    /* By group. */
+    ARRAY(uint64_t) group_starts;
+    /* By group and thread; NULL until there is an atomic operation on global memory. */
+    uint64_t *released_globally;
+    /* Memory ran out. */
+    bool failed;
+};
+
+void order_deinit(struct order *order);
+
+/* Groups must come in rising order. The one that is running already changes nothing. */
+void order_enter_group(struct order *order, uint64_t group);
+void order_open_barrier(struct order *order);
+void order_pass_sub_group_barrier(struct order *order, unsigned thread);
+/* Before an atomic operation, and after it. */
+uint64_t order_tick(struct order *order);
+void order_synchronise(struct order *order, unsigned thread, bool is_global, bool acquires);
+
+uint64_t order_group_of(const struct order *order, uint64_t stamp);
+/* Use order_precedes. */
+bool order_precedes_by_atomics(const struct order *order, uint64_t earlier, uint64_t current);
+
+/* `earlier` is not 0, and `current` is of the running group. */
+static inline bool order_precedes(const struct order *order, uint64_t earlier, uint64_t current)
+{
+    if (earlier >= order->group_start) {
+        uint64_t difference = (earlier ^ current) & STAMP_ITEM_MASK;
+        if (earlier < order->barrier || difference == 0)
+            return true;
+        if (difference < EMU_MAX_LANES &&
+            ((earlier | current) & STAMP_WHOLE_THREAD ||
+             earlier < order->threads[stamp_thread(current)].sub_group_barrier))
+            return true;
+    }
+    return order_precedes_by_atomics(order, earlier, current);
+}
+
+#endif

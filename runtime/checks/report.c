@@ -1,0 +1,349 @@
+#include "runtime/checks/report.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/cursor.h"
+#include "base/text.h"
+#include "runtime/checks/objects.h"
+#include "runtime/protocol/trap.h"
+
+#define MAX_FRAMES 32
+
+struct writer {
+    struct report *report;
+    struct buffer *text;
+    const struct launch *launch;
+    const struct kernel_facts *facts;
+    const struct finding *finding;
+};
+
+static const char *verb_of(const struct emu_access *access)
+{
+    return access->atomic ? "atomic access" : access->writes ? "write" : "read";
+}
+
+static void put_access(struct buffer *text, const char *verb, uint64_t size)
+{
+    buffer_printf(text, "%s of %" PRIu64 " byte%s", verb, size, size == 1 ? "" : "s");
+}
+
+static void put_id(const struct writer *writer, const char *before, const uint64_t id[3])
+{
+    buffer_puts(writer->text, before);
+    for (unsigned i = 0; i < writer->launch->dimensions; i++)
+        buffer_printf(writer->text, "%s%" PRIu64, i ? ", " : "(", id[i]);
+    buffer_puts(writer->text, ")");
+}
+
+static void put_work_item(const struct writer *writer, const struct spot *spot)
+{
+    struct work_item item = {0};
+    if (!launch_work_item(writer->launch, spot->group, spot->thread, spot->lane, &item))
+        launch_work_item(writer->launch, spot->group, spot->thread, 0, &item);
+    put_id(writer, "work item ", item.global_id);
+    put_id(writer, ", local id ", item.local_id);
+    put_id(writer, " of group ", item.group_id);
+}
+
+static const char *shorten(const char *path)
+{
+    char here[PATH_MAX];
+    size_t size = getcwd(here, sizeof here) ? strlen(here) : 0;
+    return size > 1 && strncmp(path, here, size) == 0 && path[size] == '/' ? path + size + 1 : path;
+}
+
+static bool is_users(const struct model_frame *frame)
+{
+    return frame->file && frame->line && !strstr(frame->file, "-packages/numba_dpex/") &&
+           !strstr(frame->file, "-packages/numba/");
+}
+
+/* Those with a line in the user's source, innermost first. */
+static size_t find_frames(const struct writer *writer, const struct site *site,
+                          struct model_frame frames[MAX_FRAMES])
+{
+    size_t count = 0;
+    for (unsigned i = 0; writer->facts->model && i < site->count; i++) {
+        struct model_frame *found = frames + count;
+        size_t more =
+            model_frames_at(writer->facts->model, site->offsets[i], found, MAX_FRAMES - count);
+        for (size_t k = 0; k < more; k++)
+            if (is_users(&found[k]))
+                frames[count++] = found[k];
+    }
+    return count;
+}
+
+static void put_position(const struct writer *writer, const struct site *site, size_t most,
+                         struct buffer *text)
+{
+    struct model_frame frames[MAX_FRAMES];
+    size_t count = find_frames(writer, site, frames);
+    for (size_t i = 0; i < count && i < most; i++)
+        buffer_printf(text, "%s%s:%" PRIu32, i ? " from " : "", shorten(frames[i].file),
+                      frames[i].line);
+    if (count == 0)
+        buffer_printf(text, "offset 0x%" PRIx32, site->offsets[0]);
+}
+
+static void put_frames(const struct writer *writer, const struct site *site)
+{
+    struct model_frame frames[MAX_FRAMES];
+    size_t count = find_frames(writer, site, frames);
+    for (size_t i = 0; i < count; i++) {
+        bool is_inferred = frames[i].scope && frames[i].scope->evidence == EVIDENCE_INFERRED;
+        buffer_printf(writer->text, "\n    #%zu %s%s at %s:%" PRIu32, i, frames[i].function,
+                      is_inferred ? " (inferred)" : "", shorten(frames[i].file), frames[i].line);
+    }
+    if (count > 0)
+        return;
+    const struct model *model = writer->facts->model;
+    bool has_lines = model && model->producer;
+    buffer_printf(writer->text, "\n    #0 %s at offset 0x%" PRIx32 " (%s)", writer->facts->name,
+                  site->offsets[0],
+                  has_lines                  ? "IGC gave this instruction no source line"
+                  : writer->facts->is_numbas ? "for its line, give the kernel debug=True or set "
+                                               "NUMBA_DEBUGINFO=1"
+                                             : "there is no debug information to give its line");
+}
+
+static void put_spot(const struct writer *writer, const struct spot *spot)
+{
+    put_work_item(writer, spot);
+    put_frames(writer, &spot->site);
+}
+
+static void put_object(const struct writer *writer, const struct object *object, uint64_t size)
+{
+    if (!object->name[0] && !object->is_null)
+        return;
+    buffer_puts(writer->text, "\n  ");
+    object_describe(object, size, writer->text);
+}
+
+/* Puts what both the text and the summary say. */
+static void put_both(const struct writer *writer, const char *phrase, const char *name)
+{
+    buffer_printf(writer->text, "%s%s", phrase, name);
+    buffer_printf(&writer->report->summary, "%s%s", phrase, name);
+}
+
+static void begin_access(const struct writer *writer, const char *verb, uint64_t size)
+{
+    put_access(writer->text, verb, size);
+    buffer_puts(&writer->report->summary, verb);
+}
+
+static void write_bad_access(const struct writer *writer)
+{
+    const struct emu_fault *fault = &writer->finding->fault;
+    struct object object = object_near(writer->launch, writer->facts, fault);
+    const char *cause = strrchr(fault->cause, ',');
+    begin_access(writer, verb_of(&fault->access), fault->access.size);
+    buffer_printf(writer->text, " at 0x%" PRIx64 ",", fault->access.address);
+    put_both(writer,
+             object.is_freed                     ? " in freed memory"
+             : object.space == EMU_SPACE_PRIVATE ? " outside private memory"
+             : cause                             ? cause + 1
+                                                 : "",
+             "");
+    put_object(writer, &object, fault->access.size);
+    if (object.name[0])
+        buffer_printf(&writer->report->summary, ", near %s,", object.name);
+    writer->report->may_follow_trap = object.space != EMU_SPACE_GLOBAL || !object.is_argument;
+}
+
+static void write_array_trap(const struct writer *writer, enum trap_kind kind,
+                             const uint64_t numbers[2])
+{
+    const struct emu_access *access = &writer->finding->fault.access;
+    struct object object = object_declared(writer->facts, trap_id_at(access->address));
+    const char *verb = verb_of(&(struct emu_access){.writes = kind == TRAP_ARRAY_WRITE,
+                                                    .atomic = kind == TRAP_ARRAY_ATOMIC});
+    object.offset = (int64_t)numbers[0];
+    object.size = (uint32_t)numbers[1];
+    if (numbers[1])
+        begin_access(writer, verb, numbers[1] >> 32);
+    else
+        put_both(writer, verb, "");
+    put_both(writer, " outside ", object.name);
+    if (numbers[1])
+        put_object(writer, &object, numbers[1] >> 32);
+}
+
+/* The size of axis 0 of array `a` is named "arg.a.3.0". */
+static void write_index_error(const struct writer *writer, const uint64_t *numbers)
+{
+    uint32_t id = trap_id_at(writer->finding->fault.access.address);
+    const char *name = spirv_name(&writer->facts->spirv, id);
+    const char *shape = text_starts_with(name, "arg.") ? strstr(name, ".3.") : NULL;
+    struct buffer axis = {0};
+    if (shape && shape > name + 4)
+        buffer_printf(&axis, " for axis %s of '%.*s'", shape + 3, (int)(shape - name - 4),
+                      name + 4);
+    put_both(writer, "IndexError: index", "");
+    if (numbers)
+        buffer_printf(writer->text, " %" PRId64, (int64_t)numbers[0]);
+    put_both(writer, " is out of bounds", buffer_text(&axis));
+    if (numbers)
+        buffer_printf(writer->text, "%s size %" PRId64, axis.size ? " with" : " for",
+                      (int64_t)numbers[1]);
+    buffer_deinit(&axis);
+}
+
+static void write_trap(const struct writer *writer, enum trap_kind kind)
+{
+    const struct emu_fault *fault = &writer->finding->fault;
+    /* Should IGC split the store, the numbers are lost. */
+    bool is_whole = fault->stored_size == TRAP_STORE_SIZE;
+    struct cursor stored = cursor_make(fault->stored, is_whole ? TRAP_STORE_SIZE : 0);
+    uint64_t numbers[2] = {cursor_u64(&stored)};
+    numbers[1] = cursor_u64(&stored);
+    writer->report->is_trap = true;
+    if (kind <= TRAP_ARRAY_ATOMIC) {
+        write_array_trap(writer, kind, numbers);
+        return;
+    }
+    if (kind == TRAP_NUMBA_INDEX)
+        write_index_error(writer, is_whole ? numbers : NULL);
+    else
+        put_both(writer,
+                 kind == TRAP_NUMBA_UNKNOWN_INDEX ? "IndexError: an index is out of bounds"
+                 : kind == TRAP_NUMBA_DIVISION
+                     ? "ZeroDivisionError: division by zero"
+                     : "an exception: an index out of bounds, a division by zero, a raise or an "
+                       "assert",
+                 "");
+    buffer_puts(writer->text, "\n  Numba ends the work item there, and tells nobody");
+}
+
+static void write_stray(const struct writer *writer)
+{
+    static const char *const fates[] = {
+        [STRAY_ENDS] = ", ends without it",
+        [STRAY_WAITS] = ", waits at another barrier",
+        [STRAY_GOES_ON] = ", goes another way",
+    };
+    const struct finding *finding = writer->finding;
+    buffer_puts(writer->text, "\n  but ");
+    put_work_item(writer, &finding->other);
+    buffer_puts(writer->text, fates[finding->stray]);
+    if (finding->stray == STRAY_WAITS)
+        put_frames(writer, &finding->other.site);
+}
+
+static void write_fault(const struct writer *writer)
+{
+    const struct finding *finding = writer->finding;
+    const struct emu_fault *fault = &finding->fault;
+    enum trap_kind trap = trap_kind_at(fault->access.address);
+    if (fault->kind != EMU_FAULT_ACCESS)
+        put_both(writer, fault->cause, "");
+    else if (trap != TRAP_NONE)
+        write_trap(writer, trap);
+    else
+        write_bad_access(writer);
+    buffer_puts(writer->text, "\n  in ");
+    put_spot(writer, &finding->spot);
+    const char *instruction = emu_program_text(writer->launch->kernel->program, fault->offset);
+    if (fault->kind == EMU_FAULT_DEADLOCK)
+        write_stray(writer);
+    else if (fault->kind == EMU_FAULT_INSTRUCTION)
+        buffer_printf(writer->text, "\n  at offset 0x%" PRIx32 ": %s", fault->offset,
+                      instruction ? instruction : "no instruction");
+}
+
+static void put_party(const struct writer *writer, const char *before,
+                      const struct emu_access *access, const struct spot *spot)
+{
+    buffer_puts(writer->text, before);
+    put_access(writer->text, verb_of(access), access->size);
+    buffer_puts(writer->text, " in ");
+    put_spot(writer, spot);
+}
+
+/* Which access came first is an accident of the schedule, so the summary has them in text order. */
+static void summarise_race(const struct writer *writer)
+{
+    const struct finding *finding = writer->finding;
+    struct buffer sides[2] = {0};
+    put_position(writer, &finding->spot.site, MAX_FRAMES, &sides[0]);
+    put_position(writer, &finding->other.site, MAX_FRAMES, &sides[1]);
+    bool swaps = strcmp(buffer_text(&sides[0]), buffer_text(&sides[1])) > 0;
+    buffer_printf(&writer->report->summary, " between %s and %s", buffer_text(&sides[swaps]),
+                  buffer_text(&sides[!swaps]));
+    buffer_deinit(&sides[0]);
+    buffer_deinit(&sides[1]);
+}
+
+static void write_race(const struct writer *writer)
+{
+    const struct finding *finding = writer->finding;
+    struct object object = object_near(writer->launch, writer->facts, &finding->fault);
+    put_both(writer, "data race in ", object.space == EMU_SPACE_LOCAL ? "local" : "global");
+    put_both(writer, " memory", "");
+    put_object(writer, &object, 1);
+    put_party(writer, "\n  ", &finding->other_access, &finding->other);
+    put_party(writer, "\n  and ", &finding->fault.access, &finding->spot);
+    if (finding->other.group != finding->spot.group)
+        buffer_puts(writer->text, "\n  no barrier can order different work-groups");
+    else if (finding->other.thread == finding->spot.thread)
+        buffer_puts(writer->text, "\n  they are in one sub-group, with no barrier between them");
+    else
+        buffer_puts(writer->text, "\n  there is no barrier between them");
+    summarise_race(writer);
+}
+
+static void write_unwritten(const struct writer *writer)
+{
+    const struct finding *finding = writer->finding;
+    struct object object = object_near(writer->launch, writer->facts, &finding->fault);
+    begin_access(writer, verb_of(&finding->fault.access), finding->fault.access.size);
+    put_both(writer, " of local memory that was never written", "");
+    writer->report->may_follow_trap = true;
+    put_object(writer, &object, 1);
+    buffer_puts(writer->text, "\n  in ");
+    put_spot(writer, &finding->spot);
+}
+
+void report_write(struct report *report, const struct launch *launch,
+                  const struct kernel_facts *facts, const struct finding *finding)
+{
+    const struct writer writer = {report, &report->text, launch, facts, finding};
+    put_both(&writer, "kernel ", facts->name);
+    put_both(&writer, ": ", "");
+    put_position(&writer, &finding->spot.site, 1, &report->position);
+    if (finding->kind == FINDING_RACE) {
+        write_race(&writer);
+        return;
+    }
+    if (finding->kind == FINDING_UNWRITTEN)
+        write_unwritten(&writer);
+    else
+        write_fault(&writer);
+    buffer_puts(&report->summary, " at ");
+    put_position(&writer, &finding->spot.site, MAX_FRAMES, &report->summary);
+}
+
+void report_deinit(struct report *report)
+{
+    buffer_deinit(&report->text);
+    buffer_deinit(&report->summary);
+    buffer_deinit(&report->position);
+}
+
+void report_fault(const struct launch *launch, uint64_t group, struct emu_thread *thread,
+                  const struct emu_fault *fault, struct error *description)
+{
+    struct kernel_facts *facts = kernel_facts_load(launch->kernel);
+    struct finding finding = finding_from_fault(launch->kernel->program, thread, group, fault);
+    struct report report = {0};
+    if (facts)
+        report_write(&report, launch, facts, &finding);
+    error_format(description, "%s", facts ? buffer_text(&report.text) : fault->cause);
+    report_deinit(&report);
+    kernel_facts_destroy(facts);
+}

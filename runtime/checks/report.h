@@ -1,0 +1,31 @@
+/* Puts a finding into words. */
+#ifndef RUNTIME_CHECKS_REPORT_H
+#define RUNTIME_CHECKS_REPORT_H
+
+#include "runtime/checks/finding.h"
+#include "runtime/checks/kernel-facts.h"
+
+/* A zeroed struct is empty. */
+struct report {
+    /* Lines, the last without its end. It holds names from the dumps, so show it as outside text.
+     */
+    struct buffer text;
+    /* One line that is the same for every repeat: the kernel, the kind, the object and the source
+     * lines, but no work item, address or size. */
+    struct buffer summary;
+    /* "FILE:LINE" of the finding, or else its offset. */
+    struct buffer position;
+    /* It is a trap's, or an access to private or local memory that a trap may have reported. */
+    bool is_trap, may_follow_trap;
+};
+
+void report_write(struct report *report, const struct launch *launch,
+                  const struct kernel_facts *facts, const struct finding *finding);
+void report_deinit(struct report *report);
+
+/* The whole report of a fault, for a caller that runs the launch itself. The thread's group must
+ * still be as it was at the fault. */
+void report_fault(const struct launch *launch, uint64_t group, struct emu_thread *thread,
+                  const struct emu_fault *fault, struct error *description);
+
+#endif

@@ -1,0 +1,140 @@
+#include "runtime/checks/sub-group-barriers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "igc-dump/text-lines.h"
+#include "igc-dump/visa-dbg.h"
+
+#define BARRIER_CALL "@llvm.genx.GenISA.wavebarrier("
+#define INDEX_COMMENT "; visa id: "
+#define SCOPE_WORK_GROUP 2
+
+struct search {
+    const struct loaded_kernel *kernel;
+    /* NULL if there is none. */
+    struct dbg_file *dbg;
+    uint8_t *marks;
+};
+
+/* A subroutine is part of its caller's object, and has a number added to its name. */
+static const struct dbg_object *find_object(const struct dbg_file *dbg, const char *name)
+{
+    for (size_t i = 0; i < dbg->object_count; i++)
+        if (strcmp(dbg->objects[i].name, name) == 0)
+            return &dbg->objects[i];
+    for (size_t i = 0; i < dbg->object_count; i++)
+        for (size_t k = 0; k < dbg->objects[i].subroutine_count; k++)
+            if (text_starts_with(dbg->objects[i].subroutines[k].name, name))
+                return &dbg->objects[i];
+    return NULL;
+}
+
+/* The scheduler moves arithmetic across the barrier, but not branches, nor accesses that may touch
+ * the same bytes as one before it. */
+static bool keeps_its_place(const char *text)
+{
+    static const char *const names[] = {"send",  "goto",  "jmpi", "join", "while", "if ",
+                                        "else ", "break", "cont", "call", "ret "};
+    for (size_t i = 0; text && i < COUNT_OF(names); i++)
+        if (strstr(text, names[i]))
+            return true;
+    return false;
+}
+
+/* Accesses that cannot conflict may change places, so all up to the last earlier one are marked. */
+static void mark_after(struct search *search, const struct dbg_object *object, uint32_t index)
+{
+    const struct dbg_map *map = &object->index_map;
+    uint32_t begin = dbg_payload_prologue_size(object);
+    bool is_due = true, has_passed = false;
+    for (size_t i = 0; i + 1 < map->count; i++) {
+        if (map->items[i].offset < begin)
+            continue;
+        for (uint64_t at = (uint64_t)object->start + map->items[i].offset;
+             at < (uint64_t)object->start + map->items[i + 1].offset &&
+             at < search->kernel->code_size;
+             at += EMU_CODE_ALIGNMENT) {
+            const char *text = emu_program_text(search->kernel->program, (uint32_t)at);
+            if (!keeps_its_place(text))
+                continue;
+            bool is_later = map->items[i].visa >= index;
+            search->marks[at / EMU_CODE_ALIGNMENT] |= is_later && is_due;
+            has_passed |= is_later;
+            is_due = !is_later && (!has_passed || strstr(text, "send"));
+            if (has_passed && !strstr(text, "send"))
+                return;
+        }
+    }
+}
+
+static bool mark_function(struct search *search, char *text)
+{
+    const struct dbg_object *object = NULL;
+    for (char *line; (line = text_next_line(&text));) {
+        char *name = text_starts_with(line, "define ") ? strchr(line, '@') : NULL;
+        if (name && search->dbg) {
+            name += strspn(name, "@\"");
+            name[strcspn(name, "\"(")] = '\0';
+            object = find_object(search->dbg, name);
+        } else if (strstr(line, BARRIER_CALL)) {
+            const char *index = strstr(line, INDEX_COMMENT);
+            if (!object || !index)
+                return false;
+            mark_after(search, object, strtoul(index + strlen(INDEX_COMMENT), NULL, 10));
+        }
+    }
+    return true;
+}
+
+static bool mark_file(struct search *search, const struct dump_file *file)
+{
+    struct buffer text = {0};
+    struct error ignored;
+    bool ok = dump_read(file, &text, &ignored) && text.size > 0 &&
+              mark_function(search, (char *)text.data);
+    buffer_deinit(&text);
+    return ok;
+}
+
+static bool is_unoptimised(const struct dump_variant *variant)
+{
+    struct buffer options = {0};
+    struct error ignored;
+    bool found = !dump_read(&variant->files[DUMP_OPTIONS], &options, &ignored) ||
+                 strstr(buffer_text(&options), "-cl-opt-disable");
+    buffer_deinit(&options);
+    return found;
+}
+
+static bool may_have_barrier(const struct buffer *spirv, const struct spirv_index *index)
+{
+    int64_t scope;
+    for (const uint32_t *at = NULL; index->ids && (at = spirv_next(spirv, at));)
+        if (opcode(at) == OP_CONTROL_BARRIER &&
+            !(spirv_constant(index, word(at, 1), &scope) && scope == SCOPE_WORK_GROUP))
+            return true;
+    return !index->ids;
+}
+
+const uint8_t *sub_group_barriers_find(const struct dump_variant *variant,
+                                       const struct loaded_kernel *kernel,
+                                       const struct buffer *spirv, const struct spirv_index *index,
+                                       struct arena *arena)
+{
+    if (is_unoptimised(variant) && may_have_barrier(spirv, index))
+        return NULL;
+    struct search search = {
+        kernel, .marks = arena_alloc(arena, kernel->code_size / EMU_CODE_ALIGNMENT + 1, 1)};
+    struct buffer bytes = {0};
+    struct error ignored;
+    if (dump_read(&variant->files[DUMP_DBG], &bytes, &ignored) && bytes.size > 0)
+        search.dbg = dbg_parse(bytes.data, bytes.size, &ignored);
+    bool ok = search.marks && mark_file(&search, &variant->files[DUMP_VISA_LL]);
+    for (size_t i = 0; ok && i < variant->function_files[DUMP_VISA_LL].count; i++)
+        ok = mark_file(&search, &variant->function_files[DUMP_VISA_LL].items[i]);
+    dbg_destroy(search.dbg);
+    buffer_deinit(&bytes);
+    return ok ? search.marks : NULL;
+}

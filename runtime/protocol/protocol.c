@@ -1,0 +1,157 @@
+#include "runtime/protocol/protocol.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+union control {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(sizeof(int))];
+};
+
+static bool attach_socket(int peer, int folder, bool listening)
+{
+    /* The folder's own path may be too long for a socket address. */
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/socket", folder);
+    if (listening)
+        return bind(peer, (struct sockaddr *)&address, sizeof address) == 0 &&
+               listen(peer, SOMAXCONN) == 0;
+    return TEMP_FAILURE_RETRY(connect(peer, (struct sockaddr *)&address, sizeof address)) == 0;
+}
+
+static int open_socket(const char *session_folder, bool listening, struct error *error)
+{
+    int folder = open(session_folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int peer = folder < 0 ? -1 : socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (peer < 0 || !attach_socket(peer, folder, listening)) {
+        error_errno(error, "cannot open igcdbg's socket in %s", session_folder);
+        if (peer >= 0)
+            close(peer);
+        peer = -1;
+    }
+    if (folder >= 0)
+        close(folder);
+    return peer;
+}
+
+int protocol_listen(const char *session_folder, struct error *error)
+{
+    return open_socket(session_folder, true, error);
+}
+
+int protocol_connect(const char *session_folder, struct error *error)
+{
+    return open_socket(session_folder, false, error);
+}
+
+int protocol_make_window(void *hint, void **window, struct error *error)
+{
+    int file = memfd_create("igcdbg device memory", MFD_CLOEXEC);
+    void *bytes = MAP_FAILED;
+    if (file >= 0 && ftruncate(file, PROTOCOL_WINDOW_SIZE) == 0)
+        bytes = mmap(hint, PROTOCOL_WINDOW_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
+                     file, 0);
+    if (bytes == MAP_FAILED) {
+        error_errno(error, "cannot reserve %u GiB of addresses for the device's memory",
+                    (unsigned)(PROTOCOL_WINDOW_SIZE >> 30));
+        if (file >= 0)
+            close(file);
+        return -1;
+    }
+    madvise(bytes, PROTOCOL_WINDOW_SIZE, MADV_DONTDUMP);
+    *window = bytes;
+    return file;
+}
+
+void protocol_put_ranges(struct buffer *body, uint64_t dimensions, const uint64_t offset[3],
+                         const uint64_t global_size[3], const uint64_t local_size[3])
+{
+    buffer_uint(body, dimensions, 8);
+    for (size_t i = 0; i < 3; i++) {
+        buffer_uint(body, offset[i], 8);
+        buffer_uint(body, global_size[i], 8);
+        buffer_uint(body, local_size[i], 8);
+    }
+}
+
+static bool send_all(int peer, void *bytes, size_t size, int attachment)
+{
+    union control control = {.bytes = {0}};
+    control.header.cmsg_len = CMSG_LEN(sizeof attachment);
+    control.header.cmsg_level = SOL_SOCKET;
+    control.header.cmsg_type = SCM_RIGHTS;
+    memcpy(CMSG_DATA(&control.header), &attachment, sizeof attachment);
+    for (size_t done = 0; done < size;) {
+        struct iovec rest = {(char *)bytes + done, size - done};
+        struct msghdr message = {.msg_iov = &rest, .msg_iovlen = 1};
+        if (attachment >= 0 && done == 0) {
+            message.msg_control = &control;
+            message.msg_controllen = sizeof control;
+        }
+        ssize_t put = TEMP_FAILURE_RETRY(sendmsg(peer, &message, MSG_NOSIGNAL));
+        if (put < 0)
+            return false;
+        done += (size_t)put;
+    }
+    return true;
+}
+
+bool protocol_send(int peer, enum protocol_kind kind, const struct buffer *body, int attachment,
+                   struct error *error)
+{
+    if (body->failed)
+        return error_no_memory(error);
+    if (body->size > PROTOCOL_SIZE_LIMIT)
+        return error_set(error, "a message is over the limit of %zu MiB",
+                         PROTOCOL_SIZE_LIMIT >> 20);
+    uint32_t header[2] = {kind, (uint32_t)body->size};
+    if (!send_all(peer, header, sizeof header, attachment) ||
+        !send_all(peer, body->data, body->size, -1))
+        return error_errno(error, "lost the connection to igcdbg");
+    return true;
+}
+
+static bool receive_all(int peer, void *bytes, size_t size, int *attachment, struct error *error)
+{
+    for (size_t done = 0; done < size;) {
+        union control control;
+        struct iovec rest = {(char *)bytes + done, size - done};
+        struct msghdr message = {.msg_iov = &rest, .msg_iovlen = 1};
+        if (*attachment < 0) {
+            message.msg_control = &control;
+            message.msg_controllen = CMSG_LEN(sizeof *attachment);
+        }
+        ssize_t got = TEMP_FAILURE_RETRY(recvmsg(peer, &message, MSG_CMSG_CLOEXEC));
+        if (got <= 0)
+            return error_set(error, "lost the connection to igcdbg");
+        const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+        if (header && header->cmsg_type == SCM_RIGHTS)
+            memcpy(attachment, CMSG_DATA(header), sizeof *attachment);
+        done += (size_t)got;
+    }
+    return true;
+}
+
+bool protocol_receive(int peer, uint32_t *kind, struct buffer *body, int *attachment,
+                      struct error *error)
+{
+    uint32_t header[2];
+    *attachment = -1;
+    if (!receive_all(peer, header, sizeof header, attachment, error))
+        return false;
+    if (header[1] > PROTOCOL_SIZE_LIMIT)
+        return error_set(error, "a message is over the limit of %zu MiB",
+                         PROTOCOL_SIZE_LIMIT >> 20);
+    *kind = header[0];
+    buffer_deinit(body);
+    uint8_t *bytes = buffer_extend(body, header[1]);
+    if (!bytes)
+        return error_no_memory(error);
+    return receive_all(peer, bytes, header[1], attachment, error);
+}

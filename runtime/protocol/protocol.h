@@ -1,0 +1,72 @@
+/* How the OpenCL device, inside the user's program, talks to the server.
+ *
+ * They share a Unix stream socket in the session's private folder. A message is a 32-bit kind, a
+ * 32-bit size and that many bytes. Each request gets one reply: PROTOCOL_DONE with its result, or
+ * PROTOCOL_FAILED with a sentence. Numbers in a body have 64 bits, and text ends with a NUL.
+ *
+ * Device memory does not pass through the socket. It is one sparse memory file, the window, which
+ * both sides map; an address on the GPU is the program's own address for that byte. */
+#ifndef RUNTIME_PROTOCOL_PROTOCOL_H
+#define RUNTIME_PROTOCOL_PROTOCOL_H
+
+#include "base/buffer.h"
+
+/* The environment that the server gives to the program. */
+#define PROTOCOL_SESSION_VARIABLE "IGCDBG_SESSION"
+#define PROTOCOL_DEVICE_VARIABLE "IGCDBG_SESSION_DEVICE"
+/* Where dumps go that are to be kept; unset if they are not. */
+#define PROTOCOL_DUMPS_VARIABLE "IGCDBG_SESSION_DUMPS"
+/* LD_LIBRARY_PATH as it was before the server added to it; unset if it added nothing. */
+#define PROTOCOL_LIBRARIES_VARIABLE "IGCDBG_SESSION_LIBRARIES"
+
+#define PROTOCOL_VERSION 1
+#define PROTOCOL_SIZE_LIMIT ((size_t)1 << 30)
+#define PROTOCOL_WINDOW_SIZE (UINT64_C(256) << 30)
+/* Where the program maps the window if it can, so that addresses repeat from run to run. */
+#define PROTOCOL_WINDOW_HINT UINT64_C(0x200000000000)
+/* Every allocation begins at a multiple of this. */
+#define PROTOCOL_ALIGNMENT (UINT64_C(64) << 10)
+
+enum protocol_kind {
+    PROTOCOL_DONE,
+    PROTOCOL_FAILED,
+    /* The version and the window's address, with its descriptor attached. It comes first. */
+    PROTOCOL_HELLO,
+    /* A size. The result is the address of that many zeros. */
+    PROTOCOL_ALLOCATE,
+    /* An address. */
+    PROTOCOL_FREE,
+    /* The dump folder, which may be empty, and then a zebin. The result is the module's id. */
+    PROTOCOL_LOAD,
+    /* A module's id. */
+    PROTOCOL_UNLOAD,
+    /* A module's id, the kernel's index in it and the number of dimensions; for each of three
+     * dimensions the offset, global size and local size; for each argument an address and a size,
+     * followed by that many bytes if it is a value. The reply comes when the kernel has ended. */
+    PROTOCOL_LAUNCH,
+    /* From the server, before its reply to a launch: what the kernel printed. */
+    PROTOCOL_OUTPUT,
+    /* An address, which a later allocation is to have. They take those in the order given, and a
+     * module's variables count too. */
+    PROTOCOL_PLACE,
+};
+
+/* These return a socket, or -1. */
+int protocol_listen(const char *session_folder, struct error *error);
+int protocol_connect(const char *session_folder, struct error *error);
+
+/* Maps a new window, at `hint` if that can be, and returns its descriptor, or -1. */
+int protocol_make_window(void *hint, void **window, struct error *error);
+/* Appends that part of a PROTOCOL_LAUNCH. */
+void protocol_put_ranges(struct buffer *body, uint64_t dimensions, const uint64_t offset[3],
+                         const uint64_t global_size[3], const uint64_t local_size[3]);
+
+/* `attachment` is a descriptor to pass along, or -1. */
+bool protocol_send(int peer, enum protocol_kind kind, const struct buffer *body, int attachment,
+                   struct error *error);
+/* Waits for a whole message and replaces `body` with it. `*attachment` becomes a descriptor that
+ * the caller must close, even after a failure, or -1. */
+bool protocol_receive(int peer, uint32_t *kind, struct buffer *body, int *attachment,
+                      struct error *error);
+
+#endif

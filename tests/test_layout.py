@@ -1,0 +1,70 @@
+"""The shape of the source tree, as docs/architecture.md describes it."""
+
+import re
+
+from tools import ROOT
+
+# What each folder may include, besides itself and base/. A folder does not stand for those in it.
+MODEL = {"isa", "igc-dump", "dwarf/model"}
+DWARF = MODEL | {"dwarf", "dwarf/read", "dwarf/write"}
+MACHINE = {"emulator", "runtime", "runtime/protocol"}
+USES = {
+    "base": set(),
+    "isa": set(),
+    "igc-dump": {"isa"},
+    "dwarf/model": {"isa"},
+    "dwarf/source": set(),
+    "dwarf/read": MODEL,
+    "dwarf/language": MODEL | {"dwarf/read", "dwarf/source"},
+    "dwarf/rebuild": MODEL | {"dwarf/read", "dwarf/source", "dwarf/language"},
+    "dwarf/write": MODEL | {"dwarf/read"},
+    "dwarf": MODEL | {"dwarf/read", "dwarf/language", "dwarf/rebuild"},
+    "emulator": {"isa"},
+    "inspect": DWARF | {"emulator"},
+    "inspect/offload": {"igc-dump"},
+    "inspect/compare": MODEL | {"inspect", "inspect/offload"},
+    "jit-reader/swap": DWARF,
+    "jit-reader": DWARF | {"jit-reader/swap"},
+    "runtime/protocol": {"isa"},
+    "runtime": {"isa", "igc-dump", "emulator", "runtime/protocol"},
+    "runtime/checks": MODEL | MACHINE | {"dwarf"},
+    "runtime/capture": MODEL | MACHINE | {"runtime/checks"},
+    "driver/client": {"isa", "runtime/protocol"},
+    "driver/compiler/traps": {"igc-dump", "runtime/protocol"},
+    "driver/compiler": {"isa", "igc-dump", "runtime/protocol", "driver/compiler/traps"}
+    | {"driver/opencl"},
+    "driver/opencl": {"isa", "igc-dump", "runtime/protocol", "driver/client", "driver/compiler"},
+    "debugger/core": MODEL | MACHINE | {"dwarf", "runtime/checks"},
+    "debugger/gdb": DWARF | MACHINE | {"runtime/checks", "debugger/core", "debugger/oneapi"},
+    "debugger/oneapi": DWARF | MACHINE | {"debugger/core", "debugger/gdb", "runtime/checks"},
+    "cli/script": set(),
+}
+USES["cli"] = {folder for folder in USES if not folder.startswith("driver")}
+OTHER_FOLDERS = {"bench", "docs", "samples", "scripts", "tests"}
+TOP_FOLDERS = {folder.partition("/")[0] for folder in USES}
+
+
+def sources():
+    return sorted(file for top in TOP_FOLDERS for file in (ROOT / top).rglob("*.[ch]"))
+
+
+def folder_of(file):
+    return str(file.parent.relative_to(ROOT))
+
+
+def test_includes_point_one_way():
+    wrong = [
+        f"{file.relative_to(ROOT)} includes {header}"
+        for file in sources()
+        for header in re.findall(r'^#\s*include "(.*)"', file.read_text(), re.MULTILINE)
+        if header != "config.h"
+        and header.rpartition("/")[0] not in USES[folder_of(file)] | {folder_of(file), "base"}
+    ]
+    assert wrong == []
+
+
+def test_top_level_folders():
+    generated = ("build", "autom4te", ".")
+    found = {f.parent.name for f in ROOT.glob("*/*") if not f.parent.name.startswith(generated)}
+    assert found <= TOP_FOLDERS | OTHER_FOLDERS
+    assert len(found) <= 16
