@@ -1,6 +1,7 @@
 #include "dwarf/model/model.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void model_destroy(struct model *model)
 {
@@ -47,20 +48,58 @@ const struct model_line *model_line_at(const struct model *model, uint32_t offse
     return low && model->lines[low - 1].line ? &model->lines[low - 1] : NULL;
 }
 
-static const struct model_scope *innermost_scope(const struct model_scope *scope, uint32_t offset)
+bool model_scope_holds(const struct model_scope *scope, uint32_t offset)
 {
-    for (const struct model_scope *child = scope->children; child; child = child->next)
-        if (child->range_count && bsearch(&offset, child->ranges, child->range_count,
-                                          sizeof *child->ranges, compare_range))
-            return innermost_scope(child, offset);
-    return scope;
+    return scope->range_count && bsearch(&offset, scope->ranges, scope->range_count,
+                                         sizeof *scope->ranges, compare_range);
+}
+
+const struct model_scope *model_scope_at(const struct model *model, uint32_t offset)
+{
+    const struct model_scope *innermost = NULL, *scope = model_function_at(model, offset);
+    while (scope) {
+        bool holds = model_scope_holds(scope, offset);
+        innermost = holds ? scope : innermost;
+        scope = holds ? scope->children : scope->next;
+    }
+    return innermost;
+}
+
+const struct model_variable *model_find_variable(const struct model_scope *function,
+                                                 uint32_t offset, const char *name)
+{
+    const struct model_variable *found = NULL;
+    for (const struct model_scope *block = function->children; block; block = block->next)
+        if (block->kind == MODEL_SCOPE_BLOCK && model_scope_holds(block, offset))
+            found = model_find_variable(block, offset, name);
+    for (const struct model_variable *own = function->variables; own && !found; own = own->next)
+        if (own->name && strcmp(own->name, name) == 0)
+            found = own;
+    return found;
+}
+
+const struct model_location *model_location_at(const struct model_variable *variable,
+                                               uint32_t offset)
+{
+    /* A location begins with its range. */
+    return variable->location_count
+               ? bsearch(&offset, variable->locations, variable->location_count,
+                         sizeof *variable->locations, compare_range)
+               : NULL;
+}
+
+const struct model_type *model_strip_type(const struct model_type *type)
+{
+    while (type && (type->kind == MODEL_TYPE_TYPEDEF || type->kind == MODEL_TYPE_CONST ||
+                    type->kind == MODEL_TYPE_VOLATILE))
+        type = type->target;
+    return type;
 }
 
 size_t model_frames_at(const struct model *model, uint32_t offset, struct model_frame *frames,
                        size_t capacity)
 {
-    const struct model_scope *function = model_function_at(model, offset);
-    const struct model_scope *scope = function ? innermost_scope(function, offset) : NULL;
+    const struct model_scope *scope = model_scope_at(model, offset);
     const struct model_line *row = model_line_at(model, offset);
     const struct model_file *file = row ? row->file : NULL;
     uint32_t line = row ? row->line : 0;

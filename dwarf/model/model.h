@@ -184,6 +184,27 @@ struct model *model_load(const char *dump_folder, const char *kernel_name, const
 /* Accepts null. */
 void model_destroy(struct model *model);
 
+static inline bool model_range_holds(struct model_range range, uint32_t offset)
+{
+    return offset >= range.begin && offset < range.end;
+}
+
+bool model_scope_holds(const struct model_scope *scope, uint32_t offset);
+
+/* The innermost function or block that holds `offset`; null if there is none. */
+const struct model_scope *model_scope_at(const struct model *model, uint32_t offset);
+
+/* What `name` means at `offset` in a function, which may be an inlined one; null if nothing. */
+const struct model_variable *model_find_variable(const struct model_scope *function,
+                                                 uint32_t offset, const char *name);
+
+/* Null where the variable has no location. */
+const struct model_location *model_location_at(const struct model_variable *variable,
+                                               uint32_t offset);
+
+/* The type behind any typedefs and qualifiers; null, as ever, is void. */
+const struct model_type *model_strip_type(const struct model_type *type);
+
 /* The function, never an inlined one, that holds `offset`; null if there is none. */
 const struct model_scope *model_function_at(const struct model *model, uint32_t offset);
 
