@@ -1,5 +1,6 @@
 noinst_LIBRARIES += libmodel.a
 libmodel_a_SOURCES = \
+	dwarf/language/library.c dwarf/language/library.h \
 	dwarf/language/numba-types.c \
 	dwarf/model-build.c dwarf/model-build.h \
 	dwarf/model-load.c \
@@ -69,7 +70,8 @@ libmodel_a_SOURCES = \
 # All that a user of libmodel.a links.
 MODEL_LIBS = libmodel.a libigcdump.a libbase.a $(DWARF_LIBS) $(ELF_LIBS) $(YAML_LIBS) $(DEMANGLE_LIBS)
 
-check_PROGRAMS += tests/unit/location tests/unit/repair tests/unit/visa-dbg
+check_PROGRAMS += tests/unit/library tests/unit/location tests/unit/repair tests/unit/visa-dbg
+tests_unit_library_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)
 tests_unit_location_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)
 tests_unit_repair_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)
 tests_unit_visa_dbg_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)

@@ -27,15 +27,16 @@ USES = {
     "jit-reader": DWARF | {"jit-reader/swap"},
     "runtime/protocol": {"isa"},
     "runtime": {"isa", "igc-dump", "emulator", "runtime/protocol"},
-    "runtime/checks": MODEL | MACHINE | {"dwarf"},
+    "runtime/checks": MODEL | MACHINE | {"dwarf", "dwarf/language"},
     "runtime/capture": MODEL | MACHINE | {"runtime/checks"},
     "driver/client": {"isa", "runtime/protocol"},
     "driver/compiler/traps": {"igc-dump", "runtime/protocol"},
     "driver/compiler": {"isa", "igc-dump", "runtime/protocol", "driver/compiler/traps"}
     | {"driver/opencl"},
     "driver/opencl": {"isa", "igc-dump", "runtime/protocol", "driver/client", "driver/compiler"},
-    "debugger/core": MODEL | MACHINE | {"dwarf", "runtime/checks"},
-    "debugger/gdb": DWARF | MACHINE | {"runtime/checks", "debugger/core", "debugger/oneapi"},
+    "debugger/core": MODEL | MACHINE | {"dwarf", "dwarf/language", "runtime/checks"},
+    "debugger/gdb": DWARF | MACHINE | {"runtime/checks", "debugger/core", "debugger/oneapi"}
+    | {"dwarf/language"},
     "debugger/oneapi": DWARF | MACHINE | {"debugger/core", "debugger/gdb", "runtime/checks"},
     "cli/script": set(),
 }

@@ -1,14 +1,6 @@
 #include "debugger/gdb/stepping.h"
 
-#include <string.h>
-
-/* numba-dpex's examples are installed with it, but whoever runs one takes it for their own. */
-static bool is_library_file(const char *path)
-{
-    const char *package = strstr(path, "-packages/numba");
-    return package && (strncmp(package, "-packages/numba/", 16) == 0 ||
-                       (strstr(package, "/numba_dpex/") && !strstr(package, "/examples/")));
-}
+#include "dwarf/language/library.h"
 
 struct source_position stepping_position(const struct execution *execution, struct lane lane)
 {
@@ -19,7 +11,7 @@ struct source_position stepping_position(const struct execution *execution, stru
     const struct model_scope *function = position.frame.scope;
     while (function && function->kind == MODEL_SCOPE_BLOCK)
         function = function->parent;
-    if ((position.frame.file && is_library_file(position.frame.file)) ||
+    if (is_library_file(position.frame.file) ||
         (function && function->file && is_library_file(function->file->path)))
         position.frame.line = 0;
     return position;

@@ -1,6 +1,7 @@
 /* Builds the tree of scopes from the IR's `scope` and `inlinedAt` chains. */
 #include <string.h>
 
+#include "dwarf/language/library.h"
 #include "dwarf/rebuild/rebuild.h"
 
 enum {
@@ -136,9 +137,11 @@ uint32_t outside_library(struct rebuild *rebuild, uint32_t location)
     const struct llvm_module *module = rebuild->module;
     for (int depth = 0; rebuild->model->is_python && depth < DEPTH_LIMIT; depth++) {
         uint32_t call = metadata_link(module, location, "inlinedAt");
-        if (call == LLVM_NONE ||
-            !is_library(file_of(
-                rebuild, metadata_link(module, metadata_link(module, location, "scope"), "file"))))
+        if (call == LLVM_NONE)
+            break;
+        uint32_t scope = metadata_link(module, location, "scope");
+        const struct model_file *file = file_of(rebuild, metadata_link(module, scope, "file"));
+        if (!file || !is_library_file(file->path))
             break;
         location = call;
     }

@@ -365,8 +365,6 @@ uint32_t add_parts(struct part parts[PART_LIMIT], uint32_t count, uint32_t offse
 const struct python_source *read_source_at(struct rebuild *rebuild, const char *recorded_path);
 /* May be null. */
 const struct c_source *find_c_source(struct rebuild *rebuild, const struct model_file *file);
-/* Whether it is one of Numba's or numba-dpex's own. Accepts null. */
-bool is_library(const struct model_file *file);
 /* Whether Numba or IGC made up the name. */
 bool is_temporary(const char *name);
 /* Gives an instance of a function its `source` and `definition`, if it has any. */

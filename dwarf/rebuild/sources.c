@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "dwarf/language/library.h"
 #include "dwarf/rebuild/rebuild.h"
 
 enum {
@@ -127,17 +128,10 @@ const struct python_source *read_source_at(struct rebuild *rebuild, const char *
         rebuild, dump_find_source(rebuild->sources->variant, recorded_path, rebuild->scratch));
 }
 
-bool is_library(const struct model_file *file)
-{
-    return file &&
-           (strstr(file->path, "-packages/numba_dpex/") || strstr(file->path, "-packages/numba/") ||
-            strstr(file->path, "/numba_dpex/kernel_api"));
-}
-
 static const struct python_source *load_source(struct rebuild *rebuild,
                                                const struct model_file *file)
 {
-    if (is_library(file))
+    if (is_library_file(file->path))
         return NULL;
     struct arena *arena = &rebuild->model->arena;
     const char *path = dump_find_source(rebuild->sources->variant, file->path, rebuild->scratch);

@@ -7,6 +7,7 @@
 
 #include "base/cursor.h"
 #include "base/text.h"
+#include "dwarf/language/library.h"
 #include "runtime/checks/objects.h"
 #include "runtime/protocol/trap.h"
 
@@ -57,8 +58,7 @@ static const char *shorten(const char *path)
 
 static bool is_users(const struct model_frame *frame)
 {
-    return frame->file && frame->line && !strstr(frame->file, "-packages/numba_dpex/") &&
-           !strstr(frame->file, "-packages/numba/");
+    return frame->file && frame->line && !is_library_file(frame->file);
 }
 
 /* Those with a line in the user's source, innermost first. */
