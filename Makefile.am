@@ -28,6 +28,7 @@ EXTRA_DIST = LICENSE demo pyproject.toml .clang-format .clang-tidy driver/opencl
 	tests/oneapi/*.* bench/*.py bench/*.cl))
 
 include base/local.mk
+include isa/local.mk
 include igc-dump/local.mk
 include dwarf/local.mk
 include inspect/local.mk

@@ -27,7 +27,7 @@ libigcdbg_opencl_so_SOURCES = \
 # The loader has functions of the same names, so calls in here must bind in here.
 libigcdbg_opencl_so_LDFLAGS = -shared -Wl,-Bsymbolic -Wl,-z,defs -Wl,-z,nodelete \
 	-Wl,--version-script=$(srcdir)/driver/opencl/device.map
-libigcdbg_opencl_so_LDADD = libprotocol.a libtraps.a libigcdump.a libbase.a $(ELF_LIBS) $(YAML_LIBS) \
+libigcdbg_opencl_so_LDADD = libprotocol.a libtraps.a libigcdump.a libisa.a libbase.a $(ELF_LIBS) $(YAML_LIBS) \
 	$(CACHE_LIBS)
 EXTRA_libigcdbg_opencl_so_DEPENDENCIES = driver/opencl/device.map
 EXTRA_DIST += driver/opencl/device.map

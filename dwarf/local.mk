@@ -68,7 +68,7 @@ libmodel_a_SOURCES = \
 	dwarf/write/type-writer.c dwarf/write/type-writer.h
 
 # All that a user of libmodel.a links.
-MODEL_LIBS = libmodel.a libigcdump.a libbase.a $(DWARF_LIBS) $(ELF_LIBS) $(YAML_LIBS) $(DEMANGLE_LIBS)
+MODEL_LIBS = libmodel.a libigcdump.a libisa.a libbase.a $(DWARF_LIBS) $(ELF_LIBS) $(YAML_LIBS) $(DEMANGLE_LIBS)
 
 check_PROGRAMS += tests/unit/library tests/unit/location tests/unit/repair tests/unit/visa-dbg
 tests_unit_library_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)

@@ -6,8 +6,8 @@
 #include "dwarf/model-build.h"
 #include "dwarf/read/kernel-unit.h"
 #include "igc-dump/debug-elf.h"
-#include "igc-dump/device-name.h"
 #include "igc-dump/dump-tree.h"
+#include "isa/gpu.h"
 
 struct loader {
     const struct dump_variant *variant;
@@ -184,8 +184,8 @@ static struct model *load_model(const struct dump_variant *variant, uint32_t cod
         const struct dump_needs *needs = &variant->needs;
         loader.sources.simd_width = variant->simd_width ? variant->simd_width : needs->simd_width;
         loader.sources.grf_size =
-            device_name_find(needs->product_family, loader.listing.header.platform,
-                             needs->core_family, NULL)
+            gpu_identify(needs->product_family, loader.listing.header.platform, needs->core_family,
+                         NULL)
                 .grf_size;
         loader.sources.elf = loader.elf;
         loader.sources.dbg = loader.dbg;

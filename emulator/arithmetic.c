@@ -14,7 +14,7 @@ static bool make_plan(struct plan *plan, const struct emu_program *program,
 {
     memset(plan, 0, offsetof(struct plan, steps));
     plan->syntax = &instruction->syntax;
-    plan->device = program->device;
+    plan->gpu = program->gpu;
     plan->constants = constants;
     plan->address = program->address + instruction->offset;
     plan->mode = mode;

@@ -116,7 +116,7 @@ target_in_register(struct emu_thread *thread, const struct instruction *instruct
     const struct syntax *syntax = &instruction->syntax;
     const uint32_t *value =
         register_at(&thread->registers, syntax->operands[syntax->operand_count - 1].offset);
-    bool from_next = instruction->branch.is_jump && program->device->jumps_from_next;
+    bool from_next = instruction->branch.is_jump && program->gpu->jumps_from_next;
     uint32_t offset = *value + (absolute ? -program->address : instruction[from_next].offset);
     const struct instruction *target = emu_program_at(program, offset);
     if (!target)
@@ -274,7 +274,7 @@ static bool decode(struct emu_program *program, struct instruction *instruction,
     instruction->run = kind->run;
     if (kind->run == run_forward && instruction->branch.uip <= instruction)
         instruction->run = run_backward;
-    else if (strcmp(syntax->name, "goto") == 0 && program->device->skips_on_false)
+    else if (strcmp(syntax->name, "goto") == 0 && program->gpu->skips_on_false)
         instruction->run = run_forward_on_false;
     instruction->branch.is_jump = kind->run == run_jump;
     instruction->branch.saves_ip = instruction->offset > 0 && saves_ip(instruction - 1);

@@ -76,13 +76,13 @@ static bool read_lines(const struct listing *listing, FILE *stream)
 static bool convert(const struct listing *listing, int input, FILE *output, struct error *error)
 {
     const char *program = find_program(listing->arena);
-    int failure = run(program, listing->device->iga_name, input, fileno(output));
+    int failure = run(program, listing->gpu->iga_name, input, fileno(output));
     if (!failure && read_lines(listing, output))
         return true;
     return error_set(error,
                      "cannot decode code for %s: %s: %s; put IGC 2's iga64 (Debian: libigc2-tools) "
                      "beside IGCDBG_OCLOC or in PATH",
-                     listing->device->name, program,
+                     listing->gpu->name, program,
                      failure ? strerror(failure) : "it does not know the device");
 }
 

@@ -54,7 +54,7 @@ static size_t add_instruction(const struct listing *listing, size_t offset, void
 
 bool emu_disassemble(const struct listing *listing, struct error *error)
 {
-    struct iga_context_options options = {sizeof options, listing->device->iga_platform};
+    struct iga_context_options options = {sizeof options, listing->gpu->iga_platform};
     void *context = NULL;
     if (iga_context_create(&options, &context) != IGA_SUCCESS) {
         context = NULL;

@@ -6,7 +6,7 @@
 #include "emulator/emulator.h"
 
 struct listing {
-    const struct emu_device *device;
+    const struct gpu *gpu;
     const uint8_t *code;
     size_t size;
     /* For each EMU_CODE_ALIGNMENT bytes, the instruction that begins there, or NULL. Its words are

@@ -9,36 +9,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/error.h"
+#include "isa/gpu.h"
 
 #define EMU_MAX_LANES 32
 /* Every instruction begins at a multiple of this. */
 #define EMU_CODE_ALIGNMENT 8
 #define EMU_MAX_CALL_DEPTH 1024
-
-struct emu_device {
-    /* As ocloc spells it. */
-    const char *name;
-    unsigned grf_size;
-    /* libiga's number for the instruction set, and iga64's name for it. */
-    uint32_t iga_platform;
-    const char *iga_name;
-
-    /* The rest concerns only the emulator. */
-    /* A send's unit is in its extended descriptor, and not in its name. */
-    bool numbers_units;
-    /* jmpi counts a distance in a register from the next instruction. */
-    bool jumps_from_next;
-    /* A forward goto is taken by the lanes whose predicate fails. */
-    bool skips_on_false;
-    /* Instructions have the option AccWrEn. Without it, mach gives the low half of its product. */
-    bool has_accumulator_option;
-    /* A 32-bit address with no surface is in scratch memory. */
-    bool stateless_is_scratch;
-};
-
-/* NULL if the device is not emulated. */
-const struct emu_device *emu_device_find(const char *name);
 
 /* ---- Programs ---- */
 
@@ -46,8 +22,8 @@ struct emu_program;
 
 /* Decodes relocated code that is loaded at `address`, below 4 GiB. An instruction that is not
  * understood is no error here: it faults when a thread reaches it. */
-struct emu_program *emu_program_create(const struct emu_device *device, const uint8_t *code,
-                                       size_t size, uint64_t address, struct error *error);
+struct emu_program *emu_program_create(const struct gpu *gpu, const uint8_t *code, size_t size,
+                                       uint64_t address, struct error *error);
 void emu_program_destroy(struct emu_program *program);
 /* The text of the instruction that begins at `offset`, or NULL if none does. */
 const char *emu_program_text(const struct emu_program *program, uint32_t offset);

@@ -65,7 +65,7 @@ struct emu_group *emu_group_create(const struct emu_setup *setup, struct error *
         return NULL;
     }
     group->register_bytes = REGISTER_OFFSET(grf) - REGISTER_OFFSET(active) +
-                            setup->grf_count * setup->program->device->grf_size;
+                            setup->grf_count * setup->program->gpu->grf_size;
     return group;
 }
 

@@ -1,5 +1,5 @@
 # Link with $(EMULATOR_LIBS), before libbase.a.
-EMULATOR_LIBS = libemulator.a $(IGA_LIBS) -lm
+EMULATOR_LIBS = libemulator.a libisa.a $(IGA_LIBS) -lm
 
 noinst_LIBRARIES += libemulator.a
 # Registers are bytes that are read as any type. The other flags let lane loops
@@ -15,7 +15,6 @@ libemulator_a_SOURCES = \
 	emulator/branch.c \
 	emulator/channels.h \
 	emulator/constants.c emulator/constants.h \
-	emulator/device.c \
 	emulator/disassembler-program.c \
 	emulator/disassembler.c emulator/disassembler.h \
 	emulator/elementary.h \

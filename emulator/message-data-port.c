@@ -154,7 +154,7 @@ static void decode_base(struct message *message, const struct envelope *envelope
 {
     unsigned index = descriptor_field(envelope, 7, 0);
     bool stateless = index == INDEX_STATELESS || index == INDEX_STATELESS_UNCACHED;
-    if (stateless && (message->address_size == 8 || !envelope->device->stateless_is_scratch)) {
+    if (stateless && (message->address_size == 8 || !envelope->gpu->stateless_is_scratch)) {
         message->base = BASE_GLOBAL;
     } else if (stateless || index == INDEX_SCRATCH) {
         message->base = BASE_SCRATCH;
@@ -169,7 +169,7 @@ static void decode_base(struct message *message, const struct envelope *envelope
 /* On entry, `addresses` and `data` are the two halves of the payload. */
 static void find_parts(struct message *message, struct envelope *envelope)
 {
-    unsigned grf_size = envelope->device->grf_size, header = has_header(envelope);
+    unsigned grf_size = envelope->gpu->grf_size, header = has_header(envelope);
     unsigned length = descriptor_field(envelope, 28, 25), before_data = 1;
     uint16_t first = envelope->first_payload;
     if (!message->is_block) {

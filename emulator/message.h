@@ -88,7 +88,7 @@ LANE_INLINE uint32_t short_address(const struct message *message, uint32_t numbe
 
 /* A send's operands, with the descriptors' values. Lengths are in registers. */
 struct envelope {
-    const struct emu_device *device;
+    const struct gpu *gpu;
     const struct syntax *syntax;
     uint32_t descriptor, extended;
     /* The bits that the instruction holds itself when its extended descriptor is in a register. */

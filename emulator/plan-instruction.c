@@ -310,7 +310,7 @@ static void plan_dp4a(struct plan *plan)
 static struct operand implied_accumulator(struct plan *plan)
 {
     struct operand accumulator = *destination_of(plan);
-    unsigned grf_size = plan->device->grf_size;
+    unsigned grf_size = plan->gpu->grf_size;
     unsigned start = accumulator.kind == OPERAND_REGISTER ? accumulator.offset % grf_size : 0;
     plan->failed |= start + emu_operand_span(&accumulator, plan->syntax->channels.count) >
                     ACCUMULATOR_COUNT * grf_size;
@@ -349,7 +349,7 @@ static void finish_with_accumulator(struct plan *plan, struct value result, stru
 static void plan_mach(struct plan *plan)
 {
     const struct operand *sources = sources_of(plan);
-    if (plan->device->has_accumulator_option && !plan->syntax->writes_accumulator) {
+    if (plan->gpu->has_accumulator_option && !plan->syntax->writes_accumulator) {
         finish(plan, compute(plan, emu_operation_find("macl"), sources, 0));
         return;
     }

@@ -282,7 +282,7 @@ struct value emu_plan_fetch_indexed(struct plan *plan, const struct operand *sou
                     end > REGISTER_OFFSET(address) + sizeof((struct registers *)NULL)->address;
     plan->overlapping = true;
     struct value value = gather(plan, emu_step_gather_indexed, source);
-    last_step(plan)->in[0] = plan->device->grf_size;
+    last_step(plan)->in[0] = plan->gpu->grf_size;
     return value;
 }
 

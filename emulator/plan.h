@@ -15,7 +15,7 @@ struct mask {
 struct plan {
     /* Set by the caller; the rest begins as zeros. */
     const struct syntax *syntax;
-    const struct emu_device *device;
+    const struct gpu *gpu;
     /* NULL once the program may be running. Immediates then take a step each. */
     struct constants *constants;
     /* The instruction's own address. */

@@ -35,7 +35,7 @@ static void decode(struct emu_program *program, struct instruction *instruction)
 {
     struct syntax *syntax = &instruction->syntax;
     struct error error;
-    bool parsed = emu_syntax_parse(syntax, instruction->text, program->device, &error);
+    bool parsed = emu_syntax_parse(syntax, instruction->text, program->gpu, &error);
     const struct family *family = find_family(syntax);
     if (text_starts_with(syntax->name, "dpas"))
         refuse(instruction,
@@ -60,7 +60,7 @@ static size_t written_size(const struct emu_program *program, const struct instr
     const struct operand *descriptor = &syntax->operands[syntax->operand_count - 1];
     unsigned length =
         result_registers(descriptor->kind == OPERAND_IMMEDIATE ? descriptor->value : UINT32_MAX);
-    return (size_t)length * program->device->grf_size;
+    return (size_t)length * program->gpu->grf_size;
 }
 
 /* Clearing only these spares a short kernel much of the time that it takes to start a thread. */
@@ -95,8 +95,8 @@ static void find_written(struct emu_program *program)
 static bool disassemble(struct emu_program *program, const uint8_t *code, struct error *error)
 {
     size_t slots = (program->size + EMU_CODE_ALIGNMENT - 1) / EMU_CODE_ALIGNMENT;
-    struct listing listing = {program->device, code, program->size,
-                              calloc(slots + 1, sizeof(char *)), &program->arena};
+    struct listing listing = {program->gpu, code, program->size, calloc(slots + 1, sizeof(char *)),
+                              &program->arena};
     bool ok = listing.texts ? emu_disassemble(&listing, error) : error_no_memory(error);
     for (size_t slot = 0; ok && slot < slots; slot++) {
         if (!listing.texts[slot])
@@ -131,8 +131,8 @@ static bool build(struct emu_program *program, const uint8_t *code, struct error
     return !program->arena.failed || error_no_memory(error);
 }
 
-struct emu_program *emu_program_create(const struct emu_device *device, const uint8_t *code,
-                                       size_t size, uint64_t address, struct error *error)
+struct emu_program *emu_program_create(const struct gpu *gpu, const uint8_t *code, size_t size,
+                                       uint64_t address, struct error *error)
 {
     if (size > CODE_SIZE_LIMIT || address > UINT32_MAX - size) {
         error_format(error, "a kernel's code must be at most %zu MiB and lie below 4 GiB",
@@ -144,7 +144,7 @@ struct emu_program *emu_program_create(const struct emu_device *device, const ui
         error_format(error, "out of memory");
         return NULL;
     }
-    *program = (struct emu_program){.device = device, .address = address, .size = size};
+    *program = (struct emu_program){.gpu = gpu, .address = address, .size = size};
     if (!build(program, code, error)) {
         emu_program_destroy(program);
         return NULL;

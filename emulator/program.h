@@ -59,7 +59,7 @@ struct instruction {
 };
 
 struct emu_program {
-    const struct emu_device *device;
+    const struct gpu *gpu;
     uint32_t address, size;
     /* In order, and then one that faults. */
     struct instruction *instructions;

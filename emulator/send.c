@@ -61,7 +61,7 @@ static const struct unit units[] = {
 static const struct unit *find_unit(const struct envelope *envelope)
 {
     for (const struct unit *unit = units; unit < units + COUNT_OF(units); unit++)
-        if (envelope->device->numbers_units
+        if (envelope->gpu->has_sfid_in_descriptor
                 ? unit->number && unit->number == (envelope->extended & 15)
                 : strcmp(unit->name, envelope->syntax->function) == 0)
             return unit;
@@ -77,7 +77,7 @@ static bool fits(uint16_t offset, size_t size)
 /* Components and operands each begin in a new register, and share their payload equally. */
 static bool lay_out_payloads(struct message *message, const struct envelope *envelope)
 {
-    unsigned grf_size = envelope->device->grf_size,
+    unsigned grf_size = envelope->gpu->grf_size,
              lanes = message->is_block ? 1 : envelope->syntax->channels.count;
     bool is_atomic = message->action == MESSAGE_ATOMIC, is_load = message->action == MESSAGE_LOAD;
     unsigned parts = is_atomic ? atomic_operand_count(message->atomic)
@@ -101,19 +101,19 @@ static bool lay_out_payloads(struct message *message, const struct envelope *env
 static bool lay_out_tiles(struct message *message, const struct envelope *envelope)
 {
     bool loads = message->action == MESSAGE_LOAD;
-    unsigned grf_size = envelope->device->grf_size;
+    unsigned grf_size = envelope->gpu->grf_size;
     message->pitch = grf_size * (loads ? envelope->result_length : envelope->data_length);
     return fits(message->addresses, grf_size) &&
            ((loads && !message->result) ||
             fits(loads ? message->result : message->data, message->pitch));
 }
 
-static bool decode_message(struct message *message, const struct emu_device *device,
+static bool decode_message(struct message *message, const struct gpu *gpu,
                            const struct syntax *syntax, uint32_t extended, uint32_t descriptor)
 {
     const struct operand *operands = syntax->operands;
     struct envelope envelope = {
-        .device = device,
+        .gpu = gpu,
         .syntax = syntax,
         .descriptor = descriptor,
         .extended = extended,
@@ -199,16 +199,15 @@ static enum outcome run_indirect(struct emu_thread *thread, const struct instruc
     uint32_t extended = descriptor_value(thread, &syntax->operands[SEND_EXTENDED]);
     uint32_t descriptor = descriptor_value(thread, &syntax->operands[SEND_DESCRIPTOR]);
     struct message message;
-    if (!decode_message(&message, thread->group->setup->program->device, syntax, extended,
-                        descriptor))
+    if (!decode_message(&message, thread->group->setup->program->gpu, syntax, extended, descriptor))
         return emu_fault_instruction(thread, "unknown message 0x%x 0x%x in %s", extended,
                                      descriptor, instruction->text);
     return deliver(thread, &syntax->channels, &message);
 }
 
-static bool is_for_images(const struct emu_device *device, const struct syntax *syntax)
+static bool is_for_images(const struct gpu *gpu, const struct syntax *syntax)
 {
-    if (device->numbers_units)
+    if (gpu->has_sfid_in_descriptor)
         return (syntax->operands[SEND_EXTENDED].value & 15) == SAMPLER_NUMBER;
     return strcmp(syntax->function, "smpl") == 0 || strcmp(syntax->function, "tgm") == 0;
 }
@@ -238,8 +237,8 @@ static bool decode(struct emu_program *program, struct instruction *instruction,
         return true;
 
     struct message message;
-    if (!decode_message(&message, program->device, syntax, extended->value, descriptor->value))
-        return error_set(error, is_for_images(program->device, syntax)
+    if (!decode_message(&message, program->gpu, syntax, extended->value, descriptor->value))
+        return error_set(error, is_for_images(program->gpu, syntax)
                                     ? "images are not emulated: a message for one"
                                     : "unknown message");
     /* A scratch message is the same whatever its extended descriptor holds. */

@@ -16,7 +16,7 @@
 
 struct parser {
     const char *next;
-    const struct emu_device *device;
+    const struct gpu *gpu;
     struct syntax *syntax;
 };
 
@@ -223,7 +223,7 @@ static bool parse_register(struct parser *parser, const struct register_file *fi
     if (!parse_type(parser, operand))
         return false;
 
-    unsigned size = file->register_size ? file->register_size : parser->device->grf_size;
+    unsigned size = file->register_size ? file->register_size : parser->gpu->grf_size;
     unsigned start = number * size + element * type_size(operand->type);
     unsigned span = emu_operand_span(operand, typed ? parser->syntax->channels.count : 1);
     operand->offset = file->offset + start;
@@ -287,11 +287,11 @@ static bool refuse_word(const char *word, struct error *error)
     return error_set(error, "cannot emulate %.*s", (int)strcspn(word, " "), word);
 }
 
-bool emu_syntax_parse(struct syntax *syntax, const char *text, const struct emu_device *device,
+bool emu_syntax_parse(struct syntax *syntax, const char *text, const struct gpu *gpu,
                       struct error *error)
 {
     *syntax = (struct syntax){.channels.count = 1};
-    struct parser parser = {text, device, syntax};
+    struct parser parser = {text, gpu, syntax};
     bool predicate_known = !take(&parser, "(") || parse_predicate(&parser);
     if (*text == '(')
         parser.next = text + strcspn(text, " ");

@@ -65,7 +65,7 @@ struct syntax {
 };
 
 /* Whatever else fails, the name is filled in if the text has one. */
-bool emu_syntax_parse(struct syntax *syntax, const char *text, const struct emu_device *device,
+bool emu_syntax_parse(struct syntax *syntax, const char *text, const struct gpu *gpu,
                       struct error *error);
 
 /* The bytes from an operand's first element to the end of its last. */

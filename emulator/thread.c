@@ -114,7 +114,7 @@ enum emu_stop emu_thread_run(struct emu_thread *thread, struct emu_control *cont
 uint8_t *emu_thread_registers(struct emu_thread *thread, enum emu_register_file file, size_t *size)
 {
     const struct emu_setup *setup = thread->group->setup;
-    size_t grf_size = setup->program->device->grf_size;
+    size_t grf_size = setup->program->gpu->grf_size;
     struct registers *registers = &thread->registers;
     switch (file) {
     case EMU_FILE_GRF:

@@ -9,8 +9,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "igc-dump/device-name.h"
 #include "igc-dump/text-lines.h"
+#include "isa/gpu.h"
 
 struct parser {
     struct arena *arena;
@@ -50,7 +50,7 @@ static void read_header_line(struct asm_header *header, char *line)
         header->kernel = header->kernel ? header->kernel : value;
     } else if ((value = text_after_keyword(line, "platform"))) {
         header->platform = value;
-        header->grf_size = device_name_find(0, value, 0, NULL).grf_size;
+        header->grf_size = gpu_identify(0, value, 0, NULL).grf_size;
     } else if ((value = text_after_keyword(line, "thread_config"))) {
         header->grf_count = number_after(value, "numGRF=");
     } else if ((value = text_after_keyword(line, "options_string"))) {

@@ -7,7 +7,6 @@ libigcdump_a_SOURCES = \
 	igc-dump/ctni.c igc-dump/ctni.h \
 	igc-dump/debug-elf.c igc-dump/debug-elf.h \
 	igc-dump/demangle.c igc-dump/demangle.h \
-	igc-dump/device-name.c igc-dump/device-name.h \
 	igc-dump/dump-copies.c igc-dump/dump-copies.h \
 	igc-dump/dump-module.c igc-dump/dump-module.h \
 	igc-dump/dump-name.c igc-dump/dump-name.h \
@@ -28,4 +27,4 @@ libigcdump_a_SOURCES = \
 	igc-dump/zeinfo.c igc-dump/zeinfo.h
 
 check_PROGRAMS += tests/unit/symbol-name
-tests_unit_symbol_name_LDADD = libigcdump.a libbase.a $(DEMANGLE_LIBS) $(CMOCKA_LIBS)
+tests_unit_symbol_name_LDADD = libigcdump.a libisa.a libbase.a $(DEMANGLE_LIBS) $(CMOCKA_LIBS)

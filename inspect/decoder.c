@@ -6,12 +6,12 @@
 #include "emulator/disassembler.h"
 #endif
 
-const char **decoder_run(const struct device_name *device, const uint8_t *code, size_t size,
+const char **decoder_run(const struct gpu *device, const uint8_t *code, size_t size,
                          struct arena *arena, struct error *error)
 {
 #ifdef HAVE_EMULATOR
     struct listing listing = {
-        .device = device->instruction_set ? emu_device_find(device->instruction_set) : NULL,
+        .gpu = gpu_for_decoding(device),
         .code = code,
         .size = size - size % DECODER_ALIGNMENT,
         .texts = arena_alloc(arena, size / DECODER_ALIGNMENT + 2, sizeof(char *)),
@@ -21,7 +21,7 @@ const char **decoder_run(const struct device_name *device, const uint8_t *code, 
         error_no_memory(error);
     else if (!device->name)
         error_format(error, "no file names its device");
-    else if (!listing.device)
+    else if (!listing.gpu)
         error_format(error, "igcdbg has no decoder for %s", device->name);
     else if (emu_disassemble(&listing, error))
         return listing.texts;

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #include "base/arena.h"
-#include "igc-dump/device-name.h"
+#include "isa/gpu.h"
 
 enum {
     DECODER_ALIGNMENT = 8
@@ -13,7 +13,7 @@ enum {
 
 /* For each DECODER_ALIGNMENT bytes, the text of the instruction that starts there, or null. Fails
  * in a build without the emulator, whose library does this, and for a device that it lacks. */
-const char **decoder_run(const struct device_name *device, const uint8_t *code, size_t size,
+const char **decoder_run(const struct gpu *device, const uint8_t *code, size_t size,
                          struct arena *arena, struct error *error);
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef INSPECT_KERNEL_LISTING_H
 #define INSPECT_KERNEL_LISTING_H
 
-#include "igc-dump/device-name.h"
 #include "inspect/source-text.h"
+#include "isa/gpu.h"
 
 struct listed_instruction {
     uint32_t offset, size;
@@ -18,7 +18,7 @@ struct listed_instruction {
 
 struct kernel_listing {
     ARRAY(struct listed_instruction) instructions; /* none if no file has the code */
-    struct device_name device;
+    struct gpu device;
     /* Why the texts are only the bytes, as ".word 0x..."; null if they are assembly. */
     const char *undecoded_because;
     struct source_text *sources; /* one for each of the model's files */

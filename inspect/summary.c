@@ -22,16 +22,24 @@ struct reader {
     struct error *error;
 };
 
-struct device_name summary_device(const struct dump_variant *variant, const char *platform,
-                                  struct arena *arena)
+/* The product family in the text of a `_cmd.txt`; 0 if there is none. */
+static uint32_t product_in_command(const char *text)
+{
+    static const char option[] = " -device ";
+    const char *value = strstr(text, option);
+    return value ? strtoul(value + strlen(option), NULL, 16) : 0;
+}
+
+struct gpu summary_device(const struct dump_variant *variant, const char *platform,
+                          struct arena *arena)
 {
     uint32_t product = variant->needs.product_family;
     struct buffer command = {0};
     struct error ignored;
     if (!product && dump_read(&variant->files[DUMP_COMMAND], &command, &ignored))
-        product = device_product_in_command(buffer_text(&command));
+        product = product_in_command(buffer_text(&command));
     buffer_deinit(&command);
-    return device_name_find(product, platform, variant->needs.core_family, arena);
+    return gpu_identify(product, platform, variant->needs.core_family, arena);
 }
 
 static void take_listing(struct reader *reader, const struct asm_text *listing)

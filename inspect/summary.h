@@ -2,8 +2,8 @@
 #ifndef INSPECT_SUMMARY_H
 #define INSPECT_SUMMARY_H
 
-#include "igc-dump/device-name.h"
 #include "igc-dump/dump-variant.h"
+#include "isa/gpu.h"
 
 /* A figure that none of the files gives. */
 #define SUMMARY_UNKNOWN (-1)
@@ -12,7 +12,7 @@
 struct summary {
     const char *name; /* as in the source; never null, like the next */
     const char *signature;
-    struct device_name device;
+    struct gpu device;
     const char *options; /* of the build */
     const char *source;  /* the path of the main source file, as the compiler saw it */
 
@@ -40,7 +40,7 @@ bool summary_skim(const struct dump_variant *variant, struct arena *arena, struc
                   struct error *error);
 
 /* The device alone, for those who have the listing's platform, or null, at hand. */
-struct device_name summary_device(const struct dump_variant *variant, const char *platform,
-                                  struct arena *arena);
+struct gpu summary_device(const struct dump_variant *variant, const char *platform,
+                          struct arena *arena);
 
 #endif

@@ -9,7 +9,7 @@
 #include "base/cursor.h"
 #include "emulator/emulator.h"
 #include "igc-dump/zeinfo.h"
-#include "runtime/protocol/gpu.h"
+#include "isa/gpu.h"
 
 /* Kernels are loaded between this address and 4 GiB. Lower addresses mean local memory, and from
  * 4 GiB up to RUNTIME_DATA_BASE nothing is mapped: a debugger may use that range. */
@@ -32,7 +32,6 @@ struct loaded_kernel {
     const uint8_t *loaded_code;
     size_t code_size;
     uint64_t address;
-    const struct emu_device *device;
     const struct gpu *gpu;
     const struct zeinfo_kernel *info;
     const struct emu_program *program;

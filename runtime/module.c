@@ -31,11 +31,8 @@ bool machine_init(struct machine *machine, const char *device, struct error *err
 {
     *machine = (struct machine){
         .gpu = gpu_find(device, error),
-        .device = emu_device_find(device),
         .code = {.begin = RUNTIME_CODE_BASE, .end = RUNTIME_CODE_END, .spacing = 64 << 10},
     };
-    if (machine->gpu && !machine->device)
-        return error_set(error, "the emulator cannot run code for %s", device);
     return machine->gpu != NULL;
 }
 
@@ -221,7 +218,6 @@ static bool load_kernel(struct module *module, const struct zebin_kernel *kernel
         .code = slot->code.data,
         .code_size = slot->code.size,
         .address = ranges_take(&machine->code, slot->code.size),
-        .device = machine->device,
         .gpu = machine->gpu,
         .info = kernel->info,
         .entry = kernel->entry,
@@ -237,7 +233,7 @@ static bool load_kernel(struct module *module, const struct zebin_kernel *kernel
         error_set(error, "there is no room for its code");
     else if (relocate_code(module, kernel, shared, slot->kernel.address, code.data, error))
         slot->program =
-            emu_program_create(machine->device, code.data, code.size, slot->kernel.address, error);
+            emu_program_create(machine->gpu, code.data, code.size, slot->kernel.address, error);
     slot->loaded_code = code;
     slot->kernel.loaded_code = code.data;
     slot->kernel.program = slot->program;

@@ -8,7 +8,6 @@
 /* What the modules of all processes share. */
 struct machine {
     const struct gpu *gpu;
-    const struct emu_device *device;
     struct ranges code;
     /* The last id given to a module or a kernel. */
     uint64_t last_id;

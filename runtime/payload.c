@@ -195,7 +195,7 @@ static size_t fields_size(const struct zeinfo_kernel *info)
 bool payload_build(struct launch *launch, struct error *error)
 {
     const struct zeinfo_kernel *info = launch->kernel->info;
-    size_t grf_size = launch->kernel->device->grf_size;
+    size_t grf_size = launch->kernel->gpu->grf_size;
     size_t ids_size = round_up(info->local_ids_size, grf_size);
     size_t fields_offset =
         grf_size +

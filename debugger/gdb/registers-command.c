@@ -75,9 +75,9 @@ static const uint8_t *find_register(const struct answer *answer, const struct fi
     const uint8_t *bytes = execution_registers(execution, answer->view.lane.thread, answer->depth,
                                                file->file, &file_size);
     if (file->file == EMU_FILE_GRF)
-        file_size = (size_t)execution->launch->setup.grf_count *
-                    execution->launch->kernel->device->grf_size;
-    *size = file->size ? file->size : execution->launch->kernel->device->grf_size;
+        file_size =
+            (size_t)execution->launch->setup.grf_count * execution->launch->kernel->gpu->grf_size;
+    *size = file->size ? file->size : execution->launch->kernel->gpu->grf_size;
     return bytes && number < file_size / *size ? bytes + number * *size : NULL;
 }
 

@@ -7,8 +7,7 @@
 
 bool oneapi_knows(const struct gpu *gpu)
 {
-    /* IGC's number for Xe-HP. */
-    return gpu->core_family >= 3077;
+    return gpu->generation >= GPU_GENERATION_XE_HP;
 }
 
 void oneapi_reset(struct oneapi *oneapi)

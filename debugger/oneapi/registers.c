@@ -44,7 +44,8 @@ static const struct register_set {
 static struct register_set sized_set(const struct oneapi *oneapi, size_t index, unsigned grf_count)
 {
     struct register_set set = sets[index];
-    unsigned grf_size = emu_device_find(oneapi->session->options->server.device)->grf_size;
+    unsigned grf_size =
+        gpu_find(oneapi->session->options->server.device, &(struct error){0})->grf_size;
     set.count = set.count ? set.count : grf_count;
     set.size = set.size ? set.size : grf_size;
     /* GPUs with the small registers have half the flags. */

@@ -17,7 +17,7 @@
 #include <stdatomic.h>
 
 #include "base/array.h"
-#include "runtime/protocol/gpu.h"
+#include "isa/gpu.h"
 
 extern const cl_icd_dispatch icd_dispatch;
 

@@ -3,14 +3,11 @@
 #include "dwarf/model/oneapi-dialect.h"
 #include "dwarf/write/oneapi-locations.h"
 #include "dwarf/write/repair.h"
-#include "igc-dump/device-name.h"
+#include "isa/gpu.h"
 
 /* That GDB follows a pointer into local memory only for a producer that begins so. With a version
  * number it would take the file for one of Intel's classic compiler. */
 #define PRODUCER "clang based Intel(R) oneAPI dialect, rewritten by igcdbg"
-
-/* Xe-HP. Older GPUs encode their instructions and stacks differently. */
-#define FIRST_KNOWN_GENERATION 125
 
 struct inputs {
     struct buffer code, text;
@@ -39,10 +36,11 @@ static bool read_listing(const struct dump_variant *variant, struct inputs *inpu
               (asm_parse((char *)text->data, text->size, &inputs->arena, &inputs->listing, error) ||
                error_context(error, "%s", file->path));
     uint32_t generation =
-        device_name_find(variant->needs.product_family, inputs->listing.header.platform,
-                         variant->needs.core_family, NULL)
+        gpu_identify(variant->needs.product_family, inputs->listing.header.platform,
+                     variant->needs.core_family, NULL)
             .generation;
-    inputs->is_too_old = generation && generation < FIRST_KNOWN_GENERATION;
+    /* Older GPUs encode their instructions and stacks differently. */
+    inputs->is_too_old = generation && generation < GPU_GENERATION_XE_HP;
     return ok;
 }
 

@@ -33,17 +33,17 @@ static void start(uint32_t lanes, unsigned thread_count)
         uint8_t *grf = emu_thread_registers(emu_group_thread(rig.group, i), EMU_FILE_GRF, &size);
         memcpy(grf, &i, sizeof i);
         for (uint32_t lane = 0; lane < EMU_MAX_LANES; lane++)
-            memcpy(grf + rig.device->grf_size + sizeof lane * lane, &lane, sizeof lane);
+            memcpy(grf + rig.gpu->grf_size + sizeof lane * lane, &lane, sizeof lane);
     }
 }
 
-static void load(const struct emu_device *device, const void *code, size_t size, uint32_t lanes,
+static void load(const struct gpu *gpu, const void *code, size_t size, uint32_t lanes,
                  unsigned thread_count)
 {
     struct error error;
     rig_unload(NULL);
-    rig.device = device;
-    rig.program = emu_program_create(device, code, size, RIG_CODE, &error);
+    rig.gpu = gpu;
+    rig.program = emu_program_create(gpu, code, size, RIG_CODE, &error);
     assert_non_null(rig.program);
     rig.memory = emu_memory_create();
     struct emu_region buffer = {RIG_BUFFER, RIG_SIZE, (uint8_t *)rig.buffer};
@@ -69,43 +69,42 @@ static void load(const struct emu_device *device, const void *code, size_t size,
 
 void rig_load_code(const void *code, size_t size)
 {
-    load(emu_device_find("pvc"), code, size, 1, 1);
+    load(gpu_find("pvc", &(struct error){0}), code, size, 1, 1);
 }
 
-static const char *end_of_thread(const struct emu_device *device)
+static const char *end_of_thread(const struct gpu *gpu)
 {
-    if (strcmp(device->name, "skl") == 0)
+    if (strcmp(gpu->name, "skl") == 0)
         return "(W) send (8|M0) null r127 0x27 0x02000010 {EOT}\n";
-    if (strcmp(device->name, "tgllp") == 0)
+    if (strcmp(gpu->name, "tgllp") == 0)
         return "(W) send.ts (8|M0) null r127 null 0x0 0x02000010 {EOT}\n";
     return END_THREAD;
 }
 
-static void assemble(const struct emu_device *device, const char *text, uint32_t lanes,
-                     unsigned thread_count)
+static void assemble(const struct gpu *gpu, const char *text, uint32_t lanes, unsigned thread_count)
 {
     struct buffer source = {0};
-    buffer_printf(&source, "%s%s", text, end_of_thread(device));
-    struct iga_context_options platform = {sizeof platform, device->iga_platform};
+    buffer_printf(&source, "%s%s", text, end_of_thread(gpu));
+    struct iga_context_options platform = {sizeof platform, gpu->iga_platform};
     struct iga_assemble_options options = {.size = sizeof options, .token_count = 16};
     void *context, *code;
     uint32_t size;
     assert_int_equal(iga_context_create(&platform, &context), IGA_SUCCESS);
     if (iga_context_assemble(context, &options, buffer_text(&source), &code, &size) != IGA_SUCCESS)
         fail_msg("libiga does not assemble:\n%s", text);
-    load(device, code, size, lanes, thread_count);
+    load(gpu, code, size, lanes, thread_count);
     iga_context_release(context);
     buffer_deinit(&source);
 }
 
 void rig_load(const char *text, uint32_t lanes, unsigned thread_count)
 {
-    assemble(emu_device_find("pvc"), text, lanes, thread_count);
+    assemble(gpu_find("pvc", &(struct error){0}), text, lanes, thread_count);
 }
 
 void rig_load_for(const char *device, const char *text, uint32_t lanes)
 {
-    assemble(emu_device_find(device), text, lanes, 1);
+    assemble(gpu_find(device, &(struct error){0}), text, lanes, 1);
 }
 
 void rig_finish(void)
@@ -125,7 +124,7 @@ void rig_expect_fault(enum emu_fault_kind kind, const char *text)
 void *rig_register(unsigned number)
 {
     size_t size;
-    return emu_thread_registers(rig.thread, EMU_FILE_GRF, &size) + rig.device->grf_size * number;
+    return emu_thread_registers(rig.thread, EMU_FILE_GRF, &size) + rig.gpu->grf_size * number;
 }
 
 uint32_t rig_flag(unsigned number)

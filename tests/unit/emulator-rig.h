@@ -19,7 +19,7 @@ enum {
 #define END_THREAD "(W) send.gtwy (8|M0) null r127 null:0 0x0 0x02000010 {EOT}\n"
 
 struct rig {
-    const struct emu_device *device;
+    const struct gpu *gpu;
     struct emu_program *program;
     struct emu_memory *memory;
     /* The third quarter of the buffer. */
