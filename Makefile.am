@@ -42,6 +42,9 @@ endif
 include cli/local.mk
 include tests/fuzz/local.mk
 
+# Otherwise an archive keeps the object of a source file that has left its list.
+$(noinst_LIBRARIES): Makefile
+
 # In EXTRA_DIST, make would take this script for the target of the same name.
 dist-hook:
 	cp -p $(srcdir)/check $(distdir)
