@@ -3,6 +3,7 @@ libbase_a_SOURCES = \
 	base/arena.c base/arena.h \
 	base/array.c base/array.h \
 	base/buffer.c base/buffer.h \
+	base/child.c base/child.h \
 	base/cursor.c base/cursor.h \
 	base/error.c base/error.h \
 	base/file.c base/file.h \
@@ -12,3 +13,6 @@ libbase_a_SOURCES = \
 check_PROGRAMS += tests/unit/base
 tests_unit_base_SOURCES = tests/unit/base.c tests/unit/unit.h
 tests_unit_base_LDADD = libbase.a $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/child
+tests_unit_child_LDADD = libbase.a $(CMOCKA_LIBS)

@@ -1,16 +1,15 @@
 /* igcdbg gdb: starts GDB as a child, and is its remote target. */
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
@@ -181,10 +180,9 @@ static bool start_gdb(struct launcher *launcher, struct error *error)
     *end++ = launcher->stub.stand_in;
     memcpy(end, given->program_arguments, rest * sizeof *end);
 
-    pid_t pid;
-    errno = posix_spawnp(&pid, given->gdb, NULL, NULL, (char **)words, environ);
-    if (errno)
-        return error_errno(error, "cannot run %s", given->gdb);
+    pid_t pid = child_start(words, error);
+    if (pid < 0)
+        return false;
     gdb_pid = launcher->stub.gdb_pid = pid;
     return true;
 }
@@ -193,19 +191,18 @@ static bool start_gdb(struct launcher *launcher, struct error *error)
 static int serve_gdb(struct launcher *launcher)
 {
     int status = 0;
-    while (waitpid(gdb_pid, &status, WNOHANG) == 0) {
+    while (child_poll(gdb_pid, &status) == 0) {
         if (poll(&(struct pollfd){launcher->listener, POLLIN, 0}, 1, 50) != 1)
             continue;
         int connection = accept4(launcher->listener, NULL, NULL, SOCK_CLOEXEC);
         if (connection < 0)
             continue;
         stub_serve(connection, &launcher->stub);
-        while (waitpid(gdb_pid, &status, 0) < 0 && errno == EINTR)
-            continue;
+        status = child_wait(gdb_pid);
         break;
     }
     gdb_pid = 0;
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    return child_exit_code(status);
 }
 
 /* Asking takes a start of GDB, so the default one is taken to be stock. */

@@ -28,7 +28,7 @@ libscript_a_SOURCES = \
 	cli/script/match.c cli/script/match.h \
 	cli/script/script.c cli/script/script.h \
 	cli/script/tap.c cli/script/tap.h \
-	cli/script/trial.c cli/script/trial.h \
+	cli/script/run.c cli/script/run.h \
 	cli/script/update.c cli/script/update.h
 
 igcdbg_SOURCES += \

@@ -40,13 +40,13 @@ static const char help[] =
 struct job {
     struct script *script;
     /* NULL before it starts and after it is reported. */
-    struct trial *trial;
+    struct script_run *run;
     /* Why it could not be read or started, or NULL. */
     const char *trouble;
 };
 
 struct suite {
-    struct trial_options options;
+    struct script_run_options options;
     unsigned job_limit;
     bool updates;
     char **paths;
@@ -69,14 +69,14 @@ static void start_job(struct suite *suite)
     struct error error;
     job->script = script_read(suite->paths[suite->started++], &error);
     if (job->script)
-        job->trial = trial_start(job->script, &suite->options, &error);
-    if (!job->trial)
+        job->run = script_run_start(job->script, &suite->options, &error);
+    if (!job->run)
         job->trouble = arena_strdup(&suite->arena, error.message);
 }
 
 static void release_job(struct job *job)
 {
-    trial_destroy(job->trial);
+    script_run_destroy(job->run);
     script_destroy(job->script);
     *job = (struct job){0};
 }
@@ -86,13 +86,13 @@ static void report_job(struct suite *suite)
     const char *path = suite->paths[suite->reported];
     struct job *job = &suite->jobs[suite->reported++];
     struct error error;
-    bool passed = job->trial && tap_trial_passed(job->trial), updated = false;
-    if (job->trial && !passed && suite->updates && tap_trial_is_complete(job->trial) &&
-        !(updated = script_update(job->trial, &error)))
+    bool passed = job->run && tap_run_passed(job->run), updated = false;
+    if (job->run && !passed && suite->updates && tap_run_is_complete(job->run) &&
+        !(updated = script_update(job->run, &error)))
         job->trouble = error.message;
     tap_print_result(stdout, suite->reported, path, passed || updated, updated ? "updated" : NULL);
-    if (job->trial && !passed)
-        tap_explain(stdout, job->trial);
+    if (job->run && !passed)
+        tap_explain(stdout, job->run);
     if (job->trouble)
         tap_print_comment(stdout, "%s", job->trouble);
     fflush(stdout);
@@ -105,7 +105,7 @@ static void report_job(struct suite *suite)
 
 static bool is_running(const struct job *job)
 {
-    return job->trial && job->trial->descriptor >= 0;
+    return job->run && job->run->descriptor >= 0;
 }
 
 static void advance(struct suite *suite)
@@ -116,13 +116,13 @@ static void advance(struct suite *suite)
         if (i == suite->started)
             start_job(suite);
         if (is_running(&suite->jobs[i]))
-            running[count++] = (struct pollfd){suite->jobs[i].trial->descriptor, POLLIN, 0};
+            running[count++] = (struct pollfd){suite->jobs[i].run->descriptor, POLLIN, 0};
     }
     if (count)
         poll(running, count, LONGEST_WAIT_MILLISECONDS);
     for (size_t i = suite->reported; i < suite->started; i++)
         if (is_running(&suite->jobs[i]))
-            trial_advance(suite->jobs[i].trial);
+            script_run_advance(suite->jobs[i].run);
     while (suite->reported < suite->started && !is_running(&suite->jobs[suite->reported]))
         report_job(suite);
 }

@@ -9,7 +9,7 @@ libruntime_a_SOURCES = \
 	runtime/client.c runtime/client.h \
 	runtime/environment.c runtime/environment.h \
 	runtime/heap.c runtime/heap.h \
-	runtime/keeper.c runtime/keeper.h \
+	runtime/subreaper.c runtime/subreaper.h \
 	runtime/launch.c runtime/launch.h \
 	runtime/module.c runtime/module.h \
 	runtime/payload.c runtime/payload.h \

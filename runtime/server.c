@@ -11,13 +11,13 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "runtime/client.h"
-#include "runtime/keeper.h"
 #include "runtime/protocol/protocol.h"
+#include "runtime/subreaper.h"
 
 /* What is polled; the clients follow. */
 enum {
     SOURCE_CALLER,
-    SOURCE_KEEPER,
+    SOURCE_SUBREAPER,
     SOURCE_LISTENER,
     SOURCE_CLIENTS,
 };
@@ -26,7 +26,7 @@ struct server {
     struct machine machine;
     char *folder;
     int listener;
-    struct keeper keeper;
+    struct subreaper subreaper;
     ARRAY(struct client *) clients;
     /* The client whose launch is pending, or NULL. */
     struct client *launching;
@@ -80,7 +80,7 @@ static bool start(struct server *server, struct server_options options, char *co
     if (options.dump_folder && !(dump_folder = make_dump_folder(options.dump_folder, error)))
         return false;
     options.dump_folder = dump_folder;
-    bool ok = keeper_start(&server->keeper, &options, server->folder, arguments, error);
+    bool ok = subreaper_start(&server->subreaper, &options, server->folder, arguments, error);
     free(dump_folder);
     return ok;
 }
@@ -105,7 +105,7 @@ void server_destroy(struct server *server)
 {
     if (!server)
         return;
-    keeper_stop(&server->keeper);
+    subreaper_stop(&server->subreaper);
     for (size_t i = 0; i < server->clients.count; i++)
         client_destroy(server->clients.items[i]);
     free(server->clients.items);
@@ -159,8 +159,8 @@ static void serve_client(struct server *server, size_t index)
 /* Deals with one source that is ready, other than the caller's. */
 static bool serve(struct server *server, const struct pollfd *sources, struct error *error)
 {
-    if (sources[SOURCE_KEEPER].revents) {
-        server->wait_status = keeper_wait(&server->keeper);
+    if (sources[SOURCE_SUBREAPER].revents) {
+        server->wait_status = subreaper_wait(&server->subreaper);
         server->ended = true;
         return true;
     }
@@ -183,7 +183,7 @@ static bool poll_once(struct server *server, int descriptor, bool *woken, struct
     if (!sources)
         return error_no_memory(error);
     sources[SOURCE_CALLER] = (struct pollfd){descriptor, POLLIN, 0};
-    sources[SOURCE_KEEPER] = (struct pollfd){server->keeper.channel, POLLIN, 0};
+    sources[SOURCE_SUBREAPER] = (struct pollfd){server->subreaper.channel, POLLIN, 0};
     sources[SOURCE_LISTENER] = (struct pollfd){server->listener, POLLIN, 0};
     for (size_t i = 0; i < server->clients.count; i++)
         sources[SOURCE_CLIENTS + i] = (struct pollfd){server->clients.items[i]->socket, POLLIN, 0};
@@ -238,10 +238,10 @@ unsigned server_refusals(const struct server *server)
 
 int server_program_pid(const struct server *server)
 {
-    return server->keeper.program;
+    return server->subreaper.program;
 }
 
 void server_signal(struct server *server, int signal_number)
 {
-    keeper_signal(&server->keeper, signal_number);
+    subreaper_signal(&server->subreaper, signal_number);
 }

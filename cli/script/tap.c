@@ -14,20 +14,20 @@ enum {
     WIDEST_COLUMN = 72
 };
 
-bool tap_trial_is_complete(const struct trial *trial)
+bool tap_run_is_complete(const struct script_run *run)
 {
-    return trial->end == TRIAL_FINISHED &&
-           trial->outputs[trial->script->steps.count - 1].is_complete;
+    return run->end == SCRIPT_RUN_FINISHED &&
+           run->outputs[run->script->steps.count - 1].is_complete;
 }
 
-bool tap_trial_passed(const struct trial *trial)
+bool tap_run_passed(const struct script_run *run)
 {
-    const struct script *script = trial->script;
+    const struct script *script = run->script;
     unsigned line;
     for (size_t i = 0; i < script->steps.count; i++)
-        if (match_step(&script->steps.items[i], &trial->outputs[i], &line) != VERDICT_PASSED)
+        if (match_step(&script->steps.items[i], &run->outputs[i], &line) != VERDICT_PASSED)
             return false;
-    return tap_trial_is_complete(trial) && script_expects_anything(script);
+    return tap_run_is_complete(run) && script_expects_anything(script);
 }
 
 void tap_print_result(FILE *stream, size_t number, const char *path, bool passed,
@@ -83,50 +83,50 @@ static void print_columns(FILE *stream, const struct step *step, const struct st
         tap_print_comment(stream, "    %-*s | (%zu more lines)", width, "", actual - shown);
 }
 
-static void explain_step(FILE *stream, const struct trial *trial, size_t index, unsigned line,
+static void explain_step(FILE *stream, const struct script_run *run, size_t index, unsigned line,
                          const char *cause)
 {
-    const struct step *step = &trial->script->steps.items[index];
-    tap_print_comment(stream, "%s:%u: %s\n  (gdb) %s", trial->script->path, line, cause,
+    const struct step *step = &run->script->steps.items[index];
+    tap_print_comment(stream, "%s:%u: %s\n  (gdb) %s", run->script->path, line, cause,
                       step->command);
-    print_columns(stream, step, &trial->outputs[index], line);
+    print_columns(stream, step, &run->outputs[index], line);
 }
 
-static void explain_end(FILE *stream, const struct trial *trial, size_t index)
+static void explain_end(FILE *stream, const struct script_run *run, size_t index)
 {
     char cause[80] = "GDB ended during this command";
-    if (trial->end == TRIAL_TIMED_OUT)
-        snprintf(cause, sizeof cause, "timed out after %u s", trial->timeout);
-    if (trial->end == TRIAL_TOO_MUCH_OUTPUT)
-        snprintf(cause, sizeof cause, "printed more than %zu MiB", TRIAL_OUTPUT_LIMIT >> 20);
-    if (trial->preamble.is_complete || trial->end != TRIAL_FINISHED) {
-        explain_step(stream, trial, index, trial->script->steps.items[index].line, cause);
+    if (run->end == SCRIPT_RUN_TIMED_OUT)
+        snprintf(cause, sizeof cause, "timed out after %u s", run->timeout);
+    if (run->end == SCRIPT_RUN_TOO_MUCH_OUTPUT)
+        snprintf(cause, sizeof cause, "printed more than %zu MiB", SCRIPT_RUN_OUTPUT_LIMIT >> 20);
+    if (run->preamble.is_complete || run->end != SCRIPT_RUN_FINISHED) {
+        explain_step(stream, run, index, run->script->steps.items[index].line, cause);
         return;
     }
-    tap_print_comment(stream, "%s: GDB did not start", trial->script->path);
-    for (size_t i = 0; i < trial->preamble.lines.count && i < LINES_SHOWN; i++)
-        tap_print_comment(stream, "  %s", trial->preamble.lines.items[i]);
+    tap_print_comment(stream, "%s: GDB did not start", run->script->path);
+    for (size_t i = 0; i < run->preamble.lines.count && i < LINES_SHOWN; i++)
+        tap_print_comment(stream, "  %s", run->preamble.lines.items[i]);
 }
 
-void tap_explain(FILE *stream, const struct trial *trial)
+void tap_explain(FILE *stream, const struct script_run *run)
 {
     static const char *const causes[] = {
         [VERDICT_LINE_MISSING] = "this line was not printed",
         [VERDICT_LINE_FORBIDDEN] = "this line was printed, and must not be",
         [VERDICT_UNEXPECTED_ERROR] = "the command failed",
     };
-    const struct script *script = trial->script;
+    const struct script *script = run->script;
     size_t failures = 0, i = 0;
-    for (; i < script->steps.count && trial->outputs[i].is_complete; i++) {
+    for (; i < script->steps.count && run->outputs[i].is_complete; i++) {
         unsigned line;
-        enum verdict verdict = match_step(&script->steps.items[i], &trial->outputs[i], &line);
+        enum verdict verdict = match_step(&script->steps.items[i], &run->outputs[i], &line);
         if (verdict != VERDICT_PASSED && ++failures <= FAILURES_SHOWN)
-            explain_step(stream, trial, i, line, causes[verdict]);
+            explain_step(stream, run, i, line, causes[verdict]);
     }
     if (failures > FAILURES_SHOWN)
         tap_print_comment(stream, "and %zu more commands failed", failures - FAILURES_SHOWN);
-    if (!tap_trial_is_complete(trial))
-        explain_end(stream, trial, i < script->steps.count ? i : i - 1);
+    if (!tap_run_is_complete(run))
+        explain_end(stream, run, i < script->steps.count ? i : i - 1);
     else if (!script_expects_anything(script))
         tap_print_comment(stream, "%s expects nothing; --update fills it in", script->path);
 }

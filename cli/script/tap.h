@@ -1,21 +1,21 @@
-/* Reports trials in the Test Anything Protocol: one test for each script. */
+/* Reports executions in the Test Anything Protocol: one test for each script. */
 #ifndef CLI_SCRIPT_TAP_H
 #define CLI_SCRIPT_TAP_H
 
 #include <stdio.h>
 
-#include "cli/script/trial.h"
+#include "cli/script/run.h"
 
 /* Whether every command ran to its end, and whether each also printed what was expected. */
-bool tap_trial_is_complete(const struct trial *trial);
-bool tap_trial_passed(const struct trial *trial);
+bool tap_run_is_complete(const struct script_run *run);
+bool tap_run_passed(const struct script_run *run);
 
 /* `directive` may be NULL. */
 void tap_print_result(FILE *stream, size_t number, const char *path, bool passed,
                       const char *directive);
 /* Each line of the text, as a comment. */
 void tap_print_comment(FILE *stream, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Why a trial did not pass: for each command that failed, expected beside actual. */
-void tap_explain(FILE *stream, const struct trial *trial);
+/* Why a run did not pass: for each command that failed, expected beside actual. */
+void tap_explain(FILE *stream, const struct script_run *run);
 
 #endif

@@ -32,15 +32,15 @@ static bool still_holds(const struct expectation *expected, const struct step_ou
     return expected->is_negative;
 }
 
-static void rewrite(const struct trial *trial, const regex_t *unstable, struct buffer *text)
+static void rewrite(const struct script_run *run, const regex_t *unstable, struct buffer *text)
 {
-    const struct script *script = trial->script;
+    const struct script *script = run->script;
     const char *newline = text_ends_with(script->lines.items[0], "\r\n") ? "\r\n" : "\n";
     bool is_new = !script_expects_anything(script);
     size_t copied = 0;
     for (size_t i = 0; i < script->steps.count; i++) {
         const struct step *step = &script->steps.items[i];
-        const struct step_output *output = &trial->outputs[i];
+        const struct step_output *output = &run->outputs[i];
         unsigned line;
         if (!is_new && match_step(step, output, &line) == VERDICT_PASSED)
             continue;
@@ -63,15 +63,15 @@ static void rewrite(const struct trial *trial, const regex_t *unstable, struct b
         buffer_puts(text, script->lines.items[copied++]);
 }
 
-bool script_update(const struct trial *trial, struct error *error)
+bool script_update(const struct script_run *run, struct error *error)
 {
     regex_t unstable;
     if (regcomp(&unstable, UNSTABLE, REG_EXTENDED) != 0)
         return error_no_memory(error);
     struct buffer text = {0};
-    rewrite(trial, &unstable, &text);
+    rewrite(run, &unstable, &text);
     bool ok = text.failed ? error_no_memory(error)
-                          : file_write(trial->script->path, text.data, text.size, error);
+                          : file_write(run->script->path, text.data, text.size, error);
     buffer_deinit(&text);
     regfree(&unstable);
     return ok;

@@ -1,22 +1,18 @@
 #include "driver/compiler/ocloc.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/child.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "driver/compiler/cache.h"
 #include "runtime/protocol/protocol.h"
 
-#define DUMP_DESCRIPTOR 3
 /* The loader adds the id of each process. */
 #define TRACE_NAME "loaded"
 
@@ -53,29 +49,9 @@ static char **make_environment(struct arena *arena, const struct ocloc_call *cal
     if (call->dump_folder) {
         *end++ = arena_strdup(arena, "IGC_ShaderDumpEnable=1");
         /* IGC would replace a colon or another odd character in the folder's own path. */
-        *end = arena_printf(arena, "IGC_DumpToCustomDir=/proc/self/fd/%d", DUMP_DESCRIPTOR);
+        *end = arena_printf(arena, "IGC_DumpToCustomDir=/proc/self/fd/%d", CHILD_FOLDER_DESCRIPTOR);
     }
     return arena->failed ? NULL : list;
-}
-
-/* Returns 0 or an error number. */
-static int spawn(pid_t *process, const struct ocloc_call *call, int output)
-{
-    struct arena arena = {0};
-    char **environment = make_environment(&arena, call);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    if (call->dump_folder)
-        posix_spawn_file_actions_addopen(&actions, DUMP_DESCRIPTOR, call->dump_folder, O_RDONLY, 0);
-    int failure = environment ? posix_spawnp(process, call->arguments[0], &actions, NULL,
-                                             (char *const *)call->arguments, environment)
-                              : ENOMEM;
-    posix_spawn_file_actions_destroy(&actions);
-    arena_deinit(&arena);
-    return failure;
 }
 
 /* PyOpenCL warns of any log that is not empty, so these are left out. */
@@ -96,29 +72,19 @@ static bool is_chatter(const char *line)
     return false;
 }
 
-/* Closes the descriptor. */
-static void read_log(int descriptor, struct buffer *log)
+static void filter_log(const char *output, struct buffer *log)
 {
-    FILE *stream = fdopen(descriptor, "r");
-    if (!stream) {
-        close(descriptor);
-        return;
+    for (const char *line = output, *end; *line; line = end) {
+        end = strchrnul(line, '\n');
+        end += *end == '\n';
+        if (!is_chatter(line))
+            buffer_append(log, line, (size_t)(end - line));
     }
-    char *line = NULL;
-    for (size_t room = 0; !feof(stream) && (!ferror(stream) || errno == EINTR);) {
-        clearerr(stream);
-        if (getline(&line, &room, stream) > 0 && !is_chatter(line))
-            buffer_puts(log, line);
-    }
-    free(line);
-    fclose(stream);
 }
 
-static enum ocloc_outcome await(pid_t process, struct buffer *log)
+/* If the program ignores SIGCHLD the status is 0. A failure then shows as missing output. */
+static enum ocloc_outcome judge(int status, struct buffer *log)
 {
-    /* If the program ignores SIGCHLD there is no status. A failure then shows as missing output. */
-    int status = 0;
-    TEMP_FAILURE_RETRY(waitpid(process, &status, 0));
     if (WIFSIGNALED(status)) {
         buffer_printf(log, "IGC crashed: %s was ended by a signal: %s\n", ocloc_program(),
                       strsignal(WTERMSIG(status)));
@@ -134,21 +100,23 @@ static enum ocloc_outcome await(pid_t process, struct buffer *log)
 
 enum ocloc_outcome ocloc_run(const struct ocloc_call *call, struct buffer *log)
 {
-    int output[2];
-    if (pipe2(output, O_CLOEXEC) != 0) {
-        buffer_printf(log, "cannot make a pipe: %s\n", strerror(errno));
-        return OCLOC_BROKE;
-    }
-    pid_t process;
-    int failure = spawn(&process, call, output[1]);
-    close(output[1]);
-    read_log(output[0], log);
-    if (!failure)
-        return await(process, log);
+    struct arena arena = {0};
+    struct child_command command = {call->arguments, make_environment(&arena, call),
+                                    .merges_errors = true, .folder = call->dump_folder};
+    struct buffer output = {0};
+    struct error error;
+    int status;
+    bool ran = command.environment ? child_run(&command, &output, &status, &error)
+                                   : error_no_memory(&error);
+    filter_log(buffer_text(&output), log);
+    buffer_deinit(&output);
+    arena_deinit(&arena);
+    if (ran)
+        return judge(status, log);
     buffer_printf(log,
-                  "cannot run %s: %s; install it (Debian: intel-opencl-icd or intel-ocloc), or "
-                  "name it in IGCDBG_OCLOC\n",
-                  ocloc_program(), strerror(failure));
+                  "%s; install it (Debian: intel-opencl-icd or intel-ocloc), or name it in "
+                  "IGCDBG_OCLOC\n",
+                  error.message);
     return OCLOC_BROKE;
 }
 

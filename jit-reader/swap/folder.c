@@ -6,26 +6,32 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "base/file.h"
 #include "jit-reader/swap/folder-name.h"
 
-static void leave_cleaner(int gdb_pid, const char *path)
+struct cleanup {
+    int gdb_pid;
+    const char *path;
+};
+
+static int remove_after_gdb(void *context)
 {
-    if (fork() != 0)
-        return;
+    const struct cleanup *cleanup = context;
     /* It must hold neither the terminal nor a pipe that someone waits on. */
     setsid();
     closefrom(0);
-    while (kill(gdb_pid, 0) == 0)
+    while (kill(cleanup->gdb_pid, 0) == 0)
         usleep(250000);
-    file_remove_tree(path);
-    _exit(EXIT_SUCCESS);
+    file_remove_tree(cleanup->path);
+    return EXIT_SUCCESS;
 }
 
 static bool claim(int gdb_pid, const char *path, struct error *error)
 {
     if (mkdir(path, S_IRWXU) == 0) {
-        leave_cleaner(gdb_pid, path);
+        /* If this fails, the folder only stays behind. */
+        child_fork(remove_after_gdb, &(struct cleanup){gdb_pid, path}, error);
         return true;
     }
     struct stat status;

@@ -1,4 +1,4 @@
-#include "runtime/keeper.h"
+#include "runtime/subreaper.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "base/file.h"
 #include "runtime/environment.h"
 
@@ -27,10 +28,10 @@ struct job {
     sigset_t signal_mask;
 };
 
-static _Noreturn void give_up(const struct job *job, const struct error *error)
+static int give_up(const struct job *job, const struct error *error)
 {
     file_write_all(job->report, error->message, strlen(error->message));
-    _exit(127);
+    return 127;
 }
 
 static bool use_terminal(const char *path)
@@ -40,8 +41,9 @@ static bool use_terminal(const char *path)
            dup2(terminal, STDOUT_FILENO) >= 0 && dup2(terminal, STDERR_FILENO) >= 0;
 }
 
-static _Noreturn void become_program(const struct job *job)
+static int become_program(void *context)
 {
+    const struct job *job = context;
     const struct server_options *options = job->options;
     struct error error;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -55,10 +57,9 @@ static _Noreturn void become_program(const struct job *job)
         error_errno(&error, "cannot open the terminal %s", options->terminal);
     } else if (environment_prepare(options, job->session_folder, job->arguments[0], &error)) {
         sigprocmask(SIG_SETMASK, &job->signal_mask, NULL);
-        execvp(job->arguments[0], job->arguments);
-        error_errno(&error, "cannot run %s", job->arguments[0]);
+        child_exec(job->arguments[0], job->arguments, &error);
     }
-    give_up(job, &error);
+    return give_up(job, &error);
 }
 
 static pid_t parent_of(pid_t process)
@@ -90,15 +91,15 @@ static bool kill_children(void)
     return killed;
 }
 
-/* The children of each process that dies become the keeper's own. */
+/* The children of each process that dies become the subreaper's own. */
 static void kill_descendants(void)
 {
-    for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) >= 0;) {
+    for (pid_t ended; (ended = child_poll(-1, NULL)) >= 0;) {
         if (ended > 0)
             continue;
         if (!kill_children())
             break;
-        wait(NULL);
+        child_wait(-1);
     }
 }
 
@@ -114,7 +115,7 @@ static void watch(int channel, pid_t program)
         int number;
         if (sources[1].revents && read(sources[1].fd, &notice, sizeof notice) < 0)
             return;
-        for (pid_t ended; (ended = waitpid(-1, &number, WNOHANG)) > 0;)
+        for (pid_t ended; (ended = child_poll(-1, &number)) > 0;)
             if (ended == program) {
                 send(channel, &number, sizeof number, MSG_NOSIGNAL);
                 program = 0;
@@ -129,22 +130,19 @@ static void watch(int channel, pid_t program)
 }
 
 /* Every signal is blocked in here, so only SIGKILL can cut the cleaning short. */
-static _Noreturn void become_keeper(const struct job *job)
+static int become_subreaper(void *context)
 {
+    const struct job *job = context;
+    struct error error;
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (job->options->under_debugger)
         setsid();
-    pid_t program = fork();
-    if (program == 0)
-        become_program(job);
-    if (program < 0) {
-        struct error error;
-        error_errno(&error, "cannot start a process");
-        give_up(job, &error);
-    }
+    pid_t program = child_fork(become_program, context, &error);
+    if (program < 0)
+        return give_up(job, &error);
     send(job->channel, &program, sizeof program, MSG_NOSIGNAL);
-    /* A SIGKILL for the whole job then spares the keeper. */
+    /* A SIGKILL for the whole job then spares the subreaper. */
     setpgid(0, 0);
     /* It must hold none of the server's pipes open. */
     dup2(job->channel, STDIN_FILENO);
@@ -152,17 +150,15 @@ static _Noreturn void become_keeper(const struct job *job)
     watch(STDIN_FILENO, program);
     kill_descendants();
     file_remove_tree(job->session_folder);
-    _exit(0);
+    return 0;
 }
 
-static pid_t fork_keeper(struct job *job)
+static pid_t fork_subreaper(struct job *job, struct error *error)
 {
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &job->signal_mask);
-    pid_t process = fork();
-    if (process == 0)
-        become_keeper(job);
+    pid_t process = child_fork(become_subreaper, job, error);
     sigprocmask(SIG_SETMASK, &job->signal_mask, NULL);
     return process;
 }
@@ -174,49 +170,49 @@ static bool read_report(int report, struct error *error)
     return size <= 0;
 }
 
-bool keeper_start(struct keeper *keeper, const struct server_options *options,
-                  const char *session_folder, char *const arguments[], struct error *error)
+bool subreaper_start(struct subreaper *subreaper, const struct server_options *options,
+                     const char *session_folder, char *const arguments[], struct error *error)
 {
     int channel[2], report[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) != 0)
         return error_errno(error, "cannot make a socket");
     bool ok = pipe2(report, O_CLOEXEC) == 0 || error_errno(error, "cannot make a pipe");
-    *keeper = (struct keeper){.channel = channel[0]};
+    *subreaper = (struct subreaper){.channel = channel[0]};
     if (ok) {
         struct job job = {options, session_folder, arguments, channel[1], .report = report[1]};
-        pid_t process = fork_keeper(&job);
-        ok = process > 0 || error_errno(error, "cannot start a process");
-        keeper->process = ok ? process : 0;
+        pid_t process = fork_subreaper(&job, error);
+        ok = process > 0;
+        subreaper->process = ok ? process : 0;
         close(report[1]);
         ok = ok && read_report(report[0], error);
         close(report[0]);
         if (ok)
-            TEMP_FAILURE_RETRY(recv(keeper->channel, &keeper->program, sizeof(pid_t), 0));
+            TEMP_FAILURE_RETRY(recv(subreaper->channel, &subreaper->program, sizeof(pid_t), 0));
     }
     close(channel[1]);
-    if (!keeper->process)
+    if (!subreaper->process)
         close(channel[0]);
     return ok;
 }
 
-void keeper_stop(struct keeper *keeper)
+void subreaper_stop(struct subreaper *subreaper)
 {
-    if (!keeper->process)
+    if (!subreaper->process)
         return;
-    close(keeper->channel);
-    TEMP_FAILURE_RETRY(waitpid(keeper->process, NULL, 0));
-    keeper->process = 0;
+    close(subreaper->channel);
+    child_wait(subreaper->process);
+    subreaper->process = 0;
 }
 
-int keeper_wait(struct keeper *keeper)
+int subreaper_wait(struct subreaper *subreaper)
 {
     int status;
-    ssize_t size = TEMP_FAILURE_RETRY(recv(keeper->channel, &status, sizeof status, 0));
-    /* If the keeper was killed, so was the program. */
+    ssize_t size = TEMP_FAILURE_RETRY(recv(subreaper->channel, &status, sizeof status, 0));
+    /* If the subreaper was killed, so was the program. */
     return size == sizeof status ? status : W_EXITCODE(0, SIGKILL);
 }
 
-void keeper_signal(struct keeper *keeper, int signal_number)
+void subreaper_signal(struct subreaper *subreaper, int signal_number)
 {
-    send(keeper->channel, &signal_number, sizeof signal_number, MSG_NOSIGNAL);
+    send(subreaper->channel, &signal_number, sizeof signal_number, MSG_NOSIGNAL);
 }
