@@ -5,13 +5,13 @@ BUILD_PACKAGES=(
     gcc libc6-dev make autoconf automake pkg-config gdb
     libdwarf-dev libelf-dev libyaml-dev libjansson-dev libiberty-dev libmd-dev libzstd-dev
     libmpack-dev intel-opencl-icd libigc-dev libigdfcl-dev ocl-icd-opencl-dev opencl-headers
-    libarchive-dev python3-pyopencl python3-venv
+    libarchive-dev spirv-headers python3-pyopencl python3-venv
 )
 # shellcheck disable=SC2034 # for ./check
 CHECK_PACKAGES=(
     "${BUILD_PACKAGES[@]}"
     libcmocka-dev python3-pytest python3-pytest-xdist python3-pexpect clinfo llvm libigc-tools
-    pocl-opencl-icd libegl1 python3-pyelftools
+    pocl-opencl-icd libegl1 python3-pyelftools spirv-tools
     groff-base clang lld libclang-rt-dev clang-format clang-tidy shellcheck
 )
 
@@ -73,14 +73,15 @@ install_numba() {
 }
 
 # Usage: install_conda NAME PACKAGE... Fills .conda/NAME, for versions that Debian does not have.
+# Fails if that cannot be done.
 install_conda() {
     local stamp=.conda/$1/installed
     [ "$(cat "$stamp" 2>/dev/null)" != "${*:2}" ] || return 0
-    command -v micromamba >/dev/null ||
-        die "the tests need ${*:2} from conda-forge; install micromamba, and run this again"
+    command -v micromamba >/dev/null || return
     say "Installing from conda-forge, into .conda/$1: ${*:2}"
     rm -rf ".conda/$1"
-    micromamba create --quiet --yes --prefix "$PWD/.conda/$1" --channel conda-forge "${@:2}"
+    micromamba create --quiet --yes --prefix "$PWD/.conda/$1" --channel conda-forge "${@:2}" ||
+        { rm -rf ".conda/$1" && return 1; }
     echo "${*:2}" >"$stamp"
 }
 

@@ -1,28 +1,33 @@
-"""Fixtures for the end-to-end tests. `./check` sets the variables that tools.py reads."""
+"""Fixtures for the end-to-end tests, and the rules for leaving a test out."""
 
-import fcntl
+import os
+from collections import Counter, defaultdict
+from pathlib import Path
 
 import pytest
-from tools import ROOT, SHARED, run
+from tools import CONDA, DATA_HOME, NO_ONEAPI, NO_SHARED, SHARED
 
 
 @pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():
-        pytest.skip("needs the reference dumps in ../shared")
+        pytest.skip(NO_SHARED)
     return SHARED
 
 
 @pytest.fixture(scope="session")
-def igc2(shared):
-    """The ocloc of IGC 2, which is unpacked once and needs no installation."""
-    folder = ROOT / "build" / "igc2"
-    with open(folder.with_suffix(".lock"), "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder / "bin" / "iga64").exists():
-            fetched = run(shared / "tools" / "get-igc-2", folder, timeout=900)
-            assert fetched.returncode == 0, fetched.stderr
-    return folder / "bin" / "ocloc"
+def igc2():
+    """The ocloc of IGC 2."""
+    ocloc = DATA_HOME / "igcdbg/igc-2/bin/ocloc"
+    if not ocloc.exists():
+        pytest.skip("needs IGC 2, which scripts/igcdbg-get-igc-2 installs")
+    return ocloc
+
+
+@pytest.fixture(autouse=True)
+def empty_data_folder(monkeypatch):
+    """igcdbg finds no IGC 2 by itself, unless the test sets XDG_DATA_HOME."""
+    monkeypatch.setenv("XDG_DATA_HOME", "/nonexistent")
 
 
 @pytest.fixture
@@ -32,3 +37,42 @@ def device(request, monkeypatch):
     if compiler:
         monkeypatch.setenv("IGCDBG_OCLOC", str(request.getfixturevalue(compiler)))
     return name
+
+
+def pytest_runtest_setup(item):
+    """Skips a test if one of its parameters is a path in .conda that is not there."""
+    for value in item.callspec.params.values() if hasattr(item, "callspec") else ():
+        if isinstance(value, Path) and value.is_relative_to(CONDA) and not value.exists():
+            pytest.skip("needs conda-forge's packages, which ./check installs if it has micromamba")
+
+
+def skip_reason(report):
+    """None unless it was skipped. pytest counts an expected failure as skipped too."""
+    if report.skipped and not hasattr(report, "wasxfail"):
+        return report.longrepr[2].removeprefix("Skipped: ")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    """In CI, a missing dependency is a failure."""
+    report = (yield).get_result()
+    reason = skip_reason(report)
+    if os.environ.get("CI") == "true" and reason not in (None, NO_ONEAPI, NO_SHARED):
+        report.outcome, report.longrepr = "failed", f"may not be skipped in CI: {reason}"
+
+
+# The same for a whole file that is skipped.
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    yield from pytest_runtest_makereport()
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Names the tests that were left out, under each reason."""
+    tests = defaultdict(Counter)
+    for report in terminalreporter.stats.get("skipped", []):
+        tests[skip_reason(report)][report.nodeid.partition("[")[0]] += 1
+    for reason, counts in sorted(tests.items()):
+        terminalreporter.write_line(f"Left out {counts.total()}, as each {reason}:", yellow=True)
+        for name, count in sorted(counts.items()):
+            terminalreporter.write_line(f"  {name}" + f" ({count} cases)" * (count > 1))

@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 from dumps import COMMANDS, compile_dump
-from tools import BUILD, IGCDBG, NUMBA_PYTHON, ROOT, SAMPLES, run
+from tools import BUILD, CONDA, IGCDBG, NUMBA_PYTHON, ROOT, SAMPLES, run
 
 pytestmark = pytest.mark.packaging
 
@@ -29,6 +29,7 @@ def test_session_works_from_an_installed_tarball(tmp_path):
 
     assert (moved / "share/man/man1/igcdbg.1").exists()
     assert (moved / "share/bash-completion/completions/igcdbg").exists()
+    assert "Usage:" in succeed(moved / "bin/igcdbg-get-igc-2", "--help")
 
     commands = ["-ex", "break sum.py:8 if left == 3", "-ex", "run sum.py", "-ex", "bt"]
     output = succeed(moved / "bin/igcdbg", "gdb", "-batch", *commands, NUMBA_PYTHON, cwd=SAMPLES)
@@ -36,8 +37,8 @@ def test_session_works_from_an_installed_tarball(tmp_path):
     assert "data_parallel_sum (a=..., b=..., c=...) at sum.py:15\n" in output
 
 
-def test_build_with_no_intel_package_and_the_other_libdwarf(tmp_path):
-    libdwarf = ROOT / ".conda/libdwarf-2"
+@pytest.mark.parametrize("libdwarf", [CONDA / "libdwarf-2"], ids=["2"])
+def test_build_with_no_intel_package_and_the_other_libdwarf(libdwarf, tmp_path):
     options = [
         "ac_cv_lib_iga64_kv_create=no",
         "--enable-werror",

@@ -20,9 +20,18 @@ DEVICES = ["skl", "tgllp", "dg2", "pvc", "bmg-igc2"]
 # All builds share what they compile, and leave the user's own cache alone.
 os.environ.setdefault("IGCDBG_CACHE_DIR", str(ROOT / "build" / "compiled"))
 # Besides the distribution's. ./check installs these, and any other that is put here is tried too.
-OTHER_GDBS = sorted({ROOT / ".conda/gdb-15.1/bin/gdb", *ROOT.glob(".conda/gdb-*/bin/gdb")})
+CONDA = ROOT / ".conda"
+OTHER_GDBS = sorted(
+    {CONDA / f"gdb-{version}/bin/gdb" for version in ("12.1", "15.1", "18.1")}
+    | set(CONDA.glob("gdb-*/bin/gdb"))
+)
+# The user's data folder, in which igcdbg-get-igc-2 leaves IGC 2.
+DATA_HOME = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
 GDB_ONEAPI = os.environ.get("GDB_ONEAPI") or shutil.which("gdb-oneapi")
-needs_oneapi = pytest.mark.skipif(not GDB_ONEAPI, reason="needs gdb-oneapi on PATH, or GDB_ONEAPI")
+# The only reasons for which a test may be skipped in CI.
+NO_ONEAPI = "needs gdb-oneapi on PATH, or GDB_ONEAPI"
+NO_SHARED = "needs the reference dumps in ../shared"
+needs_oneapi = pytest.mark.skipif(not GDB_ONEAPI, reason=NO_ONEAPI)
 
 
 def run(*command, env=None, timeout=120, **options):
