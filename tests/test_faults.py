@@ -44,6 +44,7 @@ def test_opencl_bugs_without_optimisation():
     assert_all_caught(OPENCL_BUGS, OPENCL_PROGRAM, finished)
 
 
+@pytest.mark.smoke
 def test_only_faults_are_reported_unasked():
     faults = [bug for bug in OPENCL_BUGS if not {"race", "never"} & set(bug.phrases[0].split())]
     assert len(faults) == 17
@@ -99,6 +100,7 @@ def debug(python, program, name, *commands):
     return igcdbg("gdb", "-batch", *options, "--args", python, program, name)
 
 
+@pytest.mark.smoke
 def test_gdb_stops_at_a_fault_and_goes_back_from_it():
     line, caller = verdicts.marked_lines(
         OPENCL_PROGRAM, "read_before_start", "read_before_start.caller"

@@ -81,6 +81,7 @@ def test_binary_tells_what_its_dump_does(fresh, device):
     assert figures(fresh) == figures(binary)
 
 
+@pytest.mark.smoke
 def test_inlined_frames_and_the_variables_in_registers():
     dump = compile_dump() / "dump"
     code = rows("disasm", "--kernel", "top", dump)

@@ -2,7 +2,10 @@
 
 import re
 
+import pytest
 from tools import ROOT
+
+pytestmark = pytest.mark.smoke
 
 # What each folder may include, besides itself and base/. A folder does not stand for those in it.
 MODEL = {"isa", "igc-dump", "dwarf/model"}
@@ -35,7 +38,9 @@ USES = {
     | {"driver/opencl"},
     "driver/opencl": {"isa", "igc-dump", "runtime/protocol", "driver/client", "driver/compiler"},
     "debugger/core": MODEL | MACHINE | {"dwarf", "dwarf/language", "runtime/checks"},
-    "debugger/gdb": DWARF | MACHINE | {"runtime/checks", "debugger/core", "debugger/oneapi"}
+    "debugger/gdb": DWARF
+    | MACHINE
+    | {"runtime/checks", "debugger/core", "debugger/oneapi"}
     | {"dwarf/language"},
     "debugger/oneapi": DWARF | MACHINE | {"debugger/core", "debugger/gdb", "runtime/checks"},
     "cli/script": set(),

@@ -52,6 +52,7 @@ def test_the_users_settings_win():
     assert igcdbg("run", "sh", "-c", script, env={"IGCDBG_BUILD_OPTIONS": "-w"}).stdout == "-w\n"
 
 
+@pytest.mark.smoke
 def test_dumps_are_kept_only_where_asked_and_never_overwritten(tmp_path):
     dumps, temporary = tmp_path / "new" / "dumps", tmp_path / "tmp"
     temporary.mkdir()

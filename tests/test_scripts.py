@@ -15,7 +15,12 @@ def assert_pass(*scripts, options=()):
     assert result.stdout.count("\nok ") == len(scripts)
 
 
-@pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.name)
+def case_of(script):
+    marks = [pytest.mark.smoke] if script.name == "opencl_sum.test" else []
+    return pytest.param(script, id=script.name, marks=marks)
+
+
+@pytest.mark.parametrize("script", [case_of(script) for script in SCRIPTS])
 def test_script(script):
     assert_pass(script)
 
