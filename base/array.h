@@ -4,6 +4,8 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/arena.h"
 
@@ -13,11 +15,24 @@
         size_t count, capacity;                                                                    \
     }
 
+/* Defines `struct tag` as such an array, for one that is passed to functions. */
+#define ARRAY_STRUCT(tag, type)                                                                    \
+    struct tag {                                                                                   \
+        type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \
+        size_t count, capacity;                                                                    \
+    }
+
 /* Appends a zeroed item and yields its address, or NULL if memory ran out. The items live in
  * `arena`; with a NULL arena they are on the heap, and the owner frees `items`. */
 #define ARRAY_PUSH(arena, array)                                                                   \
     ((__typeof__((array)->items))array_push(arena, &(array)->items, &(array)->count,               \
                                             &(array)->capacity, sizeof *(array)->items))
+
+/* The same with the item's value, which is computed first. A struct may be given as `{...}`. */
+#define ARRAY_APPEND(arena, array, ...)                                                            \
+    ((__typeof__((array)->items))array_append((__typeof__(*(array)->items)[]){__VA_ARGS__}, arena, \
+                                              &(array)->items, &(array)->count,                    \
+                                              &(array)->capacity, sizeof *(array)->items))
 
 /* Makes room for `more` items at once, which saves moving them. It may fail unnoticed. */
 #define ARRAY_RESERVE(arena, array, more)                                                          \
@@ -34,6 +49,23 @@
     array_seek((array)->items, (array)->count, sizeof *(array)->items,                             \
                offsetof(__typeof__(*(array)->items), field), key)
 
+/* The address of the last item; NULL if there is none. */
+#define ARRAY_LAST(array) ((array)->count ? &(array)->items[(array)->count - 1] : NULL)
+
+/* qsort, which must not be given the null `items` of an empty array. */
+#define ARRAY_SORT(array, compare)                                                                 \
+    ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare)       \
+                    : (void)0)
+
+/* -1, 0 or 1, for a comparison function. */
+#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
+
+/* Visits the items of an ARRAY through `item`, a pointer. The array must not grow meanwhile. */
+#define FOR_EACH(item, array)                                                                      \
+    for (__typeof__(*(array)->items) *item =                                                       \
+             (array)->items; /* NOLINT(bugprone-macro-parentheses) */                              \
+         (item) && (item) < (array)->items + (array)->count; (item)++)
+
 #define COUNT_OF(fixed_array) (sizeof(fixed_array) / sizeof((fixed_array)[0]))
 
 void *array_push(struct arena *arena, void *items_address, size_t *count, size_t *capacity,
@@ -43,5 +75,12 @@ bool array_reserve(struct arena *arena, void *items_address, size_t count, size_
 void array_remove(void *items, size_t *count, size_t index, size_t item_size);
 size_t array_seek(const void *items, size_t count, size_t item_size, size_t key_offset,
                   uint32_t key);
+
+static inline void *array_append(const void *item, struct arena *arena, void *items_address,
+                                 size_t *count, size_t *capacity, size_t item_size)
+{
+    void *slot = array_push(arena, items_address, count, capacity, item_size);
+    return slot ? memcpy(slot, item, item_size) : NULL;
+}
 
 #endif

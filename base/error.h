@@ -7,6 +7,10 @@
 
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 
+/* The type of a local `struct name` on which `name_deinit` is called when it goes out of scope:
+ * `SCOPED(buffer) text = {0};`. A goto or a longjmp must not jump past it. */
+#define SCOPED(name) __attribute__((cleanup(name##_deinit))) struct name
+
 struct error {
     char message[2048];
 };

@@ -56,6 +56,27 @@ TEST(arrays_keep_their_items_as_they_grow)
     arena_deinit(&arena);
 }
 
+static int compare_ints(const void *left, const void *right)
+{
+    return COMPARE(*(const int *)left, *(const int *)right);
+}
+
+TEST(an_appended_item_may_come_from_the_array_itself)
+{
+    ARRAY(int) numbers = {0};
+    ARRAY_SORT(&numbers, compare_ints);
+    assert_null(ARRAY_LAST(&numbers));
+    ARRAY_APPEND(NULL, &numbers, 9);
+    while (numbers.count < 9)
+        ARRAY_APPEND(NULL, &numbers, numbers.items[numbers.count - 1] - 1);
+    ARRAY_SORT(&numbers, compare_ints);
+    int expected = 1;
+    FOR_EACH (number, &numbers)
+        assert_int_equal(*number, expected++);
+    assert_int_equal(expected, 10);
+    free(numbers.items);
+}
+
 TEST(files_are_written_whole_and_errors_name_them)
 {
     struct error error;
@@ -88,6 +109,7 @@ int main(void)
         cmocka_unit_test(leb128_matches_the_standard),
         cmocka_unit_test(a_short_read_fails_where_it_began),
         cmocka_unit_test(arrays_keep_their_items_as_they_grow),
+        cmocka_unit_test(an_appended_item_may_come_from_the_array_itself),
         cmocka_unit_test(files_are_written_whole_and_errors_name_them),
         cmocka_unit_test(control_characters_are_shown_not_sent),
     };
