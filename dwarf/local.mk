@@ -22,36 +22,36 @@ libmodel_a_SOURCES = \
 	dwarf/read/libdwarf-reader.c \
 	dwarf/read/location.c dwarf/read/location.h \
 	dwarf/read/saved-registers.c dwarf/read/saved-registers.h \
-	dwarf/rebuild/answer.c dwarf/rebuild/answer.h \
+	dwarf/rebuild/addresses.c \
 	dwarf/rebuild/arguments.c \
-	dwarf/rebuild/atoms.c \
 	dwarf/rebuild/bindings.c \
 	dwarf/rebuild/callees.c \
-	dwarf/rebuild/cells.c \
 	dwarf/rebuild/clobbers.c dwarf/rebuild/clobbers.h \
 	dwarf/rebuild/closure-code.c \
 	dwarf/rebuild/closures.c \
 	dwarf/rebuild/code.c \
-	dwarf/rebuild/counters.c \
 	dwarf/rebuild/currency.c \
 	dwarf/rebuild/definitions.c \
-	dwarf/rebuild/events.c \
-	dwarf/rebuild/facts.c dwarf/rebuild/facts.h \
-	dwarf/rebuild/halves.c \
+	dwarf/rebuild/induction.c \
 	dwarf/rebuild/instances.c \
+	dwarf/rebuild/iterator-slots.c \
 	dwarf/rebuild/lines.c \
-	dwarf/rebuild/listing.c \
 	dwarf/rebuild/locations.c \
 	dwarf/rebuild/loops.c \
-	dwarf/rebuild/mirrors.c \
-	dwarf/rebuild/narrowing.c \
 	dwarf/rebuild/payload.c \
+	dwarf/rebuild/raw-location.c dwarf/rebuild/raw-location.h \
 	dwarf/rebuild/rebuild.c dwarf/rebuild/rebuild.h \
+	dwarf/rebuild/register-state.c dwarf/rebuild/register-state.h \
 	dwarf/rebuild/registers.c \
+	dwarf/rebuild/slices.c \
 	dwarf/rebuild/slots.c \
 	dwarf/rebuild/sources.c \
+	dwarf/rebuild/split-integers.c \
 	dwarf/rebuild/types.c \
+	dwarf/rebuild/updates.c \
+	dwarf/rebuild/valid-bits.c \
 	dwarf/rebuild/variables.c \
+	dwarf/rebuild/without-ir.c \
 	dwarf/source/c-source.c dwarf/source/c-source.h \
 	dwarf/source/python-source.c dwarf/source/python-source.h \
 	dwarf/source/python-tokens.c dwarf/source/python-tokens.h \

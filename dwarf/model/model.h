@@ -42,7 +42,9 @@ struct model_line {
     const struct model_file *file;
     uint32_t line;
     uint32_t column;
-    bool is_aside; /* the code only lies near that line, so a debugger should not stop in it */
+    /* DWARF's is_stmt, negated: the code only lies near that line, so a debugger should not stop
+     * in it. */
+    bool is_not_stmt;
 };
 
 enum model_type_kind {

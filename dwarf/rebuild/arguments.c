@@ -117,7 +117,7 @@ static void bind_argument(struct rebuild *rebuild, struct variable *variable,
     uint32_t count = 0;
     for (uint32_t field = 0; field < numba_field_count(type) && count + 2 <= PART_LIMIT; field++) {
         struct llvm_value *value =
-            find_field(variable->instance->unit->ir, variable->model->name, type, field);
+            find_field(variable->instance->function->ir, variable->model->name, type, field);
         if (!value && first != LLVM_NONE && first + field < rebuild->kernel->ir->argument_count)
             value = &rebuild->kernel->ir->values[first + field];
         if (!value)
@@ -128,7 +128,7 @@ static void bind_argument(struct rebuild *rebuild, struct variable *variable,
         /* An address in local memory has 32 bits. */
         if (value->type.class == LLVM_POINTER && value->type.bits == 32)
             parts[count++] =
-                (struct part){field * FIELD_SIZE + WORD_SIZE, WORD_SIZE, {.kind = ATOM_CONSTANT}};
+                (struct part){field * FIELD_SIZE + WORD_SIZE, WORD_SIZE, {.kind = SLICE_CONSTANT}};
     }
     const struct model_type *known = variable->model->type;
     bool is_known =
@@ -164,21 +164,21 @@ static const char *next_name(struct rebuild *rebuild, const struct llvm_function
     return arena_strndup(rebuild->scratch, name + strlen("arg."), length);
 }
 
-void bind_arguments(struct rebuild *rebuild, struct unit *unit)
+void bind_arguments(struct rebuild *rebuild, struct machine_function *function)
 {
-    struct instance *root = unit->instances.items[0];
+    struct instance *root = function->instances.items[0];
     if (!rebuild->model->is_python || !root->scope->file)
         return;
     const struct python_function *definition = root->definition;
-    struct numba_signature signature = numba_read_signature(unit->ir->name, rebuild->scratch);
-    const struct llvm_function *early = definition ? NULL : early_function(rebuild, unit);
+    struct numba_signature signature = numba_read_signature(function->ir->name, rebuild->scratch);
+    const struct llvm_function *early = definition ? NULL : early_function(rebuild, function);
     uint32_t first = rebuild->kernel && is_python_kernel(rebuild, root) ? 0 : LLVM_NONE, next = 0;
     for (uint32_t i = 0; i < signature.types.count; i++) {
         const struct numba_type *type = &signature.types.items[i];
         const char *name =
             definition ? (i < definition->parameters.count ? definition->parameters.items[i] : NULL)
             : type->kind == NUMBA_HANDLE ? NULL
-                                         : next_name(rebuild, early ? early : unit->ir, &next);
+                                         : next_name(rebuild, early ? early : function->ir, &next);
         struct variable *variable = name ? variable_named(rebuild, root, name) : NULL;
         if (variable) {
             variable->parameter = i + 1;

@@ -28,7 +28,7 @@ struct flow {
 
 static const struct binding *out_of(const struct flow *flow, const struct llvm_block *block)
 {
-    struct step_range window = flow->variable->window;
+    struct index_range window = flow->variable->window;
     return block->rank < window.begin ? &unbound
            : block->rank < window.end ? flow->blocks[block->number].out
                                       : NULL;
@@ -53,7 +53,7 @@ static bool have_same_parts(const struct binding *left, const struct binding *ri
         return false;
     for (uint32_t i = 0; i < left->part_count; i++)
         if (left->parts[i].offset != right->parts[i].offset ||
-            !atoms_equal(left->parts[i].atom, right->parts[i].atom))
+            !slices_equal(left->parts[i].slice, right->parts[i].slice))
             return false;
     return true;
 }
@@ -64,24 +64,24 @@ static bool are_equal(const struct binding *left, const struct binding *right)
            (left && right && is_bound(left) && is_bound(right) && have_same_parts(left, right) &&
             memcmp(left->slots, right->slots, sizeof left->slots) == 0 &&
             left->point == right->point && left->is_zero == right->is_zero &&
-            left->is_outrun == right->is_outrun);
+            left->may_be_stale == right->may_be_stale);
 }
 
 static const struct binding *with_fragment(struct flow *flow, const struct binding *old,
-                                           const struct event *event)
+                                           const struct update *update)
 {
-    struct binding binding = event->binding;
+    struct binding binding = update->binding;
     struct part parts[2 * PART_LIMIT];
     uint32_t count = 0, i = 0;
     for (;
-         i < old->part_count && old->parts[i].offset + old->parts[i].size <= event->fragment.begin;
+         i < old->part_count && old->parts[i].offset + old->parts[i].size <= update->fragment.begin;
          i++)
         parts[count++] = old->parts[i];
     for (uint32_t j = 0; j < binding.part_count; j++)
-        if (binding.parts[j].offset + binding.parts[j].size <= event->fragment.end)
+        if (binding.parts[j].offset + binding.parts[j].size <= update->fragment.end)
             parts[count++] = binding.parts[j];
     for (; i < old->part_count; i++)
-        if (old->parts[i].offset >= event->fragment.end)
+        if (old->parts[i].offset >= update->fragment.end)
             parts[count++] = old->parts[i];
     binding.parts = count ? arena_copy(flow->rebuild->scratch, parts, count * sizeof *parts) : NULL;
     binding.part_count = binding.parts && count <= PART_LIMIT ? count : 0;
@@ -111,24 +111,25 @@ static const struct binding *with_copy(struct flow *flow, const struct binding *
 }
 
 static const struct binding *apply(struct flow *flow, const struct binding *old,
-                                   const struct event *event)
+                                   const struct update *update)
 {
-    const struct binding *given = &event->binding;
+    const struct binding *given = &update->binding;
     /* A join that only repeats the value tells nothing new of where it is from. */
-    if (event->kind == EVENT_BIND)
+    if (update->kind == UPDATE_BIND)
         return given->is_merged && given->point % 2 == 0 && given->part_count && old->point &&
-                       old->point < given->point && !old->is_counter && have_same_parts(old, given)
+                       old->point < given->point && !old->is_induction &&
+                       have_same_parts(old, given)
                    ? old
                    : given;
-    if (event->kind == EVENT_FRAGMENT)
-        return with_fragment(flow, old, event);
-    if (event->kind == EVENT_COPY || (event->kind == EVENT_ZERO_COPY && old->is_zero))
+    if (update->kind == UPDATE_FRAGMENT)
+        return with_fragment(flow, old, update);
+    if (update->kind == UPDATE_COPY || (update->kind == UPDATE_ZERO_COPY && old->is_zero))
         return with_copy(flow, old, given);
-    if (event->kind == EVENT_LOSE)
+    if (update->kind == UPDATE_KILL)
         return &lost;
-    if (event->kind == EVENT_TURN) {
+    if (update->kind == UPDATE_ITERATION) {
         struct binding binding = *old;
-        binding.is_outrun = true;
+        binding.may_be_stale = true;
         return is_bound(old) ? keep(flow, binding) : old;
     }
     if (given->slots[0]) {
@@ -160,7 +161,7 @@ static const struct part *part_at(const struct binding *binding, uint32_t offset
 
 /* Whether a word of a phi is, on each path so far, the part that the variable has there. */
 static bool merges(const struct flow *flow, const struct llvm_value *phi, uint32_t word,
-                   const struct part *part, const struct binding *model, uint32_t line)
+                   const struct part *part, const struct binding *sample, uint32_t line)
 {
     FOR_EACH (from, &phi->block->predecessors) {
         const struct binding *out = out_of(flow, *from);
@@ -170,55 +171,55 @@ static bool merges(const struct flow *flow, const struct llvm_value *phi, uint32
         const struct part *own = part_at(out, part->offset);
         if (!incoming || word_size(phi->type) != part->size)
             return false;
-        struct atom atom = atom_of(incoming, word);
-        if (!(own && atoms_equal(atom, own->atom) && out->addend == model->addend) &&
-            !(is_zero(incoming) && !model->addend && may_be_zero(flow, out, line)))
+        struct slice slice = slice_of(incoming, word);
+        if (!(own && slices_equal(slice, own->slice) && out->addend == sample->addend) &&
+            !(is_zero(incoming) && !sample->addend && may_be_zero(flow, out, line)))
             return false;
     }
     return true;
 }
 
-static struct atom merge_part(const struct flow *flow, const struct llvm_block *block,
-                              const struct part *part, const struct binding *model, uint32_t line)
+static struct slice merge_part(const struct flow *flow, const struct llvm_block *block,
+                               const struct part *part, const struct binding *sample, uint32_t line)
 {
     bool is_same = true;
     FOR_EACH (from, &block->predecessors) {
         const struct binding *out = out_of(flow, *from);
         const struct part *own = out ? part_at(out, part->offset) : part;
         is_same &=
-            own && atoms_equal(own->atom, part->atom) && (!out || out->addend == model->addend);
+            own && slices_equal(own->slice, part->slice) && (!out || out->addend == sample->addend);
     }
     if (is_same)
-        return part->atom;
+        return part->slice;
     for (struct llvm_value *phi = &flow->ir->values[block->begin];
          phi->opcode == LLVM_PHI && phi->position + 1 < block->end; phi++)
         for (uint32_t word = 0; word < word_count(phi->type) && word < PART_LIMIT; word++)
-            if (merges(flow, phi, word, part, model, line))
-                return atom_of_value(phi, word);
-    return (struct atom){0};
+            if (merges(flow, phi, word, part, sample, line))
+                return slice_of_value(phi, word);
+    return (struct slice){0};
 }
 
 /* `model` is one of the bindings that meet. */
 static const struct binding *merge_different(struct flow *flow, const struct llvm_block *block,
-                                             const struct binding *model)
+                                             const struct binding *sample)
 {
-    struct binding merged = *model;
-    uint32_t line = model->part_count ? POINT_LINE(meeting_point(flow->variable, block)) : 0;
+    struct binding merged = *sample;
+    uint32_t line = sample->part_count ? POINT_LINE(join_point(flow->variable, block)) : 0;
     bool has_points = flow->rebuild->model->is_python || flow->variable->assignments.count;
-    merged.point = has_points && model->part_count ? POINT_BEFORE(line) : 0;
+    merged.point = has_points && sample->part_count ? POINT_BEFORE(line) : 0;
     merged.is_merged = true;
-    merged.is_counter = merged.is_outrun = false;
+    merged.is_induction = merged.may_be_stale = false;
     FOR_EACH (from, &block->predecessors) {
         const struct binding *out = out_of(flow, *from);
         if (!out)
             continue;
-        if (out->is_counter)
+        if (out->is_induction)
             return &lost;
         for (size_t i = 0; i < SLOT_LIMIT; i++) {
             bool is_shared = false;
             for (size_t j = 0; j < SLOT_LIMIT; j++)
-                is_shared |= out->slots[j] == model->slots[i];
-            merged = is_shared ? merged : without_slot(merged, model->slots[i]);
+                is_shared |= out->slots[j] == sample->slots[i];
+            merged = is_shared ? merged : without_slot(merged, sample->slots[i]);
         }
         merged.is_zero &= out->is_zero;
         if ((*from)->rank < block->rank && out->point > merged.point && has_points)
@@ -228,10 +229,10 @@ static const struct binding *merge_different(struct flow *flow, const struct llv
     }
     struct part parts[PART_LIMIT];
     merged.part_count = 0;
-    for (uint32_t i = 0; i < model->part_count; i++) {
-        struct part part = model->parts[i];
-        if ((part.atom = merge_part(flow, block, &part, model, line ? line : UINT32_MAX)).kind !=
-            ATOM_NONE)
+    for (uint32_t i = 0; i < sample->part_count; i++) {
+        struct part part = sample->parts[i];
+        if ((part.slice = merge_part(flow, block, &part, sample, line ? line : UINT32_MAX)).kind !=
+            SLICE_NONE)
             parts[merged.part_count++] = part;
     }
     if (merged.part_count && !(merged.parts = arena_copy(flow->rebuild->scratch, parts,
@@ -242,16 +243,16 @@ static const struct binding *merge_different(struct flow *flow, const struct llv
 
 static const struct binding *merge(struct flow *flow, const struct llvm_block *block)
 {
-    const struct binding *first = NULL, *model = NULL;
+    const struct binding *first = NULL, *sample = NULL;
     bool are_same = true;
     FOR_EACH (from, &block->predecessors) {
         const struct binding *out = out_of(flow, *from);
         first = first ? first : out;
         are_same &= !out || are_equal(first, out);
-        if (out && is_bound(out) && (!model || out->part_count > model->part_count))
-            model = out;
+        if (out && is_bound(out) && (!sample || out->part_count > sample->part_count))
+            sample = out;
     }
-    return are_same ? first : model ? merge_different(flow, block, model) : &lost;
+    return are_same ? first : sample ? merge_different(flow, block, sample) : &lost;
 }
 
 static void add_span(struct flow *flow, uint32_t position, const struct binding *binding)
@@ -266,26 +267,26 @@ static void add_span(struct flow *flow, uint32_t position, const struct binding 
         return;
     APPEND(flow->rebuild, &variable->spans, span);
     for (uint32_t i = 0; i < binding->part_count; i++)
-        want_atom(flow->rebuild, binding->parts[i].atom);
+        track_slice(flow->rebuild, binding->parts[i].slice);
 }
 
-static const struct binding *cross(struct flow *flow, const struct llvm_block *block,
-                                   const struct binding *binding, bool is_recording)
+static const struct binding *transfer(struct flow *flow, const struct llvm_block *block,
+                                      const struct binding *binding, bool is_recording)
 {
     struct variable *variable = flow->variable;
-    struct step_range steps = variable->instance->unit->block_steps[block->number];
+    struct index_range code = variable->instance->function->block_code[block->number];
     bool is_ever_bound = is_bound(binding);
     if (is_recording)
         add_span(flow, block->begin, binding);
-    for (size_t i = ARRAY_SEEK(&variable->events, position, block->begin);
-         i < variable->events.count && variable->events.items[i].position < block->end; i++) {
-        binding = apply(flow, binding, &variable->events.items[i]);
+    for (size_t i = ARRAY_SEEK(&variable->updates, position, block->begin);
+         i < variable->updates.count && variable->updates.items[i].position < block->end; i++) {
+        binding = apply(flow, binding, &variable->updates.items[i]);
         is_ever_bound |= is_bound(binding);
         if (is_recording)
-            add_span(flow, variable->events.items[i].position + 1, binding);
+            add_span(flow, variable->updates.items[i].position + 1, binding);
     }
-    if (is_recording && is_ever_bound && steps.begin < steps.end)
-        APPEND(flow->rebuild, &variable->steps, steps);
+    if (is_recording && is_ever_bound && code.begin < code.end)
+        APPEND(flow->rebuild, &variable->code, code);
     return binding;
 }
 
@@ -300,7 +301,7 @@ static bool visit(struct flow *flow, const struct llvm_block *block, const struc
         return false;
     state->in = in;
     state->changes++;
-    const struct binding *out = cross(flow, block, in, false);
+    const struct binding *out = transfer(flow, block, in, false);
     if (are_equal(out, state->out))
         return false;
     state->out = out;
@@ -314,26 +315,26 @@ static bool visit(struct flow *flow, const struct llvm_block *block, const struc
 
 /* Numba ends each variable with a zero, so the blocks that matter lie between its events. Taking
  * only those keeps the time linear where the variables grow in number with the code. */
-static struct step_range find_window(const struct flow *flow)
+static struct index_range find_window(const struct flow *flow)
 {
     const struct variable *variable = flow->variable;
-    const struct step_range *nests = variable->instance->unit->nests;
+    const struct index_range *loop_nests = variable->instance->function->loop_nests;
     uint32_t count = flow->ir->order.count, begin = variable->argument ? 0 : count, last = 0;
     bool ends = false;
-    FOR_EACH (event, &variable->events) {
-        uint32_t rank = flow->ir->values[event->position].block->rank;
+    FOR_EACH (update, &variable->updates) {
+        uint32_t rank = flow->ir->values[update->position].block->rank;
         if (rank >= count)
             continue;
-        if (event->kind != EVENT_ZERO && rank < begin)
-            begin = nests[rank].begin;
+        if (update->kind != UPDATE_ZERO && rank < begin)
+            begin = loop_nests[rank].begin;
         if (rank >= last)
-            ends = event->kind == EVENT_ZERO || event->kind == EVENT_ZERO_COPY ||
-                   event->binding.is_counter;
+            ends = update->kind == UPDATE_ZERO || update->kind == UPDATE_ZERO_COPY ||
+                   update->binding.is_induction;
         last = rank > last ? rank : last;
     }
-    return (struct step_range){begin, ends && !variable->argument && last + HORIZON < count
-                                          ? nests[last + HORIZON].end
-                                          : count};
+    return (struct index_range){begin, ends && !variable->argument && last + HORIZON < count
+                                           ? loop_nests[last + HORIZON].end
+                                           : count};
 }
 
 static int compare_blocks(const void *left, const void *right)
@@ -345,29 +346,29 @@ static int compare_blocks(const void *left, const void *right)
 
 static int compare_ranges(const void *left, const void *right)
 {
-    const struct step_range *a = left, *b = right;
+    const struct index_range *a = left, *b = right;
     return (a->begin > b->begin) - (a->begin < b->begin);
 }
 
 /* The joins and bare branches around a block are taken in with it. */
-static void unite_steps(const struct rebuild *rebuild, struct variable *variable)
+static void coalesce_code(const struct rebuild *rebuild, struct variable *variable)
 {
-    struct step_range *ranges = variable->steps.items, all = variable->instance->unit->steps;
+    struct index_range *ranges = variable->code.items, all = variable->instance->function->code;
     size_t count = 0;
-    if (variable->steps.count)
-        qsort(ranges, variable->steps.count, sizeof *ranges, compare_ranges);
-    for (size_t i = 0; i < variable->steps.count; i++) {
-        struct step_range range = ranges[i];
-        while (range.begin > all.begin && !rebuild->steps[range.begin - 1].value)
+    if (variable->code.count)
+        qsort(ranges, variable->code.count, sizeof *ranges, compare_ranges);
+    for (size_t i = 0; i < variable->code.count; i++) {
+        struct index_range range = ranges[i];
+        while (range.begin > all.begin && !rebuild->code[range.begin - 1].value)
             range.begin--;
-        while (range.end < all.end && !rebuild->steps[range.end].value)
+        while (range.end < all.end && !rebuild->code[range.end].value)
             range.end++;
         if (count && range.begin <= ranges[count - 1].end)
-            widen_steps(&ranges[count - 1], range.begin, range.end);
+            widen_range(&ranges[count - 1], range.begin, range.end);
         else
             ranges[count++] = range;
     }
-    variable->steps.count = count;
+    variable->code.count = count;
 }
 
 static void bind_variable(struct flow *flow)
@@ -391,20 +392,20 @@ static void bind_variable(struct flow *flow)
     qsort(blocks, count, sizeof *blocks, compare_blocks);
     for (size_t i = 0; i < count; i++) {
         const struct binding *in = flow->blocks[blocks[i]->number].in;
-        cross(flow, blocks[i], in ? in : &lost, true);
+        transfer(flow, blocks[i], in ? in : &lost, true);
     }
-    unite_steps(flow->rebuild, variable);
+    coalesce_code(flow->rebuild, variable);
 }
 
-void bind_variables(struct rebuild *rebuild, struct unit *unit)
+void bind_variables(struct rebuild *rebuild, struct machine_function *function)
 {
-    const struct llvm_function *ir = unit->ir;
+    const struct llvm_function *ir = function->ir;
     struct flow flow = {.rebuild = rebuild,
                         .ir = ir,
                         .blocks = NEW_ARRAY(rebuild, struct block_state, ir->block_count),
                         .sorted = NEW_ARRAY(rebuild, const struct llvm_block *, ir->block_count)};
-    for (size_t i = 0; i < unit->variables.count && !has_failed(rebuild); i++) {
-        flow.variable = unit->variables.items[i];
+    for (size_t i = 0; i < function->variables.count && !has_failed(rebuild); i++) {
+        flow.variable = function->variables.items[i];
         bind_variable(&flow);
     }
 }
@@ -412,7 +413,7 @@ void bind_variables(struct rebuild *rebuild, struct unit *unit)
 const struct span *span_at(const struct variable *variable, uint32_t position)
 {
     static const struct span before, after = {.is_lost = true};
-    uint32_t rank = variable->instance->unit->ir->values[position].block->rank;
+    uint32_t rank = variable->instance->function->ir->values[position].block->rank;
     if (rank < variable->window.begin || rank >= variable->window.end)
         return rank < variable->window.begin ? &before : &after;
     size_t next = ARRAY_SEEK(&variable->spans, position, position + 1);

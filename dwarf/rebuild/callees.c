@@ -47,14 +47,14 @@ static uint32_t inlining_depth(const char *name)
 }
 
 /* From the first inlined value on the line to the last, in each block. Returns whether any. */
-static bool claim_values(const struct instance *caller, struct instance *callee, uint32_t line)
+static bool assign_values(const struct instance *caller, struct instance *callee, uint32_t line)
 {
-    const struct llvm_function *ir = caller->unit->ir;
+    const struct llvm_function *ir = caller->function->ir;
     uint32_t own_depth = ir->subprogram == LLVM_NONE, first = LLVM_NONE;
     bool is_found = false;
     for (uint32_t i = 0; i < ir->value_count; i++) {
-        const struct value_use *use = use_of(&ir->values[i]);
-        bool is_on_line = use->instance == caller && use->line == line;
+        const struct value_info *info = info_of(&ir->values[i]);
+        bool is_on_line = info->instance == caller && info->line == line;
         if (first != LLVM_NONE &&
             (ir->values[first].block != ir->values[i].block ||
              (*ir->values[i].name == '.' && inlining_depth(ir->values[i].name) <= own_depth)))
@@ -63,8 +63,8 @@ static bool claim_values(const struct instance *caller, struct instance *callee,
             continue;
         is_found = true;
         for (uint32_t j = first == LLVM_NONE ? i : first; callee && j <= i; j++)
-            if (use_of(&ir->values[j])->line == line)
-                use_of(&ir->values[j])->instance = callee;
+            if (info_of(&ir->values[j])->line == line)
+                info_of(&ir->values[j])->instance = callee;
         first = i;
     }
     return is_found;
@@ -109,7 +109,7 @@ static void note_callee(struct rebuild *rebuild, const struct model_scope *calle
 static void add_callee(struct rebuild *rebuild, struct instance *caller, const char *name,
                        uint32_t line, bool is_alone)
 {
-    bool is_traced = is_alone && caller->unit && claim_values(caller, NULL, line);
+    bool is_traced = is_alone && caller->function && assign_values(caller, NULL, line);
     struct model_scope scope = {.kind = MODEL_SCOPE_INLINED,
                                 .evidence = is_traced ? EVIDENCE_INFERRED : EVIDENCE_SPIRV,
                                 .name = builder_text(rebuild->builder, name),
@@ -117,22 +117,23 @@ static void add_callee(struct rebuild *rebuild, struct instance *caller, const c
                                 .call_line = line};
     if (!scope.name)
         return;
-    struct instance *callee = caller->unit && rebuild->sources->numba_functions.names.count
-                                  ? add_instance(rebuild, caller->unit, caller, scope)
+    struct instance *callee = caller->function && rebuild->sources->numba_functions.names.count
+                                  ? add_instance(rebuild, caller->function, caller, scope)
                                   : caller;
     if (callee != caller && is_traced)
-        claim_values(caller, callee, line);
+        assign_values(caller, callee, line);
     note_callee(rebuild, &scope, is_traced && callee != caller);
 }
 
 /* A callee that has debug information and yet no scope was optimised away whole. */
-static bool add_vanished(struct rebuild *rebuild, struct instance *caller,
-                         const struct python_call *call)
+static bool add_eliminated(struct rebuild *rebuild, struct instance *caller,
+                           const struct python_call *call)
 {
     FOR_EACH (function, &caller->source->functions) {
-        if (!caller->unit || !(*function)->has_debug || strcmp((*function)->name, call->name) != 0)
+        if (!caller->function || !(*function)->has_debug ||
+            strcmp((*function)->name, call->name) != 0)
             continue;
-        add_instance(rebuild, caller->unit, caller,
+        add_instance(rebuild, caller->function, caller,
                      (struct model_scope){.kind = MODEL_SCOPE_INLINED,
                                           .evidence = EVIDENCE_SOURCE,
                                           .name = builder_text(rebuild->builder, call->name),
@@ -145,7 +146,7 @@ static bool add_vanished(struct rebuild *rebuild, struct instance *caller,
     return false;
 }
 
-void find_plain_callees(struct rebuild *rebuild, struct instance *caller)
+void find_nodebug_callees(struct rebuild *rebuild, struct instance *caller)
 {
     const struct python_function *definition = caller->definition;
     for (size_t i = 0; definition && i < definition->calls.count; i++) {
@@ -154,25 +155,26 @@ void find_plain_callees(struct rebuild *rebuild, struct instance *caller)
                         (i + 1 == definition->calls.count || call[1].line != call->line);
         if (is_compiled(rebuild, caller, call->name) &&
             !has_scope(rebuild, caller, call->name, call->line) &&
-            !add_vanished(rebuild, caller, call))
+            !add_eliminated(rebuild, caller, call))
             add_callee(rebuild, caller, call->name, call->line, is_alone);
     }
 }
 
 static bool is_anywhere(const struct rebuild *rebuild, const char *name)
 {
-    FOR_EACH (unit, &rebuild->units)
-        FOR_EACH (instance, &(*unit)->instances)
+    FOR_EACH (function, &rebuild->functions)
+        FOR_EACH (instance, &(*function)->instances)
             if ((*instance)->scope->name && strcmp((*instance)->scope->name, name) == 0)
                 return true;
     return false;
 }
 
-void find_other_callees(struct rebuild *rebuild, struct unit *unit)
+void note_other_callees(struct rebuild *rebuild, struct machine_function *function)
 {
-    struct instance *root = unit->instances.items[0];
+    struct instance *root = function->instances.items[0];
     FOR_EACH (name, &rebuild->sources->numba_functions.names) {
-        if (unit != rebuild->kernel && !root->scope->file && strcmp(*name, root->scope->name) == 0)
+        if (function != rebuild->kernel && !root->scope->file &&
+            strcmp(*name, root->scope->name) == 0)
             note_callee(rebuild, root->scope, true);
         /* Its caller is not known, or was itself built without debug information. */
         if (is_python_kernel(rebuild, root) && !is_anywhere(rebuild, *name))

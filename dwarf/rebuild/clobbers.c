@@ -15,7 +15,7 @@ enum {
 };
 
 struct write {
-    uint32_t step;
+    uint32_t index;
 };
 
 struct written_bytes {
@@ -25,9 +25,9 @@ struct written_bytes {
 struct clobbers {
     struct rebuild *rebuild;
     ARRAY(struct write)
-    writes[REGISTER_LIMIT + 1];    /* by register; the last is for scratch memory */
-    ARRAY(struct write) loops;     /* the branches that go back */
-    struct written_bytes **hidden; /* by step; null if it has no hidden write */
+    writes[REGISTER_LIMIT + 1];      /* by register; the last is for scratch memory */
+    ARRAY(struct write) loops;       /* the branches that go back */
+    struct written_bytes **implicit; /* by step; null if it has no hidden write */
     struct written_bytes *stack_call, accumulators;
 };
 
@@ -36,11 +36,11 @@ static void mark(struct written_bytes *written, struct bytes bytes, uint32_t grf
     if (bytes.stride == bytes.size && bytes.count)
         bytes = (struct bytes){bytes.address, 0, bytes.size * bytes.count, 1};
     for (uint32_t i = 0; i < bytes.count; i++) {
-        for (uint32_t at = bytes.address + i * bytes.stride, end = at + bytes.size, run;
-             at < end && at / grf_size < REGISTER_LIMIT; at += run) {
-            run = grf_size - at % grf_size;
-            run = run < end - at ? run : end - at;
-            written->masks[at / grf_size] |= UINT64_MAX >> (64 - run) << at % grf_size;
+        for (uint32_t at = bytes.address + i * bytes.stride, end = at + bytes.size, length;
+             at < end && at / grf_size < REGISTER_LIMIT; at += length) {
+            length = grf_size - at % grf_size;
+            length = length < end - at ? length : end - at;
+            written->masks[at / grf_size] |= UINT64_MAX >> (64 - length) << at % grf_size;
         }
     }
 }
@@ -59,12 +59,13 @@ static struct written_bytes *stack_call_writes(struct rebuild *rebuild)
 
 /* The variable whose address was taken last before the write; all registers if that is not known.
  */
-static struct written_bytes *indirect_writes(struct rebuild *rebuild, const struct step *step)
+static struct written_bytes *indirect_writes(struct rebuild *rebuild,
+                                             const struct instruction *instruction)
 {
     struct written_bytes *written = NEW(rebuild, struct written_bytes);
-    const struct visa_text *visa = step->unit ? step->unit->function->visa : NULL;
+    const struct visa_text *visa = instruction->function ? instruction->function->base->visa : NULL;
     const struct visa_variable *variable = NULL;
-    size_t i = visa ? visa_text_seek(visa, step->visa_index) : 0;
+    size_t i = visa ? visa_text_seek(visa, instruction->visa_index) : 0;
     for (size_t tries = 0; i && tries < SEARCH_LIMIT && !variable; tries++) {
         const char *taken = strchr(visa->instructions.items[--i].text, '&');
         variable = taken ? visa_text_variable(visa, taken + 1) : NULL;
@@ -87,26 +88,29 @@ static struct written_bytes *indirect_writes(struct rebuild *rebuild, const stru
 
 /* A subroutine shares its caller's allocation, so only what it writes is lost. That is kept under
  * its first step. */
-static struct written_bytes *hidden_writes(struct clobbers *clobbers, uint32_t number, int depth)
+static struct written_bytes *implicit_writes(struct clobbers *clobbers, uint32_t number, int depth)
 {
     struct rebuild *rebuild = clobbers->rebuild;
-    const struct step *step = &rebuild->steps[number];
-    if (step->effect.destination.kind == ASM_INDIRECT)
-        return indirect_writes(rebuild, step);
-    if (step->effect.flow != ASM_FLOW_CALL)
-        return step->effect.spoils_accumulators ? &clobbers->accumulators : NULL;
-    const struct unit *callee = step->target == NO_STEP ? NULL : rebuild->steps[step->target].unit;
-    if (step->target == NO_STEP ||
-        (callee && step->unit && callee->function->object != step->unit->function->object))
+    const struct instruction *instruction = &rebuild->code[number];
+    if (instruction->effect.destination.kind == ASM_INDIRECT)
+        return indirect_writes(rebuild, instruction);
+    if (instruction->effect.flow != ASM_FLOW_CALL)
+        return instruction->effect.spoils_accumulators ? &clobbers->accumulators : NULL;
+    const struct machine_function *callee =
+        instruction->target == NO_INSTRUCTION ? NULL : rebuild->code[instruction->target].function;
+    if (instruction->target == NO_INSTRUCTION ||
+        (callee && instruction->function &&
+         callee->base->object != instruction->function->base->object))
         return clobbers->stack_call;
-    struct written_bytes **summary = &clobbers->hidden[rebuild->step_count + step->target];
+    struct written_bytes **summary =
+        &clobbers->implicit[rebuild->instruction_count + instruction->target];
     if (*summary || !(*summary = NEW(rebuild, struct written_bytes)))
         return *summary;
-    if (!callee || callee == step->unit || depth == CALL_DEPTH_LIMIT)
+    if (!callee || callee == instruction->function || depth == CALL_DEPTH_LIMIT)
         return memset(*summary, 0xff, sizeof **summary);
-    for (uint32_t i = callee->steps.begin; i < callee->steps.end; i++) {
-        const struct written_bytes *inner = hidden_writes(clobbers, i, depth + 1);
-        mark(*summary, bytes_written(&rebuild->steps[i].effect), rebuild->grf_size);
+    for (uint32_t i = callee->code.begin; i < callee->code.end; i++) {
+        const struct written_bytes *inner = implicit_writes(clobbers, i, depth + 1);
+        mark(*summary, bytes_written(&rebuild->code[i].effect), rebuild->grf_size);
         for (size_t reg = 0; inner && reg < REGISTER_LIMIT; reg++)
             (*summary)->masks[reg] |= inner->masks[reg];
     }
@@ -128,114 +132,118 @@ struct clobbers *clobbers_find(struct rebuild *rebuild)
     clobbers->stack_call = stack_call_writes(rebuild);
     for (uint32_t reg = ASM_FIRST_ACCUMULATOR; reg < REGISTER_LIMIT; reg++)
         clobbers->accumulators.masks[reg] = UINT64_MAX;
-    clobbers->hidden = NEW_ARRAY(rebuild, struct written_bytes *, 2 * (size_t)rebuild->step_count);
-    for (uint32_t i = 0; i < rebuild->step_count && !has_failed(rebuild); i++) {
-        const struct step *step = &rebuild->steps[i];
-        const struct written_bytes *hidden = clobbers->hidden[i] = hidden_writes(clobbers, i, 0);
-        struct bytes bytes = bytes_written(&step->effect);
+    clobbers->implicit =
+        NEW_ARRAY(rebuild, struct written_bytes *, 2 * (size_t)rebuild->instruction_count);
+    for (uint32_t i = 0; i < rebuild->instruction_count && !has_failed(rebuild); i++) {
+        const struct instruction *instruction = &rebuild->code[i];
+        const struct written_bytes *implicit = clobbers->implicit[i] =
+            implicit_writes(clobbers, i, 0);
+        struct bytes bytes = bytes_written(&instruction->effect);
         uint32_t last = bytes.address + (bytes.count - 1) * bytes.stride + bytes.size - 1;
         for (uint32_t reg = register_of(clobbers, bytes.address);
              bytes.count && reg <= register_of(clobbers, last); reg++)
             APPEND(rebuild, &clobbers->writes[reg], (struct write){i});
-        for (uint32_t reg = hidden == &clobbers->accumulators ? ASM_FIRST_ACCUMULATOR : 0;
-             hidden && reg < REGISTER_LIMIT; reg++)
-            if (hidden->masks[reg])
+        for (uint32_t reg = implicit == &clobbers->accumulators ? ASM_FIRST_ACCUMULATOR : 0;
+             implicit && reg < REGISTER_LIMIT; reg++)
+            if (implicit->masks[reg])
                 APPEND(rebuild, &clobbers->writes[reg], (struct write){i});
-        if (step->target <= i && step->effect.flow != ASM_FLOW_CALL)
+        if (instruction->target <= i && instruction->effect.flow != ASM_FLOW_CALL)
             APPEND(rebuild, &clobbers->loops, (struct write){i});
     }
     return has_failed(rebuild) ? NULL : clobbers;
 }
 
 static bool touches_registers(const struct clobbers *clobbers, const struct written_bytes *written,
-                              const struct fact *fact)
+                              const struct residence *residence)
 {
-    uint32_t last = register_of(clobbers, fact->address + 31 * fact->stride);
-    for (uint32_t reg = register_of(clobbers, fact->address); reg <= last && reg < REGISTER_LIMIT;
-         reg++)
+    uint32_t last = register_of(clobbers, residence->address + 31 * residence->stride);
+    for (uint32_t reg = register_of(clobbers, residence->address);
+         reg <= last && reg < REGISTER_LIMIT; reg++)
         if (written->masks[reg])
             return true;
     return false;
 }
 
-static uint32_t lanes_hidden(const struct clobbers *clobbers, const struct fact *fact,
-                             uint32_t step)
+static uint32_t lanes_implicit(const struct clobbers *clobbers, const struct residence *residence,
+                               uint32_t index)
 {
-    const struct written_bytes *hidden = clobbers->hidden[step];
+    const struct written_bytes *implicit = clobbers->implicit[index];
     uint32_t lanes = 0, grf_size = clobbers->rebuild->grf_size;
-    if (!hidden || !touches_registers(clobbers, hidden, fact))
+    if (!implicit || !touches_registers(clobbers, implicit, residence))
         return 0;
-    for (uint32_t rest = fact->lanes; rest; rest &= rest - 1) {
-        uint32_t at = fact->address + __builtin_ctz(rest) * fact->stride;
+    for (uint32_t rest = residence->lanes; rest; rest &= rest - 1) {
+        uint32_t at = residence->address + __builtin_ctz(rest) * residence->stride;
         if (at / grf_size < REGISTER_LIMIT &&
-            hidden->masks[at / grf_size] >> at % grf_size & ((1U << fact->size) - 1))
+            implicit->masks[at / grf_size] >> at % grf_size & ((1U << residence->size) - 1))
             lanes |= rest & -rest;
     }
     return lanes;
 }
 
-void clobbers_apply(const struct clobbers *clobbers, struct facts *facts, uint32_t step)
+void clobbers_apply(const struct clobbers *clobbers, struct register_state *state, uint32_t index)
 {
-    if (!clobbers->hidden[step])
+    if (!clobbers->implicit[index])
         return;
-    for (size_t i = 0; i < facts->count; i++)
-        facts->items[i].lanes &= ~lanes_hidden(clobbers, &facts->items[i], step);
-    facts_compact(facts);
+    for (size_t i = 0; i < state->count; i++)
+        state->items[i].lanes &= ~lanes_implicit(clobbers, &state->items[i], index);
+    state_compact(state);
 }
 
 /* Whether each lane of the write can reach only the same lane of the fact. */
-static bool keeps_to_own_lane(const struct asm_effect *effect, const struct fact *fact,
+static bool keeps_to_own_lane(const struct asm_effect *effect, const struct residence *residence,
                               uint32_t grf_size)
 {
     const struct asm_operand *to = &effect->destination;
-    if (effect->ignores_mask || fact->stride == 0 || to->stride != fact->stride)
+    if (effect->ignores_mask || residence->stride == 0 || to->stride != residence->stride)
         return false;
     int32_t first = (int32_t)(to->address - effect->first_lane * to->stride);
-    int32_t distance = fact->address - (first - (int32_t)(to->address % to->stride));
+    int32_t distance = residence->address - (first - (int32_t)(to->address % to->stride));
     int32_t component = (int32_t)(effect->lane_count * to->stride);
     if (effect->is_message && distance > 0)
         distance %= component > (int32_t)grf_size ? component : (int32_t)grf_size;
-    return distance >= 0 && distance < fact->stride;
+    return distance >= 0 && distance < residence->stride;
 }
 
-static uint32_t lanes_lost(const struct clobbers *clobbers, const struct fact *fact, uint32_t reg,
-                           struct step_range range)
+static uint32_t lanes_lost(const struct clobbers *clobbers, const struct residence *residence,
+                           uint32_t reg, struct index_range range)
 {
     const struct rebuild *rebuild = clobbers->rebuild;
-    size_t first = ARRAY_SEEK(&clobbers->writes[reg], step, range.begin);
+    size_t first = ARRAY_SEEK(&clobbers->writes[reg], index, range.begin);
     uint32_t lanes = 0;
-    for (size_t i = first; i < clobbers->writes[reg].count && lanes != fact->lanes; i++) {
-        uint32_t step = clobbers->writes[reg].items[i].step;
-        const struct asm_effect *effect = &rebuild->steps[step].effect;
-        if (step >= range.end)
+    for (size_t i = first; i < clobbers->writes[reg].count && lanes != residence->lanes; i++) {
+        uint32_t index = clobbers->writes[reg].items[i].index;
+        const struct asm_effect *effect = &rebuild->code[index].effect;
+        if (index >= range.end)
             break;
         if (i - first == SEARCH_LIMIT)
-            return fact->lanes;
-        lanes |= lanes_hidden(clobbers, fact, step);
-        if (!keeps_to_own_lane(effect, fact, rebuild->grf_size))
-            lanes |= lanes_in(fact, bytes_written(effect));
+            return residence->lanes;
+        lanes |= lanes_implicit(clobbers, residence, index);
+        if (!keeps_to_own_lane(effect, residence, rebuild->grf_size))
+            lanes |= lanes_in(residence, bytes_written(effect));
     }
     return lanes;
 }
 
-void clobbers_wait(const struct clobbers *clobbers, struct facts *facts, uint32_t from, uint32_t to)
+void clobbers_diverge(const struct clobbers *clobbers, struct register_state *state, uint32_t from,
+                      uint32_t to)
 {
-    const struct step *steps = clobbers->rebuild->steps;
-    if (steps[from].effect.flow != ASM_FLOW_DIVERGE && steps[from].effect.flow != ASM_FLOW_BREAK)
+    const struct instruction *code = clobbers->rebuild->code;
+    if (code[from].effect.flow != ASM_FLOW_DIVERGE && code[from].effect.flow != ASM_FLOW_BREAK)
         return;
-    struct step_range range = {from + 1, to};
-    for (size_t i = ARRAY_SEEK(&clobbers->loops, step, from);
-         i < clobbers->loops.count && clobbers->loops.items[i].step < to; i++)
-        if (steps[clobbers->loops.items[i].step].target < range.begin)
-            range.begin = steps[clobbers->loops.items[i].step].target;
-    for (size_t i = 0; range.begin < range.end && i < facts->count; i++) {
-        struct fact *fact = &facts->items[i];
-        uint32_t first =
-            register_of(clobbers, fact->address + __builtin_ctz(fact->lanes) * fact->stride);
+    struct index_range range = {from + 1, to};
+    for (size_t i = ARRAY_SEEK(&clobbers->loops, index, from);
+         i < clobbers->loops.count && clobbers->loops.items[i].index < to; i++)
+        if (code[clobbers->loops.items[i].index].target < range.begin)
+            range.begin = code[clobbers->loops.items[i].index].target;
+    for (size_t i = 0; range.begin < range.end && i < state->count; i++) {
+        struct residence *residence = &state->items[i];
+        uint32_t first = register_of(
+            clobbers, residence->address + __builtin_ctz(residence->lanes) * residence->stride);
         uint32_t last =
-            register_of(clobbers, fact->address + (31 - __builtin_clz(fact->lanes)) * fact->stride);
-        for (uint32_t reg = first; reg <= last && fact->lanes; reg++)
-            fact->lanes &= ~lanes_lost(clobbers, fact, reg, range);
+            register_of(clobbers, residence->address +
+                                      (31 - __builtin_clz(residence->lanes)) * residence->stride);
+        for (uint32_t reg = first; reg <= last && residence->lanes; reg++)
+            residence->lanes &= ~lanes_lost(clobbers, residence, reg, range);
     }
-    facts_compact(facts);
+    state_compact(state);
 }

@@ -17,7 +17,7 @@ enum {
 };
 
 /* One inlined call, as the variables' names tell of it. */
-struct copy {
+struct prefix {
     const char *name;
     uint32_t number;
     uint32_t first_line, last_line; /* of its variables */
@@ -26,7 +26,7 @@ struct copy {
 
 /* One inlined call, as the source tells of it. */
 struct site {
-    const struct python_function *function;
+    const struct python_function *callee;
     const struct python_source *source;
     const struct model_file *file;
     uint32_t line;
@@ -36,15 +36,15 @@ struct site {
 
 struct finder {
     struct rebuild *rebuild;
-    struct instance *host;
-    ARRAY(struct copy) copies; /* ascending by number */
-    ARRAY(struct site) sites;  /* in Numba's order */
+    struct instance *ir_scope;
+    ARRAY(struct prefix) prefixes; /* ascending by number */
+    ARRAY(struct site) sites;      /* in Numba's order */
 };
 
-static const char closure_mark[] = "closure__locals__";
+static const char closure_prefix[] = "closure__locals__";
 
 /* Where `_v12_` starts, at or after `text`; null if nowhere. */
-static const char *find_mark(const char *text)
+static const char *find_tag(const char *text)
 {
     for (; (text = strstr(text, "_v")); text++)
         if (isdigit((unsigned char)text[2]) && text[2 + strspn(text + 2, "0123456789")] == '_')
@@ -52,26 +52,26 @@ static const char *find_mark(const char *text)
     return NULL;
 }
 
-static const char *after_mark(const char *mark)
+static const char *after_tag(const char *tag)
 {
-    return strchr(mark + 1, '_') + 1;
+    return strchr(tag + 1, '_') + 1;
 }
 
 /* A user's own name may look like a prefix, and so may a temporary: `_v18load_deref_4`. */
-static bool is_own_name(const struct instance *host, const char *name)
+static bool is_own_name(const struct instance *ir_scope, const char *name)
 {
     char plain[256];
     snprintf(plain, sizeof plain, "%.*s", (int)strcspn(name, "$"), name);
-    return host->definition && python_is_local(host->definition, plain);
+    return ir_scope->definition && python_is_local(ir_scope->definition, plain);
 }
 
 /* The last prefix of a name, and in `*start` where its function's name starts. */
-static const char *last_mark(const char *name, const char **start)
+static const char *last_tag(const char *name, const char **start)
 {
     const char *last = NULL;
-    for (const char *rest = name, *mark; !text_starts_with(rest, "_v") && (mark = find_mark(rest));
-         rest = after_mark(mark)) {
-        last = mark;
+    for (const char *rest = name, *tag; !text_starts_with(rest, "_v") && (tag = find_tag(rest));
+         rest = after_tag(tag)) {
+        last = tag;
         *start = rest;
     }
     for (const char *inner; last && (inner = strstr(*start, "_locals__")) && inner < last;)
@@ -79,51 +79,51 @@ static const char *last_mark(const char *name, const char **start)
     return last;
 }
 
-static struct copy *copy_of(struct finder *finder, const struct version *version, bool may_add)
+static struct prefix *prefix_of(struct finder *finder, const struct version *version, bool may_add)
 {
-    const char *start, *mark = last_mark(version->name, &start);
-    if (!mark || start >= mark || version->declared_in != finder->host ||
-        is_own_name(finder->host, version->name))
+    const char *start, *tag = last_tag(version->name, &start);
+    if (!tag || start >= tag || version->declared_in != finder->ir_scope ||
+        is_own_name(finder->ir_scope, version->name))
         return NULL;
-    uint32_t number = strtoul(mark + 2, NULL, 10);
-    size_t at = ARRAY_SEEK(&finder->copies, number, number);
-    if (at < finder->copies.count && finder->copies.items[at].number == number)
-        return &finder->copies.items[at];
+    uint32_t number = strtoul(tag + 2, NULL, 10);
+    size_t at = ARRAY_SEEK(&finder->prefixes, number, number);
+    if (at < finder->prefixes.count && finder->prefixes.items[at].number == number)
+        return &finder->prefixes.items[at];
     struct arena *arena = &finder->rebuild->model->arena;
-    const char *name = may_add ? arena_strndup(arena, start, mark - start) : NULL;
-    if (!name || !ARRAY_PUSH(finder->rebuild->scratch, &finder->copies))
+    const char *name = may_add ? arena_strndup(arena, start, tag - start) : NULL;
+    if (!name || !ARRAY_PUSH(finder->rebuild->scratch, &finder->prefixes))
         return NULL;
     name = strcmp(name, "_lambda_") == 0 ? "<lambda>" : name;
-    struct copy *copy = &finder->copies.items[at];
-    memmove(copy + 1, copy, (finder->copies.count - 1 - at) * sizeof *copy);
-    *copy = (struct copy){.name = name, .number = number, .first_line = version->line};
-    return copy;
+    struct prefix *prefix = &finder->prefixes.items[at];
+    memmove(prefix + 1, prefix, (finder->prefixes.count - 1 - at) * sizeof *prefix);
+    *prefix = (struct prefix){.name = name, .number = number, .first_line = version->line};
+    return prefix;
 }
 
 /* Without the source, only a temporary or the closure's mark shows that a prefix is one. */
-static void find_copies(struct finder *finder)
+static void find_prefixes(struct finder *finder)
 {
     for (int pass = 0; pass < 2; pass++) {
-        FOR_EACH (each, &finder->host->unit->versions) {
+        FOR_EACH (each, &finder->ir_scope->function->versions) {
             const struct version *version = *each;
-            bool is_sure = finder->host->definition || strstr(version->name, "__v") ||
-                           text_starts_with(version->name, closure_mark);
-            struct copy *copy = copy_of(finder, version, pass == 0 && is_sure);
-            if (!copy || pass == 0)
+            bool is_sure = finder->ir_scope->definition || strstr(version->name, "__v") ||
+                           text_starts_with(version->name, closure_prefix);
+            struct prefix *prefix = prefix_of(finder, version, pass == 0 && is_sure);
+            if (!prefix || pass == 0)
                 continue;
-            if (!copy->last_line)
-                copy->first_line = copy->last_line = version->line;
-            if (version->line > copy->last_line &&
-                (strstr(version->name, "return_value") || version->line - copy->last_line < 16))
-                copy->last_line = version->line;
+            if (!prefix->last_line)
+                prefix->first_line = prefix->last_line = version->line;
+            if (version->line > prefix->last_line &&
+                (strstr(version->name, "return_value") || version->line - prefix->last_line < 16))
+                prefix->last_line = version->line;
         }
     }
 }
 
-static bool has_copy(const struct finder *finder, const char *name)
+static bool has_prefix(const struct finder *finder, const char *name)
 {
-    FOR_EACH (copy, &finder->copies)
-        if (strcmp(copy->name, name) == 0)
+    FOR_EACH (prefix, &finder->prefixes)
+        if (strcmp(prefix->name, name) == 0)
             return true;
     return false;
 }
@@ -134,9 +134,9 @@ static const struct python_function *resolve(const struct python_source *source,
 {
     for (const struct python_function *scope = caller;; scope = scope->parent) {
         for (size_t i = source->functions.count; i-- > 0;) {
-            const struct python_function *function = source->functions.items[i];
-            if (function->parent == scope && strcmp(function->called_as, name) == 0)
-                return function;
+            const struct python_function *callee = source->functions.items[i];
+            if (callee->parent == scope && strcmp(callee->called_as, name) == 0)
+                return callee;
         }
         if (!scope)
             return NULL;
@@ -152,9 +152,9 @@ static void resolve_import(struct finder *finder, struct site *site, const char 
         const char *sibling = arena_printf(rebuild->scratch, "%.*s%s.py",
                                            (int)(file_base_name(path) - path), path, *module);
         const struct python_source *source = sibling ? read_source_at(rebuild, sibling) : NULL;
-        const struct python_function *function = source ? resolve(source, NULL, name) : NULL;
-        if (function && function->is_always_inlined) {
-            *site = (struct site){function,   source,       builder_file(rebuild->builder, sibling),
+        const struct python_function *callee = source ? resolve(source, NULL, name) : NULL;
+        if (callee && callee->is_always_inlined) {
+            *site = (struct site){callee,     source,       builder_file(rebuild->builder, sibling),
                                   site->line, site->parent, NULL};
             return;
         }
@@ -163,23 +163,23 @@ static void resolve_import(struct finder *finder, struct site *site, const char 
 
 static void add_sites(struct finder *finder, struct site caller, size_t parent, int depth)
 {
-    const struct python_call *calls = caller.function->calls.items;
-    for (size_t end = caller.function->calls.count, begin = end; end; end = begin) {
+    const struct python_call *calls = caller.callee->calls.items;
+    for (size_t end = caller.callee->calls.count, begin = end; end; end = begin) {
         while (begin && calls[begin - 1].block == calls[end - 1].block)
             begin--;
         for (size_t i = begin; i < end && finder->sites.count < CALL_LIMIT; i++) {
-            struct site site = {resolve(caller.source, caller.function, calls[i].name),
+            struct site site = {resolve(caller.source, caller.callee, calls[i].name),
                                 caller.source,
                                 caller.file,
                                 calls[i].line,
                                 parent,
                                 NULL};
-            bool is_seen = has_copy(finder, calls[i].name);
-            if (!site.function && is_seen)
+            bool is_seen = has_prefix(finder, calls[i].name);
+            if (!site.callee && is_seen)
                 resolve_import(finder, &site, calls[i].name);
-            if (!site.function || !site.file || depth == PYTHON_DEPTH_LIMIT ||
-                !(is_seen || site.function->is_always_inlined ||
-                  (site.function->parent && !site.function->is_decorated && !calls[i].is_method)))
+            if (!site.callee || !site.file || depth == PYTHON_DEPTH_LIMIT ||
+                !(is_seen || site.callee->is_always_inlined ||
+                  (site.callee->parent && !site.callee->is_decorated && !calls[i].is_method)))
                 continue;
             APPEND(finder->rebuild, &finder->sites, site);
             add_sites(finder, site, finder->sites.count, depth + 1);
@@ -192,13 +192,13 @@ static struct instance *add_closure(struct finder *finder, struct instance *pare
 {
     scope.kind = MODEL_SCOPE_INLINED;
     scope.call_file = scope.call_line ? parent->scope->file : NULL;
-    struct instance *instance = add_instance(finder->rebuild, parent->unit, parent, scope);
+    struct instance *instance = add_instance(finder->rebuild, parent->function, parent, scope);
     if (instance == parent)
         return NULL;
-    instance->host = finder->host;
+    instance->ir_scope = finder->ir_scope;
     instance->first_line = scope.line;
     instance->last_line = last_line;
-    APPEND(finder->rebuild, &finder->host->closures, instance);
+    APPEND(finder->rebuild, &finder->ir_scope->closures, instance);
     return instance;
 }
 
@@ -218,59 +218,60 @@ static void add_site_instances(struct finder *finder, size_t parent, struct inst
     }
     FOR_EACH (child, &children) {
         struct site *site = *child;
-        const struct python_function *function = site->function;
+        const struct python_function *callee = site->callee;
         site->instance = add_closure(
             finder, caller,
             (struct model_scope){.evidence = EVIDENCE_SOURCE,
-                                 .name = builder_text(finder->rebuild->builder, function->name),
+                                 .name = builder_text(finder->rebuild->builder, callee->name),
                                  .file = site->file,
-                                 .line = function->statement->line,
+                                 .line = callee->statement->line,
                                  .call_line = site->line},
-            function->statement->last_line);
+            callee->statement->last_line);
         if (!site->instance)
             continue;
         site->instance->source = site->source;
-        site->instance->definition = function;
-        site->instance->first_line = function->first_line;
+        site->instance->definition = callee;
+        site->instance->first_line = callee->first_line;
         site->instance->body_line =
-            function->body_line > function->statement->line ? function->body_line : 0;
+            callee->body_line > callee->statement->line ? callee->body_line : 0;
         add_site_instances(finder, site - finder->sites.items + 1, site->instance);
     }
 }
 
 /* The copies of one function take its sites in order. If their numbers differ, the order says
  * nothing: a branch was pruned, or the function was called by another name. */
-static void pair_copies(struct finder *finder, struct copy *first)
+static void pair_prefixes(struct finder *finder, struct prefix *first)
 {
-    const struct copy *end = finder->copies.items + finder->copies.count;
-    size_t copy_count = 0, site_count = 0;
-    for (const struct copy *copy = first; copy < end; copy++)
-        copy_count += strcmp(copy->name, first->name) == 0;
+    const struct prefix *end = finder->prefixes.items + finder->prefixes.count;
+    size_t prefix_count = 0, site_count = 0;
+    for (const struct prefix *prefix = first; prefix < end; prefix++)
+        prefix_count += strcmp(prefix->name, first->name) == 0;
     FOR_EACH (site, &finder->sites)
-        site_count += site->instance && strcmp(site->function->name, first->name) == 0;
+        site_count += site->instance && strcmp(site->callee->name, first->name) == 0;
     const struct site *site = finder->sites.items;
-    const struct python_function *function =
-        finder->host->source ? resolve(finder->host->source, finder->host->definition, first->name)
-                             : NULL;
-    for (struct copy *copy = first; copy < end; copy++) {
-        if (strcmp(copy->name, first->name) != 0)
+    const struct python_function *callee =
+        finder->ir_scope->source
+            ? resolve(finder->ir_scope->source, finder->ir_scope->definition, first->name)
+            : NULL;
+    for (struct prefix *prefix = first; prefix < end; prefix++) {
+        if (strcmp(prefix->name, first->name) != 0)
             continue;
-        if (copy_count == site_count) {
-            while (!site->instance || strcmp(site->function->name, first->name) != 0)
+        if (prefix_count == site_count) {
+            while (!site->instance || strcmp(site->callee->name, first->name) != 0)
                 site++;
-            copy->instance = site++->instance;
+            prefix->instance = site++->instance;
             continue;
         }
-        copy->instance = add_closure(
-            finder, finder->host,
+        prefix->instance = add_closure(
+            finder, finder->ir_scope,
             (struct model_scope){.evidence = EVIDENCE_INFERRED,
-                                 .name = copy->name,
-                                 .file = finder->host->scope->file,
-                                 .line = function ? function->statement->line : copy->first_line},
-            function ? function->statement->last_line : copy->last_line);
-        if (copy->instance && function) {
-            copy->instance->source = finder->host->source;
-            copy->instance->definition = function;
+                                 .name = prefix->name,
+                                 .file = finder->ir_scope->scope->file,
+                                 .line = callee ? callee->statement->line : prefix->first_line},
+            callee ? callee->statement->last_line : prefix->last_line);
+        if (prefix->instance && callee) {
+            prefix->instance->source = finder->ir_scope->source;
+            prefix->instance->definition = callee;
         }
     }
 }
@@ -278,14 +279,14 @@ static void pair_copies(struct finder *finder, struct copy *first)
 /* In an inlined function the versions of `v` are `v_1` and `v_2`, and `$t` becomes `_vt`. */
 static void rename_version(struct finder *finder, struct version *version)
 {
-    const struct copy *copy = copy_of(finder, version, false);
-    if (!copy || !copy->instance)
+    const struct prefix *prefix = prefix_of(finder, version, false);
+    if (!prefix || !prefix->instance)
         return;
-    const char *start, *name = after_mark(last_mark(version->name, &start));
-    const struct python_function *definition = copy->instance->definition;
-    version->instance = copy->instance;
+    const char *start, *name = after_tag(last_tag(version->name, &start));
+    const struct python_function *definition = prefix->instance->definition;
+    version->instance = prefix->instance;
     size_t length = strcspn(name, "$"), digits = length;
-    version->is_join = name[length];
+    version->is_phi = name[length];
     while (digits && isdigit((unsigned char)name[digits - 1]))
         digits--;
     const char *whole = arena_strndup(finder->rebuild->scratch, name, length);
@@ -300,24 +301,25 @@ static void rename_version(struct finder *finder, struct version *version)
         version->name = whole;
 }
 
-void find_closures(struct rebuild *rebuild, struct unit *unit)
+void find_closures(struct rebuild *rebuild, struct machine_function *function)
 {
-    for (size_t i = 0, count = unit->instances.count; rebuild->model->is_python && i < count; i++) {
-        struct instance *host = unit->instances.items[i];
-        struct finder finder = {.rebuild = rebuild, .host = host};
-        find_copies(&finder);
-        if (host->definition)
+    for (size_t i = 0, count = function->instances.count; rebuild->model->is_python && i < count;
+         i++) {
+        struct instance *ir_scope = function->instances.items[i];
+        struct finder finder = {.rebuild = rebuild, .ir_scope = ir_scope};
+        find_prefixes(&finder);
+        if (ir_scope->definition)
             add_sites(&finder,
-                      (struct site){.function = host->definition,
-                                    .source = host->source,
-                                    .file = host->scope->file},
+                      (struct site){.callee = ir_scope->definition,
+                                    .source = ir_scope->source,
+                                    .file = ir_scope->scope->file},
                       0, 0);
-        add_site_instances(&finder, 0, host);
-        FOR_EACH (copy, &finder.copies)
-            if (!copy->instance && !has_failed(rebuild))
-                pair_copies(&finder, copy);
-        FOR_EACH (version, &unit->versions)
-            if (finder.copies.count && !has_failed(rebuild))
+        add_site_instances(&finder, 0, ir_scope);
+        FOR_EACH (prefix, &finder.prefixes)
+            if (!prefix->instance && !has_failed(rebuild))
+                pair_prefixes(&finder, prefix);
+        FOR_EACH (version, &function->versions)
+            if (finder.prefixes.count && !has_failed(rebuild))
                 rename_version(&finder, *version);
     }
 }

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "dwarf/rebuild/rebuild.h"
 
-void widen_steps(struct step_range *range, uint32_t begin, uint32_t end)
+void widen_range(struct index_range *range, uint32_t begin, uint32_t end)
 {
     if (begin >= end)
         return;
@@ -24,33 +24,37 @@ static int compare_labels(const void *left, const void *right)
     return a_length == b_length ? strncmp(a, b, a_length) : a_length < b_length ? -1 : 1;
 }
 
-static void read_steps(struct rebuild *rebuild)
+static void read_instructions(struct rebuild *rebuild)
 {
     const struct asm_text *listing = rebuild->sources->listing;
     size_t label_count = listing->labels.count;
     struct asm_label *labels = NEW_ARRAY(rebuild, struct asm_label, label_count + 1);
-    rebuild->steps = NEW_ARRAY(rebuild, struct step, listing->instructions.count + 1);
+    rebuild->code = NEW_ARRAY(rebuild, struct instruction, listing->instructions.count + 1);
     if (has_failed(rebuild))
         return;
     for (size_t i = 0; i < label_count; i++)
         labels[i] = listing->labels.items[i];
     qsort(labels, label_count, sizeof *labels, compare_labels);
-    FOR_EACH (instruction, &listing->instructions) {
-        struct step *step = &rebuild->steps[rebuild->step_count++];
-        *step = (struct step){.offset = instruction->offset,
-                              .visa_index = instruction->visa_index,
-                              .effect = asm_effect_of(instruction, rebuild->grf_size)};
+    FOR_EACH (listed, &listing->instructions) {
+        struct instruction *instruction = &rebuild->code[rebuild->instruction_count++];
+        *instruction = (struct instruction){.offset = listed->offset,
+                                            .visa_index = listed->visa_index,
+                                            .effect = asm_effect_of(listed, rebuild->grf_size)};
         const struct asm_label *label =
-            step->effect.target ? bsearch(&(struct asm_label){.name = step->effect.target}, labels,
-                                          label_count, sizeof *labels, compare_labels)
-                                : NULL;
-        step->target = label ? label->instruction + (step->effect.flow == ASM_FLOW_BREAK) : NO_STEP;
-        if (step->target >= listing->instructions.count)
-            step->target = NO_STEP;
-        else if (step->target < rebuild->step_count && step->effect.flow != ASM_FLOW_CALL)
-            rebuild->steps[step->target].is_loop_head = true;
+            instruction->effect.target
+                ? bsearch(&(struct asm_label){.name = instruction->effect.target}, labels,
+                          label_count, sizeof *labels, compare_labels)
+                : NULL;
+        instruction->target =
+            label ? label->instruction + (instruction->effect.flow == ASM_FLOW_BREAK)
+                  : NO_INSTRUCTION;
+        if (instruction->target >= listing->instructions.count)
+            instruction->target = NO_INSTRUCTION;
+        else if (instruction->target < rebuild->instruction_count &&
+                 instruction->effect.flow != ASM_FLOW_CALL)
+            rebuild->code[instruction->target].is_loop_header = true;
     }
-    rebuild->steps[rebuild->step_count].offset = listing->code_size;
+    rebuild->code[rebuild->instruction_count].offset = listing->code_size;
 }
 
 /* A subroutine's name in the code may have a number after its name in the IR. */
@@ -70,145 +74,149 @@ static const struct llvm_function *find_numbered(const struct rebuild *rebuild, 
 
 /* Code between a block's label and its first numbered instruction, such as the copies for a phi,
  * belongs to that instruction, and not to the branch that ended the block before. */
-static struct llvm_value *value_at(const struct unit *unit, uint32_t visa_index)
+static struct llvm_value *value_at(const struct machine_function *function, uint32_t visa_index)
 {
-    size_t after = ARRAY_SEEK(&unit->numbered, visa_index, visa_index + 1);
+    size_t after = ARRAY_SEEK(&function->numbered, visa_index, visa_index + 1);
     if (after == 0)
         return NULL;
-    struct llvm_value *value = unit->numbered.items[after - 1].value;
-    const struct visa_instruction *visa = visa_text_find(unit->function->visa, visa_index);
+    struct llvm_value *value = function->numbered.items[after - 1].value;
+    const struct visa_instruction *visa = visa_text_find(function->base->visa, visa_index);
     bool is_past_label =
         visa && visa->block_start >= value->visa_index && value->position + 1 == value->block->end;
-    return is_past_label && after < unit->numbered.count ? unit->numbered.items[after].value
-                                                         : value;
+    return is_past_label && after < function->numbered.count ? function->numbered.items[after].value
+                                                             : value;
 }
 
-bool is_join(const struct step *step)
+bool is_join(const struct instruction *instruction)
 {
-    return strcmp(step->effect.mnemonic, "join") == 0 ||
-           strcmp(step->effect.mnemonic, "endif") == 0;
+    return strcmp(instruction->effect.mnemonic, "join") == 0 ||
+           strcmp(instruction->effect.mnemonic, "endif") == 0;
 }
 
-bool is_else(const struct step *step)
+bool is_else(const struct instruction *instruction)
 {
-    return strcmp(step->effect.mnemonic, "else") == 0;
+    return strcmp(instruction->effect.mnemonic, "else") == 0;
 }
 
 /* A join runs before the block that it opens, and a bare branch after the one that it ends. */
-static void place_added_steps(struct rebuild *rebuild, const struct unit *unit)
+static void position_unmapped(struct rebuild *rebuild, const struct machine_function *function)
 {
-    for (uint32_t i = unit->steps.end; i-- > unit->steps.begin;) {
-        struct step *step = &rebuild->steps[i];
-        if (step->value)
+    for (uint32_t i = function->code.end; i-- > function->code.begin;) {
+        struct instruction *instruction = &rebuild->code[i];
+        if (instruction->value)
             continue;
-        bool is_branch = step->effect.flow != ASM_FLOW_NEXT && step->effect.flow != ASM_FLOW_CALL;
-        bool skips = is_branch && !step->effect.is_predicated && step->target > i &&
-                     step->target < unit->steps.end;
-        const struct step *next = skips ? &rebuild->steps[step->target] : step + 1;
-        if (is_branch && i > unit->steps.begin && step[-1].value &&
-            step[-1].effect.flow == ASM_FLOW_NEXT) {
-            step->position = step[-1].value->block->end - 1;
+        bool is_branch =
+            instruction->effect.flow != ASM_FLOW_NEXT && instruction->effect.flow != ASM_FLOW_CALL;
+        bool skips = is_branch && !instruction->effect.is_predicated && instruction->target > i &&
+                     instruction->target < function->code.end;
+        const struct instruction *next =
+            skips ? &rebuild->code[instruction->target] : instruction + 1;
+        if (is_branch && i > function->code.begin && instruction[-1].value &&
+            instruction[-1].effect.flow == ASM_FLOW_NEXT) {
+            instruction->position = instruction[-1].value->block->end - 1;
         } else {
-            step->position = next->unit == unit ? next->position : unit->ir->value_count - 1;
-            step->is_adrift = (is_branch && !skips) || (next->unit == unit && next->is_adrift);
+            instruction->position =
+                next->function == function ? next->position : function->ir->value_count - 1;
+            instruction->has_no_position =
+                (is_branch && !skips) || (next->function == function && next->has_no_position);
         }
     }
 }
 
-static void join_steps(struct rebuild *rebuild, struct unit *unit)
+static void map_to_ir(struct rebuild *rebuild, struct machine_function *function)
 {
     const struct llvm_value *stored = NULL;
-    for (uint32_t i = unit->steps.begin; i < unit->steps.end; i++) {
-        struct step *step = &rebuild->steps[i];
-        step->unit = unit;
+    for (uint32_t i = function->code.begin; i < function->code.end; i++) {
+        struct instruction *instruction = &rebuild->code[i];
+        instruction->function = function;
         /* The second half of a product is listed under the instruction after its own. */
-        if (i > unit->steps.begin && strcmp(step[-1].effect.mnemonic, "mul") == 0 &&
-            step[-1].effect.destination.kind == ASM_NO_OPERAND &&
-            text_starts_with(step->effect.mnemonic, "mac"))
-            step->visa_index = step[-1].visa_index;
-        if (step->visa_index == ASM_NO_INDEX || is_join(step) || is_else(step) ||
-            step->offset < rebuild->builder->payload_end ||
-            !(step->value = value_at(unit, step->visa_index)))
+        if (i > function->code.begin && strcmp(instruction[-1].effect.mnemonic, "mul") == 0 &&
+            instruction[-1].effect.destination.kind == ASM_NO_OPERAND &&
+            text_starts_with(instruction->effect.mnemonic, "mac"))
+            instruction->visa_index = instruction[-1].visa_index;
+        if (instruction->visa_index == ASM_NO_INDEX || is_join(instruction) ||
+            is_else(instruction) || instruction->offset < rebuild->builder->payload_end ||
+            !(instruction->value = value_at(function, instruction->visa_index)))
             continue;
         /* What IGC adds later has the index of this mark. */
-        if (is_intrinsic(step->value, "CatchAllDebugLine") &&
-            step->offset >= unit->function->scope->prologue_end) {
-            step->value = NULL;
+        if (is_intrinsic(instruction->value, "CatchAllDebugLine") &&
+            instruction->offset >= function->base->scope->prologue_end) {
+            instruction->value = NULL;
             continue;
         }
-        step->position = step->value->position + (step->value == stored);
-        if (step->value->opcode == LLVM_STORE && step->effect.is_message &&
-            step->effect.transfer == ASM_NO_TRANSFER)
-            stored = step->value;
-        widen_steps(&unit->block_steps[step->value->block->number], i, i + 1);
+        instruction->position = instruction->value->position + (instruction->value == stored);
+        if (instruction->value->opcode == LLVM_STORE && instruction->effect.is_message &&
+            instruction->effect.transfer == ASM_NO_TRANSFER)
+            stored = instruction->value;
+        widen_range(&function->block_code[instruction->value->block->number], i, i + 1);
     }
-    place_added_steps(rebuild, unit);
+    position_unmapped(rebuild, function);
 }
 
-uint32_t step_at(const struct rebuild *rebuild, uint32_t offset)
+uint32_t instruction_at(const struct rebuild *rebuild, uint32_t offset)
 {
-    return array_seek(rebuild->steps, rebuild->step_count, sizeof(struct step),
-                      offsetof(struct step, offset), offset);
+    return array_seek(rebuild->code, rebuild->instruction_count, sizeof(struct instruction),
+                      offsetof(struct instruction, offset), offset);
 }
 
-static bool number_values(struct rebuild *rebuild, struct unit *unit)
+static bool number_values(struct rebuild *rebuild, struct machine_function *function)
 {
-    struct llvm_function *ir = unit->ir;
-    struct value_use *uses = NEW_ARRAY(rebuild, struct value_use, ir->value_count);
-    unit->block_steps = NEW_ARRAY(rebuild, struct step_range, ir->block_count);
+    struct llvm_function *ir = function->ir;
+    struct value_info *infos = NEW_ARRAY(rebuild, struct value_info, ir->value_count);
+    function->block_code = NEW_ARRAY(rebuild, struct index_range, ir->block_count);
     for (uint32_t i = 0, last = 0; i < ir->value_count && !has_failed(rebuild); i++) {
         struct llvm_value *value = &ir->values[i];
-        uses[i].unit = unit;
-        value->data = &uses[i];
+        infos[i].function = function;
+        value->data = &infos[i];
         if (value->visa_index == LLVM_NONE)
             continue;
         if (value->visa_index < last)
             return false;
         last = value->visa_index;
-        APPEND(rebuild, &unit->numbered, (struct numbered_value){last, value});
+        APPEND(rebuild, &function->numbered, (struct numbered_value){last, value});
     }
-    return unit->numbered.count && !has_failed(rebuild);
+    return function->numbered.count && !has_failed(rebuild);
 }
 
-static void add_unit(struct rebuild *rebuild, struct function *function)
+static void add_function(struct rebuild *rebuild, struct function *base)
 {
-    const char *symbol = function->scope->linkage_name;
+    const char *symbol = base->scope->linkage_name;
     const struct llvm_function *numbered =
-        symbol && function->visa ? find_numbered(rebuild, symbol) : NULL;
+        symbol && base->visa ? find_numbered(rebuild, symbol) : NULL;
     struct llvm_function *ir =
         numbered ? llvm_find_function(rebuild->module, numbered->name) : NULL;
-    struct unit *unit = numbered ? NEW(rebuild, struct unit) : NULL;
-    if (!unit || (ir && ir->values))
+    struct machine_function *function = numbered ? NEW(rebuild, struct machine_function) : NULL;
+    if (!function || (ir && ir->values))
         return;
-    *unit = (struct unit){
-        .function = function,
-        .ir = ir,
-        .steps = {step_at(rebuild, function->range.begin), step_at(rebuild, function->range.end)}};
+    *function = (struct machine_function){.base = base,
+                                          .ir = ir,
+                                          .code = {instruction_at(rebuild, base->range.begin),
+                                                   instruction_at(rebuild, base->range.end)}};
     if (!ir || !llvm_parse_function(ir, rebuild->scratch) || !llvm_take_indices(ir, numbered) ||
-        !number_values(rebuild, unit)) {
+        !number_values(rebuild, function)) {
         add_note(rebuild, (struct model_note){
                               .kind = MODEL_NOTE_NOT_REBUILT,
-                              .function = function->scope->name,
+                              .function = base->scope->name,
                               .text = arena_printf(&rebuild->model->arena,
                                                    "the _codegen.ll and the .visa.ll disagree on "
                                                    "%s, so its variables are as IGC claims them",
-                                                   function->scope->name),
+                                                   base->scope->name),
                               .cure = "dump the kernel again, into an empty folder"});
         return;
     }
-    join_steps(rebuild, unit);
-    APPEND(rebuild, &rebuild->units, unit);
-    if (function->range.begin == 0)
-        rebuild->kernel = unit;
+    map_to_ir(rebuild, function);
+    APPEND(rebuild, &rebuild->functions, function);
+    if (base->range.begin == 0)
+        rebuild->kernel = function;
 }
 
-static void find_callers(struct rebuild *rebuild, const struct unit *caller)
+static void find_callers(struct rebuild *rebuild, const struct machine_function *caller)
 {
     for (uint32_t i = 0; i < caller->ir->value_count; i++) {
         struct llvm_value *call = &caller->ir->values[i];
         if (call->opcode != LLVM_CALL || text_starts_with(call->detail, "llvm."))
             continue;
-        FOR_EACH (callee, &rebuild->units)
+        FOR_EACH (callee, &rebuild->functions)
             if (strcmp((*callee)->ir->name, call->detail) == 0)
                 APPEND(rebuild, &(*callee)->callers, call);
     }
@@ -216,11 +224,11 @@ static void find_callers(struct rebuild *rebuild, const struct unit *caller)
 
 void read_code(struct rebuild *rebuild)
 {
-    read_steps(rebuild);
+    read_instructions(rebuild);
     if (rebuild->module->metadata.count == 0 || has_failed(rebuild))
         return;
-    FOR_EACH (function, &rebuild->builder->functions)
-        add_unit(rebuild, function);
-    FOR_EACH (unit, &rebuild->units)
-        find_callers(rebuild, *unit);
+    FOR_EACH (base, &rebuild->builder->functions)
+        add_function(rebuild, base);
+    FOR_EACH (function, &rebuild->functions)
+        find_callers(rebuild, *function);
 }

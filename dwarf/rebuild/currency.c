@@ -91,16 +91,16 @@ static const struct python_statement *common_loop(const struct variable *variabl
     return NULL;
 }
 
-static bool is_recorded(const struct event *event)
+static bool assigns(const struct update *update)
 {
-    return event->kind != EVENT_ZERO && event->kind != EVENT_TURN;
+    return update->kind != UPDATE_ZERO && update->kind != UPDATE_ITERATION;
 }
 
 bool starts_loop(const struct variable *variable, uint32_t line)
 {
-    const struct unit *unit = variable->instance->unit;
-    FOR_EACH (loop, &unit->loops)
-        if (loop->line == line && loop->function == function_of(variable->instance))
+    const struct machine_function *function = variable->instance->function;
+    FOR_EACH (loop, &function->loops)
+        if (loop->line == line && loop->owner == function_of(variable->instance))
             return true;
     return false;
 }
@@ -119,18 +119,18 @@ static bool is_overwritten(const struct variable *variable, uint32_t point, uint
          i++) {
         const struct python_statement *statement = variable->assignments.items[i].statement;
         /* Where the IR records an assignment, its branches tell where that has an effect. */
-        bool is_followed = trusts_loops && variable->is_followed[i];
+        bool is_recorded = trusts_loops && variable->is_recorded[i];
         if (statement->line > last)
             break;
         const struct python_statement *loop = common_loop(variable, statement->line, from);
         if (statement->line < line) {
-            bool is_carried = is_followed && loop && !encloses(loop, line) && point % 2 == 0 &&
+            bool is_carried = is_recorded && loop && !encloses(loop, line) && point % 2 == 0 &&
                               starts_loop(variable, loop->line);
             if (!is_carried && leads_to(statement, line) &&
                 (!start || point % 2 == 0 || leads_to(start, statement->line)))
                 return true;
         } else if ((loop = common_loop(variable, line, statement->line)) && !encloses(loop, from) &&
-                   !is_followed) {
+                   !is_recorded) {
             return true;
         }
     }
@@ -138,26 +138,26 @@ static bool is_overwritten(const struct variable *variable, uint32_t point, uint
 }
 
 /* Tells an unrolled loop's next turn from a part of the last one that has been moved down. */
-static bool has_next_turn(const struct variable *variable, uint32_t position)
+static bool has_next_iteration(const struct variable *variable, uint32_t position)
 {
-    const struct llvm_block *block = variable->instance->unit->ir->values[position].block;
-    for (size_t i = ARRAY_SEEK(&variable->events, position, position);
-         variable->is_unrolled && i < variable->events.count &&
-         variable->events.items[i].position < block->end;
+    const struct llvm_block *block = variable->instance->function->ir->values[position].block;
+    for (size_t i = ARRAY_SEEK(&variable->updates, position, position);
+         variable->is_unrolled && i < variable->updates.count &&
+         variable->updates.items[i].position < block->end;
          i++)
-        if (variable->events.items[i].kind == EVENT_BIND)
+        if (variable->updates.items[i].kind == UPDATE_BIND)
             return true;
     return variable->is_unrolled && block->successors.count > 1;
 }
 
 /* The line comes before the point in the text, so it is reached by going round a loop. */
-static bool survives_turn(const struct variable *variable, uint32_t point, uint32_t line,
-                          uint32_t position)
+static bool survives_back_edge(const struct variable *variable, uint32_t point, uint32_t line,
+                               uint32_t position)
 {
     if (!variable->instance->source)
         return starts_loop(variable, line);
     const struct python_statement *loop = common_loop(variable, line, POINT_LINE(point));
-    if (!loop || (loop->line != line && !has_next_turn(variable, position)))
+    if (!loop || (loop->line != line && !has_next_iteration(variable, position)))
         return false;
     for (size_t i = seek_assignment(variable, loop->line); i < variable->assignments.count; i++) {
         uint32_t own = variable->assignments.items[i].statement->line;
@@ -171,50 +171,52 @@ static bool survives_turn(const struct variable *variable, uint32_t point, uint3
 }
 
 /* Whether an unrolled loop starts again between two positions of a block. */
-static bool has_turn(const struct variable *variable, uint32_t begin, const struct event *event)
+static bool starts_iteration(const struct variable *variable, uint32_t begin,
+                             const struct update *update)
 {
-    const struct llvm_value *values = variable->instance->unit->ir->values;
-    for (uint32_t i = event->position; i-- > begin;) {
-        const struct value_use *use = use_of(&values[i]);
-        uint32_t line = use->line && values[i].variable == LLVM_NONE
-                            ? line_in(function_of(variable->instance), use->instance, use->line)
+    const struct llvm_value *values = variable->instance->function->ir->values;
+    for (uint32_t i = update->position; i-- > begin;) {
+        const struct value_info *info = info_of(&values[i]);
+        uint32_t line = info->line && values[i].variable == LLVM_NONE
+                            ? line_in(function_of(variable->instance), info->instance, info->line)
                             : 0;
-        if ((line && line <= POINT_LINE(event->binding.point)) || event->position - i > NEARBY)
+        if ((line && line <= POINT_LINE(update->binding.point)) || update->position - i > NEARBY)
             return true;
     }
     return false;
 }
 
 /* Whether the instruction has been moved up, past an assignment that the source makes before it. */
-static bool is_early(const struct variable *variable, const struct binding *binding, uint32_t line,
-                     uint32_t position)
+static bool is_hoisted(const struct variable *variable, const struct binding *binding,
+                       uint32_t line, uint32_t position)
 {
-    const struct llvm_block *block = variable->instance->unit->ir->values[position].block;
-    for (size_t i = ARRAY_SEEK(&variable->events, position, position);
-         i < variable->events.count && variable->events.items[i].position < block->end; i++) {
-        const struct event *event = &variable->events.items[i];
-        uint32_t point = event->binding.point;
-        if (!is_recorded(event))
+    const struct llvm_block *block = variable->instance->function->ir->values[position].block;
+    for (size_t i = ARRAY_SEEK(&variable->updates, position, position);
+         i < variable->updates.count && variable->updates.items[i].position < block->end; i++) {
+        const struct update *update = &variable->updates.items[i];
+        uint32_t point = update->binding.point;
+        if (!assigns(update))
             continue;
         if (point >= POINT_BEFORE(line) || starts_loop(variable, POINT_LINE(point)))
             return false;
         if (point == binding->point)
-            return point % 2 && variable->is_unrolled && !has_turn(variable, position, event);
+            return point % 2 && variable->is_unrolled &&
+                   !starts_iteration(variable, position, update);
         return point > binding->point && !variable->instance->source;
     }
     return false;
 }
 
 /* The code that ends a loop's turn may run before the turn's last assignments. */
-static bool ends_turn_early(const struct variable *variable, uint32_t line, uint32_t position)
+static bool is_early_latch(const struct variable *variable, uint32_t line, uint32_t position)
 {
     const struct python_statement *statement = statement_at(variable, line);
-    const struct llvm_block *block = variable->instance->unit->ir->values[position].block;
-    for (size_t i = ARRAY_SEEK(&variable->events, position, position);
-         i < variable->events.count && variable->events.items[i].position < block->end; i++) {
-        const struct event *event = &variable->events.items[i];
-        if (event->kind == EVENT_LOSE || (is_recorded(event) && event->binding.point % 2 &&
-                                          event->binding.point > POINT_AFTER(line)))
+    const struct llvm_block *block = variable->instance->function->ir->values[position].block;
+    for (size_t i = ARRAY_SEEK(&variable->updates, position, position);
+         i < variable->updates.count && variable->updates.items[i].position < block->end; i++) {
+        const struct update *update = &variable->updates.items[i];
+        if (update->kind == UPDATE_KILL || (assigns(update) && update->binding.point % 2 &&
+                                            update->binding.point > POINT_AFTER(line)))
             return statement ? statement->kind == PYTHON_LOOP
                              : is_in_loop(function_of(variable->instance), line, block);
     }
@@ -226,13 +228,13 @@ static bool misses_loop(const struct variable *variable, const struct binding *b
                         uint32_t line)
 {
     const struct python_statement *loop = statement_at(variable, POINT_LINE(binding->point));
-    const struct llvm_value *value = binding->parts->atom.value;
+    const struct llvm_value *value = binding->parts->slice.value;
     if (binding->point % 2 || !loop || loop->kind != PYTHON_LOOP || !encloses(loop, line) ||
         (value && is_in_loop(variable->instance, loop->line, value->block)))
         return false;
     for (size_t i = seek_assignment(variable, loop->line);
          i < seek_assignment(variable, loop->last_line + 1); i++)
-        if (!variable->is_followed[i])
+        if (!variable->is_recorded[i])
             return true;
     return false;
 }
@@ -246,26 +248,26 @@ bool is_current(const struct variable *variable, const struct binding *binding, 
     if (line == UNKNOWN_LINE)
         return variable->assignments.count <= 1;
     line = statement_line(variable, line);
-    if (is_early(variable, binding, line, position))
+    if (is_hoisted(variable, binding, line, position))
         return false;
-    if (ends_turn_early(variable, line, position))
+    if (is_early_latch(variable, line, position))
         return false;
     if (point == 0)
         return variable->assignments.count == 0;
     const struct python_statement *statement = statement_at(variable, POINT_LINE(point));
-    if (binding->is_counter &&
+    if (binding->is_induction &&
         (!statement || line == statement->line || !encloses(statement, line)))
         return false;
     if (line < POINT_LINE(point))
-        return binding == variable->argument || survives_turn(variable, point, line, position);
-    if (binding->is_outrun && line > POINT_LINE(point))
+        return binding == variable->argument || survives_back_edge(variable, point, line, position);
+    if (binding->may_be_stale && line > POINT_LINE(point))
         return false;
     return (binding->is_merged || dominates(statement, line, true)) &&
            !is_overwritten(variable, point, line, true) && !misses_loop(variable, binding, line);
 }
 
-const struct python_assignment *known_assignment(const struct variable *variable,
-                                                 const struct span *span, uint32_t line)
+const struct python_assignment *recomputable_assignment(const struct variable *variable,
+                                                        const struct span *span, uint32_t line)
 {
     line = statement_line(variable, line);
     size_t end = line == UNKNOWN_LINE ? 0 : seek_assignment(variable, line);

@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "dwarf/rebuild/rebuild.h"
 
-struct indexed_step {
+struct indexed_instruction {
     uint32_t visa_index;
-    struct step *step;
+    struct instruction *instruction;
 };
 
 struct numbered_declaration {
@@ -18,7 +18,7 @@ struct numbered_declaration {
 struct finder {
     struct rebuild *rebuild;
     const struct visa_text *visa;
-    ARRAY(struct indexed_step) steps;                /* by index, then by offset */
+    ARRAY(struct indexed_instruction) code;          /* by index, then by offset */
     ARRAY(struct numbered_declaration) declarations; /* by number; each function has its own */
 };
 
@@ -30,30 +30,30 @@ struct definition {
     uint32_t lanes;
 };
 
-void want_atom(struct rebuild *rebuild, struct atom atom)
+void track_slice(struct rebuild *rebuild, struct slice slice)
 {
-    if (!atom.value || use_of(atom.value)->is_wanted)
+    if (!slice.value || info_of(slice.value)->is_tracked)
         return;
     ARRAY(struct llvm_value *) pending = {0};
-    APPEND(rebuild, &pending, atom.value);
+    APPEND(rebuild, &pending, slice.value);
     while (pending.count) {
         struct llvm_value *value = pending.items[--pending.count];
-        struct value_use *use = use_of(value);
-        if (use->is_wanted)
+        struct value_info *info = info_of(value);
+        if (info->is_tracked)
             continue;
-        use->is_wanted = true;
-        if (narrow_operand(value) && (atom = atom_of(value->operands, 0)).value)
-            APPEND(rebuild, &pending, atom.value);
+        info->is_tracked = true;
+        if (narrow_operand(value) && (slice = slice_of(value->operands, 0)).value)
+            APPEND(rebuild, &pending, slice.value);
         size_t count = value->opcode == LLVM_PHI        ? value->operand_count / 2
-                       : value->opcode == LLVM_ARGUMENT ? use->unit->callers.count
+                       : value->opcode == LLVM_ARGUMENT ? info->function->callers.count
                                                         : 0;
         for (size_t i = 0; i < count; i++) {
             const struct llvm_value *user =
-                value->opcode == LLVM_PHI ? value : use->unit->callers.items[i];
+                value->opcode == LLVM_PHI ? value : info->function->callers.items[i];
             size_t operand = value->opcode == LLVM_PHI ? 2 * i : value->position;
             for (uint32_t j = 0; j < word_count(value->type) && operand < user->operand_count; j++)
-                if ((atom = atom_of(&user->operands[operand], j)).value)
-                    APPEND(rebuild, &pending, atom.value);
+                if ((slice = slice_of(&user->operands[operand], j)).value)
+                    APPEND(rebuild, &pending, slice.value);
         }
     }
 }
@@ -64,7 +64,7 @@ static uint32_t lane_mask(uint32_t first, uint32_t count)
 }
 
 /* The lanes for which an instruction writes all of a fact's bytes. */
-static uint32_t lanes_written(const struct asm_effect *effect, const struct fact *fact)
+static uint32_t lanes_written(const struct asm_effect *effect, const struct residence *residence)
 {
     const struct asm_operand *to = &effect->destination;
     if (to->kind != ASM_REGISTER)
@@ -73,49 +73,50 @@ static uint32_t lanes_written(const struct asm_effect *effect, const struct fact
     uint32_t span = effect->span ? effect->span : (effect->lane_count - 1) * stride + to->size;
     uint32_t lanes = 0;
     for (uint32_t lane = 0; lane < 32; lane++) {
-        uint32_t at = fact->address + lane * fact->stride - to->address;
+        uint32_t at = residence->address + lane * residence->stride - to->address;
         if (at < span && (effect->span || at % stride < to->size))
             lanes |= 1U << lane;
     }
-    return lanes & fact->lanes;
+    return lanes & residence->lanes;
 }
 
 /* A word's place, given where the value starts for lane 0 and how far apart its lanes are. */
-static struct fact fact_of(const struct finder *finder, const struct definition *definition,
-                           uint32_t word, int32_t address, uint32_t stride)
+static struct residence residence_of(const struct finder *finder,
+                                     const struct definition *definition, uint32_t word,
+                                     int32_t address, uint32_t stride)
 {
     struct llvm_type type = definition->value->type;
     uint32_t per_element = word_count(type) / type.count, grf_size = finder->rebuild->grf_size;
-    uint32_t element_step = stride * __builtin_popcount(definition->lanes);
+    uint32_t element_stride = stride * __builtin_popcount(definition->lanes);
     if (stride == 0)
-        element_step = type.bits / 8;
-    else if (element_step < grf_size && definition->result.is_message)
-        element_step = grf_size;
-    return (struct fact){.atom = atom_of_value(definition->value, word),
-                         .address = address + (int32_t)(word / per_element * element_step +
-                                                        word % per_element * WORD_SIZE),
-                         .stride = stride,
-                         .size = word_size(type),
-                         .lanes = definition->lanes};
+        element_stride = type.bits / 8;
+    else if (element_stride < grf_size && definition->result.is_message)
+        element_stride = grf_size;
+    return (struct residence){.slice = slice_of_value(definition->value, word),
+                              .address = address + (int32_t)(word / per_element * element_stride +
+                                                             word % per_element * WORD_SIZE),
+                              .stride = stride,
+                              .size = word_size(type),
+                              .lanes = definition->lanes};
 }
 
 /* Going backwards, the first step to write a lane is the one that completes it. */
 static bool add_to_writers(struct finder *finder, const struct definition *definition,
-                           struct fact fact)
+                           struct residence residence)
 {
-    uint32_t wanted = fact.lanes;
-    size_t first = ARRAY_SEEK(&finder->steps, visa_index, definition->first_index);
-    for (size_t i = ARRAY_SEEK(&finder->steps, visa_index, definition->index + 1); i-- > first;) {
-        struct step *step = finder->steps.items[i].step;
-        struct fact result = fact;
-        if (step->effect.transfer != ASM_FILL &&
-            (result.lanes = lanes_written(&step->effect, &fact)))
-            APPEND(finder->rebuild, &step->results, result);
+    uint32_t wanted = residence.lanes;
+    size_t first = ARRAY_SEEK(&finder->code, visa_index, definition->first_index);
+    for (size_t i = ARRAY_SEEK(&finder->code, visa_index, definition->index + 1); i-- > first;) {
+        struct instruction *instruction = finder->code.items[i].instruction;
+        struct residence result = residence;
+        if (instruction->effect.transfer != ASM_FILL &&
+            (result.lanes = lanes_written(&instruction->effect, &residence)))
+            APPEND(finder->rebuild, &instruction->results, result);
         else
             continue;
-        fact.lanes &= ~result.lanes;
+        residence.lanes &= ~result.lanes;
     }
-    return fact.lanes != wanted;
+    return residence.lanes != wanted;
 }
 
 static bool define_in_declared(struct finder *finder, const struct definition *definition)
@@ -143,7 +144,7 @@ static bool define_in_declared(struct finder *finder, const struct definition *d
         for (uint32_t word = 0; word < word_count(type); word++)
             is_found |= add_to_writers(
                 finder, definition,
-                fact_of(finder, definition, word, (int32_t)declared->address + start, stride));
+                residence_of(finder, definition, word, (int32_t)declared->address + start, stride));
     }
     return is_found;
 }
@@ -172,10 +173,10 @@ static void define_in_destination(struct finder *finder, const struct definition
     if (!definition->result.is_message &&
         (type.count > 1 || definition->result.variable->element_size != type.bits / 8U))
         return;
-    size_t first = ARRAY_SEEK(&finder->steps, visa_index, definition->index);
-    for (size_t i = ARRAY_SEEK(&finder->steps, visa_index, definition->index + 1); i-- > first;) {
-        struct step *step = finder->steps.items[i].step;
-        const struct asm_effect *effect = &step->effect;
+    size_t first = ARRAY_SEEK(&finder->code, visa_index, definition->index);
+    for (size_t i = ARRAY_SEEK(&finder->code, visa_index, definition->index + 1); i-- > first;) {
+        struct instruction *instruction = finder->code.items[i].instruction;
+        const struct asm_effect *effect = &instruction->effect;
         if (!computes(effect, &definition->result))
             continue;
         uint32_t stride = is_uniform           ? 0
@@ -186,11 +187,11 @@ static void define_in_destination(struct finder *finder, const struct definition
         lanes &= ~own;
         for (uint32_t word = 0;
              own && effect->destination.kind == ASM_REGISTER && word < word_count(type); word++) {
-            struct fact fact = fact_of(
+            struct residence residence = residence_of(
                 finder, definition, word,
                 (int32_t)(effect->destination.address - effect->first_lane * stride), stride);
-            fact.lanes = own;
-            APPEND(finder->rebuild, &step->results, fact);
+            residence.lanes = own;
+            APPEND(finder->rebuild, &instruction->results, residence);
         }
     }
 }
@@ -260,28 +261,30 @@ static void find_in_half(struct finder *finder, struct definition definition, si
 /* Casts that change no bit leave only copies, which registers.c follows. */
 static bool is_defined_here(struct llvm_value *value)
 {
-    struct atom first = atom_of_value(value, 0);
-    return first.value && use_of(first.value)->is_wanted &&
+    struct slice first = slice_of_value(value, 0);
+    return first.value && info_of(first.value)->is_tracked &&
            (first.value == value || value_is(value, "sext") || value_is(value, "zext") ||
             value_is(value, "ashr"));
 }
 
-static void find_definition_of(struct finder *finder, const struct unit *unit, size_t number)
+static void find_definition(struct finder *finder, const struct machine_function *function,
+                            size_t number)
 {
-    struct llvm_value *value = unit->numbered.items[number].value;
+    struct llvm_value *value = function->numbered.items[number].value;
     if (!word_count(value->type) || word_count(value->type) > PART_LIMIT || !is_defined_here(value))
         return;
     const struct llvm_value *pair =
         value_is(value, "extractvalue") ? operand_value(value, 0) : NULL;
     const struct llvm_value *next =
-        number + 1 < unit->numbered.count ? unit->numbered.items[number + 1].value : NULL;
+        number + 1 < function->numbered.count ? function->numbered.items[number + 1].value : NULL;
     bool is_first = pair && next && operand_value(next, 0) == pair;
     if (is_first)
-        next = number + 2 < unit->numbered.count ? unit->numbered.items[number + 2].value : NULL;
+        next = number + 2 < function->numbered.count ? function->numbered.items[number + 2].value
+                                                     : NULL;
     size_t after =
-        ARRAY_SEEK(&unit->numbered, visa_index, next ? next->visa_index + 1 : UINT32_MAX);
+        ARRAY_SEEK(&function->numbered, visa_index, next ? next->visa_index + 1 : UINT32_MAX);
     size_t end = visa_text_seek(finder->visa, next ? next->visa_index : UINT32_MAX);
-    bool may_end_in_copies = feeds_phi(value, unit->numbered.items[after - 1].value);
+    bool may_end_in_copies = feeds_phi(value, function->numbered.items[after - 1].value);
     uint32_t width = finder->rebuild->simd_width;
     for (uint32_t lane = 0; lane < width; lane += PLACE_HALF_LANES)
         find_in_half(finder,
@@ -291,12 +294,12 @@ static void find_definition_of(struct finder *finder, const struct unit *unit, s
                      end, may_end_in_copies, is_first);
 }
 
-static int compare_steps(const void *left, const void *right)
+static int compare_instructions(const void *left, const void *right)
 {
-    const struct indexed_step *a = left, *b = right;
+    const struct indexed_instruction *a = left, *b = right;
     if (a->visa_index != b->visa_index)
         return a->visa_index < b->visa_index ? -1 : 1;
-    return (a->step > b->step) - (a->step < b->step);
+    return (a->instruction > b->instruction) - (a->instruction < b->instruction);
 }
 
 static int compare_declarations(const void *left, const void *right)
@@ -305,24 +308,24 @@ static int compare_declarations(const void *left, const void *right)
     return (a->number > b->number) - (a->number < b->number);
 }
 
-void find_definitions(struct rebuild *rebuild, struct unit *unit)
+void find_definitions(struct rebuild *rebuild, struct machine_function *function)
 {
-    struct finder finder = {.rebuild = rebuild, .visa = unit->function->visa};
-    for (uint32_t i = unit->steps.begin; i < unit->steps.end; i++)
-        if (rebuild->steps[i].value)
-            APPEND(rebuild, &finder.steps,
-                   (struct indexed_step){rebuild->steps[i].visa_index, &rebuild->steps[i]});
+    struct finder finder = {.rebuild = rebuild, .visa = function->base->visa};
+    for (uint32_t i = function->code.begin; i < function->code.end; i++)
+        if (rebuild->code[i].value)
+            APPEND(rebuild, &finder.code,
+                   (struct indexed_instruction){rebuild->code[i].visa_index, &rebuild->code[i]});
     FOR_EACH (declared, &rebuild->sources->listing->declarations)
         if (*declared->name == 'V' && !declared->is_alias)
             APPEND(rebuild, &finder.declarations,
                    (struct numbered_declaration){strtoul(declared->name + 1, NULL, 10),
                                                  declared->reg * rebuild->grf_size + declared->byte,
                                                  declared->size});
-    if (!finder.steps.count || !finder.declarations.count)
+    if (!finder.code.count || !finder.declarations.count)
         return;
-    qsort(finder.steps.items, finder.steps.count, sizeof *finder.steps.items, compare_steps);
+    qsort(finder.code.items, finder.code.count, sizeof *finder.code.items, compare_instructions);
     qsort(finder.declarations.items, finder.declarations.count, sizeof *finder.declarations.items,
           compare_declarations);
-    for (size_t i = 0; i < unit->numbered.count; i++)
-        find_definition_of(&finder, unit, i);
+    for (size_t i = 0; i < function->numbered.count; i++)
+        find_definition(&finder, function, i);
 }

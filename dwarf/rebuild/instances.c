@@ -8,16 +8,16 @@ enum {
     DEPTH_LIMIT = 256,
 };
 
-struct instance *add_instance(struct rebuild *rebuild, struct unit *unit, struct instance *parent,
-                              struct model_scope scope)
+struct instance *add_instance(struct rebuild *rebuild, struct machine_function *function,
+                              struct instance *parent, struct model_scope scope)
 {
     struct instance *instance = NEW(rebuild, struct instance);
     struct model_scope *added =
-        parent ? arena_copy(&rebuild->model->arena, &scope, sizeof scope) : unit->function->scope;
+        parent ? arena_copy(&rebuild->model->arena, &scope, sizeof scope) : function->base->scope;
     if (!instance || !added || (parent && parent->depth == DEPTH_LIMIT))
         return parent;
     *instance = (struct instance){.scope = added,
-                                  .unit = unit,
+                                  .function = function,
                                   .parent = parent,
                                   .depth = parent ? parent->depth + 1 : 0,
                                   .metadata = LLVM_NONE,
@@ -27,7 +27,7 @@ struct instance *add_instance(struct rebuild *rebuild, struct unit *unit, struct
         *parent->child_link = added;
         parent->child_link = &added->next;
     }
-    APPEND(rebuild, &unit->instances, instance);
+    APPEND(rebuild, &function->instances, instance);
     return instance;
 }
 
@@ -51,18 +51,18 @@ static bool adopt_root(struct rebuild *rebuild, struct instance *root, uint32_t 
 {
     struct model_scope *scope = root->scope;
     if (root->metadata != LLVM_NONE ||
-        (subprogram != root->unit->ir->subprogram && strcmp(scope->name, described->name) != 0))
+        (subprogram != root->function->ir->subprogram && strcmp(scope->name, described->name) != 0))
         return root->metadata == subprogram;
     root->metadata = subprogram;
     scope->name = described->name;
     scope->file = described->file;
     scope->line = described->line;
-    find_definition(rebuild, root);
+    attach_source(rebuild, root);
     return true;
 }
 
-static struct instance *find(struct rebuild *rebuild, struct unit *unit, uint32_t scope,
-                             uint32_t inlined_at, int depth);
+static struct instance *find(struct rebuild *rebuild, struct machine_function *function,
+                             uint32_t scope, uint32_t inlined_at, int depth);
 
 static size_t count_calls(const struct instance *caller, const struct model_scope *callee)
 {
@@ -73,63 +73,64 @@ static size_t count_calls(const struct instance *caller, const struct model_scop
     return count;
 }
 
-static struct instance *add_function(struct rebuild *rebuild, struct unit *unit, uint32_t scope,
-                                     uint32_t inlined_at, int depth)
+static struct instance *add_function(struct rebuild *rebuild, struct machine_function *function,
+                                     uint32_t scope, uint32_t inlined_at, int depth)
 {
     const struct llvm_module *module = rebuild->module;
-    struct instance *root = unit->instances.items[0];
+    struct instance *root = function->instances.items[0];
     struct model_scope described = describe(rebuild, scope);
     uint32_t site = metadata_link(module, inlined_at, "scope");
     struct instance *parent =
-        find(rebuild, unit, site, metadata_link(module, inlined_at, "inlinedAt"), depth + 1);
+        find(rebuild, function, site, metadata_link(module, inlined_at, "inlinedAt"), depth + 1);
     /* IGC 1.0.12504 has a kernel with local arrays call itself. */
-    if (parent == root && (inlined_at == LLVM_NONE || unit == rebuild->kernel) &&
+    if (parent == root && (inlined_at == LLVM_NONE || function == rebuild->kernel) &&
         adopt_root(rebuild, root, scope, &described))
         return root;
     described.call_file = file_of(rebuild, metadata_link(module, site, "file"));
     described.call_line = metadata_number(module, inlined_at, "line");
-    struct instance *instance = add_instance(rebuild, unit, parent, described);
+    struct instance *instance = add_instance(rebuild, function, parent, described);
     if (instance != parent) {
         instance->metadata = scope;
-        find_definition(rebuild, instance);
+        attach_source(rebuild, instance);
         instance->is_shared = parent->is_shared || count_calls(parent, &described) > 1;
     }
     return instance;
 }
 
-static struct instance *find(struct rebuild *rebuild, struct unit *unit, uint32_t scope,
-                             uint32_t inlined_at, int depth)
+static struct instance *find(struct rebuild *rebuild, struct machine_function *function,
+                             uint32_t scope, uint32_t inlined_at, int depth)
 {
     const struct llvm_module *module = rebuild->module;
     if (scope >= module->metadata.count || depth > DEPTH_LIMIT)
-        return unit->instances.items[0];
-    struct scope_use **link = &rebuild->metadata[scope].scopes;
-    for (const struct scope_use *use = *link; use && use->instance->unit == unit; use = use->next)
-        if (use->inlined_at == inlined_at)
-            return use->instance;
+        return function->instances.items[0];
+    struct known_instance **link = &rebuild->metadata[scope].scopes;
+    for (const struct known_instance *known = *link; known && known->instance->function == function;
+         known = known->next)
+        if (known->inlined_at == inlined_at)
+            return known->instance;
     struct instance *instance;
     if (metadata_is(module, scope, "DISubprogram")) {
-        instance = add_function(rebuild, unit, scope, inlined_at, depth);
+        instance = add_function(rebuild, function, scope, inlined_at, depth);
     } else {
         instance =
-            find(rebuild, unit, metadata_link(module, scope, "scope"), inlined_at, depth + 1);
+            find(rebuild, function, metadata_link(module, scope, "scope"), inlined_at, depth + 1);
         if (metadata_is(module, scope, "DILexicalBlock"))
             instance = add_instance(
-                rebuild, unit, instance,
+                rebuild, function, instance,
                 (struct model_scope){.kind = MODEL_SCOPE_BLOCK, .evidence = EVIDENCE_IR});
     }
-    struct scope_use *use = NEW(rebuild, struct scope_use);
-    if (use) {
-        *use = (struct scope_use){inlined_at, instance, *link};
-        *link = use;
+    struct known_instance *known = NEW(rebuild, struct known_instance);
+    if (known) {
+        *known = (struct known_instance){inlined_at, instance, *link};
+        *link = known;
     }
     return instance;
 }
 
-struct instance *instance_of(struct rebuild *rebuild, struct unit *unit, uint32_t scope,
-                             uint32_t inlined_at)
+struct instance *instance_of(struct rebuild *rebuild, struct machine_function *function,
+                             uint32_t scope, uint32_t inlined_at)
 {
-    return find(rebuild, unit, scope, inlined_at, 0);
+    return find(rebuild, function, scope, inlined_at, 0);
 }
 
 uint32_t outside_library(struct rebuild *rebuild, uint32_t location)
@@ -148,33 +149,33 @@ uint32_t outside_library(struct rebuild *rebuild, uint32_t location)
     return location;
 }
 
-void find_instances(struct rebuild *rebuild, struct unit *unit)
+void find_instances(struct rebuild *rebuild, struct machine_function *function)
 {
     const struct llvm_module *module = rebuild->module;
-    struct model_scope *root = unit->function->scope;
-    unit->claimed = arena_copy(rebuild->scratch, root, sizeof *root);
+    struct model_scope *root = function->base->scope;
+    function->claimed = arena_copy(rebuild->scratch, root, sizeof *root);
     root->children = NULL;
     root->variables = NULL;
-    if (!add_instance(rebuild, unit, NULL, *root) || has_failed(rebuild))
+    if (!add_instance(rebuild, function, NULL, *root) || has_failed(rebuild))
         return;
-    instance_of(rebuild, unit, unit->ir->subprogram, LLVM_NONE);
+    instance_of(rebuild, function, function->ir->subprogram, LLVM_NONE);
     const struct llvm_value *last = NULL;
-    for (uint32_t i = 0; i < unit->ir->value_count; i++) {
-        const struct llvm_value *value = &unit->ir->values[i];
-        struct value_use *use = use_of(value);
+    for (uint32_t i = 0; i < function->ir->value_count; i++) {
+        const struct llvm_value *value = &function->ir->values[i];
+        struct value_info *info = info_of(value);
         uint32_t node = value->location;
         if (node == LLVM_NONE)
             continue;
         if (last && last->location == node) {
-            use->line = use_of(last)->line;
-            use->instance = use_of(last)->instance;
+            info->line = info_of(last)->line;
+            info->instance = info_of(last)->instance;
             continue;
         }
         last = value;
         node = outside_library(rebuild, node);
-        use->line = metadata_number(module, node, "line");
-        use->instance = instance_of(rebuild, unit, metadata_link(module, node, "scope"),
-                                    metadata_link(module, node, "inlinedAt"));
+        info->line = metadata_number(module, node, "line");
+        info->instance = instance_of(rebuild, function, metadata_link(module, node, "scope"),
+                                     metadata_link(module, node, "inlinedAt"));
     }
 }
 

@@ -11,7 +11,7 @@ enum {
 };
 
 /* A callee without debug information has only the instructions that name it. */
-static bool is_guess(const struct instance *instance)
+static bool is_nodebug(const struct instance *instance)
 {
     return instance->parent && instance->scope->kind == MODEL_SCOPE_INLINED &&
            !instance->scope->file;
@@ -19,7 +19,7 @@ static bool is_guess(const struct instance *instance)
 
 static bool has_line(const struct llvm_value *value)
 {
-    return use_of(value)->line && !use_of(value)->is_housekeeping && value->variable == LLVM_NONE &&
+    return info_of(value)->line && !info_of(value)->is_artificial && value->variable == LLVM_NONE &&
            value->opcode != LLVM_PHI;
 }
 
@@ -30,7 +30,7 @@ static const struct llvm_value *next_with_line(const struct llvm_value *value, b
     for (int i = 0; i < NEARBY; i++) {
         const struct llvm_block *block = value->block;
         bool is_jump = value->position + 1 == block->end && block->successors.count == 1;
-        if (has_line(value) && !is_jump && !use_of(value)->is_moved)
+        if (has_line(value) && !is_jump && !info_of(value)->is_moved)
             return value;
         if (value->position + 1 < block->end)
             value++;
@@ -49,13 +49,13 @@ static bool has_own_line(const struct llvm_value *value)
     if (!has_line(value) || value->position + 1 < value->block->end ||
         value->block->successors.count != 1)
         return has_line(value);
-    const struct python_source *source = use_of(value)->instance->source;
+    const struct python_source *source = info_of(value)->instance->source;
     const struct python_statement *statement =
-        source ? python_statement_at(source, use_of(value)->line) : NULL;
+        source ? python_statement_at(source, info_of(value)->line) : NULL;
     if (statement && !statement->is_jump && statement->kind != PYTHON_LOOP)
         return false;
     const struct llvm_value *next = next_with_line(value, true);
-    return !next || use_of(next)->line != use_of(value)->line;
+    return !next || info_of(next)->line != info_of(value)->line;
 }
 
 static const struct llvm_value *last_with_line(const struct llvm_value *value)
@@ -70,113 +70,119 @@ static const struct llvm_value *last_with_line(const struct llvm_value *value)
  * a value that is set at that line's start would come too late. */
 static bool loads_parameter(const struct llvm_value *value)
 {
-    const struct version *version = value_is(value, "load") && !use_of(value)->line
+    const struct version *version = value_is(value, "load") && !info_of(value)->line
                                         ? slot_at(operand_value(value, value->operand_count - 1))
                                         : NULL;
     return version && version->variable && next_with_line(value, false);
 }
 
-static void shorten_prologue(const struct rebuild *rebuild, const struct unit *unit)
+static void shorten_prologue(const struct rebuild *rebuild, const struct machine_function *function)
 {
-    struct model_scope *scope = unit->function->scope;
-    for (uint32_t i = step_at(rebuild, scope->prologue_end); i-- > unit->steps.begin;) {
-        const struct step *step = &rebuild->steps[i];
-        if (!step->value || step->value->opcode == LLVM_STORE)
+    struct model_scope *scope = function->base->scope;
+    for (uint32_t i = instruction_at(rebuild, scope->prologue_end); i-- > function->code.begin;) {
+        const struct instruction *instruction = &rebuild->code[i];
+        if (!instruction->value || instruction->value->opcode == LLVM_STORE)
             return;
-        if (loads_parameter(step->value))
-            scope->prologue_end = step->offset;
+        if (loads_parameter(instruction->value))
+            scope->prologue_end = instruction->offset;
     }
 }
 
 /* A breakpoint on the function must not land in code that was moved there. */
-static void lengthen_prologue(const struct rebuild *rebuild, const struct unit *unit)
+static void lengthen_prologue(const struct rebuild *rebuild,
+                              const struct machine_function *function)
 {
-    struct model_scope *scope = unit->function->scope;
-    uint32_t i = step_at(rebuild, scope->prologue_end);
-    while (i + 1 < unit->steps.end && rebuild->steps[i].is_astray &&
-           rebuild->steps[i].effect.flow == ASM_FLOW_NEXT && !rebuild->steps[i + 1].is_loop_head)
-        scope->prologue_end = rebuild->steps[++i].offset;
+    struct model_scope *scope = function->base->scope;
+    uint32_t i = instruction_at(rebuild, scope->prologue_end);
+    while (i + 1 < function->code.end && rebuild->code[i].is_not_stmt &&
+           rebuild->code[i].effect.flow == ASM_FLOW_NEXT && !rebuild->code[i + 1].is_loop_header)
+        scope->prologue_end = rebuild->code[++i].offset;
 }
 
 /* A short arm of a branch may have become instructions that every lane passes. */
-static bool is_flattened(const struct step *step)
+static bool is_if_converted(const struct instruction *instruction)
 {
     const struct visa_instruction *visa =
-        step->effect.is_predicated && step->effect.flow == ASM_FLOW_NEXT &&
-                !step->effect.ignores_mask && strcmp(step->effect.mnemonic, "sel") != 0
-            ? visa_text_find(step->unit->function->visa, step->visa_index)
+        instruction->effect.is_predicated && instruction->effect.flow == ASM_FLOW_NEXT &&
+                !instruction->effect.ignores_mask &&
+                strcmp(instruction->effect.mnemonic, "sel") != 0
+            ? visa_text_find(instruction->function->base->visa, instruction->visa_index)
             : NULL;
     return visa && *visa->text != '(';
 }
 
 /* IGC gives an instruction without a line that of the code before it, even across a label. */
-static void place_step(struct rebuild *rebuild, struct step *step, const struct step *last)
+static void assign_line(struct rebuild *rebuild, struct instruction *instruction,
+                        const struct instruction *last)
 {
-    const struct model_line *row = model_line_at(rebuild->model, step->offset);
-    const struct llvm_value *value = step->value, *source = NULL;
-    uint32_t prologue_end = step->unit->function->scope->prologue_end;
-    step->line = row ? row->line : 0;
-    step->line_position = step->position;
-    step->instance = step->unit->instances.items[0];
-    if (!row || step->offset < prologue_end)
+    const struct model_line *row = model_line_at(rebuild->model, instruction->offset);
+    const struct llvm_value *value = instruction->value, *source = NULL;
+    uint32_t prologue_end = instruction->function->base->scope->prologue_end;
+    instruction->line = row ? row->line : 0;
+    instruction->line_position = instruction->position;
+    instruction->instance = instruction->function->instances.items[0];
+    if (!row || instruction->offset < prologue_end)
         return;
     if (value && has_own_line(value)) {
         source = value;
-        step->is_astray = use_of(value)->is_moved;
+        instruction->is_not_stmt = info_of(value)->is_moved;
     } else if (!value || !last ||
                (last->value && last->value->block == value->block && last->offset >= prologue_end &&
                 !loads_parameter(value))) {
-        step->is_astray = last && last->is_astray;
-        if (last && last->line_position > step->position && value && last->value)
-            step->line_position = last->line_position;
+        instruction->is_not_stmt = last && last->is_not_stmt;
+        if (last && last->line_position > instruction->position && value && last->value)
+            instruction->line_position = last->line_position;
     } else if ((source = next_with_line(value, false))) {
-        step->line_position = source->position;
+        instruction->line_position = source->position;
     } else {
-        step->is_astray = true;
+        instruction->is_not_stmt = true;
         source = last_with_line(value);
         source = source ? source : next_with_line(value, true);
     }
     if (source) {
-        step->line = use_of(source)->line;
-        step->instance = use_of(source)->instance;
+        instruction->line = info_of(source)->line;
+        instruction->instance = info_of(source)->instance;
     } else if (last && last->line && last->offset >= prologue_end) {
-        step->line = last->line;
-        step->instance = last->instance;
+        instruction->line = last->line;
+        instruction->instance = last->instance;
     }
-    step->is_astray |= is_flattened(step) || is_else(step) || step->is_adrift ||
-                       (value_is(value, "ret") && step[1].value && step[1].value != value &&
-                        step[1].unit == step->unit && step->effect.flow == ASM_FLOW_NEXT);
-    if (source != value && is_guess(step->instance))
-        step->instance = step->instance->parent;
+    instruction->is_not_stmt |=
+        is_if_converted(instruction) || is_else(instruction) || instruction->has_no_position ||
+        (value_is(value, "ret") && instruction[1].value && instruction[1].value != value &&
+         instruction[1].function == instruction->function &&
+         instruction->effect.flow == ASM_FLOW_NEXT);
+    if (source != value && is_nodebug(instruction->instance))
+        instruction->instance = instruction->instance->parent;
 }
 
 /* A join is run by the lanes that wait for the code after it. Before a loop's head it stays apart:
  * a breakpoint on the join would miss the later turns. */
-static void place_joins(struct rebuild *rebuild, const struct unit *unit)
+static void assign_join_lines(struct rebuild *rebuild, const struct machine_function *function)
 {
-    for (uint32_t i = unit->steps.end - 1; i-- > unit->steps.begin;) {
-        struct step *step = &rebuild->steps[i];
-        if (!is_join(step))
+    for (uint32_t i = function->code.end - 1; i-- > function->code.begin;) {
+        struct instruction *instruction = &rebuild->code[i];
+        if (!is_join(instruction))
             continue;
-        step->is_astray = step->is_adrift || step[1].is_astray || step[1].is_loop_head;
-        step->line = step[1].line;
-        step->instance = step[1].instance;
-        step->line_position = step[1].line_position;
+        instruction->is_not_stmt = instruction->has_no_position || instruction[1].is_not_stmt ||
+                                   instruction[1].is_loop_header;
+        instruction->line = instruction[1].line;
+        instruction->instance = instruction[1].instance;
+        instruction->line_position = instruction[1].line_position;
     }
 }
 
 static void add_to_ranges(struct rebuild *rebuild, uint32_t number)
 {
-    const struct step *step = &rebuild->steps[number];
-    for (struct instance *instance = step->instance; instance; instance = instance->parent) {
-        if (instance->steps.end == number && instance->ranges.count) {
-            instance->ranges.items[instance->ranges.count - 1].end = step[1].offset;
+    const struct instruction *instruction = &rebuild->code[number];
+    for (struct instance *instance = instruction->instance; instance; instance = instance->parent) {
+        if (instance->code.end == number && instance->ranges.count) {
+            instance->ranges.items[instance->ranges.count - 1].end = instruction[1].offset;
         } else {
             struct model_range *range = ARRAY_PUSH(&rebuild->model->arena, &instance->ranges);
             if (range)
-                *range = (struct model_range){step->offset, step[1].offset};
+                *range = (struct model_range){instruction->offset, instruction[1].offset};
         }
-        widen_steps(&instance->steps, number, number + 1);
+        widen_range(&instance->code, number, number + 1);
     }
 }
 
@@ -198,90 +204,93 @@ static bool is_claimed(const struct model_scope *claimed, const struct model_sco
 
 static void mark_with_operands(const struct llvm_value *value, int depth)
 {
-    use_of(value)->is_housekeeping = true;
+    info_of(value)->is_artificial = true;
     for (uint32_t i = 0; depth && i < value->operand_count; i++) {
         const struct llvm_value *operand = operand_value(value, i);
-        if (operand && operand->block == value->block && !use_of(operand)->is_housekeeping &&
-            use_of(operand)->line == use_of(value)->line)
+        if (operand && operand->block == value->block && !info_of(operand)->is_artificial &&
+            info_of(operand)->line == info_of(value)->line)
             mark_with_operands(operand, depth - 1);
     }
 }
 
 /* Unoptimised, Numba zeroes what it no longer needs, and copies a variable where paths will meet.
  */
-static void mark_housekeeping(const struct rebuild *rebuild, struct llvm_value *store)
+static void mark_artificial(const struct rebuild *rebuild, struct llvm_value *store)
 {
     const struct version *version = slot_at(operand_value(store, 1));
-    bool may_assign = version && version->variable && version->line == use_of(store)->line;
-    bool is_own = version ? version->is_join || (is_zero(store->operands) && !may_assign)
+    bool may_assign = version && version->variable && version->line == info_of(store)->line;
+    bool is_own = version ? version->is_phi || (is_zero(store->operands) && !may_assign)
                           : store->operand_count == 2 && is_zero(store->operands) &&
-                                cell_at(rebuild, store->operands + 1).is_known;
+                                evaluate_address(rebuild, store->operands + 1).is_known;
     if (is_own)
         mark_with_operands(store, OPERAND_DEPTH);
 }
 
-void place_steps(struct rebuild *rebuild, struct unit *unit)
+void assign_lines(struct rebuild *rebuild, struct machine_function *function)
 {
-    for (uint32_t i = 0; rebuild->model->is_python && i < unit->ir->value_count; i++)
-        if (unit->ir->values[i].opcode == LLVM_STORE)
-            mark_housekeeping(rebuild, &unit->ir->values[i]);
-    shorten_prologue(rebuild, unit);
-    for (uint32_t i = unit->steps.begin; i < unit->steps.end; i++)
-        place_step(rebuild, &rebuild->steps[i],
-                   i > unit->steps.begin ? &rebuild->steps[i - 1] : NULL);
-    for (uint32_t i = unit->steps.begin; i < unit->steps.end; i++) {
-        struct step *step = &rebuild->steps[i];
+    for (uint32_t i = 0; rebuild->model->is_python && i < function->ir->value_count; i++)
+        if (function->ir->values[i].opcode == LLVM_STORE)
+            mark_artificial(rebuild, &function->ir->values[i]);
+    shorten_prologue(rebuild, function);
+    for (uint32_t i = function->code.begin; i < function->code.end; i++)
+        assign_line(rebuild, &rebuild->code[i],
+                    i > function->code.begin ? &rebuild->code[i - 1] : NULL);
+    for (uint32_t i = function->code.begin; i < function->code.end; i++) {
+        struct instruction *instruction = &rebuild->code[i];
         /* Numba passes the arguments of what it inlines on the `def` line. That is the caller's
          * work, and a breakpoint on the function should find it done. */
-        const struct instance *instance = step->instance;
-        if (step->line < instance->body_line && instance->scope->call_line) {
-            step->line = instance->scope->call_line;
-            step->instance = instance->parent;
+        const struct instance *instance = instruction->instance;
+        if (instruction->line < instance->body_line && instance->scope->call_line) {
+            instruction->line = instance->scope->call_line;
+            instruction->instance = instance->parent;
         }
     }
-    if (unit->steps.begin < unit->steps.end)
-        place_joins(rebuild, unit);
-    lengthen_prologue(rebuild, unit);
-    for (uint32_t i = unit->steps.begin; i < unit->steps.end; i++)
+    if (function->code.begin < function->code.end)
+        assign_join_lines(rebuild, function);
+    lengthen_prologue(rebuild, function);
+    for (uint32_t i = function->code.begin; i < function->code.end; i++)
         add_to_ranges(rebuild, i);
-    for (size_t i = 1; i < unit->instances.count; i++) {
-        struct model_scope *scope = unit->instances.items[i]->scope;
-        scope->ranges = unit->instances.items[i]->ranges.items;
-        scope->range_count = unit->instances.items[i]->ranges.count;
+    for (size_t i = 1; i < function->instances.count; i++) {
+        struct model_scope *scope = function->instances.items[i]->scope;
+        scope->ranges = function->instances.items[i]->ranges.items;
+        scope->range_count = function->instances.items[i]->ranges.count;
         if (scope->evidence == EVIDENCE_IR && scope->name && scope->range_count &&
-            is_claimed(unit->claimed, scope))
+            is_claimed(function->claimed, scope))
             scope->evidence = EVIDENCE_DWARF;
     }
 }
 
 /* The file of a function that Numba inlined is its own, though the IR names the caller's. */
-static const struct model_file *file_at(const struct step *step, const struct model_line *row)
+static const struct model_file *file_at(const struct instruction *instruction,
+                                        const struct model_line *row)
 {
-    const struct model_scope *scope = step->instance->scope;
+    const struct model_scope *scope = instruction->instance->scope;
     while (!scope->file && scope->parent)
         scope = scope->parent;
-    return step->instance->host || step->line != row->line ? scope->file : row->file;
+    return instruction->instance->ir_scope || instruction->line != row->line ? scope->file
+                                                                             : row->file;
 }
 
-void correct_lines(struct rebuild *rebuild)
+void rewrite_line_table(struct rebuild *rebuild)
 {
     struct model *model = rebuild->model;
     ARRAY(struct model_line) lines = {0};
     const struct model_line *old = model->lines, *end = old + model->line_count, *row = NULL;
-    for (uint32_t i = 0; i <= rebuild->step_count && model->line_count; i++) {
-        const struct step *step = &rebuild->steps[i];
+    for (uint32_t i = 0; i <= rebuild->instruction_count && model->line_count; i++) {
+        const struct instruction *instruction = &rebuild->code[i];
         bool is_new = false;
-        for (; old < end && old->offset <= step->offset; is_new = true)
+        for (; old < end && old->offset <= instruction->offset; is_new = true)
             row = old++;
         if (!row)
             continue;
-        struct model_line line = {step->offset, row->file, row->line, row->column, false};
-        if (step->instance && step->line && file_at(step, row))
-            line = (struct model_line){step->offset, file_at(step, row), step->line, row->column,
-                                       step->is_astray};
+        struct model_line line = {instruction->offset, row->file, row->line, row->column, false};
+        if (instruction->instance && instruction->line && file_at(instruction, row))
+            line = (struct model_line){instruction->offset, file_at(instruction, row),
+                                       instruction->line, row->column, instruction->is_not_stmt};
         const struct model_line *last = lines.count ? &lines.items[lines.count - 1] : NULL;
         struct model_line *slot = is_new || !last || last->line != line.line ||
-                                          last->file != line.file || last->is_aside != line.is_aside
+                                          last->file != line.file ||
+                                          last->is_not_stmt != line.is_not_stmt
                                       ? ARRAY_PUSH(&model->arena, &lines)
                                       : NULL;
         if (slot)

@@ -15,7 +15,7 @@ static bool take_input(const struct llvm_value *argument, const struct visa_vari
     struct llvm_type type = argument->type;
     bool fits = word_count(type) && variable->element_size == type.bits / 8U;
     if (fits)
-        use_of(argument)->input = variable->input_offset;
+        info_of(argument)->input = variable->input_offset;
     return fits || !word_count(type) || type.class == LLVM_POINTER;
 }
 
@@ -75,7 +75,7 @@ static const struct visa_variable *next_root(const struct visa_variable *variabl
 void find_inputs(struct rebuild *rebuild)
 {
     const struct llvm_function *ir = rebuild->kernel ? rebuild->kernel->ir : NULL;
-    const struct visa_text *visa = ir ? rebuild->kernel->function->visa : NULL;
+    const struct visa_text *visa = ir ? rebuild->kernel->base->visa : NULL;
     const bool *is_used = ir && visa->variables.count ? find_used(rebuild, ir) : NULL;
     if (!is_used)
         return;
@@ -96,7 +96,7 @@ void find_inputs(struct rebuild *rebuild)
             continue;
         if ((next = next_root(next, end)) == end || !take_input(argument, next))
             return;
-        bool is_per_lane = use_of(argument)->is_per_lane =
+        bool is_per_lane = info_of(argument)->is_per_lane =
             i > count && text_starts_with(argument->name, "localId");
         /* SIMD32 on narrow registers has a variable for each half, next to each other. */
         next += 1 + (is_per_lane && next->size < 2 * rebuild->simd_width && next + 1 < end);
@@ -105,21 +105,21 @@ void find_inputs(struct rebuild *rebuild)
         find_unused_inputs(ir, is_used, count, next, end);
 }
 
-static uint32_t trace_to_entry(const struct rebuild *rebuild, struct atom atom, int depth)
+static uint32_t trace_to_entry(const struct rebuild *rebuild, struct slice slice, int depth)
 {
-    if (atom.kind != ATOM_WORD || atom.value->opcode != LLVM_ARGUMENT || depth == DEPTH_LIMIT)
+    if (slice.kind != SLICE_WORD || slice.value->opcode != LLVM_ARGUMENT || depth == DEPTH_LIMIT)
         return 0;
-    const struct value_use *use = use_of(atom.value);
-    if (use->unit == rebuild->kernel)
-        return use->input && !use->is_per_lane
-                   ? use->input + atom.number * word_size(atom.value->type)
+    const struct value_info *info = info_of(slice.value);
+    if (info->function == rebuild->kernel)
+        return info->input && !info->is_per_lane
+                   ? info->input + slice.number * word_size(slice.value->type)
                    : 0;
     uint32_t address = 0;
-    FOR_EACH (call, &use->unit->callers) {
-        uint32_t position = atom.value->position;
+    FOR_EACH (call, &info->function->callers) {
+        uint32_t position = slice.value->position;
         uint32_t passed =
             position < (*call)->operand_count
-                ? trace_to_entry(rebuild, atom_of(&(*call)->operands[position], atom.number),
+                ? trace_to_entry(rebuild, slice_of(&(*call)->operands[position], slice.number),
                                  depth + 1)
                 : 0;
         if (!passed || (address && passed != address))
@@ -129,9 +129,9 @@ static uint32_t trace_to_entry(const struct rebuild *rebuild, struct atom atom, 
     return address;
 }
 
-uint32_t entry_address(const struct rebuild *rebuild, struct atom atom)
+uint32_t entry_address(const struct rebuild *rebuild, struct slice slice)
 {
-    return trace_to_entry(rebuild, atom, 0);
+    return trace_to_entry(rebuild, slice, 0);
 }
 
 static uint32_t input_named(const struct rebuild *rebuild, const char *name)
@@ -139,7 +139,7 @@ static uint32_t input_named(const struct rebuild *rebuild, const char *name)
     const struct llvm_function *ir = rebuild->kernel ? rebuild->kernel->ir : NULL;
     for (uint32_t i = 0; ir && i < ir->argument_count; i++)
         if (strcmp(ir->values[i].name, name) == 0)
-            return use_of(&ir->values[i])->input;
+            return info_of(&ir->values[i])->input;
     return 0;
 }
 

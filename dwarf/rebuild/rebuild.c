@@ -10,15 +10,15 @@ void add_note(struct rebuild *rebuild, struct model_note note)
     rebuild->note_link = &added->next;
 }
 
-static void find_all_callees(struct rebuild *rebuild, struct unit *unit)
+static void find_all_callees(struct rebuild *rebuild, struct machine_function *function)
 {
-    for (size_t i = 0; i < unit->instances.count; i++)
-        find_plain_callees(rebuild, unit->instances.items[i]);
+    for (size_t i = 0; i < function->instances.count; i++)
+        find_nodebug_callees(rebuild, function->instances.items[i]);
 }
 
-static void track_all_registers(struct rebuild *rebuild, struct unit *unit)
+static void track_all_registers(struct rebuild *rebuild, struct machine_function *function)
 {
-    if (unit == rebuild->units.items[0])
+    if (function == rebuild->functions.items[0])
         track_registers(rebuild);
 }
 
@@ -28,11 +28,14 @@ static void leave_alone(void *variable)
 }
 
 /* Each stage runs over all units before the next begins. */
-static void (*const stages[])(struct rebuild *, struct unit *) = {
-    find_instances,     find_versions,    find_closures,       group_versions,   find_slots,
-    place_closures,     find_all_callees, find_other_callees,  find_loops,       place_steps,
-    describe_variables, bind_arguments,   recover_halves,      find_narrowed,    find_events,
-    bind_variables,     find_definitions, track_all_registers, locate_variables, publish_variables,
+static void (*const stages[])(struct rebuild *, struct machine_function *) = {
+    find_instances,         find_versions,      find_closures,
+    group_versions,         find_slots,         place_closures,
+    find_all_callees,       note_other_callees, find_loops,
+    assign_lines,           describe_variables, bind_arguments,
+    recover_split_integers, find_valid_bits,    find_updates,
+    bind_variables,         find_definitions,   track_all_registers,
+    locate_variables,       publish_variables,
 };
 
 void rebuild_model(struct builder *builder)
@@ -52,15 +55,16 @@ void rebuild_model(struct builder *builder)
         return;
     read_code(&rebuild);
     if (!rebuild.kernel && !has_failed(&rebuild))
-        rebuild_from_listing(&rebuild);
-    if (rebuild.units.count == 0)
+        rebuild_without_ir(&rebuild);
+    if (rebuild.functions.count == 0)
         return;
-    rebuild.metadata = NEW_ARRAY(&rebuild, struct metadata_use, rebuild.module->metadata.count + 1);
+    rebuild.metadata =
+        NEW_ARRAY(&rebuild, struct metadata_cache, rebuild.module->metadata.count + 1);
     find_inputs(&rebuild);
     for (size_t i = 0; i < COUNT_OF(stages); i++)
-        for (size_t j = 0; j < rebuild.units.count && !has_failed(&rebuild); j++)
-            stages[i](&rebuild, rebuild.units.items[j]);
+        for (size_t j = 0; j < rebuild.functions.count && !has_failed(&rebuild); j++)
+            stages[i](&rebuild, rebuild.functions.items[j]);
     if (!has_failed(&rebuild))
-        correct_lines(&rebuild);
+        rewrite_line_table(&rebuild);
     tdestroy(rebuild.variables_by_name, leave_alone);
 }

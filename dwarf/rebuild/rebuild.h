@@ -19,7 +19,7 @@
 #include "igc-dump/asm-effect.h"
 #include "igc-dump/llvm-metadata.h"
 
-#define NO_STEP UINT32_MAX
+#define NO_INSTRUCTION UINT32_MAX
 #define UNKNOWN_LINE (UINT32_MAX / 4)
 
 enum {
@@ -33,55 +33,55 @@ enum {
 
 /* ---- Values ---- */
 
-enum atom_kind {
-    ATOM_NONE,
-    ATOM_WORD, /* word `number` of `value` */
-    ATOM_SIGN, /* the sign of that word, in every bit */
-    ATOM_CONSTANT,
+enum slice_kind {
+    SLICE_NONE,
+    SLICE_WORD, /* word `number` of `value` */
+    SLICE_SIGN, /* the sign of that word, in every bit */
+    SLICE_CONSTANT,
 };
 
 /* At most four bytes of a value, traced back through casts, extracts and inserts. IGC splits and
  * joins 64-bit values freely, so only words keep their identity. */
-struct atom {
-    enum atom_kind kind;
+struct slice {
+    enum slice_kind kind;
     uint32_t number;
     struct llvm_value *value;
 };
 
 /* For each lane in `lanes`, an atom is at address + stride * lane. */
-struct fact {
-    struct atom atom;
+struct residence {
+    struct slice slice;
     int32_t address;
     uint16_t stride, size;
     uint32_t lanes;
-    uint32_t holding; /* while holdings are recorded: its position among them, from 1 */
+    uint32_t interval; /* while holdings are recorded: its position among them, from 1 */
 };
 
 /* A fact that is true before each of the steps from `begin` up to `end`. */
-struct holding {
+struct interval {
     uint32_t begin, end;
-    struct fact fact;
+    struct residence residence;
     uint32_t last_read; /* the last of those steps that reads it there, or 0 */
 };
 
 /* What is known of one IR value. */
-struct value_use {
-    struct unit *unit;
+struct value_info {
+    struct machine_function *function;
     struct instance *instance; /* null without a source line */
     uint32_t line;
-    struct version *version;     /* that it describes */
-    struct version *slot;        /* whose address it is */
-    const struct part *halves;   /* for a debug value that IGC lost: the two that it should have */
-    const struct version *bound; /* the first to which it is assigned */
-    bool is_housekeeping;        /* it only zeroes or copies what Numba keeps for itself */
-    bool is_moved;               /* it runs where its line is not reached */
-    bool is_wanted;              /* the registers that hold it are tracked */
-    uint32_t input;              /* a kernel argument's address in the registers, or 0 */
-    bool is_per_lane;            /* likewise */
-    ARRAY(struct holding) holdings; /* ascending by `begin` */
+    struct version *version;   /* that it describes */
+    struct version *slot;      /* whose address it is */
+    const struct part *halves; /* for a debug value that IGC lost: the two that it should have */
+    const struct version *assigned_to; /* the first to which it is assigned */
+    bool is_artificial;                /* it only zeroes or copies what Numba keeps for itself */
+    bool is_moved;                     /* it runs where its line is not reached */
+    bool is_tracked;                   /* the registers that hold it are tracked */
+    uint32_t input;                    /* a kernel argument's address in the registers, or 0 */
+    bool is_per_lane;                  /* likewise */
+    ARRAY(struct interval) intervals;  /* ascending by `begin` */
 };
 
-static inline struct value_use *use_of(const struct llvm_value *value)
+static inline struct value_info *info_of(const struct llvm_value *value)
 {
     return value->data;
 }
@@ -89,23 +89,24 @@ static inline struct value_use *use_of(const struct llvm_value *value)
 /* ---- Code ---- */
 
 /* One machine instruction. */
-struct step {
+struct instruction {
     uint32_t offset, visa_index;
     struct asm_effect effect;
-    uint32_t target;          /* of a branch or a direct call; else NO_STEP */
-    struct unit *unit;        /* null if its function has no IR */
-    struct llvm_value *value; /* that it was made for; may be null */
-    uint32_t position;        /* the values before this one have taken effect */
-    uint32_t line_position;   /* the same, for the first value that is really on its line */
+    uint32_t target;                   /* of a branch or a direct call; else NO_STEP */
+    struct machine_function *function; /* null if its function has no IR */
+    struct llvm_value *value;          /* that it was made for; may be null */
+    uint32_t position;                 /* the values before this one have taken effect */
+    uint32_t line_position; /* the same, for the first value that is really on its line */
     struct instance *instance;
     uint32_t line;
-    bool is_loop_head;
-    bool is_adrift; /* lanes pass it on the way to several places, so `position` says nothing */
-    bool is_astray; /* the lanes that run it are not on that line */
-    ARRAY(struct fact) results; /* what it makes true */
+    bool is_loop_header;
+    bool has_no_position; /* lanes pass it on the way to several places, so `position` says nothing
+                           */
+    bool is_not_stmt;     /* the lanes that run it are not on that line */
+    ARRAY(struct residence) results; /* what it makes true */
 };
 
-struct step_range {
+struct index_range {
     uint32_t begin, end;
 };
 
@@ -116,29 +117,29 @@ struct numbered_value {
 
 struct loop {
     const struct llvm_block *header, *latch;
-    const struct instance *function; /* null if no line is known for it */
+    const struct instance *owner; /* null if no line is known for it */
     uint32_t line, last_line;
     bool is_rotated;
 };
 
 /* A store to a known place in private memory. */
-struct cell_store {
+struct private_store {
     uint32_t offset;
     const struct llvm_value *store;
 };
 
 /* A function of the machine code, with its IR. */
-struct unit {
-    struct function *function;
+struct machine_function {
+    struct function *base;
     struct llvm_function *ir;
-    struct step_range steps;
-    struct step_range *block_steps;        /* by IR block: all its steps are within */
+    struct index_range code;
+    struct index_range *block_code;        /* by IR block: all its steps are within */
     ARRAY(struct numbered_value) numbered; /* ascending */
     ARRAY(struct llvm_value *) callers;
     ARRAY(struct loop) loops;
-    struct step_range
-        *nests; /* by rank: the ranks of the outermost loop around a block, or its own */
-    ARRAY(struct cell_store) stores;    /* ascending; found when first needed */
+    struct index_range
+        *loop_nests; /* by rank: the ranks of the outermost loop around a block, or its own */
+    ARRAY(struct private_store) stores; /* ascending; found when first needed */
     const struct model_scope *claimed;  /* its scopes and variables as IGC's DWARF has them */
     ARRAY(struct instance *) instances; /* the first is the function itself; parents come first */
     ARRAY(struct version *) versions;
@@ -150,10 +151,10 @@ struct unit {
 /* One scope: a function, one inlined call of a function, or a block. */
 struct instance {
     struct model_scope *scope;
-    struct unit *unit;
+    struct machine_function *function;
     struct instance *parent;
-    struct instance *host; /* for what Numba inlined: the function that the IR takes it for */
-    uint32_t metadata;     /* of a function; else LLVM_NONE */
+    struct instance *ir_scope; /* for what Numba inlined: the function that the IR takes it for */
+    uint32_t metadata;         /* of a function; else LLVM_NONE */
     uint32_t depth;
     bool is_shared; /* by several calls on one line, which the IR does not tell apart */
     ARRAY(struct instance *) closures;         /* of which it is the host */
@@ -161,13 +162,13 @@ struct instance {
     const struct python_function *definition;  /* likewise */
     uint32_t first_line, body_line, last_line; /* of what Numba inlined */
     ARRAY(struct model_range) ranges;
-    struct step_range steps; /* all of its own and its children's are within */
+    struct index_range code; /* all of its own and its children's are within */
     ARRAY(struct variable *) variables;
     struct model_scope **child_link;
 };
 
 /* A private address: base + thread + offset + stride * lane. In a frame both values are null. */
-struct cell {
+struct affine_address {
     bool is_known;
     int64_t offset, stride;
     struct llvm_value *base;   /* the private buffer */
@@ -184,17 +185,17 @@ struct version {
     const struct model_type *type;
     const char *suffix; /* such as `$1$2`; may be empty */
     uint32_t number;    /* the first in that */
-    bool is_join;       /* it merges other versions, rather than is assigned */
+    bool is_phi;        /* it merges other versions, rather than is assigned */
     bool is_recovered;  /* halves.c has seen to it */
     bool is_in_memory;
     const struct llvm_operand *address; /* of that memory; may be null */
-    struct cell cell;
+    struct affine_address affine;
     const struct model_variable *claimed; /* where IGC's DWARF says that it is, if that is safe */
 };
 
 struct part {
     uint32_t offset, size;
-    struct atom atom;
+    struct slice slice;
 };
 
 /* A place in the source: just before or just after the statement that starts on a line. */
@@ -213,30 +214,30 @@ struct binding {
     uint32_t point; /* from which it holds; 0 if it is exact wherever it is bound */
     bool is_merged; /* it stands for several assignments */
     bool is_zero;
-    bool is_outrun;  /* an unrolled loop has begun another turn, which may not record its own */
-    bool is_counter; /* it holds only in the body of the loop at `point` */
+    bool may_be_stale; /* an unrolled loop has begun another turn, which may not record its own */
+    bool is_induction; /* it holds only in the body of the loop at `point` */
     enum evidence evidence;
 };
 
-enum event_kind {
-    EVENT_BIND,
-    EVENT_FRAGMENT,  /* replaces some parts */
-    EVENT_COPY,      /* a store of the same value to one more slot */
-    EVENT_ZERO,      /* a zero that may be Numba's filler */
-    EVENT_ZERO_COPY, /* the same, but a copy if the variable is zero */
-    EVENT_LOSE,
-    EVENT_TURN, /* of an unrolled loop */
+enum update_kind {
+    UPDATE_BIND,
+    UPDATE_FRAGMENT,  /* replaces some parts */
+    UPDATE_COPY,      /* a store of the same value to one more slot */
+    UPDATE_ZERO,      /* a zero that may be Numba's filler */
+    UPDATE_ZERO_COPY, /* the same, but a copy if the variable is zero */
+    UPDATE_KILL,
+    UPDATE_ITERATION, /* of an unrolled loop */
 };
 
-struct event {
+struct update {
     uint32_t position;
-    enum event_kind kind;
+    enum update_kind kind;
     struct binding binding;
     struct model_range fragment; /* of the variable's bytes */
 };
 
 /* The stores that together assign one version. */
-struct store_run {
+struct store_group {
     struct version *version;
     const struct llvm_value *first, *last;
     uint64_t size;
@@ -261,19 +262,19 @@ struct variable {
     ARRAY(struct python_assignment) assignments; /* by line; bare without a Python source */
     const struct binding *argument;              /* its value on entry; may be null */
     bool is_reassigned, is_handle;
-    uint16_t true_bits; /* if not 0, only so many low bits of its computed values are right */
-    ARRAY(struct event) events;     /* ascending */
+    uint16_t valid_bits; /* if not 0, only so many low bits of its computed values are right */
+    ARRAY(struct update) updates;   /* ascending */
     bool is_unrolled;               /* one assignment is in the code several times */
     ARRAY(struct span) spans;       /* ascending, for the blocks whose ranks are in `window` */
-    struct step_range window;       /* it is unbound before, and lost after */
-    ARRAY(struct step_range) steps; /* it is bound only within; ascending and apart */
-    bool *is_followed;              /* by assignment: the IR records it */
+    struct index_range window;      /* it is unbound before, and lost after */
+    ARRAY(struct index_range) code; /* it is bound only within; ascending and apart */
+    bool *is_recorded;              /* by assignment: the IR records it */
 };
 
-struct scope_use {
+struct known_instance {
     uint32_t inlined_at;
     struct instance *instance;
-    struct scope_use *next;
+    struct known_instance *next;
 };
 
 struct source_file {
@@ -290,13 +291,13 @@ struct rebuild {
     const struct llvm_module *module;
     uint32_t grf_size, simd_width;
 
-    struct step *steps;
-    uint32_t step_count;
-    ARRAY(struct unit *) units;
-    struct unit *kernel; /* null if it has no IR */
+    struct instruction *code;
+    uint32_t instruction_count;
+    ARRAY(struct machine_function *) functions;
+    struct machine_function *kernel; /* null if it has no IR */
 
-    struct metadata_use {
-        struct scope_use *scopes;
+    struct metadata_cache {
+        struct known_instance *scopes;
         struct version *versions;
         struct model_type *type;
         uint32_t open_at; /* 1 + the pointer depth at which that type is being read */
@@ -338,18 +339,18 @@ void add_note(struct rebuild *rebuild, struct model_note note);
 /* code.c: makes the steps, and a unit for each function that has IR. */
 void read_code(struct rebuild *rebuild);
 /* The first step at or after an offset. */
-uint32_t step_at(const struct rebuild *rebuild, uint32_t offset);
+uint32_t instruction_at(const struct rebuild *rebuild, uint32_t offset);
 /* Whether waiting lanes wake there. */
-bool is_join(const struct step *step);
-bool is_else(const struct step *step);
-void widen_steps(struct step_range *range, uint32_t begin, uint32_t end);
+bool is_join(const struct instruction *instruction);
+bool is_else(const struct instruction *instruction);
+void widen_range(struct index_range *range, uint32_t begin, uint32_t end);
 
 /* atoms.c */
 uint32_t word_count(struct llvm_type type);
 uint32_t word_size(struct llvm_type type);
-struct atom atom_of(const struct llvm_operand *operand, uint32_t word);
-struct atom atom_of_value(struct llvm_value *value, uint32_t word);
-bool atoms_equal(struct atom left, struct atom right);
+struct slice slice_of(const struct llvm_operand *operand, uint32_t word);
+struct slice slice_of_value(struct llvm_value *value, uint32_t word);
+bool slices_equal(struct slice left, struct slice right);
 bool value_is(const struct llvm_value *value, const char *word);
 bool is_intrinsic(const struct llvm_value *value, const char *name);
 /* Null unless that operand exists and is a value. */
@@ -368,7 +369,7 @@ const struct c_source *find_c_source(struct rebuild *rebuild, const struct model
 /* Whether Numba or IGC made up the name. */
 bool is_temporary(const char *name);
 /* Gives an instance of a function its `source` and `definition`, if it has any. */
-void find_definition(struct rebuild *rebuild, struct instance *instance);
+void attach_source(struct rebuild *rebuild, struct instance *instance);
 
 /* types.c */
 const struct model_file *file_of(struct rebuild *rebuild, uint32_t node);
@@ -380,50 +381,50 @@ const struct model_type *plain_type(const struct model_type *type);
 bool is_scalar(const struct model_type *type);
 
 /* instances.c */
-struct instance *add_instance(struct rebuild *rebuild, struct unit *unit, struct instance *parent,
-                              struct model_scope scope);
+struct instance *add_instance(struct rebuild *rebuild, struct machine_function *function,
+                              struct instance *parent, struct model_scope scope);
 /* The scope of a metadata node, in the inlined call at a location, or in none. */
-struct instance *instance_of(struct rebuild *rebuild, struct unit *unit, uint32_t scope,
-                             uint32_t inlined_at);
+struct instance *instance_of(struct rebuild *rebuild, struct machine_function *function,
+                             uint32_t scope, uint32_t inlined_at);
 /* A DILocation, or the call of the library's function that it has been inlined from. */
 uint32_t outside_library(struct rebuild *rebuild, uint32_t location);
-void find_instances(struct rebuild *rebuild, struct unit *unit);
+void find_instances(struct rebuild *rebuild, struct machine_function *function);
 /* Itself, or the function around a block. */
 const struct instance *function_of(const struct instance *instance);
 /* The line of `outer` on which a line of `inner` is reached; 0 unless `outer` holds `inner`. */
 uint32_t line_in(const struct instance *outer, const struct instance *inner, uint32_t line);
 
 /* loops.c */
-void find_loops(struct rebuild *rebuild, struct unit *unit);
+void find_loops(struct rebuild *rebuild, struct machine_function *function);
 /* Whether the block is in a loop that the source starts on that line. */
 bool is_in_loop(const struct instance *function, uint32_t line, const struct llvm_block *block);
 
 /* lines.c */
-void place_steps(struct rebuild *rebuild, struct unit *unit);
-void correct_lines(struct rebuild *rebuild);
+void assign_lines(struct rebuild *rebuild, struct machine_function *function);
+void rewrite_line_table(struct rebuild *rebuild);
 
 /* closures.c: the functions that Numba inlined. Gives their versions an instance and a name. */
-void find_closures(struct rebuild *rebuild, struct unit *unit);
+void find_closures(struct rebuild *rebuild, struct machine_function *function);
 /* closure-code.c */
-void place_closures(struct rebuild *rebuild, struct unit *unit);
+void place_closures(struct rebuild *rebuild, struct machine_function *function);
 
 /* callees.c: functions built without debug information. */
-void find_plain_callees(struct rebuild *rebuild, struct instance *caller);
-void find_other_callees(struct rebuild *rebuild, struct unit *unit);
+void find_nodebug_callees(struct rebuild *rebuild, struct instance *caller);
+void note_other_callees(struct rebuild *rebuild, struct machine_function *function);
 
 /* variables.c */
-void find_versions(struct rebuild *rebuild, struct unit *unit);
-void group_versions(struct rebuild *rebuild, struct unit *unit);
+void find_versions(struct rebuild *rebuild, struct machine_function *function);
+void group_versions(struct rebuild *rebuild, struct machine_function *function);
 /* Adds it if it is new. */
 struct variable *variable_named(struct rebuild *rebuild, struct instance *instance,
                                 const char *name);
-void describe_variables(struct rebuild *rebuild, struct unit *unit);
-void publish_variables(struct rebuild *rebuild, struct unit *unit);
+void describe_variables(struct rebuild *rebuild, struct machine_function *function);
+void publish_variables(struct rebuild *rebuild, struct machine_function *function);
 
 /* payload.c */
 void find_inputs(struct rebuild *rebuild);
 /* Where the launch left an atom, or 0. */
-uint32_t entry_address(const struct rebuild *rebuild, struct atom atom);
+uint32_t entry_address(const struct rebuild *rebuild, struct slice slice);
 const struct place *register_place(struct rebuild *rebuild, enum place_space space, int64_t address,
                                    uint32_t size, uint32_t stride);
 /* Computes the index that an assignment takes from the thread's payload; may be null. */
@@ -435,44 +436,47 @@ uint32_t numba_field_count(const struct numba_type *type);
 const struct model_type *numba_model_type(struct rebuild *rebuild, const struct numba_type *type);
 /* Whether it is the function that the kernel's wrapper calls. */
 bool is_python_kernel(const struct rebuild *rebuild, const struct instance *root);
-void bind_arguments(struct rebuild *rebuild, struct unit *unit);
+void bind_arguments(struct rebuild *rebuild, struct machine_function *function);
 
 /* cells.c */
-struct cell cell_at(const struct rebuild *rebuild, const struct llvm_operand *address);
+struct affine_address evaluate_address(const struct rebuild *rebuild,
+                                       const struct llvm_operand *address);
 /* Whether an array is stored element by element, each for all lanes. */
-bool is_interleaved(const struct version *version, struct cell cell);
+bool is_interleaved(const struct version *version, struct affine_address affine);
 /* A copy of a claim in a frame, moved to another cell of that frame; may be null. */
-const struct model_variable *claim_for_cell(struct rebuild *rebuild,
-                                            const struct model_variable *claimed, struct cell cell);
+const struct model_variable *move_claim(struct rebuild *rebuild,
+                                        const struct model_variable *claimed,
+                                        struct affine_address affine);
 
 /* slots.c */
-void find_slots(struct rebuild *rebuild, struct unit *unit);
+void find_slots(struct rebuild *rebuild, struct machine_function *function);
 /* The version whose stack slot an address points into; may be null. */
 struct version *slot_at(const struct llvm_value *address);
 /* Takes each value of a block in turn. */
-void add_slot_events(struct rebuild *rebuild, struct store_run *run,
-                     const struct llvm_value *value);
+void add_slot_updates(struct rebuild *rebuild, struct store_group *run,
+                      const struct llvm_value *value);
 
 /* events.c */
-void find_events(struct rebuild *rebuild, struct unit *unit);
-void insert_event(struct rebuild *rebuild, struct variable *variable, struct event event);
+void find_updates(struct rebuild *rebuild, struct machine_function *function);
+void insert_update(struct rebuild *rebuild, struct variable *variable, struct update update);
 /* Accepts null. */
 bool is_zero(const struct llvm_operand *operand);
 /* The place in the variable's function where the ways into a block meet; 0 if it is not known. */
-uint32_t meeting_point(const struct variable *variable, const struct llvm_block *block);
+uint32_t join_point(const struct variable *variable, const struct llvm_block *block);
 
 /* counters.c, mirrors.c and halves.c: values that the IR's debug information has lost. */
-void find_counter(struct rebuild *rebuild, struct variable *variable);
-void find_mirrors(struct rebuild *rebuild, struct variable *variable);
-void recover_halves(struct rebuild *rebuild, struct unit *unit);
+void recover_induction(struct rebuild *rebuild, struct variable *variable);
+void find_iterator_slots(struct rebuild *rebuild, struct variable *variable);
+void recover_split_integers(struct rebuild *rebuild, struct machine_function *function);
 /* A unit's function in `_beforeUnification.ll`; may be null. */
-struct llvm_function *early_function(struct rebuild *rebuild, const struct unit *unit);
+struct llvm_function *early_function(struct rebuild *rebuild,
+                                     const struct machine_function *function);
 
 /* narrowing.c */
-void find_narrowed(struct rebuild *rebuild, struct unit *unit);
+void find_valid_bits(struct rebuild *rebuild, struct machine_function *function);
 
 /* bindings.c */
-void bind_variables(struct rebuild *rebuild, struct unit *unit);
+void bind_variables(struct rebuild *rebuild, struct machine_function *function);
 const struct span *span_at(const struct variable *variable, uint32_t position);
 
 /* currency.c */
@@ -487,18 +491,18 @@ bool starts_loop(const struct variable *variable, uint32_t line);
 bool is_current(const struct variable *variable, const struct binding *binding, uint32_t line,
                 uint32_t position);
 /* The assignment of a zero or of an index that alone reaches `line`; may be null. */
-const struct python_assignment *known_assignment(const struct variable *variable,
-                                                 const struct span *span, uint32_t line);
+const struct python_assignment *recomputable_assignment(const struct variable *variable,
+                                                        const struct span *span, uint32_t line);
 
 /* definitions.c and registers.c */
-void want_atom(struct rebuild *rebuild, struct atom atom);
-void find_definitions(struct rebuild *rebuild, struct unit *unit);
+void track_slice(struct rebuild *rebuild, struct slice slice);
+void find_definitions(struct rebuild *rebuild, struct machine_function *function);
 void track_registers(struct rebuild *rebuild);
 
 /* locations.c */
-void locate_variables(struct rebuild *rebuild, struct unit *unit);
+void locate_variables(struct rebuild *rebuild, struct machine_function *function);
 
 /* listing.c: what can be done for a Numba kernel whose dump has no IR. */
-void rebuild_from_listing(struct rebuild *rebuild);
+void rebuild_without_ir(struct rebuild *rebuild);
 
 #endif

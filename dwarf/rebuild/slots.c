@@ -57,13 +57,13 @@ static bool holds(const struct model_scope *scope, uint32_t offset)
 /* Where the first code of the declaration's own scope is, from the declaration on. */
 static uint32_t offset_after(const struct rebuild *rebuild, const struct llvm_value *declare)
 {
-    const struct unit *unit = use_of(declare)->unit;
-    struct step_range steps = unit->block_steps[declare->block->number];
-    for (uint32_t i = steps.begin; i < steps.end; i++) {
-        const struct llvm_value *value = rebuild->steps[i].value;
-        if (value && value >= declare && use_of(value)->line &&
-            line_in(use_of(declare)->version->declared_in, use_of(value)->instance, 1))
-            return rebuild->steps[i].offset;
+    const struct machine_function *function = info_of(declare)->function;
+    struct index_range code = function->block_code[declare->block->number];
+    for (uint32_t i = code.begin; i < code.end; i++) {
+        const struct llvm_value *value = rebuild->code[i].value;
+        if (value && value >= declare && info_of(value)->line &&
+            line_in(info_of(declare)->version->declared_in, info_of(value)->instance, 1))
+            return rebuild->code[i].offset;
     }
     return UINT32_MAX;
 }
@@ -72,7 +72,7 @@ static uint32_t offset_after(const struct rebuild *rebuild, const struct llvm_va
 static const struct model_variable *find_claim(struct rebuild *rebuild, const struct claims *claims,
                                                const struct llvm_value *declare)
 {
-    const struct version *version = use_of(declare)->version;
+    const struct version *version = info_of(declare)->version;
     struct model_variable wanted = {
         .name = metadata_string(rebuild->module, version->metadata, "name", rebuild->scratch),
         .line = version->line};
@@ -105,69 +105,69 @@ static bool is_of_elements(const struct model_type *type, int64_t size)
 }
 
 static void follow_address(struct rebuild *rebuild, struct version *version,
-                           const struct llvm_operand *address, struct cell cell)
+                           const struct llvm_operand *address, struct affine_address affine)
 {
     if (!version->type ||
-        (is_interleaved(version, cell) && !is_of_elements(version->type, cell.stride)) ||
-        !(cell.is_known || rebuild->sources->listing->header.is_unoptimised))
+        (is_interleaved(version, affine) && !is_of_elements(version->type, affine.stride)) ||
+        !(affine.is_known || rebuild->sources->listing->header.is_unoptimised))
         return;
-    version->cell = cell;
-    if (cell.base && cell.thread) {
-        want_atom(rebuild, atom_of_value(cell.base, 0));
-        want_atom(rebuild, atom_of_value(cell.thread, 0));
+    version->affine = affine;
+    if (affine.base && affine.thread) {
+        track_slice(rebuild, slice_of_value(affine.base, 0));
+        track_slice(rebuild, slice_of_value(affine.thread, 0));
     }
-    if ((!rebuild->model->is_python || !cell.base) && !is_interleaved(version, cell)) {
+    if ((!rebuild->model->is_python || !affine.base) && !is_interleaved(version, affine)) {
         version->address = address;
-        want_atom(rebuild, atom_of(address, 0));
-        want_atom(rebuild, atom_of(address, 1));
+        track_slice(rebuild, slice_of(address, 0));
+        track_slice(rebuild, slice_of(address, 1));
     }
 }
 
-void find_slots(struct rebuild *rebuild, struct unit *unit)
+void find_slots(struct rebuild *rebuild, struct machine_function *function)
 {
     struct claims claims = {0};
-    collect_claims(rebuild, &claims, unit->claimed);
+    collect_claims(rebuild, &claims, function->claimed);
     if (claims.list.count)
         qsort(claims.list.items, claims.list.count, sizeof(struct claim), compare_claims);
-    for (uint32_t i = 0; i < unit->ir->value_count; i++) {
-        const struct llvm_value *declare = &unit->ir->values[i];
-        struct version *version = use_of(declare)->version;
+    for (uint32_t i = 0; i < function->ir->value_count; i++) {
+        const struct llvm_value *declare = &function->ir->values[i];
+        struct version *version = info_of(declare)->version;
         if (declare->opcode != LLVM_DEBUG_DECLARE || !version)
             continue;
         struct llvm_value *address = operand_value(declare, 0);
-        if (address && use_of(address)->slot &&
-            use_of(address)->slot->metadata == version->metadata) {
-            use_of(declare)->version = use_of(address)->slot;
+        if (address && info_of(address)->slot &&
+            info_of(address)->slot->metadata == version->metadata) {
+            info_of(declare)->version = info_of(address)->slot;
             continue;
         }
         /* Two calls that are inlined on one line share their variables, but not their memory. */
-        if (version->is_in_memory && !(version = use_of(declare)->version =
+        if (version->is_in_memory && !(version = info_of(declare)->version =
                                            arena_copy(rebuild->scratch, version, sizeof *version)))
             return;
         /* IGC may have cast the address for the declaration alone. */
-        for (const struct llvm_value *form = address; form && use_of(form)->slot != version;
+        for (const struct llvm_value *form = address; form && info_of(form)->slot != version;
              form = value_is(form, "bitcast") || value_is(form, "inttoptr") ? operand_value(form, 0)
                                                                             : NULL)
-            use_of(form)->slot = version;
+            info_of(form)->slot = version;
         version->is_in_memory = true;
         if (!version->variable)
             continue;
         version->claimed = find_claim(rebuild, &claims, declare);
-        struct cell cell = cell_at(rebuild, declare->operands);
-        if (version->claimed && cell.is_known && !cell.base)
-            version->claimed = is_interleaved(version, cell)
+        struct affine_address affine = evaluate_address(rebuild, declare->operands);
+        if (version->claimed && affine.is_known && !affine.base)
+            version->claimed = is_interleaved(version, affine)
                                    ? NULL
-                                   : claim_for_cell(rebuild, version->claimed, cell);
+                                   : move_claim(rebuild, version->claimed, affine);
         if (!version->claimed && address && !*declare->detail)
-            follow_address(rebuild, version, declare->operands, cell);
+            follow_address(rebuild, version, declare->operands, affine);
     }
 }
 
 struct version *slot_at(const struct llvm_value *address)
 {
     for (int depth = 0; address && depth < ADDRESS_DEPTH_LIMIT; depth++) {
-        if (use_of(address)->slot)
-            return use_of(address)->slot;
+        if (info_of(address)->slot)
+            return info_of(address)->slot;
         if (value_is(address, "load") || address->opcode == LLVM_PHI)
             return NULL;
         address = operand_value(address,
@@ -176,103 +176,104 @@ struct version *slot_at(const struct llvm_value *address)
     return NULL;
 }
 
-static bool assigns_zero(const struct variable *variable, const struct store_run *run)
+static bool assigns_zero(const struct variable *variable, const struct store_group *group)
 {
-    const struct value_use *use = use_of(run->last);
-    uint32_t line = use->line ? line_in(variable->instance, use->instance, use->line) : 0;
+    const struct value_info *info = info_of(group->last);
+    uint32_t line = info->line ? line_in(variable->instance, info->instance, info->line) : 0;
     const struct python_assignment *assignment = assignment_at(variable, line);
-    if (assignment && assignment->kind == PYTHON_ZERO && !run->version->is_join &&
-        run->version->line == use->line)
+    if (assignment && assignment->kind == PYTHON_ZERO && !group->version->is_phi &&
+        group->version->line == info->line)
         return true;
     /* The declaration comes with the first store, which is an assignment unless Numba has met the
      * variable's end first. */
-    return run->is_declared && !run->version->is_join && (assignment || variable->parameter);
+    return group->is_declared && !group->version->is_phi && (assignment || variable->parameter);
 }
 
-static struct event event_of(const struct store_run *run, enum event_kind kind,
-                             const struct llvm_value *store)
+static struct update update_of(const struct store_group *group, enum update_kind kind,
+                               const struct llvm_value *store)
 {
-    return (struct event){.position = store->position,
-                          .kind = kind,
-                          .binding = {.type = run->version->type,
-                                      .version = run->version,
-                                      .slots = {run->version},
-                                      .is_zero = !run->has_value,
-                                      .evidence = EVIDENCE_DWARF}};
+    return (struct update){.position = store->position,
+                           .kind = kind,
+                           .binding = {.type = group->version->type,
+                                       .version = group->version,
+                                       .slots = {group->version},
+                                       .is_zero = !group->has_value,
+                                       .evidence = EVIDENCE_DWARF}};
 }
 
-static void add_event(struct rebuild *rebuild, const struct store_run *run, enum event_kind kind,
-                      const struct llvm_value *store)
+static void add_update(struct rebuild *rebuild, const struct store_group *group,
+                       enum update_kind kind, const struct llvm_value *store)
 {
-    APPEND(rebuild, &run->version->variable->events, event_of(run, kind, store));
+    APPEND(rebuild, &group->version->variable->updates, update_of(group, kind, store));
 }
 
 /* A struct is stored field by field. */
-static void end_run(struct rebuild *rebuild, struct store_run *run)
+static void end_group(struct rebuild *rebuild, struct store_group *group)
 {
-    const struct version *version = run->version;
-    if (version && run->first != run->last)
-        add_event(rebuild, run, EVENT_ZERO, run->first);
-    if (version && (run->has_value || assigns_zero(version->variable, run)))
-        add_event(rebuild, run, version->is_join ? EVENT_COPY : EVENT_BIND, run->last);
+    const struct version *version = group->version;
+    if (version && group->first != group->last)
+        add_update(rebuild, group, UPDATE_ZERO, group->first);
+    if (version && (group->has_value || assigns_zero(version->variable, group)))
+        add_update(rebuild, group, version->is_phi ? UPDATE_COPY : UPDATE_BIND, group->last);
     else if (version)
-        add_event(rebuild, run,
-                  version->is_join && run->last == run->first ? EVENT_ZERO_COPY : EVENT_ZERO,
-                  run->last);
-    *run = (struct store_run){.declared = run->declared};
+        add_update(rebuild, group,
+                   version->is_phi && group->last == group->first ? UPDATE_ZERO_COPY : UPDATE_ZERO,
+                   group->last);
+    *group = (struct store_group){.declared = group->declared};
 }
 
 static bool is_argument(const struct llvm_operand *operand)
 {
-    const struct llvm_value *value = atom_of(operand, 0).value;
+    const struct llvm_value *value = slice_of(operand, 0).value;
     return value && value->opcode == LLVM_ARGUMENT;
 }
 
 /* A C variable exists from its declaration on, but an initialised one has its value only after the
  * stores on that line. */
-static void add_c_event(struct rebuild *rebuild, const struct llvm_value *declare)
+static void add_c_update(struct rebuild *rebuild, const struct llvm_value *declare)
 {
-    struct store_run run = {.version = use_of(declare)->version, .has_value = true};
-    const struct llvm_function *ir = use_of(declare)->unit->ir;
+    struct store_group group = {.version = info_of(declare)->version, .has_value = true};
+    const struct llvm_function *ir = info_of(declare)->function->ir;
     const struct llvm_value *start = declare, *end = ir->values + ir->value_count;
-    bool is_one_store = is_scalar(run.version->type);
+    bool is_one_store = is_scalar(group.version->type);
     for (const struct llvm_value *value = declare;
          value < end && value < declare + INITIALISER_LIMIT && !(is_one_store && start != declare);
          value++) {
-        uint32_t line = use_of(value)->line;
-        if (value->opcode == LLVM_STORE && slot_at(operand_value(value, 1)) == run.version &&
-            (run.version->variable->parameter ? is_argument(value->operands)
-             : line                           ? line == use_of(declare)->line
-                                              : value->block == declare->block))
+        uint32_t line = info_of(value)->line;
+        if (value->opcode == LLVM_STORE && slot_at(operand_value(value, 1)) == group.version &&
+            (group.version->variable->parameter ? is_argument(value->operands)
+             : line                             ? line == info_of(declare)->line
+                                                : value->block == declare->block))
             start = value;
     }
-    insert_event(rebuild, run.version->variable, event_of(&run, EVENT_BIND, start));
+    insert_update(rebuild, group.version->variable, update_of(&group, UPDATE_BIND, start));
 }
 
-void add_slot_events(struct rebuild *rebuild, struct store_run *run, const struct llvm_value *value)
+void add_slot_updates(struct rebuild *rebuild, struct store_group *group,
+                      const struct llvm_value *value)
 {
     struct version *version = value->opcode == LLVM_STORE ? slot_at(operand_value(value, 1))
-                              : value->opcode == LLVM_DEBUG_DECLARE ? use_of(value)->version
+                              : value->opcode == LLVM_DEBUG_DECLARE ? info_of(value)->version
                                                                     : NULL;
     if (version && !version->variable)
         version = NULL;
     if (!rebuild->model->is_python) {
         if (version && value->opcode == LLVM_DEBUG_DECLARE)
-            add_c_event(rebuild, value);
+            add_c_update(rebuild, value);
         return;
     }
-    if ((version && version != run->version) || value->position + 1 == value->block->end)
-        end_run(rebuild, run);
+    if ((version && version != group->version) || value->position + 1 == value->block->end)
+        end_group(rebuild, group);
     if (version && value->opcode == LLVM_DEBUG_DECLARE)
-        run->declared = version;
+        group->declared = version;
     if (!version || value->opcode != LLVM_STORE)
         return;
-    if (!run->version)
-        *run = (struct store_run){
-            .version = version, .first = value, .is_declared = run->declared == version};
-    run->last = value;
-    run->has_value |= !is_zero(value->operands);
-    run->size += word_count(value->operands->type) * word_size(value->operands->type);
-    if (!version->type || run->size >= version->type->size || !word_count(value->operands->type))
-        end_run(rebuild, run);
+    if (!group->version)
+        *group = (struct store_group){
+            .version = version, .first = value, .is_declared = group->declared == version};
+    group->last = value;
+    group->has_value |= !is_zero(value->operands);
+    group->size += word_count(value->operands->type) * word_size(value->operands->type);
+    if (!version->type || group->size >= version->type->size || !word_count(value->operands->type))
+        end_group(rebuild, group);
 }

@@ -202,7 +202,7 @@ const struct c_source *find_c_source(struct rebuild *rebuild, const struct model
     return source;
 }
 
-void find_definition(struct rebuild *rebuild, struct instance *instance)
+void attach_source(struct rebuild *rebuild, struct instance *instance)
 {
     const struct model_scope *scope = instance->scope;
     const struct python_source *source = find_source(rebuild, scope->file);

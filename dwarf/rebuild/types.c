@@ -106,14 +106,14 @@ static void read_dimensions(struct rebuild *rebuild, struct model_type *array,
     int64_t count = metadata_number(rebuild->module, subrange, "count");
     array->count = count > 0 ? count : 0;
     const char *rest = subranges;
-    struct model_type *row =
+    struct model_type *inner =
         metadata_next(&rest, &next) && rank < TYPE_DEPTH_LIMIT
             ? builder_add_type(rebuild->builder, (struct model_type){.kind = MODEL_TYPE_ARRAY,
                                                                      .target = array->target})
             : NULL;
-    if (row) {
-        read_dimensions(rebuild, row, subranges, rank + 1);
-        array->target = row;
+    if (inner) {
+        read_dimensions(rebuild, inner, subranges, rank + 1);
+        array->target = inner;
     }
     if (array->size == 0 && array->target)
         array->size = array->count * array->target->size;
@@ -167,7 +167,7 @@ static void read_parts(struct rebuild *rebuild, struct model_type *type, uint32_
 static const struct model_type *read_type(struct rebuild *rebuild, uint32_t node)
 {
     const struct llvm_module *module = rebuild->module;
-    struct metadata_use *use = &rebuild->metadata[node];
+    struct metadata_cache *cached = &rebuild->metadata[node];
     struct model_type type = {.size = (uint64_t)metadata_number(module, node, "size") / 8};
     int kind = read_word(metadata_field(module, node, "tag"), tags, MODEL_TYPE_BASE);
     if (kind == MODEL_TYPE_BASE && !metadata_is(module, node, "DIBasicType"))
@@ -177,14 +177,14 @@ static const struct model_type *read_type(struct rebuild *rebuild, uint32_t node
     type.kind = kind;
     type.name = name_of(rebuild, node);
     type.encoding = read_word(metadata_field(module, node, "encoding"), encodings, DW_ATE_unsigned);
-    use->type = builder_add_type(rebuild->builder, type);
-    use->open_at = rebuild->pointer_depth + 1;
+    cached->type = builder_add_type(rebuild->builder, type);
+    cached->open_at = rebuild->pointer_depth + 1;
     rebuild->pointer_depth += kind == MODEL_TYPE_POINTER;
-    if (use->type && kind != MODEL_TYPE_BASE)
-        read_parts(rebuild, use->type, node);
+    if (cached->type && kind != MODEL_TYPE_BASE)
+        read_parts(rebuild, cached->type, node);
     rebuild->pointer_depth -= kind == MODEL_TYPE_POINTER;
-    use->open_at = 0;
-    return use->type;
+    cached->open_at = 0;
+    return cached->type;
 }
 
 const struct model_type *type_of(struct rebuild *rebuild, uint32_t node)
@@ -192,9 +192,9 @@ const struct model_type *type_of(struct rebuild *rebuild, uint32_t node)
     if (node >= rebuild->module->metadata.count || rebuild->type_depth == TYPE_DEPTH_LIMIT)
         return NULL;
     /* A type may come back to itself only through a pointer. */
-    const struct metadata_use *use = &rebuild->metadata[node];
-    if (use->type)
-        return use->open_at == rebuild->pointer_depth + 1 ? NULL : use->type;
+    const struct metadata_cache *cached = &rebuild->metadata[node];
+    if (cached->type)
+        return cached->open_at == rebuild->pointer_depth + 1 ? NULL : cached->type;
     rebuild->type_depth++;
     const struct model_type *type = read_type(rebuild, node);
     rebuild->type_depth--;

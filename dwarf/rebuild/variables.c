@@ -10,7 +10,7 @@ static struct version *version_of(struct rebuild *rebuild, struct instance *inst
 {
     const struct llvm_module *module = rebuild->module;
     struct version **link = &rebuild->metadata[node].versions;
-    for (struct version *known = *link; known && known->declared_in->unit == instance->unit;
+    for (struct version *known = *link; known && known->declared_in->function == instance->function;
          known = known->next_of_metadata)
         if (known->declared_in == instance)
             return known;
@@ -24,7 +24,7 @@ static struct version *version_of(struct rebuild *rebuild, struct instance *inst
                                 .next_of_metadata = *link,
                                 .declared_in = instance,
                                 .instance = instance};
-    APPEND(rebuild, &instance->unit->versions, version);
+    APPEND(rebuild, &instance->function->versions, version);
     return *link = version;
 }
 
@@ -40,24 +40,24 @@ static void add_retained(struct rebuild *rebuild, struct instance *instance)
             version_of(rebuild, instance, node);
 }
 
-void find_versions(struct rebuild *rebuild, struct unit *unit)
+void find_versions(struct rebuild *rebuild, struct machine_function *function)
 {
     const struct llvm_module *module = rebuild->module;
-    for (uint32_t i = 0; i < unit->ir->value_count; i++) {
-        const struct llvm_value *value = &unit->ir->values[i];
+    for (uint32_t i = 0; i < function->ir->value_count; i++) {
+        const struct llvm_value *value = &function->ir->values[i];
         if (!value->operand_count || !metadata_is(module, value->variable, "DILocalVariable") ||
             outside_library(rebuild, value->location) != value->location)
             continue;
         struct instance *instance =
-            instance_of(rebuild, unit, metadata_link(module, value->variable, "scope"),
+            instance_of(rebuild, function, metadata_link(module, value->variable, "scope"),
                         metadata_link(module, value->location, "inlinedAt"));
-        struct version *version = use_of(value)->version =
+        struct version *version = info_of(value)->version =
             version_of(rebuild, instance, value->variable);
         struct llvm_value *operand = operand_value(value, 0);
-        if (value->opcode == LLVM_DEBUG_VALUE && operand && !use_of(operand)->bound)
-            use_of(operand)->bound = version;
+        if (value->opcode == LLVM_DEBUG_VALUE && operand && !info_of(operand)->assigned_to)
+            info_of(operand)->assigned_to = version;
     }
-    FOR_EACH (instance, &unit->instances)
+    FOR_EACH (instance, &function->instances)
         add_retained(rebuild, *instance);
 }
 
@@ -92,7 +92,7 @@ struct variable *variable_named(struct rebuild *rebuild, struct instance *instan
     *variable->model = (struct model_variable){.name = name, .file = instance->scope->file};
     rebuild->scratch->failed |= !tsearch(variable, &rebuild->variables_by_name, compare_names);
     APPEND(rebuild, &instance->variables, variable);
-    APPEND(rebuild, &instance->unit->variables, variable);
+    APPEND(rebuild, &instance->function->variables, variable);
     return variable;
 }
 
@@ -109,8 +109,8 @@ static void add_source_variables(struct rebuild *rebuild, struct instance *insta
     FOR_EACH (assignment, &definition->assignments) {
         struct instance *owner = instance;
         FOR_EACH (name, &definition->nonlocals)
-            if (strcmp(*name, assignment->name) == 0 && instance->host)
-                owner = instance->host;
+            if (strcmp(*name, assignment->name) == 0 && instance->ir_scope)
+                owner = instance->ir_scope;
         struct variable *variable = variable_named(rebuild, owner, assignment->name);
         if (!variable)
             continue;
@@ -167,12 +167,12 @@ static void classify_versions(struct rebuild *rebuild, struct variable *variable
         bool is_own_line = has_source && python_function_at(instance->source, version->line) ==
                                              instance->definition;
         if (version->number && has_source)
-            version->is_join |=
+            version->is_phi |=
                 version->number >= assigned || (is_own_line && on_line == 0) ||
                 (is_own_line && on_line == 1 && !is_first_on_line(variable, version));
         else if (version->number)
-            version->is_join |= !is_first_on_line(variable, version);
-        if (!has_source && !version->is_join)
+            version->is_phi |= !is_first_on_line(variable, version);
+        if (!has_source && !version->is_phi)
             add_bare_assignment(rebuild, variable, version->line,
                                 is_literal_zero(version->type) ? PYTHON_ZERO : PYTHON_COMPUTED);
     }
@@ -225,7 +225,7 @@ static void group_version(struct rebuild *rebuild, struct version *version)
     version->type = type_of(rebuild, metadata_link(module, version->metadata, "type"));
     if (!variable->model->line)
         variable->model->line = version->line;
-    if (!version->instance->host)
+    if (!version->instance->ir_scope)
         variable->model->file = file_of(rebuild, metadata_link(module, version->metadata, "file"));
     if (!variable->parameter)
         variable->parameter = metadata_number(module, version->metadata, "arg");
@@ -244,14 +244,14 @@ static void sort_assignments(struct variable *variable)
               sizeof(struct python_assignment), compare_lines);
 }
 
-void group_versions(struct rebuild *rebuild, struct unit *unit)
+void group_versions(struct rebuild *rebuild, struct machine_function *function)
 {
-    FOR_EACH (instance, &unit->instances)
+    FOR_EACH (instance, &function->instances)
         if ((*instance)->definition)
             add_source_variables(rebuild, *instance);
-    FOR_EACH (version, &unit->versions)
+    FOR_EACH (version, &function->versions)
         group_version(rebuild, *version);
-    FOR_EACH (variable, &unit->variables) {
+    FOR_EACH (variable, &function->variables) {
         sort_assignments(*variable);
         if (rebuild->model->is_python)
             classify_versions(rebuild, *variable);
@@ -275,9 +275,9 @@ static const struct model_type *common_type(struct rebuild *rebuild, const struc
     return right->size > left->size ? right : left;
 }
 
-void describe_variables(struct rebuild *rebuild, struct unit *unit)
+void describe_variables(struct rebuild *rebuild, struct machine_function *function)
 {
-    FOR_EACH (variable, &unit->variables)
+    FOR_EACH (variable, &function->variables)
         FOR_EACH (version, &(*variable)->versions)
             (*variable)->model->type =
                 common_type(rebuild, (*variable)->model->type, (*version)->type);
@@ -297,7 +297,8 @@ static int compare_order(const void *left, const void *right)
 /* Arrays in local memory are global variables in the IR, and only the DWARF has them in a scope. */
 static void keep_local_arrays(struct rebuild *rebuild, struct instance *root)
 {
-    for (const struct model_variable *old = root->unit->claimed->variables; old; old = old->next) {
+    for (const struct model_variable *old = root->function->claimed->variables; old;
+         old = old->next) {
         const struct place *place = old->location_count ? old->locations->pieces->lower : NULL;
         struct variable *variable =
             place && place->space == PLACE_LOCAL ? variable_named(rebuild, root, old->name) : NULL;
@@ -344,15 +345,15 @@ static void add_free_variable(struct rebuild *rebuild, struct instance *closure,
         locations.count ? NULL : "its own function has no value for it during this call";
 }
 
-void publish_variables(struct rebuild *rebuild, struct unit *unit)
+void publish_variables(struct rebuild *rebuild, struct machine_function *function)
 {
-    FOR_EACH (instance, &unit->instances)
-        if ((*instance)->host && (*instance)->definition && (*instance)->ranges.count)
+    FOR_EACH (instance, &function->instances)
+        if ((*instance)->ir_scope && (*instance)->definition && (*instance)->ranges.count)
             FOR_EACH (name, &(*instance)->definition->names)
                 add_free_variable(rebuild, *instance, *name);
     if (!rebuild->model->is_python)
-        keep_local_arrays(rebuild, unit->instances.items[0]);
-    FOR_EACH (each, &unit->instances) {
+        keep_local_arrays(rebuild, function->instances.items[0]);
+    FOR_EACH (each, &function->instances) {
         struct instance *instance = *each;
         if (instance->variables.count)
             qsort(instance->variables.items, instance->variables.count, sizeof(struct variable *),

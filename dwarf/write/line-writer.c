@@ -11,7 +11,7 @@ struct program {
     /* The state of the reader's machine; `file` is null between sequences. */
     const struct model_file *file;
     uint32_t offset, line;
-    bool is_aside;
+    bool is_not_stmt;
 };
 
 static void write_header(const struct model *model, struct buffer *out)
@@ -68,9 +68,9 @@ static void write_row(struct program *program, const struct model_line *row, boo
         put_extended(out, DW_LNE_set_address, 8);
         buffer_uint(out, program->load_address + row->offset, 8);
         program->line = 1;
-        program->is_aside = false;
+        program->is_not_stmt = false;
     }
-    if (row->is_aside != program->is_aside)
+    if (row->is_not_stmt != program->is_not_stmt)
         buffer_uint(out, DW_LNS_negate_stmt, 1);
     if (row->file != program->file)
         put_standard(out, DW_LNS_set_file, row->file->number);
@@ -82,7 +82,7 @@ static void write_row(struct program *program, const struct model_line *row, boo
     program->file = row->file;
     program->offset = row->offset;
     program->line = row->line;
-    program->is_aside = row->is_aside;
+    program->is_not_stmt = row->is_not_stmt;
 }
 
 void line_table_write(const struct model *model, uint64_t load_address, struct buffer *section)
@@ -98,7 +98,7 @@ void line_table_write(const struct model *model, uint64_t load_address, struct b
             continue;
         bool is_prologue_end = row->offset == function->prologue_end;
         if (is_prologue_end || row->file != program.file || row->line != program.line ||
-            (program.is_aside && !row->is_aside))
+            (program.is_not_stmt && !row->is_not_stmt))
             write_row(&program, row, is_prologue_end);
     }
     end_sequence(&program, model->code_size);

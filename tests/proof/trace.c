@@ -218,7 +218,7 @@ static void observe(struct tracer *tracer, uint64_t group)
     uint32_t offset = emu_thread_ip(tracer->thread);
     struct model_frame frame;
     if (!model_frames_at(tracer->rebuilt, offset, &frame, 1) || !frame.line ||
-        model_line_at(tracer->rebuilt, offset)->is_aside ||
+        model_line_at(tracer->rebuilt, offset)->is_not_stmt ||
         offset < model_function_at(tracer->rebuilt, offset)->prologue_end)
         return;
     for (uint32_t lanes = emu_thread_active_lanes(tracer->thread); lanes; lanes &= lanes - 1) {

@@ -7,7 +7,7 @@
 
 struct width {
     bool is_used_whole;
-    uint16_t true_bits; /* 0 for all */
+    uint16_t valid_bits; /* 0 for all */
 };
 
 /* Whether the low bits of the result depend only on the low bits of the operands. */
@@ -37,7 +37,7 @@ static bool find_whole_uses(const struct llvm_function *ir, struct width *widths
     return has_changed;
 }
 
-static bool find_true_bits(const struct llvm_function *ir, struct width *widths)
+static bool propagate_valid_bits(const struct llvm_function *ir, struct width *widths)
 {
     bool has_changed = false;
     for (const struct llvm_value *value = ir->values; value < ir->values + ir->value_count;
@@ -49,10 +49,10 @@ static bool find_true_bits(const struct llvm_function *ir, struct width *widths)
                 continue;
             bool is_input = value_is(operand, "load") || operand->opcode == LLVM_ARGUMENT;
             uint16_t bits = value_is(value, "zext") && is_input ? operand->type.bits
-                            : keeps_low_bits(value) ? widths[operand->position].true_bits
+                            : keeps_low_bits(value) ? widths[operand->position].valid_bits
                                                     : 0;
-            if (bits && (!own->true_bits || bits < own->true_bits)) {
-                own->true_bits = bits;
+            if (bits && (!own->valid_bits || bits < own->valid_bits)) {
+                own->valid_bits = bits;
                 has_changed = true;
             }
         }
@@ -60,37 +60,37 @@ static bool find_true_bits(const struct llvm_function *ir, struct width *widths)
     return has_changed;
 }
 
-static bool takes_narrow_numbers(struct rebuild *rebuild, const struct unit *unit)
+static bool takes_narrow_numbers(struct rebuild *rebuild, const struct machine_function *function)
 {
-    struct numba_signature signature = numba_read_signature(unit->ir->name, rebuild->scratch);
+    struct numba_signature signature = numba_read_signature(function->ir->name, rebuild->scratch);
     FOR_EACH (type, &signature.types)
         if (type->kind != NUMBA_HANDLE && *type->dtype == 'i' && type->size < sizeof(int64_t))
             return true;
     return false;
 }
 
-static void narrow_variable(struct rebuild *rebuild, const struct unit *unit, uint32_t node,
-                            uint16_t bits)
+static void narrow_variable(struct rebuild *rebuild, const struct machine_function *function,
+                            uint32_t node, uint16_t bits)
 {
     const char *name = metadata_field(&rebuild->early, node, "name");
     size_t length = strcspn(name, ",") + 1;
-    FOR_EACH (version, &unit->versions) {
+    FOR_EACH (version, &function->versions) {
         struct variable *variable = (*version)->variable;
-        if (variable && (!variable->true_bits || bits < variable->true_bits) &&
+        if (variable && (!variable->valid_bits || bits < variable->valid_bits) &&
             strncmp(metadata_field(rebuild->module, (*version)->metadata, "name"), name, length) ==
                 0)
-            variable->true_bits = bits;
+            variable->valid_bits = bits;
     }
 }
 
-void find_narrowed(struct rebuild *rebuild, struct unit *unit)
+void find_valid_bits(struct rebuild *rebuild, struct machine_function *function)
 {
     bool has_values = false;
-    FOR_EACH (version, &unit->versions)
+    FOR_EACH (version, &function->versions)
         has_values |= (*version)->variable && !(*version)->is_in_memory;
     const struct llvm_function *ir =
-        rebuild->model->is_python && has_values && takes_narrow_numbers(rebuild, unit)
-            ? early_function(rebuild, unit)
+        rebuild->model->is_python && has_values && takes_narrow_numbers(rebuild, function)
+            ? early_function(rebuild, function)
             : NULL;
     struct width *widths = ir ? NEW_ARRAY(rebuild, struct width, ir->value_count) : NULL;
     bool *is_done = widths ? NEW_ARRAY(rebuild, bool, rebuild->early.metadata.count + 1) : NULL;
@@ -98,14 +98,14 @@ void find_narrowed(struct rebuild *rebuild, struct unit *unit)
         return;
     while (find_whole_uses(ir, widths))
         continue;
-    while (find_true_bits(ir, widths))
+    while (propagate_valid_bits(ir, widths))
         continue;
     for (const struct llvm_value *call = ir->values; call < ir->values + ir->value_count; call++) {
         const struct llvm_value *value =
             call->variable < rebuild->early.metadata.count ? operand_value(call, 0) : NULL;
-        if (value && widths[value->position].true_bits && !is_done[call->variable]) {
+        if (value && widths[value->position].valid_bits && !is_done[call->variable]) {
             is_done[call->variable] = true;
-            narrow_variable(rebuild, unit, call->variable, widths[value->position].true_bits);
+            narrow_variable(rebuild, function, call->variable, widths[value->position].valid_bits);
         }
     }
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "dwarf/rebuild/facts.h"
+#include "dwarf/rebuild/register-state.h"
 
 enum {
     FIELD_SIZE = 8,
@@ -21,17 +21,17 @@ struct reader {
 };
 
 /* The first step from `begin` on that may find the bytes overwritten. */
-static uint32_t lifetime(const struct rebuild *rebuild, struct fact fact, uint32_t begin)
+static uint32_t lifetime(const struct rebuild *rebuild, struct residence residence, uint32_t begin)
 {
     uint32_t end = begin;
-    while (end < rebuild->step_count && rebuild->steps[end].effect.flow != ASM_FLOW_CALL &&
-           rebuild->steps[end].effect.destination.kind != ASM_INDIRECT &&
-           !lanes_in(&fact, bytes_written(&rebuild->steps[end].effect)))
+    while (end < rebuild->instruction_count && rebuild->code[end].effect.flow != ASM_FLOW_CALL &&
+           rebuild->code[end].effect.destination.kind != ASM_INDIRECT &&
+           !lanes_in(&residence, bytes_written(&rebuild->code[end].effect)))
         end++;
-    end += end < rebuild->step_count;
-    for (uint32_t i = end; i < rebuild->step_count; i++)
-        if (rebuild->steps[i].target < end)
-            end = rebuild->steps[i].target;
+    end += end < rebuild->instruction_count;
+    for (uint32_t i = end; i < rebuild->instruction_count; i++)
+        if (rebuild->code[i].target < end)
+            end = rebuild->code[i].target;
     return end;
 }
 
@@ -70,23 +70,23 @@ static void locate_argument(struct reader *reader, struct model_variable *variab
     uint32_t count = numba_field_count(type),
              size = type->kind == NUMBA_ARRAY ? FIELD_SIZE : type->size;
     uint32_t data = type->has_meminfo ? 4 : 2,
-             first = step_at(rebuild, rebuild->builder->payload_end);
+             first = instruction_at(rebuild, rebuild->builder->payload_end);
     uint32_t addresses[FIELD_LIMIT], ends[FIELD_LIMIT];
     for (uint32_t i = 0; i < count; i++) {
         const struct asm_input *input = next_input(
             reader, type->kind == NUMBA_ARRAY && (i == data || (type->has_meminfo && i < 2)), size);
         addresses[i] = input ? input->reg * rebuild->grf_size + input->byte : 0;
         ends[i] = lifetime(
-            rebuild, (struct fact){.address = (int32_t)addresses[i], .size = size, .lanes = 1},
+            rebuild, (struct residence){.address = (int32_t)addresses[i], .size = size, .lanes = 1},
             first);
     }
     ARRAY(struct model_location) locations = {0};
-    for (uint32_t begin = first, end; count && begin < rebuild->step_count; begin = end) {
+    for (uint32_t begin = first, end; count && begin < rebuild->instruction_count; begin = end) {
         struct piece *pieces = arena_alloc(arena, count, sizeof *pieces);
         struct model_location *location = pieces ? ARRAY_PUSH(arena, &locations) : NULL;
         if (!location)
             return;
-        end = step_at(rebuild, reader->root.scope->ranges->end);
+        end = instruction_at(rebuild, reader->root.scope->ranges->end);
         for (uint32_t i = 0; i < count; i++) {
             end = ends[i] > begin && ends[i] < end ? ends[i] : end;
             pieces[i] = (struct piece){
@@ -97,12 +97,12 @@ static void locate_argument(struct reader *reader, struct model_variable *variab
                 NULL};
         }
         *location =
-            (struct model_location){{rebuild->steps[begin].offset, rebuild->steps[end].offset},
+            (struct model_location){{rebuild->code[begin].offset, rebuild->code[end].offset},
                                     pieces,
                                     count,
                                     EVIDENCE_DBG,
                                     NULL};
-        if (rebuild->steps[end].offset >= reader->root.scope->ranges->end)
+        if (rebuild->code[end].offset >= reader->root.scope->ranges->end)
             break;
     }
     variable->locations = locations.items;
@@ -176,27 +176,28 @@ static bool is_assigned_once(const struct reader *reader, const struct model_var
 static void locate_index(struct reader *reader, struct model_variable *variable)
 {
     struct rebuild *rebuild = reader->rebuild;
-    uint32_t last = NO_STEP;
+    uint32_t last = NO_INSTRUCTION;
     bool has_local_id = false;
-    for (uint32_t i = 0; i < rebuild->step_count && rebuild->steps[i].target == NO_STEP; i++) {
+    for (uint32_t i = 0;
+         i < rebuild->instruction_count && rebuild->code[i].target == NO_INSTRUCTION; i++) {
         if (reader->listing->instructions.items[i].line == variable->line) {
-            has_local_id |= reads_local_id(rebuild, &rebuild->steps[i].effect);
+            has_local_id |= reads_local_id(rebuild, &rebuild->code[i].effect);
             last = i;
         }
     }
-    const struct asm_effect *sum = has_local_id ? &rebuild->steps[last].effect : NULL;
+    const struct asm_effect *sum = has_local_id ? &rebuild->code[last].effect : NULL;
     if (!sum || strcmp(sum->mnemonic, "add") != 0 || sum->lane_count != rebuild->simd_width ||
         sum->destination.kind != ASM_REGISTER || sum->destination.size != variable->type->size ||
         !is_assigned_once(reader, variable))
         return;
-    struct fact fact = {.address = (int32_t)sum->destination.address,
-                        .stride = sum->destination.stride,
-                        .size = sum->destination.size,
-                        .lanes = UINT32_MAX >> (32 - sum->lane_count)};
-    uint32_t end = lifetime(rebuild, fact, last + 1);
-    struct piece piece = {
-        .lower = register_place(rebuild, PLACE_GRF, fact.address, fact.size, fact.stride)};
-    struct model_location location = {{rebuild->steps[last + 1].offset, rebuild->steps[end].offset},
+    struct residence residence = {.address = (int32_t)sum->destination.address,
+                                  .stride = sum->destination.stride,
+                                  .size = sum->destination.size,
+                                  .lanes = UINT32_MAX >> (32 - sum->lane_count)};
+    uint32_t end = lifetime(rebuild, residence, last + 1);
+    struct piece piece = {.lower = register_place(rebuild, PLACE_GRF, residence.address,
+                                                  residence.size, residence.stride)};
+    struct model_location location = {{rebuild->code[last + 1].offset, rebuild->code[end].offset},
                                       arena_copy(&rebuild->model->arena, &piece, sizeof piece),
                                       1,
                                       EVIDENCE_INFERRED,
@@ -208,18 +209,18 @@ static void locate_index(struct reader *reader, struct model_variable *variable)
     }
 }
 
-void rebuild_from_listing(struct rebuild *rebuild)
+void rebuild_without_ir(struct rebuild *rebuild)
 {
     struct reader reader = {.rebuild = rebuild,
                             .listing = rebuild->sources->listing,
                             .root.scope = rebuild->builder->functions.items[0].scope};
     if (!rebuild->model->is_python || !reader.root.scope->file || !reader.root.scope->ranges)
         return;
-    find_definition(rebuild, &reader.root);
+    attach_source(rebuild, &reader.root);
     for (struct model_variable *variable = reader.root.scope->variables; variable;
          variable = variable->next)
         if (!variable->location_count && variable->type && reader.listing->header.is_unoptimised)
             locate_index(&reader, variable);
     add_arguments(&reader);
-    find_plain_callees(rebuild, &reader.root);
+    find_nodebug_callees(rebuild, &reader.root);
 }

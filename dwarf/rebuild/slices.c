@@ -25,7 +25,7 @@ uint32_t word_count(struct llvm_type type)
     return word_size(type) ? type.count * words_per_element(type) : 0;
 }
 
-bool atoms_equal(struct atom left, struct atom right)
+bool slices_equal(struct slice left, struct slice right)
 {
     return left.value == right.value && left.number == right.number && left.kind == right.kind;
 }
@@ -60,29 +60,29 @@ const struct llvm_operand *narrow_operand(const struct llvm_value *value)
                : NULL;
 }
 
-static struct atom constant(uint64_t bits, uint32_t size)
+static struct slice constant(uint64_t bits, uint32_t size)
 {
-    return (struct atom){ATOM_CONSTANT, bits & (UINT32_MAX >> (32 - 8 * size)), NULL};
+    return (struct slice){SLICE_CONSTANT, bits & (UINT32_MAX >> (32 - 8 * size)), NULL};
 }
 
-static struct atom trace(struct llvm_value *value, uint32_t word, int depth);
+static struct slice trace(struct llvm_value *value, uint32_t word, int depth);
 
-static struct atom trace_operand(const struct llvm_operand *operand, uint32_t word, int depth)
+static struct slice trace_operand(const struct llvm_operand *operand, uint32_t word, int depth)
 {
     if (word >= word_count(operand->type))
-        return (struct atom){0};
+        return (struct slice){0};
     if (operand->kind == LLVM_NUMBER)
         return constant(operand->bits >> (word % words_per_element(operand->type) * 32),
                         word_size(operand->type));
-    return operand->kind == LLVM_VALUE ? trace(operand->value, word, depth + 1) : (struct atom){0};
+    return operand->kind == LLVM_VALUE ? trace(operand->value, word, depth + 1) : (struct slice){0};
 }
 
-static struct atom sign_of(struct atom atom)
+static struct slice sign_of(struct slice slice)
 {
-    if (atom.kind == ATOM_CONSTANT)
-        return constant(atom.number >> 31 ? UINT32_MAX : 0, WORD_SIZE);
-    atom.kind = atom.kind == ATOM_NONE ? ATOM_NONE : ATOM_SIGN;
-    return atom;
+    if (slice.kind == SLICE_CONSTANT)
+        return constant(slice.number >> 31 ? UINT32_MAX : 0, WORD_SIZE);
+    slice.kind = slice.kind == SLICE_NONE ? SLICE_NONE : SLICE_SIGN;
+    return slice;
 }
 
 static bool keeps_bits(const struct llvm_value *value)
@@ -103,7 +103,7 @@ static bool read_index(const struct llvm_value *value, uint32_t operand, uint32_
     return word_count(value->operands[0].type) != 0;
 }
 
-static struct atom look_through(struct llvm_value *value, uint32_t word, int depth)
+static struct slice look_through(struct llvm_value *value, uint32_t word, int depth)
 {
     const struct llvm_operand *first = value->operands;
     uint32_t index, per_element = words_per_element(value->type);
@@ -119,7 +119,7 @@ static struct atom look_through(struct llvm_value *value, uint32_t word, int dep
         return sign_of(trace_operand(first, word, depth));
     if (!keeps_bits(value) || word_size(first->type) != word_size(value->type) ||
         (value->type.count > 1 && word_count(first->type) != word_count(value->type)))
-        return (struct atom){0};
+        return (struct slice){0};
     if (word < word_count(first->type))
         return trace_operand(first, word, depth);
     return value_is(value, "sext") ? sign_of(trace_operand(first, 0, depth))
@@ -127,28 +127,29 @@ static struct atom look_through(struct llvm_value *value, uint32_t word, int dep
 }
 
 /* An instruction that was folded into the one that uses it has no register, so the user stands. */
-static bool is_folded(struct atom atom, const struct llvm_value *user)
+static bool is_folded(struct slice slice, const struct llvm_value *user)
 {
-    const struct llvm_value *value = atom.value;
+    const struct llvm_value *value = slice.value;
     return value && value->visa_index == LLVM_NONE && user->visa_index != LLVM_NONE &&
            value->opcode != LLVM_ARGUMENT && value->opcode != LLVM_PHI;
 }
 
-static struct atom trace(struct llvm_value *value, uint32_t word, int depth)
+static struct slice trace(struct llvm_value *value, uint32_t word, int depth)
 {
-    struct atom atom = value->operand_count && depth < TRACE_LIMIT
-                           ? look_through(value, word, depth)
-                           : (struct atom){0};
-    return atom.kind == ATOM_NONE || is_folded(atom, value) ? (struct atom){ATOM_WORD, word, value}
-                                                            : atom;
+    struct slice slice = value->operand_count && depth < TRACE_LIMIT
+                             ? look_through(value, word, depth)
+                             : (struct slice){0};
+    return slice.kind == SLICE_NONE || is_folded(slice, value)
+               ? (struct slice){SLICE_WORD, word, value}
+               : slice;
 }
 
-struct atom atom_of(const struct llvm_operand *operand, uint32_t word)
+struct slice slice_of(const struct llvm_operand *operand, uint32_t word)
 {
     return trace_operand(operand, word, 0);
 }
 
-struct atom atom_of_value(struct llvm_value *value, uint32_t word)
+struct slice slice_of_value(struct llvm_value *value, uint32_t word)
 {
     return trace(value, word, 0);
 }
@@ -158,6 +159,6 @@ uint32_t add_parts(struct part parts[PART_LIMIT], uint32_t count, uint32_t offse
 {
     uint32_t size = word_size(operand->type);
     for (uint32_t word = 0; word < word_count(operand->type) && count < PART_LIMIT; word++)
-        parts[count++] = (struct part){offset + word * size, size, atom_of(operand, word)};
+        parts[count++] = (struct part){offset + word * size, size, slice_of(operand, word)};
     return count;
 }

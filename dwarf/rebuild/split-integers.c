@@ -13,7 +13,8 @@ struct matcher {
     uint32_t *early_lines;
 };
 
-struct llvm_function *early_function(struct rebuild *rebuild, const struct unit *unit)
+struct llvm_function *early_function(struct rebuild *rebuild,
+                                     const struct machine_function *function)
 {
     const struct dump_variant *variant = rebuild->sources->variant;
     if (!rebuild->has_read_early && variant) {
@@ -26,10 +27,10 @@ struct llvm_function *early_function(struct rebuild *rebuild, const struct unit 
     }
     rebuild->has_read_early = true;
     /* The wrapper's name is the function's, with something before or after it. */
-    FOR_EACH (function, &rebuild->early.functions)
-        if (function->subprogram != LLVM_NONE && *function->name &&
-            strstr(unit->ir->name, function->name))
-            return llvm_parse_function(function, rebuild->scratch) ? function : NULL;
+    FOR_EACH (candidate, &rebuild->early.functions)
+        if (candidate->subprogram != LLVM_NONE && *candidate->name &&
+            strstr(function->ir->name, candidate->name))
+            return llvm_parse_function(candidate, rebuild->scratch) ? candidate : NULL;
     return NULL;
 }
 
@@ -53,15 +54,15 @@ static bool is_half(const struct llvm_value *value)
            !value->name[strspn(value->name, "0123456789")];
 }
 
-static bool set_halves(struct atom halves[2], struct llvm_value *low, struct llvm_value *high)
+static bool set_halves(struct slice halves[2], struct llvm_value *low, struct llvm_value *high)
 {
-    halves[0] = low ? atom_of_value(low, 0) : (struct atom){0};
-    halves[1] = high ? atom_of_value(high, high == low) : (struct atom){0};
+    halves[0] = low ? slice_of_value(low, 0) : (struct slice){0};
+    halves[1] = high ? slice_of_value(high, high == low) : (struct slice){0};
     return low && high;
 }
 
 static bool match_phi(const struct matcher *matcher, const struct llvm_value *phi,
-                      struct atom halves[2])
+                      struct slice halves[2])
 {
     const struct llvm_block *block = NULL;
     for (uint32_t i = 0; i < matcher->late->block_count && !block; i++)
@@ -119,7 +120,7 @@ static bool has_same_constant(const struct llvm_value *pair, const struct llvm_v
 }
 
 static bool match_operation(const struct matcher *matcher, const struct llvm_value *early,
-                            struct atom halves[2])
+                            struct slice halves[2])
 {
     uint32_t line = matcher->early_lines[early->position];
     size_t per_value = value_is(early, "select") ? 2 : 1, before = 0, early_count = 0,
@@ -136,7 +137,7 @@ static bool match_operation(const struct matcher *matcher, const struct llvm_val
     FOR_EACH (block, &matcher->late->order) {
         for (uint32_t i = (*block)->begin; i < (*block)->end; i++) {
             struct llvm_value *value = &matcher->late->values[i];
-            if (use_of(value)->line == line && is_like(value, early) &&
+            if (info_of(value)->line == line && is_like(value, early) &&
                 late_count++ / per_value == before)
                 found[(late_count - 1) % per_value] = value;
         }
@@ -182,7 +183,7 @@ static struct llvm_value *match_name(const struct matcher *matcher, const struct
 }
 
 static bool match(const struct matcher *matcher, const struct llvm_value *early,
-                  struct atom halves[2])
+                  struct slice halves[2])
 {
     if (early->opcode == LLVM_PHI)
         return match_phi(matcher, early, halves);
@@ -192,12 +193,12 @@ static bool match(const struct matcher *matcher, const struct llvm_value *early,
                              : value_is(early, "extractelement") ? match_index(matcher, early)
                                                                  : NULL;
     if (low) {
-        halves[0] = halves[1] = atom_of_value(low, 0);
+        halves[0] = halves[1] = slice_of_value(low, 0);
         if (value_is(early, "sext"))
-            halves[1].kind = ATOM_SIGN;
+            halves[1].kind = SLICE_SIGN;
         else
-            halves[1] = (struct atom){.kind = ATOM_CONSTANT};
-        return halves[0].kind == ATOM_WORD;
+            halves[1] = (struct slice){.kind = SLICE_CONSTANT};
+        return halves[0].kind == SLICE_WORD;
     }
     return match_operation(matcher, early, halves);
 }
@@ -243,28 +244,28 @@ static void recover_version(const struct matcher *matcher, const struct version 
     for (size_t i = 0; late.list.count == early.list.count && i < late.list.count; i++) {
         struct llvm_value *call = late.list.items[i];
         const struct llvm_value *value = operand_value(early.list.items[i], 0);
-        struct atom halves[2];
+        struct slice halves[2];
         if (call->operands->kind != LLVM_UNKNOWN || !value || !is_wide(value) ||
             strcmp(call->detail, early.list.items[i]->detail) != 0 ||
             !match(matcher, value, halves))
             continue;
         struct part parts[] = {{0, WORD_SIZE, halves[0]}, {WORD_SIZE, WORD_SIZE, halves[1]}};
-        use_of(call)->halves = arena_copy(rebuild->scratch, parts, sizeof parts);
+        info_of(call)->halves = arena_copy(rebuild->scratch, parts, sizeof parts);
     }
 }
 
-void recover_halves(struct rebuild *rebuild, struct unit *unit)
+void recover_split_integers(struct rebuild *rebuild, struct machine_function *function)
 {
-    struct matcher matcher = {.rebuild = rebuild, .late = unit->ir};
-    for (uint32_t i = 0; rebuild->model->is_python && i < unit->ir->value_count; i++) {
-        const struct llvm_value *call = &unit->ir->values[i];
-        struct version *version = use_of(call)->version;
+    struct matcher matcher = {.rebuild = rebuild, .late = function->ir};
+    for (uint32_t i = 0; rebuild->model->is_python && i < function->ir->value_count; i++) {
+        const struct llvm_value *call = &function->ir->values[i];
+        struct version *version = info_of(call)->version;
         if (call->opcode != LLVM_DEBUG_VALUE || !version || !version->variable ||
             version->is_recovered || call->operands->kind != LLVM_UNKNOWN ||
             call->operands->type.bits != 64)
             continue;
         if (!matcher.early) {
-            if (!(matcher.early = early_function(rebuild, unit)) ||
+            if (!(matcher.early = early_function(rebuild, function)) ||
                 !(matcher.early_lines = NEW_ARRAY(rebuild, uint32_t, matcher.early->value_count)))
                 return;
             for (uint32_t j = 0; j < matcher.early->value_count; j++)

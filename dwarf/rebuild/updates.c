@@ -8,8 +8,8 @@
 #include "dwarf/rebuild/rebuild.h"
 
 enum {
-    NEARBY = 128,      /* IR instructions */
-    TURN_LIMIT = 1024, /* likewise */
+    NEARBY = 128,           /* IR instructions */
+    ITERATION_LIMIT = 1024, /* likewise */
 };
 
 struct expression {
@@ -79,7 +79,7 @@ bool is_zero(const struct llvm_operand *operand)
         return operand && operand->kind == LLVM_NUMBER && operand->bits == 0;
     uint32_t count = word_count(operand->type);
     for (uint32_t word = 0; word < count; word++)
-        if (!atoms_equal(atom_of(operand, word), (struct atom){.kind = ATOM_CONSTANT}))
+        if (!slices_equal(slice_of(operand, word), (struct slice){.kind = SLICE_CONSTANT}))
             return false;
     return count;
 }
@@ -87,9 +87,9 @@ bool is_zero(const struct llvm_operand *operand)
 /* The line of a value as the variable's function sees it; 0 if it is not in that function. */
 static uint32_t line_for(const struct variable *variable, const struct llvm_value *value)
 {
-    const struct value_use *use = value ? use_of(value) : NULL;
+    const struct value_info *info = value ? info_of(value) : NULL;
     const struct instance *function = function_of(variable->instance);
-    uint32_t line = use && use->line ? line_in(function, use->instance, use->line) : 0;
+    uint32_t line = info && info->line ? line_in(function, info->instance, info->line) : 0;
     return line == UNKNOWN_LINE ? 0 : statement_line(variable, line);
 }
 
@@ -98,7 +98,7 @@ static uint32_t next_line(const struct variable *variable, const struct llvm_val
     const struct llvm_value *values = value - value->position;
     for (int i = 0; i < NEARBY; i++) {
         uint32_t line =
-            value->opcode == LLVM_PHI || use_of(value)->is_moved ? 0 : line_for(variable, value);
+            value->opcode == LLVM_PHI || info_of(value)->is_moved ? 0 : line_for(variable, value);
         if (line)
             return line;
         const struct llvm_block *block = value->block;
@@ -113,9 +113,9 @@ static uint32_t next_line(const struct variable *variable, const struct llvm_val
 }
 
 /* The last line on which the ways into a block fork. */
-static uint32_t fork_line(const struct variable *variable, const struct llvm_block *block)
+static uint32_t branch_line(const struct variable *variable, const struct llvm_block *block)
 {
-    const struct llvm_value *values = variable->instance->unit->ir->values;
+    const struct llvm_value *values = variable->instance->function->ir->values;
     uint32_t line = 0;
     FOR_EACH (each, &block->predecessors) {
         const struct llvm_block *from = *each;
@@ -130,16 +130,16 @@ static uint32_t fork_line(const struct variable *variable, const struct llvm_blo
 }
 
 /* The block's first code may be from well after the meeting, past assignments that left none. */
-uint32_t meeting_point(const struct variable *variable, const struct llvm_block *block)
+uint32_t join_point(const struct variable *variable, const struct llvm_block *block)
 {
     const struct instance *function = function_of(variable->instance);
-    uint32_t next = next_line(variable, &function->unit->ir->values[block->begin]);
-    FOR_EACH (loop, &function->unit->loops)
-        if (loop->header == block && loop->function == function && loop->line < next)
+    uint32_t next = next_line(variable, &function->function->ir->values[block->begin]);
+    FOR_EACH (loop, &function->function->loops)
+        if (loop->header == block && loop->owner == function && loop->line < next)
             return POINT_BEFORE(loop->line);
     uint32_t end = next;
     for (const struct python_statement *outer =
-             function->source ? python_statement_at(function->source, fork_line(variable, block))
+             function->source ? python_statement_at(function->source, branch_line(variable, block))
                               : NULL;
          outer && outer->kind != PYTHON_DEF; outer = outer->parent) {
         uint32_t last = outer->head ? outer->head->chain_end : outer->last_line;
@@ -160,19 +160,19 @@ static uint32_t next_assignment(const struct variable *variable, uint32_t point)
 }
 
 /* The result of an inlined call is declared on the callee's `return`. */
-static uint32_t assigned_line(const struct variable *variable, const struct llvm_value *event)
+static uint32_t assigned_line(const struct variable *variable, const struct llvm_value *call)
 {
     const struct python_assignment *assignment =
-        assignment_at(variable, use_of(event)->version->line);
-    if (assignment || (variable->parameter && use_of(event)->version->number == 0))
+        assignment_at(variable, info_of(call)->version->line);
+    if (assignment || (variable->parameter && info_of(call)->version->number == 0))
         return assignment ? assignment->statement->line : variable->instance->scope->line;
     if (variable->assignments.count == 1)
         return variable->assignments.items->statement->line;
-    for (uint32_t i = 1; i < NEARBY && i <= event->position - event->block->begin; i++) {
-        const struct version *version = use_of(event - i)->version;
-        const struct instance *callee = version ? version->instance : use_of(event - i)->instance;
+    for (uint32_t i = 1; i < NEARBY && i <= call->position - call->block->begin; i++) {
+        const struct version *version = info_of(call - i)->version;
+        const struct instance *callee = version ? version->instance : info_of(call - i)->instance;
         if (callee && callee != variable->instance &&
-            !(version && is_zero(event[-(int)i].operands)) &&
+            !(version && is_zero(call[-(int)i].operands)) &&
             (assignment = assignment_at(variable, line_in(variable->instance, callee, 1))))
             return assignment->statement->line;
     }
@@ -181,29 +181,29 @@ static uint32_t assigned_line(const struct variable *variable, const struct llvm
 
 /* A join's version is assigned right after each assignment that flows into it, and again where the
  * paths have met, which may have become a `select` on the line of an `if`. */
-static void place_join(const struct variable *variable, const struct llvm_value *event,
-                       const struct llvm_value *value, struct binding *binding)
+static void place_phi(const struct variable *variable, const struct llvm_value *call,
+                      const struct llvm_value *value, struct binding *binding)
 {
     uint32_t line = value && value->opcode != LLVM_PHI ? line_for(variable, value) : 0;
     const struct python_statement *statement =
         variable->instance->source ? python_statement_at(variable->instance->source, line) : NULL;
-    const struct event *last =
-        variable->events.count ? &variable->events.items[variable->events.count - 1] : NULL;
+    const struct update *last =
+        variable->updates.count ? &variable->updates.items[variable->updates.count - 1] : NULL;
     if (assignment_at(variable, line)) {
         binding->point = POINT_AFTER(line);
-    } else if (last && last->kind == EVENT_BIND && last->position >= event->block->begin &&
+    } else if (last && last->kind == UPDATE_BIND && last->position >= call->block->begin &&
                binding->part_count && last->binding.part_count &&
-               atoms_equal(last->binding.parts->atom, binding->parts->atom)) {
+               slices_equal(last->binding.parts->slice, binding->parts->slice)) {
         binding->point = last->binding.point;
         binding->is_merged = last->binding.is_merged;
     } else {
         binding->is_merged = true;
-        binding->point = POINT_BEFORE(next_line(variable, event));
-        if (value && value->opcode == LLVM_PHI && value->block == event->block)
-            binding->point = meeting_point(variable, value->block);
+        binding->point = POINT_BEFORE(next_line(variable, call));
+        if (value && value->opcode == LLVM_PHI && value->block == call->block)
+            binding->point = join_point(variable, value->block);
         else if (statement && statement->head)
             binding->point = POINT_AFTER(statement->head->chain_end);
-        else if (last && last->kind == EVENT_BIND && last->position >= event->block->begin &&
+        else if (last && last->kind == UPDATE_BIND && last->position >= call->block->begin &&
                  next_assignment(variable, last->binding.point) > binding->point)
             binding->point = next_assignment(variable, last->binding.point);
         if (!variable->parameter && binding->point && binding->point < next_assignment(variable, 0))
@@ -211,38 +211,38 @@ static void place_join(const struct variable *variable, const struct llvm_value 
     }
 }
 
-static void place_in_python(const struct variable *variable, const struct llvm_value *event,
-                            const struct llvm_value *value, struct event *made)
+static void place_in_python(const struct variable *variable, const struct llvm_value *call,
+                            const struct llvm_value *value, struct update *made)
 {
-    if (use_of(event)->version->is_join)
-        place_join(variable, event, value, &made->binding);
+    if (info_of(call)->version->is_phi)
+        place_phi(variable, call, value, &made->binding);
     else
-        made->binding.point = POINT_AFTER(assigned_line(variable, event));
+        made->binding.point = POINT_AFTER(assigned_line(variable, call));
     if (POINT_LINE(made->binding.point) == 0)
-        made->kind = EVENT_LOSE;
+        made->kind = UPDATE_KILL;
 }
 
 /* An unrolled loop's counter may step on while the lines have not yet gone back. */
-static bool counts_too_soon(const struct variable *variable, const struct llvm_value *event)
+static bool is_early_increment(const struct variable *variable, const struct llvm_value *call)
 {
-    const struct event *last =
-        variable->events.count ? &variable->events.items[variable->events.count - 1] : NULL;
-    if (!last || last->position < event->block->begin || event->operands->kind != LLVM_NUMBER ||
-        (last->kind == EVENT_BIND &&
-         atoms_equal(last->binding.parts->atom, atom_of(event->operands, 0))))
+    const struct update *last =
+        variable->updates.count ? &variable->updates.items[variable->updates.count - 1] : NULL;
+    if (!last || last->position < call->block->begin || call->operands->kind != LLVM_NUMBER ||
+        (last->kind == UPDATE_BIND &&
+         slices_equal(last->binding.parts->slice, slice_of(call->operands, 0))))
         return false;
     uint32_t line = 0;
-    for (uint32_t i = 1; !line && i < NEARBY && i <= event->position - event->block->begin; i++)
-        line = event[-(int)i].variable == LLVM_NONE ? line_for(variable, event - i) : 0;
-    return line <= next_line(variable, event);
+    for (uint32_t i = 1; !line && i < NEARBY && i <= call->position - call->block->begin; i++)
+        line = call[-(int)i].variable == LLVM_NONE ? line_for(variable, call - i) : 0;
+    return line <= next_line(variable, call);
 }
 
 /* Without the source, a value that is computed just before it is assigned has the assignment's
  * line. */
-static void place_in_c(const struct variable *variable, const struct llvm_value *event,
-                       const struct llvm_value *value, struct event *made)
+static void place_in_c(const struct variable *variable, const struct llvm_value *call,
+                       const struct llvm_value *value, struct update *made)
 {
-    const struct llvm_value *before = event;
+    const struct llvm_value *before = call;
     struct binding *binding = &made->binding;
     size_t count = variable->assignments.count;
     while (before->position > before->block->begin && before->opcode == LLVM_DEBUG_VALUE)
@@ -251,47 +251,47 @@ static void place_in_c(const struct variable *variable, const struct llvm_value 
         if (before == value && value->opcode != LLVM_PHI && !variable->parameter &&
             line_for(variable, value))
             binding->point = POINT_AFTER(line_for(variable, value));
-    } else if (variable->parameter && (variable->events.count == 0 || !value ||
+    } else if (variable->parameter && (variable->updates.count == 0 || !value ||
                                        (value->opcode != LLVM_PHI && !line_for(variable, value)))) {
         binding->point = POINT_BEFORE(variable->model->line);
     } else if (count == 1 && !variable->parameter) {
         binding->point = POINT_AFTER(variable->assignments.items->statement->line);
-        if (made->kind == EVENT_BIND && counts_too_soon(variable, event))
-            made->kind = EVENT_LOSE;
+        if (made->kind == UPDATE_BIND && is_early_increment(variable, call))
+            made->kind = UPDATE_KILL;
     } else {
-        place_join(variable, event, value, binding);
-        if (!variable->parameter && variable->events.count == 0 && binding->point % 2 == 0)
+        place_phi(variable, call, value, binding);
+        if (!variable->parameter && variable->updates.count == 0 && binding->point % 2 == 0)
             binding->point = next_assignment(variable, 0);
     }
     /* What a `for` line computes within its loop takes effect when the turn ends. */
-    FOR_EACH (loop, &variable->instance->unit->loops)
+    FOR_EACH (loop, &variable->instance->function->loops)
         if (value && value->opcode != LLVM_PHI && binding->point == POINT_AFTER(loop->line) &&
-            loop->last_line > loop->line && loop->function == function_of(variable->instance) &&
-            is_in_loop(loop->function, loop->line, value->block))
+            loop->last_line > loop->line && loop->owner == function_of(variable->instance) &&
+            is_in_loop(loop->owner, loop->line, value->block))
             binding->point = POINT_AFTER(loop->last_line);
     binding->is_merged = true;
 }
 
 /* A number that is only ever used as an int32 most likely fits in one. A narrower one may not. */
 static void keep_low_word(struct rebuild *rebuild, const struct variable *variable,
-                          struct event *event)
+                          struct update *update)
 {
-    const struct model_type *type = plain_type(event->binding.type);
-    if (variable->true_bits < 8 * WORD_SIZE || !type || type->encoding != DW_ATE_signed) {
-        event->kind = EVENT_LOSE;
+    const struct model_type *type = plain_type(update->binding.type);
+    if (variable->valid_bits < 8 * WORD_SIZE || !type || type->encoding != DW_ATE_signed) {
+        update->kind = UPDATE_KILL;
         return;
     }
-    event->binding.part_count = 1;
-    event->binding.type = number_type(rebuild, DW_ATE_signed, WORD_SIZE);
-    event->binding.evidence = EVIDENCE_INFERRED;
+    update->binding.part_count = 1;
+    update->binding.type = number_type(rebuild, DW_ATE_signed, WORD_SIZE);
+    update->binding.evidence = EVIDENCE_INFERRED;
 }
 
-static void add_value_event(struct rebuild *rebuild, const struct llvm_value *call)
+static void add_value_update(struct rebuild *rebuild, const struct llvm_value *call)
 {
-    const struct version *version = use_of(call)->version;
+    const struct version *version = info_of(call)->version;
     struct variable *variable = version->variable;
     const struct llvm_operand *operand = call->operands;
-    const struct part *halves = use_of(call)->halves;
+    const struct part *halves = info_of(call)->halves;
     struct expression expression = read_expression(call->detail);
     /* The optimiser names so what it has regrouped. */
     if (expression.addend && operand->kind == LLVM_VALUE &&
@@ -308,11 +308,11 @@ static void add_value_event(struct rebuild *rebuild, const struct llvm_value *ca
                          : 0;
     for (; halves && expression.is_understood && count < 2; count++)
         parts[count] = halves[count];
-    struct event event = {
+    struct update update = {
         .position = call->position,
-        .kind = expression.is_fragment ? EVENT_FRAGMENT
-                : count                ? EVENT_BIND
-                                       : EVENT_LOSE,
+        .kind = expression.is_fragment ? UPDATE_FRAGMENT
+                : count                ? UPDATE_BIND
+                                       : UPDATE_KILL,
         .fragment = {expression.offset, expression.offset + expression.size},
         .binding = {.parts =
                         arena_copy(rebuild->scratch, parts, (count ? count : 1) * sizeof *parts),
@@ -323,31 +323,31 @@ static void add_value_event(struct rebuild *rebuild, const struct llvm_value *ca
                                 : version->type,
                     .version = version,
                     .evidence = halves ? EVIDENCE_INFERRED : EVIDENCE_IR}};
-    if (variable->true_bits && count == 2 && operand->kind != LLVM_NUMBER)
-        keep_low_word(rebuild, variable, &event);
-    const struct llvm_value *value = count ? parts[0].atom.value : NULL;
-    if (operand->kind == LLVM_VALUE && use_of(operand->value)->line)
+    if (variable->valid_bits && count == 2 && operand->kind != LLVM_NUMBER)
+        keep_low_word(rebuild, variable, &update);
+    const struct llvm_value *value = count ? parts[0].slice.value : NULL;
+    if (operand->kind == LLVM_VALUE && info_of(operand->value)->line)
         value = operand->value;
     if (!rebuild->model->is_python)
-        place_in_c(variable, call, operand_value(call, 0), &event);
+        place_in_c(variable, call, operand_value(call, 0), &update);
     else if (is_zero(operand) && expression.is_fragment)
-        event.binding.part_count = 0;
+        update.binding.part_count = 0;
     else if (is_zero(operand))
-        event.kind = EVENT_ZERO;
-    else if (event.binding.parts)
-        place_in_python(variable, call, value, &event);
-    if (event.binding.parts)
-        APPEND(rebuild, &variable->events, event);
+        update.kind = UPDATE_ZERO;
+    else if (update.binding.parts)
+        place_in_python(variable, call, value, &update);
+    if (update.binding.parts)
+        APPEND(rebuild, &variable->updates, update);
 }
 
-void insert_event(struct rebuild *rebuild, struct variable *variable, struct event event)
+void insert_update(struct rebuild *rebuild, struct variable *variable, struct update update)
 {
-    size_t at = ARRAY_SEEK(&variable->events, position, event.position + 1);
-    if (!ARRAY_PUSH(rebuild->scratch, &variable->events))
+    size_t at = ARRAY_SEEK(&variable->updates, position, update.position + 1);
+    if (!ARRAY_PUSH(rebuild->scratch, &variable->updates))
         return;
-    struct event *events = variable->events.items;
-    memmove(events + at + 1, events + at, (variable->events.count - 1 - at) * sizeof event);
-    events[at] = event;
+    struct update *updates = variable->updates.items;
+    memmove(updates + at + 1, updates + at, (variable->updates.count - 1 - at) * sizeof update);
+    updates[at] = update;
 }
 
 /* Whether two events stand for one assignment. */
@@ -356,45 +356,48 @@ static bool is_unrolled(const struct variable *variable)
     enum {
         PAIR_LIMIT = 32
     };
-    const struct event *events = variable->events.items;
-    for (size_t i = 0; i < variable->events.count; i++)
+    const struct update *updates = variable->updates.items;
+    for (size_t i = 0; i < variable->updates.count; i++)
         for (size_t j = i + 1;
-             events[i].kind == EVENT_BIND && j < variable->events.count && j < i + PAIR_LIMIT; j++)
-            if (events[j].kind == EVENT_BIND &&
-                events[i].binding.version == events[j].binding.version &&
-                events[i].binding.point == events[j].binding.point && events[i].binding.point % 2 &&
-                events[i].binding.part_count && events[j].binding.part_count &&
-                !atoms_equal(events[i].binding.parts->atom, events[j].binding.parts->atom))
+             updates[i].kind == UPDATE_BIND && j < variable->updates.count && j < i + PAIR_LIMIT;
+             j++)
+            if (updates[j].kind == UPDATE_BIND &&
+                updates[i].binding.version == updates[j].binding.version &&
+                updates[i].binding.point == updates[j].binding.point &&
+                updates[i].binding.point % 2 && updates[i].binding.part_count &&
+                updates[j].binding.part_count &&
+                !slices_equal(updates[i].binding.parts->slice, updates[j].binding.parts->slice))
                 return true;
     return false;
 }
 
 /* Where a line from before an assignment comes again, and the assignment has not; else 0. */
-static uint32_t find_turn(const struct variable *variable, size_t number)
+static uint32_t find_next_iteration(const struct variable *variable, size_t number)
 {
-    const struct llvm_function *ir = variable->instance->unit->ir;
-    const struct event *event = &variable->events.items[number];
+    const struct llvm_function *ir = variable->instance->function->ir;
+    const struct update *update = &variable->updates.items[number];
     const struct python_source *source = variable->instance->source;
-    while (++number < variable->events.count && variable->events.items[number].kind == EVENT_ZERO)
+    while (++number < variable->updates.count &&
+           variable->updates.items[number].kind == UPDATE_ZERO)
         continue;
-    uint32_t end =
-        number < variable->events.count ? variable->events.items[number].position : ir->value_count;
-    for (uint32_t i = event->position; i < end && i - event->position < TURN_LIMIT; i++) {
+    uint32_t end = number < variable->updates.count ? variable->updates.items[number].position
+                                                    : ir->value_count;
+    for (uint32_t i = update->position; i < end && i - update->position < ITERATION_LIMIT; i++) {
         const struct llvm_value *value = &ir->values[i];
-        uint32_t line = value->variable == LLVM_NONE && !use_of(value)->is_moved
+        uint32_t line = value->variable == LLVM_NONE && !info_of(value)->is_moved
                             ? line_for(variable, value)
                             : 0;
         const struct python_statement *statement =
             source ? python_statement_at(source, line) : NULL;
         bool is_branch = i + 1 == value->block->end;
-        if (line && line < POINT_LINE(event->binding.point) && !is_branch &&
+        if (line && line < POINT_LINE(update->binding.point) && !is_branch &&
             (statement ? statement->kind != PYTHON_LOOP : !starts_loop(variable, line)))
             return i;
     }
     return 0;
 }
 
-static bool is_in_vanished_loop(const struct variable *variable)
+static bool is_in_removed_loop(const struct variable *variable)
 {
     FOR_EACH (assignment, &variable->assignments)
         for (const struct python_statement *outer = assignment->statement->parent;
@@ -404,52 +407,53 @@ static bool is_in_vanished_loop(const struct variable *variable)
     return false;
 }
 
-static void find_turns(struct rebuild *rebuild, struct variable *variable)
+static void mark_iterations(struct rebuild *rebuild, struct variable *variable)
 {
-    for (size_t i = 0; i < variable->events.count; i++) {
-        const struct event *event = &variable->events.items[i];
-        uint32_t position =
-            event->kind == EVENT_BIND && event->binding.point % 2 ? find_turn(variable, i) : 0;
+    for (size_t i = 0; i < variable->updates.count; i++) {
+        const struct update *update = &variable->updates.items[i];
+        uint32_t position = update->kind == UPDATE_BIND && update->binding.point % 2
+                                ? find_next_iteration(variable, i)
+                                : 0;
         if (position)
-            insert_event(rebuild, variable,
-                         (struct event){.position = position, .kind = EVENT_TURN});
+            insert_update(rebuild, variable,
+                          (struct update){.position = position, .kind = UPDATE_ITERATION});
     }
 }
 
-static void mark_followed(struct rebuild *rebuild, struct variable *variable)
+static void mark_recorded(struct rebuild *rebuild, struct variable *variable)
 {
     size_t count = variable->assignments.count;
-    variable->is_followed = NEW_ARRAY(rebuild, bool, count + 1);
-    FOR_EACH (event, &variable->events) {
-        uint32_t point = event->binding.point;
+    variable->is_recorded = NEW_ARRAY(rebuild, bool, count + 1);
+    FOR_EACH (update, &variable->updates) {
+        uint32_t point = update->binding.point;
         for (size_t i = seek_assignment(variable, POINT_LINE(point));
-             variable->is_followed && i < count &&
+             variable->is_recorded && i < count &&
              POINT_AFTER(variable->assignments.items[i].statement->line) == point;
              i++)
-            variable->is_followed[i] = true;
+            variable->is_recorded[i] = true;
     }
 }
 
-void find_events(struct rebuild *rebuild, struct unit *unit)
+void find_updates(struct rebuild *rebuild, struct machine_function *function)
 {
-    for (uint32_t i = 0; i < unit->ir->block_count; i++) {
-        struct llvm_block *block = &unit->ir->blocks[i];
-        struct store_run run = {0};
+    for (uint32_t i = 0; i < function->ir->block_count; i++) {
+        struct llvm_block *block = &function->ir->blocks[i];
+        struct store_group group = {0};
         for (uint32_t j = block->begin; j < block->end; j++) {
-            const struct llvm_value *value = &unit->ir->values[j];
-            const struct version *version = use_of(value)->version;
+            const struct llvm_value *value = &function->ir->values[j];
+            const struct version *version = info_of(value)->version;
             if (value->opcode == LLVM_DEBUG_VALUE && version && version->variable)
-                add_value_event(rebuild, value);
+                add_value_update(rebuild, value);
             else
-                add_slot_events(rebuild, &run, value);
+                add_slot_updates(rebuild, &group, value);
         }
     }
-    FOR_EACH (variable, &unit->variables) {
+    FOR_EACH (variable, &function->variables) {
         (*variable)->is_unrolled = is_unrolled(*variable);
-        if ((*variable)->is_unrolled || is_in_vanished_loop(*variable))
-            find_turns(rebuild, *variable);
-        mark_followed(rebuild, *variable);
-        find_counter(rebuild, *variable);
-        find_mirrors(rebuild, *variable);
+        if ((*variable)->is_unrolled || is_in_removed_loop(*variable))
+            mark_iterations(rebuild, *variable);
+        mark_recorded(rebuild, *variable);
+        recover_induction(rebuild, *variable);
+        find_iterator_slots(rebuild, *variable);
     }
 }

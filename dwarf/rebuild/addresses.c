@@ -10,79 +10,85 @@ enum {
     FRAME_HEADER_SIZE = 16, /* before the variables */
 };
 
-static struct cell evaluate(const struct rebuild *rebuild, struct atom atom, int depth);
+static struct affine_address evaluate(const struct rebuild *rebuild, struct slice slice, int depth);
 
-static struct cell evaluate_operand(const struct rebuild *rebuild, const struct llvm_value *value,
-                                    uint32_t operand, int depth)
+static struct affine_address evaluate_operand(const struct rebuild *rebuild,
+                                              const struct llvm_value *value, uint32_t operand,
+                                              int depth)
 {
     return operand < value->operand_count
-               ? evaluate(rebuild, atom_of(&value->operands[operand], 0), depth + 1)
-               : (struct cell){0};
+               ? evaluate(rebuild, slice_of(&value->operands[operand], 0), depth + 1)
+               : (struct affine_address){0};
 }
 
-static struct cell number(int64_t offset, int64_t stride)
+static struct affine_address number(int64_t offset, int64_t stride)
 {
-    return (struct cell){.is_known = true, .offset = (int32_t)offset, .stride = (int32_t)stride};
+    return (struct affine_address){
+        .is_known = true, .offset = (int32_t)offset, .stride = (int32_t)stride};
 }
 
-static struct cell combine(struct llvm_value *value, struct cell left, struct cell right)
+static struct affine_address combine(struct llvm_value *value, struct affine_address left,
+                                     struct affine_address right)
 {
     if (!value_is(value, "mul") && !value_is(value, "shl")) {
-        struct cell sum = number(left.offset + right.offset, left.stride + right.stride);
+        struct affine_address sum = number(left.offset + right.offset, left.stride + right.stride);
         sum.base = left.base ? left.base : right.base;
         sum.thread = left.thread ? left.thread : right.thread;
         return sum;
     }
     if (value_is(value, "shl") && (right.stride || (uint64_t)right.offset > 30))
-        return (struct cell){0};
+        return (struct affine_address){0};
     int64_t factor = value_is(value, "shl") ? INT64_C(1) << right.offset : right.offset;
-    struct cell product =
+    struct affine_address product =
         number(left.offset * factor, left.stride * factor + left.offset * right.stride);
     product.is_known = !(left.stride && right.stride);
     product.thread = left.thread || right.thread ? value : NULL;
     return product;
 }
 
-static struct cell evaluate(const struct rebuild *rebuild, struct atom atom, int depth)
+static struct affine_address evaluate(const struct rebuild *rebuild, struct slice slice, int depth)
 {
-    struct llvm_value *value = atom.value;
-    if (atom.kind == ATOM_CONSTANT)
-        return number(atom.number, 0);
-    if (atom.kind != ATOM_WORD || depth > DEPTH_LIMIT)
-        return (struct cell){0};
+    struct llvm_value *value = slice.value;
+    if (slice.kind == SLICE_CONSTANT)
+        return number(slice.number, 0);
+    if (slice.kind != SLICE_WORD || depth > DEPTH_LIMIT)
+        return (struct affine_address){0};
     if (value_is(value, "extractvalue") && is_intrinsic(operand_value(value, 0), ""))
         value = operand_value(value, 0);
     if (is_intrinsic(value, "simdLaneId") || is_intrinsic(value, "simdSize"))
         return is_intrinsic(value, "simdSize") ? number(rebuild->simd_width, 0) : number(0, 1);
     if (is_intrinsic(value, "hw.thread.id"))
-        return (struct cell){.is_known = true, .thread = value};
+        return (struct affine_address){.is_known = true, .thread = value};
     if (value->opcode == LLVM_ARGUMENT && strcmp(value->name, "privateBase") == 0)
-        return (struct cell){.is_known = true, .base = value};
+        return (struct affine_address){.is_known = true, .base = value};
     bool is_binary = value_is(value, "add") || is_intrinsic(value, "add.pair") ||
                      value_is(value, "mul") || value_is(value, "shl");
     bool is_cast = value_is(value, "zext") || value_is(value, "sext") ||
                    value_is(value, "inttoptr") || value_is(value, "bitcast") ||
                    is_intrinsic(value, "StackAlloca");
-    struct cell left =
-        is_binary || is_cast ? evaluate_operand(rebuild, value, 0, depth) : (struct cell){0};
+    struct affine_address left = is_binary || is_cast ? evaluate_operand(rebuild, value, 0, depth)
+                                                      : (struct affine_address){0};
     if (is_cast || !left.is_known)
         return left;
-    struct cell right = evaluate_operand(rebuild, value, value->opcode == LLVM_CALL ? 2 : 1, depth);
+    struct affine_address right =
+        evaluate_operand(rebuild, value, value->opcode == LLVM_CALL ? 2 : 1, depth);
     return right.is_known ? combine(value, left, right) : right;
 }
 
-struct cell cell_at(const struct rebuild *rebuild, const struct llvm_operand *address)
+struct affine_address evaluate_address(const struct rebuild *rebuild,
+                                       const struct llvm_operand *address)
 {
-    return evaluate(rebuild, atom_of(address, 0), 0);
+    return evaluate(rebuild, slice_of(address, 0), 0);
 }
 
-bool is_interleaved(const struct version *version, struct cell cell)
+bool is_interleaved(const struct version *version, struct affine_address affine)
 {
-    return version->type && cell.stride > 0 && (uint64_t)cell.stride < version->type->size;
+    return version->type && affine.stride > 0 && (uint64_t)affine.stride < version->type->size;
 }
 
-const struct model_variable *claim_for_cell(struct rebuild *rebuild,
-                                            const struct model_variable *claimed, struct cell cell)
+const struct model_variable *move_claim(struct rebuild *rebuild,
+                                        const struct model_variable *claimed,
+                                        struct affine_address affine)
 {
     struct arena *arena = &rebuild->model->arena;
     struct model_variable *shifted = arena_copy(rebuild->scratch, claimed, sizeof *claimed);
@@ -93,14 +99,14 @@ const struct model_variable *claim_for_cell(struct rebuild *rebuild,
     for (size_t i = 0; i < claimed->location_count; i++) {
         struct model_location *location = &shifted->locations[i];
         const struct piece *piece = location->pieces;
-        if (location->piece_count != 1 || piece->upper || !cell.is_known ||
+        if (location->piece_count != 1 || piece->upper || !affine.is_known ||
             !place_is_in_frame(piece->lower))
             return NULL;
         struct place place = *piece->lower;
-        if (place.offset == FRAME_HEADER_SIZE + cell.offset && place.stride == cell.stride)
+        if (place.offset == FRAME_HEADER_SIZE + affine.offset && place.stride == affine.stride)
             continue;
-        place.offset = FRAME_HEADER_SIZE + cell.offset;
-        place.stride = cell.stride;
+        place.offset = FRAME_HEADER_SIZE + affine.offset;
+        place.stride = affine.stride;
         location->pieces =
             arena_copy(arena, &(struct piece){.lower = arena_copy(arena, &place, sizeof place)},
                        sizeof *piece);

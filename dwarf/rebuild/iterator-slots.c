@@ -1,0 +1,132 @@
+/* Unoptimised, Numba zeroes a loop's variable after its last use, which may be well before the turn
+ * ends. The value came through the iterator's own stack slots, and one of those keeps it. Such a
+ * slot has no debug information, but its address differs from the variable's by a known amount. */
+#include <stdlib.h>
+
+#include "dwarf/rebuild/rebuild.h"
+
+enum {
+    SEARCH_LIMIT = 2048, /* IR instructions */
+    CHAIN_LIMIT = 8,
+    WIDEST_STORE = 128, /* bytes */
+};
+
+/* The first word that a load or a store touches. */
+static struct affine_address address_of(const struct rebuild *rebuild,
+                                        const struct llvm_value *access)
+{
+    return access->operand_count
+               ? evaluate_address(rebuild, &access->operands[access->operand_count - 1])
+               : (struct affine_address){0};
+}
+
+/* Which of the words that a store writes is at `cell`; LLVM_NONE if none is. */
+static uint32_t word_stored(const struct rebuild *rebuild, const struct llvm_value *store,
+                            struct affine_address affine)
+{
+    struct affine_address own = store->opcode == LLVM_STORE && store->operand_count == 2
+                                    ? address_of(rebuild, store)
+                                    : (struct affine_address){0};
+    int64_t distance = affine.offset - own.offset;
+    return own.is_known && own.stride == affine.stride && distance >= 0 &&
+                   distance <
+                       (int64_t)word_count(store->operands->type) * word_size(store->operands->type)
+               ? distance / WORD_SIZE
+               : LLVM_NONE;
+}
+
+/* Follows a stored value back through the slots that it was copied from, to the first one that is
+ * not written again on the way. */
+static struct affine_address find_origin(const struct rebuild *rebuild,
+                                         const struct llvm_value *assignment)
+{
+    struct slice slice = slice_of(assignment->operands, 0);
+    struct affine_address origin = {0};
+    for (int link = 0;
+         link < CHAIN_LIMIT && slice.kind == SLICE_WORD && value_is(slice.value, "load"); link++) {
+        struct affine_address affine = address_of(rebuild, slice.value);
+        affine.offset += (int64_t)WORD_SIZE * slice.number;
+        const struct llvm_value *store = assignment;
+        bool is_past_load = false, is_rewritten = false;
+        uint32_t word = LLVM_NONE;
+        for (int i = 0; affine.is_known && i < SEARCH_LIMIT && (store = llvm_previous(store));
+             i++) {
+            is_past_load |= store == slice.value;
+            if ((word = word_stored(rebuild, store, affine)) != LLVM_NONE && is_past_load)
+                break;
+            is_rewritten |= word != LLVM_NONE;
+        }
+        if (!store || word == LLVM_NONE || !is_past_load)
+            break;
+        if (!is_rewritten)
+            origin = affine;
+        slice = slice_of(store->operands, word);
+    }
+    return origin;
+}
+
+static int compare_stores(const void *left, const void *right)
+{
+    const struct private_store *a = left, *b = right;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+static void find_stores(struct rebuild *rebuild, struct machine_function *function)
+{
+    for (const struct llvm_value *value = function->ir->values;
+         value < function->ir->values + function->ir->value_count; value++) {
+        struct affine_address affine =
+            value->opcode == LLVM_STORE ? address_of(rebuild, value) : (struct affine_address){0};
+        if (affine.is_known)
+            APPEND(rebuild, &function->stores, (struct private_store){affine.offset, value});
+    }
+    if (function->stores.count)
+        qsort(function->stores.items, function->stores.count, sizeof(struct private_store),
+              compare_stores);
+}
+
+static void add_iterator_slot(struct rebuild *rebuild, struct variable *variable,
+                              struct update assignment)
+{
+    const struct llvm_function *ir = variable->instance->function->ir;
+    const struct llvm_value *store = &ir->values[assignment.position];
+    const struct version *version = assignment.binding.version;
+    if (store->opcode != LLVM_STORE || !version->type ||
+        version->type->size != (uint64_t)word_count(store->operands->type) * WORD_SIZE)
+        return;
+    struct affine_address own = address_of(rebuild, store), origin = find_origin(rebuild, store);
+    struct version *backup = own.is_known && origin.is_known
+                                 ? arena_copy(rebuild->scratch, version, sizeof *version)
+                                 : NULL;
+    if (!backup)
+        return;
+    backup->address = NULL;
+    backup->affine = origin;
+    backup->claimed = version->claimed ? move_claim(rebuild, version->claimed, origin) : NULL;
+    struct machine_function *function = variable->instance->function;
+    if (function->stores.count == 0)
+        find_stores(rebuild, function);
+    uint32_t first = origin.offset > WIDEST_STORE ? origin.offset - WIDEST_STORE : 0;
+    for (size_t i = ARRAY_SEEK(&function->stores, offset, first);
+         i < function->stores.count && function->stores.items[i].offset <= origin.offset; i++)
+        if (word_stored(rebuild, function->stores.items[i].store, origin) != LLVM_NONE)
+            insert_update(rebuild, variable,
+                          (struct update){.position = function->stores.items[i].store->position,
+                                          .kind = UPDATE_ZERO,
+                                          .binding.slots = {backup}});
+    variable->updates.items[ARRAY_SEEK(&variable->updates, position, assignment.position)]
+        .binding.slots[1] = backup;
+}
+
+void find_iterator_slots(struct rebuild *rebuild, struct variable *variable)
+{
+    for (size_t i = 0; i < variable->updates.count; i++) {
+        const struct update *update = &variable->updates.items[i];
+        if (update->kind != UPDATE_BIND || !update->binding.slots[0] || update->binding.slots[1])
+            continue;
+        const struct python_assignment *assignment =
+            assignment_at(variable, update->binding.version->line);
+        if (assignment && assignment->statement->kind == PYTHON_LOOP)
+            add_iterator_slot(rebuild, variable, *update);
+    }
+}
