@@ -4,7 +4,6 @@
 #include "igc-dump/binary.h"
 
 #include <ar.h>
-#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,7 +15,6 @@
 #include "igc-dump/zebin.h"
 
 enum {
-    MACHINE_ZEBIN = 205,
     TYPE_OCLOC = 0xff04,
     TYPE_EARLY_ZEBIN = 0xff12,
 };
@@ -46,18 +44,16 @@ static enum binary_format format_at(struct cursor file)
         cursor_bytes(&file, 8);
         return cursor_u32(&file) ? BINARY_PATCH_TOKENS : BINARY_DEBUG_DATA;
     }
-    if (!starts_with(file, ELFMAG))
-        return BINARY_NONE;
-    cursor_bytes(&file, EI_NIDENT);
-    uint16_t type = cursor_u16(&file), machine = cursor_u16(&file);
-    if (type == TYPE_OCLOC)
+    struct elf_identity elf = elf_identify(file.data + file.offset, cursor_remaining(&file));
+    if (elf.type == TYPE_OCLOC)
         return BINARY_OCLOC;
-    return machine == MACHINE_ZEBIN || type == TYPE_EARLY_ZEBIN ? BINARY_ZEBIN : BINARY_NONE;
+    return elf.machine == ELF_MACHINE_ZEBIN || elf.type == TYPE_EARLY_ZEBIN ? BINARY_ZEBIN
+                                                                            : BINARY_NONE;
 }
 
 enum binary_format binary_format_of(const void *bytes, size_t size)
 {
-    return format_at(cursor_make(bytes, size));
+    return size ? format_at(cursor_make(bytes, size)) : BINARY_NONE;
 }
 
 static struct binary_part part_of(struct cursor file, const struct elf_section *section)
@@ -123,7 +119,7 @@ static void add_zebin_kernel(struct reader *reader, struct cursor file, const st
     struct binary_kernel *kernel = add_described(reader, source->info);
     if (!kernel)
         return;
-    bool has_dwarf = part_of(file, elf_file_section(elf, ".debug_info")).size;
+    bool has_dwarf = elf_file_contents(elf, ".debug_info").size;
     kernel->needs.product_family = zebin->product_family;
     kernel->needs.core_family = zebin->core_family;
     kernel->code =

@@ -7,38 +7,25 @@
 #include <elf.h>
 #include <string.h>
 
-#include "base/cursor.h"
 #include "base/text.h"
 #include "igc-dump/symbol-name.h"
 
 #define CODE_PREFIX ".text."
 
-enum {
-    MACHINE_GEN = 182,
-    MACHINE_ZEBIN = 205
-};
-enum {
-    ZEBIN_ADDRESS_64 = 1,
-    ZEBIN_ADDRESS_LOW = 2,
-    ZEBIN_ADDRESS_HIGH = 3
-};
-
 bool debug_elf_may_be_from_igc(uint16_t type, uint16_t machine)
 {
-    return machine == MACHINE_GEN || machine == MACHINE_ZEBIN ||
+    return machine == ELF_MACHINE_GEN || machine == ELF_MACHINE_ZEBIN ||
            (machine == EM_X86_64 && type == ET_REL);
 }
 
 bool debug_elf_is_from_igc(const struct elf_file *file)
 {
-    const struct elf_section *abbreviations = elf_file_section(file, ".debug_abbrev");
-    if (!abbreviations || !abbreviations->data ||
-        !debug_elf_may_be_from_igc(file->type, file->machine))
-        return false;
+    struct cursor abbreviations = elf_file_contents(file, ".debug_abbrev");
     /* DW_AT_INTEL_simd_width as LEB128, then DW_FORM_data2: no x86 compiler declares that. */
     static const uint8_t simd_width[] = {0x80, 0x48, 0x05};
-    return file->machine != EM_X86_64 ||
-           memmem(abbreviations->data, abbreviations->size, simd_width, sizeof simd_width);
+    return abbreviations.size && debug_elf_may_be_from_igc(file->type, file->machine) &&
+           (file->machine != EM_X86_64 ||
+            memmem(abbreviations.data, abbreviations.size, simd_width, sizeof simd_width));
 }
 
 bool debug_elf_is_code(const struct elf_section *section)
@@ -76,47 +63,20 @@ const struct elf_section *debug_elf_code_of(const struct elf_file *file, const c
     return debug_elf_code(file);
 }
 
-/* 0 for a type that is not known. */
-static size_t field_size(uint16_t machine, uint32_t type)
-{
-    if (machine == EM_X86_64)
-        return type == R_X86_64_64 ? 8 : type == R_X86_64_32 ? 4 : 0;
-    if (type == ZEBIN_ADDRESS_LOW || type == ZEBIN_ADDRESS_HIGH)
-        return 4;
-    return type == ZEBIN_ADDRESS_64 ? 8 : 0;
-}
-
-static bool apply(uint16_t machine, struct elf_section *section,
-                  const struct elf_relocation *relocation, struct error *error)
-{
-    size_t size = field_size(machine, relocation->type);
-    if (size == 0)
-        return error_set(error, "%s, offset %#zx: relocation type %u is not known", section->name,
-                         (size_t)relocation->offset, relocation->type);
-    struct cursor cursor = cursor_make(section->data, section->data ? section->size : 0);
-    cursor_seek(&cursor, relocation->offset);
-    uint64_t in_place = cursor_uint(&cursor, size);
-    if (cursor.failed || !section->data)
-        return error_set(error, "%s, offset %#zx: a relocation is outside its section",
-                         section->name, (size_t)relocation->offset);
-    uint64_t value = relocation->symbol->value +
-                     (relocation->has_addend ? (uint64_t)relocation->addend : in_place);
-    if (machine != EM_X86_64 && relocation->type == ZEBIN_ADDRESS_HIGH)
-        value >>= 32;
-    for (size_t i = 0; i < size; i++)
-        section->data[relocation->offset + i] = value >> (8 * i);
-    return true;
-}
-
 bool debug_elf_relocate(struct elf_file *file, struct error *error)
 {
-    for (size_t i = 0; file->type == ET_REL && i < file->sections.count; i++) {
-        struct elf_section *section = &file->sections.items[i];
-        if (!text_starts_with(section->name, ".debug_"))
+    FOR_EACH (section, &file->sections) {
+        if (file->type != ET_REL || !text_starts_with(section->name, ".debug_"))
             continue;
-        for (size_t j = 0; j < section->relocations.count; j++)
-            if (!apply(file->machine, section, &section->relocations.items[j], error))
-                return false;
+        FOR_EACH (relocation, &section->relocations) {
+            if (!relocation->width)
+                return error_set(error, "%s, offset %#zx: relocation type %u is not known",
+                                 section->name, (size_t)relocation->offset, relocation->type);
+            if (!elf_relocate(relocation, relocation->symbol->value, true, section->data,
+                              section->size))
+                return error_set(error, "%s, offset %#zx: a relocation is outside its section",
+                                 section->name, (size_t)relocation->offset);
+        }
     }
     return true;
 }

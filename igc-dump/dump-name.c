@@ -5,7 +5,6 @@
 #include "igc-dump/dump-name.h"
 
 #include <ctype.h>
-#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -174,12 +173,8 @@ enum dump_kind dump_kind_of_bytes(const void *bytes, size_t size)
     if (binary_format_of(bytes, size) != BINARY_NONE)
         return DUMP_BINARY;
     struct cursor file = cursor_make(bytes, size);
-    uint32_t magic = cursor_u32(&file);
-    if (magic == DBG_MAGIC)
+    if (cursor_u32(&file) == DBG_MAGIC)
         return DUMP_DBG;
-    if (file.failed || memcmp(bytes, ELFMAG, SELFMAG) != 0)
-        return kind_of_text(bytes, size);
-    cursor_seek(&file, EI_NIDENT);
-    uint16_t type = cursor_u16(&file), machine = cursor_u16(&file);
-    return debug_elf_may_be_from_igc(type, machine) ? DUMP_ELF : DUMP_KIND_COUNT;
+    struct elf_identity elf = elf_identify(bytes, size);
+    return debug_elf_may_be_from_igc(elf.type, elf.machine) ? DUMP_ELF : kind_of_text(bytes, size);
 }

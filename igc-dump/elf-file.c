@@ -1,69 +1,117 @@
+/* libelf decodes the headers and tables, of either class. Names and section contents point into the
+ * file's bytes. Relocation types are those of IGC's files: x86-64's in a file that claims that
+ * machine, and else a zebin's. */
 #include "igc-dump/elf-file.h"
 
 #include <gelf.h>
-#include <stdlib.h>
-#include <string.h>
 
-struct reader {
-    Elf *elf;
-    struct elf_file *file;
-    size_t file_size;
-    struct error *error;
+enum {
+    ZEBIN_ADDRESS = 1,
+    ZEBIN_LOW_HALF = 2,
+    ZEBIN_HIGH_HALF = 3,
 };
 
-static bool libelf_error(struct reader *reader, const char *what, size_t section)
+struct elf_identity elf_identify(const void *bytes, size_t size)
 {
-    return error_set(reader->error, "ELF section %zu: cannot read %s: %s", section, what,
-                     elf_errmsg(-1));
+    struct cursor header = cursor_make(bytes, size);
+    const uint8_t *start = cursor_bytes(&header, EI_NIDENT);
+    if (!start || memcmp(start, ELFMAG, SELFMAG) != 0)
+        return (struct elf_identity){0};
+    uint16_t type = cursor_u16(&header), machine = cursor_u16(&header);
+    return (struct elf_identity){type, machine, start[EI_ABIVERSION]};
 }
 
-static const char *name_at(struct reader *reader, size_t table, size_t offset)
+/* A view's messages start with an offset in its container; a dump's file is named by its caller. */
+static bool is_unreadable(const struct elf_file *file, size_t index, const char *what,
+                          struct error *error)
 {
-    const char *name = elf_strptr(reader->elf, table, offset);
-    return name ? name : "";
+    if (file->is_view)
+        return error_set(error, "offset %#zx: the header of section %zu is corrupt",
+                         file->offset + file->table_offset, index);
+    return error_set(error, "ELF section %zu: cannot read %s: %s", index, what, elf_errmsg(-1));
 }
 
-static bool read_section(struct reader *reader, size_t index, size_t names)
+bool elf_file_check_index(const struct elf_file *file, size_t index, struct error *error)
 {
-    Elf_Scn *source = elf_getscn(reader->elf, index);
+    return index < file->sections.count || is_unreadable(file, index, "its header", error);
+}
+
+static bool read_section(struct elf_file *file, size_t index, size_t names, struct error *error)
+{
     GElf_Shdr header;
-    if (!gelf_getshdr(source, &header))
-        return libelf_error(reader, "its header", index);
-    struct elf_section *section = ARRAY_PUSH(&reader->file->arena, &reader->file->sections);
-    if (!section)
-        return error_no_memory(reader->error);
-    *section = (struct elf_section){.name = name_at(reader, names, header.sh_name),
-                                    .type = header.sh_type,
-                                    .address = header.sh_addr,
-                                    .file_offset = header.sh_offset,
-                                    .size = header.sh_type == SHT_NULL ? 0 : header.sh_size};
-    if (header.sh_type == SHT_NOBITS || section->size == 0)
-        return true;
-    if (header.sh_offset > reader->file_size ||
-        section->size > reader->file_size - header.sh_offset)
-        return error_set(reader->error, "section %s at offset %#zx runs past the end of the file",
-                         section->name, (size_t)header.sh_offset);
-    section->data = (uint8_t *)elf_rawfile(reader->elf, NULL) + header.sh_offset;
+    if (!gelf_getshdr(elf_getscn(file->handle, index), &header))
+        return is_unreadable(file, index, "its header", error);
+    const char *name = elf_strptr(file->handle, names, header.sh_name);
+    if (!name && file->is_view)
+        return is_unreadable(file, index, "its name", error);
+    struct elf_section section = {.name = name ? name : "",
+                                  .type = header.sh_type,
+                                  .link = header.sh_link,
+                                  .info = header.sh_info,
+                                  .flags = header.sh_flags,
+                                  .address = header.sh_addr,
+                                  .file_offset = header.sh_offset,
+                                  .size = header.sh_type == SHT_NULL ? 0 : header.sh_size};
+    if (section.type != SHT_NOBITS && section.size) {
+        size_t start = section.file_offset;
+        if (start > file->size || section.size > file->size - start)
+            return file->is_view
+                       ? error_set(error, "offset %#zx: section %s is cut", file->offset + start,
+                                   section.name)
+                       : error_set(error, "section %s at offset %#zx runs past the end of the file",
+                                   section.name, start);
+        section.data = (uint8_t *)elf_rawfile(file->handle, NULL) + start;
+    }
+    return ARRAY_APPEND(&file->arena, &file->sections, section) || error_no_memory(error);
+}
+
+static bool read_sections(struct elf_file *file, const void *bytes, struct error *error)
+{
+    elf_version(EV_CURRENT);
+    file->handle = elf_memory((char *)bytes, file->size);
+    GElf_Ehdr header;
+    if (!file->handle || !gelf_getehdr(file->handle, &header))
+        return file->is_view
+                   ? error_set(error, "offset %#zx: the ELF header is cut or corrupt", file->offset)
+                   : error_set(error, "no ELF header at offset 0");
+    file->type = header.e_type;
+    file->machine = header.e_machine;
+    file->flags = header.e_flags;
+    file->table_offset = header.e_shoff;
+    size_t count, names;
+    if (elf_getshdrnum(file->handle, &count) != 0 || count < header.e_shnum ||
+        elf_getshdrstrndx(file->handle, &names) != 0)
+        return error_set(error,
+                         file->is_view ? "offset %#zx: the section table is cut or corrupt"
+                                       : "the section table at offset %#zx is cut or corrupt",
+                         file->offset + file->table_offset);
+    ARRAY_RESERVE(&file->arena, &file->sections, count);
+    if (file->is_view) /* section 0 is reserved, and holds nothing */
+        ARRAY_APPEND(&file->arena, &file->sections, {.name = ""});
+    for (size_t i = file->is_view; i < count; i++)
+        if (!read_section(file, i, names, error))
+            return false;
     return true;
 }
 
-static bool read_symbols(struct reader *reader, Elf_Scn *table, const GElf_Shdr *header)
+bool elf_file_read_symbols(struct elf_file *file, const struct elf_section *table,
+                           struct error *error)
 {
-    Elf_Data *data = elf_getdata(table, NULL);
+    size_t index = table - file->sections.items;
+    Elf_Data *data = elf_getdata(elf_getscn(file->handle, index), NULL);
     if (!data)
-        return libelf_error(reader, "symbols", elf_ndxscn(table));
+        return file->is_view ? error_set(error, "offset %#zx: the symbol table is corrupt",
+                                         file->offset + (size_t)table->file_offset)
+                             : is_unreadable(file, index, "symbols", error);
+    ARRAY_RESERVE(&file->arena, &file->symbols, data->d_size / sizeof(GElf_Sym));
     GElf_Sym entry;
     for (int i = 0; gelf_getsym(data, i, &entry); i++) {
-        struct elf_symbol *symbol = ARRAY_PUSH(&reader->file->arena, &reader->file->symbols);
-        if (!symbol)
-            return error_no_memory(reader->error);
-        *symbol = (struct elf_symbol){.name = name_at(reader, header->sh_link, entry.st_name),
-                                      .value = entry.st_value,
-                                      .size = entry.st_size,
-                                      .section = entry.st_shndx,
-                                      .type = GELF_ST_TYPE(entry.st_info)};
+        const char *name = elf_strptr(file->handle, table->link, entry.st_name);
+        ARRAY_APPEND(&file->arena, &file->symbols,
+                     {name ? name : "", entry.st_value, entry.st_size, entry.st_shndx,
+                      GELF_ST_TYPE(entry.st_info), !name});
     }
-    return true;
+    return !file->arena.failed || error_no_memory(error);
 }
 
 static bool get_relocation(Elf_Data *data, int index, bool has_addend, GElf_Rela *entry)
@@ -77,98 +125,130 @@ static bool get_relocation(Elf_Data *data, int index, bool has_addend, GElf_Rela
     return true;
 }
 
-static bool read_relocations(struct reader *reader, Elf_Scn *table, const GElf_Shdr *header)
+static uint8_t relocation_width(uint16_t machine, uint32_t type)
 {
-    struct elf_file *file = reader->file;
-    size_t index = elf_ndxscn(table);
-    Elf_Data *data = elf_getdata(table, NULL);
+    if (machine == EM_X86_64)
+        return type == R_X86_64_64 ? 8 : type == R_X86_64_32 ? 4 : 0;
+    return type == ZEBIN_ADDRESS ? 8 : type == ZEBIN_LOW_HALF || type == ZEBIN_HIGH_HALF ? 4 : 0;
+}
+
+static bool read_relocations(struct elf_file *file, const struct elf_section *table,
+                             struct error *error)
+{
+    size_t index = table - file->sections.items;
+    Elf_Data *data = elf_getdata(elf_getscn(file->handle, index), NULL);
     if (!data)
-        return libelf_error(reader, "relocations", index);
-    if (header->sh_info >= file->sections.count)
-        return error_set(reader->error, "ELF section %zu relocates a missing section", index);
-    struct elf_section *target = &file->sections.items[header->sh_info];
-    bool has_addend = header->sh_type == SHT_RELA;
+        return is_unreadable(file, index, "relocations", error);
+    if (table->info >= file->sections.count)
+        return error_set(error, "ELF section %zu relocates a missing section", index);
     GElf_Rela entry;
-    for (int i = 0; get_relocation(data, i, has_addend, &entry); i++) {
+    for (int i = 0; get_relocation(data, i, table->type == SHT_RELA, &entry); i++) {
         if (GELF_R_SYM(entry.r_info) >= file->symbols.count)
-            return error_set(reader->error, "ELF section %zu names a missing symbol", index);
-        struct elf_relocation *relocation = ARRAY_PUSH(&file->arena, &target->relocations);
-        if (!relocation)
-            return error_no_memory(reader->error);
-        *relocation =
-            (struct elf_relocation){.offset = entry.r_offset,
-                                    .type = GELF_R_TYPE(entry.r_info),
-                                    .symbol = &file->symbols.items[GELF_R_SYM(entry.r_info)],
-                                    .has_addend = has_addend,
-                                    .addend = entry.r_addend};
+            return error_set(error, "ELF section %zu names a missing symbol", index);
+        uint32_t type = GELF_R_TYPE(entry.r_info);
+        ARRAY_APPEND(&file->arena, &file->sections.items[table->info].relocations,
+                     {.offset = entry.r_offset,
+                      .type = type,
+                      .symbol = &file->symbols.items[GELF_R_SYM(entry.r_info)],
+                      .width = relocation_width(file->machine, type),
+                      .is_high_half = file->machine != EM_X86_64 && type == ZEBIN_HIGH_HALF,
+                      .has_addend = table->type == SHT_RELA,
+                      .addend = entry.r_addend});
     }
-    return true;
+    return !file->arena.failed || error_no_memory(error);
 }
 
-static bool read_tables(struct reader *reader, uint32_t type,
-                        bool (*read_table)(struct reader *, Elf_Scn *, const GElf_Shdr *))
+/* Symbols come first, since relocations point at them. */
+static bool read_tables(struct elf_file *file, struct error *error)
 {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(reader->elf, section));) {
-        GElf_Shdr header;
-        if (gelf_getshdr(section, &header) && header.sh_type == type && header.sh_size &&
-            !read_table(reader, section, &header))
-            return false;
-    }
+    static const uint32_t types[] = {SHT_SYMTAB, SHT_REL, SHT_RELA};
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        FOR_EACH (table, &file->sections)
+            if (table->type == types[i] && table->size &&
+                !(table->type == SHT_SYMTAB ? elf_file_read_symbols : read_relocations)(file, table,
+                                                                                        error))
+                return false;
     return true;
-}
-
-static bool read_file(struct reader *reader)
-{
-    GElf_Ehdr header;
-    size_t count, names;
-    if (!reader->elf || !gelf_getehdr(reader->elf, &header))
-        return error_set(reader->error, "no ELF header at offset 0");
-    if (elf_getshdrnum(reader->elf, &count) != 0 || count < header.e_shnum ||
-        elf_getshdrstrndx(reader->elf, &names) != 0)
-        return error_set(reader->error, "the section table at offset %#zx is cut or corrupt",
-                         (size_t)header.e_shoff);
-    reader->file->type = header.e_type;
-    reader->file->machine = header.e_machine;
-    for (size_t i = 0; i < count; i++)
-        if (!read_section(reader, i, names))
-            return false;
-    return read_tables(reader, SHT_SYMTAB, read_symbols) &&
-           read_tables(reader, SHT_REL, read_relocations) &&
-           read_tables(reader, SHT_RELA, read_relocations);
 }
 
 struct elf_file *elf_file_parse(const void *bytes, size_t size, struct error *error)
 {
     struct elf_file *file = calloc(1, sizeof *file);
-    /* Names and section contents point into this copy, so they outlive libelf's handle. */
-    char *image = file ? arena_copy(&file->arena, bytes, size) : NULL;
-    if (!image) {
-        error_no_memory(error);
-        elf_file_destroy(file);
-        return NULL;
-    }
-    elf_version(EV_CURRENT);
-    struct reader reader = {elf_memory(image, size), file, size, error};
-    bool ok = read_file(&reader);
-    elf_end(reader.elf);
-    if (!ok) {
-        elf_file_destroy(file);
-        return NULL;
-    }
-    return file;
+    const char *copy = file ? arena_copy(&file->arena, bytes, size) : NULL;
+    if (copy)
+        file->size = size;
+    if ((copy || error_no_memory(error)) && read_sections(file, copy, error) &&
+        read_tables(file, error))
+        return file;
+    elf_file_destroy(file);
+    return NULL;
 }
 
 void elf_file_destroy(struct elf_file *file)
 {
     if (file)
-        arena_deinit(&file->arena);
+        elf_file_deinit(file);
     free(file);
+}
+
+bool elf_file_view(struct elf_file *file, const void *bytes, size_t size, size_t offset,
+                   struct error *error)
+{
+    *file = (struct elf_file){.is_view = true, .size = size, .offset = offset};
+    return read_sections(file, bytes, error);
+}
+
+void elf_file_deinit(struct elf_file *file)
+{
+    elf_end(file->handle);
+    arena_deinit(&file->arena);
+}
+
+bool elf_file_first_segment(const struct elf_file *file, uint64_t *address)
+{
+    GElf_Phdr segment = {0};
+    bool is_found = gelf_getphdr(file->handle, 0, &segment);
+    *address = segment.p_vaddr;
+    return is_found;
 }
 
 struct elf_section *elf_file_section(const struct elf_file *file, const char *name)
 {
-    for (size_t i = 0; i < file->sections.count; i++)
-        if (strcmp(file->sections.items[i].name, name) == 0)
-            return &file->sections.items[i];
+    FOR_EACH (section, &file->sections)
+        if (strcmp(section->name, name) == 0)
+            return section;
     return NULL;
+}
+
+struct cursor elf_file_contents(const struct elf_file *file, const char *name)
+{
+    const struct elf_section *section = elf_file_section(file, name);
+    return section && section->data ? cursor_make(section->data, section->size)
+                                    : cursor_make("", 0);
+}
+
+/* A note is the sizes of its name and contents, its type, and then those two, padded to 4 bytes. */
+bool elf_next_note(struct cursor *notes, struct elf_note *note)
+{
+    if (!cursor_remaining(notes))
+        return false;
+    size_t name_size = cursor_u32(notes), size = cursor_u32(notes);
+    note->type = cursor_u32(notes);
+    note->name = cursor_make(cursor_bytes(notes, (name_size + 3) / 4 * 4), name_size);
+    note->contents = cursor_make(cursor_bytes(notes, (size + 3) / 4 * 4), size);
+    return !notes->failed;
+}
+
+bool elf_relocate(const struct elf_relocation *relocation, uint64_t address, bool adds_in_place,
+                  uint8_t *bytes, size_t size)
+{
+    struct cursor place = cursor_make(bytes, size);
+    cursor_seek(&place, relocation->offset);
+    uint64_t in_place = cursor_uint(&place, relocation->width);
+    if (!bytes || place.failed)
+        return false;
+    address += relocation->has_addend ? (uint64_t)relocation->addend : adds_in_place ? in_place : 0;
+    address = htole64(relocation->is_high_half ? address >> 32 : address);
+    memcpy(bytes + relocation->offset, &address, relocation->width);
+    return true;
 }

@@ -223,9 +223,8 @@ static bool run_instructions(struct reader *reader, struct cursor code)
 bool call_frames_read(const struct elf_file *elf, struct arena *arena, struct call_frames *frames,
                       struct error *error)
 {
-    const struct elf_section *source = elf_file_section(elf, ".debug_frame");
-    struct reader reader = {.arena = arena, .error = error};
-    reader.section = source ? cursor_make(source->data, source->size) : cursor_make("", 0);
+    struct reader reader = {
+        .section = elf_file_contents(elf, ".debug_frame"), .arena = arena, .error = error};
     for (struct cursor section = reader.section; cursor_remaining(&section);) {
         struct entry entry;
         if (!read_entry(&reader, &section, &entry))

@@ -30,5 +30,5 @@ noinst_LIBRARIES += liboffload.a
 liboffload_a_SOURCES = \
 	inspect/offload/amd-note.c inspect/offload/amd-note.h \
 	inspect/offload/amd-object.c inspect/offload/amd-object.h \
-	inspect/offload/elf-view.c inspect/offload/elf-view.h \
+	inspect/offload/file-span.h \
 	inspect/offload/offload.c inspect/offload/offload.h

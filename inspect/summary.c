@@ -162,9 +162,8 @@ static bool read_dwarf(struct reader *reader)
     struct elf_file *elf = path ? kernel_unit_read(reader->variant, reader->error) : NULL;
     if (!elf)
         return !path;
-    const struct elf_section *info = elf_file_section(elf, ".debug_info");
     if (reader->is_skim && reader->summary->simd_width != SUMMARY_UNKNOWN) {
-        reader->summary->has_dwarf = info && info->data;
+        reader->summary->has_dwarf = elf_file_contents(elf, ".debug_info").size;
         reader->summary->has_lines |= reader->summary->has_dwarf;
         elf_file_destroy(elf);
         return true;

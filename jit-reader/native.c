@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "igc-dump/elf-file.h"
 
 static FILE *open_file(const char *process, const char *name)
 {
@@ -32,12 +33,12 @@ static bool is_traced(const char *process)
 static bool has_vdso_of(const char *process, gdb_target_read *read)
 {
     FILE *stream = open_file(process, "auxv");
-    Elf64_Ehdr header;
+    uint8_t header[64];
     bool found = false;
     for (Elf64_auxv_t entry; stream && !found && fread(&entry, sizeof entry, 1, stream);)
         found = entry.a_type == AT_SYSINFO_EHDR &&
-                read(entry.a_un.a_val, &header, sizeof header) == GDB_SUCCESS &&
-                memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_machine == EM_X86_64;
+                read(entry.a_un.a_val, header, sizeof header) == GDB_SUCCESS &&
+                elf_identify(header, sizeof header).machine == EM_X86_64;
     if (stream)
         fclose(stream);
     return found;

@@ -9,7 +9,6 @@
 
 #include "base/text.h"
 #include "dwarf/model-build.h"
-#include "dwarf/model/oneapi-dialect.h"
 #include "dwarf/read/die-tree.h"
 #include "dwarf/read/kernel-unit.h"
 #include "igc-dump/debug-elf.h"
@@ -182,7 +181,7 @@ enum gdb_status symbols_read(struct gdb_reader_funcs *self, struct gdb_symbol_ca
     (void)self;
     struct error error;
     struct elf_file *elf = size > 0 ? elf_file_parse(memory, size, &error) : NULL;
-    bool is_taken = elf && (elf->machine == ONEAPI_MACHINE || debug_elf_is_from_igc(elf)) &&
+    bool is_taken = elf && (elf->machine == ELF_MACHINE_ZEBIN || debug_elf_is_from_igc(elf)) &&
                     take_file(gdb, elf);
     elf_file_destroy(elf);
     return is_taken ? GDB_SUCCESS : GDB_FAIL;

@@ -74,3 +74,14 @@ def test_top_level_folders():
     found = {f.parent.name for f in ROOT.glob("*/*") if not f.parent.name.startswith(generated)}
     assert found <= TOP_FOLDERS | OTHER_FOLDERS
     assert len(found) <= 16
+
+
+def test_one_reader_and_one_writer_know_the_layout_of_elf():
+    def files_with(pattern):
+        return [str(f.relative_to(ROOT)) for f in sources() if re.search(pattern, f.read_text())]
+
+    assert files_with(r"include <(gelf|libelf)\.h>") == ["igc-dump/elf-file.c"]
+    assert files_with(r"ELFMAG|Elf(32|64)_([ESPN]hdr|Sym|Rel)") == [
+        "dwarf/write/elf-writer.c",
+        "igc-dump/elf-file.c",
+    ]

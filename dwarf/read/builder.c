@@ -93,12 +93,10 @@ struct model_range range_intersection(struct model_range left, struct model_rang
 struct address_list address_list_open(struct builder *builder, const struct die *die,
                                       const char *section, uint64_t offset)
 {
-    const struct elf_section *source = elf_file_section(builder->sources->elf, section);
     struct address_list list = {
         .builder = builder,
         .section = section,
-        .cursor =
-            source && source->data ? cursor_make(source->data, source->size) : cursor_make("", 0),
+        .cursor = elf_file_contents(builder->sources->elf, section),
         .address_size = die->unit->address_size,
         .base = die_number(die->unit->root, DW_AT_low_pc),
     };

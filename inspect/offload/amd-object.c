@@ -5,11 +5,8 @@
  *     s_getpc_b64 s[4:5];  s_add_u32 s4, s4, DISTANCE;  s_addc_u32 s5, s5, 0 or -1 */
 #include "inspect/offload/amd-object.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/cursor.h"
 #include "base/hash.h"
+#include <elf.h>
 
 enum {
     NOTE_METADATA = 32,
@@ -30,109 +27,91 @@ struct symbol {
 };
 
 struct reader {
-    struct elf_view view;
+    struct file_span file;
+    struct elf_file elf;
     ARRAY(struct symbol) symbols; /* by address */
     struct symbol **by_name;
-    struct arena scratch, *arena;
+    struct arena *arena;
     struct amd_object *object;
     struct error *error;
 };
 
-bool amd_object_is_readable(struct file_span file)
-{
-    /* ABI version 0 is code object version 2, whose note is YAML. */
-    return file_span_machine(file) == EM_AMDGPU && file.bytes[EI_ABIVERSION] > 0;
-}
-
 static bool read_notes(struct reader *reader, struct file_span section)
 {
     struct cursor notes = cursor_make(section.bytes, section.size);
-    while (cursor_remaining(&notes)) {
-        size_t start = notes.offset, name_size = cursor_u32(&notes), size = cursor_u32(&notes);
-        uint32_t type = cursor_u32(&notes);
-        const uint8_t *name = cursor_bytes(&notes, (name_size + 3) / 4 * 4);
-        size_t offset = section.offset + notes.offset;
-        const uint8_t *contents = cursor_bytes(&notes, (size + 3) / 4 * 4);
-        if (notes.failed)
-            return error_set(reader->error, "offset %#zx: a note is cut", section.offset + start);
-        if (type == NOTE_METADATA && name_size == sizeof "AMDGPU" &&
-            memcmp(name, "AMDGPU", name_size) == 0 &&
-            !amd_note_parse(contents, size, offset, reader->arena, &reader->object->note,
-                            reader->error))
+    size_t start = 0;
+    for (struct elf_note note; elf_next_note(&notes, &note); start = notes.offset)
+        if (note.type == NOTE_METADATA && note.name.size == sizeof "AMDGPU" &&
+            memcmp(note.name.data, "AMDGPU", note.name.size) == 0 &&
+            !amd_note_parse(note.contents.data, note.contents.size,
+                            section.offset + (note.contents.data - section.bytes), reader->arena,
+                            &reader->object->note, reader->error))
             return false;
-    }
-    return true;
+    return !notes.failed ||
+           error_set(reader->error, "offset %#zx: a note is cut", section.offset + start);
 }
 
-static bool add_symbol(struct reader *reader, const GElf_Sym *entry, const char *name)
+static bool add_symbol(struct reader *reader, const struct elf_symbol *entry)
 {
-    struct viewed_section section;
-    if (!elf_view_section(&reader->view, entry->st_shndx, &section, reader->error))
+    if (!elf_file_check_index(&reader->elf, entry->section, reader->error))
         return false;
-    struct symbol *symbol = ARRAY_PUSH(&reader->scratch, &reader->symbols);
-    if (!symbol)
-        return error_no_memory(reader->error);
-    *symbol = (struct symbol){.name = name,
-                              .address = entry->st_value,
-                              .size = entry->st_size,
-                              .contents = section.contents,
-                              .section = entry->st_shndx,
-                              .is_function = GELF_ST_TYPE(entry->st_info) == STT_FUNC};
-    if (section.header.sh_type == SHT_NOBITS)
-        return true;
-    uint64_t start = entry->st_value - section.header.sh_addr;
-    if (start > section.contents.size || entry->st_size > section.contents.size - start)
-        return error_set(reader->error, "offset %#zx: section %s does not hold its symbol %s",
-                         section.contents.offset, section.name, name);
-    symbol->contents = file_span_part(section.contents, start, entry->st_size);
-    return true;
+    const struct elf_section *section = &reader->elf.sections.items[entry->section];
+    struct file_span contents = file_span_of(reader->file, section);
+    uint64_t start = entry->value - section->address;
+    if (section->type != SHT_NOBITS) {
+        if (start > contents.size || entry->size > contents.size - start)
+            return error_set(reader->error, "offset %#zx: section %s does not hold its symbol %s",
+                             contents.offset, section->name, entry->name);
+        contents = file_span_part(contents, start, entry->size);
+    }
+    struct symbol symbol = {entry->name, entry->value,   entry->size,
+                            contents,    entry->section, .is_function = entry->type == STT_FUNC};
+    return ARRAY_APPEND(&reader->elf.arena, &reader->symbols, symbol) ||
+           error_no_memory(reader->error);
 }
 
-static bool read_symbols(struct reader *reader, size_t index, const struct viewed_section *table)
+static bool read_symbols(struct reader *reader, const struct elf_section *table)
 {
-    Elf_Data *data = elf_getdata(elf_getscn(reader->view.elf, index), NULL);
-    GElf_Sym entry;
-    size_t total = 0;
-    for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
-        int type = GELF_ST_TYPE(entry.st_info);
-        if ((type != STT_FUNC && type != STT_OBJECT) || entry.st_size == 0 ||
-            entry.st_shndx == SHN_UNDEF || entry.st_shndx >= SHN_LORESERVE)
+    if (!elf_file_read_symbols(&reader->elf, table, reader->error))
+        return false;
+    ARRAY_RESERVE(&reader->elf.arena, &reader->symbols, reader->elf.symbols.count);
+    size_t total = 0, offset = file_span_of(reader->file, table).offset;
+    FOR_EACH (entry, &reader->elf.symbols) {
+        if ((entry->type != STT_FUNC && entry->type != STT_OBJECT) || entry->size == 0 ||
+            entry->section == SHN_UNDEF || entry->section >= SHN_LORESERVE)
             continue;
-        const char *name = elf_strptr(reader->view.elf, table->header.sh_link, entry.st_name);
-        if (!name)
-            return error_set(reader->error, "offset %#zx: symbol %d has no name",
-                             table->contents.offset, i);
-        if (!add_symbol(reader, &entry, name))
+        if (entry->is_name_corrupt)
+            return error_set(reader->error, "offset %#zx: symbol %td has no name", offset,
+                             entry - reader->elf.symbols.items);
+        if (!add_symbol(reader, entry))
             return false;
-        total += strlen(name) + reader->symbols.items[reader->symbols.count - 1].contents.size;
-        if (total / OVERLAP_LIMIT > reader->view.file.size)
+        total +=
+            strlen(entry->name) + reader->symbols.items[reader->symbols.count - 1].contents.size;
+        if (total / OVERLAP_LIMIT > reader->file.size)
             return error_set(reader->error, "offset %#zx: the symbols overlap more than %d times",
-                             table->contents.offset, OVERLAP_LIMIT);
+                             offset, OVERLAP_LIMIT);
     }
-    return data || error_set(reader->error, "offset %#zx: the symbol table is corrupt",
-                             table->contents.offset);
+    return true;
 }
 
 /* A stripped object keeps only the dynamic symbols. */
 static bool read_tables(struct reader *reader)
 {
-    struct viewed_section section, table = {0};
-    size_t table_index = 0, total = 0;
-    for (size_t i = 1; i < reader->view.section_count; i++) {
-        if (!elf_view_section(&reader->view, i, &section, reader->error))
-            return false;
-        if ((total += section.contents.size) > reader->view.file.size)
+    struct file_span file = reader->file;
+    bool is_whole = elf_file_view(&reader->elf, file.bytes, file.size, file.offset, reader->error);
+    const struct elf_section *table = NULL;
+    size_t total = 0;
+    FOR_EACH (section, &reader->elf.sections) {
+        struct file_span contents = file_span_of(file, section);
+        if ((total += contents.size) > file.size)
             return error_set(reader->error, "offset %#zx: section %s overlaps others",
-                             section.contents.offset, section.name);
-        uint32_t type = section.header.sh_type;
-        if (type == SHT_NOTE && !read_notes(reader, section.contents))
+                             contents.offset, section->name);
+        if (section->type == SHT_NOTE && !read_notes(reader, contents))
             return false;
-        if (type == SHT_SYMTAB || (type == SHT_DYNSYM && !table_index)) {
+        if (section->type == SHT_SYMTAB || (section->type == SHT_DYNSYM && !table))
             table = section;
-            table_index = i;
-        }
     }
-    return !table_index || read_symbols(reader, table_index, &table);
+    return is_whole && (!table || read_symbols(reader, table));
 }
 
 static int compare_addresses(const void *left, const void *right)
@@ -153,7 +132,7 @@ static bool sort_symbols(struct reader *reader)
     size_t count = reader->symbols.count;
     if (count == 0)
         return true;
-    if (!(reader->by_name = arena_alloc(&reader->scratch, count, sizeof *reader->by_name)))
+    if (!(reader->by_name = arena_alloc(&reader->elf.arena, count, sizeof *reader->by_name)))
         return error_no_memory(reader->error);
     qsort(reader->symbols.items, count, sizeof(struct symbol), compare_addresses);
     for (size_t i = 0; i < count; i++)
@@ -263,7 +242,7 @@ static void add_kernel(struct reader *reader, const struct amd_kernel *kernel)
     struct amd_part *part =
         add_part(reader, AMD_PART_KERNEL, kernel->symbol, take_symbol(reader, kernel->symbol));
     const struct symbol *descriptor =
-        take_symbol(reader, arena_printf(&reader->scratch, "%s.kd", kernel->symbol));
+        take_symbol(reader, arena_printf(&reader->elf.arena, "%s.kd", kernel->symbol));
     if (!part)
         return;
     part->kernel = kernel;
@@ -306,14 +285,12 @@ static int compare_places(const void *left, const void *right)
 static void add_unnamed(struct reader *reader)
 {
     const struct symbol *symbols = reader->symbols.items;
-    if (symbols)
-        qsort(reader->symbols.items, reader->symbols.count, sizeof *symbols, compare_places);
-    struct viewed_section section;
-    for (size_t i = 1, next = 0; i < reader->view.section_count; i++) {
-        if (!elf_view_section(&reader->view, i, &section, reader->error) ||
-            section.header.sh_type != SHT_PROGBITS || !(section.header.sh_flags & SHF_ALLOC))
+    ARRAY_SORT(&reader->symbols, compare_places);
+    for (size_t i = 1, next = 0; i < reader->elf.sections.count; i++) {
+        const struct elf_section *section = &reader->elf.sections.items[i];
+        if (section->type != SHT_PROGBITS || !(section->flags & SHF_ALLOC) || !section->data)
             continue;
-        const uint8_t *at = section.contents.bytes;
+        const uint8_t *at = section->data;
         uint64_t hash = HASH_START;
         for (; symbols && next < reader->symbols.count && symbols[next].section <= i; next++) {
             struct file_span covered = symbols[next].contents;
@@ -322,9 +299,9 @@ static void add_unnamed(struct reader *reader)
             hash = hash_gap(hash, at, covered.bytes);
             at = covered.bytes + covered.size;
         }
-        hash = hash_gap(hash, at, section.contents.bytes + section.contents.size);
+        hash = hash_gap(hash, at, section->data + section->size);
         struct amd_part *part =
-            hash != HASH_START ? add_part(reader, AMD_PART_DATA, section.name, NULL) : NULL;
+            hash != HASH_START ? add_part(reader, AMD_PART_DATA, section->name, NULL) : NULL;
         if (part)
             part->digest = part->placeless_digest = hash;
     }
@@ -347,15 +324,13 @@ static void add_parts(struct reader *reader)
 bool amd_object_parse(struct file_span file, struct arena *arena, struct amd_object *object,
                       struct error *error)
 {
-    struct reader reader = {.arena = arena, .object = object, .error = error};
-    bool ok =
-        elf_view_open(&reader.view, file, error) && read_tables(&reader) && sort_symbols(&reader);
+    struct reader reader = {.file = file, .arena = arena, .object = object, .error = error};
+    bool ok = read_tables(&reader) && sort_symbols(&reader);
     if (ok) {
-        object->processor = reader.view.header.e_flags & 0xff;
+        object->processor = reader.elf.flags & 0xff;
         add_parts(&reader);
     }
-    ok = ok && ((!arena->failed && !reader.scratch.failed) || error_no_memory(error));
-    elf_view_close(&reader.view);
-    arena_deinit(&reader.scratch);
+    ok = ok && ((!arena->failed && !reader.elf.arena.failed) || error_no_memory(error));
+    elf_file_deinit(&reader.elf);
     return ok;
 }

@@ -3,7 +3,7 @@
 #define INSPECT_OFFLOAD_AMD_OBJECT_H
 
 #include "inspect/offload/amd-note.h"
-#include "inspect/offload/elf-view.h"
+#include "inspect/offload/file-span.h"
 
 enum amd_part_kind {
     AMD_PART_KERNEL,
@@ -28,9 +28,6 @@ struct amd_object {
     uint32_t processor;           /* the number in the ELF header */
     ARRAY(struct amd_part) parts; /* the kernels first, in the note's order */
 };
-
-/* Whether the bytes start like a code object with a MessagePack note. */
-bool amd_object_is_readable(struct file_span file);
 
 /* Fills a zeroed `object` with records in `arena`. Errors give an offset but not the file. */
 bool amd_object_parse(struct file_span file, struct arena *arena, struct amd_object *object,

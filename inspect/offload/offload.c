@@ -4,6 +4,7 @@
  * instead, named with the magic text and the id. */
 #include "inspect/offload/offload.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,9 +20,10 @@
 #define NEW_DRIVER_MAGIC "\x10\xff\x10\xad"
 #define CUDA_MAGIC "\x50\xed\x55\xba"
 
-enum {
-    MACHINE_ZEBIN = 205
-};
+static bool starts_with(struct file_span span, const char *magic)
+{
+    return span.size >= strlen(magic) && memcmp(span.bytes, magic, strlen(magic)) == 0;
+}
 
 static void add_problem(struct offload *offload, const struct error *error)
 {
@@ -31,16 +33,16 @@ static void add_problem(struct offload *offload, const struct error *error)
 
 static const char *describe(struct file_span contents)
 {
-    uint16_t machine = file_span_machine(contents);
+    uint16_t machine = elf_identify(contents.bytes, contents.size).machine;
     if (machine == EM_AMDGPU)
         return "an AMD code object older than version 3";
-    if (machine == EM_CUDA || file_span_starts_with(contents, CUDA_MAGIC))
+    if (machine == EM_CUDA || starts_with(contents, CUDA_MAGIC))
         return "NVIDIA code";
-    if (machine == MACHINE_ZEBIN)
+    if (machine == ELF_MACHINE_ZEBIN)
         return "an Intel zebin";
-    if (file_span_starts_with(contents, "BC\xc0\xde"))
+    if (starts_with(contents, "BC\xc0\xde"))
         return "LLVM bitcode";
-    return file_span_starts_with(contents, "\x03\x02\x23\x07") ? "SPIR-V" : "an unknown format";
+    return starts_with(contents, "\x03\x02\x23\x07") ? "SPIR-V" : "an unknown format";
 }
 
 /* The processor and its features for AMD; else all but the kind of offloading. */
@@ -59,7 +61,9 @@ static void add_entry(struct offload *offload, const char *id, struct file_span 
     struct arena *arena = &offload->arena;
     struct offload_entry entry = {.id = id, .contents = contents}, *slot;
     struct error error;
-    if (!amd_object_is_readable(contents)) {
+    struct elf_identity elf = elf_identify(contents.bytes, contents.size);
+    /* ABI version 0 is code object version 2, whose note is YAML. */
+    if (elf.machine != EM_AMDGPU || elf.abi_version == 0) {
         entry.unread = describe(contents);
     } else if (!amd_object_parse(contents, arena, &entry.object, &error)) {
         if (id)
@@ -132,9 +136,9 @@ static size_t refuse_compressed(struct offload *offload, struct file_span bundle
 static size_t refuse_unknown(struct offload *offload, struct file_span bundle)
 {
     const char *what = "an offload bundle of unknown format";
-    if (file_span_starts_with(bundle, NEW_DRIVER_MAGIC))
+    if (starts_with(bundle, NEW_DRIVER_MAGIC))
         what = "an offload binary from clang's new driver, and not a bundle";
-    else if (file_span_starts_with(bundle, CUDA_MAGIC))
+    else if (starts_with(bundle, CUDA_MAGIC))
         what = "a CUDA fat binary, and not a bundle";
     struct error error;
     error_format(&error, "offset %#zx: %s, which is not read", bundle.offset, what);
@@ -144,9 +148,8 @@ static size_t refuse_unknown(struct offload *offload, struct file_span bundle)
 
 static bool starts_bundle(struct file_span span)
 {
-    return file_span_starts_with(span, BUNDLE_MAGIC) ||
-           file_span_starts_with(span, COMPRESSED_MAGIC) ||
-           file_span_starts_with(span, NEW_DRIVER_MAGIC) || file_span_starts_with(span, CUDA_MAGIC);
+    return starts_with(span, BUNDLE_MAGIC) || starts_with(span, COMPRESSED_MAGIC) ||
+           starts_with(span, NEW_DRIVER_MAGIC) || starts_with(span, CUDA_MAGIC);
 }
 
 static void read_bundles(struct offload *offload, struct file_span span)
@@ -154,9 +157,9 @@ static void read_bundles(struct offload *offload, struct file_span span)
     offload->is_recognised = true;
     while (span.size && !offload->arena.failed) {
         size_t size = 1;
-        if (file_span_starts_with(span, BUNDLE_MAGIC))
+        if (starts_with(span, BUNDLE_MAGIC))
             size = read_bundle(offload, span);
-        else if (file_span_starts_with(span, COMPRESSED_MAGIC))
+        else if (starts_with(span, COMPRESSED_MAGIC))
             size = refuse_compressed(offload, span);
         else if (*span.bytes)
             size = refuse_unknown(offload, span);
@@ -165,26 +168,27 @@ static void read_bundles(struct offload *offload, struct file_span span)
 }
 
 /* `total` counts the bytes read, since sections that share theirs would be read many times over. */
-static bool read_section(struct offload *offload, const struct viewed_section *section,
-                         size_t *total, struct error *error)
+static bool read_section(struct offload *offload, const struct elf_section *section, size_t *total,
+                         struct error *error)
 {
+    struct file_span contents = file_span_of(offload->file, section);
     bool is_entry = text_starts_with(section->name, BUNDLE_MAGIC);
-    if (!is_entry && !starts_bundle(section->contents) && strcmp(section->name, ".hip_fatbin") != 0)
+    if (!is_entry && !starts_bundle(contents) && strcmp(section->name, ".hip_fatbin") != 0)
         return true;
     offload->is_recognised = true;
-    if ((*total += section->contents.size) > offload->file.size)
-        return error_set(error, "offset %#zx: section %s overlaps others", section->contents.offset,
+    if ((*total += contents.size) > offload->file.size)
+        return error_set(error, "offset %#zx: section %s overlaps others", contents.offset,
                          section->name);
     if (is_entry)
         add_entry(offload, arena_strdup(&offload->arena, section->name + strlen(BUNDLE_MAGIC)),
-                  section->contents);
+                  contents);
     else
-        read_bundles(offload, section->contents);
+        read_bundles(offload, contents);
     return true;
 }
 
 /* A file that was cut has lost its section table, which is at the end. */
-static void salvage(struct offload *offload)
+static void search_for_bundles(struct offload *offload)
 {
     struct file_span file = offload->file;
     const uint8_t *found = memmem(file.bytes, file.size, BUNDLE_MAGIC, strlen(BUNDLE_MAGIC));
@@ -198,25 +202,24 @@ static void salvage(struct offload *offload)
 
 static void read_host_binary(struct offload *offload)
 {
-    struct elf_view view;
-    struct viewed_section section;
+    SCOPED(elf_file) elf = {0};
     struct error error;
     size_t total = 0;
-    bool ok = elf_view_open(&view, offload->file, &error);
-    for (size_t i = 1; ok && i < view.section_count; i++)
-        ok = elf_view_section(&view, i, &section, &error) &&
-             read_section(offload, &section, &total, &error);
-    elf_view_close(&view);
-    if (!ok)
-        add_problem(offload, &error);
-    if (!ok && !offload->is_recognised)
-        salvage(offload);
+    bool is_whole = elf_file_view(&elf, offload->file.bytes, offload->file.size, 0, &error),
+         ok = true;
+    FOR_EACH (section, &elf.sections)
+        ok = ok && read_section(offload, section, &total, &error);
+    if (ok && is_whole)
+        return;
+    add_problem(offload, &error);
+    if (!offload->is_recognised)
+        search_for_bundles(offload);
 }
 
 void offload_parse(const void *bytes, size_t size, struct offload *offload)
 {
     offload->file = (struct file_span){bytes, size, 0};
-    uint16_t machine = file_span_machine(offload->file);
+    uint16_t machine = elf_identify(bytes, size).machine;
     if (starts_bundle(offload->file)) {
         read_bundles(offload, offload->file);
     } else if (machine == EM_AMDGPU) {

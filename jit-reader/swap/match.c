@@ -5,11 +5,6 @@
 
 #include "igc-dump/debug-elf.h"
 
-/* In both of IGC's sets of relocation types. The others have 32 bits. */
-enum {
-    RELOCATION_64_BITS = 1
-};
-
 /* Whether `loaded` begins with the `size` bytes of `dumped`, outside the places that `section`
  * relocates. `dumped` is changed. */
 static bool agrees(uint8_t *dumped, const uint8_t *loaded, size_t size,
@@ -17,7 +12,8 @@ static bool agrees(uint8_t *dumped, const uint8_t *loaded, size_t size,
 {
     for (size_t i = 0; i < section->relocations.count; i++) {
         const struct elf_relocation *relocation = &section->relocations.items[i];
-        size_t width = relocation->type == RELOCATION_64_BITS ? 8 : 4;
+        /* The zebin types that only the driver knows have 32 bits. */
+        size_t width = relocation->width ? relocation->width : 4;
         if (size >= width && relocation->offset <= size - width)
             memcpy(dumped + relocation->offset, loaded + relocation->offset, width);
     }
@@ -38,16 +34,16 @@ static bool has_code(const struct dump_variant *variant, const struct elf_sectio
  * kernels, one after another. */
 static bool has_lines(const struct dump_variant *variant, const struct elf_file *module)
 {
-    const struct elf_section *loaded = elf_file_section(module, ".debug_line");
-    if (!loaded || !loaded->data)
+    struct cursor loaded = elf_file_contents(module, ".debug_line");
+    if (!loaded.size)
         return true;
     struct error ignored;
     struct elf_file *elf =
         variant->files[DUMP_ELF].path ? dump_read_elf(&variant->files[DUMP_ELF], &ignored) : NULL;
     const struct elf_section *dumped = elf ? elf_file_section(elf, ".debug_line") : NULL;
     bool found = !dumped || !dumped->data;
-    for (size_t at = 0; !found && at + dumped->size <= loaded->size; at++)
-        found = agrees(dumped->data, loaded->data + at, dumped->size, dumped);
+    for (size_t at = 0; !found && at + dumped->size <= loaded.size; at++)
+        found = agrees(dumped->data, loaded.data + at, dumped->size, dumped);
     elf_file_destroy(elf);
     return found;
 }

@@ -1,25 +1,10 @@
 #include "jit-reader/swap/module.h"
 
-#include <elf.h>
-
-#include "base/cursor.h"
 #include "dwarf/model-build.h"
 #include "dwarf/write/oneapi-repair.h"
 #include "igc-dump/debug-elf.h"
 #include "igc-dump/symbol-name.h"
 #include "jit-reader/swap/match.h"
-
-/* How far GDB has moved the image's addresses. */
-static bool find_shift(const struct buffer *image, uint64_t address, uint64_t *shift,
-                       struct error *error)
-{
-    struct cursor cursor = cursor_make(image->data, image->size);
-    cursor_seek(&cursor, offsetof(Elf64_Ehdr, e_phoff));
-    uint64_t table = cursor_u64(&cursor);
-    cursor_seek(&cursor, table + offsetof(Elf64_Phdr, p_vaddr));
-    *shift = address - cursor_u64(&cursor);
-    return (table && !cursor.failed) || error_set(error, "it has no segment");
-}
 
 static const struct dump_tree *read_dumps(struct dump_source *dumps)
 {
@@ -67,6 +52,7 @@ static bool repair_kernel(const struct dump_variant *variant, const struct elf_s
     return ok;
 }
 
+/* `shift` is how far GDB has moved the image's addresses. */
 static bool repair_kernels(const struct elf_file *module, uint64_t shift, struct dump_source *dumps,
                            struct repaired_module *repaired, struct error *error)
 {
@@ -91,10 +77,12 @@ static bool repair_kernels(const struct elf_file *module, uint64_t shift, struct
 bool module_repair(const struct buffer *image, uint64_t address, struct dump_source *dumps,
                    struct repaired_module *repaired, struct error *error)
 {
-    uint64_t shift;
+    uint64_t linked_at;
     struct elf_file *module = elf_file_parse(buffer_text(image), image->size, error);
-    bool ok = module && find_shift(image, address, &shift, error) &&
-              repair_kernels(module, shift, dumps, repaired, error);
+    bool ok =
+        module &&
+        (elf_file_first_segment(module, &linked_at) || error_set(error, "it has no segment")) &&
+        repair_kernels(module, address - linked_at, dumps, repaired, error);
     elf_file_destroy(module);
     return ok;
 }
