@@ -27,6 +27,9 @@ AC_CHECK_LIB([iberty], [cplus_demangle_v3_callback], [AC_SUBST([DEMANGLE_LIBS], 
   [AC_MSG_ERROR([libiberty is missing (Debian: libiberty-dev)])])
 AC_CHECK_HEADERS([libiberty/demangle.h])
 
+AC_CHECK_HEADER([spirv/unified1/spirv.h], [],
+  [AC_MSG_ERROR([spirv/unified1/spirv.h is missing (Debian: spirv-headers)])])
+
 AC_CHECK_HEADER([gdb/jit-reader.h], [],
   [AC_MSG_ERROR([gdb/jit-reader.h is missing (Debian: gdb)])])
 

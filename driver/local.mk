@@ -6,7 +6,7 @@ libigcdbg_opencl_so_SOURCES = \
 	driver/compiler/includes.c driver/compiler/includes.h \
 	driver/compiler/ocloc.c driver/compiler/ocloc.h \
 	driver/compiler/source-origin.c driver/compiler/source-origin.h \
-	driver/compiler/spirv.c driver/compiler/spirv.h \
+	driver/compiler/spirv-patch.c driver/compiler/spirv-patch.h \
 	driver/compiler/trapped-build.c \
 	driver/opencl/build.c \
 	driver/opencl/command.c driver/opencl/command.h \

@@ -95,8 +95,8 @@ static bool parse_numbered_ir(struct loader *loader, struct buffer *text)
 
 static bool parse_spirv(struct loader *loader, struct buffer *bytes)
 {
-    return numba_read_functions(buffer_text(bytes), bytes->size, &loader->arena,
-                                &loader->sources.numba_functions, loader->error);
+    return numba_read_functions(bytes, &loader->arena, &loader->sources.numba_functions,
+                                loader->error);
 }
 
 /* A file that the dump lacks is no error. */

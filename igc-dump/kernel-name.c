@@ -5,6 +5,7 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "igc-dump/debug-elf.h"
+#include "igc-dump/spirv.h"
 #include "igc-dump/text-lines.h"
 #include "igc-dump/visa-dbg.h"
 
@@ -119,24 +120,9 @@ static void add_name(struct arena *arena, struct kernel_names *names, const char
 static void names_in_spirv(const struct buffer *bytes, struct arena *arena,
                            struct kernel_names *names)
 {
-    enum {
-        MAGIC = 0x07230203,
-        HEADER_SIZE = 20,
-        OP_ENTRY_POINT = 15
-    };
-    struct cursor file = cursor_make(bytes->data, bytes->size);
-    if (cursor_u32(&file) != MAGIC)
-        return;
-    cursor_seek(&file, HEADER_SIZE);
-    while (cursor_remaining(&file)) {
-        uint16_t operation = cursor_u16(&file);
-        size_t size = 4 * ((size_t)cursor_u16(&file) - 1);
-        struct cursor operands = cursor_make(cursor_bytes(&file, size), size);
-        cursor_seek(&operands, 8);
-        const char *name = operation == OP_ENTRY_POINT ? cursor_string(&operands) : "";
-        if (*name)
-            add_name(arena, names, arena_strdup(arena, name));
-    }
+    for (const uint32_t *at = NULL; spirv_has_header(bytes) && (at = spirv_next(bytes, at));)
+        if (opcode(at) == SpvOpEntryPoint && *spirv_string(at, 3))
+            add_name(arena, names, arena_strdup(arena, spirv_string(at, 3)));
 }
 
 void kernel_names_of_module(const struct dump_variant *variant, struct arena *arena,

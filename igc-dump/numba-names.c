@@ -9,14 +9,11 @@
 
 #include "base/cursor.h"
 #include "base/text.h"
+#include "igc-dump/spirv.h"
 #include "igc-dump/symbol-name.h"
 
 enum {
     RANK_LIMIT = 32,
-    SPIRV_HEADER_SIZE = 20,
-    SPIRV_OP_NAME = 5,
-    SPIRV_OP_FUNCTION = 54,
-    SPIRV_OP_FUNCTION_END = 56,
 };
 
 static const struct {
@@ -136,7 +133,8 @@ static void add_function(struct numba_functions *functions, const char *symbol, 
                                                    : NULL;
     if (!module || text_starts_with(module + strspn(module, "0123456789"), "numba"))
         return;
-    const char *name = symbol_source_name(arena, symbol);
+    const char *copy = arena_strdup(arena, symbol);
+    const char *name = copy ? symbol_source_name(arena, copy) : NULL;
     for (size_t i = 0; name && i < functions->names.count; i++)
         if (strcmp(functions->names.items[i], name) == 0)
             return;
@@ -145,25 +143,21 @@ static void add_function(struct numba_functions *functions, const char *symbol, 
         *slot = name;
 }
 
-bool numba_read_functions(const void *spirv, size_t size, struct arena *arena,
+bool numba_read_functions(const struct buffer *spirv, struct arena *arena,
                           struct numba_functions *functions, struct error *error)
 {
-    struct cursor module = cursor_make(spirv, size);
-    cursor_bytes(&module, SPIRV_HEADER_SIZE);
-    size_t start = 0;
+    const uint32_t *last = NULL;
     bool is_whole = false;
-    while (cursor_remaining(&module) && !module.failed) {
-        start = module.offset;
-        uint16_t opcode = cursor_u16(&module);
-        size_t length = 4 * (size_t)cursor_u16(&module) - 4;
-        const uint8_t *operands = cursor_bytes(&module, length);
-        if (opcode == SPIRV_OP_FUNCTION || opcode == SPIRV_OP_FUNCTION_END)
-            is_whole = opcode == SPIRV_OP_FUNCTION_END;
-        const char *name = opcode == SPIRV_OP_NAME && operands && length > 4
-                               ? arena_strndup(arena, (const char *)operands + 4, length - 4)
-                               : NULL;
-        if (name)
-            add_function(functions, name, arena);
+    for (const uint32_t *at = NULL; (at = spirv_next(spirv, at)); last = at) {
+        if (opcode(at) == SpvOpFunction || opcode(at) == SpvOpFunctionEnd)
+            is_whole = opcode(at) == SpvOpFunctionEnd;
+        else if (opcode(at) == SpvOpName)
+            add_function(functions, spirv_string(at, 2), arena);
     }
-    return is_whole || error_set(error, "offset %#zx: the SPIR-V is cut or corrupt", start);
+    /* The error names the instruction that is cut short, or else the last one. */
+    struct cursor rest = cursor_make(spirv->data, spirv->size);
+    cursor_seek(&rest, spirv_offset_after(spirv, last));
+    size_t offset = rest.offset - (last && !cursor_remaining(&rest) ? length(last) * 4 : 0);
+    return (is_whole && cursor_u16(&rest) != SpvOpFunction) ||
+           error_set(error, "offset %#zx: the SPIR-V is cut or corrupt", offset);
 }

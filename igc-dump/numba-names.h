@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #include "base/array.h"
-#include "base/error.h"
+#include "base/buffer.h"
 
 enum numba_kind {
     NUMBA_HANDLE, /* an item or a group, which takes no argument of the kernel */
@@ -35,7 +35,7 @@ struct numba_functions {
 
 /* The user's functions that went into a SPIR-V module, also those that were inlined: Numba leaves
  * a variable for each. They are added to `functions`. Errors give an offset but not the file. */
-bool numba_read_functions(const void *spirv, size_t size, struct arena *arena,
+bool numba_read_functions(const struct buffer *spirv, struct arena *arena,
                           struct numba_functions *functions, struct error *error);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "igc-dump/dump-name.h"
+#include "igc-dump/spirv.h"
 #include "inspect/input-variables.h"
 #include "inspect/scope-tree.h"
 
@@ -54,15 +55,12 @@ static bool has_option(const char *options, const char *option)
     return false;
 }
 
-/* Debug records need one of these sets of extended instructions. */
 static bool spirv_lacks_debug_info(const struct dump_variant *variant)
 {
-    static const char *const sets[] = {"OpenCL.DebugInfo", "SPIRV.debug", "Shader.DebugInfo"};
     struct buffer spirv = {0};
     struct error ignored;
-    bool lacks = dump_read(&variant->files[DUMP_SPIRV], &spirv, &ignored) && spirv.size;
-    for (size_t i = 0; lacks && i < COUNT_OF(sets); i++)
-        lacks = !memmem(spirv.data, spirv.size, sets[i], strlen(sets[i]));
+    bool lacks = dump_read(&variant->files[DUMP_SPIRV], &spirv, &ignored) && spirv.size &&
+                 !spirv_debug_set(&spirv);
     buffer_deinit(&spirv);
     return lacks;
 }

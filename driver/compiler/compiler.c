@@ -13,7 +13,7 @@
 #include "driver/compiler/includes.h"
 #include "driver/compiler/ocloc.h"
 #include "driver/compiler/source-origin.h"
-#include "driver/compiler/spirv.h"
+#include "driver/compiler/spirv-patch.h"
 #include "driver/opencl/icd.h"
 #include "runtime/protocol/protocol.h"
 
@@ -196,7 +196,7 @@ static void choose_optimisations(struct job *job, const struct code *input)
 {
     const char *options = getenv("IGCDBG_BUILD_OPTIONS");
     if (input->form == CODE_SOURCE || job->compilation->is_debuggable ||
-        (input->form == CODE_SPIRV && spirv_has_debug_info(&input->bytes)))
+        (input->form == CODE_SPIRV && spirv_debug_set(&input->bytes)))
         buffer_printf(&job->options, " %s", options ? options : "");
     else
         job->call.setting = "IGC_VISAOptions=-noflagopt";
@@ -322,7 +322,7 @@ bool compiler_link(struct compilation *compilation, const struct code *const *ob
 {
     for (size_t i = 0; i < count; i++)
         compilation->is_debuggable |=
-            objects[i]->form != CODE_SPIRV || spirv_has_debug_info(&objects[i]->bytes);
+            objects[i]->form != CODE_SPIRV || spirv_debug_set(&objects[i]->bytes);
     if (count == 1)
         return compiler_make_object(compilation, objects[0]);
     struct job job;

@@ -10,7 +10,6 @@
 #include "driver/compiler/compiler.h"
 #include "driver/compiler/traps/traps.h"
 #include "driver/opencl/icd.h"
-#include "igc-dump/spirv-module.h"
 
 #define DUMP_PREFIX "OCL_asm"
 
@@ -80,7 +79,7 @@ bool compiler_make_zebin(struct compilation *compilation, const struct code *inp
     }
     const struct buffer *module = input->form == CODE_SOURCE ? &dumped : &input->bytes;
     struct code trapped = {.form = CODE_SPIRV};
-    bool ok = spirv_is_module(module) && traps_add(module, &trapped.bytes)
+    bool ok = traps_add(module, &trapped.bytes)
                   ? build_trapped(compilation, input, &trapped)
                   : input->form == CODE_SOURCE || compiler_make_plain_zebin(compilation, input);
     buffer_deinit(&trapped.bytes);

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "driver/client/connection.h"
-#include "driver/compiler/spirv.h"
+#include "driver/compiler/spirv-patch.h"
 
 cl_program program_create(cl_context context)
 {

@@ -26,11 +26,11 @@ static void name_arrays(struct kernel_facts *facts, const struct loaded_kernel *
     bool is_inside = false;
     for (const uint32_t *at = NULL; (at = spirv_next(&facts->spirv_bytes, at));) {
         const char *name = spirv_name(&facts->spirv, word(at, RESULT));
-        if (opcode(at) == OP_FUNCTION)
+        if (opcode(at) == SpvOpFunction)
             is_inside = strlen(name) == stem && strncmp(name, kernel->name, stem) == 0;
-        if (!is_inside || opcode(at) != OP_FUNCTION_PARAMETER || !text_starts_with(name, "arg.") ||
+        if (!is_inside || opcode(at) != SpvOpFunctionParameter || !text_starts_with(name, "arg.") ||
             !text_ends_with(name, ".2") ||
-            opcode(spirv_definition(&facts->spirv, at[TYPE])) != OP_TYPE_POINTER)
+            opcode(spirv_definition(&facts->spirv, at[TYPE])) != SpvOpTypePointer)
             continue;
         while (next < info->arguments.count && !is_pointer(&info->arguments.items[next]))
             next++;
@@ -51,7 +51,6 @@ static void read_dumps(struct kernel_facts *facts, const struct loaded_kernel *k
         dump_tree_find(tree, kernel->name, kernel->code, kernel->code_size, &variant, &ignored);
     if (variant) {
         if (dump_read(&variant->files[DUMP_SPIRV], &facts->spirv_bytes, &ignored) &&
-            spirv_is_module(&facts->spirv_bytes) &&
             spirv_index_init(&facts->spirv, &facts->spirv_bytes) && facts->is_numbas)
             name_arrays(facts, kernel);
         facts->sub_group_barriers = sub_group_barriers_find(variant, kernel, &facts->spirv_bytes,

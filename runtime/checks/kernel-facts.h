@@ -4,7 +4,7 @@
 #define RUNTIME_CHECKS_KERNEL_FACTS_H
 
 #include "dwarf/model/model.h"
-#include "igc-dump/spirv-module.h"
+#include "igc-dump/spirv.h"
 #include "runtime/launch.h"
 
 struct kernel_facts {

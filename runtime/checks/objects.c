@@ -202,16 +202,16 @@ struct object object_near(const struct launch *launch, const struct kernel_facts
 struct object object_declared(const struct kernel_facts *facts, uint32_t id)
 {
     const uint32_t *variable = spirv_definition(&facts->spirv, id);
-    uint32_t storage = opcode(variable) == OP_VARIABLE ? word(variable, OPERAND) : UINT32_MAX;
+    uint32_t storage = opcode(variable) == SpvOpVariable ? word(variable, OPERAND) : UINT32_MAX;
     const char *name = facts->is_numbas ? "" : spirv_name(&facts->spirv, id);
     const char *dot = strrchr(name, '.');
-    const char *kind = storage == STORAGE_LOCAL      ? "local"
-                       : storage == STORAGE_PRIVATE  ? "private"
-                       : storage == STORAGE_CONSTANT ? "constant"
-                                                     : "declared";
+    const char *kind = storage == SpvStorageClassWorkgroup         ? "local"
+                       : storage == SpvStorageClassFunction        ? "private"
+                       : storage == SpvStorageClassUniformConstant ? "constant"
+                                                                   : "declared";
     struct object object = {0};
-    name = dot && storage != STORAGE_PRIVATE ? dot + 1 : name;
-    if (*name && opcode(variable) == OP_FUNCTION_PARAMETER)
+    name = dot && storage != SpvStorageClassFunction ? dot + 1 : name;
+    if (*name && opcode(variable) == SpvOpFunctionParameter)
         NAME(&object, "the array passed as '%s'", name);
     else if (*name)
         NAME(&object, "%s array '%.*s'", kind, (int)strcspn(name, "."), name);

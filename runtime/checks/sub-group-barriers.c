@@ -9,7 +9,6 @@
 
 #define BARRIER_CALL "@llvm.genx.GenISA.wavebarrier("
 #define INDEX_COMMENT "; visa id: "
-#define SCOPE_WORK_GROUP 2
 
 struct search {
     const struct loaded_kernel *kernel;
@@ -112,8 +111,8 @@ static bool may_have_barrier(const struct buffer *spirv, const struct spirv_inde
 {
     int64_t scope;
     for (const uint32_t *at = NULL; index->ids && (at = spirv_next(spirv, at));)
-        if (opcode(at) == OP_CONTROL_BARRIER &&
-            !(spirv_constant(index, word(at, 1), &scope) && scope == SCOPE_WORK_GROUP))
+        if (opcode(at) == SpvOpControlBarrier &&
+            !(spirv_constant(index, word(at, 1), &scope) && scope == SpvScopeWorkgroup))
             return true;
     return !index->ids;
 }

@@ -5,7 +5,7 @@
 #define RUNTIME_CHECKS_SUB_GROUP_BARRIERS_H
 
 #include "igc-dump/dump-variant.h"
-#include "igc-dump/spirv-module.h"
+#include "igc-dump/spirv.h"
 #include "runtime/launch.h"
 
 /* Returns marks, as for a guard, in `arena`; NULL if the files do not tell. The index is of

@@ -1,16 +1,10 @@
 /* Traps for accesses outside an array that the kernel declares. Only the access is checked, and
  * only against the whole variable, since a pointer may lawfully stray and rows may be crossed. */
-#include <string.h>
+#include <spirv/unified1/OpenCL.std.h>
 
 #include "driver/compiler/traps/reach.h"
 
 #define MAX_INDEX_DEPTH 6
-
-/* In the extended instruction set OpenCL.std. */
-enum {
-    OPENCL_VLOADN = 171,
-    OPENCL_VSTOREN = 172,
-};
 
 /* What an index is computed from. */
 struct makeup {
@@ -25,11 +19,11 @@ static void add_makeup(const struct spirv_index *index, uint32_t value, unsigned
 {
     const uint32_t *maker = spirv_definition(index, value);
     uint32_t code = opcode(maker);
-    bool converts = code == OP_S_CONVERT || code == OP_U_CONVERT;
-    bool computes =
-        code == OP_I_ADD || code == OP_I_SUB || code == OP_I_MUL || code == OP_SHIFT_LEFT;
+    bool converts = code == SpvOpSConvert || code == SpvOpUConvert;
+    bool computes = code == SpvOpIAdd || code == SpvOpISub || code == SpvOpIMul ||
+                    code == SpvOpShiftLeftLogical;
     int64_t constant;
-    if (code == OP_PHI) {
+    if (code == SpvOpPhi) {
         makeup->counter = makeup->counter && makeup->counter > maker ? makeup->counter : maker;
     } else if (depth > 0 && (converts || computes)) {
         add_makeup(index, word(maker, OPERAND), depth - 1, makeup);
@@ -62,12 +56,12 @@ static const uint32_t *find_loop_test(const struct rewrite *rewrite, const uint3
                                       const uint32_t *access)
 {
     const uint32_t *branch = counter;
-    while (branch && (opcode(branch) < OP_BRANCH || opcode(branch) > OP_UNREACHABLE))
+    while (branch && !is_terminator(opcode(branch)))
         branch = spirv_next(rewrite->module, branch);
-    if (!branch || branch > access || opcode(branch) != OP_BRANCH_CONDITIONAL)
+    if (!branch || branch > access || opcode(branch) != SpvOpBranchConditional)
         return NULL;
     const uint32_t *test = spirv_definition(&rewrite->index, word(branch, 1));
-    return opcode(test) >= OP_I_EQUAL && opcode(test) <= OP_S_LESS_THAN_EQUAL &&
+    return opcode(test) >= SpvOpIEqual && opcode(test) <= SpvOpSLessThanEqual &&
                    word(test, OPERAND) == counter[RESULT]
                ? test
                : NULL;
@@ -85,17 +79,17 @@ static uint32_t find_outer_rounds(struct rewrite *rewrite, const uint32_t *count
     const uint32_t *advance = spirv_definition(index, counter[OPERAND + 2]);
     uint32_t value = counter[RESULT], type = rewrite->bool_type;
     int64_t step;
-    if (!test || opcode(advance) != OP_I_ADD || word(advance, OPERAND) != value ||
+    if (!test || opcode(advance) != SpvOpIAdd || word(advance, OPERAND) != value ||
         !spirv_constant(index, word(advance, OPERAND + 1), &step) ||
         spirv_definition(index, counter[OPERAND + 1]) > counter)
         return 0;
-    uint32_t next = rewrite_compute(rewrite, OP_I_ADD, counter[TYPE], value, advance[OPERAND + 1]);
+    uint32_t next = rewrite_compute(rewrite, SpvOpIAdd, counter[TYPE], value, advance[OPERAND + 1]);
     uint32_t goes_on = rewrite_compute(rewrite, opcode(test), type, next, word(test, OPERAND + 1));
     /* Where the test has failed already, the access is after the loop. */
     uint32_t is_last = rewrite_negate(
-        rewrite, rewrite_compute(rewrite, OP_LOGICAL_AND, type, goes_on, test[RESULT]));
-    uint32_t is_first = rewrite_compute(rewrite, OP_I_EQUAL, type, value, counter[OPERAND]);
-    return rewrite_compute(rewrite, OP_LOGICAL_OR, type, is_first, is_last);
+        rewrite, rewrite_compute(rewrite, SpvOpLogicalAnd, type, goes_on, test[RESULT]));
+    uint32_t is_first = rewrite_compute(rewrite, SpvOpIEqual, type, value, counter[OPERAND]);
+    return rewrite_compute(rewrite, SpvOpLogicalOr, type, is_first, is_last);
 }
 
 /* The inner loops of tiled kernels read local arrays. A trap in each round keeps IGC from joining
@@ -116,9 +110,9 @@ static void check(struct rewrite *rewrite, const uint32_t *access, enum trap_kin
     if (!reach_trace(rewrite, pointer, &reach))
         return;
     uint64_t total = reach_pointee_size(index, reach.variable);
-    bool reads_local =
-        kind == TRAP_ARRAY_READ && reach_storage_of(index, reach.variable) == STORAGE_LOCAL;
-    if (reads_local && opcode(access) == OP_LOAD && may_be_read_ahead(index, &reach))
+    bool reads_local = kind == TRAP_ARRAY_READ &&
+                       reach_storage_of(index, reach.variable) == SpvStorageClassWorkgroup;
+    if (reads_local && opcode(access) == SpvOpLoad && may_be_read_ahead(index, &reach))
         rewrite_pin(rewrite, access);
     if (size == 0 || size > total ||
         (!reach.start && reach.term_count == 0 && reach.constant <= total - size))
@@ -128,18 +122,18 @@ static void check(struct rewrite *rewrite, const uint32_t *access, enum trap_kin
     uint32_t offset = rewrite_constant(rewrite, type, (int64_t)reach.constant);
     if (reach.start)
         offset =
-            rewrite_compute(rewrite, OP_I_ADD, type, offset, reach_measure_start(rewrite, &reach));
+            rewrite_compute(rewrite, SpvOpIAdd, type, offset, reach_measure_start(rewrite, &reach));
     for (unsigned i = 0; i < reach.term_count; i++) {
         uint32_t stride = rewrite_constant(rewrite, type, (int64_t)reach.terms[i].stride);
-        uint32_t term = rewrite_compute(rewrite, OP_I_MUL, type,
+        uint32_t term = rewrite_compute(rewrite, SpvOpIMul, type,
                                         rewrite_widen(rewrite, reach.terms[i].index), stride);
         offset = i == 0 && reach.constant == 0 && !reach.start
                      ? term
-                     : rewrite_compute(rewrite, OP_I_ADD, type, offset, term);
+                     : rewrite_compute(rewrite, SpvOpIAdd, type, offset, term);
     }
     uint32_t last = rewrite_constant(rewrite, type, (int64_t)(total - size));
     uint32_t outside =
-        rewrite_compute(rewrite, OP_U_GREATER_THAN, rewrite->bool_type, offset, last);
+        rewrite_compute(rewrite, SpvOpUGreaterThan, rewrite->bool_type, offset, last);
     uint32_t sizes = rewrite_constant(rewrite, type, (int64_t)(size << 32 | total));
     rewrite_add_trap(rewrite,
                      (struct trap){access, kind, reach.parameter ? reach.parameter : reach.variable,
@@ -166,8 +160,8 @@ static void check_copy(struct rewrite *rewrite, const uint32_t *copy)
 static void check_vector_access(struct rewrite *rewrite, const uint32_t *call)
 {
     const struct spirv_index *index = &rewrite->index;
-    bool stores = word(call, 4) == OPENCL_VSTOREN;
-    if (!stores && word(call, 4) != OPENCL_VLOADN)
+    bool stores = word(call, 4) == OpenCLstd_Vstoren;
+    if (!stores && word(call, 4) != OpenCLstd_Vloadn)
         return;
     const uint32_t *vector = spirv_type_of(index, word(call, stores ? 5 : RESULT));
     uint64_t size =
@@ -180,23 +174,19 @@ static void check_vector_access(struct rewrite *rewrite, const uint32_t *call)
 
 void traps_find_array_accesses(struct rewrite *rewrite)
 {
-    static const char opencl_name[] = "OpenCL.std";
-    uint32_t opencl_set = 0;
+    uint32_t opencl_set = spirv_find_set(rewrite->module, "OpenCL.std");
     for (const uint32_t *at = NULL; (at = spirv_next(rewrite->module, at));) {
         uint32_t code = opcode(at);
-        if (code == OP_EXT_INST_IMPORT &&
-            memmem(at, length(at) * 4, opencl_name, sizeof opencl_name))
-            opencl_set = at[1];
-        else if (code == OP_LOAD)
+        if (code == SpvOpLoad)
             check_element(rewrite, at, TRAP_ARRAY_READ, word(at, OPERAND));
-        else if (code == OP_STORE)
+        else if (code == SpvOpStore)
             check_element(rewrite, at, TRAP_ARRAY_WRITE, word(at, 1));
-        else if (code == OP_ATOMIC_STORE || is_atomic_with_result(code))
+        else if (code == SpvOpAtomicStore || is_atomic_with_result(code))
             check_element(rewrite, at, TRAP_ARRAY_ATOMIC,
-                          word(at, code == OP_ATOMIC_STORE ? 1 : OPERAND));
-        else if (code == OP_COPY_MEMORY_SIZED)
+                          word(at, code == SpvOpAtomicStore ? 1 : OPERAND));
+        else if (code == SpvOpCopyMemorySized)
             check_copy(rewrite, at);
-        else if (code == OP_EXT_INST && word(at, 3) == opencl_set)
+        else if (code == SpvOpExtInst && word(at, 3) == opencl_set)
             check_vector_access(rewrite, at);
     }
 }

@@ -52,25 +52,25 @@ static uint64_t evaluate(const struct search *search, const uint32_t *instructio
     if (base)
         return value_of(search, base) + reach.constant;
     switch (code) {
-    case OP_U_CONVERT:
-    case OP_S_CONVERT:
+    case SpvOpUConvert:
+    case SpvOpSConvert:
         return left;
-    case OP_I_ADD:
+    case SpvOpIAdd:
         return left + right;
-    case OP_I_SUB:
+    case SpvOpISub:
         return left - right;
-    case OP_I_MUL:
+    case SpvOpIMul:
         return left * right;
-    case OP_SHIFT_LEFT:
+    case SpvOpShiftLeftLogical:
         return right < 64 ? left << right : unknown(code, left, right);
-    case OP_COMPOSITE_EXTRACT:
+    case SpvOpCompositeExtract:
         return unknown(code, left, word(instruction, OPERAND + 1));
-    case OP_LOAD:
-        if (reach_storage_of(index, word(instruction, OPERAND)) != STORAGE_PRIVATE)
+    case SpvOpLoad:
+        if (reach_storage_of(index, word(instruction, OPERAND)) != SpvStorageClassFunction)
             return unknown(code, left, 0);
         break;
     default:
-        if (code > OP_I_ADD && code <= OP_BITWISE_AND)
+        if (code > SpvOpIAdd && code <= SpvOpBitwiseAnd)
             return unknown(code, left, right);
     }
     return unknown(code, id, 0);
@@ -78,10 +78,10 @@ static uint64_t evaluate(const struct search *search, const uint32_t *instructio
 
 static void note_access(struct search *search, const uint32_t *instruction, uint32_t line)
 {
-    uint32_t pointer = word(instruction, opcode(instruction) == OP_LOAD ? OPERAND : 1);
-    enum storage storage = reach_storage_of(&search->rewrite->index, pointer);
-    if (!line ||
-        (storage != STORAGE_GLOBAL && storage != STORAGE_LOCAL && storage != STORAGE_GENERIC))
+    uint32_t pointer = word(instruction, opcode(instruction) == SpvOpLoad ? OPERAND : 1);
+    SpvStorageClass storage = reach_storage_of(&search->rewrite->index, pointer);
+    if (!line || (storage != SpvStorageClassCrossWorkgroup && storage != SpvStorageClassWorkgroup &&
+                  storage != SpvStorageClassGeneric))
         return;
     struct access access = {instruction, value_of(search, pointer), line};
     for (size_t i = 0; i < search->count && i < WINDOW; i++) {
@@ -105,11 +105,11 @@ void traps_pin_neighbours(struct rewrite *rewrite)
         uint32_t code = opcode(at), id = word(at, RESULT);
         if (spirv_definition(&rewrite->index, id) == at)
             search.values[id] = evaluate(&search, at);
-        if (code == OP_LINE || code == OP_NO_LINE)
+        if (code == SpvOpLine || code == SpvOpNoLine)
             line = word(at, 2);
-        else if (code == OP_LOAD || code == OP_STORE)
+        else if (code == SpvOpLoad || code == SpvOpStore)
             note_access(&search, at, line);
-        else if (code == OP_FUNCTION || code == OP_CONTROL_BARRIER)
+        else if (code == SpvOpFunction || code == SpvOpControlBarrier)
             search.count = 0;
     }
     free(search.values);

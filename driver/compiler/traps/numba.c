@@ -29,7 +29,7 @@ static void add_entrance(struct search *search, const uint32_t *branch, uint32_t
     if (label >= search->index->count)
         return;
     struct block *block = &search->blocks[label];
-    bool is_only = ++block->entrance_count == 1 && opcode(branch) == OP_BRANCH_CONDITIONAL;
+    bool is_only = ++block->entrance_count == 1 && opcode(branch) == SpvOpBranchConditional;
     block->entrance = is_only ? branch : NULL;
 }
 
@@ -39,18 +39,18 @@ static void find_blocks(struct search *search)
     const uint32_t *hint = NULL;
     for (const uint32_t *at = NULL; (at = spirv_next(search->rewrite->module, at));) {
         uint32_t code = opcode(at);
-        if (code == OP_LABEL && word(at, 1) < search->index->count)
+        if (code == SpvOpLabel && word(at, 1) < search->index->count)
             label = word(at, 1);
-        if (code == OP_LOOP_MERGE || code == OP_LOOP_CONTROL_INTEL)
+        if (code == SpvOpLoopMerge || code == SpvOpLoopControlINTEL)
             hint = at;
-        if (code < OP_BRANCH || code > OP_UNREACHABLE)
+        if (!is_terminator(code))
             continue;
         search->blocks[label].terminator = at;
         search->blocks[label].end = hint ? hint : at;
         hint = NULL;
         /* A switch's literals are taken for labels too, which only loses detail. */
-        for (uint32_t i = code == OP_BRANCH ? 1 : 2; i < length(at); i++)
-            if (code != OP_BRANCH_CONDITIONAL || i < 4)
+        for (uint32_t i = code == SpvOpBranch ? 1 : 2; i < length(at); i++)
+            if (code != SpvOpBranchConditional || i < 4)
                 add_entrance(search, at, at[i]);
     }
 }
@@ -69,7 +69,7 @@ static bool is_shape(const struct search *search, uint32_t value)
 static void find_cause(const struct search *search, const uint32_t *branch, uint32_t target,
                        struct trap *trap)
 {
-    if (!branch || opcode(branch) != OP_BRANCH_CONDITIONAL)
+    if (!branch || opcode(branch) != SpvOpBranchConditional)
         return;
     bool taken = word(branch, 2) == target;
     const char *onward = spirv_name(search->index, word(branch, taken ? 3 : 2));
@@ -79,21 +79,21 @@ static void find_cause(const struct search *search, const uint32_t *branch, uint
     bool with_zero = spirv_constant(search->index, right, &constant) && constant == 0;
     if (!strstr(onward, ".endif") && !strstr(onward, ".else"))
         return;
-    if (!taken && code == OP_S_GREATER_THAN) {
-        code = OP_S_LESS_THAN;
+    if (!taken && code == SpvOpSGreaterThan) {
+        code = SpvOpSLessThan;
         left = right;
         right = word(test, OPERAND);
     }
-    bool reaches = taken ? code == OP_I_EQUAL : code == OP_S_LESS_THAN || code == OP_U_LESS_THAN;
-    if ((taken && code == OP_S_GREATER_THAN_EQUAL) || (reaches && is_shape(search, right))) {
+    bool reaches = taken ? code == SpvOpIEqual : code == SpvOpSLessThan || code == SpvOpULessThan;
+    if ((taken && code == SpvOpSGreaterThanEqual) || (reaches && is_shape(search, right))) {
         trap->kind = TRAP_NUMBA_INDEX;
         trap->subject = right;
         trap->numbers[0] = rewrite_widen(search->rewrite, left);
         trap->numbers[1] = rewrite_widen(search->rewrite, right);
-    } else if (code >= OP_U_GREATER_THAN && code <= OP_S_LESS_THAN_EQUAL) {
+    } else if (code >= SpvOpUGreaterThan && code <= SpvOpSLessThanEqual) {
         trap->kind = TRAP_NUMBA_UNKNOWN_INDEX;
     } else if (taken && with_zero &&
-               (code == OP_I_EQUAL || code == OP_F_ORD_EQUAL || code == OP_F_UNORD_EQUAL)) {
+               (code == SpvOpIEqual || code == SpvOpFOrdEqual || code == SpvOpFUnordEqual)) {
         trap->kind = TRAP_NUMBA_DIVISION;
     }
 }
@@ -112,8 +112,8 @@ static uint32_t switch_condition(const struct search *search, const uint32_t *br
             continue;
         uint64_t literal = branch[i] | (words == 2 ? (uint64_t)branch[i + 1] << 32 : 0);
         uint32_t value = rewrite_constant(rewrite, word(selector_type, 1), (int64_t)literal);
-        uint32_t equal = rewrite_compute(rewrite, OP_I_EQUAL, type, selector, value);
-        any = rewrite_compute(rewrite, OP_LOGICAL_OR, type, any, equal);
+        uint32_t equal = rewrite_compute(rewrite, SpvOpIEqual, type, selector, value);
+        any = rewrite_compute(rewrite, SpvOpLogicalOr, type, any, equal);
     }
     return is_default ? rewrite_negate(rewrite, any) : any;
 }
@@ -121,9 +121,9 @@ static uint32_t switch_condition(const struct search *search, const uint32_t *br
 /* Whether control goes to `target`; 0 if it always does. */
 static uint32_t edge_condition(const struct search *search, const uint32_t *branch, uint32_t target)
 {
-    if (opcode(branch) == OP_SWITCH)
+    if (opcode(branch) == SpvOpSwitch)
         return switch_condition(search, branch, target);
-    if (opcode(branch) != OP_BRANCH_CONDITIONAL || word(branch, 2) == word(branch, 3))
+    if (opcode(branch) != SpvOpBranchConditional || word(branch, 2) == word(branch, 3))
         return 0;
     return word(branch, 2) == target ? branch[1] : rewrite_negate(search->rewrite, branch[1]);
 }
@@ -137,7 +137,7 @@ static void follow_phi(struct search *search, const uint32_t *phi)
     search->visited[phi[RESULT]] = true;
     uint32_t label = 0;
     for (const uint32_t *at = NULL; (at = spirv_next(search->rewrite->module, at)) && at != phi;)
-        label = opcode(at) == OP_LABEL ? word(at, 1) : label;
+        label = opcode(at) == SpvOpLabel ? word(at, 1) : label;
     for (uint32_t i = OPERAND; i + 1 < length(phi); i += 2)
         follow_status(search, phi[i], phi[i + 1], label);
 }
@@ -150,11 +150,11 @@ static void follow_status(struct search *search, uint32_t status, uint32_t from,
     const struct block *block = &search->blocks[from < search->index->count ? from : 0];
     int64_t value;
     bool is_constant = spirv_constant(search->index, status, &value);
-    if (opcode(maker) == OP_PHI)
+    if (opcode(maker) == SpvOpPhi)
         follow_phi(search, maker);
     /* Anything else that is computed here is a choice between constants, such as a select. */
-    if (!block->terminator || (is_constant ? value <= 0 : opcode(maker) <= OP_FUNCTION_CALL) ||
-        opcode(maker) == OP_PHI)
+    if (!block->terminator || (is_constant ? value <= 0 : opcode(maker) <= SpvOpFunctionCall) ||
+        opcode(maker) == SpvOpPhi)
         return;
     struct trap trap = {.before = block->end, .kind = TRAP_NUMBA_OTHER};
     uint32_t edge = edge_condition(search, block->terminator, to);
@@ -162,10 +162,10 @@ static void follow_status(struct search *search, uint32_t status, uint32_t from,
         find_cause(search, edge ? block->terminator : block->entrance, edge ? to : from, &trap);
         trap.condition = edge ? edge : rewrite_constant(rewrite, rewrite->bool_type, true);
     } else {
-        uint32_t raised = rewrite_compute(rewrite, OP_S_GREATER_THAN, rewrite->bool_type, status,
+        uint32_t raised = rewrite_compute(rewrite, SpvOpSGreaterThan, rewrite->bool_type, status,
                                           rewrite_constant(rewrite, maker[TYPE], 0));
         trap.condition =
-            edge ? rewrite_compute(rewrite, OP_LOGICAL_AND, rewrite->bool_type, edge, raised)
+            edge ? rewrite_compute(rewrite, SpvOpLogicalAnd, rewrite->bool_type, edge, raised)
                  : raised;
     }
     rewrite_add_trap(rewrite, trap);
@@ -176,13 +176,13 @@ static void follow_returns(struct search *search)
     bool returns_status = false;
     uint32_t label = 0;
     for (const uint32_t *at = NULL; (at = spirv_next(search->rewrite->module, at));) {
-        if (opcode(at) == OP_FUNCTION)
+        if (opcode(at) == SpvOpFunction)
             returns_status = false;
-        else if (opcode(at) == OP_FUNCTION_PARAMETER)
+        else if (opcode(at) == SpvOpFunctionParameter)
             returns_status |= strcmp(spirv_name(search->index, word(at, RESULT)), ".ret") == 0;
-        else if (opcode(at) == OP_LABEL)
+        else if (opcode(at) == SpvOpLabel)
             label = word(at, 1);
-        else if (opcode(at) == OP_RETURN_VALUE && returns_status)
+        else if (opcode(at) == SpvOpReturnValue && returns_status)
             follow_status(search, word(at, 1), label, 0);
     }
 }

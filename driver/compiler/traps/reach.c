@@ -49,21 +49,21 @@ static struct layout layout_of(const struct spirv_index *index, const uint32_t *
     uint64_t size;
     int64_t count;
     switch (opcode(type)) {
-    case OP_TYPE_INT:
-    case OP_TYPE_FLOAT:
+    case SpvOpTypeInt:
+    case SpvOpTypeFloat:
         return (struct layout){word(type, 2) / 8, word(type, 2) / 8};
-    case OP_TYPE_POINTER:
+    case SpvOpTypePointer:
         return (struct layout){8, 8};
-    case OP_TYPE_VECTOR:
+    case SpvOpTypeVector:
         size = layout_of_part(index, type, 2).size * (word(type, 3) == 3 ? 4 : word(type, 3));
         return (struct layout){size <= MAX_SIZE ? size : 0, size};
-    case OP_TYPE_ARRAY:
+    case SpvOpTypeArray:
         part = layout_of_part(index, type, 2);
         if (!part.size || !spirv_constant(index, word(type, 3), &count) ||
             (uint64_t)count > MAX_SIZE / part.size)
             return (struct layout){0};
         return (struct layout){part.size * count, part.alignment};
-    case OP_TYPE_STRUCT:
+    case SpvOpTypeStruct:
         return lay_out_struct(index, type, UINT64_MAX, &size);
     default:
         return (struct layout){0};
@@ -78,7 +78,7 @@ uint64_t reach_size_of(const struct spirv_index *index, const uint32_t *type)
 static const uint32_t *pointee_of(const struct spirv_index *index, uint32_t pointer)
 {
     const uint32_t *type = spirv_type_of(index, pointer);
-    return spirv_definition(index, opcode(type) == OP_TYPE_POINTER ? word(type, 3) : 0);
+    return spirv_definition(index, opcode(type) == SpvOpTypePointer ? word(type, 3) : 0);
 }
 
 uint64_t reach_pointee_size(const struct spirv_index *index, uint32_t pointer)
@@ -90,7 +90,7 @@ bool reach_add_term(const struct spirv_index *index, struct reach *reach, uint32
                     uint64_t stride, uint64_t count)
 {
     int64_t constant;
-    if (stride == 0 || opcode(spirv_type_of(index, value)) != OP_TYPE_INT)
+    if (stride == 0 || opcode(spirv_type_of(index, value)) != SpvOpTypeInt)
         return false;
     if (spirv_constant(index, value, &constant)) {
         reach->constant += (uint64_t)constant * stride;
@@ -116,7 +116,7 @@ static bool add_chain(const struct spirv_index *index, struct reach *reach, cons
     for (uint32_t i = base + 1 + steps; i < length(chain); i++) {
         int64_t member;
         uint64_t offset = 0;
-        if (opcode(type) == OP_TYPE_STRUCT) {
+        if (opcode(type) == SpvOpTypeStruct) {
             if (!spirv_constant(index, chain[i], &member) ||
                 !lay_out_struct(index, type, member, &offset).size)
                 return false;
@@ -133,7 +133,7 @@ static bool add_chain(const struct spirv_index *index, struct reach *reach, cons
     return true;
 }
 
-enum storage reach_storage_of(const struct spirv_index *index, uint32_t pointer)
+SpvStorageClass reach_storage_of(const struct spirv_index *index, uint32_t pointer)
 {
     return word(spirv_type_of(index, pointer), 2);
 }
@@ -142,14 +142,14 @@ uint32_t reach_step_back(const struct spirv_index *index, uint32_t pointer, stru
 {
     const uint32_t *maker = spirv_definition(index, pointer);
     /* A constant expression has its real opcode before its operands. */
-    bool is_expression = opcode(maker) == OP_SPEC_CONSTANT_OP;
+    bool is_expression = opcode(maker) == SpvOpSpecConstantOp;
     uint32_t code = is_expression ? word(maker, OPERAND) : opcode(maker);
     uint32_t base = OPERAND + is_expression;
-    bool steps = code == OP_PTR_ACCESS_CHAIN || code == OP_IN_BOUNDS_PTR_ACCESS_CHAIN;
-    bool follows = steps || code == OP_ACCESS_CHAIN || code == OP_IN_BOUNDS_ACCESS_CHAIN
+    bool steps = code == SpvOpPtrAccessChain || code == SpvOpInBoundsPtrAccessChain;
+    bool follows = steps || code == SpvOpAccessChain || code == SpvOpInBoundsAccessChain
                        ? add_chain(index, reach, maker, base, steps)
-                       : code == OP_BITCAST || code == OP_PTR_CAST_TO_GENERIC ||
-                             code == OP_GENERIC_CAST_TO_PTR || code == OP_COPY_OBJECT;
+                       : code == SpvOpBitcast || code == SpvOpPtrCastToGeneric ||
+                             code == SpvOpGenericCastToPtr || code == SpvOpCopyObject;
     return follows ? word(maker, base) : 0;
 }
 
@@ -197,11 +197,11 @@ static bool trace_calls(struct tracer *tracer, uint32_t parameter, struct reach 
         return false;
     for (const uint32_t *at = spirv_definition(tracer->index, function); at && at < end;
          at = spirv_next(tracer->module, at))
-        position += opcode(at) == OP_FUNCTION_PARAMETER;
+        position += opcode(at) == SpvOpFunctionParameter;
     for (const uint32_t *at = NULL; (at = spirv_next(tracer->module, at));) {
-        if (opcode(at) == OP_ENTRY_POINT && word(at, 2) == function)
+        if (opcode(at) == SpvOpEntryPoint && word(at, 2) == function)
             return false;
-        if (opcode(at) == OP_FUNCTION_CALL && word(at, OPERAND) == function &&
+        if (opcode(at) == SpvOpFunctionCall && word(at, OPERAND) == function &&
             !add_source(tracer, word(at, OPERAND + 1 + position), parameter, all))
             return false;
     }
@@ -213,13 +213,14 @@ static bool trace_calls(struct tracer *tracer, uint32_t parameter, struct reach 
 static bool trace_stores(struct tracer *tracer, uint32_t holder, struct reach *all)
 {
     const uint32_t *at = spirv_definition(tracer->index, holder);
-    if (opcode(at) != OP_VARIABLE || word(at, OPERAND) != STORAGE_PRIVATE)
+    if (opcode(at) != SpvOpVariable || word(at, OPERAND) != SpvStorageClassFunction)
         return false;
-    while ((at = spirv_next(tracer->module, at)) && opcode(at) != OP_FUNCTION_END) {
-        bool stores = opcode(at) == OP_STORE && word(at, 1) == holder;
+    while ((at = spirv_next(tracer->module, at)) && opcode(at) != SpvOpFunctionEnd) {
+        bool stores = opcode(at) == SpvOpStore && word(at, 1) == holder;
         if (stores && !add_source(tracer, word(at, 2), 0, all))
             return false;
-        if (stores || opcode(at) == OP_LOAD || opcode(at) == OP_LINE || opcode(at) == OP_EXT_INST)
+        if (stores || opcode(at) == SpvOpLoad || opcode(at) == SpvOpLine ||
+            opcode(at) == SpvOpExtInst)
             continue;
         for (uint32_t i = 1; i < length(at); i++)
             if (at[i] == holder)
@@ -240,17 +241,18 @@ static bool is_first_visit(struct tracer *tracer, uint32_t id)
 static bool trace_sources(struct tracer *tracer, uint32_t pointer, struct reach *all)
 {
     const uint32_t *maker = spirv_definition(tracer->index, pointer);
-    uint32_t code = opcode(maker), holder = code == OP_LOAD ? word(maker, OPERAND) : pointer;
-    if (reach_storage_of(tracer->index, pointer) == STORAGE_GLOBAL)
+    uint32_t code = opcode(maker), holder = code == SpvOpLoad ? word(maker, OPERAND) : pointer;
+    if (reach_storage_of(tracer->index, pointer) == SpvStorageClassCrossWorkgroup)
         return false;
     if (tracer->takes_any_offset && !is_first_visit(tracer, holder))
         return true;
-    if (code == OP_LOAD)
+    if (code == SpvOpLoad)
         return trace_stores(tracer, holder, all);
-    if (code == OP_FUNCTION_PARAMETER)
+    if (code == SpvOpFunctionParameter)
         return trace_calls(tracer, pointer, all);
     /* A phi has values with their blocks; a select has a condition and then its values. */
-    for (uint32_t i = OPERAND + (code == OP_SELECT); i < length(maker); i += 1 + (code == OP_PHI))
+    for (uint32_t i = OPERAND + (code == SpvOpSelect); i < length(maker);
+         i += 1 + (code == SpvOpPhi))
         if (!add_source(tracer, maker[i], 0, all))
             return false;
     return true;
@@ -262,11 +264,12 @@ static bool trace(struct tracer *tracer, uint32_t pointer, struct reach *reach)
     for (; pointer && tracer->steps_left > 0; pointer = reach_step_back(index, pointer, reach)) {
         uint32_t code = opcode(spirv_definition(index, pointer));
         tracer->steps_left--;
-        if (code == OP_VARIABLE) {
+        if (code == SpvOpVariable) {
             reach->variable = pointer;
             return !index->ids[pointer].is_built_in;
         }
-        if (code != OP_FUNCTION_PARAMETER && code != OP_LOAD && code != OP_PHI && code != OP_SELECT)
+        if (code != SpvOpFunctionParameter && code != SpvOpLoad && code != SpvOpPhi &&
+            code != SpvOpSelect)
             continue;
         struct reach all = {0};
         bool is_known = trace_sources(tracer, pointer, &all);
@@ -303,15 +306,15 @@ uint32_t reach_measure_start(struct rewrite *rewrite, const struct reach *reach)
     const struct spirv_index *index = &rewrite->index;
     uint32_t variable = reach->variable, type = rewrite->long_type;
     if (reach_storage_of(index, reach->start) != reach_storage_of(index, variable)) {
-        uint32_t generic = rewrite_type(rewrite, OP_TYPE_POINTER, STORAGE_GENERIC,
+        uint32_t generic = rewrite_type(rewrite, SpvOpTypePointer, SpvStorageClassGeneric,
                                         word(spirv_type_of(index, variable), 3));
-        variable = rewrite_compute(rewrite, OP_PTR_CAST_TO_GENERIC, generic, variable, 0);
+        variable = rewrite_compute(rewrite, SpvOpPtrCastToGeneric, generic, variable, 0);
     }
-    uint32_t from = rewrite_compute(rewrite, OP_CONVERT_PTR_TO_U, type, variable, 0);
-    uint32_t to = rewrite_compute(rewrite, OP_CONVERT_PTR_TO_U, type, reach->start, 0);
+    uint32_t from = rewrite_compute(rewrite, SpvOpConvertPtrToU, type, variable, 0);
+    uint32_t to = rewrite_compute(rewrite, SpvOpConvertPtrToU, type, reach->start, 0);
     /* Private and local addresses have 32 bits, and IGC does not always keep a generic one's tag.
      */
-    uint32_t distance = rewrite_compute(rewrite, OP_I_SUB, type, to, from);
-    distance = rewrite_compute(rewrite, OP_U_CONVERT, rewrite->int_type, distance, 0);
-    return rewrite_compute(rewrite, OP_S_CONVERT, type, distance, 0);
+    uint32_t distance = rewrite_compute(rewrite, SpvOpISub, type, to, from);
+    distance = rewrite_compute(rewrite, SpvOpUConvert, rewrite->int_type, distance, 0);
+    return rewrite_compute(rewrite, SpvOpSConvert, type, distance, 0);
 }

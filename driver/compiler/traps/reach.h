@@ -25,7 +25,7 @@ struct reach {
 /* In bytes; 0 if it is not known. */
 uint64_t reach_size_of(const struct spirv_index *index, const uint32_t *type);
 uint64_t reach_pointee_size(const struct spirv_index *index, uint32_t pointer);
-enum storage reach_storage_of(const struct spirv_index *index, uint32_t pointer);
+SpvStorageClass reach_storage_of(const struct spirv_index *index, uint32_t pointer);
 
 bool reach_add_term(const struct spirv_index *index, struct reach *reach, uint32_t value,
                     uint64_t stride, uint64_t count);

@@ -1,29 +1,19 @@
 /* Writes a module again with its traps. Each splits its block in two, with the store between. */
 #include "driver/compiler/traps/rewrite.h"
 
+#include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
+#include <spirv/unified1/OpenCLDebugInfo100.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum {
-    ACCESS_VOLATILE = 1,
-    ACCESS_VOLATILE_ALIGNED = 3,
-};
+#include "base/text.h"
 
-/* In the extended instruction sets for debug information. */
-enum {
-    DEBUG_SCOPE = 23,
-    DEBUG_NO_SCOPE = 24,
-    DEBUG_LINE = 103,
-    DEBUG_NO_LINE = 104,
-};
-
-uint32_t rewrite_type(struct rewrite *rewrite, enum opcode code, uint32_t first, uint32_t second)
+uint32_t rewrite_type(struct rewrite *rewrite, SpvOp code, uint32_t first, uint32_t second)
 {
     for (const uint32_t *at = NULL; (at = spirv_next(rewrite->module, at));)
         if (opcode(at) == code && word(at, 2) == first && word(at, 3) == second)
             return word(at, 1);
     uint32_t operands[] = {rewrite->next_id++, first, second};
-    spirv_emit(&rewrite->declarations, code, operands, code == OP_TYPE_BOOL ? 1 : 3);
+    spirv_emit(&rewrite->declarations, code, operands, code == SpvOpTypeBool ? 1 : 3);
     return operands[0];
 }
 
@@ -31,15 +21,15 @@ uint32_t rewrite_constant(struct rewrite *rewrite, uint32_t type, int64_t value)
 {
     uint32_t operands[] = {type, rewrite->next_id++, value, (uint64_t)value >> 32};
     if (type == rewrite->bool_type)
-        spirv_emit(&rewrite->declarations, value ? OP_CONSTANT_TRUE : OP_CONSTANT_FALSE, operands,
+        spirv_emit(&rewrite->declarations, value ? SpvOpConstantTrue : SpvOpConstantFalse, operands,
                    2);
     else
-        spirv_emit(&rewrite->declarations, OP_CONSTANT, operands,
+        spirv_emit(&rewrite->declarations, SpvOpConstant, operands,
                    type == rewrite->long_type ? 4 : 3);
     return operands[1];
 }
 
-uint32_t rewrite_compute(struct rewrite *rewrite, enum opcode code, uint32_t type, uint32_t left,
+uint32_t rewrite_compute(struct rewrite *rewrite, SpvOp code, uint32_t type, uint32_t left,
                          uint32_t right)
 {
     uint32_t operands[] = {type, rewrite->next_id++, left, right};
@@ -50,7 +40,7 @@ uint32_t rewrite_compute(struct rewrite *rewrite, enum opcode code, uint32_t typ
 /* IGC 1.0.12504 exits on reading OpLogicalNot. */
 uint32_t rewrite_negate(struct rewrite *rewrite, uint32_t condition)
 {
-    return rewrite_compute(rewrite, OP_LOGICAL_EQUAL, rewrite->bool_type, condition,
+    return rewrite_compute(rewrite, SpvOpLogicalEqual, rewrite->bool_type, condition,
                            rewrite_constant(rewrite, rewrite->bool_type, false));
 }
 
@@ -58,7 +48,7 @@ uint32_t rewrite_widen(struct rewrite *rewrite, uint32_t value)
 {
     if (word(spirv_type_of(&rewrite->index, value), 2) == 64)
         return value;
-    return rewrite_compute(rewrite, OP_S_CONVERT, rewrite->long_type, value, 0);
+    return rewrite_compute(rewrite, SpvOpSConvert, rewrite->long_type, value, 0);
 }
 
 void rewrite_add_trap(struct rewrite *rewrite, struct trap trap)
@@ -98,21 +88,14 @@ struct writer {
     const uint32_t *line, *scope;
 };
 
-static void copy(struct buffer *out, const uint32_t *instruction)
-{
-    buffer_append(out, instruction, length(instruction) * sizeof *instruction);
-}
-
 static void begin_block(struct writer *writer, uint32_t label)
 {
-    EMIT(&writer->functions, OP_LABEL, label);
+    EMIT(&writer->functions, SpvOpLabel, label);
     const uint32_t *repeated[] = {writer->scope, writer->line};
     for (size_t i = 0; i < COUNT_OF(repeated); i++) {
-        size_t start = writer->functions.size;
-        if (repeated[i])
-            copy(&writer->functions, repeated[i]);
-        if (repeated[i] && opcode(repeated[i]) == OP_EXT_INST)
-            buffer_patch(&writer->functions, start + RESULT * 4, writer->rewrite->next_id++, 4);
+        size_t start = repeated[i] ? spirv_copy(&writer->functions, repeated[i]) : 0;
+        if (repeated[i] && opcode(repeated[i]) == SpvOpExtInst)
+            spirv_patch(&writer->functions, start, RESULT, writer->rewrite->next_id++);
     }
 }
 
@@ -127,22 +110,23 @@ static bool write_trap(struct writer *writer, const struct trap *trap, uint32_t 
                   trap->code_end - trap->code_begin);
     if (trap->suspicion) {
         uint32_t suspected = rewrite->next_id++;
-        EMIT(out, OP_BRANCH_CONDITIONAL, trap->suspicion, suspected, rest);
+        EMIT(out, SpvOpBranchConditional, trap->suspicion, suspected, rest);
         begin_block(writer, suspected);
     }
     uint32_t onward = trap->kind == TRAP_ARRAY_WRITE ? rewrite->next_id++ : rest;
-    EMIT(out, OP_BRANCH_CONDITIONAL, trap->condition, sprung, onward);
+    EMIT(out, SpvOpBranchConditional, trap->condition, sprung, onward);
     begin_block(writer, sprung);
     for (uint32_t i = 0; i < 2 && trap->numbers[i]; i++) {
-        EMIT(out, OP_COMPOSITE_INSERT, writer->pair_type, rewrite->next_id, trap->numbers[i], pair,
+        EMIT(out, SpvOpCompositeInsert, writer->pair_type, rewrite->next_id, trap->numbers[i], pair,
              i);
         pair = rewrite->next_id++;
     }
     uint32_t address = rewrite_constant(rewrite, rewrite->long_type,
                                         (int64_t)trap_address(trap->kind, trap->subject));
-    EMIT(out, OP_CONVERT_U_TO_PTR, writer->pointer_type, pointer, address);
-    EMIT(out, OP_STORE, pointer, pair, ACCESS_VOLATILE_ALIGNED, TRAP_STORE_SIZE);
-    EMIT(out, OP_BRANCH, rest);
+    EMIT(out, SpvOpConvertUToPtr, writer->pointer_type, pointer, address);
+    EMIT(out, SpvOpStore, pointer, pair, SpvMemoryAccessVolatileMask | SpvMemoryAccessAlignedMask,
+         TRAP_STORE_SIZE);
+    EMIT(out, SpvOpBranch, rest);
     begin_block(writer, onward);
     return onward != rest;
 }
@@ -150,30 +134,33 @@ static bool write_trap(struct writer *writer, const struct trap *trap, uint32_t 
 static void follow_source(struct writer *writer, const uint32_t *instruction)
 {
     uint32_t code = opcode(instruction);
-    uint32_t debug =
-        code == OP_EXT_INST && word(instruction, 3) == writer->debug_set ? word(instruction, 4) : 0;
-    if (code == OP_LINE || code == OP_NO_LINE || debug == DEBUG_LINE || debug == DEBUG_NO_LINE)
+    uint32_t debug = code == SpvOpExtInst && word(instruction, 3) == writer->debug_set
+                         ? word(instruction, 4)
+                         : 0;
+    if (code == SpvOpLine || code == SpvOpNoLine ||
+        debug == NonSemanticShaderDebugInfo100DebugLine ||
+        debug == NonSemanticShaderDebugInfo100DebugNoLine)
         writer->line = instruction;
-    else if (debug == DEBUG_SCOPE || debug == DEBUG_NO_SCOPE)
+    else if (debug == OpenCLDebugInfo100DebugScope || debug == OpenCLDebugInfo100DebugNoScope)
         writer->scope = instruction;
-    else if (code >= OP_BRANCH && code <= OP_UNREACHABLE)
+    else if (is_terminator(code))
         writer->line = writer->scope = NULL;
 }
 
 /* A phi names the block that control comes from, which is now that block's last part. */
 static void write_instruction(struct writer *writer, const uint32_t *instruction)
 {
-    size_t start = writer->functions.size;
-    copy(&writer->functions, instruction);
-    for (uint32_t i = OPERAND + 1; opcode(instruction) == OP_PHI && i < length(instruction); i += 2)
+    size_t start = spirv_copy(&writer->functions, instruction);
+    for (uint32_t i = OPERAND + 1; opcode(instruction) == SpvOpPhi && i < length(instruction);
+         i += 2)
         if (instruction[i] < writer->rewrite->index.count && writer->last_parts[instruction[i]])
-            buffer_patch(&writer->functions, start + i * 4, writer->last_parts[instruction[i]], 4);
+            spirv_patch(&writer->functions, start, i, writer->last_parts[instruction[i]]);
     /* LLVM gives every access its flags, for the sake of the alignment. */
-    uint32_t flags = opcode(instruction) == OP_LOAD ? OPERAND + 1 : OPERAND;
+    uint32_t flags = opcode(instruction) == SpvOpLoad ? OPERAND + 1 : OPERAND;
     const bool *pinned = writer->rewrite->pinned;
     if (pinned && pinned[position_of(writer->rewrite, instruction)] && flags < length(instruction))
-        buffer_patch(&writer->functions, start + flags * 4, instruction[flags] | ACCESS_VOLATILE,
-                     4);
+        spirv_patch(&writer->functions, start, flags,
+                    instruction[flags] | SpvMemoryAccessVolatileMask);
     follow_source(writer, instruction);
 }
 
@@ -184,7 +171,7 @@ static void find_last_parts(struct writer *writer)
     for (const uint32_t *at = NULL; (at = spirv_next(rewrite->module, at));) {
         for (; next < rewrite->traps.count && rewrite->traps.items[next].before == at; next++)
             writer->last_parts[label] = writer->first_label + next;
-        if (opcode(at) == OP_LABEL && word(at, 1) < rewrite->index.count)
+        if (opcode(at) == SpvOpLabel && word(at, 1) < rewrite->index.count)
             label = word(at, 1);
     }
 }
@@ -208,19 +195,19 @@ static void write_module(struct writer *writer, struct buffer *out)
         bool skips = false;
         for (; next < rewrite->traps.count && rewrite->traps.items[next].before == at; next++)
             skips = write_trap(writer, &rewrite->traps.items[next], writer->first_label + next);
-        in_functions |= opcode(at) == OP_FUNCTION;
+        in_functions |= opcode(at) == SpvOpFunction;
         if (in_functions)
             write_instruction(writer, at);
         else
-            copy(out, at);
+            spirv_copy(out, at);
         if (skips) {
-            EMIT(&writer->functions, OP_BRANCH, writer->first_label + next - 1);
+            EMIT(&writer->functions, SpvOpBranch, writer->first_label + next - 1);
             begin_block(writer, writer->first_label + next - 1);
         }
     }
     buffer_append(out, buffer_text(&rewrite->declarations), rewrite->declarations.size);
     buffer_append(out, buffer_text(&writer->functions), writer->functions.size);
-    buffer_patch(out, SPIRV_HEADER_BOUND * 4, rewrite->next_id, 4);
+    spirv_patch(out, 0, SPIRV_HEADER_BOUND, rewrite->next_id);
 }
 
 static bool write_traps(struct rewrite *rewrite, uint32_t debug_set, struct buffer *trapped)
@@ -231,10 +218,11 @@ static bool write_traps(struct rewrite *rewrite, uint32_t debug_set, struct buff
                             .last_parts = calloc(rewrite->index.count + 1, sizeof(uint32_t))};
     if (!writer.last_parts)
         return false;
-    writer.pair_type = rewrite_type(rewrite, OP_TYPE_VECTOR, rewrite->long_type, 2);
-    writer.pointer_type = rewrite_type(rewrite, OP_TYPE_POINTER, STORAGE_GLOBAL, writer.pair_type);
+    writer.pair_type = rewrite_type(rewrite, SpvOpTypeVector, rewrite->long_type, 2);
+    writer.pointer_type =
+        rewrite_type(rewrite, SpvOpTypePointer, SpvStorageClassCrossWorkgroup, writer.pair_type);
     writer.empty_pair = rewrite->next_id++;
-    EMIT(&rewrite->declarations, OP_CONSTANT_NULL, writer.pair_type, writer.empty_pair);
+    EMIT(&rewrite->declarations, SpvOpConstantNull, writer.pair_type, writer.empty_pair);
     writer.first_label = rewrite->next_id;
     rewrite->next_id += rewrite->traps.count;
     find_last_parts(&writer);
@@ -253,9 +241,8 @@ static bool write_traps(struct rewrite *rewrite, uint32_t debug_set, struct buff
 
 static bool is_numbas(const struct buffer *module)
 {
-    static const char suffix[] = "dpex_kernel";
     for (const uint32_t *at = NULL; (at = spirv_next(module, at));)
-        if (opcode(at) == OP_ENTRY_POINT && memmem(at, length(at) * 4, suffix, sizeof suffix))
+        if (opcode(at) == SpvOpEntryPoint && text_ends_with(spirv_string(at, 3), "dpex_kernel"))
             return true;
     return false;
 }
@@ -268,9 +255,9 @@ bool traps_add(const struct buffer *module, struct buffer *trapped)
     if ((!debug_set && !from_numba) || !spirv_index_init(&rewrite.index, module))
         return false;
     rewrite.next_id = rewrite.index.count;
-    rewrite.bool_type = rewrite_type(&rewrite, OP_TYPE_BOOL, 0, 0);
-    rewrite.int_type = rewrite_type(&rewrite, OP_TYPE_INT, 32, 0);
-    rewrite.long_type = rewrite_type(&rewrite, OP_TYPE_INT, 64, 0);
+    rewrite.bool_type = rewrite_type(&rewrite, SpvOpTypeBool, 0, 0);
+    rewrite.int_type = rewrite_type(&rewrite, SpvOpTypeInt, 32, 0);
+    rewrite.long_type = rewrite_type(&rewrite, SpvOpTypeInt, 64, 0);
     traps_find_array_accesses(&rewrite);
     traps_pin_neighbours(&rewrite);
     if (from_numba)

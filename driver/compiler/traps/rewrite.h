@@ -3,7 +3,7 @@
 #define DRIVER_COMPILER_TRAPS_REWRITE_H
 
 #include "driver/compiler/traps/traps.h"
-#include "igc-dump/spirv-module.h"
+#include "igc-dump/spirv.h"
 
 struct trap {
     /* The instruction of the module that it goes before. */
@@ -30,11 +30,11 @@ struct rewrite {
 };
 
 /* Declares it, unless the module has. Only a pointer type may be asked for twice. */
-uint32_t rewrite_type(struct rewrite *rewrite, enum opcode code, uint32_t first, uint32_t second);
+uint32_t rewrite_type(struct rewrite *rewrite, SpvOp code, uint32_t first, uint32_t second);
 /* These return the new value's id. Code belongs to the next trap that is added. */
 uint32_t rewrite_constant(struct rewrite *rewrite, uint32_t type, int64_t value);
 /* `right` is 0 for an operation with one operand. */
-uint32_t rewrite_compute(struct rewrite *rewrite, enum opcode code, uint32_t type, uint32_t left,
+uint32_t rewrite_compute(struct rewrite *rewrite, SpvOp code, uint32_t type, uint32_t left,
                          uint32_t right);
 uint32_t rewrite_negate(struct rewrite *rewrite, uint32_t condition);
 /* An integer, extended by its sign to 64 bits. */

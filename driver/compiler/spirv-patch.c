@@ -1,25 +1,17 @@
-#include "driver/compiler/spirv.h"
+#include "driver/compiler/spirv-patch.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    DECORATION_SPEC_ID = 1
-};
-
-bool spirv_has_debug_info(const struct buffer *module)
-{
-    return spirv_debug_set(module) != 0;
-}
 
 static void set_constant(const struct buffer *module, uint32_t target, uint64_t value)
 {
     for (uint32_t *at = NULL; (at = spirv_next(module, at));) {
         if (word(at, RESULT) != target)
             continue;
-        if (opcode(at) == OP_SPEC_CONSTANT_TRUE || opcode(at) == OP_SPEC_CONSTANT_FALSE)
-            at[0] = length(at) << 16 | (value ? OP_SPEC_CONSTANT_TRUE : OP_SPEC_CONSTANT_FALSE);
-        else if (opcode(at) == OP_SPEC_CONSTANT)
+        if (opcode(at) == SpvOpSpecConstantTrue || opcode(at) == SpvOpSpecConstantFalse)
+            at[0] = length(at) << SpvWordCountShift |
+                    (value ? SpvOpSpecConstantTrue : SpvOpSpecConstantFalse);
+        else if (opcode(at) == SpvOpSpecConstant)
             memcpy(at + OPERAND, &value, length(at) > 4 ? 8 : (length(at) - OPERAND) * 4);
     }
 }
@@ -28,7 +20,7 @@ bool spirv_specialize(struct buffer *module, uint32_t id, uint64_t value)
 {
     bool found = false;
     for (uint32_t *at = NULL; (at = spirv_next(module, at));)
-        if (opcode(at) == OP_DECORATE && length(at) == 4 && at[2] == DECORATION_SPEC_ID &&
+        if (opcode(at) == SpvOpDecorate && length(at) == 4 && at[2] == SpvDecorationSpecId &&
             at[3] == id && at[1]) {
             set_constant(module, at[1], value);
             found = true;
@@ -52,7 +44,7 @@ static const uint32_t *definition(const struct repair *repair, uint32_t id)
 static const uint32_t *pointer_type(const struct repair *repair, uint32_t value)
 {
     const uint32_t *type = spirv_type_of(&repair->index, value);
-    return opcode(type) == OP_TYPE_POINTER ? type : definition(repair, 0);
+    return opcode(type) == SpvOpTypePointer ? type : definition(repair, 0);
 }
 
 /* Where a pointer into a built-in vector leads. */
@@ -76,15 +68,15 @@ static struct component trace(const struct repair *repair, uint32_t pointer)
     for (int depth = 0; depth < 8; depth++) {
         const uint32_t *maker = definition(repair, pointer);
         uint32_t code = opcode(maker);
-        if (code == OP_VARIABLE && repair->index.ids[pointer].is_built_in &&
-            opcode(definition(repair, word(pointer_type(repair, pointer), 3))) == OP_TYPE_VECTOR)
+        if (code == SpvOpVariable && repair->index.ids[pointer].is_built_in &&
+            opcode(definition(repair, word(pointer_type(repair, pointer), 3))) == SpvOpTypeVector)
             return (struct component){pointer, index};
-        bool steps = code == OP_PTR_ACCESS_CHAIN || code == OP_IN_BOUNDS_PTR_ACCESS_CHAIN;
-        bool enters = code == OP_ACCESS_CHAIN || code == OP_IN_BOUNDS_ACCESS_CHAIN;
+        bool steps = code == SpvOpPtrAccessChain || code == SpvOpInBoundsPtrAccessChain;
+        bool enters = code == SpvOpAccessChain || code == SpvOpInBoundsAccessChain;
         if (!index && (((steps || enters) && length(maker) == 5) ||
                        (steps && length(maker) == 6 && is_zero(repair, maker[4]))))
             index = maker[length(maker) - 1];
-        else if (code != OP_BITCAST && code != OP_PTR_CAST_TO_GENERIC)
+        else if (code != SpvOpBitcast && code != SpvOpPtrCastToGeneric)
             break;
         pointer = word(maker, OPERAND);
     }
@@ -99,7 +91,7 @@ static uint32_t vector_type(const struct repair *repair, struct component compon
 /* The pointer to the component becomes the vector itself, and a load takes the component out. */
 static bool repair_built_in(struct repair *repair, const uint32_t *instruction)
 {
-    bool is_load = opcode(instruction) == OP_LOAD;
+    bool is_load = opcode(instruction) == SpvOpLoad;
     uint32_t pointer = word(instruction, is_load ? OPERAND : RESULT);
     if (!is_load && definition(repair, pointer) != instruction)
         return false;
@@ -109,14 +101,15 @@ static bool repair_built_in(struct repair *repair, const uint32_t *instruction)
     uint32_t vector = vector_type(repair, component);
     const uint32_t *index = definition(repair, component.index);
     if (!is_load)
-        EMIT(&repair->functions, OP_LOAD, vector, pointer, component.variable);
+        EMIT(&repair->functions, SpvOpLoad, vector, pointer, component.variable);
     else if (instruction[TYPE] == vector)
-        EMIT(&repair->functions, OP_LOAD, vector, instruction[RESULT], component.variable);
-    else if (!component.index || opcode(index) == OP_CONSTANT || opcode(index) == OP_CONSTANT_NULL)
-        EMIT(&repair->functions, OP_COMPOSITE_EXTRACT, instruction[TYPE], instruction[RESULT],
+        EMIT(&repair->functions, SpvOpLoad, vector, instruction[RESULT], component.variable);
+    else if (!component.index || opcode(index) == SpvOpConstant ||
+             opcode(index) == SpvOpConstantNull)
+        EMIT(&repair->functions, SpvOpCompositeExtract, instruction[TYPE], instruction[RESULT],
              pointer, word(index, OPERAND));
     else
-        EMIT(&repair->functions, OP_VECTOR_EXTRACT_DYNAMIC, instruction[TYPE], instruction[RESULT],
+        EMIT(&repair->functions, SpvOpVectorExtractDynamic, instruction[TYPE], instruction[RESULT],
              pointer, component.index);
     return true;
 }
@@ -129,17 +122,15 @@ static bool repair_atomic(struct repair *repair, const uint32_t *instruction)
     const uint32_t *type = pointer_type(repair, pointer);
     /* What Numba takes out of a struct is not of the type that it claims. */
     if (length(type) != 4 || (type[3] == instruction[TYPE] &&
-                              opcode(definition(repair, pointer)) != OP_COMPOSITE_EXTRACT))
+                              opcode(definition(repair, pointer)) != SpvOpCompositeExtract))
         return false;
     uint32_t wanted = type[1], cast = repair->next_id++;
     if (type[3] != instruction[TYPE]) {
         wanted = repair->next_id++;
-        EMIT(&repair->new_types, OP_TYPE_POINTER, wanted, type[2], instruction[TYPE]);
+        EMIT(&repair->new_types, SpvOpTypePointer, wanted, type[2], instruction[TYPE]);
     }
-    EMIT(&repair->functions, OP_BITCAST, wanted, cast, pointer);
-    size_t start = repair->functions.size;
-    buffer_append(&repair->functions, instruction, length(instruction) * 4);
-    buffer_patch(&repair->functions, start + OPERAND * 4, cast, 4);
+    EMIT(&repair->functions, SpvOpBitcast, wanted, cast, pointer);
+    spirv_patch(&repair->functions, spirv_copy(&repair->functions, instruction), OPERAND, cast);
     return true;
 }
 
@@ -155,13 +146,13 @@ void spirv_repair(const struct buffer *module, struct buffer *repaired)
     buffer_append(repaired, module->data, SPIRV_HEADER_WORDS * 4);
     bool in_functions = false;
     for (uint32_t *at = NULL; (at = spirv_next(module, at));) {
-        in_functions |= opcode(at) == OP_FUNCTION;
+        in_functions |= opcode(at) == SpvOpFunction;
         if (!in_functions || !(repair_built_in(&repair, at) || repair_atomic(&repair, at)))
-            buffer_append(in_functions ? &repair.functions : repaired, at, length(at) * 4);
+            spirv_copy(in_functions ? &repair.functions : repaired, at);
     }
     buffer_append(repaired, buffer_text(&repair.new_types), repair.new_types.size);
     buffer_append(repaired, buffer_text(&repair.functions), repair.functions.size);
-    buffer_patch(repaired, start + SPIRV_HEADER_BOUND * 4, repair.next_id, 4);
+    spirv_patch(repaired, start, SPIRV_HEADER_BOUND, repair.next_id);
     repaired->failed |= repair.new_types.failed || repair.functions.failed;
     buffer_deinit(&repair.new_types);
     buffer_deinit(&repair.functions);

@@ -1,11 +1,9 @@
-/* The little that the device reads and changes in SPIR-V before IGC sees it.
- * Every function takes only modules that pass spirv_is_module. */
-#ifndef DRIVER_COMPILER_SPIRV_H
-#define DRIVER_COMPILER_SPIRV_H
+/* Changes to SPIR-V before IGC sees it, other than traps. */
+#ifndef DRIVER_COMPILER_SPIRV_PATCH_H
+#define DRIVER_COMPILER_SPIRV_PATCH_H
 
-#include "igc-dump/spirv-module.h"
+#include "igc-dump/spirv.h"
 
-bool spirv_has_debug_info(const struct buffer *module);
 /* Gives a specialisation constant its value. Returns false if there is none of that id. */
 bool spirv_specialize(struct buffer *module, uint32_t id, uint64_t value);
 
