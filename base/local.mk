@@ -8,6 +8,7 @@ libbase_a_SOURCES = \
 	base/error.c base/error.h \
 	base/file.c base/file.h \
 	base/hash.h \
+	base/igc2.c base/igc2.h \
 	base/text.c base/text.h
 
 check_PROGRAMS += tests/unit/base

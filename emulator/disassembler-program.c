@@ -7,9 +7,10 @@
 
 #include "base/child.h"
 #include "base/file.h"
+#include "base/igc2.h"
 #include "emulator/disassembler.h"
 
-/* The one beside the compiler, or else the one in PATH. */
+/* The one beside the compiler, or else that of our copy of IGC 2, or else the one in PATH. */
 static const char *find_program(struct arena *arena)
 {
     const char *compiler = getenv("IGCDBG_OCLOC");
@@ -17,7 +18,9 @@ static const char *find_program(struct arena *arena)
         compiler
             ? arena_printf(arena, "%.*siga64", (int)(file_base_name(compiler) - compiler), compiler)
             : NULL;
-    return beside && strchr(beside, '/') && access(beside, X_OK) == 0 ? beside : "iga64";
+    return beside && strchr(beside, '/') && access(beside, X_OK) == 0
+               ? beside
+               : igc2_program("iga64", arena);
 }
 
 /* Each instruction's line begins with a comment that holds its offset in brackets. */
@@ -61,8 +64,8 @@ bool emu_disassemble_with_program(const struct listing *listing, struct error *e
     if (found || !is_whole)
         return found || error_no_memory(error);
     return error_set(error,
-                     "cannot decode code for %s: %s: %s; put IGC 2's iga64 (Debian: libigc2-tools) "
-                     "beside IGCDBG_OCLOC or in PATH",
+                     "cannot decode code for %s: %s: %s; run " IGC2_INSTALLER ", or put IGC 2's "
+                     "iga64 (Debian: libigc2-tools) beside IGCDBG_OCLOC or in PATH",
                      listing->gpu->name, program,
                      failure ? strerror(failure) : "it does not know the device");
 }

@@ -105,6 +105,7 @@ static const struct gpu gpus[] = {
         KNOWN("bmg", 200, 64, 1274, 3081, NULL),
         .title = "Intel Arc B580 Graphics",
         .compilers = "IGC 2",
+        .needs_igc2 = true,
         .pci_id = 0xe20b,
         .ip_version = IP_VERSION(20, 1, 0),
         .has_double = true,

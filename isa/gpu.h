@@ -32,6 +32,8 @@ struct gpu {
     const char *title;
     /* The versions of IGC that know it, in words. */
     const char *compilers;
+    /* IGC 1 does not know it. */
+    bool needs_igc2;
     uint32_t pci_id, ip_version;
     /* Those of one sub-slice. Libraries size their launches by this. It is the same on every
      * machine, so that the order of a sum is too. */

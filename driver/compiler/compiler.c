@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/igc2.h"
 #include "base/text.h"
 #include "driver/compiler/cache.h"
 #include "driver/compiler/includes.h"
@@ -67,7 +68,7 @@ static const char *make_folder(struct job *job, const char *parent, const char *
 static bool begin(struct job *job, struct compilation *compilation, const char *command)
 {
     *job = (struct job){.compilation = compilation, .arena = &compilation->arena};
-    add_pair(job, ocloc_program(), command);
+    add_pair(job, ocloc_program(icd_gpu(), job->arena), command);
     buffer_puts(&job->options, compilation->options ? compilation->options : "");
     job->scratch = make_folder(job, getenv(PROTOCOL_SESSION_VARIABLE), "scratch");
     return job->scratch;
@@ -213,9 +214,10 @@ static bool run_compiler(struct job *job, const char *output)
     const char *log = buffer_text(&compilation->log);
     if (outcome == OCLOC_REJECTED && strstr(log, "Cannot get HW Info for device"))
         return error_set(&job->error,
-                         "%s cannot compile for %s, which needs %s; name the ocloc of such a "
+                         "%s cannot compile for %s, which needs %s; %sname the ocloc of such a "
                          "version in IGCDBG_OCLOC, or choose another device with --device",
-                         ocloc_program(), icd_gpu()->name, icd_gpu()->compilers);
+                         job->call.arguments[0], icd_gpu()->name, icd_gpu()->compilers,
+                         icd_gpu()->needs_igc2 ? "install it with " IGC2_INSTALLER ", or " : "");
     compilation->has_complained = outcome == OCLOC_BROKE;
     if (compilation->has_complained)
         icd_complain("%.*s", (int)compilation->log.size - 1, log);

@@ -9,6 +9,7 @@
 #include "base/array.h"
 #include "base/child.h"
 #include "base/file.h"
+#include "base/igc2.h"
 #include "base/text.h"
 #include "driver/compiler/cache.h"
 #include "runtime/protocol/protocol.h"
@@ -16,10 +17,12 @@
 /* The loader adds the id of each process. */
 #define TRACE_NAME "loaded"
 
-const char *ocloc_program(void)
+const char *ocloc_program(const struct gpu *gpu, struct arena *arena)
 {
     const char *program = getenv("IGCDBG_OCLOC");
-    return program && *program ? program : "ocloc";
+    if (program && *program)
+        return program;
+    return gpu->needs_igc2 ? igc2_program("ocloc", arena) : "ocloc";
 }
 
 static char **make_environment(struct arena *arena, const struct ocloc_call *call)
@@ -83,15 +86,15 @@ static void filter_log(const char *output, struct buffer *log)
 }
 
 /* If the program ignores SIGCHLD the status is 0. A failure then shows as missing output. */
-static enum ocloc_outcome judge(int status, struct buffer *log)
+static enum ocloc_outcome judge(const char *program, int status, struct buffer *log)
 {
     if (WIFSIGNALED(status)) {
-        buffer_printf(log, "IGC crashed: %s was ended by a signal: %s\n", ocloc_program(),
+        buffer_printf(log, "IGC crashed: %s was ended by a signal: %s\n", program,
                       strsignal(WTERMSIG(status)));
         return OCLOC_BROKE;
     }
     if (WEXITSTATUS(status) != 0 && log->size == 0) {
-        buffer_printf(log, "%s failed with status %d and gave no reason\n", ocloc_program(),
+        buffer_printf(log, "%s failed with status %d and gave no reason\n", program,
                       WEXITSTATUS(status));
         return OCLOC_BROKE;
     }
@@ -112,7 +115,7 @@ enum ocloc_outcome ocloc_run(const struct ocloc_call *call, struct buffer *log)
     buffer_deinit(&output);
     arena_deinit(&arena);
     if (ran)
-        return judge(status, log);
+        return judge(call->arguments[0], status, log);
     buffer_printf(log,
                   "%s; install it (Debian: intel-opencl-icd or intel-ocloc), or name it in "
                   "IGCDBG_OCLOC\n",
@@ -120,9 +123,9 @@ enum ocloc_outcome ocloc_run(const struct ocloc_call *call, struct buffer *log)
     return OCLOC_BROKE;
 }
 
-static bool describe_program(struct arena *arena, struct buffer *description)
+static bool describe_program(const char *program, struct arena *arena, struct buffer *description)
 {
-    const char *path = file_find_program(ocloc_program(), arena);
+    const char *path = file_find_program(program, arena);
     char *real = path ? canonicalize_file_name(path) : NULL;
     if (real)
         cache_describe_file(real, description);
@@ -150,7 +153,8 @@ bool ocloc_describe(const struct ocloc_call *call, struct buffer *description)
     char **environment = make_environment(&arena, call);
     /* With the first, IGC takes its input from files; the second would hide the libraries. */
     bool ok = environment && !getenv("IGC_ShaderOverride") && !getenv("LD_DEBUG") &&
-              !getenv("LD_DEBUG_OUTPUT") && describe_program(&arena, description);
+              !getenv("LD_DEBUG_OUTPUT") &&
+              describe_program(call->arguments[0], &arena, description);
     for (; ok && *environment; environment++)
         for (size_t i = 0; i < COUNT_OF(heeded); i++)
             if (text_starts_with(*environment, heeded[i]))

@@ -3,9 +3,10 @@
 #define DRIVER_COMPILER_OCLOC_H
 
 #include "base/buffer.h"
+#include "isa/gpu.h"
 
-/* The program's name, or its path. */
-const char *ocloc_program(void);
+/* The name of the ocloc that compiles for this GPU, or its path, which may be in `arena`. */
+const char *ocloc_program(const struct gpu *gpu, struct arena *arena);
 
 enum ocloc_outcome {
     OCLOC_DONE,

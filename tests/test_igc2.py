@@ -1,0 +1,53 @@
+"""igcdbg finds the copy of IGC 2 that its script has installed, and uses it for bmg alone."""
+
+import os
+
+import pytest
+from dumps import compile_dump, only
+from tools import OPENCL_PYTHON, SAMPLES, igcdbg
+
+
+@pytest.fixture
+def home(igc2, tmp_path, monkeypatch):
+    """A home folder with a copy, which XDG_DATA_HOME names too. The compile cache starts empty."""
+    folder = tmp_path / "my home"
+    (folder / ".local/share/igcdbg").mkdir(parents=True)
+    (folder / ".local/share/igcdbg/igc-2").symlink_to(igc2.parent.parent)
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder / ".local/share"))
+    monkeypatch.setenv("IGCDBG_CACHE_DIR", str(tmp_path / "cache"))
+    return folder
+
+
+def run_sample(device, *options, **env):
+    program = [OPENCL_PYTHON, SAMPLES / "opencl_sum.py"]
+    return igcdbg("run", "--device", device, *options, *program, env=env)
+
+
+def test_bmg_needs_no_setting(home):
+    for env in ({}, {"XDG_DATA_HOME": "", "HOME": home}):
+        finished = run_sample("bmg", **env)
+        assert (finished.returncode, finished.stderr) == (0, "")
+
+
+def test_other_devices_keep_the_systems_compiler(home):
+    assert run_sample("dg2", "--dump-dir", home / "dumps").returncode == 0
+    assert list(home.glob("dumps/*/*.asm"))
+    assert not list(home.glob("dumps/*/*.zeinfo")), "only IGC 2 dumps this file"
+
+
+def test_what_the_copy_compiled_is_not_taken_for_another_compilers(home):
+    assert run_sample("bmg").returncode == 0
+    assert list(home.parent.glob("cache/*/*"))
+    for env in ({"IGCDBG_OCLOC": "ocloc"}, {"XDG_DATA_HOME": home}):
+        complaint = run_sample("bmg", **env).stderr
+        assert "igcdbg: ocloc cannot compile for bmg" in complaint
+        assert "igcdbg-get-igc-2" in complaint
+
+
+def test_a_bmg_binary_is_disassembled(home, igc2):
+    binary = only(compile_dump("bmg", ocloc=igc2) / "out", "*.bin")
+    assert "math.sin" in igcdbg("disasm", binary).stdout
+    without = igcdbg("disasm", binary, env={"XDG_DATA_HOME": home})
+    assert "igcdbg-get-igc-2" in without.stdout + without.stderr
+    in_path = {"XDG_DATA_HOME": home, "PATH": f"{igc2.parent}:{os.environ['PATH']}"}
+    assert "math.sin" in igcdbg("disasm", binary, env=in_path).stdout
