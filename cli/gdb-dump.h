@@ -3,7 +3,7 @@
 #define CLI_GDB_DUMP_H
 
 #include "cli/inspect.h"
-#include "debugger/gdb/stub.h"
+#include "debugger/remote/options.h"
 
 /* In the exchange folder: the GDB commands that load them. */
 #define GDB_DUMP_COMMANDS ".load"

@@ -197,7 +197,8 @@ static int serve_gdb(struct launcher *launcher)
         int connection = accept4(launcher->listener, NULL, NULL, SOCK_CLOEXEC);
         if (connection < 0)
             continue;
-        stub_serve(connection, &launcher->stub);
+        (launcher->stub.dialect == STUB_STOCK ? stub_serve : oneapi_serve)(connection,
+                                                                           &launcher->stub);
         status = child_wait(gdb_pid);
         break;
     }

@@ -39,7 +39,7 @@ igcdbg_SOURCES += \
 	jit-reader/gdb-traits.c \
 	cli/replay.c cli/replay.h \
 	cli/run.c
-igcdbg_LDADD += libscript.a libgdbstub.a libcapture.a libchecks.a libruntime.a \
+igcdbg_LDADD += libscript.a libgdbstub.a libdebugger.a libcapture.a libchecks.a libruntime.a \
 	libprotocol.a $(EMULATOR_LIBS) $(ARCHIVE_LIBS) $(CACHE_LIBS)
 endif
 

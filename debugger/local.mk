@@ -1,43 +1,57 @@
-noinst_LIBRARIES += libgdbstub.a
+noinst_LIBRARIES += libdebugger.a libgdbstub.a
+libdebugger_a_SOURCES = \
+	debugger/core/array-layout.c debugger/core/array-layout.h \
+	debugger/core/backward.c \
+	debugger/core/breakpoints.c debugger/core/breakpoints.h \
+	debugger/core/debugger.c debugger/core/debugger.h \
+	debugger/core/execution.c debugger/core/execution.h \
+	debugger/core/forward.c \
+	debugger/core/forward-threads.c \
+	debugger/core/frame.c debugger/core/frame.h \
+	debugger/core/history.c debugger/core/history.h \
+	debugger/core/inferior.c debugger/core/inferior.h \
+	debugger/core/launched.c debugger/core/launched.h \
+	debugger/core/scheduler.c debugger/core/scheduler.h \
+	debugger/core/stepping.c debugger/core/stepping.h \
+	debugger/core/stops.c debugger/core/stops.h \
+	debugger/core/storage.c debugger/core/storage.h \
+	debugger/core/tracking.c debugger/core/tracking.h \
+	debugger/core/value.c debugger/core/value.h \
+	debugger/core/watchpoints.c debugger/core/watchpoints.h \
+	debugger/core/work-item.c debugger/core/work-item.h
+
 libgdbstub_a_CFLAGS = $(AM_CFLAGS) -fopenmp-simd
 libgdbstub_a_SOURCES = \
-	debugger/gdb/addresses.h \
 	debugger/gdb/answer.c debugger/gdb/answer.h \
 	debugger/gdb/array-command.c debugger/gdb/array-command.h \
-	debugger/gdb/backward.c debugger/gdb/backward.h \
-	debugger/gdb/breakpoints.c debugger/gdb/breakpoints.h \
 	debugger/gdb/bytecode.c debugger/gdb/bytecode.h \
 	debugger/gdb/code-command.c \
-	debugger/gdb/connection.c debugger/gdb/connection.h \
-	debugger/gdb/execution.c debugger/gdb/execution.h \
-	debugger/gdb/forward.c debugger/gdb/forward.h \
-	debugger/gdb/history.c debugger/gdb/history.h \
+	debugger/gdb/condition.c debugger/gdb/condition.h \
+	debugger/gdb/gdb-state.c debugger/gdb/gdb-state.h \
 	debugger/gdb/host-program.c debugger/gdb/host-program.h \
 	debugger/gdb/item-commands.c debugger/gdb/item-commands.h \
-	debugger/gdb/launched.c debugger/gdb/launched.h \
 	debugger/gdb/machine-commands.h \
 	debugger/gdb/monitor.c debugger/gdb/monitor.h \
-	debugger/gdb/process.c debugger/gdb/process.h \
 	debugger/gdb/registers-command.c \
 	debugger/gdb/resume.c debugger/gdb/resume.h \
-	debugger/gdb/session.c debugger/gdb/session.h \
-	debugger/gdb/shadows.c debugger/gdb/shadows.h \
-	debugger/gdb/stepping.c debugger/gdb/stepping.h \
-	debugger/gdb/stops.c debugger/gdb/stops.h \
+	debugger/gdb/session.h \
+	debugger/gdb/stop-reply.c debugger/gdb/stop-reply.h \
 	debugger/gdb/stub.c debugger/gdb/stub.h \
 	debugger/gdb/symbols.c debugger/gdb/symbols.h \
 	debugger/gdb/thread-packets.c debugger/gdb/thread-packets.h \
 	debugger/gdb/threads.c debugger/gdb/threads.h \
 	debugger/gdb/unresolved.c debugger/gdb/unresolved.h \
-	debugger/gdb/variables.c debugger/gdb/variables.h \
 	debugger/gdb/view.c debugger/gdb/view.h \
 	debugger/gdb/watch-command.c debugger/gdb/watch-command.h \
-	debugger/gdb/watchpoints.c debugger/gdb/watchpoints.h \
 	debugger/oneapi/libraries.c \
 	debugger/oneapi/memory.c \
 	debugger/oneapi/oneapi.c debugger/oneapi/oneapi.h \
 	debugger/oneapi/registers.c \
-	debugger/oneapi/resume.c
+	debugger/oneapi/resume.c \
+	debugger/remote/addresses.c debugger/remote/addresses.h \
+	debugger/remote/connection.c debugger/remote/connection.h \
+	debugger/remote/options.h \
+	debugger/remote/remote.c debugger/remote/remote.h
 
 dist_plugin_DATA += debugger/gdb/igcdbg.gdb
 

@@ -37,12 +37,10 @@ USES = {
     "driver/compiler": {"isa", "igc-dump", "runtime/protocol", "driver/compiler/traps"}
     | {"driver/opencl"},
     "driver/opencl": {"isa", "igc-dump", "runtime/protocol", "driver/client", "driver/compiler"},
-    "debugger/core": MODEL | MACHINE | {"dwarf", "dwarf/language", "runtime/checks"},
-    "debugger/gdb": DWARF
-    | MACHINE
-    | {"runtime/checks", "debugger/core", "debugger/oneapi"}
-    | {"dwarf/language"},
-    "debugger/oneapi": DWARF | MACHINE | {"debugger/core", "debugger/gdb", "runtime/checks"},
+    "debugger/core": MODEL | MACHINE | {"dwarf/language", "runtime/checks"},
+    "debugger/remote": DWARF | MACHINE | {"debugger/core"},
+    "debugger/gdb": DWARF | MACHINE | {"debugger/core", "debugger/remote"},
+    "debugger/oneapi": DWARF | MACHINE | {"debugger/core", "debugger/remote"},
     "cli/script": set(),
 }
 USES["cli"] = {folder for folder in USES if not folder.startswith("driver")}

@@ -11,10 +11,6 @@
 /* Ends the command that "pipe" runs, which may hold a "|" of its own. */
 #define DELIMITER "@igcdbg@"
 
-enum {
-    INLINED_FRAME_LIMIT = 64
-};
-
 /* Only letters and digits are left as they are, so that no text can become a command. */
 static void put_echo(struct buffer *commands, const char *text)
 {
@@ -52,7 +48,7 @@ void answer_ask_back(struct answer *answer, const char *command, const char *nex
                       strlen(answer->words.items[i]) + 1);
     /* Under an editor the output would be in MI's syntax. In a terminal, changing the interpreter
      * from a file would switch line editing off. */
-    const struct stub_options *options = answer->session->options;
+    const struct stub_options *options = answer->session->remote.options;
     const char *quote = options->speaks_mi ? "\"" : "";
     buffer_printf(&answer->commands, "%s%swith width unlimited -- pipe -d " DELIMITER " ",
                   options->speaks_mi ? "interpreter-exec console " : "", quote);
@@ -70,37 +66,12 @@ char *answer_input(struct answer *answer)
     struct buffer contents = {0};
     struct error error;
     const char *path = arena_printf(&answer->arena, "%s/" ANSWER_INPUT_FILE,
-                                    answer->session->options->exchange_folder);
+                                    answer->session->remote.options->exchange_folder);
     char *text = path && file_read(path, &contents, &error)
                      ? arena_strdup(&answer->arena, buffer_text(&contents))
                      : NULL;
     buffer_deinit(&contents);
     return text ? text : nothing;
-}
-
-unsigned answer_frame_level(const char *description)
-{
-    return (unsigned)strtoul(description + (*description == '#'), NULL, 10);
-}
-
-/* `description` is as "#1  0x200001a0 in name (...". */
-const struct model_scope *answer_frame_function(const struct answer *answer,
-                                                const char *description, uint32_t offset,
-                                                unsigned *level)
-{
-    struct model_frame frames[INLINED_FRAME_LIMIT];
-    size_t count = model_frames_at(answer->session->process.execution->model, offset, frames,
-                                   COUNT_OF(frames));
-    const char *end = strstr(description, " (");
-    for (size_t i = *level; end && i < count; i++) {
-        size_t length = strlen(frames[i].function);
-        if ((size_t)(end - description) > length && *(end - length - 1) == ' ' &&
-            strncmp(end - length, frames[i].function, length) == 0) {
-            *level = (unsigned)i;
-            return frames[i].scope;
-        }
-    }
-    return NULL;
 }
 
 const char *answer_join_words(struct answer *answer, size_t first)

@@ -27,13 +27,6 @@ void answer_print(struct answer *answer, const char *format, ...) PRINTF_LIKE(2,
 void answer_ask_back(struct answer *answer, const char *command, const char *next);
 /* Never NULL. */
 char *answer_input(struct answer *answer);
-/* The number in the output of GDB's "frame". */
-unsigned answer_frame_level(const char *description);
-/* Of the functions that are inlined at `offset`, from number `*level` outwards, the one that this
- * output names. It stores that one's number, or returns NULL. */
-const struct model_scope *answer_frame_function(const struct answer *answer,
-                                                const char *description, uint32_t offset,
-                                                unsigned *level);
 /* The words from `first` on, with spaces between them. Never NULL. */
 const char *answer_join_words(struct answer *answer, size_t first);
 /* False, having said so, unless a work item is selected. */

@@ -2,117 +2,135 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include "debugger/core/array-layout.h"
+#include "debugger/gdb/gdb-state.h"
+
+#define SEND "eval \"monitor word %%ld\", (long) "
 
 /* As NumPy does, a large array is shown by its edges. */
 enum {
-    RANK_LIMIT = 8,
     WHOLE_LIMIT = 1000,
     EDGE = 3
 };
 
-struct shape {
-    unsigned rank;
-    int64_t sizes[RANK_LIMIT], strides[RANK_LIMIT];
-    bool is_abridged;
-};
-
-void array_command_start(struct answer *answer)
+static void print_part(struct answer *answer, const struct array_layout *layout, bool is_abridged,
+                       unsigned dimension, uint64_t first)
 {
-    if (answer->words.count == 0 || answer->words.count > RANK_LIMIT + 1) {
-        answer_print(answer, "Give an array, or a pointer and 1 to %d sizes.\n", RANK_LIMIT);
-        return;
-    }
-    answer_ask_back(answer, arena_printf(&answer->arena, "ptype %s", answer->words.items[0]),
-                    "array-by-type");
-}
-
-/* The next round gets the size of an element, and then each dimension's size and stride. */
-void array_command_by_type(struct answer *answer)
-{
-    const char *type = answer_input(answer), *shape = strstr(type, " shape[");
-    const char *name = answer->words.count ? answer->words.items[0] : "";
-    unsigned rank = shape ? (unsigned)strtoul(shape + strlen(" shape["), NULL, 10) : 0;
-    bool has_sizes = answer->words.count > 1;
-    if (!has_sizes && (rank == 0 || rank > RANK_LIMIT)) {
-        if (strchr(type, '['))
-            buffer_printf(&answer->commands, "output %s\necho \\n\n", name);
-        else
-            answer_print(answer, "%s has no shape. For a pointer, give one: print-array %s 4 8\n",
-                         name, name);
-        return;
-    }
-    buffer_printf(&answer->commands,
-                  "set $igcdbg_data = &(%s)%s[0]\n"
-                  "eval \"monitor word %%ld\", (long) sizeof *$igcdbg_data\n",
-                  name, shape ? ".data" : "");
-    const char *send = "eval \"monitor word %ld\", (long)";
-    for (size_t i = 1; i < answer->words.count; i++)
-        buffer_printf(&answer->commands, "%s (%s)\n%s sizeof *$igcdbg_data\n", send,
-                      answer->words.items[i], send);
-    for (unsigned i = 0; !has_sizes && i < rank; i++)
-        buffer_printf(&answer->commands, "%s (%s).shape[%u]\n%s (%s).strides[%u]\n", send, name, i,
-                      send, name, i);
-    buffer_puts(&answer->commands, "igcdbg-ask array-by-shape\n");
-}
-
-/* Strides become counts of elements. If all are one element, as in numba-dpex's local arrays, they
- * say nothing, and the array is in C order. */
-static bool take_shape(const struct answer *answer, struct shape *shape)
-{
-    const char *const *words = answer->words.items;
-    if (answer->words.count < 3 || answer->words.count > 1 + 2 * RANK_LIMIT)
-        return false;
-    int64_t item_size = strtoll(words[0], NULL, 10), total = 1;
-    bool is_plain = true;
-    shape->rank = (unsigned)(answer->words.count - 1) / 2;
-    for (unsigned i = 0; i < shape->rank; i++) {
-        shape->sizes[i] = strtoll(words[1 + 2 * i], NULL, 10);
-        int64_t stride = strtoll(words[2 + 2 * i], NULL, 10);
-        if (item_size <= 0 || stride % item_size || shape->sizes[i] < 0 ||
-            __builtin_mul_overflow(total, shape->sizes[i], &total))
-            return false;
-        shape->strides[i] = stride / item_size;
-        is_plain &= shape->strides[i] == 1;
-    }
-    for (unsigned i = shape->rank; is_plain && total && i > 1; i--)
-        shape->strides[i - 2] = shape->strides[i - 1] * shape->sizes[i - 1];
-    shape->is_abridged = total > WHOLE_LIMIT || total == 0;
-    return true;
-}
-
-static void print_part(struct answer *answer, const struct shape *shape, unsigned dimension,
-                       uint64_t first)
-{
-    if (dimension == shape->rank) {
+    if (dimension == layout->rank) {
         buffer_printf(&answer->commands, "output $igcdbg_data[%" PRId64 "]\n", (int64_t)first);
         return;
     }
-    int64_t size = shape->sizes[dimension];
+    int64_t size = layout->shape[dimension];
+    uint64_t stride = (uint64_t)(layout->strides[dimension] / layout->item_size);
     answer_print(answer, "[");
     for (int64_t i = 0; i < size; i++) {
-        if (i && dimension + 1 == shape->rank)
+        if (i && dimension + 1 == layout->rank)
             answer_print(answer, ", ");
         else if (i)
             answer_print(answer, ",\n%*s", (int)dimension + 1, "");
-        if (shape->is_abridged && i == EDGE && size > EDGE + EDGE) {
+        if (is_abridged && i == EDGE && size > EDGE + EDGE) {
             answer_print(answer, "...");
             i = size - EDGE - 1;
         } else {
-            print_part(answer, shape, dimension + 1,
-                       first + (uint64_t)i * (uint64_t)shape->strides[dimension]);
+            print_part(answer, layout, is_abridged, dimension + 1, first + (uint64_t)i * stride);
         }
     }
     answer_print(answer, "]");
 }
 
+/* $igcdbg_data points to its first element. */
+static void print_array(struct answer *answer, struct array_layout *layout)
+{
+    int64_t count;
+    if (array_layout_finish(layout, &count))
+        print_part(answer, layout, count > WHOLE_LIMIT || count == 0, 0, 0);
+    else
+        answer_print(answer, "Its shape and strides make no sense here.");
+    answer_print(answer, "\n");
+}
+
+/* Its words are the size of an element, and then each dimension's size and stride. */
 void array_command_by_shape(struct answer *answer)
 {
-    struct shape shape;
-    if (!take_shape(answer, &shape)) {
-        answer_print(answer, "Its shape and strides make no sense here.\n");
+    const char *const *words = answer->words.items;
+    struct array_layout layout = {.item_size = words ? strtoll(words[0], NULL, 10) : 0};
+    for (; layout.rank < ARRAY_RANK_LIMIT && 2 + 2 * layout.rank < answer->words.count;
+         layout.rank++) {
+        layout.shape[layout.rank] = strtoll(words[1 + 2 * layout.rank], NULL, 10);
+        layout.strides[layout.rank] = strtoll(words[2 + 2 * layout.rank], NULL, 10);
+    }
+    print_array(answer, &layout);
+}
+
+/* Each probe fails in silence on the wrong kind of value. Only a scalar can be cast from integers
+ * of two sizes. */
+static void probe_type(struct answer *answer, unsigned level, const char *array)
+{
+    buffer_printf(
+        &answer->commands,
+        "set $igcdbg_rank = 0, $igcdbg_is_scalar = 0\n"
+        "if $_thread != 0\n"
+        "frame apply level %u -s set $igcdbg_rank = sizeof (%s).shape / sizeof (%s).shape[0]\n"
+        "frame apply level %u -s set $igcdbg_is_scalar = ((typeof (%s)) 0, (typeof (%s)) 0L, 1)\n"
+        "end\n",
+        level, array, array, level, array, array);
+}
+
+static void send_given_shape(struct answer *answer, const char *array)
+{
+    buffer_printf(&answer->commands,
+                  "if $igcdbg_rank\nset $igcdbg_data = &(%s).data[0]\n"
+                  "else\nset $igcdbg_data = &(%s)[0]\nend\n" SEND "sizeof *$igcdbg_data\n",
+                  array, array);
+    for (size_t i = 1; i < answer->words.count; i++)
+        buffer_printf(&answer->commands, SEND "(%s)\n" SEND "sizeof *$igcdbg_data\n",
+                      answer->words.items[i]);
+    buffer_puts(&answer->commands, "igcdbg-ask array-by-shape\n");
+}
+
+static void send_own_shape(struct answer *answer, const char *array)
+{
+    buffer_printf(&answer->commands,
+                  "if $igcdbg_rank && $igcdbg_rank <= %d\n"
+                  "set $igcdbg_data = &(%s).data[0], $igcdbg_axis = 0\n" SEND
+                  "sizeof *$igcdbg_data\n"
+                  "while $igcdbg_axis < $igcdbg_rank\n" SEND "(%s).shape[$igcdbg_axis]\n" SEND
+                  "(%s).strides[$igcdbg_axis++]\nend\n"
+                  "igcdbg-ask array-by-shape\n"
+                  "else\nif $igcdbg_is_scalar\n",
+                  ARRAY_RANK_LIMIT, array, array, array);
+    answer_print(answer, "%s has no shape. For a pointer, give one: print-array %s 4 8\n", array,
+                 array);
+    buffer_printf(&answer->commands, "else\noutput %s\necho \\n\nend\nend\n", array);
+}
+
+void array_command_in_frame(struct answer *answer)
+{
+    struct gdb_frame frame =
+        gdb_state_frame(answer, answer->view.is_work_item ? answer_input(answer) : "");
+    const char *array = answer->words.count ? answer->words.items[0] : "";
+    struct value value;
+    struct array_layout layout;
+    if (answer->words.count == 1 && frame.is_found && value_of_name(&frame.frame, array, &value) &&
+        array_layout_of(&value, &layout)) {
+        buffer_printf(&answer->commands, "set $igcdbg_data = &(%s).data[0]\n", array);
+        print_array(answer, &layout);
         return;
     }
-    print_part(answer, &shape, 0, 0);
-    answer_print(answer, "\n");
+    probe_type(answer, frame.level, array);
+    if (answer->words.count > 1)
+        send_given_shape(answer, array);
+    else
+        send_own_shape(answer, array);
+}
+
+void array_command_start(struct answer *answer)
+{
+    if (answer->words.count == 0 || answer->words.count > ARRAY_RANK_LIMIT + 1)
+        answer_print(answer, "Give an array, or a pointer and 1 to %d sizes.\n", ARRAY_RANK_LIMIT);
+    else if (answer->view.is_work_item)
+        answer_ask_back(answer, "frame", "array-in-frame");
+    else
+        array_command_in_frame(answer);
 }

@@ -14,24 +14,22 @@ struct code {
     const char *const *texts;
 };
 
-/* Gives each in turn; `*position` begins at 0. */
+/* Gives one after another; `*position` begins at 0. */
 static bool next_code(const struct answer *answer, size_t *position, struct code *code)
 {
-    const struct stub_options *options = answer->session->options;
-    const struct symbols *symbols = &answer->session->process.symbols;
-    if (*position < options->dumped_count) {
-        const struct dumped_kernel *dumped = &options->dumped[(*position)++];
+    const struct stub_options *options = answer->session->remote.options;
+    const struct inferior *inferior = &answer->session->remote.inferior;
+    size_t index = (*position)++;
+    if (index < options->dumped_count) {
+        const struct dumped_kernel *dumped = &options->dumped[index];
         *code = (struct code){dumped->model, dumped->address, .texts = dumped->texts};
         return true;
     }
-    while (*position < options->dumped_count + symbols->files.count) {
-        const struct symbol_file *file =
-            &symbols->files.items[(*position)++ - options->dumped_count];
-        *code = (struct code){file->model, file->code_address, .program = file->program};
-        if (file->program)
-            return true;
-    }
-    return false;
+    if (index - options->dumped_count >= inferior->kernels.count)
+        return false;
+    const struct inferior_kernel *kernel = &inferior->kernels.items[index - options->dumped_count];
+    *code = (struct code){kernel->model, kernel->address, .program = kernel->program};
+    return true;
 }
 
 static bool find_code(const struct answer *answer, uint64_t address, struct code *code)
@@ -186,7 +184,7 @@ static void print_code(struct answer *answer, bool whole_function)
     /* GDB's own command takes flags such as /s, which change nothing here. */
     const char *name =
         answer_join_words(answer, answer->words.count && *answer->words.items[0] == '/');
-    const struct stub_options *options = answer->session->options;
+    const struct stub_options *options = answer->session->remote.options;
     if (*name && (strchr("$*0123456789", *name) || strchr(name, ','))) {
         ask_for_addresses(answer, name + (*name == '*'));
     } else if (*name) {
@@ -195,7 +193,7 @@ static void print_code(struct answer *answer, bool whole_function)
                          name);
     } else if (answer->view.is_work_item) {
         /* A caller's pc is that of the instruction after its call. */
-        bool is_caller = answer->depth < execution_call_depth(answer->session->process.execution,
+        bool is_caller = answer->depth < execution_call_depth(answer->session->debugger->execution,
                                                               answer->view.lane.thread);
         print_around(answer, answer->pc - is_caller, whole_function);
     } else if (options->dumped_count == 1) {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "debugger/gdb/addresses.h"
+#include "debugger/remote/addresses.h"
 #include "dwarf/write/die-writer.h"
 #include "dwarf/write/elf-writer.h"
 #include "dwarf/write/host-dwarf.h"

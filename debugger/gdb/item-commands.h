@@ -6,9 +6,7 @@
 
 void item_command_go(struct answer *answer);
 void item_command_lanes(struct answer *answer);
-/* Its later rounds, once GDB has said what type the expression has and which frame is selected. */
-void item_command_lanes_check(struct answer *answer);
-void item_command_lanes_checked(struct answer *answer);
+/* Its second round, once GDB has said which frame is selected. */
 void item_command_lanes_in_frame(struct answer *answer);
 
 #endif

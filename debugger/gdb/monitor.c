@@ -5,7 +5,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "debugger/core/work-item.h"
 #include "debugger/gdb/array-command.h"
+#include "debugger/gdb/gdb-state.h"
 #include "debugger/gdb/item-commands.h"
 #include "debugger/gdb/machine-commands.h"
 #include "debugger/gdb/unresolved.h"
@@ -21,7 +23,7 @@ static void note_command(struct session *session, const char *text)
                        : packet_take(&text, "step ") ? COMMAND_STEP
                                                      : COMMAND_CONTINUE;
     packet_take(&text, "continue ");
-    session->command_thread = session_take_thread(&text);
+    session->command_thread = packet_take_thread(&text);
 }
 
 /* GDB is about to show a stop. It must not source a file now, which would run the breakpoint's
@@ -29,12 +31,12 @@ static void note_command(struct session *session, const char *text)
 static void note_stop(struct session *session)
 {
     struct process *process = &session->process;
-    struct view stopped = view_of_thread(session, session->selected_thread);
-    bool has_switched = session->selected_thread != session->command_thread;
+    struct view stopped = view_of_thread(session, session->remote.selected_thread);
+    bool has_switched = session->remote.selected_thread != session->command_thread;
     struct buffer text = {0};
     if (stopped.is_work_item && has_switched && !session->reads_thread_names) {
         buffer_puts(&text, "[In ");
-        threads_describe_item(process->execution, stopped.lane, &text);
+        work_item_name(session->debugger->execution, stopped.lane, &text);
         buffer_puts(&text, "]\n");
     }
     buffer_puts(&text, buffer_text(&session->note));
@@ -45,15 +47,14 @@ static void note_stop(struct session *session)
     process->was_stepping = session->command != COMMAND_CONTINUE;
     session->command = COMMAND_CONTINUE;
     session->command_thread = 0;
-    for (size_t i = 0; i < session->watchpoints.all.count; i++)
-        session->watchpoints.all.items[i].hit.tells_owner = false;
+    process->repeats_write = false;
 }
 
 static void note_end(struct answer *answer)
 {
-    if (answer->session->launched.is_complete)
+    if (answer->session->has_ended)
         answer_ask_back(answer, "info breakpoints", "unresolved");
-    answer->session->launched.is_complete = false;
+    answer->session->has_ended = false;
 }
 
 /* GDB keeps its stand-in for the program, whatever file the user names. */
@@ -61,7 +62,7 @@ static void set_program(struct answer *answer)
 {
     struct session *session = answer->session;
     const char *given = answer_join_words(answer, 0);
-    char *name = arena_strdup(&session->settings, given), *end = name;
+    char *name = arena_strdup(&session->remote.settings, given), *end = name;
     for (; name && *given; given++) {
         if (*given == '\\' && given[1])
             *end++ = *++given;
@@ -70,7 +71,7 @@ static void set_program(struct answer *answer)
     }
     if (name)
         *end = '\0';
-    session->program = name && *name ? name : NULL;
+    session->remote.program = name && *name ? name : NULL;
 }
 
 static void prepare_run(struct answer *answer)
@@ -80,11 +81,9 @@ static void prepare_run(struct answer *answer)
 
 static void set_terminal(struct answer *answer)
 {
-    const char *open = strchr(answer_input(answer), '"'), *close = open ? strrchr(open, '"') : NULL;
-    answer->session->terminal =
-        close && close - open > 1
-            ? arena_strndup(&answer->session->settings, open + 1, (size_t)(close - open - 1))
-            : NULL;
+    struct remote *remote = &answer->session->remote;
+    const char *terminal = gdb_state_terminal(answer_input(answer));
+    remote->terminal = terminal ? arena_strdup(&remote->settings, terminal) : NULL;
 }
 
 static void run_to_first_kernel(struct answer *answer)
@@ -103,8 +102,10 @@ static void set_history_limit(struct answer *answer)
         return;
     }
     if (answer->words.count)
-        session->history_limit = session->process.history.limit = (size_t)limit << 20;
-    answer_print(answer, "History may take %zu MiB.\n", session->history_limit >> 20);
+        session->remote.inferior.history_limit = session->debugger->history.limit = (size_t)limit
+                                                                                    << 20;
+    answer_print(answer, "History may take %zu MiB.\n",
+                 session->remote.inferior.history_limit >> 20);
 }
 
 static const struct {
@@ -127,11 +128,9 @@ static const struct {
     {"history-limit", set_history_limit},
     {"work-item", item_command_go},
     {"lanes", item_command_lanes},
-    {"lanes-check", item_command_lanes_check},
-    {"lanes-checked", item_command_lanes_checked},
     {"lanes-in-frame", item_command_lanes_in_frame},
     {"array", array_command_start},
-    {"array-by-type", array_command_by_type},
+    {"array-in-frame", array_command_in_frame},
     {"array-by-shape", array_command_by_shape},
     {"registers", machine_command_registers},
     {"line-code", machine_command_line},
@@ -158,7 +157,7 @@ static bool ask(struct session *session, const char *text)
     const char *name = text;
     size_t length = strcspn(text, " ");
     text += length;
-    answer.view = view_of_thread(session, session_take_thread(&text));
+    answer.view = view_of_thread(session, packet_take_thread(&text));
     answer.pc = packet_take_number(&text);
     answer.depth = view_frame_depth(packet_take_number(&text));
     take_words(&answer);
@@ -168,11 +167,11 @@ static bool ask(struct session *session, const char *text)
 
     struct error error = {"out of memory"};
     const char *path =
-        arena_printf(&answer.arena, "%s/" ANSWER_FILE, session->options->exchange_folder);
+        arena_printf(&answer.arena, "%s/" ANSWER_FILE, session->remote.options->exchange_folder);
     bool ok = !answer.arena.failed && !answer.commands.failed &&
               file_write(path, buffer_text(&answer.commands), answer.commands.size, &error);
     if (!ok)
-        connection_print(&session->connection, "igcdbg: %s\n", error.message);
+        connection_print(&session->remote.connection, "igcdbg: %s\n", error.message);
     buffer_deinit(&answer.commands);
     arena_deinit(&answer.arena);
     return ok;
@@ -195,7 +194,7 @@ void monitor_run(struct session *session, const char *text)
     else if (packet_take(&text, "ask "))
         ok = ask(session, text);
     else
-        connection_print(&session->connection, "igcdbg's commands are in 'help igcdbg'.\n");
-    buffer_puts(&session->reply, ok ? "OK" : "E01");
+        connection_print(&session->remote.connection, "igcdbg's commands are in 'help igcdbg'.\n");
+    remote_put_status(&session->remote, ok);
     buffer_deinit(&line);
 }

@@ -70,7 +70,7 @@ static const struct file {
 static const uint8_t *find_register(const struct answer *answer, const struct file *file,
                                     size_t number, size_t *size)
 {
-    const struct execution *execution = answer->session->process.execution;
+    const struct execution *execution = answer->session->debugger->execution;
     size_t file_size;
     const uint8_t *bytes = execution_registers(execution, answer->view.lane.thread, answer->depth,
                                                file->file, &file_size);
@@ -104,7 +104,7 @@ static bool print_named(struct answer *answer, const char *word)
 
 static void print_all(struct answer *answer)
 {
-    const struct execution *execution = answer->session->process.execution;
+    const struct execution *execution = answer->session->debugger->execution;
     const struct emu_thread *thread = execution->threads[answer->view.lane.thread].emulated;
     answer_print(answer, "ip    0x%" PRIx64 "\nmask  0x%" PRIx32 " (SIMD%u, lane %u)\n",
                  answer->pc - execution->launch->kernel->address,

@@ -4,7 +4,7 @@
 
 #include "debugger/gdb/session.h"
 
-/* "vCont"; `text` is its list of actions. */
+/* "vCont;"; `text` is its list of actions. */
 void resume_forwards(struct session *session, const char *text);
 /* "b", followed by "s" for a step or "c" to continue. */
 void resume_backwards(struct session *session, const char *text);

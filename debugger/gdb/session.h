@@ -2,13 +2,9 @@
 #ifndef DEBUGGER_GDB_SESSION_H
 #define DEBUGGER_GDB_SESSION_H
 
-#include "debugger/gdb/breakpoints.h"
-#include "debugger/gdb/connection.h"
-#include "debugger/gdb/launched.h"
-#include "debugger/gdb/stub.h"
 #include "debugger/gdb/symbols.h"
 #include "debugger/gdb/threads.h"
-#include "debugger/gdb/watchpoints.h"
+#include "debugger/remote/remote.h"
 
 /* The protocol does not say which command the user gave, so hooks in igcdbg.gdb do. */
 enum command {
@@ -20,89 +16,46 @@ enum command {
     COMMAND_STEP_INSTRUCTION,
 };
 
-/* GDB's numbers, which are not the host's. */
-enum gdb_signal {
-    GDB_SIGNAL_NONE = 0,
-    GDB_SIGNAL_INT = 2,
-    GDB_SIGNAL_ILL = 4,
-    GDB_SIGNAL_TRAP = 5,
-    GDB_SIGNAL_ABRT = 6,
-    GDB_SIGNAL_SEGV = 11,
-};
-
-/* Where the "work-item" command wants the next resumption to end. */
-struct goal {
-    bool is_set;
-    uint64_t group_index;
-    struct lane lane;
-    uint32_t offset;
-    /* The work item has finished. */
-    bool is_past;
-};
-
-/* One run of the program. A zeroed struct means that none is under way. */
+/* What is kept for one run of the program. It is zeroed when that ends. */
 struct process {
-    struct server *server;
-    int pid;
-    bool is_paused;
     bool is_in_jit_hook;
     struct symbols symbols;
     struct threads threads;
-    /* NULL between launches. */
-    struct execution *execution;
-    struct history history;
-    struct shadow *shadows;
+    /* Where "work-item" or "start" wants the next resumption to end. */
+    bool has_goal;
     struct goal goal;
-    bool is_going_backwards;
-    /* Of the last stop that was reported, and of the last that the user saw. */
-    struct lane stopped_lane;
+    /* Of the last stop that the user saw. */
     bool was_stepping;
     char shown_note[1024];
-    /* The launch ends with this failure if GDB passes on the signal that stands for it. */
-    bool has_fault;
-    struct error fault;
     /* A thread that GDB believes to have stepped off a breakpoint, or 0. See resume.c. */
     uint32_t nudged_thread;
+    /* A write to report once more, in the watchpoint's own work item. See stop-reply.h. */
+    bool repeats_write;
+    struct stop write;
+    size_t write_watchpoint;
 };
 
 struct session {
-    const struct stub_options *options;
-    struct connection connection;
-    /* The answer to the packet in hand. */
-    struct buffer reply;
-    struct buffer last_stop;
-    /* What the user is to be told if GDB shows that stop. */
+    /* First, so that the front end's context is the session too. */
+    struct remote remote;
+    /* That of its inferior. */
+    struct debugger *debugger;
+    struct process process;
+    /* What the user is to be told if GDB shows the last stop. */
     struct buffer note;
-    /* It has asked for threads as XML, so it names them itself. */
+    /* GDB has asked for threads as XML, so it names them itself. */
     bool reads_thread_names;
     /* The arguments of the next monitor command, each followed by a NUL. */
     struct buffer words;
-
-    /* From "file", "set environment", "set cwd", "tty", "history-limit" and "start", for the next
-     * run. */
-    struct arena settings;
-    ARRAY(char *) environment;
-    const char *program, *working_folder, *terminal;
-    size_t history_limit;
+    /* From "start", for the next run. */
     bool stops_in_first_kernel;
-
-    struct process process;
-    struct launched launched;
-    struct breakpoints breakpoints;
-    struct watchpoints watchpoints;
-    /* The threads of the "Hg" and "Hc" packets. */
-    uint32_t selected_thread, resumed_thread;
+    /* The program has just ended by itself. */
+    bool has_ended;
     enum command command;
     uint32_t command_thread;
 };
 
-/* A thread id as GDB writes it, "pPID.TID". "Any" and "all" give 0. */
-uint32_t session_take_thread(const char **text);
-void session_put_thread(struct session *session, uint32_t thread);
-/* Answers a qXfer packet, whose "OFFSET,SIZE" is `text`, and frees the document. */
-void session_send_document(struct session *session, const char *text, struct buffer *xml);
-/* Makes the reply a stop of that thread. `reason` is "" or fields such as "swbreak:;". */
-void session_report_stop(struct session *session, uint32_t thread, enum gdb_signal signal,
-                         const char *reason);
+/* Ends the run, if one is under way, and forgets it. */
+void session_end_run(struct session *session);
 
 #endif

@@ -1,43 +1,9 @@
-/* GDB's remote protocol over the emulator. */
+/* GDB's remote protocol for a stock GDB, to which each work item is a thread of an x86-64 process.
+ */
 #ifndef DEBUGGER_GDB_STUB_H
 #define DEBUGGER_GDB_STUB_H
 
-#include "dwarf/model/model.h"
-#include "runtime/server.h"
-
-enum stub_dialect {
-    STUB_STOCK,
-    STUB_ONEAPI,
-    /* Kernels come with IGC's own debug information, as they do on a GPU. */
-    STUB_ONEAPI_UNREPAIRED,
-};
-
-/* A kernel whose symbols GDB has loaded from a file, and that is never run. */
-struct dumped_kernel {
-    struct model *model;
-    uint64_t address;
-    /* For each EMU_CODE_ALIGNMENT bytes, the instruction that begins there, or NULL. */
-    const char *const *texts;
-};
-
-struct stub_options {
-    enum stub_dialect dialect;
-    /* GDB has been started for an editor. */
-    bool speaks_mi;
-    struct server_options server;
-    /* What "run" starts, unless GDB names something else; may be NULL. */
-    const char *program;
-    /* The absolute path of the Python file that the command line names, or NULL. */
-    const char *script;
-    /* The file that GDB takes for the program: see host-program.h. */
-    const char *stand_in;
-    /* The program starts in that process's folder, so that GDB's "cd" works. */
-    int gdb_pid;
-    /* A private folder, by a path that needs no quoting, for files that pass to and from GDB. */
-    const char *exchange_folder;
-    const struct dumped_kernel *dumped;
-    size_t dumped_count;
-};
+#include "debugger/remote/options.h"
 
 /* Serves a connected socket until GDB goes away, then ends the program and closes the socket. */
 void stub_serve(int descriptor, const struct stub_options *options);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "debugger/gdb/addresses.h"
+#include "debugger/remote/addresses.h"
 #include "dwarf/write/repair.h"
 
 enum {
@@ -17,7 +17,7 @@ struct jit_entry {
 
 static void remove_file(struct symbols *symbols, size_t index)
 {
-    model_destroy(symbols->files.items[index].model);
+    free(symbols->files.items[index].name);
     buffer_deinit(&symbols->files.items[index].image);
     ARRAY_REMOVE(&symbols->files, index);
 }
@@ -30,57 +30,38 @@ void symbols_deinit(struct symbols *symbols)
     *symbols = (struct symbols){0};
 }
 
-static bool fill_file(struct symbol_file *file, const struct loaded_kernel *kernel,
-                      const char *dump_folder, struct error *error)
+static bool write_image(struct symbol_file *file, const struct model *model, struct error *error)
 {
     struct buffer elf = {0};
-    struct repair_options options = {.load_address = kernel->address};
-    model_destroy(file->model);
-    file->model = model_load(dump_folder, kernel->name, kernel->code, kernel->code_size, error);
-    bool ok = file->model && repair_write(file->model, &options, &elf, error);
-    if (ok) {
-        struct jit_entry entry = {.file_address = file->address + sizeof entry,
-                                  .file_size = elf.size};
-        buffer_append(&file->image, &entry, sizeof entry);
-        buffer_append(&file->image, elf.data, elf.size);
-    }
+    bool ok = repair_write(model, &(struct repair_options){.load_address = file->code_address},
+                           &elf, error);
+    struct jit_entry entry = {.file_address = file->address + sizeof entry, .file_size = elf.size};
+    buffer_append(&file->image, &entry, sizeof entry);
+    buffer_append(&file->image, buffer_text(&elf), elf.size);
     buffer_deinit(&elf);
-    return ok && (!file->image.failed || error_no_memory(error));
+    return ok && ((file->name && !file->image.failed) || error_no_memory(error));
 }
 
-const struct model *symbols_load(struct symbols *symbols, const struct loaded_kernel *kernel,
-                                 struct error *warning)
+bool symbols_add(struct symbols *symbols, const struct execution *execution, struct error *error)
 {
-    warning->message[0] = '\0';
+    const struct loaded_kernel *kernel = execution->launch->kernel;
     for (size_t i = 0; i < symbols->files.count; i++)
         if (symbols->files.items[i].kernel_id == kernel->id)
-            return symbols->files.items[i].model;
-
+            return true;
     struct symbol_file *file = ARRAY_PUSH(NULL, &symbols->files);
-    if (!file) {
-        error_no_memory(warning);
-        return NULL;
+    if (!file)
+        return error_no_memory(error);
+    *file = (struct symbol_file){.kernel_id = kernel->id,
+                                 .name = strdup(execution->model->functions[0]->name),
+                                 .address = ADDRESS_SYMBOL_FILES + symbols->bytes_placed,
+                                 .code_address = kernel->address,
+                                 .code_size = kernel->code_size};
+    if (!write_image(file, execution->model, error)) {
+        remove_file(symbols, symbols->files.count - 1);
+        return false;
     }
-    file->kernel_id = kernel->id;
-    file->code_address = kernel->address;
-    file->code_size = kernel->code_size;
-    file->program = kernel->program;
-    file->address = ADDRESS_SYMBOL_FILES + symbols->bytes_placed;
-    struct error error;
-    if (fill_file(file, kernel, kernel->dump_folder, &error) ||
-        (*warning = error, fill_file(file, kernel, NULL, &error))) {
-        symbols->bytes_placed += (file->image.size + 15) & ~(size_t)15;
-        return file->model;
-    }
-    remove_file(symbols, symbols->files.count - 1);
-    return NULL;
-}
-
-void symbols_unload(struct symbols *symbols, uint64_t kernel_id)
-{
-    for (size_t i = 0; i < symbols->files.count; i++)
-        if (symbols->files.items[i].kernel_id == kernel_id)
-            symbols->files.items[i].program = NULL;
+    symbols->bytes_placed += (file->image.size + 15) & ~(size_t)15;
+    return true;
 }
 
 /* GDB walks the list when it loads a reader or looks for the descriptor again. */
@@ -99,7 +80,7 @@ static void link_entries(struct symbols *symbols)
 
 static bool replaces(const struct symbol_file *added, const struct symbol_file *old)
 {
-    return strcmp(added->model->functions[0]->name, old->model->functions[0]->name) == 0 ||
+    return strcmp(added->name, old->name) == 0 ||
            (added->code_address < old->code_address + old->code_size &&
             old->code_address < added->code_address + added->code_size);
 }
@@ -107,9 +88,10 @@ static bool replaces(const struct symbol_file *added, const struct symbol_file *
 /* GDB disables a breakpoint whose last place has gone, so such a file stays until it is replaced.
  */
 static bool should_withdraw(const struct symbol_file *file, const struct symbol_file *added,
-                            const struct breakpoints *breakpoints)
+                            const struct inferior *inferior)
 {
-    if (file->program || file->state != SYMBOLS_KNOWN)
+    const struct breakpoints *breakpoints = &inferior->debugger.breakpoints;
+    if (file->state != SYMBOLS_KNOWN || inferior_find_kernel(inferior, file->kernel_id))
         return false;
     for (size_t i = 0; i < breakpoints->all.count; i++)
         if (breakpoints->all.items[i].address - file->code_address < file->code_size)
@@ -125,7 +107,7 @@ static void announce(struct symbols *symbols, struct symbol_file *file, uint32_t
     link_entries(symbols);
 }
 
-bool symbols_announce(struct symbols *symbols, const struct breakpoints *breakpoints)
+bool symbols_announce(struct symbols *symbols, const struct inferior *inferior)
 {
     for (size_t i = symbols->files.count; i-- > 0;)
         if (symbols->files.items[i].state == SYMBOLS_WITHDRAWN)
@@ -136,7 +118,7 @@ bool symbols_announce(struct symbols *symbols, const struct breakpoints *breakpo
             added = &symbols->files.items[i];
     /* Withdrawals go first: GDB looks at its breakpoints again only when a file is added. */
     for (size_t i = 0; added && i < symbols->files.count; i++) {
-        if (should_withdraw(&symbols->files.items[i], added, breakpoints)) {
+        if (should_withdraw(&symbols->files.items[i], added, inferior)) {
             announce(symbols, &symbols->files.items[i], JIT_UNREGISTER);
             return true;
         }
@@ -146,10 +128,12 @@ bool symbols_announce(struct symbols *symbols, const struct breakpoints *breakpo
     return added;
 }
 
-const struct symbol_file *symbols_find(const struct symbols *symbols, uint64_t address)
+struct span symbols_find(const struct symbols *symbols, uint64_t address)
 {
-    for (size_t i = 0; i < symbols->files.count; i++)
-        if (address - symbols->files.items[i].address < symbols->files.items[i].image.size)
-            return &symbols->files.items[i];
-    return NULL;
+    struct span span = {0};
+    for (size_t i = 0; i < symbols->files.count && !span.size; i++) {
+        const struct symbol_file *file = &symbols->files.items[i];
+        span = span_in(file->image.data, file->image.size, address - file->address);
+    }
+    return span;
 }

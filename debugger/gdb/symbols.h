@@ -5,17 +5,13 @@
 #ifndef DEBUGGER_GDB_SYMBOLS_H
 #define DEBUGGER_GDB_SYMBOLS_H
 
-#include "base/array.h"
-#include "debugger/gdb/breakpoints.h"
+#include "debugger/core/inferior.h"
 #include "debugger/gdb/host-program.h"
-#include "dwarf/model/model.h"
-#include "runtime/launch.h"
 
 struct symbol_file {
     uint64_t kernel_id;
-    /* NULL once the kernel is unloaded. */
-    const struct emu_program *program;
-    struct model *model;
+    /* Of its first function. */
+    char *name;
     /* A JIT entry, then the ELF. */
     struct buffer image;
     uint64_t address;
@@ -36,17 +32,13 @@ struct symbols {
 
 void symbols_deinit(struct symbols *symbols);
 
-/* The kernel's model, which is loaded on first use and lives as long as the kernel. If its debug
- * information is malformed, the model has only the kernel's name and `warning` says why; otherwise
- * `warning` is empty. NULL if memory ran out. */
-const struct model *symbols_load(struct symbols *symbols, const struct loaded_kernel *kernel,
-                                 struct error *warning);
-void symbols_unload(struct symbols *symbols, uint64_t kernel_id);
+/* Makes the file of the running kernel, unless it has one. False if memory ran out. */
+bool symbols_add(struct symbols *symbols, const struct execution *execution, struct error *error);
 
 /* Puts the next change in the descriptor. False if GDB is up to date. */
-bool symbols_announce(struct symbols *symbols, const struct breakpoints *breakpoints);
+bool symbols_announce(struct symbols *symbols, const struct inferior *inferior);
 
-/* The image that holds `address`, or NULL. */
-const struct symbol_file *symbols_find(const struct symbols *symbols, uint64_t address);
+/* The part of an image from `address` on. */
+struct span symbols_find(const struct symbols *symbols, uint64_t address);
 
 #endif

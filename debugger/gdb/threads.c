@@ -1,6 +1,5 @@
 #include "debugger/gdb/threads.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
@@ -13,8 +12,14 @@ void threads_deinit(struct threads *threads)
     *threads = (struct threads){0};
 }
 
-void threads_forget(struct threads *threads)
+void threads_follow_group(struct threads *threads, const struct debugger *debugger)
 {
+    uint64_t launch_number = debugger->execution ? debugger->watchpoints.launch_number : 0;
+    uint64_t group_index = debugger->execution ? debugger->execution->group_index : 0;
+    if (threads->launch_number == launch_number && threads->group_index == group_index)
+        return;
+    threads->launch_number = launch_number;
+    threads->group_index = group_index;
     threads->listed.count = 0;
     threads->shared_id_is_taken = false;
 }
@@ -98,35 +103,4 @@ void threads_update_list(struct threads *threads, const struct execution *execut
     for (size_t i = threads->listed.count; i-- > 0;)
         if (execution_state(execution, threads->listed.items[i].lane.thread) == EMU_THREAD_DONE)
             ARRAY_REMOVE(&threads->listed, i);
-}
-
-static void put_id(struct buffer *text, const uint64_t id[3], unsigned dimensions)
-{
-    for (unsigned i = 0; i < dimensions; i++)
-        buffer_printf(text, "%s%" PRIu64, i ? ", " : dimensions > 1 ? "(" : "", id[i]);
-    buffer_puts(text, dimensions > 1 ? ")" : "");
-}
-
-void threads_describe_item(const struct execution *execution, struct lane lane, struct buffer *text)
-{
-    struct work_item item = {0};
-    execution_work_item(execution, lane, &item);
-    buffer_puts(text, "work item ");
-    put_id(text, item.global_id, execution->launch->dimensions);
-}
-
-void threads_describe_state(const struct execution *execution, struct lane lane,
-                            struct buffer *text)
-{
-    struct work_item item = {0};
-    execution_work_item(execution, lane, &item);
-    buffer_puts(text, "group ");
-    put_id(text, item.group_id, execution->launch->dimensions);
-    buffer_printf(text, ", lane %u", lane.index);
-    if (!execution_has_started(execution, lane.thread))
-        buffer_puts(text, ", not started");
-    else if (!execution_lane_is_active(execution, lane))
-        buffer_puts(text, ", masked off");
-    else if (execution_state(execution, lane.thread) == EMU_THREAD_AT_BARRIER)
-        buffer_puts(text, ", at a barrier");
 }

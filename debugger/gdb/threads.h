@@ -7,8 +7,7 @@
 #ifndef DEBUGGER_GDB_THREADS_H
 #define DEBUGGER_GDB_THREADS_H
 
-#include "base/array.h"
-#include "debugger/gdb/execution.h"
+#include "debugger/core/debugger.h"
 
 /* The thread that stands for the program on the host. */
 #define HOST_THREAD 1u
@@ -25,11 +24,13 @@ struct threads {
     uint32_t ids_used;
     bool shared_id_is_taken;
     struct lane shared_id_lane;
+    /* The work-group that the lanes are of. */
+    uint64_t launch_number, group_index;
 };
 
 void threads_deinit(struct threads *threads);
-/* The work-group is over. */
-void threads_forget(struct threads *threads);
+/* Forgets the work items if their group is no longer the running one. */
+void threads_follow_group(struct threads *threads, const struct debugger *debugger);
 
 /* The id under which to report a lane. */
 uint32_t threads_id_for(struct threads *threads, struct lane lane);
@@ -44,12 +45,5 @@ void threads_update_list(struct threads *threads, const struct execution *execut
 /* Lists the work items of a hardware thread, whatever the size of the group. */
 void threads_list_hardware_thread(struct threads *threads, const struct execution *execution,
                                   unsigned thread);
-
-/* "work item 3", or "work item (3, 4)". */
-void threads_describe_item(const struct execution *execution, struct lane lane,
-                           struct buffer *text);
-/* Its group and lane, and what it waits for. */
-void threads_describe_state(const struct execution *execution, struct lane lane,
-                            struct buffer *text);
 
 #endif

@@ -8,8 +8,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-
-#define PENDING "<PENDING>"
+#include "debugger/gdb/gdb-state.h"
 
 enum {
     NAMES_SHOWN = 8
@@ -51,15 +50,15 @@ static void explain_file(const struct launched *launched, const char *name, stru
 /* Leaves `text` empty if the location did resolve, or is of a form that is not known here. */
 static void explain(const struct session *session, char *location, struct buffer *text)
 {
-    const struct launched *launched = &session->launched;
+    const struct launched *launched = &session->remote.inferior.launched;
     char *colon = strrchr(location, ':'), *end;
-    const char *place = colon ? colon + 1 : location, *script = session->options->script;
+    const char *place = colon ? colon + 1 : location, *script = session->remote.options->script;
     if (colon)
         *colon = '\0';
     unsigned long line = strtoul(place, &end, 10);
     const char *name = colon ? location : script && !*end ? file_base_name(script) : NULL;
     const struct launched_file *file = name ? find_file(launched, name) : NULL;
-    if (launched->kernel_ids.count == 0) {
+    if (launched->kernel_count == 0) {
         buffer_puts(text, "the program launched no kernel on the emulated GPU.");
     } else if (location[0] == '-') {
         return;
@@ -79,24 +78,13 @@ static void explain(const struct session *session, char *location, struct buffer
     }
 }
 
-/* `rest` is the table below a breakpoint's first row. */
-static bool was_hit(const char *rest)
-{
-    for (; rest && *rest == '\t'; rest = strchr(rest, '\n'), rest += rest != NULL)
-        if (text_starts_with(rest, "\tbreakpoint already hit"))
-            return true;
-    return false;
-}
-
 void unresolved_explain(struct answer *answer)
 {
     char *table = answer_input(answer);
-    for (char *row; (row = strsep(&table, "\n"));) {
-        char *location = strstr(row, PENDING);
-        if (!location || row[0] < '0' || row[0] > '9' || was_hit(table))
+    for (struct gdb_breakpoint breakpoint; gdb_state_next_breakpoint(&table, &breakpoint);) {
+        char *location = breakpoint.pending_location;
+        if (!location || breakpoint.was_hit)
             continue;
-        location += strlen(PENDING);
-        location += strspn(location, " \t");
         char *condition = strstr(location, " if ");
         if (condition)
             *condition = '\0';
@@ -105,8 +93,8 @@ void unresolved_explain(struct answer *answer)
         struct buffer reason = {0};
         explain(answer->session, location, &reason);
         if (reason.size && shown)
-            answer_print(answer, "Breakpoint %lu (%s) was never resolved: %s\n",
-                         strtoul(row, NULL, 10), shown, buffer_text(&reason));
+            answer_print(answer, "Breakpoint %lu (%s) was never resolved: %s\n", breakpoint.number,
+                         shown, buffer_text(&reason));
         buffer_deinit(&reason);
     }
 }

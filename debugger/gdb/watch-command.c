@@ -5,50 +5,25 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "debugger/gdb/variables.h"
+#include "debugger/gdb/gdb-state.h"
 
-#define ROW_MIDDLE " keep y "
-#define CONDITION "\tstop only if "
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
-/* From the output of "frame" and then of "info breakpoints" for the new watchpoint. */
-struct described_watchpoint {
-    unsigned frame_level;
-    unsigned long number;
-    bool is_for_one_thread;
-    const char *frame, *command, *expression, *condition;
-};
-
-/* False unless it watches an expression, and not an address. */
-static bool read_description(struct answer *answer, struct described_watchpoint *watchpoint)
+/* From the output of "frame" and then of "info breakpoints" for the new watchpoint. False unless it
+ * watches an expression, and not an address. */
+static bool read_description(struct answer *answer, struct gdb_frame *frame,
+                             struct gdb_breakpoint *watchpoint)
 {
     char *text = answer_input(answer), *table = strstr(text, "\nNum ");
-    *watchpoint =
-        (struct described_watchpoint){.frame_level = answer_frame_level(text), .frame = text};
-    text[strcspn(text, "\n")] = '\0';
-    table += table != NULL;
-    for (char *row; (row = strsep(&table, "\n"));) {
-        char *middle = strstr(row, ROW_MIDDLE);
-        if (text_starts_with(row, CONDITION)) {
-            watchpoint->condition = row + strlen(CONDITION);
-        } else if (strstr(row, "stop only in thread")) {
-            watchpoint->is_for_one_thread = true;
-        } else if (middle) {
-            *middle = '\0';
-            watchpoint->number = strtoul(row, NULL, 10);
-            middle += strlen(ROW_MIDDLE);
-            watchpoint->expression = middle + strspn(middle, " ");
-            watchpoint->command = strstr(row, " read ")  ? "rwatch"
-                                  : strstr(row, " acc ") ? "awatch"
-                                                         : "watch";
-        }
-    }
-    return watchpoint->expression && !text_starts_with(watchpoint->expression, "-location ");
+    *frame = gdb_state_frame(answer, text);
+    return gdb_state_next_breakpoint(&table, watchpoint) && watchpoint->expression &&
+           !text_starts_with(watchpoint->expression, "-location ");
 }
 
 void watch_command_before(struct answer *answer)
 {
-    watchpoints_forget_finished(&answer->session->watchpoints, answer->session->process.execution);
+    watchpoints_forget_finished(&answer->session->debugger->watchpoints,
+                                answer->session->debugger->execution);
 }
 
 void watch_command_after(struct answer *answer)
@@ -61,37 +36,44 @@ void watch_command_after(struct answer *answer)
  * expression that has a meaning on the host needs none. */
 void watch_command_locate(struct answer *answer)
 {
-    struct described_watchpoint watchpoint;
-    if (read_description(answer, &watchpoint))
+    struct gdb_frame frame;
+    struct gdb_breakpoint watchpoint;
+    if (read_description(answer, &frame, &watchpoint))
         buffer_printf(&answer->commands,
                       "frame apply level %u -s eval \"monitor word %%lx\", (long) &(%s)\n"
                       "thread apply 1 -s eval \"monitor word %%lx\", (long) &(%s)\n"
                       "igcdbg-ask watch-adapt\n",
-                      watchpoint.frame_level, watchpoint.expression, watchpoint.expression);
+                      frame.level, watchpoint.expression, watchpoint.expression);
 }
 
 static bool is_shared(const struct answer *answer)
 {
-    struct watched_place place;
+    struct storage storage;
     return answer->words.count == 1 &&
-           view_place(&answer->view, strtoull(answer->words.items[0], NULL, 16), &place) &&
-           !place.is_register &&
-           (place.space == EMU_SPACE_GLOBAL || place.space == EMU_SPACE_LOCAL);
+           view_storage(&answer->view, strtoull(answer->words.items[0], NULL, 16), &storage) &&
+           (storage_is_in(&storage, EMU_SPACE_GLOBAL) || storage_is_in(&storage, EMU_SPACE_LOCAL));
 }
 
-/* GDB reads a watchpoint's expression anew when it is enabled. With a macro for each variable, that
- * makes it watch the shadows, while it keeps its number, its text and its frame. */
-static void point_at_shadows(struct answer *answer, unsigned long number)
+/* GDB reads a watchpoint's expression anew when it is enabled. With a macro for each tracked
+ * variable, that makes it watch their values, while it keeps its number, its text and its frame. */
+static void point_at_tracked(struct answer *answer, unsigned long number)
 {
-    const struct shadow *first = answer->session->process.shadows, *shadow;
-    for (shadow = first; shadow; shadow = shadow->next)
-        if (shadow->watchpoint == number && shadow->variable)
-            buffer_printf(&answer->commands, "macro define %s ({typeof(%s)} %#" PRIx64 ")\n",
-                          shadow->variable->name, shadow->variable->name, shadow->address);
-    buffer_printf(&answer->commands, "enable breakpoints %lu\n", number);
-    for (shadow = first; shadow; shadow = shadow->next)
-        if (shadow->watchpoint == number && shadow->variable)
-            buffer_printf(&answer->commands, "macro undef %s\n", shadow->variable->name);
+    struct debugger *debugger = answer->session->debugger;
+    struct buffer undo = {0};
+    for (size_t i = 0; i < debugger->tracking.all.count; i++) {
+        struct tracked_variable *tracked = debugger->tracking.all.items[i];
+        if (tracked->label != number || !tracked->variable)
+            continue;
+        const char *name = tracked->variable->name;
+        tracking_update(tracked, debugger->execution);
+        buffer_printf(&answer->commands, "macro define %s ({typeof(%s)} %#" PRIx64 ")\n", name,
+                      name, view_tracked_address(tracked));
+        buffer_printf(&undo, "macro undef %s\n", name);
+    }
+    if (undo.size)
+        buffer_printf(&answer->commands, "enable breakpoints %lu\n%s", number, buffer_text(&undo));
+    answer->commands.failed |= undo.failed;
+    buffer_deinit(&undo);
 }
 
 /* Whether a macro of that name would also replace a field's. */
@@ -102,42 +84,34 @@ static bool names_field(struct answer *answer, const char *expression, const cha
     return !dot || !arrow || strstr(expression, dot) || strstr(expression, arrow);
 }
 
-static void shadow_variables(struct answer *answer, const struct described_watchpoint *watchpoint)
+static void track_variables(struct answer *answer, const struct frame *frame,
+                            const struct gdb_breakpoint *watchpoint)
 {
-    struct process *process = &answer->session->process;
-    /* A caller's pc is already past its call. */
-    uint32_t offset = (uint32_t)(answer->pc - process->execution->launch->kernel->address);
-    unsigned depth;
-    execution_lane_offset(process->execution, answer->view.lane, &depth);
-    offset -= answer->depth < depth;
-    const struct model_scope *scope =
-        answer_frame_function(answer, watchpoint->frame, offset, &(unsigned){0});
-    const struct shadow *before = process->shadows;
-    for (const char *at = watchpoint->expression; scope && *at;) {
+    for (const char *at = watchpoint->expression; *at;) {
         size_t length = strspn(at, NAME_LETTERS);
         const char *name = length ? arena_strndup(&answer->arena, at, length) : NULL;
-        const struct model_variable *variable = name ? variable_find(scope, offset, name) : NULL;
         at += length ? length : 1;
-        if (!variable || names_field(answer, watchpoint->expression, name) ||
-            !shadow_suits(variable, model_function_at(process->execution->model, offset)))
+        struct value value;
+        if (!name || !value_of_name(frame, name, &value) ||
+            names_field(answer, watchpoint->expression, name))
             continue;
-        struct shadow *shadow =
-            shadow_create(process, variable, answer->view.lane, answer->depth, offset);
-        if (shadow)
-            shadow->watchpoint = watchpoint->number;
+        struct tracked_variable *tracked =
+            tracking_add(&answer->session->debugger->tracking, &value);
+        if (tracked)
+            tracked->label = watchpoint->number;
     }
-    if (process->shadows != before)
-        point_at_shadows(answer, watchpoint->number);
+    point_at_tracked(answer, watchpoint->number);
 }
 
 void watch_command_adapt(struct answer *answer)
 {
-    struct described_watchpoint watchpoint;
-    if (!read_description(answer, &watchpoint))
+    struct gdb_frame frame;
+    struct gdb_breakpoint watchpoint;
+    if (!read_description(answer, &frame, &watchpoint))
         return;
     if (!is_shared(answer)) {
-        if (strcmp(watchpoint.command, "watch") == 0)
-            shadow_variables(answer, &watchpoint);
+        if (frame.is_found && strcmp(watchpoint.command, "watch") == 0)
+            track_variables(answer, &frame.frame, &watchpoint);
     } else if (!watchpoint.is_for_one_thread) {
         answer_print(answer,
                      "[Other work items can reach it too, so its address is watched instead]\n");
@@ -149,22 +123,14 @@ void watch_command_adapt(struct answer *answer)
 
 void watch_command_after_enable(struct answer *answer)
 {
-    if (answer->session->process.shadows)
+    if (answer->session->debugger->tracking.all.count)
         answer_ask_back(answer, "info watchpoints", "watch-renew");
 }
 
 void watch_command_renew(struct answer *answer)
 {
-    for (char *table = answer_input(answer), *row; (row = strsep(&table, "\n"));) {
-        unsigned long number = strtoul(row, NULL, 10);
-        bool has_shadow = false;
-        for (struct shadow *shadow = answer->session->process.shadows; shadow;
-             shadow = shadow->next)
-            if (shadow->watchpoint == number && shadow->variable) {
-                shadow_update(shadow);
-                has_shadow = true;
-            }
-        if (has_shadow && strstr(row, ROW_MIDDLE))
-            point_at_shadows(answer, number);
-    }
+    char *table = answer_input(answer);
+    for (struct gdb_breakpoint watchpoint; gdb_state_next_breakpoint(&table, &watchpoint);)
+        if (watchpoint.expression)
+            point_at_tracked(answer, watchpoint.number);
 }

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "debugger/gdb/addresses.h"
 #include "debugger/oneapi/oneapi.h"
+#include "debugger/remote/addresses.h"
 #include "dwarf/model/oneapi-dialect.h"
 #include "dwarf/write/elf-writer.h"
 #include "dwarf/write/oneapi-repair.h"
@@ -61,10 +61,10 @@ static bool write_unrepaired(const struct loaded_kernel *kernel, const struct du
     return ok;
 }
 
-static bool write_image(const struct session *session, const char *dump_folder,
-                        struct buffer *image, struct error *error)
+static bool write_image(const struct oneapi *oneapi, const char *dump_folder, struct buffer *image,
+                        struct error *error)
 {
-    const struct execution *execution = session->process.execution;
+    const struct execution *execution = oneapi->debugger->execution;
     const struct loaded_kernel *kernel = execution->launch->kernel;
     struct oneapi_repair_options options = {.code = kernel->loaded_code,
                                             .load_address = ONEAPI_HEAP_BASE + kernel->address,
@@ -75,7 +75,7 @@ static bool write_image(const struct session *session, const char *dump_folder,
     bool ok = !dump_folder || (tree && dump_tree_find(tree, kernel->name, kernel->code,
                                                       kernel->code_size, &options.variant, error));
     buffer_deinit(image);
-    if (ok && session->options->dialect == STUB_ONEAPI_UNREPAIRED)
+    if (ok && oneapi->remote->options->dialect == STUB_ONEAPI_UNREPAIRED)
         ok = write_unrepaired(kernel, options.variant, image, error);
     else if (ok)
         ok = oneapi_repair_write(execution->model, &options, image, error);
@@ -85,7 +85,6 @@ static bool write_image(const struct session *session, const char *dump_folder,
 
 static bool add_library(struct oneapi *oneapi, const struct loaded_kernel *kernel)
 {
-    struct session *session = oneapi->session;
     struct oneapi_library *library = ARRAY_PUSH(NULL, &oneapi->libraries);
     if (!library)
         return false;
@@ -95,9 +94,9 @@ static bool add_library(struct oneapi *oneapi, const struct loaded_kernel *kerne
                                 .image_address = ADDRESS_SYMBOL_FILES + oneapi->bytes_placed};
     buffer_append(&library->code, kernel->loaded_code, kernel->code_size);
     struct error error;
-    if (!write_image(session, kernel->dump_folder, &library->image, &error)) {
-        connection_print(&session->connection, "igcdbg: %s\n", error.message);
-        write_image(session, NULL, &library->image, &error);
+    if (!write_image(oneapi, kernel->dump_folder, &library->image, &error)) {
+        connection_print(&oneapi->remote->connection, "igcdbg: %s\n", error.message);
+        write_image(oneapi, NULL, &library->image, &error);
     }
     oneapi->bytes_placed += (library->image.size | 15) + 1;
     return true;
@@ -106,7 +105,7 @@ static bool add_library(struct oneapi *oneapi, const struct loaded_kernel *kerne
 void oneapi_drop_library(struct oneapi *oneapi, size_t index)
 {
     struct oneapi_library *library = &oneapi->libraries.items[index];
-    struct breakpoints *breakpoints = &oneapi->session->breakpoints;
+    struct breakpoints *breakpoints = &oneapi->debugger->breakpoints;
     for (size_t i = breakpoints->all.count; i-- > 0;)
         if (breakpoints->all.items[i].address - library->code_address < library->code.size)
             breakpoints_remove(breakpoints, breakpoints->all.items[i].address);
@@ -115,25 +114,16 @@ void oneapi_drop_library(struct oneapi *oneapi, size_t index)
     ARRAY_REMOVE(&oneapi->libraries, index);
 }
 
-static bool is_loaded(const struct symbols *symbols, uint64_t kernel_id)
-{
-    for (size_t i = 0; i < symbols->files.count; i++)
-        if (symbols->files.items[i].kernel_id == kernel_id)
-            return symbols->files.items[i].program;
-    return false;
-}
-
 bool oneapi_update_libraries(struct oneapi *oneapi)
 {
-    const struct process *process = &oneapi->session->process;
-    const struct loaded_kernel *kernel = process->execution->launch->kernel;
+    const struct loaded_kernel *kernel = oneapi->debugger->execution->launch->kernel;
     size_t count = oneapi->libraries.count;
     for (size_t i = 0; i < count; i++)
         if (oneapi->libraries.items[i].kernel_id == kernel->id)
             return false;
     /* GDB must hear of an unload first, since the new kernel may have the same address. */
     for (size_t i = count; i-- > 0;)
-        if (!is_loaded(&process->symbols, oneapi->libraries.items[i].kernel_id))
+        if (!inferior_find_kernel(&oneapi->remote->inferior, oneapi->libraries.items[i].kernel_id))
             oneapi_drop_library(oneapi, i);
     return oneapi->libraries.count < count || add_library(oneapi, kernel);
 }
@@ -160,5 +150,5 @@ void oneapi_acknowledge_library(struct oneapi *oneapi, const char *text)
     for (size_t i = 0; i < oneapi->libraries.count; i++)
         oneapi->libraries.items[i].is_acknowledged |=
             oneapi->libraries.items[i].image_address == address;
-    buffer_puts(&oneapi->session->reply, "OK");
+    buffer_puts(&oneapi->remote->reply, "OK");
 }

@@ -1,13 +1,13 @@
 /* Code and ELF images are the libraries'. All other memory is as the selected thread's first lane
- * sees it in stock GDB. */
+ * sees it (debugger/remote/addresses.h). */
 #include <string.h>
 
-#include "debugger/gdb/view.h"
 #include "debugger/oneapi/oneapi.h"
+#include "debugger/remote/addresses.h"
 #include "dwarf/model/oneapi-dialect.h"
 
 struct request {
-    /* As view.h counts them. */
+    /* As addresses.h counts them. */
     uint64_t address, size;
     /* Where it lies in a library; else both are null. */
     struct oneapi_library *library;
@@ -44,15 +44,12 @@ static struct request take_request(struct oneapi *oneapi, const char **text)
 }
 
 /* False if the address is not the GPU's, or no kernel runs. */
-static bool take_view(const struct oneapi *oneapi, uint64_t address, struct view *view)
+static bool find_storage(const struct oneapi *oneapi, uint64_t address, struct storage *storage)
 {
-    const struct session *session = oneapi->session;
-    uint32_t id = session->selected_thread;
-    struct watched_place place;
-    bool has_thread = oneapi_thread(oneapi, id);
-    *view = view_of_lane(session, (struct lane){has_thread ? id - 1 : 0, 0});
-    view->is_work_item = has_thread;
-    return session->process.execution && (view_place(view, address, &place) || has_thread);
+    uint32_t id = oneapi->remote->selected_thread;
+    return address_to_storage(oneapi->debugger->execution,
+                              oneapi_thread(oneapi, id) ? &(struct lane){id - 1, 0} : NULL, address,
+                              storage);
 }
 
 /* As "run" begins, the registers are zeros. On Xe-HPG, GDB warns unless they lead to implicit
@@ -61,27 +58,16 @@ static const uint8_t idle_arguments[104] = {sizeof idle_arguments, 0, 1, 8};
 
 void oneapi_read_memory(struct oneapi *oneapi, const char *text)
 {
-    static uint8_t bytes[CONNECTION_PACKET_LIMIT / 2];
     struct request request = take_request(oneapi, &text);
-    struct view view;
-    size_t size = request.size < sizeof bytes ? request.size : sizeof bytes;
-    if (request.holder) {
-        size_t left = request.holder->size - request.offset;
-        size = size < left ? size : left;
-        memcpy(bytes, request.holder->data + request.offset, size);
-    } else if (!oneapi->resumed_thread && request.address < sizeof idle_arguments) {
-        size_t left = sizeof idle_arguments - request.address;
-        size = size < left ? size : left;
-        memcpy(bytes, idle_arguments + request.address, size);
-    } else {
-        size = take_view(oneapi, request.address, &view)
-                   ? view_read(&view, request.address, bytes, size)
-                   : 0;
-    }
-    if (size)
-        packet_put_hex(&oneapi->session->reply, bytes, size);
-    else
-        buffer_puts(&oneapi->session->reply, "E01");
+    struct storage storage;
+    struct span span = {0};
+    if (request.holder)
+        span = span_in(request.holder->data, request.holder->size, request.offset);
+    else if (!oneapi->resumed_thread)
+        span = span_in(idle_arguments, sizeof idle_arguments, request.address);
+    else if (find_storage(oneapi, request.address, &storage))
+        span = storage_find(oneapi->debugger->execution, &storage);
+    remote_put_memory(oneapi->remote, span, request.size);
 }
 
 /* The code was decoded when it was loaded, so only an instruction's breakpoint bit can change. */
@@ -99,8 +85,8 @@ static bool write_code(struct oneapi *oneapi, const struct request *request, uin
         return false;
     code[at] = wanted;
     if (wanted & bit)
-        return breakpoints_insert(&oneapi->session->breakpoints, request->address, "");
-    breakpoints_remove(&oneapi->session->breakpoints, request->address);
+        return breakpoints_insert(&oneapi->debugger->breakpoints, request->address);
+    breakpoints_remove(&oneapi->debugger->breakpoints, request->address);
     return true;
 }
 
@@ -108,13 +94,9 @@ static bool write_bytes(struct oneapi *oneapi, const struct request *request, ui
 {
     if (request->library)
         return request->holder == &request->library->code && write_code(oneapi, request, bytes);
-    struct view view;
-    uint8_t *target = take_view(oneapi, request->address, &view)
-                          ? view_writable(&view, request->address, request->size)
-                          : NULL;
-    if (target)
-        memcpy(target, bytes, request->size);
-    return target;
+    struct storage storage;
+    return find_storage(oneapi, request->address, &storage) &&
+           debugger_write(oneapi->debugger, &storage, bytes, request->size);
 }
 
 void oneapi_write_memory(struct oneapi *oneapi, const char *text)
@@ -125,6 +107,6 @@ void oneapi_write_memory(struct oneapi *oneapi, const char *text)
     packet_take_hex(&text, &bytes, request.size);
     bool ok =
         bytes.size == request.size && (!bytes.size || write_bytes(oneapi, &request, bytes.data));
-    buffer_puts(&oneapi->session->reply, ok ? "OK" : "E01");
+    remote_put_status(oneapi->remote, ok);
     buffer_deinit(&bytes);
 }

@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-#include "debugger/gdb/process.h"
-#include "debugger/gdb/threads.h"
+#include "debugger/core/work-item.h"
 
 bool oneapi_knows(const struct gpu *gpu)
 {
@@ -16,12 +15,13 @@ void oneapi_reset(struct oneapi *oneapi)
         oneapi_drop_library(oneapi, oneapi->libraries.count - 1);
     free(oneapi->libraries.items);
     buffer_deinit(&oneapi->end);
-    *oneapi = (struct oneapi){.session = oneapi->session, .bytes_placed = oneapi->bytes_placed};
+    *oneapi =
+        (struct oneapi){oneapi->remote, oneapi->debugger, .bytes_placed = oneapi->bytes_placed};
 }
 
 struct emu_thread *oneapi_thread(const struct oneapi *oneapi, uint32_t id)
 {
-    const struct execution *execution = oneapi->session->process.execution;
+    const struct execution *execution = oneapi->debugger->execution;
     if (!execution || oneapi->is_loading || id - 1 >= execution->thread_count ||
         execution_state(execution, id - 1) == EMU_THREAD_DONE)
         return NULL;
@@ -31,7 +31,7 @@ struct emu_thread *oneapi_thread(const struct oneapi *oneapi, uint32_t id)
 static void list_features(struct oneapi *oneapi, const char *text)
 {
     (void)text;
-    buffer_printf(&oneapi->session->reply,
+    buffer_printf(&oneapi->remote->reply,
                   "PacketSize=%x;QStartNoAckMode+;multiprocess+;swbreak+;vContSupported+;"
                   "qXfer:features:read+;qXfer:libraries:read+;qXfer:threads:read+;"
                   "multi-address-space+;unavailable+;qXfer:exec-file:read+;vAck:in-memory-library+;"
@@ -42,8 +42,8 @@ static void list_features(struct oneapi *oneapi, const char *text)
 static void start(struct oneapi *oneapi, const char *text)
 {
     oneapi_reset(oneapi);
-    process_start(oneapi->session, text);
-    if (!oneapi->session->process.server)
+    inferior_end(&oneapi->remote->inferior);
+    if (!remote_start(oneapi->remote, text))
         return;
     oneapi->thread_count = 1;
     oneapi->grf_count = ONEAPI_USUAL_GRF_COUNT;
@@ -52,14 +52,15 @@ static void start(struct oneapi *oneapi, const char *text)
 
 static void end(struct oneapi *oneapi, const char *text)
 {
+    (void)text;
     oneapi_reset(oneapi);
-    process_kill(oneapi->session, text);
+    inferior_end(&oneapi->remote->inferior);
+    remote_put_status(oneapi->remote, true);
 }
 
 static void is_alive(struct oneapi *oneapi, const char *text)
 {
-    buffer_puts(&oneapi->session->reply,
-                session_take_thread(&text) - 1 < oneapi->thread_count ? "OK" : "E01");
+    remote_put_status(oneapi->remote, packet_take_thread(&text) - 1 < oneapi->thread_count);
 }
 
 static void send_target(struct oneapi *oneapi, const char *text)
@@ -72,48 +73,48 @@ static void send_target(struct oneapi *oneapi, const char *text)
         continue;
     struct buffer xml = {0};
     oneapi_describe_target(oneapi, grf_count, &xml);
-    session_send_document(oneapi->session, text, &xml);
+    remote_put_document(oneapi->remote, text, &xml);
 }
 
 /* A GPU has none. */
 static void send_executable(struct oneapi *oneapi, const char *text)
 {
     (void)text;
-    buffer_puts(&oneapi->session->reply, "l");
+    buffer_puts(&oneapi->remote->reply, "l");
 }
 
 static void send_libraries(struct oneapi *oneapi, const char *text)
 {
     struct buffer xml = {0};
     oneapi_describe_libraries(oneapi, &xml);
-    session_send_document(oneapi->session, text, &xml);
+    remote_put_document(oneapi->remote, text, &xml);
 }
 
 /* The texts hold only digits and our own words, so they need no escaping. */
 static void send_threads(struct oneapi *oneapi, const char *text)
 {
-    const struct process *process = &oneapi->session->process;
     struct buffer xml = {0};
     buffer_puts(&xml, "<threads>");
     for (uint32_t id = 1; id <= oneapi->thread_count; id++) {
         buffer_printf(&xml, "<thread id=\"p%x.%x\" id_str=\"hardware thread %u\"",
-                      (unsigned)process->pid, id, id - 1);
+                      oneapi->remote->pid, id, id - 1);
         if (oneapi->has_own_descriptions)
             buffer_printf(&xml, " tdesc=\"%u\"", oneapi->grf_count);
         buffer_puts(&xml, ">");
         if (oneapi_thread(oneapi, id)) {
             buffer_puts(&xml, "from ");
-            threads_describe_item(process->execution, (struct lane){id - 1, 0}, &xml);
-            if (execution_state(process->execution, id - 1) == EMU_THREAD_AT_BARRIER)
+            work_item_name(oneapi->debugger->execution, (struct lane){id - 1, 0}, &xml);
+            if (execution_state(oneapi->debugger->execution, id - 1) == EMU_THREAD_AT_BARRIER)
                 buffer_puts(&xml, ", at a barrier");
         }
         buffer_puts(&xml, "</thread>");
     }
     buffer_puts(&xml, "</threads>");
-    session_send_document(oneapi->session, text, &xml);
+    remote_put_document(oneapi->remote, text, &xml);
 }
 
-/* By the text that a packet begins with. One with no handler gets the empty reply. */
+/* By the text that a packet begins with. As on a GPU, GDB sets a bit in the instruction for a
+ * breakpoint and cannot go back, so "Z" and "b" are unknown. */
 static const struct {
     const char *name;
     void (*handle)(struct oneapi *oneapi, const char *text);
@@ -132,23 +133,30 @@ static const struct {
     {"qXfer:features:read:", send_target},
     {"qXfer:libraries:read::", send_libraries},
     {"qXfer:threads:read::", send_threads},
-    /* As on a GPU, GDB sets a bit in the instruction for a breakpoint, and cannot go back. */
-    {"Z", NULL},
-    {"z", NULL},
-    {"b", NULL},
-    {"qRcmd", NULL},
-    {"qfThreadInfo", NULL},
-    {"qThreadExtraInfo", NULL},
 };
 
-bool oneapi_handle_packet(struct oneapi *oneapi, const char *text)
+struct stub {
+    /* First, so that handle_packet can find the rest. */
+    struct remote remote;
+    struct oneapi oneapi;
+};
+
+static bool handle_packet(struct remote *remote, const char *text)
 {
     for (size_t i = 0; i < COUNT_OF(packets); i++) {
-        if (!packet_take(&text, packets[i].name))
-            continue;
-        if (packets[i].handle)
-            packets[i].handle(oneapi, text);
-        return true;
+        if (packet_take(&text, packets[i].name)) {
+            packets[i].handle(&((struct stub *)remote)->oneapi, text);
+            return true;
+        }
     }
     return false;
+}
+
+void oneapi_serve(int descriptor, const struct stub_options *options)
+{
+    struct stub stub = {.oneapi = {&stub.remote, .debugger = &stub.remote.inferior.debugger}};
+    remote_init(&stub.remote, descriptor, options);
+    remote_serve(&stub.remote, handle_packet);
+    oneapi_reset(&stub.oneapi);
+    remote_deinit(&stub.remote);
 }

@@ -3,7 +3,7 @@
 #ifndef DEBUGGER_ONEAPI_ONEAPI_H
 #define DEBUGGER_ONEAPI_ONEAPI_H
 
-#include "debugger/gdb/session.h"
+#include "debugger/remote/remote.h"
 
 /* The base of the code and of the general state, where Intel's driver has them. GDB sees the
  * emulator's lowest 4 GiB there. */
@@ -21,9 +21,11 @@ struct oneapi_library {
     bool is_acknowledged;
 };
 
-/* A zeroed struct, but for the session, is ready for a run. */
+/* What is kept for one run of the program. */
 struct oneapi {
-    struct session *session;
+    struct remote *remote;
+    /* That of its inferior. */
+    struct debugger *debugger;
     ARRAY(struct oneapi_library) libraries;
     uint64_t bytes_placed;
     /* As on a GPU, a thread outlives its work, and is unavailable until it has more. Thread N runs
@@ -33,8 +35,6 @@ struct oneapi {
      * than the usual one. */
     unsigned grf_count;
     bool has_own_descriptions;
-    /* The hardware thread of the last stop, which goes on first. */
-    unsigned favourite;
     /* The thread whose step another thread's stop has cut short, or 0. */
     uint32_t stepping_thread;
     /* The highest thread that GDB resumed last, or 0 before "run" has resumed any. Events that are
@@ -49,15 +49,15 @@ struct oneapi {
 /* Whether gdb-oneapi can debug that GPU. */
 bool oneapi_knows(const struct gpu *gpu);
 
-/* Makes the reply; false for a packet that is answered as for stock GDB. */
-bool oneapi_handle_packet(struct oneapi *oneapi, const char *text);
+/* Serves a connected socket until GDB goes away, then ends the program and closes the socket. */
+void oneapi_serve(int descriptor, const struct stub_options *options);
 /* Forgets the run. */
 void oneapi_reset(struct oneapi *oneapi);
 
 /* The hardware thread that a GDB thread stands for; null while it is unavailable. */
 struct emu_thread *oneapi_thread(const struct oneapi *oneapi, uint32_t id);
 
-/* oneapi-registers.c */
+/* registers.c */
 
 enum {
     ONEAPI_USUAL_GRF_COUNT = 128
@@ -67,7 +67,7 @@ void oneapi_describe_target(const struct oneapi *oneapi, unsigned grf_count, str
 void oneapi_read_registers(struct oneapi *oneapi, const char *text);
 void oneapi_write_register(struct oneapi *oneapi, const char *text);
 
-/* oneapi-libraries.c */
+/* libraries.c */
 
 /* Makes one change that the running launch calls for. False if the list is up to date. */
 bool oneapi_update_libraries(struct oneapi *oneapi);
@@ -75,12 +75,12 @@ void oneapi_drop_library(struct oneapi *oneapi, size_t index);
 void oneapi_describe_libraries(const struct oneapi *oneapi, struct buffer *xml);
 void oneapi_acknowledge_library(struct oneapi *oneapi, const char *text);
 
-/* oneapi-memory.c */
+/* memory.c */
 
 void oneapi_read_memory(struct oneapi *oneapi, const char *text);
 void oneapi_write_memory(struct oneapi *oneapi, const char *text);
 
-/* oneapi-resume.c */
+/* resume.c */
 
 void oneapi_resume(struct oneapi *oneapi, const char *text);
 /* Replaces the reply with a stop of that thread. `reason` is "" or fields such as "swbreak:;". */

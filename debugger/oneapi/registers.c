@@ -2,8 +2,8 @@
  * accumulator registers are the emulator's. The rest hold only the fields that GDB reads. */
 #include <string.h>
 
-#include "debugger/gdb/addresses.h"
 #include "debugger/oneapi/oneapi.h"
+#include "debugger/remote/addresses.h"
 
 enum source {
     /* After the values of enum emu_register_file. */
@@ -45,7 +45,7 @@ static struct register_set sized_set(const struct oneapi *oneapi, size_t index, 
 {
     struct register_set set = sets[index];
     unsigned grf_size =
-        gpu_find(oneapi->session->options->server.device, &(struct error){0})->grf_size;
+        gpu_find(oneapi->remote->options->server.device, &(struct error){0})->grf_size;
     set.count = set.count ? set.count : grf_count;
     set.size = set.size ? set.size : grf_size;
     /* GPUs with the small registers have half the flags. */
@@ -79,7 +79,7 @@ static void describe_set(struct register_set set, struct buffer *xml)
 void oneapi_describe_target(const struct oneapi *oneapi, unsigned grf_count, struct buffer *xml)
 {
     struct error error;
-    const struct gpu *gpu = gpu_find(oneapi->session->options->server.device, &error);
+    const struct gpu *gpu = gpu_find(oneapi->remote->options->server.device, &error);
     buffer_printf(xml,
                   "<target><architecture>intelgt</architecture><device vendor-id=\"0x8086\" "
                   "target-id=\"0x%04x\" name=\"%s (emulated by igcdbg)\" pci-slot=\"00:00.0\" "
@@ -126,7 +126,7 @@ static void make_registers(const struct execution *execution, unsigned thread, e
         break;
     case SOURCE_BASES:
         made->bases[BASE_STATE] = made->bases[BASE_CODE] = ONEAPI_HEAP_BASE;
-        made->bases[BASE_SCRATCH] = ADDRESS_THREADS + thread * THREAD_AREA_SIZE + THREAD_SCRATCH;
+        made->bases[BASE_SCRATCH] = address_of_thread(thread) + THREAD_SCRATCH;
         break;
     }
 }
@@ -135,12 +135,12 @@ static void make_registers(const struct execution *execution, unsigned thread, e
 static uint8_t *find_set(const struct oneapi *oneapi, struct register_set set,
                          union made_registers *made)
 {
-    const struct session *session = oneapi->session;
-    struct emu_thread *thread = oneapi_thread(oneapi, session->selected_thread);
+    struct emu_thread *thread = oneapi_thread(oneapi, oneapi->remote->selected_thread);
     if (!thread)
         return NULL;
     if (set.source >= SOURCE_MASK) {
-        make_registers(session->process.execution, session->selected_thread - 1, set.source, made);
+        make_registers(oneapi->debugger->execution, oneapi->remote->selected_thread - 1, set.source,
+                       made);
         return (uint8_t *)made;
     }
     size_t size;
@@ -151,7 +151,7 @@ static uint8_t *find_set(const struct oneapi *oneapi, struct register_set set,
 void oneapi_read_registers(struct oneapi *oneapi, const char *text)
 {
     (void)text;
-    struct buffer *reply = &oneapi->session->reply;
+    struct buffer *reply = &oneapi->remote->reply;
     for (size_t i = 0; i < COUNT_OF(sets); i++) {
         union made_registers made;
         struct register_set set = sized_set(oneapi, i, oneapi->grf_count);
@@ -190,6 +190,6 @@ void oneapi_write_register(struct oneapi *oneapi, const char *text)
     uint64_t number = packet_take_number(&text);
     packet_take(&text, "=");
     packet_take_hex(&text, &value, SIZE_MAX);
-    buffer_puts(&oneapi->session->reply, change_register(oneapi, number, &value) ? "OK" : "E01");
+    remote_put_status(oneapi->remote, change_register(oneapi, number, &value));
     buffer_deinit(&value);
 }

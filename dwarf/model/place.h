@@ -12,6 +12,9 @@ enum {
     PLACE_HALF_LANES = 16
 };
 
+/* A pointer into local memory is an offset, sometimes with this tag. */
+#define PLACE_LOCAL_TAG UINT64_C(0x10000000)
+
 enum place_space {
     PLACE_GRF,      /* bytes of the register file, counted from the start of register `reg` */
     PLACE_GLOBAL,   /* a 64-bit address, which includes private memory and the front-end stack */

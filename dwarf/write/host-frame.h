@@ -39,10 +39,6 @@ enum {
     HOST_FILE_ACCUMULATORS = 0x4100,
 };
 
-/* A pointer into local memory is an offset, sometimes with this tag. The stub serves both forms
- * from the selected work item's group, so such a pointer can be followed as it is. */
-#define HOST_LOCAL_TAG UINT64_C(0x10000000)
-
 /* Registers that are not named here are the same in the caller. */
 struct host_frame_record {
     /* Where this frame's function begins. */

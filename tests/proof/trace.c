@@ -13,7 +13,6 @@
 #include <string.h>
 
 #include "dwarf/model-build.h"
-#include "dwarf/write/host-frame.h"
 #include "igc-dump/dump-tree.h"
 #include "runtime/server.h"
 
@@ -59,7 +58,7 @@ static bool read_memory(struct tracer *tracer, enum place_space space, uint64_t 
         bytes = emu_thread_view(tracer->thread, EMU_SPACE_SCRATCH, &limit);
     } else if (space == PLACE_LOCAL || (space == PLACE_GLOBAL && at < RUNTIME_CODE_BASE)) {
         bytes = emu_thread_view(tracer->thread, EMU_SPACE_LOCAL, &limit);
-        at &= ~HOST_LOCAL_TAG;
+        at &= ~PLACE_LOCAL_TAG;
     } else if (space == PLACE_GLOBAL && at - setup->private_address < setup->private_size) {
         bytes = emu_thread_view(tracer->thread, EMU_SPACE_PRIVATE, &limit);
         at -= setup->private_address;

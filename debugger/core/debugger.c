@@ -1,0 +1,52 @@
+#include "debugger/core/debugger.h"
+
+void debugger_reset(struct debugger *debugger)
+{
+    debugger_end_launch(debugger);
+    breakpoints_deinit(&debugger->breakpoints);
+    watchpoints_deinit(&debugger->watchpoints);
+    tracking_deinit(&debugger->tracking);
+    *debugger = (struct debugger){.front_end = debugger->front_end};
+}
+
+bool debugger_begin_launch(struct debugger *debugger, const struct launch *launch,
+                           const struct model *model, size_t history_limit, struct error *error)
+{
+    const struct loaded_kernel *kernel = launch->kernel;
+    if (!breakpoints_select_code(&debugger->breakpoints, kernel->address, kernel->code_size))
+        return error_no_memory(error);
+    debugger->execution = execution_create(launch, model, error);
+    if (!debugger->execution)
+        return false;
+    history_init(&debugger->history, debugger->execution, history_limit);
+    debugger->stopped_lane = (struct lane){0};
+    debugger->watchpoints.launch_number++;
+    return true;
+}
+
+void debugger_end_launch(struct debugger *debugger)
+{
+    watchpoints_clear_hits(&debugger->watchpoints);
+    tracking_end_launch(&debugger->tracking);
+    history_deinit(&debugger->history);
+    execution_destroy(debugger->execution);
+    debugger->execution = NULL;
+    debugger->has_fault = false;
+}
+
+bool debugger_write(struct debugger *debugger, const struct storage *storage, const void *bytes,
+                    size_t size)
+{
+    uint8_t *target = storage_find_writable(debugger->execution, storage, size);
+    if (target && size)
+        history_write(&debugger->history, target, bytes, size,
+                      storage_is_in(storage, EMU_SPACE_GLOBAL));
+    return target;
+}
+
+struct stop debugger_stop_in(struct debugger *debugger, struct lane lane, enum stop_reason reason)
+{
+    debugger->execution->threads[lane.thread].reported |= lane_bit(lane);
+    debugger->stopped_lane = lane;
+    return (struct stop){.reason = reason, .lane = lane};
+}

@@ -1,0 +1,165 @@
+/* Runs a launch forwards, work item by work item, until there is a stop to report. */
+#include "debugger/core/scheduler.h"
+
+/* How far a thread goes on after an interruption, to get out of code that has no source line. */
+enum {
+    LINE_SEARCH_LIMIT = 10000
+};
+
+struct run {
+    struct debugger *debugger;
+    const struct breakpoints *breakpoints;
+    struct watchpoints *watchpoints;
+    struct motion motion;
+    struct scheduler scheduler;
+    /* Of a step. A lane that is masked off moves only once its thread has reached it. */
+    struct source_position start;
+    bool has_moved;
+    /* Set by a function that returns true. */
+    struct stop stop;
+};
+
+static bool stop_in(struct run *run, struct lane lane, enum stop_reason reason)
+{
+    run->stop = debugger_stop_in(run->debugger, lane, reason);
+    return true;
+}
+
+static bool stop_at_fault(struct run *run, const struct emu_fault *fault)
+{
+    run->stop = stops_at_fault(run->debugger, fault);
+    return true;
+}
+
+static bool stop_for_interruption(struct run *run, unsigned thread)
+{
+    struct debugger *debugger = run->debugger;
+    const struct execution *execution = debugger->execution;
+    struct emu_fault fault;
+    for (unsigned i = 0; i < LINE_SEARCH_LIMIT; i++)
+        if (execution_state(execution, thread) != EMU_THREAD_READY ||
+            stepping_position(execution, execution_first_lane(execution, thread)).frame.line ||
+            history_run(&debugger->history, thread, &(struct emu_control){.budget = 1}, &fault) ==
+                EMU_STOP_FAULT)
+            break;
+    debugger->is_interrupted = execution_state(execution, thread) == EMU_THREAD_DONE;
+    return !debugger->is_interrupted &&
+           stop_in(run,
+                   run->motion.follows ? run->motion.followed
+                                       : execution_first_lane(execution, thread),
+                   STOP_INTERRUPT);
+}
+
+static bool run_thread(struct run *run, unsigned thread)
+{
+    const struct execution *execution = run->debugger->execution;
+    const struct motion *motion = &run->motion;
+    bool is_followed = motion->follows && thread == motion->followed.thread;
+    bool steps = is_followed && motion->step.kind;
+    run->has_moved |= steps && execution_lane_is_active(execution, motion->followed);
+
+    struct emu_fault fault;
+    bool was_hit;
+    enum emu_stop stop = scheduler_run(&run->scheduler, thread, steps, run->breakpoints->marks,
+                                       run->watchpoints, &fault, &was_hit);
+    if (stop == EMU_STOP_FAULT)
+        return stop_at_fault(run, &fault);
+    if (was_hit && stops_take_watch_hit(run->debugger, &run->stop))
+        return true;
+    if (stop == EMU_STOP_DONE)
+        return is_followed && stop_in(run, motion->followed, STOP_ITEM_END);
+    if (steps && stop != EMU_STOP_BARRIER && run->has_moved &&
+        step_is_over(&motion->step, execution, motion->followed, &run->start))
+        return stop_in(run, motion->followed, STOP_STEP);
+    return scheduler_is_interrupted(&run->scheduler, thread) && stop_for_interruption(run, thread);
+}
+
+/* False if the group has finished. */
+static bool run_group(struct run *run)
+{
+    const struct execution *execution = run->debugger->execution;
+    run->scheduler =
+        (struct scheduler){run->debugger, .has_focus = run->motion.follows,
+                           .focus = run->motion.followed.thread, .spent = run->scheduler.spent};
+    for (unsigned thread; scheduler_choose(&run->scheduler, &thread);) {
+        uint32_t lanes = stops_lanes_at_breakpoint(run->debugger, run->breakpoints, thread,
+                                                   stops_allowed_lanes(&run->motion, thread) &
+                                                       ~execution->threads[thread].reported);
+        if (lanes)
+            return stop_in(run, (struct lane){thread, __builtin_ctz(lanes)}, STOP_BREAKPOINT);
+        if (run_thread(run, thread))
+            return true;
+    }
+    /* No thread is ready, which is a fault unless all are done. */
+    struct emu_fault fault;
+    return emu_group_run(execution->group, 1, &fault) == EMU_STOP_FAULT &&
+           stop_at_fault(run, &fault);
+}
+
+/* False if it has come to the start of the group numbered `end`, or to the end of the launch. */
+static bool run_groups(struct run *run, uint64_t end)
+{
+    const struct execution *execution = run->debugger->execution;
+    while (execution->group_index < end) {
+        if (run_group(run))
+            return true;
+        if (execution->group_index + 1 == execution->launch->group_total)
+            break;
+        history_start_group(&run->debugger->history, execution->group_index + 1);
+    }
+    return false;
+}
+
+struct stop debugger_run_forwards(struct debugger *debugger, const struct motion *motion)
+{
+    struct run run = {debugger, &debugger->breakpoints, &debugger->watchpoints, .motion = *motion};
+    stops_prepare(debugger, false);
+    if (motion->step.kind)
+        run.start = stepping_position(debugger->execution, motion->followed);
+    return stops_take_watch_hit(debugger, &run.stop) || run_groups(&run, UINT64_MAX)
+               ? run.stop
+               : (struct stop){.reason = STOP_LAUNCH_END};
+}
+
+/* Runs the running group until that lane is at the offset. False if it finishes instead. */
+static bool approach(struct run *run, struct lane lane, uint32_t offset)
+{
+    const struct loaded_kernel *kernel = run->debugger->execution->launch->kernel;
+    struct breakpoints marked = {0};
+    run->breakpoints = &marked;
+    run->motion = (struct motion){.follows = true, .followed = lane};
+    bool has_stopped = breakpoints_select_code(&marked, kernel->address, kernel->code_size) &&
+                       breakpoints_insert(&marked, kernel->address + offset) && run_group(run);
+    run->breakpoints = NULL;
+    breakpoints_deinit(&marked);
+    return has_stopped && run->stop.reason != STOP_ITEM_END;
+}
+
+struct stop debugger_travel(struct debugger *debugger, const struct goal *goal)
+{
+    const struct execution *execution = debugger->execution;
+    struct breakpoints no_breakpoints = {0};
+    struct watchpoints no_watchpoints = {0};
+    struct run run = {debugger, &no_breakpoints, .watchpoints = &no_watchpoints};
+    stops_prepare(debugger, false);
+    watchpoints_clear_hits(&debugger->watchpoints);
+    if (goal->is_past)
+        history_rewind_to_group(&debugger->history, goal->group_index);
+    if (run_groups(&run, goal->group_index))
+        return run.stop;
+
+    uint32_t entry = execution->launch->setup.entry;
+    const struct model_scope *kernel = model_function_at(execution->model, entry);
+    const uint32_t offsets[] = {goal->offset, kernel ? kernel->prologue_end : entry, entry};
+    for (size_t i = 0; i < COUNT_OF(offsets); i++) {
+        if (approach(&run, goal->lane, offsets[i])) {
+            if (run.stop.reason == STOP_BREAKPOINT)
+                run.stop.reason = i ? STOP_GOAL_MISSED : STOP_GOAL;
+            return run.stop;
+        }
+        if (!history_has_group(&debugger->history, goal->group_index))
+            break;
+        history_rewind_to_group(&debugger->history, goal->group_index);
+    }
+    return debugger_run_forwards(debugger, &(struct motion){0});
+}

@@ -1,0 +1,141 @@
+#include "debugger/core/inferior.h"
+
+#include <stdlib.h>
+
+#include "debugger/core/stops.h"
+
+static void remove_kernel(struct inferior *inferior, size_t index)
+{
+    model_destroy(inferior->kernels.items[index].model);
+    ARRAY_REMOVE(&inferior->kernels, index);
+}
+
+void inferior_end(struct inferior *inferior)
+{
+    debugger_reset(&inferior->debugger);
+    if (inferior->server)
+        server_destroy(inferior->server);
+    inferior->server = NULL;
+    inferior->is_paused = false;
+    while (inferior->kernels.count)
+        remove_kernel(inferior, inferior->kernels.count - 1);
+}
+
+void inferior_deinit(struct inferior *inferior)
+{
+    inferior_end(inferior);
+    free(inferior->kernels.items);
+    launched_deinit(&inferior->launched);
+}
+
+bool inferior_start(struct inferior *inferior, const struct server_options *options,
+                    char *const arguments[], struct error *error)
+{
+    inferior_end(inferior);
+    launched_deinit(&inferior->launched);
+    inferior->server = server_start(options, arguments, error);
+    return inferior->server;
+}
+
+void inferior_resume(struct inferior *inferior, int signal_number)
+{
+    if (inferior->is_paused)
+        server_signal(inferior->server, SIGCONT);
+    inferior->is_paused = false;
+    if (signal_number)
+        server_signal(inferior->server, signal_number);
+}
+
+const struct inferior_kernel *inferior_find_kernel(const struct inferior *inferior, uint64_t id)
+{
+    for (size_t i = 0; i < inferior->kernels.count; i++)
+        if (inferior->kernels.items[i].id == id)
+            return &inferior->kernels.items[i];
+    return NULL;
+}
+
+static void warn(const struct inferior *inferior, const struct error *error)
+{
+    const struct front_end *front_end = &inferior->debugger.front_end;
+    front_end->warn(front_end->context, error->message);
+}
+
+static const struct model *load_model(struct inferior *inferior, const struct loaded_kernel *kernel,
+                                      struct error *error)
+{
+    const struct inferior_kernel *known = inferior_find_kernel(inferior, kernel->id);
+    if (known)
+        return known->model;
+    struct model *model =
+        model_load(kernel->dump_folder, kernel->name, kernel->code, kernel->code_size, error);
+    if (!model) {
+        error_context(error, "a kernel runs without symbols");
+        warn(inferior, error);
+        model = model_load(NULL, kernel->name, kernel->code, kernel->code_size, error);
+    }
+    struct inferior_kernel *added = model ? ARRAY_PUSH(NULL, &inferior->kernels) : NULL;
+    if (!added) {
+        model_destroy(model);
+        error_no_memory(error);
+        return NULL;
+    }
+    *added = (struct inferior_kernel){kernel->id, kernel->address, kernel->program, model};
+    launched_add(&inferior->launched, model);
+    return model;
+}
+
+static void begin_launch(struct inferior *inferior, const struct launch *launch)
+{
+    struct error error;
+    const struct model *model = load_model(inferior, launch->kernel, &error);
+    if (model &&
+        debugger_begin_launch(&inferior->debugger, launch, model, inferior->history_limit, &error))
+        return;
+    warn(inferior, &error);
+    server_finish_launch(inferior->server, &error);
+}
+
+/* False if the program has ended. */
+static bool handle_event(struct inferior *inferior, int descriptor, int *wait_status)
+{
+    struct server_event event;
+    struct error error;
+    if (!server_wait(inferior->server, descriptor, &event, &error)) {
+        warn(inferior, &error);
+        event = (struct server_event){.kind = SERVER_PROGRAM_ENDED, .wait_status = SIGKILL};
+    }
+    if (event.kind == SERVER_LAUNCH)
+        begin_launch(inferior, event.launch);
+    const struct inferior_kernel *unloaded = event.kind == SERVER_KERNEL_UNLOADED
+                                                 ? inferior_find_kernel(inferior, event.kernel_id)
+                                                 : NULL;
+    if (unloaded)
+        remove_kernel(inferior, (size_t)(unloaded - inferior->kernels.items));
+    *wait_status = event.wait_status;
+    return event.kind != SERVER_PROGRAM_ENDED;
+}
+
+enum inferior_event inferior_await_launch(struct inferior *inferior, int descriptor,
+                                          int *wait_status)
+{
+    while (!inferior->debugger.execution) {
+        if (stops_is_interrupted(&inferior->debugger)) {
+            server_signal(inferior->server, SIGSTOP);
+            inferior->is_paused = true;
+            return INFERIOR_PAUSED;
+        }
+        if (!handle_event(inferior, descriptor, wait_status)) {
+            inferior_end(inferior);
+            return INFERIOR_ENDED;
+        }
+    }
+    return INFERIOR_LAUNCH;
+}
+
+void inferior_finish_launch(struct inferior *inferior)
+{
+    struct debugger *debugger = &inferior->debugger;
+    const struct error *failure = debugger->has_fault ? &debugger->fault : NULL;
+    debugger_end_launch(debugger);
+    server_finish_launch(inferior->server, failure);
+}

@@ -1,0 +1,27 @@
+/* What the kernels of one run were made of, kept after they are gone. */
+#ifndef DEBUGGER_CORE_LAUNCHED_H
+#define DEBUGGER_CORE_LAUNCHED_H
+
+#include "base/array.h"
+#include "dwarf/model/model.h"
+
+struct launched_file {
+    const char *path;
+    /* Of those that have code. */
+    uint32_t last_line;
+};
+
+/* A zeroed struct is empty. */
+struct launched {
+    ARRAY(struct launched_file) files;
+    /* Names, each once. */
+    ARRAY(const char *) functions;
+    size_t kernel_count;
+    struct arena arena;
+};
+
+void launched_deinit(struct launched *launched);
+void launched_add(struct launched *launched, const struct model *model);
+bool launched_has_function(const struct launched *launched, const char *name);
+
+#endif

@@ -1,0 +1,95 @@
+#include "debugger/core/tracking.h"
+
+#include <string.h>
+
+void tracking_deinit(struct tracking *tracking)
+{
+    arena_deinit(&tracking->arena);
+    *tracking = (struct tracking){0};
+}
+
+static bool is_whole(const struct model_location *location)
+{
+    for (size_t i = 0; i < location->piece_count; i++)
+        if (!location->pieces[i].lower)
+            return false;
+    return true;
+}
+
+static bool needs_tracking(const struct model_variable *variable,
+                           const struct model_scope *function)
+{
+    if (!variable->location_count || variable->type->size > TRACKED_SIZE_LIMIT)
+        return false;
+    for (size_t i = 0; i < variable->location_count; i++)
+        if (!is_whole(&variable->locations[i]))
+            return false;
+    const struct model_location *first = variable->locations;
+    enum place_space space = first->pieces->lower->space;
+    bool is_in_memory = first->piece_count == 1 && !first->stored_type &&
+                        (space == PLACE_GLOBAL || space == PLACE_SCRATCH || space == PLACE_LOCAL);
+    return !is_in_memory || variable->location_count > 1 ||
+           first->range.begin > function->prologue_end ||
+           first->range.end < function->ranges[0].end;
+}
+
+static bool take_value(struct tracked_variable *tracked, const struct frame *frame)
+{
+    struct value value;
+    uint8_t bytes[TRACKED_SIZE_LIMIT];
+    if (!value_of_variable(frame, tracked->variable, &value) || !value_read(&value, bytes) ||
+        (tracked->value.is_known && memcmp(bytes, tracked->value.bytes, tracked->size) == 0))
+        return false;
+    tracked->previous = tracked->value;
+    tracked->value.is_known = true;
+    memcpy(tracked->value.bytes, bytes, tracked->size);
+    return true;
+}
+
+struct tracked_variable *tracking_add(struct tracking *tracking, const struct value *value)
+{
+    const struct frame *frame = value->frame;
+    if (!needs_tracking(value->variable, model_function_at(frame->execution->model, frame->offset)))
+        return NULL;
+    struct tracked_variable *tracked = ARENA_NEW(&tracking->arena, struct tracked_variable);
+    struct tracked_variable **slot = tracked ? ARRAY_PUSH(&tracking->arena, &tracking->all) : NULL;
+    if (!slot)
+        return NULL;
+    *tracked = (struct tracked_variable){
+        .variable = value->variable,
+        .index = tracking->all.count - 1,
+        .size = value->type->size,
+        .group_index = frame->execution->group_index,
+        .lane = frame->lane,
+        .depth = frame->depth,
+    };
+    take_value(tracked, frame);
+    return *slot = tracked;
+}
+
+bool tracking_update(struct tracked_variable *tracked, const struct execution *execution)
+{
+    if (!tracked->variable || tracked->group_index != execution->group_index ||
+        execution_state(execution, tracked->lane.thread) == EMU_THREAD_DONE ||
+        !execution_lane_is_active(execution, tracked->lane))
+        return false;
+    struct frame frame = {.execution = execution, .lane = tracked->lane};
+    frame.offset = execution_lane_offset(execution, tracked->lane, &frame.depth);
+    return frame.depth == tracked->depth && take_value(tracked, &frame);
+}
+
+void tracking_restart(struct tracking *tracking, const struct execution *execution)
+{
+    for (size_t i = 0; i < tracking->all.count; i++) {
+        tracking->all.items[i]->value.is_known = false;
+        tracking_update(tracking->all.items[i], execution);
+    }
+}
+
+void tracking_end_launch(struct tracking *tracking)
+{
+    for (size_t i = 0; i < tracking->all.count; i++) {
+        tracking->all.items[i]->variable = NULL;
+        tracking->all.items[i]->value.is_known = false;
+    }
+}

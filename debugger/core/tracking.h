@@ -1,0 +1,48 @@
+/* A variable of a kernel moves from place to place, with gaps between, so it has no address to
+ * watch. It is tracked instead: read after each instruction, and its last known value kept. */
+#ifndef DEBUGGER_CORE_TRACKING_H
+#define DEBUGGER_CORE_TRACKING_H
+
+#include "base/array.h"
+#include "debugger/core/value.h"
+
+enum {
+    TRACKED_SIZE_LIMIT = 1024
+};
+
+struct tracked_value {
+    bool is_known;
+    uint8_t bytes[TRACKED_SIZE_LIMIT];
+};
+
+struct tracked_variable {
+    /* NULL once the launch has ended. */
+    const struct model_variable *variable;
+    /* Its position in `all`, and its number of bytes. */
+    size_t index, size;
+    /* The front end's number for the watchpoint that it serves. */
+    unsigned long label;
+    uint64_t group_index;
+    struct lane lane;
+    unsigned depth;
+    struct tracked_value value, previous;
+};
+
+/* A zeroed struct is empty. Its variables keep their addresses until tracking_deinit. */
+struct tracking {
+    ARRAY(struct tracked_variable *) all;
+    struct arena arena;
+};
+
+void tracking_deinit(struct tracking *tracking);
+
+/* Begins to track a whole variable. NULL if it stays at one address throughout its function, if it
+ * is too large or never wholly known, or if memory ran out. */
+struct tracked_variable *tracking_add(struct tracking *tracking, const struct value *value);
+/* Takes the variable's value if its frame is running and it has one. True if that is a change. */
+bool tracking_update(struct tracked_variable *tracked, const struct execution *execution);
+/* After going back: forgets the values that came later. */
+void tracking_restart(struct tracking *tracking, const struct execution *execution);
+void tracking_end_launch(struct tracking *tracking);
+
+#endif

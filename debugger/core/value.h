@@ -1,0 +1,30 @@
+/* Typed values of a frame. Types and locations are the kernel model's. */
+#ifndef DEBUGGER_CORE_VALUE_H
+#define DEBUGGER_CORE_VALUE_H
+
+#include "debugger/core/frame.h"
+
+/* A variable, or a part of one. Nothing is read until it is asked for, so the known parts of a
+ * partly known variable can be used. It is good as long as its frame. */
+struct value {
+    const struct frame *frame;
+    const struct model_variable *variable;
+    /* Never NULL, and never a typedef or a qualifier. */
+    const struct model_type *type;
+    /* Of its bytes, within the variable's. */
+    uint64_t offset;
+};
+
+/* Each of these is false if there is no such thing, or if it has no type. `part` may be `whole`. */
+bool value_of_variable(const struct frame *frame, const struct model_variable *variable,
+                       struct value *value);
+bool value_of_name(const struct frame *frame, const char *name, struct value *value);
+bool value_member(const struct value *whole, const char *name, struct value *part);
+bool value_element(const struct value *whole, uint64_t index, struct value *part);
+
+/* Fills as many bytes as its type has. False unless all of them are known here. */
+bool value_read(const struct value *value, void *bytes);
+/* The same for a value of an integer type. */
+bool value_read_integer(const struct value *value, int64_t *number);
+
+#endif

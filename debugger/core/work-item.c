@@ -1,0 +1,62 @@
+#include "debugger/core/work-item.h"
+
+#include <inttypes.h>
+
+static void locate(const struct launch *launch, const uint64_t id[3], struct goal *goal)
+{
+    uint64_t index = 0;
+    for (unsigned i = launch->dimensions; i-- > 0;) {
+        uint64_t position = id[i] - launch->global_offset[i], size = launch->local_size[i];
+        goal->group_index = goal->group_index * launch->group_count[i] + position / size;
+        index = index * size + position % size;
+    }
+    goal->lane = (struct lane){index / launch->setup.simd_width, index % launch->setup.simd_width};
+}
+
+enum work_item_reach work_item_find(const struct debugger *debugger, struct lane here,
+                                    const uint64_t global_id[3], struct goal *goal)
+{
+    const struct execution *execution = debugger->execution;
+    *goal = (struct goal){.offset = execution_lane_offset(execution, here, NULL)};
+    locate(execution->launch, global_id, goal);
+    unsigned thread = goal->lane.thread;
+    bool is_in_group = goal->group_index == execution->group_index;
+    goal->is_past = is_in_group ? execution_state(execution, thread) == EMU_THREAD_DONE
+                                : goal->group_index < execution->group_index;
+    if (goal->is_past)
+        return history_has_group(&debugger->history, goal->group_index) ? WORK_ITEM_REACHABLE
+                                                                        : WORK_ITEM_FORGOTTEN;
+    return is_in_group && (thread == here.thread || execution_has_started(execution, thread))
+               ? WORK_ITEM_IN_FLIGHT
+               : WORK_ITEM_REACHABLE;
+}
+
+static void put_id(struct buffer *text, const uint64_t id[3], unsigned dimensions)
+{
+    for (unsigned i = 0; i < dimensions; i++)
+        buffer_printf(text, "%s%" PRIu64, i ? ", " : dimensions > 1 ? "(" : "", id[i]);
+    buffer_puts(text, dimensions > 1 ? ")" : "");
+}
+
+void work_item_name(const struct execution *execution, struct lane lane, struct buffer *text)
+{
+    struct work_item item = {0};
+    execution_work_item(execution, lane, &item);
+    buffer_puts(text, "work item ");
+    put_id(text, item.global_id, execution->launch->dimensions);
+}
+
+void work_item_describe(const struct execution *execution, struct lane lane, struct buffer *text)
+{
+    struct work_item item = {0};
+    execution_work_item(execution, lane, &item);
+    buffer_puts(text, "group ");
+    put_id(text, item.group_id, execution->launch->dimensions);
+    buffer_printf(text, ", lane %u", lane.index);
+    if (!execution_has_started(execution, lane.thread))
+        buffer_puts(text, ", not started");
+    else if (!execution_lane_is_active(execution, lane))
+        buffer_puts(text, ", masked off");
+    else if (execution_state(execution, lane.thread) == EMU_THREAD_AT_BARRIER)
+        buffer_puts(text, ", at a barrier");
+}
