@@ -64,3 +64,12 @@ igcdbg.gdb: debugger/gdb/igcdbg.gdb
 check_PROGRAMS += tests/unit/bytecode
 tests_unit_bytecode_SOURCES = tests/unit/bytecode.c
 tests_unit_bytecode_LDADD = libgdbstub.a libbase.a $(CMOCKA_LIBS)
+
+DEBUGGER_RIG = tests/unit/debugger-rig.c tests/unit/debugger-rig.h $(EMULATOR_RIG)
+DEBUGGER_TEST_LIBS = libdebugger.a libchecks.a libruntime.a libprotocol.a $(EMULATOR_LIBS) \
+	$(MODEL_LIBS) $(CMOCKA_LIBS)
+check_PROGRAMS += tests/unit/debugger-motion tests/unit/debugger-values
+tests_unit_debugger_motion_SOURCES = tests/unit/debugger-motion.c $(DEBUGGER_RIG)
+tests_unit_debugger_motion_LDADD = $(DEBUGGER_TEST_LIBS)
+tests_unit_debugger_values_SOURCES = tests/unit/debugger-values.c $(DEBUGGER_RIG)
+tests_unit_debugger_values_LDADD = $(DEBUGGER_TEST_LIBS)

@@ -3,7 +3,9 @@
 #define RUNTIME_CHECKS_REPORT_H
 
 #include "runtime/checks/finding.h"
-#include "runtime/checks/kernel-facts.h"
+#include "runtime/launch.h"
+
+struct kernel_facts;
 
 /* A zeroed struct is empty. */
 struct report {
