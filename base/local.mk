@@ -9,6 +9,7 @@ libbase_a_SOURCES = \
 	base/file.c base/file.h \
 	base/hash.h \
 	base/igc2.c base/igc2.h \
+	base/message.c base/message.h \
 	base/text.c base/text.h
 
 check_PROGRAMS += tests/unit/base

@@ -2,23 +2,18 @@
 
 #include <libgen.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/array.h"
-#include "base/text.h"
+#include "base/message.h"
 
 int command_complain(const char *format, ...)
 {
-    char *text;
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        text = NULL;
+    message_vprint(format, arguments);
     va_end(arguments);
-    fputs("igcdbg: ", stderr);
-    text_print(stderr, text ? text : "out of memory");
-    fputc('\n', stderr);
-    free(text);
     return EXIT_TROUBLE;
 }
 

@@ -1,13 +1,32 @@
-plugin_PROGRAMS += libigcdbg-opencl.so
-libigcdbg_opencl_so_SOURCES = \
+# The core, which knows no API. A front end links with $(DRIVER_LIBS).
+noinst_LIBRARIES += libdriver.a
+libdriver_a_SOURCES = \
 	driver/client/connection.c driver/client/connection.h \
+	driver/client/memory.c driver/client/memory.h \
+	driver/client/module.c driver/client/module.h \
+	driver/compiler/build.c \
 	driver/compiler/cache.c driver/compiler/cache.h \
 	driver/compiler/compiler.c driver/compiler/compiler.h \
 	driver/compiler/includes.c driver/compiler/includes.h \
 	driver/compiler/ocloc.c driver/compiler/ocloc.h \
 	driver/compiler/source-origin.c driver/compiler/source-origin.h \
 	driver/compiler/spirv-patch.c driver/compiler/spirv-patch.h \
-	driver/compiler/trapped-build.c \
+	driver/compiler/traps/arrays.c \
+	driver/compiler/traps/neighbours.c \
+	driver/compiler/traps/numba.c \
+	driver/compiler/traps/reach.c driver/compiler/traps/reach.h \
+	driver/compiler/traps/rewrite.c driver/compiler/traps/rewrite.h \
+	driver/compiler/traps/traps.h
+DRIVER_LIBS = libdriver.a libprotocol.a libigcdump.a libisa.a libbase.a $(ELF_LIBS) $(YAML_LIBS) \
+	$(CACHE_LIBS)
+
+check_PROGRAMS += tests/unit/driver
+tests_unit_driver_LDADD = $(DRIVER_LIBS) $(CMOCKA_LIBS)
+# All of the core must link with no front end.
+tests_unit_driver_LDFLAGS = -Wl,--whole-archive,libdriver.a,--no-whole-archive
+
+plugin_PROGRAMS += libigcdbg-opencl.so
+libigcdbg_opencl_so_SOURCES = \
 	driver/opencl/build.c \
 	driver/opencl/command.c driver/opencl/command.h \
 	driver/opencl/context.c driver/opencl/context.h \
@@ -27,16 +46,6 @@ libigcdbg_opencl_so_SOURCES = \
 # The loader has functions of the same names, so calls in here must bind in here.
 libigcdbg_opencl_so_LDFLAGS = -shared -Wl,-Bsymbolic -Wl,-z,defs -Wl,-z,nodelete \
 	-Wl,--version-script=$(srcdir)/driver/opencl/device.map
-libigcdbg_opencl_so_LDADD = libprotocol.a libtraps.a libigcdump.a libisa.a libbase.a $(ELF_LIBS) $(YAML_LIBS) \
-	$(CACHE_LIBS)
+libigcdbg_opencl_so_LDADD = $(DRIVER_LIBS)
 EXTRA_libigcdbg_opencl_so_DEPENDENCIES = driver/opencl/device.map
 EXTRA_DIST += driver/opencl/device.map
-
-noinst_LIBRARIES += libtraps.a
-libtraps_a_SOURCES = \
-	driver/compiler/traps/arrays.c \
-	driver/compiler/traps/neighbours.c \
-	driver/compiler/traps/numba.c \
-	driver/compiler/traps/reach.c driver/compiler/traps/reach.h \
-	driver/compiler/traps/rewrite.c driver/compiler/traps/rewrite.h \
-	driver/compiler/traps/traps.h

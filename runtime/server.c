@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
+#include "base/message.h"
 #include "runtime/client.h"
 #include "runtime/protocol/protocol.h"
 #include "runtime/subreaper.h"
@@ -145,9 +145,7 @@ static void serve_client(struct server *server, size_t index)
         break;
     case CLIENT_REFUSED:
         server->refusals++;
-        fputs("igcdbg: ", stderr);
-        text_print(stderr, refusal.message);
-        fputc('\n', stderr);
+        message_print("%s", refusal.message);
         break;
     case CLIENT_GONE:
         client_destroy(client);

@@ -32,10 +32,10 @@ USES = {
     "runtime": {"isa", "igc-dump", "emulator", "runtime/protocol"},
     "runtime/checks": MODEL | MACHINE | {"dwarf", "dwarf/language"},
     "runtime/capture": MODEL | MACHINE | {"runtime/checks"},
-    "driver/client": {"isa", "runtime/protocol"},
+    "driver/client": {"isa", "igc-dump", "runtime/protocol"},
     "driver/compiler/traps": {"igc-dump", "runtime/protocol"},
-    "driver/compiler": {"isa", "igc-dump", "runtime/protocol", "driver/compiler/traps"}
-    | {"driver/opencl"},
+    "driver/compiler": {"isa", "igc-dump", "runtime/protocol", "driver/client"}
+    | {"driver/compiler/traps"},
     "driver/opencl": {"isa", "igc-dump", "runtime/protocol", "driver/client", "driver/compiler"},
     "debugger/core": MODEL | MACHINE | {"dwarf/language", "runtime/checks"},
     "debugger/remote": DWARF | MACHINE | {"debugger/core"},
@@ -65,6 +65,11 @@ def test_includes_point_one_way():
         and header.rpartition("/")[0] not in USES[folder_of(file)] | {folder_of(file), "base"}
     ]
     assert wrong == []
+
+
+def test_only_the_opencl_front_end_includes_opencls_headers():
+    users = {folder_of(f) for f in sources() if re.search(r'#\s*include [<"]CL/', f.read_text())}
+    assert users == {"driver/opencl"}
 
 
 def test_top_level_folders():

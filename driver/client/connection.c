@@ -4,61 +4,34 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
-
-#include "base/cursor.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int server = -1;
 /* The process that opened the connection, or 0. */
 static _Atomic pid_t owner;
 
+static const struct gpu *gpu;
+
+static void find_gpu(void)
+{
+    const char *name = getenv(PROTOCOL_DEVICE_VARIABLE);
+    struct error error;
+    gpu = name ? gpu_find(name, &error) : NULL;
+}
+
+const struct gpu *connection_gpu(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_gpu);
+    return gpu;
+}
+
 /* What a kernel printed goes to the program's own output, wherever that leads by now. */
-static bool receive_reply(uint32_t *outcome, struct buffer *reply, struct error *error)
+static void print_output(const struct buffer *output)
 {
-    for (;;) {
-        int attachment = -1;
-        bool ok = protocol_receive(server, outcome, reply, &attachment, error);
-        if (attachment >= 0)
-            close(attachment);
-        if (!ok || *outcome != PROTOCOL_OUTPUT)
-            return ok;
-        fwrite(reply->data, 1, reply->size, stdout);
-        fflush(stdout);
-    }
-}
-
-static bool exchange(enum protocol_kind kind, const struct buffer *body, int attachment,
-                     uint64_t *result, struct error *error)
-{
-    struct buffer reply = {0};
-    uint32_t outcome;
-    bool ok = protocol_send(server, kind, body, attachment, error) &&
-              receive_reply(&outcome, &reply, error) &&
-              (outcome == PROTOCOL_DONE || error_set(error, "%s", buffer_text(&reply)));
-    struct cursor cursor = cursor_make(reply.data, reply.size);
-    if (ok && result)
-        *result = cursor_u64(&cursor);
-    buffer_deinit(&reply);
-    return ok;
-}
-
-static bool share_window(struct error *error)
-{
-    void *window;
-    int file = protocol_make_window((void *)PROTOCOL_WINDOW_HINT, &window, error);
-    if (file < 0)
-        return false;
-    struct buffer hello = {0};
-    buffer_uint(&hello, PROTOCOL_VERSION, 8);
-    buffer_uint(&hello, (uintptr_t)window, 8);
-    bool ok = exchange(PROTOCOL_HELLO, &hello, file, NULL, error);
-    if (!ok)
-        munmap(window, PROTOCOL_WINDOW_SIZE);
-    buffer_deinit(&hello);
-    close(file);
-    return ok;
+    fwrite(output->data, 1, output->size, stdout);
+    fflush(stdout);
 }
 
 static bool open_connection(struct error *error)
@@ -66,25 +39,21 @@ static bool open_connection(struct error *error)
     const char *folder = getenv(PROTOCOL_SESSION_VARIABLE);
     if (!folder)
         return error_set(error, "the emulated GPU works only under 'igcdbg run' or 'igcdbg gdb'");
-    server = protocol_connect(folder, error);
-    if (server < 0)
-        return false;
-    bool ok = share_window(error);
-    if (ok)
-        owner = getpid();
-    else
-        close(server);
-    return ok;
+    uint8_t *window;
+    server = protocol_open(folder, NULL, &window, error);
+    owner = server >= 0 ? getpid() : 0;
+    return server >= 0;
 }
 
-bool connection_request(enum protocol_kind kind, const struct buffer *body, uint64_t *result,
-                        struct error *error)
+static bool request(enum protocol_kind kind, const struct buffer *body, uint64_t *result,
+                    struct error *error)
 {
     if (owner && owner != getpid())
         return error_set(error, "a forked process cannot use the device that its parent opened; "
                                 "start it with multiprocessing's 'spawn' method");
     pthread_mutex_lock(&lock);
-    bool ok = (owner || open_connection(error)) && exchange(kind, body, -1, result, error);
+    bool ok = (owner || open_connection(error)) &&
+              protocol_request(server, kind, body, print_output, result, error);
     pthread_mutex_unlock(&lock);
     return ok;
 }
@@ -94,7 +63,7 @@ static bool request_number(enum protocol_kind kind, uint64_t number, uint64_t *r
 {
     struct buffer body = {0};
     buffer_uint(&body, number, sizeof number);
-    bool ok = connection_request(kind, &body, result, error);
+    bool ok = request(kind, &body, result, error);
     buffer_deinit(&body);
     return ok;
 }
@@ -105,8 +74,30 @@ void *connection_allocate(size_t size, struct error *error)
     return request_number(PROTOCOL_ALLOCATE, size, &address, error) ? (void *)address : NULL;
 }
 
-void connection_release(enum protocol_kind kind, uint64_t what)
+uint64_t connection_load(const struct buffer *zebin, const char *dump_folder, struct error *error)
+{
+    struct buffer body = {0};
+    uint64_t module = 0;
+    buffer_printf(&body, "%s%c", dump_folder ? dump_folder : "", '\0');
+    buffer_append(&body, zebin->data, zebin->size);
+    request(PROTOCOL_LOAD, &body, &module, error);
+    buffer_deinit(&body);
+    return module;
+}
+
+void connection_free(void *bytes)
 {
     struct error ignored;
-    request_number(kind, what, NULL, &ignored);
+    request_number(PROTOCOL_FREE, (uintptr_t)bytes, NULL, &ignored);
+}
+
+void connection_unload(uint64_t module)
+{
+    struct error ignored;
+    request_number(PROTOCOL_UNLOAD, module, NULL, &ignored);
+}
+
+bool connection_launch(const struct buffer *launch, struct error *error)
+{
+    return request(PROTOCOL_LAUNCH, launch, NULL, error);
 }

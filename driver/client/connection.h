@@ -3,15 +3,20 @@
 #ifndef DRIVER_CLIENT_CONNECTION_H
 #define DRIVER_CLIENT_CONNECTION_H
 
+#include "isa/gpu.h"
 #include "runtime/protocol/protocol.h"
 
-/* Sends a request and waits for the reply. `result` may be NULL. */
-bool connection_request(enum protocol_kind kind, const struct buffer *body, uint64_t *result,
-                        struct error *error);
+/* The GPU that igcdbg emulates for this process; NULL outside igcdbg. */
+const struct gpu *connection_gpu(void);
 
 /* Zeroed device memory, which has the same address for the host and for kernels. */
 void *connection_allocate(size_t size, struct error *error);
-/* Sends PROTOCOL_FREE or PROTOCOL_UNLOAD. If that fails, igcdbg has let go already. */
-void connection_release(enum protocol_kind kind, uint64_t what);
+/* Returns the module's id, or 0. `dump_folder` may be NULL. */
+uint64_t connection_load(const struct buffer *zebin, const char *dump_folder, struct error *error);
+/* These fail only if the connection is lost, and then igcdbg has let go already. */
+void connection_free(void *bytes);
+void connection_unload(uint64_t module);
+/* Takes what kernel_encode_launch made, and returns when the kernel has ended. */
+bool connection_launch(const struct buffer *launch, struct error *error);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <libgen.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,14 +10,13 @@
 
 #include "base/file.h"
 #include "base/igc2.h"
+#include "base/message.h"
 #include "base/text.h"
 #include "driver/compiler/cache.h"
 #include "driver/compiler/includes.h"
 #include "driver/compiler/ocloc.h"
 #include "driver/compiler/source-origin.h"
 #include "driver/compiler/spirv-patch.h"
-#include "driver/opencl/icd.h"
-#include "runtime/protocol/protocol.h"
 
 /* One run of ocloc. */
 struct job {
@@ -68,7 +68,7 @@ static const char *make_folder(struct job *job, const char *parent, const char *
 static bool begin(struct job *job, struct compilation *compilation, const char *command)
 {
     *job = (struct job){.compilation = compilation, .arena = &compilation->arena};
-    add_pair(job, ocloc_program(icd_gpu(), job->arena), command);
+    add_pair(job, ocloc_program(connection_gpu(), job->arena), command);
     buffer_puts(&job->options, compilation->options ? compilation->options : "");
     job->scratch = make_folder(job, getenv(PROTOCOL_SESSION_VARIABLE), "scratch");
     return job->scratch;
@@ -78,7 +78,7 @@ static bool end(struct job *job, bool ok)
 {
     if (!ok && job->error.message[0]) {
         buffer_printf(&job->compilation->log, "%s\n", job->error.message);
-        icd_complain("%s", job->error.message);
+        message_print("%s", job->error.message);
         job->compilation->has_complained = true;
     }
     if (job->scratch)
@@ -213,14 +213,15 @@ static bool run_compiler(struct job *job, const char *output)
     enum ocloc_outcome outcome = ocloc_run(&job->call, &compilation->log);
     const char *log = buffer_text(&compilation->log);
     if (outcome == OCLOC_REJECTED && strstr(log, "Cannot get HW Info for device"))
-        return error_set(&job->error,
-                         "%s cannot compile for %s, which needs %s; %sname the ocloc of such a "
-                         "version in IGCDBG_OCLOC, or choose another device with --device",
-                         job->call.arguments[0], icd_gpu()->name, icd_gpu()->compilers,
-                         icd_gpu()->needs_igc2 ? "install it with " IGC2_INSTALLER ", or " : "");
+        return error_set(
+            &job->error,
+            "%s cannot compile for %s, which needs %s; %sname the ocloc of such a "
+            "version in IGCDBG_OCLOC, or choose another device with --device",
+            job->call.arguments[0], connection_gpu()->name, connection_gpu()->compilers,
+            connection_gpu()->needs_igc2 ? "install it with " IGC2_INSTALLER ", or " : "");
     compilation->has_complained = outcome == OCLOC_BROKE;
     if (compilation->has_complained)
-        icd_complain("%.*s", (int)compilation->log.size - 1, log);
+        message_print("%.*s", (int)compilation->log.size - 1, log);
     const char *path = arena_printf(job->arena, "%s/%s", job->scratch, output);
     /* Newer versions add a suffix in spite of -output_no_suffix. */
     if (path && access(path, F_OK) != 0)
@@ -290,7 +291,7 @@ static bool compile(struct job *job, const struct code *input, enum code_form fo
     choose_optimisations(job, input);
     if (input->form != CODE_SOURCE)
         add_argument(job, input->form == CODE_SPIRV ? "-spirv_input" : "-llvm_input");
-    add_pair(job, "-device", icd_gpu()->name);
+    add_pair(job, "-device", connection_gpu()->name);
     add_pair(job, "-options", buffer_text(&job->options));
     /* Without these, IGC 1's own header is not valid OpenCL C 3.0 for a GPU that has no images. */
     if (strstr(buffer_text(&job->options), "-cl-std=CL3"))
@@ -307,6 +308,13 @@ static bool compile(struct job *job, const struct code *input, enum code_form fo
     add_pair(job, "--format", "zebin");
     job->compilation->dump_folder = job->call.dump_folder = folder;
     return run(job, "output", form);
+}
+
+enum code_form compiler_form_of(const struct buffer *bytes)
+{
+    if (spirv_is_module(bytes))
+        return CODE_SPIRV;
+    return text_starts_with(buffer_text(bytes), "BC\xc0\xde") ? CODE_BITCODE : CODE_ZEBIN;
 }
 
 bool compiler_make_object(struct compilation *compilation, const struct code *input)

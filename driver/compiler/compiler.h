@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "driver/client/module.h"
 
 enum code_form {
     CODE_SOURCE,
@@ -39,13 +40,18 @@ struct compilation {
     struct arena arena;
 };
 
+/* What kind of binary the bytes are. All that is neither SPIR-V nor bitcode counts as a zebin. */
+enum code_form compiler_form_of(const struct buffer *bytes);
+
 /* After a failure the log says why. */
 bool compiler_make_object(struct compilation *compilation, const struct code *input);
 bool compiler_link(struct compilation *compilation, const struct code *const *objects,
                    size_t count);
-/* With the traps of driver/compiler/traps/traps.h, and without. A `dump_folder` that is set is used
- * again. */
-bool compiler_make_zebin(struct compilation *compilation, const struct code *input);
+/* Makes a zebin with the traps of driver/compiler/traps/traps.h, unless the input is one already,
+ * and loads it. */
+bool compiler_build(struct compilation *compilation, const struct code *input,
+                    struct device_module *module);
+/* One run of ocloc, with no traps. A `dump_folder` that is set is used again. */
 bool compiler_make_plain_zebin(struct compilation *compilation, const struct code *input);
 void compilation_deinit(struct compilation *compilation);
 

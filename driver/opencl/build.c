@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "driver/client/connection.h"
 #include "driver/opencl/program.h"
 
 typedef void notify_function(cl_program program, void *data);
@@ -35,33 +34,10 @@ static void finish(cl_program program, struct compilation *compilation, cl_progr
     compilation_deinit(compilation);
 }
 
-static bool load(cl_program program, struct compilation *compilation)
-{
-    const struct buffer *zebin = &compilation->output.bytes;
-    const char *folder = compilation->dump_folder ? compilation->dump_folder : "";
-    struct buffer request = {0};
-    buffer_append(&request, folder, strlen(folder) + 1);
-    buffer_append(&request, zebin->data, zebin->size);
-    struct error error;
-    program->zebin = zebin_parse(zebin->data, zebin->size, &error);
-    if (!program->zebin || !connection_request(PROTOCOL_LOAD, &request, &program->module, &error)) {
-        zebin_destroy(program->zebin);
-        program->zebin = NULL;
-        buffer_printf(&compilation->log, "cannot load the program: %s\n", error.message);
-    }
-    buffer_deinit(&request);
-    return program->zebin;
-}
-
 static bool make_executable(cl_program program, const struct code *input,
                             struct compilation *compilation)
 {
-    bool ok = (input->form == CODE_ZEBIN ? compiler_make_object(compilation, input)
-                                         : compiler_make_zebin(compilation, input)) &&
-              load(program, compilation);
-    /* dpctl and numba-dpex do not show the log. */
-    if (!ok && input->form != CODE_SOURCE && !compilation->has_complained)
-        icd_complain("IGC could not build a program:\n%s", buffer_text(&compilation->log));
+    bool ok = compiler_build(compilation, input, &program->module);
     finish(program, compilation,
            ok ? CL_PROGRAM_BINARY_TYPE_EXECUTABLE : CL_PROGRAM_BINARY_TYPE_NONE);
     return ok;
@@ -72,7 +48,7 @@ cl_int clBuildProgram(cl_program program, cl_uint device_count, const cl_device_
 {
     /* The result of linking has nothing to be built from. */
     if (object_is(program, OBJECT_PROGRAM) && !program->input.bytes.data)
-        return program->zebin ? CL_SUCCESS : CL_INVALID_OPERATION;
+        return program->module.zebin ? CL_SUCCESS : CL_INVALID_OPERATION;
     cl_int status = begin(program, device_count, devices, options);
     if (status != CL_SUCCESS)
         return status;

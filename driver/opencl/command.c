@@ -34,19 +34,19 @@ static void command_destroy(struct command *command)
     free(command);
 }
 
-static struct command *command_create(const struct order *order, struct action action)
+static struct command *command_create(const struct enqueue *enqueue, struct action action)
 {
     struct command *command = calloc(1, sizeof *command);
     if (!command)
         return NULL;
-    command->event = event_create(order->queue->context, order->queue, order->type);
+    command->event = event_create(enqueue->queue->context, enqueue->queue, enqueue->type);
     command->action = action;
     if (action.size)
         command->action.data = arena_copy(&command->arena, action.data, action.size);
-    for (cl_uint i = 0; i < order->wait_count; i++) {
+    for (cl_uint i = 0; i < enqueue->wait_count; i++) {
         cl_event *slot = ARRAY_PUSH(&command->arena, &command->waits);
         if (slot)
-            *slot = object_retain(order->waits[i]);
+            *slot = object_retain(enqueue->waits[i]);
     }
     if (command->event && !command->arena.failed)
         return command;
@@ -146,9 +146,9 @@ static void wait_for(cl_event event)
 }
 
 /* Returns the command's event, with a reference for the caller, or NULL. */
-static cl_event add_command(const struct order *order, struct action action)
+static cl_event add_command(const struct enqueue *enqueue, struct action action)
 {
-    struct command *command = command_create(order, action);
+    struct command *command = command_create(enqueue, action);
     if (!command)
         return NULL;
     cl_event event = NULL;
@@ -164,23 +164,23 @@ static cl_event add_command(const struct order *order, struct action action)
     return event;
 }
 
-cl_int command_submit(struct order order, struct action action)
+cl_int command_submit(struct enqueue enqueue, struct action action)
 {
-    cl_int status = object_is(order.queue, OBJECT_QUEUE)
-                        ? event_check_list(order.wait_count, order.waits)
+    cl_int status = object_is(enqueue.queue, OBJECT_QUEUE)
+                        ? event_check_list(enqueue.wait_count, enqueue.waits)
                         : CL_INVALID_COMMAND_QUEUE;
-    cl_event event = status == CL_SUCCESS ? add_command(&order, action) : NULL;
+    cl_event event = status == CL_SUCCESS ? add_command(&enqueue, action) : NULL;
     if (!event) {
         if (action.clean_up)
             action.clean_up(action.data);
         return status == CL_SUCCESS ? CL_OUT_OF_HOST_MEMORY : status;
     }
     run_ready_commands();
-    if (order.blocking)
+    if (enqueue.blocking)
         wait_for(event);
     status = event->status;
-    if (status >= CL_COMPLETE && order.event)
-        *order.event = event;
+    if (status >= CL_COMPLETE && enqueue.event)
+        *enqueue.event = event;
     else
         clReleaseEvent(event);
     return status < 0 ? status : CL_SUCCESS;

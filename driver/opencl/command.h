@@ -46,7 +46,7 @@ cl_event event_create(cl_context context, cl_command_queue queue, cl_command_typ
 cl_int event_check_list(cl_uint count, const cl_event *events);
 
 /* The arguments that every clEnqueue function has. */
-struct order {
+struct enqueue {
     cl_command_queue queue;
     cl_command_type type;
     cl_uint wait_count;
@@ -66,7 +66,7 @@ struct action {
     size_t size;
 };
 
-cl_int command_submit(struct order order, struct action action);
+cl_int command_submit(struct enqueue enqueue, struct action action);
 /* Nanoseconds, as in profiling information. */
 cl_ulong command_clock(void);
 

@@ -1,7 +1,5 @@
 #include "driver/opencl/context.h"
 
-#include <stdlib.h>
-
 void properties_copy(struct buffer *copy, const void *list)
 {
     const uint64_t *words = list;
@@ -23,6 +21,11 @@ static cl_int check_properties(const cl_context_properties *list)
     return CL_SUCCESS;
 }
 
+static void deinit_context(void *handle)
+{
+    buffer_deinit(&((cl_context)handle)->properties);
+}
+
 cl_context clCreateContext(const cl_context_properties *properties, cl_uint device_count,
                            const cl_device_id *devices,
                            void (*notify)(const char *, const void *, size_t, void *), void *data,
@@ -33,13 +36,13 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint devi
         status = check_properties(properties);
     if (status != CL_SUCCESS)
         return object_result(NULL, status, status_out);
-    cl_context context = object_create(OBJECT_CONTEXT, sizeof *context);
+    cl_context context = object_create(OBJECT_CONTEXT, sizeof *context, deinit_context, status_out);
     if (!context)
-        return object_result(NULL, CL_OUT_OF_HOST_MEMORY, status_out);
+        return NULL;
     properties_copy(&context->properties, properties);
     context->notify = notify;
     context->notify_data = data;
-    return object_result(context, CL_SUCCESS, status_out);
+    return context;
 }
 
 cl_context clCreateContextFromType(const cl_context_properties *properties, cl_device_type type,
@@ -51,41 +54,6 @@ cl_context clCreateContextFromType(const cl_context_properties *properties, cl_d
     if (status != CL_SUCCESS)
         return object_result(NULL, status, status_out);
     return clCreateContext(properties, 1, &device, notify, data, status_out);
-}
-
-cl_int clRetainContext(cl_context context)
-{
-    if (!object_is(context, OBJECT_CONTEXT))
-        return CL_INVALID_CONTEXT;
-    object_retain(context);
-    return CL_SUCCESS;
-}
-
-cl_int clReleaseContext(cl_context context)
-{
-    if (!object_is(context, OBJECT_CONTEXT))
-        return CL_INVALID_CONTEXT;
-    if (!object_release(context))
-        return CL_SUCCESS;
-    for (size_t i = context->destructors.count; i-- > 0;)
-        context->destructors.items[i].function(context, context->destructors.items[i].data);
-    free(context->destructors.items);
-    buffer_deinit(&context->properties);
-    object_free(context);
-    return CL_SUCCESS;
-}
-
-cl_int clSetContextDestructorCallback(cl_context context, void (*function)(cl_context, void *),
-                                      void *data)
-{
-    if (!object_is(context, OBJECT_CONTEXT))
-        return CL_INVALID_CONTEXT;
-    if (!function)
-        return CL_INVALID_VALUE;
-    struct context_callback *callback = ARRAY_PUSH(NULL, &context->destructors);
-    if (callback)
-        *callback = (struct context_callback){function, data};
-    return callback ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 }
 
 cl_int clGetContextInfo(cl_context context, cl_context_info name, size_t room, void *value,
@@ -112,4 +80,10 @@ void context_notify(cl_context context, const struct error *error)
 {
     if (context->notify)
         context->notify(error->message, NULL, 0, context->notify_data);
+}
+
+void context_complain(cl_context context, const struct error *error)
+{
+    message_print("%s", error->message);
+    context_notify(context, error);
 }

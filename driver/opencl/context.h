@@ -5,21 +5,17 @@
 #include "base/buffer.h"
 #include "driver/opencl/icd.h"
 
-struct context_callback {
-    void (*function)(cl_context context, void *data);
-    void *data;
-};
-
 struct _cl_context {
     struct object object;
     struct buffer properties;
     void (*notify)(const char *message, const void *details, size_t size, void *data);
     void *notify_data;
-    ARRAY(struct context_callback) destructors;
 };
 
 /* Passes the reason for an error to the program, if it asked to be told. */
 void context_notify(cl_context context, const struct error *error);
+/* The same, and tells the user too. */
+void context_complain(cl_context context, const struct error *error);
 
 /* Copies a list of pairs of 64-bit words that ends with 0. A NULL list stays empty. */
 void properties_copy(struct buffer *copy, const void *list);

@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "driver/opencl/command.h"
 
-struct _cl_device_id icd_device = {{&icd_dispatch, OBJECT_DEVICE, 1}};
+struct _cl_device_id icd_device = {{&icd_dispatch, .kind = OBJECT_DEVICE}};
 
 #define FULL_IEEE                                                                                  \
     (CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO |                 \
@@ -61,9 +61,9 @@ static const struct fact {
     U64(HALF_FP_CONFIG, FULL_IEEE),
     U64(SINGLE_FP_CONFIG, FULL_IEEE | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
 
-    U64(GLOBAL_MEM_SIZE, ICD_MEMORY_SIZE),
-    U64(MAX_MEM_ALLOC_SIZE, ICD_MAX_ALLOCATION),
-    U64(MAX_CONSTANT_BUFFER_SIZE, ICD_MAX_ALLOCATION),
+    U64(GLOBAL_MEM_SIZE, MEMORY_TOTAL_SIZE),
+    U64(MAX_MEM_ALLOC_SIZE, MEMORY_MAX_ALLOCATION),
+    U64(MAX_CONSTANT_BUFFER_SIZE, MEMORY_MAX_ALLOCATION),
     U32(MAX_CONSTANT_ARGS, 8),
     U64(MAX_PARAMETER_SIZE, 2048),
     U32(MEM_BASE_ADDR_ALIGN, 8 * ICD_BUFFER_ALIGNMENT),
@@ -75,7 +75,7 @@ static const struct fact {
     U32(ERROR_CORRECTION_SUPPORT, CL_FALSE),
     U32(HOST_UNIFIED_MEMORY, CL_FALSE),
     U64(MAX_GLOBAL_VARIABLE_SIZE, 64 << 10),
-    U64(GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, ICD_MAX_ALLOCATION),
+    U64(GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, MEMORY_MAX_ALLOCATION),
     U64(PRINTF_BUFFER_SIZE, GPU_PRINTF_BUFFER_SIZE),
     U64(SVM_CAPABILITIES, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER),
     U64(HOST_MEM_CAPABILITIES_INTEL, SHARED_ACCESS),
@@ -199,7 +199,7 @@ static cl_int query_names(struct query query, const char *const *names, size_t c
 {
     struct buffer answer = {0};
     for (size_t i = 0; i < count; i++) {
-        if (strstr(names[i], "fp64") && !icd_gpu()->has_double)
+        if (strstr(names[i], "fp64") && !connection_gpu()->has_double)
             continue;
         cl_name_version entry = {.version = version};
         snprintf(entry.name, sizeof entry.name, "%s", names[i]);
@@ -298,7 +298,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (texts[i].name == name)
             return query_text(query, texts[i].text);
-    return query_gpu(query, name, icd_gpu());
+    return query_gpu(query, name, connection_gpu());
 }
 
 cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room,

@@ -13,8 +13,8 @@ static cl_int refuse(void)
 
 static void *refuse_object(cl_int *status_out)
 {
-    icd_complain("the emulated GPU has no images, samplers, pipes or built-in kernels, and shares "
-                 "nothing with graphics libraries");
+    message_print("the emulated GPU has no images, samplers, pipes or built-in kernels, and shares "
+                  "nothing with graphics libraries");
     return object_result(NULL, CL_INVALID_OPERATION, status_out);
 }
 

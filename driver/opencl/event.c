@@ -3,9 +3,17 @@
 
 #include "driver/opencl/command.h"
 
+static void deinit_event(void *handle)
+{
+    cl_event event = handle;
+    clReleaseCommandQueue(event->queue);
+    clReleaseContext(event->context);
+    free(event->callbacks.items);
+}
+
 cl_event event_create(cl_context context, cl_command_queue queue, cl_command_type type)
 {
-    cl_event event = object_create(OBJECT_EVENT, sizeof *event);
+    cl_event event = object_create(OBJECT_EVENT, sizeof *event, deinit_event, NULL);
     if (!event)
         return NULL;
     event->context = object_retain(context);
@@ -22,27 +30,6 @@ cl_event clCreateUserEvent(cl_context context, cl_int *status_out)
         return object_result(NULL, CL_INVALID_CONTEXT, status_out);
     cl_event event = event_create(context, NULL, CL_COMMAND_USER);
     return object_result(event, event ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY, status_out);
-}
-
-cl_int clRetainEvent(cl_event event)
-{
-    if (!object_is(event, OBJECT_EVENT))
-        return CL_INVALID_EVENT;
-    object_retain(event);
-    return CL_SUCCESS;
-}
-
-cl_int clReleaseEvent(cl_event event)
-{
-    if (!object_is(event, OBJECT_EVENT))
-        return CL_INVALID_EVENT;
-    if (!object_release(event))
-        return CL_SUCCESS;
-    clReleaseCommandQueue(event->queue);
-    clReleaseContext(event->context);
-    free(event->callbacks.items);
-    object_free(event);
-    return CL_SUCCESS;
 }
 
 cl_int event_check_list(cl_uint count, const cl_event *events)

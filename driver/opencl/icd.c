@@ -1,23 +1,22 @@
 #include "driver/opencl/icd.h"
 
-#include <stdarg.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
+struct destructor {
+    /* It takes the object's handle, of the object's own type, and `data`. */
+    void (*function)(void);
+    void *data;
+};
 
-void *object_create(enum object_kind kind, size_t size)
+void *object_create(enum object_kind kind, size_t size, void (*deinit)(void *handle),
+                    cl_int *status_out)
 {
     struct object *object = calloc(1, size);
     if (object)
-        *object = (struct object){&icd_dispatch, kind, 1};
-    return object;
-}
-
-void object_free(void *handle)
-{
-    explicit_bzero(handle, sizeof(struct object));
-    free(handle);
+        *object = (struct object){&icd_dispatch, kind, 1, .deinit = deinit};
+    return object_result(object, object ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY, status_out);
 }
 
 void *object_retain(void *handle)
@@ -26,9 +25,73 @@ void *object_retain(void *handle)
     return handle;
 }
 
-bool object_release(void *handle)
+static void destroy(struct object *object)
 {
-    return --((struct object *)handle)->references == 0;
+    for (size_t i = object->destructors.count; i-- > 0;) {
+        struct destructor call = object->destructors.items[i];
+        if (object->kind == OBJECT_BUFFER)
+            ((void (*)(cl_mem, void *))call.function)((cl_mem)object, call.data);
+        else
+            ((void (*)(cl_context, void *))call.function)((cl_context)object, call.data);
+    }
+    object->deinit(object);
+    free(object->destructors.items);
+    explicit_bzero(object, sizeof *object);
+    free(object);
+}
+
+static cl_int add_references(void *handle, enum object_kind kind, int change)
+{
+    if (!object_is(handle, kind))
+        return (cl_int)kind - OBJECT_TAG;
+    if ((((struct object *)handle)->references += change) == 0)
+        destroy(handle);
+    return CL_SUCCESS;
+}
+
+#define RETAIN_AND_RELEASE(name, type, kind)                                                       \
+    cl_int clRetain##name(type handle)                                                             \
+    {                                                                                              \
+        return add_references(handle, kind, 1);                                                    \
+    }                                                                                              \
+    cl_int clRelease##name(type handle)                                                            \
+    {                                                                                              \
+        return add_references(handle, kind, -1);                                                   \
+    }
+
+RETAIN_AND_RELEASE(Context, cl_context, OBJECT_CONTEXT)
+RETAIN_AND_RELEASE(CommandQueue, cl_command_queue, OBJECT_QUEUE)
+RETAIN_AND_RELEASE(Event, cl_event, OBJECT_EVENT)
+RETAIN_AND_RELEASE(MemObject, cl_mem, OBJECT_BUFFER)
+RETAIN_AND_RELEASE(Program, cl_program, OBJECT_PROGRAM)
+RETAIN_AND_RELEASE(Kernel, cl_kernel, OBJECT_KERNEL)
+
+static cl_int add_destructor(void *handle, enum object_kind kind, struct destructor destructor)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (!object_is(handle, kind))
+        return (cl_int)kind - OBJECT_TAG;
+    if (!destructor.function)
+        return CL_INVALID_VALUE;
+    pthread_mutex_lock(&lock);
+    struct destructor *slot = ARRAY_PUSH(NULL, &((struct object *)handle)->destructors);
+    if (slot)
+        *slot = destructor;
+    pthread_mutex_unlock(&lock);
+    return slot ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+}
+
+cl_int clSetContextDestructorCallback(cl_context context, void (*function)(cl_context, void *),
+                                      void *data)
+{
+    return add_destructor(context, OBJECT_CONTEXT,
+                          (struct destructor){(void (*)(void))function, data});
+}
+
+cl_int clSetMemObjectDestructorCallback(cl_mem buffer, void (*function)(cl_mem, void *), void *data)
+{
+    return add_destructor(buffer, OBJECT_BUFFER,
+                          (struct destructor){(void (*)(void))function, data});
 }
 
 void *object_result(void *handle, cl_int status, cl_int *status_out)
@@ -52,18 +115,4 @@ cl_int query_bytes(struct query query, const void *bytes, size_t size)
 cl_int query_text(struct query query, const char *text)
 {
     return text ? query_bytes(query, text, strlen(text) + 1) : query_bytes(query, "", 1);
-}
-
-void icd_complain(const char *format, ...)
-{
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        text = NULL;
-    va_end(arguments);
-    fputs("igcdbg: ", stderr);
-    text_print(stderr, text ? text : "out of memory");
-    fputc('\n', stderr);
-    free(text);
 }

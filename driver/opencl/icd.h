@@ -17,20 +17,24 @@
 #include <stdatomic.h>
 
 #include "base/array.h"
-#include "isa/gpu.h"
+#include "base/message.h"
+#include "driver/client/memory.h"
 
 extern const cl_icd_dispatch icd_dispatch;
 
+/* A kind is this tag plus the error code for a wrong handle of that kind. Unlike small numbers,
+ * such values are seldom found where a wrong handle points. */
+#define OBJECT_TAG 0x1cd0b100
+
 enum object_kind {
-    /* Unlike small numbers, these are seldom found where a wrong handle points. */
-    OBJECT_PLATFORM = 0x1cd0b100,
-    OBJECT_DEVICE,
-    OBJECT_CONTEXT,
-    OBJECT_QUEUE,
-    OBJECT_EVENT,
-    OBJECT_BUFFER,
-    OBJECT_PROGRAM,
-    OBJECT_KERNEL,
+    OBJECT_PLATFORM = OBJECT_TAG + CL_INVALID_PLATFORM,
+    OBJECT_DEVICE = OBJECT_TAG + CL_INVALID_DEVICE,
+    OBJECT_CONTEXT = OBJECT_TAG + CL_INVALID_CONTEXT,
+    OBJECT_QUEUE = OBJECT_TAG + CL_INVALID_COMMAND_QUEUE,
+    OBJECT_EVENT = OBJECT_TAG + CL_INVALID_EVENT,
+    OBJECT_BUFFER = OBJECT_TAG + CL_INVALID_MEM_OBJECT,
+    OBJECT_PROGRAM = OBJECT_TAG + CL_INVALID_PROGRAM,
+    OBJECT_KERNEL = OBJECT_TAG + CL_INVALID_KERNEL,
 };
 
 /* The first member of all that a handle points to. */
@@ -38,15 +42,17 @@ struct object {
     const cl_icd_dispatch *dispatch;
     enum object_kind kind;
     atomic_uint references;
+    /* Lets go of what the object holds, when its last reference has gone. */
+    void (*deinit)(void *handle);
+    /* The program's own callbacks for that moment. */
+    ARRAY(struct destructor) destructors;
 };
 
-/* Zeroed but for its struct object, with one reference. */
-void *object_create(enum object_kind kind, size_t size);
-void object_free(void *handle);
+/* Zeroed but for its struct object, with one reference. Stores the status as object_result does. */
+void *object_create(enum object_kind kind, size_t size, void (*deinit)(void *handle),
+                    cl_int *status_out);
 /* Adds a reference and returns the handle. */
 void *object_retain(void *handle);
-/* Drops a reference. If that was the last, the caller destroys the object. */
-bool object_release(void *handle);
 
 static inline bool object_is(const void *handle, enum object_kind kind)
 {
@@ -81,18 +87,11 @@ struct _cl_device_id {
 extern struct _cl_platform_id icd_platform;
 extern struct _cl_device_id icd_device;
 
-/* The GPU that igcdbg emulates. It is NULL, and there is no platform, outside igcdbg. */
-const struct gpu *icd_gpu(void);
 /* Checks a list of devices, which may be absent. */
 cl_int icd_check_devices(cl_uint count, const cl_device_id *devices);
 /* Answers for the extensions of the platform and the device, as text or with versions. */
 cl_int icd_query_extensions(struct query query, bool with_versions);
-/* Tells the user, on standard error, what an error code cannot. */
-void icd_complain(const char *format, ...) PRINTF_LIKE(1, 2);
 
-#define ICD_MEMORY_SIZE (UINT64_C(16) << 30)
-/* Surfaces have 32-bit offsets. */
-#define ICD_MAX_ALLOCATION ((UINT64_C(4) << 30) - 4096)
 /* Of a sub-buffer's origin: the size of long16. */
 #define ICD_BUFFER_ALIGNMENT 128
 

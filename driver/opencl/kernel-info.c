@@ -11,9 +11,9 @@ cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t room, void 
         return CL_INVALID_KERNEL;
     switch (name) {
     case CL_KERNEL_FUNCTION_NAME:
-        return query_text(query, kernel->info->name);
+        return query_text(query, kernel->core.info->name);
     case CL_KERNEL_NUM_ARGS:
-        return QUERY_VALUE(query, cl_uint, (cl_uint)kernel->info->arguments.count);
+        return QUERY_VALUE(query, cl_uint, (cl_uint)kernel->core.info->arguments.count);
     case CL_KERNEL_REFERENCE_COUNT:
         return QUERY_VALUE(query, cl_uint, kernel->object.references);
     case CL_KERNEL_CONTEXT:
@@ -48,9 +48,9 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
     struct query query = {room, value, size};
     if (!object_is(kernel, OBJECT_KERNEL))
         return CL_INVALID_KERNEL;
-    if (index >= kernel->info->arguments.count)
+    if (index >= kernel->core.info->arguments.count)
         return CL_INVALID_ARG_INDEX;
-    const struct zeinfo_argument *argument = &kernel->info->arguments.items[index];
+    const struct zeinfo_argument *argument = &kernel->core.info->arguments.items[index];
     if (!argument->type_name)
         return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
     switch (name) {
@@ -70,15 +70,6 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
     }
 }
 
-static cl_ulong local_memory_size(cl_kernel kernel)
-{
-    cl_ulong size = kernel->info->local_size;
-    for (size_t i = 0; i < kernel->info->arguments.count; i++)
-        if (kernel->info->arguments.items[i].kind == ZEINFO_ARGUMENT_LOCAL)
-            size += kernel->arguments[i].size;
-    return size;
-}
-
 static cl_int check_kernel(cl_kernel kernel, cl_device_id device)
 {
     if (!object_is(kernel, OBJECT_KERNEL))
@@ -94,18 +85,18 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
     cl_int status = check_kernel(kernel, device);
     if (status != CL_SUCCESS)
         return status;
-    const struct zeinfo_kernel *info = kernel->info;
+    const struct zeinfo_kernel *info = kernel->core.info;
     const uint32_t *required = info->required_group_size;
     switch (name) {
     case CL_KERNEL_WORK_GROUP_SIZE:
-        return QUERY_VALUE(query, size_t, kernel_max_group_size(kernel));
+        return QUERY_VALUE(query, size_t, kernel_max_group_size(&kernel->core));
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
         return query_bytes(query, (size_t[3]){required[0], required[1], required[2]},
                            sizeof(size_t[3]));
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
         return QUERY_VALUE(query, size_t, info->simd_width);
     case CL_KERNEL_LOCAL_MEM_SIZE:
-        return QUERY_VALUE(query, cl_ulong, local_memory_size(kernel));
+        return QUERY_VALUE(query, cl_ulong, kernel_local_memory_size(&kernel->core));
     case CL_KERNEL_PRIVATE_MEM_SIZE:
         return QUERY_VALUE(query, cl_ulong, info->private_size / info->simd_width);
     case CL_KERNEL_SPILL_MEM_SIZE_INTEL:
@@ -120,7 +111,7 @@ static cl_int query_for_group(struct query query, cl_kernel kernel, bool wants_c
 {
     if (!sizes || dimensions < 1 || dimensions > 3)
         return CL_INVALID_VALUE;
-    size_t width = kernel->info->simd_width, items = 1;
+    size_t width = kernel->core.info->simd_width, items = 1;
     for (size_t i = 0; i < dimensions; i++)
         items *= sizes[i];
     return QUERY_VALUE(query, size_t, wants_count ? (items + width - 1) / width : width);
@@ -130,8 +121,8 @@ static cl_int query_group_for_count(struct query query, cl_kernel kernel, const 
 {
     if (!count)
         return CL_INVALID_VALUE;
-    size_t width = kernel->info->simd_width;
-    bool fits = *count <= kernel_max_group_size(kernel) / width;
+    size_t width = kernel->core.info->simd_width;
+    bool fits = *count <= kernel_max_group_size(&kernel->core) / width;
     size_t sizes[] = {fits ? *count * width : 0, fits, fits};
     return query_bytes(query, sizes,
                        query.value && query.room < sizeof sizes ? query.room : sizeof sizes);
@@ -153,11 +144,12 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
     case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT:
         return query_group_for_count(query, kernel, input_size == sizeof(size_t) ? input : NULL);
     case CL_KERNEL_MAX_NUM_SUB_GROUPS:
-        return QUERY_VALUE(query, size_t, kernel_max_group_size(kernel) / kernel->info->simd_width);
+        return QUERY_VALUE(query, size_t,
+                           kernel_max_group_size(&kernel->core) / kernel->core.info->simd_width);
     case CL_KERNEL_COMPILE_NUM_SUB_GROUPS:
         return QUERY_VALUE(query, size_t, 0);
     case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL:
-        return QUERY_VALUE(query, size_t, kernel->info->required_sub_group_size);
+        return QUERY_VALUE(query, size_t, kernel->core.info->required_sub_group_size);
     default:
         return CL_INVALID_VALUE;
     }

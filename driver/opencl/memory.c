@@ -5,25 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "driver/client/connection.h"
-
 #define KERNEL_ACCESS (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)
 #define HOST_ACCESS (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
 #define HOST_POINTER (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
 
-/* Guards every buffer's lists. */
+/* Guards every buffer's mappings. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-void *memory_allocate(cl_context context, size_t size)
-{
-    struct error error;
-    void *bytes = connection_allocate(size, &error);
-    if (!bytes) {
-        icd_complain("%s", error.message);
-        context_notify(context, &error);
-    }
-    return bytes;
-}
 
 static bool flags_agree(cl_mem_flags flags)
 {
@@ -38,16 +25,26 @@ static cl_int check_buffer(cl_context context, cl_mem_flags flags, size_t size, 
         return CL_INVALID_CONTEXT;
     if (!flags_agree(flags))
         return CL_INVALID_VALUE;
-    if (size == 0 || size > ICD_MAX_ALLOCATION)
+    if (size == 0 || size > MEMORY_MAX_ALLOCATION)
         return CL_INVALID_BUFFER_SIZE;
     if (!host != !(flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)))
         return CL_INVALID_HOST_PTR;
     return CL_SUCCESS;
 }
 
-static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size)
+static void deinit_buffer(void *handle)
 {
-    cl_mem buffer = object_create(OBJECT_BUFFER, sizeof *buffer);
+    cl_mem buffer = handle;
+    if (buffer->owns_bytes && buffer->bytes)
+        connection_free(buffer->bytes);
+    clReleaseMemObject(buffer->parent);
+    clReleaseContext(buffer->context);
+    free(buffer->mappings.items);
+}
+
+static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, cl_int *status_out)
+{
+    cl_mem buffer = object_create(OBJECT_BUFFER, sizeof *buffer, deinit_buffer, status_out);
     if (!buffer)
         return NULL;
     buffer->context = object_retain(context);
@@ -62,19 +59,21 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
     cl_int status = check_buffer(context, flags, size, host);
     if (status != CL_SUCCESS)
         return object_result(NULL, status, status_out);
-    cl_mem buffer = create_buffer(context, flags, size);
+    cl_mem buffer = create_buffer(context, flags, size, status_out);
     if (!buffer)
-        return object_result(NULL, CL_OUT_OF_HOST_MEMORY, status_out);
+        return NULL;
     buffer->host = flags & CL_MEM_USE_HOST_PTR ? host : NULL;
-    buffer->owns_bytes = shared_memory_extent(buffer->host) < size;
-    buffer->bytes = buffer->owns_bytes ? memory_allocate(context, size) : host;
+    buffer->owns_bytes = memory_extent(buffer->host) < size;
+    struct error error;
+    buffer->bytes = buffer->owns_bytes ? connection_allocate(size, &error) : host;
     if (!buffer->bytes) {
+        context_complain(context, &error);
         clReleaseMemObject(buffer);
         return object_result(NULL, CL_MEM_OBJECT_ALLOCATION_FAILURE, status_out);
     }
     if (host && buffer->owns_bytes)
         memcpy(buffer->bytes, host, size);
-    return object_result(buffer, CL_SUCCESS, status_out);
+    return buffer;
 }
 
 cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties *properties,
@@ -106,53 +105,13 @@ cl_mem clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_typ
         return object_result(NULL, status, status_out);
     flags |= parent->flags & (HOST_POINTER | (flags & KERNEL_ACCESS ? 0 : KERNEL_ACCESS) |
                               (flags & HOST_ACCESS ? 0 : HOST_ACCESS));
-    cl_mem buffer = create_buffer(parent->context, flags, region->size);
+    cl_mem buffer = create_buffer(parent->context, flags, region->size, status_out);
     if (!buffer)
-        return object_result(NULL, CL_OUT_OF_HOST_MEMORY, status_out);
+        return NULL;
     buffer->parent = object_retain(parent);
     buffer->bytes = parent->bytes + region->origin;
     buffer->host = parent->host ? parent->host + region->origin : NULL;
-    return object_result(buffer, CL_SUCCESS, status_out);
-}
-
-cl_int clRetainMemObject(cl_mem buffer)
-{
-    if (!object_is(buffer, OBJECT_BUFFER))
-        return CL_INVALID_MEM_OBJECT;
-    object_retain(buffer);
-    return CL_SUCCESS;
-}
-
-cl_int clReleaseMemObject(cl_mem buffer)
-{
-    if (!object_is(buffer, OBJECT_BUFFER))
-        return CL_INVALID_MEM_OBJECT;
-    if (!object_release(buffer))
-        return CL_SUCCESS;
-    for (size_t i = buffer->destructors.count; i-- > 0;)
-        buffer->destructors.items[i].function(buffer, buffer->destructors.items[i].data);
-    if (buffer->owns_bytes && buffer->bytes)
-        connection_release(PROTOCOL_FREE, (uintptr_t)buffer->bytes);
-    clReleaseMemObject(buffer->parent);
-    clReleaseContext(buffer->context);
-    free(buffer->destructors.items);
-    free(buffer->mappings.items);
-    object_free(buffer);
-    return CL_SUCCESS;
-}
-
-cl_int clSetMemObjectDestructorCallback(cl_mem buffer, void (*function)(cl_mem, void *), void *data)
-{
-    if (!object_is(buffer, OBJECT_BUFFER))
-        return CL_INVALID_MEM_OBJECT;
-    if (!function)
-        return CL_INVALID_VALUE;
-    pthread_mutex_lock(&lock);
-    struct memory_callback *callback = ARRAY_PUSH(NULL, &buffer->destructors);
-    if (callback)
-        *callback = (struct memory_callback){function, data};
-    pthread_mutex_unlock(&lock);
-    return callback ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+    return buffer;
 }
 
 cl_int clGetMemObjectInfo(cl_mem buffer, cl_mem_info name, size_t room, void *value, size_t *size)
@@ -234,13 +193,14 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking
     cl_int status = add_mapping(buffer, flags, offset, size);
     if (status != CL_SUCCESS)
         return object_result(NULL, status, status_out);
-    struct order order = {queue, CL_COMMAND_MAP_BUFFER, wait_count, waits, event, blocking};
-    struct transfer_side host = {.bytes = mapped_bytes(buffer) + offset};
-    struct transfer_side device = {.bytes = buffer->bytes + offset, .buffer = buffer};
-    status = transfer_copy(order, host, device, flags & CL_MAP_WRITE_INVALIDATE_REGION ? 0 : size);
+    struct enqueue enqueue = {queue, CL_COMMAND_MAP_BUFFER, wait_count, waits, event, blocking};
+    uint8_t *host = mapped_bytes(buffer) + offset;
+    struct transfer_side device = {.at.bytes = buffer->bytes + offset, .buffer = buffer};
+    status = transfer_copy(enqueue, transfer_host(host), device,
+                           flags & CL_MAP_WRITE_INVALIDATE_REGION ? 0 : size);
     if (status != CL_SUCCESS)
-        take_mapping(buffer, host.bytes);
-    return object_result(status == CL_SUCCESS ? host.bytes : NULL, status, status_out);
+        take_mapping(buffer, host);
+    return object_result(status == CL_SUCCESS ? host : NULL, status, status_out);
 }
 
 cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *pointer,
@@ -251,9 +211,9 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *poin
     struct mapping mapping = take_mapping(buffer, pointer);
     if (mapping.size == 0)
         return CL_INVALID_VALUE;
-    struct order order = {queue, CL_COMMAND_UNMAP_MEM_OBJECT, wait_count, waits, event, false};
-    struct transfer_side device = {.bytes = buffer->bytes + mapping.offset, .buffer = buffer};
-    return transfer_copy(order, device, (struct transfer_side){.bytes = pointer},
+    struct enqueue enqueue = {queue, CL_COMMAND_UNMAP_MEM_OBJECT, wait_count, waits, event, false};
+    struct transfer_side device = {.at.bytes = buffer->bytes + mapping.offset, .buffer = buffer};
+    return transfer_copy(enqueue, device, transfer_host(pointer),
                          mapping.writes ? mapping.size : 0);
 }
 
@@ -264,6 +224,7 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, const c
     (void)flags;
     if (count == 0 || !buffers)
         return CL_INVALID_VALUE;
-    struct order order = {queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, wait_count, waits, event, false};
-    return command_submit(order, (struct action){0});
+    struct enqueue enqueue = {queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, wait_count, waits, event,
+                              false};
+    return command_submit(enqueue, (struct action){0});
 }

@@ -2,12 +2,8 @@
 #ifndef DRIVER_OPENCL_MEMORY_H
 #define DRIVER_OPENCL_MEMORY_H
 
+#include "driver/client/memory.h"
 #include "driver/opencl/command.h"
-
-struct memory_callback {
-    void (*function)(cl_mem buffer, void *data);
-    void *data;
-};
 
 struct mapping {
     size_t offset, size;
@@ -26,25 +22,23 @@ struct _cl_mem {
     /* Of a sub-buffer. */
     cl_mem parent;
     ARRAY(struct mapping) mappings;
-    ARRAY(struct memory_callback) destructors;
 };
-
-/* Zeroed device memory. A failure is explained to the user. */
-void *memory_allocate(cl_context context, size_t size);
-/* How many bytes of an SVM or USM allocation there are from `pointer` on; 0 if it is in none. */
-size_t shared_memory_extent(const void *pointer);
 
 /* One side of a copy. */
 struct transfer_side {
-    uint8_t *bytes;
-    /* Kept alive until the copy is done. It may be NULL. */
+    struct strided at;
+    /* Kept alive until the copy is done. NULL for memory that the program holds by pointer. */
     cl_mem buffer;
-    size_t row_pitch, slice_pitch;
 };
 
-cl_int transfer_copy(struct order order, struct transfer_side target, struct transfer_side source,
-                     size_t size);
-cl_int transfer_fill(struct order order, struct transfer_side target, const void *pattern,
+static inline struct transfer_side transfer_host(const void *bytes)
+{
+    return (struct transfer_side){.at.bytes = (uint8_t *)bytes};
+}
+
+cl_int transfer_copy(struct enqueue enqueue, struct transfer_side target,
+                     struct transfer_side source, size_t size);
+cl_int transfer_fill(struct enqueue enqueue, struct transfer_side target, const void *pattern,
                      size_t pattern_size, size_t size);
 
 #endif

@@ -1,30 +1,11 @@
 /* The platform, and the functions by which an ICD loader finds it. */
 #include "config.h"
 
-#include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "driver/opencl/icd.h"
-#include "runtime/protocol/protocol.h"
 
-struct _cl_platform_id icd_platform = {{&icd_dispatch, OBJECT_PLATFORM, 1}};
-
-static const struct gpu *gpu;
-
-static void find_gpu(void)
-{
-    const char *name = getenv(PROTOCOL_DEVICE_VARIABLE);
-    struct error error;
-    gpu = name ? gpu_find(name, &error) : NULL;
-}
-
-const struct gpu *icd_gpu(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, find_gpu);
-    return gpu;
-}
+struct _cl_platform_id icd_platform = {{&icd_dispatch, .kind = OBJECT_PLATFORM}};
 
 cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *platforms,
                               cl_uint *num_platforms)
@@ -32,8 +13,8 @@ cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *platforms,
     if (platforms ? num_entries == 0 : !num_platforms)
         return CL_INVALID_VALUE;
     if (num_platforms)
-        *num_platforms = icd_gpu() ? 1 : 0;
-    if (!icd_gpu())
+        *num_platforms = connection_gpu() ? 1 : 0;
+    if (!connection_gpu())
         return CL_PLATFORM_NOT_FOUND_KHR;
     if (platforms)
         platforms[0] = &icd_platform;

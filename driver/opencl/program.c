@@ -4,13 +4,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
-#include "driver/client/connection.h"
 #include "driver/compiler/spirv-patch.h"
+
+static void deinit_program(void *handle)
+{
+    cl_program program = handle;
+    program_reset(program);
+    buffer_deinit(&program->input.bytes);
+    clReleaseContext(program->context);
+}
 
 cl_program program_create(cl_context context)
 {
-    cl_program program = object_create(OBJECT_PROGRAM, sizeof *program);
+    cl_program program = object_create(OBJECT_PROGRAM, sizeof *program, deinit_program, NULL);
     if (!program)
         return NULL;
     program->context = object_retain(context);
@@ -20,37 +26,12 @@ cl_program program_create(cl_context context)
 
 void program_reset(cl_program program)
 {
-    if (program->module)
-        connection_release(PROTOCOL_UNLOAD, program->module);
-    zebin_destroy(program->zebin);
+    device_module_unload(&program->module);
     free(program->options);
     buffer_deinit(&program->log);
     buffer_deinit(&program->binary.bytes);
-    program->module = 0;
-    program->zebin = NULL;
     program->options = NULL;
     program->binary_type = CL_PROGRAM_BINARY_TYPE_NONE;
-}
-
-cl_int clRetainProgram(cl_program program)
-{
-    if (!object_is(program, OBJECT_PROGRAM))
-        return CL_INVALID_PROGRAM;
-    object_retain(program);
-    return CL_SUCCESS;
-}
-
-cl_int clReleaseProgram(cl_program program)
-{
-    if (!object_is(program, OBJECT_PROGRAM))
-        return CL_INVALID_PROGRAM;
-    if (!object_release(program))
-        return CL_SUCCESS;
-    program_reset(program);
-    buffer_deinit(&program->input.bytes);
-    clReleaseContext(program->context);
-    object_free(program);
-    return CL_SUCCESS;
 }
 
 /* Takes over the input. `status` is what the caller thinks of it. */
@@ -96,21 +77,12 @@ cl_program clCreateProgramWithIL(cl_context context, const void *bytes, size_t s
 /* A binary is what the compiler made, with nothing around it. */
 static bool recognise(struct code *binary)
 {
-    binary->form = spirv_is_module(&binary->bytes)                               ? CODE_SPIRV
-                   : text_starts_with(buffer_text(&binary->bytes), "BC\xc0\xde") ? CODE_BITCODE
-                                                                                 : CODE_ZEBIN;
-    if (binary->form != CODE_ZEBIN)
-        return true;
     struct error error;
-    struct zebin *zebin = zebin_parse(binary->bytes.data, binary->bytes.size, &error);
-    bool fits =
-        zebin && (zebin->product_family == icd_gpu()->product_family ||
-                  (!zebin->product_family && zebin->core_family == icd_gpu()->core_family) ||
-                  error_set(&error, "it was not compiled for %s", icd_gpu()->name));
-    if (!fits)
-        icd_complain("cannot use a program binary: %s", error.message);
-    zebin_destroy(zebin);
-    return fits;
+    binary->form = compiler_form_of(&binary->bytes);
+    if (binary->form != CODE_ZEBIN || device_module_fits(&binary->bytes, &error))
+        return true;
+    message_print("cannot use a program binary: %s", error.message);
+    return false;
 }
 
 cl_program clCreateProgramWithBinary(cl_context context, cl_uint device_count,
@@ -178,6 +150,7 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t room, v
     if (!object_is(program, OBJECT_PROGRAM))
         return CL_INVALID_PROGRAM;
     const struct code *input = &program->input;
+    const struct zebin *zebin = program->module.zebin;
     switch (name) {
     case CL_PROGRAM_REFERENCE_COUNT:
         return QUERY_VALUE(query, cl_uint, program->object.references);
@@ -197,11 +170,10 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t room, v
     case CL_PROGRAM_BINARIES:
         return query_binary(query, &program->binary.bytes);
     case CL_PROGRAM_NUM_KERNELS:
-        return program->zebin ? QUERY_VALUE(query, size_t, program->zebin->kernel_count)
-                              : CL_INVALID_PROGRAM_EXECUTABLE;
+        return zebin ? QUERY_VALUE(query, size_t, zebin->kernel_count)
+                     : CL_INVALID_PROGRAM_EXECUTABLE;
     case CL_PROGRAM_KERNEL_NAMES:
-        return program->zebin ? query_kernel_names(query, program->zebin)
-                              : CL_INVALID_PROGRAM_EXECUTABLE;
+        return zebin ? query_kernel_names(query, zebin) : CL_INVALID_PROGRAM_EXECUTABLE;
     case CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT:
     case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT:
         return QUERY_VALUE(query, cl_bool, CL_FALSE);
@@ -239,7 +211,7 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program
     case CL_PROGRAM_BINARY_TYPE:
         return QUERY_VALUE(query, cl_program_binary_type, program->binary_type);
     case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
-        return QUERY_VALUE(query, size_t, variables_size(program->zebin));
+        return QUERY_VALUE(query, size_t, variables_size(program->module.zebin));
     default:
         return CL_INVALID_VALUE;
     }

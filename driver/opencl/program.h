@@ -4,7 +4,6 @@
 
 #include "driver/compiler/compiler.h"
 #include "driver/opencl/context.h"
-#include "igc-dump/zebin.h"
 
 struct _cl_program {
     struct object object;
@@ -17,9 +16,8 @@ struct _cl_program {
     struct buffer log;
     cl_program_binary_type binary_type;
     struct code binary;
-    /* These two are set for an executable that is built. */
-    struct zebin *zebin;
-    uint64_t module;
+    /* Loaded once an executable is built. */
+    struct device_module module;
     atomic_uint kernel_count;
 };
 
@@ -27,23 +25,11 @@ cl_program program_create(cl_context context);
 /* Forgets the last build. */
 void program_reset(cl_program program);
 
-struct kernel_argument {
-    bool is_set;
-    /* As in PROTOCOL_LAUNCH. */
-    uint64_t address, size;
-    struct buffer value;
-    /* Not retained, as the standard asks. */
-    cl_mem buffer;
-};
-
 struct _cl_kernel {
     struct object object;
     cl_program program;
-    size_t index;
-    const struct zeinfo_kernel *info;
-    struct kernel_argument arguments[];
+    /* The handle of an argument is its cl_mem, which is not retained, as the standard asks. */
+    struct kernel core;
 };
-
-size_t kernel_max_group_size(cl_kernel kernel);
 
 #endif

@@ -1,6 +1,13 @@
 /* Queues as objects, and the commands that only wait. */
 #include "driver/opencl/command.h"
 
+static void deinit_queue(void *handle)
+{
+    cl_command_queue queue = handle;
+    clReleaseContext(queue->context);
+    buffer_deinit(&queue->property_list);
+}
+
 cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
                                       cl_command_queue_properties properties, cl_int *status_out)
 {
@@ -10,12 +17,12 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
         return object_result(NULL, CL_INVALID_DEVICE, status_out);
     if (properties & ~(cl_command_queue_properties)QUEUE_PROPERTIES)
         return object_result(NULL, CL_INVALID_QUEUE_PROPERTIES, status_out);
-    cl_command_queue queue = object_create(OBJECT_QUEUE, sizeof *queue);
+    cl_command_queue queue = object_create(OBJECT_QUEUE, sizeof *queue, deinit_queue, status_out);
     if (!queue)
-        return object_result(NULL, CL_OUT_OF_HOST_MEMORY, status_out);
+        return NULL;
     queue->context = object_retain(context);
     queue->properties = properties;
-    return object_result(queue, CL_SUCCESS, status_out);
+    return queue;
 }
 
 cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
@@ -32,26 +39,6 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_devic
     if (queue)
         properties_copy(&queue->property_list, list);
     return queue;
-}
-
-cl_int clRetainCommandQueue(cl_command_queue queue)
-{
-    if (!object_is(queue, OBJECT_QUEUE))
-        return CL_INVALID_COMMAND_QUEUE;
-    object_retain(queue);
-    return CL_SUCCESS;
-}
-
-cl_int clReleaseCommandQueue(cl_command_queue queue)
-{
-    if (!object_is(queue, OBJECT_QUEUE))
-        return CL_INVALID_COMMAND_QUEUE;
-    if (!object_release(queue))
-        return CL_SUCCESS;
-    clReleaseContext(queue->context);
-    buffer_deinit(&queue->property_list);
-    object_free(queue);
-    return CL_SUCCESS;
 }
 
 cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t room,
@@ -87,22 +74,23 @@ cl_int clFlush(cl_command_queue queue)
 
 cl_int clFinish(cl_command_queue queue)
 {
-    return command_submit((struct order){queue, CL_COMMAND_MARKER, .blocking = true},
+    return command_submit((struct enqueue){queue, CL_COMMAND_MARKER, .blocking = true},
                           (struct action){0});
 }
 
 cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint wait_count,
                                    const cl_event *waits, cl_event *event)
 {
-    return command_submit((struct order){queue, CL_COMMAND_MARKER, wait_count, waits, event, false},
-                          (struct action){0});
+    return command_submit(
+        (struct enqueue){queue, CL_COMMAND_MARKER, wait_count, waits, event, false},
+        (struct action){0});
 }
 
 cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, cl_uint wait_count,
                                     const cl_event *waits, cl_event *event)
 {
-    struct order order = {queue, CL_COMMAND_BARRIER, wait_count, waits, event, false};
-    return command_submit(order, (struct action){0});
+    struct enqueue enqueue = {queue, CL_COMMAND_BARRIER, wait_count, waits, event, false};
+    return command_submit(enqueue, (struct action){0});
 }
 
 cl_int clEnqueueMarker(cl_command_queue queue, cl_event *event)

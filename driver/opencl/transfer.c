@@ -1,4 +1,4 @@
-/* Copies and fills. Device memory is mapped in this process, so none of them involves igcdbg. */
+/* Commands that copy and fill. */
 #include <string.h>
 
 #include "driver/opencl/memory.h"
@@ -13,32 +13,15 @@ struct transfer {
     size_t pattern_size;
 };
 
-static cl_int run_copy(void *data, cl_context context)
+static cl_int run_transfer(void *data, cl_context context)
 {
     (void)context;
     const struct transfer *transfer = data;
-    const struct transfer_side *target = &transfer->target, *source = &transfer->source;
-    /* Mapping a buffer in place comes here too. */
-    if (transfer->region[0] == 0 || (target->bytes == source->bytes && !target->row_pitch))
-        return CL_SUCCESS;
-    for (size_t slice = 0; slice < transfer->region[2]; slice++)
-        for (size_t row = 0; row < transfer->region[1]; row++)
-            memmove(target->bytes + slice * target->slice_pitch + row * target->row_pitch,
-                    source->bytes + slice * source->slice_pitch + row * source->row_pitch,
-                    transfer->region[0]);
-    return CL_SUCCESS;
-}
-
-static cl_int run_fill(void *data, cl_context context)
-{
-    (void)context;
-    const struct transfer *transfer = data;
-    uint8_t *bytes = transfer->target.bytes;
-    size_t size = transfer->region[0];
-    if (size)
-        memcpy(bytes, transfer->pattern, transfer->pattern_size);
-    for (size_t done = transfer->pattern_size; done < size; done *= 2)
-        memcpy(bytes + done, bytes, done < size - done ? done : size - done);
+    if (transfer->pattern_size)
+        memory_fill(transfer->target.at.bytes, transfer->region[0], transfer->pattern,
+                    transfer->pattern_size);
+    else
+        memory_copy(transfer->target.at, transfer->source.at, transfer->region);
     return CL_SUCCESS;
 }
 
@@ -49,57 +32,43 @@ static void release_buffers(void *data)
     clReleaseMemObject(transfer->source.buffer);
 }
 
-static cl_int submit(struct order order, struct transfer *transfer)
+static cl_int submit(struct enqueue enqueue, struct transfer *transfer)
 {
     clRetainMemObject(transfer->target.buffer);
     clRetainMemObject(transfer->source.buffer);
-    return command_submit(order, (struct action){transfer->pattern_size ? run_fill : run_copy,
-                                                 release_buffers, transfer, sizeof *transfer});
+    return command_submit(
+        enqueue, (struct action){run_transfer, release_buffers, transfer, sizeof *transfer});
 }
 
-cl_int transfer_copy(struct order order, struct transfer_side target, struct transfer_side source,
-                     size_t size)
+cl_int transfer_copy(struct enqueue enqueue, struct transfer_side target,
+                     struct transfer_side source, size_t size)
 {
-    if (size && (!target.bytes || !source.bytes))
+    if (size && (!target.at.bytes || !source.at.bytes))
         return CL_INVALID_VALUE;
-    return submit(order, &(struct transfer){target, source, .region = {size, 1, 1}});
+    return submit(enqueue, &(struct transfer){target, source, .region = {size, 1, 1}});
 }
 
-cl_int transfer_fill(struct order order, struct transfer_side target, const void *pattern,
+cl_int transfer_fill(struct enqueue enqueue, struct transfer_side target, const void *pattern,
                      size_t pattern_size, size_t size)
 {
-    if ((size && !target.bytes) || !pattern || __builtin_popcountll(pattern_size) != 1 ||
+    if ((size && !target.at.bytes) || !pattern || __builtin_popcountll(pattern_size) != 1 ||
         pattern_size > MAX_PATTERN_SIZE || (size & (pattern_size - 1)))
         return CL_INVALID_VALUE;
     struct transfer transfer = {target, .region = {size, 1, 1}, .pattern_size = pattern_size};
     memcpy(transfer.pattern, pattern, pattern_size);
-    return submit(order, &transfer);
+    return submit(enqueue, &transfer);
 }
 
-/* Moves a side to a box within its buffer, or within host memory if it has none, and fills in
- * pitches that were left at 0. */
+/* Moves a side to a region within its buffer, or within host memory if it has none. */
 static bool place_box(struct transfer_side *side, const size_t origin[3], const size_t region[3])
 {
-    if (!origin || (!side->buffer && !side->bytes))
-        return false;
-    /* Below this, the sums here cannot overflow 128 bits. */
-    for (size_t i = 0; i < 3; i++)
-        if ((origin[i] | region[i] | side->row_pitch | side->slice_pitch) >> 40)
-            return false;
-    __uint128_t row = side->row_pitch ? side->row_pitch : region[0];
-    __uint128_t slice = side->slice_pitch ? side->slice_pitch : row * region[1];
-    __uint128_t first = origin[0] + origin[1] * row + origin[2] * slice;
-    __uint128_t end = first + region[0] + (region[1] - 1) * row + (region[2] - 1) * slice;
-    if (row < region[0] || slice < row * region[1] ||
-        end > (side->buffer ? side->buffer->size : SIZE_MAX))
-        return false;
-    side->bytes = (side->buffer ? side->buffer->bytes : side->bytes) + (size_t)first;
-    side->row_pitch = (size_t)row;
-    side->slice_pitch = (size_t)slice;
-    return true;
+    if (side->buffer)
+        side->at.bytes = side->buffer->bytes;
+    return origin && side->at.bytes &&
+           memory_locate(&side->at, side->buffer ? side->buffer->size : SIZE_MAX, origin, region);
 }
 
-static cl_int copy_box(struct order order, struct transfer_side target,
+static cl_int copy_box(struct enqueue enqueue, struct transfer_side target,
                        const size_t target_origin[3], struct transfer_side source,
                        const size_t source_origin[3], const size_t region[3])
 {
@@ -107,51 +76,51 @@ static cl_int copy_box(struct order order, struct transfer_side target,
         !place_box(&source, source_origin, region))
         return CL_INVALID_VALUE;
     if (target.buffer && source.buffer && region[1] == 1 && region[2] == 1 &&
-        target.bytes < source.bytes + region[0] && source.bytes < target.bytes + region[0])
+        target.at.bytes < source.at.bytes + region[0] &&
+        source.at.bytes < target.at.bytes + region[0])
         return CL_MEM_COPY_OVERLAP;
-    return submit(order,
+    return submit(enqueue,
                   &(struct transfer){target, source, .region = {region[0], region[1], region[2]}});
 }
 
-static cl_int read_box(struct order order, struct transfer_side host, const size_t host_origin[3],
-                       struct transfer_side device, const size_t origin[3], const size_t region[3])
+/* `forbidding` is the flag, besides CL_MEM_HOST_NO_ACCESS, that keeps the host from this access. */
+static cl_int check_host_access(cl_mem buffer, cl_mem_flags forbidding)
 {
-    if (!object_is(device.buffer, OBJECT_BUFFER))
+    if (!object_is(buffer, OBJECT_BUFFER))
         return CL_INVALID_MEM_OBJECT;
-    if (device.buffer->flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS))
-        return CL_INVALID_OPERATION;
-    return copy_box(order, host, host_origin, device, origin, region);
+    return buffer->flags & (forbidding | CL_MEM_HOST_NO_ACCESS) ? CL_INVALID_OPERATION : CL_SUCCESS;
 }
 
-static cl_int write_box(struct order order, struct transfer_side device, const size_t origin[3],
-                        struct transfer_side host, const size_t host_origin[3],
-                        const size_t region[3])
+static cl_int copy_range(struct enqueue enqueue, struct transfer_side target, size_t target_offset,
+                         struct transfer_side source, size_t source_offset, size_t size)
 {
-    if (!object_is(device.buffer, OBJECT_BUFFER))
-        return CL_INVALID_MEM_OBJECT;
-    if (device.buffer->flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS))
-        return CL_INVALID_OPERATION;
-    return copy_box(order, device, origin, host, host_origin, region);
+    return copy_box(enqueue, target, (size_t[3]){target_offset}, source, (size_t[3]){source_offset},
+                    (size_t[3]){size, 1, 1});
+}
+
+static struct transfer_side in_buffer(cl_mem buffer)
+{
+    return (struct transfer_side){.buffer = buffer};
 }
 
 cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
                            size_t size, void *host, cl_uint wait_count, const cl_event *waits,
                            cl_event *event)
 {
-    struct order order = {queue, CL_COMMAND_READ_BUFFER, wait_count, waits, event, blocking};
-    return read_box(order, (struct transfer_side){.bytes = host}, (size_t[3]){0},
-                    (struct transfer_side){.buffer = buffer}, (size_t[3]){offset},
-                    (size_t[3]){size, 1, 1});
+    struct enqueue enqueue = {queue, CL_COMMAND_READ_BUFFER, wait_count, waits, event, blocking};
+    cl_int status = check_host_access(buffer, CL_MEM_HOST_WRITE_ONLY);
+    return status ? status
+                  : copy_range(enqueue, transfer_host(host), 0, in_buffer(buffer), offset, size);
 }
 
 cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
                             size_t size, const void *host, cl_uint wait_count,
                             const cl_event *waits, cl_event *event)
 {
-    struct order order = {queue, CL_COMMAND_WRITE_BUFFER, wait_count, waits, event, blocking};
-    return write_box(order, (struct transfer_side){.buffer = buffer}, (size_t[3]){offset},
-                     (struct transfer_side){.bytes = (uint8_t *)host}, (size_t[3]){0},
-                     (size_t[3]){size, 1, 1});
+    struct enqueue enqueue = {queue, CL_COMMAND_WRITE_BUFFER, wait_count, waits, event, blocking};
+    cl_int status = check_host_access(buffer, CL_MEM_HOST_READ_ONLY);
+    return status ? status
+                  : copy_range(enqueue, in_buffer(buffer), offset, transfer_host(host), 0, size);
 }
 
 cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem target,
@@ -160,10 +129,9 @@ cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem target,
 {
     if (!object_is(source, OBJECT_BUFFER) || !object_is(target, OBJECT_BUFFER))
         return CL_INVALID_MEM_OBJECT;
-    struct order order = {queue, CL_COMMAND_COPY_BUFFER, wait_count, waits, event, false};
-    return copy_box(order, (struct transfer_side){.buffer = target}, (size_t[3]){target_offset},
-                    (struct transfer_side){.buffer = source}, (size_t[3]){source_offset},
-                    (size_t[3]){size, 1, 1});
+    struct enqueue enqueue = {queue, CL_COMMAND_COPY_BUFFER, wait_count, waits, event, false};
+    return copy_range(enqueue, in_buffer(target), target_offset, in_buffer(source), source_offset,
+                      size);
 }
 
 cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -172,10 +140,12 @@ cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool bl
                                size_t host_row_pitch, size_t host_slice_pitch, void *host,
                                cl_uint wait_count, const cl_event *waits, cl_event *event)
 {
-    struct order order = {queue, CL_COMMAND_READ_BUFFER_RECT, wait_count, waits, event, blocking};
-    struct transfer_side target = {host, NULL, host_row_pitch, host_slice_pitch};
-    struct transfer_side source = {NULL, buffer, row_pitch, slice_pitch};
-    return read_box(order, target, host_origin, source, origin, region);
+    struct enqueue enqueue = {queue,   CL_COMMAND_READ_BUFFER_RECT, wait_count, waits, event,
+                              blocking};
+    struct transfer_side target = {{host, host_row_pitch, host_slice_pitch}, NULL};
+    struct transfer_side source = {{NULL, row_pitch, slice_pitch}, buffer};
+    cl_int status = check_host_access(buffer, CL_MEM_HOST_WRITE_ONLY);
+    return status ? status : copy_box(enqueue, target, host_origin, source, origin, region);
 }
 
 cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -184,10 +154,12 @@ cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool b
                                 size_t host_row_pitch, size_t host_slice_pitch, const void *host,
                                 cl_uint wait_count, const cl_event *waits, cl_event *event)
 {
-    struct order order = {queue, CL_COMMAND_WRITE_BUFFER_RECT, wait_count, waits, event, blocking};
-    struct transfer_side target = {NULL, buffer, row_pitch, slice_pitch};
-    struct transfer_side source = {(uint8_t *)host, NULL, host_row_pitch, host_slice_pitch};
-    return write_box(order, target, origin, source, host_origin, region);
+    struct enqueue enqueue = {queue,   CL_COMMAND_WRITE_BUFFER_RECT, wait_count, waits, event,
+                              blocking};
+    struct transfer_side target = {{NULL, row_pitch, slice_pitch}, buffer};
+    struct transfer_side source = {{(uint8_t *)host, host_row_pitch, host_slice_pitch}, NULL};
+    cl_int status = check_host_access(buffer, CL_MEM_HOST_READ_ONLY);
+    return status ? status : copy_box(enqueue, target, origin, source, host_origin, region);
 }
 
 cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem target,
@@ -199,10 +171,10 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem tar
 {
     if (!object_is(source, OBJECT_BUFFER) || !object_is(target, OBJECT_BUFFER))
         return CL_INVALID_MEM_OBJECT;
-    struct order order = {queue, CL_COMMAND_COPY_BUFFER_RECT, wait_count, waits, event, false};
-    struct transfer_side to = {NULL, target, target_row_pitch, target_slice_pitch};
-    struct transfer_side from = {NULL, source, source_row_pitch, source_slice_pitch};
-    return copy_box(order, to, target_origin, from, source_origin, region);
+    struct enqueue enqueue = {queue, CL_COMMAND_COPY_BUFFER_RECT, wait_count, waits, event, false};
+    struct transfer_side to = {{NULL, target_row_pitch, target_slice_pitch}, target};
+    struct transfer_side from = {{NULL, source_row_pitch, source_slice_pitch}, source};
+    return copy_box(enqueue, to, target_origin, from, source_origin, region);
 }
 
 cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pattern,
@@ -211,10 +183,10 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pa
 {
     if (!object_is(buffer, OBJECT_BUFFER))
         return CL_INVALID_MEM_OBJECT;
-    struct transfer_side target = {.buffer = buffer};
+    struct transfer_side target = in_buffer(buffer);
     if (!place_box(&target, (size_t[3]){offset}, (size_t[3]){size, 1, 1}) ||
         (pattern_size && offset % pattern_size))
         return CL_INVALID_VALUE;
-    struct order order = {queue, CL_COMMAND_FILL_BUFFER, wait_count, waits, event, false};
-    return transfer_fill(order, target, pattern, pattern_size, size);
+    struct enqueue enqueue = {queue, CL_COMMAND_FILL_BUFFER, wait_count, waits, event, false};
+    return transfer_fill(enqueue, target, pattern, pattern_size, size);
 }

@@ -178,17 +178,20 @@ static bool read_launch(const struct parser *parser, json_t *record, size_t inde
         !check_range(parser, dimensions, "dimensions", 1, 3) ||
         !check_list(parser, arguments, "arguments", ZEINFO_MAX_ARGUMENTS))
         return false;
-    *launch = (struct captured_launch){
-        arena_strdup(parser->arena, kernel), number, module - 1, kernel_index, dimensions,
-        .has_finished = has_finished};
+    *launch = (struct captured_launch){arena_strdup(parser->arena, kernel),
+                                       number,
+                                       module - 1,
+                                       kernel_index,
+                                       .range.dimensions = dimensions,
+                                       .has_finished = has_finished};
     manifest->modules.items[launch->module].last_use = index;
     for (size_t i = 0; i < json_array_size(arguments); i++)
         if (!read_argument(parser, json_array_get(arguments, i),
                            ARRAY_PUSH(parser->arena, &launch->arguments)))
             return error_context(parser->error, "argument %zu", i);
-    return read_sizes(parser, record, "global_offset", launch->global_offset) &&
-           read_sizes(parser, record, "global_size", launch->global_size) &&
-           read_sizes(parser, record, "local_size", launch->local_size) &&
+    return read_sizes(parser, record, "global_offset", launch->range.global_offset) &&
+           read_sizes(parser, record, "global_size", launch->range.global_size) &&
+           read_sizes(parser, record, "local_size", launch->range.local_size) &&
            read_memory(parser, memory, freed, launch);
 }
 

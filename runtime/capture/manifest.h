@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/array.h"
+#include "runtime/protocol/protocol.h"
 
 struct captured_module {
     /* The addresses of its program-scope variables, in the order in which they are loaded. */
@@ -35,7 +36,7 @@ struct captured_launch {
     uint64_t number;
     /* The first is a valid index. */
     size_t module, kernel_index;
-    uint64_t dimensions, global_offset[3], global_size[3], local_size[3];
+    struct nd_range range;
     bool has_finished;
     ARRAY(struct captured_argument) arguments;
     ARRAY(struct captured_allocation) memory, freed;

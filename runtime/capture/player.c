@@ -7,12 +7,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/cursor.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "runtime/capture/format.h"
 #include "runtime/capture/manifest.h"
-#include "runtime/protocol/protocol.h"
 
 struct player {
     const char *folder;
@@ -28,22 +26,16 @@ struct player {
 
 /* ---- Requests ---- */
 
+static void print_output(const struct buffer *output)
+{
+    text_print(stdout, buffer_text(output));
+}
+
 /* Frees the body. `result` may be NULL. */
 static bool request(struct player *player, enum protocol_kind kind, struct buffer *body,
-                    int attachment, uint64_t *result)
+                    uint64_t *result)
 {
-    uint32_t outcome = PROTOCOL_OUTPUT;
-    bool ok = protocol_send(player->server, kind, body, attachment, player->error);
-    while (ok && outcome == PROTOCOL_OUTPUT) {
-        int returned;
-        ok = protocol_receive(player->server, &outcome, body, &returned, player->error);
-        if (ok && outcome == PROTOCOL_OUTPUT)
-            text_print(stdout, buffer_text(body));
-    }
-    ok = ok && (outcome == PROTOCOL_DONE || error_set(player->error, "%s", buffer_text(body)));
-    struct cursor reply = cursor_make(body->data, body->size);
-    if (ok && result)
-        *result = cursor_u64(&reply);
+    bool ok = protocol_request(player->server, kind, body, print_output, result, player->error);
     buffer_deinit(body);
     return ok;
 }
@@ -52,7 +44,7 @@ static bool request_number(struct player *player, enum protocol_kind kind, uint6
 {
     struct buffer body = {0};
     buffer_uint(&body, number, sizeof number);
-    return request(player, kind, &body, -1, NULL);
+    return request(player, kind, &body, NULL);
 }
 
 /* Nothing here follows the kernels' pointers, so the window may be mapped anywhere. */
@@ -61,18 +53,9 @@ static bool connect_to_server(struct player *player)
     const char *session = getenv(PROTOCOL_SESSION_VARIABLE);
     if (!session)
         return error_set(player->error, "use 'igcdbg run --replay FILE'");
-    player->server = protocol_connect(session, player->error);
-    if (player->server < 0)
-        return false;
-    int file = protocol_make_window(NULL, (void **)&player->window, player->error);
-    if (file < 0)
-        return false;
-    struct buffer hello = {0};
-    buffer_uint(&hello, PROTOCOL_VERSION, 8);
-    buffer_uint(&hello, player->manifest.window, 8);
-    bool ok = request(player, PROTOCOL_HELLO, &hello, file, NULL);
-    close(file);
-    return ok;
+    player->server =
+        protocol_open(session, &player->manifest.window, &player->window, player->error);
+    return player->server >= 0;
 }
 
 /* ---- Modules and memory ---- */
@@ -92,7 +75,7 @@ static bool load_module(struct player *player, size_t index)
     struct buffer body = {0};
     buffer_printf(&body, "%s%c", access(dumps, F_OK) == 0 ? dumps : "", '\0');
     bool ok = file_read(binary, &body, player->error) &&
-              request(player, PROTOCOL_LOAD, &body, -1, &player->module_ids[index]);
+              request(player, PROTOCOL_LOAD, &body, &player->module_ids[index]);
     buffer_deinit(&body);
     return ok || error_context(player->error, "module %zu", index + 1);
 }
@@ -182,18 +165,13 @@ static bool free_memory(struct player *player, const struct captured_launch *lau
 static bool run_launch(struct player *player, const struct captured_launch *launch)
 {
     struct buffer body = {0};
-    buffer_uint(&body, player->module_ids[launch->module], 8);
-    buffer_uint(&body, launch->kernel_index, 8);
-    protocol_put_ranges(&body, launch->dimensions, launch->global_offset, launch->global_size,
-                        launch->local_size);
+    protocol_put_launch(&body, player->module_ids[launch->module], launch->kernel_index,
+                        &launch->range);
     for (size_t i = 0; i < launch->arguments.count; i++) {
         const struct captured_argument *argument = &launch->arguments.items[i];
-        buffer_uint(&body, argument->address, 8);
-        buffer_uint(&body, argument->size, 8);
-        if (argument->bytes)
-            buffer_append(&body, argument->bytes, argument->size);
+        protocol_put_argument(&body, argument->address, argument->size, argument->bytes);
     }
-    return request(player, PROTOCOL_LAUNCH, &body, -1, NULL);
+    return request(player, PROTOCOL_LAUNCH, &body, NULL);
 }
 
 static void name_allocation(const struct captured_launch *launch,
@@ -292,10 +270,10 @@ bool capture_play(const char *folder, bool *differs, struct error *error)
         printf("%zu of %zu launch%s identical to the capture\n", player.identical_count, count,
                count == 1 ? "" : "es");
     *differs = player.identical_count < count;
-    if (player.window)
+    if (player.server >= 0) {
         munmap(player.window, PROTOCOL_WINDOW_SIZE);
-    if (player.server >= 0)
         close(player.server);
+    }
     arena_deinit(&player.arena);
     return ok;
 }

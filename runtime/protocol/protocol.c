@@ -9,6 +9,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/cursor.h"
+
 union control {
     struct cmsghdr header;
     char bytes[CMSG_SPACE(sizeof(int))];
@@ -45,12 +47,8 @@ int protocol_listen(const char *session_folder, struct error *error)
     return open_socket(session_folder, true, error);
 }
 
-int protocol_connect(const char *session_folder, struct error *error)
-{
-    return open_socket(session_folder, false, error);
-}
-
-int protocol_make_window(void *hint, void **window, struct error *error)
+/* Returns its descriptor, or -1. */
+static int make_window(void *hint, uint8_t **window, struct error *error)
 {
     int file = memfd_create("igcdbg device memory", MFD_CLOEXEC);
     void *bytes = MAP_FAILED;
@@ -69,15 +67,25 @@ int protocol_make_window(void *hint, void **window, struct error *error)
     return file;
 }
 
-void protocol_put_ranges(struct buffer *body, uint64_t dimensions, const uint64_t offset[3],
-                         const uint64_t global_size[3], const uint64_t local_size[3])
+void protocol_put_launch(struct buffer *body, uint64_t module, uint64_t kernel_index,
+                         const struct nd_range *range)
 {
-    buffer_uint(body, dimensions, 8);
+    buffer_uint(body, module, 8);
+    buffer_uint(body, kernel_index, 8);
+    buffer_uint(body, range->dimensions, 8);
     for (size_t i = 0; i < 3; i++) {
-        buffer_uint(body, offset[i], 8);
-        buffer_uint(body, global_size[i], 8);
-        buffer_uint(body, local_size[i], 8);
+        buffer_uint(body, range->global_offset[i], 8);
+        buffer_uint(body, range->global_size[i], 8);
+        buffer_uint(body, range->local_size[i], 8);
     }
+}
+
+void protocol_put_argument(struct buffer *body, uint64_t address, uint64_t size, const void *value)
+{
+    buffer_uint(body, address, 8);
+    buffer_uint(body, size, 8);
+    if (value)
+        buffer_append(body, value, size);
 }
 
 static bool send_all(int peer, void *bytes, size_t size, int attachment)
@@ -154,4 +162,61 @@ bool protocol_receive(int peer, uint32_t *kind, struct buffer *body, int *attach
     if (!bytes)
         return error_no_memory(error);
     return receive_all(peer, bytes, header[1], attachment, error);
+}
+
+static bool receive_reply(int server, void (*print)(const struct buffer *output), uint64_t *result,
+                          struct error *error)
+{
+    struct buffer reply = {0};
+    uint32_t kind = PROTOCOL_OUTPUT;
+    bool ok = true;
+    while (ok && kind == PROTOCOL_OUTPUT) {
+        int attachment;
+        ok = protocol_receive(server, &kind, &reply, &attachment, error);
+        if (attachment >= 0)
+            close(attachment);
+        if (ok && kind == PROTOCOL_OUTPUT && print)
+            print(&reply);
+    }
+    ok = ok && (kind == PROTOCOL_DONE || error_set(error, "%s", buffer_text(&reply)));
+    struct cursor cursor = cursor_make(reply.data, reply.size);
+    if (ok && result)
+        *result = cursor_u64(&cursor);
+    buffer_deinit(&reply);
+    return ok;
+}
+
+bool protocol_request(int server, enum protocol_kind kind, const struct buffer *body,
+                      void (*print)(const struct buffer *output), uint64_t *result,
+                      struct error *error)
+{
+    return protocol_send(server, kind, body, -1, error) &&
+           receive_reply(server, print, result, error);
+}
+
+static bool share_window(int server, const uint64_t *address, uint8_t **window, struct error *error)
+{
+    int file = make_window(address ? NULL : (void *)PROTOCOL_WINDOW_HINT, window, error);
+    if (file < 0)
+        return false;
+    struct buffer hello = {0};
+    buffer_uint(&hello, PROTOCOL_VERSION, 8);
+    buffer_uint(&hello, address ? *address : (uintptr_t)*window, 8);
+    bool ok = protocol_send(server, PROTOCOL_HELLO, &hello, file, error) &&
+              receive_reply(server, NULL, NULL, error);
+    if (!ok)
+        munmap(*window, PROTOCOL_WINDOW_SIZE);
+    buffer_deinit(&hello);
+    close(file);
+    return ok;
+}
+
+int protocol_open(const char *session_folder, const uint64_t *address, uint8_t **window,
+                  struct error *error)
+{
+    int server = open_socket(session_folder, false, error);
+    if (server < 0 || share_window(server, address, window, error))
+        return server;
+    close(server);
+    return -1;
 }

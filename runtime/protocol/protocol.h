@@ -1,4 +1,4 @@
-/* How the OpenCL device, inside the user's program, talks to the server.
+/* How the driver, inside the user's program, talks to the server.
  *
  * They share a Unix stream socket in the session's private folder. A message is a 32-bit kind, a
  * 32-bit size and that many bytes. Each request gets one reply: PROTOCOL_DONE with its result, or
@@ -51,15 +51,28 @@ enum protocol_kind {
     PROTOCOL_PLACE,
 };
 
-/* These return a socket, or -1. */
+/* Returns a socket, or -1. */
 int protocol_listen(const char *session_folder, struct error *error);
-int protocol_connect(const char *session_folder, struct error *error);
+/* Connects, maps a new window and sends PROTOCOL_HELLO. Kernels see the window at `*address`, or
+ * where it is mapped if that is NULL. Returns a socket, or -1 with nothing left open. */
+int protocol_open(const char *session_folder, const uint64_t *address, uint8_t **window,
+                  struct error *error);
 
-/* Maps a new window, at `hint` if that can be, and returns its descriptor, or -1. */
-int protocol_make_window(void *hint, void **window, struct error *error);
-/* Appends that part of a PROTOCOL_LAUNCH. */
-void protocol_put_ranges(struct buffer *body, uint64_t dimensions, const uint64_t offset[3],
-                         const uint64_t global_size[3], const uint64_t local_size[3]);
+/* Sends a request and waits for its reply. Each PROTOCOL_OUTPUT goes to `print`. `result` may be
+ * NULL. */
+bool protocol_request(int server, enum protocol_kind kind, const struct buffer *body,
+                      void (*print)(const struct buffer *output), uint64_t *result,
+                      struct error *error);
+
+/* The work items of a launch. Unused dimensions have size 1. */
+struct nd_range {
+    uint64_t dimensions, global_offset[3], global_size[3], local_size[3];
+};
+
+/* These append the parts of a PROTOCOL_LAUNCH. `value` is NULL for an argument that is none. */
+void protocol_put_launch(struct buffer *body, uint64_t module, uint64_t kernel_index,
+                         const struct nd_range *range);
+void protocol_put_argument(struct buffer *body, uint64_t address, uint64_t size, const void *value);
 
 /* `attachment` is a descriptor to pass along, or -1. */
 bool protocol_send(int peer, enum protocol_kind kind, const struct buffer *body, int attachment,

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/message.h"
 #include "base/text.h"
 #include "driver/compiler/compiler.h"
 #include "driver/compiler/traps/traps.h"
-#include "driver/opencl/icd.h"
 
 #define DUMP_PREFIX "OCL_asm"
 
@@ -61,12 +61,12 @@ static bool build_trapped(struct compilation *compilation, const struct code *in
     forget_build(compilation);
     ok = compiler_make_plain_zebin(compilation, input);
     if (ok)
-        icd_complain("IGC could build this program only without traps, so bad indices into its "
-                     "own arrays and Numba's exceptions will not be reported");
+        message_print("IGC could build this program only without traps, so bad indices into its "
+                      "own arrays and Numba's exceptions will not be reported");
     return ok;
 }
 
-bool compiler_make_zebin(struct compilation *compilation, const struct code *input)
+static bool make_zebin(struct compilation *compilation, const struct code *input)
 {
     const char *setting = getenv(TRAPS_VARIABLE);
     if (input->form == CODE_BITCODE || (setting && strcmp(setting, "0") == 0))
@@ -84,5 +84,20 @@ bool compiler_make_zebin(struct compilation *compilation, const struct code *inp
                   : input->form == CODE_SOURCE || compiler_make_plain_zebin(compilation, input);
     buffer_deinit(&trapped.bytes);
     buffer_deinit(&dumped);
+    return ok;
+}
+
+bool compiler_build(struct compilation *compilation, const struct code *input,
+                    struct device_module *module)
+{
+    struct error error;
+    bool ok = input->form == CODE_ZEBIN ? compiler_make_object(compilation, input)
+                                        : make_zebin(compilation, input);
+    if (ok && !(ok = device_module_load(module, &compilation->output.bytes,
+                                        compilation->dump_folder, &error)))
+        buffer_printf(&compilation->log, "cannot load the program: %s\n", error.message);
+    /* dpctl and numba-dpex do not show the log. */
+    if (!ok && input->form != CODE_SOURCE && !compilation->has_complained)
+        message_print("IGC could not build a program:\n%s", buffer_text(&compilation->log));
     return ok;
 }

@@ -1,0 +1,49 @@
+/* Device memory that the program holds by pointer, and copies and fills. Every kind is the same
+ * memory, mapped in this process too, so only allocating and freeing involve igcdbg. Any thread may
+ * call these. */
+#ifndef DRIVER_CLIENT_MEMORY_H
+#define DRIVER_CLIENT_MEMORY_H
+
+#include "driver/client/connection.h"
+
+#define MEMORY_TOTAL_SIZE (UINT64_C(16) << 30)
+/* Surfaces have 32-bit offsets. */
+#define MEMORY_MAX_ALLOCATION ((UINT64_C(4) << 30) - 4096)
+
+enum memory_kind {
+    MEMORY_UNKNOWN,
+    MEMORY_HOST,
+    MEMORY_DEVICE,
+    MEMORY_SHARED,
+};
+
+struct allocation {
+    uintptr_t address;
+    size_t size;
+    enum memory_kind kind;
+};
+
+/* As connection_allocate, and the allocation can then be found by any pointer into it. */
+void *memory_allocate(enum memory_kind kind, size_t size, struct error *error);
+/* False unless an allocation begins there. */
+bool memory_free(void *pointer);
+/* All zero if the pointer is in none. */
+struct allocation memory_find(const void *pointer);
+/* How many bytes its allocation has from `pointer` on; 0 if it is in none. */
+size_t memory_extent(const void *pointer);
+
+/* One side of a strided copy. A `region` is a number of bytes, of rows and of slices. */
+struct strided {
+    uint8_t *bytes;
+    size_t row_pitch, slice_pitch;
+};
+
+/* Moves `side` to the region at `origin`, and works out the pitches that are 0. False if rows or
+ * slices overlap, or the region ends more than `size` bytes from where `side` was. */
+bool memory_locate(struct strided *side, size_t size, const size_t origin[3],
+                   const size_t region[3]);
+void memory_copy(struct strided target, struct strided source, const size_t region[3]);
+/* `size` is a multiple of `pattern_size`. */
+void memory_fill(uint8_t *bytes, size_t size, const void *pattern, size_t pattern_size);
+
+#endif
