@@ -1,7 +1,9 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -114,6 +116,23 @@ char *file_make_private_folder(struct error *error)
         return NULL;
     }
     return path;
+}
+
+struct file_paths file_list(const char *folder, const char *pattern, struct arena *arena)
+{
+    struct file_paths paths = {0};
+    DIR *listing = folder ? opendir(folder) : NULL;
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        const char *name = entry->d_name;
+        bool matches =
+            strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && fnmatch(pattern, name, 0) == 0;
+        const char *path = matches ? arena_printf(arena, "%s/%s", folder, name) : NULL;
+        if (path)
+            ARRAY_APPEND(arena, &paths, path);
+    }
+    if (listing)
+        closedir(listing);
+    return paths;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)

@@ -3,6 +3,7 @@
 #define BASE_FILE_H
 
 #include "base/arena.h"
+#include "base/array.h"
 #include "base/buffer.h"
 
 /* No input file may be larger. */
@@ -21,6 +22,10 @@ bool file_write_all(int descriptor, const void *bytes, size_t size);
 bool file_make_folders(const char *path, unsigned mode);
 /* Makes a folder under $TMPDIR that only this user can enter. The caller frees the path. */
 char *file_make_private_folder(struct error *error);
+ARRAY_STRUCT(file_paths, const char *);
+/* The paths of the entries whose names match a shell pattern, in no order and without "." and "..".
+ * A folder that is NULL or cannot be read has none. If memory runs out, `arena` says so. */
+struct file_paths file_list(const char *folder, const char *pattern, struct arena *arena);
 /* Removes a folder with all that it holds, following no symbolic link. */
 void file_remove_tree(const char *path);
 /* Looks in PATH as a shell does; NULL if it is not there. Symbolic links stay as they are: a

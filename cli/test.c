@@ -152,10 +152,9 @@ static void pass_on(struct suite *suite, const char *option, const char *value)
 {
     /* Scripts run in their own folders, so a path must not depend on this one. */
     char *here = strchr(value, '/') && value[0] != '/' ? get_current_dir_name() : NULL;
-    const char **slot = ARRAY_PUSH(&suite->arena, &suite->options.arguments);
-    if (slot)
-        *slot = arena_printf(&suite->arena, "%s=%s%s%s", option, here ? here : "", here ? "/" : "",
-                             value);
+    ARRAY_APPEND(
+        &suite->arena, &suite->options.arguments,
+        arena_printf(&suite->arena, "%s=%s%s%s", option, here ? here : "", here ? "/" : "", value));
     free(here);
 }
 

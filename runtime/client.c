@@ -1,9 +1,9 @@
 #include "runtime/client.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/message.h"
 #include "runtime/protocol/protocol.h"
 
 struct client *client_create(int socket, struct machine *machine)
@@ -48,14 +48,6 @@ static bool greet(struct client *client, struct cursor *request, int window, str
     return client->heap != NULL;
 }
 
-static bool place(struct heap *heap, uint64_t address, struct error *error)
-{
-    uint64_t *slot = ARRAY_PUSH(NULL, &heap->places);
-    if (slot)
-        *slot = address;
-    return slot || error_no_memory(error);
-}
-
 static bool load(struct client *client, struct cursor *request, uint64_t *id, struct error *error)
 {
     const char *dump_folder = cursor_string(request);
@@ -67,12 +59,10 @@ static bool load(struct client *client, struct cursor *request, uint64_t *id, st
                                           *dump_folder ? dump_folder : NULL, error);
     if (!module)
         return false;
-    struct module **slot = ARRAY_PUSH(NULL, &client->modules);
-    if (!slot) {
+    if (!ARRAY_APPEND(NULL, &client->modules, module)) {
         module_destroy(module);
         return error_no_memory(error);
     }
-    *slot = module;
     *id = module_id(module);
     return true;
 }
@@ -129,7 +119,8 @@ static bool carry_out(struct client *client, uint32_t kind, struct cursor *reque
         heap_free(client->heap, cursor_u64(request));
         return true;
     case PROTOCOL_PLACE:
-        return place(client->heap, cursor_u64(request), error);
+        return ARRAY_APPEND(NULL, &client->heap->places, cursor_u64(request)) ||
+               error_no_memory(error);
     case PROTOCOL_LOAD:
         return load(client, request, result, error);
     case PROTOCOL_UNLOAD:
@@ -169,8 +160,8 @@ void client_finish_launch(struct client *client, const struct error *failure)
     struct buffer output = {0};
     struct error ignored;
     if (!launch_output(client->launch, &output))
-        fprintf(stderr, "igcdbg: a kernel filled the printf buffer of %d MiB; the rest is lost\n",
-                GPU_PRINTF_BUFFER_SIZE >> 20);
+        message_print("a kernel filled the printf buffer of %d MiB; the rest is lost",
+                      GPU_PRINTF_BUFFER_SIZE >> 20);
     if (output.size)
         protocol_send(client->socket, PROTOCOL_OUTPUT, &output, -1, &ignored);
     buffer_deinit(&output);

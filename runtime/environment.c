@@ -1,6 +1,5 @@
 #include "runtime/environment.h"
 
-#include <dirent.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "runtime/protocol/protocol.h"
 
 struct setting {
@@ -67,22 +65,12 @@ static char *find_interpreter(struct arena *arena, const char *script)
     return NULL;
 }
 
-static int is_sycl_library(const struct dirent *entry)
-{
-    return text_starts_with(entry->d_name, "libsycl.so");
-}
-
 /* The lib folder under `prefix`, if the SYCL runtime is in it. */
 static const char *sycl_folder(struct arena *arena, const char *prefix)
 {
     char *folder = prefix ? arena_printf(arena, "%s/lib", prefix) : NULL;
     char *real = folder ? realpath(folder, NULL) : NULL;
-    struct dirent **found = NULL;
-    int count = real ? scandir(real, &found, is_sycl_library, NULL) : 0;
-    folder = count > 0 ? arena_strdup(arena, real) : NULL;
-    while (count > 0)
-        free(found[--count]);
-    free(found);
+    folder = file_list(real, "libsycl.so*", arena).count ? arena_strdup(arena, real) : NULL;
     free(real);
     return folder;
 }

@@ -70,8 +70,7 @@ static uint64_t lay_out_local_memory(struct launch *launch, uint64_t gap, struct
     uint64_t end = info->local_size;
     bool is_first = true;
     launch->setup.local_gap_count = 0;
-    for (size_t i = 0; i < info->fields.count; i++) {
-        const struct zeinfo_field *field = &info->fields.items[i];
+    FOR_EACH (field, &info->fields) {
         if (field->kind != ZEINFO_FIELD_LOCAL_ADDRESS)
             continue;
         struct launch_argument *argument = &launch->arguments[field->argument];
@@ -133,8 +132,7 @@ static bool bind_surfaces(struct launch *launch, struct error *error)
         if (info->segment_surfaces[i] >= 0)
             bind(launch, surfaces, &launch->segments[i], (size_t)info->segment_surfaces[i]);
     }
-    for (size_t i = 0; i < info->fields.count; i++) {
-        const struct zeinfo_field *field = &info->fields.items[i];
+    FOR_EACH (field, &info->fields) {
         size_t next = launch->setup.surface_count;
         if (field->kind == ZEINFO_FIELD_SURFACE_STATE)
             bind(launch, surfaces, &launch->arguments[field->argument], next);

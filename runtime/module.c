@@ -56,9 +56,7 @@ static bool load_sections(struct module *module, const struct elf_section *first
     if (loaded->size == 0)
         return true;
     uint64_t address = loaded->address = heap_allocate(module->heap, loaded->size, error);
-    uint64_t *noted = address ? ARRAY_PUSH(&module->arena, &module->image.allocations) : NULL;
-    if (noted)
-        *noted = address;
+    bool noted = address && ARRAY_APPEND(&module->arena, &module->image.allocations, address);
     for (size_t i = 0; address && i < COUNT_OF(parts); i++) {
         if (!parts[i])
             continue;
@@ -126,9 +124,8 @@ struct module *module_create(struct machine *machine, struct heap *heap, const v
 
 static void unload_kernel(struct machine *machine, struct kernel_slot *slot)
 {
-    uint64_t *id = slot->program ? ARRAY_PUSH(NULL, &machine->unloaded) : NULL;
-    if (id)
-        *id = slot->kernel.id;
+    if (slot->program)
+        ARRAY_APPEND(NULL, &machine->unloaded, slot->kernel.id);
     emu_program_destroy(slot->program);
     ranges_give_back(&machine->code, slot->kernel.address);
     buffer_deinit(&slot->code);

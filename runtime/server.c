@@ -125,12 +125,11 @@ static bool accept_client(struct server *server, struct error *error)
         return errno == EINTR || errno == ECONNABORTED ||
                error_errno(error, "cannot accept a connection");
     struct client *client = client_create(socket, &server->machine);
-    struct client **slot = client ? ARRAY_PUSH(NULL, &server->clients) : NULL;
-    if (slot)
-        *slot = client;
-    else if (client)
+    if (client && ARRAY_APPEND(NULL, &server->clients, client))
+        return true;
+    if (client)
         client_destroy(client);
-    return slot || error_no_memory(error);
+    return error_no_memory(error);
 }
 
 static void serve_client(struct server *server, size_t index)

@@ -20,9 +20,7 @@ static void add_line(struct step_output *output, struct arena *arena, const char
         return;
     if (end[-1] == ' ')
         end[-1] = '\0';
-    const char **slot = ARRAY_PUSH(arena, &output->lines);
-    if (slot)
-        *slot = line;
+    ARRAY_APPEND(arena, &output->lines, line);
 }
 
 void match_add_text(struct step_output *output, struct arena *arena, const char *text, size_t size)
@@ -70,8 +68,7 @@ enum verdict match_step(const struct step *step, const struct step_output *outpu
 {
     size_t next = 0, count = output->lines.count;
     const char *last_pattern = NULL;
-    for (size_t i = 0; i < step->expectations.count; i++) {
-        const struct expectation *expected = &step->expectations.items[i];
+    FOR_EACH (expected, &step->expectations) {
         *line = expected->line;
         if (expected->is_negative) {
             if (find_line(output, 0, expected->pattern) < count)

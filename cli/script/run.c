@@ -32,17 +32,11 @@ int64_t script_run_now(void)
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-static void add_word(struct script_run *run, string_list *words, const char *word)
+static void add_words(struct script_run *run, string_list *words, const char *const *more,
+                      size_t count)
 {
-    const char **slot = ARRAY_PUSH(&run->arena, words);
-    if (slot)
-        *slot = word;
-}
-
-static void add_words(struct script_run *run, string_list *words, const string_list *more)
-{
-    for (size_t i = 0; i < more->count; i++)
-        add_word(run, words, more->items[i]);
+    for (size_t i = 0; i < count; i++)
+        ARRAY_APPEND(&run->arena, words, more[i]);
 }
 
 static bool add_step(struct script_run *run, string_list *words, size_t index, struct error *error)
@@ -50,10 +44,7 @@ static bool add_step(struct script_run *run, string_list *words, size_t index, s
     const char *path = arena_printf(&run->arena, "%s/%zu.gdb", run->folder, index);
     const char *text = arena_printf(&run->arena, "%s\necho " END_MARK "\n",
                                     run->script->steps.items[index].command);
-    add_word(run, words, "-ex");
-    add_word(run, words, "echo " BEGIN_MARK);
-    add_word(run, words, "-x");
-    add_word(run, words, path);
+    add_words(run, words, (const char *[]){"-ex", "echo " BEGIN_MARK, "-x", path}, 4);
     return run->arena.failed ? error_no_memory(error) : file_write(path, text, strlen(text), error);
 }
 
@@ -62,19 +53,17 @@ static bool make_command_line(struct script_run *run, const struct script_run_op
 {
     static const char *const first[] = {"igcdbg", "gdb", "-nx", "-batch"};
     const struct script *script = run->script;
-    for (size_t i = 0; i < COUNT_OF(first); i++)
-        add_word(run, words, first[i]);
-    add_words(run, words, &script->options);
-    add_words(run, words, &options->arguments);
+    add_words(run, words, first, COUNT_OF(first));
+    add_words(run, words, script->options.items, script->options.count);
+    add_words(run, words, options->arguments.items, options->arguments.count);
     for (size_t i = 0; i < script->steps.count; i++)
         if (!add_step(run, words, i, error))
             return false;
-    add_word(run, words, "-ex");
-    add_word(run, words, "echo " BEGIN_MARK);
+    add_words(run, words, (const char *[]){"-ex", "echo " BEGIN_MARK}, 2);
     if (script->program.count)
-        add_word(run, words, "--args");
-    add_words(run, words, &script->program);
-    add_word(run, words, NULL);
+        ARRAY_APPEND(&run->arena, words, "--args");
+    add_words(run, words, script->program.items, script->program.count);
+    ARRAY_APPEND(&run->arena, words, NULL);
     return !run->arena.failed || error_no_memory(error);
 }
 

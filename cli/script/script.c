@@ -15,12 +15,6 @@ enum {
     LONGEST_TIMEOUT = 24 * 60 * 60
 };
 
-static bool add_string(struct arena *arena, string_list *list, const char *text)
-{
-    const char **slot = ARRAY_PUSH(arena, list);
-    return slot && (*slot = text);
-}
-
 static char *trim(struct arena *arena, const char *text)
 {
     text += strspn(text, BLANKS);
@@ -41,7 +35,7 @@ static bool add_words(struct script *script, string_list *list, const char *text
                          failure == WRDE_SYNTAX ? "a quote or a bracket is not closed"
                                                 : "put shell characters such as | and ; in quotes");
     for (size_t i = 0; i < words.we_wordc; i++)
-        add_string(&script->arena, list, arena_strdup(&script->arena, words.we_wordv[i]));
+        ARRAY_APPEND(&script->arena, list, arena_strdup(&script->arena, words.we_wordv[i]));
     wordfree(&words);
     return true;
 }
@@ -93,9 +87,8 @@ static bool add_step(struct script *script, const char *command, unsigned number
         return error_set(error, "a command must follow '" PROMPT "'");
     if (script->steps.count == SCRIPT_STEP_LIMIT)
         return error_set(error, "a script may have at most %d commands", SCRIPT_STEP_LIMIT);
-    struct step *step = ARRAY_PUSH(&script->arena, &script->steps);
-    if (step)
-        *step = (struct step){.line = number, .last_line = number, .command = command};
+    ARRAY_APPEND(&script->arena, &script->steps,
+                 {.line = number, .last_line = number, .command = command});
     return true;
 }
 
@@ -107,10 +100,8 @@ static void extend_step(struct script *script, const char *line, unsigned number
         step->last_line = number;
         return;
     }
-    struct expectation *added = ARRAY_PUSH(&script->arena, &step->expectations);
-    if (added)
-        *added = (struct expectation){number, line + (line[0] == '!' || line[0] == '\\'),
-                                      line[0] == '!'};
+    ARRAY_APPEND(&script->arena, &step->expectations,
+                 {number, line + (line[0] == '!' || line[0] == '\\'), line[0] == '!'});
 }
 
 static bool parse_line(struct script *script, unsigned number, struct error *error)
@@ -139,8 +130,8 @@ static bool parse(struct script *script, const struct buffer *contents, struct e
         if (text + length < end && !text[length])
             return error_set(error, "%s:%u: this is not UTF-8 text", script->path, number);
         length += text + length < end;
-        if (add_string(&script->arena, &script->lines,
-                       arena_strndup(&script->arena, text, length)) &&
+        const char *line = arena_strndup(&script->arena, text, length);
+        if (line && ARRAY_APPEND(&script->arena, &script->lines, line) &&
             !parse_line(script, number, error))
             return error_context(error, "%s:%u", script->path, number);
         text += length;

@@ -1,13 +1,11 @@
 /* Builds a program with its traps. Those go into SPIR-V, so OpenCL C is first built as it is, which
  * leaves its SPIR-V among the dumps, and is built again from that only if it needs any. */
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/message.h"
-#include "base/text.h"
 #include "driver/compiler/compiler.h"
 #include "driver/compiler/traps/traps.h"
 
@@ -15,29 +13,20 @@
 
 static void read_dumped_spirv(struct compilation *compilation, struct buffer *module)
 {
-    DIR *listing = opendir(compilation->dump_folder);
-    for (const struct dirent *item; listing && !module->size && (item = readdir(listing));) {
-        if (!text_starts_with(item->d_name, DUMP_PREFIX) || !text_ends_with(item->d_name, ".spv"))
-            continue;
-        struct error ignored;
-        const char *path =
-            arena_printf(&compilation->arena, "%s/%s", compilation->dump_folder, item->d_name);
-        if (path)
-            file_read(path, module, &ignored);
-    }
-    if (listing)
-        closedir(listing);
+    struct file_paths dumps =
+        file_list(compilation->dump_folder, DUMP_PREFIX "*.spv", &compilation->arena);
+    struct error ignored;
+    for (size_t i = 0; i < dumps.count && !module->size; i++)
+        file_read(dumps.items[i], module, &ignored);
 }
 
 /* What the device itself has put in the folder, such as headers, stays. */
 static void forget_build(struct compilation *compilation)
 {
-    DIR *listing = compilation->dump_folder ? opendir(compilation->dump_folder) : NULL;
-    for (const struct dirent *item; listing && (item = readdir(listing));)
-        if (text_starts_with(item->d_name, DUMP_PREFIX))
-            unlinkat(dirfd(listing), item->d_name, 0);
-    if (listing)
-        closedir(listing);
+    struct file_paths dumps =
+        file_list(compilation->dump_folder, DUMP_PREFIX "*", &compilation->arena);
+    FOR_EACH (path, &dumps)
+        unlink(*path);
     buffer_deinit(&compilation->output.bytes);
     buffer_deinit(&compilation->log);
 }

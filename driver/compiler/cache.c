@@ -1,6 +1,5 @@
 #include "driver/compiler/cache.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <sha2.h>
@@ -149,23 +148,21 @@ bool cache_load(const char *path, struct cache_entry entry)
 
 static bool put_dumps(struct buffer *entry, const char *folder)
 {
-    DIR *listing = opendir(folder);
     struct arena arena = {0};
+    struct file_paths paths = file_list(folder, "*", &arena);
     struct error ignored;
-    bool ok = listing;
-    for (const struct dirent *item; ok && (item = readdir(listing));) {
-        const char *path = arena_printf(&arena, "%s/%s", folder, item->d_name);
+    bool ok = !arena.failed && access(folder, R_OK) == 0;
+    for (size_t i = 0; ok && i < paths.count; i++) {
         struct stat status;
-        if (path && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        if (stat(paths.items[i], &status) == 0 && S_ISDIR(status.st_mode))
             continue;
         struct buffer file = {0};
-        ok = path && file_read(path, &file, &ignored) && entry->size + file.size < FILE_SIZE_LIMIT;
-        buffer_append(entry, item->d_name, strlen(item->d_name) + 1);
+        ok =
+            file_read(paths.items[i], &file, &ignored) && entry->size + file.size < FILE_SIZE_LIMIT;
+        buffer_printf(entry, "%s%c", file_base_name(paths.items[i]), '\0');
         put_part(entry, &file);
         buffer_deinit(&file);
     }
-    if (listing)
-        closedir(listing);
     arena_deinit(&arena);
     return ok;
 }
@@ -184,9 +181,9 @@ static bool pack(const char *path, const struct buffer *contents)
     return ok;
 }
 
-/* ---- Making room ---- */
+/* ---- Eviction ---- */
 
-struct resident {
+struct stored_entry {
     const char *path;
     struct timespec used;
     uint64_t size;
@@ -194,11 +191,9 @@ struct resident {
 
 static int newest_first(const void *left, const void *right)
 {
-    const struct timespec *a = &((const struct resident *)left)->used;
-    const struct timespec *b = &((const struct resident *)right)->used;
-    if (a->tv_sec != b->tv_sec)
-        return a->tv_sec < b->tv_sec ? 1 : -1;
-    return (a->tv_nsec < b->tv_nsec) - (a->tv_nsec > b->tv_nsec);
+    const struct timespec *a = &((const struct stored_entry *)left)->used;
+    const struct timespec *b = &((const struct stored_entry *)right)->used;
+    return a->tv_sec != b->tv_sec ? COMPARE(b->tv_sec, a->tv_sec) : COMPARE(b->tv_nsec, a->tv_nsec);
 }
 
 static bool is_entry_name(const char *name)
@@ -206,31 +201,24 @@ static bool is_entry_name(const char *name)
     return strspn(name, "0123456789abcdef") == NAME_LENGTH && !name[NAME_LENGTH];
 }
 
-static void make_room(const char *stored)
+static void evict(const char *stored)
 {
     struct arena arena = {0};
-    ARRAY(struct resident) residents = {0};
+    ARRAY(struct stored_entry) entries = {0};
     const char *folder = dirname(arena_strdup(&arena, stored));
-    DIR *listing = arena.failed ? NULL : opendir(folder);
-    for (const struct dirent *item; listing && (item = readdir(listing));) {
-        const char *path = arena_printf(&arena, "%s/%s", folder, item->d_name);
-        struct stat status;
-        struct resident *resident = path && is_entry_name(item->d_name) && lstat(path, &status) == 0
-                                        ? ARRAY_PUSH(&arena, &residents)
-                                        : NULL;
-        /* A folder of sources counts as a few blocks. */
-        if (resident)
-            *resident = (struct resident){path, status.st_mtim,
-                                          (uint64_t)status.st_size * (1 + S_ISDIR(status.st_mode))};
-    }
-    if (listing)
-        closedir(listing);
-    if (residents.count)
-        qsort(residents.items, residents.count, sizeof *residents.items, newest_first);
+    struct file_paths paths = file_list(arena.failed ? NULL : folder, "*", &arena);
+    struct stat status;
+    /* A folder of sources counts as a few blocks. */
+    FOR_EACH (path, &paths)
+        if (is_entry_name(file_base_name(*path)) && lstat(*path, &status) == 0)
+            ARRAY_APPEND(
+                &arena, &entries,
+                {*path, status.st_mtim, (uint64_t)status.st_size * (1 + S_ISDIR(status.st_mode))});
+    ARRAY_SORT(&entries, newest_first);
     uint64_t total = 0, limit = size_limit();
-    for (size_t i = 0; i < residents.count; i++)
-        if ((total += residents.items[i].size) > limit)
-            file_remove_tree(residents.items[i].path);
+    for (size_t i = 0; i < entries.count; i++)
+        if ((total += entries.items[i].size) > limit)
+            file_remove_tree(entries.items[i].path);
     arena_deinit(&arena);
 }
 
@@ -244,6 +232,6 @@ void cache_store(const char *path, struct cache_entry entry, const char *librari
     put_part(&contents, entry.output);
     if ((!entry.dump_folder || put_dumps(&contents, entry.dump_folder)) && !contents.failed &&
         pack(path, &contents))
-        make_room(path);
+        evict(path);
     buffer_deinit(&contents);
 }

@@ -33,17 +33,10 @@ struct job {
     struct error error;
 };
 
-static void add_argument(struct job *job, const char *argument)
-{
-    const char **slot = ARRAY_PUSH(job->arena, &job->arguments);
-    if (slot)
-        *slot = argument;
-}
-
 static void add_pair(struct job *job, const char *name, const char *value)
 {
-    add_argument(job, name);
-    add_argument(job, value);
+    ARRAY_APPEND(job->arena, &job->arguments, name);
+    ARRAY_APPEND(job->arena, &job->arguments, value);
 }
 
 /* Makes the first of PARENT/NAME-001, PARENT/NAME-002 ... that is not there yet. */
@@ -261,7 +254,7 @@ static void store_in_cache(struct job *job, const char *path, struct cache_entry
 static bool run(struct job *job, const char *output, enum code_form form)
 {
     struct compilation *compilation = job->compilation;
-    add_argument(job, NULL);
+    ARRAY_APPEND(job->arena, &job->arguments, NULL);
     if (job->arena->failed || job->options.failed)
         return error_no_memory(&job->error);
     job->call.arguments = job->arguments.items;
@@ -290,7 +283,8 @@ static bool compile(struct job *job, const struct code *input, enum code_form fo
         return false;
     choose_optimisations(job, input);
     if (input->form != CODE_SOURCE)
-        add_argument(job, input->form == CODE_SPIRV ? "-spirv_input" : "-llvm_input");
+        ARRAY_APPEND(job->arena, &job->arguments,
+                     input->form == CODE_SPIRV ? "-spirv_input" : "-llvm_input");
     add_pair(job, "-device", connection_gpu()->name);
     add_pair(job, "-options", buffer_text(&job->options));
     /* Without these, IGC 1's own header is not valid OpenCL C 3.0 for a GPU that has no images. */
@@ -300,9 +294,9 @@ static bool compile(struct job *job, const struct code *input, enum code_form fo
     add_pair(job, "-out_dir", job->scratch);
     add_pair(job, "-output", "output");
     /* Not -q, which hides the errors of IGC's back end too. */
-    add_argument(job, "-output_no_suffix");
+    ARRAY_APPEND(job->arena, &job->arguments, "-output_no_suffix");
     if (form == CODE_SPIRV) {
-        add_argument(job, "-spv_only");
+        ARRAY_APPEND(job->arena, &job->arguments, "-spv_only");
         return run(job, "output.spv", form);
     }
     add_pair(job, "--format", "zebin");

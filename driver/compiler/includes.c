@@ -41,24 +41,18 @@ static char *next_option(struct arena *arena, const char **options)
     return word;
 }
 
-static void add_folder(struct scan *scan, const char *folder)
-{
-    const char **slot = folder ? ARRAY_PUSH(&scan->arena, &scan->folders) : NULL;
-    if (slot)
-        *slot = folder;
-}
-
 static bool read_options(struct scan *scan, const char *options)
 {
     if (mentions_the_time(options) || strpbrk(options, "\\'"))
         return false;
-    add_folder(scan, ".");
+    ARRAY_APPEND(&scan->arena, &scan->folders, ".");
     for (const char *word; (word = next_option(&scan->arena, &options));) {
         /* -include, -isystem and the like, and a file of further options. */
         if (text_starts_with(word, "-i") || word[0] == '@')
             return false;
-        if (text_starts_with(word, "-I"))
-            add_folder(scan, word[2] ? word + 2 : next_option(&scan->arena, &options));
+        if (text_starts_with(word, "-I") &&
+            (word = word[2] ? word + 2 : next_option(&scan->arena, &options)))
+            ARRAY_APPEND(&scan->arena, &scan->folders, word);
     }
     return true;
 }
@@ -70,8 +64,8 @@ static bool is_new(struct scan *scan, const char *path)
     for (size_t i = 0; i < scan->files.count; i++)
         if (strcmp(scan->files.items[i], path) == 0)
             return false;
-    const char **slot = ARRAY_PUSH(&scan->arena, &scan->files);
-    return slot && (*slot = arena_strdup(&scan->arena, path));
+    const char *copy = arena_strdup(&scan->arena, path);
+    return copy && ARRAY_APPEND(&scan->arena, &scan->files, copy);
 }
 
 static bool scan_file(struct scan *scan, const char *folder, const char *name)

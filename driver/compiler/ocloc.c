@@ -1,6 +1,5 @@
 #include "driver/compiler/ocloc.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -169,7 +168,7 @@ static void read_trace(const char *path, struct buffer *libraries)
     static const char mark[] = "calling init: ";
     struct buffer trace = {0};
     struct error ignored;
-    libraries->failed |= !path || !file_read(path, &trace, &ignored);
+    libraries->failed |= !file_read(path, &trace, &ignored);
     for (const char *at = buffer_text(&trace); (at = strstr(at, mark));) {
         at += strlen(mark);
         buffer_printf(libraries, "%.*s\n", (int)strcspn(at, "\n"), at);
@@ -180,11 +179,9 @@ static void read_trace(const char *path, struct buffer *libraries)
 void ocloc_list_libraries(const struct ocloc_call *call, struct buffer *libraries)
 {
     struct arena arena = {0};
-    DIR *listing = opendir(call->trace_folder);
-    for (const struct dirent *item; listing && (item = readdir(listing));)
-        if (text_starts_with(item->d_name, TRACE_NAME "."))
-            read_trace(arena_printf(&arena, "%s/%s", call->trace_folder, item->d_name), libraries);
-    if (listing)
-        closedir(listing);
+    struct file_paths traces = file_list(call->trace_folder, TRACE_NAME ".*", &arena);
+    FOR_EACH (path, &traces)
+        read_trace(*path, libraries);
+    libraries->failed |= arena.failed;
     arena_deinit(&arena);
 }

@@ -151,9 +151,8 @@ static void search_around_program(struct search *search)
         char *path = search_file(search, paths[0])   ? paths[0]
                      : search_file(search, paths[1]) ? paths[1]
                                                      : NULL;
-        char **slot = path ? ARRAY_PUSH(search->arena, &folders) : NULL;
-        if (slot)
-            *slot = dirname(path);
+        if (path)
+            ARRAY_APPEND(search->arena, &folders, dirname(path));
     }
     free(argument);
     if (arguments)

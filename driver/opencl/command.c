@@ -43,11 +43,9 @@ static struct command *command_create(const struct enqueue *enqueue, struct acti
     command->action = action;
     if (action.size)
         command->action.data = arena_copy(&command->arena, action.data, action.size);
-    for (cl_uint i = 0; i < enqueue->wait_count; i++) {
-        cl_event *slot = ARRAY_PUSH(&command->arena, &command->waits);
-        if (slot)
-            *slot = object_retain(enqueue->waits[i]);
-    }
+    for (cl_uint i = 0; i < enqueue->wait_count; i++)
+        if (ARRAY_APPEND(&command->arena, &command->waits, enqueue->waits[i]))
+            object_retain(enqueue->waits[i]);
     if (command->event && !command->arena.failed)
         return command;
     command_destroy(command);
@@ -151,15 +149,10 @@ static cl_event add_command(const struct enqueue *enqueue, struct action action)
     struct command *command = command_create(enqueue, action);
     if (!command)
         return NULL;
-    cl_event event = NULL;
     pthread_mutex_lock(&lock);
-    struct command **slot = ARRAY_PUSH(NULL, &pending);
-    if (slot) {
-        *slot = command;
-        event = object_retain(command->event);
-    }
+    cl_event event = ARRAY_APPEND(NULL, &pending, command) ? object_retain(command->event) : NULL;
     pthread_mutex_unlock(&lock);
-    if (!slot)
+    if (!event)
         command_destroy(command);
     return event;
 }
@@ -225,11 +218,9 @@ cl_int clSetEventCallback(cl_event event, cl_int status, void (*function)(cl_eve
     struct event_callback callback = {function, data, status};
     pthread_mutex_lock(&lock);
     bool is_due = event->status <= status;
-    struct event_callback *slot = is_due ? NULL : ARRAY_PUSH(NULL, &event->callbacks);
-    if (slot)
-        *slot = callback;
+    bool ok = is_due || ARRAY_APPEND(NULL, &event->callbacks, callback);
     pthread_mutex_unlock(&lock);
     if (is_due)
         call_back(event, &callback);
-    return is_due || slot ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+    return ok ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 }

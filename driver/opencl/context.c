@@ -59,21 +59,15 @@ cl_context clCreateContextFromType(const cl_context_properties *properties, cl_d
 cl_int clGetContextInfo(cl_context context, cl_context_info name, size_t room, void *value,
                         size_t *size)
 {
-    struct query query = {room, value, size};
     if (!object_is(context, OBJECT_CONTEXT))
         return CL_INVALID_CONTEXT;
-    switch (name) {
-    case CL_CONTEXT_REFERENCE_COUNT:
-        return QUERY_VALUE(query, cl_uint, context->object.references);
-    case CL_CONTEXT_NUM_DEVICES:
-        return QUERY_VALUE(query, cl_uint, 1);
-    case CL_CONTEXT_DEVICES:
-        return QUERY_VALUE(query, cl_device_id, &icd_device);
-    case CL_CONTEXT_PROPERTIES:
-        return query_bytes(query, context->properties.data, context->properties.size);
-    default:
-        return CL_INVALID_VALUE;
-    }
+    const struct answer answers[] = {
+        ANSWER(CL_CONTEXT_REFERENCE_COUNT, cl_uint, context->object.references),
+        ANSWER(CL_CONTEXT_NUM_DEVICES, cl_uint, 1),
+        ANSWER(CL_CONTEXT_DEVICES, cl_device_id, &icd_device),
+        {CL_CONTEXT_PROPERTIES, context->properties.data, context->properties.size},
+    };
+    return query_table((struct query){room, value, size}, name, answers, COUNT_OF(answers));
 }
 
 void context_notify(cl_context context, const struct error *error)

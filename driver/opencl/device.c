@@ -7,6 +7,8 @@
 
 struct _cl_device_id icd_device = {{&icd_dispatch, .kind = OBJECT_DEVICE}};
 
+/* SYCL's list of allowed devices wants the form of Intel's own driver. */
+#define DRIVER_VERSION "22.43.0"
 #define FULL_IEEE                                                                                  \
     (CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO |                 \
      CL_FP_ROUND_TO_INF | CL_FP_FMA)
@@ -18,17 +20,31 @@ struct _cl_device_id icd_device = {{&icd_dispatch, .kind = OBJECT_DEVICE}};
      CL_DEVICE_ATOMIC_SCOPE_DEVICE | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES)
 
 /* clang-format off */
-#define U32(name, value) {CL_DEVICE_##name, 4, value}
-#define U64(name, value) {CL_DEVICE_##name, 8, value}
-#define EMPTY_LIST(name) {CL_DEVICE_##name, 0, 0}
+#define U32(name, value) ANSWER(CL_DEVICE_##name, uint32_t, value)
+#define U64(name, value) ANSWER(CL_DEVICE_##name, uint64_t, value)
+#define TEXT(name, text) {CL_DEVICE_##name, text, sizeof(text)}
 /* clang-format on */
 
-/* The numbers that are the same for every GPU. */
-static const struct fact {
-    cl_device_info name;
-    unsigned size;
-    uint64_t value;
-} facts[] = {
+static const cl_name_version languages[] = {
+    {CL_MAKE_VERSION(1, 0, 0), "OpenCL C"},
+    {CL_MAKE_VERSION(1, 1, 0), "OpenCL C"},
+    {CL_MAKE_VERSION(1, 2, 0), "OpenCL C"},
+    {CL_MAKE_VERSION(3, 0, 0), "OpenCL C"},
+};
+static const cl_name_version spirv = {CL_MAKE_VERSION(1, 2, 0), "SPIR-V"};
+
+/* What is the same for every GPU. */
+static const struct answer facts[] = {
+    TEXT(VENDOR, "Intel(R) Corporation"),
+    TEXT(PROFILE, "FULL_PROFILE"),
+    TEXT(VERSION, "OpenCL 3.0 igcdbg"),
+    TEXT(OPENCL_C_VERSION, "OpenCL C 1.2 "),
+    {CL_DRIVER_VERSION, DRIVER_VERSION, sizeof DRIVER_VERSION},
+    TEXT(IL_VERSION, "SPIR-V_1.2 "),
+    TEXT(BUILT_IN_KERNELS, ""),
+    TEXT(LATEST_CONFORMANCE_VERSION_PASSED, "v0000-01-01-00"),
+    {CL_DEVICE_OPENCL_C_ALL_VERSIONS, languages, sizeof languages},
+    {CL_DEVICE_ILS_WITH_VERSION, &spirv, sizeof spirv},
     U64(TYPE, CL_DEVICE_TYPE_GPU),
     U32(VENDOR_ID, 0x8086),
     U32(NUMERIC_VERSION, CL_MAKE_VERSION(3, 0, 0)),
@@ -128,22 +144,7 @@ static const struct fact {
     U64(PARTITION_PROPERTIES, 0),
     U64(PARTITION_AFFINITY_DOMAIN, 0),
     U64(PARTITION_TYPE, 0),
-    EMPTY_LIST(BUILT_IN_KERNELS_WITH_VERSION),
-};
-
-static const struct {
-    cl_device_info name;
-    const char *text;
-} texts[] = {
-    {CL_DEVICE_VENDOR, "Intel(R) Corporation"},
-    {CL_DEVICE_PROFILE, "FULL_PROFILE"},
-    {CL_DEVICE_VERSION, "OpenCL 3.0 igcdbg"},
-    {CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.2 "},
-    /* SYCL's list of allowed devices wants the form of Intel's own driver. */
-    {CL_DRIVER_VERSION, "22.43.0"},
-    {CL_DEVICE_IL_VERSION, "SPIR-V_1.2 "},
-    {CL_DEVICE_BUILT_IN_KERNELS, ""},
-    {CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED, "v0000-01-01-00"},
+    {CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, NULL, 0},
 };
 
 /* In these lists a name that ends with "fp64" counts only for a GPU that has double. */
@@ -220,70 +221,32 @@ cl_int icd_query_extensions(struct query query, bool with_versions)
                        with_versions ? CL_MAKE_VERSION(1, 0, 0) : 0);
 }
 
-static cl_int query_lists(struct query query, cl_device_info name)
-{
-    static const cl_name_version languages[] = {
-        {CL_MAKE_VERSION(1, 0, 0), "OpenCL C"},
-        {CL_MAKE_VERSION(1, 1, 0), "OpenCL C"},
-        {CL_MAKE_VERSION(1, 2, 0), "OpenCL C"},
-        {CL_MAKE_VERSION(3, 0, 0), "OpenCL C"},
-    };
-    static const cl_name_version spirv = {CL_MAKE_VERSION(1, 2, 0), "SPIR-V"};
-    switch (name) {
-    case CL_DEVICE_EXTENSIONS:
-    case CL_DEVICE_EXTENSIONS_WITH_VERSION:
-        return icd_query_extensions(query, name != CL_DEVICE_EXTENSIONS);
-    case CL_DEVICE_OPENCL_C_FEATURES:
-        return query_names(query, language_features, COUNT_OF(language_features),
-                           CL_MAKE_VERSION(3, 0, 0));
-    case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
-        return query_bytes(query, languages, sizeof languages);
-    case CL_DEVICE_ILS_WITH_VERSION:
-        return query_bytes(query, &spirv, sizeof spirv);
-    default:
-        return CL_INVALID_VALUE;
-    }
-}
-
 static cl_int query_gpu(struct query query, cl_device_info name, const struct gpu *gpu)
 {
     static const size_t widths[] = {8, 16, 32};
     size_t skipped = gpu->min_simd_width / 16;
     size_t sizes[] = {gpu->max_group_size, gpu->max_group_size, gpu->max_group_size};
     char title[128];
-    switch (name) {
-    case CL_DEVICE_NAME:
-        snprintf(title, sizeof title, "%s (%s, emulated by igcdbg)", gpu->title, gpu->name);
-        return query_text(query, title);
-    case CL_DEVICE_PLATFORM:
-        return QUERY_VALUE(query, cl_platform_id, &icd_platform);
-    case CL_DEVICE_ID_INTEL:
-        return QUERY_VALUE(query, cl_uint, gpu->pci_id);
-    case CL_DEVICE_IP_VERSION_INTEL:
-        return QUERY_VALUE(query, cl_version, gpu->ip_version);
-    case CL_DEVICE_MAX_COMPUTE_UNITS:
-    case CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL:
-        return QUERY_VALUE(query, cl_uint, gpu->compute_units);
-    case CL_DEVICE_PCI_BUS_INFO_KHR:
-        return QUERY_VALUE(query, cl_device_pci_bus_info_khr, 0);
-    case CL_DEVICE_MAX_WORK_GROUP_SIZE:
-        return QUERY_VALUE(query, size_t, gpu->max_group_size);
-    case CL_DEVICE_MAX_WORK_ITEM_SIZES:
-        return query_bytes(query, sizes, sizeof sizes);
-    case CL_DEVICE_MAX_NUM_SUB_GROUPS:
-        return QUERY_VALUE(query, cl_uint, gpu->max_group_size / gpu->min_simd_width);
-    case CL_DEVICE_SUB_GROUP_SIZES_INTEL:
-        return query_bytes(query, widths + skipped, sizeof widths - skipped * sizeof *widths);
-    case CL_DEVICE_LOCAL_MEM_SIZE:
-        return QUERY_VALUE(query, cl_ulong, gpu->local_size);
-    case CL_DEVICE_DOUBLE_FP_CONFIG:
-        return QUERY_VALUE(query, cl_device_fp_config, gpu->has_double ? FULL_IEEE : 0);
-    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE:
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE:
-        return QUERY_VALUE(query, cl_uint, gpu->has_double);
-    default:
-        return query_lists(query, name);
-    }
+    snprintf(title, sizeof title, "%s (%s, emulated by igcdbg)", gpu->title, gpu->name);
+    const struct answer answers[] = {
+        answer_text(CL_DEVICE_NAME, title),
+        ANSWER(CL_DEVICE_PLATFORM, cl_platform_id, &icd_platform),
+        ANSWER(CL_DEVICE_ID_INTEL, cl_uint, gpu->pci_id),
+        ANSWER(CL_DEVICE_IP_VERSION_INTEL, cl_version, gpu->ip_version),
+        ANSWER(CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint, gpu->compute_units),
+        ANSWER(CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL, cl_uint, gpu->compute_units),
+        ANSWER(CL_DEVICE_PCI_BUS_INFO_KHR, cl_device_pci_bus_info_khr, 0),
+        ANSWER(CL_DEVICE_MAX_WORK_GROUP_SIZE, size_t, gpu->max_group_size),
+        {CL_DEVICE_MAX_WORK_ITEM_SIZES, sizes, sizeof sizes},
+        ANSWER(CL_DEVICE_MAX_NUM_SUB_GROUPS, cl_uint, gpu->max_group_size / gpu->min_simd_width),
+        {CL_DEVICE_SUB_GROUP_SIZES_INTEL, widths + skipped,
+         sizeof widths - skipped * sizeof *widths},
+        ANSWER(CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong, gpu->local_size),
+        ANSWER(CL_DEVICE_DOUBLE_FP_CONFIG, cl_device_fp_config, gpu->has_double ? FULL_IEEE : 0),
+        ANSWER(CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, cl_uint, gpu->has_double),
+        ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE, cl_uint, gpu->has_double),
+    };
+    return query_table(query, name, answers, COUNT_OF(answers));
 }
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, void *value,
@@ -292,13 +255,14 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
     struct query query = {room, value, size};
     if (device != &icd_device)
         return CL_INVALID_DEVICE;
-    for (size_t i = 0; i < COUNT_OF(facts); i++)
-        if (facts[i].name == name)
-            return query_bytes(query, &facts[i].value, facts[i].size);
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        if (texts[i].name == name)
-            return query_text(query, texts[i].text);
-    return query_gpu(query, name, connection_gpu());
+    if (name == CL_DEVICE_EXTENSIONS || name == CL_DEVICE_EXTENSIONS_WITH_VERSION)
+        return icd_query_extensions(query, name != CL_DEVICE_EXTENSIONS);
+    if (name == CL_DEVICE_OPENCL_C_FEATURES)
+        return query_names(query, language_features, COUNT_OF(language_features),
+                           CL_MAKE_VERSION(3, 0, 0));
+    /* No name is in both tables, so the second refuses whatever did not fit in the first. */
+    cl_int status = query_table(query, name, facts, COUNT_OF(facts));
+    return status ? query_gpu(query, name, connection_gpu()) : status;
 }
 
 cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room,

@@ -44,44 +44,32 @@ cl_int event_check_list(cl_uint count, const cl_event *events)
 
 cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t room, void *value, size_t *size)
 {
-    struct query query = {room, value, size};
     if (!object_is(event, OBJECT_EVENT))
         return CL_INVALID_EVENT;
-    switch (name) {
-    case CL_EVENT_COMMAND_QUEUE:
-        return QUERY_VALUE(query, cl_command_queue, event->queue);
-    case CL_EVENT_CONTEXT:
-        return QUERY_VALUE(query, cl_context, event->context);
-    case CL_EVENT_COMMAND_TYPE:
-        return QUERY_VALUE(query, cl_command_type, event->type);
-    case CL_EVENT_COMMAND_EXECUTION_STATUS:
-        return QUERY_VALUE(query, cl_int, event->status);
-    case CL_EVENT_REFERENCE_COUNT:
-        return QUERY_VALUE(query, cl_uint, event->object.references);
-    default:
-        return CL_INVALID_VALUE;
-    }
+    const struct answer answers[] = {
+        ANSWER(CL_EVENT_COMMAND_QUEUE, cl_command_queue, event->queue),
+        ANSWER(CL_EVENT_CONTEXT, cl_context, event->context),
+        ANSWER(CL_EVENT_COMMAND_TYPE, cl_command_type, event->type),
+        ANSWER(CL_EVENT_COMMAND_EXECUTION_STATUS, cl_int, event->status),
+        ANSWER(CL_EVENT_REFERENCE_COUNT, cl_uint, event->object.references),
+    };
+    return query_table((struct query){room, value, size}, name, answers, COUNT_OF(answers));
 }
 
 cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t room, void *value,
                                size_t *size)
 {
-    struct query query = {room, value, size};
     if (!object_is(event, OBJECT_EVENT))
         return CL_INVALID_EVENT;
     if (!event->queue || !(event->queue->properties & CL_QUEUE_PROFILING_ENABLE) ||
         event->status != CL_COMPLETE)
         return CL_PROFILING_INFO_NOT_AVAILABLE;
-    switch (name) {
-    case CL_PROFILING_COMMAND_QUEUED:
-    case CL_PROFILING_COMMAND_SUBMIT:
-        return QUERY_VALUE(query, cl_ulong, event->times[EVENT_QUEUED]);
-    case CL_PROFILING_COMMAND_START:
-        return QUERY_VALUE(query, cl_ulong, event->times[EVENT_STARTED]);
-    case CL_PROFILING_COMMAND_END:
-    case CL_PROFILING_COMMAND_COMPLETE:
-        return QUERY_VALUE(query, cl_ulong, event->times[EVENT_ENDED]);
-    default:
-        return CL_INVALID_VALUE;
-    }
+    const struct answer answers[] = {
+        ANSWER(CL_PROFILING_COMMAND_QUEUED, cl_ulong, event->times[EVENT_QUEUED]),
+        ANSWER(CL_PROFILING_COMMAND_SUBMIT, cl_ulong, event->times[EVENT_QUEUED]),
+        ANSWER(CL_PROFILING_COMMAND_START, cl_ulong, event->times[EVENT_STARTED]),
+        ANSWER(CL_PROFILING_COMMAND_END, cl_ulong, event->times[EVENT_ENDED]),
+        ANSWER(CL_PROFILING_COMMAND_COMPLETE, cl_ulong, event->times[EVENT_ENDED]),
+    };
+    return query_table((struct query){room, value, size}, name, answers, COUNT_OF(answers));
 }

@@ -74,11 +74,9 @@ static cl_int add_destructor(void *handle, enum object_kind kind, struct destruc
     if (!destructor.function)
         return CL_INVALID_VALUE;
     pthread_mutex_lock(&lock);
-    struct destructor *slot = ARRAY_PUSH(NULL, &((struct object *)handle)->destructors);
-    if (slot)
-        *slot = destructor;
+    bool ok = ARRAY_APPEND(NULL, &((struct object *)handle)->destructors, destructor);
     pthread_mutex_unlock(&lock);
-    return slot ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+    return ok ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 }
 
 cl_int clSetContextDestructorCallback(cl_context context, void (*function)(cl_context, void *),
@@ -112,7 +110,10 @@ cl_int query_bytes(struct query query, const void *bytes, size_t size)
     return CL_SUCCESS;
 }
 
-cl_int query_text(struct query query, const char *text)
+cl_int query_table(struct query query, cl_uint name, const struct answer *answers, size_t count)
 {
-    return text ? query_bytes(query, text, strlen(text) + 1) : query_bytes(query, "", 1);
+    for (size_t i = 0; i < count; i++)
+        if (answers[i].name == name)
+            return query_bytes(query, answers[i].bytes, answers[i].size);
+    return CL_INVALID_VALUE;
 }

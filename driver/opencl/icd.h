@@ -15,6 +15,7 @@
 #include <CL/cl_icd.h>
 #pragma GCC visibility pop
 #include <stdatomic.h>
+#include <string.h>
 
 #include "base/array.h"
 #include "base/message.h"
@@ -71,9 +72,27 @@ struct query {
 };
 
 cl_int query_bytes(struct query query, const void *bytes, size_t size);
-/* NULL counts as "". */
-cl_int query_text(struct query query, const char *text);
 #define QUERY_VALUE(query, type, value) query_bytes(query, &(type){value}, sizeof(type))
+
+/* A row in the table of what an object says about itself. */
+struct answer {
+    cl_uint name;
+    const void *bytes;
+    size_t size;
+};
+
+/* clang-format off */
+#define ANSWER(name, type, value) {name, &(type){value}, sizeof(type)}
+/* clang-format on */
+
+/* NULL counts as "". */
+static inline struct answer answer_text(cl_uint name, const char *text)
+{
+    return (struct answer){name, text ? text : "", text ? strlen(text) + 1 : 1};
+}
+
+/* CL_INVALID_VALUE if no row has that name. */
+cl_int query_table(struct query query, cl_uint name, const struct answer *answers, size_t count);
 
 struct _cl_platform_id {
     struct object object;

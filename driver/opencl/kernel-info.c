@@ -6,25 +6,17 @@
 cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t room, void *value,
                        size_t *size)
 {
-    struct query query = {room, value, size};
     if (!object_is(kernel, OBJECT_KERNEL))
         return CL_INVALID_KERNEL;
-    switch (name) {
-    case CL_KERNEL_FUNCTION_NAME:
-        return query_text(query, kernel->core.info->name);
-    case CL_KERNEL_NUM_ARGS:
-        return QUERY_VALUE(query, cl_uint, (cl_uint)kernel->core.info->arguments.count);
-    case CL_KERNEL_REFERENCE_COUNT:
-        return QUERY_VALUE(query, cl_uint, kernel->object.references);
-    case CL_KERNEL_CONTEXT:
-        return QUERY_VALUE(query, cl_context, kernel->program->context);
-    case CL_KERNEL_PROGRAM:
-        return QUERY_VALUE(query, cl_program, kernel->program);
-    case CL_KERNEL_ATTRIBUTES:
-        return query_text(query, "");
-    default:
-        return CL_INVALID_VALUE;
-    }
+    const struct answer answers[] = {
+        answer_text(CL_KERNEL_FUNCTION_NAME, kernel->core.info->name),
+        ANSWER(CL_KERNEL_NUM_ARGS, cl_uint, (cl_uint)kernel->core.info->arguments.count),
+        ANSWER(CL_KERNEL_REFERENCE_COUNT, cl_uint, kernel->object.references),
+        ANSWER(CL_KERNEL_CONTEXT, cl_context, kernel->program->context),
+        ANSWER(CL_KERNEL_PROGRAM, cl_program, kernel->program),
+        answer_text(CL_KERNEL_ATTRIBUTES, ""),
+    };
+    return query_table((struct query){room, value, size}, name, answers, COUNT_OF(answers));
 }
 
 static cl_kernel_arg_type_qualifier type_qualifiers(const char *words)
@@ -45,7 +37,6 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
         [ZEINFO_ARGUMENT_LOCAL] = CL_KERNEL_ARG_ADDRESS_LOCAL,
         [ZEINFO_ARGUMENT_OPAQUE] = CL_KERNEL_ARG_ADDRESS_GLOBAL,
     };
-    struct query query = {room, value, size};
     if (!object_is(kernel, OBJECT_KERNEL))
         return CL_INVALID_KERNEL;
     if (index >= kernel->core.info->arguments.count)
@@ -53,21 +44,17 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
     const struct zeinfo_argument *argument = &kernel->core.info->arguments.items[index];
     if (!argument->type_name)
         return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
-    switch (name) {
-    case CL_KERNEL_ARG_ADDRESS_QUALIFIER:
-        return QUERY_VALUE(query, cl_kernel_arg_address_qualifier, spaces[argument->kind]);
-    case CL_KERNEL_ARG_ACCESS_QUALIFIER:
-        return QUERY_VALUE(query, cl_kernel_arg_access_qualifier, CL_KERNEL_ARG_ACCESS_NONE);
-    case CL_KERNEL_ARG_TYPE_NAME:
-        return query_text(query, argument->type_name);
-    case CL_KERNEL_ARG_TYPE_QUALIFIER:
-        return QUERY_VALUE(query, cl_kernel_arg_type_qualifier,
-                           type_qualifiers(argument->type_qualifiers));
-    case CL_KERNEL_ARG_NAME:
-        return query_text(query, argument->name);
-    default:
-        return CL_INVALID_VALUE;
-    }
+    const struct answer answers[] = {
+        ANSWER(CL_KERNEL_ARG_ADDRESS_QUALIFIER, cl_kernel_arg_address_qualifier,
+               spaces[argument->kind]),
+        ANSWER(CL_KERNEL_ARG_ACCESS_QUALIFIER, cl_kernel_arg_access_qualifier,
+               CL_KERNEL_ARG_ACCESS_NONE),
+        answer_text(CL_KERNEL_ARG_TYPE_NAME, argument->type_name),
+        ANSWER(CL_KERNEL_ARG_TYPE_QUALIFIER, cl_kernel_arg_type_qualifier,
+               type_qualifiers(argument->type_qualifiers)),
+        answer_text(CL_KERNEL_ARG_NAME, argument->name),
+    };
+    return query_table((struct query){room, value, size}, name, answers, COUNT_OF(answers));
 }
 
 static cl_int check_kernel(cl_kernel kernel, cl_device_id device)
@@ -81,29 +68,21 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
                                 cl_kernel_work_group_info name, size_t room, void *value,
                                 size_t *size)
 {
-    struct query query = {room, value, size};
     cl_int status = check_kernel(kernel, device);
     if (status != CL_SUCCESS)
         return status;
     const struct zeinfo_kernel *info = kernel->core.info;
     const uint32_t *required = info->required_group_size;
-    switch (name) {
-    case CL_KERNEL_WORK_GROUP_SIZE:
-        return QUERY_VALUE(query, size_t, kernel_max_group_size(&kernel->core));
-    case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
-        return query_bytes(query, (size_t[3]){required[0], required[1], required[2]},
-                           sizeof(size_t[3]));
-    case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
-        return QUERY_VALUE(query, size_t, info->simd_width);
-    case CL_KERNEL_LOCAL_MEM_SIZE:
-        return QUERY_VALUE(query, cl_ulong, kernel_local_memory_size(&kernel->core));
-    case CL_KERNEL_PRIVATE_MEM_SIZE:
-        return QUERY_VALUE(query, cl_ulong, info->private_size / info->simd_width);
-    case CL_KERNEL_SPILL_MEM_SIZE_INTEL:
-        return QUERY_VALUE(query, cl_ulong, info->scratch_size);
-    default:
-        return CL_INVALID_VALUE;
-    }
+    const struct answer answers[] = {
+        ANSWER(CL_KERNEL_WORK_GROUP_SIZE, size_t, kernel_max_group_size(&kernel->core)),
+        {CL_KERNEL_COMPILE_WORK_GROUP_SIZE, (size_t[3]){required[0], required[1], required[2]},
+         sizeof(size_t[3])},
+        ANSWER(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t, info->simd_width),
+        ANSWER(CL_KERNEL_LOCAL_MEM_SIZE, cl_ulong, kernel_local_memory_size(&kernel->core)),
+        ANSWER(CL_KERNEL_PRIVATE_MEM_SIZE, cl_ulong, info->private_size / info->simd_width),
+        ANSWER(CL_KERNEL_SPILL_MEM_SIZE_INTEL, cl_ulong, info->scratch_size),
+    };
+    return query_table((struct query){room, value, size}, name, answers, COUNT_OF(answers));
 }
 
 static cl_int query_for_group(struct query query, cl_kernel kernel, bool wants_count,
@@ -136,21 +115,18 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
     cl_int status = check_kernel(kernel, device);
     if (status != CL_SUCCESS)
         return status;
-    switch (name) {
-    case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE:
-    case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE:
+    if (name == CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE ||
+        name == CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE)
         return query_for_group(query, kernel, name == CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, input,
                                input_size / sizeof(size_t));
-    case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT:
+    if (name == CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT)
         return query_group_for_count(query, kernel, input_size == sizeof(size_t) ? input : NULL);
-    case CL_KERNEL_MAX_NUM_SUB_GROUPS:
-        return QUERY_VALUE(query, size_t,
-                           kernel_max_group_size(&kernel->core) / kernel->core.info->simd_width);
-    case CL_KERNEL_COMPILE_NUM_SUB_GROUPS:
-        return QUERY_VALUE(query, size_t, 0);
-    case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL:
-        return QUERY_VALUE(query, size_t, kernel->core.info->required_sub_group_size);
-    default:
-        return CL_INVALID_VALUE;
-    }
+    const struct answer answers[] = {
+        ANSWER(CL_KERNEL_MAX_NUM_SUB_GROUPS, size_t,
+               kernel_max_group_size(&kernel->core) / kernel->core.info->simd_width),
+        ANSWER(CL_KERNEL_COMPILE_NUM_SUB_GROUPS, size_t, 0),
+        ANSWER(CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL, size_t,
+               kernel->core.info->required_sub_group_size),
+    };
+    return query_table(query, name, answers, COUNT_OF(answers));
 }

@@ -53,9 +53,8 @@ static cl_int submit_launch(struct enqueue enqueue, cl_kernel kernel, const stru
     kernel_encode_launch(&kernel->core, range, &launch.request);
     for (size_t i = 0; i < kernel->core.info->arguments.count; i++) {
         cl_mem buffer = kernel->core.arguments[i].handle;
-        cl_mem *held = buffer ? ARRAY_PUSH(NULL, &launch.buffers) : NULL;
-        if (held && clRetainMemObject(buffer) == CL_SUCCESS)
-            *held = buffer;
+        if (object_is(buffer, OBJECT_BUFFER) && ARRAY_APPEND(NULL, &launch.buffers, buffer))
+            object_retain(buffer);
     }
     return command_submit(enqueue,
                           (struct action){run_launch, drop_launch, &launch, sizeof launch});

@@ -116,36 +116,23 @@ cl_mem clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_typ
 
 cl_int clGetMemObjectInfo(cl_mem buffer, cl_mem_info name, size_t room, void *value, size_t *size)
 {
-    struct query query = {room, value, size};
     if (!object_is(buffer, OBJECT_BUFFER))
         return CL_INVALID_MEM_OBJECT;
-    switch (name) {
-    case CL_MEM_TYPE:
-        return QUERY_VALUE(query, cl_mem_object_type, CL_MEM_OBJECT_BUFFER);
-    case CL_MEM_FLAGS:
-        return QUERY_VALUE(query, cl_mem_flags, buffer->flags);
-    case CL_MEM_SIZE:
-        return QUERY_VALUE(query, size_t, buffer->size);
-    case CL_MEM_HOST_PTR:
-        return QUERY_VALUE(query, void *, buffer->host);
-    case CL_MEM_MAP_COUNT:
-        return QUERY_VALUE(query, cl_uint, (cl_uint)buffer->mappings.count);
-    case CL_MEM_REFERENCE_COUNT:
-        return QUERY_VALUE(query, cl_uint, buffer->object.references);
-    case CL_MEM_CONTEXT:
-        return QUERY_VALUE(query, cl_context, buffer->context);
-    case CL_MEM_ASSOCIATED_MEMOBJECT:
-        return QUERY_VALUE(query, cl_mem, buffer->parent);
-    case CL_MEM_OFFSET:
-        return QUERY_VALUE(query, size_t,
-                           buffer->parent ? (size_t)(buffer->bytes - buffer->parent->bytes) : 0);
-    case CL_MEM_USES_SVM_POINTER:
-        return QUERY_VALUE(query, cl_bool, buffer->host == buffer->bytes);
-    case CL_MEM_PROPERTIES:
-        return query_bytes(query, NULL, 0);
-    default:
-        return CL_INVALID_VALUE;
-    }
+    const struct answer answers[] = {
+        ANSWER(CL_MEM_TYPE, cl_mem_object_type, CL_MEM_OBJECT_BUFFER),
+        ANSWER(CL_MEM_FLAGS, cl_mem_flags, buffer->flags),
+        ANSWER(CL_MEM_SIZE, size_t, buffer->size),
+        ANSWER(CL_MEM_HOST_PTR, void *, buffer->host),
+        ANSWER(CL_MEM_MAP_COUNT, cl_uint, (cl_uint)buffer->mappings.count),
+        ANSWER(CL_MEM_REFERENCE_COUNT, cl_uint, buffer->object.references),
+        ANSWER(CL_MEM_CONTEXT, cl_context, buffer->context),
+        ANSWER(CL_MEM_ASSOCIATED_MEMOBJECT, cl_mem, buffer->parent),
+        ANSWER(CL_MEM_OFFSET, size_t,
+               buffer->parent ? (size_t)(buffer->bytes - buffer->parent->bytes) : 0),
+        ANSWER(CL_MEM_USES_SVM_POINTER, cl_bool, buffer->host == buffer->bytes),
+        {CL_MEM_PROPERTIES, NULL, 0},
+    };
+    return query_table((struct query){room, value, size}, name, answers, COUNT_OF(answers));
 }
 
 static uint8_t *mapped_bytes(cl_mem buffer)
@@ -165,11 +152,9 @@ static cl_int add_mapping(cl_mem buffer, cl_map_flags flags, size_t offset, size
         (buffer->flags & CL_MEM_HOST_WRITE_ONLY && flags & CL_MAP_READ))
         return CL_INVALID_OPERATION;
     pthread_mutex_lock(&lock);
-    struct mapping *mapping = ARRAY_PUSH(NULL, &buffer->mappings);
-    if (mapping)
-        *mapping = (struct mapping){offset, size, flags != CL_MAP_READ};
+    bool ok = ARRAY_APPEND(NULL, &buffer->mappings, {offset, size, flags != CL_MAP_READ});
     pthread_mutex_unlock(&lock);
-    return mapping ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+    return ok ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 }
 
 /* The size is 0 if nothing is mapped there. */

@@ -27,27 +27,19 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t 
     struct query query = {room, value, size};
     if (platform != &icd_platform)
         return CL_INVALID_PLATFORM;
-    switch (name) {
-    case CL_PLATFORM_PROFILE:
-        return query_text(query, "FULL_PROFILE");
-    case CL_PLATFORM_VERSION:
-        /* SYCL cannot parse it without text after the number. */
-        return query_text(query, "OpenCL 3.0 " PACKAGE_STRING);
-    case CL_PLATFORM_NUMERIC_VERSION:
-        return QUERY_VALUE(query, cl_version, CL_MAKE_VERSION(3, 0, 0));
-    case CL_PLATFORM_NAME:
-        return query_text(query, "igcdbg emulator");
-    case CL_PLATFORM_VENDOR:
-    case CL_PLATFORM_ICD_SUFFIX_KHR:
-        return query_text(query, PACKAGE_NAME);
-    case CL_PLATFORM_EXTENSIONS:
-    case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
+    if (name == CL_PLATFORM_EXTENSIONS || name == CL_PLATFORM_EXTENSIONS_WITH_VERSION)
         return icd_query_extensions(query, name != CL_PLATFORM_EXTENSIONS);
-    case CL_PLATFORM_HOST_TIMER_RESOLUTION:
-        return QUERY_VALUE(query, cl_ulong, 1);
-    default:
-        return CL_INVALID_VALUE;
-    }
+    const struct answer answers[] = {
+        answer_text(CL_PLATFORM_PROFILE, "FULL_PROFILE"),
+        /* SYCL cannot parse it without text after the number. */
+        answer_text(CL_PLATFORM_VERSION, "OpenCL 3.0 " PACKAGE_STRING),
+        ANSWER(CL_PLATFORM_NUMERIC_VERSION, cl_version, CL_MAKE_VERSION(3, 0, 0)),
+        answer_text(CL_PLATFORM_NAME, "igcdbg emulator"),
+        answer_text(CL_PLATFORM_VENDOR, PACKAGE_NAME),
+        answer_text(CL_PLATFORM_ICD_SUFFIX_KHR, PACKAGE_NAME),
+        ANSWER(CL_PLATFORM_HOST_TIMER_RESOLUTION, cl_ulong, 1),
+    };
+    return query_table(query, name, answers, COUNT_OF(answers));
 }
 
 void *clGetExtensionFunctionAddress(const char *name)

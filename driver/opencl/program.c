@@ -138,7 +138,8 @@ static cl_int query_kernel_names(struct query query, const struct zebin *zebin)
     struct buffer names = {0};
     for (size_t i = 0; i < zebin->kernel_count; i++)
         buffer_printf(&names, "%s%s", i ? ";" : "", zebin->kernels[i].info->name);
-    cl_int status = names.failed ? CL_OUT_OF_HOST_MEMORY : query_text(query, buffer_text(&names));
+    cl_int status = names.failed ? CL_OUT_OF_HOST_MEMORY
+                                 : query_bytes(query, buffer_text(&names), names.size + 1);
     buffer_deinit(&names);
     return status;
 }
@@ -151,35 +152,26 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t room, v
         return CL_INVALID_PROGRAM;
     const struct code *input = &program->input;
     const struct zebin *zebin = program->module.zebin;
-    switch (name) {
-    case CL_PROGRAM_REFERENCE_COUNT:
-        return QUERY_VALUE(query, cl_uint, program->object.references);
-    case CL_PROGRAM_CONTEXT:
-        return QUERY_VALUE(query, cl_context, program->context);
-    case CL_PROGRAM_NUM_DEVICES:
-        return QUERY_VALUE(query, cl_uint, 1);
-    case CL_PROGRAM_DEVICES:
-        return QUERY_VALUE(query, cl_device_id, &icd_device);
-    case CL_PROGRAM_SOURCE:
-        return query_text(query, input->form == CODE_SOURCE ? buffer_text(&input->bytes) : "");
-    case CL_PROGRAM_IL:
-        return query_bytes(query, input->bytes.data,
-                           input->form == CODE_SPIRV ? input->bytes.size : 0);
-    case CL_PROGRAM_BINARY_SIZES:
-        return QUERY_VALUE(query, size_t, program->binary.bytes.size);
-    case CL_PROGRAM_BINARIES:
+    if (!zebin && (name == CL_PROGRAM_NUM_KERNELS || name == CL_PROGRAM_KERNEL_NAMES))
+        return CL_INVALID_PROGRAM_EXECUTABLE;
+    if (name == CL_PROGRAM_BINARIES)
         return query_binary(query, &program->binary.bytes);
-    case CL_PROGRAM_NUM_KERNELS:
-        return zebin ? QUERY_VALUE(query, size_t, zebin->kernel_count)
-                     : CL_INVALID_PROGRAM_EXECUTABLE;
-    case CL_PROGRAM_KERNEL_NAMES:
-        return zebin ? query_kernel_names(query, zebin) : CL_INVALID_PROGRAM_EXECUTABLE;
-    case CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT:
-    case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT:
-        return QUERY_VALUE(query, cl_bool, CL_FALSE);
-    default:
-        return CL_INVALID_VALUE;
-    }
+    if (name == CL_PROGRAM_KERNEL_NAMES)
+        return query_kernel_names(query, zebin);
+    const struct answer answers[] = {
+        ANSWER(CL_PROGRAM_REFERENCE_COUNT, cl_uint, program->object.references),
+        ANSWER(CL_PROGRAM_CONTEXT, cl_context, program->context),
+        ANSWER(CL_PROGRAM_NUM_DEVICES, cl_uint, 1),
+        ANSWER(CL_PROGRAM_DEVICES, cl_device_id, &icd_device),
+        answer_text(CL_PROGRAM_SOURCE,
+                    input->form == CODE_SOURCE ? buffer_text(&input->bytes) : ""),
+        {CL_PROGRAM_IL, input->bytes.data, input->form == CODE_SPIRV ? input->bytes.size : 0},
+        ANSWER(CL_PROGRAM_BINARY_SIZES, size_t, program->binary.bytes.size),
+        ANSWER(CL_PROGRAM_NUM_KERNELS, size_t, zebin ? zebin->kernel_count : 0),
+        ANSWER(CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT, cl_bool, CL_FALSE),
+        ANSWER(CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT, cl_bool, CL_FALSE),
+    };
+    return query_table(query, name, answers, COUNT_OF(answers));
 }
 
 static size_t variables_size(const struct zebin *zebin)
@@ -196,23 +188,20 @@ static size_t variables_size(const struct zebin *zebin)
 cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info name,
                              size_t room, void *value, size_t *size)
 {
-    struct query query = {room, value, size};
     if (!object_is(program, OBJECT_PROGRAM))
         return CL_INVALID_PROGRAM;
     if (device != &icd_device)
         return CL_INVALID_DEVICE;
-    switch (name) {
-    case CL_PROGRAM_BUILD_STATUS:
+    struct query query = {room, value, size};
+    /* Another thread may poll this during a build, while the rest changes. */
+    if (name == CL_PROGRAM_BUILD_STATUS)
         return QUERY_VALUE(query, cl_build_status, program->status);
-    case CL_PROGRAM_BUILD_OPTIONS:
-        return query_text(query, program->options);
-    case CL_PROGRAM_BUILD_LOG:
-        return query_text(query, buffer_text(&program->log));
-    case CL_PROGRAM_BINARY_TYPE:
-        return QUERY_VALUE(query, cl_program_binary_type, program->binary_type);
-    case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
-        return QUERY_VALUE(query, size_t, variables_size(program->module.zebin));
-    default:
-        return CL_INVALID_VALUE;
-    }
+    const struct answer answers[] = {
+        answer_text(CL_PROGRAM_BUILD_OPTIONS, program->options),
+        answer_text(CL_PROGRAM_BUILD_LOG, buffer_text(&program->log)),
+        ANSWER(CL_PROGRAM_BINARY_TYPE, cl_program_binary_type, program->binary_type),
+        ANSWER(CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, size_t,
+               variables_size(program->module.zebin)),
+    };
+    return query_table(query, name, answers, COUNT_OF(answers));
 }

@@ -44,27 +44,19 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_devic
 cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t room,
                              void *value, size_t *size)
 {
-    struct query query = {room, value, size};
     if (!object_is(queue, OBJECT_QUEUE))
         return CL_INVALID_COMMAND_QUEUE;
-    switch (name) {
-    case CL_QUEUE_CONTEXT:
-        return QUERY_VALUE(query, cl_context, queue->context);
-    case CL_QUEUE_DEVICE:
-        return QUERY_VALUE(query, cl_device_id, &icd_device);
-    case CL_QUEUE_REFERENCE_COUNT:
-        return QUERY_VALUE(query, cl_uint, queue->object.references);
-    case CL_QUEUE_PROPERTIES:
-        return QUERY_VALUE(query, cl_command_queue_properties, queue->properties);
-    case CL_QUEUE_PROPERTIES_ARRAY:
-        return query_bytes(query, queue->property_list.data, queue->property_list.size);
-    case CL_QUEUE_DEVICE_DEFAULT:
-        return QUERY_VALUE(query, cl_command_queue, NULL);
-    case CL_QUEUE_SIZE:
+    if (name == CL_QUEUE_SIZE)
         return CL_INVALID_COMMAND_QUEUE;
-    default:
-        return CL_INVALID_VALUE;
-    }
+    const struct answer answers[] = {
+        ANSWER(CL_QUEUE_CONTEXT, cl_context, queue->context),
+        ANSWER(CL_QUEUE_DEVICE, cl_device_id, &icd_device),
+        ANSWER(CL_QUEUE_REFERENCE_COUNT, cl_uint, queue->object.references),
+        ANSWER(CL_QUEUE_PROPERTIES, cl_command_queue_properties, queue->properties),
+        {CL_QUEUE_PROPERTIES_ARRAY, queue->property_list.data, queue->property_list.size},
+        ANSWER(CL_QUEUE_DEVICE_DEFAULT, cl_command_queue, NULL),
+    };
+    return query_table((struct query){room, value, size}, name, answers, COUNT_OF(answers));
 }
 
 cl_int clFlush(cl_command_queue queue)

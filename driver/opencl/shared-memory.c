@@ -74,25 +74,19 @@ cl_int clGetMemAllocInfoINTEL(cl_context context, const void *pointer, cl_mem_in
         [MEMORY_HOST] = CL_MEM_TYPE_HOST_INTEL,
         [MEMORY_DEVICE] = CL_MEM_TYPE_DEVICE_INTEL,
         [MEMORY_SHARED] = CL_MEM_TYPE_SHARED_INTEL};
-    struct query query = {room, value, size};
     if (!object_is(context, OBJECT_CONTEXT))
         return CL_INVALID_CONTEXT;
     struct allocation allocation = memory_find(pointer);
     bool on_device = allocation.size && allocation.kind != MEMORY_HOST;
-    switch (name) {
-    case CL_MEM_ALLOC_TYPE_INTEL:
-        return QUERY_VALUE(query, cl_unified_shared_memory_type_intel, types[allocation.kind]);
-    case CL_MEM_ALLOC_BASE_PTR_INTEL:
-        return QUERY_VALUE(query, uintptr_t, allocation.address);
-    case CL_MEM_ALLOC_SIZE_INTEL:
-        return QUERY_VALUE(query, size_t, allocation.size);
-    case CL_MEM_ALLOC_DEVICE_INTEL:
-        return QUERY_VALUE(query, cl_device_id, on_device ? &icd_device : NULL);
-    case CL_MEM_ALLOC_FLAGS_INTEL:
-        return QUERY_VALUE(query, cl_mem_alloc_flags_intel, 0);
-    default:
-        return CL_INVALID_VALUE;
-    }
+    const struct answer answers[] = {
+        ANSWER(CL_MEM_ALLOC_TYPE_INTEL, cl_unified_shared_memory_type_intel,
+               types[allocation.kind]),
+        ANSWER(CL_MEM_ALLOC_BASE_PTR_INTEL, uintptr_t, allocation.address),
+        ANSWER(CL_MEM_ALLOC_SIZE_INTEL, size_t, allocation.size),
+        ANSWER(CL_MEM_ALLOC_DEVICE_INTEL, cl_device_id, on_device ? &icd_device : NULL),
+        ANSWER(CL_MEM_ALLOC_FLAGS_INTEL, cl_mem_alloc_flags_intel, 0),
+    };
+    return query_table((struct query){room, value, size}, name, answers, COUNT_OF(answers));
 }
 
 static bool overruns(const void *pointer, size_t size)

@@ -138,8 +138,7 @@ static bool set_up_memory(struct player *player, const struct captured_launch *l
         if (allocate(player, &launch->freed.items[i]) &&
             !request_number(player, PROTOCOL_FREE, launch->freed.items[i].address))
             return false;
-    for (size_t i = 0; i < launch->memory.count; i++) {
-        const struct captured_allocation *allocation = &launch->memory.items[i];
+    FOR_EACH (allocation, &launch->memory) {
         if (!is_variable(player, launch, allocation->address) && !allocate(player, allocation))
             return false;
         uint8_t *before = map_file(player, allocation->before, allocation->size);
@@ -167,18 +166,15 @@ static bool run_launch(struct player *player, const struct captured_launch *laun
     struct buffer body = {0};
     protocol_put_launch(&body, player->module_ids[launch->module], launch->kernel_index,
                         &launch->range);
-    for (size_t i = 0; i < launch->arguments.count; i++) {
-        const struct captured_argument *argument = &launch->arguments.items[i];
+    FOR_EACH (argument, &launch->arguments)
         protocol_put_argument(&body, argument->address, argument->size, argument->bytes);
-    }
     return request(player, PROTOCOL_LAUNCH, &body, NULL);
 }
 
 static void name_allocation(const struct captured_launch *launch,
                             const struct captured_allocation *allocation, struct buffer *text)
 {
-    for (size_t i = 0; i < launch->arguments.count; i++) {
-        const struct captured_argument *argument = &launch->arguments.items[i];
+    FOR_EACH (argument, &launch->arguments) {
         if (argument->name && argument->address - allocation->address < allocation->size) {
             buffer_printf(text, "the allocation of argument '%s'", argument->name);
             return;

@@ -2,7 +2,6 @@
 
 #include "runtime/capture/recorder.h"
 
-#include <dirent.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <sha2.h>
@@ -120,7 +119,7 @@ static void copy_file(struct recorder *recorder, const char *name, const char *p
 {
     struct buffer contents = {0};
     struct error ignored;
-    if (check_memory(recorder, name && path) && !capture_name_problem(name) &&
+    if (check_memory(recorder, name) && !capture_name_problem(name) &&
         file_read(path, &contents, &ignored))
         add_file(recorder, name, buffer_text(&contents), contents.size);
     buffer_deinit(&contents);
@@ -137,14 +136,13 @@ static void store_module(struct recorder *recorder, const struct loaded_kernel *
     size_t number = json_array_size(recorder->modules);
     add_file(recorder, arena_printf(arena, CAPTURE_MODULES "/%zu/" CAPTURE_BINARY, number),
              image->bytes, image->size);
-    DIR *listing = kernel->dump_folder ? opendir(kernel->dump_folder) : NULL;
-    for (const struct dirent *item; listing && (item = readdir(listing));)
-        copy_file(
-            recorder,
-            arena_printf(arena, CAPTURE_MODULES "/%zu/" CAPTURE_DUMPS "/%s", number, item->d_name),
-            arena_printf(arena, "%s/%s", kernel->dump_folder, item->d_name));
-    if (listing)
-        closedir(listing);
+    struct file_paths dumps = file_list(kernel->dump_folder, "*", arena);
+    check_memory(recorder, !arena->failed);
+    FOR_EACH (path, &dumps)
+        copy_file(recorder,
+                  arena_printf(arena, CAPTURE_MODULES "/%zu/" CAPTURE_DUMPS "/%s", number,
+                               file_base_name(*path)),
+                  *path);
 }
 
 static void store_sources(struct recorder *recorder, const struct model *model, struct arena *arena)
@@ -212,10 +210,8 @@ static bool note_address(struct recorder *recorder, uint64_t address)
             return true;
         total += recorder->allocations.items[i].size;
     }
-    struct emu_region *slot = ARRAY_PUSH(NULL, &recorder->allocations);
-    if (!check_memory(recorder, slot))
+    if (!check_memory(recorder, ARRAY_APPEND(NULL, &recorder->allocations, *region)))
         return true;
-    *slot = *region;
     check(recorder, total <= CAPTURE_SIZE_LIMIT ||
                         error_set(&recorder->failure, "it uses over %" PRIu64 " GiB of memory",
                                   CAPTURE_SIZE_LIMIT >> 30));

@@ -152,8 +152,7 @@ static bool read_manifest(struct unpacker *unpacker)
         !manifest_parse(buffer_text(&unpacker->manifest_text), unpacker->manifest_text.size,
                         unpacker->arena, &unpacker->manifest, unpacker->error))
         return false;
-    for (size_t i = 0; i < manifest->launches.count; i++) {
-        const struct captured_launch *launch = &manifest->launches.items[i];
+    FOR_EACH (launch, &manifest->launches) {
         if (!want(unpacker,
                   arena_printf(unpacker->arena, CAPTURE_MODULES "/%zu/" CAPTURE_BINARY,
                                launch->module + 1),

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "base/message.h"
 #include "runtime/checks/races.h"
 #include "runtime/checks/report.h"
 
@@ -28,13 +28,6 @@ struct trial {
     /* The fault that ended the launch has been noted. */
     bool has_ended;
 };
-
-static void print(const char *text, const char *more)
-{
-    fputs("igcdbg: ", stderr);
-    text_print(stderr, text);
-    fprintf(stderr, "%s\n", more);
-}
 
 static bool is_first_divergence(struct trial *trial, uint64_t group)
 {
@@ -88,9 +81,8 @@ static const struct kernel_facts *facts_of(struct checks *checks,
         if (checks->kernels.items[i]->kernel_id == kernel->id)
             return checks->kernels.items[i];
     struct kernel_facts *facts = kernel_facts_load(kernel);
-    struct kernel_facts **slot = facts ? ARRAY_PUSH(&checks->arena, &checks->kernels) : NULL;
-    if (slot)
-        return *slot = facts;
+    if (facts && ARRAY_APPEND(&checks->arena, &checks->kernels, facts))
+        return facts;
     kernel_facts_destroy(facts);
     return NULL;
 }
@@ -107,8 +99,7 @@ void checks_forget_kernel(struct checks *checks, uint64_t kernel_id)
 static void show(struct checks *checks, const struct report *report, const struct finding *finding)
 {
     const char *summary = buffer_text(&report->summary);
-    for (size_t i = 0; i < checks->shown.count; i++) {
-        struct shown_report *shown = &checks->shown.items[i];
+    FOR_EACH (shown, &checks->shown) {
         if (strcmp(shown->summary, summary) == 0) {
             shown->repeats += finding->count;
             shown->launches++;
@@ -116,12 +107,10 @@ static void show(struct checks *checks, const struct report *report, const struc
         }
     }
     summary = checks->shown.count < SHOWN_LIMIT ? arena_strdup(&checks->arena, summary) : NULL;
-    struct shown_report *shown = summary ? ARRAY_PUSH(&checks->arena, &checks->shown) : NULL;
-    if (!shown) {
+    if (!summary || !ARRAY_APPEND(&checks->arena, &checks->shown, {.summary = summary})) {
         checks->left_out += finding->count;
         return;
     }
-    shown->summary = summary;
     char count[80] = "";
     bool is_barrier = finding->kind == FINDING_FAULT && finding->fault.kind == EMU_FAULT_DEADLOCK;
     if (finding->count > 1 &&
@@ -130,7 +119,7 @@ static void show(struct checks *checks, const struct report *report, const struc
                  is_barrier ? "\n  in %" PRIu64 " work-groups of this launch"
                             : "\n  %" PRIu64 " times in this launch",
                  finding->count);
-    print(buffer_text(&report->text), count);
+    message_print("%s%s", buffer_text(&report->text), count);
 }
 
 static bool same_text(const struct buffer *a, const struct buffer *b)
@@ -230,7 +219,7 @@ bool checks_run(struct checks *checks, const struct launch *launch, unsigned job
     if (!ok && trial.fault_count >= FAULT_LIMIT)
         error_format(error, "the launch was given up after %" PRIu64 " faults", FAULT_LIMIT);
     if (!ok && (!trial.has_ended || trial.fault_count >= FAULT_LIMIT))
-        print(error->message, "");
+        message_print("%s", error->message);
     free(trial.findings.all.items);
     free(trial.diverged);
     return ok;
@@ -238,17 +227,13 @@ bool checks_run(struct checks *checks, const struct launch *launch, unsigned job
 
 bool checks_finish(struct checks *checks)
 {
-    for (size_t i = 0; i < checks->shown.count; i++) {
-        const struct shown_report *shown = &checks->shown.items[i];
-        char count[96];
-        snprintf(count, sizeof count, ": %" PRIu64 " more time%s, in %" PRIu64 " later launch%s",
-                 shown->repeats, shown->repeats == 1 ? "" : "s", shown->launches,
-                 shown->launches == 1 ? "" : "es");
+    FOR_EACH (shown, &checks->shown)
         if (shown->repeats)
-            print(shown->summary, count);
-    }
+            message_print("%s: %" PRIu64 " more time%s, in %" PRIu64 " later launch%s",
+                          shown->summary, shown->repeats, shown->repeats == 1 ? "" : "s",
+                          shown->launches, shown->launches == 1 ? "" : "es");
     if (checks->left_out)
-        fprintf(stderr, "igcdbg: %" PRIu64 " more findings are not shown\n", checks->left_out);
+        message_print("%" PRIu64 " more findings are not shown", checks->left_out);
     bool has_findings = checks->shown.count || checks->left_out;
     for (size_t i = 0; i < checks->kernels.count; i++)
         kernel_facts_destroy(checks->kernels.items[i]);

@@ -99,8 +99,7 @@ static void search_heap(struct search *search)
             consider(search, argument->address, argument->size))
             name_argument(search, i);
     }
-    for (size_t i = 0; i < heap->ranges.taken.count; i++) {
-        const struct range *range = &heap->ranges.taken.items[i];
+    FOR_EACH (range, &heap->ranges.taken) {
         struct search other = *search;
         if (consider(&other, range->address, range->size) &&
             !name_holder(&other, range->address, range->size)) {

@@ -19,10 +19,8 @@ uint64_t order_tick(struct order *order)
 void order_enter_group(struct order *order, uint64_t group)
 {
     while (order->group_starts.count <= group && !order->failed) {
-        uint64_t *start = ARRAY_PUSH(NULL, &order->group_starts);
-        if (start)
-            *start = order->group_start = order->barrier = order_tick(order);
-        order->failed |= !start;
+        order->group_start = order->barrier = order_tick(order);
+        order->failed |= !ARRAY_APPEND(NULL, &order->group_starts, order->group_start);
         memset(order->threads, 0, order->thread_count * sizeof *order->threads);
     }
 }

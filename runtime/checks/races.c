@@ -97,8 +97,7 @@ static void note_clash(const struct visit *visit, uint64_t earlier, uint64_t add
     enum finding_kind kind = earlier ? FINDING_RACE : FINDING_UNWRITTEN;
     unsigned mine = stamp_site(visit->stamp), theirs = earlier ? stamp_site(earlier) : mine;
     unsigned count = visit->echoes ? visit->echoes : 1;
-    for (size_t i = 0; i < races->clashes.count; i++) {
-        struct clash *known = &races->clashes.items[i];
+    FOR_EACH (known, &races->clashes) {
         if (known->accessors[0] == mine && known->accessors[1] == theirs &&
             known->finding.kind == kind) {
             known->finding.count += count;
@@ -148,16 +147,14 @@ static bool has_bad_barrier(const struct findings *findings)
 static void add_findings(struct races *races, struct findings *findings)
 {
     bool is_explained = has_bad_barrier(findings);
-    for (size_t i = 0; i < races->clashes.count; i++) {
-        const struct clash *clash = &races->clashes.items[i];
+    FOR_EACH (clash, &races->clashes) {
         if (clash->finding.kind != FINDING_RACE || is_swap_loop(races, clash))
             continue;
         races->accessors.items[clash->accessors[0]].is_in_race = true;
         races->accessors.items[clash->accessors[1]].is_in_race = true;
         findings_add(findings, &clash->finding);
     }
-    for (size_t i = 0; i < races->clashes.count; i++) {
-        const struct clash *clash = &races->clashes.items[i];
+    FOR_EACH (clash, &races->clashes) {
         if (clash->finding.kind == FINDING_UNWRITTEN && !is_explained &&
             !races->accessors.items[clash->accessors[0]].is_in_race)
             findings_add(findings, &clash->finding);

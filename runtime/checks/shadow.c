@@ -26,12 +26,10 @@ static bool add_chunk(struct plane_pool *pool)
     munmap(area + skip + CHUNK_SIZE, CHUNK_SIZE - skip);
     if (pool->chunks.count > 0)
         madvise(area + skip, CHUNK_SIZE, MADV_HUGEPAGE);
-    void **slot = ARRAY_PUSH(NULL, &pool->chunks);
-    if (!slot) {
+    if (!ARRAY_APPEND(NULL, &pool->chunks, area + skip)) {
         munmap(area + skip, CHUNK_SIZE);
         return false;
     }
-    *slot = area + skip;
     pool->left = CHUNK_SIZE;
     return true;
 }

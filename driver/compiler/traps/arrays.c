@@ -167,7 +167,7 @@ static void check_vector_access(struct rewrite *rewrite, const uint32_t *call)
     uint64_t size =
         reach_size_of(index, spirv_definition(index, word(vector, 2))) * word(vector, 3);
     struct reach reach = {0};
-    if (reach_add_term(index, &reach, word(call, 5 + stores), size, 0))
+    if (reach_add_term(index, &reach, word(call, 5 + stores), size))
         check(rewrite, call, stores ? TRAP_ARRAY_WRITE : TRAP_ARRAY_READ, word(call, 6 + stores),
               size, reach);
 }

@@ -87,7 +87,7 @@ uint64_t reach_pointee_size(const struct spirv_index *index, uint32_t pointer)
 }
 
 bool reach_add_term(const struct spirv_index *index, struct reach *reach, uint32_t value,
-                    uint64_t stride, uint64_t count)
+                    uint64_t stride)
 {
     int64_t constant;
     if (stride == 0 || opcode(spirv_type_of(index, value)) != SpvOpTypeInt)
@@ -99,7 +99,6 @@ bool reach_add_term(const struct spirv_index *index, struct reach *reach, uint32
     if (reach->term_count == REACH_MAX_TERMS)
         return false;
     reach->terms[reach->term_count].index = value;
-    reach->terms[reach->term_count].count = count;
     reach->terms[reach->term_count++].stride = stride;
     return true;
 }
@@ -110,8 +109,7 @@ static bool add_chain(const struct spirv_index *index, struct reach *reach, cons
                       uint32_t base, bool steps)
 {
     const uint32_t *type = pointee_of(index, word(chain, base));
-    if (steps &&
-        !reach_add_term(index, reach, word(chain, base + 1), layout_of(index, type).size, 0))
+    if (steps && !reach_add_term(index, reach, word(chain, base + 1), layout_of(index, type).size))
         return false;
     for (uint32_t i = base + 1 + steps; i < length(chain); i++) {
         int64_t member;
@@ -123,10 +121,8 @@ static bool add_chain(const struct spirv_index *index, struct reach *reach, cons
             reach->constant += offset;
             type = spirv_definition(index, word(type, 2 + (uint32_t)member));
         } else {
-            uint64_t whole = layout_of(index, type).size;
             type = spirv_definition(index, word(type, 2));
-            uint64_t stride = layout_of(index, type).size;
-            if (!reach_add_term(index, reach, chain[i], stride, stride ? whole / stride : 0))
+            if (!reach_add_term(index, reach, chain[i], layout_of(index, type).size))
                 return false;
         }
     }

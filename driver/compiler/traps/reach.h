@@ -16,8 +16,7 @@ struct reach {
     uint64_t constant;
     struct {
         uint32_t index;
-        /* The count is that of the array that it indexes; 0 if it steps from a pointer. */
-        uint64_t stride, count;
+        uint64_t stride;
     } terms[REACH_MAX_TERMS];
     unsigned term_count;
 };
@@ -28,7 +27,7 @@ uint64_t reach_pointee_size(const struct spirv_index *index, uint32_t pointer);
 SpvStorageClass reach_storage_of(const struct spirv_index *index, uint32_t pointer);
 
 bool reach_add_term(const struct spirv_index *index, struct reach *reach, uint32_t value,
-                    uint64_t stride, uint64_t count);
+                    uint64_t stride);
 /* If the pointer is cast or indexed from another, adds the distance and returns that; else 0. */
 uint32_t reach_step_back(const struct spirv_index *index, uint32_t pointer, struct reach *reach);
 /* Adds the whole way from the variable. False if there is none, or it is not certain. */

@@ -56,10 +56,7 @@ void rewrite_add_trap(struct rewrite *rewrite, struct trap trap)
     size_t count = rewrite->traps.count;
     trap.code_begin = count ? rewrite->traps.items[count - 1].code_end : 0;
     trap.code_end = rewrite->code.size;
-    struct trap *slot = ARRAY_PUSH(NULL, &rewrite->traps);
-    if (slot)
-        *slot = trap;
-    rewrite->code.failed |= !slot;
+    rewrite->code.failed |= !ARRAY_APPEND(NULL, &rewrite->traps, trap);
 }
 
 static size_t position_of(const struct rewrite *rewrite, const uint32_t *instruction)
@@ -180,9 +177,8 @@ static void find_last_parts(struct writer *writer)
 static int compare_traps(const void *left, const void *right)
 {
     const struct trap *a = left, *b = right;
-    if (a->before != b->before)
-        return a->before < b->before ? -1 : 1;
-    return (a->condition > b->condition) - (a->condition < b->condition);
+    return a->before != b->before ? COMPARE(a->before, b->before)
+                                  : COMPARE(a->condition, b->condition);
 }
 
 static void write_module(struct writer *writer, struct buffer *out)
@@ -212,8 +208,7 @@ static void write_module(struct writer *writer, struct buffer *out)
 
 static bool write_traps(struct rewrite *rewrite, uint32_t debug_set, struct buffer *trapped)
 {
-    if (rewrite->traps.count > 0)
-        qsort(rewrite->traps.items, rewrite->traps.count, sizeof(struct trap), compare_traps);
+    ARRAY_SORT(&rewrite->traps, compare_traps);
     struct writer writer = {rewrite, .debug_set = debug_set,
                             .last_parts = calloc(rewrite->index.count + 1, sizeof(uint32_t))};
     if (!writer.last_parts)
