@@ -72,20 +72,20 @@ bool file_write_all(int descriptor, const void *bytes, size_t size)
 
 bool file_write(const char *path, const void *bytes, size_t size, struct error *error)
 {
-    char *draft;
+    char *temporary;
     int folder_length = (int)(file_base_name(path) - path);
-    if (asprintf(&draft, "%.*s.igcdbg-%d.tmp", folder_length, path, (int)gettid()) < 0)
+    if (asprintf(&temporary, "%.*s.igcdbg-%d.tmp", folder_length, path, (int)gettid()) < 0)
         return error_no_memory(error);
-    int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     bool ok = descriptor >= 0 && file_write_all(descriptor, bytes, size);
     if (descriptor >= 0 && close(descriptor) != 0)
         ok = false;
-    if (!ok || rename(draft, path) != 0) {
+    if (!ok || rename(temporary, path) != 0) {
         ok = error_errno(error, "cannot write %s", path);
         if (descriptor >= 0)
-            unlink(draft);
+            unlink(temporary);
     }
-    free(draft);
+    free(temporary);
     return ok;
 }
 

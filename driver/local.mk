@@ -14,7 +14,7 @@ libdriver_a_SOURCES = \
 	driver/compiler/traps/arrays.c \
 	driver/compiler/traps/neighbours.c \
 	driver/compiler/traps/numba.c \
-	driver/compiler/traps/reach.c driver/compiler/traps/reach.h \
+	driver/compiler/traps/address.c driver/compiler/traps/address.h \
 	driver/compiler/traps/rewrite.c driver/compiler/traps/rewrite.h \
 	driver/compiler/traps/traps.h
 DRIVER_LIBS = libdriver.a libprotocol.a libigcdump.a libisa.a libbase.a $(ELF_LIBS) $(YAML_LIBS) \

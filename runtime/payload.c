@@ -28,9 +28,9 @@ struct implicit_arguments {
 #define IMPLICIT_PADDED_SIZE 128
 #define MAX_BLOCK_SIZE 512
 
-static size_t round_up(size_t size, size_t unit)
+static size_t round_up(size_t size, size_t multiple)
 {
-    return (size + unit - 1) / unit * unit;
+    return (size + multiple - 1) / multiple * multiple;
 }
 
 static void put_word(uint8_t *words, size_t index, uint64_t value)

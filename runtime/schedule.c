@@ -1,7 +1,8 @@
 /* Runs a launch's work-groups on several processors.
  *
- * Workers take the groups in rising order, so a group that waits for an earlier one never waits in
- * vain. Each worker starts the next one while there is work left, so a short launch starts few. */
+ * Workers take the groups in rising order, so a group that waits for an earlier one cannot
+ * deadlock. Each worker starts the next one while there is work left, so a short launch starts few.
+ */
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
@@ -12,9 +13,9 @@
 /* How much may run between two looks at whether anyone still waits for the launch. */
 #define INSTRUCTIONS_PER_CHECK (1 << 20)
 #define GROUPS_PER_CHECK 256
-/* A worker takes several groups at once if that leaves it this many turns. */
-#define TURNS_PER_WORKER 64
-#define MAX_GROUPS_PER_TURN 32
+/* A worker takes work-groups in chunks, if that leaves it at least this many. */
+#define CHUNKS_PER_WORKER 64
+#define MAX_CHUNK_SIZE 32
 /* Earlier groups go on after a fault, in case they have one too. They may be waiting for the group
  * that failed, so each gets only this many more checks. */
 #define CHECKS_AFTER_FAULT 256
@@ -23,7 +24,7 @@
 struct schedule {
     const struct launch *launch;
     const volatile sig_atomic_t *cancel;
-    uint64_t groups_per_turn;
+    uint64_t chunk_size;
     /* Each worker starts the next, so only one at a time uses this. */
     unsigned workers_to_start;
     atomic_bool interrupted;
@@ -77,7 +78,7 @@ static bool run_group(struct schedule *schedule, struct emu_group *group, uint64
 
 static void run_groups(struct schedule *schedule, struct emu_group *group)
 {
-    uint64_t total = schedule->launch->group_total, count = schedule->groups_per_turn;
+    uint64_t total = schedule->launch->group_total, count = schedule->chunk_size;
     for (uint64_t first; (first = atomic_fetch_add(&schedule->next_group, count)) < total;)
         for (uint64_t index = first; index < total && index - first < count; index++)
             if (!run_group(schedule, group, index))
@@ -87,7 +88,7 @@ static void run_groups(struct schedule *schedule, struct emu_group *group)
 static void work(struct schedule *schedule, struct emu_group *group);
 
 /* A worker that finds no memory leaves its share to the others. */
-static void *help(void *schedule_address)
+static void *run_worker(void *schedule_address)
 {
     struct schedule *schedule = schedule_address;
     struct error ignored;
@@ -101,23 +102,23 @@ static void *help(void *schedule_address)
 }
 
 /* Signals stay with the caller's thread. */
-static bool start_helper(struct schedule *schedule, pthread_t *helper)
+static bool start_worker(struct schedule *schedule, pthread_t *next_worker)
 {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(helper, NULL, help, schedule) == 0;
+    bool started = pthread_create(next_worker, NULL, run_worker, schedule) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return started;
 }
 
 static void work(struct schedule *schedule, struct emu_group *group)
 {
-    pthread_t helper;
-    bool has_helper = --schedule->workers_to_start > 0 && start_helper(schedule, &helper);
+    pthread_t next_worker;
+    bool has_next = --schedule->workers_to_start > 0 && start_worker(schedule, &next_worker);
     run_groups(schedule, group);
-    if (has_helper)
-        pthread_join(helper, NULL);
+    if (has_next)
+        pthread_join(next_worker, NULL);
 }
 
 static unsigned count_workers(const struct launch *launch, unsigned jobs)
@@ -137,11 +138,11 @@ bool launch_run(const struct launch *launch, unsigned jobs, const volatile sig_a
     if (!group)
         return error_context(error, "cannot launch kernel %s", launch->kernel->name);
     unsigned workers = count_workers(launch, jobs);
-    uint64_t share = launch->group_total / workers / TURNS_PER_WORKER + 1;
+    uint64_t share = launch->group_total / workers / CHUNKS_PER_WORKER + 1;
     struct schedule schedule = {
         .launch = launch,
         .cancel = cancel,
-        .groups_per_turn = share < MAX_GROUPS_PER_TURN ? share : MAX_GROUPS_PER_TURN,
+        .chunk_size = share < MAX_CHUNK_SIZE ? share : MAX_CHUNK_SIZE,
         .workers_to_start = workers,
         .faulty_group = NO_FAULT,
         .lock = PTHREAD_MUTEX_INITIALIZER,

@@ -30,8 +30,8 @@ struct server {
     ARRAY(struct client *) clients;
     /* The client whose launch is pending, or NULL. */
     struct client *launching;
-    /* Clients take turns, so that a busy one cannot shut the others out. */
-    size_t turn;
+    /* Clients are served round-robin, so that a busy one cannot shut the others out. */
+    size_t last_served;
     unsigned refusals;
     bool ended;
     int wait_status;
@@ -164,7 +164,7 @@ static bool serve(struct server *server, const struct pollfd *sources, struct er
     if (sources[SOURCE_LISTENER].revents)
         return accept_client(server, error);
     for (size_t i = 0; i < server->clients.count; i++) {
-        size_t index = ++server->turn % server->clients.count;
+        size_t index = ++server->last_served % server->clients.count;
         if (sources[SOURCE_CLIENTS + index].revents) {
             serve_client(server, index);
             break;

@@ -1,4 +1,4 @@
-/* Runs a program and is its GPU: takes the requests of the OpenCL device inside that program, and
+/* Runs a program and is its GPU: takes the requests of the driver inside that program, and
  * hands each launch to the caller to carry out. One server serves one run of the program. */
 #ifndef RUNTIME_SERVER_H
 #define RUNTIME_SERVER_H

@@ -185,7 +185,8 @@ static bool may_require_32_lanes(const char *source)
 }
 
 /* Libraries such as dpnp bring kernels without debug information, where only speed and the result
- * matter. IGC 1.0.12504 gets the result of a 64-bit division wrong when it optimises flags. */
+ * matter. IGC 1.0.12504 miscompiles a 64-bit division unless -noflagopt is given, which turns off
+ * the flag optimisations of vISA's optimizeLogicOperation. */
 static void choose_optimisations(struct job *job, const struct code *input)
 {
     const char *options = getenv("IGCDBG_BUILD_OPTIONS");
@@ -194,7 +195,8 @@ static void choose_optimisations(struct job *job, const struct code *input)
         buffer_printf(&job->options, " %s", options ? options : "");
     else
         job->call.setting = "IGC_VISAOptions=-noflagopt";
-    /* Unoptimised calls make IGC 1 ignore that size without a word. Inlined ones do not. */
+    /* IGC 1 refuses SIMD32 for a kernel with calls (OpenCLKernelCodeGen.cpp), and takes 16 lanes
+     * with no message. FunctionControl=1 makes it inline the calls. */
     if (job->source && may_require_32_lanes(job->source) &&
         strstr(buffer_text(&job->options), "-cl-opt-disable"))
         job->call.setting = "IGC_FunctionControl=1";

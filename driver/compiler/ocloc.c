@@ -57,7 +57,7 @@ static char **make_environment(struct arena *arena, const struct ocloc_call *cal
 }
 
 /* PyOpenCL warns of any log that is not empty, so these are left out. */
-static bool is_chatter(const char *line)
+static bool is_status_line(const char *line)
 {
     static const char *const beginnings[] = {
         "\n",
@@ -79,13 +79,13 @@ static void filter_log(const char *output, struct buffer *log)
     for (const char *line = output, *end; *line; line = end) {
         end = strchrnul(line, '\n');
         end += *end == '\n';
-        if (!is_chatter(line))
+        if (!is_status_line(line))
             buffer_append(log, line, (size_t)(end - line));
     }
 }
 
 /* If the program ignores SIGCHLD the status is 0. A failure then shows as missing output. */
-static enum ocloc_outcome judge(const char *program, int status, struct buffer *log)
+static enum ocloc_outcome outcome_of(const char *program, int status, struct buffer *log)
 {
     if (WIFSIGNALED(status)) {
         buffer_printf(log, "IGC crashed: %s was ended by a signal: %s\n", program,
@@ -114,7 +114,7 @@ enum ocloc_outcome ocloc_run(const struct ocloc_call *call, struct buffer *log)
     buffer_deinit(&output);
     arena_deinit(&arena);
     if (ran)
-        return judge(call->arguments[0], status, log);
+        return outcome_of(call->arguments[0], status, log);
     buffer_printf(log,
                   "%s; install it (Debian: intel-opencl-icd or intel-ocloc), or name it in "
                   "IGCDBG_OCLOC\n",
@@ -147,7 +147,7 @@ static void describe_installed_libraries(struct buffer *description)
 
 bool ocloc_describe(const struct ocloc_call *call, struct buffer *description)
 {
-    static const char *const heeded[] = {"IGC_", "NEO", "LD_LIBRARY_PATH=", "LD_PRELOAD="};
+    static const char *const relevant[] = {"IGC_", "NEO", "LD_LIBRARY_PATH=", "LD_PRELOAD="};
     struct arena arena = {0};
     char **environment = make_environment(&arena, call);
     /* With the first, IGC takes its input from files; the second would hide the libraries. */
@@ -155,8 +155,8 @@ bool ocloc_describe(const struct ocloc_call *call, struct buffer *description)
               !getenv("LD_DEBUG_OUTPUT") &&
               describe_program(call->arguments[0], &arena, description);
     for (; ok && *environment; environment++)
-        for (size_t i = 0; i < COUNT_OF(heeded); i++)
-            if (text_starts_with(*environment, heeded[i]))
+        for (size_t i = 0; i < COUNT_OF(relevant); i++)
+            if (text_starts_with(*environment, relevant[i]))
                 buffer_append(description, *environment, strlen(*environment) + 1);
     describe_installed_libraries(description);
     arena_deinit(&arena);

@@ -26,38 +26,38 @@
 
 /* Text without what an editor, a Python literal or textwrap.dedent changes within a line, and
  * without empty lines at its ends. */
-struct outline {
+struct normal_text {
     struct buffer text;
     size_t first_line;
 };
 
 struct search {
     const char *source;
-    struct outline outline;
+    struct normal_text normalised;
     struct source_origin found;
     unsigned entries_left;
     struct arena *arena;
 };
 
-static struct outline make_outline(const char *text, size_t size)
+static struct normal_text normalise(const char *text, size_t size)
 {
-    struct outline outline = {.first_line = 1};
-    uint8_t *kept = buffer_extend(&outline.text, size);
+    struct normal_text normalised = {.first_line = 1};
+    uint8_t *kept = buffer_extend(&normalised.text, size);
     size_t count = 0;
     for (size_t i = text_starts_with(text, BYTE_ORDER_MARK) ? 3 : 0; kept && i < size; i++) {
         if (text[i] == '\n' && count == 0)
-            outline.first_line++;
+            normalised.first_line++;
         else if (!strchr(" \t\r\\", text[i]))
             kept[count++] = (uint8_t)text[i];
     }
     while (count > 0 && kept[count - 1] == '\n')
         count--;
-    buffer_truncate(&outline.text, count);
-    return outline;
+    buffer_truncate(&normalised.text, count);
+    return normalised;
 }
 
 /* The line of `whole` on which `part` begins, or 0. */
-static size_t find_line(const struct outline *whole, const struct outline *part)
+static size_t find_line(const struct normal_text *whole, const struct normal_text *part)
 {
     const char *text = buffer_text(&whole->text);
     const char *found = part->text.size ? strstr(text, buffer_text(&part->text)) : NULL;
@@ -77,12 +77,13 @@ static size_t offset_of_line(const char *text, size_t line)
 
 static void compare(struct search *search, const char *path, const struct buffer *contents)
 {
-    struct outline file = make_outline(buffer_text(contents), contents->size);
-    size_t source_line = search->outline.first_line, line = find_line(&file, &search->outline);
+    struct normal_text file = normalise(buffer_text(contents), contents->size);
+    size_t source_line = search->normalised.first_line,
+           line = find_line(&file, &search->normalised);
     /* Programs often put their own definitions before a file that they have read. */
     if (!line && text_ends_with(path, ".cl") && file.text.size >= MIN_PART_SIZE &&
-        text_ends_with(buffer_text(&search->outline.text), buffer_text(&file.text))) {
-        source_line = find_line(&search->outline, &file);
+        text_ends_with(buffer_text(&search->normalised.text), buffer_text(&file.text))) {
+        source_line = find_line(&search->normalised, &file);
         line = file.first_line;
     }
     char *real = line ? canonicalize_file_name(path) : NULL;
@@ -167,12 +168,12 @@ struct source_origin source_origin_find(const char *source, struct arena *arena)
     const char *suffix = strstr(source, PYOPENCL_SUFFIX);
     struct search search = {
         .source = source,
-        .outline = make_outline(source, suffix ? (size_t)(suffix - source) : strlen(source)),
+        .normalised = normalise(source, suffix ? (size_t)(suffix - source) : strlen(source)),
         .entries_left = MAX_ENTRIES,
         .arena = arena,
     };
     search_around_program(&search);
-    buffer_deinit(&search.outline.text);
+    buffer_deinit(&search.normalised.text);
     return search.found;
 }
 

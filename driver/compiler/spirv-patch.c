@@ -66,19 +66,19 @@ static struct component trace(const struct repair *repair, uint32_t pointer)
 {
     uint32_t index = 0;
     for (int depth = 0; depth < 8; depth++) {
-        const uint32_t *maker = definition(repair, pointer);
-        uint32_t code = opcode(maker);
+        const uint32_t *source = definition(repair, pointer);
+        uint32_t code = opcode(source);
         if (code == SpvOpVariable && repair->index.ids[pointer].is_built_in &&
             opcode(definition(repair, word(pointer_type(repair, pointer), 3))) == SpvOpTypeVector)
             return (struct component){pointer, index};
         bool steps = code == SpvOpPtrAccessChain || code == SpvOpInBoundsPtrAccessChain;
         bool enters = code == SpvOpAccessChain || code == SpvOpInBoundsAccessChain;
-        if (!index && (((steps || enters) && length(maker) == 5) ||
-                       (steps && length(maker) == 6 && is_zero(repair, maker[4]))))
-            index = maker[length(maker) - 1];
+        if (!index && (((steps || enters) && length(source) == 5) ||
+                       (steps && length(source) == 6 && is_zero(repair, source[4]))))
+            index = source[length(source) - 1];
         else if (code != SpvOpBitcast && code != SpvOpPtrCastToGeneric)
             break;
-        pointer = word(maker, OPERAND);
+        pointer = word(source, OPERAND);
     }
     return (struct component){0};
 }

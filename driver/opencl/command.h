@@ -2,7 +2,8 @@
  *
  * There is no worker thread. A command runs inside the call that enqueues it, so a debugger stops
  * while the program is at the launch, and a fault is that call's error. Only a command that must
- * wait, for a user event or for another thread's command, runs later: in the call that frees it. */
+ * wait, for a user event or for another thread's command, runs later: in the call that unblocks it.
+ */
 #ifndef DRIVER_OPENCL_COMMAND_H
 #define DRIVER_OPENCL_COMMAND_H
 

@@ -205,7 +205,8 @@ static bool compare(struct player *player, const struct captured_launch *launch,
     return true;
 }
 
-static bool judge(struct player *player, const struct captured_launch *launch, bool has_finished)
+static bool report_outcome(struct player *player, const struct captured_launch *launch,
+                           bool has_finished)
 {
     struct buffer line = {0}, differences = {0};
     bool compares = has_finished && launch->has_finished, ok = true;
@@ -237,7 +238,8 @@ static bool play_launch(struct player *player, size_t index)
 {
     const struct captured_launch *launch = &player->manifest.launches.items[index];
     return ((player->module_ids[launch->module] || load_module(player, launch->module)) &&
-            set_up_memory(player, launch) && judge(player, launch, run_launch(player, launch)) &&
+            set_up_memory(player, launch) &&
+            report_outcome(player, launch, run_launch(player, launch)) &&
             free_memory(player, launch) && release_module(player, index)) ||
            error_context(player->error, "cannot replay launch %zu of the capture", index + 1);
 }

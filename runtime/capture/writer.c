@@ -16,12 +16,12 @@
 #include "base/text.h"
 #include "runtime/capture/format.h"
 
-#define WRITE_STEP ((size_t)1 << 20)
+#define BLOCK_SIZE ((size_t)1 << 20)
 
 struct capture_writer {
     const char *path;
     /* NULL unless it exists. */
-    char *draft;
+    char *temporary;
     int descriptor;
     struct archive *archive;
     /* Its keys are the names so far. */
@@ -37,7 +37,7 @@ static bool is_capture(const char *path)
     struct archive_entry *entry;
     bool is_archive = archive &&
                       archive_read_support_format_zip_streamable(archive) == ARCHIVE_OK &&
-                      archive_read_open_filename(archive, path, WRITE_STEP) == ARCHIVE_OK &&
+                      archive_read_open_filename(archive, path, BLOCK_SIZE) == ARCHIVE_OK &&
                       archive_read_next_header(archive, &entry) == ARCHIVE_OK;
     const char *name = is_archive ? archive_entry_pathname(entry) : NULL;
     bool found = name && strcmp(name, CAPTURE_MODULES "/1/" CAPTURE_BINARY) == 0;
@@ -64,19 +64,19 @@ static bool fail(struct capture_writer *writer, struct error *error)
     return error_set(error, "cannot write %s: %s", writer->path, cause ? cause : "unknown error");
 }
 
-static bool open_draft(struct capture_writer *writer, struct error *error)
+static bool open_temporary(struct capture_writer *writer, struct error *error)
 {
     const char *path = writer->path;
-    char *draft;
-    if (asprintf(&draft, "%.*s.igcdbg-%d.capture", (int)(file_base_name(path) - path), path,
+    char *temporary;
+    if (asprintf(&temporary, "%.*s.igcdbg-%d.capture", (int)(file_base_name(path) - path), path,
                  (int)getpid()) < 0)
         return error_no_memory(error);
-    writer->descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    writer->descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (writer->descriptor < 0) {
-        free(draft);
+        free(temporary);
         return error_errno(error, "cannot write %s", path);
     }
-    writer->draft = draft;
+    writer->temporary = temporary;
     writer->names = json_object();
     writer->archive = archive_write_new();
     if (!writer->names || !writer->archive)
@@ -95,7 +95,7 @@ struct capture_writer *capture_writer_create(const char *path, struct error *err
         return NULL;
     }
     *writer = (struct capture_writer){.path = path, .descriptor = -1};
-    if (check_target(path, error) && open_draft(writer, error))
+    if (check_target(path, error) && open_temporary(writer, error))
         return writer;
     capture_writer_destroy(writer);
     return NULL;
@@ -108,9 +108,9 @@ void capture_writer_destroy(struct capture_writer *writer)
     archive_write_free(writer->archive);
     if (writer->descriptor >= 0)
         close(writer->descriptor);
-    if (writer->draft)
-        unlink(writer->draft);
-    free(writer->draft);
+    if (writer->temporary)
+        unlink(writer->temporary);
+    free(writer->temporary);
     json_decref(writer->names);
     free(writer);
 }
@@ -127,9 +127,9 @@ static bool write_entry(struct capture_writer *writer, const char *name, const c
     archive_entry_set_mtime(entry, time(NULL), 0);
     bool ok = archive_write_header(writer->archive, entry) >= ARCHIVE_WARN;
     archive_entry_free(entry);
-    for (size_t done = 0; ok && done < size; done += WRITE_STEP)
+    for (size_t done = 0; ok && done < size; done += BLOCK_SIZE)
         ok = archive_write_data(writer->archive, bytes + done,
-                                size - done < WRITE_STEP ? size - done : WRITE_STEP) > 0;
+                                size - done < BLOCK_SIZE ? size - done : BLOCK_SIZE) > 0;
     return ok || fail(writer, error);
 }
 
@@ -159,9 +159,9 @@ bool capture_writer_finish(struct capture_writer *writer, const char *manifest, 
         return false;
     if (archive_write_close(writer->archive) != ARCHIVE_OK)
         return fail(writer, error);
-    if (fsync(writer->descriptor) != 0 || rename(writer->draft, writer->path) != 0)
+    if (fsync(writer->descriptor) != 0 || rename(writer->temporary, writer->path) != 0)
         return error_errno(error, "cannot write %s", writer->path);
-    free(writer->draft);
-    writer->draft = NULL;
+    free(writer->temporary);
+    writer->temporary = NULL;
     return true;
 }

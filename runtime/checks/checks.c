@@ -15,63 +15,62 @@
 /* Different reports, in all. */
 #define SHOWN_LIMIT 50
 
-/* One launch. */
-struct trial {
+struct checked_launch {
     const struct launch *launch;
     const struct watcher *watcher;
     struct races *races;
     pthread_mutex_t lock;
     struct findings findings;
     uint64_t fault_count;
-    /* A bit for each work-group that has had a bad barrier. What follows one is only its echo. */
+    /* A bit for each work-group that has had a bad barrier. Its later ones follow from that. */
     uint8_t *diverged;
     /* The fault that ended the launch has been noted. */
     bool has_ended;
 };
 
-static bool is_first_divergence(struct trial *trial, uint64_t group)
+static bool is_first_divergence(struct checked_launch *checked, uint64_t group)
 {
-    if (!trial->diverged)
-        trial->diverged = calloc(trial->launch->group_total / 8 + 1, 1);
-    if (!trial->diverged)
+    if (!checked->diverged)
+        checked->diverged = calloc(checked->launch->group_total / 8 + 1, 1);
+    if (!checked->diverged)
         return true;
-    bool is_first = !(trial->diverged[group / 8] >> group % 8 & 1);
-    trial->diverged[group / 8] |= 1 << group % 8;
+    bool is_first = !(checked->diverged[group / 8] >> group % 8 & 1);
+    checked->diverged[group / 8] |= 1 << group % 8;
     return is_first;
 }
 
-static bool forgive(void *context, struct emu_thread *thread, const struct emu_fault *fault)
+static bool note_fault(void *context, struct emu_thread *thread, const struct emu_fault *fault)
 {
-    struct trial *trial = context;
+    struct checked_launch *checked = context;
     uint64_t group = emu_thread_group_number(thread);
     struct finding finding =
-        finding_from_fault(trial->launch->kernel->program, thread, group, fault);
-    pthread_mutex_lock(&trial->lock);
-    if (fault->kind != EMU_FAULT_DEADLOCK || is_first_divergence(trial, group))
-        findings_add(&trial->findings, &finding);
-    bool goes_on = ++trial->fault_count < FAULT_LIMIT && fault->kind != EMU_FAULT_INSTRUCTION;
-    trial->has_ended |= !goes_on;
-    pthread_mutex_unlock(&trial->lock);
+        finding_from_fault(checked->launch->kernel->program, thread, group, fault);
+    pthread_mutex_lock(&checked->lock);
+    if (fault->kind != EMU_FAULT_DEADLOCK || is_first_divergence(checked, group))
+        findings_add(&checked->findings, &finding);
+    bool goes_on = ++checked->fault_count < FAULT_LIMIT && fault->kind != EMU_FAULT_INSTRUCTION;
+    checked->has_ended |= !goes_on;
+    pthread_mutex_unlock(&checked->lock);
     return goes_on;
 }
 
 static void watch(void *context, const struct emu_batch *batch)
 {
-    const struct trial *trial = context;
-    if (trial->watcher)
-        trial->watcher->watch(trial->watcher->context, batch);
-    if (trial->races)
-        races_watch(trial->races, batch);
+    const struct checked_launch *checked = context;
+    if (checked->watcher)
+        checked->watcher->watch(checked->watcher->context, batch);
+    if (checked->races)
+        races_watch(checked->races, batch);
 }
 
 static void open_barrier(void *context)
 {
-    races_open_barrier(((struct trial *)context)->races);
+    races_open_barrier(((struct checked_launch *)context)->races);
 }
 
 static void pass_sub_group_barrier(void *context, struct emu_thread *thread)
 {
-    races_pass_sub_group_barrier(((struct trial *)context)->races, thread);
+    races_pass_sub_group_barrier(((struct checked_launch *)context)->races, thread);
 }
 
 static const struct kernel_facts *facts_of(struct checks *checks,
@@ -127,9 +126,9 @@ static bool same_text(const struct buffer *a, const struct buffer *b)
     return strcmp(buffer_text(a), buffer_text(b)) == 0;
 }
 
-/* One line may be several instructions, and the access that a trap announces may fault as well.
- * What is folded into another finding gets a count of 0. */
-static void fold(struct finding *findings, const struct report *reports, size_t count)
+/* One line may be several instructions, and the access that a trap guards may fault as well.
+ * What is merged into another finding gets a count of 0. */
+static void merge_duplicates(struct finding *findings, const struct report *reports, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         for (size_t k = 0; k < count && findings[i].count; k++) {
@@ -162,19 +161,19 @@ static int compare_findings(const void *left, const void *right)
     return (a->fault.offset > b->fault.offset) - (a->fault.offset < b->fault.offset);
 }
 
-static void show_all(struct checks *checks, struct trial *trial)
+static void show_all(struct checks *checks, struct checked_launch *checked)
 {
-    struct finding *findings = trial->findings.all.items;
-    size_t count = trial->findings.all.count;
-    const struct kernel_facts *facts = facts_of(checks, trial->launch->kernel);
+    struct finding *findings = checked->findings.all.items;
+    size_t count = checked->findings.all.count;
+    const struct kernel_facts *facts = facts_of(checks, checked->launch->kernel);
     struct report *reports = facts ? calloc(count, sizeof *reports) : NULL;
-    checks->left_out += trial->findings.left_out + (reports ? 0 : count);
+    checks->left_out += checked->findings.left_out + (reports ? 0 : count);
     if (!reports)
         return;
     qsort(findings, count, sizeof *findings, compare_findings);
     for (size_t i = 0; i < count; i++)
-        report_write(&reports[i], trial->launch, facts, &findings[i]);
-    fold(findings, reports, count);
+        report_write(&reports[i], checked->launch, facts, &findings[i]);
+    merge_duplicates(findings, reports, count);
     for (size_t i = 0; i < count; i++) {
         if (findings[i].count)
             show(checks, &reports[i], &findings[i]);
@@ -183,19 +182,19 @@ static void show_all(struct checks *checks, struct trial *trial)
     free(reports);
 }
 
-static bool begin_races(struct checks *checks, struct trial *trial, struct emu_guard *guard,
-                        struct error *error)
+static bool begin_races(struct checks *checks, struct checked_launch *checked,
+                        struct emu_guard *guard, struct error *error)
 {
-    const struct kernel_facts *facts = facts_of(checks, trial->launch->kernel);
+    const struct kernel_facts *facts = facts_of(checks, checked->launch->kernel);
     if (facts)
-        trial->races = races_create(trial->launch, facts->sub_group_barriers != NULL);
-    if (!trial->races)
+        checked->races = races_create(checked->launch, facts->sub_group_barriers != NULL);
+    if (!checked->races)
         return error_no_memory(error);
     guard->watch = watch;
     guard->barrier = open_barrier;
     /* Looking for marks slows every instruction. */
     const uint8_t *marks = facts->sub_group_barriers;
-    if (marks && memchr(marks, 1, trial->launch->kernel->code_size / EMU_CODE_ALIGNMENT))
+    if (marks && memchr(marks, 1, checked->launch->kernel->code_size / EMU_CODE_ALIGNMENT))
         guard->marks = marks;
     guard->pass_mark = pass_sub_group_barrier;
     return true;
@@ -205,23 +204,23 @@ bool checks_run(struct checks *checks, const struct launch *launch, unsigned job
                 const struct watcher *watcher, const volatile sig_atomic_t *cancel,
                 struct error *error)
 {
-    struct trial trial = {launch, watcher, .lock = PTHREAD_MUTEX_INITIALIZER};
-    struct emu_guard guard = {&trial, forgive, .watch = watcher ? watch : NULL};
+    struct checked_launch checked = {launch, watcher, .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct emu_guard guard = {&checked, note_fault, .watch = watcher ? watch : NULL};
     struct launch guarded = *launch;
     guarded.setup.guard = &guard;
-    bool ok = (!checks->finds_races || begin_races(checks, &trial, &guard, error)) &&
+    bool ok = (!checks->finds_races || begin_races(checks, &checked, &guard, error)) &&
               launch_run(&guarded, guard.watch ? 1 : jobs, cancel, error);
-    if (trial.races && !races_finish(trial.races, &trial.findings) && ok)
+    if (checked.races && !races_finish(checked.races, &checked.findings) && ok)
         ok = error_set(error, "memory ran out while kernel %s was checked for races",
                        launch->kernel->name);
-    if (trial.findings.all.count)
-        show_all(checks, &trial);
-    if (!ok && trial.fault_count >= FAULT_LIMIT)
+    if (checked.findings.all.count)
+        show_all(checks, &checked);
+    if (!ok && checked.fault_count >= FAULT_LIMIT)
         error_format(error, "the launch was given up after %" PRIu64 " faults", FAULT_LIMIT);
-    if (!ok && (!trial.has_ended || trial.fault_count >= FAULT_LIMIT))
+    if (!ok && (!checked.has_ended || checked.fault_count >= FAULT_LIMIT))
         message_print("%s", error->message);
-    free(trial.findings.all.items);
-    free(trial.diverged);
+    free(checked.findings.all.items);
+    free(checked.diverged);
     return ok;
 }
 

@@ -7,7 +7,7 @@
 #include "runtime/heap.h"
 
 /* An address this close to zero comes from a null pointer. */
-#define NULL_REACH (INT64_C(1) << 32)
+#define NULL_RANGE (INT64_C(1) << 32)
 /* Local addresses wrap round after this many bits. */
 #define LOCAL_ADDRESS_BITS 28
 
@@ -70,7 +70,7 @@ static void name_argument(struct search *search, size_t argument)
 }
 
 /* Names the first buffer argument that points into the range. */
-static bool name_holder(struct search *search, uint64_t address, uint64_t size)
+static bool name_by_argument(struct search *search, uint64_t address, uint64_t size)
 {
     for (size_t i = 0; i < argument_count(search); i++)
         if (is_buffer(search, i) && search->launch->arguments[i].address - address < size) {
@@ -89,7 +89,7 @@ static void search_heap(struct search *search)
     if (freed) {
         consider(search, freed->address, freed->size);
         search->best.is_freed = true;
-        if (!name_holder(search, freed->address, freed->size))
+        if (!name_by_argument(search, freed->address, freed->size))
             NAME(&search->best, "an allocation");
         return;
     }
@@ -102,7 +102,7 @@ static void search_heap(struct search *search)
     FOR_EACH (range, &heap->ranges.taken) {
         struct search other = *search;
         if (consider(&other, range->address, range->size) &&
-            !name_holder(&other, range->address, range->size)) {
+            !name_by_argument(&other, range->address, range->size)) {
             NAME(&other.best, "an allocation that is no argument");
             *search = other;
         }
@@ -112,9 +112,9 @@ static void search_heap(struct search *search)
 static void search_global(struct search *search)
 {
     const struct emu_setup *setup = &search->launch->setup;
-    if (search->address > -NULL_REACH && search->address < NULL_REACH) {
+    if (search->address > -NULL_RANGE && search->address < NULL_RANGE) {
         search->best = (struct object){.offset = search->address, .is_null = true};
-        name_holder(search, 0, 1);
+        name_by_argument(search, 0, 1);
     } else if ((uint64_t)search->address - setup->private_address / 2 < setup->private_address) {
         search->best.space = EMU_SPACE_PRIVATE;
         consider(search, setup->private_address, setup->private_size);
@@ -196,8 +196,8 @@ struct object object_near(const struct launch *launch, const struct kernel_facts
     return search.best;
 }
 
-/* Clang puts the function's name and a dot before that of a local array. LLVM adds ".i" to what it
- * inlines, and Numba's names have no letters. */
+/* Clang puts the function's name and a dot before that of a local array. LLVM's inliner adds ".i"
+ * to what it inlines, and Numba's names have no letters. */
 struct object object_declared(const struct kernel_facts *facts, uint32_t id)
 {
     const uint32_t *variable = spirv_definition(&facts->spirv, id);

@@ -1,4 +1,4 @@
-/* Whether one access happens before another, whatever the schedule.
+/* The happens-before order of accesses, which holds whatever the schedule.
  *
  * Work-groups run one after another, and a clock ticks at each event that orders accesses. An
  * access is known by its stamp, which has that clock in its top bits, so that most questions are

@@ -18,15 +18,15 @@ struct accessor {
     /* As from emu_batch_used_bytes; 0 if all are. */
     uint64_t used_bytes;
     bool compares;
-    /* It reads the first guess of a compare-and-swap loop. */
-    bool seeds_swap;
+    /* It loads the first expected value of a compare-and-swap loop. */
+    bool feeds_cas;
     bool is_in_race;
     /* The next with the same instruction, counted from 1. */
     uint32_t next;
 };
 
 /* Two accessors that raced, or one that read what was never written. */
-struct clash {
+struct conflict {
     unsigned accessors[2];
     struct finding finding;
 };
@@ -42,22 +42,22 @@ struct races {
     ARRAY(struct accessor) accessors;
     /* For each EMU_CODE_ALIGNMENT bytes of code, its first accessor, counted from 1. */
     uint32_t *accessor_at;
-    ARRAY(struct clash) clashes;
-    uint64_t clashes_left_out;
+    ARRAY(struct conflict) conflicts;
+    uint64_t conflicts_left_out;
     bool failed;
 };
 
-/* One lane's access on its way through the shadow. */
+/* One lane's access, while it is checked against the shadow memory. */
 struct visit {
     struct races *races;
     const struct emu_batch *batch;
     unsigned channel;
     uint64_t stamp;
-    /* Stamps below this stand for nothing: local memory is new in each group. */
+    /* Stamps below this are stale: local memory is new in each group. */
     uint64_t floor;
-    /* If a scalar access has just been made for the first lane: how many more this one stands for.
-     */
-    unsigned echoes;
+    /* When a scalar access is checked again for its last lane: how many lanes besides the first it
+     * stands for. Otherwise 0. */
+    unsigned other_lanes;
 };
 
 struct races *races_create(const struct launch *launch, bool knows_sub_group_barriers)
@@ -75,7 +75,7 @@ struct races *races_create(const struct launch *launch, bool knows_sub_group_bar
     return races;
 }
 
-/* ---- Clashes ---- */
+/* ---- Conflicts ---- */
 
 static struct spot spot_of(const struct races *races, uint64_t stamp)
 {
@@ -91,13 +91,13 @@ static bool is_lowest_reader(const struct visit *visit, const struct spot *known
 }
 
 /* `earlier` is 0 for a read of what was never written. */
-static void note_clash(const struct visit *visit, uint64_t earlier, uint64_t address)
+static void note_conflict(const struct visit *visit, uint64_t earlier, uint64_t address)
 {
     struct races *races = visit->races;
     enum finding_kind kind = earlier ? FINDING_RACE : FINDING_UNWRITTEN;
     unsigned mine = stamp_site(visit->stamp), theirs = earlier ? stamp_site(earlier) : mine;
-    unsigned count = visit->echoes ? visit->echoes : 1;
-    FOR_EACH (known, &races->clashes) {
+    unsigned count = visit->other_lanes ? visit->other_lanes : 1;
+    FOR_EACH (known, &races->conflicts) {
         if (known->accessors[0] == mine && known->accessors[1] == theirs &&
             known->finding.kind == kind) {
             known->finding.count += count;
@@ -108,30 +108,30 @@ static void note_clash(const struct visit *visit, uint64_t earlier, uint64_t add
             return;
         }
     }
-    struct clash *clash =
-        races->clashes.count < FINDINGS_LIMIT ? ARRAY_PUSH(NULL, &races->clashes) : NULL;
-    if (!clash) {
-        races->clashes_left_out++;
+    struct conflict *conflict =
+        races->conflicts.count < FINDINGS_LIMIT ? ARRAY_PUSH(NULL, &races->conflicts) : NULL;
+    if (!conflict) {
+        races->conflicts_left_out++;
         return;
     }
-    *clash = (struct clash){{mine, theirs},
-                            {.kind = kind,
-                             .fault.access = visit->batch->access,
-                             .spot = spot_of(races, visit->stamp),
-                             .other = spot_of(races, earlier ? earlier : visit->stamp),
-                             .other_access = races->accessors.items[theirs].access,
-                             .count = count}};
-    clash->finding.fault.offset = visit->batch->offset;
-    clash->finding.fault.access.address = address;
-    if (clash->finding.fault.access.space != EMU_SPACE_LOCAL)
-        clash->finding.fault.access.space = EMU_SPACE_GLOBAL;
+    *conflict = (struct conflict){{mine, theirs},
+                                  {.kind = kind,
+                                   .fault.access = visit->batch->access,
+                                   .spot = spot_of(races, visit->stamp),
+                                   .other = spot_of(races, earlier ? earlier : visit->stamp),
+                                   .other_access = races->accessors.items[theirs].access,
+                                   .count = count}};
+    conflict->finding.fault.offset = visit->batch->offset;
+    conflict->finding.fault.access.address = address;
+    if (conflict->finding.fault.access.space != EMU_SPACE_LOCAL)
+        conflict->finding.fault.access.space = EMU_SPACE_GLOBAL;
 }
 
-static bool is_swap_loop(const struct races *races, const struct clash *clash)
+static bool is_cas_loop(const struct races *races, const struct conflict *conflict)
 {
-    const struct accessor *a = &races->accessors.items[clash->accessors[0]];
-    const struct accessor *b = &races->accessors.items[clash->accessors[1]];
-    return (a->seeds_swap && b->compares) || (a->compares && b->seeds_swap);
+    const struct accessor *a = &races->accessors.items[conflict->accessors[0]];
+    const struct accessor *b = &races->accessors.items[conflict->accessors[1]];
+    return (a->feeds_cas && b->compares) || (a->compares && b->feeds_cas);
 }
 
 static bool has_bad_barrier(const struct findings *findings)
@@ -142,24 +142,24 @@ static bool has_bad_barrier(const struct findings *findings)
     return false;
 }
 
-/* A read that came too early, for want of a barrier, is reported as the race or the barrier only.
+/* An uninitialised read that a race or a bad barrier explains is not reported by itself.
  */
 static void add_findings(struct races *races, struct findings *findings)
 {
     bool is_explained = has_bad_barrier(findings);
-    FOR_EACH (clash, &races->clashes) {
-        if (clash->finding.kind != FINDING_RACE || is_swap_loop(races, clash))
+    FOR_EACH (conflict, &races->conflicts) {
+        if (conflict->finding.kind != FINDING_RACE || is_cas_loop(races, conflict))
             continue;
-        races->accessors.items[clash->accessors[0]].is_in_race = true;
-        races->accessors.items[clash->accessors[1]].is_in_race = true;
-        findings_add(findings, &clash->finding);
+        races->accessors.items[conflict->accessors[0]].is_in_race = true;
+        races->accessors.items[conflict->accessors[1]].is_in_race = true;
+        findings_add(findings, &conflict->finding);
     }
-    FOR_EACH (clash, &races->clashes) {
-        if (clash->finding.kind == FINDING_UNWRITTEN && !is_explained &&
-            !races->accessors.items[clash->accessors[0]].is_in_race)
-            findings_add(findings, &clash->finding);
+    FOR_EACH (conflict, &races->conflicts) {
+        if (conflict->finding.kind == FINDING_UNWRITTEN && !is_explained &&
+            !races->accessors.items[conflict->accessors[0]].is_in_race)
+            findings_add(findings, &conflict->finding);
     }
-    findings->left_out += races->clashes_left_out;
+    findings->left_out += races->conflicts_left_out;
 }
 
 bool races_finish(struct races *races, struct findings *findings)
@@ -174,7 +174,7 @@ bool races_finish(struct races *races, struct findings *findings)
     free(races->globals.items);
     free(races->accessors.items);
     free(races->accessor_at);
-    free(races->clashes.items);
+    free(races->conflicts.items);
     free(races);
     return ok;
 }
@@ -182,8 +182,8 @@ bool races_finish(struct races *races, struct findings *findings)
 /* ---- One cell ---- */
 
 /* Returns the stamp if it races with the visit, or else 0. */
-INLINE uint64_t rival_in(const struct visit *visit, const struct shadow_page *page,
-                         enum plane plane, uint32_t cell)
+INLINE uint64_t racing_in(const struct visit *visit, const struct shadow_page *page,
+                          enum plane plane, uint32_t cell)
 {
     uint64_t stamp = shadow_stamp(page, plane, cell);
     return stamp < visit->floor || order_precedes(&visit->races->order, stamp, visit->stamp)
@@ -191,13 +191,13 @@ INLINE uint64_t rival_in(const struct visit *visit, const struct shadow_page *pa
                : stamp;
 }
 
-INLINE uint64_t rival_in_pair(const struct visit *visit, const struct shadow_page *page,
-                              enum plane plane, uint32_t cell)
+INLINE uint64_t racing_in_pair(const struct visit *visit, const struct shadow_page *page,
+                               enum plane plane, uint32_t cell)
 {
     if (!page->planes[plane])
         return 0;
-    uint64_t rival = rival_in(visit, page, plane, cell);
-    return rival ? rival : rival_in(visit, page, plane + 1, cell);
+    uint64_t racing = racing_in(visit, page, plane, cell);
+    return racing ? racing : racing_in(visit, page, plane + 1, cell);
 }
 
 INLINE void put_stamp(const struct visit *visit, struct shadow_page *page, enum plane plane,
@@ -209,7 +209,8 @@ INLINE void put_stamp(const struct visit *visit, struct shadow_page *page, enum 
         visit->races->failed = true;
 }
 
-/* One of an earlier group stays, since it races with whatever the rest of the launch writes. */
+/* A stamp of an earlier work-group is kept, since it races with whatever the rest of the launch
+ * writes. */
 INLINE void put_in_pair(const struct visit *visit, struct shadow_page *page, enum plane plane,
                         uint32_t cell)
 {
@@ -232,7 +233,7 @@ static bool writes_same_value(const struct visit *visit, uint32_t skip, uint32_t
     uint8_t mine[MAX_STORE_SIZE], theirs[MAX_STORE_SIZE];
     if (batch->access.size > MAX_STORE_SIZE)
         return false;
-    if (visit->echoes)
+    if (visit->other_lanes)
         return true;
     const uint8_t *present = batch->bytes[visit->channel];
     memcpy(mine, present, batch->access.size);
@@ -244,12 +245,13 @@ static bool writes_same_value(const struct visit *visit, uint32_t skip, uint32_t
     return memcmp(mine + skip, theirs + skip, size) == 0;
 }
 
-static void note_seeds(const struct visit *visit, const struct shadow_page *page, uint32_t cell)
+static void note_cas_inputs(const struct visit *visit, const struct shadow_page *page,
+                            uint32_t cell)
 {
     for (unsigned plane = PLANE_READ; plane <= PLANE_OTHER_READ; plane++) {
         uint64_t read = shadow_stamp(page, plane, cell);
         if (read >= visit->races->order.barrier && stamp_thread(read) == stamp_thread(visit->stamp))
-            visit->races->accessors.items[stamp_site(read)].seeds_swap = true;
+            visit->races->accessors.items[stamp_site(read)].feeds_cas = true;
     }
 }
 
@@ -257,20 +259,20 @@ static void note_seeds(const struct visit *visit, const struct shadow_page *page
 INLINE uint64_t visit_cell(const struct visit *visit, enum plane kind, struct shadow_page *page,
                            uint32_t cell, uint32_t skip)
 {
-    uint64_t rival = rival_in(visit, page, PLANE_WRITE, cell);
+    uint64_t racing = racing_in(visit, page, PLANE_WRITE, cell);
     if (kind != PLANE_WRITE)
         put_in_pair(visit, page, kind, cell);
-    else if (rival && writes_same_value(visit, skip, 1U << page->shift))
-        rival = 0;
+    else if (racing && writes_same_value(visit, skip, 1U << page->shift))
+        racing = 0;
     else
         put_stamp(visit, page, PLANE_WRITE, cell);
     if (kind == PLANE_ATOMIC && visit->batch->compares)
-        note_seeds(visit, page, cell);
-    if (!rival && kind != PLANE_READ)
-        rival = rival_in_pair(visit, page, PLANE_READ, cell);
-    if (!rival && kind != PLANE_ATOMIC)
-        rival = rival_in_pair(visit, page, PLANE_ATOMIC, cell);
-    return rival;
+        note_cas_inputs(visit, page, cell);
+    if (!racing && kind != PLANE_READ)
+        racing = racing_in_pair(visit, page, PLANE_READ, cell);
+    if (!racing && kind != PLANE_ATOMIC)
+        racing = racing_in_pair(visit, page, PLANE_ATOMIC, cell);
+    return racing;
 }
 
 /* ---- One lane ---- */
@@ -287,10 +289,10 @@ INLINE void visit_bytes(const struct visit *visit, enum plane kind, struct shado
         if (!shadow_cells_fit(page, start, end - done))
             visit->races->failed |= !shadow_fit_cells(&visit->races->pool, page, start, end - done);
         for (uint32_t cell = start >> page->shift; done < end; cell++, done += 1U << page->shift) {
-            uint64_t rival = visit_cell(visit, kind, page, cell, done);
-            if (rival && !has_raced)
-                note_clash(visit, rival, address + done);
-            has_raced |= rival != 0;
+            uint64_t racing = visit_cell(visit, kind, page, cell, done);
+            if (racing && !has_raced)
+                note_conflict(visit, racing, address + done);
+            has_raced |= racing != 0;
         }
     }
 }
@@ -313,9 +315,9 @@ INLINE void check_written(const struct visit *visit, uint64_t address, uint32_t 
     uint32_t element = visit->batch->element_size < size ? visit->batch->element_size : size;
     uint64_t last = address + size - element;
     if (is_unwritten(visit->races, address, element))
-        note_clash(visit, 0, address);
+        note_conflict(visit, 0, address);
     else if (last != address && is_unwritten(visit->races, last, element))
-        note_clash(visit, 0, last);
+        note_conflict(visit, 0, last);
 }
 
 /* NULL for what is not the program's to share: private memory, and the launch's own buffers. */
@@ -343,7 +345,7 @@ struct part {
     unsigned first_lane;
 };
 
-/* The whole procedure, for one channel. */
+/* The slow path, for one channel. */
 static void visit_channel(struct visit visit, const struct part *part, unsigned channel)
 {
     const struct emu_batch *batch = visit.batch;
@@ -358,92 +360,92 @@ static void visit_channel(struct visit visit, const struct part *part, unsigned 
         visit_bytes(&visit, part->kind, shadow, address, part->size);
 }
 
-/* What the quick way needs, in values that stay in registers. */
-struct shortcut {
+/* What the fast path needs, in values that stay in registers. */
+struct fast_path {
     uint64_t floor, group_start, barrier;
     /* The page's first address, and its planes. */
     uint64_t address;
     uint64_t *writes, *firsts, *seconds;
-    const uint64_t *rival_firsts, *rival_seconds;
+    const uint64_t *other_firsts, *other_seconds;
     unsigned shift;
 };
 
 /* False if the page has yet to see an access of that kind. */
-INLINE bool open_shortcut(struct shortcut *shortcut, const struct shadow *shadow, enum plane kind,
-                          uint64_t address)
+INLINE bool prepare_fast_path(struct fast_path *fast, const struct shadow *shadow, enum plane kind,
+                              uint64_t address)
 {
     uint64_t offset = address - shadow->address;
     if (offset >= shadow->size)
         return false;
     const struct shadow_page *page = &shadow->pages[offset / SHADOW_PAGE_SIZE];
-    enum plane rival = kind == PLANE_READ ? PLANE_ATOMIC : PLANE_READ;
-    shortcut->address = address - offset % SHADOW_PAGE_SIZE;
-    shortcut->shift = page->shift;
-    shortcut->writes = page->planes[PLANE_WRITE];
-    shortcut->firsts = page->planes[kind];
-    shortcut->seconds = page->planes[kind + 1];
-    shortcut->rival_firsts = page->planes[rival];
-    shortcut->rival_seconds = page->planes[rival + 1];
-    return shortcut->firsts != NULL;
+    enum plane other = kind == PLANE_READ ? PLANE_ATOMIC : PLANE_READ;
+    fast->address = address - offset % SHADOW_PAGE_SIZE;
+    fast->shift = page->shift;
+    fast->writes = page->planes[PLANE_WRITE];
+    fast->firsts = page->planes[kind];
+    fast->seconds = page->planes[kind + 1];
+    fast->other_firsts = page->planes[other];
+    fast->other_seconds = page->planes[other + 1];
+    return fast->firsts != NULL;
 }
 
 /* Whether there is no earlier access, or one that is before a barrier or the same work item's. */
-INLINE bool is_plainly_ordered(const struct shortcut *shortcut, uint64_t earlier, uint64_t stamp)
+INLINE bool is_plainly_ordered(const struct fast_path *fast, uint64_t earlier, uint64_t stamp)
 {
-    return earlier < shortcut->floor ||
-           (earlier >= shortcut->group_start &&
-            (earlier < shortcut->barrier || ((earlier ^ stamp) & STAMP_ITEM_MASK) == 0));
+    return earlier < fast->floor ||
+           (earlier >= fast->group_start &&
+            (earlier < fast->barrier || ((earlier ^ stamp) & STAMP_ITEM_MASK) == 0));
 }
 
-INLINE bool is_clear(const struct shortcut *shortcut, const uint64_t *plane, size_t cell,
+INLINE bool is_clear(const struct fast_path *fast, const uint64_t *plane, size_t cell,
                      uint64_t stamp)
 {
-    return !plane || is_plainly_ordered(shortcut, plane[cell], stamp);
+    return !plane || is_plainly_ordered(fast, plane[cell], stamp);
 }
 
 /* Does what visit_cell would, unless there may be something to report. */
-INLINE bool take_shortcut(const struct shortcut *shortcut, const struct shadow_page *page,
+INLINE bool try_fast_path(const struct fast_path *fast, const struct shadow_page *page,
                           enum plane kind, bool is_local, size_t cell, uint64_t stamp)
 {
     if (is_local && kind != PLANE_WRITE &&
-        (!shortcut->writes || shortcut->writes[cell] < shortcut->group_start))
+        (!fast->writes || fast->writes[cell] < fast->group_start))
         return false;
-    if (!is_clear(shortcut, shortcut->writes, cell, stamp) ||
-        !is_clear(shortcut, shortcut->rival_firsts, cell, stamp) ||
-        !is_clear(shortcut, shortcut->rival_seconds, cell, stamp))
+    if (!is_clear(fast, fast->writes, cell, stamp) ||
+        !is_clear(fast, fast->other_firsts, cell, stamp) ||
+        !is_clear(fast, fast->other_seconds, cell, stamp))
         return false;
     if (kind == PLANE_WRITE) {
-        if (!is_clear(shortcut, page->planes[PLANE_ATOMIC], cell, stamp) ||
-            !is_clear(shortcut, page->planes[PLANE_OTHER_ATOMIC], cell, stamp))
+        if (!is_clear(fast, page->planes[PLANE_ATOMIC], cell, stamp) ||
+            !is_clear(fast, page->planes[PLANE_OTHER_ATOMIC], cell, stamp))
             return false;
-        shortcut->firsts[cell] = stamp;
+        fast->firsts[cell] = stamp;
         return true;
     }
-    uint64_t first = shortcut->firsts[cell];
-    if (is_plainly_ordered(shortcut, first, stamp))
-        shortcut->firsts[cell] = stamp;
-    else if (first >= shortcut->group_start && shortcut->seconds)
-        shortcut->seconds[cell] = stamp;
+    uint64_t first = fast->firsts[cell];
+    if (is_plainly_ordered(fast, first, stamp))
+        fast->firsts[cell] = stamp;
+    else if (first >= fast->group_start && fast->seconds)
+        fast->seconds[cell] = stamp;
     else
-        return first < shortcut->group_start;
+        return first < fast->group_start;
     return true;
 }
 
-/* Takes the quick way for as many channels as it can, in order, and returns the rest. */
-INLINE uint32_t visit_quickly(const struct visit *visit, const struct part *part, enum plane kind,
-                              bool is_local, uint32_t channels)
+/* Takes the fast path for as many channels as it can, in order, and returns the rest. */
+INLINE uint32_t visit_fast(const struct visit *visit, const struct part *part, enum plane kind,
+                           bool is_local, uint32_t channels)
 {
     const struct order *order = &visit->races->order;
     const uint64_t *addresses = visit->batch->addresses;
     uint64_t first = addresses[__builtin_ctz(channels)] + part->skip;
     const struct shadow *shadow =
         is_local ? &visit->races->local : find_shadow(visit->races, first);
-    struct shortcut shortcut = {visit->floor, order->group_start, order->barrier, .address = 0};
-    if (!shadow || !open_shortcut(&shortcut, shadow, kind, first))
+    struct fast_path fast = {visit->floor, order->group_start, order->barrier, .address = 0};
+    if (!shadow || !prepare_fast_path(&fast, shadow, kind, first))
         return channels;
     const struct shadow_page *page = &shadow->pages[(first - shadow->address) / SHADOW_PAGE_SIZE];
-    uint64_t thread_stamp = visit->stamp + part->first_lane, start = shortcut.address - part->skip;
-    uint64_t size = part->size, cell_mask = (1U << shortcut.shift) - 1, recent[2] = {-1, -1};
+    uint64_t thread_stamp = visit->stamp + part->first_lane, start = fast.address - part->skip;
+    uint64_t size = part->size, cell_mask = (1U << fast.shift) - 1, recent[2] = {-1, -1};
     if (size & cell_mask)
         return channels;
     for (; channels; channels &= channels - 1) {
@@ -451,15 +453,15 @@ INLINE uint32_t visit_quickly(const struct visit *visit, const struct part *part
         uint64_t offset = addresses[channel] - start, stamp = thread_stamp + channel;
         if (offset > SHADOW_PAGE_SIZE - size || offset & cell_mask)
             break;
-        /* Two lanes have stood for it already. */
+        /* Two lanes that read this address are recorded already, which is all that a cell keeps. */
         if (kind == PLANE_READ && is_local && offset == recent[0] && offset == recent[1] &&
-            shortcut.writes[offset >> shortcut.shift] < shortcut.barrier)
+            fast.writes[offset >> fast.shift] < fast.barrier)
             continue;
         recent[1] = recent[0];
         recent[0] = offset;
-        size_t cell = offset >> shortcut.shift, end = (offset + size) >> shortcut.shift;
+        size_t cell = offset >> fast.shift, end = (offset + size) >> fast.shift;
         do {
-            if (!take_shortcut(&shortcut, page, kind, is_local, cell, stamp))
+            if (!try_fast_path(&fast, page, kind, is_local, cell, stamp))
                 return channels;
         } while (++cell < end);
     }
@@ -471,21 +473,22 @@ static uint32_t visit_some(const struct visit *visit, const struct part *part, u
 {
     bool is_local = visit->batch->access.space == EMU_SPACE_LOCAL;
     if (part->kind == PLANE_READ)
-        return is_local ? visit_quickly(visit, part, PLANE_READ, true, channels)
-                        : visit_quickly(visit, part, PLANE_READ, false, channels);
+        return is_local ? visit_fast(visit, part, PLANE_READ, true, channels)
+                        : visit_fast(visit, part, PLANE_READ, false, channels);
     if (part->kind == PLANE_WRITE)
-        return visit_quickly(visit, part, PLANE_WRITE, is_local, channels);
-    return visit_quickly(visit, part, PLANE_ATOMIC, is_local, channels);
+        return visit_fast(visit, part, PLANE_WRITE, is_local, channels);
+    return visit_fast(visit, part, PLANE_ATOMIC, is_local, channels);
 }
 
 static void visit_part(const struct visit *visit, const struct part *part)
 {
     const struct emu_batch *batch = visit->batch;
     const struct order *order = &visit->races->order;
-    bool may_hurry = !batch->compares && (!batch->is_scalar || batch->channels == 1) &&
-                     order->threads[stamp_thread(visit->stamp)].sub_group_barrier < order->barrier;
+    bool has_fast_path =
+        !batch->compares && (!batch->is_scalar || batch->channels == 1) &&
+        order->threads[stamp_thread(visit->stamp)].sub_group_barrier < order->barrier;
     for (uint32_t channels = batch->channels; channels;) {
-        uint32_t left = may_hurry ? visit_some(visit, part, channels) : channels;
+        uint32_t left = has_fast_path ? visit_some(visit, part, channels) : channels;
         if (left == channels) {
             visit_channel(*visit, part, __builtin_ctz(left));
             left &= left - 1;
@@ -502,7 +505,7 @@ static void visit_batch(const struct visit *visit, unsigned first_lane)
     struct part part = {kind, 0, access->size, first_lane};
     if (!used)
         visit_part(visit, &part);
-    /* Adding its lowest bit clears a run of ones. */
+    /* Adding its lowest bit clears the lowest string of ones. */
     for (uint64_t rest; used; used = rest) {
         rest = used & (used + (used & -used));
         part.skip = __builtin_ctzll(used);
@@ -511,7 +514,8 @@ static void visit_batch(const struct visit *visit, unsigned first_lane)
     }
 }
 
-/* Nothing narrower than two loads has a gap. */
+/* IGC's MemOpt pass merges loads across a gap, whose bytes the kernel does not read. That takes at
+ * least three bytes. */
 static uint64_t find_used_bytes(const struct emu_batch *batch)
 {
     uint32_t size = batch->access.size;
@@ -553,7 +557,7 @@ static uint32_t find_accessor(struct races *races, const struct emu_batch *batch
 
 /* Where all lanes have one address, IGC sends one scalar message for them; the first and the last
  * then stand for all. A wide one is a sub-group's block, of which each lane has a part. */
-static bool is_whole_threads(const struct races *races, const struct emu_batch *batch)
+static bool is_per_thread(const struct races *races, const struct emu_batch *batch)
 {
     return !races->checks_lanes ||
            (batch->is_scalar && (batch->is_predicated || batch->channels != 1 ||
@@ -579,7 +583,7 @@ void races_watch(struct races *races, const struct emu_batch *batch)
         return;
     order_enter_group(order, emu_thread_group_number(batch->thread));
     uint64_t accessor = find_accessor(races, batch);
-    bool is_whole = is_whole_threads(races, batch);
+    bool is_whole = is_per_thread(races, batch);
     if (races->failed || order->failed)
         return;
     if (batch->access.atomic)
@@ -591,8 +595,8 @@ void races_watch(struct races *races, const struct emu_batch *batch)
                           .floor = space == EMU_SPACE_LOCAL ? order->group_start : 1};
     uint32_t active = batch->is_scalar ? emu_thread_active_lanes(batch->thread) : 0;
     visit_batch(&visit, active ? (unsigned)__builtin_ctz(active) : batch->first_lane);
-    visit.echoes = __builtin_popcount(active & (active - 1));
-    if (!is_whole && visit.echoes)
+    visit.other_lanes = __builtin_popcount(active & (active - 1));
+    if (!is_whole && visit.other_lanes)
         visit_batch(&visit, EMU_MAX_LANES - 1 - __builtin_clz(active));
     if (batch->access.atomic)
         order_synchronise(order, thread, space != EMU_SPACE_LOCAL, batch->returns);

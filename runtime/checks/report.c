@@ -222,7 +222,7 @@ static void write_trap(const struct writer *writer, enum trap_kind kind)
 
 static void write_stray(const struct writer *writer)
 {
-    static const char *const fates[] = {
+    static const char *const endings[] = {
         [STRAY_ENDS] = ", ends without it",
         [STRAY_WAITS] = ", waits at another barrier",
         [STRAY_GOES_ON] = ", goes another way",
@@ -230,7 +230,7 @@ static void write_stray(const struct writer *writer)
     const struct finding *finding = writer->finding;
     buffer_puts(writer->text, "\n  but ");
     put_work_item(writer, &finding->other);
-    buffer_puts(writer->text, fates[finding->stray]);
+    buffer_puts(writer->text, endings[finding->stray]);
     if (finding->stray == STRAY_WAITS)
         put_frames(writer, &finding->other.site);
 }
@@ -256,8 +256,8 @@ static void write_fault(const struct writer *writer)
                       instruction ? instruction : "no instruction");
 }
 
-static void put_party(const struct writer *writer, const char *before,
-                      const struct emu_access *access, const struct spot *spot)
+static void put_racing_access(const struct writer *writer, const char *before,
+                              const struct emu_access *access, const struct spot *spot)
 {
     buffer_puts(writer->text, before);
     put_access(writer->text, verb_of(access), access->size);
@@ -286,8 +286,8 @@ static void write_race(const struct writer *writer)
     put_both(writer, "data race in ", object.space == EMU_SPACE_LOCAL ? "local" : "global");
     put_both(writer, " memory", "");
     put_object(writer, &object, 1);
-    put_party(writer, "\n  ", &finding->other_access, &finding->other);
-    put_party(writer, "\n  and ", &finding->fault.access, &finding->spot);
+    put_racing_access(writer, "\n  ", &finding->other_access, &finding->other);
+    put_racing_access(writer, "\n  and ", &finding->fault.access, &finding->spot);
     if (finding->other.group != finding->spot.group)
         buffer_puts(writer->text, "\n  no barrier can order different work-groups");
     else if (finding->other.thread == finding->spot.thread)

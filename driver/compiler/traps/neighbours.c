@@ -1,15 +1,17 @@
-/* IGC joins accesses to neighbouring addresses into one instruction, which has the line of only one
- * of them. So neighbours that are on different lines are pinned.
+/* IGC's MemOpt pass merges accesses to neighbouring addresses into one instruction, which has the
+ * line of only one of them. It skips volatile accesses, so neighbours that are on different lines
+ * are made volatile.
  *
- * To find them, each integer and pointer is evaluated with an arbitrary large number for whatever
- * is not known. Addresses that then lie close together differ by a constant. */
+ * To find them, each integer and pointer is evaluated with a hash in place of whatever is not
+ * known. Addresses that then lie close together differ by a constant. */
 #include <stdlib.h>
 
 #include "base/hash.h"
-#include "driver/compiler/traps/reach.h"
+#include "driver/compiler/traps/address.h"
 
-/* The widest that IGC joins, in bytes; and how many accesses back a neighbour is looked for. */
-#define JOIN_SIZE 32
+/* The widest access that MemOpt makes, in bytes; and how many accesses back a neighbour is looked
+ * for. */
+#define MERGE_SIZE 32
 #define WINDOW 128
 
 struct access {
@@ -45,12 +47,12 @@ static uint64_t evaluate(const struct search *search, const uint32_t *instructio
     int64_t constant;
     if (spirv_constant(index, id, &constant))
         return (uint64_t)constant;
-    struct reach reach = {0};
-    uint32_t base = reach_step_back(index, id, &reach);
-    for (unsigned i = 0; i < reach.term_count; i++)
-        reach.constant += value_of(search, reach.terms[i].index) * reach.terms[i].stride;
+    struct address step = {0};
+    uint32_t base = address_strip_step(index, id, &step);
+    for (unsigned i = 0; i < step.term_count; i++)
+        step.constant += value_of(search, step.terms[i].index) * step.terms[i].stride;
     if (base)
-        return value_of(search, base) + reach.constant;
+        return value_of(search, base) + step.constant;
     switch (code) {
     case SpvOpUConvert:
     case SpvOpSConvert:
@@ -66,7 +68,7 @@ static uint64_t evaluate(const struct search *search, const uint32_t *instructio
     case SpvOpCompositeExtract:
         return unknown(code, left, word(instruction, OPERAND + 1));
     case SpvOpLoad:
-        if (reach_storage_of(index, word(instruction, OPERAND)) != SpvStorageClassFunction)
+        if (address_storage_of(index, word(instruction, OPERAND)) != SpvStorageClassFunction)
             return unknown(code, left, 0);
         break;
     default:
@@ -79,7 +81,7 @@ static uint64_t evaluate(const struct search *search, const uint32_t *instructio
 static void note_access(struct search *search, const uint32_t *instruction, uint32_t line)
 {
     uint32_t pointer = word(instruction, opcode(instruction) == SpvOpLoad ? OPERAND : 1);
-    SpvStorageClass storage = reach_storage_of(&search->rewrite->index, pointer);
+    SpvStorageClass storage = address_storage_of(&search->rewrite->index, pointer);
     if (!line || (storage != SpvStorageClassCrossWorkgroup && storage != SpvStorageClassWorkgroup &&
                   storage != SpvStorageClassGeneric))
         return;
@@ -88,15 +90,15 @@ static void note_access(struct search *search, const uint32_t *instruction, uint
         const struct access *other = &search->recent[i];
         uint64_t distance = other->address - access.address;
         if (opcode(other->instruction) == opcode(instruction) && other->line != line &&
-            distance != 0 && (distance < JOIN_SIZE || -distance < JOIN_SIZE)) {
-            rewrite_pin(search->rewrite, other->instruction);
-            rewrite_pin(search->rewrite, instruction);
+            distance != 0 && (distance < MERGE_SIZE || -distance < MERGE_SIZE)) {
+            rewrite_make_volatile(search->rewrite, other->instruction);
+            rewrite_make_volatile(search->rewrite, instruction);
         }
     }
     search->recent[search->count++ % WINDOW] = access;
 }
 
-void traps_pin_neighbours(struct rewrite *rewrite)
+void traps_keep_neighbours_apart(struct rewrite *rewrite)
 {
     struct search search = {rewrite, .values = calloc(rewrite->index.count + 1, sizeof(uint64_t))};
     rewrite->code.failed |= !search.values;

@@ -8,29 +8,29 @@
 #include "base/text.h"
 #include "driver/compiler/traps/rewrite.h"
 
-struct block {
+struct basic_block {
     /* The last instruction, and the one before which more code may go. */
     const uint32_t *terminator, *end;
-    /* The conditional branch that leads here, if that is the only way. */
-    const uint32_t *entrance;
-    unsigned entrance_count;
+    /* The conditional branch that leads here, if that is the only predecessor. */
+    const uint32_t *incoming;
+    unsigned predecessor_count;
 };
 
 struct search {
     struct rewrite *rewrite;
     const struct spirv_index *index;
     /* By id. */
-    struct block *blocks;
+    struct basic_block *blocks;
     bool *visited;
 };
 
-static void add_entrance(struct search *search, const uint32_t *branch, uint32_t label)
+static void add_predecessor(struct search *search, const uint32_t *branch, uint32_t label)
 {
     if (label >= search->index->count)
         return;
-    struct block *block = &search->blocks[label];
-    bool is_only = ++block->entrance_count == 1 && opcode(branch) == SpvOpBranchConditional;
-    block->entrance = is_only ? branch : NULL;
+    struct basic_block *block = &search->blocks[label];
+    bool is_only = ++block->predecessor_count == 1 && opcode(branch) == SpvOpBranchConditional;
+    block->incoming = is_only ? branch : NULL;
 }
 
 static void find_blocks(struct search *search)
@@ -51,7 +51,7 @@ static void find_blocks(struct search *search)
         /* A switch's literals are taken for labels too, which only loses detail. */
         for (uint32_t i = code == SpvOpBranch ? 1 : 2; i < length(at); i++)
             if (code != SpvOpBranchConditional || i < 4)
-                add_entrance(search, at, at[i]);
+                add_predecessor(search, at, at[i]);
     }
 }
 
@@ -64,20 +64,20 @@ static bool is_shape(const struct search *search, uint32_t value)
 }
 
 /* Reads the cause from the branch that leads to the exception. Numba's own checks go on in a block
- * named "...endif" or "...else", and a user's `if` does not. LLVM may shift both sides of a
- * comparison, so the numbers are kept only where it is known not to have. */
+ * named "...endif" or "...else", and a user's `if` does not. LLVM may rewrite both sides of a
+ * comparison, so the numbers are kept only for Numba's own `>=`, or beside the array's shape. */
 static void find_cause(const struct search *search, const uint32_t *branch, uint32_t target,
                        struct trap *trap)
 {
     if (!branch || opcode(branch) != SpvOpBranchConditional)
         return;
     bool taken = word(branch, 2) == target;
-    const char *onward = spirv_name(search->index, word(branch, taken ? 3 : 2));
+    const char *successor = spirv_name(search->index, word(branch, taken ? 3 : 2));
     const uint32_t *test = spirv_definition(search->index, word(branch, 1));
     uint32_t code = opcode(test), left = word(test, OPERAND), right = word(test, OPERAND + 1);
     int64_t constant;
     bool with_zero = spirv_constant(search->index, right, &constant) && constant == 0;
-    if (!strstr(onward, ".endif") && !strstr(onward, ".else"))
+    if (!strstr(successor, ".endif") && !strstr(successor, ".else"))
         return;
     if (!taken && code == SpvOpSGreaterThan) {
         code = SpvOpSLessThan;
@@ -146,24 +146,25 @@ static void follow_phi(struct search *search, const uint32_t *phi)
 static void follow_status(struct search *search, uint32_t status, uint32_t from, uint32_t to)
 {
     struct rewrite *rewrite = search->rewrite;
-    const uint32_t *maker = spirv_definition(search->index, status);
-    const struct block *block = &search->blocks[from < search->index->count ? from : 0];
+    const uint32_t *definition = spirv_definition(search->index, status);
+    const struct basic_block *block = &search->blocks[from < search->index->count ? from : 0];
     int64_t value;
     bool is_constant = spirv_constant(search->index, status, &value);
-    if (opcode(maker) == SpvOpPhi)
-        follow_phi(search, maker);
+    if (opcode(definition) == SpvOpPhi)
+        follow_phi(search, definition);
     /* Anything else that is computed here is a choice between constants, such as a select. */
-    if (!block->terminator || (is_constant ? value <= 0 : opcode(maker) <= SpvOpFunctionCall) ||
-        opcode(maker) == SpvOpPhi)
+    if (!block->terminator ||
+        (is_constant ? value <= 0 : opcode(definition) <= SpvOpFunctionCall) ||
+        opcode(definition) == SpvOpPhi)
         return;
     struct trap trap = {.before = block->end, .kind = TRAP_NUMBA_OTHER};
     uint32_t edge = edge_condition(search, block->terminator, to);
     if (is_constant) {
-        find_cause(search, edge ? block->terminator : block->entrance, edge ? to : from, &trap);
+        find_cause(search, edge ? block->terminator : block->incoming, edge ? to : from, &trap);
         trap.condition = edge ? edge : rewrite_constant(rewrite, rewrite->bool_type, true);
     } else {
         uint32_t raised = rewrite_compute(rewrite, SpvOpSGreaterThan, rewrite->bool_type, status,
-                                          rewrite_constant(rewrite, maker[TYPE], 0));
+                                          rewrite_constant(rewrite, definition[TYPE], 0));
         trap.condition =
             edge ? rewrite_compute(rewrite, SpvOpLogicalAnd, rewrite->bool_type, edge, raised)
                  : raised;

@@ -1,4 +1,4 @@
-/* Writes a module again with its traps. Each splits its block in two, with the store between. */
+/* Writes a module with its traps. Each splits its basic block in two, with the store between. */
 #include "driver/compiler/traps/rewrite.h"
 
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
@@ -37,7 +37,7 @@ uint32_t rewrite_compute(struct rewrite *rewrite, SpvOp code, uint32_t type, uin
     return operands[1];
 }
 
-/* IGC 1.0.12504 exits on reading OpLogicalNot. */
+/* IGC 1.0.12504 exits on OpLogicalNot, for which its SPIRVReader has no case. */
 uint32_t rewrite_negate(struct rewrite *rewrite, uint32_t condition)
 {
     return rewrite_compute(rewrite, SpvOpLogicalEqual, rewrite->bool_type, condition,
@@ -64,13 +64,13 @@ static size_t position_of(const struct rewrite *rewrite, const uint32_t *instruc
     return (size_t)(instruction - (const uint32_t *)rewrite->module->data);
 }
 
-void rewrite_pin(struct rewrite *rewrite, const uint32_t *access)
+void rewrite_make_volatile(struct rewrite *rewrite, const uint32_t *access)
 {
-    if (!rewrite->pinned)
-        rewrite->pinned = calloc(rewrite->module->size / 4, sizeof *rewrite->pinned);
-    if (rewrite->pinned)
-        rewrite->pinned[position_of(rewrite, access)] = true;
-    rewrite->code.failed |= !rewrite->pinned;
+    if (!rewrite->is_volatile)
+        rewrite->is_volatile = calloc(rewrite->module->size / 4, sizeof *rewrite->is_volatile);
+    if (rewrite->is_volatile)
+        rewrite->is_volatile[position_of(rewrite, access)] = true;
+    rewrite->code.failed |= !rewrite->is_volatile;
 }
 
 struct writer {
@@ -79,9 +79,9 @@ struct writer {
     uint32_t debug_set, pair_type, pointer_type, empty_pair;
     /* The second half of the block that trap i splits has the label first_label + i. */
     uint32_t first_label;
-    /* By label: that of the block's last part, if it is split. */
-    uint32_t *last_parts;
-    /* What gives the code its place in the source. Neither outlasts a block. */
+    /* By label: that of the basic block's last part, if it is split. */
+    uint32_t *split_labels;
+    /* The OpLine or DebugLine and the DebugScope in force. Neither outlasts a basic block. */
     const uint32_t *line, *scope;
 };
 
@@ -96,23 +96,23 @@ static void begin_block(struct writer *writer, uint32_t label)
     }
 }
 
-/* A write that springs its trap is skipped, or it might spoil other variables and raise reports of
+/* A write that fires its trap is skipped, or it might spoil other variables and raise reports of
  * their own. Returns whether the trap is such a one: `rest` is then yet to begin. */
 static bool write_trap(struct writer *writer, const struct trap *trap, uint32_t rest)
 {
     struct rewrite *rewrite = writer->rewrite;
     struct buffer *out = &writer->functions;
-    uint32_t sprung = rewrite->next_id++, pointer = rewrite->next_id++, pair = writer->empty_pair;
+    uint32_t fired = rewrite->next_id++, pointer = rewrite->next_id++, pair = writer->empty_pair;
     buffer_append(out, buffer_text(&rewrite->code) + trap->code_begin,
                   trap->code_end - trap->code_begin);
-    if (trap->suspicion) {
-        uint32_t suspected = rewrite->next_id++;
-        EMIT(out, SpvOpBranchConditional, trap->suspicion, suspected, rest);
-        begin_block(writer, suspected);
+    if (trap->precondition) {
+        uint32_t checked = rewrite->next_id++;
+        EMIT(out, SpvOpBranchConditional, trap->precondition, checked, rest);
+        begin_block(writer, checked);
     }
-    uint32_t onward = trap->kind == TRAP_ARRAY_WRITE ? rewrite->next_id++ : rest;
-    EMIT(out, SpvOpBranchConditional, trap->condition, sprung, onward);
-    begin_block(writer, sprung);
+    uint32_t successor = trap->kind == TRAP_ARRAY_WRITE ? rewrite->next_id++ : rest;
+    EMIT(out, SpvOpBranchConditional, trap->condition, fired, successor);
+    begin_block(writer, fired);
     for (uint32_t i = 0; i < 2 && trap->numbers[i]; i++) {
         EMIT(out, SpvOpCompositeInsert, writer->pair_type, rewrite->next_id, trap->numbers[i], pair,
              i);
@@ -124,8 +124,8 @@ static bool write_trap(struct writer *writer, const struct trap *trap, uint32_t 
     EMIT(out, SpvOpStore, pointer, pair, SpvMemoryAccessVolatileMask | SpvMemoryAccessAlignedMask,
          TRAP_STORE_SIZE);
     EMIT(out, SpvOpBranch, rest);
-    begin_block(writer, onward);
-    return onward != rest;
+    begin_block(writer, successor);
+    return successor != rest;
 }
 
 static void follow_source(struct writer *writer, const uint32_t *instruction)
@@ -150,24 +150,25 @@ static void write_instruction(struct writer *writer, const uint32_t *instruction
     size_t start = spirv_copy(&writer->functions, instruction);
     for (uint32_t i = OPERAND + 1; opcode(instruction) == SpvOpPhi && i < length(instruction);
          i += 2)
-        if (instruction[i] < writer->rewrite->index.count && writer->last_parts[instruction[i]])
-            spirv_patch(&writer->functions, start, i, writer->last_parts[instruction[i]]);
-    /* LLVM gives every access its flags, for the sake of the alignment. */
+        if (instruction[i] < writer->rewrite->index.count && writer->split_labels[instruction[i]])
+            spirv_patch(&writer->functions, start, i, writer->split_labels[instruction[i]]);
+    /* LLVM's translator gives every access its memory operands, for the alignment. */
     uint32_t flags = opcode(instruction) == SpvOpLoad ? OPERAND + 1 : OPERAND;
-    const bool *pinned = writer->rewrite->pinned;
-    if (pinned && pinned[position_of(writer->rewrite, instruction)] && flags < length(instruction))
+    const bool *is_volatile = writer->rewrite->is_volatile;
+    if (is_volatile && is_volatile[position_of(writer->rewrite, instruction)] &&
+        flags < length(instruction))
         spirv_patch(&writer->functions, start, flags,
                     instruction[flags] | SpvMemoryAccessVolatileMask);
     follow_source(writer, instruction);
 }
 
-static void find_last_parts(struct writer *writer)
+static void find_split_labels(struct writer *writer)
 {
     const struct rewrite *rewrite = writer->rewrite;
     uint32_t label = 0, next = 0;
     for (const uint32_t *at = NULL; (at = spirv_next(rewrite->module, at));) {
         for (; next < rewrite->traps.count && rewrite->traps.items[next].before == at; next++)
-            writer->last_parts[label] = writer->first_label + next;
+            writer->split_labels[label] = writer->first_label + next;
         if (opcode(at) == SpvOpLabel && word(at, 1) < rewrite->index.count)
             label = word(at, 1);
     }
@@ -210,8 +211,8 @@ static bool write_traps(struct rewrite *rewrite, uint32_t debug_set, struct buff
 {
     ARRAY_SORT(&rewrite->traps, compare_traps);
     struct writer writer = {rewrite, .debug_set = debug_set,
-                            .last_parts = calloc(rewrite->index.count + 1, sizeof(uint32_t))};
-    if (!writer.last_parts)
+                            .split_labels = calloc(rewrite->index.count + 1, sizeof(uint32_t))};
+    if (!writer.split_labels)
         return false;
     writer.pair_type = rewrite_type(rewrite, SpvOpTypeVector, rewrite->long_type, 2);
     writer.pointer_type =
@@ -220,7 +221,7 @@ static bool write_traps(struct rewrite *rewrite, uint32_t debug_set, struct buff
     EMIT(&rewrite->declarations, SpvOpConstantNull, writer.pair_type, writer.empty_pair);
     writer.first_label = rewrite->next_id;
     rewrite->next_id += rewrite->traps.count;
-    find_last_parts(&writer);
+    find_split_labels(&writer);
 
     struct buffer out = {0};
     write_module(&writer, &out);
@@ -230,7 +231,7 @@ static bool write_traps(struct rewrite *rewrite, uint32_t debug_set, struct buff
         buffer_append(trapped, out.data, out.size);
     buffer_deinit(&out);
     buffer_deinit(&writer.functions);
-    free(writer.last_parts);
+    free(writer.split_labels);
     return ok;
 }
 
@@ -254,13 +255,13 @@ bool traps_add(const struct buffer *module, struct buffer *trapped)
     rewrite.int_type = rewrite_type(&rewrite, SpvOpTypeInt, 32, 0);
     rewrite.long_type = rewrite_type(&rewrite, SpvOpTypeInt, 64, 0);
     traps_find_array_accesses(&rewrite);
-    traps_pin_neighbours(&rewrite);
+    traps_keep_neighbours_apart(&rewrite);
     if (from_numba)
         traps_find_numba_errors(&rewrite);
-    bool added =
-        (rewrite.traps.count > 0 || rewrite.pinned) && write_traps(&rewrite, debug_set, trapped);
+    bool added = (rewrite.traps.count > 0 || rewrite.is_volatile) &&
+                 write_traps(&rewrite, debug_set, trapped);
     free(rewrite.traps.items);
-    free(rewrite.pinned);
+    free(rewrite.is_volatile);
     free(rewrite.index.ids);
     buffer_deinit(&rewrite.declarations);
     buffer_deinit(&rewrite.code);

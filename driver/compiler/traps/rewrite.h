@@ -10,10 +10,10 @@ struct trap {
     const uint32_t *before;
     enum trap_kind kind;
     uint32_t subject;
-    /* Ids: a bool that says whether it springs, and two 64-bit integers, which may be 0. */
+    /* Ids: a bool that says whether it fires, and two 64-bit integers, which may be 0. */
     uint32_t condition, numbers[2];
     /* A bool that must hold too, or 0. It is tested first. */
-    uint32_t suspicion;
+    uint32_t precondition;
     /* The part of the rewrite's `code` that computes those. */
     size_t code_begin, code_end;
 };
@@ -25,8 +25,9 @@ struct rewrite {
     /* New types and constants, and the traps' code. */
     struct buffer declarations, code;
     ARRAY(struct trap) traps;
-    /* For each word of the module, whether a pinned access begins there. NULL if none does. */
-    bool *pinned;
+    /* For each word of the module, whether an access that is to be volatile begins there. NULL if
+     * none does. */
+    bool *is_volatile;
 };
 
 /* Declares it, unless the module has. Only a pointer type may be asked for twice. */
@@ -40,11 +41,12 @@ uint32_t rewrite_negate(struct rewrite *rewrite, uint32_t condition);
 /* An integer, extended by its sign to 64 bits. */
 uint32_t rewrite_widen(struct rewrite *rewrite, uint32_t value);
 void rewrite_add_trap(struct rewrite *rewrite, struct trap trap);
-/* Makes an OpLoad or OpStore volatile, so that IGC neither moves it nor joins it with another. */
-void rewrite_pin(struct rewrite *rewrite, const uint32_t *access);
+/* Makes an OpLoad or OpStore volatile, so that IGC neither speculates it nor merges it with
+ * another. */
+void rewrite_make_volatile(struct rewrite *rewrite, const uint32_t *access);
 
 void traps_find_array_accesses(struct rewrite *rewrite);
-void traps_pin_neighbours(struct rewrite *rewrite);
+void traps_keep_neighbours_apart(struct rewrite *rewrite);
 void traps_find_numba_errors(struct rewrite *rewrite);
 
 #endif

@@ -2,7 +2,7 @@
  * failed a check, and IGC keeps small arrays in registers and packs the others side by side. So
  * traps are added to the SPIR-V before IGC sees it, on the paths that only such a bug takes.
  *
- * Accesses that IGC would join across lines, or make ahead of their condition, are made volatile.
+ * Accesses that IGC would merge across lines, or speculate, are made volatile.
  */
 #ifndef DRIVER_COMPILER_TRAPS_TRAPS_H
 #define DRIVER_COMPILER_TRAPS_TRAPS_H

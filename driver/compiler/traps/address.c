@@ -1,4 +1,4 @@
-#include "driver/compiler/traps/reach.h"
+#include "driver/compiler/traps/address.h"
 
 /* For one pointer, in all. */
 #define MAX_STEPS 256
@@ -70,7 +70,7 @@ static struct layout layout_of(const struct spirv_index *index, const uint32_t *
     }
 }
 
-uint64_t reach_size_of(const struct spirv_index *index, const uint32_t *type)
+uint64_t address_size_of(const struct spirv_index *index, const uint32_t *type)
 {
     return layout_of(index, type).size;
 }
@@ -81,35 +81,36 @@ static const uint32_t *pointee_of(const struct spirv_index *index, uint32_t poin
     return spirv_definition(index, opcode(type) == SpvOpTypePointer ? word(type, 3) : 0);
 }
 
-uint64_t reach_pointee_size(const struct spirv_index *index, uint32_t pointer)
+uint64_t address_pointee_size(const struct spirv_index *index, uint32_t pointer)
 {
     return layout_of(index, pointee_of(index, pointer)).size;
 }
 
-bool reach_add_term(const struct spirv_index *index, struct reach *reach, uint32_t value,
-                    uint64_t stride)
+bool address_add_term(const struct spirv_index *index, struct address *address, uint32_t value,
+                      uint64_t stride)
 {
     int64_t constant;
     if (stride == 0 || opcode(spirv_type_of(index, value)) != SpvOpTypeInt)
         return false;
     if (spirv_constant(index, value, &constant)) {
-        reach->constant += (uint64_t)constant * stride;
+        address->constant += (uint64_t)constant * stride;
         return true;
     }
-    if (reach->term_count == REACH_MAX_TERMS)
+    if (address->term_count == ADDRESS_MAX_TERMS)
         return false;
-    reach->terms[reach->term_count].index = value;
-    reach->terms[reach->term_count++].stride = stride;
+    address->terms[address->term_count].index = value;
+    address->terms[address->term_count++].stride = stride;
     return true;
 }
 
 /* The instruction has its base at word `base`, and then the indices. If it `steps`, the first of
  * those counts whole objects. */
-static bool add_chain(const struct spirv_index *index, struct reach *reach, const uint32_t *chain,
-                      uint32_t base, bool steps)
+static bool add_chain(const struct spirv_index *index, struct address *address,
+                      const uint32_t *chain, uint32_t base, bool steps)
 {
     const uint32_t *type = pointee_of(index, word(chain, base));
-    if (steps && !reach_add_term(index, reach, word(chain, base + 1), layout_of(index, type).size))
+    if (steps &&
+        !address_add_term(index, address, word(chain, base + 1), layout_of(index, type).size))
         return false;
     for (uint32_t i = base + 1 + steps; i < length(chain); i++) {
         int64_t member;
@@ -118,57 +119,58 @@ static bool add_chain(const struct spirv_index *index, struct reach *reach, cons
             if (!spirv_constant(index, chain[i], &member) ||
                 !lay_out_struct(index, type, member, &offset).size)
                 return false;
-            reach->constant += offset;
+            address->constant += offset;
             type = spirv_definition(index, word(type, 2 + (uint32_t)member));
         } else {
             type = spirv_definition(index, word(type, 2));
-            if (!reach_add_term(index, reach, chain[i], layout_of(index, type).size))
+            if (!address_add_term(index, address, chain[i], layout_of(index, type).size))
                 return false;
         }
     }
     return true;
 }
 
-SpvStorageClass reach_storage_of(const struct spirv_index *index, uint32_t pointer)
+SpvStorageClass address_storage_of(const struct spirv_index *index, uint32_t pointer)
 {
     return word(spirv_type_of(index, pointer), 2);
 }
 
-uint32_t reach_step_back(const struct spirv_index *index, uint32_t pointer, struct reach *reach)
+uint32_t address_strip_step(const struct spirv_index *index, uint32_t pointer,
+                            struct address *address)
 {
-    const uint32_t *maker = spirv_definition(index, pointer);
+    const uint32_t *definition = spirv_definition(index, pointer);
     /* A constant expression has its real opcode before its operands. */
-    bool is_expression = opcode(maker) == SpvOpSpecConstantOp;
-    uint32_t code = is_expression ? word(maker, OPERAND) : opcode(maker);
+    bool is_expression = opcode(definition) == SpvOpSpecConstantOp;
+    uint32_t code = is_expression ? word(definition, OPERAND) : opcode(definition);
     uint32_t base = OPERAND + is_expression;
     bool steps = code == SpvOpPtrAccessChain || code == SpvOpInBoundsPtrAccessChain;
     bool follows = steps || code == SpvOpAccessChain || code == SpvOpInBoundsAccessChain
-                       ? add_chain(index, reach, maker, base, steps)
+                       ? add_chain(index, address, definition, base, steps)
                        : code == SpvOpBitcast || code == SpvOpPtrCastToGeneric ||
                              code == SpvOpGenericCastToPtr || code == SpvOpCopyObject;
-    return follows ? word(maker, base) : 0;
+    return follows ? word(definition, base) : 0;
 }
 
 struct tracer {
     const struct buffer *module;
     const struct spirv_index *index;
     unsigned steps_left;
-    /* Only the variable is wanted. Sources may then go round in circles, so they are noted. */
+    /* Only the variable is wanted. Sources may then form a cycle, so those seen are noted. */
     bool takes_any_offset;
     uint32_t seen[MAX_STEPS];
     unsigned seen_count;
 };
 
-static bool trace(struct tracer *tracer, uint32_t pointer, struct reach *reach);
+static bool trace(struct tracer *tracer, uint32_t pointer, struct address *address);
 
 /* A pointer that has several sources is followed only if they all have one fixed offset, in
  * variables of one size and kind. `parameter` is where they meet; if it is 0, they must be in one
  * variable. */
 static bool add_source(struct tracer *tracer, uint32_t source, uint32_t parameter,
-                       struct reach *all)
+                       struct address *all)
 {
     const struct spirv_index *index = tracer->index;
-    struct reach one = {0};
+    struct address one = {0};
     if (!trace(tracer, source, &one))
         return false;
     if (!all->variable)
@@ -181,11 +183,12 @@ static bool add_source(struct tracer *tracer, uint32_t source, uint32_t paramete
         return true;
     all->parameter = parameter;
     return parameter &&
-           reach_pointee_size(index, one.variable) == reach_pointee_size(index, all->variable) &&
-           reach_storage_of(index, one.variable) == reach_storage_of(index, all->variable);
+           address_pointee_size(index, one.variable) ==
+               address_pointee_size(index, all->variable) &&
+           address_storage_of(index, one.variable) == address_storage_of(index, all->variable);
 }
 
-static bool trace_calls(struct tracer *tracer, uint32_t parameter, struct reach *all)
+static bool trace_calls(struct tracer *tracer, uint32_t parameter, struct address *all)
 {
     uint32_t function = tracer->index->ids[parameter].function, position = 0;
     const uint32_t *end = spirv_definition(tracer->index, parameter);
@@ -204,22 +207,22 @@ static bool trace_calls(struct tracer *tracer, uint32_t parameter, struct reach 
     return true;
 }
 
-/* Unoptimised code keeps each pointer in a variable. One whose address goes anywhere else may be
- * changed from there. */
-static bool trace_stores(struct tracer *tracer, uint32_t holder, struct reach *all)
+/* Unoptimised code keeps each pointer in a stack slot. If the slot's address escapes, other code
+ * may store to it. */
+static bool trace_stores(struct tracer *tracer, uint32_t slot, struct address *all)
 {
-    const uint32_t *at = spirv_definition(tracer->index, holder);
+    const uint32_t *at = spirv_definition(tracer->index, slot);
     if (opcode(at) != SpvOpVariable || word(at, OPERAND) != SpvStorageClassFunction)
         return false;
     while ((at = spirv_next(tracer->module, at)) && opcode(at) != SpvOpFunctionEnd) {
-        bool stores = opcode(at) == SpvOpStore && word(at, 1) == holder;
+        bool stores = opcode(at) == SpvOpStore && word(at, 1) == slot;
         if (stores && !add_source(tracer, word(at, 2), 0, all))
             return false;
         if (stores || opcode(at) == SpvOpLoad || opcode(at) == SpvOpLine ||
             opcode(at) == SpvOpExtInst)
             continue;
         for (uint32_t i = 1; i < length(at); i++)
-            if (at[i] == holder)
+            if (at[i] == slot)
                 return false;
     }
     return true;
@@ -234,80 +237,82 @@ static bool is_first_visit(struct tracer *tracer, uint32_t id)
     return true;
 }
 
-static bool trace_sources(struct tracer *tracer, uint32_t pointer, struct reach *all)
+static bool trace_sources(struct tracer *tracer, uint32_t pointer, struct address *all)
 {
-    const uint32_t *maker = spirv_definition(tracer->index, pointer);
-    uint32_t code = opcode(maker), holder = code == SpvOpLoad ? word(maker, OPERAND) : pointer;
-    if (reach_storage_of(tracer->index, pointer) == SpvStorageClassCrossWorkgroup)
+    const uint32_t *definition = spirv_definition(tracer->index, pointer);
+    uint32_t code = opcode(definition),
+             slot = code == SpvOpLoad ? word(definition, OPERAND) : pointer;
+    if (address_storage_of(tracer->index, pointer) == SpvStorageClassCrossWorkgroup)
         return false;
-    if (tracer->takes_any_offset && !is_first_visit(tracer, holder))
+    if (tracer->takes_any_offset && !is_first_visit(tracer, slot))
         return true;
     if (code == SpvOpLoad)
-        return trace_stores(tracer, holder, all);
+        return trace_stores(tracer, slot, all);
     if (code == SpvOpFunctionParameter)
         return trace_calls(tracer, pointer, all);
     /* A phi has values with their blocks; a select has a condition and then its values. */
-    for (uint32_t i = OPERAND + (code == SpvOpSelect); i < length(maker);
+    for (uint32_t i = OPERAND + (code == SpvOpSelect); i < length(definition);
          i += 1 + (code == SpvOpPhi))
-        if (!add_source(tracer, maker[i], 0, all))
+        if (!add_source(tracer, definition[i], 0, all))
             return false;
     return true;
 }
 
-static bool trace(struct tracer *tracer, uint32_t pointer, struct reach *reach)
+static bool trace(struct tracer *tracer, uint32_t pointer, struct address *address)
 {
     const struct spirv_index *index = tracer->index;
-    for (; pointer && tracer->steps_left > 0; pointer = reach_step_back(index, pointer, reach)) {
+    for (; pointer && tracer->steps_left > 0;
+         pointer = address_strip_step(index, pointer, address)) {
         uint32_t code = opcode(spirv_definition(index, pointer));
         tracer->steps_left--;
         if (code == SpvOpVariable) {
-            reach->variable = pointer;
+            address->variable = pointer;
             return !index->ids[pointer].is_built_in;
         }
         if (code != SpvOpFunctionParameter && code != SpvOpLoad && code != SpvOpPhi &&
             code != SpvOpSelect)
             continue;
-        struct reach all = {0};
+        struct address all = {0};
         bool is_known = trace_sources(tracer, pointer, &all);
-        reach->variable = all.variable;
-        reach->parameter = all.parameter;
+        address->variable = all.variable;
+        address->parameter = all.parameter;
         if (tracer->takes_any_offset)
-            reach->start = pointer;
+            address->start = pointer;
         else
-            reach->constant += all.constant;
+            address->constant += all.constant;
         return is_known && (all.variable || tracer->takes_any_offset);
     }
     return false;
 }
 
-bool reach_trace(const struct rewrite *rewrite, uint32_t pointer, struct reach *reach)
+bool address_trace(const struct rewrite *rewrite, uint32_t pointer, struct address *address)
 {
     const struct spirv_index *index = &rewrite->index;
     struct tracer tracer = {rewrite->module, index, .steps_left = MAX_STEPS};
-    struct reach given = *reach;
-    if (trace(&tracer, pointer, reach))
+    struct address given = *address;
+    if (trace(&tracer, pointer, address))
         return true;
-    *reach = given;
+    *address = given;
     tracer.steps_left = MAX_STEPS;
     tracer.takes_any_offset = true;
-    if (!trace(&tracer, pointer, reach) || !reach->variable)
+    if (!trace(&tracer, pointer, address) || !address->variable)
         return false;
-    /* The distance has to be measured, so the variable must be in sight. */
-    uint32_t owner = index->ids[reach->variable].function;
-    return !owner || owner == index->ids[reach->start].function;
+    /* The distance has to be measured at run time, so the variable must be in scope. */
+    uint32_t owner = index->ids[address->variable].function;
+    return !owner || owner == index->ids[address->start].function;
 }
 
-uint32_t reach_measure_start(struct rewrite *rewrite, const struct reach *reach)
+uint32_t address_measure_start(struct rewrite *rewrite, const struct address *address)
 {
     const struct spirv_index *index = &rewrite->index;
-    uint32_t variable = reach->variable, type = rewrite->long_type;
-    if (reach_storage_of(index, reach->start) != reach_storage_of(index, variable)) {
+    uint32_t variable = address->variable, type = rewrite->long_type;
+    if (address_storage_of(index, address->start) != address_storage_of(index, variable)) {
         uint32_t generic = rewrite_type(rewrite, SpvOpTypePointer, SpvStorageClassGeneric,
                                         word(spirv_type_of(index, variable), 3));
         variable = rewrite_compute(rewrite, SpvOpPtrCastToGeneric, generic, variable, 0);
     }
     uint32_t from = rewrite_compute(rewrite, SpvOpConvertPtrToU, type, variable, 0);
-    uint32_t to = rewrite_compute(rewrite, SpvOpConvertPtrToU, type, reach->start, 0);
+    uint32_t to = rewrite_compute(rewrite, SpvOpConvertPtrToU, type, address->start, 0);
     /* Private and local addresses have 32 bits, and IGC does not always keep a generic one's tag.
      */
     uint32_t distance = rewrite_compute(rewrite, SpvOpISub, type, to, from);
