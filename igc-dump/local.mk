@@ -28,3 +28,6 @@ libigcdump_a_SOURCES = \
 
 check_PROGRAMS += tests/unit/symbol-name
 tests_unit_symbol_name_LDADD = libigcdump.a libisa.a libbase.a $(DEMANGLE_LIBS) $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/spirv
+tests_unit_spirv_LDADD = libigcdump.a libbase.a $(CMOCKA_LIBS)

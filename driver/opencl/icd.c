@@ -44,7 +44,7 @@ static cl_int add_references(void *handle, enum object_kind kind, int change)
 {
     if (!object_is(handle, kind))
         return (cl_int)kind - OBJECT_TAG;
-    if ((((struct object *)handle)->references += change) == 0)
+    if (atomic_fetch_add(&((struct object *)handle)->references, change) + change == 0)
         destroy(handle);
     return CL_SUCCESS;
 }
