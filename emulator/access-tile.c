@@ -27,7 +27,7 @@ enum {
 struct tiles {
     struct emu_thread *thread;
     const struct message *message;
-    const struct channels *channels;
+    const struct isa_channels *channels;
     struct tile_request request;
     /* In the registers: the bytes from each element to the next across and down, and of a tile. */
     size_t across, down, size;
@@ -101,7 +101,7 @@ static bool move_tile(struct tiles *tiles, int64_t x, int64_t y, uint8_t *slots)
 }
 
 enum outcome emu_message_access_tiles(struct emu_thread *thread, const struct message *message,
-                                      const struct channels *channels)
+                                      const struct isa_channels *channels)
 {
     struct tiles tiles = {.thread = thread, .message = message, .channels = channels};
     memcpy(&tiles.request, register_at(&thread->registers, message->addresses),

@@ -10,7 +10,7 @@
 struct transfer {
     struct emu_thread *thread;
     const struct message *message;
-    const struct channels *channels;
+    const struct isa_channels *channels;
     uint32_t enabled;
     /* Each channel touches `size` bytes, from its first component that is moved. */
     unsigned first_component;
@@ -21,7 +21,7 @@ struct transfer {
 
 static unsigned lane_of(const struct transfer *transfer, unsigned channel)
 {
-    const struct channels *channels = transfer->channels;
+    const struct isa_channels *channels = transfer->channels;
     return channels->unmasked || transfer->message->is_block ? first_active_lane(transfer->thread)
                                                              : channels->first + channel;
 }
@@ -50,7 +50,7 @@ static struct emu_access describe(const struct transfer *transfer, unsigned chan
 static struct emu_batch describe_all(const struct transfer *transfer)
 {
     const struct message *message = transfer->message;
-    const struct channels *channels = transfer->channels;
+    const struct isa_channels *channels = transfer->channels;
     return (struct emu_batch){
         .access = describe(transfer, __builtin_ctz(transfer->enabled)),
         .offset = transfer->thread->next[-1].offset,
@@ -306,7 +306,7 @@ static bool pass_guards(const struct transfer *transfer)
 }
 
 bool emu_message_access(struct emu_thread *thread, const struct message *message,
-                        const struct channels *channels, uint32_t enabled, bool *observed)
+                        const struct isa_channels *channels, uint32_t enabled, bool *observed)
 {
     /* Field by field: clearing the arrays would cost as much as the access. */
     struct transfer transfer;

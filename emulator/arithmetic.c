@@ -151,7 +151,7 @@ static void make_row(struct emu_program *program, struct instruction *row, size_
     plan_row(program, row, length, false, steps);
     uint32_t lanes = 0, mode_used = 0;
     for (size_t i = length; i-- > 0;) {
-        const struct channels *channels = &row[i].syntax.channels;
+        const struct isa_channels *channels = &row[i].syntax.channels;
         lanes |= channels->unmasked || !row[i].partial_count
                      ? 0
                      : low_bits(channels->count) << channels->first;

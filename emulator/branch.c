@@ -39,7 +39,7 @@ static void suspend(struct emu_thread *thread, uint32_t lanes, const struct inst
 /* The active lanes whose predicate holds. A branch with one channel decides for all lanes. */
 static uint32_t lanes_taking(const struct emu_thread *thread, const struct instruction *instruction)
 {
-    const struct channels *channels = &instruction->syntax.channels;
+    const struct isa_channels *channels = &instruction->syntax.channels;
     uint32_t predicate = predicate_of(&thread->registers, channels);
     return thread->registers.active &
            (channels->count == 1 ? -predicate : predicate << channels->first);
@@ -58,7 +58,7 @@ static enum outcome run_forward(struct emu_thread *thread, const struct instruct
     return run_join(thread, instruction);
 }
 
-static uint32_t lanes_covered(const struct channels *channels)
+static uint32_t lanes_covered(const struct isa_channels *channels)
 {
     return channels->count == 1 ? UINT32_MAX : low_bits(channels->count) << channels->first;
 }
@@ -182,7 +182,7 @@ static enum outcome run_call(struct emu_thread *thread, const struct instruction
 /* The thread leaves a function with the last of the lanes that called it. */
 static enum outcome run_return(struct emu_thread *thread, const struct instruction *instruction)
 {
-    const struct channels *channels = &instruction->syntax.channels;
+    const struct isa_channels *channels = &instruction->syntax.channels;
     uint32_t lanes = lanes_taking(thread, instruction),
              inside = thread->lanes_inside[thread->depth];
     /* IGC may call a function that is narrower than the kernel. The other lanes go along. */

@@ -3,30 +3,7 @@
 #define EMULATOR_CHANNELS_H
 
 #include "emulator/registers.h"
-
-enum __attribute__((packed)) predicate {
-    PREDICATE_NONE,
-    PREDICATE_EACH,
-    PREDICATE_ANY,
-    PREDICATE_ALL,
-    /* The channel's bit in either of f0 and f1, or in both. */
-    PREDICATE_EITHER,
-    PREDICATE_BOTH,
-};
-
-struct channels {
-    uint8_t count, first;
-    /* (W): branches do not mask it. */
-    bool unmasked;
-    bool inverted;
-    enum predicate predicate;
-    /* PREDICATE_ANY and PREDICATE_ALL test aligned groups of this many flag bits, or if it is 0
-     * those of all the channels. */
-    uint8_t group_size;
-    /* The flag register, and the bit in it that belongs to the first channel. The predicate and
-     * the condition share them. */
-    uint8_t flag, flag_bit;
-};
+#include "isa/instruction.h"
 
 /* Each group of a flag register's bits becomes all ones if any of them is set. */
 static inline uint32_t any_in_groups(uint32_t flag, unsigned group_size)
@@ -40,7 +17,7 @@ static inline uint32_t any_in_groups(uint32_t flag, unsigned group_size)
 
 /* The channels whose predicate holds; bit 0 is the instruction's first. */
 static inline uint32_t predicate_of(const struct registers *registers,
-                                    const struct channels *channels)
+                                    const struct isa_channels *channels)
 {
     uint32_t all = low_bits(channels->count);
     if (channels->predicate == PREDICATE_NONE)
@@ -62,7 +39,7 @@ static inline uint32_t predicate_of(const struct registers *registers,
 
 /* The channels that no branch has masked off, in the same form. */
 static inline uint32_t unmasked_channels(const struct registers *registers,
-                                         const struct channels *channels)
+                                         const struct isa_channels *channels)
 {
     uint32_t all = low_bits(channels->count);
     return channels->unmasked ? all : registers->active >> channels->first & all;

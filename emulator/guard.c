@@ -101,7 +101,7 @@ bool emu_guard_forgives(struct emu_thread *thread, uint32_t offset)
 }
 
 bool emu_guard_retry(struct emu_thread *thread, const struct message *message,
-                     const struct channels *channels, uint32_t enabled, bool *observed)
+                     const struct isa_channels *channels, uint32_t enabled, bool *observed)
 {
     bool is_scalar = message->is_block || channels->unmasked;
     uint32_t left = enabled;

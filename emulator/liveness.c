@@ -31,15 +31,13 @@ static void settle(struct result *result, int offset, int size, enum fate fate)
 static void settle_operand(struct result *result, const struct operand *operand, unsigned count,
                            enum fate fate)
 {
-    const struct region *region = &operand->region;
-    int size = (int)type_size(operand->type), width = region->width ? region->width : 1;
+    int size = (int)type_size(operand->type);
     if (fate == FATE_READ &&
         (operand->kind == OPERAND_INDIRECT || operand->kind == OPERAND_INDIRECT_ROWS))
         settle(result, result->offset, result->size, fate);
-    for (int i = 0; operand->kind == OPERAND_REGISTER && i < (int)count; i++) {
-        int element = i / width * region->vertical + i % width * region->horizontal;
-        settle(result, operand->offset + element * size, size, fate);
-    }
+    for (unsigned i = 0; operand->kind == OPERAND_REGISTER && i < count; i++)
+        settle(result, operand->offset + (int)isa_region_element(operand->region, i) * size, size,
+               fate);
 }
 
 static int payload_size(const struct message *message, unsigned parts)

@@ -98,13 +98,6 @@ struct envelope {
     uint16_t first_payload;
 };
 
-/* A result of 32 registers is given as 31, the most that the descriptor holds. */
-static inline unsigned result_registers(uint32_t descriptor)
-{
-    unsigned length = descriptor >> 20 & 31;
-    return length + (length == 31);
-}
-
 static inline unsigned descriptor_field(const struct envelope *envelope, unsigned high,
                                         unsigned low)
 {
@@ -125,7 +118,7 @@ bool emu_message_decode_data_port_1(struct message *message, struct envelope *en
 /* Runs a load, a store or an atomic operation on the enabled channels. False after a fault, when
  * nothing has been changed. */
 bool emu_message_access(struct emu_thread *thread, const struct message *message,
-                        const struct channels *channels, uint32_t enabled, bool *observed);
+                        const struct isa_channels *channels, uint32_t enabled, bool *observed);
 
 /* The same in the usual cases, quickly. False, with nothing changed, in the others. */
 typedef bool direct_access(struct emu_thread *thread, const struct message *message, unsigned count,

@@ -43,7 +43,7 @@ static bool is_never_negative(const struct operand *source)
     return type_is_unsigned(source->type) && !source->negate;
 }
 
-static enum type exact_type(const struct operand *sources, unsigned count)
+static enum isa_type exact_type(const struct operand *sources, unsigned count)
 {
     unsigned bits = 0;
     bool never_negative = true;
@@ -67,18 +67,18 @@ static bool has_quadword(const struct operand *operands, unsigned count)
     return false;
 }
 
-static enum type float_type(const struct operand *sources, unsigned count)
+static enum isa_type float_type(const struct operand *sources, unsigned count)
 {
-    enum type widest = TYPE_HF;
+    enum isa_type widest = TYPE_HF;
     for (unsigned i = 0; i < count; i++)
-        if (sources[i].type > widest)
+        if (type_is_float(sources[i].type) && type_size(sources[i].type) > type_size(widest))
             widest = sources[i].type;
     /* A float would round a fused multiply-add of halves twice. */
     return widest == TYPE_HF ? TYPE_DF : widest;
 }
 
-static enum type working_type(struct plan *plan, const struct operand *sources, unsigned count,
-                              enum arithmetic arithmetic)
+static enum isa_type working_type(struct plan *plan, const struct operand *sources, unsigned count,
+                                  enum arithmetic arithmetic)
 {
     const struct operand *destination = destination_of(plan);
     for (unsigned i = 1; i < count; i++)
@@ -97,7 +97,7 @@ static enum type working_type(struct plan *plan, const struct operand *sources, 
 
 static struct mask compare(struct plan *plan, struct value left, struct value right, bool sets_flag)
 {
-    enum condition condition = plan->syntax->condition;
+    enum isa_condition condition = plan->syntax->condition;
     struct value inputs[] = {left, right};
     if (condition == CONDITION_GT || condition == CONDITION_GE) {
         condition = condition == CONDITION_GT ? CONDITION_LT : CONDITION_LE;
@@ -111,7 +111,7 @@ static struct mask compare(struct plan *plan, struct value left, struct value ri
 
 static struct mask compare_with_zero(struct plan *plan, struct value value, bool sets_flag)
 {
-    if (value.type < TYPE_UD)
+    if (is_narrow_integer(value.type))
         value = emu_plan_convert(plan, value, TYPE_D);
     else if (value.type == TYPE_HF)
         value = emu_plan_convert(plan, value, TYPE_F);
@@ -150,7 +150,7 @@ static void finish(struct plan *plan, struct value value)
 }
 
 static struct value compute_as(struct plan *plan, const struct operation *operation,
-                               const struct operand *sources, enum type type, uint64_t constant)
+                               const struct operand *sources, enum isa_type type, uint64_t constant)
 {
     struct value inputs[3];
     for (unsigned i = 0; i < operation->source_count; i++)
@@ -162,7 +162,8 @@ static struct value compute_as(struct plan *plan, const struct operation *operat
 static struct value compute(struct plan *plan, const struct operation *operation,
                             const struct operand *sources, uint64_t constant)
 {
-    enum type type = working_type(plan, sources, operation->source_count, operation->arithmetic);
+    enum isa_type type =
+        working_type(plan, sources, operation->source_count, operation->arithmetic);
     if (!operation->handlers[type] && type == TYPE_D)
         type = TYPE_Q;
     if (!operation->handlers[type] && !type_is_float(type))
@@ -196,7 +197,8 @@ static struct value moved(struct plan *plan, const struct operand *source)
     if (is_plain(plan, source))
         return emu_plan_source(plan, source, destination->type, ARITHMETIC_WRAPPING);
     bool exact = destination->saturate || type_is_float(destination->type);
-    enum type type = working_type(plan, source, 1, exact ? ARITHMETIC_EXACT : ARITHMETIC_WRAPPING);
+    enum isa_type type =
+        working_type(plan, source, 1, exact ? ARITHMETIC_EXACT : ARITHMETIC_WRAPPING);
     struct value value = emu_plan_source(plan, source, type, ARITHMETIC_WRAPPING);
     return emu_plan_result(plan, value, destination);
 }
@@ -228,7 +230,7 @@ static void store_selection(struct plan *plan, struct mask mask)
 /* The condition of sel and csel chooses a source. It sets no flag. */
 static void plan_sel(struct plan *plan)
 {
-    enum condition condition = plan->syntax->condition;
+    enum isa_condition condition = plan->syntax->condition;
     if (condition == CONDITION_NONE) {
         store_selection(plan, emu_plan_predicate(plan));
         return;
@@ -248,7 +250,7 @@ static void plan_csel(struct plan *plan)
         plan_mov(plan);
         return;
     }
-    enum type type = working_type(plan, tested, 1, ARITHMETIC_EXACT);
+    enum isa_type type = working_type(plan, tested, 1, ARITHMETIC_EXACT);
     struct value value = emu_plan_source(plan, tested, type, ARITHMETIC_EXACT);
     store_selection(plan, compare_with_zero(plan, value, false));
 }
@@ -256,7 +258,7 @@ static void plan_csel(struct plan *plan)
 static void plan_cmp(struct plan *plan)
 {
     const struct operand *destination = destination_of(plan), *sources = sources_of(plan);
-    enum type type = working_type(plan, sources, 2, ARITHMETIC_EXACT);
+    enum isa_type type = working_type(plan, sources, 2, ARITHMETIC_EXACT);
     struct value left = emu_plan_source(plan, &sources[0], type, ARITHMETIC_EXACT);
     struct value right = emu_plan_source(plan, &sources[1], type, ARITHMETIC_EXACT);
     struct mask mask = compare(plan, left, right, true);
@@ -274,7 +276,7 @@ static void plan_shift(struct plan *plan)
     const struct operand *sources = sources_of(plan);
     bool logical = is_named(plan, "asr") && type_is_unsigned(sources[0].type);
     const struct operation *operation = emu_operation_find(logical ? "shr" : plan->syntax->name);
-    enum type type = working_type(plan, sources, 1, ARITHMETIC_WRAPPING);
+    enum isa_type type = working_type(plan, sources, 1, ARITHMETIC_WRAPPING);
     unsigned last_bit = has_quadword(plan->syntax->operands, 2) ? 63 : 31;
     finish(plan, compute_as(plan, operation, sources, type, last_bit));
 }
@@ -327,7 +329,7 @@ static void plan_mac(struct plan *plan)
     finish(plan, compute(plan, emu_operation_find("mad"), sources, 0));
 }
 
-static struct value compute_from(struct plan *plan, const char *name, enum type type,
+static struct value compute_from(struct plan *plan, const char *name, enum isa_type type,
                                  const struct value inputs[2], uint64_t constant)
 {
     return emu_plan_step(plan, emu_operation_find(name)->handlers[type], type, inputs, 2, constant);
@@ -353,7 +355,7 @@ static void plan_mach(struct plan *plan)
         finish(plan, compute(plan, emu_operation_find("macl"), sources, 0));
         return;
     }
-    enum type type = exact_type(sources, 2);
+    enum isa_type type = exact_type(sources, 2);
     bool is_narrow = type_size(type) == 4;
     struct value inputs[2];
     for (unsigned i = 0; i < 2; i++)
@@ -419,11 +421,7 @@ static const struct operation *find_operation(const struct syntax *syntax)
 /* Each instruction is complete before the next begins, so there is nothing to wait for. */
 static bool only_waits(const struct syntax *syntax)
 {
-    const char *function = syntax->function;
-    return strcmp(syntax->name, "nop") == 0 ||
-           (strcmp(syntax->name, "sync") == 0 &&
-            (strcmp(function, "nop") == 0 || strcmp(function, "allrd") == 0 ||
-             strcmp(function, "allwr") == 0));
+    return syntax->opcode->kind == ISA_WAIT;
 }
 
 bool emu_plan_knows(const struct syntax *syntax)

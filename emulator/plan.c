@@ -12,7 +12,7 @@ static struct step *append(struct plan *plan, step_handler *handler, step_place 
     return step;
 }
 
-static struct value new_temporary(struct plan *plan, enum type type)
+static struct value new_temporary(struct plan *plan, enum isa_type type)
 {
     unsigned size = (plan->syntax->channels.count * type_size(type) + 63) & ~63U;
     if (plan->temporaries_used + size > sizeof((struct registers *)NULL)->temporaries)
@@ -22,7 +22,7 @@ static struct value new_temporary(struct plan *plan, enum type type)
     return value;
 }
 
-struct value emu_plan_step(struct plan *plan, step_handler *handler, enum type type,
+struct value emu_plan_step(struct plan *plan, step_handler *handler, enum isa_type type,
                            const struct value *inputs, unsigned input_count, uint64_t constant)
 {
     struct value result = new_temporary(plan, type);
@@ -38,7 +38,7 @@ static struct value apply(struct plan *plan, step_handler *handler, struct value
     return emu_plan_step(plan, handler, value.type, &value, 1, 0);
 }
 
-struct value emu_plan_constant(struct plan *plan, enum type type, uint64_t bits)
+struct value emu_plan_constant(struct plan *plan, enum isa_type type, uint64_t bits)
 {
     if (type == TYPE_WIDE)
         return emu_plan_convert(plan, emu_plan_constant(plan, TYPE_Q, bits), type);
@@ -85,7 +85,7 @@ static struct mask where_predicate_holds(struct plan *plan, struct mask mask)
 
 void emu_plan_enable(struct plan *plan, uint32_t allowed, bool predicated)
 {
-    const struct channels *channels = &plan->syntax->channels;
+    const struct isa_channels *channels = &plan->syntax->channels;
     plan->is_masked = !plan->all_active && !channels->unmasked;
     plan->enabled = (struct mask){REGISTER_OFFSET(active), channels->first};
     if (allowed != UINT32_MAX) {
@@ -107,13 +107,13 @@ void emu_plan_enable(struct plan *plan, uint32_t allowed, bool predicated)
 
 static struct mask flag_mask(const struct plan *plan)
 {
-    const struct channels *channels = &plan->syntax->channels;
+    const struct isa_channels *channels = &plan->syntax->channels;
     return (struct mask){REGISTER_OFFSET(flags) + 4 * channels->flag, channels->flag_bit};
 }
 
 struct mask emu_plan_predicate(struct plan *plan)
 {
-    const struct channels *channels = &plan->syntax->channels;
+    const struct isa_channels *channels = &plan->syntax->channels;
     if (channels->predicate == PREDICATE_EACH && !channels->inverted)
         return flag_mask(plan);
     return where_predicate_holds(plan, enabled_mask(plan));
@@ -141,15 +141,8 @@ void emu_plan_end(struct plan *plan)
 /* The distance in elements from each channel to the next, or -1 if it varies. */
 static int stride_of(const struct plan *plan, const struct operand *operand)
 {
-    struct region region = operand->region;
     unsigned count = plan->syntax->channels.count;
-    if (count == 1)
-        return 1;
-    if (region.width == 1)
-        return region.vertical;
-    if (region.width >= count || region.vertical == region.width * region.horizontal)
-        return region.horizontal;
-    return -1;
+    return count == 1 ? 1 : isa_region_stride(operand->region, count);
 }
 
 /* Whether writing one channel of the destination can change another channel of this source. */
@@ -188,8 +181,8 @@ static struct value gather(struct plan *plan, step_handler *handler, const struc
 
 /* A strided region, seen as a packed array of larger cells. */
 struct cells {
-    /* TYPE_UB if it cannot be seen so. */
-    enum type type;
+    /* TYPE_NONE if it cannot be seen so. */
+    enum isa_type type;
     step_place offset;
     /* The bits below the element in each cell. */
     unsigned shift;
@@ -200,13 +193,13 @@ static struct cells cells_of(const struct plan *plan, const struct operand *oper
     int stride = stride_of(plan, operand);
     unsigned size = stride * type_size(operand->type);
     if (operand->kind != OPERAND_REGISTER || (stride != 2 && stride != 4) || size > 8)
-        return (struct cells){TYPE_UB, 0, 0};
+        return (struct cells){TYPE_NONE, 0, 0};
     unsigned below = operand->offset % size;
-    return (struct cells){2 * __builtin_ctz(size), operand->offset - below, 8 * below};
+    return (struct cells){type_integer(size, false), operand->offset - below, 8 * below};
 }
 
 static struct value from_cells(struct plan *plan, step_handler *handler,
-                               const struct operand *source, enum type type, uint64_t constant)
+                               const struct operand *source, enum isa_type type, uint64_t constant)
 {
     struct cells cells = cells_of(plan, source);
     plan->overlapping |= overlaps_destination(plan, source);
@@ -218,7 +211,7 @@ static struct value fetch_register(struct plan *plan, const struct operand *sour
 {
     bool overlapping = overlaps_destination(plan, source);
     plan->overlapping |= overlapping;
-    enum type bits = type_bits(source->type);
+    enum isa_type bits = type_bits(source->type);
     switch (stride_of(plan, source)) {
     case 0:
         return gather(plan, emu_step_broadcast[bits], source);
@@ -268,6 +261,7 @@ struct value emu_plan_fetch(struct plan *plan, const struct operand *source)
     case OPERAND_IP:
         return emu_plan_constant(plan, source->type, plan->address);
     case OPERAND_NULL:
+    case OPERAND_SYMBOL:
         break;
     }
     /* IGC pads code with instructions that read and write nothing. */
@@ -286,13 +280,13 @@ struct value emu_plan_fetch_indexed(struct plan *plan, const struct operand *sou
     return value;
 }
 
-struct value emu_plan_convert(struct plan *plan, struct value value, enum type type)
+struct value emu_plan_convert(struct plan *plan, struct value value, enum isa_type type)
 {
     bool integers = !type_is_float(value.type) && !type_is_float(type);
     if (value.type == type || (integers && type_size(value.type) == type_size(type)))
         return (struct value){value.offset, type};
     if (!emu_step_conversion(value.type, type)) {
-        bool through_dword = value.type < TYPE_UD || (integers && type < TYPE_UD);
+        bool through_dword = is_narrow_integer(value.type) || (integers && is_narrow_integer(type));
         return emu_plan_convert(
             plan, emu_plan_convert(plan, value, through_dword ? TYPE_D : TYPE_DF), type);
     }
@@ -314,12 +308,18 @@ static struct value flush_denormals(struct plan *plan, struct value value)
     return apply(plan, emu_step_flush_denormals[value.type], value);
 }
 
+/* An integer that a register can hold. */
+static bool is_machine_integer(enum isa_type type)
+{
+    return !type_is_float(type) && type != TYPE_WIDE;
+}
+
 static struct value apply_modifiers(struct plan *plan, struct value value,
                                     const struct operand *source, enum arithmetic arithmetic)
 {
-    bool integer = value.type < TYPE_WIDE;
-    enum type unsigned_type = integer ? type_bits(value.type) : value.type;
-    enum type signed_type = integer ? unsigned_type + 1 : value.type;
+    bool integer = is_machine_integer(value.type);
+    enum isa_type unsigned_type = integer ? type_bits(value.type) : value.type;
+    enum isa_type signed_type = integer ? type_integer(type_size(value.type), true) : value.type;
     if (source->absolute && !type_is_unsigned(source->type))
         value = apply(plan, emu_step_absolute[signed_type], value);
     if (source->negate && arithmetic == ARITHMETIC_BITWISE)
@@ -328,21 +328,24 @@ static struct value apply_modifiers(struct plan *plan, struct value value,
 }
 
 /* An integer that is wanted in the size of its cell is fetched and extended in one step. */
-static struct value fetch_toward(struct plan *plan, const struct operand *source, enum type wanted)
+static struct value fetch_toward(struct plan *plan, const struct operand *source,
+                                 enum isa_type wanted)
 {
     struct cells cells = cells_of(plan, source);
-    enum type type = cells.type + !type_is_unsigned(source->type);
-    if (source->type >= TYPE_WIDE || !emu_step_extend[type] || type_size(type) != type_size(wanted))
+    enum isa_type type = type_integer(type_size(cells.type), type_is_signed(source->type));
+    if (type_is_float(source->type) || !emu_step_extend[type] ||
+        type_size(type) != type_size(wanted))
         return emu_plan_fetch(plan, source);
     unsigned right = 8 * (type_size(type) - type_size(source->type));
     return from_cells(plan, emu_step_extend[type], source, type,
                       (right - cells.shift) | right << 8);
 }
 
-struct value emu_plan_source(struct plan *plan, const struct operand *source, enum type type,
+struct value emu_plan_source(struct plan *plan, const struct operand *source, enum isa_type type,
                              enum arithmetic arithmetic)
 {
-    if (source->kind == OPERAND_IMMEDIATE && source->type < TYPE_WIDE && type < TYPE_WIDE)
+    if (source->kind == OPERAND_IMMEDIATE && is_machine_integer(source->type) &&
+        is_machine_integer(type))
         return emu_plan_constant(plan, type, source->value);
     struct value value = flush_denormals(plan, fetch_toward(plan, source, type));
     return apply_modifiers(plan, emu_plan_convert(plan, value, type), source, arithmetic);
@@ -408,7 +411,7 @@ static struct value store_packed(struct plan *plan, struct value value, step_pla
 static struct value store_in_register(struct plan *plan, struct value value,
                                       const struct operand *destination)
 {
-    enum type bits = type_bits(destination->type);
+    enum isa_type bits = type_bits(destination->type);
     struct cells cells = cells_of(plan, destination);
     if (stride_of(plan, destination) == 1)
         return store_packed(plan, value, destination->offset);

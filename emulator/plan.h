@@ -43,23 +43,29 @@ struct plan {
 /* A packed array, with an element for each channel. */
 struct value {
     step_place offset;
-    enum type type;
+    enum isa_type type;
 };
+
+/* Such a type is widened to a dword to be computed with. */
+static inline bool is_narrow_integer(enum isa_type type)
+{
+    return !type_is_float(type) && type_size(type) < 4;
+}
 
 /* ---- plan.c: operands and types ---- */
 
 /* Appends a step. Its output is a new temporary. */
-struct value emu_plan_step(struct plan *plan, step_handler *handler, enum type type,
+struct value emu_plan_step(struct plan *plan, step_handler *handler, enum isa_type type,
                            const struct value *inputs, unsigned input_count, uint64_t constant);
-struct value emu_plan_constant(struct plan *plan, enum type type, uint64_t bits);
+struct value emu_plan_constant(struct plan *plan, enum isa_type type, uint64_t bits);
 /* The operand's bits as they are. */
 struct value emu_plan_fetch(struct plan *plan, const struct operand *source);
 /* As movi reads it: from one register, with an address for each channel. */
 struct value emu_plan_fetch_indexed(struct plan *plan, const struct operand *source);
 /* The operand as a `type`, with its modifiers applied. */
-struct value emu_plan_source(struct plan *plan, const struct operand *source, enum type type,
+struct value emu_plan_source(struct plan *plan, const struct operand *source, enum isa_type type,
                              enum arithmetic arithmetic);
-struct value emu_plan_convert(struct plan *plan, struct value value, enum type type);
+struct value emu_plan_convert(struct plan *plan, struct value value, enum isa_type type);
 /* A computed value in the destination's type, saturated if that is asked for. */
 struct value emu_plan_result(struct plan *plan, struct value value,
                              const struct operand *destination);

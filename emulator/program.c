@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/text.h"
 #include "emulator/disassembler.h"
 #include "emulator/thread.h"
 
@@ -31,13 +30,32 @@ static const struct family *find_family(const struct syntax *syntax)
     return NULL;
 }
 
-static void decode(struct emu_program *program, struct instruction *instruction)
+/* Written GRFs are noted in lines of this many bytes. */
+#define LINE MAX_GRF_SIZE
+
+static void note_writes(const struct isa_instruction *parsed, uint32_t grf_size, bool *lines)
 {
+    const struct isa_operand *destination = isa_find_operand(parsed, ROLE_DESTINATION);
+    if (destination && destination->kind == OPERAND_INDIRECT)
+        memset(lines, true, MAX_GRF_COUNT);
+    if (!destination || destination->kind != OPERAND_REGISTER || destination->file != ISA_GRF)
+        return;
+    struct isa_access write = isa_operand_access(parsed, destination, grf_size);
+    size_t elements = write.count ? isa_region_element(write.region, write.count - 1) + 1 : 0;
+    size_t end = write.offset + elements * write.size;
+    for (size_t line = write.offset / LINE; line * LINE < end && line < MAX_GRF_COUNT; line++)
+        lines[line] = true;
+}
+
+static void decode(struct emu_program *program, struct instruction *instruction, bool *lines)
+{
+    struct isa_instruction parsed;
+    isa_parse(&parsed, instruction->text);
     struct syntax *syntax = &instruction->syntax;
     struct error error;
-    bool parsed = emu_syntax_parse(syntax, instruction->text, program->gpu, &error);
+    bool resolved = emu_syntax_resolve(syntax, &parsed, program->gpu->grf_size, &error);
     const struct family *family = find_family(syntax);
-    if (text_starts_with(syntax->name, "dpas"))
+    if (parsed.opcode->traits & ISA_MATRIX)
         refuse(instruction,
                arena_printf(&program->arena, "matrix instructions (%s) are not emulated",
                             syntax->name));
@@ -45,45 +63,16 @@ static void decode(struct emu_program *program, struct instruction *instruction)
         refuse(instruction,
                arena_printf(&program->arena, "unknown instruction %s%s%s", syntax->name,
                             syntax->function[0] ? "." : "", syntax->function));
-    else if (!parsed || !family->decode(program, instruction, &error))
+    else if (!resolved || !family->decode(program, instruction, &error))
         refuse(instruction,
                arena_printf(&program->arena, "%s in %s", error.message, instruction->text));
-}
-
-/* The bytes from an instruction's first operand on that it may write, or more. */
-static size_t written_size(const struct emu_program *program, const struct instruction *instruction)
-{
-    const struct syntax *syntax = &instruction->syntax;
-    if (!emu_send_family.knows(syntax))
-        return emu_operand_span(&syntax->operands[0], syntax->channels.count) +
-               sizeof(uint32_t) * !instruction->row_length;
-    const struct operand *descriptor = &syntax->operands[syntax->operand_count - 1];
-    unsigned length =
-        result_registers(descriptor->kind == OPERAND_IMMEDIATE ? descriptor->value : UINT32_MAX);
-    return (size_t)length * program->gpu->grf_size;
+    else
+        note_writes(&parsed, program->gpu->grf_size, lines);
 }
 
 /* Clearing only these spares a short kernel much of the time that it takes to start a thread. */
-static void find_written(struct emu_program *program)
+static void list_written(struct emu_program *program, const bool *lines)
 {
-    enum {
-        LINE = MAX_GRF_SIZE,
-        FIRST = REGISTER_OFFSET(grf)
-    };
-    bool lines[MAX_GRF_COUNT + 1] = {false};
-    for (size_t i = 0; i < program->instruction_count; i++) {
-        const struct instruction *instruction = &program->instructions[i];
-        const struct operand *operand = &instruction->syntax.operands[0];
-        if (instruction->run == run_refused)
-            continue;
-        if (operand->kind == OPERAND_INDIRECT)
-            memset(lines, true, MAX_GRF_COUNT);
-        if (operand->kind != OPERAND_REGISTER || operand->offset < FIRST)
-            continue;
-        size_t begin = operand->offset - FIRST, end = begin + written_size(program, instruction);
-        for (size_t line = begin / LINE; line * LINE < end && line < MAX_GRF_COUNT; line++)
-            lines[line] = true;
-    }
     for (size_t line = 0, count = 0; line < MAX_GRF_COUNT; line++) {
         if (lines[line] && program->written[count].size == 0)
             program->written[count].offset = line * LINE;
@@ -124,10 +113,11 @@ static bool build(struct emu_program *program, const uint8_t *code, struct error
     struct instruction *end = &program->instructions[program->instruction_count];
     end->offset = program->size;
     refuse(end, "the thread ran past the end of its code");
+    bool written[MAX_GRF_COUNT + 1] = {false};
     for (size_t i = 0; i < program->instruction_count; i++)
-        decode(program, &program->instructions[i]);
+        decode(program, &program->instructions[i], written);
     emu_program_make_rows(program);
-    find_written(program);
+    list_written(program, written);
     return !program->arena.failed || error_no_memory(error);
 }
 

@@ -1,4 +1,4 @@
-/* A hardware thread's registers, and the types of the values in them. Decoded instructions name
+/* A hardware thread's registers. Decoded instructions name
  * every register by its byte offset in struct registers. */
 #ifndef EMULATOR_REGISTERS_H
 #define EMULATOR_REGISTERS_H
@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "isa/type.h"
 
 #define MAX_GRF_COUNT 256
 #define MAX_GRF_SIZE 64
@@ -50,47 +52,16 @@ enum {
     MODE_IEEE = MODE_KEEP_DF_DENORMALS | MODE_KEEP_F_DENORMALS | MODE_KEEP_HF_DENORMALS,
 };
 
-/* Each signed integer follows the unsigned one of its size. */
-enum type {
-    TYPE_UB,
-    TYPE_B,
-    TYPE_UW,
-    TYPE_W,
-    TYPE_UD,
-    TYPE_D,
-    TYPE_UQ,
-    TYPE_Q,
-    /* No register has this type. It holds any exact result, for saturation. */
-    TYPE_WIDE,
-    TYPE_HF,
-    TYPE_F,
-    TYPE_DF,
-    TYPE_COUNT,
-};
-
 typedef __int128 wide_int;
 typedef unsigned __int128 wide_uint;
 
-static inline unsigned type_size(enum type type)
-{
-    static const uint8_t sizes[TYPE_COUNT] = {1, 1, 2, 2, 4, 4, 8, 8, 16, 2, 4, 8};
-    return sizes[type];
-}
-
-static inline bool type_is_float(enum type type)
-{
-    return type > TYPE_WIDE;
-}
-
-static inline bool type_is_unsigned(enum type type)
-{
-    return type < TYPE_WIDE && type % 2 == 0;
-}
+/* Whether instructions with operands of that type can run. */
+bool emu_supports_type(enum isa_type type);
 
 /* The integer type that carries the same bits with no meaning. */
-static inline enum type type_bits(enum type type)
+static inline enum isa_type type_bits(enum isa_type type)
 {
-    return (enum type)(2 * __builtin_ctz(type_size(type)));
+    return type == TYPE_WIDE ? type : type_integer(type_size(type), false);
 }
 
 /* The low `count` bits, for a count of up to 32. */

@@ -20,7 +20,7 @@ static size_t move_start(struct salvage *salvage, unsigned channel, unsigned com
     part.offset += (int32_t)(component * size);
     *(loads ? &part.result : &part.data) += slot;
 
-    struct channels one = *salvage->channels;
+    struct isa_channels one = *salvage->channels;
     one.count = 1;
     struct emu_fault fault = *thread->fault;
     uint8_t *result = register_at(&thread->registers, part.result), before[MAX_RESULT_SIZE];

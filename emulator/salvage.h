@@ -12,7 +12,7 @@
 struct salvage {
     struct emu_thread *thread;
     const struct message *message;
-    const struct channels *channels;
+    const struct isa_channels *channels;
     bool *observed;
     /* What was loaded, laid out as the result is. It begins as zeros. */
     uint8_t loaded[MAX_RESULT_SIZE];

@@ -120,7 +120,7 @@ static bool decode_message(struct message *message, const struct gpu *gpu,
         .beside_extended =
             operands[SEND_EXTENDED].kind == OPERAND_REGISTER ? operands[SEND_EXTENDED].value : 0,
         .data_length = operands[SEND_DATA].length,
-        .result_length = result_registers(descriptor),
+        .result_length = isa_result_length(descriptor),
         .first_payload = operands[SEND_ADDRESSES].offset,
     };
     *message = (struct message){
@@ -130,7 +130,7 @@ static bool decode_message(struct message *message, const struct gpu *gpu,
     };
     /* Before dg2, the length is not shown beside the register. */
     if (!envelope.data_length && operands[SEND_DATA].kind != OPERAND_NULL)
-        envelope.data_length = extended >> 6 & 31;
+        envelope.data_length = isa_data_length(extended);
     const struct unit *unit = find_unit(&envelope);
     if (!unit || !unit->decode(message, &envelope))
         return false;
@@ -141,7 +141,7 @@ static bool decode_message(struct message *message, const struct gpu *gpu,
     return message->action > MESSAGE_ATOMIC || lay_out_payloads(message, &envelope);
 }
 
-static enum outcome deliver(struct emu_thread *thread, const struct channels *channels,
+static enum outcome deliver(struct emu_thread *thread, const struct isa_channels *channels,
                             const struct message *message)
 {
     struct registers *registers = &thread->registers;
@@ -177,7 +177,7 @@ static enum outcome run_decoded(struct emu_thread *thread, const struct instruct
 
 static enum outcome run_access(struct emu_thread *thread, const struct instruction *instruction)
 {
-    const struct channels *channels = &instruction->syntax.channels;
+    const struct isa_channels *channels = &instruction->syntax.channels;
     const struct registers *registers = &thread->registers;
     uint32_t enabled = unmasked_channels(registers, channels) & predicate_of(registers, channels);
     if (enabled &&

@@ -29,13 +29,13 @@ struct step {
     uint8_t count;
     union {
         /* For steps that fetch and store. */
-        struct region region;
+        struct isa_region region;
         /* For emu_step_enable: the steps to leave out if no channel is enabled. */
         uint8_t skip;
     };
     union {
         uint64_t constant;
-        struct channels channels;
+        struct isa_channels channels;
     };
 };
 
@@ -64,7 +64,7 @@ extern step_table emu_step_fill, emu_step_broadcast, emu_step_gather;
 extern step_table emu_step_copy, emu_step_scatter;
 /* A strided region is a packed array of larger cells, and each element is `constant` bits up in its
  * cell. These are indexed by the cell and then by the element. The store has a mask. */
-extern step_table emu_step_take[TYPE_WIDE], emu_step_put[TYPE_WIDE];
+extern step_table emu_step_take[TYPE_COUNT], emu_step_put[TYPE_COUNT];
 /* Shifts left by the low byte of `constant` and right by the next, so that an element fills its
  * cell. Indexed by the cell's own type. */
 extern step_table emu_step_extend;
@@ -88,7 +88,7 @@ step_handler emu_step_end;
 
 /* NULL if the conversion must go through TYPE_D or TYPE_DF. Integers wrap, floats saturate to
  * integers. */
-step_handler *emu_step_conversion(enum type from, enum type to);
+step_handler *emu_step_conversion(enum isa_type from, enum isa_type to);
 /* Floats to [0, 1]; TYPE_WIDE to the range of the type in `constant`. */
 extern step_table emu_step_saturate;
 extern step_table emu_step_flush_denormals;

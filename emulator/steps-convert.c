@@ -32,19 +32,16 @@ SCALAR_STEP(wide_to_64, uint64_t, wide_int, a)
                                      [TYPE_F] = name##_to_f,                                       \
                                      [TYPE_DF] = name##_to_df,                                     \
                                      __VA_ARGS__}
-/* For a type of either sign. */
-#define EITHER(type, handler) [type] = (handler), [(type) + 1] = (handler)
+/* For the signed type, such as D, and the unsigned one. */
+#define EITHER(type, handler) [TYPE_##type] = (handler), [TYPE_U##type] = (handler)
 
-FROM_INTEGER(ud, uint32_t, EITHER(TYPE_UB, from_32_to_8), EITHER(TYPE_UW, from_32_to_16),
-             EITHER(TYPE_UQ, ud_to_64));
-FROM_INTEGER(d, int32_t, EITHER(TYPE_UB, from_32_to_8), EITHER(TYPE_UW, from_32_to_16),
-             EITHER(TYPE_UQ, d_to_64));
-FROM_INTEGER(uq, uint64_t, EITHER(TYPE_UD, from_64_to_32));
-FROM_INTEGER(q, int64_t, EITHER(TYPE_UD, from_64_to_32));
+FROM_INTEGER(ud, uint32_t, EITHER(B, from_32_to_8), EITHER(W, from_32_to_16), EITHER(Q, ud_to_64));
+FROM_INTEGER(d, int32_t, EITHER(B, from_32_to_8), EITHER(W, from_32_to_16), EITHER(Q, d_to_64));
+FROM_INTEGER(uq, uint64_t, EITHER(D, from_64_to_32));
+FROM_INTEGER(q, int64_t, EITHER(D, from_64_to_32));
 TO_FLOATS(SCALAR_STEP, wide, wide_int)
-static step_table from_wide = {
-    EITHER(TYPE_UD, wide_to_32),
-    EITHER(TYPE_UQ, wide_to_64), [TYPE_F] = wide_to_f, [TYPE_DF] = wide_to_df};
+static step_table from_wide = {EITHER(D, wide_to_32),
+                               EITHER(Q, wide_to_64), [TYPE_F] = wide_to_f, [TYPE_DF] = wide_to_df};
 
 /* A limit that the float type cannot hold rounds up, to the first value that is out of range. */
 #define TO_INTEGER(name, from, to, low, high)                                                      \
@@ -79,16 +76,23 @@ static step_table from_df = {
     [TYPE_HF] = df_to_hf, [TYPE_F] = df_to_f,
 };
 
-step_handler *emu_step_conversion(enum type from, enum type to)
+static step_handler *const *const conversions[TYPE_COUNT] = {
+    [TYPE_UB] = from_ub,     [TYPE_B] = from_b,   [TYPE_UW] = from_uw, [TYPE_W] = from_w,
+    [TYPE_UD] = from_ud,     [TYPE_D] = from_d,   [TYPE_UQ] = from_uq, [TYPE_Q] = from_q,
+    [TYPE_WIDE] = from_wide, [TYPE_HF] = from_hf, [TYPE_F] = from_f,   [TYPE_DF] = from_df,
+};
+
+bool emu_supports_type(enum isa_type type)
 {
-    static step_handler *const *const tables[TYPE_COUNT] = {
-        from_ub, from_b, from_uw,   from_w,  from_ud, from_d,
-        from_uq, from_q, from_wide, from_hf, from_f,  from_df,
-    };
-    return tables[from][to];
+    return conversions[type];
 }
 
-static inline wide_int clamp_to_type(wide_int value, enum type type)
+step_handler *emu_step_conversion(enum isa_type from, enum isa_type to)
+{
+    return conversions[from][to];
+}
+
+static inline wide_int clamp_to_type(wide_int value, enum isa_type type)
 {
     wide_int range = (wide_int)1 << 8 * type_size(type);
     wide_int low = type_is_unsigned(type) ? 0 : -range / 2;

@@ -4,7 +4,7 @@
 
 #include "emulator/step.h"
 
-static inline size_t element_of(struct region region, size_t channel)
+static inline size_t element_of(struct isa_region region, size_t channel)
 {
     /* Widths are powers of two. */
     size_t row = channel >> __builtin_ctz(region.width);
@@ -26,7 +26,7 @@ static inline size_t element_of(struct region region, size_t channel)
 MOVE_STEPS(fill, PRODUCE_WITH(EACH_LANE_IN_TURN, step->constant));
 MOVE_STEPS(broadcast, element value = as[0]; PRODUCE(value));
 MOVE_STEPS(copy, PRODUCE(as[i]));
-MOVE_STEPS(gather, struct region region = step->region;
+MOVE_STEPS(gather, struct isa_region region = step->region;
            PRODUCE_WITH(EACH_LANE_IN_TURN, as[element_of(region, i)]));
 
 MOVE_STEPS(scatter, {
@@ -71,8 +71,8 @@ CELL_STEPS(64, 32)
         }                                                                                          \
     }
 
-step_table emu_step_take[TYPE_WIDE] = CELL_TABLE(take);
-step_table emu_step_put[TYPE_WIDE] = CELL_TABLE(put);
+step_table emu_step_take[TYPE_COUNT] = CELL_TABLE(take);
+step_table emu_step_put[TYPE_COUNT] = CELL_TABLE(put);
 
 #define EXTEND_STEP(name, type, bits)                                                              \
     MAP_STEP(name, type, uint##bits##_t, (type)(a << (uint8_t)k) >> (uint8_t)(k >> 8))

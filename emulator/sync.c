@@ -1,7 +1,5 @@
 /* The work-group barrier. A barrier has two halves: a message to
  * the gateway signals it, and sync.bar (on skl, wait) waits until every thread has done so. */
-#include <string.h>
-
 #include "emulator/thread.h"
 
 void emu_barrier_open(struct emu_group *group)
@@ -46,8 +44,7 @@ static enum outcome run_wait(struct emu_thread *thread, const struct instruction
 
 static bool knows(const struct syntax *syntax)
 {
-    return strcmp(syntax->name, "wait") == 0 ||
-           (strcmp(syntax->name, "sync") == 0 && strcmp(syntax->function, "bar") == 0);
+    return syntax->opcode->kind == ISA_BARRIER;
 }
 
 static bool decode(struct emu_program *program, struct instruction *instruction,

@@ -1,34 +1,19 @@
-/* One instruction as a record, read from the text that libiga prints. */
+/* A parsed instruction in the form that the emulator keeps: small, with each register resolved to
+ * its offset in struct registers. */
 #ifndef EMULATOR_SYNTAX_H
 #define EMULATOR_SYNTAX_H
 
 #include "emulator/channels.h"
 #include "emulator/emulator.h"
+#include "isa/access.h"
 
 #define MAX_OPERANDS 5
 
-enum operand_kind {
-    OPERAND_NULL,
-    OPERAND_REGISTER,
-    /* Found through one address register. */
-    OPERAND_INDIRECT,
-    /* Each row of the region has its own address register. */
-    OPERAND_INDIRECT_ROWS,
-    OPERAND_IMMEDIATE,
-    /* Eight 4-bit integers, or four 8-bit floats, as the type says. */
-    OPERAND_PACKED,
-    OPERAND_IP,
-};
-
-/* Channel i is element i / width * vertical + i % width * horizontal. */
-struct region {
-    uint8_t vertical, width, horizontal;
-};
-
 struct operand {
-    enum operand_kind kind;
-    enum type type;
-    struct region region;
+    enum isa_operand_kind kind;
+    /* TYPE_UD if the text gives none. For a vector immediate, that of its elements. */
+    enum isa_type type;
+    struct isa_region region;
     bool negate, absolute, saturate;
     /* Of a message's second payload, in registers. */
     uint8_t length;
@@ -38,25 +23,12 @@ struct operand {
     uint64_t value;
 };
 
-enum condition {
-    CONDITION_NONE,
-    CONDITION_EQ,
-    CONDITION_NE,
-    CONDITION_LT,
-    CONDITION_LE,
-    CONDITION_GT,
-    CONDITION_GE,
-    /* The exact result does not fit the destination. */
-    CONDITION_OVERFLOW,
-    /* The first step of a division or root has already given the result. */
-    CONDITION_EARLY_OUT,
-};
-
 struct syntax {
-    struct channels channels;
+    struct isa_channels channels;
+    const struct isa_opcode *opcode;
     /* "math" and "sqt" for math.sqt. */
     char name[16], function[16];
-    enum condition condition;
+    enum isa_condition condition;
     /* The options EOT and AccWrEn. */
     bool ends_thread, writes_accumulator;
     unsigned operand_count;
@@ -64,9 +36,9 @@ struct syntax {
     struct operand operands[MAX_OPERANDS];
 };
 
-/* Whatever else fails, the name is filled in if the text has one. */
-bool emu_syntax_parse(struct syntax *syntax, const char *text, const struct gpu *gpu,
-                      struct error *error);
+/* Fails on a word that cannot be emulated, but fills in the opcode and the names even then. */
+bool emu_syntax_resolve(struct syntax *syntax, const struct isa_instruction *parsed,
+                        uint32_t grf_size, struct error *error);
 
 /* The bytes from an operand's first element to the end of its last. */
 int emu_operand_span(const struct operand *operand, unsigned channel_count);

@@ -106,7 +106,7 @@ enum outcome emu_fault_instruction(struct emu_thread *thread, const char *format
 
 /* Runs a message that is tiled. After a fault, a store may have written some rows. */
 enum outcome emu_message_access_tiles(struct emu_thread *thread, const struct message *message,
-                                      const struct channels *channels);
+                                      const struct isa_channels *channels);
 
 /* The thread's part in the gateway's barrier message. */
 enum outcome emu_barrier_signal(struct emu_thread *thread);
@@ -119,6 +119,6 @@ bool emu_guard_forgives(struct emu_thread *thread, uint32_t offset);
 uint32_t emu_guard_find_gaps(const struct emu_setup *setup, const struct emu_batch *batch);
 /* As emu_message_access, after that has failed: drops the channels that the guard forgives. */
 bool emu_guard_retry(struct emu_thread *thread, const struct message *message,
-                     const struct channels *channels, uint32_t enabled, bool *observed);
+                     const struct isa_channels *channels, uint32_t enabled, bool *observed);
 
 #endif

@@ -1,24 +1,16 @@
-/* What one instruction of an `.asm` listing does to the general registers and to the flow of
- * control. It is read from the text alone, so it needs no Intel library. */
+/* A small summary of one instruction of an `.asm` listing, for following values through the general
+ * registers. It joins what isa/ says of the text with what IGC's comment says of spills. */
 #ifndef IGC_DUMP_ASM_EFFECT_H
 #define IGC_DUMP_ASM_EFFECT_H
 
 #include "igc-dump/asm-text.h"
+#include "isa/opcode.h"
 
 enum {
     ASM_READ_LIMIT = 3,
     /* The accumulators count as registers, from this one on. */
     ASM_FIRST_ACCUMULATOR = 512,
     ASM_REGISTER_LIMIT = ASM_FIRST_ACCUMULATOR + 16,
-};
-
-enum asm_flow {
-    ASM_FLOW_NEXT,
-    ASM_FLOW_JUMP,    /* all lanes go together */
-    ASM_FLOW_DIVERGE, /* each lane goes its own way, and waits there for the others */
-    ASM_FLOW_BREAK,   /* the same, to the instruction after the target */
-    ASM_FLOW_CALL,
-    ASM_FLOW_END, /* of the thread or of a function */
 };
 
 enum asm_operand_kind {
@@ -55,10 +47,10 @@ struct asm_effect {
     enum asm_transfer transfer;
     uint32_t slot;    /* an offset in scratch memory */
     bool is_in_frame; /* which counts from the function's frame pointer */
-    enum asm_flow flow;
+    enum isa_flow flow;
     const char *target; /* a label, ended by white space; null if there is none */
 };
 
-struct asm_effect asm_effect_of(const struct asm_instruction *instruction, uint32_t grf_size);
+struct asm_effect asm_effect_of(const struct asm_instruction *listed, uint32_t grf_size);
 
 #endif

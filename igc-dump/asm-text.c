@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "igc-dump/text-lines.h"
 #include "isa/gpu.h"
+#include "isa/type.h"
 
 struct parser {
     struct arena *arena;
@@ -19,22 +20,6 @@ struct parser {
     size_t size;                 /* of the text */
     bool is_in_payload;
 };
-
-uint32_t asm_type_size(const char *type)
-{
-    static const struct {
-        char name[3];
-        uint8_t size;
-    } types[] = {{"d", 4}, {"ud", 4}, {"f", 4},  {"q", 8},  {"uq", 8}, {"df", 8},
-                 {"w", 2}, {"uw", 2}, {"hf", 2}, {"bf", 2}, {"b", 1},  {"ub", 1}};
-    bool has_two = type[0] && type[1] >= 'a' && type[1] <= 'z';
-    if (has_two && type[2] >= 'a' && type[2] <= 'z')
-        return 0;
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (types[i].name[0] == type[0] && types[i].name[1] == (has_two ? type[1] : 0))
-            return types[i].size;
-    return 0;
-}
 
 static uint32_t number_after(const char *text, const char *key)
 {
@@ -102,7 +87,9 @@ static void read_declaration(struct parser *parser, char *text)
     declaration->size = text_take_number(&size);
     declaration->is_alias = text_starts_with(text_skip_blanks(text_word_end(type)), "alias=");
     declaration->reg = text_take_number(&place);
-    declaration->byte = *place++ == '.' ? text_take_number(&place) * asm_type_size(type) : 0;
+    declaration->byte = *place++ == '.'
+                            ? text_take_number(&place) * type_size(type_take(&(const char *){type}))
+                            : 0;
     declaration->type = cut_word(type);
     declaration->name = text == fields || *text == '(' ? "" : cut_word(text);
 }

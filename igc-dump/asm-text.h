@@ -69,8 +69,4 @@ struct asm_header asm_parse_header(char *text);
 bool asm_parse(char *text, size_t size, struct arena *arena, struct asm_text *listing,
                struct error *error);
 
-/* Bytes in an element of a type such as "ud", which ends at any character that is no letter; 0 for
- * a type that is not known. */
-uint32_t asm_type_size(const char *type);
-
 #endif

@@ -8,8 +8,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "igc-dump/asm-text.h"
 #include "igc-dump/text-lines.h"
+#include "isa/type.h"
 
 struct parser {
     struct arena *arena;
@@ -76,10 +76,11 @@ static void read_declaration(struct parser *parser, char *text)
     if (!type || !count || number <= last)
         return;
     type += strlen(" type=");
+    enum isa_type element = type_take(&type);
     struct visa_variable variable = {.number = number,
                                      .root = number,
-                                     .element_size = asm_type_size(type),
-                                     .is_float = type[0] && (type[0] == 'f' || type[1] == 'f')};
+                                     .element_size = type_size(element),
+                                     .is_float = type_is_float(element)};
     variable.size = variable.element_size * text_number(count + strlen("num_elts="), NULL);
     const char *alias = strstr(count, "alias=<");
     const char *offset = alias ? strchr(alias, ',') : NULL;

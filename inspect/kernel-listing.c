@@ -9,6 +9,7 @@
 #include "igc-dump/binary.h"
 #include "inspect/decoder.h"
 #include "inspect/summary.h"
+#include "isa/instruction.h"
 
 /* The text only gets shorter, so this is done in place. */
 static const char *squeeze(char *text)
@@ -159,25 +160,18 @@ void kernel_listing_destroy(struct kernel_listing *listing)
 bool kernel_listing_call_target(const struct kernel_listing *listing,
                                 const struct listed_instruction *instruction, uint32_t *target)
 {
-    /* `(W) call (8|M0) r125.0 TARGET {A@1}`, with a label or a distance. */
-    const char *word = instruction->text;
-    if (*word == '(')
-        word += strcspn(word, " ") + (strchr(word, ' ') != NULL);
-    if (!text_starts_with(word, "call "))
+    struct isa_instruction call;
+    isa_parse(&call, instruction->text);
+    const struct isa_operand *callee = isa_branch_target(&call);
+    if (!callee || !isa_text_is(call.mnemonic, "call"))
         return false;
-    const char *end = strstr(word, " {") ? strstr(word, " {") : word + strlen(word);
-    const char *space = memrchr(word, ' ', end - word);
-    if (!space)
-        return false;
-    word = space + 1;
-    size_t length = end - word;
-    if (isdigit((unsigned char)*word) || *word == '-') {
-        *target = instruction->offset + (uint32_t)strtoul(word, NULL, 0);
+    if (callee->kind == OPERAND_IMMEDIATE) {
+        *target = instruction->offset + (uint32_t)callee->value;
         return true;
     }
     for (size_t i = 0; i < listing->instructions.count; i++) {
         const char *label = listing->instructions.items[i].label;
-        if (label && strncmp(label, word, length) == 0 && !label[length]) {
+        if (label && isa_text_is(callee->word, label)) {
             *target = listing->instructions.items[i].offset;
             return true;
         }

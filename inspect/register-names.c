@@ -1,11 +1,9 @@
 #include "inspect/register-names.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "inspect/type-text.h"
+#include "isa/instruction.h"
 
 enum {
     REGISTER_LIMIT = 256
@@ -110,54 +108,23 @@ static bool is_repeated(const struct search *search, const struct named_operand 
     return false;
 }
 
-/* `r41.0<4;4,1>:q`, or in a send `r43`, `r43:uq` or `r43:2`. Returns its end. */
-static const char *name_operand(struct search *search, const char *start, uint32_t offset,
-                                bool is_written)
+static void name_operand(struct search *search, const struct isa_operand *source,
+                         const struct listed_instruction *instruction)
 {
-    char *end;
-    uint64_t reg = strtoul(start + 1, &end, 10), byte = 0;
-    if (*end == '.') {
-        byte = strtoul(end + 1, &end, 10);
-        const char *type = end + strcspn(end, ": ");
-        byte *= *type == ':' ? asm_type_size(type + 1) : 0;
-        if (*type != ':')
-            return end;
-    }
-    byte += reg * search->names->grf_size;
+    bool is_written = source->role == ROLE_DESTINATION;
+    uint32_t offset = instruction->offset + (is_written ? instruction->size : 0);
+    uint64_t reg = source->number, byte = isa_operand_offset(source, search->names->grf_size);
     for (size_t i = 0; reg < REGISTER_LIMIT && i < search->names->tenants[reg].count; i++) {
         const struct tenant *tenant = &search->names->tenants[reg].items[i];
         if (offset < tenant->range.begin || offset >= tenant->range.end || byte < tenant->first ||
             byte >= tenant->end ||
             (tenant->stride && (byte - tenant->first) % tenant->stride >= tenant->size))
             continue;
-        struct named_operand operand = {start, end - start, tenant->name, is_written,
-                                        tenant->is_inferred};
+        struct named_operand operand = {source->name.begin, source->name.end - source->name.begin,
+                                        tenant->name, is_written, tenant->is_inferred};
         if (search->count < search->capacity && !is_repeated(search, &operand))
             search->found[search->count++] = operand;
     }
-    return end;
-}
-
-static const char *after_word(const char *text)
-{
-    text += strcspn(text, " ");
-    return text + strspn(text, " ");
-}
-
-/* The first operand, which follows the predicate, the operation, its size and its flag; null for an
- * instruction that writes none. */
-static const char *find_destination(const char *text)
-{
-    static const char *const readers[] = {"store", "jmpi", "ret", "brc", "brd", "sync"};
-    while (*text == '(')
-        text = after_word(text);
-    for (size_t i = 0; i < COUNT_OF(readers); i++)
-        if (text_starts_with(text, readers[i]))
-            return NULL;
-    text = after_word(text);
-    while (*text == '(' && !text_starts_with(text, "(sat)"))
-        text = after_word(text);
-    return text + (*text == '(' ? strlen("(sat)") : 0);
 }
 
 size_t register_names_find(const struct register_names *names,
@@ -165,13 +132,13 @@ size_t register_names_find(const struct register_names *names,
                            struct named_operand *found, size_t capacity)
 {
     struct search search = {names, found, 0, capacity};
-    const char *text = instruction->text, *destination = find_destination(text);
-    for (const char *at = text; *at;) {
-        bool is_register = at[0] == 'r' && isdigit((unsigned char)at[1]) && at > text &&
-                           !isalnum((unsigned char)at[-1]) && at[-1] != '_';
-        bool is_written = at == destination;
-        uint32_t offset = instruction->offset + (is_written ? instruction->size : 0);
-        at = is_register ? name_operand(&search, at, offset, is_written) : at + 1;
-    }
+    struct isa_instruction parsed;
+    isa_parse(&parsed, instruction->text);
+    /* A subregister with no type holds a return address. */
+    for (const struct isa_operand *operand = parsed.operands;
+         operand < parsed.operands + parsed.operand_count; operand++)
+        if (operand->kind == OPERAND_REGISTER && operand->file == ISA_GRF &&
+            (operand->type || !operand->has_subregister))
+            name_operand(&search, operand, instruction);
     return search.count;
 }

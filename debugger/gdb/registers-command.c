@@ -4,51 +4,37 @@
 
 #include "debugger/gdb/machine-commands.h"
 #include "emulator/half.h"
+#include "emulator/registers.h"
 
-/* As Intel's assembly language names them. */
-static const struct element_type {
-    const char *name;
-    unsigned size;
-    enum {
-        HEX,
-        SIGNED,
-        UNSIGNED,
-        FLOAT
-    } form;
-} element_types[] = {
-    {"x", 4, HEX},       {"b", 1, SIGNED},    {"w", 2, SIGNED},    {"d", 4, SIGNED},
-    {"q", 8, SIGNED},    {"ub", 1, UNSIGNED}, {"uw", 2, UNSIGNED}, {"ud", 4, UNSIGNED},
-    {"uq", 8, UNSIGNED}, {"hf", 2, FLOAT},    {"f", 4, FLOAT},     {"df", 8, FLOAT},
-};
-
-static void put_element(struct buffer *text, const struct element_type *type, struct cursor *bytes)
+/* TYPE_NONE stands for dwords in hexadecimal. */
+static void put_element(struct buffer *text, enum isa_type type, struct cursor *bytes)
 {
     union {
         uint64_t bits;
         double wide;
         float narrow;
     } value;
-    if (type->form == SIGNED) {
-        buffer_printf(text, " %" PRId64, cursor_int(bytes, type->size));
+    if (type_is_signed(type)) {
+        buffer_printf(text, " %" PRId64, cursor_int(bytes, type_size(type)));
         return;
     }
-    value.bits = cursor_uint(bytes, type->size);
-    if (type->form != FLOAT)
-        buffer_printf(text, type->form == HEX ? " %08" PRIx64 : " %" PRIu64, value.bits);
-    else if (type->size == 8)
+    value.bits = cursor_uint(bytes, type ? type_size(type) : sizeof(uint32_t));
+    if (!type_is_float(type))
+        buffer_printf(text, type ? " %" PRIu64 : " %08" PRIx64, value.bits);
+    else if (type == TYPE_DF)
         buffer_printf(text, " %.17g", value.wide);
     else
         buffer_printf(text, " %.9g",
-                      type->size == 4 ? value.narrow : emu_half_to_float((uint16_t)value.bits));
+                      type == TYPE_F ? value.narrow : emu_half_to_float((uint16_t)value.bits));
 }
 
 static void print_register(struct answer *answer, const char *name, size_t number,
-                           const uint8_t *bytes, size_t size, const struct element_type *type)
+                           const uint8_t *bytes, size_t size, enum isa_type type)
 {
     struct buffer text = {0};
     buffer_printf(&text, "%s%zu", name, number);
     buffer_printf(&text, "%*s", 5 - (int)text.size, "");
-    for (struct cursor cursor = cursor_make(bytes, size); cursor_remaining(&cursor) >= type->size;)
+    for (struct cursor cursor = cursor_make(bytes, size); cursor_remaining(&cursor) > 0;)
         put_element(&text, type, &cursor);
     answer_print(answer, "%s\n", buffer_text(&text));
     buffer_deinit(&text);
@@ -93,13 +79,14 @@ static bool print_named(struct answer *answer, const char *word)
     char *end;
     size_t number = strtoul(word, &end, 10), size;
     const uint8_t *bytes = find_register(answer, file, number, &size);
-    for (size_t i = 0; bytes && i < COUNT_OF(element_types); i++) {
-        if (*end ? *end == ':' && strcmp(end + 1, element_types[i].name) == 0 : i == 0) {
-            print_register(answer, file->name, number, bytes, size, &element_types[i]);
-            return true;
-        }
-    }
-    return false;
+    word = end;
+    enum isa_type type = TYPE_NONE;
+    if (!packet_take(&word, ":x") && packet_take(&word, ":") &&
+        !emu_supports_type(type = type_take(&word)))
+        return false;
+    if (bytes && !*word)
+        print_register(answer, file->name, number, bytes, size, type);
+    return bytes && !*word;
 }
 
 static void print_all(struct answer *answer)
@@ -117,7 +104,7 @@ static void print_all(struct answer *answer)
         for (size_t number = 0, size; (bytes = find_register(answer, file, number, &size));
              number++)
             if (bytes[0] || memcmp(bytes, bytes + 1, size - 1) != 0)
-                print_register(answer, file->name, number, bytes, size, &element_types[0]);
+                print_register(answer, file->name, number, bytes, size, TYPE_NONE);
     }
     answer_print(answer, "The other registers are zero.\n");
 }

@@ -94,7 +94,7 @@ static struct written_bytes *implicit_writes(struct clobbers *clobbers, uint32_t
     const struct instruction *instruction = &rebuild->code[number];
     if (instruction->effect.destination.kind == ASM_INDIRECT)
         return indirect_writes(rebuild, instruction);
-    if (instruction->effect.flow != ASM_FLOW_CALL)
+    if (instruction->effect.flow != ISA_FLOW_CALL)
         return instruction->effect.spoils_accumulators ? &clobbers->accumulators : NULL;
     const struct machine_function *callee =
         instruction->target == NO_INSTRUCTION ? NULL : rebuild->code[instruction->target].function;
@@ -147,7 +147,7 @@ struct clobbers *clobbers_find(struct rebuild *rebuild)
              implicit && reg < REGISTER_LIMIT; reg++)
             if (implicit->masks[reg])
                 APPEND(rebuild, &clobbers->writes[reg], (struct write){i});
-        if (instruction->target <= i && instruction->effect.flow != ASM_FLOW_CALL)
+        if (instruction->target <= i && instruction->effect.flow != ISA_FLOW_CALL)
             APPEND(rebuild, &clobbers->loops, (struct write){i});
     }
     return has_failed(rebuild) ? NULL : clobbers;
@@ -228,7 +228,7 @@ void clobbers_diverge(const struct clobbers *clobbers, struct register_state *st
                       uint32_t to)
 {
     const struct instruction *code = clobbers->rebuild->code;
-    if (code[from].effect.flow != ASM_FLOW_DIVERGE && code[from].effect.flow != ASM_FLOW_BREAK)
+    if (code[from].effect.flow != ISA_FLOW_DIVERGE && code[from].effect.flow != ISA_FLOW_BREAK)
         return;
     struct index_range range = {from + 1, to};
     for (size_t i = ARRAY_SEEK(&clobbers->loops, index, from);

@@ -46,12 +46,12 @@ static void read_instructions(struct rebuild *rebuild)
                           label_count, sizeof *labels, compare_labels)
                 : NULL;
         instruction->target =
-            label ? label->instruction + (instruction->effect.flow == ASM_FLOW_BREAK)
+            label ? label->instruction + (instruction->effect.flow == ISA_FLOW_BREAK)
                   : NO_INSTRUCTION;
         if (instruction->target >= listing->instructions.count)
             instruction->target = NO_INSTRUCTION;
         else if (instruction->target < rebuild->instruction_count &&
-                 instruction->effect.flow != ASM_FLOW_CALL)
+                 instruction->effect.flow != ISA_FLOW_CALL)
             rebuild->code[instruction->target].is_loop_header = true;
     }
     rebuild->code[rebuild->instruction_count].offset = listing->code_size;
@@ -106,13 +106,13 @@ static void position_unmapped(struct rebuild *rebuild, const struct machine_func
         if (instruction->value)
             continue;
         bool is_branch =
-            instruction->effect.flow != ASM_FLOW_NEXT && instruction->effect.flow != ASM_FLOW_CALL;
+            instruction->effect.flow != ISA_FLOW_NEXT && instruction->effect.flow != ISA_FLOW_CALL;
         bool skips = is_branch && !instruction->effect.is_predicated && instruction->target > i &&
                      instruction->target < function->code.end;
         const struct instruction *next =
             skips ? &rebuild->code[instruction->target] : instruction + 1;
         if (is_branch && i > function->code.begin && instruction[-1].value &&
-            instruction[-1].effect.flow == ASM_FLOW_NEXT) {
+            instruction[-1].effect.flow == ISA_FLOW_NEXT) {
             instruction->position = instruction[-1].value->block->end - 1;
         } else {
             instruction->position =

@@ -95,7 +95,7 @@ static void lengthen_prologue(const struct rebuild *rebuild,
     struct model_scope *scope = function->base->scope;
     uint32_t i = instruction_at(rebuild, scope->prologue_end);
     while (i + 1 < function->code.end && rebuild->code[i].is_not_stmt &&
-           rebuild->code[i].effect.flow == ASM_FLOW_NEXT && !rebuild->code[i + 1].is_loop_header)
+           rebuild->code[i].effect.flow == ISA_FLOW_NEXT && !rebuild->code[i + 1].is_loop_header)
         scope->prologue_end = rebuild->code[++i].offset;
 }
 
@@ -103,7 +103,7 @@ static void lengthen_prologue(const struct rebuild *rebuild,
 static bool is_if_converted(const struct instruction *instruction)
 {
     const struct visa_instruction *visa =
-        instruction->effect.is_predicated && instruction->effect.flow == ASM_FLOW_NEXT &&
+        instruction->effect.is_predicated && instruction->effect.flow == ISA_FLOW_NEXT &&
                 !instruction->effect.ignores_mask &&
                 strcmp(instruction->effect.mnemonic, "sel") != 0
             ? visa_text_find(instruction->function->base->visa, instruction->visa_index)
@@ -150,7 +150,7 @@ static void assign_line(struct rebuild *rebuild, struct instruction *instruction
         is_if_converted(instruction) || is_else(instruction) || instruction->has_no_position ||
         (value_is(value, "ret") && instruction[1].value && instruction[1].value != value &&
          instruction[1].function == instruction->function &&
-         instruction->effect.flow == ASM_FLOW_NEXT);
+         instruction->effect.flow == ISA_FLOW_NEXT);
     if (source != value && is_nodebug(instruction->instance))
         instruction->instance = instruction->instance->parent;
 }

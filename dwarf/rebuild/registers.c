@@ -44,9 +44,9 @@ static bool find_blocks(struct tracker *tracker)
         const struct instruction *instruction = &rebuild->code[i];
         if (instruction->offset == rebuild->builder->payload_end)
             begin_block(tracker, i);
-        if (instruction->effect.flow == ASM_FLOW_NEXT || instruction->effect.flow == ASM_FLOW_CALL)
+        if (instruction->effect.flow == ISA_FLOW_NEXT || instruction->effect.flow == ISA_FLOW_CALL)
             continue;
-        if (instruction->effect.flow != ASM_FLOW_END && instruction->target == NO_INSTRUCTION)
+        if (instruction->effect.flow != ISA_FLOW_END && instruction->target == NO_INSTRUCTION)
             return false;
         begin_block(tracker, i + 1);
         begin_block(tracker, instruction->target);
@@ -253,13 +253,13 @@ static void walk(struct tracker *tracker, struct machine_block *block)
     for (uint32_t i = block->code.begin; i < block->code.end; i++) {
         if (tracker->is_recording)
             record(tracker, i);
-        else if (code[i].effect.flow == ASM_FLOW_CALL)
+        else if (code[i].effect.flow == ISA_FLOW_CALL)
             follow_call(tracker, &code[i]);
         clobbers_apply(tracker->clobbers, &tracker->state, i);
         state_apply(&tracker->state, &code[i]);
     }
     const struct instruction *last = &code[block->code.end - 1];
-    bool goes_on = last->effect.flow == ASM_FLOW_NEXT || last->effect.flow == ASM_FLOW_CALL;
+    bool goes_on = last->effect.flow == ISA_FLOW_NEXT || last->effect.flow == ISA_FLOW_CALL;
     if (!goes_on)
         follow(tracker, block, last->target);
     if ((goes_on || last->effect.is_predicated) && last[1].function == last->function)

@@ -24,7 +24,7 @@ struct reader {
 static uint32_t lifetime(const struct rebuild *rebuild, struct residence residence, uint32_t begin)
 {
     uint32_t end = begin;
-    while (end < rebuild->instruction_count && rebuild->code[end].effect.flow != ASM_FLOW_CALL &&
+    while (end < rebuild->instruction_count && rebuild->code[end].effect.flow != ISA_FLOW_CALL &&
            rebuild->code[end].effect.destination.kind != ASM_INDIRECT &&
            !lanes_in(&residence, bytes_written(&rebuild->code[end].effect)))
         end++;

@@ -10,6 +10,7 @@
 #include "dwarf/model/oneapi-dialect.h"
 #include "dwarf/write/oneapi-frames.h"
 #include "igc-dump/asm-effect.h"
+#include "isa/instruction.h"
 
 /* Offsets in version 0 of the implicit arguments, in r0, and in an instruction. */
 enum {
@@ -25,6 +26,15 @@ enum {
     IMMEDIATE_OFFSET = 12,
 };
 
+/* `and (1|M0) r127.2<1>:ud r0.0<0;1,0>:ud 0xFFFFFFC0:ud` */
+static bool takes_payload_address(const char *text)
+{
+    struct isa_instruction parsed;
+    isa_parse(&parsed, text);
+    return parsed.operand_count == 3 && isa_text_is(parsed.operands[1].name, "r0.0") &&
+           (uint32_t)parsed.operands[2].value == 0xFFFFFFC0;
+}
+
 /* The arguments' loads come last in the prologue: "and" takes the address out of r0, the patch is
  * added, and messages fill one register after another. Code of another shape is not followed. */
 static void find_loads(struct oneapi_payload *payload, const struct asm_text *listing,
@@ -37,8 +47,7 @@ static void find_loads(struct oneapi_payload *payload, const struct asm_text *li
          instruction++) {
         struct asm_effect effect = asm_effect_of(instruction, payload->grf_size);
         if (strcmp(effect.mnemonic, "and") == 0) {
-            is_followed =
-                strstr(instruction->text, " r0.0<") && strstr(instruction->text, "0xFFFFFFC0");
+            is_followed = takes_payload_address(instruction->text);
             payload->begin = payload->end = payload->patch_address = 0;
         } else if (effect.is_message && effect.destination.kind == ASM_REGISTER) {
             is_followed &= !payload->begin || effect.destination.address == payload->end;

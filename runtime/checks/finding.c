@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "isa/instruction.h"
+
 /* In code offsets. */
 #define LOOK_AHEAD 8192
 
@@ -20,32 +22,21 @@ bool site_equals(const struct site *a, const struct site *b)
     return memcmp(a, b, sizeof *a) == 0;
 }
 
-static bool has_word(const char *text, const char *const *words)
-{
-    for (; *words; words++) {
-        const char *found = strstr(text, *words);
-        if (found && (found == text || found[-1] == ' '))
-            return true;
-    }
-    return false;
-}
-
 /* A lane that is masked off has yet to run its side of the branch. If that leads straight to a
  * barrier or to the end, it is as good as there. */
 static enum stray look_ahead(const struct emu_program *program, uint32_t *offset)
 {
-    static const char *const barriers[] = {"sync.bar", "wait ", NULL};
-    static const char *const branches[] = {"goto",  "jmpi", "if",  "else", "while",
-                                           "break", "cont", "ret", NULL};
     for (uint32_t at = *offset; at - *offset < LOOK_AHEAD; at += EMU_CODE_ALIGNMENT) {
         const char *text = emu_program_text(program, at);
         if (!text)
             continue;
-        if (strstr(text, "EOT"))
+        struct isa_instruction instruction;
+        isa_parse(&instruction, text);
+        if (instruction.ends_thread)
             return STRAY_ENDS;
-        if (has_word(text, branches))
+        if (instruction.opcode->flow != ISA_FLOW_NEXT && instruction.opcode->flow != ISA_FLOW_CALL)
             break;
-        if (has_word(text, barriers)) {
+        if (instruction.opcode->kind == ISA_BARRIER) {
             *offset = at;
             return STRAY_WAITS;
         }

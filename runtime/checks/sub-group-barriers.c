@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "igc-dump/text-lines.h"
 #include "igc-dump/visa-dbg.h"
+#include "isa/instruction.h"
 
 #define BARRIER_CALL "@llvm.genx.GenISA.wavebarrier("
 #define INDEX_COMMENT "; visa id: "
@@ -30,19 +31,17 @@ static const struct dbg_object *find_object(const struct dbg_file *dbg, const ch
     return NULL;
 }
 
-/* The scheduler moves arithmetic across the barrier, but not branches, nor accesses that may touch
- * the same bytes as one before it. */
-static bool keeps_its_place(const char *text)
+static enum isa_kind kind_at(const struct emu_program *program, uint32_t offset)
 {
-    static const char *const names[] = {"send",  "goto",  "jmpi", "join", "while", "if ",
-                                        "else ", "break", "cont", "call", "ret "};
-    for (size_t i = 0; text && i < COUNT_OF(names); i++)
-        if (strstr(text, names[i]))
-            return true;
-    return false;
+    const char *text = emu_program_text(program, offset);
+    struct isa_instruction instruction;
+    isa_parse(&instruction, text ? text : "");
+    return instruction.opcode->kind;
 }
 
-/* Accesses that cannot conflict may change places, so all up to the last earlier one are marked. */
+/* vISA's scheduler moves arithmetic across the barrier, but not branches, nor accesses that may
+ * touch the same bytes as one before it. Accesses that cannot conflict may change places, so all up
+ * to the last earlier one are marked. */
 static void mark_after(struct search *search, const struct dbg_object *object, uint32_t index)
 {
     const struct dbg_map *map = &object->index_map;
@@ -55,14 +54,14 @@ static void mark_after(struct search *search, const struct dbg_object *object, u
              at < (uint64_t)object->start + map->items[i + 1].offset &&
              at < search->kernel->code_size;
              at += EMU_CODE_ALIGNMENT) {
-            const char *text = emu_program_text(search->kernel->program, (uint32_t)at);
-            if (!keeps_its_place(text))
+            enum isa_kind kind = kind_at(search->kernel->program, (uint32_t)at);
+            if (kind != ISA_SEND && kind != ISA_BRANCH)
                 continue;
             bool is_later = map->items[i].visa >= index;
             search->marks[at / EMU_CODE_ALIGNMENT] |= is_later && is_due;
             has_passed |= is_later;
-            is_due = !is_later && (!has_passed || strstr(text, "send"));
-            if (has_passed && !strstr(text, "send"))
+            is_due = !is_later && (!has_passed || kind == ISA_SEND);
+            if (has_passed && kind != ISA_SEND)
                 return;
         }
     }
