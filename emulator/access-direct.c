@@ -1,5 +1,5 @@
-/* The short way through a load, a store or an atomic operation. It serves when nothing watches and
- * all channels lie in one stretch of memory, which vector instructions find out for all of them at
+/* The fast path of loads, stores and atomic operations. It applies when nothing watches and
+ * all channels lie in one region of memory, which vector instructions find out for all of them at
  * once. Everything else, every fault included, is left to access.c. */
 #include <limits.h>
 #include <string.h>
@@ -117,11 +117,11 @@ LANE_INLINE bool is_watched(const struct emu_thread *thread, const struct messag
 /* Before a write that ends `reach` bytes into the window. */
 LANE_INLINE void note_write(struct emu_thread *thread, const struct window *window, uint64_t reach)
 {
-    struct store *store = store_of(thread, window->space);
-    if (!store)
+    struct segment *segment = segment_of(thread, window->space);
+    if (!segment)
         return;
-    size_t end = window->region.bytes - store->bytes + reach;
-    store->used = end > store->used ? end : store->used;
+    size_t end = window->region.bytes - segment->bytes + reach;
+    segment->used = end > segment->used ? end : segment->used;
 }
 
 /* ---- Moving the data ---- */
@@ -170,7 +170,7 @@ LANE_INLINE bool move_packed(struct emu_thread *thread, const struct message *me
 }
 
 /* Where each enabled channel's bytes are. The others have an offset of 0. */
-struct spread {
+struct scatter {
     _Alignas(64) uint32_t offsets[EMU_MAX_LANES];
     unsigned count;
     uint32_t enabled, highest;
@@ -183,8 +183,8 @@ struct spread {
         if (!loads) {                                                                              \
             EACH_CHANNEL (i, enabled)                                                              \
                 *(element *)(bytes + offsets[i]) = values[i];                                      \
-        } else if (enabled == low_bits(spread->count)) {                                           \
-            FOLD_LANES(spread->count, values[i] = *(const element *)(bytes + offsets[i]));         \
+        } else if (enabled == low_bits(scatter->count)) {                                          \
+            FOLD_LANES(scatter->count, values[i] = *(const element *)(bytes + offsets[i]));        \
         } else {                                                                                   \
             EACH_CHANNEL (i, enabled)                                                              \
                 values[i] = *(const element *)(bytes + offsets[i]);                                \
@@ -192,11 +192,11 @@ struct spread {
     } while (0)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-LANE_INLINE void move_component(const struct spread *spread, bool loads, unsigned size,
+LANE_INLINE void move_component(const struct scatter *scatter, bool loads, unsigned size,
                                 uint8_t *bytes, void *slots)
 {
-    const uint32_t *offsets = spread->offsets;
-    uint32_t enabled = spread->enabled;
+    const uint32_t *offsets = scatter->offsets;
+    uint32_t enabled = scatter->enabled;
     if (size == 4)
         MOVE_ELEMENTS(unaligned_32, uint32_t);
     else if (size == 8)
@@ -207,26 +207,26 @@ LANE_INLINE void move_component(const struct spread *spread, bool loads, unsigne
         MOVE_ELEMENTS(uint8_t, uint32_t);
 }
 
-LANE_INLINE bool move_spread(struct emu_thread *thread, const struct message *message,
-                             const struct window *window, const struct spread *spread)
+LANE_INLINE bool move_scattered(struct emu_thread *thread, const struct message *message,
+                                const struct window *window, const struct scatter *scatter)
 {
     bool loads = message->action == MESSAGE_LOAD;
     uint8_t *bytes = window->region.bytes;
     if (!loads)
-        note_write(thread, window, (uint64_t)spread->highest + reach_of(message));
+        note_write(thread, window, (uint64_t)scatter->highest + reach_of(message));
     if (message->action == MESSAGE_ATOMIC) {
         uint32_t all = window->region.address | (uintptr_t)bytes;
-        FOLD_LANES(spread->count, all |= spread->offsets[i]);
+        FOLD_LANES(scatter->count, all |= scatter->offsets[i]);
         if (all & (message->element_size - 1))
             return false;
         uint8_t *cells[EMU_MAX_LANES];
-        EACH_LANE(spread->count, cells[i] = bytes + spread->offsets[i]);
-        emu_atomic_apply(message, &thread->registers, cells, spread->enabled);
+        EACH_LANE(scatter->count, cells[i] = bytes + scatter->offsets[i]);
+        emu_atomic_apply(message, &thread->registers, cells, scatter->enabled);
         return true;
     }
     uint8_t *slots = register_at(&thread->registers, loads ? message->result : message->data);
     for (unsigned rest = message->components; rest; rest &= rest - 1, slots += message->pitch)
-        move_component(spread, loads, message->element_size,
+        move_component(scatter, loads, message->element_size,
                        bytes + (size_t)__builtin_ctz(rest) * message->element_size, slots);
     return true;
 }
@@ -247,12 +247,12 @@ LANE_INLINE bool is_packed(const struct message *message, bool is_long, const vo
 {
     const uint64_t *longs = payload;
     const uint32_t *shorts = payload;
-    uint32_t step = message->slot_size >> message->address_shift, difference = 0;
-    uint64_t long_difference = 0, shift = __builtin_ctz(step);
-    /* The last channel mostly tells. */
-    if (is_long && longs[count - 1] - longs[0] == (uint64_t)(count - 1) * step)
+    uint32_t stride = message->slot_size >> message->address_shift, difference = 0;
+    uint64_t long_difference = 0, shift = __builtin_ctz(stride);
+    /* Checking the last channel first rejects most other patterns cheaply. */
+    if (is_long && longs[count - 1] - longs[0] == (uint64_t)(count - 1) * stride)
         FOLD_LANES(count, long_difference |= (longs[i] - (i << shift)) ^ longs[0]);
-    else if (!is_long && shorts[count - 1] - shorts[0] == (count - 1) * step)
+    else if (!is_long && shorts[count - 1] - shorts[0] == (count - 1) * stride)
         FOLD_LANES(count, difference |= (shorts[i] - ((uint32_t)i << shift)) ^ shorts[0]);
     else
         return false;
@@ -261,40 +261,42 @@ LANE_INLINE bool is_packed(const struct message *message, bool is_long, const vo
 
 /* False if a channel is outside the window. */
 LANE_INLINE bool find_offsets(const struct message *message, const void *payload,
-                              const struct emu_region *region, uint32_t size, struct spread *spread)
+                              const struct emu_region *region, uint32_t size,
+                              struct scatter *scatter)
 {
     uint32_t last = region->size - size < UINT32_MAX ? region->size - size : UINT32_MAX - 1;
-    uint32_t enabled = spread->enabled, highest = 0, *offsets = spread->offsets;
-    bool has_all = enabled == low_bits(spread->count);
+    uint32_t enabled = scatter->enabled, highest = 0, *offsets = scatter->offsets;
+    bool has_all = enabled == low_bits(scatter->count);
     if (message->address_size == 8) {
         uint64_t start = region->address - message->offset;
-        EACH_LANE(spread->count, uint64_t offset = ((const uint64_t *)payload)[i] - start;
+        EACH_LANE(scatter->count, uint64_t offset = ((const uint64_t *)payload)[i] - start;
                   offsets[i] = offset < UINT32_MAX ? offset : UINT32_MAX);
     } else {
         struct message copy = *message;
         uint32_t start = region->address;
         last = last < ~start ? last : ~start;
-        EACH_LANE(spread->count,
+        EACH_LANE(scatter->count,
                   offsets[i] = short_address(&copy, ((const uint32_t *)payload)[i]) - start);
     }
     if (!has_all)
-        EACH_LANE(spread->count, offsets[i] &= LANE_MASK(uint32_t, enabled));
-    FOLD_LANES(spread->count, highest = offsets[i] > highest ? offsets[i] : highest);
-    spread->highest = highest;
+        EACH_LANE(scatter->count, offsets[i] &= LANE_MASK(uint32_t, enabled));
+    FOLD_LANES(scatter->count, highest = offsets[i] > highest ? offsets[i] : highest);
+    scatter->highest = highest;
     return highest <= last;
 }
 
 /* ---- The handlers ---- */
 
-VECTORISED static bool access_spread(struct emu_thread *thread, const struct message *message,
-                                     const struct window *window, unsigned count, uint32_t enabled)
+VECTORISED static bool access_scattered(struct emu_thread *thread, const struct message *message,
+                                        const struct window *window, unsigned count,
+                                        uint32_t enabled)
 {
-    struct spread spread;
-    spread.count = count;
-    spread.enabled = enabled;
+    struct scatter scatter;
+    scatter.count = count;
+    scatter.enabled = enabled;
     return find_offsets(message, register_at(&thread->registers, message->addresses),
-                        &window->region, reach_of(message), &spread) &&
-           move_spread(thread, message, window, &spread);
+                        &window->region, reach_of(message), &scatter) &&
+           move_scattered(thread, message, window, &scatter);
 }
 
 LANE_INLINE bool access_lanes(struct emu_thread *thread, const struct message *message,
@@ -310,7 +312,7 @@ LANE_INLINE bool access_lanes(struct emu_thread *thread, const struct message *m
     if (!fills_slots(message) || !region_holds(&window.region, address, size) ||
         enabled != low_bits(count) || !is_packed(message, is_long, payload, count))
         return !is_watched(thread, message, &window) &&
-               access_spread(thread, message, &window, count, enabled);
+               access_scattered(thread, message, &window, count, enabled);
     return move_packed(thread, message, &window, address - window.region.address, size);
 }
 
@@ -343,8 +345,8 @@ direct_access *emu_message_direct_access(const struct message *message, unsigned
 {
     bool moves_data =
         message->action == MESSAGE_LOAD ? message->result : message->action <= MESSAGE_ATOMIC;
-    if (!moves_data || message->is_tiled || message->address_size == 2 || message->shared_offset ||
-        message->slot_size < 4)
+    if (!moves_data || message->is_2d_block || message->address_size == 2 ||
+        message->shared_offset || message->slot_size < 4)
         return NULL;
     if (message->is_block || (count == 1 && fills_slots(message)))
         return access_block;

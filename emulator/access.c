@@ -6,7 +6,7 @@
 #include "emulator/memory.h"
 #include "emulator/thread.h"
 
-/* One message on its way. */
+/* The state of one message while it is run. */
 struct transfer {
     struct emu_thread *thread;
     const struct message *message;
@@ -106,7 +106,7 @@ static void read_addresses(struct transfer *transfer, uint64_t base)
                   addresses[i] =
                       base + short_address(&message, ((const uint32_t *)payload)[i] + shared));
     else
-        EACH_LANE_IN_TURN(
+        EACH_LANE_SERIALLY(
             count, addresses[i] = base + short_address(&message, ((const uint16_t *)payload)[i]));
 }
 
@@ -128,23 +128,23 @@ static inline uint32_t resolve_in(struct transfer *transfer, uint32_t channels,
     return outside;
 }
 
-static void note_use(const struct transfer *transfer, uint32_t channels, struct store *store)
+static void note_use(const struct transfer *transfer, uint32_t channels, struct segment *segment)
 {
     if (transfer->message->action == MESSAGE_LOAD)
         return;
     EACH_CHANNEL (i, channels) {
-        size_t end = transfer->bytes[i] - store->bytes + transfer->size;
-        store->used = end > store->used ? end : store->used;
+        size_t end = transfer->bytes[i] - segment->bytes + transfer->size;
+        segment->used = end > segment->used ? end : segment->used;
     }
 }
 
 static bool resolve_in_space(struct transfer *transfer, enum emu_space space, const char *problem)
 {
-    struct store *store = store_of(transfer->thread, space);
+    struct segment *segment = segment_of(transfer->thread, space);
     read_addresses(transfer, 0);
-    uint32_t outside =
-        resolve_in(transfer, transfer->enabled, (struct emu_region){0, store->size, store->bytes});
-    note_use(transfer, transfer->enabled & ~outside, store);
+    uint32_t outside = resolve_in(transfer, transfer->enabled,
+                                  (struct emu_region){0, segment->size, segment->bytes});
+    note_use(transfer, transfer->enabled & ~outside, segment);
     return !outside || fault_at(transfer, __builtin_ctz(outside), problem);
 }
 

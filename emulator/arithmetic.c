@@ -1,25 +1,25 @@
-/* Lists of steps for arithmetic instructions, and running them one instruction at a time. */
+/* Arithmetic instructions: joining their uops by basic block, and running one on its own. */
 #include <fenv.h>
 #include <string.h>
 
-#include "emulator/plan.h"
+#include "emulator/lower.h"
 #include "emulator/thread.h"
 
 /* Where the compiler does not turn calls into jumps, this bounds the depth of the stack. */
-#define MAX_ROW_LENGTH 64
+#define MAX_BLOCK_LENGTH 64
 
-static bool make_plan(struct plan *plan, const struct emu_program *program,
-                      const struct instruction *instruction, uint32_t mode, bool all_active,
-                      struct constants *constants)
+static bool lower(struct lowering *lowering, const struct emu_program *program,
+                  const struct instruction *instruction, uint32_t mode, bool all_active,
+                  struct constants *constants)
 {
-    memset(plan, 0, offsetof(struct plan, steps));
-    plan->syntax = &instruction->syntax;
-    plan->gpu = program->gpu;
-    plan->constants = constants;
-    plan->address = program->address + instruction->offset;
-    plan->mode = mode;
-    plan->all_active = all_active;
-    return emu_plan_instruction(plan);
+    memset(lowering, 0, offsetof(struct lowering, uops));
+    lowering->decoded = &instruction->decoded;
+    lowering->gpu = program->gpu;
+    lowering->constants = constants;
+    lowering->address = program->address + instruction->offset;
+    lowering->mode = mode;
+    lowering->all_active = all_active;
+    return emu_lower_instruction(lowering);
 }
 
 /* As in cr0.0: to nearest, up, down, toward zero. */
@@ -36,29 +36,30 @@ static void set_host_rounding(unsigned mode)
 #endif
 }
 
-void emu_run_steps_rounding(struct registers *registers, const struct step *steps)
+void emu_run_uops_rounding(struct registers *registers, const struct uop *uops)
 {
     set_host_rounding((registers->control[0] & MODE_ROUNDING) >> MODE_ROUNDING_SHIFT);
-    steps->run(registers, steps);
+    uops->run(registers, uops);
     set_host_rounding(0);
 }
 
-/* A change of how denormals are treated is rare, so it is planned for when it is met. */
+/* A change of how denormals are treated is rare, so the instruction is lowered again when it is
+ * met. */
 static enum outcome run_alone(struct emu_thread *thread, const struct instruction *instruction)
 {
     const struct emu_program *program = thread->group->setup->program;
     uint32_t mode = thread->registers.control[0];
     uint32_t unusual = (mode ^ program->mode) & instruction->arithmetic.mode_used;
-    struct plan plan;
+    struct lowering lowering;
     if (!(unusual & ~MODE_ROUNDING)) {
-        memcpy(plan.steps, instruction->arithmetic.partial,
-               instruction->partial_count * sizeof *plan.steps);
-        plan.steps[instruction->partial_count].run = emu_step_end;
-    } else if (!make_plan(&plan, program, instruction, mode, false, NULL)) {
+        memcpy(lowering.uops, instruction->arithmetic.partial,
+               instruction->partial_count * sizeof *lowering.uops);
+        lowering.uops[instruction->partial_count].run = emu_uop_end;
+    } else if (!lower(&lowering, program, instruction, mode, false, NULL)) {
         return emu_fault_instruction(thread, "cannot emulate mode 0x%x in %s", mode,
                                      instruction->text);
     }
-    run_steps(&thread->registers, plan.steps, unusual);
+    run_uops(&thread->registers, lowering.uops, unusual);
     return OUTCOME_NEXT;
 }
 
@@ -67,40 +68,41 @@ static enum outcome run_alone(struct emu_thread *thread, const struct instructio
  * both have the same factor. The exception is a factor of 16 bits, for which mach is given a 0. */
 static void take_factor_from_mul(const struct emu_program *program, struct instruction *mach)
 {
-    struct operand *factor = &mach->syntax.operands[2];
+    struct operand *factor = &mach->decoded.operands[2];
     if (factor->kind != OPERAND_IMMEDIATE || factor->value != 0)
         return;
     const struct instruction *before = mach;
-    while (before > program->instructions && strcmp((--before)->syntax.name, "sync") == 0)
+    while (before > program->instructions && strcmp((--before)->decoded.name, "sync") == 0)
         continue;
-    const struct operand *operands = before->syntax.operands;
-    if (strcmp(before->syntax.name, "mul") == 0 && operands[0].kind == OPERAND_REGISTER &&
+    const struct operand *operands = before->decoded.operands;
+    if (strcmp(before->decoded.name, "mul") == 0 && operands[0].kind == OPERAND_REGISTER &&
         operands[0].offset >= REGISTER_OFFSET(accumulators) &&
         operands[0].offset < REGISTER_OFFSET(grf) &&
-        before->syntax.channels.count == mach->syntax.channels.count)
+        before->decoded.channels.count == mach->decoded.channels.count)
         *factor = operands[2];
 }
 
-/* Only tries the plan that needs the most steps. They are kept when the rows are known. */
+/* Only checks that it can be lowered, in the mode that needs the most uops. Those are stored later,
+ * once the basic blocks are known. */
 static bool decode(struct emu_program *program, struct instruction *instruction,
                    struct error *error)
 {
-    if (strcmp(instruction->syntax.name, "mach") == 0)
+    if (strcmp(instruction->decoded.name, "mach") == 0)
         take_factor_from_mul(program, instruction);
-    struct plan plan;
-    if (!make_plan(&plan, program, instruction, MODE_ROUND_TO_INTEGER, false, NULL))
+    struct lowering lowering;
+    if (!lower(&lowering, program, instruction, MODE_ROUND_TO_INTEGER, false, NULL))
         return error_set(error, "cannot emulate the operands");
     instruction->run = run_alone;
     return true;
 }
 
-const struct family emu_arithmetic_family = {emu_plan_knows, decode};
+const struct family emu_arithmetic_family = {emu_lower_knows, decode};
 
-/* ---- Rows ---- */
+/* ---- Basic blocks ---- */
 
 static bool sets_mode(const struct instruction *instruction)
 {
-    const struct operand *destination = &instruction->syntax.operands[0];
+    const struct operand *destination = &instruction->decoded.operands[0];
     return destination->kind == OPERAND_REGISTER &&
            destination->offset >= REGISTER_OFFSET(control) &&
            destination->offset < REGISTER_OFFSET(control[1]);
@@ -110,65 +112,65 @@ static bool sets_mode(const struct instruction *instruction)
 static uint32_t usual_mode(const struct emu_program *program)
 {
     for (size_t i = 0; i < program->instruction_count; i++) {
-        const struct syntax *syntax = &program->instructions[i].syntax;
-        if (sets_mode(&program->instructions[i]) && syntax->operands[2].kind == OPERAND_IMMEDIATE)
-            return syntax->operands[2].value & ~MODE_ROUNDING;
+        const struct decoded *decoded = &program->instructions[i].decoded;
+        if (sets_mode(&program->instructions[i]) && decoded->operands[2].kind == OPERAND_IMMEDIATE)
+            return decoded->operands[2].value & ~MODE_ROUNDING;
     }
     return 0;
 }
 
-static size_t measure_row(const struct instruction *first)
+static size_t measure_block(const struct instruction *first)
 {
     size_t length = 1;
-    while (length < MAX_ROW_LENGTH && first[length].run == run_alone &&
-           !first[length].is_meeting_point && !sets_mode(&first[length - 1]))
+    while (length < MAX_BLOCK_LENGTH && first[length].run == run_alone &&
+           !first[length].is_join_point && !sets_mode(&first[length - 1]))
         length++;
     return length;
 }
 
-static void plan_row(struct emu_program *program, struct instruction *row, size_t length,
-                     bool whole, struct step *steps)
+static void lower_block(struct emu_program *program, struct instruction *block, size_t length,
+                        bool whole, struct uop *uops)
 {
-    size_t starts[MAX_ROW_LENGTH], count = 0;
+    size_t starts[MAX_BLOCK_LENGTH], count = 0;
     for (size_t i = 0; i < length; i++) {
-        struct plan plan;
-        make_plan(&plan, program, &row[i], program->mode, whole, program->constants);
+        struct lowering lowering;
+        lower(&lowering, program, &block[i], program->mode, whole, program->constants);
         starts[i] = count;
-        memcpy(steps + count, plan.steps, (plan.step_count + 1) * sizeof *steps);
-        count += plan.step_count;
-        row[i].partial_count = plan.step_count;
-        row[i].arithmetic.mode_used = plan.mode_used;
+        memcpy(uops + count, lowering.uops, (lowering.uop_count + 1) * sizeof *uops);
+        count += lowering.uop_count;
+        block[i].partial_count = lowering.uop_count;
+        block[i].arithmetic.mode_used = lowering.mode_used;
     }
-    const struct step *kept = arena_copy(&program->arena, steps, (count + 1) * sizeof *steps);
+    const struct uop *kept = arena_copy(&program->arena, uops, (count + 1) * sizeof *uops);
     for (size_t i = 0; kept && i < length; i++)
-        *(whole ? &row[i].arithmetic.whole : &row[i].arithmetic.partial) = kept + starts[i];
+        *(whole ? &block[i].arithmetic.whole : &block[i].arithmetic.partial) = kept + starts[i];
 }
 
-static void make_row(struct emu_program *program, struct instruction *row, size_t length)
+static void make_block(struct emu_program *program, struct instruction *block, size_t length)
 {
-    struct step steps[MAX_ROW_LENGTH * MAX_STEPS + 1];
-    plan_row(program, row, length, true, steps);
-    plan_row(program, row, length, false, steps);
+    struct uop uops[MAX_BLOCK_LENGTH * MAX_UOPS + 1];
+    lower_block(program, block, length, true, uops);
+    lower_block(program, block, length, false, uops);
     uint32_t lanes = 0, mode_used = 0;
     for (size_t i = length; i-- > 0;) {
-        const struct isa_channels *channels = &row[i].syntax.channels;
-        lanes |= channels->unmasked || !row[i].partial_count
+        const struct isa_channels *channels = &block[i].decoded.channels;
+        lanes |= channels->unmasked || !block[i].partial_count
                      ? 0
                      : low_bits(channels->count) << channels->first;
-        mode_used |= row[i].arithmetic.mode_used;
-        row[i].row_length = length - i;
-        row[i].arithmetic.lanes = lanes;
-        row[i].arithmetic.mode_used = mode_used;
+        mode_used |= block[i].arithmetic.mode_used;
+        block[i].block_length = length - i;
+        block[i].arithmetic.lanes = lanes;
+        block[i].arithmetic.mode_used = mode_used;
     }
 }
 
-void emu_program_make_rows(struct emu_program *program)
+void emu_program_make_blocks(struct emu_program *program)
 {
     program->mode = usual_mode(program);
     for (size_t i = 0, length; i < program->instruction_count; i += length) {
         struct instruction *first = &program->instructions[i];
-        length = first->run == run_alone ? measure_row(first) : 1;
+        length = first->run == run_alone ? measure_block(first) : 1;
         if (first->run == run_alone)
-            make_row(program, first, length);
+            make_block(program, first, length);
     }
 }

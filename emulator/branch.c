@@ -15,7 +15,7 @@ VECTOR_COMPARISON(equal_lanes, uint32_t, ==)
 VECTORISED void emu_resume_lanes(struct emu_thread *thread)
 {
     uint32_t here[EMU_MAX_LANES], offset = thread->next->offset;
-    EACH_LANE_IN_TURN(EMU_MAX_LANES, here[i] = offset);
+    EACH_LANE_SERIALLY(EMU_MAX_LANES, here[i] = offset);
     uint32_t arrived = equal_lanes(thread->resume_offsets, here, EMU_MAX_LANES);
     arrived &= thread->waiting & thread->lanes_inside[thread->depth];
     thread->waiting &= ~arrived;
@@ -39,7 +39,7 @@ static void suspend(struct emu_thread *thread, uint32_t lanes, const struct inst
 /* The active lanes whose predicate holds. A branch with one channel decides for all lanes. */
 static uint32_t lanes_taking(const struct emu_thread *thread, const struct instruction *instruction)
 {
-    const struct isa_channels *channels = &instruction->syntax.channels;
+    const struct isa_channels *channels = &instruction->decoded.channels;
     uint32_t predicate = predicate_of(&thread->registers, channels);
     return thread->registers.active &
            (channels->count == 1 ? -predicate : predicate << channels->first);
@@ -66,7 +66,7 @@ static uint32_t lanes_covered(const struct isa_channels *channels)
 static uint32_t lanes_failing(const struct emu_thread *thread,
                               const struct instruction *instruction)
 {
-    return thread->registers.active & lanes_covered(&instruction->syntax.channels) &
+    return thread->registers.active & lanes_covered(&instruction->decoded.channels) &
            ~lanes_taking(thread, instruction);
 }
 
@@ -85,7 +85,7 @@ static enum outcome run_if(struct emu_thread *thread, const struct instruction *
 
 static enum outcome run_else(struct emu_thread *thread, const struct instruction *instruction)
 {
-    suspend(thread, thread->registers.active & lanes_covered(&instruction->syntax.channels),
+    suspend(thread, thread->registers.active & lanes_covered(&instruction->decoded.channels),
             instruction->branch.uip);
     emu_resume_lanes(thread);
     return run_join(thread, instruction);
@@ -113,15 +113,15 @@ static const struct instruction *
 target_in_register(struct emu_thread *thread, const struct instruction *instruction, bool absolute)
 {
     const struct emu_program *program = thread->group->setup->program;
-    const struct syntax *syntax = &instruction->syntax;
+    const struct decoded *decoded = &instruction->decoded;
     const uint32_t *value =
-        register_at(&thread->registers, syntax->operands[syntax->operand_count - 1].offset);
+        register_at(&thread->registers, decoded->operands[decoded->operand_count - 1].offset);
     bool from_next = instruction->branch.is_jump && program->gpu->jumps_from_next;
     uint32_t offset = *value + (absolute ? -program->address : instruction[from_next].offset);
     const struct instruction *target = emu_program_at(program, offset);
     if (!target)
         emu_fault_instruction(thread, "%s to 0x%x, where no instruction of this kernel begins",
-                              syntax->name, program->address + offset);
+                              decoded->name, program->address + offset);
     return target;
 }
 
@@ -130,7 +130,7 @@ static const struct instruction *target_of(struct emu_thread *thread,
 {
     if (instruction->branch.uip)
         return instruction->branch.uip;
-    return target_in_register(thread, instruction, strcmp(instruction->syntax.name, "calla") == 0);
+    return target_in_register(thread, instruction, strcmp(instruction->decoded.name, "calla") == 0);
 }
 
 static enum outcome enter(struct emu_thread *thread, const struct instruction *target,
@@ -150,7 +150,7 @@ static enum outcome enter(struct emu_thread *thread, const struct instruction *t
  * returns with another. */
 static enum outcome run_jump(struct emu_thread *thread, const struct instruction *instruction)
 {
-    if (!(predicate_of(&thread->registers, &instruction->syntax.channels) & 1))
+    if (!(predicate_of(&thread->registers, &instruction->decoded.channels) & 1))
         return OUTCOME_NEXT;
     const struct instruction *target = target_of(thread, instruction);
     if (!target)
@@ -173,7 +173,7 @@ static enum outcome run_call(struct emu_thread *thread, const struct instruction
     const struct instruction *target = target_of(thread, instruction);
     if (!target || enter(thread, target, lanes) == OUTCOME_FAULT)
         return OUTCOME_FAULT;
-    uint32_t *link = register_at(&thread->registers, instruction->syntax.operands[0].offset);
+    uint32_t *link = register_at(&thread->registers, instruction->decoded.operands[0].offset);
     link[0] = thread->group->setup->program->address + instruction[1].offset;
     link[1] = thread->lanes_inside[thread->depth - 1];
     return OUTCOME_CALLED;
@@ -182,7 +182,7 @@ static enum outcome run_call(struct emu_thread *thread, const struct instruction
 /* The thread leaves a function with the last of the lanes that called it. */
 static enum outcome run_return(struct emu_thread *thread, const struct instruction *instruction)
 {
-    const struct isa_channels *channels = &instruction->syntax.channels;
+    const struct isa_channels *channels = &instruction->decoded.channels;
     uint32_t lanes = lanes_taking(thread, instruction),
              inside = thread->lanes_inside[thread->depth];
     /* IGC may call a function that is narrower than the kernel. The other lanes go along. */
@@ -214,7 +214,7 @@ struct branch_kind {
     const char *operands;
 };
 
-static const struct branch_kind *find_kind(const struct syntax *syntax)
+static const struct branch_kind *find_kind(const struct decoded *decoded)
 {
     static const struct branch_kind kinds[] = {
         {"goto", run_forward, "ju"},  {"join", run_join, "j"},    {"jmpi", run_jump, "t"},
@@ -223,14 +223,14 @@ static const struct branch_kind *find_kind(const struct syntax *syntax)
         {"while", run_backward, "u"}, {"break", run_break, "ju"}, {"cont", run_forward, "ju"},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (strcmp(kinds[i].name, syntax->name) == 0)
+        if (strcmp(kinds[i].name, decoded->name) == 0)
             return &kinds[i];
     return NULL;
 }
 
-static bool knows(const struct syntax *syntax)
+static bool knows(const struct decoded *decoded)
 {
-    return find_kind(syntax);
+    return find_kind(decoded);
 }
 
 static bool decode_operand(struct emu_program *program, struct instruction *instruction, char role,
@@ -241,7 +241,7 @@ static bool decode_operand(struct emu_program *program, struct instruction *inst
         return true;
     if (operand->kind != OPERAND_IMMEDIATE || role == 'r')
         return error_set(error, "cannot emulate the operands");
-    bool absolute = strcmp(instruction->syntax.name, "calla") == 0;
+    bool absolute = strcmp(instruction->decoded.name, "calla") == 0;
     struct instruction *target =
         emu_program_at(program, absolute ? operand->value - program->address
                                          : operand->value + instruction->offset);
@@ -249,36 +249,36 @@ static bool decode_operand(struct emu_program *program, struct instruction *inst
         return error_set(error, "no instruction of this kernel begins at the target");
     /* The last join of a function names itself. */
     target += role == 'j' && target == instruction;
-    target->is_meeting_point = true;
+    target->is_join_point = true;
     *(role == 'j' ? &instruction->branch.jip : &instruction->branch.uip) = target;
     return true;
 }
 
 static bool saves_ip(const struct instruction *instruction)
 {
-    const struct syntax *syntax = &instruction->syntax;
-    return strcmp(syntax->name, "add") == 0 && syntax->operands[1].kind == OPERAND_IP &&
-           !syntax->operands[1].negate;
+    const struct decoded *decoded = &instruction->decoded;
+    return strcmp(decoded->name, "add") == 0 && decoded->operands[1].kind == OPERAND_IP &&
+           !decoded->operands[1].negate;
 }
 
 static bool decode(struct emu_program *program, struct instruction *instruction,
                    struct error *error)
 {
-    const struct syntax *syntax = &instruction->syntax;
-    const struct branch_kind *kind = find_kind(syntax);
-    if (syntax->operand_count != strlen(kind->operands))
+    const struct decoded *decoded = &instruction->decoded;
+    const struct branch_kind *kind = find_kind(decoded);
+    if (decoded->operand_count != strlen(kind->operands))
         return error_set(error, "cannot emulate the operands");
-    for (unsigned i = 0; i < syntax->operand_count; i++)
-        if (!decode_operand(program, instruction, kind->operands[i], &syntax->operands[i], error))
+    for (unsigned i = 0; i < decoded->operand_count; i++)
+        if (!decode_operand(program, instruction, kind->operands[i], &decoded->operands[i], error))
             return false;
     instruction->run = kind->run;
     if (kind->run == run_forward && instruction->branch.uip <= instruction)
         instruction->run = run_backward;
-    else if (strcmp(syntax->name, "goto") == 0 && program->gpu->skips_on_false)
+    else if (strcmp(decoded->name, "goto") == 0 && program->gpu->skips_on_false)
         instruction->run = run_forward_on_false;
     instruction->branch.is_jump = kind->run == run_jump;
     instruction->branch.saves_ip = instruction->offset > 0 && saves_ip(instruction - 1);
-    instruction[1].is_meeting_point = true;
+    instruction[1].is_join_point = true;
     return true;
 }
 

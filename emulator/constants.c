@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 
-step_place emu_constants_add(struct constants *constants, uint64_t bits, unsigned size,
+uop_offset emu_constants_add(struct constants *constants, uint64_t bits, unsigned size,
                              unsigned count)
 {
     uint64_t element = UINT64_MAX >> (64 - 8 * size);
@@ -18,5 +18,5 @@ step_place emu_constants_add(struct constants *constants, uint64_t bits, unsigne
         }
         found = row[0] == pattern ? found + 1 : 0;
     }
-    return (step_place)(found == needed ? -(int)depth * CONSTANT_ROW_SIZE : 0);
+    return (uop_offset)(found == needed ? -(int)depth * CONSTANT_ROW_SIZE : 0);
 }

@@ -1,12 +1,12 @@
-/* A program's immediates, each repeated for every channel, so that no step is needed to make them.
- */
+/* The constant pool: a program's immediates, each repeated for every channel, so that no uop is
+ * needed to broadcast them. */
 #ifndef EMULATOR_CONSTANTS_H
 #define EMULATOR_CONSTANTS_H
 
-#include "emulator/step.h"
+#include "emulator/uop.h"
 
 #define CONSTANT_ROW_SIZE 64
-/* As many as a step_place reaches. */
+/* As many as a uop_offset reaches. */
 #define CONSTANT_ROWS (-INT16_MIN / CONSTANT_ROW_SIZE)
 
 /* Rows are filled from the last one down. */
@@ -16,7 +16,7 @@ struct constants {
 };
 
 /* Finds or adds `count` copies of the low `size` bytes. Returns 0 if there is no room. */
-step_place emu_constants_add(struct constants *constants, uint64_t bits, unsigned size,
+uop_offset emu_constants_add(struct constants *constants, uint64_t bits, unsigned size,
                              unsigned count);
 
 static inline const uint8_t *emu_constants_end(const struct constants *constants)

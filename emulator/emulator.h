@@ -211,8 +211,8 @@ struct emu_control {
     /* EMU_OBSERVE_ bits: the accesses that `observe` is told of, or 0 for all. An atomic operation
      * both reads and writes. */
     unsigned observed;
-    /* May be NULL. A store that fills one stretch of global memory is first offered here, whole.
-     * If it is taken, `observe` is not told of it, which is much quicker. */
+    /* May be NULL. A store that fills one contiguous range of global memory is first offered here,
+     * whole. If it is taken, `observe` is not told of it, which is much quicker. */
     bool (*take_store)(void *context, uint8_t *bytes, size_t size);
 };
 
@@ -230,7 +230,7 @@ enum emu_stop {
 enum emu_stop emu_thread_run(struct emu_thread *thread, struct emu_control *control,
                              struct emu_fault *fault);
 
-/* Runs the threads in turns until all are done (EMU_STOP_DONE), one faults or all that are left
+/* Runs the threads round-robin until all are done (EMU_STOP_DONE), one faults or all that are left
  * wait for ever (EMU_STOP_FAULT), or about `budget` instructions have run (EMU_STOP_BUDGET). */
 enum emu_stop emu_group_run(struct emu_group *group, uint64_t budget, struct emu_fault *fault);
 

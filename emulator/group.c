@@ -4,8 +4,9 @@
 
 #include "emulator/thread.h"
 
-/* Instructions in one turn. A thread that spins on a lock lets the holder run after this many. */
-#define TURN 20000
+/* Instructions before the next thread runs. A thread that spins on a lock lets the holder run after
+ * this many. */
+#define TIME_SLICE 20000
 
 static bool check_setup(const struct emu_setup *setup, struct error *error)
 {
@@ -17,17 +18,17 @@ static bool check_setup(const struct emu_setup *setup, struct error *error)
     return setup->thread_count > 0 || error_set(error, "a work-group needs a thread");
 }
 
-static bool allocate_store(struct store *store, size_t size)
+static bool allocate_segment(struct segment *segment, size_t size)
 {
     /* One byte more, so that NULL always means failure. */
-    *store = (struct store){.bytes = calloc(size + 1, 1), .size = size};
-    return store->bytes;
+    *segment = (struct segment){.bytes = calloc(size + 1, 1), .size = size};
+    return segment->bytes;
 }
 
-static void clear_store(struct store *store)
+static void clear_segment(struct segment *segment)
 {
-    memset(store->bytes, 0, store->used);
-    store->used = 0;
+    memset(segment->bytes, 0, segment->used);
+    segment->used = 0;
 }
 
 static bool allocate_memory(struct emu_group *group)
@@ -37,7 +38,7 @@ static bool allocate_memory(struct emu_group *group)
         aligned_alloc(_Alignof(struct emu_thread), setup->thread_count * sizeof *group->threads);
     if (!group->threads)
         return false;
-    bool complete = allocate_store(&group->local, setup->local_size);
+    bool complete = allocate_segment(&group->local, setup->local_size);
     for (unsigned i = 0; i < setup->thread_count; i++) {
         struct emu_thread *thread = &group->threads[i];
         memset(thread, 0, offsetof(struct emu_thread, lanes_inside));
@@ -46,8 +47,8 @@ static bool allocate_memory(struct emu_group *group)
         thread->registers.to_constants =
             (uintptr_t)emu_constants_end(setup->program->constants) - (uintptr_t)&thread->registers;
         thread->registers.all_ones = UINT32_MAX;
-        complete &= allocate_store(&thread->private, setup->private_size);
-        complete &= allocate_store(&thread->scratch, setup->scratch_size);
+        complete &= allocate_segment(&thread->private, setup->private_size);
+        complete &= allocate_segment(&thread->scratch, setup->scratch_size);
     }
     return complete;
 }
@@ -99,15 +100,15 @@ static void start_thread(struct emu_thread *thread, const struct emu_setup *setu
     thread->waiting = 0;
     thread->depth = 0;
     thread->lanes_inside[0] = lanes;
-    clear_store(&thread->private);
-    clear_store(&thread->scratch);
+    clear_segment(&thread->private);
+    clear_segment(&thread->scratch);
 }
 
 void emu_group_start(struct emu_group *group, const uint32_t *lanes, unsigned thread_count)
 {
     group->thread_count = thread_count;
     group->barrier_arrivals = 0;
-    clear_store(&group->local);
+    clear_segment(&group->local);
     for (unsigned i = 0; i < thread_count; i++)
         start_thread(&group->threads[i], group->setup, lanes[i]);
 }
@@ -123,7 +124,7 @@ struct emu_thread *emu_group_thread(struct emu_group *group, unsigned index)
 }
 
 /* For a group in which no thread can run. EMU_STOP_BARRIER means that they now can. */
-static enum emu_stop conclude(struct emu_group *group, struct emu_fault *fault)
+static enum emu_stop check_deadlock(struct emu_group *group, struct emu_fault *fault)
 {
     for (unsigned i = 0; i < group->thread_count; i++) {
         struct emu_thread *thread = &group->threads[i];
@@ -140,8 +141,8 @@ static enum emu_stop conclude(struct emu_group *group, struct emu_fault *fault)
     return EMU_STOP_DONE;
 }
 
-static enum emu_stop take_turn(struct emu_thread *thread, struct emu_control *control,
-                               struct emu_fault *fault)
+static enum emu_stop run_time_slice(struct emu_thread *thread, struct emu_control *control,
+                                    struct emu_fault *fault)
 {
     const struct emu_guard *guard = thread->group->setup->guard;
     control->marks = guard ? guard->marks : NULL;
@@ -163,13 +164,13 @@ enum emu_stop emu_group_run(struct emu_group *group, uint64_t budget, struct emu
         for (unsigned i = 0; i < group->thread_count; i++) {
             if (emu_thread_state(&group->threads[i]) != EMU_THREAD_READY)
                 continue;
-            struct emu_control control = {.budget = TURN};
-            if (take_turn(&group->threads[i], &control, fault) == EMU_STOP_FAULT)
+            struct emu_control control = {.budget = TIME_SLICE};
+            if (run_time_slice(&group->threads[i], &control, fault) == EMU_STOP_FAULT)
                 return EMU_STOP_FAULT;
-            spent += TURN - control.budget;
+            spent += TIME_SLICE - control.budget;
             ran = true;
         }
-        enum emu_stop stop = ran ? EMU_STOP_BARRIER : conclude(group, fault);
+        enum emu_stop stop = ran ? EMU_STOP_BARRIER : check_deadlock(group, fault);
         if (stop != EMU_STOP_BARRIER)
             return stop;
     }

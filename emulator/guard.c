@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "emulator/salvage.h"
+#include "emulator/partial-access.h"
 
 void emu_group_set_number(struct emu_group *group, uint64_t number)
 {
@@ -35,7 +35,7 @@ static bool is_same_barrier(const struct emu_thread *a, const struct emu_thread 
     return true;
 }
 
-bool emu_thread_find_stray(const struct emu_thread *thread, unsigned *other, unsigned *lane)
+bool emu_thread_find_absent(const struct emu_thread *thread, unsigned *other, unsigned *lane)
 {
     const struct emu_group *group = thread->group;
     uint32_t absent = thread->lanes_inside[0] & ~thread->registers.active;
@@ -105,8 +105,8 @@ bool emu_guard_retry(struct emu_thread *thread, const struct message *message,
 {
     bool is_scalar = message->is_block || channels->unmasked;
     uint32_t left = enabled;
-    struct salvage salvage = {thread, message, channels, observed, {0}};
-    if (emu_salvage_widened_load(&salvage, enabled))
+    struct partial_access partial = {thread, message, channels, observed, {0}};
+    if (emu_partial_widened_load(&partial, enabled))
         return true;
     do {
         thread->fault->has_surface = message->base == BASE_SURFACE;
@@ -117,10 +117,10 @@ bool emu_guard_retry(struct emu_thread *thread, const struct message *message,
             !emu_guard_forgives(thread, thread->next[-1].offset))
             return false;
         uint32_t bad = is_scalar ? left : 1U << (thread->fault->lane - channels->first);
-        emu_salvage_channels(&salvage, message->is_block ? 1 : bad);
+        emu_partial_move_channels(&partial, message->is_block ? 1 : bad);
         left &= ~bad;
     } while (left && !emu_message_access(thread, message, channels, left, observed));
     /* Only now, since the result may lie over the addresses. */
-    emu_salvage_deliver(&salvage, message->is_block ? 1 : enabled & ~left);
+    emu_partial_deliver(&partial, message->is_block ? 1 : enabled & ~left);
     return true;
 }

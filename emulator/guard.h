@@ -1,5 +1,5 @@
 /* What a checker may see of a launch. Unlike a debugger's observer, a guard is part of the setup,
- * hears of whole messages rather than of lanes, and can let a thread go on after a fault. */
+ * is told of whole messages rather than of lanes, and can let a thread go on after a fault. */
 #ifndef EMULATOR_GUARD_H
 #define EMULATOR_GUARD_H
 
@@ -34,7 +34,7 @@ struct emu_batch {
 size_t emu_batch_stored(const struct emu_batch *batch, unsigned channel, uint8_t *bytes,
                         size_t room);
 
-/* IGC joins neighbouring loads into one, with whatever lies between them. This has a bit for each
+/* IGC merges neighbouring loads into one, with whatever lies between them. This has a bit for each
  * of a channel's bytes that later code reads. All are set where that is not known. It is slow, and
  * the same for every batch of one instruction. */
 uint64_t emu_batch_used_bytes(const struct emu_batch *batch);
@@ -63,6 +63,6 @@ struct emu_thread *emu_thread_sibling(const struct emu_thread *thread, unsigned 
 
 /* For a thread at a barrier: finds a lane of the group that is known not to come to the same one,
  * because it is masked off, has ended, or waits at another. */
-bool emu_thread_find_stray(const struct emu_thread *thread, unsigned *other, unsigned *lane);
+bool emu_thread_find_absent(const struct emu_thread *thread, unsigned *other, unsigned *lane);
 
 #endif

@@ -13,7 +13,7 @@
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 
-#define EACH_LANE_IN_TURN(count, ...)                                                              \
+#define EACH_LANE_SERIALLY(count, ...)                                                             \
     for (size_t i = 0, lane_count = (count); i < lane_count; i++) {                                \
         __VA_ARGS__;                                                                               \
     }
@@ -32,7 +32,7 @@
 #if defined __SANITIZE_ADDRESS__ || defined __clang_analyzer__
 #define BY_COUNT(loop, ...)                                                                        \
     do {                                                                                           \
-        EACH_LANE_IN_TURN(__VA_ARGS__)                                                             \
+        EACH_LANE_SERIALLY(__VA_ARGS__)                                                            \
     } while (0)
 #else
 /* The usual counts each get straight code. */
@@ -45,9 +45,9 @@
         } else if ((count) == 8) {                                                                 \
             loop(8, __VA_ARGS__)                                                                   \
         } else if ((count) == 1) {                                                                 \
-            EACH_LANE_IN_TURN(1, __VA_ARGS__)                                                      \
+            EACH_LANE_SERIALLY(1, __VA_ARGS__)                                                     \
         } else {                                                                                   \
-            EACH_LANE_IN_TURN(count, __VA_ARGS__)                                                  \
+            EACH_LANE_SERIALLY(count, __VA_ARGS__)                                                 \
         }                                                                                          \
     } while (0)
 #endif
@@ -55,7 +55,7 @@
 /* Runs a statement for each channel i, in any order. */
 #define EACH_LANE(...) BY_COUNT(ALL_LANES, __VA_ARGS__)
 /* In order, so that the statement may fold the channels into one value. */
-#define FOLD_LANES(...) BY_COUNT(EACH_LANE_IN_TURN, __VA_ARGS__)
+#define FOLD_LANES(...) BY_COUNT(EACH_LANE_SERIALLY, __VA_ARGS__)
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -117,13 +117,13 @@ LANE_INLINE float float_of_bits(uint32_t bits)
     LANE_INLINE uint32_t name(const type *left, const type *right, unsigned count)                 \
     {                                                                                              \
         uint32_t bits = 0;                                                                         \
-        EACH_LANE_IN_TURN(count, bits |= (uint32_t)(left[i] operator right[i]) << i);              \
+        EACH_LANE_SERIALLY(count, bits |= (uint32_t)(left[i] operator right[i]) << i);             \
         return bits;                                                                               \
     }
 
 #ifdef __SSE2__
 #define VECTOR_COMPARISON(name, type, operator)                                                    \
-    SCALAR_COMPARISON(name##_in_turn, type, operator)                                              \
+    SCALAR_COMPARISON(name##_serially, type, operator)                                             \
     /* Eight words, each 0 or -1. */                                                               \
     LANE_INLINE __m128i name##_of_8(const type *left, const type *right)                           \
     {                                                                                              \
@@ -139,7 +139,7 @@ LANE_INLINE float float_of_bits(uint32_t bits)
     LANE_INLINE uint32_t name(const type *left, const type *right, unsigned count)                 \
     {                                                                                              \
         if (count % 8 != 0)                                                                        \
-            return name##_in_turn(left, right, count);                                             \
+            return name##_serially(left, right, count);                                            \
         __m128i first = name##_of_8(left, right);                                                  \
         uint32_t bits = byte_signs(first, count > 8 ? name##_of_8(left + 8, right + 8) : first);   \
         if (count > 16)                                                                            \

@@ -7,16 +7,17 @@ noinst_LIBRARIES += libemulator.a
 libemulator_a_CFLAGS = $(AM_CFLAGS) -fno-strict-aliasing -fopenmp-simd \
 	-fno-math-errno -fno-trapping-math -fpeel-loops
 libemulator_a_SOURCES = \
-	emulator/access-direct.c \
-	emulator/access-tile.c \
 	emulator/access.c \
+	emulator/access-2d-block.c \
+	emulator/access-direct.c \
 	emulator/arithmetic.c \
 	emulator/atomic.c \
 	emulator/branch.c \
 	emulator/channels.h \
 	emulator/constants.c emulator/constants.h \
-	emulator/disassembler-program.c \
+	emulator/decoded.c emulator/decoded.h \
 	emulator/disassembler.c emulator/disassembler.h \
+	emulator/disassembler-program.c \
 	emulator/elementary.h \
 	emulator/emulator.h \
 	emulator/group.c \
@@ -25,24 +26,23 @@ libemulator_a_SOURCES = \
 	emulator/iga.h \
 	emulator/lanes.c emulator/lanes.h \
 	emulator/liveness.c \
+	emulator/lower.c emulator/lower.h \
+	emulator/lower-instruction.c \
 	emulator/memory.c emulator/memory.h \
+	emulator/message.h \
 	emulator/message-data-port.c \
 	emulator/message-lsc.c \
-	emulator/message.h \
-	emulator/plan-instruction.c \
-	emulator/plan.c emulator/plan.h \
+	emulator/partial-access.c emulator/partial-access.h \
 	emulator/program.c emulator/program.h \
 	emulator/registers.h \
-	emulator/salvage.c emulator/salvage.h \
 	emulator/send.c \
 	emulator/snapshot.c \
-	emulator/step.h \
-	emulator/steps-arithmetic.c \
-	emulator/steps-convert.c \
-	emulator/steps-move.c \
 	emulator/sync.c \
-	emulator/syntax.c emulator/syntax.h \
-	emulator/thread.c emulator/thread.h
+	emulator/thread.c emulator/thread.h \
+	emulator/uop.h \
+	emulator/uops-arithmetic.c \
+	emulator/uops-convert.c \
+	emulator/uops-move.c
 
 EMULATOR_RIG = tests/unit/emulator-rig.c tests/unit/emulator-rig.h tests/unit/unit.h
 
@@ -62,6 +62,6 @@ check_PROGRAMS += tests/unit/emulator-generations
 tests_unit_emulator_generations_SOURCES = tests/unit/emulator-generations.c $(EMULATOR_RIG)
 tests_unit_emulator_generations_LDADD = $(EMULATOR_LIBS) libbase.a $(CMOCKA_LIBS)
 
-check_PROGRAMS += tests/unit/emulator-shortcuts
-tests_unit_emulator_shortcuts_SOURCES = tests/unit/emulator-shortcuts.c $(EMULATOR_RIG)
-tests_unit_emulator_shortcuts_LDADD = $(EMULATOR_LIBS) libbase.a $(CMOCKA_LIBS)
+check_PROGRAMS += tests/unit/emulator-fast-paths
+tests_unit_emulator_fast_paths_SOURCES = tests/unit/emulator-fast-paths.c $(EMULATOR_RIG)
+tests_unit_emulator_fast_paths_LDADD = $(EMULATOR_LIBS) libbase.a $(CMOCKA_LIBS)

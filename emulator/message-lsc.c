@@ -1,4 +1,4 @@
-/* Messages to the load/store cache, the units ugm, ugml and slm. The descriptor:
+/* Messages to the load/store cache, the shared functions ugm, ugml and slm. The descriptor:
  *
  *     30:29  kind of address     14:12  vector size      8:7  size of an address
  *     15     one block           11:9   size of data     5:0  operation
@@ -14,10 +14,10 @@
 enum {
     LSC_LOAD = 0,
     LSC_LOAD_QUAD = 2,
-    LSC_LOAD_TILES = 3,
+    LSC_LOAD_BLOCK_2D = 3,
     LSC_STORE = 4,
     LSC_STORE_QUAD = 6,
-    LSC_STORE_TILES = 7,
+    LSC_STORE_BLOCK_2D = 7,
     LSC_FENCE = 0x1f,
 };
 
@@ -50,16 +50,16 @@ static const enum atomic_operation atomics[] = {
     [0x1a] = ATOMIC_XOR,
 };
 
-static bool decode_address(struct message *message, const struct envelope *envelope)
+static bool decode_address(struct message *message, const struct send_fields *send)
 {
     static const uint8_t sizes[] = {0, 2, 4, 8};
-    message->address_size = sizes[descriptor_field(envelope, 8, 7)];
+    message->address_size = sizes[descriptor_field(send, 8, 7)];
     if (!message->address_size)
         return false;
-    uint32_t extended = envelope->extended, beside = envelope->beside_extended;
-    switch (descriptor_field(envelope, 30, 29)) {
+    uint32_t extended = send->extended, beside = send->beside_extended;
+    switch (descriptor_field(send, 30, 29)) {
     case LSC_FLAT:
-        message->base = strcmp(envelope->syntax->function, "slm") == 0 ? BASE_LOCAL : BASE_GLOBAL;
+        message->base = strcmp(send->decoded->function, "slm") == 0 ? BASE_LOCAL : BASE_GLOBAL;
         message->offset = (int32_t)extended >> 12;
         return true;
     case LSC_BINDING_TABLE:
@@ -73,25 +73,25 @@ static bool decode_address(struct message *message, const struct envelope *envel
         break;
     default:
         message->base = BASE_SURFACE;
-        message->surface = bindless_surface(envelope);
+        message->surface = bindless_surface(send);
         break;
     }
     message->offset = ((int32_t)beside >> 19) * 16 + (int32_t)(beside >> 12 & 15);
     return true;
 }
 
-static bool decode_shape(struct message *message, const struct envelope *envelope, bool quad)
+static bool decode_shape(struct message *message, const struct send_fields *send, bool quad)
 {
     static const uint8_t element_sizes[8] = {1, 2, 4, 8, 1, 2}, slot_sizes[8] = {1, 2, 4, 8, 4, 4};
     static const uint8_t vector_sizes[] = {1, 2, 3, 4, 8, 16, 32, 64};
-    message->element_size = element_sizes[descriptor_field(envelope, 11, 9)];
-    message->slot_size = slot_sizes[descriptor_field(envelope, 11, 9)];
-    unsigned vector_size = vector_sizes[descriptor_field(envelope, 14, 12)];
+    message->element_size = element_sizes[descriptor_field(send, 11, 9)];
+    message->slot_size = slot_sizes[descriptor_field(send, 11, 9)];
+    unsigned vector_size = vector_sizes[descriptor_field(send, 14, 12)];
     if (quad) {
-        message->components = descriptor_field(envelope, 15, 12);
-    } else if (!descriptor_field(envelope, 15, 15)) {
+        message->components = descriptor_field(send, 15, 12);
+    } else if (!descriptor_field(send, 15, 15)) {
         message->components = vector_size <= 8 ? low_bits(vector_size) : 0;
-    } else if (envelope->syntax->channels.count == 1 && message->action != MESSAGE_ATOMIC &&
+    } else if (send->decoded->channels.count == 1 && message->action != MESSAGE_ATOMIC &&
                message->element_size == message->slot_size) {
         message->components = 1;
         message->element_size = message->slot_size = vector_size * message->slot_size;
@@ -99,30 +99,30 @@ static bool decode_shape(struct message *message, const struct envelope *envelop
     return message->element_size && message->components;
 }
 
-/* Bit 7 asks for the interleaved rows that only matrix instructions use. */
-static bool decode_tiles(struct message *message, const struct envelope *envelope,
-                         enum message_action action)
+/* Bit 7 asks for the VNNI layout, with interleaved rows, which only matrix instructions use. */
+static bool decode_2d_block(struct message *message, const struct send_fields *send,
+                            enum message_action action)
 {
-    unsigned size = descriptor_field(envelope, 11, 9);
+    unsigned size = descriptor_field(send, 11, 9);
     message->action = action;
-    message->is_tiled = message->is_block = true;
-    message->transposes = descriptor_field(envelope, 15, 15);
+    message->is_2d_block = message->is_block = true;
+    message->transposes = descriptor_field(send, 15, 15);
     message->element_size = 1U << size;
-    message->offset = (int32_t)envelope->extended >> 12;
-    return size < 4 && !descriptor_field(envelope, 30, 29) &&
-           !(message->result && descriptor_field(envelope, 7, 7));
+    message->offset = (int32_t)send->extended >> 12;
+    return size < 4 && !descriptor_field(send, 30, 29) &&
+           !(message->result && descriptor_field(send, 7, 7));
 }
 
-bool emu_message_decode_lsc(struct message *message, struct envelope *envelope)
+bool emu_message_decode_lsc(struct message *message, struct send_fields *send)
 {
-    unsigned operation = descriptor_field(envelope, 5, 0);
+    unsigned operation = descriptor_field(send, 5, 0);
     if (operation == LSC_FENCE) {
         message->action = MESSAGE_FENCE;
         return true;
     }
-    if (operation == LSC_LOAD_TILES || operation == LSC_STORE_TILES)
-        return decode_tiles(message, envelope,
-                            operation == LSC_LOAD_TILES ? MESSAGE_LOAD : MESSAGE_STORE);
+    if (operation == LSC_LOAD_BLOCK_2D || operation == LSC_STORE_BLOCK_2D)
+        return decode_2d_block(message, send,
+                               operation == LSC_LOAD_BLOCK_2D ? MESSAGE_LOAD : MESSAGE_STORE);
     if (operation == LSC_LOAD || operation == LSC_LOAD_QUAD) {
         message->action = MESSAGE_LOAD;
     } else if (operation == LSC_STORE || operation == LSC_STORE_QUAD) {
@@ -133,7 +133,6 @@ bool emu_message_decode_lsc(struct message *message, struct envelope *envelope)
     } else {
         return false;
     }
-    return decode_address(message, envelope) &&
-           decode_shape(message, envelope,
-                        operation == LSC_LOAD_QUAD || operation == LSC_STORE_QUAD);
+    return decode_address(message, send) &&
+           decode_shape(message, send, operation == LSC_LOAD_QUAD || operation == LSC_STORE_QUAD);
 }

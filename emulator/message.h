@@ -1,10 +1,10 @@
-/* A send instruction hands a message to a shared unit. Each unit has its own layout of descriptor
- * bits, and all are decoded into this one record. */
+/* A send instruction hands a message to a shared function, such as a data port. Each has its own
+ * layout of descriptor bits, and all are decoded into this one record. */
 #ifndef EMULATOR_MESSAGE_H
 #define EMULATOR_MESSAGE_H
 
+#include "emulator/decoded.h"
 #include "emulator/lanes.h"
-#include "emulator/syntax.h"
 
 enum message_action {
     MESSAGE_LOAD,
@@ -54,11 +54,11 @@ struct message {
     enum atomic_operation atomic;
     enum message_base base;
     uint32_t surface;
-    /* There is one address for the thread. The channels take turns to enable its dwords. */
+    /* There is one address for the thread. Dword i is enabled by channel i modulo their count. */
     bool is_block;
-    /* The payload describes tiles of a matrix, whose rows a load may turn into columns. `pitch` is
-     * then the size of all the registers. */
-    bool is_tiled, transposes;
+    /* A 2-D block message: its payload describes tiles of a matrix, which a load may transpose.
+     * `pitch` is then the size of all the registers. */
+    bool is_2d_block, transposes;
     /* Added to every address. */
     int32_t offset;
     /* So is the dword at this offset in struct registers, unless it is 0. */
@@ -87,9 +87,9 @@ LANE_INLINE uint32_t short_address(const struct message *message, uint32_t numbe
 }
 
 /* A send's operands, with the descriptors' values. Lengths are in registers. */
-struct envelope {
+struct send_fields {
     const struct gpu *gpu;
-    const struct syntax *syntax;
+    const struct decoded *decoded;
     uint32_t descriptor, extended;
     /* The bits that the instruction holds itself when its extended descriptor is in a register. */
     uint32_t beside_extended;
@@ -98,22 +98,21 @@ struct envelope {
     uint16_t first_payload;
 };
 
-static inline unsigned descriptor_field(const struct envelope *envelope, unsigned high,
-                                        unsigned low)
+static inline unsigned descriptor_field(const struct send_fields *send, unsigned high, unsigned low)
 {
-    return envelope->descriptor >> low & low_bits(high - low + 1);
+    return send->descriptor >> low & low_bits(high - low + 1);
 }
 
-static inline uint32_t bindless_surface(const struct envelope *envelope)
+static inline uint32_t bindless_surface(const struct send_fields *send)
 {
-    return envelope->extended / EMU_SURFACE_STATE_SIZE;
+    return send->extended / EMU_SURFACE_STATE_SIZE;
 }
 
-/* Each fills in what its unit's descriptor says, over a message whose register offsets are set.
- * False if the message is not known. */
-bool emu_message_decode_lsc(struct message *message, struct envelope *envelope);
-bool emu_message_decode_data_port_0(struct message *message, struct envelope *envelope);
-bool emu_message_decode_data_port_1(struct message *message, struct envelope *envelope);
+/* Each fills in what its shared function's descriptor says, over a message whose register offsets
+ * are set. False if the message is not known. */
+bool emu_message_decode_lsc(struct message *message, struct send_fields *send);
+bool emu_message_decode_data_port_0(struct message *message, struct send_fields *send);
+bool emu_message_decode_data_port_1(struct message *message, struct send_fields *send);
 
 /* Runs a load, a store or an atomic operation on the enabled channels. False after a fault, when
  * nothing has been changed. */

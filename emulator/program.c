@@ -20,12 +20,12 @@ static void refuse(struct instruction *instruction, const char *refusal)
     instruction->refusal = refusal;
 }
 
-static const struct family *find_family(const struct syntax *syntax)
+static const struct family *find_family(const struct decoded *decoded)
 {
     static const struct family *const families[] = {&emu_sync_family, &emu_send_family,
                                                     &emu_branch_family, &emu_arithmetic_family};
     for (size_t i = 0; i < COUNT_OF(families); i++)
-        if (families[i]->knows(syntax))
+        if (families[i]->knows(decoded))
             return families[i];
     return NULL;
 }
@@ -51,18 +51,18 @@ static void decode(struct emu_program *program, struct instruction *instruction,
 {
     struct isa_instruction parsed;
     isa_parse(&parsed, instruction->text);
-    struct syntax *syntax = &instruction->syntax;
+    struct decoded *decoded = &instruction->decoded;
     struct error error;
-    bool resolved = emu_syntax_resolve(syntax, &parsed, program->gpu->grf_size, &error);
-    const struct family *family = find_family(syntax);
+    bool resolved = emu_resolve_operands(decoded, &parsed, program->gpu->grf_size, &error);
+    const struct family *family = find_family(decoded);
     if (parsed.opcode->traits & ISA_MATRIX)
         refuse(instruction,
                arena_printf(&program->arena, "matrix instructions (%s) are not emulated",
-                            syntax->name));
+                            decoded->name));
     else if (!family)
         refuse(instruction,
-               arena_printf(&program->arena, "unknown instruction %s%s%s", syntax->name,
-                            syntax->function[0] ? "." : "", syntax->function));
+               arena_printf(&program->arena, "unknown instruction %s%s%s", decoded->name,
+                            decoded->function[0] ? "." : "", decoded->function));
     else if (!resolved || !family->decode(program, instruction, &error))
         refuse(instruction,
                arena_printf(&program->arena, "%s in %s", error.message, instruction->text));
@@ -116,7 +116,7 @@ static bool build(struct emu_program *program, const uint8_t *code, struct error
     bool written[MAX_GRF_COUNT + 1] = {false};
     for (size_t i = 0; i < program->instruction_count; i++)
         decode(program, &program->instructions[i], written);
-    emu_program_make_rows(program);
+    emu_program_make_blocks(program);
     list_written(program, written);
     return !program->arena.failed || error_no_memory(error);
 }

@@ -26,18 +26,19 @@ typedef enum outcome instruction_handler(struct emu_thread *thread,
 struct instruction {
     instruction_handler *run;
     uint32_t offset;
-    /* Lanes may be waiting here. */
-    bool is_meeting_point;
-    /* A row is arithmetic instructions that can run as one list of steps. This many are left in
-     * this one's row, itself included; 0 if it is of another family. */
-    uint8_t row_length;
-    /* Its own steps in the partial list. */
+    /* Lanes that a branch has switched off may reconverge here. */
+    bool is_join_point;
+    /* A block is the arithmetic instructions between two others of a basic block, which run as one
+     * list of uops. This many are left in this one's block, itself included; 0 if it is not
+     * arithmetic. */
+    uint8_t block_length;
+    /* Its own uops in the partial list. */
     uint8_t partial_count;
     union {
-        /* These describe the instruction and the rest of its row. */
+        /* These describe the instruction and the rest of its block. */
         struct {
             /* For the program's usual mode: if `lanes` are all active, and if they are not. */
-            const struct step *whole, *partial;
+            const struct uop *whole, *partial;
             uint32_t lanes, mode_used;
         } arithmetic;
         /* Where the thread goes when no lane is left, and where the lanes that branch go. */
@@ -54,7 +55,7 @@ struct instruction {
         /* Why it cannot be run. */
         const char *refusal;
     };
-    struct syntax syntax;
+    struct decoded decoded;
     const char *text;
 };
 
@@ -69,7 +70,7 @@ struct emu_program {
     /* The cr0.0 that the code sets when it begins. */
     uint32_t mode;
     struct constants *constants;
-    /* The stretches of the GRFs that the code may write, in bytes, and then an empty one. */
+    /* The ranges of the GRFs that the code may write, in bytes, and then an empty one. */
     struct {
         uint16_t offset, size;
     } written[MAX_GRF_COUNT / 2 + 2];
@@ -81,15 +82,15 @@ struct instruction *emu_program_at(const struct emu_program *program, uint32_t o
 
 /* A family of instructions. */
 struct family {
-    bool (*knows)(const struct syntax *syntax);
+    bool (*knows)(const struct decoded *decoded);
     /* Sets the handler and its data, or says why the instruction cannot be run. If the program's
      * arena fails, the result is not used. */
     bool (*decode)(struct emu_program *program, struct instruction *instruction,
                    struct error *error);
 };
 
-/* Joins the steps of arithmetic instructions, once all instructions are decoded. */
-void emu_program_make_rows(struct emu_program *program);
+/* Joins the uops of arithmetic instructions, once all instructions are decoded. */
+void emu_program_make_blocks(struct emu_program *program);
 
 extern const struct family emu_arithmetic_family, emu_branch_family, emu_send_family,
     emu_sync_family;

@@ -16,7 +16,7 @@
 struct registers {
     /* Values on their way through one instruction. */
     _Alignas(64) uint8_t temporaries[8192];
-    /* From here to just past the program's immediates, which steps read as they do registers. */
+    /* From here to just past the program's immediates, which uops read as they do registers. */
     uintptr_t to_constants;
     /* The mask of every channel. */
     uint32_t all_ones;

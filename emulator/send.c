@@ -1,4 +1,4 @@
-/* The send instruction: send.UNIT result addresses data:LENGTH extended-descriptor descriptor.
+/* The send instruction: send.SFID result addresses data:LENGTH extended-descriptor descriptor.
  * Every descriptor has the length of the result in bits 24:20. */
 #include <string.h>
 
@@ -19,34 +19,34 @@ enum {
 /* In the payload of a barrier message. */
 #define BARRIER_NAME_BYTE 8
 
-static bool decode_end(struct message *message, struct envelope *envelope)
+static bool decode_end(struct message *message, struct send_fields *send)
 {
     message->action = MESSAGE_END_THREAD;
-    return envelope->syntax->ends_thread;
+    return send->decoded->ends_thread;
 }
 
-static bool decode_gateway(struct message *message, struct envelope *envelope)
+static bool decode_gateway(struct message *message, struct send_fields *send)
 {
-    if (decode_end(message, envelope))
+    if (decode_end(message, send))
         return true;
     message->action = MESSAGE_BARRIER;
-    return descriptor_field(envelope, 2, 0) == GATEWAY_BARRIER;
+    return descriptor_field(send, 2, 0) == GATEWAY_BARRIER;
 }
 
 /* A fence covers images too, whether or not a kernel has any. */
-static bool decode_typed(struct message *message, struct envelope *envelope)
+static bool decode_typed(struct message *message, struct send_fields *send)
 {
-    return emu_message_decode_lsc(message, envelope) && message->action == MESSAGE_FENCE;
+    return emu_message_decode_lsc(message, send) && message->action == MESSAGE_FENCE;
 }
 
-struct unit {
+struct shared_function {
     const char *name;
-    /* On devices that number them; 0 for one that those lack. */
+    /* Its id (SFID), on GPUs that have that in the descriptor; 0 for one that those lack. */
     uint8_t number;
-    bool (*decode)(struct message *message, struct envelope *envelope);
+    bool (*decode)(struct message *message, struct send_fields *send);
 };
 
-static const struct unit units[] = {
+static const struct shared_function shared_functions[] = {
     {"ugm", 0, emu_message_decode_lsc},
     {"ugml", 0, emu_message_decode_lsc},
     {"slm", 0, emu_message_decode_lsc},
@@ -58,13 +58,14 @@ static const struct unit units[] = {
     {"ts", 7, decode_end},
 };
 
-static const struct unit *find_unit(const struct envelope *envelope)
+static const struct shared_function *find_shared_function(const struct send_fields *send)
 {
-    for (const struct unit *unit = units; unit < units + COUNT_OF(units); unit++)
-        if (envelope->gpu->has_sfid_in_descriptor
-                ? unit->number && unit->number == (envelope->extended & 15)
-                : strcmp(unit->name, envelope->syntax->function) == 0)
-            return unit;
+    for (const struct shared_function *function = shared_functions;
+         function < shared_functions + COUNT_OF(shared_functions); function++)
+        if (send->gpu->has_sfid_in_descriptor
+                ? function->number && function->number == (send->extended & 15)
+                : strcmp(function->name, send->decoded->function) == 0)
+            return function;
     return NULL;
 }
 
@@ -75,14 +76,14 @@ static bool fits(uint16_t offset, size_t size)
 }
 
 /* Components and operands each begin in a new register, and share their payload equally. */
-static bool lay_out_payloads(struct message *message, const struct envelope *envelope)
+static bool lay_out_payloads(struct message *message, const struct send_fields *send)
 {
-    unsigned grf_size = envelope->gpu->grf_size,
-             lanes = message->is_block ? 1 : envelope->syntax->channels.count;
+    unsigned grf_size = send->gpu->grf_size,
+             lanes = message->is_block ? 1 : send->decoded->channels.count;
     bool is_atomic = message->action == MESSAGE_ATOMIC, is_load = message->action == MESSAGE_LOAD;
     unsigned parts = is_atomic ? atomic_operand_count(message->atomic)
                                : (unsigned)__builtin_popcount(message->components);
-    unsigned length = is_load ? envelope->result_length : envelope->data_length;
+    unsigned length = is_load ? send->result_length : send->data_length;
     unsigned part_size = lanes * message->slot_size;
     message->pitch = parts ? length / parts * grf_size : 0;
 
@@ -98,23 +99,23 @@ static bool lay_out_payloads(struct message *message, const struct envelope *env
                           fits(is_load ? message->result : message->data, parts * message->pitch));
 }
 
-static bool lay_out_tiles(struct message *message, const struct envelope *envelope)
+static bool lay_out_2d_block(struct message *message, const struct send_fields *send)
 {
     bool loads = message->action == MESSAGE_LOAD;
-    unsigned grf_size = envelope->gpu->grf_size;
-    message->pitch = grf_size * (loads ? envelope->result_length : envelope->data_length);
+    unsigned grf_size = send->gpu->grf_size;
+    message->pitch = grf_size * (loads ? send->result_length : send->data_length);
     return fits(message->addresses, grf_size) &&
            ((loads && !message->result) ||
             fits(loads ? message->result : message->data, message->pitch));
 }
 
 static bool decode_message(struct message *message, const struct gpu *gpu,
-                           const struct syntax *syntax, uint32_t extended, uint32_t descriptor)
+                           const struct decoded *decoded, uint32_t extended, uint32_t descriptor)
 {
-    const struct operand *operands = syntax->operands;
-    struct envelope envelope = {
+    const struct operand *operands = decoded->operands;
+    struct send_fields send = {
         .gpu = gpu,
-        .syntax = syntax,
+        .decoded = decoded,
         .descriptor = descriptor,
         .extended = extended,
         .beside_extended =
@@ -126,19 +127,19 @@ static bool decode_message(struct message *message, const struct gpu *gpu,
     *message = (struct message){
         .addresses = operands[SEND_ADDRESSES].offset,
         .data = operands[SEND_DATA].offset,
-        .result = envelope.result_length ? operands[SEND_RESULT].offset : 0,
+        .result = send.result_length ? operands[SEND_RESULT].offset : 0,
     };
     /* Before dg2, the length is not shown beside the register. */
-    if (!envelope.data_length && operands[SEND_DATA].kind != OPERAND_NULL)
-        envelope.data_length = isa_data_length(extended);
-    const struct unit *unit = find_unit(&envelope);
-    if (!unit || !unit->decode(message, &envelope))
+    if (!send.data_length && operands[SEND_DATA].kind != OPERAND_NULL)
+        send.data_length = isa_data_length(extended);
+    const struct shared_function *function = find_shared_function(&send);
+    if (!function || !function->decode(message, &send))
         return false;
-    if (syntax->ends_thread)
+    if (decoded->ends_thread)
         return message->action == MESSAGE_END_THREAD;
-    if (message->is_tiled)
-        return lay_out_tiles(message, &envelope);
-    return message->action > MESSAGE_ATOMIC || lay_out_payloads(message, &envelope);
+    if (message->is_2d_block)
+        return lay_out_2d_block(message, &send);
+    return message->action > MESSAGE_ATOMIC || lay_out_payloads(message, &send);
 }
 
 static enum outcome deliver(struct emu_thread *thread, const struct isa_channels *channels,
@@ -161,8 +162,8 @@ static enum outcome deliver(struct emu_thread *thread, const struct isa_channels
             return emu_fault_instruction(thread, "named barriers are not emulated");
         return emu_barrier_signal(thread);
     }
-    if (message->is_tiled)
-        return emu_message_access_tiles(thread, message, channels);
+    if (message->is_2d_block)
+        return emu_message_access_2d_block(thread, message, channels);
     bool observed = false;
     if (!emu_message_access(thread, message, channels, enabled, &observed) &&
         !emu_guard_retry(thread, message, channels, enabled, &observed))
@@ -172,12 +173,12 @@ static enum outcome deliver(struct emu_thread *thread, const struct isa_channels
 
 static enum outcome run_decoded(struct emu_thread *thread, const struct instruction *instruction)
 {
-    return deliver(thread, &instruction->syntax.channels, instruction->send.message);
+    return deliver(thread, &instruction->decoded.channels, instruction->send.message);
 }
 
 static enum outcome run_access(struct emu_thread *thread, const struct instruction *instruction)
 {
-    const struct isa_channels *channels = &instruction->syntax.channels;
+    const struct isa_channels *channels = &instruction->decoded.channels;
     const struct registers *registers = &thread->registers;
     uint32_t enabled = unmasked_channels(registers, channels) & predicate_of(registers, channels);
     if (enabled &&
@@ -195,55 +196,56 @@ static uint32_t descriptor_value(struct emu_thread *thread, const struct operand
 
 static enum outcome run_indirect(struct emu_thread *thread, const struct instruction *instruction)
 {
-    const struct syntax *syntax = &instruction->syntax;
-    uint32_t extended = descriptor_value(thread, &syntax->operands[SEND_EXTENDED]);
-    uint32_t descriptor = descriptor_value(thread, &syntax->operands[SEND_DESCRIPTOR]);
+    const struct decoded *decoded = &instruction->decoded;
+    uint32_t extended = descriptor_value(thread, &decoded->operands[SEND_EXTENDED]);
+    uint32_t descriptor = descriptor_value(thread, &decoded->operands[SEND_DESCRIPTOR]);
     struct message message;
-    if (!decode_message(&message, thread->group->setup->program->gpu, syntax, extended, descriptor))
+    if (!decode_message(&message, thread->group->setup->program->gpu, decoded, extended,
+                        descriptor))
         return emu_fault_instruction(thread, "unknown message 0x%x 0x%x in %s", extended,
                                      descriptor, instruction->text);
-    return deliver(thread, &syntax->channels, &message);
+    return deliver(thread, &decoded->channels, &message);
 }
 
-static bool is_for_images(const struct gpu *gpu, const struct syntax *syntax)
+static bool is_for_images(const struct gpu *gpu, const struct decoded *decoded)
 {
     if (gpu->has_sfid_in_descriptor)
-        return (syntax->operands[SEND_EXTENDED].value & 15) == SAMPLER_NUMBER;
-    return strcmp(syntax->function, "smpl") == 0 || strcmp(syntax->function, "tgm") == 0;
+        return (decoded->operands[SEND_EXTENDED].value & 15) == SAMPLER_NUMBER;
+    return strcmp(decoded->function, "smpl") == 0 || strcmp(decoded->function, "tgm") == 0;
 }
 
-static bool knows(const struct syntax *syntax)
+static bool knows(const struct decoded *decoded)
 {
-    return strcmp(syntax->name, "send") == 0 || strcmp(syntax->name, "sends") == 0;
+    return strcmp(decoded->name, "send") == 0 || strcmp(decoded->name, "sends") == 0;
 }
 
 static bool decode(struct emu_program *program, struct instruction *instruction,
                    struct error *error)
 {
-    struct syntax *syntax = &instruction->syntax;
+    struct decoded *decoded = &instruction->decoded;
     /* On skl only sends has a second payload. */
-    if (syntax->operand_count == SEND_OPERANDS - 1) {
-        struct operand *data = &syntax->operands[SEND_DATA];
+    if (decoded->operand_count == SEND_OPERANDS - 1) {
+        struct operand *data = &decoded->operands[SEND_DATA];
         memmove(data + 1, data, 2 * sizeof *data);
         *data = (struct operand){.kind = OPERAND_NULL};
-        syntax->operand_count++;
+        decoded->operand_count++;
     }
-    if (syntax->operand_count != SEND_OPERANDS)
+    if (decoded->operand_count != SEND_OPERANDS)
         return error_set(error, "cannot emulate the operands");
-    const struct operand *extended = &syntax->operands[SEND_EXTENDED];
-    const struct operand *descriptor = &syntax->operands[SEND_DESCRIPTOR];
+    const struct operand *extended = &decoded->operands[SEND_EXTENDED];
+    const struct operand *descriptor = &decoded->operands[SEND_DESCRIPTOR];
     instruction->run = run_indirect;
     if (descriptor->kind != OPERAND_IMMEDIATE)
         return true;
 
     struct message message;
-    if (!decode_message(&message, program->gpu, syntax, extended->value, descriptor->value))
-        return error_set(error, is_for_images(program->gpu, syntax)
+    if (!decode_message(&message, program->gpu, decoded, extended->value, descriptor->value))
+        return error_set(error, is_for_images(program->gpu, decoded)
                                     ? "images are not emulated: a message for one"
                                     : "unknown message");
     /* A scratch message is the same whatever its extended descriptor holds. */
     if (extended->kind == OPERAND_IMMEDIATE || message.base == BASE_SCRATCH) {
-        instruction->send.access = emu_message_direct_access(&message, syntax->channels.count);
+        instruction->send.access = emu_message_direct_access(&message, decoded->channels.count);
         instruction->run = instruction->send.access ? run_access : run_decoded;
         instruction->send.message = arena_copy(&program->arena, &message, sizeof message);
     }

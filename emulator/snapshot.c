@@ -30,25 +30,26 @@ static void visit(struct walk *walk, void *part, size_t size)
 }
 
 /* Most of a stack is never used, though a debugger has been allowed to write there. */
-static size_t size_without_final_zeros(const struct store *store)
+static size_t size_without_final_zeros(const struct segment *segment)
 {
     static const uint8_t zeros[256];
-    size_t size = store->used;
-    while (size >= sizeof zeros && !memcmp(store->bytes + size - sizeof zeros, zeros, sizeof zeros))
+    size_t size = segment->used;
+    while (size >= sizeof zeros &&
+           !memcmp(segment->bytes + size - sizeof zeros, zeros, sizeof zeros))
         size -= sizeof zeros;
     return size;
 }
 
-static void visit_store(struct walk *walk, struct store *store)
+static void visit_segment(struct walk *walk, struct segment *segment)
 {
-    size_t used = walk->purpose == WALK_RESTORE ? 0 : size_without_final_zeros(store);
+    size_t used = walk->purpose == WALK_RESTORE ? 0 : size_without_final_zeros(segment);
     visit(walk, &used, sizeof used);
-    visit(walk, store->bytes, used);
+    visit(walk, segment->bytes, used);
     if (walk->purpose != WALK_RESTORE)
         return;
-    if (store->used > used)
-        memset(store->bytes + used, 0, store->used - used);
-    store->used = used;
+    if (segment->used > used)
+        memset(segment->bytes + used, 0, segment->used - used);
+    segment->used = used;
 }
 
 static void visit_thread(struct walk *walk, struct emu_thread *thread)
@@ -58,8 +59,8 @@ static void visit_thread(struct walk *walk, struct emu_thread *thread)
           offsetof(struct emu_thread, private) - offsetof(struct emu_thread, next));
     visit(walk, thread->lanes_inside, (thread->depth + 1) * sizeof *thread->lanes_inside);
     visit(walk, thread->calls, thread->depth * sizeof *thread->calls);
-    visit_store(walk, &thread->private);
-    visit_store(walk, &thread->scratch);
+    visit_segment(walk, &thread->private);
+    visit_segment(walk, &thread->scratch);
 }
 
 /* Changes the group only to restore it. Returns the size of the snapshot's bytes. */
@@ -68,7 +69,7 @@ static size_t visit_group(struct walk walk, struct emu_group *group)
     visit(&walk, &group->thread_count, sizeof group->thread_count);
     visit(&walk, &group->barrier_arrivals, sizeof group->barrier_arrivals);
     visit(&walk, &group->barrier_round, sizeof group->barrier_round);
-    visit_store(&walk, &group->local);
+    visit_segment(&walk, &group->local);
     for (unsigned i = 0; i < group->thread_count; i++)
         visit_thread(&walk, &group->threads[i]);
     return walk.position;

@@ -18,7 +18,7 @@ enum outcome emu_barrier_signal(struct emu_thread *thread)
     if (thread->signalled)
         return emu_fault_instruction(thread, "a barrier is signalled twice with no wait between");
     thread->barrier_offset = thread->next[-1].offset;
-    if (emu_thread_find_stray(thread, &other, &lane)) {
+    if (emu_thread_find_absent(thread, &other, &lane)) {
         emu_fault_instruction(thread, "a barrier that only part of the work-group reaches");
         thread->fault->kind = EMU_FAULT_DEADLOCK;
         if (!emu_guard_forgives(thread, thread->barrier_offset))
@@ -33,7 +33,7 @@ enum outcome emu_barrier_signal(struct emu_thread *thread)
 
 static enum outcome run_wait(struct emu_thread *thread, const struct instruction *instruction)
 {
-    if (!predicate_of(&thread->registers, &instruction->syntax.channels))
+    if (!predicate_of(&thread->registers, &instruction->decoded.channels))
         return OUTCOME_NEXT;
     if (!thread->signalled)
         return emu_fault_instruction(thread, "a wait at a barrier that was not signalled");
@@ -42,9 +42,9 @@ static enum outcome run_wait(struct emu_thread *thread, const struct instruction
     return thread->blocked ? OUTCOME_BLOCKED : OUTCOME_NEXT;
 }
 
-static bool knows(const struct syntax *syntax)
+static bool knows(const struct decoded *decoded)
 {
-    return syntax->opcode->kind == ISA_BARRIER;
+    return decoded->opcode->kind == ISA_BARRIER;
 }
 
 static bool decode(struct emu_program *program, struct instruction *instruction,

@@ -20,7 +20,7 @@ enum outcome emu_fault_instruction(struct emu_thread *thread, const char *format
 
 static inline void arrive(struct emu_thread *thread)
 {
-    if (thread->waiting && thread->next->is_meeting_point)
+    if (thread->waiting && thread->next->is_join_point)
         emu_resume_lanes(thread);
 }
 
@@ -35,25 +35,25 @@ static inline enum outcome run_one(struct emu_thread *thread)
     return outcome;
 }
 
-static bool row_has_mark(const struct instruction *first, const uint8_t *marks)
+static bool block_has_mark(const struct instruction *first, const uint8_t *marks)
 {
     size_t begin = first[1].offset / EMU_CODE_ALIGNMENT;
-    return memchr(marks + begin, 1, first[first->row_length].offset / EMU_CODE_ALIGNMENT - begin);
+    return memchr(marks + begin, 1, first[first->block_length].offset / EMU_CODE_ALIGNMENT - begin);
 }
 
-/* Runs the rest of a row at once, if nothing could stop the thread inside it. */
-static inline bool run_row(struct emu_thread *thread, const struct instruction *first,
-                           uint32_t mode, const uint8_t *marks, uint64_t budget)
+/* Runs the rest of a block at once, if nothing could stop the thread inside it. */
+static inline bool run_block(struct emu_thread *thread, const struct instruction *first,
+                             uint32_t mode, const uint8_t *marks, uint64_t budget)
 {
-    if (first->row_length == 0 || first->row_length > budget)
+    if (first->block_length == 0 || first->block_length > budget)
         return false;
     struct registers *registers = &thread->registers;
     uint32_t unusual = (registers->control[0] ^ mode) & first->arithmetic.mode_used;
-    if (unusual & ~MODE_ROUNDING || (marks && row_has_mark(first, marks)))
+    if (unusual & ~MODE_ROUNDING || (marks && block_has_mark(first, marks)))
         return false;
     bool whole = !(first->arithmetic.lanes & ~registers->active);
-    thread->next = first + first->row_length;
-    run_steps(registers, whole ? first->arithmetic.whole : first->arithmetic.partial, unusual);
+    thread->next = first + first->block_length;
+    run_uops(registers, whole ? first->arithmetic.whole : first->arithmetic.partial, unusual);
     arrive(thread);
     return true;
 }
@@ -70,8 +70,8 @@ static inline enum emu_stop run_until_stop(struct emu_thread *thread, uint64_t *
         if (marks && !leaving && next->offset < code_size &&
             marks[next->offset / EMU_CODE_ALIGNMENT])
             return EMU_STOP_MARK;
-        if (run_row(thread, next, mode, marks, *budget)) {
-            *budget -= next->row_length;
+        if (run_block(thread, next, mode, marks, *budget)) {
+            *budget -= next->block_length;
             continue;
         }
         if (*budget == 0)
@@ -136,17 +136,17 @@ uint8_t *emu_thread_registers(struct emu_thread *thread, enum emu_register_file 
 
 uint8_t *emu_thread_memory(struct emu_thread *thread, enum emu_space space, size_t *size)
 {
-    struct store *store = store_of(thread, space);
-    if (store)
-        store->used = store->size;
+    struct segment *segment = segment_of(thread, space);
+    if (segment)
+        segment->used = segment->size;
     return (uint8_t *)emu_thread_view(thread, space, size);
 }
 
 const uint8_t *emu_thread_view(const struct emu_thread *thread, enum emu_space space, size_t *size)
 {
-    const struct store *store = store_of((struct emu_thread *)thread, space);
-    *size = store ? store->size : 0;
-    return store ? store->bytes : NULL;
+    const struct segment *segment = segment_of((struct emu_thread *)thread, space);
+    *size = segment ? segment->size : 0;
+    return segment ? segment->bytes : NULL;
 }
 
 enum emu_thread_state emu_thread_state(const struct emu_thread *thread)

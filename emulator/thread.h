@@ -7,7 +7,7 @@
 #include "emulator/program.h"
 
 /* Private, scratch or local memory. */
-struct store {
+struct segment {
     uint8_t *bytes;
     /* Only the first `used` bytes may be other than zero. */
     size_t size, used;
@@ -31,14 +31,14 @@ struct emu_thread {
 
     unsigned depth;
 
-    struct store private, scratch;
+    struct segment private, scratch;
     struct emu_group *group;
     unsigned index;
 
     /* Only during emu_thread_run. */
     const struct emu_control *control;
     struct emu_fault *fault;
-    /* EMU_OBSERVE_ bits: what the observer or the guard wants to hear of. */
+    /* EMU_OBSERVE_ bits: the accesses that the observer or the guard is told of. */
     unsigned watched;
 
     /* [d] has the lanes that are inside at least d calls. Only the innermost ones may resume:
@@ -55,7 +55,7 @@ struct emu_group {
     unsigned thread_count;
     /* Of each thread, from `registers.active` to the end of the kernel's last GRF. */
     size_t register_bytes;
-    struct store local;
+    struct segment local;
     /* A round of the barrier ends when every thread has signalled. */
     unsigned barrier_arrivals;
     uint64_t barrier_round;
@@ -71,7 +71,7 @@ static inline uint32_t *region_hint(struct emu_thread *thread)
 }
 
 /* NULL for global memory. */
-static inline struct store *store_of(struct emu_thread *thread, enum emu_space space)
+static inline struct segment *segment_of(struct emu_thread *thread, enum emu_space space)
 {
     return space == EMU_SPACE_PRIVATE   ? &thread->private
            : space == EMU_SPACE_SCRATCH ? &thread->scratch
@@ -85,16 +85,15 @@ static inline unsigned first_active_lane(const struct emu_thread *thread)
     return thread->registers.active ? __builtin_ctz(thread->registers.active) : 0;
 }
 
-void emu_run_steps_rounding(struct registers *registers, const struct step *steps);
+void emu_run_uops_rounding(struct registers *registers, const struct uop *uops);
 
 /* `unusual` has the bits of cr0.0 that matter and differ from the program's. */
-static inline void run_steps(struct registers *registers, const struct step *steps,
-                             uint32_t unusual)
+static inline void run_uops(struct registers *registers, const struct uop *uops, uint32_t unusual)
 {
     if (unusual & MODE_ROUNDING)
-        emu_run_steps_rounding(registers, steps);
+        emu_run_uops_rounding(registers, uops);
     else
-        steps->run(registers, steps);
+        uops->run(registers, uops);
 }
 
 /* Enables the lanes that wait at the thread's next instruction. */
@@ -104,9 +103,9 @@ void emu_resume_lanes(struct emu_thread *thread);
 enum outcome emu_fault_instruction(struct emu_thread *thread, const char *format, ...)
     PRINTF_LIKE(2, 3);
 
-/* Runs a message that is tiled. After a fault, a store may have written some rows. */
-enum outcome emu_message_access_tiles(struct emu_thread *thread, const struct message *message,
-                                      const struct isa_channels *channels);
+/* Runs a 2-D block message. After a fault, a store may have written some rows. */
+enum outcome emu_message_access_2d_block(struct emu_thread *thread, const struct message *message,
+                                         const struct isa_channels *channels);
 
 /* The thread's part in the gateway's barrier message. */
 enum outcome emu_barrier_signal(struct emu_thread *thread);

@@ -10,7 +10,7 @@ enum {
 };
 
 /* The lanes of one variable, or of one piece of it, over a range of the code. */
-struct tenant {
+struct live_range {
     struct model_range range;
     uint64_t first, end; /* bytes of the register file */
     uint64_t size, stride;
@@ -21,26 +21,26 @@ struct tenant {
 struct register_names {
     struct arena *arena;
     uint32_t grf_size, lanes;
-    ARRAY(struct tenant) tenants[REGISTER_LIMIT]; /* by each register that they touch */
+    ARRAY(struct live_range) live_ranges[REGISTER_LIMIT]; /* by each register that they touch */
 };
 
 static void add_place(struct register_names *names, const struct place *place, uint32_t lanes,
-                      struct tenant tenant)
+                      struct live_range live)
 {
     enum {
         SIZE_LIMIT = 1 << 16
     };
     if (!place || place->space != PLACE_GRF || (uint64_t)place->stride > SIZE_LIMIT ||
-        (uint64_t)place->offset > SIZE_LIMIT || tenant.size > SIZE_LIMIT)
+        (uint64_t)place->offset > SIZE_LIMIT || live.size > SIZE_LIMIT)
         return;
-    tenant.stride = (uint64_t)place->stride;
-    tenant.first = (uint64_t)place->reg * names->grf_size + (uint64_t)place->offset;
-    tenant.end = tenant.first + tenant.stride * (lanes - 1) + tenant.size;
-    for (uint64_t reg = tenant.first / names->grf_size;
-         reg < REGISTER_LIMIT && reg * names->grf_size < tenant.end; reg++) {
-        struct tenant *slot = ARRAY_PUSH(names->arena, &names->tenants[reg]);
+    live.stride = (uint64_t)place->stride;
+    live.first = (uint64_t)place->reg * names->grf_size + (uint64_t)place->offset;
+    live.end = live.first + live.stride * (lanes - 1) + live.size;
+    for (uint64_t reg = live.first / names->grf_size;
+         reg < REGISTER_LIMIT && reg * names->grf_size < live.end; reg++) {
+        struct live_range *slot = ARRAY_PUSH(names->arena, &names->live_ranges[reg]);
         if (slot)
-            *slot = tenant;
+            *slot = live;
     }
 }
 
@@ -51,19 +51,19 @@ static void add_location(struct register_names *names, const struct model_variab
     uint64_t offset = 0, whole = type ? type->size : 0;
     for (size_t i = 0; i < location->piece_count; i++) {
         const struct piece *piece = &location->pieces[i];
-        struct tenant tenant = {.range = location->range,
-                                .size = piece->size ? piece->size : whole,
-                                .name = variable->name,
-                                .is_inferred = location->evidence == EVIDENCE_INFERRED};
+        struct live_range live = {.range = location->range,
+                                  .size = piece->size ? piece->size : whole,
+                                  .name = variable->name,
+                                  .is_inferred = location->evidence == EVIDENCE_INFERRED};
         struct buffer part = {0};
-        if (location->piece_count > 1 && type_put_part(&part, type, offset, tenant.size))
-            tenant.name = arena_printf(names->arena, "%s%s", variable->name, buffer_text(&part));
+        if (location->piece_count > 1 && type_put_part(&part, type, offset, live.size))
+            live.name = arena_printf(names->arena, "%s%s", variable->name, buffer_text(&part));
         buffer_deinit(&part);
-        offset += tenant.size;
-        if (!tenant.name)
+        offset += live.size;
+        if (!live.name)
             return;
-        add_place(names, piece->lower, piece->upper ? PLACE_HALF_LANES : names->lanes, tenant);
-        add_place(names, piece->upper, PLACE_HALF_LANES, tenant);
+        add_place(names, piece->lower, piece->upper ? PLACE_HALF_LANES : names->lanes, live);
+        add_place(names, piece->upper, PLACE_HALF_LANES, live);
     }
 }
 
@@ -114,14 +114,14 @@ static void name_operand(struct search *search, const struct isa_operand *source
     bool is_written = source->role == ROLE_DESTINATION;
     uint32_t offset = instruction->offset + (is_written ? instruction->size : 0);
     uint64_t reg = source->number, byte = isa_operand_offset(source, search->names->grf_size);
-    for (size_t i = 0; reg < REGISTER_LIMIT && i < search->names->tenants[reg].count; i++) {
-        const struct tenant *tenant = &search->names->tenants[reg].items[i];
-        if (offset < tenant->range.begin || offset >= tenant->range.end || byte < tenant->first ||
-            byte >= tenant->end ||
-            (tenant->stride && (byte - tenant->first) % tenant->stride >= tenant->size))
+    for (size_t i = 0; reg < REGISTER_LIMIT && i < search->names->live_ranges[reg].count; i++) {
+        const struct live_range *live = &search->names->live_ranges[reg].items[i];
+        if (offset < live->range.begin || offset >= live->range.end || byte < live->first ||
+            byte >= live->end ||
+            (live->stride && (byte - live->first) % live->stride >= live->size))
             continue;
         struct named_operand operand = {source->name.begin, source->name.end - source->name.begin,
-                                        tenant->name, is_written, tenant->is_inferred};
+                                        live->name, is_written, live->is_inferred};
         if (search->count < search->capacity && !is_repeated(search, &operand))
             search->found[search->count++] = operand;
     }

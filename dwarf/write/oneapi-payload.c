@@ -139,10 +139,10 @@ bool oneapi_payload_put_argument(const struct oneapi_payload *payload, struct bu
 static void push_index(struct buffer *out, const struct place *place, uint8_t simd_width)
 {
     static const uint8_t group_offsets[] = {4, 24, 28};
-    uint8_t run = sizeof(uint16_t) * (simd_width < 16 ? 16 : simd_width);
+    uint8_t row_size = sizeof(uint16_t) * (simd_width < 16 ? 16 : simd_width);
     push_field(out, IMPLICIT_LOCAL_IDS, sizeof(uint64_t));
     oneapi_put_register_bytes(out, 0, HEADER_THREAD, 1);
-    PUT(out, DW_OP_lit3, DW_OP_mul, DW_OP_plus_uconst, place->dimension, DW_OP_const1u, run,
+    PUT(out, DW_OP_lit3, DW_OP_mul, DW_OP_plus_uconst, place->dimension, DW_OP_const1u, row_size,
         DW_OP_mul, DW_OP_plus, ONEAPI_OP_PUSH_LANE, DW_OP_lit2, DW_OP_mul, DW_OP_plus,
         DW_OP_deref_size, sizeof(uint16_t));
     if (place->index == PLACE_LOCAL_INDEX)

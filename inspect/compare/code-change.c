@@ -37,7 +37,7 @@ static void count(struct finder *finder)
 }
 
 /* An edit can pass for a moved slot: at -O0, `x` and `y` differ only in that. */
-static void distrust_edited(struct finder *finder)
+static void recheck_edited_lines(struct finder *finder)
 {
     for (int side = 0; side < 2; side++) {
         for (size_t i = 0; i < finder->flows[side].count; i++) {
@@ -110,7 +110,7 @@ bool code_change_find(struct flow flows[2], struct code_options options, struct 
     if (ok)
         finder.changes = arena_alloc(scratch, finder.lines.pairs.count, sizeof *finder.changes);
     if (finder.changes) {
-        distrust_edited(&finder);
+        recheck_edited_lines(&finder);
         count(&finder);
         for (int side = 0; options.keeps_instructions && side < 2; side++)
             for (size_t i = 0; i < flows[side].count; i++)

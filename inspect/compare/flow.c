@@ -1,6 +1,7 @@
-/* One pass in the order of the code, with the last writer of each cell. In a loop that gives the
- * writer of the first trip, in both builds alike. Where the code before an instruction does not
- * lead to it, what that code wrote becomes unknown, as does what a call may change. */
+/* Reaching definitions, approximated by one pass in address order, with the last writer of each
+ * cell. In a loop that gives the writer of the first iteration, in both builds alike. Where the
+ * code before an instruction does not lead to it, what that code wrote becomes unknown, as does
+ * what a call may change. */
 #include "inspect/compare/flow.h"
 
 #include <ctype.h>
@@ -164,7 +165,7 @@ static void find_value(const struct flow *flow, struct flow_node *node)
     }
 }
 
-static void step(struct tracer *tracer, int32_t index, struct arena *arena)
+static void trace_instruction(struct tracer *tracer, int32_t index, struct arena *arena)
 {
     struct flow_node *node = &tracer->flow->nodes[index];
     struct origin origins[ORIGIN_LIMIT];
@@ -178,7 +179,7 @@ static void step(struct tracer *tracer, int32_t index, struct arena *arena)
     int32_t branch = tracer->first_branch_to[index + 1];
     if (node->form.is_call)
         forget_at_call(tracer, &node->form);
-    else if (node->form.never_goes_on)
+    else if (node->form.never_falls_through)
         forget_from(tracer, branch ? branch : FLOW_INPUT);
 }
 
@@ -226,7 +227,7 @@ bool flow_trace(struct flow *flow, struct arena *arena)
     for (size_t i = 0; i < FORM_CELL_COUNT; i++)
         tracer.cells[i] = (struct origin){.writer = FLOW_INPUT, .part = i};
     for (size_t i = 0; i < flow->count; i++)
-        step(&tracer, (int32_t)i, arena);
+        trace_instruction(&tracer, (int32_t)i, arena);
     find_uses(flow);
     return !arena->failed;
 }

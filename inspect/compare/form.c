@@ -154,8 +154,8 @@ struct form form_parse(const struct listed_instruction *listed, uint32_t grf_siz
         .is_message = isa_is_message(opcode),
         .is_branch = opcode->kind == ISA_BRANCH,
         .is_call = opcode->flow == ISA_FLOW_CALL,
-        .never_goes_on = instruction.ends_thread ||
-                         (opcode->traits & ISA_NO_FALL_THROUGH && !instruction.channels.predicate),
+        .never_falls_through = instruction.ends_thread || (opcode->traits & ISA_NO_FALL_THROUGH &&
+                                                           !instruction.channels.predicate),
         .is_per_lane = instruction.channels.count > 1 && !instruction.channels.unmasked,
     };
     mix_text(&form.operation, instruction.mnemonic.begin, instruction.function.end);

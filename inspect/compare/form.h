@@ -26,7 +26,7 @@ struct form {
 
     bool only_waits; /* it is a `sync` or a `nop` */
     bool is_message, is_branch, is_call;
-    bool never_goes_on; /* to the next instruction */
+    bool never_falls_through;
     bool is_per_lane;   /* it has several lanes, and obeys their mask */
     const char *target; /* a branch's first label or distance, ended by a space or a NUL; or null */
     struct form_access accesses[FORM_ACCESS_LIMIT];

@@ -1,7 +1,7 @@
 /* Instructions that compute the same value are paired first. What follows from a change computes
  * another value, so the rest are paired by their operation, and by whether their operands come from
  * partners. A change is thus reported where it is made, and not at all that depends on it. Both
- * steps are taken within each source line, and then across lines. */
+ * passes are taken within each source line, and then across lines. */
 #include "inspect/compare/instruction-match.h"
 
 #include <stdlib.h>
@@ -215,7 +215,7 @@ static unsigned differences_of(const struct matcher *matcher, size_t i, size_t j
            (a->form.waits != b->form.waits ? DIFFERS_IN_WAITS : 0);
 }
 
-/* Those outside the longest run of partners in ascending order have moved. */
+/* Those outside the longest increasing subsequence of partners have moved. */
 static void mark_reordered(struct matcher *matcher, int32_t *ends, int32_t *before)
 {
     struct matched_instruction *a = matcher->a;

@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 
-/* A stretch that takes more cells to align is paired by position. */
+/* A range whose table would have more cells to align is paired by position. */
 enum {
     CELL_LIMIT = 1 << 24
 };
@@ -96,7 +96,7 @@ static void collect(struct side *side, bool takes_whole_text, struct arena *aren
     side->entries.count = count;
 }
 
-static uint32_t likeness(const struct aligner *aligner, size_t i, size_t j)
+static uint32_t similarity(const struct aligner *aligner, size_t i, size_t j)
 {
     const struct entry *a = &aligner->sides[0].entries.items[i];
     const struct entry *b = &aligner->sides[1].entries.items[j];
@@ -171,7 +171,7 @@ static void add_middle(struct aligner *aligner, size_t start, size_t rows, size_
     for (size_t i = rows; i-- > 0;) {
         for (size_t j = columns; j-- > 0;) {
             uint32_t *cell = &best[i * width + j];
-            uint32_t paired = likeness(aligner, start + i, start + j) + cell[width + 1];
+            uint32_t paired = similarity(aligner, start + i, start + j) + cell[width + 1];
             *cell = cell[1] > cell[width] ? cell[1] : cell[width];
             *cell = paired > *cell ? paired : *cell;
         }
@@ -192,12 +192,12 @@ static void align(struct aligner *aligner)
 {
     size_t a_count = aligner->sides[0].entries.count, b_count = aligner->sides[1].entries.count;
     size_t room = a_count < b_count ? a_count : b_count, head = 0, tail = 0;
-    while (aligner->has_whole_text && head < room && likeness(aligner, head, head)) {
+    while (aligner->has_whole_text && head < room && similarity(aligner, head, head)) {
         add_match(aligner, head, head);
         head++;
     }
     while (aligner->has_whole_text && head + tail < room &&
-           likeness(aligner, a_count - 1 - tail, b_count - 1 - tail))
+           similarity(aligner, a_count - 1 - tail, b_count - 1 - tail))
         tail++;
     add_middle(aligner, head, a_count - head - tail, b_count - head - tail);
     for (; tail; tail--)
@@ -265,31 +265,31 @@ static struct files files_with_code(const struct flow *flow, struct arena *arena
     return files;
 }
 
-enum kinship {
+enum file_match {
     SAME_NAME,
     SAME_BASE_NAME,
     BOTH_FIRST, /* the kernel's own file may have been copied under another name */
-    KINSHIP_COUNT
+    FILE_MATCH_COUNT
 };
 
-static bool are_kin(const struct files files[2], size_t i, size_t j, enum kinship kinship)
+static bool files_match(const struct files files[2], size_t i, size_t j, enum file_match criterion)
 {
     const struct model_file *a = files[0].list.items[i], *b = files[1].list.items[j];
     if (!a || !b)
         return false;
-    if (kinship == SAME_NAME)
+    if (criterion == SAME_NAME)
         return strcmp(a->name, b->name) == 0;
-    if (kinship == SAME_BASE_NAME)
+    if (criterion == SAME_BASE_NAME)
         return strcmp(file_base_name(a->name), file_base_name(b->name)) == 0;
     return i == 0 && j == 0;
 }
 
-static void match_kin(const struct flow flows[2], struct files files[2], enum kinship kinship,
-                      struct arena *arena, struct line_match *match)
+static void match_files_by(const struct flow flows[2], struct files files[2],
+                           enum file_match criterion, struct arena *arena, struct line_match *match)
 {
     for (size_t i = 0; i < files[0].list.count; i++) {
         for (size_t j = 0; j < files[1].list.count; j++) {
-            if (!are_kin(files, i, j, kinship))
+            if (!files_match(files, i, j, criterion))
                 continue;
             const struct model_file *pair[2] = {files[0].list.items[i], files[1].list.items[j]};
             match_files(flows, pair, arena, match);
@@ -308,8 +308,8 @@ bool line_match_run(const struct flow flows[2], struct arena *arena, struct line
     }
     if (arena->failed || files[0].list.count == 0 || files[1].list.count == 0)
         return !arena->failed;
-    for (enum kinship kinship = 0; kinship < KINSHIP_COUNT; kinship++)
-        match_kin(flows, files, kinship, arena, match);
+    for (enum file_match criterion = 0; criterion < FILE_MATCH_COUNT; criterion++)
+        match_files_by(flows, files, criterion, arena, match);
     for (int i = 0; i < 2; i++) {
         for (size_t j = 0; j < files[i].list.count; j++) {
             const struct model_file *alone[2] = {NULL, NULL};

@@ -17,7 +17,7 @@ static int compare_words(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-static struct word_list settle(struct word_list list)
+static struct word_list sort_unique(struct word_list list)
 {
     if (list.words.count == 0)
         return list;
@@ -50,7 +50,7 @@ struct word_list word_list_of_options(const char *options, struct arena *arena)
         if (strcmp(word, "-s") != 0)
             add(&list, value ? arena_printf(arena, "%s%s", word, value) : word, arena);
     }
-    return settle(list);
+    return sort_unique(list);
 }
 
 static void add_scopes(struct word_list *list, const struct model_scope *scope, struct arena *arena)
@@ -70,7 +70,7 @@ struct word_list word_list_of_scopes(const struct model *model, struct arena *ar
             add(&list, model->functions[i]->name, arena);
         add_scopes(&list, model->functions[i], arena);
     }
-    return settle(list);
+    return sort_unique(list);
 }
 
 static void add_variables(struct word_list *list, const struct model *model,
@@ -93,7 +93,7 @@ struct word_list word_list_of_variables(const struct model *model, struct arena 
     struct word_list list = {0};
     for (size_t i = 0; i < model->function_count; i++)
         add_variables(&list, model, model->functions[i], arena);
-    return settle(list);
+    return sort_unique(list);
 }
 
 static struct word_list subtract(struct word_list list, struct word_list other, struct arena *arena)

@@ -24,7 +24,7 @@ bool site_equals(const struct site *a, const struct site *b)
 
 /* A lane that is masked off has yet to run its side of the branch. If that leads straight to a
  * barrier or to the end, it is as good as there. */
-static enum stray look_ahead(const struct emu_program *program, uint32_t *offset)
+static enum absence look_ahead(const struct emu_program *program, uint32_t *offset)
 {
     for (uint32_t at = *offset; at - *offset < LOOK_AHEAD; at += EMU_CODE_ALIGNMENT) {
         const char *text = emu_program_text(program, at);
@@ -33,31 +33,31 @@ static enum stray look_ahead(const struct emu_program *program, uint32_t *offset
         struct isa_instruction instruction;
         isa_parse(&instruction, text);
         if (instruction.ends_thread)
-            return STRAY_ENDS;
+            return ABSENT_ENDS;
         if (instruction.opcode->flow != ISA_FLOW_NEXT && instruction.opcode->flow != ISA_FLOW_CALL)
             break;
         if (instruction.opcode->kind == ISA_BARRIER) {
             *offset = at;
-            return STRAY_WAITS;
+            return ABSENT_WAITS;
         }
     }
-    return STRAY_GOES_ON;
+    return ABSENT_GOES_ON;
 }
 
-static void find_stray(const struct emu_program *program, struct emu_thread *thread,
-                       struct finding *finding)
+static void find_absent(const struct emu_program *program, struct emu_thread *thread,
+                        struct finding *finding)
 {
     struct spot *other = &finding->other;
     *other = (struct spot){.group = finding->spot.group};
-    finding->stray = STRAY_ENDS;
-    if (!emu_thread_find_stray(thread, &other->thread, &other->lane))
+    finding->absence = ABSENT_ENDS;
+    if (!emu_thread_find_absent(thread, &other->thread, &other->lane))
         return;
     const struct emu_thread *owner = emu_thread_sibling(thread, other->thread);
     if (emu_thread_state(owner) == EMU_THREAD_DONE)
         return;
     unsigned depth;
     uint32_t offset = emu_thread_lane_ip(owner, other->lane, &depth);
-    finding->stray = owner == thread ? look_ahead(program, &offset) : STRAY_WAITS;
+    finding->absence = owner == thread ? look_ahead(program, &offset) : ABSENT_WAITS;
     other->site = site_make(owner, offset, depth);
 }
 
@@ -72,7 +72,7 @@ struct finding finding_from_fault(const struct emu_program *program, struct emu_
         .count = 1 + fault->other_lanes,
     };
     if (fault->kind == EMU_FAULT_DEADLOCK)
-        find_stray(program, thread, &finding);
+        find_absent(program, thread, &finding);
     return finding;
 }
 

@@ -1,4 +1,4 @@
-/* Something that went wrong in a launch, noted at the moment and put into words later. */
+/* Something that went wrong in a launch, recorded when it happens and formatted later. */
 #ifndef RUNTIME_CHECKS_FINDING_H
 #define RUNTIME_CHECKS_FINDING_H
 
@@ -31,10 +31,10 @@ enum finding_kind {
 };
 
 /* What a work item does that is missing at a barrier. */
-enum stray {
-    STRAY_ENDS,
-    STRAY_WAITS,
-    STRAY_GOES_ON,
+enum absence {
+    ABSENT_ENDS,
+    ABSENT_WAITS,
+    ABSENT_GOES_ON,
 };
 
 struct finding {
@@ -45,7 +45,7 @@ struct finding {
     /* The earlier access of a race, or the work item that is missing at a barrier. */
     struct spot other;
     struct emu_access other_access;
-    enum stray stray;
+    enum absence absence;
     /* How often it happened; for a barrier, in how many work-groups. */
     uint64_t count;
 };

@@ -223,15 +223,15 @@ static void write_trap(const struct writer *writer, enum trap_kind kind)
 static void write_stray(const struct writer *writer)
 {
     static const char *const endings[] = {
-        [STRAY_ENDS] = ", ends without it",
-        [STRAY_WAITS] = ", waits at another barrier",
-        [STRAY_GOES_ON] = ", goes another way",
+        [ABSENT_ENDS] = ", ends without it",
+        [ABSENT_WAITS] = ", waits at another barrier",
+        [ABSENT_GOES_ON] = ", goes another way",
     };
     const struct finding *finding = writer->finding;
     buffer_puts(writer->text, "\n  but ");
     put_work_item(writer, &finding->other);
-    buffer_puts(writer->text, endings[finding->stray]);
-    if (finding->stray == STRAY_WAITS)
+    buffer_puts(writer->text, endings[finding->absence]);
+    if (finding->absence == ABSENT_WAITS)
         put_frames(writer, &finding->other.site);
 }
 

@@ -100,8 +100,8 @@ static bool move_tile(struct tiles *tiles, int64_t x, int64_t y, uint8_t *slots)
     return true;
 }
 
-enum outcome emu_message_access_tiles(struct emu_thread *thread, const struct message *message,
-                                      const struct isa_channels *channels)
+enum outcome emu_message_access_2d_block(struct emu_thread *thread, const struct message *message,
+                                         const struct isa_channels *channels)
 {
     struct tiles tiles = {.thread = thread, .message = message, .channels = channels};
     memcpy(&tiles.request, register_at(&thread->registers, message->addresses),

@@ -1,7 +1,7 @@
 /* A parsed instruction in the form that the emulator keeps: small, with each register resolved to
  * its offset in struct registers. */
-#ifndef EMULATOR_SYNTAX_H
-#define EMULATOR_SYNTAX_H
+#ifndef EMULATOR_DECODED_H
+#define EMULATOR_DECODED_H
 
 #include "emulator/channels.h"
 #include "emulator/emulator.h"
@@ -23,7 +23,7 @@ struct operand {
     uint64_t value;
 };
 
-struct syntax {
+struct decoded {
     struct isa_channels channels;
     const struct isa_opcode *opcode;
     /* "math" and "sqt" for math.sqt. */
@@ -37,8 +37,8 @@ struct syntax {
 };
 
 /* Fails on a word that cannot be emulated, but fills in the opcode and the names even then. */
-bool emu_syntax_resolve(struct syntax *syntax, const struct isa_instruction *parsed,
-                        uint32_t grf_size, struct error *error);
+bool emu_resolve_operands(struct decoded *decoded, const struct isa_instruction *parsed,
+                          uint32_t grf_size, struct error *error);
 
 /* The bytes from an operand's first element to the end of its last. */
 int emu_operand_span(const struct operand *operand, unsigned channel_count);

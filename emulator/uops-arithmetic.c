@@ -1,4 +1,4 @@
-/* Steps that compute, and the table of operations by name.
+/* Uops that compute, and the table of operations by name.
  *
  * Wrapping integer operations work on unsigned types, whatever the sign of their operands. Halves
  * are computed as doubles and rounded once. The math unit's results
@@ -8,34 +8,34 @@
 
 #include "base/array.h"
 #include "emulator/elementary.h"
-#include "emulator/step.h"
+#include "emulator/uop.h"
 
 /* Each family defines the handlers of an operation; its plural lists them for a table. */
 #define BITWISE(name, ...)                                                                         \
-    MAP_STEP(name##_ud, uint32_t, uint32_t, __VA_ARGS__)                                           \
-    MAP_STEP(name##_uq, uint64_t, uint64_t, __VA_ARGS__)
+    MAP_UOP(name##_ud, uint32_t, uint32_t, __VA_ARGS__)                                            \
+    MAP_UOP(name##_uq, uint64_t, uint64_t, __VA_ARGS__)
 #define BITWISES(name) [TYPE_UD] = name##_ud, [TYPE_UQ] = name##_uq
 
 #define WRAPPING(name, ...)                                                                        \
-    BITWISE(name, __VA_ARGS__) SCALAR_STEP(name##_wide, wide_uint, wide_uint, __VA_ARGS__)
+    BITWISE(name, __VA_ARGS__) SCALAR_UOP(name##_wide, wide_uint, wide_uint, __VA_ARGS__)
 #define WRAPPINGS(name) BITWISES(name), [TYPE_WIDE] = name##_wide
 
 #define SIGNED(name, ...)                                                                          \
-    MAP_STEP(name##_d, int32_t, int32_t, __VA_ARGS__)                                              \
-    MAP_STEP(name##_q, int64_t, int64_t, __VA_ARGS__)                                              \
-    SCALAR_STEP(name##_wide, wide_int, wide_int, __VA_ARGS__)
+    MAP_UOP(name##_d, int32_t, int32_t, __VA_ARGS__)                                               \
+    MAP_UOP(name##_q, int64_t, int64_t, __VA_ARGS__)                                               \
+    SCALAR_UOP(name##_wide, wide_int, wide_int, __VA_ARGS__)
 #define SIGNEDS(name) [TYPE_D] = name##_d, [TYPE_Q] = name##_q, [TYPE_WIDE] = name##_wide
 
 #define FLOAT(name, ...)                                                                           \
-    MAP_STEP(name##_f, float, float, __VA_ARGS__)                                                  \
-    MAP_STEP(name##_df, double, double, __VA_ARGS__)
+    MAP_UOP(name##_f, float, float, __VA_ARGS__)                                                   \
+    MAP_UOP(name##_df, double, double, __VA_ARGS__)
 #define FLOATS(name) [TYPE_F] = name##_f, [TYPE_DF] = name##_df
 
 #define LIBRARY(name, ...)                                                                         \
-    SCALAR_STEP(name##_f, float, float, __VA_ARGS__)                                               \
-    SCALAR_STEP(name##_df, double, double, __VA_ARGS__)
+    SCALAR_UOP(name##_f, float, float, __VA_ARGS__)                                                \
+    SCALAR_UOP(name##_df, double, double, __VA_ARGS__)
 
-#define DWORD(name, ...) MAP_STEP(name##_ud, uint32_t, uint32_t, __VA_ARGS__)
+#define DWORD(name, ...) MAP_UOP(name##_ud, uint32_t, uint32_t, __VA_ARGS__)
 
 /* ---- Integers ---- */
 
@@ -45,24 +45,24 @@ WRAPPING(subtract, a - b)
 WRAPPING(mul, (a * b))
 WRAPPING(mad, a + b * c)
 WRAPPING(negate, -a)
-MAP_STEP(high_ud, uint32_t, uint32_t, (uint64_t)a *b >> 32)
-MAP_STEP(high_d, int32_t, int32_t, (int64_t)a *b >> 32)
+MAP_UOP(high_ud, uint32_t, uint32_t, (uint64_t)a *b >> 32)
+MAP_UOP(high_d, int32_t, int32_t, (int64_t)a *b >> 32)
 DWORD(carry, a + b < a)
 DWORD(borrow, a < b)
-MAP_STEP(absolute_d, uint32_t, int32_t, a < 0 ? -(uint32_t)a : (uint32_t)a)
-MAP_STEP(absolute_q, uint64_t, int64_t, a < 0 ? -(uint64_t)a : (uint64_t)a)
-SCALAR_STEP(absolute_wide, wide_int, wide_int, a < 0 ? -a : a)
-SCALAR_STEP(avg_wide, wide_int, wide_int, (a + b + 1) >> 1)
+MAP_UOP(absolute_d, uint32_t, int32_t, a < 0 ? -(uint32_t)a : (uint32_t)a)
+MAP_UOP(absolute_q, uint64_t, int64_t, a < 0 ? -(uint64_t)a : (uint64_t)a)
+SCALAR_UOP(absolute_wide, wide_int, wide_int, a < 0 ? -a : a)
+SCALAR_UOP(avg_wide, wide_int, wide_int, (a + b + 1) >> 1)
 BITWISE(min, a < b ? a : b)
 SIGNED(min, a < b ? a : b)
 BITWISE(max, a > b ? a : b)
 SIGNED(max, a > b ? a : b)
 
 /* Division by zero gives the end of the destination's range, as on hardware. */
-SCALAR_STEP(quotient_ud, uint32_t, uint32_t, b ? a / b : UINT32_MAX)
-SCALAR_STEP(remainder_ud, uint32_t, uint32_t, b ? a % b : UINT32_MAX)
-SCALAR_STEP(quotient_q, int64_t, int64_t, b ? a / b : a < 0 ? INT32_MIN : INT32_MAX)
-SCALAR_STEP(remainder_q, int64_t, int64_t, b ? a % b : a < 0 ? INT32_MIN : INT32_MAX)
+SCALAR_UOP(quotient_ud, uint32_t, uint32_t, b ? a / b : UINT32_MAX)
+SCALAR_UOP(remainder_ud, uint32_t, uint32_t, b ? a % b : UINT32_MAX)
+SCALAR_UOP(quotient_q, int64_t, int64_t, b ? a / b : a < 0 ? INT32_MIN : INT32_MAX)
+SCALAR_UOP(remainder_q, int64_t, int64_t, b ? a % b : a < 0 ? INT32_MIN : INT32_MAX)
 
 /* Bits 0 and 1 of `is_signed` are for the bytes of x and y. */
 LANE_INLINE int dot_product(uint32_t x, uint32_t y, unsigned is_signed)
@@ -165,39 +165,39 @@ FLOAT(inv, 1 / a)
 FLOAT(divide, a / b)
 FLOAT(sqt, sqrt(a))
 FLOAT(rsqt, 1 / sqrt((double)a))
-MAP_STEP(logarithm_f, float, float, emu_log2(a))
-MAP_STEP(exponential_f, float, float, emu_exp2(a))
-MAP_STEP(logarithm_df, double, double, emu_log2(a))
-MAP_STEP(exponential_df, double, double, emu_exp2(a))
+MAP_UOP(logarithm_f, float, float, emu_log2(a))
+MAP_UOP(exponential_f, float, float, emu_exp2(a))
+MAP_UOP(logarithm_df, double, double, emu_log2(a))
+MAP_UOP(exponential_df, double, double, emu_exp2(a))
 LIBRARY(sine, sin(a))
 LIBRARY(cosine, cos(a))
 LIBRARY(power, pow(fabs(a), b))
 FLOAT(lrp, (a * b + (1 - a) * c))
 
-step_table emu_step_negate = {WRAPPINGS(negate), FLOATS(negate)};
-step_table emu_step_absolute = {SIGNEDS(absolute), FLOATS(absolute)};
+uop_table emu_uop_negate = {WRAPPINGS(negate), FLOATS(negate)};
+uop_table emu_uop_absolute = {SIGNEDS(absolute), FLOATS(absolute)};
 
 /* ---- Comparisons ---- */
 
 LANE_INLINE uint32_t with_bits(uint32_t old, uint32_t bits, const struct registers *registers,
-                               const struct step *step)
+                               const struct uop *uop)
 {
-    uint32_t written = (step_mask(registers, step) & low_bits(step->count)) << step->constant;
-    return choose_bits(written, bits << step->constant, old);
+    uint32_t written = (uop_mask(registers, uop) & low_bits(uop->count)) << uop->constant;
+    return choose_bits(written, bits << uop->constant, old);
 }
 
-#define COMPARE_STEP(kind, name, type, operator)                                                   \
+#define COMPARE_UOP(kind, name, type, operator)                                                    \
     kind##_COMPARISON(name##_bits, type, operator)                                                 \
-        STEP(name, uint32_t, type,                                                                 \
-             *out = with_bits(*out, name##_bits(as, bs, step->count), registers, step))
+        UOP(name, uint32_t, type,                                                                  \
+            *out = with_bits(*out, name##_bits(as, bs, uop->count), registers, uop))
 #define COMPARISON(name, operator)                                                                 \
-    COMPARE_STEP(VECTOR, name##_ud, uint32_t, operator)                                            \
-    COMPARE_STEP(VECTOR, name##_d, int32_t, operator)                                              \
-    COMPARE_STEP(VECTOR, name##_uq, uint64_t, operator)                                            \
-    COMPARE_STEP(VECTOR, name##_q, int64_t, operator)                                              \
-    COMPARE_STEP(SCALAR, name##_wide, wide_int, operator)                                          \
-    COMPARE_STEP(VECTOR, name##_f, float, operator)                                                \
-    COMPARE_STEP(VECTOR, name##_df, double, operator)
+    COMPARE_UOP(VECTOR, name##_ud, uint32_t, operator)                                             \
+    COMPARE_UOP(VECTOR, name##_d, int32_t, operator)                                               \
+    COMPARE_UOP(VECTOR, name##_uq, uint64_t, operator)                                             \
+    COMPARE_UOP(VECTOR, name##_q, int64_t, operator)                                               \
+    COMPARE_UOP(SCALAR, name##_wide, wide_int, operator)                                           \
+    COMPARE_UOP(VECTOR, name##_f, float, operator)                                                 \
+    COMPARE_UOP(VECTOR, name##_df, double, operator)
 #define ORDEREDS(name) BITWISES(name), SIGNEDS(name), FLOATS(name)
 
 COMPARISON(eq, ==)
@@ -205,7 +205,7 @@ COMPARISON(ne, !=)
 COMPARISON(lt, <)
 COMPARISON(le, <=)
 
-step_table emu_step_compare[CONDITION_LE + 1] = {
+uop_table emu_uop_compare[CONDITION_LE + 1] = {
     [CONDITION_EQ] = {ORDEREDS(eq)},
     [CONDITION_NE] = {ORDEREDS(ne)},
     [CONDITION_LT] = {ORDEREDS(lt)},

@@ -1,4 +1,4 @@
-#include "emulator/syntax.h"
+#include "emulator/decoded.h"
 
 #include "base/text.h"
 
@@ -54,26 +54,26 @@ static bool resolve_operand(struct operand *operand, const struct isa_operand *p
            files[parsed->file].count * isa_register_size(parsed->file, grf_size);
 }
 
-bool emu_syntax_resolve(struct syntax *syntax, const struct isa_instruction *parsed,
-                        uint32_t grf_size, struct error *error)
+bool emu_resolve_operands(struct decoded *decoded, const struct isa_instruction *parsed,
+                          uint32_t grf_size, struct error *error)
 {
-    *syntax = (struct syntax){.channels = parsed->channels,
-                              .opcode = parsed->opcode,
-                              .condition = parsed->condition,
-                              .ends_thread = parsed->ends_thread,
-                              .writes_accumulator = parsed->writes_accumulator};
-    isa_text_copy(syntax->name, sizeof syntax->name, parsed->mnemonic);
-    isa_text_copy(syntax->function, sizeof syntax->function, parsed->function);
+    *decoded = (struct decoded){.channels = parsed->channels,
+                                .opcode = parsed->opcode,
+                                .condition = parsed->condition,
+                                .ends_thread = parsed->ends_thread,
+                                .writes_accumulator = parsed->writes_accumulator};
+    isa_text_copy(decoded->name, sizeof decoded->name, parsed->mnemonic);
+    isa_text_copy(decoded->function, sizeof decoded->function, parsed->function);
     const char *word = parsed->bad_word;
     if (!word && parsed->condition == CONDITION_UNORDERED)
         word = strstr(parsed->function.end, "(un)");
     for (unsigned i = 0; !word && i < parsed->operand_count; i++)
-        if (i == MAX_OPERANDS || !resolve_operand(&syntax->operands[syntax->operand_count++],
+        if (i == MAX_OPERANDS || !resolve_operand(&decoded->operands[decoded->operand_count++],
                                                   &parsed->operands[i], parsed, grf_size))
             word = parsed->operands[i].word.begin;
     if (word)
         return error_set(error, "cannot emulate %.*s", (int)(text_word_end(word) - word), word);
-    if (syntax->channels.flag_bit + syntax->channels.count > 32)
+    if (decoded->channels.flag_bit + decoded->channels.count > 32)
         return error_set(error, "the channels run past the end of their flag register");
     return true;
 }

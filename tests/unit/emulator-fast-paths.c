@@ -1,4 +1,4 @@
-/* The emulator's quick ways against plain ones, on seeded random cases. */
+/* The emulator's fast paths against plain definitions, on seeded random cases. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -77,7 +77,7 @@ static void add_instruction(struct buffer *text, uint8_t *area, uint32_t lanes, 
     }
 }
 
-TEST(rows_of_any_regions_types_and_masks_follow_the_definitions)
+TEST(blocks_of_any_regions_types_and_masks_follow_the_definitions)
 {
     for (int round = 0; round < 400; round++) {
         uint8_t start[AREA], expected[AREA];
@@ -90,7 +90,7 @@ TEST(rows_of_any_regions_types_and_masks_follow_the_definitions)
             add_instruction(&text, expected, lanes, flag);
         rig_load(buffer_text(&text), lanes, 1);
         memcpy(rig_register(FIRST), start, AREA);
-        /* A budget may end inside the row. */
+        /* A budget may end inside the block. */
         struct emu_control part = {.budget = 1 + below(8)};
         emu_thread_run(rig.thread, &part, &rig.fault);
         rig_finish();
@@ -222,7 +222,7 @@ TEST(powers_and_logarithms_agree_with_the_c_library)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(rows_of_any_regions_types_and_masks_follow_the_definitions),
+        cmocka_unit_test(blocks_of_any_regions_types_and_masks_follow_the_definitions),
         cmocka_unit_test(more_immediates_than_the_table_holds_keep_their_values),
         cmocka_unit_test(an_access_is_the_same_with_and_without_an_observer),
         cmocka_unit_test(every_half_converts_both_ways_and_ties_go_to_even),
