@@ -84,8 +84,8 @@ static void take_factor_from_mul(const struct emu_program *program, struct instr
 
 /* Only checks that it can be lowered, in the mode that needs the most uops. Those are stored later,
  * once the basic blocks are known. */
-static bool decode(struct emu_program *program, struct instruction *instruction,
-                   struct error *error)
+bool emu_decode_arithmetic(struct emu_program *program, struct instruction *instruction,
+                           struct error *error)
 {
     if (strcmp(instruction->decoded.name, "mach") == 0)
         take_factor_from_mul(program, instruction);
@@ -95,8 +95,6 @@ static bool decode(struct emu_program *program, struct instruction *instruction,
     instruction->run = run_alone;
     return true;
 }
-
-const struct family emu_arithmetic_family = {emu_lower_knows, decode};
 
 /* ---- Basic blocks ---- */
 

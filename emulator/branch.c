@@ -228,7 +228,7 @@ static const struct branch_kind *find_kind(const struct decoded *decoded)
     return NULL;
 }
 
-static bool knows(const struct decoded *decoded)
+bool emu_branch_knows(const struct decoded *decoded)
 {
     return find_kind(decoded);
 }
@@ -261,8 +261,8 @@ static bool saves_ip(const struct instruction *instruction)
            !decoded->operands[1].negate;
 }
 
-static bool decode(struct emu_program *program, struct instruction *instruction,
-                   struct error *error)
+bool emu_decode_branch(struct emu_program *program, struct instruction *instruction,
+                       struct error *error)
 {
     const struct decoded *decoded = &instruction->decoded;
     const struct branch_kind *kind = find_kind(decoded);
@@ -281,5 +281,3 @@ static bool decode(struct emu_program *program, struct instruction *instruction,
     instruction[1].is_join_point = true;
     return true;
 }
-
-const struct family emu_branch_family = {knows, decode};

@@ -1,32 +1,18 @@
 #include "emulator/disassembler.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "emulator/iga.h"
+#include "isa/instruction.h"
 
 /* An instruction has 16 bytes, or 8 if this bit is set. */
 #define COMPACTED (UINT64_C(1) << 29)
 
-static void squeeze_spaces(char *text)
-{
-    char *end = text;
-    for (const char *next = text; *next; next++) {
-        if (!isspace((unsigned char)*next))
-            *end++ = *next;
-        else if (end > text && next[1] && !isspace((unsigned char)next[1]))
-            *end++ = ' ';
-    }
-    *end = '\0';
-}
-
 void emu_listing_add(const struct listing *listing, size_t offset, const char *text)
 {
     char *copy = arena_strdup(listing->arena, text);
-    if (copy)
-        squeeze_spaces(copy);
-    listing->texts[offset / EMU_CODE_ALIGNMENT] = copy;
+    listing->texts[offset / EMU_CODE_ALIGNMENT] = copy ? isa_squeeze(copy) : NULL;
 }
 
 /* Returns the instruction's size. Without a context it only names what has no text yet. */

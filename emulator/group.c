@@ -131,9 +131,7 @@ static enum emu_stop check_deadlock(struct emu_group *group, struct emu_fault *f
         if (thread->done)
             continue;
         thread->fault = fault;
-        emu_fault_instruction(thread, "a barrier that only part of the work-group reaches");
-        fault->kind = EMU_FAULT_DEADLOCK;
-        if (!emu_guard_forgives(thread, thread->next->offset))
+        if (!emu_barrier_fault(thread, thread->next->offset))
             return EMU_STOP_FAULT;
         emu_barrier_open(group);
         return EMU_STOP_BARRIER;

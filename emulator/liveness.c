@@ -67,14 +67,19 @@ static void follow_send(struct result *result, const struct instruction *send)
         note_use(result, message->result, payload_size(message, parts), USE_OVERWRITTEN);
 }
 
+static bool computes(const struct decoded *decoded)
+{
+    return decoded->opcode->kind == ISA_ARITHMETIC && decoded->operand_count > 0;
+}
+
 static void follow(struct result *result, const struct instruction *instruction)
 {
     const struct decoded *decoded = &instruction->decoded;
-    if (emu_send_family.knows(decoded)) {
+    if (decoded->opcode->kind == ISA_SEND) {
         follow_send(result, instruction);
     } else if (strcmp(decoded->name, "call") == 0 || strcmp(decoded->name, "ret") == 0) {
         note_use(result, result->offset, result->size, USE_READ);
-    } else if (emu_arithmetic_family.knows(decoded) && decoded->operand_count > 0) {
+    } else if (computes(decoded)) {
         /* IGC emits a mov to null only to wait for the load that fills its source. */
         bool only_waits = decoded->operands[0].kind == OPERAND_NULL && !decoded->condition &&
                           strcmp(decoded->name, "mov") == 0;
@@ -129,10 +134,9 @@ bool emu_load_is_used_from(const struct emu_program *program, const struct instr
     const struct instruction *end = program->instructions + program->instruction_count;
     for (const struct instruction *at = load + 1; at < end && tail.size <= MAX_RESULT; at++) {
         const struct decoded *decoded = &at->decoded;
-        if (emu_branch_family.knows(decoded))
+        if (decoded->opcode->kind == ISA_BRANCH)
             break;
-        bool is_sure = emu_arithmetic_family.knows(decoded) && decoded->operand_count > 0 &&
-                       decoded->operands[0].kind != OPERAND_NULL &&
+        bool is_sure = computes(decoded) && decoded->operands[0].kind != OPERAND_NULL &&
                        decoded->channels.predicate == PREDICATE_NONE;
         for (unsigned i = 1; is_sure && i < decoded->operand_count; i++)
             if (is_scalar(&decoded->operands[i]))
@@ -141,7 +145,7 @@ bool emu_load_is_used_from(const struct emu_program *program, const struct instr
             return true;
         /* After any other use of a byte, a later read of it proves nothing. */
         follow(&tail, at);
-        if (emu_arithmetic_family.knows(decoded) && decoded->operand_count > 0)
+        if (computes(decoded))
             note_operand(&tail, &decoded->operands[0], decoded->channels.count, USE_OVERWRITTEN);
         for (int i = 0; i < tail.size; i++)
             tail.uses[i] = tail.uses[i] == USE_UNKNOWN ? USE_UNKNOWN : USE_OVERWRITTEN;

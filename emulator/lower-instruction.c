@@ -430,15 +430,9 @@ static const struct operation *find_operation(const struct decoded *decoded)
     return emu_operation_find(name);
 }
 
-/* Each instruction is complete before the next begins, so there is nothing to wait for. */
-static bool only_waits(const struct decoded *decoded)
-{
-    return decoded->opcode->kind == ISA_WAIT;
-}
-
 bool emu_lower_knows(const struct decoded *decoded)
 {
-    return only_waits(decoded) || find_expander(decoded) || find_operation(decoded);
+    return decoded->opcode->kind == ISA_WAIT || find_expander(decoded) || find_operation(decoded);
 }
 
 static void lower_operation(struct lowering *lowering)
@@ -460,7 +454,8 @@ static void lower_operation(struct lowering *lowering)
 
 bool emu_lower_instruction(struct lowering *lowering)
 {
-    if (!only_waits(lowering->decoded))
+    /* Each instruction is complete before the next begins, so there is nothing to wait for. */
+    if (lowering->decoded->opcode->kind != ISA_WAIT)
         lower_operation(lowering);
     emu_lower_end(lowering);
     return !lowering->failed;

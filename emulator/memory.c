@@ -58,8 +58,6 @@ void emu_memory_unmap(struct emu_memory *memory, uint64_t address)
 const struct emu_region *emu_memory_find(const struct emu_memory *memory, uint64_t address)
 {
     size_t count = count_up_to(memory, address);
-    if (count == 0)
-        return NULL;
-    const struct emu_region *region = &memory->regions.items[count - 1];
-    return address - region->address < region->size ? region : NULL;
+    const struct emu_region *region = count ? &memory->regions.items[count - 1] : NULL;
+    return region && region_holds(region, address, 0) ? region : NULL;
 }

@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "emulator/disassembler.h"
+#include "emulator/lower.h"
 #include "emulator/thread.h"
 
 #define CODE_SIZE_LIMIT ((size_t)64 << 20)
@@ -20,14 +21,16 @@ static void refuse(struct instruction *instruction, const char *refusal)
     instruction->refusal = refusal;
 }
 
-static const struct family *find_family(const struct decoded *decoded)
+/* NULL for an instruction that is not emulated. */
+static instruction_decoder *find_decoder(const struct decoded *decoded)
 {
-    static const struct family *const families[] = {&emu_sync_family, &emu_send_family,
-                                                    &emu_branch_family, &emu_arithmetic_family};
-    for (size_t i = 0; i < COUNT_OF(families); i++)
-        if (families[i]->knows(decoded))
-            return families[i];
-    return NULL;
+    if (decoded->opcode->kind == ISA_BARRIER)
+        return emu_decode_barrier;
+    if (strcmp(decoded->name, "send") == 0 || strcmp(decoded->name, "sends") == 0)
+        return emu_decode_send;
+    if (decoded->opcode->kind == ISA_BRANCH)
+        return emu_branch_knows(decoded) ? emu_decode_branch : NULL;
+    return emu_lower_knows(decoded) ? emu_decode_arithmetic : NULL;
 }
 
 /* Written GRFs are noted in lines of this many bytes. */
@@ -54,16 +57,16 @@ static void decode(struct emu_program *program, struct instruction *instruction,
     struct decoded *decoded = &instruction->decoded;
     struct error error;
     bool resolved = emu_resolve_operands(decoded, &parsed, program->gpu->grf_size, &error);
-    const struct family *family = find_family(decoded);
+    instruction_decoder *decoder = find_decoder(decoded);
     if (parsed.opcode->traits & ISA_MATRIX)
         refuse(instruction,
                arena_printf(&program->arena, "matrix instructions (%s) are not emulated",
                             decoded->name));
-    else if (!family)
+    else if (!decoder)
         refuse(instruction,
                arena_printf(&program->arena, "unknown instruction %s%s%s", decoded->name,
                             decoded->function[0] ? "." : "", decoded->function));
-    else if (!resolved || !family->decode(program, instruction, &error))
+    else if (!resolved || !decoder(program, instruction, &error))
         refuse(instruction,
                arena_printf(&program->arena, "%s in %s", error.message, instruction->text));
     else

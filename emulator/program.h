@@ -80,19 +80,16 @@ struct emu_program {
 /* NULL if no instruction begins there. */
 struct instruction *emu_program_at(const struct emu_program *program, uint32_t offset);
 
-/* A family of instructions. */
-struct family {
-    bool (*knows)(const struct decoded *decoded);
-    /* Sets the handler and its data, or says why the instruction cannot be run. If the program's
-     * arena fails, the result is not used. */
-    bool (*decode)(struct emu_program *program, struct instruction *instruction,
-                   struct error *error);
-};
+/* One for each kind of instruction. It sets the handler and its data, or says why the instruction
+ * cannot be run. If the program's arena fails, the result is not used. */
+typedef bool instruction_decoder(struct emu_program *program, struct instruction *instruction,
+                                 struct error *error);
+instruction_decoder emu_decode_arithmetic, emu_decode_barrier, emu_decode_branch, emu_decode_send;
+
+/* False for a branch that the emulator lacks. */
+bool emu_branch_knows(const struct decoded *decoded);
 
 /* Joins the uops of arithmetic instructions, once all instructions are decoded. */
 void emu_program_make_blocks(struct emu_program *program);
-
-extern const struct family emu_arithmetic_family, emu_branch_family, emu_send_family,
-    emu_sync_family;
 
 #endif

@@ -48,8 +48,6 @@ enum {
     MODE_KEEP_HF_DENORMALS = 1 << 10,
     /* Conversions to integers follow the rounding mode, and do not truncate. */
     MODE_ROUND_TO_INTEGER = 1 << 12,
-    /* What IGC sets in a kernel's first instructions. The host computes in the same way. */
-    MODE_IEEE = MODE_KEEP_DF_DENORMALS | MODE_KEEP_F_DENORMALS | MODE_KEEP_HF_DENORMALS,
 };
 
 typedef __int128 wide_int;

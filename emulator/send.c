@@ -214,13 +214,8 @@ static bool is_for_images(const struct gpu *gpu, const struct decoded *decoded)
     return strcmp(decoded->function, "smpl") == 0 || strcmp(decoded->function, "tgm") == 0;
 }
 
-static bool knows(const struct decoded *decoded)
-{
-    return strcmp(decoded->name, "send") == 0 || strcmp(decoded->name, "sends") == 0;
-}
-
-static bool decode(struct emu_program *program, struct instruction *instruction,
-                   struct error *error)
+bool emu_decode_send(struct emu_program *program, struct instruction *instruction,
+                     struct error *error)
 {
     struct decoded *decoded = &instruction->decoded;
     /* On skl only sends has a second payload. */
@@ -251,5 +246,3 @@ static bool decode(struct emu_program *program, struct instruction *instruction,
     }
     return true;
 }
-
-const struct family emu_send_family = {knows, decode};

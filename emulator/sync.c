@@ -11,6 +11,13 @@ void emu_barrier_open(struct emu_group *group)
         guard->barrier(guard->context);
 }
 
+bool emu_barrier_fault(struct emu_thread *thread, uint32_t offset)
+{
+    emu_fault_instruction(thread, "a barrier that only part of the work-group reaches");
+    thread->fault->kind = EMU_FAULT_DEADLOCK;
+    return emu_guard_forgives(thread, offset);
+}
+
 enum outcome emu_barrier_signal(struct emu_thread *thread)
 {
     struct emu_group *group = thread->group;
@@ -18,12 +25,9 @@ enum outcome emu_barrier_signal(struct emu_thread *thread)
     if (thread->signalled)
         return emu_fault_instruction(thread, "a barrier is signalled twice with no wait between");
     thread->barrier_offset = thread->next[-1].offset;
-    if (emu_thread_find_absent(thread, &other, &lane)) {
-        emu_fault_instruction(thread, "a barrier that only part of the work-group reaches");
-        thread->fault->kind = EMU_FAULT_DEADLOCK;
-        if (!emu_guard_forgives(thread, thread->barrier_offset))
-            return OUTCOME_FAULT;
-    }
+    if (emu_thread_find_absent(thread, &other, &lane) &&
+        !emu_barrier_fault(thread, thread->barrier_offset))
+        return OUTCOME_FAULT;
     thread->signalled = true;
     thread->barrier_round = group->barrier_round;
     if (++group->barrier_arrivals == group->thread_count)
@@ -42,18 +46,11 @@ static enum outcome run_wait(struct emu_thread *thread, const struct instruction
     return thread->blocked ? OUTCOME_BLOCKED : OUTCOME_NEXT;
 }
 
-static bool knows(const struct decoded *decoded)
-{
-    return decoded->opcode->kind == ISA_BARRIER;
-}
-
-static bool decode(struct emu_program *program, struct instruction *instruction,
-                   struct error *error)
+bool emu_decode_barrier(struct emu_program *program, struct instruction *instruction,
+                        struct error *error)
 {
     (void)program;
     (void)error;
     instruction->run = run_wait;
     return true;
 }
-
-const struct family emu_sync_family = {knows, decode};

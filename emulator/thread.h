@@ -109,6 +109,8 @@ enum outcome emu_message_access_2d_block(struct emu_thread *thread, const struct
 
 /* The thread's part in the gateway's barrier message. */
 enum outcome emu_barrier_signal(struct emu_thread *thread);
+/* Records that the barrier at `offset` cannot open. True if the guard lets the thread go on. */
+bool emu_barrier_fault(struct emu_thread *thread, uint32_t offset);
 /* Lets the threads that wait at the barrier go on. */
 void emu_barrier_open(struct emu_group *group);
 

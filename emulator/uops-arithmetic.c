@@ -1,8 +1,8 @@
 /* Uops that compute, and the table of operations by name.
  *
  * Wrapping integer operations work on unsigned types, whatever the sign of their operands. Halves
- * are computed as doubles and rounded once. The math unit's results
- * are at least as accurate as the hardware's, but not the same bits. */
+ * are computed as doubles and rounded once. The math unit's results are at least as accurate as the
+ * hardware's, but not the same bits. */
 #include <string.h>
 #include <tgmath.h>
 

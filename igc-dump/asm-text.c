@@ -197,9 +197,8 @@ static void read_line(struct parser *parser, char *line)
         line[strlen(line) - 1] = '\0';
         if (!parser->next.label)
             parser->next.label = line;
-        struct asm_label *label = ARRAY_PUSH(parser->arena, &parser->listing->labels);
-        if (label)
-            *label = (struct asm_label){line, parser->listing->instructions.count};
+        ARRAY_APPEND(parser->arena, &parser->listing->labels,
+                     {line, parser->listing->instructions.count});
     } else if (*line && *line != '\x1a') {
         read_instruction(parser, line);
     }

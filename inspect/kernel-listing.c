@@ -1,29 +1,16 @@
+#include "config.h"
+
 #include "inspect/kernel-listing.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/cursor.h"
+#include "base/hash.h"
 #include "base/text.h"
+#include "emulator/disassembler.h"
 #include "igc-dump/binary.h"
-#include "inspect/decoder.h"
 #include "inspect/summary.h"
-#include "isa/instruction.h"
-
-/* The text only gets shorter, so this is done in place. */
-static const char *squeeze(char *text)
-{
-    char *end = text;
-    for (const char *next = text; *next; next++) {
-        if (!isblank((unsigned char)*next))
-            *end++ = *next;
-        else if (end > text && next[1] && !isblank((unsigned char)next[1]))
-            *end++ = ' ';
-    }
-    *end = '\0';
-    return text;
-}
 
 /* From "wr:2+0, rd:1; hdc.dc1; a64 dword gathering read // $103". */
 static const char *message_in(struct arena *arena, const char *comment)
@@ -38,6 +25,14 @@ static const char *message_in(struct arena *arena, const char *comment)
     return arena_strndup(arena, start + 2, comment + length - start - 2);
 }
 
+static int compare_labels(const void *left, const void *right)
+{
+    struct isa_text a = ((const struct listed_label *)left)->name,
+                    b = ((const struct listed_label *)right)->name;
+    int order = COMPARE(a.end - a.begin, b.end - b.begin);
+    return order ? order : memcmp(a.begin, b.begin, a.end - a.begin);
+}
+
 static bool take_asm(struct kernel_listing *listing, const struct dump_file *file,
                      struct asm_text *parsed, struct error *error)
 {
@@ -47,19 +42,52 @@ static bool take_asm(struct kernel_listing *listing, const struct dump_file *fil
     if (text && !asm_parse(text, bytes.size, &listing->arena, parsed, error))
         ok = error_context(error, "%s", file->path);
     buffer_deinit(&bytes);
-    for (size_t i = 0; ok && i < parsed->instructions.count; i++) {
-        const struct asm_instruction *source = &parsed->instructions.items[i];
-        struct listed_instruction *listed = ARRAY_PUSH(&listing->arena, &listing->instructions);
-        if (listed)
-            *listed = (struct listed_instruction){
-                .offset = source->offset,
-                .size = source->size,
-                .text = squeeze((char *)source->text),
-                .label = source->label,
-                .message = message_in(&listing->arena, source->comment),
-            };
+    if (!ok)
+        return false;
+    FOR_EACH (source, &parsed->instructions) {
+        ARRAY_APPEND(&listing->arena, &listing->instructions,
+                     {.offset = source->offset,
+                      .size = source->size,
+                      .text = isa_squeeze((char *)source->text),
+                      .label = source->label,
+                      .message = message_in(&listing->arena, source->comment)});
+        if (source->label)
+            ARRAY_APPEND(&listing->arena, &listing->labels,
+                         {{source->label, strchr(source->label, '\0')}, source->offset});
     }
-    return ok;
+    ARRAY_SORT(&listing->labels, compare_labels);
+    listing->payload_end = parsed->payload_end;
+    FOR_EACH (input, &parsed->inputs)
+        listing->inputs_hash = hash_number(
+            hash_number(hash_number(listing->inputs_hash, input->reg), input->byte), input->size);
+    return true;
+}
+
+/* For each EMU_CODE_ALIGNMENT bytes, the text of the instruction that starts there, or null. */
+static const char **decode(const struct gpu *gpu, const struct buffer *code, struct arena *arena,
+                           struct error *error)
+{
+#ifdef HAVE_EMULATOR
+    struct listing listing = {
+        .gpu = gpu_for_decoding(gpu),
+        .code = code->data,
+        .size = code->size - code->size % EMU_CODE_ALIGNMENT,
+        .texts = arena_alloc(arena, code->size / EMU_CODE_ALIGNMENT + 2, sizeof(char *)),
+        .arena = arena,
+    };
+    if (!listing.texts)
+        error_no_memory(error);
+    else if (!gpu->name)
+        error_format(error, "no file names its device");
+    else if (!listing.gpu)
+        error_format(error, "igcdbg has no decoder for %s", gpu->name);
+    else if (emu_disassemble(&listing, error))
+        return listing.texts;
+#else
+    (void)gpu, (void)code, (void)arena;
+    error_format(error, "this igcdbg was built without libiga");
+#endif
+    return NULL;
 }
 
 static const char *words_of(struct arena *arena, const struct buffer *code, size_t offset,
@@ -85,22 +113,19 @@ static bool take_code(struct kernel_listing *listing, const struct dump_variant 
     bool ok = dump_read_code(variant, &code, error);
     const char **texts = NULL;
     struct error cause;
-    if (ok && code.size &&
-        !(texts = decoder_run(&listing->device, code.data, code.size, arena, &cause)))
+    if (ok && code.size && !(texts = decode(&listing->device, &code, arena, &cause)))
         listing->undecoded_because = arena_strdup(arena, cause.message);
     for (size_t offset = 0; ok && offset < code.size && !arena->failed;) {
         uint32_t size = binary_instruction_size(code.data, code.size, offset);
-        const char *text = texts ? texts[offset / DECODER_ALIGNMENT] : NULL;
+        const char *text = texts ? texts[offset / EMU_CODE_ALIGNMENT] : NULL;
         const char *comment = text ? strstr(text, " // ") : NULL;
         if (comment)
             text = arena_strndup(arena, text, comment - text);
-        struct listed_instruction *listed = ARRAY_PUSH(arena, &listing->instructions);
-        if (listed)
-            *listed = (struct listed_instruction){
-                .offset = offset,
-                .size = size,
-                .text = text ? text : words_of(arena, &code, offset, size),
-                .message = comment ? message_in(arena, comment + strlen(" // ")) : NULL};
+        ARRAY_APPEND(arena, &listing->instructions,
+                     {.offset = offset,
+                      .size = size,
+                      .text = text ? text : words_of(arena, &code, offset, size),
+                      .message = comment ? message_in(arena, comment + strlen(" // ")) : NULL});
         offset += size;
     }
     buffer_deinit(&code);
@@ -115,8 +140,7 @@ static void add_sources(struct kernel_listing *listing, const struct dump_varian
         return;
     for (size_t i = 0; i < model->file_count; i++)
         listing->sources[i] = source_text_read(variant, model->files[i], parsed, &listing->arena);
-    for (size_t i = 0; i < listing->instructions.count; i++) {
-        struct listed_instruction *instruction = &listing->instructions.items[i];
+    FOR_EACH (instruction, &listing->instructions) {
         const struct model_line *row = model_line_at(model, instruction->offset);
         struct model_frame frame;
         if (model_frames_at(model, instruction->offset, &frame, 1))
@@ -157,24 +181,25 @@ void kernel_listing_destroy(struct kernel_listing *listing)
     free(listing);
 }
 
+bool kernel_listing_resolve(const struct kernel_listing *listing,
+                            const struct listed_instruction *branch,
+                            const struct isa_operand *operand, uint32_t *target)
+{
+    const struct listed_label key = {.name = operand->word},
+                              *label = listing->labels.count ? bsearch(&key, listing->labels.items,
+                                                                       listing->labels.count,
+                                                                       sizeof key, compare_labels)
+                                                             : NULL;
+    *target = label ? label->offset : branch->offset + (uint32_t)operand->value;
+    return label || operand->kind == OPERAND_IMMEDIATE;
+}
+
 bool kernel_listing_call_target(const struct kernel_listing *listing,
                                 const struct listed_instruction *instruction, uint32_t *target)
 {
     struct isa_instruction call;
     isa_parse(&call, instruction->text);
     const struct isa_operand *callee = isa_branch_target(&call);
-    if (!callee || !isa_text_is(call.mnemonic, "call"))
-        return false;
-    if (callee->kind == OPERAND_IMMEDIATE) {
-        *target = instruction->offset + (uint32_t)callee->value;
-        return true;
-    }
-    for (size_t i = 0; i < listing->instructions.count; i++) {
-        const char *label = listing->instructions.items[i].label;
-        if (label && isa_text_is(callee->word, label)) {
-            *target = listing->instructions.items[i].offset;
-            return true;
-        }
-    }
-    return false;
+    return callee && isa_text_is(call.mnemonic, "call") &&
+           kernel_listing_resolve(listing, instruction, callee, target);
 }

@@ -4,6 +4,7 @@
 
 #include "inspect/source-text.h"
 #include "isa/gpu.h"
+#include "isa/instruction.h"
 
 struct listed_instruction {
     uint32_t offset, size;
@@ -16,9 +17,18 @@ struct listed_instruction {
     const char *source; /* the text of that line; may be null */
 };
 
+struct listed_label {
+    struct isa_text name;
+    uint32_t offset;
+};
+
 struct kernel_listing {
     ARRAY(struct listed_instruction) instructions; /* none if no file has the code */
     struct gpu device;
+    /* Only an `.asm` gives these three, which are otherwise empty or 0. */
+    ARRAY(struct listed_label) labels; /* sorted for kernel_listing_resolve */
+    uint32_t payload_end;              /* code before this offset loads the inputs */
+    uint64_t inputs_hash;              /* of the registers that the inputs are in */
     /* Why the texts are only the bytes, as ".word 0x..."; null if they are assembly. */
     const char *undecoded_because;
     struct source_text *sources; /* one for each of the model's files */
@@ -31,6 +41,10 @@ struct kernel_listing *kernel_listing_create(const struct dump_variant *variant,
                                              const struct model *model, struct error *error);
 void kernel_listing_destroy(struct kernel_listing *listing);
 
+/* The offset that a branch's label or distance stands for; false for any other operand. */
+bool kernel_listing_resolve(const struct kernel_listing *listing,
+                            const struct listed_instruction *branch,
+                            const struct isa_operand *operand, uint32_t *target);
 /* Where a `call` goes; false for any other instruction, and if that cannot be told. */
 bool kernel_listing_call_target(const struct kernel_listing *listing,
                                 const struct listed_instruction *instruction, uint32_t *target);

@@ -1,7 +1,6 @@
 noinst_LIBRARIES += libinspect.a
 libinspect_a_SOURCES = \
 	inspect/call-frames.c inspect/call-frames.h \
-	inspect/decoder.c inspect/decoder.h \
 	inspect/diagnosis.c inspect/diagnosis.h \
 	inspect/frame-expression.c inspect/frame-expression.h \
 	inspect/input-variables.c inspect/input-variables.h \

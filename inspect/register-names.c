@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "inspect/type-text.h"
-#include "isa/instruction.h"
 
 enum {
     REGISTER_LIMIT = 256
@@ -37,11 +36,8 @@ static void add_place(struct register_names *names, const struct place *place, u
     live.first = (uint64_t)place->reg * names->grf_size + (uint64_t)place->offset;
     live.end = live.first + live.stride * (lanes - 1) + live.size;
     for (uint64_t reg = live.first / names->grf_size;
-         reg < REGISTER_LIMIT && reg * names->grf_size < live.end; reg++) {
-        struct live_range *slot = ARRAY_PUSH(names->arena, &names->live_ranges[reg]);
-        if (slot)
-            *slot = live;
-    }
+         reg < REGISTER_LIMIT && reg * names->grf_size < live.end; reg++)
+        ARRAY_APPEND(names->arena, &names->live_ranges[reg], live);
 }
 
 static void add_location(struct register_names *names, const struct model_variable *variable,

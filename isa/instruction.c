@@ -13,6 +13,8 @@
  * Each take_ function moves past what it has read. */
 #include "isa/instruction.h"
 
+#include <ctype.h>
+
 #include "base/array.h"
 #include "base/text.h"
 
@@ -400,6 +402,19 @@ void isa_parse(struct isa_instruction *instruction, const char *text)
     instruction->channels.flag_bit += instruction->channels.first;
     if (instruction->opcode->kind == ISA_SEND)
         assign_send_roles(instruction);
+}
+
+char *isa_squeeze(char *text)
+{
+    char *end = text;
+    for (const char *next = text; *next; next++) {
+        if (!isspace((unsigned char)*next))
+            *end++ = *next;
+        else if (end > text && next[1] && !isspace((unsigned char)next[1]))
+            *end++ = ' ';
+    }
+    *end = '\0';
+    return text;
 }
 
 const struct isa_operand *isa_find_operand(const struct isa_instruction *instruction,

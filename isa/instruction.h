@@ -146,6 +146,9 @@ struct isa_instruction {
 /* Takes any text, up to its NUL or its comment. The result points into it. */
 void isa_parse(struct isa_instruction *instruction, const char *text);
 
+/* In place, leaves one space between words and none around them. Returns `text`. */
+char *isa_squeeze(char *text);
+
 /* The first operand with that role, or null. */
 const struct isa_operand *isa_find_operand(const struct isa_instruction *instruction,
                                            enum isa_role role);

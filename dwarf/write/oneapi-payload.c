@@ -70,8 +70,8 @@ struct oneapi_payload oneapi_payload_find(const struct asm_text *listing, uint32
                                      .grf_size = listing->header.grf_size};
     if (!payload.grf_size || !listing->payload_end)
         return payload;
-    for (size_t i = 0; i < listing->instructions.count; i++) {
-        struct asm_effect effect = asm_effect_of(&listing->instructions.items[i], payload.grf_size);
+    FOR_EACH (instruction, &listing->instructions) {
+        struct asm_effect effect = asm_effect_of(instruction, payload.grf_size);
         if (effect.destination.kind == ASM_REGISTER &&
             effect.destination.address < payload.grf_size)
             return payload;

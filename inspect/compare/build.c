@@ -99,14 +99,12 @@ void build_add_offload(struct build *build, const struct offload *offload, const
                                            [AMD_PART_FUNCTION] = ITEM_FUNCTION,
                                            [AMD_PART_DATA] = ITEM_DATA};
     struct build_item *item;
-    for (size_t i = 0; i < offload->entries.count; i++) {
-        const struct offload_entry *entry = &offload->entries.items[i];
+    FOR_EACH (entry, &offload->entries) {
         if (entry->unread && !kernel &&
             (item = add_item(build, ITEM_UNREAD, entry->unread, entry->target)))
             item->traits[TRAIT_CODE] =
                 hash_bytes(HASH_START, entry->contents.bytes, entry->contents.size);
-        for (size_t j = 0; j < entry->object.parts.count; j++) {
-            const struct amd_part *part = &entry->object.parts.items[j];
+        FOR_EACH (part, &entry->object.parts) {
             if (!build_is_named(part->symbol, kernel) ||
                 !(item = add_item(build, kinds[part->kind], part->symbol, entry->target)))
                 continue;
@@ -125,7 +123,7 @@ void build_deinit(struct build *build)
 static int compare_keys(const void *left, const void *right)
 {
     uint64_t a = ((const struct keyed *)left)->key, b = ((const struct keyed *)right)->key;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 static int compare_keyed(const void *left, const void *right)
@@ -133,7 +131,7 @@ static int compare_keyed(const void *left, const void *right)
     const struct build_item *a = ((const struct keyed *)left)->item;
     const struct build_item *b = ((const struct keyed *)right)->item;
     int order = compare_keys(left, right);
-    return order ? order : (a > b) - (a < b);
+    return order ? order : COMPARE(a, b);
 }
 
 /* `skips_offloaded` leaves out what came from bundles. */
@@ -141,8 +139,7 @@ static void sort_unpaired(const struct build *build, unsigned traits, bool skips
                           struct keys *keys)
 {
     keys->count = 0;
-    for (size_t i = 0; i < build->items.count; i++) {
-        struct build_item *item = &build->items.items[i];
+    FOR_EACH (item, &build->items) {
         if (item->partner || (skips_offloaded && !item->variant))
             continue;
         uint64_t key = traits == DEVICE ? HASH_START : hash_number(HASH_START, item->kind);

@@ -58,28 +58,6 @@ struct change change_begin(const struct build_item *a, const struct build_item *
     return change;
 }
 
-/* A hash of where the kernel's inputs are; 0 with no listing. */
-static uint64_t read_inputs(const struct dump_variant *variant, struct flow *flow)
-{
-    struct buffer text = {0};
-    struct arena scratch = {0};
-    struct asm_text listing = {0};
-    struct error ignored;
-    uint64_t hash = 0;
-    if (dump_read(&variant->files[DUMP_ASM], &text, &ignored) &&
-        asm_parse((char *)text.data, text.size, &scratch, &listing, &ignored)) {
-        flow->payload_end = listing.payload_end;
-        for (size_t i = 0; i < listing.inputs.count; i++) {
-            const struct asm_input *input = &listing.inputs.items[i];
-            hash =
-                hash_number(hash_number(hash_number(hash, input->reg), input->byte), input->size);
-        }
-    }
-    arena_deinit(&scratch);
-    buffer_deinit(&text);
-    return hash;
-}
-
 /* Of where the variables are in memory. */
 static uint64_t hash_slots(const struct model_scope *scope)
 {
@@ -132,11 +110,11 @@ static void compare_code(struct change *change, struct flow flows[2], bool keeps
         change->note = arena_printf(
             arena, "any other bytes count as other code, since they are not decoded: %s",
             undecoded);
-    uint64_t inputs[2] = {read_inputs(a->variant, &flows[0]), read_inputs(b->variant, &flows[1])};
-    flows[0].has_moved_inputs = flows[1].has_moved_inputs = inputs[0] != inputs[1];
-    if (!inputs[0] || !inputs[1])
-        for (int i = 0; i < 2; i++)
-            flows[i] = (struct flow){.model = flows[i].model, .listing = flows[i].listing};
+    uint64_t before = flows[0].listing->inputs_hash, after = flows[1].listing->inputs_hash;
+    for (int i = 0; before && after && i < 2; i++) {
+        flows[i].payload_end = flows[i].listing->payload_end;
+        flows[i].has_moved_inputs = before != after;
+    }
     struct code_options options = {.may_move_slots = has_other_frame(change, flows),
                                    .keeps_instructions = keeps_instructions};
     arena->failed |= !code_change_find(flows, options, arena, &change->code);

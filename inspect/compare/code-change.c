@@ -83,10 +83,9 @@ static const char *keep_text(struct arena *arena, const char *text)
 static void keep_lines(const struct finder *finder, struct arena *arena, struct code_change *change)
 {
     for (size_t i = 0; i < finder->lines.pairs.count; i++) {
-        struct line_change line = finder->changes[i], *slot;
+        struct line_change line = finder->changes[i];
         line.pair = finder->lines.pairs.items[i];
-        if ((!line.differences && !line.pair.is_edited) ||
-            !(slot = ARRAY_PUSH(arena, &change->lines)))
+        if (!line.differences && !line.pair.is_edited)
             continue;
         line.function = keep_text(arena, line.function);
         for (int side = 0; side < 2; side++) {
@@ -94,7 +93,7 @@ static void keep_lines(const struct finder *finder, struct arena *arena, struct 
             line.pair.sides[side].text = keep_text(arena, line.pair.sides[side].text);
         }
         change->differences |= line.differences;
-        *slot = line;
+        ARRAY_APPEND(arena, &change->lines, line);
     }
 }
 

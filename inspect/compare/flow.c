@@ -4,9 +4,6 @@
  * what a call may change. */
 #include "inspect/compare/flow.h"
 
-#include <ctype.h>
-#include <stdlib.h>
-
 #include "base/hash.h"
 
 enum {
@@ -14,11 +11,6 @@ enum {
     ORIGIN_LIMIT = 64,
     /* A stack call has its return address in one of a thread's last three registers. */
     FIRST_LINK_REGISTER = 125,
-};
-
-struct label {
-    const char *name;
-    int32_t index;
 };
 
 struct tracer {
@@ -29,43 +21,14 @@ struct tracer {
     uint32_t grf_size;
 };
 
-/* A name ends with a space or a NUL. */
-static int compare_labels(const void *left, const void *right)
+static int32_t find_target(const struct kernel_listing *listing, const struct form *form)
 {
-    const char *a = ((const struct label *)left)->name, *b = ((const struct label *)right)->name;
-    size_t a_length = strcspn(a, " "), b_length = strcspn(b, " ");
-    return a_length != b_length ? (a_length < b_length ? -1 : 1) : strncmp(a, b, a_length);
-}
-
-static int compare_offsets(const void *key, const void *item)
-{
-    uint32_t offset = *(const uint32_t *)key;
-    const struct listed_instruction *instruction = item;
-    return (offset > instruction->offset) - (offset < instruction->offset);
-}
-
-static void find_targets(struct flow *flow, struct label *labels)
-{
-    const struct listed_instruction *code = flow->listing->instructions.items;
-    size_t label_count = 0;
-    for (size_t i = 0; i < flow->count; i++)
-        if (code[i].label)
-            labels[label_count++] = (struct label){code[i].label, (int32_t)i};
-    qsort(labels, label_count, sizeof *labels, compare_labels);
-    for (size_t i = 0; i < flow->count; i++) {
-        const char *name = flow->nodes[i].form.target;
-        flow->nodes[i].target = FLOW_UNKNOWN;
-        if (name && isdigit((unsigned char)name[*name == '-'])) {
-            uint32_t offset = code[i].offset + (uint32_t)strtoul(name, NULL, 0);
-            const struct listed_instruction *found =
-                bsearch(&offset, code, flow->count, sizeof *code, compare_offsets);
-            flow->nodes[i].target = found ? (int32_t)(found - code) : FLOW_UNKNOWN;
-        } else if (name) {
-            const struct label *found = bsearch(&(struct label){name, 0}, labels, label_count,
-                                                sizeof *labels, compare_labels);
-            flow->nodes[i].target = found ? found->index : FLOW_UNKNOWN;
-        }
-    }
+    size_t index =
+        form->has_target ? ARRAY_SEEK(&listing->instructions, offset, form->target) : SIZE_MAX;
+    return index < listing->instructions.count &&
+                   listing->instructions.items[index].offset == form->target
+               ? (int32_t)index
+               : FLOW_UNKNOWN;
 }
 
 static void forget_from(struct tracer *tracer, int32_t writer)
@@ -207,7 +170,6 @@ bool flow_trace(struct flow *flow, struct arena *arena)
     const struct kernel_listing *listing = flow->listing;
     flow->count = listing->instructions.count;
     flow->nodes = arena_alloc(arena, flow->count, sizeof *flow->nodes);
-    struct label *labels = arena_alloc(arena, flow->count, sizeof *labels);
     struct tracer tracer = {
         .flow = flow,
         .cells = arena_alloc(arena, FORM_CELL_COUNT, sizeof *tracer.cells),
@@ -218,11 +180,11 @@ bool flow_trace(struct flow *flow, struct arena *arena)
     if (arena->failed)
         return false;
     for (size_t i = 0, branches = 0; i < flow->count; i++) {
-        flow->nodes[i].form = form_parse(&listing->instructions.items[i], tracer.grf_size);
+        flow->nodes[i].form = form_parse(listing, &listing->instructions.items[i], tracer.grf_size);
+        flow->nodes[i].target = find_target(listing, &flow->nodes[i].form);
         flow->nodes[i].branches_before = branches;
         branches += flow->nodes[i].form.is_branch;
     }
-    find_targets(flow, labels);
     find_callees_cells(&tracer);
     for (size_t i = 0; i < FORM_CELL_COUNT; i++)
         tracer.cells[i] = (struct origin){.writer = FLOW_INPUT, .part = i};

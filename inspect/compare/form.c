@@ -91,7 +91,6 @@ static void mix_operands(struct form *form, const struct isa_instruction *instru
         const struct isa_operand *operand = &instruction->operands[i];
         bool is_number = operand->kind == OPERAND_IMMEDIATE || operand->kind == OPERAND_PACKED;
         if (form->is_branch && (operand->kind != OPERAND_REGISTER || operand->file != ISA_GRF)) {
-            form->target = form->target ? form->target : operand->word.begin;
             mix_text(&form->offsets, operand->word.begin, operand->word.end);
             continue;
         }
@@ -139,7 +138,8 @@ static void add_access(struct form *form, const struct isa_instruction *instruct
             cell, count, stride * access->size, access->size, access->is_write, is_address};
 }
 
-struct form form_parse(const struct listed_instruction *listed, uint32_t grf_size)
+struct form form_parse(const struct kernel_listing *listing,
+                       const struct listed_instruction *listed, uint32_t grf_size)
 {
     struct isa_instruction instruction;
     isa_parse(&instruction, listed->text);
@@ -161,6 +161,10 @@ struct form form_parse(const struct listed_instruction *listed, uint32_t grf_siz
     mix_text(&form.operation, instruction.mnemonic.begin, instruction.function.end);
     if (instruction.bad_word)
         mix_text(&form.operation, instruction.bad_word, text_word_end(instruction.bad_word));
+    /* A call's first operand is its link register. */
+    if (form.is_branch && instruction.operand_count > form.is_call)
+        form.has_target = kernel_listing_resolve(listing, listed,
+                                                 &instruction.operands[form.is_call], &form.target);
     mix_channels(&form, &instruction);
     mix_operands(&form, &instruction, listed->message);
     for (unsigned i = 0; i < instruction.option_count; i++)

@@ -27,13 +27,15 @@ struct form {
     bool only_waits; /* it is a `sync` or a `nop` */
     bool is_message, is_branch, is_call;
     bool never_falls_through;
-    bool is_per_lane;   /* it has several lanes, and obeys their mask */
-    const char *target; /* a branch's first label or distance, ended by a space or a NUL; or null */
+    bool is_per_lane; /* it has several lanes, and obeys their mask */
+    bool has_target;
+    uint32_t target; /* the offset that a branch's first label or distance stands for */
     struct form_access accesses[FORM_ACCESS_LIMIT];
     size_t access_count;
 };
 
 /* Any text gives a form; what is not understood is a part of the operation. */
-struct form form_parse(const struct listed_instruction *instruction, uint32_t grf_size);
+struct form form_parse(const struct kernel_listing *listing,
+                       const struct listed_instruction *listed, uint32_t grf_size);
 
 #endif

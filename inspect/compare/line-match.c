@@ -52,7 +52,7 @@ static uint64_t hash_unspaced(const char *text)
 static int compare_entries(const void *left, const void *right)
 {
     const struct entry *a = left, *b = right;
-    return (a->number > b->number) - (a->number < b->number);
+    return COMPARE(a->number, b->number);
 }
 
 static void collect(struct side *side, bool takes_whole_text, struct arena *arena)
@@ -77,10 +77,8 @@ static void collect(struct side *side, bool takes_whole_text, struct arena *aren
     for (size_t i = 1; takes_whole_text && i < side->text->line_count; i++)
         if (*side->text->lines[i] && (entry = ARRAY_PUSH(arena, &side->entries)))
             entry->number = i;
-    if (side->entries.count == 0)
-        return;
     struct entry *entries = side->entries.items;
-    qsort(entries, side->entries.count, sizeof *entries, compare_entries);
+    ARRAY_SORT(&side->entries, compare_entries);
     size_t count = 0;
     for (size_t i = 0; i < side->entries.count; i++) {
         if (count && entries[count - 1].number == entries[i].number) {
@@ -110,7 +108,7 @@ static uint32_t similarity(const struct aligner *aligner, size_t i, size_t j)
 /* Takes the next entry of one side, or of both. */
 static void add_pair(struct aligner *aligner, bool takes_first, bool takes_second)
 {
-    struct line_pair pair = {0}, *slot;
+    struct line_pair pair = {0};
     struct entry *entries[2] = {NULL, NULL};
     bool has_code = false, is_inside = false;
     for (int i = 0; i < 2; i++) {
@@ -128,9 +126,8 @@ static void add_pair(struct aligner *aligner, bool takes_first, bool takes_secon
     else
         pair.is_edited = aligner->has_whole_text;
     if (!(has_code || (pair.is_edited && is_inside)) ||
-        !(slot = ARRAY_PUSH(aligner->arena, &aligner->match->pairs)))
+        !ARRAY_APPEND(aligner->arena, &aligner->match->pairs, pair))
         return;
-    *slot = pair;
     for (int i = 0; i < 2; i++)
         if (entries[i])
             entries[i]->pair = aligner->match->pairs.count - 1;
@@ -237,30 +234,24 @@ static void match_files(const struct flow flows[2], const struct model_file *con
     for (int i = 0; i < 2 && !arena->failed; i++) {
         const struct side *side = &aligner.sides[i];
         const struct listed_instruction *code = flows[i].listing->instructions.items;
-        for (size_t j = 0; side->entries.count && j < flows[i].count; j++) {
-            const struct entry *entry =
-                code[j].file != side->file
-                    ? NULL
-                    : bsearch(&(struct entry){.number = code[j].line}, side->entries.items,
-                              side->entries.count, sizeof *entry, compare_entries);
-            if (entry)
-                match->pair_of[i][j] = entry->pair;
-        }
+        for (size_t j = 0; side->file && j < flows[i].count; j++)
+            if (code[j].file == side->file)
+                match->pair_of[i][j] =
+                    side->entries.items[ARRAY_SEEK(&side->entries, number, code[j].line)].pair;
     }
 }
 
-struct files {
-    ARRAY(const struct model_file *) list; /* in the order of their first code; null once paired */
-};
+/* In the order of their first code; null once paired. */
+ARRAY_STRUCT(files, const struct model_file *);
 
 static struct files files_with_code(const struct flow *flow, struct arena *arena)
 {
     struct files files = {0};
     bool *is_listed = arena_alloc(arena, flow->model->file_count + 1, sizeof *is_listed);
     for (size_t i = 0; is_listed && i < flow->count; i++) {
-        const struct model_file *file = flow->listing->instructions.items[i].file, **slot;
-        if (file && !is_listed[file->number] && (slot = ARRAY_PUSH(arena, &files.list)))
-            is_listed[(*slot = file)->number] = true;
+        const struct model_file *file = flow->listing->instructions.items[i].file;
+        if (file && !is_listed[file->number] && ARRAY_APPEND(arena, &files, file))
+            is_listed[file->number] = true;
     }
     return files;
 }
@@ -274,7 +265,7 @@ enum file_match {
 
 static bool files_match(const struct files files[2], size_t i, size_t j, enum file_match criterion)
 {
-    const struct model_file *a = files[0].list.items[i], *b = files[1].list.items[j];
+    const struct model_file *a = files[0].items[i], *b = files[1].items[j];
     if (!a || !b)
         return false;
     if (criterion == SAME_NAME)
@@ -287,13 +278,13 @@ static bool files_match(const struct files files[2], size_t i, size_t j, enum fi
 static void match_files_by(const struct flow flows[2], struct files files[2],
                            enum file_match criterion, struct arena *arena, struct line_match *match)
 {
-    for (size_t i = 0; i < files[0].list.count; i++) {
-        for (size_t j = 0; j < files[1].list.count; j++) {
+    for (size_t i = 0; i < files[0].count; i++) {
+        for (size_t j = 0; j < files[1].count; j++) {
             if (!files_match(files, i, j, criterion))
                 continue;
-            const struct model_file *pair[2] = {files[0].list.items[i], files[1].list.items[j]};
+            const struct model_file *pair[2] = {files[0].items[i], files[1].items[j]};
             match_files(flows, pair, arena, match);
-            files[0].list.items[i] = files[1].list.items[j] = NULL;
+            files[0].items[i] = files[1].items[j] = NULL;
         }
     }
 }
@@ -306,14 +297,14 @@ bool line_match_run(const struct flow flows[2], struct arena *arena, struct line
         match->pair_of[i] = arena_alloc(arena, flows[i].count, sizeof *match->pair_of[i]);
         files[i] = files_with_code(&flows[i], arena);
     }
-    if (arena->failed || files[0].list.count == 0 || files[1].list.count == 0)
+    if (arena->failed || files[0].count == 0 || files[1].count == 0)
         return !arena->failed;
     for (enum file_match criterion = 0; criterion < FILE_MATCH_COUNT; criterion++)
         match_files_by(flows, files, criterion, arena, match);
     for (int i = 0; i < 2; i++) {
-        for (size_t j = 0; j < files[i].list.count; j++) {
+        for (size_t j = 0; j < files[i].count; j++) {
             const struct model_file *alone[2] = {NULL, NULL};
-            if ((alone[i] = files[i].list.items[j]))
+            if ((alone[i] = files[i].items[j]))
                 match_files(flows, alone, arena, match);
         }
     }

@@ -7,9 +7,8 @@
 
 static void add(struct word_list *list, const char *word, struct arena *arena)
 {
-    const char **slot = word ? ARRAY_PUSH(arena, &list->words) : NULL;
-    if (slot)
-        *slot = word;
+    if (word)
+        ARRAY_APPEND(arena, &list->words, word);
 }
 
 static int compare_words(const void *left, const void *right)

@@ -93,8 +93,7 @@ static bool is_repeat(const struct finding *a, const struct finding *b)
 
 void findings_add(struct findings *findings, const struct finding *finding)
 {
-    for (size_t i = 0; i < findings->all.count; i++) {
-        struct finding *known = &findings->all.items[i];
+    FOR_EACH (known, &findings->all) {
         if (!is_repeat(known, finding))
             continue;
         uint64_t count = known->count + finding->count;
@@ -103,10 +102,6 @@ void findings_add(struct findings *findings, const struct finding *finding)
         known->count = count;
         return;
     }
-    struct finding *slot =
-        findings->all.count < FINDINGS_LIMIT ? ARRAY_PUSH(NULL, &findings->all) : NULL;
-    if (slot)
-        *slot = *finding;
-    else
+    if (findings->all.count == FINDINGS_LIMIT || !ARRAY_APPEND(NULL, &findings->all, *finding))
         findings->left_out += finding->count;
 }
