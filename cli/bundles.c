@@ -1,7 +1,5 @@
 #include "cli/bundles.h"
 
-#include <inttypes.h>
-
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/table.h"
@@ -10,12 +8,10 @@
 
 static bool has_kernel(const struct offload *offload, const char *name)
 {
-    for (size_t i = 0; i < offload->entries.count; i++) {
-        const struct amd_object *object = &offload->entries.items[i].object;
-        for (size_t j = 0; j < object->parts.count; j++)
-            if (build_is_named(object->parts.items[j].symbol, name))
+    FOR_EACH (entry, &offload->entries)
+        FOR_EACH (part, &entry->object.parts)
+            if (build_is_named(part->symbol, name))
                 return true;
-    }
     return false;
 }
 
@@ -58,8 +54,7 @@ static json_t *json_kernel(const struct offload_entry *entry, const struct amd_p
     struct figures figures = figures_of_amd_part(part);
     for (size_t i = 0; i < FIGURE_COUNT; i++)
         if (figure_kinds[i].is_for_amd)
-            json_object_set_new(row, figure_kinds[i].key,
-                                json_number_if(figures.values[i] >= 0, figures.values[i]));
+            json_object_set_new(row, figure_kinds[i].key, json_figure(figures.values[i]));
     return row;
 }
 
@@ -73,21 +68,15 @@ static void add_kernel(struct table *table, const struct offload_entry *entry,
     const char *signature = symbol_signature(arena, part->symbol);
     table_add(table, STYLE_NAME, name ? name : part->symbol);
     table_add(table, STYLE_PLAIN, entry->target);
-    for (size_t i = 0; i < COUNT_OF(columns); i++) {
-        int64_t figure = part->kernel->figures[columns[i]];
-        if (figure < 0)
-            table_add(table, STYLE_FAINT, "?");
-        else
-            table_addf(table, STYLE_PLAIN, "%" PRId64, figure);
-    }
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        table_add_figure(table, part->kernel->figures[columns[i]]);
     table_add(table, STYLE_PLAIN, signature ? signature : part->symbol);
     table_end_row(table);
 }
 
 static void print_unread(const struct offload *offload)
 {
-    for (size_t i = 0; i < offload->entries.count; i++) {
-        const struct offload_entry *entry = &offload->entries.items[i];
+    FOR_EACH (entry, &offload->entries) {
         if (!entry->unread)
             continue;
         terminal_printf(STYLE_WARNING, "%s: %s, %zu bytes at offset %#zx, which is not read",
@@ -105,20 +94,17 @@ bool bundles_list(const struct inspection *inspection, const struct offload *off
     if (!inspection->is_json)
         table_heading(
             &table, "NAME,DEVICE,WAVE,SGPRS,VGPRS,SGPR-SPILLS,VGPR-SPILLS,PRIVATE,LOCAL,SIGNATURE");
-    for (size_t i = 0; i < offload->entries.count; i++) {
-        const struct offload_entry *entry = &offload->entries.items[i];
+    FOR_EACH (entry, &offload->entries) {
         if (entry->unread && inspection->is_json)
             json_rows_add(&rows, json_entry(entry, NULL));
-        for (size_t j = 0; j < entry->object.parts.count; j++) {
-            const struct amd_part *part = &entry->object.parts.items[j];
+        FOR_EACH (part, &entry->object.parts) {
             if (!part->kernel || !build_is_named(part->symbol, inspection->search.kernel))
                 continue;
-            struct arena arena = {0};
+            SCOPED(arena) arena = {0};
             if (inspection->is_json)
                 json_rows_add(&rows, json_kernel(entry, part, &arena));
             else
                 add_kernel(&table, entry, part, &arena);
-            arena_deinit(&arena);
         }
     }
     if (inspection->is_json)

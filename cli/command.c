@@ -1,21 +1,12 @@
 #include "cli/command.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <libgen.h>
-#include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <strings.h>
 
 #include "base/array.h"
-#include "base/message.h"
-
-int command_complain(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    message_vprint(format, arguments);
-    va_end(arguments);
-    return EXIT_TROUBLE;
-}
 
 int command_hint_help(const char *command)
 {
@@ -23,11 +14,19 @@ int command_hint_help(const char *command)
     return EXIT_TROUBLE;
 }
 
+bool command_parse_number(const char *text, uint64_t *number)
+{
+    char *end;
+    errno = 0;
+    *number = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
+    return isdigit((unsigned char)*text) && !*end && errno == 0;
+}
+
 char *command_find_plugin(const char *name, struct error *error)
 {
     char *program = realpath("/proc/self/exe", NULL);
     const char *here = program ? dirname(program) : PKGLIBDIR;
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     /* The build folder; an installation, even a moved one; the folder that configure chose. */
     const char *places[] = {
         arena_printf(&arena, "%s/%s", here, name),
@@ -39,7 +38,6 @@ char *command_find_plugin(const char *name, struct error *error)
         path = realpath(places[i], NULL);
     if (!path)
         error_set(error, "%s is missing from %s; run 'make install' again", name, PKGLIBDIR);
-    arena_deinit(&arena);
     free(program);
     return path;
 }

@@ -2,7 +2,9 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
-#include "base/error.h"
+#include <stdint.h>
+
+#include "base/message.h"
 
 enum exit_status {
     EXIT_FINE = 0,
@@ -27,10 +29,20 @@ int command_gdb(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_test(int argc, char **argv);
 
-/* Prints "igcdbg: " and the text on standard error, and returns EXIT_TROUBLE. */
-int command_complain(const char *format, ...) PRINTF_LIKE(1, 2);
+static inline int command_trouble(void)
+{
+    return EXIT_TROUBLE;
+}
+
+/* Prints "igcdbg: " and the text on standard error, and yields EXIT_TROUBLE. */
+#define command_complain(...) (message_print(__VA_ARGS__), command_trouble())
 /* Says where the help is, after bad usage, and returns EXIT_TROUBLE. */
 int command_hint_help(const char *command);
+/* Both, for bad usage. */
+#define command_refuse(command, ...) (message_print(__VA_ARGS__), command_hint_help(command))
+
+/* In decimal, or in hex after 0x. False unless all of the text is one number of 64 bits. */
+bool command_parse_number(const char *text, uint64_t *number);
 
 /* The path of a file that is installed with igcdbg. The caller frees it. */
 char *command_find_plugin(const char *name, struct error *error);

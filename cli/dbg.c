@@ -42,8 +42,7 @@ static json_t *json_place(const struct dbg_place *place)
 static json_t *json_intervals(const struct dbg_intervals *intervals, bool are_offsets)
 {
     json_t *array = json_array();
-    for (size_t i = 0; i < intervals->count; i++) {
-        const struct dbg_interval *interval = &intervals->items[i];
+    FOR_EACH (interval, intervals) {
         /* clang-format off */
         json_array_append_new(array, json_pack("{sI sI ss ss so}",
             are_offsets ? "begin_offset" : "begin", (json_int_t)interval->begin,
@@ -74,8 +73,7 @@ static json_t *json_frame_register(const struct dbg_frame_register *frame_regist
 static json_t *json_saves(const struct dbg_saves *saves)
 {
     json_t *array = json_array();
-    for (size_t i = 0; i < saves->count; i++) {
-        const struct dbg_save *save = &saves->items[i];
+    FOR_EACH (save, saves) {
         json_t *saved = json_array();
         for (size_t j = 0; j < save->count; j++)
             json_array_append_new(saved, json_pack("{si si so}", "register_file_offset",
@@ -160,12 +158,11 @@ static bool show_visa(struct output *output, const char *path, const struct buff
 static bool show_container(struct output *output, const char *path, const struct buffer *bytes,
                            struct error *error)
 {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     struct ctni_debug_data data = {0};
     bool ok = ctni_parse_debug_data(cursor_make(bytes->data, bytes->size), &arena, &data, error);
     const char *wanted = output->inspection.search.kernel;
-    for (size_t i = 0; i < data.kernels.count; i++) {
-        const struct ctni_debug_kernel *kernel = &data.kernels.items[i];
+    FOR_EACH (kernel, &data.kernels) {
         if (wanted && !symbol_is_named(&arena, kernel->name, wanted))
             continue;
         /* clang-format off */
@@ -185,13 +182,12 @@ static bool show_container(struct output *output, const char *path, const struct
             "second_size", (json_int_t)kernel->second_size));
         /* clang-format on */
     }
-    arena_deinit(&arena);
     return ok;
 }
 
 static bool show_file(struct output *output, const struct dump_file *file)
 {
-    struct buffer bytes = {0};
+    SCOPED(buffer) bytes = {0};
     struct error error;
     bool ok = dump_read(file, &bytes, &error);
     bool is_container = binary_format_of(bytes.data, bytes.size) == BINARY_DEBUG_DATA;
@@ -201,22 +197,19 @@ static bool show_file(struct output *output, const struct dump_file *file)
         fflush(stdout);
         command_complain("%s", error.message);
     }
-    buffer_deinit(&bytes);
     return ok;
 }
 
 static bool is_dbg_file(const char *path)
 {
-    struct buffer start = {0};
+    SCOPED(buffer) start = {0};
     struct error ignored;
     bool is_read = file_read_part(path, 0, 16, &start, &ignored);
     struct cursor magic = cursor_make(start.data, start.size);
     const char *suffix = strrchr(path, '.');
-    bool is_dbg = is_read &&
-                  ((suffix && strcasecmp(suffix, ".dbg") == 0) || cursor_u32(&magic) == DBG_MAGIC ||
-                   binary_format_of(start.data, start.size) == BINARY_DEBUG_DATA);
-    buffer_deinit(&start);
-    return is_dbg;
+    return is_read &&
+           ((suffix && strcasecmp(suffix, ".dbg") == 0) || cursor_u32(&magic) == DBG_MAGIC ||
+            binary_format_of(start.data, start.size) == BINARY_DEBUG_DATA);
 }
 
 static bool show_found(struct output *output)

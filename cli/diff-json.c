@@ -47,13 +47,11 @@ static json_t *json_line(const struct line_change *line, bool is_verbose)
     if (!is_verbose)
         return row;
     json_t *instructions = json_array();
-    for (size_t i = 0; i < line->instructions.count; i++) {
-        const struct instruction_change *change = &line->instructions.items[i];
+    FOR_EACH (change, &line->instructions)
         json_array_append_new(instructions, json_pack("{so so so}", "differs_in",
                                                       json_differences(change->differences), "a",
                                                       json_instruction_side(change, 0), "b",
                                                       json_instruction_side(change, 1)));
-    }
     json_object_set_new(row, "instructions", instructions);
     return row;
 }
@@ -109,13 +107,11 @@ json_t *diff_json(const struct change *change, const char *const paths[2], bool 
                                         [ITEM_DATA] = "data",
                                         [ITEM_UNREAD] = "unread"};
     const struct build_item *item = change_item(change);
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     json_t *lines = json_array(), *other_lines = json_array();
-    for (size_t i = 0; i < change->code.lines.count; i++) {
-        const struct line_change *line = &change->code.lines.items[i];
+    FOR_EACH (line, &change->code.lines)
         json_array_append_new(line_change_is_real(line) ? lines : other_lines,
                               json_line(line, is_verbose));
-    }
     /* clang-format off */
     json_t *row = json_pack("{so ss so ss so so sb sb so so so so so}",
         "name", json_text(symbol_source_name(&arena, item->symbol)),
@@ -137,6 +133,5 @@ json_t *diff_json(const struct change *change, const char *const paths[2], bool 
         json_object_set_new(row, change_list_names[i],
                             json_pack("{so so}", "lost", json_words(&change->lists[i].lost),
                                       "gained", json_words(&change->lists[i].gained)));
-    arena_deinit(&arena);
     return row;
 }

@@ -107,13 +107,12 @@ static void print_figures(struct printer *printer, const struct change *change)
     if (change->has_other_device)
         terminal_printf(STYLE_NAME, "%s -> ", change->items[0]->device);
     terminal_print(STYLE_NAME, device ? device : "?");
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     if (change->items[0] && change->items[1])
         put_findings(&text, change);
     else
         buffer_printf(&text, "only in %s", printer->report->paths[!change->items[0]]);
     terminal_printf(STYLE_PLAIN, ": %s", buffer_text(&text));
-    buffer_deinit(&text);
     end_row(printer);
 }
 
@@ -145,8 +144,7 @@ static void print_remark(struct printer *printer, const char *start, const char 
 
 static void print_instructions(struct printer *printer, const struct line_change *line)
 {
-    for (size_t i = 0; i < line->instructions.count; i++) {
-        const struct instruction_change *change = &line->instructions.items[i];
+    FOR_EACH (change, &line->instructions) {
         int side = change->texts[1] != NULL;
         bool is_real = change->differences & DIFFERS_IN_CODE;
         if (!is_real && line->differences & DIFFERS_IN_CODE)
@@ -166,7 +164,7 @@ static void print_line(struct printer *printer, const struct line_change *line)
 {
     const struct source_line *before = &line->pair.sides[0], *after = &line->pair.sides[1];
     const struct source_line *source = after->file ? after : before;
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     if (source->file)
         buffer_printf(&text, "  %s:%u", source->file, source->number);
     else
@@ -188,7 +186,6 @@ static void print_line(struct printer *printer, const struct line_change *line)
         print_cut(printer, STYLE_SOURCE, source->text,
                   text.size < PAGE_WIDTH / 2 ? PAGE_WIDTH - 2 - text.size : PAGE_WIDTH / 2);
     }
-    buffer_deinit(&text);
     end_row(printer);
     print_instructions(printer, line);
 }
@@ -230,11 +227,10 @@ static void print_lines(struct printer *printer, const struct code_change *code)
         end_row(printer);
     }
     if (others && others < code->lines.count) {
-        struct buffer text = {0};
+        SCOPED(buffer) text = {0};
         put_differences(&text, other_differences);
         terminal_printf(STYLE_FAINT, "  %zu other line%s with only %s", others, plural(others),
                         buffer_text(&text));
-        buffer_deinit(&text);
         end_row(printer);
     } else if (others) {
         terminal_printf(STYLE_FAINT, "  no line got different code");
@@ -272,11 +268,6 @@ static bool has_only_moved(const struct change *change)
     return !change_item(change)->variant && change_rank(change) == RANK_CHOICES;
 }
 
-static int compare_numbers(uint64_t left, uint64_t right)
-{
-    return (left > right) - (left < right);
-}
-
 static int compare_changes(const void *left, const void *right)
 {
     const struct build_item *a = change_item(left), *b = change_item(right);
@@ -284,9 +275,9 @@ static int compare_changes(const void *left, const void *right)
     if (!order && is_on_lone_target(left))
         return strverscmp(a->device, b->device);
     if (!order)
-        order = compare_numbers(change_rank(left), change_rank(right));
+        order = COMPARE(change_rank(left), change_rank(right));
     if (!order)
-        order = compare_numbers(a->kind, b->kind);
+        order = COMPARE(a->kind, b->kind);
     if (!order)
         order = a->variant ? strverscmp(a->summary->signature, b->summary->signature)
                            : strcmp(a->symbol, b->symbol);
@@ -352,11 +343,9 @@ static void print_verdict(const struct printer *printer)
 {
     const struct diff_report *report = printer->report;
     size_t differing = 0, moved = 0, count = report->kernel_count;
-    for (size_t i = 0; i < report->changes.count; i++) {
-        const struct change *change = &report->changes.items[i];
+    FOR_EACH (change, &report->changes)
         if (change_item(change)->kind == ITEM_KERNEL)
             *(has_only_moved(change) ? &moved : &differing) += 1;
-    }
     if (report->changes.count)
         printf("\n%zu of %zu kernel%s differ%s%s.", differing, count, plural(count),
                differing == 1 ? "s" : "", moved ? " in more than offsets" : "");
@@ -374,8 +363,7 @@ static void print_verdict(const struct printer *printer)
 bool diff_print(struct diff_report *report)
 {
     size_t count = report->changes.count;
-    if (count)
-        qsort(report->changes.items, count, sizeof(struct change), compare_changes);
+    ARRAY_SORT(&report->changes, compare_changes);
     /* A kernel takes about as many rows again for its figures and lists. */
     size_t share = ROW_BUDGET / (2 * count + 1);
     struct printer printer = {.report = report, .line_limit = share};

@@ -35,7 +35,7 @@ struct diff {
 static void add_variant(struct inspection *inspection, struct dump_variant *variant,
                         struct build *build)
 {
-    struct buffer code = {0};
+    SCOPED(buffer) code = {0};
     struct error error;
     while (!dump_read_code(variant, &code, &error) &&
            inspect_drop_damaged(inspection, variant, &error))
@@ -46,7 +46,6 @@ static void add_variant(struct inspection *inspection, struct dump_variant *vari
         below = variant->folder + strlen(root);
     if (summary && inspect_read_summary(inspection, variant, &build->arena, summary))
         build_add_variant(build, variant, summary, below + strspn(below, "/"), &code);
-    buffer_deinit(&code);
 }
 
 /* A kernel that was asked for need be in only one of the builds. */
@@ -93,14 +92,11 @@ static bool read_builds(struct diff *diff, const char *kernel)
 static struct kernel_listing *load_listing(struct diff *diff, const struct change *change, int side,
                                            const struct model *model)
 {
-    struct dump_variant *variant = change->items[side]->variant;
-    const struct build_item *other = change->items[!side];
-    if (!other->variant->files[DUMP_ASM].path && change->items[side]->traits[TRAIT_CODE]) {
-        struct dump_variant unlisted = *variant;
-        unlisted.files[DUMP_ASM] = (struct dump_file){0};
-        return inspect_load_listing(&diff->inspections[side], &unlisted, model);
-    }
-    return inspect_load_listing(&diff->inspections[side], variant, model);
+    struct dump_variant *variant = change->items[side]->variant, unlisted = *variant;
+    unlisted.files[DUMP_ASM] = (struct dump_file){0};
+    bool must_decode = !change->items[!side]->variant->files[DUMP_ASM].path &&
+                       change->items[side]->traits[TRAIT_CODE];
+    return inspect_load_listing(&diff->inspections[side], must_decode ? &unlisted : variant, model);
 }
 
 static void add_models(struct diff *diff, struct change *change, struct arena *arena)
@@ -125,7 +121,7 @@ static void compare(struct diff *diff, const struct build_item *a, const struct 
 {
     struct diff_report *report = &diff->report;
     bool is_json = diff->inspections[0].is_json;
-    struct change change = change_begin(a, b, &diff->arena), *slot;
+    struct change change = change_begin(a, b, &diff->arena);
     if (a && b && a->variant)
         add_models(diff, &change, &diff->arena);
     bool differs = change_rank(&change) != RANK_SAME;
@@ -135,8 +131,8 @@ static void compare(struct diff *diff, const struct build_item *a, const struct 
     report->uncompared_count += !differs && !change.is_code_compared;
     if (is_json && (differs || is_kernel))
         json_rows_add(&diff->rows, diff_json(&change, report->paths, report->is_verbose));
-    else if (differs && (slot = ARRAY_PUSH(&diff->arena, &report->changes)))
-        *slot = change;
+    else if (differs)
+        ARRAY_APPEND(&diff->arena, &report->changes, change);
     diff->has_failed |= diff->arena.failed;
     if (is_json)
         arena_deinit(&diff->arena);
@@ -166,15 +162,13 @@ int command_diff(int argc, char **argv)
         INSPECT_OPTIONS, {"verbose", no_argument, NULL, 'v'}, {0}};
     struct diff diff = {0};
     struct inspection *first = &diff.inspections[0], *second = &diff.inspections[1];
-    struct inspect_syntax syntax = {
-        help, options, INSPECT_SHORT_OPTIONS "v", inspect_set_flag, &diff.report.is_verbose, 1};
+    struct inspect_syntax syntax = {help, options, INSPECT_SHORT_OPTIONS "v", .operand_limit = 1};
     int status;
     if (!inspect_parse(first, &syntax, argc, argv, &status))
         return status;
-    if (optind == argc) {
-        command_complain("give two builds to compare");
-        return command_hint_help(argv[0]);
-    }
+    if (optind == argc)
+        return command_refuse(argv[0], "give two builds to compare");
+    diff.report.is_verbose = first->has_flag['v'];
     const char *kernel = first->search.kernel;
     first->search.kernel = NULL;
     *second = *first;

@@ -110,15 +110,16 @@ static json_t *json_with_variables(const struct listed_instruction *instruction,
 
 static bool show(struct report *report)
 {
-    struct kernel_listing *listing = report_load_listing(report);
+    const struct kernel_listing *listing = report_load_listing(report);
     const struct register_names *names = register_names_create(report->model, &report->arena);
-    bool ok = listing && names;
-    if (ok && !report->inspection.is_json)
+    if (!listing || !names)
+        return false;
+    if (!report->inspection.is_json)
         print_listing(report, listing, names);
-    for (size_t i = 0; ok && report->inspection.is_json && i < listing->instructions.count; i++)
-        report_add_row(report, json_with_variables(&listing->instructions.items[i], names));
-    kernel_listing_destroy(listing);
-    return ok;
+    else
+        FOR_EACH (instruction, &listing->instructions)
+            report_add_row(report, json_with_variables(instruction, names));
+    return true;
 }
 
 int command_disasm(int argc, char **argv)

@@ -44,7 +44,7 @@ static void print_field(struct arena *arena, const char *label, enum style style
 
 static void print_finding(struct arena *arena, const struct finding *finding)
 {
-    struct buffer names = {0};
+    SCOPED(buffer) names = {0};
     for (size_t i = 0, count = finding->variables.count; i < count; i++) {
         const struct named_variable *next = &finding->variables.items[i];
         if (i + 1 < count && strcmp(next->function, next[1].function) == 0)
@@ -59,17 +59,14 @@ static void print_finding(struct arena *arena, const struct finding *finding)
     print_field(arena, "Problem", STYLE_PLAIN, finding->problem);
     print_field(arena, "Lost in", STYLE_WARNING, stage_name(finding->stage));
     print_field(arena, "Cure", STYLE_SOURCE, finding->cure);
-    buffer_deinit(&names);
 }
 
 static json_t *json_finding(const struct finding *finding)
 {
     json_t *variables = json_array();
-    for (size_t i = 0; i < finding->variables.count; i++) {
-        const struct named_variable *next = &finding->variables.items[i];
+    FOR_EACH (next, &finding->variables)
         json_array_append_new(variables, json_pack("{so so}", "name", json_text(next->name),
                                                    "function", json_text(next->function)));
-    }
     /* clang-format off */
     return json_pack("{ss ss so so so so so}",
         "kind", finding->kind,
@@ -77,7 +74,7 @@ static json_t *json_finding(const struct finding *finding)
         "problem", json_text(finding->problem),
         "cure", json_text(finding->cure),
         "function", json_text(finding->function),
-        "line", json_number_if(finding->line, finding->line),
+        "line", json_line_number(finding->line),
         "variables", variables);
     /* clang-format on */
 }
@@ -93,11 +90,11 @@ static void show_diagnosis(struct report *report, const struct diagnosis *diagno
         if (diagnosis->findings.count == 0)
             puts("  Nothing is missing.");
     }
-    for (size_t i = 0; i < diagnosis->findings.count; i++) {
+    FOR_EACH (finding, &diagnosis->findings) {
         if (is_json)
-            report_add_row(report, json_finding(&diagnosis->findings.items[i]));
+            report_add_row(report, json_finding(finding));
         else
-            print_finding(&report->arena, &diagnosis->findings.items[i]);
+            print_finding(&report->arena, finding);
     }
 }
 
@@ -107,17 +104,15 @@ static bool show(struct report *report)
     if (!input_variables_check(report->variant, &error))
         inspect_drop_damaged(&report->inspection, report->variant, &error);
     struct summary summary;
-    struct kernel_listing *listing = report_load_listing(report);
-    bool ok = listing &&
-              inspect_read_summary(&report->inspection, report->variant, &report->arena, &summary);
-    if (ok) {
-        struct diagnosis diagnosis = {0};
-        diagnose(&(struct patient){report->variant, &summary, report->model, listing},
-                 &report->arena, &diagnosis);
-        show_diagnosis(report, &diagnosis);
-    }
-    kernel_listing_destroy(listing);
-    return ok;
+    const struct kernel_listing *listing = report_load_listing(report);
+    if (!listing ||
+        !inspect_read_summary(&report->inspection, report->variant, &report->arena, &summary))
+        return false;
+    struct diagnosis diagnosis = {0};
+    diagnose(&(struct patient){report->variant, &summary, report->model, listing}, &report->arena,
+             &diagnosis);
+    show_diagnosis(report, &diagnosis);
+    return true;
 }
 
 int command_doctor(int argc, char **argv)

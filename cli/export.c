@@ -29,9 +29,8 @@ static json_t *json_kernel(const struct dump_variant *variant, const struct summ
 {
     struct program_source source = program_source_read(variant, summary, model, listing, arena);
     json_t *instructions = json_array();
-    for (size_t i = 0; i < listing->instructions.count; i++)
-        arena->failed |= json_array_append_new(
-                             instructions, json_instruction(&listing->instructions.items[i])) != 0;
+    FOR_EACH (instruction, &listing->instructions)
+        arena->failed |= json_array_append_new(instructions, json_instruction(instruction)) != 0;
     /* clang-format off */
     return json_pack("{so ss so so so so so so sb so so so so so so}",
         "key", json_text(source.key),
@@ -40,7 +39,7 @@ static json_t *json_kernel(const struct dump_variant *variant, const struct summ
         "signature", json_text(summary->signature),
         "symbol", json_text(variant->name),
         "device", json_text(summary->device.name),
-        "simd", json_number_if(summary->simd_width != SUMMARY_UNKNOWN, summary->simd_width),
+        "simd", json_figure(summary->simd_width),
         "options", json_text(summary->options),
         "unoptimized", summary->is_unoptimised,
         "language", json_text(source.language),
@@ -55,7 +54,7 @@ static json_t *json_kernel(const struct dump_variant *variant, const struct summ
 /* Only one kernel is in memory at a time, and a reader gets each row as soon as it is made. */
 static void export_kernel(struct inspection *inspection, struct dump_variant *variant)
 {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     struct summary summary;
     struct model *model = inspect_read_summary(inspection, variant, &arena, &summary)
                               ? inspect_load_model(inspection, variant)
@@ -75,7 +74,6 @@ static void export_kernel(struct inspection *inspection, struct dump_variant *va
     json_decref(row);
     kernel_listing_destroy(listing);
     model_destroy(model);
-    arena_deinit(&arena);
 }
 
 static void export_path(struct inspection *inspection, const char *kernel, size_t *count)

@@ -13,40 +13,23 @@
 #include "igc-dump/symbol-name.h"
 #include "inspect/offload/offload.h"
 
-static bool take_source_folder(struct inspection *inspection, const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
-        command_complain("--source %s: no such folder", path);
-        return false;
-    }
-    inspection->search.source_folder = path;
-    return true;
-}
-
 static bool take_option(struct inspection *inspection, const struct inspect_syntax *syntax,
                         int option)
 {
-    switch (option) {
-    case 'k':
+    struct stat status;
+    if (option == 's' && (stat(optarg, &status) != 0 || !S_ISDIR(status.st_mode)))
+        return !command_complain("--source %s: no such folder", optarg);
+    if (option == 's')
+        inspection->search.source_folder = optarg;
+    else if (option == 'k')
         inspection->search.kernel = optarg;
-        return true;
-    case 's':
-        return take_source_folder(inspection, optarg);
-    case 'j':
+    else if (option == 'j')
         inspection->is_json = true;
-        return true;
-    case '?':
-        return false;
-    default:
+    else if (option != '?' && syntax->take_option)
         return syntax->take_option(syntax->context, option, optarg);
-    }
-}
-
-bool inspect_set_flag(void *flag, int option, const char *value)
-{
-    (void)option, (void)value;
-    return *(bool *)flag = true;
+    else
+        inspection->has_flag[option] = true;
+    return option != '?';
 }
 
 bool inspect_parse(struct inspection *inspection, const struct inspect_syntax *syntax, int argc,
@@ -70,8 +53,8 @@ bool inspect_parse(struct inspection *inspection, const struct inspect_syntax *s
         inspection->search.path = argv[optind++];
     if (argc - optind <= syntax->operand_limit)
         return true;
-    command_complain("unexpected argument '%s'", argv[optind + syntax->operand_limit]);
-    *status = command_hint_help(argv[0]);
+    *status =
+        command_refuse(argv[0], "unexpected argument '%s'", argv[optind + syntax->operand_limit]);
     return false;
 }
 
@@ -146,7 +129,7 @@ struct dump_variant *inspect_one_kernel(struct inspection *inspection)
     struct dump_tree *tree = inspection->tree;
     if (tree->kernels.count == 1)
         return tree->kernels.items[0];
-    struct buffer choices = {0};
+    SCOPED(buffer) choices = {0};
     for (size_t i = 0; i < tree->kernels.count && i < SHOWN_LIMIT; i++) {
         const struct dump_variant *variant = tree->kernels.items[i];
         const char *name = symbol_source_name(&tree->arena, variant->name);
@@ -155,7 +138,6 @@ struct dump_variant *inspect_one_kernel(struct inspection *inspection)
     command_complain("%s has %zu kernels; choose one with --kernel NAME, or give its file:%s%s",
                      tree->path, tree->kernels.count, buffer_text(&choices),
                      tree->kernels.count > SHOWN_LIMIT ? "\n  ..." : "");
-    buffer_deinit(&choices);
     return NULL;
 }
 
@@ -209,8 +191,7 @@ bool inspect_read_summary(struct inspection *inspection, struct dump_variant *va
                           struct arena *arena, struct summary *summary)
 {
     struct error error;
-    while (
-        !(inspection->search.skims ? summary_skim : summary_read)(variant, arena, summary, &error))
+    while (!summary_read(variant, inspection->search.skims, arena, summary, &error))
         if (!inspect_drop_damaged(inspection, variant, &error))
             return false;
     return true;

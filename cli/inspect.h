@@ -32,7 +32,8 @@
 struct inspection {
     struct dump_search search;
     bool is_json;
-    bool has_damage; /* a file was reported, so the command ends with EXIT_TROUBLE */
+    bool has_flag[128]; /* by letter: the command's own options that take no value */
+    bool has_damage;    /* a file was reported, so the command ends with EXIT_TROUBLE */
     struct dump_tree *tree;
     void *reported; /* a search tree of the paths that were reported */
 };
@@ -42,14 +43,12 @@ struct inspect_syntax {
     const char *help;
     const struct option *options; /* null for INSPECT_OPTIONS alone */
     const char *short_options;
-    /* Takes an option of the command's own; false, after a complaint, for a bad value. */
+    /* Takes an option of the command's own that has a value; false, after a complaint, for a bad
+     * value. */
     bool (*take_option)(void *context, int option, const char *value);
     void *context;
     int operand_limit; /* after PATH; they are left at argv[optind] */
 };
-
-/* A `take_option` for a command with one option of its own, whose context is a bool. */
-bool inspect_set_flag(void *flag, int option, const char *value);
 
 /* Parses the arguments. False if the command is over, with `*status` as its exit status. */
 bool inspect_parse(struct inspection *inspection, const struct inspect_syntax *syntax, int argc,

@@ -48,15 +48,13 @@ json_t *json_text(const char *text)
     json_t *string = text ? json_string(text) : json_null();
     if (string || !text)
         return string;
-    struct buffer mended = {0};
+    SCOPED(buffer) mended = {0};
     while (*text) {
         size_t size = character_size(text);
         buffer_append(&mended, size ? text : "\xef\xbf\xbd", size ? size : 3);
         text += size ? size : 1;
     }
-    string = mended.failed ? NULL : json_string(buffer_text(&mended));
-    buffer_deinit(&mended);
-    return string;
+    return mended.failed ? NULL : json_string(buffer_text(&mended));
 }
 
 json_t *json_number_if(bool is_known, int64_t number)
@@ -84,11 +82,10 @@ json_t *json_instruction(const struct listed_instruction *instruction)
     const struct model_scope *function = instruction->function;
     for (const struct model_scope *scope = function; scope && scope->parent;
          scope = scope_function(scope->parent))
-        json_array_append_new(callers,
-                              json_pack("{so so so}", "function",
-                                        json_text(scope_function(scope->parent)->name), "file",
-                                        json_file(scope->call_file), "line",
-                                        json_number_if(scope->call_line, scope->call_line)));
+        json_array_append_new(callers, json_pack("{so so so}", "function",
+                                                 json_text(scope_function(scope->parent)->name),
+                                                 "file", json_file(scope->call_file), "line",
+                                                 json_line_number(scope->call_line)));
     /* clang-format off */
     return json_pack("{sI sI so so so so so so so so}",
         "offset", (json_int_t)instruction->offset,

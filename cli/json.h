@@ -22,6 +22,16 @@ bool json_rows_end(struct json_rows *rows);
 json_t *json_text(const char *text);
 /* A number, or JSON's null if it is not known. */
 json_t *json_number_if(bool is_known, int64_t number);
+/* JSON's null for a negative one, which is not known. */
+static inline json_t *json_figure(int64_t figure)
+{
+    return json_number_if(figure >= 0, figure);
+}
+/* JSON's null for 0. */
+static inline json_t *json_line_number(uint32_t line)
+{
+    return json_number_if(line, line);
+}
 /* The file's full path; JSON's null for no file. */
 json_t *json_file(const struct model_file *file);
 /* An array of objects with `begin` and `end`. */

@@ -45,11 +45,6 @@ static struct kinds debug_kinds(const struct summary *summary)
     return kinds;
 }
 
-static json_t *json_figure(int64_t figure)
-{
-    return json_number_if(figure != SUMMARY_UNKNOWN, figure);
-}
-
 static json_t *json_row(const struct dump_variant *variant, const struct summary *summary,
                         bool is_long)
 {
@@ -85,20 +80,12 @@ static json_t *json_row(const struct dump_variant *variant, const struct summary
     return row;
 }
 
-static void add_figure(struct table *table, int64_t figure)
-{
-    if (figure == SUMMARY_UNKNOWN)
-        table_add(table, STYLE_FAINT, "?");
-    else
-        table_addf(table, STYLE_PLAIN, "%" PRId64, figure);
-}
-
 static void add_figures(struct table *table, const struct summary *summary)
 {
-    add_figure(table, summary->simd_width);
-    add_figure(table, summary->instructions);
+    table_add_figure(table, summary->simd_width);
+    table_add_figure(table, summary->instructions);
     if (summary->registers == SUMMARY_UNKNOWN)
-        add_figure(table, summary->registers_used);
+        table_add_figure(table, summary->registers_used);
     else if (summary->registers_used == SUMMARY_UNKNOWN)
         table_addf(table, STYLE_PLAIN, "?/%" PRId64, summary->registers);
     else
@@ -107,7 +94,7 @@ static void add_figures(struct table *table, const struct summary *summary)
     if (summary->spill_size == SUMMARY_UNKNOWN && summary->scratch_size != SUMMARY_UNKNOWN)
         table_addf(table, STYLE_PLAIN, "<=%" PRId64, summary->scratch_size);
     else
-        add_figure(table, summary->spill_size);
+        table_add_figure(table, summary->spill_size);
 }
 
 struct columns {
@@ -134,18 +121,17 @@ static void add_row(struct table *table, const struct dump_tree *tree, struct co
     table_add(table, STYLE_PLAIN, summary->device.name ? summary->device.name : "?");
     add_figures(table, summary);
     if (columns.is_long) {
-        add_figure(table, summary->scratch_size);
-        add_figure(table, summary->private_size);
-        add_figure(table, summary->local_size);
+        table_add_figure(table, summary->scratch_size);
+        table_add_figure(table, summary->private_size);
+        table_add_figure(table, summary->local_size);
         table_add(table, STYLE_PLAIN, summary->source ? summary->source : "?");
     }
-    struct buffer debug = {0};
+    SCOPED(buffer) debug = {0};
     struct kinds kinds = debug_kinds(summary);
     for (const char **name = kinds.names; *name; name++)
         buffer_printf(&debug, "%s%s", debug.size ? "+" : "", *name);
     table_add(table, debug.size ? STYLE_PLAIN : STYLE_WARNING,
               debug.size ? buffer_text(&debug) : "none");
-    buffer_deinit(&debug);
     if (columns.has_status)
         table_addf(table, STYLE_PLAIN, "%s%s%s", fates[variant->fate],
                    variant->is_fate_inferred ? " (inferred)" : "",
@@ -174,37 +160,28 @@ static bool list_kernels(struct inspection *inspection)
     for (size_t i = 0; i < tree->kernels.count; i++) {
         terminal_progress("kernels read", i, tree->kernels.count);
         struct dump_variant *variant = tree->kernels.items[i];
-        struct arena arena = {0};
+        SCOPED(arena) arena = {0};
         struct summary summary;
         bool is_read = inspect_read_summary(inspection, variant, &arena, &summary);
         if (is_read && inspection->is_json)
             json_rows_add(&rows, json_row(variant, &summary, columns.is_long));
         else if (is_read)
             add_row(&table, tree, columns, variant, &summary);
-        arena_deinit(&arena);
     }
     return inspection->is_json ? json_rows_end(&rows) : table_flush(&table);
-}
-
-static bool take_option(void *context, int option, const char *value)
-{
-    (void)value;
-    struct dump_search *search = context;
-    search->wants_all |= option == 'a';
-    search->skims &= option != 'l';
-    return true;
 }
 
 int command_list(int argc, char **argv)
 {
     static const struct option options[] = {
         INSPECT_OPTIONS, {"all", no_argument, NULL, 'a'}, {"long", no_argument, NULL, 'l'}, {0}};
-    struct inspection inspection = {.search.skims = true};
-    struct inspect_syntax syntax = {
-        help, options, INSPECT_SHORT_OPTIONS "al", take_option, &inspection.search, 0};
+    struct inspection inspection = {0};
+    struct inspect_syntax syntax = {help, options, .short_options = INSPECT_SHORT_OPTIONS "al"};
     int status;
     if (!inspect_parse(&inspection, &syntax, argc, argv, &status))
         return status;
+    inspection.search.wants_all = inspection.has_flag['a'];
+    inspection.search.skims = !inspection.has_flag['l'];
     struct offload *offload = bundles_open(&inspection);
     bool ok = offload ? bundles_list(&inspection, offload)
                       : inspect_scan(&inspection) && list_kernels(&inspection);

@@ -83,6 +83,5 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(skipped ? name : "gdb", commands[i].name) == 0)
             return run_command(&commands[i], argc - skipped, argv + skipped);
-    command_complain("'%s' is not a command", name);
-    return command_hint_help("igcdbg");
+    return command_refuse("igcdbg", "'%s' is not a command", name);
 }

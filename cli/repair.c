@@ -1,8 +1,4 @@
 /* igcdbg repair: a kernel's rebuilt debug information as an ELF file. */
-#include <ctype.h>
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -39,14 +35,8 @@ static bool take_option(void *context, int option, const char *value)
         request->is_for_oneapi = strcmp(value, "gdb-oneapi") == 0;
         if (!request->is_for_oneapi && strcmp(value, "gdb") != 0)
             return !command_complain("--for takes 'gdb' or 'gdb-oneapi', not '%s'", value);
-    } else if (option == 'a') {
-        char *end;
-        errno = 0;
-        request->address = strtoull(value, &end, strncasecmp(value, "0x", 2) == 0 ? 16 : 10);
-        if (!isdigit((unsigned char)*value) || *end || errno)
-            return !command_complain("'%s' is not an address such as 0x10000", value);
-    } else {
-        return false;
+    } else if (!command_parse_number(value, &request->address)) {
+        return !command_complain("'%s' is not an address such as 0x10000", value);
     }
     return true;
 }
@@ -65,16 +55,15 @@ static bool is_input(const char *output, const struct dump_variant *variant,
     struct stat status;
     if (stat(output, &status) != 0)
         return false;
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     bool is_found = false;
     for (size_t kind = 0; kind < DUMP_KIND_COUNT; kind++)
         is_found |= is_same_file(variant->files[kind].path, &status);
     for (size_t kind = 0; kind < COUNT_OF(variant->function_files); kind++)
-        for (size_t i = 0; i < variant->function_files[kind].count; i++)
-            is_found |= is_same_file(variant->function_files[kind].items[i].path, &status);
+        FOR_EACH (file, &variant->function_files[kind])
+            is_found |= is_same_file(file->path, &status);
     for (size_t i = 0; i < model->file_count; i++)
         is_found |= is_same_file(dump_find_source(variant, model->files[i]->path, &arena), &status);
-    arena_deinit(&arena);
     return is_found;
 }
 
@@ -109,19 +98,16 @@ int command_repair(int argc, char **argv)
     int status;
     if (!inspect_parse(&inspection, &syntax, argc, argv, &status))
         return status;
-    if (!request.output) {
-        command_complain("'repair' needs -o FILE");
-        return command_hint_help(argv[0]);
-    }
+    if (!request.output)
+        return command_refuse(argv[0], "'repair' needs -o FILE");
     struct dump_variant *variant = inspect_one_kernel(&inspection);
     struct model *model = variant ? inspect_load_model(&inspection, variant) : NULL;
-    struct buffer elf = {0};
+    SCOPED(buffer) elf = {0};
     struct error error;
     bool ok = model && make_file(&request, variant, model, &elf, &error) &&
               file_write(request.output, elf.data, elf.size, &error);
     if (model && !ok)
         command_complain("%s", error.message);
-    buffer_deinit(&elf);
     for (const struct model_note *note = ok ? model->notes : NULL; note; note = note->next)
         if (note->kind == MODEL_NOTE_SOURCE_STALE || note->kind == MODEL_NOTE_NOT_REBUILT)
             command_complain("%s", note->text);

@@ -24,6 +24,8 @@ static bool show_kernel(struct report *report, struct model *model,
     if (report->arena.failed)
         ok = !command_complain("out of memory");
     arena_deinit(&report->arena);
+    kernel_listing_destroy(report->listing);
+    report->listing = NULL;
     model_destroy(model);
     return ok;
 }
@@ -31,7 +33,7 @@ static bool show_kernel(struct report *report, struct model *model,
 int report_run(const struct inspect_syntax *syntax, int argc, char **argv,
                bool (*show)(struct report *report))
 {
-    struct report report = {.context = syntax->context};
+    struct report report = {0};
     struct inspection *inspection = &report.inspection;
     int status;
     if (!inspect_parse(inspection, syntax, argc, argv, &status))
@@ -94,7 +96,8 @@ void report_add_row(struct report *report, json_t *fields)
     json_rows_add(&report->rows, row);
 }
 
-struct kernel_listing *report_load_listing(struct report *report)
+const struct kernel_listing *report_load_listing(struct report *report)
 {
-    return inspect_load_listing(&report->inspection, report->variant, report->model);
+    return report->listing =
+               inspect_load_listing(&report->inspection, report->variant, report->model);
 }

@@ -9,14 +9,14 @@
 struct report {
     struct inspection inspection;
     struct json_rows rows;
-    void *context; /* the command's */
 
     /* The kernel in hand. */
     size_t index;
     struct dump_variant *variant;
     const struct model *model;
-    const char *name;   /* in the source */
-    struct arena arena; /* emptied after each kernel; a failure in it is reported */
+    struct kernel_listing *listing; /* once it has been loaded */
+    const char *name;               /* in the source */
+    struct arena arena;             /* emptied after each kernel; a failure in it is reported */
 };
 
 /* Parses the arguments, scans, and calls `show` for each kernel, which returns false after a
@@ -34,7 +34,7 @@ void report_print_function(const struct model_scope *function);
 void report_add_row(struct report *report, json_t *fields);
 
 /* The listing of the kernel in hand, from the files that are not damaged. Null after a complaint.
- */
-struct kernel_listing *report_load_listing(struct report *report);
+ * The report owns it. */
+const struct kernel_listing *report_load_listing(struct report *report);
 
 #endif

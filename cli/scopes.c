@@ -70,19 +70,19 @@ static json_t *json_node(const struct report *report, const struct scope_node *n
         json_array_append_new(calls, json_pack("{sI so so so}", "offset", (json_int_t)call->offset,
                                                "function", json_text(call->caller->name), "file",
                                                json_file(call->file), "line",
-                                               json_number_if(call->line, call->line)));
+                                               json_line_number(call->line)));
     }
     /* clang-format off */
     return json_pack("{so so so so ss ss sI so so so so so}",
         "function", json_text(scope->name),
         "parent", json_text(node->parent ? node->parent->name : NULL),
-        "call_line", json_number_if(node->call_line, node->call_line),
+        "call_line", json_line_number(node->call_line),
         "ranges", json_ranges(scope->ranges, scope->range_count),
         "evidence", evidence_name(scope->evidence),
         "kind", kind_of(report, node),
         "depth", (json_int_t)node->depth,
         "file", json_file(scope->file),
-        "line", json_number_if(scope->line, scope->line),
+        "line", json_line_number(scope->line),
         "call_file", json_file(node->call_file),
         "calls", calls,
         "symbol", json_text(scope->linkage_name));
@@ -139,20 +139,19 @@ static struct call_frames read_frames(struct report *report)
 
 static bool show(struct report *report)
 {
-    struct kernel_listing *listing = report_load_listing(report);
+    const struct kernel_listing *listing = report_load_listing(report);
     if (!listing)
         return false;
     struct scope_tree tree = {0};
     scope_tree_build(report->model, listing, &report->arena, &tree);
-    kernel_listing_destroy(listing);
-    bool wants_frames = *(const bool *)report->context;
+    bool wants_frames = report->inspection.has_flag['f'];
     struct call_frames frames = wants_frames ? read_frames(report) : (struct call_frames){0};
     if (report->inspection.is_json) {
-        for (size_t i = 0; i < tree.nodes.count; i++) {
-            json_t *row = json_node(report, &tree.nodes.items[i]);
+        FOR_EACH (node, &tree) {
+            json_t *row = json_node(report, node);
             if (wants_frames)
-                json_object_set_new(
-                    row, "frame", json_frame(call_frames_find(&frames, tree.nodes.items[i].scope)));
+                json_object_set_new(row, "frame",
+                                    json_frame(call_frames_find(&frames, node->scope)));
             report_add_row(report, row);
         }
         return true;
@@ -160,8 +159,8 @@ static bool show(struct report *report)
     struct table table = {.indent = 2};
     report_print_heading(report);
     table_heading(&table, "FUNCTION,KIND,DEFINED AT,CALLED AT,EVIDENCE,OFFSETS");
-    for (size_t i = 0; i < tree.nodes.count; i++)
-        add_row(&table, report, &tree.nodes.items[i]);
+    FOR_EACH (node, &tree)
+        add_row(&table, report, node);
     return table_flush(&table) && (!wants_frames || print_frames(report, &frames));
 }
 
@@ -169,8 +168,6 @@ int command_scopes(int argc, char **argv)
 {
     static const struct option options[] = {
         INSPECT_OPTIONS, {"frames", no_argument, NULL, 'f'}, {0}};
-    bool wants_frames = false;
-    struct inspect_syntax syntax = {
-        help, options, INSPECT_SHORT_OPTIONS "f", inspect_set_flag, &wants_frames, 0};
+    struct inspect_syntax syntax = {help, options, .short_options = INSPECT_SHORT_OPTIONS "f"};
     return report_run(&syntax, argc, argv, show);
 }

@@ -89,10 +89,8 @@ static int compare_stays(const void *left, const void *right)
 {
     const struct stay *a = left, *b = right;
     if (a->part.offset != b->part.offset)
-        return a->part.offset < b->part.offset ? -1 : 1;
-    if (a->size != b->size)
-        return a->size > b->size ? -1 : 1;
-    return (a->range.begin > b->range.begin) - (a->range.begin < b->range.begin);
+        return COMPARE(a->part.offset, b->part.offset);
+    return a->size != b->size ? COMPARE(b->size, a->size) : COMPARE(a->range.begin, b->range.begin);
 }
 
 static bool is_same_part(const struct stay *a, const struct stay *b)
@@ -106,15 +104,14 @@ static void collect_stays(struct printer *printer, const struct model_variable *
     printer->stays.count = 0;
     for (size_t i = 0; i < variable->location_count; i++) {
         const struct model_location *location = &variable->locations[i];
-        struct stay stay = {.range = location->range, .evidence = location->evidence}, *slot;
+        struct stay stay = {.range = location->range, .evidence = location->evidence};
         for (size_t j = 0; j < location->piece_count; j++) {
             next_part(printer, variable, location, j, &stay.part);
             if (location->piece_count > 1 && !location->pieces[j].lower)
                 continue;
             stay.size = location->piece_count > 1 ? stay.part.reader.size : UINT64_MAX;
             stay.place = place_of(printer, &stay.part, true);
-            if ((slot = ARRAY_PUSH(&printer->report->arena, &printer->stays)))
-                *slot = stay;
+            ARRAY_APPEND(&printer->report->arena, &printer->stays, stay);
         }
     }
     if (printer->stays.count == 0)
@@ -182,7 +179,7 @@ static void add_rows(struct printer *printer, const struct model_variable *varia
 static json_t *json_location(struct printer *printer, const struct model_variable *variable,
                              const struct model_location *location)
 {
-    struct buffer place = {0}, description = {0};
+    SCOPED(buffer) place = {0}, description = {0};
     json_t *pieces = location->piece_count > 1 ? json_array() : NULL;
     struct part part;
     for (size_t i = 0; i < location->piece_count; i++) {
@@ -206,13 +203,11 @@ static json_t *json_location(struct printer *printer, const struct model_variabl
         "place", json_text(buffer_text(&place)),
         "evidence", evidence_name(location->evidence),
         "description", json_text(buffer_text(&description)),
-        "first_line", json_number_if(lines.first, lines.first),
+        "first_line", json_line_number(lines.first),
         "last_line", json_number_if(lines.first, lines.last),
         "pieces", pieces);
     /* clang-format on */
     printer->report->arena.failed |= place.failed || description.failed;
-    buffer_deinit(&place);
-    buffer_deinit(&description);
     return object;
 }
 
@@ -231,8 +226,8 @@ static json_t *json_variable(struct printer *printer, const struct model_variabl
         "reason", variable->location_count ? NULL : json_text(variable->reason),
         "parameter", variable->is_parameter,
         "file", json_file(variable->file),
-        "line", json_number_if(variable->line, variable->line),
-        "call_line", json_number_if(function->call_line, function->call_line));
+        "line", json_line_number(variable->line),
+        "call_line", json_line_number(function->call_line));
     /* clang-format on */
 }
 

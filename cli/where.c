@@ -1,9 +1,4 @@
 /* igcdbg where: the source frames at one offset in a kernel's code. */
-#include <ctype.h>
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <strings.h>
 
 #include "cli/command.h"
 #include "cli/inspect.h"
@@ -24,14 +19,6 @@ static const char help[] =
 enum {
     FRAME_LIMIT = 1024
 };
-
-static bool parse_offset(const char *text, unsigned long long *offset)
-{
-    char *end;
-    errno = 0;
-    *offset = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
-    return isdigit((unsigned char)*text) && !*end && errno == 0;
-}
 
 static void print_frame(const struct model_frame *frame, const struct model_file *file)
 {
@@ -76,14 +63,11 @@ int command_where(int argc, char **argv)
     if (!inspect_parse(&inspection, &(struct inspect_syntax){.help = help, .operand_limit = 1},
                        argc, argv, &status))
         return status;
-    unsigned long long offset;
-    if (optind == argc || !parse_offset(argv[optind], &offset)) {
-        if (optind == argc)
-            command_complain("'where' needs a PATH and an OFFSET");
-        else
-            command_complain("'%s' is not an offset such as 0x6c0 or 1728", argv[optind]);
-        return command_hint_help(argv[0]);
-    }
+    if (optind == argc)
+        return command_refuse(argv[0], "'where' needs a PATH and an OFFSET");
+    uint64_t offset;
+    if (!command_parse_number(argv[optind], &offset))
+        return command_refuse(argv[0], "'%s' is not an offset such as 0x6c0 or 1728", argv[optind]);
     struct dump_variant *variant = inspect_one_kernel(&inspection);
     struct model *model = variant ? inspect_load_model(&inspection, variant) : NULL;
     bool ok = model && show_frames(model, offset, inspection.is_json);

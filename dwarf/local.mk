@@ -64,6 +64,7 @@ libmodel_a_SOURCES = \
 	dwarf/write/oneapi-locations.c dwarf/write/oneapi-locations.h \
 	dwarf/write/oneapi-payload.c dwarf/write/oneapi-payload.h \
 	dwarf/write/oneapi-repair.c dwarf/write/oneapi-repair.h \
+	dwarf/write/op-writer.c dwarf/write/op-writer.h \
 	dwarf/write/repair.c dwarf/write/repair.h \
 	dwarf/write/type-writer.c dwarf/write/type-writer.h
 

@@ -23,22 +23,6 @@ struct loader {
     struct error *error;
 };
 
-static bool parse_dbg(struct loader *loader, struct buffer *bytes)
-{
-    loader->dbg = dbg_parse(buffer_text(bytes), bytes->size, loader->error);
-    return loader->dbg;
-}
-
-/* The listing points into its text, so the loader keeps that. */
-static bool parse_asm(struct loader *loader, struct buffer *text)
-{
-    loader->listing_text = *text;
-    *text = (struct buffer){0};
-    loader->sources.listing = &loader->listing;
-    return asm_parse((char *)loader->listing_text.data, loader->listing_text.size, &loader->arena,
-                     &loader->listing, loader->error);
-}
-
 static bool is_visa_cut(const struct visa_text *visa, const struct dbg_file *dbg)
 {
     if (visa->instructions.count == 0)
@@ -68,10 +52,9 @@ static bool parse_visa(struct loader *loader, struct buffer *text)
 
 static bool keep_module(struct loader *loader, struct buffer *text, struct llvm_module *module)
 {
-    struct buffer *kept = ARRAY_PUSH(&loader->arena, &loader->texts);
+    const struct buffer *kept = ARRAY_APPEND(&loader->arena, &loader->texts, *text);
     if (!kept)
         return error_no_memory(loader->error);
-    *kept = *text;
     *text = (struct buffer){0};
     size_t known = module->functions.count;
     llvm_parse_module((char *)kept->data, &loader->arena, module);
@@ -103,12 +86,10 @@ static bool parse_spirv(struct loader *loader, struct buffer *bytes)
 static bool load(struct loader *loader, const struct dump_file *file,
                  bool (*parse)(struct loader *, struct buffer *))
 {
-    struct buffer contents = {0};
-    bool ok = !file->path ||
-              (dump_read(file, &contents, loader->error) &&
-               (parse(loader, &contents) || error_context(loader->error, "%s", file->path)));
-    buffer_deinit(&contents);
-    return ok;
+    SCOPED(buffer) contents = {0};
+    return !file->path ||
+           (dump_read(file, &contents, loader->error) &&
+            (parse(loader, &contents) || error_context(loader->error, "%s", file->path)));
 }
 
 /* The kernel's own file of a kind, and those of its functions. */
@@ -127,9 +108,14 @@ static bool load_files(struct loader *loader)
     const struct dump_variant *variant = loader->variant;
     if ((variant->files[DUMP_ELF].path &&
          !(loader->elf = kernel_unit_read(variant, loader->error))) ||
-        !load(loader, &variant->files[DUMP_DBG], parse_dbg) ||
-        !load(loader, &variant->files[DUMP_ASM], parse_asm))
+        !dump_read_dbg(variant, &loader->dbg, loader->error))
         return false;
+    if (variant->files[DUMP_ASM].path) {
+        if (!dump_read_listing(variant, &loader->listing_text, &loader->arena, &loader->listing,
+                               loader->error))
+            return false;
+        loader->sources.listing = &loader->listing;
+    }
     /* Only the .dbg can place vISA instructions in the code. */
     if (!loader->dbg)
         return true;
@@ -163,10 +149,9 @@ static bool find_code_size(struct loader *loader)
     if (*size || (*size = loader->listing.code_size) || (*size = variant->files[DUMP_DAT].size) ||
         (*size = section ? section->size : 0) || (*size = dbg_code_size(loader->dbg)))
         return true;
-    struct buffer code = {0};
+    SCOPED(buffer) code = {0};
     bool ok = dump_read_code(variant, &code, loader->error);
     *size = code.size;
-    buffer_deinit(&code);
     return ok;
 }
 
@@ -198,8 +183,8 @@ static struct model *load_model(const struct dump_variant *variant, uint32_t cod
     elf_file_destroy(loader.elf);
     dbg_destroy(loader.dbg);
     buffer_deinit(&loader.listing_text);
-    for (size_t i = 0; i < loader.texts.count; i++)
-        buffer_deinit(&loader.texts.items[i]);
+    FOR_EACH (text, &loader.texts)
+        buffer_deinit(text);
     arena_deinit(&loader.arena);
     return model;
 }

@@ -66,9 +66,9 @@ static struct binary_part part_of(struct cursor file, const struct elf_section *
 static struct binary_part part_of_type(struct cursor file, const struct elf_file *elf,
                                        uint32_t type)
 {
-    for (size_t i = 0; i < elf->sections.count; i++)
-        if (elf->sections.items[i].type == type)
-            return part_of(file, &elf->sections.items[i]);
+    FOR_EACH (section, &elf->sections)
+        if (section->type == type)
+            return part_of(file, section);
     return (struct binary_part){0};
 }
 
@@ -79,19 +79,15 @@ static struct cursor narrow(struct cursor file, struct binary_part part)
 
 static struct binary_kernel *add_described(struct reader *reader, const struct zeinfo_kernel *info)
 {
-    const char *name = arena_strdup(reader->arena, info->name);
-    struct binary_kernel *kernel =
-        name ? ARRAY_PUSH(reader->arena, &reader->binary->kernels) : NULL;
-    if (kernel)
-        *kernel = (struct binary_kernel){.name = name,
-                                         .needs = {.is_known = true,
-                                                   .simd_width = info->simd_width,
-                                                   .grf_count = info->grf_count,
-                                                   .spill_size = info->spill_size,
-                                                   .scratch_size = info->scratch_size,
-                                                   .private_size = info->private_size,
-                                                   .local_size = info->local_size}};
-    return kernel;
+    struct binary_kernel kernel = {.name = arena_strdup(reader->arena, info->name),
+                                   .needs = {.is_known = true,
+                                             .simd_width = info->simd_width,
+                                             .grf_count = info->grf_count,
+                                             .spill_size = info->spill_size,
+                                             .scratch_size = info->scratch_size,
+                                             .private_size = info->private_size,
+                                             .local_size = info->local_size}};
+    return kernel.name ? ARRAY_APPEND(reader->arena, &reader->binary->kernels, kernel) : NULL;
 }
 
 uint32_t binary_instruction_size(const uint8_t *code, size_t size, size_t offset)
@@ -136,8 +132,7 @@ static bool skim_zebin(struct reader *reader, struct cursor file)
     if (!zebin.elf)
         return false;
     zebin_read_device(&zebin);
-    for (size_t i = 0; i < zebin.elf->sections.count; i++) {
-        const struct elf_section *text = &zebin.elf->sections.items[i];
+    FOR_EACH (text, &zebin.elf->sections) {
         struct zeinfo_kernel info = {.name = debug_elf_kernel_name(text)};
         if (info.name && text->data && strcmp(info.name, DUMMY_KERNEL_NAME) != 0)
             add_zebin_kernel(reader, file, &zebin,
@@ -150,11 +145,9 @@ static bool skim_zebin(struct reader *reader, struct cursor file)
 static uint64_t hash_data(const struct elf_file *elf)
 {
     uint64_t hash = HASH_START;
-    for (size_t i = 0; i < elf->sections.count; i++) {
-        const struct elf_section *section = &elf->sections.items[i];
+    FOR_EACH (section, &elf->sections)
         if (section->data && text_starts_with(section->name, ".data."))
             hash = hash_bytes(hash, section->data, section->size);
-    }
     return hash;
 }
 
@@ -185,18 +178,16 @@ static bool read_debug_data(struct reader *reader, struct cursor file, size_t fi
     struct ctni_debug_data data = {0};
     bool ok = ctni_parse_debug_data(file, reader->arena, &data, reader->error);
     size_t end = binary->kernels.count;
-    for (size_t i = 0; i < data.kernels.count; i++) {
-        const struct ctni_debug_kernel *debug = &data.kernels.items[i];
+    FOR_EACH (debug, &data.kernels) {
         size_t known = first;
         while (known < end && strcmp(binary->kernels.items[known].name, debug->name) != 0)
             known++;
-        struct binary_kernel *kernel = known < end ? &binary->kernels.items[known] : NULL;
-        if (!kernel && strcmp(debug->name, DUMMY_KERNEL_NAME) != 0 &&
-            (kernel = ARRAY_PUSH(reader->arena, &binary->kernels)))
-            *kernel =
-                (struct binary_kernel){.name = debug->name, .needs.core_family = data.core_family};
-        if (kernel)
-            kernel->elf = debug->elf;
+        if (known < end)
+            binary->kernels.items[known].elf = debug->elf;
+        else if (strcmp(debug->name, DUMMY_KERNEL_NAME) != 0)
+            ARRAY_APPEND(
+                reader->arena, &binary->kernels,
+                {.name = debug->name, .elf = debug->elf, .needs.core_family = data.core_family});
     }
     return ok;
 }
@@ -287,7 +278,7 @@ bool binary_parse_zeinfo(const void *text, size_t size, struct arena *arena, str
     struct zeinfo info = {0};
     if (!zeinfo_parse(text, size, arena, &info, error))
         return false;
-    for (size_t i = 0; i < info.kernels.count; i++)
-        add_described(&reader, &info.kernels.items[i]);
+    FOR_EACH (kernel, &info.kernels)
+        add_described(&reader, kernel);
     return !arena->failed || error_no_memory(error);
 }

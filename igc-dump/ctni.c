@@ -79,18 +79,6 @@ static bool read_tokens(struct cursor tokens, struct dump_needs *needs, struct e
     return true;
 }
 
-static bool add_kernel(struct arena *arena, struct binary *binary,
-                       const struct binary_kernel *kernel, struct error *error)
-{
-    if (kernel->name && strcmp(kernel->name, DUMMY_KERNEL_NAME) == 0)
-        return true;
-    struct binary_kernel *slot = kernel->name ? ARRAY_PUSH(arena, &binary->kernels) : NULL;
-    if (!slot)
-        return error_no_memory(error);
-    *slot = *kernel;
-    return true;
-}
-
 static bool read_kernel(struct cursor *file, struct arena *arena, struct binary_kernel *kernel,
                         struct error *error)
 {
@@ -131,9 +119,11 @@ bool ctni_parse_patch_tokens(struct cursor file, struct arena *arena, struct bin
         .data_form = BINARY_PATCH_TOKENS};
     for (uint32_t i = 0; i < count; i++) {
         struct binary_kernel kernel = {.needs = needs};
-        if (!read_kernel(&file, arena, &kernel, error) ||
-            !add_kernel(arena, binary, &kernel, error))
+        if (!read_kernel(&file, arena, &kernel, error))
             return false;
+        if (!kernel.name || (strcmp(kernel.name, DUMMY_KERNEL_NAME) != 0 &&
+                             !ARRAY_APPEND(arena, &binary->kernels, kernel)))
+            return error_no_memory(error);
     }
     return true;
 }
@@ -159,10 +149,8 @@ bool ctni_parse_debug_data(struct cursor file, struct arena *arena, struct ctni_
         cursor_bytes(&file, kernel.second_size);
         if (file.failed)
             return is_cut(&file, "a kernel", error);
-        struct ctni_debug_kernel *slot = kernel.name ? ARRAY_PUSH(arena, &data->kernels) : NULL;
-        if (!slot)
+        if (!kernel.name || !ARRAY_APPEND(arena, &data->kernels, kernel))
             return error_no_memory(error);
-        *slot = kernel;
     }
     return true;
 }

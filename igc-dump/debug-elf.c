@@ -37,8 +37,7 @@ bool debug_elf_is_code(const struct elf_section *section)
 const struct elf_section *debug_elf_code(const struct elf_file *file)
 {
     const struct elf_section *code = NULL;
-    for (size_t i = 0; i < file->sections.count; i++) {
-        const struct elf_section *section = &file->sections.items[i];
+    FOR_EACH (section, &file->sections) {
         if (!debug_elf_is_code(section))
             continue;
         if (code)
@@ -55,10 +54,10 @@ const char *debug_elf_kernel_name(const struct elf_section *code)
 
 const struct elf_section *debug_elf_code_of(const struct elf_file *file, const char *kernel)
 {
-    for (size_t i = 0; i < file->sections.count; i++) {
-        const char *name = debug_elf_kernel_name(&file->sections.items[i]);
+    FOR_EACH (section, &file->sections) {
+        const char *name = debug_elf_kernel_name(section);
         if (name && strcmp(name, kernel) == 0)
-            return &file->sections.items[i];
+            return section;
     }
     return debug_elf_code(file);
 }

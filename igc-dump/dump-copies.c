@@ -1,33 +1,25 @@
 #include "igc-dump/dump-copies.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include "base/hash.h"
 
 static bool is_dumped(const struct dump_variant *variant)
 {
     return variant->simd_width && variant->fate == DUMP_SHIPPED;
 }
 
-/* FNV-1a of the name and the code; 0 if there is no code. */
+/* A hash of the name and the code; 0 if there is no code. */
 static uint64_t fingerprint(const struct dump_variant *variant)
 {
-    struct buffer bytes = {0};
+    SCOPED(buffer) code = {0};
     struct error ignored;
-    uint64_t hash = 0;
-    if (dump_read_code(variant, &bytes, &ignored) && bytes.size) {
-        buffer_puts(&bytes, variant->name);
-        hash = UINT64_C(0xcbf29ce484222325);
-        for (size_t i = 0; i < bytes.size; i++)
-            hash = (hash ^ bytes.data[i]) * UINT64_C(0x100000001b3);
-    }
-    buffer_deinit(&bytes);
-    return hash;
+    if (!dump_read_code(variant, &code, &ignored) || !code.size)
+        return 0;
+    return hash_text(hash_bytes(HASH_START, code.data, code.size), variant->name);
 }
 
 static int compare_hashes(const void *left, const void *right)
 {
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 void dump_mark_copies(struct dump_tree *tree, bool keeps_them)

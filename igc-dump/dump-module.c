@@ -15,13 +15,6 @@ struct reader {
     struct arena scratch;
 };
 
-static void report(const struct reader *reader, const struct error *error)
-{
-    const struct dump_search *search = reader->module->search;
-    if (search->on_problem)
-        search->on_problem(search->context, error->message);
-}
-
 static struct dump_file file_of(const struct reader *reader, const struct dump_name *name)
 {
     return (struct dump_file){
@@ -33,8 +26,7 @@ static struct dump_variant *add_variant(struct reader *reader)
     struct dump_module *module = reader->module;
     struct dump_variant *variant =
         arena_copy(module->arena, &reader->common, sizeof reader->common);
-    struct dump_variant **slot = variant ? ARRAY_PUSH(module->arena, &module->variants) : NULL;
-    return slot ? (*slot = variant) : NULL;
+    return variant && ARRAY_APPEND(module->arena, &module->variants, variant) ? variant : NULL;
 }
 
 static void take_module_files(struct reader *reader)
@@ -75,11 +67,11 @@ static void take_kernel_files(struct reader *reader)
             variant->simd_width = name->simd_width;
             take_codegen(reader, variant);
         }
-        struct dump_file *slot =
-            name->is_function ? ARRAY_PUSH(module->arena, &variant->function_files[name->kind])
-                              : &variant->files[name->kind];
-        if (slot)
-            *slot = file_of(reader, name);
+        if (name->is_function)
+            ARRAY_APPEND(module->arena, &variant->function_files[name->kind],
+                         file_of(reader, name));
+        else
+            variant->files[name->kind] = file_of(reader, name);
     }
 }
 
@@ -128,12 +120,10 @@ static bool is_likelier(const struct dump_variant *left, const struct dump_varia
 
 static bool has_code(const struct dump_variant *variant, const uint8_t *code, size_t size)
 {
-    struct buffer own = {0};
+    SCOPED(buffer) own = {0};
     struct error ignored;
-    bool matches = dump_read_code(variant, &own, &ignored) && own.size && own.size <= size &&
-                   memcmp(own.data, code, own.size) == 0;
-    buffer_deinit(&own);
-    return matches;
+    return dump_read_code(variant, &own, &ignored) && own.size && own.size <= size &&
+           memcmp(own.data, code, own.size) == 0;
 }
 
 /* The variant that a binary's kernel was made from: by its code where there is a choice. */
@@ -193,11 +183,11 @@ static void take_binary_kernel(struct reader *reader, const struct binary_kernel
 
 static bool has_listings(const struct dump_module *module, const struct binary *binary)
 {
-    for (size_t i = 0; i < binary->kernels.count; i++) {
+    FOR_EACH (kernel, &binary->kernels) {
         bool is_listed = false;
         for (size_t j = 0; j < module->variants.count; j++) {
             const struct dump_variant *variant = module->variants.items[j];
-            if (variant->name && strcmp(variant->name, binary->kernels.items[i].name) == 0)
+            if (variant->name && strcmp(variant->name, kernel->name) == 0)
                 is_listed |= variant->files[DUMP_ASM].path != NULL;
         }
         if (!is_listed)
@@ -224,17 +214,16 @@ static bool parse_binary(struct reader *reader, enum dump_kind kind, const struc
 static bool take_binary(struct reader *reader, const struct dump_name *name)
 {
     const char *path = file_of(reader, name).path;
-    struct buffer bytes = {0};
+    SCOPED(buffer) bytes = {0};
     struct binary binary = {0};
     struct error error;
     bool ok = path ? file_read(path, &bytes, &error) : error_no_memory(&error);
     if (ok && !parse_binary(reader, name->kind, &bytes, &binary, &error))
         ok = error_context(&error, "%s", path);
     if (!ok)
-        report(reader, &error);
-    for (size_t i = 0; i < binary.kernels.count; i++)
-        take_binary_kernel(reader, &binary.kernels.items[i], path, bytes.data);
-    buffer_deinit(&bytes);
+        dump_search_report(reader->module->search, &error);
+    FOR_EACH (kernel, &binary.kernels)
+        take_binary_kernel(reader, kernel, path, bytes.data);
     return ok;
 }
 

@@ -35,22 +35,10 @@ struct listing {
     struct arena arena;
 };
 
-static void report(const struct walk *walk, const struct error *error)
-{
-    if (walk->search->on_problem)
-        walk->search->on_problem(walk->search->context, error->message);
-}
-
-static int compare_numbers(uint64_t left, uint64_t right)
-{
-    return (left > right) - (left < right);
-}
-
 static int compare_ids(const void *left, const void *right)
 {
     const struct folder_id *a = left, *b = right;
-    return a->device != b->device ? compare_numbers(a->device, b->device)
-                                  : compare_numbers(a->inode, b->inode);
+    return a->device != b->device ? COMPARE(a->device, b->device) : COMPARE(a->inode, b->inode);
 }
 
 static bool is_first_visit(struct walk *walk, const struct stat *status)
@@ -71,11 +59,10 @@ static bool is_first_visit(struct walk *walk, const struct stat *status)
 /* An ELF file of machine x86-64 is IGC's only if its DWARF says so. */
 static enum dump_kind kind_of_file(const char *path)
 {
-    struct buffer start = {0};
+    SCOPED(buffer) start = {0};
     struct error ignored;
     bool is_read = path && file_read_part(path, 0, 256, &start, &ignored) && start.size;
     enum dump_kind kind = is_read ? dump_kind_of_bytes(start.data, start.size) : DUMP_KIND_COUNT;
-    buffer_deinit(&start);
     if (kind != DUMP_ELF)
         return kind;
     struct elf_file *elf = dump_read_elf(&(struct dump_file){.path = path}, &ignored);
@@ -103,10 +90,8 @@ static void add_file(const struct walk *walk, const char *folder, const char *te
     else if (needs_proof(&name))
         dump_name_set_kind(&name,
                            kind_of_file(arena_printf(&listing->arena, "%s/%s", folder, text)));
-    struct dump_name *slot =
-        name.kind != DUMP_KIND_COUNT ? ARRAY_PUSH(&listing->arena, &listing->files) : NULL;
-    if (slot)
-        *slot = name;
+    if (name.kind != DUMP_KIND_COUNT)
+        ARRAY_APPEND(&listing->arena, &listing->files, name);
 }
 
 static bool is_folder(DIR *folder, const struct dirent *entry)
@@ -133,9 +118,8 @@ static bool list_folder(const struct walk *walk, const char *path, struct listin
             continue;
         }
         const char *below = arena_printf(&listing->arena, "%s/%s", path, name);
-        const char **slot = below ? ARRAY_PUSH(&listing->arena, &listing->folders) : NULL;
-        if (slot)
-            *slot = below;
+        if (below)
+            ARRAY_APPEND(&listing->arena, &listing->folders, below);
     }
     closedir(folder);
     return true;
@@ -148,11 +132,11 @@ static int compare_files(const void *left, const void *right)
     if (!order)
         order = a->label && b->label ? strcmp(a->label, b->label) : !!a->label - !!b->label;
     if (!order)
-        order = compare_numbers(a->retry, b->retry);
+        order = COMPARE(a->retry, b->retry);
     if (!order)
-        order = compare_numbers(a->simd_width, b->simd_width);
+        order = COMPARE(a->simd_width, b->simd_width);
     if (!order)
-        order = compare_numbers(a->kind, b->kind);
+        order = COMPARE(a->kind, b->kind);
     return order ? order : strverscmp(a->text, b->text);
 }
 
@@ -188,13 +172,9 @@ static void read_modules(struct walk *walk, const char *path, const struct listi
                                      .name_count = end - first,
                                      .is_named = walk->named};
         dump_module_read(&module);
-        for (size_t i = 0; i < module.variants.count && !tree->arena.failed; i++) {
-            struct dump_variant **slot = is_wanted(walk, module.variants.items[i])
-                                             ? ARRAY_PUSH(&tree->arena, &tree->kernels)
-                                             : NULL;
-            if (slot)
-                *slot = module.variants.items[i];
-        }
+        for (size_t i = 0; i < module.variants.count && !tree->arena.failed; i++)
+            if (is_wanted(walk, module.variants.items[i]))
+                ARRAY_APPEND(&tree->arena, &tree->kernels, module.variants.items[i]);
         if (walk->search->on_progress)
             walk->search->on_progress(walk->search->context, tree->kernels.count);
     }
@@ -211,16 +191,12 @@ static bool read_folder(struct walk *walk, const char *path, int depth, struct e
         return error_set(error, "%s: more than %d folders deep", path, DUMP_DEPTH_LIMIT);
     struct listing listing = {0};
     bool ok = list_folder(walk, path, &listing, error);
-    if (listing.files.count) {
-        qsort(listing.files.items, listing.files.count, sizeof(struct dump_name), compare_files);
-        read_modules(walk, path, &listing);
-    }
-    if (listing.folders.count && !walk->named) {
-        qsort(listing.folders.items, listing.folders.count, sizeof(char *), compare_paths);
-        for (size_t i = 0; i < listing.folders.count; i++)
-            if (!read_folder(walk, listing.folders.items[i], depth + 1, error))
-                report(walk, error);
-    }
+    ARRAY_SORT(&listing.files, compare_files);
+    read_modules(walk, path, &listing);
+    ARRAY_SORT(&listing.folders, compare_paths);
+    for (size_t i = 0; i < listing.folders.count && !walk->named; i++)
+        if (!read_folder(walk, listing.folders.items[i], depth + 1, error))
+            dump_search_report(walk->search, error);
     walk->tree->arena.failed |= listing.arena.failed;
     arena_deinit(&listing.arena);
     return ok;
@@ -234,10 +210,8 @@ static bool read_named_file(struct walk *walk, const char *path, struct error *e
     struct dump_name *name = ARENA_NEW(arena, struct dump_name);
     if (!folder || !name || !dump_name_parse(base, arena, name))
         return error_no_memory(error);
-    struct buffer nothing = {0};
-    bool is_readable = file_read_part(path, 0, 0, &nothing, error);
-    buffer_deinit(&nothing);
-    if (!is_readable)
+    SCOPED(buffer) nothing = {0};
+    if (!file_read_part(path, 0, 0, &nothing, error))
         return false;
     enum dump_kind kind = name->is_from_igc ? DUMP_KIND_COUNT : kind_of_file(path);
     if (kind != DUMP_KIND_COUNT)
@@ -290,9 +264,9 @@ static bool has_no_such_kernel(const struct dump_tree *tree, const char *name, s
     enum {
         SHOWN_LIMIT = 12
     };
-    struct arena scratch = {0};
+    SCOPED(arena) scratch = {0};
     const char *shown[SHOWN_LIMIT];
-    struct buffer names = {0};
+    SCOPED(buffer) names = {0};
     size_t count = 0, next = 0;
     for (; next < tree->kernels.count && count < SHOWN_LIMIT; next++) {
         const struct dump_variant *variant = tree->kernels.items[next];
@@ -304,21 +278,17 @@ static bool has_no_such_kernel(const struct dump_tree *tree, const char *name, s
         buffer_printf(&names, "%s%s", count ? ", " : "", shown[count]);
         count++;
     }
-    error_format(error, "%s has no kernel '%s'; it has %s%s", tree->path, name, buffer_text(&names),
-                 next < tree->kernels.count ? " and more" : "");
-    buffer_deinit(&names);
-    arena_deinit(&scratch);
-    return false;
+    return error_set(error, "%s has no kernel '%s'; it has %s%s", tree->path, name,
+                     buffer_text(&names), next < tree->kernels.count ? " and more" : "");
 }
 
 static bool keep_named(struct dump_tree *tree, const char *name, struct error *error)
 {
-    struct arena scratch = {0};
+    SCOPED(arena) scratch = {0};
     size_t kept = 0;
     for (size_t i = 0; i < tree->kernels.count; i++)
         if (symbol_is_named(&scratch, tree->kernels.items[i]->name, name))
             tree->kernels.items[kept++] = tree->kernels.items[i];
-    arena_deinit(&scratch);
     if (kept == 0)
         return has_no_such_kernel(tree, name, error);
     tree->kernels.count = kept;
@@ -360,14 +330,11 @@ bool dump_tree_find(const struct dump_tree *tree, const char *name, const uint8_
         const struct dump_variant *variant = tree->kernels.items[i];
         if (strcmp(variant->name, name) != 0 || (*found && variant->fate != DUMP_SHIPPED))
             continue;
-        struct buffer dumped = {0};
-        bool ok = dump_read_code(variant, &dumped, error);
-        if (ok && dumped.size && dumped.size <= code_size &&
-            memcmp(dumped.data, code, dumped.size) == 0)
-            *found = variant;
-        buffer_deinit(&dumped);
-        if (!ok)
+        SCOPED(buffer) dumped = {0};
+        if (!dump_read_code(variant, &dumped, error))
             return false;
+        if (dumped.size && dumped.size <= code_size && memcmp(dumped.data, code, dumped.size) == 0)
+            *found = variant;
     }
     return true;
 }

@@ -27,13 +27,10 @@ bool dump_read(const struct dump_file *file, struct buffer *contents, struct err
 
 struct elf_file *dump_read_elf(const struct dump_file *file, struct error *error)
 {
-    struct buffer bytes = {0};
-    if (!dump_read(file, &bytes, error)) {
-        buffer_deinit(&bytes);
+    SCOPED(buffer) bytes = {0};
+    if (!dump_read(file, &bytes, error))
         return NULL;
-    }
     struct elf_file *elf = elf_file_parse(buffer_text(&bytes), bytes.size, error);
-    buffer_deinit(&bytes);
     if (elf && debug_elf_relocate(elf, error))
         return elf;
     elf_file_destroy(elf);
@@ -41,6 +38,25 @@ struct elf_file *dump_read_elf(const struct dump_file *file, struct error *error
         error_format_context(error, "the ELF file at offset %#zx", (size_t)file->offset);
     error_format_context(error, "%s", file->path);
     return NULL;
+}
+
+bool dump_read_dbg(const struct dump_variant *variant, struct dbg_file **dbg, struct error *error)
+{
+    const struct dump_file *file = &variant->files[DUMP_DBG];
+    SCOPED(buffer) bytes = {0};
+    *dbg = NULL;
+    return !file->path || (dump_read(file, &bytes, error) &&
+                           ((*dbg = dbg_parse(buffer_text(&bytes), bytes.size, error)) ||
+                            error_context(error, "%s", file->path)));
+}
+
+bool dump_read_listing(const struct dump_variant *variant, struct buffer *text, struct arena *arena,
+                       struct asm_text *listing, struct error *error)
+{
+    const struct dump_file *file = &variant->files[DUMP_ASM];
+    return dump_read(file, text, error) &&
+           (asm_parse((char *)text->data, text->size, arena, listing, error) ||
+            error_context(error, "%s", file->path));
 }
 
 bool dump_read_code(const struct dump_variant *variant, struct buffer *code, struct error *error)

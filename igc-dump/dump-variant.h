@@ -3,7 +3,9 @@
 #define IGC_DUMP_DUMP_VARIANT_H
 
 #include "base/buffer.h"
+#include "igc-dump/asm-text.h"
 #include "igc-dump/elf-file.h"
+#include "igc-dump/visa-dbg.h"
 
 enum dump_kind {
     /* The kernel's own. */
@@ -79,6 +81,14 @@ bool dump_read(const struct dump_file *file, struct buffer *contents, struct err
 
 /* Reads an ELF file, and applies the relocations of its DWARF. Errors start with the path. */
 struct elf_file *dump_read_elf(const struct dump_file *file, struct error *error);
+
+/* Parses the variant's `.dbg`; `*dbg` is null if it has none. Errors start with the path. */
+bool dump_read_dbg(const struct dump_variant *variant, struct dbg_file **dbg, struct error *error);
+
+/* Parses its `.asm`, which must be there, into a zeroed `listing`. That points into `text`, an
+ * empty buffer. */
+bool dump_read_listing(const struct dump_variant *variant, struct buffer *text, struct arena *arena,
+                       struct asm_text *listing, struct error *error);
 
 /* Appends the machine code, unrelocated, from whichever file has it; nothing if none has. */
 bool dump_read_code(const struct dump_variant *variant, struct buffer *code, struct error *error);

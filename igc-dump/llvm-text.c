@@ -17,14 +17,8 @@ enum {
     METADATA_GAP_LIMIT = 1 << 16
 };
 
+/* A key's first character should be rare: libc finds a character much sooner than a text. */
 static uint32_t number_after(const char *text, const char *key)
-{
-    const char *found = strstr(text, key);
-    return found ? text_number(found + strlen(key), NULL) : LLVM_NONE;
-}
-
-/* The same for a key whose first character is rare, which libc finds much sooner than a text. */
-static uint32_t number_after_mark(const char *text, const char *key)
 {
     while ((text = strchr(text, *key)) && !text_starts_with(text, key))
         text++;
@@ -66,11 +60,8 @@ void llvm_parse_module(char *text, struct arena *arena, struct llvm_module *modu
             function = NULL;
         else if (*line == '!' && isdigit((unsigned char)line[1]))
             add_metadata(arena, module, line);
-        char **slot =
-            function && *line && *line != ';' ? ARRAY_PUSH(arena, &function->lines) : NULL;
-        if (!slot)
+        if (!function || !*line || *line == ';' || !ARRAY_APPEND(arena, &function->lines, line))
             continue;
-        *slot = line;
         const char *node = strrchr(line, '!');
         if (node && isdigit((unsigned char)node[1]) && !strchr(node, '"') &&
             text_number(node + 1, NULL) >= module->metadata_used)
@@ -94,9 +85,9 @@ bool llvm_check_whole(const struct llvm_module *module, size_t size, bool has_me
 
 struct llvm_function *llvm_find_function(const struct llvm_module *module, const char *name)
 {
-    for (size_t i = 0; i < module->functions.count; i++)
-        if (strcmp(module->functions.items[i].name, name) == 0)
-            return &module->functions.items[i];
+    FOR_EACH (function, &module->functions)
+        if (strcmp(function->name, name) == 0)
+            return function;
     return NULL;
 }
 
@@ -123,17 +114,15 @@ struct parser {
 
 static struct llvm_value *add_value(struct parser *parser, enum llvm_opcode opcode)
 {
-    struct llvm_value *value = ARRAY_PUSH(parser->arena, &parser->values);
-    if (value)
-        *value = (struct llvm_value){.name = "",
-                                     .opcode = opcode,
-                                     .word = "",
-                                     .detail = "",
-                                     .location = LLVM_NONE,
-                                     .variable = LLVM_NONE,
-                                     .visa_index = LLVM_NONE,
-                                     .position = parser->values.count - 1};
-    return value;
+    return ARRAY_APPEND(parser->arena, &parser->values,
+                        {.name = "",
+                         .opcode = opcode,
+                         .word = "",
+                         .detail = "",
+                         .location = LLVM_NONE,
+                         .variable = LLVM_NONE,
+                         .visa_index = LLVM_NONE,
+                         .position = parser->values.count});
 }
 
 static void read_arguments(struct parser *parser, const char *header)
@@ -232,12 +221,12 @@ static void read_instruction(struct parser *parser, const char *line)
 
 static void add_block(struct parser *parser, const char *name)
 {
-    struct llvm_block *block = ARRAY_PUSH(parser->arena, &parser->blocks);
-    if (block)
-        *block = (struct llvm_block){.name = name,
-                                     .number = parser->blocks.count - 1,
-                                     .begin = parser->blocks.count > 1 ? parser->values.count : 0,
-                                     .rank = LLVM_NONE};
+    size_t number = parser->blocks.count;
+    ARRAY_APPEND(parser->arena, &parser->blocks,
+                 {.name = name,
+                  .number = number,
+                  .begin = number ? parser->values.count : 0,
+                  .rank = LLVM_NONE});
 }
 
 static void read_line(struct parser *parser, const char *line)
@@ -257,7 +246,7 @@ static void read_line(struct parser *parser, const char *line)
     struct llvm_value *last = &parser->values.items[parser->values.count - 1];
     last->operands = parser->operands.list.items;
     last->operand_count = parser->operands.list.count;
-    last->location = number_after_mark(line, "!dbg !");
+    last->location = number_after(line, "!dbg !");
     parser->blocks.items[parser->blocks.count - 1].end = parser->values.count;
 }
 
@@ -266,16 +255,6 @@ static void *look_up(struct parser *parser, const char *name, void *data)
     ENTRY *entry = NULL;
     hsearch_r((ENTRY){(char *)name, data}, data ? ENTER : FIND, &entry, &parser->names);
     return entry ? entry->data : NULL;
-}
-
-static void link_blocks(struct arena *arena, struct llvm_block *from, struct llvm_block *to)
-{
-    struct llvm_block **successor = ARRAY_PUSH(arena, &from->successors);
-    struct llvm_block **predecessor = ARRAY_PUSH(arena, &to->predecessors);
-    if (successor && predecessor) {
-        *successor = to;
-        *predecessor = from;
-    }
 }
 
 static void resolve_operands(struct parser *parser, struct llvm_value *value)
@@ -292,8 +271,10 @@ static void resolve_operands(struct parser *parser, struct llvm_value *value)
         if (is_block || (!found && value->opcode == LLVM_PHI && i % 2)) {
             operand->kind = LLVM_BLOCK;
             operand->block = found ? found : function->blocks;
-            if (value->position + 1 == value->block->end)
-                link_blocks(parser->arena, value->block, operand->block);
+            if (value->position + 1 == value->block->end) {
+                ARRAY_APPEND(parser->arena, &value->block->successors, operand->block);
+                ARRAY_APPEND(parser->arena, &operand->block->predecessors, value->block);
+            }
         } else {
             operand->kind = found ? LLVM_VALUE : LLVM_UNKNOWN;
             operand->value = found;
@@ -380,7 +361,7 @@ bool llvm_take_indices(struct llvm_function *function, const struct llvm_functio
             (next == function->value_count || !strstr(line, function->values[next++].word)))
             return false;
         if (next > function->argument_count)
-            function->values[next - 1].visa_index = number_after_mark(line, "; visa id: ");
+            function->values[next - 1].visa_index = number_after(line, "; visa id: ");
     }
     return next == function->value_count;
 }

@@ -26,13 +26,6 @@ struct span {
     size_t length;
 };
 
-static const char *finish(struct arena *arena, struct buffer *text)
-{
-    const char *copy = text->failed ? NULL : arena_strdup(arena, buffer_text(text));
-    buffer_deinit(text);
-    return copy;
-}
-
 /* The byte that `_hh` stands for; 0 if the text is no such thing. */
 static unsigned escape_at(const char *text)
 {
@@ -51,7 +44,7 @@ static const char *dppy_part(const char *symbol)
 /* Dots inside a type's brackets are its own. */
 static const char *dppy_text(struct arena *arena, const char *escaped, bool with_types)
 {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     size_t depth = 0, types = 0;
     bool is_past_name = false;
     while (*escaped && (with_types || !is_past_name)) {
@@ -70,7 +63,7 @@ static const char *dppy_text(struct arena *arena, const char *escaped, bool with
     }
     if (with_types)
         buffer_puts(&text, types ? ")" : "()");
-    return finish(arena, &text);
+    return text.failed ? NULL : arena_strdup(arena, buffer_text(&text));
 }
 
 static bool take_identifier(const char **rest, struct span *identifier)
@@ -202,14 +195,14 @@ static bool put_dpex_types(struct buffer *text, const char **rest, int depth)
 
 static const char *dpex_text(struct arena *arena, struct span name, const char *types)
 {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     put_dpex_name(&text, name);
     size_t name_size = text.size;
     if (types && !put_dpex_types(&text, &types, 0)) {
         buffer_truncate(&text, name_size);
         buffer_puts(&text, "(...)");
     }
-    return finish(arena, &text);
+    return text.failed ? NULL : arena_strdup(arena, buffer_text(&text));
 }
 
 /* The last component outside brackets, without its template arguments. A lambda has no name, so it
@@ -236,28 +229,26 @@ static const char *last_component(struct arena *arena, char *name)
     return *start == '{' ? previous : start;
 }
 
-const char *symbol_source_name(struct arena *arena, const char *symbol)
+static const char *decode(struct arena *arena, const char *symbol, bool with_types)
 {
     struct span name;
     const char *types;
     if (dppy_part(symbol))
-        return dppy_text(arena, dppy_part(symbol), false);
+        return dppy_text(arena, dppy_part(symbol), with_types);
     if (split_dpex(symbol, &name, &types))
-        return dpex_text(arena, name, NULL);
-    char *demangled = demangle(arena, symbol, false);
-    return demangled ? last_component(arena, demangled) : symbol;
+        return dpex_text(arena, name, with_types ? types : NULL);
+    char *demangled = demangle(arena, symbol, with_types);
+    return !demangled ? symbol : with_types ? demangled : last_component(arena, demangled);
+}
+
+const char *symbol_source_name(struct arena *arena, const char *symbol)
+{
+    return decode(arena, symbol, false);
 }
 
 const char *symbol_signature(struct arena *arena, const char *symbol)
 {
-    struct span name;
-    const char *types;
-    if (dppy_part(symbol))
-        return dppy_text(arena, dppy_part(symbol), true);
-    if (split_dpex(symbol, &name, &types))
-        return dpex_text(arena, name, types);
-    const char *demangled = demangle(arena, symbol, true);
-    return demangled ? demangled : symbol;
+    return decode(arena, symbol, true);
 }
 
 bool symbol_is_named(struct arena *scratch, const char *symbol, const char *name)

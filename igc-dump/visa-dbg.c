@@ -75,8 +75,7 @@ static inline void read_intervals(struct parser *parser, size_t bound_size,
                                   struct dbg_intervals *list)
 {
     READ_LIST(parser, 2, 2 * bound_size + 6, list->items, list->count);
-    for (size_t i = 0; i < list->count; i++) {
-        struct dbg_interval *interval = &list->items[i];
+    FOR_EACH (interval, list) {
         interval->begin = cursor_uint(&parser->cursor, bound_size);
         interval->end = cursor_uint(&parser->cursor, bound_size);
         interval->virtual_kind = read_choice(parser, DBG_GRF);
@@ -124,8 +123,7 @@ static void read_frame_register(struct parser *parser, struct dbg_frame_register
 static void read_saves(struct parser *parser, size_t count_size, struct dbg_saves *saves)
 {
     READ_LIST(parser, count_size, 6, saves->items, saves->count);
-    for (size_t i = 0; i < saves->count; i++) {
-        struct dbg_save *save = &saves->items[i];
+    FOR_EACH (save, saves) {
         save->offset = cursor_u32(&parser->cursor);
         READ_LIST(parser, 2, 9, save->items, save->count);
         for (size_t j = 0; j < save->count; j++) {

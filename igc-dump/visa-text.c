@@ -52,17 +52,15 @@ static void read_instruction(struct parser *parser, char *line)
         length--;
     if (count && index <= parser->visa->instructions.items[count - 1].index)
         return;
-    struct visa_instruction *instruction = ARRAY_PUSH(parser->arena, &parser->visa->instructions);
-    if (instruction)
-        *instruction = (struct visa_instruction){
-            .index = index,
-            .file = parser->file,
-            .line = parser->line,
-            .block_start = parser->block_start,
-            .text = arena_strndup(parser->arena, line, length),
-            .sets_frame_pointer = parser->has_frame && writes_frame_pointer(parser->visa, line),
-            .is_return = text_after_keyword(line, "fret") || text_after_keyword(line, "ret"),
-        };
+    ARRAY_APPEND(
+        parser->arena, &parser->visa->instructions,
+        {.index = index,
+         .file = parser->file,
+         .line = parser->line,
+         .block_start = parser->block_start,
+         .text = arena_strndup(parser->arena, line, length),
+         .sets_frame_pointer = parser->has_frame && writes_frame_pointer(parser->visa, line),
+         .is_return = text_after_keyword(line, "fret") || text_after_keyword(line, "ret")});
 }
 
 /* `V0061 v_type=G type=d num_elts=2 align=qword alias=<V0042, 0>` */
@@ -71,9 +69,8 @@ static void read_declaration(struct parser *parser, char *text)
     struct visa_text *visa = parser->visa;
     const char *type = strstr(text, " type="), *count = strstr(text, "num_elts=");
     uint32_t number = *text == 'V' ? text_number(text + 1, NULL) : 0;
-    uint32_t last =
-        visa->variables.count ? visa->variables.items[visa->variables.count - 1].number : 0;
-    if (!type || !count || number <= last)
+    const struct visa_variable *last = ARRAY_LAST(&visa->variables);
+    if (!type || !count || number <= (last ? last->number : 0))
         return;
     type += strlen(" type=");
     enum isa_type element = type_take(&type);
@@ -93,9 +90,7 @@ static void read_declaration(struct parser *parser, char *text)
             base ? base->is_frame_pointer : text_starts_with(alias, "alias=<%fp,");
         parser->has_frame |= variable.is_frame_pointer;
     }
-    struct visa_variable *slot = ARRAY_PUSH(parser->arena, &visa->variables);
-    if (slot)
-        *slot = variable;
+    ARRAY_APPEND(parser->arena, &visa->variables, variable);
 }
 
 /* `V0053 offset=32 size=32` */

@@ -13,17 +13,14 @@ enum {
 static bool find_code(const struct elf_file *elf, struct zebin_kernel *kernel, struct error *error)
 {
     const char *name = kernel->info->name;
-    for (size_t i = 0; i < elf->sections.count; i++) {
-        const struct elf_section *section = &elf->sections.items[i];
+    FOR_EACH (section, &elf->sections)
         if (text_starts_with(section->name, ".text.") && strcmp(section->name + 6, name) == 0)
             kernel->text = section;
-    }
     if (!kernel->text || !kernel->text->data)
         return error_set(error, "kernel %s has no code", name);
     uint64_t entry = kernel->info->fields_load_offset;
     kernel->loads_fields = entry != 0;
-    for (size_t i = 0; i < elf->symbols.count; i++) {
-        const struct elf_symbol *symbol = &elf->symbols.items[i];
+    FOR_EACH (symbol, &elf->symbols) {
         if (symbol->section != (size_t)(kernel->text - elf->sections.items) ||
             strcmp(symbol->name, "_entry") != 0)
             continue;

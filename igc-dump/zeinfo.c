@@ -5,6 +5,7 @@
 #include <yaml.h>
 
 #include "base/text.h"
+#include "igc-dump/symbol-name.h"
 
 /* The first problem is kept and later reads go on harmlessly, so that the parser tests once. */
 struct reader {
@@ -90,12 +91,9 @@ static struct zeinfo_argument *argument_at(struct reader *reader, struct zeinfo_
         complain(reader, map, key, "is missing or too large");
         return NULL;
     }
-    while (kernel->arguments.count <= index) {
-        struct zeinfo_argument *argument = ARRAY_PUSH(reader->arena, &kernel->arguments);
-        if (!argument)
+    while (kernel->arguments.count <= index)
+        if (!ARRAY_APPEND(reader->arena, &kernel->arguments, {.surface = -1}))
             return NULL;
-        argument->surface = -1;
-    }
     return &kernel->arguments.items[index];
 }
 
@@ -191,9 +189,8 @@ static void read_field(struct reader *reader, const yaml_node_t *node, struct ze
             argument->kind = kind_of_space(scalar(member(reader, node, "addrspace")));
     }
     /* An argument that the code reaches by its binding table index takes no room. */
-    struct zeinfo_field *added = field.size ? ARRAY_PUSH(reader->arena, &kernel->fields) : NULL;
-    if (added)
-        *added = field;
+    if (field.size)
+        ARRAY_APPEND(reader->arena, &kernel->fields, field);
 }
 
 static void read_declaration(struct reader *reader, const yaml_node_t *node,
@@ -259,33 +256,26 @@ static void read_memory_need(struct reader *reader, const yaml_node_t *node,
         kernel->scratch_size = size;
 }
 
-static void read_surface(struct reader *reader, const yaml_node_t *node,
-                         struct zeinfo_kernel *kernel)
-{
-    struct zeinfo_argument *argument = argument_at(reader, kernel, node, "arg_index");
-    if (argument)
-        argument->surface = surface_index(reader, node);
-}
-
 static void read_kernel(struct reader *reader, const yaml_node_t *entry, struct zeinfo *info)
 {
     const char *name = arena_strdup(reader->arena, scalar(member(reader, entry, "name")));
-    if (!name || strcmp(name, "Intel_Symbol_Table_Void_Program") == 0)
+    if (!name || strcmp(name, DUMMY_KERNEL_NAME) == 0)
         return;
-    struct zeinfo_kernel *kernel = ARRAY_PUSH(reader->arena, &info->kernels);
+    struct zeinfo_kernel *kernel =
+        ARRAY_APPEND(reader->arena, &info->kernels, {.name = name, .segment_surfaces = {-1, -1}});
     if (!kernel)
         return;
-    kernel->name = name;
-    kernel->segment_surfaces[ZEINFO_CONSTANTS] = kernel->segment_surfaces[ZEINFO_VARIABLES] = -1;
     kernel->invalid_reason =
         copy_text(reader, member(reader, entry, "user_attributes"), "invalid_kernel");
     read_environment(reader, member(reader, entry, "execution_env"), kernel);
     read_declarations(reader, kernel);
     const yaml_node_t *node;
+    struct zeinfo_argument *argument;
     for (size_t i = 0; (node = item(reader, entry, "payload_arguments", i)); i++)
         read_field(reader, node, kernel);
     for (size_t i = 0; (node = item(reader, entry, "binding_table_indices", i)); i++)
-        read_surface(reader, node, kernel);
+        if ((argument = argument_at(reader, kernel, node, "arg_index")))
+            argument->surface = surface_index(reader, node);
     for (size_t i = 0; (node = item(reader, entry, "per_thread_memory_buffers", i)); i++)
         read_memory_need(reader, node, kernel);
     for (size_t i = 0; (node = item(reader, entry, "per_thread_payload_arguments", i)); i++)

@@ -94,10 +94,8 @@ static void add_rule(struct reader *reader, const char *subject, const char *tex
         if (last->offset == reader->offset && last->subject && strcmp(last->subject, subject) == 0)
             ARRAY_REMOVE(&reader->frame->rules, i);
     }
-    struct frame_rule *rule =
-        subject && text ? ARRAY_PUSH(reader->arena, &reader->frame->rules) : NULL;
-    if (rule)
-        *rule = (struct frame_rule){reader->offset, subject, text};
+    if (subject && text)
+        ARRAY_APPEND(reader->arena, &reader->frame->rules, {reader->offset, subject, text});
     reader->first_joined = reader->last_joined = 0;
 }
 
@@ -108,8 +106,7 @@ static void add_register_rule(struct reader *reader, uint64_t number, const char
         return;
     }
     struct call_frame *frame = reader->frame;
-    struct frame_rule *last =
-        frame->rules.count ? &frame->rules.items[frame->rules.count - 1] : NULL;
+    struct frame_rule *last = ARRAY_LAST(&frame->rules);
     const char *name = frame_register_name(number, reader->arena);
     if (text && last && reader->first_joined && number == reader->last_joined + 1 &&
         last->offset == reader->offset && strcmp(last->rule, text) == 0) {
@@ -233,7 +230,7 @@ bool call_frames_read(const struct elf_file *elf, struct arena *arena, struct ca
             continue;
         if (!read_common(&reader, entry.common_offset))
             return false;
-        if (!(reader.frame = ARRAY_PUSH(arena, &frames->list)))
+        if (!(reader.frame = ARRAY_PUSH(arena, frames)))
             return error_no_memory(error);
         reader.offset = cursor_uint(&entry.body, reader.common.address_size);
         reader.frame->range = (struct model_range){
@@ -251,8 +248,8 @@ const struct call_frame *call_frames_find(const struct call_frames *frames,
 {
     const struct call_frame *only = NULL;
     size_t count = 0;
-    for (size_t i = 0; function->kind == MODEL_SCOPE_FUNCTION && i < frames->list.count; i++) {
-        const struct call_frame *frame = &frames->list.items[i];
+    for (size_t i = 0; function->kind == MODEL_SCOPE_FUNCTION && i < frames->count; i++) {
+        const struct call_frame *frame = &frames->items[i];
         if (frame->range.begin != function->ranges[0].begin)
             continue;
         if (frame->range.end == function->ranges[0].end)

@@ -16,9 +16,7 @@ struct call_frame {
     ARRAY(struct frame_rule) rules; /* those that all functions share come first */
 };
 
-struct call_frames {
-    ARRAY(struct call_frame) list;
-};
+ARRAY_STRUCT(call_frames, struct call_frame);
 
 /* Fills a zeroed `frames` from `arena`. `elf` must be relocated. Errors do not name the file. */
 bool call_frames_read(const struct elf_file *elf, struct arena *arena, struct call_frames *frames,

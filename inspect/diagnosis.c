@@ -29,12 +29,10 @@ const char *stage_name(enum stage stage)
 static struct finding *add(struct doctor *doctor, const char *kind, enum stage stage,
                            const char *problem, const char *cure)
 {
-    struct finding *finding =
-        problem && cure ? ARRAY_PUSH(doctor->arena, &doctor->diagnosis->findings) : NULL;
-    if (!finding)
-        return &doctor->spare;
-    *finding = (struct finding){.kind = kind, .stage = stage, .problem = problem, .cure = cure};
-    return finding;
+    struct finding wanted = {.kind = kind, .stage = stage, .problem = problem, .cure = cure};
+    struct finding *added =
+        problem && cure ? ARRAY_APPEND(doctor->arena, &doctor->diagnosis->findings, wanted) : NULL;
+    return added ? added : &doctor->spare;
 }
 
 static enum stage front_end(const struct doctor *doctor)
@@ -116,7 +114,7 @@ static void check_files(struct doctor *doctor)
     };
     const struct dump_variant *variant = doctor->patient.variant;
     const struct summary *summary = doctor->patient.summary;
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     for (size_t i = 0; i < COUNT_OF(needed); i++)
         if (!variant->files[needed[i].kind].path &&
             (summary->is_python || !needed[i].is_for_python))
@@ -126,7 +124,6 @@ static void check_files(struct doctor *doctor)
         add(doctor, "files-missing", STAGE_FILES,
             arena_printf(doctor->arena, "The dump lacks %s.", buffer_text(&text)),
             "Compile with IGC_ShaderDumpEnable=1, and keep the whole folder.");
-    buffer_deinit(&text);
     if (variant->files[DUMP_DAT].size && !variant->files[DUMP_ELF].path &&
         !variant->files[DUMP_ASM].path && has_option(summary->options, "-g"))
         add(doctor, "binary-without-dwarf", STAGE_IGC,
@@ -237,22 +234,17 @@ static void add_variable(struct doctor *doctor, struct finding wanted,
                          struct named_variable variable)
 {
     struct finding *finding = NULL;
-    for (size_t i = 0; wanted.problem && wanted.cure && i < doctor->diagnosis->findings.count;
-         i++) {
-        struct finding *known = &doctor->diagnosis->findings.items[i];
-        if (known->stage == wanted.stage && strcmp(known->problem, wanted.problem) == 0 &&
-            strcmp(known->cure, wanted.cure) == 0)
+    FOR_EACH (known, &doctor->diagnosis->findings)
+        if (wanted.problem && wanted.cure && known->stage == wanted.stage &&
+            strcmp(known->problem, wanted.problem) == 0 && strcmp(known->cure, wanted.cure) == 0)
             finding = known;
-    }
     if (!finding)
         finding = add(doctor, wanted.kind, wanted.stage, wanted.problem, wanted.cure);
-    for (size_t i = 0; i < finding->variables.count; i++)
-        if (strcmp(finding->variables.items[i].name, variable.name) == 0 &&
-            strcmp(finding->variables.items[i].function, variable.function) == 0)
+    FOR_EACH (known, &finding->variables)
+        if (strcmp(known->name, variable.name) == 0 &&
+            strcmp(known->function, variable.function) == 0)
             return;
-    struct named_variable *slot = ARRAY_PUSH(doctor->arena, &finding->variables);
-    if (slot)
-        *slot = variable;
+    ARRAY_APPEND(doctor->arena, &finding->variables, variable);
 }
 
 static void check_variable(struct doctor *doctor, const struct model_scope *function,

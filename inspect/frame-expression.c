@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "dwarf/read/frame-scan.h"
 #include "dwarf/read/intel-dwarf.h"
 
 enum {
@@ -34,11 +35,11 @@ struct printer {
 const char *frame_register_name(uint64_t number, struct arena *arena)
 {
     static const char *const special[] = {
-        [0] = "ip", [1] = "channel mask", [INTEL_REGISTER_SCRATCH_BASE] = "scratch"};
+        [0] = "ip", [1] = "channel mask", [ONEAPI_REGISTER_SCRATCH_BASE] = "scratch"};
     if (number < COUNT_OF(special) && special[number])
         return special[number];
-    if (number >= INTEL_REGISTER_FIRST_GRF && number < INTEL_REGISTER_FIRST_GRF + INTEL_GRF_LIMIT)
-        return arena_printf(arena, "r%" PRIu64, number - INTEL_REGISTER_FIRST_GRF);
+    if (number >= ONEAPI_REGISTER_GRF && number < ONEAPI_REGISTER_GRF + GRF_LIMIT)
+        return arena_printf(arena, "r%" PRIu64, number - ONEAPI_REGISTER_GRF);
     return arena_printf(arena, "register %" PRIu64, number);
 }
 
@@ -172,7 +173,7 @@ static void run_operation(struct printer *printer, uint8_t operation)
         bits = pop(printer).number;
         push_bits(printer, bits, pop(printer).number, false);
         break;
-    case INTEL_OP_REGVAL_BITS:
+    case ONEAPI_OP_REGISTER_BITS:
         bits = cursor_u8(code);
         push_bits(printer, bits, pop(printer).number, true);
         break;

@@ -7,14 +7,11 @@
 #include "igc-dump/llvm-text.h"
 #include "igc-dump/text-lines.h"
 
-struct nodes {
-    ARRAY(unsigned long) list;
-};
+ARRAY_STRUCT(nodes, unsigned long);
 
 static int compare_nodes(const void *left, const void *right)
 {
-    unsigned long a = *(const unsigned long *)left, b = *(const unsigned long *)right;
-    return (a > b) - (a < b);
+    return COMPARE(*(const unsigned long *)left, *(const unsigned long *)right);
 }
 
 /* `call void @llvm.dbg.value(metadata i64 %5, metadata !27, ...`. Numba fills a variable that has
@@ -25,9 +22,8 @@ static void note_use(const char *line, struct arena *arena, struct nodes *valued
     const char *call = strstr(line, "@llvm.dbg.");
     const char *node = call ? strstr(call, mark) : NULL;
     const char *value = node ? memrchr(call, ' ', node - call) : NULL;
-    unsigned long *slot = value && value[1] == '%' ? ARRAY_PUSH(arena, &valued->list) : NULL;
-    if (slot)
-        *slot = strtoul(node + strlen(mark), NULL, 10);
+    if (value && value[1] == '%')
+        ARRAY_APPEND(arena, valued, strtoul(node + strlen(mark), NULL, 10));
 }
 
 /* `!27 = !DILocalVariable(name: "i", ...`, which comes after all the code. */
@@ -37,34 +33,31 @@ static void note_definition(const char *line, struct arena *arena, const struct 
     static const char mark[] = " = !DILocalVariable(name: \"";
     char *rest;
     unsigned long node = strtoul(line + 1, &rest, 10);
-    if (!text_starts_with(rest, mark) || !valued->list.count ||
-        !bsearch(&node, valued->list.items, valued->list.count, sizeof node, compare_nodes))
+    if (!text_starts_with(rest, mark) || !valued->count ||
+        !bsearch(&node, valued->items, valued->count, sizeof node, compare_nodes))
         return;
     rest += strlen(mark);
     const char *name = arena_strndup(arena, rest, strcspn(rest, "\"$"));
-    const char **slot = name ? ARRAY_PUSH(arena, &variables->valued_names) : NULL;
-    if (slot)
-        *slot = name;
+    if (name)
+        ARRAY_APPEND(arena, &variables->valued_names, name);
 }
 
 bool input_variables_check(const struct dump_variant *variant, struct error *error)
 {
     const struct dump_file *file = &variant->files[DUMP_BEFORE_LL];
-    struct buffer text = {0};
-    struct arena scratch = {0};
+    SCOPED(buffer) text = {0};
+    SCOPED(arena) scratch = {0};
     struct llvm_module module = {0};
     bool ok = dump_read(file, &text, error);
     llvm_parse_module((char *)text.data, &scratch, &module);
     if (ok && file->path && !scratch.failed && !llvm_check_whole(&module, text.size, true, error))
         ok = error_context(error, "%s", file->path);
-    arena_deinit(&scratch);
-    buffer_deinit(&text);
     return ok;
 }
 
 struct input_variables input_variables_read(const struct dump_variant *variant, struct arena *arena)
 {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     struct error ignored;
     struct input_variables variables = {
         .is_known = dump_read(&variant->files[DUMP_BEFORE_LL], &text, &ignored) && text.size};
@@ -73,15 +66,14 @@ struct input_variables input_variables_read(const struct dump_variant *variant, 
     variables.are_in_memory = strstr(buffer_text(&text), "call void @llvm.dbg.declare(") &&
                               !strstr(buffer_text(&text), "call void @llvm.dbg.value(");
     for (char *rest = (char *)text.data, *line; (line = text_next_line(&rest));) {
-        if (*line == '!' && !is_past_code && valued.list.count)
-            qsort(valued.list.items, valued.list.count, sizeof(unsigned long), compare_nodes);
+        if (*line == '!' && !is_past_code)
+            ARRAY_SORT(&valued, compare_nodes);
         is_past_code |= *line == '!';
         if (*line == '!')
             note_definition(line, arena, &valued, &variables);
         else if (!is_past_code)
             note_use(line, arena, &valued);
     }
-    buffer_deinit(&text);
     return variables;
 }
 

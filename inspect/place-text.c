@@ -5,10 +5,7 @@
 #include <string.h>
 
 #include "base/cursor.h"
-#include "inspect/type-text.h"
 
-/* A function with a stack has its front-end frame pointer in the third quadword of a register near
- * the end: r125 or r127, and 128 more with the large register file. */
 static bool is_register(const struct place *place)
 {
     return place->space == PLACE_GRF || place->space == PLACE_ENTRY ||
@@ -145,15 +142,14 @@ static void put_number(struct buffer *text, const struct model_type *type, const
 static bool put_constant(struct buffer *text, const struct place_reader *reader)
 {
     const struct place *place = reader->piece->lower;
-    uint8_t number[8];
-    for (size_t i = 0; i < sizeof number; i++)
-        number[i] = (uint64_t)place->offset >> (8 * i);
+    uint64_t number = htole64(place->offset);
     bool is_number = place->space == PLACE_VALUE && !place->terms[0] && !place->stride;
     if (reader->piece->upper || (!is_number && place->space != PLACE_CONSTANT))
         return false;
     size_t size = is_number ? sizeof number : place->size;
     buffer_puts(text, "constant ");
-    put_number(text, type_underlying(reader->type), is_number ? number : place->bytes,
+    put_number(text, model_strip_type(reader->type),
+               is_number ? (const uint8_t *)&number : place->bytes,
                reader->size && reader->size < size ? reader->size : size);
     return true;
 }

@@ -12,7 +12,7 @@
 /* IGC's copy of a program ends with a NUL, and may have gained a line feed. */
 static const char *read_text(const char *path, struct arena *arena)
 {
-    struct buffer bytes = {0};
+    SCOPED(buffer) bytes = {0};
     struct error ignored;
     if (path && !file_read(path, &bytes, &ignored))
         buffer_truncate(&bytes, 0);
@@ -27,7 +27,6 @@ static const char *read_text(const char *path, struct arena *arena)
             *end++ = start[i];
     if (text)
         *end = '\n';
-    buffer_deinit(&bytes);
     return text;
 }
 

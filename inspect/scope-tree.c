@@ -40,14 +40,8 @@ static uint32_t line_in(const struct model *model, const struct model_scope *fun
 struct line_span scope_lines_in(const struct model *model, const struct model_scope *function,
                                 struct model_range range)
 {
-    size_t next = 0;
-    for (size_t high = model->line_count; next < high;) {
-        size_t middle = next + (high - next) / 2;
-        if (model->lines[middle].offset <= range.begin)
-            next = middle + 1;
-        else
-            high = middle;
-    }
+    size_t next = array_seek(model->lines, model->line_count, sizeof *model->lines,
+                             offsetof(struct model_line, offset), range.begin + 1);
     struct line_span span = {0};
     for (uint32_t offset = range.begin; offset < range.end;
          offset = next < model->line_count ? model->lines[next++].offset : range.end) {
@@ -71,18 +65,14 @@ const char *evidence_name(enum evidence evidence)
 static void collect_calls(struct builder *builder, const struct kernel_listing *listing)
 {
     const struct model *model = builder->model;
-    for (size_t i = 0; i < listing->instructions.count; i++) {
-        const struct listed_instruction *call = &listing->instructions.items[i];
+    FOR_EACH (call, &listing->instructions) {
         uint32_t target;
         if (!call->function || !kernel_listing_call_target(listing, call, &target))
             continue;
-        for (size_t j = 1; j < model->function_count; j++) {
-            struct call_site *site = model->functions[j]->ranges[0].begin == target
-                                         ? ARRAY_PUSH(builder->arena, &builder->callees[j].calls)
-                                         : NULL;
-            if (site)
-                *site = (struct call_site){call->offset, call->function, call->file, call->line};
-        }
+        for (size_t j = 1; j < model->function_count; j++)
+            if (model->functions[j]->ranges[0].begin == target)
+                ARRAY_APPEND(builder->arena, &builder->callees[j].calls,
+                             {call->offset, call->function, call->file, call->line});
     }
 }
 
@@ -118,10 +108,8 @@ static void add_inlined(struct builder *builder, const struct model_scope *scope
 
 static void add_node(struct builder *builder, struct scope_node node)
 {
-    struct scope_node *slot = ARRAY_PUSH(builder->arena, &builder->tree->nodes);
-    if (!slot)
+    if (!ARRAY_APPEND(builder->arena, builder->tree, node))
         return;
-    *slot = node;
     add_inlined(builder, node.scope, node.depth + 1);
     for (size_t i = 1; i < builder->model->function_count && node.depth < DEPTH_LIMIT; i++) {
         const struct callee *callee = &builder->callees[i];

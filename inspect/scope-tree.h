@@ -22,9 +22,7 @@ struct scope_node {
     size_t call_count;
 };
 
-struct scope_tree {
-    ARRAY(struct scope_node) nodes; /* each before its children */
-};
+ARRAY_STRUCT(scope_tree, struct scope_node); /* each before its children */
 
 /* Fills a zeroed `tree` from `arena`, where a failure is left. */
 void scope_tree_build(const struct model *model, const struct kernel_listing *listing,

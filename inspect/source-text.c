@@ -11,22 +11,18 @@ enum {
     LINE_LIMIT = 1 << 20
 };
 
-struct lines {
-    ARRAY(const char *) list; /* the first is unused */
-};
+ARRAY_STRUCT(lines, const char *); /* the first is unused */
 
 static bool read_lines(const char *path, struct arena *arena, struct lines *lines)
 {
-    struct buffer bytes = {0};
+    SCOPED(buffer) bytes = {0};
     struct error ignored;
     char *rest =
         file_read(path, &bytes, &ignored) ? arena_strdup(arena, buffer_text(&bytes)) : NULL;
-    buffer_deinit(&bytes);
-    if (!rest || !ARRAY_PUSH(arena, &lines->list))
+    if (!rest || !ARRAY_PUSH(arena, lines))
         return false;
-    for (const char *line, **slot;
-         (line = text_next_line(&rest)) && (slot = ARRAY_PUSH(arena, &lines->list));)
-        *slot = line;
+    for (const char *line; (line = text_next_line(&rest));)
+        ARRAY_APPEND(arena, lines, line);
     return true;
 }
 
@@ -59,19 +55,19 @@ static struct lines collect_quotations(const struct asm_text *listing,
         if (!instruction->source || instruction->source == last || instruction->line > LINE_LIMIT ||
             instruction->offset < listing->payload_end || !is_same_file(instruction->file, file))
             continue;
-        while (quoted.list.count <= instruction->line && ARRAY_PUSH(arena, &quoted.list))
+        while (quoted.count <= instruction->line && ARRAY_PUSH(arena, &quoted))
             continue;
-        if (quoted.list.count > instruction->line)
-            quoted.list.items[instruction->line] = last = instruction->source;
+        if (quoted.count > instruction->line)
+            quoted.items[instruction->line] = last = instruction->source;
     }
     return quoted;
 }
 
 static uint32_t first_difference(const struct lines *quoted, const struct lines *read)
 {
-    for (size_t i = 1; i < quoted->list.count; i++)
-        if (quoted->list.items[i] &&
-            (i >= read->list.count || !is_same_text(quoted->list.items[i], read->list.items[i])))
+    for (size_t i = 1; i < quoted->count; i++)
+        if (quoted->items[i] &&
+            (i >= read->count || !is_same_text(quoted->items[i], read->items[i])))
             return i;
     return 0;
 }
@@ -85,15 +81,15 @@ static bool read_copy(const struct dump_variant *variant, const struct model_fil
     if (!path || (strchr(name, '.') && !text_ends_with(name, ".cl")) ||
         !read_lines(path, arena, lines))
         return false;
-    for (size_t i = 1; i < lines->list.count; i++) {
-        const char *line = lines->list.items[i];
+    for (size_t i = 1; i < lines->count; i++) {
+        const char *line = lines->items[i];
         if (text_starts_with(line, "#line") ||
             (text_starts_with(line, "#include") &&
-             (strstr(line, name) || (!quoted->list.count && strstr(line, ".cl")))))
+             (strstr(line, name) || (!quoted->count && strstr(line, ".cl")))))
             return false;
     }
-    while (lines->list.count > 1 && !*lines->list.items[lines->list.count - 1])
-        lines->list.count--;
+    while (lines->count > 1 && !*lines->items[lines->count - 1])
+        lines->count--;
     return !first_difference(quoted, lines);
 }
 
@@ -104,8 +100,8 @@ struct source_text source_text_read(const struct dump_variant *variant,
     struct lines quoted = collect_quotations(listing, file, arena), copy = {0}, read = {0};
     bool has_copy = read_copy(variant, file, &quoted, arena, &copy);
     struct source_text text = {.found_at = dump_find_source(variant, file->path, arena),
-                               .has_quotations = quoted.list.count,
-                               .is_checked = has_copy || quoted.list.count};
+                               .has_quotations = quoted.count,
+                               .is_checked = has_copy || quoted.count};
     const struct lines *lines = has_copy ? &copy : &quoted;
     if (text.found_at && read_lines(text.found_at, arena, &read)) {
         text.changed_line = first_difference(lines, &read);
@@ -116,8 +112,8 @@ struct source_text source_text_read(const struct dump_variant *variant,
         text.found_at = has_copy ? variant->files[DUMP_OPENCL_C].path : NULL;
     }
     text.is_whole = lines == &copy || (lines == &read && !text.changed_line);
-    text.lines = lines->list.items;
-    text.line_count = lines->list.count;
+    text.lines = lines->items;
+    text.line_count = lines->count;
     return text;
 }
 

@@ -34,49 +34,48 @@ struct gpu summary_device(const struct dump_variant *variant, const char *platfo
                           struct arena *arena)
 {
     uint32_t product = variant->needs.product_family;
-    struct buffer command = {0};
+    SCOPED(buffer) command = {0};
     struct error ignored;
     if (!product && dump_read(&variant->files[DUMP_COMMAND], &command, &ignored))
         product = product_in_command(buffer_text(&command));
-    buffer_deinit(&command);
     return gpu_identify(product, platform, variant->needs.core_family, arena);
 }
 
-static void take_listing(struct reader *reader, const struct asm_text *listing)
+static bool read_instructions(struct reader *reader)
 {
+    SCOPED(buffer) text = {0};
+    SCOPED(arena) scratch = {0};
+    struct asm_text listing = {0};
+    if (!dump_read_listing(reader->variant, &text, &scratch, &listing, reader->error))
+        return false;
     struct summary *summary = reader->summary;
-    summary->code_size = listing->code_size;
-    summary->instructions = (int64_t)listing->instructions.count;
-    for (size_t i = 0; i < listing->instructions.count && !summary->has_lines; i++) {
-        const struct asm_instruction *instruction = &listing->instructions.items[i];
+    summary->code_size = listing.code_size;
+    summary->instructions = (int64_t)listing.instructions.count;
+    for (size_t i = 0; i < listing.instructions.count && !summary->has_lines; i++) {
+        const struct asm_instruction *instruction = &listing.instructions.items[i];
         summary->has_lines = instruction->line;
         if (instruction->line && instruction->file)
             summary->source = arena_strdup(reader->arena, instruction->file);
     }
+    return true;
 }
 
-static bool read_asm(struct reader *reader, struct buffer *text)
+static bool read_dbg(struct reader *reader)
 {
-    struct arena scratch = {0};
-    struct asm_text listing = {0};
-    bool ok = asm_parse((char *)text->data, text->size, &scratch, &listing, reader->error);
-    if (ok)
-        take_listing(reader, &listing);
-    arena_deinit(&scratch);
+    struct dbg_file *dbg;
+    bool ok = dump_read_dbg(reader->variant, &dbg, reader->error);
+    reader->summary->has_dbg = dbg;
+    dbg_destroy(dbg);
     return ok;
 }
 
-static bool read_dbg(struct reader *reader, struct buffer *bytes)
+static bool read_options(struct reader *reader)
 {
-    struct dbg_file *dbg = dbg_parse(buffer_text(bytes), bytes->size, reader->error);
-    reader->summary->has_dbg = dbg;
-    dbg_destroy(dbg);
-    return reader->summary->has_dbg;
-}
-
-static bool read_options(struct reader *reader, struct buffer *text)
-{
-    char *rest = (char *)text->data;
+    const struct dump_file *file = &reader->variant->files[DUMP_OPTIONS];
+    SCOPED(buffer) text = {0};
+    if (!file->path || !dump_read(file, &text, reader->error))
+        return !file->path;
+    char *rest = (char *)text.data;
     const char *line = text_next_line(&rest);
     reader->summary->options = arena_strdup(reader->arena, line ? line : "");
     reader->summary->is_unoptimised |=
@@ -85,32 +84,24 @@ static bool read_options(struct reader *reader, struct buffer *text)
 }
 
 /* IGC writes no file for empty options. */
-static bool read_command(struct reader *reader, struct buffer *text)
+static bool read_command(struct reader *reader)
 {
-    if (strstr(buffer_text(text), " -inputcs ") && !strstr(buffer_text(text), " -foptions "))
+    SCOPED(buffer) text = {0};
+    bool ok = dump_read(&reader->variant->files[DUMP_COMMAND], &text, reader->error);
+    if (strstr(buffer_text(&text), " -inputcs ") && !strstr(buffer_text(&text), " -foptions "))
         reader->summary->options = "";
-    return true;
+    return ok;
 }
 
 /* Only the last resort: the file's name and the binary say it too. */
-static bool read_visa(struct reader *reader, struct buffer *text)
+static bool read_simd_width(struct reader *reader)
 {
     static const char key[] = "SimdSize=";
-    const char *found = strstr(buffer_text(text), key);
+    SCOPED(buffer) text = {0};
+    bool ok = dump_read(&reader->variant->files[DUMP_VISAASM], &text, reader->error);
+    const char *found = strstr(buffer_text(&text), key);
     if (found)
         reader->summary->simd_width = strtol(found + strlen(key), NULL, 10) & 0xff;
-    return true;
-}
-
-static bool read_file(struct reader *reader, enum dump_kind kind,
-                      bool (*read)(struct reader *, struct buffer *))
-{
-    const struct dump_file *file = &reader->variant->files[kind];
-    struct buffer contents = {0};
-    bool ok = !file->path ||
-              (dump_read(file, &contents, reader->error) &&
-               (read(reader, &contents) || error_context(reader->error, "%s", file->path)));
-    buffer_deinit(&contents);
     return ok;
 }
 
@@ -135,7 +126,7 @@ static bool read_listing(struct reader *reader)
     /* Without an ELF file only the instructions can show that there are lines. */
     bool is_enough = reader->is_skim && skim.looks_whole && header->instruction_count &&
                      reader->variant->files[DUMP_ELF].path;
-    return is_enough || read_file(reader, DUMP_ASM, read_asm);
+    return is_enough || read_instructions(reader);
 }
 
 static void take_unit(struct reader *reader, const struct die_unit *unit)
@@ -148,8 +139,8 @@ static void take_unit(struct reader *reader, const struct die_unit *unit)
     summary->has_lines |= unit->lines.count > 0;
     summary->is_python |= die_number(unit->root, DW_AT_language) == DW_LANG_Python ||
                           (producer && strstr(producer, "Numba"));
-    if (summary->simd_width == SUMMARY_UNKNOWN && die_number(unit->root, INTEL_AT_SIMD_WIDTH))
-        summary->simd_width = (uint16_t)die_number(unit->root, INTEL_AT_SIMD_WIDTH);
+    if (summary->simd_width == SUMMARY_UNKNOWN && die_number(unit->root, DW_AT_INTEL_SIMD_WIDTH))
+        summary->simd_width = (uint16_t)die_number(unit->root, DW_AT_INTEL_SIMD_WIDTH);
     if (name && folder && *name != '/')
         summary->source = arena_printf(reader->arena, "%s/%s", folder, name);
     else if (name)
@@ -179,7 +170,7 @@ static bool read_dwarf(struct reader *reader)
 
 static bool read_code(struct reader *reader)
 {
-    struct buffer code = {0};
+    SCOPED(buffer) code = {0};
     bool ok = dump_read_code(reader->variant, &code, reader->error);
     if (ok && code.size) {
         reader->summary->code_size = (int64_t)code.size;
@@ -187,7 +178,6 @@ static bool read_code(struct reader *reader)
         for (size_t at = 0; at < code.size; at += binary_instruction_size(code.data, code.size, at))
             reader->summary->instructions++;
     }
-    buffer_deinit(&code);
     return ok;
 }
 
@@ -204,8 +194,8 @@ static void take_needs(struct summary *summary, const struct dump_needs *needs)
         summary->spill_size = needs->spill_size;
 }
 
-static bool summarise(const struct dump_variant *variant, bool is_skim, struct arena *arena,
-                      struct summary *summary, struct error *error)
+bool summary_read(const struct dump_variant *variant, bool is_skim, struct arena *arena,
+                  struct summary *summary, struct error *error)
 {
     *summary = (struct summary){
         .name = symbol_source_name(arena, variant->name),
@@ -224,26 +214,13 @@ static bool summarise(const struct dump_variant *variant, bool is_skim, struct a
     if (variant->needs.is_known)
         take_needs(summary, &variant->needs);
     struct reader reader = {variant, summary, arena, NULL, is_skim, error};
-    if (!read_listing(&reader) || !read_file(&reader, DUMP_DBG, read_dbg) ||
-        !read_file(&reader, DUMP_OPTIONS, read_options) || !read_dwarf(&reader) ||
-        (!summary->options && !read_file(&reader, DUMP_COMMAND, read_command)) ||
+    if (!read_listing(&reader) || !read_dbg(&reader) || !read_options(&reader) ||
+        !read_dwarf(&reader) || (!summary->options && !read_command(&reader)) ||
         (summary->instructions == SUMMARY_UNKNOWN && !read_code(&reader)) ||
-        (summary->simd_width == SUMMARY_UNKNOWN && !read_file(&reader, DUMP_VISAASM, read_visa)))
+        (summary->simd_width == SUMMARY_UNKNOWN && !read_simd_width(&reader)))
         return false;
     summary->device = summary_device(variant, reader.platform, arena);
     summary->has_ir =
         variant->files[DUMP_CODEGEN_LL].path && (summary->has_lines || summary->has_dbg);
     return (!arena->failed && summary->name && summary->signature) || error_no_memory(error);
-}
-
-bool summary_read(const struct dump_variant *variant, struct arena *arena, struct summary *summary,
-                  struct error *error)
-{
-    return summarise(variant, false, arena, summary, error);
-}
-
-bool summary_skim(const struct dump_variant *variant, struct arena *arena, struct summary *summary,
-                  struct error *error)
-{
-    return summarise(variant, true, arena, summary, error);
 }

@@ -30,14 +30,12 @@ struct summary {
     bool has_lines; /* in any file */
 };
 
-/* Fills `summary` with texts in `arena`. An error about a file starts with its path. */
-bool summary_read(const struct dump_variant *variant, struct arena *arena, struct summary *summary,
-                  struct error *error);
-
-/* The same, several times sooner, since it reads neither the instructions nor the DWARF where it
- * need not. Do not rely on `source`, `is_python` or any size but that of the spills. */
-bool summary_skim(const struct dump_variant *variant, struct arena *arena, struct summary *summary,
-                  struct error *error);
+/* Fills `summary` with texts in `arena`. An error about a file starts with its path.
+ *
+ * A skim is several times faster, since it reads neither the instructions nor the DWARF where it
+ * need not. After one, do not rely on `source`, `is_python` or any size but that of the spills. */
+bool summary_read(const struct dump_variant *variant, bool is_skim, struct arena *arena,
+                  struct summary *summary, struct error *error);
 
 /* The device alone, for those who have the listing's platform, or null, at hand. */
 struct gpu summary_device(const struct dump_variant *variant, const char *platform,

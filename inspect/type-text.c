@@ -79,14 +79,6 @@ void type_put_name(struct buffer *text, const struct model_type *type)
     put_name(text, type, 0);
 }
 
-const struct model_type *type_underlying(const struct model_type *type)
-{
-    while (type && (type->kind == MODEL_TYPE_TYPEDEF || type->kind == MODEL_TYPE_CONST ||
-                    type->kind == MODEL_TYPE_VOLATILE))
-        type = type->target;
-    return type;
-}
-
 static const struct model_member *member_at(const struct model_type *type, uint64_t offset,
                                             uint64_t size)
 {
@@ -103,7 +95,7 @@ static const struct model_member *member_at(const struct model_type *type, uint6
 const struct model_type *type_put_part(struct buffer *text, const struct model_type *type,
                                        uint64_t offset, uint64_t size)
 {
-    while ((type = type_underlying(type))) {
+    while ((type = model_strip_type(type))) {
         bool is_array = type->kind == MODEL_TYPE_ARRAY;
         if (offset == 0 && size >= type->size && !(is_array && type->count == 1))
             return type;

@@ -8,9 +8,6 @@
 /* Such as "const float *", "int[8]" or "DpnpNdArray(float32, 1d, C)". */
 void type_put_name(struct buffer *text, const struct model_type *type);
 
-/* The type without its typedefs and qualifiers; null for void. */
-const struct model_type *type_underlying(const struct model_type *type);
-
 /* Appends the way to the part of a value that is `size` bytes at `offset`, such as ".shape[0]", and
  * returns the part's type. A part that is no member or element is given by its bytes, with a null
  * type. */

@@ -7,7 +7,7 @@
 #include <elf.h>
 #include <stdlib.h>
 
-#include "base/text.h"
+#include "base/message.h"
 #include "dwarf/model-build.h"
 #include "dwarf/read/die-tree.h"
 #include "dwarf/read/kernel-unit.h"
@@ -80,9 +80,7 @@ struct kernel {
     uint64_t address;
 };
 
-struct kernels {
-    ARRAY(struct kernel) all;
-};
+ARRAY_STRUCT(kernels, struct kernel);
 
 static struct model *build_model(struct elf_file *elf, const struct elf_section *code,
                                  struct error *error)
@@ -103,13 +101,12 @@ static struct model *build_model(struct elf_file *elf, const struct elf_section 
 static bool build_kernels(struct elf_file *elf, struct kernels *kernels, struct error *error)
 {
     uint64_t next_address = 0;
-    for (size_t i = 0; i < elf->sections.count; i++) {
-        const struct elf_section *code = &elf->sections.items[i];
+    FOR_EACH (code, &elf->sections) {
         if (!debug_elf_is_code(code))
             continue;
         if (!code->data || code->size > UINT32_MAX || code->address > UINT64_MAX - code->size)
             return error_set(error, "the size of %s is impossible", code->name);
-        struct kernel *kernel = ARRAY_PUSH(NULL, &kernels->all);
+        struct kernel *kernel = ARRAY_PUSH(NULL, kernels);
         if (!kernel)
             return error_no_memory(error);
         kernel->address = code->address ? code->address : next_address;
@@ -117,16 +114,16 @@ static bool build_kernels(struct elf_file *elf, struct kernels *kernels, struct 
         if (!(kernel->model = build_model(elf, code, error)))
             return false;
     }
-    return kernels->all.count || error_set(error, "it holds no kernel");
+    return kernels->count || error_set(error, "it holds no kernel");
 }
 
 static void emit_kernels(struct gdb_symbol_callbacks *gdb, const struct kernels *kernels,
                          bool takes_lines)
 {
     struct emitter emitter = {.gdb = gdb, .object = gdb->object_open(gdb)};
-    for (size_t i = 0; i < kernels->all.count; i++) {
-        emitter.model = kernels->all.items[i].model;
-        emitter.load_address = kernels->all.items[i].address;
+    FOR_EACH (kernel, kernels) {
+        emitter.model = kernel->model;
+        emitter.load_address = kernel->address;
         emitter.lines =
             takes_lines ? calloc(emitter.model->line_count + 1, sizeof *emitter.lines) : NULL;
         emit_model(&emitter);
@@ -140,16 +137,13 @@ static void read_kernels(struct gdb_symbol_callbacks *gdb, struct elf_file *elf,
     struct kernels kernels = {0};
     struct error error;
     if (debug_elf_relocate(elf, &error) && die_tree_isolate_library(&error) &&
-        build_kernels(elf, &kernels, &error)) {
+        build_kernels(elf, &kernels, &error))
         emit_kernels(gdb, &kernels, takes_lines);
-    } else {
-        fputs("igcdbg: cannot read a registered IGC ELF: ", stderr);
-        text_print(stderr, error.message);
-        fputc('\n', stderr);
-    }
-    for (size_t i = 0; i < kernels.all.count; i++)
-        model_destroy(kernels.all.items[i].model);
-    free(kernels.all.items);
+    else
+        message_print("cannot read a registered IGC ELF: %s", error.message);
+    FOR_EACH (kernel, &kernels)
+        model_destroy(kernel->model);
+    free(kernels.items);
 }
 
 static struct gdb_traits own_traits(void)

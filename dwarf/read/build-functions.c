@@ -15,19 +15,15 @@ struct subprogram {
     bool is_taken;
 };
 
-struct subprograms {
-    ARRAY(struct subprogram) list;
-};
+ARRAY_STRUCT(subprograms, struct subprogram);
 
 static void collect_subprograms(struct builder *builder, struct subprograms *found)
 {
     for (size_t i = 0; i < builder->tree->dies.count; i++) {
         const struct die *die = builder->tree->dies.items[i];
-        if (die->tag != DW_TAG_subprogram || !die_attribute(die, DW_AT_low_pc))
-            continue;
-        struct subprogram *subprogram = ARRAY_PUSH(&builder->scratch, &found->list);
-        if (subprogram)
-            *subprogram = (struct subprogram){.die = die, .range = builder_pc_range(builder, die)};
+        if (die->tag == DW_TAG_subprogram && die_attribute(die, DW_AT_low_pc))
+            ARRAY_APPEND(&builder->scratch, found,
+                         {.die = die, .range = builder_pc_range(builder, die)});
     }
 }
 
@@ -37,13 +33,10 @@ static struct function *add_function(struct builder *builder, const char *symbol
     struct model_scope *scope = ARENA_NEW(builder->arena, struct model_scope);
     const char *linkage_name = builder_text(builder, symbol);
     const char *name = linkage_name ? symbol_source_name(builder->arena, linkage_name) : "?";
-    struct function *function =
-        scope && name ? ARRAY_PUSH(&builder->scratch, &builder->functions) : NULL;
-    if (!function)
+    if (!scope || !name)
         return NULL;
     *scope = (struct model_scope){.evidence = evidence, .name = name, .linkage_name = linkage_name};
-    *function = (struct function){.scope = scope, .range = range};
-    return function;
+    return ARRAY_APPEND(&builder->scratch, &builder->functions, {.scope = scope, .range = range});
 }
 
 static const struct visa_text *visa_text_of(const struct builder *builder,
@@ -100,17 +93,15 @@ static void add_object(struct builder *builder, const struct dbg_object *object)
 
 static int compare_begin(const void *left, const void *right)
 {
-    uint32_t a = ((const struct function *)left)->range.begin;
-    uint32_t b = ((const struct function *)right)->range.begin;
-    return (a > b) - (a < b);
+    const struct function *a = left, *b = right;
+    return COMPARE(a->range.begin, b->range.begin);
 }
 
 /* Sorts the functions, ends each where the next begins at the latest, and drops empty ones. */
 static void settle_ranges(struct builder *builder)
 {
     struct function *functions = builder->functions.items;
-    if (builder->functions.count)
-        qsort(functions, builder->functions.count, sizeof *functions, compare_begin);
+    ARRAY_SORT(&builder->functions, compare_begin);
     size_t kept = 0;
     for (size_t i = 0; i < builder->functions.count; i++) {
         if (functions[i].range.begin >= functions[i].range.end)
@@ -133,7 +124,7 @@ enum match {
 static bool is_named(const struct builder *builder, const struct die *die, uint16_t attribute,
                      const char *name)
 {
-    const char *own = die_string(die_holder(builder->tree, die, attribute), attribute);
+    const char *own = die_inherited_string(builder->tree, die, attribute);
     return own && name && strcmp(own, name) == 0;
 }
 
@@ -158,8 +149,8 @@ static void match_subprograms(struct builder *builder, struct subprograms *subpr
 {
     for (size_t i = builder->functions.count; i > 0; i--) {
         struct function *function = &builder->functions.items[i - 1];
-        for (size_t j = subprograms->list.count; j > 0 && !function->die; j--) {
-            struct subprogram *subprogram = &subprograms->list.items[j - 1];
+        for (size_t j = subprograms->count; j > 0 && !function->die; j--) {
+            struct subprogram *subprogram = &subprograms->items[j - 1];
             if (subprogram->is_taken || !matches(builder, function, subprogram, match))
                 continue;
             subprogram->is_taken = true;
@@ -206,11 +197,9 @@ static uint32_t find_payload_end(const struct builder *builder, const struct die
 static void take_from_dwarf(struct builder *builder, const struct subprograms *subprograms)
 {
     bool has_lost_function = false;
-    for (size_t i = 0; i < subprograms->list.count; i++)
-        has_lost_function |=
-            subprograms->list.items[i].range.begin >= subprograms->list.items[i].range.end;
-    for (size_t i = 0; i < subprograms->list.count; i++) {
-        const struct subprogram *subprogram = &subprograms->list.items[i];
+    FOR_EACH (subprogram, subprograms)
+        has_lost_function |= subprogram->range.begin >= subprogram->range.end;
+    FOR_EACH (subprogram, subprograms) {
         struct model_range range = subprogram->range;
         uint32_t payload_end = find_payload_end(builder, subprogram->die->unit, range.end);
         if (range.begin == 0 && !has_lost_function)
@@ -238,8 +227,7 @@ static void cover_entry(struct builder *builder)
         return;
     if (add_function(builder, builder->model->name, (struct model_range){0, end},
                      EVIDENCE_INFERRED))
-        qsort(builder->functions.items, builder->functions.count, sizeof(struct function),
-              compare_begin);
+        ARRAY_SORT(&builder->functions, compare_begin);
 }
 
 static void describe(struct builder *builder, struct function *function)
@@ -250,13 +238,7 @@ static void describe(struct builder *builder, struct function *function)
     function->simd_width = builder->model->simd_width;
     if (!function->die)
         return;
-    const char *name = builder_string(builder, function->die, DW_AT_name);
-    if (name)
-        scope->name = name;
-    if (!scope->linkage_name)
-        scope->linkage_name = builder_string(builder, function->die, DW_AT_linkage_name);
-    scope->file = builder_die_file(builder, function->die, DW_AT_decl_file);
-    scope->line = builder_number(builder, function->die, DW_AT_decl_line);
+    builder_describe_function(builder, scope, function->die);
     if (function->simd_width == 0)
         function->simd_width = builder_number(builder, function->die, DW_AT_INTEL_SIMD_WIDTH);
 }
@@ -282,8 +264,8 @@ void build_functions(struct builder *builder)
     else
         take_from_dwarf(builder, &subprograms);
     cover_entry(builder);
-    for (size_t i = 0; i < builder->functions.count; i++)
-        describe(builder, &builder->functions.items[i]);
+    FOR_EACH (function, &builder->functions)
+        describe(builder, function);
     if (builder->functions.count)
         rename_wrapper(builder);
 }

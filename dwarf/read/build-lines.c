@@ -12,36 +12,29 @@ struct row {
     size_t order; /* of rows at one offset the last counts */
 };
 
-struct rows {
-    ARRAY(struct row) list;
-};
+ARRAY_STRUCT(rows, struct row);
 
-struct table {
-    ARRAY(struct model_line) lines;
-};
+ARRAY_STRUCT(table, struct model_line);
 
 static void add_row(struct builder *builder, struct rows *rows, struct model_line line,
                     bool is_prologue_end)
 {
-    struct row *row = line.file && line.line ? ARRAY_PUSH(&builder->scratch, &rows->list) : NULL;
-    if (row)
-        *row = (struct row){line, is_prologue_end, rows->list.count};
+    if (line.file && line.line)
+        ARRAY_APPEND(&builder->scratch, rows, {line, is_prologue_end, rows->count});
 }
 
 static int compare_rows(const void *left, const void *right)
 {
     const struct row *a = left, *b = right;
-    if (a->line.offset != b->line.offset)
-        return a->line.offset < b->line.offset ? -1 : 1;
-    return (a->order > b->order) - (a->order < b->order);
+    int order = COMPARE(a->line.offset, b->line.offset);
+    return order ? order : COMPARE(a->order, b->order);
 }
 
 static void collect_dwarf_rows(struct builder *builder, struct rows *rows)
 {
     for (size_t i = 0; i < builder->tree->units.count; i++) {
         const struct die_unit *unit = builder->tree->units.items[i];
-        for (size_t j = 0; j < unit->lines.count; j++) {
-            const struct die_line *source = &unit->lines.items[j];
+        FOR_EACH (source, &unit->lines) {
             struct model_line line = {builder_offset(builder, source->address),
                                       builder_unit_file(builder, unit, source->file), source->line,
                                       source->column, false};
@@ -49,23 +42,20 @@ static void collect_dwarf_rows(struct builder *builder, struct rows *rows)
                 add_row(builder, rows, line, source->is_prologue_end);
         }
     }
-    if (rows->list.count)
-        qsort(rows->list.items, rows->list.count, sizeof(struct row), compare_rows);
+    ARRAY_SORT(rows, compare_rows);
 }
 
 static void collect_listing_rows(struct builder *builder, struct rows *rows)
 {
     const struct asm_text *listing = builder->sources->listing;
     const struct asm_instruction *last = NULL;
-    for (size_t i = 0; i < listing->instructions.count; i++) {
-        const struct asm_instruction *next = &listing->instructions.items[i];
+    FOR_EACH (next, &listing->instructions) {
         if (next->offset < listing->payload_end || next->visa_index == ASM_NO_INDEX ||
             (last && last->line == next->line && last->file == next->file))
             continue;
-        add_row(builder, rows,
-                (struct model_line){next->offset, builder_file(builder, next->file), next->line, 0,
-                                    false},
-                false);
+        struct model_line line = {next->offset, builder_file(builder, next->file), next->line, 0,
+                                  false};
+        add_row(builder, rows, line, false);
         last = next;
     }
 }
@@ -91,14 +81,11 @@ static void collect_visa_rows(struct builder *builder, const struct function *fu
 
 static void append(struct builder *builder, struct table *table, struct model_line line)
 {
-    struct model_line *last =
-        table->lines.count ? &table->lines.items[table->lines.count - 1] : NULL;
-    if (last && last->offset > line.offset)
-        return;
-    struct model_line *slot =
-        last && last->offset == line.offset ? last : ARRAY_PUSH(builder->arena, &table->lines);
-    if (slot)
-        *slot = line;
+    struct model_line *last = ARRAY_LAST(table);
+    if (!last || last->offset < line.offset)
+        ARRAY_APPEND(builder->arena, table, line);
+    else if (last->offset == line.offset)
+        *last = line;
 }
 
 /* `lost_flag` says that a false row had the flag; the first true row then stands where it belongs.
@@ -120,8 +107,8 @@ static void add_function_rows(struct builder *builder, struct table *table,
     struct rows rebuilt = {0};
     if (count == 0 && function->visa) {
         collect_visa_rows(builder, function, &rebuilt);
-        rows = rebuilt.list.items;
-        count = rebuilt.list.count;
+        rows = rebuilt.items;
+        count = rebuilt.count;
     }
     struct model_scope *scope = function->scope;
     scope->prologue_end = count ? find_prologue_end(rows, count, lost_flag) : function->range.begin;
@@ -142,16 +129,15 @@ void build_lines(struct builder *builder)
     if (builder->tree->units.count == 0 && builder->sources->listing)
         collect_listing_rows(builder, &rows);
     size_t next = 0;
-    for (size_t i = 0; i < builder->functions.count; i++) {
-        const struct function *function = &builder->functions.items[i];
-        while (next < rows.list.count && rows.list.items[next].line.offset < function->range.begin)
+    FOR_EACH (function, &builder->functions) {
+        while (next < rows.count && rows.items[next].line.offset < function->range.begin)
             next++;
         size_t first = next;
-        while (next < rows.list.count && rows.list.items[next].line.offset < function->range.end)
+        while (next < rows.count && rows.items[next].line.offset < function->range.end)
             next++;
-        add_function_rows(builder, &table, function, next > first ? &rows.list.items[first] : NULL,
+        add_function_rows(builder, &table, function, next > first ? &rows.items[first] : NULL,
                           next - first);
     }
-    builder->model->lines = table.lines.items;
-    builder->model->line_count = table.lines.count;
+    builder->model->lines = table.items;
+    builder->model->line_count = table.count;
 }

@@ -79,11 +79,9 @@ static bool correct_private_stride(struct claims *claims, struct piece *piece)
 static void keep(struct claims *claims, struct model_range range, const struct location *location,
                  enum evidence evidence)
 {
-    struct model_location *kept =
-        range.begin < range.end ? ARRAY_PUSH(claims->builder->arena, &claims->kept) : NULL;
-    if (kept)
-        *kept =
-            (struct model_location){range, location->pieces, location->piece_count, evidence, NULL};
+    if (range.begin < range.end)
+        ARRAY_APPEND(claims->builder->arena, &claims->kept,
+                     {range, location->pieces, location->piece_count, evidence, NULL});
 }
 
 static void add_claim(struct claims *claims, struct model_range range, bool is_listed,
@@ -141,15 +139,13 @@ static void add_list(struct claims *claims, const struct die *die, uint64_t offs
 static void add_constant(struct claims *claims, const struct die_attribute *constant)
 {
     struct arena *arena = claims->builder->arena;
-    uint8_t number[8];
-    for (size_t i = 0; i < sizeof number; i++)
-        number[i] = constant->value >> (8 * i);
+    uint64_t number = htole64(constant->value);
     bool is_block = constant->class == DIE_BLOCK;
     struct place place = {.space = PLACE_CONSTANT,
                           .size = is_block ? constant->value : sizeof number};
     if (place.size == 0 || (!is_block && constant->class != DIE_NUMBER))
         return;
-    place.bytes = arena_copy(arena, is_block ? constant->bytes : number, place.size);
+    place.bytes = arena_copy(arena, is_block ? constant->bytes : &number, place.size);
     struct piece piece = {.lower = arena_copy(arena, &place, sizeof place)};
     struct location location = {arena_copy(arena, &piece, sizeof piece), 1};
     if (!arena->failed)

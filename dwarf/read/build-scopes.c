@@ -11,15 +11,12 @@ struct open_scope {
     struct model_scope **child_link;
 };
 
-struct ranges {
-    ARRAY(struct model_range) list;
-};
+ARRAY_STRUCT(ranges, struct model_range);
 
 static int compare_ranges(const void *left, const void *right)
 {
-    uint32_t a = ((const struct model_range *)left)->begin;
-    uint32_t b = ((const struct model_range *)right)->begin;
-    return (a > b) - (a < b);
+    const struct model_range *a = left, *b = right;
+    return COMPARE(a->begin, b->begin);
 }
 
 /* Ranges must arrive in ascending order; those that touch are joined. */
@@ -27,15 +24,11 @@ static void add_range(struct arena *arena, struct ranges *ranges, struct model_r
 {
     if (range.begin >= range.end)
         return;
-    struct model_range *last =
-        ranges->list.count ? &ranges->list.items[ranges->list.count - 1] : NULL;
-    if (last && range.begin <= last->end) {
-        last->end = range.end > last->end ? range.end : last->end;
-        return;
-    }
-    struct model_range *slot = ARRAY_PUSH(arena, &ranges->list);
-    if (slot)
-        *slot = range;
+    struct model_range *last = ARRAY_LAST(ranges);
+    if (!last || range.begin > last->end)
+        ARRAY_APPEND(arena, ranges, range);
+    else if (range.end > last->end)
+        last->end = range.end;
 }
 
 static struct ranges read_ranges(struct builder *builder, const struct die *die)
@@ -47,15 +40,11 @@ static struct ranges read_ranges(struct builder *builder, const struct die *die)
     }
     struct address_list list =
         address_list_open(builder, die, ".debug_ranges", die_number(die, DW_AT_ranges));
-    for (struct model_range range; address_list_next(&list, &range);) {
-        struct model_range *slot = ARRAY_PUSH(&builder->scratch, &listed.list);
-        if (slot)
-            *slot = range;
-    }
-    if (listed.list.count)
-        qsort(listed.list.items, listed.list.count, sizeof(struct model_range), compare_ranges);
-    for (size_t i = 0; i < listed.list.count; i++)
-        add_range(&builder->scratch, &sorted, listed.list.items[i]);
+    for (struct model_range range; address_list_next(&list, &range);)
+        ARRAY_APPEND(&builder->scratch, &listed, range);
+    ARRAY_SORT(&listed, compare_ranges);
+    for (size_t i = 0; i < listed.count; i++)
+        add_range(&builder->scratch, &sorted, listed.items[i]);
     return sorted;
 }
 
@@ -64,16 +53,16 @@ static void set_ranges(struct builder *builder, struct model_scope *scope, const
     struct ranges own = read_ranges(builder, die), kept = {0};
     const struct model_scope *parent = scope->parent;
     struct model_range real_code = {builder->payload_end, UINT32_MAX};
-    for (size_t i = 0, j = 0; i < own.list.count && j < parent->range_count;) {
-        struct model_range common = range_intersection(own.list.items[i], parent->ranges[j]);
+    for (size_t i = 0, j = 0; i < own.count && j < parent->range_count;) {
+        struct model_range common = range_intersection(own.items[i], parent->ranges[j]);
         add_range(builder->arena, &kept, range_intersection(common, real_code));
-        if (own.list.items[i].end < parent->ranges[j].end)
+        if (own.items[i].end < parent->ranges[j].end)
             i++;
         else
             j++;
     }
-    scope->ranges = kept.list.items;
-    scope->range_count = kept.list.count;
+    scope->ranges = kept.items;
+    scope->range_count = kept.count;
 }
 
 static bool is_variable(const struct die *die)
@@ -150,12 +139,9 @@ static void add_child(struct builder *builder, const struct function *function,
     *scope = (struct model_scope){
         .kind = MODEL_SCOPE_BLOCK, .evidence = EVIDENCE_DWARF, .parent = open->scope};
     if (die->tag == DW_TAG_inlined_subroutine) {
-        const char *name = builder_string(builder, die, DW_AT_name);
         scope->kind = MODEL_SCOPE_INLINED;
-        scope->name = name ? name : "?";
-        scope->linkage_name = builder_string(builder, die, DW_AT_linkage_name);
-        scope->file = builder_die_file(builder, die, DW_AT_decl_file);
-        scope->line = builder_number(builder, die, DW_AT_decl_line);
+        scope->name = "?";
+        builder_describe_function(builder, scope, die);
         scope->call_file = builder_die_file(builder, die, DW_AT_call_file);
         scope->call_line = die_number(die, DW_AT_call_line);
     }

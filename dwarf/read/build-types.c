@@ -79,9 +79,7 @@ static void read_members(struct builder *builder, struct model_type *type, const
                         !die_attribute(child, DW_AT_declaration);
         if (type->kind == MODEL_TYPE_ENUM ? child->tag != DW_TAG_enumerator : !is_field)
             continue;
-        struct model_member *member = ARRAY_PUSH(builder->arena, &members);
-        if (member)
-            *member = read_member(builder, child);
+        ARRAY_APPEND(builder->arena, &members, read_member(builder, child));
     }
     type->members = members.items;
     type->member_count = members.count;

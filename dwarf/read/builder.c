@@ -19,7 +19,7 @@ const char *builder_text(struct builder *builder, const char *text)
 
 const char *builder_string(struct builder *builder, const struct die *die, uint16_t name)
 {
-    return builder_text(builder, die_string(die_holder(builder->tree, die, name), name));
+    return builder_text(builder, die_inherited_string(builder->tree, die, name));
 }
 
 uint64_t builder_number(struct builder *builder, const struct die *die, uint16_t name)
@@ -47,12 +47,11 @@ const struct model_file *builder_file(struct builder *builder, const char *path)
             return builder->files.items[i];
     struct model_file *file = ARENA_NEW(builder->arena, struct model_file);
     const char *copy = builder_text(builder, path);
-    struct model_file **slot = file && copy ? ARRAY_PUSH(builder->arena, &builder->files) : NULL;
-    if (!slot)
+    if (!file || !copy || !ARRAY_APPEND(builder->arena, &builder->files, file))
         return NULL;
     *file = (struct model_file){copy, relative_to(builder->model->directory, copy),
                                 builder->files.count};
-    return *slot = file;
+    return file;
 }
 
 const struct model_file *builder_unit_file(struct builder *builder, const struct die_unit *unit,
@@ -66,6 +65,18 @@ const struct model_file *builder_die_file(struct builder *builder, const struct 
 {
     const struct die *holder = die_holder(builder->tree, die, name);
     return builder_unit_file(builder, holder->unit, die_number(holder, name));
+}
+
+void builder_describe_function(struct builder *builder, struct model_scope *scope,
+                               const struct die *die)
+{
+    const char *name = builder_string(builder, die, DW_AT_name);
+    if (name)
+        scope->name = name;
+    if (!scope->linkage_name)
+        scope->linkage_name = builder_string(builder, die, DW_AT_linkage_name);
+    scope->file = builder_die_file(builder, die, DW_AT_decl_file);
+    scope->line = builder_number(builder, die, DW_AT_decl_line);
 }
 
 uint32_t builder_offset(const struct builder *builder, uint64_t address)

@@ -64,6 +64,10 @@ const struct model_file *builder_unit_file(struct builder *builder, const struct
 /* The file that an attribute of the entry or its origin names. */
 const struct model_file *builder_die_file(struct builder *builder, const struct die *die,
                                           uint16_t name);
+/* Takes a function's names and place of definition from its entry; a linkage name that the scope
+ * already has stays. */
+void builder_describe_function(struct builder *builder, struct model_scope *scope,
+                               const struct die *die);
 /* An address in the DWARF as an offset, at most the size of the code. */
 uint32_t builder_offset(const struct builder *builder, uint64_t address);
 /* From DW_AT_low_pc and DW_AT_high_pc; empty if either is absent. */

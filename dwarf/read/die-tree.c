@@ -25,9 +25,7 @@ const struct die_attribute *die_attribute(const struct die *die, uint16_t name)
 
 static int compare_offset(const void *offset, const void *die)
 {
-    uint64_t left = *(const uint64_t *)offset;
-    uint64_t right = (*(const struct die *const *)die)->offset;
-    return (left > right) - (left < right);
+    return COMPARE(*(const uint64_t *)offset, (*(const struct die *const *)die)->offset);
 }
 
 const struct die *die_reference(const struct die_tree *tree, const struct die *die, uint16_t name)

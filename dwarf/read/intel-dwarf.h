@@ -1,24 +1,15 @@
-/* The numbers that Intel adds to DWARF. docs/dump-formats.md says what each means. */
+/* The numbers that IGC's DWARF has besides those of oneapi-dialect.h, which today's gdb-oneapi no
+ * longer evaluates. docs/dump-formats.md says what each means. */
 #ifndef DWARF_READ_INTEL_DWARF_H
 #define DWARF_READ_INTEL_DWARF_H
+
+#include "dwarf/model/oneapi-dialect.h"
 
 enum {
     INTEL_OP_REGS = 0xeb,
     INTEL_OP_PUSH_BIT_PIECE_STACK = 0xec,
-    INTEL_OP_PUSH_SIMD_LANE = 0xed,
     INTEL_OP_PIECE_STACK = 0xee,
     INTEL_OP_BIT_PIECE_STACK = 0xef,
-    INTEL_OP_REGVAL_BITS = 0xfe,
-};
-
-enum {
-    INTEL_AT_SIMD_WIDTH = 0x2400
-};
-
-enum {
-    INTEL_REGISTER_SCRATCH_BASE = 6,
-    INTEL_REGISTER_FIRST_GRF = 16,
-    INTEL_GRF_LIMIT = 256
 };
 
 /* Up to IGC 1.0.12504 an address has its space in the top byte. */

@@ -8,11 +8,6 @@
 #include "igc-dump/debug-elf.h"
 #include "igc-dump/symbol-name.h"
 
-static const char *name_of(const struct die_tree *tree, const struct die *die, uint16_t attribute)
-{
-    return die_string(die_holder(tree, die, attribute), attribute);
-}
-
 /* The kernel is the first function with code, even where its range is falsely empty. */
 static const struct die *first_function(const struct die_tree *tree)
 {
@@ -31,9 +26,9 @@ const char *kernel_unit_name(const struct elf_file *elf, struct arena *arena)
     struct error ignored;
     struct die_tree *tree = die_tree_read(elf, &ignored);
     const struct die *kernel = tree ? first_function(tree) : NULL;
-    const char *name = kernel ? name_of(tree, kernel, DW_AT_linkage_name) : NULL;
+    const char *name = kernel ? die_inherited_string(tree, kernel, DW_AT_linkage_name) : NULL;
     if (kernel && !name)
-        name = name_of(tree, kernel, DW_AT_name);
+        name = die_inherited_string(tree, kernel, DW_AT_name);
     name = name ? arena_strdup(arena, name) : NULL;
     die_tree_destroy(tree);
     return name;
@@ -48,8 +43,9 @@ static bool describes(const struct elf_file *elf, const char *kernel, bool *foun
         return false;
     const char *source_name = symbol_source_name(&tree->arena, kernel);
     const struct die *function = first_function(tree);
-    const char *linkage_name = function ? name_of(tree, function, DW_AT_linkage_name) : NULL;
-    const char *name = function ? name_of(tree, function, DW_AT_name) : NULL;
+    const char *linkage_name =
+        function ? die_inherited_string(tree, function, DW_AT_linkage_name) : NULL;
+    const char *name = function ? die_inherited_string(tree, function, DW_AT_name) : NULL;
     *found = (linkage_name && strcmp(linkage_name, kernel) == 0) ||
              (name && source_name && (strcmp(name, source_name) == 0 || strcmp(name, kernel) == 0));
     die_tree_destroy(tree);
@@ -59,8 +55,8 @@ static bool describes(const struct elf_file *elf, const char *kernel, bool *foun
 static size_t position_of(const struct elf_file *elf, const char *kernel, size_t *kernel_count)
 {
     size_t position = SIZE_MAX;
-    for (size_t i = 0; i < elf->sections.count; i++) {
-        const char *name = debug_elf_kernel_name(&elf->sections.items[i]);
+    FOR_EACH (section, &elf->sections) {
+        const char *name = debug_elf_kernel_name(section);
         if (name && strcmp(name, kernel) == 0)
             position = *kernel_count;
         *kernel_count += name != NULL;

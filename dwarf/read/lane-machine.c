@@ -9,6 +9,7 @@
 #include <dwarf.h>
 
 #include "base/cursor.h"
+#include "dwarf/read/frame-scan.h"
 #include "dwarf/read/intel-dwarf.h"
 
 enum {
@@ -122,10 +123,9 @@ static uint32_t whole_bytes(struct machine *machine, uint64_t bits)
 
 static struct place register_place(struct machine *machine, uint64_t dwarf_register)
 {
-    if (dwarf_register < INTEL_REGISTER_FIRST_GRF ||
-        dwarf_register >= INTEL_REGISTER_FIRST_GRF + INTEL_GRF_LIMIT)
+    if (dwarf_register < ONEAPI_REGISTER_GRF || dwarf_register >= ONEAPI_REGISTER_GRF + GRF_LIMIT)
         refuse(machine, "IGC's location is not in a general register");
-    return (struct place){.space = PLACE_GRF, .reg = dwarf_register - INTEL_REGISTER_FIRST_GRF};
+    return (struct place){.space = PLACE_GRF, .reg = dwarf_register - ONEAPI_REGISTER_GRF};
 }
 
 static struct place sum_place(enum place_space space, uint64_t offset, struct value sum)
@@ -295,7 +295,7 @@ static void run_binary(struct machine *machine, uint8_t operation)
 static void push_based(struct machine *machine, uint64_t dwarf_register)
 {
     uint64_t offset = cursor_sleb(&machine->code);
-    if (dwarf_register != INTEL_REGISTER_SCRATCH_BASE)
+    if (dwarf_register != ONEAPI_REGISTER_SCRATCH_BASE)
         refuse(machine, "IGC's location is based on a register that only the driver sets");
     push(machine, (struct value){.number = offset, .adds_scratch_base = true});
 }
@@ -319,7 +319,7 @@ static bool run_intel_operation(struct machine *machine, uint8_t operation)
 {
     uint64_t bits, bit_offset;
     switch (operation) {
-    case INTEL_OP_PUSH_SIMD_LANE:
+    case ONEAPI_OP_PUSH_LANE:
         if (machine->context->simd_width == 0)
             refuse(machine, "IGC did not record the SIMD width");
         push_constant(machine, machine->lane);
@@ -332,7 +332,7 @@ static bool run_intel_operation(struct machine *machine, uint8_t operation)
         bit_offset = pop_constant(machine);
         push_read(machine, storage_of(machine, pop(machine)), bit_offset, bits);
         return true;
-    case INTEL_OP_REGVAL_BITS:
+    case ONEAPI_OP_REGISTER_BITS:
         bits = cursor_u8(&machine->code);
         bit_offset = pop_constant(machine);
         push_read(machine, register_place(machine, pop_constant(machine)), bit_offset, bits);

@@ -318,11 +318,10 @@ static bool read_die(struct reader *reader, Dwarf_Die source, int depth, struct 
     if (tree->dies.count && offset <= tree->dies.items[tree->dies.count - 1]->offset)
         return fail(reader, "a sibling link points backwards");
     struct die *die = ARENA_NEW(&tree->arena, struct die);
-    struct die **slot = die ? ARRAY_PUSH(&tree->arena, &tree->dies) : NULL;
-    if (!slot)
+    if (!die || !ARRAY_APPEND(&tree->arena, &tree->dies, die))
         return error_no_memory(reader->error);
     *die = (struct die){.offset = offset, .index = tree->dies.count - 1, .unit = reader->unit};
-    *slot = *result = die;
+    *result = die;
     return CALL(reader, tag, source, &die->tag) && read_attributes(reader, source, die) &&
            read_children(reader, source, depth, die);
 }
@@ -339,9 +338,7 @@ static bool read_files(struct reader *reader, Dwarf_Die root, Dwarf_Unsigned ver
     if (version < 5)
         ARRAY_PUSH(arena, &reader->unit->files);
     for (Dwarf_Signed i = 0; i < count; i++) {
-        const char **slot = ARRAY_PUSH(arena, &reader->unit->files);
-        if (slot)
-            *slot = arena_strdup(arena, paths[i]);
+        ARRAY_APPEND(arena, &reader->unit->files, arena_strdup(arena, paths[i]));
         lib->dealloc(reader->debug, paths[i], DW_DLA_STRING);
     }
     lib->dealloc(reader->debug, paths, DW_DLA_LIST);
@@ -358,11 +355,9 @@ static bool read_row(struct reader *reader, Dwarf_Line source)
         !CALL(reader, prologue_end_etc, source, &is_prologue_end, &is_epilogue, &isa,
               &discriminator))
         return false;
-    struct die_line *row = ARRAY_PUSH(&reader->tree->arena, &reader->unit->lines);
-    if (!row)
-        return error_no_memory(reader->error);
-    *row = (struct die_line){address, file, line, column, is_prologue_end, is_end};
-    return true;
+    struct die_line row = {address, file, line, column, is_prologue_end, is_end};
+    return ARRAY_APPEND(&reader->tree->arena, &reader->unit->lines, row) ||
+           error_no_memory(reader->error);
 }
 
 static bool read_lines(struct reader *reader, Dwarf_Die root)
@@ -387,13 +382,10 @@ static bool read_lines(struct reader *reader, Dwarf_Die root)
 static bool read_unit(struct reader *reader, Dwarf_Half address_size)
 {
     reader->unit = ARENA_NEW(&reader->tree->arena, struct die_unit);
-    struct die_unit **slot =
-        reader->unit ? ARRAY_PUSH(&reader->tree->arena, &reader->tree->units) : NULL;
-    if (!slot)
+    if (!reader->unit || !ARRAY_APPEND(&reader->tree->arena, &reader->tree->units, reader->unit))
         return error_no_memory(reader->error);
     if (address_size != 4 && address_size != 8)
         return fail(reader, "addresses have neither 4 nor 8 bytes");
-    *slot = reader->unit;
     reader->unit->address_size = address_size;
     Dwarf_Die source;
     if (!CALL(reader, siblingof_b, reader->debug, NULL, true, &source))

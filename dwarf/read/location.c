@@ -147,31 +147,26 @@ static const char *keep_upper(struct decoder *decoder, struct location *location
     return fault;
 }
 
-static const char *decode(struct decoder *decoder, struct location *location)
-{
-    uint32_t lanes = decoder->context->simd_width;
-    if (lanes > LANE_LIMIT)
-        return "the SIMD width is more than 32";
-    bool has_halves = lanes == LANE_LIMIT;
-    const char *fault = fit(decoder, 0, has_halves ? PLACE_HALF_LANES : lanes);
-    if (fault || (fault = keep_lower(decoder, location)) || !has_halves)
-        return fault;
-    /* Halves that only one register size would join are no evidence for that size. */
-    if (decoder->context->grf_size && !fit(decoder, 0, lanes))
-        return NULL;
-    if (!decoder->context->grf_size && !fit_lanes(decoder, 0, lanes, 32) &&
-        !fit_lanes(decoder, 0, lanes, 64))
-        return NULL;
-    fault = fit(decoder, PLACE_HALF_LANES, PLACE_HALF_LANES);
-    return fault ? fault : keep_upper(decoder, location);
-}
-
 const char *location_decode(struct location_context *context, const uint8_t *expression,
                             size_t size, struct location *location)
 {
+    uint32_t lanes = context->simd_width;
+    if (lanes > LANE_LIMIT)
+        return "the SIMD width is more than 32";
+    /* Not zeroed as a whole: the two results are large, and are written before they are read. */
     struct decoder decoder;
     decoder.context = context;
     decoder.expression = expression;
     decoder.size = size;
-    return decode(&decoder, location);
+    bool has_halves = lanes == LANE_LIMIT;
+    const char *fault = fit(&decoder, 0, has_halves ? PLACE_HALF_LANES : lanes);
+    if (fault || (fault = keep_lower(&decoder, location)) || !has_halves)
+        return fault;
+    /* Halves that only one register size would join are no evidence for that size. */
+    if (context->grf_size
+            ? !fit(&decoder, 0, lanes)
+            : !fit_lanes(&decoder, 0, lanes, 32) && !fit_lanes(&decoder, 0, lanes, 64))
+        return NULL;
+    fault = fit(&decoder, PLACE_HALF_LANES, PLACE_HALF_LANES);
+    return fault ? fault : keep_upper(&decoder, location);
 }

@@ -13,12 +13,10 @@ struct reader {
 
 static bool leaves_frame(const struct dbg_saves *saves, uint32_t frame_size)
 {
-    for (size_t i = 0; i < saves->count; i++)
-        for (size_t j = 0; j < saves->items[i].count; j++) {
-            const struct dbg_place *place = &saves->items[i].items[j].place;
-            if (place->kind == DBG_MEMORY && (uint32_t)place->offset >= frame_size)
+    FOR_EACH (save, saves)
+        FOR_EACH (bytes, save)
+            if (bytes->place.kind == DBG_MEMORY && (uint32_t)bytes->place.offset >= frame_size)
                 return true;
-        }
     return false;
 }
 
@@ -52,25 +50,23 @@ static bool read_saves(const struct reader *reader, const struct dbg_saves *save
 {
     /* For each register, its open entry in `saved`, counted from 1. */
     size_t open[GRF_LIMIT] = {0};
-    for (size_t i = 0; i < saves->count; i++) {
-        uint32_t offset = start + saves->items[i].offset;
+    FOR_EACH (save, saves) {
+        uint32_t offset = start + save->offset;
         bool is_listed[GRF_LIMIT] = {0};
-        for (size_t j = 0; j < saves->items[i].count; j++) {
-            struct saved_register copy = describe(reader, &saves->items[i].items[j], offset);
+        FOR_EACH (bytes, save) {
+            struct saved_register copy = describe(reader, bytes, offset);
             if (copy.reg >= GRF_LIMIT)
                 continue;
             is_listed[copy.reg] = true;
             if (open[copy.reg])
                 continue;
-            struct saved_register *slot = ARRAY_PUSH(NULL, &saved->all);
-            if (!slot)
+            if (!ARRAY_APPEND(NULL, saved, copy))
                 return false;
-            *slot = copy;
-            open[copy.reg] = saved->all.count;
+            open[copy.reg] = saved->count;
         }
         for (size_t reg = 0; reg < GRF_LIMIT; reg++) {
             if (open[reg] && !is_listed[reg]) {
-                saved->all.items[open[reg] - 1].range.end = offset;
+                saved->items[open[reg] - 1].range.end = offset;
                 open[reg] = 0;
             }
         }
@@ -81,15 +77,8 @@ static bool read_saves(const struct reader *reader, const struct dbg_saves *save
 static int compare_begin(const void *left, const void *right)
 {
     const struct saved_register *a = left, *b = right;
-    if (a->range.begin != b->range.begin)
-        return a->range.begin > b->range.begin ? 1 : -1;
-    return (a->reg > b->reg) - (a->reg < b->reg);
-}
-
-static void sort(struct saved_registers *saved)
-{
-    if (saved->all.count)
-        qsort(saved->all.items, saved->all.count, sizeof *saved->all.items, compare_begin);
+    int order = COMPARE(a->range.begin, b->range.begin);
+    return order ? order : COMPARE(a->reg, b->reg);
 }
 
 bool saved_registers_read(const struct dbg_file *dbg, uint32_t grf_size,
@@ -102,16 +91,16 @@ bool saved_registers_read(const struct dbg_file *dbg, uint32_t grf_size,
             !read_saves(&reader, &object->caller_saves, object->start, by_callers))
             return false;
     }
-    sort(by_callees);
-    sort(by_callers);
+    ARRAY_SORT(by_callees, compare_begin);
+    ARRAY_SORT(by_callers, compare_begin);
     return true;
 }
 
 const struct saved_register *saved_registers_find(const struct saved_registers *saved, uint32_t reg,
                                                   uint32_t offset)
 {
-    for (size_t i = 0; i < saved->all.count && saved->all.items[i].range.begin <= offset; i++) {
-        const struct saved_register *copy = &saved->all.items[i];
+    for (size_t i = 0; i < saved->count && saved->items[i].range.begin <= offset; i++) {
+        const struct saved_register *copy = &saved->items[i];
         if (copy->reg == reg && copy->is_known && offset < copy->range.end &&
             copy->range.end != UINT32_MAX)
             return copy;
@@ -122,8 +111,8 @@ const struct saved_register *saved_registers_find(const struct saved_registers *
 uint32_t saved_registers_next_change(const struct saved_registers *saved, uint32_t offset)
 {
     uint32_t next = UINT32_MAX;
-    for (size_t i = 0; i < saved->all.count && saved->all.items[i].range.begin < next; i++) {
-        struct model_range range = saved->all.items[i].range;
+    for (size_t i = 0; i < saved->count && saved->items[i].range.begin < next; i++) {
+        struct model_range range = saved->items[i].range;
         uint32_t change = range.begin > offset ? range.begin : range.end;
         if (change > offset && change < next)
             next = change;

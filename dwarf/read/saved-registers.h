@@ -14,10 +14,8 @@ struct saved_register {
     uint32_t offset;
 };
 
-struct saved_registers {
-    /* Ascending by the start of their ranges. */
-    ARRAY(struct saved_register) all;
-};
+/* Ascending by the start of their ranges. */
+ARRAY_STRUCT(saved_registers, struct saved_register);
 
 /* Fills two zeroed lists, whose items the caller frees: what functions keep for their callers, and
  * what they keep for themselves during a call. False if memory ran out. */

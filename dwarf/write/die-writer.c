@@ -22,13 +22,11 @@ static size_t abbreviate(struct die_writer *writer, struct buffer *shape)
             return i + 1;
         }
     }
-    struct buffer *slot = writer->failed ? NULL : ARRAY_PUSH(NULL, &writer->shapes);
-    if (!slot) {
+    if (writer->failed || !ARRAY_APPEND(NULL, &writer->shapes, *shape)) {
         writer->failed = true;
         buffer_deinit(shape);
         return 0;
     }
-    *slot = *shape;
     buffer_uleb(&writer->abbrev, writer->shapes.count);
     buffer_append(&writer->abbrev, shape->data, shape->size);
     return writer->shapes.count;
@@ -71,17 +69,9 @@ void die_close(struct die_writer *writer)
         buffer_uint(&writer->info, 0, 1);
 }
 
-static void fill(struct die_writer *writer, struct die_label *slot, size_t label, size_t offset)
-{
-    if (slot)
-        *slot = (struct die_label){label, offset};
-    else
-        writer->failed = true;
-}
-
 void die_set_label(struct die_writer *writer, size_t label)
 {
-    fill(writer, ARRAY_PUSH(NULL, &writer->labels), label, writer->info.size);
+    writer->failed |= !ARRAY_APPEND(NULL, &writer->labels, {label, writer->info.size});
 }
 
 /* Returns the buffer that takes the value. */
@@ -132,15 +122,14 @@ void die_add_expression(struct die_writer *writer, uint16_t name, const struct b
 
 void die_add_reference(struct die_writer *writer, uint16_t name, size_t label)
 {
-    fill(writer, ARRAY_PUSH(NULL, &writer->references), label, writer->values.size);
+    writer->failed |= !ARRAY_APPEND(NULL, &writer->references, {label, writer->values.size});
     buffer_uint(add(writer, name, DW_FORM_ref4), 0, OFFSET_SIZE);
 }
 
 static int compare_labels(const void *left, const void *right)
 {
-    size_t a = ((const struct die_label *)left)->label;
-    size_t b = ((const struct die_label *)right)->label;
-    return (a > b) - (a < b);
+    const struct die_label *a = left, *b = right;
+    return COMPARE(a->label, b->label);
 }
 
 bool die_writer_finish(struct die_writer *writer)
@@ -152,9 +141,8 @@ bool die_writer_finish(struct die_writer *writer)
     buffer_patch(&writer->info, 0, writer->info.size - OFFSET_SIZE, OFFSET_SIZE);
     if (writer->labels.count == 0)
         return writer->references.count == 0;
-    qsort(writer->labels.items, writer->labels.count, sizeof(struct die_label), compare_labels);
-    for (size_t i = 0; i < writer->references.count; i++) {
-        const struct die_label *reference = &writer->references.items[i];
+    ARRAY_SORT(&writer->labels, compare_labels);
+    FOR_EACH (reference, &writer->references) {
         const struct die_label *target = bsearch(
             reference, writer->labels.items, writer->labels.count, sizeof *target, compare_labels);
         if (!target)
@@ -170,8 +158,8 @@ void die_writer_deinit(struct die_writer *writer)
     buffer_deinit(&writer->abbrev);
     buffer_deinit(&writer->forms);
     buffer_deinit(&writer->values);
-    for (size_t i = 0; i < writer->shapes.count; i++)
-        buffer_deinit(&writer->shapes.items[i]);
+    FOR_EACH (shape, &writer->shapes)
+        buffer_deinit(shape);
     free(writer->shapes.items);
     free(writer->labels.items);
     free(writer->references.items);

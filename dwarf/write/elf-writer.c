@@ -53,7 +53,7 @@ static void add_section(struct writer *writer, Elf64_Shdr header, const void *by
 static void add_symbols(struct writer *writer, const struct elf_output *output,
                         uint32_t names_index)
 {
-    struct buffer table = {0};
+    SCOPED(buffer) table = {0};
     buffer_extend(&table, sizeof(Elf64_Sym));
     for (size_t i = 0; i < output->symbol_count; i++) {
         const struct elf_output_symbol *symbol = &output->symbols[i];
@@ -73,7 +73,6 @@ static void add_symbols(struct writer *writer, const struct elf_output *output,
                          .sh_entsize = sizeof(Elf64_Sym)};
     add_section(writer, header, table.data);
     writer->elf->failed |= table.failed;
-    buffer_deinit(&table);
 }
 
 static void finish(struct writer *writer, uint16_t machine, uint16_t names_index)

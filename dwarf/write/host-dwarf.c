@@ -7,99 +7,65 @@
 #include "base/cursor.h"
 #include "dwarf/write/host-frame.h"
 
-static void put(struct buffer *out, uint8_t byte)
-{
-    buffer_uint(out, byte, 1);
-}
+struct writer {
+    struct buffer *out;
+    uint32_t grf_size;
+    uint32_t first_lane; /* of the place */
+};
 
-static void put_based(struct buffer *out, enum host_register base, uint64_t offset)
-{
-    put(out, DW_OP_breg0 + base);
-    buffer_sleb(out, (int64_t)offset);
-}
+static bool put_sum(struct writer *writer, const struct place *place);
 
-static void put_constant(struct buffer *out, int64_t value)
+static bool put_term(void *context, const struct place *term)
 {
-    put(out, DW_OP_consts);
-    buffer_sleb(out, value);
-}
-
-static bool put_sum(struct buffer *out, const struct place *place, uint32_t first_lane,
-                    uint32_t grf_size);
-
-static bool put_term(struct buffer *out, const struct place *term, uint32_t first_lane,
-                     uint32_t grf_size)
-{
-    bool ok = put_sum(out, term, first_lane, grf_size);
-    put(out, DW_OP_deref_size);
-    put(out, term->size);
+    struct writer *writer = context;
+    bool ok = put_sum(writer, term);
+    op_put(writer->out, DW_OP_deref_size);
+    op_put(writer->out, term->size);
     return ok;
 }
 
 /* Pushes the place's address, or its value if it has no storage. */
-static bool put_sum(struct buffer *out, const struct place *place, uint32_t first_lane,
-                    uint32_t grf_size)
+static bool put_sum(struct writer *writer, const struct place *place)
 {
-    uint64_t offset = (uint64_t)place->offset - (uint64_t)place->stride * first_lane;
+    struct buffer *out = writer->out;
+    uint64_t offset = (uint64_t)place->offset - (uint64_t)place->stride * writer->first_lane;
+    uint64_t in_file = (uint64_t)place->reg * writer->grf_size + offset;
     if (place->space == PLACE_ENTRY)
-        put_based(out, HOST_REGISTER_ENTRY, (uint64_t)place->reg * grf_size + offset);
+        op_put_signed(out, DW_OP_breg0 + HOST_REGISTER_ENTRY, in_file);
     else if (place->space == PLACE_GRF)
-        put_based(out, HOST_REGISTER_FILE,
-                  HOST_FILE_GRF + (uint64_t)place->reg * grf_size + offset);
+        op_put_signed(out, DW_OP_breg0 + HOST_REGISTER_FILE, HOST_FILE_GRF + in_file);
     else if (place->space == PLACE_ACCUMULATOR)
-        put_based(out, HOST_REGISTER_FILE,
-                  HOST_FILE_ACCUMULATORS + (uint64_t)place->reg * grf_size + offset);
+        op_put_signed(out, DW_OP_breg0 + HOST_REGISTER_FILE, HOST_FILE_ACCUMULATORS + in_file);
     else if (place->space == PLACE_SCRATCH)
-        put_based(out, HOST_REGISTER_SCRATCH, offset);
+        op_put_signed(out, DW_OP_breg0 + HOST_REGISTER_SCRATCH, offset);
     else if (place->space == PLACE_LOCAL)
-        put_based(out, HOST_REGISTER_LOCAL, offset);
+        op_put_signed(out, DW_OP_breg0 + HOST_REGISTER_LOCAL, offset);
     else
-        put_constant(out, (int64_t)offset);
+        op_put_signed(out, DW_OP_consts, offset);
     if (place->stride) {
-        put_based(out, HOST_REGISTER_LANE, 0);
-        put_constant(out, place->stride);
-        put(out, DW_OP_mul);
-        put(out, DW_OP_plus);
+        op_put_signed(out, DW_OP_breg0 + HOST_REGISTER_LANE, 0);
+        op_add_stride(out, place);
     }
-    for (size_t i = 0; i < PLACE_MAX_TERMS && place->terms[i]; i++) {
-        if (!put_term(out, place->terms[i], first_lane, grf_size))
-            return false;
-        if (i == 0 && place->factor) {
-            if (!put_term(out, place->factor, first_lane, grf_size))
-                return false;
-            put(out, DW_OP_mul);
-        }
-        put(out, DW_OP_plus);
-    }
-    return place->space != PLACE_GRF || grf_size;
+    return op_add_terms(out, place, put_term, writer) &&
+           (place->space != PLACE_GRF || writer->grf_size);
 }
 
-/* Returns where the jump's distance goes. */
-static size_t put_jump(struct buffer *out, uint8_t operation)
+/* The same for a piece, with a branch on the lane if it has two halves. */
+static bool put_address(struct buffer *out, const struct piece *piece, uint32_t grf_size)
 {
-    put(out, operation);
-    buffer_uint(out, 0, 2);
-    return out->size - 2;
-}
-
-static void land_jump(struct buffer *out, size_t jump)
-{
-    buffer_patch(out, jump, out->size - (jump + 2), 2);
-}
-
-static bool put_halves(struct buffer *out, const struct piece *piece, uint32_t grf_size)
-{
-    put_based(out, HOST_REGISTER_LANE, 0);
-    put_constant(out, PLACE_HALF_LANES);
-    put(out, DW_OP_ge);
-    size_t to_upper = put_jump(out, DW_OP_bra);
-    bool ok = put_sum(out, piece->lower, 0, grf_size);
-    size_t to_end = put_jump(out, DW_OP_skip);
-    land_jump(out, to_upper);
-    ok = ok && put_sum(out, piece->upper, PLACE_HALF_LANES, grf_size);
-    land_jump(out, to_end);
-    /* GDB's bytecode compiler wants an operation at every jump's target. */
-    put(out, DW_OP_nop);
+    struct writer lower = {out, grf_size, 0}, upper = {out, grf_size, PLACE_HALF_LANES};
+    if (!piece->upper)
+        return put_sum(&lower, piece->lower);
+    op_put_signed(out, DW_OP_breg0 + HOST_REGISTER_LANE, 0);
+    op_put_signed(out, DW_OP_consts, PLACE_HALF_LANES);
+    op_put(out, DW_OP_ge);
+    size_t to_upper = op_put_jump(out, DW_OP_bra);
+    bool ok = put_sum(&lower, piece->lower);
+    size_t to_end = op_put_jump(out, DW_OP_skip);
+    ok = ok && op_land_jump(out, to_upper) && put_sum(&upper, piece->upper) &&
+         op_land_jump(out, to_end);
+    /* GDB's compiler of agent bytecode needs an operation at every jump's target. */
+    op_put(out, DW_OP_nop);
     return ok;
 }
 
@@ -110,40 +76,13 @@ static bool put_piece(struct buffer *out, const struct piece *piece, uint64_t si
     if (!place)
         return true;
     if (place->space == PLACE_CONSTANT) {
-        size = size < place->size ? size : place->size;
-        put(out, DW_OP_implicit_value);
-        buffer_uleb(out, size);
-        buffer_append(out, place->bytes, size);
+        op_put_implicit_value(out, place, size);
         return true;
     }
-    bool ok = piece->upper ? put_halves(out, piece, grf_size) : put_sum(out, place, 0, grf_size);
+    bool ok = put_address(out, piece, grf_size);
     if (place->space == PLACE_VALUE)
-        put(out, DW_OP_stack_value);
+        op_put(out, DW_OP_stack_value);
     return ok;
-}
-
-static void put_typed(struct buffer *out, uint8_t operation, size_t type_offset)
-{
-    put(out, operation);
-    buffer_uleb(out, type_offset);
-}
-
-void write_conversion(struct buffer *out, const struct conversion *conversion)
-{
-    const struct model_type *from = conversion->from;
-    /* GDB can make bytecode of shifts, but not of typed operations. */
-    for (int i = 0; from->encoding == DW_ATE_signed && from->size < 8 && i < 2; i++) {
-        put_constant(out, 64 - 8 * (int64_t)from->size);
-        put(out, i ? DW_OP_shra : DW_OP_shl);
-    }
-    if (conversion->to->encoding == DW_ATE_float) {
-        if (from->encoding == DW_ATE_float)
-            put_typed(out, DW_OP_GNU_convert, conversion->bits_offset);
-        put_typed(out, from->encoding == DW_ATE_float ? DW_OP_GNU_reinterpret : DW_OP_GNU_convert,
-                  conversion->from_offset);
-        put_typed(out, DW_OP_GNU_convert, conversion->to_offset);
-    }
-    put(out, DW_OP_stack_value);
 }
 
 bool host_write_converted(struct buffer *expression, const struct model_location *location,
@@ -153,14 +92,13 @@ bool host_write_converted(struct buffer *expression, const struct model_location
     bool ok = true;
     if (piece->lower->space == PLACE_CONSTANT) {
         struct cursor bytes = cursor_make(piece->lower->bytes, piece->lower->size);
-        put_constant(expression, (int64_t)cursor_uint(&bytes, conversion->from->size));
+        op_put_signed(expression, DW_OP_consts, cursor_uint(&bytes, conversion->from->size));
     } else {
-        ok = piece->upper ? put_halves(expression, piece, grf_size)
-                          : put_sum(expression, piece->lower, 0, grf_size);
-        put(expression, DW_OP_deref_size);
-        put(expression, conversion->from->size);
+        ok = put_address(expression, piece, grf_size);
+        op_put(expression, DW_OP_deref_size);
+        op_put(expression, conversion->from->size);
     }
-    write_conversion(expression, conversion);
+    op_put_conversion(expression, conversion);
     return ok;
 }
 
@@ -173,8 +111,7 @@ bool host_write_location(struct buffer *expression, const struct model_location 
         const struct piece *piece = &location->pieces[i];
         if (!put_piece(expression, piece, piece->size, grf_size))
             return false;
-        put(expression, DW_OP_piece);
-        buffer_uleb(expression, piece->size);
+        op_put_unsigned(expression, DW_OP_piece, piece->size);
     }
     return true;
 }

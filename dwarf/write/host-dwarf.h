@@ -2,23 +2,13 @@
 #ifndef DWARF_WRITE_HOST_DWARF_H
 #define DWARF_WRITE_HOST_DWARF_H
 
-#include "base/buffer.h"
-#include "dwarf/model/model.h"
+#include "dwarf/write/op-writer.h"
 
 /* Appends a standard location expression for a variable of `size` bytes. False, with some of it
  * appended, if it needs the size of a register and `grf_size` is 0. */
 bool host_write_location(struct buffer *expression, const struct model_location *location,
                          uint64_t size, uint32_t grf_size);
 
-/* From a location's stored type to its variable's. The offsets are of types in the unit. */
-struct conversion {
-    const struct model_type *from, *to;
-    size_t from_offset, to_offset;
-    size_t bits_offset; /* an unsigned integer of the size of `from` */
-};
-
-/* Ends an expression that has pushed the stored bits. */
-void write_conversion(struct buffer *out, const struct conversion *conversion);
 /* As host_write_location, for a location with a stored type. */
 bool host_write_converted(struct buffer *expression, const struct model_location *location,
                           const struct conversion *conversion, uint32_t grf_size);

@@ -5,6 +5,8 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "dwarf/write/op-writer.h"
+
 struct program {
     struct buffer *out;
     uint64_t load_address;
@@ -39,22 +41,15 @@ static void write_header(const struct model *model, struct buffer *out)
 
 static void put_extended(struct buffer *out, uint8_t operation, size_t operand_size)
 {
-    buffer_uint(out, 0, 1);
-    buffer_uleb(out, 1 + operand_size);
-    buffer_uint(out, operation, 1);
-}
-
-static void put_standard(struct buffer *out, uint8_t operation, uint64_t operand)
-{
-    buffer_uint(out, operation, 1);
-    buffer_uleb(out, operand);
+    op_put_unsigned(out, 0, 1 + operand_size);
+    op_put(out, operation);
 }
 
 static void end_sequence(struct program *program, uint32_t offset)
 {
     if (!program->file)
         return;
-    put_standard(program->out, DW_LNS_advance_pc, offset - program->offset);
+    op_put_unsigned(program->out, DW_LNS_advance_pc, offset - program->offset);
     put_extended(program->out, DW_LNE_end_sequence, 0);
     program->file = NULL;
 }
@@ -63,7 +58,7 @@ static void write_row(struct program *program, const struct model_line *row, boo
 {
     struct buffer *out = program->out;
     if (program->file) {
-        put_standard(out, DW_LNS_advance_pc, row->offset - program->offset);
+        op_put_unsigned(out, DW_LNS_advance_pc, row->offset - program->offset);
     } else {
         put_extended(out, DW_LNE_set_address, 8);
         buffer_uint(out, program->load_address + row->offset, 8);
@@ -71,14 +66,13 @@ static void write_row(struct program *program, const struct model_line *row, boo
         program->is_not_stmt = false;
     }
     if (row->is_not_stmt != program->is_not_stmt)
-        buffer_uint(out, DW_LNS_negate_stmt, 1);
+        op_put(out, DW_LNS_negate_stmt);
     if (row->file != program->file)
-        put_standard(out, DW_LNS_set_file, row->file->number);
-    buffer_uint(out, DW_LNS_advance_line, 1);
-    buffer_sleb(out, (int64_t)row->line - program->line);
+        op_put_unsigned(out, DW_LNS_set_file, row->file->number);
+    op_put_signed(out, DW_LNS_advance_line, (int64_t)row->line - program->line);
     if (is_prologue_end)
-        buffer_uint(out, DW_LNS_set_prologue_end, 1);
-    buffer_uint(out, DW_LNS_copy, 1);
+        op_put(out, DW_LNS_set_prologue_end);
+    op_put(out, DW_LNS_copy);
     program->file = row->file;
     program->offset = row->offset;
     program->line = row->line;

@@ -7,6 +7,7 @@
 
 #include "dwarf/model/oneapi-dialect.h"
 #include "dwarf/read/frame-scan.h"
+#include "dwarf/write/op-writer.h"
 
 enum {
     STACK_POINTER = offsetof(struct frame_descriptor, stack_pointer),
@@ -56,43 +57,31 @@ bool oneapi_frames_init(struct oneapi_frames *frames, const struct model *model,
 void oneapi_frames_deinit(struct oneapi_frames *frames)
 {
     free(frames->all);
-    free(frames->by_callees.all.items);
-    free(frames->by_callers.all.items);
-}
-
-static void put(struct buffer *out, uint8_t byte)
-{
-    buffer_uint(out, byte, 1);
-}
-
-/* An operation and its unsigned operand. */
-static void put_with(struct buffer *out, uint8_t operation, uint64_t operand)
-{
-    put(out, operation);
-    buffer_uleb(out, operand);
+    free(frames->by_callees.items);
+    free(frames->by_callers.items);
 }
 
 void oneapi_put_register_bytes(struct buffer *expression, uint32_t reg, uint32_t offset,
                                uint32_t size)
 {
-    put_with(expression, DW_OP_constu, ONEAPI_REGISTER_GRF + reg);
-    put_with(expression, DW_OP_constu, 8 * (uint64_t)offset);
-    put(expression, ONEAPI_OP_REGISTER_BITS);
-    put(expression, 8 * size);
+    op_put_unsigned(expression, DW_OP_constu, ONEAPI_REGISTER_GRF + reg);
+    op_put_unsigned(expression, DW_OP_constu, 8 * (uint64_t)offset);
+    op_put(expression, ONEAPI_OP_REGISTER_BITS);
+    op_put(expression, 8 * size);
 }
 
 void oneapi_put_stack_address(struct buffer *expression, const struct oneapi_frames *frames,
                               uint32_t field)
 {
-    put_with(expression, DW_OP_breg0 + ONEAPI_REGISTER_SCRATCH_BASE, 0);
+    op_put_unsigned(expression, DW_OP_breg0 + ONEAPI_REGISTER_SCRATCH_BASE, 0);
     oneapi_put_register_bytes(expression, frames->descriptor, field, sizeof(uint32_t));
-    put(expression, DW_OP_plus);
+    op_put(expression, DW_OP_plus);
 }
 
 /* An expression in a rule follows its size, which here always fits one byte. */
 static size_t open_expression(struct buffer *out)
 {
-    put(out, 0);
+    op_put(out, 0);
     return out->size;
 }
 
@@ -104,18 +93,18 @@ static void close_expression(struct buffer *out, size_t start)
 static void put_cfa(struct buffer *out, const struct oneapi_frames *frames, bool has_stack,
                     uint32_t field)
 {
-    put(out, DW_CFA_def_cfa_expression);
+    op_put(out, DW_CFA_def_cfa_expression);
     size_t start = open_expression(out);
     if (has_stack)
         oneapi_put_stack_address(out, frames, field);
     else
-        put(out, DW_OP_lit0);
+        op_put(out, DW_OP_lit0);
     close_expression(out, start);
 }
 
 static void put_return_in_link(struct buffer *out, const struct oneapi_frame *frame)
 {
-    put_with(out, DW_CFA_val_expression, ONEAPI_REGISTER_IP);
+    op_put_unsigned(out, DW_CFA_val_expression, ONEAPI_REGISTER_IP);
     size_t start = open_expression(out);
     oneapi_put_register_bytes(out, frame->link, frame->link_offset, sizeof(uint32_t));
     close_expression(out, start);
@@ -123,7 +112,7 @@ static void put_return_in_link(struct buffer *out, const struct oneapi_frame *fr
 
 static void put_saved(struct buffer *out, uint32_t column, uint32_t offset)
 {
-    put_with(out, DW_CFA_offset_extended, column);
+    op_put_unsigned(out, DW_CFA_offset_extended, column);
     buffer_uleb(out, offset);
 }
 
@@ -131,7 +120,7 @@ static void advance(struct buffer *out, uint32_t *at, uint32_t offset)
 {
     if (offset == *at)
         return;
-    put(out, DW_CFA_advance_loc4);
+    op_put(out, DW_CFA_advance_loc4);
     buffer_uint(out, offset - *at, 4);
     *at = offset;
 }
@@ -140,15 +129,14 @@ static void advance(struct buffer *out, uint32_t *at, uint32_t offset)
 static void put_callee_saves(struct buffer *out, const struct oneapi_frames *frames, uint32_t *at,
                              struct model_range range)
 {
-    for (size_t i = 0; i < frames->by_callees.all.count; i++) {
-        const struct saved_register *copy = &frames->by_callees.all.items[i];
+    FOR_EACH (copy, &frames->by_callees) {
         if (copy->range.begin < range.begin || copy->range.begin >= range.end)
             continue;
         advance(out, at, copy->range.begin);
         if (copy->is_known)
             put_saved(out, ONEAPI_REGISTER_GRF + copy->reg, copy->offset);
         else
-            put_with(out, DW_CFA_undefined, ONEAPI_REGISTER_GRF + copy->reg);
+            op_put_unsigned(out, DW_CFA_undefined, ONEAPI_REGISTER_GRF + copy->reg);
     }
 }
 
@@ -157,7 +145,7 @@ static void put_stack_rules(struct buffer *out, const struct oneapi_frames *fram
 {
     uint32_t first_kept = frames->knows_saves ? frame_scan_first_kept(frame->link) : frame->link;
     for (uint32_t reg = 1; reg < first_kept; reg++)
-        put_with(out, DW_CFA_undefined, ONEAPI_REGISTER_GRF + reg);
+        op_put_unsigned(out, DW_CFA_undefined, ONEAPI_REGISTER_GRF + reg);
 
     uint32_t at = frame->range.begin;
     put_callee_saves(out, frames, &at, (struct model_range){at, frame->body.begin});
@@ -175,7 +163,7 @@ static void put_rules(struct buffer *out, const struct oneapi_frames *frames,
 {
     put_cfa(out, frames, frame->kind != FRAME_OUTERMOST && frames->descriptor, STACK_POINTER);
     if (frame->kind == FRAME_OUTERMOST)
-        put_with(out, DW_CFA_undefined, ONEAPI_REGISTER_IP);
+        op_put_unsigned(out, DW_CFA_undefined, ONEAPI_REGISTER_IP);
     else
         put_return_in_link(out, frame);
     if (frame->kind == FRAME_STACK)

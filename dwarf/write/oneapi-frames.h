@@ -37,8 +37,8 @@ struct oneapi_frames {
     struct oneapi_payload payload;
 };
 
-/* All is borrowed. `dbg` may be null, and so may `code`, which is as long as the model says; then
- * no caller is found. False if memory ran out. */
+/* Borrows the model and the code. `dbg` may be null, and so may `code`, which is as long as the
+ * model says; then no caller is found. False if memory ran out. */
 bool oneapi_frames_init(struct oneapi_frames *frames, const struct model *model,
                         const uint8_t *code, const struct dbg_file *dbg);
 void oneapi_frames_deinit(struct oneapi_frames *frames);

@@ -27,23 +27,6 @@ struct writer {
     const struct conversion *conversion;
 };
 
-static void put(struct writer *writer, uint8_t byte)
-{
-    buffer_uint(writer->out, byte, 1);
-}
-
-static void put_signed(struct writer *writer, uint8_t operation, uint64_t operand)
-{
-    put(writer, operation);
-    buffer_sleb(writer->out, (int64_t)operand);
-}
-
-static void put_unsigned(struct writer *writer, uint8_t operation, uint64_t operand)
-{
-    put(writer, operation);
-    buffer_uleb(writer->out, operand);
-}
-
 static uint64_t fixed_offset(const struct writer *writer, const struct place *place)
 {
     return (uint64_t)place->offset +
@@ -79,7 +62,7 @@ static bool put_copy_address(struct writer *writer, struct register_part part)
         return false;
     oneapi_put_stack_address(writer->out, writer->frames,
                              offsetof(struct frame_descriptor, frame_pointer));
-    put_unsigned(writer, DW_OP_plus_uconst, (uint64_t)copy->offset + part.offset);
+    op_put_unsigned(writer->out, DW_OP_plus_uconst, (uint64_t)copy->offset + part.offset);
     return true;
 }
 
@@ -102,8 +85,9 @@ static bool is_value(const struct writer *writer, const struct place *place)
 }
 
 /* Pushes the number that is stored at a term. */
-static bool put_term(struct writer *writer, const struct place *term)
+static bool put_term(void *context, const struct place *term)
 {
+    struct writer *writer = context;
     struct register_part part;
     if (is_in_payload(writer, term))
         return oneapi_payload_put_argument(&writer->frames->payload, writer->out, term, term->size);
@@ -118,8 +102,8 @@ static bool put_term(struct writer *writer, const struct place *term)
         oneapi_put_register_bytes(writer->out, part.reg, part.offset, part.size);
         return true;
     }
-    put(writer, DW_OP_deref_size);
-    put(writer, term->size);
+    op_put(writer->out, DW_OP_deref_size);
+    op_put(writer->out, term->size);
     return true;
 }
 
@@ -129,33 +113,22 @@ static bool put_sum(struct writer *writer, const struct place *place)
     const struct oneapi_frames *frames = writer->frames;
     uint64_t offset = fixed_offset(writer, place);
     if (place->space == PLACE_SCRATCH)
-        put_signed(writer, DW_OP_breg0 + ONEAPI_REGISTER_SCRATCH_BASE, offset);
+        op_put_signed(writer->out, DW_OP_breg0 + ONEAPI_REGISTER_SCRATCH_BASE, offset);
     else if (place->space == PLACE_ENTRY && frames->entry_offset && frames->model->grf_size)
-        put_signed(writer, DW_OP_breg0 + ONEAPI_REGISTER_SCRATCH_BASE,
-                   frames->entry_offset + (uint64_t)place->reg * frames->model->grf_size + offset);
+        op_put_signed(writer->out, DW_OP_breg0 + ONEAPI_REGISTER_SCRATCH_BASE,
+                      frames->entry_offset + (uint64_t)place->reg * frames->model->grf_size +
+                          offset);
     else if (place->space == PLACE_LOCAL)
-        put_signed(writer, DW_OP_consts, ONEAPI_LOCAL_TAG + offset);
+        op_put_signed(writer->out, DW_OP_consts, ONEAPI_LOCAL_TAG + offset);
     else if (place->space == PLACE_GLOBAL || place->space == PLACE_VALUE)
-        put_signed(writer, DW_OP_consts, offset);
+        op_put_signed(writer->out, DW_OP_consts, offset);
     else
         return false;
     if (place->stride && writer->lane == ANY_LANE) {
-        put(writer, ONEAPI_OP_PUSH_LANE);
-        put_signed(writer, DW_OP_consts, place->stride);
-        put(writer, DW_OP_mul);
-        put(writer, DW_OP_plus);
+        op_put(writer->out, ONEAPI_OP_PUSH_LANE);
+        op_add_stride(writer->out, place);
     }
-    for (size_t i = 0; i < PLACE_MAX_TERMS && place->terms[i]; i++) {
-        if (!put_term(writer, place->terms[i]))
-            return false;
-        if (i == 0 && place->factor) {
-            if (!put_term(writer, place->factor))
-                return false;
-            put(writer, DW_OP_mul);
-        }
-        put(writer, DW_OP_plus);
-    }
-    return true;
+    return op_add_terms(writer->out, place, put_term, writer);
 }
 
 static bool put_registers(struct writer *writer, const struct place *place, uint64_t size)
@@ -166,12 +139,12 @@ static bool put_registers(struct writer *writer, const struct place *place, uint
             return false;
         bool is_general = place->space == PLACE_GRF;
         if (is_general && put_copy_address(writer, part)) {
-            put_unsigned(writer, DW_OP_piece, part.size);
+            op_put_unsigned(writer->out, DW_OP_piece, part.size);
         } else {
-            put_unsigned(writer, DW_OP_regx,
-                         (is_general ? ONEAPI_REGISTER_GRF : ONEAPI_REGISTER_ACCUMULATOR) +
-                             part.reg);
-            put_unsigned(writer, DW_OP_bit_piece, 8 * (uint64_t)part.size);
+            op_put_unsigned(writer->out, DW_OP_regx,
+                            (is_general ? ONEAPI_REGISTER_GRF : ONEAPI_REGISTER_ACCUMULATOR) +
+                                part.reg);
+            op_put_unsigned(writer->out, DW_OP_bit_piece, 8 * (uint64_t)part.size);
             buffer_uleb(writer->out, 8 * (uint64_t)part.offset);
         }
     }
@@ -187,7 +160,7 @@ static bool put_number(struct writer *writer, const struct place *place)
     if (place->space != PLACE_CONSTANT)
         return put_term(writer, &stored);
     struct cursor bytes = cursor_make(place->bytes, place->size);
-    put_unsigned(writer, DW_OP_constu, cursor_uint(&bytes, stored.size));
+    op_put_unsigned(writer->out, DW_OP_constu, cursor_uint(&bytes, stored.size));
     return !bytes.failed;
 }
 
@@ -200,9 +173,7 @@ static bool put_place(struct writer *writer, const struct place *place, uint64_t
     if (place && is_register(place))
         return put_registers(writer, place, size);
     if (place && place->space == PLACE_CONSTANT) {
-        uint64_t known = size < place->size ? size : place->size;
-        put_unsigned(writer, DW_OP_implicit_value, known);
-        buffer_append(writer->out, place->bytes, known);
+        op_put_implicit_value(writer->out, place, size);
     } else if (place && is_in_payload(writer, place)) {
         if (!oneapi_payload_put_argument(&writer->frames->payload, writer->out, place, size))
             return false;
@@ -210,9 +181,9 @@ static bool put_place(struct writer *writer, const struct place *place, uint64_t
         return false;
     }
     if (place && is_value(writer, place))
-        put(writer, DW_OP_stack_value);
+        op_put(writer->out, DW_OP_stack_value);
     if (!is_whole)
-        put_unsigned(writer, DW_OP_piece, size);
+        op_put_unsigned(writer->out, DW_OP_piece, size);
     return true;
 }
 
@@ -238,21 +209,6 @@ static bool may_be_overwritten(const struct writer *writer, const struct place *
     return !writer->frames->descriptor || place->reg != writer->frames->descriptor;
 }
 
-/* Returns where the jump's distance goes. */
-static size_t put_jump(struct writer *writer, uint8_t operation)
-{
-    put(writer, operation);
-    buffer_uint(writer->out, 0, 2);
-    return writer->out->size - 2;
-}
-
-static bool land_jump(struct writer *writer, size_t jump)
-{
-    size_t distance = writer->out->size - (jump + 2);
-    buffer_patch(writer->out, jump, distance, 2);
-    return distance <= INT16_MAX;
-}
-
 /* Chooses among the lanes from `first` up to `end` by halving. */
 static bool put_lanes(struct writer *writer, const struct piece *piece, uint64_t size,
                       bool is_whole, int first, int end)
@@ -266,15 +222,16 @@ static bool put_lanes(struct writer *writer, const struct piece *piece, uint64_t
                          is_whole && !is_value(writer, place) && place->space != PLACE_CONSTANT);
     }
     int middle = (first + end) / 2;
-    put(writer, ONEAPI_OP_PUSH_LANE);
-    put(writer, DW_OP_lit0 + middle);
-    put(writer, DW_OP_ge);
-    size_t to_upper = put_jump(writer, DW_OP_bra);
+    op_put(writer->out, ONEAPI_OP_PUSH_LANE);
+    op_put(writer->out, DW_OP_lit0 + middle);
+    op_put(writer->out, DW_OP_ge);
+    size_t to_upper = op_put_jump(writer->out, DW_OP_bra);
     if (!put_lanes(writer, piece, size, is_whole, first, middle))
         return false;
-    size_t to_end = put_jump(writer, DW_OP_skip);
-    return land_jump(writer, to_upper) && put_lanes(writer, piece, size, is_whole, middle, end) &&
-           land_jump(writer, to_end);
+    size_t to_end = op_put_jump(writer->out, DW_OP_skip);
+    return op_land_jump(writer->out, to_upper) &&
+           put_lanes(writer, piece, size, is_whole, middle, end) &&
+           op_land_jump(writer->out, to_end);
 }
 
 static bool put_piece(struct writer *writer, const struct piece *piece, uint64_t size,
@@ -288,7 +245,7 @@ static bool put_piece(struct writer *writer, const struct piece *piece, uint64_t
                    width && width < LANE_LIMIT ? (int)width : LANE_LIMIT))
         return false;
     /* GDB wants an operation at every jump's target. */
-    put(writer, DW_OP_nop);
+    op_put(writer->out, DW_OP_nop);
     return true;
 }
 
@@ -303,7 +260,7 @@ static bool put_pieces(struct writer *writer, const struct model_location *locat
             has_any = true;
         } else {
             buffer_truncate(writer->out, start);
-            put_unsigned(writer, DW_OP_piece, piece->size);
+            op_put_unsigned(writer->out, DW_OP_piece, piece->size);
         }
     }
     return has_any;
@@ -319,7 +276,7 @@ static uint32_t write_stretch(const struct oneapi_frames *frames, struct buffer 
     bool ok = location->piece_count == 1 ? put_piece(&writer, location->pieces, size, true)
                                          : put_pieces(&writer, location);
     if (conversion)
-        write_conversion(expression, conversion);
+        op_put_conversion(expression, conversion);
     if (!ok)
         buffer_truncate(expression, 0);
     return saved_registers_next_change(&frames->by_callers, begin);
@@ -363,7 +320,7 @@ uint32_t oneapi_write_location(const struct oneapi_frames *frames, struct buffer
         buffer_truncate(expression, 0);
         return location->range.end;
     }
-    struct buffer next = {0};
+    SCOPED(buffer) next = {0};
     while (end < limit) {
         uint32_t next_end = write_stretch(frames, &next, location, size, conversion, end);
         if (next.size != expression->size ||
@@ -372,6 +329,5 @@ uint32_t oneapi_write_location(const struct oneapi_frames *frames, struct buffer
         end = next_end;
     }
     expression->failed |= next.failed;
-    buffer_deinit(&next);
     return end < limit ? end : limit;
 }

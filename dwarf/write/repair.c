@@ -10,16 +10,20 @@
 #include "dwarf/write/elf-writer.h"
 #include "dwarf/write/host-dwarf.h"
 #include "dwarf/write/line-writer.h"
+#include "dwarf/write/oneapi-locations.h"
 #include "dwarf/write/type-writer.h"
 
 /* GDB takes a prologue's end from the line table only for clang. For other producers it would
  * decode the GPU's instructions as x86. */
 #define PRODUCER "clang (rewritten by igcdbg)"
+/* gdb-oneapi follows a pointer into local memory only for a producer that begins so. With a version
+ * number it would take the file for one of Intel's classic compiler. */
+#define ONEAPI_PRODUCER "clang based Intel(R) oneAPI dialect, rewritten by igcdbg"
 
 struct repair {
     const struct model *model;
     uint64_t load_address;
-    const struct repair_dialect *dialect;
+    const struct oneapi_frames *oneapi;
     struct die_writer dies;
     struct buffer lines, ranges, locations, frames;
     ARRAY(const struct model_scope *) inlined; /* each needs an abstract entry to carry its name */
@@ -60,19 +64,18 @@ static struct conversion conversion_of(const struct repair *repair, const struct
                                type_offset(repair, bits)};
 }
 
-/* As write_location in struct repair_dialect. */
+/* As oneapi_write_location, for either dialect. */
 static uint32_t write_location(const struct repair *repair, struct buffer *expression,
                                const struct model_location *location, const struct model_type *type,
                                uint32_t begin)
 {
-    const struct repair_dialect *dialect = repair->dialect;
     uint32_t grf_size = repair->model->grf_size;
     struct conversion conversion = location->stored_type
                                        ? conversion_of(repair, location->stored_type, type)
                                        : (struct conversion){0};
-    if (dialect)
-        return dialect->write_location(dialect->context, expression, location, type->size,
-                                       conversion.from ? &conversion : NULL, begin);
+    if (repair->oneapi)
+        return oneapi_write_location(repair->oneapi, expression, location, type->size,
+                                     conversion.from ? &conversion : NULL, begin);
     if (!(conversion.from ? host_write_converted(expression, location, &conversion, grf_size)
                           : host_write_location(expression, location, type->size, grf_size)))
         buffer_truncate(expression, 0);
@@ -82,7 +85,7 @@ static uint32_t write_location(const struct repair *repair, struct buffer *expre
 static void add_locations(struct repair *repair, const struct model_variable *variable)
 {
     size_t start = repair->locations.size;
-    struct buffer expression = {0};
+    SCOPED(buffer) expression = {0};
     for (size_t i = 0; i < variable->location_count; i++) {
         const struct model_location *location = &variable->locations[i];
         for (struct model_range range = location->range; range.begin < location->range.end;
@@ -97,7 +100,6 @@ static void add_locations(struct repair *repair, const struct model_variable *va
         }
     }
     repair->locations.failed |= expression.failed;
-    buffer_deinit(&expression);
     if (repair->locations.size == start)
         return;
     put_range(&repair->locations, (struct model_range){0});
@@ -135,11 +137,7 @@ static void open_inlined(struct repair *repair, const struct model_scope *scope)
     die_open(&repair->dies, DW_TAG_inlined_subroutine);
     die_add_reference(&repair->dies, DW_AT_abstract_origin,
                       repair->model->type_count + repair->inlined.count);
-    const struct model_scope **slot = ARRAY_PUSH(NULL, &repair->inlined);
-    if (slot)
-        *slot = scope;
-    else
-        repair->dies.failed = true;
+    repair->dies.failed |= !ARRAY_APPEND(NULL, &repair->inlined, scope);
     if (scope->call_file) {
         die_add_unsigned(&repair->dies, DW_AT_call_file, scope->call_file->number);
         die_add_unsigned(&repair->dies, DW_AT_call_line, scope->call_line);
@@ -179,8 +177,8 @@ static void write_unit(struct repair *repair)
     const struct model *model = repair->model;
     struct die_writer *dies = &repair->dies;
     die_open(dies, DW_TAG_compile_unit);
-    die_add_string(dies, DW_AT_producer, repair->dialect ? repair->dialect->producer : PRODUCER);
-    if (repair->dialect && model->simd_width)
+    die_add_string(dies, DW_AT_producer, repair->oneapi ? ONEAPI_PRODUCER : PRODUCER);
+    if (repair->oneapi && model->simd_width)
         die_add_unsigned(dies, DW_AT_INTEL_SIMD_WIDTH, model->simd_width);
     /* GDB has no Python; C has the fewest reserved words to clash with a variable's name.
      * In its OpenCL mode GDB gets && wrong, and cannot hand a condition to the stub. */
@@ -210,7 +208,7 @@ static struct elf_output_section debug_section(const char *name, const struct bu
         .name = name, .bytes = contents->data, .size = contents->size};
 }
 
-static bool write_file(struct repair *repair, struct buffer *elf)
+static bool write_file(struct repair *repair, const uint8_t *code, struct buffer *elf)
 {
     const struct model *model = repair->model;
     struct elf_output_symbol *symbols = calloc(model->function_count, sizeof *symbols);
@@ -223,9 +221,8 @@ static bool write_file(struct repair *repair, struct buffer *elf)
                                        .address = repair->load_address + function->ranges->begin,
                                        .size = function->ranges->end - function->ranges->begin};
     }
-    const struct repair_dialect *dialect = repair->dialect;
-    if (dialect) {
-        dialect->write_frames(dialect->context, repair->load_address, &repair->frames);
+    if (repair->oneapi) {
+        oneapi_frames_write(repair->oneapi, repair->load_address, &repair->frames);
     } else {
         host_write_frame_rule(&repair->frames);
         host_write_frame_range(&repair->frames, repair->load_address, model->code_size);
@@ -234,7 +231,7 @@ static bool write_file(struct repair *repair, struct buffer *elf)
         {.name = ".text",
          .flags = SHF_ALLOC | SHF_EXECINSTR,
          .address = repair->load_address,
-         .bytes = dialect ? dialect->code : NULL,
+         .bytes = code,
          .size = model->code_size},
         debug_section(".debug_info", &repair->dies.info, elf),
         debug_section(".debug_abbrev", &repair->dies.abbrev, elf),
@@ -244,7 +241,7 @@ static bool write_file(struct repair *repair, struct buffer *elf)
         debug_section(".debug_frame", &repair->frames, elf),
     };
     elf_write(&(struct elf_output){sections, COUNT_OF(sections), symbols, model->function_count,
-                                   dialect ? dialect->machine : 0},
+                                   repair->oneapi ? ONEAPI_MACHINE : 0},
               elf);
     free(symbols);
     return !elf->failed;
@@ -254,10 +251,10 @@ bool repair_write(const struct model *model, const struct repair_options *option
                   struct buffer *elf, struct error *error)
 {
     struct repair repair = {
-        .model = model, .load_address = options->load_address, .dialect = options->dialect};
+        .model = model, .load_address = options->load_address, .oneapi = options->oneapi};
     write_unit(&repair);
     line_table_write(model, options->load_address, &repair.lines);
-    bool ok = die_writer_finish(&repair.dies) && write_file(&repair, elf);
+    bool ok = die_writer_finish(&repair.dies) && write_file(&repair, options->code, elf);
     die_writer_deinit(&repair.dies);
     buffer_deinit(&repair.lines);
     buffer_deinit(&repair.ranges);

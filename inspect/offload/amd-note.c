@@ -110,7 +110,7 @@ static void read_kernel_field(struct reader *reader, struct amd_kernel *kernel)
 static void read_kernels(struct reader *reader, struct amd_note *note)
 {
     for (uint32_t left = expect(reader, MPACK_TOKEN_ARRAY).token.length; left; left--) {
-        struct amd_kernel kernel = {0}, *slot;
+        struct amd_kernel kernel = {0};
         for (size_t i = 0; i < AMD_FIGURE_COUNT; i++)
             kernel.figures[i] = -1;
         uint32_t fields = expect(reader, MPACK_TOKEN_MAP).token.length;
@@ -118,9 +118,8 @@ static void read_kernels(struct reader *reader, struct amd_note *note)
             read_kernel_field(reader, &kernel);
         if (!reader->problem && !kernel.symbol)
             reader->problem = "has a kernel with no symbol";
-        if (reader->problem || !(slot = ARRAY_PUSH(reader->arena, &note->kernels)))
+        if (reader->problem || !ARRAY_APPEND(reader->arena, &note->kernels, kernel))
             return;
-        *slot = kernel;
     }
 }
 

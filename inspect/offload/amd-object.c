@@ -117,9 +117,7 @@ static bool read_tables(struct reader *reader)
 static int compare_addresses(const void *left, const void *right)
 {
     const struct symbol *a = left, *b = right;
-    if (a->address != b->address)
-        return a->address < b->address ? -1 : 1;
-    return strcmp(a->name, b->name);
+    return a->address != b->address ? COMPARE(a->address, b->address) : strcmp(a->name, b->name);
 }
 
 static int compare_names(const void *left, const void *right)
@@ -224,17 +222,15 @@ static uint64_t hash_placeless(const struct reader *reader, const struct symbol 
 static struct amd_part *add_part(struct reader *reader, enum amd_part_kind kind, const char *name,
                                  const struct symbol *symbol)
 {
-    const char *copy = arena_strndup(reader->arena, name, stable_length(name));
-    struct amd_part *part = copy ? ARRAY_PUSH(reader->arena, &reader->object->parts) : NULL;
-    if (part)
-        *part = (struct amd_part){.kind = kind, .symbol = copy, .size = -1};
-    if (part && symbol) {
-        part->size = (int64_t)(symbol->size & INT64_MAX);
-        part->digest = hash_bytes(HASH_START, symbol->contents.bytes, symbol->contents.size);
-        part->placeless_digest =
-            symbol->is_function ? hash_placeless(reader, symbol) : part->digest;
+    struct amd_part part = {.kind = kind,
+                            .symbol = arena_strndup(reader->arena, name, stable_length(name)),
+                            .size = -1};
+    if (symbol) {
+        part.size = (int64_t)(symbol->size & INT64_MAX);
+        part.digest = hash_bytes(HASH_START, symbol->contents.bytes, symbol->contents.size);
+        part.placeless_digest = symbol->is_function ? hash_placeless(reader, symbol) : part.digest;
     }
-    return part;
+    return part.symbol ? ARRAY_APPEND(reader->arena, &reader->object->parts, part) : NULL;
 }
 
 static void add_kernel(struct reader *reader, const struct amd_kernel *kernel)
@@ -278,7 +274,7 @@ static uint64_t hash_gap(uint64_t hash, const uint8_t *begin, const uint8_t *end
 static int compare_places(const void *left, const void *right)
 {
     const struct symbol *a = left, *b = right;
-    return a->section != b->section ? (a->section < b->section ? -1 : 1) : compare_addresses(a, b);
+    return a->section != b->section ? COMPARE(a->section, b->section) : compare_addresses(a, b);
 }
 
 /* String literals have no symbol, and neither have the functions of a stripped object. */
@@ -310,14 +306,12 @@ static void add_unnamed(struct reader *reader)
 static void add_parts(struct reader *reader)
 {
     const struct amd_note *note = &reader->object->note;
-    for (size_t i = 0; i < note->kernels.count; i++)
-        add_kernel(reader, &note->kernels.items[i]);
-    for (size_t i = 0; i < reader->symbols.count; i++) {
-        const struct symbol *symbol = &reader->symbols.items[i];
+    FOR_EACH (kernel, &note->kernels)
+        add_kernel(reader, kernel);
+    FOR_EACH (symbol, &reader->symbols)
         if (!symbol->is_taken)
             add_part(reader, symbol->is_function ? AMD_PART_FUNCTION : AMD_PART_DATA, symbol->name,
                      symbol);
-    }
     add_unnamed(reader);
 }
 

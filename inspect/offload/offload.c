@@ -25,11 +25,9 @@ static bool starts_with(struct file_span span, const char *magic)
     return span.size >= strlen(magic) && memcmp(span.bytes, magic, strlen(magic)) == 0;
 }
 
-static void add_problem(struct offload *offload, const struct error *error)
-{
-    if (offload->problem_count++ == 0)
-        offload->problem = *error;
-}
+/* Only the first problem's message is kept. */
+#define add_problem(offload, ...)                                                                  \
+    ((offload)->problem_count++ ? (void)0 : error_format(&(offload)->problem, __VA_ARGS__))
 
 static const char *describe(struct file_span contents)
 {
@@ -59,7 +57,7 @@ static void add_entry(struct offload *offload, const char *id, struct file_span 
     if (contents.size == 0 || (id && text_starts_with(id, "host-")))
         return;
     struct arena *arena = &offload->arena;
-    struct offload_entry entry = {.id = id, .contents = contents}, *slot;
+    struct offload_entry entry = {.id = id, .contents = contents};
     struct error error;
     struct elf_identity elf = elf_identify(contents.bytes, contents.size);
     /* ABI version 0 is code object version 2, whose note is YAML. */
@@ -68,7 +66,7 @@ static void add_entry(struct offload *offload, const char *id, struct file_span 
     } else if (!amd_object_parse(contents, arena, &entry.object, &error)) {
         if (id)
             error_format_context(&error, "the code for %s", target_in(id));
-        add_problem(offload, &error);
+        add_problem(offload, "%s", error.message);
         return;
     }
     if (id || entry.object.note.target)
@@ -76,8 +74,8 @@ static void add_entry(struct offload *offload, const char *id, struct file_span 
     else
         entry.target =
             entry.unread ? "amdgcn" : arena_printf(arena, "amdgcn-%#x", entry.object.processor);
-    if (entry.target && (slot = ARRAY_PUSH(arena, &offload->entries)))
-        *slot = entry;
+    if (entry.target)
+        ARRAY_APPEND(arena, &offload->entries, entry);
 }
 
 /* Each of these three returns how many bytes it has dealt with. */
@@ -85,7 +83,6 @@ static size_t read_bundle(struct offload *offload, struct file_span bundle)
 {
     struct cursor table = cursor_make(bundle.bytes, bundle.size);
     cursor_bytes(&table, strlen(BUNDLE_MAGIC));
-    struct error error;
     size_t end = 0, total = 0;
     for (uint64_t left = cursor_u64(&table); left && !table.failed; left--) {
         uint64_t offset = cursor_u64(&table), size = cursor_u64(&table);
@@ -95,24 +92,21 @@ static size_t read_bundle(struct offload *offload, struct file_span bundle)
         if (!id)
             break;
         if (offset > bundle.size || size > bundle.size - offset) {
-            error_format(&error, "offset %#zx: the code for %s is cut",
-                         bundle.offset + (size_t)offset, target_in(id));
-            add_problem(offload, &error);
+            add_problem(offload, "offset %#zx: the code for %s is cut",
+                        bundle.offset + (size_t)offset, target_in(id));
             end = bundle.size;
             continue;
         }
         end = offset + size > end ? offset + size : end;
         if ((total += size) > end) {
-            error_format(&error, "offset %#zx: the bundle's entries overlap", bundle.offset);
-            add_problem(offload, &error);
+            add_problem(offload, "offset %#zx: the bundle's entries overlap", bundle.offset);
             return bundle.size;
         }
         add_entry(offload, id, file_span_part(bundle, offset, size));
     }
     if (!table.failed)
         return end > table.offset ? end : table.offset;
-    error_format(&error, "offset %#zx: the bundle's table is cut", bundle.offset + table.offset);
-    add_problem(offload, &error);
+    add_problem(offload, "offset %#zx: the bundle's table is cut", bundle.offset + table.offset);
     return bundle.size;
 }
 
@@ -129,7 +123,7 @@ static size_t refuse_compressed(struct offload *offload, struct file_span bundle
                  "offset %#zx: a compressed offload bundle (%s), which is not read; build with "
                  "--no-offload-compress, or unpack it with clang-offload-bundler",
                  bundle.offset, method < COUNT_OF(methods) ? methods[method] : "unknown method");
-    add_problem(offload, &error);
+    add_problem(offload, "%s", error.message);
     return size >= header.offset && size <= bundle.size ? size : bundle.size;
 }
 
@@ -140,9 +134,7 @@ static size_t refuse_unknown(struct offload *offload, struct file_span bundle)
         what = "an offload binary from clang's new driver, and not a bundle";
     else if (starts_with(bundle, CUDA_MAGIC))
         what = "a CUDA fat binary, and not a bundle";
-    struct error error;
-    error_format(&error, "offset %#zx: %s, which is not read", bundle.offset, what);
-    add_problem(offload, &error);
+    add_problem(offload, "offset %#zx: %s, which is not read", bundle.offset, what);
     return bundle.size;
 }
 
@@ -211,7 +203,7 @@ static void read_host_binary(struct offload *offload)
         ok = ok && read_section(offload, section, &total, &error);
     if (ok && is_whole)
         return;
-    add_problem(offload, &error);
+    add_problem(offload, "%s", error.message);
     if (!offload->is_recognised)
         search_for_bundles(offload);
 }

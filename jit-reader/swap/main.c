@@ -12,7 +12,7 @@
 #include <wordexp.h>
 
 #include "base/file.h"
-#include "base/text.h"
+#include "base/message.h"
 #include "jit-reader/swap/folder.h"
 #include "jit-reader/swap/plan.h"
 
@@ -48,17 +48,14 @@ static bool start(struct plan *plan, struct error *error)
     static const char blank[] = "@FOLDER@";
     const char *link = arena_printf(&plan->arena, "%s/home", plan->folder);
     const char *path = arena_printf(&plan->arena, "%s/home/igcdbg-swap.gdb", plan->folder);
-    struct buffer form = {0}, commands = {0};
+    SCOPED(buffer) form = {0}, commands = {0};
     bool ok = ((link && path) || error_no_memory(error)) && link_home(link, error) &&
               file_read(path, &form, error);
     const char *rest = buffer_text(&form);
     for (const char *at; (at = strstr(rest, blank)); rest = at + strlen(blank))
         buffer_printf(&commands, "%.*s%s", (int)(at - rest), rest, plan->folder);
     buffer_puts(&commands, rest);
-    ok = ok && save(plan, "commands", &commands, error);
-    buffer_deinit(&form);
-    buffer_deinit(&commands);
-    return ok;
+    return ok && save(plan, "commands", &commands, error);
 }
 
 static bool remember_dumps(struct plan *plan, struct error *error)
@@ -83,13 +80,12 @@ static bool remember_dumps(struct plan *plan, struct error *error)
 /* The folder that the user named last; else the one in which IGC was told to dump. */
 static const char *find_dumps(struct plan *plan)
 {
-    struct buffer named = {0};
+    SCOPED(buffer) named = {0};
     struct error ignored;
     const char *file = arena_printf(&plan->arena, "%s/dumps", plan->folder);
     const char *path = file && file_read(file, &named, &ignored)
                            ? arena_strdup(&plan->arena, buffer_text(&named))
                            : getenv("IGC_DumpToCustomDir");
-    buffer_deinit(&named);
     return path && *path ? path : NULL;
 }
 
@@ -103,32 +99,21 @@ static bool answer(struct plan *plan, void (*step)(struct plan *), struct error 
            save(plan, "answer", &plan->answer, error);
 }
 
-static bool fetch(struct plan *plan, struct error *error)
-{
-    return answer(plan, plan_fetch, error);
-}
-
-static bool swap(struct plan *plan, struct error *error)
-{
-    return answer(plan, plan_swap, error);
-}
-
 static bool take_step(struct plan *plan, int argc, char **argv, struct error *error)
 {
-    static const struct {
-        const char *name;
-        int word_count;
-        bool (*take)(struct plan *plan, struct error *error);
-    } steps[] = {
-        {"start", 2, start}, {"dumps", 2, remember_dumps}, {"fetch", 3, fetch}, {"swap", 3, swap}};
     while (argc == 3 && plan->request < COUNT_OF(requests) &&
            strcmp(argv[2], requests[plan->request]) != 0)
         plan->request++;
-    for (size_t i = 0; i < COUNT_OF(steps) && plan->request < COUNT_OF(requests); i++)
-        if (argc == steps[i].word_count && strcmp(argv[1], steps[i].name) == 0)
-            return (plan->folder = folder_open(getppid(), &plan->arena, error)) &&
-                   steps[i].take(plan, error);
-    return error_set(error, "this program is for GDB to run: source igcdbg-oneapi.gdb there");
+    bool is_start = argc == 2 && strcmp(argv[1], "start") == 0;
+    bool is_dumps = argc == 2 && strcmp(argv[1], "dumps") == 0;
+    const char *step = argc == 3 && plan->request < COUNT_OF(requests) ? argv[1] : "";
+    if (!is_start && !is_dumps && strcmp(step, "fetch") != 0 && strcmp(step, "swap") != 0)
+        return error_set(error, "this program is for GDB to run: source igcdbg-oneapi.gdb there");
+    if (!(plan->folder = folder_open(getppid(), &plan->arena, error)))
+        return false;
+    if (*step)
+        return answer(plan, strcmp(step, "fetch") == 0 ? plan_fetch : plan_swap, error);
+    return is_start ? start(plan, error) : remember_dumps(plan, error);
 }
 
 int main(int argc, char **argv)
@@ -136,11 +121,8 @@ int main(int argc, char **argv)
     struct plan plan = {0};
     struct error error;
     bool ok = take_step(&plan, argc, argv, &error);
-    if (!ok) {
-        fputs("igcdbg: ", stderr);
-        text_print(stderr, error.message);
-        fputc('\n', stderr);
-    }
+    if (!ok)
+        message_print("%s", error.message);
     dump_tree_destroy(plan.dumps.tree);
     buffer_deinit(&plan.changes);
     buffer_deinit(&plan.answer);

@@ -10,8 +10,7 @@
 static bool agrees(uint8_t *dumped, const uint8_t *loaded, size_t size,
                    const struct elf_section *section)
 {
-    for (size_t i = 0; i < section->relocations.count; i++) {
-        const struct elf_relocation *relocation = &section->relocations.items[i];
+    FOR_EACH (relocation, &section->relocations) {
         /* The zebin types that only the driver knows have 32 bits. */
         size_t width = relocation->width ? relocation->width : 4;
         if (size >= width && relocation->offset <= size - width)
@@ -22,12 +21,10 @@ static bool agrees(uint8_t *dumped, const uint8_t *loaded, size_t size,
 
 static bool has_code(const struct dump_variant *variant, const struct elf_section *code)
 {
-    struct buffer dumped = {0};
+    SCOPED(buffer) dumped = {0};
     struct error ignored;
-    bool ok = dump_read_code(variant, &dumped, &ignored) && code->data && dumped.size &&
-              dumped.size <= code->size && agrees(dumped.data, code->data, dumped.size, code);
-    buffer_deinit(&dumped);
-    return ok;
+    return dump_read_code(variant, &dumped, &ignored) && code->data && dumped.size &&
+           dumped.size <= code->size && agrees(dumped.data, code->data, dumped.size, code);
 }
 
 /* An edit that only moves lines leaves the code as it was. A module has the tables of all its

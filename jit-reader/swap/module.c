@@ -26,15 +26,12 @@ static const char *name_of(const struct elf_section *code, struct arena *arena)
 
 static bool explain_missing(const struct dump_source *dumps, const char *name, struct error *error)
 {
+    static const char cure[] =
+        "Run the program with IGC_ShaderDumpEnable=1 and its caches off, or name the dump folder";
     if (dumps->tree)
-        error_format(error, "%s has no dump of this build of %s", dumps->tree->path, name);
-    else
-        error_format(error, "no dump of %s: %s", name, dumps->error.message);
-    const struct error cause = *error;
-    return error_set(error,
-                     "%s. Run the program with IGC_ShaderDumpEnable=1 and its caches off, or name "
-                     "the dump folder",
-                     cause.message);
+        return error_set(error, "%s has no dump of this build of %s. %s", dumps->tree->path, name,
+                         cure);
+    return error_set(error, "no dump of %s: %s. %s", name, dumps->error.message, cure);
 }
 
 static bool repair_kernel(const struct dump_variant *variant, const struct elf_section *code,
@@ -59,8 +56,7 @@ static bool repair_kernels(const struct elf_file *module, uint64_t shift, struct
     /* IGC 1.0.12504 leaves the DWARF out of a module with several kernels, but dumps it. */
     bool has_dwarf = debug_elf_is_from_igc(module);
     const struct dump_tree *tree = read_dumps(dumps);
-    for (size_t i = 0; i < module->sections.count; i++) {
-        const struct elf_section *code = &module->sections.items[i];
+    FOR_EACH (code, &module->sections) {
         if (!debug_elf_is_code(code))
             continue;
         const struct dump_variant *variant = tree ? match_kernel(tree, module, code) : NULL;
@@ -89,7 +85,7 @@ bool module_repair(const struct buffer *image, uint64_t address, struct dump_sou
 
 void repaired_module_deinit(struct repaired_module *repaired)
 {
-    for (size_t i = 0; i < repaired->kernels.count; i++)
-        buffer_deinit(&repaired->kernels.items[i].elf);
+    FOR_EACH (kernel, &repaired->kernels)
+        buffer_deinit(&kernel->elf);
     arena_deinit(&repaired->arena);
 }

@@ -54,8 +54,8 @@ static bool has_files(struct plan *plan, const struct module *module)
 
 static bool is_listed(struct plan *plan, const char *path)
 {
-    for (size_t i = 0; i < plan->state.modules.count; i++)
-        if (text_starts_with(path, path_of(plan, &plan->state.modules.items[i], "")))
+    FOR_EACH (module, &plan->state.modules)
+        if (text_starts_with(path, path_of(plan, module, "")))
             return true;
     return false;
 }
@@ -70,12 +70,10 @@ static bool is_wanted(struct plan *plan, const struct module *module)
 
 void plan_fetch(struct plan *plan)
 {
-    for (size_t i = 0; i < plan->state.modules.count; i++) {
-        const struct module *module = &plan->state.modules.items[i];
+    FOR_EACH (module, &plan->state.modules)
         if (is_wanted(plan, module))
             buffer_printf(&plan->answer, "dump binary memory %s %#" PRIx64 " %#" PRIx64 "\n",
                           path_of(plan, module, "image"), module->image_begin, module->image_end);
-    }
 }
 
 static bool write_kernels(struct plan *plan, const struct module *module,
@@ -95,9 +93,9 @@ static bool write_kernels(struct plan *plan, const struct module *module,
         }
         buffer_printf(additions, "with confirm off -- add-symbol-file %s\n", path);
     }
-    for (size_t i = 0; i < repaired->kernels.count; i++) {
-        const char *text = arena_printf(&plan->arena, "repaired the debug information of %s",
-                                        repaired->kernels.items[i].name);
+    FOR_EACH (kernel, &repaired->kernels) {
+        const char *text =
+            arena_printf(&plan->arena, "repaired the debug information of %s", kernel->name);
         tell(plan, text ? text : "");
     }
     return true;
@@ -107,8 +105,8 @@ static bool write_kernels(struct plan *plan, const struct module *module,
 static bool repair(struct plan *plan, const struct module *module, struct buffer *additions)
 {
     const char *path = path_of(plan, module, "image");
-    struct buffer image = {0};
-    struct repaired_module repaired = {0};
+    SCOPED(buffer) image = {0};
+    SCOPED(repaired_module) repaired = {0};
     struct error error;
     bool ok = file_read(path, &image, &error) && unlink(path) == 0 &&
               file_write(path_of(plan, module, "seen"), "", 0, &error) &&
@@ -118,10 +116,7 @@ static bool repair(struct plan *plan, const struct module *module, struct buffer
         error_format_context(&error, "the module at %#" PRIx64 " stays as it was", module->begin);
         tell(plan, error.message);
     }
-    ok = ok && repaired.kernels.count;
-    repaired_module_deinit(&repaired);
-    buffer_deinit(&image);
-    return ok;
+    return ok && repaired.kernels.count;
 }
 
 static void remove_stale_files(struct plan *plan, struct buffer *removals)
@@ -146,8 +141,8 @@ static void remove_stale_files(struct plan *plan, struct buffer *removals)
 
 static bool is_in_module(const struct gdb_state *state, uint64_t address)
 {
-    for (size_t i = 0; i < state->modules.count; i++)
-        if (address >= state->modules.items[i].begin && address < state->modules.items[i].end)
+    FOR_EACH (module, &state->modules)
+        if (address >= module->begin && address < module->end)
             return true;
     return false;
 }
@@ -156,11 +151,9 @@ static bool is_in_module(const struct gdb_state *state, uint64_t address)
 static void switch_breakpoints(struct plan *plan, const char *command)
 {
     unsigned last = 0;
-    for (size_t i = 0; i < plan->state.places.count; i++) {
-        const struct breakpoint_place *place = &plan->state.places.items[i];
+    FOR_EACH (place, &plan->state.places)
         if (place->number != last && is_in_module(&plan->state, place->address))
             buffer_printf(&plan->changes, "%s %u\n", command, last = place->number);
-    }
 }
 
 static void set_catchpoint(struct plan *plan, const char *kind, unsigned number, bool is_needed)
@@ -233,8 +226,8 @@ void plan_swap(struct plan *plan)
     const struct gdb_state *state = &plan->state;
     struct exchange exchange = {0};
     remove_stale_files(plan, &exchange.removals);
-    for (size_t i = 0; i < state->modules.count; i++)
-        examine_module(plan, &state->modules.items[i], &exchange);
+    FOR_EACH (module, &state->modules)
+        examine_module(plan, module, &exchange);
     if (exchange.removals.size || exchange.additions.size || exchange.drops_libraries)
         put_exchange(plan, &exchange);
 

@@ -27,18 +27,16 @@ static void take_library(struct gdb_state *state, const char *line)
     }
     module.image_begin = strtoull(image, &rest, 16);
     module.image_end = *rest == '-' ? strtoull(rest + 1, NULL, 16) : 0;
-    struct module *slot = ARRAY_PUSH(&state->arena, &state->modules);
-    if (slot)
-        *slot = module;
+    ARRAY_APPEND(&state->arena, &state->modules, module);
 }
 
 /* "Object file: `PATH', file type elf64-intelgt." */
 static void take_symbol_file(struct gdb_state *state, const char *line)
 {
     const char *path = after(line, "`"), *end = path ? strstr(path, "', file type") : NULL;
-    const char **slot = end ? ARRAY_PUSH(&state->arena, &state->symbol_files) : NULL;
-    if (slot)
-        *slot = arena_strndup(&state->arena, path, end - path);
+    if (end)
+        ARRAY_APPEND(&state->arena, &state->symbol_files,
+                     arena_strndup(&state->arena, path, end - path));
 }
 
 static void take_catchpoint(struct gdb_state *state, unsigned number, const char *line)
@@ -68,9 +66,8 @@ static void take_breakpoint(struct gdb_state *state, const char *line, unsigned 
         take_catchpoint(state, number, rest);
     uint64_t address =
         text_starts_with(flag + strspn(flag, " "), "0x") ? strtoull(flag, NULL, 16) : 0;
-    struct breakpoint_place *place = address ? ARRAY_PUSH(&state->arena, &state->places) : NULL;
-    if (place)
-        *place = (struct breakpoint_place){number, address};
+    if (address)
+        ARRAY_APPEND(&state->arena, &state->places, {number, address});
 }
 
 bool gdb_state_read(struct gdb_state *state, FILE *stream)

@@ -50,8 +50,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct dump_tree *tree = dump_tree_scan(&search, &error);
     for (size_t i = 0; tree && i < tree->kernels.count; i++) {
         const struct dump_variant *variant = tree->kernels.items[i];
-        summary_skim(variant, &tree->arena, &(struct summary){0}, &error);
-        summary_read(variant, &tree->arena, &(struct summary){0}, &error);
+        summary_read(variant, true, &tree->arena, &(struct summary){0}, &error);
+        summary_read(variant, false, &tree->arena, &(struct summary){0}, &error);
         struct model *model = model_load_variant(variant, &error);
         if (model)
             fuzz_model(model, variant);
