@@ -2,7 +2,6 @@
  * output stops at about ROW_BUDGET rows. */
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "cli/command.h"

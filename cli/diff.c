@@ -1,7 +1,6 @@
 /* igcdbg diff: two builds, kernel by kernel. */
 #include "cli/diff.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "cli/bundles.h"

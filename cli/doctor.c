@@ -6,7 +6,6 @@
 #include "cli/report.h"
 #include "cli/terminal.h"
 #include "inspect/diagnosis.h"
-#include "inspect/input-variables.h"
 
 static const char help[] =
     "Usage: igcdbg doctor [OPTIONS] [PATH]\n"
@@ -100,17 +99,16 @@ static void show_diagnosis(struct report *report, const struct diagnosis *diagno
 
 static bool show(struct report *report)
 {
-    struct error error;
-    if (!input_variables_check(report->variant, &error))
-        inspect_drop_damaged(&report->inspection, report->variant, &error);
     struct summary summary;
-    const struct kernel_listing *listing = report_load_listing(report);
-    if (!listing ||
+    struct diagnosis diagnosis = {report->variant, &summary, report->model,
+                                  .arena = &report->arena};
+    struct error error;
+    if (!input_variables_read(report->variant, &report->arena, &diagnosis.inputs, &error))
+        inspect_drop_damaged(&report->inspection, report->variant, &error);
+    if (!(diagnosis.listing = report_load_listing(report)) ||
         !inspect_read_summary(&report->inspection, report->variant, &report->arena, &summary))
         return false;
-    struct diagnosis diagnosis = {0};
-    diagnose(&(struct patient){report->variant, &summary, report->model, listing}, &report->arena,
-             &diagnosis);
+    diagnose(&diagnosis);
     show_diagnosis(report, &diagnosis);
     return true;
 }

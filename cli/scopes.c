@@ -127,11 +127,10 @@ static struct call_frames read_frames(struct report *report)
     const struct dump_file *file = &report->variant->files[DUMP_ELF];
     struct call_frames frames = {0};
     struct error error;
-    struct elf_file *elf = file->path ? dump_read_elf(file, &error) : NULL;
-    bool ok = !file->path || (elf && (call_frames_read(elf, &report->arena, &frames, &error) ||
-                                      error_context(&error, "%s", file->path)));
-    elf_file_destroy(elf);
-    if (ok)
+    SCOPED(elf_file) elf = {0};
+    if (dump_read_elf(file, &elf, &error) &&
+        (call_frames_read(&elf, &report->arena, &frames, &error) ||
+         error_context(&error, "%s", file->path)))
         return frames;
     inspect_drop_damaged(&report->inspection, report->variant, &error);
     return (struct call_frames){0};

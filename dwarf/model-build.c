@@ -72,19 +72,16 @@ static bool build(struct builder *builder)
 
 struct model *model_build(const struct model_sources *sources, struct error *error)
 {
-    static const struct die_tree no_dwarf;
-    struct die_tree *tree = NULL;
-    if (sources->elf && !(tree = die_tree_read(sources->elf, error)))
-        return NULL;
+    struct die_tree tree = {0};
     struct model *model = calloc(1, sizeof *model);
     struct builder builder = {.sources = sources,
                               .model = model,
                               .arena = model ? &model->arena : NULL,
                               .error = error,
-                              .tree = tree ? tree : &no_dwarf};
-    bool ok = model ? build(&builder) : error_no_memory(error);
+                              .tree = &tree};
+    bool ok = (!sources->elf || die_tree_read(sources->elf, &builder.scratch, &tree, error)) &&
+              (model ? build(&builder) : error_no_memory(error));
     arena_deinit(&builder.scratch);
-    die_tree_destroy(tree);
     if (ok)
         return model;
     model_destroy(model);

@@ -12,7 +12,7 @@
 struct loader {
     const struct dump_variant *variant;
     struct model_sources sources;
-    struct elf_file *elf;
+    struct elf_file elf;
     struct dbg_file *dbg;
     struct asm_text listing;
     struct buffer listing_text;
@@ -106,8 +106,7 @@ static bool load_all(struct loader *loader, enum dump_kind kind,
 static bool load_files(struct loader *loader)
 {
     const struct dump_variant *variant = loader->variant;
-    if ((variant->files[DUMP_ELF].path &&
-         !(loader->elf = kernel_unit_read(variant, loader->error))) ||
+    if (!kernel_unit_read(variant, &loader->elf, loader->error) ||
         !dump_read_dbg(variant, &loader->dbg, loader->error))
         return false;
     if (variant->files[DUMP_ASM].path) {
@@ -144,8 +143,7 @@ static bool find_code_size(struct loader *loader)
 {
     const struct dump_variant *variant = loader->variant;
     uint32_t *size = &loader->sources.code_size;
-    const struct elf_section *section =
-        loader->elf ? debug_elf_code_of(loader->elf, variant->name) : NULL;
+    const struct elf_section *section = debug_elf_code_of(&loader->elf, variant->name);
     if (*size || (*size = loader->listing.code_size) || (*size = variant->files[DUMP_DAT].size) ||
         (*size = section ? section->size : 0) || (*size = dbg_code_size(loader->dbg)))
         return true;
@@ -172,15 +170,15 @@ static struct model *load_model(const struct dump_variant *variant, uint32_t cod
             gpu_identify(needs->product_family, loader.listing.header.platform, needs->core_family,
                          NULL)
                 .grf_size;
-        loader.sources.elf = loader.elf;
+        loader.sources.elf = variant->files[DUMP_ELF].path ? &loader.elf : NULL;
         loader.sources.dbg = loader.dbg;
         loader.sources.visa_texts = loader.visa_texts.items;
         loader.sources.visa_text_count = loader.visa_texts.count;
         model = model_build(&loader.sources, error);
-        if (!model && loader.elf)
+        if (!model && loader.sources.elf)
             error_format_context(error, "%s", variant->files[DUMP_ELF].path);
     }
-    elf_file_destroy(loader.elf);
+    elf_file_deinit(&loader.elf);
     dbg_destroy(loader.dbg);
     buffer_deinit(&loader.listing_text);
     FOR_EACH (text, &loader.texts)

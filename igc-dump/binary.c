@@ -111,7 +111,7 @@ static uint64_t unpadded_size(const struct elf_section *text)
 static void add_zebin_kernel(struct reader *reader, struct cursor file, const struct zebin *zebin,
                              const struct zebin_kernel *source)
 {
-    const struct elf_file *elf = zebin->elf;
+    const struct elf_file *elf = &zebin->elf;
     struct binary_kernel *kernel = add_described(reader, source->info);
     if (!kernel)
         return;
@@ -127,19 +127,18 @@ static void add_zebin_kernel(struct reader *reader, struct cursor file, const st
 
 static bool skim_zebin(struct reader *reader, struct cursor file)
 {
-    struct zebin zebin = {
-        .elf = elf_file_parse(file.data + file.offset, cursor_remaining(&file), reader->error)};
-    if (!zebin.elf)
-        return false;
+    struct zebin zebin = {0};
+    bool ok =
+        elf_file_parse(&zebin.elf, file.data + file.offset, cursor_remaining(&file), reader->error);
     zebin_read_device(&zebin);
-    FOR_EACH (text, &zebin.elf->sections) {
+    FOR_EACH (text, &zebin.elf.sections) {
         struct zeinfo_kernel info = {.name = debug_elf_kernel_name(text)};
-        if (info.name && text->data && strcmp(info.name, DUMMY_KERNEL_NAME) != 0)
+        if (ok && info.name && text->data && strcmp(info.name, DUMMY_KERNEL_NAME) != 0)
             add_zebin_kernel(reader, file, &zebin,
                              &(struct zebin_kernel){.info = &info, .text = text});
     }
-    elf_file_destroy(zebin.elf);
-    return true;
+    elf_file_deinit(&zebin.elf);
+    return ok;
 }
 
 static uint64_t hash_data(const struct elf_file *elf)
@@ -162,7 +161,7 @@ static bool read_zebin(struct reader *reader, struct cursor file)
     size_t first = reader->binary->kernels.count;
     for (size_t i = 0; i < zebin->kernel_count; i++)
         add_zebin_kernel(reader, file, zebin, &zebin->kernels[i]);
-    uint64_t data_digest = hash_data(zebin->elf);
+    uint64_t data_digest = hash_data(&zebin->elf);
     for (size_t i = first; i < reader->binary->kernels.count; i++) {
         reader->binary->kernels.items[i].needs.data_digest = data_digest;
         reader->binary->kernels.items[i].needs.data_form = BINARY_ZEBIN;
@@ -194,14 +193,13 @@ static bool read_debug_data(struct reader *reader, struct cursor file, size_t fi
 
 static bool read_ocloc(struct reader *reader, struct cursor file)
 {
-    struct elf_file *elf =
-        elf_file_parse(file.data + file.offset, cursor_remaining(&file), reader->error);
-    if (!elf)
+    SCOPED(elf_file) elf = {0};
+    if (!elf_file_parse(&elf, file.data + file.offset, cursor_remaining(&file), reader->error))
         return false;
     struct binary *binary = reader->binary;
     size_t first = binary->kernels.count;
-    struct binary_part tokens = part_of_type(file, elf, SECTION_PATCH_TOKENS);
-    struct binary_part debug = part_of_type(file, elf, SECTION_DEBUG_DATA);
+    struct binary_part tokens = part_of_type(file, &elf, SECTION_PATCH_TOKENS);
+    struct binary_part debug = part_of_type(file, &elf, SECTION_DEBUG_DATA);
     struct cursor code = narrow(file, tokens);
     bool ok =
         !tokens.size || (format_at(code) == BINARY_ZEBIN
@@ -210,10 +208,9 @@ static bool read_ocloc(struct reader *reader, struct cursor file)
     if (ok && debug.size && format_at(narrow(file, debug)) == BINARY_DEBUG_DATA)
         ok = read_debug_data(reader, narrow(file, debug), first);
     for (size_t i = first; i < binary->kernels.count; i++) {
-        binary->kernels.items[i].spirv = part_of_type(file, elf, SECTION_SPIRV);
-        binary->kernels.items[i].options = part_of_type(file, elf, SECTION_OCLOC_OPTIONS);
+        binary->kernels.items[i].spirv = part_of_type(file, &elf, SECTION_SPIRV);
+        binary->kernels.items[i].options = part_of_type(file, &elf, SECTION_OCLOC_OPTIONS);
     }
-    elf_file_destroy(elf);
     return ok;
 }
 

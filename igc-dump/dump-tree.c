@@ -63,11 +63,10 @@ static enum dump_kind kind_of_file(const char *path)
     struct error ignored;
     bool is_read = path && file_read_part(path, 0, 256, &start, &ignored) && start.size;
     enum dump_kind kind = is_read ? dump_kind_of_bytes(start.data, start.size) : DUMP_KIND_COUNT;
-    if (kind != DUMP_ELF)
-        return kind;
-    struct elf_file *elf = dump_read_elf(&(struct dump_file){.path = path}, &ignored);
-    bool is_other = elf && !debug_elf_is_from_igc(elf);
-    elf_file_destroy(elf);
+    SCOPED(elf_file) elf = {0};
+    bool is_other = kind == DUMP_ELF &&
+                    dump_read_elf(&(struct dump_file){.path = path}, &elf, &ignored) &&
+                    !debug_elf_is_from_igc(&elf);
     return is_other ? DUMP_KIND_COUNT : kind;
 }
 

@@ -25,19 +25,17 @@ bool dump_read(const struct dump_file *file, struct buffer *contents, struct err
                                          file->size ? file->size : SIZE_MAX, contents, error);
 }
 
-struct elf_file *dump_read_elf(const struct dump_file *file, struct error *error)
+bool dump_read_elf(const struct dump_file *file, struct elf_file *elf, struct error *error)
 {
     SCOPED(buffer) bytes = {0};
     if (!dump_read(file, &bytes, error))
-        return NULL;
-    struct elf_file *elf = elf_file_parse(buffer_text(&bytes), bytes.size, error);
-    if (elf && debug_elf_relocate(elf, error))
-        return elf;
-    elf_file_destroy(elf);
+        return false;
+    if (!file->path || (elf_file_parse(elf, buffer_text(&bytes), bytes.size, error) &&
+                        debug_elf_relocate(elf, error)))
+        return true;
     if (file->offset)
         error_format_context(error, "the ELF file at offset %#zx", (size_t)file->offset);
-    error_format_context(error, "%s", file->path);
-    return NULL;
+    return error_context(error, "%s", file->path);
 }
 
 bool dump_read_dbg(const struct dump_variant *variant, struct dbg_file **dbg, struct error *error)
@@ -63,13 +61,12 @@ bool dump_read_code(const struct dump_variant *variant, struct buffer *code, str
 {
     if (variant->files[DUMP_DAT].path || !variant->files[DUMP_ELF].path)
         return dump_read(&variant->files[DUMP_DAT], code, error);
-    struct elf_file *elf = dump_read_elf(&variant->files[DUMP_ELF], error);
-    if (!elf)
+    SCOPED(elf_file) elf = {0};
+    if (!dump_read_elf(&variant->files[DUMP_ELF], &elf, error))
         return false;
-    const struct elf_section *section = debug_elf_code_of(elf, variant->name);
+    const struct elf_section *section = debug_elf_code_of(&elf, variant->name);
     if (section && section->data)
         buffer_append(code, section->data, section->size);
-    elf_file_destroy(elf);
     return !code->failed || error_no_memory(error);
 }
 

@@ -79,8 +79,9 @@ const char *dump_path(const struct dump_variant *variant);
 /* Appends the bytes to `contents`; a missing file has none. Errors start with the path. */
 bool dump_read(const struct dump_file *file, struct buffer *contents, struct error *error);
 
-/* Reads an ELF file, and applies the relocations of its DWARF. Errors start with the path. */
-struct elf_file *dump_read_elf(const struct dump_file *file, struct error *error);
+/* Reads an ELF file into a zeroed `elf`, which the caller deinits, and applies the relocations of
+ * its DWARF. A missing file has no sections. Errors start with the path. */
+bool dump_read_elf(const struct dump_file *file, struct elf_file *elf, struct error *error);
 
 /* Parses the variant's `.dbg`; `*dbg` is null if it has none. Errors start with the path. */
 bool dump_read_dbg(const struct dump_variant *variant, struct dbg_file **dbg, struct error *error);

@@ -171,24 +171,12 @@ static bool read_tables(struct elf_file *file, struct error *error)
     return true;
 }
 
-struct elf_file *elf_file_parse(const void *bytes, size_t size, struct error *error)
+bool elf_file_parse(struct elf_file *file, const void *bytes, size_t size, struct error *error)
 {
-    struct elf_file *file = calloc(1, sizeof *file);
-    const char *copy = file ? arena_copy(&file->arena, bytes, size) : NULL;
-    if (copy)
-        file->size = size;
-    if ((copy || error_no_memory(error)) && read_sections(file, copy, error) &&
-        read_tables(file, error))
-        return file;
-    elf_file_destroy(file);
-    return NULL;
-}
-
-void elf_file_destroy(struct elf_file *file)
-{
-    if (file)
-        elf_file_deinit(file);
-    free(file);
+    const char *copy = arena_copy(&file->arena, bytes, size);
+    file->size = size;
+    return copy ? read_sections(file, copy, error) && read_tables(file, error)
+                : error_no_memory(error);
 }
 
 bool elf_file_view(struct elf_file *file, const void *bytes, size_t size, size_t offset,

@@ -68,13 +68,13 @@ struct elf_file {
 /* All zeros for anything but an ELF file, which is taken to be little-endian. */
 struct elf_identity elf_identify(const void *bytes, size_t size);
 
-/* Reads and checks sections, symbols and relocations. Keeps no reference to `bytes`. */
-struct elf_file *elf_file_parse(const void *bytes, size_t size, struct error *error);
-void elf_file_destroy(struct elf_file *file);
-
-/* Reads only the section table, in place: a host library can be gigabytes, nearly all of which is
- * never touched. The bytes must outlive `file`. Errors count from `offset`, where the bytes are in
- * their container. After one, `file` has the sections before the damage, and needs its deinit. */
+/* Both fill a zeroed `file`, which needs its deinit after a failure too.
+ *
+ * The first reads and checks sections, symbols and relocations, from a copy of the bytes. */
+bool elf_file_parse(struct elf_file *file, const void *bytes, size_t size, struct error *error);
+/* The second reads only the section table, in place: a host library can be gigabytes, nearly all of
+ * which is never touched. The bytes must outlive `file`. Errors count from `offset`, where the
+ * bytes are in their container. After one, `file` has the sections before the damage. */
 bool elf_file_view(struct elf_file *file, const void *bytes, size_t size, size_t offset,
                    struct error *error);
 void elf_file_deinit(struct elf_file *file);

@@ -78,11 +78,10 @@ static const char *read_start(const struct dump_file *file, struct arena *arena,
     static const size_t sizes[] = {SHORT_START, LONG_START};
     const char *name = NULL;
     for (size_t i = 0; file->path && !name && i < COUNT_OF(sizes); i++) {
-        struct buffer start = {0};
+        SCOPED(buffer) start = {0};
         struct error ignored;
         if (file_read_part(file->path, 0, sizes[i], &start, &ignored))
             name = find(&start, arena);
-        buffer_deinit(&start);
     }
     return name && *name ? name : NULL;
 }
@@ -99,22 +98,20 @@ const char *kernel_name_read(const struct dump_variant *variant,
         !variant->files[DUMP_ELF].path)
         return name;
     struct error ignored;
-    struct elf_file *elf = dump_read_elf(&variant->files[DUMP_ELF], &ignored);
-    const struct elf_section *code = elf ? debug_elf_code(elf) : NULL;
+    SCOPED(elf_file) elf = {0};
+    if (!dump_read_elf(&variant->files[DUMP_ELF], &elf, &ignored))
+        return NULL;
+    const struct elf_section *code = debug_elf_code(&elf);
     if (code && debug_elf_kernel_name(code))
-        name = arena_strdup(arena, debug_elf_kernel_name(code));
+        return arena_strdup(arena, debug_elf_kernel_name(code));
     /* The binary knows the true name, and the DWARF may have only that in the source. */
-    else if (elf && name_elf && !variant->files[DUMP_BINARY].path)
-        name = name_elf(elf, arena);
-    elf_file_destroy(elf);
-    return name;
+    return name_elf && !variant->files[DUMP_BINARY].path ? name_elf(&elf, arena) : NULL;
 }
 
 static void add_name(struct arena *arena, struct kernel_names *names, const char *name)
 {
-    const char **slot = name ? ARRAY_PUSH(arena, &names->list) : NULL;
-    if (slot)
-        *slot = name;
+    if (name)
+        ARRAY_APPEND(arena, names, name);
 }
 
 static void names_in_spirv(const struct buffer *bytes, struct arena *arena,
@@ -128,8 +125,8 @@ static void names_in_spirv(const struct buffer *bytes, struct arena *arena,
 void kernel_names_of_module(const struct dump_variant *variant, struct arena *arena,
                             struct kernel_names *names)
 {
-    for (enum dump_kind kind = DUMP_CODEGEN_LL; kind <= DUMP_SPIRV && !names->list.count; kind++) {
-        struct buffer contents = {0};
+    for (enum dump_kind kind = DUMP_CODEGEN_LL; kind <= DUMP_SPIRV && !names->count; kind++) {
+        SCOPED(buffer) contents = {0};
         struct error ignored;
         char *text =
             dump_read(&variant->files[kind], &contents, &ignored) ? (char *)contents.data : NULL;
@@ -137,6 +134,5 @@ void kernel_names_of_module(const struct dump_variant *variant, struct arena *ar
             names_in_spirv(&contents, arena, names);
         while (text && kind != DUMP_SPIRV)
             add_name(arena, names, next_in_ir(&text, arena));
-        buffer_deinit(&contents);
     }
 }

@@ -11,9 +11,7 @@ const char *kernel_name_read(const struct dump_variant *variant,
                              const char *(*name_elf)(const struct elf_file *, struct arena *),
                              struct arena *arena);
 
-struct kernel_names {
-    ARRAY(const char *) list;
-};
+ARRAY_STRUCT(kernel_names, const char *);
 
 /* All the kernels that the IR or the SPIR-V of the variant's module defines. */
 void kernel_names_of_module(const struct dump_variant *variant, struct arena *arena,

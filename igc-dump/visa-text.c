@@ -4,7 +4,6 @@
 #include "igc-dump/visa-text.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"

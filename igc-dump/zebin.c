@@ -34,8 +34,8 @@ static bool find_code(const struct elf_file *elf, struct zebin_kernel *kernel, s
 
 static bool read_kernels(struct zebin *zebin, struct error *error)
 {
-    struct arena *arena = &zebin->elf->arena;
-    struct cursor text = elf_file_contents(zebin->elf, ".ze_info");
+    struct arena *arena = &zebin->elf.arena;
+    struct cursor text = elf_file_contents(&zebin->elf, ".ze_info");
     if (!text.size)
         return error_set(error, "not a zebin: it has no .ze_info section");
     struct zeinfo info = {0};
@@ -47,7 +47,7 @@ static bool read_kernels(struct zebin *zebin, struct error *error)
     zebin->kernel_count = info.kernels.count;
     for (size_t i = 0; i < zebin->kernel_count; i++) {
         zebin->kernels[i].info = &info.kernels.items[i];
-        if (!find_code(zebin->elf, &zebin->kernels[i], error))
+        if (!find_code(&zebin->elf, &zebin->kernels[i], error))
             return false;
     }
     return true;
@@ -64,27 +64,27 @@ static uint32_t read_note(const struct elf_file *elf, uint32_t type)
 
 void zebin_read_device(struct zebin *zebin)
 {
-    zebin->product_family = read_note(zebin->elf, NOTE_PRODUCT_FAMILY);
-    zebin->core_family = read_note(zebin->elf, NOTE_CORE_FAMILY);
+    zebin->product_family = read_note(&zebin->elf, NOTE_PRODUCT_FAMILY);
+    zebin->core_family = read_note(&zebin->elf, NOTE_CORE_FAMILY);
 }
 
 struct zebin *zebin_parse(const void *bytes, size_t size, struct error *error)
 {
-    struct elf_file *elf = elf_file_parse(bytes, size, error);
-    if (!elf)
-        return NULL;
-    struct zebin *zebin = arena_copy(&elf->arena, &(struct zebin){.elf = elf}, sizeof *zebin);
-    if (zebin ? read_kernels(zebin, error) : error_no_memory(error)) {
+    struct zebin *zebin = calloc(1, sizeof *zebin);
+    if (zebin ? elf_file_parse(&zebin->elf, bytes, size, error) && read_kernels(zebin, error)
+              : error_no_memory(error)) {
         zebin_read_device(zebin);
         return zebin;
     }
-    elf_file_destroy(elf);
+    zebin_destroy(zebin);
     return NULL;
 }
 
 void zebin_destroy(struct zebin *zebin)
 {
-    elf_file_destroy(zebin ? zebin->elf : NULL);
+    if (zebin)
+        elf_file_deinit(&zebin->elf);
+    free(zebin);
 }
 
 bool zebin_is_data(const struct elf_section *section)
@@ -99,7 +99,7 @@ bool zebin_relocate(const struct zebin *zebin, const struct elf_section *section
         const struct elf_symbol *symbol = relocation->symbol;
         if (relocation->offset < first)
             continue;
-        if (symbol->section >= zebin->elf->sections.count || !addresses[symbol->section])
+        if (symbol->section >= zebin->elf.sections.count || !addresses[symbol->section])
             return error_set(error, "%s needs the address of %s, which is not loaded",
                              section->name, symbol->name);
         if (!relocation->width)

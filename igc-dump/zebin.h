@@ -20,7 +20,7 @@ struct zebin_kernel {
 };
 
 struct zebin {
-    struct elf_file *elf;
+    struct elf_file elf;
     struct zebin_kernel *kernels;
     size_t kernel_count;
     /* IGC's numbers for what it was compiled for; 0 where the file does not say. */

@@ -5,17 +5,7 @@
 #include "base/text.h"
 #include "igc-dump/dump-name.h"
 #include "igc-dump/spirv.h"
-#include "inspect/input-variables.h"
 #include "inspect/scope-tree.h"
-
-struct doctor {
-    struct patient patient;
-    struct arena *arena;
-    struct diagnosis *diagnosis;
-    struct input_variables inputs;
-    bool has_variables;
-    struct finding spare; /* stands in when memory has run out */
-};
 
 const char *stage_name(enum stage stage)
 {
@@ -26,23 +16,23 @@ const char *stage_name(enum stage stage)
     return names[stage];
 }
 
-static struct finding *add(struct doctor *doctor, const char *kind, enum stage stage,
+static struct finding *add(struct diagnosis *diagnosis, const char *kind, enum stage stage,
                            const char *problem, const char *cure)
 {
     struct finding wanted = {.kind = kind, .stage = stage, .problem = problem, .cure = cure};
     struct finding *added =
-        problem && cure ? ARRAY_APPEND(doctor->arena, &doctor->diagnosis->findings, wanted) : NULL;
-    return added ? added : &doctor->spare;
+        problem && cure ? ARRAY_APPEND(diagnosis->arena, &diagnosis->findings, wanted) : NULL;
+    return added ? added : &diagnosis->spare;
 }
 
-static enum stage front_end(const struct doctor *doctor)
+static enum stage front_end(const struct diagnosis *diagnosis)
 {
-    return doctor->patient.summary->is_python ? STAGE_NUMBA : STAGE_SPIRV;
+    return diagnosis->summary->is_python ? STAGE_NUMBA : STAGE_SPIRV;
 }
 
-static bool is_dppy(const struct doctor *doctor)
+static bool is_dppy(const struct diagnosis *diagnosis)
 {
-    return text_starts_with(doctor->patient.variant->name, "dppy");
+    return text_starts_with(diagnosis->variant->name, "dppy");
 }
 
 static bool has_option(const char *options, const char *option)
@@ -55,49 +45,47 @@ static bool has_option(const char *options, const char *option)
 
 static bool spirv_lacks_debug_info(const struct dump_variant *variant)
 {
-    struct buffer spirv = {0};
+    SCOPED(buffer) spirv = {0};
     struct error ignored;
-    bool lacks = dump_read(&variant->files[DUMP_SPIRV], &spirv, &ignored) && spirv.size &&
-                 !spirv_debug_set(&spirv);
-    buffer_deinit(&spirv);
-    return lacks;
+    return dump_read(&variant->files[DUMP_SPIRV], &spirv, &ignored) && spirv.size &&
+           !spirv_debug_set(&spirv);
 }
 
-static const char *debug_cure(const struct doctor *doctor)
+static const char *debug_cure(const struct diagnosis *diagnosis)
 {
-    return doctor->patient.summary->is_python
+    return diagnosis->summary->is_python
                ? "Put debug=True in the decorator of the kernel, and of each function it calls."
                : "Build with -g, and with -cl-opt-disable to keep every variable.";
 }
 
 /* False if the kernel was built with no debug information, so that the rest is beside the point. */
-static bool check_build(struct doctor *doctor)
+static bool check_build(struct diagnosis *diagnosis)
 {
-    const struct dump_variant *variant = doctor->patient.variant;
-    const struct summary *summary = doctor->patient.summary;
+    const struct dump_variant *variant = diagnosis->variant;
+    const struct summary *summary = diagnosis->summary;
     bool has_g = has_option(summary->options, "-g"),
          has_any = summary->has_dwarf || summary->has_dbg;
     if (summary->has_lines && (has_any || has_g || !summary->options))
         return true;
     if (spirv_lacks_debug_info(variant) && (summary->is_python || has_g))
-        add(doctor, "no-debug-info", front_end(doctor),
+        add(diagnosis, "no-debug-info", front_end(diagnosis),
             "The SPIR-V has no debug information, so there are no lines, scopes or variables.",
-            summary->is_python ? debug_cure(doctor)
+            summary->is_python ? debug_cure(diagnosis)
                                : "Pass -g also to the compiler that makes the SPIR-V.");
     else if (summary->options && !has_g && !has_any && summary->is_python)
-        add(doctor, "no-debug-info", STAGE_IGC,
+        add(diagnosis, "no-debug-info", STAGE_IGC,
             "IGC ran without -g, so it wrote no scopes or variables.",
             "Put debug=True in the kernel's decorator: NUMBA_DEBUGINFO=1 does not reach IGC. If "
             "NUMBA_DPEX_BUILD_KERNEL_OPTIONS is set, it must have '-g -cl-opt-disable'.");
     else if (!has_g && !has_any && (summary->options || variant->files[DUMP_ASM].path))
-        add(doctor, "no-debug-info", summary->is_python ? STAGE_NUMBA : STAGE_IGC,
-            "It was built without -g, so there are no scopes or variables.", debug_cure(doctor));
+        add(diagnosis, "no-debug-info", summary->is_python ? STAGE_NUMBA : STAGE_IGC,
+            "It was built without -g, so there are no scopes or variables.", debug_cure(diagnosis));
     else
         return true;
     return false;
 }
 
-static void check_files(struct doctor *doctor)
+static void check_files(struct diagnosis *diagnosis)
 {
     static const struct {
         enum dump_kind kind;
@@ -112,8 +100,8 @@ static void check_files(struct doctor *doctor)
         {DUMP_CODEGEN_LL, false, "the scopes and variables that IGC's DWARF leaves out"},
         {DUMP_SPIRV, true, "the names of functions built without debug information"},
     };
-    const struct dump_variant *variant = doctor->patient.variant;
-    const struct summary *summary = doctor->patient.summary;
+    const struct dump_variant *variant = diagnosis->variant;
+    const struct summary *summary = diagnosis->summary;
     SCOPED(buffer) text = {0};
     for (size_t i = 0; i < COUNT_OF(needed); i++)
         if (!variant->files[needed[i].kind].path &&
@@ -121,12 +109,12 @@ static void check_files(struct doctor *doctor)
             buffer_printf(&text, "%s%s (%s)", text.size ? ", " : "",
                           dump_kind_suffix(needed[i].kind), needed[i].loss);
     if (text.size)
-        add(doctor, "files-missing", STAGE_FILES,
-            arena_printf(doctor->arena, "The dump lacks %s.", buffer_text(&text)),
+        add(diagnosis, "files-missing", STAGE_FILES,
+            arena_printf(diagnosis->arena, "The dump lacks %s.", buffer_text(&text)),
             "Compile with IGC_ShaderDumpEnable=1, and keep the whole folder.");
     if (variant->files[DUMP_DAT].size && !variant->files[DUMP_ELF].path &&
         !variant->files[DUMP_ASM].path && has_option(summary->options, "-g"))
-        add(doctor, "binary-without-dwarf", STAGE_IGC,
+        add(diagnosis, "binary-without-dwarf", STAGE_IGC,
             "It was built with -g, but the binary has no DWARF for it. IGC 1 leaves that out of a "
             "zebin with several kernels.",
             "Use the dump's .elf, or compile the kernel alone or with IGC 2.");
@@ -143,27 +131,27 @@ static bool has_note(const struct model *model, enum model_note_kind kind,
     return false;
 }
 
-static void check_sources(struct doctor *doctor)
+static void check_sources(struct diagnosis *diagnosis)
 {
-    const struct model *model = doctor->patient.model;
+    const struct model *model = diagnosis->model;
     for (size_t i = 0; i < model->file_count; i++) {
-        const struct source_text *source = &doctor->patient.listing->sources[i];
+        const struct source_text *source = &diagnosis->listing->sources[i];
         const struct model_file *file = model->files[i];
         if (!source->found_at && !has_note(model, MODEL_NOTE_SOURCE_MISSING, file, NULL))
-            add(doctor, "source-missing", STAGE_FILES,
-                arena_printf(doctor->arena, "%s was not found%s.", file->path,
+            add(diagnosis, "source-missing", STAGE_FILES,
+                arena_printf(diagnosis->arena, "%s was not found%s.", file->path,
                              source->has_quotations ? "; the .asm quotes the lines with code" : ""),
                 "Name its folder with --source DIR, or put it beside the dump.");
         else if (source->changed_line && !has_note(model, MODEL_NOTE_SOURCE_STALE, file, NULL))
-            add(doctor, "source-changed", STAGE_FILES,
-                arena_printf(doctor->arena, "%s has changed since it was compiled, at line %u.",
+            add(diagnosis, "source-changed", STAGE_FILES,
+                arena_printf(diagnosis->arena, "%s has changed since it was compiled, at line %u.",
                              source->found_at, source->changed_line),
                 "Compile again, or name the old version's folder with --source DIR.")
                 ->line = source->changed_line;
     }
 }
 
-static void check_notes(struct doctor *doctor)
+static void check_notes(struct diagnosis *diagnosis)
 {
     static const struct {
         const char *kind;
@@ -175,29 +163,30 @@ static void check_notes(struct doctor *doctor)
         [MODEL_NOTE_CALLEE_NO_DEBUG] = {"callee-without-debug-info", STAGE_NUMBA},
         [MODEL_NOTE_NOT_REBUILT] = {"not-rebuilt", STAGE_FILES},
     };
-    for (const struct model_note *note = doctor->patient.model->notes; note; note = note->next) {
+    for (const struct model_note *note = diagnosis->model->notes; note; note = note->next) {
         bool is_listed = (size_t)note->kind < COUNT_OF(kinds);
         enum stage stage = is_listed ? kinds[note->kind].stage : STAGE_IGC;
-        struct finding *finding = add(doctor, is_listed ? kinds[note->kind].kind : "other",
-                                      stage == STAGE_NUMBA ? front_end(doctor) : stage, note->text,
-                                      note->cure ? note->cure : "None is known.");
+        struct finding *finding = add(diagnosis, is_listed ? kinds[note->kind].kind : "other",
+                                      stage == STAGE_NUMBA ? front_end(diagnosis) : stage,
+                                      note->text, note->cure ? note->cure : "None is known.");
         finding->function = note->function;
         finding->line = note->line;
     }
 }
 
 /* The kernel's wrapper, and IGC's own routines, never have any. */
-static void check_callees(struct doctor *doctor)
+static void check_callees(struct diagnosis *diagnosis)
 {
-    const struct model *model = doctor->patient.model;
-    for (size_t i = 1; doctor->patient.summary->has_dwarf && i < model->function_count; i++) {
+    const struct model *model = diagnosis->model;
+    for (size_t i = 1; diagnosis->summary->has_dwarf && i < model->function_count; i++) {
         const struct model_scope *function = model->functions[i];
         if (function->file || text_starts_with(function->name, "__") ||
             has_note(model, MODEL_NOTE_CALLEE_NO_DEBUG, NULL, function->name))
             continue;
-        add(doctor, "callee-without-debug-info", front_end(doctor),
-            arena_printf(doctor->arena, "%s has code, but no lines or variables.", function->name),
-            doctor->patient.summary->is_python
+        add(diagnosis, "callee-without-debug-info", front_end(diagnosis),
+            arena_printf(diagnosis->arena, "%s has code, but no lines or variables.",
+                         function->name),
+            diagnosis->summary->is_python
                 ? "Put debug=True in its decorator, or set NUMBA_DEBUGINFO=1."
                 : "Build it with -g.")
             ->function = function->name;
@@ -205,12 +194,12 @@ static void check_callees(struct doctor *doctor)
 }
 
 /* Null if every setting is already as good as it gets. */
-static const char *variable_cure(const struct doctor *doctor)
+static const char *variable_cure(const struct diagnosis *diagnosis)
 {
-    const struct summary *summary = doctor->patient.summary;
-    if (summary->is_python && !doctor->inputs.are_in_memory)
-        return arena_printf(doctor->arena, "Set %s=0, which keeps every variable in memory%s.",
-                            is_dppy(doctor) ? "NUMBA_OPT" : "NUMBA_DPEX_OPT",
+    const struct summary *summary = diagnosis->summary;
+    if (summary->is_python && !diagnosis->inputs.are_in_memory)
+        return arena_printf(diagnosis->arena, "Set %s=0, which keeps every variable in memory%s.",
+                            is_dppy(diagnosis) ? "NUMBA_OPT" : "NUMBA_DPEX_OPT",
                             summary->is_unoptimised
                                 ? ""
                                 : ", and give IGC '-g -cl-opt-disable', as debug=True does");
@@ -220,47 +209,48 @@ static const char *variable_cure(const struct doctor *doctor)
                               : "Build with '-g -cl-opt-disable'.";
 }
 
-static enum stage stage_of(const struct doctor *doctor, const struct model_variable *variable)
+static enum stage stage_of(const struct diagnosis *diagnosis, const struct model_variable *variable)
 {
-    if (doctor->inputs.is_known)
-        return input_variables_had_value(&doctor->inputs, variable->name) ? STAGE_IGC
-                                                                          : front_end(doctor);
+    if (diagnosis->inputs.is_known)
+        return input_variables_had_value(&diagnosis->inputs, variable->name) ? STAGE_IGC
+                                                                             : front_end(diagnosis);
     bool blames_numba = variable->reason && text_starts_with(variable->reason, "Numba");
     return blames_numba ? STAGE_NUMBA : STAGE_IGC;
 }
 
 /* Variables with the same story share a finding. */
-static void add_variable(struct doctor *doctor, struct finding wanted,
+static void add_variable(struct diagnosis *diagnosis, struct finding wanted,
                          struct named_variable variable)
 {
     struct finding *finding = NULL;
-    FOR_EACH (known, &doctor->diagnosis->findings)
+    FOR_EACH (known, &diagnosis->findings)
         if (wanted.problem && wanted.cure && known->stage == wanted.stage &&
             strcmp(known->problem, wanted.problem) == 0 && strcmp(known->cure, wanted.cure) == 0)
             finding = known;
     if (!finding)
-        finding = add(doctor, wanted.kind, wanted.stage, wanted.problem, wanted.cure);
+        finding = add(diagnosis, wanted.kind, wanted.stage, wanted.problem, wanted.cure);
     FOR_EACH (known, &finding->variables)
         if (strcmp(known->name, variable.name) == 0 &&
             strcmp(known->function, variable.function) == 0)
             return;
-    ARRAY_APPEND(doctor->arena, &finding->variables, variable);
+    ARRAY_APPEND(diagnosis->arena, &finding->variables, variable);
 }
 
-static void check_variable(struct doctor *doctor, const struct model_scope *function,
+static void check_variable(struct diagnosis *diagnosis, const struct model_scope *function,
                            const struct model_variable *variable)
 {
-    doctor->has_variables = true;
+    diagnosis->has_variables = true;
     if (variable->reason && text_ends_with(variable->reason, "holds no data"))
         return;
     bool is_in_dwarf = false;
     for (size_t i = 0; i < variable->location_count; i++)
         is_in_dwarf |= variable->locations[i].evidence == EVIDENCE_DWARF;
-    doctor->diagnosis->variable_count++;
-    doctor->diagnosis->located_count += variable->location_count > 0;
+    diagnosis->variable_count++;
+    diagnosis->located_count += variable->location_count > 0;
     if (is_in_dwarf)
         return;
-    struct finding finding = {.stage = stage_of(doctor, variable), .cure = variable_cure(doctor)};
+    struct finding finding = {.stage = stage_of(diagnosis, variable),
+                              .cure = variable_cure(diagnosis)};
     if (!finding.cure)
         finding.cure = variable->location_count ? "None is needed." : "None is known.";
     if (variable->location_count) {
@@ -269,41 +259,41 @@ static void check_variable(struct doctor *doctor, const struct model_scope *func
                           "IGC's DWARF. 'igcdbg repair' gives them to other debuggers.";
     } else {
         finding.kind = "variables-lost";
-        finding.problem = arena_printf(doctor->arena, "These have no place: %s.", variable->reason);
+        finding.problem =
+            arena_printf(diagnosis->arena, "These have no place: %s.", variable->reason);
     }
-    add_variable(doctor, finding, (struct named_variable){variable->name, function->name});
+    add_variable(diagnosis, finding, (struct named_variable){variable->name, function->name});
 }
 
-static void check_variables(struct doctor *doctor, const struct model_scope *scope)
+static void check_variables(struct diagnosis *diagnosis, const struct model_scope *scope)
 {
     for (const struct model_variable *next = scope->variables; next; next = next->next)
-        check_variable(doctor, scope_function(scope), next);
+        check_variable(diagnosis, scope_function(scope), next);
     for (const struct model_scope *child = scope->children; child; child = child->next)
-        check_variables(doctor, child);
+        check_variables(diagnosis, child);
 }
 
 /* A kernel such as `void empty(void) {}` has none to lack. */
-static bool lacks_variables(const struct doctor *doctor)
+static bool lacks_variables(const struct diagnosis *diagnosis)
 {
-    const struct summary *summary = doctor->patient.summary;
+    const struct summary *summary = diagnosis->summary;
     return summary->is_python || !has_option(summary->options, "-g") ||
            strstr(summary->options, "-gline-tables-only");
 }
 
-void diagnose(const struct patient *patient, struct arena *arena, struct diagnosis *diagnosis)
+void diagnose(struct diagnosis *diagnosis)
 {
-    struct doctor doctor = {.patient = *patient, .arena = arena, .diagnosis = diagnosis};
-    if (!check_build(&doctor))
+    if (!check_build(diagnosis))
         return;
-    check_notes(&doctor);
-    check_callees(&doctor);
-    doctor.inputs = input_variables_read(patient->variant, arena);
-    for (size_t i = 0; i < patient->model->function_count; i++)
-        check_variables(&doctor, patient->model->functions[i]);
-    if (!doctor.has_variables && patient->summary->has_dwarf && lacks_variables(&doctor))
-        add(&doctor, "no-variables", front_end(&doctor), "The DWARF has lines, but no variables.",
-            patient->summary->is_python ? variable_cure(&doctor)
-                                        : "Build with -g, and not with -gline-tables-only.");
-    check_sources(&doctor);
-    check_files(&doctor);
+    check_notes(diagnosis);
+    check_callees(diagnosis);
+    for (size_t i = 0; i < diagnosis->model->function_count; i++)
+        check_variables(diagnosis, diagnosis->model->functions[i]);
+    if (!diagnosis->has_variables && diagnosis->summary->has_dwarf && lacks_variables(diagnosis))
+        add(diagnosis, "no-variables", front_end(diagnosis),
+            "The DWARF has lines, but no variables.",
+            diagnosis->summary->is_python ? variable_cure(diagnosis)
+                                          : "Build with -g, and not with -gline-tables-only.");
+    check_sources(diagnosis);
+    check_files(diagnosis);
 }

@@ -2,6 +2,7 @@
 #ifndef INSPECT_DIAGNOSIS_H
 #define INSPECT_DIAGNOSIS_H
 
+#include "inspect/input-variables.h"
 #include "inspect/kernel-listing.h"
 #include "inspect/summary.h"
 
@@ -26,19 +27,24 @@ struct finding {
 };
 
 struct diagnosis {
-    ARRAY(struct finding) findings;
-    size_t variable_count, located_count;
-};
-
-struct patient {
+    /* Set by the caller. */
     const struct dump_variant *variant;
     const struct summary *summary;
     const struct model *model;
     const struct kernel_listing *listing;
+    struct input_variables inputs;
+    struct arena *arena; /* for the findings; a failed allocation is left there */
+
+    /* The result, which points into the model. */
+    ARRAY(struct finding) findings;
+    size_t variable_count, located_count;
+
+    /* Private. */
+    bool has_variables;
+    struct finding spare; /* stands in when memory has run out */
 };
 
-/* Fills a zeroed `diagnosis` from `arena`, where a failure is left. It points into the model. */
-void diagnose(const struct patient *patient, struct arena *arena, struct diagnosis *diagnosis);
+void diagnose(struct diagnosis *diagnosis);
 
 const char *stage_name(enum stage stage);
 

@@ -1,80 +1,51 @@
 #include "inspect/input-variables.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/text.h"
-#include "igc-dump/llvm-text.h"
-#include "igc-dump/text-lines.h"
+#include "igc-dump/llvm-metadata.h"
 
-ARRAY_STRUCT(nodes, unsigned long);
-
-static int compare_nodes(const void *left, const void *right)
-{
-    return COMPARE(*(const unsigned long *)left, *(const unsigned long *)right);
-}
-
-/* `call void @llvm.dbg.value(metadata i64 %5, metadata !27, ...`. Numba fills a variable that has
- * no value with zeros, so only a value with a name counts. */
-static void note_use(const char *line, struct arena *arena, struct nodes *valued)
+/* `call void @llvm.dbg.value(metadata i64 %5, metadata !27, ...` gives 27, the variable's node.
+ * Numba fills a variable that has no value with zeros, so only a value with a name counts. */
+static uint32_t valued_node(const char *line)
 {
     static const char mark[] = ", metadata !";
     const char *call = strstr(line, "@llvm.dbg.");
     const char *node = call ? strstr(call, mark) : NULL;
     const char *value = node ? memrchr(call, ' ', node - call) : NULL;
-    if (value && value[1] == '%')
-        ARRAY_APPEND(arena, valued, strtoul(node + strlen(mark), NULL, 10));
+    return value && value[1] == '%' ? text_number(node + strlen(mark), NULL) : LLVM_NONE;
 }
 
-/* `!27 = !DILocalVariable(name: "i", ...`, which comes after all the code. */
-static void note_definition(const char *line, struct arena *arena, const struct nodes *valued,
-                            struct input_variables *variables)
+static void take_variable(struct llvm_module *module, uint32_t node, struct arena *arena,
+                          struct input_variables *variables)
 {
-    static const char mark[] = " = !DILocalVariable(name: \"";
-    char *rest;
-    unsigned long node = strtoul(line + 1, &rest, 10);
-    if (!text_starts_with(rest, mark) || !valued->count ||
-        !bsearch(&node, valued->items, valued->count, sizeof node, compare_nodes))
+    const char *name =
+        metadata_is(module, node, "DILocalVariable") ? metadata_field(module, node, "name") : "";
+    if (*name++ != '"')
         return;
-    rest += strlen(mark);
-    const char *name = arena_strndup(arena, rest, strcspn(rest, "\"$"));
-    if (name)
+    if ((name = arena_strndup(arena, name, strcspn(name, "\"$"))))
         ARRAY_APPEND(arena, &variables->valued_names, name);
+    module->metadata.items[node] = NULL; /* so that it is taken once */
 }
 
-bool input_variables_check(const struct dump_variant *variant, struct error *error)
+bool input_variables_read(const struct dump_variant *variant, struct arena *arena,
+                          struct input_variables *variables, struct error *error)
 {
     const struct dump_file *file = &variant->files[DUMP_BEFORE_LL];
     SCOPED(buffer) text = {0};
     SCOPED(arena) scratch = {0};
     struct llvm_module module = {0};
-    bool ok = dump_read(file, &text, error);
+    if (!file->path || !dump_read(file, &text, error))
+        return !file->path;
+    bool are_in_memory = strstr(buffer_text(&text), "call void @llvm.dbg.declare(") &&
+                         !strstr(buffer_text(&text), "call void @llvm.dbg.value(");
     llvm_parse_module((char *)text.data, &scratch, &module);
-    if (ok && file->path && !scratch.failed && !llvm_check_whole(&module, text.size, true, error))
-        ok = error_context(error, "%s", file->path);
-    return ok;
-}
-
-struct input_variables input_variables_read(const struct dump_variant *variant, struct arena *arena)
-{
-    SCOPED(buffer) text = {0};
-    struct error ignored;
-    struct input_variables variables = {
-        .is_known = dump_read(&variant->files[DUMP_BEFORE_LL], &text, &ignored) && text.size};
-    struct nodes valued = {0};
-    bool is_past_code = false;
-    variables.are_in_memory = strstr(buffer_text(&text), "call void @llvm.dbg.declare(") &&
-                              !strstr(buffer_text(&text), "call void @llvm.dbg.value(");
-    for (char *rest = (char *)text.data, *line; (line = text_next_line(&rest));) {
-        if (*line == '!' && !is_past_code)
-            ARRAY_SORT(&valued, compare_nodes);
-        is_past_code |= *line == '!';
-        if (*line == '!')
-            note_definition(line, arena, &valued, &variables);
-        else if (!is_past_code)
-            note_use(line, arena, &valued);
-    }
-    return variables;
+    arena->failed |= scratch.failed;
+    if (!scratch.failed && !llvm_check_whole(&module, text.size, true, error))
+        return error_context(error, "%s", file->path);
+    *variables = (struct input_variables){.is_known = true, .are_in_memory = are_in_memory};
+    FOR_EACH (function, &module.functions)
+        FOR_EACH (line, &function->lines)
+            take_variable(&module, valued_node(*line), arena, variables);
+    return true;
 }
 
 bool input_variables_had_value(const struct input_variables *variables, const char *name)

@@ -12,12 +12,10 @@ struct input_variables {
     ARRAY(const char *) valued_names;
 };
 
-/* False if the IR is there, but cut or unreadable. The error starts with its path. */
-bool input_variables_check(const struct dump_variant *variant, struct error *error);
-
-/* The result lives in `arena`. A file that cannot be read is one that is not there. */
-struct input_variables input_variables_read(const struct dump_variant *variant,
-                                            struct arena *arena);
+/* Fills a zeroed `variables` from `arena`, where a failed allocation is left. False if the IR is
+ * there, but cut or unreadable; the error starts with its path. */
+bool input_variables_read(const struct dump_variant *variant, struct arena *arena,
+                          struct input_variables *variables, struct error *error);
 
 /* Numba's `x$2`, and the `x` of a closure, count as `x`. */
 bool input_variables_had_value(const struct input_variables *variables, const char *name);

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dwarf/model/oneapi-dialect.h"
 #include "dwarf/read/die-tree.h"
-#include "dwarf/read/intel-dwarf.h"
 #include "dwarf/read/kernel-unit.h"
 #include "igc-dump/asm-skim.h"
 #include "igc-dump/binary.h"
@@ -150,22 +150,20 @@ static void take_unit(struct reader *reader, const struct die_unit *unit)
 static bool read_dwarf(struct reader *reader)
 {
     const char *path = reader->variant->files[DUMP_ELF].path;
-    struct elf_file *elf = path ? kernel_unit_read(reader->variant, reader->error) : NULL;
-    if (!elf)
+    SCOPED(elf_file) elf = {0};
+    if (!path || !kernel_unit_read(reader->variant, &elf, reader->error))
         return !path;
     if (reader->is_skim && reader->summary->simd_width != SUMMARY_UNKNOWN) {
-        reader->summary->has_dwarf = elf_file_contents(elf, ".debug_info").size;
+        reader->summary->has_dwarf = elf_file_contents(&elf, ".debug_info").size;
         reader->summary->has_lines |= reader->summary->has_dwarf;
-        elf_file_destroy(elf);
         return true;
     }
-    struct die_tree *tree = die_tree_read(elf, reader->error);
-    bool ok = tree || error_context(reader->error, "%s", path);
-    if (tree && tree->units.count)
-        take_unit(reader, tree->units.items[0]);
-    die_tree_destroy(tree);
-    elf_file_destroy(elf);
-    return ok;
+    struct die_tree tree = {0};
+    if (!die_tree_read(&elf, &elf.arena, &tree, reader->error))
+        return error_context(reader->error, "%s", path);
+    if (tree.units.count)
+        take_unit(reader, tree.units.items[0]);
+    return true;
 }
 
 static bool read_code(struct reader *reader)

@@ -174,9 +174,9 @@ enum gdb_status symbols_read(struct gdb_reader_funcs *self, struct gdb_symbol_ca
 {
     (void)self;
     struct error error;
-    struct elf_file *elf = size > 0 ? elf_file_parse(memory, size, &error) : NULL;
-    bool is_taken = elf && (elf->machine == ELF_MACHINE_ZEBIN || debug_elf_is_from_igc(elf)) &&
-                    take_file(gdb, elf);
-    elf_file_destroy(elf);
+    SCOPED(elf_file) elf = {0};
+    bool is_taken = size > 0 && elf_file_parse(&elf, memory, size, &error) &&
+                    (elf.machine == ELF_MACHINE_ZEBIN || debug_elf_is_from_igc(&elf)) &&
+                    take_file(gdb, &elf);
     return is_taken ? GDB_SUCCESS : GDB_FAIL;
 }

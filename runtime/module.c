@@ -60,7 +60,7 @@ static bool load_sections(struct module *module, const struct elf_section *first
     for (size_t i = 0; address && i < COUNT_OF(parts); i++) {
         if (!parts[i])
             continue;
-        module->addresses[parts[i] - module->zebin->elf->sections.items] = address;
+        module->addresses[parts[i] - module->zebin->elf.sections.items] = address;
         if (parts[i]->data)
             memcpy(heap_bytes(module->heap, address), parts[i]->data, parts[i]->size);
         address += parts[i]->size;
@@ -75,7 +75,7 @@ static bool load_data(struct module *module, struct error *error)
         [ZEINFO_CONSTANTS] = {".data.const", ".bss.const"},
         [ZEINFO_VARIABLES] = {".data.global", ".bss.global"},
     };
-    const struct elf_file *elf = module->zebin->elf;
+    const struct elf_file *elf = &module->zebin->elf;
     for (size_t i = 0; i < ZEINFO_SEGMENT_COUNT; i++)
         if (!load_sections(module, elf_file_section(elf, names[i][0]),
                            elf_file_section(elf, names[i][1]), &module->segments[i], error))
@@ -96,7 +96,7 @@ static bool load_module(struct module *module, const char *dump_folder, struct e
 {
     struct arena *arena = &module->arena;
     module->dump_folder = dump_folder ? arena_strdup(arena, dump_folder) : NULL;
-    module->addresses = arena_alloc(arena, module->zebin->elf->sections.count, sizeof(uint64_t));
+    module->addresses = arena_alloc(arena, module->zebin->elf.sections.count, sizeof(uint64_t));
     module->slots = arena_alloc(arena, module->zebin->kernel_count + 1, sizeof *module->slots);
     return arena->failed ? error_no_memory(error) : load_data(module, error);
 }
@@ -140,7 +140,7 @@ void module_destroy(struct module *module)
     const struct zebin *zebin = module->zebin;
     for (size_t i = 0; zebin && module->slots && i < zebin->kernel_count; i++)
         unload_kernel(module->machine, &module->slots[i]);
-    for (size_t i = 0; zebin && module->addresses && i < zebin->elf->sections.count; i++)
+    for (size_t i = 0; zebin && module->addresses && i < zebin->elf.sections.count; i++)
         heap_free(module->heap, module->addresses[i]);
     zebin_destroy(module->zebin);
     arena_deinit(&module->arena);
@@ -177,7 +177,7 @@ static bool relocate_code(struct module *module, const struct zebin_kernel *kern
                           const struct elf_section *shared, uint64_t address, uint8_t *code,
                           struct error *error)
 {
-    const struct elf_section *sections = module->zebin->elf->sections.items;
+    const struct elf_section *sections = module->zebin->elf.sections.items;
     uint64_t *addresses = module->addresses;
     addresses[kernel->text - sections] = address;
     if (shared)
@@ -197,14 +197,14 @@ static bool calls_printf(const struct zebin *zebin, const struct zeinfo_kernel *
     for (size_t i = 0; i < info->fields.count; i++)
         if (info->fields.items[i].kind == ZEINFO_FIELD_PRINTF_BUFFER)
             return true;
-    return info->has_stack_calls && elf_file_section(zebin->elf, ".data.const.string");
+    return info->has_stack_calls && elf_file_section(&zebin->elf, ".data.const.string");
 }
 
 static bool load_kernel(struct module *module, const struct zebin_kernel *kernel,
                         struct kernel_slot *slot, struct error *error)
 {
     struct machine *machine = module->machine;
-    const struct elf_section *shared = shared_code(module->zebin->elf, kernel->text);
+    const struct elf_section *shared = shared_code(&module->zebin->elf, kernel->text);
     buffer_append(&slot->code, kernel->text->data, kernel->text->size);
     if (shared)
         buffer_append(&slot->code, shared->data, shared->size);

@@ -12,42 +12,40 @@
 #include "igc-dump/debug-elf.h"
 #include "igc-dump/dump-tree.h"
 
-/* Reads IGC's ELF, and links its DWARF as the driver does. Null, with no error, if there is none.
+/* Reads IGC's ELF, and links its DWARF as the driver does. It has no sections if there is none.
  */
-static bool link_dwarf(const struct dump_variant *variant, uint64_t address, struct elf_file **elf,
+static bool link_dwarf(const struct dump_variant *variant, uint64_t address, struct elf_file *elf,
                        struct error *error)
 {
     const struct dump_file *file = variant ? &variant->files[DUMP_ELF] : NULL;
     if (!file || !file->path)
         return true;
-    struct buffer bytes = {0};
-    if (dump_read(file, &bytes, error))
-        *elf = elf_file_parse(buffer_text(&bytes), bytes.size, error);
-    buffer_deinit(&bytes);
-    if (!*elf)
+    SCOPED(buffer) bytes = {0};
+    if (!dump_read(file, &bytes, error) ||
+        !elf_file_parse(elf, buffer_text(&bytes), bytes.size, error))
         return false;
-    const struct elf_section *code = debug_elf_code(*elf);
-    for (size_t i = 0; code && i < (*elf)->symbols.count; i++)
-        if ((*elf)->symbols.items[i].section == code - (*elf)->sections.items)
-            (*elf)->symbols.items[i].value += address;
-    return debug_elf_relocate(*elf, error);
+    const struct elf_section *code = debug_elf_code(elf);
+    for (size_t i = 0; code && i < elf->symbols.count; i++)
+        if (elf->symbols.items[i].section == code - elf->sections.items)
+            elf->symbols.items[i].value += address;
+    return debug_elf_relocate(elf, error);
 }
 
 static bool write_unrepaired(const struct loaded_kernel *kernel, const struct dump_variant *variant,
                              struct buffer *image, struct error *error)
 {
     uint64_t address = ONEAPI_HEAP_BASE + kernel->address;
-    struct elf_file *elf = NULL;
+    SCOPED(elf_file) elf = {0};
     struct arena arena = {0};
     bool ok = link_dwarf(variant, address, &elf, error);
-    size_t count = 0, debug_count = elf ? elf->sections.count : 0;
+    size_t count = 0, debug_count = elf.sections.count;
     struct elf_output_section *sections = arena_alloc(&arena, debug_count + 1, sizeof *sections);
     const char *name = arena_printf(&arena, ".text.%s", kernel->name);
     if (ok && !arena.failed) {
         sections[count++] = (struct elf_output_section){name, SHF_ALLOC | SHF_EXECINSTR, address,
                                                         kernel->code, kernel->code_size};
         for (size_t i = 0; i < debug_count; i++) {
-            const struct elf_section *debug = &elf->sections.items[i];
+            const struct elf_section *debug = &elf.sections.items[i];
             if (debug->data && text_starts_with(debug->name, ".debug_"))
                 sections[count++] =
                     (struct elf_output_section){debug->name, 0, 0, debug->data, debug->size};
@@ -56,7 +54,6 @@ static bool write_unrepaired(const struct loaded_kernel *kernel, const struct du
         elf_write(&(struct elf_output){sections, count, &symbol, 1, ONEAPI_MACHINE}, image);
     }
     ok = ok && (!(arena.failed || image->failed) || error_no_memory(error));
-    elf_file_destroy(elf);
     arena_deinit(&arena);
     return ok;
 }

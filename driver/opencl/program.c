@@ -177,8 +177,8 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t room, v
 static size_t variables_size(const struct zebin *zebin)
 {
     size_t size = 0;
-    for (size_t i = 0; zebin && i < zebin->elf->sections.count; i++) {
-        const struct elf_section *section = &zebin->elf->sections.items[i];
+    for (size_t i = 0; zebin && i < zebin->elf.sections.count; i++) {
+        const struct elf_section *section = &zebin->elf.sections.items[i];
         if (zebin_is_data(section) && strstr(section->name, ".global"))
             size += section->size;
     }

@@ -3,7 +3,6 @@
  * DWARF omits functions built without debug information, overshoots the end of the code, and in a
  * kernel with subroutines gives all the code to the last of them. */
 #include <dwarf.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "dwarf/read/builder.h"

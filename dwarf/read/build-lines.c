@@ -2,7 +2,6 @@
  * finds where each prologue ends. Two faults of IGC's table are mended: a false row inside the
  * payload prologue, which also takes the prologue_end flag, and the loss of all rows but the last
  * subroutine's, which the vISA text still has. */
-#include <stdlib.h>
 
 #include "dwarf/read/builder.h"
 

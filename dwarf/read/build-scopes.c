@@ -1,6 +1,5 @@
 /* Builds the inlined functions, blocks and variables below one function. */
 #include <dwarf.h>
-#include <stdlib.h>
 
 #include "dwarf/read/builder.h"
 

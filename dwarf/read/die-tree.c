@@ -8,13 +8,6 @@ enum {
     ORIGIN_LIMIT = 8
 };
 
-void die_tree_destroy(struct die_tree *tree)
-{
-    if (tree)
-        arena_deinit(&tree->arena);
-    free(tree);
-}
-
 const struct die_attribute *die_attribute(const struct die *die, uint16_t name)
 {
     for (size_t i = 0; i < die->attribute_count; i++)

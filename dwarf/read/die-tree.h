@@ -52,12 +52,12 @@ struct die_unit {
 struct die_tree {
     ARRAY(struct die_unit *) units;
     ARRAY(struct die *) dies; /* ascending by offset */
-    struct arena arena;
 };
 
-/* `elf` must be relocated already. The tree keeps no reference to it. */
-struct die_tree *die_tree_read(const struct elf_file *elf, struct error *error);
-void die_tree_destroy(struct die_tree *tree);
+/* Fills a zeroed `tree` with records in `arena`. `elf` must be relocated already; the tree keeps no
+ * reference to it. */
+bool die_tree_read(const struct elf_file *elf, struct arena *arena, struct die_tree *tree,
+                   struct error *error);
 
 /* GDB has elfutils' libdw loaded, many of whose functions have the same names as libdwarf's and
  * would take their place, even in libdwarf's calls to itself. Code that runs in such a process

@@ -8,48 +8,51 @@
 #include "igc-dump/debug-elf.h"
 #include "igc-dump/symbol-name.h"
 
+/* Either may be null. */
+struct names {
+    const char *linkage, *source;
+};
+
 /* The kernel is the first function with code, even where its range is falsely empty. */
-static const struct die *first_function(const struct die_tree *tree)
+static bool read_names(const struct elf_file *elf, struct arena *arena, struct names *names,
+                       struct error *error)
 {
+    struct die_tree tree = {0};
+    if (!die_tree_read(elf, arena, &tree, error))
+        return false;
     const struct die *first = NULL;
-    for (size_t i = 0; i < tree->dies.count; i++) {
-        const struct die *die = tree->dies.items[i];
+    for (size_t i = 0; i < tree.dies.count; i++) {
+        const struct die *die = tree.dies.items[i];
         if (die->tag == DW_TAG_subprogram && die_attribute(die, DW_AT_low_pc) &&
             (!first || die_number(die, DW_AT_low_pc) < die_number(first, DW_AT_low_pc)))
             first = die;
     }
-    return first;
+    if (first)
+        *names = (struct names){die_inherited_string(&tree, first, DW_AT_linkage_name),
+                                die_inherited_string(&tree, first, DW_AT_name)};
+    return true;
 }
 
 const char *kernel_unit_name(const struct elf_file *elf, struct arena *arena)
 {
+    SCOPED(arena) scratch = {0};
+    struct names names = {0};
     struct error ignored;
-    struct die_tree *tree = die_tree_read(elf, &ignored);
-    const struct die *kernel = tree ? first_function(tree) : NULL;
-    const char *name = kernel ? die_inherited_string(tree, kernel, DW_AT_linkage_name) : NULL;
-    if (kernel && !name)
-        name = die_inherited_string(tree, kernel, DW_AT_name);
-    name = name ? arena_strdup(arena, name) : NULL;
-    die_tree_destroy(tree);
-    return name;
+    read_names(elf, &scratch, &names, &ignored);
+    const char *name = names.linkage ? names.linkage : names.source;
+    return name ? arena_strdup(arena, name) : NULL;
 }
 
 /* Whether the one unit in `elf` has code for a function with the kernel's name. */
 static bool describes(const struct elf_file *elf, const char *kernel, bool *found,
                       struct error *error)
 {
-    struct die_tree *tree = die_tree_read(elf, error);
-    if (!tree)
-        return false;
-    const char *source_name = symbol_source_name(&tree->arena, kernel);
-    const struct die *function = first_function(tree);
-    const char *linkage_name =
-        function ? die_inherited_string(tree, function, DW_AT_linkage_name) : NULL;
-    const char *name = function ? die_inherited_string(tree, function, DW_AT_name) : NULL;
-    *found = (linkage_name && strcmp(linkage_name, kernel) == 0) ||
-             (name && source_name && (strcmp(name, source_name) == 0 || strcmp(name, kernel) == 0));
-    die_tree_destroy(tree);
-    return true;
+    SCOPED(arena) scratch = {0};
+    struct names names = {0};
+    bool ok = read_names(elf, &scratch, &names, error);
+    *found = (names.linkage && strcmp(names.linkage, kernel) == 0) ||
+             (names.source && symbol_is_named(&scratch, kernel, names.source));
+    return ok;
 }
 
 static size_t position_of(const struct elf_file *elf, const char *kernel, size_t *kernel_count)
@@ -101,12 +104,9 @@ bool kernel_unit_select(struct elf_file *elf, const char *kernel, struct error *
     return true;
 }
 
-struct elf_file *kernel_unit_read(const struct dump_variant *variant, struct error *error)
+bool kernel_unit_read(const struct dump_variant *variant, struct elf_file *elf, struct error *error)
 {
-    struct elf_file *elf = dump_read_elf(&variant->files[DUMP_ELF], error);
-    if (!elf || kernel_unit_select(elf, variant->name, error))
-        return elf;
-    error_format_context(error, "%s", variant->files[DUMP_ELF].path);
-    elf_file_destroy(elf);
-    return NULL;
+    const struct dump_file *file = &variant->files[DUMP_ELF];
+    return dump_read_elf(file, elf, error) && (kernel_unit_select(elf, variant->name, error) ||
+                                               error_context(error, "%s", file->path));
 }

@@ -5,9 +5,9 @@
 
 #include "igc-dump/dump-variant.h"
 
-/* Reads a variant's DUMP_ELF, which must be there, leaving only that kernel's unit in .debug_info.
- * Errors start with the path. */
-struct elf_file *kernel_unit_read(const struct dump_variant *variant, struct error *error);
+/* As dump_read_elf for a variant's DUMP_ELF, leaving only that kernel's unit in .debug_info. */
+bool kernel_unit_read(const struct dump_variant *variant, struct elf_file *elf,
+                      struct error *error);
 
 /* The same for a file that is already read and relocated. Errors do not name it. */
 bool kernel_unit_select(struct elf_file *elf, const char *kernel, struct error *error);

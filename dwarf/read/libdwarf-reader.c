@@ -7,7 +7,6 @@
 #include <dwarf.h>
 #include <libdwarf.h>
 #include <pthread.h>
-#include <stdlib.h>
 
 #include "base/text.h"
 
@@ -159,6 +158,7 @@ static const object_methods methods = {METHOD(get_section_info) = section_info,
 struct reader {
     Dwarf_Debug debug;
     Dwarf_Error fault;
+    struct arena *arena;
     struct die_tree *tree;
     struct die_unit *unit;
     const char *section; /* with `offset`, what is being read */
@@ -175,7 +175,7 @@ static bool fail(struct reader *reader, const char *cause)
 static bool check(struct reader *reader, int status)
 {
     if (status == DW_DLV_OK)
-        return !reader->tree->arena.failed || error_no_memory(reader->error);
+        return !reader->arena->failed || error_no_memory(reader->error);
     fail(reader, reader->fault ? lib->errmsg(reader->fault) : "an entry is missing");
     if (reader->fault)
         lib->dealloc_error(reader->debug, reader->fault);
@@ -197,7 +197,7 @@ static bool read_block(struct reader *reader, Dwarf_Attribute source, Dwarf_Half
     attribute->class = DIE_BLOCK;
     attribute->value = block->bl_len;
     attribute->bytes =
-        block->bl_len ? arena_copy(&reader->tree->arena, block->bl_data, block->bl_len) : "";
+        block->bl_len ? arena_copy(reader->arena, block->bl_data, block->bl_len) : "";
     if (block != &expression)
         lib->dealloc(reader->debug, block, DW_DLA_BLOCK);
     return true;
@@ -222,7 +222,7 @@ static bool read_value(struct reader *reader, Dwarf_Attribute source, Dwarf_Half
     case DW_FORM_strp:
         attribute->class = DIE_STRING;
         ok = CALL(reader, formstring, source, &text);
-        attribute->bytes = ok ? arena_strdup(&reader->tree->arena, text) : NULL;
+        attribute->bytes = ok ? arena_strdup(reader->arena, text) : NULL;
         break;
     case DW_FORM_addr:
         attribute->class = DIE_ADDRESS;
@@ -269,7 +269,7 @@ static bool read_attributes(struct reader *reader, Dwarf_Die source, struct die 
     int status = lib->attrlist(source, &list, &count, &reader->fault);
     if (status != DW_DLV_OK)
         return status == DW_DLV_NO_ENTRY || check(reader, status);
-    die->attributes = arena_alloc(&reader->tree->arena, count, sizeof *die->attributes);
+    die->attributes = arena_alloc(reader->arena, count, sizeof *die->attributes);
     die->attribute_count = count;
     bool ok = die->attributes || error_no_memory(reader->error);
     for (Dwarf_Signed i = 0; i < count; i++) {
@@ -317,8 +317,8 @@ static bool read_die(struct reader *reader, Dwarf_Die source, int depth, struct 
         return fail(reader, "entries are nested too deeply");
     if (tree->dies.count && offset <= tree->dies.items[tree->dies.count - 1]->offset)
         return fail(reader, "a sibling link points backwards");
-    struct die *die = ARENA_NEW(&tree->arena, struct die);
-    if (!die || !ARRAY_APPEND(&tree->arena, &tree->dies, die))
+    struct die *die = ARENA_NEW(reader->arena, struct die);
+    if (!die || !ARRAY_APPEND(reader->arena, &tree->dies, die))
         return error_no_memory(reader->error);
     *die = (struct die){.offset = offset, .index = tree->dies.count - 1, .unit = reader->unit};
     *result = die;
@@ -333,12 +333,11 @@ static bool read_files(struct reader *reader, Dwarf_Die root, Dwarf_Unsigned ver
     int status = lib->srcfiles(root, &paths, &count, &reader->fault);
     if (status != DW_DLV_OK)
         return status == DW_DLV_NO_ENTRY || check(reader, status);
-    struct arena *arena = &reader->tree->arena;
     /* Before DWARF 5, files are counted from 1. */
     if (version < 5)
-        ARRAY_PUSH(arena, &reader->unit->files);
+        ARRAY_PUSH(reader->arena, &reader->unit->files);
     for (Dwarf_Signed i = 0; i < count; i++) {
-        ARRAY_APPEND(arena, &reader->unit->files, arena_strdup(arena, paths[i]));
+        ARRAY_APPEND(reader->arena, &reader->unit->files, arena_strdup(reader->arena, paths[i]));
         lib->dealloc(reader->debug, paths[i], DW_DLA_STRING);
     }
     lib->dealloc(reader->debug, paths, DW_DLA_LIST);
@@ -356,8 +355,7 @@ static bool read_row(struct reader *reader, Dwarf_Line source)
               &discriminator))
         return false;
     struct die_line row = {address, file, line, column, is_prologue_end, is_end};
-    return ARRAY_APPEND(&reader->tree->arena, &reader->unit->lines, row) ||
-           error_no_memory(reader->error);
+    return ARRAY_APPEND(reader->arena, &reader->unit->lines, row) || error_no_memory(reader->error);
 }
 
 static bool read_lines(struct reader *reader, Dwarf_Die root)
@@ -381,8 +379,8 @@ static bool read_lines(struct reader *reader, Dwarf_Die root)
 
 static bool read_unit(struct reader *reader, Dwarf_Half address_size)
 {
-    reader->unit = ARENA_NEW(&reader->tree->arena, struct die_unit);
-    if (!reader->unit || !ARRAY_APPEND(&reader->tree->arena, &reader->tree->units, reader->unit))
+    reader->unit = ARENA_NEW(reader->arena, struct die_unit);
+    if (!reader->unit || !ARRAY_APPEND(reader->arena, &reader->tree->units, reader->unit))
         return error_no_memory(reader->error);
     if (address_size != 4 && address_size != 8)
         return fail(reader, "addresses have neither 4 nor 8 bytes");
@@ -413,14 +411,10 @@ static bool read_units(struct reader *reader)
     }
 }
 
-struct die_tree *die_tree_read(const struct elf_file *elf, struct error *error)
+bool die_tree_read(const struct elf_file *elf, struct arena *arena, struct die_tree *tree,
+                   struct error *error)
 {
-    struct reader reader = {
-        .tree = calloc(1, sizeof *reader.tree), .section = ".debug_info", .error = error};
-    if (!reader.tree) {
-        error_no_memory(error);
-        return NULL;
-    }
+    struct reader reader = {.arena = arena, .tree = tree, .section = ".debug_info", .error = error};
     object_access access = {(void *)elf, &methods};
     /* libdwarf keeps some errors and settings in static storage. */
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -431,8 +425,5 @@ struct die_tree *die_tree_read(const struct elf_file *elf, struct error *error)
     if (status == DW_DLV_OK)
         FINISH(reader.debug);
     pthread_mutex_unlock(&lock);
-    if (ok)
-        return reader.tree;
-    die_tree_destroy(reader.tree);
-    return NULL;
+    return ok;
 }

@@ -2,8 +2,6 @@
  * was scheduled. So only an entry's difference from the one before it happens at its offset. */
 #include "dwarf/read/saved-registers.h"
 
-#include <stdlib.h>
-
 #include "dwarf/read/frame-scan.h"
 
 struct reader {

@@ -35,13 +35,13 @@ static bool has_lines(const struct dump_variant *variant, const struct elf_file 
     if (!loaded.size)
         return true;
     struct error ignored;
-    struct elf_file *elf =
-        variant->files[DUMP_ELF].path ? dump_read_elf(&variant->files[DUMP_ELF], &ignored) : NULL;
-    const struct elf_section *dumped = elf ? elf_file_section(elf, ".debug_line") : NULL;
+    SCOPED(elf_file) elf = {0};
+    const struct elf_section *dumped = dump_read_elf(&variant->files[DUMP_ELF], &elf, &ignored)
+                                           ? elf_file_section(&elf, ".debug_line")
+                                           : NULL;
     bool found = !dumped || !dumped->data;
     for (size_t at = 0; !found && at + dumped->size <= loaded.size; at++)
         found = agrees(dumped->data, loaded.data + at, dumped->size, dumped);
-    elf_file_destroy(elf);
     return found;
 }
 

@@ -74,13 +74,10 @@ bool module_repair(const struct buffer *image, uint64_t address, struct dump_sou
                    struct repaired_module *repaired, struct error *error)
 {
     uint64_t linked_at;
-    struct elf_file *module = elf_file_parse(buffer_text(image), image->size, error);
-    bool ok =
-        module &&
-        (elf_file_first_segment(module, &linked_at) || error_set(error, "it has no segment")) &&
-        repair_kernels(module, address - linked_at, dumps, repaired, error);
-    elf_file_destroy(module);
-    return ok;
+    SCOPED(elf_file) module = {0};
+    return elf_file_parse(&module, buffer_text(image), image->size, error) &&
+           (elf_file_first_segment(&module, &linked_at) || error_set(error, "it has no segment")) &&
+           repair_kernels(&module, address - linked_at, dumps, repaired, error);
 }
 
 void repaired_module_deinit(struct repaired_module *repaired)

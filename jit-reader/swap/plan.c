@@ -8,7 +8,6 @@
 #include <ctype.h>
 #include <glob.h>
 #include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"

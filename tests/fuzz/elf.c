@@ -7,15 +7,14 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct error error;
-    struct elf_file *elf = elf_file_parse(data, size, &error);
-    if (elf && debug_elf_relocate(elf, &error)) {
-        call_frames_read(elf, &elf->arena, &(struct call_frames){0}, &error);
+    SCOPED(elf_file) elf = {0};
+    if (elf_file_parse(&elf, data, size, &error) && debug_elf_relocate(&elf, &error)) {
+        call_frames_read(&elf, &elf.arena, &(struct call_frames){0}, &error);
         struct model *model = model_build(
-            &(struct model_sources){.name = "k", .code_size = 0x4000, .elf = elf}, &error);
+            &(struct model_sources){.name = "k", .code_size = 0x4000, .elf = &elf}, &error);
         if (model)
             fuzz_model(model, &(struct dump_variant){.name = "k"});
         model_destroy(model);
     }
-    elf_file_destroy(elf);
     return 0;
 }

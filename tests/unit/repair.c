@@ -58,27 +58,25 @@ static const struct model model = {
     .type_count = 1,
 };
 
-static struct elf_file *elf;
-static struct die_tree *tree;
+static struct elf_file elf;
+static struct die_tree tree;
 
 static int write_and_read(void **state)
 {
     (void)state;
     struct error error;
-    struct buffer bytes = {0};
-    if (repair_write(&model, &(struct repair_options){.load_address = LOAD_ADDRESS}, &bytes,
-                     &error) &&
-        (elf = elf_file_parse(bytes.data, bytes.size, &error)))
-        tree = die_tree_read(elf, &error);
-    buffer_deinit(&bytes);
-    return tree ? 0 : -1;
+    SCOPED(buffer) bytes = {0};
+    bool ok = repair_write(&model, &(struct repair_options){.load_address = LOAD_ADDRESS}, &bytes,
+                           &error) &&
+              elf_file_parse(&elf, bytes.data, bytes.size, &error) &&
+              die_tree_read(&elf, &elf.arena, &tree, &error);
+    return ok ? 0 : -1;
 }
 
 static int release(void **state)
 {
     (void)state;
-    die_tree_destroy(tree);
-    elf_file_destroy(elf);
+    elf_file_deinit(&elf);
     return 0;
 }
 
@@ -93,25 +91,25 @@ static const struct die *child_of(const struct die *parent, uint16_t tag)
 
 TEST(scopes_nest_and_carry_their_variables)
 {
-    const struct die *outer = child_of(tree->units.items[0]->root, DW_TAG_subprogram);
+    const struct die *outer = child_of(tree.units.items[0]->root, DW_TAG_subprogram);
     assert_string_equal(die_string(outer, DW_AT_name), "outer");
     assert_int_equal(die_number(outer, DW_AT_low_pc), LOAD_ADDRESS);
     const struct die *inner = child_of(outer, DW_TAG_inlined_subroutine);
-    assert_string_equal(die_string(die_holder(tree, inner, DW_AT_name), DW_AT_name), "kernel_sum");
+    assert_string_equal(die_string(die_holder(&tree, inner, DW_AT_name), DW_AT_name), "kernel_sum");
     assert_int_equal(die_number(inner, DW_AT_call_line), 15);
     const uint64_t ranges[] = {0x20, 0x40, 0x60, 0x70, 0, 0};
-    assert_memory_equal(elf_file_section(elf, ".debug_ranges")->data +
+    assert_memory_equal(elf_file_section(&elf, ".debug_ranges")->data +
                             die_number(inner, DW_AT_ranges),
                         ranges, sizeof ranges);
     const struct die *variable = child_of(inner, DW_TAG_variable);
     assert_string_equal(die_string(variable, DW_AT_name), "total");
-    assert_int_equal(die_number(die_reference(tree, variable, DW_AT_type), DW_AT_encoding),
+    assert_int_equal(die_number(die_reference(&tree, variable, DW_AT_type), DW_AT_encoding),
                      DW_ATE_float);
 }
 
 TEST(lines_mark_the_prologue_and_stop_where_the_source_does)
 {
-    const struct die_unit *unit = tree->units.items[0];
+    const struct die_unit *unit = tree.units.items[0];
     const struct die_line *rows = unit->lines.items;
     assert_int_equal(unit->lines.count, 4);
     assert_string_equal(unit->files.items[rows[0].file], "/src/sum.py");
