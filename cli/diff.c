@@ -86,8 +86,8 @@ static bool read_builds(struct diff *diff, const char *kernel)
            !command_complain("out of memory");
 }
 
-/* A listing and a decoder word an instruction differently, so both builds go through the decoder
- * if one has to. */
+/* IGC's `.asm` and libiga print the same instruction differently, so if one build has no `.asm`,
+ * both are disassembled. */
 static struct kernel_listing *load_listing(struct diff *diff, const struct change *change, int side,
                                            const struct model *model)
 {

@@ -31,7 +31,7 @@ bool json_rows_end(struct json_rows *rows)
     return !rows->failed;
 }
 
-/* The bytes of the character that starts the text, by Jansson's own judgement; 0 for none. */
+/* The bytes of the character that starts the text, or 0 if Jansson does not accept it as UTF-8. */
 static size_t character_size(const char *text)
 {
     for (size_t size = 1; size <= 4 && text[size - 1]; size++) {
@@ -48,13 +48,13 @@ json_t *json_text(const char *text)
     json_t *string = text ? json_string(text) : json_null();
     if (string || !text)
         return string;
-    SCOPED(buffer) mended = {0};
+    SCOPED(buffer) valid = {0};
     while (*text) {
         size_t size = character_size(text);
-        buffer_append(&mended, size ? text : "\xef\xbf\xbd", size ? size : 3);
+        buffer_append(&valid, size ? text : "\xef\xbf\xbd", size ? size : 3);
         text += size ? size : 1;
     }
-    return mended.failed ? NULL : json_string(buffer_text(&mended));
+    return valid.failed ? NULL : json_string(buffer_text(&valid));
 }
 
 json_t *json_number_if(bool is_known, int64_t number)

@@ -22,7 +22,7 @@ static const char help[] =
     "  igcdbg list --json kernel.bin\n"
     "  igcdbg list librocrand.so\n";
 
-static const char *const fates[] = {[DUMP_SHIPPED] = "shipped",
+static const char *const statuses[] = {[DUMP_SHIPPED] = "shipped",
                                     [DUMP_RETRIED] = "retried",
                                     [DUMP_ABANDONED] = "abandoned",
                                     [DUMP_COPY] = "copy"};
@@ -65,8 +65,8 @@ static json_t *json_row(const struct dump_variant *variant, const struct summary
         "spill_bytes", json_figure(summary->spill_size),
         "debug_info", debug,
         "options", json_text(summary->options),
-        "status", fates[variant->fate],
-        "status_inferred", variant->is_fate_inferred,
+        "status", statuses[variant->status],
+        "status_inferred", variant->is_status_inferred,
         "retry", (json_int_t)variant->retry,
         "dump", json_text(dump_path(variant)));
     if (is_long)
@@ -108,7 +108,7 @@ static struct columns choose_columns(const struct inspection *inspection)
     const struct dump_tree *tree = inspection->tree;
     for (size_t i = 0; i < tree->kernels.count; i++) {
         const struct dump_variant *variant = tree->kernels.items[i];
-        columns.has_status |= variant->fate != DUMP_SHIPPED || variant->is_fate_inferred;
+        columns.has_status |= variant->status != DUMP_SHIPPED || variant->is_status_inferred;
         columns.has_folder |= strcmp(variant->folder, tree->kernels.items[0]->folder) != 0;
     }
     return columns;
@@ -133,8 +133,8 @@ static void add_row(struct table *table, const struct dump_tree *tree, struct co
     table_add(table, debug.size ? STYLE_PLAIN : STYLE_WARNING,
               debug.size ? buffer_text(&debug) : "none");
     if (columns.has_status)
-        table_addf(table, STYLE_PLAIN, "%s%s%s", fates[variant->fate],
-                   variant->is_fate_inferred ? " (inferred)" : "",
+        table_addf(table, STYLE_PLAIN, "%s%s%s", statuses[variant->status],
+                   variant->is_status_inferred ? " (inferred)" : "",
                    variant->retry ? ", second try" : "");
     if (columns.has_folder) {
         const char *below = variant->folder + strlen(tree->path);

@@ -59,7 +59,7 @@ static int run_command(const struct command *command, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    /* The program writes there too, and must not cut into a line. */
+    /* The debugged program shares standard error, so each message is written in one piece. */
     setvbuf(stderr, NULL, _IOLBF, 0);
 #ifdef HAVE_EMULATOR
     if (argc > 0 && replay_is_player(argv[0]))

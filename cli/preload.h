@@ -5,8 +5,8 @@
 #include "dwarf/model/model.h"
 #include "igc-dump/dump-tree.h"
 
-/* Null, which the other two accept, if there is nothing to gain or no means to. A variant must not
- * be changed until its turn has come. */
+/* Null, which the other two accept, with one kernel, one core or no memory. A variant must not be
+ * changed before preload_next has returned its model. */
 struct preload *preload_start(const struct dump_tree *tree);
 void preload_stop(struct preload *preload);
 

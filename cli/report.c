@@ -40,7 +40,8 @@ int report_run(const struct inspect_syntax *syntax, int argc, char **argv,
         return status;
     if (!inspect_scan(inspection))
         return inspect_finish(inspection, EXIT_TROUBLE);
-    /* Else each kernel's memory goes back to the system, and is faulted in again for the next. */
+    /* By default glibc returns each kernel's memory to the system, and the next kernel then takes
+     * page faults for all of it. */
     mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES);
     mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
     struct preload *preload = preload_start(inspection->tree);

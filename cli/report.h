@@ -1,4 +1,4 @@
-/* The frame of a command that reports on each kernel's model in turn, as text or as JSON. */
+/* The main loop of a command that reports on each kernel's model, as text or as JSON. */
 #ifndef CLI_REPORT_H
 #define CLI_REPORT_H
 
@@ -10,7 +10,7 @@ struct report {
     struct inspection inspection;
     struct json_rows rows;
 
-    /* The kernel in hand. */
+    /* The current kernel. */
     size_t index;
     struct dump_variant *variant;
     const struct model *model;
@@ -24,7 +24,7 @@ struct report {
 int report_run(const struct inspect_syntax *syntax, int argc, char **argv,
                bool (*show)(struct report *report));
 
-/* The line that names the kernel in hand, after an empty one unless it is the first. */
+/* The line that names the current kernel, after an empty one unless it is the first. */
 void report_print_heading(const struct report *report);
 
 /* A line such as "inner, inlined in top at line 17:". The function may be null. */
@@ -33,7 +33,7 @@ void report_print_function(const struct model_scope *function);
 /* Adds `kernel` and `dump` to an object, prints it and releases it. */
 void report_add_row(struct report *report, json_t *fields);
 
-/* The listing of the kernel in hand, from the files that are not damaged. Null after a complaint.
+/* The listing of the current kernel, from the files that are not damaged. Null after a complaint.
  * The report owns it. */
 const struct kernel_listing *report_load_listing(struct report *report);
 

@@ -83,13 +83,13 @@ void terminal_print(enum style style, const char *text)
     if (is_styled)
         printf("\033[%sm", codes[style]);
     while (*text) {
-        size_t run = 0, size, width;
-        while (is_plain(text[run]))
-            run++;
-        while (text[run] && (size = next_character(text + run, &width)))
-            run += size;
-        fwrite_unlocked(text, 1, run, stdout);
-        text += run;
+        size_t length = 0, size, width;
+        while (is_plain(text[length]))
+            length++;
+        while (text[length] && (size = next_character(text + length, &width)))
+            length += size;
+        fwrite_unlocked(text, 1, length, stdout);
+        text += length;
         if (*text == '\t')
             putchar(' ');
         else if (*text)

@@ -20,7 +20,7 @@ static const char help[] =
     "  igcdbg vars dumps\n"
     "  igcdbg vars --json --kernel top kernel.bin\n";
 
-/* The piece of a location that is in hand. */
+/* One piece of a location, as a part of the variable. */
 struct part {
     struct place_reader reader;
     uint64_t offset;
@@ -28,7 +28,7 @@ struct part {
 };
 
 /* A part's place over a range of the code. */
-struct stay {
+struct live_range {
     struct part part;
     uint64_t size; /* UINT64_MAX for the whole variable */
     struct model_range range;
@@ -41,8 +41,8 @@ struct printer {
     const struct model_scope *function;
     struct table table;
     struct buffer text;
-    ARRAY(struct stay) stays; /* of the variable in hand */
-    size_t count;             /* of the variables shown */
+    ARRAY(struct live_range) live_ranges; /* of the current variable */
+    size_t count;                         /* of the variables shown */
     bool ok;
 };
 
@@ -85,62 +85,64 @@ static const char *type_of(struct printer *printer, const struct model_type *typ
 }
 
 /* The whole variable comes first, then its parts by offset, each over the code. */
-static int compare_stays(const void *left, const void *right)
+static int compare_live_ranges(const void *left, const void *right)
 {
-    const struct stay *a = left, *b = right;
+    const struct live_range *a = left, *b = right;
     if (a->part.offset != b->part.offset)
         return COMPARE(a->part.offset, b->part.offset);
     return a->size != b->size ? COMPARE(b->size, a->size) : COMPARE(a->range.begin, b->range.begin);
 }
 
-static bool is_same_part(const struct stay *a, const struct stay *b)
+static bool is_same_part(const struct live_range *a, const struct live_range *b)
 {
     return a->part.offset == b->part.offset && a->size == b->size;
 }
 
-/* When one member moves, the model has a new location for all. Here the others go on. */
-static void collect_stays(struct printer *printer, const struct model_variable *variable)
+/* The model starts a new location for the whole variable when any member moves. Adjacent ranges in
+ * which a member has not moved are joined here. */
+static void collect_live_ranges(struct printer *printer, const struct model_variable *variable)
 {
-    printer->stays.count = 0;
+    printer->live_ranges.count = 0;
     for (size_t i = 0; i < variable->location_count; i++) {
         const struct model_location *location = &variable->locations[i];
-        struct stay stay = {.range = location->range, .evidence = location->evidence};
+        struct live_range live = {.range = location->range, .evidence = location->evidence};
         for (size_t j = 0; j < location->piece_count; j++) {
-            next_part(printer, variable, location, j, &stay.part);
+            next_part(printer, variable, location, j, &live.part);
             if (location->piece_count > 1 && !location->pieces[j].lower)
                 continue;
-            stay.size = location->piece_count > 1 ? stay.part.reader.size : UINT64_MAX;
-            stay.place = place_of(printer, &stay.part, true);
-            ARRAY_APPEND(&printer->report->arena, &printer->stays, stay);
+            live.size = location->piece_count > 1 ? live.part.reader.size : UINT64_MAX;
+            live.place = place_of(printer, &live.part, true);
+            ARRAY_APPEND(&printer->report->arena, &printer->live_ranges, live);
         }
     }
-    if (printer->stays.count == 0)
+    if (printer->live_ranges.count == 0)
         return;
-    struct stay *stays = printer->stays.items, *last = stays;
-    qsort(stays, printer->stays.count, sizeof *stays, compare_stays);
-    for (const struct stay *next = stays + 1; next < stays + printer->stays.count; next++) {
+    struct live_range *live_ranges = printer->live_ranges.items, *last = live_ranges;
+    qsort(live_ranges, printer->live_ranges.count, sizeof *live_ranges, compare_live_ranges);
+    for (const struct live_range *next = live_ranges + 1;
+         next < live_ranges + printer->live_ranges.count; next++) {
         if (is_same_part(last, next) && last->range.end == next->range.begin &&
             last->evidence == next->evidence && strcmp(last->place, next->place) == 0)
             last->range.end = next->range.end;
         else
             *++last = *next;
     }
-    printer->stays.count = last + 1 - stays;
+    printer->live_ranges.count = last + 1 - live_ranges;
 }
 
-static void add_stay(struct printer *printer, const struct stay *stay)
+static void add_live_range(struct printer *printer, const struct live_range *live)
 {
     struct table *table = &printer->table;
-    struct line_span lines = scope_lines_in(printer->report->model, printer->function, stay->range);
-    table_addf(table, STYLE_PLAIN, "0x%x-0x%x", stay->range.begin, stay->range.end);
+    struct line_span lines = scope_lines_in(printer->report->model, printer->function, live->range);
+    table_addf(table, STYLE_PLAIN, "0x%x-0x%x", live->range.begin, live->range.end);
     if (lines.first == 0)
         table_add(table, STYLE_PLAIN, "-");
     else
         table_addf(table, STYLE_PLAIN, lines.last > lines.first ? "%u-%u" : "%u", lines.first,
                    lines.last);
-    table_add(table, stay->evidence == EVIDENCE_INFERRED ? STYLE_WARNING : STYLE_PLAIN,
-              evidence_name(stay->evidence));
-    table_add(table, STYLE_PLAIN, stay->place);
+    table_add(table, live->evidence == EVIDENCE_INFERRED ? STYLE_WARNING : STYLE_PLAIN,
+              evidence_name(live->evidence));
+    table_add(table, STYLE_PLAIN, live->place);
     table_end_row(table);
 }
 
@@ -151,11 +153,11 @@ static void add_rows(struct printer *printer, const struct model_variable *varia
         table_heading(table, "NAME,TYPE,OFFSETS,LINES,EVIDENCE,PLACE");
     table_add(table, STYLE_NAME, variable->name);
     table_add(table, STYLE_PLAIN, type_of(printer, variable->type));
-    collect_stays(printer, variable);
-    for (size_t i = 0; i < printer->stays.count; i++) {
-        const struct stay *stay = &printer->stays.items[i];
-        const struct part *part = &stay->part;
-        if (*part->name && !(i && is_same_part(stay - 1, stay))) {
+    collect_live_ranges(printer, variable);
+    for (size_t i = 0; i < printer->live_ranges.count; i++) {
+        const struct live_range *live = &printer->live_ranges.items[i];
+        const struct part *part = &live->part;
+        if (*part->name && !(i && is_same_part(live - 1, live))) {
             if (i == 0)
                 table_end_row(table);
             table_addf(table, STYLE_NAME, "  %s", part->name + (*part->name == ' '));
@@ -165,9 +167,9 @@ static void add_rows(struct printer *printer, const struct model_variable *varia
             table_add(table, STYLE_PLAIN, "");
             table_add(table, STYLE_PLAIN, "");
         }
-        add_stay(printer, stay);
+        add_live_range(printer, live);
     }
-    if (printer->stays.count == 0) {
+    if (printer->live_ranges.count == 0) {
         for (size_t j = 0; j < 3; j++)
             table_add(table, STYLE_PLAIN, "-");
         table_addf(table, STYLE_WARNING, "none: %s",

@@ -164,10 +164,10 @@ static struct model *load_model(const struct dump_variant *variant, uint32_t cod
                             .error = error};
     struct model *model = NULL;
     if (load_files(&loader) && find_code_size(&loader)) {
-        const struct dump_needs *needs = &variant->needs;
-        loader.sources.simd_width = variant->simd_width ? variant->simd_width : needs->simd_width;
+        const struct dump_resources *resources = &variant->resources;
+        loader.sources.simd_width = variant->simd_width ? variant->simd_width : resources->simd_width;
         loader.sources.grf_size =
-            gpu_identify(needs->product_family, loader.listing.header.platform, needs->core_family,
+            gpu_identify(resources->product_family, loader.listing.header.platform, resources->core_family,
                          NULL)
                 .grf_size;
         loader.sources.elf = variant->files[DUMP_ELF].path ? &loader.elf : NULL;

@@ -80,13 +80,13 @@ static struct cursor narrow(struct cursor file, struct binary_part part)
 static struct binary_kernel *add_described(struct reader *reader, const struct zeinfo_kernel *info)
 {
     struct binary_kernel kernel = {.name = arena_strdup(reader->arena, info->name),
-                                   .needs = {.is_known = true,
-                                             .simd_width = info->simd_width,
-                                             .grf_count = info->grf_count,
-                                             .spill_size = info->spill_size,
-                                             .scratch_size = info->scratch_size,
-                                             .private_size = info->private_size,
-                                             .local_size = info->local_size}};
+                                   .resources = {.is_known = true,
+                                                 .simd_width = info->simd_width,
+                                                 .grf_count = info->grf_count,
+                                                 .spill_size = info->spill_size,
+                                                 .scratch_size = info->scratch_size,
+                                                 .private_size = info->private_size,
+                                                 .local_size = info->local_size}};
     return kernel.name ? ARRAY_APPEND(reader->arena, &reader->binary->kernels, kernel) : NULL;
 }
 
@@ -96,8 +96,8 @@ uint32_t binary_instruction_size(const uint8_t *code, size_t size, size_t offset
     return offset + 3 < size && code[offset + 3] & 0x20 ? 8 : 16;
 }
 
-/* A section is padded with zeros, which are no instruction. The kernel's symbol does not help: in
- * IGC 2 its size leaves out the functions that follow. */
+/* IGC pads a code section with zeros, which are not instructions. The size of the kernel's symbol
+ * cannot be used instead: in IGC 2 it leaves out the functions that follow the kernel. */
 static uint64_t unpadded_size(const struct elf_section *text)
 {
     size_t used = text->size, end = 0;
@@ -116,8 +116,8 @@ static void add_zebin_kernel(struct reader *reader, struct cursor file, const st
     if (!kernel)
         return;
     bool has_dwarf = elf_file_contents(elf, ".debug_info").size;
-    kernel->needs.product_family = zebin->product_family;
-    kernel->needs.core_family = zebin->core_family;
+    kernel->resources.product_family = zebin->product_family;
+    kernel->resources.core_family = zebin->core_family;
     kernel->code =
         (struct binary_part){part_of(file, source->text).offset, unpadded_size(source->text)};
     kernel->elf = (struct binary_part){file.offset, has_dwarf ? cursor_remaining(&file) : 0};
@@ -163,14 +163,14 @@ static bool read_zebin(struct reader *reader, struct cursor file)
         add_zebin_kernel(reader, file, zebin, &zebin->kernels[i]);
     uint64_t data_digest = hash_data(&zebin->elf);
     for (size_t i = first; i < reader->binary->kernels.count; i++) {
-        reader->binary->kernels.items[i].needs.data_digest = data_digest;
-        reader->binary->kernels.items[i].needs.data_form = BINARY_ZEBIN;
+        reader->binary->kernels.items[i].resources.data_digest = data_digest;
+        reader->binary->kernels.items[i].resources.data_form = BINARY_ZEBIN;
     }
     zebin_destroy(zebin);
     return true;
 }
 
-/* A kernel that is there already, from index `first` on, gains its DWARF. */
+/* Attaches each ELF file to the kernel of that name, from index `first` on, or adds a kernel. */
 static bool read_debug_data(struct reader *reader, struct cursor file, size_t first)
 {
     struct binary *binary = reader->binary;
@@ -184,9 +184,10 @@ static bool read_debug_data(struct reader *reader, struct cursor file, size_t fi
         if (known < end)
             binary->kernels.items[known].elf = debug->elf;
         else if (strcmp(debug->name, DUMMY_KERNEL_NAME) != 0)
-            ARRAY_APPEND(
-                reader->arena, &binary->kernels,
-                {.name = debug->name, .elf = debug->elf, .needs.core_family = data.core_family});
+            ARRAY_APPEND(reader->arena, &binary->kernels,
+                         {.name = debug->name,
+                          .elf = debug->elf,
+                          .resources.core_family = data.core_family});
     }
     return ok;
 }

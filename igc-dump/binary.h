@@ -22,11 +22,12 @@ struct binary_kernel {
     const char *name;
     const char *member; /* of an archive; null elsewhere */
     struct binary_part code, elf, spirv, options;
-    struct dump_needs needs;
+    struct dump_resources resources;
 };
 
 struct binary {
-    /* Set by the caller: leave a zebin's `.ze_info` unread, and so its kernels' needs unknown. */
+    /* Set by the caller: leave a zebin's `.ze_info` unread, and so its kernels' resources unknown.
+     */
     bool skims;
     enum binary_format format;
     ARRAY(struct binary_kernel) kernels; /* without IGC's dummy kernel */

@@ -44,25 +44,25 @@ static uint32_t field(struct cursor token, size_t index)
     return cursor_u32(&token);
 }
 
-static void read_token(uint32_t id, struct cursor token, struct dump_needs *needs,
+static void read_token(uint32_t id, struct cursor token, struct dump_resources *resources,
                        bool *is_private_per_lane)
 {
     if (id == TOKEN_LOCAL_MEMORY) {
-        needs->local_size = field(token, 1);
+        resources->local_size = field(token, 1);
     } else if (id == TOKEN_SCRATCH) {
-        needs->scratch_size = field(token, 1);
+        resources->scratch_size = field(token, 1);
     } else if (id == TOKEN_EXECUTION) {
-        needs->simd_width = field(token, 3);
-        needs->grf_count = field(token, 20);
+        resources->simd_width = field(token, 3);
+        resources->grf_count = field(token, 20);
     } else if (id == TOKEN_STRING) {
-        needs->data_digest = hash_bytes(needs->data_digest, token.data, token.size);
+        resources->data_digest = hash_bytes(resources->data_digest, token.data, token.size);
     } else if (id == TOKEN_PRIVATE_MEMORY) {
-        needs->private_size = field(token, 3);
+        resources->private_size = field(token, 3);
         *is_private_per_lane = field(token, 4);
     }
 }
 
-static bool read_tokens(struct cursor tokens, struct dump_needs *needs, struct error *error)
+static bool read_tokens(struct cursor tokens, struct dump_resources *resources, struct error *error)
 {
     bool is_private_per_lane = false;
     while (cursor_remaining(&tokens)) {
@@ -72,10 +72,10 @@ static bool read_tokens(struct cursor tokens, struct dump_needs *needs, struct e
             size < TOKEN_HEADER_SIZE ? NULL : cursor_bytes(&tokens, size - TOKEN_HEADER_SIZE);
         if (!fields)
             return error_set(error, "offset %#zx: a patch token does not fit in its list", start);
-        read_token(id, cursor_make(fields, size - TOKEN_HEADER_SIZE), needs, &is_private_per_lane);
+        read_token(id, cursor_make(fields, size - TOKEN_HEADER_SIZE), resources, &is_private_per_lane);
     }
     if (is_private_per_lane)
-        needs->private_size *= needs->simd_width;
+        resources->private_size *= resources->simd_width;
     return true;
 }
 
@@ -97,7 +97,7 @@ static bool read_kernel(struct cursor *file, struct arena *arena, struct binary_
     if (file->failed)
         return is_cut(file, "a kernel", error);
     return read_tokens((struct cursor){file->data, file->offset, tokens.offset, false},
-                       &kernel->needs, error);
+                       &kernel->resources, error);
 }
 
 bool ctni_parse_patch_tokens(struct cursor file, struct arena *arena, struct binary *binary,
@@ -111,14 +111,14 @@ bool ctni_parse_patch_tokens(struct cursor file, struct arena *arena, struct bin
     struct binary_part program_tokens = take_part(&file, cursor_u32(&file));
     if (file.failed)
         return is_cut(&file, "its header", error);
-    struct dump_needs needs = {
+    struct dump_resources resources = {
         .is_known = true,
         .core_family = core_family,
         .data_digest =
             hash_bytes(HASH_START, file.data + program_tokens.offset, program_tokens.size),
         .data_form = BINARY_PATCH_TOKENS};
     for (uint32_t i = 0; i < count; i++) {
-        struct binary_kernel kernel = {.needs = needs};
+        struct binary_kernel kernel = {.resources = resources};
         if (!read_kernel(&file, arena, &kernel, error))
             return false;
         if (!kernel.name || (strcmp(kernel.name, DUMMY_KERNEL_NAME) != 0 &&

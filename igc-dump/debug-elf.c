@@ -1,7 +1,8 @@
 /* Patch-token builds dump a linked file of machine 182. Zebin builds dump a relocatable one that
  * claims to be x86-64 and uses that machine's relocation types. A zebin itself has machine 205 and
- * types of its own, which libdwarf does not know. In all of them a debug symbol's name and section
- * can be wrong, so only its value counts. */
+ * types of its own, which libdwarf does not know. In all of them IGC can give the symbol of a debug
+ * relocation the wrong name and section (1.0.12504 ties code symbols to the debug sections), so
+ * only its value is used. */
 #include "igc-dump/debug-elf.h"
 
 #include <elf.h>

@@ -4,7 +4,7 @@
 
 static bool is_dumped(const struct dump_variant *variant)
 {
-    return variant->simd_width && variant->fate == DUMP_SHIPPED;
+    return variant->simd_width && variant->status == DUMP_SHIPPED;
 }
 
 /* A hash of the name and the code; 0 if there is no code. */
@@ -42,8 +42,8 @@ void dump_mark_copies(struct dump_tree *tree, bool keeps_them)
         uint64_t hash =
             variant->files[DUMP_DAT].size && !variant->simd_width ? fingerprint(variant) : 0;
         if (hash && bsearch(&hash, hashes, dumped, sizeof *hashes, compare_hashes))
-            variant->fate = DUMP_COPY;
-        if (keeps_them || variant->fate != DUMP_COPY)
+            variant->status = DUMP_COPY;
+        if (keeps_them || variant->status != DUMP_COPY)
             kernels[kept++] = variant;
     }
     tree->kernels.count = kept;

@@ -39,7 +39,7 @@ static void take_module_files(struct reader *reader)
     }
 }
 
-/* Each retry has IR of its own, and another's would not fit its code. */
+/* IGC optimises the module again for a retry, so only that retry's IR matches the code. */
 static void take_codegen(const struct reader *reader, struct dump_variant *variant)
 {
     const struct dump_module *module = reader->module;
@@ -75,7 +75,7 @@ static void take_kernel_files(struct reader *reader)
     }
 }
 
-/* A variant whose files give no name takes that of a rival with the same label. */
+/* A variant whose files give no name takes that of another SIMD width or retry with its label. */
 static void name_variants(struct reader *reader)
 {
     struct dump_module *module = reader->module;
@@ -98,18 +98,19 @@ static bool has_machine_code(const struct dump_variant *variant)
     return false;
 }
 
-static bool are_rivals(const struct dump_variant *left, const struct dump_variant *right)
+static bool are_same_kernel(const struct dump_variant *left, const struct dump_variant *right)
 {
     if (left->name && right->name)
         return strcmp(left->name, right->name) == 0;
     return strcmp(left->label, right->label) == 0;
 }
 
-/* IGC tries the widest first and gives up on one that spills, before it has any machine code. */
+/* Which of two variants of a kernel IGC more likely shipped. It compiles the widest SIMD width
+ * first, and abandons one that spills before it writes any machine code. */
 static bool is_likelier(const struct dump_variant *left, const struct dump_variant *right)
 {
-    if (left->needs.is_known != right->needs.is_known)
-        return left->needs.is_known;
+    if (left->resources.is_known != right->resources.is_known)
+        return left->resources.is_known;
     if (has_machine_code(left) != has_machine_code(right))
         return has_machine_code(left);
     if (left->retry != right->retry)
@@ -136,7 +137,7 @@ static struct dump_variant *find_origin(const struct reader *reader,
     bool best_matches = false;
     for (size_t i = 0; i < module->variants.count; i++) {
         struct dump_variant *variant = module->variants.items[i];
-        uint32_t width = kernel->needs.simd_width;
+        uint32_t width = kernel->resources.simd_width;
         if ((variant->name && strcmp(variant->name, kernel->name) != 0) ||
             (width && variant->simd_width && width != variant->simd_width))
             continue;
@@ -149,8 +150,8 @@ static struct dump_variant *find_origin(const struct reader *reader,
             best_matches = matches;
         }
     }
-    if (best && !best_matches && !best->needs.is_known)
-        best->is_fate_inferred = true;
+    if (best && !best_matches && !best->resources.is_known)
+        best->is_status_inferred = true;
     return best;
 }
 
@@ -173,8 +174,8 @@ static void take_binary_kernel(struct reader *reader, const struct binary_kernel
         variant->label = arena_strdup(arena, kernel->member);
     if (!variant->name)
         variant->name = arena_strdup(arena, kernel->name);
-    if (!variant->needs.is_known)
-        variant->needs = kernel->needs;
+    if (!variant->resources.is_known)
+        variant->resources = kernel->resources;
     take_part(variant, DUMP_DAT, path, kernel->code);
     take_part(variant, DUMP_ELF, path, kernel->elf);
     take_part(variant, DUMP_SPIRV, path, kernel->spirv);
@@ -252,28 +253,31 @@ static void take_uncompiled(struct reader *reader)
     }
 }
 
-static void settle_fate(const struct dump_module *module, struct dump_variant *variant)
+static void decide_status(const struct dump_module *module, struct dump_variant *variant)
 {
     const struct dump_variant *best = variant;
-    bool has_equal_rival = false;
+    bool has_equal_alternative = false;
     for (size_t i = 0; i < module->variants.count; i++) {
-        const struct dump_variant *rival = module->variants.items[i];
-        if (rival == variant || !are_rivals(rival, variant))
+        const struct dump_variant *other = module->variants.items[i];
+        if (other == variant || !are_same_kernel(other, variant))
             continue;
-        has_equal_rival |= has_machine_code(rival) == has_machine_code(variant) &&
-                           (!variant->needs.is_known || rival->simd_width == variant->simd_width) &&
-                           !rival->needs.is_known;
-        if (is_likelier(rival, best))
-            best = rival;
+        has_equal_alternative |=
+            has_machine_code(other) == has_machine_code(variant) &&
+            (!variant->resources.is_known || other->simd_width == variant->simd_width) &&
+            !other->resources.is_known;
+        if (is_likelier(other, best))
+            best = other;
     }
-    if (best != variant && !variant->needs.is_known)
-        variant->fate = best->retry != variant->retry && has_machine_code(variant) ? DUMP_RETRIED
-                                                                                   : DUMP_ABANDONED;
-    variant->is_fate_inferred = variant->fate == DUMP_SHIPPED && has_equal_rival &&
-                                (variant->is_fate_inferred || !variant->needs.is_known);
+    if (best != variant && !variant->resources.is_known)
+        variant->status = best->retry != variant->retry && has_machine_code(variant)
+                              ? DUMP_RETRIED
+                              : DUMP_ABANDONED;
+    variant->is_status_inferred = variant->status == DUMP_SHIPPED && has_equal_alternative &&
+                                  (variant->is_status_inferred || !variant->resources.is_known);
 }
 
-/* Files with other names than IGC's are a dump only if one of them shows it. */
+/* Files that IGC did not name count as a kernel only if the contents of one have been recognised.
+ */
 static bool is_kernel(const struct dump_module *module, const struct dump_variant *variant)
 {
     if (strcmp(variant->label, DUMMY_KERNEL_NAME) == 0)
@@ -311,7 +315,7 @@ void dump_module_read(struct dump_module *module)
             variants[kept++] = variants[i];
     module->variants.count = kept;
     for (size_t i = 0; i < kept; i++)
-        settle_fate(module, variants[i]);
+        decide_status(module, variants[i]);
     for (size_t i = 0; i < kept; i++)
         if (!variants[i]->name)
             variants[i]->name = *variants[i]->label ? variants[i]->label : variants[i]->module;

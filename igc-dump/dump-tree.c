@@ -70,8 +70,8 @@ static enum dump_kind kind_of_file(const char *path)
     return is_other ? DUMP_KIND_COUNT : kind;
 }
 
-/* Suffixes such as `.bin` and `.asm` are common. */
-static bool needs_proof(const struct dump_name *name)
+/* Other programs use suffixes such as `.bin` and `.asm` too, so the contents must confirm them. */
+static bool is_ambiguous(const struct dump_name *name)
 {
     return !name->is_from_igc && (name->kind == DUMP_ASM || name->kind == DUMP_DBG ||
                                   name->kind == DUMP_ELF || name->kind == DUMP_BINARY);
@@ -86,7 +86,7 @@ static void add_file(const struct walk *walk, const char *folder, const char *te
         return;
     if (walk->named && strcmp(text, walk->named->text) == 0)
         name = *walk->named;
-    else if (needs_proof(&name))
+    else if (is_ambiguous(&name))
         dump_name_set_kind(&name,
                            kind_of_file(arena_printf(&listing->arena, "%s/%s", folder, text)));
     if (name.kind != DUMP_KIND_COUNT)
@@ -150,7 +150,7 @@ static bool is_wanted(const struct walk *walk, const struct dump_variant *varian
 {
     const struct dump_name *named = walk->named;
     if (!named || !named->label)
-        return walk->search->wants_all || variant->fate == DUMP_SHIPPED;
+        return walk->search->wants_all || variant->status == DUMP_SHIPPED;
     return strcmp(variant->label, named->label) == 0 && variant->retry == named->retry &&
            variant->simd_width == named->simd_width;
 }
@@ -215,7 +215,7 @@ static bool read_named_file(struct walk *walk, const char *path, struct error *e
     enum dump_kind kind = name->is_from_igc ? DUMP_KIND_COUNT : kind_of_file(path);
     if (kind != DUMP_KIND_COUNT)
         dump_name_set_kind(name, kind);
-    else if (needs_proof(name) || (!name->is_from_igc && name->kind == DUMP_KIND_COUNT))
+    else if (is_ambiguous(name) || (!name->is_from_igc && name->kind == DUMP_KIND_COUNT))
         return error_set(error, "%s: offset 0: this is not a file from IGC or ocloc", path);
     walk->named = name;
     return read_folder(walk, *folder ? folder : "/", 0, error);
@@ -327,7 +327,7 @@ bool dump_tree_find(const struct dump_tree *tree, const char *name, const uint8_
     *found = NULL;
     for (size_t i = 0; i < tree->kernels.count; i++) {
         const struct dump_variant *variant = tree->kernels.items[i];
-        if (strcmp(variant->name, name) != 0 || (*found && variant->fate != DUMP_SHIPPED))
+        if (strcmp(variant->name, name) != 0 || (*found && variant->status != DUMP_SHIPPED))
             continue;
         SCOPED(buffer) dumped = {0};
         if (!dump_read_code(variant, &dumped, error))

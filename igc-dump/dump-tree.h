@@ -15,10 +15,11 @@ struct dump_search {
     const char *kernel;        /* keep only those of this name, in the source or the binary */
     const char *source_folder; /* passed on to each variant */
     bool wants_all;            /* keep also the variants that were not shipped */
-    /* Of a kernel that has an `.asm`, `needs` may have only the device, which is much quicker. */
+    /* Of a kernel that has an `.asm`, `resources` may have only the device: parsing `.ze_info`
+     * takes most of a scan's time. */
     bool skims;
     bool may_be_empty; /* finding no kernel is no error */
-    /* Both may be null. The first hears of each file that is damaged, and so left out. */
+    /* Both may be null. The first is called for each file that is damaged, and so left out. */
     void (*on_problem)(void *context, const char *message);
     void (*on_progress)(void *context, size_t kernels_found);
     void *context;

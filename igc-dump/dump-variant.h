@@ -1,4 +1,4 @@
-/* One compiled kernel, as the files that tell about it. Any of them may be missing. */
+/* One compiled kernel, as the files that describe it. Any of them may be missing. */
 #ifndef IGC_DUMP_DUMP_VARIANT_H
 #define IGC_DUMP_DUMP_VARIANT_H
 
@@ -34,8 +34,9 @@ struct dump_file {
     uint64_t offset, size; /* of the part; size 0 is the whole file */
 };
 
-/* What a binary or a `.zeinfo` tells the driver about a kernel. Sizes are in bytes. */
-struct dump_needs {
+/* The registers and memory that a kernel needs, from a binary or a `.zeinfo`. Sizes are in bytes.
+ */
+struct dump_resources {
     bool is_known;
     uint32_t product_family, core_family; /* IGC's numbers; 0 where the file does not say */
     uint32_t simd_width, grf_count;
@@ -49,7 +50,7 @@ struct dump_needs {
     uint32_t data_form;
 };
 
-enum dump_fate {
+enum dump_status {
     DUMP_SHIPPED,
     DUMP_RETRIED,   /* IGC compiled it twice, after a spill, and shipped the other */
     DUMP_ABANDONED, /* IGC shipped another SIMD width */
@@ -64,10 +65,10 @@ struct dump_variant {
     const char *label;   /* "entry_0001", or in 2021 the start of the name; may be empty */
     uint32_t retry;      /* 0 for the first compile */
     uint32_t simd_width; /* from the file's name; 0 if that does not say */
-    enum dump_fate fate;
-    bool is_fate_inferred;     /* it has rivals, and no binary tells which was shipped */
+    enum dump_status status;
+    bool is_status_inferred;   /* there are other variants, and no binary says which shipped */
     const char *source_folder; /* where the user says that the sources are; may be null */
-    struct dump_needs needs;   /* of the shipped variant only */
+    struct dump_resources resources; /* of the shipped variant only */
     struct dump_file files[DUMP_KIND_COUNT];
     /* The `.visaasm` and `.visa.ll` files of its stack-call functions, and of its subroutines. */
     ARRAY(struct dump_file) function_files[DUMP_VISA_LL + 1];

@@ -1,3 +1,6 @@
+/* A node is a tuple, `!{...}`, or a specialised node with `name: value` fields between commas. A
+ * value is a number, a word, a reference `!N`, or a quoted string in which `\XX` is a byte in hex.
+ * Nodes stay text, and a field is searched for when it is wanted. */
 #include "igc-dump/llvm-metadata.h"
 
 #include <ctype.h>

@@ -1,3 +1,6 @@
+/* An operand is a type, any attributes and a value, separated by spaces: `i32 addrspace(1)*
+ * nocapture %p`. Brackets nest, and a name may be quoted. Both typed and opaque pointers are read.
+ */
 #include "igc-dump/llvm-operand.h"
 
 #include <ctype.h>
@@ -17,8 +20,8 @@ const char *llvm_copy_name(struct arena *arena, const char **text)
     return copy ? copy : "";
 }
 
-/* The first of `stops` outside brackets and quotes, a closing bracket without its partner, or the
- * end. */
+/* The first `stop` or `other_stop` outside brackets and quotes, a closing bracket without its
+ * partner, or the end. */
 static const char *skip_until(const char *text, char stop, char other_stop)
 {
     for (int depth = 0;; text++) {

@@ -300,7 +300,8 @@ static bool resolve_names(struct parser *parser)
     return true;
 }
 
-/* Depth first, without recursion. Until the end, a block's rank counts the successors tried. */
+/* Numbers the basic blocks in reverse post-order, without recursion. During the search, a block's
+ * rank counts the successors tried. */
 static void rank_blocks(struct llvm_function *function, struct arena *arena)
 {
     size_t count = function->block_count, depth = 0, first = count;

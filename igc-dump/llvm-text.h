@@ -76,7 +76,7 @@ struct llvm_value {
 struct llvm_block {
     const char *name;
     uint32_t number;     /* among its function's `blocks` */
-    uint32_t begin, end; /* positions; the last is the branch */
+    uint32_t begin, end; /* positions; the last is the terminator */
     ARRAY(struct llvm_block *) successors, predecessors;
     uint32_t rank; /* in reverse post-order; LLVM_NONE if it cannot be reached */
 };
@@ -114,7 +114,8 @@ bool llvm_parse_function(struct llvm_function *function, struct arena *arena);
 /* Takes the vISA indices from the same function in a `.visa.ll`; false if the two differ. */
 bool llvm_take_indices(struct llvm_function *function, const struct llvm_function *numbered);
 
-/* The instruction that runs before; null unless only one can. */
+/* The previous instruction in its basic block, or the terminator of the block's only predecessor;
+ * else null. */
 const struct llvm_value *llvm_previous(const struct llvm_value *value);
 /* The operand of a phi for a predecessor; null if there is none. */
 const struct llvm_operand *llvm_incoming(const struct llvm_value *phi,

@@ -171,7 +171,7 @@ static void read_file(struct parser *parser, struct dbg_file *file)
 
 struct dbg_file *dbg_parse(const void *bytes, size_t size, struct error *error)
 {
-    /* The layout that gets furthest is the likeliest, so its complaint is the one reported. */
+    /* If no layout fits, the error of the one that parsed furthest is reported. */
     struct parser furthest = {0};
     for (enum dbg_layout layout = DBG_LAYOUT_A; layout <= DBG_LAYOUT_C; layout++) {
         struct dbg_file *file = calloc(1, sizeof *file);

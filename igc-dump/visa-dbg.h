@@ -117,7 +117,8 @@ struct dbg_file *dbg_parse(const void *bytes, size_t size, struct error *error);
 void dbg_destroy(struct dbg_file *file);
 
 /* Where an object's own code begins, from its start. From DG2 on a kernel opens with code that
- * loads its payload, which the index map wrongly gives to the object's last instruction. */
+ * loads its payload, which has no vISA instruction. IGC's index map wrongly attributes it to the
+ * object's last one. */
 uint32_t dbg_payload_prologue_size(const struct dbg_object *object);
 
 #endif

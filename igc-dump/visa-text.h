@@ -9,8 +9,8 @@
 /* A variable such as V0057, by its number. An alias is a view of part of its `root`. */
 struct visa_variable {
     uint32_t number;
-    uint32_t root,
-        root_offset; /* its own number and 0 unless it is an alias; root 0 is predefined */
+    /* Its own number and 0, unless it is an alias. Root 0 is a predefined variable, such as %fp. */
+    uint32_t root, root_offset;
     uint32_t size, element_size;
     bool is_float, is_frame_pointer;
     uint32_t input_offset; /* where a kernel's thread finds it in the registers; 0 if it does not */
@@ -36,7 +36,7 @@ struct visa_text {
 struct visa_result {
     char opcode[16];                      /* up to its first dot */
     const struct visa_variable *variable; /* null if it writes no general variable */
-    uint32_t row, column, step;           /* in registers, and elements */
+    uint32_t row, column, step;           /* `(row,column)<stride>`: registers, then elements */
     uint32_t first_lane, lane_count;
     bool ignores_mask, is_message;
     bool is_copy; /* a plain move of a constant, or of a variable with the same kind of elements */

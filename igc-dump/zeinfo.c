@@ -244,7 +244,7 @@ static void read_environment(struct reader *reader, const yaml_node_t *node,
         complain(reader, node, "simd_size", "is not 1, 8, 16 or 32");
 }
 
-static void read_memory_need(struct reader *reader, const yaml_node_t *node,
+static void read_memory_buffer(struct reader *reader, const yaml_node_t *node,
                              struct zeinfo_kernel *kernel)
 {
     uint32_t size = number(reader, node, "size");
@@ -277,7 +277,7 @@ static void read_kernel(struct reader *reader, const yaml_node_t *entry, struct 
         if ((argument = argument_at(reader, kernel, node, "arg_index")))
             argument->surface = surface_index(reader, node);
     for (size_t i = 0; (node = item(reader, entry, "per_thread_memory_buffers", i)); i++)
-        read_memory_need(reader, node, kernel);
+        read_memory_buffer(reader, node, kernel);
     for (size_t i = 0; (node = item(reader, entry, "per_thread_payload_arguments", i)); i++)
         kernel->local_ids_size = number(reader, node, "size");
 }

@@ -1,5 +1,8 @@
-/* IGC frames its entries as 64-bit DWARF, although the other sections are 32-bit. A common entry
- * has a rule for every register, so neighbours with the same rule are joined. */
+/* .debug_frame is a list of entries: a CIE with the rules that functions share, or an FDE with a
+ * function's range and its own rules. libdwarf is not used, because it refuses Intel's operations.
+ *
+ * IGC writes the entries as 64-bit DWARF, although its other sections are 32-bit. Its CIE has a
+ * rule for every register, so consecutive registers with the same rule are joined. */
 #include "inspect/call-frames.h"
 
 #include <dwarf.h>
@@ -8,7 +11,7 @@
 
 #include "inspect/frame-expression.h"
 
-/* Every function repeats its common entry, so a small section can stand for very many rules. */
+/* The CIE is interpreted again for every FDE, so a small section can stand for very many rules. */
 enum {
     INSTRUCTION_LIMIT = 1 << 22
 };
@@ -19,11 +22,11 @@ enum {
 
 struct entry {
     struct cursor body; /* over the section, up to the entry's end */
-    bool is_common;
-    uint64_t common_offset;
+    bool is_cie;
+    uint64_t cie_offset;
 };
 
-struct common {
+struct cie {
     struct cursor instructions;
     size_t address_size;
     uint64_t code_factor, return_column;
@@ -36,7 +39,7 @@ struct reader {
     struct error *error;
     size_t instruction_count;
 
-    struct common common;
+    struct cie cie;
     struct call_frame *frame;
     uint32_t offset;
     uint64_t first_joined, last_joined; /* the registers of the last rule */
@@ -57,13 +60,12 @@ static bool read_entry(struct reader *reader, struct cursor *section, struct ent
     if (!cursor_bytes(section, length))
         return fail(reader, start, "an entry runs past the end of the section");
     entry->body = (struct cursor){section->data, section->offset, body, false};
-    entry->common_offset = cursor_uint(&entry->body, id_size);
-    entry->is_common =
-        length == 0 || entry->common_offset == (id_size == 8 ? UINT64_MAX : UINT32_MAX);
+    entry->cie_offset = cursor_uint(&entry->body, id_size);
+    entry->is_cie = length == 0 || entry->cie_offset == (id_size == 8 ? UINT64_MAX : UINT32_MAX);
     return true;
 }
 
-static bool read_common(struct reader *reader, uint64_t offset)
+static bool read_cie(struct reader *reader, uint64_t offset)
 {
     struct cursor section = reader->section;
     struct entry entry;
@@ -71,23 +73,23 @@ static bool read_common(struct reader *reader, uint64_t offset)
     if (!read_entry(reader, &section, &entry))
         return false;
     struct cursor *body = &entry.body;
-    struct common *common = &reader->common;
+    struct cie *cie = &reader->cie;
     uint8_t version = cursor_u8(body);
     const char *augmentation = cursor_string(body);
-    common->address_size = version >= 4 ? cursor_u16(body) : 8;
-    common->code_factor = cursor_uleb(body);
-    common->data_factor = cursor_sleb(body);
-    common->return_column = version == 1 ? cursor_u8(body) : cursor_uleb(body);
-    common->instructions = *body;
-    if (body->failed || !entry.is_common || *augmentation ||
-        (common->address_size != 4 && common->address_size != 8))
+    cie->address_size = version >= 4 ? cursor_u16(body) : 8;
+    cie->code_factor = cursor_uleb(body);
+    cie->data_factor = cursor_sleb(body);
+    cie->return_column = version == 1 ? cursor_u8(body) : cursor_uleb(body);
+    cie->instructions = *body;
+    if (body->failed || !entry.is_cie || *augmentation ||
+        (cie->address_size != 4 && cie->address_size != 8))
         return fail(reader, offset, "this is no common entry of IGC's");
     return true;
 }
 
 static void add_rule(struct reader *reader, const char *subject, const char *text)
 {
-    /* A function's own rule replaces that of its common entry. */
+    /* A function's own rule replaces that of its CIE. */
     for (size_t count = reader->frame->rules.count, i = count;
          subject && i-- > 0 && count - i <= REPLACED_RULE_LIMIT;) {
         const struct frame_rule *last = &reader->frame->rules.items[i];
@@ -101,7 +103,7 @@ static void add_rule(struct reader *reader, const char *subject, const char *tex
 
 static void add_register_rule(struct reader *reader, uint64_t number, const char *text)
 {
-    if (number == reader->common.return_column) {
+    if (number == reader->cie.return_column) {
         add_rule(reader, "return address", text);
         return;
     }
@@ -155,7 +157,7 @@ static void run_register_instruction(struct reader *reader, struct cursor *code,
     case DW_CFA_offset:
     case DW_CFA_offset_extended:
         rule = offset_from(reader, "at CFA",
-                           (int64_t)(cursor_uleb(code) * (uint64_t)reader->common.data_factor));
+                           (int64_t)(cursor_uleb(code) * (uint64_t)reader->cie.data_factor));
         break;
     case DW_CFA_register:
         rule = frame_register_name(cursor_uleb(code), reader->arena);
@@ -178,16 +180,16 @@ static void run_instruction(struct reader *reader, struct cursor *code)
     case DW_CFA_nop:
         break;
     case DW_CFA_advance_loc:
-        reader->offset += operand * reader->common.code_factor;
+        reader->offset += operand * reader->cie.code_factor;
         break;
     case DW_CFA_advance_loc1:
     case DW_CFA_advance_loc2:
     case DW_CFA_advance_loc4:
         reader->offset += cursor_uint(code, (size_t)1 << (operation - DW_CFA_advance_loc1)) *
-                          reader->common.code_factor;
+                          reader->cie.code_factor;
         break;
     case DW_CFA_set_loc:
-        reader->offset = cursor_uint(code, reader->common.address_size);
+        reader->offset = cursor_uint(code, reader->cie.address_size);
         break;
     case DW_CFA_def_cfa_expression:
         add_rule(reader, "CFA", read_expression(reader, code, "", NULL));
@@ -226,23 +228,24 @@ bool call_frames_read(const struct elf_file *elf, struct arena *arena, struct ca
         struct entry entry;
         if (!read_entry(&reader, &section, &entry))
             return false;
-        if (entry.is_common)
+        if (entry.is_cie)
             continue;
-        if (!read_common(&reader, entry.common_offset))
+        if (!read_cie(&reader, entry.cie_offset))
             return false;
         if (!(reader.frame = ARRAY_PUSH(arena, frames)))
             return error_no_memory(error);
-        reader.offset = cursor_uint(&entry.body, reader.common.address_size);
+        reader.offset = cursor_uint(&entry.body, reader.cie.address_size);
         reader.frame->range = (struct model_range){
-            reader.offset, reader.offset + cursor_uint(&entry.body, reader.common.address_size)};
-        if (!run_instructions(&reader, reader.common.instructions) ||
+            reader.offset, reader.offset + cursor_uint(&entry.body, reader.cie.address_size)};
+        if (!run_instructions(&reader, reader.cie.instructions) ||
             !run_instructions(&reader, entry.body))
             return false;
     }
     return true;
 }
 
-/* In a zebin the kernels' entries are mixed, and all count from 0, so the end must fit too. */
+/* In a zebin with several kernels, the FDEs of each start at address 0, so the end is compared too.
+ */
 const struct call_frame *call_frames_find(const struct call_frames *frames,
                                           const struct model_scope *function)
 {

@@ -58,7 +58,7 @@ static const char *debug_cure(const struct diagnosis *diagnosis)
                : "Build with -g, and with -cl-opt-disable to keep every variable.";
 }
 
-/* False if the kernel was built with no debug information, so that the rest is beside the point. */
+/* False if the kernel was built with no debug information, so that no other check applies. */
 static bool check_build(struct diagnosis *diagnosis)
 {
     const struct dump_variant *variant = diagnosis->variant;
@@ -174,7 +174,8 @@ static void check_notes(struct diagnosis *diagnosis)
     }
 }
 
-/* The kernel's wrapper, and IGC's own routines, never have any. */
+/* Numba's entry point and IGC's built-in functions never have debug information, and are skipped.
+ */
 static void check_callees(struct diagnosis *diagnosis)
 {
     const struct model *model = diagnosis->model;
@@ -218,7 +219,7 @@ static enum stage stage_of(const struct diagnosis *diagnosis, const struct model
     return blames_numba ? STAGE_NUMBA : STAGE_IGC;
 }
 
-/* Variables with the same story share a finding. */
+/* Variables with the same stage, problem and cure share a finding. */
 static void add_variable(struct diagnosis *diagnosis, struct finding wanted,
                          struct named_variable variable)
 {
@@ -273,7 +274,7 @@ static void check_variables(struct diagnosis *diagnosis, const struct model_scop
         check_variables(diagnosis, child);
 }
 
-/* A kernel such as `void empty(void) {}` has none to lack. */
+/* A kernel such as `void empty(void) {}` rightly has no variables. */
 static bool lacks_variables(const struct diagnosis *diagnosis)
 {
     const struct summary *summary = diagnosis->summary;

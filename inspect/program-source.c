@@ -49,7 +49,8 @@ struct program_source program_source_read(const struct dump_variant *variant,
     /* The dump's copy is what was compiled, whatever has become of the file. */
     const char *copy = read_text(variant->files[DUMP_OPENCL_C].path, arena);
     const char *text = found && !found->changed_line ? read_text(found->found_at, arena) : NULL;
-    /* Lines count in the file, which is not the copy if that includes it or has a #line. */
+    /* Line numbers refer to the file. They do not fit the copy if that has an #include or a #line.
+     */
     bool is_copy_shifted = copy && file && (strstr(copy, "#line") || strstr(copy, "#include"));
     source.text = copy && !(is_copy_shifted && text) ? copy : text;
     if (summary->is_python)

@@ -1,5 +1,5 @@
-/* A kernel's functions as one tree: the inlined ones below their holders, and those that are really
- * called below their first caller. */
+/* A kernel's functions as one tree: the inlined ones below the function that they are inlined in,
+ * and those that are really called below their first caller. */
 #ifndef INSPECT_SCOPE_TREE_H
 #define INSPECT_SCOPE_TREE_H
 

@@ -13,7 +13,7 @@ struct source_text {
      * wins, unless the file is in the folder that the user named. */
     uint32_t changed_line;
     bool has_quotations;
-    bool is_checked;    /* the dump vouches for the lines that have code */
+    bool is_checked;    /* the lines that have code were compared with the dump */
     bool is_whole;      /* every line is there, and none is known to have changed */
     const char **lines; /* by number, without white space at the ends; null where unknown */
     size_t line_count;

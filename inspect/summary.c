@@ -33,12 +33,12 @@ static uint32_t product_in_command(const char *text)
 struct gpu summary_device(const struct dump_variant *variant, const char *platform,
                           struct arena *arena)
 {
-    uint32_t product = variant->needs.product_family;
+    uint32_t product = variant->resources.product_family;
     SCOPED(buffer) command = {0};
     struct error ignored;
     if (!product && dump_read(&variant->files[DUMP_COMMAND], &command, &ignored))
         product = product_in_command(buffer_text(&command));
-    return gpu_identify(product, platform, variant->needs.core_family, arena);
+    return gpu_identify(product, platform, variant->resources.core_family, arena);
 }
 
 static bool read_instructions(struct reader *reader)
@@ -93,7 +93,7 @@ static bool read_command(struct reader *reader)
     return ok;
 }
 
-/* Only the last resort: the file's name and the binary say it too. */
+/* From the vISA text, when neither the file's name, the binary nor the DWARF gives it. */
 static bool read_simd_width(struct reader *reader)
 {
     static const char key[] = "SimdSize=";
@@ -179,17 +179,17 @@ static bool read_code(struct reader *reader)
     return ok;
 }
 
-static void take_needs(struct summary *summary, const struct dump_needs *needs)
+static void take_resources(struct summary *summary, const struct dump_resources *resources)
 {
-    summary->scratch_size = needs->scratch_size;
-    summary->private_size = (int64_t)needs->private_size;
-    summary->local_size = needs->local_size;
-    if (needs->simd_width)
-        summary->simd_width = needs->simd_width;
-    if (needs->grf_count)
-        summary->registers = needs->grf_count;
-    if (needs->spill_size || needs->scratch_size == 0)
-        summary->spill_size = needs->spill_size;
+    summary->scratch_size = resources->scratch_size;
+    summary->private_size = (int64_t)resources->private_size;
+    summary->local_size = resources->local_size;
+    if (resources->simd_width)
+        summary->simd_width = resources->simd_width;
+    if (resources->grf_count)
+        summary->registers = resources->grf_count;
+    if (resources->spill_size || resources->scratch_size == 0)
+        summary->spill_size = resources->spill_size;
 }
 
 bool summary_read(const struct dump_variant *variant, bool is_skim, struct arena *arena,
@@ -209,8 +209,8 @@ bool summary_read(const struct dump_variant *variant, bool is_skim, struct arena
         .local_size = SUMMARY_UNKNOWN,
         .is_python = symbol_is_from_numba(variant->name),
     };
-    if (variant->needs.is_known)
-        take_needs(summary, &variant->needs);
+    if (variant->resources.is_known)
+        take_resources(summary, &variant->resources);
     struct reader reader = {variant, summary, arena, NULL, is_skim, error};
     if (!read_listing(&reader) || !read_dbg(&reader) || !read_options(&reader) ||
         !read_dwarf(&reader) || (!summary->options && !read_command(&reader)) ||

@@ -100,14 +100,14 @@ const struct model_type *type_put_part(struct buffer *text, const struct model_t
         if (offset == 0 && size >= type->size && !(is_array && type->count == 1))
             return type;
         const struct model_member *member = member_at(type, offset, size);
-        uint64_t step = is_array && type->target ? type->target->size : 0;
+        uint64_t element_size = is_array && type->target ? type->target->size : 0;
         if (member) {
             buffer_printf(text, ".%s", member->name);
             offset -= (uint64_t)member->value;
             type = member->type;
-        } else if (step && offset % step + size <= step) {
-            buffer_printf(text, "[%" PRIu64 "]", offset / step);
-            offset %= step;
+        } else if (element_size && offset % element_size + size <= element_size) {
+            buffer_printf(text, "[%" PRIu64 "]", offset / element_size);
+            offset %= element_size;
             type = type->target;
         } else {
             break;

@@ -43,8 +43,9 @@ static bool was_touched(void *page)
     return mincore(page, 1, &state) == 0 && state & 1;
 }
 
-/* The interface has no such question. But setting a register is safe, and GDB reads the value only
- * if the register exists. So the value is put on a fresh page, which the kernel maps when read. */
+/* GDB's reader interface cannot be asked this, and reg_get aborts GDB for a missing register. But
+ * reg_set is safe, and reads the value only if the register exists. So the value is put on an
+ * untouched page, and mincore then shows whether GDB read it. */
 bool register_exists(struct gdb_unwind_callbacks *gdb, int number)
 {
     size_t page = sysconf(_SC_PAGESIZE);

@@ -156,12 +156,13 @@ static struct gdb_traits own_traits(void)
     return traits;
 }
 
-/* Returns whether GDB is to keep away from the file. */
+/* Returns true if GDB must not try to read the file itself. */
 static bool take_file(struct gdb_symbol_callbacks *gdb, struct elf_file *elf)
 {
     struct gdb_traits traits = own_traits();
-    /* In a GPU inferior, a reader's object crashes gdb-oneapi, as does a file that claims to be
-     * x86-64's. It reads a GPU's own file itself, with the variables. */
+    /* In a GPU inferior, gdb-oneapi 2025.0 segfaults on a reader's object, whose code is in no ELF
+     * section, and crashes on a file that claims to be x86-64's. It reads a zebin itself, with the
+     * variables. */
     if (traits.knows_intel_gpus && !unwind_is_in_host(gdb->target_read) &&
         !native_is_target(gdb->target_read))
         return elf->machine == EM_X86_64;

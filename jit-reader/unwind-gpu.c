@@ -1,6 +1,7 @@
 /* A reader is told neither where a function begins nor what its call-frame information says. So the
  * code is read from the frame's address on: what is still to come of the function's prologue and
- * epilogue shows where the return address is. That is believed only if a fitting call precedes it.
+ * epilogue shows where the return address is. That address is accepted only if a call with the same
+ * link register precedes it.
  */
 #include "jit-reader/unwind-gpu.h"
 

@@ -84,7 +84,8 @@ enum gdb_status unwind_frame(struct gdb_reader_funcs *self, struct gdb_unwind_ca
 struct gdb_frame_id unwind_frame_id(struct gdb_reader_funcs *self, struct gdb_unwind_callbacks *gdb)
 {
     (void)self;
-    /* With one stack address for all, GDB finds no frames out of order. */
+    /* All GPU frames get stack address 0, so that GDB's check for a frame "inner to this frame"
+     * never ends the backtrace. */
     if (last.is_gpu)
         return (struct gdb_frame_id){.code_address = last.gpu_identity};
     struct host_frame_record record;

@@ -1,7 +1,8 @@
 /* Divides the code into functions. The .dbg has every kernel, stack-call function and subroutine
- * with its true extent, so it leads, and the DWARF's subprograms are matched to it. Alone, the
- * DWARF omits functions built without debug information, overshoots the end of the code, and in a
- * kernel with subroutines gives all the code to the last of them. */
+ * with its true extent, so it is the primary source, and the DWARF's subprograms are matched to it.
+ * IGC's DWARF has three faults here: it omits functions built without debug information, its
+ * high_pc can lie past the end of the code, and in a kernel with subroutines it gives all the code
+ * to the last of them and an empty range to the rest. */
 #include <dwarf.h>
 #include <string.h>
 
@@ -49,8 +50,9 @@ static const struct visa_text *visa_text_of(const struct builder *builder,
     return NULL;
 }
 
-/* Code that IGC adds to the kernel, such as a fence before its end, has the index of the last
- * subroutine's return. So that index marks a start only if there is nothing but the return. */
+/* IGC's index map gives code that it appends to the kernel, such as the fence before the end of the
+ * thread, the index of the last subroutine's return. So that index marks the start of a subroutine
+ * only if the subroutine consists of nothing but its return. */
 static uint32_t subroutine_start(const struct dbg_object *object,
                                  const struct dbg_subroutine *subroutine, uint32_t payload_size)
 {
@@ -67,7 +69,7 @@ static uint32_t subroutine_start(const struct dbg_object *object,
     return last_return;
 }
 
-/* Each function gets the object's end for now; settle_ranges cuts it at the next one. */
+/* Each function gets the object's end for now; make_ranges_disjoint cuts it at the next one. */
 static void add_object(struct builder *builder, const struct dbg_object *object)
 {
     const struct dbg_map *map = &object->index_map;
@@ -97,7 +99,7 @@ static int compare_begin(const void *left, const void *right)
 }
 
 /* Sorts the functions, ends each where the next begins at the latest, and drops empty ones. */
-static void settle_ranges(struct builder *builder)
+static void make_ranges_disjoint(struct builder *builder)
 {
     struct function *functions = builder->functions.items;
     ARRAY_SORT(&builder->functions, compare_begin);
@@ -166,14 +168,15 @@ static void take_from_dbg(struct builder *builder, struct subprograms *subprogra
     builder->payload_end = dbg_payload_prologue_size(&dbg->objects[0]);
     for (size_t i = 0; i < dbg->object_count; i++)
         add_object(builder, &dbg->objects[i]);
-    settle_ranges(builder);
+    make_ranges_disjoint(builder);
     for (enum match match = MATCH_RANGE; match <= MATCH_START; match++)
         match_subprograms(builder, subprograms, match);
 }
 
-/* Without a .dbg, the false row in the payload prologue shows by ending the prologue within its few
- * instructions, on the line that the kernel's code ends with. Returns the offset of the row after
- * it. */
+/* From DG2 on, IGC attributes the code that loads the payload to the kernel's last instruction, so
+ * the line table has a false row there. Without a .dbg it is recognised as a prologue_end row near
+ * offset 0 that has the same line as the kernel's last row. Returns the offset of the next row, or
+ * 0. */
 static uint32_t find_payload_end(const struct builder *builder, const struct die_unit *unit,
                                  uint32_t kernel_end)
 {
@@ -214,7 +217,7 @@ static void take_from_dwarf(struct builder *builder, const struct subprograms *s
         if (function)
             function->die = subprogram->die;
     }
-    settle_ranges(builder);
+    make_ranges_disjoint(builder);
 }
 
 /* Code at the start that nothing describes is the kernel's. */

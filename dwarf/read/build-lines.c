@@ -1,7 +1,10 @@
 /* Builds the line table function by function, so that no row spills into the next function, and
- * finds where each prologue ends. Two faults of IGC's table are mended: a false row inside the
- * payload prologue, which also takes the prologue_end flag, and the loss of all rows but the last
- * subroutine's, which the vISA text still has. */
+ * finds where each prologue ends. Two IGC bugs are corrected:
+ *
+ * - From DG2 on, the code that loads the payload gets a row with the line of the kernel's last
+ *   instruction, and that row takes the prologue_end flag.
+ * - In a kernel with subroutines, only the last subroutine keeps its rows. The others are rebuilt
+ *   from the LOC directives of the vISA text. */
 
 #include "dwarf/read/builder.h"
 
@@ -87,8 +90,8 @@ static void append(struct builder *builder, struct table *table, struct model_li
         *last = line;
 }
 
-/* `lost_flag` says that a false row had the flag; the first true row then stands where it belongs.
- */
+/* `lost_flag` says that the payload's false row had prologue_end, which then belongs on the first
+ * true row. */
 static uint32_t find_prologue_end(const struct row *rows, size_t count, bool lost_flag)
 {
     for (size_t i = 0; i < count && !lost_flag; i++)

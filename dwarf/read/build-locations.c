@@ -31,7 +31,8 @@ static bool covers(const struct place *place, uint64_t size)
     return !place || place->size == 0 || place->size >= size;
 }
 
-/* IGC drops a fragment's position, so a part of a variable could be any part of it. */
+/* IGC drops the offset of a DW_OP_LLVM_fragment, so a location that covers only a part of a
+ * variable could be any part of it, and cannot be used. */
 static bool is_whole(const struct location *location, uint64_t size)
 {
     uint64_t total = 0;
@@ -61,7 +62,7 @@ static const char *find_fault(const struct claims *claims, const struct location
 }
 
 /* IGC 1.0.17537 and 1.0.17791 give every variable at private base + thread offset a stride of 8,
- * while the code steps by the variable's size. */
+ * but the code uses the variable's size. IGC 2.40 has the true stride. */
 static bool correct_private_stride(struct claims *claims, struct piece *piece)
 {
     const struct place *place = piece->lower;

@@ -90,8 +90,8 @@ static struct model_variable *add_variable(struct builder *builder, struct open_
     return variable;
 }
 
-/* The abstract entry lists every variable in the source's order, also those that an instance lost.
- */
+/* The abstract instance lists every variable in source order, including those that a concrete
+ * instance has lost. */
 static void add_abstract_variables(struct builder *builder, struct open_scope *open,
                                    const struct die *die)
 {
@@ -150,7 +150,8 @@ static void add_child(struct builder *builder, const struct function *function,
     fill_scope(builder, function, scope, die);
 }
 
-/* Variables come first: a nested instance of the same function takes over its abstract entries. */
+/* Variables are read before child scopes, because a nested instance of the same function overwrites
+ * the `die_use` of each abstract variable. */
 static void add_contents(struct builder *builder, const struct function *function,
                          struct open_scope *open, const struct die *die)
 {
@@ -173,8 +174,8 @@ static void fill_scope(struct builder *builder, const struct function *function,
     add_contents(builder, function, &open, die);
 }
 
-/* The last instructions of a stack-call function, which run after the caller's frame pointer is
- * back. */
+/* The last instructions of a stack-call function, after it has restored the caller's frame pointer.
+ * IGC's frame-relative locations still cover them, and would read the caller's frame. */
 static struct model_range find_epilogue(const struct function *function)
 {
     struct model_range epilogue = {function->range.end, function->range.end};

@@ -40,14 +40,14 @@ static void read_dimensions(struct builder *builder, struct model_type *array,
     array->count = subrange ? element_count(subrange) : 0;
     array->target = element;
     if (subrange && subrange->next) {
-        struct model_type *row =
+        struct model_type *inner =
             builder_add_type(builder, (struct model_type){.kind = MODEL_TYPE_ARRAY});
         if (rank == TYPE_DEPTH_LIMIT)
             builder_fail(builder, ".debug_info", subrange->offset,
                          "an array has too many dimensions");
-        else if (row)
-            read_dimensions(builder, row, subrange->next, element, rank + 1);
-        array->target = row;
+        else if (inner)
+            read_dimensions(builder, inner, subrange->next, element, rank + 1);
+        array->target = inner;
     }
     if (subrange && array->size == 0 &&
         __builtin_mul_overflow(array->count, size_of(array->target), &array->size))

@@ -1,6 +1,6 @@
-/* The state shared by the steps that build a model. Private to dwarf/.
+/* The state shared by the stages that build a model. Private to dwarf/.
  *
- * A step that runs out of memory just leaves something out; the arenas remember it, and
+ * A stage that runs out of memory just leaves something out; the arenas remember it, and
  * model_build tests them once at the end. */
 #ifndef DWARF_READ_BUILDER_H
 #define DWARF_READ_BUILDER_H

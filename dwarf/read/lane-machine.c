@@ -14,7 +14,7 @@
 
 enum {
     STACK_LIMIT = 64,
-    STEP_LIMIT = 4096,
+    OPERATION_LIMIT = 4096,
     BIT_LIMIT = 1 << 20
 };
 
@@ -45,7 +45,7 @@ struct machine {
     uint32_t lane;
     struct value stack[STACK_LIMIT];
     size_t depth;
-    bool is_value; /* DW_OP_stack_value was seen; IGC puts one in each arm of a branch */
+    bool is_value; /* DW_OP_stack_value was seen; IGC 1 puts one in each arm of a branch */
     struct lane_result *result;
     const char *fault;
 };
@@ -183,7 +183,8 @@ static void push_read(struct machine *machine, struct place place, uint64_t bit_
 {
     place.offset = (int64_t)((uint64_t)place.offset + whole_bytes(machine, bit_offset));
     place.size = whole_bytes(machine, bits);
-    /* The size of an array's 256 bits and more overflows its byte. */
+    /* IGC also emits DW_OP_INTEL_regval_bits for arrays, where 256 bits or more overflow its
+     * one-byte operand. */
     if (place.size == 0 || place.size > 8)
         refuse(machine, "IGC's location is for a value too wide to be read from a register");
     if (place.space == PLACE_CONSTANT)
@@ -198,8 +199,8 @@ static void add_piece(struct machine *machine, uint64_t bits, uint64_t bit_offse
     if (machine->depth) {
         struct place place = machine->is_value ? value_place(machine, pop_number(machine))
                                                : storage_of(machine, pop(machine));
-        /* Past the start of a value, IGC means a position in the variable and DWARF one in the
-         * value. */
+        /* DWARF defines DW_OP_bit_piece's offset as a position in the value, but IGC uses it for a
+         * position in the variable. */
         if (bit_offset && place.size)
             refuse(machine, "IGC's location covers only a part of the variable");
         place.offset = (int64_t)((uint64_t)place.offset + whole_bytes(machine, bit_offset));
@@ -474,9 +475,9 @@ const char *lane_machine_run(const struct location_context *context, const uint8
     struct machine machine = {
         .context = context, .code = cursor_make(expression, size), .lane = lane, .result = result};
     result->node_count = result->piece_count = 0;
-    for (int steps = 0; !machine.fault && cursor_remaining(&machine.code); steps++) {
+    for (int executed = 0; !machine.fault && cursor_remaining(&machine.code); executed++) {
         run_operation(&machine, cursor_u8(&machine.code));
-        if (machine.code.failed || steps == STEP_LIMIT)
+        if (machine.code.failed || executed == OPERATION_LIMIT)
             return malformed;
     }
     if (!machine.fault)

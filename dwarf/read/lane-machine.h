@@ -1,4 +1,4 @@
-/* Runs a location expression for one SIMD lane with no thread at hand: what it would read from
+/* Evaluates a location expression symbolically for one SIMD lane: what it would read from
  * registers or memory stays symbolic. Only location.c uses this. */
 #ifndef DWARF_READ_LANE_MACHINE_H
 #define DWARF_READ_LANE_MACHINE_H

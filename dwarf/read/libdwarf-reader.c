@@ -34,7 +34,7 @@ bool die_tree_isolate_library(struct error *error)
 {
     if (isolated_handle)
         return true;
-    /* No other library has a function of this name, so it leads to libdwarf's file. */
+    /* No other library has a function of this name, so dladdr finds libdwarf's file. */
     Dl_info file;
     if (!dladdr((void *)linked.object_init_b, &file))
         return error_set(error, "cannot find libdwarf's file");

@@ -1,6 +1,6 @@
-/* An expression is run once for each lane. Lanes 0 and 1 give every place its offset and stride,
- * and the other lanes must then agree: either all of them, or each half of a SIMD32 thread on its
- * own. So no shape of expression has to be recognised, and none is accepted on a guess. */
+/* An expression is evaluated once for each lane. Lanes 0 and 1 give every place its offset and
+ * stride, and the other lanes must then agree: either all of them, or each half of a SIMD32 thread
+ * on its own. So no shape of expression has to be recognised, and none is accepted on a guess. */
 #include "dwarf/read/location.h"
 
 #include "dwarf/read/lane-machine.h"
@@ -16,7 +16,7 @@ struct decoder {
     struct location_context *context;
     const uint8_t *expression;
     size_t size;
-    struct lane_result fitted; /* the first lane of a run, to which strides are added */
+    struct lane_result fitted; /* the first lane of a range, to which strides are added */
     struct lane_result other;
 };
 
@@ -58,30 +58,31 @@ static const char *fit_lanes(struct decoder *decoder, uint32_t first, uint32_t c
                              uint32_t grf_size)
 {
     const char *fault = run(decoder, first, &decoder->fitted);
-    for (uint32_t step = 1; !fault && step < count; step++) {
-        fault = run(decoder, first + step, &decoder->other);
+    for (uint32_t lane = 1; !fault && lane < count; lane++) {
+        fault = run(decoder, first + lane, &decoder->other);
         if (!fault && !have_same_shape(&decoder->fitted, &decoder->other))
             fault = irregular;
         for (size_t i = 0; !fault && i < decoder->fitted.node_count; i++) {
             struct place *node = &decoder->fitted.nodes[i];
             uint64_t distance =
                 position(&decoder->other.nodes[i], grf_size) - position(node, grf_size);
-            if (step == 1)
+            if (lane == 1)
                 node->stride = (int64_t)distance;
-            else if (distance != (uint64_t)node->stride * step)
+            else if (distance != (uint64_t)node->stride * lane)
                 fault = irregular;
         }
     }
     return fault;
 }
 
-/* Leaves the places for a run of lanes in `fitted`. */
+/* Leaves the places for `count` consecutive lanes in `fitted`. */
 static const char *fit(struct decoder *decoder, uint32_t first, uint32_t count)
 {
     struct location_context *context = decoder->context;
     if (context->grf_size)
         return fit_lanes(decoder, first, count, context->grf_size);
-    /* Lanes that stay in one register fit both sizes; lanes that run into the next fit only one. */
+    /* Lanes that stay in one register fit both sizes; lanes that cross into the next fit only one.
+     */
     const char *wide_fault = fit_lanes(decoder, first, count, 64);
     const char *narrow_fault = fit_lanes(decoder, first, count, 32);
     if (!wide_fault == !narrow_fault)

@@ -18,7 +18,8 @@ static bool leaves_frame(const struct dbg_saves *saves, uint32_t frame_size)
     return false;
 }
 
-/* IGC 1.0.12504 multiplies the offset of each run of saved registers by half their size. */
+/* IGC 1.0.12504 multiplies the offset of each block of consecutive saved registers by half their
+ * size. */
 static bool is_scaled(const struct dbg_file *dbg)
 {
     for (size_t i = 0; i < dbg->object_count; i++) {
@@ -33,7 +34,7 @@ static bool is_scaled(const struct dbg_file *dbg)
 static struct saved_register describe(const struct reader *reader,
                                       const struct dbg_saved_bytes *bytes, uint32_t begin)
 {
-    /* A run begins at a whole register, and is shorter than the scaled size of one. */
+    /* Such a block begins at a whole register, and is shorter than the scaled size of one. */
     uint32_t size = reader->grf_size, scaled_size = size * size / 2, offset = bytes->place.offset;
     return (struct saved_register){
         .range = {begin, UINT32_MAX},

@@ -1,4 +1,4 @@
-/* Where the .dbg says that registers are put aside around stack calls. */
+/* Where the .dbg says that registers are saved around stack calls. */
 #ifndef DWARF_READ_SAVED_REGISTERS_H
 #define DWARF_READ_SAVED_REGISTERS_H
 

@@ -1,5 +1,6 @@
-/* A row is written where the line changes, and nearly each is a statement. IGC marks only the first
- * row of a line as one, so that a debugger would never step back to the head of a loop. */
+/* A row is written where the line changes, with is_stmt unless the model says that a debugger
+ * should not stop there. IGC's own table sets is_stmt only on the first row of each line, so that
+ * `step` would never stop again at the head of a loop. */
 #include "dwarf/write/line-writer.h"
 
 #include <dwarf.h>

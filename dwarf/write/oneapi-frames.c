@@ -30,7 +30,8 @@ static void examine_function(struct oneapi_frames *frames, struct oneapi_frame *
         frames->descriptor = scan.link;
         return;
     }
-    /* A link that the subroutine writes has been spilled, unless it only shares its register. */
+    /* A subroutine that writes its link register has spilled the return address, unless that
+     * address is in a later part of the register, which other values share. */
     bool is_spilled = restored && scan.link_part == 0;
     if (!is_spilled && !scan.frame_begin && (grf_size || scan.link_part == 0))
         frame->kind = FRAME_SUBROUTINE;

@@ -73,7 +73,8 @@ static bool is_register(const struct place *place)
 
 static bool put_sum(struct writer *writer, const struct place *place);
 
-/* Such a place yields only a value: a write there would reach the threads that start later. */
+/* On a GPU such a place is read from the payload in memory. It is shown as a value that cannot be
+ * assigned, since a write there would also change the arguments of threads that start later. */
 static bool is_in_payload(const struct writer *writer, const struct place *place)
 {
     return place->space == PLACE_ENTRY && !writer->frames->entry_offset;
@@ -209,7 +210,7 @@ static bool may_be_overwritten(const struct writer *writer, const struct place *
     return !writer->frames->descriptor || place->reg != writer->frames->descriptor;
 }
 
-/* Chooses among the lanes from `first` up to `end` by halving. */
+/* Emits a binary search on the lane, from `first` up to `end`, with a location at each leaf. */
 static bool put_lanes(struct writer *writer, const struct piece *piece, uint64_t size,
                       bool is_whole, int first, int end)
 {
@@ -217,7 +218,8 @@ static bool put_lanes(struct writer *writer, const struct piece *piece, uint64_t
         bool is_upper = piece->upper && first >= PLACE_HALF_LANES;
         writer->lane = is_upper ? first - PLACE_HALF_LANES : first;
         const struct place *place = is_upper ? piece->upper : piece->lower;
-        /* GDB lets only a piece follow a value. */
+        /* GDB allows only a piece operation after DW_OP_stack_value or DW_OP_implicit_value, and
+         * here a jump follows. */
         return put_place(writer, place, size,
                          is_whole && !is_value(writer, place) && place->space != PLACE_CONSTANT);
     }
@@ -244,7 +246,7 @@ static bool put_piece(struct writer *writer, const struct piece *piece, uint64_t
     if (!put_lanes(writer, piece, size, is_whole, 0,
                    width && width < LANE_LIMIT ? (int)width : LANE_LIMIT))
         return false;
-    /* GDB wants an operation at every jump's target. */
+    /* GDB needs an operation at every jump's target. */
     op_put(writer->out, DW_OP_nop);
     return true;
 }
@@ -267,9 +269,9 @@ static bool put_pieces(struct writer *writer, const struct model_location *locat
 }
 
 /* Returns where the saved registers next change. */
-static uint32_t write_stretch(const struct oneapi_frames *frames, struct buffer *expression,
-                              const struct model_location *location, uint64_t size,
-                              const struct conversion *conversion, uint32_t begin)
+static uint32_t write_subrange(const struct oneapi_frames *frames, struct buffer *expression,
+                               const struct model_location *location, uint64_t size,
+                               const struct conversion *conversion, uint32_t begin)
 {
     struct writer writer = {frames, begin, expression, 0, conversion};
     buffer_truncate(expression, 0);
@@ -292,8 +294,9 @@ static bool uses_registers(const struct oneapi_frames *frames,
     return false;
 }
 
-/* A caller's variables are looked up at the last byte of its call. A subroutine saves nothing, so
- * a register can be trusted there only if the variable is still in it after the return. */
+/* GDB looks up a caller's variables at the return address minus one, the last byte of the call. A
+ * subroutine saves nothing, so a register can be trusted there only if the variable is still in it
+ * after the return. */
 static uint32_t trusted_end(const struct oneapi_frames *frames, struct model_range range)
 {
     if (!frames->code || range.end - range.begin < INSTRUCTION_SIZE ||
@@ -312,7 +315,7 @@ uint32_t oneapi_write_location(const struct oneapi_frames *frames, struct buffer
     if (first && first->index && !frames->entry_offset &&
         oneapi_payload_put_index(&frames->payload, expression, first, size))
         return location->range.end;
-    uint32_t end = write_stretch(frames, expression, location, size, conversion, begin);
+    uint32_t end = write_subrange(frames, expression, location, size, conversion, begin);
     if (!uses_registers(frames, location))
         return location->range.end;
     uint32_t limit = trusted_end(frames, location->range);
@@ -322,7 +325,7 @@ uint32_t oneapi_write_location(const struct oneapi_frames *frames, struct buffer
     }
     SCOPED(buffer) next = {0};
     while (end < limit) {
-        uint32_t next_end = write_stretch(frames, &next, location, size, conversion, end);
+        uint32_t next_end = write_subrange(frames, &next, location, size, conversion, end);
         if (next.size != expression->size ||
             memcmp(buffer_text(&next), buffer_text(expression), next.size) != 0)
             break;

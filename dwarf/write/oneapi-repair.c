@@ -7,9 +7,9 @@
 /* GPUs before Xe-HP encode their instructions and stacks differently. */
 static bool is_too_old(const struct dump_variant *variant, const struct asm_text *listing)
 {
-    const struct dump_needs *needs = &variant->needs;
+    const struct dump_resources *resources = &variant->resources;
     struct gpu gpu =
-        gpu_identify(needs->product_family, listing->header.platform, needs->core_family, NULL);
+        gpu_identify(resources->product_family, listing->header.platform, resources->core_family, NULL);
     return gpu.generation && gpu.generation < GPU_GENERATION_XE_HP;
 }
 

@@ -1,5 +1,5 @@
-/* The file has one unit. Every function is written as returning nothing: Numba's return types are
- * false, and GDB would look for a result in x86's registers. */
+/* The file has one unit. Every function is written as returning nothing: Numba's debug information
+ * gives wrong return types, and GDB would look for a result in x86's registers. */
 #include "dwarf/write/repair.h"
 
 #include <dwarf.h>

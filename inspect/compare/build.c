@@ -109,7 +109,7 @@ void build_add_offload(struct build *build, const struct offload *offload, const
                 !(item = add_item(build, kinds[part->kind], part->symbol, entry->target)))
                 continue;
             item->part = part;
-            item->traits[TRAIT_CODE] = part->placeless_digest;
+            item->traits[TRAIT_CODE] = part->symbolic_digest;
         }
     }
 }

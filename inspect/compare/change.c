@@ -19,7 +19,7 @@ static struct figures figures_of(const struct build_item *item)
 static void compare_variants(struct change *change, struct arena *arena)
 {
     const struct build_item *a = change->items[0], *b = change->items[1];
-    const struct dump_needs *before = &a->variant->needs, *after = &b->variant->needs;
+    const struct dump_resources *before = &a->variant->resources, *after = &b->variant->resources;
     change->has_other_data = before->data_form && before->data_form == after->data_form &&
                              before->data_digest != after->data_digest;
     struct arena scratch = {0};
@@ -132,7 +132,7 @@ static bool has_words(const struct word_change *change)
 
 static bool is_binary(const struct dump_variant *variant)
 {
-    return variant->needs.is_known && !variant->files[DUMP_ASM].path;
+    return variant->resources.is_known && !variant->files[DUMP_ASM].path;
 }
 
 /* A dump tells more about one and the same build than its binary or a part of it does. */

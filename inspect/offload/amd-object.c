@@ -196,7 +196,7 @@ static bool adds_literal_to(uint32_t word, uint32_t opcode, uint32_t reg)
     return word == (0x8000ff00 | opcode << 23 | reg << 16 | reg);
 }
 
-static uint64_t hash_placeless(const struct reader *reader, const struct symbol *function)
+static uint64_t hash_symbolically(const struct reader *reader, const struct symbol *function)
 {
     struct cursor code = cursor_make(function->contents.bytes, function->contents.size);
     uint64_t hash = HASH_START, pc = 0;
@@ -228,7 +228,7 @@ static struct amd_part *add_part(struct reader *reader, enum amd_part_kind kind,
     if (symbol) {
         part.size = (int64_t)(symbol->size & INT64_MAX);
         part.digest = hash_bytes(HASH_START, symbol->contents.bytes, symbol->contents.size);
-        part.placeless_digest = symbol->is_function ? hash_placeless(reader, symbol) : part.digest;
+        part.symbolic_digest = symbol->is_function ? hash_symbolically(reader, symbol) : part.digest;
     }
     return part.symbol ? ARRAY_APPEND(reader->arena, &reader->object->parts, part) : NULL;
 }
@@ -299,7 +299,7 @@ static void add_unnamed(struct reader *reader)
         struct amd_part *part =
             hash != HASH_START ? add_part(reader, AMD_PART_DATA, section->name, NULL) : NULL;
         if (part)
-            part->digest = part->placeless_digest = hash;
+            part->digest = part->symbolic_digest = hash;
     }
 }
 

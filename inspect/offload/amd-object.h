@@ -19,7 +19,7 @@ struct amd_part {
     uint64_t digest;                 /* of its bytes */
     /* The same with each distance to another part replaced by that part's name, so that it stays
      * when parts move. */
-    uint64_t placeless_digest;
+    uint64_t symbolic_digest;
     uint64_t descriptor_digest; /* of a kernel's launch settings, such as its rounding mode */
 };
 

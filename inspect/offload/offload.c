@@ -179,7 +179,7 @@ static bool read_section(struct offload *offload, const struct elf_section *sect
     return true;
 }
 
-/* A file that was cut has lost its section table, which is at the end. */
+/* A truncated file has lost its section table, which is at the end, so its bytes are searched. */
 static void search_for_bundles(struct offload *offload)
 {
     struct file_span file = offload->file;

@@ -32,7 +32,7 @@ static bool save(struct plan *plan, const char *name, const struct buffer *conte
     return file_write(path, contents->data, contents->size, error);
 }
 
-/* With the link, the name of the installed folder never has to pass through a command. */
+/* Through this link, GDB commands reach the installed folder without having to quote its name. */
 static bool link_home(const char *link, struct error *error)
 {
     char *program = realpath("/proc/self/exe", NULL);

@@ -60,7 +60,7 @@ const struct dump_variant *match_kernel(const struct dump_tree *tree, const stru
     const struct dump_variant *found = NULL;
     for (size_t i = 0; i < tree->kernels.count; i++) {
         const struct dump_variant *variant = tree->kernels.items[i];
-        if (variant->fate != DUMP_COPY && (!name || strcmp(variant->name, name) == 0) &&
+        if (variant->status != DUMP_COPY && (!name || strcmp(variant->name, name) == 0) &&
             (!found || written_at(variant) > written_at(found)) && has_code(variant, code) &&
             has_lines(variant, module))
             found = variant;

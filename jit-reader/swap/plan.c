@@ -1,5 +1,6 @@
-/* GDB cannot drop one library's symbols, and of two files for one address it takes the older. So it
- * drops all, adds ours, and reads those libraries again that we have no file for.
+/* GDB's remove-symbol-file refuses a library, and of two symbol files for one address GDB uses the
+ * older. So `nosharedlibrary` drops all libraries, the repaired files are added, and the libraries
+ * without one are read again.
  *
  * A module's files in the folder begin with its key. The symbol files that GDB has show which
  * modules are swapped; an empty "seen" file marks one that has been looked at. */
@@ -14,8 +15,8 @@
 #include "base/text.h"
 #include "jit-reader/swap/folder-name.h"
 
-/* Has GDB print a line, which may hold anything. */
-static void tell(struct plan *plan, const char *text)
+/* Appends an `echo` command for a line of text, which may hold anything. */
+static void echo(struct plan *plan, const char *text)
 {
     buffer_puts(&plan->answer, "echo igcdbg: ");
     for (const unsigned char *at = (const unsigned char *)text; *at; at++)
@@ -95,7 +96,7 @@ static bool write_kernels(struct plan *plan, const struct module *module,
     FOR_EACH (kernel, &repaired->kernels) {
         const char *text =
             arena_printf(&plan->arena, "repaired the debug information of %s", kernel->name);
-        tell(plan, text ? text : "");
+        echo(plan, text ? text : "");
     }
     return true;
 }
@@ -113,7 +114,7 @@ static bool repair(struct plan *plan, const struct module *module, struct buffer
               write_kernels(plan, module, &repaired, additions, &error);
     if (!ok) {
         error_format_context(&error, "the module at %#" PRIx64 " stays as it was", module->begin);
-        tell(plan, error.message);
+        echo(plan, error.message);
     }
     return ok && repaired.kernels.count;
 }
@@ -146,7 +147,8 @@ static bool is_in_module(const struct gdb_state *state, uint64_t address)
     return false;
 }
 
-/* GDB takes a library that it drops for unloaded, and would leave its breakpoints in the code. */
+/* After `nosharedlibrary` GDB assumes that the code is gone, and would leave its breakpoint
+ * instructions in it. So they are disabled first, and enabled afterwards. */
 static void switch_breakpoints(struct plan *plan, const char *command)
 {
     unsigned last = 0;
@@ -202,22 +204,22 @@ static void put_exchange(struct plan *plan, const struct exchange *exchange)
     switch_breakpoints(plan, "enable");
 }
 
-static void tell_outcome(struct plan *plan, bool has_swapped, bool has_removed)
+static void echo_outcome(struct plan *plan, bool has_swapped, bool has_removed)
 {
     if (plan->request == REQUEST_REPAIR_ON_LOAD)
-        tell(plan, "kernels will be repaired as they are loaded");
+        echo(plan, "kernels will be repaired as they are loaded");
     if (plan->request == REQUEST_RESTORE)
-        tell(plan, has_removed ? "IGC's own debug information is back"
+        echo(plan, has_removed ? "IGC's own debug information is back"
                                : "this inferior has no repaired kernel");
     if (plan->request != REQUEST_REPAIR || plan->answer.size)
         return;
     if (!plan->state.modules.count)
-        tell(plan, "this inferior has no GPU kernel loaded. Select the GPU's (see \"info "
+        echo(plan, "this inferior has no GPU kernel loaded. Select the GPU's (see \"info "
                    "inferiors\"), or use igcdbg-repair-on-load");
     else if (has_swapped)
-        tell(plan, "the loaded kernels are repaired already");
+        echo(plan, "the loaded kernels are repaired already");
     else
-        tell(plan, "no loaded kernel has debug information; build with -g, or debug=True");
+        echo(plan, "no loaded kernel has debug information; build with -g, or debug=True");
 }
 
 void plan_swap(struct plan *plan)
@@ -234,7 +236,7 @@ void plan_swap(struct plan *plan)
                    (plan->request == REQUEST_REPAIR && state->load_catchpoint);
     set_catchpoint(plan, "load", state->load_catchpoint, watches);
     set_catchpoint(plan, "unload", state->unload_catchpoint, watches);
-    tell_outcome(plan, exchange.ranges.size, exchange.removals.size);
+    echo_outcome(plan, exchange.ranges.size, exchange.removals.size);
     buffer_printf(&plan->answer, "set $igcdbg_goes_on = %d\n", !state->user_catches_loads);
 
     /* Without this file the reader unwinds those kernels too, which does no harm. */
