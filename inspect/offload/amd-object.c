@@ -228,7 +228,8 @@ static struct amd_part *add_part(struct reader *reader, enum amd_part_kind kind,
     if (symbol) {
         part.size = (int64_t)(symbol->size & INT64_MAX);
         part.digest = hash_bytes(HASH_START, symbol->contents.bytes, symbol->contents.size);
-        part.symbolic_digest = symbol->is_function ? hash_symbolically(reader, symbol) : part.digest;
+        part.symbolic_digest =
+            symbol->is_function ? hash_symbolically(reader, symbol) : part.digest;
     }
     return part.symbol ? ARRAY_APPEND(reader->arena, &reader->object->parts, part) : NULL;
 }
@@ -251,9 +252,9 @@ static void add_kernel(struct reader *reader, const struct amd_kernel *kernel)
 }
 
 /* Zeros, s_nop or s_code_end. */
-static size_t padding_at(const uint8_t *bytes, size_t room)
+static inline size_t padding_at(const uint8_t *bytes, size_t room)
 {
-    struct cursor cursor = cursor_make(bytes, room);
+    struct cursor cursor = {.data = bytes, .size = room};
     uint32_t word = cursor_u32(&cursor);
     return word == 0xbf800000 || word == 0xbf9f0000 ? 4 : *bytes == 0;
 }
