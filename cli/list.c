@@ -23,9 +23,9 @@ static const char help[] =
     "  igcdbg list librocrand.so\n";
 
 static const char *const statuses[] = {[DUMP_SHIPPED] = "shipped",
-                                    [DUMP_RETRIED] = "retried",
-                                    [DUMP_ABANDONED] = "abandoned",
-                                    [DUMP_COPY] = "copy"};
+                                       [DUMP_RETRIED] = "retried",
+                                       [DUMP_ABANDONED] = "abandoned",
+                                       [DUMP_COPY] = "copy"};
 
 /* The kinds of debug information, ended by a null. */
 struct kinds {

@@ -1,6 +1,10 @@
 #include "cli/table.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "cli/command.h"
 
@@ -24,19 +28,32 @@ void table_heading(struct table *table, const char *titles)
     table_end_row(table);
 }
 
-void table_add_kept(struct table *table, enum style style, const char *text)
-{
-    if (table->column >= TABLE_COLUMN_LIMIT || !text)
-        return;
-    size_t width = terminal_width(text), *widest = &table->widths[table->column++];
-    ARRAY_APPEND(&table->arena, &table->cells, {text, width, style});
-    if (width > *widest && width <= TABLE_WIDTH_LIMIT)
-        *widest = width;
-}
-
 void table_add(struct table *table, enum style style, const char *text)
 {
-    table_add_kept(table, style, *text ? arena_strdup(&table->arena, text) : "");
+    if (table->column >= TABLE_COLUMN_LIMIT)
+        return;
+    const char *copy = *text ? arena_strdup(&table->arena, text) : "";
+    struct table_cell *cell = copy ? ARRAY_PUSH(&table->arena, &table->cells) : NULL;
+    if (!cell)
+        return;
+    *cell = (struct table_cell){copy, terminal_width(copy), style};
+    size_t *width = &table->widths[table->column++];
+    if (cell->width > *width && cell->width <= TABLE_WIDTH_LIMIT)
+        *width = cell->width;
+}
+
+void table_addf(struct table *table, enum style style, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&text, format, arguments) < 0)
+        text = NULL;
+    va_end(arguments);
+    table->arena.failed |= !text;
+    if (text)
+        table_add(table, style, text);
+    free(text);
 }
 
 void table_add_figure(struct table *table, int64_t figure)

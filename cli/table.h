@@ -21,13 +21,10 @@ struct table {
 
 /* A row from titles that commas separate. */
 void table_heading(struct table *table, const char *titles);
-/* Adds the row's next cell. The text must last until the flush; null is a failed allocation. */
-void table_add_kept(struct table *table, enum style style, const char *text);
-/* The same with a copy of the text. */
+/* Both add the row's next cell, with a copy of the text. */
 void table_add(struct table *table, enum style style, const char *text);
-#define table_addf(table, style, ...)                                                              \
-    table_add_kept(table, style, arena_printf(&(table)->arena, __VA_ARGS__))
-/* A question mark for a negative one, which is not known. */
+void table_addf(struct table *table, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
+/* A question mark for a negative figure, which is not known. */
 void table_add_figure(struct table *table, int64_t figure);
 void table_end_row(struct table *table);
 /* Prints the rows and frees them. False, after a complaint, if memory had run out. */

@@ -165,10 +165,11 @@ static struct model *load_model(const struct dump_variant *variant, uint32_t cod
     struct model *model = NULL;
     if (load_files(&loader) && find_code_size(&loader)) {
         const struct dump_resources *resources = &variant->resources;
-        loader.sources.simd_width = variant->simd_width ? variant->simd_width : resources->simd_width;
+        loader.sources.simd_width =
+            variant->simd_width ? variant->simd_width : resources->simd_width;
         loader.sources.grf_size =
-            gpu_identify(resources->product_family, loader.listing.header.platform, resources->core_family,
-                         NULL)
+            gpu_identify(resources->product_family, loader.listing.header.platform,
+                         resources->core_family, NULL)
                 .grf_size;
         loader.sources.elf = variant->files[DUMP_ELF].path ? &loader.elf : NULL;
         loader.sources.dbg = loader.dbg;

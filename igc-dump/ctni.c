@@ -72,7 +72,8 @@ static bool read_tokens(struct cursor tokens, struct dump_resources *resources, 
             size < TOKEN_HEADER_SIZE ? NULL : cursor_bytes(&tokens, size - TOKEN_HEADER_SIZE);
         if (!fields)
             return error_set(error, "offset %#zx: a patch token does not fit in its list", start);
-        read_token(id, cursor_make(fields, size - TOKEN_HEADER_SIZE), resources, &is_private_per_lane);
+        read_token(id, cursor_make(fields, size - TOKEN_HEADER_SIZE), resources,
+                   &is_private_per_lane);
     }
     if (is_private_per_lane)
         resources->private_size *= resources->simd_width;

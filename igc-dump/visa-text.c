@@ -68,8 +68,9 @@ static void read_declaration(struct parser *parser, char *text)
     struct visa_text *visa = parser->visa;
     const char *type = strstr(text, " type="), *count = strstr(text, "num_elts=");
     uint32_t number = *text == 'V' ? text_number(text + 1, NULL) : 0;
-    const struct visa_variable *last = ARRAY_LAST(&visa->variables);
-    if (!type || !count || number <= (last ? last->number : 0))
+    uint32_t last =
+        visa->variables.count ? visa->variables.items[visa->variables.count - 1].number : 0;
+    if (!type || !count || number <= last)
         return;
     type += strlen(" type=");
     enum isa_type element = type_take(&type);

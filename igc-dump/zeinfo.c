@@ -245,7 +245,7 @@ static void read_environment(struct reader *reader, const yaml_node_t *node,
 }
 
 static void read_memory_buffer(struct reader *reader, const yaml_node_t *node,
-                             struct zeinfo_kernel *kernel)
+                               struct zeinfo_kernel *kernel)
 {
     uint32_t size = number(reader, node, "size");
     if (says(reader, node, "type", "global"))

@@ -8,8 +8,8 @@
 static bool is_too_old(const struct dump_variant *variant, const struct asm_text *listing)
 {
     const struct dump_resources *resources = &variant->resources;
-    struct gpu gpu =
-        gpu_identify(resources->product_family, listing->header.platform, resources->core_family, NULL);
+    struct gpu gpu = gpu_identify(resources->product_family, listing->header.platform,
+                                  resources->core_family, NULL);
     return gpu.generation && gpu.generation < GPU_GENERATION_XE_HP;
 }
 
