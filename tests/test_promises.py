@@ -274,7 +274,10 @@ def test_gdb_commands(promised):
 @each("gdb", "oneapi_commands")
 def test_commands_for_gdb_oneapi(promised):
     commands = [f"source {BUILD}/igcdbg-oneapi.gdb", *ask_about(promised)]
-    assert_defined(promised, run("gdb", "-nx", "-batch", *(f"-ex={line}" for line in commands)))
+    # A sanitized plugin would report GDB's own leaks.
+    env = {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
+    result = run("gdb", "-nx", "-batch", *(f"-ex={line}" for line in commands), env=env)
+    assert_defined(promised, result)
 
 
 @each("gdb", "expressions")
