@@ -36,6 +36,7 @@ static void publish(struct builder *builder)
         model->functions[model->function_count++] = builder->functions.items[i].scope;
 }
 
+/* False, with the error set, if a stage has failed or memory has run out. */
 static bool is_sound(struct builder *builder)
 {
     if (builder->arena->failed || builder->scratch.failed)

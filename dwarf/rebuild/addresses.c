@@ -1,13 +1,14 @@
-/* Works out where an address in private memory points, from the IR that computes it. IGC lays a
- * variable out for all lanes side by side, in a function's frame or in the hardware thread's part
- * of the private buffer. */
+/* Evaluates the IR that computes a private address, as an affine function of the lane. IGC's
+ * PrivateMemoryResolution replaces each alloca by such arithmetic: the lanes' copies of a variable
+ * lie side by side, in the function's stack frame or in the hardware thread's part of the private
+ * buffer. */
 #include <string.h>
 
 #include "dwarf/rebuild/rebuild.h"
 
 enum {
     DEPTH_LIMIT = 24,
-    FRAME_HEADER_SIZE = 16, /* before the variables */
+    FRAME_HEADER_SIZE = 16, /* the variables start one oword past the frame pointer */
 };
 
 static struct affine_address evaluate(const struct rebuild *rebuild, struct slice slice, int depth);
@@ -27,6 +28,8 @@ static struct affine_address number(int64_t offset, int64_t stride)
         .is_known = true, .offset = (int32_t)offset, .stride = (int32_t)stride};
 }
 
+/* Applies an add, a mul or a shl. The hardware thread's number is not a constant, so a product with
+ * it is kept as the IR value that computes it. */
 static struct affine_address combine(struct llvm_value *value, struct affine_address left,
                                      struct affine_address right)
 {

@@ -1,5 +1,6 @@
-/* Numba's optimiser leaves an array argument no debug value. It is still passed, one field at a
- * time, as `arg.a.2` or `arg.a.3.0`, and its type is in the function's mangled name. */
+/* Once Numba has optimised, an array parameter has no dbg.value but nulls and undefs. Its fields
+ * are still passed, as the IR arguments `arg.a.2` or `arg.a.3.0`, and its type is in the function's
+ * mangled name. */
 #include <dwarf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +22,7 @@ static const struct model_type *element_type(struct rebuild *rebuild, const stru
     return number_type(rebuild, encoding, type->size);
 }
 
-/* Those before `shape`. */
+/* How many fields come before `shape`. */
 static uint32_t plain_field_count(const struct numba_type *type)
 {
     return type->has_meminfo ? 5 : 3;
@@ -108,8 +109,8 @@ static struct llvm_value *find_field(const struct llvm_function *ir, const char 
     return NULL;
 }
 
-/* `first` is the position of its first field among the kernel's arguments, if it is the kernel's.
- */
+/* `first` is the position of the parameter's first field among the entry point's arguments, which
+ * have no names; LLVM_NONE if the function is not the Python kernel. */
 static void bind_argument(struct rebuild *rebuild, struct variable *variable,
                           const struct numba_type *type, uint32_t first)
 {
@@ -148,7 +149,8 @@ static void bind_argument(struct rebuild *rebuild, struct variable *variable,
         variable->argument = arena_copy(rebuild->scratch, &binding, sizeof binding);
 }
 
-/* Without the source, the IR from before the wrapper swallowed the function names the arguments. */
+/* The next parameter's name, from the IR arguments at `*next` and after. Used without the
+ * source. */
 static const char *next_name(struct rebuild *rebuild, const struct llvm_function *ir,
                              uint32_t *next)
 {

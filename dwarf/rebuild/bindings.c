@@ -1,15 +1,16 @@
-/* Carries a variable's binding along the IR's branches. Where paths meet with different values, the
- * variable keeps one only if a phi merges just those. */
+/* A forward data-flow analysis over the IR, for one variable at a time. Where predecessors have
+ * different values, the variable keeps one only if a phi merges exactly those. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "dwarf/rebuild/rebuild.h"
 
 enum {
-    HORIZON = 64,     /* blocks after its last event for which a Python variable is followed */
-    CHANGE_LIMIT = 8, /* at the start of one block, before the binding is given up */
+    HORIZON = 64,     /* basic blocks for which a variable is followed past its final zero */
+    CHANGE_LIMIT = 8, /* changes of a block's entry state, after which it is widened to `lost` */
 };
 
+/* Not yet assigned; and assigned, but with a value that is not known. */
 static const struct binding unbound, lost;
 
 struct block_state {
@@ -114,7 +115,8 @@ static const struct binding *apply(struct flow *flow, const struct binding *old,
                                    const struct update *update)
 {
     const struct binding *given = &update->binding;
-    /* A join that only repeats the value tells nothing new of where it is from. */
+    /* The dbg.value of a Numba phi that repeats the current value is no new assignment, so the
+     * older binding, whose point is exact, stays. */
     if (update->kind == UPDATE_BIND)
         return given->is_merged && given->point % 2 == 0 && given->part_count && old->point &&
                        old->point < given->point && !old->is_induction &&
@@ -137,11 +139,13 @@ static const struct binding *apply(struct flow *flow, const struct binding *old,
         return memcmp(binding.slots, old->slots, sizeof old->slots) == 0 ? old
                                                                          : keep(flow, binding);
     }
-    /* In an unrolled loop, a zero may also be what one turn computes. */
+    /* A dbg.value of zero is taken for Numba's filler and ignored. But after LoopUnroll it may be
+     * what constant folding made of one iteration's value. */
     return flow->variable->is_unrolled && old->version == given->version ? &lost : old;
 }
 
-/* Numba's zero for `x = 0` cannot be told from its fillers, so the source must vouch for it. */
+/* Whether the source has an `x = 0` between the binding's point and `line`. In the IR, that zero
+ * cannot be told from Numba's fillers. */
 static bool may_be_zero(const struct flow *flow, const struct binding *binding, uint32_t line)
 {
     FOR_EACH (assignment, &flow->variable->assignments)
@@ -159,7 +163,8 @@ static const struct part *part_at(const struct binding *binding, uint32_t offset
     return NULL;
 }
 
-/* Whether a word of a phi is, on each path so far, the part that the variable has there. */
+/* Whether, for each predecessor reached so far, that word of the phi's operand is the part that the
+ * variable has there. */
 static bool merges(const struct flow *flow, const struct llvm_value *phi, uint32_t word,
                    const struct part *part, const struct binding *sample, uint32_t line)
 {
@@ -199,7 +204,8 @@ static struct slice merge_part(const struct flow *flow, const struct llvm_block 
     return (struct slice){0};
 }
 
-/* `model` is one of the bindings that meet. */
+/* `sample` is the predecessor's binding with the most parts. A stack slot survives only if all
+ * predecessors have it. */
 static const struct binding *merge_different(struct flow *flow, const struct llvm_block *block,
                                              const struct binding *sample)
 {
@@ -241,6 +247,7 @@ static const struct binding *merge_different(struct flow *flow, const struct llv
     return keep(flow, merged);
 }
 
+/* The meet over the predecessors reached so far; null if there is none. */
 static const struct binding *merge(struct flow *flow, const struct llvm_block *block)
 {
     const struct binding *first = NULL, *sample = NULL;
@@ -270,6 +277,7 @@ static void add_span(struct flow *flow, uint32_t position, const struct binding 
         track_slice(flow->rebuild, binding->parts[i].slice);
 }
 
+/* Applies the block's updates. The last pass, with `is_recording`, also makes the spans. */
 static const struct binding *transfer(struct flow *flow, const struct llvm_block *block,
                                       const struct binding *binding, bool is_recording)
 {
@@ -290,6 +298,7 @@ static const struct binding *transfer(struct flow *flow, const struct llvm_block
     return binding;
 }
 
+/* Returns whether the state changed along a back edge, so that another pass is needed. */
 static bool visit(struct flow *flow, const struct llvm_block *block, const struct binding *entry)
 {
     struct block_state *state = &flow->blocks[block->number];
@@ -313,8 +322,9 @@ static bool visit(struct flow *flow, const struct llvm_block *block, const struc
     return goes_back;
 }
 
-/* Numba ends each variable with a zero, so the blocks that matter lie between its events. Taking
- * only those keeps the time linear where the variables grow in number with the code. */
+/* The ranks of the basic blocks to analyse. Numba zeroes a variable after its last use, so only the
+ * blocks between its first and last updates matter, widened to whole loop nests. This keeps the
+ * time linear where the variables grow in number with the code. */
 static struct index_range find_window(const struct flow *flow)
 {
     const struct variable *variable = flow->variable;
@@ -350,7 +360,8 @@ static int compare_ranges(const void *left, const void *right)
     return (a->begin > b->begin) - (a->begin < b->begin);
 }
 
-/* The joins and bare branches around a block are taken in with it. */
+/* Sorts and merges the variable's ranges of code. Each takes in the adjacent instructions that
+ * belong to no IR value, such as `join` and `goto`. */
 static void coalesce_code(const struct rebuild *rebuild, struct variable *variable)
 {
     struct index_range *ranges = variable->code.items, all = variable->instance->function->code;

@@ -1,13 +1,15 @@
-/* Functions that were built without debug information. One that stayed a function has exact ranges
- * from the .dbg. One that Numba's LLVM inlined has the line of its call, and only two traces: its
- * name in the SPIR-V, and the `.i` that the inliner puts after the name of each value. */
+/* Finds the callees that were built without debug information. One that stayed a function has exact
+ * ranges from the `.dbg`. One that Numba's LLVM inlined has the line of its call on all its code,
+ * and leaves two traces: its name in the SPIR-V, and the suffix `.i` that LLVM's InlineFunction
+ * gives each value that it clones. */
 #include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "dwarf/rebuild/rebuild.h"
 
-/* A function that is known to have gone into the kernel, or that the source defines for it. */
+/* Whether the SPIR-V names the function. Without SPIR-V, whether the source defines it with a
+ * decorator. */
 static bool is_compiled(const struct rebuild *rebuild, const struct instance *caller,
                         const char *name)
 {
@@ -35,7 +37,8 @@ static bool has_scope(const struct rebuild *rebuild, const struct instance *call
     return false;
 }
 
-/* Numba's values are `.12` or start with `$`; those of IGC's own routines have words. */
+/* How many times a value was inlined: 1 for `.5.i55`. Only Numba's numbered names count, since
+ * those with words come from IGC's built-in routines. */
 static uint32_t inlining_depth(const char *name)
 {
     uint32_t depth = 0;
@@ -46,10 +49,13 @@ static uint32_t inlining_depth(const char *name)
     return depth;
 }
 
-/* From the first inlined value on the line to the last, in each block. Returns whether any. */
+/* Gives `callee`, if it is not null, the values on the line from the first inlined one to the last,
+ * in each basic block. Returns whether there are any. */
 static bool assign_values(const struct instance *caller, struct instance *callee, uint32_t line)
 {
     const struct llvm_function *ir = caller->function->ir;
+    /* IGC has inlined the kernel into numba-dpex's wrapper, if that is what this function is: then
+     * the kernel's own values have one `.i`. */
     uint32_t own_depth = ir->subprogram == LLVM_NONE, first = LLVM_NONE;
     bool is_found = false;
     for (uint32_t i = 0; i < ir->value_count; i++) {
@@ -104,8 +110,8 @@ static void note_callee(struct rebuild *rebuild, const struct model_scope *calle
                  .cure = debug_cure(rebuild)});
 }
 
-/* `line` is 0 if the call's line is not known. Values are told apart only if it has no other call.
- */
+/* `line` is 0 if the call's line is not known. The callee gets code only if `is_alone`: the line
+ * has no other call. */
 static void add_callee(struct rebuild *rebuild, struct instance *caller, const char *name,
                        uint32_t line, bool is_alone)
 {
@@ -125,7 +131,8 @@ static void add_callee(struct rebuild *rebuild, struct instance *caller, const c
     note_callee(rebuild, &scope, is_traced && callee != caller);
 }
 
-/* A callee that has debug information and yet no scope was optimised away whole. */
+/* A callee that has debug=True and yet no scope was optimised away whole. It gets a scope without
+ * ranges. */
 static bool add_eliminated(struct rebuild *rebuild, struct instance *caller,
                            const struct python_call *call)
 {

@@ -1,6 +1,7 @@
-/* The register allocator protects a value only while the code still needs it. After its last use it
- * stays readable, but the other side of a divergent branch may write over it: the hardware runs
- * all that lies between the branch and the place where the lane waits. */
+/* The register allocator protects a value only while it is live. A dead value stays readable until
+ * its register is reused, and under divergence that may happen on a path that its own lane never
+ * takes: the hardware executes all the code between a branch and the instruction at which the lane
+ * waits. */
 #include "dwarf/rebuild/clobbers.h"
 
 #include <stdlib.h>
@@ -26,8 +27,8 @@ struct clobbers {
     struct rebuild *rebuild;
     ARRAY(struct write)
     writes[REGISTER_LIMIT + 1];      /* by register; the last is for scratch memory */
-    ARRAY(struct write) loops;       /* the branches that go back */
-    struct written_bytes **implicit; /* by step; null if it has no hidden write */
+    ARRAY(struct write) loops;       /* the backward branches */
+    struct written_bytes **implicit; /* by instruction, null if none; then summaries by callee */
     struct written_bytes *stack_call, accumulators;
 };
 
@@ -45,7 +46,8 @@ static void mark(struct written_bytes *written, struct bytes bytes, uint32_t grf
     }
 }
 
-/* A callee keeps the upper half of the registers but for four. */
+/* The caller-saved registers of vISA's stack-call ABI: the lower half but for its last four, and
+ * the reserved ones. */
 static struct written_bytes *stack_call_writes(struct rebuild *rebuild)
 {
     struct written_bytes *written = NEW(rebuild, struct written_bytes);
@@ -57,8 +59,8 @@ static struct written_bytes *stack_call_writes(struct rebuild *rebuild)
     return written;
 }
 
-/* The variable whose address was taken last before the write; all registers if that is not known.
- */
+/* A write through an address register is taken to hit the vISA variable whose address was last
+ * taken before it, or every register if there is none. */
 static struct written_bytes *indirect_writes(struct rebuild *rebuild,
                                              const struct instruction *instruction)
 {
@@ -86,8 +88,9 @@ static struct written_bytes *indirect_writes(struct rebuild *rebuild,
     return written;
 }
 
-/* A subroutine shares its caller's allocation, so only what it writes is lost. That is kept under
- * its first step. */
+/* What an instruction writes besides its destination; null for nothing. A subroutine, unlike a
+ * stack call, shares its caller's register allocation, so it clobbers only what it writes. That
+ * summary is cached by the subroutine's first instruction. */
 static struct written_bytes *implicit_writes(struct clobbers *clobbers, uint32_t number, int depth)
 {
     struct rebuild *rebuild = clobbers->rebuild;
@@ -189,7 +192,8 @@ void clobbers_apply(const struct clobbers *clobbers, struct register_state *stat
     state_compact(state);
 }
 
-/* Whether each lane of the write can reach only the same lane of the fact. */
+/* Whether each lane of the write overlaps only the same lane of the residence. A waiting lane is
+ * masked off, so such a write leaves its value alone. */
 static bool keeps_to_own_lane(const struct asm_effect *effect, const struct residence *residence,
                               uint32_t grf_size)
 {
@@ -204,6 +208,7 @@ static bool keeps_to_own_lane(const struct asm_effect *effect, const struct resi
     return distance >= 0 && distance < residence->stride;
 }
 
+/* The lanes of a residence that the instructions in `range` may overwrite in one register. */
 static uint32_t lanes_lost(const struct clobbers *clobbers, const struct residence *residence,
                            uint32_t reg, struct index_range range)
 {
@@ -231,6 +236,7 @@ void clobbers_diverge(const struct clobbers *clobbers, struct register_state *st
     if (code[from].effect.flow != ISA_FLOW_DIVERGE && code[from].effect.flow != ISA_FLOW_BREAK)
         return;
     struct index_range range = {from + 1, to};
+    /* While a lane waits past the end of a loop, the others may execute the whole loop again. */
     for (size_t i = ARRAY_SEEK(&clobbers->loops, index, from);
          i < clobbers->loops.count && clobbers->loops.items[i].index < to; i++)
         if (code[clobbers->loops.items[i].index].target < range.begin)

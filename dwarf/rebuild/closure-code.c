@@ -1,6 +1,6 @@
-/* Gives the instructions on a closure's lines to one of its calls. An instruction whose result is
- * assigned to a variable of one call is that call's; any other belongs to the call whose variables
- * were last assigned or read on the way to it. */
+/* Assigns each IR instruction on a closure's lines to one call of that closure. If its result is
+ * assigned to a variable of one call, it belongs to that call. Otherwise it belongs to the call
+ * whose variables were last assigned on the way to it, or else to the next such call. */
 #include <string.h>
 
 #include "dwarf/rebuild/rebuild.h"
@@ -14,7 +14,8 @@ static bool has_line(const struct instance *candidate, uint32_t line)
     return candidate->first_line <= line && line <= candidate->last_line;
 }
 
-/* The call whose variable a value assigns or reads; may be null. Fillers tell nothing. */
+/* The call whose variable the value assigns or declares; may be null. Numba's filler zeros say
+ * nothing of which call is running. */
 static struct instance *call_touched(const struct llvm_value *value)
 {
     const struct version *version = NULL;
@@ -35,7 +36,8 @@ static struct instance *enclosing_call(struct instance *instance, uint32_t line)
     return instance && instance->ir_scope ? instance : NULL;
 }
 
-/* Of the closures that have the line, one of the innermost function; null for the host's own. */
+/* One call of the innermost closure that has the line; null if the line is `ir_scope`'s own.
+ * `*is_only` tells whether that closure has no other call. */
 static struct instance *closure_with(const struct instance *ir_scope, uint32_t line, bool *is_only)
 {
     struct instance *found = NULL;
@@ -60,7 +62,8 @@ static bool is_call_of(const struct instance *instance, const struct instance *c
            instance->scope->file == closure->scope->file;
 }
 
-/* A function from another file may have the same line numbers as its caller. */
+/* The IR gives a function that Numba inlined from another file the caller's file, so their line
+ * numbers may collide. */
 static bool is_ambiguous(const struct instance *closure, uint32_t line)
 {
     const struct instance *ir_scope = closure->ir_scope;
@@ -80,7 +83,8 @@ static struct instance *choose_call(const struct llvm_value *value, struct insta
         return NULL;
     if (is_only)
         return closure;
-    /* A call's arguments are read before any of its variables is assigned. */
+    /* On the `def` line the arguments are being passed, before any variable of this call is
+     * assigned: `recent` is then still the previous call. */
     if (info->line >= closure->body_line &&
         is_call_of(recent = enclosing_call(recent, info->line), closure))
         return recent;

@@ -1,9 +1,10 @@
-/* Numba inlines closures and `inline="always"` functions before it makes any IR, so they have no
- * scope there. Their lines remain, and their variables become the caller's, with a prefix for each
- * call: `closure__locals__shifted_v2_doubled`, `blend_v19_mixed`. The number rises as Numba
- * inlines: it takes a function's basic blocks from last to first, and the calls in each from first
- * to last.
- */
+/* Numba inlines closures and `inline="always"` functions in its own IR, so LLVM's has no scope for
+ * them. Their lines remain, and their variables become the caller's, with a prefix for each call:
+ * `closure__locals__shifted_v2_doubled`, `blend_v19_mixed`.
+ *
+ * The number in the tag `_v2_` rises as Numba inlines. It takes a function's basic blocks from last
+ * to first, and the calls in each from first to last. Listing the source's call sites in that order
+ * pairs them with the prefixes. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +17,7 @@ enum {
     CALL_LIMIT = 1 << 14 /* inlined into one function */
 };
 
-/* One inlined call, as the variables' names tell of it. */
+/* One inlined call, as known from the prefix of its variables' names. */
 struct prefix {
     const char *name;
     uint32_t number;
@@ -24,13 +25,13 @@ struct prefix {
     struct instance *instance;
 };
 
-/* One inlined call, as the source tells of it. */
+/* One inlined call, as known from the source. */
 struct site {
     const struct python_function *callee;
     const struct python_source *source;
     const struct model_file *file;
     uint32_t line;
-    size_t parent; /* among the sites, from 1; 0 for the host */
+    size_t parent; /* among the sites, from 1; 0 for `ir_scope` */
     struct instance *instance;
 };
 
@@ -43,7 +44,7 @@ struct finder {
 
 static const char closure_prefix[] = "closure__locals__";
 
-/* Where `_v12_` starts, at or after `text`; null if nowhere. */
+/* Where a tag such as `_v12_` starts, at or after `text`; null if nowhere. */
 static const char *find_tag(const char *text)
 {
     for (; (text = strstr(text, "_v")); text++)
@@ -57,7 +58,7 @@ static const char *after_tag(const char *tag)
     return strchr(tag + 1, '_') + 1;
 }
 
-/* A user's own name may look like a prefix, and so may a temporary: `_v18load_deref_4`. */
+/* Whether the name is a local of the function itself, which may look as if it had a prefix. */
 static bool is_own_name(const struct instance *ir_scope, const char *name)
 {
     char plain[256];
@@ -65,7 +66,8 @@ static bool is_own_name(const struct instance *ir_scope, const char *name)
     return ir_scope->definition && python_is_local(ir_scope->definition, plain);
 }
 
-/* The last prefix of a name, and in `*start` where its function's name starts. */
+/* The last tag of a name, which is the innermost call's, and in `*start` where that function's name
+ * starts. What starts with `_v`, as `_v18load_deref_4` does, is a temporary. */
 static const char *last_tag(const char *name, const char **start)
 {
     const char *last = NULL;
@@ -100,7 +102,8 @@ static struct prefix *prefix_of(struct finder *finder, const struct version *ver
     return prefix;
 }
 
-/* Without the source, only a temporary or the closure's mark shows that a prefix is one. */
+/* The first pass finds the prefixes, and the second the lines of their variables. Without the
+ * source, only a temporary or `closure__locals__` proves that a prefix is one. */
 static void find_prefixes(struct finder *finder)
 {
     for (int pass = 0; pass < 2; pass++) {
@@ -143,7 +146,8 @@ static const struct python_function *resolve(const struct python_source *source,
     }
 }
 
-/* A function from a module that lies beside the caller's, and is imported there by name. */
+/* Looks for an `inline="always"` function in the imported modules that lie beside the caller's
+ * file. */
 static void resolve_import(struct finder *finder, struct site *site, const char *name)
 {
     struct rebuild *rebuild = finder->rebuild;
@@ -161,6 +165,7 @@ static void resolve_import(struct finder *finder, struct site *site, const char 
     }
 }
 
+/* Appends the inlined calls of `caller` in Numba's order, each followed by those inside it. */
 static void add_sites(struct finder *finder, struct site caller, size_t parent, int depth)
 {
     const struct python_call *calls = caller.callee->calls.items;
@@ -238,8 +243,9 @@ static void add_site_instances(struct finder *finder, size_t parent, struct inst
     }
 }
 
-/* The copies of one function take its sites in order. If their numbers differ, the order says
- * nothing: a branch was pruned, or the function was called by another name. */
+/* The prefixes of one function take its call sites in order. If there are not equally many, because
+ * Numba pruned a branch or the function was called by another name, each prefix gets an inferred
+ * scope without a call line. */
 static void pair_prefixes(struct finder *finder, struct prefix *first)
 {
     const struct prefix *end = finder->prefixes.items + finder->prefixes.count;
@@ -276,7 +282,8 @@ static void pair_prefixes(struct finder *finder, struct prefix *first)
     }
 }
 
-/* In an inlined function the versions of `v` are `v_1` and `v_2`, and `$t` becomes `_vt`. */
+/* Moves a version to its call and strips the prefix. Numba's inliner also renames: the versions of
+ * `v` become `v_1` and `v_2`, and the temporary `$t` becomes `_vt`. That is undone here. */
 static void rename_version(struct finder *finder, struct version *version)
 {
     const struct prefix *prefix = prefix_of(finder, version, false);

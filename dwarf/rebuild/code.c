@@ -1,5 +1,5 @@
-/* Joins the machine code to the IR: an instruction has a vISA index, the `.visa.ll` tells at which
- * index each IR instruction begins, and `_codegen.ll` has the same instructions with metadata. */
+/* Maps the machine code to the IR. A machine instruction has a vISA index, the `.visa.ll` tells at
+ * which index each IR instruction begins, and `_codegen.ll` has the same IR with its metadata. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -72,8 +72,9 @@ static const struct llvm_function *find_numbered(const struct rebuild *rebuild, 
     return best;
 }
 
-/* Code between a block's label and its first numbered instruction, such as the copies for a phi,
- * belongs to that instruction, and not to the branch that ended the block before. */
+/* The IR instruction that a vISA instruction was emitted for. What stands between a label and the
+ * first numbered instruction after it, such as the copies for a phi, belongs to that instruction
+ * and not to the previous block's terminator. */
 static struct llvm_value *value_at(const struct machine_function *function, uint32_t visa_index)
 {
     size_t after = ARRAY_SEEK(&function->numbered, visa_index, visa_index + 1);
@@ -98,7 +99,9 @@ bool is_else(const struct instruction *instruction)
     return strcmp(instruction->effect.mnemonic, "else") == 0;
 }
 
-/* A join runs before the block that it opens, and a bare branch after the one that it ends. */
+/* Gives an IR position to the instructions that have no IR value. A branch that ends straight-line
+ * code is at its block's terminator. Any other, such as a `join`, is at the position of what
+ * executes next, unless that depends on the lane. */
 static void position_unmapped(struct rebuild *rebuild, const struct machine_function *function)
 {
     for (uint32_t i = function->code.end; i-- > function->code.begin;) {
@@ -129,7 +132,8 @@ static void map_to_ir(struct rebuild *rebuild, struct machine_function *function
     for (uint32_t i = function->code.begin; i < function->code.end; i++) {
         struct instruction *instruction = &rebuild->code[i];
         instruction->function = function;
-        /* The second half of a product is listed under the instruction after its own. */
+        /* vISA's HWConformity expands a multiplication into a `mul` to the accumulator and a `mach`
+         * or `macl`. The listing has the second under the next vISA index. */
         if (i > function->code.begin && strcmp(instruction[-1].effect.mnemonic, "mul") == 0 &&
             instruction[-1].effect.destination.kind == ASM_NO_OPERAND &&
             text_starts_with(instruction->effect.mnemonic, "mac"))
@@ -138,12 +142,15 @@ static void map_to_ir(struct rebuild *rebuild, struct machine_function *function
             is_else(instruction) || instruction->offset < rebuild->builder->payload_end ||
             !(instruction->value = value_at(function, instruction->visa_index)))
             continue;
-        /* What IGC adds later has the index of this mark. */
+        /* IGC's CatchAllLineNumber pass puts this placeholder first in a function, and code that
+         * vISA adds later gets its index. Past the prologue it says nothing of where that code
+         * is. */
         if (is_intrinsic(instruction->value, "CatchAllDebugLine") &&
             instruction->offset >= function->base->scope->prologue_end) {
             instruction->value = NULL;
             continue;
         }
+        /* A store takes effect with its `send`, so what follows that is past the store. */
         instruction->position = instruction->value->position + (instruction->value == stored);
         if (instruction->value->opcode == LLVM_STORE && instruction->effect.is_message &&
             instruction->effect.transfer == ASM_NO_TRANSFER)
@@ -159,6 +166,7 @@ uint32_t instruction_at(const struct rebuild *rebuild, uint32_t offset)
                       offsetof(struct instruction, offset), offset);
 }
 
+/* Attaches a value_info to each IR value. False if the vISA indices do not ascend. */
 static bool number_values(struct rebuild *rebuild, struct machine_function *function)
 {
     struct llvm_function *ir = function->ir;

@@ -1,6 +1,6 @@
-/* The optimiser moves instructions across assignments, and drops the record of some assignments. So
- * the value that the IR has bound at an instruction may not be the one that the source has on that
- * instruction's line. These tests compare the two places, and refuse what they cannot vouch for. */
+/* The tests behind is_current. They have no control-flow graph of the source: they work from line
+ * numbers and Python's indentation, and each rules out one way in which the bound value may differ
+ * from the source's. A case that none foresees passes as current. */
 #include "dwarf/rebuild/rebuild.h"
 
 enum {
@@ -47,12 +47,13 @@ static bool encloses(const struct python_statement *statement, uint32_t line)
     return statement->line <= line && line <= statement->last_line;
 }
 
+/* Whether a walk up through the enclosing statements is still within the function. */
 static bool is_inside(const struct python_statement *statement)
 {
     return statement && statement->kind != PYTHON_DEF;
 }
 
-/* Whether control can go from a statement to a later line without going back in a loop. */
+/* Whether control can flow from a statement to a later line without taking a back edge. */
 static bool leads_to(const struct python_statement *from, uint32_t line)
 {
     enum python_exit exit = PYTHON_NO_EXIT;
@@ -70,7 +71,8 @@ static bool leads_to(const struct python_statement *from, uint32_t line)
     return exit == PYTHON_NO_EXIT;
 }
 
-/* Whether every way to a later line passes the statement. */
+/* Whether every path to a later line passes the statement. With `do_loops_run`, each loop is
+ * assumed to have at least one iteration. */
 static bool dominates(const struct python_statement *statement, uint32_t line, bool do_loops_run)
 {
     for (const struct python_statement *outer = statement ? statement->parent : NULL;
@@ -91,6 +93,7 @@ static const struct python_statement *common_loop(const struct variable *variabl
     return NULL;
 }
 
+/* Whether the update stands for an assignment of the source. */
 static bool assigns(const struct update *update)
 {
     return update->kind != UPDATE_ZERO && update->kind != UPDATE_ITERATION;
@@ -105,7 +108,9 @@ bool starts_loop(const struct variable *variable, uint32_t line)
     return false;
 }
 
-/* Whether an assignment may come between a point and a later line. */
+/* Whether an assignment may execute between a point and a later line: one that stands between them,
+ * or a later one in a loop around the line. With `trusts_loops`, a loop-carried assignment that the
+ * IR records is left to the data-flow analysis, which has seen it arrive through a phi. */
 static bool is_overwritten(const struct variable *variable, uint32_t point, uint32_t line,
                            bool trusts_loops)
 {
@@ -118,7 +123,6 @@ static bool is_overwritten(const struct variable *variable, uint32_t point, uint
     for (size_t i = seek_assignment(variable, from + point % 2); i < variable->assignments.count;
          i++) {
         const struct python_statement *statement = variable->assignments.items[i].statement;
-        /* Where the IR records an assignment, its branches tell where that has an effect. */
         bool is_recorded = trusts_loops && variable->is_recorded[i];
         if (statement->line > last)
             break;
@@ -137,7 +141,8 @@ static bool is_overwritten(const struct variable *variable, uint32_t point, uint
     return false;
 }
 
-/* Tells an unrolled loop's next turn from a part of the last one that has been moved down. */
+/* For an instruction whose line is above the binding's: whether it starts the next iteration of an
+ * unrolled loop, rather than was sunk from earlier in the same iteration. */
 static bool has_next_iteration(const struct variable *variable, uint32_t position)
 {
     const struct llvm_block *block = variable->instance->function->ir->values[position].block;
@@ -150,7 +155,8 @@ static bool has_next_iteration(const struct variable *variable, uint32_t positio
     return variable->is_unrolled && block->successors.count > 1;
 }
 
-/* The line comes before the point in the text, so it is reached by going round a loop. */
+/* Whether a value assigned at `point` is still the source's on an earlier line, which only a back
+ * edge can reach. */
 static bool survives_back_edge(const struct variable *variable, uint32_t point, uint32_t line,
                                uint32_t position)
 {
@@ -170,7 +176,8 @@ static bool survives_back_edge(const struct variable *variable, uint32_t point, 
     return true;
 }
 
-/* Whether an unrolled loop starts again between two positions of a block. */
+/* Whether a new iteration of an unrolled loop starts between `begin` and the update, as shown by a
+ * line that is not past the update's own. */
 static bool starts_iteration(const struct variable *variable, uint32_t begin,
                              const struct update *update)
 {
@@ -186,7 +193,10 @@ static bool starts_iteration(const struct variable *variable, uint32_t begin,
     return false;
 }
 
-/* Whether the instruction has been moved up, past an assignment that the source makes before it. */
+/* Whether the instruction was moved above an assignment that the source makes before it:
+ *     x = a + 1    # the dbg.value of x comes after ...
+ *     y = b * 2    # ... this multiplication
+ */
 static bool is_hoisted(const struct variable *variable, const struct binding *binding,
                        uint32_t line, uint32_t position)
 {
@@ -207,7 +217,9 @@ static bool is_hoisted(const struct variable *variable, const struct binding *bi
     return false;
 }
 
-/* The code that ends a loop's turn may run before the turn's last assignments. */
+/* Whether the instruction is on a loop's header line, and assignments of the loop's body follow it
+ * in its basic block. The increment and the exit test may be placed above those, while the source
+ * runs them afterwards. */
 static bool is_early_latch(const struct variable *variable, uint32_t line, uint32_t position)
 {
     const struct python_statement *statement = statement_at(variable, line);
@@ -223,7 +235,8 @@ static bool is_early_latch(const struct variable *variable, uint32_t line, uint3
     return false;
 }
 
-/* A value from just before a loop has the same point as one from the loop's head. */
+/* A value from just before a loop has the same point as one from the loop's header. Inside the loop
+ * it is stale, if the loop has an assignment that the IR does not record. */
 static bool misses_loop(const struct variable *variable, const struct binding *binding,
                         uint32_t line)
 {
@@ -275,7 +288,7 @@ const struct python_assignment *recomputable_assignment(const struct variable *v
         const struct python_assignment *assignment = &variable->assignments.items[i];
         const struct python_statement *statement = assignment->statement;
         uint32_t point = POINT_AFTER(statement->line);
-        /* If the IR has bound nothing since, no turn of a loop has assigned it yet. */
+        /* If the IR has bound nothing since, no iteration of a loop has assigned it yet. */
         bool is_untouched =
             span && !span->is_lost && (!span->binding || span->binding->point <= point);
         if (statement->line < line && assignment->kind != PYTHON_COMPUTED &&

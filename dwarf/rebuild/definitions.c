@@ -1,5 +1,6 @@
-/* Finds the machine instructions that finish computing each wanted value. No dump links a value to
- * a vISA variable, but its vISA instructions are known, and the last of them writes it. */
+/* Finds the machine instructions that finish computing each tracked value. No dump links an IR
+ * value to a vISA variable. But the vISA instructions emitted for it are known, the last of them
+ * writes it, and the listing's `.declare` lines give that variable's registers. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,7 +26,8 @@ struct finder {
 /* Where one half of a SIMD32 thread, or all of a narrower one, has a value. */
 struct definition {
     struct llvm_value *value;
-    uint32_t first_index, index; /* of its vISA instructions */
+    uint32_t first_index,
+        index; /* the first vISA instruction emitted for it, and the one that leaves it */
     struct visa_result result;
     uint32_t lanes;
 };
@@ -63,7 +65,7 @@ static uint32_t lane_mask(uint32_t first, uint32_t count)
     return count && first < 32 ? UINT32_MAX >> (32 - (count < 32 ? count : 32)) << first : 0;
 }
 
-/* The lanes for which an instruction writes all of a fact's bytes. */
+/* The lanes of a residence that start in bytes which the instruction writes. */
 static uint32_t lanes_written(const struct asm_effect *effect, const struct residence *residence)
 {
     const struct asm_operand *to = &effect->destination;
@@ -80,7 +82,8 @@ static uint32_t lanes_written(const struct asm_effect *effect, const struct resi
     return lanes & residence->lanes;
 }
 
-/* A word's place, given where the value starts for lane 0 and how far apart its lanes are. */
+/* The residence of one word, given where the value starts for lane 0 and how far apart its lanes
+ * are. A vector is stored element by element, and a `send` starts each on a new register. */
 static struct residence residence_of(const struct finder *finder,
                                      const struct definition *definition, uint32_t word,
                                      int32_t address, uint32_t stride)
@@ -100,7 +103,8 @@ static struct residence residence_of(const struct finder *finder,
                               .lanes = definition->lanes};
 }
 
-/* Going backwards, the first step to write a lane is the one that completes it. */
+/* Adds the residence to the results of the machine instructions that write it. Going backwards, the
+ * first to write a lane is the one that completes it. Returns whether any does. */
 static bool add_to_writers(struct finder *finder, const struct definition *definition,
                            struct residence residence)
 {
@@ -119,6 +123,7 @@ static bool add_to_writers(struct finder *finder, const struct definition *defin
     return residence.lanes != wanted;
 }
 
+/* Uses the registers that the listing declares for the vISA variable. False if none is written. */
 static bool define_in_declared(struct finder *finder, const struct definition *definition)
 {
     const struct visa_result *result = &definition->result;
@@ -149,6 +154,8 @@ static bool define_in_declared(struct finder *finder, const struct definition *d
     return is_found;
 }
 
+/* Whether the machine instruction does the vISA instruction's own operation, rather than moves its
+ * operands or result. vISA's `min` and `max` become `sel`. */
 static bool computes(const struct asm_effect *effect, const struct visa_result *result)
 {
     if (effect->transfer == ASM_SPILL || effect->transfer == ASM_FILL)
@@ -163,8 +170,8 @@ static bool computes(const struct asm_effect *effect, const struct visa_result *
              result->opcode[1] != 'o'));
 }
 
-/* The variable was spilled, or merged into the one to which it is copied: the operation's own
- * destination is where the value first appears. */
+/* The fallback for a variable that was spilled, or coalesced with the one to which it is copied:
+ * the value first appears in the operation's own destination. */
 static void define_in_destination(struct finder *finder, const struct definition *definition)
 {
     struct llvm_type type = definition->value->type;
@@ -214,13 +221,16 @@ static bool fits(const struct finder *finder, const struct visa_result *result,
            (root->element_size == size && result->step * variable->element_size == size);
 }
 
+/* Whether the value is the last with code before its block's terminator. IGC's
+ * EmitPass::MovPhiSources puts the copies for the successors' phis there. */
 static bool feeds_phi(const struct llvm_value *value, const struct llvm_value *next)
 {
     return !next || next->block != value->block || next->position + 1 == next->block->end;
 }
 
-/* Of the instructions for one half, the one that leaves the value. The copies for the next block's
- * phis come last, and the low half of a pair is made first. */
+/* Defines the value for one SIMD half, from the last vISA instruction before `end` that writes for
+ * those lanes. With `may_end_in_copies`, trailing copies for phis are passed over. `is_first` is
+ * for the low word of an `add.pair` or the like, which the first operation writes. */
 static void find_in_half(struct finder *finder, struct definition definition, size_t end,
                          bool may_end_in_copies, bool is_first)
 {
@@ -258,7 +268,8 @@ static void find_in_half(struct finder *finder, struct definition definition, si
         define_in_destination(finder, &found);
 }
 
-/* Casts that change no bit leave only copies, which registers.c follows. */
+/* A cast that changes no bit has no definition of its own. It leaves at most a move, which
+ * registers.c follows. */
 static bool is_defined_here(struct llvm_value *value)
 {
     struct slice first = slice_of_value(value, 0);

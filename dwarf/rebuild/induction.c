@@ -1,11 +1,14 @@
-/* The variable of a `for ... in range()` loop has no debug value once Numba has optimised. The loop
- * still has a phi that starts at the range's start and grows by its step. */
+/* Once Numba has optimised, the variable of `for k in range(a, b, s)` has no dbg.value. The loop's
+ * header still has an induction variable for it:
+ *     %k = phi [a, %preheader], [%next, %latch]
+ *     %next = add %k, s
+ */
 #include <dwarf.h>
 
 #include "dwarf/rebuild/rebuild.h"
 
 struct induction {
-    struct llvm_value *phi, *high; /* the second is set if IGC has split it in two */
+    struct llvm_value *phi, *high; /* `high` is set if IGC has split it into two 32-bit phis */
     size_t count;
 };
 
@@ -28,7 +31,9 @@ static bool is_induction_phi(struct llvm_value *phi, const struct llvm_block *la
         return false;
     const struct llvm_operand *start = next == phi->operands ? next + 2 : phi->operands;
     struct llvm_value *sum = slice_of(next, 0).value, *pair = operand_value(sum, 0);
-    /* Numba also counts the turns that are left, downwards. */
+    /* Numba's range iterator also counts the remaining iterations, downwards. With a start that is
+     * not constant, a descending phi might be that one, and a phi that has a dbg.value is another
+     * variable's. */
     if (range->has_constant_start
             ? !is_number(start, range->number)
             : range->step < 0 || start->kind != LLVM_VALUE || info_of(phi)->assigned_to)
@@ -42,7 +47,8 @@ static bool is_induction_phi(struct llvm_value *phi, const struct llvm_block *la
            is_number(&sum->operands[1], range->step);
 }
 
-/* A loop of the source keeps the name of its block in Python's bytecode, such as B98. */
+/* Numba names a basic block of the source after its bytecode offset, such as B98. Loops that come
+ * from its library or that LLVM makes have other names. */
 static bool is_loop_of(const struct variable *variable, const struct loop *loop, uint32_t line)
 {
     return *loop->header->name == 'B' && !loop->is_rotated && loop->owner == variable->instance &&
@@ -87,7 +93,8 @@ static void find_range(struct rebuild *rebuild, struct variable *variable,
                 induction = (struct induction){phi, high, induction.count + 1};
         }
     }
-    /* An unrolled loop is followed by a second one for the turns that are left over. */
+    /* LoopUnroll follows a partly unrolled loop with a remainder loop. Neither phi is then the
+     * source's variable. */
     if (loop_count == 1 && (induction.count == 1 || (induction.count && range->has_constant_start)))
         bind_induction(rebuild, variable, range, &induction);
 }

@@ -45,7 +45,9 @@ static struct model_scope describe(struct rebuild *rebuild, uint32_t subprogram)
                                 .line = metadata_number(module, subprogram, "line")};
 }
 
-/* The function itself, also where a wrapper without debug information has swallowed it. */
+/* Whether the subprogram is the machine function itself, which then takes its name and line.
+ * numba-dpex's entry point is a wrapper without debug information, into which IGC may have inlined
+ * the kernel. */
 static bool adopt_root(struct rebuild *rebuild, struct instance *root, uint32_t subprogram,
                        const struct model_scope *described)
 {
@@ -82,7 +84,7 @@ static struct instance *add_function(struct rebuild *rebuild, struct machine_fun
     uint32_t site = metadata_link(module, inlined_at, "scope");
     struct instance *parent =
         find(rebuild, function, site, metadata_link(module, inlined_at, "inlinedAt"), depth + 1);
-    /* IGC 1.0.12504 has a kernel with local arrays call itself. */
+    /* IGC 1.0.12504 describes a kernel that has local arrays as inlined into itself. */
     if (parent == root && (inlined_at == LLVM_NONE || function == rebuild->kernel) &&
         adopt_root(rebuild, root, scope, &described))
         return root;

@@ -1,6 +1,9 @@
-/* Unoptimised, Numba zeroes a loop's variable after its last use, which may be well before the turn
- * ends. The value came through the iterator's own stack slots, and one of those keeps it. Such a
- * slot has no debug information, but its address differs from the variable's by a known amount. */
+/* At level 0, Numba zeroes a `for` variable's stack slot after its last use, which may be well
+ * before the iteration ends. The value reached that slot through the iterator's temporaries, and
+ * one of those keeps it:
+ *     $pair = iternext(it);  $item = pair_first($pair);  k = $item
+ * The temporary's slot has no debug information, but its address can be evaluated. It becomes a
+ * second slot of the binding, until it is next stored to. */
 #include <stdlib.h>
 
 #include "dwarf/rebuild/rebuild.h"
@@ -11,7 +14,7 @@ enum {
     WIDEST_STORE = 128, /* bytes */
 };
 
-/* The first word that a load or a store touches. */
+/* The address of a load or a store. */
 static struct affine_address address_of(const struct rebuild *rebuild,
                                         const struct llvm_value *access)
 {
@@ -20,7 +23,7 @@ static struct affine_address address_of(const struct rebuild *rebuild,
                : (struct affine_address){0};
 }
 
-/* Which of the words that a store writes is at `cell`; LLVM_NONE if none is. */
+/* Which of the words that a store writes is at `affine`; LLVM_NONE if none is. */
 static uint32_t word_stored(const struct rebuild *rebuild, const struct llvm_value *store,
                             struct affine_address affine)
 {
@@ -35,8 +38,8 @@ static uint32_t word_stored(const struct rebuild *rebuild, const struct llvm_val
                : LLVM_NONE;
 }
 
-/* Follows a stored value back through the slots that it was copied from, to the first one that is
- * not written again on the way. */
+/* Follows a stored value back through loads and stores, to the earliest slot that held it and has
+ * not been overwritten since. */
 static struct affine_address find_origin(const struct rebuild *rebuild,
                                          const struct llvm_value *assignment)
 {

@@ -1,6 +1,6 @@
 /* Gives each machine instruction its line and its scope. IGC's line table is not enough: code that
- * the compilers add has the line of whatever lies near it, where the lanes that run it may never
- * come. */
+ * a compiler adds takes the line of whatever lies near it, though the lanes that execute it may
+ * never reach that line. */
 #include <string.h>
 
 #include "dwarf/rebuild/rebuild.h"
@@ -10,7 +10,8 @@ enum {
     OPERAND_DEPTH = 12,
 };
 
-/* A callee without debug information has only the instructions that name it. */
+/* Whether it is an inlined callee without debug information, which owns only the instructions that
+ * callees.c gave it. */
 static bool is_nodebug(const struct instance *instance)
 {
     return instance->parent && instance->scope->kind == MODEL_SCOPE_INLINED &&
@@ -23,7 +24,8 @@ static bool has_line(const struct llvm_value *value)
            value->opcode != LLVM_PHI;
 }
 
-/* The first value with a line from `value` on, within its block or past plain branches. */
+/* The first value with a line from `value` on, within its basic block or, with `may_leave`, past
+ * unconditional branches. */
 static const struct llvm_value *next_with_line(const struct llvm_value *value, bool may_leave)
 {
     const struct llvm_value *values = value - value->position;
@@ -42,8 +44,8 @@ static const struct llvm_value *next_with_line(const struct llvm_value *value, b
     return NULL;
 }
 
-/* The optimiser's own branches, and the copies for phis that go with them, have the line of their
- * target. A breakpoint there would catch only one of the ways to that line. */
+/* An unconditional branch that the optimiser made, and the copies for phis that go with it, have
+ * the line of their target. A breakpoint there would catch only one of the paths to that line. */
 static bool has_own_line(const struct llvm_value *value)
 {
     if (!has_line(value) || value->position + 1 < value->block->end ||
@@ -66,8 +68,8 @@ static const struct llvm_value *last_with_line(const struct llvm_value *value)
     return NULL;
 }
 
-/* Numba gives no line to the loading of a parameter. It must be part of the line that needs it, or
- * a value that is set at that line's start would come too late. */
+/* Numba gives no line to the load of a parameter. The load must belong to the line that uses it:
+ * otherwise `set var` at that line's start would come after it, and have no effect. */
 static bool loads_parameter(const struct llvm_value *value)
 {
     const struct version *version = value_is(value, "load") && !info_of(value)->line
@@ -76,6 +78,7 @@ static bool loads_parameter(const struct llvm_value *value)
     return version && version->variable && next_with_line(value, false);
 }
 
+/* Ends the prologue before the loads of parameters that follow its last store. */
 static void shorten_prologue(const struct rebuild *rebuild, const struct machine_function *function)
 {
     struct model_scope *scope = function->base->scope;
@@ -88,7 +91,8 @@ static void shorten_prologue(const struct rebuild *rebuild, const struct machine
     }
 }
 
-/* A breakpoint on the function must not land in code that was moved there. */
+/* Extends the prologue over code that was hoisted to the function's start, so that a breakpoint on
+ * the function lands on its first statement. */
 static void lengthen_prologue(const struct rebuild *rebuild,
                               const struct machine_function *function)
 {
@@ -99,7 +103,8 @@ static void lengthen_prologue(const struct rebuild *rebuild,
         scope->prologue_end = rebuild->code[++i].offset;
 }
 
-/* A short arm of a branch may have become instructions that every lane passes. */
+/* vISA's if-conversion (ifCvt) turns a short arm of a branch into predicated instructions, which
+ * every lane passes. The sign is a predicate that the vISA instruction does not have. */
 static bool is_if_converted(const struct instruction *instruction)
 {
     const struct visa_instruction *visa =
@@ -111,7 +116,8 @@ static bool is_if_converted(const struct instruction *instruction)
     return visa && *visa->text != '(';
 }
 
-/* IGC gives an instruction without a line that of the code before it, even across a label. */
+/* IGC gives an instruction without a line that of the code before it, even across a label. Here it
+ * inherits a line only within a basic block; at a block's start it takes the next line. */
 static void assign_line(struct rebuild *rebuild, struct instruction *instruction,
                         const struct instruction *last)
 {
@@ -155,8 +161,8 @@ static void assign_line(struct rebuild *rebuild, struct instruction *instruction
         instruction->instance = instruction->instance->parent;
 }
 
-/* A join is run by the lanes that wait for the code after it. Before a loop's head it stays apart:
- * a breakpoint on the join would miss the later turns. */
+/* A `join` belongs to the code after it, for which its lanes were waiting. Before a loop's header
+ * it is no statement, since a breakpoint on it would miss the later iterations. */
 static void assign_join_lines(struct rebuild *rebuild, const struct machine_function *function)
 {
     for (uint32_t i = function->code.end - 1; i-- > function->code.begin;) {
@@ -186,6 +192,7 @@ static void add_to_ranges(struct rebuild *rebuild, uint32_t number)
     }
 }
 
+/* Whether IGC's DWARF has a scope with the same name and ranges. */
 static bool is_claimed(const struct model_scope *claimed, const struct model_scope *scope)
 {
     for (const struct model_scope *child = claimed->children; child; child = child->next) {
@@ -213,8 +220,9 @@ static void mark_with_operands(const struct llvm_value *value, int depth)
     }
 }
 
-/* Unoptimised, Numba zeroes what it no longer needs, and copies a variable where paths will meet.
- */
+/* At level 0, Numba stores zeros to the slots of dead variables, and lowers its phis to copies in
+ * the predecessors. Those stores and their address arithmetic have a line, but do not carry out its
+ * statement. */
 static void mark_artificial(const struct rebuild *rebuild, struct llvm_value *store)
 {
     const struct version *version = slot_at(operand_value(store, 1));

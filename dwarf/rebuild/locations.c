@@ -1,4 +1,5 @@
-/* Joins the bindings to the registers: for each machine instruction, where the variable is. */
+/* Combines a variable's bindings, their currency and the residences of their values, for each
+ * machine instruction. Consecutive instructions with equal results share a location. */
 #include <dwarf.h>
 #include <string.h>
 
@@ -8,13 +9,16 @@ enum {
     INTERVAL_SEARCH_LIMIT = 48
 };
 
+/* The furthest that any instruction got, which decides the reason given for a variable without a
+ * location. */
 enum failure {
     NEVER_BOUND,
     NEVER_CURRENT,
     NEVER_RESIDENT,
 };
 
-/* What a search said of a binding, which holds until a holding or a claim begins or ends. */
+/* The result of a search for one binding. It stays valid before the instruction `until`, where an
+ * interval or a claim begins or ends. */
 struct memo {
     const struct binding *binding;
     uint32_t until;
@@ -27,10 +31,10 @@ struct locator {
     struct variable *variable;
     ARRAY(struct model_location) locations;
     struct raw_location raw, last;
-    bool is_open; /* `last` made the last location, which reaches the current step */
+    bool is_open; /* `last` made the last location, which reaches the current instruction */
     enum failure failure;
     struct memo pieces, slots;
-    uint32_t until; /* the step at which the search in hand may get another answer */
+    uint32_t until; /* the instruction at which the current search may get another result */
 };
 
 static void keep_until(struct locator *locator, uint32_t index)
@@ -38,8 +42,9 @@ static void keep_until(struct locator *locator, uint32_t index)
     locator->until = index < locator->until ? index : locator->until;
 }
 
-/* Of several copies, the one that the code reads last, so that a change to it has an effect. For
- * the fields of an array, the one that lasts the longest. */
+/* Of several copies, the one that the code reads last, so that `set var` has an effect. For the
+ * fields of an array argument, the one that lasts the longest. Spills to a stack frame are left
+ * out, because a location cannot describe them. */
 static const struct residence *find_residence(struct locator *locator, struct slice slice,
                                               uint32_t size, uint32_t index, uint32_t lanes)
 {
@@ -104,7 +109,7 @@ static bool continues(const struct raw_piece *last, const struct raw_piece *next
            last->upper + (int32_t)last->size == next->upper;
 }
 
-/* An argument of which one half is overwritten is read whole from the entry copy. */
+/* A 64-bit argument of which one word is overwritten is read whole from the entry copy. */
 static void unite_at_entry(const struct rebuild *rebuild, const struct part *high_part,
                            struct raw_piece *low, struct raw_piece *high)
 {
@@ -176,7 +181,8 @@ static bool find_memoised(struct locator *locator, struct memo *memo,
     return memo->is_found;
 }
 
-/* Instructions widen their operands themselves, so often only the narrow number is there. */
+/* A machine instruction extends its operands itself, so often no register holds the result of a
+ * `sext` or `zext`. The byte or short that it extends is shown instead. */
 static bool find_narrow(struct locator *locator, const struct binding *binding, uint32_t index)
 {
     const struct slice *low = &binding->parts->slice,
@@ -197,7 +203,9 @@ static bool find_narrow(struct locator *locator, const struct binding *binding, 
                        index);
 }
 
-/* The emulator numbers every hardware thread 0, so there the buffer's address is enough. */
+/* Locates a stack slot through its address. The ways, in order, are: 0, the private buffer plus the
+ * hardware thread's offset; 1, the address as the IR computes it; 2, the buffer's address in the
+ * entry copy. The last needs no offset, since the emulator numbers every hardware thread 0. */
 static bool find_address(struct locator *locator, const struct version *slot, uint32_t index)
 {
     struct raw_location *raw = &locator->raw;
@@ -243,7 +251,7 @@ static bool find_in_slots(struct locator *locator, const struct binding *binding
         const struct model_variable *claimed = binding->slots[i]->claimed;
         for (size_t j = 0; claimed && j < claimed->location_count; j++) {
             struct model_range range = claimed->locations[j].range;
-            /* IGC's prologue may be longer than ours. */
+            /* shorten_prologue may have ended the prologue before IGC's claim begins. */
             if (range.begin == function->claimed->prologue_end &&
                 function->base->scope->prologue_end < range.begin)
                 range.begin = function->base->scope->prologue_end;
@@ -268,6 +276,8 @@ static void fail(struct locator *locator, enum failure failure)
     locator->failure = failure > locator->failure ? failure : locator->failure;
 }
 
+/* Whether a debugger stops at the instruction for `line`: it is the first on its line, or lies in a
+ * call inlined there. */
 static bool starts_line(const struct locator *locator, const struct instruction *instruction,
                         uint32_t line)
 {
@@ -277,6 +287,8 @@ static bool starts_line(const struct locator *locator, const struct instruction 
            line_in(variable->instance, instruction->instance, 0) == line;
 }
 
+/* Tries the stack slots, then the bound IR value, then the argument, and last an assignment that
+ * can be recomputed. `line` is as the variable's own scope sees it. */
 static bool find_location(struct locator *locator, const struct instruction *instruction,
                           uint32_t line)
 {
@@ -295,7 +307,7 @@ static bool find_location(struct locator *locator, const struct instruction *ins
         span = span_at(variable, instruction->line_position);
         binding = span ? span->binding : NULL;
     }
-    /* An argument that is never assigned outlasts whatever the IR says of it. */
+    /* A parameter that is never assigned keeps its value on entry, whatever the IR says of it. */
     bool is_argument = variable->argument && !variable->is_reassigned;
     if (!is_argument && binding && binding->part_count) {
         /* A debugger stops where a line starts, and there the line has not yet had its effect. */

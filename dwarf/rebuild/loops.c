@@ -1,5 +1,5 @@
-/* Matches the IR's loops to the source's, and finds the instructions that the optimiser has moved
- * out of a loop, over a branch of an earlier line, or onto an edge. */
+/* Matches the IR's loops to the source's, and marks the instructions that code motion has left with
+ * a line that their lanes may not reach. */
 #include "dwarf/rebuild/rebuild.h"
 
 static const struct value_info *branch_of(const struct machine_function *function,
@@ -8,8 +8,9 @@ static const struct value_info *branch_of(const struct machine_function *functio
     return info_of(&function->ir->values[block->end - 1]);
 }
 
-/* The branch that closes a loop is on the loop's first line, unless the optimiser has moved the
- * start of each turn to the end of the one before. */
+/* A latch's branch is on the loop's header line. After LoopRotate it may be on a line of the body
+ * instead, and the loop is then the source's loop around that line. Without a source, the loop ends
+ * on the highest line of its blocks. */
 static void add_loop(struct rebuild *rebuild, struct machine_function *function,
                      const struct llvm_block *header, const struct llvm_block *latch)
 {
@@ -21,7 +22,7 @@ static void add_loop(struct rebuild *rebuild, struct machine_function *function,
     const struct python_source *source = loop.owner ? loop.owner->source : NULL;
     const struct python_statement *statement =
         source ? python_statement_at(source, loop.line) : NULL;
-    /* Numba names a block of the source after its place in the bytecode, such as B98. */
+    /* Numba names a basic block of the source after its bytecode offset, such as B98. */
     while (statement && statement->kind != PYTHON_LOOP && *header->name == 'B') {
         statement = statement->parent;
         loop.is_rotated = true;
@@ -51,6 +52,7 @@ bool is_in_loop(const struct instance *function, uint32_t line, const struct llv
     return false;
 }
 
+/* Whether the value has a line in a loop's body, but executes before that loop. */
 static bool is_hoisted_from_loop(const struct llvm_value *value)
 {
     const struct value_info *info = info_of(value);
@@ -65,7 +67,8 @@ static bool is_hoisted_from_loop(const struct llvm_value *value)
     return false;
 }
 
-/* A loop, also an unrolled one, may rightly bring an earlier line after a later one. */
+/* Whether the value executes before a conditional branch of an earlier line. Inside a loop, also an
+ * unrolled one, that order may be the source's own. */
 static bool is_speculated(const struct llvm_value *value)
 {
     const struct value_info *info = info_of(value),
@@ -82,7 +85,9 @@ static bool is_speculated(const struct llvm_value *value)
     return true;
 }
 
-/* IGC makes a block on each edge between a fork and a join, and moves code down into it. */
+/* BreakCriticalEdges, which IGC runs before it emits code, puts a block named `a.b_crit_edge` on
+ * each edge from a block with several successors to one with several predecessors. IGC's
+ * CodeSinking then moves instructions down into it, and they keep their lines. */
 static bool is_sunk_to_edge(const struct llvm_value *value)
 {
     const struct llvm_block *block = value->block;
@@ -97,7 +102,11 @@ static bool is_sunk_to_edge(const struct llvm_value *value)
     return value->position + 1 < block->end;
 }
 
-/* Of two equal instructions the optimiser keeps one, perhaps with the line of the other. */
+/* Common-subexpression elimination (EarlyCSE, GVN) keeps one of two equal instructions, and its
+ * line may be the later one's:
+ *     x = a * b    # the dbg.value of x names the product ...
+ *     y = a * b    # ... which is on this line
+ */
 static bool is_merged_duplicate(const struct llvm_value *value)
 {
     const struct value_info *info = info_of(value);
@@ -109,7 +118,7 @@ static bool is_merged_duplicate(const struct llvm_value *value)
                statement_line(version->variable, info->line);
 }
 
-/* Where loops overlap, all their blocks get the whole stretch. */
+/* Loops whose ranks overlap form one nest. */
 static void find_loop_nests(struct rebuild *rebuild, struct machine_function *function)
 {
     size_t count = function->ir->order.count;

@@ -1,5 +1,6 @@
-/* What a thread finds in its registers when it starts: the kernel's arguments, and what its work
- * items' indices are made of. The registers are soon reused, but an emulator keeps a copy. */
+/* The thread payload: what a hardware thread finds in its registers when it starts. It has the
+ * kernel's arguments, and what the work items' indices are computed from. The registers are soon
+ * reused, but the emulator keeps a copy, the entry copy. */
 #include <string.h>
 
 #include "base/text.h"
@@ -10,6 +11,7 @@ enum {
     DEPTH_LIMIT = 8,
 };
 
+/* False if the vISA variable cannot be this argument's, so that the pairing has gone wrong. */
 static bool take_input(const struct llvm_value *argument, const struct visa_variable *variable)
 {
     struct llvm_type type = argument->type;
@@ -70,8 +72,9 @@ static const struct visa_variable *next_root(const struct visa_variable *variabl
     return variable;
 }
 
-/* IGC first declares a variable for each argument of the source, or for each that the code uses.
- * Then come the arguments that it adds: first r0, which is followed by an alias of the register. */
+/* Pairs the IR's arguments with vISA variables by their order. IGC first declares a variable for
+ * each argument of the source, or for each that the code uses. Then come those of its
+ * AddImplicitArgs pass, starting with r0, which is followed by an alias of the register. */
 void find_inputs(struct rebuild *rebuild)
 {
     const struct llvm_function *ir = rebuild->kernel ? rebuild->kernel->ir : NULL;
@@ -98,13 +101,14 @@ void find_inputs(struct rebuild *rebuild)
             return;
         bool is_per_lane = info_of(argument)->is_per_lane =
             i > count && text_starts_with(argument->name, "localId");
-        /* SIMD32 on narrow registers has a variable for each half, next to each other. */
+        /* SIMD32 on 32-byte registers has one variable for each half, next to each other. */
         next += 1 + (is_per_lane && next->size < 2 * rebuild->simd_width && next + 1 < end);
     }
     if (declared_count != count)
         find_unused_inputs(ir, is_used, count, next, end);
 }
 
+/* A callee's argument counts only if every call passes the same word of the payload. */
 static uint32_t trace_to_entry(const struct rebuild *rebuild, struct slice slice, int depth)
 {
     if (slice.kind != SLICE_WORD || slice.value->opcode != LLVM_ARGUMENT || depth == DEPTH_LIMIT)

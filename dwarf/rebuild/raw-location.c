@@ -28,6 +28,7 @@ static const struct place *piece_place(struct rebuild *rebuild, const struct raw
     return arena_copy(&rebuild->model->arena, &place, sizeof place);
 }
 
+/* Converts the first `count` raw pieces, with an empty piece for each gap. */
 static void make_pieces(struct rebuild *rebuild, const struct raw_location *raw,
                         struct model_location *location, uint32_t count)
 {
@@ -65,6 +66,8 @@ static const struct place *add_to(struct rebuild *rebuild, const struct place *p
     return place ? arena_copy(&rebuild->model->arena, &sum, sizeof sum) : NULL;
 }
 
+/* A 64-bit integer whose high word is only a sign or zero extension is described as its low word,
+ * with a conversion. */
 static bool make_from_pieces(struct rebuild *rebuild, const struct raw_location *raw,
                              struct model_location *location)
 {
@@ -129,7 +132,8 @@ static bool make_recomputed(struct rebuild *rebuild, const struct variable *owne
     return true;
 }
 
-/* Leaves the stored type set only if it must be converted. False if it cannot be. */
+/* Leaves the stored type set only if it must be converted to the variable's. False if it cannot
+ * be. */
 static bool settle_type(struct rebuild *rebuild, const struct model_variable *variable,
                         struct model_location *location)
 {
@@ -143,7 +147,7 @@ static bool settle_type(struct rebuild *rebuild, const struct model_variable *va
          (stored->encoding == DW_ATE_float) == (own->encoding == DW_ATE_float)))
         return stored->kind == own->kind || is_scalar(stored);
     location->stored_type = stored;
-    /* DWARF gets at a float through the integer with its bits. */
+    /* The DWARF writers read a float as the integer with its bits, so the model needs that type. */
     if (stored->encoding == DW_ATE_float)
         number_type(rebuild, DW_ATE_unsigned, stored->size);
     return stored->kind == MODEL_TYPE_BASE && is_scalar(own) && stored->size <= own->size &&

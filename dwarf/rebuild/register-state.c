@@ -1,7 +1,7 @@
 #include "dwarf/rebuild/register-state.h"
 
 enum {
-    COPY_LIMIT = 64 /* facts that one instruction can carry */
+    COPY_LIMIT = 64 /* residences that one instruction can copy */
 };
 
 struct copies {
@@ -86,7 +86,8 @@ static void add_copy(struct copies *copies, struct residence residence)
         copies->items[copies->count++] = residence;
 }
 
-/* A run of bytes is moved whatever the lanes, so every fact in it keeps its shape. */
+/* A copy of contiguous bytes that ignores the execution mask. Each residence within them keeps its
+ * stride and moves by the same distance. */
 static void copy_block(struct copies *copies, const struct register_state *state, uint32_t from,
                        uint32_t to, uint32_t size)
 {
@@ -117,6 +118,7 @@ static struct residence destination_of(const struct asm_effect *effect)
                                                          << effect->first_lane};
 }
 
+/* A `mov` under the execution mask. One from 32 to 64 bits also makes the high word's residence. */
 static void copy_lanes(struct copies *copies, const struct register_state *state,
                        const struct asm_effect *effect)
 {

@@ -1,7 +1,7 @@
-/* Follows the wanted values through the machine code, as one lane runs it. A register holds a value
- * from the instruction that writes it to the one that writes over it, and a move makes a second
- * holder. Where paths meet, it holds a phi if it holds the phi's operand on each of them; and
- * likewise a function's argument, for each call. */
+/* A forward data-flow analysis over the machine code, along the paths that one lane can take. A
+ * register holds a slice from the instruction that writes it to the one that overwrites it, and a
+ * move makes a second residence. The meet is intersection. On an edge into a block, whatever holds
+ * a phi's operand also holds the phi; likewise an argument, on a call. */
 #include <string.h>
 
 #include "dwarf/rebuild/clobbers.h"
@@ -10,19 +10,20 @@ enum {
     EMPTY_BLOCK_LIMIT = 6, /* IR blocks without code that one branch may pass through */
 };
 
-/* A run of steps that is entered only at its start. */
+/* A basic block of the machine code. Calls do not end one. */
 struct machine_block {
     struct index_range code;
-    const struct llvm_block *first_block, *last_block; /* may be null */
+    const struct llvm_block *first_block,
+        *last_block; /* the IR blocks that it has code of; may be null */
     bool is_reached, is_pending;
-    struct residence *entry; /* at its start */
+    struct residence *entry; /* the state at its start */
     size_t entry_count;
 };
 
 struct tracker {
     struct rebuild *rebuild;
     const struct clobbers *clobbers;
-    struct machine_block **blocks; /* by step; null but for the first of a run */
+    struct machine_block **blocks; /* by instruction; null but for the first of a block */
     struct register_state state, edge, moved;
     bool has_pending, is_recording;
 };
@@ -67,7 +68,7 @@ static bool find_blocks(struct tracker *tracker)
     return !has_failed(rebuild);
 }
 
-/* Adds to `to` that whatever holds an operand also holds `value`. */
+/* For each residence of `operand` in `from`, adds one of `value` to `to`. */
 static void add_alias(struct register_state *to, const struct register_state *from,
                       const struct llvm_operand *operand, struct llvm_value *value)
 {
@@ -83,7 +84,7 @@ static void add_alias(struct register_state *to, const struct register_state *fr
     }
 }
 
-/* A null block stands for all blocks. */
+/* Drops the residences of a block's phis, or of all phis if it is null. */
 static void forget_phis(struct register_state *state, const struct llvm_block *ir_block)
 {
     for (size_t i = 0; i < state->count; i++) {
@@ -94,6 +95,7 @@ static void forget_phis(struct register_state *state, const struct llvm_block *i
     state_compact(state);
 }
 
+/* Applies the phis of one IR edge, all at once. */
 static void enter_ir_block(struct tracker *tracker, const struct machine_function *function,
                            const struct llvm_block *from, const struct llvm_block *ir_block)
 {
@@ -109,7 +111,8 @@ static void enter_ir_block(struct tracker *tracker, const struct machine_functio
         state_add(&tracker->edge, tracker->moved.items[i]);
 }
 
-/* Fills `path` after its first block, and returns the position of `goal` in it, or 0. */
+/* Finds a path through IR blocks without code. Fills `path` after its first block, and returns the
+ * position of `goal` in it, or 0. */
 static size_t find_path(const struct machine_function *function, const struct llvm_block **path,
                         size_t length, const struct llvm_block *goal)
 {
@@ -129,6 +132,8 @@ static size_t find_path(const struct machine_function *function, const struct ll
     return 0;
 }
 
+/* One edge of the machine code may stand for several of the IR. If they cannot be found, the phis
+ * that they may have changed are dropped. */
 static void cross_ir_edges(struct tracker *tracker, const struct machine_block *from,
                            const struct machine_block *to)
 {
@@ -145,7 +150,7 @@ static void cross_ir_edges(struct tracker *tracker, const struct machine_block *
         forget_phis(&tracker->edge, is_forward ? to->first_block : NULL);
 }
 
-/* Keeps at the start of a run only what is also true on this way into it. */
+/* Intersects a block's entry state with the state on one edge into it. */
 static void meet(struct tracker *tracker, struct machine_block *block,
                  const struct register_state *state)
 {
@@ -215,6 +220,7 @@ static bool reads(const struct asm_effect *effect, const struct residence *resid
     return false;
 }
 
+/* Extends or starts an interval for each residence of the state before an instruction. */
 static void record(struct tracker *tracker, uint32_t index)
 {
     for (size_t i = 0; i < tracker->state.count; i++) {
@@ -222,7 +228,7 @@ static void record(struct tracker *tracker, uint32_t index)
         if (residence->slice.kind != SLICE_WORD)
             continue;
         struct value_info *info = info_of(residence->slice.value);
-        /* At the start of a run, one of the last few may go on. */
+        /* At the start of a block, a residence may continue one of the last few intervals. */
         for (size_t j = info->intervals.count;
              !residence->interval && j && j + PART_LIMIT > info->intervals.count; j--)
             if (info->intervals.items[j - 1].end == index &&
@@ -266,6 +272,7 @@ static void walk(struct tracker *tracker, struct machine_block *block)
         follow(tracker, block, block->code.end);
 }
 
+/* Seeds the analysis with the kernel's arguments, where the code that loads the payload ends. */
 static void start(struct tracker *tracker)
 {
     struct rebuild *rebuild = tracker->rebuild;

@@ -1,4 +1,4 @@
-/* Traces a word of a value back to the instruction that computes it. */
+/* Traces a word of an IR value back to the instruction that computes it. */
 #include <string.h>
 
 #include "base/text.h"
@@ -85,6 +85,8 @@ static struct slice sign_of(struct slice slice)
     return slice;
 }
 
+/* Whether the words of the first operand pass unchanged into the result. A phi with one
+ * predecessor, as LCSSA makes, is a plain copy. */
 static bool keeps_bits(const struct llvm_value *value)
 {
     return value_is(value, "bitcast") || value_is(value, "inttoptr") ||
@@ -103,6 +105,7 @@ static bool read_index(const struct llvm_value *value, uint32_t operand, uint32_
     return word_count(value->operands[0].type) != 0;
 }
 
+/* The slice that a word of the value merely passes on; SLICE_NONE if the value computes it. */
 static struct slice look_through(struct llvm_value *value, uint32_t word, int depth)
 {
     const struct llvm_operand *first = value->operands;
@@ -126,7 +129,8 @@ static struct slice look_through(struct llvm_value *value, uint32_t word, int de
                                    : constant(0, WORD_SIZE);
 }
 
-/* An instruction that was folded into the one that uses it has no register, so the user stands. */
+/* IGC's pattern matching may fold an instruction into its user. It then has no vISA index and no
+ * register, so the trace must stop at the user. */
 static bool is_folded(struct slice slice, const struct llvm_value *user)
 {
     const struct llvm_value *value = slice.value;

@@ -1,6 +1,6 @@
 /* Variables that live in memory. IGC's DWARF or the IR says where, and the IR's stores say since
- * when. Numba also stores a zero when a variable is made and when it is last used; a zero is a
- * value only where the source assigns one. */
+ * when. Numba also stores a zero when it allocates a variable and after its last use, so a zero is
+ * a value only where the source assigns one. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +20,8 @@ struct claims {
     ARRAY(struct claim) list; /* by name and line */
 };
 
-/* Any other claim rests on a register, which IGC reuses while it still makes the claim. */
+/* Only a fixed place in local memory or in a stack frame is trusted. Any other claim rests on a
+ * register, which IGC reuses while it still makes the claim. */
 static bool is_safe(const struct model_variable *variable)
 {
     const struct place *place =
@@ -54,7 +55,7 @@ static bool holds(const struct model_scope *scope, uint32_t offset)
     return false;
 }
 
-/* Where the first code of the declaration's own scope is, from the declaration on. */
+/* The offset of the first instruction of the declaration's own scope, from the declaration on. */
 static uint32_t offset_after(const struct rebuild *rebuild, const struct llvm_value *declare)
 {
     const struct machine_function *function = info_of(declare)->function;
@@ -96,6 +97,7 @@ static const struct model_variable *find_claim(struct rebuild *rebuild, const st
     return NULL;
 }
 
+/* Whether the type is an array, of any rank, of at most PART_LIMIT elements of that size. */
 static bool is_of_elements(const struct model_type *type, int64_t size)
 {
     uint64_t whole = type->size;
@@ -104,6 +106,7 @@ static bool is_of_elements(const struct model_type *type, int64_t size)
     return type && type->size == (uint64_t)size && whole / size <= PART_LIMIT;
 }
 
+/* For a slot without a usable claim: tracks the registers from which its address can be had. */
 static void follow_address(struct rebuild *rebuild, struct version *version,
                            const struct llvm_operand *address, struct affine_address affine)
 {
@@ -140,7 +143,8 @@ void find_slots(struct rebuild *rebuild, struct machine_function *function)
             info_of(declare)->version = info_of(address)->slot;
             continue;
         }
-        /* Two calls that are inlined on one line share their variables, but not their memory. */
+        /* Two calls that are inlined on one line share a DILocation, and so their versions, but
+         * each has its own alloca. */
         if (version->is_in_memory && !(version = info_of(declare)->version =
                                            arena_copy(rebuild->scratch, version, sizeof *version)))
             return;
@@ -184,8 +188,8 @@ static bool assigns_zero(const struct variable *variable, const struct store_gro
     if (assignment && assignment->kind == PYTHON_ZERO && !group->version->is_phi &&
         group->version->line == info->line)
         return true;
-    /* The declaration comes with the first store, which is an assignment unless Numba has met the
-     * variable's end first. */
+    /* Numba emits the dbg.declare with the first store that it lowers. That is an assignment,
+     * unless the variable's `del` came first. */
     return group->is_declared && !group->version->is_phi && (assignment || variable->parameter);
 }
 
@@ -207,7 +211,8 @@ static void add_update(struct rebuild *rebuild, const struct store_group *group,
     APPEND(rebuild, &group->version->variable->updates, update_of(group, kind, store));
 }
 
-/* A struct is stored field by field. */
+/* Ends a group of stores. A struct is stored field by field, so its slot is invalid from the first
+ * store until the last. */
 static void end_group(struct rebuild *rebuild, struct store_group *group)
 {
     const struct version *version = group->version;

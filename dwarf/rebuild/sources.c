@@ -1,4 +1,4 @@
-/* Finds the Python sources, and refuses one that has changed since the dump was made. */
+/* Finds the source files. A Python source that has changed since the dump was made is refused. */
 #include <ctype.h>
 #include <string.h>
 
@@ -19,7 +19,8 @@ static bool is_same_text(const char *quoted, const char *line)
     }
 }
 
-/* IGC's listing quotes the source, if it could read it. Returns a line that differs, or 0. */
+/* IGC's listing quotes the source, if it could read it. Like the other checks, this returns a line
+ * that differs, or 0. */
 static uint32_t check_quotes(const struct rebuild *rebuild, const struct model_file *file,
                              const struct python_source *source)
 {
@@ -46,7 +47,8 @@ static const struct python_function *definition_at(const struct python_source *s
                : NULL;
 }
 
-/* A variable's first version is declared where it is assigned, or where an inlined call returns. */
+/* Numba declares a variable's first version on the line that assigns it, or on the `return` of an
+ * inlined call. */
 static bool is_declared_rightly(const struct python_source *source,
                                 const struct python_function *function, const char *name,
                                 uint32_t line)
@@ -61,7 +63,8 @@ static bool is_declared_rightly(const struct python_source *source,
     FOR_EACH (assignment, &function->assignments)
         if (assignment->statement == statement && strcmp(assignment->name, name) == 0)
             return true;
-    /* Numba may meet a variable's end before its assignment. */
+    /* Inside a nested block, Numba may lower the variable's `del` before its assignment, and
+     * declare it there. */
     return statement && statement->line > function->body_line &&
            statement->parent != function->statement;
 }
@@ -187,7 +190,8 @@ const struct c_source *find_c_source(struct rebuild *rebuild, const struct model
     FOR_EACH (known, &rebuild->source_files)
         if (known->file == file)
             return known->c_source;
-    /* The dump's copy is what was compiled, but a directive may have shifted its lines. */
+    /* The dump's copy is what was compiled. It is of no use if `#line` has shifted its lines, or if
+     * it only includes the real file. */
     const char *text = file == rebuild->builder->functions.items->scope->file
                            ? read_text(rebuild, &variant->files[DUMP_OPENCL_C])
                            : NULL;

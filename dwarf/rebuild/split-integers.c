@@ -1,7 +1,8 @@
-/* On a GPU without 64-bit integers, IGC splits each into two halves and makes its debug value
- * `undef`. The IR from before still has the value. Splitting keeps the order and the lines of the
- * instructions, so the third 64-bit `add` of a line is that line's third `add.pair`: provided that
- * the line has equally many of both. */
+/* On a GPU without 64-bit integer instructions, IGC's Emu64Ops pass expands each i64 into two i32
+ * halves. It replaces the original with `undef`, also in its dbg.value. `_beforeUnification.ll`,
+ * the early IR, still has the value. The pass keeps the order and the lines of the instructions, so
+ * a line's third 64-bit `add` there is its third `add.pair` in the late IR, provided that the line
+ * has equally many of both. */
 #include <string.h>
 
 #include "base/text.h"
@@ -26,7 +27,7 @@ struct llvm_function *early_function(struct rebuild *rebuild,
         buffer_deinit(&contents);
     }
     rebuild->has_read_early = true;
-    /* The wrapper's name is the function's, with something before or after it. */
+    /* The name of numba-dpex's wrapper contains the kernel's. */
     FOR_EACH (candidate, &rebuild->early.functions)
         if (candidate->subprogram != LLVM_NONE && *candidate->name &&
             strstr(function->ir->name, candidate->name))
@@ -34,7 +35,7 @@ struct llvm_function *early_function(struct rebuild *rebuild,
     return NULL;
 }
 
-/* Inlining adds `.i`, and perhaps a number. */
+/* LLVM's InlineFunction adds `.i` to a name. */
 static bool is_renamed(const char *late, const char *early)
 {
     if (!text_starts_with(late, early))
@@ -48,6 +49,7 @@ static bool is_wide(const struct llvm_value *value)
     return value->type.class == LLVM_INTEGER && value->type.bits == 64 && value->type.count == 1;
 }
 
+/* Emu64Ops leaves the halves unnamed, so they have only numbers. */
 static bool is_half(const struct llvm_value *value)
 {
     return value->type.class == LLVM_INTEGER && value->type.bits == 32 && value->type.count == 1 &&
@@ -61,6 +63,7 @@ static bool set_halves(struct slice halves[2], struct llvm_value *low, struct ll
     return low && high;
 }
 
+/* Each i64 phi of a block becomes two i32 phis, the low one first. */
 static bool match_phi(const struct matcher *matcher, const struct llvm_value *phi,
                       struct slice halves[2])
 {
@@ -83,7 +86,7 @@ static bool match_phi(const struct matcher *matcher, const struct llvm_value *ph
     return late_count == 2 * early_count && set_halves(halves, found[0], found[1]);
 }
 
-/* IGC also makes pairs for addresses, which start from a pointer. */
+/* Emu64Ops also makes pairs for address arithmetic, which start from a pointer. */
 static bool is_for_address(const struct llvm_value *pair)
 {
     for (int depth = 0; depth < 8 && is_intrinsic(pair, "add.pair"); depth++)
@@ -91,6 +94,7 @@ static bool is_for_address(const struct llvm_value *pair)
     return is_intrinsic(pair, "ptr.to.pair");
 }
 
+/* Whether `late` has the form that Emu64Ops gives to an operation like `early`. */
 static bool is_like(const struct llvm_value *late, const struct llvm_value *early)
 {
     if (value_is(early, "load"))
@@ -150,7 +154,7 @@ static bool match_operation(const struct matcher *matcher, const struct llvm_val
            set_halves(halves, half_of_pair(found[0], 0), half_of_pair(found[0], 1));
 }
 
-/* A work item's index is local index + group * size + offset, in 32 bits. */
+/* IGC computes a global index in 32 bits, as local index + group * size + offset. */
 static struct llvm_value *match_index(const struct matcher *matcher, const struct llvm_value *early)
 {
     const struct llvm_value *vector = operand_value(early, 0);
@@ -207,7 +211,7 @@ struct calls {
     ARRAY(struct llvm_value *) list;
 };
 
-/* The debug values of one variable that are not zeros, in the order of the flow. */
+/* The dbg.value calls of one variable that are not zeros, in reverse post-order. */
 static struct calls find_calls(struct rebuild *rebuild, const struct llvm_function *ir,
                                uint32_t variable)
 {

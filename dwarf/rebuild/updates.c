@@ -1,5 +1,6 @@
-/* Reads from the IR's `llvm.dbg.value` calls what happens to each variable, and finds the statement
- * behind each: the calls themselves have no line. */
+/* Turns the IR's dbg.value calls into updates of each variable's binding, and finds the statement
+ * behind each. A call's own location does not give that, so it is inferred from where the version
+ * is declared and from the lines around the call. */
 #include <dwarf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,7 @@
 
 enum {
     NEARBY = 128,           /* IR instructions */
-    ITERATION_LIMIT = 1024, /* likewise */
+    ITERATION_LIMIT = 1024, /* IR instructions */
 };
 
 struct expression {
@@ -36,7 +37,8 @@ static uint64_t take_number(const char **text)
     return number;
 }
 
-/* Two sums in a row come from a chain that the optimiser has regrouped, and may be false. */
+/* Reads a DIExpression. Two addends in a row are not accepted: salvageDebugInfo leaves them when
+ * Reassociate dismantles a chain of additions, and the result may be false. */
 static struct expression read_expression(const char *text)
 {
     struct expression expression = {0};
@@ -84,7 +86,8 @@ bool is_zero(const struct llvm_operand *operand)
     return count;
 }
 
-/* The line of a value as the variable's function sees it; 0 if it is not in that function. */
+/* The first line of the value's statement, as the variable's function sees it; 0 if the value is
+ * not in that function. */
 static uint32_t line_for(const struct variable *variable, const struct llvm_value *value)
 {
     const struct value_info *info = value ? info_of(value) : NULL;
@@ -93,6 +96,7 @@ static uint32_t line_for(const struct variable *variable, const struct llvm_valu
     return line == UNKNOWN_LINE ? 0 : statement_line(variable, line);
 }
 
+/* The first line that executes from `value` on, before any conditional branch; 0 if none does. */
 static uint32_t next_line(const struct variable *variable, const struct llvm_value *value)
 {
     const struct llvm_value *values = value - value->position;
@@ -112,7 +116,7 @@ static uint32_t next_line(const struct variable *variable, const struct llvm_val
     return 0;
 }
 
-/* The last line on which the ways into a block fork. */
+/* The highest line of the conditional branches from which the block's predecessors come. */
 static uint32_t branch_line(const struct variable *variable, const struct llvm_block *block)
 {
     const struct llvm_value *values = variable->instance->function->ir->values;
@@ -129,7 +133,8 @@ static uint32_t branch_line(const struct variable *variable, const struct llvm_b
     return line;
 }
 
-/* The block's first code may be from well after the meeting, past assignments that left none. */
+/* The block's first instruction may come from well after the join, past assignments that left no
+ * code. So the point is moved back to the end of the `if` or the loop that has just finished. */
 uint32_t join_point(const struct variable *variable, const struct llvm_block *block)
 {
     const struct instance *function = function_of(variable->instance);
@@ -150,7 +155,7 @@ uint32_t join_point(const struct variable *variable, const struct llvm_block *bl
     return POINT_BEFORE(end);
 }
 
-/* A new value in the middle of a block comes from a later assignment, at the earliest the next. */
+/* The point after the first assignment that follows `point` in the text; 0 if there is none. */
 static uint32_t next_assignment(const struct variable *variable, uint32_t point)
 {
     size_t at = seek_assignment(variable, POINT_LINE(point + 1));
@@ -159,7 +164,9 @@ static uint32_t next_assignment(const struct variable *variable, uint32_t point)
                : 0;
 }
 
-/* The result of an inlined call is declared on the callee's `return`. */
+/* The line of the assignment that a dbg.value stands for; 0 if it is not known. Numba declares the
+ * result of an inlined call on the callee's `return`, so for that the call is looked for among the
+ * instructions before. */
 static uint32_t assigned_line(const struct variable *variable, const struct llvm_value *call)
 {
     const struct python_assignment *assignment =
@@ -179,8 +186,12 @@ static uint32_t assigned_line(const struct variable *variable, const struct llvm
     return 0;
 }
 
-/* A join's version is assigned right after each assignment that flows into it, and again where the
- * paths have met, which may have become a `select` on the line of an `if`. */
+/* Finds the point for a dbg.value of a Numba phi. Numba lowers a phi to a copy after each
+ * assignment that reaches it, and one more at the join. SimplifyCFG may have turned the join into a
+ * `select`, which is on the line of the `if`:
+ *     if c:        # %x = select %c, %a, %x0
+ *         x = a    # the select stands for the point after this line
+ */
 static void place_phi(const struct variable *variable, const struct llvm_value *call,
                       const struct llvm_value *value, struct binding *binding)
 {
@@ -222,7 +233,8 @@ static void place_in_python(const struct variable *variable, const struct llvm_v
         made->kind = UPDATE_KILL;
 }
 
-/* An unrolled loop's counter may step on while the lines have not yet gone back. */
+/* After LoopUnroll, a counter's next constant may be bound while code of the previous iteration is
+ * still to come. The sign is that the lines do not go back at the call. */
 static bool is_early_increment(const struct variable *variable, const struct llvm_value *call)
 {
     const struct update *last =
@@ -237,8 +249,8 @@ static bool is_early_increment(const struct variable *variable, const struct llv
     return line <= next_line(variable, call);
 }
 
-/* Without the source, a value that is computed just before it is assigned has the assignment's
- * line. */
+/* Clang has one variable for all assignments, so each call may stand for any of them. Without the
+ * source, a value that is computed just before its dbg.value gives the assignment's line. */
 static void place_in_c(const struct variable *variable, const struct llvm_value *call,
                        const struct llvm_value *value, struct update *made)
 {
@@ -263,7 +275,8 @@ static void place_in_c(const struct variable *variable, const struct llvm_value 
         if (!variable->parameter && variable->updates.count == 0 && binding->point % 2 == 0)
             binding->point = next_assignment(variable, 0);
     }
-    /* What a `for` line computes within its loop takes effect when the turn ends. */
+    /* What a `for` line computes inside its loop, as in `i++`, takes effect at the end of the
+     * iteration. */
     FOR_EACH (loop, &variable->instance->function->loops)
         if (value && value->opcode != LLVM_PHI && binding->point == POINT_AFTER(loop->line) &&
             loop->last_line > loop->line && loop->owner == function_of(variable->instance) &&
@@ -272,7 +285,8 @@ static void place_in_c(const struct variable *variable, const struct llvm_value 
     binding->is_merged = true;
 }
 
-/* A number that is only ever used as an int32 most likely fits in one. A narrower one may not. */
+/* Keeps the low word of an integer whose high bits are false. One that is only ever used as an
+ * int32 most likely fits in one; a narrower one may not, and is withheld. */
 static void keep_low_word(struct rebuild *rebuild, const struct variable *variable,
                           struct update *update)
 {
@@ -293,11 +307,16 @@ static void add_value_update(struct rebuild *rebuild, const struct llvm_value *c
     const struct llvm_operand *operand = call->operands;
     const struct part *halves = info_of(call)->halves;
     struct expression expression = read_expression(call->detail);
-    /* The optimiser names so what it has regrouped. */
+    /* LLVM's Reassociate names its new sums and products `reass.add` and `reass.mul`. A dbg.value
+     * that adds a constant to one of those may be false. */
     if (expression.addend && operand->kind == LLVM_VALUE &&
         text_starts_with(operand->value->name, "reass"))
         expression.is_understood = false;
-    /* Where it has copied a block for one way into it, it leaves the values of the original. */
+    /* LLVM's JumpThreading clones a block for one predecessor, as `name.thread`. LLVM 14 does not
+     * remap the operands of the cloned dbg.value calls:
+     *     j.thread:  %w3 = add i32 1, %a
+     *                call @llvm.dbg.value(%w, ...)    ; %w is the original block's
+     */
     if ((operand->kind != LLVM_VALUE || operand->value->block != call->block) &&
         strstr(call->block->name, ".thread"))
         expression.is_understood = false;
@@ -350,7 +369,7 @@ void insert_update(struct rebuild *rebuild, struct variable *variable, struct up
     updates[at] = update;
 }
 
-/* Whether two events stand for one assignment. */
+/* Whether two updates bind different values for one assignment, as after LoopUnroll. */
 static bool is_unrolled(const struct variable *variable)
 {
     enum {
@@ -371,7 +390,8 @@ static bool is_unrolled(const struct variable *variable)
     return false;
 }
 
-/* Where a line from before an assignment comes again, and the assignment has not; else 0. */
+/* The IR position after an update at which a line from before its assignment executes again, with
+ * no new update; 0 if there is none. */
 static uint32_t find_next_iteration(const struct variable *variable, size_t number)
 {
     const struct llvm_function *ir = variable->instance->function->ir;
@@ -397,6 +417,7 @@ static uint32_t find_next_iteration(const struct variable *variable, size_t numb
     return 0;
 }
 
+/* Whether an assignment is in a loop of the source that the IR no longer has. */
 static bool is_in_removed_loop(const struct variable *variable)
 {
     FOR_EACH (assignment, &variable->assignments)
@@ -407,6 +428,8 @@ static bool is_in_removed_loop(const struct variable *variable)
     return false;
 }
 
+/* A later iteration of an unrolled loop may have lost its dbg.value, so that the previous
+ * iteration's would seem to hold on. */
 static void mark_iterations(struct rebuild *rebuild, struct variable *variable)
 {
     for (size_t i = 0; i < variable->updates.count; i++) {

@@ -1,6 +1,9 @@
-/* Numba computes with 64 bits. Where only the low bits of a result are ever used, as when it is
- * stored in an int32 array, its optimiser no longer extends the operands' signs, and yet keeps the
- * debug values: their high bits are then false. */
+/* Numba computes in 64 bits. Where only the low bits of a result are ever used, LLVM's BDCE
+ * (bit-tracking dead code elimination) turns the operands' `sext` into `zext`, and leaves the
+ * dbg.value calls as they are. Their high bits are then false:
+ *     n = a[i] + 1    # int32 to int64; with a[i] = -5, n would show 4294967292
+ *     b[i] = n * n    # b is an int32 array
+ * This finds such values in the early IR, where 64-bit integers are still whole. */
 #include <string.h>
 
 #include "dwarf/rebuild/rebuild.h"
@@ -21,6 +24,7 @@ static bool keeps_low_bits(const struct llvm_value *value)
     return false;
 }
 
+/* One backward pass of a demanded-bits analysis. Returns whether anything changed. */
 static bool find_whole_uses(const struct llvm_function *ir, struct width *widths)
 {
     bool has_changed = false;
@@ -37,6 +41,7 @@ static bool find_whole_uses(const struct llvm_function *ir, struct width *widths
     return has_changed;
 }
 
+/* One forward pass, from each `zext` of a load or an argument. Returns whether anything changed. */
 static bool propagate_valid_bits(const struct llvm_function *ir, struct width *widths)
 {
     bool has_changed = false;

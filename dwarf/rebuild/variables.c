@@ -1,4 +1,4 @@
-/* Makes the source's variables out of the IR's, and in the end hands them to the model. */
+/* Groups the IR's versions into the source's variables, and in the end hands those to the model. */
 #include <dwarf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +28,8 @@ static struct version *version_of(struct rebuild *rebuild, struct instance *inst
     return *link = version;
 }
 
-/* A subprogram lists its variables, also those of which the code has kept nothing. */
+/* A subprogram's retainedNodes list its variables, also those of which the code has kept
+ * nothing. */
 static void add_retained(struct rebuild *rebuild, struct instance *instance)
 {
     const struct llvm_module *module = rebuild->module;
@@ -132,6 +133,7 @@ static bool is_literal_zero(const struct model_type *type)
     return type && type->name && strcmp(type->name, "Literal[int](0)") == 0;
 }
 
+/* An assignment of which only the line is known, because there is no Python source. */
 static void add_bare_assignment(struct rebuild *rebuild, struct variable *variable, uint32_t line,
                                 enum python_value_kind kind)
 {
@@ -152,8 +154,9 @@ static bool is_first_on_line(const struct variable *variable, const struct versi
     return true;
 }
 
-/* Numba numbers the assignments first, and then the joins, and may do the same again to a version:
- * `x$1$2`. A join is declared on the line of something else, often an earlier version. */
+/* Tells Numba's phis from its assignments. Its SSA pass numbers the assignments first and the phis
+ * after them, and may run again on a version: `x$1$2`. A phi is declared on the line of something
+ * else, often of an earlier version. */
 static void classify_versions(struct rebuild *rebuild, struct variable *variable)
 {
     const struct instance *instance = variable->instance;
@@ -203,7 +206,8 @@ static void group_version(struct rebuild *rebuild, struct version *version)
                *suffix = rebuild->model->is_python ? strchr(name, '$') : NULL;
     if (rebuild->model->is_python ? is_temporary(name) : text_starts_with(name, "__ocl_dbg_"))
         return;
-    /* IGC repeats a variable of the whole program in each function, with no place. */
+    /* IGC's UpdateGlobalVarDebugInfo repeats a program-scope variable as a local of each function,
+     * with no location. */
     if (!rebuild->model->is_python && version->line &&
         version->line < version->instance->scope->line)
         return;
@@ -214,7 +218,8 @@ static void group_version(struct rebuild *rebuild, struct version *version)
         name = arena_strndup(rebuild->scratch, name, suffix - name);
     }
     const struct python_function *definition = version->instance->definition;
-    /* What a closure assigns for its caller keeps the closure's prefix at times. */
+    /* A nonlocal name that a closure assigns may have the closure's prefix, though it is not its
+     * variable. */
     if (!name || (definition && !python_is_local(definition, name)))
         return;
     struct variable *variable = version->variable =
@@ -294,7 +299,8 @@ static int compare_order(const void *left, const void *right)
     return strcmp(a->model->name, b->model->name);
 }
 
-/* Arrays in local memory are global variables in the IR, and only the DWARF has them in a scope. */
+/* An array in local memory is a global variable in the IR, so only IGC's DWARF has it in a
+ * scope. */
 static void keep_local_arrays(struct rebuild *rebuild, struct instance *root)
 {
     for (const struct model_variable *old = root->function->claimed->variables; old;

@@ -1,6 +1,5 @@
-/* A Numba kernel whose dump has no IR, as those of 2021. The mangled name has the arguments' types,
- * the listing has the registers that they arrive in, and a line's instructions show where it leaves
- * a work item's index. */
+/* The mangled name has the arguments' types, the listing has the registers that they arrive in, and
+ * a line's instructions show where it leaves a work item's index. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +19,8 @@ struct reader {
     uint32_t next_number;
 };
 
-/* The first step from `begin` on that may find the bytes overwritten. */
+/* The first instruction from `begin` on that may find the residence overwritten, also by way of a
+ * backward branch. */
 static uint32_t lifetime(const struct rebuild *rebuild, struct residence residence, uint32_t begin)
 {
     uint32_t end = begin;
@@ -43,8 +43,9 @@ static bool is_pointer(const struct reader *reader, const struct asm_input *inpu
     return false;
 }
 
-/* In 2021 the pointers came first, and then the other arguments. Since then, the variables have
- * been numbered in the arguments' order. */
+/* The input for the next field; null if it has another size. With numba-dppy's IGC of 2021 the
+ * pointers come first, and then the other arguments. Later IGCs number the vISA variables in the
+ * arguments' order. */
 static const struct asm_input *next_input(struct reader *reader, bool wants_pointer, uint32_t size)
 {
     bool is_old = strncmp(reader->rebuild->model->name, "dppy", strlen("dppy")) == 0;
@@ -172,7 +173,8 @@ static bool is_assigned_once(const struct reader *reader, const struct model_var
     return true;
 }
 
-/* Unoptimised, a line that reads a local index and ends in a sum for each lane leaves the index. */
+/* In unoptimised code, a line that reads a local index and ends in a full-width `add` leaves the
+ * global index in that instruction's destination. */
 static void locate_index(struct reader *reader, struct model_variable *variable)
 {
     struct rebuild *rebuild = reader->rebuild;

@@ -86,6 +86,7 @@ void c_parse(const char *text, struct arena *arena, struct c_source *source)
 {
     uint32_t depth = 0, function = 0;
     char before[2] = "";
+    /* Line 1. From here on, the count of `functions` is the current line. */
     ARRAY_PUSH(arena, &source->functions);
     while (*text && !arena->failed) {
         size_t length = name_length(text);

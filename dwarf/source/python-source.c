@@ -51,6 +51,7 @@ static bool is_zero(const struct python_token *token)
            (token->kind == TOKEN_NUMBER && strspn(token->text, "0.") == token->length);
 }
 
+/* Whether the name is that of a number type, such as `int`, `uint8` or `float32`. */
 static bool is_cast(const struct python_token *name)
 {
     const char *text = name->text + (*name->text == 'u');
@@ -142,6 +143,8 @@ static bool is_augmented(const struct python_token *token)
            token->text[token->length - 1] == '=' && !IS_ONE_OF(token, "==", "!=", "<=", ">=", ":=");
 }
 
+/* A simple statement, from `first` up to `end`. It may be the body on the line of an `if` or a
+ * loop. */
 static void read_simple(struct parser *parser, const struct python_token *first,
                         const struct python_token *end)
 {
