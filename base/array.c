@@ -42,6 +42,20 @@ void array_remove(void *items, size_t *count, size_t index, size_t item_size)
     memmove(item, item + item_size, (--*count - index) * item_size);
 }
 
+static int compare_keys(const void *left, const void *right, void *key_offset)
+{
+    uint32_t a, b;
+    memcpy(&a, (const char *)left + *(size_t *)key_offset, sizeof a);
+    memcpy(&b, (const char *)right + *(size_t *)key_offset, sizeof b);
+    return COMPARE(a, b);
+}
+
+void array_sort_by(void *items, size_t count, size_t item_size, size_t key_offset)
+{
+    if (count)
+        qsort_r(items, count, item_size, compare_keys, &key_offset);
+}
+
 size_t array_seek(const void *items, size_t count, size_t item_size, size_t key_offset,
                   uint32_t key)
 {

@@ -57,6 +57,11 @@
     ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare)       \
                     : (void)0)
 
+/* Puts an array in the order that ARRAY_SEEK needs. */
+#define ARRAY_SORT_BY(array, field)                                                                \
+    array_sort_by((array)->items, (array)->count, sizeof *(array)->items,                          \
+                  offsetof(__typeof__(*(array)->items), field))
+
 /* -1, 0 or 1, for a comparison function. */
 #define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
 
@@ -73,6 +78,7 @@ void *array_push(struct arena *arena, void *items_address, size_t *count, size_t
 bool array_reserve(struct arena *arena, void *items_address, size_t count, size_t *capacity,
                    size_t wanted, size_t item_size);
 void array_remove(void *items, size_t *count, size_t index, size_t item_size);
+void array_sort_by(void *items, size_t count, size_t item_size, size_t key_offset);
 size_t array_seek(const void *items, size_t count, size_t item_size, size_t key_offset,
                   uint32_t key);
 

@@ -1,7 +1,7 @@
 noinst_LIBRARIES += libmodel.a
 libmodel_a_SOURCES = \
 	dwarf/language/library.c dwarf/language/library.h \
-	dwarf/language/numba-types.c \
+	dwarf/language/numba-types.c dwarf/language/numba-types.h \
 	dwarf/model-build.c dwarf/model-build.h \
 	dwarf/model-load.c \
 	dwarf/model/model.c dwarf/model/model.h \
@@ -22,36 +22,39 @@ libmodel_a_SOURCES = \
 	dwarf/read/libdwarf-reader.c \
 	dwarf/read/location.c dwarf/read/location.h \
 	dwarf/read/saved-registers.c dwarf/read/saved-registers.h \
-	dwarf/rebuild/addresses.c \
-	dwarf/rebuild/arguments.c \
-	dwarf/rebuild/bindings.c \
+	dwarf/rebuild/addresses.c dwarf/rebuild/addresses.h \
+	dwarf/rebuild/arguments.c dwarf/rebuild/arguments.h \
+	dwarf/rebuild/bindings.c dwarf/rebuild/bindings.h \
 	dwarf/rebuild/callees.c \
 	dwarf/rebuild/clobbers.c dwarf/rebuild/clobbers.h \
 	dwarf/rebuild/closure-code.c \
 	dwarf/rebuild/closures.c \
-	dwarf/rebuild/code.c \
-	dwarf/rebuild/currency.c \
+	dwarf/rebuild/code.c dwarf/rebuild/code.h \
+	dwarf/rebuild/context.h \
+	dwarf/rebuild/currency.c dwarf/rebuild/currency.h \
 	dwarf/rebuild/definitions.c \
 	dwarf/rebuild/induction.c \
 	dwarf/rebuild/instances.c \
 	dwarf/rebuild/iterator-slots.c \
-	dwarf/rebuild/lines.c \
-	dwarf/rebuild/locations.c \
-	dwarf/rebuild/loops.c \
+	dwarf/rebuild/lines.c dwarf/rebuild/lines.h \
+	dwarf/rebuild/locations.c dwarf/rebuild/locations.h \
+	dwarf/rebuild/loops.c dwarf/rebuild/loops.h \
 	dwarf/rebuild/payload.c \
 	dwarf/rebuild/raw-location.c dwarf/rebuild/raw-location.h \
 	dwarf/rebuild/rebuild.c dwarf/rebuild/rebuild.h \
+	dwarf/rebuild/recovery.h \
 	dwarf/rebuild/register-state.c dwarf/rebuild/register-state.h \
-	dwarf/rebuild/registers.c \
-	dwarf/rebuild/slices.c \
-	dwarf/rebuild/slots.c \
-	dwarf/rebuild/sources.c \
+	dwarf/rebuild/registers.c dwarf/rebuild/registers.h \
+	dwarf/rebuild/scopes.h \
+	dwarf/rebuild/slots.c dwarf/rebuild/slots.h \
+	dwarf/rebuild/sources.c dwarf/rebuild/sources.h \
 	dwarf/rebuild/split-integers.c \
-	dwarf/rebuild/types.c \
-	dwarf/rebuild/updates.c \
+	dwarf/rebuild/types.c dwarf/rebuild/types.h \
+	dwarf/rebuild/updates.c dwarf/rebuild/updates.h \
 	dwarf/rebuild/valid-bits.c \
-	dwarf/rebuild/variables.c \
-	dwarf/rebuild/without-ir.c \
+	dwarf/rebuild/values.c dwarf/rebuild/values.h \
+	dwarf/rebuild/variables.c dwarf/rebuild/variables.h \
+	dwarf/rebuild/without-ir.c dwarf/rebuild/without-ir.h \
 	dwarf/source/c-source.c dwarf/source/c-source.h \
 	dwarf/source/python-source.c dwarf/source/python-source.h \
 	dwarf/source/python-tokens.c dwarf/source/python-tokens.h \

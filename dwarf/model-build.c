@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "dwarf/read/builder.h"
+#include "dwarf/language/numba-types.h"
+#include "dwarf/rebuild/rebuild.h"
 #include "igc-dump/debug-elf.h"
 
 static void describe_unit(struct builder *builder, const struct die *root)

@@ -88,3 +88,10 @@ def test_one_reader_and_one_writer_know_the_layout_of_elf():
         "dwarf/write/elf-writer.c",
         "igc-dump/elf-file.c",
     ]
+
+
+def test_no_header_exceeds_300_lines():
+    headers = [file for top in TOP_FOLDERS | OTHER_FOLDERS for file in (ROOT / top).rglob("*.h")]
+    lengths = {str(file.relative_to(ROOT)): file.read_text().count("\n") for file in headers}
+    assert lengths
+    assert {name: length for name, length in lengths.items() if length > 300} == {}

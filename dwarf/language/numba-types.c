@@ -2,11 +2,12 @@
  * calls them all unsigned, so that -1 would print as 4294967295. Python's integers are signed
  * unless the array's dtype, which is in the name of its struct, says otherwise. It also calls a
  * bool a float. */
+#include "dwarf/language/numba-types.h"
+
 #include <dwarf.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "dwarf/read/builder.h"
 
 static bool is_llvm_integer(const struct model_type *type)
 {

@@ -93,8 +93,6 @@ bool address_list_next(struct address_list *list, struct model_range *range);
 void build_functions(struct builder *builder);
 void build_lines(struct builder *builder);
 void build_scopes(struct builder *builder, struct function *function);
-void rebuild_model(struct builder *builder);
-void correct_numba_types(struct builder *builder);
 
 /* Used by build_scopes. The type that an entry's DW_AT_type names; null for void. */
 const struct model_type *build_type_of(struct builder *builder, const struct die *die);

@@ -2,9 +2,11 @@
  * PrivateMemoryResolution replaces each alloca by such arithmetic: the lanes' copies of a variable
  * lie side by side, in the function's stack frame or in the hardware thread's part of the private
  * buffer. */
+#include "dwarf/rebuild/addresses.h"
+
 #include <string.h>
 
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/values.h"
 
 enum {
     DEPTH_LIMIT = 24,
@@ -84,9 +86,9 @@ struct affine_address evaluate_address(const struct rebuild *rebuild,
     return evaluate(rebuild, slice_of(address, 0), 0);
 }
 
-bool is_interleaved(const struct version *version, struct affine_address affine)
+bool is_interleaved(const struct model_type *type, struct affine_address affine)
 {
-    return version->type && affine.stride > 0 && (uint64_t)affine.stride < version->type->size;
+    return type && affine.stride > 0 && (uint64_t)affine.stride < type->size;
 }
 
 const struct model_variable *move_claim(struct rebuild *rebuild,
@@ -111,8 +113,7 @@ const struct model_variable *move_claim(struct rebuild *rebuild,
         place.offset = FRAME_HEADER_SIZE + affine.offset;
         place.stride = affine.stride;
         location->pieces =
-            arena_copy(arena, &(struct piece){.lower = arena_copy(arena, &place, sizeof place)},
-                       sizeof *piece);
+            COPY(arena, struct piece, .lower = arena_copy(arena, &place, sizeof place));
         location->evidence = EVIDENCE_IR;
     }
     return has_failed(rebuild) ? NULL : shifted;

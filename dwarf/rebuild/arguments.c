@@ -1,17 +1,17 @@
 /* Once Numba has optimised, an array parameter has no dbg.value but nulls and undefs. Its fields
  * are still passed, as the IR arguments `arg.a.2` or `arg.a.3.0`, and its type is in the function's
  * mangled name. */
+#include "dwarf/rebuild/arguments.h"
+
 #include <dwarf.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/recovery.h"
+#include "dwarf/rebuild/types.h"
+#include "dwarf/rebuild/updates.h"
 #include "igc-dump/symbol-name.h"
-
-enum {
-    FIELD_SIZE = 8
-};
 
 static const struct model_type *element_type(struct rebuild *rebuild, const struct numba_type *type)
 {

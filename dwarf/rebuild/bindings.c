@@ -1,9 +1,11 @@
 /* A forward data-flow analysis over the IR, for one variable at a time. Where predecessors have
  * different values, the variable keeps one only if a phi merges exactly those. */
+#include "dwarf/rebuild/bindings.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/registers.h"
 
 enum {
     HORIZON = 64,     /* basic blocks for which a variable is followed past its final zero */
@@ -118,8 +120,8 @@ static const struct binding *apply(struct flow *flow, const struct binding *old,
     /* The dbg.value of a Numba phi that repeats the current value is no new assignment, so the
      * older binding, whose point is exact, stays. */
     if (update->kind == UPDATE_BIND)
-        return given->is_merged && given->point % 2 == 0 && given->part_count && old->point &&
-                       old->point < given->point && !old->is_induction &&
+        return given->is_merged && !POINT_IS_AFTER(given->point) && given->part_count &&
+                       old->point && old->point < given->point && !old->is_induction &&
                        have_same_parts(old, given)
                    ? old
                    : given;
@@ -149,8 +151,8 @@ static const struct binding *apply(struct flow *flow, const struct binding *old,
 static bool may_be_zero(const struct flow *flow, const struct binding *binding, uint32_t line)
 {
     FOR_EACH (assignment, &flow->variable->assignments)
-        if (assignment->kind == PYTHON_ZERO && assignment->statement->line <= line &&
-            POINT_LINE(binding->point) <= assignment->statement->line)
+        if (assignment->kind == PYTHON_ZERO && assignment->line <= line &&
+            POINT_LINE(binding->point) <= assignment->line)
             return true;
     return false;
 }
@@ -196,8 +198,7 @@ static struct slice merge_part(const struct flow *flow, const struct llvm_block 
     }
     if (is_same)
         return part->slice;
-    for (struct llvm_value *phi = &flow->ir->values[block->begin];
-         phi->opcode == LLVM_PHI && phi->position + 1 < block->end; phi++)
+    FOR_EACH_PHI (phi, flow->ir, block)
         for (uint32_t word = 0; word < word_count(phi->type) && word < PART_LIMIT; word++)
             if (merges(flow, phi, word, part, sample, line))
                 return slice_of_value(phi, word);
@@ -266,8 +267,7 @@ static void add_span(struct flow *flow, uint32_t position, const struct binding 
 {
     struct variable *variable = flow->variable;
     struct span span = {position, is_bound(binding) ? binding : NULL, binding == &lost};
-    const struct span *last =
-        variable->spans.count ? &variable->spans.items[variable->spans.count - 1] : NULL;
+    const struct span *last = ARRAY_LAST(&variable->spans);
     if (last && last->position == position)
         variable->spans.count--;
     else if (last && last->binding == span.binding && last->is_lost == span.is_lost)
@@ -351,13 +351,7 @@ static int compare_blocks(const void *left, const void *right)
 {
     const struct llvm_block *a = *(const struct llvm_block *const *)left,
                             *b = *(const struct llvm_block *const *)right;
-    return (a > b) - (a < b);
-}
-
-static int compare_ranges(const void *left, const void *right)
-{
-    const struct index_range *a = left, *b = right;
-    return (a->begin > b->begin) - (a->begin < b->begin);
+    return COMPARE(a, b);
 }
 
 /* Sorts and merges the variable's ranges of code. Each takes in the adjacent instructions that
@@ -366,8 +360,7 @@ static void coalesce_code(const struct rebuild *rebuild, struct variable *variab
 {
     struct index_range *ranges = variable->code.items, all = variable->instance->function->code;
     size_t count = 0;
-    if (variable->code.count)
-        qsort(ranges, variable->code.count, sizeof *ranges, compare_ranges);
+    ARRAY_SORT_BY(&variable->code, begin);
     for (size_t i = 0; i < variable->code.count; i++) {
         struct index_range range = ranges[i];
         while (range.begin > all.begin && !rebuild->code[range.begin - 1].value)
@@ -424,7 +417,7 @@ void bind_variables(struct rebuild *rebuild, struct machine_function *function)
 const struct span *span_at(const struct variable *variable, uint32_t position)
 {
     static const struct span before, after = {.is_lost = true};
-    uint32_t rank = variable->instance->function->ir->values[position].block->rank;
+    uint32_t rank = block_at(variable, position)->rank;
     if (rank < variable->window.begin || rank >= variable->window.end)
         return rank < variable->window.begin ? &before : &after;
     size_t next = ARRAY_SEEK(&variable->spans, position, position + 1);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/arguments.h"
 
 /* Whether the SPIR-V names the function. Without SPIR-V, whether the source defines it with a
  * decorator. */
@@ -80,11 +80,9 @@ static const char *debug_cure(const struct rebuild *rebuild)
 {
     return text_starts_with(rebuild->model->name, "dppy")
                ? "build it with debug information: @dppy.func(debug=True), or "
-                 "NUMBA_DPPY_DEBUGINFO=1, "
-                 "with numba-dppy 0.15 or later"
+                 "NUMBA_DPPY_DEBUGINFO=1, with numba-dppy 0.15 or later"
                : "give it debug=True, or set NUMBA_DEBUGINFO=1; NUMBA_DPEX_INLINE_THRESHOLD=0 "
-                 "keeps "
-                 "at least its name and range";
+                 "keeps at least its name and range";
 }
 
 static void note_callee(struct rebuild *rebuild, const struct model_scope *callee, bool is_traced)
@@ -153,7 +151,7 @@ static bool add_eliminated(struct rebuild *rebuild, struct instance *caller,
     return false;
 }
 
-void find_nodebug_callees(struct rebuild *rebuild, struct instance *caller)
+void find_callees_of(struct rebuild *rebuild, struct instance *caller)
 {
     const struct python_function *definition = caller->definition;
     for (size_t i = 0; definition && i < definition->calls.count; i++) {
@@ -165,6 +163,12 @@ void find_nodebug_callees(struct rebuild *rebuild, struct instance *caller)
             !add_eliminated(rebuild, caller, call))
             add_callee(rebuild, caller, call->name, call->line, is_alone);
     }
+}
+
+void find_nodebug_callees(struct rebuild *rebuild, struct machine_function *function)
+{
+    for (size_t i = 0; i < function->instances.count; i++)
+        find_callees_of(rebuild, function->instances.items[i]);
 }
 
 static bool is_anywhere(const struct rebuild *rebuild, const char *name)

@@ -145,13 +145,13 @@ struct clobbers *clobbers_find(struct rebuild *rebuild)
         uint32_t last = bytes.address + (bytes.count - 1) * bytes.stride + bytes.size - 1;
         for (uint32_t reg = register_of(clobbers, bytes.address);
              bytes.count && reg <= register_of(clobbers, last); reg++)
-            APPEND(rebuild, &clobbers->writes[reg], (struct write){i});
+            APPEND(rebuild, &clobbers->writes[reg], {i});
         for (uint32_t reg = implicit == &clobbers->accumulators ? ASM_FIRST_ACCUMULATOR : 0;
              implicit && reg < REGISTER_LIMIT; reg++)
             if (implicit->masks[reg])
-                APPEND(rebuild, &clobbers->writes[reg], (struct write){i});
+                APPEND(rebuild, &clobbers->writes[reg], {i});
         if (instruction->target <= i && instruction->effect.flow != ISA_FLOW_CALL)
-            APPEND(rebuild, &clobbers->loops, (struct write){i});
+            APPEND(rebuild, &clobbers->loops, {i});
     }
     return has_failed(rebuild) ? NULL : clobbers;
 }

@@ -1,9 +1,7 @@
 /* Assigns each IR instruction on a closure's lines to one call of that closure. If its result is
  * assigned to a variable of one call, it belongs to that call. Otherwise it belongs to the call
  * whose variables were last assigned on the way to it, or else to the next such call. */
-#include <string.h>
-
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/slots.h"
 
 enum {
     LOOK_AHEAD = 256 /* IR instructions */
@@ -102,8 +100,7 @@ static struct instance *place_block(const struct machine_function *function,
     const struct instance *last_scope = NULL;
     uint32_t last_line = 0;
     bool is_only = false;
-    for (uint32_t i = block->begin; i < block->end; i++) {
-        const struct llvm_value *value = &function->ir->values[i];
+    FOR_EACH_IN_BLOCK (value, function->ir, block) {
         struct value_info *info = info_of(value);
         recent = call_touched(value) ? call_touched(value) : recent;
         if (!info->line || !info->instance->closures.count)

@@ -6,12 +6,14 @@
  * to first, and the calls in each from first to last. Listing the source's call sites in that order
  * pairs them with the prefixes. */
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "base/text.h"
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/sources.h"
+#include "dwarf/rebuild/variables.h"
 
 enum {
     CALL_LIMIT = 1 << 14 /* inlined into one function */
@@ -158,8 +160,9 @@ static void resolve_import(struct finder *finder, struct site *site, const char 
         const struct python_source *source = sibling ? read_source_at(rebuild, sibling) : NULL;
         const struct python_function *callee = source ? resolve(source, NULL, name) : NULL;
         if (callee && callee->is_always_inlined) {
-            *site = (struct site){callee,     source,       builder_file(rebuild->builder, sibling),
-                                  site->line, site->parent, NULL};
+            site->callee = callee;
+            site->source = source;
+            site->file = builder_file(rebuild->builder, sibling);
             return;
         }
     }
@@ -173,12 +176,10 @@ static void add_sites(struct finder *finder, struct site caller, size_t parent, 
         while (begin && calls[begin - 1].block == calls[end - 1].block)
             begin--;
         for (size_t i = begin; i < end && finder->sites.count < CALL_LIMIT; i++) {
-            struct site site = {resolve(caller.source, caller.callee, calls[i].name),
-                                caller.source,
-                                caller.file,
-                                calls[i].line,
-                                parent,
-                                NULL};
+            struct site site = caller;
+            site.callee = resolve(caller.source, caller.callee, calls[i].name);
+            site.line = calls[i].line;
+            site.parent = parent;
             bool is_seen = has_prefix(finder, calls[i].name);
             if (!site.callee && is_seen)
                 resolve_import(finder, &site, calls[i].name);

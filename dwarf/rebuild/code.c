@@ -1,10 +1,11 @@
 /* Maps the machine code to the IR. A machine instruction has a vISA index, the `.visa.ll` tells at
  * which index each IR instruction begins, and `_codegen.ll` has the same IR with its metadata. */
+#include "dwarf/rebuild/code.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "dwarf/rebuild/rebuild.h"
 
 void widen_range(struct index_range *range, uint32_t begin, uint32_t end)
 {
@@ -21,7 +22,7 @@ static int compare_labels(const void *left, const void *right)
     const char *a = ((const struct asm_label *)left)->name;
     const char *b = ((const struct asm_label *)right)->name;
     size_t a_length = strcspn(a, " \t"), b_length = strcspn(b, " \t");
-    return a_length == b_length ? strncmp(a, b, a_length) : a_length < b_length ? -1 : 1;
+    return a_length == b_length ? strncmp(a, b, a_length) : COMPARE(a_length, b_length);
 }
 
 static void read_instructions(struct rebuild *rebuild)
@@ -108,20 +109,18 @@ static void position_unmapped(struct rebuild *rebuild, const struct machine_func
         struct instruction *instruction = &rebuild->code[i];
         if (instruction->value)
             continue;
-        bool is_branch =
-            instruction->effect.flow != ISA_FLOW_NEXT && instruction->effect.flow != ISA_FLOW_CALL;
-        bool skips = is_branch && !instruction->effect.is_predicated && instruction->target > i &&
-                     instruction->target < function->code.end;
+        bool skips = is_branch(instruction) && !instruction->effect.is_predicated &&
+                     instruction->target > i && instruction->target < function->code.end;
         const struct instruction *next =
             skips ? &rebuild->code[instruction->target] : instruction + 1;
-        if (is_branch && i > function->code.begin && instruction[-1].value &&
+        if (is_branch(instruction) && i > function->code.begin && instruction[-1].value &&
             instruction[-1].effect.flow == ISA_FLOW_NEXT) {
             instruction->position = instruction[-1].value->block->end - 1;
         } else {
             instruction->position =
                 next->function == function ? next->position : function->ir->value_count - 1;
-            instruction->has_no_position =
-                (is_branch && !skips) || (next->function == function && next->has_no_position);
+            instruction->has_no_position = (is_branch(instruction) && !skips) ||
+                                           (next->function == function && next->has_no_position);
         }
     }
 }
@@ -181,7 +180,7 @@ static bool number_values(struct rebuild *rebuild, struct machine_function *func
         if (value->visa_index < last)
             return false;
         last = value->visa_index;
-        APPEND(rebuild, &function->numbered, (struct numbered_value){last, value});
+        APPEND(rebuild, &function->numbered, {last, value});
     }
     return function->numbered.count && !has_failed(rebuild);
 }
@@ -220,8 +219,7 @@ static void add_function(struct rebuild *rebuild, struct function *base)
 
 static void find_callers(struct rebuild *rebuild, const struct machine_function *caller)
 {
-    for (uint32_t i = 0; i < caller->ir->value_count; i++) {
-        struct llvm_value *call = &caller->ir->values[i];
+    FOR_EACH_VALUE (call, caller->ir) {
         if (call->opcode != LLVM_CALL || text_starts_with(call->detail, "llvm."))
             continue;
         FOR_EACH (callee, &rebuild->functions)

@@ -1,46 +1,13 @@
 /* The tests behind is_current. They have no control-flow graph of the source: they work from line
  * numbers and Python's indentation, and each rules out one way in which the bound value may differ
  * from the source's. A case that none foresees passes as current. */
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/currency.h"
+
+#include "dwarf/rebuild/loops.h"
 
 enum {
     NEARBY = 64 /* IR instructions, or assignments */
 };
-
-static const struct python_statement *statement_at(const struct variable *variable, uint32_t line)
-{
-    const struct python_source *source = variable->instance->source;
-    return source ? python_statement_at(source, line) : NULL;
-}
-
-uint32_t statement_line(const struct variable *variable, uint32_t line)
-{
-    const struct python_statement *statement = statement_at(variable, line);
-    return statement ? statement->line : line;
-}
-
-size_t seek_assignment(const struct variable *variable, uint32_t line)
-{
-    size_t low = 0, high = variable->assignments.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (variable->assignments.items[middle].statement->line < line)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-const struct python_assignment *assignment_at(const struct variable *variable, uint32_t line)
-{
-    line = statement_line(variable, line);
-    size_t at = seek_assignment(variable, line);
-    return at < variable->assignments.count &&
-                   variable->assignments.items[at].statement->line == line
-               ? &variable->assignments.items[at]
-               : NULL;
-}
 
 static bool encloses(const struct python_statement *statement, uint32_t line)
 {
@@ -99,15 +66,6 @@ static bool assigns(const struct update *update)
     return update->kind != UPDATE_ZERO && update->kind != UPDATE_ITERATION;
 }
 
-bool starts_loop(const struct variable *variable, uint32_t line)
-{
-    const struct machine_function *function = variable->instance->function;
-    FOR_EACH (loop, &function->loops)
-        if (loop->line == line && loop->owner == function_of(variable->instance))
-            return true;
-    return false;
-}
-
 /* Whether an assignment may execute between a point and a later line: one that stands between them,
  * or a later one in a loop around the line. With `trusts_loops`, a loop-carried assignment that the
  * IR records is left to the data-flow analysis, which has seen it arrive through a phi. */
@@ -120,18 +78,18 @@ static bool is_overwritten(const struct variable *variable, uint32_t point, uint
     for (const struct python_statement *outer = statement_at(variable, line); is_inside(outer);
          outer = outer->parent)
         last = outer->kind == PYTHON_LOOP ? outer->last_line : last;
-    for (size_t i = seek_assignment(variable, from + point % 2); i < variable->assignments.count;
-         i++) {
+    for (size_t i = seek_assignment(variable, from + POINT_IS_AFTER(point));
+         i < variable->assignments.count; i++) {
         const struct python_statement *statement = variable->assignments.items[i].statement;
         bool is_recorded = trusts_loops && variable->is_recorded[i];
         if (statement->line > last)
             break;
         const struct python_statement *loop = common_loop(variable, statement->line, from);
         if (statement->line < line) {
-            bool is_carried = is_recorded && loop && !encloses(loop, line) && point % 2 == 0 &&
-                              starts_loop(variable, loop->line);
+            bool is_carried = is_recorded && loop && !encloses(loop, line) &&
+                              !POINT_IS_AFTER(point) && starts_loop(variable->instance, loop->line);
             if (!is_carried && leads_to(statement, line) &&
-                (!start || point % 2 == 0 || leads_to(start, statement->line)))
+                (!start || !POINT_IS_AFTER(point) || leads_to(start, statement->line)))
                 return true;
         } else if ((loop = common_loop(variable, line, statement->line)) && !encloses(loop, from) &&
                    !is_recorded) {
@@ -145,7 +103,7 @@ static bool is_overwritten(const struct variable *variable, uint32_t point, uint
  * unrolled loop, rather than was sunk from earlier in the same iteration. */
 static bool has_next_iteration(const struct variable *variable, uint32_t position)
 {
-    const struct llvm_block *block = variable->instance->function->ir->values[position].block;
+    const struct llvm_block *block = block_at(variable, position);
     for (size_t i = ARRAY_SEEK(&variable->updates, position, position);
          variable->is_unrolled && i < variable->updates.count &&
          variable->updates.items[i].position < block->end;
@@ -161,15 +119,15 @@ static bool survives_back_edge(const struct variable *variable, uint32_t point, 
                                uint32_t position)
 {
     if (!variable->instance->source)
-        return starts_loop(variable, line);
+        return starts_loop(variable->instance, line);
     const struct python_statement *loop = common_loop(variable, line, POINT_LINE(point));
     if (!loop || (loop->line != line && !has_next_iteration(variable, position)))
         return false;
     for (size_t i = seek_assignment(variable, loop->line); i < variable->assignments.count; i++) {
-        uint32_t own = variable->assignments.items[i].statement->line;
+        uint32_t own = variable->assignments.items[i].line;
         if (own > loop->last_line)
             break;
-        if (point % 2 && (own < line || POINT_AFTER(own) > point) &&
+        if (POINT_IS_AFTER(point) && (own < line || POINT_AFTER(own) > point) &&
             (own < line || leads_to(statement_at(variable, POINT_LINE(point)), own)))
             return false;
     }
@@ -183,9 +141,8 @@ static bool starts_iteration(const struct variable *variable, uint32_t begin,
 {
     const struct llvm_value *values = variable->instance->function->ir->values;
     for (uint32_t i = update->position; i-- > begin;) {
-        const struct value_info *info = info_of(&values[i]);
-        uint32_t line = info->line && values[i].variable == LLVM_NONE
-                            ? line_in(function_of(variable->instance), info->instance, info->line)
+        uint32_t line = values[i].variable == LLVM_NONE
+                            ? value_line_in(function_of(variable->instance), &values[i])
                             : 0;
         if ((line && line <= POINT_LINE(update->binding.point)) || update->position - i > NEARBY)
             return true;
@@ -200,17 +157,17 @@ static bool starts_iteration(const struct variable *variable, uint32_t begin,
 static bool is_hoisted(const struct variable *variable, const struct binding *binding,
                        uint32_t line, uint32_t position)
 {
-    const struct llvm_block *block = variable->instance->function->ir->values[position].block;
+    const struct llvm_block *block = block_at(variable, position);
     for (size_t i = ARRAY_SEEK(&variable->updates, position, position);
          i < variable->updates.count && variable->updates.items[i].position < block->end; i++) {
         const struct update *update = &variable->updates.items[i];
         uint32_t point = update->binding.point;
         if (!assigns(update))
             continue;
-        if (point >= POINT_BEFORE(line) || starts_loop(variable, POINT_LINE(point)))
+        if (point >= POINT_BEFORE(line) || starts_loop(variable->instance, POINT_LINE(point)))
             return false;
         if (point == binding->point)
-            return point % 2 && variable->is_unrolled &&
+            return POINT_IS_AFTER(point) && variable->is_unrolled &&
                    !starts_iteration(variable, position, update);
         return point > binding->point && !variable->instance->source;
     }
@@ -223,12 +180,13 @@ static bool is_hoisted(const struct variable *variable, const struct binding *bi
 static bool is_early_latch(const struct variable *variable, uint32_t line, uint32_t position)
 {
     const struct python_statement *statement = statement_at(variable, line);
-    const struct llvm_block *block = variable->instance->function->ir->values[position].block;
+    const struct llvm_block *block = block_at(variable, position);
     for (size_t i = ARRAY_SEEK(&variable->updates, position, position);
          i < variable->updates.count && variable->updates.items[i].position < block->end; i++) {
         const struct update *update = &variable->updates.items[i];
-        if (update->kind == UPDATE_KILL || (assigns(update) && update->binding.point % 2 &&
-                                            update->binding.point > POINT_AFTER(line)))
+        if (update->kind == UPDATE_KILL ||
+            (assigns(update) && POINT_IS_AFTER(update->binding.point) &&
+             update->binding.point > POINT_AFTER(line)))
             return statement ? statement->kind == PYTHON_LOOP
                              : is_in_loop(function_of(variable->instance), line, block);
     }
@@ -242,7 +200,8 @@ static bool misses_loop(const struct variable *variable, const struct binding *b
 {
     const struct python_statement *loop = statement_at(variable, POINT_LINE(binding->point));
     const struct llvm_value *value = binding->parts->slice.value;
-    if (binding->point % 2 || !loop || loop->kind != PYTHON_LOOP || !encloses(loop, line) ||
+    if (POINT_IS_AFTER(binding->point) || !loop || loop->kind != PYTHON_LOOP ||
+        !encloses(loop, line) ||
         (value && is_in_loop(variable->instance, loop->line, value->block)))
         return false;
     for (size_t i = seek_assignment(variable, loop->line);
@@ -261,9 +220,7 @@ bool is_current(const struct variable *variable, const struct binding *binding, 
     if (line == UNKNOWN_LINE)
         return variable->assignments.count <= 1;
     line = statement_line(variable, line);
-    if (is_hoisted(variable, binding, line, position))
-        return false;
-    if (is_early_latch(variable, line, position))
+    if (is_hoisted(variable, binding, line, position) || is_early_latch(variable, line, position))
         return false;
     if (point == 0)
         return variable->assignments.count == 0;
@@ -291,8 +248,7 @@ const struct python_assignment *recomputable_assignment(const struct variable *v
         /* If the IR has bound nothing since, no iteration of a loop has assigned it yet. */
         bool is_untouched =
             span && !span->is_lost && (!span->binding || span->binding->point <= point);
-        if (statement->line < line && assignment->kind != PYTHON_COMPUTED &&
-            assignment->kind != PYTHON_RANGE &&
+        if (statement->line < line && is_recomputable(assignment) &&
             (variable->instance->source || (is_untouched && variable->assignments.count == 1)) &&
             dominates(statement, line, false) &&
             !is_overwritten(variable, point, line, is_untouched && !variable->is_unrolled))

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/registers.h"
 
 struct indexed_instruction {
     uint32_t visa_index;
@@ -13,7 +13,7 @@ struct indexed_instruction {
 };
 
 struct numbered_declaration {
-    uint32_t number, address, size;
+    uint32_t number, address;
 };
 
 struct finder {
@@ -58,11 +58,6 @@ void track_slice(struct rebuild *rebuild, struct slice slice)
                     APPEND(rebuild, &pending, slice.value);
         }
     }
-}
-
-static uint32_t lane_mask(uint32_t first, uint32_t count)
-{
-    return count && first < 32 ? UINT32_MAX >> (32 - (count < 32 ? count : 32)) << first : 0;
 }
 
 /* The lanes of a residence that start in bytes which the instruction writes. */
@@ -113,11 +108,10 @@ static bool add_to_writers(struct finder *finder, const struct definition *defin
     for (size_t i = ARRAY_SEEK(&finder->code, visa_index, definition->index + 1); i-- > first;) {
         struct instruction *instruction = finder->code.items[i].instruction;
         struct residence result = residence;
-        if (instruction->effect.transfer != ASM_FILL &&
-            (result.lanes = lanes_written(&instruction->effect, &residence)))
-            APPEND(finder->rebuild, &instruction->results, result);
-        else
+        if (instruction->effect.transfer == ASM_FILL ||
+            !(result.lanes = lanes_written(&instruction->effect, &residence)))
             continue;
+        APPEND(finder->rebuild, &instruction->results, result);
         residence.lanes &= ~result.lanes;
     }
     return residence.lanes != wanted;
@@ -308,15 +302,8 @@ static void find_definition(struct finder *finder, const struct machine_function
 static int compare_instructions(const void *left, const void *right)
 {
     const struct indexed_instruction *a = left, *b = right;
-    if (a->visa_index != b->visa_index)
-        return a->visa_index < b->visa_index ? -1 : 1;
-    return (a->instruction > b->instruction) - (a->instruction < b->instruction);
-}
-
-static int compare_declarations(const void *left, const void *right)
-{
-    const struct numbered_declaration *a = left, *b = right;
-    return (a->number > b->number) - (a->number < b->number);
+    return a->visa_index != b->visa_index ? COMPARE(a->visa_index, b->visa_index)
+                                          : COMPARE(a->instruction, b->instruction);
 }
 
 void find_definitions(struct rebuild *rebuild, struct machine_function *function)
@@ -324,19 +311,16 @@ void find_definitions(struct rebuild *rebuild, struct machine_function *function
     struct finder finder = {.rebuild = rebuild, .visa = function->base->visa};
     for (uint32_t i = function->code.begin; i < function->code.end; i++)
         if (rebuild->code[i].value)
-            APPEND(rebuild, &finder.code,
-                   (struct indexed_instruction){rebuild->code[i].visa_index, &rebuild->code[i]});
+            APPEND(rebuild, &finder.code, {rebuild->code[i].visa_index, &rebuild->code[i]});
     FOR_EACH (declared, &rebuild->sources->listing->declarations)
         if (*declared->name == 'V' && !declared->is_alias)
             APPEND(rebuild, &finder.declarations,
-                   (struct numbered_declaration){strtoul(declared->name + 1, NULL, 10),
-                                                 declared->reg * rebuild->grf_size + declared->byte,
-                                                 declared->size});
+                   {strtoul(declared->name + 1, NULL, 10),
+                    declared->reg * rebuild->grf_size + declared->byte});
     if (!finder.code.count || !finder.declarations.count)
         return;
-    qsort(finder.code.items, finder.code.count, sizeof *finder.code.items, compare_instructions);
-    qsort(finder.declarations.items, finder.declarations.count, sizeof *finder.declarations.items,
-          compare_declarations);
+    ARRAY_SORT(&finder.code, compare_instructions);
+    ARRAY_SORT_BY(&finder.declarations, number);
     for (size_t i = 0; i < function->numbered.count; i++)
         find_definition(&finder, function, i);
 }

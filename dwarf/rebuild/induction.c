@@ -5,7 +5,10 @@
  */
 #include <dwarf.h>
 
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/loops.h"
+#include "dwarf/rebuild/recovery.h"
+#include "dwarf/rebuild/types.h"
+#include "dwarf/rebuild/updates.h"
 
 struct induction {
     struct llvm_value *phi, *high; /* `high` is set if IGC has split it into two 32-bit phis */
@@ -69,7 +72,7 @@ static void bind_induction(struct rebuild *rebuild, struct variable *variable,
         .binding = {.parts = arena_copy(rebuild->scratch, parts, sizeof parts),
                     .part_count = COUNT_OF(parts),
                     .type = number_type(rebuild, DW_ATE_signed, 2UL * WORD_SIZE),
-                    .point = POINT_AFTER(range->statement->line),
+                    .point = POINT_AFTER(range->line),
                     .is_induction = true,
                     .evidence = EVIDENCE_INFERRED}};
     if (update.binding.parts)
@@ -83,11 +86,10 @@ static void find_range(struct rebuild *rebuild, struct variable *variable,
     struct induction induction = {0};
     size_t loop_count = 0;
     FOR_EACH (loop, &function->loops) {
-        if (!is_loop_of(variable, loop, range->statement->line))
+        if (!is_loop_of(variable, loop, range->line))
             continue;
         loop_count++;
-        for (struct llvm_value *phi = &function->ir->values[loop->header->begin];
-             phi->opcode == LLVM_PHI && phi->position + 1 < loop->header->end; phi++) {
+        FOR_EACH_PHI (phi, function->ir, loop->header) {
             struct llvm_value *high = NULL;
             if (is_induction_phi(phi, loop->latch, range, &high))
                 induction = (struct induction){phi, high, induction.count + 1};
@@ -106,7 +108,7 @@ void recover_induction(struct rebuild *rebuild, struct variable *variable)
         FOR_EACH (update, &variable->updates)
             is_described |= update->binding.slots[0] ||
                             (update->kind == UPDATE_BIND &&
-                             update->binding.point == POINT_AFTER(assignment->statement->line));
+                             update->binding.point == POINT_AFTER(assignment->line));
         if (!is_described)
             find_range(rebuild, variable, assignment);
     }

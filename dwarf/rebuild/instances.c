@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "dwarf/language/library.h"
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/sources.h"
+#include "dwarf/rebuild/types.h"
+#include "igc-dump/llvm-metadata.h"
 
 enum {
     DEPTH_LIMIT = 256,
@@ -63,6 +65,12 @@ static bool adopt_root(struct rebuild *rebuild, struct instance *root, uint32_t 
     return true;
 }
 
+struct known_instance {
+    uint32_t inlined_at;
+    struct instance *instance;
+    struct known_instance *next;
+};
+
 static struct instance *find(struct rebuild *rebuild, struct machine_function *function,
                              uint32_t scope, uint32_t inlined_at, int depth);
 
@@ -75,8 +83,8 @@ static size_t count_calls(const struct instance *caller, const struct model_scop
     return count;
 }
 
-static struct instance *add_function(struct rebuild *rebuild, struct machine_function *function,
-                                     uint32_t scope, uint32_t inlined_at, int depth)
+static struct instance *add_subprogram(struct rebuild *rebuild, struct machine_function *function,
+                                       uint32_t scope, uint32_t inlined_at, int depth)
 {
     const struct llvm_module *module = rebuild->module;
     struct instance *root = function->instances.items[0];
@@ -112,7 +120,7 @@ static struct instance *find(struct rebuild *rebuild, struct machine_function *f
             return known->instance;
     struct instance *instance;
     if (metadata_is(module, scope, "DISubprogram")) {
-        instance = add_function(rebuild, function, scope, inlined_at, depth);
+        instance = add_subprogram(rebuild, function, scope, inlined_at, depth);
     } else {
         instance =
             find(rebuild, function, metadata_link(module, scope, "scope"), inlined_at, depth + 1);
@@ -121,11 +129,10 @@ static struct instance *find(struct rebuild *rebuild, struct machine_function *f
                 rebuild, function, instance,
                 (struct model_scope){.kind = MODEL_SCOPE_BLOCK, .evidence = EVIDENCE_IR});
     }
-    struct known_instance *known = NEW(rebuild, struct known_instance);
-    if (known) {
-        *known = (struct known_instance){inlined_at, instance, *link};
+    struct known_instance *known =
+        COPY(rebuild->scratch, struct known_instance, inlined_at, instance, *link);
+    if (known)
         *link = known;
-    }
     return instance;
 }
 
@@ -162,8 +169,7 @@ void find_instances(struct rebuild *rebuild, struct machine_function *function)
         return;
     instance_of(rebuild, function, function->ir->subprogram, LLVM_NONE);
     const struct llvm_value *last = NULL;
-    for (uint32_t i = 0; i < function->ir->value_count; i++) {
-        const struct llvm_value *value = &function->ir->values[i];
+    FOR_EACH_VALUE (value, function->ir) {
         struct value_info *info = info_of(value);
         uint32_t node = value->location;
         if (node == LLVM_NONE)
@@ -194,4 +200,10 @@ uint32_t line_in(const struct instance *outer, const struct instance *inner, uin
         if (inner->scope->kind == MODEL_SCOPE_INLINED)
             line = inner->scope->call_line ? inner->scope->call_line : UNKNOWN_LINE;
     return inner ? line : 0;
+}
+
+uint32_t value_line_in(const struct instance *outer, const struct llvm_value *value)
+{
+    const struct value_info *info = info_of(value);
+    return info->line ? line_in(outer, info->instance, info->line) : 0;
 }

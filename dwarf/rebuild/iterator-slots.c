@@ -4,14 +4,19 @@
  *     $pair = iternext(it);  $item = pair_first($pair);  k = $item
  * The temporary's slot has no debug information, but its address can be evaluated. It becomes a
  * second slot of the binding, until it is next stored to. */
-#include <stdlib.h>
-
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/recovery.h"
+#include "dwarf/rebuild/updates.h"
 
 enum {
     SEARCH_LIMIT = 2048, /* IR instructions */
     CHAIN_LIMIT = 8,
     WIDEST_STORE = 128, /* bytes */
+};
+
+/* A store to a known offset in private memory. */
+struct private_store {
+    uint32_t offset;
+    const struct llvm_value *store;
 };
 
 /* The address of a load or a store. */
@@ -32,8 +37,7 @@ static uint32_t word_stored(const struct rebuild *rebuild, const struct llvm_val
                                     : (struct affine_address){0};
     int64_t distance = affine.offset - own.offset;
     return own.is_known && own.stride == affine.stride && distance >= 0 &&
-                   distance <
-                       (int64_t)word_count(store->operands->type) * word_size(store->operands->type)
+                   distance < byte_count(store->operands->type)
                ? distance / WORD_SIZE
                : LLVM_NONE;
 }
@@ -68,24 +72,15 @@ static struct affine_address find_origin(const struct rebuild *rebuild,
     return origin;
 }
 
-static int compare_stores(const void *left, const void *right)
-{
-    const struct private_store *a = left, *b = right;
-    return (a->offset > b->offset) - (a->offset < b->offset);
-}
-
 static void find_stores(struct rebuild *rebuild, struct machine_function *function)
 {
-    for (const struct llvm_value *value = function->ir->values;
-         value < function->ir->values + function->ir->value_count; value++) {
+    FOR_EACH_VALUE (value, function->ir) {
         struct affine_address affine =
             value->opcode == LLVM_STORE ? address_of(rebuild, value) : (struct affine_address){0};
         if (affine.is_known)
-            APPEND(rebuild, &function->stores, (struct private_store){affine.offset, value});
+            APPEND(rebuild, &function->stores, {affine.offset, value});
     }
-    if (function->stores.count)
-        qsort(function->stores.items, function->stores.count, sizeof(struct private_store),
-              compare_stores);
+    ARRAY_SORT_BY(&function->stores, offset);
 }
 
 static void add_iterator_slot(struct rebuild *rebuild, struct variable *variable,

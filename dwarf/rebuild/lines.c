@@ -1,9 +1,11 @@
 /* Gives each machine instruction its line and its scope. IGC's line table is not enough: code that
  * a compiler adds takes the line of whatever lies near it, though the lanes that execute it may
  * never reach that line. */
+#include "dwarf/rebuild/lines.h"
+
 #include <string.h>
 
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/slots.h"
 
 enum {
     NEARBY = 256, /* IR instructions */
@@ -28,18 +30,10 @@ static bool has_line(const struct llvm_value *value)
  * unconditional branches. */
 static const struct llvm_value *next_with_line(const struct llvm_value *value, bool may_leave)
 {
-    const struct llvm_value *values = value - value->position;
-    for (int i = 0; i < NEARBY; i++) {
-        const struct llvm_block *block = value->block;
-        bool is_jump = value->position + 1 == block->end && block->successors.count == 1;
-        if (has_line(value) && !is_jump && !info_of(value)->is_moved)
+    for (int i = 0; value && i < NEARBY; i++) {
+        if (has_line(value) && !is_jump(value) && !info_of(value)->is_moved)
             return value;
-        if (value->position + 1 < block->end)
-            value++;
-        else if (is_jump && may_leave)
-            value = &values[block->successors.items[0]->begin];
-        else
-            break;
+        value = is_jump(value) && !may_leave ? NULL : next_value(value);
     }
     return NULL;
 }
@@ -48,12 +42,10 @@ static const struct llvm_value *next_with_line(const struct llvm_value *value, b
  * the line of their target. A breakpoint there would catch only one of the paths to that line. */
 static bool has_own_line(const struct llvm_value *value)
 {
-    if (!has_line(value) || value->position + 1 < value->block->end ||
-        value->block->successors.count != 1)
+    if (!has_line(value) || !is_jump(value))
         return has_line(value);
-    const struct python_source *source = info_of(value)->instance->source;
     const struct python_statement *statement =
-        source ? python_statement_at(source, info_of(value)->line) : NULL;
+        python_statement_at(info_of(value)->instance->source, info_of(value)->line);
     if (statement && !statement->is_jump && statement->kind != PYTHON_LOOP)
         return false;
     const struct llvm_value *next = next_with_line(value, true);
@@ -181,13 +173,11 @@ static void add_to_ranges(struct rebuild *rebuild, uint32_t number)
 {
     const struct instruction *instruction = &rebuild->code[number];
     for (struct instance *instance = instruction->instance; instance; instance = instance->parent) {
-        if (instance->code.end == number && instance->ranges.count) {
+        if (instance->code.end == number && instance->ranges.count)
             instance->ranges.items[instance->ranges.count - 1].end = instruction[1].offset;
-        } else {
-            struct model_range *range = ARRAY_PUSH(&rebuild->model->arena, &instance->ranges);
-            if (range)
-                *range = (struct model_range){instruction->offset, instruction[1].offset};
-        }
+        else
+            ARRAY_APPEND(&rebuild->model->arena, &instance->ranges,
+                         {instruction->offset, instruction[1].offset});
         widen_range(&instance->code, number, number + 1);
     }
 }
@@ -236,9 +226,9 @@ static void mark_artificial(const struct rebuild *rebuild, struct llvm_value *st
 
 void assign_lines(struct rebuild *rebuild, struct machine_function *function)
 {
-    for (uint32_t i = 0; rebuild->model->is_python && i < function->ir->value_count; i++)
-        if (function->ir->values[i].opcode == LLVM_STORE)
-            mark_artificial(rebuild, &function->ir->values[i]);
+    FOR_EACH_VALUE (value, function->ir)
+        if (value->opcode == LLVM_STORE && rebuild->model->is_python)
+            mark_artificial(rebuild, value);
     shorten_prologue(rebuild, function);
     for (uint32_t i = function->code.begin; i < function->code.end; i++)
         assign_line(rebuild, &rebuild->code[i],
@@ -295,14 +285,10 @@ void rewrite_line_table(struct rebuild *rebuild)
         if (instruction->instance && instruction->line && file_at(instruction, row))
             line = (struct model_line){instruction->offset, file_at(instruction, row),
                                        instruction->line, row->column, instruction->is_not_stmt};
-        const struct model_line *last = lines.count ? &lines.items[lines.count - 1] : NULL;
-        struct model_line *slot = is_new || !last || last->line != line.line ||
-                                          last->file != line.file ||
-                                          last->is_not_stmt != line.is_not_stmt
-                                      ? ARRAY_PUSH(&model->arena, &lines)
-                                      : NULL;
-        if (slot)
-            *slot = line;
+        const struct model_line *last = ARRAY_LAST(&lines);
+        if (is_new || !last || last->line != line.line || last->file != line.file ||
+            last->is_not_stmt != line.is_not_stmt)
+            ARRAY_APPEND(&model->arena, &lines, line);
     }
     model->lines = lines.items;
     model->line_count = lines.count;

@@ -1,9 +1,15 @@
 /* Combines a variable's bindings, their currency and the residences of their values, for each
  * machine instruction. Consecutive instructions with equal results share a location. */
+#include "dwarf/rebuild/locations.h"
+
 #include <dwarf.h>
 #include <string.h>
 
+#include "dwarf/rebuild/arguments.h"
+#include "dwarf/rebuild/currency.h"
 #include "dwarf/rebuild/raw-location.h"
+#include "dwarf/rebuild/registers.h"
+#include "dwarf/rebuild/types.h"
 
 enum {
     INTERVAL_SEARCH_LIMIT = 48
@@ -118,8 +124,8 @@ static void unite_at_entry(const struct rebuild *rebuild, const struct part *hig
         entry_address(rebuild, high_part->slice) != (uint32_t)address + WORD_SIZE)
         return;
     *low = (struct raw_piece){RAW_ENTRY, low->offset, WORD_SIZE, 0, address, address};
-    *high = (struct raw_piece){RAW_ENTRY, high->offset,        WORD_SIZE,
-                               0,         address + WORD_SIZE, address + WORD_SIZE};
+    address += WORD_SIZE;
+    *high = (struct raw_piece){RAW_ENTRY, high->offset, WORD_SIZE, 0, address, address};
 }
 
 static bool find_pieces(struct locator *locator, const struct binding *binding, uint32_t index)
@@ -144,7 +150,7 @@ static bool find_pieces(struct locator *locator, const struct binding *binding, 
             raw->pieces[raw->count++] = piece;
     }
     /* A pointer into local memory has 32 bits in the code. */
-    const struct model_type *type = plain_type(binding->type);
+    const struct model_type *type = model_strip_type(binding->type);
     if (type && type->kind == MODEL_TYPE_POINTER && binding->part_count == 1 &&
         found == WORD_SIZE && size == 2UL * WORD_SIZE) {
         raw->pieces[raw->count++] =
@@ -191,7 +197,7 @@ static bool find_narrow(struct locator *locator, const struct binding *binding, 
         low->kind == SLICE_WORD ? narrow_operand(low->value) : NULL;
     if (!operand || binding->addend || !is_scalar(binding->type) ||
         binding->type->size != (uint64_t)binding->part_count * WORD_SIZE ||
-        plain_type(binding->type)->encoding == DW_ATE_float || high->value != low->value)
+        model_strip_type(binding->type)->encoding == DW_ATE_float || high->value != low->value)
         return false;
     struct part part = {0, word_size(operand->type), slice_of(operand, 0)};
     uint8_t encoding = value_is(low->value, "sext") ? DW_ATE_signed : DW_ATE_unsigned;
@@ -337,10 +343,7 @@ static bool add_location(struct locator *locator, const struct instruction *inst
     if (!make_location(locator->rebuild, locator->variable, &locator->raw, &location))
         return false;
     location.range = (struct model_range){instruction->offset, instruction[1].offset};
-    struct model_location *slot = ARRAY_PUSH(&locator->rebuild->model->arena, &locator->locations);
-    if (slot)
-        *slot = location;
-    return slot;
+    return ARRAY_APPEND(&locator->rebuild->model->arena, &locator->locations, location);
 }
 
 static const char *reason_for(const struct locator *locator)
@@ -381,15 +384,14 @@ static void locate(struct locator *locator, struct index_range code)
                                 instruction->line ? instruction->line : 1);
         if (line && (!instruction->line || instruction->is_not_stmt))
             line = UNKNOWN_LINE;
-        size_t size = offsetof(struct raw_location, pieces);
         if (!line || !find_location(locator, instruction, line)) {
             locator->is_open = false;
-        } else if (size += locator->raw.count * sizeof(struct raw_piece),
-                   locator->is_open && memcmp(&locator->raw, &locator->last, size) == 0) {
+        } else if (locator->is_open &&
+                   memcmp(&locator->raw, &locator->last, raw_size(&locator->raw)) == 0) {
             locator->locations.items[locator->locations.count - 1].range.end =
                 instruction[1].offset;
         } else {
-            memcpy(&locator->last, &locator->raw, size);
+            memcpy(&locator->last, &locator->raw, raw_size(&locator->raw));
             locator->is_open = add_location(locator, instruction);
         }
     }
@@ -403,10 +405,8 @@ void locate_variables(struct rebuild *rebuild, struct machine_function *function
         struct index_range code = variable->instance->code;
         bool is_everywhere = variable->argument;
         FOR_EACH (assignment, &variable->assignments) {
-            is_everywhere |=
-                assignment->kind != PYTHON_COMPUTED && assignment->kind != PYTHON_RANGE;
-            variable->is_reassigned |=
-                assignment->statement->line != variable->instance->scope->line;
+            is_everywhere |= is_recomputable(assignment);
+            variable->is_reassigned |= assignment->line != variable->instance->scope->line;
         }
         if (is_everywhere)
             locate(&locator, code);

@@ -1,6 +1,10 @@
 /* Matches the IR's loops to the source's, and marks the instructions that code motion has left with
  * a line that their lanes may not reach. */
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/loops.h"
+
+#include <string.h>
+
+#include "dwarf/rebuild/variables.h"
 
 static const struct value_info *branch_of(const struct machine_function *function,
                                           const struct llvm_block *block)
@@ -20,8 +24,7 @@ static void add_loop(struct rebuild *rebuild, struct machine_function *function,
     loop.line = branch_of(function, latch)->line;
     loop.owner = loop.line ? function_of(branch_of(function, latch)->instance) : NULL;
     const struct python_source *source = loop.owner ? loop.owner->source : NULL;
-    const struct python_statement *statement =
-        source ? python_statement_at(source, loop.line) : NULL;
+    const struct python_statement *statement = python_statement_at(source, loop.line);
     /* Numba names a basic block of the source after its bytecode offset, such as B98. */
     while (statement && statement->kind != PYTHON_LOOP && *header->name == 'B') {
         statement = statement->parent;
@@ -32,10 +35,8 @@ static void add_loop(struct rebuild *rebuild, struct machine_function *function,
     if (statement && statement->kind == PYTHON_LOOP)
         loop.last_line = statement->last_line;
     for (uint32_t rank = header->rank; loop.owner && !source && rank <= loop.latch->rank; rank++) {
-        const struct llvm_block *block = function->ir->order.items[rank];
-        for (uint32_t i = block->begin; i < block->end; i++) {
-            const struct value_info *info = info_of(&function->ir->values[i]);
-            uint32_t line = info->line ? line_in(loop.owner, info->instance, info->line) : 0;
+        FOR_EACH_IN_BLOCK (value, function->ir, function->ir->order.items[rank]) {
+            uint32_t line = value_line_in(loop.owner, value);
             if (line != UNKNOWN_LINE && line > loop.last_line)
                 loop.last_line = line;
         }
@@ -43,10 +44,18 @@ static void add_loop(struct rebuild *rebuild, struct machine_function *function,
     APPEND(rebuild, &function->loops, loop);
 }
 
-bool is_in_loop(const struct instance *function, uint32_t line, const struct llvm_block *block)
+bool starts_loop(const struct instance *instance, uint32_t line)
 {
-    FOR_EACH (loop, &function->function->loops)
-        if (loop->owner == function && loop->line == line && loop->header->rank <= block->rank &&
+    FOR_EACH (loop, &instance->function->loops)
+        if (loop->line == line && loop->owner == function_of(instance))
+            return true;
+    return false;
+}
+
+bool is_in_loop(const struct instance *owner, uint32_t line, const struct llvm_block *block)
+{
+    FOR_EACH (loop, &owner->function->loops)
+        if (loop->owner == owner && loop->line == line && loop->header->rank <= block->rank &&
             block->rank <= loop->latch->rank)
             return true;
     return false;
@@ -75,7 +84,7 @@ static bool is_speculated(const struct llvm_value *value)
                             *branch = branch_of(info->function, value->block);
     const struct python_source *source = branch->line ? branch->instance->source : NULL;
     uint32_t line = source ? line_in(branch->instance, info->instance, info->line) : 0;
-    const struct python_statement *statement = line ? python_statement_at(source, line) : NULL;
+    const struct python_statement *statement = python_statement_at(source, line);
     if (!statement || value->block->successors.count < 2 || statement->line <= branch->line ||
         branch->instance->parent)
         return false;
@@ -96,8 +105,8 @@ static bool is_sunk_to_edge(const struct llvm_value *value)
         block->successors.count != 1 ||
         branch_of(function, block)->line != branch_of(function, block->predecessors.items[0])->line)
         return false;
-    for (uint32_t i = block->begin; i < block->end; i++)
-        if (function->ir->values[i].opcode == LLVM_STORE)
+    FOR_EACH_IN_BLOCK (other, function->ir, block)
+        if (other->opcode == LLVM_STORE)
             return false;
     return value->position + 1 < block->end;
 }
@@ -146,8 +155,7 @@ void find_loops(struct rebuild *rebuild, struct machine_function *function)
     find_loop_nests(rebuild, function);
     const struct llvm_value *last = NULL;
     bool is_moved = false;
-    for (uint32_t i = 0; i < function->ir->value_count; i++) {
-        const struct llvm_value *value = &function->ir->values[i];
+    FOR_EACH_VALUE (value, function->ir) {
         struct value_info *info = info_of(value);
         if (!info->line || value->variable != LLVM_NONE)
             continue;

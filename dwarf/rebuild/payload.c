@@ -4,11 +4,10 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/arguments.h"
 
 enum {
-    FIRST_ARGUMENT = 34, /* V0032 and V0033 are r0 */
-    DEPTH_LIMIT = 8,
+    DEPTH_LIMIT = 8
 };
 
 /* False if the vISA variable cannot be this argument's, so that the pairing has gone wrong. */
@@ -24,9 +23,9 @@ static bool take_input(const struct llvm_value *argument, const struct visa_vari
 static bool *find_used(struct rebuild *rebuild, const struct llvm_function *ir)
 {
     bool *is_used = NEW_ARRAY(rebuild, bool, ir->argument_count + 1);
-    for (const struct llvm_value *user = ir->values; is_used && user < ir->values + ir->value_count;
-         user++) {
-        for (uint32_t i = 0; user->variable == LLVM_NONE && i < user->operand_count; i++) {
+    FOR_EACH_VALUE (user, ir) {
+        for (uint32_t i = 0; is_used && user->variable == LLVM_NONE && i < user->operand_count;
+             i++) {
             const struct llvm_value *value = operand_value(user, i);
             if (value && value->opcode == LLVM_ARGUMENT)
                 is_used[value->position] = true;

@@ -2,6 +2,9 @@
 
 #include <dwarf.h>
 
+#include "dwarf/rebuild/arguments.h"
+#include "dwarf/rebuild/types.h"
+
 static const struct place *constant_place(struct rebuild *rebuild, uint64_t bits, uint32_t size)
 {
     uint8_t bytes[sizeof bits];
@@ -21,11 +24,8 @@ static const struct place *piece_place(struct rebuild *rebuild, const struct raw
     if (address < SCRATCH_ADDRESS / 2)
         return register_place(rebuild, from->kind == RAW_ENTRY ? PLACE_ENTRY : PLACE_GRF, address,
                               from->size, from->stride);
-    struct place place = {.space = PLACE_SCRATCH,
-                          .size = from->size,
-                          .offset = address - SCRATCH_ADDRESS,
-                          .stride = from->stride};
-    return arena_copy(&rebuild->model->arena, &place, sizeof place);
+    return COPY(&rebuild->model->arena, struct place, PLACE_SCRATCH, from->size,
+                .offset = address - SCRATCH_ADDRESS, .stride = from->stride);
 }
 
 /* Converts the first `count` raw pieces, with an empty piece for each gap. */
@@ -72,7 +72,7 @@ static bool make_from_pieces(struct rebuild *rebuild, const struct raw_location 
                              struct model_location *location)
 {
     const struct raw_piece *high = &raw->pieces[1];
-    const struct model_type *type = plain_type(raw->type);
+    const struct model_type *type = model_strip_type(raw->type);
     bool is_extended = raw->count == 2 && is_scalar(type) && type->encoding != DW_ATE_float &&
                        raw->pieces->kind != RAW_CONSTANT &&
                        (high->kind == RAW_SIGN || (high->kind == RAW_CONSTANT && !high->lower));
@@ -100,7 +100,7 @@ static void make_from_address(struct rebuild *rebuild, const struct raw_location
                           .stride = raw->is_affine ? raw->slot->affine.stride : 0};
     for (uint32_t i = 0; i < raw->count; i++)
         place.terms[i] = piece_place(rebuild, &raw->pieces[i], raw->pieces[i].lower);
-    size_t count = raw->is_affine && is_interleaved(raw->slot, raw->slot->affine)
+    size_t count = raw->is_affine && is_interleaved(raw->slot->type, raw->slot->affine)
                        ? raw->slot->type->size / raw->slot->affine.stride
                        : 1;
     struct piece *made = arena_alloc(arena, count, sizeof *made);
@@ -137,8 +137,8 @@ static bool make_recomputed(struct rebuild *rebuild, const struct variable *owne
 static bool settle_type(struct rebuild *rebuild, const struct model_variable *variable,
                         struct model_location *location)
 {
-    const struct model_type *stored = plain_type(location->stored_type),
-                            *own = plain_type(variable->type);
+    const struct model_type *stored = model_strip_type(location->stored_type),
+                            *own = model_strip_type(variable->type);
     location->stored_type = NULL;
     if (!stored || !own)
         return own;

@@ -1,30 +1,32 @@
-/* Where a variable is at one instruction, in a form that is cheap to make and to compare. */
+/* Where a variable is at one instruction, in a form that is cheap to make and to compare. A
+ * model_location is made only when this changes. */
 #ifndef DWARF_REBUILD_RAW_LOCATION_H
 #define DWARF_REBUILD_RAW_LOCATION_H
 
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/variables.h"
 
 enum raw_kind {
     RAW_NONE,
-    RAW_REGISTER, /* in the registers, or spilled */
-    RAW_ENTRY,
+    RAW_REGISTER, /* or spilled */
+    RAW_ENTRY,    /* in the emulator's copy of the registers at launch */
     RAW_CONSTANT,
-    RAW_SIGN, /* of the part before */
+    RAW_SIGN, /* the sign extension of the piece before */
 };
 
-/* Where a run of a variable's bytes is. Two are equal if their bytes are. */
+/* Where some contiguous bytes of a variable are. */
 struct raw_piece {
     enum raw_kind kind;
     uint32_t offset, size, stride;
-    int32_t lower, upper; /* for lane 0, of the lanes below 16 and of the rest; or a constant */
+    int32_t lower, upper; /* lane 0's address for the lanes below 16 and the rest; or a constant */
 };
 
-/* All that decides one location. */
+/* At most one of the first three is set; if none is, the pieces hold the value. Two are compared
+ * with memcmp, up to their last piece. */
 struct raw_location {
-    const struct model_location *claimed;
+    const struct model_location *claimed; /* IGC's location of a stack slot */
     const struct python_assignment *recomputed;
-    const struct version *slot; /* if set, the spots add up to its address, less its cell */
-    bool is_affine;
+    const struct version *slot; /* the pieces add up to its address */
+    bool is_affine;             /* and the slot's own offset and stride must be added */
     const struct model_type *type;
     int64_t addend;
     enum evidence evidence;
@@ -32,7 +34,7 @@ struct raw_location {
     struct raw_piece pieces[PART_LIMIT];
 };
 
-/* Fills all but the range, with memory from the model's arena. False if DWARF cannot say it. */
+/* Fills all but the range, with memory from the model's arena. False if DWARF cannot express it. */
 bool make_location(struct rebuild *rebuild, const struct variable *variable,
                    const struct raw_location *raw, struct model_location *location);
 

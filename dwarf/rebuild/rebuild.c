@@ -1,5 +1,17 @@
 #include "dwarf/rebuild/rebuild.h"
 
+#include <search.h>
+
+#include "dwarf/rebuild/arguments.h"
+#include "dwarf/rebuild/bindings.h"
+#include "dwarf/rebuild/lines.h"
+#include "dwarf/rebuild/locations.h"
+#include "dwarf/rebuild/loops.h"
+#include "dwarf/rebuild/recovery.h"
+#include "dwarf/rebuild/registers.h"
+#include "dwarf/rebuild/slots.h"
+#include "dwarf/rebuild/without-ir.h"
+
 void add_note(struct rebuild *rebuild, struct model_note note)
 {
     struct model_note *added =
@@ -10,33 +22,53 @@ void add_note(struct rebuild *rebuild, struct model_note note)
     rebuild->note_link = &added->next;
 }
 
-static void find_all_callees(struct rebuild *rebuild, struct machine_function *function)
-{
-    for (size_t i = 0; i < function->instances.count; i++)
-        find_nodebug_callees(rebuild, function->instances.items[i]);
-}
-
-static void track_all_registers(struct rebuild *rebuild, struct machine_function *function)
-{
-    if (function == rebuild->functions.items[0])
-        track_registers(rebuild);
-}
-
 static void leave_alone(void *variable)
 {
     (void)variable;
 }
 
-/* Each stage runs over all units before the next begins. */
-static void (*const stages[])(struct rebuild *, struct machine_function *) = {
-    find_instances,         find_versions,      find_closures,
-    group_versions,         find_slots,         place_closures,
-    find_all_callees,       note_other_callees, find_loops,
-    assign_lines,           describe_variables, bind_arguments,
-    recover_split_integers, find_valid_bits,    find_updates,
-    bind_variables,         find_definitions,   track_all_registers,
-    locate_variables,       publish_variables,
-};
+/* Runs a stage on every function, before the next stage begins on any. */
+static void run(struct rebuild *rebuild, void (*stage)(struct rebuild *, struct machine_function *))
+{
+    for (size_t i = 0; i < rebuild->functions.count && !has_failed(rebuild); i++)
+        stage(rebuild, rebuild->functions.items[i]);
+}
+
+static void run_stages(struct rebuild *rebuild)
+{
+    /* The source's scopes and variables, and which of them each IR value belongs to. */
+    run(rebuild, find_instances);
+    run(rebuild, find_versions);
+    run(rebuild, find_closures);
+    run(rebuild, group_versions);
+    run(rebuild, find_slots);
+    run(rebuild, place_closures);
+    run(rebuild, find_nodebug_callees);
+    run(rebuild, note_other_callees);
+
+    /* The line and the scope of each machine instruction. */
+    run(rebuild, find_loops);
+    run(rebuild, assign_lines);
+
+    /* The value of each variable at each IR instruction. */
+    run(rebuild, describe_variables);
+    run(rebuild, bind_arguments);
+    run(rebuild, recover_split_integers);
+    run(rebuild, find_valid_bits);
+    run(rebuild, find_updates);
+    run(rebuild, bind_variables);
+
+    /* The registers that hold those values at each machine instruction. */
+    run(rebuild, find_definitions);
+    if (!has_failed(rebuild))
+        track_registers(rebuild);
+
+    /* The model's locations, variables and line table. */
+    run(rebuild, locate_variables);
+    run(rebuild, publish_variables);
+    if (!has_failed(rebuild))
+        rewrite_line_table(rebuild);
+}
 
 void rebuild_model(struct builder *builder)
 {
@@ -61,10 +93,6 @@ void rebuild_model(struct builder *builder)
     rebuild.metadata =
         NEW_ARRAY(&rebuild, struct metadata_cache, rebuild.module->metadata.count + 1);
     find_inputs(&rebuild);
-    for (size_t i = 0; i < COUNT_OF(stages); i++)
-        for (size_t j = 0; j < rebuild.functions.count && !has_failed(&rebuild); j++)
-            stages[i](&rebuild, rebuild.functions.items[j]);
-    if (!has_failed(&rebuild))
-        rewrite_line_table(&rebuild);
+    run_stages(&rebuild);
     tdestroy(rebuild.variables_by_name, leave_alone);
 }

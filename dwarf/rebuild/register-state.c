@@ -114,8 +114,7 @@ static struct residence destination_of(const struct asm_effect *effect)
         return (struct residence){.address = (int32_t)to->address, .lanes = UINT32_MAX};
     return (struct residence){.address = (int32_t)(to->address - effect->first_lane * to->stride),
                               .stride = to->stride,
-                              .lanes = UINT32_MAX >> (32 - effect->lane_count)
-                                                         << effect->first_lane};
+                              .lanes = lane_mask(effect->first_lane, effect->lane_count)};
 }
 
 /* A `mov` under the execution mask. One from 32 to 64 bits also makes the high word's residence. */

@@ -1,12 +1,22 @@
-/* A set of facts, and what one machine instruction does to it. */
+/* The state of the register analysis, and its transfer function for one machine instruction. */
 #ifndef DWARF_REBUILD_REGISTER_STATE_H
 #define DWARF_REBUILD_REGISTER_STATE_H
 
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/code.h"
 
 enum {
-    /* Keeps the time for an instruction constant. Beyond it, new facts are dropped. */
+    /* Keeps the time for an instruction constant. Beyond it, new residences are dropped. */
     RESIDENCE_LIMIT = 512
+};
+
+/* Where a slice is resident: for each lane in `lanes`, at address + stride * lane. An address is in
+ * bytes from r0, or from SCRATCH_ADDRESS or FRAME_ADDRESS for a spill. */
+struct residence {
+    struct slice slice;
+    int32_t address;
+    uint16_t stride, size;
+    uint32_t lanes;
+    uint32_t interval; /* while intervals are recorded: its own among its value's, from 1 */
 };
 
 struct register_state {
@@ -19,11 +29,18 @@ struct bytes {
     uint32_t address, stride, size, count;
 };
 
+/* The mask of `count` lanes from `first` on. */
+static inline uint32_t lane_mask(uint32_t first, uint32_t count)
+{
+    return count && first < 32 ? UINT32_MAX >> (32 - (count < 32 ? count : 32)) << first : 0;
+}
+
 struct bytes bytes_written(const struct asm_effect *effect);
+/* The slow path of lanes_in. */
 uint32_t lanes_among(const struct residence *residence, struct bytes bytes, int64_t end);
 
-/* The lanes of a fact that have any of those bytes. This is asked of every fact at every step, and
- * nearly all lie elsewhere. */
+/* The lanes of a residence that have any of those bytes. This is asked of every residence at every
+ * instruction, and nearly all lie elsewhere. */
 static inline uint32_t lanes_in(const struct residence *residence, struct bytes bytes)
 {
     int64_t end = (int64_t)bytes.address + (int64_t)(bytes.count - 1) * bytes.stride + bytes.size;
@@ -33,12 +50,13 @@ static inline uint32_t lanes_in(const struct residence *residence, struct bytes 
     return lanes_among(residence, bytes, end);
 }
 
+/* Whether they are equal but for their lanes. */
 bool same_residence(const struct residence *left, const struct residence *right);
 void state_add(struct register_state *state, struct residence residence);
-/* Drops the facts that have no lane left. */
+/* Drops the residences that have no lane left. */
 void state_compact(struct register_state *state);
 void state_erase(struct register_state *state, struct bytes bytes);
-/* All but the effects of a call or of an indirect write. */
+/* Applies the instruction's write, its copies and its `results`. clobbers.h has the rest. */
 void state_apply(struct register_state *state, const struct instruction *instruction);
 
 #endif

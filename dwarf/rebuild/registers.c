@@ -2,8 +2,11 @@
  * register holds a slice from the instruction that writes it to the one that overwrites it, and a
  * move makes a second residence. The meet is intersection. On an edge into a block, whatever holds
  * a phi's operand also holds the phi; likewise an argument, on a call. */
+#include "dwarf/rebuild/registers.h"
+
 #include <string.h>
 
+#include "dwarf/rebuild/arguments.h"
 #include "dwarf/rebuild/clobbers.h"
 
 enum {
@@ -45,7 +48,7 @@ static bool find_blocks(struct tracker *tracker)
         const struct instruction *instruction = &rebuild->code[i];
         if (instruction->offset == rebuild->builder->payload_end)
             begin_block(tracker, i);
-        if (instruction->effect.flow == ISA_FLOW_NEXT || instruction->effect.flow == ISA_FLOW_CALL)
+        if (!is_branch(instruction))
             continue;
         if (instruction->effect.flow != ISA_FLOW_END && instruction->target == NO_INSTRUCTION)
             return false;
@@ -100,8 +103,7 @@ static void enter_ir_block(struct tracker *tracker, const struct machine_functio
                            const struct llvm_block *from, const struct llvm_block *ir_block)
 {
     tracker->moved.count = 0;
-    for (struct llvm_value *phi = &function->ir->values[ir_block->begin];
-         phi->opcode == LLVM_PHI && phi->position + 1 < ir_block->end; phi++) {
+    FOR_EACH_PHI (phi, function->ir, ir_block) {
         const struct llvm_operand *incoming = llvm_incoming(phi, from);
         if (incoming && info_of(phi)->is_tracked)
             add_alias(&tracker->moved, &tracker->edge, incoming, phi);
@@ -236,8 +238,7 @@ static void record(struct tracker *tracker, uint32_t index)
                 residence->interval = j;
         if (!residence->interval ||
             info->intervals.items[residence->interval - 1].residence.lanes != residence->lanes) {
-            APPEND(tracker->rebuild, &info->intervals,
-                   (struct interval){.begin = index, .residence = *residence});
+            APPEND(tracker->rebuild, &info->intervals, {.begin = index, .residence = *residence});
             if (has_failed(tracker->rebuild))
                 return;
             residence->interval = info->intervals.count;
@@ -265,10 +266,9 @@ static void walk(struct tracker *tracker, struct machine_block *block)
         state_apply(&tracker->state, &code[i]);
     }
     const struct instruction *last = &code[block->code.end - 1];
-    bool goes_on = last->effect.flow == ISA_FLOW_NEXT || last->effect.flow == ISA_FLOW_CALL;
-    if (!goes_on)
+    if (is_branch(last))
         follow(tracker, block, last->target);
-    if ((goes_on || last->effect.is_predicated) && last[1].function == last->function)
+    if ((!is_branch(last) || last->effect.is_predicated) && last[1].function == last->function)
         follow(tracker, block, block->code.end);
 }
 

@@ -1,10 +1,15 @@
 /* Variables that live in memory. IGC's DWARF or the IR says where, and the IR's stores say since
  * when. Numba also stores a zero when it allocates a variable and after its last use, so a zero is
  * a value only where the source assigns one. */
+#include "dwarf/rebuild/slots.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/registers.h"
+#include "dwarf/rebuild/types.h"
+#include "dwarf/rebuild/updates.h"
+#include "igc-dump/llvm-metadata.h"
 
 enum {
     ADDRESS_DEPTH_LIMIT = 16,
@@ -16,9 +21,7 @@ struct claim {
     const struct model_scope *scope;
 };
 
-struct claims {
-    ARRAY(struct claim) list; /* by name and line */
-};
+ARRAY_STRUCT(claims, struct claim); /* by line and name */
 
 /* Only a fixed place in local memory or in a stack frame is trusted. Any other claim rests on a
  * register, which IGC reuses while it still makes the claim. */
@@ -35,7 +38,7 @@ static void collect_claims(struct rebuild *rebuild, struct claims *claims,
     for (const struct model_variable *variable = scope->variables; variable;
          variable = variable->next)
         if (is_safe(variable))
-            APPEND(rebuild, &claims->list, (struct claim){variable, scope});
+            APPEND(rebuild, claims, {variable, scope});
     for (const struct model_scope *child = scope->children; child; child = child->next)
         collect_claims(rebuild, claims, child);
 }
@@ -44,15 +47,7 @@ static int compare_claims(const void *left, const void *right)
 {
     const struct model_variable *a = ((const struct claim *)left)->variable;
     const struct model_variable *b = ((const struct claim *)right)->variable;
-    return a->line != b->line ? (a->line < b->line ? -1 : 1) : strcmp(a->name, b->name);
-}
-
-static bool holds(const struct model_scope *scope, uint32_t offset)
-{
-    for (size_t i = 0; i < scope->range_count; i++)
-        if (scope->ranges[i].begin <= offset && offset < scope->ranges[i].end)
-            return true;
-    return false;
+    return a->line != b->line ? COMPARE(a->line, b->line) : strcmp(a->name, b->name);
 }
 
 /* The offset of the first instruction of the declaration's own scope, from the declaration on. */
@@ -77,22 +72,21 @@ static const struct model_variable *find_claim(struct rebuild *rebuild, const st
     struct model_variable wanted = {
         .name = metadata_string(rebuild->module, version->metadata, "name", rebuild->scratch),
         .line = version->line};
-    const struct claim key = {.variable = &wanted}, *all = claims->list.items;
+    const struct claim key = {.variable = &wanted}, *all = claims->items;
     const struct claim *first =
-        all && wanted.name ? bsearch(&key, all, claims->list.count, sizeof key, compare_claims)
-                           : NULL;
+        all && wanted.name ? bsearch(&key, all, claims->count, sizeof key, compare_claims) : NULL;
     const struct claim *end = first;
     if (!first)
         return NULL;
     while (first > all && compare_claims(first - 1, &key) == 0)
         first--;
-    while (end < all + claims->list.count && compare_claims(end, &key) == 0)
+    while (end < all + claims->count && compare_claims(end, &key) == 0)
         end++;
     if (end - first == 1 && !version->next_of_metadata &&
         rebuild->metadata[version->metadata].versions == version)
         return first->variable;
     for (uint32_t offset = offset_after(rebuild, declare); first < end; first++)
-        if (holds(first->scope, offset))
+        if (model_scope_holds(first->scope, offset))
             return first->variable;
     return NULL;
 }
@@ -101,7 +95,7 @@ static const struct model_variable *find_claim(struct rebuild *rebuild, const st
 static bool is_of_elements(const struct model_type *type, int64_t size)
 {
     uint64_t whole = type->size;
-    while ((type = plain_type(type)) && type->kind == MODEL_TYPE_ARRAY && !type->is_vector)
+    while ((type = model_strip_type(type)) && type->kind == MODEL_TYPE_ARRAY && !type->is_vector)
         type = type->target;
     return type && type->size == (uint64_t)size && whole / size <= PART_LIMIT;
 }
@@ -111,7 +105,7 @@ static void follow_address(struct rebuild *rebuild, struct version *version,
                            const struct llvm_operand *address, struct affine_address affine)
 {
     if (!version->type ||
-        (is_interleaved(version, affine) && !is_of_elements(version->type, affine.stride)) ||
+        (is_interleaved(version->type, affine) && !is_of_elements(version->type, affine.stride)) ||
         !(affine.is_known || rebuild->sources->listing->header.is_unoptimised))
         return;
     version->affine = affine;
@@ -119,7 +113,7 @@ static void follow_address(struct rebuild *rebuild, struct version *version,
         track_slice(rebuild, slice_of_value(affine.base, 0));
         track_slice(rebuild, slice_of_value(affine.thread, 0));
     }
-    if ((!rebuild->model->is_python || !affine.base) && !is_interleaved(version, affine)) {
+    if ((!rebuild->model->is_python || !affine.base) && !is_interleaved(version->type, affine)) {
         version->address = address;
         track_slice(rebuild, slice_of(address, 0));
         track_slice(rebuild, slice_of(address, 1));
@@ -130,10 +124,8 @@ void find_slots(struct rebuild *rebuild, struct machine_function *function)
 {
     struct claims claims = {0};
     collect_claims(rebuild, &claims, function->claimed);
-    if (claims.list.count)
-        qsort(claims.list.items, claims.list.count, sizeof(struct claim), compare_claims);
-    for (uint32_t i = 0; i < function->ir->value_count; i++) {
-        const struct llvm_value *declare = &function->ir->values[i];
+    ARRAY_SORT(&claims, compare_claims);
+    FOR_EACH_VALUE (declare, function->ir) {
         struct version *version = info_of(declare)->version;
         if (declare->opcode != LLVM_DEBUG_DECLARE || !version)
             continue;
@@ -159,7 +151,7 @@ void find_slots(struct rebuild *rebuild, struct machine_function *function)
         version->claimed = find_claim(rebuild, &claims, declare);
         struct affine_address affine = evaluate_address(rebuild, declare->operands);
         if (version->claimed && affine.is_known && !affine.base)
-            version->claimed = is_interleaved(version, affine)
+            version->claimed = is_interleaved(version->type, affine)
                                    ? NULL
                                    : move_claim(rebuild, version->claimed, affine);
         if (!version->claimed && address && !*declare->detail)
@@ -182,11 +174,10 @@ struct version *slot_at(const struct llvm_value *address)
 
 static bool assigns_zero(const struct variable *variable, const struct store_group *group)
 {
-    const struct value_info *info = info_of(group->last);
-    uint32_t line = info->line ? line_in(variable->instance, info->instance, info->line) : 0;
-    const struct python_assignment *assignment = assignment_at(variable, line);
+    const struct python_assignment *assignment =
+        assignment_at(variable, value_line_in(variable->instance, group->last));
     if (assignment && assignment->kind == PYTHON_ZERO && !group->version->is_phi &&
-        group->version->line == info->line)
+        group->version->line == info_of(group->last)->line)
         return true;
     /* Numba emits the dbg.declare with the first store that it lowers. That is an assignment,
      * unless the variable's `del` came first. */
@@ -205,25 +196,22 @@ static struct update update_of(const struct store_group *group, enum update_kind
                                        .evidence = EVIDENCE_DWARF}};
 }
 
-static void add_update(struct rebuild *rebuild, const struct store_group *group,
-                       enum update_kind kind, const struct llvm_value *store)
-{
-    APPEND(rebuild, &group->version->variable->updates, update_of(group, kind, store));
-}
-
 /* Ends a group of stores. A struct is stored field by field, so its slot is invalid from the first
  * store until the last. */
 static void end_group(struct rebuild *rebuild, struct store_group *group)
 {
     const struct version *version = group->version;
-    if (version && group->first != group->last)
-        add_update(rebuild, group, UPDATE_ZERO, group->first);
-    if (version && (group->has_value || assigns_zero(version->variable, group)))
-        add_update(rebuild, group, version->is_phi ? UPDATE_COPY : UPDATE_BIND, group->last);
-    else if (version)
-        add_update(rebuild, group,
-                   version->is_phi && group->last == group->first ? UPDATE_ZERO_COPY : UPDATE_ZERO,
-                   group->last);
+    if (version) {
+        enum update_kind kind = UPDATE_ZERO;
+        if (group->has_value || assigns_zero(version->variable, group))
+            kind = version->is_phi ? UPDATE_COPY : UPDATE_BIND;
+        else if (version->is_phi && group->first == group->last)
+            kind = UPDATE_ZERO_COPY;
+        if (group->first != group->last)
+            APPEND(rebuild, &version->variable->updates,
+                   update_of(group, UPDATE_ZERO, group->first));
+        APPEND(rebuild, &version->variable->updates, update_of(group, kind, group->last));
+    }
     *group = (struct store_group){.declared = group->declared};
 }
 
@@ -278,7 +266,7 @@ void add_slot_updates(struct rebuild *rebuild, struct store_group *group,
             .version = version, .first = value, .is_declared = group->declared == version};
     group->last = value;
     group->has_value |= !is_zero(value->operands);
-    group->size += word_count(value->operands->type) * word_size(value->operands->type);
+    group->size += byte_count(value->operands->type);
     if (!version->type || group->size >= version->type->size || !word_count(value->operands->type))
         end_group(rebuild, group);
 }

@@ -1,12 +1,22 @@
 /* Finds the source files. A Python source that has changed since the dump was made is refused. */
+#include "dwarf/rebuild/sources.h"
+
 #include <ctype.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "dwarf/language/library.h"
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/types.h"
+#include "igc-dump/llvm-metadata.h"
 
 enum {
     SOURCE_SIZE_LIMIT = 64 << 20
+};
+
+struct source_file {
+    const struct model_file *file;
+    const struct python_source *source; /* null if it is missing or stale */
+    const struct c_source *c_source;    /* likewise */
 };
 
 static bool is_same_text(const char *quoted, const char *line)
@@ -106,14 +116,11 @@ static uint32_t check_functions(const struct rebuild *rebuild, const struct mode
 
 static const char *read_text(struct rebuild *rebuild, const struct dump_file *file)
 {
-    struct buffer contents = {0};
+    SCOPED(buffer) contents = {0};
     struct error ignored;
-    const char *text =
-        file->path && dump_read(file, &contents, &ignored) && contents.size < SOURCE_SIZE_LIMIT
-            ? arena_strdup(rebuild->scratch, buffer_text(&contents))
-            : NULL;
-    buffer_deinit(&contents);
-    return text;
+    return file->path && dump_read(file, &contents, &ignored) && contents.size < SOURCE_SIZE_LIMIT
+               ? arena_strdup(rebuild->scratch, buffer_text(&contents))
+               : NULL;
 }
 
 static const struct python_source *read_source(struct rebuild *rebuild, const char *path)
@@ -178,7 +185,7 @@ static const struct python_source *find_source(struct rebuild *rebuild,
         if (known->file == file)
             return known->source;
     const struct python_source *source = load_source(rebuild, file);
-    APPEND(rebuild, &rebuild->source_files, (struct source_file){file, source, NULL});
+    APPEND(rebuild, &rebuild->source_files, {file, source, NULL});
     return source;
 }
 
@@ -202,7 +209,7 @@ const struct c_source *find_c_source(struct rebuild *rebuild, const struct model
     struct c_source *source = text ? NEW(rebuild, struct c_source) : NULL;
     if (source)
         c_parse(text, rebuild->scratch, source);
-    APPEND(rebuild, &rebuild->source_files, (struct source_file){file, NULL, source});
+    APPEND(rebuild, &rebuild->source_files, {file, NULL, source});
     return source;
 }
 
@@ -216,8 +223,6 @@ void attach_source(struct rebuild *rebuild, struct instance *instance)
 
 bool is_temporary(const char *name)
 {
-    size_t length = strlen("bool");
-    if (strncmp(name, "bool", length) == 0 && isdigit((unsigned char)name[length]))
-        return true;
-    return *name == '$' || *name == '.' || strncmp(name, "__ocl_dbg_", strlen("__ocl_dbg_")) == 0;
+    return *name == '$' || *name == '.' || text_starts_with(name, "__ocl_dbg_") ||
+           (text_starts_with(name, "bool") && isdigit((unsigned char)name[strlen("bool")]));
 }

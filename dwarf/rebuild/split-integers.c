@@ -3,10 +3,12 @@
  * the early IR, still has the value. The pass keeps the order and the lines of the instructions, so
  * a line's third 64-bit `add` there is its third `add.pair` in the late IR, provided that the line
  * has equally many of both. */
+#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/recovery.h"
+#include "igc-dump/llvm-metadata.h"
 
 struct matcher {
     struct rebuild *rebuild;
@@ -19,12 +21,11 @@ struct llvm_function *early_function(struct rebuild *rebuild,
 {
     const struct dump_variant *variant = rebuild->sources->variant;
     if (!rebuild->has_read_early && variant) {
-        struct buffer contents = {0};
+        SCOPED(buffer) contents = {0};
         struct error ignored;
         if (dump_read(&variant->files[DUMP_BEFORE_LL], &contents, &ignored))
             llvm_parse_module(arena_strdup(rebuild->scratch, buffer_text(&contents)),
                               rebuild->scratch, &rebuild->early);
-        buffer_deinit(&contents);
     }
     rebuild->has_read_early = true;
     /* The name of numba-dpex's wrapper contains the kernel's. */
@@ -72,8 +73,7 @@ static bool match_phi(const struct matcher *matcher, const struct llvm_value *ph
         if (is_renamed(matcher->late->blocks[i].name, phi->block->name))
             block = &matcher->late->blocks[i];
     size_t before = 0, early_count = 0, late_count = 0;
-    for (uint32_t i = phi->block->begin; i < phi->block->end; i++) {
-        const struct llvm_value *value = &matcher->early->values[i];
+    FOR_EACH_IN_BLOCK (value, matcher->early, phi->block) {
         early_count += value->opcode == LLVM_PHI && is_wide(value);
         before = value == phi ? early_count - 1 : before;
     }
@@ -130,17 +130,15 @@ static bool match_operation(const struct matcher *matcher, const struct llvm_val
     size_t per_value = value_is(early, "select") ? 2 : 1, before = 0, early_count = 0,
            late_count = 0;
     FOR_EACH (block, &matcher->early->order) {
-        for (uint32_t i = (*block)->begin; i < (*block)->end; i++) {
-            const struct llvm_value *value = &matcher->early->values[i];
-            early_count +=
-                matcher->early_lines[i] == line && value_is(value, early->word) && is_wide(value);
+        FOR_EACH_IN_BLOCK (value, matcher->early, *block) {
+            early_count += matcher->early_lines[value->position] == line &&
+                           value_is(value, early->word) && is_wide(value);
             before = value == early ? early_count - 1 : before;
         }
     }
     struct llvm_value *found[2] = {0};
     FOR_EACH (block, &matcher->late->order) {
-        for (uint32_t i = (*block)->begin; i < (*block)->end; i++) {
-            struct llvm_value *value = &matcher->late->values[i];
+        FOR_EACH_IN_BLOCK (value, matcher->late, *block) {
             if (info_of(value)->line == line && is_like(value, early) &&
                 late_count++ / per_value == before)
                 found[(late_count - 1) % per_value] = value;
@@ -163,8 +161,8 @@ static struct llvm_value *match_index(const struct matcher *matcher, const struc
         return NULL;
     char name[] = "localIdX";
     name[strlen(name) - 1] = (char)('X' + early->operands[1].bits);
-    for (uint32_t i = 0; i < matcher->late->value_count; i++) {
-        struct llvm_value *value = &matcher->late->values[i], *inner = operand_value(value, 0);
+    FOR_EACH_VALUE (value, matcher->late) {
+        const struct llvm_value *inner = operand_value(value, 0);
         const struct llvm_value *offset = operand_value(operand_value(value, 1), 0);
         for (uint32_t side = 0; side < 2 && value_is(value, "add") && value_is(inner, "add") &&
                                 offset && strcmp(offset->name, "payloadHeader") == 0;
@@ -207,9 +205,7 @@ static bool match(const struct matcher *matcher, const struct llvm_value *early,
     return match_operation(matcher, early, halves);
 }
 
-struct calls {
-    ARRAY(struct llvm_value *) list;
-};
+ARRAY_STRUCT(calls, struct llvm_value *);
 
 /* The dbg.value calls of one variable that are not zeros, in reverse post-order. */
 static struct calls find_calls(struct rebuild *rebuild, const struct llvm_function *ir,
@@ -217,24 +213,25 @@ static struct calls find_calls(struct rebuild *rebuild, const struct llvm_functi
 {
     struct calls calls = {0};
     FOR_EACH (block, &ir->order)
-        for (uint32_t i = (*block)->begin; i < (*block)->end; i++)
-            if (ir->values[i].variable == variable && ir->values[i].operand_count &&
-                !is_zero(ir->values[i].operands))
-                APPEND(rebuild, &calls.list, &ir->values[i]);
+        FOR_EACH_IN_BLOCK (value, ir, *block)
+            if (value->variable == variable && value->operand_count && !is_zero(value->operands))
+                APPEND(rebuild, &calls, value);
     return calls;
+}
+
+bool is_early_variable(const struct rebuild *rebuild, uint32_t node, const struct version *version)
+{
+    const char *name = metadata_field(rebuild->module, version->metadata, "name");
+    return strncmp(metadata_field(&rebuild->early, node, "name"), name, strcspn(name, ",") + 1) ==
+           0;
 }
 
 static uint32_t early_variable(const struct matcher *matcher, const struct version *version)
 {
-    struct rebuild *rebuild = matcher->rebuild;
-    const char *name = metadata_field(rebuild->module, version->metadata, "name");
-    size_t length = strcspn(name, ",");
-    for (uint32_t i = 0; i < matcher->early->value_count; i++) {
-        uint32_t node = matcher->early->values[i].variable;
-        if (node != LLVM_NONE &&
-            strncmp(metadata_field(&rebuild->early, node, "name"), name, length + 1) == 0)
-            return node;
-    }
+    FOR_EACH_VALUE (call, matcher->early)
+        if (call->variable != LLVM_NONE &&
+            is_early_variable(matcher->rebuild, call->variable, version))
+            return call->variable;
     return LLVM_NONE;
 }
 
@@ -245,13 +242,12 @@ static void recover_version(const struct matcher *matcher, const struct version 
     struct calls late = find_calls(rebuild, matcher->late, version->metadata);
     struct calls early =
         node == LLVM_NONE ? (struct calls){0} : find_calls(rebuild, matcher->early, node);
-    for (size_t i = 0; late.list.count == early.list.count && i < late.list.count; i++) {
-        struct llvm_value *call = late.list.items[i];
-        const struct llvm_value *value = operand_value(early.list.items[i], 0);
+    for (size_t i = 0; late.count == early.count && i < late.count; i++) {
+        struct llvm_value *call = late.items[i];
+        const struct llvm_value *value = operand_value(early.items[i], 0);
         struct slice halves[2];
         if (call->operands->kind != LLVM_UNKNOWN || !value || !is_wide(value) ||
-            strcmp(call->detail, early.list.items[i]->detail) != 0 ||
-            !match(matcher, value, halves))
+            strcmp(call->detail, early.items[i]->detail) != 0 || !match(matcher, value, halves))
             continue;
         struct part parts[] = {{0, WORD_SIZE, halves[0]}, {WORD_SIZE, WORD_SIZE, halves[1]}};
         info_of(call)->halves = arena_copy(rebuild->scratch, parts, sizeof parts);
@@ -261,11 +257,10 @@ static void recover_version(const struct matcher *matcher, const struct version 
 void recover_split_integers(struct rebuild *rebuild, struct machine_function *function)
 {
     struct matcher matcher = {.rebuild = rebuild, .late = function->ir};
-    for (uint32_t i = 0; rebuild->model->is_python && i < function->ir->value_count; i++) {
-        const struct llvm_value *call = &function->ir->values[i];
+    FOR_EACH_VALUE (call, function->ir) {
         struct version *version = info_of(call)->version;
-        if (call->opcode != LLVM_DEBUG_VALUE || !version || !version->variable ||
-            version->is_recovered || call->operands->kind != LLVM_UNKNOWN ||
+        if (call->opcode != LLVM_DEBUG_VALUE || !rebuild->model->is_python || !version ||
+            !version->variable || version->is_recovered || call->operands->kind != LLVM_UNKNOWN ||
             call->operands->type.bits != 64)
             continue;
         if (!matcher.early) {

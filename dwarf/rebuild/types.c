@@ -1,9 +1,11 @@
 /* Copies files and types out of the IR's metadata, each once. */
+#include "dwarf/rebuild/types.h"
+
 #include <dwarf.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "dwarf/rebuild/rebuild.h"
+#include "igc-dump/llvm-metadata.h"
 
 enum {
     TYPE_DEPTH_LIMIT = 200,
@@ -44,15 +46,6 @@ const struct model_type *number_type(struct rebuild *rebuild, uint8_t encoding, 
     if (type)
         APPEND(rebuild, &rebuild->number_types, type);
     return type;
-}
-
-const struct model_type *plain_type(const struct model_type *type)
-{
-    for (int depth = 0; type && depth < TYPE_DEPTH_LIMIT; depth++, type = type->target)
-        if (type->kind != MODEL_TYPE_TYPEDEF && type->kind != MODEL_TYPE_CONST &&
-            type->kind != MODEL_TYPE_VOLATILE)
-            return type;
-    return NULL;
 }
 
 struct spelling {
@@ -203,7 +196,7 @@ const struct model_type *type_of(struct rebuild *rebuild, uint32_t node)
 
 bool is_scalar(const struct model_type *type)
 {
-    type = plain_type(type);
+    type = model_strip_type(type);
     return type && (type->kind == MODEL_TYPE_BASE || type->kind == MODEL_TYPE_POINTER ||
                     type->kind == MODEL_TYPE_ENUM);
 }

@@ -1,12 +1,17 @@
 /* Turns the IR's dbg.value calls into updates of each variable's binding, and finds the statement
  * behind each. A call's own location does not give that, so it is inferred from where the version
  * is declared and from the lines around the call. */
+#include "dwarf/rebuild/updates.h"
+
 #include <dwarf.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/loops.h"
+#include "dwarf/rebuild/recovery.h"
+#include "dwarf/rebuild/slots.h"
+#include "dwarf/rebuild/types.h"
 
 enum {
     NEARBY = 128,           /* IR instructions */
@@ -75,43 +80,22 @@ static struct expression read_expression(const char *text)
     return expression;
 }
 
-bool is_zero(const struct llvm_operand *operand)
-{
-    if (!operand || operand->kind != LLVM_VALUE)
-        return operand && operand->kind == LLVM_NUMBER && operand->bits == 0;
-    uint32_t count = word_count(operand->type);
-    for (uint32_t word = 0; word < count; word++)
-        if (!slices_equal(slice_of(operand, word), (struct slice){.kind = SLICE_CONSTANT}))
-            return false;
-    return count;
-}
-
 /* The first line of the value's statement, as the variable's function sees it; 0 if the value is
  * not in that function. */
 static uint32_t line_for(const struct variable *variable, const struct llvm_value *value)
 {
-    const struct value_info *info = value ? info_of(value) : NULL;
-    const struct instance *function = function_of(variable->instance);
-    uint32_t line = info && info->line ? line_in(function, info->instance, info->line) : 0;
+    uint32_t line = value ? value_line_in(function_of(variable->instance), value) : 0;
     return line == UNKNOWN_LINE ? 0 : statement_line(variable, line);
 }
 
 /* The first line that executes from `value` on, before any conditional branch; 0 if none does. */
 static uint32_t next_line(const struct variable *variable, const struct llvm_value *value)
 {
-    const struct llvm_value *values = value - value->position;
-    for (int i = 0; i < NEARBY; i++) {
+    for (int i = 0; value && i < NEARBY; i++, value = next_value(value)) {
         uint32_t line =
             value->opcode == LLVM_PHI || info_of(value)->is_moved ? 0 : line_for(variable, value);
         if (line)
             return line;
-        const struct llvm_block *block = value->block;
-        if (value->position + 1 < block->end)
-            value++;
-        else if (block->successors.count == 1)
-            value = &values[block->successors.items[0]->begin];
-        else
-            break;
     }
     return 0;
 }
@@ -137,15 +121,14 @@ static uint32_t branch_line(const struct variable *variable, const struct llvm_b
  * code. So the point is moved back to the end of the `if` or the loop that has just finished. */
 uint32_t join_point(const struct variable *variable, const struct llvm_block *block)
 {
-    const struct instance *function = function_of(variable->instance);
-    uint32_t next = next_line(variable, &function->function->ir->values[block->begin]);
-    FOR_EACH (loop, &function->function->loops)
-        if (loop->header == block && loop->owner == function && loop->line < next)
+    const struct instance *owner = function_of(variable->instance);
+    uint32_t next = next_line(variable, &owner->function->ir->values[block->begin]);
+    FOR_EACH (loop, &owner->function->loops)
+        if (loop->header == block && loop->owner == owner && loop->line < next)
             return POINT_BEFORE(loop->line);
     uint32_t end = next;
     for (const struct python_statement *outer =
-             function->source ? python_statement_at(function->source, branch_line(variable, block))
-                              : NULL;
+             python_statement_at(owner->source, branch_line(variable, block));
          outer && outer->kind != PYTHON_DEF; outer = outer->parent) {
         uint32_t last = outer->head ? outer->head->chain_end : outer->last_line;
         if (last >= next)
@@ -159,9 +142,7 @@ uint32_t join_point(const struct variable *variable, const struct llvm_block *bl
 static uint32_t next_assignment(const struct variable *variable, uint32_t point)
 {
     size_t at = seek_assignment(variable, POINT_LINE(point + 1));
-    return at < variable->assignments.count
-               ? POINT_AFTER(variable->assignments.items[at].statement->line)
-               : 0;
+    return at < variable->assignments.count ? POINT_AFTER(variable->assignments.items[at].line) : 0;
 }
 
 /* The line of the assignment that a dbg.value stands for; 0 if it is not known. Numba declares the
@@ -172,16 +153,16 @@ static uint32_t assigned_line(const struct variable *variable, const struct llvm
     const struct python_assignment *assignment =
         assignment_at(variable, info_of(call)->version->line);
     if (assignment || (variable->parameter && info_of(call)->version->number == 0))
-        return assignment ? assignment->statement->line : variable->instance->scope->line;
+        return assignment ? assignment->line : variable->instance->scope->line;
     if (variable->assignments.count == 1)
-        return variable->assignments.items->statement->line;
+        return variable->assignments.items->line;
     for (uint32_t i = 1; i < NEARBY && i <= call->position - call->block->begin; i++) {
         const struct version *version = info_of(call - i)->version;
         const struct instance *callee = version ? version->instance : info_of(call - i)->instance;
         if (callee && callee != variable->instance &&
             !(version && is_zero(call[-(int)i].operands)) &&
             (assignment = assignment_at(variable, line_in(variable->instance, callee, 1))))
-            return assignment->statement->line;
+            return assignment->line;
     }
     return 0;
 }
@@ -196,10 +177,8 @@ static void place_phi(const struct variable *variable, const struct llvm_value *
                       const struct llvm_value *value, struct binding *binding)
 {
     uint32_t line = value && value->opcode != LLVM_PHI ? line_for(variable, value) : 0;
-    const struct python_statement *statement =
-        variable->instance->source ? python_statement_at(variable->instance->source, line) : NULL;
-    const struct update *last =
-        variable->updates.count ? &variable->updates.items[variable->updates.count - 1] : NULL;
+    const struct python_statement *statement = statement_at(variable, line);
+    const struct update *last = ARRAY_LAST(&variable->updates);
     if (assignment_at(variable, line)) {
         binding->point = POINT_AFTER(line);
     } else if (last && last->kind == UPDATE_BIND && last->position >= call->block->begin &&
@@ -237,8 +216,7 @@ static void place_in_python(const struct variable *variable, const struct llvm_v
  * still to come. The sign is that the lines do not go back at the call. */
 static bool is_early_increment(const struct variable *variable, const struct llvm_value *call)
 {
-    const struct update *last =
-        variable->updates.count ? &variable->updates.items[variable->updates.count - 1] : NULL;
+    const struct update *last = ARRAY_LAST(&variable->updates);
     if (!last || last->position < call->block->begin || call->operands->kind != LLVM_NUMBER ||
         (last->kind == UPDATE_BIND &&
          slices_equal(last->binding.parts->slice, slice_of(call->operands, 0))))
@@ -267,12 +245,12 @@ static void place_in_c(const struct variable *variable, const struct llvm_value 
                                        (value->opcode != LLVM_PHI && !line_for(variable, value)))) {
         binding->point = POINT_BEFORE(variable->model->line);
     } else if (count == 1 && !variable->parameter) {
-        binding->point = POINT_AFTER(variable->assignments.items->statement->line);
+        binding->point = POINT_AFTER(variable->assignments.items->line);
         if (made->kind == UPDATE_BIND && is_early_increment(variable, call))
             made->kind = UPDATE_KILL;
     } else {
         place_phi(variable, call, value, binding);
-        if (!variable->parameter && variable->updates.count == 0 && binding->point % 2 == 0)
+        if (!variable->parameter && variable->updates.count == 0 && !POINT_IS_AFTER(binding->point))
             binding->point = next_assignment(variable, 0);
     }
     /* What a `for` line computes inside its loop, as in `i++`, takes effect at the end of the
@@ -290,7 +268,7 @@ static void place_in_c(const struct variable *variable, const struct llvm_value 
 static void keep_low_word(struct rebuild *rebuild, const struct variable *variable,
                           struct update *update)
 {
-    const struct model_type *type = plain_type(update->binding.type);
+    const struct model_type *type = model_strip_type(update->binding.type);
     if (variable->valid_bits < 8 * WORD_SIZE || !type || type->encoding != DW_ATE_signed) {
         update->kind = UPDATE_KILL;
         return;
@@ -383,7 +361,7 @@ static bool is_unrolled(const struct variable *variable)
             if (updates[j].kind == UPDATE_BIND &&
                 updates[i].binding.version == updates[j].binding.version &&
                 updates[i].binding.point == updates[j].binding.point &&
-                updates[i].binding.point % 2 && updates[i].binding.part_count &&
+                POINT_IS_AFTER(updates[i].binding.point) && updates[i].binding.part_count &&
                 updates[j].binding.part_count &&
                 !slices_equal(updates[i].binding.parts->slice, updates[j].binding.parts->slice))
                 return true;
@@ -396,7 +374,6 @@ static uint32_t find_next_iteration(const struct variable *variable, size_t numb
 {
     const struct llvm_function *ir = variable->instance->function->ir;
     const struct update *update = &variable->updates.items[number];
-    const struct python_source *source = variable->instance->source;
     while (++number < variable->updates.count &&
            variable->updates.items[number].kind == UPDATE_ZERO)
         continue;
@@ -407,11 +384,10 @@ static uint32_t find_next_iteration(const struct variable *variable, size_t numb
         uint32_t line = value->variable == LLVM_NONE && !info_of(value)->is_moved
                             ? line_for(variable, value)
                             : 0;
-        const struct python_statement *statement =
-            source ? python_statement_at(source, line) : NULL;
+        const struct python_statement *statement = statement_at(variable, line);
         bool is_branch = i + 1 == value->block->end;
         if (line && line < POINT_LINE(update->binding.point) && !is_branch &&
-            (statement ? statement->kind != PYTHON_LOOP : !starts_loop(variable, line)))
+            (statement ? statement->kind != PYTHON_LOOP : !starts_loop(variable->instance, line)))
             return i;
     }
     return 0;
@@ -423,7 +399,7 @@ static bool is_in_removed_loop(const struct variable *variable)
     FOR_EACH (assignment, &variable->assignments)
         for (const struct python_statement *outer = assignment->statement->parent;
              outer && outer->kind != PYTHON_DEF; outer = outer->parent)
-            if (outer->kind == PYTHON_LOOP && !starts_loop(variable, outer->line))
+            if (outer->kind == PYTHON_LOOP && !starts_loop(variable->instance, outer->line))
                 return true;
     return false;
 }
@@ -434,7 +410,7 @@ static void mark_iterations(struct rebuild *rebuild, struct variable *variable)
 {
     for (size_t i = 0; i < variable->updates.count; i++) {
         const struct update *update = &variable->updates.items[i];
-        uint32_t position = update->kind == UPDATE_BIND && update->binding.point % 2
+        uint32_t position = update->kind == UPDATE_BIND && POINT_IS_AFTER(update->binding.point)
                                 ? find_next_iteration(variable, i)
                                 : 0;
         if (position)
@@ -451,7 +427,7 @@ static void mark_recorded(struct rebuild *rebuild, struct variable *variable)
         uint32_t point = update->binding.point;
         for (size_t i = seek_assignment(variable, POINT_LINE(point));
              variable->is_recorded && i < count &&
-             POINT_AFTER(variable->assignments.items[i].statement->line) == point;
+             POINT_AFTER(variable->assignments.items[i].line) == point;
              i++)
             variable->is_recorded[i] = true;
     }
@@ -462,8 +438,7 @@ void find_updates(struct rebuild *rebuild, struct machine_function *function)
     for (uint32_t i = 0; i < function->ir->block_count; i++) {
         struct llvm_block *block = &function->ir->blocks[i];
         struct store_group group = {0};
-        for (uint32_t j = block->begin; j < block->end; j++) {
-            const struct llvm_value *value = &function->ir->values[j];
+        FOR_EACH_IN_BLOCK (value, function->ir, block) {
             const struct version *version = info_of(value)->version;
             if (value->opcode == LLVM_DEBUG_VALUE && version && version->variable)
                 add_value_update(rebuild, value);

@@ -4,9 +4,7 @@
  *     n = a[i] + 1    # int32 to int64; with a[i] = -5, n would show 4294967292
  *     b[i] = n * n    # b is an int32 array
  * This finds such values in the early IR, where 64-bit integers are still whole. */
-#include <string.h>
-
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/recovery.h"
 
 struct width {
     bool is_used_whole;
@@ -45,8 +43,7 @@ static bool find_whole_uses(const struct llvm_function *ir, struct width *widths
 static bool propagate_valid_bits(const struct llvm_function *ir, struct width *widths)
 {
     bool has_changed = false;
-    for (const struct llvm_value *value = ir->values; value < ir->values + ir->value_count;
-         value++) {
+    FOR_EACH_VALUE (value, ir) {
         struct width *own = &widths[value->position];
         for (uint32_t i = 0; !own->is_used_whole && i < value->operand_count; i++) {
             const struct llvm_value *operand = operand_value(value, i);
@@ -77,13 +74,10 @@ static bool takes_narrow_numbers(struct rebuild *rebuild, const struct machine_f
 static void narrow_variable(struct rebuild *rebuild, const struct machine_function *function,
                             uint32_t node, uint16_t bits)
 {
-    const char *name = metadata_field(&rebuild->early, node, "name");
-    size_t length = strcspn(name, ",") + 1;
     FOR_EACH (version, &function->versions) {
         struct variable *variable = (*version)->variable;
         if (variable && (!variable->valid_bits || bits < variable->valid_bits) &&
-            strncmp(metadata_field(rebuild->module, (*version)->metadata, "name"), name, length) ==
-                0)
+            is_early_variable(rebuild, node, *version))
             variable->valid_bits = bits;
     }
 }
@@ -105,7 +99,7 @@ void find_valid_bits(struct rebuild *rebuild, struct machine_function *function)
         continue;
     while (propagate_valid_bits(ir, widths))
         continue;
-    for (const struct llvm_value *call = ir->values; call < ir->values + ir->value_count; call++) {
+    FOR_EACH_VALUE (call, ir) {
         const struct llvm_value *value =
             call->variable < rebuild->early.metadata.count ? operand_value(call, 0) : NULL;
         if (value && widths[value->position].valid_bits && !is_done[call->variable]) {

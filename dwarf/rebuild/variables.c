@@ -1,10 +1,15 @@
 /* Groups the IR's versions into the source's variables, and in the end hands those to the model. */
+#include "dwarf/rebuild/variables.h"
+
 #include <dwarf.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "dwarf/rebuild/rebuild.h"
+#include "dwarf/rebuild/sources.h"
+#include "dwarf/rebuild/types.h"
+#include "igc-dump/llvm-metadata.h"
 
 static struct version *version_of(struct rebuild *rebuild, struct instance *instance, uint32_t node)
 {
@@ -44,8 +49,7 @@ static void add_retained(struct rebuild *rebuild, struct instance *instance)
 void find_versions(struct rebuild *rebuild, struct machine_function *function)
 {
     const struct llvm_module *module = rebuild->module;
-    for (uint32_t i = 0; i < function->ir->value_count; i++) {
-        const struct llvm_value *value = &function->ir->values[i];
+    FOR_EACH_VALUE (value, function->ir) {
         if (!value->operand_count || !metadata_is(module, value->variable, "DILocalVariable") ||
             outside_library(rebuild, value->location) != value->location)
             continue;
@@ -84,8 +88,7 @@ struct variable *variable_named(struct rebuild *rebuild, struct instance *instan
     struct variable *variable = find_variable(rebuild, instance, name);
     if (variable)
         return variable;
-    variable =
-        arena_copy(rebuild->scratch, &(struct variable){.instance = instance}, sizeof *variable);
+    variable = COPY(rebuild->scratch, struct variable, .instance = instance);
     name = builder_text(rebuild->builder, name);
     if (!variable || !name ||
         !(variable->model = ARENA_NEW(&rebuild->model->arena, struct model_variable)))
@@ -95,6 +98,26 @@ struct variable *variable_named(struct rebuild *rebuild, struct instance *instan
     APPEND(rebuild, &instance->variables, variable);
     APPEND(rebuild, &instance->function->variables, variable);
     return variable;
+}
+
+uint32_t statement_line(const struct variable *variable, uint32_t line)
+{
+    const struct python_statement *statement = statement_at(variable, line);
+    return statement ? statement->line : line;
+}
+
+size_t seek_assignment(const struct variable *variable, uint32_t line)
+{
+    return ARRAY_SEEK(&variable->assignments, line, line);
+}
+
+const struct python_assignment *assignment_at(const struct variable *variable, uint32_t line)
+{
+    line = statement_line(variable, line);
+    size_t at = seek_assignment(variable, line);
+    return at < variable->assignments.count && variable->assignments.items[at].line == line
+               ? &variable->assignments.items[at]
+               : NULL;
 }
 
 static void add_source_variables(struct rebuild *rebuild, struct instance *instance)
@@ -116,15 +139,17 @@ static void add_source_variables(struct rebuild *rebuild, struct instance *insta
         if (!variable)
             continue;
         if (!variable->model->line)
-            variable->model->line = assignment->statement->line;
+            variable->model->line = assignment->line;
         struct python_assignment own = *assignment;
         /* For its owner, a closure assigns a nonlocal name in the statement that calls it. */
         if (owner != instance)
             own = (struct python_assignment){
                 .name = own.name,
                 .statement = python_statement_at(owner->source, line_in(owner, instance, 1))};
-        if (own.statement)
-            APPEND(rebuild, &variable->assignments, own);
+        if (!own.statement)
+            continue;
+        own.line = own.statement->line;
+        APPEND(rebuild, &variable->assignments, own);
     }
 }
 
@@ -137,13 +162,10 @@ static bool is_literal_zero(const struct model_type *type)
 static void add_bare_assignment(struct rebuild *rebuild, struct variable *variable, uint32_t line,
                                 enum python_value_kind kind)
 {
-    struct python_statement bare = {.line = line, .last_line = line};
-    struct python_assignment assignment = {.name = variable->model->name,
-                                           .statement =
-                                               arena_copy(rebuild->scratch, &bare, sizeof bare),
-                                           .kind = kind};
-    if (assignment.statement)
-        APPEND(rebuild, &variable->assignments, assignment);
+    const struct python_statement *bare =
+        COPY(rebuild->scratch, struct python_statement, .line = line, .last_line = line);
+    if (bare)
+        APPEND(rebuild, &variable->assignments, {variable->model->name, bare, line, .kind = kind});
 }
 
 static bool is_first_on_line(const struct variable *variable, const struct version *version)
@@ -185,7 +207,7 @@ static void classify_versions(struct rebuild *rebuild, struct variable *variable
 static void add_c_assignments(struct rebuild *rebuild, struct variable *variable)
 {
     const struct model_variable *model = variable->model;
-    const struct model_type *type = plain_type(variable->versions.items[0]->type);
+    const struct model_type *type = model_strip_type(variable->versions.items[0]->type);
     const struct c_source *source = rebuild->sources->listing->header.is_unoptimised
                                         ? NULL
                                         : find_c_source(rebuild, model->file);
@@ -236,19 +258,6 @@ static void group_version(struct rebuild *rebuild, struct version *version)
         variable->parameter = metadata_number(module, version->metadata, "arg");
 }
 
-static int compare_lines(const void *left, const void *right)
-{
-    const struct python_assignment *a = left, *b = right;
-    return (a->statement->line > b->statement->line) - (a->statement->line < b->statement->line);
-}
-
-static void sort_assignments(struct variable *variable)
-{
-    if (variable->assignments.count > 1)
-        qsort(variable->assignments.items, variable->assignments.count,
-              sizeof(struct python_assignment), compare_lines);
-}
-
 void group_versions(struct rebuild *rebuild, struct machine_function *function)
 {
     FOR_EACH (instance, &function->instances)
@@ -257,12 +266,12 @@ void group_versions(struct rebuild *rebuild, struct machine_function *function)
     FOR_EACH (version, &function->versions)
         group_version(rebuild, *version);
     FOR_EACH (variable, &function->variables) {
-        sort_assignments(*variable);
+        ARRAY_SORT_BY(&(*variable)->assignments, line);
         if (rebuild->model->is_python)
             classify_versions(rebuild, *variable);
         else if ((*variable)->versions.count)
             add_c_assignments(rebuild, *variable);
-        sort_assignments(*variable);
+        ARRAY_SORT_BY(&(*variable)->assignments, line);
     }
 }
 
@@ -337,11 +346,9 @@ static void add_free_variable(struct rebuild *rebuild, struct instance *closure,
         for (size_t i = array_seek(all, outer->model->location_count, sizeof *all,
                                    offsetof(struct model_location, range.end), range->begin + 1);
              i < outer->model->location_count && all[i].range.begin < range->end; i++) {
-            struct model_location *location = ARRAY_PUSH(&rebuild->model->arena, &locations);
-            if (location) {
-                *location = all[i];
-                location->range = range_intersection(all[i].range, *range);
-            }
+            struct model_location location = all[i];
+            location.range = range_intersection(all[i].range, *range);
+            ARRAY_APPEND(&rebuild->model->arena, &locations, location);
         }
     }
     *own->model = *outer->model;
@@ -361,9 +368,7 @@ void publish_variables(struct rebuild *rebuild, struct machine_function *functio
         keep_local_arrays(rebuild, function->instances.items[0]);
     FOR_EACH (each, &function->instances) {
         struct instance *instance = *each;
-        if (instance->variables.count)
-            qsort(instance->variables.items, instance->variables.count, sizeof(struct variable *),
-                  compare_order);
+        ARRAY_SORT(&instance->variables, compare_order);
         struct model_variable **link = &instance->scope->variables;
         FOR_EACH (variable, &instance->variables) {
             *link = (*variable)->model;

@@ -1,13 +1,16 @@
 /* The mangled name has the arguments' types, the listing has the registers that they arrive in, and
  * a line's instructions show where it leaves a work item's index. */
+#include "dwarf/rebuild/without-ir.h"
+
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
+#include "dwarf/rebuild/arguments.h"
 #include "dwarf/rebuild/register-state.h"
+#include "dwarf/rebuild/sources.h"
 
 enum {
-    FIELD_SIZE = 8,
-    FIRST_ARGUMENT = 34, /* V0032 and V0033 are r0 */
     FIELD_LIMIT = 80
 };
 
@@ -48,7 +51,7 @@ static bool is_pointer(const struct reader *reader, const struct asm_input *inpu
  * arguments' order. */
 static const struct asm_input *next_input(struct reader *reader, bool wants_pointer, uint32_t size)
 {
-    bool is_old = strncmp(reader->rebuild->model->name, "dppy", strlen("dppy")) == 0;
+    bool is_old = text_starts_with(reader->rebuild->model->name, "dppy");
     size_t *next = wants_pointer ? &reader->next_pointer : &reader->next_value;
     uint32_t number = FIRST_ARGUMENT + reader->next_number++;
     for (size_t i = is_old ? *next : 0; i < reader->listing->inputs.count; i++) {
@@ -84,26 +87,19 @@ static void locate_argument(struct reader *reader, struct model_variable *variab
     ARRAY(struct model_location) locations = {0};
     for (uint32_t begin = first, end; count && begin < rebuild->instruction_count; begin = end) {
         struct piece *pieces = arena_alloc(arena, count, sizeof *pieces);
-        struct model_location *location = pieces ? ARRAY_PUSH(arena, &locations) : NULL;
-        if (!location)
+        if (!pieces)
             return;
         end = instruction_at(rebuild, reader->root.scope->ranges->end);
         for (uint32_t i = 0; i < count; i++) {
             end = ends[i] > begin && ends[i] < end ? ends[i] : end;
-            pieces[i] = (struct piece){
-                size,
-                addresses[i] ? register_place(rebuild, ends[i] > begin ? PLACE_GRF : PLACE_ENTRY,
-                                              addresses[i], size, 0)
-                             : NULL,
-                NULL};
+            enum place_space space = ends[i] > begin ? PLACE_GRF : PLACE_ENTRY;
+            pieces[i].size = size;
+            pieces[i].lower =
+                addresses[i] ? register_place(rebuild, space, addresses[i], size, 0) : NULL;
         }
-        *location =
-            (struct model_location){{rebuild->code[begin].offset, rebuild->code[end].offset},
-                                    pieces,
-                                    count,
-                                    EVIDENCE_DBG,
-                                    NULL};
-        if (rebuild->code[end].offset >= reader->root.scope->ranges->end)
+        struct model_range range = {rebuild->code[begin].offset, rebuild->code[end].offset};
+        ARRAY_APPEND(arena, &locations, {range, pieces, count, EVIDENCE_DBG, NULL});
+        if (range.end >= reader->root.scope->ranges->end)
             break;
     }
     variable->locations = locations.items;
@@ -195,17 +191,15 @@ static void locate_index(struct reader *reader, struct model_variable *variable)
     struct residence residence = {.address = (int32_t)sum->destination.address,
                                   .stride = sum->destination.stride,
                                   .size = sum->destination.size,
-                                  .lanes = UINT32_MAX >> (32 - sum->lane_count)};
+                                  .lanes = lane_mask(0, sum->lane_count)};
     uint32_t end = lifetime(rebuild, residence, last + 1);
-    struct piece piece = {.lower = register_place(rebuild, PLACE_GRF, residence.address,
-                                                  residence.size, residence.stride)};
-    struct model_location location = {{rebuild->code[last + 1].offset, rebuild->code[end].offset},
-                                      arena_copy(&rebuild->model->arena, &piece, sizeof piece),
-                                      1,
-                                      EVIDENCE_INFERRED,
-                                      NULL};
-    if (end > last + 1 &&
-        (variable->locations = arena_copy(&rebuild->model->arena, &location, sizeof location))) {
+    struct arena *arena = &rebuild->model->arena;
+    const struct place *place =
+        register_place(rebuild, PLACE_GRF, residence.address, residence.size, residence.stride);
+    struct model_range range = {rebuild->code[last + 1].offset, rebuild->code[end].offset};
+    if (end > last + 1 && (variable->locations = COPY(arena, struct model_location, range,
+                                                      COPY(arena, struct piece, .lower = place), 1,
+                                                      EVIDENCE_INFERRED, NULL))) {
         variable->location_count = 1;
         variable->reason = NULL;
     }
@@ -224,5 +218,5 @@ void rebuild_without_ir(struct rebuild *rebuild)
         if (!variable->location_count && variable->type && reader.listing->header.is_unoptimised)
             locate_index(&reader, variable);
     add_arguments(&reader);
-    find_nodebug_callees(rebuild, &reader.root);
+    find_callees_of(rebuild, &reader.root);
 }

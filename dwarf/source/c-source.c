@@ -79,7 +79,7 @@ static int compare_assignments(const void *left, const void *right)
 {
     const struct c_assignment *a = left, *b = right;
     int order = strcmp(a->name, b->name);
-    return order ? order : (a->line > b->line) - (a->line < b->line);
+    return order ? order : COMPARE(a->line, b->line);
 }
 
 void c_parse(const char *text, struct arena *arena, struct c_source *source)
@@ -94,9 +94,9 @@ void c_parse(const char *text, struct arena *arena, struct c_source *source)
         bool is_indirect;
         if (length && !isdigit((unsigned char)*text) && is_target(end, before, &is_indirect)) {
             const char *name = arena_strndup(arena, text, length);
-            struct c_assignment *slot = name ? ARRAY_PUSH(arena, &source->assignments) : NULL;
-            if (slot)
-                *slot = (struct c_assignment){name, source->functions.count, function, is_indirect};
+            if (name)
+                ARRAY_APPEND(arena, &source->assignments,
+                             {name, source->functions.count, function, is_indirect});
         }
         depth += *text == '{';
         function += *text == '}' && depth && --depth == 0;
@@ -105,12 +105,10 @@ void c_parse(const char *text, struct arena *arena, struct c_source *source)
             before[1] = *text;
         }
         for (; text < end; text++)
-            if (*text == '\n' && ARRAY_PUSH(arena, &source->functions))
-                source->functions.items[source->functions.count - 1] = function;
+            if (*text == '\n')
+                ARRAY_APPEND(arena, &source->functions, function);
     }
-    if (source->assignments.count)
-        qsort(source->assignments.items, source->assignments.count, sizeof(struct c_assignment),
-              compare_assignments);
+    ARRAY_SORT(&source->assignments, compare_assignments);
 }
 
 size_t c_find_assignments(const struct c_source *source, const char *name, uint32_t line,

@@ -112,12 +112,10 @@ static struct python_assignment classify_range(const struct python_token *token,
 static void add_assignment(struct parser *parser, const struct python_token *name,
                            struct python_assignment assignment)
 {
-    struct python_assignment *slot =
-        ARRAY_PUSH(parser->arena, &parser->statement->function->assignments);
     assignment.name = copy_token(parser, name);
     assignment.statement = parser->statement;
-    if (slot)
-        *slot = assignment;
+    assignment.line = parser->statement->line;
+    ARRAY_APPEND(parser->arena, &parser->statement->function->assignments, assignment);
 }
 
 /* The plain names in `a, (b, c[i]), d.e`. Only a lone one gets the value. */
@@ -161,11 +159,8 @@ static void read_simple(struct parser *parser, const struct python_token *first,
     while (value > first && (value[-1].depth || !IS(value - 1, "=")))
         value--;
     for (const struct python_token *token = first, *target = first; token < end; token++) {
-        const char **nonlocal = IS(first, "nonlocal") && token > first && token->kind == TOKEN_NAME
-                                    ? ARRAY_PUSH(parser->arena, &statement->function->nonlocals)
-                                    : NULL;
-        if (nonlocal)
-            *nonlocal = copy_token(parser, token);
+        if (IS(first, "nonlocal") && token > first && token->kind == TOKEN_NAME)
+            ARRAY_APPEND(parser->arena, &statement->function->nonlocals, copy_token(parser, token));
         if (token->depth || !(IS(token, "=") || is_augmented(token)))
             continue;
         bool is_plain = IS(token, "=") && !is_inline;
@@ -184,9 +179,8 @@ static void read_expressions(struct parser *parser, const struct python_token *f
         if (token->kind == TOKEN_NAME && IS(token + 1, ":="))
             add_assignment(parser, token, (struct python_assignment){0});
         struct python_function *function = parser->statement->function;
-        if (function->parent && token->kind == TOKEN_NAME &&
-            !(token > first && IS(token - 1, ".")) && ARRAY_PUSH(parser->arena, &function->names))
-            function->names.items[function->names.count - 1] = copy_token(parser, token);
+        if (function->parent && token->kind == TOKEN_NAME && !(token > first && IS(token - 1, ".")))
+            ARRAY_APPEND(parser->arena, &function->names, copy_token(parser, token));
         if (token->depth >= PYTHON_DEPTH_LIMIT)
             continue;
         if (IS(token, "("))
@@ -196,12 +190,10 @@ static void read_expressions(struct parser *parser, const struct python_token *f
                                      ? token - 1
                                      : NULL;
         const struct python_token *name = IS(token, ")") ? open[token->depth] : NULL;
-        struct python_call *call =
-            name ? ARRAY_PUSH(parser->arena, &parser->statement->function->calls) : NULL;
-        if (call)
-            *call =
-                (struct python_call){copy_token(parser, name), name > first && IS(name - 1, "."),
-                                     name->line, parser->block};
+        if (name)
+            ARRAY_APPEND(parser->arena, &function->calls,
+                         {copy_token(parser, name), name > first && IS(name - 1, "."), name->line,
+                          parser->block});
     }
 }
 
@@ -250,9 +242,7 @@ static struct python_function *read_def(struct parser *parser, const struct pyth
 {
     struct python_function *function =
         arena_copy(parser->arena, &parser->decorated, sizeof *function);
-    struct python_function **slot =
-        function ? ARRAY_PUSH(parser->arena, &parser->source->functions) : NULL;
-    if (!slot)
+    if (!function || !ARRAY_APPEND(parser->arena, &parser->source->functions, function))
         return NULL;
     function->name = function->called_as = copy_token(parser, token);
     function->statement = parser->statement;
@@ -261,15 +251,10 @@ static struct python_function *read_def(struct parser *parser, const struct pyth
     const struct python_token *colon = find_outside_brackets(token, ":");
     bool has_inline_body = colon->kind != TOKEN_END && colon[1].kind != TOKEN_END;
     function->body_line = colon->line + !has_inline_body;
-    for (token++; token < colon; token++) {
-        const char **parameter =
-            token->depth == 1 && token->kind == TOKEN_NAME && IS_ONE_OF(token - 1, "(", ",", "*")
-                ? ARRAY_PUSH(parser->arena, &function->parameters)
-                : NULL;
-        if (parameter)
-            *parameter = copy_token(parser, token);
-    }
-    return *slot = function;
+    for (token++; token < colon; token++)
+        if (token->depth == 1 && token->kind == TOKEN_NAME && IS_ONE_OF(token - 1, "(", ",", "*"))
+            ARRAY_APPEND(parser->arena, &function->parameters, copy_token(parser, token));
+    return function;
 }
 
 /* `name = lambda x: ...` in a function is a closure like any other. */
@@ -282,19 +267,16 @@ static void read_lambda(struct parser *parser, const struct python_token *name)
     function->parameters.count = 0;
     const struct python_token *colon = find_outside_brackets(name, ":");
     for (const struct python_token *token = name + 3; token < colon; token++)
-        if (token->kind == TOKEN_NAME && IS_ONE_OF(token - 1, "lambda", ",") &&
-            ARRAY_PUSH(parser->arena, &function->parameters))
-            function->parameters.items[function->parameters.count - 1] = copy_token(parser, token);
+        if (token->kind == TOKEN_NAME && IS_ONE_OF(token - 1, "lambda", ","))
+            ARRAY_APPEND(parser->arena, &function->parameters, copy_token(parser, token));
     parser->statement->function = function;
     read_expressions(parser, colon);
 }
 
 static void read_import(struct parser *parser, const struct python_token *token)
 {
-    const char **name =
-        token->kind == TOKEN_NAME ? ARRAY_PUSH(parser->arena, &parser->source->imports) : NULL;
-    if (name)
-        *name = copy_token(parser, token);
+    if (token->kind == TOKEN_NAME)
+        ARRAY_APPEND(parser->arena, &parser->source->imports, copy_token(parser, token));
 }
 
 static enum python_statement_kind kind_of(const struct python_token *token)
@@ -378,29 +360,29 @@ void python_parse(const char *text, struct arena *arena, struct python_source *s
 const struct python_statement *python_statement_at(const struct python_source *source,
                                                    uint32_t line)
 {
-    return line && line <= source->lines.count ? source->lines.items[line - 1].statement : NULL;
+    return source && line && line <= source->lines.count ? source->lines.items[line - 1].statement
+                                                         : NULL;
 }
 
 const struct python_function *python_function_at(const struct python_source *source, uint32_t line)
 {
     const struct python_function *found = NULL;
-    for (size_t i = 0; i < source->functions.count; i++) {
-        const struct python_function *function = source->functions.items[i];
-        if (function->first_line > line)
+    FOR_EACH (function, &source->functions) {
+        if ((*function)->first_line > line)
             break;
-        if (line <= function->statement->last_line)
-            found = function;
+        if (line <= (*function)->statement->last_line)
+            found = *function;
     }
     return found;
 }
 
 bool python_is_local(const struct python_function *function, const char *name)
 {
-    for (size_t i = 0; i < function->parameters.count; i++)
-        if (strcmp(function->parameters.items[i], name) == 0)
+    FOR_EACH (parameter, &function->parameters)
+        if (strcmp(*parameter, name) == 0)
             return true;
-    for (size_t i = 0; i < function->assignments.count; i++)
-        if (strcmp(function->assignments.items[i].name, name) == 0)
+    FOR_EACH (assignment, &function->assignments)
+        if (strcmp(assignment->name, name) == 0)
             return true;
     return false;
 }

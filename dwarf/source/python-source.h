@@ -49,6 +49,7 @@ enum python_value_kind {
 struct python_assignment {
     const char *name;
     const struct python_statement *statement;
+    uint32_t line; /* that statement's first */
     enum python_value_kind kind;
     int64_t number; /* for a range, its start */
     int64_t step;
@@ -94,7 +95,7 @@ struct python_source {
  * gives a poor outline. Only `arena` tells whether memory ran out. */
 void python_parse(const char *text, struct arena *arena, struct python_source *source);
 
-/* Null if there is none on that line. */
+/* Null if there is none on that line, or if `source` is null. */
 const struct python_statement *python_statement_at(const struct python_source *source,
                                                    uint32_t line);
 /* The innermost function whose decorators, header or body are on that line; may be null. */

@@ -11,9 +11,8 @@ enum {
 
 static void begin_line(struct python_scanner *scanner)
 {
-    struct python_line *line = ARRAY_PUSH(scanner->arena, &scanner->source->lines);
-    if (line)
-        line->text = scanner->at + strspn(scanner->at, " \t\f");
+    ARRAY_APPEND(scanner->arena, &scanner->source->lines,
+                 {.text = scanner->at + strspn(scanner->at, " \t\f")});
 }
 
 void python_scan_start(struct python_scanner *scanner, const char *text)
@@ -108,11 +107,8 @@ bool python_scan_line(struct python_scanner *scanner)
             break;
         }
     }
-    struct python_token *end = ARRAY_PUSH(scanner->arena, &scanner->tokens);
-    if (!end)
-        return false;
-    *end = (struct python_token){.text = "", .line = scanner->source->lines.count - !!*scanner->at};
-    return --scanner->tokens.count;
+    struct python_token end = {.text = "", .line = scanner->source->lines.count - !!*scanner->at};
+    return ARRAY_APPEND(scanner->arena, &scanner->tokens, end) && --scanner->tokens.count;
 }
 
 bool python_token_is(const struct python_token *token, const char *text)

@@ -117,9 +117,7 @@ static json_t *decode(struct tracer *tracer, const struct model_type *type, cons
         return is_whole && type->size <= sizeof(uint64_t) ? decode_number(type, bytes)
                                                           : json_null();
     case MODEL_TYPE_POINTER: {
-        const struct model_type *target = type->target;
-        while (target && target->kind >= MODEL_TYPE_TYPEDEF)
-            target = target->target;
+        const struct model_type *target = model_strip_type(type->target);
         uint64_t address = 0, element;
         memcpy(&address, bytes, type->size);
         if (!is_whole || !target || target->kind != MODEL_TYPE_BASE)
@@ -168,13 +166,6 @@ static json_t *read_location(struct tracer *tracer, const struct model_location 
     return type->size <= VALUE_LIMIT ? decode(tracer, type, bytes, known) : json_null();
 }
 
-static bool holds(const struct model_range *ranges, size_t count, uint32_t offset)
-{
-    while (count && !(ranges->begin <= offset && offset < ranges->end))
-        ranges++, count--;
-    return count;
-}
-
 /* A block's variable hides one of the same name further out. */
 static void add_values(struct tracer *tracer, json_t *values, const struct model_scope *scope,
                        uint32_t offset)
@@ -182,13 +173,13 @@ static void add_values(struct tracer *tracer, json_t *values, const struct model
     for (const struct model_variable *variable = scope->variables; variable;
          variable = variable->next) {
         json_object_del(values, variable->name);
-        for (size_t i = 0; i < variable->location_count; i++)
-            if (holds(&variable->locations[i].range, 1, offset))
-                json_object_set_new(values, variable->name,
-                                    read_location(tracer, &variable->locations[i], variable->type));
+        const struct model_location *location = model_location_at(variable, offset);
+        if (location)
+            json_object_set_new(values, variable->name,
+                                read_location(tracer, location, variable->type));
     }
     for (const struct model_scope *child = scope->children; child; child = child->next)
-        if (child->kind == MODEL_SCOPE_BLOCK && holds(child->ranges, child->range_count, offset))
+        if (child->kind == MODEL_SCOPE_BLOCK && model_scope_holds(child, offset))
             add_values(tracer, values, child, offset);
 }
 

@@ -1,8 +1,8 @@
-/* Traces a word of an IR value back to the instruction that computes it. */
+#include "dwarf/rebuild/values.h"
+
 #include <string.h>
 
 #include "base/text.h"
-#include "dwarf/rebuild/rebuild.h"
 
 enum {
     TRACE_LIMIT = 64
@@ -25,6 +25,11 @@ uint32_t word_count(struct llvm_type type)
     return word_size(type) ? type.count * words_per_element(type) : 0;
 }
 
+uint32_t byte_count(struct llvm_type type)
+{
+    return word_count(type) * word_size(type);
+}
+
 bool slices_equal(struct slice left, struct slice right)
 {
     return left.value == right.value && left.number == right.number && left.kind == right.kind;
@@ -38,8 +43,7 @@ bool value_is(const struct llvm_value *value, const char *word)
 bool is_intrinsic(const struct llvm_value *value, const char *name)
 {
     static const char prefix[] = "llvm.genx.GenISA.";
-    return value && value->opcode == LLVM_CALL &&
-           strncmp(value->detail, prefix, strlen(prefix)) == 0 &&
+    return value && value->opcode == LLVM_CALL && text_starts_with(value->detail, prefix) &&
            text_starts_with(value->detail + strlen(prefix), name);
 }
 
@@ -58,6 +62,18 @@ const struct llvm_operand *narrow_operand(const struct llvm_value *value)
                    word_size(value->operands->type) < word_size(value->type)
                ? value->operands
                : NULL;
+}
+
+bool is_jump(const struct llvm_value *value)
+{
+    return value->position + 1 == value->block->end && value->block->successors.count == 1;
+}
+
+const struct llvm_value *next_value(const struct llvm_value *value)
+{
+    if (is_jump(value))
+        return value - value->position + value->block->successors.items[0]->begin;
+    return value->position + 1 < value->block->end ? value + 1 : NULL;
 }
 
 static struct slice constant(uint64_t bits, uint32_t size)
@@ -156,6 +172,17 @@ struct slice slice_of(const struct llvm_operand *operand, uint32_t word)
 struct slice slice_of_value(struct llvm_value *value, uint32_t word)
 {
     return trace(value, word, 0);
+}
+
+bool is_zero(const struct llvm_operand *operand)
+{
+    if (!operand || operand->kind != LLVM_VALUE)
+        return operand && operand->kind == LLVM_NUMBER && operand->bits == 0;
+    uint32_t count = word_count(operand->type);
+    for (uint32_t word = 0; word < count; word++)
+        if (!slices_equal(slice_of(operand, word), (struct slice){.kind = SLICE_CONSTANT}))
+            return false;
+    return count;
 }
 
 uint32_t add_parts(struct part parts[PART_LIMIT], uint32_t count, uint32_t offset,

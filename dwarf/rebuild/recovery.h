@@ -1,0 +1,30 @@
+/* Stages: correct the dbg.value calls that a compiler has lost or made false. These work by
+ * matching patterns, and an IR value that they give a variable has the evidence `inferred`. */
+#ifndef DWARF_REBUILD_RECOVERY_H
+#define DWARF_REBUILD_RECOVERY_H
+
+#include "dwarf/rebuild/variables.h"
+
+/* Reads:    the dbg.value calls of 64-bit integers that IGC made undef, and the early IR.
+ * Produces: the `halves` of each such call that it can match. */
+void recover_split_integers(struct rebuild *rebuild, struct machine_function *function);
+
+/* Reads:    the early IR of a function that takes integers of less than 64 bits.
+ * Produces: each variable's `valid_bits`. */
+void find_valid_bits(struct rebuild *rebuild, struct machine_function *function);
+
+/* find_updates ends with the next two, which add to the updates of a `for` loop's variable. */
+
+/* Binds it to the loop's induction variable, if it has neither a dbg.value nor a stack slot. */
+void recover_induction(struct rebuild *rebuild, struct variable *variable);
+/* Adds a second stack slot, which keeps its value after Numba has zeroed its own. */
+void find_iterator_slots(struct rebuild *rebuild, struct variable *variable);
+
+/* The function in the early IR, `_beforeUnification.ll`, from before IGC's passes. May be null. Its
+ * values have no value_info. */
+struct llvm_function *early_function(struct rebuild *rebuild,
+                                     const struct machine_function *function);
+/* Whether a DILocalVariable of the early IR has the version's name. */
+bool is_early_variable(const struct rebuild *rebuild, uint32_t node, const struct version *version);
+
+#endif
