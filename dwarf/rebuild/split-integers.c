@@ -222,8 +222,8 @@ static struct calls find_calls(struct rebuild *rebuild, const struct llvm_functi
 bool is_early_variable(const struct rebuild *rebuild, uint32_t node, const struct version *version)
 {
     const char *name = metadata_field(rebuild->module, version->metadata, "name");
-    return strncmp(metadata_field(&rebuild->early, node, "name"), name, strcspn(name, ",") + 1) ==
-           0;
+    size_t length = strcspn(name, ",") + 1;
+    return strncmp(metadata_field(&rebuild->early, node, "name"), name, length) == 0;
 }
 
 static uint32_t early_variable(const struct matcher *matcher, const struct version *version)

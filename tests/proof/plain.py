@@ -100,7 +100,7 @@ def run(kernel, size, group, given):
     visits = {}
     for index in () if group else items:
         visits[(*index, 0)[:2]] = record(kernel, Item(index, size), *arguments)
-    # A first round over the group does what its barrier waits for.
+    # A first pass over the group does what its barrier waits for.
     for start in range(0, len(items), group[0]) if group else ():
         for index in items[start : start + group[0]] * 2:
             visits[(*index, 0)] = record(kernel, Item(index, group), *arguments)

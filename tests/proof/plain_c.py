@@ -32,7 +32,7 @@ unsigned long work_item;
 
 
 def program(source, names):
-    """A first round over the group does what its barrier waits for."""
+    """A first pass over the group does what its barrier waits for."""
     ints, floats = (", ".join(map(str, array)) for array in ARRAYS[:2])
     calls = "".join(
         f"for (work_item = 0; work_item < {launches.N}; work_item++) {name}(ints, floats, out);"
