@@ -1,8 +1,5 @@
 #include "base/array.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 static char *grow(struct arena *arena, char *items, size_t count, size_t capacity, size_t item_size)
 {
     if (!arena)

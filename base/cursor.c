@@ -1,7 +1,5 @@
 #include "base/cursor.h"
 
-#include <string.h>
-
 struct cursor cursor_make(const void *data, size_t size)
 {
     return (struct cursor){.data = data ? data : "", .size = data ? size : 0};

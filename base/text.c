@@ -1,7 +1,5 @@
 #include "base/text.h"
 
-#include <string.h>
-
 bool text_ends_with(const char *text, const char *suffix)
 {
     size_t length = strlen(text), suffix_length = strlen(suffix);

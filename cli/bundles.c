@@ -4,13 +4,13 @@
 #include "cli/json.h"
 #include "cli/table.h"
 #include "igc-dump/symbol-name.h"
-#include "inspect/compare/build.h"
+#include "inspect/compare/figures.h"
 
 static bool has_kernel(const struct offload *offload, const char *name)
 {
     FOR_EACH (entry, &offload->entries)
         FOR_EACH (part, &entry->object.parts)
-            if (build_is_named(part->symbol, name))
+            if (symbol_is_named(part->symbol, name))
                 return true;
     return false;
 }
@@ -98,7 +98,7 @@ bool bundles_list(const struct inspection *inspection, const struct offload *off
         if (entry->unread && inspection->is_json)
             json_rows_add(&rows, json_entry(entry, NULL));
         FOR_EACH (part, &entry->object.parts) {
-            if (!part->kernel || !build_is_named(part->symbol, inspection->search.kernel))
+            if (!part->kernel || !symbol_is_named(part->symbol, inspection->search.kernel))
                 continue;
             SCOPED(arena) arena = {0};
             if (inspection->is_json)

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -22,22 +23,20 @@ bool command_parse_number(const char *text, uint64_t *number)
     return isdigit((unsigned char)*text) && !*end && errno == 0;
 }
 
-char *command_find_plugin(const char *name, struct error *error)
+const char *command_find_plugin(const char *name, struct arena *arena, struct error *error)
 {
-    char *program = realpath("/proc/self/exe", NULL);
-    const char *here = program ? dirname(program) : PKGLIBDIR;
-    SCOPED(arena) arena = {0};
+    char path[PATH_MAX];
+    const char *here = realpath("/proc/self/exe", path) ? dirname(path) : PKGLIBDIR;
     /* The build folder; an installation, even a moved one; the folder that configure chose. */
     const char *places[] = {
-        arena_printf(&arena, "%s/%s", here, name),
-        arena_printf(&arena, "%s/../lib/igcdbg/%s", here, name),
-        arena_printf(&arena, "%s/%s", PKGLIBDIR, name),
+        arena_printf(arena, "%s/%s", here, name),
+        arena_printf(arena, "%s/../lib/igcdbg/%s", here, name),
+        arena_printf(arena, "%s/%s", PKGLIBDIR, name),
     };
-    char *path = NULL;
-    for (size_t i = 0; i < COUNT_OF(places) && !path && !arena.failed; i++)
-        path = realpath(places[i], NULL);
-    if (!path)
+    const char *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(places) && !found && !arena->failed; i++)
+        found = realpath(places[i], path) ? arena_strdup(arena, path) : NULL;
+    if (!found)
         error_set(error, "%s is missing from %s; run 'make install' again", name, PKGLIBDIR);
-    free(program);
-    return path;
+    return found;
 }

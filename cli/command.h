@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "base/arena.h"
 #include "base/message.h"
 
 enum exit_status {
@@ -44,7 +45,7 @@ int command_hint_help(const char *command);
 /* In decimal, or in hex after 0x. False unless all of the text is one number of 64 bits. */
 bool command_parse_number(const char *text, uint64_t *number);
 
-/* The path of a file that is installed with igcdbg. The caller frees it. */
-char *command_find_plugin(const char *name, struct error *error);
+/* The path of a file that is installed with igcdbg. */
+const char *command_find_plugin(const char *name, struct arena *arena, struct error *error);
 
 #endif

@@ -1,14 +1,16 @@
 /* igcdbg dbg: every field of a `.dbg`. One description serves for both text and JSON: the fields go
  * into a JSON value, and the text is printed from that. */
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/inspect.h"
 #include "cli/json.h"
-#include "cli/outline.h"
+#include "cli/table.h"
 #include "cli/terminal.h"
 #include "igc-dump/ctni.h"
 #include "igc-dump/symbol-name.h"
@@ -125,6 +127,115 @@ static json_t *json_dbg_object(const struct dbg_file *file, const struct dbg_obj
     /* clang-format on */
 }
 
+enum {
+    KEY_WIDTH = 22
+};
+
+struct words {
+    char text[64];
+};
+
+static struct words words_of(const char *key, bool is_title)
+{
+    struct words words;
+    snprintf(words.text, sizeof words.text, "%s", key);
+    for (char *at = words.text; *at; at++)
+        *at = (char)(*at == '_' ? ' ' : is_title ? toupper((unsigned char)*at) : *at);
+    return words;
+}
+
+/* A number whose key ends in "offset" is in hex. */
+static const char *scalar_text(const char *key, json_t *value, struct words *room)
+{
+    if (!json_is_integer(value))
+        return json_is_string(value) ? json_string_value(value) : "none";
+    snprintf(room->text, sizeof room->text, text_ends_with(key, "offset") ? "0x%llx" : "%lld",
+             (long long)json_integer_value(value));
+    return room->text;
+}
+
+/* Returns the object's array, if it has one. */
+static json_t *add_cells(struct table *table, json_t *object, bool is_title)
+{
+    const char *key;
+    json_t *value, *array = NULL;
+    struct words room;
+    json_object_foreach(object, key, value)
+    {
+        if (json_is_array(value))
+            array = value;
+        else if (is_title)
+            table_add(table, STYLE_HEADING, words_of(key, true).text);
+        else
+            table_add(table, STYLE_PLAIN, scalar_text(key, value, &room));
+    }
+    return array;
+}
+
+static void add_titles(struct table *table, json_t *rows)
+{
+    bool has_array = add_cells(table, json_array_get(rows, 0), true);
+    for (size_t i = 0; has_array && i < json_array_size(rows); i++) {
+        struct table ignored = {.column = TABLE_COLUMN_LIMIT};
+        json_t *inner = json_array_get(add_cells(&ignored, json_array_get(rows, i), true), 0);
+        if (inner) {
+            add_cells(table, inner, true);
+            break;
+        }
+    }
+    table_end_row(table);
+}
+
+/* An object may have one array of objects, as its last field: that gives a row for each of them. */
+static bool print_table(json_t *rows)
+{
+    struct table table = {.indent = 2};
+    add_titles(&table, rows);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *array = add_cells(&table, json_array_get(rows, i), false);
+        size_t outer_columns = table.column;
+        if (array && json_array_size(array) == 0)
+            table_add(&table, STYLE_FAINT, "none");
+        for (size_t j = 0; j < json_array_size(array); j++) {
+            if (j)
+                table_end_row(&table);
+            while (table.column < outer_columns && !table.arena.failed)
+                table_add(&table, STYLE_PLAIN, "");
+            add_cells(&table, json_array_get(array, j), false);
+        }
+        table_end_row(&table);
+    }
+    return table_flush(&table);
+}
+
+/* One field on each line, and an array as a table. False, after a complaint, if memory ran out. */
+static bool print_fields(json_t *object, size_t indent)
+{
+    const char *key;
+    json_t *value;
+    struct words room;
+    bool ok = true;
+    json_object_foreach(object, key, value)
+    {
+        struct words name = words_of(key, false);
+        terminal_pad(indent);
+        terminal_printf(STYLE_NAME, "%s:", name.text);
+        size_t width = indent + terminal_width(name.text);
+        if (!json_is_object(value))
+            terminal_pad(width < KEY_WIDTH ? KEY_WIDTH - width : 1);
+        if (json_is_array(value))
+            printf("%zu", json_array_size(value));
+        else if (!json_is_object(value))
+            terminal_print(STYLE_PLAIN, scalar_text(key, value, &room));
+        putchar('\n');
+        if (json_is_object(value))
+            ok &= print_fields(value, indent + 2);
+        else if (json_array_size(value))
+            ok &= print_table(value);
+    }
+    return ok;
+}
+
 struct output {
     struct inspection inspection;
     struct json_rows rows;
@@ -139,7 +250,7 @@ static void show(struct output *output, const char *path, json_t *object)
     }
     if (output->rows.count++)
         putchar('\n');
-    output->rows.failed |= !object || !outline_print(object);
+    output->rows.failed |= !object || !print_fields(object, 0);
     json_decref(object);
 }
 
@@ -161,9 +272,8 @@ static bool show_container(struct output *output, const char *path, const struct
     SCOPED(arena) arena = {0};
     struct ctni_debug_data data = {0};
     bool ok = ctni_parse_debug_data(cursor_make(bytes->data, bytes->size), &arena, &data, error);
-    const char *wanted = output->inspection.search.kernel;
     FOR_EACH (kernel, &data.kernels) {
-        if (wanted && !symbol_is_named(&arena, kernel->name, wanted))
+        if (!symbol_is_named(kernel->name, output->inspection.search.kernel))
             continue;
         /* clang-format off */
         show(output, path, json_pack("{so ss ss sI sI sI sI sI sI sI sI sI sI}",
@@ -234,9 +344,7 @@ int command_dbg(int argc, char **argv)
 {
     struct output output = {0};
     struct inspection *inspection = &output.inspection;
-    int status;
-    if (!inspect_parse(inspection, &(struct inspect_syntax){.help = help}, argc, argv, &status))
-        return status;
+    inspect_parse(inspection, &(struct inspect_syntax){.help = help}, argc, argv);
     const char *path = inspection->search.path;
     terminal_prepare_output();
     bool ok = path && is_dbg_file(path) ? show_file(&output, &(struct dump_file){.path = path})

@@ -59,8 +59,8 @@ static json_t *json_line(const struct line_change *line, bool is_verbose)
 static json_t *json_words(const struct word_list *list)
 {
     json_t *words = json_array();
-    for (size_t i = 0; i < list->words.count; i++)
-        json_array_append_new(words, json_text(list->words.items[i]));
+    for (size_t i = 0; i < list->count; i++)
+        json_array_append_new(words, json_text(list->items[i]));
     return words;
 }
 

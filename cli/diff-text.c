@@ -118,18 +118,18 @@ static void print_figures(struct printer *printer, const struct change *change)
 static void print_words(struct printer *printer, const char *name, const char *verb,
                         const struct word_list *list)
 {
-    if (list->words.count == 0)
+    if (list->count == 0)
         return;
     int width = printf("  %s %s:", name, verb);
-    for (size_t i = 0; i < list->words.count; i++) {
-        width += (int)terminal_width(list->words.items[i]) + 1;
+    for (size_t i = 0; i < list->count; i++) {
+        width += (int)terminal_width(list->items[i]) + 1;
         if (i && width > PAGE_WIDTH - (int)strlen(" and 99 more") && !printer->report->is_verbose) {
-            printf(" and %zu more", list->words.count - i);
+            printf(" and %zu more", list->count - i);
             printer->has_left_out = true;
             break;
         }
         putchar(' ');
-        print_cut(printer, STYLE_PLAIN, list->words.items[i], PAGE_WIDTH);
+        print_cut(printer, STYLE_PLAIN, list->items[i], PAGE_WIDTH);
     }
     end_row(printer);
 }

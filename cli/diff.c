@@ -6,6 +6,7 @@
 #include "cli/bundles.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "igc-dump/symbol-name.h"
 
 static const char help[] =
     "Usage: igcdbg diff [OPTIONS] A B\n"
@@ -61,7 +62,7 @@ static bool read_build(struct diff *diff, int side, const char *kernel)
     for (size_t i = 0; i < count; i++) {
         terminal_progress("kernels read", i, count);
         struct dump_variant *variant = inspection->tree->kernels.items[i];
-        if (build_is_named(variant->name, kernel))
+        if (symbol_is_named(variant->name, kernel))
             add_variant(inspection, variant, &diff->builds[side]);
     }
     return true;
@@ -88,32 +89,35 @@ static bool read_builds(struct diff *diff, const char *kernel)
 
 /* IGC's `.asm` and libiga print the same instruction differently, so if one build has no `.asm`,
  * both are disassembled. */
-static struct kernel_listing *load_listing(struct diff *diff, const struct change *change, int side,
-                                           const struct model *model)
+static bool read_listing(struct diff *diff, const struct change *change, int side,
+                         const struct model *model, struct arena *arena,
+                         struct kernel_listing *listing)
 {
     struct dump_variant *variant = change->items[side]->variant, unlisted = *variant;
     unlisted.files[DUMP_ASM] = (struct dump_file){0};
     bool must_decode = !change->items[!side]->variant->files[DUMP_ASM].path &&
                        change->items[side]->traits[TRAIT_CODE];
-    return inspect_load_listing(&diff->inspections[side], must_decode ? &unlisted : variant, model);
+    return inspect_read_listing(&diff->inspections[side], must_decode ? &unlisted : variant, model,
+                                arena, listing);
 }
 
-static void add_models(struct diff *diff, struct change *change, struct arena *arena)
+static void add_models(struct diff *diff, struct change *change)
 {
+    SCOPED(arena) scratch = {0};
     struct model *models[2];
-    struct kernel_listing *listings[2];
+    struct kernel_listing listings[2];
     struct flow flows[2];
+    bool ok = true;
     for (int side = 0; side < 2; side++) {
         models[side] = inspect_load_model(&diff->inspections[side], change->items[side]->variant);
-        listings[side] = models[side] ? load_listing(diff, change, side, models[side]) : NULL;
-        flows[side] = (struct flow){.model = models[side], .listing = listings[side]};
+        ok &= models[side] &&
+              read_listing(diff, change, side, models[side], &scratch, &listings[side]);
+        flows[side] = (struct flow){.model = models[side], .listing = &listings[side]};
     }
-    if (listings[0] && listings[1])
-        change_add_models(change, flows, diff->report.is_verbose, arena);
-    for (int side = 0; side < 2; side++) {
-        kernel_listing_destroy(listings[side]);
-        model_destroy(models[side]);
-    }
+    if (ok)
+        change_add_models(change, flows, diff->report.is_verbose, &diff->arena);
+    model_destroy(models[0]);
+    model_destroy(models[1]);
 }
 
 static void compare(struct diff *diff, const struct build_item *a, const struct build_item *b)
@@ -122,7 +126,7 @@ static void compare(struct diff *diff, const struct build_item *a, const struct 
     bool is_json = diff->inspections[0].is_json;
     struct change change = change_begin(a, b, &diff->arena);
     if (a && b && a->variant)
-        add_models(diff, &change, &diff->arena);
+        add_models(diff, &change);
     bool differs = change_rank(&change) != RANK_SAME;
     bool is_kernel = change_item(&change)->kind == ITEM_KERNEL;
     diff->has_difference |= differs;
@@ -162,9 +166,7 @@ int command_diff(int argc, char **argv)
     struct diff diff = {0};
     struct inspection *first = &diff.inspections[0], *second = &diff.inspections[1];
     struct inspect_syntax syntax = {help, options, INSPECT_SHORT_OPTIONS "v", .operand_limit = 1};
-    int status;
-    if (!inspect_parse(first, &syntax, argc, argv, &status))
-        return status;
+    inspect_parse(first, &syntax, argc, argv);
     if (optind == argc)
         return command_refuse(argv[0], "give two builds to compare");
     diff.report.is_verbose = first->has_flag['v'];
@@ -173,7 +175,7 @@ int command_diff(int argc, char **argv)
     *second = *first;
     diff.report.paths[0] = first->search.path;
     diff.report.paths[1] = second->search.path = argv[optind];
-    status = read_builds(&diff, kernel) ? compare_builds(&diff) : EXIT_TROUBLE;
+    int status = read_builds(&diff, kernel) ? compare_builds(&diff) : EXIT_TROUBLE;
     arena_deinit(&diff.arena);
     for (int side = 0; side < 2; side++) {
         build_deinit(&diff.builds[side]);

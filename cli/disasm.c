@@ -5,7 +5,6 @@
 #include "cli/report.h"
 #include "cli/terminal.h"
 #include "inspect/register-names.h"
-#include "inspect/scope-tree.h"
 
 static const char help[] =
     "Usage: igcdbg disasm [OPTIONS] [PATH]\n"

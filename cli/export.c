@@ -7,7 +7,7 @@
 #include "cli/inspect.h"
 #include "cli/json.h"
 #include "cli/terminal.h"
-#include "inspect/compare/build.h"
+#include "igc-dump/symbol-name.h"
 #include "inspect/program-source.h"
 
 static const char help[] =
@@ -59,20 +59,19 @@ static void export_kernel(struct inspection *inspection, struct dump_variant *va
     struct model *model = inspect_read_summary(inspection, variant, &arena, &summary)
                               ? inspect_load_model(inspection, variant)
                               : NULL;
-    struct kernel_listing *listing =
-        model ? inspect_load_listing(inspection, variant, model) : NULL;
-    json_t *row = listing ? json_kernel(variant, &summary, model, listing, &arena) : NULL;
+    struct kernel_listing listing;
+    bool is_read = model && inspect_read_listing(inspection, variant, model, &arena, &listing);
+    json_t *row = is_read ? json_kernel(variant, &summary, model, &listing, &arena) : NULL;
     char *text = row && !arena.failed ? json_dumps(row, JSON_ENSURE_ASCII | JSON_COMPACT) : NULL;
     terminal_make_room();
     if (text) {
         puts(text);
         fflush(stdout);
-    } else if (listing) {
+    } else if (is_read) {
         inspection->has_damage = command_complain("out of memory");
     }
     free(text);
     json_decref(row);
-    kernel_listing_destroy(listing);
     model_destroy(model);
 }
 
@@ -84,7 +83,7 @@ static void export_path(struct inspection *inspection, const char *kernel, size_
          i++) {
         terminal_progress("kernels written", *count, 0);
         struct dump_variant *variant = inspection->tree->kernels.items[i];
-        if (!build_is_named(variant->name, kernel))
+        if (!symbol_is_named(variant->name, kernel))
             continue;
         export_kernel(inspection, variant);
         ++*count;
@@ -96,9 +95,7 @@ int command_export(int argc, char **argv)
 {
     struct inspection inspection = {0};
     struct inspect_syntax syntax = {.help = help, .operand_limit = INT_MAX};
-    int status;
-    if (!inspect_parse(&inspection, &syntax, argc, argv, &status))
-        return status;
+    inspect_parse(&inspection, &syntax, argc, argv);
     /* A kernel that was asked for need be under only one of the paths. */
     const char *kernel = inspection.search.kernel;
     if (optind < argc)
@@ -109,7 +106,7 @@ int command_export(int argc, char **argv)
         inspection.search.path = argv[i];
         export_path(&inspection, kernel, &count);
     }
-    status = EXIT_FINE;
+    int status = EXIT_FINE;
     if (kernel && count == 0 && !inspection.has_damage)
         status = command_complain("none of the paths has a kernel '%s'", kernel);
     return inspect_finish(&inspection, status);

@@ -1,4 +1,4 @@
-#include "cli/gdb-arguments.h"
+#include "cli/gdb.h"
 
 #include <getopt.h>
 
@@ -141,12 +141,9 @@ bool gdb_arguments_parse(int argc, char **argv, struct arena *arena, struct gdb_
         default:
             if (option == OPTION_INTERPRETER)
                 parsed->speaks_mi = text_starts_with(optarg, "mi");
-            for (int i = first; i < optind; i++) {
-                const char **slot = ARRAY_PUSH(arena, &parsed->options);
-                if (!slot)
+            for (int i = first; i < optind; i++)
+                if (!ARRAY_APPEND(arena, &parsed->options, argv[i]))
                     return error_no_memory(error);
-                *slot = argv[i];
-            }
         }
     }
     /* After --args or --, the rest is the program with its arguments. */

@@ -1,4 +1,4 @@
-#include "cli/gdb-dump.h"
+#include "cli/gdb.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -7,7 +7,6 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "dwarf/write/repair.h"
-#include "inspect/kernel-listing.h"
 
 enum {
     KERNEL_ALIGNMENT = 0x10000
@@ -15,13 +14,11 @@ enum {
 
 static bool write_quotations(const char *path, const struct source_text *source)
 {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     struct error error;
     for (uint32_t i = 1; i < source->line_count; i++)
         buffer_printf(&text, "%s\n", source->lines[i] ? source->lines[i] : "");
-    bool ok = !text.failed && file_write(path, buffer_text(&text), text.size, &error);
-    buffer_deinit(&text);
-    return ok;
+    return !text.failed && file_write(path, buffer_text(&text), text.size, &error);
 }
 
 /* GDB finds each source under its plain name in the model's folder, so no path of the dump has to
@@ -51,26 +48,24 @@ static const char **collect_texts(struct model *model, const struct kernel_listi
 {
     const char **texts =
         arena_alloc(&model->arena, model->code_size / EMU_CODE_ALIGNMENT + 1, sizeof *texts);
-    for (size_t i = 0; texts && i < listing->instructions.count; i++) {
-        const struct listed_instruction *instruction = &listing->instructions.items[i];
-        if (instruction->offset < model->code_size)
+    FOR_EACH (instruction, &listing->instructions)
+        if (texts && instruction->offset < model->code_size)
             texts[instruction->offset / EMU_CODE_ALIGNMENT] =
                 arena_strdup(&model->arena, instruction->text);
-    }
     return texts;
 }
 
 static bool add_listing(struct gdb_dump *dump, struct dump_variant *variant,
                         struct dumped_kernel *kernel, struct error *error)
 {
-    struct kernel_listing *listing;
-    while (!(listing = kernel_listing_create(variant, kernel->model, error)))
+    SCOPED(arena) scratch = {0};
+    struct kernel_listing listing;
+    while (!kernel_listing_read(variant, kernel->model, &scratch, &listing, error))
         if (!inspect_drop_damaged(&dump->inspection, variant, error))
             return false;
-    kernel->texts = collect_texts(kernel->model, listing);
+    kernel->texts = collect_texts(kernel->model, &listing);
     for (size_t i = 0; i < kernel->model->file_count; i++)
-        place_source(kernel->model, kernel->model->files[i], &listing->sources[i]);
-    kernel_listing_destroy(listing);
+        place_source(kernel->model, kernel->model->files[i], &listing.sources[i]);
     return !kernel->model->arena.failed || error_no_memory(error);
 }
 
@@ -87,13 +82,10 @@ static bool write_kernel(struct gdb_dump *dump, struct dump_variant *variant,
     if (mkdir(folder, 0700) != 0)
         return error_errno(error, "cannot make %s", folder);
     model->directory = folder;
-    struct buffer elf = {0};
-    bool ok = add_listing(dump, variant, kernel, error) &&
-              repair_write(model, &(struct repair_options){.load_address = kernel->address}, &elf,
-                           error) &&
-              file_write(path, elf.data, elf.size, error);
-    buffer_deinit(&elf);
-    return ok;
+    SCOPED(buffer) elf = {0};
+    return add_listing(dump, variant, kernel, error) &&
+           repair_write(model, kernel->address, &elf, error) &&
+           file_write(path, elf.data, elf.size, error);
 }
 
 static bool write_kernels(struct gdb_dump *dump, const char *exchange_folder,
@@ -125,12 +117,11 @@ bool gdb_dump_load(struct gdb_dump *dump, struct stub_options *stub)
 {
     if (!inspect_scan(&dump->inspection))
         return false;
-    struct buffer commands = {0};
+    SCOPED(buffer) commands = {0};
     struct error error = {"out of memory"};
     const char *path = arena_printf(&dump->arena, "%s/" GDB_DUMP_COMMANDS, stub->exchange_folder);
     bool ok = path && write_kernels(dump, stub->exchange_folder, &commands, &error) &&
               !commands.failed && file_write(path, commands.data, commands.size, &error);
-    buffer_deinit(&commands);
     stub->dumped = dump->kernels.items;
     stub->dumped_count = dump->kernels.count;
     if (!ok)

@@ -13,8 +13,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/gdb-arguments.h"
-#include "cli/gdb-dump.h"
+#include "cli/gdb.h"
 #include "cli/replay.h"
 #include "debugger/gdb/host-program.h"
 #include "debugger/gdb/stub.h"
@@ -45,10 +44,12 @@ struct launcher {
     struct stub_options stub;
     struct gdb_dump dump;
     struct replay replay;
-    char *folder, *device_library, *reader, *command_file, *script;
+    char *folder, *script;
+    const char *device_library, *reader, *command_file;
     int folder_descriptor, listener;
     char plain_folder[64];
     struct sockaddr_un address;
+    ARRAY(const char *) words; /* of GDB's command line */
 };
 
 static volatile sig_atomic_t gdb_pid;
@@ -69,9 +70,10 @@ static void catch_signals(void)
 
 static bool find_plugins(struct launcher *launcher, struct error *error)
 {
-    return (launcher->device_library = command_find_plugin(SERVER_DEVICE_LIBRARY, error)) &&
-           (launcher->reader = command_find_plugin("igcdbg-reader.so", error)) &&
-           (launcher->command_file = command_find_plugin("igcdbg.gdb", error));
+    struct arena *arena = &launcher->arena;
+    return (launcher->device_library = command_find_plugin(SERVER_DEVICE_LIBRARY, arena, error)) &&
+           (launcher->reader = command_find_plugin("igcdbg-reader.so", arena, error)) &&
+           (launcher->command_file = command_find_plugin("igcdbg.gdb", arena, error));
 }
 
 static bool write_elf(const char *path, const struct buffer *elf, struct error *error)
@@ -95,15 +97,11 @@ static bool write_files(struct launcher *launcher, struct error *error)
     launcher->stub.stand_in =
         arena_printf(&launcher->arena, "%s/%s", launcher->folder, *name ? name : "program");
     launcher->stub.script = launcher->script = find_script(&launcher->arguments);
-    struct buffer program = {0}, cover = {0};
-    bool ok =
-        host_program_write(launcher->script, &program, error) &&
-        write_elf(launcher->stub.stand_in, &program, error) &&
-        host_program_write_cover(&cover, error) &&
-        write_elf(arena_printf(&launcher->arena, "%s/.cover", launcher->folder), &cover, error);
-    buffer_deinit(&program);
-    buffer_deinit(&cover);
-    return ok;
+    SCOPED(buffer) program = {0}, cover = {0};
+    return host_program_write(launcher->script, &program, error) &&
+           write_elf(launcher->stub.stand_in, &program, error) &&
+           host_program_write_cover(&cover, error) &&
+           write_elf(arena_printf(&launcher->arena, "%s/.cover", launcher->folder), &cover, error);
 }
 
 /* The socket is named through /proc, because $TMPDIR may be too long for a socket's address, or
@@ -124,67 +122,51 @@ static bool listen_for_gdb(struct launcher *launcher, struct error *error)
     return true;
 }
 
+static void add_option(struct launcher *launcher, const char *option, const char *value)
+{
+    ARRAY_APPEND(&launcher->arena, &launcher->words, option);
+    ARRAY_APPEND(&launcher->arena, &launcher->words, value);
+}
+
 static bool start_gdb(struct launcher *launcher, struct error *error)
 {
     struct arena *arena = &launcher->arena;
     const struct gdb_arguments *given = &launcher->arguments;
-    const char *for_stock[] = {
-        "-iex",
-        arena_printf(arena, "set $igcdbg_process = %d, $igcdbg_folder = %d", (int)getpid(),
-                     launcher->folder_descriptor),
-        "-ix",
-        launcher->command_file,
-        "-iex",
-        arena_printf(arena, "jit-reader-load %s", launcher->reader),
-    };
-    /* A GPU inferior must have no executable, so the stand-in only brings in the arguments. */
-    const char *for_oneapi[] = {
-        "-iex", "set breakpoint pending on",
-        "-iex", "set may-call-functions off",
-        "-iex", "set print thread-events off",
-        "-ex",  "pipe with confirm off -- file | cat >/dev/null",
-    };
-    const char *load = arena_printf(arena, "pipe source %s/" GDB_DUMP_COMMANDS " | cat >/dev/null",
-                                    launcher->plain_folder);
-    const char *connect = arena_printf(
-        arena, "%s %s",
-        launcher->stub.dialect == STUB_STOCK ? "igcdbg-connect" : "target extended-remote",
-        launcher->address.sun_path);
-    const char *sources =
-        given->replay ? arena_printf(arena, "set substitute-path / %s/", launcher->replay.sources)
-                      : NULL;
-    size_t rest = 0;
-    while (given->program_arguments[rest])
-        rest++;
-    const char **words = arena_alloc(
-        arena, COUNT_OF(for_stock) + COUNT_OF(for_oneapi) + given->options.count + rest + 11,
-        sizeof *words);
+    bool is_stock = launcher->stub.dialect == STUB_STOCK;
+    add_option(launcher, given->gdb, "-q");
+    if (is_stock) {
+        add_option(launcher, "-iex",
+                   arena_printf(arena, "set $igcdbg_process = %d, $igcdbg_folder = %d",
+                                (int)getpid(), launcher->folder_descriptor));
+        add_option(launcher, "-ix", launcher->command_file);
+        add_option(launcher, "-iex", arena_printf(arena, "jit-reader-load %s", launcher->reader));
+    } else {
+        add_option(launcher, "-iex", "set breakpoint pending on");
+        add_option(launcher, "-iex", "set may-call-functions off");
+        add_option(launcher, "-iex", "set print thread-events off");
+        /* A GPU inferior must have no executable, so the stand-in only brings in the arguments. */
+        add_option(launcher, "-ex", "pipe with confirm off -- file | cat >/dev/null");
+    }
+    if (given->replay)
+        add_option(launcher, "-iex",
+                   arena_printf(arena, "set substitute-path / %s/", launcher->replay.sources));
+    add_option(launcher, "-ex",
+               arena_printf(arena, "%s %s", is_stock ? "igcdbg-connect" : "target extended-remote",
+                            launcher->address.sun_path));
+    if (given->dump)
+        add_option(launcher, "-ex",
+                   arena_printf(arena, "pipe source %s/" GDB_DUMP_COMMANDS " | cat >/dev/null",
+                                launcher->plain_folder));
+    FOR_EACH (option, &given->options)
+        ARRAY_APPEND(arena, &launcher->words, *option);
+    add_option(launcher, "--args", launcher->stub.stand_in);
+    for (char **argument = given->program_arguments; *argument; argument++)
+        ARRAY_APPEND(arena, &launcher->words, *argument);
+    ARRAY_APPEND(arena, &launcher->words, NULL);
     if (arena->failed)
         return error_no_memory(error);
-    const char **end = words;
-    *end++ = given->gdb;
-    *end++ = "-q";
-    end = launcher->stub.dialect == STUB_STOCK ? mempcpy(end, for_stock, sizeof for_stock)
-                                               : mempcpy(end, for_oneapi, sizeof for_oneapi);
-    if (sources)
-        end = mempcpy(end, (const char *[]){"-iex", sources}, 2 * sizeof *end);
-    *end++ = "-ex";
-    *end++ = connect;
-    if (given->dump) {
-        *end++ = "-ex";
-        *end++ = load;
-    }
-    for (size_t i = 0; i < given->options.count; i++)
-        *end++ = given->options.items[i];
-    *end++ = "--args";
-    *end++ = launcher->stub.stand_in;
-    memcpy(end, given->program_arguments, rest * sizeof *end);
-
-    pid_t pid = child_start(words, error);
-    if (pid < 0)
-        return false;
-    gdb_pid = launcher->stub.gdb_pid = pid;
-    return true;
+    gdb_pid = launcher->stub.gdb_pid = child_start(launcher->words.items, error);
+    return gdb_pid > 0;
 }
 
 /* Returns GDB's exit status. It may end without connecting, as it does after a bad option. */
@@ -304,9 +286,6 @@ static void clean_up(struct launcher *launcher)
         file_remove_tree(launcher->folder);
     replay_close(&launcher->replay);
     free(launcher->folder);
-    free(launcher->device_library);
-    free(launcher->reader);
-    free(launcher->command_file);
     free(launcher->script);
     arena_deinit(&launcher->arena);
 }
@@ -318,8 +297,7 @@ int command_gdb(int argc, char **argv)
     struct error error;
     int status = EXIT_FINE;
     if (!gdb_arguments_parse(argc, argv, &launcher.arena, &launcher.arguments, &error)) {
-        command_complain("%s", error.message);
-        status = command_hint_help(argv[0]);
+        status = command_refuse(argv[0], "%s", error.message);
     } else if (launcher.arguments.help) {
         fputs(help, stdout);
     } else {

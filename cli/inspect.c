@@ -25,15 +25,15 @@ static bool take_option(struct inspection *inspection, const struct inspect_synt
         inspection->search.kernel = optarg;
     else if (option == 'j')
         inspection->is_json = true;
-    else if (option != '?' && syntax->take_option)
+    else if (syntax->take_option)
         return syntax->take_option(syntax->context, option, optarg);
     else
         inspection->has_flag[option] = true;
-    return option != '?';
+    return true;
 }
 
-bool inspect_parse(struct inspection *inspection, const struct inspect_syntax *syntax, int argc,
-                   char **argv, int *status)
+void inspect_parse(struct inspection *inspection, const struct inspect_syntax *syntax, int argc,
+                   char **argv)
 {
     static const struct option common[] = {INSPECT_OPTIONS, {0}};
     const struct option *options = syntax->options ? syntax->options : common;
@@ -41,21 +41,16 @@ bool inspect_parse(struct inspection *inspection, const struct inspect_syntax *s
     for (int option; (option = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
         if (option == 'h') {
             fputs(syntax->help, stdout);
-            *status = EXIT_FINE;
-            return false;
+            exit(EXIT_FINE);
         }
-        if (!take_option(inspection, syntax, option)) {
-            *status = command_hint_help(argv[0]);
-            return false;
-        }
+        if (option == '?' || !take_option(inspection, syntax, option))
+            exit(command_hint_help(argv[0]));
     }
     if (optind < argc)
         inspection->search.path = argv[optind++];
-    if (argc - optind <= syntax->operand_limit)
-        return true;
-    *status =
-        command_refuse(argv[0], "unexpected argument '%s'", argv[optind + syntax->operand_limit]);
-    return false;
+    if (argc - optind > syntax->operand_limit)
+        exit(command_refuse(argv[0], "unexpected argument '%s'",
+                            argv[optind + syntax->operand_limit]));
 }
 
 static int compare_texts(const void *left, const void *right)
@@ -176,15 +171,15 @@ struct model *inspect_load_model(struct inspection *inspection, struct dump_vari
     return model;
 }
 
-struct kernel_listing *inspect_load_listing(struct inspection *inspection,
-                                            struct dump_variant *variant, const struct model *model)
+bool inspect_read_listing(struct inspection *inspection, struct dump_variant *variant,
+                          const struct model *model, struct arena *arena,
+                          struct kernel_listing *listing)
 {
     struct error error;
-    struct kernel_listing *listing;
-    while (!(listing = kernel_listing_create(variant, model, &error)) &&
-           inspect_drop_damaged(inspection, variant, &error))
-        continue;
-    return listing;
+    while (!kernel_listing_read(variant, model, arena, listing, &error))
+        if (!inspect_drop_damaged(inspection, variant, &error))
+            return false;
+    return true;
 }
 
 bool inspect_read_summary(struct inspection *inspection, struct dump_variant *variant,

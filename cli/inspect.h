@@ -50,9 +50,9 @@ struct inspect_syntax {
     int operand_limit; /* after PATH; they are left at argv[optind] */
 };
 
-/* Parses the arguments. False if the command is over, with `*status` as its exit status. */
-bool inspect_parse(struct inspection *inspection, const struct inspect_syntax *syntax, int argc,
-                   char **argv, int *status);
+/* Parses the arguments. Exits after --help and after bad usage. */
+void inspect_parse(struct inspection *inspection, const struct inspect_syntax *syntax, int argc,
+                   char **argv);
 
 /* Fills `tree`, with progress on a terminal. False, after a complaint, if there is no kernel. */
 bool inspect_scan(struct inspection *inspection);
@@ -68,13 +68,11 @@ bool inspect_drop_damaged(struct inspection *inspection, struct dump_variant *va
 /* The model, from the files that are not damaged. Null after a complaint. */
 struct model *inspect_load_model(struct inspection *inspection, struct dump_variant *variant);
 
-/* The same for the listing. */
-struct kernel_listing *inspect_load_listing(struct inspection *inspection,
-                                            struct dump_variant *variant,
-                                            const struct model *model);
-
-/* The same for the summary, whose texts are in `arena`; a skim if the search is one. False after a
- * complaint. */
+/* The same for the listing, and for the summary, which is a skim if the search is one. Both live in
+ * `arena`. False after a complaint. */
+bool inspect_read_listing(struct inspection *inspection, struct dump_variant *variant,
+                          const struct model *model, struct arena *arena,
+                          struct kernel_listing *listing);
 bool inspect_read_summary(struct inspection *inspection, struct dump_variant *variant,
                           struct arena *arena, struct summary *summary);
 

@@ -177,9 +177,7 @@ int command_list(int argc, char **argv)
         INSPECT_OPTIONS, {"all", no_argument, NULL, 'a'}, {"long", no_argument, NULL, 'l'}, {0}};
     struct inspection inspection = {0};
     struct inspect_syntax syntax = {help, options, .short_options = INSPECT_SHORT_OPTIONS "al"};
-    int status;
-    if (!inspect_parse(&inspection, &syntax, argc, argv, &status))
-        return status;
+    inspect_parse(&inspection, &syntax, argc, argv);
     inspection.search.wants_all = inspection.has_flag['a'];
     inspection.search.skims = !inspection.has_flag['l'];
     struct offload *offload = bundles_open(&inspection);

@@ -11,7 +11,6 @@ igcdbg_SOURCES = \
 	cli/json.c cli/json.h \
 	cli/list.c \
 	cli/main.c \
-	cli/outline.c cli/outline.h \
 	cli/preload.c cli/preload.h \
 	cli/repair.c \
 	cli/report.c cli/report.h \
@@ -20,26 +19,21 @@ igcdbg_SOURCES = \
 	cli/terminal.c cli/terminal.h \
 	cli/vars.c \
 	cli/where.c
-igcdbg_LDADD = libcompare.a liboffload.a libinspect.a
+igcdbg_LDADD = libinspect.a
 
 if EMULATOR
-noinst_LIBRARIES += libscript.a
-libscript_a_SOURCES = \
+igcdbg_SOURCES += \
 	cli/script/match.c cli/script/match.h \
 	cli/script/script.c cli/script/script.h \
 	cli/script/tap.c cli/script/tap.h \
 	cli/script/run.c cli/script/run.h \
-	cli/script/update.c cli/script/update.h
-
-igcdbg_SOURCES += \
+	cli/script/update.c \
 	cli/test.c \
-	cli/gdb.c \
-	cli/gdb-arguments.c cli/gdb-arguments.h \
-	cli/gdb-dump.c cli/gdb-dump.h \
+	cli/gdb.c cli/gdb.h cli/gdb-arguments.c cli/gdb-dump.c \
 	jit-reader/gdb-traits.c \
 	cli/replay.c cli/replay.h \
 	cli/run.c
-igcdbg_LDADD += libscript.a libgdbstub.a libdebugger.a libcapture.a libchecks.a libruntime.a \
+igcdbg_LDADD += libgdbstub.a libdebugger.a libcapture.a libchecks.a libruntime.a \
 	libprotocol.a $(EMULATOR_LIBS) $(ARCHIVE_LIBS) $(CACHE_LIBS)
 endif
 

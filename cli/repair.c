@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/inspect.h"
-#include "dwarf/write/oneapi-repair.h"
 #include "dwarf/write/repair.h"
 
 static const char help[] =
@@ -75,8 +74,7 @@ static bool make_file(const struct request *request, const struct dump_variant *
     if (request->address > UINT64_MAX - model->code_size)
         return error_set(error, "the code does not fit above that address");
     if (!request->is_for_oneapi)
-        return repair_write(model, &(struct repair_options){.load_address = request->address}, elf,
-                            error);
+        return repair_write(model, request->address, elf, error);
     struct oneapi_repair_options options = {.variant = variant, .load_address = request->address};
     return oneapi_repair_write(model, &options, elf, error);
 }
@@ -95,9 +93,7 @@ int command_repair(int argc, char **argv)
     struct request request = {0};
     struct inspection inspection = {0};
     const struct inspect_syntax syntax = {help, options, "o:k:s:h", take_option, &request, 0};
-    int status;
-    if (!inspect_parse(&inspection, &syntax, argc, argv, &status))
-        return status;
+    inspect_parse(&inspection, &syntax, argc, argv);
     if (!request.output)
         return command_refuse(argv[0], "'repair' needs -o FILE");
     struct dump_variant *variant = inspect_one_kernel(&inspection);

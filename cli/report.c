@@ -24,8 +24,6 @@ static bool show_kernel(struct report *report, struct model *model,
     if (report->arena.failed)
         ok = !command_complain("out of memory");
     arena_deinit(&report->arena);
-    kernel_listing_destroy(report->listing);
-    report->listing = NULL;
     model_destroy(model);
     return ok;
 }
@@ -35,9 +33,7 @@ int report_run(const struct inspect_syntax *syntax, int argc, char **argv,
 {
     struct report report = {0};
     struct inspection *inspection = &report.inspection;
-    int status;
-    if (!inspect_parse(inspection, syntax, argc, argv, &status))
-        return status;
+    inspect_parse(inspection, syntax, argc, argv);
     if (!inspect_scan(inspection))
         return inspect_finish(inspection, EXIT_TROUBLE);
     /* By default glibc returns each kernel's memory to the system, and the next kernel then takes
@@ -99,6 +95,7 @@ void report_add_row(struct report *report, json_t *fields)
 
 const struct kernel_listing *report_load_listing(struct report *report)
 {
-    return report->listing =
-               inspect_load_listing(&report->inspection, report->variant, report->model);
+    bool ok = inspect_read_listing(&report->inspection, report->variant, report->model,
+                                   &report->arena, &report->listing);
+    return ok ? &report->listing : NULL;
 }

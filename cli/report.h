@@ -4,7 +4,6 @@
 
 #include "cli/inspect.h"
 #include "cli/json.h"
-#include "inspect/kernel-listing.h"
 
 struct report {
     struct inspection inspection;
@@ -14,9 +13,9 @@ struct report {
     size_t index;
     struct dump_variant *variant;
     const struct model *model;
-    struct kernel_listing *listing; /* once it has been loaded */
-    const char *name;               /* in the source */
-    struct arena arena;             /* emptied after each kernel; a failure in it is reported */
+    struct kernel_listing listing; /* after report_load_listing */
+    const char *name;              /* in the source */
+    struct arena arena;            /* emptied after each kernel; a failure in it is reported */
 };
 
 /* Parses the arguments, scans, and calls `show` for each kernel, which returns false after a

@@ -178,10 +178,10 @@ static int run_program(struct run run, struct server_options *options, char **ar
 {
     struct error error;
     struct replay replay = {0};
-    char *library = command_find_plugin(SERVER_DEVICE_LIBRARY, &error);
-    options->device_library = library;
+    SCOPED(arena) arena = {0};
+    options->device_library = command_find_plugin(SERVER_DEVICE_LIBRARY, &arena, &error);
     bool ok =
-        library && catch_signals(&error) &&
+        options->device_library && catch_signals(&error) &&
         (!run.capture.path || (run.recorder = recorder_create(&run.capture, &error))) &&
         (!run.replay || replay_open(&replay, run.replay, &options->device, &error)) &&
         (run.server = server_start(options, run.replay ? replay.arguments : arguments, &error)) &&
@@ -192,7 +192,6 @@ static int run_program(struct run run, struct server_options *options, char **ar
         finish_capture(&run);
     recorder_destroy(run.recorder);
     replay_close(&replay);
-    free(library);
     return ok ? exit_status(&run, run.replay ? "the replay" : arguments[0])
               : command_complain("%s", error.message);
 }
@@ -278,10 +277,8 @@ int command_run(int argc, char **argv)
         }
     }
     const char *misuse = find_misuse(&run, &options, optind < argc);
-    if (misuse) {
-        command_complain("%s", misuse);
-        return command_hint_help(argv[0]);
-    }
+    if (misuse)
+        return command_refuse(argv[0], "%s", misuse);
     if (repeatable || run.replay)
         run.jobs = 1;
     return run_program(run, &options, argv + optind);

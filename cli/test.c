@@ -2,16 +2,15 @@
 #include <getopt.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/script/tap.h"
-#include "cli/script/update.h"
 
 enum {
-    DEFAULT_TIMEOUT = 300,
     JOB_LIMIT = 256,
     LONGEST_WAIT_MILLISECONDS = 200
 };
@@ -38,9 +37,9 @@ static const char help[] =
     "  igcdbg test samples/*.test\n";
 
 struct job {
-    struct script *script;
-    /* NULL before it starts and after it is reported. */
-    struct script_run *run;
+    struct script script;
+    struct script_run run;
+    bool has_started;
     /* Why it could not be read or started, or NULL. */
     const char *trouble;
 };
@@ -67,18 +66,17 @@ static void start_job(struct suite *suite)
 {
     struct job *job = &suite->jobs[suite->started];
     struct error error;
-    job->script = script_read(suite->paths[suite->started++], &error);
-    if (job->script)
-        job->run = script_run_start(job->script, &suite->options, &error);
-    if (!job->run)
+    job->run.descriptor = -1;
+    job->has_started = script_read(&job->script, suite->paths[suite->started++], &error) &&
+                       script_run_start(&job->run, &job->script, &suite->options, &error);
+    if (!job->has_started)
         job->trouble = arena_strdup(&suite->arena, error.message);
 }
 
 static void release_job(struct job *job)
 {
-    script_run_destroy(job->run);
-    script_destroy(job->script);
-    *job = (struct job){0};
+    script_run_deinit(&job->run);
+    script_deinit(&job->script);
 }
 
 static void report_job(struct suite *suite)
@@ -86,15 +84,15 @@ static void report_job(struct suite *suite)
     const char *path = suite->paths[suite->reported];
     struct job *job = &suite->jobs[suite->reported++];
     struct error error;
-    bool passed = job->run && tap_run_passed(job->run), updated = false;
-    if (job->run && !passed && suite->updates && tap_run_is_complete(job->run) &&
-        !(updated = script_update(job->run, &error)))
+    bool passed = job->has_started && tap_run_passed(&job->run), updated = false;
+    if (job->has_started && !passed && suite->updates && tap_run_is_complete(&job->run) &&
+        !(updated = script_update(&job->run, &error)))
         job->trouble = error.message;
-    tap_print_result(stdout, suite->reported, path, passed || updated, updated ? "updated" : NULL);
-    if (job->run && !passed)
-        tap_explain(stdout, job->run);
+    tap_print_result(suite->reported, path, passed || updated, updated ? "updated" : NULL);
+    if (job->has_started && !passed)
+        tap_explain(&job->run);
     if (job->trouble)
-        tap_print_comment(stdout, "%s", job->trouble);
+        tap_print_comment("%s", job->trouble);
     fflush(stdout);
     if (job->trouble)
         suite->status = command_complain("%s", job->trouble);
@@ -105,7 +103,7 @@ static void report_job(struct suite *suite)
 
 static bool is_running(const struct job *job)
 {
-    return job->run && job->run->descriptor >= 0;
+    return job->has_started && job->run.descriptor >= 0;
 }
 
 static void advance(struct suite *suite)
@@ -116,13 +114,13 @@ static void advance(struct suite *suite)
         if (i == suite->started)
             start_job(suite);
         if (is_running(&suite->jobs[i]))
-            running[count++] = (struct pollfd){suite->jobs[i].run->descriptor, POLLIN, 0};
+            running[count++] = (struct pollfd){suite->jobs[i].run.descriptor, POLLIN, 0};
     }
     if (count)
         poll(running, count, LONGEST_WAIT_MILLISECONDS);
     for (size_t i = suite->reported; i < suite->started; i++)
         if (is_running(&suite->jobs[i]))
-            script_run_advance(suite->jobs[i].run);
+            script_run_advance(&suite->jobs[i].run);
     while (suite->reported < suite->started && !is_running(&suite->jobs[suite->reported]))
         report_job(suite);
 }
@@ -158,35 +156,9 @@ static void pass_on(struct suite *suite, const char *option, const char *value)
     free(here);
 }
 
-/* Returns false if the command is over, with its status set. */
-static bool take_option(struct suite *suite, int option, const char *command)
+static void suite_deinit(struct suite *suite)
 {
-    switch (option) {
-    case 'j':
-        if (script_parse_seconds(optarg, &suite->job_limit) && suite->job_limit <= JOB_LIMIT)
-            return true;
-        command_complain("--jobs must be 1 to %d", JOB_LIMIT);
-        break;
-    case 't':
-        if (script_parse_seconds(optarg, &suite->options.timeout))
-            return true;
-        command_complain("'%s' is not a time-out in seconds", optarg);
-        break;
-    case 'u':
-        suite->updates = true;
-        return true;
-    case 'd':
-    case 'g':
-        pass_on(suite, option == 'd' ? "--device" : "--gdb", optarg);
-        return true;
-    case 'h':
-        fputs(help, stdout);
-        return false;
-    default:
-        break;
-    }
-    suite->status = command_hint_help(command);
-    return false;
+    arena_deinit(&suite->arena);
 }
 
 int command_test(int argc, char **argv)
@@ -201,21 +173,32 @@ int command_test(int argc, char **argv)
         {0},
     };
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
-    struct suite suite = {.options.default_timeout = DEFAULT_TIMEOUT,
-                          .job_limit = cores < 1           ? 1
-                                       : cores > JOB_LIMIT ? JOB_LIMIT
-                                                           : (unsigned)cores};
-    bool goes_on = true;
-    for (int option; goes_on && (option = getopt_long(argc, argv, "j:h", known, NULL)) != -1;)
-        goes_on = take_option(&suite, option, argv[0]);
+    SCOPED(suite) suite = {.job_limit = cores < 1 ? 1 : cores > JOB_LIMIT ? JOB_LIMIT : cores};
+    for (int option; (option = getopt_long(argc, argv, "j:h", known, NULL)) != -1;) {
+        switch (option) {
+        case 'j':
+            if (!script_parse_seconds(optarg, &suite.job_limit) || suite.job_limit > JOB_LIMIT)
+                return command_refuse(argv[0], "--jobs must be 1 to %d", JOB_LIMIT);
+            break;
+        case 't':
+            if (!script_parse_seconds(optarg, &suite.options.timeout))
+                return command_refuse(argv[0], "'%s' is not a time-out in seconds", optarg);
+            break;
+        case 'u':
+            suite.updates = true;
+            break;
+        case 'd':
+        case 'g':
+            pass_on(&suite, option == 'd' ? "--device" : "--gdb", optarg);
+            break;
+        case 'h':
+            fputs(help, stdout);
+            return EXIT_FINE;
+        default:
+            return command_hint_help(argv[0]);
+        }
+    }
     suite.paths = argv + optind;
     suite.count = (size_t)(argc - optind);
-    if (goes_on && suite.count == 0) {
-        command_complain("name a script to run");
-        suite.status = command_hint_help(argv[0]);
-    } else if (goes_on) {
-        suite.status = run_suite(&suite);
-    }
-    arena_deinit(&suite.arena);
-    return suite.status;
+    return suite.count ? run_suite(&suite) : command_refuse(argv[0], "name a script to run");
 }

@@ -59,10 +59,8 @@ static bool show_frames(const struct model *model, unsigned long long offset, bo
 int command_where(int argc, char **argv)
 {
     struct inspection inspection = {0};
-    int status;
-    if (!inspect_parse(&inspection, &(struct inspect_syntax){.help = help, .operand_limit = 1},
-                       argc, argv, &status))
-        return status;
+    inspect_parse(&inspection, &(struct inspect_syntax){.help = help, .operand_limit = 1}, argc,
+                  argv);
     if (optind == argc)
         return command_refuse(argv[0], "'where' needs a PATH and an OFFSET");
     uint64_t offset;

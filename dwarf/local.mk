@@ -63,13 +63,12 @@ libmodel_a_SOURCES = \
 	dwarf/write/host-dwarf.c dwarf/write/host-dwarf.h \
 	dwarf/write/host-frame.h \
 	dwarf/write/line-writer.c dwarf/write/line-writer.h \
-	dwarf/write/oneapi-frames.c dwarf/write/oneapi-frames.h \
-	dwarf/write/oneapi-locations.c dwarf/write/oneapi-locations.h \
-	dwarf/write/oneapi-payload.c dwarf/write/oneapi-payload.h \
-	dwarf/write/oneapi-repair.c dwarf/write/oneapi-repair.h \
+	dwarf/write/oneapi-frames.c \
+	dwarf/write/oneapi-locations.c \
+	dwarf/write/oneapi-payload.c \
+	dwarf/write/oneapi.h \
 	dwarf/write/op-writer.c dwarf/write/op-writer.h \
-	dwarf/write/repair.c dwarf/write/repair.h \
-	dwarf/write/type-writer.c dwarf/write/type-writer.h
+	dwarf/write/repair.c dwarf/write/repair.h
 
 # All that a user of libmodel.a links.
 MODEL_LIBS = libmodel.a libigcdump.a libisa.a libbase.a $(DWARF_LIBS) $(ELF_LIBS) $(YAML_LIBS) $(DEMANGLE_LIBS)

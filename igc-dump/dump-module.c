@@ -246,10 +246,10 @@ static void take_uncompiled(struct reader *reader)
 {
     struct kernel_names names = {0};
     kernel_names_of_module(&reader->common, reader->module->arena, &names);
-    for (size_t i = 0; i < names.count; i++) {
+    FOR_EACH (name, &names) {
         struct dump_variant *variant = add_variant(reader);
         if (variant)
-            variant->name = names.items[i];
+            variant->name = *name;
     }
 }
 

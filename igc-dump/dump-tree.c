@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "igc-dump/debug-elf.h"
-#include "igc-dump/dump-copies.h"
 #include "igc-dump/dump-module.h"
 #include "igc-dump/symbol-name.h"
 
@@ -225,18 +225,16 @@ static const char *find_newest(struct arena *arena)
 {
     const char *newest = NULL;
     struct timespec time = {0};
-    DIR *root = opendir(DUMP_DEFAULT_ROOT);
-    for (const struct dirent *entry; root && (entry = readdir(root));) {
+    struct file_paths paths = file_list(DUMP_DEFAULT_ROOT, "[!.]*", arena);
+    FOR_EACH (path, &paths) {
         struct stat status;
-        if (entry->d_name[0] == '.' || fstatat(dirfd(root), entry->d_name, &status, 0) != 0 ||
-            !S_ISDIR(status.st_mode) || status.st_mtim.tv_sec < time.tv_sec ||
+        if (stat(*path, &status) != 0 || !S_ISDIR(status.st_mode) ||
+            status.st_mtim.tv_sec < time.tv_sec ||
             (status.st_mtim.tv_sec == time.tv_sec && status.st_mtim.tv_nsec < time.tv_nsec))
             continue;
         time = status.st_mtim;
-        newest = arena_printf(arena, DUMP_DEFAULT_ROOT "/%s", entry->d_name);
+        newest = *path;
     }
-    if (root)
-        closedir(root);
     return newest;
 }
 
@@ -258,6 +256,55 @@ static bool read_path(struct walk *walk, struct error *error)
                                    : read_named_file(walk, tree->path, error);
 }
 
+static bool is_dumped(const struct dump_variant *variant)
+{
+    return variant->simd_width && variant->status == DUMP_SHIPPED;
+}
+
+/* A hash of the name and the code; 0 if there is no code. */
+static uint64_t fingerprint(const struct dump_variant *variant)
+{
+    SCOPED(buffer) code = {0};
+    struct error ignored;
+    if (!dump_read_code(variant, &code, &ignored) || !code.size)
+        return 0;
+    return hash_text(hash_bytes(HASH_START, code.data, code.size), variant->name);
+}
+
+static int compare_hashes(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* ocloc's output often lies beside the dumps of the same compile. A kernel that only a binary holds
+ * is a copy if it has the name and the code of a dumped one. */
+static void mark_copies(struct dump_tree *tree, bool keeps_them)
+{
+    struct dump_variant **kernels = tree->kernels.items;
+    size_t dumped = 0, loose = 0, kept = 0;
+    for (size_t i = 0; i < tree->kernels.count; i++) {
+        dumped += is_dumped(kernels[i]);
+        loose += kernels[i]->files[DUMP_DAT].size && !kernels[i]->simd_width;
+    }
+    uint64_t *hashes = dumped && loose ? arena_alloc(&tree->arena, dumped, sizeof *hashes) : NULL;
+    if (!hashes)
+        return;
+    for (size_t i = 0, next = 0; i < tree->kernels.count; i++)
+        if (is_dumped(kernels[i]))
+            hashes[next++] = fingerprint(kernels[i]);
+    qsort(hashes, dumped, sizeof *hashes, compare_hashes);
+    for (size_t i = 0; i < tree->kernels.count; i++) {
+        struct dump_variant *variant = kernels[i];
+        uint64_t hash =
+            variant->files[DUMP_DAT].size && !variant->simd_width ? fingerprint(variant) : 0;
+        if (hash && bsearch(&hash, hashes, dumped, sizeof *hashes, compare_hashes))
+            variant->status = DUMP_COPY;
+        if (keeps_them || variant->status != DUMP_COPY)
+            kernels[kept++] = variant;
+    }
+    tree->kernels.count = kept;
+}
+
 static bool has_no_such_kernel(const struct dump_tree *tree, const char *name, struct error *error)
 {
     enum {
@@ -270,7 +317,7 @@ static bool has_no_such_kernel(const struct dump_tree *tree, const char *name, s
     for (; next < tree->kernels.count && count < SHOWN_LIMIT; next++) {
         const struct dump_variant *variant = tree->kernels.items[next];
         size_t same = 0;
-        while (same < count && !symbol_is_named(&scratch, variant->name, shown[same]))
+        while (same < count && !symbol_is_named(variant->name, shown[same]))
             same++;
         if (same < count || !(shown[count] = symbol_source_name(&scratch, variant->name)))
             continue;
@@ -283,10 +330,9 @@ static bool has_no_such_kernel(const struct dump_tree *tree, const char *name, s
 
 static bool keep_named(struct dump_tree *tree, const char *name, struct error *error)
 {
-    SCOPED(arena) scratch = {0};
     size_t kept = 0;
     for (size_t i = 0; i < tree->kernels.count; i++)
-        if (symbol_is_named(&scratch, tree->kernels.items[i]->name, name))
+        if (symbol_is_named(tree->kernels.items[i]->name, name))
             tree->kernels.items[kept++] = tree->kernels.items[i];
     if (kept == 0)
         return has_no_such_kernel(tree, name, error);
@@ -301,7 +347,7 @@ struct dump_tree *dump_tree_scan(const struct dump_search *search, struct error 
     bool ok = tree ? read_path(&walk, error) : error_no_memory(error);
     tdestroy(walk.visited, free);
     if (ok)
-        dump_mark_copies(tree, search->wants_all);
+        mark_copies(tree, search->wants_all);
     if (ok && tree->arena.failed)
         ok = error_no_memory(error);
     if (ok && tree->kernels.count == 0 && !search->may_be_empty)

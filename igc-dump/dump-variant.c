@@ -52,6 +52,9 @@ bool dump_read_listing(const struct dump_variant *variant, struct buffer *text, 
                        struct asm_text *listing, struct error *error)
 {
     const struct dump_file *file = &variant->files[DUMP_ASM];
+    if (!file->path)
+        return error_set(error, "%s: this needs the kernel's .asm, which is missing",
+                         dump_path(variant));
     return dump_read(file, text, error) &&
            (asm_parse((char *)text->data, text->size, arena, listing, error) ||
             error_context(error, "%s", file->path));

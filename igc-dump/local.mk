@@ -6,8 +6,6 @@ libigcdump_a_SOURCES = \
 	igc-dump/binary.c igc-dump/binary.h \
 	igc-dump/ctni.c igc-dump/ctni.h \
 	igc-dump/debug-elf.c igc-dump/debug-elf.h \
-	igc-dump/demangle.c igc-dump/demangle.h \
-	igc-dump/dump-copies.c igc-dump/dump-copies.h \
 	igc-dump/dump-module.c igc-dump/dump-module.h \
 	igc-dump/dump-name.c igc-dump/dump-name.h \
 	igc-dump/dump-tree.c igc-dump/dump-tree.h \

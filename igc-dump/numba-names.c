@@ -115,11 +115,8 @@ struct numba_signature numba_read_signature(const char *symbol, struct arena *ar
     while (text && *text && !text_starts_with(text, "dpex_kernel")) {
         struct numba_type type;
         text = is_spelled ? read_spelled_type(text, &type) : read_mangled_type(text, &type);
-        struct numba_type *slot =
-            text && type.rank <= RANK_LIMIT ? ARRAY_PUSH(arena, &signature.types) : NULL;
-        if (!slot)
+        if (!text || type.rank > RANK_LIMIT || !ARRAY_APPEND(arena, &signature.types, type))
             return signature;
-        *slot = type;
     }
     signature.is_whole = text;
     return signature;
@@ -138,9 +135,8 @@ static void add_function(struct numba_functions *functions, const char *symbol, 
     for (size_t i = 0; name && i < functions->names.count; i++)
         if (strcmp(functions->names.items[i], name) == 0)
             return;
-    const char **slot = name ? ARRAY_PUSH(arena, &functions->names) : NULL;
-    if (slot)
-        *slot = name;
+    if (name)
+        ARRAY_APPEND(arena, &functions->names, name);
 }
 
 bool numba_read_functions(const struct buffer *spirv, struct arena *arena,

@@ -4,21 +4,33 @@
  * numba-dpex follows C++: `_ZN`, each component with its length before it, tags, `E` and the types.
  * Its last component is `<name>$<count>`, with `_hh` for each byte that an identifier cannot have.
  * An entry point has `dpex_kernel` after all that. */
+#include "config.h"
+
 #include "igc-dump/symbol-name.h"
 
 #include <ctype.h>
+#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Or libiberty's header would declare it again, differently. */
+#define HAVE_DECL_BASENAME 1
+#ifdef HAVE_LIBIBERTY_DEMANGLE_H
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 #include "base/array.h"
 #include "base/buffer.h"
 #include "base/text.h"
-#include "igc-dump/demangle.h"
 
 #define DPEX_ENTRY_SUFFIX "dpex_kernel"
 
 enum {
-    TYPE_DEPTH_LIMIT = 32
+    TYPE_DEPTH_LIMIT = 32,
+    /* A short symbol can stand for a name of any length; the demangler is stopped here. */
+    DEMANGLED_LIMIT = 16384,
 };
 
 struct span {
@@ -205,6 +217,46 @@ static const char *dpex_text(struct arena *arena, struct span name, const char *
     return text.failed ? NULL : arena_strdup(arena, buffer_text(&text));
 }
 
+struct output {
+    char text[DEMANGLED_LIMIT];
+    size_t length;
+    jmp_buf too_long;
+};
+
+/* This interface of the demangler allocates nothing, so it can be left at any point. */
+static void append(const char *text, size_t length, void *context)
+{
+    struct output *output = context;
+    if (length > sizeof output->text - output->length)
+        longjmp(output->too_long, 1);
+    memcpy(output->text + output->length, text, length);
+    output->length += length;
+}
+
+static bool run_demangler(struct output *output, const char *symbol, int options)
+{
+    if (setjmp(output->too_long))
+        return false;
+    return cplus_demangle_v3_callback(symbol, options, append, output);
+}
+
+/* Null if it is no C++ name, or is too long. A SYCL kernel's symbol, which is that of a type's
+ * name, gives the type. */
+static char *demangle(struct arena *arena, const char *symbol, bool with_parameters)
+{
+    static const char type_name[] = "_ZTS";
+    bool is_type = text_starts_with(symbol, type_name);
+    int options = DMGL_ANSI | (is_type ? DMGL_TYPES : 0);
+    if (with_parameters || is_type)
+        options |= DMGL_PARAMS;
+    struct output output;
+    output.length = 0;
+    if (!text_starts_with(symbol, "_Z") ||
+        !run_demangler(&output, is_type ? symbol + strlen(type_name) : symbol, options))
+        return NULL;
+    return arena_strndup(arena, output.text, output.length);
+}
+
 /* The last component outside brackets, without its template arguments. A lambda has no name, so it
  * keeps that of its function, and its number. */
 static const char *last_component(struct arena *arena, char *name)
@@ -251,10 +303,13 @@ const char *symbol_signature(struct arena *arena, const char *symbol)
     return decode(arena, symbol, true);
 }
 
-bool symbol_is_named(struct arena *scratch, const char *symbol, const char *name)
+bool symbol_is_named(const char *symbol, const char *name)
 {
-    const char *source_name = symbol_source_name(scratch, symbol);
-    return strcmp(symbol, name) == 0 || (source_name && strcmp(source_name, name) == 0);
+    if (!name || strcmp(symbol, name) == 0)
+        return true;
+    SCOPED(arena) scratch = {0};
+    const char *source_name = symbol_source_name(&scratch, symbol);
+    return source_name && strcmp(source_name, name) == 0;
 }
 
 bool symbol_is_from_numba(const char *symbol)

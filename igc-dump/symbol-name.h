@@ -14,8 +14,8 @@ const char *symbol_source_name(struct arena *arena, const char *symbol);
 /* The same with the types of its parameters: "add(float32, array(int64, 1d, C))". */
 const char *symbol_signature(struct arena *arena, const char *symbol);
 
-/* Whether `name` is the symbol, or its name in the source. */
-bool symbol_is_named(struct arena *scratch, const char *symbol, const char *name);
+/* Whether `name` is the symbol, or its name in the source. A null name fits any symbol. */
+bool symbol_is_named(const char *symbol, const char *name);
 
 /* Whether one of Numba's two schemes made the name. */
 bool symbol_is_from_numba(const char *symbol);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "igc-dump/debug-elf.h"
 
 enum {
     NOTE_PRODUCT_FAMILY = 1,
@@ -14,7 +15,7 @@ static bool find_code(const struct elf_file *elf, struct zebin_kernel *kernel, s
 {
     const char *name = kernel->info->name;
     FOR_EACH (section, &elf->sections)
-        if (text_starts_with(section->name, ".text.") && strcmp(section->name + 6, name) == 0)
+        if (debug_elf_kernel_name(section) && strcmp(debug_elf_kernel_name(section), name) == 0)
             kernel->text = section;
     if (!kernel->text || !kernel->text->data)
         return error_set(error, "kernel %s has no code", name);

@@ -9,8 +9,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "inspect/frame-expression.h"
-
 /* The CIE is interpreted again for every FDE, so a small section can stand for very many rules. */
 enum {
     INSTRUCTION_LIMIT = 1 << 22

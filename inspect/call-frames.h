@@ -26,4 +26,13 @@ bool call_frames_read(const struct elf_file *elf, struct arena *arena, struct ca
 const struct call_frame *call_frames_find(const struct call_frames *frames,
                                           const struct model_scope *function);
 
+/* ---- For call-frames.c: the expressions in its rules, as formulas. ---- */
+
+/* Such as "r127.3 + scratch + 0x40", in `arena`; null if an operation is not known or is malformed,
+ * and the cursor is then just past it. `first`, unless null, is on the stack at the start. */
+const char *frame_expression_text(struct cursor *code, const char *first, struct arena *arena);
+
+/* The name of one of Intel's DWARF registers. */
+const char *frame_register_name(uint64_t number, struct arena *arena);
+
 #endif

@@ -2,9 +2,21 @@
 #ifndef INSPECT_DIAGNOSIS_H
 #define INSPECT_DIAGNOSIS_H
 
-#include "inspect/input-variables.h"
 #include "inspect/kernel-listing.h"
 #include "inspect/summary.h"
+
+/* Which variables still had a value when they reached IGC, by the IR that it started from. That
+ * tells a variable which IGC lost from one which the compiler before it did. */
+struct input_variables {
+    bool is_known;      /* the dump has that IR */
+    bool are_in_memory; /* all of them, as an unoptimised front end leaves them */
+    ARRAY(const char *) valued_names;
+};
+
+/* Fills a zeroed `variables` from `arena`, where a failed allocation is left. False if the IR is
+ * there, but cut or unreadable; the error starts with its path. */
+bool input_variables_read(const struct dump_variant *variant, struct arena *arena,
+                          struct input_variables *variables, struct error *error);
 
 enum stage {
     STAGE_NUMBA,

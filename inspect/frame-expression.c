@@ -1,4 +1,4 @@
-#include "inspect/frame-expression.h"
+#include "inspect/call-frames.h"
 
 #include <dwarf.h>
 #include <inttypes.h>

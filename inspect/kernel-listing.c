@@ -34,25 +34,23 @@ static int compare_labels(const void *left, const void *right)
 }
 
 static bool take_asm(struct kernel_listing *listing, const struct dump_file *file,
-                     struct asm_text *parsed, struct error *error)
+                     struct asm_text *parsed, struct arena *arena, struct error *error)
 {
-    struct buffer bytes = {0};
-    bool ok = dump_read(file, &bytes, error);
-    char *text = ok ? arena_strndup(&listing->arena, buffer_text(&bytes), bytes.size) : NULL;
-    if (text && !asm_parse(text, bytes.size, &listing->arena, parsed, error))
-        ok = error_context(error, "%s", file->path);
-    buffer_deinit(&bytes);
-    if (!ok)
+    SCOPED(buffer) bytes = {0};
+    if (!dump_read(file, &bytes, error))
         return false;
+    char *text = arena_strndup(arena, buffer_text(&bytes), bytes.size);
+    if (text && !asm_parse(text, bytes.size, arena, parsed, error))
+        return error_context(error, "%s", file->path);
     FOR_EACH (source, &parsed->instructions) {
-        ARRAY_APPEND(&listing->arena, &listing->instructions,
+        ARRAY_APPEND(arena, &listing->instructions,
                      {.offset = source->offset,
                       .size = source->size,
                       .text = isa_squeeze((char *)source->text),
                       .label = source->label,
-                      .message = message_in(&listing->arena, source->comment)});
+                      .message = message_in(arena, source->comment)});
         if (source->label)
-            ARRAY_APPEND(&listing->arena, &listing->labels,
+            ARRAY_APPEND(arena, &listing->labels,
                          {{source->label, strchr(source->label, '\0')}, source->offset});
     }
     ARRAY_SORT(&listing->labels, compare_labels);
@@ -106,10 +104,9 @@ static const char *words_of(struct arena *arena, const struct buffer *code, size
 }
 
 static bool take_code(struct kernel_listing *listing, const struct dump_variant *variant,
-                      struct error *error)
+                      struct arena *arena, struct error *error)
 {
-    struct arena *arena = &listing->arena;
-    struct buffer code = {0};
+    SCOPED(buffer) code = {0};
     bool ok = dump_read_code(variant, &code, error);
     const char **texts = NULL;
     struct error cause;
@@ -128,18 +125,18 @@ static bool take_code(struct kernel_listing *listing, const struct dump_variant 
                       .message = comment ? message_in(arena, comment + strlen(" // ")) : NULL});
         offset += size;
     }
-    buffer_deinit(&code);
     return ok;
 }
 
 static void add_sources(struct kernel_listing *listing, const struct dump_variant *variant,
-                        const struct model *model, const struct asm_text *parsed)
+                        const struct model *model, const struct asm_text *parsed,
+                        struct arena *arena)
 {
-    listing->sources = arena_alloc(&listing->arena, model->file_count, sizeof *listing->sources);
+    listing->sources = arena_alloc(arena, model->file_count, sizeof *listing->sources);
     if (!listing->sources)
         return;
     for (size_t i = 0; i < model->file_count; i++)
-        listing->sources[i] = source_text_read(variant, model->files[i], parsed, &listing->arena);
+        listing->sources[i] = source_text_read(variant, model->files[i], parsed, arena);
     FOR_EACH (instruction, &listing->instructions) {
         const struct model_line *row = model_line_at(model, instruction->offset);
         struct model_frame frame;
@@ -153,32 +150,19 @@ static void add_sources(struct kernel_listing *listing, const struct dump_varian
     }
 }
 
-struct kernel_listing *kernel_listing_create(const struct dump_variant *variant,
-                                             const struct model *model, struct error *error)
+bool kernel_listing_read(const struct dump_variant *variant, const struct model *model,
+                         struct arena *arena, struct kernel_listing *listing, struct error *error)
 {
-    struct kernel_listing *listing = calloc(1, sizeof *listing);
-    if (!listing) {
-        error_no_memory(error);
-        return NULL;
-    }
     const struct dump_file *file = &variant->files[DUMP_ASM];
     struct asm_text parsed = {0};
-    bool ok = !file->path || take_asm(listing, file, &parsed, error);
-    listing->device = summary_device(variant, parsed.header.platform, &listing->arena);
-    ok = ok && (file->path || take_code(listing, variant, error));
-    if (ok)
-        add_sources(listing, variant, model, &parsed);
-    if (ok && (!listing->arena.failed || error_no_memory(error)))
-        return listing;
-    kernel_listing_destroy(listing);
-    return NULL;
-}
-
-void kernel_listing_destroy(struct kernel_listing *listing)
-{
-    if (listing)
-        arena_deinit(&listing->arena);
-    free(listing);
+    *listing = (struct kernel_listing){0};
+    if (file->path && !take_asm(listing, file, &parsed, arena, error))
+        return false;
+    listing->device = summary_device(variant, parsed.header.platform, arena);
+    if (!file->path && !take_code(listing, variant, arena, error))
+        return false;
+    add_sources(listing, variant, model, &parsed, arena);
+    return !arena->failed || error_no_memory(error);
 }
 
 bool kernel_listing_resolve(const struct kernel_listing *listing,

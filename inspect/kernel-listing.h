@@ -32,14 +32,12 @@ struct kernel_listing {
     /* Why the texts are only the bytes, as ".word 0x..."; null if they are assembly. */
     const char *undecoded_because;
     struct source_text *sources; /* one for each of the model's files */
-    struct arena arena;
 };
 
-/* From the `.asm`, or else by decoding the code. The listing points into the model. An error about
- * a file starts with its path. */
-struct kernel_listing *kernel_listing_create(const struct dump_variant *variant,
-                                             const struct model *model, struct error *error);
-void kernel_listing_destroy(struct kernel_listing *listing);
+/* From the `.asm`, or else by decoding the code. The listing lives in `arena` and points into the
+ * model. An error about a file starts with its path. */
+bool kernel_listing_read(const struct dump_variant *variant, const struct model *model,
+                         struct arena *arena, struct kernel_listing *listing, struct error *error);
 
 /* The offset that a branch's label or distance stands for; false for any other operand. */
 bool kernel_listing_resolve(const struct kernel_listing *listing,

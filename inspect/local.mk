@@ -2,8 +2,7 @@ noinst_LIBRARIES += libinspect.a
 libinspect_a_SOURCES = \
 	inspect/call-frames.c inspect/call-frames.h \
 	inspect/diagnosis.c inspect/diagnosis.h \
-	inspect/frame-expression.c inspect/frame-expression.h \
-	inspect/input-variables.c inspect/input-variables.h \
+	inspect/frame-expression.c \
 	inspect/kernel-listing.c inspect/kernel-listing.h \
 	inspect/place-text.c inspect/place-text.h \
 	inspect/program-source.c inspect/program-source.h \
@@ -11,23 +10,16 @@ libinspect_a_SOURCES = \
 	inspect/scope-tree.c inspect/scope-tree.h \
 	inspect/source-text.c inspect/source-text.h \
 	inspect/summary.c inspect/summary.h \
-	inspect/type-text.c inspect/type-text.h
-
-noinst_LIBRARIES += libcompare.a
-libcompare_a_SOURCES = \
+	inspect/type-text.c inspect/type-text.h \
 	inspect/compare/build.c inspect/compare/build.h \
 	inspect/compare/change.c inspect/compare/change.h \
 	inspect/compare/code-change.c inspect/compare/code-change.h \
 	inspect/compare/figures.c inspect/compare/figures.h \
 	inspect/compare/flow.c inspect/compare/flow.h \
 	inspect/compare/form.c inspect/compare/form.h \
-	inspect/compare/instruction-match.c inspect/compare/instruction-match.h \
-	inspect/compare/line-match.c inspect/compare/line-match.h \
-	inspect/compare/word-list.c inspect/compare/word-list.h
-
-noinst_LIBRARIES += liboffload.a
-liboffload_a_SOURCES = \
+	inspect/compare/instruction-match.c \
+	inspect/compare/line-match.c inspect/compare/match.h \
+	inspect/compare/word-list.c inspect/compare/word-list.h \
 	inspect/offload/amd-note.c inspect/offload/amd-note.h \
 	inspect/offload/amd-object.c inspect/offload/amd-object.h \
-	inspect/offload/file-span.h \
 	inspect/offload/offload.c inspect/offload/offload.h

@@ -51,10 +51,9 @@ static void add_location(struct register_names *names, const struct model_variab
                                   .size = piece->size ? piece->size : whole,
                                   .name = variable->name,
                                   .is_inferred = location->evidence == EVIDENCE_INFERRED};
-        struct buffer part = {0};
+        SCOPED(buffer) part = {0};
         if (location->piece_count > 1 && type_put_part(&part, type, offset, live.size))
             live.name = arena_printf(names->arena, "%s%s", variable->name, buffer_text(&part));
-        buffer_deinit(&part);
         offset += live.size;
         if (!live.name)
             return;

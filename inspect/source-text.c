@@ -49,8 +49,7 @@ static struct lines collect_quotations(const struct asm_text *listing,
 {
     struct lines quoted = {0};
     const char *last = NULL;
-    for (size_t i = 0; listing && i < listing->instructions.count; i++) {
-        const struct asm_instruction *instruction = &listing->instructions.items[i];
+    FOR_EACH (instruction, &listing->instructions) {
         /* In the code that loads the payload, IGC can quote a line under the wrong file's name. */
         if (!instruction->source || instruction->source == last || instruction->line > LINE_LIMIT ||
             instruction->offset < listing->payload_end || !is_same_file(instruction->file, file))

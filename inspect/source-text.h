@@ -19,7 +19,7 @@ struct source_text {
     size_t line_count;
 };
 
-/* `listing` may be null. The result lives in `arena` and points into the listing. */
+/* The result lives in `arena` and points into the listing. */
 struct source_text source_text_read(const struct dump_variant *variant,
                                     const struct model_file *file, const struct asm_text *listing,
                                     struct arena *arena);

@@ -25,7 +25,7 @@ enum {
     GRACE_MILLISECONDS = 3000
 };
 
-int64_t script_run_now(void)
+static int64_t milliseconds(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -93,9 +93,14 @@ static int become_session(void *context)
     return 127;
 }
 
-static bool start_session(struct script_run *run, const struct script_run_options *options,
-                          struct error *error)
+bool script_run_start(struct script_run *run, const struct script *script,
+                      const struct script_run_options *options, struct error *error)
 {
+    unsigned timeout = options->timeout ? options->timeout : script->timeout;
+    *run = (struct script_run){.script = script,
+                               .timeout = timeout,
+                               .descriptor = -1,
+                               .deadline = milliseconds() + (int64_t)timeout * 1000};
     string_list words = {0};
     char *path = arena_strdup(&run->arena, run->script->path);
     run->outputs = arena_alloc(&run->arena, run->script->steps.count, sizeof *run->outputs);
@@ -113,26 +118,6 @@ static bool start_session(struct script_run *run, const struct script_run_option
     return run->process > 0;
 }
 
-struct script_run *script_run_start(const struct script *script,
-                                    const struct script_run_options *options, struct error *error)
-{
-    struct script_run *run = calloc(1, sizeof *run);
-    if (!run) {
-        error_no_memory(error);
-        return NULL;
-    }
-    run->script = script;
-    run->descriptor = -1;
-    run->timeout = options->timeout  ? options->timeout
-                   : script->timeout ? script->timeout
-                                     : options->default_timeout;
-    run->deadline = script_run_now() + (int64_t)run->timeout * 1000;
-    if (start_session(run, options, error))
-        return run;
-    script_run_destroy(run);
-    return NULL;
-}
-
 /* The session cleans up after itself if it is asked to end, so it gets a moment to. */
 static void end_session(struct script_run *run)
 {
@@ -143,19 +128,17 @@ static void end_session(struct script_run *run)
         return;
     if (run->end != SCRIPT_RUN_FINISHED)
         kill(run->process, SIGTERM);
-    int64_t deadline = script_run_now() + GRACE_MILLISECONDS;
-    while (child_poll(run->process, &run->wait_status) == 0) {
-        if (script_run_now() > deadline)
+    int64_t deadline = milliseconds() + GRACE_MILLISECONDS;
+    while (child_poll(run->process, NULL) == 0) {
+        if (milliseconds() > deadline)
             kill(-run->process, SIGKILL);
         nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
     }
     run->process = 0;
 }
 
-void script_run_destroy(struct script_run *run)
+void script_run_deinit(struct script_run *run)
 {
-    if (!run)
-        return;
     run->end = SCRIPT_RUN_CANCELLED;
     end_session(run);
     if (run->folder)
@@ -163,7 +146,6 @@ void script_run_destroy(struct script_run *run)
     free(run->folder);
     buffer_deinit(&run->transcript);
     arena_deinit(&run->arena);
-    free(run);
 }
 
 static const char *find_mark(const char *text, const char *end, const char *mark)
@@ -211,7 +193,7 @@ void script_run_advance(struct script_run *run)
         buffer_append(&run->transcript, bytes, (size_t)size);
     if (run->transcript.size > SCRIPT_RUN_OUTPUT_LIMIT || run->transcript.failed)
         run->end = SCRIPT_RUN_TOO_MUCH_OUTPUT;
-    else if (is_open && script_run_now() >= run->deadline)
+    else if (is_open && milliseconds() >= run->deadline)
         run->end = SCRIPT_RUN_TIMED_OUT;
     else if (is_open)
         return;

@@ -11,8 +11,8 @@
 struct script_run_options {
     /* More words for "igcdbg gdb". They come after the script's own, and so win. */
     string_list arguments;
-    /* In seconds. The first wins over the script's, the second does not. */
-    unsigned timeout, default_timeout;
+    /* In seconds. Unless it is 0, it wins over the script's. */
+    unsigned timeout;
 };
 
 enum script_run_end {
@@ -27,12 +27,11 @@ struct script_run {
     unsigned timeout;
     /* Has the child's output; -1 once the run is over. */
     int descriptor;
-    /* In milliseconds of script_run_now. */
+    /* In milliseconds of the monotonic clock. */
     int64_t deadline;
 
     /* Once it is over: an output for each step, and what came before the first. */
     enum script_run_end end;
-    int wait_status;
     struct step_output *outputs, preamble;
 
     pid_t process;
@@ -41,15 +40,18 @@ struct script_run {
     struct arena arena;
 };
 
-int64_t script_run_now(void);
-
-/* The script is borrowed. */
-struct script_run *script_run_start(const struct script *script,
-                                    const struct script_run_options *options, struct error *error);
+/* Fills `run`, which borrows the script and needs its deinit after a failure too. */
+bool script_run_start(struct script_run *run, const struct script *script,
+                      const struct script_run_options *options, struct error *error);
 /* Ends the child if it still runs. */
-void script_run_destroy(struct script_run *run);
+void script_run_deinit(struct script_run *run);
 
 /* Takes what output there is, and looks at the clock. It never waits for long. */
 void script_run_advance(struct script_run *run);
+
+/* Rewrites the script with what was printed: the expectations of each command that failed, or of
+ * all if it has none. The rest of the file stays as it is. Every command of the run must be
+ * complete. */
+bool script_update(const struct script_run *run, struct error *error);
 
 #endif

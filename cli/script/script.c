@@ -12,6 +12,7 @@
 #define BLANKS " \t\r\n"
 
 enum {
+    DEFAULT_TIMEOUT = 300,
     LONGEST_TIMEOUT = 24 * 60 * 60
 };
 
@@ -147,31 +148,20 @@ static bool parse(struct script *script, const struct buffer *contents, struct e
     return true;
 }
 
-struct script *script_read(const char *path, struct error *error)
+bool script_read(struct script *script, const char *path, struct error *error)
 {
+    *script = (struct script){.path = path, .timeout = DEFAULT_TIMEOUT};
     struct stat status;
-    if (stat(path, &status) == 0 && (size_t)status.st_size > SCRIPT_SIZE_LIMIT) {
-        error_format(error, "%s: a script may have at most %zu MiB", path, SCRIPT_SIZE_LIMIT >> 20);
-        return NULL;
-    }
-    struct buffer contents = {0};
-    struct script *script = calloc(1, sizeof *script);
-    if (script)
-        script->path = path;
-    bool ok = (script || error_no_memory(error)) && file_read(path, &contents, error) &&
-              parse(script, &contents, error);
-    buffer_deinit(&contents);
-    if (ok)
-        return script;
-    script_destroy(script);
-    return NULL;
+    if (stat(path, &status) == 0 && (size_t)status.st_size > SCRIPT_SIZE_LIMIT)
+        return error_set(error, "%s: a script may have at most %zu MiB", path,
+                         SCRIPT_SIZE_LIMIT >> 20);
+    SCOPED(buffer) contents = {0};
+    return file_read(path, &contents, error) && parse(script, &contents, error);
 }
 
-void script_destroy(struct script *script)
+void script_deinit(struct script *script)
 {
-    if (script)
-        arena_deinit(&script->arena);
-    free(script);
+    arena_deinit(&script->arena);
 }
 
 bool script_expects_anything(const struct script *script)

@@ -34,16 +34,16 @@ struct script {
 
     /* The words of the settings. `program` is empty if the options name a dump or a capture. */
     string_list program, options, environment;
-    /* In seconds, or 0 if the script does not say. */
+    /* In seconds. */
     unsigned timeout;
     ARRAY(struct step) steps;
 
     struct arena arena;
 };
 
-/* An error names the file and the line. */
-struct script *script_read(const char *path, struct error *error);
-void script_destroy(struct script *script);
+/* Fills `script`, which needs its deinit after a failure too. An error names the file and line. */
+bool script_read(struct script *script, const char *path, struct error *error);
+void script_deinit(struct script *script);
 
 bool script_expects_anything(const struct script *script);
 /* False unless all of `text` is a number of seconds that a time-out can be. */

@@ -1,8 +1,6 @@
-/* Reports executions in the Test Anything Protocol: one test for each script. */
+/* Reports on standard output, in the Test Anything Protocol: one test for each script. */
 #ifndef CLI_SCRIPT_TAP_H
 #define CLI_SCRIPT_TAP_H
-
-#include <stdio.h>
 
 #include "cli/script/run.h"
 
@@ -11,11 +9,10 @@ bool tap_run_is_complete(const struct script_run *run);
 bool tap_run_passed(const struct script_run *run);
 
 /* `directive` may be NULL. */
-void tap_print_result(FILE *stream, size_t number, const char *path, bool passed,
-                      const char *directive);
+void tap_print_result(size_t number, const char *path, bool passed, const char *directive);
 /* Each line of the text, as a comment. */
-void tap_print_comment(FILE *stream, const char *format, ...) PRINTF_LIKE(2, 3);
+void tap_print_comment(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Why a run did not pass: for each command that failed, expected beside actual. */
-void tap_explain(FILE *stream, const struct script_run *run);
+void tap_explain(const struct script_run *run);
 
 #endif

@@ -1,4 +1,4 @@
-#include "cli/script/update.h"
+#include "cli/script/run.h"
 
 #include <regex.h>
 #include <string.h>
@@ -68,11 +68,10 @@ bool script_update(const struct script_run *run, struct error *error)
     regex_t unstable;
     if (regcomp(&unstable, UNSTABLE, REG_EXTENDED) != 0)
         return error_no_memory(error);
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     rewrite(run, &unstable, &text);
     bool ok = text.failed ? error_no_memory(error)
                           : file_write(run->script->path, text.data, text.size, error);
-    buffer_deinit(&text);
     regfree(&unstable);
     return ok;
 }

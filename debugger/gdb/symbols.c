@@ -33,8 +33,7 @@ void symbols_deinit(struct symbols *symbols)
 static bool write_image(struct symbol_file *file, const struct model *model, struct error *error)
 {
     struct buffer elf = {0};
-    bool ok = repair_write(model, &(struct repair_options){.load_address = file->code_address},
-                           &elf, error);
+    bool ok = repair_write(model, file->code_address, &elf, error);
     struct jit_entry entry = {.file_address = file->address + sizeof entry, .file_size = elf.size};
     buffer_append(&file->image, &entry, sizeof entry);
     buffer_append(&file->image, buffer_text(&elf), elf.size);

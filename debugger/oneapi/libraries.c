@@ -8,7 +8,7 @@
 #include "debugger/remote/addresses.h"
 #include "dwarf/model/oneapi-dialect.h"
 #include "dwarf/write/elf-writer.h"
-#include "dwarf/write/oneapi-repair.h"
+#include "dwarf/write/repair.h"
 #include "igc-dump/debug-elf.h"
 #include "igc-dump/dump-tree.h"
 

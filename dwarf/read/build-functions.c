@@ -92,17 +92,11 @@ static void add_object(struct builder *builder, const struct dbg_object *object)
     }
 }
 
-static int compare_begin(const void *left, const void *right)
-{
-    const struct function *a = left, *b = right;
-    return COMPARE(a->range.begin, b->range.begin);
-}
-
 /* Sorts the functions, ends each where the next begins at the latest, and drops empty ones. */
 static void make_ranges_disjoint(struct builder *builder)
 {
     struct function *functions = builder->functions.items;
-    ARRAY_SORT(&builder->functions, compare_begin);
+    ARRAY_SORT_BY(&builder->functions, range.begin);
     size_t kept = 0;
     for (size_t i = 0; i < builder->functions.count; i++) {
         if (functions[i].range.begin >= functions[i].range.end)
@@ -229,7 +223,7 @@ static void cover_entry(struct builder *builder)
         return;
     if (add_function(builder, builder->model->name, (struct model_range){0, end},
                      EVIDENCE_INFERRED))
-        ARRAY_SORT(&builder->functions, compare_begin);
+        ARRAY_SORT_BY(&builder->functions, range.begin);
 }
 
 static void describe(struct builder *builder, struct function *function)

@@ -12,12 +12,6 @@ struct open_scope {
 
 ARRAY_STRUCT(ranges, struct model_range);
 
-static int compare_ranges(const void *left, const void *right)
-{
-    const struct model_range *a = left, *b = right;
-    return COMPARE(a->begin, b->begin);
-}
-
 /* Ranges must arrive in ascending order; those that touch are joined. */
 static void add_range(struct arena *arena, struct ranges *ranges, struct model_range range)
 {
@@ -41,7 +35,7 @@ static struct ranges read_ranges(struct builder *builder, const struct die *die)
         address_list_open(builder, die, ".debug_ranges", die_number(die, DW_AT_ranges));
     for (struct model_range range; address_list_next(&list, &range);)
         ARRAY_APPEND(&builder->scratch, &listed, range);
-    ARRAY_SORT(&listed, compare_ranges);
+    ARRAY_SORT_BY(&listed, begin);
     for (size_t i = 0; i < listed.count; i++)
         add_range(&builder->scratch, &sorted, listed.items[i]);
     return sorted;

@@ -87,29 +87,26 @@ static void read_members(struct builder *builder, struct model_type *type, const
 
 static enum model_type_kind kind_of(uint16_t tag)
 {
-    switch (tag) {
-    case DW_TAG_base_type:
-        return MODEL_TYPE_BASE;
-    case DW_TAG_pointer_type:
-    case DW_TAG_reference_type:
-    case DW_TAG_rvalue_reference_type:
-        return MODEL_TYPE_POINTER;
-    case DW_TAG_array_type:
-        return MODEL_TYPE_ARRAY;
-    case DW_TAG_structure_type:
-    case DW_TAG_class_type:
-        return MODEL_TYPE_STRUCT;
-    case DW_TAG_union_type:
-        return MODEL_TYPE_UNION;
-    case DW_TAG_enumeration_type:
-        return MODEL_TYPE_ENUM;
-    case DW_TAG_const_type:
-        return MODEL_TYPE_CONST;
-    case DW_TAG_volatile_type:
-        return MODEL_TYPE_VOLATILE;
-    default:
-        return MODEL_TYPE_TYPEDEF;
-    }
+    static const struct {
+        uint16_t tag;
+        enum model_type_kind kind;
+    } kinds[] = {
+        {DW_TAG_base_type, MODEL_TYPE_BASE},
+        {DW_TAG_pointer_type, MODEL_TYPE_POINTER},
+        {DW_TAG_reference_type, MODEL_TYPE_POINTER},
+        {DW_TAG_rvalue_reference_type, MODEL_TYPE_POINTER},
+        {DW_TAG_array_type, MODEL_TYPE_ARRAY},
+        {DW_TAG_structure_type, MODEL_TYPE_STRUCT},
+        {DW_TAG_class_type, MODEL_TYPE_STRUCT},
+        {DW_TAG_union_type, MODEL_TYPE_UNION},
+        {DW_TAG_enumeration_type, MODEL_TYPE_ENUM},
+        {DW_TAG_const_type, MODEL_TYPE_CONST},
+        {DW_TAG_volatile_type, MODEL_TYPE_VOLATILE},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (kinds[i].tag == tag)
+            return kinds[i].kind;
+    return MODEL_TYPE_TYPEDEF;
 }
 
 static void read_parts(struct builder *builder, struct model_type *type, const struct die *die)

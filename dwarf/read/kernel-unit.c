@@ -51,7 +51,7 @@ static bool describes(const struct elf_file *elf, const char *kernel, bool *foun
     struct names names = {0};
     bool ok = read_names(elf, &scratch, &names, error);
     *found = (names.linkage && strcmp(names.linkage, kernel) == 0) ||
-             (names.source && symbol_is_named(&scratch, kernel, names.source));
+             (names.source && symbol_is_named(kernel, names.source));
     return ok;
 }
 

@@ -1,13 +1,11 @@
 /* The CFA of a stack call is where its copy of the frame descriptor lies in scratch. A subroutine
  * has no stack, and takes the stack pointer only so that frames stay in order. */
-#include "dwarf/write/oneapi-frames.h"
+#include "dwarf/write/oneapi.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
 
-#include "dwarf/model/oneapi-dialect.h"
 #include "dwarf/read/frame-scan.h"
-#include "dwarf/write/op-writer.h"
 
 enum {
     STACK_POINTER = offsetof(struct frame_descriptor, stack_pointer),

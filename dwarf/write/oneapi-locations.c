@@ -1,13 +1,12 @@
 /* DWARF cannot compute which bits of a register a variable occupies. IGC's expressions read them
  * and yield a value, which GDB cannot assign to. Here a variable whose register depends on the lane
  * gets a branch for each lane instead, each with an ordinary location. */
-#include "dwarf/write/oneapi-locations.h"
+#include "dwarf/write/oneapi.h"
 
 #include <dwarf.h>
 #include <string.h>
 
 #include "base/cursor.h"
-#include "dwarf/model/oneapi-dialect.h"
 #include "dwarf/read/frame-scan.h"
 
 enum {

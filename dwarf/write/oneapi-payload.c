@@ -2,13 +2,11 @@
  * here do the same. A driver may put the implicit arguments there first, and then patches their
  * size into the code. They lead to a table with a row of local ids for each thread of the group,
  * from which gdb-oneapi also works out $_workitem_global_id. */
-#include "dwarf/write/oneapi-payload.h"
+#include "dwarf/write/oneapi.h"
 
 #include <dwarf.h>
 #include <string.h>
 
-#include "dwarf/model/oneapi-dialect.h"
-#include "dwarf/write/oneapi-frames.h"
 #include "igc-dump/asm-effect.h"
 #include "isa/instruction.h"
 
@@ -41,10 +39,9 @@ static void find_loads(struct oneapi_payload *payload, const struct asm_text *li
                        uint64_t load_address)
 {
     bool is_followed = false;
-    for (const struct asm_instruction *instruction = listing->instructions.items;
-         instruction < listing->instructions.items + listing->instructions.count &&
-         instruction->offset < listing->payload_end;
-         instruction++) {
+    FOR_EACH (instruction, &listing->instructions) {
+        if (instruction->offset >= listing->payload_end)
+            break;
         struct asm_effect effect = asm_effect_of(instruction, payload->grf_size);
         if (strcmp(effect.mnemonic, "and") == 0) {
             is_followed = takes_payload_address(instruction->text);

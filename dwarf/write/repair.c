@@ -7,11 +7,12 @@
 #include <stdlib.h>
 
 #include "dwarf/model/oneapi-dialect.h"
+#include "dwarf/write/die-writer.h"
 #include "dwarf/write/elf-writer.h"
 #include "dwarf/write/host-dwarf.h"
 #include "dwarf/write/line-writer.h"
-#include "dwarf/write/oneapi-locations.h"
-#include "dwarf/write/type-writer.h"
+#include "dwarf/write/oneapi.h"
+#include "isa/gpu.h"
 
 /* GDB takes a prologue's end from the line table only for clang. For other producers it would
  * decode the GPU's instructions as x86. */
@@ -23,11 +24,68 @@
 struct repair {
     const struct model *model;
     uint64_t load_address;
-    const struct oneapi_frames *oneapi;
+    const struct oneapi_frames *oneapi; /* null for stock GDB */
+    const uint8_t *code;                /* may be null */
     struct die_writer dies;
     struct buffer lines, ranges, locations, frames;
     ARRAY(const struct model_scope *) inlined; /* each needs an abstract entry to carry its name */
 };
+
+static const uint16_t type_tags[] = {
+    [MODEL_TYPE_BASE] = DW_TAG_base_type,         [MODEL_TYPE_POINTER] = DW_TAG_pointer_type,
+    [MODEL_TYPE_ARRAY] = DW_TAG_array_type,       [MODEL_TYPE_STRUCT] = DW_TAG_structure_type,
+    [MODEL_TYPE_UNION] = DW_TAG_union_type,       [MODEL_TYPE_ENUM] = DW_TAG_enumeration_type,
+    [MODEL_TYPE_TYPEDEF] = DW_TAG_typedef,        [MODEL_TYPE_CONST] = DW_TAG_const_type,
+    [MODEL_TYPE_VOLATILE] = DW_TAG_volatile_type,
+};
+
+/* Adds nothing for void. */
+static void add_type(struct die_writer *writer, const struct model_type *type)
+{
+    if (type)
+        die_add_reference(writer, DW_AT_type, type->index);
+}
+
+static void write_member(struct die_writer *writer, const struct model_member *member,
+                         bool is_enumerator)
+{
+    die_open(writer, is_enumerator ? DW_TAG_enumerator : DW_TAG_member);
+    die_add_string(writer, DW_AT_name, member->name);
+    add_type(writer, member->type);
+    if (is_enumerator) {
+        die_add_signed(writer, DW_AT_const_value, member->value);
+    } else if (member->bit_size) {
+        die_add_unsigned(writer, DW_AT_bit_size, member->bit_size);
+        die_add_unsigned(writer, DW_AT_data_bit_offset, member->bit_offset);
+    } else {
+        die_add_unsigned(writer, DW_AT_data_member_location, member->value);
+    }
+    die_close(writer);
+}
+
+static void write_type(struct die_writer *writer, const struct model_type *type)
+{
+    die_open(writer, type_tags[type->kind]);
+    die_set_label(writer, type->index);
+    die_add_string(writer, DW_AT_name, type->name);
+    add_type(writer, type->target);
+    bool is_alias = type->kind == MODEL_TYPE_TYPEDEF || type->kind == MODEL_TYPE_CONST ||
+                    type->kind == MODEL_TYPE_VOLATILE;
+    if (!is_alias)
+        die_add_unsigned(writer, DW_AT_byte_size, type->size);
+    if (type->kind == MODEL_TYPE_BASE)
+        die_add_unsigned(writer, DW_AT_encoding, type->encoding);
+    if (type->is_vector)
+        die_add_flag(writer, DW_AT_GNU_vector);
+    if (type->kind == MODEL_TYPE_ARRAY) {
+        die_open(writer, DW_TAG_subrange_type);
+        die_add_unsigned(writer, DW_AT_count, type->count);
+        die_close(writer);
+    }
+    for (size_t i = 0; i < type->member_count; i++)
+        write_member(writer, &type->members[i], type->kind == MODEL_TYPE_ENUM);
+    die_close(writer);
+}
 
 /* An address pair of a list. They count from the unit's start, which is offset 0. */
 static void put_range(struct buffer *list, struct model_range range)
@@ -114,7 +172,7 @@ static void write_variable(struct repair *repair, const struct model_variable *v
     die_open(&repair->dies, variable->is_parameter ? DW_TAG_formal_parameter : DW_TAG_variable);
     die_add_string(&repair->dies, DW_AT_name, variable->name);
     add_source(&repair->dies, variable->file, variable->line);
-    type_write_reference(&repair->dies, variable->type);
+    add_type(&repair->dies, variable->type);
     add_locations(repair, variable);
     die_close(&repair->dies);
 }
@@ -188,7 +246,8 @@ static void write_unit(struct repair *repair)
     die_add_string(dies, DW_AT_comp_dir, model->directory);
     die_add_section_offset(dies, DW_AT_stmt_list, 0);
     add_ranges(repair, &(struct model_range){0, model->code_size}, 1);
-    types_write(dies, model);
+    for (const struct model_type *type = model->types; type; type = type->next)
+        write_type(dies, type);
     for (size_t i = 0; i < model->function_count; i++)
         write_scope(repair, model->functions[i]);
     for (size_t i = 0; i < repair->inlined.count; i++) {
@@ -208,7 +267,7 @@ static struct elf_output_section debug_section(const char *name, const struct bu
         .name = name, .bytes = contents->data, .size = contents->size};
 }
 
-static bool write_file(struct repair *repair, const uint8_t *code, struct buffer *elf)
+static bool write_file(struct repair *repair, struct buffer *elf)
 {
     const struct model *model = repair->model;
     struct elf_output_symbol *symbols = calloc(model->function_count, sizeof *symbols);
@@ -231,7 +290,7 @@ static bool write_file(struct repair *repair, const uint8_t *code, struct buffer
         {.name = ".text",
          .flags = SHF_ALLOC | SHF_EXECINSTR,
          .address = repair->load_address,
-         .bytes = code,
+         .bytes = repair->code,
          .size = model->code_size},
         debug_section(".debug_info", &repair->dies.info, elf),
         debug_section(".debug_abbrev", &repair->dies.abbrev, elf),
@@ -247,14 +306,11 @@ static bool write_file(struct repair *repair, const uint8_t *code, struct buffer
     return !elf->failed;
 }
 
-bool repair_write(const struct model *model, const struct repair_options *options,
-                  struct buffer *elf, struct error *error)
+static bool write_model(struct repair repair, struct buffer *elf, struct error *error)
 {
-    struct repair repair = {
-        .model = model, .load_address = options->load_address, .oneapi = options->oneapi};
     write_unit(&repair);
-    line_table_write(model, options->load_address, &repair.lines);
-    bool ok = die_writer_finish(&repair.dies) && write_file(&repair, options->code, elf);
+    line_table_write(repair.model, repair.load_address, &repair.lines);
+    bool ok = die_writer_finish(&repair.dies) && write_file(&repair, elf);
     die_writer_deinit(&repair.dies);
     buffer_deinit(&repair.lines);
     buffer_deinit(&repair.ranges);
@@ -262,4 +318,47 @@ bool repair_write(const struct model *model, const struct repair_options *option
     buffer_deinit(&repair.frames);
     free(repair.inlined.items);
     return ok || error_no_memory(error);
+}
+
+bool repair_write(const struct model *model, uint64_t load_address, struct buffer *elf,
+                  struct error *error)
+{
+    return write_model((struct repair){.model = model, .load_address = load_address}, elf, error);
+}
+
+/* GPUs before Xe-HP encode their instructions and stacks differently. */
+static bool is_too_old(const struct dump_variant *variant, const struct asm_text *listing)
+{
+    const struct dump_resources *resources = &variant->resources;
+    struct gpu gpu = gpu_identify(resources->product_family, listing->header.platform,
+                                  resources->core_family, NULL);
+    return gpu.generation && gpu.generation < GPU_GENERATION_XE_HP;
+}
+
+bool oneapi_repair_write(const struct model *model, const struct oneapi_repair_options *options,
+                         struct buffer *elf, struct error *error)
+{
+    const struct dump_variant *variant = options->variant;
+    SCOPED(buffer) dumped = {0}, text = {0};
+    SCOPED(arena) arena = {0};
+    SCOPED(oneapi_frames) frames = {0};
+    struct asm_text listing = {0};
+    struct dbg_file *dbg = NULL;
+    bool ok = !variant || ((options->code || dump_read_code(variant, &dumped, error)) &&
+                           dump_read_dbg(variant, &dbg, error) &&
+                           dump_read_listing(variant, &text, &arena, &listing, error));
+    const uint8_t *code =
+        !options->code && dumped.size >= model->code_size ? dumped.data : options->code;
+    ok = ok && (oneapi_frames_init(&frames, model,
+                                   variant && is_too_old(variant, &listing) ? NULL : code, dbg) ||
+                error_no_memory(error));
+    dbg_destroy(dbg);
+    if (!ok)
+        return false;
+    frames.entry_offset = options->entry_offset;
+    frames.payload = oneapi_payload_find(&listing, model->simd_width, options->load_address);
+    return write_model(
+        (struct repair){
+            .model = model, .load_address = options->load_address, .oneapi = &frames, .code = code},
+        elf, error);
 }

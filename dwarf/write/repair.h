@@ -2,20 +2,28 @@
 #ifndef DWARF_WRITE_REPAIR_H
 #define DWARF_WRITE_REPAIR_H
 
-#include "base/buffer.h"
 #include "dwarf/model/model.h"
+#include "igc-dump/dump-variant.h"
 
-struct repair_options {
-    uint64_t load_address; /* where GDB is to see offset 0 of the kernel's code */
-    /* For gdb-oneapi, which knows the GPU's lanes and memories; both are null for stock GDB. */
-    const struct oneapi_frames *oneapi;
-    const uint8_t *code; /* may be null */
+/* Fills the empty buffer `elf` with a linked ELF for stock GDB: a symbol for each function, and
+ * standard DWARF for x86-64, whose locations use the registers of host-frame.h. `load_address` is
+ * where GDB is to see offset 0 of the code. The caller frees `elf`, also on failure. */
+bool repair_write(const struct model *model, uint64_t load_address, struct buffer *elf,
+                  struct error *error);
+
+struct oneapi_repair_options {
+    /* What the model was loaded from; null if the kernel has no dump. */
+    const struct dump_variant *variant;
+    /* As much machine code as the model says; null to read it from the variant. */
+    const uint8_t *code;
+    uint64_t load_address;
+    /* How far from a thread's scratch the emulator serves its registers as the launch left them.
+     * 0 for a GPU, where only what struct oneapi_payload finds of them can be shown. */
+    uint64_t entry_offset;
 };
 
-/* Fills the empty buffer `elf` with a linked ELF: a symbol for each function, and DWARF. For
- * stock GDB it is x86-64's and standard, and its locations use the registers of host-frame.h. The
- * caller frees `elf`, also on failure. */
-bool repair_write(const struct model *model, const struct repair_options *options,
-                  struct buffer *elf, struct error *error);
+/* The same for Intel's GDB, gdb-oneapi, and its intelgt machine. */
+bool oneapi_repair_write(const struct model *model, const struct oneapi_repair_options *options,
+                         struct buffer *elf, struct error *error);
 
 #endif

@@ -44,17 +44,6 @@ struct keys {
     size_t count;
 };
 
-bool build_is_named(const char *symbol, const char *name)
-{
-    if (!name || strcmp(symbol, name) == 0)
-        return true;
-    struct arena scratch = {0};
-    const char *source_name = symbol_source_name(&scratch, symbol);
-    bool is_named = source_name && strcmp(source_name, name) == 0;
-    arena_deinit(&scratch);
-    return is_named;
-}
-
 static struct build_item *add_item(struct build *build, enum item_kind kind, const char *symbol,
                                    const char *device)
 {
@@ -63,11 +52,10 @@ static struct build_item *add_item(struct build *build, enum item_kind kind, con
     if (!item)
         return NULL;
     *item = (struct build_item){.kind = kind, .symbol = symbol, .device = device, .folder = ""};
-    struct arena scratch = {0};
+    SCOPED(arena) scratch = {0};
     item->traits[TRAIT_NAME] = hash_text(HASH_START, symbol_source_name(&scratch, symbol));
     item->traits[TRAIT_SIGNATURE] = hash_text(HASH_START, symbol);
     item->traits[TRAIT_DEVICE] = hash_text(HASH_START, device);
-    arena_deinit(&scratch);
     return item;
 }
 
@@ -86,11 +74,10 @@ void build_add_variant(struct build *build, struct dump_variant *variant,
         item->traits[TRAIT_SOURCE] = hash_text(HASH_START, file_base_name(summary->source));
     if (code->size)
         item->traits[TRAIT_CODE] = hash_bytes(HASH_START, code->data, code->size);
-    struct arena scratch = {0};
+    SCOPED(arena) scratch = {0};
     struct word_list options = word_list_of_options(summary->options, &scratch);
-    for (size_t i = 0; i < options.words.count; i++)
-        item->traits[TRAIT_OPTIONS] += hash_text(HASH_START, options.words.items[i]);
-    arena_deinit(&scratch);
+    for (size_t i = 0; i < options.count; i++)
+        item->traits[TRAIT_OPTIONS] += hash_text(HASH_START, options.items[i]);
 }
 
 void build_add_offload(struct build *build, const struct offload *offload, const char *kernel)
@@ -105,7 +92,7 @@ void build_add_offload(struct build *build, const struct offload *offload, const
             item->traits[TRAIT_CODE] =
                 hash_bytes(HASH_START, entry->contents.bytes, entry->contents.size);
         FOR_EACH (part, &entry->object.parts) {
-            if (!build_is_named(part->symbol, kernel) ||
+            if (!symbol_is_named(part->symbol, kernel) ||
                 !(item = add_item(build, kinds[part->kind], part->symbol, entry->target)))
                 continue;
             item->part = part;

@@ -55,7 +55,4 @@ void build_deinit(struct build *build);
 /* Sets the partners. Hashes and compile counters play no part. */
 void build_pair(struct build builds[2]);
 
-/* Whether `name` is the symbol or its name in the source. A null name fits any symbol. */
-bool build_is_named(const char *symbol, const char *name);
-
 #endif

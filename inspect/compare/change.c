@@ -22,13 +22,12 @@ static void compare_variants(struct change *change, struct arena *arena)
     const struct dump_resources *before = &a->variant->resources, *after = &b->variant->resources;
     change->has_other_data = before->data_form && before->data_form == after->data_form &&
                              before->data_digest != after->data_digest;
-    struct arena scratch = {0};
+    SCOPED(arena) scratch = {0};
     if (a->summary->options && b->summary->options)
         change->lists[CHANGE_OPTIONS] =
             word_list_compare(word_list_of_options(a->summary->options, &scratch),
                               word_list_of_options(b->summary->options, &scratch), arena);
     arena->failed |= scratch.failed;
-    arena_deinit(&scratch);
 }
 
 static void compare_offloaded(struct change *change)
@@ -127,7 +126,7 @@ static void compare_code(struct change *change, struct flow flows[2], bool keeps
 
 static bool has_words(const struct word_change *change)
 {
-    return change->lost.words.count || change->gained.words.count;
+    return change->lost.count || change->gained.count;
 }
 
 static bool is_binary(const struct dump_variant *variant)
@@ -169,13 +168,12 @@ void change_add_models(struct change *change, struct flow flows[2], bool keeps_i
                            "or is gone";
         return;
     }
-    struct arena scratch = {0};
+    SCOPED(arena) scratch = {0};
     change->lists[CHANGE_SCOPES] = word_list_compare(word_list_of_scopes(a, &scratch),
                                                      word_list_of_scopes(b, &scratch), arena);
     change->lists[CHANGE_VARIABLES] = word_list_compare(word_list_of_variables(a, &scratch),
                                                         word_list_of_variables(b, &scratch), arena);
     arena->failed |= scratch.failed;
-    arena_deinit(&scratch);
 }
 
 enum change_rank change_rank(const struct change *change)

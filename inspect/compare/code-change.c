@@ -3,7 +3,7 @@
 struct finder {
     const struct flow *flows;
     struct line_match lines;
-    struct instruction_match instructions;
+    struct matched_instruction *instructions[2];
     struct line_change *changes; /* one for each pair of lines */
     struct arena scratch;
 };
@@ -26,7 +26,7 @@ static void count(struct finder *finder)
             struct line_change *line = &finder->changes[finder->lines.pair_of[side][i]];
             const struct model_scope *function =
                 finder->flows[side].listing->instructions.items[i].function;
-            unsigned differences = finder->instructions.sides[side][i].differences;
+            unsigned differences = finder->instructions[side][i].differences;
             line->differences |= differences;
             line->counts[side]++;
             line->changed[side] += differences & DIFFERS_IN_CODE;
@@ -41,14 +41,14 @@ static void recheck_edited_lines(struct finder *finder)
 {
     for (int side = 0; side < 2; side++) {
         for (size_t i = 0; i < finder->flows[side].count; i++) {
-            struct matched_instruction *matched = &finder->instructions.sides[side][i];
+            struct matched_instruction *matched = &finder->instructions[side][i];
             if (!finder->lines.pairs.items[finder->lines.pair_of[side][i]].is_edited ||
                 !(matched->differences & DIFFERS_IN_OFFSETS) ||
                 finder->flows[side].nodes[i].form.constants ==
                     finder->flows[!side].nodes[matched->partner].form.constants)
                 continue;
             matched->differences = DIFFERS_IN_CODE;
-            finder->instructions.sides[!side][matched->partner].differences = DIFFERS_IN_CODE;
+            finder->instructions[!side][matched->partner].differences = DIFFERS_IN_CODE;
         }
     }
 }
@@ -56,7 +56,7 @@ static void recheck_edited_lines(struct finder *finder)
 /* Partners that differ in code are two entries, so that each stands in its own build's order. */
 static void keep_instruction(struct finder *finder, int side, size_t index, struct arena *arena)
 {
-    struct matched_instruction matched = finder->instructions.sides[side][index];
+    struct matched_instruction matched = finder->instructions[side][index];
     bool is_pair = matched.partner != NO_PARTNER && !(matched.differences & DIFFERS_IN_CODE);
     if (!matched.differences || (is_pair && side == 0))
         return;
@@ -105,7 +105,7 @@ bool code_change_find(struct flow flows[2], struct code_options options, struct 
     bool ok = flow_trace(&flows[0], scratch) && flow_trace(&flows[1], scratch) &&
               line_match_run(flows, scratch, &finder.lines) &&
               instruction_match_run(flows, &finder.lines, options.may_move_slots, scratch,
-                                    &finder.instructions);
+                                    finder.instructions);
     if (ok)
         finder.changes = arena_alloc(scratch, finder.lines.pairs.count, sizeof *finder.changes);
     if (finder.changes) {

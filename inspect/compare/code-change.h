@@ -2,7 +2,7 @@
 #ifndef INSPECT_COMPARE_CODE_CHANGE_H
 #define INSPECT_COMPARE_CODE_CHANGE_H
 
-#include "inspect/compare/instruction-match.h"
+#include "inspect/compare/match.h"
 
 /* One instruction that only one build has, or two partners that differ. */
 struct instruction_change {

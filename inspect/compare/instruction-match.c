@@ -2,7 +2,7 @@
  * another value, so the rest are paired by their operation, and by whether their operands come from
  * partners. A change is thus reported where it is made, and not at all that depends on it. Both
  * passes are taken within each source line, and then across lines. */
-#include "inspect/compare/instruction-match.h"
+#include "inspect/compare/match.h"
 
 #include <stdlib.h>
 
@@ -25,7 +25,7 @@ struct matcher {
 struct keyed {
     uint64_t key;
     int32_t index;
-    uint32_t taken; /* in the first of a run of equal keys: how many from here on have partners */
+    uint32_t taken; /* in the first of a group of equal keys: how many from here on have partners */
 };
 
 struct agreement {
@@ -85,7 +85,7 @@ static uint64_t key_of(const struct matcher *matcher, int side, size_t index,
 static int compare_keys(const void *left, const void *right)
 {
     const struct keyed *a = left, *b = right;
-    return a->key != b->key ? (a->key < b->key ? -1 : 1) : a->index - b->index;
+    return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->index, b->index);
 }
 
 static void sort_unpaired(struct matcher *matcher, int side, enum criterion criterion,
@@ -124,7 +124,7 @@ static void pair_equal(struct matcher *matcher, enum criterion criterion, bool w
     }
 }
 
-static struct keyed *find_run(const struct matcher *matcher, uint64_t key)
+static struct keyed *find_group(const struct matcher *matcher, uint64_t key)
 {
     size_t low = 0;
     for (size_t high = matcher->key_counts[1]; low < high;) {
@@ -153,17 +153,18 @@ static bool rate(const struct matcher *matcher, const struct flow_node *a,
 static void pair_with_best(struct matcher *matcher, int32_t index, bool within_line)
 {
     uint64_t key = key_of(matcher, 0, index, BY_OPERATION, within_line);
-    struct keyed *run = find_run(matcher, key), *end = matcher->keys[1] + matcher->key_counts[1];
-    if (run == end || run->key != key)
+    struct keyed *group = find_group(matcher, key),
+                 *end = matcher->keys[1] + matcher->key_counts[1];
+    if (group == end || group->key != key)
         return;
-    while (run + run->taken < end && run[run->taken].key == key &&
-           matcher->b[run[run->taken].index].partner != NO_PARTNER)
-        run->taken++;
+    while (group + group->taken < end && group[group->taken].key == key &&
+           matcher->b[group[group->taken].index].partner != NO_PARTNER)
+        group->taken++;
     const struct flow_node *nodes = matcher->flows[1].nodes;
     int32_t best = NO_PARTNER;
     int best_score = 0, score;
     bool is_tied = false;
-    const struct keyed *first = run + run->taken;
+    const struct keyed *first = group + group->taken;
     for (const struct keyed *next = first;
          next < end && next->key == key && next - first < CANDIDATE_LIMIT; next++) {
         if (matcher->b[next->index].partner != NO_PARTNER ||
@@ -242,22 +243,22 @@ static void mark_reordered(struct matcher *matcher, int32_t *ends, int32_t *befo
 
 bool instruction_match_run(const struct flow flows[2], const struct line_match *lines,
                            bool may_move_slots, struct arena *arena,
-                           struct instruction_match *match)
+                           struct matched_instruction *sides[2])
 {
     struct matcher matcher = {.flows = flows, .lines = lines, .may_move_slots = may_move_slots};
     for (int side = 0; side < 2; side++) {
-        match->sides[side] = arena_alloc(arena, flows[side].count, sizeof *match->sides[side]);
+        sides[side] = arena_alloc(arena, flows[side].count, sizeof *sides[side]);
         matcher.keys[side] = arena_alloc(arena, flows[side].count, sizeof(struct keyed));
-        for (size_t i = 0; match->sides[side] && i < flows[side].count; i++)
-            match->sides[side][i] = (struct matched_instruction){
+        for (size_t i = 0; sides[side] && i < flows[side].count; i++)
+            sides[side][i] = (struct matched_instruction){
                 .partner = NO_PARTNER,
                 .differences =
                     flows[side].nodes[i].form.only_waits ? DIFFERS_IN_WAITS : DIFFERS_IN_CODE};
     }
     int32_t *ends = arena_alloc(arena, flows[0].count, sizeof *ends);
     int32_t *before = arena_alloc(arena, flows[0].count, sizeof *before);
-    matcher.a = match->sides[0];
-    matcher.b = match->sides[1];
+    matcher.a = sides[0];
+    matcher.b = sides[1];
     if (!matcher.a || !matcher.b || arena->failed)
         return false;
     pair_equal(&matcher, BY_VALUE, true);

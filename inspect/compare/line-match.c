@@ -1,6 +1,6 @@
 /* The lines of a file are aligned as a text diff would align them. Where the text of each build is
  * not known, the evidence is a line's code and its number. */
-#include "inspect/compare/line-match.h"
+#include "inspect/compare/match.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -49,12 +49,6 @@ static uint64_t hash_unspaced(const char *text)
     return hash;
 }
 
-static int compare_entries(const void *left, const void *right)
-{
-    const struct entry *a = left, *b = right;
-    return COMPARE(a->number, b->number);
-}
-
 static void collect(struct side *side, bool takes_whole_text, struct arena *arena)
 {
     const struct listed_instruction *code = side->flow->listing->instructions.items;
@@ -78,7 +72,7 @@ static void collect(struct side *side, bool takes_whole_text, struct arena *aren
         if (*side->text->lines[i] && (entry = ARRAY_PUSH(arena, &side->entries)))
             entry->number = i;
     struct entry *entries = side->entries.items;
-    ARRAY_SORT(&side->entries, compare_entries);
+    ARRAY_SORT_BY(&side->entries, number);
     size_t count = 0;
     for (size_t i = 0; i < side->entries.count; i++) {
         if (count && entries[count - 1].number == entries[i].number) {

@@ -8,7 +8,7 @@
 static void add(struct word_list *list, const char *word, struct arena *arena)
 {
     if (word)
-        ARRAY_APPEND(arena, &list->words, word);
+        ARRAY_APPEND(arena, list, word);
 }
 
 static int compare_words(const void *left, const void *right)
@@ -18,15 +18,12 @@ static int compare_words(const void *left, const void *right)
 
 static struct word_list sort_unique(struct word_list list)
 {
-    if (list.words.count == 0)
-        return list;
-    const char **words = list.words.items;
-    qsort(words, list.words.count, sizeof *words, compare_words);
-    size_t count = 1;
-    for (size_t i = 1; i < list.words.count; i++)
-        if (strcmp(words[i], words[count - 1]) != 0)
-            words[count++] = words[i];
-    list.words.count = count;
+    ARRAY_SORT(&list, compare_words);
+    size_t count = 0;
+    FOR_EACH (word, &list)
+        if (count == 0 || strcmp(*word, list.items[count - 1]) != 0)
+            list.items[count++] = *word;
+    list.count = count;
     return list;
 }
 
@@ -98,10 +95,10 @@ struct word_list word_list_of_variables(const struct model *model, struct arena 
 static struct word_list subtract(struct word_list list, struct word_list other, struct arena *arena)
 {
     struct word_list rest = {0};
-    for (size_t i = 0; i < list.words.count; i++)
-        if (other.words.count == 0 || !bsearch(&list.words.items[i], other.words.items,
-                                               other.words.count, sizeof(char *), compare_words))
-            add(&rest, arena_strdup(arena, list.words.items[i]), arena);
+    for (size_t i = 0; i < list.count; i++)
+        if (other.count == 0 ||
+            !bsearch(&list.items[i], other.items, other.count, sizeof(char *), compare_words))
+            add(&rest, arena_strdup(arena, list.items[i]), arena);
     return rest;
 }
 

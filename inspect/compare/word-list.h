@@ -5,9 +5,7 @@
 #include "base/array.h"
 #include "dwarf/model/model.h"
 
-struct word_list {
-    ARRAY(const char *) words; /* sorted, each once */
-};
+ARRAY_STRUCT(word_list, const char *); /* sorted, each once */
 
 struct word_change {
     struct word_list lost, gained;

@@ -5,8 +5,9 @@
  *     s_getpc_b64 s[4:5];  s_add_u32 s4, s4, DISTANCE;  s_addc_u32 s5, s5, 0 or -1 */
 #include "inspect/offload/amd-object.h"
 
-#include "base/hash.h"
 #include <elf.h>
+
+#include "base/hash.h"
 
 enum {
     NOTE_METADATA = 32,

@@ -118,12 +118,10 @@ static size_t refuse_compressed(struct offload *offload, struct file_span bundle
     uint16_t version = cursor_u16(&header), method = cursor_u16(&header);
     uint64_t size = version == 2 || version == 3 ? cursor_uint(&header, version == 2 ? 4 : 8) : 0;
     const char *methods[] = {"zlib", "zstd"};
-    struct error error;
-    error_format(&error,
-                 "offset %#zx: a compressed offload bundle (%s), which is not read; build with "
-                 "--no-offload-compress, or unpack it with clang-offload-bundler",
-                 bundle.offset, method < COUNT_OF(methods) ? methods[method] : "unknown method");
-    add_problem(offload, "%s", error.message);
+    add_problem(offload,
+                "offset %#zx: a compressed offload bundle (%s), which is not read; build with "
+                "--no-offload-compress, or unpack it with clang-offload-bundler",
+                bundle.offset, method < COUNT_OF(methods) ? methods[method] : "unknown method");
     return size >= header.offset && size <= bundle.size ? size : bundle.size;
 }
 

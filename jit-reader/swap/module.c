@@ -1,7 +1,7 @@
 #include "jit-reader/swap/module.h"
 
 #include "dwarf/model-build.h"
-#include "dwarf/write/oneapi-repair.h"
+#include "dwarf/write/repair.h"
 #include "igc-dump/debug-elf.h"
 #include "igc-dump/symbol-name.h"
 #include "jit-reader/swap/match.h"

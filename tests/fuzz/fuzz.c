@@ -43,14 +43,14 @@ void fuzz_model(const struct model *model, const struct dump_variant *variant)
     for (size_t i = 0; i < model->function_count; i++)
         use_scope(model, model->functions[i]);
     struct error error;
-    struct kernel_listing *listing = kernel_listing_create(variant, model, &error);
-    if (!listing)
+    SCOPED(arena) arena = {0};
+    struct kernel_listing listing;
+    if (!kernel_listing_read(variant, model, &arena, &listing, &error))
         return;
     struct scope_tree tree = {0};
-    scope_tree_build(model, listing, &listing->arena, &tree);
-    const struct register_names *names = register_names_create(model, &listing->arena);
+    scope_tree_build(model, &listing, &arena, &tree);
+    const struct register_names *names = register_names_create(model, &arena);
     struct named_operand named[8];
-    for (size_t i = 0; names && i < listing->instructions.count; i++)
-        register_names_find(names, &listing->instructions.items[i], named, COUNT_OF(named));
-    kernel_listing_destroy(listing);
+    for (size_t i = 0; names && i < listing.instructions.count; i++)
+        register_names_find(names, &listing.instructions.items[i], named, COUNT_OF(named));
 }

@@ -16,11 +16,11 @@ fuzz_binary_LDADD = $(FUZZ_LIBS)
 fuzz_binary_LDFLAGS = -fsanitize=fuzzer
 
 fuzz_bundle_SOURCES = tests/fuzz/bundle.c tests/fuzz/fuzz.h
-fuzz_bundle_LDADD = liboffload.a $(FUZZ_LIBS) $(MPACK_LIBS)
+fuzz_bundle_LDADD = $(FUZZ_LIBS) $(MPACK_LIBS)
 fuzz_bundle_LDFLAGS = -fsanitize=fuzzer
 
 fuzz_compare_SOURCES = tests/fuzz/compare.c tests/fuzz/fuzz.h
-fuzz_compare_LDADD = libcompare.a $(FUZZ_LIBS)
+fuzz_compare_LDADD = $(FUZZ_LIBS)
 fuzz_compare_LDFLAGS = -fsanitize=fuzzer
 
 fuzz_dbg_SOURCES = tests/fuzz/dbg.c tests/fuzz/fuzz.c tests/fuzz/fuzz.h

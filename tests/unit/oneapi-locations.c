@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-#include "dwarf/write/oneapi-locations.h"
+#include "dwarf/write/oneapi.h"
 
 enum {
     PUSH_LANE = 0xed,

@@ -66,8 +66,7 @@ static int write_and_read(void **state)
     (void)state;
     struct error error;
     SCOPED(buffer) bytes = {0};
-    bool ok = repair_write(&model, &(struct repair_options){.load_address = LOAD_ADDRESS}, &bytes,
-                           &error) &&
+    bool ok = repair_write(&model, LOAD_ADDRESS, &bytes, &error) &&
               elf_file_parse(&elf, bytes.data, bytes.size, &error) &&
               die_tree_read(&elf, &elf.arena, &tree, &error);
     return ok ? 0 : -1;
@@ -139,7 +138,7 @@ TEST(a_kernel_with_no_dumps_is_one_function)
     assert_string_equal(model_function_at(bare, 31)->name, "add");
     assert_null(model_line_at(bare, 0));
     struct buffer bytes = {0};
-    assert_true(repair_write(bare, &(struct repair_options){0}, &bytes, &error));
+    assert_true(repair_write(bare, 0, &bytes, &error));
     buffer_deinit(&bytes);
     model_destroy(bare);
 }
