@@ -16,7 +16,6 @@ libmodel_a_SOURCES = \
 	dwarf/read/die-tree.c dwarf/read/die-tree.h \
 	dwarf/read/frame-scan.c dwarf/read/frame-scan.h \
 	dwarf/read/inputs.h \
-	dwarf/read/intel-dwarf.h \
 	dwarf/read/kernel-unit.c dwarf/read/kernel-unit.h \
 	dwarf/read/lane-machine.c dwarf/read/lane-machine.h \
 	dwarf/read/libdwarf-reader.c \

@@ -42,8 +42,6 @@ static void read_header_line(struct asm_header *header, char *line)
         header->is_unoptimised = strstr(value, "-debug ");
     } else if ((value = text_after_keyword(line, "instCount"))) {
         header->instruction_count = strtoul(value, NULL, 10);
-    } else if ((value = text_after_keyword(line, "RA type"))) {
-        header->allocator = value;
     } else if ((value = text_after_keyword(line, "spill size"))) {
         header->spill_size = strtoul(value, NULL, 10);
     } else if ((value = text_after_keyword(line, "private memory size"))) {

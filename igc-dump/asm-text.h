@@ -11,9 +11,8 @@
 /* Texts are null and numbers 0 where the file does not say. */
 struct asm_header {
     const char *kernel;
-    const char *platform;  /* such as "PVCXT" */
-    const char *allocator; /* such as "TRIVIAL_RA" */
-    uint32_t grf_size;     /* bytes per register; 0 for a platform that is not known */
+    const char *platform; /* such as "PVCXT" */
+    uint32_t grf_size;    /* bytes per register; 0 for a platform that is not known */
     uint32_t grf_count;
     uint32_t instruction_count;
     uint32_t spill_size, private_size; /* in bytes */

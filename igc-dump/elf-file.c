@@ -173,7 +173,7 @@ static bool read_tables(struct elf_file *file, struct error *error)
 
 bool elf_file_parse(struct elf_file *file, const void *bytes, size_t size, struct error *error)
 {
-    /* The NUL after the copy ends a name whose own a relocation has overwritten. */
+    /* A relocation may overwrite a string table's last NUL, so one follows the copy. */
     const char *copy = arena_strndup(&file->arena, bytes, size);
     file->size = size;
     return copy ? read_sections(file, copy, error) && read_tables(file, error)

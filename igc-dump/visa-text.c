@@ -172,7 +172,7 @@ static bool is_plain_source(const struct visa_text *visa, const char *source,
 struct visa_result visa_text_result(const struct visa_text *visa,
                                     const struct visa_instruction *instruction)
 {
-    struct visa_result result = {.step = 1};
+    struct visa_result result = {.stride = 1};
     const char *text = *instruction->text == '(' ? next_word(instruction->text) : instruction->text;
     size_t length = strcspn(text, " .");
     memcpy(result.opcode, text, length < sizeof result.opcode ? length : sizeof result.opcode - 1);
@@ -197,7 +197,7 @@ struct visa_result visa_text_result(const struct visa_text *visa,
     }
     result.row = text_number(region + 1, &rest);
     result.column = *rest == ',' ? text_number(rest + 1, &rest) : 0;
-    result.step = text_starts_with(rest, ")<") ? text_number(rest + 2, NULL) : 1;
+    result.stride = text_starts_with(rest, ")<") ? text_number(rest + 2, NULL) : 1;
     result.is_copy = text_starts_with(instruction->text, "mov ") &&
                      is_plain_source(visa, next_word(operand), result.variable);
     return result;

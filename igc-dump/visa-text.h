@@ -36,7 +36,7 @@ struct visa_text {
 struct visa_result {
     char opcode[16];                      /* up to its first dot */
     const struct visa_variable *variable; /* null if it writes no general variable */
-    uint32_t row, column, step;           /* `(row,column)<stride>`: registers, then elements */
+    uint32_t row, column, stride;         /* `(row,column)<stride>`: registers, then elements */
     uint32_t first_lane, lane_count;
     bool ignores_mask, is_message;
     bool is_copy; /* a plain move of a constant, or of a variable with the same kind of elements */

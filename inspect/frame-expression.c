@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "dwarf/model/oneapi-dialect.h"
 #include "dwarf/read/frame-scan.h"
-#include "dwarf/read/intel-dwarf.h"
 
 enum {
     STACK_LIMIT = 16,
@@ -34,8 +34,9 @@ struct printer {
 
 const char *frame_register_name(uint64_t number, struct arena *arena)
 {
-    static const char *const special[] = {
-        [0] = "ip", [1] = "channel mask", [ONEAPI_REGISTER_SCRATCH_BASE] = "scratch"};
+    static const char *const special[] = {[ONEAPI_REGISTER_IP] = "ip",
+                                          [ONEAPI_REGISTER_LANES] = "channel mask",
+                                          [ONEAPI_REGISTER_SCRATCH_BASE] = "scratch"};
     if (number < COUNT_OF(special) && special[number])
         return special[number];
     if (number >= ONEAPI_REGISTER_GRF && number < ONEAPI_REGISTER_GRF + GRF_LIMIT)

@@ -29,12 +29,6 @@ const struct model_scope *model_function_at(const struct model *model, uint32_t 
     return found ? *found : NULL;
 }
 
-uint32_t model_function_start(const struct model *model, uint32_t offset)
-{
-    const struct model_scope *function = model_function_at(model, offset);
-    return function ? function->ranges[0].begin : 0;
-}
-
 const struct model_line *model_line_at(const struct model *model, uint32_t offset)
 {
     size_t low = 0, high = model->line_count;

@@ -186,11 +186,6 @@ struct model *model_load(const char *dump_folder, const char *kernel_name, const
 /* Accepts null. */
 void model_destroy(struct model *model);
 
-static inline bool model_range_holds(struct model_range range, uint32_t offset)
-{
-    return offset >= range.begin && offset < range.end;
-}
-
 bool model_scope_holds(const struct model_scope *scope, uint32_t offset);
 
 /* The innermost function or block that holds `offset`; null if there is none. */
@@ -209,9 +204,6 @@ const struct model_type *model_strip_type(const struct model_type *type);
 
 /* The function, never an inlined one, that holds `offset`; null if there is none. */
 const struct model_scope *model_function_at(const struct model *model, uint32_t offset);
-
-/* Where that function starts; 0 if there is none. */
-uint32_t model_function_start(const struct model *model, uint32_t offset);
 
 /* The row of `lines` that holds `offset`; null if the code there has no source line. */
 const struct model_line *model_line_at(const struct model *model, uint32_t offset);

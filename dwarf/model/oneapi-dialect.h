@@ -25,6 +25,22 @@ enum {
     ONEAPI_OP_REGISTER_BITS = 0xfe,
 };
 
+/* IGC's DWARF has these too, which today's gdb-oneapi no longer evaluates. docs/dump-formats.md
+ * says what each means. */
+enum {
+    INTEL_OP_REGS = 0xeb,
+    INTEL_OP_PUSH_BIT_PIECE_STACK = 0xec,
+    INTEL_OP_PIECE_STACK = 0xee,
+    INTEL_OP_BIT_PIECE_STACK = 0xef,
+};
+
+/* Up to IGC 1.0.12504 an address has its space in the top byte. */
+enum {
+    INTEL_TAG_SHIFT = 56,
+    INTEL_TAG_SCRATCH = 9,
+    INTEL_TAG_LOCAL = 10
+};
+
 #define DW_AT_INTEL_SIMD_WIDTH 0x2400
 
 /* An address with this in its top bits is an offset into local memory. */

@@ -55,8 +55,8 @@ static inline bool place_is_in_frame(const struct place *place)
            !base->stride;
 }
 
-/* A run of a variable's bytes. SIMD32 code can keep lanes 16 to 31 apart from the rest: then
- * `upper` is set, and counts its lanes from 16. A piece with no `lower` is missing. */
+/* Consecutive bytes of a variable. SIMD32 code can keep lanes 16 to 31 apart from the rest:
+ * then `upper` is set, and counts its lanes from 16. A piece with no `lower` is missing. */
 struct piece {
     uint32_t size; /* 0 for the whole variable */
     const struct place *lower;

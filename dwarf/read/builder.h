@@ -89,7 +89,7 @@ struct address_list address_list_open(struct builder *builder, const struct die 
 /* False at the end of the list, and if it is cut short, which also fails the builder. */
 bool address_list_next(struct address_list *list, struct model_range *range);
 
-/* The steps, in their order. */
+/* The stages, in their order. */
 void build_functions(struct builder *builder);
 void build_lines(struct builder *builder);
 void build_scopes(struct builder *builder, struct function *function);

@@ -77,7 +77,7 @@ uint64_t die_number(const struct die *die, uint16_t name);
 /* The entry that has the attribute: `die`, or the abstract or declaring one that it stands for.
  * If none has it, `die`. */
 const struct die *die_holder(const struct die_tree *tree, const struct die *die, uint16_t name);
-/* The string that this entry has. */
+/* As die_string, from the entry that die_holder finds. */
 static inline const char *die_inherited_string(const struct die_tree *tree, const struct die *die,
                                                uint16_t name)
 {

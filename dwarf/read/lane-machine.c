@@ -9,8 +9,8 @@
 #include <dwarf.h>
 
 #include "base/cursor.h"
+#include "dwarf/model/oneapi-dialect.h"
 #include "dwarf/read/frame-scan.h"
-#include "dwarf/read/intel-dwarf.h"
 
 enum {
     STACK_LIMIT = 64,

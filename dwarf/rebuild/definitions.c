@@ -126,7 +126,7 @@ static bool define_in_declared(struct finder *finder, const struct definition *d
     uint32_t offset = result->row * finder->rebuild->grf_size + result->column * element_size;
     uint32_t stride = definition->lanes == UINT32_MAX && result->lane_count < 32 ? 0
                       : result->is_message                                       ? size
-                                           : result->step * element_size;
+                                           : result->stride * element_size;
     /* A value that is put together from parts starts where its variable does. */
     if (type.count > 1 || element_size < size)
         offset = result->is_message ? offset : 0;
@@ -212,7 +212,7 @@ static bool fits(const struct finder *finder, const struct visa_result *result,
         &finder->visa->variables
              .items[ARRAY_SEEK(&finder->visa->variables, number, variable->root)];
     return variable->element_size == size ||
-           (root->element_size == size && result->step * variable->element_size == size);
+           (root->element_size == size && result->stride * variable->element_size == size);
 }
 
 /* Whether the value is the last with code before its block's terminator. IGC's
