@@ -6,7 +6,6 @@ libdebugger_a_SOURCES = \
 	debugger/core/debugger.c debugger/core/debugger.h \
 	debugger/core/execution.c debugger/core/execution.h \
 	debugger/core/forward.c \
-	debugger/core/forward-threads.c \
 	debugger/core/frame.c debugger/core/frame.h \
 	debugger/core/history.c debugger/core/history.h \
 	debugger/core/inferior.c debugger/core/inferior.h \
@@ -23,26 +22,27 @@ libdebugger_a_SOURCES = \
 libgdbstub_a_CFLAGS = $(AM_CFLAGS) -fopenmp-simd
 libgdbstub_a_SOURCES = \
 	debugger/gdb/answer.c debugger/gdb/answer.h \
-	debugger/gdb/array-command.c debugger/gdb/array-command.h \
+	debugger/gdb/array-command.c \
 	debugger/gdb/bytecode.c debugger/gdb/bytecode.h \
 	debugger/gdb/code-command.c \
+	debugger/gdb/commands.h \
 	debugger/gdb/condition.c debugger/gdb/condition.h \
 	debugger/gdb/gdb-state.c debugger/gdb/gdb-state.h \
 	debugger/gdb/host-program.c debugger/gdb/host-program.h \
-	debugger/gdb/item-commands.c debugger/gdb/item-commands.h \
-	debugger/gdb/machine-commands.h \
-	debugger/gdb/monitor.c debugger/gdb/monitor.h \
+	debugger/gdb/item-commands.c \
+	debugger/gdb/monitor.c \
+	debugger/gdb/packets.h \
 	debugger/gdb/registers-command.c \
-	debugger/gdb/resume.c debugger/gdb/resume.h \
+	debugger/gdb/resume.c \
 	debugger/gdb/session.h \
 	debugger/gdb/stop-reply.c debugger/gdb/stop-reply.h \
 	debugger/gdb/stub.c debugger/gdb/stub.h \
 	debugger/gdb/symbols.c debugger/gdb/symbols.h \
-	debugger/gdb/thread-packets.c debugger/gdb/thread-packets.h \
+	debugger/gdb/thread-packets.c \
 	debugger/gdb/threads.c debugger/gdb/threads.h \
-	debugger/gdb/unresolved.c debugger/gdb/unresolved.h \
+	debugger/gdb/unresolved.c \
 	debugger/gdb/view.c debugger/gdb/view.h \
-	debugger/gdb/watch-command.c debugger/gdb/watch-command.h \
+	debugger/gdb/watch-command.c \
 	debugger/oneapi/libraries.c \
 	debugger/oneapi/memory.c \
 	debugger/oneapi/oneapi.c debugger/oneapi/oneapi.h \

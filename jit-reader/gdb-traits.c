@@ -21,13 +21,12 @@ struct gdb_traits gdb_traits_of(const char *program)
     const char *arguments[] = {
         program, "-nx", "-batch", "-ex", "show version", "-ex", "complete set architecture intelg",
         NULL};
-    struct buffer answer = {0};
+    SCOPED(buffer) answer = {0};
     struct error ignored;
     child_run(&(struct child_command){arguments, .output_limit = 8192}, &answer, NULL, &ignored);
     bool is_intels = strstr(buffer_text(&answer), "set architecture intelgt");
     buffer_truncate(&answer, strcspn(buffer_text(&answer), "\n"));
     long major = major_version(buffer_text(&answer));
-    buffer_deinit(&answer);
     return (struct gdb_traits){.takes_line_tables =
                                    !is_intels && major > 0 && major != 14 && major != 15,
                                .knows_intel_gpus = is_intels};

@@ -1,13 +1,13 @@
 plugin_PROGRAMS += igcdbg-reader.so
 igcdbg_reader_so_SOURCES = \
 	jit-reader/gdb-traits.c jit-reader/gdb-traits.h \
-	jit-reader/native.c jit-reader/native.h \
-	jit-reader/reader.c \
+	jit-reader/native.c \
+	jit-reader/reader.c jit-reader/reader.h \
 	jit-reader/registers.c jit-reader/registers.h \
 	jit-reader/swap/folder-name.h \
-	jit-reader/symbols.c jit-reader/symbols.h \
-	jit-reader/unwind-gpu.c jit-reader/unwind-gpu.h \
-	jit-reader/unwind.c jit-reader/unwind.h
+	jit-reader/symbols.c \
+	jit-reader/unwind-gpu.c \
+	jit-reader/unwind.c
 igcdbg_reader_so_LDFLAGS = -shared -Wl,--version-script=$(srcdir)/jit-reader/reader.map
 igcdbg_reader_so_LDADD = $(MODEL_LIBS) -ldl
 EXTRA_igcdbg_reader_so_DEPENDENCIES = jit-reader/reader.map
@@ -16,9 +16,8 @@ EXTRA_DIST += tests/reader/nested.cl tests/reader/register.c
 
 plugin_PROGRAMS += igcdbg-swap
 igcdbg_swap_SOURCES = \
-	jit-reader/swap/folder.c jit-reader/swap/folder.h jit-reader/swap/folder-name.h \
+	jit-reader/swap/folder-name.h \
 	jit-reader/swap/main.c \
-	jit-reader/swap/match.c jit-reader/swap/match.h \
 	jit-reader/swap/module.c jit-reader/swap/module.h \
 	jit-reader/swap/plan.c jit-reader/swap/plan.h \
 	jit-reader/swap/state.c jit-reader/swap/state.h

@@ -1,6 +1,4 @@
 /* A process has the kernel's vDSO, at the address in its auxiliary vector. A GPU does not. */
-#include "jit-reader/native.h"
-
 #include <elf.h>
 #include <glob.h>
 #include <stdio.h>
@@ -10,6 +8,7 @@
 
 #include "base/text.h"
 #include "igc-dump/elf-file.h"
+#include "jit-reader/reader.h"
 
 static FILE *open_file(const char *process, const char *name)
 {

@@ -1,8 +1,6 @@
-/* The plugin's entry points. GDB offers it every object that a process registers, and every frame.
- */
+/* The plugin's entry points. GDB offers it every registered object, and every frame. */
+#include "jit-reader/reader.h"
 #include "dwarf/read/die-tree.h"
-#include "jit-reader/symbols.h"
-#include "jit-reader/unwind.h"
 
 static void destroy(struct gdb_reader_funcs *self)
 {

@@ -2,8 +2,6 @@
  * It has no inlined functions: every block counts as a function, and GDB names the innermost. So an
  * inlined function becomes a named block for each of its ranges, inside its caller's, and a
  * lexical block, which would hide its function's name, is left out. */
-#include "jit-reader/symbols.h"
-
 #include <elf.h>
 #include <stdlib.h>
 
@@ -13,8 +11,7 @@
 #include "dwarf/read/kernel-unit.h"
 #include "igc-dump/debug-elf.h"
 #include "jit-reader/gdb-traits.h"
-#include "jit-reader/native.h"
-#include "jit-reader/unwind.h"
+#include "jit-reader/reader.h"
 
 struct emitter {
     struct gdb_symbol_callbacks *gdb;

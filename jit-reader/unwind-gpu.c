@@ -1,10 +1,7 @@
 /* A reader is told neither where a function begins nor what its call-frame information says. So the
  * code is read from the frame's address on: what is still to come of the function's prologue and
  * epilogue shows where the return address is. That address is accepted only if a call with the same
- * link register precedes it.
- */
-#include "jit-reader/unwind-gpu.h"
-
+ * link register precedes it. */
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,6 +9,7 @@
 #include "base/array.h"
 #include "dwarf/model/oneapi-dialect.h"
 #include "dwarf/read/frame-scan.h"
+#include "jit-reader/reader.h"
 #include "jit-reader/registers.h"
 #include "jit-reader/swap/folder-name.h"
 

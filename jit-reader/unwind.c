@@ -1,10 +1,9 @@
-#include "jit-reader/unwind.h"
-
+/* Unwinds the frames that the stub shows to stock GDB, and hands those of gdb-oneapi on. */
 #include <string.h>
 
 #include "dwarf/write/host-frame.h"
+#include "jit-reader/reader.h"
 #include "jit-reader/registers.h"
-#include "jit-reader/unwind-gpu.h"
 
 /* Of the frame that was offered last. GDB asks for a frame's id before it offers another. */
 static struct {

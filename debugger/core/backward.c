@@ -82,8 +82,8 @@ static void search_epoch(struct search *search)
     history->is_replaying = true;
     search->tick = 0;
     search->previous = (struct source_position){0};
-    for (size_t i = 0; i < schedule.slices.count; i++)
-        scan_slice(search, schedule.slices.items[i]);
+    FOR_EACH (slice, &schedule.slices)
+        scan_slice(search, *slice);
     history_rewind(history, NULL);
     history_replay(history, &schedule, search->latest.kind == EVENT_NONE ? 0 : search->latest.tick);
     free(schedule.slices.items);

@@ -4,8 +4,8 @@
 
 void breakpoints_deinit(struct breakpoints *breakpoints)
 {
-    for (size_t i = 0; i < breakpoints->all.count; i++)
-        buffer_deinit(&breakpoints->all.items[i].condition);
+    FOR_EACH (breakpoint, &breakpoints->all)
+        buffer_deinit(&breakpoint->condition);
     free(breakpoints->all.items);
     free(breakpoints->marks);
     *breakpoints = (struct breakpoints){0};
@@ -24,19 +24,16 @@ bool breakpoints_select_code(struct breakpoints *breakpoints, uint64_t address, 
     breakpoints->marks = calloc(size / EMU_CODE_ALIGNMENT + 1, 1);
     breakpoints->code_address = address;
     breakpoints->code_size = breakpoints->marks ? size : 0;
-    for (size_t i = 0; i < breakpoints->all.count; i++)
-        set_mark(breakpoints, breakpoints->all.items[i].address, true);
+    FOR_EACH (breakpoint, &breakpoints->all)
+        set_mark(breakpoints, breakpoint->address, true);
     return breakpoints->marks;
 }
 
 struct breakpoint *breakpoints_insert(struct breakpoints *breakpoints, uint64_t address)
 {
     breakpoints_remove(breakpoints, address);
-    struct breakpoint *breakpoint = ARRAY_PUSH(NULL, &breakpoints->all);
-    if (breakpoint) {
-        breakpoint->address = address;
-        set_mark(breakpoints, address, true);
-    }
+    struct breakpoint *breakpoint = ARRAY_APPEND(NULL, &breakpoints->all, {.address = address});
+    set_mark(breakpoints, address, breakpoint);
     return breakpoint;
 }
 
@@ -53,8 +50,8 @@ void breakpoints_remove(struct breakpoints *breakpoints, uint64_t address)
 
 const struct breakpoint *breakpoints_find(const struct breakpoints *breakpoints, uint64_t address)
 {
-    for (size_t i = 0; i < breakpoints->all.count; i++)
-        if (breakpoints->all.items[i].address == address)
-            return &breakpoints->all.items[i];
+    FOR_EACH (breakpoint, &breakpoints->all)
+        if (breakpoint->address == address)
+            return breakpoint;
     return NULL;
 }

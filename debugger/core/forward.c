@@ -1,4 +1,4 @@
-/* Runs a launch forwards, work item by work item, until there is a stop to report. */
+/* Runs a launch forwards until there is a stop to report: a work item's, or a hardware thread's. */
 #include "debugger/core/scheduler.h"
 
 /* How far a thread goes on after an interruption, to get out of code that has no source line. */
@@ -11,6 +11,8 @@ struct run {
     const struct breakpoints *breakpoints;
     struct watchpoints *watchpoints;
     struct motion motion;
+    /* If not NULL, stops are whole threads', and `motion` is zero. */
+    struct thread_action *actions;
     struct scheduler scheduler;
     /* Of a step. A lane that is masked off moves only once its thread has reached it. */
     struct source_position start;
@@ -50,10 +52,16 @@ static bool stop_for_interruption(struct run *run, unsigned thread)
                    STOP_INTERRUPT);
 }
 
-static bool run_thread(struct run *run, unsigned thread)
+static bool run_lanes(struct run *run, unsigned thread)
 {
     const struct execution *execution = run->debugger->execution;
     const struct motion *motion = &run->motion;
+    uint32_t lanes = stops_lanes_at_breakpoint(run->debugger, run->breakpoints, thread,
+                                               stops_allowed_lanes(motion, thread) &
+                                                   ~execution->threads[thread].reported);
+    if (lanes)
+        return stop_in(run, (struct lane){thread, __builtin_ctz(lanes)}, STOP_BREAKPOINT);
+
     bool is_followed = motion->follows && thread == motion->followed.thread;
     bool steps = is_followed && motion->step.kind;
     run->has_moved |= steps && execution_lane_is_active(execution, motion->followed);
@@ -74,22 +82,51 @@ static bool run_thread(struct run *run, unsigned thread)
     return scheduler_is_interrupted(&run->scheduler, thread) && stop_for_interruption(run, thread);
 }
 
+static bool stop_in_thread(struct run *run, unsigned thread, enum stop_reason reason)
+{
+    run->debugger->execution->threads[thread].reported = UINT32_MAX;
+    return stop_in(run, (struct lane){thread, 0}, reason);
+}
+
+/* A thread passes the breakpoint at which it was last reported. */
+static bool run_whole_thread(struct run *run, unsigned index)
+{
+    const struct execution *execution = run->debugger->execution;
+    const struct hardware_thread *thread = &execution->threads[index];
+    if (!thread->reported && breakpoints_mark(run->breakpoints, emu_thread_ip(thread->emulated)))
+        return stop_in_thread(run, index, STOP_BREAKPOINT);
+
+    struct thread_action *action = &run->actions[index];
+    bool steps = action->step.kind, was_hit;
+    struct emu_fault fault;
+    enum emu_stop stop = scheduler_run(&run->scheduler, index, steps, run->breakpoints->marks,
+                                       run->watchpoints, &fault, &was_hit);
+    uint32_t offset = emu_thread_ip(thread->emulated);
+    action->has_stepped |= steps && !breakpoints_mark(run->breakpoints, offset);
+    if (stop == EMU_STOP_FAULT)
+        return stop_at_fault(run, &fault);
+    if (steps && stop != EMU_STOP_BARRIER &&
+        (stop == EMU_STOP_DONE || step_has_left_range(&action->step, execution, offset)))
+        return stop_in_thread(run, index, STOP_STEP);
+    return stop != EMU_STOP_DONE && scheduler_is_interrupted(&run->scheduler, index) &&
+           stop_in_thread(run, index, STOP_INTERRUPT);
+}
+
 /* False if the group has finished. */
 static bool run_group(struct run *run)
 {
     const struct execution *execution = run->debugger->execution;
-    run->scheduler =
-        (struct scheduler){run->debugger, .has_focus = run->motion.follows,
-                           .focus = run->motion.followed.thread, .spent = run->scheduler.spent};
-    for (unsigned thread; scheduler_choose(&run->scheduler, &thread);) {
-        uint32_t lanes = stops_lanes_at_breakpoint(run->debugger, run->breakpoints, thread,
-                                                   stops_allowed_lanes(&run->motion, thread) &
-                                                       ~execution->threads[thread].reported);
-        if (lanes)
-            return stop_in(run, (struct lane){thread, __builtin_ctz(lanes)}, STOP_BREAKPOINT);
-        if (run_thread(run, thread))
+    struct lane focus = run->actions ? run->debugger->stopped_lane : run->motion.followed;
+    run->scheduler = (struct scheduler){run->debugger, run->actions,
+                                        .has_focus = run->actions || run->motion.follows,
+                                        .focus = focus.thread, .spent = run->scheduler.spent};
+    for (unsigned thread; scheduler_choose(&run->scheduler, &thread);)
+        if (run->actions ? run_whole_thread(run, thread) : run_lanes(run, thread))
             return true;
-    }
+    run->stop = (struct stop){.reason = STOP_HELD};
+    for (unsigned i = 0; run->actions && i < execution->thread_count; i++)
+        if (execution_state(execution, i) == EMU_THREAD_READY)
+            return true;
     /* No thread is ready, which is a fault unless all are done. */
     struct emu_fault fault;
     return emu_group_run(execution->group, 1, &fault) == EMU_STOP_FAULT &&
@@ -105,6 +142,7 @@ static bool run_groups(struct run *run, uint64_t end)
             return true;
         if (execution->group_index + 1 == execution->launch->group_total)
             break;
+        run->debugger->stopped_lane = (struct lane){0};
         history_start_group(&run->debugger->history, execution->group_index + 1);
     }
     return false;
@@ -121,17 +159,24 @@ struct stop debugger_run_forwards(struct debugger *debugger, const struct motion
                : (struct stop){.reason = STOP_LAUNCH_END};
 }
 
+struct stop debugger_run_threads(struct debugger *debugger, struct thread_action *actions)
+{
+    struct watchpoints no_watchpoints = {0};
+    struct run run = {debugger, &debugger->breakpoints, &no_watchpoints, .actions = actions};
+    stops_prepare(debugger, false);
+    return run_groups(&run, UINT64_MAX) ? run.stop : (struct stop){.reason = STOP_LAUNCH_END};
+}
+
 /* Runs the running group until that lane is at the offset. False if it finishes instead. */
 static bool approach(struct run *run, struct lane lane, uint32_t offset)
 {
     const struct loaded_kernel *kernel = run->debugger->execution->launch->kernel;
-    struct breakpoints marked = {0};
+    SCOPED(breakpoints) marked = {0};
     run->breakpoints = &marked;
     run->motion = (struct motion){.follows = true, .followed = lane};
     bool has_stopped = breakpoints_select_code(&marked, kernel->address, kernel->code_size) &&
                        breakpoints_insert(&marked, kernel->address + offset) && run_group(run);
     run->breakpoints = NULL;
-    breakpoints_deinit(&marked);
     return has_stopped && run->stop.reason != STOP_ITEM_END;
 }
 

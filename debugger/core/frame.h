@@ -8,8 +8,7 @@
 struct frame {
     const struct execution *execution;
     struct lane lane;
-    /* How many real calls deep it is. An inlined function has the depth of the one that holds it.
-     */
+    /* How many real calls deep it is. An inlined function has its caller's depth. */
     unsigned depth;
     /* In the code: the next instruction, or in a caller a byte of its call. */
     uint32_t offset;

@@ -105,8 +105,7 @@ void history_start_group(struct history *history, uint64_t index)
 static void keep_old_bytes(struct epoch *epoch, uint8_t *target, size_t size)
 {
     /* Neighbouring lanes mostly write neighbouring bytes. */
-    struct overwritten *write =
-        epoch->writes.count ? &epoch->writes.items[epoch->writes.count - 1] : NULL;
+    struct overwritten *write = ARRAY_LAST(&epoch->writes);
     if (!write || write->target + write->size != target) {
         write = ARRAY_PUSH(NULL, &epoch->writes);
         if (!write) {
@@ -164,8 +163,7 @@ static bool record_store(void *context, uint8_t *bytes, size_t size)
 
 static bool add_slice(struct epoch *epoch, unsigned thread, uint64_t count)
 {
-    size_t known = epoch->schedule.slices.count;
-    struct slice *slice = known ? &epoch->schedule.slices.items[known - 1] : NULL;
+    struct slice *slice = ARRAY_LAST(&epoch->schedule.slices);
     if (!slice || slice->thread != thread)
         slice = ARRAY_PUSH(NULL, &epoch->schedule.slices);
     if (slice)

@@ -4,12 +4,6 @@
 
 #include "debugger/core/stops.h"
 
-static void remove_kernel(struct inferior *inferior, size_t index)
-{
-    model_destroy(inferior->kernels.items[index].model);
-    ARRAY_REMOVE(&inferior->kernels, index);
-}
-
 void inferior_end(struct inferior *inferior)
 {
     debugger_reset(&inferior->debugger);
@@ -17,8 +11,9 @@ void inferior_end(struct inferior *inferior)
         server_destroy(inferior->server);
     inferior->server = NULL;
     inferior->is_paused = false;
-    while (inferior->kernels.count)
-        remove_kernel(inferior, inferior->kernels.count - 1);
+    FOR_EACH (kernel, &inferior->kernels)
+        model_destroy(kernel->model);
+    inferior->kernels.count = 0;
 }
 
 void inferior_deinit(struct inferior *inferior)
@@ -48,9 +43,9 @@ void inferior_resume(struct inferior *inferior, int signal_number)
 
 const struct inferior_kernel *inferior_find_kernel(const struct inferior *inferior, uint64_t id)
 {
-    for (size_t i = 0; i < inferior->kernels.count; i++)
-        if (inferior->kernels.items[i].id == id)
-            return &inferior->kernels.items[i];
+    FOR_EACH (kernel, &inferior->kernels)
+        if (kernel->id == id)
+            return kernel;
     return NULL;
 }
 
@@ -73,15 +68,23 @@ static const struct model *load_model(struct inferior *inferior, const struct lo
         warn(inferior, error);
         model = model_load(NULL, kernel->name, kernel->code, kernel->code_size, error);
     }
-    struct inferior_kernel *added = model ? ARRAY_PUSH(NULL, &inferior->kernels) : NULL;
-    if (!added) {
+    if (!model || !ARRAY_APPEND(NULL, &inferior->kernels,
+                                {kernel->id, kernel->address, kernel->program, model})) {
         model_destroy(model);
         error_no_memory(error);
         return NULL;
     }
-    *added = (struct inferior_kernel){kernel->id, kernel->address, kernel->program, model};
     launched_add(&inferior->launched, model);
     return model;
+}
+
+static void unload_model(struct inferior *inferior, uint64_t id)
+{
+    const struct inferior_kernel *kernel = inferior_find_kernel(inferior, id);
+    if (!kernel)
+        return;
+    model_destroy(kernel->model);
+    ARRAY_REMOVE(&inferior->kernels, (size_t)(kernel - inferior->kernels.items));
 }
 
 static void begin_launch(struct inferior *inferior, const struct launch *launch)
@@ -106,11 +109,8 @@ static bool handle_event(struct inferior *inferior, int descriptor, int *wait_st
     }
     if (event.kind == SERVER_LAUNCH)
         begin_launch(inferior, event.launch);
-    const struct inferior_kernel *unloaded = event.kind == SERVER_KERNEL_UNLOADED
-                                                 ? inferior_find_kernel(inferior, event.kernel_id)
-                                                 : NULL;
-    if (unloaded)
-        remove_kernel(inferior, (size_t)(unloaded - inferior->kernels.items));
+    else if (event.kind == SERVER_KERNEL_UNLOADED)
+        unload_model(inferior, event.kernel_id);
     *wait_status = event.wait_status;
     return event.kind != SERVER_PROGRAM_ENDED;
 }

@@ -10,8 +10,8 @@ void launched_deinit(struct launched *launched)
 
 bool launched_has_function(const struct launched *launched, const char *name)
 {
-    for (size_t i = 0; i < launched->functions.count; i++)
-        if (strcmp(launched->functions.items[i], name) == 0)
+    FOR_EACH (function, &launched->functions)
+        if (strcmp(*function, name) == 0)
             return true;
     return false;
 }
@@ -20,9 +20,8 @@ static void add_scope(struct launched *launched, const struct model_scope *scope
 {
     if (scope->name && scope->range_count && !launched_has_function(launched, scope->name)) {
         const char *name = arena_strdup(&launched->arena, scope->name);
-        const char **slot = name ? ARRAY_PUSH(&launched->arena, &launched->functions) : NULL;
-        if (slot)
-            *slot = name;
+        if (name)
+            ARRAY_APPEND(&launched->arena, &launched->functions, name);
     }
     for (const struct model_scope *child = scope->children; child; child = child->next)
         add_scope(launched, child);
@@ -30,17 +29,15 @@ static void add_scope(struct launched *launched, const struct model_scope *scope
 
 static void add_line(struct launched *launched, const struct model_line *line)
 {
-    for (size_t i = 0; i < launched->files.count; i++) {
-        struct launched_file *file = &launched->files.items[i];
+    FOR_EACH (file, &launched->files) {
         if (strcmp(file->path, line->file->path) == 0) {
             file->last_line = line->line > file->last_line ? line->line : file->last_line;
             return;
         }
     }
     const char *path = arena_strdup(&launched->arena, line->file->path);
-    struct launched_file *added = path ? ARRAY_PUSH(&launched->arena, &launched->files) : NULL;
-    if (added)
-        *added = (struct launched_file){path, line->line};
+    if (path)
+        ARRAY_APPEND(&launched->arena, &launched->files, {path, line->line});
 }
 
 void launched_add(struct launched *launched, const struct model *model)

@@ -48,8 +48,7 @@ static struct stop take_hit(struct debugger *debugger, struct watchpoint *watchp
 bool stops_take_watch_hit(struct debugger *debugger, struct stop *stop)
 {
     struct watchpoints *watchpoints = &debugger->watchpoints;
-    for (size_t i = 0; watchpoints->has_hits && i < watchpoints->all.count; i++) {
-        struct watchpoint *watchpoint = &watchpoints->all.items[i];
+    FOR_EACH (watchpoint, &watchpoints->all) {
         if (watchpoint->is_enabled && watchpoint->hit.pending) {
             *stop = take_hit(debugger, watchpoint);
             return true;

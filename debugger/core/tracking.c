@@ -52,8 +52,7 @@ struct tracked_variable *tracking_add(struct tracking *tracking, const struct va
     if (!needs_tracking(value->variable, model_function_at(frame->execution->model, frame->offset)))
         return NULL;
     struct tracked_variable *tracked = ARENA_NEW(&tracking->arena, struct tracked_variable);
-    struct tracked_variable **slot = tracked ? ARRAY_PUSH(&tracking->arena, &tracking->all) : NULL;
-    if (!slot)
+    if (!tracked || !ARRAY_APPEND(&tracking->arena, &tracking->all, tracked))
         return NULL;
     *tracked = (struct tracked_variable){
         .variable = value->variable,
@@ -64,7 +63,7 @@ struct tracked_variable *tracking_add(struct tracking *tracking, const struct va
         .depth = frame->depth,
     };
     take_value(tracked, frame);
-    return *slot = tracked;
+    return tracked;
 }
 
 bool tracking_update(struct tracked_variable *tracked, const struct execution *execution)

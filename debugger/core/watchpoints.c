@@ -13,16 +13,11 @@ struct watchpoint *watchpoints_get(struct watchpoints *watchpoints, enum watch_k
                                    uint64_t label, uint64_t size, bool *is_new)
 {
     *is_new = false;
-    for (size_t i = 0; i < watchpoints->all.count; i++) {
-        struct watchpoint *known = &watchpoints->all.items[i];
+    FOR_EACH (known, &watchpoints->all)
         if (known->kind == kind && known->label == label && known->size == size)
             return known;
-    }
-    struct watchpoint *added = ARRAY_PUSH(NULL, &watchpoints->all);
-    if (added)
-        *added = (struct watchpoint){.kind = kind, .label = label, .size = size};
     *is_new = true;
-    return added;
+    return ARRAY_APPEND(NULL, &watchpoints->all, {.kind = kind, .label = label, .size = size});
 }
 
 static bool is_in(const struct watchpoint *watchpoint, enum emu_space space)
@@ -63,11 +58,9 @@ void watchpoints_forget_finished(struct watchpoints *watchpoints, const struct e
 
 void watchpoints_undo_hit(struct watchpoints *watchpoints)
 {
-    for (size_t i = 0; i < watchpoints->all.count; i++) {
-        struct tracked_variable *variable = watchpoints->all.items[i].variable;
-        if (variable && watchpoints->all.items[i].hit.lanes)
-            variable->value = variable->previous;
-    }
+    FOR_EACH (watchpoint, &watchpoints->all)
+        if (watchpoint->variable && watchpoint->hit.lanes)
+            watchpoint->variable->value = watchpoint->variable->previous;
 }
 
 void watchpoints_clear_hits(struct watchpoints *watchpoints)
@@ -112,8 +105,7 @@ static bool observe_access(void *context, struct emu_thread *thread, unsigned la
                            const struct emu_access *access)
 {
     struct watcher *watcher = context;
-    for (size_t i = 0; i < watcher->watchpoints->all.count; i++) {
-        struct watchpoint *watchpoint = &watcher->watchpoints->all.items[i];
+    FOR_EACH (watchpoint, &watcher->watchpoints->all) {
         uint64_t address = watchpoint->storage.address;
         if (access->address < address + watchpoint->size &&
             address < access->address + access->size && is_in(watchpoint, access->space) &&
@@ -156,20 +148,18 @@ static enum emu_stop run_and_compare(struct watcher *watcher, struct history *hi
     uint32_t offset = emu_thread_ip(thread);
     unsigned depth = execution_call_depth(execution, watcher->thread);
     /* What the user has changed is no hit. */
-    for (size_t i = 0; i < watcher->watchpoints->all.count; i++)
-        variable_changes(watcher, &watcher->watchpoints->all.items[i]);
+    FOR_EACH (watchpoint, &watcher->watchpoints->all)
+        variable_changes(watcher, watchpoint);
 
     uint64_t rest = control->budget - 1;
     control->budget = 1;
     enum emu_stop stop = history_run(history, watcher->thread, control, fault);
     control->budget += rest;
-    for (size_t i = 0; i < watcher->watchpoints->all.count; i++) {
-        struct watchpoint *watchpoint = &watcher->watchpoints->all.items[i];
+    FOR_EACH (watchpoint, &watcher->watchpoints->all)
         if (variable_changes(watcher, watchpoint) ||
             register_changes(watcher, watchpoint, before, depth))
             note_hit(watcher, watchpoint, offset, watchpoint->owner.index,
                      &(struct emu_access){.writes = true});
-    }
     return stop;
 }
 
@@ -179,8 +169,7 @@ enum emu_stop watchpoints_run(struct watchpoints *watchpoints, struct history *h
 {
     struct watcher watcher = {watchpoints, history->execution, thread, false};
     bool compares = false;
-    for (size_t i = 0; i < watchpoints->all.count; i++) {
-        const struct watchpoint *watchpoint = &watchpoints->all.items[i];
+    FOR_EACH (watchpoint, &watchpoints->all) {
         enum emu_space space = watchpoint->storage.space;
         if (!applies(&watcher, watchpoint))
             continue;

@@ -43,16 +43,15 @@ void answer_print(struct answer *answer, const char *format, ...)
 
 void answer_ask_back(struct answer *answer, const char *command, const char *next)
 {
-    for (size_t i = 0; i < answer->words.count; i++)
-        buffer_append(&answer->session->words, answer->words.items[i],
-                      strlen(answer->words.items[i]) + 1);
+    FOR_EACH (word, &answer->words)
+        buffer_append(&answer->session->words, *word, strlen(*word) + 1);
     /* Under an editor the output would be in MI's syntax. In a terminal, changing the interpreter
      * from a file would switch line editing off. */
     const struct stub_options *options = answer->session->remote.options;
     const char *quote = options->speaks_mi ? "\"" : "";
     buffer_printf(&answer->commands, "%s%swith width unlimited -- pipe -d " DELIMITER " ",
                   options->speaks_mi ? "interpreter-exec console " : "", quote);
-    for (; command && *command; command++)
+    for (; *command; command++)
         buffer_printf(&answer->commands, *quote && strchr("\"\\", *command) ? "\\%c" : "%c",
                       *command);
     buffer_printf(&answer->commands,
@@ -60,18 +59,21 @@ void answer_ask_back(struct answer *answer, const char *command, const char *nex
                   options->exchange_folder, quote, next);
 }
 
-char *answer_input(struct answer *answer)
+char *answer_read_file(struct answer *answer, const char *path)
 {
     static char nothing[1];
-    struct buffer contents = {0};
+    SCOPED(buffer) contents = {0};
     struct error error;
-    const char *path = arena_printf(&answer->arena, "%s/" ANSWER_INPUT_FILE,
-                                    answer->session->remote.options->exchange_folder);
     char *text = path && file_read(path, &contents, &error)
                      ? arena_strdup(&answer->arena, buffer_text(&contents))
                      : NULL;
-    buffer_deinit(&contents);
     return text ? text : nothing;
+}
+
+char *answer_input(struct answer *answer)
+{
+    const char *folder = answer->session->remote.options->exchange_folder;
+    return answer_read_file(answer, arena_printf(&answer->arena, "%s/" ANSWER_INPUT_FILE, folder));
 }
 
 const char *answer_join_words(struct answer *answer, size_t first)

@@ -10,6 +10,8 @@
 
 struct answer {
     struct session *session;
+    /* NULL between launches. */
+    const struct execution *execution;
     ARRAY(const char *) words;
     /* The selected thread, and the selected frame's pc and call depth. */
     struct view view;
@@ -25,8 +27,9 @@ void answer_print(struct answer *answer, const char *format, ...) PRINTF_LIKE(2,
 /* Has GDB run a command and then make the request `next`, which can read that command's output
  * with answer_input, and which gets the same words. */
 void answer_ask_back(struct answer *answer, const char *command, const char *next);
-/* Never NULL. */
+/* Neither is ever NULL: a file that cannot be read is empty. */
 char *answer_input(struct answer *answer);
+char *answer_read_file(struct answer *answer, const char *path);
 /* The words from `first` on, with spaces between them. Never NULL. */
 const char *answer_join_words(struct answer *answer, size_t first);
 /* False, having said so, unless a work item is selected. */

@@ -1,9 +1,10 @@
-#include "debugger/gdb/array-command.h"
-
+/* The GDB command "print-array". The layout of a variable comes from the kernel model. Any other
+ * expression only GDB can evaluate, so it is made to send the numbers. GDB prints the elements. */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "debugger/core/array-layout.h"
+#include "debugger/gdb/commands.h"
 #include "debugger/gdb/gdb-state.h"
 
 #define SEND "eval \"monitor word %%ld\", (long) "

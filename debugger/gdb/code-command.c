@@ -2,8 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "debugger/gdb/machine-commands.h"
+#include "debugger/gdb/commands.h"
 #include "igc-dump/text-lines.h"
 
 /* A kernel that is loaded, or one of a dump. */
@@ -56,29 +55,18 @@ struct listing {
     ARRAY(const char *) source;
 };
 
-static void read_source(struct listing *listing, const struct model_file *file)
-{
-    struct buffer contents = {0};
-    struct error error;
-    struct arena *arena = &listing->answer->arena;
-    listing->source.count = 0;
-    char *rest = file_read(file->path, &contents, &error)
-                     ? arena_strdup(arena, buffer_text(&contents))
-                     : NULL;
-    for (const char *line, **slot;
-         (line = text_next_line(&rest)) && (slot = ARRAY_PUSH(arena, &listing->source));)
-        *slot = line;
-    buffer_deinit(&contents);
-}
-
 static void print_source(struct listing *listing, uint32_t offset)
 {
     const struct model_line *line = model_line_at(listing->kernel->model, offset);
     const struct model_line *last = listing->line;
     if (!line || (last && last->file == line->file && last->line == line->line))
         return;
-    if (!last || last->file != line->file)
-        read_source(listing, line->file);
+    if (!last || last->file != line->file) {
+        char *rest = answer_read_file(listing->answer, line->file->path);
+        listing->source.count = 0;
+        for (const char *text; (text = text_next_line(&rest));)
+            ARRAY_APPEND(&listing->answer->arena, &listing->source, text);
+    }
     listing->line = line;
     size_t index = (size_t)line->line - 1;
     answer_print(
@@ -193,8 +181,8 @@ static void print_code(struct answer *answer, bool whole_function)
                          name);
     } else if (answer->view.is_work_item) {
         /* A caller's pc is that of the instruction after its call. */
-        bool is_caller = answer->depth < execution_call_depth(answer->session->debugger->execution,
-                                                              answer->view.lane.thread);
+        bool is_caller =
+            answer->depth < execution_call_depth(answer->execution, answer->view.lane.thread);
         print_around(answer, answer->pc - is_caller, whole_function);
     } else if (options->dumped_count == 1) {
         print_around(answer, options->dumped->address, true);

@@ -1,5 +1,4 @@
-/* Breakpoint conditions, which GDB sends as bytecode (bytecode.h) over what a thread sees (view.h).
- */
+/* Breakpoint conditions: GDB's bytecode (bytecode.h) over what a thread sees (view.h). */
 #ifndef DEBUGGER_GDB_CONDITION_H
 #define DEBUGGER_GDB_CONDITION_H
 

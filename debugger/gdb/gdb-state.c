@@ -17,12 +17,11 @@ static bool names_function(const char *text, const char *function)
 
 struct gdb_frame gdb_state_frame(const struct answer *answer, const char *text)
 {
-    const struct execution *execution = answer->session->debugger->execution;
     struct gdb_frame selected = {.level = (unsigned)strtoul(text + (*text == '#'), NULL, 10)};
     selected.true_level = selected.level;
     for (unsigned level = selected.level;
          answer->view.is_work_item &&
-         frame_find(execution, answer->view.lane, level, &selected.frame);
+         frame_find(answer->execution, answer->view.lane, level, &selected.frame);
          level++) {
         if (selected.frame.depth == answer->depth &&
             names_function(text, selected.frame.source.function)) {

@@ -46,7 +46,7 @@ static void write_types(struct die_writer *dies)
 
 static void write_variable(struct die_writer *dies, const char *name, size_t type, size_t offset)
 {
-    struct buffer location = {0};
+    SCOPED(buffer) location = {0};
     buffer_uint(&location, DW_OP_addr, 1);
     buffer_uint(&location, ADDRESS_HOST_DATA + offset, 8);
     die_open(dies, DW_TAG_variable);
@@ -55,7 +55,6 @@ static void write_variable(struct die_writer *dies, const char *name, size_t typ
     die_add_reference(dies, DW_AT_type, type);
     die_add_expression(dies, DW_AT_location, &location);
     die_close(dies);
-    buffer_deinit(&location);
 }
 
 static bool write_unit(struct die_writer *dies, const char *script)
@@ -83,25 +82,22 @@ bool host_program_write(const char *script, struct buffer *elf, struct error *er
         {"__jit_debug_register_code", SECTION_CODE, ADDRESS_JIT_HOOK, HOST_FUNCTION_SIZE},
         {"__jit_debug_descriptor", SECTION_DATA, ADDRESS_HOST_DATA, sizeof(struct jit_descriptor)},
     };
-    struct die_writer dies = {0};
-    struct buffer frames = {0};
+    SCOPED(die_writer) dies = {0};
+    SCOPED(buffer) frames = {0};
     host_write_frame_rule(&frames);
     host_write_frame_range(&frames, ADDRESS_HOST_PROGRAM, sizeof code);
-    bool ok = write_unit(&dies, script) && !frames.failed;
-    if (ok) {
-        const struct elf_output_section sections[] = {
-            {".text", SHF_ALLOC | SHF_EXECINSTR, ADDRESS_HOST_PROGRAM, code, sizeof code},
-            {".bss", SHF_ALLOC | SHF_WRITE, ADDRESS_HOST_DATA, NULL, sizeof(struct host_data)},
-            {".debug_info", 0, 0, dies.info.data, dies.info.size},
-            {".debug_abbrev", 0, 0, dies.abbrev.data, dies.abbrev.size},
-            {".debug_frame", 0, 0, frames.data, frames.size},
-        };
-        elf_write(&(struct elf_output){sections, COUNT_OF(sections), symbols, COUNT_OF(symbols), 0},
-                  elf);
-    }
-    die_writer_deinit(&dies);
-    buffer_deinit(&frames);
-    return (ok && !elf->failed) || error_no_memory(error);
+    if (!write_unit(&dies, script) || frames.failed)
+        return error_no_memory(error);
+    const struct elf_output_section sections[] = {
+        {".text", SHF_ALLOC | SHF_EXECINSTR, ADDRESS_HOST_PROGRAM, code, sizeof code},
+        {".bss", SHF_ALLOC | SHF_WRITE, ADDRESS_HOST_DATA, NULL, sizeof(struct host_data)},
+        {".debug_info", 0, 0, dies.info.data, dies.info.size},
+        {".debug_abbrev", 0, 0, dies.abbrev.data, dies.abbrev.size},
+        {".debug_frame", 0, 0, frames.data, frames.size},
+    };
+    elf_write(&(struct elf_output){sections, COUNT_OF(sections), symbols, COUNT_OF(symbols), 0},
+              elf);
+    return !elf->failed || error_no_memory(error);
 }
 
 bool host_program_write_cover(struct buffer *elf, struct error *error)

@@ -14,8 +14,8 @@ define igcdbg-connect
   target extended-remote $arg0
 end
 
-# The stub answers a request with a file of GDB commands (debugger/gdb/monitor.h). It shows each thread's
-# id in r11.
+# The stub answers a request with a file of GDB commands (debugger/gdb/monitor.c). It shows each
+# thread's id in r11.
 define igcdbg-begin
   monitor begin
   set $igcdbg_word = 0

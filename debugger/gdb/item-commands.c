@@ -1,32 +1,23 @@
-#include "debugger/gdb/item-commands.h"
-
+/* The GDB commands "work-item" and "lanes". */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "debugger/core/work-item.h"
+#include "debugger/gdb/commands.h"
 #include "debugger/gdb/gdb-state.h"
 
 /* Only GDB knows its own numbers for threads. Afterwards $igcdbg_thread_N is that of id N. */
 #define NUMBER_THREADS                                                                             \
     "thread apply all -q -s eval \"set $igcdbg_thread_%d = $_thread\", (int) $r11\n"
 
-static void print_item(struct answer *answer, struct lane lane, const char *after)
-{
-    struct buffer name = {0};
-    work_item_name(answer->session->debugger->execution, lane, &name);
-    answer_print(answer, "%s%s", buffer_text(&name), after);
-    buffer_deinit(&name);
-}
-
 static void describe_selected(struct answer *answer)
 {
-    const struct execution *execution = answer->session->debugger->execution;
-    struct buffer state = {0};
-    work_item_describe(execution, answer->view.lane, &state);
-    print_item(answer, answer->view.lane, ", ");
-    answer_print(answer, "%s\n", buffer_text(&state));
-    buffer_deinit(&state);
+    SCOPED(buffer) text = {0};
+    work_item_name(answer->execution, answer->view.lane, &text);
+    buffer_puts(&text, ", ");
+    work_item_describe(answer->execution, answer->view.lane, &text);
+    answer_print(answer, "%s\n", buffer_text(&text));
 }
 
 /* "3 4", "3, 4" and "(3, 4)" are all the same. */
@@ -59,8 +50,7 @@ static bool parse_id(struct answer *answer, const struct launch *launch, uint64_
 static void select_lane(struct answer *answer, struct lane lane)
 {
     struct process *process = &answer->session->process;
-    threads_list_hardware_thread(&process->threads, answer->session->debugger->execution,
-                                 lane.thread);
+    threads_list_hardware_thread(&process->threads, answer->execution, lane.thread);
     buffer_puts(&answer->commands, NUMBER_THREADS);
     buffer_printf(&answer->commands, "thread $igcdbg_thread_%" PRIu32 "\n",
                   threads_id_for(&process->threads, lane));
@@ -69,7 +59,7 @@ static void select_lane(struct answer *answer, struct lane lane)
 void item_command_go(struct answer *answer)
 {
     struct process *process = &answer->session->process;
-    const struct execution *execution = answer->session->debugger->execution;
+    const struct execution *execution = answer->execution;
     uint64_t id[3];
     if (answer->words.count == 0 || !execution) {
         if (answer_needs_work_item(answer))
@@ -108,7 +98,7 @@ void item_command_lanes(struct answer *answer)
 static void print_lanes(struct answer *answer, const struct gdb_frame *frame)
 {
     struct threads *threads = &answer->session->process.threads;
-    const struct execution *execution = answer->session->debugger->execution;
+    const struct execution *execution = answer->execution;
     struct lane selected = answer->view.lane;
     threads_list_hardware_thread(threads, execution, selected.thread);
     buffer_puts(&answer->commands, NUMBER_THREADS);
@@ -116,8 +106,9 @@ static void print_lanes(struct answer *answer, const struct gdb_frame *frame)
     for (struct lane lane = {selected.thread, 0}; execution_work_item(execution, lane, &item);
          lane.index++) {
         bool is_selected = lane_equals(lane, selected);
-        answer_print(answer, "%c ", is_selected ? '*' : ' ');
-        print_item(answer, lane, ": ");
+        SCOPED(buffer) name = {0};
+        work_item_name(execution, lane, &name);
+        answer_print(answer, "%c %s: ", is_selected ? '*' : ' ', buffer_text(&name));
         if (execution_lane_offset(execution, lane, NULL) ==
             execution_lane_offset(execution, selected, NULL))
             buffer_printf(&answer->commands,

@@ -1,17 +1,16 @@
-#include "debugger/gdb/monitor.h"
-
+/* What the commands and hooks of igcdbg.gdb ask of the stub, through "monitor".
+ *
+ * GDB's command language has no strings and cannot read a reply. So a command sends its arguments
+ * one by one, then its name, and then sources the answer: a file of GDB commands. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "debugger/core/work-item.h"
-#include "debugger/gdb/array-command.h"
+#include "debugger/gdb/commands.h"
 #include "debugger/gdb/gdb-state.h"
-#include "debugger/gdb/item-commands.h"
-#include "debugger/gdb/machine-commands.h"
-#include "debugger/gdb/unresolved.h"
-#include "debugger/gdb/watch-command.h"
+#include "debugger/gdb/packets.h"
 
 enum {
     LARGEST_HISTORY_MIB = 1 << 20
@@ -33,7 +32,7 @@ static void note_stop(struct session *session)
     struct process *process = &session->process;
     struct view stopped = view_of_thread(session, session->remote.selected_thread);
     bool has_switched = session->remote.selected_thread != session->command_thread;
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     if (stopped.is_work_item && has_switched && !session->reads_thread_names) {
         buffer_puts(&text, "[In ");
         work_item_name(session->debugger->execution, stopped.lane, &text);
@@ -41,7 +40,6 @@ static void note_stop(struct session *session)
     }
     buffer_puts(&text, buffer_text(&session->note));
     text_copy_safely(process->shown_note, sizeof process->shown_note, buffer_text(&text));
-    buffer_deinit(&text);
     buffer_truncate(&session->note, 0);
 
     process->was_stepping = session->command != COMMAND_CONTINUE;
@@ -94,7 +92,7 @@ static void run_to_first_kernel(struct answer *answer)
 
 static void set_history_limit(struct answer *answer)
 {
-    struct session *session = answer->session;
+    struct inferior *inferior = &answer->session->remote.inferior;
     char *end;
     unsigned long limit = strtoul(answer_join_words(answer, 0), &end, 10);
     if (answer->words.count && (*end || limit == 0 || limit > LARGEST_HISTORY_MIB)) {
@@ -102,10 +100,8 @@ static void set_history_limit(struct answer *answer)
         return;
     }
     if (answer->words.count)
-        session->remote.inferior.history_limit = session->debugger->history.limit = (size_t)limit
-                                                                                    << 20;
-    answer_print(answer, "History may take %zu MiB.\n",
-                 session->remote.inferior.history_limit >> 20);
+        inferior->history_limit = inferior->debugger.history.limit = (size_t)limit << 20;
+    answer_print(answer, "History may take %zu MiB.\n", inferior->history_limit >> 20);
 }
 
 static const struct {
@@ -143,9 +139,8 @@ static void take_words(struct answer *answer)
     struct buffer *words = &answer->session->words;
     for (size_t at = 0; at < words->size; at += strlen(buffer_text(words) + at) + 1) {
         const char *word = arena_strdup(&answer->arena, buffer_text(words) + at);
-        const char **slot = word ? ARRAY_PUSH(&answer->arena, &answer->words) : NULL;
-        if (slot)
-            *slot = word;
+        if (word)
+            ARRAY_APPEND(&answer->arena, &answer->words, word);
     }
     buffer_truncate(words, 0);
 }
@@ -153,7 +148,7 @@ static void take_words(struct answer *answer)
 /* `text` is the request's name, and may go on with the selected thread, pc and frame record. */
 static bool ask(struct session *session, const char *text)
 {
-    struct answer answer = {.session = session};
+    struct answer answer = {session, .execution = session->debugger->execution};
     const char *name = text;
     size_t length = strcspn(text, " ");
     text += length;
@@ -179,7 +174,7 @@ static bool ask(struct session *session, const char *text)
 
 void monitor_run(struct session *session, const char *text)
 {
-    struct buffer line = {0};
+    SCOPED(buffer) line = {0};
     packet_take_hex(&text, &line, SIZE_MAX);
     text = buffer_text(&line);
     bool ok = true;
@@ -196,5 +191,4 @@ void monitor_run(struct session *session, const char *text)
     else
         connection_print(&session->remote.connection, "igcdbg's commands are in 'help igcdbg'.\n");
     remote_put_status(&session->remote, ok);
-    buffer_deinit(&line);
 }

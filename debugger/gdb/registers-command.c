@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "debugger/gdb/machine-commands.h"
+#include "debugger/gdb/commands.h"
 #include "emulator/half.h"
 #include "emulator/registers.h"
 
@@ -31,13 +31,12 @@ static void put_element(struct buffer *text, enum isa_type type, struct cursor *
 static void print_register(struct answer *answer, const char *name, size_t number,
                            const uint8_t *bytes, size_t size, enum isa_type type)
 {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     buffer_printf(&text, "%s%zu", name, number);
     buffer_printf(&text, "%*s", 5 - (int)text.size, "");
     for (struct cursor cursor = cursor_make(bytes, size); cursor_remaining(&cursor) > 0;)
         put_element(&text, type, &cursor);
     answer_print(answer, "%s\n", buffer_text(&text));
-    buffer_deinit(&text);
 }
 
 static const struct file {
@@ -56,7 +55,7 @@ static const struct file {
 static const uint8_t *find_register(const struct answer *answer, const struct file *file,
                                     size_t number, size_t *size)
 {
-    const struct execution *execution = answer->session->debugger->execution;
+    const struct execution *execution = answer->execution;
     size_t file_size;
     const uint8_t *bytes = execution_registers(execution, answer->view.lane.thread, answer->depth,
                                                file->file, &file_size);
@@ -91,7 +90,7 @@ static bool print_named(struct answer *answer, const char *word)
 
 static void print_all(struct answer *answer)
 {
-    const struct execution *execution = answer->session->debugger->execution;
+    const struct execution *execution = answer->execution;
     const struct emu_thread *thread = execution->threads[answer->view.lane.thread].emulated;
     answer_print(answer, "ip    0x%" PRIx64 "\nmask  0x%" PRIx32 " (SIMD%u, lane %u)\n",
                  answer->pc - execution->launch->kernel->address,

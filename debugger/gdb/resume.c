@@ -2,13 +2,12 @@
  * Two rules bridge that:
  *
  * - When several lanes arrive at a breakpoint, they are reported one by one while the hardware
- * thread stands still. GDB steps each one off the breakpoint before it goes on. That step runs
- * nothing: the lane is only nudged, that is, shown a few bytes into the instruction.
+ *   thread stands still. GDB steps each one off the breakpoint before it goes on. That step runs
+ *   nothing: the lane is only nudged, that is, shown a few bytes into the instruction.
  * - While the user steps, one lane is followed. Its hardware thread really runs, and no other lane
  *   may stop. */
-#include "debugger/gdb/resume.h"
-
 #include "debugger/core/work-item.h"
+#include "debugger/gdb/packets.h"
 #include "debugger/gdb/stop-reply.h"
 #include "debugger/gdb/view.h"
 
@@ -57,8 +56,7 @@ static struct motion plan_motion(const struct session *session, const struct req
 
 static void nudge(struct session *session, const struct view *view)
 {
-    struct process *process = &session->process;
-    process->nudged_thread = view->thread;
+    session->process.nudged_thread = view->thread;
     if (execution_lane_is_active(session->debugger->execution, view->lane))
         session->debugger->execution->threads[view->lane.thread].reported |= lane_bit(view->lane);
     stop_reply_thread(session, view->thread, GDB_SIGNAL_TRAP, "");
@@ -95,10 +93,9 @@ static uint32_t end_nudge(struct session *session)
 /* The followed work item has finished, so all may stop again. */
 static struct stop run_the_rest(struct session *session, struct lane finished)
 {
-    struct buffer name = {0};
+    SCOPED(buffer) name = {0};
     work_item_name(session->debugger->execution, finished, &name);
     connection_print(&session->remote.connection, "[%s has finished]\n", buffer_text(&name));
-    buffer_deinit(&name);
     session->command = COMMAND_CONTINUE;
     return debugger_run_forwards(session->debugger, &(struct motion){0});
 }

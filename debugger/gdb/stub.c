@@ -3,10 +3,8 @@
 #include <string.h>
 
 #include "debugger/gdb/condition.h"
-#include "debugger/gdb/monitor.h"
-#include "debugger/gdb/resume.h"
+#include "debugger/gdb/packets.h"
 #include "debugger/gdb/stop-reply.h"
-#include "debugger/gdb/thread-packets.h"
 #include "debugger/gdb/view.h"
 
 void session_end_run(struct session *session)
@@ -69,7 +67,7 @@ static void read_memory(struct session *session, const char *text)
 static void write_memory(struct session *session, const char *text)
 {
     uint64_t address, size;
-    struct buffer bytes = {0};
+    SCOPED(buffer) bytes = {0};
     packet_take_pair(&text, &address, &size);
     packet_take(&text, ":");
     packet_take_hex(&text, &bytes, size);
@@ -78,7 +76,6 @@ static void write_memory(struct session *session, const char *text)
     remote_put_status(&session->remote,
                       bytes.size == size && view_storage(&view, address, &storage) &&
                           debugger_write(session->debugger, &storage, bytes.data, size));
-    buffer_deinit(&bytes);
 }
 
 static void insert_breakpoint(struct session *session, const char *text)

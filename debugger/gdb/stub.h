@@ -1,5 +1,4 @@
-/* GDB's remote protocol for a stock GDB, to which each work item is a thread of an x86-64 process.
- */
+/* The stub for a stock GDB, to which each work item is a thread of an x86-64 process. */
 #ifndef DEBUGGER_GDB_STUB_H
 #define DEBUGGER_GDB_STUB_H
 

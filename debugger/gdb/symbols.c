@@ -32,20 +32,19 @@ void symbols_deinit(struct symbols *symbols)
 
 static bool write_image(struct symbol_file *file, const struct model *model, struct error *error)
 {
-    struct buffer elf = {0};
+    SCOPED(buffer) elf = {0};
     bool ok = repair_write(model, file->code_address, &elf, error);
     struct jit_entry entry = {.file_address = file->address + sizeof entry, .file_size = elf.size};
     buffer_append(&file->image, &entry, sizeof entry);
     buffer_append(&file->image, buffer_text(&elf), elf.size);
-    buffer_deinit(&elf);
     return ok && ((file->name && !file->image.failed) || error_no_memory(error));
 }
 
 bool symbols_add(struct symbols *symbols, const struct execution *execution, struct error *error)
 {
     const struct loaded_kernel *kernel = execution->launch->kernel;
-    for (size_t i = 0; i < symbols->files.count; i++)
-        if (symbols->files.items[i].kernel_id == kernel->id)
+    FOR_EACH (known, &symbols->files)
+        if (known->kernel_id == kernel->id)
             return true;
     struct symbol_file *file = ARRAY_PUSH(NULL, &symbols->files);
     if (!file)
@@ -84,26 +83,25 @@ static bool replaces(const struct symbol_file *added, const struct symbol_file *
             old->code_address < added->code_address + added->code_size);
 }
 
-/* GDB disables a breakpoint whose last place has gone, so such a file stays until it is replaced.
- */
+/* GDB disables a breakpoint whose last place has gone, so such a file stays until replaced. */
 static bool should_withdraw(const struct symbol_file *file, const struct symbol_file *added,
                             const struct inferior *inferior)
 {
-    const struct breakpoints *breakpoints = &inferior->debugger.breakpoints;
     if (file->state != SYMBOLS_KNOWN || inferior_find_kernel(inferior, file->kernel_id))
         return false;
-    for (size_t i = 0; i < breakpoints->all.count; i++)
-        if (breakpoints->all.items[i].address - file->code_address < file->code_size)
+    FOR_EACH (breakpoint, &inferior->debugger.breakpoints.all)
+        if (breakpoint->address - file->code_address < file->code_size)
             return replaces(added, file);
     return true;
 }
 
-static void announce(struct symbols *symbols, struct symbol_file *file, uint32_t action)
+static bool announce(struct symbols *symbols, struct symbol_file *file, uint32_t action)
 {
     file->state = action == JIT_REGISTER ? SYMBOLS_KNOWN : SYMBOLS_WITHDRAWN;
     symbols->descriptor.action = action;
     symbols->descriptor.relevant_entry = file->address;
     link_entries(symbols);
+    return true;
 }
 
 bool symbols_announce(struct symbols *symbols, const struct inferior *inferior)
@@ -115,24 +113,19 @@ bool symbols_announce(struct symbols *symbols, const struct inferior *inferior)
     for (size_t i = 0; i < symbols->files.count && !added; i++)
         if (symbols->files.items[i].state == SYMBOLS_NEW)
             added = &symbols->files.items[i];
+    if (!added)
+        return false;
     /* Withdrawals go first: GDB looks at its breakpoints again only when a file is added. */
-    for (size_t i = 0; added && i < symbols->files.count; i++) {
-        if (should_withdraw(&symbols->files.items[i], added, inferior)) {
-            announce(symbols, &symbols->files.items[i], JIT_UNREGISTER);
-            return true;
-        }
-    }
-    if (added)
-        announce(symbols, added, JIT_REGISTER);
-    return added;
+    FOR_EACH (file, &symbols->files)
+        if (should_withdraw(file, added, inferior))
+            return announce(symbols, file, JIT_UNREGISTER);
+    return announce(symbols, added, JIT_REGISTER);
 }
 
 struct span symbols_find(const struct symbols *symbols, uint64_t address)
 {
-    struct span span = {0};
-    for (size_t i = 0; i < symbols->files.count && !span.size; i++) {
-        const struct symbol_file *file = &symbols->files.items[i];
-        span = span_in(file->image.data, file->image.size, address - file->address);
-    }
-    return span;
+    FOR_EACH (file, &symbols->files)
+        if (address - file->address < file->image.size)
+            return span_in(file->image.data, file->image.size, address - file->address);
+    return (struct span){0};
 }

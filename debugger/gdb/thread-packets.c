@@ -1,6 +1,6 @@
-#include "debugger/gdb/thread-packets.h"
-
+/* The packets that list and describe threads. */
 #include "debugger/core/work-item.h"
+#include "debugger/gdb/packets.h"
 #include "debugger/gdb/view.h"
 
 void thread_packet_is_alive(struct session *session, const char *text)
@@ -14,13 +14,11 @@ void thread_packet_is_alive(struct session *session, const char *text)
 /* Names hold only digits and our own words, so they need no escaping. */
 static void write_document(struct session *session, struct buffer *xml)
 {
-    struct process *process = &session->process;
     unsigned pid = session->remote.pid;
     buffer_puts(xml, "<threads>");
     if (session->remote.inferior.server)
         buffer_printf(xml, "<thread id=\"p%x.%x\" name=\"host\"/>", pid, HOST_THREAD);
-    for (size_t i = 0; i < process->threads.listed.count; i++) {
-        const struct gdb_thread *thread = &process->threads.listed.items[i];
+    FOR_EACH (thread, &session->process.threads.listed) {
         buffer_printf(xml, "<thread id=\"p%x.%x\" name=\"", pid, thread->id);
         work_item_name(session->debugger->execution, thread->lane, xml);
         buffer_puts(xml, "\">");
@@ -32,7 +30,7 @@ static void write_document(struct session *session, struct buffer *xml)
 
 void thread_packet_document(struct session *session, const char *text)
 {
-    struct buffer xml = {0};
+    SCOPED(buffer) xml = {0};
     session->reads_thread_names = true;
     threads_update_list(&session->process.threads, session->debugger->execution);
     write_document(session, &xml);
@@ -48,16 +46,16 @@ void thread_packet_list(struct session *session, const char *text)
         return;
     threads_update_list(&process->threads, session->debugger->execution);
     remote_put_thread(&session->remote, HOST_THREAD);
-    for (size_t i = 0; i < process->threads.listed.count; i++) {
+    FOR_EACH (thread, &process->threads.listed) {
         buffer_puts(&session->remote.reply, ",");
-        remote_put_thread(&session->remote, process->threads.listed.items[i].id);
+        remote_put_thread(&session->remote, thread->id);
     }
 }
 
 void thread_packet_describe(struct session *session, const char *text)
 {
     struct view view = view_of_thread(session, packet_take_thread(&text));
-    struct buffer words = {0};
+    SCOPED(buffer) words = {0};
     if (view.is_work_item) {
         work_item_name(session->debugger->execution, view.lane, &words);
         buffer_puts(&words, ", ");
@@ -66,5 +64,4 @@ void thread_packet_describe(struct session *session, const char *text)
         buffer_puts(&words, "the program that launches the kernels");
     }
     packet_put_hex(&session->remote.reply, words.data, words.size);
-    buffer_deinit(&words);
 }

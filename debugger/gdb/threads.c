@@ -31,9 +31,9 @@ static uint32_t shared_id(const struct threads *threads)
 
 static const struct gdb_thread *find_listed(const struct threads *threads, struct lane lane)
 {
-    for (size_t i = 0; i < threads->listed.count; i++)
-        if (lane_equals(threads->listed.items[i].lane, lane))
-            return &threads->listed.items[i];
+    FOR_EACH (listed, &threads->listed)
+        if (lane_equals(listed->lane, lane))
+            return listed;
     return NULL;
 }
 
@@ -63,31 +63,21 @@ bool threads_find(const struct threads *threads, const struct execution *executi
 
 static void list_lane(struct threads *threads, struct lane lane)
 {
-    struct gdb_thread *added =
-        find_listed(threads, lane) ? NULL : ARRAY_PUSH(NULL, &threads->listed);
-    if (added) {
-        *added = (struct gdb_thread){shared_id(threads), lane};
+    if (!find_listed(threads, lane) &&
+        ARRAY_APPEND(NULL, &threads->listed, {shared_id(threads), lane}))
         threads->ids_used++;
-    }
-}
-
-/* The lane that has the shared id keeps it. */
-static void list_stopped_lane(struct threads *threads)
-{
-    if (threads->shared_id_is_taken)
-        list_lane(threads, threads->shared_id_lane);
-    threads->shared_id_is_taken = false;
 }
 
 void threads_list_hardware_thread(struct threads *threads, const struct execution *execution,
                                   unsigned thread)
 {
-    list_stopped_lane(threads);
+    /* The lane that has the shared id keeps it. */
+    if (threads->shared_id_is_taken)
+        list_lane(threads, threads->shared_id_lane);
+    threads->shared_id_is_taken = false;
     struct work_item item;
-    for (struct lane lane = {thread, 0}; lane.index < execution->launch->setup.simd_width;
-         lane.index++)
-        if (execution_work_item(execution, lane, &item))
-            list_lane(threads, lane);
+    for (struct lane lane = {thread, 0}; execution_work_item(execution, lane, &item); lane.index++)
+        list_lane(threads, lane);
 }
 
 void threads_update_list(struct threads *threads, const struct execution *execution)

@@ -1,13 +1,12 @@
 /* GDB also calls a breakpoint pending once its kernel has gone, so each is held against what was
  * launched. */
-#include "debugger/gdb/unresolved.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "debugger/gdb/commands.h"
 #include "debugger/gdb/gdb-state.h"
 
 enum {
@@ -16,9 +15,9 @@ enum {
 
 static const struct launched_file *find_file(const struct launched *launched, const char *name)
 {
-    for (size_t i = 0; i < launched->files.count; i++)
-        if (strcmp(file_base_name(launched->files.items[i].path), file_base_name(name)) == 0)
-            return &launched->files.items[i];
+    FOR_EACH (file, &launched->files)
+        if (strcmp(file_base_name(file->path), file_base_name(name)) == 0)
+            return file;
     return NULL;
 }
 
@@ -90,11 +89,10 @@ void unresolved_explain(struct answer *answer)
             *condition = '\0';
         location[strcspn(location, ",")] = '\0';
         const char *shown = arena_strdup(&answer->arena, location);
-        struct buffer reason = {0};
+        SCOPED(buffer) reason = {0};
         explain(answer->session, location, &reason);
         if (reason.size && shown)
             answer_print(answer, "Breakpoint %lu (%s) was never resolved: %s\n", breakpoint.number,
                          shown, buffer_text(&reason));
-        buffer_deinit(&reason);
     }
 }

@@ -1,10 +1,15 @@
-#include "debugger/gdb/watch-command.h"
-
+/* What is done around GDB's watch, rwatch and awatch.
+ *
+ * GDB ties an expression with a local variable, such as out[63], to one thread's frame, and takes
+ * no notice of what other threads do to it. So one that names global or local memory is replaced
+ * by a watchpoint on that address, which any work item can hit. In any other, the variables that
+ * move are tracked (debugger/core/tracking.h), and GDB watches their last known values. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "debugger/gdb/commands.h"
 #include "debugger/gdb/gdb-state.h"
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
@@ -22,8 +27,7 @@ static bool read_description(struct answer *answer, struct gdb_frame *frame,
 
 void watch_command_before(struct answer *answer)
 {
-    watchpoints_forget_finished(&answer->session->debugger->watchpoints,
-                                answer->session->debugger->execution);
+    watchpoints_forget_finished(&answer->session->debugger->watchpoints, answer->execution);
 }
 
 void watch_command_after(struct answer *answer)
@@ -59,7 +63,7 @@ static bool is_shared(const struct answer *answer)
 static void point_at_tracked(struct answer *answer, unsigned long number)
 {
     struct debugger *debugger = answer->session->debugger;
-    struct buffer undo = {0};
+    SCOPED(buffer) undo = {0};
     for (size_t i = 0; i < debugger->tracking.all.count; i++) {
         struct tracked_variable *tracked = debugger->tracking.all.items[i];
         if (tracked->label != number || !tracked->variable)
@@ -73,7 +77,6 @@ static void point_at_tracked(struct answer *answer, unsigned long number)
     if (undo.size)
         buffer_printf(&answer->commands, "enable breakpoints %lu\n%s", number, buffer_text(&undo));
     answer->commands.failed |= undo.failed;
-    buffer_deinit(&undo);
 }
 
 /* Whether a macro of that name would also replace a field's. */

@@ -12,8 +12,7 @@
 #include "igc-dump/debug-elf.h"
 #include "igc-dump/dump-tree.h"
 
-/* Reads IGC's ELF, and links its DWARF as the driver does. It has no sections if there is none.
- */
+/* Reads IGC's ELF, and links its DWARF as the driver does. It has no sections if there is none. */
 static bool link_dwarf(const struct dump_variant *variant, uint64_t address, struct elf_file *elf,
                        struct error *error)
 {
@@ -36,26 +35,22 @@ static bool write_unrepaired(const struct loaded_kernel *kernel, const struct du
 {
     uint64_t address = ONEAPI_HEAP_BASE + kernel->address;
     SCOPED(elf_file) elf = {0};
-    struct arena arena = {0};
-    bool ok = link_dwarf(variant, address, &elf, error);
-    size_t count = 0, debug_count = elf.sections.count;
-    struct elf_output_section *sections = arena_alloc(&arena, debug_count + 1, sizeof *sections);
+    SCOPED(arena) arena = {0};
+    if (!link_dwarf(variant, address, &elf, error))
+        return false;
+    ARRAY(struct elf_output_section) sections = {0};
     const char *name = arena_printf(&arena, ".text.%s", kernel->name);
-    if (ok && !arena.failed) {
-        sections[count++] = (struct elf_output_section){name, SHF_ALLOC | SHF_EXECINSTR, address,
-                                                        kernel->code, kernel->code_size};
-        for (size_t i = 0; i < debug_count; i++) {
-            const struct elf_section *debug = &elf.sections.items[i];
-            if (debug->data && text_starts_with(debug->name, ".debug_"))
-                sections[count++] =
-                    (struct elf_output_section){debug->name, 0, 0, debug->data, debug->size};
-        }
-        const struct elf_output_symbol symbol = {kernel->name, 0, address, kernel->code_size};
-        elf_write(&(struct elf_output){sections, count, &symbol, 1, ONEAPI_MACHINE}, image);
-    }
-    ok = ok && (!(arena.failed || image->failed) || error_no_memory(error));
-    arena_deinit(&arena);
-    return ok;
+    ARRAY_APPEND(&arena, &sections,
+                 {name, SHF_ALLOC | SHF_EXECINSTR, address, kernel->code, kernel->code_size});
+    FOR_EACH (debug, &elf.sections)
+        if (debug->data && text_starts_with(debug->name, ".debug_"))
+            ARRAY_APPEND(&arena, &sections, {debug->name, 0, 0, debug->data, debug->size});
+    if (arena.failed)
+        return error_no_memory(error);
+    const struct elf_output_symbol symbol = {kernel->name, 0, address, kernel->code_size};
+    elf_write(&(struct elf_output){sections.items, sections.count, &symbol, 1, ONEAPI_MACHINE},
+              image);
+    return !image->failed || error_no_memory(error);
 }
 
 static bool write_image(const struct oneapi *oneapi, const char *dump_folder, struct buffer *image,
@@ -115,8 +110,8 @@ bool oneapi_update_libraries(struct oneapi *oneapi)
 {
     const struct loaded_kernel *kernel = oneapi->debugger->execution->launch->kernel;
     size_t count = oneapi->libraries.count;
-    for (size_t i = 0; i < count; i++)
-        if (oneapi->libraries.items[i].kernel_id == kernel->id)
+    FOR_EACH (library, &oneapi->libraries)
+        if (library->kernel_id == kernel->id)
             return false;
     /* GDB must hear of an unload first, since the new kernel may have the same address. */
     for (size_t i = count; i-- > 0;)
@@ -128,8 +123,7 @@ bool oneapi_update_libraries(struct oneapi *oneapi)
 void oneapi_describe_libraries(const struct oneapi *oneapi, struct buffer *xml)
 {
     buffer_puts(xml, "<library-list version=\"1.2\">");
-    for (size_t i = 0; i < oneapi->libraries.count; i++) {
-        const struct oneapi_library *library = &oneapi->libraries.items[i];
+    FOR_EACH (library, &oneapi->libraries)
         if (library->image.size && !library->image.failed)
             buffer_printf(xml,
                           "<in-memory-library begin=\"%#" PRIx64 "\" end=\"%#" PRIx64
@@ -137,15 +131,13 @@ void oneapi_describe_libraries(const struct oneapi *oneapi, struct buffer *xml)
                           library->image_address, library->image_address + library->image.size,
                           library->is_acknowledged ? "no" : "yes",
                           ONEAPI_HEAP_BASE + library->code_address);
-    }
     buffer_puts(xml, "</library-list>");
 }
 
 void oneapi_acknowledge_library(struct oneapi *oneapi, const char *text)
 {
     uint64_t address = packet_take_number(&text);
-    for (size_t i = 0; i < oneapi->libraries.count; i++)
-        oneapi->libraries.items[i].is_acknowledged |=
-            oneapi->libraries.items[i].image_address == address;
+    FOR_EACH (library, &oneapi->libraries)
+        library->is_acknowledged |= library->image_address == address;
     buffer_puts(&oneapi->remote->reply, "OK");
 }

@@ -102,11 +102,10 @@ static bool write_bytes(struct oneapi *oneapi, const struct request *request, ui
 void oneapi_write_memory(struct oneapi *oneapi, const char *text)
 {
     struct request request = take_request(oneapi, &text);
-    struct buffer bytes = {0};
+    SCOPED(buffer) bytes = {0};
     packet_take(&text, ":");
     packet_take_hex(&text, &bytes, request.size);
     bool ok =
         bytes.size == request.size && (!bytes.size || write_bytes(oneapi, &request, bytes.data));
     remote_put_status(oneapi->remote, ok);
-    buffer_deinit(&bytes);
 }

@@ -71,7 +71,7 @@ static void send_target(struct oneapi *oneapi, const char *text)
         grf_count = strtoul(text, NULL, 10) > grf_count ? 2 * grf_count : grf_count;
     while (*text && *text++ != ':')
         continue;
-    struct buffer xml = {0};
+    SCOPED(buffer) xml = {0};
     oneapi_describe_target(oneapi, grf_count, &xml);
     remote_put_document(oneapi->remote, text, &xml);
 }
@@ -85,7 +85,7 @@ static void send_executable(struct oneapi *oneapi, const char *text)
 
 static void send_libraries(struct oneapi *oneapi, const char *text)
 {
-    struct buffer xml = {0};
+    SCOPED(buffer) xml = {0};
     oneapi_describe_libraries(oneapi, &xml);
     remote_put_document(oneapi->remote, text, &xml);
 }
@@ -93,7 +93,7 @@ static void send_libraries(struct oneapi *oneapi, const char *text)
 /* The texts hold only digits and our own words, so they need no escaping. */
 static void send_threads(struct oneapi *oneapi, const char *text)
 {
-    struct buffer xml = {0};
+    SCOPED(buffer) xml = {0};
     buffer_puts(&xml, "<threads>");
     for (uint32_t id = 1; id <= oneapi->thread_count; id++) {
         buffer_printf(&xml, "<thread id=\"p%x.%x\" id_str=\"hardware thread %u\"",

@@ -186,10 +186,9 @@ static bool change_register(struct oneapi *oneapi, uint64_t number, const struct
 
 void oneapi_write_register(struct oneapi *oneapi, const char *text)
 {
-    struct buffer value = {0};
+    SCOPED(buffer) value = {0};
     uint64_t number = packet_take_number(&text);
     packet_take(&text, "=");
     packet_take_hex(&text, &value, SIZE_MAX);
     remote_put_status(oneapi->remote, change_register(oneapi, number, &value));
-    buffer_deinit(&value);
 }

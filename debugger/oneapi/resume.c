@@ -157,11 +157,11 @@ static bool announce(struct oneapi *oneapi)
 /* A GPU's driver holds the program until GDB has acknowledged each library. */
 static void check_acknowledgements(struct oneapi *oneapi)
 {
-    for (size_t i = 0; i < oneapi->libraries.count; i++) {
-        if (!oneapi->libraries.items[i].is_acknowledged)
+    FOR_EACH (library, &oneapi->libraries) {
+        if (!library->is_acknowledged)
             connection_print(&oneapi->remote->connection,
                              "igcdbg: GDB did not acknowledge a kernel; a GPU would hang here\n");
-        oneapi->libraries.items[i].is_acknowledged = true;
+        library->is_acknowledged = true;
     }
 }
 

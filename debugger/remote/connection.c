@@ -14,11 +14,6 @@ enum {
     CTRL_C = 0x03
 };
 
-void connection_init(struct connection *connection, int descriptor)
-{
-    *connection = (struct connection){.descriptor = descriptor, .acknowledges = true};
-}
-
 void connection_deinit(struct connection *connection)
 {
     close(connection->descriptor);
@@ -106,12 +101,11 @@ void connection_print(struct connection *connection, const char *format, ...)
     /* Names and source lines come from the user's files, and GDB prints them as they are. */
     text_copy_safely(shown, sizeof shown, text);
 
-    struct buffer packet = {0};
+    SCOPED(buffer) packet = {0};
     buffer_puts(&packet, "O");
     packet_put_hex(&packet, shown, strlen(shown));
     if (shown[0])
         connection_send(connection, &packet);
-    buffer_deinit(&packet);
 }
 
 bool connection_interrupted(struct connection *connection)

@@ -18,8 +18,7 @@ struct connection {
     struct buffer output;
 };
 
-/* Takes over the descriptor. */
-void connection_init(struct connection *connection, int descriptor);
+/* Closes the descriptor. */
 void connection_deinit(struct connection *connection);
 
 /* Waits for a packet. False once GDB is gone. */

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "base/text.h"
+#include "base/message.h"
 
 /* Host signals by GDB's numbers. */
 static const int host_signals[] = {
@@ -29,10 +29,10 @@ void remote_init(struct remote *remote, int descriptor, const struct stub_option
 {
     *remote = (struct remote){
         .options = options,
+        .connection = {descriptor, .acknowledges = true},
         .program = options->program,
         .inferior.debugger.front_end = {remote, .is_interrupted = is_interrupted, .warn = warn},
     };
-    connection_init(&remote->connection, descriptor);
 }
 
 void remote_deinit(struct remote *remote)
@@ -64,7 +64,7 @@ void remote_put_memory(struct remote *remote, struct span span, uint64_t size)
         remote_put_status(remote, false);
 }
 
-void remote_put_document(struct remote *remote, const char *text, struct buffer *xml)
+void remote_put_document(struct remote *remote, const char *text, const struct buffer *xml)
 {
     uint64_t offset, size;
     packet_take_pair(&text, &offset, &size);
@@ -72,7 +72,6 @@ void remote_put_document(struct remote *remote, const char *text, struct buffer 
     buffer_puts(&remote->reply, xml->failed ? "E01" : left > size ? "m" : "l");
     if (left && !xml->failed)
         buffer_append(&remote->reply, xml->data + offset, left > size ? size : left);
-    buffer_deinit(xml);
 }
 
 void remote_keep_stop(struct remote *remote, uint32_t thread)
@@ -84,18 +83,10 @@ void remote_keep_stop(struct remote *remote, uint32_t thread)
 
 static char *take_string(struct arena *arena, const char **text)
 {
-    struct buffer bytes = {0};
+    SCOPED(buffer) bytes = {0};
     packet_take_hex(text, &bytes, SIZE_MAX);
-    char *string = arena_strdup(arena, buffer_text(&bytes));
     arena->failed |= bytes.failed;
-    buffer_deinit(&bytes);
-    return string;
-}
-
-static void append_string(struct arena *arena, char **slot, const char **text)
-{
-    if (slot)
-        *slot = take_string(arena, text);
+    return arena_strdup(arena, buffer_text(&bytes));
 }
 
 static bool start_program(struct remote *remote, const char *text, struct arena *arena,
@@ -104,7 +95,7 @@ static bool start_program(struct remote *remote, const char *text, struct arena 
     const struct stub_options *given = remote->options;
     ARRAY(char *) arguments = {0};
     while (packet_take(&text, ";"))
-        append_string(arena, ARRAY_PUSH(arena, &arguments), &text);
+        ARRAY_APPEND(arena, &arguments, take_string(arena, &text));
     ARRAY_PUSH(arena, &arguments);
 
     struct server_options options = given->server;
@@ -129,18 +120,14 @@ static bool start_program(struct remote *remote, const char *text, struct arena 
 
 bool remote_start(struct remote *remote, const char *text)
 {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     struct error error;
-    bool ok = start_program(remote, text, &arena, &error);
-    arena_deinit(&arena);
-    if (ok) {
+    if (start_program(remote, text, &arena, &error)) {
         remote->pid = (unsigned)server_program_pid(remote->inferior.server);
         return true;
     }
     /* Older GDBs drop the text of an error reply. */
-    error_context(&error, "igcdbg");
-    text_print(stderr, error.message);
-    fputc('\n', stderr);
+    message_print("%s", error.message);
     remote_put_status(remote, false);
     return false;
 }
@@ -152,6 +139,8 @@ void remote_deliver_signal(struct remote *remote, enum gdb_signal signal)
     inferior_resume(inferior, is_programs ? host_signals[signal] : 0);
     if (inferior->debugger.has_fault && signal != GDB_SIGNAL_NONE)
         inferior_finish_launch(inferior);
+    /* The front end may answer without a motion, and a later signal is not this fault's. */
+    inferior->debugger.has_fault = false;
 }
 
 static unsigned gdb_signal_for(int host_signal)
@@ -197,7 +186,7 @@ enum gdb_signal remote_announce_stop(struct remote *remote, const struct stop *s
 
 static void change_environment(struct remote *remote, const char *text)
 {
-    append_string(&remote->settings, ARRAY_PUSH(&remote->settings, &remote->environment), &text);
+    ARRAY_APPEND(&remote->settings, &remote->environment, take_string(&remote->settings, &text));
     remote_put_status(remote, !remote->settings.failed);
 }
 
@@ -283,12 +272,11 @@ static void handle_packet(struct remote *remote, const char *text)
 
 void remote_serve(struct remote *remote, bool (*handle)(struct remote *remote, const char *text))
 {
-    struct buffer packet = {0};
+    SCOPED(buffer) packet = {0};
     while (connection_receive(&remote->connection, &packet)) {
         buffer_truncate(&remote->reply, 0);
         if (!handle(remote, buffer_text(&packet)))
             handle_packet(remote, buffer_text(&packet));
         connection_send(&remote->connection, &remote->reply);
     }
-    buffer_deinit(&packet);
 }

@@ -61,8 +61,8 @@ void remote_put_thread(struct remote *remote, uint32_t thread);
 void remote_put_status(struct remote *remote, bool is_ok);
 /* As much of a span as `size` and a packet allow; an error if that is nothing. */
 void remote_put_memory(struct remote *remote, struct span span, uint64_t size);
-/* Answers a qXfer packet, whose "OFFSET,SIZE" is `text`, and frees the document. */
-void remote_put_document(struct remote *remote, const char *text, struct buffer *xml);
+/* Answers a qXfer packet, whose "OFFSET,SIZE" is `text`. */
+void remote_put_document(struct remote *remote, const char *text, const struct buffer *xml);
 
 /* The reply is a stop of that thread: selects it, and keeps the reply for "?". */
 void remote_keep_stop(struct remote *remote, uint32_t thread);

@@ -1,7 +1,6 @@
 #include "dwarf/source/c-source.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"

@@ -7,7 +7,6 @@
 #include "jit-reader/swap/plan.h"
 
 #include <ctype.h>
-#include <glob.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -122,21 +121,16 @@ static bool repair(struct plan *plan, const struct module *module, struct buffer
 static void remove_stale_files(struct plan *plan, struct buffer *removals)
 {
     const char *ours = arena_printf(&plan->arena, "%s/%u-", plan->folder, plan->state.inferior);
-    const char *pattern = ours ? arena_printf(&plan->arena, "%s*", ours) : NULL;
+    const char *pattern = ours ? arena_printf(&plan->arena, "%s*", file_base_name(ours)) : NULL;
     if (!pattern)
         return;
-    for (size_t i = 0; i < plan->state.symbol_files.count; i++) {
-        const char *path = plan->state.symbol_files.items[i];
-        if (text_starts_with(path, ours) && !(keeps_files(plan) && is_listed(plan, path)))
-            buffer_printf(removals, "with confirm off -- remove-symbol-file %s\n", path);
-    }
-    glob_t found;
-    if (glob(pattern, 0, NULL, &found) != 0)
-        return;
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        if (!is_listed(plan, found.gl_pathv[i]))
-            unlink(found.gl_pathv[i]);
-    globfree(&found);
+    FOR_EACH (path, &plan->state.symbol_files)
+        if (text_starts_with(*path, ours) && !(keeps_files(plan) && is_listed(plan, *path)))
+            buffer_printf(removals, "with confirm off -- remove-symbol-file %s\n", *path);
+    struct file_paths files = file_list(plan->folder, pattern, &plan->arena);
+    FOR_EACH (path, &files)
+        if (!is_listed(plan, *path))
+            unlink(*path);
 }
 
 static bool is_in_module(const struct gdb_state *state, uint64_t address)
