@@ -19,7 +19,7 @@ static bool is_whole(const struct model_location *location)
 static bool needs_tracking(const struct model_variable *variable,
                            const struct model_scope *function)
 {
-    if (!variable->location_count || variable->type->size > TRACKED_SIZE_LIMIT)
+    if (!variable->location_count)
         return false;
     for (size_t i = 0; i < variable->location_count; i++)
         if (!is_whole(&variable->locations[i]))
@@ -49,7 +49,8 @@ static bool take_value(struct tracked_variable *tracked, const struct frame *fra
 struct tracked_variable *tracking_add(struct tracking *tracking, const struct value *value)
 {
     const struct frame *frame = value->frame;
-    if (!needs_tracking(value->variable, model_function_at(frame->execution->model, frame->offset)))
+    if (value->type->size > TRACKED_SIZE_LIMIT ||
+        !needs_tracking(value->variable, model_function_at(frame->execution->model, frame->offset)))
         return NULL;
     struct tracked_variable *tracked = ARENA_NEW(&tracking->arena, struct tracked_variable);
     if (!tracked || !ARRAY_APPEND(&tracking->arena, &tracking->all, tracked))

@@ -55,9 +55,9 @@ static void print_array(struct answer *answer, struct array_layout *layout)
 void array_command_by_shape(struct answer *answer)
 {
     const char *const *words = answer->words.items;
-    struct array_layout layout = {.item_size = words ? strtoll(words[0], NULL, 10) : 0};
-    for (; layout.rank < ARRAY_RANK_LIMIT && 2 + 2 * layout.rank < answer->words.count;
-         layout.rank++) {
+    size_t count = answer->words.count;
+    struct array_layout layout = {.item_size = count ? strtoll(words[0], NULL, 10) : 0};
+    for (; layout.rank < ARRAY_RANK_LIMIT && 2 + 2 * layout.rank < count; layout.rank++) {
         layout.shape[layout.rank] = strtoll(words[1 + 2 * layout.rank], NULL, 10);
         layout.strides[layout.rank] = strtoll(words[2 + 2 * layout.rank], NULL, 10);
     }

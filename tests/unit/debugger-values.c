@@ -84,7 +84,7 @@ TEST(the_known_parts_of_an_array_give_its_layout)
 
     struct frame frame = rig_frame(rig_run_to(2), 0);
     struct value array, part;
-    struct array_layout layout;
+    struct array_layout layout = {0};
     assert_true(value_of_variable(&frame, &variable, &array) && array_layout_of(&array, &layout));
     assert_int_equal(layout.item_size, 4);
     assert_memory_equal(layout.shape, ((int64_t[]){3, 5, 0}), 24);
@@ -93,6 +93,19 @@ TEST(the_known_parts_of_an_array_give_its_layout)
     assert_false(value_read(&part, &(uint64_t){0}));
     assert_true(value_member(&array, "shape", &part));
     assert_false(value_element(&part, 2, &part));
+}
+
+TEST(a_variable_too_large_to_track_is_refused_whatever_size_its_typedef_claims)
+{
+    const struct model_type large = {MODEL_TYPE_STRUCT, .size = TRACKED_SIZE_LIMIT + 1};
+    const struct model_type alias = {MODEL_TYPE_TYPEDEF, .size = 4, .target = &large};
+    struct model_location location = {
+        {0, 1000}, &(struct piece){.lower = CONSTANT(int32_t, 1)}, .piece_count = 1};
+    struct model_variable variable = {"v", &alias, .locations = &location, .location_count = 1};
+    struct frame frame = rig_frame(rig_run_to(2), 0);
+    struct value value;
+    assert_true(value_of_variable(&frame, &variable, &value));
+    assert_null(tracking_add(&debugger.tracking, &value));
 }
 
 TEST(strides_that_say_nothing_mean_c_order)
@@ -114,6 +127,7 @@ int main(void)
         RIG_TEST(a_variable_has_no_value_where_it_has_no_location),
         RIG_TEST(a_stored_number_is_converted_to_its_variable_s_type),
         RIG_TEST(the_known_parts_of_an_array_give_its_layout),
+        RIG_TEST(a_variable_too_large_to_track_is_refused_whatever_size_its_typedef_claims),
         RIG_TEST(strides_that_say_nothing_mean_c_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
