@@ -57,10 +57,9 @@ bool emu_disassemble_with_program(const struct listing *listing, struct error *e
         NULL,
     };
     struct child_command command = {arguments, .input = listing->code, .input_size = listing->size};
-    struct buffer output = {0};
+    SCOPED(buffer) output = {0};
     int failure = child_run(&command, &output, NULL, error) ? 0 : errno;
     bool is_whole = !output.failed, found = is_whole && read_lines(listing, (char *)output.data);
-    buffer_deinit(&output);
     if (found || !is_whole)
         return found || error_no_memory(error);
     return error_set(error,

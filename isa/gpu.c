@@ -137,13 +137,12 @@ const struct gpu *gpu_find(const char *name, struct error *error)
     const struct gpu *found = find_emulated(name);
     if (found)
         return found;
-    struct buffer names = {0};
+    SCOPED(buffer) names = {0};
     for (const struct gpu *gpu = gpus; gpu < gpus + COUNT_OF(gpus); gpu++)
         if (gpu->title)
             buffer_printf(&names, " %s", gpu->name);
     error_format(error, "'%s' is not an emulated device; the choices are:%s", name,
                  buffer_text(&names));
-    buffer_deinit(&names);
     return NULL;
 }
 

@@ -30,14 +30,13 @@ void client_destroy(struct client *client)
 /* If this cannot be sent the client has gone, which its next read shows. */
 static void reply(struct client *client, uint64_t result, const struct error *failure)
 {
-    struct buffer body = {0};
+    SCOPED(buffer) body = {0};
     struct error ignored;
     if (failure)
         buffer_puts(&body, failure->message);
     else
         buffer_uint(&body, result, sizeof result);
     protocol_send(client->socket, failure ? PROTOCOL_FAILED : PROTOCOL_DONE, &body, -1, &ignored);
-    buffer_deinit(&body);
 }
 
 static bool greet(struct client *client, struct cursor *request, int window, struct error *error)
@@ -135,7 +134,7 @@ static bool carry_out(struct client *client, uint32_t kind, struct cursor *reque
 enum client_outcome client_serve(struct client *client, struct error *error)
 {
     enum client_outcome outcome = CLIENT_GONE;
-    struct buffer body = {0};
+    SCOPED(buffer) body = {0};
     uint32_t kind;
     int attachment;
     if (protocol_receive(client->socket, &kind, &body, &attachment, error)) {
@@ -151,20 +150,18 @@ enum client_outcome client_serve(struct client *client, struct error *error)
     }
     if (attachment >= 0)
         close(attachment);
-    buffer_deinit(&body);
     return outcome;
 }
 
 void client_finish_launch(struct client *client, const struct error *failure)
 {
-    struct buffer output = {0};
+    SCOPED(buffer) output = {0};
     struct error ignored;
     if (!launch_output(client->launch, &output))
         message_print("a kernel filled the printf buffer of %d MiB; the rest is lost",
                       GPU_PRINTF_BUFFER_SIZE >> 20);
     if (output.size)
         protocol_send(client->socket, PROTOCOL_OUTPUT, &output, -1, &ignored);
-    buffer_deinit(&output);
     launch_destroy(client->launch);
     client->launch = NULL;
     reply(client, 0, failure);

@@ -103,7 +103,7 @@ static bool add_sycl_folder(struct arena *arena, const char *program)
 bool environment_prepare(const struct server_options *options, const char *session_folder,
                          const char *program, struct error *error)
 {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     /* Both ICD loaders take a folder of files that each name a library, and it replaces the
      * system's. Only Khronos's adds the libraries of the second variable. */
     const struct setting session[] = {
@@ -119,6 +119,5 @@ bool environment_prepare(const struct server_options *options, const char *sessi
     ok = ok && apply(session, COUNT_OF(session), true) &&
          (!options->full_debug_info || apply(for_debugging, COUNT_OF(for_debugging), false)) &&
          apply(always, COUNT_OF(always), false) && add_sycl_folder(&arena, program);
-    arena_deinit(&arena);
     return ok || error_errno(error, "cannot set the environment");
 }

@@ -55,12 +55,10 @@ static char *make_dump_folder(const char *path, struct error *error)
 /* Writes the file by which an ICD loader finds the device. */
 static bool register_device(const char *folder, const char *library, struct error *error)
 {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     const char *path = arena_printf(&arena, "%s/igcdbg.icd", folder);
     const char *line = arena_printf(&arena, "%s\n", library);
-    bool ok = arena.failed ? error_no_memory(error) : file_write(path, line, strlen(line), error);
-    arena_deinit(&arena);
-    return ok;
+    return arena.failed ? error_no_memory(error) : file_write(path, line, strlen(line), error);
 }
 
 static bool start(struct server *server, struct server_options options, char *const arguments[],

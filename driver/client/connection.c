@@ -61,11 +61,9 @@ static bool request(enum protocol_kind kind, const struct buffer *body, uint64_t
 static bool request_number(enum protocol_kind kind, uint64_t number, uint64_t *result,
                            struct error *error)
 {
-    struct buffer body = {0};
+    SCOPED(buffer) body = {0};
     buffer_uint(&body, number, sizeof number);
-    bool ok = request(kind, &body, result, error);
-    buffer_deinit(&body);
-    return ok;
+    return request(kind, &body, result, error);
 }
 
 void *connection_allocate(size_t size, struct error *error)
@@ -76,12 +74,11 @@ void *connection_allocate(size_t size, struct error *error)
 
 uint64_t connection_load(const struct buffer *zebin, const char *dump_folder, struct error *error)
 {
-    struct buffer body = {0};
+    SCOPED(buffer) body = {0};
     uint64_t module = 0;
     buffer_printf(&body, "%s%c", dump_folder ? dump_folder : "", '\0');
     buffer_append(&body, zebin->data, zebin->size);
     request(PROTOCOL_LOAD, &body, &module, error);
-    buffer_deinit(&body);
     return module;
 }
 

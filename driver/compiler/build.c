@@ -60,7 +60,7 @@ static bool make_zebin(struct compilation *compilation, const struct code *input
     const char *setting = getenv(TRAPS_VARIABLE);
     if (input->form == CODE_BITCODE || (setting && strcmp(setting, "0") == 0))
         return compiler_make_plain_zebin(compilation, input);
-    struct buffer dumped = {0};
+    SCOPED(buffer) dumped = {0};
     if (input->form == CODE_SOURCE) {
         if (!compiler_make_plain_zebin(compilation, input))
             return false;
@@ -72,7 +72,6 @@ static bool make_zebin(struct compilation *compilation, const struct code *input
                   ? build_trapped(compilation, input, &trapped)
                   : input->form == CODE_SOURCE || compiler_make_plain_zebin(compilation, input);
     buffer_deinit(&trapped.bytes);
-    buffer_deinit(&dumped);
     return ok;
 }
 

@@ -94,29 +94,25 @@ static struct cursor take_part(struct cursor *entry)
 
 static bool unpack(const char *path, struct buffer *contents)
 {
-    struct buffer packed = {0};
+    SCOPED(buffer) packed = {0};
     struct error ignored;
     size_t size = file_read(path, &packed, &ignored)
                       ? ZSTD_getFrameContentSize(packed.data, packed.size)
                       : SIZE_MAX;
     uint8_t *bytes = size <= FILE_SIZE_LIMIT ? buffer_extend(contents, size) : NULL;
-    bool ok = bytes && ZSTD_decompress(bytes, size, packed.data, packed.size) == size;
-    buffer_deinit(&packed);
-    return ok;
+    return bytes && ZSTD_decompress(bytes, size, packed.data, packed.size) == size;
 }
 
 static bool libraries_are_unchanged(struct cursor *entry)
 {
-    struct buffer now = {0};
+    SCOPED(buffer) now = {0};
     describe_libraries(cursor_string(entry), &now);
-    bool same = !now.failed && strcmp(buffer_text(&now), cursor_string(entry)) == 0;
-    buffer_deinit(&now);
-    return same;
+    return !now.failed && strcmp(buffer_text(&now), cursor_string(entry)) == 0;
 }
 
 static bool restore_dumps(struct cursor *entry, const char *folder)
 {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     struct error ignored;
     bool ok = true;
     while (ok && folder && cursor_remaining(entry)) {
@@ -125,13 +121,12 @@ static bool restore_dumps(struct cursor *entry, const char *folder)
         const char *path = arena_printf(&arena, "%s/%s", folder, file_base_name(name));
         ok = path && !entry->failed && file_write(path, file.data, file.size, &ignored);
     }
-    arena_deinit(&arena);
     return ok;
 }
 
 bool cache_load(const char *path, struct cache_entry entry)
 {
-    struct buffer contents = {0};
+    SCOPED(buffer) contents = {0};
     bool ok = unpack(path, &contents);
     struct cursor parts = cursor_make(contents.data, contents.size);
     ok = ok && libraries_are_unchanged(&parts);
@@ -142,13 +137,12 @@ bool cache_load(const char *path, struct cache_entry entry)
         buffer_append(entry.output, output.data, output.size);
         utimensat(AT_FDCWD, path, NULL, 0);
     }
-    buffer_deinit(&contents);
     return ok;
 }
 
 static bool put_dumps(struct buffer *entry, const char *folder)
 {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     struct file_paths paths = file_list(folder, "*", &arena);
     struct error ignored;
     bool ok = !arena.failed && access(folder, R_OK) == 0;
@@ -156,14 +150,12 @@ static bool put_dumps(struct buffer *entry, const char *folder)
         struct stat status;
         if (stat(paths.items[i], &status) == 0 && S_ISDIR(status.st_mode))
             continue;
-        struct buffer file = {0};
+        SCOPED(buffer) file = {0};
         ok =
             file_read(paths.items[i], &file, &ignored) && entry->size + file.size < FILE_SIZE_LIMIT;
         buffer_printf(entry, "%s%c", file_base_name(paths.items[i]), '\0');
         put_part(entry, &file);
-        buffer_deinit(&file);
     }
-    arena_deinit(&arena);
     return ok;
 }
 
@@ -203,7 +195,7 @@ static bool is_entry_name(const char *name)
 
 static void evict(const char *stored)
 {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     ARRAY(struct stored_entry) entries = {0};
     const char *folder = dirname(arena_strdup(&arena, stored));
     struct file_paths paths = file_list(arena.failed ? NULL : folder, "*", &arena);
@@ -219,12 +211,11 @@ static void evict(const char *stored)
     for (size_t i = 0; i < entries.count; i++)
         if ((total += entries.items[i].size) > limit)
             file_remove_tree(entries.items[i].path);
-    arena_deinit(&arena);
 }
 
 void cache_store(const char *path, struct cache_entry entry, const char *libraries)
 {
-    struct buffer contents = {0};
+    SCOPED(buffer) contents = {0};
     buffer_append(&contents, libraries, strlen(libraries) + 1);
     describe_libraries(libraries, &contents);
     buffer_uint(&contents, 0, 1);
@@ -233,5 +224,4 @@ void cache_store(const char *path, struct cache_entry entry, const char *librari
     if ((!entry.dump_folder || put_dumps(&contents, entry.dump_folder)) && !contents.failed &&
         pack(path, &contents))
         evict(path);
-    buffer_deinit(&contents);
 }

@@ -110,11 +110,9 @@ static bool add_object(struct job *job, const struct code *object, size_t number
     const char *name = arena_printf(job->arena, "input-%zu", number);
     if (object->form != CODE_SPIRV)
         return add_input(job, name, &object->bytes);
-    struct buffer repaired = {0};
+    SCOPED(buffer) repaired = {0};
     spirv_repair(&object->bytes, &repaired);
-    bool ok = add_input(job, name, &repaired);
-    buffer_deinit(&repaired);
-    return ok;
+    return add_input(job, name, &repaired);
 }
 
 static bool add_headers(struct job *job, const char *folder)
@@ -137,13 +135,12 @@ static bool add_headers(struct job *job, const char *folder)
 static const char *folder_for_text(struct job *job, const char *source, const char *dump_folder)
 {
     const struct compilation *compilation = job->compilation;
-    struct buffer key = {0};
+    SCOPED(buffer) key = {0};
     buffer_printf(&key, "text%c%s%c", 0, source, 0);
     for (size_t i = 0; i < compilation->header_count; i++)
         buffer_printf(&key, "%s%c%s%c", compilation->headers[i].name, 0,
                       compilation->headers[i].text, 0);
     const char *folder = cache_path(&key, job->arena);
-    buffer_deinit(&key);
     return folder ? folder : dump_folder;
 }
 
@@ -162,14 +159,12 @@ static bool add_source(struct job *job, const char *source, const char *dump_fol
     /* This names the compilation unit. There is no way to escape a character in it. */
     if (!strpbrk(origin.path, "\"\\"))
         buffer_printf(&job->options, " -s \"%s\"", origin.path);
-    struct buffer marked = {0};
+    SCOPED(buffer) marked = {0};
     /* The compiler defines this for the real GPU. */
     if (strstr(source, "__IMAGE_SUPPORT__"))
         buffer_puts(&marked, "#undef __IMAGE_SUPPORT__\n#line 1\n");
     source_origin_mark(source, &origin, &marked);
-    bool ok = add_input(job, "input.cl", &marked);
-    buffer_deinit(&marked);
-    return ok;
+    return add_input(job, "input.cl", &marked);
 }
 
 /* The size may be a macro. */
@@ -228,7 +223,7 @@ static bool run_compiler(struct job *job, const char *output)
 /* Where the job's result is cached, or NULL if it cannot be. */
 static const char *find_in_cache(struct job *job)
 {
-    struct buffer key = {.failed = job->inputs.failed};
+    SCOPED(buffer) key = {.failed = job->inputs.failed};
     for (const char *const *word = job->call.arguments + 1; *word; word++)
         buffer_printf(&key, "%s%c",
                       *word + (text_starts_with(*word, job->scratch) ? strlen(job->scratch) : 0),
@@ -237,20 +232,17 @@ static const char *find_in_cache(struct job *job)
     bool is_known =
         ocloc_describe(&job->call, &key) &&
         (!job->source || includes_describe(job->source, buffer_text(&job->options), &key));
-    const char *path = is_known ? cache_path(&key, job->arena) : NULL;
-    buffer_deinit(&key);
-    return path;
+    return is_known ? cache_path(&key, job->arena) : NULL;
 }
 
 static void store_in_cache(struct job *job, const char *path, struct cache_entry entry)
 {
     /* A header may have changed while the compiler ran. */
     const char *path_now = find_in_cache(job);
-    struct buffer libraries = {0};
+    SCOPED(buffer) libraries = {0};
     ocloc_list_libraries(&job->call, &libraries);
     if (path_now && strcmp(path, path_now) == 0 && libraries.size && !libraries.failed)
         cache_store(path, entry, buffer_text(&libraries));
-    buffer_deinit(&libraries);
 }
 
 static bool run(struct job *job, const char *output, enum code_form form)

@@ -72,7 +72,7 @@ static bool scan_file(struct scan *scan, const char *folder, const char *name)
 {
     char *path = arena_printf(&scan->arena, "%s/%s", name[0] == '/' ? "" : folder, name);
     char *real = path ? canonicalize_file_name(path) : NULL;
-    struct buffer contents = {0};
+    SCOPED(buffer) contents = {0};
     struct error ignored;
     bool ok = scan->files.count < MAX_FILES;
     if (real)
@@ -83,7 +83,6 @@ static bool scan_file(struct scan *scan, const char *folder, const char *name)
         buffer_append(scan->description, buffer_text(&contents), contents.size);
         ok = ok && scan_text(scan, buffer_text(&contents), dirname(path));
     }
-    buffer_deinit(&contents);
     free(real);
     return ok;
 }

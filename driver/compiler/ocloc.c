@@ -102,17 +102,15 @@ static enum ocloc_outcome outcome_of(const char *program, int status, struct buf
 
 enum ocloc_outcome ocloc_run(const struct ocloc_call *call, struct buffer *log)
 {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     struct child_command command = {call->arguments, make_environment(&arena, call),
                                     .merges_errors = true, .folder = call->dump_folder};
-    struct buffer output = {0};
+    SCOPED(buffer) output = {0};
     struct error error;
     int status;
     bool ran = command.environment ? child_run(&command, &output, &status, &error)
                                    : error_no_memory(&error);
     filter_log(buffer_text(&output), log);
-    buffer_deinit(&output);
-    arena_deinit(&arena);
     if (ran)
         return outcome_of(call->arguments[0], status, log);
     buffer_printf(log,
@@ -135,20 +133,19 @@ static bool describe_program(const char *program, struct arena *arena, struct bu
 /* A copy of IGC that is installed later may hide the one that was loaded before. */
 static void describe_installed_libraries(struct buffer *description)
 {
-    struct buffer index = {0};
+    SCOPED(buffer) index = {0};
     struct error ignored;
     file_read("/etc/ld.so.cache", &index, &ignored);
     const char *text = buffer_text(&index);
     for (const char *at = text; at < text + index.size; at += strlen(at) + 1)
         if (strstr(at, "/libigc.so") || strstr(at, "/libocloc.so"))
             buffer_printf(description, "%s\n", at);
-    buffer_deinit(&index);
 }
 
 bool ocloc_describe(const struct ocloc_call *call, struct buffer *description)
 {
     static const char *const relevant[] = {"IGC_", "NEO", "LD_LIBRARY_PATH=", "LD_PRELOAD="};
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     char **environment = make_environment(&arena, call);
     /* With the first, IGC takes its input from files; the second would hide the libraries. */
     bool ok = environment && !getenv("IGC_ShaderOverride") && !getenv("LD_DEBUG") &&
@@ -159,29 +156,26 @@ bool ocloc_describe(const struct ocloc_call *call, struct buffer *description)
             if (text_starts_with(*environment, relevant[i]))
                 buffer_append(description, *environment, strlen(*environment) + 1);
     describe_installed_libraries(description);
-    arena_deinit(&arena);
     return ok;
 }
 
 static void read_trace(const char *path, struct buffer *libraries)
 {
     static const char mark[] = "calling init: ";
-    struct buffer trace = {0};
+    SCOPED(buffer) trace = {0};
     struct error ignored;
     libraries->failed |= !file_read(path, &trace, &ignored);
     for (const char *at = buffer_text(&trace); (at = strstr(at, mark));) {
         at += strlen(mark);
         buffer_printf(libraries, "%.*s\n", (int)strcspn(at, "\n"), at);
     }
-    buffer_deinit(&trace);
 }
 
 void ocloc_list_libraries(const struct ocloc_call *call, struct buffer *libraries)
 {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     struct file_paths traces = file_list(call->trace_folder, TRACE_NAME ".*", &arena);
     FOR_EACH (path, &traces)
         read_trace(*path, libraries);
     libraries->failed |= arena.failed;
-    arena_deinit(&arena);
 }

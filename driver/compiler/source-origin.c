@@ -98,14 +98,13 @@ static void compare(struct search *search, const char *path, const struct buffer
 static bool search_file(struct search *search, const char *path)
 {
     struct stat status;
-    struct buffer contents = {0};
+    SCOPED(buffer) contents = {0};
     struct error ignored;
     bool is_text = path && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
                    status.st_size <= MAX_FILE_SIZE && file_read(path, &contents, &ignored) &&
                    strlen(buffer_text(&contents)) == contents.size;
     if (is_text && !search->found.path)
         compare(search, path, &contents);
-    buffer_deinit(&contents);
     return is_text;
 }
 

@@ -198,7 +198,7 @@ static const char *const language_features[] = {
 static cl_int query_names(struct query query, const char *const *names, size_t count,
                           cl_version version)
 {
-    struct buffer answer = {0};
+    SCOPED(buffer) answer = {0};
     for (size_t i = 0; i < count; i++) {
         if (strstr(names[i], "fp64") && !connection_gpu()->has_double)
             continue;
@@ -209,10 +209,8 @@ static cl_int query_names(struct query query, const char *const *names, size_t c
         else
             buffer_printf(&answer, "%s ", names[i]);
     }
-    cl_int status = answer.failed ? CL_OUT_OF_HOST_MEMORY
+    return answer.failed ? CL_OUT_OF_HOST_MEMORY
                                   : query_bytes(query, answer.data, answer.size + !version);
-    buffer_deinit(&answer);
-    return status;
 }
 
 cl_int icd_query_extensions(struct query query, bool with_versions)

@@ -135,13 +135,11 @@ static cl_int query_binary(struct query query, const struct buffer *binary)
 
 static cl_int query_kernel_names(struct query query, const struct zebin *zebin)
 {
-    struct buffer names = {0};
+    SCOPED(buffer) names = {0};
     for (size_t i = 0; i < zebin->kernel_count; i++)
         buffer_printf(&names, "%s%s", i ? ";" : "", zebin->kernels[i].info->name);
-    cl_int status = names.failed ? CL_OUT_OF_HOST_MEMORY
+    return names.failed ? CL_OUT_OF_HOST_MEMORY
                                  : query_bytes(query, buffer_text(&names), names.size + 1);
-    buffer_deinit(&names);
-    return status;
 }
 
 cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t room, void *value,

@@ -72,11 +72,10 @@ static bool load_module(struct player *player, size_t index)
     for (size_t i = 0; i < module->variables.count; i++)
         if (!request_number(player, PROTOCOL_PLACE, module->variables.items[i]))
             return false;
-    struct buffer body = {0};
+    SCOPED(buffer) body = {0};
     buffer_printf(&body, "%s%c", access(dumps, F_OK) == 0 ? dumps : "", '\0');
     bool ok = file_read(binary, &body, player->error) &&
               request(player, PROTOCOL_LOAD, &body, &player->module_ids[index]);
-    buffer_deinit(&body);
     return ok || error_context(player->error, "module %zu", index + 1);
 }
 
@@ -246,12 +245,11 @@ static bool play_launch(struct player *player, size_t index)
 
 static bool read_manifest(struct player *player)
 {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     const char *path = arena_printf(&player->arena, "%s/" CAPTURE_MANIFEST, player->folder);
     bool ok = (path || error_no_memory(player->error)) && file_read(path, &text, player->error) &&
               manifest_parse(buffer_text(&text), text.size, &player->arena, &player->manifest,
                              player->error);
-    buffer_deinit(&text);
     player->module_ids =
         arena_alloc(&player->arena, player->manifest.modules.count + 1, sizeof(uint64_t));
     return ok && (player->module_ids || error_no_memory(player->error));

@@ -117,12 +117,11 @@ static json_t *json_address(uint64_t address)
 /* A file that is gone, or whose name a reader would refuse, is left out. */
 static void copy_file(struct recorder *recorder, const char *name, const char *path)
 {
-    struct buffer contents = {0};
+    SCOPED(buffer) contents = {0};
     struct error ignored;
     if (check_memory(recorder, name) && !capture_name_problem(name) &&
         file_read(path, &contents, &ignored))
         add_file(recorder, name, buffer_text(&contents), contents.size);
-    buffer_deinit(&contents);
 }
 
 static void store_module(struct recorder *recorder, const struct loaded_kernel *kernel,
@@ -304,7 +303,7 @@ static bool is_chosen(struct recorder *recorder, const struct loaded_kernel *ker
 
 bool recorder_begin(struct recorder *recorder, const struct launch *launch)
 {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     const char *name = symbol_source_name(&arena, launch->kernel->name);
     bool is_wanted = !recorder->has_failed && check_memory(recorder, name);
     if (is_wanted) {
@@ -320,7 +319,6 @@ bool recorder_begin(struct recorder *recorder, const struct launch *launch)
             begin_record(recorder, name, number);
         }
     }
-    arena_deinit(&arena);
     return is_wanted;
 }
 
@@ -346,7 +344,7 @@ void recorder_end(struct recorder *recorder, bool has_finished)
 
 static bool explain_no_launch(const struct recorder *recorder, struct error *error)
 {
-    struct buffer list = {0};
+    SCOPED(buffer) list = {0};
     const char *name;
     json_t *count;
     json_object_foreach(recorder->seen, name, count)
@@ -355,7 +353,6 @@ static bool explain_no_launch(const struct recorder *recorder, struct error *err
                  list.size ? "no launch was the one chosen; the launches of each kernel were"
                            : "the program launched no kernel",
                  buffer_text(&list));
-    buffer_deinit(&list);
     return false;
 }
 

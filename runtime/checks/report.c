@@ -180,7 +180,7 @@ static void write_index_error(const struct writer *writer, const uint64_t *numbe
     uint32_t id = trap_id_at(writer->finding->fault.access.address);
     const char *name = spirv_name(&writer->facts->spirv, id);
     const char *shape = text_starts_with(name, "arg.") ? strstr(name, ".3.") : NULL;
-    struct buffer axis = {0};
+    SCOPED(buffer) axis = {0};
     if (shape && shape > name + 4)
         buffer_printf(&axis, " for axis %s of '%.*s'", shape + 3, (int)(shape - name - 4),
                       name + 4);
@@ -191,7 +191,6 @@ static void write_index_error(const struct writer *writer, const uint64_t *numbe
     if (numbers)
         buffer_printf(writer->text, "%s size %" PRId64, axis.size ? " with" : " for",
                       (int64_t)numbers[1]);
-    buffer_deinit(&axis);
 }
 
 static void write_trap(const struct writer *writer, enum trap_kind kind)
@@ -340,10 +339,9 @@ void report_fault(const struct launch *launch, uint64_t group, struct emu_thread
 {
     struct kernel_facts *facts = kernel_facts_load(launch->kernel);
     struct finding finding = finding_from_fault(launch->kernel->program, thread, group, fault);
-    struct report report = {0};
+    SCOPED(report) report = {0};
     if (facts)
         report_write(&report, launch, facts, &finding);
     error_format(description, "%s", facts ? buffer_text(&report.text) : fault->cause);
-    report_deinit(&report);
     kernel_facts_destroy(facts);
 }

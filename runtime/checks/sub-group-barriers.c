@@ -88,22 +88,18 @@ static bool mark_function(struct search *search, char *text)
 
 static bool mark_file(struct search *search, const struct dump_file *file)
 {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     struct error ignored;
-    bool ok = dump_read(file, &text, &ignored) && text.size > 0 &&
+    return dump_read(file, &text, &ignored) && text.size > 0 &&
               mark_function(search, (char *)text.data);
-    buffer_deinit(&text);
-    return ok;
 }
 
 static bool is_unoptimised(const struct dump_variant *variant)
 {
-    struct buffer options = {0};
+    SCOPED(buffer) options = {0};
     struct error ignored;
-    bool found = !dump_read(&variant->files[DUMP_OPTIONS], &options, &ignored) ||
+    return !dump_read(&variant->files[DUMP_OPTIONS], &options, &ignored) ||
                  strstr(buffer_text(&options), "-cl-opt-disable");
-    buffer_deinit(&options);
-    return found;
 }
 
 static bool may_have_barrier(const struct buffer *spirv, const struct spirv_index *index)
@@ -125,7 +121,7 @@ const uint8_t *sub_group_barriers_find(const struct dump_variant *variant,
         return NULL;
     struct search search = {
         kernel, .marks = arena_alloc(arena, kernel->code_size / EMU_CODE_ALIGNMENT + 1, 1)};
-    struct buffer bytes = {0};
+    SCOPED(buffer) bytes = {0};
     struct error ignored;
     if (dump_read(&variant->files[DUMP_DBG], &bytes, &ignored) && bytes.size > 0)
         search.dbg = dbg_parse(bytes.data, bytes.size, &ignored);
@@ -133,6 +129,5 @@ const uint8_t *sub_group_barriers_find(const struct dump_variant *variant,
     for (size_t i = 0; ok && i < variant->function_files[DUMP_VISA_LL].count; i++)
         ok = mark_file(&search, &variant->function_files[DUMP_VISA_LL].items[i]);
     dbg_destroy(search.dbg);
-    buffer_deinit(&bytes);
     return ok ? search.marks : NULL;
 }

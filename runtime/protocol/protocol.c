@@ -167,7 +167,7 @@ bool protocol_receive(int peer, uint32_t *kind, struct buffer *body, int *attach
 static bool receive_reply(int server, void (*print)(const struct buffer *output), uint64_t *result,
                           struct error *error)
 {
-    struct buffer reply = {0};
+    SCOPED(buffer) reply = {0};
     uint32_t kind = PROTOCOL_OUTPUT;
     bool ok = true;
     while (ok && kind == PROTOCOL_OUTPUT) {
@@ -182,7 +182,6 @@ static bool receive_reply(int server, void (*print)(const struct buffer *output)
     struct cursor cursor = cursor_make(reply.data, reply.size);
     if (ok && result)
         *result = cursor_u64(&cursor);
-    buffer_deinit(&reply);
     return ok;
 }
 
@@ -199,14 +198,13 @@ static bool share_window(int server, const uint64_t *address, uint8_t **window, 
     int file = make_window(address ? NULL : (void *)PROTOCOL_WINDOW_HINT, window, error);
     if (file < 0)
         return false;
-    struct buffer hello = {0};
+    SCOPED(buffer) hello = {0};
     buffer_uint(&hello, PROTOCOL_VERSION, 8);
     buffer_uint(&hello, address ? *address : (uintptr_t)*window, 8);
     bool ok = protocol_send(server, PROTOCOL_HELLO, &hello, file, error) &&
               receive_reply(server, NULL, NULL, error);
     if (!ok)
         munmap(*window, PROTOCOL_WINDOW_SIZE);
-    buffer_deinit(&hello);
     close(file);
     return ok;
 }

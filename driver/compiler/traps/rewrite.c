@@ -223,13 +223,12 @@ static bool write_traps(struct rewrite *rewrite, uint32_t debug_set, struct buff
     rewrite->next_id += rewrite->traps.count;
     find_split_labels(&writer);
 
-    struct buffer out = {0};
+    SCOPED(buffer) out = {0};
     write_module(&writer, &out);
     bool ok = !out.failed && !writer.functions.failed && !rewrite->declarations.failed &&
               !rewrite->code.failed;
     if (ok)
         buffer_append(trapped, out.data, out.size);
-    buffer_deinit(&out);
     buffer_deinit(&writer.functions);
     free(writer.split_labels);
     return ok;
