@@ -20,9 +20,4 @@ struct listing {
  * program iga64 if that library is older than the device. */
 bool emu_disassemble(const struct listing *listing, struct error *error);
 
-/* ---- Between the two ways ---- */
-
-void emu_listing_add(const struct listing *listing, size_t offset, const char *text);
-bool emu_disassemble_with_program(const struct listing *listing, struct error *error);
-
 #endif

@@ -45,7 +45,8 @@ static bool allocate_memory(struct emu_group *group)
         thread->group = group;
         thread->index = i;
         thread->registers.to_constants =
-            (uintptr_t)emu_constants_end(setup->program->constants) - (uintptr_t)&thread->registers;
+            (uintptr_t)(setup->program->constants->lines + CONSTANT_LINES) -
+            (uintptr_t)&thread->registers;
         thread->registers.all_ones = UINT32_MAX;
         complete &= allocate_segment(&thread->private, setup->private_size);
         complete &= allocate_segment(&thread->scratch, setup->scratch_size);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "emulator/partial-access.h"
+#include "emulator/thread.h"
 
 void emu_group_set_number(struct emu_group *group, uint64_t number)
 {
@@ -98,29 +98,4 @@ bool emu_guard_forgives(struct emu_thread *thread, uint32_t offset)
     const struct emu_guard *guard = thread->group->setup->guard;
     thread->fault->offset = offset;
     return guard && guard->forgive && guard->forgive(guard->context, thread, thread->fault);
-}
-
-bool emu_guard_retry(struct emu_thread *thread, const struct message *message,
-                     const struct isa_channels *channels, uint32_t enabled, bool *observed)
-{
-    bool is_scalar = message->is_block || channels->unmasked;
-    uint32_t left = enabled;
-    struct partial_access partial = {thread, message, channels, observed, {0}};
-    if (emu_partial_widened_load(&partial, enabled))
-        return true;
-    do {
-        thread->fault->has_surface = message->base == BASE_SURFACE;
-        if (is_scalar && thread->registers.active)
-            thread->fault->other_lanes = __builtin_popcount(thread->registers.active) - 1;
-        thread->fault->surface = message->surface;
-        if (thread->fault->kind != EMU_FAULT_ACCESS ||
-            !emu_guard_forgives(thread, thread->next[-1].offset))
-            return false;
-        uint32_t bad = is_scalar ? left : 1U << (thread->fault->lane - channels->first);
-        emu_partial_move_channels(&partial, message->is_block ? 1 : bad);
-        left &= ~bad;
-    } while (left && !emu_message_access(thread, message, channels, left, observed));
-    /* Only now, since the result may lie over the addresses. */
-    emu_partial_deliver(&partial, message->is_block ? 1 : enabled & ~left);
-    return true;
 }

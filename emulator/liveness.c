@@ -3,7 +3,7 @@
  * used on another, and a byte that is wrongly called unused is only not checked. */
 #include <string.h>
 
-#include "emulator/partial-access.h"
+#include "emulator/thread.h"
 
 /* Bytes of registers that one load fills. */
 #define MAX_RESULT 2048

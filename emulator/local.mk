@@ -13,11 +13,8 @@ libemulator_a_SOURCES = \
 	emulator/arithmetic.c \
 	emulator/atomic.c \
 	emulator/branch.c \
-	emulator/channels.h \
-	emulator/constants.c emulator/constants.h \
 	emulator/decoded.c emulator/decoded.h \
 	emulator/disassembler.c emulator/disassembler.h \
-	emulator/disassembler-program.c \
 	emulator/elementary.h \
 	emulator/emulator.h \
 	emulator/group.c \
@@ -32,7 +29,7 @@ libemulator_a_SOURCES = \
 	emulator/message.h \
 	emulator/message-data-port.c \
 	emulator/message-lsc.c \
-	emulator/partial-access.c emulator/partial-access.h \
+	emulator/partial-access.c \
 	emulator/program.c emulator/program.h \
 	emulator/registers.h \
 	emulator/send.c \

@@ -1,5 +1,7 @@
 #include "emulator/lower.h"
 
+#include "base/array.h"
+
 /* With no room or no handler it sets `failed` and still gives a uop, so callers need no check. */
 static struct uop *append(struct lowering *lowering, uop_handler *handler, uop_offset out)
 {
@@ -38,13 +40,33 @@ static struct value apply(struct lowering *lowering, uop_handler *handler, struc
     return emu_lower_uop(lowering, handler, value.type, &value, 1, 0);
 }
 
+/* Finds or adds `count` copies of the low `size` bytes. Returns 0 if there is no room. */
+static uop_offset add_constant(struct constants *constants, uint64_t bits, unsigned size,
+                               unsigned count)
+{
+    uint64_t element = UINT64_MAX >> (64 - 8 * size);
+    uint64_t pattern = (bits & element) * (UINT64_MAX / element);
+    unsigned needed = (size * count + CONSTANT_LINE_SIZE - 1) / CONSTANT_LINE_SIZE, found = 0,
+             depth = 0;
+    while (found < needed && depth < CONSTANT_LINES) {
+        uint64_t *line = constants->lines[CONSTANT_LINES - ++depth];
+        if (depth > constants->used) {
+            constants->used = depth;
+            for (size_t i = 0; i < COUNT_OF(constants->lines[0]); i++)
+                line[i] = pattern;
+        }
+        found = line[0] == pattern ? found + 1 : 0;
+    }
+    return (uop_offset)(found == needed ? -(int)depth * CONSTANT_LINE_SIZE : 0);
+}
+
 struct value emu_lower_constant(struct lowering *lowering, enum isa_type type, uint64_t bits)
 {
     if (type == TYPE_WIDE)
         return emu_lower_convert(lowering, emu_lower_constant(lowering, TYPE_Q, bits), type);
     uop_offset place = lowering->constants
-                           ? emu_constants_add(lowering->constants, bits, type_size(type),
-                                               lowering->decoded->channels.count)
+                           ? add_constant(lowering->constants, bits, type_size(type),
+                                          lowering->decoded->channels.count)
                            : 0;
     if (place)
         return (struct value){place, type};

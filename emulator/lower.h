@@ -2,9 +2,21 @@
 #ifndef EMULATOR_LOWER_H
 #define EMULATOR_LOWER_H
 
-#include "emulator/constants.h"
+#include "emulator/uop.h"
 
 #define MAX_UOPS 40
+
+#define CONSTANT_LINE_SIZE 64
+/* As many as a uop_offset reaches. */
+#define CONSTANT_LINES (-INT16_MIN / CONSTANT_LINE_SIZE)
+
+/* The constant pool: a program's immediates, each repeated for every channel, so that no uop is
+ * needed to broadcast them. It is filled from its last line down. */
+struct constants {
+    _Alignas(
+        CONSTANT_LINE_SIZE) uint64_t lines[CONSTANT_LINES][CONSTANT_LINE_SIZE / sizeof(uint64_t)];
+    unsigned used;
+};
 
 /* A bit for each channel, from bit `shift` of a dword up. */
 struct mask {

@@ -92,10 +92,10 @@ static bool scattered_dwords(struct message *message, const struct send_fields *
 static bool scattered_pointers(struct message *message, const struct send_fields *send)
 {
     unsigned count = 1U << descriptor_field(send, 11, 10);
-    unsigned unit = descriptor_field(send, 9, 8);
-    if (unit == 0)
+    unsigned dwords = descriptor_field(send, 9, 8);
+    if (dwords == 0)
         return set_shape(message, count, 1);
-    return unit < 3 && set_shape(message, 4 * unit, low_bits(count));
+    return dwords < 3 && set_shape(message, 4 * dwords, low_bits(count));
 }
 
 /* Up to four dwords. The mask names those that are left out. */

@@ -1,6 +1,21 @@
-#include "emulator/partial-access.h"
-
+/* Accesses that begin inside their memory and end outside it. IGC merges neighbouring accesses into
+ * one, so the part that is inside may be what a correct line asked for. */
 #include <string.h>
+
+#include "emulator/thread.h"
+
+/* Eight components of 8 bytes for each lane. No block is larger. */
+#define MAX_RESULT_SIZE (8 * 8 * EMU_MAX_LANES)
+
+/* A message that has faulted. */
+struct partial_access {
+    struct emu_thread *thread;
+    const struct message *message;
+    const struct isa_channels *channels;
+    bool *observed;
+    /* What was loaded, laid out as the result is. It begins as zeros. */
+    uint8_t loaded[MAX_RESULT_SIZE];
+};
 
 /* Moves the first bytes of one element as a block, and returns how many: as many as are inside, or
  * none if that is under `least`. `slot` counts from the message's data or result. Registers and
@@ -39,6 +54,22 @@ static size_t move_start(struct partial_access *partial, unsigned channel, unsig
     return moved;
 }
 
+/* Writes these channels' results. */
+static void deliver(const struct partial_access *partial, uint32_t channels)
+{
+    const struct message *message = partial->message;
+    if (message->action == MESSAGE_STORE || !message->result)
+        return;
+    uint8_t *result = register_at(&partial->thread->registers, message->result);
+    size_t start = 0, size = message->slot_size;
+    for (unsigned rest = message->components; rest; rest &= rest - 1, start += message->pitch)
+        EACH_CHANNEL (i, channels) {
+            size_t slot = start + i * size;
+            if (slot + size <= MAX_RESULT_SIZE)
+                memcpy(result + slot, partial->loaded + slot, size);
+        }
+}
+
 /* Before pvc, a shared load of 8 bytes with little alignment is a gather of two dwords. */
 static bool gathers_a_pair(const struct partial_access *partial)
 {
@@ -58,7 +89,9 @@ static bool move_needed_part(struct partial_access *partial)
            !emu_load_is_used_from(thread->group->setup->program, thread->next - 1, inside);
 }
 
-bool emu_partial_widened_load(struct partial_access *partial, uint32_t enabled)
+/* IGC rounds a load that all lanes share up to a power of two, whatever lies behind the data. If
+ * the message may be such a load, this completes it with zeros and returns true. */
+static bool complete_widened_load(struct partial_access *partial, uint32_t enabled)
 {
     const struct message *message = partial->message;
     if (partial->thread->fault->kind != EMU_FAULT_ACCESS || message->action != MESSAGE_LOAD ||
@@ -71,11 +104,12 @@ bool emu_partial_widened_load(struct partial_access *partial, uint32_t enabled)
     if (is_pair ? !move_start(partial, 1, 0, size, 1) || !move_start(partial, 0, 0, 0, size)
                 : !is_single || !move_needed_part(partial))
         return false;
-    emu_partial_deliver(partial, is_pair ? 3 : 1);
+    deliver(partial, is_pair ? 3 : 1);
     return true;
 }
 
-void emu_partial_move_channels(struct partial_access *partial, uint32_t channels)
+/* Stores, or loads and keeps, those of the channels' bytes that are inside. */
+static void move_channels(struct partial_access *partial, uint32_t channels)
 {
     const struct message *message = partial->message;
     EACH_CHANNEL (i, channels) {
@@ -85,17 +119,27 @@ void emu_partial_move_channels(struct partial_access *partial, uint32_t channels
     }
 }
 
-void emu_partial_deliver(const struct partial_access *partial, uint32_t channels)
+bool emu_guard_retry(struct emu_thread *thread, const struct message *message,
+                     const struct isa_channels *channels, uint32_t enabled, bool *observed)
 {
-    const struct message *message = partial->message;
-    if (message->action == MESSAGE_STORE || !message->result)
-        return;
-    uint8_t *result = register_at(&partial->thread->registers, message->result);
-    size_t row = 0, size = message->slot_size;
-    for (unsigned rest = message->components; rest; rest &= rest - 1, row += message->pitch)
-        EACH_CHANNEL (i, channels) {
-            size_t slot = row + i * size;
-            if (slot + size <= MAX_RESULT_SIZE)
-                memcpy(result + slot, partial->loaded + slot, size);
-        }
+    bool is_scalar = message->is_block || channels->unmasked;
+    uint32_t left = enabled;
+    struct partial_access partial = {thread, message, channels, observed, {0}};
+    if (complete_widened_load(&partial, enabled))
+        return true;
+    do {
+        thread->fault->has_surface = message->base == BASE_SURFACE;
+        if (is_scalar && thread->registers.active)
+            thread->fault->other_lanes = __builtin_popcount(thread->registers.active) - 1;
+        thread->fault->surface = message->surface;
+        if (thread->fault->kind != EMU_FAULT_ACCESS ||
+            !emu_guard_forgives(thread, thread->next[-1].offset))
+            return false;
+        uint32_t bad = is_scalar ? left : 1U << (thread->fault->lane - channels->first);
+        move_channels(&partial, message->is_block ? 1 : bad);
+        left &= ~bad;
+    } while (left && !emu_message_access(thread, message, channels, left, observed));
+    /* Only now, since the result may lie over the addresses. */
+    deliver(&partial, message->is_block ? 1 : enabled & ~left);
+    return true;
 }

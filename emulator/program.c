@@ -134,7 +134,7 @@ struct emu_program *emu_program_create(const struct gpu *gpu, const uint8_t *cod
     }
     struct emu_program *program = malloc(sizeof *program);
     if (!program) {
-        error_format(error, "out of memory");
+        error_no_memory(error);
         return NULL;
     }
     *program = (struct emu_program){.gpu = gpu, .address = address, .size = size};

@@ -3,12 +3,12 @@
 #define EMULATOR_PROGRAM_H
 
 #include "base/arena.h"
-#include "emulator/constants.h"
+#include "emulator/lower.h"
 #include "emulator/message.h"
 
 enum outcome {
     OUTCOME_NEXT,
-    /* The rest end the run, or may. */
+    /* After the rest, emu_thread_run may return. */
     OUTCOME_CALLED,
     OUTCOME_OBSERVED,
     OUTCOME_ENDED,
@@ -88,6 +88,11 @@ instruction_decoder emu_decode_arithmetic, emu_decode_barrier, emu_decode_branch
 
 /* False for a branch that the emulator lacks. */
 bool emu_branch_knows(const struct decoded *decoded);
+
+/* For a load that all lanes share: whether the code straight after it is sure to compute with its
+ * result at or after that byte. */
+bool emu_load_is_used_from(const struct emu_program *program, const struct instruction *load,
+                           size_t byte);
 
 /* Joins the uops of arithmetic instructions, once all instructions are decoded. */
 void emu_program_make_blocks(struct emu_program *program);
