@@ -6,25 +6,14 @@
 #include "base/message.h"
 #include "runtime/protocol/protocol.h"
 
-struct client *client_create(int socket, struct machine *machine)
-{
-    struct client *client = malloc(sizeof *client);
-    if (client)
-        *client = (struct client){.socket = socket, .machine = machine};
-    else
-        close(socket);
-    return client;
-}
-
-void client_destroy(struct client *client)
+void client_deinit(struct client *client)
 {
     launch_destroy(client->launch);
-    for (size_t i = 0; i < client->modules.count; i++)
-        module_destroy(client->modules.items[i]);
+    FOR_EACH (module, &client->modules)
+        module_destroy(*module);
     free(client->modules.items);
     heap_destroy(client->heap);
     close(client->socket);
-    free(client);
 }
 
 /* If this cannot be sent the client has gone, which its next read shows. */
@@ -62,7 +51,7 @@ static bool load(struct client *client, struct cursor *request, uint64_t *id, st
         module_destroy(module);
         return error_no_memory(error);
     }
-    *id = module_id(module);
+    *id = module->id;
     return true;
 }
 
@@ -70,7 +59,7 @@ static bool find_module(const struct client *client, uint64_t id, size_t *index,
                         struct error *error)
 {
     for (*index = 0; *index < client->modules.count; ++*index)
-        if (module_id(client->modules.items[*index]) == id)
+        if (client->modules.items[*index]->id == id)
             return true;
     return error_set(error, "the module is not loaded");
 }

@@ -4,6 +4,7 @@
 
 #include "runtime/module.h"
 
+/* The owner sets the first two fields, and zeroes the rest. */
 struct client {
     int socket;
     struct machine *machine;
@@ -14,9 +15,8 @@ struct client {
     struct launch *launch;
 };
 
-/* Takes over the socket, even when it fails. */
-struct client *client_create(int socket, struct machine *machine);
-void client_destroy(struct client *client);
+/* Closes the socket too. */
+void client_deinit(struct client *client);
 
 enum client_outcome {
     CLIENT_ANSWERED,

@@ -1,5 +1,4 @@
-#include "runtime/environment.h"
-
+/* The environment variables that the program is started with. */
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +7,7 @@
 
 #include "base/file.h"
 #include "runtime/protocol/protocol.h"
+#include "runtime/subreaper.h"
 
 struct setting {
     const char *name, *value;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "runtime/launch.h"
@@ -63,11 +64,6 @@ void heap_destroy(struct heap *heap)
     free(heap);
 }
 
-static uint64_t whole_pages(uint64_t size)
-{
-    return (size + GPU_PAGE_SIZE - 1) / GPU_PAGE_SIZE * GPU_PAGE_SIZE;
-}
-
 static uint64_t take_range(struct heap *heap, uint64_t size)
 {
     if (heap->places.count == 0)
@@ -85,7 +81,7 @@ uint64_t heap_allocate(struct heap *heap, uint64_t size, struct error *error)
         return 0;
     }
     struct emu_region region = {address, size, heap_bytes(heap, address)};
-    struct emu_region pages = {address, whole_pages(size), region.bytes};
+    struct emu_region pages = {address, roundup(size, GPU_PAGE_SIZE), region.bytes};
     if (emu_memory_map(heap->memory, region, error)) {
         if (emu_memory_map(heap->pages, pages, error))
             return address;

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 
 #include "emulator/guard.h"
+#include "emulator/registers.h"
 #include "runtime/payload.h"
 #include "runtime/printf.h"
 
 #define MAX_GROUP_THREADS 128
-#define MAX_GRF_COUNT 256
 /* Between local arguments, so that an overrun of one does not land in the next. */
 #define LOCAL_GAP 4096
 /* Private and scratch memory of one hardware thread, each. */
@@ -191,9 +191,9 @@ void launch_destroy(struct launch *launch)
 {
     if (!launch)
         return;
-    if (emu_memory_find(launch->memory, PAYLOAD_IMPLICIT_ADDRESS))
-        emu_memory_unmap(launch->memory, PAYLOAD_IMPLICIT_ADDRESS);
-    printf_unmap_buffer(launch);
+    emu_memory_unmap(launch->memory, PAYLOAD_IMPLICIT_ADDRESS);
+    emu_memory_unmap(launch->memory, PRINTF_BUFFER_ADDRESS);
+    free(launch->printf_buffer);
     arena_deinit(&launch->arena);
     free(launch);
 }
@@ -211,8 +211,7 @@ void launch_start_group(const struct launch *launch, struct emu_group *group, ui
     uint32_t lanes[MAX_GROUP_THREADS];
     for (unsigned thread = 0; thread < setup->thread_count; thread++) {
         uint64_t left = group_size(launch) - (uint64_t)thread * setup->simd_width;
-        uint64_t width = left < setup->simd_width ? left : setup->simd_width;
-        lanes[thread] = (uint32_t)((UINT64_C(1) << width) - 1);
+        lanes[thread] = low_bits(left < setup->simd_width ? left : setup->simd_width);
     }
     emu_group_start(group, lanes, setup->thread_count);
     emu_group_set_number(group, index);

@@ -7,7 +7,7 @@ libprotocol_a_SOURCES = \
 noinst_LIBRARIES += libruntime.a
 libruntime_a_SOURCES = \
 	runtime/client.c runtime/client.h \
-	runtime/environment.c runtime/environment.h \
+	runtime/environment.c \
 	runtime/heap.c runtime/heap.h \
 	runtime/subreaper.c runtime/subreaper.h \
 	runtime/launch.c runtime/launch.h \
@@ -28,13 +28,12 @@ libchecks_a_SOURCES = \
 	runtime/checks/races.c runtime/checks/races.h \
 	runtime/checks/report.c runtime/checks/report.h \
 	runtime/checks/shadow.c runtime/checks/shadow.h \
-	runtime/checks/sub-group-barriers.c runtime/checks/sub-group-barriers.h
+	runtime/checks/sub-group-barriers.c
 
 noinst_LIBRARIES += libcapture.a
 libcapture_a_SOURCES = \
-	runtime/capture/format.h \
+	runtime/capture/format.c runtime/capture/format.h \
 	runtime/capture/manifest.c runtime/capture/manifest.h \
-	runtime/capture/names.c runtime/capture/names.h \
 	runtime/capture/player.c runtime/capture/player.h \
 	runtime/capture/recorder.c runtime/capture/recorder.h \
 	runtime/capture/unpack.c runtime/capture/unpack.h \

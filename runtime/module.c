@@ -13,20 +13,6 @@ struct kernel_slot {
     struct emu_program *program;
 };
 
-struct module {
-    struct machine *machine;
-    struct heap *heap;
-    uint64_t id;
-    struct zebin *zebin;
-    struct module_image image;
-    const char *dump_folder;
-    /* By section: where data is, and where code is for the kernel that is being loaded. */
-    uint64_t *addresses;
-    struct emu_surface segments[ZEINFO_SEGMENT_COUNT];
-    struct kernel_slot *slots;
-    struct arena arena;
-};
-
 bool machine_init(struct machine *machine, const char *device, struct error *error)
 {
     *machine = (struct machine){
@@ -56,7 +42,7 @@ static bool load_sections(struct module *module, const struct elf_section *first
     if (loaded->size == 0)
         return true;
     uint64_t address = loaded->address = heap_allocate(module->heap, loaded->size, error);
-    bool noted = address && ARRAY_APPEND(&module->arena, &module->image.allocations, address);
+    bool noted = address && ARRAY_APPEND(&module->arena, &module->allocations, address);
     for (size_t i = 0; address && i < COUNT_OF(parts); i++) {
         if (!parts[i])
             continue;
@@ -104,16 +90,13 @@ static bool load_module(struct module *module, const char *dump_folder, struct e
 struct module *module_create(struct machine *machine, struct heap *heap, const void *zebin,
                              size_t size, const char *dump_folder, struct error *error)
 {
-    struct module *module = calloc(1, sizeof *module);
+    struct module *module = malloc(sizeof *module);
     if (!module) {
         error_no_memory(error);
         return NULL;
     }
-    module->machine = machine;
-    module->heap = heap;
-    module->id = ++machine->last_id;
-    module->image.bytes = arena_copy(&module->arena, zebin, size);
-    module->image.size = size;
+    *module = (struct module){++machine->last_id, .size = size, .machine = machine, .heap = heap};
+    module->bytes = arena_copy(&module->arena, zebin, size);
     module->zebin = zebin_parse(zebin, size, error);
     if (!module->zebin || !load_module(module, dump_folder, error)) {
         module_destroy(module);
@@ -145,16 +128,6 @@ void module_destroy(struct module *module)
     zebin_destroy(module->zebin);
     arena_deinit(&module->arena);
     free(module);
-}
-
-uint64_t module_id(const struct module *module)
-{
-    return module->id;
-}
-
-const struct module_image *module_image(const struct module *module)
-{
-    return &module->image;
 }
 
 /* The section of shared functions that the kernel calls into, or NULL. */
@@ -224,16 +197,15 @@ static bool load_kernel(struct module *module, const struct zebin_kernel *kernel
         .module = module,
         .index = (size_t)(kernel - module->zebin->kernels),
     };
-    struct buffer code = {0};
-    buffer_append(&code, slot->code.data, slot->code.size);
-    if (slot->code.failed || code.failed || !slot->kernel.address)
-        error_set(error, "there is no room for its code");
-    else if (relocate_code(module, kernel, shared, slot->kernel.address, code.data, error))
-        slot->program =
-            emu_program_create(machine->gpu, code.data, code.size, slot->kernel.address, error);
-    slot->loaded_code = code;
-    slot->kernel.loaded_code = code.data;
-    slot->kernel.program = slot->program;
+    struct buffer *code = &slot->loaded_code;
+    buffer_append(code, slot->code.data, slot->code.size);
+    if (slot->code.failed || code->failed || !slot->kernel.address)
+        return error_set(error, "there is no room for its code");
+    if (!relocate_code(module, kernel, shared, slot->kernel.address, code->data, error))
+        return false;
+    slot->kernel.loaded_code = code->data;
+    slot->kernel.program = slot->program =
+        emu_program_create(machine->gpu, code->data, code->size, slot->kernel.address, error);
     return slot->program != NULL;
 }
 

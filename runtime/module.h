@@ -18,23 +18,30 @@ struct machine {
 bool machine_init(struct machine *machine, const char *device, struct error *error);
 void machine_deinit(struct machine *machine);
 
-struct module;
+struct module {
+    uint64_t id;
+    /* What a replay needs to load it in the same way: the zebin, and the addresses of its variables
+     * in the order in which they were allocated. */
+    const uint8_t *bytes;
+    size_t size;
+    ARRAY(uint64_t) allocations;
+
+    struct machine *machine;
+    struct heap *heap;
+    struct zebin *zebin;
+    const char *dump_folder;
+    /* By section: where data is, and where code is for the kernel that is being loaded. */
+    uint64_t *addresses;
+    struct emu_surface segments[ZEINFO_SEGMENT_COUNT];
+    struct kernel_slot *slots;
+    struct arena arena;
+};
 
 /* The machine and the heap must outlive the module. `dump_folder` may be NULL. */
 struct module *module_create(struct machine *machine, struct heap *heap, const void *zebin,
                              size_t size, const char *dump_folder, struct error *error);
 void module_destroy(struct module *module);
 
-/* What it takes to load a module again in the same way. */
-struct module_image {
-    const uint8_t *bytes;
-    size_t size;
-    /* Of its variables, in the order in which they were made. */
-    ARRAY(uint64_t) allocations;
-};
-
-uint64_t module_id(const struct module *module);
-const struct module_image *module_image(const struct module *module);
 /* Loads and decodes the kernel if this is its first use. It lives as long as the module. */
 const struct loaded_kernel *module_kernel(struct module *module, uint64_t index,
                                           struct error *error);

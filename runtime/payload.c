@@ -1,6 +1,7 @@
 #include "runtime/payload.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "runtime/printf.h"
 
@@ -28,11 +29,6 @@ struct implicit_arguments {
 #define IMPLICIT_PADDED_SIZE 128
 #define MAX_BLOCK_SIZE 512
 
-static size_t round_up(size_t size, size_t multiple)
-{
-    return (size + multiple - 1) / multiple * multiple;
-}
-
 static void put_word(uint8_t *words, size_t index, uint64_t value)
 {
     uint32_t word = (uint32_t)value;
@@ -41,7 +37,7 @@ static void put_word(uint8_t *words, size_t index, uint64_t value)
 
 static void put_number(uint8_t *place, size_t room, uint64_t value)
 {
-    memcpy(place, &value, room < sizeof value ? room : sizeof value);
+    memcpy(place, &value, MIN(room, sizeof value));
 }
 
 static void put_triple(uint8_t *place, size_t room, const uint64_t values[3])
@@ -57,9 +53,8 @@ static void put_value(uint8_t *place, const struct zeinfo_field *field,
     if (!argument->value) {
         put_number(place, field->size, argument->address);
     } else if (field->source_offset < argument->size) {
-        size_t left = argument->size - field->source_offset;
         memcpy(place, argument->value + field->source_offset,
-               left < field->size ? left : field->size);
+               MIN(argument->size - field->source_offset, field->size));
     }
 }
 
@@ -132,7 +127,7 @@ static void put_local_ids(const struct launch *launch, unsigned thread, uint8_t 
 
 static bool map_implicit_arguments(struct launch *launch, size_t offset, struct error *error)
 {
-    size_t table = IMPLICIT_PADDED_SIZE + round_up(launch->payload_size - offset, 64);
+    size_t table = IMPLICIT_PADDED_SIZE + roundup(launch->payload_size - offset, 64);
     const struct emu_setup *setup = &launch->setup;
     struct implicit_arguments implicit = {
         .size = offsetof(struct implicit_arguments, group_count) + sizeof implicit.group_count,
@@ -147,7 +142,7 @@ static bool map_implicit_arguments(struct launch *launch, size_t offset, struct 
         implicit.global_offset[i] = launch->global_offset[i];
         implicit.group_count[i] = (uint32_t)launch->group_count[i];
     }
-    size_t stride = round_up(setup->simd_width, 16) * sizeof(uint16_t);
+    size_t stride = roundup(setup->simd_width, 16) * sizeof(uint16_t);
     size_t size = table + setup->thread_count * 3 * stride;
     uint8_t *bytes = arena_alloc(&launch->arena, size, 1);
     if (!bytes)
@@ -172,23 +167,11 @@ static bool map_fields(struct launch *launch, size_t offset, struct error *error
     return emu_memory_map(launch->memory, region, error);
 }
 
-static bool put_fields(struct launch *launch, uint8_t *fields, struct error *error)
-{
-    const struct zeinfo_kernel *info = launch->kernel->info;
-    for (size_t i = 0; i < info->fields.count; i++)
-        if (!put_field(launch, &info->fields.items[i], fields + info->fields.items[i].offset,
-                       error))
-            return false;
-    return true;
-}
-
 static size_t fields_size(const struct zeinfo_kernel *info)
 {
     size_t size = 0;
-    for (size_t i = 0; i < info->fields.count; i++) {
-        size_t end = (size_t)info->fields.items[i].offset + info->fields.items[i].size;
-        size = end > size ? end : size;
-    }
+    FOR_EACH (field, &info->fields)
+        size = MAX(size, (size_t)field->offset + field->size);
     return size;
 }
 
@@ -196,13 +179,13 @@ bool payload_build(struct launch *launch, struct error *error)
 {
     const struct zeinfo_kernel *info = launch->kernel->info;
     size_t grf_size = launch->kernel->gpu->grf_size;
-    size_t ids_size = round_up(info->local_ids_size, grf_size);
+    size_t ids_size = roundup(info->local_ids_size, grf_size);
     size_t fields_offset =
         grf_size +
         (ids_size == 0 && launch->kernel->gpu->always_has_local_ids ? grf_size : ids_size);
     size_t later_size =
         fields_size(info) > info->inline_size ? fields_size(info) - info->inline_size : 0;
-    size_t later_offset = fields_offset + round_up(info->inline_size, grf_size);
+    size_t later_offset = fields_offset + roundup(info->inline_size, grf_size);
     size_t size = later_offset + later_size;
     if (size > info->grf_count * grf_size)
         return error_set(error, "its arguments do not fit in its %u registers", info->grf_count);
@@ -212,8 +195,9 @@ bool payload_build(struct launch *launch, struct error *error)
     if (!launch->payloads)
         return error_no_memory(error);
     uint8_t *fields = launch->payloads + fields_offset;
-    if (!put_fields(launch, fields, error))
-        return false;
+    FOR_EACH (field, &info->fields)
+        if (!put_field(launch, field, fields + field->offset, error))
+            return false;
     memmove(launch->payloads + later_offset, fields + info->inline_size, later_size);
     for (unsigned thread = 0; thread < thread_count; thread++) {
         uint8_t *payload = launch->payloads + thread * size;
@@ -222,7 +206,7 @@ bool payload_build(struct launch *launch, struct error *error)
         /* Its number in the group, and how many threads signal and wait at a barrier. */
         put_word(payload, HEADER_BARRIER, thread | thread_count << 16 | thread_count << 24);
         put_local_ids(launch, thread, payload + grf_size, info->local_ids_size,
-                      round_up(info->simd_width * sizeof(uint16_t), grf_size));
+                      roundup(info->simd_width * sizeof(uint16_t), grf_size));
     }
     if (launch->kernel->loads_fields)
         return map_fields(launch, later_offset, error);

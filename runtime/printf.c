@@ -57,13 +57,6 @@ bool printf_map_buffer(struct launch *launch, struct error *error)
     return emu_memory_map(launch->memory, region, error);
 }
 
-void printf_unmap_buffer(struct launch *launch)
-{
-    if (launch->printf_buffer)
-        emu_memory_unmap(launch->memory, PRINTF_BUFFER_ADDRESS);
-    free(launch->printf_buffer);
-}
-
 /* NULL unless the text ends within its allocation. */
 static const char *string_at(const struct emu_memory *memory, uint64_t address)
 {

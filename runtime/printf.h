@@ -10,8 +10,7 @@
 
 #define PRINTF_BUFFER_ADDRESS (RUNTIME_DATA_BASE + (UINT64_C(1) << 32))
 
-/* These do nothing for a kernel that does not print. */
+/* Does nothing for a kernel that does not print. */
 bool printf_map_buffer(struct launch *launch, struct error *error);
-void printf_unmap_buffer(struct launch *launch);
 
 #endif

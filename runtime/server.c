@@ -27,8 +27,8 @@ struct server {
     char *folder;
     int listener;
     struct subreaper subreaper;
-    ARRAY(struct client *) clients;
-    /* The client whose launch is pending, or NULL. */
+    ARRAY(struct client) clients;
+    /* The client whose launch is pending, or NULL. Until it ends, no client comes or goes. */
     struct client *launching;
     /* Clients are served round-robin, so that a busy one cannot shut the others out. */
     size_t last_served;
@@ -104,8 +104,8 @@ void server_destroy(struct server *server)
     if (!server)
         return;
     subreaper_stop(&server->subreaper);
-    for (size_t i = 0; i < server->clients.count; i++)
-        client_destroy(server->clients.items[i]);
+    FOR_EACH (client, &server->clients)
+        client_deinit(client);
     free(server->clients.items);
     if (server->listener >= 0)
         close(server->listener);
@@ -122,17 +122,15 @@ static bool accept_client(struct server *server, struct error *error)
     if (socket < 0)
         return errno == EINTR || errno == ECONNABORTED ||
                error_errno(error, "cannot accept a connection");
-    struct client *client = client_create(socket, &server->machine);
-    if (client && ARRAY_APPEND(NULL, &server->clients, client))
+    if (ARRAY_APPEND(NULL, &server->clients, {socket, .machine = &server->machine}))
         return true;
-    if (client)
-        client_destroy(client);
+    close(socket);
     return error_no_memory(error);
 }
 
 static void serve_client(struct server *server, size_t index)
 {
-    struct client *client = server->clients.items[index];
+    struct client *client = &server->clients.items[index];
     struct error refusal;
     switch (client_serve(client, &refusal)) {
     case CLIENT_ANSWERED:
@@ -145,7 +143,7 @@ static void serve_client(struct server *server, size_t index)
         message_print("%s", refusal.message);
         break;
     case CLIENT_GONE:
-        client_destroy(client);
+        client_deinit(client);
         ARRAY_REMOVE(&server->clients, index);
         break;
     }
@@ -181,7 +179,7 @@ static bool poll_once(struct server *server, int descriptor, bool *woken, struct
     sources[SOURCE_SUBREAPER] = (struct pollfd){server->subreaper.channel, POLLIN, 0};
     sources[SOURCE_LISTENER] = (struct pollfd){server->listener, POLLIN, 0};
     for (size_t i = 0; i < server->clients.count; i++)
-        sources[SOURCE_CLIENTS + i] = (struct pollfd){server->clients.items[i]->socket, POLLIN, 0};
+        sources[SOURCE_CLIENTS + i] = (struct pollfd){server->clients.items[i].socket, POLLIN, 0};
     int ready = poll(sources, count, -1);
     bool ok = ready >= 0 || errno == EINTR || error_errno(error, "cannot wait for the program");
     *woken = ready < 0 || sources[SOURCE_CALLER].revents;

@@ -1,6 +1,5 @@
 #include "runtime/subreaper.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -15,7 +14,6 @@
 
 #include "base/child.h"
 #include "base/file.h"
-#include "runtime/environment.h"
 
 struct job {
     const struct server_options *options;
@@ -79,15 +77,13 @@ static pid_t parent_of(pid_t process)
 static bool kill_children(void)
 {
     bool killed = false;
-    DIR *processes = opendir("/proc");
-    if (!processes)
-        return false;
-    for (const struct dirent *entry; (entry = readdir(processes));) {
-        pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
+    SCOPED(arena) arena = {0};
+    struct file_paths processes = file_list("/proc", "[0-9]*", &arena);
+    FOR_EACH (path, &processes) {
+        pid_t process = (pid_t)strtol(file_base_name(*path), NULL, 10);
         if (process > 0 && parent_of(process) == getpid() && kill(process, SIGKILL) == 0)
             killed = true;
     }
-    closedir(processes);
     return killed;
 }
 

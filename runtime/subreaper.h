@@ -25,4 +25,9 @@ void subreaper_stop(struct subreaper *subreaper);
 int subreaper_wait(struct subreaper *subreaper);
 void subreaper_signal(struct subreaper *subreaper, int signal_number);
 
+/* Makes this process's environment one in which an unmodified program finds the emulated GPU, and
+ * no other device. It is for the child that is about to run `program`. */
+bool environment_prepare(const struct server_options *options, const char *session_folder,
+                         const char *program, struct error *error);
+
 #endif

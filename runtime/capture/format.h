@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include "base/arena.h"
+
 #define CAPTURE_FORMAT "igcdbg capture"
 #define CAPTURE_VERSION 1
 
@@ -25,5 +27,12 @@
 #define CAPTURE_NAME_LIMIT 1024
 /* Folders in one name. */
 #define CAPTURE_DEPTH_LIMIT 64
+
+/* Why a file of that name might not stay inside the folder that it is unpacked to, as a phrase;
+ * NULL if it will. */
+const char *capture_name_problem(const char *name);
+
+/* Where the source file with that absolute path is kept. NULL if memory ran out. */
+const char *capture_source_name(struct arena *arena, const char *path);
 
 #endif

@@ -8,7 +8,6 @@
 
 #include "base/text.h"
 #include "runtime/capture/format.h"
-#include "runtime/capture/names.h"
 #include "runtime/launch.h"
 #include "runtime/protocol/protocol.h"
 

@@ -31,18 +31,16 @@ static void print_output(const struct buffer *output)
     text_print(stdout, buffer_text(output));
 }
 
-/* Frees the body. `result` may be NULL. */
-static bool request(struct player *player, enum protocol_kind kind, struct buffer *body,
+/* `result` may be NULL. */
+static bool request(struct player *player, enum protocol_kind kind, const struct buffer *body,
                     uint64_t *result)
 {
-    bool ok = protocol_request(player->server, kind, body, print_output, result, player->error);
-    buffer_deinit(body);
-    return ok;
+    return protocol_request(player->server, kind, body, print_output, result, player->error);
 }
 
 static bool request_number(struct player *player, enum protocol_kind kind, uint64_t number)
 {
-    struct buffer body = {0};
+    SCOPED(buffer) body = {0};
     buffer_uint(&body, number, sizeof number);
     return request(player, kind, &body, NULL);
 }
@@ -69,8 +67,8 @@ static bool load_module(struct player *player, size_t index)
                                       player->folder, index + 1);
     if (!dumps || !binary)
         return error_no_memory(player->error);
-    for (size_t i = 0; i < module->variables.count; i++)
-        if (!request_number(player, PROTOCOL_PLACE, module->variables.items[i]))
+    FOR_EACH (address, &module->variables)
+        if (!request_number(player, PROTOCOL_PLACE, *address))
             return false;
     SCOPED(buffer) body = {0};
     buffer_printf(&body, "%s%c", access(dumps, F_OK) == 0 ? dumps : "", '\0');
@@ -97,9 +95,8 @@ static bool release_module(struct player *player, size_t launch_index)
 static bool is_variable(const struct player *player, const struct captured_launch *launch,
                         uint64_t address)
 {
-    const struct captured_module *module = &player->manifest.modules.items[launch->module];
-    for (size_t i = 0; i < module->variables.count; i++)
-        if (module->variables.items[i] == address)
+    FOR_EACH (variable, &player->manifest.modules.items[launch->module].variables)
+        if (*variable == address)
             return true;
     return false;
 }
@@ -132,10 +129,10 @@ static uint8_t *map_file(struct player *player, const char *name, uint64_t size)
 
 static bool set_up_memory(struct player *player, const struct captured_launch *launch)
 {
-    /* One that now overlaps something else is only named less well in a report. */
-    for (size_t i = 0; i < launch->freed.count; i++)
-        if (allocate(player, &launch->freed.items[i]) &&
-            !request_number(player, PROTOCOL_FREE, launch->freed.items[i].address))
+    /* A freed allocation may overlap one that is live now. It is then left out, which only makes a
+     * report less specific. */
+    FOR_EACH (freed, &launch->freed)
+        if (allocate(player, freed) && !request_number(player, PROTOCOL_FREE, freed->address))
             return false;
     FOR_EACH (allocation, &launch->memory) {
         if (!is_variable(player, launch, allocation->address) && !allocate(player, allocation))
@@ -151,9 +148,9 @@ static bool set_up_memory(struct player *player, const struct captured_launch *l
 
 static bool free_memory(struct player *player, const struct captured_launch *launch)
 {
-    for (size_t i = 0; i < launch->memory.count; i++)
-        if (!is_variable(player, launch, launch->memory.items[i].address) &&
-            !request_number(player, PROTOCOL_FREE, launch->memory.items[i].address))
+    FOR_EACH (allocation, &launch->memory)
+        if (!is_variable(player, launch, allocation->address) &&
+            !request_number(player, PROTOCOL_FREE, allocation->address))
             return false;
     return true;
 }
@@ -162,7 +159,7 @@ static bool free_memory(struct player *player, const struct captured_launch *lau
 
 static bool run_launch(struct player *player, const struct captured_launch *launch)
 {
-    struct buffer body = {0};
+    SCOPED(buffer) body = {0};
     protocol_put_launch(&body, player->module_ids[launch->module], launch->kernel_index,
                         &launch->range);
     FOR_EACH (argument, &launch->arguments)
@@ -207,7 +204,7 @@ static bool compare(struct player *player, const struct captured_launch *launch,
 static bool report_outcome(struct player *player, const struct captured_launch *launch,
                            bool has_finished)
 {
-    struct buffer line = {0}, differences = {0};
+    SCOPED(buffer) line = {0}, differences = {0};
     bool compares = has_finished && launch->has_finished, ok = true;
     uint64_t total = 0;
     for (size_t i = 0; compares && ok && i < launch->memory.count; i++) {
@@ -228,8 +225,6 @@ static bool report_outcome(struct player *player, const struct captured_launch *
         text_print(stdout, buffer_text(&line));
     fflush(stdout);
     player->identical_count += compares && !differences.size;
-    buffer_deinit(&line);
-    buffer_deinit(&differences);
     return ok;
 }
 

@@ -12,7 +12,6 @@
 #include "base/file.h"
 #include "igc-dump/symbol-name.h"
 #include "runtime/capture/format.h"
-#include "runtime/capture/names.h"
 #include "runtime/capture/writer.h"
 #include "runtime/checks/kernel-facts.h"
 #include "runtime/module.h"
@@ -75,14 +74,14 @@ void recorder_destroy(struct recorder *recorder)
     json_decref(recorder->launches);
     json_decref(recorder->seen);
     json_decref(recorder->record);
-    for (size_t i = 0; i < recorder->kernels.count; i++)
-        json_decref(recorder->kernels.items[i].argument_names);
+    FOR_EACH (stored, &recorder->kernels)
+        json_decref(stored->argument_names);
     free(recorder->kernels.items);
     free(recorder->allocations.items);
     free(recorder);
 }
 
-/* Returns `ok`. What it is false for has left its reason in the recorder's `failure`. */
+/* Returns `ok`. If that is false, the caller has put the reason in the recorder's `failure`. */
 static bool check(struct recorder *recorder, bool ok)
 {
     recorder->has_failed |= !ok;
@@ -127,14 +126,14 @@ static void copy_file(struct recorder *recorder, const char *name, const char *p
 static void store_module(struct recorder *recorder, const struct loaded_kernel *kernel,
                          struct arena *arena)
 {
-    const struct module_image *image = module_image(kernel->module);
+    const struct module *module = kernel->module;
     json_t *variables = json_array();
-    for (size_t i = 0; i < image->allocations.count; i++)
-        append(recorder, variables, json_address(image->allocations.items[i]));
+    FOR_EACH (address, &module->allocations)
+        append(recorder, variables, json_address(*address));
     append(recorder, recorder->modules, json_pack("{so}", "variables", variables));
     size_t number = json_array_size(recorder->modules);
     add_file(recorder, arena_printf(arena, CAPTURE_MODULES "/%zu/" CAPTURE_BINARY, number),
-             image->bytes, image->size);
+             module->bytes, module->size);
     struct file_paths dumps = file_list(kernel->dump_folder, "*", arena);
     check_memory(recorder, !arena->failed);
     FOR_EACH (path, &dumps)
@@ -156,12 +155,12 @@ static void store_sources(struct recorder *recorder, const struct model *model, 
 static const struct stored_kernel *store_kernel(struct recorder *recorder,
                                                 const struct loaded_kernel *kernel)
 {
-    struct stored_kernel stored = {kernel->id, module_id(kernel->module), .module_number = 0};
-    for (size_t i = 0; i < recorder->kernels.count; i++) {
-        if (recorder->kernels.items[i].id == stored.id)
-            return &recorder->kernels.items[i];
-        if (recorder->kernels.items[i].module_id == stored.module_id)
-            stored.module_number = recorder->kernels.items[i].module_number;
+    struct stored_kernel stored = {kernel->id, kernel->module->id, .module_number = 0};
+    FOR_EACH (known, &recorder->kernels) {
+        if (known->id == stored.id)
+            return known;
+        if (known->module_id == stored.module_id)
+            stored.module_number = known->module_number;
     }
     struct kernel_facts *facts = kernel_facts_load(kernel);
     struct stored_kernel *slot = facts ? ARRAY_PUSH(NULL, &recorder->kernels) : NULL;
@@ -204,10 +203,10 @@ static bool note_address(struct recorder *recorder, uint64_t address)
         return false;
     recorder->recent = *pages;
     uint64_t total = region->size;
-    for (size_t i = 0; i < recorder->allocations.count; i++) {
-        if (recorder->allocations.items[i].address == region->address)
+    FOR_EACH (known, &recorder->allocations) {
+        if (known->address == region->address)
             return true;
-        total += recorder->allocations.items[i].size;
+        total += known->size;
     }
     if (!check_memory(recorder, ARRAY_APPEND(NULL, &recorder->allocations, *region)))
         return true;
@@ -305,21 +304,19 @@ bool recorder_begin(struct recorder *recorder, const struct launch *launch)
 {
     SCOPED(arena) arena = {0};
     const char *name = symbol_source_name(&arena, launch->kernel->name);
-    bool is_wanted = !recorder->has_failed && check_memory(recorder, name);
-    if (is_wanted) {
-        json_int_t number = json_integer_value(json_object_get(recorder->seen, name)) + 1;
-        json_object_set_new_nocheck(recorder->seen, name, json_integer(number));
-        is_wanted = is_chosen(recorder, launch->kernel, name);
-        if (is_wanted) {
-            recorder->launch = launch;
-            recorder->device = launch->kernel->gpu->name;
-            recorder->window = recorder->window ? recorder->window : launch->heap->address;
-            check(recorder, recorder->window == launch->heap->address ||
-                                error_set(&recorder->failure, "its process has other addresses"));
-            begin_record(recorder, name, number);
-        }
-    }
-    return is_wanted;
+    if (recorder->has_failed || !check_memory(recorder, name))
+        return false;
+    json_int_t number = json_integer_value(json_object_get(recorder->seen, name)) + 1;
+    json_object_set_new_nocheck(recorder->seen, name, json_integer(number));
+    if (!is_chosen(recorder, launch->kernel, name))
+        return false;
+    recorder->launch = launch;
+    recorder->device = launch->kernel->gpu->name;
+    recorder->window = recorder->window ? recorder->window : launch->heap->address;
+    check(recorder, recorder->window == launch->heap->address ||
+                        error_set(&recorder->failure, "its process has other addresses"));
+    begin_record(recorder, name, number);
+    return true;
 }
 
 void recorder_end(struct recorder *recorder, bool has_finished)

@@ -18,7 +18,6 @@
 #include "base/text.h"
 #include "runtime/capture/format.h"
 #include "runtime/capture/manifest.h"
-#include "runtime/capture/names.h"
 
 #define BLOCK_SIZE 65536
 
@@ -108,9 +107,9 @@ static bool list_entry(struct unpacker *unpacker, struct archive_entry *entry)
     bool is_folder = archive_entry_filetype(entry) == AE_IFDIR;
     name = arena_strndup(unpacker->arena, name,
                          strlen(name) - (is_folder && text_ends_with(name, "/")));
-    const char *problem = name ? capture_name_problem(name) : NULL;
     if (!name)
         return error_no_memory(error);
+    const char *problem = capture_name_problem(name);
     if (problem)
         return error_set(error, "the name '%.200s' %s", name, problem);
     if (is_folder)
@@ -158,12 +157,10 @@ static bool read_manifest(struct unpacker *unpacker)
                                launch->module + 1),
                   0))
             return false;
-        for (size_t k = 0; k < launch->memory.count; k++) {
-            const struct captured_allocation *allocation = &launch->memory.items[k];
+        FOR_EACH (allocation, &launch->memory)
             if (!want(unpacker, allocation->before, allocation->size) ||
                 (allocation->after && !want(unpacker, allocation->after, allocation->size)))
                 return false;
-        }
     }
     return true;
 }

@@ -30,7 +30,7 @@ struct capture_writer {
     bool is_broken;
 };
 
-/* Each that is written here begins with the code of its first module. */
+/* Every capture that igcdbg writes begins with its first module's zebin. */
 static bool is_capture(const char *path)
 {
     struct archive *archive = archive_read_new();

@@ -9,7 +9,7 @@
 
 struct capture_writer;
 
-/* Refuses to replace a file that is no archive, since that is likely a mistake. */
+/* Refuses to replace a file that is no capture, since that is likely a mistake. */
 struct capture_writer *capture_writer_create(const char *path, struct error *error);
 /* Drops whatever was not finished. */
 void capture_writer_destroy(struct capture_writer *writer);

@@ -76,9 +76,9 @@ static void pass_sub_group_barrier(void *context, struct emu_thread *thread)
 static const struct kernel_facts *facts_of(struct checks *checks,
                                            const struct loaded_kernel *kernel)
 {
-    for (size_t i = 0; i < checks->kernels.count; i++)
-        if (checks->kernels.items[i]->kernel_id == kernel->id)
-            return checks->kernels.items[i];
+    FOR_EACH (known, &checks->kernels)
+        if ((*known)->kernel_id == kernel->id)
+            return *known;
     struct kernel_facts *facts = kernel_facts_load(kernel);
     if (facts && ARRAY_APPEND(&checks->arena, &checks->kernels, facts))
         return facts;
@@ -150,15 +150,14 @@ static int compare_findings(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
     if (a->kind != b->kind)
-        return a->kind < b->kind ? -1 : 1;
-    /* A work item that raised an exception is missing at the next barrier. The cause comes first.
-     */
+        return COMPARE(a->kind, b->kind);
+    /* A work item that raised an exception then misses a barrier. The cause comes first. */
     if (a->kind == FINDING_FAULT &&
         (a->fault.kind == EMU_FAULT_ACCESS) != (b->fault.kind == EMU_FAULT_ACCESS))
         return a->fault.kind == EMU_FAULT_ACCESS ? -1 : 1;
     if (finding_precedes(a, b) || finding_precedes(b, a))
         return finding_precedes(a, b) ? -1 : 1;
-    return (a->fault.offset > b->fault.offset) - (a->fault.offset < b->fault.offset);
+    return COMPARE(a->fault.offset, b->fault.offset);
 }
 
 static void show_all(struct checks *checks, struct checked_launch *checked)
@@ -234,8 +233,8 @@ bool checks_finish(struct checks *checks)
     if (checks->left_out)
         message_print("%" PRIu64 " more findings are not shown", checks->left_out);
     bool has_findings = checks->shown.count || checks->left_out;
-    for (size_t i = 0; i < checks->kernels.count; i++)
-        kernel_facts_destroy(checks->kernels.items[i]);
+    FOR_EACH (facts, &checks->kernels)
+        kernel_facts_destroy(*facts);
     arena_deinit(&checks->arena);
     *checks = (struct checks){0};
     return has_findings;

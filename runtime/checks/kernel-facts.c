@@ -8,14 +8,8 @@
 #include "dwarf/model-build.h"
 #include "igc-dump/dump-tree.h"
 #include "igc-dump/symbol-name.h"
-#include "runtime/checks/sub-group-barriers.h"
 
 #define WRAPPER_SUFFIX "dpex_kernel"
-
-static bool is_pointer(const struct zeinfo_argument *argument)
-{
-    return argument->kind != ZEINFO_ARGUMENT_VALUE;
-}
 
 /* Numba's wrapper has nameless arguments. It passes them on, in order, to the Python function,
  * where the pointer of array `a` is "arg.a.2". */
@@ -32,7 +26,8 @@ static void name_arrays(struct kernel_facts *facts, const struct loaded_kernel *
             !text_ends_with(name, ".2") ||
             opcode(spirv_definition(&facts->spirv, at[TYPE])) != SpvOpTypePointer)
             continue;
-        while (next < info->arguments.count && !is_pointer(&info->arguments.items[next]))
+        while (next < info->arguments.count &&
+               info->arguments.items[next].kind == ZEINFO_ARGUMENT_VALUE)
             next++;
         if (next < info->arguments.count)
             facts->argument_names[next++] =
@@ -53,8 +48,7 @@ static void read_dumps(struct kernel_facts *facts, const struct loaded_kernel *k
         if (dump_read(&variant->files[DUMP_SPIRV], &facts->spirv_bytes, &ignored) &&
             spirv_index_init(&facts->spirv, &facts->spirv_bytes) && facts->is_numbas)
             name_arrays(facts, kernel);
-        facts->sub_group_barriers = sub_group_barriers_find(variant, kernel, &facts->spirv_bytes,
-                                                            &facts->spirv, &facts->arena);
+        facts->sub_group_barriers = sub_group_barriers_find(variant, kernel, facts);
     }
     dump_tree_destroy(tree);
     facts->model =

@@ -4,6 +4,7 @@
 #define RUNTIME_CHECKS_KERNEL_FACTS_H
 
 #include "dwarf/model/model.h"
+#include "igc-dump/dump-variant.h"
 #include "igc-dump/spirv.h"
 #include "runtime/launch.h"
 
@@ -29,5 +30,10 @@ struct kernel_facts {
 /* NULL if memory ran out. They keep no reference to the kernel. */
 struct kernel_facts *kernel_facts_load(const struct loaded_kernel *kernel);
 void kernel_facts_destroy(struct kernel_facts *facts);
+
+/* For kernel_facts_load, once it has read the SPIR-V: the marks of `sub_group_barriers`. */
+const uint8_t *sub_group_barriers_find(const struct dump_variant *variant,
+                                       const struct loaded_kernel *kernel,
+                                       struct kernel_facts *facts);
 
 #endif

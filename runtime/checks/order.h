@@ -15,7 +15,8 @@
 
 #define ORDER_MAX_THREADS 128
 
-/* From the lowest bit: lane, thread, whether it is the thread's as a whole, site, clock. */
+/* From the lowest bit: lane, thread, whether the access is scalar or otherwise counts for all of
+ * the thread's lanes, site, clock. */
 enum {
     STAMP_THREAD_SHIFT = 5,
     STAMP_ITEM_MASK = 0xfff,

@@ -136,14 +136,13 @@ static bool is_cas_loop(const struct races *races, const struct conflict *confli
 
 static bool has_bad_barrier(const struct findings *findings)
 {
-    for (size_t i = 0; i < findings->all.count; i++)
-        if (findings->all.items[i].fault.kind == EMU_FAULT_DEADLOCK)
+    FOR_EACH (finding, &findings->all)
+        if (finding->fault.kind == EMU_FAULT_DEADLOCK)
             return true;
     return false;
 }
 
-/* An uninitialised read that a race or a bad barrier explains is not reported by itself.
- */
+/* An uninitialised read that a race or a bad barrier explains is not reported by itself. */
 static void add_findings(struct races *races, struct findings *findings)
 {
     bool is_explained = has_bad_barrier(findings);
@@ -168,9 +167,9 @@ bool races_finish(struct races *races, struct findings *findings)
     add_findings(races, findings);
     order_deinit(&races->order);
     plane_pool_deinit(&races->pool);
-    shadow_deinit(&races->local);
-    for (size_t i = 0; i < races->globals.count; i++)
-        shadow_deinit(&races->globals.items[i]);
+    free(races->local.pages);
+    FOR_EACH (shadow, &races->globals)
+        free(shadow->pages);
     free(races->globals.items);
     free(races->accessors.items);
     free(races->accessor_at);

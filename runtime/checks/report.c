@@ -219,7 +219,7 @@ static void write_trap(const struct writer *writer, enum trap_kind kind)
     buffer_puts(writer->text, "\n  Numba ends the work item there, and tells nobody");
 }
 
-static void write_stray(const struct writer *writer)
+static void write_absent(const struct writer *writer)
 {
     static const char *const endings[] = {
         [ABSENT_ENDS] = ", ends without it",
@@ -249,7 +249,7 @@ static void write_fault(const struct writer *writer)
     put_spot(writer, &finding->spot);
     const char *instruction = emu_program_text(writer->launch->kernel->program, fault->offset);
     if (fault->kind == EMU_FAULT_DEADLOCK)
-        write_stray(writer);
+        write_absent(writer);
     else if (fault->kind == EMU_FAULT_INSTRUCTION)
         buffer_printf(writer->text, "\n  at offset 0x%" PRIx32 ": %s", fault->offset,
                       instruction ? instruction : "no instruction");
@@ -268,14 +268,12 @@ static void put_racing_access(const struct writer *writer, const char *before,
 static void summarise_race(const struct writer *writer)
 {
     const struct finding *finding = writer->finding;
-    struct buffer sides[2] = {0};
-    put_position(writer, &finding->spot.site, MAX_FRAMES, &sides[0]);
-    put_position(writer, &finding->other.site, MAX_FRAMES, &sides[1]);
-    bool swaps = strcmp(buffer_text(&sides[0]), buffer_text(&sides[1])) > 0;
-    buffer_printf(&writer->report->summary, " between %s and %s", buffer_text(&sides[swaps]),
-                  buffer_text(&sides[!swaps]));
-    buffer_deinit(&sides[0]);
-    buffer_deinit(&sides[1]);
+    SCOPED(buffer) one = {0}, other = {0};
+    put_position(writer, &finding->spot.site, MAX_FRAMES, &one);
+    put_position(writer, &finding->other.site, MAX_FRAMES, &other);
+    bool swaps = strcmp(buffer_text(&one), buffer_text(&other)) > 0;
+    buffer_printf(&writer->report->summary, " between %s and %s",
+                  buffer_text(swaps ? &other : &one), buffer_text(swaps ? &one : &other));
 }
 
 static void write_race(const struct writer *writer)

@@ -41,11 +41,6 @@ bool shadow_init(struct shadow *shadow, uint64_t address, uint64_t size)
     return shadow->pages != NULL;
 }
 
-void shadow_deinit(struct shadow *shadow)
-{
-    free(shadow->pages);
-}
-
 bool shadow_fit_cells(struct plane_pool *pool, struct shadow_page *page, uint32_t offset,
                       uint32_t size)
 {

@@ -39,6 +39,7 @@ struct plane_pool {
 
 struct shadow {
     uint64_t address, size;
+    /* The owner frees them. */
     struct shadow_page *pages;
 };
 
@@ -46,7 +47,6 @@ void plane_pool_deinit(struct plane_pool *pool);
 
 /* These return false or NULL if memory ran out. */
 bool shadow_init(struct shadow *shadow, uint64_t address, uint64_t size);
-void shadow_deinit(struct shadow *shadow);
 /* Makes the cells so small that `size` bytes at `offset` are whole cells. */
 bool shadow_fit_cells(struct plane_pool *pool, struct shadow_page *page, uint32_t offset,
                       uint32_t size);

@@ -1,5 +1,6 @@
-#include "runtime/checks/sub-group-barriers.h"
-
+/* A sub-group barrier makes no machine code, since lanes move together anyway. Only the `.visa.ll`
+ * files show where one was, by the vISA index of what follows it; and without
+ * optimisation, not even those. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +8,7 @@
 #include "igc-dump/text-lines.h"
 #include "igc-dump/visa-dbg.h"
 #include "isa/instruction.h"
+#include "runtime/checks/kernel-facts.h"
 
 #define BARRIER_CALL "@llvm.genx.GenISA.wavebarrier("
 #define INDEX_COMMENT "; visa id: "
@@ -91,7 +93,7 @@ static bool mark_file(struct search *search, const struct dump_file *file)
     SCOPED(buffer) text = {0};
     struct error ignored;
     return dump_read(file, &text, &ignored) && text.size > 0 &&
-              mark_function(search, (char *)text.data);
+           mark_function(search, (char *)text.data);
 }
 
 static bool is_unoptimised(const struct dump_variant *variant)
@@ -99,7 +101,7 @@ static bool is_unoptimised(const struct dump_variant *variant)
     SCOPED(buffer) options = {0};
     struct error ignored;
     return !dump_read(&variant->files[DUMP_OPTIONS], &options, &ignored) ||
-                 strstr(buffer_text(&options), "-cl-opt-disable");
+           strstr(buffer_text(&options), "-cl-opt-disable");
 }
 
 static bool may_have_barrier(const struct buffer *spirv, const struct spirv_index *index)
@@ -114,13 +116,12 @@ static bool may_have_barrier(const struct buffer *spirv, const struct spirv_inde
 
 const uint8_t *sub_group_barriers_find(const struct dump_variant *variant,
                                        const struct loaded_kernel *kernel,
-                                       const struct buffer *spirv, const struct spirv_index *index,
-                                       struct arena *arena)
+                                       struct kernel_facts *facts)
 {
-    if (is_unoptimised(variant) && may_have_barrier(spirv, index))
+    if (is_unoptimised(variant) && may_have_barrier(&facts->spirv_bytes, &facts->spirv))
         return NULL;
     struct search search = {
-        kernel, .marks = arena_alloc(arena, kernel->code_size / EMU_CODE_ALIGNMENT + 1, 1)};
+        kernel, .marks = arena_alloc(&facts->arena, kernel->code_size / EMU_CODE_ALIGNMENT + 1, 1)};
     SCOPED(buffer) bytes = {0};
     struct error ignored;
     if (dump_read(&variant->files[DUMP_DBG], &bytes, &ignored) && bytes.size > 0)

@@ -1,8 +1,6 @@
-#include "runtime/capture/names.h"
+#include "runtime/capture/format.h"
 
 #include <string.h>
-
-#include "runtime/capture/format.h"
 
 static bool is_dots(const char *part, size_t size, size_t count)
 {
