@@ -29,7 +29,7 @@ plugin_PROGRAMS += libigcdbg-opencl.so
 libigcdbg_opencl_so_SOURCES = \
 	driver/opencl/build.c \
 	driver/opencl/command.c driver/opencl/command.h \
-	driver/opencl/context.c driver/opencl/context.h \
+	driver/opencl/context.c \
 	driver/opencl/device.c \
 	driver/opencl/dispatch.c \
 	driver/opencl/event.c \

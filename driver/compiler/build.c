@@ -35,16 +35,14 @@ static bool build_trapped(struct compilation *compilation, const struct code *in
                           const struct code *trapped)
 {
     /* Only the first build of a source has the front end's warnings. */
-    struct buffer first_log = compilation->log;
+    SCOPED(buffer) first_log = compilation->log;
     compilation->log = (struct buffer){0};
     forget_build(compilation);
     bool ok = compiler_make_plain_zebin(compilation, trapped);
     if (ok && input->form == CODE_SOURCE) {
-        buffer_deinit(&compilation->log);
-        compilation->log = first_log;
-        return true;
+        buffer_truncate(&compilation->log, 0);
+        buffer_puts(&compilation->log, buffer_text(&first_log));
     }
-    buffer_deinit(&first_log);
     if (ok)
         return true;
     forget_build(compilation);

@@ -24,8 +24,7 @@ struct cache_entry {
     const char *dump_folder;
 };
 
-/* Fills the empty buffers and the folder, and returns true, if the entry is there and still good.
- */
+/* Fills the empty buffers and the folder, and returns true, if the entry is there and valid. */
 bool cache_load(const char *path, struct cache_entry entry);
 /* `libraries` has a path on each line. Old entries are dropped to make room. */
 void cache_store(const char *path, struct cache_entry entry, const char *libraries);

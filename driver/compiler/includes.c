@@ -61,8 +61,8 @@ static bool scan_text(struct scan *scan, const char *source, const char *folder)
 
 static bool is_new(struct scan *scan, const char *path)
 {
-    for (size_t i = 0; i < scan->files.count; i++)
-        if (strcmp(scan->files.items[i], path) == 0)
+    FOR_EACH (known, &scan->files)
+        if (strcmp(*known, path) == 0)
             return false;
     const char *copy = arena_strdup(&scan->arena, path);
     return copy && ARRAY_APPEND(&scan->arena, &scan->files, copy);
@@ -90,7 +90,7 @@ static bool scan_file(struct scan *scan, const char *folder, const char *name)
 /* `rest` follows the word "include" on a line that may be a directive. */
 static bool scan_directive(struct scan *scan, const char *rest, const char *folder)
 {
-    rest += strspn(rest, " \t");
+    rest = text_skip_blanks(rest);
     const char *end = *rest == '"' || *rest == '<' ? strpbrk(rest + 1, "\">") : NULL;
     const char *name = end ? arena_strndup(&scan->arena, rest + 1, (size_t)(end - rest - 1)) : NULL;
     bool ok = name && scan_file(scan, folder, name);
@@ -122,7 +122,7 @@ static bool scan_text(struct scan *scan, const char *source, const char *folder)
         const char *word = strchr(line, '#');
         if (!word)
             continue;
-        word += 1 + strspn(word + 1, " \t");
+        word = text_skip_blanks(word + 1);
         if (text_starts_with(word, "include"))
             ok = scan_directive(scan, word + strlen("include"), folder);
         else

@@ -157,8 +157,8 @@ static void search_around_program(struct search *search)
     free(argument);
     if (arguments)
         fclose(arguments);
-    for (size_t i = 0; i < folders.count; i++)
-        search_folder(search, folders.items[i], 0);
+    FOR_EACH (folder, &folders)
+        search_folder(search, *folder, 0);
     search_folder(search, ".", 0);
 }
 

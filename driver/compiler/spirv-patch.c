@@ -60,7 +60,7 @@ static bool is_zero(const struct repair *repair, uint32_t id)
     return spirv_constant(&repair->index, id, &value) && value == 0;
 }
 
-/* Follows a pointer back through casts and one step of indexing. The variable is 0 if it does not
+/* Follows a pointer back through casts and one access chain. The variable is 0 if it does not
  * come from a built-in vector. */
 static struct component trace(const struct repair *repair, uint32_t pointer)
 {
@@ -71,10 +71,10 @@ static struct component trace(const struct repair *repair, uint32_t pointer)
         if (code == SpvOpVariable && repair->index.ids[pointer].is_built_in &&
             opcode(definition(repair, word(pointer_type(repair, pointer), 3))) == SpvOpTypeVector)
             return (struct component){pointer, index};
-        bool steps = code == SpvOpPtrAccessChain || code == SpvOpInBoundsPtrAccessChain;
-        bool enters = code == SpvOpAccessChain || code == SpvOpInBoundsAccessChain;
-        if (!index && (((steps || enters) && length(source) == 5) ||
-                       (steps && length(source) == 6 && is_zero(repair, source[4]))))
+        bool has_element = code == SpvOpPtrAccessChain || code == SpvOpInBoundsPtrAccessChain;
+        bool is_plain_chain = code == SpvOpAccessChain || code == SpvOpInBoundsAccessChain;
+        if (!index && (((has_element || is_plain_chain) && length(source) == 5) ||
+                       (has_element && length(source) == 6 && is_zero(repair, source[4]))))
             index = source[length(source) - 1];
         else if (code != SpvOpBitcast && code != SpvOpPtrCastToGeneric)
             break;

@@ -31,7 +31,6 @@ static void finish(cl_program program, struct compilation *compilation, cl_progr
         program->binary = compilation->output;
         compilation->output = (struct code){0};
     }
-    compilation_deinit(compilation);
 }
 
 static bool make_executable(cl_program program, const struct code *input,
@@ -52,7 +51,8 @@ cl_int clBuildProgram(cl_program program, cl_uint device_count, const cl_device_
     cl_int status = begin(program, device_count, devices, options);
     if (status != CL_SUCCESS)
         return status;
-    bool ok = make_executable(program, &program->input, &(struct compilation){.options = options});
+    SCOPED(compilation) compilation = {.options = options};
+    bool ok = make_executable(program, &program->input, &compilation);
     if (notify)
         notify(program, data);
     return ok ? CL_SUCCESS : CL_BUILD_PROGRAM_FAILURE;
@@ -83,14 +83,12 @@ cl_int clCompileProgram(cl_program program, cl_uint device_count, const cl_devic
     if (object_is(program, OBJECT_PROGRAM) &&
         (!program->input.bytes.data || program->input.form == CODE_ZEBIN))
         return CL_INVALID_OPERATION;
-    struct compilation compilation = {.options = options};
+    SCOPED(compilation) compilation = {.options = options};
     cl_int status = list_headers(&compilation, header_count, headers, header_names);
     if (status == CL_SUCCESS)
         status = begin(program, device_count, devices, options);
-    if (status != CL_SUCCESS) {
-        compilation_deinit(&compilation);
+    if (status != CL_SUCCESS)
         return status;
-    }
     bool ok = compiler_make_object(&compilation, &program->input);
     finish(program, &compilation,
            ok ? CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT : CL_PROGRAM_BINARY_TYPE_NONE);
@@ -134,7 +132,7 @@ static const char *options_for_code(struct arena *arena, const char *options, cl
 
 static bool link_program(cl_program program, cl_uint count, const cl_program *inputs)
 {
-    struct compilation link = {0};
+    SCOPED(compilation) link = {0};
     const struct code **objects = arena_alloc(&link.arena, count, sizeof *objects);
     for (cl_uint i = 0; objects && i < count; i++)
         objects[i] = &inputs[i]->binary;
@@ -143,13 +141,12 @@ static bool link_program(cl_program program, cl_uint count, const cl_program *in
         finish(program, &link, ok ? CL_PROGRAM_BINARY_TYPE_LIBRARY : CL_PROGRAM_BINARY_TYPE_NONE);
         return ok;
     }
-    struct compilation compilation = {
+    SCOPED(compilation)
+    compilation = {
         .options = options_for_code(&link.arena, program->options, count, inputs),
         .is_debuggable = link.is_debuggable,
     };
-    ok = make_executable(program, &link.output, &compilation);
-    compilation_deinit(&link);
-    return ok;
+    return make_executable(program, &link.output, &compilation);
 }
 
 cl_program clLinkProgram(cl_context context, cl_uint device_count, const cl_device_id *devices,

@@ -27,8 +27,8 @@ cl_ulong command_clock(void)
 
 static void command_destroy(struct command *command)
 {
-    for (size_t i = 0; i < command->waits.count; i++)
-        clReleaseEvent(command->waits.items[i]);
+    FOR_EACH (wait, &command->waits)
+        clReleaseEvent(*wait);
     clReleaseEvent(command->event);
     arena_deinit(&command->arena);
     free(command);
@@ -66,8 +66,8 @@ static bool must_follow(const struct command *later, const struct command *earli
 static bool is_ready(size_t index)
 {
     const struct command *command = pending.items[index];
-    for (size_t i = 0; i < command->waits.count; i++)
-        if (command->waits.items[i]->status > CL_COMPLETE)
+    FOR_EACH (wait, &command->waits)
+        if ((*wait)->status > CL_COMPLETE)
             return false;
     for (size_t i = 0; i < index; i++)
         if (must_follow(command, pending.items[i]))
@@ -117,8 +117,8 @@ static void run_command(struct command *command)
 {
     const struct action *action = &command->action;
     cl_int status = CL_SUCCESS;
-    for (size_t i = 0; i < command->waits.count; i++)
-        if (command->waits.items[i]->status < 0)
+    FOR_EACH (wait, &command->waits)
+        if ((*wait)->status < 0)
             status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     command->event->times[EVENT_STARTED] = command_clock();
     if (status == CL_SUCCESS && action->run)

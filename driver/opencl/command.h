@@ -7,7 +7,7 @@
 #ifndef DRIVER_OPENCL_COMMAND_H
 #define DRIVER_OPENCL_COMMAND_H
 
-#include "driver/opencl/context.h"
+#include "driver/opencl/icd.h"
 
 #define QUEUE_PROPERTIES (CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE)
 

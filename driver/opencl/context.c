@@ -1,4 +1,5 @@
-#include "driver/opencl/context.h"
+/* Contexts. */
+#include "driver/opencl/icd.h"
 
 void properties_copy(struct buffer *copy, const void *list)
 {

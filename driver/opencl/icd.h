@@ -1,4 +1,4 @@
-/* What the files of the OpenCL device share: the API's declarations, objects and queries.
+/* What the files of the OpenCL device share: the API's declarations, objects, queries and contexts.
  *
  * The files define the API's functions under their own names, so that Khronos's headers check them.
  * None but the loader's entry points leaves the library. */
@@ -18,6 +18,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/buffer.h"
 #include "base/message.h"
 #include "driver/client/memory.h"
 
@@ -60,8 +61,7 @@ static inline bool object_is(const void *handle, enum object_kind kind)
     return handle && ((const struct object *)handle)->kind == kind;
 }
 
-/* Ends a function that creates an object: stores the status if it is wanted, and returns `handle`.
- */
+/* Ends a function that creates an object: stores the status if asked to, and returns `handle`. */
 void *object_result(void *handle, cl_int status, cl_int *status_out);
 
 /* The last three arguments of every clGet...Info. */
@@ -105,6 +105,22 @@ struct _cl_device_id {
 /* There is one of each. */
 extern struct _cl_platform_id icd_platform;
 extern struct _cl_device_id icd_device;
+
+/* All of a process's contexts share one device memory. */
+struct _cl_context {
+    struct object object;
+    struct buffer properties;
+    void (*notify)(const char *message, const void *details, size_t size, void *data);
+    void *notify_data;
+};
+
+/* Passes the reason for an error to the program, if it asked to be told. */
+void context_notify(cl_context context, const struct error *error);
+/* The same, and tells the user too. */
+void context_complain(cl_context context, const struct error *error);
+
+/* Copies a list of pairs of 64-bit words that ends with 0. A NULL list stays empty. */
+void properties_copy(struct buffer *copy, const void *list);
 
 /* Checks a list of devices, which may be absent. */
 cl_int icd_check_devices(cl_uint count, const cl_device_id *devices);

@@ -91,13 +91,6 @@ static cl_int set_value(struct kernel_argument *argument, const struct zeinfo_ar
     return kernel_set_value(argument, value, size) ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int set_range(struct kernel_argument *argument, const void *bytes, size_t size,
-                        cl_mem buffer)
-{
-    kernel_set_memory(argument, bytes, size, buffer);
-    return CL_SUCCESS;
-}
-
 static cl_int set_buffer(struct kernel_argument *argument, size_t size, const void *value)
 {
     cl_mem buffer = NULL;
@@ -105,11 +98,10 @@ static cl_int set_buffer(struct kernel_argument *argument, size_t size, const vo
         return CL_INVALID_ARG_SIZE;
     if (value)
         memcpy(&buffer, value, sizeof(cl_mem));
-    if (!buffer)
-        return set_range(argument, NULL, 0, NULL);
-    if (!object_is(buffer, OBJECT_BUFFER))
+    if (buffer && !object_is(buffer, OBJECT_BUFFER))
         return CL_INVALID_MEM_OBJECT;
-    return set_range(argument, buffer->bytes, buffer->size, buffer);
+    kernel_set_memory(argument, buffer ? buffer->bytes : NULL, buffer ? buffer->size : 0, buffer);
+    return CL_SUCCESS;
 }
 
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)
@@ -126,9 +118,10 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
     case ZEINFO_ARGUMENT_CONSTANT:
         return set_buffer(argument, size, value);
     case ZEINFO_ARGUMENT_LOCAL:
-        if (value)
-            return CL_INVALID_ARG_VALUE;
-        return size ? set_range(argument, NULL, size, NULL) : CL_INVALID_ARG_SIZE;
+        if (value || !size)
+            return value ? CL_INVALID_ARG_VALUE : CL_INVALID_ARG_SIZE;
+        kernel_set_memory(argument, NULL, size, NULL);
+        return CL_SUCCESS;
     case ZEINFO_ARGUMENT_OPAQUE:
         break;
     }
@@ -148,7 +141,8 @@ cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *poi
         return set_value(&kernel->core.arguments[index], declared, sizeof pointer, &pointer);
     if (declared->kind != ZEINFO_ARGUMENT_GLOBAL && declared->kind != ZEINFO_ARGUMENT_CONSTANT)
         return CL_INVALID_ARG_VALUE;
-    return set_range(&kernel->core.arguments[index], pointer, memory_extent(pointer), NULL);
+    kernel_set_memory(&kernel->core.arguments[index], pointer, memory_extent(pointer), NULL);
+    return CL_SUCCESS;
 }
 
 cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size,

@@ -40,8 +40,8 @@ static cl_int run_launch(void *data, cl_context context)
 static void drop_launch(void *data)
 {
     struct pending_launch *launch = data;
-    for (size_t i = 0; i < launch->buffers.count; i++)
-        clReleaseMemObject(launch->buffers.items[i]);
+    FOR_EACH (buffer, &launch->buffers)
+        clReleaseMemObject(*buffer);
     free(launch->buffers.items);
     buffer_deinit(&launch->request);
     clReleaseProgram(launch->program);

@@ -3,7 +3,7 @@
 #define DRIVER_OPENCL_PROGRAM_H
 
 #include "driver/compiler/compiler.h"
-#include "driver/opencl/context.h"
+#include "driver/opencl/icd.h"
 
 struct _cl_program {
     struct object object;

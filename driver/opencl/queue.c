@@ -44,9 +44,8 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_devic
 cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t room,
                              void *value, size_t *size)
 {
-    if (!object_is(queue, OBJECT_QUEUE))
-        return CL_INVALID_COMMAND_QUEUE;
-    if (name == CL_QUEUE_SIZE)
+    /* Only a queue on the device has a size. */
+    if (!object_is(queue, OBJECT_QUEUE) || name == CL_QUEUE_SIZE)
         return CL_INVALID_COMMAND_QUEUE;
     const struct answer answers[] = {
         ANSWER(CL_QUEUE_CONTEXT, cl_context, queue->context),
@@ -73,9 +72,8 @@ cl_int clFinish(cl_command_queue queue)
 cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint wait_count,
                                    const cl_event *waits, cl_event *event)
 {
-    return command_submit(
-        (struct enqueue){queue, CL_COMMAND_MARKER, wait_count, waits, event, false},
-        (struct action){0});
+    struct enqueue enqueue = {queue, CL_COMMAND_MARKER, wait_count, waits, event, false};
+    return command_submit(enqueue, (struct action){0});
 }
 
 cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, cl_uint wait_count,

@@ -1,7 +1,9 @@
 #include "driver/compiler/traps/address.h"
 
-/* For one pointer, in all. */
-#define MAX_STEPS 256
+#include <sys/param.h>
+
+/* The instructions that are followed for one pointer. */
+#define MAX_INSTRUCTIONS 256
 #define MAX_SIZE UINT32_MAX
 
 struct layout {
@@ -10,11 +12,6 @@ struct layout {
 };
 
 static struct layout layout_of(const struct spirv_index *index, const uint32_t *type);
-
-static uint64_t align(uint64_t offset, uint64_t alignment)
-{
-    return (offset + alignment - 1) / alignment * alignment;
-}
 
 /* A type's parts are defined before it, so following only those always ends. */
 static struct layout layout_of_part(const struct spirv_index *index, const uint32_t *type,
@@ -34,13 +31,13 @@ static struct layout lay_out_struct(const struct spirv_index *index, const uint3
         struct layout part = layout_of_part(index, type, i);
         if (!part.size)
             return part;
-        *offset = is_packed ? end : align(end, part.alignment);
+        *offset = is_packed ? end : roundup(end, part.alignment);
         if (i - 2 == member)
             return part;
         end = *offset + part.size;
         alignment = !is_packed && part.alignment > alignment ? part.alignment : alignment;
     }
-    return (struct layout){end <= MAX_SIZE ? align(end, alignment) : 0, alignment};
+    return (struct layout){end <= MAX_SIZE ? roundup(end, alignment) : 0, alignment};
 }
 
 static struct layout layout_of(const struct spirv_index *index, const uint32_t *type)
@@ -103,16 +100,16 @@ bool address_add_term(const struct spirv_index *index, struct address *address, 
     return true;
 }
 
-/* The instruction has its base at word `base`, and then the indices. If it `steps`, the first of
- * those counts whole objects. */
+/* The instruction has its base at word `base`, and then the indices. An OpPtrAccessChain
+ * `has_element`: its first index counts whole objects. */
 static bool add_chain(const struct spirv_index *index, struct address *address,
-                      const uint32_t *chain, uint32_t base, bool steps)
+                      const uint32_t *chain, uint32_t base, bool has_element)
 {
     const uint32_t *type = pointee_of(index, word(chain, base));
-    if (steps &&
+    if (has_element &&
         !address_add_term(index, address, word(chain, base + 1), layout_of(index, type).size))
         return false;
-    for (uint32_t i = base + 1 + steps; i < length(chain); i++) {
+    for (uint32_t i = base + 1 + has_element; i < length(chain); i++) {
         int64_t member;
         uint64_t offset = 0;
         if (opcode(type) == SpvOpTypeStruct) {
@@ -135,17 +132,16 @@ SpvStorageClass address_storage_of(const struct spirv_index *index, uint32_t poi
     return word(spirv_type_of(index, pointer), 2);
 }
 
-uint32_t address_strip_step(const struct spirv_index *index, uint32_t pointer,
-                            struct address *address)
+uint32_t address_base_of(const struct spirv_index *index, uint32_t pointer, struct address *address)
 {
     const uint32_t *definition = spirv_definition(index, pointer);
     /* A constant expression has its real opcode before its operands. */
     bool is_expression = opcode(definition) == SpvOpSpecConstantOp;
     uint32_t code = is_expression ? word(definition, OPERAND) : opcode(definition);
     uint32_t base = OPERAND + is_expression;
-    bool steps = code == SpvOpPtrAccessChain || code == SpvOpInBoundsPtrAccessChain;
-    bool follows = steps || code == SpvOpAccessChain || code == SpvOpInBoundsAccessChain
-                       ? add_chain(index, address, definition, base, steps)
+    bool has_element = code == SpvOpPtrAccessChain || code == SpvOpInBoundsPtrAccessChain;
+    bool follows = has_element || code == SpvOpAccessChain || code == SpvOpInBoundsAccessChain
+                       ? add_chain(index, address, definition, base, has_element)
                        : code == SpvOpBitcast || code == SpvOpPtrCastToGeneric ||
                              code == SpvOpGenericCastToPtr || code == SpvOpCopyObject;
     return follows ? word(definition, base) : 0;
@@ -154,10 +150,10 @@ uint32_t address_strip_step(const struct spirv_index *index, uint32_t pointer,
 struct tracer {
     const struct buffer *module;
     const struct spirv_index *index;
-    unsigned steps_left;
+    unsigned budget;
     /* Only the variable is wanted. Sources may then form a cycle, so those seen are noted. */
     bool takes_any_offset;
-    uint32_t seen[MAX_STEPS];
+    uint32_t seen[MAX_INSTRUCTIONS];
     unsigned seen_count;
 };
 
@@ -261,10 +257,9 @@ static bool trace_sources(struct tracer *tracer, uint32_t pointer, struct addres
 static bool trace(struct tracer *tracer, uint32_t pointer, struct address *address)
 {
     const struct spirv_index *index = tracer->index;
-    for (; pointer && tracer->steps_left > 0;
-         pointer = address_strip_step(index, pointer, address)) {
+    for (; pointer && tracer->budget > 0; pointer = address_base_of(index, pointer, address)) {
         uint32_t code = opcode(spirv_definition(index, pointer));
-        tracer->steps_left--;
+        tracer->budget--;
         if (code == SpvOpVariable) {
             address->variable = pointer;
             return !index->ids[pointer].is_built_in;
@@ -288,12 +283,12 @@ static bool trace(struct tracer *tracer, uint32_t pointer, struct address *addre
 bool address_trace(const struct rewrite *rewrite, uint32_t pointer, struct address *address)
 {
     const struct spirv_index *index = &rewrite->index;
-    struct tracer tracer = {rewrite->module, index, .steps_left = MAX_STEPS};
+    struct tracer tracer = {rewrite->module, index, .budget = MAX_INSTRUCTIONS};
     struct address given = *address;
     if (trace(&tracer, pointer, address))
         return true;
     *address = given;
-    tracer.steps_left = MAX_STEPS;
+    tracer.budget = MAX_INSTRUCTIONS;
     tracer.takes_any_offset = true;
     if (!trace(&tracer, pointer, address) || !address->variable)
         return false;

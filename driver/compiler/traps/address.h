@@ -30,8 +30,8 @@ SpvStorageClass address_storage_of(const struct spirv_index *index, uint32_t poi
 bool address_add_term(const struct spirv_index *index, struct address *address, uint32_t value,
                       uint64_t stride);
 /* If the pointer is cast or indexed from another, adds the distance and returns that; else 0. */
-uint32_t address_strip_step(const struct spirv_index *index, uint32_t pointer,
-                            struct address *address);
+uint32_t address_base_of(const struct spirv_index *index, uint32_t pointer,
+                         struct address *address);
 /* Finds the variable, and adds the whole offset from it. False if either is not certain. */
 bool address_trace(const struct rewrite *rewrite, uint32_t pointer, struct address *address);
 /* The 64-bit offset of the address's `start` in its variable. */

@@ -47,12 +47,12 @@ static uint64_t evaluate(const struct search *search, const uint32_t *instructio
     int64_t constant;
     if (spirv_constant(index, id, &constant))
         return (uint64_t)constant;
-    struct address step = {0};
-    uint32_t base = address_strip_step(index, id, &step);
-    for (unsigned i = 0; i < step.term_count; i++)
-        step.constant += value_of(search, step.terms[i].index) * step.terms[i].stride;
+    struct address offset = {0};
+    uint32_t base = address_base_of(index, id, &offset);
+    for (unsigned i = 0; i < offset.term_count; i++)
+        offset.constant += value_of(search, offset.terms[i].index) * offset.terms[i].stride;
     if (base)
-        return value_of(search, base) + step.constant;
+        return value_of(search, base) + offset.constant;
     switch (code) {
     case SpvOpUConvert:
     case SpvOpSConvert:
