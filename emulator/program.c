@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/array.h"
 #include "emulator/disassembler.h"
 #include "emulator/lower.h"
 #include "emulator/thread.h"

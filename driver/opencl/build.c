@@ -1,5 +1,4 @@
 /* Builds, compiles and links programs. Each is done by the time its call returns. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "driver/opencl/program.h"

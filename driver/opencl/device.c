@@ -210,7 +210,7 @@ static cl_int query_names(struct query query, const char *const *names, size_t c
             buffer_printf(&answer, "%s ", names[i]);
     }
     return answer.failed ? CL_OUT_OF_HOST_MEMORY
-                                  : query_bytes(query, answer.data, answer.size + !version);
+                         : query_bytes(query, answer.data, answer.size + !version);
 }
 
 cl_int icd_query_extensions(struct query query, bool with_versions)

@@ -139,7 +139,7 @@ static cl_int query_kernel_names(struct query query, const struct zebin *zebin)
     for (size_t i = 0; i < zebin->kernel_count; i++)
         buffer_printf(&names, "%s%s", i ? ";" : "", zebin->kernels[i].info->name);
     return names.failed ? CL_OUT_OF_HOST_MEMORY
-                                 : query_bytes(query, buffer_text(&names), names.size + 1);
+                        : query_bytes(query, buffer_text(&names), names.size + 1);
 }
 
 cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t room, void *value,

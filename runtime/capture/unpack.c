@@ -9,7 +9,6 @@
 #include <inttypes.h>
 #include <jansson.h>
 #include <libgen.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
