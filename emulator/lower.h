@@ -13,8 +13,7 @@
 /* The constant pool: a program's immediates, each repeated for every channel, so that no uop is
  * needed to broadcast them. It is filled from its last line down. */
 struct constants {
-    _Alignas(
-        CONSTANT_LINE_SIZE) uint64_t lines[CONSTANT_LINES][CONSTANT_LINE_SIZE / sizeof(uint64_t)];
+    _Alignas(64) uint64_t lines[CONSTANT_LINES][CONSTANT_LINE_SIZE / sizeof(uint64_t)];
     unsigned used;
 };
 
