@@ -16,7 +16,11 @@ libdriver_a_SOURCES = \
 	driver/compiler/traps/numba.c \
 	driver/compiler/traps/address.c driver/compiler/traps/address.h \
 	driver/compiler/traps/rewrite.c driver/compiler/traps/rewrite.h \
-	driver/compiler/traps/traps.h
+	driver/compiler/traps/traps.h \
+	driver/host/callers.c driver/host/callers.h \
+	driver/host/gil.c driver/host/gil.h \
+	driver/host/interpreter.c driver/host/interpreter.h \
+	driver/host/python-api.c driver/host/python-api.h
 DRIVER_LIBS = libdriver.a libprotocol.a libigcdump.a libisa.a libbase.a $(ELF_LIBS) $(YAML_LIBS) \
 	$(CACHE_LIBS)
 

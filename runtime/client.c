@@ -89,6 +89,9 @@ static bool begin_launch(struct client *client, struct cursor *request, struct e
         return false;
     client->launch->requester = client->socket;
     client->launch->heap = client->heap;
+    client->machine->launch_count++;
+    if (client->launch->origin.number == 0)
+        client->launch->origin.number = client->machine->launch_count;
     return true;
 }
 

@@ -62,6 +62,23 @@ static bool read_arguments(struct launch *launch, struct cursor *request, struct
     return !request->failed || error_set(error, "some of its arguments are missing");
 }
 
+static bool read_origin(struct launch *launch, struct cursor *request, struct error *error)
+{
+    struct arena *arena = &launch->arena;
+    launch->origin.number = cursor_u64(request);
+    uint64_t count = cursor_u64(request);
+    for (uint64_t i = 0; i < count && i < LAUNCH_FRAME_LIMIT; i++) {
+        struct launch_frame frame = {.line = (uint32_t)cursor_u64(request)};
+        frame.file = arena_strdup(arena, cursor_string(request));
+        frame.function = arena_strdup(arena, cursor_string(request));
+        frame.text = arena_strdup(arena, cursor_string(request));
+        ARRAY_APPEND(arena, &launch->origin.frames, frame);
+    }
+    if (arena->failed)
+        return error_no_memory(error);
+    return !request->failed || error_set(error, "its arguments are not the kernel's");
+}
+
 /* Local arguments follow the local memory that the kernel declares. There are gaps between them,
  * but none before the first, whose address IGC may work out for itself. Returns where they end. */
 static uint64_t lay_out_local_memory(struct launch *launch, uint64_t gap, struct emu_surface *gaps)
@@ -180,7 +197,7 @@ struct launch *launch_create(const struct loaded_kernel *kernel, struct emu_memo
     }
     *launch = (struct launch){.kernel = kernel, .memory = memory, .requester = -1};
     if (read_ranges(launch, request, error) && read_arguments(launch, request, error) &&
-        set_up(launch, error))
+        read_origin(launch, request, error) && set_up(launch, error))
         return launch;
     launch_destroy(launch);
     error_context(error, "cannot launch kernel %s", kernel->name);

@@ -10,6 +10,7 @@
 #include "emulator/emulator.h"
 #include "igc-dump/zeinfo.h"
 #include "isa/gpu.h"
+#include "runtime/protocol/launch-origin.h"
 
 /* Kernels are loaded between this address and 4 GiB. Lower addresses mean local memory, and from
  * 4 GiB up to RUNTIME_DATA_BASE nothing is mapped: a debugger may use that range. */
@@ -72,6 +73,7 @@ struct launch {
     int requester;
     /* That process's memory. */
     const struct heap *heap;
+    struct launch_origin origin;
 
     /* The rest is the runtime's own. */
     struct emu_memory *memory;
@@ -83,8 +85,8 @@ struct launch {
     struct arena arena;
 };
 
-/* Reads the ranges and arguments of a PROTOCOL_LAUNCH. The kernel and the memory must outlive the
- * launch, and a memory has one launch at a time. */
+/* Reads the ranges, arguments and origin of a PROTOCOL_LAUNCH. The kernel and the memory must
+ * outlive the launch, and a memory has one launch at a time. */
 struct launch *launch_create(const struct loaded_kernel *kernel, struct emu_memory *memory,
                              struct cursor *request, struct error *error);
 void launch_destroy(struct launch *launch);

@@ -11,6 +11,7 @@ struct machine {
     struct ranges code;
     /* The last id given to a module or a kernel. */
     uint64_t last_id;
+    uint64_t launch_count;
     /* Ids of kernels that are gone. The owner takes them out. */
     ARRAY(uint64_t) unloaded;
 };

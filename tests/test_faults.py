@@ -72,12 +72,15 @@ def test_repeats_in_later_launches_are_counted(tmp_path):
     source = "\nkernel void k(global int *a) { a[get_global_id(0)] = 7; }"
     finished = run_kernel(tmp_path, source, "for _ in range(50): k(queue, (10_000,), None, out)")
     lines = finished.stderr.splitlines()
-    assert lines[2:5] == [
+    assert lines[2:8] == [
         "  in work item (10), local id (10) of group (0)",
         "    #0 k at k.py:7",
         "  9990 times in this launch",
+        "  in launch 1, made by",
+        "    <module> at k.py:8",
+        "      for _ in range(50): k(queue, (10_000,), None, out)",
     ]
-    assert len(lines) == 6 and lines[5].endswith("k.py:7: 489510 more times, in 49 later launches")
+    assert len(lines) == 9 and lines[8].endswith("k.py:7: 489510 more times, in 49 later launches")
     assert finished.returncode == 1
 
 

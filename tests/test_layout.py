@@ -32,10 +32,11 @@ USES = {
     "runtime": {"isa", "igc-dump", "emulator", "runtime/protocol"},
     "runtime/checks": MODEL | MACHINE | {"dwarf", "dwarf/language"},
     "runtime/capture": MODEL | MACHINE | {"runtime/checks"},
-    "driver/client": {"isa", "igc-dump", "runtime/protocol"},
+    "driver/host": {"runtime/protocol"},
+    "driver/client": {"isa", "igc-dump", "runtime/protocol", "driver/host"},
     "driver/compiler/traps": {"igc-dump", "runtime/protocol"},
     "driver/compiler": {"isa", "igc-dump", "runtime/protocol", "driver/client"}
-    | {"driver/compiler/traps"},
+    | {"driver/compiler/traps", "driver/host"},
     "driver/opencl": {"isa", "igc-dump", "runtime/protocol", "driver/client", "driver/compiler"},
     "debugger/core": MODEL | MACHINE | {"dwarf/language", "runtime/checks"},
     "debugger/remote": DWARF | MACHINE | {"debugger/core"},

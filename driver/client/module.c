@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "driver/host/callers.h"
+
 /* The most work items in a group whose size the program leaves open. */
 #define CHOSEN_GROUP_SIZE 256
 
@@ -120,4 +122,8 @@ void kernel_encode_launch(const struct kernel *kernel, const struct nd_range *ra
         const struct kernel_argument *argument = &kernel->arguments[i];
         protocol_put_argument(launch, argument->address, argument->size, argument->value.data);
     }
+    SCOPED(arena) arena = {0};
+    struct launch_origin origin = {0};
+    callers_find(&origin, &arena);
+    protocol_put_origin(launch, &origin);
 }

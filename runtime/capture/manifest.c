@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/quote.h"
 #include "base/text.h"
 #include "runtime/capture/format.h"
 #include "runtime/launch.h"
@@ -158,6 +159,38 @@ static bool read_sizes(const struct parser *parser, json_t *record, const char *
     return true;
 }
 
+static bool read_frame(const struct parser *parser, json_t *record, struct launch_origin *origin)
+{
+    const char *file, *function, *text;
+    json_int_t line;
+    if (!unpack(parser, record, "{ss sI ss ss}", "file", &file, "line", &line, "function",
+                &function, "text", &text) ||
+        !check_range(parser, line, "line", 0, UINT32_MAX))
+        return false;
+    struct arena *arena = parser->arena;
+    ARRAY_APPEND(arena, &origin->frames,
+                 {arena_strdup(arena, file), arena_strdup(arena, function), quote_line(arena, text),
+                  (uint32_t)line});
+    return true;
+}
+
+/* Early captures have neither key. The launch then goes by its number among its kernel's. */
+static bool read_origin(const struct parser *parser, json_t *record, struct captured_launch *launch)
+{
+    json_int_t number = -1;
+    json_t *frames = NULL;
+    if (!unpack(parser, record, "{s?I s?o}", "launch", &number, "frames", &frames) ||
+        (json_object_get(record, "launch") &&
+         !check_range(parser, number, "launch", 1, INT64_MAX)) ||
+        (frames && !check_list(parser, frames, "frames", LAUNCH_FRAME_LIMIT)))
+        return false;
+    launch->origin.number = number > 0 ? (uint64_t)number : launch->number;
+    for (size_t i = 0; i < json_array_size(frames); i++)
+        if (!read_frame(parser, json_array_get(frames, i), &launch->origin))
+            return error_context(parser->error, "frame %zu", i);
+    return true;
+}
+
 static bool read_launch(const struct parser *parser, json_t *record, size_t index)
 {
     struct manifest *manifest = parser->manifest;
@@ -191,7 +224,7 @@ static bool read_launch(const struct parser *parser, json_t *record, size_t inde
     return read_sizes(parser, record, "global_offset", launch->range.global_offset) &&
            read_sizes(parser, record, "global_size", launch->range.global_size) &&
            read_sizes(parser, record, "local_size", launch->range.local_size) &&
-           read_memory(parser, memory, freed, launch);
+           read_memory(parser, memory, freed, launch) && read_origin(parser, record, launch);
 }
 
 static bool read_module(const struct parser *parser, json_t *record)

@@ -38,6 +38,7 @@ struct captured_launch {
     size_t module, kernel_index;
     struct nd_range range;
     bool has_finished;
+    struct launch_origin origin;
     ARRAY(struct captured_argument) arguments;
     ARRAY(struct captured_allocation) memory, freed;
 };

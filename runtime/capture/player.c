@@ -164,6 +164,7 @@ static bool run_launch(struct player *player, const struct captured_launch *laun
                         &launch->range);
     FOR_EACH (argument, &launch->arguments)
         protocol_put_argument(&body, argument->address, argument->size, argument->bytes);
+    protocol_put_origin(&body, &launch->origin);
     return request(player, PROTOCOL_LAUNCH, &body, NULL);
 }
 

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/quote.h"
 #include "igc-dump/symbol-name.h"
 #include "runtime/capture/format.h"
 #include "runtime/capture/writer.h"
@@ -271,17 +272,31 @@ static json_t *json_sizes(const uint64_t sizes[3])
     return json_pack("[III]", (json_int_t)sizes[0], (json_int_t)sizes[1], (json_int_t)sizes[2]);
 }
 
+static json_t *store_frames(struct recorder *recorder)
+{
+    SCOPED(arena) arena = {0};
+    json_t *frames = json_array();
+    FOR_EACH (frame, &recorder->launch->origin.frames)
+        append(recorder, frames,
+               json_pack("{ss sI ss ss}", "file", quote_utf8(&arena, frame->file), "line",
+                         (json_int_t)frame->line, "function", quote_utf8(&arena, frame->function),
+                         "text", quote_utf8(&arena, frame->text)));
+    return frames;
+}
+
 static void begin_record(struct recorder *recorder, const char *name, json_int_t number)
 {
     const struct launch *launch = recorder->launch;
     const struct stored_kernel *stored = store_kernel(recorder, launch->kernel);
     json_t *text = json_string(name);
     recorder->record = json_pack(
-        "{so sI sI sI si so so so s[] s[] s[]}", "kernel", text ? text : json_string("?"), "number",
-        number, "module", (json_int_t)(stored ? stored->module_number : 0), "kernel_index",
-        (json_int_t)launch->kernel->index, "dimensions", (int)launch->dimensions, "global_offset",
-        json_sizes(launch->global_offset), "global_size", json_sizes(launch->global_size),
-        "local_size", json_sizes(launch->local_size), "arguments", "memory", "freed");
+        "{so sI sI so sI sI si so so so s[] s[] s[]}", "kernel", text ? text : json_string("?"),
+        "number", number, "launch", (json_int_t)launch->origin.number, "frames",
+        store_frames(recorder), "module", (json_int_t)(stored ? stored->module_number : 0),
+        "kernel_index", (json_int_t)launch->kernel->index, "dimensions", (int)launch->dimensions,
+        "global_offset", json_sizes(launch->global_offset), "global_size",
+        json_sizes(launch->global_size), "local_size", json_sizes(launch->local_size), "arguments",
+        "memory", "freed");
     if (!stored || !check_memory(recorder, recorder->record))
         return;
     for (size_t i = 0; i < launch->kernel->info->arguments.count; i++)

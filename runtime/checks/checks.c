@@ -95,7 +95,8 @@ void checks_forget_kernel(struct checks *checks, uint64_t kernel_id)
         }
 }
 
-static void show(struct checks *checks, const struct report *report, const struct finding *finding)
+static void show(struct checks *checks, const struct launch *launch, const struct report *report,
+                 const struct finding *finding)
 {
     const char *summary = buffer_text(&report->summary);
     FOR_EACH (shown, &checks->shown) {
@@ -118,7 +119,9 @@ static void show(struct checks *checks, const struct report *report, const struc
                  is_barrier ? "\n  in %" PRIu64 " work-groups of this launch"
                             : "\n  %" PRIu64 " times in this launch",
                  finding->count);
-    message_print("%s%s", buffer_text(&report->text), count);
+    SCOPED(buffer) origin = {0};
+    report_put_origin(launch, &origin);
+    message_print("%s%s%s", buffer_text(&report->text), count, buffer_text(&origin));
 }
 
 static bool same_text(const struct buffer *a, const struct buffer *b)
@@ -175,7 +178,7 @@ static void show_all(struct checks *checks, struct checked_launch *checked)
     merge_duplicates(findings, reports, count);
     for (size_t i = 0; i < count; i++) {
         if (findings[i].count)
-            show(checks, &reports[i], &findings[i]);
+            show(checks, checked->launch, &reports[i], &findings[i]);
         report_deinit(&reports[i]);
     }
     free(reports);

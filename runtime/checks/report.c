@@ -12,6 +12,8 @@
 #include "runtime/protocol/trap.h"
 
 #define MAX_FRAMES 32
+/* Of the host. GDB's backtrace has the rest. */
+#define MAX_HOST_FRAMES 8
 
 struct writer {
     struct report *report;
@@ -325,6 +327,22 @@ void report_write(struct report *report, const struct launch *launch,
     put_position(&writer, &finding->spot.site, MAX_FRAMES, &report->summary);
 }
 
+void report_put_origin(const struct launch *launch, struct buffer *text)
+{
+    const struct launch_origin *origin = &launch->origin;
+    size_t count = origin->frames.count;
+    buffer_printf(text, "\n  in launch %" PRIu64 "%s", origin->number, count ? ", made by" : "");
+    for (size_t i = 0; i < count && i < MAX_HOST_FRAMES; i++) {
+        const struct launch_frame *frame = &origin->frames.items[i];
+        buffer_printf(text, "\n    %s at %s:%" PRIu32, frame->function, shorten(frame->file),
+                      frame->line);
+        if (*frame->text)
+            buffer_printf(text, "\n      %s", frame->text);
+    }
+    if (count > MAX_HOST_FRAMES)
+        buffer_puts(text, "\n    ...");
+}
+
 void report_deinit(struct report *report)
 {
     buffer_deinit(&report->text);
@@ -340,6 +358,7 @@ void report_fault(const struct launch *launch, uint64_t group, struct emu_thread
     SCOPED(report) report = {0};
     if (facts)
         report_write(&report, launch, facts, &finding);
+    report_put_origin(launch, &report.text);
     error_format(description, "%s", facts ? buffer_text(&report.text) : fault->cause);
     kernel_facts_destroy(facts);
 }

@@ -23,6 +23,8 @@ struct report {
 
 void report_write(struct report *report, const struct launch *launch,
                   const struct kernel_facts *facts, const struct finding *finding);
+/* Appends the lines that end every report: the launch's number, and the frames that made it. */
+void report_put_origin(const struct launch *launch, struct buffer *text);
 void report_deinit(struct report *report);
 
 /* The whole report of a fault, for a caller that runs the launch itself. The thread's group must

@@ -88,6 +88,16 @@ void protocol_put_argument(struct buffer *body, uint64_t address, uint64_t size,
         buffer_append(body, value, size);
 }
 
+void protocol_put_origin(struct buffer *body, const struct launch_origin *origin)
+{
+    buffer_uint(body, origin->number, 8);
+    buffer_uint(body, origin->frames.count, 8);
+    FOR_EACH (frame, &origin->frames) {
+        buffer_uint(body, frame->line, 8);
+        buffer_printf(body, "%s%c%s%c%s%c", frame->file, 0, frame->function, 0, frame->text, 0);
+    }
+}
+
 static bool send_all(int peer, void *bytes, size_t size, int attachment)
 {
     union control control = {.bytes = {0}};

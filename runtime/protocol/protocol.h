@@ -10,6 +10,7 @@
 #define RUNTIME_PROTOCOL_PROTOCOL_H
 
 #include "base/buffer.h"
+#include "runtime/protocol/launch-origin.h"
 
 /* The environment that the server gives to the program. */
 #define PROTOCOL_SESSION_VARIABLE "IGCDBG_SESSION"
@@ -19,7 +20,7 @@
 /* LD_LIBRARY_PATH as it was before the server added to it; unset if it added nothing. */
 #define PROTOCOL_LIBRARIES_VARIABLE "IGCDBG_SESSION_LIBRARIES"
 
-#define PROTOCOL_VERSION 1
+#define PROTOCOL_VERSION 2
 #define PROTOCOL_SIZE_LIMIT ((size_t)1 << 30)
 #define PROTOCOL_WINDOW_SIZE (UINT64_C(256) << 30)
 /* Where the program maps the window if it can, so that addresses repeat from run to run. */
@@ -42,7 +43,9 @@ enum protocol_kind {
     PROTOCOL_UNLOAD,
     /* A module's id, the kernel's index in it and the number of dimensions; for each of three
      * dimensions the offset, global size and local size; for each argument an address and a size,
-     * followed by that many bytes if it is a value. The reply comes when the kernel has ended. */
+     * followed by that many bytes if it is a value; the launch's number, or 0 for the next, and the
+     * number of frames; for each frame its line, file, function and text. The reply comes when the
+     * kernel has ended. */
     PROTOCOL_LAUNCH,
     /* From the server, before its reply to a launch: what the kernel printed. */
     PROTOCOL_OUTPUT,
@@ -73,6 +76,7 @@ struct nd_range {
 void protocol_put_launch(struct buffer *body, uint64_t module, uint64_t kernel_index,
                          const struct nd_range *range);
 void protocol_put_argument(struct buffer *body, uint64_t address, uint64_t size, const void *value);
+void protocol_put_origin(struct buffer *body, const struct launch_origin *origin);
 
 /* `attachment` is a descriptor to pass along, or -1. */
 bool protocol_send(int peer, enum protocol_kind kind, const struct buffer *body, int attachment,
