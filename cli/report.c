@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/preload.h"
 #include "cli/terminal.h"
+#include "igc-dump/shared-code.h"
 #include "igc-dump/symbol-name.h"
 #include "inspect/scope-tree.h"
 
@@ -34,6 +35,7 @@ int report_run(const struct inspect_syntax *syntax, int argc, char **argv,
     struct report report = {0};
     struct inspection *inspection = &report.inspection;
     inspect_parse(inspection, syntax, argc, argv);
+    inspection->search.wants_shared = true;
     if (!inspect_scan(inspection))
         return inspect_finish(inspection, EXIT_TROUBLE);
     /* By default glibc returns each kernel's memory to the system, and the next kernel then takes
@@ -59,7 +61,10 @@ void report_print_heading(const struct report *report)
     terminal_make_room();
     if (report->index)
         putchar('\n');
-    terminal_printf(STYLE_HEADING, "Kernel %s", report->name);
+    if (shared_code_is(report->variant))
+        terminal_printf(STYLE_HEADING, "%s (" SHARED_CODE_TITLE ")", report->name);
+    else
+        terminal_printf(STYLE_HEADING, "Kernel %s", report->name);
     if (report->model->simd_width)
         printf(", SIMD%u", report->model->simd_width);
     if (report->inspection.tree->kernels.count > 1)

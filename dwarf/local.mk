@@ -3,6 +3,7 @@ libmodel_a_SOURCES = \
 	dwarf/language/library.c dwarf/language/library.h \
 	dwarf/language/numba-types.c dwarf/language/numba-types.h \
 	dwarf/model-build.c dwarf/model-build.h \
+	dwarf/model-join.c dwarf/model-join.h \
 	dwarf/model-load.c \
 	dwarf/model/model.c dwarf/model/model.h \
 	dwarf/model/oneapi-dialect.h \

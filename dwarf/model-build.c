@@ -76,6 +76,10 @@ struct model *model_build(const struct model_sources *sources, struct error *err
 {
     struct die_tree tree = {0};
     struct model *model = calloc(1, sizeof *model);
+    if (model && sources->inherited) {
+        model->arena = *sources->inherited;
+        *sources->inherited = (struct arena){0};
+    }
     struct builder builder = {.sources = sources,
                               .model = model,
                               .arena = model ? &model->arena : NULL,

@@ -3,6 +3,7 @@
 #define DWARF_MODEL_BUILD_H
 
 #include "dwarf/read/inputs.h"
+#include "igc-dump/shared-code.h"
 
 /* The model keeps no reference to the sources. Errors are about the DWARF, and do not name the
  * file. */
@@ -12,7 +13,12 @@ struct model *model_build(const struct model_sources *sources, struct error *err
  * path. */
 struct model *model_load_variant(const struct dump_variant *variant, struct error *error);
 
-/* The same with only the scopes and variables that IGC's DWARF claims, right or wrong. */
+/* The same for `code_size` bytes of code, in which shared functions may follow the kernel. */
+struct model *model_load_with_shared(const struct dump_variant *variant, struct shared_code shared,
+                                     uint32_t code_size, struct error *error);
+
+/* As model_load_variant, with only the scopes and variables that IGC's DWARF claims, right or
+ * wrong. */
 struct model *model_load_claims(const struct dump_variant *variant, struct error *error);
 
 #endif

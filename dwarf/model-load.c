@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "dwarf/model-build.h"
+#include "dwarf/model-join.h"
 #include "dwarf/read/kernel-unit.h"
 #include "igc-dump/debug-elf.h"
 #include "igc-dump/dump-tree.h"
@@ -153,15 +154,13 @@ static bool find_code_size(struct loader *loader)
     return ok;
 }
 
-static struct model *load_model(const struct dump_variant *variant, uint32_t code_size,
-                                bool keeps_claims, struct error *error)
+/* `sources` has what the caller chooses; the files are added here. */
+static struct model *load_model(const struct dump_variant *variant, struct model_sources sources,
+                                struct error *error)
 {
-    struct loader loader = {.variant = variant,
-                            .sources = {.name = variant->name,
-                                        .code_size = code_size,
-                                        .keeps_claims = keeps_claims,
-                                        .variant = variant},
-                            .error = error};
+    struct loader loader = {.variant = variant, .sources = sources, .error = error};
+    loader.sources.name = variant->name;
+    loader.sources.variant = variant;
     struct model *model = NULL;
     if (load_files(&loader) && find_code_size(&loader)) {
         const struct dump_resources *resources = &variant->resources;
@@ -190,12 +189,34 @@ static struct model *load_model(const struct dump_variant *variant, uint32_t cod
 
 struct model *model_load_variant(const struct dump_variant *variant, struct error *error)
 {
-    return load_model(variant, 0, false, error);
+    return load_model(variant, (struct model_sources){0}, error);
 }
 
 struct model *model_load_claims(const struct dump_variant *variant, struct error *error)
 {
-    return load_model(variant, 0, true, error);
+    return load_model(variant, (struct model_sources){.keeps_claims = true}, error);
+}
+
+struct model *model_load_with_shared(const struct dump_variant *variant, struct shared_code shared,
+                                     uint32_t code_size, struct error *error)
+{
+    if (!shared.variant)
+        return load_model(variant, (struct model_sources){.code_size = code_size}, error);
+    struct model *model = NULL;
+    struct model *functions = load_model(
+        shared.variant, (struct model_sources){.code_size = code_size - shared.offset}, error);
+    if (functions)
+        model = load_model(
+            variant,
+            (struct model_sources){.code_size = shared.offset, .inherited = &functions->arena},
+            error);
+    if (model && !model_join(model, functions)) {
+        error_no_memory(error);
+        model_destroy(model);
+        model = NULL;
+    }
+    model_destroy(functions);
+    return model;
 }
 
 struct model *model_load(const char *dump_folder, const char *kernel_name, const uint8_t *code,
@@ -207,16 +228,21 @@ struct model *model_load(const char *dump_folder, const char *kernel_name, const
     }
     const struct dump_variant bare = {.name = kernel_name}, *variant = NULL;
     if (!dump_folder)
-        return load_model(&bare, code_size, false, error);
+        return load_model(&bare, (struct model_sources){.code_size = code_size}, error);
     /* A replayed capture has its sources there. */
     char sources[PATH_MAX];
     snprintf(sources, sizeof sources, "%s/sources", dump_folder);
-    struct dump_search search = {
-        .path = dump_folder, .source_folder = sources, .wants_all = true, .may_be_empty = true};
+    struct dump_search search = {.path = dump_folder,
+                                 .source_folder = sources,
+                                 .wants_all = true,
+                                 .wants_shared = true,
+                                 .may_be_empty = true};
     struct dump_tree *tree = dump_tree_scan(&search, error);
     struct model *model = NULL;
     if (tree && dump_tree_find(tree, kernel_name, code, code_size, &variant, error))
-        model = load_model(variant ? variant : &bare, code_size, false, error);
+        model = model_load_with_shared(variant ? variant : &bare,
+                                       shared_code_find(tree, variant, code, code_size), code_size,
+                                       error);
     dump_tree_destroy(tree);
     return model;
 }

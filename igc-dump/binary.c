@@ -125,6 +125,21 @@ static void add_zebin_kernel(struct reader *reader, struct cursor file, const st
     kernel->options = part_of(file, elf_file_section(elf, ".misc.buildOptions"));
 }
 
+/* .ze_info has nothing on these. The dummy kernel's own symbols are at its start. */
+static void add_shared_functions(struct reader *reader, struct cursor file,
+                                 const struct zebin *zebin)
+{
+    const struct elf_file *elf = &zebin->elf;
+    const struct elf_section *text = elf_file_section(elf, ".text." DUMMY_KERNEL_NAME);
+    bool has_function = false;
+    FOR_EACH (symbol, &elf->symbols)
+        has_function |= text && symbol->section == (size_t)(text - elf->sections.items) &&
+                        symbol->value && symbol->size && strcmp(symbol->name, "_entry") != 0;
+    struct zeinfo_kernel info = {.name = DUMMY_KERNEL_NAME};
+    if (has_function && text->data)
+        add_zebin_kernel(reader, file, zebin, &(struct zebin_kernel){.info = &info, .text = text});
+}
+
 static bool skim_zebin(struct reader *reader, struct cursor file)
 {
     struct zebin zebin = {0};
@@ -161,6 +176,7 @@ static bool read_zebin(struct reader *reader, struct cursor file)
     size_t first = reader->binary->kernels.count;
     for (size_t i = 0; i < zebin->kernel_count; i++)
         add_zebin_kernel(reader, file, zebin, &zebin->kernels[i]);
+    add_shared_functions(reader, file, zebin);
     uint64_t data_digest = hash_data(&zebin->elf);
     for (size_t i = first; i < reader->binary->kernels.count; i++) {
         reader->binary->kernels.items[i].resources.data_digest = data_digest;

@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "igc-dump/binary.h"
 #include "igc-dump/kernel-name.h"
-#include "igc-dump/symbol-name.h"
+#include "igc-dump/shared-code.h"
 
 struct reader {
     struct dump_module *module;
@@ -280,10 +280,10 @@ static void decide_status(const struct dump_module *module, struct dump_variant 
  */
 static bool is_kernel(const struct dump_module *module, const struct dump_variant *variant)
 {
-    if (strcmp(variant->label, DUMMY_KERNEL_NAME) == 0)
-        return false;
+    if (shared_code_is(variant))
+        return shared_code_has_functions(variant);
     if (variant->name)
-        return strcmp(variant->name, DUMMY_KERNEL_NAME) != 0;
+        return true;
     return module->names[0].is_from_igc || variant->files[DUMP_DBG].path ||
            variant->files[DUMP_ASM].path || variant->files[DUMP_ELF].path;
 }

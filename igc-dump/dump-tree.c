@@ -10,6 +10,7 @@
 #include "base/hash.h"
 #include "igc-dump/debug-elf.h"
 #include "igc-dump/dump-module.h"
+#include "igc-dump/shared-code.h"
 #include "igc-dump/symbol-name.h"
 
 #define HOW_TO_DUMP                                                                                \
@@ -149,6 +150,10 @@ static int compare_paths(const void *left, const void *right)
 static bool is_wanted(const struct walk *walk, const struct dump_variant *variant)
 {
     const struct dump_name *named = walk->named;
+    const char *kernel = walk->search->kernel;
+    if (shared_code_is(variant) && !walk->search->wants_shared && !(named && named->label) &&
+        !(kernel && symbol_is_named(variant->name, kernel)))
+        return false;
     if (!named || !named->label)
         return walk->search->wants_all || variant->status == DUMP_SHIPPED;
     return strcmp(variant->label, named->label) == 0 && variant->retry == named->retry &&
@@ -171,9 +176,11 @@ static void read_modules(struct walk *walk, const char *path, const struct listi
                                      .name_count = end - first,
                                      .is_named = walk->named};
         dump_module_read(&module);
-        for (size_t i = 0; i < module.variants.count && !tree->arena.failed; i++)
-            if (is_wanted(walk, module.variants.items[i]))
-                ARRAY_APPEND(&tree->arena, &tree->kernels, module.variants.items[i]);
+        /* Shared functions follow the kernels. */
+        for (int is_shared = 0; is_shared <= 1 && !tree->arena.failed; is_shared++)
+            FOR_EACH (variant, &module.variants)
+                if (shared_code_is(*variant) == is_shared && is_wanted(walk, *variant))
+                    ARRAY_APPEND(&tree->arena, &tree->kernels, *variant);
         if (walk->search->on_progress)
             walk->search->on_progress(walk->search->context, tree->kernels.count);
     }
@@ -332,7 +339,9 @@ static bool keep_named(struct dump_tree *tree, const char *name, struct error *e
 {
     size_t kept = 0;
     for (size_t i = 0; i < tree->kernels.count; i++)
-        if (symbol_is_named(tree->kernels.items[i]->name, name))
+        if (symbol_is_named(tree->kernels.items[i]->name, name) ||
+            (kept && shared_code_is(tree->kernels.items[i]) &&
+             shared_code_serves(tree->kernels.items[i], tree->kernels.items[kept - 1])))
             tree->kernels.items[kept++] = tree->kernels.items[i];
     if (kept == 0)
         return has_no_such_kernel(tree, name, error);

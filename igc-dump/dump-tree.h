@@ -15,6 +15,7 @@ struct dump_search {
     const char *kernel;        /* keep only those of this name, in the source or the binary */
     const char *source_folder; /* passed on to each variant */
     bool wants_all;            /* keep also the variants that were not shipped */
+    bool wants_shared;         /* keep also a module's shared functions: see shared-code.h */
     /* Of a kernel that has an `.asm`, `resources` may have only the device: parsing `.ze_info`
      * takes most of a scan's time. */
     bool skims;

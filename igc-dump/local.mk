@@ -16,6 +16,7 @@ libigcdump_a_SOURCES = \
 	igc-dump/llvm-operand.c igc-dump/llvm-operand.h \
 	igc-dump/llvm-text.c igc-dump/llvm-text.h \
 	igc-dump/numba-names.c igc-dump/numba-names.h \
+	igc-dump/shared-code.c igc-dump/shared-code.h \
 	igc-dump/spirv.c igc-dump/spirv.h \
 	igc-dump/symbol-name.c igc-dump/symbol-name.h \
 	igc-dump/text-lines.c igc-dump/text-lines.h \

@@ -144,6 +144,16 @@ static const struct elf_section *shared_code(const struct elf_file *elf,
     return NULL;
 }
 
+/* The dummy kernel that holds them never runs, and its prologue needs a patch that is not made. */
+static uint32_t shared_entry(const struct elf_file *elf, const struct elf_section *shared)
+{
+    FOR_EACH (symbol, &elf->symbols)
+        if (symbol->section == (size_t)(shared - elf->sections.items) &&
+            strcmp(symbol->name, "_entry") == 0)
+            return (uint32_t)symbol->value;
+    return 0;
+}
+
 /* The emulator runs one block of code, so each kernel has its own copy of the shared functions,
  * right after it. */
 static bool relocate_code(struct module *module, const struct zebin_kernel *kernel,
@@ -155,9 +165,10 @@ static bool relocate_code(struct module *module, const struct zebin_kernel *kern
     addresses[kernel->text - sections] = address;
     if (shared)
         addresses[shared - sections] = address + kernel->text->size;
-    bool ok = zebin_relocate(module->zebin, kernel->text, kernel->entry, addresses, code, error) &&
-              (!shared || zebin_relocate(module->zebin, shared, 0, addresses,
-                                         code + kernel->text->size, error));
+    bool ok =
+        zebin_relocate(module->zebin, kernel->text, kernel->entry, addresses, code, error) &&
+        (!shared || zebin_relocate(module->zebin, shared, shared_entry(&module->zebin->elf, shared),
+                                   addresses, code + kernel->text->size, error));
     addresses[kernel->text - sections] = 0;
     if (shared)
         addresses[shared - sections] = 0;

@@ -237,13 +237,14 @@ def link(zebin, address):
     image, elf = bytearray(zebin), ELFFile(io.BytesIO(zebin))
     addresses = {}
     for index, section in enumerate(elf.iter_sections()):
-        if section.name in (".text.top", ".text.caller"):
+        if section.name.startswith(".text."):
             at = addresses[section.name.removeprefix(".text.")] = address + (len(addresses) << 16)
             struct.pack_into("Q", image, elf["e_shoff"] + index * elf["e_shentsize"] + 16, at)
     struct.pack_into("H", image, 16, 2)  # ET_EXEC
     struct.pack_into("Q", image, 32, len(image))  # e_phoff
     struct.pack_into("2H", image, 54, 56, 1)  # e_phentsize, e_phnum
-    return image + struct.pack("2I6Q", 1, 5, 0, address, address, 0, 2 << 16, 64), addresses
+    size = len(addresses) << 16
+    return image + struct.pack("2I6Q", 1, 5, 0, address, address, 0, size, 64), addresses
 
 
 @pytest.mark.parametrize("compiler", ["ocloc", "igc2"])

@@ -62,10 +62,12 @@ static bool write_image(const struct oneapi *oneapi, const char *dump_folder, st
                                             .load_address = ONEAPI_HEAP_BASE + kernel->address,
                                             .entry_offset =
                                                 THREAD_ENTRY_REGISTERS - THREAD_SCRATCH};
-    struct dump_search search = {.path = dump_folder, .wants_all = true, .may_be_empty = true};
+    struct dump_search search = {
+        .path = dump_folder, .wants_all = true, .wants_shared = true, .may_be_empty = true};
     struct dump_tree *tree = dump_folder ? dump_tree_scan(&search, error) : NULL;
     bool ok = !dump_folder || (tree && dump_tree_find(tree, kernel->name, kernel->code,
                                                       kernel->code_size, &options.variant, error));
+    options.shared = shared_code_find(tree, options.variant, kernel->code, kernel->code_size);
     buffer_deinit(image);
     if (ok && oneapi->remote->options->dialect == STUB_ONEAPI_UNREPAIRED)
         ok = write_unrepaired(kernel, options.variant, image, error);

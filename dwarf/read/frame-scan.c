@@ -61,6 +61,17 @@ static bool may_be_descriptor(uint8_t reg)
     return (reg & 0x7d) == 0x7d;
 }
 
+uint32_t frame_scan_far_link(const uint8_t *code, size_t size)
+{
+    for (size_t at = 0; at + INSTRUCTION_SIZE <= size;
+         at += is_compacted(code + at) ? INSTRUCTION_SIZE / 2 : INSTRUCTION_SIZE) {
+        int link = opcode(code + at) == OPCODE_CALLA ? frame_scan_call_link(code + at) : -1;
+        if (link >= 0 && may_be_descriptor((uint8_t)link))
+            return (uint32_t)link;
+    }
+    return 0;
+}
+
 /* "mov r127.3:ud r127.2:ud", for registers of either size. */
 static bool sets_frame_pointer(const uint8_t *instruction)
 {

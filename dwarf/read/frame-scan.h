@@ -53,4 +53,8 @@ uint32_t frame_scan_first_kept(uint32_t link);
 /* The link register of a call, or -1 for another instruction. */
 int frame_scan_call_link(const uint8_t instruction[INSTRUCTION_SIZE]);
 
+/* The link register of the first call by address, which is always a stack call; 0 if there is none.
+ */
+uint32_t frame_scan_far_link(const uint8_t *code, size_t size);
+
 #endif

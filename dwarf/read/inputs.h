@@ -24,6 +24,7 @@ struct model_sources {
     const struct llvm_module *numbered_ir; /* the functions of all `.visa.ll` files */
     struct numba_functions numba_functions;
     const struct dump_variant *variant; /* to find sources, and files that are seldom needed */
+    struct arena *inherited; /* if set, the model takes over this memory, and leaves it empty */
 };
 
 #endif

@@ -48,6 +48,9 @@ bool oneapi_frames_init(struct oneapi_frames *frames, const struct model *model,
         if (code && frame->range.end <= model->code_size)
             examine_function(frames, frame);
     }
+    /* All of a kernel's callees may be shared functions, which are in another file. */
+    if (code && !frames->descriptor)
+        frames->descriptor = frame_scan_far_link(code, model->code_size);
     return frames->all &&
            (!frames->knows_saves || !frames->descriptor ||
             saved_registers_read(dbg, model->grf_size, &frames->by_callees, &frames->by_callers));

@@ -335,6 +335,25 @@ static bool is_too_old(const struct dump_variant *variant, const struct asm_text
     return gpu.generation && gpu.generation < GPU_GENERATION_XE_HP;
 }
 
+/* Adds the objects of `shared` to `dbg`, which then points into it. Without both, it is not known
+ * which registers are saved, so null is returned. */
+static const struct dbg_file *join_dbg(struct dbg_file *dbg, const struct dbg_file *shared,
+                                       uint32_t offset)
+{
+    struct dbg_object *objects =
+        dbg && shared
+            ? arena_alloc(&dbg->arena, dbg->object_count + shared->object_count, sizeof *objects)
+            : NULL;
+    if (!objects)
+        return NULL;
+    dbg->objects = memcpy(objects, dbg->objects, dbg->object_count * sizeof *objects);
+    for (size_t i = 0; i < shared->object_count; i++) {
+        objects[dbg->object_count] = shared->objects[i];
+        objects[dbg->object_count++].start += offset;
+    }
+    return dbg;
+}
+
 bool oneapi_repair_write(const struct model *model, const struct oneapi_repair_options *options,
                          struct buffer *elf, struct error *error)
 {
@@ -343,16 +362,21 @@ bool oneapi_repair_write(const struct model *model, const struct oneapi_repair_o
     SCOPED(arena) arena = {0};
     SCOPED(oneapi_frames) frames = {0};
     struct asm_text listing = {0};
-    struct dbg_file *dbg = NULL;
-    bool ok = !variant || ((options->code || dump_read_code(variant, &dumped, error)) &&
-                           dump_read_dbg(variant, &dbg, error) &&
-                           dump_read_listing(variant, &text, &arena, &listing, error));
+    const struct shared_code *shared = &options->shared;
+    struct dbg_file *dbg = NULL, *shared_dbg = NULL;
+    bool ok =
+        !variant || ((options->code || dump_read_code(variant, &dumped, error)) &&
+                     dump_read_dbg(variant, &dbg, error) &&
+                     (!shared->variant || dump_read_dbg(shared->variant, &shared_dbg, error)) &&
+                     dump_read_listing(variant, &text, &arena, &listing, error));
     const uint8_t *code =
         !options->code && dumped.size >= model->code_size ? dumped.data : options->code;
-    ok = ok && (oneapi_frames_init(&frames, model,
-                                   variant && is_too_old(variant, &listing) ? NULL : code, dbg) ||
-                error_no_memory(error));
+    ok = ok &&
+         (oneapi_frames_init(&frames, model, variant && is_too_old(variant, &listing) ? NULL : code,
+                             shared->variant ? join_dbg(dbg, shared_dbg, shared->offset) : dbg) ||
+          error_no_memory(error));
     dbg_destroy(dbg);
+    dbg_destroy(shared_dbg);
     if (!ok)
         return false;
     frames.entry_offset = options->entry_offset;

@@ -3,7 +3,7 @@
 #define DWARF_WRITE_REPAIR_H
 
 #include "dwarf/model/model.h"
-#include "igc-dump/dump-variant.h"
+#include "igc-dump/shared-code.h"
 
 /* Fills the empty buffer `elf` with a linked ELF for stock GDB: a symbol for each function, and
  * standard DWARF for x86-64, whose locations use the registers of host-frame.h. `load_address` is
@@ -14,6 +14,8 @@ bool repair_write(const struct model *model, uint64_t load_address, struct buffe
 struct oneapi_repair_options {
     /* What the model was loaded from; null if the kernel has no dump. */
     const struct dump_variant *variant;
+    /* The same for shared functions that follow the kernel in the model, if any do. */
+    struct shared_code shared;
     /* As much machine code as the model says; null to read it from the variant. */
     const uint8_t *code;
     uint64_t load_address;

@@ -79,6 +79,7 @@ static const struct dump_tree *read_dumps(struct dump_source *dumps)
 {
     struct dump_search search = {.path = dumps->path ? dumps->path : DUMP_DEFAULT_ROOT,
                                  .wants_all = true,
+                                 .wants_shared = true,
                                  .may_be_empty = true};
     if (!dumps->tree && !dumps->error.message[0])
         dumps->tree = dump_tree_scan(&search, &dumps->error);
@@ -103,15 +104,22 @@ static bool explain_missing(const struct dump_source *dumps, const char *name, s
     return error_set(error, "no dump of %s: %s. %s", name, dumps->error.message, cure);
 }
 
-static bool repair_kernel(const struct dump_variant *variant, const struct elf_section *code,
-                          uint64_t shift, struct repaired_module *repaired, struct error *error)
+/* A GPU's driver keeps shared functions in a section of their own, which is repaired like a
+ * kernel. The emulator puts them after the kernel's code. */
+static bool repair_kernel(const struct dump_tree *tree, const struct dump_variant *variant,
+                          const struct elf_section *code, uint64_t shift,
+                          struct repaired_module *repaired, struct error *error)
 {
     struct repaired_kernel *kernel = ARRAY_PUSH(&repaired->arena, &repaired->kernels);
     if (!kernel)
         return error_no_memory(error);
-    kernel->name = name_of(code, &repaired->arena);
-    struct model *model = model_load_variant(variant, error);
+    kernel->name = shared_code_is(variant) ? SHARED_CODE_TITLE : name_of(code, &repaired->arena);
+    struct shared_code shared = shared_code_find(tree, variant, code->data, code->size);
+    struct model *model =
+        model_load_with_shared(variant, shared, shared.variant ? code->size : 0, error);
     struct oneapi_repair_options options = {.variant = variant,
+                                            .shared = shared,
+                                            .code = shared.variant ? code->data : NULL,
                                             .load_address = code->address + shift};
     bool ok = model && oneapi_repair_write(model, &options, &kernel->elf, error);
     model_destroy(model);
@@ -126,14 +134,17 @@ static bool repair_kernels(const struct elf_file *module, uint64_t shift, struct
     bool has_dwarf = debug_elf_is_from_igc(module);
     const struct dump_tree *tree = read_dumps(dumps);
     FOR_EACH (code, &module->sections) {
-        if (!debug_elf_is_code(code))
+        bool is_dummy = strcmp(code->name, ".text." DUMMY_KERNEL_NAME) == 0;
+        if (!debug_elf_is_code(code) && !is_dummy)
             continue;
         const struct dump_variant *variant = tree ? match_kernel(tree, module, code) : NULL;
+        if (is_dummy && !variant)
+            continue;
         if (!has_dwarf && !repaired->kernels.count && !(variant && variant->files[DUMP_DBG].path))
             return true;
         if (!variant)
             return explain_missing(dumps, name_of(code, &repaired->arena), error);
-        if (!repair_kernel(variant, code, shift, repaired, error))
+        if (!repair_kernel(tree, variant, code, shift, repaired, error))
             return false;
     }
     return true;

@@ -39,7 +39,7 @@ static void read_dumps(struct kernel_facts *facts, const struct loaded_kernel *k
 {
     struct error ignored;
     struct dump_search search = {
-        .path = kernel->dump_folder, .wants_all = true, .may_be_empty = true};
+        .path = kernel->dump_folder, .wants_all = true, .wants_shared = true, .may_be_empty = true};
     struct dump_tree *tree = dump_tree_scan(&search, &ignored);
     const struct dump_variant *variant = NULL;
     if (tree)
@@ -48,7 +48,9 @@ static void read_dumps(struct kernel_facts *facts, const struct loaded_kernel *k
         if (dump_read(&variant->files[DUMP_SPIRV], &facts->spirv_bytes, &ignored) &&
             spirv_index_init(&facts->spirv, &facts->spirv_bytes) && facts->is_numbas)
             name_arrays(facts, kernel);
-        facts->sub_group_barriers = sub_group_barriers_find(variant, kernel, facts);
+        facts->sub_group_barriers = sub_group_barriers_find(
+            variant, shared_code_find(tree, variant, kernel->code, kernel->code_size), kernel,
+            facts);
     }
     dump_tree_destroy(tree);
     facts->model =

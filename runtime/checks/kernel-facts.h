@@ -4,7 +4,7 @@
 #define RUNTIME_CHECKS_KERNEL_FACTS_H
 
 #include "dwarf/model/model.h"
-#include "igc-dump/dump-variant.h"
+#include "igc-dump/shared-code.h"
 #include "igc-dump/spirv.h"
 #include "runtime/launch.h"
 
@@ -33,6 +33,7 @@ void kernel_facts_destroy(struct kernel_facts *facts);
 
 /* For kernel_facts_load, once it has read the SPIR-V: the marks of `sub_group_barriers`. */
 const uint8_t *sub_group_barriers_find(const struct dump_variant *variant,
+                                       struct shared_code shared,
                                        const struct loaded_kernel *kernel,
                                        struct kernel_facts *facts);
 

@@ -115,10 +115,12 @@ static bool may_have_barrier(const struct buffer *spirv, const struct spirv_inde
 }
 
 const uint8_t *sub_group_barriers_find(const struct dump_variant *variant,
+                                       struct shared_code shared,
                                        const struct loaded_kernel *kernel,
                                        struct kernel_facts *facts)
 {
-    if (is_unoptimised(variant) && may_have_barrier(&facts->spirv_bytes, &facts->spirv))
+    if ((is_unoptimised(variant) || shared.variant) &&
+        may_have_barrier(&facts->spirv_bytes, &facts->spirv))
         return NULL;
     struct search search = {
         kernel, .marks = arena_alloc(&facts->arena, kernel->code_size / EMU_CODE_ALIGNMENT + 1, 1)};
