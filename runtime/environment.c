@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "runtime/protocol/protocol.h"
@@ -99,6 +100,23 @@ static bool add_sycl_folder(struct arena *arena, const char *program)
     return !arena->failed && apply(settings, COUNT_OF(settings), true);
 }
 
+/* Python runs the first sitecustomize.py in its path, and ours goes on to the user's own. */
+static bool add_python_folder(struct arena *arena, const char *device_library,
+                              const char *session_folder)
+{
+    int length = (int)(file_base_name(device_library) - device_library);
+    const char *folder = arena_printf(arena, "%.*spython", length, device_library);
+    if (folder && strchr(folder, ':')) {
+        /* PYTHONPATH has no way to quote its separator. */
+        const char *link = arena_printf(arena, "%s/python", session_folder);
+        folder = link && symlink(folder, link) == 0 ? link : NULL;
+    }
+    const char *before = getenv("PYTHONPATH");
+    if (folder && before && *before)
+        folder = arena_printf(arena, "%s:%s", folder, before);
+    return folder && setenv("PYTHONPATH", folder, true) == 0;
+}
+
 bool environment_prepare(const struct server_options *options, const char *session_folder,
                          const char *program, struct error *error)
 {
@@ -111,12 +129,14 @@ bool environment_prepare(const struct server_options *options, const char *sessi
         {PROTOCOL_SESSION_VARIABLE, session_folder},
         {PROTOCOL_DEVICE_VARIABLE, options->device},
         {PROTOCOL_DUMPS_VARIABLE, options->dump_folder},
+        {PROTOCOL_DEBUG_BUILD_VARIABLE, options->full_debug_info ? "1" : NULL},
     };
     bool ok = true;
     for (char *const *change = options->environment; ok && change && *change; change++)
         ok = (strchr(*change, '=') ? putenv(*change) : unsetenv(*change)) == 0;
     ok = ok && apply(session, COUNT_OF(session), true) &&
          (!options->full_debug_info || apply(for_debugging, COUNT_OF(for_debugging), false)) &&
-         apply(always, COUNT_OF(always), false) && add_sycl_folder(&arena, program);
+         apply(always, COUNT_OF(always), false) && add_sycl_folder(&arena, program) &&
+         add_python_folder(&arena, options->device_library, session_folder);
     return ok || error_errno(error, "cannot set the environment");
 }

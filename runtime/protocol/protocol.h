@@ -19,6 +19,8 @@
 #define PROTOCOL_DUMPS_VARIABLE "IGCDBG_SESSION_DUMPS"
 /* LD_LIBRARY_PATH as it was before the server added to it; unset if it added nothing. */
 #define PROTOCOL_LIBRARIES_VARIABLE "IGCDBG_SESSION_LIBRARIES"
+/* Set if kernels are built for the debugger, with the optimisers off. driver/python reads it. */
+#define PROTOCOL_DEBUG_BUILD_VARIABLE "IGCDBG_SESSION_DEBUG_BUILD"
 
 #define PROTOCOL_VERSION 2
 #define PROTOCOL_SIZE_LIMIT ((size_t)1 << 30)

@@ -1,0 +1,24 @@
+# The Python package, which goes in a folder `python` beside the device library.
+python_files = \
+	driver/python/sitecustomize.py \
+	driver/python/_igcdbg/__init__.py \
+	driver/python/_igcdbg/hooks.py
+EXTRA_DIST += $(python_files)
+
+# So that it is found in the build folder too. Installing copies that folder's files.
+python_copies = $(python_files:driver/%=%)
+noinst_DATA += $(python_copies)
+$(python_copies): %: driver/%
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && cp -f $< $@
+
+install-data-local: $(python_copies)
+	for file in $(python_copies); do \
+	  $(MKDIR_P) "$(DESTDIR)$(plugindir)/$${file%/*}" && \
+	  $(INSTALL_DATA) $$file "$(DESTDIR)$(plugindir)/$$file" || exit; \
+	done
+
+# Python adds its caches to these folders.
+uninstall-local:
+	rm -rf "$(DESTDIR)$(plugindir)/python"
+clean-local:
+	rm -rf python
