@@ -16,6 +16,7 @@ PKG_CHECK_MODULES([ELF], [libelf])
 PKG_CHECK_MODULES([YAML], [yaml-0.1])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([MPACK], [mpack])
+PKG_CHECK_MODULES([ARCHIVE], [libarchive])
 
 dnl libdwarf 20210528 has no pkg-config file; 0.x and 2.x have one.
 PKG_CHECK_MODULES([DWARF], [libdwarf], [],
@@ -44,8 +45,6 @@ AS_IF([test "$enable_emulator" != no],
    AC_CHECK_HEADER([CL/cl_icd.h], [],
      [missing="$missing CL/cl_icd.h (Debian: opencl-headers)"],
      [#define CL_TARGET_OPENCL_VERSION 300])
-   PKG_CHECK_MODULES([ARCHIVE], [libarchive], [],
-     [missing="$missing libarchive (Debian: libarchive-dev)"])
    PKG_CHECK_MODULES([CACHE], [libmd libzstd], [],
      [missing="$missing libmd and libzstd (Debian: libmd-dev libzstd-dev)"])])
 AS_IF([test "$enable_emulator" = no], [emulator="left out, as asked"],

@@ -11,15 +11,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool read_open_file(int descriptor, uint64_t offset, size_t size, struct buffer *contents,
-                           struct error *error)
+#include "base/packed.h"
+
+/* `rest` is how many bytes the file has from `offset` on. */
+static bool read_bytes(int descriptor, uint64_t offset, uint64_t rest, size_t size,
+                       struct buffer *contents, struct error *error)
 {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
-        return error_errno(error, "cannot read");
-    if (!S_ISREG(status.st_mode))
-        return error_set(error, "not a regular file");
-    uint64_t rest = (uint64_t)status.st_size > offset ? status.st_size - offset : 0;
     if (size > rest)
         size = rest;
     if (size > FILE_SIZE_LIMIT)
@@ -41,6 +38,18 @@ static bool read_open_file(int descriptor, uint64_t offset, size_t size, struct 
     return true;
 }
 
+static bool read_open_file(int descriptor, uint64_t offset, size_t size, struct buffer *contents,
+                           struct error *error)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return error_errno(error, "cannot read");
+    if (!S_ISREG(status.st_mode))
+        return error_set(error, "not a regular file");
+    uint64_t rest = (uint64_t)status.st_size > offset ? status.st_size - offset : 0;
+    return read_bytes(descriptor, offset, rest, size, contents, error);
+}
+
 bool file_read(const char *path, struct buffer *contents, struct error *error)
 {
     return file_read_part(path, 0, SIZE_MAX, contents, error);
@@ -49,6 +58,12 @@ bool file_read(const char *path, struct buffer *contents, struct error *error)
 bool file_read_part(const char *path, uint64_t offset, size_t size, struct buffer *contents,
                     struct error *error)
 {
+    const struct packed_file *packed = packed_find(path);
+    if (packed)
+        return read_bytes(packed_descriptor(), packed->offset + offset,
+                          packed->size > offset ? packed->size - offset : 0, size, contents,
+                          error) ||
+               error_context(error, "%s", path);
     /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)

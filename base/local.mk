@@ -10,6 +10,7 @@ libbase_a_SOURCES = \
 	base/hash.h \
 	base/igc2.c base/igc2.h \
 	base/message.c base/message.h \
+	base/packed.c base/packed.h \
 	base/quote.c base/quote.h \
 	base/text.c base/text.h
 

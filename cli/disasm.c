@@ -83,7 +83,7 @@ static void print_listing(struct report *report, const struct kernel_listing *li
         const struct listed_instruction *last = i ? now - 1 : NULL;
         bool is_new_function = !last || last->function != now->function;
         if (is_new_function)
-            report_print_function(now->function);
+            report_print_function(report, now->function);
         if (is_new_function ? now->file != NULL
                             : last->file != now->file || last->line != now->line)
             print_line(now);

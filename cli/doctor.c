@@ -21,6 +21,12 @@ enum {
     LINE_WIDTH = 100
 };
 
+/* The cures that have been printed, which later kernels refer to by number. */
+struct cures {
+    ARRAY(const char *) texts;
+    struct arena arena;
+};
+
 static void print_field(struct arena *arena, const char *label, enum style style, const char *text)
 {
     terminal_printf(STYLE_HEADING, "  %-*s", LABEL_WIDTH - 2, label);
@@ -57,7 +63,47 @@ static void print_finding(struct arena *arena, const struct finding *finding)
         print_field(arena, "Variables", STYLE_NAME, buffer_text(&names));
     print_field(arena, "Problem", STYLE_PLAIN, finding->problem);
     print_field(arena, "Lost in", STYLE_WARNING, stage_name(finding->stage));
-    print_field(arena, "Cure", STYLE_SOURCE, finding->cure);
+}
+
+static void print_cure(struct report *report, const char *cure, size_t finding_count)
+{
+    struct cures *cures = report->context;
+    size_t index = 0;
+    while (index < cures->texts.count && strcmp(cures->texts.items[index], cure) != 0)
+        index++;
+    const char *text = cure;
+    if (index < cures->texts.count) {
+        text = arena_printf(&report->arena, "See [%zu] above.", index + 1);
+    } else if (report->inspection.tree->kernels.count > 1 && !finding_lacks_cure(cure)) {
+        const char *kept = arena_strdup(&cures->arena, cure);
+        if (kept && ARRAY_APPEND(&cures->arena, &cures->texts, kept))
+            text = arena_printf(&report->arena, "%s [%zu]", cure, index + 1);
+    }
+    if (text && finding_count > 1) {
+        putchar('\n');
+        text = arena_printf(&report->arena, "For these %zu problems: %s", finding_count, text);
+    }
+    print_field(&report->arena, "Cure", STYLE_SOURCE, text ? text : cure);
+}
+
+/* Each cure comes once, after all the findings that it answers. */
+static void print_findings(struct report *report, const struct diagnosis *diagnosis)
+{
+    FOR_EACH (first, &diagnosis->findings) {
+        const struct finding *earlier = diagnosis->findings.items;
+        while (strcmp(earlier->cure, first->cure) != 0)
+            earlier++;
+        if (earlier < first)
+            continue;
+        size_t count = 0;
+        FOR_EACH (finding, &diagnosis->findings) {
+            if (strcmp(finding->cure, first->cure) == 0) {
+                print_finding(&report->arena, finding);
+                count++;
+            }
+        }
+        print_cure(report, first->cure, count);
+    }
 }
 
 static json_t *json_finding(const struct finding *finding)
@@ -80,21 +126,21 @@ static json_t *json_finding(const struct finding *finding)
 
 static void show_diagnosis(struct report *report, const struct diagnosis *diagnosis)
 {
-    bool is_json = report->inspection.is_json;
-    if (!is_json) {
-        report_print_heading(report);
-        if (diagnosis->variable_count)
-            printf("  Variables with a place: %zu of %zu.\n", diagnosis->located_count,
-                   diagnosis->variable_count);
-        if (diagnosis->findings.count == 0)
-            puts("  Nothing is missing.");
-    }
-    FOR_EACH (finding, &diagnosis->findings) {
-        if (is_json)
+    const struct inspection *inspection = &report->inspection;
+    if (inspection->is_json) {
+        FOR_EACH (finding, &diagnosis->findings)
             report_add_row(report, json_finding(finding));
-        else
-            print_finding(&report->arena, finding);
+        return;
     }
+    report_print_heading(report);
+    if (diagnosis->variable_count)
+        printf("  Variables with a place: %zu of %zu.\n", diagnosis->located_count,
+               diagnosis->variable_count);
+    if (diagnosis->findings.count == 0)
+        puts(inspection->has_damage || inspection->has_left_out
+                 ? "  The files that were read lack nothing, but some were not read."
+                 : "  Nothing is missing.");
+    print_findings(report, diagnosis);
 }
 
 static bool show(struct report *report)
@@ -115,5 +161,9 @@ static bool show(struct report *report)
 
 int command_doctor(int argc, char **argv)
 {
-    return report_run(&(struct inspect_syntax){.help = help}, argc, argv, show);
+    struct cures cures = {0};
+    struct inspect_syntax syntax = {.help = help, .context = &cures, .wants_uncompiled = true};
+    int status = report_run(&syntax, argc, argv, show);
+    arena_deinit(&cures.arena);
+    return status;
 }

@@ -29,13 +29,19 @@ static void place_source(struct model *model, struct model_file *file,
     const char *name = file_base_name(file->path);
     char *path = arena_printf(&model->arena, "%s/%s", model->directory, name);
     char *real = source->found_at ? realpath(source->found_at, NULL) : NULL;
-    bool is_quoted = source->has_quotations && (!real || source->changed_line);
+    /* GDB cannot read a file in an archive, so it gets a copy. */
+    SCOPED(buffer) packed = {0};
+    struct error ignored;
+    bool is_packed = source->found_at && !real && file_read(source->found_at, &packed, &ignored);
+    bool is_quoted = source->has_quotations && (!(real || is_packed) || source->changed_line);
     if (real && is_quoted)
         command_complain(
             "%s has changed since the dump, so only the lines that IGC quotes are shown",
             source->found_at);
     if (path && access(path, F_OK) != 0 &&
-        (is_quoted ? write_quotations(path, source) : real && symlink(real, path) == 0)) {
+        (is_quoted   ? write_quotations(path, source)
+         : is_packed ? file_write(path, packed.data, packed.size, &ignored)
+                     : real && symlink(real, path) == 0)) {
         file->name = name;
         file->path = path;
     } else {

@@ -10,7 +10,7 @@
 #include "cli/terminal.h"
 #include "dwarf/model-build.h"
 #include "dwarf/read/kernel-unit.h"
-#include "igc-dump/symbol-name.h"
+#include "inspect/archive.h"
 #include "inspect/offload/offload.h"
 
 static bool take_option(struct inspection *inspection, const struct inspect_syntax *syntax,
@@ -46,6 +46,7 @@ void inspect_parse(struct inspection *inspection, const struct inspect_syntax *s
         if (option == '?' || !take_option(inspection, syntax, option))
             exit(command_hint_help(argv[0]));
     }
+    inspection->search.wants_uncompiled = syntax->wants_uncompiled;
     if (optind < argc)
         inspection->search.path = argv[optind++];
     if (argc - optind > syntax->operand_limit)
@@ -80,6 +81,14 @@ static void on_problem(void *context, const char *message)
     report(context, message, end ? (size_t)(end - message) : strlen(message));
 }
 
+static void on_left_out(void *context, const char *path, const char *reason)
+{
+    struct inspection *inspection = context;
+    inspection->has_left_out = true;
+    terminal_clear_progress();
+    command_complain("%s: left out: %s", path, reason);
+}
+
 static void on_progress(void *context, size_t kernels_found)
 {
     (void)context;
@@ -101,11 +110,13 @@ bool inspect_scan(struct inspection *inspection)
     if (refuse_bundle(inspection->search.path))
         return false;
     inspection->search.on_problem = on_problem;
+    inspection->search.on_left_out = on_left_out;
     inspection->search.on_progress = on_progress;
     inspection->search.context = inspection;
     inspection->search.name_elf = kernel_unit_name;
     struct error error;
-    inspection->tree = dump_tree_scan(&inspection->search, &error);
+    if (archive_unpack(&inspection->search, &error))
+        inspection->tree = dump_tree_scan(&inspection->search, &error);
     terminal_clear_progress();
     if (!inspection->tree && !(inspection->has_damage && strstr(error.message, "no kernel found")))
         command_complain("%s", error.message);
@@ -127,7 +138,7 @@ struct dump_variant *inspect_one_kernel(struct inspection *inspection)
     SCOPED(buffer) choices = {0};
     for (size_t i = 0; i < tree->kernels.count && i < SHOWN_LIMIT; i++) {
         const struct dump_variant *variant = tree->kernels.items[i];
-        const char *name = symbol_source_name(&tree->arena, variant->name);
+        const char *name = dump_source_name(variant, &tree->arena);
         buffer_printf(&choices, "\n  %s  %s", name ? name : "?", dump_path(variant));
     }
     command_complain("%s has %zu kernels; choose one with --kernel NAME, or give its file:%s%s",

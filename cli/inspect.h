@@ -25,8 +25,9 @@
     "  -j, --json         print an array of JSON objects\n"                                        \
     "  -h, --help         show this help\n"
 #define INSPECT_PATH_HELP                                                                          \
-    "PATH is a folder with dumps at any depth, one file of a dump, a zebin or a binary from\n"     \
-    "ocloc. The default is the newest folder in /tmp/IntelIGC.\n"
+    "PATH is a folder with dumps at any depth, a zip or tar archive, one file of a dump, a "       \
+    "zebin\n"                                                                                      \
+    "or a binary from ocloc. The default is the newest folder in /tmp/IntelIGC.\n"
 
 /* A zeroed one is ready for options. */
 struct inspection {
@@ -34,6 +35,7 @@ struct inspection {
     bool is_json;
     bool has_flag[128]; /* by letter: the command's own options that take no value */
     bool has_damage;    /* a file was reported, so the command ends with EXIT_TROUBLE */
+    bool has_left_out;  /* a file was said to be left out, which is no failure */
     struct dump_tree *tree;
     void *reported; /* a search tree of the paths that were reported */
 };
@@ -47,7 +49,8 @@ struct inspect_syntax {
      * value. */
     bool (*take_option)(void *context, int option, const char *value);
     void *context;
-    int operand_limit; /* after PATH; they are left at argv[optind] */
+    bool wants_uncompiled; /* as in the search */
+    int operand_limit;     /* after PATH; they are left at argv[optind] */
 };
 
 /* Parses the arguments. Exits after --help and after bad usage. */

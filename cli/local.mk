@@ -34,10 +34,10 @@ igcdbg_SOURCES += \
 	cli/replay.c cli/replay.h \
 	cli/run.c
 igcdbg_LDADD += libgdbstub.a libdebugger.a libcapture.a libchecks.a libruntime.a \
-	libprotocol.a $(EMULATOR_LIBS) $(ARCHIVE_LIBS) $(CACHE_LIBS)
+	libprotocol.a $(EMULATOR_LIBS) $(CACHE_LIBS)
 endif
 
-igcdbg_LDADD += $(MODEL_LIBS) $(JANSSON_LIBS) $(MPACK_LIBS)
+igcdbg_LDADD += $(MODEL_LIBS) $(ARCHIVE_LIBS) $(JANSSON_LIBS) $(MPACK_LIBS)
 
 dist_man_MANS = docs/igcdbg.1
 

@@ -56,6 +56,12 @@ static bool is_input(const char *output, const struct dump_variant *variant,
         return false;
     SCOPED(arena) arena = {0};
     bool is_found = false;
+    /* The folder may be in an archive. */
+    for (char *folder = arena_strdup(&arena, variant->folder), *end = folder; end;) {
+        is_found |= is_same_file(folder, &status);
+        if ((end = strrchr(folder, '/')))
+            *end = '\0';
+    }
     for (size_t kind = 0; kind < DUMP_KIND_COUNT; kind++)
         is_found |= is_same_file(variant->files[kind].path, &status);
     for (size_t kind = 0; kind < COUNT_OF(variant->function_files); kind++)
@@ -92,7 +98,8 @@ int command_repair(int argc, char **argv)
     };
     struct request request = {0};
     struct inspection inspection = {0};
-    const struct inspect_syntax syntax = {help, options, "o:k:s:h", take_option, &request, 0};
+    const struct inspect_syntax syntax = {help, options, "o:k:s:h", take_option,
+                                          .context = &request};
     inspect_parse(&inspection, &syntax, argc, argv);
     if (!request.output)
         return command_refuse(argv[0], "'repair' needs -o FILE");

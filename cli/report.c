@@ -7,8 +7,7 @@
 #include "cli/preload.h"
 #include "cli/terminal.h"
 #include "igc-dump/shared-code.h"
-#include "igc-dump/symbol-name.h"
-#include "inspect/scope-tree.h"
+#include "inspect/library-scopes.h"
 
 enum {
     KEPT_HEAP_BYTES = 16 << 20
@@ -20,7 +19,7 @@ static bool show_kernel(struct report *report, struct model *model,
     if (!model)
         model = inspect_load_model(&report->inspection, report->variant);
     report->model = model;
-    report->name = symbol_source_name(&report->arena, report->variant->name);
+    report->name = dump_source_name(report->variant, &report->arena);
     bool ok = model && report->name && show(report);
     if (report->arena.failed)
         ok = !command_complain("out of memory");
@@ -32,7 +31,7 @@ static bool show_kernel(struct report *report, struct model *model,
 int report_run(const struct inspect_syntax *syntax, int argc, char **argv,
                bool (*show)(struct report *report))
 {
-    struct report report = {0};
+    struct report report = {.context = syntax->context};
     struct inspection *inspection = &report.inspection;
     inspect_parse(inspection, syntax, argc, argv);
     inspection->search.wants_shared = true;
@@ -72,7 +71,14 @@ void report_print_heading(const struct report *report)
     putchar('\n');
 }
 
-void report_print_function(const struct model_scope *function)
+const struct model_scope *report_call_of(const struct report *report,
+                                         const struct model_scope *function)
+{
+    return report->inspection.has_flag[HIDE_LIBRARY] ? scope_user_call(report->model, function)
+                                                     : function;
+}
+
+void report_print_function(const struct report *report, const struct model_scope *function)
 {
     terminal_print(STYLE_NAME, function ? function->name : "?");
     for (const struct model_scope *scope = function; scope; scope = scope_function(scope->parent)) {
@@ -80,6 +86,7 @@ void report_print_function(const struct model_scope *function)
             terminal_print(STYLE_WARNING, " (inferred)");
         if (!scope->parent)
             break;
+        scope = report_call_of(report, scope);
         terminal_printf(STYLE_PLAIN, ", inlined in %s", scope_function(scope->parent)->name);
         if (scope->call_line)
             printf(" at line %u", scope->call_line);

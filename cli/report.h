@@ -5,9 +5,19 @@
 #include "cli/inspect.h"
 #include "cli/json.h"
 
+/* The option of `scopes` and `vars`. */
+#define HIDE_LIBRARY 'L'
+#define HIDE_LIBRARY_OPTION                                                                        \
+    {                                                                                              \
+        "hide-library", no_argument, NULL, HIDE_LIBRARY                                            \
+    }
+#define HIDE_LIBRARY_HELP                                                                          \
+    "  -L, --hide-library leave out the internals of Numba, SYCL and other libraries\n"
+
 struct report {
     struct inspection inspection;
     struct json_rows rows;
+    void *context; /* the syntax's */
 
     /* The current kernel. */
     size_t index;
@@ -27,7 +37,11 @@ int report_run(const struct inspect_syntax *syntax, int argc, char **argv,
 void report_print_heading(const struct report *report);
 
 /* A line such as "inner, inlined in top at line 17:". The function may be null. */
-void report_print_function(const struct model_scope *function);
+void report_print_function(const struct report *report, const struct model_scope *function);
+
+/* The scope that has the place of an inlined function's call, which differs under HIDE_LIBRARY. */
+const struct model_scope *report_call_of(const struct report *report,
+                                         const struct model_scope *function);
 
 /* Adds `kernel` and `dump` to an object, prints it and releases it. */
 void report_add_row(struct report *report, json_t *fields);

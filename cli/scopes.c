@@ -5,14 +5,14 @@
 #include "cli/report.h"
 #include "cli/table.h"
 #include "inspect/call-frames.h"
-#include "inspect/scope-tree.h"
+#include "inspect/library-scopes.h"
 
 static const char help[] =
     "Usage: igcdbg scopes [OPTIONS] [PATH]\n"
     "Show each kernel's functions as a tree, inlined or called, with the code that each has.\n"
     "\n"
     "  -f, --frames       also how each function's caller is found, from "
-    ".debug_frame\n" INSPECT_HELP "\n" INSPECT_PATH_HELP "\n"
+    ".debug_frame\n" HIDE_LIBRARY_HELP INSPECT_HELP "\n" INSPECT_PATH_HELP "\n"
     "A range of offsets ends before its second number.\n\n"
     "Examples:\n"
     "  igcdbg scopes dumps\n"
@@ -106,6 +106,8 @@ static bool print_frames(const struct report *report, const struct call_frames *
     bool ok = true;
     for (size_t i = 0; i < report->model->function_count; i++) {
         const struct model_scope *function = report->model->functions[i];
+        if (report->inspection.has_flag[HIDE_LIBRARY] && scope_is_library(report->model, function))
+            continue;
         const struct call_frame *frame = call_frames_find(frames, function);
         terminal_printf(STYLE_NAME, "  Frame of %s", function->name);
         puts(frame ? ":" : ": IGC does not describe it");
@@ -143,6 +145,8 @@ static bool show(struct report *report)
         return false;
     struct scope_tree tree = {0};
     scope_tree_build(report->model, listing, &report->arena, &tree);
+    if (report->inspection.has_flag[HIDE_LIBRARY])
+        scope_tree_hide_library(report->model, &tree);
     bool wants_frames = report->inspection.has_flag['f'];
     struct call_frames frames = wants_frames ? read_frames(report) : (struct call_frames){0};
     if (report->inspection.is_json) {
@@ -166,7 +170,7 @@ static bool show(struct report *report)
 int command_scopes(int argc, char **argv)
 {
     static const struct option options[] = {
-        INSPECT_OPTIONS, {"frames", no_argument, NULL, 'f'}, {0}};
-    struct inspect_syntax syntax = {help, options, .short_options = INSPECT_SHORT_OPTIONS "f"};
+        INSPECT_OPTIONS, {"frames", no_argument, NULL, 'f'}, HIDE_LIBRARY_OPTION, {0}};
+    struct inspect_syntax syntax = {help, options, .short_options = INSPECT_SHORT_OPTIONS "fL"};
     return report_run(&syntax, argc, argv, show);
 }

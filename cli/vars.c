@@ -6,18 +6,19 @@
 #include "cli/command.h"
 #include "cli/report.h"
 #include "cli/table.h"
+#include "inspect/library-scopes.h"
 #include "inspect/place-text.h"
-#include "inspect/scope-tree.h"
 #include "inspect/type-text.h"
 
 static const char help[] =
     "Usage: igcdbg vars [OPTIONS] [PATH]\n"
     "Show each function's variables, and where they live over the code and the source lines.\n"
-    "\n" INSPECT_HELP "\n" INSPECT_PATH_HELP "\n"
+    "\n" HIDE_LIBRARY_HELP INSPECT_HELP "\n" INSPECT_PATH_HELP "\n"
     "In r41.2 the second number counts elements, as in the machine code. A range of offsets ends\n"
     "before its second number. 'igcdbg doctor' says how to get back what has no place.\n\n"
     "Examples:\n"
     "  igcdbg vars dumps\n"
+    "  igcdbg vars --hide-library dumps.zip\n"
     "  igcdbg vars --json --kernel top kernel.bin\n";
 
 /* One piece of a location, as a part of the variable. */
@@ -43,7 +44,7 @@ struct printer {
     struct buffer text;
     ARRAY(struct live_range) live_ranges; /* of the current variable */
     size_t count;                         /* of the variables shown */
-    bool ok;
+    bool hides_library, ok;
 };
 
 static const char *take_text(struct printer *printer)
@@ -229,14 +230,17 @@ static json_t *json_variable(struct printer *printer, const struct model_variabl
         "parameter", variable->is_parameter,
         "file", json_file(variable->file),
         "line", json_line_number(variable->line),
-        "call_line", json_line_number(function->call_line));
+        "call_line", json_line_number(report_call_of(printer->report, function)->call_line));
     /* clang-format on */
 }
 
 static void show_variables(struct printer *printer, const struct model_scope *scope)
 {
     for (const struct model_variable *variable = scope->variables; variable;
-         variable = variable->next, printer->count++) {
+         variable = variable->next) {
+        if (printer->hides_library && variable_is_internal(variable))
+            continue;
+        printer->count++;
         if (printer->report->inspection.is_json)
             report_add_row(printer->report, json_variable(printer, variable));
         else
@@ -249,13 +253,14 @@ static void show_variables(struct printer *printer, const struct model_scope *sc
 
 static void show_functions(struct printer *printer, const struct model_scope *scope)
 {
-    if (scope->kind != MODEL_SCOPE_BLOCK) {
+    if (scope->kind != MODEL_SCOPE_BLOCK &&
+        !(printer->hides_library && scope_is_library(printer->report->model, scope))) {
         printer->function = scope;
         show_variables(printer, scope);
     }
     if (printer->table.cells.count) {
         fputs("  ", stdout);
-        report_print_function(scope);
+        report_print_function(printer->report, scope);
         printer->ok &= table_flush(&printer->table);
     }
     for (const struct model_scope *child = scope->children; child; child = child->next)
@@ -264,7 +269,10 @@ static void show_functions(struct printer *printer, const struct model_scope *sc
 
 static bool show(struct report *report)
 {
-    struct printer printer = {.report = report, .table.indent = 4, .ok = true};
+    struct printer printer = {.report = report,
+                              .table.indent = 4,
+                              .hides_library = report->inspection.has_flag[HIDE_LIBRARY],
+                              .ok = true};
     if (!report->inspection.is_json)
         report_print_heading(report);
     for (size_t i = 0; i < report->model->function_count; i++)
@@ -277,5 +285,7 @@ static bool show(struct report *report)
 
 int command_vars(int argc, char **argv)
 {
-    return report_run(&(struct inspect_syntax){.help = help}, argc, argv, show);
+    static const struct option options[] = {INSPECT_OPTIONS, HIDE_LIBRARY_OPTION, {0}};
+    struct inspect_syntax syntax = {help, options, .short_options = INSPECT_SHORT_OPTIONS "L"};
+    return report_run(&syntax, argc, argv, show);
 }

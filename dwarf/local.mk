@@ -8,6 +8,9 @@ libmodel_a_SOURCES = \
 	dwarf/model/model.c dwarf/model/model.h \
 	dwarf/model/oneapi-dialect.h \
 	dwarf/model/place.h \
+	dwarf/read/address-list.c dwarf/read/address-list.h \
+	dwarf/read/dropped-arguments.c dwarf/read/dropped-arguments.h \
+	dwarf/read/sycl-scopes.c dwarf/read/sycl-scopes.h \
 	dwarf/read/build-functions.c \
 	dwarf/read/build-lines.c \
 	dwarf/read/build-locations.c \

@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "dwarf/language/numba-types.h"
+#include "dwarf/read/dropped-arguments.h"
+#include "dwarf/read/sycl-scopes.h"
 #include "dwarf/rebuild/rebuild.h"
 #include "igc-dump/debug-elf.h"
 
@@ -68,6 +70,10 @@ static bool build(struct builder *builder)
         rebuild_model(builder);
     if (model->is_python && is_sound(builder))
         correct_numba_types(builder);
+    if (is_sound(builder) && !sources->keeps_claims) {
+        explain_dropped_arguments(builder);
+        name_sycl_scopes(builder);
+    }
     publish(builder);
     return is_sound(builder);
 }

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/packed.h"
 #include "base/text.h"
 
 #define DECLARE "//.declare "
@@ -57,17 +58,24 @@ static size_t read_declarations(struct skimmer *skimmer, const char *text, size_
     return line - text;
 }
 
-static size_t read_at(int descriptor, char *text, size_t size, off_t offset)
+/* A whole file, or a part of the store of packed files. */
+struct extent {
+    int descriptor;
+    off_t start, size;
+};
+
+static size_t read_at(struct extent file, char *text, off_t size, off_t offset)
 {
-    ssize_t got = pread(descriptor, text, size, offset);
+    size = size < file.size - offset ? size : file.size - offset;
+    ssize_t got = pread(file.descriptor, text, size, file.start + offset);
     memset(text + (got > 0 ? got : 0), 0, SLACK);
     return got > 0 ? got : 0;
 }
 
-static void skim_file(int descriptor, off_t file_size, struct arena *arena, struct asm_skim *skim)
+static void skim_file(struct extent file, struct arena *arena, struct asm_skim *skim)
 {
     char text[CHUNK_SIZE + SLACK];
-    size_t size = read_at(descriptor, text, CHUNK_SIZE, 0);
+    size_t size = read_at(file, text, CHUNK_SIZE, 0);
     const char *first = strstr(text, "\n" DECLARE);
     skim->header =
         asm_parse_header(arena_strndup(arena, text, first ? (size_t)(first - text) : size));
@@ -76,9 +84,9 @@ static void skim_file(int descriptor, off_t file_size, struct arena *arena, stru
         off_t offset = first + 1 - text;
         for (size_t taken = read_declarations(&skimmer, first + 1, size - offset); taken;
              taken = read_declarations(&skimmer, text, size))
-            size = read_at(descriptor, text, CHUNK_SIZE, offset += (off_t)taken);
+            size = read_at(file, text, CHUNK_SIZE, offset += (off_t)taken);
     }
-    read_at(descriptor, text, TAIL_SIZE, file_size > TAIL_SIZE ? file_size - TAIL_SIZE : 0);
+    read_at(file, text, TAIL_SIZE, file.size > TAIL_SIZE ? file.size - TAIL_SIZE : 0);
     skim->looks_whole =
         first && (strstr(text, "\n//.accSubDef") || strstr(text, "\n// Bank Conflict"));
 }
@@ -86,12 +94,18 @@ static void skim_file(int descriptor, off_t file_size, struct arena *arena, stru
 bool asm_skim(const char *path, struct arena *arena, struct asm_skim *skim, struct error *error)
 {
     *skim = (struct asm_skim){0};
+    const struct packed_file *packed = packed_find(path);
+    if (packed) {
+        skim_file((struct extent){packed_descriptor(), (off_t)packed->offset, (off_t)packed->size},
+                  arena, skim);
+        return true;
+    }
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return error_errno(error, "%s", path);
     struct stat status;
     if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
-        skim_file(descriptor, status.st_size, arena, skim);
+        skim_file((struct extent){descriptor, 0, status.st_size}, arena, skim);
     close(descriptor);
     return true;
 }

@@ -63,6 +63,27 @@ const struct elf_section *debug_elf_code_of(const struct elf_file *file, const c
     return debug_elf_code(file);
 }
 
+/* IGC 1 copies the version from its input, which may say 5, and always writes DWARF 4. A true unit
+ * of DWARF 5 has its type and its address size where DWARF 4 has the offset of its abbreviations.
+ */
+static void correct_versions(struct elf_file *file)
+{
+    enum {
+        HEADER_SIZE = 7, /* after the length */
+        LAST_UNIT_TYPE = 6
+    };
+    struct cursor units = elf_file_contents(file, ".debug_info");
+    while (cursor_remaining(&units)) {
+        size_t length = cursor_u32(&units);
+        uint8_t *unit = (uint8_t *)cursor_bytes(&units, length);
+        if (!unit || length < HEADER_SIZE)
+            return;
+        bool is_true = unit[2] >= 1 && unit[2] <= LAST_UNIT_TYPE && (unit[3] == 4 || unit[3] == 8);
+        if (unit[0] == 5 && unit[1] == 0 && !is_true)
+            unit[0] = 4;
+    }
+}
+
 bool debug_elf_relocate(struct elf_file *file, struct error *error)
 {
     FOR_EACH (section, &file->sections) {
@@ -78,5 +99,6 @@ bool debug_elf_relocate(struct elf_file *file, struct error *error)
                                  section->name, (size_t)relocation->offset);
         }
     }
+    correct_versions(file);
     return true;
 }

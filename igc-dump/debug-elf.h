@@ -22,7 +22,8 @@ const struct elf_section *debug_elf_code_of(const struct elf_file *file, const c
 /* The name that the code's section gives the kernel; null if it gives none. */
 const char *debug_elf_kernel_name(const struct elf_section *code);
 
-/* Applies the relocations of the DWARF sections, once, as if the code were at address 0. */
+/* Applies the relocations of the DWARF sections, once, as if the code were at address 0, and
+ * corrects a false version. */
 bool debug_elf_relocate(struct elf_file *file, struct error *error);
 
 #endif

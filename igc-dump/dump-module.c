@@ -2,6 +2,7 @@
  * which variant was shipped, adds what the dump lacks, and has the kernels that left no dump. */
 #include "igc-dump/dump-module.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -90,14 +91,6 @@ static void name_variants(struct reader *reader)
             variants[i - 2]->name = variants[i - 1]->name;
 }
 
-static bool has_machine_code(const struct dump_variant *variant)
-{
-    for (enum dump_kind kind = DUMP_ASM; kind <= DUMP_ELF; kind++)
-        if (variant->files[kind].path)
-            return true;
-    return false;
-}
-
 static bool are_same_kernel(const struct dump_variant *left, const struct dump_variant *right)
 {
     if (left->name && right->name)
@@ -111,12 +104,12 @@ static bool is_likelier(const struct dump_variant *left, const struct dump_varia
 {
     if (left->resources.is_known != right->resources.is_known)
         return left->resources.is_known;
-    if (has_machine_code(left) != has_machine_code(right))
-        return has_machine_code(left);
+    if (dump_has_code(left) != dump_has_code(right))
+        return dump_has_code(left);
     if (left->retry != right->retry)
         return left->retry > right->retry;
-    return has_machine_code(left) ? left->simd_width > right->simd_width
-                                  : left->simd_width < right->simd_width;
+    return dump_has_code(left) ? left->simd_width > right->simd_width
+                               : left->simd_width < right->simd_width;
 }
 
 static bool has_code(const struct dump_variant *variant, const uint8_t *code, size_t size)
@@ -138,11 +131,13 @@ static struct dump_variant *find_origin(const struct reader *reader,
     for (size_t i = 0; i < module->variants.count; i++) {
         struct dump_variant *variant = module->variants.items[i];
         uint32_t width = kernel->resources.simd_width;
-        if ((variant->name && strcmp(variant->name, kernel->name) != 0) ||
+        bool is_namesake = variant->name && strcmp(variant->name, kernel->name) == 0;
+        if ((variant->name && !is_namesake &&
+             !kernel_name_is_cut_from(variant->name, kernel->name)) ||
             (width && variant->simd_width && width != variant->simd_width))
             continue;
         bool matches = kernel->code.size && has_code(variant, code, kernel->code.size);
-        if (!variant->name && !matches)
+        if (!is_namesake && !matches)
             continue;
         if (!best || matches > best_matches ||
             (matches == best_matches && is_likelier(variant, best))) {
@@ -241,13 +236,35 @@ static void take_binaries(struct reader *reader)
             take_binary(reader, &module->names[i]);
 }
 
+/* IGC replaces the characters of a name that vISA does not take, and old versions cut it. */
+static bool is_compiled_as(const char *entry_point, const char *name)
+{
+    size_t i = 0;
+    while (
+        name[i] && entry_point[i] &&
+        (name[i] == entry_point[i] || (name[i] == '_' && !isalnum((unsigned char)entry_point[i]))))
+        i++;
+    return !name[i] && (!entry_point[i] || i == KERNEL_NAME_CUT);
+}
+
 /* A compile that crashed, or a dump of which little was kept, still names its kernels. */
 static void take_uncompiled(struct reader *reader)
 {
+    struct dump_module *module = reader->module;
+    size_t count = module->variants.count;
+    /* Code without a name could be that of any of them. */
+    for (size_t i = 0; i < count; i++)
+        if (!module->variants.items[i]->name && !shared_code_is(module->variants.items[i]))
+            return;
     struct kernel_names names = {0};
-    kernel_names_of_module(&reader->common, reader->module->arena, &names);
+    kernel_names_of_module(count ? module->variants.items[0] : &reader->common, module->arena,
+                           &names);
     FOR_EACH (name, &names) {
-        struct dump_variant *variant = add_variant(reader);
+        bool is_known = false;
+        for (size_t i = 0; i < count && !is_known; i++)
+            is_known = module->variants.items[i]->name &&
+                       is_compiled_as(*name, module->variants.items[i]->name);
+        struct dump_variant *variant = is_known ? NULL : add_variant(reader);
         if (variant)
             variant->name = *name;
     }
@@ -262,16 +279,15 @@ static void decide_status(const struct dump_module *module, struct dump_variant 
         if (other == variant || !are_same_kernel(other, variant))
             continue;
         has_equal_alternative |=
-            has_machine_code(other) == has_machine_code(variant) &&
+            dump_has_code(other) == dump_has_code(variant) &&
             (!variant->resources.is_known || other->simd_width == variant->simd_width) &&
             !other->resources.is_known;
         if (is_likelier(other, best))
             best = other;
     }
     if (best != variant && !variant->resources.is_known)
-        variant->status = best->retry != variant->retry && has_machine_code(variant)
-                              ? DUMP_RETRIED
-                              : DUMP_ABANDONED;
+        variant->status =
+            best->retry != variant->retry && dump_has_code(variant) ? DUMP_RETRIED : DUMP_ABANDONED;
     variant->is_status_inferred = variant->status == DUMP_SHIPPED && has_equal_alternative &&
                                   (variant->is_status_inferred || !variant->resources.is_known);
 }
@@ -301,7 +317,8 @@ void dump_module_read(struct dump_module *module)
     take_kernel_files(&reader);
     name_variants(&reader);
     take_binaries(&reader);
-    if (module->variants.count == 0 && (module->is_named || module->names[0].is_from_igc))
+    if (module->variants.count ? module->search->wants_uncompiled
+                               : module->is_named || module->names[0].is_from_igc)
         take_uncompiled(&reader);
     module->arena->failed |= reader.scratch.failed;
     arena_deinit(&reader.scratch);

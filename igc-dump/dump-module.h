@@ -18,13 +18,6 @@ struct dump_module {
     ARRAY(struct dump_variant *) variants; /* the result */
 };
 
-/* Tells the search's `on_problem` of a damaged file. */
-static inline void dump_search_report(const struct dump_search *search, const struct error *error)
-{
-    if (search->on_problem)
-        search->on_problem(search->context, error->message);
-}
-
 /* Damaged files are reported to the search. A failed allocation is left in the arena. */
 void dump_module_read(struct dump_module *module);
 

@@ -10,7 +10,8 @@
 #define DUMP_DEPTH_LIMIT 64
 
 struct dump_search {
-    /* A folder, one file of a dump, or a binary. Null means the newest folder in /tmp/IntelIGC. */
+    /* A folder, one file of a dump, or a binary; any of them may be in base/packed.h. Null means
+     * the newest folder in /tmp/IntelIGC. */
     const char *path;
     const char *kernel;        /* keep only those of this name, in the source or the binary */
     const char *source_folder; /* passed on to each variant */
@@ -20,14 +21,31 @@ struct dump_search {
      * takes most of a scan's time. */
     bool skims;
     bool may_be_empty; /* finding no kernel is no error */
-    /* Both may be null. The first is called for each file that is damaged, and so left out. */
+    /* Keep also each entry point that got no code, in a module whose other kernels did. */
+    bool wants_uncompiled;
+    /* These may be null. The first is called for each file that is damaged, and the second for one
+     * that may be sound, and cannot be used. */
     void (*on_problem)(void *context, const char *message);
+    void (*on_left_out)(void *context, const char *path, const char *reason);
     void (*on_progress)(void *context, size_t kernels_found);
     void *context;
     /* Names the kernel of an ELF file whose sections do not, in `arena`. It and its result may be
      * null. */
     const char *(*name_elf)(const struct elf_file *elf, struct arena *arena);
 };
+
+static inline void dump_search_report(const struct dump_search *search, const struct error *error)
+{
+    if (search->on_problem)
+        search->on_problem(search->context, error->message);
+}
+
+static inline void dump_search_leave_out(const struct dump_search *search, const char *path,
+                                         const char *reason)
+{
+    if (search->on_left_out)
+        search->on_left_out(search->context, path, reason);
+}
 
 struct dump_tree {
     const char *path;

@@ -1,15 +1,32 @@
 #include "igc-dump/dump-variant.h"
 
+#include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/packed.h"
 #include "igc-dump/debug-elf.h"
+#include "igc-dump/symbol-name.h"
 
 /* How many folders above a dump are searched for its sources. */
 enum {
     SOURCE_LEVELS = 3
 };
+
+const char *dump_source_name(const struct dump_variant *variant, struct arena *arena)
+{
+    return variant->distinct_name ? variant->distinct_name
+                                  : symbol_source_name(arena, variant->name);
+}
+
+bool dump_has_code(const struct dump_variant *variant)
+{
+    for (enum dump_kind kind = DUMP_ASM; kind <= DUMP_ELF; kind++)
+        if (variant->files[kind].path)
+            return true;
+    return false;
+}
 
 const char *dump_path(const struct dump_variant *variant)
 {
@@ -76,7 +93,16 @@ bool dump_read_code(const struct dump_variant *variant, struct buffer *code, str
 static bool is_file(const char *path)
 {
     struct stat status;
-    return path && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return path && (packed_find(path) || (stat(path, &status) == 0 && S_ISREG(status.st_mode)));
+}
+
+/* An archive has no `..`. */
+static const char *folder_above(struct arena *arena, const char *folder)
+{
+    if (!packed_is_folder(folder))
+        return arena_printf(arena, "%s/..", folder);
+    char *copy = arena_strdup(arena, folder);
+    return copy ? dirname(copy) : NULL;
 }
 
 /* Tries ever shorter ends of the recorded path, which may be from Windows, down to its last name.
@@ -101,7 +127,7 @@ const char *dump_find_source(const struct dump_variant *variant, const char *rec
     const char *folder = variant->folder;
     for (int level = 0; !path && folder && level <= SOURCE_LEVELS; level++) {
         path = find_below(arena, folder, recorded_path);
-        folder = arena_printf(arena, "%s/..", folder);
+        folder = folder_above(arena, folder);
     }
     return path;
 }

@@ -59,7 +59,9 @@ enum dump_status {
 
 /* IGC may try a kernel at several SIMD widths, and again after a spill, and ships one of them. */
 struct dump_variant {
-    const char *name;    /* in the binary; its label, if no file says */
+    const char *name; /* in the binary; its label, if no file says */
+    /* Tells a SYCL kernel from others with its name in the source; null if there are none. */
+    const char *distinct_name;
     const char *folder;  /* that holds its files */
     const char *module;  /* such as "OCL_asm" and a hash */
     const char *label;   /* "entry_0001", or in 2021 the start of the name; may be empty */
@@ -73,6 +75,12 @@ struct dump_variant {
     /* The `.visaasm` and `.visa.ll` files of its stack-call functions, and of its subroutines. */
     ARRAY(struct dump_file) function_files[DUMP_VISA_LL + 1];
 };
+
+/* The name to show for it, which may be in `arena`; null if memory ran out. */
+const char *dump_source_name(const struct dump_variant *variant, struct arena *arena);
+
+/* Whether any of its files has machine code. */
+bool dump_has_code(const struct dump_variant *variant);
 
 /* One of its files, by which a user can name it. */
 const char *dump_path(const struct dump_variant *variant);

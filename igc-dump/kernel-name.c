@@ -86,26 +86,57 @@ static const char *read_start(const struct dump_file *file, struct arena *arena,
     return name && *name ? name : NULL;
 }
 
-const char *kernel_name_read(const struct dump_variant *variant,
-                             const char *(*name_elf)(const struct elf_file *, struct arena *),
-                             struct arena *arena)
+const char *kernel_name_in_elf(const struct dump_file *file,
+                               const char *(*name_elf)(const struct elf_file *, struct arena *),
+                               struct arena *arena)
 {
-    const char *name;
-    if ((name = read_start(&variant->files[DUMP_ASM], arena, name_in_asm)) ||
-        (name = read_start(&variant->files[DUMP_VISAASM], arena, name_in_visa)) ||
-        (name = read_start(&variant->files[DUMP_DBG], arena, name_in_dbg)) ||
-        (name = read_start(&variant->files[DUMP_VISA_LL], arena, name_in_ir)) ||
-        !variant->files[DUMP_ELF].path)
-        return name;
     struct error ignored;
     SCOPED(elf_file) elf = {0};
-    if (!dump_read_elf(&variant->files[DUMP_ELF], &elf, &ignored))
+    if (!file->path || !dump_read_elf(file, &elf, &ignored))
         return NULL;
     const struct elf_section *code = debug_elf_code(&elf);
     if (code && debug_elf_kernel_name(code))
         return arena_strdup(arena, debug_elf_kernel_name(code));
+    return name_elf ? name_elf(&elf, arena) : NULL;
+}
+
+const char *kernel_name_in(const struct dump_file *file, enum dump_kind kind, struct arena *arena)
+{
+    switch (kind) {
+    case DUMP_ASM:
+        return read_start(file, arena, name_in_asm);
+    case DUMP_VISAASM:
+        return read_start(file, arena, name_in_visa);
+    case DUMP_DBG:
+        return read_start(file, arena, name_in_dbg);
+    case DUMP_VISA_LL:
+        return read_start(file, arena, name_in_ir);
+    case DUMP_ELF:
+        return kernel_name_in_elf(file, NULL, arena);
+    default:
+        return NULL;
+    }
+}
+
+const char *kernel_name_read(const struct dump_variant *variant,
+                             const char *(*name_elf)(const struct elf_file *, struct arena *),
+                             struct arena *arena)
+{
+    static const enum dump_kind kinds[] = {DUMP_ASM, DUMP_VISAASM, DUMP_DBG, DUMP_VISA_LL};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        const char *name = kernel_name_in(&variant->files[kinds[i]], kinds[i], arena);
+        if (name)
+            return name;
+    }
     /* The binary knows the true name, and the DWARF may have only that in the source. */
-    return name_elf && !variant->files[DUMP_BINARY].path ? name_elf(&elf, arena) : NULL;
+    return kernel_name_in_elf(&variant->files[DUMP_ELF],
+                              variant->files[DUMP_BINARY].path ? NULL : name_elf, arena);
+}
+
+bool kernel_name_is_cut_from(const char *cut, const char *whole)
+{
+    return strnlen(cut, KERNEL_NAME_CUT + 1) == KERNEL_NAME_CUT && text_starts_with(whole, cut) &&
+           whole[KERNEL_NAME_CUT];
 }
 
 static void add_name(struct arena *arena, struct kernel_names *names, const char *name)
@@ -125,7 +156,11 @@ static void names_in_spirv(const struct buffer *bytes, struct arena *arena,
 void kernel_names_of_module(const struct dump_variant *variant, struct arena *arena,
                             struct kernel_names *names)
 {
-    for (enum dump_kind kind = DUMP_CODEGEN_LL; kind <= DUMP_SPIRV && !names->count; kind++) {
+    /* The earliest comes first, since a later stage may have lost a kernel. */
+    static const enum dump_kind kinds[] = {DUMP_SPIRV, DUMP_BEFORE_LL, DUMP_AFTER_LL,
+                                           DUMP_CODEGEN_LL};
+    for (size_t i = 0; i < COUNT_OF(kinds) && !names->count; i++) {
+        enum dump_kind kind = kinds[i];
         SCOPED(buffer) contents = {0};
         struct error ignored;
         char *text =

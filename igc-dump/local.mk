@@ -6,6 +6,8 @@ libigcdump_a_SOURCES = \
 	igc-dump/binary.c igc-dump/binary.h \
 	igc-dump/ctni.c igc-dump/ctni.h \
 	igc-dump/debug-elf.c igc-dump/debug-elf.h \
+	igc-dump/dump-folder.c igc-dump/dump-folder.h \
+	igc-dump/dump-label.c igc-dump/dump-label.h \
 	igc-dump/dump-module.c igc-dump/dump-module.h \
 	igc-dump/dump-name.c igc-dump/dump-name.h \
 	igc-dump/dump-tree.c igc-dump/dump-tree.h \
@@ -18,6 +20,7 @@ libigcdump_a_SOURCES = \
 	igc-dump/numba-names.c igc-dump/numba-names.h \
 	igc-dump/shared-code.c igc-dump/shared-code.h \
 	igc-dump/spirv.c igc-dump/spirv.h \
+	igc-dump/sycl-name.c igc-dump/sycl-name.h \
 	igc-dump/symbol-name.c igc-dump/symbol-name.h \
 	igc-dump/text-lines.c igc-dump/text-lines.h \
 	igc-dump/visa-dbg.c igc-dump/visa-dbg.h \

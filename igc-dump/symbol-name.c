@@ -24,8 +24,10 @@
 #include "base/array.h"
 #include "base/buffer.h"
 #include "base/text.h"
+#include "igc-dump/sycl-name.h"
 
 #define DPEX_ENTRY_SUFFIX "dpex_kernel"
+#define TYPE_NAME_PREFIX "_ZTS"
 
 enum {
     TYPE_DEPTH_LIMIT = 32,
@@ -244,41 +246,16 @@ static bool run_demangler(struct output *output, const char *symbol, int options
  * name, gives the type. */
 static char *demangle(struct arena *arena, const char *symbol, bool with_parameters)
 {
-    static const char type_name[] = "_ZTS";
-    bool is_type = text_starts_with(symbol, type_name);
+    bool is_type = symbol_is_sycl_kernel(symbol);
     int options = DMGL_ANSI | (is_type ? DMGL_TYPES : 0);
     if (with_parameters || is_type)
         options |= DMGL_PARAMS;
     struct output output;
     output.length = 0;
     if (!text_starts_with(symbol, "_Z") ||
-        !run_demangler(&output, is_type ? symbol + strlen(type_name) : symbol, options))
+        !run_demangler(&output, is_type ? symbol + strlen(TYPE_NAME_PREFIX) : symbol, options))
         return NULL;
     return arena_strndup(arena, output.text, output.length);
-}
-
-/* The last component outside brackets, without its template arguments. A lambda has no name, so it
- * keeps that of its function, and its number. */
-static const char *last_component(struct arena *arena, char *name)
-{
-    char *start = name, *previous = name;
-    size_t depth = 0;
-    for (char *at = name; *at; at++) {
-        if (strchr("<([{", *at))
-            depth++;
-        else if (strchr(">)]}", *at) && depth)
-            depth--;
-        else if (depth == 0 && at[0] == ':' && at[1] == ':')
-            start = at + 2;
-        if (*start != '{')
-            previous = start;
-    }
-    if (previous != start && text_starts_with(start, "{lambda(") && strrchr(start, '#'))
-        return arena_printf(arena, "%.*s::{lambda%s", (int)strcspn(previous, "<([:"), previous,
-                            strrchr(start, '#'));
-    if (*start != '{' && strcspn(start, "<([") > 0)
-        start[strcspn(start, "<([")] = '\0';
-    return *start == '{' ? previous : start;
 }
 
 static const char *decode(struct arena *arena, const char *symbol, bool with_types)
@@ -290,7 +267,9 @@ static const char *decode(struct arena *arena, const char *symbol, bool with_typ
     if (split_dpex(symbol, &name, &types))
         return dpex_text(arena, name, with_types ? types : NULL);
     char *demangled = demangle(arena, symbol, with_types);
-    return !demangled ? symbol : with_types ? demangled : last_component(arena, demangled);
+    return !demangled   ? symbol
+           : with_types ? demangled
+                        : sycl_shorten(arena, demangled, SYCL_PLAIN);
 }
 
 const char *symbol_source_name(struct arena *arena, const char *symbol)
@@ -308,8 +287,17 @@ bool symbol_is_named(const char *symbol, const char *name)
     if (!name || strcmp(symbol, name) == 0)
         return true;
     SCOPED(arena) scratch = {0};
-    const char *source_name = symbol_source_name(&scratch, symbol);
-    return source_name && strcmp(source_name, name) == 0;
+    const char *known = symbol_source_name(&scratch, symbol);
+    const char *type = symbol_is_sycl_kernel(symbol) ? symbol_signature(&scratch, symbol) : NULL;
+    for (enum sycl_detail detail = SYCL_PLAIN + 1;
+         type && known && strcmp(known, name) != 0 && detail <= SYCL_WHOLE; detail++)
+        known = sycl_shorten(&scratch, type, detail);
+    return known && strcmp(known, name) == 0;
+}
+
+bool symbol_is_sycl_kernel(const char *symbol)
+{
+    return text_starts_with(symbol, TYPE_NAME_PREFIX);
 }
 
 bool symbol_is_from_numba(const char *symbol)

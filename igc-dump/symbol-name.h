@@ -14,8 +14,12 @@ const char *symbol_source_name(struct arena *arena, const char *symbol);
 /* The same with the types of its parameters: "add(float32, array(int64, 1d, C))". */
 const char *symbol_signature(struct arena *arena, const char *symbol);
 
-/* Whether `name` is the symbol, or its name in the source. A null name fits any symbol. */
+/* Whether `name` is the symbol, or its name in the source, with as much detail as sycl-name.h may
+ * give it. A null name fits any symbol. */
 bool symbol_is_named(const char *symbol, const char *name);
+
+/* A SYCL kernel has the symbol of a type's name. */
+bool symbol_is_sycl_kernel(const char *symbol);
 
 /* Whether one of Numba's two schemes made the name. */
 bool symbol_is_from_numba(const char *symbol);

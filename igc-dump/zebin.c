@@ -37,8 +37,13 @@ static bool read_kernels(struct zebin *zebin, struct error *error)
 {
     struct arena *arena = &zebin->elf.arena;
     struct cursor text = elf_file_contents(&zebin->elf, ".ze_info");
+    /* IGC writes none if it has left out every kernel. */
+    bool has_code = false;
+    FOR_EACH (section, &zebin->elf.sections)
+        has_code |= debug_elf_is_code(section);
     if (!text.size)
-        return error_set(error, "not a zebin: it has no .ze_info section");
+        return (!has_code && elf_file_section(&zebin->elf, ".note.intelgt.compat")) ||
+               error_set(error, "not a zebin: it has no .ze_info section");
     struct zeinfo info = {0};
     if (!zeinfo_parse(text.data, text.size, arena, &info, error))
         return error_context(error, ".ze_info");

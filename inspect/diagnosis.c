@@ -6,7 +6,11 @@
 #include "igc-dump/dump-name.h"
 #include "igc-dump/llvm-metadata.h"
 #include "igc-dump/spirv.h"
-#include "inspect/scope-tree.h"
+#include "igc-dump/symbol-name.h"
+#include "inspect/library-scopes.h"
+
+#define NONE_KNOWN "None is known."
+#define NONE_NEEDED "None is needed."
 
 /* `call void @llvm.dbg.value(metadata i64 %5, metadata !27, ...` gives 27, the variable's node.
  * Numba fills a variable that has no value with zeros, so only a value with a name counts. */
@@ -47,6 +51,9 @@ bool input_variables_read(const struct dump_variant *variant, struct arena *aren
     if (!scratch.failed && !llvm_check_whole(&module, text.size, true, error))
         return error_context(error, "%s", file->path);
     *variables = (struct input_variables){.is_known = true, .are_in_memory = are_in_memory};
+    const struct llvm_function *kernel = llvm_find_function(&module, variant->name);
+    const char *list = kernel && kernel->lines.count ? strchr(kernel->lines.items[0], '@') : NULL;
+    variables->has_arguments = list && !text_starts_with(strchrnul(list, '('), "()");
     FOR_EACH (function, &module.functions)
         FOR_EACH (line, &function->lines)
             take_variable(&module, valued_node(*line), arena, variables);
@@ -72,6 +79,11 @@ const char *stage_name(enum stage stage)
                                         [STAGE_IGC] = "IGC",
                                         [STAGE_FILES] = "files"};
     return names[stage];
+}
+
+bool finding_lacks_cure(const char *cure)
+{
+    return strcmp(cure, NONE_KNOWN) == 0 || strcmp(cure, NONE_NEEDED) == 0;
 }
 
 static struct finding *add(struct diagnosis *diagnosis, const char *kind, enum stage stage,
@@ -111,9 +123,32 @@ static bool spirv_lacks_debug_info(const struct dump_variant *variant)
 
 static const char *debug_cure(const struct diagnosis *diagnosis)
 {
+    if (symbol_is_sycl_kernel(diagnosis->variant->name))
+        return "Build with -g, and with -O0 to keep every variable.";
     return diagnosis->summary->is_python
                ? "Put debug=True in the decorator of the kernel, and of each function it calls."
                : "Build with -g, and with -cl-opt-disable to keep every variable.";
+}
+
+/* False if IGC made no code for the kernel, so that no other check applies. A dump that has the
+ * module's options or its binary was not pruned by hand. */
+static bool check_code(struct diagnosis *diagnosis)
+{
+    const struct dump_variant *variant = diagnosis->variant;
+    if (dump_has_code(variant) || variant->resources.is_known)
+        return true;
+    bool is_whole = variant->files[DUMP_BINARY].path || variant->files[DUMP_COMMAND].path ||
+                    variant->files[DUMP_OPTIONS].path;
+    const char *name = diagnosis->summary->name;
+    add(diagnosis, "no-code", is_whole ? STAGE_IGC : STAGE_FILES,
+        arena_printf(diagnosis->arena, "The entry point %s got no code: %s.", name,
+                     variant->files[DUMP_BINARY].path
+                         ? "IGC's input defines it, but the binary does not have it"
+                         : "IGC failed before it wrote any, or those files were not kept"),
+        "Look in the build log for IGC's error. If it has none, compile again with "
+        "IGC_ShaderDumpEnable=1, and keep the whole folder.")
+        ->function = name;
+    return !is_whole;
 }
 
 /* False if the kernel was built with no debug information, so that no other check applies. */
@@ -138,9 +173,35 @@ static bool check_build(struct diagnosis *diagnosis)
     else if (!has_g && !has_any && (summary->options || variant->files[DUMP_ASM].path))
         add(diagnosis, "no-debug-info", summary->is_python ? STAGE_NUMBA : STAGE_IGC,
             "It was built without -g, so there are no scopes or variables.", debug_cure(diagnosis));
+    else if (!summary->has_lines && (variant->files[DUMP_ASM].path || summary->has_dwarf))
+        add(diagnosis, "no-debug-info", front_end(diagnosis),
+            "IGC's input has no debug information for it, so there are no lines, scopes or "
+            "variables.",
+            summary->is_python ? debug_cure(diagnosis)
+                               : "Pass -g also to the compiler that makes the SPIR-V.");
     else
         return true;
     return false;
+}
+
+/* The `.dbg` lists the functions. Each has its IR, and one that is called through the stack has its
+ * vISA text too. */
+static void put_missing_function_files(const struct dump_variant *variant, struct buffer *text)
+{
+    struct dbg_file *dbg;
+    struct error ignored;
+    if (!dump_read_dbg(variant, &dbg, &ignored) || !dbg)
+        return;
+    size_t wanted[] = {
+        [DUMP_VISAASM] = dbg->object_count - 1, [DUMP_VISA_LL] = dbg->object_count - 1};
+    for (size_t i = 0; i < dbg->object_count; i++)
+        wanted[DUMP_VISA_LL] += dbg->objects[i].subroutine_count;
+    for (enum dump_kind kind = DUMP_VISAASM; kind <= DUMP_VISA_LL; kind++)
+        if (variant->files[kind].path && variant->function_files[kind].count < wanted[kind])
+            buffer_printf(text, "%sthe _f<N>%s of %zu of its %zu called functions",
+                          text->size ? ", " : "", dump_kind_suffix(kind),
+                          wanted[kind] - variant->function_files[kind].count, wanted[kind]);
+    dbg_destroy(dbg);
 }
 
 static void check_files(struct diagnosis *diagnosis)
@@ -161,11 +222,19 @@ static void check_files(struct diagnosis *diagnosis)
     const struct dump_variant *variant = diagnosis->variant;
     const struct summary *summary = diagnosis->summary;
     SCOPED(buffer) text = {0};
-    for (size_t i = 0; i < COUNT_OF(needed); i++)
-        if (!variant->files[needed[i].kind].path &&
-            (summary->is_python || !needed[i].is_for_python))
-            buffer_printf(&text, "%s%s (%s)", text.size ? ", " : "",
-                          dump_kind_suffix(needed[i].kind), needed[i].loss);
+    bool is_vector = dump_module_is_vector(variant->module);
+    for (size_t i = 0; i < COUNT_OF(needed); i++) {
+        enum dump_kind kind = needed[i].kind;
+        /* The vector compiler writes no IR that can be tied to the code. */
+        if (variant->files[kind].path || (is_vector && kind >= DUMP_VISA_LL) ||
+            (needed[i].is_for_python && !summary->is_python))
+            continue;
+        buffer_printf(&text, "%s%s (%s)", text.size ? ", " : "",
+                      is_vector && kind == DUMP_DBG ? "_gen.dump" : dump_kind_suffix(kind),
+                      needed[i].loss);
+    }
+    if (!is_vector)
+        put_missing_function_files(variant, &text);
     if (text.size)
         add(diagnosis, "files-missing", STAGE_FILES,
             arena_printf(diagnosis->arena, "The dump lacks %s.", buffer_text(&text)),
@@ -226,7 +295,7 @@ static void check_notes(struct diagnosis *diagnosis)
         enum stage stage = is_listed ? kinds[note->kind].stage : STAGE_IGC;
         struct finding *finding = add(diagnosis, is_listed ? kinds[note->kind].kind : "other",
                                       stage == STAGE_NUMBA ? front_end(diagnosis) : stage,
-                                      note->text, note->cure ? note->cure : "None is known.");
+                                      note->text, note->cure ? note->cure : NONE_KNOWN);
         finding->function = note->function;
         finding->line = note->line;
     }
@@ -264,6 +333,8 @@ static const char *variable_cure(const struct diagnosis *diagnosis)
                                 : ", and give IGC '-g -cl-opt-disable', as debug=True does");
     if (summary->is_unoptimised)
         return NULL;
+    if (symbol_is_sycl_kernel(diagnosis->variant->name))
+        return "Build with '-g -O0'.";
     return summary->is_python ? "Give IGC '-g -cl-opt-disable', as debug=True does."
                               : "Build with '-g -cl-opt-disable'.";
 }
@@ -294,7 +365,40 @@ static void add_variable(struct diagnosis *diagnosis, struct finding wanted,
     ARRAY_APPEND(diagnosis->arena, &finding->variables, variable);
 }
 
-static void check_variable(struct diagnosis *diagnosis, const struct model_scope *function,
+/* Whether a whole row of the line table, below the variable's own line, lies in the range. */
+static bool holds_later_line(const struct model *model, const struct model_scope *scope,
+                             const struct model_variable *variable, struct model_range range)
+{
+    size_t row = array_seek(model->lines, model->line_count, sizeof *model->lines,
+                            offsetof(struct model_line, offset), range.begin);
+    for (; row + 1 < model->line_count && model->lines[row + 1].offset <= range.end; row++) {
+        struct model_range code = {model->lines[row].offset, model->lines[row + 1].offset};
+        if (!model->lines[row].is_not_stmt && model_scope_holds(scope, code.begin) &&
+            scope_lines_in(model, scope_function(scope), code).first > variable->line)
+            return true;
+    }
+    return false;
+}
+
+/* Whether a variable that has had a place is without one on a later line, or a part of it is. */
+static bool has_gaps(const struct model *model, const struct model_scope *scope,
+                     const struct model_variable *variable)
+{
+    uint32_t end = scope->range_count ? scope->ranges[scope->range_count - 1].end : 0;
+    for (size_t i = 0; i < variable->location_count; i++) {
+        const struct model_location *location = &variable->locations[i];
+        struct model_range gap = {location->range.end,
+                                  i + 1 < variable->location_count ? location[1].range.begin : end};
+        for (size_t j = 0; j < location->piece_count; j++)
+            if (!location->pieces[j].lower)
+                gap.begin = location->range.begin;
+        if (gap.begin < gap.end && holds_later_line(model, scope, variable, gap))
+            return true;
+    }
+    return false;
+}
+
+static void check_variable(struct diagnosis *diagnosis, const struct model_scope *scope,
                            const struct model_variable *variable)
 {
     diagnosis->has_variables = true;
@@ -305,12 +409,21 @@ static void check_variable(struct diagnosis *diagnosis, const struct model_scope
         is_in_dwarf |= variable->locations[i].evidence == EVIDENCE_DWARF;
     diagnosis->variable_count++;
     diagnosis->located_count += variable->location_count > 0;
-    if (is_in_dwarf)
-        return;
+    struct named_variable named = {variable->name, scope_function(scope)->name};
     struct finding finding = {.stage = stage_of(diagnosis, variable),
                               .cure = variable_cure(diagnosis)};
+    if (has_gaps(diagnosis->model, scope, variable))
+        add_variable(
+            diagnosis,
+            (struct finding){"variables-partial", finding.stage,
+                             "These have a place on some lines only, or only parts of them "
+                             "have. 'igcdbg vars' says where.",
+                             .cure = finding.cure ? finding.cure : NONE_KNOWN},
+            named);
+    if (is_in_dwarf)
+        return;
     if (!finding.cure)
-        finding.cure = variable->location_count ? "None is needed." : "None is known.";
+        finding.cure = variable->location_count ? NONE_NEEDED : NONE_KNOWN;
     if (variable->location_count) {
         finding.kind = "variables-rebuilt";
         finding.problem = "These places come from the other files or are inferred, and not from "
@@ -320,13 +433,37 @@ static void check_variable(struct diagnosis *diagnosis, const struct model_scope
         finding.problem =
             arena_printf(diagnosis->arena, "These have no place: %s.", variable->reason);
     }
-    add_variable(diagnosis, finding, (struct named_variable){variable->name, function->name});
+    add_variable(diagnosis, finding, named);
+}
+
+static void note_codeless(struct diagnosis *diagnosis, const struct model_scope *function)
+{
+    FOR_EACH (known, &diagnosis->codeless)
+        if (strcmp(*known, function->name) == 0)
+            return;
+    if (!scope_is_library(diagnosis->model, function) &&
+        !has_note(diagnosis->model, MODEL_NOTE_CALL_UNTRACED, NULL, function->name))
+        ARRAY_APPEND(diagnosis->arena, &diagnosis->codeless, function->name);
+}
+
+static void check_codeless(struct diagnosis *diagnosis)
+{
+    SCOPED(buffer) names = {0};
+    FOR_EACH (name, &diagnosis->codeless)
+        buffer_printf(&names, "%s%s", names.size ? ", " : "", *name);
+    const char *cure = variable_cure(diagnosis);
+    if (names.size)
+        add(diagnosis, "calls-lost", STAGE_IGC,
+            arena_printf(diagnosis->arena, "No code is left of a call of %s.", buffer_text(&names)),
+            cure ? cure : NONE_KNOWN);
 }
 
 static void check_variables(struct diagnosis *diagnosis, const struct model_scope *scope)
 {
+    if (scope->kind == MODEL_SCOPE_INLINED && scope->range_count == 0)
+        note_codeless(diagnosis, scope);
     for (const struct model_variable *next = scope->variables; next; next = next->next)
-        check_variable(diagnosis, scope_function(scope), next);
+        check_variable(diagnosis, scope, next);
     for (const struct model_scope *child = scope->children; child; child = child->next)
         check_variables(diagnosis, child);
 }
@@ -335,18 +472,22 @@ static void check_variables(struct diagnosis *diagnosis, const struct model_scop
 static bool lacks_variables(const struct diagnosis *diagnosis)
 {
     const struct summary *summary = diagnosis->summary;
-    return summary->is_python || !has_option(summary->options, "-g") ||
+    bool may_have_arguments = diagnosis->inputs.is_known
+                                  ? diagnosis->inputs.has_arguments
+                                  : !diagnosis->variant->files[DUMP_OPENCL_C].path;
+    return may_have_arguments || summary->is_python || !has_option(summary->options, "-g") ||
            strstr(summary->options, "-gline-tables-only");
 }
 
 void diagnose(struct diagnosis *diagnosis)
 {
-    if (!check_build(diagnosis))
+    if (!check_code(diagnosis) || !check_build(diagnosis))
         return;
     check_notes(diagnosis);
     check_callees(diagnosis);
     for (size_t i = 0; i < diagnosis->model->function_count; i++)
         check_variables(diagnosis, diagnosis->model->functions[i]);
+    check_codeless(diagnosis);
     if (!diagnosis->has_variables && diagnosis->summary->has_dwarf && lacks_variables(diagnosis))
         add(diagnosis, "no-variables", front_end(diagnosis),
             "The DWARF has lines, but no variables.",

@@ -10,6 +10,7 @@
 struct input_variables {
     bool is_known;      /* the dump has that IR */
     bool are_in_memory; /* all of them, as an unoptimised front end leaves them */
+    bool has_arguments; /* the kernel */
     ARRAY(const char *) valued_names;
 };
 
@@ -53,10 +54,14 @@ struct diagnosis {
 
     /* Private. */
     bool has_variables;
-    struct finding spare; /* stands in when memory has run out */
+    ARRAY(const char *) codeless; /* the names of inlined functions */
+    struct finding spare;         /* stands in when memory has run out */
 };
 
 void diagnose(struct diagnosis *diagnosis);
+
+/* Whether a finding's `cure` only says that none is known, or needed. */
+bool finding_lacks_cure(const char *cure);
 
 const char *stage_name(enum stage stage);
 

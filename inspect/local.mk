@@ -1,9 +1,11 @@
 noinst_LIBRARIES += libinspect.a
 libinspect_a_SOURCES = \
+	inspect/archive.c inspect/archive.h \
 	inspect/call-frames.c inspect/call-frames.h \
 	inspect/diagnosis.c inspect/diagnosis.h \
 	inspect/frame-expression.c \
 	inspect/kernel-listing.c inspect/kernel-listing.h \
+	inspect/library-scopes.c inspect/library-scopes.h \
 	inspect/place-text.c inspect/place-text.h \
 	inspect/program-source.c inspect/program-source.h \
 	inspect/register-names.c inspect/register-names.h \

@@ -9,6 +9,7 @@
 #include "dwarf/read/kernel-unit.h"
 #include "igc-dump/asm-skim.h"
 #include "igc-dump/binary.h"
+#include "igc-dump/dump-name.h"
 #include "igc-dump/symbol-name.h"
 #include "igc-dump/text-lines.h"
 #include "igc-dump/visa-dbg.h"
@@ -76,6 +77,7 @@ static bool read_options(struct reader *reader)
     if (!file->path || !dump_read(file, &text, reader->error))
         return !file->path;
     char *rest = (char *)text.data;
+    dump_take_heading(&rest);
     const char *line = text_next_line(&rest);
     reader->summary->options = arena_strdup(reader->arena, line ? line : "");
     reader->summary->is_unoptimised |=
@@ -196,7 +198,7 @@ bool summary_read(const struct dump_variant *variant, bool is_skim, struct arena
                   struct summary *summary, struct error *error)
 {
     *summary = (struct summary){
-        .name = symbol_source_name(arena, variant->name),
+        .name = dump_source_name(variant, arena),
         .signature = symbol_signature(arena, variant->name),
         .simd_width = variant->simd_width ? (int64_t)variant->simd_width : SUMMARY_UNKNOWN,
         .code_size = SUMMARY_UNKNOWN,

@@ -69,17 +69,23 @@ def build_once(key, build):
     return folder
 
 
-def compile_dump(device="dg2", options="-g", source=NESTED, ocloc="ocloc", extra=()):
+def run_ocloc(folder, file, device="dg2", options="-g", ocloc="ocloc", extra=(), env=None):
+    """Leaves IGC's files in `folder/dump` and ocloc's in `folder/out`."""
+    (folder / "dump").mkdir(parents=True, exist_ok=True)
+    arguments = ["-file", file, "-device", device, "-options", options, *extra]
+    dumps = {"IGC_ShaderDumpEnable": 1, "IGC_DumpToCustomDir": folder / "dump", **(env or {})}
+    run(ocloc, "compile", *arguments, "-out_dir", folder / "out", env=dumps, check=True)
+    return folder / "dump"
+
+
+def compile_dump(device="dg2", options="-g", source=NESTED, ocloc="ocloc", extra=(), env=None):
     """A folder with the source `k.cl`, IGC's files in `dump` and ocloc's in `out`."""
 
     def build(folder):
-        (folder / "dump").mkdir(exist_ok=True)
         (folder / "k.cl").write_text(source)
-        arguments = ["-file", folder / "k.cl", "-device", device, "-options", options, *extra]
-        dumps = {"IGC_ShaderDumpEnable": 1, "IGC_DumpToCustomDir": folder / "dump"}
-        run(ocloc, "compile", *arguments, "-out_dir", folder / "out", env=dumps, check=True)
+        run_ocloc(folder, folder / "k.cl", device, options, ocloc, extra, env)
 
-    return build_once((device, options, source, str(ocloc), extra), build)
+    return build_once((device, options, source, str(ocloc), extra, env), build)
 
 
 def copy_dump(folder, destination, suffixes=("",)):

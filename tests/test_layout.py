@@ -23,7 +23,7 @@ USES = {
     "dwarf/write": MODEL | {"dwarf/read"},
     "dwarf": MODEL | {"dwarf/read", "dwarf/language", "dwarf/rebuild"},
     "emulator": {"isa"},
-    "inspect": DWARF | {"emulator"},
+    "inspect": DWARF | {"dwarf/language", "emulator"},
     "inspect/offload": {"igc-dump"},
     "inspect/compare": MODEL | {"inspect", "inspect/offload"},
     "jit-reader/swap": DWARF,

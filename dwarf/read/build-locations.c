@@ -1,7 +1,7 @@
 /* Gives a variable the locations that IGC's DWARF claims for it, less those known to be false. */
 #include <dwarf.h>
 
-#include "dwarf/read/builder.h"
+#include "dwarf/read/address-list.h"
 #include "dwarf/read/location.h"
 
 enum {
@@ -126,15 +126,11 @@ static void add_expression(struct claims *claims, struct model_range range, bool
         add_claim(claims, range, is_listed, &location);
 }
 
-static void add_list(struct claims *claims, const struct die *die, uint64_t offset)
+static void add_list(struct claims *claims, const struct die *die)
 {
-    struct address_list list = address_list_open(claims->builder, die, ".debug_loc", offset);
-    for (struct model_range range; address_list_next(&list, &range);) {
-        size_t size = cursor_u16(&list.cursor);
-        const uint8_t *expression = cursor_bytes(&list.cursor, size);
-        if (expression)
-            add_expression(claims, range, true, expression, size);
-    }
+    struct address_list list = address_list_open(claims->builder, die, DW_AT_location);
+    for (struct address_entry entry; address_list_next(&list, &entry);)
+        add_expression(claims, entry.range, true, entry.expression, entry.expression_size);
 }
 
 static void add_constant(struct claims *claims, const struct die_attribute *constant)
@@ -171,7 +167,7 @@ void build_locations(struct builder *builder, const struct function *function,
     if (location && location->class == DIE_BLOCK)
         add_expression(&claims, function->range, false, location->bytes, location->value);
     else if (location)
-        add_list(&claims, die, location->value);
+        add_list(&claims, die);
     else if (constant)
         add_constant(&claims, constant);
     builder->model->grf_size = claims.context.grf_size;

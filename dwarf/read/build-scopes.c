@@ -1,7 +1,7 @@
 /* Builds the inlined functions, blocks and variables below one function. */
 #include <dwarf.h>
 
-#include "dwarf/read/builder.h"
+#include "dwarf/read/address-list.h"
 
 /* A scope under construction, with the ends of its two lists. */
 struct open_scope {
@@ -31,10 +31,9 @@ static struct ranges read_ranges(struct builder *builder, const struct die *die)
         add_range(&builder->scratch, &sorted, builder_pc_range(builder, die));
         return sorted;
     }
-    struct address_list list =
-        address_list_open(builder, die, ".debug_ranges", die_number(die, DW_AT_ranges));
-    for (struct model_range range; address_list_next(&list, &range);)
-        ARRAY_APPEND(&builder->scratch, &listed, range);
+    struct address_list list = address_list_open(builder, die, DW_AT_ranges);
+    for (struct address_entry entry; address_list_next(&list, &entry);)
+        ARRAY_APPEND(&builder->scratch, &listed, entry.range);
     ARRAY_SORT_BY(&listed, begin);
     for (size_t i = 0; i < listed.count; i++)
         add_range(&builder->scratch, &sorted, listed.items[i]);

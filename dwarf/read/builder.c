@@ -64,7 +64,10 @@ const struct model_file *builder_die_file(struct builder *builder, const struct 
                                           uint16_t name)
 {
     const struct die *holder = die_holder(builder->tree, die, name);
-    return builder_unit_file(builder, holder->unit, die_number(holder, name));
+    /* From DWARF 5 on, 0 is a file's number too. */
+    return die_attribute(holder, name)
+               ? builder_unit_file(builder, holder->unit, die_number(holder, name))
+               : NULL;
 }
 
 void builder_describe_function(struct builder *builder, struct model_scope *scope,
@@ -99,38 +102,4 @@ struct model_range range_intersection(struct model_range left, struct model_rang
 {
     return (struct model_range){left.begin > right.begin ? left.begin : right.begin,
                                 left.end < right.end ? left.end : right.end};
-}
-
-struct address_list address_list_open(struct builder *builder, const struct die *die,
-                                      const char *section, uint64_t offset)
-{
-    struct address_list list = {
-        .builder = builder,
-        .section = section,
-        .cursor = elf_file_contents(builder->sources->elf, section),
-        .address_size = die->unit->address_size,
-        .base = die_number(die->unit->root, DW_AT_low_pc),
-    };
-    cursor_seek(&list.cursor, offset);
-    return list;
-}
-
-bool address_list_next(struct address_list *list, struct model_range *range)
-{
-    uint64_t base_mark = list->address_size == 4 ? UINT32_MAX : UINT64_MAX;
-    for (;;) {
-        uint64_t begin = cursor_uint(&list->cursor, list->address_size);
-        uint64_t end = cursor_uint(&list->cursor, list->address_size);
-        if (list->cursor.failed)
-            builder_fail(list->builder, list->section, list->cursor.offset,
-                         "a list runs past the end of the section");
-        if (list->cursor.failed || (begin == 0 && end == 0))
-            return false;
-        if (begin != base_mark) {
-            range->begin = builder_offset(list->builder, list->base + begin);
-            range->end = builder_offset(list->builder, list->base + end);
-            return true;
-        }
-        list->base = end;
-    }
 }

@@ -75,20 +75,6 @@ struct model_range builder_pc_range(const struct builder *builder, const struct 
 /* Empty, with begin >= end, if they do not meet. */
 struct model_range range_intersection(struct model_range left, struct model_range right);
 
-/* Walks a list in .debug_ranges or .debug_loc. */
-struct address_list {
-    struct builder *builder;
-    const char *section;
-    struct cursor cursor;
-    uint16_t address_size;
-    uint64_t base;
-};
-
-struct address_list address_list_open(struct builder *builder, const struct die *die,
-                                      const char *section, uint64_t offset);
-/* False at the end of the list, and if it is cut short, which also fails the builder. */
-bool address_list_next(struct address_list *list, struct model_range *range);
-
 /* The stages, in their order. */
 void build_functions(struct builder *builder);
 void build_lines(struct builder *builder);

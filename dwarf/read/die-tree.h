@@ -13,6 +13,7 @@ enum die_class {
     DIE_ADDRESS,
     DIE_REFERENCE,
     DIE_SECTION_OFFSET,
+    DIE_LIST_INDEX, /* in the unit's table of range lists or of location lists */
     DIE_STRING,
     DIE_BLOCK,
 };
@@ -44,7 +45,7 @@ struct die_line {
 
 struct die_unit {
     const struct die *root;
-    uint16_t address_size;
+    uint16_t version, address_size;
     ARRAY(const char *) files; /* full paths, by DWARF's file number; null for an unused one */
     ARRAY(struct die_line) lines;
 };

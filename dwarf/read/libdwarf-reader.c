@@ -13,8 +13,8 @@
 /* clang-format off */
 #define LIBDWARF_FUNCTIONS(F) \
     F(attrlist) F(child) F(dealloc) F(dealloc_attribute) F(dealloc_die) F(dealloc_error) \
-    F(dieoffset) F(errmsg) F(formaddr) F(formblock) F(formexprloc) F(formflag) F(formsdata) \
-    F(formstring) F(formudata) F(global_formref) F(line_srcfileno) F(lineaddr) \
+    F(dieoffset) F(errmsg) F(formaddr) F(formblock) F(formdata16) F(formexprloc) F(formflag) \
+    F(formsdata) F(formstring) F(formudata) F(global_formref) F(line_srcfileno) F(lineaddr) \
     F(lineendsequence) F(lineno) F(lineoff_b) F(next_cu_header_d) F(object_finish) \
     F(object_init_b) F(prologue_end_etc) F(siblingof_b) F(srcfiles) F(srclines_b) \
     F(srclines_dealloc_b) F(srclines_from_linecontext) F(tag) F(whatattr) F(whatform)
@@ -203,6 +203,17 @@ static bool read_block(struct reader *reader, Dwarf_Attribute source, Dwarf_Half
     return true;
 }
 
+static bool read_data16(struct reader *reader, Dwarf_Attribute source,
+                        struct die_attribute *attribute)
+{
+    Dwarf_Form_Data16 data;
+    attribute->class = DIE_BLOCK;
+    attribute->value = sizeof data;
+    return CALL(reader, formdata16, source, &data) &&
+           ((attribute->bytes = arena_copy(reader->arena, &data, sizeof data)) ||
+            error_no_memory(reader->error));
+}
+
 static bool read_value(struct reader *reader, Dwarf_Attribute source, Dwarf_Half form,
                        struct die_attribute *attribute)
 {
@@ -218,13 +229,26 @@ static bool read_value(struct reader *reader, Dwarf_Attribute source, Dwarf_Half
     case DW_FORM_block4:
     case DW_FORM_exprloc:
         return read_block(reader, source, form, attribute);
+    case DW_FORM_data16:
+        return read_data16(reader, source, attribute);
     case DW_FORM_string:
     case DW_FORM_strp:
+    case DW_FORM_line_strp:
+    case DW_FORM_strx:
+    case DW_FORM_strx1:
+    case DW_FORM_strx2:
+    case DW_FORM_strx3:
+    case DW_FORM_strx4:
         attribute->class = DIE_STRING;
         ok = CALL(reader, formstring, source, &text);
         attribute->bytes = ok ? arena_strdup(reader->arena, text) : NULL;
         break;
     case DW_FORM_addr:
+    case DW_FORM_addrx:
+    case DW_FORM_addrx1:
+    case DW_FORM_addrx2:
+    case DW_FORM_addrx3:
+    case DW_FORM_addrx4:
         attribute->class = DIE_ADDRESS;
         ok = CALL(reader, formaddr, source, &number);
         break;
@@ -244,8 +268,14 @@ static bool read_value(struct reader *reader, Dwarf_Attribute source, Dwarf_Half
         number = flag;
         break;
     case DW_FORM_sdata:
+    case DW_FORM_implicit_const:
         ok = CALL(reader, formsdata, source, &signed_number);
         number = signed_number;
+        break;
+    case DW_FORM_loclistx:
+    case DW_FORM_rnglistx:
+        attribute->class = DIE_LIST_INDEX;
+        ok = CALL(reader, formudata, source, &number);
         break;
     case DW_FORM_data1:
     case DW_FORM_data2:
@@ -255,7 +285,7 @@ static bool read_value(struct reader *reader, Dwarf_Attribute source, Dwarf_Half
         ok = CALL(reader, formudata, source, &number);
         break;
     default:
-        /* A form from after DWARF 4. The attribute counts as absent. */
+        /* The other forms point into type units or other files. The attribute counts as absent. */
         attribute->name = 0;
     }
     attribute->value = number;
@@ -377,13 +407,14 @@ static bool read_lines(struct reader *reader, Dwarf_Die root)
     return ok && read_files(reader, root, version);
 }
 
-static bool read_unit(struct reader *reader, Dwarf_Half address_size)
+static bool read_unit(struct reader *reader, Dwarf_Half version, Dwarf_Half address_size)
 {
     reader->unit = ARENA_NEW(reader->arena, struct die_unit);
     if (!reader->unit || !ARRAY_APPEND(reader->arena, &reader->tree->units, reader->unit))
         return error_no_memory(reader->error);
     if (address_size != 4 && address_size != 8)
         return fail(reader, "addresses have neither 4 nor 8 bytes");
+    reader->unit->version = version;
     reader->unit->address_size = address_size;
     Dwarf_Die source;
     if (!CALL(reader, siblingof_b, reader->debug, NULL, true, &source))
@@ -401,12 +432,12 @@ static bool read_units(struct reader *reader)
     for (Dwarf_Unsigned next = 0;;) {
         reader->section = ".debug_info";
         reader->offset = next;
-        Dwarf_Half address_size;
-        int status = lib->next_cu_header_d(reader->debug, true, NULL, NULL, NULL, &address_size,
+        Dwarf_Half version, address_size;
+        int status = lib->next_cu_header_d(reader->debug, true, NULL, &version, NULL, &address_size,
                                            NULL, NULL, NULL, NULL, &next, NULL, &reader->fault);
         if (status == DW_DLV_NO_ENTRY)
             return check(reader, DW_DLV_OK);
-        if (!check(reader, status) || !read_unit(reader, address_size))
+        if (!check(reader, status) || !read_unit(reader, version, address_size))
             return false;
     }
 }

@@ -34,9 +34,13 @@ static bool *find_used(struct rebuild *rebuild, const struct llvm_function *ir)
     return is_used;
 }
 
-/* The payload has local pointers, then global ones, then constant ones, and then the values. */
+/* The payload has local pointers, then global ones, then constant ones, and then the values. It
+ * does not have the private pointer that stands for a struct, whose fields IGC adds as arguments.
+ */
 static int payload_class(struct llvm_type type)
 {
+    if (type.class == LLVM_POINTER && type.space == 0)
+        return -1;
     if (type.class != LLVM_POINTER)
         return 3;
     return type.space == LLVM_LOCAL_SPACE ? 0 : type.space == LLVM_CONSTANT_SPACE ? 2 : 1;
@@ -48,7 +52,7 @@ static void find_unused_inputs(const struct llvm_function *ir, const bool *is_us
 {
     uint32_t left = 0;
     for (uint32_t i = 0; i < count; i++)
-        left += !is_used[i];
+        left += !is_used[i] && payload_class(ir->values[i].type) >= 0;
     for (const struct visa_variable *variable = next; variable < end; variable++)
         left -= variable->input_offset != 0;
     for (int class = 0; left == 0 && class <= 3; class ++) {

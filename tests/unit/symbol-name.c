@@ -36,6 +36,12 @@ TEST(cxx)
     check("_ZTSZ4mainEUlvE_", "main::{lambda#1}", "main::{lambda()#1}");
     check("_ZTSZN4sycl4fillIfEEvPvEUliE0_", "fill::{lambda#2}",
           "sycl::fill<float>(void*)::{lambda(int)#2}");
+    check("_ZTSZZ4mainENKUlRN4sycl3_V17handlerEE1_clES2_EUlvE_", "main::{lambda#3}::{lambda#1}",
+          "main::{lambda(sycl::_V1::handler&)#3}::operator()(sycl::_V1::handler&) const::"
+          "{lambda()#1}");
+    check("_ZNK3VecclEi", "operator()", "Vec::operator()(int) const");
+    check("_ZN3lib3VeclsEi", "operator<<", "lib::Vec::operator<<(int)");
+    check("_ZN12_GLOBAL__N_14nameB5cxx11Ev", "name", "(anonymous namespace)::name[abi:cxx11]()");
     check("plain", "plain", "plain");
     check("_Z99short", "_Z99short", "_Z99short");
 }
