@@ -44,18 +44,22 @@ const char *quote_line(struct arena *arena, const char *text)
     return line ? quote_utf8(arena, line) : NULL;
 }
 
+const char *quote_find_line(const char *text, uint32_t line)
+{
+    if (text_starts_with(text, BYTE_ORDER_MARK))
+        text += strlen(BYTE_ORDER_MARK);
+    while (*text && --line > 0) {
+        text += strcspn(text, "\r\n");
+        text += text_starts_with(text, "\r\n") ? 2 : *text != '\0';
+    }
+    return text;
+}
+
 const char *quote_file_line(struct arena *arena, const char *path, uint32_t line)
 {
     SCOPED(buffer) contents = {0};
     struct error ignored;
-    if (line == 0 || !file_read(path, &contents, &ignored))
+    if (!file_read(path, &contents, &ignored))
         return "";
-    const char *at = buffer_text(&contents);
-    if (text_starts_with(at, BYTE_ORDER_MARK))
-        at += strlen(BYTE_ORDER_MARK);
-    while (*at && --line > 0) {
-        at += strcspn(at, "\r\n");
-        at += text_starts_with(at, "\r\n") ? 2 : *at != '\0';
-    }
-    return quote_line(arena, at);
+    return quote_line(arena, quote_find_line(buffer_text(&contents), line));
 }

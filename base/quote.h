@@ -9,6 +9,9 @@
 /* A longer line is cut, and ends with "...". */
 #define QUOTE_SIZE_LIMIT 200
 
+/* Where a line begins, counted from 1; the end of the text if it has no such line. */
+const char *quote_find_line(const char *text, uint32_t line);
+
 /* The text in UTF-8. If it is not that already, it is taken for Latin-1. NULL if memory ran out. */
 const char *quote_utf8(struct arena *arena, const char *text);
 /* The same for the text's first line, without the blanks around it. */

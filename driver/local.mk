@@ -4,12 +4,14 @@ libdriver_a_SOURCES = \
 	driver/client/connection.c driver/client/connection.h \
 	driver/client/memory.c driver/client/memory.h \
 	driver/client/module.c driver/client/module.h \
+	driver/compiler/binaries.c driver/compiler/binaries.h \
 	driver/compiler/build.c \
 	driver/compiler/cache.c driver/compiler/cache.h \
 	driver/compiler/compiler.c driver/compiler/compiler.h \
 	driver/compiler/includes.c driver/compiler/includes.h \
+	driver/compiler/kept-text.c driver/compiler/kept-text.h \
 	driver/compiler/ocloc.c driver/compiler/ocloc.h \
-	driver/compiler/source-origin.c driver/compiler/source-origin.h \
+	driver/compiler/spirv-cells.c driver/compiler/spirv-cells.h \
 	driver/compiler/spirv-patch.c driver/compiler/spirv-patch.h \
 	driver/compiler/traps/arrays.c \
 	driver/compiler/traps/neighbours.c \
@@ -20,7 +22,14 @@ libdriver_a_SOURCES = \
 	driver/host/callers.c driver/host/callers.h \
 	driver/host/gil.c driver/host/gil.h \
 	driver/host/interpreter.c driver/host/interpreter.h \
-	driver/host/python-api.c driver/host/python-api.h
+	driver/host/python-api.c driver/host/python-api.h \
+	driver/source/bare-text.c driver/source/bare-text.h \
+	driver/source/documents.c driver/source/documents.h \
+	driver/source/evidence.c driver/source/evidence.h \
+	driver/source/line-directives.c driver/source/line-directives.h \
+	driver/source/literals.c driver/source/literals.h \
+	driver/source/origin.c driver/source/origin.h \
+	driver/source/templates.c driver/source/templates.h
 DRIVER_LIBS = libdriver.a libprotocol.a libigcdump.a libisa.a libbase.a $(ELF_LIBS) $(YAML_LIBS) \
 	$(CACHE_LIBS)
 

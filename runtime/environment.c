@@ -19,7 +19,7 @@ static const struct setting always[] = {
     {"SYCL_CONFIG_FILE_NAME", "/dev/null"},
     /* On a machine that has a real GPU, SYCL would prefer it, through Level Zero. */
     {"ONEAPI_DEVICE_SELECTOR", "opencl:*"},
-    /* A program that comes from a cache has no dumps. */
+    /* That cache adds a random name to each source, which would defeat ours. */
     {"PYOPENCL_NO_CACHE", "1"},
     /* Enough to name the line of a fault. */
     {"IGCDBG_BUILD_OPTIONS", "-g"},

@@ -25,7 +25,7 @@ struct loaded_kernel {
     const char *name;
     /* Never the same for two kernels of one server. */
     uint64_t id;
-    /* IGC's dumps of the module; NULL for a program that came as a binary. */
+    /* IGC's dumps of the module; NULL for a binary of which there are none. */
     const char *dump_folder;
     /* As compiled, before relocation. */
     const uint8_t *code;

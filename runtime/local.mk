@@ -1,7 +1,7 @@
 # What the OpenCL device, inside the user's program, shares with the server.
 noinst_LIBRARIES += libprotocol.a
 libprotocol_a_SOURCES = \
-	runtime/protocol/launch-origin.h \
+	runtime/protocol/kept-text.h runtime/protocol/launch-origin.h \
 	runtime/protocol/protocol.c runtime/protocol/protocol.h \
 	runtime/protocol/trap.h
 

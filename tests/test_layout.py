@@ -33,10 +33,11 @@ USES = {
     "runtime/checks": MODEL | MACHINE | {"dwarf", "dwarf/language"},
     "runtime/capture": MODEL | MACHINE | {"runtime/checks"},
     "driver/host": {"runtime/protocol"},
+    "driver/source": {"driver/host"},
     "driver/client": {"isa", "igc-dump", "runtime/protocol", "driver/host"},
     "driver/compiler/traps": {"igc-dump", "runtime/protocol"},
     "driver/compiler": {"isa", "igc-dump", "runtime/protocol", "driver/client"}
-    | {"driver/compiler/traps", "driver/host"},
+    | {"driver/compiler/traps", "driver/host", "driver/source"},
     "driver/opencl": {"isa", "igc-dump", "runtime/protocol", "driver/client", "driver/compiler"},
     "debugger/core": MODEL | MACHINE | {"dwarf/language", "runtime/checks"},
     "debugger/remote": DWARF | MACHINE | {"debugger/core"},

@@ -6,8 +6,10 @@
 
 #include "base/file.h"
 #include "base/message.h"
+#include "driver/compiler/binaries.h"
 #include "driver/compiler/compiler.h"
 #include "driver/compiler/traps/traps.h"
+#include "runtime/protocol/kept-text.h"
 
 #define DUMP_PREFIX "OCL_asm"
 
@@ -73,12 +75,33 @@ static bool make_zebin(struct compilation *compilation, const struct code *input
     return ok;
 }
 
+/* This comes last, so that the cache does not keep it: a template may move while its text stays. */
+static void write_templates(struct compilation *compilation)
+{
+    const struct buffer *templates = &compilation->templates;
+    const char *path =
+        arena_printf(&compilation->arena, "%s/" KEPT_TEXT_TEMPLATES, compilation->dump_folder);
+    struct error ignored;
+    if (path && strspn(buffer_text(templates), "\n") < templates->size && !templates->failed)
+        file_write(path, templates->data, templates->size, &ignored);
+}
+
+bool compiler_make_zebin(struct compilation *compilation, const struct code *input)
+{
+    if (!make_zebin(compilation, input))
+        return false;
+    write_templates(compilation);
+    return true;
+}
+
 bool compiler_build(struct compilation *compilation, const struct code *input,
                     struct device_module *module)
 {
     struct error error;
     bool ok = input->form == CODE_ZEBIN ? compiler_make_object(compilation, input)
-                                        : make_zebin(compilation, input);
+                                        : compiler_make_zebin(compilation, input);
+    if (ok && input->form == CODE_ZEBIN)
+        compilation->dump_folder = binaries_find_dumps(&input->bytes, &compilation->arena);
     if (ok && !(ok = device_module_load(module, &compilation->output.bytes,
                                         compilation->dump_folder, &error)))
         buffer_printf(&compilation->log, "cannot load the program: %s\n", error.message);

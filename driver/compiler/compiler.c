@@ -1,7 +1,6 @@
 #include "driver/compiler/compiler.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,8 +14,10 @@
 #include "driver/compiler/cache.h"
 #include "driver/compiler/includes.h"
 #include "driver/compiler/ocloc.h"
-#include "driver/compiler/source-origin.h"
+#include "driver/compiler/spirv-cells.h"
 #include "driver/compiler/spirv-patch.h"
+#include "driver/source/line-directives.h"
+#include "runtime/protocol/kept-text.h"
 
 /* One run of ocloc. */
 struct job {
@@ -30,6 +31,7 @@ struct job {
     /* The bytes of all input files, and the input itself if it is OpenCL C. */
     struct buffer inputs;
     const char *source;
+    struct keeper keeper;
     struct error error;
 };
 
@@ -61,6 +63,7 @@ static const char *make_folder(struct job *job, const char *parent, const char *
 static bool begin(struct job *job, struct compilation *compilation, const char *command)
 {
     *job = (struct job){.compilation = compilation, .arena = &compilation->arena};
+    job->keeper = (struct keeper){.arena = job->arena, .error = &job->error};
     add_pair(job, ocloc_program(connection_gpu(), job->arena), command);
     buffer_puts(&job->options, compilation->options ? compilation->options : "");
     job->scratch = make_folder(job, getenv(PROTOCOL_SESSION_VARIABLE), "scratch");
@@ -81,24 +84,11 @@ static bool end(struct job *job, bool ok)
     return ok;
 }
 
-/* The name may have folders in it. Returns the path, or NULL. */
-static const char *put_file(struct job *job, const char *folder, const char *name,
-                            const void *bytes, size_t size)
-{
-    char *path = arena_printf(job->arena, "%s/%s", folder, name);
-    if (!path) {
-        error_no_memory(&job->error);
-        return NULL;
-    }
-    file_make_folders(dirname(arena_strdup(job->arena, path)), 0777);
-    return file_write(path, bytes, size, &job->error) ? path : NULL;
-}
-
 static bool add_input(struct job *job, const char *name, const struct buffer *bytes)
 {
     if (bytes->failed)
         return error_no_memory(&job->error);
-    const char *path = put_file(job, job->scratch, name, bytes->data, bytes->size);
+    const char *path = kept_text_write(&job->keeper, job->scratch, name, bytes->data, bytes->size);
     add_pair(job, "-file", path);
     buffer_uint(&job->inputs, bytes->size, sizeof(uint64_t));
     buffer_append(&job->inputs, bytes->data, bytes->size);
@@ -110,60 +100,87 @@ static bool add_object(struct job *job, const struct code *object, size_t number
     const char *name = arena_printf(job->arena, "input-%zu", number);
     if (object->form != CODE_SPIRV)
         return add_input(job, name, &object->bytes);
-    SCOPED(buffer) repaired = {0};
+    SCOPED(buffer) repaired = {0}, resolved = {0};
     spirv_repair(&object->bytes, &repaired);
-    return add_input(job, name, &repaired);
+    if (!job->keeper.dump_folder || repaired.failed)
+        return add_input(job, name, &repaired);
+    spirv_cells_resolve(&repaired, &job->keeper, &resolved);
+    return add_input(job, name, &resolved);
 }
 
-static bool add_headers(struct job *job, const char *folder)
-{
-    const struct compilation *compilation = job->compilation;
-    for (size_t i = 0; i < compilation->header_count; i++) {
-        const struct compiler_header *header = &compilation->headers[i];
-        if (strstr(header->name, "../"))
-            return error_set(&job->error, "the name of header '%s' has '..' in it", header->name);
-        if (!put_file(job, folder, header->name, header->text, strlen(header->text)))
-            return false;
-    }
-    if (compilation->header_count)
-        buffer_printf(&job->options, " -I \"%s\"", folder);
-    return true;
-}
-
-/* Text that is in no file of the user's goes where a debugger can list it. Its path ends up in the
- * compiled program, so that must be the same on the next run if the program is to be used again. */
-static const char *folder_for_text(struct job *job, const char *source, const char *dump_folder)
+/* Their paths end up in the compiled program, so those must be the same on the next run if the
+ * program is to be used again. */
+static const char *folder_for_headers(struct job *job)
 {
     const struct compilation *compilation = job->compilation;
     SCOPED(buffer) key = {0};
-    buffer_printf(&key, "text%c%s%c", 0, source, 0);
+    buffer_printf(&key, "headers%c", 0);
     for (size_t i = 0; i < compilation->header_count; i++)
         buffer_printf(&key, "%s%c%s%c", compilation->headers[i].name, 0,
                       compilation->headers[i].text, 0);
     const char *folder = cache_path(&key, job->arena);
-    return folder ? folder : dump_folder;
+    return folder ? folder : job->keeper.dump_folder;
 }
 
-static bool add_source(struct job *job, const char *source, const char *dump_folder)
+static bool add_headers(struct job *job)
 {
-    const char *folder = folder_for_text(job, source, dump_folder);
-    struct source_origin origin = source_origin_find(source, job->arena);
-    /* The copy beside the dumps stays with them when they are moved. */
-    if (!origin.path && put_file(job, dump_folder, "source.cl", source, strlen(source)))
-        origin = (struct source_origin){put_file(job, folder, "source.cl", source, strlen(source)),
-                                        .line = 1};
-    if (!origin.path || !add_headers(job, folder))
+    const struct compilation *compilation = job->compilation;
+    const char *folder = compilation->header_count ? folder_for_headers(job) : NULL;
+    for (size_t i = 0; i < compilation->header_count; i++) {
+        const struct compiler_header *header = &compilation->headers[i];
+        if (strstr(header->name, "../"))
+            return error_set(&job->error, "the name of header '%s' has '..' in it", header->name);
+        if (!kept_text_write(&job->keeper, folder, header->name, header->text,
+                             strlen(header->text)))
+            return false;
+    }
+    if (folder)
+        buffer_printf(&job->options, " -I \"%s\"", folder);
+    return true;
+}
+
+/* Debuggers show file names from the compilation unit's folder on. For a generated program that is
+ * to be the folder above its own, whose name tells it from the others. */
+static void name_unit(struct job *job, const struct source_origin *origin, const char *generated)
+{
+    const char *path = origin->pieces.count ? origin->pieces.items[0].name : generated;
+    /* There is no way to escape a character in it. */
+    if (strpbrk(path, "\"\\"))
+        return;
+    if (origin->pieces.count)
+        buffer_printf(&job->options, " -s \"%s\"", path);
+    else
+        buffer_printf(&job->options, " -s \"%.*s" KEPT_TEXT_GENERATED "\"",
+                      (int)(kept_text_name(path) - path), path);
+}
+
+static bool add_source(struct job *job, const char *source)
+{
+    SCOPED(source_origin) origin = {0};
+    source_origin_find(&origin, source);
+    if (origin.doubt)
+        message_print("%s", origin.doubt);
+    FOR_EACH (piece, &origin.pieces)
+        if (piece->cell_text &&
+            !(piece->name = kept_text_of_cell(&job->keeper, piece->name, piece->cell_text)))
+            return false;
+    const char *generated = origin.is_generated ? kept_text_of_program(&job->keeper, source) : "";
+    if (!generated || !add_headers(job))
         return false;
+    struct buffer *templates = &job->compilation->templates;
+    buffer_deinit(templates);
+    for (size_t i = 0; i < origin.line_count; i++) {
+        const char *place = origin.written_in[i];
+        buffer_printf(templates, "%s\n", place && !strpbrk(place, "\r\n") ? place : "");
+    }
     job->source = source;
     buffer_puts(&job->options, " -cl-kernel-arg-info");
-    /* This names the compilation unit. There is no way to escape a character in it. */
-    if (!strpbrk(origin.path, "\"\\"))
-        buffer_printf(&job->options, " -s \"%s\"", origin.path);
+    name_unit(job, &origin, generated);
     SCOPED(buffer) marked = {0};
     /* The compiler defines this for the real GPU. */
     if (strstr(source, "__IMAGE_SUPPORT__"))
         buffer_puts(&marked, "#undef __IMAGE_SUPPORT__\n#line 1\n");
-    source_origin_mark(source, &origin, &marked);
+    line_directives_add(source, &origin, generated, &marked);
     return add_input(job, "input.cl", &marked);
 }
 
@@ -271,11 +288,12 @@ static bool compile(struct job *job, const struct code *input, enum code_form fo
     const char *folder = job->compilation->dump_folder;
     if (!folder)
         folder = make_folder(job, kept ? kept : getenv(PROTOCOL_SESSION_VARIABLE), "build");
-    if (!folder ||
-        !(input->form == CODE_SOURCE ? add_source(job, buffer_text(&input->bytes), folder)
-                                     : add_object(job, input, 1)))
+    job->keeper.dump_folder = folder;
+    if (!folder || !(input->form == CODE_SOURCE ? add_source(job, buffer_text(&input->bytes))
+                                                : add_object(job, input, 1)))
         return false;
-    choose_optimisations(job, input);
+    if (!job->compilation->has_all_options)
+        choose_optimisations(job, input);
     if (input->form != CODE_SOURCE)
         ARRAY_APPEND(job->arena, &job->arguments,
                      input->form == CODE_SPIRV ? "-spirv_input" : "-llvm_input");
@@ -342,5 +360,6 @@ void compilation_deinit(struct compilation *compilation)
 {
     buffer_deinit(&compilation->output.bytes);
     buffer_deinit(&compilation->log);
+    buffer_deinit(&compilation->templates);
     arena_deinit(&compilation->arena);
 }

@@ -23,11 +23,13 @@ struct compiler_header {
     const char *name, *text;
 };
 
-/* The caller zeroes one, and sets what it has of the first three fields. */
+/* The caller zeroes one, and sets what it has of the first four fields. */
 struct compilation {
     const char *options;
     const struct compiler_header *headers;
     size_t header_count;
+    /* Nothing is to be added to the options. */
+    bool has_all_options;
 
     /* Set by linking, if an object had debug information; the bitcode does not show it. */
     bool is_debuggable;
@@ -37,6 +39,8 @@ struct compilation {
     bool has_complained;
     /* Set with a zebin. It lasts as long as the session. */
     const char *dump_folder;
+    /* For the file KEPT_TEXT_TEMPLATES. */
+    struct buffer templates;
     struct arena arena;
 };
 
@@ -47,8 +51,9 @@ enum code_form compiler_form_of(const struct buffer *bytes);
 bool compiler_make_object(struct compilation *compilation, const struct code *input);
 bool compiler_link(struct compilation *compilation, const struct code *const *objects,
                    size_t count);
-/* Makes a zebin with the traps of driver/compiler/traps/traps.h, unless the input is one already,
- * and loads it. */
+/* With the traps of driver/compiler/traps/traps.h. */
+bool compiler_make_zebin(struct compilation *compilation, const struct code *input);
+/* Makes a zebin, unless the input is one already, and loads it. */
 bool compiler_build(struct compilation *compilation, const struct code *input,
                     struct device_module *module);
 /* One run of ocloc, with no traps. A `dump_folder` that is set is used again. */

@@ -31,7 +31,7 @@ enum ownership callers_ownership(const char *file, const char *module)
 {
     /* PyOpenCL generates a function to launch each kernel, with globals that have no name. */
     if (is_library_module(module) || text_starts_with(file, "<frozen ") ||
-        text_starts_with(file, "<pyopencl ") || text_starts_with(file, "<generated "))
+        text_starts_with(file, "<pyopencl ") || text_starts_with(file, "<generated"))
         return OWNED_BY_LIBRARY;
     if (strstr(file, "/site-packages/") || strstr(file, "/dist-packages/") || is_entry_point(file))
         return OWNED_BY_PACKAGE;

@@ -9,7 +9,8 @@
 
 /* Of a thread's frames, libraries' included. */
 #define DEPTH_LIMIT 1000
-/* The module of driver/python that lists opened files, as the keys of its dictionary `paths`. */
+/* The module of driver/python that lists opened files, with their numbers, in its dictionary
+ * `paths`. */
 #define OPENED_MODULE "_igcdbg.opened"
 
 /* An entry of linecache is (size, time, lines, name). */
@@ -110,7 +111,6 @@ static void read_frame(const struct reader *reader, PyObject *frame)
                       .function = text_of(reader, function),
                       .module = text_of(reader, item(reader, globals, "__name__")),
                       .line = (uint32_t)line,
-                      .first_line = (uint32_t)python->PyLong_AsLong(first_line),
                       .text = text_of(reader, entry_line(reader, entry, line - 1))});
     }
     PyObject *owned[] = {code, file, function, first_line, globals};
@@ -173,7 +173,8 @@ static void read_files(const struct reader *reader)
     }
     PyObject *opened = global(reader, OPENED_MODULE, "paths");
     for (ssize_t at = 0; opened && python->PyDict_Next(opened, &at, &key, &value);)
-        ARRAY_APPEND(&facts->arena, &facts->opened, text_of(reader, key));
+        ARRAY_APPEND(&facts->arena, &facts->opened,
+                     {text_of(reader, key), python->PyLong_AsLong(value)});
 }
 
 static void read_topics(PyThreadState *thread, void *context)

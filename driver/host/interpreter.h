@@ -15,7 +15,7 @@
 struct interpreter_frame {
     /* The code's co_filename and co_name, and the __name__ of its globals. */
     const char *file, *function, *module;
-    uint32_t line, first_line;
+    uint32_t line;
     /* The line as linecache has it; "" if it does not. */
     const char *text;
 };
@@ -30,6 +30,12 @@ struct interpreter_module {
     const char *name, *file;
 };
 
+struct interpreter_file {
+    const char *path;
+    /* How many files had been opened when this one last was. */
+    long number;
+};
+
 /* A zeroed struct is empty. */
 struct interpreter_facts {
     /* Those of the calling thread, innermost first. */
@@ -38,7 +44,7 @@ struct interpreter_facts {
     ARRAY(struct interpreter_cell) cells;
     ARRAY(struct interpreter_module) modules;
     /* The files that the program has opened for reading, least recent first. */
-    ARRAY(const char *) opened;
+    ARRAY(struct interpreter_file) opened;
     struct arena arena;
 };
 

@@ -36,6 +36,7 @@ static bool make_executable(cl_program program, const struct code *input,
                             struct compilation *compilation)
 {
     bool ok = compiler_build(compilation, input, &program->module);
+    program->dump_folder = ok && compilation->dump_folder ? strdup(compilation->dump_folder) : NULL;
     finish(program, compilation,
            ok ? CL_PROGRAM_BINARY_TYPE_EXECUTABLE : CL_PROGRAM_BINARY_TYPE_NONE);
     return ok;

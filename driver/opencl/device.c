@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
+#include "base/hash.h"
 #include "driver/opencl/command.h"
 
 struct _cl_device_id icd_device = {{&icd_dispatch, .kind = OBJECT_DEVICE}};
@@ -39,7 +40,6 @@ static const struct answer facts[] = {
     TEXT(PROFILE, "FULL_PROFILE"),
     TEXT(VERSION, "OpenCL 3.0 igcdbg"),
     TEXT(OPENCL_C_VERSION, "OpenCL C 1.2 "),
-    {CL_DRIVER_VERSION, DRIVER_VERSION, sizeof DRIVER_VERSION},
     TEXT(IL_VERSION, "SPIR-V_1.2 "),
     TEXT(BUILT_IN_KERNELS, ""),
     TEXT(LATEST_CONFORMANCE_VERSION_PASSED, "v0000-01-01-00"),
@@ -219,15 +219,30 @@ cl_int icd_query_extensions(struct query query, bool with_versions)
                        with_versions ? CL_MAKE_VERSION(1, 0, 0) : 0);
 }
 
+/* Libraries file their cached binaries under this, and one that was optimised must not be taken
+ * when debugging. */
+static void put_driver_version(char *version, size_t room)
+{
+    const char *options = getenv("IGCDBG_BUILD_OPTIONS"), *ocloc = getenv("IGCDBG_OCLOC");
+    const char *traps = getenv("IGCDBG_TRAPS");
+    uint64_t hash = hash_text(hash_text(hash_text(HASH_START, options), ocloc), traps);
+    if (options && strcmp(options, "-g") == 0 && !ocloc && !traps)
+        snprintf(version, room, DRIVER_VERSION);
+    else
+        snprintf(version, room, DRIVER_VERSION "+%08x", (unsigned)hash);
+}
+
 static cl_int query_gpu(struct query query, cl_device_info name, const struct gpu *gpu)
 {
     static const size_t widths[] = {8, 16, 32};
     size_t skipped = gpu->min_simd_width / 16;
     size_t sizes[] = {gpu->max_group_size, gpu->max_group_size, gpu->max_group_size};
-    char title[128];
+    char title[128], version[32];
+    put_driver_version(version, sizeof version);
     snprintf(title, sizeof title, "%s (%s, emulated by igcdbg)", gpu->title, gpu->name);
     const struct answer answers[] = {
         answer_text(CL_DEVICE_NAME, title),
+        answer_text(CL_DRIVER_VERSION, version),
         ANSWER(CL_DEVICE_PLATFORM, cl_platform_id, &icd_platform),
         ANSWER(CL_DEVICE_ID_INTEL, cl_uint, gpu->pci_id),
         ANSWER(CL_DEVICE_IP_VERSION_INTEL, cl_version, gpu->ip_version),

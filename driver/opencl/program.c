@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "driver/compiler/binaries.h"
 #include "driver/compiler/spirv-patch.h"
 
 static void deinit_program(void *handle)
@@ -28,9 +29,10 @@ void program_reset(cl_program program)
 {
     device_module_unload(&program->module);
     free(program->options);
+    free(program->dump_folder);
     buffer_deinit(&program->log);
     buffer_deinit(&program->binary.bytes);
-    program->options = NULL;
+    program->options = program->dump_folder = NULL;
     program->binary_type = CL_PROGRAM_BINARY_TYPE_NONE;
 }
 
@@ -123,13 +125,16 @@ cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t
     return spirv_specialize(&program->input.bytes, id, number) ? CL_SUCCESS : CL_INVALID_SPEC_ID;
 }
 
-static cl_int query_binary(struct query query, const struct buffer *binary)
+static cl_int query_binary(struct query query, cl_program program)
 {
+    const struct buffer *binary = &program->binary.bytes;
     if (query.value && query.room < sizeof(void *))
         return CL_INVALID_VALUE;
     void *target = query.value ? *(void **)query.value : NULL;
     if (target && binary->size)
         memcpy(target, binary->data, binary->size);
+    if (target && program->dump_folder)
+        binaries_remember(binary, &program->input, program->options, program->dump_folder);
     return QUERY_VALUE(query, void *, target);
 }
 
@@ -153,7 +158,7 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t room, v
     if (!zebin && (name == CL_PROGRAM_NUM_KERNELS || name == CL_PROGRAM_KERNEL_NAMES))
         return CL_INVALID_PROGRAM_EXECUTABLE;
     if (name == CL_PROGRAM_BINARIES)
-        return query_binary(query, &program->binary.bytes);
+        return query_binary(query, program);
     if (name == CL_PROGRAM_KERNEL_NAMES)
         return query_kernel_names(query, zebin);
     const struct answer answers[] = {

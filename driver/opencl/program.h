@@ -18,6 +18,8 @@ struct _cl_program {
     struct code binary;
     /* Loaded once an executable is built. */
     struct device_module module;
+    /* Of that build, or NULL. */
+    char *dump_folder;
     atomic_uint kernel_count;
 };
 

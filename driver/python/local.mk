@@ -2,7 +2,8 @@
 python_files = \
 	driver/python/sitecustomize.py \
 	driver/python/_igcdbg/__init__.py \
-	driver/python/_igcdbg/hooks.py
+	driver/python/_igcdbg/hooks.py \
+	driver/python/_igcdbg/opened.py
 EXTRA_DIST += $(python_files)
 
 # So that it is found in the build folder too. Installing copies that folder's files.

@@ -6,9 +6,12 @@
 #include <unistd.h>
 
 #include "base/cursor.h"
+#include "base/file.h"
+#include "base/quote.h"
 #include "base/text.h"
 #include "dwarf/language/library.h"
 #include "runtime/checks/objects.h"
+#include "runtime/protocol/kept-text.h"
 #include "runtime/protocol/trap.h"
 
 #define MAX_FRAMES 32
@@ -53,6 +56,8 @@ static void put_work_item(const struct writer *writer, const struct spot *spot)
 
 static const char *shorten(const char *path)
 {
+    if (kept_text_name(path))
+        return kept_text_name(path);
     char here[PATH_MAX];
     size_t size = getcwd(here, sizeof here) ? strlen(here) : 0;
     return size > 1 && strncmp(path, here, size) == 0 && path[size] == '/' ? path + size + 1 : path;
@@ -91,6 +96,40 @@ static void put_position(const struct writer *writer, const struct site *site, s
         buffer_printf(text, "offset 0x%" PRIx32, site->offsets[0]);
 }
 
+static void put_template(const struct writer *writer, uint32_t line, struct arena *arena)
+{
+    const char *path =
+        arena_printf(arena, "%s/" KEPT_TEXT_TEMPLATES, writer->launch->kernel->dump_folder);
+    SCOPED(buffer) places = {0};
+    struct error ignored;
+    if (!path || !file_read(path, &places, &ignored))
+        return;
+    const char *found = quote_find_line(buffer_text(&places), line);
+    const char *place = arena_strndup(arena, found, strcspn(found, "\n"));
+    if (place && *place)
+        buffer_printf(writer->text, ", written at %s", shorten(place));
+}
+
+/* The user has no file in which to look such a line up. */
+static void put_kept_line(const struct writer *writer, const struct model_frame *frame)
+{
+    const char *name = kept_text_name(frame->file);
+    if (!name || strstr(frame->file, "/../"))
+        return;
+    SCOPED(arena) arena = {0};
+    if (text_ends_with(name, "/" KEPT_TEXT_GENERATED))
+        put_template(writer, frame->line, &arena);
+    /* A capture's files are there, and none of this machine's is to be taken for them. */
+    const char *captured = arena_printf(&arena, "%s/sources", writer->launch->kernel->dump_folder);
+    const char *path =
+        captured
+            ? arena_printf(&arena, "%s%s", access(captured, F_OK) == 0 ? captured : "", frame->file)
+            : NULL;
+    const char *line = path ? quote_file_line(&arena, path, frame->line) : NULL;
+    if (line && *line)
+        buffer_printf(writer->text, "\n      %s", line);
+}
+
 static void put_frames(const struct writer *writer, const struct site *site)
 {
     struct model_frame frames[MAX_FRAMES];
@@ -99,6 +138,7 @@ static void put_frames(const struct writer *writer, const struct site *site)
         bool is_inferred = frames[i].scope && frames[i].scope->evidence == EVIDENCE_INFERRED;
         buffer_printf(writer->text, "\n    #%zu %s%s at %s:%" PRIu32, i, frames[i].function,
                       is_inferred ? " (inferred)" : "", shorten(frames[i].file), frames[i].line);
+        put_kept_line(writer, &frames[i]);
     }
     if (count > 0)
         return;

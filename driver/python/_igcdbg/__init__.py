@@ -1,12 +1,12 @@
 """What igcdbg does inside the user's Python program. docs/python.md has the rules.
 
-This module and `hooks` run in every Python that the program starts, so they import only what the
-interpreter has already loaded: not even `typing` or `__future__`.
+This module, `hooks` and `opened` run in every Python that the program starts, so they import only
+what the interpreter has already loaded: not even `typing` or `__future__`.
 """
 
 import os
 
-from . import hooks
+from . import hooks, opened
 
 # After the program has imported the first module, `install()` of the second is called.
 ADAPTERS: "list[tuple[str, str]]" = []
@@ -18,6 +18,7 @@ DEBUG_BUILD_ADAPTERS: "list[tuple[str, str]]" = []
 def start() -> None:
     if "IGCDBG_SESSION" not in os.environ or os.environ.get("IGCDBG_PYTHON") == "0":
         return
+    opened.install()
     is_debug_build = "IGCDBG_SESSION_DEBUG_BUILD" in os.environ
     for library, adapter in ADAPTERS + (DEBUG_BUILD_ADAPTERS if is_debug_build else []):
         hooks.adapt_after_import(library, f"{__name__}.{adapter}")
