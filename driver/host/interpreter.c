@@ -16,6 +16,17 @@
 /* An entry of linecache is (size, time, lines, name). */
 #define ENTRY_LINES 2
 
+/* What is looked up in each frame. */
+enum name {
+    NAME_FILE,
+    NAME_FUNCTION,
+    NAME_QUALIFIED,
+    NAME_FIRST_LINE,
+    NAME_GLOBALS,
+    NAME_MODULE,
+    NAME_COUNT,
+};
+
 struct reader {
     const struct python_api *python;
     unsigned topics;
@@ -23,6 +34,7 @@ struct reader {
     /* linecache's entries by file name, and from 3.13 on those of `python -c` and the prompt, by
      * code. Either may be NULL. */
     PyObject *files, *interactive;
+    PyObject *names[NAME_COUNT];
 };
 
 /* Passes on what a call returned, having dropped the exception if it failed. */
@@ -78,50 +90,61 @@ static PyObject *entry_line(const struct reader *reader, PyObject *entry, ssize_
 /* ---- Frames ---- */
 
 /* The caller releases it. */
-static PyObject *attribute(const struct reader *reader, PyObject *object, const char *name)
+static PyObject *attribute(const struct reader *reader, PyObject *object, enum name name)
 {
-    return checked(reader, reader->python->PyObject_GetAttrString(object, name));
+    return checked(reader, reader->python->PyObject_GetAttr(object, reader->names[name]));
 }
 
-static PyObject *find_entry(const struct reader *reader, PyObject *code, PyObject *file,
-                            PyObject *first_line)
+static PyObject *find_interactive_entry(const struct reader *reader, PyObject *code, PyObject *file)
 {
     const struct python_api *python = reader->python;
-    PyObject *name = reader->interactive ? attribute(reader, code, "co_qualname") : NULL;
-    PyObject *key = name ? checked(reader, python->PyTuple_Pack(3, file, name, first_line)) : NULL;
+    PyObject *name = attribute(reader, code, NAME_QUALIFIED);
+    PyObject *line = attribute(reader, code, NAME_FIRST_LINE);
+    PyObject *key =
+        name && line ? checked(reader, python->PyTuple_Pack(3, file, name, line)) : NULL;
     PyObject *entry = key ? python->PyDict_GetItem(reader->interactive, key) : NULL;
     python->Py_DecRef(key);
+    python->Py_DecRef(line);
     python->Py_DecRef(name);
-    return entry || !reader->files ? entry : python->PyDict_GetItem(reader->files, file);
+    return entry;
+}
+
+static PyObject *find_entry(const struct reader *reader, PyObject *code, PyObject *file)
+{
+    PyObject *entry = reader->interactive ? find_interactive_entry(reader, code, file) : NULL;
+    return entry || !reader->files ? entry : reader->python->PyDict_GetItem(reader->files, file);
 }
 
 static void read_frame(const struct reader *reader, PyObject *frame)
 {
     const struct python_api *python = reader->python;
     PyObject *code = python->PyFrame_GetCode(frame);
-    PyObject *file = attribute(reader, code, "co_filename");
-    PyObject *function = attribute(reader, code, "co_name");
-    PyObject *first_line = attribute(reader, code, "co_firstlineno");
-    PyObject *globals = attribute(reader, frame, "f_globals");
+    PyObject *file = attribute(reader, code, NAME_FILE);
+    PyObject *function = attribute(reader, code, NAME_FUNCTION);
+    PyObject *globals = attribute(reader, frame, NAME_GLOBALS);
     int line = python->PyFrame_GetLineNumber(frame);
-    if (file && first_line && line > 0) {
-        PyObject *entry = find_entry(reader, code, file, first_line);
+    if (file && globals && line > 0) {
+        PyObject *module = python->PyDict_GetItem(globals, reader->names[NAME_MODULE]);
+        PyObject *text = entry_line(reader, find_entry(reader, code, file), line - 1);
         ARRAY_APPEND(&reader->facts->arena, &reader->facts->frames,
-                     {.file = text_of(reader, file),
-                      .function = text_of(reader, function),
-                      .module = text_of(reader, item(reader, globals, "__name__")),
-                      .line = (uint32_t)line,
-                      .text = text_of(reader, entry_line(reader, entry, line - 1))});
+                     {text_of(reader, file), text_of(reader, function), text_of(reader, module),
+                      (uint32_t)line, text_of(reader, text)});
     }
-    PyObject *owned[] = {code, file, function, first_line, globals};
+    PyObject *owned[] = {code, file, function, globals};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         python->Py_DecRef(owned[i]);
 }
 
-static void read_frames(const struct reader *reader, PyThreadState *thread)
+static void read_frames(struct reader *reader, PyThreadState *thread)
 {
+    static const char *const names[NAME_COUNT] = {"co_filename",    "co_name",   "co_qualname",
+                                                  "co_firstlineno", "f_globals", "__name__"};
     const struct python_api *python = reader->python;
-    PyObject *frame = python->PyThreadState_GetFrame(thread);
+    bool ok = true;
+    for (size_t i = 0; i < NAME_COUNT; i++)
+        ok &= (reader->names[i] = checked(reader, python->PyUnicode_InternFromString(names[i]))) !=
+              NULL;
+    PyObject *frame = ok ? python->PyThreadState_GetFrame(thread) : NULL;
     for (unsigned depth = 0; frame && depth < DEPTH_LIMIT; depth++) {
         read_frame(reader, frame);
         PyObject *caller = python->PyFrame_GetBack(frame);
@@ -129,6 +152,8 @@ static void read_frames(const struct reader *reader, PyThreadState *thread)
         frame = caller;
     }
     python->Py_DecRef(frame);
+    for (size_t i = 0; i < NAME_COUNT; i++)
+        python->Py_DecRef(reader->names[i]);
 }
 
 /* ---- Cells and files ---- */

@@ -25,7 +25,8 @@ typedef struct python_thread PyThreadState;
     X(void, PyErr_Fetch, (PyObject **, PyObject **, PyObject **))                                  \
     X(void, PyErr_Restore, (PyObject *, PyObject *, PyObject *))                                   \
     X(void, PyErr_Clear, (void))                                                                   \
-    X(PyObject *, PyObject_GetAttrString, (PyObject *, const char *))                              \
+    X(PyObject *, PyObject_GetAttr, (PyObject *, PyObject *))                                      \
+    X(PyObject *, PyUnicode_InternFromString, (const char *))                                      \
     X(PyObject *, PyImport_GetModuleDict, (void))                                                  \
     X(PyObject *, PyModule_GetDict, (PyObject *))                                                  \
     X(PyObject *, PyDict_GetItem, (PyObject *, PyObject *))                                        \

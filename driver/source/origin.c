@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "driver/source/templates.h"
 
@@ -134,16 +135,30 @@ static void add_piece(struct search *search)
     search->sought = bare_text_trim(&search->bare, (struct bare_span){search->sought.begin, begin});
 }
 
+static bool is_news(const char *sentence)
+{
+    static ARRAY(uint64_t) told;
+    uint64_t hash = hash_text(HASH_START, sentence);
+    FOR_EACH (known, &told)
+        if (*known == hash)
+            return false;
+    ARRAY_APPEND(NULL, &told, hash);
+    return true;
+}
+
 static void note_doubt(struct search *search)
 {
     const struct match *best = &search->best, *rival = &search->rival;
-    if (rival->candidate)
-        search->origin->doubt = arena_printf(
-            &search->origin->arena,
-            "the origin of a program's source is ambiguous: the same text is at %s:%u and at "
-            "%s:%u. Lines are given as in the first",
-            best->candidate->document->name, line_of(best, 0), rival->candidate->document->name,
-            line_of(rival, 0));
+    if (!rival->candidate)
+        return;
+    const char *doubt = arena_printf(
+        &search->origin->arena,
+        "the origin of a program's source is ambiguous: the same text is at %s:%u and at %s:%u. "
+        "Lines are given as in the first",
+        best->candidate->document->name, line_of(best, 0), rival->candidate->document->name,
+        line_of(rival, 0));
+    if (is_news(doubt))
+        search->origin->doubt = doubt;
 }
 
 static void find_pieces(struct search *search)

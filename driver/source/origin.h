@@ -31,7 +31,7 @@ struct source_origin {
      * from, or NULL. */
     const char **written_in;
     size_t line_count;
-    /* If other places would do as well as a piece: a sentence that says so. */
+    /* If other places would do as well as a piece: a sentence that says so, the first time. */
     const char *doubt;
     struct arena arena;
 };
