@@ -85,8 +85,14 @@ def local():
     text = """{2}"""
 def one(): return """{3}"""
 def two(): return """{3}"""  # <- returned
-SOURCE = """{4}"""
-argument(), local()
+class One:
+    TEXT = """{4}"""
+class Two:
+    TEXT = """{4}"""  # <- member
+    def run(self):
+        build(self.TEXT)
+SOURCE = """{5}"""
+argument(), local(), Two().run()
 build(B)
 build(two())
 build(second.SOURCE)
@@ -126,10 +132,10 @@ def test_every_spelling_of_a_literal(tmp_path, start, newline):
 
 
 def test_the_frames_choose_between_equal_texts(tmp_path):
-    names = ["argument", "named", "reassigned", "returned", "imported"]
+    names = ["argument", "named", "reassigned", "returned", "member", "imported"]
     texts = [kernel(name, " ") for name in names]
-    main, module = TWICE.format(*texts), f'SOURCE = """{texts[4]}"""'
-    expected = {name: f"main.py:{line_of(main, f'<- {name}')}" for name in names[:4]}
+    main, module = TWICE.format(*texts), f'SOURCE = """{texts[5]}"""'
+    expected = {name: f"main.py:{line_of(main, f'<- {name}')}" for name in names[:5]}
     files = {"main.py": main, "first.py": module, "second.py": module, "main_old.py": main}
     assert places(tmp_path, files) == (expected | {"imported": "second.py:1"}, "")
 
@@ -183,7 +189,7 @@ def test_the_folders_are_searched_once_and_only_without_evidence(tmp_path):
         def through_cat(name):
             open(name + ".cl", "w").write({kernel("%s")!r} % name)
             build(subprocess.getoutput(f"cat {{name}}.cl"))
-        build({kernel("literal")!r})
+        build({kernel("literal", " ")!r})
         through_cat("early")
         through_cat("late")
     """)
@@ -204,6 +210,7 @@ BODY = """kernel void shift(global %(type)s *a) {
     a[OFFSET] = value;
 }"""
 launch("#define OFFSET 5\\n" + BODY % {"type": "int"})
+launch("kernel void packed(global int *a) {\\n  a[6] = 1;\\n}")
 '''
 
 
@@ -214,6 +221,7 @@ def test_generated_programs_have_names_of_their_own_and_are_quoted(tmp_path):
         ("scale at scale/source.cl:4, written at main.py:6", "a[1] = 3;"),
         ("scale at scale-2/source.cl:4, written at main.py:6", "a[2] = 3;"),
         ("shift at shift/source.cl:4, written at main.py:10", "a[OFFSET] = value;"),
+        ("packed at packed/source.cl:2, written at main.py:13", "a[6] = 1;"),
     ]
     live = igcdbg("run", *command, cwd=tmp_path, env={"IGCDBG_CACHE_MIB": 0})
     for finished in live, igcdbg("run", "--replay", "c.zip", cwd=tmp_path):
@@ -304,8 +312,13 @@ def test_a_program_from_a_binary_has_its_lines(tmp_path):
 
 def test_pyopencls_own_cache_keeps_debugging_builds_apart(tmp_path):
     source = "kernel void k(global int *a) {\n    int unused = 5;\n    a[0] = 1;\n}"
-    write(tmp_path, {"main.py": f'import os\ndel os.environ["PYOPENCL_NO_CACHE"]\n'
-                     f'from host import launch\nlaunch("""{source}""")'})
+    write(
+        tmp_path,
+        {
+            "main.py": f'import os\ndel os.environ["PYOPENCL_NO_CACHE"]\n'
+            f'from host import launch\nlaunch("""{source}""")'
+        },
+    )
     env = {"XDG_CACHE_HOME": tmp_path / "caches"}
     assert igcdbg("run", OPENCL_PYTHON, "main.py", cwd=tmp_path, env=env).returncode == 0
     for _ in range(2):

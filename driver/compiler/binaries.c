@@ -84,7 +84,7 @@ static const char *build_from_recipe(const struct zebin *zebin, const char *path
     if (!path || !file_read(path, &recipe, &ignored))
         return NULL;
     struct cursor parts = cursor_make(recipe.data, recipe.size);
-    SCOPED(compilation) compilation = {.options = cursor_string(&parts)};
+    SCOPED(compilation) compilation = {.options = cursor_string(&parts), .is_quiet = true};
     struct code input = {.form = CODE_SOURCE};
     buffer_puts(&input.bytes, cursor_string(&parts));
     bool is_built = !parts.failed && compiler_make_zebin(&compilation, &input);
@@ -103,6 +103,7 @@ static const char *build_from_spirv(const struct zebin *zebin, struct arena *are
         .options =
             options.size ? arena_strndup(arena, (const char *)options.data, options.size) : "",
         .has_all_options = true,
+        .is_quiet = true,
     };
     /* Libraries bring many binaries with no debug information. */
     bool is_built = spirv_is_module(&input.bytes) && spirv_debug_set(&input.bytes) &&

@@ -72,7 +72,7 @@ static bool begin(struct job *job, struct compilation *compilation, const char *
 
 static bool end(struct job *job, bool ok)
 {
-    if (!ok && job->error.message[0]) {
+    if (!ok && job->error.message[0] && !job->compilation->is_quiet) {
         buffer_printf(&job->compilation->log, "%s\n", job->error.message);
         message_print("%s", job->error.message);
         job->compilation->has_complained = true;
@@ -226,7 +226,7 @@ static bool run_compiler(struct job *job, const char *output)
             "version in IGCDBG_OCLOC, or choose another device with --device",
             job->call.arguments[0], connection_gpu()->name, connection_gpu()->compilers,
             connection_gpu()->needs_igc2 ? "install it with " IGC2_INSTALLER ", or " : "");
-    compilation->has_complained = outcome == OCLOC_BROKE;
+    compilation->has_complained = outcome == OCLOC_BROKE && !compilation->is_quiet;
     if (compilation->has_complained)
         message_print("%.*s", (int)compilation->log.size - 1, log);
     const char *path = arena_printf(job->arena, "%s/%s", job->scratch, output);

@@ -23,13 +23,15 @@ struct compiler_header {
     const char *name, *text;
 };
 
-/* The caller zeroes one, and sets what it has of the first four fields. */
+/* The caller zeroes one, and sets what it has of the first five fields. */
 struct compilation {
     const char *options;
     const struct compiler_header *headers;
     size_t header_count;
     /* Nothing is to be added to the options. */
     bool has_all_options;
+    /* A failure is not to be shown to the user. */
+    bool is_quiet;
 
     /* Set by linking, if an object had debug information; the bitcode does not show it. */
     bool is_debuggable;

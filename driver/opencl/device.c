@@ -223,10 +223,10 @@ cl_int icd_query_extensions(struct query query, bool with_versions)
  * when debugging. */
 static void put_driver_version(char *version, size_t room)
 {
-    const char *options = getenv("IGCDBG_BUILD_OPTIONS"), *ocloc = getenv("IGCDBG_OCLOC");
+    const char *options = getenv("IGCDBG_BUILD_OPTIONS");
     const char *traps = getenv("IGCDBG_TRAPS");
-    uint64_t hash = hash_text(hash_text(hash_text(HASH_START, options), ocloc), traps);
-    if (options && strcmp(options, "-g") == 0 && !ocloc && !traps)
+    uint64_t hash = hash_text(hash_text(HASH_START, options), traps);
+    if (options && strcmp(options, "-g") == 0 && !traps)
         snprintf(version, room, DRIVER_VERSION);
     else
         snprintf(version, room, DRIVER_VERSION "+%08x", (unsigned)hash);

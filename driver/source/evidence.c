@@ -16,7 +16,8 @@ enum weight {
     /* A running statement names it. What follows is how surely the name means this literal. */
     WEIGHT_NAMED,
     WEIGHT_NAMED_IN_ITS_FILE,
-    WEIGHT_NAMED_WITH_ITS_MODULE,
+    /* Its module or class is named too, or the statement is in that class. */
+    WEIGHT_NAMED_WITH_ITS_OWNER,
     WEIGHT_NAMED_IN_ITS_FUNCTION,
     /* It is a part of a running statement. */
     WEIGHT_IN_USE,
@@ -151,9 +152,18 @@ static bool mentions(const struct statement *statement, const char *word, size_t
     return false;
 }
 
+static const struct statement *class_of(const struct statement *statement)
+{
+    do
+        statement = statement->block;
+    while (statement && !text_starts_with(statement->words, " class "));
+    return statement && statement->name ? statement : NULL;
+}
+
 static bool has_same_target(const struct statement *a, const struct statement *b)
 {
-    return a->name && b->name && strcmp(a->name, b->name) == 0 && a->function == b->function;
+    return a->name && b->name && strcmp(a->name, b->name) == 0 && a->function == b->function &&
+           class_of(a) == class_of(b);
 }
 
 /* Whether `statement` has surely run by the time that `user` does, in the same function. A null
@@ -230,11 +240,13 @@ static enum weight weigh_use(const struct use *use, const struct document *docum
     if (statement->function && !text_starts_with(statement->words, " return ") &&
         !text_starts_with(statement->words, " self "))
         return WEIGHT_KNOWN;
+    const struct statement *owner = class_of(statement);
     const char *module = file_base_name(document->name);
-    if (is_here)
-        return WEIGHT_NAMED_IN_ITS_FILE;
-    return mentions(use->statement, module, strcspn(module, ".")) ? WEIGHT_NAMED_WITH_ITS_MODULE
-                                                                  : WEIGHT_NAMED;
+    if (owner ? owner == class_of(use->statement) ||
+                    mentions(use->statement, owner->name, strlen(owner->name))
+              : !is_here && mentions(use->statement, module, strcspn(module, ".")))
+        return WEIGHT_NAMED_WITH_ITS_OWNER;
+    return is_here ? WEIGHT_NAMED_IN_ITS_FILE : WEIGHT_NAMED;
 }
 
 unsigned evidence_weigh(const struct evidence_list *evidence, const struct candidate *candidate,

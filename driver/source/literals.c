@@ -161,7 +161,7 @@ static void take_word(struct scanner *scanner, size_t size)
     const char *before = scanner->last_word;
     scanner->last_word = arena_strndup(&scanner->literals->arena, scanner->at, size);
     buffer_printf(&scanner->words, "%.*s ", (int)size, scanner->at);
-    if (before && strcmp(before, "def") == 0)
+    if (before && (strcmp(before, "def") == 0 || strcmp(before, "class") == 0))
         scanner->statement->name = scanner->last_word;
     scanner->at += size;
 }

@@ -161,11 +161,21 @@ static void note_doubt(struct search *search)
         search->origin->doubt = doubt;
 }
 
+/* A literal such as "a;\nb;" would give a whole program one line, through which nobody can step. */
+static bool loses_its_lines(const struct search *search)
+{
+    const struct match *match = &search->best;
+    const char *end = buffer_text(&search->bare.characters) + search->sought.end;
+    return line_of(match, 0) == line_of(match, match->size - 1) &&
+           memchr(end - match->size, '\n', match->size);
+}
+
 static void find_pieces(struct search *search)
 {
     if (search->sought.begin < search->sought.end && !find_best(search))
         evidence_add_guesses(&search->evidence, may_hold, search);
-    while (search->sought.begin < search->sought.end && find_best(search)) {
+    while (search->sought.begin < search->sought.end && find_best(search) &&
+           !loses_its_lines(search)) {
         note_doubt(search);
         add_piece(search);
     }
