@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/unset.h"
+
 #ifdef __SANITIZE_ADDRESS__
 /* A block for each allocation lets ASan see overruns. */
 #define BLOCK_SIZE 0
@@ -34,7 +36,7 @@ static struct arena_block *add_block(struct arena *arena, size_t needed)
     return block;
 }
 
-void *arena_alloc(struct arena *arena, size_t count, size_t item_size)
+inline void *arena_alloc_unset(struct arena *arena, size_t count, size_t item_size)
 {
     size_t size;
     if (__builtin_mul_overflow(count, item_size, &size) || size > SIZE_MAX / 2) {
@@ -50,12 +52,18 @@ void *arena_alloc(struct arena *arena, size_t count, size_t item_size)
     }
     void *result = block->bytes + block->used;
     block->used += (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-    return memset(result, 0, size);
+    return result;
+}
+
+void *arena_alloc(struct arena *arena, size_t count, size_t item_size)
+{
+    void *result = arena_alloc_unset(arena, count, item_size);
+    return result ? memset(result, 0, count * item_size) : NULL;
 }
 
 void *arena_copy(struct arena *arena, const void *bytes, size_t size)
 {
-    void *copy = arena_alloc(arena, size, 1);
+    void *copy = arena_alloc_unset(arena, size, 1);
     return copy && size ? memcpy(copy, bytes, size) : copy;
 }
 
@@ -66,7 +74,9 @@ char *arena_strdup(struct arena *arena, const char *text)
 
 char *arena_strndup(struct arena *arena, const char *text, size_t length)
 {
-    char *copy = arena_alloc(arena, length + 1, 1);
+    char *copy = arena_alloc_unset(arena, length + 1, 1);
+    if (copy)
+        copy[length] = '\0';
     return copy && length ? memcpy(copy, text, length) : copy;
 }
 

@@ -1,10 +1,12 @@
 #include "base/array.h"
 
+#include "base/unset.h"
+
 static char *grow(struct arena *arena, char *items, size_t count, size_t capacity, size_t item_size)
 {
     if (!arena)
         return reallocarray(items, capacity, item_size);
-    char *moved = arena_alloc(arena, capacity, item_size);
+    char *moved = arena_alloc_unset(arena, capacity, item_size);
     return moved && count ? memcpy(moved, items, count * item_size) : moved;
 }
 
@@ -39,32 +41,39 @@ void array_remove(void *items, size_t *count, size_t index, size_t item_size)
     memmove(item, item + item_size, (--*count - index) * item_size);
 }
 
+static uint32_t key_at(const char *keys, size_t index, size_t item_size)
+{
+    uint32_t key;
+    memcpy(&key, keys + index * item_size, sizeof key);
+    return key;
+}
+
 static int compare_keys(const void *left, const void *right, void *key_offset)
 {
-    uint32_t a, b;
-    memcpy(&a, (const char *)left + *(size_t *)key_offset, sizeof a);
-    memcpy(&b, (const char *)right + *(size_t *)key_offset, sizeof b);
-    return COMPARE(a, b);
+    return COMPARE(key_at((const char *)left + *(size_t *)key_offset, 0, 0),
+                   key_at((const char *)right + *(size_t *)key_offset, 0, 0));
 }
 
 void array_sort_by(void *items, size_t count, size_t item_size, size_t key_offset)
 {
-    if (count)
+    /* Most of what is read from a dump is in order already. */
+    size_t sorted = 1;
+    while (sorted < count && key_at((char *)items + key_offset, sorted - 1, item_size) <=
+                                 key_at((char *)items + key_offset, sorted, item_size))
+        sorted++;
+    if (sorted < count)
         qsort_r(items, count, item_size, compare_keys, &key_offset);
 }
 
+/* The loop has no branch that depends on a key, since that would be mispredicted half the time. */
 size_t array_seek(const void *items, size_t count, size_t item_size, size_t key_offset,
                   uint32_t key)
 {
+    if (count == 0)
+        return 0;
+    const char *keys = (const char *)items + key_offset;
     size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        uint32_t found;
-        memcpy(&found, (const char *)items + middle * item_size + key_offset, sizeof found);
-        if (found < key)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    for (size_t half; (half = count / 2); count -= half)
+        low = key_at(keys, low + half, item_size) < key ? low + half : low;
+    return low + (key_at(keys, low, item_size) < key);
 }

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-uint8_t *buffer_extend(struct buffer *buffer, size_t size)
+#include "base/unset.h"
+
+uint8_t *buffer_extend_unset(struct buffer *buffer, size_t size)
 {
     if (size > SIZE_MAX / 4 - buffer->size)
         buffer->failed = true;
@@ -22,14 +24,21 @@ uint8_t *buffer_extend(struct buffer *buffer, size_t size)
         buffer->data = data;
         buffer->capacity = capacity;
     }
-    uint8_t *added = memset(buffer->data + buffer->size, 0, size + 1);
+    uint8_t *added = buffer->data + buffer->size;
     buffer->size += size;
+    added[size] = 0;
     return added;
+}
+
+uint8_t *buffer_extend(struct buffer *buffer, size_t size)
+{
+    uint8_t *added = buffer_extend_unset(buffer, size);
+    return added ? memset(added, 0, size) : NULL;
 }
 
 void buffer_append(struct buffer *buffer, const void *bytes, size_t size)
 {
-    uint8_t *added = buffer_extend(buffer, size);
+    uint8_t *added = buffer_extend_unset(buffer, size);
     if (added && size)
         memcpy(added, bytes, size);
 }

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/packed.h"
+#include "base/unset.h"
 
 /* `rest` is how many bytes the file has from `offset` on. */
 static bool read_bytes(int descriptor, uint64_t offset, uint64_t rest, size_t size,
@@ -21,21 +22,22 @@ static bool read_bytes(int descriptor, uint64_t offset, uint64_t rest, size_t si
         size = rest;
     if (size > FILE_SIZE_LIMIT)
         return error_set(error, "larger than the limit of %zu MiB", FILE_SIZE_LIMIT >> 20);
-    uint8_t *bytes = buffer_extend(contents, size);
+    uint8_t *bytes = buffer_extend_unset(contents, size);
     if (!bytes)
         return error_no_memory(error);
     size_t done = 0;
-    while (done < size) {
+    bool ok = true;
+    while (ok && done < size) {
         ssize_t got = pread(descriptor, bytes + done, size - done, (off_t)(offset + done));
         if (got == 0)
             break;
         if (got > 0)
             done += (size_t)got;
         else if (errno != EINTR)
-            return error_errno(error, "cannot read");
+            ok = error_errno(error, "cannot read");
     }
     buffer_truncate(contents, contents->size - (size - done));
-    return true;
+    return ok;
 }
 
 static bool read_open_file(int descriptor, uint64_t offset, size_t size, struct buffer *contents,

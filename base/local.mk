@@ -12,6 +12,7 @@ libbase_a_SOURCES = \
 	base/message.c base/message.h \
 	base/packed.c base/packed.h \
 	base/quote.c base/quote.h \
+	base/unset.h \
 	base/text.c base/text.h
 
 check_PROGRAMS += tests/unit/base

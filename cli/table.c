@@ -44,16 +44,19 @@ void table_add(struct table *table, enum style style, const char *text)
 
 void table_addf(struct table *table, enum style style, const char *format, ...)
 {
-    char *text;
+    char small[64], *large = NULL;
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        text = NULL;
+    bool fits = (size_t)vsnprintf(small, sizeof small, format, arguments) < sizeof small;
     va_end(arguments);
-    table->arena.failed |= !text;
-    if (text)
-        table_add(table, style, text);
-    free(text);
+    va_start(arguments, format);
+    if (!fits && vasprintf(&large, format, arguments) < 0)
+        large = NULL;
+    va_end(arguments);
+    table->arena.failed |= !fits && !large;
+    if (fits || large)
+        table_add(table, style, fits ? small : large);
+    free(large);
 }
 
 void table_add_figure(struct table *table, int64_t figure)

@@ -171,18 +171,18 @@ static void read_instruction(struct parser *parser, char *line)
     while (*end && end[1] != '/')
         end = strchrnul(end + 1, '/');
     instruction->comment = *end ? text_skip_blanks(end + 2) : "";
-    while (end > line && (end[-1] == ' ' || end[-1] == '\t'))
-        end--;
+    end = text_trim_end(line, end);
     *end = '\0';
     const char *index = strrchr(instruction->comment, '$');
     instruction->visa_index =
         index && *++index >= '0' && *index <= '9' ? text_take_number(&index) : ASM_NO_INDEX;
     const char *options = end > line && end[-1] == '}' ? memrchr(line, '{', end - line) : NULL;
-    while (options && *options && !text_starts_with(options, "Compacted"))
-        options++;
+    while (options && (options = strchr(options + 1, 'C')) &&
+           !text_starts_with(options, "Compacted"))
+        continue;
     instruction->text = line;
     instruction->offset = listing->code_size;
-    instruction->size = options && *options ? 8 : 16;
+    instruction->size = options ? 8 : 16;
     listing->code_size += instruction->size;
 }
 

@@ -9,25 +9,51 @@
 
 #include "base/text.h"
 
-const char *llvm_copy_name(struct arena *arena, const char **text)
+enum {
+    ENDS_NAME = 1,
+    ENDS_PLAIN_TEXT = 2,
+    ENDS_BOTH = ENDS_NAME | ENDS_PLAIN_TEXT,
+};
+
+/* Words are short, so a table is faster here than strcspn. */
+static const uint8_t ends[256] = {
+    ['\0'] = ENDS_BOTH,      ['\t'] = ENDS_BOTH,      [' '] = ENDS_BOTH,
+    [','] = ENDS_BOTH,       ['('] = ENDS_BOTH,       [')'] = ENDS_BOTH,
+    [']'] = ENDS_BOTH,       [':'] = ENDS_NAME,       ['['] = ENDS_PLAIN_TEXT,
+    ['{'] = ENDS_PLAIN_TEXT, ['}'] = ENDS_PLAIN_TEXT, ['<'] = ENDS_PLAIN_TEXT,
+    ['>'] = ENDS_PLAIN_TEXT, ['"'] = ENDS_PLAIN_TEXT,
+};
+
+static inline const char *skip_to(const char *text, uint8_t end)
+{
+    while (!(ends[(uint8_t)*text] & end))
+        text++;
+    return text;
+}
+
+const char *llvm_take_name(const char **text, size_t *length)
 {
     const char *name = *text + (**text == '%' || **text == '@');
     bool is_quoted = *name == '"';
     name += is_quoted;
-    size_t length = strcspn(name, is_quoted ? "\"" : " ,():]\t");
-    *text = name + length + (is_quoted && name[length]);
+    const char *end = is_quoted ? strchrnul(name, '"') : skip_to(name, ENDS_NAME);
+    *length = end - name;
+    *text = end + (is_quoted && *end);
+    return name;
+}
+
+const char *llvm_copy_name(struct arena *arena, const char **text)
+{
+    size_t length;
+    const char *name = llvm_take_name(text, &length);
     const char *copy = arena_strndup(arena, name, length);
     return copy ? copy : "";
 }
 
-/* The first `stop` or `other_stop` outside brackets and quotes, a closing bracket without its
- * partner, or the end. */
-static const char *skip_until(const char *text, char stop, char other_stop)
+static const char *skip_nested(const char *text)
 {
     for (int depth = 0;; text++) {
-        while (*text >= 'a' && *text <= 'z')
-            text++;
-        switch (*text) {
+        switch (*(text = skip_to(text, ENDS_PLAIN_TEXT))) {
         case '\0':
         case '\t':
             return text;
@@ -35,27 +61,38 @@ static const char *skip_until(const char *text, char stop, char other_stop)
             text += strcspn(text + 1, "\"");
             text += text[1] != '\0';
             break;
+        case ' ':
+        case ',':
+            if (depth == 0)
+                return text;
+            break;
         case '(':
         case '[':
         case '{':
         case '<':
             depth++;
             break;
-        case ')':
-        case ']':
-        case '}':
-        case '>':
-            if (depth-- == 0)
-                return text;
-            break;
         default:
-            if (depth == 0 && (*text == stop || *text == other_stop))
+            if (depth-- == 0)
                 return text;
         }
     }
 }
 
-static bool is_word(const char *text, const char *word)
+/* The first space or comma outside brackets and quotes, a closing bracket without its partner, or
+ * the end. */
+static inline const char *word_end(const char *text)
+{
+    text = skip_to(text, ENDS_PLAIN_TEXT);
+    return *text == ' ' || *text == ',' ? text : skip_nested(text);
+}
+
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool is_word(const char *text, const char *word)
 {
     return *text == *word && text_starts_with(text, word) &&
            !isalnum((unsigned char)text[strlen(word)]);
@@ -69,9 +106,9 @@ static struct llvm_type pointer_type(const char *space)
     return (struct llvm_type){LLVM_POINTER, number == LLVM_LOCAL_SPACE ? 32 : 64, 1, number};
 }
 
-static struct llvm_type scalar_type(const char *text)
+static inline struct llvm_type scalar_type(const char *text)
 {
-    if (*text == 'i' && isdigit((unsigned char)text[1]))
+    if (*text == 'i' && is_digit(text[1]))
         return (struct llvm_type){LLVM_INTEGER, text_number(text + 1, NULL), 1, 0};
     if (is_word(text, "ptr"))
         return pointer_type(text + 3);
@@ -82,30 +119,21 @@ static struct llvm_type scalar_type(const char *text)
     return (struct llvm_type){bits ? LLVM_FLOAT : LLVM_OTHER_TYPE, bits, 1, 0};
 }
 
-static bool starts_type(const char *text)
+/* Such as `nsw` or `spir_func`. */
+static inline bool is_keyword(const char *text)
 {
-    return (*text && strchr("%<{[", *text)) || scalar_type(text).class != LLVM_OTHER_TYPE ||
-           is_word(text, "void") || is_word(text, "label");
+    return *text >= 'a' && *text <= 'z' && scalar_type(text).class == LLVM_OTHER_TYPE &&
+           !is_word(text, "void") && !is_word(text, "label");
 }
 
-static const char *skip_keywords(const char *text)
+/* `end` is that of the first word of `text`. */
+static inline struct llvm_type type_at(const char *text, const char *end)
 {
-    while (islower((unsigned char)*text) && !starts_type(text)) {
-        const char *end = skip_until(text, ' ', ',');
-        if (*end != ' ')
-            break;
-        text = end + 1;
-    }
-    return text;
-}
-
-struct llvm_type llvm_read_type(const char *text)
-{
-    text = skip_keywords(text);
-    const char *end = skip_until(text, ' ', ',');
+    while (*end == ' ' && is_keyword(text))
+        end = word_end(text = end + 1);
     const char *space = end;
     while (text_starts_with(end, " addrspace("))
-        end = skip_until((space = end) + 1, ' ', ',');
+        end = word_end((space = end) + 1);
     if (end > text && end[-1] == '*')
         return pointer_type(end - 1 > text && end[-2] == ')' ? space : "");
     if (text_starts_with(text, "{ i32, i32 }"))
@@ -117,6 +145,22 @@ struct llvm_type llvm_read_type(const char *text)
     struct llvm_type type = scalar_type(text_starts_with(element, " x ") ? element + 3 : "");
     type.count = count;
     return type;
+}
+
+struct llvm_type llvm_read_type(const char *text)
+{
+    return type_at(text, word_end(text));
+}
+
+static uint64_t integer_bits(const char *text)
+{
+    bool is_negative = *text == '-';
+    uint64_t bits = 0;
+    for (text += is_negative; is_digit(*text); text++)
+        if (__builtin_mul_overflow(bits, 10, &bits) ||
+            __builtin_add_overflow(bits, *text - '0', &bits))
+            return UINT64_MAX;
+    return is_negative ? -bits : bits;
 }
 
 /* Floats are printed in decimal, or as the bits of a double. */
@@ -139,15 +183,15 @@ static uint64_t float_bits(const char *text, uint16_t width)
     return width == 32 ? narrow.bits : wide.bits;
 }
 
-static void read_value(struct arena *arena, const char *text, struct llvm_operand *operand)
+static void read_value(const char *text, struct llvm_operand *operand)
 {
     if (*text == '%') {
         operand->kind = LLVM_VALUE;
-        operand->name = llvm_copy_name(arena, &text);
-    } else if (isdigit((unsigned char)*text) || *text == '-') {
+        operand->name = text;
+    } else if (is_digit(*text) || *text == '-') {
         operand->kind = LLVM_NUMBER;
         operand->bits = operand->type.class == LLVM_FLOAT ? float_bits(text, operand->type.bits)
-                                                          : strtoull(text, NULL, 10);
+                                                          : integer_bits(text);
     } else if (is_word(text, "true") || is_word(text, "false") || is_word(text, "null") ||
                is_word(text, "zeroinitializer")) {
         operand->kind = LLVM_NUMBER;
@@ -157,20 +201,20 @@ static void read_value(struct arena *arena, const char *text, struct llvm_operan
 
 void llvm_read_operands(struct arena *arena, const char *text, struct llvm_operands *operands)
 {
-    while (*text && !strchr("!)\t", *text) && !text_starts_with(text, "align ") &&
-           !text_starts_with(text, "metadata !")) {
-        const char *last = text, *end;
+    while (*text && *text != '!' && *text != ')' && *text != '\t' &&
+           !text_starts_with(text, "align ") && !text_starts_with(text, "metadata !")) {
+        const char *last = text, *first_end = word_end(text), *end = first_end;
         /* A cast's target type is no operand. */
-        while (*(end = skip_until(last, ' ', ',')) == ' ' && end[1] && !strchr("]\t", end[1]) &&
+        while (*end == ' ' && end[1] && end[1] != ']' && end[1] != '\t' &&
                !text_starts_with(end, " to "))
-            last = end + 1;
+            end = word_end(last = end + 1);
         if (last != text)
-            operands->type = llvm_read_type(text);
+            operands->type = type_at(text, first_end);
         struct llvm_operand *operand = ARRAY_PUSH(arena, &operands->list);
         if (!operand)
             return;
         operand->type = operands->type;
-        read_value(arena, last, operand);
+        read_value(last, operand);
         if (!text_starts_with(end, ", "))
             return;
         text = end + 2;

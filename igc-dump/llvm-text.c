@@ -4,7 +4,6 @@
 #include "igc-dump/llvm-text.h"
 
 #include <ctype.h>
-#include <search.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -17,7 +16,7 @@ enum {
 };
 
 /* A key's first character should be rare: libc finds a character much sooner than a text. */
-static uint32_t number_after(const char *text, const char *key)
+static inline uint32_t number_after(const char *text, const char *key)
 {
     while ((text = strchr(text, *key)) && !text_starts_with(text, key))
         text++;
@@ -92,6 +91,8 @@ struct llvm_function *llvm_find_function(const struct llvm_module *module, const
 
 static bool is_label(const char *line)
 {
+    if (*line == '%')
+        return false;
     const char *end = *line == '"' ? strchr(line + 1, '"') : line;
     return end && end[strcspn(end, ": ")] == ':';
 }
@@ -102,13 +103,20 @@ static bool continues_switch(const char *line)
     return *line == ']' || (*line == 'i' && isdigit((unsigned char)line[1]));
 }
 
+/* A slot in the hash table of a function's values and blocks; free while `data` is null. */
+struct named {
+    const char *name;
+    void *data;
+};
+
 struct parser {
     struct arena *arena;
     struct llvm_function *function;
     ARRAY(struct llvm_value) values;
     ARRAY(struct llvm_block) blocks;
     struct llvm_operands operands; /* of the last value */
-    struct hsearch_data names;
+    struct named *names;
+    size_t name_mask; /* the table's size, less one */
 };
 
 static struct llvm_value *add_value(struct parser *parser, enum llvm_opcode opcode)
@@ -133,7 +141,7 @@ static void read_arguments(struct parser *parser, const char *header)
     for (size_t i = 0; i < arguments.list.count; i++) {
         struct llvm_value *argument = add_value(parser, LLVM_ARGUMENT);
         if (argument && arguments.list.items[i].kind == LLVM_VALUE) {
-            argument->name = arguments.list.items[i].name;
+            argument->name = llvm_copy_name(parser->arena, &arguments.list.items[i].name);
             argument->type = arguments.list.items[i].type;
         }
     }
@@ -150,8 +158,10 @@ static void read_call(struct parser *parser, struct llvm_value *value, const cha
     value->detail = llvm_copy_name(parser->arena, &callee);
     llvm_read_operands(parser->arena, callee + (*callee == '('), &parser->operands);
     bool is_value = strcmp(value->detail, "llvm.dbg.value") == 0;
-    const char *expression = strstr(callee, ", metadata !DIExpression(");
-    if (!expression || !(is_value || strcmp(value->detail, "llvm.dbg.declare") == 0))
+    const char *expression = is_value || strcmp(value->detail, "llvm.dbg.declare") == 0
+                                 ? strstr(callee, ", metadata !DIExpression(")
+                                 : NULL;
+    if (!expression)
         return;
     value->opcode = is_value ? LLVM_DEBUG_VALUE : LLVM_DEBUG_DECLARE;
     /* A list of operands is not read, and stands for an unknown value. */
@@ -162,11 +172,16 @@ static void read_call(struct parser *parser, struct llvm_value *value, const cha
     value->detail = arena_strndup(parser->arena, expression, strcspn(expression, ")"));
 }
 
+static inline bool is_opcode(const char *word, const char *opcode)
+{
+    return text_starts_with(word, opcode) && !word[strlen(opcode)];
+}
+
 static void read_operation(struct parser *parser, struct llvm_value *value, const char *rest)
 {
     const char *word = value->word;
     value->type = llvm_read_type(rest);
-    if (strcmp(word, "phi") == 0) {
+    if (is_opcode(word, "phi")) {
         value->opcode = LLVM_PHI;
         for (const char *pair = rest; (pair = strstr(pair, "[ ")); pair++) {
             parser->operands.type = value->type;
@@ -178,18 +193,18 @@ static void read_operation(struct parser *parser, struct llvm_value *value, cons
     const char *target = parser->operands.list.count == 1 ? strstr(rest, " to ") : NULL;
     if (target) {
         value->type = llvm_read_type(target + strlen(" to "));
-    } else if (strcmp(word, "store") == 0) {
+    } else if (is_opcode(word, "store")) {
         value->opcode = LLVM_STORE;
     } else if (text_starts_with(word, "extract")) {
         value->type.count = 1;
-    } else if (text_ends_with(word, "cmp")) {
+    } else if (is_opcode(word, "icmp") || is_opcode(word, "fcmp")) {
         value->detail = arena_strndup(parser->arena, rest, strcspn(rest, " "));
         value->type = (struct llvm_type){LLVM_INTEGER, 1, value->type.count, 0};
-    } else if (strcmp(word, "select") == 0 && parser->operands.list.count > 1) {
+    } else if (is_opcode(word, "select") && parser->operands.list.count > 1) {
         value->type = parser->operands.list.items[1].type;
-    } else if (strcmp(word, "alloca") == 0) {
+    } else if (is_opcode(word, "alloca")) {
         value->type = (struct llvm_type){LLVM_POINTER, 64, 1, 0};
-    } else if (strcmp(word, "getelementptr") == 0) {
+    } else if (is_opcode(word, "getelementptr")) {
         value->detail = arena_strndup(parser->arena, rest, strcspn(rest, ","));
         value->type = (struct llvm_type){LLVM_POINTER, 64, 1, 0};
     }
@@ -203,7 +218,8 @@ static void read_instruction(struct parser *parser, const char *line)
     parser->operands = (struct llvm_operands){0};
     if (*line == '%') {
         value->name = llvm_copy_name(parser->arena, &line);
-        line += strspn(line, " =");
+        while (*line == ' ' || *line == '=')
+            line++;
     }
     if (text_starts_with(line, "tail "))
         line += strlen("tail ");
@@ -212,7 +228,7 @@ static void read_instruction(struct parser *parser, const char *line)
     if (parser->arena->failed)
         return;
     line += length + (line[length] == ' ');
-    if (strcmp(value->word, "call") == 0)
+    if (is_opcode(value->word, "call"))
         read_call(parser, value, line);
     else
         read_operation(parser, value, line);
@@ -249,11 +265,26 @@ static void read_line(struct parser *parser, const char *line)
     parser->blocks.items[parser->blocks.count - 1].end = parser->values.count;
 }
 
-static void *look_up(struct parser *parser, const char *name, void *data)
+static struct named *slot_of(const struct parser *parser, const char *name, size_t length)
 {
-    ENTRY *entry = NULL;
-    hsearch_r((ENTRY){(char *)name, data}, data ? ENTER : FIND, &entry, &parser->names);
-    return entry ? entry->data : NULL;
+    size_t hash = 0;
+    for (size_t i = 0; i < length; i++)
+        hash = hash * 33 + (uint8_t)name[i];
+    for (hash = hash * 2654435761U >> 8;; hash++) {
+        struct named *slot = &parser->names[hash & parser->name_mask];
+        size_t same = 0;
+        while (slot->data && same < length && slot->name[same] == name[same])
+            same++;
+        if (!slot->data || (same == length && !slot->name[length]))
+            return slot;
+    }
+}
+
+static void define(struct parser *parser, const char *name, void *data)
+{
+    struct named *slot = slot_of(parser, name, strlen(name));
+    if (!slot->data)
+        *slot = (struct named){name, data};
 }
 
 static void resolve_operands(struct parser *parser, struct llvm_value *value)
@@ -263,7 +294,9 @@ static void resolve_operands(struct parser *parser, struct llvm_value *value)
         struct llvm_operand *operand = &value->operands[i];
         if (operand->kind != LLVM_VALUE)
             continue;
-        void *found = look_up(parser, operand->name, NULL);
+        size_t length;
+        const char *name = llvm_take_name(&operand->name, &length);
+        void *found = slot_of(parser, name, length)->data;
         bool is_block = (uintptr_t)found - (uintptr_t)function->blocks <
                         function->block_count * sizeof *function->blocks;
         /* The first block may have no label. */
@@ -288,11 +321,11 @@ static bool resolve_names(struct parser *parser)
         struct llvm_block *block = &function->blocks[i];
         if (block->end <= block->begin)
             return false;
-        look_up(parser, block->name, block);
+        define(parser, block->name, block);
         for (uint32_t j = block->begin; j < block->end; j++) {
             function->values[j].block = block;
             if (*function->values[j].name)
-                look_up(parser, function->values[j].name, &function->values[j]);
+                define(parser, function->values[j].name, &function->values[j]);
         }
     }
     for (uint32_t i = 0; i < function->value_count; i++)
@@ -342,12 +375,20 @@ bool llvm_parse_function(struct llvm_function *function, struct arena *arena)
     function->value_count = parser.values.count;
     function->blocks = parser.blocks.items;
     function->block_count = parser.blocks.count;
-    if (arena->failed || !hcreate_r(2 * (parser.values.count + parser.blocks.count), &parser.names))
+    while (parser.name_mask <= 2 * (parser.values.count + parser.blocks.count))
+        parser.name_mask = 2 * parser.name_mask + 1;
+    if (arena->failed || !(parser.names = calloc(parser.name_mask + 1, sizeof *parser.names)))
         return false;
     if (resolve_names(&parser) && !arena->failed)
         rank_blocks(function, arena);
-    hdestroy_r(&parser.names);
+    free(parser.names);
     return function->order.count;
+}
+
+static bool has_opcode(const char *line, const char *word)
+{
+    const char *equals = *line == '%' ? strchr(line, '=') : NULL;
+    return text_starts_with(equals && equals[1] ? equals + 2 : line, word) || strstr(line, word);
 }
 
 bool llvm_take_indices(struct llvm_function *function, const struct llvm_function *numbered)
@@ -358,7 +399,7 @@ bool llvm_take_indices(struct llvm_function *function, const struct llvm_functio
         if (is_label(line))
             continue;
         if (!continues_switch(line) &&
-            (next == function->value_count || !strstr(line, function->values[next++].word)))
+            (next == function->value_count || !has_opcode(line, function->values[next++].word)))
             return false;
         if (next > function->argument_count)
             function->values[next - 1].visa_index = number_after(line, "; visa id: ");

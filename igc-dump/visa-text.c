@@ -46,9 +46,7 @@ static void read_instruction(struct parser *parser, char *line)
     if (!comment)
         return;
     uint32_t index = text_number(comment + strlen(mark), NULL);
-    size_t length = comment - line;
-    while (length && line[length - 1] == ' ')
-        length--;
+    size_t length = text_trim_end(line, comment) - line;
     if (count && index <= parser->visa->instructions.items[count - 1].index)
         return;
     ARRAY_APPEND(
@@ -62,32 +60,42 @@ static void read_instruction(struct parser *parser, char *line)
          .is_return = text_after_keyword(line, "fret") || text_after_keyword(line, "ret")});
 }
 
+/* The value of the next field that ends as `key` does, such as " type="; null if there is none. */
+static inline const char *find_field(const char *text, const char *key)
+{
+    size_t length = strlen(key);
+    for (const char *value = text; (value = strchr(value, '='));)
+        if ((size_t)(++value - text) >= length && memcmp(value - length, key, length) == 0)
+            return value;
+    return NULL;
+}
+
 /* `V0061 v_type=G type=d num_elts=2 align=qword alias=<V0042, 0>` */
 static void read_declaration(struct parser *parser, char *text)
 {
     struct visa_text *visa = parser->visa;
-    const char *type = strstr(text, " type="), *count = strstr(text, "num_elts=");
+    const char *type = find_field(text, " type=");
+    const char *count = type ? find_field(type, "num_elts=") : NULL;
     uint32_t number = *text == 'V' ? text_number(text + 1, NULL) : 0;
     uint32_t last =
         visa->variables.count ? visa->variables.items[visa->variables.count - 1].number : 0;
     if (!type || !count || number <= last)
         return;
-    type += strlen(" type=");
     enum isa_type element = type_take(&type);
     struct visa_variable variable = {.number = number,
                                      .root = number,
                                      .element_size = type_size(element),
                                      .is_float = type_is_float(element)};
-    variable.size = variable.element_size * text_number(count + strlen("num_elts="), NULL);
-    const char *alias = strstr(count, "alias=<");
+    variable.size = variable.element_size * text_number(count, NULL);
+    const char *alias = find_field(count, "alias=");
     const char *offset = alias ? strchr(alias, ',') : NULL;
     if (offset) {
-        const struct visa_variable *base = visa_text_variable(visa, alias + strlen("alias=<"));
+        const struct visa_variable *base = visa_text_variable(visa, alias + 1);
         variable.root = base ? base->root : 0;
         variable.root_offset =
             (base ? base->root_offset : 0) + text_number(text_skip_blanks(offset + 1), NULL);
         variable.is_frame_pointer =
-            base ? base->is_frame_pointer : text_starts_with(alias, "alias=<%fp,");
+            base ? base->is_frame_pointer : text_starts_with(alias, "<%fp,");
         parser->has_frame |= variable.is_frame_pointer;
     }
     ARRAY_APPEND(parser->arena, &visa->variables, variable);
@@ -105,8 +113,12 @@ static void read_input(struct parser *parser, const char *text)
 
 static void read_line(struct parser *parser, char *line)
 {
-    char *value = text_after_keyword(line, "LOC");
-    if (value) {
+    char *value;
+    if (*line >= 'a' || *line == '(') {
+        read_instruction(parser, line);
+    } else if ((value = text_after_keyword(line, ".decl"))) {
+        read_declaration(parser, value);
+    } else if ((value = text_after_keyword(line, "LOC"))) {
         parser->line = text_number(value, NULL);
     } else if (text_after_keyword(line, "FILE")) {
         parser->file = copy_quoted(parser->arena, line);
@@ -115,8 +127,6 @@ static void read_line(struct parser *parser, char *line)
         parser->visa->name = copy_quoted(parser->arena, line);
     } else if (text_after_keyword(line, ".function")) {
         parser->line = 0;
-    } else if ((value = text_after_keyword(line, ".decl"))) {
-        read_declaration(parser, value);
     } else if ((value = text_after_keyword(line, ".input"))) {
         read_input(parser, value);
     } else {
@@ -148,7 +158,10 @@ const struct visa_instruction *visa_text_find(const struct visa_text *visa, uint
 const struct visa_variable *visa_text_variable(const struct visa_text *visa, const char *text)
 {
     uint32_t number = *text == 'V' ? text_number(text + 1, NULL) : 0;
-    size_t at = ARRAY_SEEK(&visa->variables, number, number);
+    /* The numbers seldom have a gap. */
+    size_t at = visa->variables.count ? number - visa->variables.items[0].number : 0;
+    if (at >= visa->variables.count || visa->variables.items[at].number != number)
+        at = ARRAY_SEEK(&visa->variables, number, number);
     return at < visa->variables.count && visa->variables.items[at].number == number
                ? &visa->variables.items[at]
                : NULL;

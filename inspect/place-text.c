@@ -12,6 +12,17 @@ static bool is_register(const struct place *place)
            place->space == PLACE_ACCUMULATOR;
 }
 
+/* These are most of what `vars` prints, and printf is slow. */
+static void put_decimal(struct buffer *text, const char *prefix, uint64_t number)
+{
+    char digits[20], *end = digits + sizeof digits, *start = end;
+    do
+        *--start = (char)('0' + number % 10);
+    while (number /= 10);
+    buffer_puts(text, prefix);
+    buffer_append(text, start, end - start);
+}
+
 static void put_register(struct buffer *text, const struct model *model, const struct place *place,
                          uint64_t size)
 {
@@ -20,12 +31,12 @@ static void put_register(struct buffer *text, const struct model *model, const s
         reg += byte / model->grf_size;
         byte %= model->grf_size;
     }
-    buffer_puts(text, place->space == PLACE_ACCUMULATOR ? "acc" : "r");
+    put_decimal(text, place->space == PLACE_ACCUMULATOR ? "acc" : "r", reg);
     bool is_element = size == 1 || size == 2 || size == 4 || size == 8;
     if (byte == 0 || (is_element && byte % size == 0))
-        buffer_printf(text, "%" PRIu64 ".%" PRIu64, reg, byte ? byte / size : 0);
+        put_decimal(text, ".", byte ? byte / size : 0);
     else
-        buffer_printf(text, "%" PRIu64 "+%" PRIu64, reg, byte);
+        put_decimal(text, "+", byte);
 }
 
 static void put_addend(struct buffer *text, size_t start, int64_t number, bool is_stride)
@@ -184,8 +195,8 @@ void place_put_layout(struct buffer *text, const struct place_reader *reader)
     if (!place || !is_register(place))
         return;
     uint64_t size = stored_size(reader);
-    buffer_printf(text, ", %" PRIu64 " bits %s", 8 * size,
-                  place->stride ? "per lane" : "for all lanes");
+    put_decimal(text, ", ", 8 * size);
+    buffer_puts(text, place->stride ? " bits per lane" : " bits for all lanes");
     if (place->stride && (uint64_t)place->stride != size)
         buffer_printf(text, ", %" PRId64 " bytes apart", place->stride);
 }

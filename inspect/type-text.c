@@ -102,7 +102,8 @@ const struct model_type *type_put_part(struct buffer *text, const struct model_t
         const struct model_member *member = member_at(type, offset, size);
         uint64_t element_size = is_array && type->target ? type->target->size : 0;
         if (member) {
-            buffer_printf(text, ".%s", member->name);
+            buffer_puts(text, ".");
+            buffer_puts(text, member->name);
             offset -= (uint64_t)member->value;
             type = member->type;
         } else if (element_size && offset % element_size + size <= element_size) {

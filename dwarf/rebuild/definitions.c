@@ -315,7 +315,7 @@ void find_definitions(struct rebuild *rebuild, struct machine_function *function
     FOR_EACH (declared, &rebuild->sources->listing->declarations)
         if (*declared->name == 'V' && !declared->is_alias)
             APPEND(rebuild, &finder.declarations,
-                   {strtoul(declared->name + 1, NULL, 10),
+                   {text_number(declared->name + 1, NULL),
                     declared->reg * rebuild->grf_size + declared->byte});
     if (!finder.code.count || !finder.declarations.count)
         return;

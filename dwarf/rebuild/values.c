@@ -43,7 +43,8 @@ bool value_is(const struct llvm_value *value, const char *word)
 bool is_intrinsic(const struct llvm_value *value, const char *name)
 {
     static const char prefix[] = "llvm.genx.GenISA.";
-    return value && value->opcode == LLVM_CALL && text_starts_with(value->detail, prefix) &&
+    return value && value->opcode == LLVM_CALL &&
+           strncmp(value->detail, prefix, strlen(prefix)) == 0 &&
            text_starts_with(value->detail + strlen(prefix), name);
 }
 
