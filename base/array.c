@@ -48,21 +48,50 @@ static uint32_t key_at(const char *keys, size_t index, size_t item_size)
     return key;
 }
 
+struct sorter {
+    size_t item_size, key_offset;
+    char *spare; /* room for half the items */
+};
+
+/* A merge sort that costs little where the items are in order, as most from a dump nearly are. */
+static void merge_sort(const struct sorter *sorter, char *items, size_t count)
+{
+    size_t size = sorter->item_size, half = count / 2, first = half;
+    if (count < 2)
+        return;
+    merge_sort(sorter, items, half);
+    merge_sort(sorter, items + half * size, count - half);
+    const char *keys = items + sorter->key_offset, *spare_keys = sorter->spare + sorter->key_offset;
+    while (first && key_at(keys, first - 1, size) > key_at(keys, half, size))
+        first--;
+    if (first == half)
+        return;
+    memcpy(sorter->spare, items + first * size, (half - first) * size);
+    for (size_t left = 0, right = half, next = first; left < half - first; next++) {
+        bool takes_right =
+            right < count && key_at(keys, right, size) < key_at(spare_keys, left, size);
+        memcpy(items + next * size,
+               takes_right ? items + right++ * size : sorter->spare + left++ * size, size);
+    }
+}
+
 static int compare_keys(const void *left, const void *right, void *key_offset)
 {
     return COMPARE(key_at((const char *)left + *(size_t *)key_offset, 0, 0),
                    key_at((const char *)right + *(size_t *)key_offset, 0, 0));
 }
 
+/* Equal items keep their order, unless memory has run out. */
 void array_sort_by(void *items, size_t count, size_t item_size, size_t key_offset)
 {
-    /* Most of what is read from a dump is in order already. */
-    size_t sorted = 1;
-    while (sorted < count && key_at((char *)items + key_offset, sorted - 1, item_size) <=
-                                 key_at((char *)items + key_offset, sorted, item_size))
-        sorted++;
-    if (sorted < count)
+    if (count < 2)
+        return;
+    struct sorter sorter = {item_size, key_offset, malloc(count / 2 * item_size)};
+    if (sorter.spare)
+        merge_sort(&sorter, items, count);
+    else
         qsort_r(items, count, item_size, compare_keys, &key_offset);
+    free(sorter.spare);
 }
 
 /* The loop has no branch that depends on a key, since that would be mispredicted half the time. */

@@ -47,6 +47,7 @@ void inspect_parse(struct inspection *inspection, const struct inspect_syntax *s
             exit(command_hint_help(argv[0]));
     }
     inspection->search.wants_uncompiled = syntax->wants_uncompiled;
+    inspection->search.skims = syntax->skims;
     if (optind < argc)
         inspection->search.path = argv[optind++];
     if (argc - optind > syntax->operand_limit)

@@ -49,8 +49,8 @@ struct inspect_syntax {
      * value. */
     bool (*take_option)(void *context, int option, const char *value);
     void *context;
-    bool wants_uncompiled; /* as in the search */
-    int operand_limit;     /* after PATH; they are left at argv[optind] */
+    bool wants_uncompiled, skims; /* as in the search */
+    int operand_limit;            /* after PATH; they are left at argv[optind] */
 };
 
 /* Parses the arguments. Exits after --help and after bad usage. */

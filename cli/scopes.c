@@ -171,6 +171,7 @@ int command_scopes(int argc, char **argv)
 {
     static const struct option options[] = {
         INSPECT_OPTIONS, {"frames", no_argument, NULL, 'f'}, HIDE_LIBRARY_OPTION, {0}};
-    struct inspect_syntax syntax = {help, options, .short_options = INSPECT_SHORT_OPTIONS "fL"};
+    struct inspect_syntax syntax = {help, options, .short_options = INSPECT_SHORT_OPTIONS "fL",
+                                    .skims = true};
     return report_run(&syntax, argc, argv, show);
 }

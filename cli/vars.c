@@ -286,6 +286,7 @@ static bool show(struct report *report)
 int command_vars(int argc, char **argv)
 {
     static const struct option options[] = {INSPECT_OPTIONS, HIDE_LIBRARY_OPTION, {0}};
-    struct inspect_syntax syntax = {help, options, .short_options = INSPECT_SHORT_OPTIONS "L"};
+    struct inspect_syntax syntax = {help, options, .short_options = INSPECT_SHORT_OPTIONS "L",
+                                    .skims = true};
     return report_run(&syntax, argc, argv, show);
 }

@@ -52,6 +52,8 @@ static void find_reads(struct asm_effect *effect, const struct isa_instruction *
 static void find_spill(struct asm_effect *effect, const struct isa_instruction *instruction,
                        const char *comment, uint32_t grf_size)
 {
+    if (!strchr(comment, '['))
+        return;
     const char *frame = strstr(comment, " FP["),
                *slot = frame ? frame : strstr(comment, " offset[");
     bool is_spill = slot && strstr(comment, "spill");
@@ -93,7 +95,7 @@ static void find_destination(struct asm_effect *effect, const struct isa_instruc
     if (operand->file == ISA_ACCUMULATORS)
         effect->spoils_accumulators |=
             effect->destination.kind != ASM_REGISTER ||
-            (!effect->destination.is_float && strcmp(effect->mnemonic, "mul") == 0);
+            (!effect->destination.is_float && ASM_EFFECT_IS(effect, "mul"));
     if (!access.count || (operand->file == ISA_ACCUMULATORS && effect->spoils_accumulators))
         effect->destination.kind = ASM_NO_OPERAND;
     if (!access.is_per_channel)
@@ -125,7 +127,7 @@ struct asm_effect asm_effect_of(const struct asm_instruction *listed, uint32_t g
         effect.destination.size = effect.destination.stride =
             message_element_size(instruction.function.begin, listed->comment);
         find_spill(&effect, &instruction, listed->comment, grf_size);
-    } else if (strcmp(effect.mnemonic, "mov") == 0 && instruction.operand_count > 1 &&
+    } else if (ASM_EFFECT_IS(&effect, "mov") && instruction.operand_count > 1 &&
                effect.destination.size && !operands->saturate && !effect.is_predicated) {
         effect.source = summarise(&instruction, &operands[1], grf_size);
         effect.transfer = ASM_MOVE;

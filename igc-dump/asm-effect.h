@@ -51,6 +51,9 @@ struct asm_effect {
     const char *target; /* a label, ended by white space; null if there is none */
 };
 
+/* For a string literal. Unlike strcmp it needs no call. */
+#define ASM_EFFECT_IS(effect, literal) (memcmp((effect)->mnemonic, literal, sizeof(literal)) == 0)
+
 struct asm_effect asm_effect_of(const struct asm_instruction *listed, uint32_t grf_size);
 
 #endif

@@ -94,7 +94,9 @@ static bool is_label(const char *line)
     if (*line == '%')
         return false;
     const char *end = *line == '"' ? strchr(line + 1, '"') : line;
-    return end && end[strcspn(end, ": ")] == ':';
+    while (end && *end && *end != ':' && *end != ' ')
+        end++;
+    return end && *end == ':';
 }
 
 /* A `switch` has one line for each case, and one for the closing bracket. */
@@ -223,7 +225,9 @@ static void read_instruction(struct parser *parser, const char *line)
     }
     if (text_starts_with(line, "tail "))
         line += strlen("tail ");
-    size_t length = strcspn(line, " ,\t");
+    size_t length = 0;
+    while (line[length] && line[length] != ' ' && line[length] != ',' && line[length] != '\t')
+        length++;
     value->word = arena_strndup(parser->arena, line, length);
     if (parser->arena->failed)
         return;

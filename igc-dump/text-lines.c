@@ -8,7 +8,7 @@ char *text_next_line(char **rest)
         return NULL;
     char *end = strchrnul(line, '\n');
     *rest = *end ? end + 1 : NULL;
-    if (text_starts_with(line, byte_order_mark))
+    if (*line == *byte_order_mark && text_starts_with(line, byte_order_mark))
         line += strlen(byte_order_mark);
     line = text_skip_blanks(line);
     while (end > line && (end[-1] == ' ' || end[-1] == '\t' || end[-1] == '\r'))

@@ -122,7 +122,8 @@ static struct written_bytes *implicit_writes(struct clobbers *clobbers, uint32_t
 
 static uint32_t register_of(const struct clobbers *clobbers, int64_t address)
 {
-    int64_t reg = address < 0 ? 0 : address / clobbers->rebuild->grf_size;
+    /* The size is a power of two, and a division here shows in the time of `vars`. */
+    int64_t reg = address < 0 ? 0 : address >> __builtin_ctz(clobbers->rebuild->grf_size);
     return reg < REGISTER_LIMIT ? reg : REGISTER_LIMIT;
 }
 
@@ -176,8 +177,9 @@ static uint32_t lanes_implicit(const struct clobbers *clobbers, const struct res
         return 0;
     for (uint32_t rest = residence->lanes; rest; rest &= rest - 1) {
         uint32_t at = residence->address + __builtin_ctz(rest) * residence->stride;
-        if (at / grf_size < REGISTER_LIMIT &&
-            implicit->masks[at / grf_size] >> at % grf_size & ((1U << residence->size) - 1))
+        uint32_t reg = register_of(clobbers, at);
+        if (reg < REGISTER_LIMIT &&
+            implicit->masks[reg] >> (at & (grf_size - 1)) & ((1U << residence->size) - 1))
             lanes |= rest & -rest;
     }
     return lanes;

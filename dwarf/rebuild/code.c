@@ -82,22 +82,23 @@ static struct llvm_value *value_at(const struct machine_function *function, uint
     if (after == 0)
         return NULL;
     struct llvm_value *value = function->numbered.items[after - 1].value;
-    const struct visa_instruction *visa = visa_text_find(function->base->visa, visa_index);
-    bool is_past_label =
-        visa && visa->block_start >= value->visa_index && value->position + 1 == value->block->end;
+    const struct visa_instruction *visa = value->position + 1 == value->block->end
+                                              ? visa_text_find(function->base->visa, visa_index)
+                                              : NULL;
+    bool is_past_label = visa && visa->block_start >= value->visa_index;
     return is_past_label && after < function->numbered.count ? function->numbered.items[after].value
                                                              : value;
 }
 
 bool is_join(const struct instruction *instruction)
 {
-    return strcmp(instruction->effect.mnemonic, "join") == 0 ||
-           strcmp(instruction->effect.mnemonic, "endif") == 0;
+    return ASM_EFFECT_IS(&instruction->effect, "join") ||
+           ASM_EFFECT_IS(&instruction->effect, "endif");
 }
 
 bool is_else(const struct instruction *instruction)
 {
-    return strcmp(instruction->effect.mnemonic, "else") == 0;
+    return ASM_EFFECT_IS(&instruction->effect, "else");
 }
 
 /* Gives an IR position to the instructions that have no IR value. A branch that ends straight-line
@@ -133,13 +134,18 @@ static void map_to_ir(struct rebuild *rebuild, struct machine_function *function
         instruction->function = function;
         /* vISA's HWConformity expands a multiplication into a `mul` to the accumulator and a `mach`
          * or `macl`. The listing has the second under the next vISA index. */
-        if (i > function->code.begin && strcmp(instruction[-1].effect.mnemonic, "mul") == 0 &&
+        if (i > function->code.begin && ASM_EFFECT_IS(&instruction[-1].effect, "mul") &&
             instruction[-1].effect.destination.kind == ASM_NO_OPERAND &&
             text_starts_with(instruction->effect.mnemonic, "mac"))
             instruction->visa_index = instruction[-1].visa_index;
         if (instruction->visa_index == ASM_NO_INDEX || is_join(instruction) ||
-            is_else(instruction) || instruction->offset < rebuild->builder->payload_end ||
-            !(instruction->value = value_at(function, instruction->visa_index)))
+            is_else(instruction) || instruction->offset < rebuild->builder->payload_end)
+            continue;
+        bool is_same = i > function->code.begin && instruction[-1].value &&
+                       instruction[-1].visa_index == instruction->visa_index;
+        instruction->value =
+            is_same ? instruction[-1].value : value_at(function, instruction->visa_index);
+        if (!instruction->value)
             continue;
         /* IGC's CatchAllLineNumber pass puts this placeholder first in a function, and code that
          * vISA adds later gets its index. Past the prologue it says nothing of where that code

@@ -299,16 +299,10 @@ static void find_definition(struct finder *finder, const struct machine_function
                      end, may_end_in_copies, is_first);
 }
 
-static int compare_instructions(const void *left, const void *right)
-{
-    const struct indexed_instruction *a = left, *b = right;
-    return a->visa_index != b->visa_index ? COMPARE(a->visa_index, b->visa_index)
-                                          : COMPARE(a->instruction, b->instruction);
-}
-
 void find_definitions(struct rebuild *rebuild, struct machine_function *function)
 {
     struct finder finder = {.rebuild = rebuild, .visa = function->base->visa};
+    ARRAY_RESERVE(rebuild->scratch, &finder.code, function->code.end - function->code.begin);
     for (uint32_t i = function->code.begin; i < function->code.end; i++)
         if (rebuild->code[i].value)
             APPEND(rebuild, &finder.code, {rebuild->code[i].visa_index, &rebuild->code[i]});
@@ -319,7 +313,7 @@ void find_definitions(struct rebuild *rebuild, struct machine_function *function
                     declared->reg * rebuild->grf_size + declared->byte});
     if (!finder.code.count || !finder.declarations.count)
         return;
-    ARRAY_SORT(&finder.code, compare_instructions);
+    ARRAY_SORT_BY(&finder.code, visa_index);
     ARRAY_SORT_BY(&finder.declarations, number);
     for (size_t i = 0; i < function->numbered.count; i++)
         find_definition(&finder, function, i);

@@ -216,8 +216,12 @@ static void follow_call(struct tracker *tracker, const struct instruction *instr
 
 static bool reads(const struct asm_effect *effect, const struct residence *residence)
 {
+    /* One comparison tells that a read is not within the residence's extent. */
+    uint32_t before = residence->address - (2 * WORD_SIZE - 1);
+    uint32_t extent = 31 * residence->stride + residence->size + (2 * WORD_SIZE - 1);
     for (size_t i = 0; i < ASM_READ_LIMIT && effect->reads[i]; i++)
-        if (lanes_in(residence, (struct bytes){effect->reads[i], 0, 2 * WORD_SIZE, 1}))
+        if (effect->reads[i] - before < extent &&
+            lanes_in(residence, (struct bytes){effect->reads[i], 0, 2 * WORD_SIZE, 1}))
             return true;
     return false;
 }
