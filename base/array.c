@@ -24,28 +24,10 @@ bool array_reserve(struct arena *arena, void *items_address, size_t count, size_
     return true;
 }
 
-void *array_push(struct arena *arena, void *items_address, size_t *count, size_t *capacity,
-                 size_t item_size)
-{
-    if (*count >= *capacity &&
-        !array_reserve(arena, items_address, *count, capacity, *count ? *count * 2 : 4, item_size))
-        return NULL;
-    char *items;
-    memcpy(&items, items_address, sizeof items);
-    return memset(items + (*count)++ * item_size, 0, item_size);
-}
-
 void array_remove(void *items, size_t *count, size_t index, size_t item_size)
 {
     char *item = (char *)items + index * item_size;
     memmove(item, item + item_size, (--*count - index) * item_size);
-}
-
-static uint32_t key_at(const char *keys, size_t index, size_t item_size)
-{
-    uint32_t key;
-    memcpy(&key, keys + index * item_size, sizeof key);
-    return key;
 }
 
 struct sorter {
@@ -62,14 +44,14 @@ static void merge_sort(const struct sorter *sorter, char *items, size_t count)
     merge_sort(sorter, items, half);
     merge_sort(sorter, items + half * size, count - half);
     const char *keys = items + sorter->key_offset, *spare_keys = sorter->spare + sorter->key_offset;
-    while (first && key_at(keys, first - 1, size) > key_at(keys, half, size))
+    while (first && array_key(keys, first - 1, size) > array_key(keys, half, size))
         first--;
     if (first == half)
         return;
     memcpy(sorter->spare, items + first * size, (half - first) * size);
     for (size_t left = 0, right = half, next = first; left < half - first; next++) {
         bool takes_right =
-            right < count && key_at(keys, right, size) < key_at(spare_keys, left, size);
+            right < count && array_key(keys, right, size) < array_key(spare_keys, left, size);
         memcpy(items + next * size,
                takes_right ? items + right++ * size : sorter->spare + left++ * size, size);
     }
@@ -77,8 +59,8 @@ static void merge_sort(const struct sorter *sorter, char *items, size_t count)
 
 static int compare_keys(const void *left, const void *right, void *key_offset)
 {
-    return COMPARE(key_at((const char *)left + *(size_t *)key_offset, 0, 0),
-                   key_at((const char *)right + *(size_t *)key_offset, 0, 0));
+    return COMPARE(array_key((const char *)left + *(size_t *)key_offset, 0, 0),
+                   array_key((const char *)right + *(size_t *)key_offset, 0, 0));
 }
 
 /* Equal items keep their order, unless memory has run out. */
@@ -92,17 +74,4 @@ void array_sort_by(void *items, size_t count, size_t item_size, size_t key_offse
     else
         qsort_r(items, count, item_size, compare_keys, &key_offset);
     free(sorter.spare);
-}
-
-/* The loop has no branch that depends on a key, since that would be mispredicted half the time. */
-size_t array_seek(const void *items, size_t count, size_t item_size, size_t key_offset,
-                  uint32_t key)
-{
-    if (count == 0)
-        return 0;
-    const char *keys = (const char *)items + key_offset;
-    size_t low = 0;
-    for (size_t half; (half = count / 2); count -= half)
-        low = key_at(keys, low + half, item_size) < key ? low + half : low;
-    return low + (key_at(keys, low, item_size) < key);
 }

@@ -34,7 +34,8 @@
                                               &(array)->items, &(array)->count,                    \
                                               &(array)->capacity, sizeof *(array)->items))
 
-/* Makes room for `more` items at once, which saves moving them. It may fail unnoticed. */
+/* Makes room for `more` items at once, which saves moving them. The room is not zeroed, and this
+ * may fail unnoticed. */
 #define ARRAY_RESERVE(arena, array, more)                                                          \
     array_reserve(arena, &(array)->items, (array)->count, &(array)->capacity,                      \
                   (array)->count + (more), sizeof *(array)->items)
@@ -57,7 +58,7 @@
     ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare)       \
                     : (void)0)
 
-/* Puts an array in the order that ARRAY_SEEK needs. */
+/* Puts an array in the order that ARRAY_SEEK needs. Equal items keep their order. */
 #define ARRAY_SORT_BY(array, field)                                                                \
     array_sort_by((array)->items, (array)->count, sizeof *(array)->items,                          \
                   offsetof(__typeof__(*(array)->items), field))
@@ -73,20 +74,55 @@
 
 #define COUNT_OF(fixed_array) (sizeof(fixed_array) / sizeof((fixed_array)[0]))
 
-void *array_push(struct arena *arena, void *items_address, size_t *count, size_t *capacity,
-                 size_t item_size);
 bool array_reserve(struct arena *arena, void *items_address, size_t count, size_t *capacity,
                    size_t wanted, size_t item_size);
 void array_remove(void *items, size_t *count, size_t index, size_t item_size);
 void array_sort_by(void *items, size_t count, size_t item_size, size_t key_offset);
-size_t array_seek(const void *items, size_t count, size_t item_size, size_t key_offset,
-                  uint32_t key);
+
+/* These are inline so that the item's size is a constant in them. */
+static inline void *array_next_slot(struct arena *arena, void *items_address, size_t *count,
+                                    size_t *capacity, size_t item_size)
+{
+    if (*count >= *capacity &&
+        !array_reserve(arena, items_address, *count, capacity, *count ? *count * 2 : 4, item_size))
+        return NULL;
+    char *items;
+    memcpy(&items, items_address, sizeof items);
+    return items + (*count)++ * item_size;
+}
+
+static inline void *array_push(struct arena *arena, void *items_address, size_t *count,
+                               size_t *capacity, size_t item_size)
+{
+    void *slot = array_next_slot(arena, items_address, count, capacity, item_size);
+    return slot ? memset(slot, 0, item_size) : NULL;
+}
 
 static inline void *array_append(const void *item, struct arena *arena, void *items_address,
                                  size_t *count, size_t *capacity, size_t item_size)
 {
-    void *slot = array_push(arena, items_address, count, capacity, item_size);
+    void *slot = array_next_slot(arena, items_address, count, capacity, item_size);
     return slot ? memcpy(slot, item, item_size) : NULL;
+}
+
+static inline uint32_t array_key(const char *keys, size_t index, size_t item_size)
+{
+    uint32_t key;
+    memcpy(&key, keys + index * item_size, sizeof key);
+    return key;
+}
+
+/* The loop has no branch that depends on a key, since that would be mispredicted half the time. */
+static inline size_t array_seek(const void *items, size_t count, size_t item_size,
+                                size_t key_offset, uint32_t key)
+{
+    if (count == 0)
+        return 0;
+    const char *keys = (const char *)items + key_offset;
+    size_t low = 0;
+    for (size_t half; (half = count / 2); count -= half)
+        low = array_key(keys, low + half, item_size) < key ? low + half : low;
+    return low + (array_key(keys, low, item_size) < key);
 }
 
 #endif

@@ -20,6 +20,7 @@ struct preload {
     const struct dump_tree *tree;
     pthread_t threads[THREAD_LIMIT];
     size_t thread_count;
+    struct model_cache cache; /* the caller's */
 
     pthread_mutex_t lock; /* for all below */
     pthread_cond_t has_changed;
@@ -28,7 +29,7 @@ struct preload {
 };
 
 /* Call it with the lock held. */
-static void load_or_wait(struct preload *preload)
+static void load_or_wait(struct preload *preload, struct model_cache *cache)
 {
     if (preload->begun >= preload->end || preload->begun == preload->taken + WINDOW) {
         pthread_cond_wait(&preload->has_changed, &preload->lock);
@@ -37,7 +38,7 @@ static void load_or_wait(struct preload *preload)
     size_t index = preload->begun++;
     pthread_mutex_unlock(&preload->lock);
     struct error ignored;
-    struct model *model = model_load_variant(preload->tree->kernels.items[index], &ignored);
+    struct model *model = model_load_cached(preload->tree->kernels.items[index], cache, &ignored);
     pthread_mutex_lock(&preload->lock);
     preload->slots[index % WINDOW] = (struct slot){model, true};
     pthread_cond_broadcast(&preload->has_changed);
@@ -46,9 +47,10 @@ static void load_or_wait(struct preload *preload)
 static void *work(void *context)
 {
     struct preload *preload = context;
+    SCOPED(model_cache) cache = {0};
     pthread_mutex_lock(&preload->lock);
     while (preload->begun < preload->end)
-        load_or_wait(preload);
+        load_or_wait(preload, &cache);
     pthread_mutex_unlock(&preload->lock);
     return NULL;
 }
@@ -56,8 +58,7 @@ static void *work(void *context)
 struct preload *preload_start(const struct dump_tree *tree)
 {
     cpu_set_t cores;
-    if (tree->kernels.count < 2 || sched_getaffinity(0, sizeof cores, &cores) != 0 ||
-        CPU_COUNT(&cores) < 2)
+    if (tree->kernels.count < 2 || sched_getaffinity(0, sizeof cores, &cores) != 0)
         return NULL;
     struct preload *preload = malloc(sizeof *preload);
     if (!preload)
@@ -85,6 +86,7 @@ void preload_stop(struct preload *preload)
         pthread_join(preload->threads[i], NULL);
     for (size_t i = 0; i < WINDOW; i++)
         model_destroy(preload->slots[i].model);
+    model_cache_deinit(&preload->cache);
     free(preload);
 }
 
@@ -95,7 +97,7 @@ struct model *preload_next(struct preload *preload)
     pthread_mutex_lock(&preload->lock);
     struct slot *slot = &preload->slots[preload->taken % WINDOW];
     while (!slot->is_ready)
-        load_or_wait(preload);
+        load_or_wait(preload, &preload->cache);
     struct model *model = slot->model;
     *slot = (struct slot){0};
     preload->taken++;

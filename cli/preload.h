@@ -5,7 +5,7 @@
 #include "dwarf/model/model.h"
 #include "igc-dump/dump-tree.h"
 
-/* Null, which the other two accept, with one kernel, one core or no memory. A variant must not be
+/* Null, which the other two accept, with one kernel or no memory. A variant must not be
  * changed before preload_next has returned its model. */
 struct preload *preload_start(const struct dump_tree *tree);
 void preload_stop(struct preload *preload);

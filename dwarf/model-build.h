@@ -13,7 +13,24 @@ struct model *model_build(const struct model_sources *sources, struct error *err
  * path. */
 struct model *model_load_variant(const struct dump_variant *variant, struct error *error);
 
-/* The same for `code_size` bytes of code, in which shared functions may follow the kernel. */
+/* The IR of the module that was read last. It holds all the kernels of a program, so reading it
+ * again for each would take a time that grows with the square of their number. A zeroed one is
+ * empty, and each thread needs its own. */
+struct model_cache {
+    const char *path; /* null if it is empty */
+    struct buffer text;
+    struct llvm_module ir;
+    struct arena arena;
+};
+
+void model_cache_deinit(struct model_cache *cache);
+
+/* As model_load_variant, for one of many kernels. */
+struct model *model_load_cached(const struct dump_variant *variant, struct model_cache *cache,
+                                struct error *error);
+
+/* As model_load_variant, for `code_size` bytes of code, in which shared functions may follow the
+ * kernel. */
 struct model *model_load_with_shared(const struct dump_variant *variant, struct shared_code shared,
                                      uint32_t code_size, struct error *error);
 

@@ -18,6 +18,7 @@ struct loader {
     struct asm_text listing;
     struct buffer listing_text;
     ARRAY(struct visa_text) visa_texts;
+    struct model_cache *cache;
     struct llvm_module ir, numbered_ir;
     ARRAY(struct buffer) texts; /* that those point into */
     struct arena arena;
@@ -51,12 +52,13 @@ static bool parse_visa(struct loader *loader, struct buffer *text)
                      text->size);
 }
 
-static bool keep_module(struct loader *loader, struct buffer *text, struct llvm_module *module)
+static bool parse_numbered_ir(struct loader *loader, struct buffer *text)
 {
     const struct buffer *kept = ARRAY_APPEND(&loader->arena, &loader->texts, *text);
     if (!kept)
         return error_no_memory(loader->error);
     *text = (struct buffer){0};
+    struct llvm_module *module = &loader->numbered_ir;
     size_t known = module->functions.count;
     llvm_parse_module((char *)kept->data, &loader->arena, module);
     if (loader->arena.failed)
@@ -64,17 +66,46 @@ static bool keep_module(struct loader *loader, struct buffer *text, struct llvm_
     /* The files of a kernel's functions all go into one module. */
     struct llvm_module added = *module;
     added.functions.count -= known;
-    return llvm_check_whole(&added, kept->size, module == &loader->ir, loader->error);
+    return llvm_check_whole(&added, kept->size, false, loader->error);
 }
 
-static bool parse_ir(struct loader *loader, struct buffer *text)
+void model_cache_deinit(struct model_cache *cache)
 {
-    return keep_module(loader, text, &loader->ir);
+    buffer_deinit(&cache->text);
+    arena_deinit(&cache->arena);
+    *cache = (struct model_cache){0};
 }
 
-static bool parse_numbered_ir(struct loader *loader, struct buffer *text)
+static bool fill_cache(struct model_cache *cache, const struct dump_file *file, struct error *error)
 {
-    return keep_module(loader, text, &loader->numbered_ir);
+    model_cache_deinit(cache);
+    if (!dump_read(file, &cache->text, error))
+        return false;
+    llvm_parse_module((char *)cache->text.data, &cache->arena, &cache->ir);
+    const char *path = arena_strdup(&cache->arena, file->path);
+    if (cache->arena.failed)
+        return error_no_memory(error);
+    if (!llvm_check_whole(&cache->ir, cache->text.size, true, error))
+        return error_context(error, "%s", file->path);
+    cache->path = path;
+    return true;
+}
+
+/* Parsing a function's body fills in its record, so each model gets a copy of those. */
+static bool load_ir(struct loader *loader)
+{
+    const struct dump_file *file = &loader->variant->files[DUMP_CODEGEN_LL];
+    struct model_cache *cache = loader->cache;
+    if (!file->path)
+        return true;
+    if ((!cache->path || strcmp(cache->path, file->path) != 0) &&
+        !fill_cache(cache, file, loader->error))
+        return false;
+    loader->ir = cache->ir;
+    loader->ir.functions.items =
+        arena_copy(&loader->arena, cache->ir.functions.items,
+                   cache->ir.functions.count * sizeof *cache->ir.functions.items);
+    return loader->ir.functions.items || error_no_memory(loader->error);
 }
 
 static bool parse_spirv(struct loader *loader, struct buffer *bytes)
@@ -123,8 +154,7 @@ static bool load_files(struct loader *loader)
     loader->sources.numbered_ir = &loader->numbered_ir;
     return load_all(loader, DUMP_VISAASM, parse_visa) &&
            (loader->sources.keeps_claims || !loader->sources.listing ||
-            (load_all(loader, DUMP_VISA_LL, parse_numbered_ir) &&
-             load(loader, &variant->files[DUMP_CODEGEN_LL], parse_ir) &&
+            (load_all(loader, DUMP_VISA_LL, parse_numbered_ir) && load_ir(loader) &&
              load(loader, &variant->files[DUMP_SPIRV], parse_spirv)));
 }
 
@@ -155,10 +185,10 @@ static bool find_code_size(struct loader *loader)
 }
 
 /* `sources` has what the caller chooses; the files are added here. */
-static struct model *load_model(const struct dump_variant *variant, struct model_sources sources,
-                                struct error *error)
+static struct model *load_through(struct model_cache *cache, const struct dump_variant *variant,
+                                  struct model_sources sources, struct error *error)
 {
-    struct loader loader = {.variant = variant, .sources = sources, .error = error};
+    struct loader loader = {.variant = variant, .sources = sources, .cache = cache, .error = error};
     loader.sources.name = variant->name;
     loader.sources.variant = variant;
     struct model *model = NULL;
@@ -185,6 +215,19 @@ static struct model *load_model(const struct dump_variant *variant, struct model
         buffer_deinit(text);
     arena_deinit(&loader.arena);
     return model;
+}
+
+static struct model *load_model(const struct dump_variant *variant, struct model_sources sources,
+                                struct error *error)
+{
+    SCOPED(model_cache) cache = {0};
+    return load_through(&cache, variant, sources, error);
+}
+
+struct model *model_load_cached(const struct dump_variant *variant, struct model_cache *cache,
+                                struct error *error)
+{
+    return load_through(cache, variant, (struct model_sources){0}, error);
 }
 
 struct model *model_load_variant(const struct dump_variant *variant, struct error *error)

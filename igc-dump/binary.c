@@ -148,7 +148,9 @@ static bool skim_zebin(struct reader *reader, struct cursor file)
     zebin_read_device(&zebin);
     FOR_EACH (text, &zebin.elf.sections) {
         struct zeinfo_kernel info = {.name = debug_elf_kernel_name(text)};
-        if (ok && info.name && text->data && strcmp(info.name, DUMMY_KERNEL_NAME) != 0)
+        if (info.name && strcmp(info.name, DUMMY_KERNEL_NAME) == 0)
+            reader->binary->has_skipped_dummy = true;
+        else if (ok && info.name && text->data)
             add_zebin_kernel(reader, file, &zebin,
                              &(struct zebin_kernel){.info = &info, .text = text});
     }

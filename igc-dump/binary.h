@@ -29,6 +29,7 @@ struct binary {
     /* Set by the caller: leave a zebin's `.ze_info` unread, and so its kernels' resources unknown.
      */
     bool skims;
+    bool has_skipped_dummy; /* in a skim, which cannot tell whether that holds functions */
     enum binary_format format;
     ARRAY(struct binary_kernel) kernels; /* without IGC's dummy kernel */
 };

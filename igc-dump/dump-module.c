@@ -189,7 +189,10 @@ static bool has_listings(const struct dump_module *module, const struct binary *
         if (!is_listed)
             return false;
     }
-    return true;
+    bool has_dummy = false;
+    FOR_EACH (variant, &module->variants)
+        has_dummy |= shared_code_is(*variant) && (*variant)->files[DUMP_ASM].path;
+    return has_dummy || !binary->has_skipped_dummy;
 }
 
 static bool parse_binary(struct reader *reader, enum dump_kind kind, const struct buffer *bytes,

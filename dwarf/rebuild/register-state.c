@@ -69,13 +69,15 @@ void state_compact(struct register_state *state)
 
 void state_erase(struct register_state *state, struct bytes bytes)
 {
+    if (!bytes.count)
+        return;
     bool has_empty = false;
-    for (struct residence *residence = state->items, *end = residence + state->count;
-         bytes.count && residence < end; residence++) {
-        uint32_t lanes = lanes_in(residence, bytes);
-        if (lanes)
-            has_empty |= !(residence->lanes &= ~lanes);
-    }
+    int64_t end = (int64_t)bytes.address + (int64_t)(bytes.count - 1) * bytes.stride + bytes.size;
+    for (struct residence *residence = state->items, *last = residence + state->count;
+         residence < last; residence++)
+        if (residence->address < end &&
+            residence->address + 31 * residence->stride + residence->size > (int64_t)bytes.address)
+            has_empty |= !(residence->lanes &= ~lanes_among(residence, bytes, end));
     if (has_empty)
         state_compact(state);
 }

@@ -77,6 +77,26 @@ TEST(an_appended_item_may_come_from_the_array_itself)
     free(numbers.items);
 }
 
+TEST(sorting_is_stable_and_seeking_finds_the_first)
+{
+    for (uint32_t count = 0; count < 70; count++) {
+        ARRAY(struct { uint32_t order, key; }) pairs = {0};
+        for (uint32_t i = 0; i < count; i++)
+            ARRAY_APPEND(NULL, &pairs, {i, (i * i * 7 + count) % 11});
+        ARRAY_SORT_BY(&pairs, key);
+        for (uint32_t i = 1; i < count; i++)
+            assert_true(pairs.items[i - 1].key * count + pairs.items[i - 1].order <
+                        pairs.items[i].key * count + pairs.items[i].order);
+        for (uint32_t key = 0; key <= 11; key++) {
+            size_t smaller = 0;
+            FOR_EACH (pair, &pairs)
+                smaller += pair->key < key;
+            assert_int_equal(ARRAY_SEEK(&pairs, key, key), smaller);
+        }
+        free(pairs.items);
+    }
+}
+
 TEST(files_are_written_whole_and_errors_name_them)
 {
     struct error error;
@@ -110,6 +130,7 @@ int main(void)
         cmocka_unit_test(a_short_read_fails_where_it_began),
         cmocka_unit_test(arrays_keep_their_items_as_they_grow),
         cmocka_unit_test(an_appended_item_may_come_from_the_array_itself),
+        cmocka_unit_test(sorting_is_stable_and_seeking_finds_the_first),
         cmocka_unit_test(files_are_written_whole_and_errors_name_them),
         cmocka_unit_test(control_characters_are_shown_not_sent),
     };
