@@ -77,10 +77,14 @@ TEST(an_appended_item_may_come_from_the_array_itself)
     free(numbers.items);
 }
 
+struct pair {
+    uint32_t order, key;
+};
+
 TEST(sorting_is_stable_and_seeking_finds_the_first)
 {
     for (uint32_t count = 0; count < 70; count++) {
-        ARRAY(struct { uint32_t order, key; }) pairs = {0};
+        ARRAY(struct pair) pairs = {0};
         for (uint32_t i = 0; i < count; i++)
             ARRAY_APPEND(NULL, &pairs, {i, (i * i * 7 + count) % 11});
         ARRAY_SORT_BY(&pairs, key);
