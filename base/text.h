@@ -8,8 +8,18 @@
 #include <string.h>
 
 /* These run for each word of a dump, where a call into libc costs more than their work. */
-static inline bool text_starts_with(const char *text, const char *prefix)
+__attribute__((always_inline)) static inline bool text_starts_with(const char *text,
+                                                                   const char *prefix)
 {
+    /* Against a literal, this becomes one comparison with a constant for each character. */
+    if (__builtin_constant_p(strlen(prefix))) {
+        size_t length = strlen(prefix);
+#pragma GCC unroll 16
+        for (size_t i = 0; i < length; i++)
+            if (text[i] != prefix[i])
+                return false;
+        return true;
+    }
     while (*prefix && *text == *prefix)
         text++, prefix++;
     return !*prefix;
@@ -17,6 +27,9 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 
 static inline char *text_skip_blanks(const char *text)
 {
+    /* Listings pad their columns with runs of spaces. */
+    while (text[0] == ' ' && text[1] == ' ' && text[2] == ' ' && text[3] == ' ')
+        text += 4;
     while (*text == ' ' || *text == '\t')
         text++;
     return (char *)text;
@@ -24,7 +37,7 @@ static inline char *text_skip_blanks(const char *text)
 
 static inline char *text_word_end(const char *text)
 {
-    while (*text && *text != ' ' && *text != '\t')
+    while ((uint8_t)*text > ' ' || (*text && *text != ' ' && *text != '\t'))
         text++;
     return (char *)text;
 }
@@ -33,8 +46,10 @@ static inline char *text_word_end(const char *text)
 static inline uint32_t text_take_number(const char **text)
 {
     uint32_t number = 0;
-    while (**text >= '0' && **text <= '9')
-        number = 10 * number + (uint32_t)(*(*text)++ - '0');
+    const char *next = *text;
+    for (uint32_t digit; (digit = (uint32_t)(uint8_t)*next - '0') <= 9; next++)
+        number = 10 * number + digit;
+    *text = next;
     return number;
 }
 

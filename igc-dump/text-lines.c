@@ -8,10 +8,11 @@ char *text_next_line(char **rest)
         return NULL;
     char *end = strchrnul(line, '\n');
     *rest = *end ? end + 1 : NULL;
-    if (*line == *byte_order_mark && text_starts_with(line, byte_order_mark))
+    if (text_starts_with(line, byte_order_mark))
         line += strlen(byte_order_mark);
     line = text_skip_blanks(line);
-    while (end > line && (end[-1] == ' ' || end[-1] == '\t' || end[-1] == '\r'))
+    while (end > line && (uint8_t)end[-1] <= ' ' &&
+           (end[-1] == ' ' || end[-1] == '\t' || end[-1] == '\r'))
         end--;
     *end = '\0';
     return line;
