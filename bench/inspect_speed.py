@@ -55,7 +55,7 @@ def main() -> int:
         base = least(dwarfdump, small, options.runs)
         print(f"llvm-dwarfdump: {base.seconds:.2f} s ({base.cpu_seconds:.2f} s of CPU)", flush=True)
         is_met = True
-        for command, limit in (("list", 1), ("vars", 10)):
+        for command, limit in (("list", 1), ("vars", 5)):
             once = least([igcdbg, command, "."], small, options.runs)
             tenfold = least([igcdbg, command, "."], large, options.runs)
             ratio, growth = once.seconds / base.seconds, tenfold.seconds / once.seconds

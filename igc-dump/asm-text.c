@@ -208,8 +208,16 @@ bool asm_parse(char *text, size_t size, struct arena *arena, struct asm_text *li
     if (text && strlen(text) < size)
         return error_set(error, "offset %#zx: a NUL byte, in what should be text", strlen(text));
     struct parser parser = {.arena = arena, .listing = listing, .size = size};
+    const char *start = text, *escape = text ? strchr(text, '\x1b') : NULL;
     for (char *line; (line = text_next_line(&text));)
         read_line(&parser, line);
+    /* Colour codes would hide a comment's slashes or a `Compacted`, and so shift every offset. */
+    for (size_t i = 0; escape && i < listing->instructions.count; i++) {
+        const char *found = strchr(listing->instructions.items[i].text, '\x1b');
+        if (found)
+            return error_set(error, "offset %#zx: a terminal's control code, in an instruction",
+                             (size_t)(found - start));
+    }
     size_t count = listing->instructions.count, expected = listing->header.instruction_count;
     if (arena->failed)
         return error_no_memory(error);

@@ -111,6 +111,14 @@ def test_text_from_a_dump_stays_text(dump):
     assert names(listing) == ['t\x1b[2J"\ufffd\x9b']
 
 
+def test_listing_with_colour_codes_is_refused(dump):
+    listing = only(dump, "*_0001.asm")
+    listing.write_text(listing.read_text().replace("Compacted}", "Compacted}\x1b[0m", 1))
+    result = igcdbg("disasm", dump)
+    assert result.returncode == 2
+    assert "a terminal's control code, in an instruction" in result.stderr
+
+
 @pytest.mark.parametrize("kept", [0, 0.3, 0.7])
 @pytest.mark.parametrize(
     "pattern",
