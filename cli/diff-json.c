@@ -114,7 +114,8 @@ json_t *diff_json(const struct change *change, const char *const paths[2], bool 
                               json_line(line, is_verbose));
     /* clang-format off */
     json_t *row = json_pack("{so ss so ss so so sb sb so so so so so}",
-        "name", json_text(symbol_source_name(&arena, item->symbol)),
+        "name", json_text(item->summary ? item->summary->name
+                                        : symbol_source_name(&arena, item->symbol)),
         "kind", kinds[item->kind],
         "device", json_text(item->device),
         "status", status_of(change),

@@ -177,16 +177,15 @@ static bool has_code(const struct lister *lister, const char *module)
  * heading names. */
 static void place_renamed_ir(struct lister *lister)
 {
-    if (!has_code(lister, NULL))
-        return;
+    bool has_any = has_code(lister, NULL);
     FOR_EACH (entry, &lister->entries) {
         struct dump_name *name = &entry->name;
         if (name->is_from_igc || !(entry->original.is_from_igc || is_renamed_ir(name)) ||
-            (name->kind != DUMP_KIND_COUNT && has_code(lister, name->module)))
+            (has_any && name->kind != DUMP_KIND_COUNT && has_code(lister, name->module)))
             continue;
-        if (entry->original.is_from_igc && has_code(lister, entry->original.module))
+        if (entry->original.is_from_igc && (!has_any || has_code(lister, entry->original.module)))
             rename_as(lister, name, entry->original.plain);
-        else if (!entry->is_named && name->kind != DUMP_VISA_LL)
+        else if (has_any && !entry->is_named && name->kind != DUMP_VISA_LL)
             entry->left_out = "nothing shows which kernel's IR it is";
     }
 }

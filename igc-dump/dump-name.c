@@ -181,10 +181,11 @@ static void move_copy_mark(char *plain, struct arena *arena)
     char *stem = arena_printf(arena, "%.*s%s", (int)(start - plain), plain, end + 1);
     if (!stem || !cut_kind(stem, &(struct dump_name){0}) || strlen(stem) >= (size_t)(start - plain))
         return;
-    const char *moved = arena_printf(arena, "%s%.*s%.*s", stem, (int)(end + 1 - start), start,
-                                     (int)(start - plain - strlen(stem)), plain + strlen(stem));
+    const char *moved =
+        arena_printf(arena, "%s%.*s%.*s%s", stem, (int)(end + 1 - start), start,
+                     (int)(start - plain - strlen(stem)), plain + strlen(stem), end + 1);
     if (moved)
-        memcpy(plain, moved, strlen(moved));
+        memcpy(plain, moved, strlen(moved) + 1);
 }
 
 static bool has_known_suffix(const char *plain, struct arena *arena)

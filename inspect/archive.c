@@ -212,7 +212,8 @@ bool archive_unpack(const struct dump_search *search, struct error *error)
     for (char *slash; stat(path, &status) != 0; *slash = '\0')
         if (!(slash = strrchr(path, '/')))
             return true;
-    if (!S_ISREG(status.st_mode) || packed_is_folder(path) || !has_archive_magic(path))
+    if (!S_ISREG(status.st_mode) || packed_is_folder(path) ||
+        !(has_archive_magic(path) || dump_name_is_archive(path)))
         return true;
     uint64_t limit = SIZE_ALLOWANCE + GROWTH_LIMIT * (uint64_t)status.st_size;
     struct unpacker unpacker = {search, limit < SIZE_LIMIT ? limit : SIZE_LIMIT, .error = error};

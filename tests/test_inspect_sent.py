@@ -186,6 +186,13 @@ def test_freely_named_files_with_added_marks(folder, dump, tmp_path):
     assert rows("vars", tmp_path / "mine") == rows("vars", "-k", "top", folder / "dump")
 
 
+def test_renamed_ir_alone_names_its_kernels(dump, tmp_path):
+    (tmp_path / "alone").mkdir()
+    file = only(dump, "*_codegen.ll").rename(tmp_path / "alone/name (1).ll")
+    for path in file, file.parent:
+        assert sorted(row["name"] for row in rows("list", path)) == ["caller", "top"]
+
+
 def test_equal_copies_change_nothing(folder, dump):
     for file in list(dump.iterdir()):
         shutil.copyfile(file, dump / RENAMES["chrome"](file.name))
