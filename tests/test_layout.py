@@ -11,6 +11,7 @@ pytestmark = pytest.mark.smoke
 MODEL = {"isa", "igc-dump", "dwarf/model"}
 DWARF = MODEL | {"dwarf", "dwarf/read", "dwarf/write"}
 MACHINE = {"emulator", "runtime", "runtime/protocol"}
+CORE = {"debugger/core", "debugger/core/expression"}
 USES = {
     "base": set(),
     "isa": set(),
@@ -40,9 +41,10 @@ USES = {
     | {"driver/compiler/traps", "driver/host", "driver/source"},
     "driver/opencl": {"isa", "igc-dump", "runtime/protocol", "driver/client", "driver/compiler"},
     "debugger/core": MODEL | MACHINE | {"dwarf/language", "runtime/checks"},
+    "debugger/core/expression": MODEL | MACHINE | {"debugger/core"},
     "debugger/remote": DWARF | MACHINE | {"debugger/core"},
-    "debugger/gdb": DWARF | MACHINE | {"debugger/core", "debugger/remote"},
-    "debugger/oneapi": DWARF | MACHINE | {"debugger/core", "debugger/remote"},
+    "debugger/gdb": DWARF | MACHINE | CORE | {"debugger/remote"},
+    "debugger/oneapi": DWARF | MACHINE | CORE | {"debugger/remote"},
     "cli/script": set(),
 }
 USES["cli"] = {folder for folder in USES if not folder.startswith("driver")}

@@ -3,8 +3,6 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "debugger/core/storage.h"
-
 bool value_of_variable(const struct frame *frame, const struct model_variable *variable,
                        struct value *value)
 {
@@ -49,8 +47,8 @@ static bool copy_from(struct span span, void *bytes, size_t size)
     return span.bytes && size <= span.size && memcpy(bytes, span.bytes, size);
 }
 
-static struct storage storage_of_place(const struct frame *frame, const struct place *place,
-                                       uint64_t address)
+struct storage value_storage_of_place(const struct frame *frame, const struct place *place,
+                                      uint64_t address)
 {
     struct storage storage = {.thread = frame->lane.thread, .address = address};
     switch (place->space) {
@@ -80,35 +78,76 @@ static bool read_term(const struct frame *frame, const struct place *term, unsig
     return term->size <= sizeof *number && read_place(frame, term, lane, 0, number, term->size);
 }
 
-static bool read_place(const struct frame *frame, const struct place *place, unsigned lane,
-                       uint64_t skip, void *bytes, size_t size)
+static bool add_up(const struct frame *frame, const struct place *place, unsigned lane,
+                   uint64_t *sum)
 {
-    if (place->space == PLACE_CONSTANT)
-        return copy_from(span_in(place->bytes, place->size, skip), bytes, size);
-    uint64_t sum = (uint64_t)place->offset + (uint64_t)place->stride * lane;
+    *sum = (uint64_t)place->offset + (uint64_t)place->stride * lane;
     for (size_t i = 0; i < PLACE_MAX_TERMS && place->terms[i]; i++) {
         uint64_t term, factor = 1;
         if (!read_term(frame, place->terms[i], lane, &term) ||
             (i == 0 && place->factor && !read_term(frame, place->factor, lane, &factor)))
             return false;
-        sum += term * factor;
+        *sum += term * factor;
     }
+    return true;
+}
+
+static bool read_place(const struct frame *frame, const struct place *place, unsigned lane,
+                       uint64_t skip, void *bytes, size_t size)
+{
+    if (place->space == PLACE_CONSTANT)
+        return copy_from(span_in(place->bytes, place->size, skip), bytes, size);
+    uint64_t sum;
+    if (!add_up(frame, place, lane, &sum))
+        return false;
     if (place->space == PLACE_VALUE)
         return copy_from(span_in(&sum, sizeof sum, skip), bytes, size);
-    struct storage storage = storage_of_place(frame, place, sum + skip);
+    struct storage storage = value_storage_of_place(frame, place, sum + skip);
     return copy_from(storage_find(frame->execution, &storage), bytes, size);
 }
 
-static bool read_piece(const struct frame *frame, const struct piece *piece, uint64_t skip,
-                       void *bytes, size_t size)
+/* The bytes of a variable from one of them to the end of its piece, in one lane. */
+struct extent {
+    /* NULL if they are missing. */
+    const struct place *place;
+    /* As the place counts lanes. */
+    unsigned lane;
+    uint64_t skip, size;
+};
+
+static struct extent find_extent(const struct frame *frame, const struct model_location *location,
+                                 uint64_t skip)
 {
-    unsigned lane = frame->lane.index;
-    if (piece->upper && lane >= PLACE_HALF_LANES)
-        return read_place(frame, piece->upper, lane - PLACE_HALF_LANES, skip, bytes, size);
-    return piece->lower && read_place(frame, piece->lower, lane, skip, bytes, size);
+    for (size_t i = 0; location && i < location->piece_count; i++) {
+        const struct piece *piece = &location->pieces[i];
+        if (piece->size && skip >= piece->size) {
+            skip -= piece->size;
+            continue;
+        }
+        unsigned lane = frame->lane.index;
+        bool is_upper = piece->upper && lane >= PLACE_HALF_LANES;
+        return (struct extent){is_upper ? piece->upper : piece->lower,
+                               is_upper ? lane - PLACE_HALF_LANES : lane, skip,
+                               piece->size ? piece->size - skip : UINT64_MAX};
+    }
+    return (struct extent){0};
 }
 
-union number {
+static bool read_pieces(const struct frame *frame, const struct model_location *location,
+                        uint64_t skip, uint8_t *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        struct extent extent = find_extent(frame, location, skip + done);
+        size_t count = extent.size < size - done ? extent.size : size - done;
+        if (!extent.place ||
+            !read_place(frame, extent.place, extent.lane, extent.skip, bytes + done, count))
+            return false;
+        done += count;
+    }
+    return true;
+}
+
+union converted {
     uint64_t bits;
     float narrow;
     double wide;
@@ -122,12 +161,13 @@ static uint64_t extend(uint64_t bits, const struct model_type *type)
 }
 
 static bool read_converted(const struct value *value, const struct model_location *location,
-                           void *bytes)
+                           uint64_t skip, void *bytes, size_t size)
 {
-    const struct model_type *from = location->stored_type, *type = value->type;
-    union number number = {0};
+    const struct model_type *from = location->stored_type;
+    const struct model_type *type = model_strip_type(value->variable->type);
+    union converted number = {0};
     if (from->size == 0 || from->size > sizeof number ||
-        !read_piece(value->frame, location->pieces, 0, &number, from->size))
+        !read_pieces(value->frame, location, 0, (uint8_t *)&number, from->size))
         return false;
     number.bits = extend(number.bits, from);
     if (type->encoding == DW_ATE_float) {
@@ -140,30 +180,25 @@ static bool read_converted(const struct value *value, const struct model_locatio
         else
             number.wide = (double)real;
     }
-    return copy_from(span_in(&number, sizeof number, value->offset), bytes, type->size);
+    return copy_from(span_in(&number, sizeof number, value->offset + skip), bytes, size);
+}
+
+static const struct model_location *location_of(const struct value *value)
+{
+    return model_location_at(value->variable, value->frame->offset);
+}
+
+bool value_read_part(const struct value *value, uint64_t skip, void *bytes, size_t size)
+{
+    const struct model_location *location = location_of(value);
+    if (!location || location->stored_type)
+        return location && read_converted(value, location, skip, bytes, size);
+    return read_pieces(value->frame, location, value->offset + skip, bytes, size);
 }
 
 bool value_read(const struct value *value, void *bytes)
 {
-    const struct model_location *location =
-        model_location_at(value->variable, value->frame->offset);
-    if (!location || location->stored_type)
-        return location && read_converted(value, location, bytes);
-    uint64_t skip = value->offset, left = value->type->size;
-    for (size_t i = 0; i < location->piece_count && left; i++) {
-        const struct piece *piece = &location->pieces[i];
-        if (piece->size && skip >= piece->size) {
-            skip -= piece->size;
-            continue;
-        }
-        size_t size = piece->size && piece->size - skip < left ? piece->size - skip : left;
-        if (!read_piece(value->frame, piece, skip, (uint8_t *)bytes + value->type->size - left,
-                        size))
-            return false;
-        left -= size;
-        skip = 0;
-    }
-    return left == 0;
+    return value_read_part(value, 0, bytes, value->type->size);
 }
 
 bool value_read_integer(const struct value *value, int64_t *number)
@@ -175,4 +210,30 @@ bool value_read_integer(const struct value *value, int64_t *number)
         return false;
     *number = (int64_t)extend(bits, type);
     return true;
+}
+
+enum value_state value_state_of_part(const struct value *value, uint64_t skip, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        uint8_t byte;
+        if (value_read_part(value, skip + i, &byte, 1))
+            continue;
+        bool has_place =
+            find_extent(value->frame, location_of(value), value->offset + skip + i).place;
+        return has_place ? VALUE_UNREADABLE : VALUE_OPTIMIZED_OUT;
+    }
+    return VALUE_KNOWN;
+}
+
+size_t value_find_storage(const struct value *value, uint64_t skip, struct storage *storage)
+{
+    const struct model_location *location = location_of(value);
+    struct extent extent = find_extent(value->frame, location, value->offset + skip);
+    uint64_t address;
+    if (!extent.place || location->stored_type || extent.place->space == PLACE_CONSTANT ||
+        extent.place->space == PLACE_VALUE ||
+        !add_up(value->frame, extent.place, extent.lane, &address))
+        return 0;
+    *storage = value_storage_of_place(value->frame, extent.place, address + extent.skip);
+    return extent.size;
 }

@@ -3,6 +3,7 @@
 #define DEBUGGER_CORE_VALUE_H
 
 #include "debugger/core/frame.h"
+#include "debugger/core/storage.h"
 
 /* A variable, or a part of one. Nothing is read until it is asked for, so the known parts of a
  * partly known variable can be used. It is good as long as its frame. */
@@ -26,5 +27,25 @@ bool value_element(const struct value *whole, uint64_t index, struct value *part
 bool value_read(const struct value *value, void *bytes);
 /* The same for a value of an integer type. */
 bool value_read_integer(const struct value *value, int64_t *number);
+/* The same for `size` bytes, after its first `skip`. */
+bool value_read_part(const struct value *value, uint64_t skip, void *bytes, size_t size);
+
+enum value_state {
+    VALUE_KNOWN,
+    VALUE_OPTIMIZED_OUT,
+    /* Its location is in memory that does not exist. */
+    VALUE_UNREADABLE,
+};
+
+/* Why value_read_part fails, if it does. */
+enum value_state value_state_of_part(const struct value *value, uint64_t skip, size_t size);
+
+/* Finds where the byte after its first `skip` is kept, and gives how many of the variable's bytes
+ * lie together from there. 0 if it is not kept as it is read: a constant, say. */
+size_t value_find_storage(const struct value *value, uint64_t skip, struct storage *storage);
+
+/* What an address in the space of a place that has storage means in a frame. */
+struct storage value_storage_of_place(const struct frame *frame, const struct place *place,
+                                      uint64_t address);
 
 #endif

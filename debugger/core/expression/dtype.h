@@ -22,8 +22,7 @@ enum dtype {
     DTYPE_FLOAT64,
     DTYPE_COMPLEX64,
     DTYPE_COMPLEX128,
-    /* Python's own numbers, which take on the type of the other operand (NEP 50). Its int has 128
-     * bits here, and OverflowError beyond. */
+    /* Python's own numbers. Its int has 128 bits here, and OverflowError beyond. */
     DTYPE_PYTHON_BOOL,
     DTYPE_PYTHON_INT,
     DTYPE_PYTHON_FLOAT,
@@ -57,6 +56,11 @@ static inline bool dtype_is_integral(enum dtype dtype)
     return dtypes[dtype].kind <= KIND_INTEGER;
 }
 
+static inline bool dtype_is_complex(enum dtype dtype)
+{
+    return dtypes[dtype].kind == KIND_COMPLEX;
+}
+
 /* These three give DTYPE_NONE if there is no such type. The name is one of NumPy's. */
 enum dtype dtype_named(const char *name, size_t length);
 enum dtype dtype_find(enum dtype_kind kind, uint64_t size, bool is_signed);
@@ -68,7 +72,7 @@ enum dtype dtype_concrete(enum dtype dtype);
 enum dtype dtype_python(enum dtype dtype);
 /* The type of a complex number's parts; any other stays. */
 enum dtype dtype_real(enum dtype dtype);
-/* As np.result_type. */
+/* As np.promote_types. */
 enum dtype dtype_promote(enum dtype a, enum dtype b);
 /* C's usual arithmetic conversions, as GDB applies them. */
 enum dtype dtype_promote_in_c(enum dtype a, enum dtype b);

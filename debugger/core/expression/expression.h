@@ -14,16 +14,22 @@ enum {
     EXPRESSION_DEPTH_LIMIT = 200,
     /* In one array that has to be computed. A view of the program's memory has no limit. */
     EXPRESSION_ELEMENT_LIMIT = 1 << 26,
+    /* Elements visited in one evaluation or printing, which bounds its time and memory. */
+    EXPRESSION_EFFORT_LIMIT = 1 << 28,
 };
 
 /* Takes Python's grammar, mixed at will with C's, and `TARGET = VALUE`, `+=` and their kin. */
 struct expression *expression_parse(const char *text, struct error *error);
 /* Accepts NULL. */
 void expression_destroy(struct expression *expression);
+/* Lowers EXPRESSION_EFFORT_LIMIT for its evaluations. */
+void expression_limit_effort(struct expression *expression, int64_t effort);
 
 /* Whether the text is also an expression of GDB's C grammar, with no calls. */
 bool expression_is_c(const struct expression *expression);
 bool expression_assigns(const struct expression *expression);
+/* The names in it that can only be variables or constants of a frame; NULL past the last. */
+const char *expression_variable(const struct expression *expression, size_t index);
 
 enum meaning {
     MEANING_PYTHON,
@@ -57,11 +63,17 @@ uint32_t expression_test(struct expression *expression, const struct execution *
 
 /* Whether an error of these functions says that a name is not in scope. */
 bool expression_error_is_unknown_name(const struct error *error);
+/* Whether it says that the text is C which only GDB can evaluate, such as `&x` or `x++`. */
+bool expression_error_is_left_to_gdb(const struct error *error);
 
 /* Appends what Python's print would show, with commas in arrays and no final newline. Further lines
  * are indented for a prefix of `indent` columns. If a read fails, nothing is appended. */
 bool object_print(const struct object *object, unsigned indent, struct buffer *text,
                   struct error *error);
+
+/* Appends a line `name = VALUE` for each parameter and local in scope, in the order of the source;
+ * `name = <why not>` for one that has no value. */
+void frame_print_locals(const struct frame *frame, struct buffer *text);
 
 /* As Python's bool(). */
 bool object_truth(const struct object *object, bool *truth, struct error *error);
@@ -82,6 +94,8 @@ struct object_description {
     /* A scalar has rank 0. The strides mean something only in memory. */
     struct array_layout layout;
     int64_t element_count;
+    /* To C it is a struct: a whole Numba array. */
+    bool is_struct;
     /* It is a part of the program's memory, and its first element is at `pointer` (see
      * storage_of_pointer), which is `storage`. */
     bool is_in_memory;
@@ -93,6 +107,9 @@ struct object_description object_describe(const struct object *object);
 
 /* Appends the elements of a scalar or an array, in C order. */
 bool object_pack(const struct object *object, struct buffer *bytes, struct error *error);
+/* The same, each converted as by astype. */
+bool object_pack_as(const struct object *object, enum dtype dtype, struct buffer *bytes,
+                    struct error *error);
 
 /* The array of that shape, in C order, that starts where a pointer or an array does. */
 const struct object *object_with_shape(const struct object *start, const int64_t *shape,

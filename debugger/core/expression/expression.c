@@ -1,0 +1,161 @@
+#include "debugger/core/expression/expression.h"
+
+#include "base/array.h"
+#include "base/text.h"
+#include "debugger/core/expression/arithmetic.h"
+#include "debugger/core/expression/assign.h"
+#include "debugger/core/expression/c-check.h"
+#include "debugger/core/expression/evaluate.h"
+#include "debugger/core/expression/names.h"
+
+struct expression {
+    struct arena arena;
+    /* By grammar; NULL if the text is not of it. */
+    const struct node *trees[2];
+    ARRAY(const char *) variables;
+    int64_t effort;
+};
+
+static bool is_query(const struct node *callee)
+{
+    return callee->kind == NODE_ATTRIBUTE &&
+           (query_named(callee->text, true, &(struct query){0}, &(bool){0}) ||
+            strcmp(callee->text, "get_group") == 0);
+}
+
+static void collect_variables(struct expression *expression, const struct node *node)
+{
+    if (node->kind == NODE_NAME && !name_is_builtin(node->text))
+        ARRAY_APPEND(&expression->arena, &expression->variables, node->text);
+    bool skips_first = node->kind == NODE_CALL &&
+                       (node->children[0]->kind == NODE_NAME || is_query(node->children[0]));
+    for (size_t i = skips_first; i < node->count; i++)
+        collect_variables(expression, node->kind == NODE_CHAIN && i ? node->children[i]->children[1]
+                                                                    : node->children[i]);
+}
+
+static const struct node *any_tree(const struct expression *expression)
+{
+    return expression->trees[expression->trees[GRAMMAR_PYTHON] ? GRAMMAR_PYTHON : GRAMMAR_C];
+}
+
+static bool parse(struct expression *expression, const char *text, struct error *error)
+{
+    if (strlen(text) > EXPRESSION_LENGTH_LIMIT)
+        return error_set(error, "SyntaxError: the expression is longer than %d bytes",
+                         EXPRESSION_LENGTH_LIMIT);
+    /* Python's comes last, so that the error is its own. */
+    expression->trees[GRAMMAR_C] = syntax_parse(text, GRAMMAR_C, &expression->arena, error);
+    expression->trees[GRAMMAR_PYTHON] =
+        syntax_parse(text, GRAMMAR_PYTHON, &expression->arena, error);
+    if (!any_tree(expression))
+        return false;
+    collect_variables(expression, any_tree(expression));
+    expression->effort = EXPRESSION_EFFORT_LIMIT;
+    return !expression->arena.failed || error_no_memory(error);
+}
+
+struct expression *expression_parse(const char *text, struct error *error)
+{
+    struct expression *expression = calloc(1, sizeof *expression);
+    if (expression ? parse(expression, text, error) : error_no_memory(error))
+        return expression;
+    expression_destroy(expression);
+    return NULL;
+}
+
+void expression_destroy(struct expression *expression)
+{
+    if (!expression)
+        return;
+    arena_deinit(&expression->arena);
+    free(expression);
+}
+
+void expression_limit_effort(struct expression *expression, int64_t effort)
+{
+    expression->effort = effort;
+}
+
+bool expression_is_c(const struct expression *expression)
+{
+    return expression->trees[GRAMMAR_C];
+}
+
+bool expression_assigns(const struct expression *expression)
+{
+    return any_tree(expression)->kind == NODE_ASSIGN || any_tree(expression)->kind == NODE_AUGMENT;
+}
+
+const char *expression_variable(const struct expression *expression, size_t index)
+{
+    return index < expression->variables.count ? expression->variables.items[index] : NULL;
+}
+
+bool expression_has_c_meaning(struct expression *expression, const struct frame *frame)
+{
+    return expression_is_c(expression) &&
+           (!expression->trees[GRAMMAR_PYTHON] || c_check(expression->trees[GRAMMAR_C], frame));
+}
+
+static bool means_c(struct expression *expression, const struct frame *frame, enum meaning meaning)
+{
+    return meaning == MEANING_C_FIRST ? expression_has_c_meaning(expression, frame)
+                                      : !expression->trees[GRAMMAR_PYTHON];
+}
+
+const struct object *expression_evaluate(struct expression *expression, const struct frame *frame,
+                                         enum meaning meaning, struct arena *arena,
+                                         struct error *error)
+{
+    struct evaluation evaluation = {frame, arena, error, means_c(expression, frame, meaning),
+                                    .effort = expression->effort};
+    return evaluate(&evaluation, expression->trees[evaluation.is_c ? GRAMMAR_C : GRAMMAR_PYTHON]);
+}
+
+bool expression_assign(struct expression *expression, const struct frame *frame,
+                       struct debugger *debugger, struct error *error)
+{
+    SCOPED(arena) arena = {0};
+    struct evaluation evaluation = {frame, &arena, error, .effort = expression->effort};
+    if (!expression->trees[GRAMMAR_PYTHON])
+        return error_set(error, LEFT_TO_GDB "this assignment");
+    if (!expression_assigns(expression))
+        return error_set(error, "SyntaxError: this is no assignment");
+    return assign(&evaluation, expression->trees[GRAMMAR_PYTHON], debugger);
+}
+
+uint32_t expression_test(struct expression *expression, const struct execution *execution,
+                         unsigned thread, uint32_t lanes, uint32_t *failed, struct error *error)
+{
+    uint32_t holding = 0;
+    *failed = 0;
+    for (uint32_t left = lanes; left; left &= left - 1) {
+        SCOPED(arena) arena = {0};
+        struct lane lane = {thread, (unsigned)__builtin_ctz(left)};
+        struct frame frame;
+        struct error later;
+        bool truth;
+        frame_find(execution, lane, 0, &frame);
+        struct evaluation evaluation = {&frame, &arena, *failed ? &later : error,
+                                        expression_has_c_meaning(expression, &frame),
+                                        .effort = expression->effort};
+        if (!evaluate_truth(&evaluation,
+                            expression->trees[evaluation.is_c ? GRAMMAR_C : GRAMMAR_PYTHON],
+                            &truth))
+            *failed |= lane_bit(lane);
+        else if (truth)
+            holding |= lane_bit(lane);
+    }
+    return holding;
+}
+
+bool expression_error_is_unknown_name(const struct error *error)
+{
+    return text_starts_with(error->message, "NameError:");
+}
+
+bool expression_error_is_left_to_gdb(const struct error *error)
+{
+    return text_starts_with(error->message, LEFT_TO_GDB);
+}
