@@ -39,6 +39,7 @@ libmodel_a_SOURCES = \
 	dwarf/rebuild/induction.c \
 	dwarf/rebuild/instances.c \
 	dwarf/rebuild/iterator-slots.c \
+	dwarf/rebuild/kept-lines.c dwarf/rebuild/kept-variables.c dwarf/rebuild/kept.h \
 	dwarf/rebuild/lines.c dwarf/rebuild/lines.h \
 	dwarf/rebuild/locations.c dwarf/rebuild/locations.h \
 	dwarf/rebuild/loops.c dwarf/rebuild/loops.h \

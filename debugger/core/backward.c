@@ -38,10 +38,11 @@ static bool ends_step(struct search *search)
         return true;
     struct source_position before = search->previous;
     struct source_position now = stepping_position(search->execution, lane);
-    if (now.frame.line == 0)
+    if (now.frame.line == 0 || (now.is_not_stmt && now.depth == before.depth))
         return false;
     search->previous = now;
-    return now.depth >= before.depth && !stepping_is_same_position(&before, &now);
+    return now.depth >= before.depth && !now.is_not_stmt &&
+           !stepping_is_same_position(&before, &now);
 }
 
 static void scan_slice(struct search *search, struct slice slice)

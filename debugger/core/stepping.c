@@ -5,8 +5,10 @@
 struct source_position stepping_position(const struct execution *execution, struct lane lane)
 {
     struct source_position position = {0};
-    model_frames_at(execution->model, execution_lane_offset(execution, lane, &position.depth),
-                    &position.frame, 1);
+    uint32_t offset = execution_lane_offset(execution, lane, &position.depth);
+    model_frames_at(execution->model, offset, &position.frame, 1);
+    const struct model_line *row = model_line_at(execution->model, offset);
+    position.is_not_stmt = row && row->is_not_stmt;
     /* A helper that Numba has inlined may have its caller's line. */
     const struct model_scope *function = position.frame.scope;
     while (function && function->kind == MODEL_SCOPE_BLOCK)
@@ -39,6 +41,9 @@ bool step_is_over(const struct step *step, const struct execution *execution, st
     if (step->kind == STEP_INSTRUCTION)
         return true;
     struct source_position now = stepping_position(execution, lane);
+    /* GDB must see a call begin or end, since `next` and `finish` depend on it. */
+    if (now.is_not_stmt && now.depth == start->depth && now.frame.scope == start->frame.scope)
+        return false;
     return now.frame.line != 0 &&
            (step->kind == STEP_TO_SOURCE || !stepping_is_same_position(start, &now));
 }

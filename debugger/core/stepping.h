@@ -8,6 +8,8 @@
 struct source_position {
     unsigned depth;
     struct model_frame frame;
+    /* The code only lies near that line, so no step should end in it. */
+    bool is_not_stmt;
 };
 
 /* Its line is 0 where the code has none, and in the files of a library such as numba-dpex. */

@@ -26,7 +26,7 @@ static bool needs_tracking(const struct model_variable *variable,
             return false;
     const struct model_location *first = variable->locations;
     enum place_space space = first->pieces->lower->space;
-    bool is_in_memory = first->piece_count == 1 && !first->stored_type &&
+    bool is_in_memory = first->piece_count == 1 && !first->stored_type && !first->guard &&
                         (space == PLACE_GLOBAL || space == PLACE_SCRATCH || space == PLACE_LOCAL);
     return !is_in_memory || variable->location_count > 1 ||
            first->range.begin > function->prologue_end ||

@@ -183,9 +183,19 @@ static bool read_converted(const struct value *value, const struct model_locatio
     return copy_from(span_in(&number, sizeof number, value->offset + skip), bytes, size);
 }
 
+/* A guard that cannot be read hides its variable. */
+static uint8_t read_guard(const struct frame *frame, const struct model_location *location)
+{
+    const struct model_location guard = {.pieces = location->guard, .piece_count = 1};
+    uint8_t held = MODEL_GUARD_ASSIGNED;
+    return !location->guard || read_pieces(frame, &guard, 0, &held, 1) ? held : MODEL_GUARD_HIDDEN;
+}
+
 static const struct model_location *location_of(const struct value *value)
 {
-    return model_location_at(value->variable, value->frame->offset);
+    const struct model_location *location =
+        model_location_at(value->variable, value->frame->offset);
+    return location && read_guard(value->frame, location) == MODEL_GUARD_ASSIGNED ? location : NULL;
 }
 
 bool value_read_part(const struct value *value, uint64_t skip, void *bytes, size_t size)
@@ -194,6 +204,14 @@ bool value_read_part(const struct value *value, uint64_t skip, void *bytes, size
     if (!location || location->stored_type)
         return location && read_converted(value, location, skip, bytes, size);
     return read_pieces(value->frame, location, value->offset + skip, bytes, size);
+}
+
+bool value_is_unassigned(const struct value *value)
+{
+    const struct model_location *location =
+        model_location_at(value->variable, value->frame->offset);
+    return location ? read_guard(value->frame, location) == MODEL_GUARD_UNASSIGNED
+                    : value->variable->is_complete;
 }
 
 bool value_read(const struct value *value, void *bytes)

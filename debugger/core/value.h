@@ -25,7 +25,9 @@ bool value_element(const struct value *whole, uint64_t index, struct value *part
 
 /* Fills as many bytes as its type has. False unless all of them are known here. */
 bool value_read(const struct value *value, void *bytes);
-/* The same for a value of an integer type. */
+/* Whether it cannot be read because this work item has not yet assigned its variable. */
+bool value_is_unassigned(const struct value *value);
+/* As value_read, for a value of an integer type. */
 bool value_read_integer(const struct value *value, int64_t *number);
 /* The same for `size` bytes, after its first `skip`. */
 bool value_read_part(const struct value *value, uint64_t skip, void *bytes, size_t size);

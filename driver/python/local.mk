@@ -1,6 +1,16 @@
 # The Python package, which goes in a folder `python` beside the device library.
 python_files = \
 	driver/python/sitecustomize.py \
+	driver/python/_igcdbg/numba/__init__.py \
+	driver/python/_igcdbg/numba/describing.py \
+	driver/python/_igcdbg/numba/homes.py \
+	driver/python/_igcdbg/numba/line_events.py \
+	driver/python/_igcdbg/numba/lowering.py \
+	driver/python/_igcdbg/numba/parfors.py \
+	driver/python/_igcdbg/numba/patches.py \
+	driver/python/_igcdbg/numba/reading.py \
+	driver/python/_igcdbg/numba/speed.py \
+	driver/python/_igcdbg/numba/statements.py \
 	driver/python/_igcdbg/__init__.py \
 	driver/python/_igcdbg/hooks.py \
 	driver/python/_igcdbg/opened.py

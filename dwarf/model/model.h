@@ -45,6 +45,9 @@ struct model_line {
     /* DWARF's is_stmt, negated: the code only lies near that line, so a debugger should not stop
      * in it. */
     bool is_not_stmt;
+    /* Python's tracer would report the line here. A line may have several such rows, and a
+     * breakpoint on it belongs on each. */
+    bool is_event;
 };
 
 enum model_type_kind {
@@ -83,6 +86,13 @@ struct model_type {
     struct model_type *next;
 };
 
+/* What the byte of a guard says of its variable. */
+enum model_guard {
+    MODEL_GUARD_UNASSIGNED,
+    MODEL_GUARD_ASSIGNED,
+    MODEL_GUARD_HIDDEN, /* it has a value that its type cannot show */
+};
+
 struct model_location {
     struct model_range range;
     const struct piece *pieces;
@@ -90,6 +100,17 @@ struct model_location {
     enum evidence evidence;
     /* If set, the one piece holds a number of this base type, to be converted to the variable's. */
     const struct model_type *stored_type;
+    /* If set, the location holds only while this byte of memory is MODEL_GUARD_ASSIGNED. */
+    const struct piece *guard;
+};
+
+#define MODEL_RETURN_VALUE "__return__"
+
+/* Only a local, which may be a parameter, is listed with a frame. */
+enum model_role {
+    MODEL_ROLE_LOCAL,
+    MODEL_ROLE_CONSTANT,     /* a number of the module, in one PLACE_CONSTANT */
+    MODEL_ROLE_RETURN_VALUE, /* it is called MODEL_RETURN_VALUE */
 };
 
 struct model_variable {
@@ -102,6 +123,8 @@ struct model_variable {
     size_t location_count;
     const char *reason; /* why there is no location; null if there is one */
     struct model_variable *next;
+    enum model_role role;
+    bool is_complete; /* wherever it has no location, it has not been assigned */
 };
 
 enum model_scope_kind {

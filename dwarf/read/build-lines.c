@@ -39,7 +39,7 @@ static void collect_dwarf_rows(struct builder *builder, struct rows *rows)
         FOR_EACH (source, &unit->lines) {
             struct model_line line = {builder_offset(builder, source->address),
                                       builder_unit_file(builder, unit, source->file), source->line,
-                                      source->column, false};
+                                      source->column, .is_not_stmt = false};
             if (!source->is_sequence_end)
                 add_row(builder, rows, line, source->is_prologue_end);
         }
@@ -56,7 +56,7 @@ static void collect_listing_rows(struct builder *builder, struct rows *rows)
             (last && last->line == next->line && last->file == next->file))
             continue;
         struct model_line line = {next->offset, builder_file(builder, next->file), next->line, 0,
-                                  false};
+                                  .is_not_stmt = false};
         add_row(builder, rows, line, false);
         last = next;
     }
@@ -76,7 +76,7 @@ static void collect_visa_rows(struct builder *builder, const struct function *fu
         if (instruction && instruction->line)
             add_row(builder, rows,
                     (struct model_line){offset, builder_file(builder, instruction->file),
-                                        instruction->line, 0, false},
+                                        instruction->line, 0, .is_not_stmt = false},
                     false);
     }
 }
@@ -116,7 +116,8 @@ static void add_function_rows(struct builder *builder, struct table *table,
     scope->prologue_end = count ? find_prologue_end(rows, count, lost_flag) : function->range.begin;
     if (count && scope->file && scope->line)
         append(builder, table,
-               (struct model_line){function->range.begin, scope->file, scope->line, 0, false});
+               (struct model_line){function->range.begin, scope->file, scope->line, 0,
+                                   .is_not_stmt = false});
     for (size_t i = 0; i < count; i++)
         append(builder, table, rows[i].line);
     if (count)

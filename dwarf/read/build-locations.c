@@ -82,7 +82,7 @@ static void keep(struct claims *claims, struct model_range range, const struct l
 {
     if (range.begin < range.end)
         ARRAY_APPEND(claims->builder->arena, &claims->kept,
-                     {range, location->pieces, location->piece_count, evidence, NULL});
+                     {range, location->pieces, location->piece_count, .evidence = evidence});
 }
 
 static void add_claim(struct claims *claims, struct model_range range, bool is_listed,

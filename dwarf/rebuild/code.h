@@ -25,6 +25,9 @@ struct instruction {
     uint32_t line;
     uint32_t line_position; /* like `position`, for the IR value from which it took its line */
     bool is_not_stmt;       /* the lanes that execute it need not be on that line */
+    /* kept.h */
+    bool is_event;
+    uint32_t kept_state;
     /* registers.h */
     ARRAY(struct residence) results; /* the tracked values that it finishes computing */
 };
@@ -42,6 +45,8 @@ struct machine_function {
     struct index_range *block_code;        /* by IR block: a range that has all its instructions */
     ARRAY(struct numbered_value) numbered; /* the values that have vISA code, ascending */
     ARRAY(struct llvm_value *) callers;
+    /* kept.h */
+    bool is_kept;
     /* scopes.h */
     const struct model_scope *claimed;  /* its scopes and variables as IGC's DWARF has them */
     ARRAY(struct instance *) instances; /* the first is the function itself; parents come first */

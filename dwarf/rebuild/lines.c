@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "dwarf/rebuild/kept.h"
 #include "dwarf/rebuild/slots.h"
 
 enum {
@@ -224,7 +225,7 @@ static void mark_artificial(const struct rebuild *rebuild, struct llvm_value *st
         mark_with_operands(store, OPERAND_DEPTH);
 }
 
-void assign_lines(struct rebuild *rebuild, struct machine_function *function)
+static void infer_lines(struct rebuild *rebuild, struct machine_function *function)
 {
     FOR_EACH_VALUE (value, function->ir)
         if (value->opcode == LLVM_STORE && rebuild->model->is_python)
@@ -246,6 +247,11 @@ void assign_lines(struct rebuild *rebuild, struct machine_function *function)
     if (function->code.begin < function->code.end)
         assign_join_lines(rebuild, function);
     lengthen_prologue(rebuild, function);
+}
+
+void assign_lines(struct rebuild *rebuild, struct machine_function *function)
+{
+    (function->is_kept ? assign_kept_lines : infer_lines)(rebuild, function);
     for (uint32_t i = function->code.begin; i < function->code.end; i++)
         add_to_ranges(rebuild, i);
     for (size_t i = 1; i < function->instances.count; i++) {
@@ -281,13 +287,15 @@ void rewrite_line_table(struct rebuild *rebuild)
             row = old++;
         if (!row)
             continue;
-        struct model_line line = {instruction->offset, row->file, row->line, row->column, false};
+        struct model_line line = {instruction->offset, row->file, row->line,
+                                  row->column,         false,     false};
         if (instruction->instance && instruction->line && file_at(instruction, row))
-            line = (struct model_line){instruction->offset, file_at(instruction, row),
-                                       instruction->line, row->column, instruction->is_not_stmt};
+            line = (struct model_line){instruction->offset,      file_at(instruction, row),
+                                       instruction->line,        row->column,
+                                       instruction->is_not_stmt, instruction->is_event};
         const struct model_line *last = ARRAY_LAST(&lines);
-        if (is_new || !last || last->line != line.line || last->file != line.file ||
-            last->is_not_stmt != line.is_not_stmt)
+        if (is_new || line.is_event || !last || last->line != line.line ||
+            last->file != line.file || last->is_not_stmt != line.is_not_stmt)
             ARRAY_APPEND(&model->arena, &lines, line);
     }
     model->lines = lines.items;

@@ -40,7 +40,8 @@ struct locator {
     bool is_open; /* `last` made the last location, which reaches the current instruction */
     enum failure failure;
     struct memo pieces, slots;
-    uint32_t until; /* the instruction at which the current search may get another result */
+    struct binding home; /* of a kept variable */
+    uint32_t until;      /* the instruction at which the current search may get another result */
 };
 
 static void keep_until(struct locator *locator, uint32_t index)
@@ -300,6 +301,10 @@ static bool find_location(struct locator *locator, const struct instruction *ins
 {
     const struct variable *variable = locator->variable;
     uint32_t number = instruction - locator->rebuild->code;
+    if (variable->instance->is_kept) {
+        memset(&locator->raw, 0, offsetof(struct raw_location, pieces));
+        return find_memoised(locator, &locator->slots, find_in_slots, &locator->home, number);
+    }
     const struct span *span =
         instruction->has_no_position ? NULL : span_at(variable, instruction->position);
     const struct binding *binding = span ? span->binding : NULL;
@@ -403,7 +408,8 @@ void locate_variables(struct rebuild *rebuild, struct machine_function *function
         struct variable *variable = *each;
         struct locator locator = {.rebuild = rebuild, .variable = variable};
         struct index_range code = variable->instance->code;
-        bool is_everywhere = variable->argument;
+        bool is_everywhere = variable->argument || variable->instance->is_kept;
+        locator.home.slots[0] = variable->versions.count ? variable->versions.items[0] : NULL;
         FOR_EACH (assignment, &variable->assignments) {
             is_everywhere |= is_recomputable(assignment);
             variable->is_reassigned |= assignment->line != variable->instance->scope->line;

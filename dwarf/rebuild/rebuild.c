@@ -4,6 +4,7 @@
 
 #include "dwarf/rebuild/arguments.h"
 #include "dwarf/rebuild/bindings.h"
+#include "dwarf/rebuild/kept.h"
 #include "dwarf/rebuild/lines.h"
 #include "dwarf/rebuild/locations.h"
 #include "dwarf/rebuild/loops.h"
@@ -37,8 +38,10 @@ static void run(struct rebuild *rebuild, void (*stage)(struct rebuild *, struct 
 static void run_stages(struct rebuild *rebuild)
 {
     /* The source's scopes and variables, and which of them each IR value belongs to. */
+    run(rebuild, find_kept_function);
     run(rebuild, find_instances);
     run(rebuild, find_versions);
+    run(rebuild, find_kept_instances);
     run(rebuild, find_closures);
     run(rebuild, group_versions);
     run(rebuild, find_slots);
@@ -66,6 +69,7 @@ static void run_stages(struct rebuild *rebuild)
     /* The model's locations, variables and line table. */
     run(rebuild, locate_variables);
     run(rebuild, publish_variables);
+    run(rebuild, publish_kept_variables);
     if (!has_failed(rebuild))
         rewrite_line_table(rebuild);
 }

@@ -27,6 +27,9 @@ struct instance {
     uint32_t first_line, body_line, last_line; /* of a closure; `body_line` may be 0 */
     ARRAY(struct instance *) closures;         /* of which this is the `ir_scope` */
 
+    /* kept.h */
+    bool is_kept;
+    const char *records; /* an open metadata tuple; may be null */
     /* variables.h */
     ARRAY(struct variable *) variables;
     /* lines.h */

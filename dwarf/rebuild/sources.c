@@ -216,7 +216,8 @@ const struct c_source *find_c_source(struct rebuild *rebuild, const struct model
 void attach_source(struct rebuild *rebuild, struct instance *instance)
 {
     const struct model_scope *scope = instance->scope;
-    const struct python_source *source = find_source(rebuild, scope->file);
+    const struct python_source *source =
+        instance->function->is_kept ? NULL : find_source(rebuild, scope->file);
     instance->definition = source ? definition_at(source, scope->name, scope->line) : NULL;
     instance->source = instance->definition ? source : NULL;
 }

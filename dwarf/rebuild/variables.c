@@ -226,7 +226,11 @@ static void group_version(struct rebuild *rebuild, struct version *version)
     const struct llvm_module *module = rebuild->module;
     const char *name = version->name,
                *suffix = rebuild->model->is_python ? strchr(name, '$') : NULL;
-    if (rebuild->model->is_python ? is_temporary(name) : text_starts_with(name, "__ocl_dbg_"))
+    if (version->instance->is_kept && strchr("$.", *name))
+        return;
+    if (rebuild->model->is_python && !version->instance->is_kept
+            ? is_temporary(name)
+            : text_starts_with(name, "__ocl_dbg_"))
         return;
     /* IGC's UpdateGlobalVarDebugInfo repeats a program-scope variable as a local of each function,
      * with no location. */

@@ -98,7 +98,7 @@ static void locate_argument(struct reader *reader, struct model_variable *variab
                 addresses[i] ? register_place(rebuild, space, addresses[i], size, 0) : NULL;
         }
         struct model_range range = {rebuild->code[begin].offset, rebuild->code[end].offset};
-        ARRAY_APPEND(arena, &locations, {range, pieces, count, EVIDENCE_DBG, NULL});
+        ARRAY_APPEND(arena, &locations, {range, pieces, count, .evidence = EVIDENCE_DBG});
         if (range.end >= reader->root.scope->ranges->end)
             break;
     }
@@ -199,7 +199,7 @@ static void locate_index(struct reader *reader, struct model_variable *variable)
     struct model_range range = {rebuild->code[last + 1].offset, rebuild->code[end].offset};
     if (end > last + 1 && (variable->locations = COPY(arena, struct model_location, range,
                                                       COPY(arena, struct piece, .lower = place), 1,
-                                                      EVIDENCE_INFERRED, NULL))) {
+                                                      .evidence = EVIDENCE_INFERRED))) {
         variable->location_count = 1;
         variable->reason = NULL;
     }

@@ -120,6 +120,12 @@ void die_add_expression(struct die_writer *writer, uint16_t name, const struct b
     buffer_append(&writer->values, buffer_text(expression), expression->size);
 }
 
+void die_add_block(struct die_writer *writer, uint16_t name, const void *bytes, size_t size)
+{
+    buffer_uleb(add(writer, name, DW_FORM_block), size);
+    buffer_append(&writer->values, bytes, size);
+}
+
 void die_add_reference(struct die_writer *writer, uint16_t name, size_t label)
 {
     writer->failed |= !ARRAY_APPEND(NULL, &writer->references, {label, writer->values.size});

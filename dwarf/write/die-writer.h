@@ -41,6 +41,7 @@ void die_add_section_offset(struct die_writer *writer, uint16_t name, size_t off
 /* Null text adds nothing. */
 void die_add_string(struct die_writer *writer, uint16_t name, const char *text);
 void die_add_expression(struct die_writer *writer, uint16_t name, const struct buffer *expression);
+void die_add_block(struct die_writer *writer, uint16_t name, const void *bytes, size_t size);
 void die_add_reference(struct die_writer *writer, uint16_t name, size_t label);
 
 /* False if memory ran out or a label was never set. */

@@ -92,8 +92,8 @@ void line_table_write(const struct model *model, uint64_t load_address, struct b
         if (!function || row->line == 0)
             continue;
         bool is_prologue_end = row->offset == function->prologue_end;
-        if (is_prologue_end || row->file != program.file || row->line != program.line ||
-            (program.is_not_stmt && !row->is_not_stmt))
+        if (is_prologue_end || row->is_event || row->file != program.file ||
+            row->line != program.line || (program.is_not_stmt && !row->is_not_stmt))
             write_row(&program, row, is_prologue_end);
     }
     end_sequence(&program, model->code_size);

@@ -21,6 +21,11 @@
  * number it would take the file for one of Intel's classic compiler. */
 #define ONEAPI_PRODUCER "clang based Intel(R) oneAPI dialect, rewritten by igcdbg"
 
+struct event {
+    const struct model_scope *scope;
+    const struct model_line *row;
+};
+
 struct repair {
     const struct model *model;
     uint64_t load_address;
@@ -29,6 +34,7 @@ struct repair {
     struct die_writer dies;
     struct buffer lines, ranges, locations, frames;
     ARRAY(const struct model_scope *) inlined; /* each needs an abstract entry to carry its name */
+    ARRAY(struct event) events;                /* by scope and line */
 };
 
 static const uint16_t type_tags[] = {
@@ -140,6 +146,41 @@ static uint32_t write_location(const struct repair *repair, struct buffer *expre
     return location->range.end;
 }
 
+/* Each piece is left empty, which a debugger takes for "no value", unless the guard allows it. */
+static uint32_t write_guarded(const struct repair *repair, struct buffer *expression,
+                              const struct model_location *location, const struct model_type *type,
+                              uint32_t begin)
+{
+    SCOPED(buffer) guard = {0}, address = {0};
+    struct model_location part = {location->range, location->guard, .piece_count = 1};
+    uint32_t end = write_location(repair, &guard, &part, &(struct model_type){.size = 1}, begin);
+    bool ok = guard.size;
+    /* GDB would compile a condition on pieces to wrong bytecode. An operation that it cannot
+     * compile, and never runs, leaves the condition to GDB itself. */
+    size_t jump = op_put_jump(expression, DW_OP_skip);
+    op_put(expression, DW_OP_push_object_address);
+    op_land_jump(expression, jump);
+    for (size_t i = 0; ok && i < location->piece_count; i++) {
+        part.pieces = &location->pieces[i];
+        buffer_truncate(&address, 0);
+        uint32_t own_end = write_location(repair, &address, &part, type, begin);
+        end = own_end < end ? own_end : end;
+        buffer_append(expression, guard.data, guard.size);
+        op_put_unsigned(expression, DW_OP_deref_size, 1);
+        op_put(expression, DW_OP_lit0 + MODEL_GUARD_ASSIGNED);
+        op_put(expression, DW_OP_ne);
+        jump = op_put_jump(expression, DW_OP_bra);
+        buffer_append(expression, buffer_text(&address), address.size);
+        ok = op_land_jump(expression, jump);
+        op_put_unsigned(expression, DW_OP_piece,
+                        location->piece_count > 1 ? part.pieces->size : type->size);
+    }
+    expression->failed |= guard.failed || address.failed;
+    if (!ok)
+        buffer_truncate(expression, 0);
+    return end;
+}
+
 static void add_locations(struct repair *repair, const struct model_variable *variable)
 {
     size_t start = repair->locations.size;
@@ -149,7 +190,8 @@ static void add_locations(struct repair *repair, const struct model_variable *va
         for (struct model_range range = location->range; range.begin < location->range.end;
              range.begin = range.end) {
             buffer_truncate(&expression, 0);
-            range.end = write_location(repair, &expression, location, variable->type, range.begin);
+            range.end = (location->guard ? write_guarded : write_location)(
+                repair, &expression, location, variable->type, range.begin);
             if (expression.size == 0 || expression.size > UINT16_MAX)
                 continue;
             put_range(&repair->locations, range);
@@ -167,13 +209,18 @@ static void add_locations(struct repair *repair, const struct model_variable *va
 static void write_variable(struct repair *repair, const struct model_variable *variable)
 {
     /* A handle with no data, such as numba-dpex's `item`, would only clutter every frame. */
-    if (!variable->type || variable->type->size == 0)
+    if (!variable->type || variable->type->size == 0 || variable->role == MODEL_ROLE_RETURN_VALUE)
         return;
     die_open(&repair->dies, variable->is_parameter ? DW_TAG_formal_parameter : DW_TAG_variable);
     die_add_string(&repair->dies, DW_AT_name, variable->name);
     add_source(&repair->dies, variable->file, variable->line);
     add_type(&repair->dies, variable->type);
-    add_locations(repair, variable);
+    /* GDB finds a variable whose value is a block of bytes, but does not list it as a local. */
+    if (variable->role == MODEL_ROLE_CONSTANT)
+        die_add_block(&repair->dies, DW_AT_const_value, variable->locations->pieces->lower->bytes,
+                      variable->type->size);
+    else
+        add_locations(repair, variable);
     die_close(&repair->dies);
 }
 
@@ -211,6 +258,45 @@ static void open_subprogram(struct repair *repair, const struct model_scope *sco
     add_source(&repair->dies, scope->file, scope->line);
 }
 
+static int compare_events(const void *left, const void *right)
+{
+    const struct event *a = left, *b = right;
+    if (a->scope != b->scope)
+        return a->scope < b->scope ? -1 : 1;
+    if (a->row->line != b->row->line)
+        return a->row->line < b->row->line ? -1 : 1;
+    return a->row < b->row ? -1 : a->row > b->row;
+}
+
+static void find_events(struct repair *repair)
+{
+    const struct model *model = repair->model;
+    for (const struct model_line *row = model->lines; row < model->lines + model->line_count; row++)
+        if (row->is_event)
+            repair->dies.failed |=
+                !ARRAY_APPEND(NULL, &repair->events, {model_scope_at(model, row->offset), row});
+    ARRAY_SORT(&repair->events, compare_events);
+}
+
+/* GDB puts a breakpoint on a line only once in each block, so every further event of the line gets
+ * a block of its own. It would drop one that declared nothing. */
+static void write_event_blocks(struct repair *repair, const struct model_scope *scope)
+{
+    const struct event *events = repair->events.items;
+    for (size_t i = 1; i < repair->events.count; i++) {
+        if (events[i].scope != scope || events[i - 1].scope != scope ||
+            events[i].row->line != events[i - 1].row->line)
+            continue;
+        uint32_t offset = events[i].row->offset;
+        die_open(&repair->dies, DW_TAG_lexical_block);
+        add_ranges(repair, &(struct model_range){offset, offset + 1}, 1);
+        die_open(&repair->dies, DW_TAG_typedef);
+        die_add_string(&repair->dies, DW_AT_name, "__line_event");
+        die_close(&repair->dies);
+        die_close(&repair->dies);
+    }
+}
+
 static void write_scope(struct repair *repair, const struct model_scope *scope)
 {
     if (scope->range_count == 0)
@@ -227,6 +313,7 @@ static void write_scope(struct repair *repair, const struct model_scope *scope)
         write_variable(repair, variable);
     for (const struct model_scope *child = scope->children; child; child = child->next)
         write_scope(repair, child);
+    write_event_blocks(repair, scope);
     die_close(&repair->dies);
 }
 
@@ -308,6 +395,7 @@ static bool write_file(struct repair *repair, struct buffer *elf)
 
 static bool write_model(struct repair repair, struct buffer *elf, struct error *error)
 {
+    find_events(&repair);
     write_unit(&repair);
     line_table_write(repair.model, repair.load_address, &repair.lines);
     bool ok = die_writer_finish(&repair.dies) && write_file(&repair, elf);
@@ -317,6 +405,7 @@ static bool write_model(struct repair repair, struct buffer *elf, struct error *
     buffer_deinit(&repair.locations);
     buffer_deinit(&repair.frames);
     free(repair.inlined.items);
+    free(repair.events.items);
     return ok || error_no_memory(error);
 }
 

@@ -12,7 +12,7 @@ from . import hooks, opened
 ADAPTERS: "list[tuple[str, str]]" = []
 
 # The same, for the unoptimised build of `igcdbg gdb` and `igcdbg test` alone.
-DEBUG_BUILD_ADAPTERS: "list[tuple[str, str]]" = []
+DEBUG_BUILD_ADAPTERS: "list[tuple[str, str]]" = [("numba_dpex", "numba")]
 
 
 def start() -> None:

@@ -1,0 +1,175 @@
+"""Puts the adapter into Numba's pipeline, for kernels and @dpjit functions alone."""
+
+from __future__ import annotations
+
+import functools
+import os
+from typing import Any
+
+import numba
+import numba_dpex
+from numba.core import (
+    cgutils,
+    config,
+    dispatcher,
+    errors,
+    inline_closurecall,
+    interpreter,
+    lowering,
+    types,
+)
+from numba_dpex.core import config as dpex_config
+from numba_dpex.core.parfors.parfor_pass import ParforPass
+from numba_dpex.core.passes.passes import QualNameDisambiguationLowering
+from numba_dpex.core.pipelines.dpjit_compiler import DpjitCompiler
+from numba_dpex.core.pipelines.kernel_compiler import KernelCompiler
+from numba_dpex.core.types import IntEnumLiteral
+from numba_dpex.kernel_api_impl.spirv.codegen import SPIRVCodeLibrary
+
+from .. import hooks
+from . import parfors, reading, speed, statements
+from .lowering import KeepingLower, kept_functions
+
+LIBRARIES = tuple(os.path.dirname(module.__file__) + os.sep for module in (numba, numba_dpex))
+
+# Whether each compilation in progress is adapted, innermost last. Numba compiles under one lock.
+_adapted = [False]
+
+
+def wrap(owner: Any, name: str, wrapper: Any) -> None:
+    """Replaces a function by the wrapper, which gets the original as its first argument."""
+    original = getattr(owner, name)
+
+    @functools.wraps(original)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        return wrapper(original, *arguments, **keywords)
+
+    setattr(owner, name, call)
+
+
+def _is_users(code: Any) -> bool:
+    path = code.co_filename
+    # numba-dpex installs its examples, but whoever runs one takes it for their own code.
+    is_library = path.startswith(LIBRARIES) and not path.startswith(LIBRARIES[1] + "examples")
+    return not is_library and not code.co_name.startswith("__dpex_")
+
+
+def _is_unoptimised() -> bool:
+    """The user's own settings win over the launcher's, and an optimiser would undo our work."""
+    options = dpex_config.BUILD_KERNEL_OPTIONS.split()
+    is_plain = config.OPT == 0 and dpex_config.DPEX_OPT == 0 and "-cl-opt-disable" in options
+    return bool(is_plain and config.EXTEND_VARIABLE_LIFETIMES)
+
+
+def _compile(original: Any, compiler: Any, *arguments: Any) -> Any:
+    """If the adapted build fails, the function is compiled as Numba would, with Numba's errors."""
+
+    def attempt(is_adapted: bool) -> Any:
+        _adapted.append(is_adapted)
+        try:
+            return original(compiler, *arguments)
+        finally:
+            _adapted.pop()
+
+    code = compiler.py_func.__code__
+    is_wanted = _is_users(code) or "_parfor_body_args" in compiler.targetoptions
+    is_ours = compiler.pipeline_class in (KernelCompiler, DpjitCompiler)
+    if not (is_wanted and is_ours and _is_unoptimised()):
+        return attempt(False)
+    try:
+        return attempt(True)
+    except errors.ForceLiteralArg:
+        raise
+    except Exception as error:
+        failure = error
+    result = attempt(False)
+    with hooks.Contained():
+        raise failure
+    return result
+
+
+def _interpret(original: Any, self: Any, bytecode: Any) -> Any:
+    if not _adapted[-1] or isinstance(self, reading.NotingInterpreter):
+        return original(self, bytecode)
+    if not _is_users(bytecode.func_id.code) or self.is_generator:
+        return original(self, bytecode)
+    return reading.NotingInterpreter(self.func_id).interpret(bytecode)
+
+
+def _inline_closure(
+    original: Any, func_ir: Any, scope: Any, block: Any, index: int, *rest: Any, **keywords: Any
+) -> Any:
+    called = getattr(block.body[index].value, "func", None)
+    blocks, renamed = original(func_ir, scope, block, index, *rest, **keywords)
+    for enter in blocks[min(blocks)].find_insts(statements.Enter):
+        # A lambda goes by the name of its variable, so that a breakpoint can be set on it.
+        if enter.name == "<lambda>" and called is not None and called.name.isidentifier():
+            enter.name = called.name
+        break
+    return blocks, renamed
+
+
+def _remove_dead_code(original: Any, func_ir: Any, *rest: Any, **keywords: Any) -> Any:
+    reading.release_functions(func_ir)
+    return original(func_ir, *rest, **keywords)
+
+
+def _find_parallel_loops(original: Any, self: Any, state: Any) -> Any:
+    result = original(self, state)
+    parfors.move_into_loops(state.func_ir, state.typemap)
+    return result
+
+
+def _skip_notes(original: Any, self: Any, inst: Any) -> None:
+    if not isinstance(inst, statements.Note):
+        original(self, inst)
+
+
+def _lower_value(original: Any, self: Any, kind: Any, inst: Any) -> Any:
+    """numba-dpex makes the class `MemoryScope` a constant that LLVM cannot parse. Nothing reads it,
+    but a function with debug information stores every value."""
+    value = original(self, kind, inst)
+    return value.type(None) if isinstance(kind, IntEnumLiteral) else value
+
+
+def _inline_library(original: Any, self: Any) -> None:
+    """Numba never inlines a function with debug information, but nobody steps into its own."""
+    original(self)
+    is_library = not _is_users(self.func_ir.func_id.code) and "__dpex_" not in self.fndesc.qualname
+    if isinstance(self.library, SPIRVCodeLibrary) and is_library and _is_unoptimised():
+        self.function.attributes.difference_update(("noinline", "optnone"))
+        self.function.attributes.add("alwaysinline")
+        self.builder.__class__ = speed.ScalarBuilder
+
+
+def _optimise(original: Any, self: Any) -> None:
+    original(self)
+    # Only once, when the kernel has all its callees: a second time would promote the homes too.
+    functions = self.final_module.functions
+    if _is_unoptimised() and any(each.name.endswith("dpex_kernel") for each in functions):
+        speed.promote(self.final_module, kept_functions)
+
+
+def _make_lower(context: Any, library: Any, fndesc: Any, func_ir: Any, metadata: Any) -> Any:
+    has_frame = any(any(block.find_insts(statements.Enter)) for block in func_ir.blocks.values())
+    # A private array would not outlive a call that the user asked to have inlined.
+    must_inline = fndesc.inline and isinstance(fndesc.restype, types.Array)
+    is_kept = _adapted[-1] and has_frame and context.enable_debuginfo and not must_inline
+    kind = KeepingLower if is_kept else lowering.Lower
+    return kind(context, library, fndesc, func_ir, metadata=metadata)
+
+
+def apply() -> None:
+    statements.register()
+    wrap(lowering.Lower, "lower_inst", _skip_notes)
+    wrap(lowering.Lower, "lower_assign", _lower_value)
+    wrap(lowering.Lower, "pre_lower", _inline_library)
+    wrap(SPIRVCodeLibrary, "_optimize_final_module", _optimise)
+    wrap(cgutils, "do_boundscheck", speed.check_bounds)
+    wrap(interpreter.Interpreter, "interpret", _interpret)
+    wrap(inline_closurecall, "inline_closure_call", _inline_closure)
+    wrap(inline_closurecall, "dead_code_elimination", _remove_dead_code)
+    wrap(ParforPass, "run_pass", _find_parallel_loops)
+    QualNameDisambiguationLowering.lowering_class = staticmethod(_make_lower)
+    # The others do nothing without this one, so it comes last.
+    wrap(dispatcher._FunctionCompiler, "_compile_core", _compile)
