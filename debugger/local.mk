@@ -9,6 +9,7 @@ libdebugger_a_SOURCES = \
 	debugger/core/expression/assign.c debugger/core/expression/assign.h \
 	debugger/core/expression/builtins.c \
 	debugger/core/expression/c-check.c debugger/core/expression/c-check.h \
+	debugger/core/expression/condition.c debugger/core/expression/condition.h \
 	debugger/core/expression/dtype.c debugger/core/expression/dtype.h \
 	debugger/core/expression/evaluate.c debugger/core/expression/evaluate.h \
 	debugger/core/expression/expression.c debugger/core/expression/expression.h \
@@ -29,6 +30,9 @@ libdebugger_a_SOURCES = \
 	debugger/core/expression/stored.c debugger/core/expression/stored.h \
 	debugger/core/expression/subscript.c debugger/core/expression/subscript.h \
 	debugger/core/expression/syntax.c debugger/core/expression/syntax.h \
+	debugger/core/expression/term.h \
+	debugger/core/expression/term-compile.c \
+	debugger/core/expression/term-run.c \
 	debugger/core/expression/token.c debugger/core/expression/token.h \
 	debugger/core/expression/ufunc.c debugger/core/expression/ufunc.h \
 	debugger/core/forward.c \
@@ -100,3 +104,10 @@ tests_unit_debugger_motion_SOURCES = tests/unit/debugger-motion.c $(DEBUGGER_RIG
 tests_unit_debugger_motion_LDADD = $(DEBUGGER_TEST_LIBS)
 tests_unit_debugger_values_SOURCES = tests/unit/debugger-values.c $(DEBUGGER_RIG)
 tests_unit_debugger_values_LDADD = $(DEBUGGER_TEST_LIBS)
+
+# Expressions with no emulator beneath them. The linker takes no more from the library than it lacks.
+EXPRESSION_WORLD = tests/unit/expression-world.c tests/unit/expression-world.h
+EXPRESSION_WORLD_LIBS = libdebugger.a libmodel.a libbase.a -lm
+noinst_PROGRAMS += tests/unit/expression-oracle
+tests_unit_expression_oracle_SOURCES = tests/unit/expression-oracle.c $(EXPRESSION_WORLD)
+tests_unit_expression_oracle_LDADD = $(EXPRESSION_WORLD_LIBS)

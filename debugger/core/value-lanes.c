@@ -117,12 +117,22 @@ static uint32_t read_piece(const struct frame *frame, const struct piece *piece,
     return lower | upper << PLACE_HALF_LANES;
 }
 
+static uint32_t pass_guard(const struct frame *frame, const struct piece *guard, uint32_t lanes)
+{
+    uint64_t held[EMU_MAX_LANES];
+    lanes = read_piece(frame, guard, 0, 1, lanes, held);
+    EACH_CHANNEL (i, lanes)
+        lanes &= ~((uint32_t)(held[i] != MODEL_GUARD_ASSIGNED) << i);
+    return lanes;
+}
+
 uint32_t value_read_lanes(const struct frame *frame, const struct model_location *location,
                           uint64_t skip, unsigned size, uint32_t lanes,
                           uint64_t numbers[EMU_MAX_LANES])
 {
     const struct piece *piece = location->pieces, *end = piece + location->piece_count;
     uint64_t rest[EMU_MAX_LANES];
+    lanes = location->guard ? pass_guard(frame, location->guard, lanes) : lanes;
     for (; piece < end && piece->size && skip >= piece->size; piece++)
         skip -= piece->size;
     for (unsigned done = 0; done < size; piece++, skip = 0) {

@@ -5,6 +5,7 @@
 #include "debugger/core/expression/arithmetic.h"
 #include "debugger/core/expression/assign.h"
 #include "debugger/core/expression/c-check.h"
+#include "debugger/core/expression/condition.h"
 #include "debugger/core/expression/evaluate.h"
 #include "debugger/core/expression/names.h"
 
@@ -14,6 +15,7 @@ struct expression {
     const struct node *trees[2];
     ARRAY(const char *) variables;
     int64_t effort;
+    struct condition condition;
 };
 
 static bool is_query(const struct node *callee)
@@ -68,6 +70,7 @@ void expression_destroy(struct expression *expression)
 {
     if (!expression)
         return;
+    condition_deinit(&expression->condition);
     arena_deinit(&expression->arena);
     free(expression);
 }
@@ -128,26 +131,22 @@ bool expression_assign(struct expression *expression, const struct frame *frame,
 uint32_t expression_test(struct expression *expression, const struct execution *execution,
                          unsigned thread, uint32_t lanes, uint32_t *failed, struct error *error)
 {
-    uint32_t holding = 0;
     *failed = 0;
-    for (uint32_t left = lanes; left; left &= left - 1) {
-        SCOPED(arena) arena = {0};
-        struct lane lane = {thread, (unsigned)__builtin_ctz(left)};
-        struct frame frame;
-        struct error later;
-        bool truth;
-        frame_find(execution, lane, 0, &frame);
-        struct evaluation evaluation = {&frame, &arena, *failed ? &later : error,
-                                        expression_has_c_meaning(expression, &frame),
-                                        .effort = expression->effort};
-        if (!evaluate_truth(&evaluation,
-                            expression->trees[evaluation.is_c ? GRAMMAR_C : GRAMMAR_PYTHON],
-                            &truth))
-            *failed |= lane_bit(lane);
-        else if (truth)
-            holding |= lane_bit(lane);
+    if (!lanes)
+        return 0;
+    struct lane first = {thread, (unsigned)__builtin_ctz(lanes)};
+    const struct binding *binding = condition_find(&expression->condition, execution, first);
+    struct frame frame;
+    if (!binding && frame_find(execution, first, 0, &frame)) {
+        bool is_c = expression_has_c_meaning(expression, &frame);
+        binding = condition_bind(&expression->condition, &frame,
+                                 expression->trees[is_c ? GRAMMAR_C : GRAMMAR_PYTHON], is_c);
     }
-    return holding;
+    if (binding)
+        return condition_test_lanes(binding, execution, first.thread, lanes, expression->effort,
+                                    failed, error);
+    *failed = lanes;
+    return error_set(error, "RuntimeError: the code here has no frame");
 }
 
 bool expression_error_is_unknown_name(const struct error *error)

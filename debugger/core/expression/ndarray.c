@@ -307,11 +307,15 @@ bool ndarray_axis(struct evaluation *evaluation, const struct object *axis, unsi
     return true;
 }
 
-enum dtype ndarray_dtype_beside(const struct object *operand, const struct object *other)
+static enum dtype dtype_beside(const struct object *operand, const struct object *other,
+                               bool prefers_signed)
 {
-    return operand->kind == OBJECT_NUMBER && other->kind == OBJECT_ARRAY
-               ? number_dtype_beside(operand->number, other->dtype)
-               : operand->dtype;
+    if (operand->kind != OBJECT_NUMBER || other->kind != OBJECT_ARRAY)
+        return operand->dtype;
+    enum dtype dtype = number_dtype_beside(operand->number, other->dtype);
+    bool widens =
+        dtypes[other->dtype].kind == KIND_INTEGER && dtypes[dtype].size > dtypes[other->dtype].size;
+    return prefers_signed && widens ? number_dtype_beside(operand->number, DTYPE_INT8) : dtype;
 }
 
 static const struct object *operand_of(struct evaluation *evaluation, enum ufunc ufunc,
@@ -349,7 +353,8 @@ const struct object *ndarray_apply(struct evaluation *evaluation, enum ufunc ufu
         return NULL;
     struct loop loop;
     struct walk walks[2];
-    if (!ufunc_find_loop(ufunc, ndarray_dtype_beside(a, b), ndarray_dtype_beside(b, a), &loop,
+    bool searches = ufunc_searches_loops(ufunc);
+    if (!ufunc_find_loop(ufunc, dtype_beside(a, b, searches), dtype_beside(b, a, searches), &loop,
                          evaluation->error) ||
         !broadcast(evaluation, (const struct object *[]){a, b}, walks, 2))
         return NULL;
@@ -373,7 +378,7 @@ const struct object *ndarray_where(struct evaluation *evaluation, const struct o
         !(b = ndarray_of(evaluation, b)) ||
         !broadcast(evaluation, (const struct object *[]){condition, a, b}, walks, 3))
         return NULL;
-    enum dtype dtype = dtype_promote(ndarray_dtype_beside(a, b), ndarray_dtype_beside(b, a));
+    enum dtype dtype = dtype_promote(dtype_beside(a, b, false), dtype_beside(b, a, false));
     const struct object *result = ndarray_new(evaluation, dtype, &walks[0].layout);
     for (int64_t i = 0, count = result ? layout_count(&result->layout) : 0; i < count; i++) {
         int64_t in_a = walk_next(&walks[1]), in_b = walk_next(&walks[2]);

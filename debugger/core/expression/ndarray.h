@@ -67,8 +67,6 @@ const struct object *ndarray_part(struct evaluation *evaluation, const struct ob
 bool ndarray_axis(struct evaluation *evaluation, const struct object *axis, unsigned rank,
                   unsigned *result);
 
-/* The dtype that an operand counts as beside another. */
-enum dtype ndarray_dtype_beside(const struct object *operand, const struct object *other);
 /* Applies a ufunc to what np.asarray makes of its operands. A unary one is given its own twice. */
 const struct object *ndarray_apply(struct evaluation *evaluation, enum ufunc ufunc,
                                    const struct object *a, const struct object *b);

@@ -173,7 +173,8 @@ struct number number_load(const void *bytes, enum dtype dtype)
     case DTYPE_FLOAT64:
         return (struct number){dtype, .real = stored.wide[0], .imag = stored.wide[1]};
     default:
-        return number_wrap(stored.bits, dtype);
+        return (struct number){dtype,
+                               .integer = number_wrap(stored.bits, dtype_concrete(dtype)).integer};
     }
 }
 

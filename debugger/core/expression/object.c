@@ -133,10 +133,20 @@ bool origin_explain(struct evaluation *evaluation, const struct origin *origin, 
     const struct model_variable *variable = origin->variable;
     struct value value = origin_value(origin);
     struct error *error = evaluation->error;
+    if (value_is_unassigned(&value))
+        return error_set(error,
+                         "UnboundLocalError: cannot access local variable '%s' where it is not "
+                         "associated with a value",
+                         variable->name);
+    const struct model_location *location = model_location_at(variable, origin->frame->offset);
+    if (location && location->guard)
+        return error_set(error,
+                         "RuntimeError: '%s' now has a value that its debug type cannot show",
+                         variable->name);
     if (value.type && value_state_of_part(&value, offset, size) == VALUE_UNREADABLE)
         return error_set(error, "RuntimeError: '%s' is in memory that cannot be read",
                          variable->name);
-    if (model_location_at(variable, origin->frame->offset))
+    if (location)
         return error_set(error,
                          "RuntimeError: a part of '%s' that this needs is optimized out here",
                          variable->name);

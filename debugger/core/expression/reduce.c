@@ -209,6 +209,8 @@ static const struct object *fold_each(struct stream *stream, enum reduction redu
     if (!gives_position(reduction))
         sort_by_stride(&folded);
     bool is_innermost = smallest_stride(&folded) <= smallest_stride(kept);
+    if (is_innermost && reduction == REDUCE_PROD && stream->dtype == DTYPE_FLOAT16)
+        stream->dtype = DTYPE_FLOAT32;
     const struct object *result = ndarray_new(evaluation, dtype, kept);
     struct walk outer = {.layout = *kept};
     for (int64_t i = 0; result && i < results && !stream->has_failed; i++) {
@@ -239,10 +241,9 @@ const struct object *reduce(struct evaluation *evaluation, enum reduction reduct
                             .dtype =
                                 is_given ? options.dtype : working_dtype(reduction, array->dtype)};
     bool narrows = reduction == REDUCE_MEAN && !is_given && !dtype_is_integral(array->dtype);
+    enum dtype dtype = narrows ? array->dtype : stream.dtype;
     return fold_each(&stream, reduction, folded, &kept,
-                     gives_position(reduction) ? DTYPE_INT64
-                     : narrows                 ? array->dtype
-                                               : stream.dtype);
+                     gives_position(reduction) ? DTYPE_INT64 : dtype);
 }
 
 /* One operand of a product of matrices. A vector has no outer axis. */

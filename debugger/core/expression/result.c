@@ -119,7 +119,8 @@ static void collect_locals(const struct frame *frame, const struct model_scope *
 {
     for (const struct model_variable *variable = scope->variables; variable;
          variable = variable->next)
-        if (variable->name && name_find_variable(frame, variable->name) == variable)
+        if (variable->name && variable->role == MODEL_ROLE_LOCAL &&
+            name_find_variable(frame, variable->name) == variable)
             ARRAY_APPEND(arena, locals, {variable, locals->count});
     for (const struct model_scope *block = scope->children; block; block = block->next)
         if (block->kind == MODEL_SCOPE_BLOCK && model_scope_holds(block, frame->offset))

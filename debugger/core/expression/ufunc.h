@@ -77,6 +77,13 @@ static inline bool ufunc_holds(enum ufunc comparison, int order)
     return orders[comparison] >> (order + 1) & 1;
 }
 
+/* Whether NumPy takes its first loop that holds both operands, in which a signed integer comes
+ * before the unsigned one of its size, and not the promoted dtype. */
+static inline bool ufunc_searches_loops(enum ufunc ufunc)
+{
+    return (ufunc >= UFUNC_FLOOR_DIVIDE && ufunc <= UFUNC_XOR) || ufunc == UFUNC_FMOD;
+}
+
 /* A ufunc for operands of given dtypes. Both are cast to `operand` first. */
 struct loop {
     enum ufunc ufunc;
