@@ -25,7 +25,7 @@ struct registers {
     _Alignas(16) uint32_t flags[4];
     uint32_t control[4];
     uint32_t state[4];
-    /* n0, msg0 and tm0. Only the code changes them, so time stands still. */
+    /* n0, msg0 and tm0. Only the code changes the first two. */
     uint32_t notification[4], message[8], timer[8];
     _Alignas(64) uint16_t address[16];
     _Alignas(64) uint8_t accumulators[ACCUMULATOR_COUNT * MAX_GRF_SIZE];

@@ -24,14 +24,24 @@ static inline void arrive(struct emu_thread *thread)
         emu_resume_lanes(thread);
 }
 
+/* tm0 counts the thread's branches and messages. Arithmetic runs in blocks or, under a debugger, by
+ * the instruction, so counting that would make a second run of the thread read other times. */
+static inline void tick(struct registers *registers, const struct instruction *instruction)
+{
+    if (instruction->block_length == 0 && ++registers->timer[0] == 0)
+        registers->timer[1]++;
+}
+
 static inline enum outcome run_one(struct emu_thread *thread)
 {
     const struct instruction *instruction = thread->next++;
     enum outcome outcome = instruction->run(thread, instruction);
-    if (outcome >= OUTCOME_ENDED)
+    if (outcome >= OUTCOME_ENDED) {
         thread->next = instruction;
-    else
-        arrive(thread);
+        return outcome;
+    }
+    tick(&thread->registers, instruction);
+    arrive(thread);
     return outcome;
 }
 

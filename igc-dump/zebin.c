@@ -9,6 +9,7 @@
 enum {
     NOTE_PRODUCT_FAMILY = 1,
     NOTE_CORE_FAMILY = 2,
+    NOTE_IMPLICIT_VERSION = 8,
 };
 
 static bool find_code(const struct elf_file *elf, struct zebin_kernel *kernel, struct error *error)
@@ -80,6 +81,7 @@ struct zebin *zebin_parse(const void *bytes, size_t size, struct error *error)
     if (zebin ? elf_file_parse(&zebin->elf, bytes, size, error) && read_kernels(zebin, error)
               : error_no_memory(error)) {
         zebin_read_device(zebin);
+        zebin->implicit_version = read_note(&zebin->elf, NOTE_IMPLICIT_VERSION);
         return zebin;
     }
     zebin_destroy(zebin);

@@ -25,6 +25,8 @@ struct zebin {
     size_t kernel_count;
     /* IGC's numbers for what it was compiled for; 0 where the file does not say. */
     uint32_t product_family, core_family;
+    /* Of the implicit arguments that its functions read. */
+    uint32_t implicit_version;
 };
 
 /* Keeps no reference to `bytes`. Errors do not name the file: the caller adds that. */

@@ -2,10 +2,15 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <yaml.h>
 
+#include "base/buffer.h"
 #include "base/text.h"
 #include "igc-dump/symbol-name.h"
+
+#define MAX_ATTRIBUTES_SIZE 4096
+#define LOCAL_GRANULE 1024
 
 /* The first problem is kept and later reads go on harmlessly, so that the parser tests once. */
 struct reader {
@@ -106,19 +111,22 @@ static enum zeinfo_field_kind field_kind(struct reader *reader, const yaml_node_
         {"arg_byvalue", ZEINFO_FIELD_VALUE},
         {"buffer_address", ZEINFO_FIELD_ADDRESS},
         {"buffer_offset", ZEINFO_FIELD_SURFACE_OFFSET},
+        {"buffer_size", ZEINFO_FIELD_BUFFER_SIZE},
         {"work_dimensions", ZEINFO_FIELD_DIMENSIONS},
         {"global_id_offset", ZEINFO_FIELD_GLOBAL_OFFSET},
         {"global_size", ZEINFO_FIELD_GLOBAL_SIZE},
         {"local_size", ZEINFO_FIELD_LOCAL_SIZE},
-        {"enqueued_local_size", ZEINFO_FIELD_LOCAL_SIZE},
+        {"enqueued_local_size", ZEINFO_FIELD_ENQUEUED_LOCAL_SIZE},
         {"group_count", ZEINFO_FIELD_GROUP_COUNT},
         {"private_base_stateless", ZEINFO_FIELD_PRIVATE_BASE},
         {"printf_buffer", ZEINFO_FIELD_PRINTF_BUFFER},
+        {"assert_buffer", ZEINFO_FIELD_ASSERT_BUFFER},
+        {"sync_buffer", ZEINFO_FIELD_SYNC_BUFFER},
         {"implicit_arg_buffer", ZEINFO_FIELD_IMPLICIT_ARGUMENTS},
     };
-    if (says(reader, node, "addrmode", "stateless"))
-        return says(reader, node, "arg_type", "arg_bypointer") ? ZEINFO_FIELD_ADDRESS
-                                                               : ZEINFO_FIELD_UNKNOWN;
+    if (says(reader, node, "addrmode", "stateless") &&
+        says(reader, node, "arg_type", "arg_bypointer"))
+        return ZEINFO_FIELD_ADDRESS;
     if (says(reader, node, "addrmode", "slm"))
         return ZEINFO_FIELD_LOCAL_ADDRESS;
     if (says(reader, node, "addrmode", "bindless") &&
@@ -230,6 +238,8 @@ static void read_environment(struct reader *reader, const yaml_node_t *node,
     kernel->simd_width = number(reader, node, "simd_size");
     kernel->grf_count = number(reader, node, "grf_count");
     kernel->local_size = number(reader, node, "slm_size");
+    kernel->has_absolute_local_arguments = says(reader, node, "slm_alloc_mode", "1");
+    kernel->variables_size = number(reader, node, "private_size");
     kernel->spill_size = number(reader, node, "spill_size");
     kernel->fields_load_offset = number(reader, node, "offset_to_skip_per_thread_data_load");
     kernel->inline_size = number(reader, node, "inline_data_payload_size");
@@ -248,12 +258,33 @@ static void read_memory_buffer(struct reader *reader, const yaml_node_t *node,
                                struct zeinfo_kernel *kernel)
 {
     uint32_t size = number(reader, node, "size");
+    kernel->has_two_scratch_spaces |= says(reader, node, "type", "scratch") && kernel->scratch_size;
     if (says(reader, node, "type", "global"))
         kernel->private_size =
             (uint64_t)size *
             (says(reader, node, "is_simt_thread", "true") ? kernel->simd_width : 1);
     else if (says(reader, node, "type", "scratch") && size > kernel->scratch_size)
         kernel->scratch_size = size;
+}
+
+/* Each becomes NAME(VALUE) or NAME(X,Y,Z). */
+static const char *read_attributes(struct reader *reader, const yaml_node_t *map)
+{
+    if (!map || map->type != YAML_MAPPING_NODE)
+        return NULL;
+    SCOPED(buffer) text = {0};
+    for (yaml_node_pair_t *pair = map->data.mapping.pairs.start; pair < map->data.mapping.pairs.top;
+         pair++) {
+        const char *key = scalar(yaml_document_get_node(&reader->document, pair->key));
+        const yaml_node_t *value = yaml_document_get_node(&reader->document, pair->value);
+        buffer_printf(&text, "%s%s(%s", text.size ? " " : "", key, scalar(value));
+        for (size_t i = 0; i < 3 && (value = item(reader, map, key, i)); i++)
+            buffer_printf(&text, "%s%s", i ? "," : "", scalar(value));
+        buffer_puts(&text, ")");
+        if (text.size > MAX_ATTRIBUTES_SIZE)
+            break;
+    }
+    return arena_strdup(reader->arena, buffer_text(&text));
 }
 
 static void read_kernel(struct reader *reader, const yaml_node_t *entry, struct zeinfo *info)
@@ -267,7 +298,11 @@ static void read_kernel(struct reader *reader, const yaml_node_t *entry, struct 
         return;
     kernel->invalid_reason =
         copy_text(reader, member(reader, entry, "user_attributes"), "invalid_kernel");
+    kernel->attributes = read_attributes(reader, member(reader, entry, "user_attributes"));
     read_environment(reader, member(reader, entry, "execution_env"), kernel);
+    if (!kernel->required_sub_group_size)
+        kernel->required_sub_group_size =
+            number(reader, member(reader, entry, "user_attributes"), "intel_reqd_sub_group_size");
     read_declarations(reader, kernel);
     const yaml_node_t *node;
     struct zeinfo_argument *argument;
@@ -302,4 +337,25 @@ bool zeinfo_parse(const void *text, size_t size, struct arena *arena, struct zei
         read_kernel(&reader, entry, info);
     yaml_document_delete(&reader.document);
     return arena->failed ? error_no_memory(error) : !reader.failed;
+}
+
+bool zeinfo_has_field(const struct zeinfo_kernel *kernel, enum zeinfo_field_kind kind)
+{
+    FOR_EACH (field, &kernel->fields)
+        if (field->kind == kind)
+            return true;
+    return false;
+}
+
+uint64_t zeinfo_pack_local(const struct zeinfo_field *field, uint64_t end, uint64_t size)
+{
+    uint64_t alignment = field->alignment ? field->alignment : 16;
+    return roundup(end, alignment) + MIN(size, UINT32_MAX);
+}
+
+uint64_t zeinfo_local_total(const struct zeinfo_kernel *kernel, uint64_t end)
+{
+    if (end && kernel->has_absolute_local_arguments)
+        return roundup(kernel->local_size + end, LOCAL_GRANULE);
+    return kernel->local_size + roundup(end, LOCAL_GRANULE);
 }

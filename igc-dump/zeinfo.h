@@ -47,6 +47,8 @@ enum zeinfo_field_kind {
     ZEINFO_FIELD_LOCAL_ADDRESS,
     /* Where the state of a bindless surface is. */
     ZEINFO_FIELD_SURFACE_STATE,
+    ZEINFO_FIELD_BUFFER_SIZE,
+    /* How far into its surface the pointer is. */
     ZEINFO_FIELD_SURFACE_OFFSET,
     /* These belong to a segment. */
     ZEINFO_FIELD_SEGMENT_ADDRESS,
@@ -55,10 +57,14 @@ enum zeinfo_field_kind {
     ZEINFO_FIELD_DIMENSIONS,
     ZEINFO_FIELD_GLOBAL_OFFSET,
     ZEINFO_FIELD_GLOBAL_SIZE,
+    /* These two differ in a work-group at the end of a range that it does not divide. */
     ZEINFO_FIELD_LOCAL_SIZE,
+    ZEINFO_FIELD_ENQUEUED_LOCAL_SIZE,
     ZEINFO_FIELD_GROUP_COUNT,
     ZEINFO_FIELD_PRIVATE_BASE,
     ZEINFO_FIELD_PRINTF_BUFFER,
+    ZEINFO_FIELD_ASSERT_BUFFER,
+    ZEINFO_FIELD_SYNC_BUFFER,
     ZEINFO_FIELD_IMPLICIT_ARGUMENTS,
 };
 
@@ -81,17 +87,24 @@ struct zeinfo_kernel {
     const char *name;
     /* Why IGC could not compile it for this device, or NULL. */
     const char *invalid_reason;
+    /* As CL_KERNEL_ATTRIBUTES has them, or NULL. */
+    const char *attributes;
     uint32_t simd_width, grf_count;
     /* Zero where the source asks for none. */
     uint32_t required_group_size[3], required_sub_group_size;
     bool has_stack_calls, has_matrix_instructions;
     /* Local memory that the kernel declares itself. */
     uint32_t local_size;
+    /* slm_alloc_mode 1: the field of a local argument is its address. Otherwise the code adds
+     * `local_size` to that field. */
+    bool has_absolute_local_arguments;
     /* For each hardware thread. */
     uint64_t private_size;
     uint32_t scratch_size;
-    /* The part of the scratch that spills take; 0 where the module does not say. */
-    uint32_t spill_size;
+    /* Spills and private variables have a scratch surface each. */
+    bool has_two_scratch_spaces;
+    /* What each of those takes, wherever it is kept; 0 where the module does not say. */
+    uint32_t spill_size, variables_size;
     /* Where the prologue has loaded the local ids and goes on to the fields; 0 if there is none. */
     uint32_t fields_load_offset;
     /* The first bytes of the fields, which arrive in a register of their own. */
@@ -112,5 +125,13 @@ struct zeinfo {
  * holds a module's shared functions. */
 bool zeinfo_parse(const void *text, size_t size, struct arena *arena, struct zeinfo *info,
                   struct error *error);
+
+bool zeinfo_has_field(const struct zeinfo_kernel *kernel, enum zeinfo_field_kind kind);
+
+/* How Intel's driver counts local memory. The first places one argument after others that end at
+ * `end`, starting from 0, and returns where it ends. The second makes a work-group's total of that.
+ */
+uint64_t zeinfo_pack_local(const struct zeinfo_field *field, uint64_t end, uint64_t size);
+uint64_t zeinfo_local_total(const struct zeinfo_kernel *kernel, uint64_t end);
 
 #endif

@@ -145,7 +145,7 @@ enum client_outcome client_serve(struct client *client, struct error *error)
     return outcome;
 }
 
-void client_finish_launch(struct client *client, const struct error *failure)
+bool client_finish_launch(struct client *client, const struct error *failure)
 {
     SCOPED(buffer) output = {0};
     struct error ignored;
@@ -154,7 +154,12 @@ void client_finish_launch(struct client *client, const struct error *failure)
                       GPU_PRINTF_BUFFER_SIZE >> 20);
     if (output.size)
         protocol_send(client->socket, PROTOCOL_OUTPUT, &output, -1, &ignored);
+    struct error assertion;
+    bool held = failure || launch_assertions_held(client->launch, &assertion);
+    if (!held)
+        message_print("%s", assertion.message);
     launch_destroy(client->launch);
     client->launch = NULL;
-    reply(client, 0, failure);
+    reply(client, 0, held ? failure : &assertion);
+    return held;
 }

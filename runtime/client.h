@@ -29,7 +29,8 @@ enum client_outcome {
 
 /* Reads one request. */
 enum client_outcome client_serve(struct client *client, struct error *error);
-/* `failure` is NULL if the launch ran to its end. */
-void client_finish_launch(struct client *client, const struct error *failure);
+/* `failure` is NULL if the launch ran to its end. Returns false if it did, but has failed an
+ * assertion, which is reported. */
+bool client_finish_launch(struct client *client, const struct error *failure);
 
 #endif

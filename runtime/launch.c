@@ -2,21 +2,38 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "emulator/guard.h"
 #include "emulator/registers.h"
+#include "runtime/local-memory.h"
 #include "runtime/payload.h"
 #include "runtime/printf.h"
 
 #define MAX_GROUP_THREADS 128
-/* Between local arguments, so that an overrun of one does not land in the next. */
-#define LOCAL_GAP 4096
+#define SYNC_BUFFER_SIZE 4096
 /* Private and scratch memory of one hardware thread, each. */
 #define MAX_THREAD_MEMORY (UINT64_C(64) << 20)
 
+unsigned launch_group_shape(const struct launch *launch, const uint64_t group_id[3])
+{
+    unsigned shape = 0;
+    for (unsigned i = 0; launch->uneven && i < 3; i++)
+        shape |= (unsigned)(group_id[i] + 1 == launch->group_count[i]) << i;
+    return shape & launch->uneven;
+}
+
+uint64_t launch_group_size(const struct launch *launch, unsigned shape, uint64_t size[3])
+{
+    for (unsigned i = 0; i < 3; i++)
+        size[i] =
+            shape >> i & 1 ? launch->global_size[i] % launch->local_size[i] : launch->local_size[i];
+    return size[0] * size[1] * size[2];
+}
+
 static uint64_t group_size(const struct launch *launch)
 {
-    return launch->local_size[0] * launch->local_size[1] * launch->local_size[2];
+    return launch_group_size(launch, 0, (uint64_t[3]){0});
 }
 
 static bool read_ranges(struct launch *launch, struct cursor *request, struct error *error)
@@ -29,12 +46,14 @@ static bool read_ranges(struct launch *launch, struct cursor *request, struct er
         uint64_t offset = launch->global_offset[i] = cursor_u64(request);
         uint64_t global = launch->global_size[i] = cursor_u64(request);
         uint64_t local = launch->local_size[i] = cursor_u64(request);
-        if (local == 0 || local > limit || global == 0 || global % local != 0)
+        if (local == 0 || local > limit || global == 0)
             return error_set(error, "its range is not made of whole work-groups");
-        launch->group_count[i] = global / local;
+        launch->group_count[i] = (global - 1) / local + 1;
+        launch->uneven |= (unsigned)(global % local != 0) << i;
         /* The payload has 32 bits for each. */
         if (offset > UINT32_MAX || global > UINT32_MAX ||
-            __builtin_mul_overflow(launch->group_total, global / local, &launch->group_total))
+            __builtin_mul_overflow(launch->group_total, launch->group_count[i],
+                                   &launch->group_total))
             return error_set(error, "its range is too large");
     }
     if (dimensions < 1 || dimensions > 3 || group_size(launch) > limit)
@@ -51,6 +70,7 @@ static bool read_arguments(struct launch *launch, struct cursor *request, struct
         struct launch_argument *argument = &launch->arguments[i];
         argument->address = cursor_u64(request);
         argument->size = cursor_u64(request);
+        argument->lead = cursor_u64(request);
         if (info->arguments.items[i].kind != ZEINFO_ARGUMENT_VALUE)
             continue;
         const uint8_t *value = cursor_bytes(request, argument->size);
@@ -79,59 +99,19 @@ static bool read_origin(struct launch *launch, struct cursor *request, struct er
     return !request->failed || error_set(error, "its arguments are not the kernel's");
 }
 
-/* Local arguments follow the local memory that the kernel declares. There are gaps between them,
- * but none before the first, whose address IGC may work out for itself. Returns where they end. */
-static uint64_t lay_out_local_memory(struct launch *launch, uint64_t gap, struct emu_surface *gaps)
-{
-    const struct zeinfo_kernel *info = launch->kernel->info;
-    uint64_t end = info->local_size;
-    bool is_first = true;
-    launch->setup.local_gap_count = 0;
-    FOR_EACH (field, &info->fields) {
-        if (field->kind != ZEINFO_FIELD_LOCAL_ADDRESS)
-            continue;
-        struct launch_argument *argument = &launch->arguments[field->argument];
-        /* A pointer to char may be cast to any type, of which long16 is the widest. */
-        uint64_t alignment = field->alignment > 1 ? field->alignment : 128;
-        argument->address = (end + (is_first ? 0 : gap) + alignment - 1) / alignment * alignment;
-        if (!is_first && argument->address > end)
-            gaps[launch->setup.local_gap_count++] =
-                (struct emu_surface){end, argument->address - end};
-        is_first = false;
-        end = argument->address + (argument->size < UINT32_MAX ? argument->size : UINT32_MAX);
-    }
-    return end;
-}
-
-/* The gaps shrink until everything fits. */
-static bool place_local_arguments(struct launch *launch, struct error *error)
-{
-    struct emu_surface *gaps =
-        arena_alloc(&launch->arena, launch->kernel->info->fields.count + 1, sizeof *gaps);
-    if (!gaps)
-        return error_no_memory(error);
-    launch->setup.local_gaps = gaps;
-    uint64_t end, limit = launch->kernel->gpu->local_size;
-    for (uint64_t gap = LOCAL_GAP; (end = lay_out_local_memory(launch, gap, gaps)) > limit && gap;)
-        gap /= 2;
-    if (end > limit)
-        return error_set(error,
-                         "it needs %" PRIu64 " bytes of local memory; the device has %" PRIu64, end,
-                         limit);
-    launch->setup.local_size = (uint32_t)end;
-    return true;
-}
-
 static void bind(struct launch *launch, struct emu_surface *surfaces, struct launch_argument *bound,
                  size_t index)
 {
     bound->surface = (unsigned)index;
-    surfaces[index] = (struct emu_surface){bound->address, bound->size};
+    surfaces[index] =
+        (struct emu_surface){bound->address - bound->offset, bound->size + bound->offset};
     if (index >= launch->setup.surface_count)
         launch->setup.surface_count = index + 1;
 }
 
-/* Bindless surfaces follow those of the binding table. */
+/* Bindless surfaces follow those of the binding table. An offset into a surface cannot be negative,
+ * so where IGC cannot prove an index positive it asks for the whole allocation, and for the
+ * pointer's place in that. */
 static bool bind_surfaces(struct launch *launch, struct error *error)
 {
     const struct zeinfo_kernel *info = launch->kernel->info;
@@ -140,12 +120,15 @@ static bool bind_surfaces(struct launch *launch, struct error *error)
     if (!surfaces)
         return error_no_memory(error);
     launch->setup.surfaces = surfaces;
+    FOR_EACH (field, &info->fields)
+        if (field->kind == ZEINFO_FIELD_SURFACE_OFFSET)
+            launch->arguments[field->argument].offset = launch->arguments[field->argument].lead;
     for (size_t i = 0; i < info->arguments.count; i++)
         if (info->arguments.items[i].surface >= 0)
             bind(launch, surfaces, &launch->arguments[i], (size_t)info->arguments.items[i].surface);
     for (size_t i = 0; i < ZEINFO_SEGMENT_COUNT; i++) {
         const struct emu_surface *segment = &launch->kernel->segments[i];
-        launch->segments[i] = (struct launch_argument){segment->address, segment->size, NULL, 0};
+        launch->segments[i] = (struct launch_argument){segment->address, .size = segment->size};
         if (info->segment_surfaces[i] >= 0)
             bind(launch, surfaces, &launch->segments[i], (size_t)info->segment_surfaces[i]);
     }
@@ -159,6 +142,20 @@ static bool bind_surfaces(struct launch *launch, struct error *error)
     return true;
 }
 
+/* The counters of a barrier for the whole launch. A work-group here runs to its end before the next
+ * begins, so with several that barrier would never open. */
+static bool map_sync_buffer(struct launch *launch, struct error *error)
+{
+    if (launch->group_total > 1 && zeinfo_has_field(launch->kernel->info, ZEINFO_FIELD_SYNC_BUFFER))
+        return error_set(error,
+                         "it has a barrier across work-groups, which runs with one group only");
+    if (!payload_offers(launch->kernel, ZEINFO_FIELD_SYNC_BUFFER) || launch->group_total > 1)
+        return true;
+    struct emu_region region = {PAYLOAD_SYNC_ADDRESS, SYNC_BUFFER_SIZE,
+                                arena_alloc(&launch->arena, SYNC_BUFFER_SIZE, 1)};
+    return region.bytes ? emu_memory_map(launch->memory, region, error) : error_no_memory(error);
+}
+
 static bool set_up(struct launch *launch, struct error *error)
 {
     const struct loaded_kernel *kernel = launch->kernel;
@@ -167,6 +164,8 @@ static bool set_up(struct launch *launch, struct error *error)
         return error_set(error, "IGC marked it invalid for this device (%s)", info->invalid_reason);
     if (info->has_matrix_instructions)
         return error_set(error, "it uses matrix instructions (dpas), which are not emulated");
+    if (info->has_two_scratch_spaces)
+        return error_set(error, "it has two scratch spaces, and only one is emulated");
     if (info->grf_count > MAX_GRF_COUNT)
         return error_set(error, "it needs %u registers", info->grf_count);
     if (info->private_size > MAX_THREAD_MEMORY || info->scratch_size > MAX_THREAD_MEMORY)
@@ -183,8 +182,9 @@ static bool set_up(struct launch *launch, struct error *error)
         .private_address = RUNTIME_DATA_BASE,
         .private_size = info->private_size,
     };
-    return place_local_arguments(launch, error) && bind_surfaces(launch, error) &&
-           payload_build(launch, error) && printf_map_buffer(launch, error);
+    return local_memory_lay_out(launch, error) && bind_surfaces(launch, error) &&
+           payload_build(launch, error) && printf_map_buffers(launch, error) &&
+           map_sync_buffer(launch, error);
 }
 
 struct launch *launch_create(const struct loaded_kernel *kernel, struct emu_memory *memory,
@@ -208,9 +208,12 @@ void launch_destroy(struct launch *launch)
 {
     if (!launch)
         return;
-    emu_memory_unmap(launch->memory, PAYLOAD_IMPLICIT_ADDRESS);
+    payload_unmap(launch);
+    emu_memory_unmap(launch->memory, PAYLOAD_SYNC_ADDRESS);
+    emu_memory_unmap(launch->memory, ASSERT_BUFFER_ADDRESS);
     emu_memory_unmap(launch->memory, PRINTF_BUFFER_ADDRESS);
     free(launch->printf_buffer);
+    free(launch->assert_buffer);
     arena_deinit(&launch->arena);
     free(launch);
 }
@@ -225,16 +228,18 @@ static void split_index(uint64_t index, const uint64_t sizes[3], uint64_t id[3])
 void launch_start_group(const struct launch *launch, struct emu_group *group, uint64_t index)
 {
     const struct emu_setup *setup = &launch->setup;
-    uint32_t lanes[MAX_GROUP_THREADS];
-    for (unsigned thread = 0; thread < setup->thread_count; thread++) {
-        uint64_t left = group_size(launch) - (uint64_t)thread * setup->simd_width;
-        lanes[thread] = low_bits(left < setup->simd_width ? left : setup->simd_width);
-    }
-    emu_group_start(group, lanes, setup->thread_count);
-    emu_group_set_number(group, index);
     uint64_t group_id[3];
     split_index(index, launch->group_count, group_id);
-    for (unsigned thread = 0; thread < setup->thread_count; thread++) {
+    uint64_t left =
+        launch_group_size(launch, launch_group_shape(launch, group_id), (uint64_t[3]){0});
+    uint32_t lanes[MAX_GROUP_THREADS];
+    unsigned thread_count = 0;
+    for (; left > setup->simd_width; left -= setup->simd_width)
+        lanes[thread_count++] = low_bits(setup->simd_width);
+    lanes[thread_count++] = low_bits((unsigned)left);
+    emu_group_start(group, lanes, thread_count);
+    emu_group_set_number(group, index);
+    for (unsigned thread = 0; thread < thread_count; thread++) {
         size_t size;
         payload_deliver(launch, group_id, thread,
                         emu_thread_registers(emu_group_thread(group, thread), EMU_FILE_GRF, &size));
@@ -245,11 +250,13 @@ bool launch_work_item(const struct launch *launch, uint64_t group_index, unsigne
                       unsigned lane, struct work_item *item)
 {
     uint64_t index = (uint64_t)thread * launch->setup.simd_width + lane;
-    if (lane >= launch->setup.simd_width || index >= group_size(launch) ||
-        group_index >= launch->group_total)
+    uint64_t group_id[3], size[3];
+    split_index(group_index, launch->group_count, group_id);
+    if (lane >= launch->setup.simd_width || group_index >= launch->group_total ||
+        index >= launch_group_size(launch, launch_group_shape(launch, group_id), size))
         return false;
-    split_index(group_index, launch->group_count, item->group_id);
-    split_index(index, launch->local_size, item->local_id);
+    memcpy(item->group_id, group_id, sizeof group_id);
+    split_index(index, size, item->local_id);
     for (size_t i = 0; i < 3; i++)
         item->global_id[i] = launch->global_offset[i] + item->group_id[i] * launch->local_size[i] +
                              item->local_id[i];

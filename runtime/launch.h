@@ -40,6 +40,10 @@ struct loaded_kernel {
     /* As in struct zebin_kernel. */
     bool loads_fields;
     bool calls_printf;
+    /* As in struct zebin. */
+    uint32_t implicit_version;
+    /* See local-memory.h. */
+    size_t pinnable_count;
     /* Its module's program-scope data, by enum zeinfo_segment. */
     const struct emu_surface *segments;
     /* Where it came from, and its index there. */
@@ -55,12 +59,18 @@ struct launch_argument {
     const uint8_t *value;
     /* Its index among the launch's surfaces, if the code reaches it through one. */
     unsigned surface;
+    /* As for protocol_put_argument. */
+    uint64_t lead;
+    /* What the code adds: to the start of its surface, or for local memory to that of the
+     * arguments.
+     */
+    uint64_t offset;
 };
 
 struct launch {
     const struct loaded_kernel *kernel;
     unsigned dimensions;
-    /* Unused dimensions have size 1. */
+    /* Unused dimensions have size 1. The local size is as enqueued; see launch_group_size. */
     uint64_t global_offset[3], global_size[3], local_size[3];
     uint64_t group_total;
     /* For emu_group_create. */
@@ -77,10 +87,13 @@ struct launch {
 
     /* The rest is the runtime's own. */
     struct emu_memory *memory;
-    /* For one hardware thread after another, its registers at entry but for the group's id. */
+    /* Bit i is set if the last work-groups of dimension i are smaller than the others. A group's
+     * shape is the subset of these bits for the dimensions in which it is last. */
+    unsigned uneven;
+    /* For each shape and each hardware thread, its registers at entry but for the group's id. */
     uint8_t *payloads;
     size_t payload_size;
-    uint8_t *printf_buffer;
+    uint8_t *printf_buffer, *assert_buffer;
     struct launch_argument segments[ZEINFO_SEGMENT_COUNT];
     struct arena arena;
 };
@@ -94,6 +107,10 @@ void launch_destroy(struct launch *launch);
 struct work_item {
     uint64_t global_id[3], local_id[3], group_id[3];
 };
+
+unsigned launch_group_shape(const struct launch *launch, const uint64_t group_id[3]);
+/* Returns the number of work items in a group of that shape, and stores its sizes. */
+uint64_t launch_group_size(const struct launch *launch, unsigned shape, uint64_t size[3]);
 
 /* Makes `group` the work-group numbered `index`, ready to run. Dimension 0 counts fastest. */
 void launch_start_group(const struct launch *launch, struct emu_group *group, uint64_t index);
@@ -110,5 +127,7 @@ bool launch_run(const struct launch *launch, unsigned jobs, const volatile sig_a
 
 /* Appends what the kernel has printed. Returns false if the end of that is lost. */
 bool launch_output(const struct launch *launch, struct buffer *text);
+/* False, with the kernel's own words, if an assertion in it has failed. */
+bool launch_assertions_held(const struct launch *launch, struct error *error);
 
 #endif

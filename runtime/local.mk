@@ -12,6 +12,7 @@ libruntime_a_SOURCES = \
 	runtime/heap.c runtime/heap.h \
 	runtime/subreaper.c runtime/subreaper.h \
 	runtime/launch.c runtime/launch.h \
+	runtime/local-memory.c runtime/local-memory.h \
 	runtime/module.c runtime/module.h \
 	runtime/payload.c runtime/payload.h \
 	runtime/printf.c runtime/printf.h \

@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "igc-dump/zebin.h"
+#include "runtime/local-memory.h"
 
 struct kernel_slot {
     struct loaded_kernel kernel;
@@ -178,10 +179,8 @@ static bool relocate_code(struct module *module, const struct zebin_kernel *kern
 /* A function that is called through the stack does not show in the kernel's fields. */
 static bool calls_printf(const struct zebin *zebin, const struct zeinfo_kernel *info)
 {
-    for (size_t i = 0; i < info->fields.count; i++)
-        if (info->fields.items[i].kind == ZEINFO_FIELD_PRINTF_BUFFER)
-            return true;
-    return info->has_stack_calls && elf_file_section(&zebin->elf, ".data.const.string");
+    return zeinfo_has_field(info, ZEINFO_FIELD_PRINTF_BUFFER) ||
+           (info->has_stack_calls && elf_file_section(&zebin->elf, ".data.const.string"));
 }
 
 static bool load_kernel(struct module *module, const struct zebin_kernel *kernel,
@@ -205,6 +204,7 @@ static bool load_kernel(struct module *module, const struct zebin_kernel *kernel
         .loads_fields = kernel->loads_fields,
         .segments = module->segments,
         .calls_printf = calls_printf(module->zebin, kernel->info),
+        .implicit_version = module->zebin->implicit_version,
         .module = module,
         .index = (size_t)(kernel - module->zebin->kernels),
     };
@@ -217,6 +217,8 @@ static bool load_kernel(struct module *module, const struct zebin_kernel *kernel
     slot->kernel.loaded_code = code->data;
     slot->kernel.program = slot->program =
         emu_program_create(machine->gpu, code->data, code->size, slot->kernel.address, error);
+    if (slot->program)
+        slot->kernel.pinnable_count = local_memory_count_pinnable(&slot->kernel);
     return slot->program != NULL;
 }
 

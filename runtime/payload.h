@@ -10,12 +10,20 @@
 #include "runtime/launch.h"
 
 /* Functions that are called through the stack find the launch's sizes at this address. For a
- * kernel that loads its fields itself, those are there instead. */
+ * kernel that loads its fields itself, those are there instead. Work-groups of other shapes have
+ * their own, further on. */
 #define PAYLOAD_IMPLICIT_ADDRESS RUNTIME_CODE_END
+#define PAYLOAD_SYNC_ADDRESS (RUNTIME_DATA_BASE + (UINT64_C(3) << 32))
+
+/* Whether the kernel can find that buffer: in its own fields, or in the implicit arguments. */
+bool payload_offers(const struct loaded_kernel *kernel, enum zeinfo_field_kind buffer);
+/* Where a field arrives, in bytes from the start of r0. */
+size_t payload_field_offset(const struct loaded_kernel *kernel, const struct zeinfo_field *field);
 
 /* Fills the launch's payloads from its ranges and arguments, and maps what they point to at
  * PAYLOAD_IMPLICIT_ADDRESS. */
 bool payload_build(struct launch *launch, struct error *error);
+void payload_unmap(const struct launch *launch);
 
 /* Writes the registers of one thread of a work-group. */
 void payload_deliver(const struct launch *launch, const uint64_t group_id[3], unsigned thread,

@@ -4,9 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/payload.h"
+
 /* The digits of a width or a precision. */
 #define MAX_DIGITS 4
 #define MAX_OUTPUT_SIZE (256 << 20)
+#define ASSERT_BUFFER_SIZE (64 << 10)
 
 /* What IGC's type codes stand for. */
 static const struct argument_type {
@@ -44,17 +47,29 @@ struct printer {
     struct buffer *text;
 };
 
-bool printf_map_buffer(struct launch *launch, struct error *error)
+/* `header` has the first words, of which the last is the offset of the free space. */
+static bool map_buffer(struct launch *launch, struct emu_region region, const uint32_t *header,
+                       size_t header_size, uint8_t **bytes, struct error *error)
 {
-    if (!launch->kernel->calls_printf)
-        return true;
-    struct emu_region region = {PRINTF_BUFFER_ADDRESS, GPU_PRINTF_BUFFER_SIZE,
-                                calloc(1, GPU_PRINTF_BUFFER_SIZE)};
+    *bytes = region.bytes = calloc(1, region.size);
     if (!region.bytes)
         return error_no_memory(error);
-    launch->printf_buffer = region.bytes;
-    region.bytes[0] = sizeof(uint32_t);
+    memcpy(region.bytes, header, header_size);
     return emu_memory_map(launch->memory, region, error);
+}
+
+bool printf_map_buffers(struct launch *launch, struct error *error)
+{
+    static const uint32_t printf_header[] = {sizeof(uint32_t)};
+    static const uint32_t assert_header[] = {ASSERT_BUFFER_SIZE, 0, sizeof(uint32_t[3])};
+    if (launch->kernel->calls_printf &&
+        !map_buffer(launch,
+                    (struct emu_region){PRINTF_BUFFER_ADDRESS, GPU_PRINTF_BUFFER_SIZE, NULL},
+                    printf_header, sizeof printf_header, &launch->printf_buffer, error))
+        return false;
+    return !payload_offers(launch->kernel, ZEINFO_FIELD_ASSERT_BUFFER) ||
+           map_buffer(launch, (struct emu_region){ASSERT_BUFFER_ADDRESS, ASSERT_BUFFER_SIZE, NULL},
+                      assert_header, sizeof assert_header, &launch->assert_buffer, error);
 }
 
 /* NULL unless the text ends within its allocation. */
@@ -199,4 +214,24 @@ bool launch_output(const struct launch *launch, struct buffer *text)
             print_record(&printer, format);
     }
     return !is_cut && used <= GPU_PRINTF_BUFFER_SIZE;
+}
+
+/* Only the first record is shown: many work items tend to fail alike. */
+bool launch_assertions_held(const struct launch *launch, struct error *error)
+{
+    if (!launch->assert_buffer)
+        return true;
+    SCOPED(buffer) text = {0};
+    struct printer printer = {launch->memory,
+                              cursor_make(launch->assert_buffer, ASSERT_BUFFER_SIZE), &text};
+    cursor_u32(&printer.records);
+    if (!cursor_u32(&printer.records))
+        return true;
+    cursor_u32(&printer.records);
+    const char *format = string_at(launch->memory, cursor_u64(&printer.records));
+    if (format)
+        print_record(&printer, format);
+    const char *words = buffer_text(&text);
+    return error_set(error, "an assertion failed in kernel %s%s%.*s", launch->kernel->name,
+                     *words ? ": " : "", (int)strcspn(words, "\n"), words);
 }

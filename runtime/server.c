@@ -219,8 +219,8 @@ bool server_wait(struct server *server, int descriptor, struct server_event *eve
 
 void server_finish_launch(struct server *server, const struct error *failure)
 {
-    if (server->launching)
-        client_finish_launch(server->launching, failure);
+    if (server->launching && !client_finish_launch(server->launching, failure))
+        server->refusals++;
     server->launching = NULL;
 }
 

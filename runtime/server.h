@@ -58,7 +58,7 @@ bool server_wait(struct server *server, int descriptor, struct server_event *eve
                  struct error *error);
 /* Answers the pending launch. `failure` is NULL if it ran to its end; it is not printed here. */
 void server_finish_launch(struct server *server, const struct error *failure);
-/* How many launches could not even start. The server has printed why. */
+/* How many launches could not even start, or failed an assertion. The server has printed why. */
 unsigned server_refusals(const struct server *server);
 int server_program_pid(const struct server *server);
 /* Sends a signal to the program. */

@@ -236,6 +236,9 @@ bool execution_work_item(const struct execution *execution, struct lane lane,
 {
     unsigned width = execution->launch->setup.simd_width;
     size_t index = (size_t)lane.thread * width + lane.index;
+    if (execution->launch->uneven)
+        return launch_work_item(execution->launch, execution->group_index, lane.thread, lane.index,
+                                item);
     if (lane.index >= width || index >= execution->group_size)
         return false;
     *item = execution->first_item;

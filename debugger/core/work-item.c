@@ -4,11 +4,13 @@
 
 static void locate(const struct launch *launch, const uint64_t id[3], struct goal *goal)
 {
-    uint64_t index = 0;
+    uint64_t index = 0, group_id[3] = {0}, size[3];
+    for (unsigned i = 0; i < launch->dimensions; i++)
+        group_id[i] = (id[i] - launch->global_offset[i]) / launch->local_size[i];
+    launch_group_size(launch, launch_group_shape(launch, group_id), size);
     for (unsigned i = launch->dimensions; i-- > 0;) {
-        uint64_t position = id[i] - launch->global_offset[i], size = launch->local_size[i];
-        goal->group_index = goal->group_index * launch->group_count[i] + position / size;
-        index = index * size + position % size;
+        goal->group_index = goal->group_index * launch->group_count[i] + group_id[i];
+        index = index * size[i] + (id[i] - launch->global_offset[i]) % launch->local_size[i];
     }
     goal->lane = (struct lane){index / launch->setup.simd_width, index % launch->setup.simd_width};
 }

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -25,6 +26,12 @@ const struct gpu *connection_gpu(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_gpu);
     return gpu;
+}
+
+bool connection_emulates_double(void)
+{
+    const char *setting = getenv("OverrideDefaultFP64Settings");
+    return setting && strcmp(setting, "1") == 0 && !connection_gpu()->has_double;
 }
 
 /* What a kernel printed goes to the program's own output, wherever that leads by now. */

@@ -9,6 +9,9 @@
 /* The GPU that igcdbg emulates for this process; NULL outside igcdbg. */
 const struct gpu *connection_gpu(void);
 
+/* The GPU has no `double`, and the user has asked for it as of Intel's driver. */
+bool connection_emulates_double(void);
+
 /* Zeroed device memory, which has the same address for the host and for kernels. */
 void *connection_allocate(size_t size, struct error *error);
 /* Returns the module's id, or 0. `dump_folder` may be NULL. */

@@ -2,12 +2,18 @@
 
 #include <pthread.h>
 #include <search.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+/* Each costs three of the 65,530 mappings that Linux allows a process. Any more stay open. */
+#define MAX_CLOSED_ALLOCATIONS 4096
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* A search tree. */
 static void *allocations;
+static atomic_uint closed_count;
 
 /* Ranges that overlap are equal, so a byte finds the allocation that holds it. */
 static int compare(const void *left, const void *right)
@@ -21,7 +27,7 @@ struct allocation memory_find(const void *pointer)
     struct allocation found = {0};
     pthread_mutex_lock(&lock);
     struct allocation **node =
-        tfind(&(struct allocation){(uintptr_t)pointer, 1, 0}, &allocations, compare);
+        tfind(&(struct allocation){(uintptr_t)pointer, .size = 1}, &allocations, compare);
     if (node)
         found = **node;
     pthread_mutex_unlock(&lock);
@@ -32,6 +38,37 @@ size_t memory_extent(const void *pointer)
 {
     struct allocation allocation = memory_find(pointer);
     return allocation.size ? allocation.address + allocation.size - (uintptr_t)pointer : 0;
+}
+
+uint8_t *memory_reach(const void *pointer)
+{
+    struct allocation allocation = memory_find(pointer);
+    return allocation.alias ? allocation.alias + ((uintptr_t)pointer - allocation.address)
+                            : (uint8_t *)pointer;
+}
+
+/* Given an old size of 0, mremap maps the same shared pages again. */
+static void close_to_host(struct allocation *allocation)
+{
+    void *bytes = (void *)allocation->address;
+    void *alias = closed_count < MAX_CLOSED_ALLOCATIONS
+                      ? mremap(bytes, 0, allocation->size, MREMAP_MAYMOVE)
+                      : MAP_FAILED;
+    if (alias == MAP_FAILED)
+        return;
+    closed_count++;
+    allocation->alias = alias;
+    mprotect(bytes, allocation->size, PROT_NONE);
+}
+
+static void release(const struct allocation *allocation)
+{
+    if (allocation->alias) {
+        mprotect((void *)allocation->address, allocation->size, PROT_READ | PROT_WRITE);
+        munmap(allocation->alias, allocation->size);
+        closed_count--;
+    }
+    connection_free((void *)allocation->address);
 }
 
 static bool remember(struct allocation allocation)
@@ -48,19 +85,25 @@ static bool remember(struct allocation allocation)
     return ok;
 }
 
-void *memory_allocate(enum memory_kind kind, size_t size, struct error *error)
+void *memory_allocate(enum memory_kind kind, size_t size, const void *owner, struct error *error)
 {
     void *bytes = connection_allocate(size, error);
-    if (!bytes || remember((struct allocation){(uintptr_t)bytes, size, kind}))
+    if (!bytes)
+        return NULL;
+    struct allocation allocation = {(uintptr_t)bytes, size, kind, owner, NULL};
+    /* The emulated GPUs from Xe-HP on are the discrete ones. */
+    if (kind == MEMORY_DEVICE && connection_gpu()->generation >= GPU_GENERATION_XE_HP)
+        close_to_host(&allocation);
+    if (remember(allocation))
         return bytes;
-    connection_free(bytes);
+    release(&allocation);
     error_no_memory(error);
     return NULL;
 }
 
 bool memory_free(void *pointer)
 {
-    struct allocation key = {(uintptr_t)pointer, 1, 0};
+    struct allocation key = {(uintptr_t)pointer, .size = 1};
     pthread_mutex_lock(&lock);
     struct allocation **node = tfind(&key, &allocations, compare);
     struct allocation *found = node && (*node)->address == key.address ? *node : NULL;
@@ -69,8 +112,8 @@ bool memory_free(void *pointer)
     pthread_mutex_unlock(&lock);
     if (!found)
         return false;
+    release(found);
     free(found);
-    connection_free(pointer);
     return true;
 }
 
@@ -93,11 +136,32 @@ bool memory_locate(struct strided *side, size_t size, const size_t origin[3],
     return true;
 }
 
+static uintptr_t row_address(struct strided side, const size_t region[3], size_t row)
+{
+    return (uintptr_t)side.bytes + row / region[1] * side.slice_pitch +
+           row % region[1] * side.row_pitch;
+}
+
+/* The rows of each side rise, so one pass over both finds a pair that meets. */
+bool memory_overlaps(struct strided first, struct strided second, const size_t region[3])
+{
+    size_t rows = region[1] * region[2];
+    for (size_t i = 0, j = 0; region[0] && i < rows && j < rows;) {
+        uintptr_t a = row_address(first, region, i), b = row_address(second, region, j);
+        if ((a < b ? b - a : a - b) < region[0])
+            return true;
+        ++*(a < b ? &i : &j);
+    }
+    return false;
+}
+
 void memory_copy(struct strided target, struct strided source, const size_t region[3])
 {
     /* Memory that is mapped in place is copied onto itself. */
     if (region[0] == 0 || (target.bytes == source.bytes && !target.row_pitch))
         return;
+    target.bytes = memory_reach(target.bytes);
+    source.bytes = memory_reach(source.bytes);
     for (size_t slice = 0; slice < region[2]; slice++)
         for (size_t row = 0; row < region[1]; row++)
             memmove(target.bytes + slice * target.slice_pitch + row * target.row_pitch,
@@ -106,6 +170,7 @@ void memory_copy(struct strided target, struct strided source, const size_t regi
 
 void memory_fill(uint8_t *bytes, size_t size, const void *pattern, size_t pattern_size)
 {
+    bytes = memory_reach(bytes);
     if (size)
         memcpy(bytes, pattern, pattern_size);
     for (size_t done = pattern_size; done < size; done *= 2)

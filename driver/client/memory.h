@@ -1,6 +1,9 @@
 /* Device memory that the program holds by pointer, and copies and fills. Every kind is the same
  * memory, mapped in this process too, so only allocating and freeing involve igcdbg. Any thread may
- * call these. */
+ * call these.
+ *
+ * On a discrete GPU the host cannot touch MEMORY_DEVICE. So its addresses are closed to this
+ * process, and copies go through a second mapping. */
 #ifndef DRIVER_CLIENT_MEMORY_H
 #define DRIVER_CLIENT_MEMORY_H
 
@@ -21,16 +24,23 @@ struct allocation {
     uintptr_t address;
     size_t size;
     enum memory_kind kind;
+    /* The front end's context. Nothing here looks at it. */
+    const void *owner;
+    /* The second mapping, or NULL. */
+    uint8_t *alias;
 };
 
 /* As connection_allocate, and the allocation can then be found by any pointer into it. */
-void *memory_allocate(enum memory_kind kind, size_t size, struct error *error);
+void *memory_allocate(enum memory_kind kind, size_t size, const void *owner, struct error *error);
 /* False unless an allocation begins there. */
 bool memory_free(void *pointer);
 /* All zero if the pointer is in none. */
 struct allocation memory_find(const void *pointer);
 /* How many bytes its allocation has from `pointer` on; 0 if it is in none. */
 size_t memory_extent(const void *pointer);
+
+/* Where the driver can read and write the byte that `pointer` names, which may be any memory. */
+uint8_t *memory_reach(const void *pointer);
 
 /* One side of a strided copy. A `region` is a number of bytes, of rows and of slices. */
 struct strided {
@@ -42,6 +52,8 @@ struct strided {
  * slices overlap, or the region ends more than `size` bytes from where `side` was. */
 bool memory_locate(struct strided *side, size_t size, const size_t origin[3],
                    const size_t region[3]);
+/* Whether two sides that have been located share a byte. */
+bool memory_overlaps(struct strided first, struct strided second, const size_t region[3]);
 void memory_copy(struct strided target, struct strided source, const size_t region[3]);
 /* `size` is a multiple of `pattern_size`. */
 void memory_fill(uint8_t *bytes, size_t size, const void *pattern, size_t pattern_size);

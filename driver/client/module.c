@@ -1,8 +1,13 @@
 #include "driver/client/module.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/file.h"
+#include "base/text.h"
+#include "driver/client/memory.h"
 #include "driver/host/callers.h"
+#include "igc-dump/debug-elf.h"
 
 /* The most work items in a group whose size the program leaves open. */
 #define CHOSEN_GROUP_SIZE 256
@@ -18,11 +23,32 @@ bool device_module_fits(const struct buffer *zebin, struct error *error)
     return fits;
 }
 
+/* The driver patches symbols such as __INTEL_PER_THREAD_OFF. A built-in that this IGC is too old to
+ * know is a library's bad luck, so it fails only the launches of kernels that call it. */
+static bool is_reserved(const char *name)
+{
+    return !*name || text_starts_with(name, "__") || strstr(name, "__spirv_");
+}
+
+static bool check_symbols(const struct elf_file *elf, struct error *error)
+{
+    FOR_EACH (section, &elf->sections) {
+        if (!debug_elf_is_code(section) && !zebin_is_data(section))
+            continue;
+        FOR_EACH (relocation, &section->relocations)
+            if (relocation->symbol->section == 0 && !is_reserved(relocation->symbol->name))
+                return error_set(error, "unresolved external symbol %s in %s",
+                                 relocation->symbol->name, section->name);
+    }
+    return true;
+}
+
 bool device_module_load(struct device_module *module, const struct buffer *zebin,
                         const char *dump_folder, struct error *error)
 {
     module->zebin = zebin_parse(zebin->data, zebin->size, error);
-    module->id = module->zebin ? connection_load(zebin, dump_folder, error) : 0;
+    bool is_whole = module->zebin && check_symbols(&module->zebin->elf, error);
+    module->id = is_whole ? connection_load(zebin, dump_folder, error) : 0;
     if (!module->id)
         device_module_unload(module);
     return module->id;
@@ -62,7 +88,18 @@ bool kernel_set_value(struct kernel_argument *argument, const void *value, size_
 void kernel_set_memory(struct kernel_argument *argument, const void *bytes, size_t size,
                        void *handle)
 {
-    *argument = (struct kernel_argument){true, (uintptr_t)bytes, size, argument->value, handle};
+    *argument = (struct kernel_argument){true, (uintptr_t)bytes, size, 0, argument->value, handle};
+}
+
+void kernel_set_pointer(struct kernel_argument *argument, const void *pointer)
+{
+    struct allocation allocation = memory_find(pointer);
+    /* A pointer to the end is good for going backwards. */
+    if (!allocation.size && pointer)
+        allocation = memory_find((const void *)((uintptr_t)pointer - 1));
+    uint64_t lead = allocation.size ? (uintptr_t)pointer - allocation.address : 0;
+    kernel_set_memory(argument, pointer, allocation.size - lead, NULL);
+    argument->lead = lead;
 }
 
 bool kernel_copy_arguments(struct kernel *kernel, const struct kernel *original)
@@ -87,16 +124,53 @@ bool kernel_has_all_arguments(const struct kernel *kernel)
 
 uint64_t kernel_local_memory_size(const struct kernel *kernel)
 {
-    uint64_t size = kernel->info->local_size;
-    for (size_t i = 0; i < kernel->info->arguments.count; i++)
-        if (kernel->info->arguments.items[i].kind == ZEINFO_ARGUMENT_LOCAL)
-            size += kernel->arguments[i].size;
-    return size;
+    uint64_t end = 0;
+    FOR_EACH (field, &kernel->info->fields)
+        if (field->kind == ZEINFO_FIELD_LOCAL_ADDRESS)
+            end = zeinfo_pack_local(field, end, kernel->arguments[field->argument].size);
+    return zeinfo_local_total(kernel->info, end);
 }
 
+/* With 256 registers an execution unit holds half as many threads. At 32 lanes those still suffice.
+ */
 size_t kernel_max_group_size(const struct kernel *kernel)
 {
-    return gpu_max_group_size(connection_gpu(), kernel->info->simd_width);
+    const struct zeinfo_kernel *info = kernel->info;
+    size_t size = gpu_max_group_size(connection_gpu(), info->simd_width);
+    return info->grf_count == 256 && info->simd_width != 32 ? size / 2 : size;
+}
+
+/* IGC 1 gives one size for spills and private variables together, and tells them apart only at the
+ * top of its listing. Without that, all counts as spilled, as with Intel's driver. */
+uint64_t kernel_spill_size(const struct kernel *kernel, const char *dump_folder)
+{
+    static const char mark[] = "\n//.spill size ";
+    const struct zeinfo_kernel *info = kernel->info;
+    if (info->spill_size || info->variables_size || !info->scratch_size)
+        return info->spill_size;
+    SCOPED(arena) arena = {0};
+    const char *title = arena_printf(&arena, "//.kernel %s\n", info->name);
+    const char *pattern = arena_printf(&arena, "*_simd%u_*.asm", info->simd_width);
+    struct file_paths listings = file_list(arena.failed ? NULL : dump_folder, pattern, &arena);
+    FOR_EACH (path, &listings) {
+        SCOPED(buffer) listing = {0};
+        struct error ignored;
+        if (!file_read(*path, &listing, &ignored) || !strstr(buffer_text(&listing), title))
+            continue;
+        const char *line = strstr(buffer_text(&listing), mark);
+        return line ? strtoull(line + strlen(mark), NULL, 10) : 0;
+    }
+    return info->scratch_size;
+}
+
+uint64_t kernel_private_size(const struct kernel *kernel, const char *dump_folder)
+{
+    const struct zeinfo_kernel *info = kernel->info;
+    if (info->variables_size)
+        return info->variables_size / info->simd_width;
+    uint64_t spills = kernel_spill_size(kernel, dump_folder);
+    uint64_t in_scratch = info->scratch_size > spills ? info->scratch_size - spills : 0;
+    return (info->private_size + (info->spill_size ? 0 : in_scratch)) / info->simd_width;
 }
 
 /* Each dimension in order gets the largest divisor of its size that still fits. */
@@ -120,7 +194,8 @@ void kernel_encode_launch(const struct kernel *kernel, const struct nd_range *ra
     protocol_put_launch(launch, kernel->module->id, kernel->index, range);
     for (size_t i = 0; i < kernel->info->arguments.count; i++) {
         const struct kernel_argument *argument = &kernel->arguments[i];
-        protocol_put_argument(launch, argument->address, argument->size, argument->value.data);
+        protocol_put_argument(launch, argument->address, argument->size, argument->lead,
+                              argument->value.data);
     }
     SCOPED(arena) arena = {0};
     struct launch_origin origin = {0};

@@ -13,7 +13,7 @@ struct device_module {
 
 /* Whether the bytes are a zebin for the emulated GPU. */
 bool device_module_fits(const struct buffer *zebin, struct error *error);
-/* `dump_folder` may be NULL. */
+/* `dump_folder` may be NULL. Fails if the module refers to a symbol that it does not define. */
 bool device_module_load(struct device_module *module, const struct buffer *zebin,
                         const char *dump_folder, struct error *error);
 void device_module_unload(struct device_module *module);
@@ -21,7 +21,7 @@ void device_module_unload(struct device_module *module);
 struct kernel_argument {
     bool is_set;
     /* As in PROTOCOL_LAUNCH. */
-    uint64_t address, size;
+    uint64_t address, size, lead;
     struct buffer value;
     /* The front end's own object for that memory, or NULL. Nothing here looks at it. */
     void *handle;
@@ -43,12 +43,18 @@ bool kernel_set_value(struct kernel_argument *argument, const void *value, size_
 /* For local memory, `bytes` is NULL. */
 void kernel_set_memory(struct kernel_argument *argument, const void *bytes, size_t size,
                        void *handle);
+/* For a pointer to anywhere in what memory_allocate gave. */
+void kernel_set_pointer(struct kernel_argument *argument, const void *pointer);
 void kernel_deinit(struct kernel *kernel);
 
 bool kernel_has_all_arguments(const struct kernel *kernel);
 /* Its own variables, and its arguments as they are set now. */
 uint64_t kernel_local_memory_size(const struct kernel *kernel);
 size_t kernel_max_group_size(const struct kernel *kernel);
+/* Scratch bytes of one hardware thread that hold spilled registers. `dump_folder` may be NULL. */
+uint64_t kernel_spill_size(const struct kernel *kernel, const char *dump_folder);
+/* Bytes of one work item. */
+uint64_t kernel_private_size(const struct kernel *kernel, const char *dump_folder);
 /* Sets the local size from the global size, for a program that leaves it open. */
 void kernel_choose_group_size(const struct kernel *kernel, struct nd_range *range);
 /* Appends a request for connection_launch, which later changes of the arguments do not affect.

@@ -154,6 +154,40 @@ static void name_unit(struct job *job, const struct source_origin *origin, const
                       (int)(kept_text_name(path) - path), path);
 }
 
+/* The compiler defines these for the real GPU, and the device does not report them. Its own header
+ * needs some, so they go only after that. */
+static void undefine_missing_features(const char *source, struct buffer *marked)
+{
+    static const char *const macros[] = {
+        "__IMAGE_SUPPORT__",
+        "__opencl_c_images",
+        "__opencl_c_read_write_images",
+        "__opencl_c_3d_image_writes",
+        "__opencl_c_pipes",
+        "__opencl_c_device_enqueue",
+        "cl_khr_3d_image_writes",
+        "cl_khr_depth_images",
+        "cl_khr_image2d_from_buffer",
+        "cl_khr_mipmap_image",
+        "cl_khr_mipmap_image_writes",
+        "cl_intel_media_block_io",
+        "cl_intel_subgroup_matrix_multiply_accumulate",
+        "cl_intel_subgroup_split_matrix_multiply_accumulate",
+        "cl_khr_subgroup_named_barrier",
+        "cl_intel_split_work_group_barrier",
+        "cl_intel_bfloat16_conversions",
+        "cl_ext_float_atomics",
+        "cl_khr_integer_dot_product",
+        "cl_khr_extended_bit_ops",
+    };
+    bool has_headers = strstr(source, "include");
+    for (size_t i = 0; i < COUNT_OF(macros); i++)
+        if (has_headers || strstr(source, macros[i]))
+            buffer_printf(marked, "#undef %s\n", macros[i]);
+    if (marked->size)
+        buffer_puts(marked, "#line 1\n");
+}
+
 static bool add_source(struct job *job, const char *source)
 {
     SCOPED(source_origin) origin = {0};
@@ -177,9 +211,7 @@ static bool add_source(struct job *job, const char *source)
     buffer_puts(&job->options, " -cl-kernel-arg-info");
     name_unit(job, &origin, generated);
     SCOPED(buffer) marked = {0};
-    /* The compiler defines this for the real GPU. */
-    if (strstr(source, "__IMAGE_SUPPORT__"))
-        buffer_puts(&marked, "#undef __IMAGE_SUPPORT__\n#line 1\n");
+    undefine_missing_features(source, &marked);
     line_directives_add(source, &origin, generated, &marked);
     return add_input(job, "input.cl", &marked);
 }
@@ -282,6 +314,18 @@ static bool run(struct job *job, const char *output, enum code_form form)
     return ok;
 }
 
+static void add_internal_options(struct job *job)
+{
+    /* Without these, IGC 1's own header is not valid OpenCL C 3.0 for a GPU that has no images. */
+    const char *images = strstr(buffer_text(&job->options), "-cl-std=CL3")
+                             ? "-cl-ext=+__opencl_c_images,+__opencl_c_read_write_images"
+                             : "";
+    const char *doubles =
+        connection_emulates_double() ? " -cl-ext=+cl_khr_fp64,+__opencl_c_fp64" : "";
+    if (*images || *doubles)
+        add_pair(job, "-internal_options", arena_printf(job->arena, "%s%s", images, doubles));
+}
+
 static bool compile(struct job *job, const struct code *input, enum code_form form)
 {
     const char *kept = getenv(PROTOCOL_DUMPS_VARIABLE);
@@ -299,10 +343,7 @@ static bool compile(struct job *job, const struct code *input, enum code_form fo
                      input->form == CODE_SPIRV ? "-spirv_input" : "-llvm_input");
     add_pair(job, "-device", connection_gpu()->name);
     add_pair(job, "-options", buffer_text(&job->options));
-    /* Without these, IGC 1's own header is not valid OpenCL C 3.0 for a GPU that has no images. */
-    if (strstr(buffer_text(&job->options), "-cl-std=CL3"))
-        add_pair(job, "-internal_options",
-                 "-cl-ext=+__opencl_c_images,+__opencl_c_read_write_images");
+    add_internal_options(job);
     add_pair(job, "-out_dir", job->scratch);
     add_pair(job, "-output", "output");
     /* Not -q, which hides the errors of IGC's back end too. */
@@ -334,12 +375,13 @@ bool compiler_make_object(struct compilation *compilation, const struct code *in
     return end(&job, begin(&job, compilation, "compile") && compile(&job, input, CODE_SPIRV));
 }
 
-bool compiler_link(struct compilation *compilation, const struct code *const *objects, size_t count)
+bool compiler_link(struct compilation *compilation, const struct code *const *objects, size_t count,
+                   bool is_library)
 {
     for (size_t i = 0; i < count; i++)
         compilation->is_debuggable |=
             objects[i]->form != CODE_SPIRV || spirv_debug_set(&objects[i]->bytes);
-    if (count == 1)
+    if (count == 1 && !is_library)
         return compiler_make_object(compilation, objects[0]);
     struct job job;
     bool ok = begin(&job, compilation, "link");

@@ -51,8 +51,9 @@ enum code_form compiler_form_of(const struct buffer *bytes);
 
 /* After a failure the log says why. */
 bool compiler_make_object(struct compilation *compilation, const struct code *input);
-bool compiler_link(struct compilation *compilation, const struct code *const *objects,
-                   size_t count);
+/* A library is always bitcode, which is what tells its binary from an object's. */
+bool compiler_link(struct compilation *compilation, const struct code *const *objects, size_t count,
+                   bool is_library);
 /* With the traps of driver/compiler/traps/traps.h. */
 bool compiler_make_zebin(struct compilation *compilation, const struct code *input);
 /* Makes a zebin, unless the input is one already, and loads it. */

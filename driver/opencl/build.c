@@ -5,6 +5,19 @@
 
 typedef void notify_function(cl_program program, void *data);
 
+/* Intel's driver goes by the options alone, for SPIR-V too. */
+static bool allows_uneven_groups(const char *options)
+{
+    return (strstr(options, "-cl-std=CL2") || strstr(options, "-cl-std=CL3")) &&
+           !strstr(options, "-cl-uniform-work-group-size");
+}
+
+/* ocloc has one exit status for all failures. */
+static cl_int failure(cl_program program, cl_int of_options, cl_int other)
+{
+    return strstr(buffer_text(&program->log), "Unrecognized build options") ? of_options : other;
+}
+
 static cl_int begin(cl_program program, cl_uint device_count, const cl_device_id *devices,
                     const char *options)
 {
@@ -17,6 +30,7 @@ static cl_int begin(cl_program program, cl_uint device_count, const cl_device_id
         return CL_INVALID_OPERATION;
     program_reset(program);
     program->options = strdup(options ? options : "");
+    program->allows_uneven_groups = options && allows_uneven_groups(options);
     return program->options ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 }
 
@@ -42,6 +56,14 @@ static bool make_executable(cl_program program, const struct code *input,
     return ok;
 }
 
+static const char *options_of_binary(cl_program program, struct arena *arena)
+{
+    struct cursor stored = elf_file_contents(&program->module.zebin->elf, ".misc.buildOptions");
+    const char *options =
+        stored.size ? arena_strndup(arena, (const char *)stored.data, stored.size) : NULL;
+    return options ? options : program->options;
+}
+
 cl_int clBuildProgram(cl_program program, cl_uint device_count, const cl_device_id *devices,
                       const char *options, notify_function *notify, void *data)
 {
@@ -52,10 +74,14 @@ cl_int clBuildProgram(cl_program program, cl_uint device_count, const cl_device_
     if (status != CL_SUCCESS)
         return status;
     SCOPED(compilation) compilation = {.options = options};
-    bool ok = make_executable(program, &program->input, &compilation);
+    if (!make_executable(program, &program->input, &compilation))
+        status = failure(program, CL_INVALID_BUILD_OPTIONS, CL_BUILD_PROGRAM_FAILURE);
+    else if (program->input.form == CODE_ZEBIN)
+        program->allows_uneven_groups =
+            allows_uneven_groups(options_of_binary(program, &compilation.arena));
     if (notify)
         notify(program, data);
-    return ok ? CL_SUCCESS : CL_BUILD_PROGRAM_FAILURE;
+    return status;
 }
 
 static cl_int list_headers(struct compilation *compilation, cl_uint count,
@@ -92,9 +118,11 @@ cl_int clCompileProgram(cl_program program, cl_uint device_count, const cl_devic
     bool ok = compiler_make_object(&compilation, &program->input);
     finish(program, &compilation,
            ok ? CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT : CL_PROGRAM_BINARY_TYPE_NONE);
+    if (!ok)
+        status = failure(program, CL_INVALID_COMPILER_OPTIONS, CL_COMPILE_PROGRAM_FAILURE);
     if (notify)
         notify(program, data);
-    return ok ? CL_SUCCESS : CL_COMPILE_PROGRAM_FAILURE;
+    return status;
 }
 
 static cl_int check_objects(cl_uint count, const cl_program *inputs)
@@ -136,8 +164,12 @@ static bool link_program(cl_program program, cl_uint count, const cl_program *in
     const struct code **objects = arena_alloc(&link.arena, count, sizeof *objects);
     for (cl_uint i = 0; objects && i < count; i++)
         objects[i] = &inputs[i]->binary;
-    bool ok = objects && compiler_link(&link, objects, count);
-    if (!ok || strstr(program->options, "-create-library")) {
+    program->allows_uneven_groups = true;
+    for (cl_uint i = 0; i < count; i++)
+        program->allows_uneven_groups &= inputs[i]->allows_uneven_groups;
+    bool is_library = strstr(program->options, "-create-library");
+    bool ok = objects && compiler_link(&link, objects, count, is_library);
+    if (!ok || is_library) {
         finish(program, &link, ok ? CL_PROGRAM_BINARY_TYPE_LIBRARY : CL_PROGRAM_BINARY_TYPE_NONE);
         return ok;
     }

@@ -123,6 +123,10 @@ static void run_command(struct command *command)
     command->event->times[EVENT_STARTED] = command_clock();
     if (status == CL_SUCCESS && action->run)
         status = action->run(action->data, command->event->context);
+    /* Its data is about to go, and a destructor of the program's may free what it used. */
+    pthread_mutex_lock(&lock);
+    command->action.uses = NULL;
+    pthread_mutex_unlock(&lock);
     if (action->clean_up)
         action->clean_up(action->data);
     end_event(command->event, status);
@@ -157,11 +161,44 @@ static cl_event add_command(const struct enqueue *enqueue, struct action action)
     return event;
 }
 
+cl_int command_check_context(cl_command_queue queue, cl_context context)
+{
+    if (!object_is(queue, OBJECT_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    return queue->context == context ? CL_SUCCESS : CL_INVALID_CONTEXT;
+}
+
+static cl_int check_enqueue(const struct enqueue *enqueue)
+{
+    if (!object_is(enqueue->queue, OBJECT_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    cl_int status = event_check_list(enqueue->wait_count, enqueue->waits);
+    for (cl_uint i = 0; status == CL_SUCCESS && i < enqueue->wait_count; i++)
+        status = command_check_context(enqueue->queue, enqueue->waits[i]->context);
+    return status;
+}
+
+static bool is_in_use(struct allocation allocation)
+{
+    FOR_EACH (command, &pending) {
+        const struct action *action = &(*command)->action;
+        if (action->uses && action->uses(action->data, allocation))
+            return true;
+    }
+    return false;
+}
+
+void command_wait_for_users(struct allocation allocation)
+{
+    pthread_mutex_lock(&lock);
+    while (is_in_use(allocation))
+        pthread_cond_wait(&progress, &lock);
+    pthread_mutex_unlock(&lock);
+}
+
 cl_int command_submit(struct enqueue enqueue, struct action action)
 {
-    cl_int status = object_is(enqueue.queue, OBJECT_QUEUE)
-                        ? event_check_list(enqueue.wait_count, enqueue.waits)
-                        : CL_INVALID_COMMAND_QUEUE;
+    cl_int status = check_enqueue(&enqueue);
     cl_event event = status == CL_SUCCESS ? add_command(&enqueue, action) : NULL;
     if (!event) {
         if (action.clean_up)
@@ -172,6 +209,11 @@ cl_int command_submit(struct enqueue enqueue, struct action action)
     if (enqueue.blocking)
         wait_for(event);
     status = event->status;
+    /* Only a call that waits tells of an earlier command's failure; the others leave it in the
+     * event.
+     */
+    if (status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && !enqueue.blocking)
+        status = CL_COMPLETE;
     if (status >= CL_COMPLETE && enqueue.event)
         *enqueue.event = event;
     else

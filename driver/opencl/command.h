@@ -65,9 +65,15 @@ struct action {
     /* Copied, so it may be on the caller's stack. */
     void *data;
     size_t size;
+    /* Whether it may touch that memory; NULL for a command that touches none. */
+    bool (*uses)(const void *data, struct allocation allocation);
 };
 
 cl_int command_submit(struct enqueue enqueue, struct action action);
+/* CL_SUCCESS if the queue is one, and is of that context. */
+cl_int command_check_context(cl_command_queue queue, cl_context context);
+/* Returns when no command that may touch the memory is left. */
+void command_wait_for_users(struct allocation allocation);
 /* Nanoseconds, as in profiling information. */
 cl_ulong command_clock(void);
 

@@ -104,6 +104,7 @@ static const struct answer facts[] = {
     U32(PREFERRED_PLATFORM_ATOMIC_ALIGNMENT, 64),
     U32(PREFERRED_GLOBAL_ATOMIC_ALIGNMENT, 64),
     U32(PREFERRED_LOCAL_ATOMIC_ALIGNMENT, 64),
+    U32(NON_UNIFORM_WORK_GROUP_SUPPORT, CL_TRUE),
     U32(GENERIC_ADDRESS_SPACE_SUPPORT, CL_TRUE),
     U32(WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, CL_TRUE),
     U32(SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, CL_TRUE),
@@ -114,7 +115,6 @@ static const struct answer facts[] = {
     U64(FEATURE_CAPABILITIES_INTEL, 0),
 
     /* What the device lacks. */
-    U32(NON_UNIFORM_WORK_GROUP_SUPPORT, CL_FALSE),
     U32(IMAGE_SUPPORT, CL_FALSE),
     U32(MAX_READ_IMAGE_ARGS, 0),
     U32(MAX_WRITE_IMAGE_ARGS, 0),
@@ -194,13 +194,18 @@ static const char *const language_features[] = {
     "__opencl_c_work_group_collective_functions",
 };
 
+static bool offers_double(void)
+{
+    return connection_gpu()->has_double || connection_emulates_double();
+}
+
 /* With a version of 0, the answer is text. */
 static cl_int query_names(struct query query, const char *const *names, size_t count,
                           cl_version version)
 {
     SCOPED(buffer) answer = {0};
     for (size_t i = 0; i < count; i++) {
-        if (strstr(names[i], "fp64") && !connection_gpu()->has_double)
+        if (strstr(names[i], "fp64") && !offers_double())
             continue;
         cl_name_version entry = {.version = version};
         snprintf(entry.name, sizeof entry.name, "%s", names[i]);
@@ -255,9 +260,9 @@ static cl_int query_gpu(struct query query, cl_device_info name, const struct gp
         {CL_DEVICE_SUB_GROUP_SIZES_INTEL, widths + skipped,
          sizeof widths - skipped * sizeof *widths},
         ANSWER(CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong, gpu->local_size),
-        ANSWER(CL_DEVICE_DOUBLE_FP_CONFIG, cl_device_fp_config, gpu->has_double ? FULL_IEEE : 0),
-        ANSWER(CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, cl_uint, gpu->has_double),
-        ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE, cl_uint, gpu->has_double),
+        ANSWER(CL_DEVICE_DOUBLE_FP_CONFIG, cl_device_fp_config, offers_double() ? FULL_IEEE : 0),
+        ANSWER(CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, cl_uint, offers_double()),
+        ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE, cl_uint, offers_double()),
     };
     return query_table(query, name, answers, COUNT_OF(answers));
 }

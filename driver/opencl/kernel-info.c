@@ -14,7 +14,7 @@ cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t room, void 
         ANSWER(CL_KERNEL_REFERENCE_COUNT, cl_uint, kernel->object.references),
         ANSWER(CL_KERNEL_CONTEXT, cl_context, kernel->program->context),
         ANSWER(CL_KERNEL_PROGRAM, cl_program, kernel->program),
-        answer_text(CL_KERNEL_ATTRIBUTES, ""),
+        answer_text(CL_KERNEL_ATTRIBUTES, kernel->core.info->attributes),
     };
     return query_table((struct query){room, value, size}, name, answers, COUNT_OF(answers));
 }
@@ -71,6 +71,13 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
     cl_int status = check_kernel(kernel, device);
     if (status != CL_SUCCESS)
         return status;
+    struct query query = {room, value, size};
+    /* These two may read a file. */
+    const char *dumps = kernel->program->dump_folder;
+    if (name == CL_KERNEL_PRIVATE_MEM_SIZE)
+        return QUERY_VALUE(query, cl_ulong, kernel_private_size(&kernel->core, dumps));
+    if (name == CL_KERNEL_SPILL_MEM_SIZE_INTEL)
+        return QUERY_VALUE(query, cl_ulong, kernel_spill_size(&kernel->core, dumps));
     const struct zeinfo_kernel *info = kernel->core.info;
     const uint32_t *required = info->required_group_size;
     const struct answer answers[] = {
@@ -79,10 +86,8 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
          sizeof(size_t[3])},
         ANSWER(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t, info->simd_width),
         ANSWER(CL_KERNEL_LOCAL_MEM_SIZE, cl_ulong, kernel_local_memory_size(&kernel->core)),
-        ANSWER(CL_KERNEL_PRIVATE_MEM_SIZE, cl_ulong, info->private_size / info->simd_width),
-        ANSWER(CL_KERNEL_SPILL_MEM_SIZE_INTEL, cl_ulong, info->scratch_size),
     };
-    return query_table((struct query){room, value, size}, name, answers, COUNT_OF(answers));
+    return query_table(query, name, answers, COUNT_OF(answers));
 }
 
 static cl_int query_for_group(struct query query, cl_kernel kernel, bool wants_count,

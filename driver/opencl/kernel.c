@@ -71,7 +71,11 @@ cl_kernel clCloneKernel(cl_kernel original, cl_int *status_out)
 {
     if (!object_is(original, OBJECT_KERNEL))
         return object_result(NULL, CL_INVALID_KERNEL, status_out);
-    return create_kernel(original->program, original->core.index, &original->core, status_out);
+    cl_kernel kernel =
+        create_kernel(original->program, original->core.index, &original->core, status_out);
+    if (kernel)
+        kernel->reaches_indirectly = original->reaches_indirectly;
+    return kernel;
 }
 
 static cl_int check_argument(cl_kernel kernel, cl_uint index)
@@ -86,9 +90,12 @@ static cl_int set_value(struct kernel_argument *argument, const struct zeinfo_ar
 {
     if (!value)
         return CL_INVALID_ARG_VALUE;
-    if (size == 0 || (declared->size && size != declared->size))
+    /* Intel's driver cuts a value that is too long, and oneMKL's FFT counts on that. */
+    if (size == 0 || size < declared->size)
         return CL_INVALID_ARG_SIZE;
-    return kernel_set_value(argument, value, size) ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+    return kernel_set_value(argument, value, declared->size ? declared->size : size)
+               ? CL_SUCCESS
+               : CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int set_buffer(struct kernel_argument *argument, size_t size, const void *value)
@@ -137,11 +144,12 @@ cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *poi
     if (status != CL_SUCCESS)
         return status;
     const struct zeinfo_argument *declared = &kernel->core.info->arguments.items[index];
-    if (declared->kind == ZEINFO_ARGUMENT_VALUE)
+    if (declared->kind == ZEINFO_ARGUMENT_VALUE &&
+        (!declared->size || declared->size == sizeof pointer))
         return set_value(&kernel->core.arguments[index], declared, sizeof pointer, &pointer);
     if (declared->kind != ZEINFO_ARGUMENT_GLOBAL && declared->kind != ZEINFO_ARGUMENT_CONSTANT)
         return CL_INVALID_ARG_VALUE;
-    kernel_set_memory(&kernel->core.arguments[index], pointer, memory_extent(pointer), NULL);
+    kernel_set_pointer(&kernel->core.arguments[index], pointer);
     return CL_SUCCESS;
 }
 
@@ -163,6 +171,7 @@ cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t si
     case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:
     case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL:
     case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL:
+        kernel->reaches_indirectly = true;
         return CL_SUCCESS;
     default:
         return CL_INVALID_VALUE;

@@ -9,6 +9,7 @@ struct pending_launch {
     cl_program program;
     ARRAY(cl_mem) buffers;
     struct buffer request;
+    bool reaches_indirectly;
 };
 
 static cl_int check_groups(const struct nd_range *range, cl_kernel kernel)
@@ -17,7 +18,8 @@ static cl_int check_groups(const struct nd_range *range, cl_kernel kernel)
     size_t items = 1;
     for (size_t i = 0; i < 3; i++) {
         size_t size = range->local_size[i];
-        if (size == 0 || range->global_size[i] % size || (required[i] && size != required[i]))
+        if (size == 0 || (required[i] && size != required[i]) ||
+            (range->global_size[i] % size && !kernel->program->allows_uneven_groups))
             return CL_INVALID_WORK_GROUP_SIZE;
         if (size > connection_gpu()->max_group_size)
             return CL_INVALID_WORK_ITEM_SIZE;
@@ -47,17 +49,51 @@ static void drop_launch(void *data)
     clReleaseProgram(launch->program);
 }
 
+/* A struct may hold a pointer at any offset, so the whole request is searched. */
+static bool launch_uses(const void *data, struct allocation allocation)
+{
+    const struct pending_launch *launch = data;
+    for (size_t i = 0; i + sizeof(uint64_t) <= launch->request.size; i++) {
+        uint64_t word;
+        memcpy(&word, launch->request.data + i, sizeof word);
+        if (word - allocation.address < allocation.size)
+            return true;
+    }
+    return launch->reaches_indirectly;
+}
+
+/* Intel's driver refuses these at once, with these codes. */
+static cl_int check_resources(const struct kernel *kernel, const struct nd_range *range)
+{
+    if (kernel_local_memory_size(kernel) > connection_gpu()->local_size)
+        return CL_OUT_OF_RESOURCES;
+    for (size_t i = 0; i < 3; i++)
+        if (range->global_size[i] > range->local_size[i] &&
+            zeinfo_has_field(kernel->info, ZEINFO_FIELD_SYNC_BUFFER))
+            return CL_INVALID_KERNEL;
+    return CL_SUCCESS;
+}
+
 static cl_int submit_launch(struct enqueue enqueue, cl_kernel kernel, const struct nd_range *range)
 {
-    struct pending_launch launch = {.program = object_retain(kernel->program)};
+    struct pending_launch launch = {.program = object_retain(kernel->program),
+                                    .reaches_indirectly = kernel->reaches_indirectly};
     kernel_encode_launch(&kernel->core, range, &launch.request);
+    cl_int status = check_resources(&kernel->core, range);
+    if (status != CL_SUCCESS) {
+        /* igcdbg refuses it too, and tells the user why. */
+        run_launch(&launch, kernel->program->context);
+        drop_launch(&launch);
+        return status;
+    }
     for (size_t i = 0; i < kernel->core.info->arguments.count; i++) {
         cl_mem buffer = kernel->core.arguments[i].handle;
-        if (object_is(buffer, OBJECT_BUFFER) && ARRAY_APPEND(NULL, &launch.buffers, buffer))
-            object_retain(buffer);
+        if (buffer && buffer_retain_if_alive(buffer) &&
+            !ARRAY_APPEND(NULL, &launch.buffers, buffer))
+            clReleaseMemObject(buffer);
     }
-    return command_submit(enqueue,
-                          (struct action){run_launch, drop_launch, &launch, sizeof launch});
+    return command_submit(
+        enqueue, (struct action){run_launch, drop_launch, &launch, sizeof launch, launch_uses});
 }
 
 static cl_int launch_kernel(struct enqueue enqueue, cl_kernel kernel, cl_uint dimensions,
@@ -65,6 +101,9 @@ static cl_int launch_kernel(struct enqueue enqueue, cl_kernel kernel, cl_uint di
 {
     if (!object_is(kernel, OBJECT_KERNEL))
         return CL_INVALID_KERNEL;
+    cl_int status = command_check_context(enqueue.queue, kernel->program->context);
+    if (status != CL_SUCCESS)
+        return status;
     if (dimensions < 1 || dimensions > 3)
         return CL_INVALID_WORK_DIMENSION;
     if (!kernel_has_all_arguments(&kernel->core))
@@ -79,7 +118,7 @@ static cl_int launch_kernel(struct enqueue enqueue, cl_kernel kernel, cl_uint di
     }
     if (!local)
         kernel_choose_group_size(&kernel->core, &range);
-    cl_int status = check_groups(&range, kernel);
+    status = check_groups(&range, kernel);
     return status ? status : submit_launch(enqueue, kernel, &range);
 }
 

@@ -2,6 +2,7 @@
 #include "driver/opencl/memory.h"
 
 #include <pthread.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,8 +10,24 @@
 #define HOST_ACCESS (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
 #define HOST_POINTER (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
 
-/* Guards every buffer's mappings. */
+/* Guards every buffer's mappings, and the search tree of all buffers. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static void *alive;
+
+static int compare_handles(const void *left, const void *right)
+{
+    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
+}
+
+bool buffer_retain_if_alive(cl_mem handle)
+{
+    pthread_mutex_lock(&lock);
+    unsigned count = tfind(handle, &alive, compare_handles) ? handle->object.references : 0;
+    while (count && !atomic_compare_exchange_weak(&handle->object.references, &count, count + 1))
+        continue;
+    pthread_mutex_unlock(&lock);
+    return count;
+}
 
 static bool flags_agree(cl_mem_flags flags)
 {
@@ -35,6 +52,9 @@ static cl_int check_buffer(cl_context context, cl_mem_flags flags, size_t size, 
 static void deinit_buffer(void *handle)
 {
     cl_mem buffer = handle;
+    pthread_mutex_lock(&lock);
+    tdelete(buffer, &alive, compare_handles);
+    pthread_mutex_unlock(&lock);
     if (buffer->owns_bytes && buffer->bytes)
         connection_free(buffer->bytes);
     clReleaseMemObject(buffer->parent);
@@ -50,7 +70,13 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size,
     buffer->context = object_retain(context);
     buffer->flags = flags;
     buffer->size = size;
-    return buffer;
+    pthread_mutex_lock(&lock);
+    bool is_listed = tsearch(buffer, &alive, compare_handles);
+    pthread_mutex_unlock(&lock);
+    if (is_listed)
+        return buffer;
+    clReleaseMemObject(buffer);
+    return object_result(NULL, CL_OUT_OF_HOST_MEMORY, status_out);
 }
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
@@ -72,7 +98,7 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
         return object_result(NULL, CL_MEM_OBJECT_ALLOCATION_FAILURE, status_out);
     }
     if (host && buffer->owns_bytes)
-        memcpy(buffer->bytes, host, size);
+        memcpy(buffer->bytes, memory_reach(host), size);
     return buffer;
 }
 
@@ -84,11 +110,21 @@ cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties 
     return clCreateBuffer(context, flags, size, host, status_out);
 }
 
+/* A sub-buffer may have less access than its parent, but no other. */
+static bool widens_access(cl_mem_flags flags, cl_mem_flags parent)
+{
+    cl_mem_flags kernel = parent & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY),
+                 host = parent & HOST_ACCESS;
+    return (kernel && flags & KERNEL_ACCESS & ~kernel) ||
+           (host && flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY) & ~host);
+}
+
 static cl_int check_sub_buffer(cl_mem parent, cl_mem_flags flags, const cl_buffer_region *region)
 {
     if (!object_is(parent, OBJECT_BUFFER) || parent->parent)
         return CL_INVALID_MEM_OBJECT;
-    if (!region || !flags_agree(flags) || flags & HOST_POINTER || region->origin > parent->size ||
+    if (!region || !flags_agree(flags) || flags & HOST_POINTER ||
+        widens_access(flags, parent->flags) || region->origin > parent->size ||
         region->size > parent->size - region->origin)
         return CL_INVALID_VALUE;
     if (region->size == 0)
@@ -146,6 +182,8 @@ static cl_int add_mapping(cl_mem buffer, cl_map_flags flags, size_t offset, size
         return CL_INVALID_MEM_OBJECT;
     if (size == 0 || offset > buffer->size || size > buffer->size - offset)
         return CL_INVALID_VALUE;
+    if (flags & CL_MAP_WRITE_INVALIDATE_REGION && flags & (CL_MAP_READ | CL_MAP_WRITE))
+        return CL_INVALID_VALUE;
     bool writes = flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION);
     if (buffer->flags & CL_MEM_HOST_NO_ACCESS ||
         (buffer->flags & CL_MEM_HOST_READ_ONLY && writes) ||
@@ -193,6 +231,9 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *poin
 {
     if (!object_is(buffer, OBJECT_BUFFER))
         return CL_INVALID_MEM_OBJECT;
+    cl_int status = command_check_context(queue, buffer->context);
+    if (status != CL_SUCCESS)
+        return status;
     struct mapping mapping = take_mapping(buffer, pointer);
     if (mapping.size == 0)
         return CL_INVALID_VALUE;

@@ -24,6 +24,9 @@ struct _cl_mem {
     ARRAY(struct mapping) mappings;
 };
 
+/* Adds a reference, unless the buffer is gone: `handle` may dangle. */
+bool buffer_retain_if_alive(cl_mem handle);
+
 /* One side of a copy. */
 struct transfer_side {
     struct strided at;

@@ -20,6 +20,8 @@ struct _cl_program {
     struct device_module module;
     /* Of that build, or NULL. */
     char *dump_folder;
+    /* The last work-groups of a range may be smaller than the others. */
+    bool allows_uneven_groups;
     atomic_uint kernel_count;
 };
 
@@ -30,8 +32,11 @@ void program_reset(cl_program program);
 struct _cl_kernel {
     struct object object;
     cl_program program;
-    /* The handle of an argument is its cl_mem, which is not retained, as the standard asks. */
+    /* The handle of an argument is its cl_mem, which is not retained, as the standard asks. It
+     * may be gone by the launch. */
     struct kernel core;
+    /* The program has said that it follows pointers which are no arguments. */
+    bool reaches_indirectly;
 };
 
 #endif

@@ -12,7 +12,7 @@ static void *allocate(cl_context context, enum memory_kind kind, size_t size, cl
     if (size == 0 || size > MEMORY_MAX_ALLOCATION)
         return object_result(NULL, CL_INVALID_BUFFER_SIZE, status_out);
     struct error error;
-    void *bytes = memory_allocate(kind, size, &error);
+    void *bytes = memory_allocate(kind, size, context, &error);
     if (!bytes)
         context_complain(context, &error);
     return object_result(bytes, bytes ? CL_SUCCESS : CL_OUT_OF_RESOURCES, status_out);
@@ -55,9 +55,11 @@ cl_int clMemFreeINTEL(cl_context context, void *pointer)
     return !pointer || memory_free(pointer) ? CL_SUCCESS : CL_INVALID_VALUE;
 }
 
-/* A launch that another thread has begun ends before igcdbg reads the request to free. */
 cl_int clMemBlockingFreeINTEL(cl_context context, void *pointer)
 {
+    struct allocation allocation = memory_find(pointer);
+    if (allocation.size && allocation.address == (uintptr_t)pointer)
+        command_wait_for_users(allocation);
     return clMemFreeINTEL(context, pointer);
 }
 
@@ -77,6 +79,8 @@ cl_int clGetMemAllocInfoINTEL(cl_context context, const void *pointer, cl_mem_in
     if (!object_is(context, OBJECT_CONTEXT))
         return CL_INVALID_CONTEXT;
     struct allocation allocation = memory_find(pointer);
+    if (allocation.owner != context)
+        allocation = (struct allocation){0};
     bool on_device = allocation.size && allocation.kind != MEMORY_HOST;
     const struct answer answers[] = {
         ANSWER(CL_MEM_ALLOC_TYPE_INTEL, cl_unified_shared_memory_type_intel,
@@ -99,6 +103,10 @@ static cl_int copy(struct enqueue enqueue, void *target, const void *source, siz
 {
     if (overruns(target, size) || overruns(source, size))
         return CL_INVALID_VALUE;
+    if (target && source &&
+        memory_overlaps(transfer_host(target).at, transfer_host(source).at,
+                        (size_t[3]){size, 1, 1}))
+        return CL_MEM_COPY_OVERLAP;
     return transfer_copy(enqueue, transfer_host(target), transfer_host(source), size);
 }
 
@@ -232,5 +240,6 @@ cl_int clEnqueueSVMFree(cl_command_queue queue, cl_uint count, void *pointers[],
     if (count)
         buffer_append(&list.pointers, pointers, count * sizeof *pointers);
     struct enqueue enqueue = {queue, CL_COMMAND_SVM_FREE, wait_count, waits, event, false};
-    return command_submit(enqueue, (struct action){run_free, drop_free_list, &list, sizeof list});
+    return command_submit(enqueue,
+                          (struct action){run_free, drop_free_list, &list, sizeof list, NULL});
 }

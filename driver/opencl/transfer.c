@@ -32,12 +32,29 @@ static void release_buffers(void *data)
     clReleaseMemObject(transfer->source.buffer);
 }
 
+static bool transfer_uses(const void *data, struct allocation allocation)
+{
+    const struct transfer *transfer = data;
+    return (uintptr_t)transfer->target.at.bytes - allocation.address < allocation.size ||
+           (uintptr_t)transfer->source.at.bytes - allocation.address < allocation.size;
+}
+
+static cl_int check_context(cl_command_queue queue, cl_mem buffer)
+{
+    return buffer ? command_check_context(queue, buffer->context) : CL_SUCCESS;
+}
+
 static cl_int submit(struct enqueue enqueue, struct transfer *transfer)
 {
+    cl_int status = check_context(enqueue.queue, transfer->target.buffer);
+    if (status == CL_SUCCESS)
+        status = check_context(enqueue.queue, transfer->source.buffer);
+    if (status != CL_SUCCESS)
+        return status;
     clRetainMemObject(transfer->target.buffer);
     clRetainMemObject(transfer->source.buffer);
-    return command_submit(
-        enqueue, (struct action){run_transfer, release_buffers, transfer, sizeof *transfer});
+    return command_submit(enqueue, (struct action){run_transfer, release_buffers, transfer,
+                                                   sizeof *transfer, transfer_uses});
 }
 
 cl_int transfer_copy(struct enqueue enqueue, struct transfer_side target,
@@ -75,9 +92,7 @@ static cl_int copy_box(struct enqueue enqueue, struct transfer_side target,
     if (!region || !region[1] || !region[2] || !place_box(&target, target_origin, region) ||
         !place_box(&source, source_origin, region))
         return CL_INVALID_VALUE;
-    if (target.buffer && source.buffer && region[1] == 1 && region[2] == 1 &&
-        target.at.bytes < source.at.bytes + region[0] &&
-        source.at.bytes < target.at.bytes + region[0])
+    if (target.buffer && source.buffer && memory_overlaps(target.at, source.at, region))
         return CL_MEM_COPY_OVERLAP;
     return submit(enqueue,
                   &(struct transfer){target, source, .region = {region[0], region[1], region[2]}});

@@ -131,17 +131,19 @@ static bool read_argument(const struct parser *parser, json_t *record,
 {
     const char *name = NULL, *address = NULL;
     json_t *bytes = NULL;
-    json_int_t size = 0;
+    json_int_t size = 0, lead = 0;
     if (!argument)
         return error_no_memory(parser->error);
-    if (!unpack(parser, record, "{s?s s?s s?I s?o}", "name", &name, "address", &address, "size",
-                &size, "bytes", &bytes))
+    if (!unpack(parser, record, "{s?s s?s s?I s?I s?o}", "name", &name, "address", &address, "size",
+                &size, "lead", &lead, "bytes", &bytes))
         return false;
     argument->name = name ? arena_strdup(parser->arena, name) : NULL;
     argument->size = (uint64_t)size;
+    argument->lead = (uint64_t)lead;
     if (bytes)
         return read_bytes(parser, bytes, argument);
     return check_range(parser, size, "size", 0, PROTOCOL_WINDOW_SIZE) &&
+           check_range(parser, lead, "lead", 0, PROTOCOL_WINDOW_SIZE) &&
            (!address || read_address(parser, address, &argument->address));
 }
 

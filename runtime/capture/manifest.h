@@ -17,7 +17,7 @@ struct captured_module {
 struct captured_argument {
     /* May be NULL. */
     const char *name;
-    uint64_t address, size;
+    uint64_t address, size, lead;
     /* NULL unless it is a value. */
     const uint8_t *bytes;
 };

@@ -163,7 +163,8 @@ static bool run_launch(struct player *player, const struct captured_launch *laun
     protocol_put_launch(&body, player->module_ids[launch->module], launch->kernel_index,
                         &launch->range);
     FOR_EACH (argument, &launch->arguments)
-        protocol_put_argument(&body, argument->address, argument->size, argument->bytes);
+        protocol_put_argument(&body, argument->address, argument->size, argument->lead,
+                              argument->bytes);
     protocol_put_origin(&body, &launch->origin);
     return request(player, PROTOCOL_LAUNCH, &body, NULL);
 }

@@ -254,8 +254,9 @@ static json_t *store_argument(struct recorder *recorder, size_t index, json_t *n
         return json_pack("{sO* sI}", "name", name, "size", (json_int_t)argument->size);
     if (kind != ZEINFO_ARGUMENT_VALUE) {
         note_pointer(recorder, argument->address);
-        return json_pack("{sO* so sI}", "name", name, "address", json_address(argument->address),
-                         "size", (json_int_t)argument->size);
+        return json_pack("{sO* so sI so*}", "name", name, "address",
+                         json_address(argument->address), "size", (json_int_t)argument->size,
+                         "lead", argument->lead ? json_integer((json_int_t)argument->lead) : NULL);
     }
     json_t *bytes = json_array();
     for (size_t i = 0; i < argument->size; i++)

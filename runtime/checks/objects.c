@@ -131,12 +131,14 @@ static void search_surface(struct search *search, unsigned surface)
         const struct launch_argument *argument = &search->launch->arguments[i];
         const struct emu_surface *bound = &search->launch->setup.surfaces[surface];
         if (!is_buffer(search, i) || argument->surface != surface ||
-            argument->address != bound->address || bound->size == 0 ||
+            argument->address - argument->offset != bound->address || bound->size == 0 ||
             !emu_memory_find(search->launch->heap->memory, bound->address))
             continue;
-        consider(search, bound->address, bound->size);
         if (bound->size <= INT32_MAX)
-            search->best.offset = (int32_t)search->best.offset;
+            search->address =
+                (int64_t)bound->address + (int32_t)((uint64_t)search->address - bound->address);
+        consider(search, argument->address, argument->size);
+        consider(search, bound->address, bound->size);
         name_argument(search, i);
         return;
     }

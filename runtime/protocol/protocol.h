@@ -22,7 +22,7 @@
 /* Set if kernels are built for the debugger, with the optimisers off. driver/python reads it. */
 #define PROTOCOL_DEBUG_BUILD_VARIABLE "IGCDBG_SESSION_DEBUG_BUILD"
 
-#define PROTOCOL_VERSION 2
+#define PROTOCOL_VERSION 3
 #define PROTOCOL_SIZE_LIMIT ((size_t)1 << 30)
 #define PROTOCOL_WINDOW_SIZE (UINT64_C(256) << 30)
 /* Where the program maps the window if it can, so that addresses repeat from run to run. */
@@ -44,10 +44,10 @@ enum protocol_kind {
     /* A module's id. */
     PROTOCOL_UNLOAD,
     /* A module's id, the kernel's index in it and the number of dimensions; for each of three
-     * dimensions the offset, global size and local size; for each argument an address and a size,
-     * followed by that many bytes if it is a value; the launch's number, or 0 for the next, and the
-     * number of frames; for each frame its line, file, function and text. The reply comes when the
-     * kernel has ended. */
+     * dimensions the offset, global size and local size; for each argument an address, a size and
+     * a lead, followed by `size` bytes if it is a value; the launch's number, or 0 for the next,
+     * and the number of frames; for each frame its line, file, function and text. The reply comes
+     * when the kernel has ended. */
     PROTOCOL_LAUNCH,
     /* From the server, before its reply to a launch: what the kernel printed. */
     PROTOCOL_OUTPUT,
@@ -74,10 +74,13 @@ struct nd_range {
     uint64_t dimensions, global_offset[3], global_size[3], local_size[3];
 };
 
-/* These append the parts of a PROTOCOL_LAUNCH. `value` is NULL for an argument that is none. */
+/* These append the parts of a PROTOCOL_LAUNCH. `value` is NULL for an argument that is none. `lead`
+ * is how many bytes before the address the kernel may use too: those of the same allocation, for a
+ * pointer to shared memory. A sub-buffer has none. */
 void protocol_put_launch(struct buffer *body, uint64_t module, uint64_t kernel_index,
                          const struct nd_range *range);
-void protocol_put_argument(struct buffer *body, uint64_t address, uint64_t size, const void *value);
+void protocol_put_argument(struct buffer *body, uint64_t address, uint64_t size, uint64_t lead,
+                           const void *value);
 void protocol_put_origin(struct buffer *body, const struct launch_origin *origin);
 
 /* `attachment` is a descriptor to pass along, or -1. */

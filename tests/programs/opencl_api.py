@@ -146,7 +146,7 @@ def check_arguments():
     program.values(queue, (1,), None, out, np.int8(-1), mixed, np.int32(0), vector, None)
     assert_array_equal(download(out, np.int64), [-1, -2, 2**40, -4, 7, 1])
     with fails_with("INVALID_ARG_SIZE"):
-        program.scale.set_arg(1, np.int64(1))
+        program.scale.set_arg(1, np.int16(1))
     with fails_with("INVALID_KERNEL_ARGS"):
         cl.enqueue_nd_range_kernel(queue, cl.Kernel(program, "scale"), (1,), None)
     assert program.values.get_arg_info(4, cl.kernel_arg_info.NAME) == "v"
