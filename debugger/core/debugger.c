@@ -27,6 +27,7 @@ bool debugger_begin_launch(struct debugger *debugger, const struct launch *launc
 void debugger_end_launch(struct debugger *debugger)
 {
     watchpoints_clear_hits(&debugger->watchpoints);
+    debugger->watchpoints.result = NULL;
     tracking_end_launch(&debugger->tracking);
     history_deinit(&debugger->history);
     execution_destroy(debugger->execution);
@@ -37,11 +38,11 @@ void debugger_end_launch(struct debugger *debugger)
 bool debugger_write(struct debugger *debugger, const struct storage *storage, const void *bytes,
                     size_t size)
 {
-    uint8_t *target = storage_find_writable(debugger->execution, storage, size);
-    if (target && size)
-        history_write(&debugger->history, target, bytes, size,
-                      storage_is_in(storage, EMU_SPACE_GLOBAL));
-    return target;
+    /* Global memory has no thread, so its change belongs to the moment of the stopped one. */
+    struct storage timed = *storage;
+    if (storage_is_in(storage, EMU_SPACE_GLOBAL))
+        timed.thread = debugger->stopped_lane.thread;
+    return history_write(&debugger->history, &timed, bytes, size);
 }
 
 struct stop debugger_stop_in(struct debugger *debugger, struct lane lane, enum stop_reason reason)

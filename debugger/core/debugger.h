@@ -71,6 +71,8 @@ enum stop_reason {
     /* The work item is at its goal; or at its start, since it never comes to the goal. */
     STOP_GOAL,
     STOP_GOAL_MISSED,
+    /* Only the instruction that ends the last hardware thread is left. */
+    STOP_BEFORE_LAUNCH_END,
     /* Going back has come to the start of the followed work item, or to that of the launch. */
     STOP_ITEM_START,
     STOP_LAUNCH_START,
@@ -118,6 +120,9 @@ struct goal {
 
 /* Passes breakpoints and watchpoints, and goes back first if it has to. */
 struct stop debugger_travel(struct debugger *debugger, const struct goal *goal);
+
+/* Passes breakpoints and watchpoints, and stops while the launch still has its history. */
+struct stop debugger_run_to_launch_end(struct debugger *debugger);
 
 struct thread_action {
     bool runs;

@@ -58,7 +58,7 @@ static void take_threads(struct execution *execution, uint64_t index)
     for (unsigned i = 0; i < execution->thread_count; i++) {
         struct hardware_thread *thread = &execution->threads[i];
         thread->emulated = emu_group_thread(execution->group, i);
-        thread->reported = 0;
+        thread->executed = thread->reported = 0;
         thread->has_yielded = false;
         buffer_truncate(&thread->callers, 0);
     }
@@ -73,8 +73,8 @@ void execution_start_group(struct execution *execution, uint64_t index)
 struct execution_snapshot {
     uint64_t group_index;
     struct emu_snapshot *group;
-    /* For each thread, the size of its `callers` and then their bytes. */
-    struct buffer callers;
+    /* For each thread: `executed`, the size of its `callers`, and their bytes. */
+    struct buffer threads;
 };
 
 struct execution_snapshot *execution_save(const struct execution *execution)
@@ -88,10 +88,11 @@ struct execution_snapshot *execution_save(const struct execution *execution)
     for (unsigned i = 0; i < execution->thread_count; i++) {
         const struct buffer *callers = &execution->threads[i].callers;
         size_t size = execution_state(execution, i) == EMU_THREAD_DONE ? 0 : callers->size;
-        buffer_uint(&snapshot->callers, size, 8);
-        buffer_append(&snapshot->callers, buffer_text(callers), size);
+        buffer_uint(&snapshot->threads, execution->threads[i].executed, 8);
+        buffer_uint(&snapshot->threads, size, 8);
+        buffer_append(&snapshot->threads, buffer_text(callers), size);
     }
-    if (snapshot->group && !snapshot->callers.failed)
+    if (snapshot->group && !snapshot->threads.failed)
         return snapshot;
     execution_snapshot_destroy(snapshot);
     return NULL;
@@ -102,23 +103,24 @@ void execution_snapshot_destroy(struct execution_snapshot *snapshot)
     if (!snapshot)
         return;
     emu_snapshot_destroy(snapshot->group);
-    buffer_deinit(&snapshot->callers);
+    buffer_deinit(&snapshot->threads);
     free(snapshot);
 }
 
 size_t execution_snapshot_size(const struct execution_snapshot *snapshot)
 {
-    return sizeof *snapshot + emu_snapshot_size(snapshot->group) + snapshot->callers.capacity;
+    return sizeof *snapshot + emu_snapshot_size(snapshot->group) + snapshot->threads.capacity;
 }
 
 void execution_restore(struct execution *execution, const struct execution_snapshot *snapshot)
 {
     emu_group_restore(execution->group, snapshot->group);
     take_threads(execution, snapshot->group_index);
-    struct cursor callers = cursor_make(snapshot->callers.data, snapshot->callers.size);
+    struct cursor saved = cursor_make(snapshot->threads.data, snapshot->threads.size);
     for (unsigned i = 0; i < execution->thread_count; i++) {
-        size_t size = cursor_u64(&callers);
-        buffer_append(&execution->threads[i].callers, cursor_bytes(&callers, size), size);
+        execution->threads[i].executed = cursor_u64(&saved);
+        size_t size = cursor_u64(&saved);
+        buffer_append(&execution->threads[i].callers, cursor_bytes(&saved, size), size);
     }
 }
 
@@ -163,6 +165,7 @@ enum emu_stop execution_run(struct execution *execution, unsigned thread,
             break;
         }
     }
+    running->executed += budget - control->budget;
     if (stop == EMU_STOP_BARRIER)
         running->reported = UINT32_MAX;
     else if (control->budget != budget)

@@ -18,6 +18,8 @@ struct lane {
 
 struct hardware_thread {
     struct emu_thread *emulated;
+    /* Instructions, since the work-group began. */
+    uint64_t executed;
     /* The lanes that have had their stop at the next instruction. */
     uint32_t reported;
     /* It has used up its time slice, and may be spinning until another thread does something. */

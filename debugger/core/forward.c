@@ -208,3 +208,23 @@ struct stop debugger_travel(struct debugger *debugger, const struct goal *goal)
     }
     return debugger_run_forwards(debugger, &(struct motion){0});
 }
+
+struct stop debugger_run_to_launch_end(struct debugger *debugger)
+{
+    const struct execution *execution = debugger->execution;
+    struct breakpoints no_breakpoints = {0};
+    struct watchpoints no_watchpoints = {0};
+    struct run run = {debugger, &no_breakpoints, .watchpoints = &no_watchpoints};
+    stops_prepare(debugger, false);
+    watchpoints_clear_hits(&debugger->watchpoints);
+    if (run_groups(&run, UINT64_MAX))
+        return run.stop;
+    if (!history_undo_instruction(&debugger->history))
+        return (struct stop){.reason = STOP_LAUNCH_END};
+    unsigned last = 0;
+    while (execution_state(execution, last) == EMU_THREAD_DONE)
+        last++;
+    debugger->execution->threads[last].reported = UINT32_MAX;
+    return debugger_stop_in(debugger, execution_first_lane(execution, last),
+                            STOP_BEFORE_LAUNCH_END);
+}

@@ -15,11 +15,23 @@ struct overwritten {
     size_t size;
 };
 
+/* A change of the user's, and where its thread then was. */
+struct edit {
+    struct edit *next;
+    uint64_t group_index, executed;
+    uint32_t offset;
+    struct storage storage;
+    size_t size;
+    uint8_t bytes[];
+};
+
 struct epoch {
     struct epoch *previous, *next;
     uint64_t group_index, length;
     /* NULL at the start of the work-group. */
     struct execution_snapshot *snapshot;
+    /* The one that began it, or NULL. */
+    struct edit *edit;
     struct schedule schedule;
     ARRAY(struct overwritten) writes;
     struct buffer old_bytes;
@@ -40,6 +52,7 @@ static size_t epoch_size(const struct epoch *epoch)
 static void destroy_epoch(struct epoch *epoch)
 {
     execution_snapshot_destroy(epoch->snapshot);
+    free(epoch->edit);
     free(epoch->schedule.slices.items);
     free(epoch->writes.items);
     buffer_deinit(&epoch->old_bytes);
@@ -51,6 +64,10 @@ void history_deinit(struct history *history)
     for (struct epoch *epoch = history->first, *next; epoch; epoch = next) {
         next = epoch->next;
         destroy_epoch(epoch);
+    }
+    for (struct edit *edit = history->undone, *next; edit; edit = next) {
+        next = edit->next;
+        free(edit);
     }
     *history = (struct history){.execution = history->execution, .is_lost = true};
 }
@@ -172,8 +189,8 @@ static bool add_slice(struct epoch *epoch, unsigned thread, uint64_t count)
     return slice;
 }
 
-enum emu_stop history_run(struct history *history, unsigned thread, struct emu_control *control,
-                          struct emu_fault *fault)
+static enum emu_stop run_recorded(struct history *history, unsigned thread,
+                                  struct emu_control *control, struct emu_fault *fault)
 {
     if (!history->is_lost && epoch_is_full(history))
         begin_epoch(history, false);
@@ -193,16 +210,68 @@ enum emu_stop history_run(struct history *history, unsigned thread, struct emu_c
     return stop;
 }
 
-void history_write(struct history *history, uint8_t *target, const void *bytes, size_t size,
-                   bool is_global)
+bool history_write(struct history *history, const struct storage *storage, const void *bytes,
+                   size_t size)
 {
-    if (is_global && !history->is_lost)
+    const struct execution *execution = history->execution;
+    uint8_t *target = storage_find_writable(execution, storage, size);
+    if (!target || !size)
+        return target;
+    if (storage_is_in(storage, EMU_SPACE_GLOBAL) && !history->is_lost)
         keep_old_bytes(history->last, target, size);
     memcpy(target, bytes, size);
     if (!history->is_lost && history->last->old_bytes.failed)
         history_deinit(history);
-    else
-        begin_epoch(history, false);
+    begin_epoch(history, false);
+    struct edit *edit = history->is_lost ? NULL : malloc(sizeof *edit + size);
+    if (!edit) {
+        history_deinit(history);
+        return true;
+    }
+    const struct hardware_thread *thread = &execution->threads[storage->thread];
+    *edit = (struct edit){.group_index = execution->group_index,
+                          .executed = thread->executed,
+                          .offset = emu_thread_ip(thread->emulated),
+                          .storage = *storage,
+                          .size = size};
+    memcpy(edit->bytes, bytes, size);
+    history->last->edit = edit;
+    return true;
+}
+
+/* Makes the undone changes whose moment has come. Returns the instructions until the thread's next.
+ * One whose thread has taken another path this time is dropped. */
+static uint64_t redo_edits(struct history *history, unsigned index)
+{
+    const struct hardware_thread *thread = &history->execution->threads[index];
+    for (struct edit **link = &history->undone, *edit; (edit = *link);) {
+        if (edit->group_index != history->execution->group_index || edit->storage.thread != index) {
+            link = &edit->next;
+            continue;
+        }
+        if (edit->executed > thread->executed)
+            return edit->executed - thread->executed;
+        *link = edit->next;
+        if (edit->executed == thread->executed && edit->offset == emu_thread_ip(thread->emulated))
+            history_write(history, &edit->storage, edit->bytes, edit->size);
+        free(edit);
+        link = &history->undone;
+    }
+    return UINT64_MAX;
+}
+
+enum emu_stop history_run(struct history *history, unsigned thread, struct emu_control *control,
+                          struct emu_fault *fault)
+{
+    if (!history->undone || history->is_replaying)
+        return run_recorded(history, thread, control, fault);
+    uint64_t distance = redo_edits(history, thread);
+    uint64_t rest = distance < control->budget ? control->budget - distance : 0;
+    control->budget -= rest;
+    enum emu_stop stop = run_recorded(history, thread, control, fault);
+    control->budget += rest;
+    redo_edits(history, thread);
+    return stop;
 }
 
 void history_rewind(struct history *history, struct schedule *schedule)
@@ -280,8 +349,15 @@ bool history_has_group(const struct history *history, uint64_t index)
 
 void history_rewind_to_group(struct history *history, uint64_t index)
 {
-    do
+    do {
         history_rewind(history, NULL);
-    while (!(history_epoch_starts_group(history) && history->last->group_index == index) &&
-           history_drop_epoch(history));
+        struct epoch *epoch = history->last;
+        if (!epoch || (!epoch->snapshot && epoch->group_index == index))
+            return;
+        if (epoch->edit && epoch != history->first) {
+            epoch->edit->next = history->undone;
+            history->undone = epoch->edit;
+            epoch->edit = NULL;
+        }
+    } while (history_drop_epoch(history));
 }

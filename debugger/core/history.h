@@ -8,7 +8,7 @@
 #define DEBUGGER_CORE_HISTORY_H
 
 #include "base/array.h"
-#include "debugger/core/execution.h"
+#include "debugger/core/storage.h"
 
 /* In bytes. Beyond it the oldest epochs are forgotten. */
 #define HISTORY_DEFAULT_LIMIT ((size_t)256 << 20)
@@ -36,6 +36,8 @@ struct history {
     struct epoch *first, *last;
     /* Of all epochs but the last. */
     size_t size;
+    /* The user's changes that history_rewind_to_group has undone, the earliest first. */
+    struct edit *undone;
 };
 
 /* Begins the first work-group. The execution is borrowed. */
@@ -46,9 +48,10 @@ void history_deinit(struct history *history);
 void history_start_group(struct history *history, uint64_t index);
 enum emu_stop history_run(struct history *history, unsigned thread, struct emu_control *control,
                           struct emu_fault *fault);
-/* Makes the user's change to memory or a register. Going back past it takes it back. */
-void history_write(struct history *history, uint8_t *target, const void *bytes, size_t size,
-                   bool is_global);
+/* Makes the user's change to memory or a register, at the present moment of the storage's thread.
+ * Going back past it takes it back. False if the bytes are not all writable. */
+bool history_write(struct history *history, const struct storage *storage, const void *bytes,
+                   size_t size);
 
 /* Goes back to the start of the last epoch. If `schedule` is not NULL, it gets what ran since, and
  * the caller frees its items. */
@@ -64,7 +67,8 @@ bool history_drop_epoch(struct history *history);
 bool history_epoch_starts_group(const struct history *history);
 
 bool history_has_group(const struct history *history, uint64_t index);
-/* Goes back to the start of a work-group that it has. */
+/* Goes back to the start of a work-group that it has. The user's changes since then are made again
+ * as their threads come to where they were. */
 void history_rewind_to_group(struct history *history, uint64_t index);
 
 #endif

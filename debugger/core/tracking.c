@@ -37,7 +37,11 @@ static bool take_value(struct tracked_variable *tracked, const struct frame *fra
 {
     struct value value;
     uint8_t bytes[TRACKED_SIZE_LIMIT];
-    if (!value_of_variable(frame, tracked->variable, &value) || !value_read(&value, bytes) ||
+    bool is_known =
+        tracked->formula
+            ? tracked->formula(tracked->context, frame, bytes, tracked->size)
+            : value_of_variable(frame, tracked->variable, &value) && value_read(&value, bytes);
+    if (!is_known ||
         (tracked->value.is_known && memcmp(bytes, tracked->value.bytes, tracked->size) == 0))
         return false;
     tracked->previous = tracked->value;
@@ -46,34 +50,62 @@ static bool take_value(struct tracked_variable *tracked, const struct frame *fra
     return true;
 }
 
+static struct tracked_variable *add(struct tracking *tracking, struct tracked_variable model,
+                                    const struct frame *frame)
+{
+    struct tracked_variable *tracked = arena_copy(&tracking->arena, &model, sizeof model);
+    if (!tracked || !ARRAY_APPEND(&tracking->arena, &tracking->all, tracked))
+        return NULL;
+    tracked->index = tracking->all.count - 1;
+    tracked->group_index = frame->execution->group_index;
+    tracked->lane = frame->lane;
+    tracked->depth = frame->depth;
+    tracked->function = frame->source.scope;
+    take_value(tracked, frame);
+    return tracked;
+}
+
 struct tracked_variable *tracking_add(struct tracking *tracking, const struct value *value)
 {
     const struct frame *frame = value->frame;
     if (value->type->size > TRACKED_SIZE_LIMIT ||
         !needs_tracking(value->variable, model_function_at(frame->execution->model, frame->offset)))
         return NULL;
-    struct tracked_variable *tracked = ARENA_NEW(&tracking->arena, struct tracked_variable);
-    if (!tracked || !ARRAY_APPEND(&tracking->arena, &tracking->all, tracked))
-        return NULL;
-    *tracked = (struct tracked_variable){
-        .variable = value->variable,
-        .index = tracking->all.count - 1,
-        .size = value->type->size,
-        .group_index = frame->execution->group_index,
-        .lane = frame->lane,
-        .depth = frame->depth,
-    };
-    take_value(tracked, frame);
-    return tracked;
+    return add(tracking,
+               (struct tracked_variable){.variable = value->variable, .size = value->type->size},
+               frame);
+}
+
+struct tracked_variable *tracking_add_formula(struct tracking *tracking, tracked_formula *formula,
+                                              const void *context, const struct frame *frame,
+                                              size_t size)
+{
+    return add(tracking,
+               (struct tracked_variable){.formula = formula, .context = context, .size = size},
+               frame);
+}
+
+bool tracking_find_frame(const struct tracked_variable *tracked, const struct execution *execution,
+                         struct frame *frame)
+{
+    if (tracked->group_index != execution->group_index ||
+        execution_state(execution, tracked->lane.thread) == EMU_THREAD_DONE)
+        return false;
+    for (unsigned level = 0; frame_find(execution, tracked->lane, level, frame); level++)
+        if (frame->depth == tracked->depth && frame->source.scope == tracked->function)
+            return true;
+    return false;
 }
 
 bool tracking_update(struct tracked_variable *tracked, const struct execution *execution)
 {
+    struct frame frame = {.execution = execution, .lane = tracked->lane};
+    if (tracked->formula)
+        return tracking_find_frame(tracked, execution, &frame) && take_value(tracked, &frame);
     if (!tracked->variable || tracked->group_index != execution->group_index ||
         execution_state(execution, tracked->lane.thread) == EMU_THREAD_DONE ||
         !execution_lane_is_active(execution, tracked->lane))
         return false;
-    struct frame frame = {.execution = execution, .lane = tracked->lane};
     frame.offset = execution_lane_offset(execution, tracked->lane, &frame.depth);
     return frame.depth == tracked->depth && take_value(tracked, &frame);
 }
@@ -90,6 +122,7 @@ void tracking_end_launch(struct tracking *tracking)
 {
     for (size_t i = 0; i < tracking->all.count; i++) {
         tracking->all.items[i]->variable = NULL;
+        tracking->all.items[i]->formula = NULL;
         tracking->all.items[i]->value.is_known = false;
     }
 }

@@ -1,5 +1,6 @@
 /* A variable of a kernel moves from place to place, with gaps between, so it has no address to
- * watch. It is tracked instead: read after each instruction, and its last known value kept. */
+ * watch. It is tracked instead: read after each instruction, and its last known value kept. So is
+ * an expression. */
 #ifndef DEBUGGER_CORE_TRACKING_H
 #define DEBUGGER_CORE_TRACKING_H
 
@@ -10,14 +11,22 @@ enum {
     TRACKED_SIZE_LIMIT = 1024
 };
 
+/* Works out `size` bytes in a frame; false if it cannot there. */
+typedef bool tracked_formula(const void *context, const struct frame *frame, uint8_t *bytes,
+                             size_t size);
+
 struct tracked_value {
     bool is_known;
     uint8_t bytes[TRACKED_SIZE_LIMIT];
 };
 
 struct tracked_variable {
-    /* NULL once the launch has ended. */
+    /* One of these, until the launch ends. */
     const struct model_variable *variable;
+    tracked_formula *formula;
+    const void *context;
+    /* Of the frame in which tracking began. */
+    const struct model_scope *function;
     /* Its position in `all`, and its number of bytes. */
     size_t index, size;
     /* The front end's number for the watchpoint that it serves. */
@@ -39,6 +48,13 @@ void tracking_deinit(struct tracking *tracking);
 /* Begins to track a whole variable. NULL if it stays at one address throughout its function, if it
  * is too large or never wholly known, or if memory ran out. */
 struct tracked_variable *tracking_add(struct tracking *tracking, const struct value *value);
+/* The same for a formula, whose context is borrowed. NULL if memory ran out. */
+struct tracked_variable *tracking_add_formula(struct tracking *tracking, tracked_formula *formula,
+                                              const void *context, const struct frame *frame,
+                                              size_t size);
+/* The frame in which tracking began; false if it has ended. */
+bool tracking_find_frame(const struct tracked_variable *tracked, const struct execution *execution,
+                         struct frame *frame);
 /* Takes the variable's value if its frame is running and it has one. True if that is a change. */
 bool tracking_update(struct tracked_variable *tracked, const struct execution *execution);
 /* After going back: forgets the values that came later. */

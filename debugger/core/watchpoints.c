@@ -81,8 +81,10 @@ static bool applies(const struct watcher *watcher, const struct watchpoint *watc
 {
     if (!watchpoint->is_enabled || is_in(watchpoint, EMU_SPACE_GLOBAL))
         return watchpoint->is_enabled;
+    /* An expression may read what other hardware threads write. */
     return is_in_own_group(watcher->watchpoints, watchpoint, watcher->execution) &&
-           (is_in(watchpoint, EMU_SPACE_LOCAL) || watchpoint->owner.thread == watcher->thread);
+           (is_in(watchpoint, EMU_SPACE_LOCAL) || watchpoint->owner.thread == watcher->thread ||
+            (watchpoint->variable && watchpoint->variable->formula));
 }
 
 static void note_hit(struct watcher *watcher, struct watchpoint *watchpoint, uint32_t offset,
@@ -158,7 +160,8 @@ static enum emu_stop run_and_compare(struct watcher *watcher, struct history *hi
     FOR_EACH (watchpoint, &watcher->watchpoints->all)
         if (variable_changes(watcher, watchpoint) ||
             register_changes(watcher, watchpoint, before, depth))
-            note_hit(watcher, watchpoint, offset, watchpoint->owner.index,
+            note_hit(watcher, watchpoint, offset,
+                     watchpoint->owner.thread == watcher->thread ? watchpoint->owner.index : 0,
                      &(struct emu_access){.writes = true});
     return stop;
 }
@@ -169,6 +172,11 @@ enum emu_stop watchpoints_run(struct watchpoints *watchpoints, struct history *h
 {
     struct watcher watcher = {watchpoints, history->execution, thread, false};
     bool compares = false;
+    struct tracked_variable *result = watchpoints->result;
+    if (result && result->lane.thread == thread) {
+        tracking_update(result, history->execution);
+        compares = true;
+    }
     FOR_EACH (watchpoint, &watchpoints->all) {
         enum emu_space space = watchpoint->storage.space;
         if (!applies(&watcher, watchpoint))

@@ -45,6 +45,8 @@ struct watchpoints {
     /* Of the running launch. */
     uint64_t launch_number;
     bool has_hits;
+    /* If not NULL, it is kept up to date and stops nothing: what a function is about to return. */
+    struct tracked_variable *result;
 };
 
 void watchpoints_deinit(struct watchpoints *watchpoints);

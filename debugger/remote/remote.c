@@ -176,6 +176,7 @@ enum gdb_signal remote_announce_stop(struct remote *remote, const struct stop *s
     case STOP_HELD:
         return GDB_SIGNAL_INT;
     case STOP_ITEM_END:
+    case STOP_BEFORE_LAUNCH_END:
     case STOP_GOAL:
     case STOP_GOAL_MISSED:
         return GDB_SIGNAL_NONE;

@@ -127,6 +127,37 @@ TEST(any_work_item_can_be_reached)
     }
 }
 
+static struct lane travel(struct lane here, uint64_t item)
+{
+    struct goal goal;
+    work_item_find(&debugger, here, (uint64_t[3]){item}, &goal);
+    return debugger_travel(&debugger, &goal).lane;
+}
+
+TEST(changes_outlive_going_back_to_a_work_item)
+{
+    struct lane here = rig_run_to(6);
+    struct storage x = {STORAGE_REGISTERS, .address = 20 * 64};
+    assert_true(debugger_write(&debugger, &x, &(int32_t){77}, 4));
+    here = travel(here, 32);
+    assert_true(debugger_write(&debugger, &x, &(int32_t){88}, 4));
+    here = travel(travel(here, 50), 0);
+    assert_int_equal(rig_integer(here, 0, "x"), 77);
+    assert_int_equal(rig_out[32], 0);
+    assert_int_equal(rig_continue().reason, STOP_LAUNCH_END);
+    assert_int_equal(rig_out[0], 77);
+    assert_int_equal(rig_out[32], 88);
+}
+
+TEST(the_end_of_a_launch_has_its_results_and_its_history)
+{
+    rig_break(5);
+    rig_expect(debugger_run_to_launch_end(&debugger), STOP_BEFORE_LAUNCH_END, 48, 7);
+    assert_int_equal(rig_out[63], 379);
+    rig_expect(go_back(), STOP_BREAKPOINT, 63, 5);
+    assert_int_equal(rig_out[63], 0);
+}
+
 TEST(history_ends_at_its_limit)
 {
     debugger.history.limit = 1;
@@ -181,6 +212,8 @@ int main(void)
         RIG_TEST(a_watched_element_names_its_writer),
         RIG_TEST(a_watched_variable_is_followed_from_register_to_register),
         RIG_TEST(any_work_item_can_be_reached),
+        RIG_TEST(changes_outlive_going_back_to_a_work_item),
+        RIG_TEST(the_end_of_a_launch_has_its_results_and_its_history),
         RIG_TEST(history_ends_at_its_limit),
         RIG_TEST(a_fault_stops_at_its_work_item_with_a_report),
         RIG_TEST(going_back_can_be_interrupted),
