@@ -5,6 +5,7 @@ Usage: bench/debugger.py [BUILD-FOLDER]
 
 import os
 import re
+import resource
 import subprocess
 import sys
 import time
@@ -16,6 +17,7 @@ HERE = Path(__file__).resolve().parent
 IGCDBG = Path(sys.argv[1] if len(sys.argv) > 1 else HERE.parent / "build").resolve() / "igcdbg"
 PROGRAM = HERE / "debugger_launch.py"
 NUMBA_PROGRAM = HERE / "debugger_numba.py"
+MATMUL_PROGRAM = HERE / "debugger_matmul.py"
 NUMBA_PYTHON = HERE.parent / ".venv/bin/python"
 SIZE = 1 << 20
 REPEATS = 7
@@ -45,8 +47,8 @@ def gdb(*commands: str) -> list[str]:
     return ["gdb", "-nx", "-batch", *(word for c in commands for word in ("-ex", c)), "--args"]
 
 
-def stopping(variable: str, repeats: int, program: Path = PROGRAM) -> list[str]:
-    stop = f"break {place_of('out[i] =', program)} if {variable} == {SIZE - 1}"
+def stopping(condition: str, repeats: int, program: Path = PROGRAM) -> list[str]:
+    stop = f"break {place_of('out[i] =', program)} if {condition}"
     return gdb(stop, "run", *["continue"] * repeats)
 
 
@@ -67,31 +69,72 @@ def command_seconds(words: list[str]) -> float:
     return time.perf_counter() - start
 
 
-def best_in_turns(*measures: Callable[[], float]) -> list[float]:
+def best_in_turns(*measures: Callable[[], float], rounds: int = REPEATS) -> list[float]:
     """They take turns, so that a slow spell of the machine falls on all of them."""
-    rounds = [[measure() for measure in measures] for _ in range(REPEATS)]
-    return [min(times) for times in zip(*rounds, strict=True)]
+    table = [[measure() for measure in measures] for _ in range(rounds)]
+    return [min(times) for times in zip(*table, strict=True)]
 
 
 def measure_stops() -> None:
     print(f"Stopping on the last of {SIZE} work items, best of {REPEATS}, {os.cpu_count()} cores")
     for name, program, command in (
-        ("numba-dpex", NUMBA_PROGRAM, [str(NUMBA_PYTHON), str(NUMBA_PROGRAM), str(SIZE)]),
+        ("numba-dpex", NUMBA_PROGRAM, [str(NUMBA_PYTHON), str(NUMBA_PROGRAM), str(SIZE), "1"]),
         ("PyOpenCL", PROGRAM, pyopencl("scale", SIZE, 1)),
     ):
         run, stop = best_in_turns(
             partial(command_seconds, ["run", "--", *command]),
-            partial(command_seconds, stopping("i", 1, program) + command),
+            partial(command_seconds, stopping(f"i == {SIZE - 1}", 1, program) + command),
         )
         print(f"  whole {name} program: run {run:.3f} s, gdb {stop:.3f} s, ratio {stop / run:.2f}")
-    variables = ("i", "global_id.x")
+    conditions = (f"i == {SIZE - 1}", f"global_id.x == {SIZE - 1}", "in[i] > 0.5")
     commands = [["run", "--"], ["run", "--repeatable", "--"]]
-    commands += [stopping(variable, REPEATS) for variable in variables]
+    commands += [stopping(condition, REPEATS) for condition in conditions]
     run, serial, *stops = best_in_turns(*(partial(launch_seconds, words) for words in commands))
     print(f"  launch alone, same code: run {run:.3f} s, on one core {serial:.3f} s")
-    for variable, stop in zip(variables, stops, strict=True):
+    for condition, stop in zip(conditions, stops, strict=True):
         ratios = f"{stop / run:.2f} and {stop / serial:.2f}"
-        print(f"    if {variable} == ...: {stop:.3f} s, ratios {ratios}")
+        print(f"    if {condition}: {stop:.3f} s, ratios {ratios}")
+
+
+def measure_float_condition() -> None:
+    """The program's own settings are those of "igcdbg gdb", so both run the same code."""
+    command = [str(NUMBA_PYTHON), str(NUMBA_PROGRAM), str(SIZE), str(REPEATS)]
+    times = []
+    for words in (["run", "--repeatable", "--"], stopping("a[i] > 0.5", REPEATS, NUMBA_PROGRAM)):
+        output = igcdbg(words + (default_build() if words[0] == "run" else []) + command)
+        check_stops(words, output, REPEATS)
+        times.append(min(map(float, re.findall(r"^seconds (.*)", output, re.M))))
+    run, stop = times
+    print(f"  numba-dpex launch, if a[i] > 0.5: {run:.3f} s, {stop:.3f} s, ratio {stop / run:.2f}")
+
+
+def default_build() -> list[str]:
+    """An `env` command that builds as "igcdbg gdb" does."""
+    plain, debugged = (set(igcdbg([*w, "env"]).splitlines()) for w in (["run", "--"], gdb("run")))
+    settings = [line for line in debugged - plain if re.match(r"(NUMBA|IGCDBG)_\w+=[^/]*$", line)]
+    return ["env", *settings]
+
+
+def cpu_seconds(words: list[str], stops: int) -> float:
+    def used() -> float:
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    before = used()
+    assert igcdbg(words).count("hit Breakpoint") == stops
+    return used() - before
+
+
+def measure_matmul() -> None:
+    command = [str(NUMBA_PYTHON), str(MATMUL_PROGRAM), "256", "1"]
+    stop = f"break {place_of('c[row, column] =', MATMUL_PROGRAM)} if row == 255 and column == 255"
+    run, debugged = best_in_turns(
+        partial(cpu_seconds, ["run", "--", *command], 0),
+        partial(cpu_seconds, gdb(stop, "run", "continue") + command, 1),
+        rounds=3,
+    )
+    print(
+        f"256 x 256 matmul, CPU: run {run:.2f} s, gdb {debugged:.2f} s, ratio {debugged / run:.2f}"
+    )
 
 
 def measure_next() -> None:
@@ -105,4 +148,6 @@ def measure_next() -> None:
 
 if __name__ == "__main__":
     measure_stops()
+    measure_float_condition()
+    measure_matmul()
     measure_next()

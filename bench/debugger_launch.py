@@ -28,8 +28,9 @@ def main(name: str, size: int, repeats: int) -> None:
     context = cl.create_some_context(interactive=False)
     queue = cl.CommandQueue(context)
     kernel = getattr(cl.Program(context, SOURCE).build(), name)
-    zeros = np.zeros(size, np.float32)
-    buffers = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=zeros) for _ in range(2)]
+    given = np.zeros(size, np.float32)
+    given[-1] = 1
+    buffers = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=given) for _ in range(2)]
     for _ in range(repeats):
         start = time.perf_counter()
         kernel(queue, (size,), None, *buffers).wait()

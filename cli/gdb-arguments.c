@@ -20,6 +20,9 @@ enum {
     OPTION_PROGRAM,
     OPTION_UNSUPPORTED,
     OPTION_INTERPRETER,
+    OPTION_COMMAND,
+    OPTION_COMMAND_FILE,
+    OPTION_WORKING_FOLDER,
     OPTION_FOR_GDB,
 };
 
@@ -49,6 +52,11 @@ static const struct option options[] = {
     {"i", required_argument, NULL, OPTION_INTERPRETER},
     {"interpreter", required_argument, NULL, OPTION_INTERPRETER},
     {"ui", required_argument, NULL, OPTION_INTERPRETER},
+    {"ex", required_argument, NULL, OPTION_COMMAND},
+    {"eval-command", required_argument, NULL, OPTION_COMMAND},
+    {"x", required_argument, NULL, OPTION_COMMAND_FILE},
+    {"command", required_argument, NULL, OPTION_COMMAND_FILE},
+    {"cd", required_argument, NULL, OPTION_WORKING_FOLDER},
 #define FOR_GDB(name)                                                                              \
     {                                                                                              \
         name, required_argument, NULL, OPTION_FOR_GDB                                              \
@@ -56,8 +64,6 @@ static const struct option options[] = {
     FOR_GDB("annotate"),
     FOR_GDB("b"),
     FOR_GDB("baud"),
-    FOR_GDB("cd"),
-    FOR_GDB("command"),
     FOR_GDB("d"),
     FOR_GDB("D"),
     FOR_GDB("data-directory"),
@@ -66,8 +72,6 @@ static const struct option options[] = {
     FOR_GDB("early-init-eval-command"),
     FOR_GDB("eiex"),
     FOR_GDB("eix"),
-    FOR_GDB("eval-command"),
-    FOR_GDB("ex"),
     FOR_GDB("iex"),
     FOR_GDB("init-command"),
     FOR_GDB("init-eval-command"),
@@ -75,7 +79,6 @@ static const struct option options[] = {
     FOR_GDB("l"),
     FOR_GDB("t"),
     FOR_GDB("tty"),
-    FOR_GDB("x"),
     {0},
 };
 
@@ -87,6 +90,30 @@ static bool name_program(struct gdb_arguments *parsed, const char *word, struct 
                          parsed->program, word);
     parsed->program = word;
     return true;
+}
+
+static bool keep_for_gdb(struct gdb_arguments *parsed, int option, char **words, int count,
+                         struct arena *arena)
+{
+    if (option == OPTION_COMMAND || option == OPTION_COMMAND_FILE) {
+        ARRAY_APPEND(arena, &parsed->options, option == OPTION_COMMAND ? "-ex" : "-x");
+        if (option == OPTION_COMMAND)
+            ARRAY_APPEND(arena, &parsed->commands, parsed->options.count);
+        else
+            ARRAY_APPEND(arena, &parsed->command_files, parsed->options.count);
+        ARRAY_APPEND(arena, &parsed->options, optarg);
+        return !arena->failed;
+    }
+    if (option == OPTION_INTERPRETER) {
+        parsed->speaks_mi = text_starts_with(optarg, "mi");
+        parsed->has_other_interpreter = strcmp(optarg, "console") != 0;
+    } else if (option == OPTION_WORKING_FOLDER) {
+        parsed->working_folder = optarg;
+    }
+    parsed->is_batch |= count && text_starts_with(*words + strspn(*words, "-"), "batch");
+    for (int i = 0; i < count; i++)
+        ARRAY_APPEND(arena, &parsed->options, words[i]);
+    return !arena->failed;
 }
 
 bool gdb_arguments_parse(int argc, char **argv, struct arena *arena, struct gdb_arguments *parsed,
@@ -139,11 +166,8 @@ bool gdb_arguments_parse(int argc, char **argv, struct arena *arena, struct gdb_
             return error_set(error, "%s cannot be used: igcdbg has to start the program itself",
                              argv[first]);
         default:
-            if (option == OPTION_INTERPRETER)
-                parsed->speaks_mi = text_starts_with(optarg, "mi");
-            for (int i = first; i < optind; i++)
-                if (!ARRAY_APPEND(arena, &parsed->options, argv[i]))
-                    return error_no_memory(error);
+            if (!keep_for_gdb(parsed, option, argv + first, optind - first, arena))
+                return error_no_memory(error);
         }
     }
     /* After --args or --, the rest is the program with its arguments. */

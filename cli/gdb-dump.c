@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "cli/command.h"
+#include "debugger/remote/shown-source.h"
 #include "dwarf/write/repair.h"
 
 enum {
@@ -88,9 +89,12 @@ static bool write_kernel(struct gdb_dump *dump, struct dump_variant *variant,
     if (mkdir(folder, 0700) != 0)
         return error_errno(error, "cannot make %s", folder);
     model->directory = folder;
+    if (!add_listing(dump, variant, kernel, error))
+        return false;
     SCOPED(buffer) elf = {0};
-    return add_listing(dump, variant, kernel, error) &&
-           repair_write(model, kernel->address, &elf, error) &&
+    struct model shown = shown_source_model(model, folder, &dump->arena);
+    return (!dump->arena.failed || error_no_memory(error)) &&
+           repair_write(&shown, kernel->address, &elf, error) &&
            file_write(path, elf.data, elf.size, error);
 }
 

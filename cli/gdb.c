@@ -18,6 +18,7 @@
 #include "debugger/gdb/host-program.h"
 #include "debugger/gdb/stub.h"
 #include "debugger/oneapi/oneapi.h"
+#include "debugger/remote/shown-source.h"
 #include "jit-reader/gdb-traits.h"
 
 static const char help[] =
@@ -47,6 +48,7 @@ struct launcher {
     char *folder, *script;
     const char *device_library, *reader, *command_file;
     int folder_descriptor, listener;
+    pid_t router;
     char plain_folder[64];
     struct sockaddr_un address;
     ARRAY(const char *) words; /* of GDB's command line */
@@ -71,9 +73,11 @@ static void catch_signals(void)
 static bool find_plugins(struct launcher *launcher, struct error *error)
 {
     struct arena *arena = &launcher->arena;
+    const char *commands =
+        launcher->stub.dialect == STUB_STOCK ? "igcdbg.gdb" : "igcdbg-emulator.gdb";
     return (launcher->device_library = command_find_plugin(SERVER_DEVICE_LIBRARY, arena, error)) &&
            (launcher->reader = command_find_plugin("igcdbg-reader.so", arena, error)) &&
-           (launcher->command_file = command_find_plugin("igcdbg.gdb", arena, error));
+           (launcher->command_file = command_find_plugin(commands, arena, error));
 }
 
 static bool write_elf(const char *path, const struct buffer *elf, struct error *error)
@@ -98,7 +102,10 @@ static bool write_files(struct launcher *launcher, struct error *error)
         arena_printf(&launcher->arena, "%s/%s", launcher->folder, *name ? name : "program");
     launcher->stub.script = launcher->script = find_script(&launcher->arguments);
     SCOPED(buffer) program = {0}, cover = {0};
-    return host_program_write(launcher->script, &program, error) &&
+    const char *shown = launcher->script && !launcher->stub.speaks_mi
+                            ? shown_source(launcher->script, launcher->folder, &launcher->arena)
+                            : launcher->script;
+    return host_program_write(shown, &program, error) &&
            write_elf(launcher->stub.stand_in, &program, error) &&
            host_program_write_cover(&cover, error) &&
            write_elf(arena_printf(&launcher->arena, "%s/.cover", launcher->folder), &cover, error);
@@ -111,6 +118,7 @@ static bool listen_for_gdb(struct launcher *launcher, struct error *error)
     launcher->folder_descriptor = open(launcher->folder, O_PATH | O_CLOEXEC);
     snprintf(launcher->plain_folder, sizeof launcher->plain_folder, "/proc/%d/fd/%d", (int)getpid(),
              launcher->folder_descriptor);
+    launcher->stub.folder = launcher->folder;
     launcher->stub.exchange_folder = launcher->plain_folder;
     launcher->address.sun_family = AF_UNIX;
     snprintf(launcher->address.sun_path, sizeof launcher->address.sun_path, "%s/.gdb",
@@ -131,28 +139,29 @@ static void add_option(struct launcher *launcher, const char *option, const char
 static bool start_gdb(struct launcher *launcher, struct error *error)
 {
     struct arena *arena = &launcher->arena;
-    const struct gdb_arguments *given = &launcher->arguments;
+    struct gdb_arguments *given = &launcher->arguments;
     bool is_stock = launcher->stub.dialect == STUB_STOCK;
+    const char *address = launcher->address.sun_path;
     add_option(launcher, given->gdb, "-q");
+    /* In hexadecimal, since the user's radix may be any. */
+    add_option(launcher, "-iex",
+               arena_printf(arena, "set $igcdbg_process = %#x, $igcdbg_folder = %#x",
+                            (unsigned)getpid(), (unsigned)launcher->folder_descriptor));
+    add_option(launcher, "-ix", launcher->command_file);
     if (is_stock) {
-        add_option(launcher, "-iex",
-                   arena_printf(arena, "set $igcdbg_process = %d, $igcdbg_folder = %d",
-                                (int)getpid(), launcher->folder_descriptor));
-        add_option(launcher, "-ix", launcher->command_file);
         add_option(launcher, "-iex", arena_printf(arena, "jit-reader-load %s", launcher->reader));
+        /* The .gdbinit of the working folder comes between these two. */
+        add_option(launcher, "-iex", arena_printf(arena, "igcdbg-connect %s", address));
+        add_option(launcher, "-ex", "igcdbg-set-up");
+        gdb_input_route_options(given, launcher->folder, arena);
     } else {
-        add_option(launcher, "-iex", "set breakpoint pending on");
-        add_option(launcher, "-iex", "set may-call-functions off");
-        add_option(launcher, "-iex", "set print thread-events off");
         /* A GPU inferior must have no executable, so the stand-in only brings in the arguments. */
         add_option(launcher, "-ex", "pipe with confirm off -- file | cat >/dev/null");
+        add_option(launcher, "-ex", arena_printf(arena, "target extended-remote %s", address));
     }
     if (given->replay)
         add_option(launcher, "-iex",
                    arena_printf(arena, "set substitute-path / %s/", launcher->replay.sources));
-    add_option(launcher, "-ex",
-               arena_printf(arena, "%s %s", is_stock ? "igcdbg-connect" : "target extended-remote",
-                            launcher->address.sun_path));
     if (given->dump)
         add_option(launcher, "-ex",
                    arena_printf(arena, "pipe source %s/" GDB_DUMP_COMMANDS " | cat >/dev/null",
@@ -165,7 +174,9 @@ static bool start_gdb(struct launcher *launcher, struct error *error)
     ARRAY_APPEND(arena, &launcher->words, NULL);
     if (arena->failed)
         return error_no_memory(error);
-    gdb_pid = launcher->stub.gdb_pid = child_start(launcher->words.items, error);
+    gdb_pid = launcher->stub.gdb_pid =
+        is_stock ? gdb_input_start(given, launcher->words.items, &launcher->router, error)
+                 : child_start(launcher->words.items, error);
     return gdb_pid > 0;
 }
 
@@ -243,7 +254,7 @@ static bool prepare(struct launcher *launcher, struct error *error)
     if (!choose_program(launcher, error))
         return false;
     const struct gpu *gpu = gpu_find(given->device, error);
-    if (!gpu || !find_plugins(launcher, error) || !choose_dialect(launcher, gpu, error))
+    if (!gpu || !choose_dialect(launcher, gpu, error) || !find_plugins(launcher, error))
         return false;
     launcher->stub.program = given->program;
     launcher->stub.speaks_mi = given->speaks_mi;
@@ -277,6 +288,8 @@ static int launch(struct launcher *launcher)
 
 static void clean_up(struct launcher *launcher)
 {
+    if (launcher->router > 0 && kill(launcher->router, SIGKILL) == 0)
+        child_wait(launcher->router);
     gdb_dump_deinit(&launcher->dump);
     if (launcher->listener >= 0)
         close(launcher->listener);

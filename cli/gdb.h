@@ -10,18 +10,32 @@ struct gdb_arguments {
     const char *device, *gdb, *dump_folder, *replay;
     /* What --dump is to load. */
     const char *dump, *kernel, *source_folder;
-    bool optimized, unrepaired, speaks_mi, help;
+    bool optimized, unrepaired, help;
+    /* What GDB's own options say. */
+    bool speaks_mi, has_other_interpreter, is_batch;
+    const char *working_folder;
     /* NULL if none was named. */
     const char *program;
     /* What followed the program after --args. */
     char **program_arguments;
-    /* GDB's own options, in their order. */
+    /* GDB's own options, in their order. A command's "-ex" and a file's "-x" are spelt so, and
+     * their values are at these positions. */
     ARRAY(const char *) options;
+    ARRAY(size_t) commands, command_files;
 };
 
 /* The result points into argv and the arena. */
 bool gdb_arguments_parse(int argc, char **argv, struct arena *arena, struct gdb_arguments *parsed,
                          struct error *error);
+
+/* Puts the commands among GDB's options through a router (jit-reader/prompt/routes.h). Copies of
+ * files go into `folder`. */
+void gdb_input_route_options(struct gdb_arguments *arguments, const char *folder,
+                             struct arena *arena);
+/* As child_start, for a GDB whose standard input is routed too. `router` gets the process that does
+ * it, which the caller must end, or 0. */
+pid_t gdb_input_start(const struct gdb_arguments *arguments, const char *const *words,
+                      pid_t *router, struct error *error);
 
 /* In the exchange folder: the GDB commands that load the kernels of --dump. */
 #define GDB_DUMP_COMMANDS ".load"

@@ -29,6 +29,7 @@ igcdbg_SOURCES += \
 	cli/script/run.c cli/script/run.h \
 	cli/script/update.c \
 	cli/test.c \
+	cli/gdb-input.c \
 	cli/gdb.c cli/gdb.h cli/gdb-arguments.c cli/gdb-dump.c \
 	jit-reader/gdb-traits.c \
 	cli/replay.c cli/replay.h \

@@ -34,6 +34,7 @@ libdebugger_a_SOURCES = \
 	debugger/core/expression/term-compile.c \
 	debugger/core/expression/term-run.c \
 	debugger/core/expression/token.c debugger/core/expression/token.h \
+	debugger/core/expression/track.c \
 	debugger/core/expression/ufunc.c debugger/core/expression/ufunc.h \
 	debugger/core/forward.c \
 	debugger/core/frame.c debugger/core/frame.h \
@@ -52,17 +53,26 @@ libdebugger_a_SOURCES = \
 
 libgdbstub_a_CFLAGS = $(AM_CFLAGS) -fopenmp-simd
 libgdbstub_a_SOURCES = \
+	debugger/gdb/anchor.c \
 	debugger/gdb/answer.c debugger/gdb/answer.h \
 	debugger/gdb/array-command.c \
+	debugger/gdb/bindings.c debugger/gdb/bindings.h \
+	debugger/gdb/break-commands.c \
 	debugger/gdb/bytecode.c debugger/gdb/bytecode.h \
 	debugger/gdb/code-command.c \
 	debugger/gdb/commands.h \
 	debugger/gdb/condition.c debugger/gdb/condition.h \
+	debugger/gdb/format-commands.c \
 	debugger/gdb/gdb-state.c debugger/gdb/gdb-state.h \
+	debugger/gdb/hooks.c \
 	debugger/gdb/host-program.c debugger/gdb/host-program.h \
+	debugger/gdb/in-python.c \
 	debugger/gdb/item-commands.c \
 	debugger/gdb/monitor.c \
+	debugger/gdb/notes.c \
 	debugger/gdb/packets.h \
+	debugger/gdb/print-commands.c \
+	debugger/gdb/reading.c \
 	debugger/gdb/registers-command.c \
 	debugger/gdb/resume.c \
 	debugger/gdb/session.h \
@@ -76,20 +86,26 @@ libgdbstub_a_SOURCES = \
 	debugger/gdb/watch-command.c \
 	debugger/oneapi/libraries.c \
 	debugger/oneapi/memory.c \
+	debugger/oneapi/monitor.c \
 	debugger/oneapi/oneapi.c debugger/oneapi/oneapi.h \
 	debugger/oneapi/registers.c \
 	debugger/oneapi/resume.c \
 	debugger/remote/addresses.c debugger/remote/addresses.h \
 	debugger/remote/connection.c debugger/remote/connection.h \
+	debugger/remote/gdb-text.c debugger/remote/gdb-text.h \
 	debugger/remote/options.h \
-	debugger/remote/remote.c debugger/remote/remote.h
+	debugger/remote/remote.c debugger/remote/remote.h \
+	debugger/remote/shown-source.c debugger/remote/shown-source.h \
+	jit-reader/prompt/routes.c
 
-dist_plugin_DATA += debugger/gdb/igcdbg.gdb
+dist_plugin_DATA += debugger/gdb/igcdbg.gdb debugger/oneapi/igcdbg-emulator.gdb
 
-# So that igcdbg finds it when it is run from the build folder.
-noinst_DATA = igcdbg.gdb
-CLEANFILES += igcdbg.gdb
+# So that igcdbg finds them when it is run from the build folder.
+noinst_DATA = igcdbg.gdb igcdbg-emulator.gdb
+CLEANFILES += igcdbg.gdb igcdbg-emulator.gdb
 igcdbg.gdb: debugger/gdb/igcdbg.gdb
+	$(AM_V_GEN)cp -f $< $@
+igcdbg-emulator.gdb: debugger/oneapi/igcdbg-emulator.gdb
 	$(AM_V_GEN)cp -f $< $@
 
 check_PROGRAMS += tests/unit/bytecode

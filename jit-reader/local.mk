@@ -2,6 +2,7 @@ plugin_PROGRAMS += igcdbg-reader.so
 igcdbg_reader_so_SOURCES = \
 	jit-reader/gdb-traits.c jit-reader/gdb-traits.h \
 	jit-reader/native.c \
+	jit-reader/prompt/readline.c jit-reader/prompt/routes.c jit-reader/prompt/routes.h \
 	jit-reader/reader.c jit-reader/reader.h \
 	jit-reader/registers.c jit-reader/registers.h \
 	jit-reader/swap/folder-name.h \

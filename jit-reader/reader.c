@@ -1,10 +1,12 @@
 /* The plugin's entry points. GDB offers it every registered object, and every frame. */
 #include "jit-reader/reader.h"
 #include "dwarf/read/die-tree.h"
+#include "jit-reader/prompt/routes.h"
 
 static void destroy(struct gdb_reader_funcs *self)
 {
     (void)self;
+    readline_detach();
     die_tree_release_library();
 }
 
@@ -21,6 +23,7 @@ struct gdb_reader_funcs *gdb_init_reader(void)
         .get_frame_id = unwind_frame_id,
         .destroy = destroy,
     };
+    readline_attach();
     return &functions;
 }
 

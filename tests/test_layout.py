@@ -28,7 +28,8 @@ USES = {
     "inspect/offload": {"igc-dump"},
     "inspect/compare": MODEL | {"inspect", "inspect/offload"},
     "jit-reader/swap": DWARF,
-    "jit-reader": DWARF | {"jit-reader/swap"},
+    "jit-reader/prompt": {"igc-dump"},
+    "jit-reader": DWARF | {"jit-reader/swap", "jit-reader/prompt"},
     "runtime/protocol": {"isa"},
     "runtime": {"isa", "igc-dump", "emulator", "runtime/protocol"},
     "runtime/checks": MODEL | MACHINE | {"dwarf", "dwarf/language"},
@@ -42,8 +43,12 @@ USES = {
     "driver/opencl": {"isa", "igc-dump", "runtime/protocol", "driver/client", "driver/compiler"},
     "debugger/core": MODEL | MACHINE | {"dwarf/language", "runtime/checks"},
     "debugger/core/expression": MODEL | MACHINE | {"debugger/core"},
-    "debugger/remote": DWARF | MACHINE | {"debugger/core"},
-    "debugger/gdb": DWARF | MACHINE | CORE | {"debugger/remote"},
+    "debugger/remote": DWARF | MACHINE | CORE,
+    "debugger/gdb": DWARF
+    | MACHINE
+    | CORE
+    | {"dwarf/language", "debugger/remote"}
+    | {"jit-reader/prompt"},
     "debugger/oneapi": DWARF | MACHINE | CORE | {"debugger/remote"},
     "cli/script": set(),
 }

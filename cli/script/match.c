@@ -33,10 +33,25 @@ void match_add_text(struct step_output *output, struct arena *arena, const char 
     }
 }
 
+/* The length of the ".2" of "Breakpoint 1.2,", if that is at `at`; else 0. How many places a line
+ * has depends on the compiler, and only GDB 13 and later name them. */
+static size_t location_number_at(const char *line, const char *at)
+{
+    static const char word[] = "reakpoint ";
+    const char *number = at, *end = at + (*at == '.');
+    while (number > line && number[-1] >= '0' && number[-1] <= '9')
+        number--;
+    text_take_number(&end);
+    return *at == '.' && *end == ',' && (size_t)(number - line) >= strlen(word) &&
+                   text_starts_with(number - strlen(word), word)
+               ? (size_t)(end - at)
+               : 0;
+}
+
 /* Only the last wildcard ever needs to take more text, so this never takes exponential time. */
 bool match_line(const char *pattern, const char *line)
 {
-    const char *after_wildcard = NULL, *wildcard_end = NULL;
+    const char *start = line, *after_wildcard = NULL, *wildcard_end = NULL;
     pattern += strspn(pattern, BLANKS);
     for (;;) {
         size_t blanks = strspn(pattern, BLANKS);
@@ -48,6 +63,8 @@ bool match_line(const char *pattern, const char *line)
         } else if (*line && *line == (blanks ? ' ' : *pattern)) {
             pattern += blanks ? blanks : 1;
             line++;
+        } else if (*pattern == ',' && location_number_at(start, line)) {
+            line += location_number_at(start, line);
         } else if (after_wildcard && *wildcard_end) {
             pattern = after_wildcard;
             line = ++wildcard_end;

@@ -153,6 +153,15 @@ static const char *find_mark(const char *text, const char *end, const char *mark
     return memmem(text, (size_t)(end - text), mark, strlen(mark));
 }
 
+/* GDB cannot be made to fail with a message of ours, so Python's errors are only printed. */
+static bool ends_in_python_error(const struct step_output *output)
+{
+    const char *last = output->lines.count ? *ARRAY_LAST(&output->lines) : "";
+    const char *end = text_word_end(last);
+    return end - last > (ptrdiff_t)strlen("Error:") &&
+           text_starts_with(end - strlen("Error:"), "Error:");
+}
+
 static void take_output(struct script_run *run, struct step_output *output, const char *text,
                         const char *end)
 {
@@ -162,7 +171,7 @@ static void take_output(struct script_run *run, struct step_output *output, cons
         mark += strlen(END_MARK);
         match_add_text(output, &run->arena, mark, (size_t)(end - mark));
     }
-    output->is_error = !mark;
+    output->is_error = !mark || ends_in_python_error(output);
     for (size_t i = output->lines.count; i-- > 0;)
         if (text_ends_with(output->lines.items[i], SOURCED_ERROR))
             ARRAY_REMOVE(&output->lines, i);

@@ -1,62 +1,86 @@
 #include "debugger/gdb/answer.h"
 
-#include <ctype.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
-#include "base/text.h"
 
 /* Ends the command that "pipe" runs, which may hold a "|" of its own. */
 #define DELIMITER "@igcdbg@"
 
-/* Only letters and digits are left as they are, so that no text can become a command. */
-static void put_echo(struct buffer *commands, const char *text)
-{
-    buffer_puts(commands, "echo ");
-    for (const uint8_t *at = (const uint8_t *)text; *at; at++)
-        buffer_printf(commands, isalnum(*at) ? "%c" : "\\%03o", *at);
-    buffer_puts(commands, "\n");
-}
-
 void answer_print(struct answer *answer, const char *format, ...)
 {
-    char *text, *shown = NULL;
-    size_t size;
+    char *text;
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        text = NULL;
+    bool is_made = vasprintf(&text, format, arguments) >= 0;
     va_end(arguments);
-    FILE *stream = text ? open_memstream(&shown, &size) : NULL;
-    if (stream) {
-        text_print(stream, text);
-        fclose(stream);
+    answer->commands.failed |= !is_made;
+    if (is_made) {
+        gdb_text_echo(&answer->commands, text);
+        free(text);
     }
-    if (shown && *shown)
-        put_echo(&answer->commands, shown);
-    answer->commands.failed |= !shown;
-    free(shown);
-    free(text);
+}
+
+/* Under an editor the output would be in MI's syntax, so the command is run by the console's
+ * interpreter. GDB 12 crashes if that is done from a user-defined command and not from a file. */
+static void run_in_console(struct answer *answer, const char *command)
+{
+    SCOPED(buffer) text = {0};
+    buffer_puts(&text, "interpreter-exec console \"");
+    for (; *command; command++)
+        buffer_printf(&text, strchr("\"\\", *command) ? "\\%c" : "%c", *command);
+    buffer_puts(&text, "\"\n");
+    const char *folder = answer->session->remote.options->exchange_folder;
+    const char *path = arena_printf(&answer->arena, "%s/.console", folder);
+    struct error error;
+    if (path && !text.failed && file_write(path, text.data, text.size, &error))
+        buffer_printf(&answer->commands, "source %s\n", path);
+    else
+        answer->commands.failed = true;
+}
+
+/* The command's output goes to the input file. */
+void answer_run_quietly(struct answer *answer, const char *command)
+{
+    const struct stub_options *options = answer->session->remote.options;
+    const char *piped = arena_printf(&answer->arena,
+                                     "with width unlimited -- pipe -d " DELIMITER " %s " DELIMITER
+                                     " cat >%s/" ANSWER_INPUT_FILE,
+                                     command ? command : "", options->exchange_folder);
+    /* In a terminal, changing the interpreter would switch line editing off. */
+    if (piped && options->speaks_mi)
+        run_in_console(answer, piped);
+    else if (piped)
+        buffer_printf(&answer->commands, "%s\n", piped);
 }
 
 void answer_ask_back(struct answer *answer, const char *command, const char *next)
 {
     FOR_EACH (word, &answer->words)
         buffer_append(&answer->session->words, *word, strlen(*word) + 1);
-    /* Under an editor the output would be in MI's syntax. In a terminal, changing the interpreter
-     * from a file would switch line editing off. */
-    const struct stub_options *options = answer->session->remote.options;
-    const char *quote = options->speaks_mi ? "\"" : "";
-    buffer_printf(&answer->commands, "%s%swith width unlimited -- pipe -d " DELIMITER " ",
-                  options->speaks_mi ? "interpreter-exec console " : "", quote);
-    for (; *command; command++)
-        buffer_printf(&answer->commands, *quote && strchr("\"\\", *command) ? "\\%c" : "%c",
-                      *command);
-    buffer_printf(&answer->commands,
-                  " " DELIMITER " cat >%s/" ANSWER_INPUT_FILE "%s\nigcdbg-ask %s\n",
-                  options->exchange_folder, quote, next);
+    answer_run_quietly(answer, command);
+    buffer_printf(&answer->commands, "igcdbg-ask %s\n", next);
+}
+
+bool answer_find_frame(struct answer *answer, struct gdb_frame *frame)
+{
+    *frame = (struct gdb_frame){0};
+    if (!answer->view.is_work_item)
+        return true;
+    if (answer->has_frame_input) {
+        *frame = gdb_text_frame(answer->execution, answer->view.lane, answer_input(answer));
+        return true;
+    }
+    if (!frame_find(answer->execution, answer->view.lane, 1, &frame->frame)) {
+        frame->is_found = frame_find(answer->execution, answer->view.lane, 0, &frame->frame);
+        return true;
+    }
+    answer_ask_back(answer, "info frame",
+                    arena_printf(&answer->arena, ANSWER_WITH_FRAME "%s", answer->request));
+    return false;
 }
 
 char *answer_read_file(struct answer *answer, const char *path)

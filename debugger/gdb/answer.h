@@ -3,13 +3,14 @@
 #define DEBUGGER_GDB_ANSWER_H
 
 #include "debugger/gdb/view.h"
+#include "debugger/remote/gdb-text.h"
 
-/* In the exchange folder: what GDB sources, and where it puts a command's output for the stub. */
-#define ANSWER_FILE ".answer"
-#define ANSWER_INPUT_FILE ".input"
+/* Before the name of a request that answer_find_frame has made again. */
+#define ANSWER_WITH_FRAME "framed-"
 
 struct answer {
     struct session *session;
+    const char *request;
     /* NULL between launches. */
     const struct execution *execution;
     ARRAY(const char *) words;
@@ -17,6 +18,8 @@ struct answer {
     struct view view;
     uint64_t pc;
     unsigned depth;
+    /* The input is the output of "info frame". */
+    bool has_frame_input;
 
     struct buffer commands;
     struct arena arena;
@@ -27,6 +30,11 @@ void answer_print(struct answer *answer, const char *format, ...) PRINTF_LIKE(2,
 /* Has GDB run a command and then make the request `next`, which can read that command's output
  * with answer_input, and which gets the same words. */
 void answer_ask_back(struct answer *answer, const char *command, const char *next);
+/* Has GDB run a command, and drops what that prints. */
+void answer_run_quietly(struct answer *answer, const char *command);
+/* Finds the selected frame, if there is one. False if GDB has to be asked: the request is then made
+ * again. */
+bool answer_find_frame(struct answer *answer, struct gdb_frame *frame);
 /* Neither is ever NULL: a file that cannot be read is empty. */
 char *answer_input(struct answer *answer);
 char *answer_read_file(struct answer *answer, const char *path);

@@ -1,11 +1,11 @@
-/* The GDB command "print-array". The layout of a variable comes from the kernel model. Any other
- * expression only GDB can evaluate, so it is made to send the numbers. GDB prints the elements. */
+/* The GDB command "print-array". An expression that only Python has a meaning for is printed as by
+ * "pp". GDB prints the elements of any other. Their layout comes from the kernel model, unless only
+ * GDB can evaluate the expression: then that is made to send the numbers. */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "debugger/core/array-layout.h"
 #include "debugger/gdb/commands.h"
-#include "debugger/gdb/gdb-state.h"
 
 #define SEND "eval \"monitor word %%ld\", (long) "
 
@@ -19,7 +19,7 @@ static void print_part(struct answer *answer, const struct array_layout *layout,
                        unsigned dimension, uint64_t first)
 {
     if (dimension == layout->rank) {
-        buffer_printf(&answer->commands, "output $igcdbg_data[%" PRId64 "]\n", (int64_t)first);
+        buffer_printf(&answer->commands, "output $igcdbg_data[(long) %#" PRIx64 "]\n", first);
         return;
     }
     int64_t size = layout->shape[dimension];
@@ -106,20 +106,20 @@ static void send_own_shape(struct answer *answer, const char *array)
     buffer_printf(&answer->commands, "else\noutput %s\necho \\n\nend\nend\n", array);
 }
 
-void array_command_in_frame(struct answer *answer)
+static void print_in_c(struct answer *answer, const struct gdb_frame *selected)
 {
-    struct gdb_frame frame =
-        gdb_state_frame(answer, answer->view.is_work_item ? answer_input(answer) : "");
-    const char *array = answer->words.count ? answer->words.items[0] : "";
-    struct value value;
-    struct array_layout layout;
-    if (answer->words.count == 1 && frame.is_found && value_of_name(&frame.frame, array, &value) &&
-        array_layout_of(&value, &layout)) {
+    const char *array = answer->words.items[0];
+    SCOPED(reading) reading = reading_make(answer, array, selected);
+    struct object_description description =
+        reading.object ? object_describe(reading.object) : (struct object_description){0};
+    /* GDB says what is wrong with it, if anything is. */
+    buffer_printf(&answer->commands, "set $igcdbg_word = sizeof (%s)\n", array);
+    if (answer->words.count == 1 && description.is_struct && description.is_in_memory) {
         buffer_printf(&answer->commands, "set $igcdbg_data = &(%s).data[0]\n", array);
-        print_array(answer, &layout);
+        print_array(answer, &description.layout);
         return;
     }
-    probe_type(answer, frame.level, array);
+    probe_type(answer, selected->level, array);
     if (answer->words.count > 1)
         send_given_shape(answer, array);
     else
@@ -128,10 +128,16 @@ void array_command_in_frame(struct answer *answer)
 
 void array_command_start(struct answer *answer)
 {
-    if (answer->words.count == 0 || answer->words.count > ARRAY_RANK_LIMIT + 1)
+    struct gdb_frame selected;
+    if (!answer_find_frame(answer, &selected))
+        return;
+    size_t count = answer->words.count;
+    SCOPED(reading) reading = reading_make(answer, answer_join_words(answer, 0), &selected);
+    /* "p (n + 1)" is a pointer and a size, and no call. */
+    if (!reading.is_for_gdb && (count == 1 || *answer->words.items[1] != '('))
+        gdb_text_pp(&answer->commands, reading.frame, reading.text);
+    else if (count == 0 || count > ARRAY_RANK_LIMIT + 1)
         answer_print(answer, "Give an array, or a pointer and 1 to %d sizes.\n", ARRAY_RANK_LIMIT);
-    else if (answer->view.is_work_item)
-        answer_ask_back(answer, "frame", "array-in-frame");
     else
-        array_command_in_frame(answer);
+        print_in_c(answer, &selected);
 }

@@ -4,16 +4,91 @@
 
 #include "debugger/gdb/answer.h"
 
-/* item-commands.c: "work-item" and "lanes". */
+/* A command that came by way of "in-python" (jit-reader/prompt/routes.h). */
+struct routed {
+    /* All of it; its name, with any format and options; and what follows those. */
+    const char *line, *head, *arguments;
+    bool has_format;
+    /* Filled in for the commands that evaluate at once. */
+    struct gdb_frame selected;
+};
+
+/* in-python.c */
+void in_python(struct answer *answer);
+/* Has GDB run a command that is made of the user's text. */
+void in_python_run(struct answer *answer, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* A text of the user's, and whose expression it is. */
+struct reading {
+    const char *text;
+    const struct frame *frame;
+    /* NULL if the text is not one that the evaluator knows. */
+    struct expression *expression;
+    /* With Python's meaning; NULL if there is an error, or if it assigns. */
+    const struct object *object;
+    struct error error;
+    /* GDB has a meaning for it, or else an error that it has always given. */
+    bool is_for_gdb;
+};
+
+/* reading.c. It borrows the text and the frame. */
+struct reading reading_make(struct answer *answer, const char *text,
+                            const struct gdb_frame *selected);
+void reading_deinit(struct reading *reading);
+/* False, having shown the error, if it has no value. */
+bool reading_needs_value(struct answer *answer, const struct reading *reading);
+/* Binds a text (bindings.h), and returns what GDB is to be given in its place: the text itself if
+ * it cannot be bound. */
+const char *reading_bind(struct answer *answer, const struct binding *wanted);
+const char *reading_bind_condition(struct answer *answer, const char *text);
+
+/* print-commands.c */
+void print_command_pp(struct answer *answer);
+void print_command_print(struct answer *answer, const struct routed *command);
+/* Its second round, once GDB has given the value a number. */
+void print_command_show(struct answer *answer);
+void print_command_output(struct answer *answer, const struct routed *command);
+void print_command_display(struct answer *answer, const struct routed *command);
+/* Its second round, with the output of a bare "display". */
+void print_command_show_display(struct answer *answer);
+void print_command_set(struct answer *answer, const struct routed *command);
+
+/* format-commands.c */
+void format_command_printf(struct answer *answer, const struct routed *command);
+void format_command_dprintf(struct answer *answer, const struct routed *command);
+
+/* break-commands.c */
+void break_command_break(struct answer *answer, const struct routed *command);
+void break_command_condition(struct answer *answer, const struct routed *command);
+void break_command_list(struct answer *answer, const struct routed *command);
+/* Runs a command that makes a breakpoint, and shows its output in the user's own words. */
+void break_command_run(struct answer *answer, const char *command);
+/* The second rounds of those. */
+void break_command_show(struct answer *answer);
+void break_command_set_condition(struct answer *answer);
+
+/* anchor.c: what is done after GDB's "condition" and "dprintf". The first asks for the second. */
+void anchor_after_condition(struct answer *answer);
+void anchor_pending(struct answer *answer);
+
+/* hooks.c: puts igcdbg's hooks beside the user's. The first asks for the second. */
+void hooks_check(struct answer *answer);
+void hooks_install(struct answer *answer);
+
+/* notes.c: what GDB is to show besides its own output, at ADDRESS_NOTE. */
+void note_stop(struct session *session);
+void note_host_frames(struct session *session);
+/* Comes before "finish", so that the note of its stop has the function's result. */
+void note_finish(struct answer *answer);
+
+/* item-commands.c: "work-item", "launch-end" and "lanes". */
 void item_command_go(struct answer *answer);
+void item_command_launch_end(struct answer *answer);
 void item_command_lanes(struct answer *answer);
-/* Its second round, once GDB has said which frame is selected. */
-void item_command_lanes_in_frame(struct answer *answer);
 
 /* array-command.c: "print-array". */
 void array_command_start(struct answer *answer);
-/* Its later rounds, once GDB has said which frame is selected, and once it has sent a layout. */
-void array_command_in_frame(struct answer *answer);
+/* Its second round, if GDB had to send a layout. */
 void array_command_by_shape(struct answer *answer);
 
 /* registers-command.c, code-command.c: the GPU itself, where GDB's own commands would show x86. */
@@ -28,6 +103,7 @@ void machine_command_addresses(struct answer *answer);
 void machine_command_examined(struct answer *answer);
 
 /* watch-command.c: what is done around watch, rwatch and awatch. */
+void watch_command_set(struct answer *answer, const struct routed *command);
 void watch_command_before(struct answer *answer);
 /* Each of these three asks for the next. */
 void watch_command_after(struct answer *answer);

@@ -81,9 +81,29 @@ static bool load_one(const struct view *view, uint64_t *slot, size_t size)
     return span.size >= size;
 }
 
+/* A lane whose condition fails is left to GDB, whose read then says why. */
+static uint32_t load_condition(const struct view *view, struct expression *condition,
+                               uint32_t lanes, struct bytecode_value *value)
+{
+    uint32_t failed = 0;
+    struct error error;
+    uint32_t holds = expression_test(condition, view->session->debugger->execution,
+                                     view->lane.thread, lanes, &failed, &error);
+    value->is_uniform = holds == 0;
+    value->of[0] = 0;
+    if (holds)
+        EACH_CHANNEL (i, lanes)
+            value->of[i] = holds >> i & 1;
+    return lanes & ~failed;
+}
+
 static uint32_t load(const void *context, uint32_t lanes, struct bytecode_value *value, size_t size)
 {
     struct view view = *(const struct view *)context;
+    struct expression *condition =
+        value->is_uniform ? bindings_condition_at(&view.session->bindings, value->of[0]) : NULL;
+    if (condition)
+        return load_condition(&view, condition, lanes, value);
     uint64_t in_ids = value->of[0] - ADDRESS_IDS;
     if (value->is_uniform && size == sizeof(int64_t) && in_ids % size == 0 && in_ids / size < 6)
         return load_ids(&view, lanes, value);

@@ -6,32 +6,7 @@
 
 #include "base/text.h"
 
-/* `text` is as "#1  0x200001a0 in name (...". */
-static bool names_function(const char *text, const char *function)
-{
-    const char *end = strstr(text, " (");
-    size_t length = strlen(function);
-    return end && (size_t)(end - text) > length && *(end - length - 1) == ' ' &&
-           strncmp(end - length, function, length) == 0;
-}
-
-struct gdb_frame gdb_state_frame(const struct answer *answer, const char *text)
-{
-    struct gdb_frame selected = {.level = (unsigned)strtoul(text + (*text == '#'), NULL, 10)};
-    selected.true_level = selected.level;
-    for (unsigned level = selected.level;
-         answer->view.is_work_item &&
-         frame_find(answer->execution, answer->view.lane, level, &selected.frame);
-         level++) {
-        if (selected.frame.depth == answer->depth &&
-            names_function(text, selected.frame.source.function)) {
-            selected.is_found = true;
-            selected.true_level = level;
-            break;
-        }
-    }
-    return selected;
-}
+#define USER_COMMAND "User command \""
 
 /* What follows the first `marker` in a row, without blanks; NULL if it has none. */
 static char *after(const char *row, const char *marker)
@@ -69,6 +44,31 @@ bool gdb_state_next_breakpoint(char **table, struct gdb_breakpoint *breakpoint)
             breakpoint->condition = after(row, " if ");
     }
     return true;
+}
+
+const char *gdb_state_next_user_command(const char *text, int *length)
+{
+    if (!text_starts_with(text, USER_COMMAND)) {
+        if (!(text = strstr(text, "\n" USER_COMMAND)))
+            return NULL;
+        text++;
+    }
+    text += strlen(USER_COMMAND);
+    *length = (int)strcspn(text, "\"");
+    return text;
+}
+
+const char *gdb_state_user_command(const char *text, const char *name, int *length)
+{
+    while ((text = gdb_state_next_user_command(text, length)) &&
+           ((size_t)*length != strlen(name) || !text_starts_with(text, name)))
+        continue;
+    if (!text)
+        return NULL;
+    text += strcspn(text, "\n");
+    const char *end = strstr(text, "\n" USER_COMMAND);
+    *length = (int)(end ? (size_t)(end - text) : strlen(text));
+    return text;
 }
 
 const char *gdb_state_terminal(char *text)

@@ -1,25 +1,10 @@
-/* What only GDB knows: which frame the user has selected, and the text of their breakpoints.
- * Neither the protocol nor an expression tells these, so they are read from what GDB prints, here
- * and nowhere else. Types and values never are. */
+/* What only GDB knows: the text of the user's breakpoints, settings and commands. Neither the
+ * protocol nor an expression tells these, so they are read from what GDB prints. Types and values
+ * never are. */
 #ifndef DEBUGGER_GDB_GDB_STATE_H
 #define DEBUGGER_GDB_GDB_STATE_H
 
-#include "debugger/core/frame.h"
-#include "debugger/gdb/answer.h"
-
-struct gdb_frame {
-    /* As GDB counts. */
-    unsigned level;
-    /* As frame_find counts. That may be more: at the first instruction of an inlined function, GDB
-     * hides its frame in the thread that stopped. */
-    unsigned true_level;
-    /* If it is not found, `true_level` is `level`. */
-    bool is_found;
-    struct frame frame;
-};
-
-/* The selected frame of the selected work item, from the first line of the output of "frame". */
-struct gdb_frame gdb_state_frame(const struct answer *answer, const char *text);
+#include <stdbool.h>
 
 /* Its strings lie in the table. */
 struct gdb_breakpoint {
@@ -35,6 +20,12 @@ struct gdb_breakpoint {
 
 /* Takes the next from the output of "info breakpoints", which it cuts up; false at the end. */
 bool gdb_state_next_breakpoint(char **table, struct gdb_breakpoint *breakpoint);
+
+/* The lines of a user-defined command, from the output of "show user"; NULL if there is none of
+ * that name. Only the first `*length` bytes are its own. */
+const char *gdb_state_user_command(const char *text, const char *name, int *length);
+/* The name of the next command there, with its `*length`; NULL at the end. */
+const char *gdb_state_next_user_command(const char *text, int *length);
 
 /* From the output of "show inferior-tty", which it cuts up; NULL if none is set. */
 const char *gdb_state_terminal(char *text);

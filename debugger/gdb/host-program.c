@@ -2,10 +2,12 @@
 
 #include <dwarf.h>
 #include <elf.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
+#include "debugger/core/expression/dtype.h"
 #include "debugger/remote/addresses.h"
 #include "dwarf/write/die-writer.h"
 #include "dwarf/write/elf-writer.h"
@@ -14,23 +16,91 @@
 
 enum {
     TYPE_INDEX,
-    TYPE_ID
+    TYPE_ID,
+    TYPE_CHARACTER,
+    TYPE_TEXT
 };
 enum {
     SECTION_CODE,
     SECTION_DATA
 };
 
+static void write_base_type(struct die_writer *dies, size_t label, const char *name, size_t size,
+                            unsigned encoding)
+{
+    die_open(dies, DW_TAG_base_type);
+    die_set_label(dies, label);
+    die_add_string(dies, DW_AT_name, name);
+    die_add_unsigned(dies, DW_AT_byte_size, size);
+    die_add_unsigned(dies, DW_AT_encoding, encoding);
+    die_close(dies);
+}
+
+static void write_typedef(struct die_writer *dies, const char *name, size_t type)
+{
+    char prefixed[64];
+    snprintf(prefixed, sizeof prefixed, HOST_TYPE_PREFIX "%s", name);
+    die_open(dies, DW_TAG_typedef);
+    die_add_string(dies, DW_AT_name, prefixed);
+    die_add_reference(dies, DW_AT_type, type);
+    die_close(dies);
+}
+
+static void write_bool_type(struct die_writer *dies, size_t label)
+{
+    die_open(dies, DW_TAG_enumeration_type);
+    die_set_label(dies, label);
+    die_add_unsigned(dies, DW_AT_byte_size, 1);
+    for (unsigned value = 0; value < 2; value++) {
+        die_open(dies, DW_TAG_enumerator);
+        die_add_string(dies, DW_AT_name, value ? "True" : "False");
+        die_add_unsigned(dies, DW_AT_const_value, value);
+        die_close(dies);
+    }
+    die_close(dies);
+}
+
+static void write_text_type(struct die_writer *dies)
+{
+    static const uint8_t length[] = {DW_OP_push_object_address, DW_OP_lit0 + HOST_TEXT_HEADER,
+                                     DW_OP_minus, DW_OP_deref};
+    write_base_type(dies, TYPE_CHARACTER, "char", 1, DW_ATE_signed_char);
+    die_open(dies, DW_TAG_array_type);
+    die_set_label(dies, TYPE_TEXT);
+    die_add_reference(dies, DW_AT_type, TYPE_CHARACTER);
+    die_open(dies, DW_TAG_subrange_type);
+    die_add_expression(dies, DW_AT_count,
+                       &(struct buffer){.data = (uint8_t *)length, .size = sizeof length});
+    die_close(dies);
+    die_close(dies);
+    write_typedef(dies, "text", TYPE_TEXT);
+}
+
+static void write_python_types(struct die_writer *dies)
+{
+    write_text_type(dies);
+    for (enum dtype dtype = 0; !dtype_is_python(dtype); dtype++) {
+        const struct dtype_info *info = &dtypes[dtype];
+        size_t label = TYPE_TEXT + 1 + dtype;
+        /* GDB tells the two floating-point formats of 16 bits apart by this name. */
+        const char *name = dtype == DTYPE_BFLOAT16 ? "__bf16" : NULL;
+        if (info->kind == KIND_BOOL)
+            write_bool_type(dies, label);
+        else
+            write_base_type(dies, label, name, info->size,
+                            info->kind == KIND_COMPLEX ? DW_ATE_complex_float
+                            : info->kind == KIND_FLOAT ? DW_ATE_float
+                            : info->is_signed          ? DW_ATE_signed
+                                                       : DW_ATE_unsigned);
+        write_typedef(dies, info->name, label);
+    }
+}
+
 static void write_types(struct die_writer *dies)
 {
     static const char *const dimensions[] = {"x", "y", "z"};
-    die_open(dies, DW_TAG_base_type);
-    die_set_label(dies, TYPE_INDEX);
-    die_add_string(dies, DW_AT_name, "long");
-    die_add_unsigned(dies, DW_AT_byte_size, sizeof(int64_t));
-    die_add_unsigned(dies, DW_AT_encoding, DW_ATE_signed);
-    die_close(dies);
-
+    write_python_types(dies);
+    write_base_type(dies, TYPE_INDEX, "long", sizeof(int64_t), DW_ATE_signed);
     die_open(dies, DW_TAG_structure_type);
     die_set_label(dies, TYPE_ID);
     die_add_unsigned(dies, DW_AT_byte_size, COUNT_OF(dimensions) * sizeof(int64_t));

@@ -5,6 +5,13 @@
 
 #include "base/buffer.h"
 
+/* It has a type for each of NumPy's dtypes, named by this prefix and the dtype. The type "text" is
+ * a string whose length is in the HOST_TEXT_HEADER bytes before it. */
+#define HOST_TYPE_PREFIX "python_"
+enum {
+    HOST_TEXT_HEADER = 8
+};
+
 /* The layout of __jit_debug_descriptor. */
 struct jit_descriptor {
     uint32_t version, action;

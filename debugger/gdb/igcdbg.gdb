@@ -1,17 +1,30 @@
 # Sets GDB up for igcdbg's stub. "igcdbg gdb" loads this file, and has set $igcdbg_process and
 # $igcdbg_folder so that /proc/PROCESS/fd/FOLDER is its private folder.
 
-# Kernels are compiled while the program runs, so every breakpoint begins as pending.
-set breakpoint pending on
-# The target is a GPU that is shown as a bare x86-64 machine.
-set osabi none
-set may-call-functions off
-# Work items come and go by the thousand.
-set print thread-events off
+# The user's .gdbinit may have commands of the same names.
+set $igcdbg_confirm = $_gdb_setting("confirm")
+set confirm off
+
+define igcdbg-settings
+  # Kernels are compiled while the program runs, so every breakpoint begins as pending.
+  set breakpoint pending on
+  # The target is a GPU that is shown as a bare x86-64 machine.
+  set osabi none
+  set may-call-functions off
+  set non-stop off
+  # Work items come and go by the thousand.
+  set print thread-events off
+end
+igcdbg-settings
 
 # Inside a command, GDB does not announce the socket.
 define igcdbg-connect
   target extended-remote $arg0
+end
+# For when all of the user's start-up files have been read.
+define igcdbg-set-up
+  igcdbg-settings
+  igcdbg-ask hooks
 end
 
 # The stub answers a request with a file of GDB commands (debugger/gdb/monitor.c). It shows each
@@ -22,6 +35,7 @@ define igcdbg-begin
 end
 define igcdbg-obey
   eval "source /proc/%d/fd/%d/.answer", $igcdbg_process, $igcdbg_folder
+  eval "igcdbg-answer-%x", $igcdbg_answer
 end
 define igcdbg-ask
   if $_thread != 0
@@ -38,20 +52,74 @@ end
 document igcdbg
 The commands that igcdbg adds to GDB. "help NAME" says more about each.
 
+  pp [EXPRESSION]     print a Python expression, or all local variables
   work-item ID        go to a work item
   lanes EXPRESSION    print it for all lanes of this hardware thread
   print-array ARRAY   print an array by its shape
+  launch-end          run to the end of the launch, and stop there
   gpu-registers       the GPU's registers
   gpu-disassemble     the GPU's code, with its source
   history-limit MIB   the memory that reverse execution may take
+
+print, display, watch, set var, dprintf and conditions take Python too, as in
+"break 12 if a[i, 0] < 0 and not done".
 
 Each thread is a work item. Any expression or condition can use global_id,
 local_id and group_id, which have the fields x, y and z, and lane.
 end
 
+define pp
+  igcdbg-begin
+  while $igcdbg_word < 0d$argc
+    eval "monitor word $arg%d", $igcdbg_word++
+  end
+  igcdbg-ask pp
+end
+document pp
+Print a Python expression as NumPy does, or with none every local variable.
+Usage: pp [EXPRESSION]
+For example: pp a[i, -1], pp a[:2].T, pp np.abs(a - b).max()
+end
+
+define in-python
+  igcdbg-begin
+  while $igcdbg_word < 0d$argc
+    eval "monitor word $arg%d", $igcdbg_word++
+  end
+  igcdbg-ask in-python
+end
+document in-python
+Run one of GDB's commands with a Python expression.
+Usage: in-python COMMAND
+igcdbg puts this before print, display, watch, set var, printf, dprintf, break
+and condition. Write it yourself in .gdbinit, in an editor's console, and with
+"set editing off".
+end
+# The macros that stand for Python expressions (debugger/gdb/bindings.h) go through this one. While
+# they are unbound, they need no variables.
+define igcdbg-bind
+  macro define igcdbg_bound(igcdbg_value) igcdbg_value
+end
+define igcdbg-unbind
+  macro define igcdbg_bound(igcdbg_value) 1
+end
+igcdbg-bind
+
+define launch-end
+  dont-repeat
+  igcdbg-begin
+  igcdbg-ask launch-end
+end
+document launch-end
+Run to the end of the launch, and stop while its history is still there.
+Usage: launch-end
+Breakpoints and watchpoints are passed. Between launches, or before "run", it
+stops at the end of the next launch that has debug information.
+end
+
 define work-item
   igcdbg-begin
-  while $igcdbg_word < $argc
+  while $igcdbg_word < 0d$argc
     eval "monitor word $arg%d", $igcdbg_word++
   end
   igcdbg-ask work-item
@@ -66,7 +134,7 @@ end
 
 define lanes
   igcdbg-begin
-  while $igcdbg_word < $argc
+  while $igcdbg_word < 0d$argc
     eval "monitor word $arg%d", $igcdbg_word++
   end
   igcdbg-ask lanes
@@ -77,12 +145,8 @@ Usage: lanes [/FORMAT] EXPRESSION
 end
 
 define print-array
-  # An error here reads better than one from the stub's file.
-  if $argc
-    set $igcdbg_word = sizeof ($arg0)
-  end
   igcdbg-begin
-  while $igcdbg_word < $argc
+  while $igcdbg_word < 0d$argc
     eval "monitor word $arg%d", $igcdbg_word++
   end
   igcdbg-ask array
@@ -96,7 +160,7 @@ end
 
 define gpu-registers
   igcdbg-begin
-  while $igcdbg_word < $argc
+  while $igcdbg_word < 0d$argc
     eval "monitor word $arg%d", $igcdbg_word++
   end
   igcdbg-ask registers
@@ -110,7 +174,7 @@ end
 
 define gpu-disassemble
   igcdbg-begin
-  while $igcdbg_word < $argc
+  while $igcdbg_word < 0d$argc
     eval "monitor word $arg%d", $igcdbg_word++
   end
   igcdbg-ask line-code
@@ -122,7 +186,7 @@ end
 
 define history-limit
   igcdbg-begin
-  while $igcdbg_word < $argc
+  while $igcdbg_word < 0d$argc
     eval "monitor word $arg%d", $igcdbg_word++
   end
   igcdbg-ask history-limit
@@ -134,11 +198,9 @@ Reverse execution needs that history. Past the limit its oldest part is lost.
 end
 
 # GDB's own would show x86, or would take the stand-in for the program away.
-set $igcdbg_confirm = $_gdb_setting("confirm")
-set confirm off
 define disassemble
   igcdbg-begin
-  while $igcdbg_word < $argc
+  while $igcdbg_word < 0d$argc
     eval "monitor word $arg%d", $igcdbg_word++
   end
   igcdbg-ask function-code
@@ -150,7 +212,7 @@ end
 
 define info registers
   igcdbg-begin
-  while $igcdbg_word < $argc
+  while $igcdbg_word < 0d$argc
     eval "monitor word $arg%d", $igcdbg_word++
   end
   igcdbg-ask registers
@@ -161,7 +223,7 @@ end
 
 define file
   igcdbg-begin
-  while $igcdbg_word < $argc
+  while $igcdbg_word < 0d$argc
     eval "monitor word $arg%d", $igcdbg_word++
   end
   igcdbg-ask file
@@ -173,7 +235,7 @@ end
 
 define start
   igcdbg-begin
-  while $igcdbg_word < $argc
+  while $igcdbg_word < 0d$argc
     eval "monitor word $arg%d", $igcdbg_word++
   end
   igcdbg-ask start
@@ -182,9 +244,13 @@ document start
 Run the program, and stop in the first kernel that has debug information.
 Usage: start [ARGUMENTS]
 end
-eval "set confirm %d", $igcdbg_confirm
 
-define hookpost-x
+# debugger/gdb/hooks.c makes hooks of the commands whose names begin with "igcdbg-hook".
+define igcdbg-hookpost-define
+  igcdbg-begin
+  igcdbg-ask hooks
+end
+define igcdbg-hookpost-x
   if !$_isvoid($_)
     igcdbg-begin
     eval "monitor word %lx", (long) $_
@@ -205,59 +271,81 @@ define igcdbg-command
     eval "monitor command $arg0 %lx", (long) $r11
   end
 end
-define hook-step
+define igcdbg-hook-step
   igcdbg-command step
 end
-define hook-next
+define igcdbg-hook-next
   igcdbg-command step
 end
-define hook-finish
+define igcdbg-hook-finish
+  igcdbg-begin
+  igcdbg-ask finish
   igcdbg-command step
 end
-define hook-until
+define igcdbg-hook-until
   igcdbg-command step
 end
-define hook-advance
+define igcdbg-hook-advance
   igcdbg-command step
 end
-define hook-stepi
+define igcdbg-hook-stepi
   igcdbg-command stepi
 end
-define hook-nexti
+define igcdbg-hook-nexti
   igcdbg-command stepi
 end
-define hook-continue
+define igcdbg-hook-continue
   igcdbg-command continue
 end
-define hook-watch
+define igcdbg-hook-watch
   igcdbg-ask watch
 end
-define hook-rwatch
+define igcdbg-hook-rwatch
   igcdbg-ask watch
 end
-define hook-awatch
+define igcdbg-hook-awatch
   igcdbg-ask watch
 end
 define igcdbg-describe-breakpoint
-  frame
+  info frame
   info breakpoints $bpnum
 end
-define hookpost-watch
+define igcdbg-hookpost-watch
   igcdbg-ask watched
 end
-define hookpost-rwatch
+define igcdbg-hookpost-rwatch
   igcdbg-ask watched
 end
-define hookpost-awatch
+define igcdbg-hookpost-awatch
   igcdbg-ask watched
 end
-define hookpost-enable
+define igcdbg-hookpost-enable
   igcdbg-ask enabled
 end
-define hook-stop
+define igcdbg-hookpost-backtrace
+  monitor host-frames
+  printf "%s", (char *) 0x180000000
+end
+define igcdbg-hookpost-condition
+  igcdbg-begin
+  igcdbg-ask conditioned
+end
+define igcdbg-hookpost-dprintf
+  igcdbg-hookpost-condition
+end
+define igcdbg-anchor
+  igcdbg-unbind
+  with confirm off -- add-symbol-file $arg0
+  with confirm off -- remove-symbol-file -a 0x100002000
+  igcdbg-bind
+end
+define igcdbg-hook-stop
   if $_thread != 0
     monitor stop
     printf "%s", (char *) 0x180000000
+    if *(char *) 0x188000000
+      eval "%s", (char *) 0x188000000
+    end
   else
     igcdbg-make-pending
     igcdbg-ask end
@@ -274,13 +362,14 @@ define igcdbg-make-pending
   with confirm off -- remove-symbol-file -a 0xfffffff0
   igcdbg-cover
 end
-define hookpost-kill
+define igcdbg-hookpost-kill
   igcdbg-make-pending
 end
-define hook-run
+define igcdbg-hook-run
   if $_thread != 0
     with confirm off -- kill
   end
   igcdbg-ask run
 end
 igcdbg-cover
+eval "set confirm %d", $igcdbg_confirm

@@ -7,7 +7,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "debugger/core/work-item.h"
 #include "debugger/gdb/commands.h"
 #include "debugger/gdb/gdb-state.h"
 #include "debugger/gdb/packets.h"
@@ -23,29 +22,6 @@ static void note_command(struct session *session, const char *text)
                                                      : COMMAND_CONTINUE;
     packet_take(&text, "continue ");
     session->command_thread = packet_take_thread(&text);
-}
-
-/* GDB is about to show a stop. It must not source a file now, which would run the breakpoint's
- * commands too early, so it reads the note from memory. */
-static void note_stop(struct session *session)
-{
-    struct process *process = &session->process;
-    struct view stopped = view_of_thread(session, session->remote.selected_thread);
-    bool has_switched = session->remote.selected_thread != session->command_thread;
-    SCOPED(buffer) text = {0};
-    if (stopped.is_work_item && has_switched && !session->reads_thread_names) {
-        buffer_puts(&text, "[In ");
-        work_item_name(session->debugger->execution, stopped.lane, &text);
-        buffer_puts(&text, "]\n");
-    }
-    buffer_puts(&text, buffer_text(&session->note));
-    text_copy_safely(process->shown_note, sizeof process->shown_note, buffer_text(&text));
-    buffer_truncate(&session->note, 0);
-
-    process->was_stepping = session->command != COMMAND_CONTINUE;
-    session->command = COMMAND_CONTINUE;
-    session->command_thread = 0;
-    process->repeats_write = false;
 }
 
 static void note_end(struct answer *answer)
@@ -82,6 +58,8 @@ static void set_terminal(struct answer *answer)
     struct remote *remote = &answer->session->remote;
     const char *terminal = gdb_state_terminal(answer_input(answer));
     remote->terminal = terminal ? arena_strdup(&remote->settings, terminal) : NULL;
+    /* The user may have replaced the hook that does this after each definition. */
+    hooks_check(answer);
 }
 
 static void run_to_first_kernel(struct answer *answer)
@@ -108,6 +86,17 @@ static const struct {
     const char *name;
     void (*run)(struct answer *answer);
 } requests[] = {
+    {"in-python", in_python},
+    {"pp", print_command_pp},
+    {"printed", print_command_show},
+    {"displayed", print_command_show_display},
+    {"breakpoints-shown", break_command_show},
+    {"condition", break_command_set_condition},
+    {"conditioned", anchor_after_condition},
+    {"anchor", anchor_pending},
+    {"hooks", hooks_check},
+    {"hooks-install", hooks_install},
+    {"finish", note_finish},
     {"end", note_end},
     {"unresolved", unresolved_explain},
     {"watch", watch_command_before},
@@ -124,9 +113,8 @@ static const struct {
     {"history-limit", set_history_limit},
     {"work-item", item_command_go},
     {"lanes", item_command_lanes},
-    {"lanes-in-frame", item_command_lanes_in_frame},
+    {"launch-end", item_command_launch_end},
     {"array", array_command_start},
-    {"array-in-frame", array_command_in_frame},
     {"array-by-shape", array_command_by_shape},
     {"registers", machine_command_registers},
     {"line-code", machine_command_line},
@@ -149,6 +137,7 @@ static void take_words(struct answer *answer)
 static bool ask(struct session *session, const char *text)
 {
     struct answer answer = {session, .execution = session->debugger->execution};
+    answer.has_frame_input = packet_take(&text, ANSWER_WITH_FRAME);
     const char *name = text;
     size_t length = strcspn(text, " ");
     text += length;
@@ -156,9 +145,18 @@ static bool ask(struct session *session, const char *text)
     answer.pc = packet_take_number(&text);
     answer.depth = view_frame_depth(packet_take_number(&text));
     take_words(&answer);
-    for (size_t i = 0; i < COUNT_OF(requests); i++)
-        if (strlen(requests[i].name) == length && strncmp(name, requests[i].name, length) == 0)
+    /* An error in a sourced file would name that file, so it only defines a command. Within a
+     * block, "define" asks nothing and runs no hook. GDB 12 crashes if a running command is defined
+     * again, so an answer within another has another name. */
+    unsigned depth = session->answer_depth++;
+    buffer_printf(&answer.commands, "if 1\nset $igcdbg_answer = %#x\ndefine igcdbg-answer-%x\n",
+                  depth, depth);
+    for (size_t i = 0; i < COUNT_OF(requests); i++) {
+        answer.request = requests[i].name;
+        if (strlen(answer.request) == length && strncmp(name, answer.request, length) == 0)
             requests[i].run(&answer);
+    }
+    buffer_printf(&answer.commands, "monitor answered %x\nend\nend\n", depth);
 
     struct error error = {"out of memory"};
     const char *path =
@@ -182,6 +180,10 @@ void monitor_run(struct session *session, const char *text)
         note_command(session, text);
     else if (packet_take(&text, "stop"))
         note_stop(session);
+    else if (packet_take(&text, "host-frames"))
+        note_host_frames(session);
+    else if (packet_take(&text, "answered "))
+        session->answer_depth = (unsigned)packet_take_number(&text);
     else if (packet_take(&text, "begin"))
         buffer_truncate(&session->words, 0);
     else if (packet_take(&text, "word "))

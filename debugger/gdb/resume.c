@@ -124,15 +124,27 @@ static void stop_before_end(struct session *session, struct lane lane)
     }
 }
 
+/* NULL if the running kernel has no debug information, as those of dpnp have none. */
+static const struct model_scope *kernel_with_source(const struct session *session)
+{
+    const struct execution *execution = session->debugger->execution;
+    const struct model_scope *kernel =
+        model_function_at(execution->model, execution->launch->setup.entry);
+    return kernel && kernel->file ? kernel : NULL;
+}
+
 /* Returns true if the launch has ended; otherwise it has made the reply. */
 static bool run_launch(struct session *session, const struct request *request)
 {
     struct process *process = &session->process;
-    if (!process->has_goal && stop_reply_repeat_write(session, false))
+    bool goes_to_end = session->stops_at_launch_end && kernel_with_source(session);
+    if (!process->has_goal && !goes_to_end && stop_reply_repeat_write(session, false))
         return false;
-    struct stop stop = process->has_goal ? debugger_travel(session->debugger, &process->goal)
-                                         : run_forwards(session, request);
+    struct stop stop = goes_to_end         ? debugger_run_to_launch_end(session->debugger)
+                       : process->has_goal ? debugger_travel(session->debugger, &process->goal)
+                                           : run_forwards(session, request);
     process->has_goal = false;
+    session->stops_at_launch_end &= !goes_to_end;
     if (stop.reason == STOP_ITEM_END)
         stop_before_end(session, stop.lane);
     else if (stop.reason != STOP_LAUNCH_END)
@@ -145,16 +157,17 @@ static bool prepare_launch(struct session *session)
 {
     struct process *process = &session->process;
     const struct execution *execution = session->debugger->execution;
-    const struct model_scope *kernel =
-        model_function_at(execution->model, execution->launch->setup.entry);
-    if (session->stops_in_first_kernel && kernel && kernel->file) {
+    const struct model_scope *kernel = kernel_with_source(session);
+    if (session->stops_in_first_kernel && kernel) {
         process->has_goal = true;
         process->goal = (struct goal){.offset = kernel->prologue_end};
         session->stops_in_first_kernel = false;
     }
     threads_follow_group(&process->threads, session->debugger);
     struct error error;
-    if (!symbols_add(&process->symbols, execution, &error))
+    const struct stub_options *options = session->remote.options;
+    if (!symbols_add(&process->symbols, execution, options->speaks_mi ? NULL : options->folder,
+                     &error))
         connection_print(&session->remote.connection, "igcdbg: %s\n", error.message);
     process->is_in_jit_hook = breakpoints_find(&session->debugger->breakpoints, ADDRESS_JIT_HOOK) &&
                               symbols_announce(&process->symbols, &session->remote.inferior);
@@ -178,7 +191,7 @@ static void run_program(struct session *session, const struct request *request)
     }
     session_end_run(session);
     session->has_ended = true;
-    session->stops_in_first_kernel = false;
+    session->stops_in_first_kernel = session->stops_at_launch_end = false;
 }
 
 void resume_forwards(struct session *session, const char *text)

@@ -2,6 +2,7 @@
 #ifndef DEBUGGER_GDB_SESSION_H
 #define DEBUGGER_GDB_SESSION_H
 
+#include "debugger/gdb/bindings.h"
 #include "debugger/gdb/symbols.h"
 #include "debugger/gdb/threads.h"
 #include "debugger/remote/remote.h"
@@ -26,7 +27,8 @@ struct process {
     struct goal goal;
     /* Of the last stop that the user saw. */
     bool was_stepping;
-    char shown_note[1024];
+    /* Of the result that "finish" waits for. */
+    enum dtype result_dtype;
     /* A thread that GDB believes to have stepped off a breakpoint, or 0. See resume.c. */
     uint32_t nudged_thread;
     /* A write to report once more, in the watchpoint's own work item. See stop-reply.h. */
@@ -43,12 +45,20 @@ struct session {
     struct process process;
     /* What the user is to be told if GDB shows the last stop. */
     struct buffer note;
+    /* At ADDRESS_NOTE and ADDRESS_NOTE_COMMAND. */
+    struct buffer shown_note;
+    const char *note_command;
+    struct bindings bindings;
     /* GDB has asked for threads as XML, so it names them itself. */
     bool reads_thread_names;
     /* The arguments of the next monitor command, each followed by a NUL. */
     struct buffer words;
-    /* From "start", for the next run. */
-    bool stops_in_first_kernel;
+    /* The answers that are running, or that an error has cut short. */
+    unsigned answer_depth;
+    /* From "start", for the next run, and from "launch-end". */
+    bool stops_in_first_kernel, stops_at_launch_end;
+    /* Of the files that anchor.c has made. */
+    unsigned anchor_count;
     /* The program has just ended by itself. */
     bool has_ended;
     enum command command;

@@ -47,8 +47,13 @@ static void reply_hit(struct session *session, const struct stop *stop, struct l
     stop_reply_thread(session, thread_of(session, told), GDB_SIGNAL_TRAP, fields);
 
     const struct model_line *line = model_line_at(execution->model, watchpoint->hit.offset);
-    buffer_puts(&session->note, watchpoint->hit.writes ? "[Written by " : "[Read by ");
-    work_item_name(execution, stop->lane, &session->note);
+    /* Any of the thread's lanes may have changed what an expression reads. */
+    if (watchpoint->variable && watchpoint->variable->formula) {
+        buffer_puts(&session->note, "[Changed");
+    } else {
+        buffer_puts(&session->note, watchpoint->hit.writes ? "[Written by " : "[Read by ");
+        work_item_name(execution, stop->lane, &session->note);
+    }
     if (stop->other_lanes)
         buffer_printf(&session->note, " and %u more", stop->other_lanes);
     if (line)
@@ -95,6 +100,7 @@ static const struct {
     [STOP_ITEM_END] = {NULL,
                        "This is the end of the work item, and scheduler-locking holds the others"},
     [STOP_GOAL_MISSED] = {NULL, "It never comes to the place where you were"},
+    [STOP_BEFORE_LAUNCH_END] = {NULL, "This is the end of the launch: all its results are stored"},
     [STOP_ITEM_START] = {"replaylog:begin;", "This is the start of the work item"},
     [STOP_LAUNCH_START] = {"replaylog:begin;", "This is the start of the launch"},
     [STOP_HISTORY_CUT] = {"replaylog:begin;", NULL},

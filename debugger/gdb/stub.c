@@ -185,6 +185,8 @@ void stub_serve(int descriptor, const struct stub_options *options)
     remote_serve(&session.remote, handle_packet);
     session_end_run(&session);
     remote_deinit(&session.remote);
+    bindings_deinit(&session.bindings);
+    buffer_deinit(&session.shown_note);
     buffer_deinit(&session.note);
     buffer_deinit(&session.words);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "debugger/remote/addresses.h"
+#include "debugger/remote/shown-source.h"
 #include "dwarf/write/repair.h"
 
 enum {
@@ -30,17 +31,22 @@ void symbols_deinit(struct symbols *symbols)
     *symbols = (struct symbols){0};
 }
 
-static bool write_image(struct symbol_file *file, const struct model *model, struct error *error)
+static bool write_image(struct symbol_file *file, const struct model *model, const char *folder,
+                        struct error *error)
 {
     SCOPED(buffer) elf = {0};
-    bool ok = repair_write(model, file->code_address, &elf, error);
+    SCOPED(arena) arena = {0};
+    struct model shown = folder ? shown_source_model(model, folder, &arena) : *model;
+    bool ok = (!arena.failed || error_no_memory(error)) &&
+              repair_write(&shown, file->code_address, &elf, error);
     struct jit_entry entry = {.file_address = file->address + sizeof entry, .file_size = elf.size};
     buffer_append(&file->image, &entry, sizeof entry);
     buffer_append(&file->image, buffer_text(&elf), elf.size);
     return ok && ((file->name && !file->image.failed) || error_no_memory(error));
 }
 
-bool symbols_add(struct symbols *symbols, const struct execution *execution, struct error *error)
+bool symbols_add(struct symbols *symbols, const struct execution *execution, const char *folder,
+                 struct error *error)
 {
     const struct loaded_kernel *kernel = execution->launch->kernel;
     FOR_EACH (known, &symbols->files)
@@ -54,7 +60,7 @@ bool symbols_add(struct symbols *symbols, const struct execution *execution, str
                                  .address = ADDRESS_SYMBOL_FILES + symbols->bytes_placed,
                                  .code_address = kernel->address,
                                  .code_size = kernel->code_size};
-    if (!write_image(file, execution->model, error)) {
+    if (!write_image(file, execution->model, folder, error)) {
         remove_file(symbols, symbols->files.count - 1);
         return false;
     }

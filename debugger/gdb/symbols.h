@@ -32,8 +32,10 @@ struct symbols {
 
 void symbols_deinit(struct symbols *symbols);
 
-/* Makes the file of the running kernel, unless it has one. False if memory ran out. */
-bool symbols_add(struct symbols *symbols, const struct execution *execution, struct error *error);
+/* Makes the file of the running kernel, unless it has one. `folder` is that of shown_source, or
+ * NULL if GDB is to read the sources themselves. False if memory ran out. */
+bool symbols_add(struct symbols *symbols, const struct execution *execution, const char *folder,
+                 struct error *error);
 
 /* Puts the next change in the descriptor. False if GDB is up to date. */
 bool symbols_announce(struct symbols *symbols, const struct inferior *inferior);

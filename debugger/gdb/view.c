@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-struct view view_of_thread(const struct session *session, uint32_t thread)
+struct view view_of_thread(struct session *session, uint32_t thread)
 {
     struct view view = {.session = session, .thread = thread};
     view.is_work_item =
@@ -10,7 +10,7 @@ struct view view_of_thread(const struct session *session, uint32_t thread)
     return view;
 }
 
-struct view view_of_lane(const struct session *session, struct lane lane)
+struct view view_of_lane(struct session *session, struct lane lane)
 {
     return (struct view){.session = session, .is_work_item = true, .lane = lane};
 }
@@ -86,6 +86,15 @@ static struct span zeros(void)
     return span_in(bytes, sizeof bytes, 0);
 }
 
+/* GDB may read on past a string's end. */
+static struct span find_string(const char *text, uint64_t offset)
+{
+    size_t length = text ? strlen(text) : 0;
+    return offset < length          ? span_in(text, length + 1, offset)
+           : offset < length + 4096 ? zeros()
+                                    : (struct span){0};
+}
+
 static struct span find_host_data(const struct view *view, uint64_t offset, struct host_data *data)
 {
     *data = (struct host_data){.descriptor = view->session->process.symbols.descriptor};
@@ -158,12 +167,17 @@ struct span view_find(const struct view *view, uint64_t address, union made_byte
         return find_in_stack(execution, address, &made->record);
     if (address >= ADDRESS_SYMBOL_FILES)
         return symbols_find(&process->symbols, address);
+    if (address >= ADDRESS_RESULT)
+        return bindings_find(&view->session->bindings, view->is_work_item ? execution : NULL,
+                             view->lane, address, &view->session->note);
     const struct tracked_variable *tracked = view_tracked_at(view, address);
     if (tracked && tracked->value.is_known)
         return span_in(tracked->value.bytes, tracked->size,
                        address - view_tracked_address(tracked));
+    if (address >= ADDRESS_NOTE_COMMAND)
+        return find_string(view->session->note_command, address - ADDRESS_NOTE_COMMAND);
     if (address >= ADDRESS_NOTE)
-        return span_in(process->shown_note, sizeof process->shown_note, address - ADDRESS_NOTE);
+        return find_string(buffer_text(&view->session->shown_note), address - ADDRESS_NOTE);
     return address >= ADDRESS_HOST_DATA
                ? find_host_data(view, address - ADDRESS_HOST_DATA, &made->data)
                : zeros();

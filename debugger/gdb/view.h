@@ -13,7 +13,7 @@ enum {
 };
 
 struct view {
-    const struct session *session;
+    struct session *session;
     /* If it is not, this is the host thread. */
     bool is_work_item;
     struct lane lane;
@@ -21,8 +21,8 @@ struct view {
     uint32_t thread;
 };
 
-struct view view_of_thread(const struct session *session, uint32_t thread);
-struct view view_of_lane(const struct session *session, struct lane lane);
+struct view view_of_thread(struct session *session, uint32_t thread);
+struct view view_of_lane(struct session *session, struct lane lane);
 
 void view_registers(const struct view *view, uint64_t registers[VIEW_REGISTER_COUNT]);
 

@@ -15,6 +15,7 @@ void oneapi_reset(struct oneapi *oneapi)
         oneapi_drop_library(oneapi, oneapi->libraries.count - 1);
     free(oneapi->libraries.items);
     buffer_deinit(&oneapi->end);
+    buffer_deinit(&oneapi->words);
     *oneapi =
         (struct oneapi){oneapi->remote, oneapi->debugger, .bytes_placed = oneapi->bytes_placed};
 }
@@ -128,6 +129,7 @@ static const struct {
     {"vRun", start},
     {"vKill", end},
     {"vAck:in-memory-library:", oneapi_acknowledge_library},
+    {"qRcmd,", oneapi_monitor},
     {"qSupported", list_features},
     {"qXfer:exec-file:read:", send_executable},
     {"qXfer:features:read:", send_target},

@@ -44,6 +44,8 @@ struct oneapi {
     bool is_loading;
     /* The reply that tells of the program's end, while GDB hears of the unloads before it. */
     struct buffer end;
+    /* The expression of the next "pp". */
+    struct buffer words;
 };
 
 /* Whether gdb-oneapi can debug that GPU. */
@@ -79,6 +81,10 @@ void oneapi_acknowledge_library(struct oneapi *oneapi, const char *text);
 
 void oneapi_read_memory(struct oneapi *oneapi, const char *text);
 void oneapi_write_memory(struct oneapi *oneapi, const char *text);
+
+/* monitor.c */
+
+void oneapi_monitor(struct oneapi *oneapi, const char *text);
 
 /* resume.c */
 

@@ -11,10 +11,17 @@
 #define ADDRESS_JIT_HOOK (ADDRESS_HOST_PROGRAM + HOST_FUNCTION_SIZE)
 /* Its data: a struct host_data. */
 #define ADDRESS_HOST_DATA UINT64_C(0x100001000)
-/* A string: what the user is to be told about this stop. igcdbg.gdb has this number too. */
+/* A string: what the user is to be told about this stop. igcdbg.gdb has these numbers too. */
 #define ADDRESS_NOTE UINT64_C(0x180000000)
+/* Another: a command that is to follow that note. */
+#define ADDRESS_NOTE_COMMAND UINT64_C(0x188000000)
 /* The last known value of each tracked variable, TRACKED_SIZE_LIMIT bytes apart. */
 #define ADDRESS_TRACKED UINT64_C(0x190000000)
+/* What Python expressions come to (debugger/gdb/bindings.h). */
+#define ADDRESS_RESULT UINT64_C(0x1a0000000)
+#define ADDRESS_BINDINGS UINT64_C(0x1e0000000)
+/* The code of a stand-in for a kernel (debugger/gdb/anchor.c). */
+#define ADDRESS_ANCHOR UINT64_C(0x100002000)
 
 /* JIT entries, each followed by its symbol file. */
 #define ADDRESS_SYMBOL_FILES UINT64_C(0x200000000)

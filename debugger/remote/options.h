@@ -33,8 +33,9 @@ struct stub_options {
     const char *stand_in;
     /* The program starts in that process's folder, so that GDB's "cd" works. */
     int gdb_pid;
-    /* A private folder, by a path that needs no quoting, for files that pass to and from GDB. */
-    const char *exchange_folder;
+    /* A private folder for files that pass to and from GDB: by its own path, which the user may get
+     * to see, and by one that needs no quoting. */
+    const char *folder, *exchange_folder;
     const struct dumped_kernel *dumped;
     size_t dumped_count;
 };

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
+
 enum {
     DWARF_VERSION = 4,
     ADDRESS_SIZE = 8,
@@ -107,10 +109,27 @@ void die_add_section_offset(struct die_writer *writer, uint16_t name, size_t off
     buffer_uint(add(writer, name, DW_FORM_sec_offset), offset, OFFSET_SIZE);
 }
 
+void die_put_string(struct buffer *section, const char *text)
+{
+    const uint8_t *at = (const uint8_t *)text;
+    while (*at >= ' ' && *at < 0x7f)
+        at++;
+    if (!*at) {
+        buffer_append(section, text, (size_t)(at - (const uint8_t *)text) + 1);
+        return;
+    }
+    size_t start = section->size, room = strlen("\\x00") * strlen(text) + 2;
+    char *escaped = (char *)buffer_extend(section, room);
+    if (escaped) {
+        text_copy_safely(escaped, room, text);
+        buffer_truncate(section, start + strlen(escaped) + 1);
+    }
+}
+
 void die_add_string(struct die_writer *writer, uint16_t name, const char *text)
 {
     if (text)
-        buffer_append(add(writer, name, DW_FORM_string), text, strlen(text) + 1);
+        die_put_string(add(writer, name, DW_FORM_string), text);
 }
 
 void die_add_expression(struct die_writer *writer, uint16_t name, const struct buffer *expression)

@@ -44,6 +44,10 @@ void die_add_expression(struct die_writer *writer, uint16_t name, const struct b
 void die_add_block(struct die_writer *writer, uint16_t name, const void *bytes, size_t size);
 void die_add_reference(struct die_writer *writer, uint16_t name, size_t label);
 
+/* Appends a string and its NUL to any section. Its control characters are escaped, since GDB prints
+ * names as they are. */
+void die_put_string(struct buffer *section, const char *text);
+
 /* False if memory ran out or a label was never set. */
 bool die_writer_finish(struct die_writer *writer);
 void die_writer_deinit(struct die_writer *writer);

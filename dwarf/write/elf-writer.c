@@ -5,6 +5,8 @@
 #include <elf.h>
 #include <string.h>
 
+#include "dwarf/write/die-writer.h"
+
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "ELF structs are written as they are");
 
 struct writer {
@@ -17,7 +19,7 @@ struct writer {
 static uint32_t add_name(struct writer *writer, const char *name)
 {
     size_t offset = writer->names.size;
-    buffer_append(&writer->names, name, strlen(name) + 1);
+    die_put_string(&writer->names, name);
     return offset;
 }
 

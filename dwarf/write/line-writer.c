@@ -6,6 +6,7 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "dwarf/write/die-writer.h"
 #include "dwarf/write/op-writer.h"
 
 struct program {
@@ -33,7 +34,7 @@ static void write_header(const struct model *model, struct buffer *out)
     buffer_uint(out, 0, 4);
     buffer_append(out, parameters, sizeof parameters);
     for (size_t i = 0; i < model->file_count; i++) {
-        buffer_append(out, model->files[i]->name, strlen(model->files[i]->name) + 1);
+        die_put_string(out, model->files[i]->name);
         buffer_uint(out, 0, 3); /* directory, time and size */
     }
     buffer_uint(out, 0, 1);

@@ -226,7 +226,7 @@ static void put_bytes(struct buffer *text, uint64_t count)
     buffer_printf(text, "%" PRIu64 " byte%s", count, count == 1 ? "" : "s");
 }
 
-void object_describe(const struct object *object, uint64_t size, struct buffer *text)
+void object_put_description(const struct object *object, uint64_t size, struct buffer *text)
 {
     uint64_t offset = (uint64_t)object->offset;
     if (object->is_null) {

@@ -22,6 +22,6 @@ struct object object_near(const struct launch *launch, const struct kernel_facts
 struct object object_declared(const struct kernel_facts *facts, uint32_t id);
 
 /* Appends where an access of `size` bytes lies in the object, or how far outside it. */
-void object_describe(const struct object *object, uint64_t size, struct buffer *text);
+void object_put_description(const struct object *object, uint64_t size, struct buffer *text);
 
 #endif

@@ -163,7 +163,7 @@ static void put_object(const struct writer *writer, const struct object *object,
     if (!object->name[0] && !object->is_null)
         return;
     buffer_puts(writer->text, "\n  ");
-    object_describe(object, size, writer->text);
+    object_put_description(object, size, writer->text);
 }
 
 /* Puts what both the text and the summary say. */

@@ -61,6 +61,11 @@ bool expression_assign(struct expression *expression, const struct frame *frame,
 uint32_t expression_test(struct expression *expression, const struct execution *execution,
                          unsigned thread, uint32_t lanes, uint32_t *failed, struct error *error);
 
+/* Begins to track its value, with Python's meaning: `size` bytes of its elements as that dtype, or
+ * with DTYPE_NONE of its text. The expression is borrowed. NULL if memory ran out. */
+struct tracked_variable *expression_track(struct expression *expression, const struct frame *frame,
+                                          enum dtype dtype, size_t size, struct tracking *tracking);
+
 /* Whether an error of these functions says that a name is not in scope. */
 bool expression_error_is_unknown_name(const struct error *error);
 /* Whether it says that the text is C which only GDB can evaluate, such as `&x` or `x++`. */

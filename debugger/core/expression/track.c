@@ -1,0 +1,34 @@
+#include "debugger/core/expression/expression.h"
+
+struct tracked_expression {
+    struct expression *expression;
+    enum dtype dtype;
+};
+
+static bool compute(const void *context, const struct frame *frame, uint8_t *bytes, size_t size)
+{
+    const struct tracked_expression *tracked = context;
+    SCOPED(arena) arena = {0};
+    SCOPED(buffer) value = {0};
+    struct error error;
+    const struct object *object =
+        expression_evaluate(tracked->expression, frame, MEANING_PYTHON, &arena, &error);
+    bool is_text = tracked->dtype == DTYPE_NONE;
+    if (!object ||
+        !(is_text ? object_print(object, 0, &value, &error)
+                  : object_pack_as(object, tracked->dtype, &value, &error)) ||
+        value.failed || (is_text ? value.size >= size : value.size != size))
+        return false;
+    memset(bytes, 0, size);
+    memcpy(bytes, buffer_text(&value), value.size);
+    return true;
+}
+
+struct tracked_variable *expression_track(struct expression *expression, const struct frame *frame,
+                                          enum dtype dtype, size_t size, struct tracking *tracking)
+{
+    const void *context =
+        arena_copy(&tracking->arena, &(struct tracked_expression){expression, dtype},
+                   sizeof(struct tracked_expression));
+    return context ? tracking_add_formula(tracking, compute, context, frame, size) : NULL;
+}
