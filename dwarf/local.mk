@@ -85,7 +85,7 @@ tests_unit_visa_dbg_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)
 
 if EMULATOR
 noinst_PROGRAMS = tests/proof/trace
-tests_proof_trace_LDADD = libruntime.a libprotocol.a $(EMULATOR_LIBS) $(ARCHIVE_LIBS) $(CACHE_LIBS) $(MODEL_LIBS) $(JANSSON_LIBS) -lm
+tests_proof_trace_LDADD = libcapture.a libchecks.a libruntime.a libprotocol.a $(EMULATOR_LIBS) $(ARCHIVE_LIBS) $(CACHE_LIBS) $(MODEL_LIBS) $(JANSSON_LIBS) -lm
 endif
 
 check_PROGRAMS += tests/unit/oneapi-locations

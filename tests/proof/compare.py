@@ -33,7 +33,7 @@ class Tally:
 
     counts: Counter = field(default_factory=lambda: Counter({"wrong": 0, "other stops": 0}))
     wrong: list = field(default_factory=list)
-    missing: list = field(default_factory=list)
+    missing: Counter = field(default_factory=Counter)
 
     def share(self, part, whole):
         return self.counts[part] / max(self.counts[whole], 1)
@@ -109,6 +109,8 @@ def count_values(tally, paired, wrong, names, visible, where):
             if name in names[visit.function] and is_data(value):
                 tally.counts["defined"] += 1
                 tally.counts["right"] += (visit.time, name) in shown and name not in bad
+                if (visit.time, name) not in shown:
+                    tally.missing["value", where[0], visit.function, name] += 1
 
 
 def kindest(candidates, names, is_start):
@@ -137,10 +139,10 @@ def check_item(where, stops, starts, visits, names, tallies):
         same_line = by_line[tuple(frames[0][:2])]
         later = [visit for visit in same_line if visit.time > last.get(offset, -1)]
         candidates = [paired for visit in later if (paired := pairs(frames, visit))]
+        tallies["rebuilt"].counts["all stops"] += 1
         if not candidates:
             tallies["rebuilt"].counts["other stops"] += 1
-            if same_line and not any(pairs(frames, visit) for visit in same_line):
-                tallies["rebuilt"].missing.append(("frames", where[0], *place_of(stop)))
+            tallies["rebuilt"].missing["visit", where[0], hex(offset), *place_of(stop)] += 1
             continue
         is_start = starts[place_of(stop)] == offset
         best, wrong = kindest(candidates, names, is_start)
@@ -149,6 +151,8 @@ def check_item(where, stops, starts, visits, names, tallies):
         visible = [visit for _, visit in best]
         tallies["rebuilt"].counts["stops"] += 1
         count_values(tallies["rebuilt"], best, wrong, names, visible, (*where, offset))
+        if "claimed" not in tallies:
+            continue
         theirs = (as_source_frames(stop["claimed"], paired[0][1]) for paired in candidates)
         best, wrong = kindest(theirs, names, is_start)
         times = {visit.function: visit for _, visit in best}
@@ -165,13 +169,13 @@ def count_locations(tally, kernel, listed, names, is_located):
             tally.counts["functions"] += 1
             tally.counts["scopes"] += function in with_code
             if function not in with_code:
-                tally.missing.append(("scope", kernel, function))
+                tally.missing["scope", kernel, function] += 1
         for name in sorted(variables):
             has = (function, name) in located and is_located(function, name)
             tally.counts["variables"] += 1
             tally.counts["located"] += has
             if not has:
-                tally.missing.append(("location", kernel, function, name))
+                tally.missing["location", kernel, function, name] += 1
 
 
 def check_kernel(kernel, header, stops, visits, tallies):
@@ -186,6 +190,8 @@ def check_kernel(kernel, header, stops, visits, tallies):
     for item, own in visits.items():
         check_item((kernel, item), by_item[item], starts, own, defaultdict(set, names), tallies)
     count_locations(tallies["rebuilt"], kernel, header["rebuilt"], names, lambda *_: True)
+    if "claimed" not in tallies:
+        return
     # A variable that IGC only ever shows as zero has no real location.
     real = {
         (frame[0], name)
@@ -199,11 +205,14 @@ def check_kernel(kernel, header, stops, visits, tallies):
 
 def read_launches(path):
     """The header and the stops of each launch in the tracer's output."""
-    launches = []
+    launch = None
     with open(path) as lines:
         for record in map(json.loads, lines):
-            if "kernel" in record:
-                launches.append((record, []))
-            else:
-                launches[-1][1].append(record)
-    return launches
+            if "kernel" not in record:
+                launch[1].append(record)
+                continue
+            if launch:
+                yield launch
+            launch = (record, [])
+    if launch:
+        yield launch

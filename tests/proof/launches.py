@@ -14,6 +14,10 @@ INTS = np.arange(N, dtype=np.int32) * 7 % 17 + 1
 GRID = np.arange(24, dtype=np.float32).reshape(4, 6) + np.float32(0.5)
 # The work items that are compared: both ends of each SIMD width, and some between.
 ITEMS = (0, 1, 2, 3, 7, 8, 13, 15, 16, 19)
+# Generated Python kernels have more work items, all compared, since only compiling them costs time.
+WIDE = 32
+WIDE_INTS = np.arange(WIDE, dtype=np.int32) * 7 % 31 - 6
+WIDE_FLOATS = (np.arange(WIDE, dtype=np.float32) * 5 % 23 + 1) / np.float32(4)
 
 
 def launch(*arguments, size=(N,), group=None):

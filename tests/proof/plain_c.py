@@ -95,9 +95,13 @@ def as_visits(steps, lines):
     return visits
 
 
+def kernel_names(source):
+    return re.findall(r"kernel void (\w+)", source.read_text())
+
+
 def run(source, folder):
     """For each kernel, the visits of each work item."""
-    names = re.findall(r"kernel void (\w+)", source.read_text())
+    names = kernel_names(source)
     lines = source.read_text().splitlines()
     runs = iter(record(source, names, folder))
     return {name: {(i, 0): as_visits(next(runs), lines) for i in launches.ITEMS} for name in names}

@@ -1,6 +1,6 @@
-"""Launches kernels with PyOpenCL and any build options.
+"""Launches kernels with PyOpenCL and any build options, and prints the name of each that ran.
 
-Usage: replay.py FILE OPTIONS FOLDER KERNEL...; for a Python file, the folder has the KERNEL.spv
+Usage: replay.py FILE OPTIONS FOLDER; for a Python file, the folder has the KERNEL.spv
 that numba-dpex made of each.
 """
 
@@ -27,28 +27,33 @@ def flatten(context, value):
     return [*counts[:2], data, *counts[2:]]
 
 
-def replay_python(queue, source, options, folder, names):
-    kernels = launches.load(source)
-    for name in names:
-        _, size, group, arguments = kernels[name]
-        module = Path(folder, f"{name}.spv").read_bytes()
-        program = cl.Program(queue.context, module).build(options)
+def replay_python(queue, source, options, folder):
+    for name, (_, size, group, arguments) in launches.load(source).items():
+        try:
+            module = Path(folder, f"{name}.spv").read_bytes()
+            program = cl.Program(queue.context, module).build(options)
+        except (FileNotFoundError, cl.RuntimeError):
+            continue
         flat = [part for value in arguments for part in flatten(queue.context, value)]
         program.all_kernels()[0](queue, size, group or size, *flat).wait()
+        yield name
 
 
-def replay_c(queue, source, options, _, names):
+def replay_c(queue, source, options, _):
     program = cl.Program(queue.context, Path(source).read_text()).build(options)
-    for name in names:
+    for name in plain_c.kernel_names(Path(source)):
         flags = cl.mem_flags.COPY_HOST_PTR
         buffers = [cl.Buffer(queue.context, flags, hostbuf=array) for array in plain_c.ARRAYS]
         getattr(program, name)(queue, (launches.N,), (launches.N,), *buffers).wait()
+        yield name
 
 
-def main(source, options, folder, *names):
+def main(source, options, folder):
     warnings.simplefilter("ignore")
     queue = cl.CommandQueue(cl.create_some_context(interactive=False))
-    (replay_c if source.endswith(".cl") else replay_python)(queue, source, options, folder, names)
+    replay = replay_c if source.endswith(".cl") else replay_python
+    for name in replay(queue, source, options, folder):
+        print(name, flush=True)
 
 
 if __name__ == "__main__":

@@ -1,19 +1,23 @@
-/* Runs a program on the emulated GPU, and writes what the debugger would show: for each work item,
+/* Plays a capture on the emulated GPU, and writes what the debugger would show: for each work item,
  * whenever it comes to another line, one line of JSON with its frames and their variables. Beside
  * igcdbg's values stand those of IGC's own DWARF. The first line of each launch lists the scopes.
  *
- *     trace DEVICE DEVICE-LIBRARY DUMP-FOLDER ITEMS OUTPUT PROGRAM [ARGUMENTS]
+ *     trace CAPTURE EMPTY-FOLDER DEVICE-LIBRARY ITEMS OUTPUT [claims] [every-instruction]
  *
- * ITEMS has a bit for each first index to be traced.
+ * ITEMS has a bit for each first index to be traced. IGC's values are left out without `claims`.
  * It reads places from the emulator directly, and shares no code with the DWARF writers. */
 #include <dwarf.h>
 #include <jansson.h>
+#include <libgen.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "dwarf/model-build.h"
 #include "igc-dump/dump-tree.h"
+#include "runtime/capture/player.h"
+#include "runtime/capture/unpack.h"
 #include "runtime/server.h"
 
 enum {
@@ -33,6 +37,7 @@ struct tracer {
     struct model *rebuilt, *claimed;
     FILE *output;
     uint32_t items;
+    bool wants_claims;
     bool is_thorough; /* it stops at every instruction */
     struct emu_thread *thread;
     unsigned number, lane;
@@ -187,8 +192,8 @@ static json_t *read_frames(struct tracer *tracer, const struct model *model, uin
 {
     struct model_frame frames[FRAME_LIMIT];
     json_t *list = json_array();
-    for (size_t i = 0, count = model_frames_at(model, offset, frames, FRAME_LIMIT); i < count;
-         i++) {
+    size_t count = model ? model_frames_at(model, offset, frames, FRAME_LIMIT) : 0;
+    for (size_t i = 0; i < count; i++) {
         json_t *values = json_object();
         add_values(tracer, values, frames[i].scope, offset);
         json_array_append_new(list, json_pack("[sio]", frames[i].function, frames[i].line, values));
@@ -272,7 +277,7 @@ static void list_scope(json_t *list, const struct model_scope *scope, const char
 static json_t *list_model(const struct model *model)
 {
     json_t *list = json_array();
-    for (size_t i = 0; i < model->function_count; i++)
+    for (size_t i = 0; model && i < model->function_count; i++)
         list_scope(list, model->functions[i], "");
     return list;
 }
@@ -288,7 +293,7 @@ static bool load_models(struct tracer *tracer, struct error *error)
         dump_tree_find(tree, kernel->name, kernel->code, kernel->code_size, &variant, error) &&
         (variant || error_set(error, "%s has no dump", kernel->name)) &&
         (tracer->rebuilt = model_load_variant(variant, error)) &&
-        (tracer->claimed = model_load_claims(variant, error));
+        (!tracer->wants_claims || (tracer->claimed = model_load_claims(variant, error)));
     dump_tree_destroy(tree);
     return ok;
 }
@@ -311,29 +316,55 @@ static bool trace_launch(struct tracer *tracer, struct error *error)
     return ok;
 }
 
-int main(int argc, char **argv)
+static bool serve(struct tracer *tracer, struct server *server, struct error *error)
+{
+    struct server_event event = {0};
+    while (event.kind != SERVER_PROGRAM_ENDED) {
+        if (!server_wait(server, -1, &event, error))
+            return false;
+        tracer->launch = event.launch;
+        if (event.kind != SERVER_LAUNCH)
+            continue;
+        if (!trace_launch(tracer, error))
+            return false;
+        server_finish_launch(server, NULL);
+    }
+    return event.wait_status == 0 || error_set(error, "the capture was not played to its end");
+}
+
+static bool trace_capture(int argc, char **argv, struct error *error)
 {
     static struct tracer tracer;
-    struct error error = {"too few arguments"};
+    if (argc < 6)
+        return error_set(error, "too few arguments");
+    if (!(tracer.output = fopen(argv[5], "we")))
+        return error_errno(error, "%s", argv[5]);
+    tracer.items = strtoul(argv[4], NULL, 0);
+    for (int i = 6; i < argc; i++) {
+        tracer.wants_claims |= strcmp(argv[i], "claims") == 0;
+        tracer.is_thorough |= strcmp(argv[i], "every-instruction") == 0;
+    }
+    struct arena arena = {0};
+    struct unpacked unpacked;
     struct server *server = NULL;
-    if (argc > 6 &&
-        ((tracer.output = fopen(argv[5], "we")) || error_errno(&error, "%s", argv[5]))) {
-        tracer.is_thorough = getenv("TRACE_EVERY_INSTRUCTION");
-        tracer.items = strtoul(argv[4], NULL, 0);
-        struct server_options options = {
-            .device = argv[1], .device_library = argv[2], .dump_folder = argv[3]};
-        server = server_start(&options, argv + 6, &error);
-    }
-    struct server_event event = {0};
-    bool ok = server;
-    while (ok && (ok = server_wait(server, -1, &event, &error)) &&
-           event.kind != SERVER_PROGRAM_ENDED) {
-        tracer.launch = event.launch;
-        if (event.kind == SERVER_LAUNCH && (ok = trace_launch(&tracer, &error)))
-            server_finish_launch(server, NULL);
-    }
+    if (capture_unpack(argv[1], argv[2], &arena, &unpacked, error))
+        server = server_start(
+            &(struct server_options){.device = unpacked.device, .device_library = argv[3]},
+            (char *[]){(char *)unpacked.program, NULL}, error);
+    bool ok = server && serve(&tracer, server, error);
     server_destroy(server);
+    arena_deinit(&arena);
+    return (fclose(tracer.output) == 0 || error_errno(error, "%s", argv[5])) && ok;
+}
+
+int main(int argc, char **argv)
+{
+    struct error error;
+    bool differs;
+    bool ok = strcmp(file_base_name(argv[0]), CAPTURE_PLAYER) == 0
+                  ? capture_play(dirname(argv[0]), &differs, &error)
+                  : trace_capture(argc, argv, &error);
     if (!ok)
         fprintf(stderr, "trace: %s\n", error.message);
-    return !ok || fclose(tracer.output) != 0 || event.wait_status != 0;
+    return !ok;
 }
