@@ -23,6 +23,7 @@ class Writer:
     def __init__(self):
         self.random = random.Random()
         self.lines, self.count, self.functions = [], 0, []
+        self.top = 1  # the depth of the function's own statements
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -68,17 +69,19 @@ class Writer:
             return self.comparison(names)
         return f"{self.comparison(names)} {self.random.choice(self.LOGIC)} {self.comparison(names)}"
 
-    def test(self, names):
-        """A condition that may assign, also after a short circuit.
+    def may_assign(self, depth):
+        """Numba 0.59 compiles `:=` only in a branch or a loop, with an operation on the target."""
+        return depth > self.top
 
-        Numba 0.59 compiles `:=` only if the value is an operation on the target.
-        """
+    def test(self, depth, names):
+        """A condition that may assign, also after a short circuit."""
         if self.chance(0.85):
             return self.condition(names)
         n = self.pick(names, "n")
         own = f"({n} {self.WALRUS} {n} + 2) > 7"
         logic = self.random.choice(self.LOGIC)
-        return own if self.chance(0.5) else f"{self.comparison(names)} {logic} {own}"
+        is_alone = self.may_assign(depth) and self.chance(0.5)
+        return own if is_alone else f"{self.comparison(names)} {logic} {own}"
 
     def assignment(self, names, is_new=False):
         kind = self.random.choice("nnx")
@@ -116,7 +119,7 @@ class Writer:
 
     def branch(self, depth, names, is_loop):
         leaves = self.random.choice(["break", "continue", None]) if is_loop else None
-        self.block(depth, f"if ({self.test(names)})", names, is_loop, last=leaves)
+        self.block(depth, f"if ({self.test(depth, names)})", names, is_loop, last=leaves)
         if self.chance(0.2):
             self.block(depth, f"{self.ELIF} ({self.condition(names)})", names, is_loop)
         if self.chance(0.4):
@@ -154,12 +157,14 @@ class Writer:
         name, kind = self.fresh("helper"), self.random.choice("nx")
         names = [self.fresh("n"), self.fresh("x")]
         self.open_function(depth, name, kind, names)
+        self.top = depth + 1
         self.body(depth + 1, names, self.random.randint(1, 3))
         if self.chance(0.2):
             early = f"return {self.pick(names, kind)}"
             self.block(depth + 1, f"if ({self.condition(names)})", names, False, last=early)
         self.statement(depth + 1, f"return {self.total(names, kind)} + {names[kind == 'x']}")
         self.close(0)
+        self.top = 1
         self.functions.append((name, kind))
 
     def kernel(self, name):
@@ -209,14 +214,15 @@ class PythonWriter(Writer):
         n, m, x = (self.pick(names, kind) for kind in "nnx")
         value, real, new = self.plain_value(names, "n"), self.plain_value(names, "x"), self.fresh("n")
         forms = [f"{n}, {x} = {value}, {real}", f"{new}, {n} = {n}, {value}", f"{n}, {m} = {m}, {n}"]
-        forms += [f"{new} = {n} = {value}", f"{new} = ({n} := {n} + 3) + {m}", "pass"]
+        forms += [f"{new} = {n} = {value}", "pass"]
+        forms += [f"{new} = ({n} := {n} + 3) + {m}"] * self.may_assign(depth)
         form = self.random.choice(forms)
         self.put(depth, form)
         names += [new] * (new in form.replace(",", " ").replace("(", " ").split())
 
     def own_compound(self, depth, names, _):
         k = self.counter(depth, names)
-        if self.chance(0.5):
+        if self.may_assign(depth):
             self.block(depth, f"while ({k} := {k} - 1) >= 0", [*names, k], True)
         else:
             self.block(depth, "while True", [*names, k], False, f"{k} -= 1", f"if {k} <= 0: break")

@@ -89,19 +89,33 @@ def record(kernel, *arguments):
     return visits
 
 
-def run(kernel, size, group, given):
-    """The visits of each work item, by its two indices."""
+def copies_of(given):
     arguments = [value.array if isinstance(value, LocalAccessor) else value for value in given]
     arguments = [value.copy() if isinstance(value, np.ndarray) else value for value in arguments]
     for value in arguments:
         if isinstance(value, np.ndarray):
             value.flags.writeable = not value.any()
-    items = list(itertools.product(*map(range, size)))
-    visits = {}
-    for index in () if group else items:
-        visits[(*index, 0)[:2]] = record(kernel, Item(index, size), *arguments)
-    # A first pass over the group does what its barrier waits for.
-    for start in range(0, len(items), group[0]) if group else ():
-        for index in items[start : start + group[0]] * 2:
-            visits[(*index, 0)] = record(kernel, Item(index, group), *arguments)
-    return visits
+    return arguments
+
+
+def work_items(size, group):
+    """In a group, all come twice: a first pass does what its barrier waits for."""
+    indices = list(itertools.product(*map(range, size)))
+    step = group[0] if group else len(indices)
+    for start in range(0, len(indices), step):
+        for index in indices[start : start + step] * (2 if group else 1):
+            yield (*index, 0)[:2], Item(index, group or size)
+
+
+def run(kernel, size, group, given):
+    """The visits of each work item, by its two indices."""
+    arguments = copies_of(given)
+    return {index: record(kernel, item, *arguments) for index, item in work_items(size, group)}
+
+
+def results(kernel, size, group, given):
+    """The arguments as the launch leaves them."""
+    arguments = copies_of(given)
+    for _, item in work_items(size, group):
+        kernel(item, *arguments)
+    return arguments

@@ -53,6 +53,12 @@ def prove(folder, source, build, options):
     words = ["claims"] * options.claims + ["every-instruction"] * options.every_instruction
     tallies = {"rebuilt": compare.Tally(), **({"claimed": compare.Tally()} if options.claims else {})}
     for name, (header, stops) in zip(names, trace(capture, items, words), strict=True):
+        if name.endswith("!"):
+            print(f"left out, since its results are wrong: {name[:-1]}, {build}", file=sys.stderr)
+            tallies["rebuilt"].counts["miscompiled"] += 1
+            continue
+        if any("fault" in stop for stop in stops[-1:]):
+            raise RuntimeError(f"{name}: {stops[-1]['fault']}")
         own = {item: own for item, own in visits[name].items() if item[0] in items}
         if name in (options.kernel or [name]):
             compare.check_kernel(name, header, stops, own, tallies)

@@ -1,5 +1,7 @@
 """Launches kernels with PyOpenCL and any build options, and prints the name of each that ran.
 
+A `!` follows the name of a Python kernel that left other results than in plain Python.
+
 Usage: replay.py FILE OPTIONS FOLDER; for a Python file, the folder has the KERNEL.spv
 that numba-dpex made of each.
 """
@@ -27,8 +29,18 @@ def flatten(context, value):
     return [*counts[:2], data, *counts[2:]]
 
 
+def has_true_results(queue, launch, flat):
+    arrays = [a for a, given in zip(plain.results(*launch), launch[3], strict=True) if isinstance(given, np.ndarray)]
+    buffers = [part for part in flat if isinstance(part, cl.Buffer)]
+    copies = [np.empty_like(array) for array in arrays]
+    for copy, buffer in zip(copies, buffers, strict=True):
+        cl.enqueue_copy(queue, copy, buffer)
+    return all(np.allclose(a, b, rtol=1e-5) for a, b in zip(arrays, copies, strict=True))
+
+
 def replay_python(queue, source, options, folder):
-    for name, (_, size, group, arguments) in launches.load(source).items():
+    for name, launch in launches.load(source).items():
+        _, size, group, arguments = launch
         try:
             module = Path(folder, f"{name}.spv").read_bytes()
             program = cl.Program(queue.context, module).build(options)
@@ -36,7 +48,7 @@ def replay_python(queue, source, options, folder):
             continue
         flat = [part for value in arguments for part in flatten(queue.context, value)]
         program.all_kernels()[0](queue, size, group or size, *flat).wait()
-        yield name
+        yield name + "!" * (not has_true_results(queue, launch, flat))
 
 
 def replay_c(queue, source, options, _):

@@ -1,6 +1,7 @@
 /* Plays a capture on the emulated GPU, and writes what the debugger would show: for each work item,
  * whenever it comes to another line, one line of JSON with its frames and their variables. Beside
- * igcdbg's values stand those of IGC's own DWARF. The first line of each launch lists the scopes.
+ * igcdbg's values stand those of IGC's own DWARF. The first line of each launch lists the scopes,
+ * and the last may tell of a fault.
  *
  *     trace CAPTURE EMPTY-FOLDER DEVICE-LIBRARY ITEMS OUTPUT [claims] [every-instruction]
  *
@@ -308,8 +309,12 @@ static bool trace_launch(struct tracer *tracer, struct error *error)
         write_record(tracer, json_pack("{ss so so}", "kernel", tracer->launch->kernel->name,
                                        "rebuilt", list_model(tracer->rebuilt), "claimed",
                                        list_model(tracer->claimed)));
-    for (uint64_t i = 0; ok && i < tracer->launch->group_total; i++)
-        ok = run_group(tracer, group, i, error);
+    for (uint64_t i = 0; ok && i < tracer->launch->group_total; i++) {
+        if (run_group(tracer, group, i, error))
+            continue;
+        write_record(tracer, json_pack("{ss}", "fault", error->message));
+        break;
+    }
     emu_group_destroy(group);
     model_destroy(tracer->rebuilt);
     model_destroy(tracer->claimed);
