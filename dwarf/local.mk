@@ -1,7 +1,10 @@
 noinst_LIBRARIES += libmodel.a
 libmodel_a_SOURCES = \
+	dwarf/language/language.c dwarf/language/language.h \
 	dwarf/language/library.c dwarf/language/library.h \
 	dwarf/language/numba-types.c dwarf/language/numba-types.h \
+	dwarf/language/numba.c \
+	dwarf/language/opencl-c.c \
 	dwarf/model-build.c dwarf/model-build.h \
 	dwarf/model-join.c dwarf/model-join.h \
 	dwarf/model-load.c \
@@ -27,6 +30,7 @@ libmodel_a_SOURCES = \
 	dwarf/read/saved-registers.c dwarf/read/saved-registers.h \
 	dwarf/rebuild/addresses.c dwarf/rebuild/addresses.h \
 	dwarf/rebuild/arguments.c dwarf/rebuild/arguments.h \
+	dwarf/rebuild/assignments.c \
 	dwarf/rebuild/bindings.c dwarf/rebuild/bindings.h \
 	dwarf/rebuild/callees.c \
 	dwarf/rebuild/clobbers.c dwarf/rebuild/clobbers.h \
@@ -36,6 +40,7 @@ libmodel_a_SOURCES = \
 	dwarf/rebuild/context.h \
 	dwarf/rebuild/currency.c dwarf/rebuild/currency.h \
 	dwarf/rebuild/definitions.c \
+	dwarf/rebuild/flow.c dwarf/rebuild/flow.h \
 	dwarf/rebuild/induction.c \
 	dwarf/rebuild/instances.c \
 	dwarf/rebuild/iterator-slots.c \
@@ -43,9 +48,12 @@ libmodel_a_SOURCES = \
 	dwarf/rebuild/lines.c dwarf/rebuild/lines.h \
 	dwarf/rebuild/locations.c dwarf/rebuild/locations.h \
 	dwarf/rebuild/loops.c dwarf/rebuild/loops.h \
+	dwarf/rebuild/meanings.c dwarf/rebuild/meanings.h \
 	dwarf/rebuild/payload.c \
+	dwarf/rebuild/points.c dwarf/rebuild/points.h \
 	dwarf/rebuild/raw-location.c dwarf/rebuild/raw-location.h \
 	dwarf/rebuild/rebuild.c dwarf/rebuild/rebuild.h \
+	dwarf/rebuild/records.c dwarf/rebuild/records.h \
 	dwarf/rebuild/recovery.h \
 	dwarf/rebuild/register-state.c dwarf/rebuild/register-state.h \
 	dwarf/rebuild/registers.c dwarf/rebuild/registers.h \
@@ -59,9 +67,17 @@ libmodel_a_SOURCES = \
 	dwarf/rebuild/values.c dwarf/rebuild/values.h \
 	dwarf/rebuild/variables.c dwarf/rebuild/variables.h \
 	dwarf/rebuild/without-ir.c dwarf/rebuild/without-ir.h \
-	dwarf/source/c-source.c dwarf/source/c-source.h \
-	dwarf/source/python-source.c dwarf/source/python-source.h \
-	dwarf/source/python-tokens.c dwarf/source/python-tokens.h \
+	dwarf/source/c-expressions.c dwarf/source/c-expressions.h \
+	dwarf/source/c-reader.c \
+	dwarf/source/c-tokens.c \
+	dwarf/source/flow-graph.c dwarf/source/flow-graph.h \
+	dwarf/source/python-expressions.c dwarf/source/python-expressions.h \
+	dwarf/source/python-reader.c \
+	dwarf/source/python-tokens.c \
+	dwarf/source/reaching.c dwarf/source/reaching.h \
+	dwarf/source/reader.c dwarf/source/reader.h \
+	dwarf/source/source.c dwarf/source/source.h \
+	dwarf/source/tokens.c dwarf/source/tokens.h \
 	dwarf/write/die-writer.c dwarf/write/die-writer.h \
 	dwarf/write/elf-writer.c dwarf/write/elf-writer.h \
 	dwarf/write/host-dwarf.c dwarf/write/host-dwarf.h \

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "dwarf/language/numba-types.h"
+#include "dwarf/language/language.h"
 #include "dwarf/read/dropped-arguments.h"
 #include "dwarf/read/sycl-scopes.h"
 #include "dwarf/rebuild/rebuild.h"
@@ -16,8 +16,6 @@ static void describe_unit(struct builder *builder, const struct die *root)
     struct model *model = builder->model;
     model->producer = builder_string(builder, root, DW_AT_producer);
     model->directory = builder_string(builder, root, DW_AT_comp_dir);
-    model->is_python = die_number(root, DW_AT_language) == DW_LANG_Python ||
-                       (model->producer && strstr(model->producer, "Numba"));
     if (model->simd_width == 0)
         model->simd_width = die_number(root, DW_AT_INTEL_SIMD_WIDTH);
 
@@ -26,6 +24,17 @@ static void describe_unit(struct builder *builder, const struct die *root)
     const struct elf_section *code = debug_elf_code(elf);
     if (elf->type == ET_EXEC && code && die_number(root, DW_AT_low_pc) >= code->address)
         builder->code_address = code->address;
+}
+
+static const struct language *choose_language(struct builder *builder)
+{
+    const struct die_tree *tree = builder->tree;
+    const struct language *language =
+        language_of(tree->units.count ? die_number(tree->units.items[0]->root, DW_AT_language) : 0,
+                    builder->model->producer);
+    builder->has_fillers = language->has_fillers;
+    builder->model->is_python = language->read_source == python_read;
+    return language;
 }
 
 static void publish(struct builder *builder)
@@ -60,6 +69,7 @@ static bool build(struct builder *builder)
         arena_alloc(&builder->scratch, builder->tree->dies.count + 1, sizeof *builder->uses);
     if (builder->tree->units.count)
         describe_unit(builder, builder->tree->units.items[0]->root);
+    const struct language *language = choose_language(builder);
     if (is_sound(builder))
         build_functions(builder);
     if (is_sound(builder))
@@ -67,11 +77,12 @@ static bool build(struct builder *builder)
     for (size_t i = 0; i < builder->functions.count && is_sound(builder); i++)
         build_scopes(builder, &builder->functions.items[i]);
     if (is_sound(builder) && !sources->keeps_claims)
-        rebuild_model(builder);
-    if (model->is_python && is_sound(builder))
-        correct_numba_types(builder);
+        rebuild_model(builder, language);
+    if (language->correct_types && is_sound(builder))
+        language->correct_types(builder);
     if (is_sound(builder) && !sources->keeps_claims) {
-        explain_dropped_arguments(builder);
+        if (language->is_declared)
+            explain_dropped_arguments(builder);
         name_sycl_scopes(builder);
     }
     publish(builder);

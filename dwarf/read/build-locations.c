@@ -54,7 +54,7 @@ static const char *find_fault(const struct claims *claims, const struct location
         return "its type holds no data";
     if (location->piece_count == 1 && !first)
         return "IGC recorded no location";
-    if (claims->builder->model->is_python && !claims->builder->sources->keeps_claims && first &&
+    if (claims->builder->has_fillers && !claims->builder->sources->keeps_claims && first &&
         is_zero_constant(first))
         return "IGC kept only the zeros with which Numba fills a variable that has no value";
     return is_whole(location, type->size) ? NULL

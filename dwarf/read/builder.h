@@ -36,7 +36,8 @@ struct builder {
     struct arena *arena; /* the model's */
     struct arena scratch;
     struct error *error;
-    bool failed; /* `error` is set */
+    bool failed;      /* `error` is set */
+    bool has_fillers; /* the language stores zeros to variables that have no value */
 
     const struct die_tree *tree;      /* with no entries if there is no DWARF */
     struct die_use *uses;             /* by DIE index */

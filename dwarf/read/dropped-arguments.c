@@ -120,7 +120,7 @@ static void explain_function(struct builder *builder, struct model_scope *scope,
  */
 void explain_dropped_arguments(struct builder *builder)
 {
-    if (!builder->sources->ir || builder->model->is_python)
+    if (!builder->sources->ir)
         return;
     FOR_EACH (function, &builder->functions)
         explain_function(builder, function->scope, function->range.begin == 0);

@@ -140,7 +140,7 @@ static void bind_argument(struct rebuild *rebuild, struct variable *variable,
         .parts = arena_copy(rebuild->scratch, parts, (count ? count : 1) * sizeof *parts),
         .part_count = count,
         .type = is_known && type->kind == NUMBA_ARRAY ? known : numba_model_type(rebuild, type),
-        .point = POINT_AFTER(variable->instance->scope->line),
+        .set = variable->assignments.count ? variable->reaching.single[0] : NULL,
         .evidence = EVIDENCE_IR};
     if (!is_known)
         variable->model->type = binding.type;
@@ -169,9 +169,9 @@ static const char *next_name(struct rebuild *rebuild, const struct llvm_function
 void bind_arguments(struct rebuild *rebuild, struct machine_function *function)
 {
     struct instance *root = function->instances.items[0];
-    if (!rebuild->model->is_python || !root->scope->file)
+    if (!rebuild->language->has_signatures || !root->scope->file)
         return;
-    const struct python_function *definition = root->definition;
+    const struct source_function *definition = root->definition;
     struct numba_signature signature = numba_read_signature(function->ir->name, rebuild->scratch);
     const struct llvm_function *early = definition ? NULL : early_function(rebuild, function);
     uint32_t first = rebuild->kernel && is_python_kernel(rebuild, root) ? 0 : LLVM_NONE, next = 0;

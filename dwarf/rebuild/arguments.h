@@ -25,7 +25,7 @@ uint32_t entry_address(const struct rebuild *rebuild, struct slice slice);
 const struct place *register_place(struct rebuild *rebuild, enum place_space space, int64_t address,
                                    uint32_t size, uint32_t stride);
 /* Computes from the payload the work-item index that an assignment asks for; may be null. */
-const struct place *index_place(struct rebuild *rebuild, const struct python_assignment *index);
+const struct place *index_place(struct rebuild *rebuild, const struct source_value *index);
 
 /* How many IR arguments pass a value of that type. */
 uint32_t numba_field_count(const struct numba_type *type);

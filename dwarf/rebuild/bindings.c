@@ -1,10 +1,13 @@
 /* A forward data-flow analysis over the IR, for one variable at a time. Where predecessors have
- * different values, the variable keeps one only if a phi merges exactly those. */
+ * different values, the variable keeps one only if a phi merges exactly those. Beside the value
+ * goes the set of assignments that it stands for, which is made as reaching.h makes the source's.
+ */
 #include "dwarf/rebuild/bindings.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "dwarf/rebuild/loops.h"
 #include "dwarf/rebuild/registers.h"
 
 enum {
@@ -12,8 +15,8 @@ enum {
     CHANGE_LIMIT = 8, /* changes of a block's entry state, after which it is widened to `lost` */
 };
 
-/* Not yet assigned; and assigned, but with a value that is not known. */
-static const struct binding unbound, lost;
+/* Neither its value nor the assignments behind it are known. */
+static const struct binding lost;
 
 struct block_state {
     const struct binding *in, *out; /* null until the block is reached */
@@ -25,49 +28,56 @@ struct flow {
     struct rebuild *rebuild;
     struct variable *variable;
     const struct llvm_function *ir;
+    const struct machine_function *function;
+    const struct binding *unassigned;
+    struct index_range window; /* ranks: it is unassigned before them, and lost after */
     struct block_state *blocks;
+    const struct binding *
+        *edges; /* by predecessor of the block being merged; null if not reached */
     const struct llvm_block **sorted; /* room for all blocks */
 };
 
 static const struct binding *out_of(const struct flow *flow, const struct llvm_block *block)
 {
-    struct index_range window = flow->variable->window;
-    return block->rank < window.begin ? &unbound
-           : block->rank < window.end ? flow->blocks[block->number].out
-                                      : NULL;
-}
-
-static bool is_bound(const struct binding *binding)
-{
-    return binding != &unbound && binding != &lost;
+    return block->rank < flow->window.begin ? flow->unassigned
+           : block->rank < flow->window.end ? flow->blocks[block->number].out
+                                            : NULL;
 }
 
 static const struct binding *keep(struct flow *flow, struct binding binding)
 {
-    if (!binding.part_count && !binding.slots[0] && !binding.is_zero)
-        return &lost;
     const struct binding *kept = arena_copy(flow->rebuild->scratch, &binding, sizeof binding);
     return kept ? kept : &lost;
 }
 
-static bool have_same_parts(const struct binding *left, const struct binding *right)
+static const struct binding *without_value(struct flow *flow, const struct binding *old)
 {
-    if (left->part_count != right->part_count || left->addend != right->addend)
-        return false;
-    for (uint32_t i = 0; i < left->part_count; i++)
-        if (left->parts[i].offset != right->parts[i].offset ||
-            !slices_equal(left->parts[i].slice, right->parts[i].slice))
-            return false;
-    return true;
+    return has_value(old) ? keep(flow, (struct binding){old->set, .point = old->point}) : old;
 }
 
 static bool are_equal(const struct binding *left, const struct binding *right)
 {
-    return left == right ||
-           (left && right && is_bound(left) && is_bound(right) && have_same_parts(left, right) &&
-            memcmp(left->slots, right->slots, sizeof left->slots) == 0 &&
-            left->point == right->point && left->is_zero == right->is_zero &&
-            left->may_be_stale == right->may_be_stale);
+    return left == right || (left && right && have_same_parts(left, right) &&
+                             memcmp(left->slots, right->slots, sizeof left->slots) == 0 &&
+                             (left->set == right->set || sets_equal(left->set, right->set)) &&
+                             left->point == right->point && left->is_zero == right->is_zero);
+}
+
+/* Whether the binding is the one that the source has just before the update's assignment. */
+static bool comes_before(const struct flow *flow, const struct binding *old,
+                         const struct update *update)
+{
+    return update->assignment &&
+           sets_equal(old->set, reaching_at(&flow->variable->reaching, update->assignment->point));
+}
+
+/* Whether what an update leaves of the old value is right: it goes on with the same assignment, or
+ * begins the next, which assigns only a part. */
+static bool builds_on(const struct flow *flow, const struct binding *old,
+                      const struct update *update)
+{
+    return !flow->variable->assignments.count || sets_equal(old->set, update->binding.set) ||
+           (comes_before(flow, old, update) && update->assignment->source->is_partial);
 }
 
 static const struct binding *with_fragment(struct flow *flow, const struct binding *old,
@@ -76,6 +86,7 @@ static const struct binding *with_fragment(struct flow *flow, const struct bindi
     struct binding binding = update->binding;
     struct part parts[2 * PART_LIMIT];
     uint32_t count = 0, i = 0;
+    old = builds_on(flow, old, update) ? old : &lost;
     for (;
          i < old->part_count && old->parts[i].offset + old->parts[i].size <= update->fragment.begin;
          i++)
@@ -113,48 +124,40 @@ static const struct binding *with_copy(struct flow *flow, const struct binding *
     return keep(flow, binding);
 }
 
+static const struct binding *without_filled(struct flow *flow, const struct binding *old,
+                                            const struct version *slot)
+{
+    for (size_t i = 0; slot && i < SLOT_LIMIT; i++)
+        if (old->slots[i] == slot)
+            return keep(flow, without_slot(*old, slot));
+    return old;
+}
+
 static const struct binding *apply(struct flow *flow, const struct binding *old,
                                    const struct update *update)
 {
     const struct binding *given = &update->binding;
-    /* The dbg.value of a Numba phi that repeats the current value is no new assignment, so the
-     * older binding, whose point is exact, stays. */
-    if (update->kind == UPDATE_BIND)
-        return given->is_merged && !POINT_IS_AFTER(given->point) && given->part_count &&
-                       old->point && old->point < given->point && !old->is_induction &&
-                       have_same_parts(old, given)
-                   ? old
-                   : given;
-    if (update->kind == UPDATE_FRAGMENT)
+    switch (update->kind) {
+    case UPDATE_ITERATION:
+        return flow_loop_holds(update->loop, old->point) ? &lost : old;
+    case UPDATE_BIND:
+        return given;
+    case UPDATE_IF_NEXT:
+        return comes_before(flow, old, update) ? given : old;
+    case UPDATE_FRAGMENT:
         return with_fragment(flow, old, update);
-    if (update->kind == UPDATE_COPY || (update->kind == UPDATE_ZERO_COPY && old->is_zero))
+    case UPDATE_PART:
+        return has_value(old) && builds_on(flow, old, update) ? given : without_value(flow, given);
+    case UPDATE_COPY:
         return with_copy(flow, old, given);
-    if (update->kind == UPDATE_KILL)
-        return &lost;
-    if (update->kind == UPDATE_ITERATION) {
-        struct binding binding = *old;
-        binding.may_be_stale = true;
-        return is_bound(old) ? keep(flow, binding) : old;
+    case UPDATE_ZERO_COPY:
+        return old->is_zero ? with_copy(flow, old, given)
+                            : without_filled(flow, old, given->slots[0]);
+    case UPDATE_ZERO:
+        return without_filled(flow, old, given->slots[0]);
+    default:
+        return have_same_parts(old, given) ? old : without_value(flow, old);
     }
-    if (given->slots[0]) {
-        struct binding binding = without_slot(*old, given->slots[0]);
-        return memcmp(binding.slots, old->slots, sizeof old->slots) == 0 ? old
-                                                                         : keep(flow, binding);
-    }
-    /* A dbg.value of zero is taken for Numba's filler and ignored. But after LoopUnroll it may be
-     * what constant folding made of one iteration's value. */
-    return flow->variable->is_unrolled && old->version == given->version ? &lost : old;
-}
-
-/* Whether the source has an `x = 0` between the binding's point and `line`. In the IR, that zero
- * cannot be told from Numba's fillers. */
-static bool may_be_zero(const struct flow *flow, const struct binding *binding, uint32_t line)
-{
-    FOR_EACH (assignment, &flow->variable->assignments)
-        if (assignment->kind == PYTHON_ZERO && assignment->line <= line &&
-            POINT_LINE(binding->point) <= assignment->line)
-            return true;
-    return false;
 }
 
 static const struct part *part_at(const struct binding *binding, uint32_t offset)
@@ -168,84 +171,166 @@ static const struct part *part_at(const struct binding *binding, uint32_t offset
 /* Whether, for each predecessor reached so far, that word of the phi's operand is the part that the
  * variable has there. */
 static bool merges(const struct flow *flow, const struct llvm_value *phi, uint32_t word,
-                   const struct part *part, const struct binding *sample, uint32_t line)
+                   const struct part *part, const struct binding *sample)
 {
-    FOR_EACH (from, &phi->block->predecessors) {
-        const struct binding *out = out_of(flow, *from);
-        const struct llvm_operand *incoming = llvm_incoming(phi, *from);
+    for (size_t i = 0; i < phi->block->predecessors.count; i++) {
+        const struct binding *out = flow->edges[i];
         if (!out)
             continue;
+        const struct llvm_operand *incoming = llvm_incoming(phi, phi->block->predecessors.items[i]);
         const struct part *own = part_at(out, part->offset);
-        if (!incoming || word_size(phi->type) != part->size)
-            return false;
-        struct slice slice = slice_of(incoming, word);
-        if (!(own && slices_equal(slice, own->slice) && out->addend == sample->addend) &&
-            !(is_zero(incoming) && !sample->addend && may_be_zero(flow, out, line)))
+        if (!incoming || !own || word_size(phi->type) != part->size ||
+            out->addend != sample->addend || !slices_equal(slice_of(incoming, word), own->slice))
             return false;
     }
     return true;
 }
 
 static struct slice merge_part(const struct flow *flow, const struct llvm_block *block,
-                               const struct part *part, const struct binding *sample, uint32_t line)
+                               const struct part *part, const struct binding *sample)
 {
     bool is_same = true;
-    FOR_EACH (from, &block->predecessors) {
-        const struct binding *out = out_of(flow, *from);
+    for (size_t i = 0; i < block->predecessors.count; i++) {
+        const struct binding *out = flow->edges[i];
         const struct part *own = out ? part_at(out, part->offset) : part;
-        is_same &=
-            own && slices_equal(own->slice, part->slice) && (!out || out->addend == sample->addend);
+        if (!own)
+            return (struct slice){0};
+        is_same &= slices_equal(own->slice, part->slice) && (!out || out->addend == sample->addend);
     }
     if (is_same)
         return part->slice;
     FOR_EACH_PHI (phi, flow->ir, block)
         for (uint32_t word = 0; word < word_count(phi->type) && word < PART_LIMIT; word++)
-            if (merges(flow, phi, word, part, sample, line))
+            if (merges(flow, phi, word, part, sample))
                 return slice_of_value(phi, word);
     return (struct slice){0};
 }
 
-/* `sample` is the predecessor's binding with the most parts. A stack slot survives only if all
- * predecessors have it. */
+/* A stack slot survives only if all predecessors have it. */
+static void merge_one(struct flow *flow, struct binding *merged, const struct binding *out)
+{
+    for (size_t i = SLOT_LIMIT; i-- > 0;) {
+        bool is_shared = false;
+        for (size_t j = 0; j < SLOT_LIMIT; j++)
+            is_shared |= out->slots[j] == merged->slots[i];
+        *merged = is_shared ? *merged : without_slot(*merged, merged->slots[i]);
+    }
+    merged->set = set_union(merged->set, out->set, flow->rebuild->scratch);
+    merged->point = out->point > merged->point ? out->point : merged->point;
+    merged->is_zero &= out->is_zero;
+    if (out->evidence == EVIDENCE_INFERRED)
+        merged->evidence = out->evidence;
+}
+
+/* `sample` is the predecessor's binding with the most parts. */
 static const struct binding *merge_different(struct flow *flow, const struct llvm_block *block,
                                              const struct binding *sample)
 {
     struct binding merged = *sample;
-    uint32_t line = sample->part_count ? POINT_LINE(join_point(flow->variable, block)) : 0;
-    bool has_points = flow->rebuild->model->is_python || flow->variable->assignments.count;
-    merged.point = has_points && sample->part_count ? POINT_BEFORE(line) : 0;
-    merged.is_merged = true;
-    merged.is_induction = merged.may_be_stale = false;
-    FOR_EACH (from, &block->predecessors) {
-        const struct binding *out = out_of(flow, *from);
-        if (!out)
-            continue;
-        if (out->is_induction)
-            return &lost;
-        for (size_t i = 0; i < SLOT_LIMIT; i++) {
-            bool is_shared = false;
-            for (size_t j = 0; j < SLOT_LIMIT; j++)
-                is_shared |= out->slots[j] == sample->slots[i];
-            merged = is_shared ? merged : without_slot(merged, sample->slots[i]);
-        }
-        merged.is_zero &= out->is_zero;
-        if ((*from)->rank < block->rank && out->point > merged.point && has_points)
-            merged.point = out->point;
-        if (out->evidence == EVIDENCE_INFERRED)
-            merged.evidence = out->evidence;
-    }
+    for (size_t i = 0; i < block->predecessors.count; i++)
+        if (flow->edges[i])
+            merge_one(flow, &merged, flow->edges[i]);
     struct part parts[PART_LIMIT];
     merged.part_count = 0;
     for (uint32_t i = 0; i < sample->part_count; i++) {
         struct part part = sample->parts[i];
-        if ((part.slice = merge_part(flow, block, &part, sample, line ? line : UINT32_MAX)).kind !=
-            SLICE_NONE)
+        if ((part.slice = merge_part(flow, block, &part, sample)).kind != SLICE_NONE)
             parts[merged.part_count++] = part;
     }
     if (merged.part_count && !(merged.parts = arena_copy(flow->rebuild->scratch, parts,
                                                          merged.part_count * sizeof *parts)))
         return &lost;
+    merged.addend = merged.part_count ? merged.addend : 0;
     return keep(flow, merged);
+}
+
+static bool is_carried(const struct flow *flow, const struct loop *loop)
+{
+    return flow->variable->assignments.count && is_intact(flow->function, loop->source) &&
+           reaching_is_carried(&flow->variable->reaching, loop->source);
+}
+
+static const struct binding *at_header(struct flow *flow, struct binding binding,
+                                       const struct flow_loop *loop)
+{
+    binding.set = reaching_at(&flow->variable->reaching, loop->header);
+    binding.point = loop->header;
+    return keep(flow, binding);
+}
+
+/* Whether the branch that ends a block tests the loop's condition for the next iteration.
+ * LoopRotate moves that test to the latch, and so does CPython in a `while`. */
+static bool is_bottom_test(const struct flow *flow, const struct loop *loop,
+                           const struct llvm_block *block, uint32_t point)
+{
+    const struct flow_node *nodes = flow->function->graph.nodes.items;
+    if (nodes[point].line != nodes[loop->source->header].line)
+        return false;
+    FOR_EACH (each, &block->successors)
+        if (*each == loop->header ||
+            ((*each)->successors.count == 1 && (*each)->successors.items[0] == loop->header &&
+             (*each)->end - (*each)->begin < HORIZON && !flow->function->is_in_order))
+            return true;
+    return flow->function->points.items[point].run.end > loop->source->latch &&
+           point > loop->source->header;
+}
+
+/* The binding on an edge out of a loop. It holds only if the code has passed all that the source
+ * assigns before that exit, which the header's check cannot show for the last iteration. */
+static const struct binding *leave_loop(struct flow *flow, const struct loop *loop,
+                                        const struct llvm_block *from, const struct binding *out)
+{
+    const struct reaching *reaching = &flow->variable->reaching;
+    uint32_t point = info_of(&flow->ir->values[from->end - 1])->point, latch = loop->source->latch;
+    if (point == NO_POINT)
+        return &lost;
+    if (is_bottom_test(flow, loop, from, point))
+        return sets_equal(out->set, reaching_at(reaching, latch)) ||
+                       (loop->family->latches.count > 1 &&
+                        sets_equal(out->set, reaching_after(reaching, latch - 1)))
+                   ? at_header(flow, *out, loop->source)
+                   : &lost;
+    for (uint32_t i = point; i < flow->function->points.items[point].run.end; i++)
+        if (sets_equal(out->set, reaching_at(reaching, i)))
+            return out;
+    return &lost;
+}
+
+static const struct binding *on_edge(struct flow *flow, const struct llvm_block *from,
+                                     const struct llvm_block *to)
+{
+    const struct binding *out = out_of(flow, from);
+    const struct loop *loop = flow->function->block_loops[from->number];
+    if (!out || !out->set || !loop || loop == flow->function->block_loops[to->number])
+        return out;
+    return is_carried(flow, loop) && !loop_holds(flow->function, loop->family, to)
+               ? leave_loop(flow, loop, from, out)
+               : out;
+}
+
+/* Whether the code comes to a loop's header with the source's assignments: from before the loop,
+ * and from the latches once they have been reached. */
+static bool agrees_at_header(struct flow *flow, const struct loop *loop)
+{
+    const struct reaching *reaching = &flow->variable->reaching;
+    struct arena *arena = flow->rebuild->scratch;
+    const struct definition_set *before = loop == loop->family
+                                              ? reaching_into(reaching, loop->source, arena)
+                                              : reaching_at(reaching, loop->source->header);
+    const struct definition_set *entering = NULL, *returning = NULL;
+    size_t entries = 0, returns = 0;
+    for (size_t i = 0; i < loop->header->predecessors.count; i++) {
+        const struct binding *out = flow->edges[i];
+        if (out && loop->header->predecessors.items[i]->rank < loop->header->rank)
+            entering = entries++ ? set_union(entering, out->set, arena) : out->set;
+    }
+    FOR_EACH (latch, &loop->family->latches) {
+        const struct binding *out = out_of(flow, *latch);
+        if (out)
+            returning = returns++ ? set_union(returning, out->set, arena) : out->set;
+    }
+    return sets_equal(entering, before) &&
+           (!returns || sets_equal(returning, reaching_at(reaching, loop->source->latch)));
 }
 
 /* The meet over the predecessors reached so far; null if there is none. */
@@ -253,24 +338,35 @@ static const struct binding *merge(struct flow *flow, const struct llvm_block *b
 {
     const struct binding *first = NULL, *sample = NULL;
     bool are_same = true;
-    FOR_EACH (from, &block->predecessors) {
-        const struct binding *out = out_of(flow, *from);
+    for (size_t i = 0; i < block->predecessors.count; i++) {
+        const struct binding *out = flow->edges[i] =
+            on_edge(flow, block->predecessors.items[i], block);
         first = first ? first : out;
         are_same &= !out || are_equal(first, out);
-        if (out && is_bound(out) && (!sample || out->part_count > sample->part_count))
+        if (out && (!sample || out->part_count > sample->part_count))
             sample = out;
     }
-    return are_same ? first : sample ? merge_different(flow, block, sample) : &lost;
+    const struct binding *merged = are_same ? first : merge_different(flow, block, sample);
+    const struct loop *loop = loop_headed_by(flow->function, block);
+    if (!merged || !loop || !flow->variable->assignments.count)
+        return merged;
+    if (!is_carried(flow, loop))
+        return are_same || sets_equal(merged->set, first->set) ? merged : &lost;
+    /* A rotated loop may have its first assignment before it, and again at its end. */
+    if (reaching_only(&flow->variable->reaching, merged->set) != NO_POINT &&
+        flow_loop_holds(loop->source, merged->point) && flow->function->is_in_order)
+        return merged;
+    return at_header(flow, agrees_at_header(flow, loop) ? *merged : lost, loop->source);
 }
 
 static void add_span(struct flow *flow, uint32_t position, const struct binding *binding)
 {
     struct variable *variable = flow->variable;
-    struct span span = {position, is_bound(binding) ? binding : NULL, binding == &lost};
-    const struct span *last = ARRAY_LAST(&variable->spans);
-    if (last && last->position == position)
+    struct span span = {position, has_value(binding) ? binding : NULL};
+    if (variable->spans.count && ARRAY_LAST(&variable->spans)->position == position)
         variable->spans.count--;
-    else if (last && last->binding == span.binding && last->is_lost == span.is_lost)
+    const struct span *last = ARRAY_LAST(&variable->spans);
+    if (last ? are_equal(last->binding, span.binding) : !span.binding)
         return;
     APPEND(flow->rebuild, &variable->spans, span);
     for (uint32_t i = 0; i < binding->part_count; i++)
@@ -283,16 +379,19 @@ static const struct binding *transfer(struct flow *flow, const struct llvm_block
 {
     struct variable *variable = flow->variable;
     struct index_range code = variable->instance->function->block_code[block->number];
-    bool is_ever_bound = is_bound(binding);
+    bool is_ever_bound = has_value(binding);
     if (is_recording)
         add_span(flow, block->begin, binding);
     for (size_t i = ARRAY_SEEK(&variable->updates, position, block->begin);
          i < variable->updates.count && variable->updates.items[i].position < block->end; i++) {
-        binding = apply(flow, binding, &variable->updates.items[i]);
-        is_ever_bound |= is_bound(binding);
+        const struct update *update = &variable->updates.items[i];
+        binding = apply(flow, binding, update);
+        is_ever_bound |= has_value(binding);
         if (is_recording)
-            add_span(flow, variable->updates.items[i].position + 1, binding);
+            add_span(flow, update->position + (update->kind != UPDATE_ITERATION), binding);
     }
+    if (is_recording)
+        add_span(flow, block->end, &lost);
     if (is_recording && is_ever_bound && code.begin < code.end)
         APPEND(flow->rebuild, &variable->code, code);
     return binding;
@@ -333,13 +432,13 @@ static struct index_range find_window(const struct flow *flow)
     bool ends = false;
     FOR_EACH (update, &variable->updates) {
         uint32_t rank = flow->ir->values[update->position].block->rank;
-        if (rank >= count)
+        if (rank >= count || update->kind == UPDATE_ITERATION)
             continue;
         if (update->kind != UPDATE_ZERO && rank < begin)
             begin = loop_nests[rank].begin;
         if (rank >= last)
             ends = update->kind == UPDATE_ZERO || update->kind == UPDATE_ZERO_COPY ||
-                   update->binding.is_induction;
+                   (update->assignment && update->assignment->source->value.kind == ASSIGN_RANGE);
         last = rank > last ? rank : last;
     }
     return (struct index_range){begin, ends && !variable->argument && last + HORIZON < count
@@ -378,20 +477,22 @@ static void coalesce_code(const struct rebuild *rebuild, struct variable *variab
 static void bind_variable(struct flow *flow)
 {
     struct variable *variable = flow->variable;
-    variable->window = find_window(flow);
-    if (variable->window.begin >= variable->window.end)
+    flow->window = find_window(flow);
+    if (flow->window.begin >= flow->window.end)
         return;
+    flow->unassigned = keep(flow, (struct binding){.set = variable->reaching.unassigned});
     const struct llvm_block **blocks = flow->sorted;
-    size_t count = variable->window.end - variable->window.begin;
+    size_t count = flow->window.end - flow->window.begin;
     for (size_t i = 0; i < count; i++) {
-        blocks[i] = flow->ir->order.items[variable->window.begin + i];
+        blocks[i] = flow->ir->order.items[flow->window.begin + i];
         flow->blocks[blocks[i]->number] = (struct block_state){.is_pending = true};
     }
     for (bool again = true; again;) {
         again = false;
         for (size_t i = 0; i < count; i++)
             if (flow->blocks[blocks[i]->number].is_pending)
-                again |= visit(flow, blocks[i], variable->argument ? variable->argument : &unbound);
+                again |= visit(flow, blocks[i],
+                               variable->argument ? variable->argument : flow->unassigned);
     }
     qsort(blocks, count, sizeof *blocks, compare_blocks);
     for (size_t i = 0; i < count; i++) {
@@ -401,11 +502,21 @@ static void bind_variable(struct flow *flow)
     coalesce_code(flow->rebuild, variable);
 }
 
+static size_t most_predecessors(const struct llvm_function *ir)
+{
+    size_t most = 1;
+    for (uint32_t i = 0; i < ir->block_count; i++)
+        most = ir->blocks[i].predecessors.count > most ? ir->blocks[i].predecessors.count : most;
+    return most;
+}
+
 void bind_variables(struct rebuild *rebuild, struct machine_function *function)
 {
     const struct llvm_function *ir = function->ir;
     struct flow flow = {.rebuild = rebuild,
                         .ir = ir,
+                        .function = function,
+                        .edges = NEW_ARRAY(rebuild, const struct binding *, most_predecessors(ir)),
                         .blocks = NEW_ARRAY(rebuild, struct block_state, ir->block_count),
                         .sorted = NEW_ARRAY(rebuild, const struct llvm_block *, ir->block_count)};
     for (size_t i = 0; i < function->variables.count && !has_failed(rebuild); i++) {
@@ -414,12 +525,12 @@ void bind_variables(struct rebuild *rebuild, struct machine_function *function)
     }
 }
 
-const struct span *span_at(const struct variable *variable, uint32_t position)
+const struct binding *binding_at(const struct variable *variable, uint32_t position,
+                                 struct index_range *same)
 {
-    static const struct span before, after = {.is_lost = true};
-    uint32_t rank = block_at(variable, position)->rank;
-    if (rank < variable->window.begin || rank >= variable->window.end)
-        return rank < variable->window.begin ? &before : &after;
+    const struct span *spans = variable->spans.items;
     size_t next = ARRAY_SEEK(&variable->spans, position, position + 1);
-    return next ? &variable->spans.items[next - 1] : NULL;
+    narrow_range(same, next ? spans[next - 1].position : 0,
+                 next < variable->spans.count ? spans[next].position : UINT32_MAX);
+    return next ? spans[next - 1].binding : NULL;
 }

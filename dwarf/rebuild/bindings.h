@@ -1,6 +1,6 @@
 /* Stage: propagates each variable's binding over the IR's control-flow graph.
- * Reads:    the variable's `updates` and `argument`, the IR's phis, and the loop nests.
- * Produces: its `window`, `spans` and `code`. It asks for each bound slice to be tracked. */
+ * Reads:    the variable's `updates` and `argument`, the IR's phis, and the loops.
+ * Produces: its `spans` and `code`. It asks for each bound slice to be tracked. */
 #ifndef DWARF_REBUILD_BINDINGS_H
 #define DWARF_REBUILD_BINDINGS_H
 
@@ -9,13 +9,14 @@
 /* A variable's binding from one IR position up to the next span's. */
 struct span {
     uint32_t position;
-    const struct binding *binding; /* null if it has none */
-    bool is_lost;                  /* it has none and yet has been assigned */
+    const struct binding *binding; /* null if it has no value */
 };
 
 void bind_variables(struct rebuild *rebuild, struct machine_function *function);
 
-/* The span in force before the IR instruction at `position`; may be null. */
-const struct span *span_at(const struct variable *variable, uint32_t position);
+/* The binding before the IR instruction at `position`; may be null. Narrows `same` to the positions
+ * that have it too. */
+const struct binding *binding_at(const struct variable *variable, uint32_t position,
+                                 struct index_range *same);
 
 #endif

@@ -132,7 +132,7 @@ static void add_callee(struct rebuild *rebuild, struct instance *caller, const c
 /* A callee that has debug=True and yet no scope was optimised away whole. It gets a scope without
  * ranges. */
 static bool add_eliminated(struct rebuild *rebuild, struct instance *caller,
-                           const struct python_call *call)
+                           const struct source_call *call)
 {
     FOR_EACH (function, &caller->source->functions) {
         if (!caller->function || !(*function)->has_debug ||
@@ -143,7 +143,7 @@ static bool add_eliminated(struct rebuild *rebuild, struct instance *caller,
                                           .evidence = EVIDENCE_SOURCE,
                                           .name = builder_text(rebuild->builder, call->name),
                                           .file = caller->scope->file,
-                                          .line = (*function)->statement->line,
+                                          .line = (*function)->line,
                                           .call_file = caller->scope->file,
                                           .call_line = call->line});
         return true;
@@ -153,9 +153,10 @@ static bool add_eliminated(struct rebuild *rebuild, struct instance *caller,
 
 void find_callees_of(struct rebuild *rebuild, struct instance *caller)
 {
-    const struct python_function *definition = caller->definition;
+    const struct source_function *definition =
+        rebuild->language->has_signatures ? caller->definition : NULL;
     for (size_t i = 0; definition && i < definition->calls.count; i++) {
-        const struct python_call *call = &definition->calls.items[i];
+        const struct source_call *call = &definition->calls.items[i];
         bool is_alone = (i == 0 || call[-1].line != call->line) &&
                         (i + 1 == definition->calls.count || call[1].line != call->line);
         if (is_compiled(rebuild, caller, call->name) &&

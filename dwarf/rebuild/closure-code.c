@@ -66,7 +66,7 @@ static bool is_ambiguous(const struct instance *closure, uint32_t line)
 {
     const struct instance *ir_scope = closure->ir_scope;
     return ir_scope->definition && (!closure->definition || closure->source != ir_scope->source) &&
-           python_function_at(ir_scope->source, line) == ir_scope->definition;
+           source_function_at(ir_scope->source, line) == ir_scope->definition;
 }
 
 static struct instance *choose_call(const struct llvm_value *value, struct instance *closure,
@@ -108,16 +108,53 @@ static struct instance *place_block(const struct machine_function *function,
         if (info->line != last_line || info->instance != last_scope)
             closure = closure_with(last_scope = info->instance, last_line = info->line, &is_only);
         struct instance *call = closure ? choose_call(value, closure, is_only, recent) : NULL;
-        if (call)
+        if (call) {
             recent = info->instance = call;
+            call->has_values = true;
+        }
     }
     return recent;
+}
+
+static void move_instance(struct instance *instance, struct instance *parent)
+{
+    struct model_scope *scope = instance->scope, **link = &instance->parent->scope->children;
+    while (*link != scope)
+        link = &(*link)->next;
+    if (!(*link = scope->next))
+        instance->parent->child_link = link;
+    scope->next = NULL;
+    scope->parent = parent->scope;
+    scope->call_file = parent->scope->file;
+    *parent->child_link = scope;
+    parent->child_link = &scope->next;
+    instance->parent = parent;
+}
+
+/* What LLVM inlines into a closure, the IR has as called from `ir_scope`. If several calls of the
+ * closure have code, they share that instance. */
+static void adopt_callee(struct instance *callee)
+{
+    bool is_only;
+    const struct instance *ir_scope = callee->parent;
+    struct instance *closure = closure_with(ir_scope, callee->scope->call_line, &is_only),
+                    *caller = NULL;
+    if (!closure || is_ambiguous(closure, callee->scope->call_line))
+        return;
+    size_t count = 0;
+    FOR_EACH (call, &ir_scope->closures)
+        if (is_call_of(*call, closure) && (is_only || (*call)->has_values) && count++ == 0)
+            caller = *call;
+    if (count == 1)
+        move_instance(callee, caller);
+    else
+        callee->is_shared = true;
 }
 
 void place_closures(struct rebuild *rebuild, struct machine_function *function)
 {
     struct instance **recent = NEW_ARRAY(rebuild, struct instance *, function->ir->block_count);
-    if (!recent || !rebuild->model->is_python || function->instances.count == 1)
+    if (!recent || !rebuild->language->inlines_closures || function->instances.count == 1)
         return;
     FOR_EACH (block, &function->ir->order) {
         const struct llvm_block *latest = NULL;
@@ -127,4 +164,7 @@ void place_closures(struct rebuild *rebuild, struct machine_function *function)
         recent[(*block)->number] =
             place_block(function, *block, latest ? recent[latest->number] : NULL);
     }
+    FOR_EACH (instance, &function->instances)
+        if ((*instance)->parent && !(*instance)->ir_scope)
+            adopt_callee(*instance);
 }

@@ -29,8 +29,8 @@ struct prefix {
 
 /* One inlined call, as known from the source. */
 struct site {
-    const struct python_function *callee;
-    const struct python_source *source;
+    const struct source_function *callee;
+    const struct source *source;
     const struct model_file *file;
     uint32_t line;
     size_t parent; /* among the sites, from 1; 0 for `ir_scope` */
@@ -65,7 +65,7 @@ static bool is_own_name(const struct instance *ir_scope, const char *name)
 {
     char plain[256];
     snprintf(plain, sizeof plain, "%.*s", (int)strcspn(name, "$"), name);
-    return ir_scope->definition && python_is_local(ir_scope->definition, plain);
+    return ir_scope->definition && source_is_local(ir_scope->definition, plain);
 }
 
 /* The last tag of a name, which is the innermost call's, and in `*start` where that function's name
@@ -134,12 +134,12 @@ static bool has_prefix(const struct finder *finder, const char *name)
 }
 
 /* The definition that a name has inside `caller`: the innermost, and of those the last. */
-static const struct python_function *resolve(const struct python_source *source,
-                                             const struct python_function *caller, const char *name)
+static const struct source_function *resolve(const struct source *source,
+                                             const struct source_function *caller, const char *name)
 {
-    for (const struct python_function *scope = caller;; scope = scope->parent) {
+    for (const struct source_function *scope = caller;; scope = scope->parent) {
         for (size_t i = source->functions.count; i-- > 0;) {
-            const struct python_function *callee = source->functions.items[i];
+            const struct source_function *callee = source->functions.items[i];
             if (callee->parent == scope && strcmp(callee->called_as, name) == 0)
                 return callee;
         }
@@ -157,8 +157,8 @@ static void resolve_import(struct finder *finder, struct site *site, const char 
     FOR_EACH (module, &site->source->imports) {
         const char *sibling = arena_printf(rebuild->scratch, "%.*s%s.py",
                                            (int)(file_base_name(path) - path), path, *module);
-        const struct python_source *source = sibling ? read_source_at(rebuild, sibling) : NULL;
-        const struct python_function *callee = source ? resolve(source, NULL, name) : NULL;
+        const struct source *source = sibling ? read_source_at(rebuild, sibling) : NULL;
+        const struct source_function *callee = source ? resolve(source, NULL, name) : NULL;
         if (callee && callee->is_always_inlined) {
             site->callee = callee;
             site->source = source;
@@ -171,7 +171,7 @@ static void resolve_import(struct finder *finder, struct site *site, const char 
 /* Appends the inlined calls of `caller` in Numba's order, each followed by those inside it. */
 static void add_sites(struct finder *finder, struct site caller, size_t parent, int depth)
 {
-    const struct python_call *calls = caller.callee->calls.items;
+    const struct source_call *calls = caller.callee->calls.items;
     for (size_t end = caller.callee->calls.count, begin = end; end; end = begin) {
         while (begin && calls[begin - 1].block == calls[end - 1].block)
             begin--;
@@ -183,7 +183,7 @@ static void add_sites(struct finder *finder, struct site caller, size_t parent, 
             bool is_seen = has_prefix(finder, calls[i].name);
             if (!site.callee && is_seen)
                 resolve_import(finder, &site, calls[i].name);
-            if (!site.callee || !site.file || depth == PYTHON_DEPTH_LIMIT ||
+            if (!site.callee || !site.file || depth == SOURCE_DEPTH_LIMIT ||
                 !(is_seen || site.callee->is_always_inlined ||
                   (site.callee->parent && !site.callee->is_decorated && !calls[i].is_method)))
                 continue;
@@ -224,22 +224,21 @@ static void add_site_instances(struct finder *finder, size_t parent, struct inst
     }
     FOR_EACH (child, &children) {
         struct site *site = *child;
-        const struct python_function *callee = site->callee;
+        const struct source_function *callee = site->callee;
         site->instance = add_closure(
             finder, caller,
             (struct model_scope){.evidence = EVIDENCE_SOURCE,
                                  .name = builder_text(finder->rebuild->builder, callee->name),
                                  .file = site->file,
-                                 .line = callee->statement->line,
+                                 .line = callee->line,
                                  .call_line = site->line},
-            callee->statement->last_line);
+            callee->last_line);
         if (!site->instance)
             continue;
         site->instance->source = site->source;
         site->instance->definition = callee;
         site->instance->first_line = callee->first_line;
-        site->instance->body_line =
-            callee->body_line > callee->statement->line ? callee->body_line : 0;
+        site->instance->body_line = callee->body_line > callee->line ? callee->body_line : 0;
         add_site_instances(finder, site - finder->sites.items + 1, site->instance);
     }
 }
@@ -256,7 +255,7 @@ static void pair_prefixes(struct finder *finder, struct prefix *first)
     FOR_EACH (site, &finder->sites)
         site_count += site->instance && strcmp(site->callee->name, first->name) == 0;
     const struct site *site = finder->sites.items;
-    const struct python_function *callee =
+    const struct source_function *callee =
         finder->ir_scope->source
             ? resolve(finder->ir_scope->source, finder->ir_scope->definition, first->name)
             : NULL;
@@ -269,13 +268,13 @@ static void pair_prefixes(struct finder *finder, struct prefix *first)
             prefix->instance = site++->instance;
             continue;
         }
-        prefix->instance = add_closure(
-            finder, finder->ir_scope,
-            (struct model_scope){.evidence = EVIDENCE_INFERRED,
-                                 .name = prefix->name,
-                                 .file = finder->ir_scope->scope->file,
-                                 .line = callee ? callee->statement->line : prefix->first_line},
-            callee ? callee->statement->last_line : prefix->last_line);
+        prefix->instance =
+            add_closure(finder, finder->ir_scope,
+                        (struct model_scope){.evidence = EVIDENCE_INFERRED,
+                                             .name = prefix->name,
+                                             .file = finder->ir_scope->scope->file,
+                                             .line = callee ? callee->line : prefix->first_line},
+                        callee ? callee->last_line : prefix->last_line);
         if (prefix->instance && callee) {
             prefix->instance->source = finder->ir_scope->source;
             prefix->instance->definition = callee;
@@ -291,28 +290,27 @@ static void rename_version(struct finder *finder, struct version *version)
     if (!prefix || !prefix->instance)
         return;
     const char *start, *name = after_tag(last_tag(version->name, &start));
-    const struct python_function *definition = prefix->instance->definition;
+    const struct source_function *definition = prefix->instance->definition;
     version->instance = prefix->instance;
     size_t length = strcspn(name, "$"), digits = length;
-    version->is_phi = name[length];
     while (digits && isdigit((unsigned char)name[digits - 1]))
         digits--;
     const char *whole = arena_strndup(finder->rebuild->scratch, name, length);
-    if (!whole || (definition && python_is_local(definition, whole)))
-        version->name = whole ? whole : name;
+    if (!whole || (definition && source_is_local(definition, whole)))
+        version->name = name;
     else if (text_starts_with(name, "_v"))
         version->name = "$";
     else if (digits > 1 && digits < length && name[digits - 1] == '_')
-        version->name = arena_printf(finder->rebuild->scratch, "%.*s$%s", (int)digits - 1, name,
-                                     whole + digits);
+        version->name =
+            arena_printf(finder->rebuild->scratch, "%.*s$%s", (int)digits - 1, name, name + digits);
     else
-        version->name = whole;
+        version->name = name;
 }
 
 void find_closures(struct rebuild *rebuild, struct machine_function *function)
 {
-    for (size_t i = 0, count = function->instances.count; rebuild->model->is_python && i < count;
-         i++) {
+    for (size_t i = 0, count = function->instances.count;
+         rebuild->language->inlines_closures && i < count; i++) {
         struct instance *ir_scope = function->instances.items[i];
         struct finder finder = {.rebuild = rebuild, .ir_scope = ir_scope};
         find_prefixes(&finder);

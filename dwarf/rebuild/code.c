@@ -180,6 +180,7 @@ static bool number_values(struct rebuild *rebuild, struct machine_function *func
     for (uint32_t i = 0, last = 0; i < ir->value_count && !has_failed(rebuild); i++) {
         struct llvm_value *value = &ir->values[i];
         infos[i].function = function;
+        infos[i].point = NO_POINT;
         value->data = &infos[i];
         if (value->visa_index == LLVM_NONE)
             continue;

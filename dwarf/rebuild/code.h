@@ -24,6 +24,8 @@ struct instruction {
     struct instance *instance;
     uint32_t line;
     uint32_t line_position; /* like `position`, for the IR value from which it took its line */
+    uint32_t point;         /* of that line, in the function's graph; may be NO_POINT */
+    bool starts_line;       /* a debugger stops here for that line */
     bool is_not_stmt;       /* the lanes that execute it need not be on that line */
     /* kept.h */
     bool is_event;
@@ -49,13 +51,23 @@ struct machine_function {
     bool is_kept;
     /* scopes.h */
     const struct model_scope *claimed;  /* its scopes and variables as IGC's DWARF has them */
-    ARRAY(struct instance *) instances; /* the first is the function itself; parents come first */
+    ARRAY(struct instance *) instances; /* the first is the function itself */
     /* variables.h */
     ARRAY(struct version *) versions;
     ARRAY(struct variable *) variables;
+    /* flow.h */
+    struct flow_graph graph;
+    ARRAY(struct point_info) points; /* by node of that graph */
+    /* records.h */
+    bool has_records;
+    bool is_in_order; /* no optimiser has run, so the code follows the source */
     /* loops.h */
-    ARRAY(struct loop) loops;
+    ARRAY(struct loop *) loops;     /* inner ones first */
+    struct loop **block_loops;      /* by IR block: the innermost around it; may be null */
     struct index_range *loop_nests; /* by rank: the outermost loop around a block, or itself */
+    struct loop_fate *loop_fates;   /* by loop of the graph */
+    /* points.h */
+    struct progress *progress; /* by IR block, at its end */
     /* recovery.h */
     ARRAY(struct private_store) stores; /* ascending by offset; found when first needed */
 };
@@ -76,5 +88,18 @@ static inline bool is_branch(const struct instruction *instruction)
 
 /* Makes `range`, which may be empty, take in another. */
 void widen_range(struct index_range *range, uint32_t begin, uint32_t end);
+
+/* Leaves of `range` what is also in another. */
+static inline void narrow_range(struct index_range *range, uint32_t begin, uint32_t end)
+{
+    range->begin = begin > range->begin ? begin : range->begin;
+    range->end = end < range->end ? end : range->end;
+}
+
+/* Whether its graph has more than an entry and an exit. */
+static inline bool has_source(const struct machine_function *function)
+{
+    return function->graph.nodes.count > 2;
+}
 
 #endif

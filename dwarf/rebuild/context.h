@@ -3,7 +3,7 @@
 #ifndef DWARF_REBUILD_CONTEXT_H
 #define DWARF_REBUILD_CONTEXT_H
 
-#include "dwarf/read/builder.h"
+#include "dwarf/language/language.h"
 
 enum {
     /* Spill memory is addressed as if it followed the register file. */
@@ -28,6 +28,7 @@ struct metadata_cache {
 
 struct rebuild {
     struct builder *builder;
+    const struct language *language;
     struct model *model;
     struct arena *scratch;
     const struct model_sources *sources;

@@ -1,27 +1,22 @@
-/* Whether a variable is current: whether the value that it has in the optimised code is the one
- * that the source gives it at that line. The term is from Hennessy's work on debugging optimised
- * code. A variable may be noncurrent because an instruction was moved across an assignment, or
- * because an assignment's dbg.value was dropped. Reads:    the variable's `assignments` and
- * `updates`, the loops, and the source's statements. Produces: nothing that is stored;
- * locate_variables asks at each machine instruction. */
+/* The rule for showing a value, in a register, in a stack slot or as a constant: the assignments
+ * that it stands for must be just those that reach the instruction's point in the source. The
+ * variable is then current; the term is from Hennessy's work on debugging optimised code.
+ * Reads:    the variable's `reaching`, and the instruction's `point` and `starts_line`.
+ * Produces: nothing that is stored; locate_variables asks. */
 #ifndef DWARF_REBUILD_CURRENCY_H
 #define DWARF_REBUILD_CURRENCY_H
 
 #include "dwarf/rebuild/bindings.h"
 
-/* Whether the source, on reaching `line`, has the value that is bound at IR `position`. */
-bool is_current(const struct variable *variable, const struct binding *binding, uint32_t line,
-                uint32_t position);
+/* Both narrow `same` to points at which any instruction would get the same answer. */
 
-/* Whether it assigns a zero or a work item's index, which needs no register to be known. */
-static inline bool is_recomputable(const struct python_assignment *assignment)
-{
-    return assignment->kind != PYTHON_COMPUTED && assignment->kind != PYTHON_RANGE;
-}
+bool is_current(const struct variable *variable, const struct binding *binding,
+                const struct instruction *instruction, struct index_range *same);
 
-/* Such an assignment, if it alone reaches `line`; else null. `span` is the variable's there, and
- * may be null. */
-const struct python_assignment *recomputable_assignment(const struct variable *variable,
-                                                        const struct span *span, uint32_t line);
+/* The assignment that alone reaches the instruction; may be null. If the source tells its value, as
+ * it does a constant's, that needs no binding. */
+const struct assignment *sole_assignment(const struct variable *variable,
+                                         const struct instruction *instruction,
+                                         struct index_range *same);
 
 #endif

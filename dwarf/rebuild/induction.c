@@ -27,7 +27,7 @@ static bool is_own_word(const struct llvm_operand *operand, const struct llvm_va
 }
 
 static bool is_induction_phi(struct llvm_value *phi, const struct llvm_block *latch,
-                             const struct python_assignment *range, struct llvm_value **high)
+                             const struct source_value *range, struct llvm_value **high)
 {
     const struct llvm_operand *next = llvm_incoming(phi, latch);
     if (!next || phi->operand_count != 4 || phi->type.class != LLVM_INTEGER || phi->type.bits < 32)
@@ -50,16 +50,8 @@ static bool is_induction_phi(struct llvm_value *phi, const struct llvm_block *la
            is_number(&sum->operands[1], range->step);
 }
 
-/* Numba names a basic block of the source after its bytecode offset, such as B98. Loops that come
- * from its library or that LLVM makes have other names. */
-static bool is_loop_of(const struct variable *variable, const struct loop *loop, uint32_t line)
-{
-    return *loop->header->name == 'B' && !loop->is_rotated && loop->owner == variable->instance &&
-           loop->line == line;
-}
-
 static void bind_induction(struct rebuild *rebuild, struct variable *variable,
-                           const struct python_assignment *range, const struct induction *induction)
+                           const struct assignment *range, const struct induction *induction)
 {
     struct llvm_value *phi = induction->phi;
     struct part parts[] = {{0, WORD_SIZE, {SLICE_WORD, 0, phi}},
@@ -69,47 +61,40 @@ static void bind_induction(struct rebuild *rebuild, struct variable *variable,
                                                    : (struct slice){SLICE_SIGN, 0, phi}}};
     struct update update = {
         .position = phi->position,
+        .kind = UPDATE_BIND,
         .binding = {.parts = arena_copy(rebuild->scratch, parts, sizeof parts),
                     .part_count = COUNT_OF(parts),
                     .type = number_type(rebuild, DW_ATE_signed, 2UL * WORD_SIZE),
-                    .point = POINT_AFTER(range->line),
-                    .is_induction = true,
                     .evidence = EVIDENCE_INFERRED}};
+    stand_for(variable, &update, range);
     if (update.binding.parts)
-        insert_update(rebuild, variable, update);
+        APPEND(rebuild, &variable->updates, update);
 }
 
 static void find_range(struct rebuild *rebuild, struct variable *variable,
-                       const struct python_assignment *range)
+                       const struct assignment *range, const struct loop *loop)
 {
-    const struct machine_function *function = variable->instance->function;
+    const struct source_value *value = &range->source->value;
     struct induction induction = {0};
-    size_t loop_count = 0;
-    FOR_EACH (loop, &function->loops) {
-        if (!is_loop_of(variable, loop, range->line))
-            continue;
-        loop_count++;
-        FOR_EACH_PHI (phi, function->ir, loop->header) {
-            struct llvm_value *high = NULL;
-            if (is_induction_phi(phi, loop->latch, range, &high))
-                induction = (struct induction){phi, high, induction.count + 1};
-        }
+    FOR_EACH_PHI (phi, variable->instance->function->ir, loop->header) {
+        struct llvm_value *high = NULL;
+        if (is_induction_phi(phi, loop->latches.items[0], value, &high))
+            induction = (struct induction){phi, high, induction.count + 1};
     }
-    /* LoopUnroll follows a partly unrolled loop with a remainder loop. Neither phi is then the
-     * source's variable. */
-    if (loop_count == 1 && (induction.count == 1 || (induction.count && range->has_constant_start)))
+    if (induction.count == 1 || (induction.count && value->has_constant_start))
         bind_induction(rebuild, variable, range, &induction);
 }
 
+/* LoopUnroll follows a partly unrolled loop with a remainder loop. Neither phi is then the source's
+ * variable. */
 void recover_induction(struct rebuild *rebuild, struct variable *variable)
 {
+    const struct machine_function *function = variable->instance->function;
     FOR_EACH (assignment, &variable->assignments) {
-        bool is_described = assignment->kind != PYTHON_RANGE;
-        FOR_EACH (update, &variable->updates)
-            is_described |= update->binding.slots[0] ||
-                            (update->kind == UPDATE_BIND &&
-                             update->binding.point == POINT_AFTER(assignment->line));
-        if (!is_described)
-            find_range(rebuild, variable, assignment);
+        const struct flow_loop *source = function->graph.nodes.items[assignment->point].loop;
+        if (assignment->source->value.kind == ASSIGN_RANGE && !assignment->first_record &&
+            !(assignment->version && assignment->version->is_in_memory) &&
+            is_intact(function, source) && fate_of(function, source)->loop_count == 1)
+            find_range(rebuild, variable, assignment, fate_of(function, source)->loop);
     }
 }

@@ -1,7 +1,6 @@
 /* Builds the tree of scopes from the IR's `scope` and `inlinedAt` chains. */
 #include <string.h>
 
-#include "dwarf/language/library.h"
 #include "dwarf/rebuild/sources.h"
 #include "dwarf/rebuild/types.h"
 #include "igc-dump/llvm-metadata.h"
@@ -102,7 +101,8 @@ static struct instance *add_subprogram(struct rebuild *rebuild, struct machine_f
     if (instance != parent) {
         instance->metadata = scope;
         attach_source(rebuild, instance);
-        instance->is_shared = parent->is_shared || count_calls(parent, &described) > 1;
+        instance->is_shared = parent->is_shared || (!rebuild->language->has_columns &&
+                                                    count_calls(parent, &described) > 1);
     }
     return instance;
 }
@@ -145,13 +145,13 @@ struct instance *instance_of(struct rebuild *rebuild, struct machine_function *f
 uint32_t outside_library(struct rebuild *rebuild, uint32_t location)
 {
     const struct llvm_module *module = rebuild->module;
-    for (int depth = 0; rebuild->model->is_python && depth < DEPTH_LIMIT; depth++) {
+    for (int depth = 0; rebuild->language->is_library_file && depth < DEPTH_LIMIT; depth++) {
         uint32_t call = metadata_link(module, location, "inlinedAt");
         if (call == LLVM_NONE)
             break;
         uint32_t scope = metadata_link(module, location, "scope");
         const struct model_file *file = file_of(rebuild, metadata_link(module, scope, "file"));
-        if (!file || !is_library_file(file->path))
+        if (!file || !rebuild->language->is_library_file(file->path))
             break;
         location = call;
     }

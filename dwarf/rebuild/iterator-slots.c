@@ -83,12 +83,12 @@ static void find_stores(struct rebuild *rebuild, struct machine_function *functi
     ARRAY_SORT_BY(&function->stores, offset);
 }
 
-static void add_iterator_slot(struct rebuild *rebuild, struct variable *variable,
-                              struct update assignment)
+static void add_iterator_slot(struct rebuild *rebuild, struct variable *variable, size_t number)
 {
+    struct update assignment = variable->updates.items[number];
     const struct llvm_function *ir = variable->instance->function->ir;
     const struct llvm_value *store = &ir->values[assignment.position];
-    const struct version *version = assignment.binding.version;
+    const struct version *version = assignment.binding.slots[0];
     if (store->opcode != LLVM_STORE || !version->type ||
         version->type->size != (uint64_t)word_count(store->operands->type) * WORD_SIZE)
         return;
@@ -108,23 +108,19 @@ static void add_iterator_slot(struct rebuild *rebuild, struct variable *variable
     for (size_t i = ARRAY_SEEK(&function->stores, offset, first);
          i < function->stores.count && function->stores.items[i].offset <= origin.offset; i++)
         if (word_stored(rebuild, function->stores.items[i].store, origin) != LLVM_NONE)
-            insert_update(rebuild, variable,
-                          (struct update){.position = function->stores.items[i].store->position,
-                                          .kind = UPDATE_ZERO,
-                                          .binding.slots = {backup}});
-    variable->updates.items[ARRAY_SEEK(&variable->updates, position, assignment.position)]
-        .binding.slots[1] = backup;
+            APPEND(rebuild, &variable->updates,
+                   {.position = function->stores.items[i].store->position,
+                    .kind = UPDATE_ZERO,
+                    .binding.slots = {backup}});
+    variable->updates.items[number].binding.slots[1] = backup;
 }
 
 void find_iterator_slots(struct rebuild *rebuild, struct variable *variable)
 {
     for (size_t i = 0; i < variable->updates.count; i++) {
         const struct update *update = &variable->updates.items[i];
-        if (update->kind != UPDATE_BIND || !update->binding.slots[0] || update->binding.slots[1])
-            continue;
-        const struct python_assignment *assignment =
-            assignment_at(variable, update->binding.version->line);
-        if (assignment && assignment->statement->kind == PYTHON_LOOP)
-            add_iterator_slot(rebuild, variable, *update);
+        if (update->kind == UPDATE_BIND && update->binding.slots[0] && update->assignment &&
+            update->assignment->source->value.kind == ASSIGN_RANGE)
+            add_iterator_slot(rebuild, variable, i);
     }
 }

@@ -14,7 +14,7 @@ enum {
 
 void find_kept_function(struct rebuild *rebuild, struct machine_function *function)
 {
-    if (!rebuild->model->is_python || !rebuild->sources->listing->header.is_unoptimised)
+    if (!rebuild->language->version_mark || !rebuild->sources->listing->header.is_unoptimised)
         return;
     const char marker[] = "\"" KEPT_MARKER "\"";
     FOR_EACH_VALUE (value, function->ir)

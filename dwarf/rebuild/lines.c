@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "dwarf/rebuild/flow.h"
 #include "dwarf/rebuild/kept.h"
 #include "dwarf/rebuild/slots.h"
 
@@ -45,9 +46,9 @@ static bool has_own_line(const struct llvm_value *value)
 {
     if (!has_line(value) || !is_jump(value))
         return has_line(value);
-    const struct python_statement *statement =
-        python_statement_at(info_of(value)->instance->source, info_of(value)->line);
-    if (statement && !statement->is_jump && statement->kind != PYTHON_LOOP)
+    const struct source_line *line =
+        source_line_at(info_of(value)->instance->source, info_of(value)->line);
+    if (line && !line->has_jump)
         return false;
     const struct llvm_value *next = next_with_line(value, true);
     return !next || info_of(next)->line != info_of(value)->line;
@@ -119,6 +120,7 @@ static void assign_line(struct rebuild *rebuild, struct instruction *instruction
     uint32_t prologue_end = instruction->function->base->scope->prologue_end;
     instruction->line = row ? row->line : 0;
     instruction->line_position = instruction->position;
+    instruction->point = NO_POINT;
     instruction->instance = instruction->function->instances.items[0];
     if (!row || instruction->offset < prologue_end)
         return;
@@ -141,9 +143,11 @@ static void assign_line(struct rebuild *rebuild, struct instruction *instruction
     if (source) {
         instruction->line = info_of(source)->line;
         instruction->instance = info_of(source)->instance;
+        instruction->point = info_of(source)->point;
     } else if (last && last->line && last->offset >= prologue_end) {
         instruction->line = last->line;
         instruction->instance = last->instance;
+        instruction->point = last->point;
     }
     instruction->is_not_stmt |=
         is_if_converted(instruction) || is_else(instruction) || instruction->has_no_position ||
@@ -166,8 +170,22 @@ static void assign_join_lines(struct rebuild *rebuild, const struct machine_func
                                    instruction[1].is_loop_header;
         instruction->line = instruction[1].line;
         instruction->instance = instruction[1].instance;
+        instruction->point = instruction[1].point;
         instruction->line_position = instruction[1].line_position;
     }
+}
+
+/* Also gives a point to an instruction that took its line from IGC's table, as a prologue's do. */
+static void mark_start(struct instruction *instruction, const struct instruction *last)
+{
+    bool is_new = !last || last->line != instruction->line ||
+                  function_of(last->instance) != function_of(instruction->instance);
+    instruction->starts_line =
+        !instruction->is_not_stmt && (is_new || last->is_not_stmt || instruction->is_loop_header);
+    if (instruction->point != NO_POINT || !has_source(instruction->function))
+        return;
+    struct line_entries entries = entries_of(instruction->instance, instruction->line);
+    instruction->point = entries.count ? entries.items->point : NO_POINT;
 }
 
 static void add_to_ranges(struct rebuild *rebuild, uint32_t number)
@@ -228,7 +246,7 @@ static void mark_artificial(const struct rebuild *rebuild, struct llvm_value *st
 static void infer_lines(struct rebuild *rebuild, struct machine_function *function)
 {
     FOR_EACH_VALUE (value, function->ir)
-        if (value->opcode == LLVM_STORE && rebuild->model->is_python)
+        if (value->opcode == LLVM_STORE && rebuild->language->has_fillers)
             mark_artificial(rebuild, value);
     shorten_prologue(rebuild, function);
     for (uint32_t i = function->code.begin; i < function->code.end; i++)
@@ -242,6 +260,7 @@ static void infer_lines(struct rebuild *rebuild, struct machine_function *functi
         if (instruction->line < instance->body_line && instance->scope->call_line) {
             instruction->line = instance->scope->call_line;
             instruction->instance = instance->parent;
+            instruction->point = instance->call ? instance->call->point : NO_POINT;
         }
     }
     if (function->code.begin < function->code.end)
@@ -252,8 +271,10 @@ static void infer_lines(struct rebuild *rebuild, struct machine_function *functi
 void assign_lines(struct rebuild *rebuild, struct machine_function *function)
 {
     (function->is_kept ? assign_kept_lines : infer_lines)(rebuild, function);
-    for (uint32_t i = function->code.begin; i < function->code.end; i++)
+    for (uint32_t i = function->code.begin; i < function->code.end; i++) {
+        mark_start(&rebuild->code[i], i > function->code.begin ? &rebuild->code[i - 1] : NULL);
         add_to_ranges(rebuild, i);
+    }
     for (size_t i = 1; i < function->instances.count; i++) {
         struct model_scope *scope = function->instances.items[i]->scope;
         scope->ranges = function->instances.items[i]->ranges.items;

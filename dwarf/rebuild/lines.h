@@ -4,9 +4,9 @@
 
 #include "dwarf/rebuild/code.h"
 
-/* Reads:    IGC's line table; each value's `line`, `instance` and `is_moved`; the stack slots.
- * Produces: each instruction's `line`, `instance`, `line_position` and `is_not_stmt`; the ranges of
- *           each scope; the end of the function's prologue. */
+/* Reads:    IGC's line table; each value's `line`, `instance`, `point` and `is_moved`; the slots.
+ * Produces: each instruction's `line`, `instance`, `line_position`, `point`, `starts_line` and
+ *           `is_not_stmt`; the ranges of each scope; the end of the function's prologue. */
 void assign_lines(struct rebuild *rebuild, struct machine_function *function);
 
 /* Reads:    what assign_lines produced in every function.

@@ -12,7 +12,8 @@
 #include "dwarf/rebuild/types.h"
 
 enum {
-    INTERVAL_SEARCH_LIMIT = 48
+    INTERVAL_SEARCH_LIMIT = 48,
+    CHUNK_SIZE = 32, /* instructions */
 };
 
 /* The furthest that any instruction got, which decides the reason given for a variable without a
@@ -23,13 +24,9 @@ enum failure {
     NEVER_RESIDENT,
 };
 
-/* The result of a search for one binding. It stays valid before the instruction `until`, where an
- * interval or a claim begins or ends. */
-struct memo {
-    const struct binding *binding;
-    uint32_t until;
-    bool is_found;
-    struct raw_location raw;
+/* The IR positions and the points that some instructions have, or that an answer holds for. */
+struct extent {
+    struct index_range positions, points;
 };
 
 struct locator {
@@ -39,9 +36,9 @@ struct locator {
     struct raw_location raw, last;
     bool is_open; /* `last` made the last location, which reaches the current instruction */
     enum failure failure;
-    struct memo pieces, slots;
-    struct binding home; /* of a kept variable */
-    uint32_t until;      /* the instruction at which the current search may get another result */
+    const struct extent *chunks; /* from the start of the function */
+    struct extent same;
+    uint32_t until; /* the instruction at which the current search may get another result */
 };
 
 static void keep_until(struct locator *locator, uint32_t index)
@@ -172,22 +169,6 @@ static size_t raw_size(const struct raw_location *raw)
     return offsetof(struct raw_location, pieces) + raw->count * sizeof(struct raw_piece);
 }
 
-static bool find_memoised(struct locator *locator, struct memo *memo,
-                          bool (*find)(struct locator *, const struct binding *, uint32_t),
-                          const struct binding *binding, uint32_t index)
-{
-    if (binding == memo->binding && index < memo->until) {
-        memcpy(&locator->raw, &memo->raw, raw_size(&memo->raw));
-        return memo->is_found;
-    }
-    locator->until = UINT32_MAX;
-    memo->is_found = find(locator, binding, index);
-    memo->binding = binding;
-    memo->until = locator->until;
-    memcpy(&memo->raw, &locator->raw, raw_size(&locator->raw));
-    return memo->is_found;
-}
-
 /* A machine instruction extends its operands itself, so often no register holds the result of a
  * `sext` or `zext`. The byte or short that it extends is shown instead. */
 static bool find_narrow(struct locator *locator, const struct binding *binding, uint32_t index)
@@ -278,67 +259,72 @@ static bool find_in_slots(struct locator *locator, const struct binding *binding
     return false;
 }
 
+static bool is_recomputable(const struct assignment *assignment)
+{
+    enum assignment_kind kind = assignment->source->value.kind;
+    return kind == ASSIGN_INTEGER || kind == ASSIGN_REAL || kind == ASSIGN_GLOBAL_ID ||
+           kind == ASSIGN_LOCAL_ID;
+}
+
+/* For a parameter without the source: whether the IR has no assignment to it. */
+static bool is_only_argument(const struct variable *variable)
+{
+    return !variable->assignments.count && variable->versions.count <= 1 &&
+           variable->is_fully_recorded;
+}
+
 static void fail(struct locator *locator, enum failure failure)
 {
     locator->failure = failure > locator->failure ? failure : locator->failure;
 }
 
-/* Whether a debugger stops at the instruction for `line`: it is the first on its line, or lies in a
- * call inlined there. */
-static bool starts_line(const struct locator *locator, const struct instruction *instruction,
-                        uint32_t line)
-{
-    const struct variable *variable = locator->variable;
-    const struct instruction *last = instruction == locator->rebuild->code ? NULL : instruction - 1;
-    return !last || last->line != instruction->line || last->instance != instruction->instance ||
-           line_in(variable->instance, instruction->instance, 0) == line;
-}
-
-/* Tries the stack slots, then the bound IR value, then the argument, and last an assignment that
- * can be recomputed. `line` is as the variable's own scope sees it. */
-static bool find_location(struct locator *locator, const struct instruction *instruction,
-                          uint32_t line)
+static bool find_bound(struct locator *locator, const struct instruction *instruction)
 {
     const struct variable *variable = locator->variable;
     uint32_t number = instruction - locator->rebuild->code;
-    if (variable->instance->is_kept) {
-        memset(&locator->raw, 0, offsetof(struct raw_location, pieces));
-        return find_memoised(locator, &locator->slots, find_in_slots, &locator->home, number);
-    }
-    const struct span *span =
-        instruction->has_no_position ? NULL : span_at(variable, instruction->position);
-    const struct binding *binding = span ? span->binding : NULL;
+    struct extent *same = &locator->same;
+    const struct binding *binding = binding_at(variable, instruction->position, &same->positions);
+    bool is_in_memory = binding && binding->slots[0];
+    /* Memory is as the code has left it, but an IR value is the same wherever it is asked for. */
+    if (!is_in_memory)
+        binding = binding_at(variable, instruction->line_position, &same->positions);
+    /* Ends this answer at the next instruction that has no position. */
+    narrow_range(&same->positions, 0, UINT32_MAX - 1);
+    if (!is_in_memory && !(binding && binding->part_count))
+        return false;
+    bool holds = is_current(variable, binding, instruction, &same->points);
+    fail(locator, holds ? NEVER_RESIDENT : NEVER_CURRENT);
+    if (holds && is_in_memory)
+        return find_in_slots(locator, binding, number);
+    /* Numba's records of an argument may lack fields that are still to be had. */
+    if (!holds || (variable->argument && variable->assignments.count <= 1))
+        return false;
+    return find_pieces(locator, binding, number) || find_narrow(locator, binding, number);
+}
+
+/* Tries the binding, and then what the source tells: an argument, a constant or an index. */
+static bool find_location(struct locator *locator, const struct instruction *instruction)
+{
+    const struct variable *variable = locator->variable;
     memset(&locator->raw, 0, offsetof(struct raw_location, pieces));
-    if (binding && binding->slots[0]) {
-        if (find_memoised(locator, &locator->slots, find_in_slots, binding, number))
-            return true;
+    locator->until = UINT32_MAX;
+    locator->same = (struct extent){{0, UINT32_MAX}, {0, UINT32_MAX}};
+    if (variable->instance->is_kept)
+        return variable->versions.count &&
+               find_in_slots(locator, &(struct binding){.slots = {variable->versions.items[0]}},
+                             instruction - locator->rebuild->code);
+    if (instruction->has_no_position)
+        locator->same.positions.end = 0;
+    else if (find_bound(locator, instruction))
+        return true;
+    memset(&locator->raw, 0, offsetof(struct raw_location, pieces));
+    const struct assignment *sole = sole_assignment(variable, instruction, &locator->same.points);
+    if (variable->argument &&
+        (sole ? sole == variable->assignments.items : is_only_argument(variable))) {
         fail(locator, NEVER_RESIDENT);
+        return find_pieces(locator, variable->argument, instruction - locator->rebuild->code);
     }
-    if (instruction->line_position != instruction->position && !instruction->has_no_position) {
-        span = span_at(variable, instruction->line_position);
-        binding = span ? span->binding : NULL;
-    }
-    /* A parameter that is never assigned keeps its value on entry, whatever the IR says of it. */
-    bool is_argument = variable->argument && !variable->is_reassigned;
-    if (!is_argument && binding && binding->part_count) {
-        /* A debugger stops where a line starts, and there the line has not yet had its effect. */
-        bool is_premature = binding->point == POINT_AFTER(statement_line(variable, line)) &&
-                            binding != variable->argument &&
-                            starts_line(locator, instruction, line);
-        bool holds =
-            !is_premature && is_current(variable, binding, line, instruction->line_position);
-        fail(locator, holds ? NEVER_RESIDENT : NEVER_CURRENT);
-        if (holds && (find_memoised(locator, &locator->pieces, find_pieces, binding, number) ||
-                      find_narrow(locator, binding, number)))
-            return true;
-    }
-    if (is_argument) {
-        fail(locator, NEVER_RESIDENT);
-        return find_memoised(locator, &locator->pieces, find_pieces, variable->argument, number);
-    }
-    bool is_in_memory = variable->versions.count && variable->versions.items[0]->is_in_memory;
-    locator->raw.type = NULL;
-    locator->raw.recomputed = recomputable_assignment(variable, is_in_memory ? NULL : span, line);
+    locator->raw.recomputed = sole && is_recomputable(sole) ? &sole->source->value : NULL;
     return locator->raw.recomputed;
 }
 
@@ -354,74 +340,139 @@ static bool add_location(struct locator *locator, const struct instruction *inst
 static const char *reason_for(const struct locator *locator)
 {
     const struct variable *variable = locator->variable;
-    bool is_python = locator->rebuild->model->is_python;
+    const struct language *language = locator->rebuild->language;
     if (variable->is_handle || (variable->model->type && variable->model->type->size == 0))
         return "it is a handle that holds no data";
     if (variable->instance->code.begin >= variable->instance->code.end)
         return "no code is left of its scope";
-    if (variable->valid_bits && variable->valid_bits < 8 * WORD_SIZE)
-        return "Numba's optimiser computes only its low bits, since the kernel uses no others";
+    if (variable->has_false_bits)
+        return language->widens_integers
+                   ? "Numba's optimiser computes only its low bits, since the kernel uses no others"
+                   : "the optimiser computes only the bits of it that the kernel uses";
     if (locator->failure == NEVER_RESIDENT)
         return "no register holds its value while it is current: IGC folded it into another "
                "instruction, or keeps it in a flag";
     if (variable->instance->is_shared)
         return "its function is inlined several times on one line, and the calls are mixed";
+    if (locator->failure == NEVER_CURRENT && !variable->assignments.count)
+        return "it is assigned several times, and without the source it is not known which value "
+               "is current";
     if (locator->failure == NEVER_CURRENT)
         return "the optimiser moved the code, so that no line is reached while the value is its "
                "own";
     FOR_EACH (update, &variable->updates)
-        if (update->kind == UPDATE_KILL)
+        if ((update->kind == UPDATE_BIND || update->kind == UPDATE_CHECK) &&
+            !has_value(&update->binding))
             return "the optimiser dropped its value, or IGC lost it in splitting a wide value";
     FOR_EACH (update, &variable->updates)
         if (update->kind == UPDATE_BIND)
             return "no code of its scope runs while it has a value";
-    if (is_python && variable->updates.count)
+    if (language->has_fillers && variable->updates.count)
         return "Numba's optimiser left only the zeros that fill a variable without a value";
-    return is_python ? "Numba's optimiser removed it" : "the optimiser removed it";
+    return language->removed_reason;
 }
 
-static void locate(struct locator *locator, struct index_range code)
+/* An instruction without a position or a point is in no answer's extent, but for a whole one. */
+static struct extent extent_of(const struct instruction *instruction)
+{
+    struct extent extent = {{0, UINT32_MAX}, {0, UINT32_MAX}};
+    if (!instruction->has_no_position) {
+        extent.positions = (struct index_range){instruction->position, instruction->position + 1};
+        widen_range(&extent.positions, instruction->line_position, instruction->line_position + 1);
+    }
+    if (instruction->point != NO_POINT)
+        extent.points = (struct index_range){instruction->point, instruction->point + 1};
+    return extent;
+}
+
+static bool is_within(const struct extent *inner, const struct extent *outer)
+{
+    return outer->positions.begin <= inner->positions.begin &&
+           inner->positions.end <= outer->positions.end &&
+           outer->points.begin <= inner->points.begin && inner->points.end <= outer->points.end;
+}
+
+/* The first instruction after one that may get another answer. Variables grow in number with the
+ * code, so this goes by chunks where it can. */
+static uint32_t next_change(const struct locator *locator, uint32_t index, uint32_t end)
+{
+    const struct instruction *code = locator->rebuild->code;
+    uint32_t first = code[index].function->code.begin;
+    end = locator->until < end ? locator->until : end;
+    if (code[index].point == NO_POINT && locator->variable->assignments.count)
+        return index + 1;
+    for (index++; index < end; index++) {
+        while ((index - first) % CHUNK_SIZE == 0 && index + CHUNK_SIZE < end &&
+               is_within(&locator->chunks[(index - first) / CHUNK_SIZE], &locator->same))
+            index += CHUNK_SIZE;
+        struct extent own = extent_of(&code[index]);
+        if (!is_within(&own, &locator->same))
+            break;
+    }
+    return index;
+}
+
+static void locate(struct locator *locator, struct index_range range)
+{
+    const struct instruction *code = locator->rebuild->code;
+    locator->is_open = false;
+    for (uint32_t index = range.begin; index < range.end;) {
+        if (!find_location(locator, &code[index])) {
+            locator->is_open = false;
+        } else if (!locator->is_open ||
+                   memcmp(&locator->raw, &locator->last, raw_size(&locator->raw)) != 0) {
+            memcpy(&locator->last, &locator->raw, raw_size(&locator->raw));
+            locator->is_open = add_location(locator, &code[index]);
+        }
+        index = next_change(locator, index, range.end);
+        if (locator->is_open)
+            ARRAY_LAST(&locator->locations)->range.end = code[index].offset;
+    }
+}
+
+/* Within one range of its scope's code. */
+static void locate_in_scope(struct locator *locator, struct index_range range, bool is_everywhere)
 {
     const struct variable *variable = locator->variable;
-    for (const struct instruction *instruction = &locator->rebuild->code[code.begin];
-         instruction < &locator->rebuild->code[code.end]; instruction++) {
-        uint32_t line = line_in(variable->instance, instruction->instance,
-                                instruction->line ? instruction->line : 1);
-        if (line && (!instruction->line || instruction->is_not_stmt))
-            line = UNKNOWN_LINE;
-        if (!line || !find_location(locator, instruction, line)) {
-            locator->is_open = false;
-        } else if (locator->is_open &&
-                   memcmp(&locator->raw, &locator->last, raw_size(&locator->raw)) == 0) {
-            locator->locations.items[locator->locations.count - 1].range.end =
-                instruction[1].offset;
-        } else {
-            memcpy(&locator->last, &locator->raw, raw_size(&locator->raw));
-            locator->is_open = add_location(locator, instruction);
-        }
+    if (is_everywhere) {
+        locate(locator, range);
+        return;
     }
+    for (size_t i = ARRAY_SEEK(&variable->code, end, range.begin + 1);
+         i < variable->code.count && variable->code.items[i].begin < range.end; i++) {
+        struct index_range own = variable->code.items[i];
+        narrow_range(&own, range.begin, range.end);
+        locate(locator, own);
+    }
+}
+
+static const struct extent *find_chunks(struct rebuild *rebuild,
+                                        const struct machine_function *function)
+{
+    uint32_t count = function->code.end - function->code.begin;
+    struct extent *chunks = NEW_ARRAY(rebuild, struct extent, count / CHUNK_SIZE + 1);
+    for (uint32_t i = 0; chunks && i < count; i++) {
+        struct extent own = extent_of(&rebuild->code[function->code.begin + i]);
+        widen_range(&chunks[i / CHUNK_SIZE].positions, own.positions.begin, own.positions.end);
+        widen_range(&chunks[i / CHUNK_SIZE].points, own.points.begin, own.points.end);
+    }
+    return chunks;
 }
 
 void locate_variables(struct rebuild *rebuild, struct machine_function *function)
 {
-    FOR_EACH (each, &function->variables) {
-        struct variable *variable = *each;
-        struct locator locator = {.rebuild = rebuild, .variable = variable};
-        struct index_range code = variable->instance->code;
+    const struct extent *chunks = find_chunks(rebuild, function);
+    for (size_t i = 0; chunks && i < function->variables.count; i++) {
+        struct variable *variable = function->variables.items[i];
+        struct locator locator = {.rebuild = rebuild, .variable = variable, .chunks = chunks};
         bool is_everywhere = variable->argument || variable->instance->is_kept;
-        locator.home.slots[0] = variable->versions.count ? variable->versions.items[0] : NULL;
-        FOR_EACH (assignment, &variable->assignments) {
+        FOR_EACH (assignment, &variable->assignments)
             is_everywhere |= is_recomputable(assignment);
-            variable->is_reassigned |= assignment->line != variable->instance->scope->line;
-        }
-        if (is_everywhere)
-            locate(&locator, code);
-        for (size_t i = 0; !is_everywhere && i < variable->code.count; i++) {
-            struct index_range own = variable->code.items[i];
-            locator.is_open = false;
-            locate(&locator, (struct index_range){own.begin > code.begin ? own.begin : code.begin,
-                                                  own.end < code.end ? own.end : code.end});
-        }
+        FOR_EACH (range, &variable->instance->ranges)
+            locate_in_scope(&locator,
+                            (struct index_range){instruction_at(rebuild, range->begin),
+                                                 instruction_at(rebuild, range->end)},
+                            is_everywhere);
         variable->model->locations = locator.locations.items;
         variable->model->location_count = locator.locations.count;
         variable->model->reason = locator.locations.count ? NULL : reason_for(&locator);

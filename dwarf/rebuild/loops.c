@@ -1,143 +1,64 @@
-/* Matches the IR's loops to the source's, and marks the instructions that code motion has left with
- * a line that their lanes may not reach. */
 #include "dwarf/rebuild/loops.h"
 
-#include <string.h>
+#include "dwarf/rebuild/records.h"
 
-#include "dwarf/rebuild/variables.h"
-
-static const struct value_info *branch_of(const struct machine_function *function,
-                                          const struct llvm_block *block)
+const struct loop *loop_headed_by(const struct machine_function *function,
+                                  const struct llvm_block *block)
 {
-    return info_of(&function->ir->values[block->end - 1]);
+    const struct loop *loop = function->block_loops[block->number];
+    return loop && loop->header == block ? loop : NULL;
 }
 
-/* A latch's branch is on the loop's header line. After LoopRotate it may be on a line of the body
- * instead, and the loop is then the source's loop around that line. Without a source, the loop ends
- * on the highest line of its blocks. */
+bool loop_holds(const struct machine_function *function, const struct loop *loop,
+                const struct llvm_block *block)
+{
+    const struct loop *own = function->block_loops[block->number];
+    while (own && own != loop)
+        own = own->parent;
+    return own;
+}
+
+static bool is_back_edge(const struct llvm_block *from, const struct llvm_block *to)
+{
+    return from->rank != LLVM_NONE && from->rank >= to->rank;
+}
+
+/* Walks back from the latches. The loops inside have been found already. */
 static void add_loop(struct rebuild *rebuild, struct machine_function *function,
-                     const struct llvm_block *header, const struct llvm_block *latch)
+                     const struct llvm_block *header)
 {
-    struct loop loop = {.header = header, .latch = latch};
-    while (!branch_of(function, latch)->line && latch->predecessors.count == 1 && latch != header)
-        latch = latch->predecessors.items[0];
-    loop.line = branch_of(function, latch)->line;
-    loop.owner = loop.line ? function_of(branch_of(function, latch)->instance) : NULL;
-    const struct python_source *source = loop.owner ? loop.owner->source : NULL;
-    const struct python_statement *statement = python_statement_at(source, loop.line);
-    /* Numba names a basic block of the source after its bytecode offset, such as B98. */
-    while (statement && statement->kind != PYTHON_LOOP && *header->name == 'B') {
-        statement = statement->parent;
-        loop.is_rotated = true;
-    }
-    if (statement)
-        loop.line = statement->line;
-    if (statement && statement->kind == PYTHON_LOOP)
-        loop.last_line = statement->last_line;
-    for (uint32_t rank = header->rank; loop.owner && !source && rank <= loop.latch->rank; rank++) {
-        FOR_EACH_IN_BLOCK (value, function->ir, function->ir->order.items[rank]) {
-            uint32_t line = value_line_in(loop.owner, value);
-            if (line != UNKNOWN_LINE && line > loop.last_line)
-                loop.last_line = line;
-        }
-    }
-    APPEND(rebuild, &function->loops, loop);
-}
-
-bool starts_loop(const struct instance *instance, uint32_t line)
-{
-    FOR_EACH (loop, &instance->function->loops)
-        if (loop->line == line && loop->owner == function_of(instance))
-            return true;
-    return false;
-}
-
-bool is_in_loop(const struct instance *owner, uint32_t line, const struct llvm_block *block)
-{
-    FOR_EACH (loop, &owner->function->loops)
-        if (loop->owner == owner && loop->line == line && loop->header->rank <= block->rank &&
-            block->rank <= loop->latch->rank)
-            return true;
-    return false;
-}
-
-/* Whether the value has a line in a loop's body, but executes before that loop. */
-static bool is_hoisted_from_loop(const struct llvm_value *value)
-{
-    const struct value_info *info = info_of(value);
-    FOR_EACH (loop, &info->function->loops) {
-        if (!loop->owner || loop->header->rank <= value->block->rank)
+    ARRAY(const struct llvm_block *) pending = {0};
+    FOR_EACH (from, &header->predecessors)
+        if (is_back_edge(*from, header))
+            APPEND(rebuild, &pending, *from);
+    struct loop *loop =
+        pending.count ? COPY(rebuild->scratch, struct loop, .header = header) : NULL;
+    if (!loop || !APPEND(rebuild, &function->loops, loop))
+        return;
+    function->block_loops[header->number] = loop;
+    while (pending.count) {
+        const struct llvm_block *block = pending.items[--pending.count];
+        widen_range(&function->loop_nests[header->rank], header->rank, block->rank + 1);
+        struct loop *inner = function->block_loops[block->number];
+        while (inner && inner->parent)
+            inner = inner->parent;
+        if (inner == loop)
             continue;
-        uint32_t line = line_in(loop->owner, info->instance, info->line);
-        if (loop->line < line && line <= loop->last_line &&
-            !is_in_loop(loop->owner, loop->line, value->block))
-            return true;
+        if (inner)
+            inner->parent = loop;
+        else
+            function->block_loops[block->number] = loop;
+        FOR_EACH (from, &(inner ? inner->header : block)->predecessors)
+            if (is_back_edge(*from, header))
+                APPEND(rebuild, &pending, *from);
     }
-    return false;
-}
-
-/* Whether the value executes before a conditional branch of an earlier line. Inside a loop, also an
- * unrolled one, that order may be the source's own. */
-static bool is_speculated(const struct llvm_value *value)
-{
-    const struct value_info *info = info_of(value),
-                            *branch = branch_of(info->function, value->block);
-    const struct python_source *source = branch->line ? branch->instance->source : NULL;
-    uint32_t line = source ? line_in(branch->instance, info->instance, info->line) : 0;
-    const struct python_statement *statement = python_statement_at(source, line);
-    if (!statement || value->block->successors.count < 2 || statement->line <= branch->line ||
-        branch->instance->parent)
-        return false;
-    for (; statement; statement = statement->parent)
-        if (statement->kind == PYTHON_LOOP && statement->line <= branch->line)
-            return false;
-    return true;
-}
-
-/* BreakCriticalEdges, which IGC runs before it emits code, puts a block named `a.b_crit_edge` on
- * each edge from a block with several successors to one with several predecessors. IGC's
- * CodeSinking then moves instructions down into it, and they keep their lines. */
-static bool is_sunk_to_edge(const struct llvm_value *value)
-{
-    const struct llvm_block *block = value->block;
-    const struct machine_function *function = info_of(value)->function;
-    if (!strstr(block->name, "_crit_edge") || block->predecessors.count != 1 ||
-        block->successors.count != 1 ||
-        branch_of(function, block)->line != branch_of(function, block->predecessors.items[0])->line)
-        return false;
-    FOR_EACH_IN_BLOCK (other, function->ir, block)
-        if (other->opcode == LLVM_STORE)
-            return false;
-    return value->position + 1 < block->end;
-}
-
-/* Common-subexpression elimination (EarlyCSE, GVN) keeps one of two equal instructions, and its
- * line may be the later one's:
- *     x = a * b    # the dbg.value of x names the product ...
- *     y = a * b    # ... which is on this line
- */
-static bool is_merged_duplicate(const struct llvm_value *value)
-{
-    const struct value_info *info = info_of(value);
-    const struct version *version = info->assigned_to;
-    return version && version->variable && !version->is_phi &&
-           version->instance == info->instance && info->instance->source &&
-           assignment_at(version->variable, version->line) &&
-           statement_line(version->variable, version->line) <
-               statement_line(version->variable, info->line);
 }
 
 /* Loops whose ranks overlap form one nest. */
-static void find_loop_nests(struct rebuild *rebuild, struct machine_function *function)
+static void join_loop_nests(struct machine_function *function)
 {
-    size_t count = function->ir->order.count;
-    struct index_range *loop_nests = function->loop_nests =
-        NEW_ARRAY(rebuild, struct index_range, count + 1);
-    if (!loop_nests)
-        return;
-    FOR_EACH (loop, &function->loops)
-        widen_range(&loop_nests[loop->header->rank], loop->header->rank, loop->latch->rank + 1);
-    for (uint32_t begin = 0, end; begin < count; begin = end) {
+    struct index_range *loop_nests = function->loop_nests;
+    for (uint32_t begin = 0, end; begin < function->ir->order.count; begin = end) {
         end = begin + 1;
         for (uint32_t i = begin; i < end; i++)
             end = loop_nests[i].end > end ? loop_nests[i].end : end;
@@ -146,25 +67,112 @@ static void find_loop_nests(struct rebuild *rebuild, struct machine_function *fu
     }
 }
 
+/* The last entry of a loop's header line is its latch, and so is in that loop. */
+static void note_points(const struct machine_function *function, const struct llvm_block *block)
+{
+    struct loop *loop = function->block_loops[block->number];
+    const struct value_info *last = NULL;
+    FOR_EACH_IN_BLOCK (value, function->ir, block) {
+        const struct value_info *info = info_of(value);
+        bool is_test = value->position + 1 == block->end && block->successors.count > 1;
+        if (!info->line || value->variable != LLVM_NONE || value->opcode == LLVM_PHI ||
+            (!is_test && last && last->line == info->line && last->instance == info->instance))
+            continue;
+        last = info;
+        struct line_entries entries = entries_of(info->instance, info->line);
+        uint32_t point = entries.count ? entries.items[entries.count - 1].point : 0;
+        if (point)
+            widen_range(&loop->points, point, point + 1);
+        if (point && is_test)
+            widen_range(&loop->branches, point, point + 1);
+    }
+}
+
+/* A loop is the innermost of the source that has all its branches. One that is all on a line of a
+ * body belongs to something that the line calls. */
+static void find_source(const struct machine_function *function, struct loop *loop)
+{
+    struct index_range own = loop->branches;
+    if (loop->parent) {
+        widen_range(&loop->parent->branches, own.begin, own.end);
+        widen_range(&loop->parent->points, loop->points.begin, loop->points.end);
+    }
+    const struct flow_loop *source =
+        own.begin < own.end ? flow_common_loop(&function->graph, own.begin, own.end - 1) : NULL;
+    if (source && (loop->points.begin + 1 < loop->points.end || own.begin == source->latch))
+        loop->source = source;
+}
+
+static void join_family(struct rebuild *rebuild, struct machine_function *function,
+                        struct loop *loop)
+{
+    bool is_split = loop->source && loop->parent && loop->parent->source == loop->source;
+    loop->family = is_split ? loop->parent->family : loop;
+    if (loop->source) {
+        fate_of(function, loop->source)->loop_count++;
+        fate_of(function, loop->source)->loop = loop;
+    }
+    FOR_EACH (from, &loop->header->predecessors)
+        if (is_back_edge(*from, loop->header))
+            APPEND(rebuild, &loop->family->latches, *from);
+}
+
+/* A loop around the assignment that the IR no longer has explains its copies. Failing that, any may
+ * be the one. */
+static void mark_repeated(struct machine_function *function, const struct assignment *assignment)
+{
+    const struct flow_loop *inner = function->graph.nodes.items[assignment->point].loop;
+    for (const struct flow_loop *loop = inner; loop; loop = loop->parent)
+        if (!fate_of(function, loop)->loop_count)
+            return;
+    for (const struct flow_loop *loop = inner; loop; loop = loop->parent)
+        fate_of(function, loop)->is_repeated = true;
+}
+
+/* Whether an earlier record of the assignment has another value. Sinking an addition leaves one
+ * with an addend as well as one without, so those are compared apart. */
+static bool is_repeat(const struct llvm_value *call)
+{
+    const struct record *record = info_of(call)->record;
+    struct assignment *assignment = record->assignment;
+    if (record->addend) {
+        assignment->first_addend =
+            assignment->first_addend ? assignment->first_addend : record->addend;
+        return assignment->first_addend != record->addend;
+    }
+    assignment->first_record = assignment->first_record ? assignment->first_record : call;
+    return !slices_equal(slice_of(assignment->first_record->operands, 0),
+                         slice_of(call->operands, 0));
+}
+
+static void find_repeats(struct machine_function *function)
+{
+    FOR_EACH_VALUE (call, function->ir) {
+        const struct record *record = info_of(call)->record;
+        if (record && record->assignment && !record->may_be_filler && !record->is_fragment &&
+            record->is_understood && call->operands->kind != LLVM_UNKNOWN && is_repeat(call))
+            mark_repeated(function, record->assignment);
+    }
+}
+
 void find_loops(struct rebuild *rebuild, struct machine_function *function)
 {
-    FOR_EACH (block, &function->ir->order)
-        FOR_EACH (next, &(*block)->successors)
-            if ((*next)->rank <= (*block)->rank)
-                add_loop(rebuild, function, *next, *block);
-    find_loop_nests(rebuild, function);
-    const struct llvm_value *last = NULL;
-    bool is_moved = false;
-    FOR_EACH_VALUE (value, function->ir) {
-        struct value_info *info = info_of(value);
-        if (!info->line || value->variable != LLVM_NONE)
-            continue;
-        bool is_alike = last && last->block == value->block && info_of(last)->line == info->line &&
-                        info_of(last)->instance == info->instance;
-        if (!is_alike)
-            is_moved =
-                is_hoisted_from_loop(value) || is_speculated(value) || is_sunk_to_edge(value);
-        info->is_moved = is_moved || is_merged_duplicate(value);
-        last = value;
-    }
+    const struct llvm_function *ir = function->ir;
+    function->loop_nests = NEW_ARRAY(rebuild, struct index_range, ir->order.count + 1);
+    function->block_loops = NEW_ARRAY(rebuild, struct loop *, ir->block_count);
+    function->loop_fates = NEW_ARRAY(rebuild, struct loop_fate, function->graph.loops.count + 1);
+    for (size_t rank = ir->order.count; rank-- > 0 && !has_failed(rebuild);)
+        add_loop(rebuild, function, ir->order.items[rank]);
+    if (has_failed(rebuild))
+        return;
+    join_loop_nests(function);
+    FOR_EACH (block, &ir->order)
+        if (function->block_loops[(*block)->number])
+            note_points(function, *block);
+    FOR_EACH (loop, &function->loops)
+        find_source(function, *loop);
+    for (size_t i = function->loops.count; i-- > 0;)
+        join_family(rebuild, function, function->loops.items[i]);
+    if (function->has_records)
+        find_repeats(function);
 }

@@ -164,7 +164,7 @@ const struct place *register_place(struct rebuild *rebuild, enum place_space spa
 }
 
 /* A global index is the group's index times its size, plus the local index and the offset. */
-const struct place *index_place(struct rebuild *rebuild, const struct python_assignment *index)
+const struct place *index_place(struct rebuild *rebuild, const struct source_value *index)
 {
     static const char *const local_ids[] = {"localIdX", "localIdY", "localIdZ"};
     static const uint32_t group_id_words[] = {1, 6, 7}; /* of r0 */
@@ -173,13 +173,13 @@ const struct place *index_place(struct rebuild *rebuild, const struct python_ass
     uint32_t size = input_named(rebuild, "enqueuedLocalSize");
     uint32_t offset = input_named(rebuild, "globalOffset");
     offset = offset ? offset : input_named(rebuild, "payloadHeader");
-    if (!local_id || (index->kind == PYTHON_GLOBAL_ID && (!size || !offset)))
+    if (!local_id || (index->kind == ASSIGN_GLOBAL_ID && (!size || !offset)))
         return NULL;
     struct place place = {.space = PLACE_VALUE,
                           .terms = {register_place(rebuild, PLACE_ENTRY, local_id, 2, 2)},
                           .index = PLACE_LOCAL_INDEX,
                           .dimension = dimension};
-    if (index->kind == PYTHON_GLOBAL_ID) {
+    if (index->kind == ASSIGN_GLOBAL_ID) {
         place.index = PLACE_GLOBAL_INDEX;
         place.terms[1] = place.terms[0];
         place.terms[0] = register_place(

@@ -1,6 +1,7 @@
 #include "dwarf/rebuild/raw-location.h"
 
 #include <dwarf.h>
+#include <float.h>
 
 #include "dwarf/rebuild/arguments.h"
 #include "dwarf/rebuild/types.h"
@@ -113,22 +114,49 @@ static void make_from_address(struct rebuild *rebuild, const struct raw_location
         .pieces = made, .piece_count = count, .evidence = EVIDENCE_IR, .stored_type = raw->type};
 }
 
+/* The source's constant as the variable's type has it. Null if that is not plain. */
+static const struct place *source_constant(struct rebuild *rebuild, const struct model_type *type,
+                                           const struct source_value *known)
+{
+    double real = known->kind == ASSIGN_REAL ? known->real : (double)known->number;
+    uint64_t bits = 0;
+    /* Numba calls a bool a float of one byte. */
+    bool is_float = type->encoding == DW_ATE_float && type->size > 1;
+    if (type->kind != MODEL_TYPE_BASE || (!is_float && known->kind == ASSIGN_REAL))
+        return NULL;
+    if (is_float && type->size == sizeof(float) && real > -FLT_MAX && real < FLT_MAX)
+        memcpy(&bits, &(float){(float)real}, sizeof(float));
+    else if (is_float && type->size == sizeof(double))
+        memcpy(&bits, &real, sizeof real);
+    else if (is_float && real != 0)
+        return NULL;
+    else
+        bits = type->encoding == DW_ATE_boolean ? known->number != 0 : (uint64_t)known->number;
+    /* A narrow type may be that of the variable's other assignments alone. */
+    bool fits = is_float
+                    ? type->size != sizeof(float) || (float)real == real
+                    : type->size == sizeof bits || bits >> (8 * type->size - 1) == 0 ||
+                          (type->encoding == DW_ATE_signed && ~bits >> (8 * type->size - 1) == 0);
+    return fits ? constant_place(rebuild, bits, type->size) : NULL;
+}
+
 static bool make_recomputed(struct rebuild *rebuild, const struct variable *owner,
-                            const struct python_assignment *known, struct model_location *location)
+                            const struct source_value *known, struct model_location *location)
 {
     struct model_variable *variable = owner->model;
-    if (!variable->type && known->kind != PYTHON_ZERO)
+    bool is_index = known->kind == ASSIGN_GLOBAL_ID || known->kind == ASSIGN_LOCAL_ID;
+    if (!variable->type && is_index)
         variable->type = number_type(rebuild, DW_ATE_signed, sizeof(int64_t));
-    if (!variable->type || !is_scalar(variable->type) || variable->type->size > sizeof(int64_t) ||
-        (known->kind != PYTHON_ZERO && variable->type->encoding == DW_ATE_float))
+    const struct model_type *type = model_strip_type(variable->type);
+    if (!is_scalar(type) || type->size - 1 >= sizeof(int64_t) ||
+        (is_index && type->encoding == DW_ATE_float))
         return false;
-    struct piece piece = {.lower = known->kind == PYTHON_ZERO
-                                       ? constant_place(rebuild, 0, variable->type->size)
-                                       : index_place(rebuild, known)};
+    struct piece piece = {.lower = is_index ? index_place(rebuild, known)
+                                            : source_constant(rebuild, type, known)};
     location->pieces =
         piece.lower ? arena_copy(&rebuild->model->arena, &piece, sizeof piece) : NULL;
     location->piece_count = 1;
-    location->evidence = owner->instance->source ? EVIDENCE_SOURCE : EVIDENCE_IR;
+    location->evidence = EVIDENCE_SOURCE;
     return true;
 }
 

@@ -24,7 +24,7 @@ struct raw_piece {
  * with memcmp, up to their last piece. */
 struct raw_location {
     const struct model_location *claimed; /* IGC's location of a stack slot */
-    const struct python_assignment *recomputed;
+    const struct source_value *recomputed;
     const struct version *slot; /* the pieces add up to its address */
     bool is_affine;             /* and the slot's own offset and stride must be added */
     const struct model_type *type;

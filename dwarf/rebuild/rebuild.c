@@ -7,7 +7,8 @@
 #include "dwarf/rebuild/kept.h"
 #include "dwarf/rebuild/lines.h"
 #include "dwarf/rebuild/locations.h"
-#include "dwarf/rebuild/loops.h"
+#include "dwarf/rebuild/points.h"
+#include "dwarf/rebuild/records.h"
 #include "dwarf/rebuild/recovery.h"
 #include "dwarf/rebuild/registers.h"
 #include "dwarf/rebuild/slots.h"
@@ -49,8 +50,12 @@ static void run_stages(struct rebuild *rebuild)
     run(rebuild, find_nodebug_callees);
     run(rebuild, note_other_callees);
 
-    /* The line and the scope of each machine instruction. */
+    /* The source's control flow, and where in it each IR value and machine instruction is. */
+    run(rebuild, build_flow);
+    run(rebuild, find_assignments);
+    run(rebuild, read_records);
     run(rebuild, find_loops);
+    run(rebuild, place_values);
     run(rebuild, assign_lines);
 
     /* The value of each variable at each IR instruction. */
@@ -74,11 +79,12 @@ static void run_stages(struct rebuild *rebuild)
         rewrite_line_table(rebuild);
 }
 
-void rebuild_model(struct builder *builder)
+void rebuild_model(struct builder *builder, const struct language *language)
 {
     const struct model_sources *sources = builder->sources;
     struct model *model = builder->model;
     struct rebuild rebuild = {.builder = builder,
+                              .language = language,
                               .model = model,
                               .scratch = &builder->scratch,
                               .sources = sources,

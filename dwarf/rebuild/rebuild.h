@@ -3,15 +3,15 @@
  *
  * Three questions are answered apart, and locations.h combines them for each machine instruction:
  *   Which IR value or stack slot does a variable have here?   updates.h, bindings.h
- *   Does the source have that value on this line?             currency.h
+ *   Does the source have that value at this point?            flow.h, points.h, currency.h
  *   Which registers hold that value now?                      registers.h */
 #ifndef DWARF_REBUILD_REBUILD_H
 #define DWARF_REBUILD_REBUILD_H
 
-#include "dwarf/read/builder.h"
+#include "dwarf/language/language.h"
 
 /* Replaces what IGC's DWARF claims, which the builder has read, in each function that has IR. Does
  * nothing without a listing. If memory runs out it leaves something out, and the arenas say so. */
-void rebuild_model(struct builder *builder);
+void rebuild_model(struct builder *builder, const struct language *language);
 
 #endif

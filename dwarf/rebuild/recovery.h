@@ -6,12 +6,18 @@
 #include "dwarf/rebuild/variables.h"
 
 /* Reads:    the dbg.value calls of 64-bit integers that IGC made undef, and the early IR.
- * Produces: the `halves` of each such call that it can match. */
+ * Produces: the `halves` of each such call that it can match, and their `validity`. */
 void recover_split_integers(struct rebuild *rebuild, struct machine_function *function);
 
-/* Reads:    the early IR of a function that takes integers of less than 64 bits.
- * Produces: each variable's `valid_bits`. */
+/* Reads:    how the IR uses each integer.
+ * Produces: each record's `validity`, unless recover_split_integers has found it. */
 void find_valid_bits(struct rebuild *rebuild, struct machine_function *function);
+/* Its two steps, for either IR of a function. The first gives null if memory ran out. */
+const struct bit_use *find_bit_uses(struct rebuild *rebuild,
+                                    const struct machine_function *function,
+                                    const struct llvm_function *ir);
+enum validity validity_of(const struct rebuild *rebuild, const struct bit_use *uses,
+                          const struct llvm_operand *operand);
 
 /* find_updates ends with the next two, which add to the updates of a `for` loop's variable. */
 
@@ -24,7 +30,5 @@ void find_iterator_slots(struct rebuild *rebuild, struct variable *variable);
  * values have no value_info. */
 struct llvm_function *early_function(struct rebuild *rebuild,
                                      const struct machine_function *function);
-/* Whether a DILocalVariable of the early IR has the version's name. */
-bool is_early_variable(const struct rebuild *rebuild, uint32_t node, const struct version *version);
 
 #endif

@@ -5,7 +5,7 @@
 #define DWARF_REBUILD_SCOPES_H
 
 #include "dwarf/rebuild/code.h"
-#include "dwarf/source/python-source.h"
+#include "dwarf/source/source.h"
 
 /* Stands for a line of a scope that is executing, when it is not known which. */
 #define UNKNOWN_LINE (UINT32_MAX / 4)
@@ -20,16 +20,22 @@ struct instance {
     uint32_t metadata;               /* its DISubprogram, or LLVM_NONE */
     uint32_t depth;
     bool is_shared; /* by several calls on one line, which the IR does not tell apart */
-    const struct python_source *source;       /* null if it is missing or stale */
-    const struct python_function *definition; /* likewise */
+    const struct source *source;              /* null if it is missing or stale */
+    const struct source_function *definition; /* likewise */
 
     struct instance *ir_scope; /* set only in a closure: the function that the IR takes it for */
     uint32_t first_line, body_line, last_line; /* of a closure; `body_line` may be 0 */
+    bool has_values;                           /* some IR value is known to be this closure's */
     ARRAY(struct instance *) closures;         /* of which this is the `ir_scope` */
 
     /* kept.h */
     bool is_kept;
     const char *records; /* an open metadata tuple; may be null */
+    /* flow.h */
+    ARRAY(struct instance *) callees;
+    const struct line_entry *call;         /* where its caller's graph makes it; may be null */
+    const struct index_range *node_points; /* by node of `definition`; null if not in the graph */
+    ARRAY(struct line_entry) entries;      /* by line */
     /* variables.h */
     ARRAY(struct variable *) variables;
     /* lines.h */

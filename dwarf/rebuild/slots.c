@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dwarf/rebuild/meanings.h"
 #include "dwarf/rebuild/registers.h"
 #include "dwarf/rebuild/types.h"
 #include "dwarf/rebuild/updates.h"
@@ -113,7 +114,8 @@ static void follow_address(struct rebuild *rebuild, struct version *version,
         track_slice(rebuild, slice_of_value(affine.base, 0));
         track_slice(rebuild, slice_of_value(affine.thread, 0));
     }
-    if ((!rebuild->model->is_python || !affine.base) && !is_interleaved(version->type, affine)) {
+    if ((!rebuild->language->version_mark || !affine.base) &&
+        !is_interleaved(version->type, affine)) {
         version->address = address;
         track_slice(rebuild, slice_of(address, 0));
         track_slice(rebuild, slice_of(address, 1));
@@ -172,28 +174,31 @@ struct version *slot_at(const struct llvm_value *address)
     return NULL;
 }
 
-static bool assigns_zero(const struct variable *variable, const struct store_group *group)
+static bool assigns_zero(const struct store_group *group)
 {
-    const struct python_assignment *assignment =
-        assignment_at(variable, value_line_in(variable->instance, group->last));
-    if (assignment && assignment->kind == PYTHON_ZERO && !group->version->is_phi &&
-        group->version->line == info_of(group->last)->line)
-        return true;
+    const struct version *version = group->version;
+    const struct source_value *value =
+        version->assignment ? &version->assignment->source->value : NULL;
+    if (value && (value->kind == ASSIGN_INTEGER || value->kind == ASSIGN_REAL) &&
+        version->line == info_of(group->last)->line)
+        return assigns_constant(version->assignment, group->last->operands);
     /* Numba emits the dbg.declare with the first store that it lowers. That is an assignment,
      * unless the variable's `del` came first. */
-    return group->is_declared && !group->version->is_phi && (assignment || variable->parameter);
+    return group->is_declared && !version->is_phi;
 }
 
 static struct update update_of(const struct store_group *group, enum update_kind kind,
                                const struct llvm_value *store)
 {
-    return (struct update){.position = store->position,
-                           .kind = kind,
-                           .binding = {.type = group->version->type,
-                                       .version = group->version,
-                                       .slots = {group->version},
-                                       .is_zero = !group->has_value,
-                                       .evidence = EVIDENCE_DWARF}};
+    struct update update = {.position = store->position,
+                            .kind = kind,
+                            .binding = {.type = group->version->type,
+                                        .slots = {group->version},
+                                        .is_zero = !group->has_value,
+                                        .evidence = EVIDENCE_DWARF}};
+    if (kind == UPDATE_BIND)
+        stand_for(group->version->variable, &update, group->version->assignment);
+    return update;
 }
 
 /* Ends a group of stores. A struct is stored field by field, so its slot is invalid from the first
@@ -203,7 +208,7 @@ static void end_group(struct rebuild *rebuild, struct store_group *group)
     const struct version *version = group->version;
     if (version) {
         enum update_kind kind = UPDATE_ZERO;
-        if (group->has_value || assigns_zero(version->variable, group))
+        if (group->has_value || assigns_zero(group))
             kind = version->is_phi ? UPDATE_COPY : UPDATE_BIND;
         else if (version->is_phi && group->first == group->last)
             kind = UPDATE_ZERO_COPY;
@@ -239,7 +244,24 @@ static void add_c_update(struct rebuild *rebuild, const struct llvm_value *decla
                                                 : value->block == declare->block))
             start = value;
     }
-    insert_update(rebuild, group.version->variable, update_of(&group, UPDATE_BIND, start));
+    struct variable *variable = group.version->variable;
+    struct update update = update_of(&group, UPDATE_BIND, start);
+    stand_for(variable, &update, variable->assignments.count ? variable->assignments.items : NULL);
+    APPEND(rebuild, &variable->updates, update);
+}
+
+/* A store to the one slot of an optimised variable, which is past its declaration. */
+static void add_c_store(struct rebuild *rebuild, struct version *version,
+                        const struct llvm_value *store)
+{
+    const struct assignment *assignment = find_stored(version->variable, store);
+    struct update update =
+        update_of(&(struct store_group){.version = version, .has_value = true}, UPDATE_PART, store);
+    stand_for(version->variable, &update, assignment);
+    if (assignment && !assignment->source->is_partial && is_scalar(version->type))
+        update.kind = UPDATE_BIND;
+    if (assignment != version->variable->assignments.items)
+        APPEND(rebuild, &version->variable->updates, update);
 }
 
 void add_slot_updates(struct rebuild *rebuild, struct store_group *group,
@@ -248,11 +270,13 @@ void add_slot_updates(struct rebuild *rebuild, struct store_group *group,
     struct version *version = value->opcode == LLVM_STORE ? slot_at(operand_value(value, 1))
                               : value->opcode == LLVM_DEBUG_DECLARE ? info_of(value)->version
                                                                     : NULL;
-    if (version && !version->variable)
+    if (version && (!version->variable || version->instance->is_kept))
         version = NULL;
-    if (!rebuild->model->is_python) {
+    if (!rebuild->language->version_mark) {
         if (version && value->opcode == LLVM_DEBUG_DECLARE)
             add_c_update(rebuild, value);
+        else if (version && version->variable->assignments.count)
+            add_c_store(rebuild, version, value);
         return;
     }
     if ((version && version != group->version) || value->position + 1 == value->block->end)

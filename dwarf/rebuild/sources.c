@@ -1,11 +1,9 @@
 /* Finds the source files. A Python source that has changed since the dump was made is refused. */
 #include "dwarf/rebuild/sources.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "dwarf/language/library.h"
 #include "dwarf/rebuild/types.h"
 #include "igc-dump/llvm-metadata.h"
 
@@ -15,8 +13,7 @@ enum {
 
 struct source_file {
     const struct model_file *file;
-    const struct python_source *source; /* null if it is missing or stale */
-    const struct c_source *c_source;    /* likewise */
+    const struct source *source; /* null if it is missing or stale */
 };
 
 static bool is_same_text(const char *quoted, const char *line)
@@ -32,7 +29,7 @@ static bool is_same_text(const char *quoted, const char *line)
 /* IGC's listing quotes the source, if it could read it. Like the other checks, this returns a line
  * that differs, or 0. */
 static uint32_t check_quotes(const struct rebuild *rebuild, const struct model_file *file,
-                             const struct python_source *source)
+                             const struct source *source)
 {
     const char *last = NULL;
     FOR_EACH (instruction, &rebuild->sources->listing->instructions) {
@@ -47,40 +44,31 @@ static uint32_t check_quotes(const struct rebuild *rebuild, const struct model_f
     return 0;
 }
 
-static const struct python_function *definition_at(const struct python_source *source,
-                                                   const char *name, uint32_t line)
-{
-    const struct python_function *function = python_function_at(source, line);
-    return function && name && line <= function->statement->line &&
-                   strcmp(function->name, name) == 0
-               ? function
-               : NULL;
-}
-
 /* Numba declares a variable's first version on the line that assigns it, or on the `return` of an
  * inlined call. */
-static bool is_declared_rightly(const struct python_source *source,
-                                const struct python_function *function, const char *name,
-                                uint32_t line)
+static bool is_declared_rightly(const struct source *source, const struct source_function *function,
+                                const char *name, uint32_t line)
 {
-    if (strchr(name, '$') || strstr(name, "_v") || is_temporary(name))
+    if (strchr(name, '$') || strstr(name, "_v") || numba_language.is_temporary(name, NULL))
         return true;
-    if (!python_is_local(function, name))
+    if (!source_is_local(function, name))
         return false;
-    if (line < function->body_line || python_function_at(source, line) != function)
+    if (line < function->body_line || source_function_at(source, line) != function)
         return true;
-    const struct python_statement *statement = python_statement_at(source, line);
-    FOR_EACH (assignment, &function->assignments)
-        if (assignment->statement == statement && strcmp(assignment->name, name) == 0)
-            return true;
+    const struct source_line *own = source_line_at(source, line);
     /* Inside a nested block, Numba may lower the variable's `del` before its assignment, and
      * declare it there. */
-    return statement && statement->line > function->body_line &&
-           statement->parent != function->statement;
+    if (own && own->is_nested)
+        return true;
+    FOR_EACH (assignment, &function->assignments)
+        if (assignment->first_line <= line && line <= assignment->last_line &&
+            strcmp(assignment->name, name) == 0)
+            return true;
+    return false;
 }
 
 static uint32_t check_metadata(struct rebuild *rebuild, const struct model_file *file,
-                               const struct python_source *source)
+                               const struct source *source)
 {
     const struct llvm_module *module = rebuild->module;
     for (uint32_t node = 0; rebuild->metadata && node < module->metadata.count; node++) {
@@ -91,7 +79,7 @@ static uint32_t check_metadata(struct rebuild *rebuild, const struct model_file 
             continue;
         const char *name = metadata_string(module, subprogram, "name", rebuild->scratch);
         uint32_t line = metadata_number(module, subprogram, "line");
-        const struct python_function *function = definition_at(source, name, line);
+        const struct source_function *function = source_find_function(source, name, line);
         if (!function && name && *name != '<')
             return line ? line : 1;
         name = is_variable ? metadata_string(module, node, "name", rebuild->scratch) : NULL;
@@ -103,12 +91,12 @@ static uint32_t check_metadata(struct rebuild *rebuild, const struct model_file 
 }
 
 static uint32_t check_functions(const struct rebuild *rebuild, const struct model_file *file,
-                                const struct python_source *source)
+                                const struct source *source)
 {
     FOR_EACH (function, &rebuild->builder->functions) {
         const struct model_scope *scope = function->scope;
         if (scope->file == file && scope->line && *scope->name != '<' &&
-            !definition_at(source, scope->name, scope->line))
+            !source_find_function(source, scope->name, scope->line))
             return scope->line;
     }
     return 0;
@@ -123,29 +111,32 @@ static const char *read_text(struct rebuild *rebuild, const struct dump_file *fi
                : NULL;
 }
 
-static const struct python_source *read_source(struct rebuild *rebuild, const char *path)
+static const struct source *parse(struct rebuild *rebuild, const char *text)
 {
-    const char *text = read_text(rebuild, &(struct dump_file){.path = path});
-    struct python_source *source = text ? NEW(rebuild, struct python_source) : NULL;
+    struct source *source = text ? NEW(rebuild, struct source) : NULL;
     if (source)
-        python_parse(text, rebuild->scratch, source);
+        rebuild->language->read_source(text, rebuild->scratch, source);
     return has_failed(rebuild) ? NULL : source;
 }
 
-const struct python_source *read_source_at(struct rebuild *rebuild, const char *recorded_path)
+static const struct source *read_source(struct rebuild *rebuild, const char *path)
+{
+    return parse(rebuild, read_text(rebuild, &(struct dump_file){.path = path}));
+}
+
+const struct source *read_source_at(struct rebuild *rebuild, const char *recorded_path)
 {
     return read_source(
         rebuild, dump_find_source(rebuild->sources->variant, recorded_path, rebuild->scratch));
 }
 
-static const struct python_source *load_source(struct rebuild *rebuild,
-                                               const struct model_file *file)
+static const struct source *load_source(struct rebuild *rebuild, const struct model_file *file)
 {
-    if (is_library_file(file->path))
+    if (rebuild->language->is_library_file && rebuild->language->is_library_file(file->path))
         return NULL;
     struct arena *arena = &rebuild->model->arena;
     const char *path = dump_find_source(rebuild->sources->variant, file->path, rebuild->scratch);
-    const struct python_source *source = read_source(rebuild, path);
+    const struct source *source = read_source(rebuild, path);
     if (!source) {
         add_note(rebuild,
                  (struct model_note){
@@ -176,54 +167,45 @@ static const struct python_source *load_source(struct rebuild *rebuild,
     return NULL;
 }
 
-static const struct python_source *find_source(struct rebuild *rebuild,
-                                               const struct model_file *file)
+/* A null file stands for the dump's copy of what was compiled. Any other is read only if that copy
+ * or its name shows that it is OpenCL C, and not C++. */
+static const struct source *load_declared(struct rebuild *rebuild, const struct model_file *file)
 {
-    if (!file || !rebuild->model->is_python || !rebuild->sources->variant)
-        return NULL;
+    const struct dump_file *copy = &rebuild->sources->variant->files[DUMP_OPENCL_C];
+    if (!file)
+        return parse(rebuild, read_text(rebuild, copy));
+    return copy->path || text_ends_with(file->path, ".cl") ? read_source_at(rebuild, file->path)
+                                                           : NULL;
+}
+
+static const struct source *find_source(struct rebuild *rebuild, const struct model_file *file)
+{
     FOR_EACH (known, &rebuild->source_files)
         if (known->file == file)
             return known->source;
-    const struct python_source *source = load_source(rebuild, file);
-    APPEND(rebuild, &rebuild->source_files, {file, source, NULL});
+    const struct source *source =
+        (rebuild->language->is_declared ? load_declared : load_source)(rebuild, file);
+    APPEND(rebuild, &rebuild->source_files, {file, source});
     return source;
 }
 
-const struct c_source *find_c_source(struct rebuild *rebuild, const struct model_file *file)
+static bool attach_from(struct rebuild *rebuild, struct instance *instance,
+                        const struct model_file *file)
 {
-    const struct dump_variant *variant = rebuild->sources->variant;
-    if (!file || !variant)
-        return NULL;
-    FOR_EACH (known, &rebuild->source_files)
-        if (known->file == file)
-            return known->c_source;
-    /* The dump's copy is what was compiled. It is of no use if `#line` has shifted its lines, or if
-     * it only includes the real file. */
-    const char *text = file == rebuild->builder->functions.items->scope->file
-                           ? read_text(rebuild, &variant->files[DUMP_OPENCL_C])
-                           : NULL;
-    if (!text || !*text || strstr(text, "#line") ||
-        (strstr(text, "#include") && !strchr(text, '{')))
-        text = read_text(rebuild, &(struct dump_file){.path = dump_find_source(variant, file->path,
-                                                                               rebuild->scratch)});
-    struct c_source *source = text ? NEW(rebuild, struct c_source) : NULL;
-    if (source)
-        c_parse(text, rebuild->scratch, source);
-    APPEND(rebuild, &rebuild->source_files, {file, NULL, source});
-    return source;
+    const struct model_scope *scope = instance->scope;
+    const struct source *source = find_source(rebuild, file);
+    instance->definition = source ? source_find_function(source, scope->name, scope->line) : NULL;
+    instance->source = instance->definition ? source : NULL;
+    return instance->definition;
 }
 
 void attach_source(struct rebuild *rebuild, struct instance *instance)
 {
-    const struct model_scope *scope = instance->scope;
-    const struct python_source *source =
-        instance->function->is_kept ? NULL : find_source(rebuild, scope->file);
-    instance->definition = source ? definition_at(source, scope->name, scope->line) : NULL;
-    instance->source = instance->definition ? source : NULL;
-}
-
-bool is_temporary(const char *name)
-{
-    return *name == '$' || *name == '.' || text_starts_with(name, "__ocl_dbg_") ||
-           (text_starts_with(name, "bool") && isdigit((unsigned char)name[strlen("bool")]));
+    bool is_declared = rebuild->language->is_declared;
+    if (!instance->scope->file || !rebuild->sources->variant ||
+        (instance->function && instance->function->is_kept) ||
+        (is_declared && rebuild->sources->listing->header.is_unoptimised))
+        return;
+    if (!is_declared || !attach_from(rebuild, instance, NULL))
+        attach_from(rebuild, instance, instance->scope->file);
 }

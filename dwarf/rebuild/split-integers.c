@@ -14,6 +14,7 @@ struct matcher {
     struct rebuild *rebuild;
     const struct llvm_function *early, *late;
     uint32_t *early_lines;
+    const struct bit_use *early_uses;
 };
 
 struct llvm_function *early_function(struct rebuild *rebuild,
@@ -219,7 +220,8 @@ static struct calls find_calls(struct rebuild *rebuild, const struct llvm_functi
     return calls;
 }
 
-bool is_early_variable(const struct rebuild *rebuild, uint32_t node, const struct version *version)
+static bool is_early_variable(const struct rebuild *rebuild, uint32_t node,
+                              const struct version *version)
 {
     const char *name = metadata_field(rebuild->module, version->metadata, "name");
     size_t length = strcspn(name, ",") + 1;
@@ -251,6 +253,8 @@ static void recover_version(const struct matcher *matcher, const struct version 
             continue;
         struct part parts[] = {{0, WORD_SIZE, halves[0]}, {WORD_SIZE, WORD_SIZE, halves[1]}};
         info_of(call)->halves = arena_copy(rebuild->scratch, parts, sizeof parts);
+        info_of(call)->validity =
+            validity_of(rebuild, matcher->early_uses, early.items[i]->operands);
     }
 }
 
@@ -259,12 +263,13 @@ void recover_split_integers(struct rebuild *rebuild, struct machine_function *fu
     struct matcher matcher = {.rebuild = rebuild, .late = function->ir};
     FOR_EACH_VALUE (call, function->ir) {
         struct version *version = info_of(call)->version;
-        if (call->opcode != LLVM_DEBUG_VALUE || !rebuild->model->is_python || !version ||
+        if (call->opcode != LLVM_DEBUG_VALUE || !rebuild->language->version_mark || !version ||
             !version->variable || version->is_recovered || call->operands->kind != LLVM_UNKNOWN ||
             call->operands->type.bits != 64)
             continue;
         if (!matcher.early) {
             if (!(matcher.early = early_function(rebuild, function)) ||
+                !(matcher.early_uses = find_bit_uses(rebuild, function, matcher.early)) ||
                 !(matcher.early_lines = NEW_ARRAY(rebuild, uint32_t, matcher.early->value_count)))
                 return;
             for (uint32_t j = 0; j < matcher.early->value_count; j++)

@@ -1,110 +1,242 @@
-/* Numba computes in 64 bits. Where only the low bits of a result are ever used, LLVM's BDCE
- * (bit-tracking dead code elimination) turns the operands' `sext` into `zext`, and leaves the
- * dbg.value calls as they are. Their high bits are then false:
- *     n = a[i] + 1    # int32 to int64; with a[i] = -5, n would show 4294967292
+/* Where only some bits of a result are ever used, LLVM's BDCE and InstCombine compute the others
+ * as they like, and leave the dbg.value calls as they are:
+ *     n = a[i] + 1    # int32 to int64; `sext` becomes `zext`, so -4 would show as 4294967292
  *     b[i] = n * n    # b is an int32 array
- * This finds such values in the early IR, where 64-bit integers are still whole. */
+ * A demanded-bits analysis finds the values that this may have happened to. */
+#include "dwarf/rebuild/records.h"
 #include "dwarf/rebuild/recovery.h"
 
-struct width {
-    bool is_used_whole;
-    uint16_t valid_bits; /* 0 for all */
+enum {
+    SMALL_FACTOR = 256
 };
 
-/* Whether the low bits of the result depend only on the low bits of the operands. */
-static bool keeps_low_bits(const struct llvm_value *value)
+enum operation {
+    OTHER,
+    COPY_OF,  /* moves bits without changing them */
+    CARRYING, /* each bit depends on those below it */
+    BITWISE,
+    SHIFT,
+    EXTENSION,
+};
+
+struct bit_use {
+    uint64_t demanded;
+    enum operation operation;
+    bool is_suspect; /* its high word may be false */
+    bool is_large;   /* it may well not fit in its low word */
+};
+
+static uint32_t width_of(struct llvm_type type)
 {
-    static const char *const words[] = {"add", "sub", "mul",    "shl", "and",
-                                        "or",  "xor", "select", "phi"};
-    for (size_t i = 0; value->type.class == LLVM_INTEGER && i < COUNT_OF(words); i++)
-        if (value_is(value, words[i]))
-            return true;
-    return false;
+    uint32_t width = (uint32_t)type.bits * type.count;
+    return type.class == LLVM_INTEGER && width <= 64 ? width : 0;
 }
 
-/* One backward pass of a demanded-bits analysis. Returns whether anything changed. */
-static bool find_whole_uses(const struct llvm_function *ir, struct width *widths)
+static uint64_t low_bits(uint32_t count)
 {
-    bool has_changed = false;
+    return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
+}
+
+static bool is_pair(const struct llvm_value *value)
+{
+    return is_intrinsic(value, "add.pair") || is_intrinsic(value, "sub.pair") ||
+           is_intrinsic(value, "mul.pair");
+}
+
+static enum operation operation_of(const struct llvm_value *value)
+{
+    static const struct {
+        const char *word;
+        enum operation operation;
+    } known[] = {{"add", CARRYING},         {"sub", CARRYING},         {"mul", CARRYING},
+                 {"and", BITWISE},          {"or", BITWISE},           {"xor", BITWISE},
+                 {"phi", BITWISE},          {"select", BITWISE},       {"shl", SHIFT},
+                 {"lshr", SHIFT},           {"ashr", SHIFT},           {"zext", EXTENSION},
+                 {"sext", EXTENSION},       {"trunc", COPY_OF},        {"bitcast", COPY_OF},
+                 {"freeze", COPY_OF},       {"extractvalue", COPY_OF}, {"extractelement", COPY_OF},
+                 {"insertelement", COPY_OF}};
+    for (size_t i = 0; width_of(value->type) && i < COUNT_OF(known); i++)
+        if (value_is(value, known[i].word))
+            return known[i].operation;
+    return width_of(value->type) && is_pair(value) ? CARRYING : OTHER;
+}
+
+static uint64_t demanded_by_copy(const struct llvm_value *user, uint32_t operand, uint64_t demanded)
+{
+    const struct llvm_operand *index = &user->operands[user->operand_count - 1];
+    if (user->operand_count == 1)
+        return demanded;
+    if (index->kind != LLVM_NUMBER || index->bits * user->type.bits >= 64)
+        return UINT64_MAX;
+    uint32_t shift = index->bits * user->type.bits;
+    return user->operand_count == 2 ? demanded << shift
+           : operand                ? demanded >> shift
+                                    : demanded & ~(low_bits(user->type.bits) << shift);
+}
+
+static uint64_t demanded_by_shift(const struct llvm_value *user, uint64_t demanded)
+{
+    const struct llvm_operand *count = &user->operands[user->operand_count - 1];
+    if (count->kind != LLVM_NUMBER || count->bits >= user->type.bits)
+        return UINT64_MAX;
+    if (value_is(user, "shl"))
+        return demanded >> count->bits;
+    bool takes_sign = value_is(user, "ashr") && demanded & ~low_bits(user->type.bits - count->bits);
+    return demanded << count->bits | (uint64_t)takes_sign << (user->type.bits - 1);
+}
+
+/* The bits of an operand that the demanded bits of its user depend on. */
+static uint64_t demanded_of(const struct llvm_value *user, uint32_t operand, struct bit_use use)
+{
+    const struct llvm_operand *own = &user->operands[operand];
+    const struct llvm_operand *last = &user->operands[user->operand_count - 1];
+    uint64_t demanded = use.demanded;
+    if (use.operation == OTHER || (user->type.count > 1 && use.operation > CARRYING))
+        return UINT64_MAX;
+    if (!demanded)
+        return 0;
+    if (use.operation == CARRYING)
+        return low_bits(64 - __builtin_clzll(demanded)) >>
+               (user->opcode == LLVM_CALL ? operand % 2 * 32 : 0);
+    if (use.operation == COPY_OF)
+        return demanded_by_copy(user, operand, demanded);
+    if (use.operation == SHIFT)
+        return demanded_by_shift(user, demanded);
+    if (use.operation == EXTENSION && width_of(own->type))
+        return demanded | (uint64_t)(value_is(user, "sext") && demanded > low_bits(own->type.bits))
+                              << (own->type.bits - 1);
+    if (last->kind == LLVM_NUMBER && (value_is(user, "and") || value_is(user, "or")))
+        return demanded & (value_is(user, "and") ? last->bits : ~last->bits);
+    return value_is(user, "select") && operand == 0 ? UINT64_MAX : demanded;
+}
+
+/* One backward pass. Returns whether another is needed. */
+static bool find_demanded(const struct llvm_function *ir, struct bit_use *uses)
+{
+    bool is_late = false;
     for (const struct llvm_value *user = ir->values + ir->value_count; user-- > ir->values;) {
-        if (user->variable != LLVM_NONE || value_is(user, "trunc") ||
-            (keeps_low_bits(user) && !widths[user->position].is_used_whole))
-            continue;
-        for (uint32_t i = 0; i < user->operand_count; i++) {
+        for (uint32_t i = 0; user->variable == LLVM_NONE && i < user->operand_count; i++) {
             const struct llvm_value *value = operand_value(user, i);
-            if (value && !widths[value->position].is_used_whole)
-                has_changed = widths[value->position].is_used_whole = true;
+            if (!value || !width_of(value->type))
+                continue;
+            uint64_t added = demanded_of(user, i, uses[user->position]) &
+                             low_bits(width_of(value->type)) & ~uses[value->position].demanded;
+            uses[value->position].demanded |= added;
+            is_late |= added && value >= user;
         }
     }
-    return has_changed;
+    return is_late;
 }
 
-/* One forward pass, from each `zext` of a load or an argument. Returns whether anything changed. */
-static bool propagate_valid_bits(const struct llvm_function *ir, struct width *widths)
+/* What the function's arrays and numbers make of a `zext` of one of them. */
+static struct bit_use input_doubts(struct rebuild *rebuild, const struct machine_function *function)
+{
+    struct bit_use use = {.is_suspect = !rebuild->language->has_signatures,
+                          .is_large = !rebuild->language->widens_integers};
+    struct numba_signature signature = numba_read_signature(function->ir->name, rebuild->scratch);
+    FOR_EACH (type, &signature.types) {
+        bool is_narrow = type->kind != NUMBA_HANDLE && type->size < sizeof(int64_t);
+        use.is_suspect |= is_narrow && *type->dtype == 'i';
+        use.is_large |= is_narrow && *type->dtype == 'u' && type->size == WORD_SIZE;
+    }
+    return use;
+}
+
+static bool is_input(const struct llvm_value *value)
+{
+    return value && (value_is(value, "load") || value->opcode == LLVM_ARGUMENT);
+}
+
+/* The doubts that a value raises by itself. A negative constant loses its high word too. */
+static struct bit_use own_doubts(const struct llvm_value *value, struct bit_use inputs)
+{
+    const struct llvm_operand *last =
+        value->operand_count ? &value->operands[value->operand_count - 1] : NULL;
+    bool is_constant = last && last->kind == LLVM_NUMBER;
+    if (value_is(value, "zext"))
+        return is_input(operand_value(value, 0)) ? inputs : (struct bit_use){.is_suspect = true};
+    bool multiplies = value_is(value, "mul") || is_intrinsic(value, "mul.pair");
+    struct bit_use use = {
+        .is_suspect = value_is(value, "lshr"),
+        .is_large =
+            (multiplies && !(is_constant && last->bits + SMALL_FACTOR <= 2UL * SMALL_FACTOR)) ||
+            (value_is(value, "shl") && !(is_constant && last->bits <= 8))};
+    for (uint32_t i = 0; i < value->operand_count; i++) {
+        const struct llvm_operand *operand = &value->operands[i];
+        if (operand->kind == LLVM_NUMBER && operand->type.bits == 64) {
+            use.is_suspect |= operand->bits >> 31 == 1;
+            use.is_large |= operand->bits + (UINT64_C(1) << 31) > UINT32_MAX;
+        }
+        use.is_large |= operand->type.bits == 64 && is_input(operand_value(value, i));
+    }
+    return use;
+}
+
+/* One forward pass. Returns whether anything changed. */
+static bool spread_doubts(const struct llvm_function *ir, struct bit_use *uses,
+                          struct bit_use inputs)
 {
     bool has_changed = false;
     FOR_EACH_VALUE (value, ir) {
-        struct width *own = &widths[value->position];
-        for (uint32_t i = 0; !own->is_used_whole && i < value->operand_count; i++) {
+        struct bit_use *use = &uses[value->position];
+        if (use->operation == OTHER)
+            continue;
+        struct bit_use found = own_doubts(value, inputs);
+        for (uint32_t i = 0; use->operation != EXTENSION && i < value->operand_count; i++) {
             const struct llvm_value *operand = operand_value(value, i);
-            if (!operand)
-                continue;
-            bool is_input = value_is(operand, "load") || operand->opcode == LLVM_ARGUMENT;
-            uint16_t bits = value_is(value, "zext") && is_input ? operand->type.bits
-                            : keeps_low_bits(value) ? widths[operand->position].valid_bits
-                                                    : 0;
-            if (bits && (!own->valid_bits || bits < own->valid_bits)) {
-                own->valid_bits = bits;
-                has_changed = true;
-            }
+            found.is_suspect |= operand && uses[operand->position].is_suspect;
+            found.is_large |= operand && uses[operand->position].is_large;
         }
+        found.is_suspect &= use->demanded != UINT64_MAX;
+        has_changed |= found.is_suspect > use->is_suspect || found.is_large > use->is_large;
+        use->is_suspect |= found.is_suspect;
+        use->is_large |= found.is_large;
     }
     return has_changed;
 }
 
-static bool takes_narrow_numbers(struct rebuild *rebuild, const struct machine_function *function)
+const struct bit_use *find_bit_uses(struct rebuild *rebuild,
+                                    const struct machine_function *function,
+                                    const struct llvm_function *ir)
 {
-    struct numba_signature signature = numba_read_signature(function->ir->name, rebuild->scratch);
-    FOR_EACH (type, &signature.types)
-        if (type->kind != NUMBA_HANDLE && *type->dtype == 'i' && type->size < sizeof(int64_t))
-            return true;
-    return false;
+    struct bit_use *uses = NEW_ARRAY(rebuild, struct bit_use, ir->value_count);
+    if (!uses)
+        return NULL;
+    FOR_EACH_VALUE (value, ir)
+        uses[value->position].operation = operation_of(value);
+    while (find_demanded(ir, uses))
+        continue;
+    for (struct bit_use inputs = input_doubts(rebuild, function); spread_doubts(ir, uses, inputs);)
+        continue;
+    return uses;
 }
 
-static void narrow_variable(struct rebuild *rebuild, const struct machine_function *function,
-                            uint32_t node, uint16_t bits)
+enum validity validity_of(const struct rebuild *rebuild, const struct bit_use *uses,
+                          const struct llvm_operand *operand)
 {
-    FOR_EACH (version, &function->versions) {
-        struct variable *variable = (*version)->variable;
-        if (variable && (!variable->valid_bits || bits < variable->valid_bits) &&
-            is_early_variable(rebuild, node, *version))
-            variable->valid_bits = bits;
-    }
+    struct slice low = slice_of(operand, 0);
+    if (operand->kind != LLVM_VALUE || !width_of(operand->type))
+        return VALID_WHOLE;
+    const struct llvm_value *word = low.kind == SLICE_WORD ? low.value : NULL;
+    while (word && uses[word->position].operation == COPY_OF && operand_value(word, 0))
+        word = operand_value(word, 0);
+    uint32_t shift = word == low.value && word ? 8 * word_size(word->type) * low.number : 0;
+    uint64_t wanted =
+        low_bits(8 * word_size(operand->type)) & low_bits(word ? width_of(word->type) : 0);
+    if (word && uses[word->position].operation > COPY_OF && !value_is(word, "sext") && shift < 64 &&
+        (uses[word->position].demanded >> shift & wanted) != wanted)
+        return VALID_NOT;
+    const struct bit_use *use = &uses[operand->value->position];
+    if (width_of(operand->type) < 64 || !use->is_suspect)
+        return VALID_WHOLE;
+    return use->is_large || !rebuild->language->widens_integers ? VALID_NOT : VALID_AS_INT32;
 }
 
 void find_valid_bits(struct rebuild *rebuild, struct machine_function *function)
 {
-    bool has_values = false;
-    FOR_EACH (version, &function->versions)
-        has_values |= (*version)->variable && !(*version)->is_in_memory;
-    const struct llvm_function *ir =
-        rebuild->model->is_python && has_values && takes_narrow_numbers(rebuild, function)
-            ? early_function(rebuild, function)
-            : NULL;
-    struct width *widths = ir ? NEW_ARRAY(rebuild, struct width, ir->value_count) : NULL;
-    bool *is_done = widths ? NEW_ARRAY(rebuild, bool, rebuild->early.metadata.count + 1) : NULL;
-    if (!is_done)
-        return;
-    while (find_whole_uses(ir, widths))
-        continue;
-    while (propagate_valid_bits(ir, widths))
-        continue;
-    FOR_EACH_VALUE (call, ir) {
-        const struct llvm_value *value =
-            call->variable < rebuild->early.metadata.count ? operand_value(call, 0) : NULL;
-        if (value && widths[value->position].valid_bits && !is_done[call->variable]) {
-            is_done[call->variable] = true;
-            narrow_variable(rebuild, function, call->variable, widths[value->position].valid_bits);
-        }
-    }
+    const struct bit_use *uses =
+        function->has_records ? find_bit_uses(rebuild, function, function->ir) : NULL;
+    FOR_EACH_VALUE (call, function->ir)
+        if (uses && info_of(call)->record && !info_of(call)->halves)
+            info_of(call)->validity = validity_of(rebuild, uses, call->operands);
 }

@@ -32,6 +32,13 @@ struct part {
     struct slice slice;
 };
 
+/* Which bits of an integer the optimisers have left true. */
+enum validity {
+    VALID_WHOLE,
+    VALID_AS_INT32, /* the low word, which is most likely all that it needs */
+    VALID_NOT,
+};
+
 /* Each group of fields is written by the stage that is named above it. */
 struct value_info {
     /* code.h */
@@ -47,9 +54,15 @@ struct value_info {
     const struct version *assigned_to; /* the first whose dbg.value names this value */
     /* slots.h */
     struct version *slot; /* of which this value is the address */
+    /* records.h */
+    struct record *record;  /* for a dbg.value of one of the source's variables */
+    struct holder *holders; /* the variables that records give this value to */
     /* recovery.h */
     const struct part *halves; /* for a dbg.value that IGC made undef: the two that it lost */
-    /* loops.h */
+    enum validity validity;    /* of a dbg.value's operand */
+    /* points.h */
+    uint32_t point; /* may be NO_POINT */
+    bool is_anchor;
     bool is_moved; /* lanes may execute it without reaching its line */
     /* lines.h */
     bool is_artificial; /* it only zeroes or copies for Numba's own bookkeeping */

@@ -74,8 +74,8 @@ static int compare_names(const void *left, const void *right)
     return strcmp(a->model->name, b->model->name);
 }
 
-static struct variable *find_variable(const struct rebuild *rebuild, struct instance *instance,
-                                      const char *name)
+struct variable *find_variable(const struct rebuild *rebuild, struct instance *instance,
+                               const char *name)
 {
     struct variable key = {.instance = instance, .model = &(struct model_variable){.name = name}};
     struct variable **found = tfind(&key, &rebuild->variables_by_name, compare_names);
@@ -88,7 +88,7 @@ struct variable *variable_named(struct rebuild *rebuild, struct instance *instan
     struct variable *variable = find_variable(rebuild, instance, name);
     if (variable)
         return variable;
-    variable = COPY(rebuild->scratch, struct variable, .instance = instance);
+    variable = COPY(rebuild->scratch, struct variable, .instance = instance, .escape = NO_POINT);
     name = builder_text(rebuild->builder, name);
     if (!variable || !name ||
         !(variable->model = ARENA_NEW(&rebuild->model->arena, struct model_variable)))
@@ -100,72 +100,33 @@ struct variable *variable_named(struct rebuild *rebuild, struct instance *instan
     return variable;
 }
 
-uint32_t statement_line(const struct variable *variable, uint32_t line)
+struct instance *owner_of(struct instance *frame, const char *name)
 {
-    const struct python_statement *statement = statement_at(variable, line);
-    return statement ? statement->line : line;
-}
-
-size_t seek_assignment(const struct variable *variable, uint32_t line)
-{
-    return ARRAY_SEEK(&variable->assignments, line, line);
-}
-
-const struct python_assignment *assignment_at(const struct variable *variable, uint32_t line)
-{
-    line = statement_line(variable, line);
-    size_t at = seek_assignment(variable, line);
-    return at < variable->assignments.count && variable->assignments.items[at].line == line
-               ? &variable->assignments.items[at]
-               : NULL;
+    const struct source_function *around = frame->definition;
+    if (!source_is_nonlocal(around, name))
+        return frame;
+    while (around && !source_is_local(around, name))
+        around = around->parent;
+    while (frame && around && frame->definition != around)
+        frame = frame->parent;
+    return around ? frame : NULL;
 }
 
 static void add_source_variables(struct rebuild *rebuild, struct instance *instance)
 {
-    const struct python_function *definition = instance->definition;
-    FOR_EACH (name, &definition->parameters) {
-        struct variable *variable = variable_named(rebuild, instance, *name);
-        if (variable) {
-            variable->parameter = name - definition->parameters.items + 1;
-            variable->model->line = definition->statement->line;
-        }
-    }
+    const struct source_function *definition = instance->definition;
+    uint32_t parameters = 0;
     FOR_EACH (assignment, &definition->assignments) {
-        struct instance *owner = instance;
-        FOR_EACH (name, &definition->nonlocals)
-            if (strcmp(*name, assignment->name) == 0 && instance->ir_scope)
-                owner = instance->ir_scope;
-        struct variable *variable = variable_named(rebuild, owner, assignment->name);
-        if (!variable)
-            continue;
-        if (!variable->model->line)
-            variable->model->line = assignment->line;
-        struct python_assignment own = *assignment;
-        /* For its owner, a closure assigns a nonlocal name in the statement that calls it. */
-        if (owner != instance)
-            own = (struct python_assignment){
-                .name = own.name,
-                .statement = python_statement_at(owner->source, line_in(owner, instance, 1))};
-        if (!own.statement)
-            continue;
-        own.line = own.statement->line;
-        APPEND(rebuild, &variable->assignments, own);
+        enum assignment_kind kind = assignment->value.kind;
+        struct variable *variable = kind != ASSIGN_UNKNOWN && kind != ASSIGN_FUNCTION &&
+                                            source_is_local(definition, assignment->name)
+                                        ? variable_named(rebuild, instance, assignment->name)
+                                        : NULL;
+        if (variable && kind == ASSIGN_PARAMETER)
+            variable->parameter = ++parameters;
+        if (variable && !variable->model->line)
+            variable->model->line = variable->parameter ? definition->line : assignment->first_line;
     }
-}
-
-static bool is_literal_zero(const struct model_type *type)
-{
-    return type && type->name && strcmp(type->name, "Literal[int](0)") == 0;
-}
-
-/* An assignment of which only the line is known, because there is no Python source. */
-static void add_bare_assignment(struct rebuild *rebuild, struct variable *variable, uint32_t line,
-                                enum python_value_kind kind)
-{
-    const struct python_statement *bare =
-        COPY(rebuild->scratch, struct python_statement, .line = line, .last_line = line);
-    if (bare)
-        APPEND(rebuild, &variable->assignments, {variable->model->name, bare, line, .kind = kind});
 }
 
 static bool is_first_on_line(const struct variable *variable, const struct version *version)
@@ -176,66 +137,34 @@ static bool is_first_on_line(const struct variable *variable, const struct versi
     return true;
 }
 
-/* Tells Numba's phis from its assignments. Its SSA pass numbers the assignments first and the phis
- * after them, and may run again on a version: `x$1$2`. A phi is declared on the line of something
- * else, often of an earlier version. */
-static void classify_versions(struct rebuild *rebuild, struct variable *variable)
+/* Numba's SSA pass numbers the assignments first and the phis after them, and may run again on a
+ * version: `x$1$2`. A phi is most often declared on the line of an earlier version. */
+static void guess_phis(struct variable *variable)
 {
-    const struct instance *instance = variable->instance;
-    bool has_source = instance->definition;
-    size_t assigned = variable->assignments.count + (variable->parameter != 0);
-    FOR_EACH (each, &variable->versions) {
-        struct version *version = *each;
-        size_t on_line = seek_assignment(variable, statement_line(variable, version->line) + 1) -
-                         seek_assignment(variable, statement_line(variable, version->line));
-        /* The result of an inlined call is declared on the callee's `return`. */
-        bool is_own_line = has_source && python_function_at(instance->source, version->line) ==
-                                             instance->definition;
-        if (version->number && has_source)
-            version->is_phi |=
-                version->number >= assigned || (is_own_line && on_line == 0) ||
-                (is_own_line && on_line == 1 && !is_first_on_line(variable, version));
-        else if (version->number)
-            version->is_phi |= !is_first_on_line(variable, version);
-        if (!has_source && !version->is_phi)
-            add_bare_assignment(rebuild, variable, version->line,
-                                is_literal_zero(version->type) ? PYTHON_ZERO : PYTHON_COMPUTED);
-    }
+    FOR_EACH (version, &variable->versions)
+        (*version)->is_phi = (*version)->number && !is_first_on_line(variable, *version);
 }
 
-/* The IR records neither the line of a C assignment, nor that it has dropped one. */
-static void add_c_assignments(struct rebuild *rebuild, struct variable *variable)
+/* Its kind alone, without adding it to the model. */
+static const struct model_type *peek_type(const struct rebuild *rebuild, uint32_t node)
 {
-    const struct model_variable *model = variable->model;
-    const struct model_type *type = model_strip_type(variable->versions.items[0]->type);
-    const struct c_source *source = rebuild->sources->listing->header.is_unoptimised
-                                        ? NULL
-                                        : find_c_source(rebuild, model->file);
-    const struct c_assignment *found;
-    size_t count =
-        source && type ? c_find_assignments(source, model->name, model->line, &found) : 0;
-    for (size_t i = 0; i < count; i++)
-        if ((!found[i].is_indirect || type->kind != MODEL_TYPE_POINTER ||
-             found[i].line == model->line) &&
-            !assignment_at(variable, found[i].line))
-            add_bare_assignment(rebuild, variable, found[i].line, PYTHON_COMPUTED);
+    static const struct model_type pointer = {.kind = MODEL_TYPE_POINTER}, other;
+    return metadata_is(rebuild->module, node, "DIDerivedType") ? &pointer : &other;
 }
 
 static void group_version(struct rebuild *rebuild, struct version *version)
 {
     const struct llvm_module *module = rebuild->module;
+    const struct language *language = rebuild->language;
     const char *name = version->name,
-               *suffix = rebuild->model->is_python ? strchr(name, '$') : NULL;
-    if (version->instance->is_kept && strchr("$.", *name))
-        return;
-    if (rebuild->model->is_python && !version->instance->is_kept
-            ? is_temporary(name)
-            : text_starts_with(name, "__ocl_dbg_"))
+               *suffix = language->version_mark ? strchr(name, language->version_mark) : NULL;
+    uint32_t type = metadata_link(module, version->metadata, "type");
+    if (language->is_temporary(name, NULL) &&
+        (suffix == name || language->is_temporary(name, peek_type(rebuild, type))))
         return;
     /* IGC's UpdateGlobalVarDebugInfo repeats a program-scope variable as a local of each function,
      * with no location. */
-    if (!rebuild->model->is_python && version->line &&
-        version->line < version->instance->scope->line)
+    if (language->is_declared && version->line && version->line < version->instance->scope->line)
         return;
     version->suffix = "";
     if (suffix) {
@@ -243,17 +172,17 @@ static void group_version(struct rebuild *rebuild, struct version *version)
         version->number = strtoul(suffix + 1, NULL, 10);
         name = arena_strndup(rebuild->scratch, name, suffix - name);
     }
-    const struct python_function *definition = version->instance->definition;
+    const struct source_function *definition = version->instance->definition;
     /* A nonlocal name that a closure assigns may have the closure's prefix, though it is not its
      * variable. */
-    if (!name || (definition && !python_is_local(definition, name)))
+    if (!name || (definition && !language->is_declared && !source_is_local(definition, name)))
         return;
     struct variable *variable = version->variable =
         variable_named(rebuild, version->instance, name);
     if (!variable)
         return;
     APPEND(rebuild, &variable->versions, version);
-    version->type = type_of(rebuild, metadata_link(module, version->metadata, "type"));
+    version->type = type_of(rebuild, type);
     if (!variable->model->line)
         variable->model->line = version->line;
     if (!version->instance->ir_scope)
@@ -265,18 +194,13 @@ static void group_version(struct rebuild *rebuild, struct version *version)
 void group_versions(struct rebuild *rebuild, struct machine_function *function)
 {
     FOR_EACH (instance, &function->instances)
-        if ((*instance)->definition)
+        if ((*instance)->definition && !rebuild->language->is_declared)
             add_source_variables(rebuild, *instance);
     FOR_EACH (version, &function->versions)
         group_version(rebuild, *version);
-    FOR_EACH (variable, &function->variables) {
-        ARRAY_SORT_BY(&(*variable)->assignments, line);
-        if (rebuild->model->is_python)
-            classify_versions(rebuild, *variable);
-        else if ((*variable)->versions.count)
-            add_c_assignments(rebuild, *variable);
-        ARRAY_SORT_BY(&(*variable)->assignments, line);
-    }
+    FOR_EACH (variable, &function->variables)
+        if (!(*variable)->instance->definition)
+            guess_phis(*variable);
 }
 
 /* A name that Python gives to numbers of several types gets one that holds them all. */
@@ -330,12 +254,12 @@ static void keep_local_arrays(struct rebuild *rebuild, struct instance *root)
 static void add_free_variable(struct rebuild *rebuild, struct instance *closure, const char *name)
 {
     const struct variable *outer = NULL;
-    const struct python_function *around = closure->definition->parent;
+    const struct source_function *around = closure->definition->parent;
     for (struct instance *owner = closure->parent; owner && around && !outer;
          owner = owner->parent) {
         if (owner->definition != around)
             continue;
-        outer = python_is_local(around, name) ? find_variable(rebuild, owner, name) : NULL;
+        outer = source_is_local(around, name) ? find_variable(rebuild, owner, name) : NULL;
         around = around->parent;
     }
     struct variable *own =
@@ -368,7 +292,7 @@ void publish_variables(struct rebuild *rebuild, struct machine_function *functio
         if ((*instance)->ir_scope && (*instance)->definition && (*instance)->ranges.count)
             FOR_EACH (name, &(*instance)->definition->names)
                 add_free_variable(rebuild, *instance, *name);
-    if (!rebuild->model->is_python)
+    if (rebuild->language->is_declared)
         keep_local_arrays(rebuild, function->instances.items[0]);
     FOR_EACH (each, &function->instances) {
         struct instance *instance = *each;

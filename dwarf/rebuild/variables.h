@@ -4,6 +4,7 @@
 
 #include "dwarf/rebuild/addresses.h"
 #include "dwarf/rebuild/scopes.h"
+#include "dwarf/source/reaching.h"
 
 /* One DILocalVariable in one instance. Numba's SSA form has one for each assignment and each phi of
  * a variable: `acc`, `acc$1` and so on. Clang has one for the whole variable. */
@@ -18,6 +19,8 @@ struct version {
     const char *suffix; /* such as `$1$2`; may be empty */
     uint32_t number;    /* the first in that */
     bool is_phi;        /* it merges other versions, and stands for no assignment */
+    /* flow.h, points.h */
+    struct assignment *assignment; /* that it stands for; may be null */
     /* slots.h */
     bool is_in_memory;
     const struct model_variable *claimed; /* where IGC's DWARF says that it is, if that is safe */
@@ -27,28 +30,37 @@ struct version {
     bool is_recovered;
 };
 
+/* One of the source's assignments, in one instance. */
+struct assignment {
+    const struct source_assignment *source;
+    const struct instance *frame;  /* which is a closure's for a nonlocal name */
+    uint32_t point, first_point;   /* after which it holds; and where its statement starts */
+    const struct version *version; /* may be null */
+    const struct llvm_value *first_record; /* loops.h; may be null */
+    int64_t first_addend;                  /* the same, among its records that have one */
+    uint32_t iteration;                    /* points.h: in which it was last recorded */
+};
+
 /* A variable as the source has it, in one instance. */
 struct variable {
     struct model_variable *model;
     struct instance *instance;
     uint32_t parameter; /* counted from 1; 0 for a local */
     ARRAY(struct version *) versions;
-    ARRAY(struct python_assignment) assignments; /* by line; only lines without a Python source */
+    /* flow.h */
+    ARRAY(struct assignment) assignments; /* by point; none unless the graph has its function */
+    struct reaching reaching;             /* of those */
+    uint32_t escape; /* the point from which anything may assign it; else NO_POINT */
     /* arguments.h */
     const struct binding *argument; /* its value on entry; may be null */
     bool is_handle;                 /* such as `item`, which holds no data */
-    /* recovery.h */
-    uint16_t valid_bits; /* if not 0, only so many low bits of its computed values are right */
     /* updates.h */
     ARRAY(struct update) updates; /* ascending by position */
-    bool is_unrolled;             /* one assignment is in the IR several times */
-    bool *is_recorded;            /* by assignment: whether an update stands for it */
+    bool is_fully_recorded;       /* any binding of it stands for all that reaches it */
+    bool has_false_bits;
     /* bindings.h */
-    struct index_range window;      /* ranks: it is unassigned before them, and lost after */
-    ARRAY(struct span) spans;       /* ascending, for the blocks in that window */
+    ARRAY(struct span) spans;       /* ascending */
     ARRAY(struct index_range) code; /* it is bound only within; ascending and disjoint */
-    /* locations.h */
-    bool is_reassigned;
 };
 
 /* Reads:    the dbg.value and dbg.declare calls, and each subprogram's retainedNodes.
@@ -56,7 +68,8 @@ struct variable {
 void find_versions(struct rebuild *rebuild, struct machine_function *function);
 
 /* Reads:    the versions, and the parameters and assignments in the source.
- * Produces: the `variables` of the function and of each instance; each version's `is_phi`. */
+ * Produces: the `variables` of the function and of each instance; each version's `is_phi`, as
+ *           far as the IR alone tells. */
 void group_versions(struct rebuild *rebuild, struct machine_function *function);
 
 /* Reads:    the versions' types.
@@ -71,24 +84,17 @@ void publish_variables(struct rebuild *rebuild, struct machine_function *functio
 struct variable *variable_named(struct rebuild *rebuild, struct instance *instance,
                                 const char *name);
 
+/* May be null. */
+struct variable *find_variable(const struct rebuild *rebuild, struct instance *instance,
+                               const char *name);
+/* The frame whose variable an assignment in `frame` sets, which for a nonlocal name is one around
+ * it; may be null. */
+struct instance *owner_of(struct instance *frame, const char *name);
+
 /* The basic block at a position in the variable's function. */
 static inline const struct llvm_block *block_at(const struct variable *variable, uint32_t position)
 {
     return variable->instance->function->ir->values[position].block;
 }
-
-/* Null if that line has none, or if there is no Python source. */
-static inline const struct python_statement *statement_at(const struct variable *variable,
-                                                          uint32_t line)
-{
-    return python_statement_at(variable->instance->source, line);
-}
-
-/* The first line of the statement that is on a line. */
-uint32_t statement_line(const struct variable *variable, uint32_t line);
-/* The index of the first assignment on that line or a later one. */
-size_t seek_assignment(const struct variable *variable, uint32_t line);
-/* The first assignment in the statement that is on a line; may be null. */
-const struct python_assignment *assignment_at(const struct variable *variable, uint32_t line);
 
 #endif

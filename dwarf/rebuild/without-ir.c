@@ -111,7 +111,7 @@ static void add_arguments(struct reader *reader)
     struct rebuild *rebuild = reader->rebuild;
     struct arena *arena = &rebuild->model->arena;
     struct model_scope *scope = reader->root.scope;
-    const struct python_function *definition = reader->root.definition;
+    const struct source_function *definition = reader->root.definition;
     struct numba_signature signature = numba_read_signature(rebuild->model->name, rebuild->scratch);
     for (const struct model_variable *old = scope->variables; old; old = old->next)
         if (old->is_parameter)
@@ -133,7 +133,8 @@ static void add_arguments(struct reader *reader)
                                             .next = *link};
         bool is_assigned = false;
         for (size_t j = 0; definition && j < definition->assignments.count; j++)
-            is_assigned |= strcmp(definition->assignments.items[j].name, name) == 0;
+            is_assigned |= strcmp(definition->assignments.items[j].name, name) == 0 &&
+                           definition->assignments.items[j].value.kind != ASSIGN_PARAMETER;
         locate_argument(reader, variable, type);
         if (is_assigned || !variable->type)
             variable->location_count = 0;
@@ -161,10 +162,10 @@ static bool is_assigned_once(const struct reader *reader, const struct model_var
          other = other->next)
         if (strncmp(other->name, variable->name, length) == 0 && other->name[length] == '$')
             return false;
-    const struct python_function *definition = reader->root.definition;
+    const struct source_function *definition = reader->root.definition;
     for (size_t i = 0; definition && i < definition->assignments.count; i++)
         if (strcmp(definition->assignments.items[i].name, variable->name) == 0 &&
-            definition->assignments.items[i].kind != PYTHON_GLOBAL_ID)
+            definition->assignments.items[i].value.kind != ASSIGN_GLOBAL_ID)
             return false;
     return true;
 }
@@ -210,7 +211,8 @@ void rebuild_without_ir(struct rebuild *rebuild)
     struct reader reader = {.rebuild = rebuild,
                             .listing = rebuild->sources->listing,
                             .root.scope = rebuild->builder->functions.items[0].scope};
-    if (!rebuild->model->is_python || !reader.root.scope->file || !reader.root.scope->ranges)
+    if (!rebuild->language->has_signatures || !reader.root.scope->file ||
+        !reader.root.scope->ranges)
         return;
     attach_source(rebuild, &reader.root);
     for (struct model_variable *variable = reader.root.scope->variables; variable;

@@ -1,29 +1,28 @@
-#include "dwarf/source/python-tokens.h"
-
+/* Splits Python source into logical lines of tokens. */
 #include <ctype.h>
-#include <string.h>
 
 #include "base/text.h"
+#include "dwarf/source/tokens.h"
 
 enum {
     TAB_WIDTH = 8
 };
 
-static void begin_line(struct python_scanner *scanner)
+struct scanner {
+    const char *at;
+    struct arena *arena;
+    struct source *source;
+    struct tokens *tokens;
+};
+
+static void begin_line(struct scanner *scanner)
 {
     ARRAY_APPEND(scanner->arena, &scanner->source->lines,
                  {.text = scanner->at + strspn(scanner->at, " \t\f")});
 }
 
-void python_scan_start(struct python_scanner *scanner, const char *text)
-{
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    scanner->at = text + (text_starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0);
-    begin_line(scanner);
-}
-
 /* Steps over LF, CRLF or a lone CR. */
-static bool skip_line_break(struct python_scanner *scanner)
+static bool skip_line_break(struct scanner *scanner)
 {
     if (*scanner->at != '\n' && *scanner->at != '\r')
         return false;
@@ -32,7 +31,7 @@ static bool skip_line_break(struct python_scanner *scanner)
     return true;
 }
 
-static void skip_string(struct python_scanner *scanner)
+static void skip_string(struct scanner *scanner)
 {
     const char *open = scanner->at;
     size_t length = open[1] == *open && open[2] == *open ? 3 : 1;
@@ -47,43 +46,42 @@ static void skip_string(struct python_scanner *scanner)
     scanner->at += *scanner->at ? length : 0;
 }
 
-static bool is_name_part(char character)
-{
-    return isalnum((unsigned char)character) || character == '_' || (unsigned char)character > 127;
-}
-
-static enum python_token_kind skip_token(struct python_scanner *scanner)
+static enum token_kind skip_token(struct scanner *scanner)
 {
     const char *at = scanner->at;
-    if (*at == '"' || *at == '\'') {
+    size_t prefix = strspn(at, "rRbBfFuU");
+    if (prefix <= 2 && (at[prefix] == '"' || at[prefix] == '\'')) {
+        scanner->at += prefix;
         skip_string(scanner);
         return TOKEN_STRING;
     }
-    bool is_number = isdigit((unsigned char)at[*at == '.']);
-    if (is_number || is_name_part(*at)) {
-        while (is_name_part(*scanner->at) || (is_number && *scanner->at == '.'))
-            scanner->at++;
-        return is_number ? TOKEN_NUMBER : TOKEN_NAME;
+    if (isdigit((unsigned char)at[*at == '.'])) {
+        scanner->at = skip_number(at);
+        return TOKEN_NUMBER;
     }
-    size_t length = strchr("*/<>", *at) && at[1] == *at ? 2 : 1;
+    while (is_name_part(*scanner->at))
+        scanner->at++;
+    if (scanner->at > at)
+        return TOKEN_NAME;
+    size_t length = (strchr("*/<>", *at) && at[1] == *at) || text_starts_with(at, "->") ? 2 : 1;
     scanner->at += length + (at[length] == '=' && strchr("+-*/%&|^<>=!:@", *at));
     return TOKEN_OPERATOR;
 }
 
-static void read_indent(struct python_scanner *scanner)
+static uint32_t read_indent(struct scanner *scanner)
 {
-    scanner->indent = 0;
+    uint32_t indent = 0;
     for (; *scanner->at && strchr(" \t\f", *scanner->at); scanner->at++)
-        scanner->indent = *scanner->at == '\t'  ? (scanner->indent / TAB_WIDTH + 1) * TAB_WIDTH
-                          : *scanner->at == ' ' ? scanner->indent + 1
-                                                : 0;
+        indent = *scanner->at == '\t'  ? (indent / TAB_WIDTH + 1) * TAB_WIDTH
+                 : *scanner->at == ' ' ? indent + 1
+                                       : 0;
+    return indent;
 }
 
-bool python_scan_line(struct python_scanner *scanner)
+/* Reads up to the end of a logical line, or of a blank one. */
+static void scan_line(struct scanner *scanner)
 {
-    uint32_t depth = 0;
-    scanner->tokens.count = 0;
-    read_indent(scanner);
+    uint32_t depth = 0, indent = read_indent(scanner), last_line = 0;
     while (*(scanner->at += strspn(scanner->at, " \t\f")) && !scanner->arena->failed) {
         const char *start = scanner->at;
         if (*start == '#') {
@@ -92,27 +90,32 @@ bool python_scan_line(struct python_scanner *scanner)
             scanner->at++;
             skip_line_break(scanner);
         } else if (!skip_line_break(scanner)) {
-            struct python_token *token = ARRAY_PUSH(scanner->arena, &scanner->tokens);
-            depth -= depth && strchr(")]}", *start);
-            if (!token)
-                return false;
-            *token = (struct python_token){
-                .text = start, .line = scanner->source->lines.count, .depth = depth};
-            token->kind = skip_token(scanner);
-            token->length = scanner->at - start;
-            depth += strchr("([{", *start) != NULL;
-        } else if (scanner->tokens.count == 0) {
-            read_indent(scanner);
+            struct token token = {
+                .text = start, .line = scanner->source->lines.count, .column = indent};
+            token.kind = skip_token(scanner);
+            token.length = scanner->at - start;
+            ARRAY_APPEND(scanner->arena, scanner->tokens, token);
+            last_line = scanner->source->lines.count;
+            depth += (strchr("([{", *start) != NULL) - (depth && strchr(")]}", *start));
         } else if (depth == 0) {
             break;
         }
     }
-    struct python_token end = {.text = "", .line = scanner->source->lines.count - !!*scanner->at};
-    return ARRAY_APPEND(scanner->arena, &scanner->tokens, end) && --scanner->tokens.count;
+    if (last_line)
+        ARRAY_APPEND(scanner->arena, scanner->tokens, {.text = "", .line = last_line});
 }
 
-bool python_token_is(const struct python_token *token, const char *text)
+void python_tokenise(const char *text, struct arena *arena, struct source *source,
+                     struct tokens *tokens)
 {
-    return *token->text == *text && strncmp(token->text, text, token->length) == 0 &&
-           !text[token->length];
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    struct scanner scanner = {text, arena, source, tokens};
+    scanner.at += text_starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    begin_line(&scanner);
+    while (*scanner.at && !arena->failed)
+        scan_line(&scanner);
+    /* Two, so that a reader may look one past any. */
+    for (int i = 0; i < 2; i++)
+        ARRAY_APPEND(arena, tokens, {.text = "", .line = source->lines.count});
+    tokens_pair_brackets(tokens, arena);
 }

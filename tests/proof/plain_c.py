@@ -49,8 +49,9 @@ int main(void) {{ {calls} }}
 
 
 def step_through(source, names, binary, output):
-    flags = ["-g", "-O0", "-w", "-ftrivial-auto-var-init=pattern", "-fwrapv"]
-    command = ["gcc", *flags, "-x", "c", "-", "-o", binary, "-lm"]
+    flags = ["-g", "-O0", "-w", "-ftrivial-auto-var-init=pattern", "-fwrapv", "-ffp-contract=off"]
+    # The same front end as IGC's, so that both take the same lines for statements.
+    command = ["clang", *flags, "-x", "c", "-", "-o", binary, "-lm"]
     subprocess.run(command, input=program(source, names), text=True, check=True)
     script = Path(__file__).with_name("step_c.py")
     command = ["gdb", "-nx", "-batch", "-x", script, "-ex", f"python record({str(output)!r})"]
@@ -58,7 +59,7 @@ def step_through(source, names, binary, output):
 
 
 def record(source, names, folder):
-    key = hashlib.sha256(source.read_bytes()).hexdigest()[:12]
+    key = hashlib.sha256(source.read_bytes() + Path(__file__).read_bytes()).hexdigest()[:12]
     binary, output = Path(folder, f"plain-{key}"), Path(folder, f"plain-{key}.json")
     with open(binary.with_suffix(".lock"), "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

@@ -5,7 +5,7 @@ import json
 import gdb
 
 # What -ftrivial-auto-var-init=pattern leaves in a variable that has no value yet.
-PATTERN = 0xFE
+PATTERNS = ({0xAA}, {0xFF})
 
 
 def describe(value):
@@ -15,7 +15,7 @@ def describe(value):
         return [describe(value[i]) for i in range(kind.range()[1] + 1)]
     if kind.code == gdb.TYPE_CODE_STRUCT:
         return {field.name: describe(value[field]) for field in kind.fields()}
-    if set(bytes(gdb.selected_inferior().read_memory(value.address, kind.sizeof))) == {PATTERN}:
+    if set(bytes(gdb.selected_inferior().read_memory(value.address, kind.sizeof))) == PATTERNS[kind.code == gdb.TYPE_CODE_FLT]:
         return None
     if kind.code == gdb.TYPE_CODE_PTR:
         return {"*": describe(value.dereference())} if "const" in str(kind.target()) else {}

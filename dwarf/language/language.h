@@ -1,0 +1,42 @@
+/* What the rebuild must know of a source language and its compiler. Each has one file here. */
+#ifndef DWARF_LANGUAGE_LANGUAGE_H
+#define DWARF_LANGUAGE_LANGUAGE_H
+
+#include "dwarf/read/builder.h"
+#include "dwarf/source/source.h"
+
+struct language {
+    /* Whether a compilation unit is in it. `producer` may be null. */
+    bool (*recognises)(uint64_t dwarf_language, const char *producer);
+
+    /* Its source. */
+    void (*read_source)(const char *text, struct arena *arena, struct source *source);
+    bool (*is_library_file)(const char *path); /* null if it has no library in source form */
+    /* The dump has a copy of what was compiled, and the IR declares each variable. The source then
+     * only helps with optimised code. Otherwise it names the variables, and may have changed. */
+    bool is_declared;
+
+    /* Its variables. */
+    /* Whether the compiler made up a variable of the IR. `type` may be null. */
+    bool (*is_temporary)(const char *name, const struct model_type *type);
+    /* If not 0, each assignment and each phi has a variable of its own in the IR, whose name goes
+     * on with this character and a number. Otherwise a variable in memory has one stack slot. */
+    char version_mark;
+    bool has_fillers;     /* zeros are stored to a variable while it has no value */
+    bool widens_integers; /* narrow integers are computed with in 64 bits */
+    void (*correct_types)(struct builder *builder); /* may be null */
+
+    /* Its code. */
+    bool has_columns;      /* which tell apart what is on one line */
+    bool inlines_closures; /* before it makes LLVM IR, under Numba's names */
+    bool has_signatures;   /* Numba's: a function's mangled name has its parameters' types */
+
+    const char *removed_reason; /* for a variable of which the code has nothing */
+};
+
+extern const struct language numba_language, opencl_c_language;
+
+/* Never null: what no other recognises is taken to be like OpenCL C. */
+const struct language *language_of(uint64_t dwarf_language, const char *producer);
+
+#endif
