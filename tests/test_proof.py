@@ -37,7 +37,8 @@ def test_values_are_true(device, level, igc, share):
     assert ours["shown"] > 4000
     assert 100 * ours["located"] >= share * ours["variables"]
     assert ours["scopes"] == ours["functions"] > 0
-    assert ours["other stops"] < ours["stops"] / 2
+    assert ours["other stops"] <= 0.025 * ours["all stops"]
+    assert not ours.get("miscompiled")
     assert ours["right"] >= theirs["right"]
     # This shows that the checker can fail.
     assert theirs["wrong"] > 0

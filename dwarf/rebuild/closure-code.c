@@ -69,31 +69,81 @@ static bool is_ambiguous(const struct instance *closure, uint32_t line)
            source_function_at(ir_scope->source, line) == ir_scope->definition;
 }
 
-static struct instance *choose_call(const struct llvm_value *value, struct instance *closure,
-                                    bool is_only, struct instance *recent)
+static struct instance *choose_call(const struct llvm_value *value, uint32_t line,
+                                    struct instance *closure, bool is_only, struct instance *recent)
 {
     const struct value_info *info = info_of(value);
     struct instance *own = call_touched(value),
                     *bound = info->assigned_to ? info->assigned_to->instance : NULL;
-    if (is_call_of(own = enclosing_call(own ? own : bound, info->line), closure))
+    if (is_call_of(own = enclosing_call(own ? own : bound, line), closure))
         return own;
-    if (is_ambiguous(closure, info->line))
+    if (is_ambiguous(closure, line))
         return NULL;
     if (is_only)
         return closure;
     /* On the `def` line the arguments are being passed, before any variable of this call is
      * assigned: `recent` is then still the previous call. */
-    if (info->line >= closure->body_line &&
-        is_call_of(recent = enclosing_call(recent, info->line), closure))
+    if (line >= closure->body_line && is_call_of(recent = enclosing_call(recent, line), closure))
         return recent;
     for (uint32_t i = 1; i < LOOK_AHEAD && value->position + i < info->function->ir->value_count;
          i++)
-        if (is_call_of(own = enclosing_call(call_touched(value + i), info->line), closure))
+        if (is_call_of(own = enclosing_call(call_touched(value + i), line), closure))
             return own;
     return is_call_of(recent, closure) ? recent : NULL;
 }
 
-static struct instance *place_block(const struct machine_function *function,
+/* With no variable to tell, the first call from the last line that `ir_scope` was seen on. */
+static struct instance *guess_call(const struct llvm_value *value, const struct instance *closure)
+{
+    const struct instance *ir_scope = closure->ir_scope;
+    uint32_t line = 0;
+    for (int i = 0; !line && i < LOOK_AHEAD && value->position; i++) {
+        line = value_line_in(ir_scope, --value);
+        line = source_function_at(ir_scope->source, line) == ir_scope->definition ? line : 0;
+    }
+    FOR_EACH (call, &ir_scope->closures)
+        if (line && is_call_of(*call, closure) && line_in(ir_scope, *call, 1) >= line)
+            return *call;
+    return NULL;
+}
+
+/* The call, itself or around it, that LLVM inlined into a function with closures; may be null. */
+static struct instance *inlined_callee(struct instance *instance)
+{
+    while (instance && instance->parent && !instance->parent->closures.count)
+        instance = instance->parent;
+    return instance && instance->parent && !instance->ir_scope ? instance : NULL;
+}
+
+/* The IR has one instance of what LLVM inlines into a closure, however often that is called. The
+ * first call takes it. Each other gets a copy, and none then has values. */
+static struct instance *copy_for(struct rebuild *rebuild, struct instance *instance,
+                                 struct instance *callee, struct instance *call)
+{
+    callee->closure_call = callee->closure_call ? callee->closure_call : call;
+    if (callee->closure_call == call)
+        return instance;
+    for (struct instance *copy = instance->next_copy; copy; copy = copy->next_copy)
+        if (copy->closure_call == call)
+            return copy;
+    struct instance *parent =
+        instance == callee ? call : copy_for(rebuild, instance->parent, callee, call);
+    struct model_scope scope = *instance->scope;
+    scope.children = scope.next = NULL;
+    struct instance *copy = add_instance(rebuild, instance->function, parent, scope);
+    if (copy == parent)
+        return parent;
+    copy->source = instance->source;
+    copy->definition = instance->definition;
+    copy->closure_call = call;
+    copy->next_copy = instance->next_copy;
+    instance->next_copy = copy;
+    instance->is_shared = copy->is_shared = true;
+    return copy;
+}
+
+static struct instance *place_block(struct rebuild *rebuild,
+                                    const struct machine_function *function,
                                     const struct llvm_block *block, struct instance *recent)
 {
     struct instance *closure = NULL;
@@ -102,16 +152,27 @@ static struct instance *place_block(const struct machine_function *function,
     bool is_only = false;
     FOR_EACH_IN_BLOCK (value, function->ir, block) {
         struct value_info *info = info_of(value);
-        recent = call_touched(value) ? call_touched(value) : recent;
-        if (!info->line || !info->instance->closures.count)
+        if (call_touched(value))
+            (recent = call_touched(value))->is_guessed = false;
+        if (!info->line)
             continue;
-        if (info->line != last_line || info->instance != last_scope)
-            closure = closure_with(last_scope = info->instance, last_line = info->line, &is_only);
-        struct instance *call = closure ? choose_call(value, closure, is_only, recent) : NULL;
-        if (call) {
+        struct instance *callee =
+            info->instance->closures.count ? NULL : inlined_callee(info->instance);
+        const struct instance *ir_scope = callee ? callee->parent : info->instance;
+        uint32_t line = callee ? callee->scope->call_line : info->line;
+        if (line != last_line || ir_scope != last_scope)
+            closure = closure_with(last_scope = ir_scope, last_line = line, &is_only);
+        struct instance *call = closure ? choose_call(value, line, closure, is_only, recent) : NULL;
+        if (closure && !call && ir_scope->definition && !is_ambiguous(closure, line))
+            info->is_guessed = (call = guess_call(value, closure)) != NULL;
+        else if (call && call == recent)
+            info->is_guessed = call->is_guessed;
+        if (call)
+            call->is_guessed = info->is_guessed;
+        if (call && callee)
+            info->instance = copy_for(rebuild, info->instance, callee, recent = call);
+        else if (call)
             recent = info->instance = call;
-            call->has_values = true;
-        }
     }
     return recent;
 }
@@ -131,26 +192,6 @@ static void move_instance(struct instance *instance, struct instance *parent)
     instance->parent = parent;
 }
 
-/* What LLVM inlines into a closure, the IR has as called from `ir_scope`. If several calls of the
- * closure have code, they share that instance. */
-static void adopt_callee(struct instance *callee)
-{
-    bool is_only;
-    const struct instance *ir_scope = callee->parent;
-    struct instance *closure = closure_with(ir_scope, callee->scope->call_line, &is_only),
-                    *caller = NULL;
-    if (!closure || is_ambiguous(closure, callee->scope->call_line))
-        return;
-    size_t count = 0;
-    FOR_EACH (call, &ir_scope->closures)
-        if (is_call_of(*call, closure) && (is_only || (*call)->has_values) && count++ == 0)
-            caller = *call;
-    if (count == 1)
-        move_instance(callee, caller);
-    else
-        callee->is_shared = true;
-}
-
 void place_closures(struct rebuild *rebuild, struct machine_function *function)
 {
     struct instance **recent = NEW_ARRAY(rebuild, struct instance *, function->ir->block_count);
@@ -162,9 +203,9 @@ void place_closures(struct rebuild *rebuild, struct machine_function *function)
             if ((*from)->rank < (*block)->rank && (!latest || (*from)->rank > latest->rank))
                 latest = *from;
         recent[(*block)->number] =
-            place_block(function, *block, latest ? recent[latest->number] : NULL);
+            place_block(rebuild, function, *block, latest ? recent[latest->number] : NULL);
     }
     FOR_EACH (instance, &function->instances)
-        if ((*instance)->parent && !(*instance)->ir_scope)
-            adopt_callee(*instance);
+        if ((*instance)->closure_call && (*instance)->parent->closures.count)
+            move_instance(*instance, (*instance)->closure_call);
 }

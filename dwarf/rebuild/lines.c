@@ -182,7 +182,8 @@ static void mark_start(struct instruction *instruction, const struct instruction
                   function_of(last->instance) != function_of(instruction->instance);
     instruction->starts_line =
         !instruction->is_not_stmt && (is_new || last->is_not_stmt || instruction->is_loop_header);
-    if (instruction->point != NO_POINT || !has_source(instruction->function))
+    if (instruction->point != NO_POINT || !has_source(instruction->function) ||
+        instruction->instance->parent)
         return;
     struct line_entries entries = entries_of(instruction->instance, instruction->line);
     instruction->point = entries.count ? entries.items->point : NO_POINT;

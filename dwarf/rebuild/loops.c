@@ -74,6 +74,9 @@ static void note_points(const struct machine_function *function, const struct ll
     const struct value_info *last = NULL;
     FOR_EACH_IN_BLOCK (value, function->ir, block) {
         const struct value_info *info = info_of(value);
+        if (info->record && info->record->assignment && !info->record->may_be_filler)
+            widen_range(&loop->points, info->record->assignment->point,
+                        info->record->assignment->point + 1);
         bool is_test = value->position + 1 == block->end && block->successors.count > 1;
         if (!info->line || value->variable != LLVM_NONE || value->opcode == LLVM_PHI ||
             (!is_test && last && last->line == info->line && last->instance == info->instance))
@@ -88,8 +91,8 @@ static void note_points(const struct machine_function *function, const struct ll
     }
 }
 
-/* A loop is the innermost of the source that has all its branches. One that is all on a line of a
- * body belongs to something that the line calls. */
+/* A loop is the innermost of the source that has all its branches. One that is all on one line,
+ * and assigns no variable, belongs to something that the line calls. */
 static void find_source(const struct machine_function *function, struct loop *loop)
 {
     struct index_range own = loop->branches;
@@ -99,7 +102,7 @@ static void find_source(const struct machine_function *function, struct loop *lo
     }
     const struct flow_loop *source =
         own.begin < own.end ? flow_common_loop(&function->graph, own.begin, own.end - 1) : NULL;
-    if (source && (loop->points.begin + 1 < loop->points.end || own.begin == source->latch))
+    if (source && loop->points.begin + 1 < loop->points.end)
         loop->source = source;
 }
 

@@ -34,7 +34,7 @@ static bool is_anchor(const struct llvm_value *value)
     if (info->record)
         return info->record->assignment && !info->record->may_be_filler;
     /* Stores to private memory include Numba's fillers and copies. */
-    return info->line &&
+    return info->line && !info->is_guessed &&
            (is_test(value) || (value->opcode == LLVM_STORE && value->operand_count == 2 &&
                                value->operands[1].type.space != 0));
 }
@@ -221,8 +221,11 @@ static void place_value(struct placer *placer, const struct llvm_value *value,
             pass_statement(placer, value);
     }
     if (value->opcode == LLVM_STORE && placer->rebuild->language->version_mark &&
-        !is_zero(value->operands))
-        pair_version(slot_at(operand_value(value, 1)), value);
+        !is_zero(value->operands)) {
+        struct version *version = slot_at(operand_value(value, 1));
+        pair_version(version, slice_of(value->operands, 0).value);
+        pair_version(version, value);
+    }
 }
 
 static void join_paths(struct placer *placer, const struct llvm_block *block)
@@ -273,7 +276,8 @@ static void place_block(struct placer *placer, const struct llvm_block *block)
         if (info->record) {
             place_record(placer, value);
             last = info->is_anchor ? NULL : last;
-        } else if (info->line && value->variable == LLVM_NONE && value->opcode != LLVM_PHI) {
+        } else if (info->line && !info->is_guessed && value->variable == LLVM_NONE &&
+                   value->opcode != LLVM_PHI) {
             place_value(placer, value, last);
             last = info;
         }

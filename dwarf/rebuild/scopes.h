@@ -25,8 +25,11 @@ struct instance {
 
     struct instance *ir_scope; /* set only in a closure: the function that the IR takes it for */
     uint32_t first_line, body_line, last_line; /* of a closure; `body_line` may be 0 */
-    bool has_values;                           /* some IR value is known to be this closure's */
-    ARRAY(struct instance *) closures;         /* of which this is the `ir_scope` */
+    bool is_guessed;                           /* like the last value that was given to it */
+    /* For what LLVM inlined into a closure: the call of that closure that it belongs to, and a copy
+     * for each other such call. */
+    struct instance *closure_call, *next_copy;
+    ARRAY(struct instance *) closures; /* of which this is the `ir_scope` */
 
     /* kept.h */
     bool is_kept;

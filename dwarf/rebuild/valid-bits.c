@@ -7,7 +7,7 @@
 #include "dwarf/rebuild/recovery.h"
 
 enum {
-    SMALL_FACTOR = 256
+    SMALL_SHIFT = 8
 };
 
 enum operation {
@@ -55,10 +55,12 @@ static enum operation operation_of(const struct llvm_value *value)
                  {"sext", EXTENSION},       {"trunc", COPY_OF},        {"bitcast", COPY_OF},
                  {"freeze", COPY_OF},       {"extractvalue", COPY_OF}, {"extractelement", COPY_OF},
                  {"insertelement", COPY_OF}};
-    for (size_t i = 0; width_of(value->type) && i < COUNT_OF(known); i++)
+    if (!width_of(value->type) || !value->operand_count)
+        return OTHER;
+    for (size_t i = 0; i < COUNT_OF(known); i++)
         if (value_is(value, known[i].word))
             return known[i].operation;
-    return width_of(value->type) && is_pair(value) ? CARRYING : OTHER;
+    return is_pair(value) ? CARRYING : OTHER;
 }
 
 static uint64_t demanded_by_copy(const struct llvm_value *user, uint32_t operand, uint64_t demanded)
@@ -147,20 +149,43 @@ static bool is_input(const struct llvm_value *value)
     return value && (value_is(value, "load") || value->opcode == LLVM_ARGUMENT);
 }
 
+static bool is_small(const struct llvm_operand *operand, uint32_t limit)
+{
+    return operand->kind == LLVM_NUMBER && (uint32_t)operand->bits + limit <= 2 * limit;
+}
+
+/* Whether an operation may well take a number of 32 bits past them. */
+static bool enlarges(const struct llvm_value *value)
+{
+    if (value_is(value, "shl"))
+        return !is_small(&value->operands[value->operand_count - 1], SMALL_SHIFT);
+    return (value_is(value, "mul") || is_intrinsic(value, "mul.pair")) &&
+           !is_small(&value->operands[value->operand_count / 2], 1 << SMALL_SHIFT);
+}
+
+/* What the value extends with zeros, which IGC's Emu64Ops spells as a high word of 0; may be null.
+ */
+static const struct llvm_value *zero_extended(const struct llvm_value *value)
+{
+    if (value_is(value, "zext"))
+        return operand_value(value, 0);
+    if (value_is(value, "insertelement") && value->operand_count == 3 &&
+        is_zero(value->operands + 1))
+        return operand_value(operand_value(value, 0), 1);
+    for (uint32_t i = 0; value->opcode == LLVM_CALL && i + 1 < value->operand_count; i += 2)
+        if (operand_value(value, i) && is_zero(value->operands + i + 1))
+            return operand_value(value, i);
+    return NULL;
+}
+
 /* The doubts that a value raises by itself. A negative constant loses its high word too. */
 static struct bit_use own_doubts(const struct llvm_value *value, struct bit_use inputs)
 {
-    const struct llvm_operand *last =
-        value->operand_count ? &value->operands[value->operand_count - 1] : NULL;
-    bool is_constant = last && last->kind == LLVM_NUMBER;
-    if (value_is(value, "zext"))
-        return is_input(operand_value(value, 0)) ? inputs : (struct bit_use){.is_suspect = true};
-    bool multiplies = value_is(value, "mul") || is_intrinsic(value, "mul.pair");
-    struct bit_use use = {
-        .is_suspect = value_is(value, "lshr"),
-        .is_large =
-            (multiplies && !(is_constant && last->bits + SMALL_FACTOR <= 2UL * SMALL_FACTOR)) ||
-            (value_is(value, "shl") && !(is_constant && last->bits <= 8))};
+    const struct llvm_value *narrow = zero_extended(value);
+    struct bit_use use = is_input(narrow)
+                             ? inputs
+                             : (struct bit_use){.is_suspect = narrow || value_is(value, "lshr")};
+    use.is_large |= enlarges(value);
     for (uint32_t i = 0; i < value->operand_count; i++) {
         const struct llvm_operand *operand = &value->operands[i];
         if (operand->kind == LLVM_NUMBER && operand->type.bits == 64) {

@@ -49,6 +49,7 @@ struct value_info {
     /* scopes.h */
     struct instance *instance; /* null without a DILocation */
     uint32_t line;
+    bool is_guessed; /* which call of its closure it belongs to */
     /* variables.h */
     struct version *version;           /* that this dbg.value or dbg.declare describes */
     const struct version *assigned_to; /* the first whose dbg.value names this value */

@@ -159,8 +159,7 @@ static void group_version(struct rebuild *rebuild, struct version *version)
     const char *name = version->name,
                *suffix = language->version_mark ? strchr(name, language->version_mark) : NULL;
     uint32_t type = metadata_link(module, version->metadata, "type");
-    if (language->is_temporary(name, NULL) &&
-        (suffix == name || language->is_temporary(name, peek_type(rebuild, type))))
+    if (language->is_temporary(name, peek_type(rebuild, type)))
         return;
     /* IGC's UpdateGlobalVarDebugInfo repeats a program-scope variable as a local of each function,
      * with no location. */
