@@ -355,8 +355,7 @@ static const char *reason_for(const struct locator *locator)
     if (variable->instance->is_shared)
         return "its function is inlined several times on one line, and the calls are mixed";
     if (locator->failure == NEVER_CURRENT && !variable->assignments.count)
-        return "it is assigned several times, and without the source it is not known which value "
-               "is current";
+        return "it is assigned several times, and only the source tells which value is current";
     if (locator->failure == NEVER_CURRENT)
         return "the optimiser moved the code, so that no line is reached while the value is its "
                "own";

@@ -22,6 +22,7 @@ enum operation {
 struct bit_use {
     uint64_t demanded;
     enum operation operation;
+    bool is_used;
     bool is_suspect; /* its high word may be false */
     bool is_large;   /* it may well not fit in its low word */
 };
@@ -119,6 +120,8 @@ static bool find_demanded(const struct llvm_function *ir, struct bit_use *uses)
     for (const struct llvm_value *user = ir->values + ir->value_count; user-- > ir->values;) {
         for (uint32_t i = 0; user->variable == LLVM_NONE && i < user->operand_count; i++) {
             const struct llvm_value *value = operand_value(user, i);
+            if (value)
+                uses[value->position].is_used = true;
             if (!value || !width_of(value->type))
                 continue;
             uint64_t added = demanded_of(user, i, uses[user->position]) &
@@ -240,6 +243,9 @@ enum validity validity_of(const struct rebuild *rebuild, const struct bit_use *u
                           const struct llvm_operand *operand)
 {
     struct slice low = slice_of(operand, 0);
+    /* Once no caller uses a function's result, IPSCCP lets it return anything. */
+    if (low.value && low.value->opcode == LLVM_CALL && !uses[low.value->position].is_used)
+        return VALID_NOT;
     if (operand->kind != LLVM_VALUE || !width_of(operand->type))
         return VALID_WHOLE;
     const struct llvm_value *word = low.kind == SLICE_WORD ? low.value : NULL;
