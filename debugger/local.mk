@@ -22,6 +22,7 @@ libdebugger_a_SOURCES = \
 	debugger/core/expression/numpy-module.c \
 	debugger/core/expression/object.c debugger/core/expression/object.h \
 	debugger/core/expression/operator.c debugger/core/expression/operator.h \
+	debugger/core/expression/outline.c debugger/core/expression/outline.h \
 	debugger/core/expression/print.c debugger/core/expression/print.h \
 	debugger/core/expression/print-array.c \
 	debugger/core/expression/query.c debugger/core/expression/query.h \
@@ -42,6 +43,13 @@ libdebugger_a_SOURCES = \
 	debugger/core/inferior.c debugger/core/inferior.h \
 	debugger/core/launched.c debugger/core/launched.h \
 	debugger/core/scheduler.c debugger/core/scheduler.h \
+	debugger/core/source-level/hit-rule.c debugger/core/source-level/hit-rule.h \
+	debugger/core/source-level/line-step.c debugger/core/source-level/line-step.h \
+	debugger/core/source-level/log-message.c debugger/core/source-level/log-message.h \
+	debugger/core/source-level/move.c debugger/core/source-level/move.h \
+	debugger/core/source-level/places.c debugger/core/source-level/places.h \
+	debugger/core/source-level/triggers.c debugger/core/source-level/triggers.h \
+	debugger/core/source-level/watched.c debugger/core/source-level/watched.h \
 	debugger/core/stepping.c debugger/core/stepping.h \
 	debugger/core/stops.c debugger/core/stops.h \
 	debugger/core/storage.c debugger/core/storage.h \
@@ -115,9 +123,12 @@ tests_unit_bytecode_LDADD = libgdbstub.a libbase.a $(CMOCKA_LIBS)
 DEBUGGER_RIG = tests/unit/debugger-rig.c tests/unit/debugger-rig.h $(EMULATOR_RIG)
 DEBUGGER_TEST_LIBS = libdebugger.a libchecks.a libruntime.a libprotocol.a $(EMULATOR_LIBS) \
 	$(MODEL_LIBS) $(CMOCKA_LIBS)
-check_PROGRAMS += tests/unit/debugger-motion tests/unit/debugger-values
+check_PROGRAMS += tests/unit/debugger-motion tests/unit/debugger-source-level \
+	tests/unit/debugger-values
 tests_unit_debugger_motion_SOURCES = tests/unit/debugger-motion.c $(DEBUGGER_RIG)
 tests_unit_debugger_motion_LDADD = $(DEBUGGER_TEST_LIBS)
+tests_unit_debugger_source_level_SOURCES = tests/unit/debugger-source-level.c $(DEBUGGER_RIG)
+tests_unit_debugger_source_level_LDADD = $(DEBUGGER_TEST_LIBS)
 tests_unit_debugger_values_SOURCES = tests/unit/debugger-values.c $(DEBUGGER_RIG)
 tests_unit_debugger_values_LDADD = $(DEBUGGER_TEST_LIBS)
 

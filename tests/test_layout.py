@@ -49,6 +49,8 @@ USES = {
     | CORE
     | {"dwarf/language", "debugger/remote"}
     | {"jit-reader/prompt"},
+    "debugger/core/source-level": MODEL | MACHINE | CORE | {"dwarf/language"},
+    "debugger/dap": MODEL | MACHINE | CORE | {"dwarf/language", "debugger/core/source-level"},
     "debugger/oneapi": DWARF | MACHINE | CORE | {"debugger/remote"},
     "cli/script": set(),
 }

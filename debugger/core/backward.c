@@ -35,7 +35,7 @@ static bool ends_step(struct search *search)
     if (!execution_lane_is_active(search->execution, lane))
         return false;
     if (search->motion->step.kind != STEP_LINE)
-        return true;
+        return step_may_end(&search->motion->step, search->execution, lane);
     struct source_position before = search->previous;
     struct source_position now = stepping_position(search->execution, lane);
     if (now.frame.line == 0 || (now.is_not_stmt && now.depth == before.depth))

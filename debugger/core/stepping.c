@@ -39,7 +39,7 @@ bool step_is_over(const struct step *step, const struct execution *execution, st
         !step_has_left_range(step, execution, execution_lane_offset(execution, lane, NULL)))
         return false;
     if (step->kind == STEP_INSTRUCTION)
-        return true;
+        return step_may_end(step, execution, lane);
     struct source_position now = stepping_position(execution, lane);
     /* GDB must see a call begin or end, since `next` and `finish` depend on it. */
     if (now.is_not_stmt && now.depth == start->depth && now.frame.scope == start->frame.scope)

@@ -30,7 +30,17 @@ struct step {
     enum step_kind kind;
     /* Addresses at which it does not end. The range may be empty. */
     uint64_t begin, end;
+    /* If set, a STEP_INSTRUCTION ends only at one for which this is true. It is shown each that the
+     * lane takes part in. */
+    bool (*ends)(void *context, const struct execution *execution, struct lane lane);
+    void *context;
 };
+
+static inline bool step_may_end(const struct step *step, const struct execution *execution,
+                                struct lane lane)
+{
+    return !step->ends || step->ends(step->context, execution, lane);
+}
 
 /* Whether the address of that offset in the running kernel is outside the step's range. */
 bool step_has_left_range(const struct step *step, const struct execution *execution,

@@ -2,6 +2,27 @@
 
 #include <inttypes.h>
 
+bool work_item_parse(const struct launch *launch, const char *text, uint64_t id[3],
+                     struct error *error)
+{
+    const char *separators = " ,()";
+    unsigned count = 0;
+    for (text += strspn(text, separators); count < 3 && *text >= '0' && *text <= '9'; count++) {
+        char *end;
+        id[count] = strtoull(text, &end, 10);
+        text = end + strspn(end, separators);
+    }
+    if (*text || count != launch->dimensions)
+        return error_set(error, "A work item of this launch is named by %u number%s.",
+                         launch->dimensions, launch->dimensions > 1 ? "s" : "");
+    for (unsigned i = 0; i < count; i++)
+        if (id[i] - launch->global_offset[i] >= launch->global_size[i])
+            return error_set(
+                error, "No such work item: ids in dimension %u go from %" PRIu64 " to %" PRIu64 ".",
+                i, launch->global_offset[i], launch->global_offset[i] + launch->global_size[i] - 1);
+    return true;
+}
+
 static void locate(const struct launch *launch, const uint64_t id[3], struct goal *goal)
 {
     uint64_t index = 0, group_id[3] = {0}, size[3];

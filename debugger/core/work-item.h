@@ -13,6 +13,10 @@ enum work_item_reach {
     WORK_ITEM_FORGOTTEN,
 };
 
+/* Reads the global id of one of the launch's. "3 4", "3, 4" and "(3, 4)" are all the same. */
+bool work_item_parse(const struct launch *launch, const char *text, uint64_t id[3],
+                     struct error *error);
+
 /* Fills `goal` for the work item with that id, which must be one of the launch's. */
 enum work_item_reach work_item_find(const struct debugger *debugger, struct lane here,
                                     const uint64_t global_id[3], struct goal *goal);

@@ -20,33 +20,6 @@ static void describe_selected(struct answer *answer)
     answer_print(answer, "%s\n", buffer_text(&text));
 }
 
-/* "3 4", "3, 4" and "(3, 4)" are all the same. */
-static bool parse_id(struct answer *answer, const struct launch *launch, uint64_t id[3])
-{
-    const char *separators = " ,()", *text = answer_join_words(answer, 0);
-    unsigned count = 0;
-    for (text += strspn(text, separators); count < 3 && *text >= '0' && *text <= '9'; count++) {
-        char *end;
-        id[count] = strtoull(text, &end, 10);
-        text = end + strspn(end, separators);
-    }
-    if (*text || count != launch->dimensions) {
-        answer_print(answer, "A work item of this launch is named by %u number%s.\n",
-                     launch->dimensions, launch->dimensions > 1 ? "s" : "");
-        return false;
-    }
-    for (unsigned i = 0; i < count; i++) {
-        if (id[i] - launch->global_offset[i] >= launch->global_size[i]) {
-            answer_print(
-                answer,
-                "No such work item: ids in dimension %u go from %" PRIu64 " to %" PRIu64 ".\n", i,
-                launch->global_offset[i], launch->global_offset[i] + launch->global_size[i] - 1);
-            return false;
-        }
-    }
-    return true;
-}
-
 /* The level of its innermost frame that is the user's; 0 if it has none. */
 static unsigned user_level(const struct execution *execution, struct lane lane)
 {
@@ -94,8 +67,11 @@ void item_command_go(struct answer *answer)
             describe_selected(answer);
         return;
     }
-    if (!parse_id(answer, execution->launch, id))
+    struct error error;
+    if (!work_item_parse(execution->launch, answer_join_words(answer, 0), id, &error)) {
+        answer_print(answer, "%s\n", error.message);
         return;
+    }
     struct lane here =
         answer->view.is_work_item ? answer->view.lane : answer->session->debugger->stopped_lane;
     switch (work_item_find(answer->session->debugger, here, id, &process->goal)) {

@@ -42,7 +42,7 @@ static struct request parse_request(const char *text)
  * it would only ask for another step, or would stop for want of a line. */
 static struct motion plan_motion(const struct session *session, const struct request *request)
 {
-    struct motion motion = {.step = {STEP_NONE, request->range_begin, request->range_end},
+    struct motion motion = {.step = {STEP_NONE, request->range_begin, .end = request->range_end},
                             .prefers_stopped_lane = session->process.was_stepping};
     uint32_t followed = request->steps || !request->resumes_others ? request->thread
                         : session->command != COMMAND_CONTINUE     ? session->command_thread

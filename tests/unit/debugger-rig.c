@@ -23,7 +23,7 @@ static const char code[] = "shl (16|M0) r10.0<1>:d r0.1<0;1,0>:d 5:w\n"
                            "add (16|M0) r11.0<1>:d r12.0<1;1,0>:d -1:w\n"
                            "ret (16|M0) r127.0\n";
 
-static const struct model_file file = {"/src/k.py", "k.py", 1};
+static struct model_file file = {"/src/k.py", "k.py", 1};
 #define LINE(index, number)                                                                        \
     {                                                                                              \
         .offset = AT(index), .file = &file, .line = (number)                                       \
@@ -70,7 +70,9 @@ static const struct model model = {.code_size = AT(15),
                                    .functions = (struct model_scope *[]){&kernel_scope, &next},
                                    .function_count = 2,
                                    .lines = lines,
-                                   .line_count = COUNT_OF(lines)};
+                                   .line_count = COUNT_OF(lines),
+                                   .files = (struct model_file *[]){&file},
+                                   .file_count = 1};
 
 struct debugger debugger;
 int32_t rig_out[RIG_ITEMS];

@@ -80,6 +80,12 @@ void expression_limit_effort(struct expression *expression, int64_t effort)
     expression->effort = effort;
 }
 
+void expression_prefer_python(struct expression *expression)
+{
+    if (expression->trees[GRAMMAR_PYTHON])
+        expression->trees[GRAMMAR_C] = NULL;
+}
+
 bool expression_is_c(const struct expression *expression)
 {
     return expression->trees[GRAMMAR_C];

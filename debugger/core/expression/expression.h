@@ -24,6 +24,8 @@ struct expression *expression_parse(const char *text, struct error *error);
 void expression_destroy(struct expression *expression);
 /* Lowers EXPRESSION_EFFORT_LIMIT for its evaluations. */
 void expression_limit_effort(struct expression *expression, int64_t effort);
+/* If the text is Python, it has that meaning from now on, also with MEANING_C_FIRST. */
+void expression_prefer_python(struct expression *expression);
 
 /* Whether the text is also an expression of GDB's C grammar, with no calls. */
 bool expression_is_c(const struct expression *expression);
@@ -76,8 +78,11 @@ bool expression_error_is_left_to_gdb(const struct error *error);
 bool object_print(const struct object *object, unsigned indent, struct buffer *text,
                   struct error *error);
 
-/* Appends a line `name = VALUE` for each parameter and local in scope, in the order of the source;
- * `name = <why not>` for one that has no value. */
+ARRAY_STRUCT(frame_variables, const struct model_variable *);
+
+/* The parameters and locals in scope, in the order of the source. */
+struct frame_variables frame_locals(const struct frame *frame, struct arena *arena);
+/* Appends a line `name = VALUE` for each; `name = <why not>` for one that has no value. */
 void frame_print_locals(const struct frame *frame, struct buffer *text);
 
 /* As Python's bool(). */

@@ -137,19 +137,28 @@ static int compare_locals(const void *left, const void *right)
     return COMPARE(a->position, b->position);
 }
 
+struct frame_variables frame_locals(const struct frame *frame, struct arena *arena)
+{
+    struct locals locals = {0};
+    struct frame_variables variables = {0};
+    if (frame->source.scope)
+        collect_locals(frame, frame->source.scope, arena, &locals);
+    ARRAY_SORT(&locals, compare_locals);
+    FOR_EACH (local, &locals)
+        ARRAY_APPEND(arena, &variables, local->variable);
+    return variables;
+}
+
 void frame_print_locals(const struct frame *frame, struct buffer *text)
 {
     SCOPED(arena) arena = {0};
-    struct locals locals = {0};
+    struct frame_variables locals = frame_locals(frame, &arena);
     struct error error;
-    if (frame->source.scope)
-        collect_locals(frame, frame->source.scope, &arena, &locals);
-    ARRAY_SORT(&locals, compare_locals);
     FOR_EACH (local, &locals) {
         struct evaluation evaluation = begin(frame, &arena, &error);
-        const char *name = local->variable->name;
+        const char *name = (*local)->name;
         buffer_printf(text, "%s = ", name);
-        print_object_or_reason(&evaluation, stored_variable(&evaluation, local->variable),
+        print_object_or_reason(&evaluation, stored_variable(&evaluation, *local),
                                (unsigned)(strlen(name) + strlen(" = ")), text);
         buffer_puts(text, "\n");
     }

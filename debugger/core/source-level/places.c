@@ -1,0 +1,119 @@
+#include "debugger/core/source-level/places.h"
+
+ARRAY_STRUCT(rows, const struct model_line *);
+
+/* The rows at which a statement of the file begins: those that dwarf/write/line-writer.c writes
+ * with is_stmt. */
+static struct rows find_statements(const struct model *model, const struct model_file *file,
+                                   struct arena *arena)
+{
+    struct rows statements = {0};
+    const struct model_line *last = NULL;
+    for (size_t i = 0; i < model->line_count; i++) {
+        const struct model_line *row = &model->lines[i];
+        const struct model_scope *function = model_function_at(model, row->offset);
+        if (!function || row->line == 0) {
+            last = NULL;
+            continue;
+        }
+        if (last && row->file == last->file && row->line == last->line && !row->is_event &&
+            row->offset != function->ranges[0].begin && row->offset != function->prologue_end &&
+            (row->is_not_stmt || !last->is_not_stmt))
+            continue;
+        last = row;
+        if (row->file == file && !row->is_not_stmt)
+            ARRAY_APPEND(arena, &statements, row);
+    }
+    return statements;
+}
+
+static bool declares_something(const struct model_scope *scope)
+{
+    for (const struct model_variable *next = scope->variables; next; next = next->next)
+        if (next->type && next->type->size)
+            return true;
+    return false;
+}
+
+/* GDB drops a lexical block that declares nothing. */
+static const struct model_scope *block_at(const struct model *model, uint32_t offset)
+{
+    const struct model_scope *scope = model_scope_at(model, offset);
+    while (scope->kind == MODEL_SCOPE_BLOCK && !declares_something(scope))
+        scope = scope->parent;
+    return scope;
+}
+
+static bool is_within_function(const struct model *model, const struct model_line *next,
+                               uint32_t line)
+{
+    for (const struct model_scope *scope = model_scope_at(model, next->offset); scope;
+         scope = scope->parent)
+        if (scope->kind != MODEL_SCOPE_BLOCK)
+            return scope->file == next->file && scope->line <= line;
+    return false;
+}
+
+/* The first line from `line` on that has a statement; 0 if none will do. */
+static uint32_t choose_line(const struct model *model, const struct rows *statements, uint32_t line)
+{
+    const struct model_line *best = NULL;
+    FOR_EACH (row, statements)
+        if ((*row)->line >= line && (!best || (*row)->line < best->line))
+            best = *row;
+    return best && (best->line == line || is_within_function(model, best, line)) ? best->line : 0;
+}
+
+ARRAY_STRUCT(scopes, const struct model_scope *);
+
+static bool add_once(struct scopes *scopes, const struct model_scope *scope, struct arena *arena)
+{
+    FOR_EACH (known, scopes)
+        if (*known == scope)
+            return false;
+    return ARRAY_APPEND(arena, scopes, scope);
+}
+
+static uint32_t after_prologue(const struct model *model, uint32_t offset)
+{
+    uint32_t end = model_function_at(model, offset)->prologue_end;
+    return offset < end ? end : offset;
+}
+
+/* A line has one place in each block, its first. Each further event of Python's tracer on the line
+ * is given a block of its own for that reason. */
+void places_of_line(const struct model *model, const struct model_file *file, uint32_t line,
+                    struct arena *arena, struct places *places)
+{
+    struct rows statements = find_statements(model, file, arena);
+    uint32_t chosen = choose_line(model, &statements, line);
+    struct scopes with_place = {0}, with_event = {0};
+    FOR_EACH (row, &statements) {
+        uint32_t offset = (*row)->offset;
+        if ((*row)->line != chosen)
+            continue;
+        bool is_further_event =
+            (*row)->is_event && !add_once(&with_event, model_scope_at(model, offset), arena);
+        if (is_further_event || add_once(&with_place, block_at(model, offset), arena))
+            ARRAY_APPEND(arena, places, after_prologue(model, offset));
+    }
+}
+
+static void add_named(const struct model *model, const struct model_scope *scope, const char *name,
+                      struct arena *arena, struct places *places)
+{
+    if (scope->range_count && scope->name && strcmp(scope->name, name) == 0)
+        ARRAY_APPEND(arena, places,
+                     scope->kind == MODEL_SCOPE_FUNCTION
+                         ? after_prologue(model, scope->ranges[0].begin)
+                         : scope->ranges[0].begin);
+    for (const struct model_scope *child = scope->children; child; child = child->next)
+        add_named(model, child, name, arena, places);
+}
+
+void places_of_function(const struct model *model, const char *name, struct arena *arena,
+                        struct places *places)
+{
+    for (size_t i = 0; i < model->function_count; i++)
+        add_named(model, model->functions[i], name, arena, places);
+}
