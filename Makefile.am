@@ -38,6 +38,7 @@ include emulator/local.mk
 include runtime/local.mk
 include driver/local.mk
 include debugger/local.mk
+include debugger/dap/local.mk
 include driver/python/local.mk
 dist_bin_SCRIPTS = scripts/igcdbg-get-igc-2
 endif

@@ -27,6 +27,7 @@ int command_repair(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_gdb(int argc, char **argv);
+int command_dap(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_test(int argc, char **argv);
 

@@ -30,11 +30,12 @@ igcdbg_SOURCES += \
 	cli/script/update.c \
 	cli/test.c \
 	cli/gdb-input.c \
+	cli/dap.c \
 	cli/gdb.c cli/gdb.h cli/gdb-arguments.c cli/gdb-dump.c \
 	jit-reader/gdb-traits.c \
 	cli/replay.c cli/replay.h \
 	cli/run.c
-igcdbg_LDADD += libgdbstub.a libdebugger.a libcapture.a libchecks.a libruntime.a \
+igcdbg_LDADD += libdap.a libgdbstub.a libdebugger.a libcapture.a libchecks.a libruntime.a \
 	libprotocol.a $(EMULATOR_LIBS) $(CACHE_LIBS)
 endif
 

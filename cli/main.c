@@ -29,6 +29,7 @@ static const struct command {
     {"diff", "compare two builds, by kernel and by source line", command_diff},
     {"export", "print kernels' source and assembly as JSON Lines", command_export},
     {"gdb", "debug a program's kernels in GDB, on the emulated GPU", WITH_EMULATOR(command_gdb)},
+    {"dap", "debug them in an editor, as its debug adapter", WITH_EMULATOR(command_dap)},
     {"run", "run a program on the emulated GPU", WITH_EMULATOR(command_run)},
     {"test", "run scripted breakpoint tests", WITH_EMULATOR(command_test)},
 };

@@ -22,6 +22,8 @@ struct server_options {
     const char *working_folder;
     /* The file for its standard input and outputs, or NULL for ours. */
     const char *terminal;
+    /* Or three descriptors for them, above those of the standard streams; or NULL. */
+    const int *streams;
     /* Changes to the environment that the user asked for: "NAME=value" sets and "NAME" unsets.
      * It ends with NULL, or is NULL. */
     char *const *environment;

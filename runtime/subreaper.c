@@ -32,11 +32,16 @@ static int give_up(const struct job *job, const struct error *error)
     return 127;
 }
 
+static bool use_streams(const int *streams)
+{
+    return dup2(streams[0], STDIN_FILENO) >= 0 && dup2(streams[1], STDOUT_FILENO) >= 0 &&
+           dup2(streams[2], STDERR_FILENO) >= 0;
+}
+
 static bool use_terminal(const char *path)
 {
     int terminal = open(path, O_RDWR | O_APPEND | O_NOCTTY | O_CLOEXEC);
-    return terminal >= 0 && dup2(terminal, STDIN_FILENO) >= 0 &&
-           dup2(terminal, STDOUT_FILENO) >= 0 && dup2(terminal, STDERR_FILENO) >= 0;
+    return terminal >= 0 && use_streams((int[]){terminal, terminal, terminal});
 }
 
 static int become_program(void *context)
@@ -53,6 +58,8 @@ static int become_program(void *context)
         error_errno(&error, "cannot enter %s", options->working_folder);
     } else if (options->terminal && !use_terminal(options->terminal)) {
         error_errno(&error, "cannot open the terminal %s", options->terminal);
+    } else if (options->streams && !use_streams(options->streams)) {
+        error_errno(&error, "cannot set the program's streams");
     } else if (environment_prepare(options, job->session_folder, job->arguments[0], &error)) {
         sigprocmask(SIG_SETMASK, &job->signal_mask, NULL);
         child_exec(job->arguments[0], job->arguments, &error);

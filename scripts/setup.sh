@@ -11,7 +11,7 @@ BUILD_PACKAGES=(
 CHECK_PACKAGES=(
     "${BUILD_PACKAGES[@]}"
     libcmocka-dev python3-pytest python3-pytest-xdist python3-pexpect clinfo llvm libigc-tools
-    pocl-opencl-icd libegl1 python3-pyelftools spirv-tools
+    pocl-opencl-icd libegl1 python3-pyelftools spirv-tools python3-jsonschema
     groff-base clang lld libclang-rt-dev clang-format clang-tidy shellcheck
 )
 

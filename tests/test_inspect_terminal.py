@@ -64,6 +64,7 @@ def complete(*words):
 
 def test_completion():
     assert complete("sc") == ["scopes"]
+    assert complete("da") == ["dap"]
     assert complete("scopes", "--f") == ["--frames"]
     assert complete("run", "--device", "d") == ["dg2"]
     assert complete("vars", compile_dump() / "dump", "--kernel", "") == ["top", "caller"]

@@ -23,6 +23,12 @@ fuzz_compare_SOURCES = tests/fuzz/compare.c tests/fuzz/fuzz.h
 fuzz_compare_LDADD = $(FUZZ_LIBS)
 fuzz_compare_LDFLAGS = -fsanitize=fuzzer
 
+FUZZ_TARGETS += fuzz-dap
+fuzz_dap_SOURCES = tests/fuzz/dap.c tests/fuzz/fuzz.h debugger/dap/launch-arguments.c \
+	debugger/dap/request.c debugger/dap/wire.c
+fuzz_dap_LDADD = libbase.a $(JANSSON_LIBS)
+fuzz_dap_LDFLAGS = -fsanitize=fuzzer
+
 fuzz_dbg_SOURCES = tests/fuzz/dbg.c tests/fuzz/fuzz.c tests/fuzz/fuzz.h
 fuzz_dbg_LDADD = $(FUZZ_LIBS)
 fuzz_dbg_LDFLAGS = -fsanitize=fuzzer

@@ -1,0 +1,50 @@
+"""Measures a step in an editor: the request, and all that VS Code then asks to redraw its views.
+
+Usage: bench/editor.py, with IGCDBG_TEST_BUILD if the build is not in build/
+"""
+
+import statistics
+import sys
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
+
+from dap_client import Editor  # noqa: E402
+from tools import NUMBA_PYTHON, OPENCL_PYTHON, SAMPLES  # noqa: E402
+
+REPEATS = 50
+# A sample, and a line that calls a function or is in a loop.
+CASES = [
+    ("opencl_sum.py", OPENCL_PYTHON, 16),
+    ("sum.py", NUMBA_PYTHON, 14),
+    ("two_levels.py", NUMBA_PYTHON, 16),
+    ("loop_branch.py", NUMBA_PYTHON, 13),
+]
+
+
+def time_step(editor: Editor, command: str) -> float:
+    start = time.perf_counter()
+    editor.go(command)
+    editor.thread_names()
+    editor.children(editor.scope())
+    return (time.perf_counter() - start) * 1000
+
+
+def main() -> None:
+    print("Milliseconds, median and worst")
+    for name, python, line in CASES:
+        with Editor(validates=False) as editor:
+            editor.break_at(SAMPLES / name, line)
+            editor.start(SAMPLES / name, python=python)
+            times: dict[str, list[float]] = {"next": [], "stepBack": []}
+            for _ in range(REPEATS):
+                for command, own in times.items():
+                    own.append(time_step(editor, command))
+            assert editor.frames[0]["line"] == line
+        figures = (f"{c} {statistics.median(t):.1f} {max(t):.1f}" for c, t in times.items())
+        print(f"{name:16}", *figures, sep="   ")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,137 @@
+/* The requests that begin and end a session. */
+#include <unistd.h>
+
+#include "debugger/dap/launch-arguments.h"
+#include "debugger/dap/requests.h"
+
+static const char *const capabilities[] = {
+    "supportsClipboardContext",
+    "supportsConditionalBreakpoints",
+    "supportsConfigurationDoneRequest",
+    "supportsDataBreakpoints",
+    "supportsDelayedStackTraceLoading",
+    "supportsDisassembleRequest",
+    "supportsEvaluateForHovers",
+    "supportsExceptionInfoRequest",
+    "supportsFunctionBreakpoints",
+    "supportsHitConditionalBreakpoints",
+    "supportsInstructionBreakpoints",
+    "supportsLoadedSourcesRequest",
+    "supportsLogPoints",
+    "supportsSetExpression",
+    "supportsSetVariable",
+    "supportsStepBack",
+    "supportsSteppingGranularity",
+    "supportsTerminateRequest",
+};
+
+static bool is_denied(struct request *request, const char *key)
+{
+    return !request_flag(request, request->arguments, key) &&
+           json_is_false(json_object_get(request->arguments, key));
+}
+
+json_t *setup_initialize(struct session *session, struct request *request)
+{
+    if (session->is_initialized)
+        return request_fail(request, "'initialize' may come only once");
+    if (strcmp(request_text(request, request->arguments, "pathFormat", "path"), "path") != 0)
+        return request_fail(request, "'pathFormat' must be \"path\"");
+    session->editor.lines_start_at_0 = is_denied(request, "linesStartAt1");
+    session->editor.columns_start_at_0 = is_denied(request, "columnsStartAt1");
+    if (request->has_failed)
+        return NULL;
+    session->is_initialized = true;
+    editor_event(&session->editor, "initialized", NULL);
+    json_t *body = json_object();
+    for (size_t i = 0; i < COUNT_OF(capabilities); i++)
+        json_object_set_new(body, capabilities[i], json_true());
+    return body;
+}
+
+/* The program is started at once, so that a failure is that of its request, but none of its
+ * launches is served before the breakpoints are set. */
+static void run_when_ready(struct session *session)
+{
+    if (session->phase == PHASE_SETTING_UP && session->is_configured && session->inferior.server)
+        run_begin(session, (struct move){0});
+}
+
+static const char *path_in(const char *folder, const char *path, struct arena *arena)
+{
+    const char *joined = folder && *path != '/' ? arena_printf(arena, "%s/%s", folder, path) : NULL;
+    return joined ? joined : path;
+}
+
+static bool start(struct session *session, struct launch_arguments *launch, struct arena *arena,
+                  struct error *error)
+{
+    const struct dap_options *options = session->options;
+    struct dap_capture capture = {.arguments = launch->words.items};
+    if (launch->replay &&
+        !options->open_capture(options->context, path_in(launch->folder, launch->replay, arena),
+                               &launch->device, &capture, error))
+        return false;
+    /* Python would say so too, but only once the session has begun. */
+    if (launch->python && launch->program &&
+        access(path_in(launch->folder, launch->program, arena), F_OK) != 0)
+        return error_errno(error, "cannot open %s", launch->program);
+    session->sources.captured = capture.sources;
+    session->triggers.sources_have_moved = launch->replay;
+    session->stops_on_entry = launch->stops_on_entry && !launch->only_runs;
+    session->only_runs = launch->only_runs;
+    session->inferior.history_limit = launch->only_runs ? 0 : HISTORY_DEFAULT_LIMIT;
+    const struct server_options server = {
+        .device = launch->device,
+        .device_library = options->device_library,
+        .under_debugger = true,
+        .full_debug_info = !launch->is_optimized && !launch->only_runs,
+        .working_folder = launch->folder,
+        .streams = session->output.streams,
+        .environment = launch->environment.items,
+    };
+    return inferior_start(&session->inferior, &server, capture.arguments, error);
+}
+
+json_t *setup_launch(struct session *session, struct request *request)
+{
+    struct launch_arguments launch;
+    struct error error;
+    request->tells_user = true;
+    if (session->inferior.server || session->phase != PHASE_SETTING_UP)
+        return request_fail(request, "a session has only one launch");
+    if (!launch_arguments_read(request, &launch))
+        return NULL;
+    if (!start(session, &launch, &request->arena, &error))
+        return request_fail_with(request, &error);
+    const char *name = launch.replay ? launch.replay : launch.program;
+    editor_event(&session->editor, "process",
+                 json_pack("{ss si sb ss}", "name", name ? name : launch.python, "systemProcessId",
+                           server_program_pid(session->inferior.server), "isLocalProcess", true,
+                           "startMethod", "launch"));
+    run_when_ready(session);
+    return NULL;
+}
+
+json_t *setup_finish(struct session *session, struct request *request)
+{
+    (void)request;
+    session->is_configured = true;
+    run_when_ready(session);
+    return NULL;
+}
+
+json_t *setup_terminate(struct session *session, struct request *request)
+{
+    (void)request;
+    session->wants_end = true;
+    return NULL;
+}
+
+/* The program has no GPU without us, so it cannot be left running. */
+json_t *setup_disconnect(struct session *session, struct request *request)
+{
+    (void)request;
+    session->editor.has_left = true;
+    return NULL;
+}

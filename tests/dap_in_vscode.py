@@ -1,0 +1,112 @@
+"""Debugs samples/sum.py in a real VS Code: sets a breakpoint, presses F5, steps, opens an array.
+
+Usage: /usr/bin/python3 tests/dap_in_vscode.py CODE-SERVER SCREENSHOT.png
+It needs conda-forge's code-server, and Debian's chromium-driver and python3-selenium.
+"""
+
+import json
+import os
+import re
+import secrets
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from selenium import webdriver
+from selenium.common.exceptions import StaleElementReferenceException
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
+from tools import BUILD, IGCDBG, NUMBA_PYTHON, SAMPLES
+
+PASSWORD = secrets.token_hex()
+SETTINGS = {
+    "igcdbg.path": str(IGCDBG),
+    "workbench.startupEditor": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "chat.disableAIFeatures": True,
+    "editor.minimap.enabled": False,
+    "extensions.autoCheckUpdates": False,
+    "extensions.ignoreRecommendations": True,
+    "json.schemaDownload.enable": False,
+    "git.enabled": False,
+}
+
+
+@contextmanager
+def editor(code_server, folder):
+    """Gives its address, on loopback."""
+    (folder / "data/User").mkdir(parents=True)
+    (folder / "data/User/settings.json").write_text(json.dumps(SETTINGS))
+    command = [code_server, "--user-data-dir", folder / "data", "--config", folder / "config.yaml"]
+    env = {**os.environ, "PASSWORD": PASSWORD, "EXTENSIONS_GALLERY": "{}"}
+    env["PATH"] = f"{Path(code_server).parent}:{env['PATH']}"
+    subprocess.run(["make", "-s", "-C", BUILD, "igcdbg.vsix"], check=True)
+    subprocess.run([*command, "--install-extension", BUILD / "igcdbg.vsix"], env=env, check=True)
+    command += ["--bind-addr", "127.0.0.1:0", "--disable-workspace-trust", "--disable-telemetry"]
+    command += ["--disable-update-check", folder / "samples"]
+    with subprocess.Popen(
+        command, env=env, stdout=subprocess.PIPE, text=True, start_new_session=True
+    ) as server:
+        try:
+            yield next(m[0] for line in server.stdout if (m := re.search(r"http://\S+", line)))
+        finally:
+            os.killpg(server.pid, signal.SIGTERM)
+
+
+def open_browser():
+    options = webdriver.ChromeOptions()
+    words = ["headless=new", "window-size=1100,760", "disable-gpu", "disable-dev-shm-usage"]
+    words += ["no-proxy-server", "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    for word in words + ["no-sandbox"] * (os.getuid() == 0):
+        options.add_argument(f"--{word}")
+    return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+
+
+def debug(browser):
+    def find(selector, pattern=""):
+        def look(_):
+            found = browser.find_elements(By.CSS_SELECTOR, selector)
+            return next((e for e in found if e.is_displayed() and re.search(pattern, e.text)), None)
+
+        print("waiting for", selector, pattern, flush=True)
+        return WebDriverWait(browser, 180, 1, [StaleElementReferenceException]).until(look)
+
+    def press(*keys):
+        ActionChains(browser).send_keys(*keys).perform()
+
+    find("input[type=password]").send_keys(PASSWORD, Keys.ENTER)
+    find(".explorer-item", "sum.py").click()
+    find(".view-line", r"i = item").click()
+    press(Keys.F9)
+    find(".codicon-debug-breakpoint")
+    press(Keys.F5)
+    find(".debug-call-stack .stack-frame", r"(?s)data_parallel_sum.*14:1")
+    press(Keys.F10)
+    find(".debug-call-stack .stack-frame", r"(?s)data_parallel_sum.*15:1")
+    find(".debug-variables .monaco-list-row", r"^a\s*[=:]\s*\[0\., 1\., ").click()
+    find(".debug-variables .monaco-list-row", r"^\[2\]\s*[=:]\s*2\.0")
+
+
+def main(code_server, screenshot):
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
+        samples = Path(name, "samples")
+        samples.mkdir()
+        shutil.copy(SAMPLES / "sum.py", samples)
+        (samples / ".venv").symlink_to(NUMBA_PYTHON.parent.parent)
+        with editor(code_server, Path(name)) as address, open_browser() as browser:
+            try:
+                browser.get(address)
+                debug(browser)
+            finally:
+                browser.save_screenshot(screenshot)
+    print("ok")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
