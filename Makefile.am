@@ -33,6 +33,7 @@ include igc-dump/local.mk
 include dwarf/local.mk
 include inspect/local.mk
 include jit-reader/local.mk
+include debugger/core/expression/local.mk
 if EMULATOR
 include emulator/local.mk
 include runtime/local.mk

@@ -1,42 +1,11 @@
 noinst_LIBRARIES += libdebugger.a libgdbstub.a
-libdebugger_a_SOURCES = \
-	debugger/core/array-layout.c debugger/core/array-layout.h \
+libdebugger_a_SOURCES = $(EXPRESSION_SOURCES) \
 	debugger/core/backward.c \
 	debugger/core/breakpoints.c debugger/core/breakpoints.h \
 	debugger/core/debugger.c debugger/core/debugger.h \
 	debugger/core/execution.c debugger/core/execution.h \
-	debugger/core/expression/arithmetic.c debugger/core/expression/arithmetic.h \
-	debugger/core/expression/assign.c debugger/core/expression/assign.h \
-	debugger/core/expression/builtins.c \
-	debugger/core/expression/c-check.c debugger/core/expression/c-check.h \
-	debugger/core/expression/condition.c debugger/core/expression/condition.h \
-	debugger/core/expression/dtype.c debugger/core/expression/dtype.h \
-	debugger/core/expression/evaluate.c debugger/core/expression/evaluate.h \
-	debugger/core/expression/expression.c debugger/core/expression/expression.h \
-	debugger/core/expression/function.c debugger/core/expression/function.h \
-	debugger/core/expression/math-module.c \
-	debugger/core/expression/names.c debugger/core/expression/names.h \
-	debugger/core/expression/ndarray.c debugger/core/expression/ndarray.h \
-	debugger/core/expression/number.c debugger/core/expression/number.h \
-	debugger/core/expression/number-text.c debugger/core/expression/number-text.h \
-	debugger/core/expression/numpy-module.c \
-	debugger/core/expression/object.c debugger/core/expression/object.h \
-	debugger/core/expression/operator.c debugger/core/expression/operator.h \
 	debugger/core/expression/outline.c debugger/core/expression/outline.h \
-	debugger/core/expression/print.c debugger/core/expression/print.h \
-	debugger/core/expression/print-array.c \
-	debugger/core/expression/query.c debugger/core/expression/query.h \
-	debugger/core/expression/reduce.c debugger/core/expression/reduce.h \
-	debugger/core/expression/result.c \
-	debugger/core/expression/stored.c debugger/core/expression/stored.h \
-	debugger/core/expression/subscript.c debugger/core/expression/subscript.h \
-	debugger/core/expression/syntax.c debugger/core/expression/syntax.h \
-	debugger/core/expression/term.h \
-	debugger/core/expression/term-compile.c \
-	debugger/core/expression/term-run.c \
-	debugger/core/expression/token.c debugger/core/expression/token.h \
 	debugger/core/expression/track.c \
-	debugger/core/expression/ufunc.c debugger/core/expression/ufunc.h \
 	debugger/core/forward.c \
 	debugger/core/frame.c debugger/core/frame.h \
 	debugger/core/history.c debugger/core/history.h \
@@ -54,8 +23,6 @@ libdebugger_a_SOURCES = \
 	debugger/core/stops.c debugger/core/stops.h \
 	debugger/core/storage.c debugger/core/storage.h \
 	debugger/core/tracking.c debugger/core/tracking.h \
-	debugger/core/value-lanes.c debugger/core/value-lanes.h \
-	debugger/core/value.c debugger/core/value.h \
 	debugger/core/watchpoints.c debugger/core/watchpoints.h \
 	debugger/core/work-item.c debugger/core/work-item.h
 
@@ -133,8 +100,10 @@ tests_unit_debugger_values_SOURCES = tests/unit/debugger-values.c $(DEBUGGER_RIG
 tests_unit_debugger_values_LDADD = $(DEBUGGER_TEST_LIBS)
 
 # Expressions with no emulator beneath them. The linker takes no more from the library than it lacks.
-EXPRESSION_WORLD = tests/unit/expression-world.c tests/unit/expression-world.h
 EXPRESSION_WORLD_LIBS = libdebugger.a libmodel.a libbase.a -lm
 noinst_PROGRAMS += tests/unit/expression-oracle
 tests_unit_expression_oracle_SOURCES = tests/unit/expression-oracle.c $(EXPRESSION_WORLD)
 tests_unit_expression_oracle_LDADD = $(EXPRESSION_WORLD_LIBS)
+check_PROGRAMS += tests/unit/expression
+tests_unit_expression_SOURCES = tests/unit/expression.c $(EXPRESSION_WORLD)
+tests_unit_expression_LDADD = $(EXPRESSION_WORLD_LIBS) $(CMOCKA_LIBS)

@@ -24,8 +24,8 @@ def words(text):
 
 
 class Generator:
-    """Each rule makes a text from earlier ones. It is exact unless the order or the library in which
-    NumPy computes may change the last digits; only exact ones are built on."""
+    """Each rule makes a text from earlier ones. It is exact unless the order or the library in
+    which NumPy computes may change the last digits; only exact ones are built on."""
 
     def __init__(self, seed):
         self.random = random.Random(seed)
@@ -91,7 +91,7 @@ class Generator:
         elif layout == "transposed":
             array = np.moveaxis(array, 0, -1)
         offset = array.ctypes.data - memory.ctypes.data if array.size else 0
-        axes = " ".join(f"{size} {stride}" for size, stride in zip(array.shape, array.strides))
+        axes = " ".join(f"{size} {stride}" for size, stride in zip(array.shape, array.strides, strict=True))
         order = layout if layout in "CF" else "A"
         self.definitions.append(
             f"array {name} {dtype} {order} {offset} {array.ndim} {axes} {memory.tobytes().hex()}"
@@ -127,7 +127,7 @@ class Generator:
         """Mostly an operand that broadcasts with the first."""
         for _ in range(1 if self.chance(0.05) else 20):
             text, value = self.operand(test)
-            pairs = zip(np.shape(first)[::-1], np.shape(value)[::-1])
+            pairs = zip(np.shape(first)[::-1], np.shape(value)[::-1], strict=False)
             if all(a == b or 1 in (a, b) for a, b in pairs):
                 break
         return text, value

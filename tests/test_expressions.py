@@ -70,10 +70,9 @@ def difference(wanted, is_exact, answer):
 
 
 def check(cases, answers):
-    assert len(answers) == len(cases)
     wrong = [
         f"{text}\n  gives {answer[1][:80]} {answer[-1][:300]}\n  wants {problem[:300]}"
-        for (text, is_exact, wanted), answer in zip(cases, answers)
+        for (text, is_exact, wanted), answer in zip(cases, answers, strict=True)
         if (problem := difference(wanted, is_exact, answer))
     ]
     assert not wrong, f"{len(wrong)} differ:\n" + "\n".join(sorted(wrong, key=len)[:40])

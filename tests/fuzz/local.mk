@@ -1,8 +1,9 @@
 # libFuzzer targets. scripts/fuzz builds and runs them.
-EXTRA_DIST += tests/fuzz/leaks.supp
+EXTRA_DIST += tests/fuzz/leaks.supp tests/fuzz/expressions.txt
 
 if FUZZERS
-FUZZ_TARGETS = fuzz-asm fuzz-binary fuzz-bundle fuzz-compare fuzz-dbg fuzz-dump fuzz-elf fuzz-names
+FUZZ_TARGETS = fuzz-asm fuzz-binary fuzz-bundle fuzz-compare fuzz-dbg fuzz-dump fuzz-elf \
+	fuzz-expression fuzz-names
 EXTRA_PROGRAMS = $(FUZZ_TARGETS)
 CLEANFILES += $(FUZZ_TARGETS)
 FUZZ_LIBS = libinspect.a $(MODEL_LIBS)
@@ -40,6 +41,11 @@ fuzz_dump_LDFLAGS = -fsanitize=fuzzer
 fuzz_elf_SOURCES = tests/fuzz/elf.c tests/fuzz/fuzz.c tests/fuzz/fuzz.h
 fuzz_elf_LDADD = $(FUZZ_LIBS)
 fuzz_elf_LDFLAGS = -fsanitize=fuzzer
+
+fuzz_expression_SOURCES = tests/fuzz/expression.c tests/fuzz/fuzz.h $(EXPRESSION_SOURCES) \
+	$(EXPRESSION_WORLD) dwarf/model/model.c
+fuzz_expression_LDADD = libbase.a -lm
+fuzz_expression_LDFLAGS = -fsanitize=fuzzer
 
 fuzz_names_SOURCES = tests/fuzz/names.c tests/fuzz/fuzz.c tests/fuzz/fuzz.h
 fuzz_names_LDADD = $(FUZZ_LIBS)

@@ -86,13 +86,16 @@ static bool answer(const char *text, enum meaning meaning, struct error *error)
     SCOPED(arena) arena = {0};
     struct frame frame = world_frame(0);
     struct expression *expression = expression_parse(text, error);
-    bool is_usable = expression &&
-                     (meaning == MEANING_PYTHON || expression_has_c_meaning(expression, &frame) ||
-                      error_set(error, "Refused")) &&
-                     (world_lanes_agree(expression) || error_set(error, "The lanes disagree"));
+    bool is_usable =
+        expression && (meaning == MEANING_PYTHON || expression_has_c_meaning(expression, &frame) ||
+                       error_set(error, "Refused"));
     const struct object *object =
         is_usable ? expression_evaluate(expression, &frame, meaning, &arena, error) : NULL;
-    bool is_shown = object && show(object, error);
+    bool is_condition =
+        is_usable && !(object && object_describe(object).class == OBJECT_CLASS_ARRAY);
+    bool is_shown = (!is_condition || world_lanes_agree(expression) ||
+                     error_set(error, "The lanes disagree")) &&
+                    object && show(object, error);
     expression_destroy(expression);
     return is_shown;
 }

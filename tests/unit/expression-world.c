@@ -1,6 +1,7 @@
 #include "tests/unit/expression-world.h"
 
 #include <dwarf.h>
+#include <math.h>
 
 #include "base/array.h"
 
@@ -130,6 +131,85 @@ struct model_variable *world_ndarray(const char *name, enum dtype dtype, char or
         world_type((struct model_type){MODEL_TYPE_STRUCT, type_name, 24 + 2 * tuple->size,
                                        .members = members, .member_count = COUNT_OF(members)}),
         fields, false);
+}
+
+static void add_scalars(void)
+{
+    const struct model_type *int32 = world_number_type(DTYPE_INT32);
+    world_variable("i", world_number_type(DTYPE_INT64),
+                   (int64_t[]){0, 1, 2, 3, -1, -4, 4, INT64_MIN}, true);
+    world_variable("n", int32, (int32_t[]){7, -7, 0, 1, 2, 3, INT32_MAX, INT32_MIN}, true);
+    world_variable("u", world_number_type(DTYPE_UINT8), (uint8_t[]){200, 0, 1, 2, 3, 4, 5, 255},
+                   true);
+    world_variable("w", world_number_type(DTYPE_UINT64),
+                   (uint64_t[]){1, 0, 2, 3, 4, 5, 1ULL << 63, UINT64_MAX}, true);
+    world_variable("x", world_number_type(DTYPE_FLOAT32),
+                   (float[]){0.1F, -0.0F, 2, 1e30F, NAN, -INFINITY, 0.5F, -3}, true);
+    world_variable("c", world_number_type(DTYPE_BOOL), (bool[]){1, 0, 1, 0, 0, 1, 1, 0}, true);
+    world_variable("gone", int32, NULL, false)->reason = "the optimiser removed it";
+}
+
+static void add_python_variables(void)
+{
+    uint64_t floats =
+        world_store((float[]){0.25F, 0.5F, 0.75F, 1, 1.25F, 1.5F, 1.75F, 2}, 8 * sizeof(float));
+    uint64_t ints = world_store((int32_t[]){0, 3, 1, 4, 2, 5}, 6 * sizeof(int32_t));
+    world_ndarray("a", DTYPE_FLOAT32, 'C', &(struct array_layout){1, .shape = {4}}, floats);
+    world_ndarray("view", DTYPE_FLOAT32, 'A', &(struct array_layout){1, 4, {4}, {8}}, floats);
+    world_ndarray("Z", DTYPE_COMPLEX64, 'C', &(struct array_layout){2, .shape = {2, 2}}, floats);
+    world_ndarray("F", DTYPE_INT32, 'F', &(struct array_layout){2, .shape = {2, 3}}, ints);
+    world_ndarray("lost", DTYPE_INT32, 'C', &(struct array_layout){1, .shape = {2000}}, 0x1000);
+    world_variable("t", world_array_type(world_number_type(DTYPE_INT64), 2), (int64_t[]){5, -6},
+                   false);
+    world_variable("z", world_number_type(DTYPE_COMPLEX128), (double[]){1, 2}, false);
+    world_variable("float", world_number_type(DTYPE_FLOAT64), &(double){2.5}, false);
+    world_variable("N", world_number_type(DTYPE_INT64), &(int64_t){16}, false)->role =
+        MODEL_ROLE_CONSTANT;
+    world_variable("item", NULL, NULL, false);
+    world_variable("later", world_number_type(DTYPE_INT64), NULL, false)->is_complete = true;
+    /* It is assigned where `c` is true. */
+    const struct piece *guard = model_find_variable(&scope, 0, "c")->locations->pieces;
+    world_variable("maybe", world_number_type(DTYPE_INT64), &(int64_t){9}, false)
+        ->locations->guard = guard;
+}
+
+static void add_opencl_variables(void)
+{
+    const struct model_type *real = world_number_type(DTYPE_FLOAT32),
+                            *int32 = world_number_type(DTYPE_INT32);
+    const struct model_type *float4 = world_type((struct model_type){
+        MODEL_TYPE_ARRAY, .size = 16, .is_vector = true, .count = 4, .target = real});
+    struct model_member members[] = {{"tag", int32, .value = 0},
+                                     {"xy", world_array_type(real, 2), .value = 4}};
+    const struct model_type *point = world_type(
+        (struct model_type){MODEL_TYPE_STRUCT, "point", 12, .members = members, .member_count = 2});
+    const struct {
+        int32_t tag;
+        float xy[2];
+    } points[] = {{7, {0.5F, 1.5F}}, {8, {2.5F, 3.5F}}};
+    const float floats[] = {1, 2, 3, 4, 5, 6, 7, 8};
+    uint64_t in_floats = world_store(floats, sizeof floats),
+             in_points = world_store(points, sizeof points);
+    world_type((struct model_type){MODEL_TYPE_ENUM, "colour", 4,
+                                   .members = &(struct model_member){"RED", .value = 2},
+                                   .member_count = 1});
+    world_variable("v", float4, floats, false);
+    world_variable("in", world_pointer_type(real), &in_floats, false);
+    world_variable("vs", world_pointer_type(float4), &in_floats, false);
+    world_variable("p", world_pointer_type(point), &in_points, false);
+    world_variable("s", point, points, false);
+    world_variable("tile", world_array_type(world_array_type(int32, 3), 2),
+                   (int32_t[]){1, 2, 3, 4, 5, 6}, false);
+}
+
+void world_begin_sample(bool is_python)
+{
+    world_begin(is_python);
+    add_scalars();
+    if (is_python)
+        add_python_variables();
+    else
+        add_opencl_variables();
 }
 
 bool world_lanes_agree(struct expression *expression)

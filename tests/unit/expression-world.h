@@ -38,6 +38,9 @@ struct model_variable *world_variable(const char *name, const struct model_type 
 struct model_variable *world_ndarray(const char *name, enum dtype dtype, char order,
                                      const struct array_layout *layout, uint64_t data);
 
+/* Begins a world with variables of every kind, which expression-world.c lists. */
+void world_begin_sample(bool is_python);
+
 /* Whether expression_test agrees in each lane with expression_evaluate. */
 bool world_lanes_agree(struct expression *expression);
 

@@ -242,11 +242,12 @@ bool arithmetic_in_c(enum ufunc ufunc, struct number a, struct number b, struct 
 bool arithmetic_cast_in_c(struct number number, enum dtype dtype, struct number *result,
                           struct error *error)
 {
-    /* GDB goes by way of a long, so even for a bool it drops the fraction first. */
+    /* GDB drops the fraction first, even for a bool. Its versions differ on what does not fit. */
     if (!dtype_is_integral(number.dtype) && dtype_is_integral(dtype)) {
-        if (!(fabs(number.real) < 0x1p63))
+        struct number whole = number_cast(number, DTYPE_INT64);
+        if (!(fabs(number.real) < 0x1p63) || number_cast(whole, dtype).integer != whole.integer)
             return error_set(error, LEFT_TO_GDB "a cast of a float that is out of range");
-        number = number_cast(number, DTYPE_INT64);
+        number = whole;
     }
     *result = number_cast(number, dtype);
     return true;

@@ -460,7 +460,7 @@ static const struct node *parse_conditional(struct parser *parser)
         return first;
     parser->depth++;
     const struct node *second =
-        is_pythons ? parse_operators(parser, LEVEL_OR) : parse_tuple(parser, parse_conditional);
+        is_pythons ? parse_operators(parser, LEVEL_OR) : parse_conditional(parser);
     const struct node *third = second && take(parser, is_pythons ? "else" : ":")
                                    ? parse_conditional(parser)
                                    : fail_here(parser);
