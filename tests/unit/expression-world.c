@@ -166,6 +166,9 @@ static void add_python_variables(void)
     world_variable("N", world_number_type(DTYPE_INT64), &(int64_t){16}, false)->role =
         MODEL_ROLE_CONSTANT;
     world_variable("item", NULL, NULL, false);
+    world_variable(
+        "g", world_type((struct model_type){MODEL_TYPE_STRUCT, .name = "Anonymous struct ({})"}),
+        NULL, false);
     world_variable("later", world_number_type(DTYPE_INT64), NULL, false)->is_complete = true;
     /* It is assigned where `c` is true. */
     const struct piece *guard = model_find_variable(&scope, 0, "c")->locations->pieces;

@@ -217,7 +217,10 @@ static struct c_type check(struct evaluation *evaluation, const struct node *nod
             return refused;
         has_unknown |= last.class == C_UNKNOWN;
     }
-    if ((node->kind == NODE_BINARY && is_power(node, last)) ||
+    /* A variable with no type, such as numba-dpex's item, has no parts in GDB. */
+    bool takes_part = node->kind == NODE_ATTRIBUTE || node->kind == NODE_SUBSCRIPT;
+    if ((takes_part && node->children[0]->kind == NODE_NAME && first.class == C_UNKNOWN) ||
+        (node->kind == NODE_BINARY && is_power(node, last)) ||
         (node->kind == NODE_SUBSCRIPT && first.class >= C_STRUCT))
         return refused;
     if (node->kind == NODE_CONDITIONAL)

@@ -298,7 +298,7 @@ bool name_may_be_item(const struct object *object)
 {
     if (object->kind != OBJECT_STORED)
         return object->kind == OBJECT_ITEM;
-    return object->type ? stored_is_item(object->type) : object->dtype == DTYPE_NONE;
+    return object->type ? stored_is_item(object) : object->dtype == DTYPE_NONE;
 }
 
 static const struct object *attribute_of_loaded(struct evaluation *evaluation,

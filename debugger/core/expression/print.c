@@ -75,18 +75,16 @@ static void print_struct(struct evaluation *evaluation, const struct object *obj
     buffer_puts(text, ")");
 }
 
-static void print_item(const struct object *item, struct buffer *text)
+static void print_item(const struct frame *frame, struct buffer *text)
 {
-    const struct frame *frame = item->origin.frame;
-    const char *name = item->type ? item->type->name : "Group";
-    bool is_group = name[0] == 'G';
-    buffer_printf(text, "%.*s(", (int)strcspn(name, "<"), name);
-    for (unsigned i = 0; i < frame->execution->launch->dimensions; i++) {
-        struct query query = {is_group ? QUERY_GROUP_ID : QUERY_GLOBAL_ID, i};
-        buffer_printf(text, "%s%" PRId64, i ? ", " : "",
-                      query_answer(query, frame->execution, frame->lane));
+    for (enum query_subject subject = QUERY_GLOBAL_ID; subject <= QUERY_GROUP_ID; subject++) {
+        static const char *const labels[] = {"<global id (", "), local id (", "), group ("};
+        buffer_puts(text, labels[subject]);
+        for (unsigned i = 0; i < frame->execution->launch->dimensions; i++)
+            buffer_printf(text, "%s%" PRId64, i ? ", " : "",
+                          query_answer((struct query){subject, i}, frame->execution, frame->lane));
     }
-    buffer_puts(text, ")");
+    buffer_puts(text, ")>");
 }
 
 static void print_plain(const struct object *object, struct buffer *text)
@@ -117,7 +115,7 @@ bool print_object(struct evaluation *evaluation, const struct object *object, un
     else if (object->kind == OBJECT_STRUCT)
         print_struct(evaluation, object, text);
     else if (object->kind == OBJECT_ITEM)
-        print_item(object, text);
+        print_item(object->origin.frame, text);
     else
         print_plain(object, text);
     return true;

@@ -226,9 +226,10 @@ static const struct object *load_number(struct evaluation *evaluation, const str
                                                   .number = number_load(bytes, stored->dtype)});
 }
 
-bool stored_is_item(const struct model_type *type)
+bool stored_is_item(const struct object *object)
 {
-    return has_name(type, "Item<") || has_name(type, "NdItem<") || has_name(type, "Group<");
+    return object->type && object->type->kind == MODEL_TYPE_STRUCT && !object->type->member_count &&
+           is_in_python(object);
 }
 
 static const struct object *load_stored(struct evaluation *evaluation, const struct object *stored)
@@ -253,7 +254,7 @@ static const struct object *load_stored(struct evaluation *evaluation, const str
     if (type->kind == MODEL_TYPE_ARRAY)
         return load_c_array(evaluation, stored);
     return object_new(evaluation,
-                      (struct object){stored_is_item(type) ? OBJECT_ITEM : OBJECT_STRUCT,
+                      (struct object){stored_is_item(stored) ? OBJECT_ITEM : OBJECT_STRUCT,
                                       stored->origin, DTYPE_NONE, .type = type});
 }
 

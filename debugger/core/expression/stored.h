@@ -23,8 +23,8 @@ const struct object *stored_element(struct evaluation *evaluation, const struct 
 bool stored_is_tuple(const struct object *object, uint64_t *count);
 /* Whether it is a Numba array; `dtype` gets that of its elements. */
 bool stored_is_ndarray(const struct object *object, struct array_type *type, enum dtype *dtype);
-/* Whether it is numba-dpex's Item, NdItem or Group. */
-bool stored_is_item(const struct model_type *type);
+/* Whether it is numba-dpex's Item, NdItem or Group, each of which is a nameless, empty struct. */
+bool stored_is_item(const struct object *object);
 
 /* The size of what a pointer points to. As in GDB, void has 1. */
 uint64_t pointer_step(const struct object *pointer);
