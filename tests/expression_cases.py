@@ -91,7 +91,9 @@ class Generator:
         elif layout == "transposed":
             array = np.moveaxis(array, 0, -1)
         offset = array.ctypes.data - memory.ctypes.data if array.size else 0
-        axes = " ".join(f"{size} {stride}" for size, stride in zip(array.shape, array.strides, strict=True))
+        axes = " ".join(
+            f"{size} {stride}" for size, stride in zip(array.shape, array.strides, strict=True)
+        )
         order = layout if layout in "CF" else "A"
         self.definitions.append(
             f"array {name} {dtype} {order} {offset} {array.ndim} {axes} {memory.tobytes().hex()}"

@@ -30,7 +30,14 @@ SCALARS = {
 }
 LITERALS = "0 1 2 5 31 017 0x80000000 5000000000 3u 2l 7UL 'a' 0.0 0.5 1e3 0.1f 0b11".split()
 OPERATORS = "+ - * / % << >> & | ^ == != < <= > >= && || ,".split()
-MEMBERS = ["a.data[2]", "*a.data", "a.shape[0]", "a.nitems", "*(a.data + 1)", "(&a.data[3] - a.data)"]
+MEMBERS = [
+    "a.data[2]",
+    "*a.data",
+    "a.shape[0]",
+    "a.nitems",
+    "*(a.data + 1)",
+    "(&a.data[3] - a.data)",
+]
 ELEMENTS = np.array([1.5, -2, 0, 8], "float32")
 
 
@@ -54,7 +61,8 @@ def cases():
     # The other lanes get other values, with which the oracle checks the text as a condition.
     others = np.array([0, 1, -1, 2, 33, 2**31, -(2**62)])
     lines = [
-        f"scalar {name} {value.dtype} {value.tobytes().hex()}{others.astype(value.dtype).tobytes().hex()}"
+        f"scalar {name} {value.dtype} {value.tobytes().hex()}"
+        + others.astype(value.dtype).tobytes().hex()
         for name, value in SCALARS.items()
     ]
     lines.append(f"array a float32 C 0 1 4 4 {ELEMENTS.tobytes().hex()}")
@@ -64,7 +72,10 @@ def cases():
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
     path = tmp_path_factory.mktemp("c") / "variables"
-    lines = [f"{TYPES[value.dtype.name]} {name} = {+value.item()}{'u' * (value.dtype.kind == 'u')};" for name, value in SCALARS.items()]
+    lines = [
+        f"{TYPES[value.dtype.name]} {name} = {+value.item()}{'u' * (value.dtype.kind == 'u')};"
+        for name, value in SCALARS.items()
+    ]
     lines += [
         f"float elements[] = {{{', '.join(map(str, ELEMENTS))}}};",
         "struct { long nitems; float *data; long shape[1]; } a = {4, elements, {4}};",
@@ -101,7 +112,9 @@ def agrees(text, answer, wanted):
     return np.array_equal(found, np.array([number], found.dtype), equal_nan=True)
 
 
-@pytest.mark.parametrize("gdb", ["gdb", *OTHER_GDBS], ids=lambda gdb: str(gdb).split("/bin")[0][-8:])
+@pytest.mark.parametrize(
+    "gdb", ["gdb", *OTHER_GDBS], ids=lambda gdb: str(gdb).split("/bin")[0][-8:]
+)
 def test_c_means_what_gdb_makes_of_it(gdb, program, cases):
     wanted = ask_gdb(gdb, program, [text for text, _ in cases])
     wrong = [
