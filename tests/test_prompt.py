@@ -1,6 +1,7 @@
 """The ways by which commands reach GDB, and what the user's own settings do to them."""
 
 import os
+import re
 
 import pexpect
 import pytest
@@ -97,3 +98,45 @@ def test_control_characters_are_escaped(tmp_path):
     output = session("list 5,5", "break k", "run", "list", "bt", "info source", program=program)
     assert output.count(r"a[0] = 1; // \x1b]0;title\x07 \x9b2J") == 3, output
     assert not {"\x1b", "\x07", "\x9b"} & set(output)
+
+
+STRINGS = r'''import numpy as np, pyopencl as cl
+context = cl.create_some_context(interactive=False)
+program = cl.Program(context, """
+kernel void k(global char *s) {
+    int i = get_global_id(0) + 14;
+    struct { global char *p; char tag[4]; } q = {s, {'x', ' ', ' ', 'y'}};
+    s[i] = q.tag[i & 1] + q.p[0];
+}""").build()
+text = np.frombuffer(b"hello".ljust(32, b"\0"), np.uint8)
+buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=text)
+program.k(cl.CommandQueue(context), (4,), None, buffer).wait()
+'''
+
+
+@each_gdb
+def test_what_gdb_accepted_keeps_its_meaning(gdb, tmp_path):
+    (tmp_path / "k.py").write_text(STRINGS)
+    commands = [r'dprintf k.py:7,"<%s|%s>\n", s, q.tag', r'dprintf k.py:7,"at %#lx\n", q.p']
+    commands += ["condition 1 i == 14", "condition 2 i == 15"]
+    commands += ["set input-radix 16", "break k.py:7 if i == 10", "set input-radix 0xa", "run"]
+    commands += ["print i", r'printf "[%s]\n", s', "print/x(i) + 7 / 2", "print i +\n1"]
+    commands += ["shell exit 3", "info breakpoints", "print $_shell_exitcode"]
+    commands += ["set $arg1 = 7", "print $arg1", "output/x s"]
+    options = ["--gdb", gdb, "-nx"]
+    output = session(
+        *commands, options=options, program=["--args", OPENCL_PYTHON, "k.py"], cwd=tmp_path
+    )
+    assert "Dprintf 1 (k.py:7," in output and "symbol" not in output, output
+    assert output.count("<hello|x  y>\n") == 1 and "[hello]\n" in output, output
+    (address,) = re.findall(r"^at (0x\w+)$", output, re.MULTILINE)
+    assert output.count(address) >= 2
+    for line in ("$1 = 16", "$2 = 0x13\nIn Python: 19.5", "$3 = 17", "$4 = 3", "$5 = 7"):
+        assert f"{line}\n" in output, output
+
+
+def test_a_watchpoint_of_an_earlier_run_hides_no_new_one():
+    start = ["tbreak kernels.cl:57 if n == 5", "run"]
+    output = session(*start, "watch result // 2", *start, "watch result ** 3", "continue")
+    assert '("result ** 3")\n\nOld value = 1\nNew value = 8\n' in output, output
+    assert output.count("New value") == 1, output

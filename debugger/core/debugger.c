@@ -5,8 +5,10 @@ void debugger_reset(struct debugger *debugger)
     debugger_end_launch(debugger);
     breakpoints_deinit(&debugger->breakpoints);
     watchpoints_deinit(&debugger->watchpoints);
+    size_t tracked = debugger->tracking.first_index + debugger->tracking.all.count;
     tracking_deinit(&debugger->tracking);
-    *debugger = (struct debugger){.front_end = debugger->front_end};
+    *debugger =
+        (struct debugger){.front_end = debugger->front_end, .tracking.first_index = tracked};
 }
 
 bool debugger_begin_launch(struct debugger *debugger, const struct launch *launch,

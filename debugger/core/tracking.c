@@ -56,7 +56,7 @@ static struct tracked_variable *add(struct tracking *tracking, struct tracked_va
     struct tracked_variable *tracked = arena_copy(&tracking->arena, &model, sizeof model);
     if (!tracked || !ARRAY_APPEND(&tracking->arena, &tracking->all, tracked))
         return NULL;
-    tracked->index = tracking->all.count - 1;
+    tracked->index = tracking->first_index + tracking->all.count - 1;
     tracked->group_index = frame->execution->group_index;
     tracked->lane = frame->lane;
     tracked->depth = frame->depth;

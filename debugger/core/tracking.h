@@ -27,7 +27,7 @@ struct tracked_variable {
     const void *context;
     /* Of the frame in which tracking began. */
     const struct model_scope *function;
-    /* Its position in `all`, and its number of bytes. */
+    /* Its position in `all`, counted from `first_index`, and its number of bytes. */
     size_t index, size;
     /* The front end's number for the watchpoint that it serves. */
     unsigned long label;
@@ -39,6 +39,8 @@ struct tracked_variable {
 
 /* A zeroed struct is empty. Its variables keep their addresses until tracking_deinit. */
 struct tracking {
+    /* A front end's watchpoint may outlive a run, so no index is used again. */
+    size_t first_index;
     ARRAY(struct tracked_variable *) all;
     struct arena arena;
 };

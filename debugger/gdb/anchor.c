@@ -77,6 +77,18 @@ static void add_place(struct model *model, const struct breakpoint_place *place,
     model->code_size = code->end;
 }
 
+/* A second function there would give its breakpoints two places each. */
+static bool has_place(const struct model *model, const struct breakpoint_place *place)
+{
+    for (size_t i = 0; i < model->function_count; i++) {
+        const struct model_scope *function = model->functions[i];
+        if (function->line == place->line && strcmp(function->name, place->function) == 0 &&
+            strcmp(function->file->path, place->file) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* A function of one line for each pending breakpoint. */
 static struct model model_places(char *table, const char *script, struct arena *arena)
 {
@@ -91,7 +103,8 @@ static struct model model_places(char *table, const char *script, struct arena *
         struct breakpoint_place place = {script ? script : "anchor", "igcdbg_anchor", 1};
         if (breakpoint.pending_location) {
             parse_location(breakpoint.pending_location, &place);
-            add_place(&model, &place, arena);
+            if (!has_place(&model, &place))
+                add_place(&model, &place, arena);
         }
     }
     return model;

@@ -42,19 +42,29 @@ static void run_in_console(struct answer *answer, const char *command)
         answer->commands.failed = true;
 }
 
+/* A command's hooks may ask back while its own output is still being written. */
+static const char *input_path(struct answer *answer, unsigned nesting)
+{
+    return arena_printf(&answer->arena, "%s/" ANSWER_INPUT_FILE "-%u",
+                        answer->session->remote.options->exchange_folder, nesting);
+}
+
 /* The command's output goes to the input file. */
 void answer_run_quietly(struct answer *answer, const char *command)
 {
     const struct stub_options *options = answer->session->remote.options;
-    const char *piped = arena_printf(&answer->arena,
-                                     "with width unlimited -- pipe -d " DELIMITER " %s " DELIMITER
-                                     " cat >%s/" ANSWER_INPUT_FILE,
-                                     command ? command : "", options->exchange_folder);
+    const char *path = input_path(answer, answer->nesting);
+    const char *piped = arena_printf(
+        &answer->arena, "with width unlimited -- pipe -d " DELIMITER " %s " DELIMITER " cat >%s",
+        command ? command : "", path ? path : "");
+    /* "pipe" would overwrite the status of the user's last "shell". */
+    buffer_printf(&answer->commands, "set $igcdbg_status_%u = $_shell_exitcode\n", answer->nesting);
     /* In a terminal, changing the interpreter would switch line editing off. */
     if (piped && options->speaks_mi)
         run_in_console(answer, piped);
     else if (piped)
         buffer_printf(&answer->commands, "%s\n", piped);
+    buffer_printf(&answer->commands, "set $_shell_exitcode = $igcdbg_status_%u\n", answer->nesting);
 }
 
 void answer_ask_back(struct answer *answer, const char *command, const char *next)
@@ -62,7 +72,7 @@ void answer_ask_back(struct answer *answer, const char *command, const char *nex
     FOR_EACH (word, &answer->words)
         buffer_append(&answer->session->words, *word, strlen(*word) + 1);
     answer_run_quietly(answer, command);
-    buffer_printf(&answer->commands, "igcdbg-ask %s\n", next);
+    buffer_printf(&answer->commands, "igcdbg-ask " ANSWER_WITH_INPUT "%s\n", next);
 }
 
 bool answer_find_frame(struct answer *answer, struct gdb_frame *frame)
@@ -96,8 +106,7 @@ char *answer_read_file(struct answer *answer, const char *path)
 
 char *answer_input(struct answer *answer)
 {
-    const char *folder = answer->session->remote.options->exchange_folder;
-    return answer_read_file(answer, arena_printf(&answer->arena, "%s/" ANSWER_INPUT_FILE, folder));
+    return answer_read_file(answer, input_path(answer, answer->session->input_nesting));
 }
 
 const char *answer_join_words(struct answer *answer, size_t first)

@@ -7,10 +7,14 @@
 
 /* Before the name of a request that answer_find_frame has made again. */
 #define ANSWER_WITH_FRAME "framed-"
+/* Before both, in a request that answer_ask_back has made. */
+#define ANSWER_WITH_INPUT "back-"
 
 struct answer {
     struct session *session;
     const char *request;
+    /* The answers that this one runs within. */
+    unsigned nesting;
     /* NULL between launches. */
     const struct execution *execution;
     ARRAY(const char *) words;

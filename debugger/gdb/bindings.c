@@ -40,8 +40,9 @@ static const char *keep(struct bindings *bindings, const char *text)
 const struct binding *bindings_get(struct bindings *bindings, const struct binding *wanted)
 {
     FOR_EACH (known, &bindings->all)
-        if (known->is_condition == wanted->is_condition && known->meaning == wanted->meaning &&
-            known->dtype == wanted->dtype && is_same_text(known->text, wanted->text) &&
+        if (known->is_condition == wanted->is_condition && known->is_string == wanted->is_string &&
+            known->meaning == wanted->meaning && known->dtype == wanted->dtype &&
+            is_same_text(known->text, wanted->text) &&
             is_same_text(known->function, wanted->function) &&
             is_same_text(known->replacement, wanted->replacement))
             return known;
@@ -139,6 +140,12 @@ static void begin_value(struct buffer *value)
     buffer_uint(value, 0, HOST_TEXT_HEADER);
 }
 
+static void end_text(struct buffer *value)
+{
+    buffer_patch(value, 0, value->size - HOST_TEXT_HEADER, HOST_TEXT_HEADER);
+    buffer_uint(value, 0, HOST_TEXT_HEADER);
+}
+
 /* GDB shows a string on one line. */
 static void put_text(struct buffer *value, const char *text, size_t limit)
 {
@@ -148,8 +155,7 @@ static void put_text(struct buffer *value, const char *text, size_t limit)
         if (!is_blank || (text[1] != ' ' && text[1] != '\n'))
             buffer_append(value, is_blank ? " " : text, 1);
     }
-    buffer_patch(value, 0, value->size - HOST_TEXT_HEADER, HOST_TEXT_HEADER);
-    buffer_uint(value, 0, HOST_TEXT_HEADER);
+    end_text(value);
 }
 
 const char *bindings_set_result(struct bindings *bindings, const struct object *object,
@@ -203,11 +209,16 @@ static void update(struct binding *binding, const struct execution *execution, s
                           error.message);
         }
         buffer_uint(&binding->value, holds, dtypes[binding->dtype].size);
+    } else if (binding->is_string && object && execution &&
+               expression_has_c_meaning(binding->expression, &frame) &&
+               object_read_string(object, &frame, BINDING_STRIDE - 2 * HOST_TEXT_HEADER,
+                                  &binding->value)) {
+        end_text(&binding->value);
     } else if (binding->dtype == DTYPE_NONE) {
         bool is_printed = object && object_print(object, 0, &text, &error);
         put_text(&binding->value, is_printed ? buffer_text(&text) : error.message,
                  BINDING_STRIDE - HOST_TEXT_HEADER);
-    } else if (object && object_describe(object).class != OBJECT_CLASS_SCALAR) {
+    } else if (object && object_describe(object).class == OBJECT_CLASS_ARRAY) {
         message_print("%s is not a number", binding->text);
     } else if (!object || !object_pack_as(object, binding->dtype, &binding->value, &error)) {
         /* All that GDB can say is that it cannot read the address. */

@@ -14,6 +14,8 @@ struct binding {
      */
     const char *function;
     bool is_condition;
+    /* It is for a "%s", so C's strings are read as such. */
+    bool is_string;
     enum meaning meaning;
     /* Of what GDB reads; DTYPE_NONE for the value's text. */
     enum dtype dtype;

@@ -1,7 +1,6 @@
 /* GDB's break and its kin, "condition" and "info breakpoints". */
 #include "base/text.h"
 #include "debugger/gdb/commands.h"
-#include "debugger/gdb/gdb-state.h"
 #include "jit-reader/prompt/routes.h"
 
 void break_command_run(struct answer *answer, const char *command)
@@ -82,9 +81,8 @@ void break_command_condition(struct answer *answer, const struct routed *command
 void break_command_set_condition(struct answer *answer)
 {
     size_t word = breakpoint_word(answer);
-    char *table = answer_input(answer);
-    struct gdb_breakpoint breakpoint;
-    bool is_pending = gdb_state_next_breakpoint(&table, &breakpoint) && breakpoint.pending_location;
+    /* One with several places says so in the rows of those. */
+    bool is_pending = strstr(answer_input(answer), "<PENDING>");
     SCOPED(buffer) plain = {0};
     bindings_unwrap(answer_join_words(answer, word + 1), &plain);
     if (!plain.size)

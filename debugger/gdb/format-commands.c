@@ -44,9 +44,12 @@ static bool may_be_python(struct answer *answer, const char *text, char conversi
         return false;
     if (!expression_is_c(reading.expression))
         return true;
+    if (selected)
+        return !reading.is_for_gdb ||
+               (conversion == 's' && reading.object && object_describe(reading.object).is_struct);
     if (conversion == 's')
         return !strpbrk(text, "\"&*");
-    return selected ? !reading.is_for_gdb : strpbrk(text, "[.") && !strchr(text, '&');
+    return strpbrk(text, "[.") && !strchr(text, '&');
 }
 
 static const char *convert(struct answer *answer, const char *text, char conversion,
@@ -57,6 +60,7 @@ static const char *convert(struct answer *answer, const char *text, char convers
         return text;
     bool has_frame = selected && selected->is_found;
     struct binding wanted = {text, has_frame ? selected->frame.source.function : NULL,
+                             .is_string = conversion == 's',
                              .meaning = conversion == 's' ? MEANING_PYTHON : MEANING_C_FIRST,
                              .dtype = conversion == 's'               ? DTYPE_NONE
                                       : strchr("diuxXoc", conversion) ? DTYPE_INT64

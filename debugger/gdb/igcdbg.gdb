@@ -30,7 +30,7 @@ end
 # The stub answers a request with a file of GDB commands (debugger/gdb/monitor.c). It shows each
 # thread's id in r11.
 define igcdbg-begin
-  monitor begin
+  eval "monitor begin %d", 10
   set $igcdbg_word = 0
 end
 define igcdbg-obey
@@ -38,6 +38,7 @@ define igcdbg-obey
   eval "igcdbg-answer-%x", $igcdbg_answer
 end
 define igcdbg-ask
+  igcdbg-bind
   if $_thread != 0
     eval "monitor ask $arg0 %lx %lx %lx", (long) $r11, (long) $pc, (long) $rbp
   else
@@ -96,7 +97,8 @@ and condition. Write it yourself in .gdbinit, in an editor's console, and with
 "set editing off".
 end
 # The macros that stand for Python expressions (debugger/gdb/bindings.h) go through this one. While
-# they are unbound, they need no variables.
+# they are unbound, they need no variables. An error would leave them so, and therefore each request
+# and each motion binds them.
 define igcdbg-bind
   macro define igcdbg_bound(igcdbg_value) igcdbg_value
 end
@@ -267,6 +269,7 @@ end
 # The remote protocol cannot tell the user's step from GDB's own step off a breakpoint, so these
 # hooks tell the stub.
 define igcdbg-command
+  igcdbg-bind
   if $_thread != 0
     eval "monitor command $arg0 %lx", (long) $r11
   end

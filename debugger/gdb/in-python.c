@@ -8,6 +8,8 @@
 #include "debugger/gdb/commands.h"
 #include "jit-reader/prompt/routes.h"
 
+#define FORMAT_LETTERS "0123456789abcdefghijklmnopqrstuvwxyz"
+
 void in_python_run(struct answer *answer, const char *format, ...)
 {
     char *command;
@@ -60,7 +62,8 @@ static void take_format(struct routed *command)
     if (*start == '-' && options_end)
         command->arguments = text_skip_blanks(options_end + strlen("-- "));
     if (*command->arguments == '/')
-        command->arguments = text_skip_blanks(text_word_end(command->arguments));
+        command->arguments = text_skip_blanks(command->arguments + 1 +
+                                              strspn(command->arguments + 1, FORMAT_LETTERS));
     command->has_format = command->arguments != start;
 }
 

@@ -136,7 +136,10 @@ static void take_words(struct answer *answer)
 /* `text` is the request's name, and may go on with the selected thread, pc and frame record. */
 static bool ask(struct session *session, const char *text)
 {
-    struct answer answer = {session, .execution = session->debugger->execution};
+    unsigned depth = session->answer_depth++;
+    struct answer answer = {session, .nesting = depth, .execution = session->debugger->execution};
+    if (packet_take(&text, ANSWER_WITH_INPUT))
+        session->input_nesting = depth - 1;
     answer.has_frame_input = packet_take(&text, ANSWER_WITH_FRAME);
     const char *name = text;
     size_t length = strcspn(text, " ");
@@ -148,7 +151,6 @@ static bool ask(struct session *session, const char *text)
     /* An error in a sourced file would name that file, so it only defines a command. Within a
      * block, "define" asks nothing and runs no hook. GDB 12 crashes if a running command is defined
      * again, so an answer within another has another name. */
-    unsigned depth = session->answer_depth++;
     buffer_printf(&answer.commands, "if 1\nset $igcdbg_answer = %#x\ndefine igcdbg-answer-%x\n",
                   depth, depth);
     for (size_t i = 0; i < COUNT_OF(requests); i++) {
@@ -170,6 +172,21 @@ static bool ask(struct session *session, const char *text)
     return ok;
 }
 
+/* `text` is what GDB takes the number 10 for. */
+static void begin_words(struct session *session, const char *text)
+{
+    buffer_truncate(&session->words, 0);
+    session->has_other_radix = strcmp(text, "10") != 0;
+}
+
+/* An option of GDB's may hold several lines. In an answer, each would be a command. */
+static void add_word(struct session *session, const char *text)
+{
+    for (; *text; text++)
+        buffer_append(&session->words, *text == '\n' ? " " : text, 1);
+    buffer_append(&session->words, "", 1);
+}
+
 void monitor_run(struct session *session, const char *text)
 {
     SCOPED(buffer) line = {0};
@@ -184,10 +201,10 @@ void monitor_run(struct session *session, const char *text)
         note_host_frames(session);
     else if (packet_take(&text, "answered "))
         session->answer_depth = (unsigned)packet_take_number(&text);
-    else if (packet_take(&text, "begin"))
-        buffer_truncate(&session->words, 0);
+    else if (packet_take(&text, "begin "))
+        begin_words(session, text);
     else if (packet_take(&text, "word "))
-        buffer_append(&session->words, text, strlen(text) + 1);
+        add_word(session, text);
     else if (packet_take(&text, "ask "))
         ok = ask(session, text);
     else

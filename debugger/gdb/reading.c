@@ -11,6 +11,12 @@ struct reading reading_make(struct answer *answer, const char *text,
         return reading;
     }
     bool assigns = expression_assigns(expression), is_c = expression_is_c(expression);
+    /* The evaluator's numbers are decimal. */
+    if (is_c && answer->session->has_other_radix &&
+        expression_has_c_meaning(expression, reading.frame)) {
+        reading.is_for_gdb = true;
+        return reading;
+    }
     /* To Python, "++i" is just i. */
     if (is_c && (strstr(text, "++") || strstr(text, "--"))) {
         error_format(&reading.error, "SyntaxError: Python has no ++ and no --");
@@ -73,8 +79,9 @@ const char *reading_bind_condition(struct answer *answer, const char *text)
 {
     struct error error;
     struct expression *expression = expression_parse(text, &error);
-    bool is_for_gdb = expression && expression_is_c(expression) &&
-                      (expression_assigns(expression) || needs_gdb(text));
+    bool is_for_gdb =
+        expression && expression_is_c(expression) &&
+        (expression_assigns(expression) || answer->session->has_other_radix || needs_gdb(text));
     expression_destroy(expression);
     return is_for_gdb ? text
                       : reading_bind(answer, &(struct binding){text, .is_condition = true,

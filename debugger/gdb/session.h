@@ -55,6 +55,10 @@ struct session {
     struct buffer words;
     /* The answers that are running, or that an error has cut short. */
     unsigned answer_depth;
+    /* The nesting of the last answer that has asked back. */
+    unsigned input_nesting;
+    /* GDB's input-radix was not ten at the last command that took words. */
+    bool has_other_radix;
     /* From "start", for the next run, and from "launch-end". */
     bool stops_in_first_kernel, stops_at_launch_end;
     /* Of the files that anchor.c has made. */

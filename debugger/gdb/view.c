@@ -144,7 +144,7 @@ uint64_t view_tracked_address(const struct tracked_variable *tracked)
 struct tracked_variable *view_tracked_at(const struct view *view, uint64_t address)
 {
     const struct tracking *tracking = &view->session->debugger->tracking;
-    uint64_t index = (address - ADDRESS_TRACKED) / TRACKED_SIZE_LIMIT;
+    uint64_t index = (address - ADDRESS_TRACKED) / TRACKED_SIZE_LIMIT - tracking->first_index;
     return index < tracking->all.count ? tracking->all.items[index] : NULL;
 }
 

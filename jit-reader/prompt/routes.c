@@ -112,7 +112,9 @@ void router_put_line(struct router *router, const char *line, struct buffer *rou
         /* igcdbg has hooks of its own, which it adds again (debugger/gdb/hooks.c). */
         if (!router->depth && take_command(&name, "def|ine") && text_starts_with(name, "hook"))
             buffer_puts(routed, "with confirm off -- ");
-        place = router->kept_depth ? NULL : find_routed(line);
+        /* A variable such as $arg1 or $argcount would be taken for an argument of the prefix. */
+        bool is_kept = router->kept_depth || (!router->depth && strstr(line, "$arg"));
+        place = is_kept ? NULL : find_routed(line);
         follow_blocks(router, line);
     }
     if (place) {

@@ -117,9 +117,14 @@ struct object_description object_describe(const struct object *object);
 
 /* Appends the elements of a scalar or an array, in C order. */
 bool object_pack(const struct object *object, struct buffer *bytes, struct error *error);
-/* The same, each converted as by astype. */
+/* The same, each converted as by astype. A pointer counts as its address. */
 bool object_pack_as(const struct object *object, enum dtype dtype, struct buffer *bytes,
                     struct error *error);
+
+/* Appends at most `limit` characters of C's string, without its NUL. False unless the object is a C
+ * array of characters, or a pointer to some that can be read. */
+bool object_read_string(const struct object *object, const struct frame *frame, size_t limit,
+                        struct buffer *text);
 
 /* The array of that shape, in C order, that starts where a pointer or an array does. */
 const struct object *object_with_shape(const struct object *start, const int64_t *shape,

@@ -66,6 +66,10 @@ bool object_pack_as(const struct object *object, enum dtype dtype, struct buffer
 {
     SCOPED(arena) arena = {0};
     struct evaluation evaluation = begin(NULL, &arena, error);
+    if (object->kind == OBJECT_POINTER && dtype_is_integral(dtype)) {
+        buffer_uint(bytes, object->address, dtypes[dtype].size);
+        return !bytes->failed || error_no_memory(error);
+    }
     if (object_describe(object).class == OBJECT_CLASS_OTHER)
         return error_set(error, "TypeError: must be a number or an array, not '%s'",
                          object_type_name(object));
@@ -80,6 +84,28 @@ bool object_pack_as(const struct object *object, enum dtype dtype, struct buffer
 bool object_pack(const struct object *object, struct buffer *bytes, struct error *error)
 {
     return object_pack_as(object, object_describe(object).dtype, bytes, error);
+}
+
+bool object_read_string(const struct object *object, const struct frame *frame, size_t limit,
+                        struct buffer *text)
+{
+    SCOPED(buffer) elements = {0};
+    struct error error;
+    struct span span = {0};
+    if (object->dtype != DTYPE_INT8 && object->dtype != DTYPE_UINT8)
+        return false;
+    if (object->kind == OBJECT_POINTER) {
+        struct storage storage =
+            storage_of_pointer(frame->execution, frame->lane.thread, object->address);
+        span = storage_find(frame->execution, &storage);
+    } else if (object->kind == OBJECT_ARRAY && !object_describe(object).is_struct &&
+               object_pack(object, &elements, &error)) {
+        span = span_in(elements.data, elements.size, 0);
+    }
+    if (span.size)
+        buffer_append(text, span.bytes,
+                      strnlen((const char *)span.bytes, span.size < limit ? span.size : limit));
+    return span.size;
 }
 
 const struct object *object_with_shape(const struct object *start, const int64_t *shape,
