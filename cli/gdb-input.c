@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/child.h"
@@ -10,13 +11,33 @@
 #include "cli/gdb.h"
 #include "jit-reader/prompt/routes.h"
 
+static bool reads_commands(const struct gdb_arguments *arguments)
+{
+    return !arguments->is_batch && !arguments->has_other_interpreter;
+}
+
+/* A program that GDB's options run may read the input itself, so the router must wait for those. */
+static void add_gate(struct gdb_arguments *arguments, const char *folder, struct arena *arena)
+{
+    const char *gate = arena_printf(arena, "%s/.gate", folder);
+    if (!gate || mkfifo(gate, S_IRUSR | S_IWUSR) != 0)
+        return;
+    arguments->input_gate = gate;
+    ARRAY_APPEND(arena, &arguments->options, "-ex");
+    ARRAY_APPEND(arena, &arguments->options, arena_printf(arena, "shell true >%s", gate));
+}
+
 void gdb_input_route_options(struct gdb_arguments *arguments, const char *folder,
-                             struct arena *arena)
+                             const char *plain_folder, struct arena *arena)
 {
     const char **options = arguments->options.items;
+    /* The rest of a block that an option begins comes from the input. */
+    bool begins_block = false;
     FOR_EACH (position, &arguments->commands) {
         SCOPED(buffer) routed = {0};
-        router_put_line(&(struct router){0}, options[*position], &routed);
+        struct router router = {0};
+        router_put_line(&router, options[*position], &routed);
+        begins_block |= router.depth > 0;
         options[*position] = arena_strdup(arena, buffer_text(&routed));
         arena->failed |= routed.failed;
     }
@@ -28,16 +49,28 @@ void gdb_input_route_options(struct gdb_arguments *arguments, const char *folder
         if (copy)
             options[*position] = copy;
     }
+    if (reads_commands(arguments) && !isatty(STDIN_FILENO) && !begins_block &&
+        (arguments->commands.count || arguments->command_files.count))
+        add_gate(arguments, plain_folder, arena);
 }
 
-static int route_input(void *pipe_ends)
+struct routed_input {
+    int pipe_end;
+    const char *gate;
+};
+
+static int route_input(void *context)
 {
-    const int *ends = pipe_ends;
+    const struct routed_input *input = context;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     /* Whoever reads our output waits until all its writers have gone. */
-    dup2(ends[1], STDOUT_FILENO);
+    dup2(input->pipe_end, STDOUT_FILENO);
     closefrom(STDERR_FILENO);
     signal(SIGINT, SIG_IGN);
+    /* This returns once GDB has opened the other end. */
+    int gate = input->gate ? open(input->gate, O_RDONLY | O_CLOEXEC) : -1;
+    if (gate >= 0)
+        close(gate);
     struct router router = {0};
     SCOPED(buffer) routed = {0};
     char *line = NULL;
@@ -50,14 +83,15 @@ static int route_input(void *pipe_ends)
     return 0;
 }
 
-static pid_t start_behind_router(const char *const *words, pid_t *router, struct error *error)
+static pid_t start_behind_router(const char *const *words, const char *gate, pid_t *router,
+                                 struct error *error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) {
         error_format_errno(error, "cannot make a pipe");
         return -1;
     }
-    pid_t gdb = -1, child = child_fork(route_input, ends, error);
+    pid_t gdb = -1, child = child_fork(route_input, &(struct routed_input){ends[1], gate}, error);
     if (child > 0) {
         *router = child;
         int input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
@@ -74,10 +108,10 @@ static pid_t start_behind_router(const char *const *words, pid_t *router, struct
 pid_t gdb_input_start(const struct gdb_arguments *arguments, const char *const *words,
                       pid_t *router, struct error *error)
 {
-    if (arguments->is_batch || arguments->has_other_interpreter)
+    if (!reads_commands(arguments))
         return child_start(words, error);
     if (!isatty(STDIN_FILENO))
-        return start_behind_router(words, router, error);
+        return start_behind_router(words, arguments->input_gate, router, error);
     setenv(ROUTES_VARIABLE, "1", true);
     pid_t gdb = child_start(words, error);
     unsetenv(ROUTES_VARIABLE);

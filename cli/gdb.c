@@ -153,7 +153,7 @@ static bool start_gdb(struct launcher *launcher, struct error *error)
         /* The .gdbinit of the working folder comes between these two. */
         add_option(launcher, "-iex", arena_printf(arena, "igcdbg-connect %s", address));
         add_option(launcher, "-ex", "igcdbg-set-up");
-        gdb_input_route_options(given, launcher->folder, arena);
+        gdb_input_route_options(given, launcher->folder, launcher->plain_folder, arena);
     } else {
         /* A GPU inferior must have no executable, so the stand-in only brings in the arguments. */
         add_option(launcher, "-ex", "pipe with confirm off -- file | cat >/dev/null");

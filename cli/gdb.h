@@ -22,6 +22,8 @@ struct gdb_arguments {
      * their values are at these positions. */
     ARRAY(const char *) options;
     ARRAY(size_t) commands, command_files;
+    /* If not NULL, a FIFO that GDB opens when it has run the commands of its options. */
+    const char *input_gate;
 };
 
 /* The result points into argv and the arena. */
@@ -29,9 +31,9 @@ bool gdb_arguments_parse(int argc, char **argv, struct arena *arena, struct gdb_
                          struct error *error);
 
 /* Puts the commands among GDB's options through a router (jit-reader/prompt/routes.h). Copies of
- * files go into `folder`. */
+ * files go into `folder`, whose name for a shell is `plain_folder`. */
 void gdb_input_route_options(struct gdb_arguments *arguments, const char *folder,
-                             struct arena *arena);
+                             const char *plain_folder, struct arena *arena);
 /* As child_start, for a GDB whose standard input is routed too. `router` gets the process that does
  * it, which the caller must end, or 0. */
 pid_t gdb_input_start(const struct gdb_arguments *arguments, const char *const *words,

@@ -56,6 +56,14 @@ def test_python_through_a_pipe_and_nested_files(tmp_path):
     assert "(gdb) print it\n" in output
 
 
+def test_piped_input_is_the_programs_while_an_option_runs_it():
+    program = ["--args", OPENCL_PYTHON, "-c", "import os; print(os.read(0, 5))"]
+    output = igcdbg("gdb", "-nx", "-ex", "run", *program, input="data\nprint 7 ** 3\n").stdout
+    assert "b'data\\n'" in output and "343\n" in output, output
+    output = igcdbg("gdb", "-nx", "-ex", "if 1", *program, input="print 7 ** 3\nend\n").stdout
+    assert "343\n" in output, output
+
+
 def test_saved_breakpoints_load_again(tmp_path):
     session(STOP, "run", "save breakpoints saved", cwd=tmp_path)
     assert "$1 = 120" in session("source saved", "run", "print result", cwd=tmp_path)

@@ -88,7 +88,10 @@ static void print_in_python(struct answer *answer, const struct routed *command,
 {
     const char *value = hand_over(answer, reading, 0);
     answer->words.count = 0;
-    if (value && command->has_format)
+    /* With no program GDB reads no memory, so it cannot keep the value. */
+    if (value && !answer->session->remote.inferior.server && !command->has_format)
+        answer_print(answer, "%s\n", buffer_text(&answer->session->bindings.printed));
+    else if (value && command->has_format)
         in_python_run(answer, "%s %s", command->head, value);
     else if (value)
         answer_ask_back(answer, arena_printf(&answer->arena, "print %s", value), "printed");
