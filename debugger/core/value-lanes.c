@@ -61,15 +61,8 @@ static uint32_t read_place(const struct frame *frame, const struct place *place,
 static uint32_t read_term(const struct frame *frame, const struct place *term, uint32_t lanes,
                           uint64_t *numbers)
 {
-    if (term->size > sizeof *numbers)
-        return 0;
-    if (!is_uniform(term))
-        return read_place(frame, term, 0, term->size, lanes, numbers);
-    if (!read_place(frame, term, 0, term->size, 1, numbers))
-        return 0;
-    EACH_CHANNEL (i, lanes)
-        numbers[i] = numbers[0];
-    return lanes;
+    return term->size <= sizeof *numbers ? read_place(frame, term, 0, term->size, lanes, numbers)
+                                         : 0;
 }
 
 static uint32_t add_term(const struct frame *frame, const struct place *term,
@@ -80,6 +73,25 @@ static uint32_t add_term(const struct frame *frame, const struct place *term,
     lanes = factor ? read_term(frame, factor, lanes, factors) : lanes;
     EACH_CHANNEL (i, lanes)
         sums[i] += factor ? terms[i] * factors[i] : terms[i];
+    return lanes;
+}
+
+/* Terms that all lanes share, such as the frame pointer, are read once. */
+static uint32_t add_up(const struct frame *frame, const struct place *place, uint64_t start,
+                       uint32_t lanes, uint64_t *sums)
+{
+    unsigned varying = 0;
+    for (unsigned i = 0; i < PLACE_MAX_TERMS && place->terms[i]; i++) {
+        const struct place *factor = i ? NULL : place->factor;
+        if (!is_uniform(place->terms[i]) || (factor && !is_uniform(factor)))
+            varying |= 1U << i;
+        else if (!add_term(frame, place->terms[i], factor, 1, &start))
+            return 0;
+    }
+    EACH_CHANNEL (i, lanes)
+        sums[i] = start + (uint64_t)place->stride * i;
+    EACH_CHANNEL (i, varying)
+        lanes = add_term(frame, place->terms[i], i ? NULL : place->factor, lanes, sums);
     return lanes;
 }
 
@@ -94,10 +106,7 @@ static uint32_t read_place(const struct frame *frame, const struct place *place,
         return lanes;
     }
     bool is_value = place->space == PLACE_VALUE;
-    EACH_CHANNEL (i, lanes)
-        numbers[i] = (uint64_t)place->offset + (uint64_t)place->stride * i + (is_value ? 0 : skip);
-    for (size_t i = 0; i < PLACE_MAX_TERMS && place->terms[i]; i++)
-        lanes = add_term(frame, place->terms[i], i ? NULL : place->factor, lanes, numbers);
+    lanes = add_up(frame, place, (uint64_t)place->offset + (is_value ? 0 : skip), lanes, numbers);
     if (!is_value)
         return gather(frame, place, size, lanes, numbers);
     lanes = skip + size <= sizeof *numbers ? lanes : 0;

@@ -4,6 +4,7 @@
 #include <dwarf.h>
 
 #include "debugger/core/array-layout.h"
+#include "debugger/core/value-lanes.h"
 
 static const struct model_type int16 = {MODEL_TYPE_BASE, "short", 2, .encoding = DW_ATE_signed};
 static const struct model_type int64 = {MODEL_TYPE_BASE, "long", 8, .encoding = DW_ATE_signed};
@@ -95,6 +96,25 @@ TEST(the_known_parts_of_an_array_give_its_layout)
     assert_false(value_element(&part, 2, &part));
 }
 
+TEST(lanes_are_read_together_through_shared_and_own_terms)
+{
+    /* `out[i]` by way of the pointer in r2 and `i` in r10; then 3 * i, which is kept nowhere. */
+    const struct place out = {PLACE_GRF, 8, .reg = 2}, i = {PLACE_GRF, 4, .reg = 10, .stride = 4};
+    const struct place element = {PLACE_GLOBAL, .terms = {&i, &out},
+                                  .factor = CONSTANT(int32_t, 4)};
+    const struct place product = {PLACE_VALUE, .offset = 0, .stride = 2, .terms = {&i}};
+    const struct piece pieces[] = {{4, .lower = &element}, {4, .lower = &product}, {.size = 4}};
+    const struct model_location location = {{0, 1000}, pieces, .piece_count = 3};
+    struct frame frame = rig_frame(rig_run_to(2), 0);
+    for (int32_t item = 0; item < RIG_ITEMS; item++)
+        rig_out[item] = 100 + item;
+    uint64_t numbers[EMU_MAX_LANES];
+    assert_int_equal(value_read_lanes(&frame, &location, 0, 8, 0xfffe, numbers), 0xfffe);
+    for (uint64_t lane = 1; lane < 16; lane++)
+        assert_int_equal(numbers[lane], (3 * lane) << 32 | (100 + lane));
+    assert_int_equal(value_read_lanes(&frame, &location, 6, 4, 0xffff, numbers), 0);
+}
+
 TEST(a_variable_too_large_to_track_is_refused_whatever_size_its_typedef_claims)
 {
     const struct model_type large = {MODEL_TYPE_STRUCT, .size = TRACKED_SIZE_LIMIT + 1};
@@ -127,6 +147,7 @@ int main(void)
         RIG_TEST(a_variable_has_no_value_where_it_has_no_location),
         RIG_TEST(a_stored_number_is_converted_to_its_variable_s_type),
         RIG_TEST(the_known_parts_of_an_array_give_its_layout),
+        RIG_TEST(lanes_are_read_together_through_shared_and_own_terms),
         RIG_TEST(a_variable_too_large_to_track_is_refused_whatever_size_its_typedef_claims),
         RIG_TEST(strides_that_say_nothing_mean_c_order),
     };

@@ -84,6 +84,7 @@ TEST(a_work_item_knows_its_place)
     IN_LANE_5("get_global_id(1), get_num_groups(0), get_global_linear_id()", "(6, 3, 41)");
     IN_LANE_5("g.get_local_range(1), g", "(4, <global id (5, 6), local id (1, 2), group (2, 1)>)");
     IN_C_FIRST("item.dimensions", "2");
+    IN_LANE_5("traceless.get_id(1), traceless.dimensions", "(6, 2)");
     IN_LANE_5("global_id.x, local_id, lane", "(5, (1, 2, 0), 5)");
 }
 

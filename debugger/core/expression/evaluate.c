@@ -191,6 +191,20 @@ static const struct object *evaluate_cast(struct evaluation *evaluation, const s
                : NULL;
 }
 
+/* What an attribute is taken from. An item holds no data, so the compiler may leave no trace of its
+ * variable; then the attribute tells what the name is. */
+static const struct object *evaluate_owner(struct evaluation *evaluation,
+                                           const struct node *attribute)
+{
+    const struct node *owner = attribute->children[0];
+    const struct frame *frame = evaluation->frame;
+    if (owner->kind == NODE_NAME && frame && frame->execution->model->is_python &&
+        name_is_of_item(attribute->text) && !name_find_variable(frame, owner->text) &&
+        !name_is_builtin(owner->text))
+        return object_new(evaluation, (struct object){OBJECT_ITEM, .origin.frame = frame});
+    return evaluate_unread(evaluation, owner);
+}
+
 /* ---- Calls ---- */
 
 static bool find_by_name(const char *name, struct function *function)
@@ -305,7 +319,7 @@ static const struct object *evaluate_call(struct evaluation *evaluation, const s
     struct query query;
     bool takes_dimension;
     if (callee->kind == NODE_ATTRIBUTE) {
-        const struct object *self = evaluate_unread(evaluation, callee->children[0]);
+        const struct object *self = evaluate_owner(evaluation, callee);
         if (!self || self->kind != OBJECT_MODULE)
             return self ? call_method(evaluation, node, self) : NULL;
     }
@@ -345,8 +359,7 @@ const struct object *evaluate_unread(struct evaluation *evaluation, const struct
     case NODE_SLICE:
         return evaluate_items(evaluation, node, OBJECT_SLICE);
     case NODE_ATTRIBUTE:
-        return name_find_attribute(evaluation, evaluate_unread(evaluation, children[0]),
-                                   node->text);
+        return name_find_attribute(evaluation, evaluate_owner(evaluation, node), node->text);
     case NODE_SUBSCRIPT:
         first = evaluate_unread(evaluation, children[0]);
         return first ? subscript(evaluation, first, evaluate(evaluation, children[1])) : NULL;

@@ -18,19 +18,13 @@ struct expression {
     struct condition condition;
 };
 
-static bool is_query(const struct node *node)
-{
-    return node->kind == NODE_ATTRIBUTE &&
-           (query_named(node->text, true, &(struct query){0}, &(bool){0}) ||
-            strcmp(node->text, "get_group") == 0 || strcmp(node->text, "dimensions") == 0);
-}
-
 static void collect_variables(struct expression *expression, const struct node *node)
 {
     if (node->kind == NODE_NAME && !name_is_builtin(node->text))
         ARRAY_APPEND(&expression->arena, &expression->variables, node->text);
-    bool skips_first =
-        node->kind == NODE_CALL ? node->children[0]->kind == NODE_NAME : is_query(node);
+    bool skips_first = node->kind == NODE_CALL
+                           ? node->children[0]->kind == NODE_NAME
+                           : node->kind == NODE_ATTRIBUTE && name_is_of_item(node->text);
     for (size_t i = skips_first; i < node->count; i++)
         collect_variables(expression, node->kind == NODE_CHAIN && i ? node->children[i]->children[1]
                                                                     : node->children[i]);

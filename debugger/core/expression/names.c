@@ -294,6 +294,12 @@ static const struct object *attribute_of_ndarray(struct evaluation *evaluation,
     return name_find_attribute(evaluation, object_load(evaluation, array), name);
 }
 
+bool name_is_of_item(const char *name)
+{
+    return query_named(name, true, &(struct query){0}, &(bool){0}) ||
+           strcmp(name, "get_group") == 0 || strcmp(name, "dimensions") == 0;
+}
+
 bool name_may_be_item(const struct object *object)
 {
     if (object->kind != OBJECT_STORED)

@@ -23,5 +23,7 @@ const struct object *name_find_attribute(struct evaluation *evaluation, const st
 /* Whether an object, which may be unread, can be numba-dpex's Item, NdItem or Group. These hold no
  * data, so the model may know nothing of one but its name. */
 bool name_may_be_item(const struct object *object);
+/* Whether it is one of their methods or attributes. */
+bool name_is_of_item(const char *name);
 
 #endif
