@@ -47,6 +47,7 @@ libmodel_a_SOURCES = \
 	dwarf/rebuild/kept-lines.c dwarf/rebuild/kept-variables.c dwarf/rebuild/kept.h \
 	dwarf/rebuild/lines.c dwarf/rebuild/lines.h \
 	dwarf/rebuild/locations.c dwarf/rebuild/locations.h \
+	dwarf/rebuild/loop-steps.c dwarf/rebuild/loop-steps.h \
 	dwarf/rebuild/loops.c dwarf/rebuild/loops.h \
 	dwarf/rebuild/meanings.c dwarf/rebuild/meanings.h \
 	dwarf/rebuild/payload.c \

@@ -5,10 +5,18 @@
 #include "base/array.h"
 #include "dwarf/model/model.h"
 
+/* A line that GDB can put a breakpoint on. */
+struct launched_line {
+    uint32_t line;
+    /* Where that breakpoint stops: on a later line for a function's heading; 0 if it never does. */
+    uint32_t stop;
+};
+
 struct launched_file {
     const char *path;
     /* Of those that have code. */
     uint32_t last_line;
+    ARRAY(struct launched_line) lines; /* ascending */
 };
 
 /* A zeroed struct is empty. */
@@ -23,5 +31,7 @@ struct launched {
 void launched_deinit(struct launched *launched);
 void launched_add(struct launched *launched, const struct model *model);
 bool launched_has_function(const struct launched *launched, const char *name);
+/* Where a breakpoint on that line goes; NULL if it has no place. */
+const struct launched_line *launched_place(const struct launched_file *file, uint32_t line);
 
 #endif

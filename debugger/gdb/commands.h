@@ -116,5 +116,9 @@ void watch_command_renew(struct answer *answer);
 /* Says, when the program has ended, why a breakpoint never found a place. Its input is GDB's table
  * of breakpoints. */
 void unresolved_explain(struct answer *answer);
+/* GDB moves a pending breakpoint to the next line with code in silence. The first of these keeps
+ * the table of breakpoints as a run begins, and the second says which go where in a new kernel. */
+void unresolved_remember(struct answer *answer);
+void unresolved_tell_moves(struct session *session, const struct model *model);
 
 #endif

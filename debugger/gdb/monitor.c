@@ -58,8 +58,7 @@ static void set_terminal(struct answer *answer)
     struct remote *remote = &answer->session->remote;
     const char *terminal = gdb_state_terminal(answer_input(answer));
     remote->terminal = terminal ? arena_strdup(&remote->settings, terminal) : NULL;
-    /* The user may have replaced the hook that does this after each definition. */
-    hooks_check(answer);
+    answer_ask_back(answer, "info breakpoints", "remember");
 }
 
 static void run_to_first_kernel(struct answer *answer)
@@ -98,6 +97,7 @@ static const struct {
     {"hooks-install", hooks_install},
     {"finish", note_finish},
     {"end", note_end},
+    {"remember", unresolved_remember},
     {"unresolved", unresolved_explain},
     {"watch", watch_command_before},
     {"watched", watch_command_after},

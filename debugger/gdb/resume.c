@@ -7,6 +7,7 @@
  * - While the user steps, one lane is followed. Its hardware thread really runs, and no other lane
  *   may stop. */
 #include "debugger/core/work-item.h"
+#include "debugger/gdb/commands.h"
 #include "debugger/gdb/packets.h"
 #include "debugger/gdb/stop-reply.h"
 #include "debugger/gdb/view.h"
@@ -166,9 +167,12 @@ static bool prepare_launch(struct session *session)
     threads_follow_group(&process->threads, session->debugger);
     struct error error;
     const struct stub_options *options = session->remote.options;
+    size_t known = process->symbols.files.count;
     if (!symbols_add(&process->symbols, execution, options->speaks_mi ? NULL : options->folder,
                      &error))
         connection_print(&session->remote.connection, "igcdbg: %s\n", error.message);
+    if (process->symbols.files.count > known)
+        unresolved_tell_moves(session, execution->model);
     process->is_in_jit_hook = breakpoints_find(&session->debugger->breakpoints, ADDRESS_JIT_HOOK) &&
                               symbols_announce(&process->symbols, &session->remote.inferior);
     if (process->is_in_jit_hook)

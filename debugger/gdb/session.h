@@ -45,6 +45,8 @@ struct session {
     struct process process;
     /* What the user is to be told if GDB shows the last stop. */
     struct buffer note;
+    /* The output of "info breakpoints" as the run began. */
+    struct buffer pending_table;
     /* At ADDRESS_NOTE and ADDRESS_NOTE_COMMAND. */
     struct buffer shown_note;
     const char *note_command;

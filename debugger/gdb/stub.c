@@ -188,5 +188,6 @@ void stub_serve(int descriptor, const struct stub_options *options)
     bindings_deinit(&session.bindings);
     buffer_deinit(&session.shown_note);
     buffer_deinit(&session.note);
+    buffer_deinit(&session.pending_table);
     buffer_deinit(&session.words);
 }

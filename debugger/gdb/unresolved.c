@@ -46,33 +46,72 @@ static void explain_file(const struct launched *launched, const char *name, stru
         buffer_printf(text, "%s %s", i ? "," : "", file_base_name(launched->files.items[i].path));
 }
 
-/* Leaves `text` empty if the location did resolve, or is of a form that is not known here. */
-static void explain(const struct session *session, char *location, struct buffer *text)
+/* What the user asked for. */
+struct request {
+    /* The location, without a condition or a format. */
+    const char *text;
+    /* The line or the function, and its file. The last two may be NULL. */
+    const char *place, *file_name;
+    const struct launched_file *file;
+    bool is_line;
+    uint32_t line;
+};
+
+static bool read_request(const struct session *session, char *location, struct arena *arena,
+                         struct request *request)
 {
-    const struct launched *launched = &session->remote.inferior.launched;
-    char *colon = strrchr(location, ':'), *end;
-    const char *place = colon ? colon + 1 : location, *script = session->remote.options->script;
-    if (colon)
+    char *condition = strstr(location, " if "), *end;
+    if (condition)
+        *condition = '\0';
+    location[strcspn(location, ",")] = '\0';
+    *request = (struct request){.text = arena_strdup(arena, location), .place = location};
+    char *colon = strrchr(location, ':');
+    if (colon) {
         *colon = '\0';
-    unsigned long line = strtoul(place, &end, 10);
-    const char *name = colon ? location : script && !*end ? file_base_name(script) : NULL;
-    const struct launched_file *file = name ? find_file(launched, name) : NULL;
-    if (launched->kernel_count == 0) {
-        buffer_puts(text, "the program launched no kernel on the emulated GPU.");
-    } else if (location[0] == '-') {
-        return;
-    } else if (name && !file) {
-        explain_file(launched, name, text);
-    } else if (!*end && !file) {
-        buffer_printf(text, "no kernel was loaded when it was set, so name the file: FILE:%lu",
-                      line);
-    } else if (!*end && line > file->last_line) {
+        request->file_name = location;
+        request->place = colon + 1;
+    }
+    request->line = (uint32_t)strtoul(request->place, &end, 10);
+    request->is_line = !*end;
+    const char *script = session->remote.options->script;
+    if (!colon && script && request->is_line)
+        request->file_name = file_base_name(script);
+    if (request->file_name)
+        request->file = find_file(&session->remote.inferior.launched, request->file_name);
+    return request->text;
+}
+
+static void explain_line(const struct request *request, struct buffer *text)
+{
+    const struct launched_file *file = request->file;
+    const struct launched_line *place = file ? launched_place(file, request->line) : NULL;
+    if (!file)
+        buffer_printf(text, "no kernel was loaded when it was set, so name the file: FILE:%" PRIu32,
+                      request->line);
+    else if (place && !place->stop)
+        buffer_puts(text, "no kernel that ran has code for that line. It is on the host, in a "
+                          "function that was not compiled, or where no path leads.");
+    else if (request->line > file->last_line)
         buffer_printf(text,
                       "the last line of %s with GPU code is %" PRIu32
                       ". Code on the host cannot be stopped in.",
-                      name, file->last_line);
-    } else if (*end && !launched_has_function(launched, place)) {
-        buffer_printf(text, "no kernel that ran has a function named %s.", place);
+                      request->file_name, file->last_line);
+}
+
+/* Leaves `text` empty if the location did resolve, or is of a form that is not known here. */
+static void explain(const struct launched *launched, const struct request *request,
+                    struct buffer *text)
+{
+    if (launched->kernel_count == 0) {
+        buffer_puts(text, "the program launched no kernel on the emulated GPU.");
+    } else if (request->text[0] == '-') {
+        return;
+    } else if (request->file_name && !request->file) {
+        explain_file(launched, request->file_name, text);
+    } else if (request->is_line) {
+        explain_line(request, text);
+    } else if (!launched_has_function(launched, request->place)) {
+        buffer_printf(text, "no kernel that ran has a function named %s.", request->place);
         list_functions(launched, text);
     }
 }
@@ -81,18 +120,50 @@ void unresolved_explain(struct answer *answer)
 {
     char *table = answer_input(answer);
     for (struct gdb_breakpoint breakpoint; gdb_state_next_breakpoint(&table, &breakpoint);) {
-        char *location = breakpoint.pending_location;
-        if (!location || breakpoint.was_hit)
+        struct request request;
+        if (!breakpoint.pending_location || breakpoint.was_hit ||
+            !read_request(answer->session, breakpoint.pending_location, &answer->arena, &request))
             continue;
-        char *condition = strstr(location, " if ");
-        if (condition)
-            *condition = '\0';
-        location[strcspn(location, ",")] = '\0';
-        const char *shown = arena_strdup(&answer->arena, location);
         SCOPED(buffer) reason = {0};
-        explain(answer->session, location, &reason);
-        if (reason.size && shown)
+        explain(&answer->session->remote.inferior.launched, &request, &reason);
+        if (reason.size)
             answer_print(answer, "Breakpoint %lu (%s) was never resolved: %s\n", breakpoint.number,
-                         shown, buffer_text(&reason));
+                         request.text, buffer_text(&reason));
+    }
+}
+
+void unresolved_remember(struct answer *answer)
+{
+    buffer_truncate(&answer->session->pending_table, 0);
+    buffer_puts(&answer->session->pending_table, answer_input(answer));
+    /* The user may have replaced the hook that does this after each definition. */
+    hooks_check(answer);
+}
+
+static bool has_line(const struct model *model, const char *path, uint32_t line)
+{
+    for (const struct model_line *row = model->lines; row < model->lines + model->line_count; row++)
+        if (row->line == line && row->file && strcmp(row->file->path, path) == 0)
+            return true;
+    return false;
+}
+
+void unresolved_tell_moves(struct session *session, const struct model *model)
+{
+    SCOPED(arena) arena = {0};
+    char *table = arena_strdup(&arena, buffer_text(&session->pending_table));
+    for (struct gdb_breakpoint breakpoint; gdb_state_next_breakpoint(&table, &breakpoint);) {
+        struct request request;
+        if (!breakpoint.pending_location ||
+            !read_request(session, breakpoint.pending_location, &arena, &request) ||
+            !request.is_line || !request.file)
+            continue;
+        const struct launched_line *place = launched_place(request.file, request.line);
+        if (place && place->stop && place->stop != request.line &&
+            has_line(model, request.file->path, place->stop))
+            connection_print(&session->remote.connection,
+                             "[Line %" PRIu32 " has no code of its own, so breakpoint %lu is on "
+                             "line %" PRIu32 "]\n",
+                             request.line, breakpoint.number, place->stop);
     }
 }

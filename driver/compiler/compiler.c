@@ -228,6 +228,20 @@ static bool may_require_32_lanes(const char *source)
     return false;
 }
 
+/* A statement that only jumps leaves no instruction, so a breakpoint on it would move to the next
+ * line. These macros put a store before each. C++ cannot assign to a compound literal. */
+static void give_jumps_code(struct job *job)
+{
+    const char *options = buffer_text(&job->options);
+    if (!getenv(PROTOCOL_DEBUG_BUILD_VARIABLE) || !strstr(options, "-cl-opt-disable") ||
+        strstr(options, "++"))
+        return;
+    const char *const jumps[] = {"continue", "goto", "return"};
+    for (size_t i = 0; i < COUNT_OF(jumps); i++)
+        buffer_printf(&job->options, " -D%s=switch((char){0}=1)default:%s", jumps[i], jumps[i]);
+    buffer_puts(&job->options, " -Dbreak=({(char){0}=1;break;})");
+}
+
 /* Libraries such as dpnp bring kernels without debug information, where only speed and the result
  * matter. IGC 1.0.12504 miscompiles a 64-bit division unless -noflagopt is given, which turns off
  * the flag optimisations of vISA's optimizeLogicOperation. */
@@ -239,6 +253,8 @@ static void choose_optimisations(struct job *job, const struct code *input)
         buffer_printf(&job->options, " %s", options ? options : "");
     else
         job->call.setting = "IGC_VISAOptions=-noflagopt";
+    if (input->form == CODE_SOURCE)
+        give_jumps_code(job);
     /* IGC 1 refuses SIMD32 for a kernel with calls (OpenCLKernelCodeGen.cpp), and takes 16 lanes
      * with no message. FunctionControl=1 makes it inline the calls. */
     if (job->source && may_require_32_lanes(job->source) &&

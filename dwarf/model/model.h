@@ -145,6 +145,10 @@ struct model_scope {
     struct model_range *ranges; /* ascending, disjoint, and within the parent's */
     size_t range_count;         /* 0 for an inlined call of which no code is left */
     uint32_t prologue_end;      /* in a function: where its frame and its arguments are in place */
+    /* Lines of its file, ascending, from which a breakpoint must not move on to a later line. It
+     * never fires unless the line has code. */
+    const uint32_t *fixed_lines;
+    size_t fixed_line_count;
     struct model_variable *variables;
     struct model_scope *parent;
     struct model_scope *children;

@@ -169,7 +169,7 @@ static const char *next_name(struct rebuild *rebuild, const struct llvm_function
 void bind_arguments(struct rebuild *rebuild, struct machine_function *function)
 {
     struct instance *root = function->instances.items[0];
-    if (!rebuild->language->has_signatures || !root->scope->file)
+    if (!rebuild->language->has_signatures || !root->scope->file || function->is_kept)
         return;
     const struct source_function *definition = root->definition;
     struct numba_signature signature = numba_read_signature(function->ir->name, rebuild->scratch);

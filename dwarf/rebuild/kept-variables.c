@@ -2,6 +2,8 @@
  *
  *     states x 0*4 1*9 3*2   what the home of x holds in each state, as runs
  *     free n 1               n is a variable of the scope that is so many calls further out
+ *     lines fixed 7 8 10     the scope's `fixed_lines`
+ *     empty item 1           a variable with no data, and its number if it is a parameter
  *     constant N 1000...     a constant's bytes; the member has its type
  */
 #include <stdlib.h>
@@ -14,6 +16,8 @@
 #include "igc-dump/llvm-metadata.h"
 
 #define GUARD_SUFFIX " guard"
+/* `x#1` is a further home of x, for values that the type of the first cannot show. */
+#define VARIANT_MARK '#'
 
 enum {
     STATE_LIMIT = 1 << 15,
@@ -33,6 +37,7 @@ struct publisher {
     ARRAY(struct stretch) stretches;
     uint8_t *holds; /* by state, for the variable at hand */
     uint32_t state_count;
+    bool has_variants;
 };
 
 ARRAY_STRUCT(locations, struct model_location);
@@ -129,12 +134,13 @@ static void cut_to_states(struct publisher *publisher, const char *name, char *r
         return;
     const struct model_variable *guard = *link_to(scope, guard_name);
     read_runs(publisher, runs);
+    publisher->has_variants |= strchr(name, VARIANT_MARK) != NULL;
     struct locations locations = {0};
     variable->is_complete = true;
     FOR_EACH (stretch, &publisher->stretches) {
         uint8_t held = publisher->holds[stretch->state];
         bool is_guarded = held != MODEL_GUARD_ASSIGNED;
-        if (held != MODEL_GUARD_UNASSIGNED)
+        if (held != MODEL_GUARD_UNASSIGNED && !(is_guarded && strchr(name, VARIANT_MARK)))
             variable->is_complete &=
                 (guard || !is_guarded) &&
                 add_range(rebuild, &locations, variable, is_guarded ? guard : NULL, stretch->range);
@@ -197,6 +203,38 @@ static void add_constant(struct publisher *publisher, const char *name, const ch
                     .role = MODEL_ROLE_CONSTANT, .locations = location, .location_count = 1));
 }
 
+/* The member has the type of a handle, such as `Item<1>`, or else one that means nothing. */
+static void add_empty_variable(struct publisher *publisher, const char *name, const char *number,
+                               uint32_t type_node)
+{
+    struct rebuild *rebuild = publisher->rebuild;
+    struct model_scope *scope = publisher->instance->scope;
+    const struct model_type *type = type_of(rebuild, type_node);
+    bool is_handle = type && type->size == 0;
+    name = builder_text(rebuild->builder, name);
+    struct model_variable *variable =
+        name ? COPY(&rebuild->model->arena, struct model_variable, name, is_handle ? type : NULL,
+                    scope->file, scope->line, .is_parameter = strcmp(number, "0") != 0,
+                    .reason = is_handle ? "it is a handle that holds no data"
+                                        : "it is None, a function or the like, which holds no data")
+             : NULL;
+    if (variable && strcmp(number, "1") == 0) {
+        variable->next = scope->variables;
+        scope->variables = variable;
+    } else {
+        append(scope, variable);
+    }
+}
+
+static void add_fixed_lines(struct publisher *publisher, char *numbers)
+{
+    ARRAY(uint32_t) lines = {0};
+    for (uint32_t line; (line = strtoul(numbers, &numbers, 10));)
+        ARRAY_APPEND(&publisher->rebuild->model->arena, &lines, line);
+    publisher->instance->scope->fixed_lines = lines.items;
+    publisher->instance->scope->fixed_line_count = lines.count;
+}
+
 static void read_record(struct publisher *publisher, uint32_t node)
 {
     struct rebuild *rebuild = publisher->rebuild;
@@ -205,18 +243,66 @@ static void read_record(struct publisher *publisher, uint32_t node)
     const char *kind = strsep(&rest, " "), *name = strsep(&rest, " ");
     if (!rest)
         return;
+    uint32_t type = metadata_link(rebuild->module, node, "baseType");
     if (strcmp(kind, "states") == 0)
         cut_to_states(publisher, name, rest);
     else if (strcmp(kind, "free") == 0)
         add_free_variable(publisher, name, rest);
+    else if (strcmp(kind, "lines") == 0)
+        add_fixed_lines(publisher, rest);
     else if (strcmp(kind, "constant") == 0)
-        add_constant(publisher, name, rest, metadata_link(rebuild->module, node, "baseType"));
+        add_constant(publisher, name, rest, type);
+    else if (strcmp(kind, "empty") == 0)
+        add_empty_variable(publisher, name, rest, type);
 }
 
-static void remove_guards(struct model_scope *scope)
+/* A block with each further home that has a value at that offset; null if there is none. */
+static struct model_scope *block_of_variants(struct publisher *publisher, struct model_range range)
+{
+    struct arena *arena = &publisher->rebuild->model->arena;
+    struct model_scope *scope = publisher->instance->scope, *block = NULL;
+    for (const struct model_variable *each = scope->variables; each; each = each->next) {
+        const char *mark = strchr(each->name, VARIANT_MARK);
+        struct locations locations = {0};
+        if (!mark || text_ends_with(mark, GUARD_SUFFIX) ||
+            !add_range(publisher->rebuild, &locations, each, NULL, range))
+            continue;
+        if (!block)
+            block = COPY(arena, struct model_scope, MODEL_SCOPE_BLOCK, EVIDENCE_IR,
+                         .ranges = arena_copy(arena, &range, sizeof range), .range_count = 1,
+                         .parent = scope, .next = scope->children);
+        const char *name = arena_strndup(arena, each->name, mark - each->name);
+        if (block && name)
+            append(block,
+                   COPY(arena, struct model_variable, name, each->type, each->file, each->line,
+                        .locations = locations.items, .location_count = locations.count));
+    }
+    return block;
+}
+
+/* A debugger's variable has one type. Where it has a value of another, a block hides it behind one
+ * of that type. Blocks must not overlap, so they leave out the calls that were inlined. */
+static void add_variants(struct publisher *publisher)
+{
+    const struct instance *instance = publisher->instance;
+    const struct instruction *code = publisher->rebuild->code;
+    for (uint32_t begin = instance->code.begin, end; begin < instance->code.end; begin = end) {
+        for (end = begin + 1; end < instance->code.end; end++)
+            if (code[end].instance != code[begin].instance ||
+                code[end].kept_state != code[begin].kept_state)
+                break;
+        struct model_range range = {code[begin].offset, code[end].offset};
+        struct model_scope *block =
+            code[begin].instance == instance ? block_of_variants(publisher, range) : NULL;
+        if (block)
+            instance->scope->children = block;
+    }
+}
+
+static void remove_helpers(struct model_scope *scope)
 {
     for (struct model_variable **link = &scope->variables; *link;) {
-        if (text_ends_with((*link)->name, GUARD_SUFFIX))
+        if (text_ends_with((*link)->name, GUARD_SUFFIX) || strchr((*link)->name, VARIANT_MARK))
             *link = (*link)->next;
         else
             link = &(*link)->next;
@@ -234,6 +320,8 @@ void publish_kept_variables(struct rebuild *rebuild, struct machine_function *fu
         const char *records = (*instance)->records;
         for (uint32_t node; !has_failed(rebuild) && metadata_next(&records, &node);)
             read_record(&publisher, node);
-        remove_guards((*instance)->scope);
+        if (publisher.has_variants)
+            add_variants(&publisher);
+        remove_helpers((*instance)->scope);
     }
 }

@@ -7,6 +7,7 @@
 #include "dwarf/rebuild/kept.h"
 #include "dwarf/rebuild/lines.h"
 #include "dwarf/rebuild/locations.h"
+#include "dwarf/rebuild/loop-steps.h"
 #include "dwarf/rebuild/points.h"
 #include "dwarf/rebuild/records.h"
 #include "dwarf/rebuild/recovery.h"
@@ -57,6 +58,7 @@ static void run_stages(struct rebuild *rebuild)
     run(rebuild, find_loops);
     run(rebuild, place_values);
     run(rebuild, assign_lines);
+    run(rebuild, mark_loop_steps);
 
     /* The value of each variable at each IR instruction. */
     run(rebuild, describe_variables);

@@ -81,6 +81,27 @@ static void write_row(struct program *program, const struct model_line *row, boo
     program->is_not_stmt = row->is_not_stmt;
 }
 
+static bool has_statement(const struct model *model, const struct model_file *file, uint32_t line)
+{
+    for (const struct model_line *row = model->lines; row < model->lines + model->line_count; row++)
+        if (row->line == line && row->file == file && !row->is_not_stmt)
+            return true;
+    return false;
+}
+
+/* A fixed line that has no code gets a row at `offset`, where no instruction begins. */
+static void write_fixed_lines(struct program *program, const struct model *model,
+                              const struct model_scope *scope, uint32_t offset)
+{
+    for (size_t i = 0; scope->file && i < scope->fixed_line_count; i++) {
+        struct model_line row = {offset, scope->file, .line = scope->fixed_lines[i]};
+        if (!has_statement(model, row.file, row.line))
+            write_row(program, &row, false);
+    }
+    for (const struct model_scope *child = scope->children; child; child = child->next)
+        write_fixed_lines(program, model, child, offset);
+}
+
 void line_table_write(const struct model *model, uint64_t load_address, struct buffer *section)
 {
     write_header(model, section);
@@ -98,5 +119,10 @@ void line_table_write(const struct model *model, uint64_t load_address, struct b
             write_row(&program, row, is_prologue_end);
     }
     end_sequence(&program, model->code_size);
+    for (size_t i = 0; i < model->function_count; i++) {
+        uint32_t end = model->functions[i]->ranges->end;
+        write_fixed_lines(&program, model, model->functions[i], end - 1);
+        end_sequence(&program, end);
+    }
     buffer_patch(section, 0, section->size - 4, 4);
 }

@@ -21,7 +21,7 @@
  * number it would take the file for one of Intel's classic compiler. */
 #define ONEAPI_PRODUCER "clang based Intel(R) oneAPI dialect, rewritten by igcdbg"
 
-struct event {
+struct statement {
     const struct model_scope *scope;
     const struct model_line *row;
 };
@@ -34,7 +34,7 @@ struct repair {
     struct die_writer dies;
     struct buffer lines, ranges, locations, frames;
     ARRAY(const struct model_scope *) inlined; /* each needs an abstract entry to carry its name */
-    ARRAY(struct event) events;                /* by scope and line */
+    ARRAY(struct statement) statements;        /* by scope and line */
 };
 
 static const uint16_t type_tags[] = {
@@ -258,9 +258,9 @@ static void open_subprogram(struct repair *repair, const struct model_scope *sco
     add_source(&repair->dies, scope->file, scope->line);
 }
 
-static int compare_events(const void *left, const void *right)
+static int compare_statements(const void *left, const void *right)
 {
-    const struct event *a = left, *b = right;
+    const struct statement *a = left, *b = right;
     if (a->scope != b->scope)
         return a->scope < b->scope ? -1 : 1;
     if (a->row->line != b->row->line)
@@ -268,26 +268,31 @@ static int compare_events(const void *left, const void *right)
     return a->row < b->row ? -1 : a->row > b->row;
 }
 
-static void find_events(struct repair *repair)
+static void find_statements(struct repair *repair)
 {
     const struct model *model = repair->model;
+    bool has_events = false;
+    for (size_t i = 0; i < model->line_count; i++)
+        has_events |= model->lines[i].is_event;
+    if (!has_events)
+        return;
     for (const struct model_line *row = model->lines; row < model->lines + model->line_count; row++)
-        if (row->is_event)
+        if (row->line && !row->is_not_stmt)
             repair->dies.failed |=
-                !ARRAY_APPEND(NULL, &repair->events, {model_scope_at(model, row->offset), row});
-    ARRAY_SORT(&repair->events, compare_events);
+                !ARRAY_APPEND(NULL, &repair->statements, {model_scope_at(model, row->offset), row});
+    ARRAY_SORT(&repair->statements, compare_statements);
 }
 
 /* GDB puts a breakpoint on a line only once in each block, so every further event of the line gets
  * a block of its own. It would drop one that declared nothing. */
 static void write_event_blocks(struct repair *repair, const struct model_scope *scope)
 {
-    const struct event *events = repair->events.items;
-    for (size_t i = 1; i < repair->events.count; i++) {
-        if (events[i].scope != scope || events[i - 1].scope != scope ||
-            events[i].row->line != events[i - 1].row->line)
+    const struct statement *rows = repair->statements.items;
+    for (size_t i = 1; i < repair->statements.count; i++) {
+        if (!rows[i].row->is_event || rows[i].scope != scope || rows[i - 1].scope != scope ||
+            rows[i].row->line != rows[i - 1].row->line)
             continue;
-        uint32_t offset = events[i].row->offset;
+        uint32_t offset = rows[i].row->offset;
         die_open(&repair->dies, DW_TAG_lexical_block);
         add_ranges(repair, &(struct model_range){offset, offset + 1}, 1);
         die_open(&repair->dies, DW_TAG_typedef);
@@ -395,7 +400,7 @@ static bool write_file(struct repair *repair, struct buffer *elf)
 
 static bool write_model(struct repair repair, struct buffer *elf, struct error *error)
 {
-    find_events(&repair);
+    find_statements(&repair);
     write_unit(&repair);
     line_table_write(repair.model, repair.load_address, &repair.lines);
     bool ok = die_writer_finish(&repair.dies) && write_file(&repair, elf);
@@ -405,7 +410,7 @@ static bool write_model(struct repair repair, struct buffer *elf, struct error *
     buffer_deinit(&repair.locations);
     buffer_deinit(&repair.frames);
     free(repair.inlined.items);
-    free(repair.events.items);
+    free(repair.statements.items);
     return ok || error_no_memory(error);
 }
 

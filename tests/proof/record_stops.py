@@ -21,16 +21,19 @@ def describe(value):
 
 def variables(frame):
     """What `info args` and `info locals` list."""
-    block = frame.block()
-    while not block.function:
-        block = block.superblock
-    listed = [symbol for symbol in block if symbol.is_variable or symbol.is_argument]
+    blocks = [frame.block()]
+    while not blocks[0].function:
+        blocks.insert(0, blocks[0].superblock)
+    listed = [
+        symbol for block in blocks for symbol in block if symbol.is_variable or symbol.is_argument
+    ]
     return {symbol.name: describe(symbol.value(frame)) for symbol in listed}
 
 
 def frames():
     frame = gdb.newest_frame()
-    while frame and frame.function():
+    # IGC 2 keeps the frame of numba-dpex's entry point, which has no source.
+    while frame and frame.find_sal().symtab:
         yield {"function": frame.name(), "line": frame.find_sal().line, "values": variables(frame)}
         frame = frame.older()
 

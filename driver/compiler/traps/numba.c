@@ -7,12 +7,13 @@
 
 #include "base/text.h"
 #include "driver/compiler/traps/rewrite.h"
+#include "runtime/protocol/protocol.h"
 
 struct basic_block {
     /* The last instruction, and the one before which more code may go. */
     const uint32_t *terminator, *end;
     /* The conditional branch that leads here, if that is the only predecessor. */
-    const uint32_t *incoming;
+    const uint32_t *incoming, *incoming_end;
     unsigned predecessor_count;
 };
 
@@ -24,13 +25,15 @@ struct search {
     bool *visited;
 };
 
-static void add_predecessor(struct search *search, const uint32_t *branch, uint32_t label)
+static void add_predecessor(struct search *search, const struct basic_block *from, uint32_t label)
 {
+    const uint32_t *branch = from->terminator;
     if (label >= search->index->count)
         return;
     struct basic_block *block = &search->blocks[label];
     bool is_only = ++block->predecessor_count == 1 && opcode(branch) == SpvOpBranchConditional;
     block->incoming = is_only ? branch : NULL;
+    block->incoming_end = from->end;
 }
 
 static void find_blocks(struct search *search)
@@ -51,7 +54,7 @@ static void find_blocks(struct search *search)
         /* A switch's literals are taken for labels too, which only loses detail. */
         for (uint32_t i = code == SpvOpBranch ? 1 : 2; i < length(at); i++)
             if (code != SpvOpBranchConditional || i < 4)
-                add_predecessor(search, at, at[i]);
+                add_predecessor(search, &search->blocks[label], at[i]);
     }
 }
 
@@ -161,6 +164,12 @@ static void follow_status(struct search *search, uint32_t status, uint32_t from,
     uint32_t edge = edge_condition(search, block->terminator, to);
     if (is_constant) {
         find_cause(search, edge ? block->terminator : block->incoming, edge ? to : from, &trap);
+        /* IGC puts a block that returns at the function's end, and runs it last. A barrier that its
+         * lanes miss would be reported first. Trapping before the branch is slower. */
+        if (!edge && block->incoming && getenv(PROTOCOL_DEBUG_BUILD_VARIABLE)) {
+            trap.before = block->incoming_end;
+            edge = edge_condition(search, block->incoming, from);
+        }
         trap.condition = edge ? edge : rewrite_constant(rewrite, rewrite->bool_type, true);
     } else {
         uint32_t raised = rewrite_compute(rewrite, SpvOpSGreaterThan, rewrite->bool_type, status,

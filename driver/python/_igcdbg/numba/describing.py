@@ -17,7 +17,9 @@ from llvmlite import ir as llvm
 from numba.core import cgutils, types
 from numba.np.numpy_support import as_dtype
 
-from .homes import Frame, Home
+from . import line_events
+from .homes import HANDLES, Frame, Home
+from .statements import RETURN_VALUE
 
 FIRST_COLUMN = 2
 COLUMN_LIMIT = 1 << 16
@@ -32,6 +34,30 @@ def definition_line(code: CodeType) -> int:
         if lines[number - 1].split()[:1] == ["def"]:
             return number
     return code.co_firstlineno
+
+
+def _lines_of(code: CodeType) -> set[int]:
+    """Those that have code, also in the functions inside it."""
+    lines = {step.line for step in line_events.find(code) if step.line is not None}
+    return lines.union(*(_lines_of(each) for each in code.co_consts if isinstance(each, CodeType)))
+
+
+def _line_before(code: CodeType) -> set[int]:
+    """GDB moves a breakpoint to the next line that it knows, even out of a function that has not
+    been compiled yet and into this one. Such breakpoints stay at the line that this returns."""
+    lines = linecache.getlines(code.co_filename)[: code.co_firstlineno - 1]
+    if not any(line.split()[:1] == ["def"] for line in lines):
+        return set()
+    count = len(lines)
+    while count > 1 and lines[count - 2].strip()[:1] in "#" and lines[count - 1].strip()[:1] in "#":
+        count -= 1
+    return {count}
+
+
+def _parameter_number(home: Home) -> int:
+    code = home.frame.code
+    parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    return parameters.index(home.name) + 1 if home.name in parameters else 0
 
 
 class Description:
@@ -54,9 +80,11 @@ class Description:
             self._scopes[frame], self._calls[frame] = self._builder.subprograms[-1], None
             return
         # SPIR-V tells inlined calls apart only by their line, so each gets a function of its own.
+        # llvmlite would share the node, were it not for the number in its name.
         line = definition_line(frame.code)
         fields = {"name": frame.name, "scope": file, "file": file, "line": line, "scopeLine": line}
         fields["type"] = self._node("DISubroutineType", types=self._module.add_metadata([None]))
+        fields["linkageName"] = f"{frame.name}.{len(self._scopes)}"
         fields.update(isLocal=True, isDefinition=True, unit=self._builder.dicompileunit)
         self._scopes[frame] = self._module.add_debug_info("DISubprogram", fields, is_distinct=True)
         self._calls[frame] = self._location(frame.caller, frame.call_line, 0)
@@ -126,8 +154,7 @@ class Description:
 
     def declare_home(self, builder: Any, home: Home, slot: Any, guard: Any) -> None:
         frame, code = home.frame, home.frame.code
-        parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-        number = parameters.index(home.name) + 1 if home.name in parameters else 0
+        number = _parameter_number(home)
         line = definition_line(code) if number else home.line
         kind = self._type(home.type)
         self._declare(builder, frame, slot, name=home.name, arg=number, line=line, type=kind)
@@ -154,7 +181,12 @@ class Description:
             while owner is not frame.owner_of(name) and owner.caller:
                 owner, depth = owner.caller, depth + 1
             records += [f"free {name} {depth}"] * (depth > 0)
+        lines = sorted(_lines_of(frame.code) | _line_before(frame.code))
+        records += [f"lines fixed {' '.join(map(str, lines))}"]
         members = [self._member(record, types.uint8) for record in records]
+        for home in frame.homes.values():
+            if home.type is None and home.name != RETURN_VALUE:
+                members.append(self._empty_variable(home))
         for name, value in frame.constants.items():
             kind = types.unliteral(self._context.typing_context.resolve_value_type(value))
             if _is_numbers(kind):
@@ -162,6 +194,18 @@ class Description:
                     self._member(f"constant {name} {self._bytes(kind, value).hex()}", kind)
                 )
         return members
+
+    def _empty_variable(self, home: Home) -> Any:
+        """Such as `item` or a nested function. A debugger must still know its name."""
+        kind = next((each for each in home.stored_types if isinstance(each, HANDLES)), None)
+        base = self._struct([], {"name": str(kind), "size": 0}) if kind else None
+        name = f"empty {home.name} {_parameter_number(home)}"
+        return self._node(
+            "DIDerivedType",
+            tag=llvm.DIToken("DW_TAG_member"),
+            name=name,
+            baseType=base or self._type(types.uint8),
+        )
 
     def declare_records(self, builder: Any, frame: Frame, slot: Any) -> None:
         """Comes last, when all states have their numbers."""

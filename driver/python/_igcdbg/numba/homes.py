@@ -12,12 +12,16 @@ from typing import Any
 from numba.core import ir, types
 from numba.core.analysis import compute_cfg_from_blocks
 from numba_dpex.core.types import IntEnumLiteral
+from numba_dpex.core.types.kernel_api.index_space_ids import GroupType, ItemType, NdItemType
 
-from .statements import RETURN_VALUE, Delete, Enter, Leave, Line, Store
+from .statements import RETURN_VALUE, Enter, Leave, Line, Store
 
 # What a home holds. dwarf/model/model.h has the first three too, as a guard's values. HIDDEN is a
 # value that the home's type cannot show, and UNKNOWN depends on the path or on the value.
 UNASSIGNED, ASSIGNED, HIDDEN, UNKNOWN = range(4)
+
+# These stand for the work item itself, and hold no data.
+HANDLES = (ItemType, NdItemType, GroupType)
 
 
 class Home:
@@ -26,6 +30,8 @@ class Home:
         self.stored_types: list[Any] = []
         # None if it is never given data.
         self.type: Any = None
+        # All the homes of its variable, which has several if no one type shows all its values.
+        self.family = [self]
 
 
 class Frame:
@@ -99,7 +105,7 @@ def outcome(source: Any, target: Any) -> int:
 def _is_data(kind: Any) -> bool:
     if isinstance(kind, types.BaseTuple):
         return len(kind) > 0 and all(map(_is_data, kind))
-    if kind is None or isinstance(kind, IntEnumLiteral):
+    if kind is None or isinstance(kind, (IntEnumLiteral, *HANDLES)):
         return False
     return not isinstance(types.unliteral(kind), (types.Dummy, types.Optional, types.Omitted))
 
@@ -152,7 +158,7 @@ class Layout:
         self._graph = compute_cfg_from_blocks(blocks)
         self.frames: list[Frame] = []
         self.homes: list[Home] = []
-        # What each Enter, Leave, Line, Store and Delete is about.
+        # What each Enter, Leave, Line and Store is about.
         self.frame_at: dict[tuple[int, int], Frame] = {}
         self.home_at: dict[tuple[int, int], Home] = {}
         # The frame and the line in which each block begins. There is none before the first Line.
@@ -161,6 +167,7 @@ class Layout:
         self._find_frames()
         for home in self.homes:
             home.type = _choose_type(typing_context, home.stored_types)
+            self._split(home)
         self.state_at = self._find_states()
 
     def _find_frames(self) -> None:
@@ -179,7 +186,7 @@ class Layout:
                 if frame is None:
                     continue
                 self.frame_at[label, index] = frame
-                if isinstance(note, (Store, Delete)):
+                if isinstance(note, Store):
                     self._add_store((label, index), frame, note)
                 elif isinstance(note, Line):
                     place = frame, note.loc.line
@@ -188,17 +195,32 @@ class Layout:
                     frame = frame.caller
             pending += [(after, frame, place) for after, _ in self._graph.successors(label)]
 
-    def _add_store(self, position: tuple[int, int], frame: Frame, note: Store | Delete) -> None:
+    def _add_store(self, position: tuple[int, int], frame: Frame, note: Store) -> None:
         frame = frame.owner_of(note.name)
         if note.name not in frame.homes:
             frame.homes[note.name] = Home(note.name, frame, note.loc.line, len(self.homes))
             self.homes.append(frame.homes[note.name])
         home = self.home_at[position] = frame.homes[note.name]
         home.line = min(home.line, note.loc.line)
-        if isinstance(note, Store):
-            home.stored_types.append(note.var and self._typemap[note.var.name])
+        home.stored_types.append(note.var and self._typemap[note.var.name])
         if note.var is not None and note.name != RETURN_VALUE:
             self._home_of.setdefault(_variable_of(note.var.name), home)
+
+    def _split(self, home: Home) -> None:
+        """Adds a home for the values that this one cannot show. The loop over them comes to it."""
+        rest = [kind for kind in home.stored_types if outcome(kind, home.type) == HIDDEN]
+        if len(rest) == len(home.stored_types) or not any(map(_is_data, rest)):
+            return
+        name = f"{home.family[0].name}#{len(home.family)}"
+        other = home.frame.homes[name] = Home(name, home.frame, home.line, len(self.homes))
+        other.stored_types, other.family = rest, home.family
+        home.family.append(other)
+        self.homes.append(other)
+
+    def home_for(self, position: tuple[int, int], var: ir.Var | None) -> Home:
+        """Which home of its variable a Store goes to."""
+        family, kind = self.home_at[position].family, var and self._typemap[var.name]
+        return next((home for home in family if outcome(kind, home.type) != HIDDEN), family[0])
 
     def _find_states(self) -> dict[int, State]:
         states = {min(self._blocks): State(bytes(len(self.homes)), {})}
@@ -224,18 +246,24 @@ class Layout:
         """Takes the state past one statement."""
         if isinstance(statement, ir.Assign):
             self._assign(state, statement)
-        elif isinstance(statement, Enter):
+        elif isinstance(statement, Enter) or (
+            isinstance(statement, Leave) and self.frame_at[position].caller
+        ):
             for home in self.frame_at[position].homes.values():
                 state.holds[home.number] = UNASSIGNED
-        elif position in self.home_at and isinstance(statement, Delete):
-            state.holds[self.home_at[position].number] = UNASSIGNED
         elif position in self.home_at:
-            self._store(state, self.home_at[position], statement.var)
+            self._store(state, self.home_for(position, statement.var), statement.var)
 
     def _store(self, state: State, home: Home, var: ir.Var | None) -> None:
+        for other in home.family:
+            state.holds[other.number] = HIDDEN
         held = state.holds[home.number] = outcome(var and self._typemap[var.name], home.type)
         state.mirrors = {v: other for v, other in state.mirrors.items() if other is not home}
-        if var is None or held == HIDDEN or self._home_of.get(_variable_of(var.name)) is not home:
+        if (
+            var is None
+            or held == HIDDEN
+            or self._home_of.get(_variable_of(var.name)) not in home.family
+        ):
             return
         state.mirrors[var.name] = home
         # Numba puts the copy for a phi right after the assignment, and so before its Store.

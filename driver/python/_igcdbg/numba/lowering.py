@@ -22,7 +22,7 @@ from .homes import (
     exact_range,
     outcome,
 )
-from .statements import Delete, EdgeEvent, Enter, Leave, Line, Note, Store
+from .statements import EdgeEvent, Enter, Leave, Line, Note, Store
 
 BYTE, WORD = llvm.IntType(8), llvm.IntType(32)
 Lower: Any = lowering.Lower
@@ -46,6 +46,9 @@ class KeepingLower(Lower):
         code = self._outermost.code
         self.defn_loc = ir.Loc(code.co_filename, definition_line(code))
         self.debuginfo = self.context.DIBuilder(self.module, code.co_filename, self.context, False)
+        # The context is this function's own copy.
+        self._plain_cast, self.context.cast = self.context.cast, self._cast
+        self._literals_read: set[Any] = set()
         self._labels = {id(block): label for label, block in self.blocks.items()}
 
     def _compute_def_location(self) -> Any:
@@ -137,10 +140,8 @@ class KeepingLower(Lower):
                 self._emit_event(frame, note.loc.line)
         elif isinstance(note, EdgeEvent):
             self._lower_edge_event(frame, note)
-        elif isinstance(note, Delete):
-            self._set_guard(self._layout.home_at[position], BYTE(UNASSIGNED))
         elif isinstance(note, Store):
-            self._lower_store(self._layout.home_at[position], note.var)
+            self._lower_store(self._layout.home_for(position, note.var), note.var)
 
     def _emit_event(self, frame: Frame, line: int) -> None:
         self._locate((frame, line), is_event=True)
@@ -164,8 +165,10 @@ class KeepingLower(Lower):
     def _lower_store(self, home: Home, var: ir.Var | None) -> None:
         kind = var and self.typeof(var.name)
         held = outcome(kind, home.type)
+        for other in home.family:
+            if other is not home or held == HIDDEN:
+                self._set_guard(other, BYTE(HIDDEN))
         if var is None or held == HIDDEN:
-            self._set_guard(home, BYTE(HIDDEN))
             return
         value = self.loadvar(var.name)
         converted = self.context.cast(self.builder, value, kind, home.type)
@@ -196,8 +199,18 @@ class KeepingLower(Lower):
             and converts_exactly(self.typeof(name), home.type)
         ):
             value = self.builder.load(self._slots[home])
-            return self.context.cast(self.builder, value, home.type, kind)
+            value = self.context.cast(self.builder, value, home.type, kind)
+            if isinstance(self.typeof(name), types.IntegerLiteral):
+                self._literals_read.add(value)
+            return value
         return self.builder.load(self.getvar(name))
+
+    def _cast(self, builder: Any, value: Any, source: Any, target: Any) -> Any:
+        """After `n = 3` Numba would use the 3 that is in the type of n, and not what was read."""
+        is_number = isinstance(target, types.Number) and not isinstance(target, types.Literal)
+        if is_number and isinstance(value, llvm.Instruction) and value in self._literals_read:
+            source = types.unliteral(source)
+        return self._plain_cast(builder, value, source, target)
 
     def storevar(self, value: Any, name: str, argidx: int | None = None) -> None:
         self.builder.store(value, self.getvar(name))

@@ -10,7 +10,7 @@ import numpy
 from numba.core import bytecode, interpreter, ir
 
 from . import line_events
-from .statements import RETURN_VALUE, Delete, EdgeEvent, Enter, Leave, Line, Store
+from .statements import RETURN_VALUE, EdgeEvent, Enter, Leave, Line, Store
 
 # Numba puts an instruction of its own before the first.
 SHIFT = bytecode._FIXED_OFFSET
@@ -74,8 +74,6 @@ class NotingInterpreter(Interpreter):
         last = added[-1] if added else None
         if inst.opname in ("STORE_FAST", "STORE_DEREF") and isinstance(last, ir.Assign):
             self._note_store(last.target.name.partition(".")[0], last.target)
-        elif inst.opname == "DELETE_FAST":
-            self.current_block.append(Delete(self.code_locals[inst.arg], self.loc))
         elif isinstance(last, ir.Return):
             self.current_block.insert_before_terminator(Store(RETURN_VALUE, last.value, self.loc))
             self.current_block.insert_before_terminator(Leave(self.loc))

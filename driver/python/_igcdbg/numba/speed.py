@@ -13,6 +13,7 @@ from llvmlite import ir as llvm
 from numba.core import cgutils
 
 WORD, LONG = llvm.IntType(32), llvm.IntType(64)
+NESTING = 3
 IRBuilder: Any = llvm.IRBuilder
 
 
@@ -100,7 +101,11 @@ def promote(module: Any, names: set[str]) -> None:
         passes.add_always_inliner_pass()
         passes.run(module)
     with binding.create_function_pass_manager(module) as passes:
-        passes.add_sroa_pass()
+        # An iterator points to slots of its own, which are free only once it has been promoted.
+        for _ in range(NESTING):
+            passes.add_sroa_pass()
+        # Under -cl-opt-disable, IGC 1.0.12504 leaves the high half of `add i64 1, 3` unwritten.
+        passes.add_sccp_pass()
         passes.add_aggressive_dead_code_elimination_pass()
         passes.initialize()
         for function in module.functions:

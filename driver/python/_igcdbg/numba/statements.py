@@ -64,19 +64,12 @@ class Store(Note):
         self.name, self.var, self.loc = name, var, loc
 
 
-class Delete(Note):
-    """`del name`."""
-
-    def __init__(self, name: str, loc: ir.Loc) -> None:
-        self.name, self.loc = name, loc
-
-
 def _visit_vars(note: Note, callback: Any, data: Any) -> None:
     if note.var is not None:
         note.var = ir_utils.visit_vars_inner(note.var, callback, data)
 
 
 def register() -> None:
-    for kind in (Enter, Leave, Line, EdgeEvent, Store, Delete):
+    for kind in (Enter, Leave, Line, EdgeEvent, Store):
         ir_utils.visit_vars_extensions[kind] = _visit_vars
         typeinfer.typeinfer_extensions[kind] = lambda note, inferer: None

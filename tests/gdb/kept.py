@@ -1,0 +1,44 @@
+import dpnp
+import numba
+import numba_dpex as dpex
+from numba_dpex import kernel_api as kapi
+
+SIZE, WEIGHTS = 8, (0.5, 3)
+
+
+@dpex.kernel
+def second(item, a):
+    i = item.get_global_id(0)
+    kapi.group_barrier(item.get_group(), kapi.MemoryScope.WORK_GROUP)
+    step = 1
+    a[i] += step
+
+
+@dpex.kernel
+def first(item, a):
+    i = item.get_id(0)
+    if i % 2:
+        odd = -i
+    # A comment has no code.
+    total = 0
+    for j in range(2):
+        total += j * WEIGHTS[1]
+    if SIZE > 100:
+        total = 0
+    a[i] = total + (odd if i % 2 else 0)
+
+
+@dpex.dpjit
+def squares(a, shift):
+    total = 0.0
+    for i in numba.prange(a.shape[0]):
+        square = a[i + shift] ** 2
+        total += square
+    return total
+
+
+a = dpnp.zeros(SIZE)
+dpex.call_kernel(first, dpex.Range(SIZE), a)
+dpex.call_kernel(second, dpex.NdRange((SIZE,), (SIZE,)), a)
+print(a, squares(a, 0), flush=True)
+squares(a, 1)

@@ -1,0 +1,37 @@
+"""In the default build, real GDB shows what CPython's tracer does: every line and every value."""
+
+import re
+import sys
+
+import pytest
+from tools import ROOT, igcdbg, run
+
+PROOF = ROOT / "tests/proof"
+
+
+@pytest.mark.parametrize(
+    ("device", "kernels", "count"),
+    [
+        ("pvc", [PROOF / "tricky_kernels.py"], 4),
+        ("bmg-igc2", ["--random", 1, "--count", 3], 3),
+    ],
+    indirect=["device"],
+    ids=["hand-written", "generated"],
+)
+def test_gdb_agrees_with_the_tracer(device, kernels, count):
+    command = [PROOF / "through_gdb.py", "--explain", "--device", device, *kernels]
+    result = run(sys.executable, *command, timeout=600)
+    assert re.fullmatch(
+        rf"{count} kernels \(0 left out\): 0 wrong, 100.00% of [\d,]{{3,}} values shown, "
+        r"100.00% of \d+ lines stop as in Python, 0 of \d+ stops unmatched\n",
+        result.stdout,
+    ), result.stdout + result.stderr
+
+
+def test_adapter_steps_aside_for_another_numba(tmp_path):
+    (tmp_path / "numba.py").write_text("__version__ = '0.61.2'")
+    (tmp_path / "numba_dpex.py").write_text("import numba; __version__ = '0.23.0'")
+    program = "import numba_dpex, sys; print([m for m in sys.modules if '_igcdbg.numba' in m])"
+    command = ["gdb", "-batch", "-ex", "run", "--args", sys.executable, "-c", program]
+    result = igcdbg(*command, cwd=tmp_path, env={"IGCDBG_PYTHON": "strict"})
+    assert result.stdout.splitlines()[0] == "['_igcdbg.numba']"
