@@ -98,6 +98,10 @@ void item_command_launch_end(struct answer *answer)
         answer_print(answer, "This launch has a fault, so it does not come to its end.\n");
         return;
     }
+    if (!answer->session->remote.inferior.server && answer->session->remote.pid) {
+        answer_print(answer, "The program has ended; 'start' runs it again.\n");
+        return;
+    }
     answer->session->stops_at_launch_end = true;
     buffer_puts(&answer->commands, answer->session->remote.inferior.server
                                        ? "with exec-direction forward -- continue\n"

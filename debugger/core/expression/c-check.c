@@ -83,19 +83,25 @@ static struct c_type check_member(struct c_type whole, const char *name)
     return member ? type_of(member->type, DTYPE_NONE) : refused;
 }
 
-static bool is_out_of_bounds(struct evaluation *evaluation, const struct node *index,
-                             uint64_t count)
+/* Whether C would read what is not the element that was meant. A C array that ends a struct may
+ * well go on past its size. */
+static bool is_garbage(struct evaluation *evaluation, struct c_type whole, const struct node *index)
 {
+    if (whole.class != C_ARRAY)
+        return false;
+    if (index->kind == NODE_TUPLE && target_of(whole).class == C_ARRAY)
+        return true;
     const struct object *constant = evaluate(evaluation, index);
-    return constant && object_is_integral(constant) && (uint64_t)constant->number.integer >= count;
+    return constant && object_is_integral(constant) &&
+           (constant->number.integer < 0 ||
+            (is_tuple(evaluation, whole) && constant->number.integer >= whole.type->count));
 }
 
 static struct c_type check_subscript(struct evaluation *evaluation, const struct node *node,
                                      struct c_type whole, struct c_type index)
 {
     if (!is_indexable(whole) || index.class != C_NUMBER ||
-        (is_tuple(evaluation, whole) &&
-         is_out_of_bounds(evaluation, node->children[1], whole.type->count)))
+        is_garbage(evaluation, whole, node->children[1]))
         return refused;
     return is_integral(index) ? target_of(whole) : unknown;
 }

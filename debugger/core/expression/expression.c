@@ -97,8 +97,11 @@ const char *expression_variable(const struct expression *expression, size_t inde
 
 bool expression_has_c_meaning(struct expression *expression, const struct frame *frame)
 {
-    return expression_is_c(expression) &&
-           (!expression->trees[GRAMMAR_PYTHON] || c_check(expression->trees[GRAMMAR_C], frame));
+    const struct node *python = expression->trees[GRAMMAR_PYTHON];
+    /* Of `i, j = j, i`, C would make `j = j`. */
+    bool unpacks = python && python->kind == NODE_ASSIGN && python->children[0]->kind == NODE_TUPLE;
+    return expression_is_c(expression) && !unpacks &&
+           (!python || c_check(expression->trees[GRAMMAR_C], frame));
 }
 
 static bool means_c(struct expression *expression, const struct frame *frame, enum meaning meaning)
