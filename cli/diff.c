@@ -58,6 +58,7 @@ static bool read_build(struct diff *diff, int side, const char *kernel)
     }
     if (!inspect_scan(inspection))
         return false;
+    inspect_note_changes(inspection);
     size_t count = inspection->tree->kernels.count;
     for (size_t i = 0; i < count; i++) {
         terminal_progress("kernels read", i, count);

@@ -145,6 +145,8 @@ static void show_diagnosis(struct report *report, const struct diagnosis *diagno
 
 static bool show(struct report *report)
 {
+    if (report->index == 0)
+        inspect_note_changes(&report->inspection);
     struct summary summary;
     struct diagnosis diagnosis = {report->variant, &summary, report->model,
                                   .arena = &report->arena};

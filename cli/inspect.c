@@ -5,13 +5,18 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "dwarf/model-build.h"
 #include "dwarf/read/kernel-unit.h"
+#include "igc-dump/dump-changes.h"
+#include "igc-dump/text-lines.h"
 #include "inspect/archive.h"
 #include "inspect/offload/offload.h"
+
+#define MAX_CHANGES_SIZE 400
 
 static bool take_option(struct inspection *inspection, const struct inspect_syntax *syntax,
                         int option)
@@ -124,6 +129,40 @@ bool inspect_scan(struct inspection *inspection)
     if (inspection->tree && !inspection->search.path)
         command_complain("reading %s", inspection->tree->path);
     return inspection->tree;
+}
+
+/* Adds each line of the folder's file that `changes` lacks, after a comma. */
+static bool gather_changes(const char *folder, struct buffer *changes)
+{
+    SCOPED(arena) arena = {0};
+    SCOPED(buffer) text = {0};
+    struct error ignored;
+    const char *path = arena_printf(&arena, "%s/" DUMP_CHANGES_FILE, folder);
+    if (!path || !file_read(path, &text, &ignored) || !text.size)
+        return false;
+    char *rest = (char *)text.data;
+    for (const char *line; changes->size < MAX_CHANGES_SIZE && (line = text_next_line(&rest));)
+        if (!strstr(buffer_text(changes), line))
+            buffer_printf(changes, "%s%.80s", changes->size ? ", " : "", line);
+    return true;
+}
+
+void inspect_note_changes(const struct inspection *inspection)
+{
+    const struct dump_tree *tree = inspection->tree;
+    SCOPED(buffer) changes = {0};
+    size_t count = 0;
+    bool is_changed = false;
+    for (size_t i = 0; i < tree->kernels.count; i++) {
+        const char *folder = tree->kernels.items[i]->folder;
+        if (i == 0 || strcmp(folder, tree->kernels.items[i - 1]->folder) != 0)
+            is_changed = gather_changes(folder, &changes);
+        count += is_changed;
+    }
+    if (count)
+        command_complain("%s: igcdbg altered the code of %zu of %zu kernels (%s); dump them with "
+                         "IGCDBG_TRAPS=0 to get what a GPU would run",
+                         tree->path, count, tree->kernels.count, buffer_text(&changes));
 }
 
 struct dump_variant *inspect_one_kernel(struct inspection *inspection)

@@ -59,6 +59,8 @@ void inspect_parse(struct inspection *inspection, const struct inspect_syntax *s
 
 /* Fills `tree`, with progress on a terminal. False, after a complaint, if there is no kernel. */
 bool inspect_scan(struct inspection *inspection);
+/* After that: says so if the emulated device has altered the code of any kernel. */
+void inspect_note_changes(const struct inspection *inspection);
 
 /* Scans, for a command that works on one kernel. Null, after a complaint, unless there is one. */
 struct dump_variant *inspect_one_kernel(struct inspection *inspection);

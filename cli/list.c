@@ -147,6 +147,7 @@ static void add_row(struct table *table, const struct dump_tree *tree, struct co
 static bool list_kernels(struct inspection *inspection)
 {
     const struct dump_tree *tree = inspection->tree;
+    inspect_note_changes(inspection);
     struct columns columns = choose_columns(inspection);
     struct table table = {.right_aligned = columns.is_long ? 0x1fc : 0x3c};
     struct json_rows rows = {0};

@@ -10,6 +10,7 @@ libdriver_a_SOURCES = \
 	driver/compiler/compiler.c driver/compiler/compiler.h \
 	driver/compiler/includes.c driver/compiler/includes.h \
 	driver/compiler/kept-text.c driver/compiler/kept-text.h \
+	driver/compiler/known-bugs.c driver/compiler/known-bugs.h \
 	driver/compiler/ocloc.c driver/compiler/ocloc.h \
 	driver/compiler/spirv-cells.c driver/compiler/spirv-cells.h \
 	driver/compiler/spirv-patch.c driver/compiler/spirv-patch.h \

@@ -6,6 +6,7 @@ libigcdump_a_SOURCES = \
 	igc-dump/binary.c igc-dump/binary.h \
 	igc-dump/ctni.c igc-dump/ctni.h \
 	igc-dump/debug-elf.c igc-dump/debug-elf.h \
+	igc-dump/dump-changes.h \
 	igc-dump/dump-folder.c igc-dump/dump-folder.h \
 	igc-dump/dump-label.c igc-dump/dump-label.h \
 	igc-dump/dump-module.c igc-dump/dump-module.h \

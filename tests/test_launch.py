@@ -56,7 +56,8 @@ context = cl.create_some_context(False)
 cl.Program(context, """kernel void k(global int *out) {
     int code = 100 * get_global_id(1) + get_global_id(0);
     out[get_global_linear_id()] = code;
-}""").build("-cl-std=CL3.0").k(cl.CommandQueue(context), (11, 6), (8, 4), cl.Buffer(context, 0, 264))
+}""").build("-cl-std=CL3.0").k(
+    cl.CommandQueue(context), (11, 6), (8, 4), cl.Buffer(context, 0, 264))
 ''')
     commands = [
         "tbreak uneven.py:5",
@@ -75,7 +76,8 @@ cl.Program(context, """kernel void k(global int *out) {
 def test_assertions_and_barriers_across_groups(tmp_path, device):
     body = '''
         program = build("""
-        void __devicelib_assert_fail(char *, char *, int, char *, long, long, long, long, long, long);
+        void __devicelib_assert_fail(char *, char *, int, char *,
+                                     long, long, long, long, long, long);
         global char text[] = "a[0] == 0", file[] = "k.cpp", function[] = "check";
         kernel void check(global int *a)
         { if (*a) __devicelib_assert_fail(text, file, 12, function, 0, 0, 0, 0, 0, 0); *a = 1; }

@@ -92,7 +92,7 @@ static const char *build_from_recipe(const struct zebin *zebin, const char *path
     return take_dumps(zebin, &compilation, is_built, arena);
 }
 
-static const char *build_from_spirv(const struct zebin *zebin, struct arena *arena)
+static const char *build_from_spirv(const struct zebin *zebin, bool has_cures, struct arena *arena)
 {
     struct cursor spirv = elf_file_contents(&zebin->elf, ".spv");
     struct cursor options = elf_file_contents(&zebin->elf, ".misc.buildOptions");
@@ -106,8 +106,9 @@ static const char *build_from_spirv(const struct zebin *zebin, struct arena *are
         .is_quiet = true,
     };
     /* Libraries bring many binaries with no debug information. */
-    bool is_built = spirv_is_module(&input.bytes) && spirv_debug_set(&input.bytes) &&
-                    compiler_make_plain_zebin(&compilation, &input);
+    bool is_built =
+        spirv_is_module(&input.bytes) && spirv_debug_set(&input.bytes) &&
+        (has_cures ? compiler_make_cured_zebin : compiler_make_plain_zebin)(&compilation, &input);
     buffer_deinit(&input.bytes);
     return take_dumps(zebin, &compilation, is_built, arena);
 }
@@ -117,8 +118,9 @@ static const char *build_again(const struct buffer *bytes, struct arena *arena)
     struct error ignored;
     struct zebin *zebin = zebin_parse(bytes->data, bytes->size, &ignored);
     const char *folder = zebin ? build_from_recipe(zebin, recipe_path(bytes, arena), arena) : NULL;
-    if (zebin && !folder)
-        folder = build_from_spirv(zebin, arena);
+    /* Whether it was made here, and so with cures, is not known. */
+    for (int has_cures = 0; zebin && !folder && has_cures <= 1; has_cures++)
+        folder = build_from_spirv(zebin, has_cures, arena);
     zebin_destroy(zebin);
     link_dumps(bytes, folder, arena);
     return folder;

@@ -1,14 +1,19 @@
 /* Builds a program with its traps. Those go into SPIR-V, so OpenCL C is first built as it is, which
- * leaves its SPIR-V among the dumps, and is built again from that only if it needs any. */
+ * leaves its SPIR-V among the dumps, and is built again from that only if it needs any.
+ * Likewise a build that shows a known bug of IGC's is made again with its cure. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/igc2.h"
 #include "base/message.h"
 #include "driver/compiler/binaries.h"
 #include "driver/compiler/compiler.h"
+#include "driver/compiler/known-bugs.h"
 #include "driver/compiler/traps/traps.h"
+#include "igc-dump/dump-changes.h"
+#include "igc-dump/spirv.h"
 #include "runtime/protocol/kept-text.h"
 
 #define DUMP_PREFIX "OCL_asm"
@@ -33,14 +38,52 @@ static void forget_build(struct compilation *compilation)
     buffer_deinit(&compilation->log);
 }
 
+/* What is known of the latest build of a program. */
+struct outcome {
+    unsigned bugs, failed_cures;
+    bool has_traps;
+};
+
+static bool try_quietly(struct compilation *compilation, const struct code *input)
+{
+    bool was_quiet = compilation->is_quiet;
+    compilation->is_quiet = true;
+    bool ok = compiler_make_plain_zebin(compilation, input);
+    compilation->is_quiet = was_quiet;
+    return ok;
+}
+
+/* Each pass adds a cure, so there are few. If a cure breaks the build, those before it stay. */
+static bool build_cured(struct compilation *compilation, const struct code *input,
+                        struct outcome *outcome)
+{
+    if (!compiler_make_plain_zebin(compilation, input))
+        return false;
+    for (bool may_cure = compiler_may_change_code();;) {
+        unsigned cures = compilation->cures;
+        outcome->bugs = known_bugs_find(compilation);
+        if (may_cure)
+            compilation->cures |= known_bugs_curable(outcome->bugs & ~outcome->failed_cures);
+        if (compilation->cures == cures)
+            return true;
+        forget_build(compilation);
+        if (try_quietly(compilation, input))
+            continue;
+        outcome->failed_cures |= compilation->cures & ~cures;
+        compilation->cures = cures;
+        forget_build(compilation);
+        return compiler_make_plain_zebin(compilation, input);
+    }
+}
+
 static bool build_trapped(struct compilation *compilation, const struct code *input,
-                          const struct code *trapped)
+                          const struct code *trapped, struct outcome *outcome)
 {
     /* Only the first build of a source has the front end's warnings. */
     SCOPED(buffer) first_log = compilation->log;
     compilation->log = (struct buffer){0};
     forget_build(compilation);
-    bool ok = compiler_make_plain_zebin(compilation, trapped);
+    bool ok = outcome->has_traps = build_cured(compilation, trapped, outcome);
     if (ok && input->form == CODE_SOURCE) {
         buffer_truncate(&compilation->log, 0);
         buffer_puts(&compilation->log, buffer_text(&first_log));
@@ -48,31 +91,76 @@ static bool build_trapped(struct compilation *compilation, const struct code *in
     if (ok)
         return true;
     forget_build(compilation);
-    ok = compiler_make_plain_zebin(compilation, input);
+    ok = build_cured(compilation, input, outcome);
     if (ok)
         message_print("IGC could build this program only without traps, so bad indices into its "
                       "own arrays and Numba's exceptions will not be reported");
     return ok;
 }
 
-static bool make_zebin(struct compilation *compilation, const struct code *input)
+/* SPIR-V is repaired only if IGC cannot build it otherwise. */
+static bool build_untouched(struct compilation *compilation, const struct code *input,
+                            struct outcome *outcome)
 {
-    const char *setting = getenv(TRAPS_VARIABLE);
-    if (input->form == CODE_BITCODE || (setting && strcmp(setting, "0") == 0))
-        return compiler_make_plain_zebin(compilation, input);
+    if (input->form != CODE_SPIRV)
+        return build_cured(compilation, input, outcome);
+    bool was_quiet = compilation->is_quiet;
+    compilation->is_quiet = compilation->keeps_spirv = true;
+    bool ok = build_cured(compilation, input, outcome);
+    compilation->is_quiet = was_quiet;
+    compilation->keeps_spirv = false;
+    if (ok)
+        return true;
+    forget_build(compilation);
+    ok = build_cured(compilation, input, outcome);
+    if (ok && compilation->is_repaired && !was_quiet)
+        message_print("IGC cannot build a program as it is, so its SPIR-V is repaired in spite of "
+                      "%s=0",
+                      TRAPS_VARIABLE);
+    return ok;
+}
+
+static bool make_zebin(struct compilation *compilation, const struct code *input,
+                       struct outcome *outcome)
+{
+    if (input->form == CODE_BITCODE || !compiler_may_change_code())
+        return build_untouched(compilation, input, outcome);
     SCOPED(buffer) dumped = {0};
     if (input->form == CODE_SOURCE) {
-        if (!compiler_make_plain_zebin(compilation, input))
+        if (!build_cured(compilation, input, outcome))
             return false;
         read_dumped_spirv(compilation, &dumped);
     }
     const struct buffer *module = input->form == CODE_SOURCE ? &dumped : &input->bytes;
     struct code trapped = {.form = CODE_SPIRV};
     bool ok = traps_add(module, &trapped.bytes)
-                  ? build_trapped(compilation, input, &trapped)
-                  : input->form == CODE_SOURCE || compiler_make_plain_zebin(compilation, input);
+                  ? build_trapped(compilation, input, &trapped, outcome)
+                  : input->form == CODE_SOURCE || build_cured(compilation, input, outcome);
     buffer_deinit(&trapped.bytes);
     return ok;
+}
+
+static void write_changes(struct compilation *compilation, const struct outcome *outcome)
+{
+    SCOPED(buffer) changes = {0};
+    buffer_puts(&changes, outcome->has_traps ? "traps\n" : "");
+    buffer_puts(&changes, compilation->is_repaired ? "repaired SPIR-V\n" : "");
+    buffer_puts(&changes, compilation->has_marked_jumps ? "stores before jumps\n" : "");
+    known_bugs_list_cures(compilation->cures, &changes);
+    const char *path =
+        arena_printf(&compilation->arena, "%s/" DUMP_CHANGES_FILE, compilation->dump_folder);
+    struct error ignored;
+    if (path && changes.size && !changes.failed)
+        file_write(path, changes.data, changes.size, &ignored);
+}
+
+bool compiler_make_cured_zebin(struct compilation *compilation, const struct code *input)
+{
+    struct outcome outcome = {0};
+    if (!build_cured(compilation, input, &outcome))
+        return false;
+    write_changes(compilation, &outcome);
+    return true;
 }
 
 /* This comes last, so that the cache does not keep it: a template may move while its text stays. */
@@ -88,8 +176,12 @@ static void write_templates(struct compilation *compilation)
 
 bool compiler_make_zebin(struct compilation *compilation, const struct code *input)
 {
-    if (!make_zebin(compilation, input))
+    struct outcome outcome = {0};
+    if (!make_zebin(compilation, input, &outcome))
         return false;
+    if (!compilation->is_quiet)
+        known_bugs_warn(outcome.bugs, compilation->cures, outcome.failed_cures);
+    write_changes(compilation, &outcome);
     write_templates(compilation);
     return true;
 }
@@ -108,5 +200,11 @@ bool compiler_build(struct compilation *compilation, const struct code *input,
     /* dpctl and numba-dpex do not show the log. */
     if (!ok && input->form != CODE_SOURCE && !compilation->has_complained)
         message_print("IGC could not build a program:\n%s", buffer_text(&compilation->log));
+    if (!compilation->output.bytes.size && input->form == CODE_SPIRV &&
+        spirv_find_set(&input->bytes, "NonSemantic.Shader.DebugInfo"))
+        message_print(
+            "its debug information is of the kind that 'icpx -g' writes, which needs IGC 2; "
+            "%s installs that, and IGCDBG_OCLOC chooses it",
+            IGC2_INSTALLER);
     return ok;
 }

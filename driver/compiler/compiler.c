@@ -13,9 +13,11 @@
 #include "base/text.h"
 #include "driver/compiler/cache.h"
 #include "driver/compiler/includes.h"
+#include "driver/compiler/known-bugs.h"
 #include "driver/compiler/ocloc.h"
 #include "driver/compiler/spirv-cells.h"
 #include "driver/compiler/spirv-patch.h"
+#include "driver/compiler/traps/traps.h"
 #include "driver/source/line-directives.h"
 #include "runtime/protocol/kept-text.h"
 
@@ -27,6 +29,7 @@ struct job {
     const char *scratch;
     ARRAY(const char *) arguments;
     struct ocloc_call call;
+    const char *settings[KNOWN_BUG_LIMIT + 1];
     struct buffer options;
     /* The bytes of all input files, and the input itself if it is OpenCL C. */
     struct buffer inputs;
@@ -101,7 +104,13 @@ static bool add_object(struct job *job, const struct code *object, size_t number
     if (object->form != CODE_SPIRV)
         return add_input(job, name, &object->bytes);
     SCOPED(buffer) repaired = {0}, resolved = {0};
-    spirv_repair(&object->bytes, &repaired);
+    if (job->compilation->keeps_spirv)
+        buffer_append(&repaired, object->bytes.data, object->bytes.size);
+    else
+        spirv_repair(&object->bytes, &repaired);
+    job->compilation->is_repaired =
+        repaired.size != object->bytes.size ||
+        (repaired.size && memcmp(repaired.data, object->bytes.data, repaired.size) != 0);
     if (!job->keeper.dump_folder || repaired.failed)
         return add_input(job, name, &repaired);
     spirv_cells_resolve(&repaired, &job->keeper, &resolved);
@@ -216,18 +225,6 @@ static bool add_source(struct job *job, const char *source)
     return add_input(job, "input.cl", &marked);
 }
 
-/* The size may be a macro. */
-static bool may_require_32_lanes(const char *source)
-{
-    static const char attribute[] = "reqd_sub_group_size";
-    for (const char *at = source; (at = strstr(at, attribute));) {
-        at += strlen(attribute);
-        if (!text_starts_with(at, "(8)") && !text_starts_with(at, "(16)"))
-            return true;
-    }
-    return false;
-}
-
 /* A statement that only jumps leaves no instruction, so a breakpoint on it would move to the next
  * line. These macros put a store before each. C++ cannot assign to a compound literal. */
 static void give_jumps_code(struct job *job)
@@ -236,6 +233,7 @@ static void give_jumps_code(struct job *job)
     if (!getenv(PROTOCOL_DEBUG_BUILD_VARIABLE) || !strstr(options, "-cl-opt-disable") ||
         strstr(options, "++"))
         return;
+    job->compilation->has_marked_jumps = true;
     const char *const jumps[] = {"continue", "goto", "return"};
     for (size_t i = 0; i < COUNT_OF(jumps); i++)
         buffer_printf(&job->options, " -D%s=switch((char){0}=1)default:%s", jumps[i], jumps[i]);
@@ -243,23 +241,22 @@ static void give_jumps_code(struct job *job)
 }
 
 /* Libraries such as dpnp bring kernels without debug information, where only speed and the result
- * matter. IGC 1.0.12504 miscompiles a 64-bit division unless -noflagopt is given, which turns off
- * the flag optimisations of vISA's optimizeLogicOperation. */
+ * matter. */
 static void choose_optimisations(struct job *job, const struct code *input)
 {
+    struct compilation *compilation = job->compilation;
     const char *options = getenv("IGCDBG_BUILD_OPTIONS");
-    if (input->form == CODE_SOURCE || job->compilation->is_debuggable ||
-        (input->form == CODE_SPIRV && spirv_debug_set(&input->bytes)))
+    compilation->is_library = input->form != CODE_SOURCE && !compilation->is_debuggable &&
+                              !(input->form == CODE_SPIRV && spirv_debug_set(&input->bytes));
+    if (!compilation->has_all_options && !compilation->is_library)
         buffer_printf(&job->options, " %s", options ? options : "");
-    else
-        job->call.setting = "IGC_VISAOptions=-noflagopt";
-    if (input->form == CODE_SOURCE)
+    if (input->form == CODE_SOURCE && compiler_may_change_code())
         give_jumps_code(job);
-    /* IGC 1 refuses SIMD32 for a kernel with calls (OpenCLKernelCodeGen.cpp), and takes 16 lanes
-     * with no message. FunctionControl=1 makes it inline the calls. */
-    if (job->source && may_require_32_lanes(job->source) &&
-        strstr(buffer_text(&job->options), "-cl-opt-disable"))
-        job->call.setting = "IGC_FunctionControl=1";
+    if (compilation->is_library && compiler_may_change_code())
+        compilation->cures |= known_bugs_of_libraries();
+    known_bugs_cure(compilation->cures, job->settings);
+    job->call.settings = job->settings;
+    compilation->is_unoptimised = strstr(buffer_text(&job->options), "-cl-opt-disable");
 }
 
 static bool run_compiler(struct job *job, const char *output)
@@ -349,11 +346,11 @@ static bool compile(struct job *job, const struct code *input, enum code_form fo
     if (!folder)
         folder = make_folder(job, kept ? kept : getenv(PROTOCOL_SESSION_VARIABLE), "build");
     job->keeper.dump_folder = folder;
+    job->compilation->is_repaired = false;
     if (!folder || !(input->form == CODE_SOURCE ? add_source(job, buffer_text(&input->bytes))
                                                 : add_object(job, input, 1)))
         return false;
-    if (!job->compilation->has_all_options)
-        choose_optimisations(job, input);
+    choose_optimisations(job, input);
     if (input->form != CODE_SOURCE)
         ARRAY_APPEND(job->arena, &job->arguments,
                      input->form == CODE_SPIRV ? "-spirv_input" : "-llvm_input");
@@ -373,6 +370,70 @@ static bool compile(struct job *job, const struct code *input, enum code_form fo
     return run(job, "output", form);
 }
 
+/* Where the log names the options, as the front end or the vector compiler puts it; or NULL. */
+static const char *find_refused_options(const struct buffer *log)
+{
+    static const char *const marks[] = {"Unrecognized build options: ", "invalid api option: "};
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        const char *mark = strstr(buffer_text(log), marks[i]);
+        if (mark)
+            return mark + strlen(marks[i]);
+    }
+    return NULL;
+}
+
+/* Libraries pass Intel's hints on registers and scheduling without asking whether IGC is new enough
+ * to know them. Takes one that was refused out of the options, and says whether there was one. */
+static bool drop_refused_hint(struct compilation *compilation)
+{
+    const char *refused = find_refused_options(&compilation->log);
+    if (!refused || !compilation->options ||
+        !(text_starts_with(refused, "-cl-intel-") || text_starts_with(refused, "-ze-") ||
+          text_starts_with(refused, "-ftarget-")))
+        return false;
+    struct arena *arena = &compilation->arena;
+    const char *hint = arena_printf(arena, " %.*s ", (int)strcspn(refused, " \n"), refused);
+    char *options = arena_printf(arena, " %s ", compilation->options);
+    char *found = hint && options ? strstr(options, hint) : NULL;
+    if (!found)
+        return false;
+    memmove(found + 1, found + strlen(hint), strlen(found + strlen(hint)) + 1);
+    compilation->options = options;
+    if (!compilation->is_quiet)
+        message_print("this IGC does not know the option%sso a program is built without it", hint);
+    buffer_deinit(&compilation->log);
+    return true;
+}
+
+static bool compile_to(struct compilation *compilation, const struct code *input,
+                       enum code_form form)
+{
+    for (;;) {
+        struct job job;
+        if (end(&job, begin(&job, compilation, "compile") && compile(&job, input, form)))
+            return true;
+        if (!drop_refused_hint(compilation))
+            return false;
+    }
+}
+
+bool compiler_refused_an_option(const struct buffer *log)
+{
+    return find_refused_options(log);
+}
+
+bool compiler_allows_uneven_groups(const char *options)
+{
+    return options && (strstr(options, "-cl-std=CL2") || strstr(options, "-cl-std=CL3")) &&
+           !strstr(options, "-cl-uniform-work-group-size");
+}
+
+bool compiler_may_change_code(void)
+{
+    const char *setting = getenv(TRAPS_VARIABLE);
+    return !setting || strcmp(setting, "0") != 0;
+}
+
 enum code_form compiler_form_of(const struct buffer *bytes)
 {
     if (spirv_is_module(bytes))
@@ -387,8 +448,7 @@ bool compiler_make_object(struct compilation *compilation, const struct code *in
         buffer_append(&compilation->output.bytes, input->bytes.data, input->bytes.size);
         return !compilation->output.bytes.failed;
     }
-    struct job job;
-    return end(&job, begin(&job, compilation, "compile") && compile(&job, input, CODE_SPIRV));
+    return compile_to(compilation, input, CODE_SPIRV);
 }
 
 bool compiler_link(struct compilation *compilation, const struct code *const *objects, size_t count,
@@ -410,8 +470,7 @@ bool compiler_link(struct compilation *compilation, const struct code *const *ob
 
 bool compiler_make_plain_zebin(struct compilation *compilation, const struct code *input)
 {
-    struct job job;
-    return end(&job, begin(&job, compilation, "compile") && compile(&job, input, CODE_ZEBIN));
+    return compile_to(compilation, input, CODE_ZEBIN);
 }
 
 void compilation_deinit(struct compilation *compilation)

@@ -35,6 +35,14 @@ struct compilation {
 
     /* Set by linking, if an object had debug information; the bitcode does not show it. */
     bool is_debuggable;
+    /* The known bugs that the next run of ocloc is to avoid. */
+    unsigned cures;
+    /* SPIR-V goes to IGC without spirv_repair. */
+    bool keeps_spirv;
+    /* Of the last run. A library's code has no debug information. */
+    bool is_library, is_unoptimised, is_repaired;
+    /* The source was given an instruction at each jump. */
+    bool has_marked_jumps;
     struct code output;
     struct buffer log;
     /* The failure has been shown to the user. */
@@ -49,17 +57,28 @@ struct compilation {
 /* What kind of binary the bytes are. All that is neither SPIR-V nor bitcode counts as a zebin. */
 enum code_form compiler_form_of(const struct buffer *bytes);
 
+/* Whether the last work-groups of a range may be smaller than the others. Intel's driver goes by
+ * the options alone, for SPIR-V too. They may be NULL. */
+bool compiler_allows_uneven_groups(const char *options);
+/* Whether the log says that the build failed for an option. */
+bool compiler_refused_an_option(const struct buffer *log);
+/* False with IGCDBG_TRAPS=0, which asks for IGC's code untouched. */
+bool compiler_may_change_code(void);
+
 /* After a failure the log says why. */
 bool compiler_make_object(struct compilation *compilation, const struct code *input);
 /* A library is always bitcode, which is what tells its binary from an object's. */
 bool compiler_link(struct compilation *compilation, const struct code *const *objects, size_t count,
                    bool is_library);
-/* With the traps of driver/compiler/traps/traps.h. */
+/* With the traps of traps/traps.h, and the cures of known-bugs.h. */
 bool compiler_make_zebin(struct compilation *compilation, const struct code *input);
 /* Makes a zebin, unless the input is one already, and loads it. */
 bool compiler_build(struct compilation *compilation, const struct code *input,
                     struct device_module *module);
-/* One run of ocloc, with no traps. A `dump_folder` that is set is used again. */
+/* With the cures alone. */
+bool compiler_make_cured_zebin(struct compilation *compilation, const struct code *input);
+/* With no traps, and only the cures that `cures` names. A `dump_folder` that is set is used again.
+ */
 bool compiler_make_plain_zebin(struct compilation *compilation, const struct code *input);
 void compilation_deinit(struct compilation *compilation);
 

@@ -31,7 +31,10 @@ static char **make_environment(struct arena *arena, const struct ocloc_call *cal
     size_t count = 0;
     while (environ[count])
         count++;
-    char **list = arena_alloc(arena, count + 7, sizeof *list), **end = list;
+    size_t room = count + 6;
+    for (const char *const *setting = call->settings; setting && *setting; setting++)
+        room++;
+    char **list = arena_alloc(arena, room, sizeof *list), **end = list;
     if (!list)
         return NULL;
     for (size_t i = 0; i < count; i++)
@@ -42,8 +45,8 @@ static char **make_environment(struct arena *arena, const struct ocloc_call *cal
     if (libraries && *libraries)
         *end++ = arena_printf(arena, "LD_LIBRARY_PATH=%s", libraries);
     /* Of two variables with one name, the first counts. */
-    if (call->setting)
-        *end++ = arena_strdup(arena, call->setting);
+    for (const char *const *setting = call->settings; setting && *setting; setting++)
+        *end++ = arena_strdup(arena, *setting);
     if (call->trace_folder) {
         *end++ = arena_strdup(arena, "LD_DEBUG=files");
         *end++ = arena_printf(arena, "LD_DEBUG_OUTPUT=%s/" TRACE_NAME, call->trace_folder);

@@ -21,8 +21,9 @@ struct ocloc_call {
     const char *const *arguments;
     /* For IGC's dumps, or NULL. */
     const char *dump_folder;
-    /* "NAME=value", for a variable that the user may have set instead; or NULL. */
-    const char *setting;
+    /* Each is "NAME=value", for a variable that the user may have set instead. They end with NULL.
+     */
+    const char *const *settings;
     /* Where the dynamic loader may leave files for ocloc_list_libraries, or NULL. */
     const char *trace_folder;
 };

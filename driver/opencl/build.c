@@ -5,17 +5,10 @@
 
 typedef void notify_function(cl_program program, void *data);
 
-/* Intel's driver goes by the options alone, for SPIR-V too. */
-static bool allows_uneven_groups(const char *options)
-{
-    return (strstr(options, "-cl-std=CL2") || strstr(options, "-cl-std=CL3")) &&
-           !strstr(options, "-cl-uniform-work-group-size");
-}
-
 /* ocloc has one exit status for all failures. */
 static cl_int failure(cl_program program, cl_int of_options, cl_int other)
 {
-    return strstr(buffer_text(&program->log), "Unrecognized build options") ? of_options : other;
+    return compiler_refused_an_option(&program->log) ? of_options : other;
 }
 
 static cl_int begin(cl_program program, cl_uint device_count, const cl_device_id *devices,
@@ -30,7 +23,7 @@ static cl_int begin(cl_program program, cl_uint device_count, const cl_device_id
         return CL_INVALID_OPERATION;
     program_reset(program);
     program->options = strdup(options ? options : "");
-    program->allows_uneven_groups = options && allows_uneven_groups(options);
+    program->allows_uneven_groups = compiler_allows_uneven_groups(options);
     return program->options ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 }
 
@@ -78,7 +71,7 @@ cl_int clBuildProgram(cl_program program, cl_uint device_count, const cl_device_
         status = failure(program, CL_INVALID_BUILD_OPTIONS, CL_BUILD_PROGRAM_FAILURE);
     else if (program->input.form == CODE_ZEBIN)
         program->allows_uneven_groups =
-            allows_uneven_groups(options_of_binary(program, &compilation.arena));
+            compiler_allows_uneven_groups(options_of_binary(program, &compilation.arena));
     if (notify)
         notify(program, data);
     return status;

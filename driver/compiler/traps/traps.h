@@ -10,7 +10,7 @@
 #include "base/buffer.h"
 #include "runtime/protocol/trap.h"
 
-/* Set to 0, it leaves the traps out. */
+/* Set to 0, it leaves out the traps, and every other change to the code. */
 #define TRAPS_VARIABLE "IGCDBG_TRAPS"
 
 /* Appends the module, with traps, to `trapped`. If it needs none, or memory ran out, returns false

@@ -1,0 +1,100 @@
+"""Programs that IGC gets wrong when left alone. NumPy and Python give the expected values."""
+
+import subprocess
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pyopencl as cl
+from cases import run_cases
+from numpy.testing import assert_array_equal
+
+warnings.simplefilter("ignore", UserWarning)
+context = cl.create_some_context(interactive=False)
+queue = cl.CommandQueue(context)
+
+
+def run(code, data, *arguments, size=(1,), group=None, options=""):
+    array = cl.fsvm_empty(context, data.shape, data.dtype)
+    array[...] = data
+    cl.Program(context, code).build(options).k(queue, size, group, cl.SVM(array), *arguments)
+    return array
+
+
+def check_long_remainder():
+    source = """
+    kernel void k(global long *a, long n)
+    {
+        for (long i = get_global_id(0); i < n; i += get_global_size(0))
+            for (int j = 0; j < 9; j++)
+                if (a[9 + j])
+                    a[18 + n * j + i] = i % a[j];
+    }
+    """
+    data = np.r_[[3] * 9, [1] * 9, [-1] * 54].astype(np.int64)
+    assert_array_equal(run(source, data, np.int64(6), size=(32,))[18:], np.arange(54) % 3)
+
+
+def check_vector_funnel_shift():
+    source = "kernel void k(global uint2 *a) { a[0] = a[0] << 4 | a[1] >> 28; }"
+    assert list(run(source, np.uint32([1, 2, 3 << 28, 4 << 28]))[:2]) == [0x13, 0x24]
+
+
+def check_long_saturation():
+    source = "kernel void k(global long *a) { *a = add_sat(*a, 7L << 60); }"
+    assert run(source, np.int64([2**62])) == 2**63 - 1
+
+
+def check_ids_in_a_function():
+    source = """
+    __attribute__((noinline)) void describe(global int *p, uint d)
+    {
+        p[0] = get_global_id(d); p[1] = get_local_id(d);
+        p[2] = get_local_size(d); p[3] = get_enqueued_local_size(d);
+    }
+    kernel void k(global int *a)
+    {
+        for (uint d = 0; d < 3; d++)
+            describe(a + 12 * get_global_linear_id() + 4 * d, d);
+    }
+    """
+    size, group = (11, 7, 3), (8, 4, 2)
+    ids = np.indices(size[::-1]).reshape(3, -1)[::-1].T
+    columns = ids, ids % group, np.minimum(group, size - ids // group * group), group
+    expected = np.stack(np.broadcast_arrays(*columns), axis=2).astype(np.int32)
+    for options in "-cl-std=CL3.0", "-cl-std=CL3.0 -cl-opt-disable":
+        out = run(source, 0 * expected, size=size, group=group, options=options)
+        assert_array_equal(out, expected)
+
+
+def check_sub_group_of_32():
+    source = """
+    int opposite(int x) { return intel_sub_group_shuffle(x, 31 - get_sub_group_local_id()); }
+    __attribute__((intel_reqd_sub_group_size(32)))
+    kernel void k(global int *a) { a[get_global_id(0)] = opposite(a[get_global_id(0)]); }
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "k.cl").write_text(source)
+        command = "ocloc -q -file k.cl -device dg2 -options -cl-opt-disable -output k -spv_only"
+        subprocess.run([*command.split(), "-output_no_suffix"], cwd=folder, check=True)
+        spirv = Path(folder, "k.spv").read_bytes()
+    numbers = np.arange(32, dtype=np.int32)
+    for code in source, spirv:
+        out = run(code, numbers, size=(32,), group=(32,), options="-cl-opt-disable")
+        assert_array_equal(out, numbers[::-1])
+
+
+def check_sub_group_of_32_beside_a_kernel_with_calls():
+    source = """
+    __attribute__((intel_reqd_sub_group_size(32))) kernel void k(global int *a)
+    { a[get_global_id(0)] = sub_group_reduce_add(a[get_global_id(0)]); }
+    int twice(int x) { return 2 * x; }
+    kernel void other(global int *a) { *a = twice(*a); }
+    """
+    numbers = np.arange(32, dtype=np.int32)
+    out = run(source, numbers, size=(32,), group=(32,), options="-cl-opt-disable")
+    assert_array_equal(out, numbers.sum())
+
+
+run_cases(globals())

@@ -1,0 +1,78 @@
+"""IGC's known bugs are avoided, or with IGCDBG_TRAPS=0 left in and named."""
+
+import re
+
+import pytest
+from test_opencl import PROGRAMS, run_script
+from tools import OPENCL_PYTHON, igcdbg
+
+# For each device, the checks that fail on IGC's own code, and words from the warning.
+BUGS = {
+    "pvc": {
+        "check_long_remainder": "64-bit divisions",
+        "check_ids_in_a_function": "not inlined",
+        "check_sub_group_of_32_beside_a_kernel_with_calls": "builds 16 lanes",
+    },
+    "dg2": {"check_sub_group_of_32": "builds 16 lanes"},
+    "bmg": {"check_ids_in_a_function": "smaller than the others"},
+}
+
+
+@pytest.mark.parametrize("device", ["pvc", "dg2", "bmg-igc2"], indirect=True)
+def test_each_is_avoided_unless_the_code_is_to_be_untouched(device):
+    command = "run", "--device", device, OPENCL_PYTHON, PROGRAMS / "miscompiles.py", *BUGS[device]
+    cured = igcdbg(*command)
+    assert cured.returncode == 0 and "miscompiled" not in cured.stderr, cured.stderr
+    untouched = igcdbg(*command, env={"IGCDBG_TRAPS": 0})
+    assert "passed" not in untouched.stdout
+    for words in BUGS[device].values():
+        assert re.search(f"miscompiled: .*{words}.*The cure is", untouched.stderr)
+
+
+def test_bugs_that_only_the_optimisers_absence_cures_are_named():
+    checks = "check_vector_funnel_shift", "check_long_saturation"
+    command = "run", OPENCL_PYTHON, PROGRAMS / "miscompiles.py", *checks
+    warned = igcdbg(*command)
+    assert "passed" not in warned.stdout
+    for words in "first component", "add_sat":
+        assert re.search(f"may be miscompiled: .*{words}.*-cl-opt-disable", warned.stderr)
+    advised = igcdbg(*command, env={"IGCDBG_BUILD_OPTIONS": "-g -cl-opt-disable"})
+    assert (advised.returncode, advised.stderr) == (0, "")
+
+
+def test_a_bug_with_no_cure_is_named(tmp_path):
+    body = 'build("void global_barrier(); kernel void k() { global_barrier(); }", "-cl-std=CL3.0")'
+    assert "is miscompiled: IGC gives global_barrier a null" in run_script(tmp_path, body).stderr
+
+
+def test_a_hint_that_igc_is_too_old_for_is_dropped(tmp_path):
+    body = """
+        options = "-cl-intel-128-GRF-per-thread -DNAME=kept -cl-intel-hint-of-tomorrow"
+        print(build("kernel void NAME() {}", options).kernel_names)
+    """
+    finished = run_script(tmp_path, body)
+    assert finished.stdout == "kept\n"
+    assert "does not know the option -cl-intel-128-GRF-per-thread so" in finished.stderr
+
+
+def test_spirv_that_needs_igc_2_is_named(tmp_path):
+    body = r"""
+        name = b"NonSemantic.Shader.DebugInfo.200\0\0\0\0"
+        header = [0x07230203, 0x10000, 0, 2, 0, 2 << 16 | 17, 4, 2 << 16 | 17, 6, 11 << 16 | 11, 1]
+        memory_model = [3 << 16 | 14, 2, 2]
+        build(np.uint32(header).tobytes() + name + np.uint32(memory_model).tobytes())
+    """
+    assert "which needs IGC 2" in run_script(tmp_path, body).stderr
+
+
+def test_a_dump_of_altered_code_says_so(tmp_path):
+    body = 'build("kernel void k(global long *a) { long t[2] = {a[1] % a[2], 5}; *a = t[*a]; }")'
+    altered, untouched = tmp_path / "altered", tmp_path / "untouched"
+    run_script(tmp_path, body, "--dump-dir", altered)
+    run_script(tmp_path, body, "--dump-dir", untouched, env={"IGCDBG_TRAPS": 0})
+    note = (
+        f"{altered}: igcdbg altered the code of 1 of 1 kernels (traps, IGC_VISAOptions=-noflagopt)"
+    )
+    for command in ["list"], ["doctor"], ["diff", untouched]:
+        assert note in igcdbg(*command, altered).stderr
+        assert igcdbg(*command, untouched).stderr == ""
