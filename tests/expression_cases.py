@@ -396,7 +396,9 @@ class Generator:
         target = self.subscript(name, array)
         values = ["1", "True", "2.75", f"{name}.ravel()[0]", f"{target} * 1", f"({target}).T"]
         text = f"{target} = {self.pick(values)}"
-        if array.dtype not in (bool, np.uint64) and self.chance(0.3):
+        # An unsigned array of no dimensions plus 2 is an int64, which NumPy refuses to store.
+        is_addable = array.dtype.kind in "ifc" or (array.dtype.kind == "u" and "..." not in target)
+        if is_addable and self.chance(0.3):
             text = f"{target} {self.pick(['+=', '-='])} 2"
         try:
             self.execute(exec, text)

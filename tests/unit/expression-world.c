@@ -18,8 +18,8 @@ static const struct launch launch = {&kernel,
                                      .setup.simd_width = WORLD_LANES,
                                      .group_count = {3, 2, 1}};
 static struct work_item items[WORLD_LANES];
-static const struct execution execution = {&launch, &model, .first_group = items,
-                                           .first_item = {.global_id = {4, 4}, .group_id = {2, 1}}};
+static const struct execution running = {&launch, &model, .first_group = items,
+                                         .first_item = {.global_id = {4, 4}, .group_id = {2, 1}}};
 
 void world_begin(bool is_python)
 {
@@ -34,7 +34,7 @@ void world_begin(bool is_python)
 
 struct frame world_frame(unsigned lane)
 {
-    return (struct frame){&execution, {0, lane}, .source = {"kernel", .scope = &scope}};
+    return (struct frame){&running, {0, lane}, .source = {"kernel", .scope = &scope}};
 }
 
 uint64_t world_store(const void *bytes, size_t size)
@@ -218,8 +218,8 @@ void world_begin_sample(bool is_python)
 bool world_lanes_agree(struct expression *expression)
 {
     struct error first, error;
-    uint32_t failed, holding = expression_test(expression, &execution, 0, (1 << WORLD_LANES) - 1,
-                                               &failed, &first);
+    uint32_t failed,
+        holding = expression_test(expression, &running, 0, (1 << WORLD_LANES) - 1, &failed, &first);
     for (unsigned lane = 0; lane < WORLD_LANES; lane++) {
         SCOPED(arena) arena = {0};
         struct frame frame = world_frame(lane);
@@ -238,22 +238,23 @@ bool world_lanes_agree(struct expression *expression)
 
 /* ---- In place of the core's ---- */
 
-struct storage storage_of_pointer(const struct execution *unused, unsigned thread, uint64_t pointer)
+struct storage storage_of_pointer(const struct execution *execution, unsigned thread,
+                                  uint64_t pointer)
 {
-    (void)unused;
+    (void)execution;
     return (struct storage){.thread = thread, .address = pointer};
 }
 
-struct span storage_find(const struct execution *unused, const struct storage *storage)
+struct span storage_find(const struct execution *execution, const struct storage *storage)
 {
-    (void)unused;
+    (void)execution;
     return span_in(world_memory, used, storage->address - WORLD_BASE);
 }
 
-uint8_t *storage_find_writable(const struct execution *unused, const struct storage *storage,
+uint8_t *storage_find_writable(const struct execution *execution, const struct storage *storage,
                                size_t size)
 {
-    struct span span = storage_find(unused, storage);
+    struct span span = storage_find(execution, storage);
     return span.size >= size ? (uint8_t *)span.bytes : NULL;
 }
 
@@ -261,34 +262,35 @@ bool debugger_write(struct debugger *debugger, const struct storage *storage, co
                     size_t size)
 {
     (void)debugger;
-    return memcpy(storage_find_writable(&execution, storage, size), bytes, size);
+    return memcpy(storage_find_writable(&running, storage, size), bytes, size);
 }
 
-bool frame_find(const struct execution *unused, struct lane lane, unsigned level,
+bool frame_find(const struct execution *execution, struct lane lane, unsigned level,
                 struct frame *frame)
 {
-    (void)unused;
+    (void)execution;
     *frame = world_frame(lane.index);
     return level == 0;
 }
 
-uint32_t execution_lane_offset(const struct execution *unused, struct lane lane, unsigned *depth)
+uint32_t execution_lane_offset(const struct execution *execution, struct lane lane, unsigned *depth)
 {
-    (void)unused, (void)lane;
+    (void)execution, (void)lane;
     if (depth)
         *depth = 0;
     return 0;
 }
 
-unsigned execution_call_depth(const struct execution *unused, unsigned thread)
+unsigned execution_call_depth(const struct execution *execution, unsigned thread)
 {
-    (void)unused, (void)thread;
+    (void)execution, (void)thread;
     return 0;
 }
 
-bool execution_work_item(const struct execution *unused, struct lane lane, struct work_item *item)
+bool execution_work_item(const struct execution *execution, struct lane lane,
+                         struct work_item *item)
 {
-    (void)unused;
+    (void)execution;
     *item = items[lane.index];
     return true;
 }

@@ -189,7 +189,7 @@ static size_t parse_half(const char *name, size_t count, int64_t *positions)
         which++;
     for (size_t i = 0; i < half; i++)
         positions[i] = (int64_t)(which < 2 ? which * half + i : 2 * i + which - 2);
-    return which == COUNT_OF(halves) ? 0 : half - (positions[half - 1] == (int64_t)count);
+    return which == COUNT_OF(halves) || !half ? 0 : half - (positions[half - 1] == (int64_t)count);
 }
 
 /* Gives how many components a name like `xy`, `s01` or `lo` picks; 0 if it is no such name. */

@@ -83,7 +83,7 @@ const struct object *subscript_nonzero(struct evaluation *evaluation, const stru
         axes[axis] = ndarray_new(evaluation, DTYPE_INT64, &shape);
     const struct object *result = object_of_items(evaluation, OBJECT_TUPLE, axes, rank);
     struct walk walk = {.layout = array->layout};
-    for (int64_t found = 0; result && found < shape.shape[0];) {
+    for (int64_t found = 0; axes && result && found < shape.shape[0];) {
         struct number number;
         for (unsigned axis = 0; axis < rank; axis++)
             ndarray_put(axes[axis], found, number_of_int(walk.index[axis]));

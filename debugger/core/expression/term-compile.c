@@ -106,10 +106,11 @@ static bool is_stored_as(struct operand operand, enum model_type_kind kind)
 
 static struct operand as_pointer(struct evaluation *evaluation, struct operand operand)
 {
+    if (!operand.object)
+        return (struct operand){0};
     if (!is_stored_as(operand, MODEL_TYPE_POINTER))
-        return operand.object && operand.object->kind == OBJECT_POINTER && operand.term
-                   ? operand
-                   : (struct operand){0};
+        return operand.object->kind == OBJECT_POINTER && operand.term ? operand
+                                                                      : (struct operand){0};
     const struct model_type *type = operand.object->type, *target = model_strip_type(type->target);
     struct term *address =
         make_read(evaluation, operand, type->size == 4 ? DTYPE_UINT32 : DTYPE_UINT64);

@@ -271,10 +271,10 @@ static enum dtype result_dtype(struct term *term, enum dtype a, enum dtype b)
 static uint32_t run_operator(struct term *term, const struct frame *frame, uint32_t lanes,
                              struct column *column)
 {
-    struct column operands[2];
-    for (size_t i = 0; i < term->count; i++)
-        lanes = run(term->operands[i], frame, lanes, &operands[i]);
-    const struct column *a = operands, *b = operands + term->count - 1;
+    struct column first, second;
+    const struct column *a = &first, *b = term->count > 1 ? &second : a;
+    lanes = run(term->operands[0], frame, lanes, &first);
+    lanes = b != a ? run(term->operands[1], frame, lanes, &second) : lanes;
     if (!lanes || (column->dtype = result_dtype(term, a->dtype, b->dtype)) == DTYPE_NONE)
         return 0;
     bool are_integral = dtype_is_integral(a->dtype) && dtype_is_integral(b->dtype) &&
@@ -297,12 +297,12 @@ static uint32_t run_call(struct term *term, const struct frame *frame, uint32_t 
     uint32_t done = 0;
     column->dtype = DTYPE_NONE;
     EACH_CHANNEL (lane, lanes) {
-        struct number arguments[PARAMETER_LIMIT], result;
+        struct number arguments[PARAMETER_LIMIT] = {0}, result;
         struct error ignored;
         for (size_t i = 0; i < term->count; i++)
             arguments[i] = get(&operands[i], lane);
         if (term->kind == TERM_CAST
-                ? arithmetic_cast_in_c(get(operands, lane), term->dtype, &result, &ignored)
+                ? arithmetic_cast_in_c(arguments[0], term->dtype, &result, &ignored)
                 : term->function.of_numbers(&term->function, arguments, term->count, &result,
                                             &ignored))
             done |= put(column, lane, result);

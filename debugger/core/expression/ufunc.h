@@ -74,7 +74,7 @@ static inline bool ufunc_holds(enum ufunc comparison, int order)
 {
     /* A bit for each of less, equal, greater and unordered. */
     static const uint8_t orders[] = {0x2, 0xd, 0x1, 0x3, 0x4, 0x6};
-    return orders[comparison] >> (order + 1) & 1;
+    return (unsigned)comparison < sizeof orders && orders[comparison] >> (order + 1) & 1;
 }
 
 /* Whether NumPy takes its first loop that holds both operands, in which a signed integer comes
