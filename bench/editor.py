@@ -31,19 +31,26 @@ def time_step(editor: Editor, command: str) -> float:
     return (time.perf_counter() - start) * 1000
 
 
+def processor_time(editor: Editor) -> float:
+    """The adapter's, in milliseconds."""
+    return int(Path(f"/proc/{editor.process.pid}/schedstat").read_text().split()[0]) / 1e6
+
+
 def main() -> None:
-    print("Milliseconds, median and worst")
+    print("Milliseconds, median and worst; then the adapter's processor time for a step")
     for name, python, line in CASES:
         with Editor(validates=False) as editor:
             editor.break_at(SAMPLES / name, line)
             editor.start(SAMPLES / name, python=python)
             times: dict[str, list[float]] = {"next": [], "stepBack": []}
+            before = processor_time(editor)
             for _ in range(REPEATS):
                 for command, own in times.items():
                     own.append(time_step(editor, command))
             assert editor.frames[0]["line"] == line
+            spent = (processor_time(editor) - before) / (REPEATS * len(times))
         figures = (f"{c} {statistics.median(t):.1f} {max(t):.1f}" for c, t in times.items())
-        print(f"{name:16}", *figures, sep="   ")
+        print(f"{name:16}", *figures, f"{spent:.2f}", sep="   ")
 
 
 if __name__ == "__main__":

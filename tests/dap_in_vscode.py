@@ -26,7 +26,6 @@ from tools import BUILD, IGCDBG, NUMBA_PYTHON, SAMPLES
 
 PASSWORD = secrets.token_hex()
 SETTINGS = {
-    "igcdbg.path": str(IGCDBG),
     "workbench.startupEditor": "none",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "chat.disableAIFeatures": True,
@@ -41,9 +40,11 @@ SETTINGS = {
 @contextmanager
 def editor(code_server, folder):
     """Gives its address, on loopback."""
-    (folder / "data/User").mkdir(parents=True)
-    (folder / "data/User/settings.json").write_text(json.dumps(SETTINGS))
+    for scope, settings in (("User", SETTINGS), ("Machine", {"igcdbg.path": str(IGCDBG)})):
+        (folder / "data" / scope).mkdir(parents=True)
+        (folder / "data" / scope / "settings.json").write_text(json.dumps(settings))
     command = [code_server, "--user-data-dir", folder / "data", "--config", folder / "config.yaml"]
+    command += ["--extensions-dir", folder / "extensions"]
     env = {**os.environ, "PASSWORD": PASSWORD, "EXTENSIONS_GALLERY": "{}"}
     env["PATH"] = f"{Path(code_server).parent}:{env['PATH']}"
     subprocess.run(["make", "-s", "-C", BUILD, "igcdbg.vsix"], check=True)
@@ -61,7 +62,7 @@ def editor(code_server, folder):
 
 def open_browser():
     options = webdriver.ChromeOptions()
-    words = ["headless=new", "window-size=1100,760", "disable-gpu", "disable-dev-shm-usage"]
+    words = ["headless=new", "window-size=1100,900", "disable-gpu", "disable-dev-shm-usage"]
     words += ["no-proxy-server", "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     for word in words + ["no-sandbox"] * (os.getuid() == 0):
         options.add_argument(f"--{word}")
@@ -89,8 +90,12 @@ def debug(browser):
     find(".debug-call-stack .stack-frame", r"(?s)data_parallel_sum.*14:1")
     press(Keys.F10)
     find(".debug-call-stack .stack-frame", r"(?s)data_parallel_sum.*15:1")
+    find(".pane-header", "WATCH").click()
     find(".debug-variables .monaco-list-row", r"^a\s*[=:]\s*\[0\., 1\., ").click()
     find(".debug-variables .monaco-list-row", r"^\[2\]\s*[=:]\s*2\.0")
+    find(".repl-input-wrapper").click()
+    press("lanes a[i] + b[i]", Keys.ENTER)
+    find(".repl .monaco-list-row", r"1\.0 \| 2\.0 \| 3\.0")
 
 
 def main(code_server, screenshot):

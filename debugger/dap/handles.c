@@ -25,8 +25,10 @@ bool handles_find(const struct handles *handles, struct request *request, const 
                   struct handle *handle)
 {
     int64_t index = request_integer(request, request->arguments, key, 0, REQUIRED) - handles->spent;
-    if (index < 1 || (size_t)index > handles->all.count)
-        return request_fail(request, "'%s' is not one of this stop", key);
+    if (index < 1 || (size_t)index > handles->all.count) {
+        request_fail(request, "'%s' is not one of this stop", key);
+        return false;
+    }
     *handle = handles->all.items[index - 1];
     return !request->has_failed;
 }

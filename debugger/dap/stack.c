@@ -43,7 +43,8 @@ bool stack_read_thread(const struct session *session, struct request *request, s
         if (is_in_flight(session, *lane))
             return true;
     }
-    return request_fail(request, "thread %" PRId64 " is not running", id);
+    request_fail(request, "thread %" PRId64 " is not running", id);
+    return false;
 }
 
 static void list_thread(json_t *threads, int id, const char *name)

@@ -87,9 +87,7 @@ static void put_unpadded(const char *printed, struct buffer *text)
         }
         if (!blanks)
             buffer_append(text, at, 1);
-        else if (at > printed && at[-1] != '[' && !strchr(",]+-", at[blanks]))
-            buffer_puts(text, " ");
-        else if (at > printed && at[-1] == ',')
+        else if (at > printed && (at[-1] == ',' || (at[-1] != '[' && !strchr(",]+-", at[blanks]))))
             buffer_puts(text, " ");
         at += blanks ? blanks - 1 : 0;
     }

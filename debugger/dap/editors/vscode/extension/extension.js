@@ -1,4 +1,5 @@
 // Starts `igcdbg dap`, and fills in a launch so that F5 needs no launch.json.
+const childProcess = require("child_process");
 const fs = require("fs");
 const path = require("path");
 const vscode = require("vscode");
@@ -16,6 +17,9 @@ function resolveDebugConfiguration(folder, given) {
 
 function createDebugAdapterDescriptor() {
   const command = vscode.workspace.getConfiguration("igcdbg").get("path");
+  // VS Code says nothing if it cannot start an adapter.
+  if (childProcess.spawnSync(command, ["--version"]).error)
+    throw new Error(`Cannot run ${command}. Install igcdbg, or set igcdbg.path.`);
   return new vscode.DebugAdapterExecutable(command, ["dap"]);
 }
 
