@@ -210,8 +210,11 @@ bool value_is_unassigned(const struct value *value)
 {
     const struct model_location *location =
         model_location_at(value->variable, value->frame->offset);
-    return location ? read_guard(value->frame, location) == MODEL_GUARD_UNASSIGNED
-                    : value->variable->is_complete;
+    if (location)
+        return read_guard(value->frame, location) == MODEL_GUARD_UNASSIGNED;
+    size_t count = value->variable->location_count;
+    return value->variable->is_complete &&
+           (!count || value->frame->offset < value->variable->locations[count - 1].range.end);
 }
 
 bool value_read(const struct value *value, void *bytes)

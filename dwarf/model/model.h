@@ -124,7 +124,7 @@ struct model_variable {
     const char *reason; /* why there is no location; null if there is one */
     struct model_variable *next;
     enum model_role role;
-    bool is_complete; /* wherever it has no location, it has not been assigned */
+    bool is_complete; /* it is unassigned wherever it has no location, up to its last */
 };
 
 enum model_scope_kind {

@@ -136,14 +136,18 @@ static void cut_to_states(struct publisher *publisher, const char *name, char *r
     read_runs(publisher, runs);
     publisher->has_variants |= strchr(name, VARIANT_MARK) != NULL;
     struct locations locations = {0};
-    variable->is_complete = true;
+    variable->is_complete = variable->location_count;
+    /* The epilogue gives up the frame. */
+    uint32_t end =
+        variable->is_complete ? variable->locations[variable->location_count - 1].range.end : 0;
     FOR_EACH (stretch, &publisher->stretches) {
         uint8_t held = publisher->holds[stretch->state];
         bool is_guarded = held != MODEL_GUARD_ASSIGNED;
         if (held != MODEL_GUARD_UNASSIGNED && !(is_guarded && strchr(name, VARIANT_MARK)))
             variable->is_complete &=
                 (guard || !is_guarded) &&
-                add_range(rebuild, &locations, variable, is_guarded ? guard : NULL, stretch->range);
+                add_range(rebuild, &locations, variable, is_guarded ? guard : NULL,
+                          range_intersection(stretch->range, (struct model_range){0, end}));
     }
     if (variable->location_count && !locations.count)
         variable->reason = "no code of its scope runs while it has a value";
@@ -241,7 +245,7 @@ static void read_record(struct publisher *publisher, uint32_t node)
     const char *text = metadata_string(rebuild->module, node, "name", rebuild->scratch);
     char *rest = text ? arena_strdup(rebuild->scratch, text) : NULL;
     const char *kind = strsep(&rest, " "), *name = strsep(&rest, " ");
-    if (!rest)
+    if (!kind || !name || !rest)
         return;
     uint32_t type = metadata_link(rebuild->module, node, "baseType");
     if (strcmp(kind, "states") == 0)

@@ -11,7 +11,8 @@ def second(item, a):
     i = item.get_global_id(0)
     kapi.group_barrier(item.get_group(), kapi.MemoryScope.WORK_GROUP)
     step = 1
-    a[i] += step
+    copy = step
+    a[i] += copy
 
 
 @dpex.kernel

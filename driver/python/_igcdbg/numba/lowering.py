@@ -190,25 +190,38 @@ class KeepingLower(Lower):
 
     def loadvar(self, name: str) -> Any:
         """Reads the home where that has the same value, so that `set var` takes effect."""
-        home, kind = self._state.mirrors.get(name), types.unliteral(self.typeof(name))
-        is_number = isinstance(kind, (types.Integer, types.Float, types.Boolean))
-        if home and (
-            kind == home.type
-            or is_number
-            and not isinstance(home.type, types.Complex)
-            and converts_exactly(self.typeof(name), home.type)
-        ):
+        home, kind = self._state.mirrors.get(name), self.typeof(name)
+        value = self.builder.load(self.getvar(name))
+        if home and types.unliteral(kind) == home.type:
             value = self.builder.load(self._slots[home])
-            value = self.context.cast(self.builder, value, home.type, kind)
-            if isinstance(self.typeof(name), types.IntegerLiteral):
-                self._literals_read.add(value)
+        elif home and isinstance(kind, (types.Number, types.Boolean)):
+            value = self._read_number(home, kind, value)
+        if isinstance(kind, (types.IntegerLiteral, types.BooleanLiteral)):
+            self._literals_read.add(value)
+        return value
+
+    def _read_number(self, home: Home, kind: Any, own: Any) -> Any:
+        """From a home of another type. If the number did not fit there, its own copy counts."""
+        value, held = self.builder.load(self._slots[home]), home.type
+        if isinstance(held, types.Complex) and not isinstance(kind, types.Complex):
+            value, held = self.builder.extract_value(value, 0), held.underlying_float
+        value = self._plain_cast(self.builder, value, held, types.unliteral(kind))
+        if converts_exactly(kind, home.type):
             return value
-        return self.builder.load(self.getvar(name))
+        if not isinstance(kind, types.Integer):
+            return own
+        fits = self._fits(own, types.unliteral(kind), home.type)
+        return self.builder.select(fits, value, own)
 
     def _cast(self, builder: Any, value: Any, source: Any, target: Any) -> Any:
         """After `n = 3` Numba would use the 3 that is in the type of n, and not what was read."""
-        is_number = isinstance(target, types.Number) and not isinstance(target, types.Literal)
-        if is_number and isinstance(value, llvm.Instruction) and value in self._literals_read:
+        is_number = isinstance(target, (types.Number, types.Boolean))
+        if (
+            is_number
+            and not isinstance(target, types.Literal)
+            and isinstance(value, llvm.Instruction)
+            and value in self._literals_read
+        ):
             source = types.unliteral(source)
         return self._plain_cast(builder, value, source, target)
 
