@@ -37,6 +37,16 @@ static const struct language *choose_language(struct builder *builder)
     return language;
 }
 
+/* The default build gives a function a variable for its result, which is not the user's. */
+static void mark_results(struct model_scope *scope)
+{
+    for (struct model_variable *own = scope->variables; own; own = own->next)
+        if (own->name && strcmp(own->name, MODEL_RETURN_VALUE) == 0)
+            own->role = MODEL_ROLE_RETURN_VALUE;
+    for (struct model_scope *child = scope->children; child; child = child->next)
+        mark_results(child);
+}
+
 static void publish(struct builder *builder)
 {
     struct model *model = builder->model;
@@ -46,6 +56,8 @@ static void publish(struct builder *builder)
         arena_alloc(builder->arena, builder->functions.count, sizeof *model->functions);
     for (size_t i = 0; model->functions && i < builder->functions.count; i++)
         model->functions[model->function_count++] = builder->functions.items[i].scope;
+    for (size_t i = 0; i < model->function_count; i++)
+        mark_results(model->functions[i]);
 }
 
 /* False, with the error set, if a stage has failed or memory has run out. */

@@ -11,6 +11,7 @@
 #include "driver/compiler/binaries.h"
 #include "driver/compiler/compiler.h"
 #include "driver/compiler/known-bugs.h"
+#include "driver/compiler/spirv-results.h"
 #include "driver/compiler/traps/traps.h"
 #include "igc-dump/dump-changes.h"
 #include "igc-dump/spirv.h"
@@ -133,9 +134,15 @@ static bool make_zebin(struct compilation *compilation, const struct code *input
     }
     const struct buffer *module = input->form == CODE_SOURCE ? &dumped : &input->bytes;
     struct code trapped = {.form = CODE_SPIRV};
-    bool ok = traps_add(module, &trapped.bytes)
+    SCOPED(buffer) with_results = {0};
+    bool has_results = compilation->has_marked_jumps && spirv_results_add(module, &with_results);
+    bool has_traps = traps_add(has_results ? &with_results : module, &trapped.bytes);
+    if (has_results && !has_traps)
+        buffer_append(&trapped.bytes, with_results.data, with_results.size);
+    bool ok = has_traps || has_results
                   ? build_trapped(compilation, input, &trapped, outcome)
                   : input->form == CODE_SOURCE || build_cured(compilation, input, outcome);
+    outcome->has_traps &= has_traps;
     buffer_deinit(&trapped.bytes);
     return ok;
 }

@@ -5,6 +5,19 @@ struct tracked_expression {
     enum dtype dtype;
 };
 
+/* The text of a struct says which parts are missing, and that is no value to keep. */
+static bool has_whole_variables(const struct expression *expression, const struct frame *frame)
+{
+    const char *name;
+    struct value value;
+    uint8_t bytes[TRACKED_SIZE_LIMIT];
+    for (size_t i = 0; (name = expression_variable(expression, i)); i++)
+        if (value_of_name(frame, name, &value) &&
+            (value.type->size > sizeof bytes || !value_read(&value, bytes)))
+            return false;
+    return true;
+}
+
 static bool compute(const void *context, const struct frame *frame, uint8_t *bytes, size_t size)
 {
     const struct tracked_expression *tracked = context;
@@ -14,7 +27,7 @@ static bool compute(const void *context, const struct frame *frame, uint8_t *byt
     const struct object *object =
         expression_evaluate(tracked->expression, frame, MEANING_PYTHON, &arena, &error);
     bool is_text = tracked->dtype == DTYPE_NONE;
-    if (!object ||
+    if (!object || (is_text && !has_whole_variables(tracked->expression, frame)) ||
         !(is_text ? object_print(object, 0, &value, &error)
                   : object_pack_as(object, tracked->dtype, &value, &error)) ||
         value.failed || (is_text ? value.size >= size : value.size != size))
