@@ -2,6 +2,10 @@
 
 #include "dwarf/rebuild/flow.h"
 
+enum {
+    NEARBY = 8 /* bindings */
+};
+
 /* The step of reaching definitions at the instruction; null if the source does not tell. */
 static const struct reaching_step *step_of(const struct variable *variable,
                                            const struct instruction *instruction,
@@ -79,6 +83,28 @@ bool is_current(const struct variable *variable, const struct binding *binding,
     if (is_later)
         *same = (struct index_range){0};
     return is_later;
+}
+
+const struct binding *own_binding(const struct variable *variable,
+                                  const struct instruction *instruction, struct index_range *same)
+{
+    const struct flow_graph *graph = variable->reaching.graph;
+    const struct reaching_step *step =
+        variable->own_bindings.count ? step_of(variable, instruction, same) : NULL;
+    size_t end = step ? ARRAY_SEEK(&variable->own_bindings, point, instruction->point + 1) : 0;
+    for (size_t i = end; i-- > 0 && end - i <= NEARBY;) {
+        const struct binding *binding = &variable->own_bindings.items[i];
+        if (!sets_equal(binding->set, step->set) || set_has(binding->set, 0))
+            continue;
+        const struct flow_node *node = &graph->nodes.items[binding->point];
+        /* A later join may have the same set, and so may what follows its loop. */
+        if (reaching_only(&variable->reaching, binding->set) == NO_POINT || node->loop)
+            narrow_range(same, instruction->point, instruction->point + 1);
+        if (flow_dominates(graph, binding->point, instruction->point) &&
+            (!node->loop || flow_loop_holds(node->loop, instruction->point)))
+            return binding;
+    }
+    return NULL;
 }
 
 const struct assignment *sole_assignment(const struct variable *variable,

@@ -8,10 +8,15 @@
 
 #include "dwarf/rebuild/bindings.h"
 
-/* Both narrow `same` to points at which any instruction would get the same answer. */
+/* Each narrows `same` to points at which any instruction would get the same answer. */
 
 bool is_current(const struct variable *variable, const struct binding *binding,
                 const struct instruction *instruction, struct index_range *same);
+
+/* The binding of an update that `is_own` and stands for what reaches the instruction; may be null.
+ */
+const struct binding *own_binding(const struct variable *variable,
+                                  const struct instruction *instruction, struct index_range *same);
 
 /* The assignment that alone reaches the instruction; may be null. If the source tells its value, as
  * it does a constant's, that needs no binding. */

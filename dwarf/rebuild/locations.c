@@ -318,6 +318,9 @@ static bool find_location(struct locator *locator, const struct instruction *ins
     else if (find_bound(locator, instruction))
         return true;
     memset(&locator->raw, 0, offsetof(struct raw_location, pieces));
+    const struct binding *own = own_binding(variable, instruction, &locator->same.points);
+    if (own && find_pieces(locator, own, instruction - locator->rebuild->code))
+        return true;
     const struct assignment *sole = sole_assignment(variable, instruction, &locator->same.points);
     if (variable->argument &&
         (sole ? sole == variable->assignments.items : is_only_argument(variable))) {

@@ -116,20 +116,50 @@ bool assigns_constant(const struct assignment *assignment, const struct llvm_ope
     return operand->type.bits - 1U < 64 && (bits ^ operand->bits) << (64 - operand->type.bits) == 0;
 }
 
+static bool is_element(const struct assignment *assignment, const struct llvm_operand *operand)
+{
+    const struct llvm_value *word = slice_of(operand, 0).value;
+    uint32_t point = value_is(word, "load") ? info_of(word)->point : NO_POINT;
+    return point != NO_POINT && point <= assignment->point &&
+           info_of(word)->function->points.items[point].run.end > assignment->first_point;
+}
+
 bool assigns_sum(const struct assignment *assignment, const struct llvm_value *call)
 {
     const struct source_value *sum = &assignment->source->value;
-    const struct llvm_value *value = operand_value(call, 0),
-                            *word = slice_of(call->operands, 0).value;
+    const struct llvm_value *value = operand_value(call, 0);
     if (!value || sum->kind != ASSIGN_SUM || sum->number != info_of(call)->record->addend)
         return false;
     const struct version *holder = info_of(value)->assigned_to;
-    if (sum->operand)
-        return holder && holder->variable &&
-               strcmp(holder->variable->model->name, sum->operand) == 0;
-    uint32_t point = value_is(word, "load") ? info_of(word)->point : NO_POINT;
-    return point != NO_POINT && point <= assignment->point &&
-           info_of(call)->function->points.items[point].run.end > assignment->first_point;
+    return sum->operand ? holder && holder->variable &&
+                              strcmp(holder->variable->model->name, sum->operand) == 0
+                        : is_element(assignment, call->operands);
+}
+
+bool is_sum_of(const struct assignment *assignment, const struct llvm_value *call)
+{
+    const struct source_value *sum = &assignment->source->value;
+    const struct llvm_value *add = slice_of(call->operands, 0).value;
+    return sum->kind == ASSIGN_SUM && !sum->operand && value_is(add, "add") &&
+           add->operand_count == 2 && add->operands[1].kind == LLVM_NUMBER &&
+           (uint32_t)add->operands[1].bits == (uint32_t)sum->number &&
+           is_element(assignment, add->operands);
+}
+
+bool may_be_bypassed(const struct assignment *assignment, const struct llvm_value *call)
+{
+    const struct llvm_value *value = slice_of(call->operands, 0).value;
+    if (!value || !assignment->source->value.is_arithmetic ||
+        call->operands->type.class != LLVM_INTEGER)
+        return false;
+    if (narrow_operand(value) && operand_value(value, 0))
+        value = operand_value(value, 0);
+    uint32_t point = info_of(value)->point;
+    bool is_own = point != NO_POINT && point <= assignment->point &&
+                  info_of(call)->function->points.items[point].run.end > assignment->first_point;
+    return value->opcode == LLVM_ARGUMENT || value_is(value, "load") ||
+           (!is_own && (!info_of(call)->record->is_first ||
+                        (value != operand_value(call, 0) && info_of(value)->assigned_to)));
 }
 
 static bool is_constant_shift(const struct llvm_value *value)

@@ -19,6 +19,14 @@ bool assigns_constant(const struct assignment *assignment, const struct llvm_ope
 /* Whether the source says that it adds the record's addend to the record's operand. LLVM's
  * salvageDebugInfo also leaves addends on sums that Reassociate or InstCombine go on to change. */
 bool assigns_sum(const struct assignment *assignment, const struct llvm_value *call);
+/* Whether the record's value is the `add` of a loaded element and a constant that the source has.
+ */
+bool is_sum_of(const struct assignment *assignment, const struct llvm_value *call);
+
+/* Whether the source computes an integer, and the record only names an input or another variable's
+ * value. InstCombine makes `n + 4` into `n` if only `n & 3` is used, and the record follows. */
+bool may_be_bypassed(const struct assignment *assignment, const struct llvm_value *call);
+
 /* Whether InstCombine may have shifted the record's value in place, for a user that shifts it. It
  * does so to a tree of constant shifts and bitwise operations, and keeps the dbg.value:
  *     m = (i * 2) & 255    # becomes (i << 2) & 508

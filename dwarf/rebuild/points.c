@@ -82,15 +82,31 @@ static bool is_in_arm(const struct placer *placer, uint32_t point)
     return false;
 }
 
+/* LICM and IGC's CodeSinking move what the last iteration computes to the loop's exit, where the
+ * variables are as that iteration left them. */
+static bool is_sunk_from_loop(const struct placer *placer, uint32_t point)
+{
+    const struct flow_loop *source = loop_at(placer, point);
+    if (!is_intact(placer->function, source) ||
+        point >= run_of(placer, placer->progress.point).begin)
+        return false;
+    const struct loop *loop = placer->function->block_loops[placer->block->number];
+    while (loop && loop->source != source)
+        loop = loop->parent;
+    return !loop;
+}
+
 static bool is_visited(const struct placer *placer, uint32_t point, uint32_t next_anchor)
 {
     const struct loop *loop = placer->function->block_loops[placer->block->number];
     if (loop && loop->source && !flow_loop_holds(loop->source, point))
         return false;
-    return placer->function->is_in_order || placer->progress.point == NO_POINT ||
-           is_implied(placer, point, placer->progress.point) ||
-           is_implied(placer, point, next_anchor) ||
-           (placer->progress.has_branched && is_in_arm(placer, point));
+    if (placer->function->is_in_order || placer->progress.point == NO_POINT)
+        return true;
+    return !is_sunk_from_loop(placer, point) &&
+           (is_implied(placer, point, placer->progress.point) ||
+            is_implied(placer, point, next_anchor) ||
+            (placer->progress.has_branched && is_in_arm(placer, point)));
 }
 
 /* Takes the next entry that is visited, or else the nearest one behind. */
@@ -205,6 +221,30 @@ static void place_record(struct placer *placer, const struct llvm_value *call)
         pass_anchor(placer, call);
 }
 
+static bool is_in_call(const struct placer *placer, const struct instance *call)
+{
+    const struct index_range *points = call->node_points;
+    return points && points->begin <= placer->progress.point &&
+           placer->progress.point < points[call->definition->graph.nodes.count - 1].end;
+}
+
+/* A guessed call of a closure is right if the source can have come to no other. */
+static bool is_confirmed(const struct placer *placer, const struct instance *call)
+{
+    while (!call->ir_scope)
+        call = call->parent;
+    if (!call->call || placer->progress.point == NO_POINT)
+        return false;
+    if (is_in_call(placer, call))
+        return true;
+    FOR_EACH (other, &call->ir_scope->closures)
+        if ((*other)->definition == call->definition &&
+            (!(*other)->call ||
+             is_visited(placer, (*other)->call->point, NO_POINT) != (*other == call)))
+            return false;
+    return true;
+}
+
 /* `last` is the value with a line that was placed before; may be null. */
 static void place_value(struct placer *placer, const struct llvm_value *value,
                         const struct value_info *last)
@@ -269,7 +309,8 @@ static void place_block(struct placer *placer, const struct llvm_block *block)
     uint32_t ahead = block->begin;
     enter_block(placer, block);
     FOR_EACH_IN_BLOCK (value, placer->function->ir, block) {
-        const struct value_info *info = info_of(value);
+        struct value_info *info = info_of(value);
+        info->is_guessed = info->is_guessed && !is_confirmed(placer, info->instance);
         while (ahead < block->end && (ahead < value->position || !is_anchor(&values[ahead])))
             ahead++;
         placer->next_anchor = ahead < block->end ? &values[ahead] : NULL;

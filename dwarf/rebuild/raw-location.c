@@ -145,8 +145,10 @@ static bool make_recomputed(struct rebuild *rebuild, const struct variable *owne
 {
     struct model_variable *variable = owner->model;
     bool is_index = known->kind == ASSIGN_GLOBAL_ID || known->kind == ASSIGN_LOCAL_ID;
-    if (!variable->type && is_index)
-        variable->type = number_type(rebuild, DW_ATE_signed, sizeof(int64_t));
+    /* Numba has removed the variable, so it takes the type that Python gives such a number. */
+    if (!variable->type && rebuild->language->widens_integers)
+        variable->type = number_type(
+            rebuild, known->kind == ASSIGN_REAL ? DW_ATE_float : DW_ATE_signed, sizeof(int64_t));
     const struct model_type *type = model_strip_type(variable->type);
     if (!is_scalar(type) || type->size - 1 >= sizeof(int64_t) ||
         (is_index && type->encoding == DW_ATE_float))

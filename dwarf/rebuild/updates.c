@@ -45,17 +45,37 @@ static struct binding read_binding(struct rebuild *rebuild, const struct llvm_va
     if (record->encoding && count)
         binding.type = number_type(rebuild, record->encoding, operand->type.bits / 8);
     const struct model_type *type = model_strip_type(binding.type);
-    if (info->validity == VALID_AS_INT32 && count == 2 && type && type->encoding == DW_ATE_signed) {
+    enum validity validity = info->validity;
+    if (validity == VALID_IF_UNCHANGED)
+        validity =
+            record->assignment && is_sum_of(record->assignment, call) ? VALID_AS_INT32 : VALID_NOT;
+    if (validity == VALID_AS_INT32 && count == 2 && type && type->encoding == DW_ATE_signed) {
         count = 1;
         binding.type = number_type(rebuild, DW_ATE_signed, WORD_SIZE);
         binding.evidence = EVIDENCE_INFERRED;
-    } else if (info->validity != VALID_WHOLE) {
+    } else if (validity != VALID_WHOLE) {
         count = 0;
         record->variable->has_false_bits = true;
     }
     binding.parts = count ? arena_copy(rebuild->scratch, parts, count * sizeof *parts) : NULL;
     binding.part_count = binding.parts ? count : 0;
     return binding;
+}
+
+/* `first` and `last` are the points of a statement, or both that of a join. */
+static bool is_computed_at(const struct llvm_value *call, uint32_t first, uint32_t last)
+{
+    const struct machine_function *function = info_of(call)->function;
+    const struct llvm_value *value = slice_of(call->operands, 0).value;
+    for (const struct flow_loop *loop = function->graph.nodes.items[last].loop; loop;
+         loop = loop->parent)
+        if (!is_intact(function, loop) || loop->header == last)
+            return false;
+    if (!value || info_of(value)->point == NO_POINT)
+        return value && value->opcode == LLVM_PHI && value->block == call->block;
+    return !info_of(call)->record->assignment ||
+           (info_of(value)->point <= last &&
+            function->points.items[info_of(value)->point].run.end > first);
 }
 
 /* Finds what the record stands for, in a variable whose source is known. */
@@ -69,6 +89,7 @@ static void interpret(const struct rebuild *rebuild, const struct llvm_value *ca
     if (join != NO_POINT) {
         update->binding.set = reaching_at(&variable->reaching, join);
         update->binding.point = join;
+        update->is_own = is_computed_at(call, join, join);
         return;
     }
     if (!assignment && !rebuild->language->version_mark)
@@ -76,8 +97,11 @@ static void interpret(const struct rebuild *rebuild, const struct llvm_value *ca
     stand_for(variable, update, assignment);
     if (!assignment)
         update->kind = UPDATE_CHECK;
-    else if (record->addend ? !assigns_sum(assignment, call) : may_be_shifted(assignment, call))
+    else if (record->addend ? !assigns_sum(assignment, call)
+                            : may_be_shifted(assignment, call) || may_be_bypassed(assignment, call))
         update->binding.part_count = 0;
+    else if (!record->is_fragment)
+        update->is_own = is_computed_at(call, assignment->first_point, assignment->point);
 }
 
 static void add_record_update(struct rebuild *rebuild, const struct llvm_value *call)
@@ -163,6 +187,10 @@ void find_updates(struct rebuild *rebuild, struct machine_function *function)
         recover_induction(rebuild, variable);
         find_iterator_slots(rebuild, variable);
         ARRAY_SORT_BY(&variable->updates, position);
+        FOR_EACH (update, &variable->updates)
+            if (update->is_own && update->binding.part_count)
+                APPEND(rebuild, &variable->own_bindings, update->binding);
+        ARRAY_SORT_BY(&variable->own_bindings, point);
         variable->is_fully_recorded = is_fully_recorded(rebuild, variable);
     }
 }

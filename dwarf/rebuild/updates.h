@@ -43,6 +43,9 @@ struct update {
     struct binding binding;
     const struct assignment *assignment; /* may be null */
     const struct flow_loop *loop;
+    /* Its value is computed by what it stands for, once for each time that the source does that. So
+     * it is right wherever a register has it, even before this update or after the next. */
+    bool is_own;
     struct model_range fragment; /* of the variable's bytes */
 };
 

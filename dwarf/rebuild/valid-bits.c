@@ -248,6 +248,7 @@ enum validity validity_of(const struct rebuild *rebuild, const struct bit_use *u
         return VALID_NOT;
     if (operand->kind != LLVM_VALUE || !width_of(operand->type))
         return VALID_WHOLE;
+    const struct bit_use *use = &uses[operand->value->position];
     const struct llvm_value *word = low.kind == SLICE_WORD ? low.value : NULL;
     while (word && uses[word->position].operation == COPY_OF && operand_value(word, 0))
         word = operand_value(word, 0);
@@ -256,8 +257,8 @@ enum validity validity_of(const struct rebuild *rebuild, const struct bit_use *u
         low_bits(8 * word_size(operand->type)) & low_bits(word ? width_of(word->type) : 0);
     if (word && uses[word->position].operation > COPY_OF && !value_is(word, "sext") && shift < 64 &&
         (uses[word->position].demanded >> shift & wanted) != wanted)
-        return VALID_NOT;
-    const struct bit_use *use = &uses[operand->value->position];
+        return use->is_large || !rebuild->language->widens_integers ? VALID_NOT
+                                                                    : VALID_IF_UNCHANGED;
     if (width_of(operand->type) < 64 || !use->is_suspect)
         return VALID_WHOLE;
     return use->is_large || !rebuild->language->widens_integers ? VALID_NOT : VALID_AS_INT32;

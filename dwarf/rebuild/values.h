@@ -35,7 +35,8 @@ struct part {
 /* Which bits of an integer the optimisers have left true. */
 enum validity {
     VALID_WHOLE,
-    VALID_AS_INT32, /* the low word, which is most likely all that it needs */
+    VALID_AS_INT32,     /* the low word, which is most likely all that it needs */
+    VALID_IF_UNCHANGED, /* the same, if it is still computed as the source says */
     VALID_NOT,
 };
 

@@ -55,8 +55,9 @@ struct variable {
     const struct binding *argument; /* its value on entry; may be null */
     bool is_handle;                 /* such as `item`, which holds no data */
     /* updates.h */
-    ARRAY(struct update) updates; /* ascending by position */
-    bool is_fully_recorded;       /* any binding of it stands for all that reaches it */
+    ARRAY(struct update) updates;       /* ascending by position */
+    ARRAY(struct binding) own_bindings; /* of the updates that are `is_own`, by point */
+    bool is_fully_recorded;             /* any binding of it stands for all that reaches it */
     bool has_false_bits;
     /* bindings.h */
     ARRAY(struct span) spans;       /* ascending */

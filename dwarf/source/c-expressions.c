@@ -168,6 +168,7 @@ static struct source_value value_of(struct reader *reader, struct phrase phrase)
     const struct token *root = root_of(phrase);
     value.line = root ? root->line : 0;
     value.column = root ? root->column : 0;
+    value.is_arithmetic = phrase_is_arithmetic(phrase);
     value.last_number = phrase_last_number(phrase);
     return value;
 }
@@ -292,7 +293,8 @@ static const struct token *read_single(struct reader *reader, struct phrase phra
     assign_target(reader, left, sign->line,
                   token_is(sign, "=")
                       ? value_of(reader, right)
-                      : (struct source_value){.last_number = phrase_last_number(right),
+                      : (struct source_value){.is_arithmetic = true,
+                                              .last_number = phrase_last_number(right),
                                               .line = sign->line,
                                               .column = sign->column});
     return right.end;

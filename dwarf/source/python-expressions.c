@@ -85,6 +85,7 @@ struct source_value python_value(struct reader *reader, struct phrase phrase)
         return value_of_call(name, name != phrase.begin);
     struct source_value value = phrase.begin->kind == TOKEN_NAME ? phrase_sum(phrase, reader->arena)
                                                                  : phrase_constant(phrase, "");
+    value.is_arithmetic = phrase_is_arithmetic(phrase);
     value.last_number = phrase_last_number(phrase);
     return value;
 }

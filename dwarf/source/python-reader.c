@@ -166,7 +166,8 @@ static void read_assignment(struct reader *reader, struct phrase statement)
         struct phrase operand = {sign + 1, statement.end};
         python_expression(reader, operand);
         python_targets(reader, PHRASE(statement.begin, sign),
-                       (struct source_value){.last_number = phrase_last_number(operand)});
+                       (struct source_value){.is_arithmetic = true,
+                                             .last_number = phrase_last_number(operand)});
         return;
     }
     struct phrase value = statement;

@@ -32,6 +32,7 @@ struct source_value {
     int64_t number, step;
     double real;
     bool has_constant_start;
+    bool is_arithmetic; /* it ends in `+`, `-` or a bitwise operator, or is augmented */
     const char *operand;
     int64_t last_number; /* with which its expression ends, as in `(i << 2) & 255`; or 0 */
     /* Of the operator that is evaluated last, which is where Clang locates the result; or 0. */

@@ -133,3 +133,8 @@ int64_t phrase_last_number(struct phrase phrase)
                ? strtoll(phrase.end[-1].text, NULL, 0)
                : 0;
 }
+
+bool phrase_is_arithmetic(struct phrase phrase)
+{
+    return HAS(phrase, "+", "-", "&", "|", "^") && !HAS(phrase, "if", "?");
+}

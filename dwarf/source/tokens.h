@@ -82,6 +82,8 @@ struct source_value phrase_constant(struct phrase phrase, const char *suffixes);
 /* ASSIGN_SUM for `name` or `name[index]`, alone or plus or minus an integer; else ASSIGN_COMPUTED.
  */
 struct source_value phrase_sum(struct phrase phrase, struct arena *arena);
+/* Whether `+`, `-` or a bitwise operator is outside its brackets, and no choice is. */
+bool phrase_is_arithmetic(struct phrase phrase);
 /* The integer that is its last token, whatever its suffix; else 0. */
 int64_t phrase_last_number(struct phrase phrase);
 
