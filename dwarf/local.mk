@@ -101,9 +101,11 @@ tests_unit_repair_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)
 tests_unit_visa_dbg_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)
 
 if EMULATOR
-noinst_PROGRAMS = tests/proof/trace
+noinst_PROGRAMS = tests/proof/outline tests/proof/trace
+tests_proof_outline_LDADD = $(MODEL_LIBS) $(JANSSON_LIBS)
 tests_proof_trace_LDADD = libcapture.a libchecks.a libruntime.a libprotocol.a $(EMULATOR_LIBS) $(ARCHIVE_LIBS) $(CACHE_LIBS) $(MODEL_LIBS) $(JANSSON_LIBS) -lm
 endif
 
-check_PROGRAMS += tests/unit/oneapi-locations
+check_PROGRAMS += tests/unit/oneapi-locations tests/unit/rebuild
+tests_unit_rebuild_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)
 tests_unit_oneapi_locations_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)

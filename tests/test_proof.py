@@ -37,15 +37,42 @@ def test_values_are_true(device, level, igc, share):
     assert ours["shown"] > 4000
     assert 100 * ours["located"] >= share * ours["variables"]
     assert ours["scopes"] == ours["functions"] > 0
-    assert ours["other stops"] <= 0.025 * ours["all stops"]
+    assert ours["other stops"] <= 0.02 * ours["all stops"]
     assert not ours.get("miscompiled")
     assert ours["right"] >= theirs["right"]
     # This shows that the checker can fail.
     assert theirs["wrong"] > 0
 
 
-def test_more_kernels():
-    result = prove("--source", PROOF / "more_kernels.py", "--level", "2", "--igc", "opt", "--json")
+@pytest.mark.parametrize(
+    ("device", "level", "igc", "count"),
+    [
+        ("pvc", "2", "noopt", 12),
+        ("pvc", "2", "opt", 12),
+        ("bmg-igc2", "2", "opt", 12),
+        ("pvc", "0", "noopt", 3),
+        ("pvc", "0", "opt", 3),
+        ("pvc", "C", "opt", 8),
+    ],
+    indirect=["device"],
+)
+def test_generated_kernels(device, level, igc, count):
+    build = ["--device", device, "--level", level, "--igc", igc]
+    result = prove(*build, "--random", 5, "--count", count, "--no-claims", "--json")
+    assert result.returncode == 0, result.stdout + result.stderr
+    ours = json.loads(result.stdout)[0]["igcdbg"]
+    assert ours["wrong"] == 0
+    assert ours["shown"] > 3000
+    assert ours["other stops"] <= 0.02 * ours["all stops"]
+    assert ours["right"] >= (0.6 if level != "0" else 0.5) * ours["defined"]
+
+
+@pytest.mark.parametrize(("level", "igc"), [("2", "opt"), ("2", "noopt"), ("0", "noopt")])
+def test_more_kernels(level, igc):
+    source = ["--source", PROOF / "more_kernels.py", "--no-claims", "--explain"]
+    result = prove(*source, "--level", level, "--igc", igc, "--json")
     assert result.returncode == 0, result.stdout + result.stderr
     (build,) = json.loads(result.stdout)
     assert build["igcdbg"]["shown"] > 4000
+    if level == "0":
+        assert "location zeros_that_do_not_last" not in result.stderr

@@ -91,7 +91,9 @@ class Writer:
             names.append(name)
             return f"{self.TYPES[kind]}{name} = {value}"
         # The host's C compiler leaves no code for `n = n` or `n += 0`, and so no visit.
-        operator = "=" if value == "0" else "+=" if value == name else self.random.choice(["=", "+="])
+        operator = (
+            "=" if value == "0" else "+=" if value == name else self.random.choice(["=", "+="])
+        )
         return f"{name} {operator} {value}"
 
     def assign(self, depth, names, _):
@@ -212,8 +214,16 @@ class PythonWriter(Writer):
 
     def own_simple(self, depth, names, _):
         n, m, x = (self.pick(names, kind) for kind in "nnx")
-        value, real, new = self.plain_value(names, "n"), self.plain_value(names, "x"), self.fresh("n")
-        forms = [f"{n}, {x} = {value}, {real}", f"{new}, {n} = {n}, {value}", f"{n}, {m} = {m}, {n}"]
+        value, real, new = (
+            self.plain_value(names, "n"),
+            self.plain_value(names, "x"),
+            self.fresh("n"),
+        )
+        forms = [
+            f"{n}, {x} = {value}, {real}",
+            f"{new}, {n} = {n}, {value}",
+            f"{n}, {m} = {m}, {n}",
+        ]
         forms += [f"{new} = {n} = {value}", "pass"]
         forms += [f"{new} = ({n} := {n} + 3) + {m}"] * self.may_assign(depth)
         form = self.random.choice(forms)
@@ -269,7 +279,9 @@ class CWriter(Writer):
     def switch(self, depth, names, _):
         self.put(depth, f"switch ({self.pick(names, 'nik')} & 3) {{")
         for label in ["case 0:", "case 1: case 2:", *self.random.choice([[], ["default:"]])]:
-            self.block(depth, label, names, False, last=self.random.choice(["break", "break", None]))
+            self.block(
+                depth, label, names, False, last=self.random.choice(["break", "break", None])
+            )
         self.close(depth)
 
     def own_simple(self, depth, names, _):

@@ -207,3 +207,45 @@ def shorts(item, a, out):
     for k in range(i):
         acc += a[k] * 5
     out[i] = acc
+
+
+@launch(INTS, INTS * 0)
+@dpex.kernel(debug=True)
+def zeros_that_do_not_last(item, a, out):
+    i = item.get_id(0)
+    match a[i] & 1:
+        case 1:
+            y = a[i] + 5
+        case _:
+            y = 0
+    t = 0; t += a[i] + 5  # noqa: E702  # fmt: skip
+    bool1 = y * 2
+    w = bool1 + a[0] + t
+    out[i] = w
+
+
+@launch(INTS, LONGS * 0)
+@dpex.kernel(debug=True)
+def dead_store(item, a, out):
+    i = item.get_id(0)
+
+    def twice(v):
+        return v + v
+
+    n = a[i] + 6
+    if i & 1:
+        out[i] = twice(n)
+    n = 52 + i
+    out[i] += a[i]
+    for k in range(i & 3):
+        out[i] += k
+
+
+@launch(INTS, INTS * 0)
+@dpex.kernel(debug=True)
+def rewritten_in_place(item, a, out):
+    i = item.get_id(0)
+    low = (i * 2) & 255
+    out[i] = a[i]
+    moved = a[i] + 4
+    out[i] += low + low + a[moved & 3]

@@ -11,7 +11,6 @@ import subprocess
 from pathlib import Path
 
 import launches
-
 from compare import Visit
 
 ARRAYS = (launches.INTS, launches.FLOATS, launches.INTS * 0)
@@ -21,13 +20,13 @@ PRELUDE = """
 #define kernel
 #define global
 #define local static
-#define barrier(fence) (void)0
+#define barrier(fence) (void)barriers++
 #define get_global_id(axis) work_item
 #define get_local_id(axis) work_item
 typedef unsigned uint;
 typedef unsigned char uchar;
 typedef struct { float x, y, z, w; } float4;
-unsigned long work_item;
+unsigned long work_item, barriers;
 """
 
 

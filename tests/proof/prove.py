@@ -14,13 +14,12 @@ from functools import cache
 from pathlib import Path
 
 import builds
+import compare
 import generator
 import launches
 import plain
 import plain_c
 from builds import BUILD, HERE, IGC_OPTIONS, Build
-
-import compare
 
 HEADING = (
     "| Build | Debug information | Nested functions | Variables located | Values compared "
@@ -51,7 +50,10 @@ def prove(folder, source, build, options):
     visits = run_plainly(source, folder)
     items = range(launches.WIDE) if options.random and build.level != "C" else launches.ITEMS
     words = ["claims"] * options.claims + ["every-instruction"] * options.every_instruction
-    tallies = {"rebuilt": compare.Tally(), **({"claimed": compare.Tally()} if options.claims else {})}
+    tallies = {
+        "rebuilt": compare.Tally(),
+        **({"claimed": compare.Tally()} if options.claims else {}),
+    }
     for name, (header, stops) in zip(names, trace(capture, items, words), strict=True):
         if name.endswith("!"):
             print(f"left out, since its results are wrong: {name[:-1]}, {build}", file=sys.stderr)

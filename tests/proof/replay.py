@@ -30,7 +30,11 @@ def flatten(context, value):
 
 
 def has_true_results(queue, launch, flat):
-    arrays = [a for a, given in zip(plain.results(*launch), launch[3], strict=True) if isinstance(given, np.ndarray)]
+    arrays = [
+        a
+        for a, given in zip(plain.results(*launch), launch[3], strict=True)
+        if isinstance(given, np.ndarray)
+    ]
     buffers = [part for part in flat if isinstance(part, cl.Buffer)]
     copies = [np.empty_like(array) for array in arrays]
     for copy, buffer in zip(copies, buffers, strict=True):

@@ -15,7 +15,10 @@ def describe(value):
         return [describe(value[i]) for i in range(kind.range()[1] + 1)]
     if kind.code == gdb.TYPE_CODE_STRUCT:
         return {field.name: describe(value[field]) for field in kind.fields()}
-    if set(bytes(gdb.selected_inferior().read_memory(value.address, kind.sizeof))) == PATTERNS[kind.code == gdb.TYPE_CODE_FLT]:
+    if (
+        set(bytes(gdb.selected_inferior().read_memory(value.address, kind.sizeof)))
+        == PATTERNS[kind.code == gdb.TYPE_CODE_FLT]
+    ):
         return None
     if kind.code == gdb.TYPE_CODE_PTR:
         return {"*": describe(value.dereference())} if "const" in str(kind.target()) else {}
