@@ -106,7 +106,7 @@ def stops_in_gdb(path, lines, options, *program):
 @pytest.mark.parametrize(
     ("path", "lines", "program"),
     [
-        # GDB would move lines 49 to 51 into the next function, when they have no code.
+        # GDB may move lines 49 to 51 into the next function, when they have no code.
         (SOURCE, [46, 47, 48, *range(52, 61)], [OPENCL_PYTHON, KERNELS, "factorials"]),
         (SAMPLES / "loop_branch.py", range(9, 19), [NUMBA_PYTHON, SAMPLES / "loop_branch.py"]),
     ],

@@ -148,6 +148,8 @@ TEST(places_of_lines)
                                     .ranges = &(struct model_range){0, 200},
                                     .range_count = 1,
                                     .prologue_end = 20,
+                                    .fixed_lines = (uint32_t[]){17},
+                                    .fixed_line_count = 1,
                                     .children = &block};
     struct model_line rows[] = {{0, &file, .line = 10},
                                 {20, &file, .line = 11},
@@ -157,15 +159,17 @@ TEST(places_of_lines)
                                 {70, &file, .line = 12},
                                 {80, &file, .line = 14},
                                 {90, &file, .line = 12},
-                                {100, &file, 15, .is_event = true},
-                                {110, &file, 15, .is_event = true}};
+                                {100, &file, .line = 15},
+                                {110, &file, 15, .is_event = true},
+                                {120, &file, .line = 19}};
     const struct model model = {.functions = (struct model_scope *[]){&function},
                                 .function_count = 1,
                                 .lines = rows,
                                 .line_count = COUNT_OF(rows)};
     /* A line, and its offsets. */
-    static const uint32_t cases[][3] = {{9},      {10, 20}, {11, 20},       {12, 40, 70},
-                                        {13, 80}, {14, 80}, {15, 100, 110}, {16}};
+    static const uint32_t cases[][3] = {{9},      {10, 20},       {11, 20}, {12, 40, 70}, {13, 80},
+                                        {14, 80}, {15, 100, 110}, {16},     {17},         {18, 120},
+                                        {20}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SCOPED(arena) arena = {0};
         struct places places = {0};

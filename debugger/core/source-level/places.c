@@ -54,6 +54,26 @@ static bool is_within_function(const struct model *model, const struct model_lin
     return false;
 }
 
+static bool has_fixed_line(const struct model_scope *scope, const struct model_line *next,
+                           uint32_t line)
+{
+    for (size_t i = 0; scope->file == next->file && i < scope->fixed_line_count; i++)
+        if (scope->fixed_lines[i] >= line && scope->fixed_lines[i] < next->line)
+            return true;
+    for (const struct model_scope *child = scope->children; child; child = child->next)
+        if (has_fixed_line(child, next, line))
+            return true;
+    return false;
+}
+
+static bool may_move(const struct model *model, const struct model_line *next, uint32_t line)
+{
+    for (size_t i = 0; i < model->function_count; i++)
+        if (has_fixed_line(model->functions[i], next, line))
+            return false;
+    return is_within_function(model, next, line);
+}
+
 /* The first line from `line` on that has a statement; 0 if none will do. */
 static uint32_t choose_line(const struct model *model, const struct rows *statements, uint32_t line)
 {
@@ -61,7 +81,7 @@ static uint32_t choose_line(const struct model *model, const struct rows *statem
     FOR_EACH (row, statements)
         if ((*row)->line >= line && (!best || (*row)->line < best->line))
             best = *row;
-    return best && (best->line == line || is_within_function(model, best, line)) ? best->line : 0;
+    return best && (best->line == line || may_move(model, best, line)) ? best->line : 0;
 }
 
 ARRAY_STRUCT(scopes, const struct model_scope *);
@@ -80,21 +100,28 @@ static uint32_t after_prologue(const struct model *model, uint32_t offset)
     return offset < end ? end : offset;
 }
 
-/* A line has one place in each block, its first. Each further event of Python's tracer on the line
- * is given a block of its own for that reason. */
+static bool is_further_event(const struct model *model, const struct model_line *row)
+{
+    for (const struct model_line *before = model->lines; row->is_event && before < row; before++)
+        if (before->line == row->line && !before->is_not_stmt &&
+            model_scope_at(model, before->offset) == model_scope_at(model, row->offset))
+            return true;
+    return false;
+}
+
+/* A line has one place in each block, its first. Each event after that, such as the step of a
+ * loop, is given a block of its own for that reason. */
 void places_of_line(const struct model *model, const struct model_file *file, uint32_t line,
                     struct arena *arena, struct places *places)
 {
     struct rows statements = find_statements(model, file, arena);
     uint32_t chosen = choose_line(model, &statements, line);
-    struct scopes with_place = {0}, with_event = {0};
+    struct scopes with_place = {0};
     FOR_EACH (row, &statements) {
         uint32_t offset = (*row)->offset;
         if ((*row)->line != chosen)
             continue;
-        bool is_further_event =
-            (*row)->is_event && !add_once(&with_event, model_scope_at(model, offset), arena);
-        if (is_further_event || add_once(&with_place, block_at(model, offset), arena))
+        if (is_further_event(model, *row) || add_once(&with_place, block_at(model, offset), arena))
             ARRAY_APPEND(arena, places, after_prologue(model, offset));
     }
 }
