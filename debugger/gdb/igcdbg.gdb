@@ -348,6 +348,7 @@ define igcdbg-hook-stop
     printf "%s", (char *) 0x180000000
     if *(char *) 0x188000000
       eval "%s", (char *) 0x188000000
+      echo \n
     end
   else
     igcdbg-make-pending

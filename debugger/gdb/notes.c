@@ -50,10 +50,12 @@ static void put_result(struct session *session, const struct view *stopped, stru
         buffer_printf(text, "%s\n", (const char *)result->value.bytes);
         return;
     }
+    /* A number in GDB's history would change those of all later values. */
+    buffer_puts(text, "$_return = ");
     struct arena *arena = &session->bindings.arena;
     const char *value =
         bindings_lvalue(session->process.result_dtype, NULL, view_tracked_address(result), arena);
-    session->note_command = value ? arena_printf(arena, "print %s", value) : NULL;
+    session->note_command = value ? arena_printf(arena, "output $_return = %s", value) : NULL;
 }
 
 void note_stop(struct session *session)
