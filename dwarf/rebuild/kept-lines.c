@@ -134,7 +134,8 @@ static void mark_event(struct rebuild *rebuild, const struct machine_function *f
     struct instruction *first = &rebuild->code[store];
     while (first > &rebuild->code[function->code.begin] && first[-1].value &&
            first[-1].value->location == value->location && first[-1].value->block == value->block &&
-           first[-1].value->opcode != LLVM_STORE && !is_branch(first - 1))
+           (first[-1].value == value || first[-1].value->opcode != LLVM_STORE) &&
+           !is_branch(first - 1))
         first--;
     first->is_event = true;
 }
@@ -180,8 +181,9 @@ void assign_kept_lines(struct rebuild *rebuild, struct machine_function *functio
     const struct llvm_value *marked = NULL;
     for (uint32_t i = function->code.begin; i < function->code.end; i++) {
         const struct llvm_value *value = rebuild->code[i].value;
+        /* On Gen9, a jump that the structuriser adds after a label may be taken for the store. */
         if (!value || value == marked || value->opcode != LLVM_STORE ||
-            !points[value->position].is_event)
+            !rebuild->code[i].effect.is_message || !points[value->position].is_event)
             continue;
         mark_event(rebuild, function, i);
         marked = value;
