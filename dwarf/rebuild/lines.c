@@ -85,6 +85,16 @@ static void shorten_prologue(const struct rebuild *rebuild, const struct machine
     }
 }
 
+/* Numba has code on the `def` line, which Python never stops on. IGC 2 leaves it past the prologue.
+ */
+static bool is_on_header(const struct rebuild *rebuild, const struct instruction *instruction)
+{
+    const struct instance *instance = instruction->instance;
+    return !rebuild->language->is_declared && instance->definition && instruction->line &&
+           instruction->line < instance->definition->body_line &&
+           instruction->offset >= instruction->function->base->scope->prologue_end;
+}
+
 /* Extends the prologue over code that was hoisted to the function's start, so that a breakpoint on
  * the function lands on its first statement. */
 static void lengthen_prologue(const struct rebuild *rebuild,
@@ -263,6 +273,7 @@ static void infer_lines(struct rebuild *rebuild, struct machine_function *functi
             instruction->instance = instance->parent;
             instruction->point = instance->call ? instance->call->point : NO_POINT;
         }
+        instruction->is_not_stmt |= is_on_header(rebuild, instruction);
     }
     if (function->code.begin < function->code.end)
         assign_join_lines(rebuild, function);

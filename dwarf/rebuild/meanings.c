@@ -87,7 +87,8 @@ uint32_t find_join(const struct llvm_value *call)
         value = word;
     const struct loop *loop = loop_headed_by(function, call->block);
     struct paths paths = {NO_POINT, NO_POINT, 0};
-    if (value->block != call->block)
+    /* A phi with one predecessor, as LCSSA makes, joins nothing. */
+    if (value->block != call->block || (value->opcode == LLVM_PHI && value->operand_count <= 2))
         return NO_POINT;
     if (value->opcode == LLVM_PHI && loop)
         return is_intact(function, loop->source) &&

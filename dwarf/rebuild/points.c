@@ -122,8 +122,9 @@ static void choose_point(const struct placer *placer, struct value_info *info)
         if (is_visited(placer, info->point, anchor))
             return;
     }
-    info->point = entries.items[first].point;
-    info->is_moved = !placer->function->is_in_order;
+    /* Code in order is not moved, so this was given to the wrong call of a closure. */
+    info->point = placer->function->is_in_order ? NO_POINT : entries.items[first].point;
+    info->is_moved = true;
 }
 
 static void end_iteration(struct placer *placer, const struct flow_loop *loop, uint32_t position)

@@ -71,11 +71,11 @@ static bool is_computed_at(const struct llvm_value *call, uint32_t first, uint32
          loop = loop->parent)
         if (!is_intact(function, loop) || loop->header == last)
             return false;
-    if (!value || info_of(value)->point == NO_POINT)
-        return value && value->opcode == LLVM_PHI && value->block == call->block;
-    return !info_of(call)->record->assignment ||
-           (info_of(value)->point <= last &&
-            function->points.items[info_of(value)->point].run.end > first);
+    if (!value || !info_of(call)->record->assignment)
+        return value && value->block == call->block &&
+               (value->opcode == LLVM_PHI || value_is(value, "select"));
+    uint32_t point = info_of(value)->point;
+    return point <= last && function->points.items[point].run.end > first;
 }
 
 /* Finds what the record stands for, in a variable whose source is known. */

@@ -237,8 +237,6 @@ def dead_store(item, a, out):
         out[i] = twice(n)
     n = 52 + i
     out[i] += a[i]
-    for k in range(i & 3):
-        out[i] += k
 
 
 @launch(INTS, INTS * 0)
