@@ -40,6 +40,7 @@ struct live_range {
 struct printer {
     struct report *report;
     const struct model_scope *function;
+    struct row_line *rows; /* may be null */
     struct table table;
     struct buffer text;
     ARRAY(struct live_range) live_ranges; /* of the current variable */
@@ -134,7 +135,8 @@ static void collect_live_ranges(struct printer *printer, const struct model_vari
 static void add_live_range(struct printer *printer, const struct live_range *live)
 {
     struct table *table = &printer->table;
-    struct line_span lines = scope_lines_in(printer->report->model, printer->function, live->range);
+    struct line_span lines =
+        scope_lines_in(printer->report->model, printer->function, live->range, printer->rows);
     table_addf(table, STYLE_PLAIN, "0x%x-0x%x", live->range.begin, live->range.end);
     if (lines.first == 0)
         table_add(table, STYLE_PLAIN, "-");
@@ -198,7 +200,7 @@ static json_t *json_location(struct printer *printer, const struct model_variabl
                                             (json_int_t)part.reader.size, "place", json_text(own)));
     }
     struct line_span lines =
-        scope_lines_in(printer->report->model, printer->function, location->range);
+        scope_lines_in(printer->report->model, printer->function, location->range, printer->rows);
     /* clang-format off */
     json_t *object = json_pack("{sI sI so ss so so so so*}",
         "begin", (json_int_t)location->range.begin,
@@ -269,10 +271,12 @@ static void show_functions(struct printer *printer, const struct model_scope *sc
 
 static bool show(struct report *report)
 {
-    struct printer printer = {.report = report,
-                              .table.indent = 4,
-                              .hides_library = report->inspection.has_flag[HIDE_LIBRARY],
-                              .ok = true};
+    struct printer printer = {
+        .report = report,
+        .rows = arena_alloc(&report->arena, report->model->line_count + 1, sizeof(struct row_line)),
+        .table.indent = 4,
+        .hides_library = report->inspection.has_flag[HIDE_LIBRARY],
+        .ok = true};
     if (!report->inspection.is_json)
         report_print_heading(report);
     for (size_t i = 0; i < report->model->function_count; i++)

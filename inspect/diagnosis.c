@@ -374,7 +374,7 @@ static bool holds_later_line(const struct model *model, const struct model_scope
     for (; row + 1 < model->line_count && model->lines[row + 1].offset <= range.end; row++) {
         struct model_range code = {model->lines[row].offset, model->lines[row + 1].offset};
         if (!model->lines[row].is_not_stmt && model_scope_holds(scope, code.begin) &&
-            scope_lines_in(model, scope_function(scope), code).first > variable->line)
+            scope_lines_in(model, scope_function(scope), code, NULL).first > variable->line)
             return true;
     }
     return false;

@@ -37,15 +37,26 @@ static uint32_t line_in(const struct model *model, const struct model_scope *fun
     return scope ? line : 0;
 }
 
+/* `row` is the one that starts at `offset`, or null if none does. */
+static uint32_t remembered_line(const struct model *model, const struct model_scope *function,
+                                uint32_t offset, struct row_line *row)
+{
+    if (row && row->function != function)
+        *row = (struct row_line){function, line_in(model, function, offset)};
+    return row ? row->line : line_in(model, function, offset);
+}
+
 struct line_span scope_lines_in(const struct model *model, const struct model_scope *function,
-                                struct model_range range)
+                                struct model_range range, struct row_line *rows)
 {
     size_t next = array_seek(model->lines, model->line_count, sizeof *model->lines,
                              offsetof(struct model_line, offset), range.begin + 1);
     struct line_span span = {0};
     for (uint32_t offset = range.begin; offset < range.end;
          offset = next < model->line_count ? model->lines[next++].offset : range.end) {
-        uint32_t line = line_in(model, function, offset);
+        bool starts_row = rows && next && model->lines[next - 1].offset == offset;
+        uint32_t line =
+            remembered_line(model, function, offset, starts_row ? &rows[next - 1] : NULL);
         if (line && (span.first == 0 || line < span.first))
             span.first = line;
         if (line > span.last)

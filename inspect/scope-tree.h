@@ -36,10 +36,17 @@ struct line_span {
     uint32_t first, last;
 };
 
+/* The line that a row of the line table has in the function that last asked. */
+struct row_line {
+    const struct model_scope *function;
+    uint32_t line;
+};
+
 /* The lines of a function's own source that have code in the range. Code that is inlined into it
- * counts as the line of the call. */
+ * counts as the line of the call. `rows` is null, or a zeroed item for each of the model's `lines`,
+ * which speeds up later calls. */
 struct line_span scope_lines_in(const struct model *model, const struct model_scope *function,
-                                struct model_range range);
+                                struct model_range range, struct row_line *rows);
 
 /* The name that `--json` and the documentation give it. */
 const char *evidence_name(enum evidence evidence);

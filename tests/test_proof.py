@@ -74,5 +74,8 @@ def test_more_kernels(level, igc):
     assert result.returncode == 0, result.stdout + result.stderr
     (build,) = json.loads(result.stdout)
     assert build["igcdbg"]["shown"] > 4000
+    assert not build["igcdbg"].get("miscompiled")
+    # An index is had from the source, so this shows that the source was not taken for a stale one.
+    assert "value uncalled_closure uncalled_closure i " not in result.stderr
     if level == "0":
         assert "location zeros_that_do_not_last" not in result.stderr

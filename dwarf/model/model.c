@@ -44,8 +44,11 @@ const struct model_line *model_line_at(const struct model *model, uint32_t offse
 
 bool model_scope_holds(const struct model_scope *scope, uint32_t offset)
 {
-    return scope->range_count && bsearch(&offset, scope->ranges, scope->range_count,
-                                         sizeof *scope->ranges, compare_range);
+    /* Most scopes that are asked lie elsewhere. */
+    return scope->range_count && scope->ranges->begin <= offset &&
+           offset < scope->ranges[scope->range_count - 1].end &&
+           bsearch(&offset, scope->ranges, scope->range_count, sizeof *scope->ranges,
+                   compare_range);
 }
 
 const struct model_scope *model_scope_at(const struct model *model, uint32_t offset)

@@ -51,7 +51,11 @@ static bool is_declared_rightly(const struct source *source, const struct source
 {
     if (strchr(name, '$') || strstr(name, "_v") || numba_language.is_temporary(name, NULL))
         return true;
-    if (!source_is_local(function, name))
+    /* A closure that is never called stays a variable. */
+    bool is_bound = source_is_local(function, name);
+    for (size_t i = 0; !is_bound && i < function->assignments.count; i++)
+        is_bound = strcmp(function->assignments.items[i].name, name) == 0;
+    if (!is_bound)
         return false;
     if (line < function->body_line || source_function_at(source, line) != function)
         return true;

@@ -14,7 +14,7 @@ static void use_variable(const struct model *model, const struct model_scope *sc
     for (size_t i = 0; i < variable->location_count; i++) {
         const struct model_location *location = &variable->locations[i];
         REQUIRE(location->range.begin < location->range.end && location->piece_count);
-        scope_lines_in(model, scope_function(scope), location->range);
+        scope_lines_in(model, scope_function(scope), location->range, NULL);
         uint64_t offset = 0, whole = variable->type ? variable->type->size : 0;
         for (size_t j = 0; j < location->piece_count; j++) {
             const struct piece *piece = &location->pieces[j];

@@ -247,3 +247,14 @@ def rewritten_in_place(item, a, out):
     out[i] = a[i]
     moved = a[i] + 4
     out[i] += low + low + a[moved & 3]
+
+
+@launch(INTS, INTS * 0)
+@dpex.kernel(debug=True)
+def uncalled_closure(item, a, out):
+    i = item.get_id(0)
+
+    def never(v):
+        return v + 1
+
+    out[i] = a[i]
