@@ -307,13 +307,25 @@ def test_doctor_sees_what_the_first_compiler_left_out(tmp_path, flag, kind):
     assert {(row["kind"], row["stage"]) for row in rows("doctor", dump)} == {(kind, "SPIR-V")}
 
 
+SHORT_LIVED = """
+kernel void top(global float *data)
+{
+    float first = data[get_global_id(0)];
+    float sum = native_sin(first);
+    for (int j = 0; j < data[0]; j++)
+        sum += native_cos(data[j] * sum);
+    data[get_global_id(0)] = sum;
+}
+"""
+
+
 def test_doctor_names_variables_that_lose_their_place():
-    """`i` is in scope on line 17, but nothing uses it after the address is computed."""
+    """`first` is in scope to the end, but nothing uses it after the next line."""
     partial = [
         row
-        for row in rows("doctor", "-k", "top", compile_dump() / "dump")
+        for row in rows("doctor", "-k", "top", compile_dump(source=SHORT_LIVED) / "dump")
         if row["kind"] == "variables-partial"
     ]
-    assert {"name": "i", "function": "top"} in [
+    assert {"name": "first", "function": "top"} in [
         each for row in partial for each in row["variables"]
     ]
