@@ -56,7 +56,7 @@ static void publish(struct builder *builder)
         arena_alloc(builder->arena, builder->functions.count, sizeof *model->functions);
     for (size_t i = 0; model->functions && i < builder->functions.count; i++)
         model->functions[model->function_count++] = builder->functions.items[i].scope;
-    for (size_t i = 0; i < model->function_count; i++)
+    for (size_t i = 0; model->functions && i < model->function_count; i++)
         mark_results(model->functions[i]);
 }
 

@@ -152,8 +152,11 @@ static struct instance *place_block(struct rebuild *rebuild,
     bool is_only = false;
     FOR_EACH_IN_BLOCK (value, function->ir, block) {
         struct value_info *info = info_of(value);
-        if (call_touched(value))
-            (recent = call_touched(value))->is_guessed = false;
+        struct instance *touched = call_touched(value);
+        if (touched) {
+            touched->is_guessed = false;
+            recent = touched;
+        }
         if (!info->line)
             continue;
         struct instance *callee =

@@ -296,15 +296,14 @@ static void rename_version(struct finder *finder, struct version *version)
     while (digits && isdigit((unsigned char)name[digits - 1]))
         digits--;
     const char *whole = arena_strndup(finder->rebuild->scratch, name, length);
+    version->name = name;
     if (!whole || (definition && source_is_local(definition, whole)))
-        version->name = name;
-    else if (text_starts_with(name, "_v"))
+        return;
+    if (text_starts_with(name, "_v"))
         version->name = "$";
     else if (digits > 1 && digits < length && name[digits - 1] == '_')
         version->name =
             arena_printf(finder->rebuild->scratch, "%.*s$%s", (int)digits - 1, name, name + digits);
-    else
-        version->name = name;
 }
 
 void find_closures(struct rebuild *rebuild, struct machine_function *function)

@@ -427,8 +427,9 @@ static void locate(struct locator *locator, struct index_range range)
             locator->is_open = add_location(locator, &code[index]);
         }
         index = next_change(locator, index, range.end);
-        if (locator->is_open)
-            ARRAY_LAST(&locator->locations)->range.end = code[index].offset;
+        struct model_location *last = ARRAY_LAST(&locator->locations);
+        if (last && locator->is_open)
+            last->range.end = code[index].offset;
     }
 }
 

@@ -219,7 +219,10 @@ static struct assignment *find_between(const struct llvm_value *call)
     struct variable *variable = record->variable;
     uint32_t first = record->after == NO_POINT ? 0 : record->after, last = next_anchor(call);
     last = last == NO_POINT ? function->graph.nodes.count - 1 : last;
-    if (last < first)
+    /* A test on the line of an unrolled loop may come after its first iteration. */
+    const struct flow_loop *ahead =
+        function->graph.nodes.items[function->points.items[last].run.end - 1].loop;
+    if (last < first || (ahead && !is_intact(function, ahead)))
         return NULL;
     struct assignment *found = NULL;
     for (size_t i = ARRAY_SEEK(&variable->assignments, point, first);

@@ -92,7 +92,7 @@ struct source_value python_value(struct reader *reader, struct phrase phrase)
 
 struct source_value python_item(struct phrase phrase)
 {
-    if (callee_of(phrase) != phrase.begin || !token_is(phrase.begin, "range"))
+    if (!token_is(phrase.begin, "range") || !phrase_is_group(PHRASE(phrase.begin + 1, phrase.end)))
         return (struct source_value){0};
     struct phrase rest = token_inside(phrase.begin + 1);
     struct source_value arguments[3];

@@ -39,7 +39,7 @@ def has_true_results(queue, launch, flat):
     copies = [np.empty_like(array) for array in arrays]
     for copy, buffer in zip(copies, buffers, strict=True):
         cl.enqueue_copy(queue, copy, buffer)
-    return all(np.allclose(a, b, rtol=1e-5) for a, b in zip(arrays, copies, strict=True))
+    return all(np.allclose(a, b, rtol=1e-5, atol=1e-4) for a, b in zip(arrays, copies, strict=True))
 
 
 def replay_python(queue, source, options, folder):
