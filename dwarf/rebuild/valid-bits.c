@@ -23,6 +23,7 @@ struct bit_use {
     uint64_t demanded;
     enum operation operation;
     bool is_used;
+    bool is_address; /* or a term of one */
     bool is_suspect; /* its high word may be false */
     bool is_large;   /* it may well not fit in its low word */
 };
@@ -88,6 +89,17 @@ static uint64_t demanded_by_shift(const struct llvm_value *user, uint64_t demand
     return demanded << count->bits | (uint64_t)takes_sign << (user->type.bits - 1);
 }
 
+/* IGC's StatelessToStateful scales an index in 32 bits, which drops top bits that no index within a
+ * buffer has. Only a negative constant that has lost them makes such an index false. */
+static bool is_index(const struct llvm_value *shift, const struct llvm_operand *operand)
+{
+    const struct llvm_value *index = operand->kind == LLVM_VALUE ? operand->value : NULL;
+    for (uint32_t i = 0; index && i < index->operand_count; i++)
+        if (index->operands[i].kind == LLVM_NUMBER && (int32_t)index->operands[i].bits >= 1 << 24)
+            return false;
+    return value_is(shift, "shl") && shift->type.bits == 32;
+}
+
 /* The bits of an operand that the demanded bits of its user depend on. */
 static uint64_t demanded_of(const struct llvm_value *user, uint32_t operand, struct bit_use use)
 {
@@ -103,6 +115,8 @@ static uint64_t demanded_of(const struct llvm_value *user, uint32_t operand, str
                (user->opcode == LLVM_CALL ? operand % 2 * 32 : 0);
     if (use.operation == COPY_OF)
         return demanded_by_copy(user, operand, demanded);
+    if (use.operation == SHIFT && use.is_address && is_index(user, own))
+        return UINT64_MAX;
     if (use.operation == SHIFT)
         return demanded_by_shift(user, demanded);
     if (use.operation == EXTENSION && width_of(own->type))
@@ -124,6 +138,9 @@ static bool find_demanded(const struct llvm_function *ir, struct bit_use *uses)
                 uses[value->position].is_used = true;
             if (!value || !width_of(value->type))
                 continue;
+            uses[value->position].is_address |=
+                value_is(user, "inttoptr") ||
+                (uses[user->position].is_address && value_is(user, "add"));
             uint64_t added = demanded_of(user, i, uses[user->position]) &
                              low_bits(width_of(value->type)) & ~uses[value->position].demanded;
             uses[value->position].demanded |= added;
