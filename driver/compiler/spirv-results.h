@@ -1,5 +1,5 @@
-/* Where IGC leaves a function's result depends on how it calls the function, and no dump says. So in
- * the default build of "igcdbg gdb", each function of OpenCL C stores it in a variable first. */
+/* Where IGC leaves a function's result depends on how it calls the function, and no dump says. So
+ * in the default build of "igcdbg gdb", each function of OpenCL C stores it in a variable first. */
 #ifndef DRIVER_COMPILER_SPIRV_RESULTS_H
 #define DRIVER_COMPILER_SPIRV_RESULTS_H
 

@@ -1,4 +1,4 @@
-"""Kernels for python-arrays.test and work-items-numba.test. The argument names the one to launch."""
+"""Kernels for python-arrays.test and work-items-numba.test. The argument names one to launch."""
 
 import sys
 
