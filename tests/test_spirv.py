@@ -107,12 +107,12 @@ class Module:
         assert bool(finished.returncode) == bool(finished.stderr)
         return finished.stderr
 
-    def correct_known_faults(self):
+    def correct_known_faults(self, is_rewritten=False):
         """spirv-val stops at the first fault, so those of the front ends must go."""
         self.drop_debug_records()
-        pointers = {each[1] for each in self.all(TYPE_POINTER)}
+        pointers = {each[1] for each in self.all(TYPE_POINTER) if not is_rewritten}
         # Numba declares variables of the Function class anywhere, and takes pointers out of structs
-        # as another type. OpUndef gives a value of the type that is claimed.
+        # as another type, which a rewrite repairs. OpUndef gives a value of the claimed type.
         private = [each for each in self.all(VARIABLE) if each[3] == IN_FUNCTION]
         for each in private + [each for each in self.all(EXTRACT) if each[1] in pointers]:
             each[:] = [UNDEFINED, *each[1:3]]
@@ -150,7 +150,7 @@ def valid_rewrite(path, folder):
     original, rewritten = Module(path), rewrites(path, folder)
     assert original.correct_known_faults().complaint(folder) == "", "the original is not valid"
     for module in rewritten:
-        assert module.correct_known_faults().complaint(folder) == ""
+        assert module.correct_known_faults(is_rewritten=True).complaint(folder) == ""
     return original, rewritten[0]
 
 

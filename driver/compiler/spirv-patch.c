@@ -120,17 +120,49 @@ static bool repair_atomic(struct repair *repair, const uint32_t *instruction)
         return false;
     uint32_t pointer = word(instruction, OPERAND);
     const uint32_t *type = pointer_type(repair, pointer);
-    /* What Numba takes out of a struct is not of the type that it claims. */
-    if (length(type) != 4 || (type[3] == instruction[TYPE] &&
-                              opcode(definition(repair, pointer)) != SpvOpCompositeExtract))
+    if (length(type) != 4 || type[3] == instruction[TYPE])
         return false;
-    uint32_t wanted = type[1], cast = repair->next_id++;
-    if (type[3] != instruction[TYPE]) {
-        wanted = repair->next_id++;
-        EMIT(&repair->new_types, SpvOpTypePointer, wanted, type[2], instruction[TYPE]);
-    }
+    uint32_t wanted = repair->next_id++, cast = repair->next_id++;
+    EMIT(&repair->new_types, SpvOpTypePointer, wanted, type[2], instruction[TYPE]);
     EMIT(&repair->functions, SpvOpBitcast, wanted, cast, pointer);
     spirv_patch(&repair->functions, spirv_copy(&repair->functions, instruction), OPERAND, cast);
+    return true;
+}
+
+/* The type of the member that an instruction names: by a composite in its word `first`, and by the
+ * indices after that. */
+static const uint32_t *member_type(const struct repair *repair, const uint32_t *instruction,
+                                   uint32_t first)
+{
+    const uint32_t *type = spirv_type_of(&repair->index, word(instruction, first));
+    for (uint32_t i = first + 1; i < length(instruction); i++)
+        type = definition(repair,
+                          word(type, opcode(type) == SpvOpTypeStruct ? 2 + instruction[i] : 2));
+    return type;
+}
+
+/* The translator in numba-dpex guesses a type for each of LLVM's opaque pointers, and casts none
+ * that goes into or comes out of a struct. IGC 1 believes the struct, and so adds bytes where the
+ * kernel adds doubles. Two arrays that swap names in a loop are enough. */
+static bool repair_member(struct repair *repair, const uint32_t *instruction)
+{
+    bool is_insert = opcode(instruction) == SpvOpCompositeInsert;
+    if (!is_insert && opcode(instruction) != SpvOpCompositeExtract)
+        return false;
+    uint32_t pointer = word(instruction, is_insert ? OPERAND : RESULT);
+    const uint32_t *claimed = pointer_type(repair, pointer);
+    const uint32_t *member = member_type(repair, instruction, OPERAND + is_insert);
+    if (length(claimed) != 4 || opcode(member) != SpvOpTypePointer || member == claimed)
+        return false;
+    uint32_t cast = repair->next_id++;
+    if (is_insert)
+        EMIT(&repair->functions, SpvOpBitcast, word(member, 1), cast, pointer);
+    size_t copy = spirv_copy(&repair->functions, instruction);
+    spirv_patch(&repair->functions, copy, is_insert ? OPERAND : RESULT, cast);
+    if (!is_insert) {
+        spirv_patch(&repair->functions, copy, TYPE, word(member, 1));
+        EMIT(&repair->functions, SpvOpBitcast, claimed[1], pointer, cast);
+    }
     return true;
 }
 
@@ -147,7 +179,8 @@ void spirv_repair(const struct buffer *module, struct buffer *repaired)
     bool in_functions = false;
     for (uint32_t *at = NULL; (at = spirv_next(module, at));) {
         in_functions |= opcode(at) == SpvOpFunction;
-        if (!in_functions || !(repair_built_in(&repair, at) || repair_atomic(&repair, at)))
+        if (!in_functions || !(repair_built_in(&repair, at) || repair_atomic(&repair, at) ||
+                               repair_member(&repair, at)))
             spirv_copy(in_functions ? &repair.functions : repaired, at);
     }
     buffer_append(repaired, buffer_text(&repair.new_types), repair.new_types.size);

@@ -88,6 +88,22 @@ def check_atomics():
     assert_array_equal(dpnp.asnumpy(bins), np.bincount(np.arange(1000) % 7))
 
 
+def check_arrays_that_swap_names():
+    def smooth(item, first, second):
+        i = item.get_id(0)
+        old, new = first[i], second[i]
+        for _ in range(i):
+            for j in range(8):
+                new[j] = old[j] + old[7 - j] / 2
+            old, new = new, old
+
+    arrays = [dpnp.asarray(matrix), dpnp.zeros((6, 8), dtype="f4")]
+    expected = [dpnp.asnumpy(array) for array in arrays]
+    dpex.call_kernel(dpex.kernel(smooth), dpex.Range(6), *arrays)
+    kapi.call_kernel(smooth, dpex.Range(6), *expected)
+    assert_array_equal([dpnp.asnumpy(array) for array in arrays], expected)
+
+
 def check_prange():
     @dpex.dpjit
     def total(a):
