@@ -38,8 +38,15 @@ def squares(a, shift):
     return total
 
 
+@dpex.dpjit
+def doubled(a):
+    a = a * 2
+    return a
+
+
 a = dpnp.zeros(SIZE)
 dpex.call_kernel(first, dpex.Range(SIZE), a)
 dpex.call_kernel(second, dpex.NdRange((SIZE,), (SIZE,)), a)
 print(a, squares(a, 0), flush=True)
+doubled(a)
 squares(a, 1)

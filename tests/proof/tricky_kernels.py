@@ -79,6 +79,7 @@ def changing_types(item, a, longs, out):
     x = i
     if i % 2:
         x = a[i] * SCALES[1]
+    y = "text"
     y = longs[i] > 0
     y = longs[i]
     y = (np.uint8(200), 1.5, i > 0)

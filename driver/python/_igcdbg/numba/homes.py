@@ -22,6 +22,8 @@ UNASSIGNED, ASSIGNED, HIDDEN, UNKNOWN = range(4)
 
 # These stand for the work item itself, and hold no data.
 HANDLES = (ItemType, NdItemType, GroupType)
+# A string exists only in the type of its variable: numba-dpex has no layout for one.
+NO_DATA = (types.Dummy, types.Optional, types.Omitted, types.UnicodeType)
 
 
 class Home:
@@ -107,7 +109,7 @@ def _is_data(kind: Any) -> bool:
         return len(kind) > 0 and all(map(_is_data, kind))
     if kind is None or isinstance(kind, (IntEnumLiteral, *HANDLES)):
         return False
-    return not isinstance(types.unliteral(kind), (types.Dummy, types.Optional, types.Omitted))
+    return not isinstance(types.unliteral(kind), NO_DATA)
 
 
 def _choose_type(typing_context: Any, stored: list[Any]) -> Any:

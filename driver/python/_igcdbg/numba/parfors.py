@@ -46,10 +46,12 @@ def _open_frame(parfor: Any, enter: Enter, loc: ir.Loc, typemap: Any) -> None:
     enter = copy.copy(enter)
     enter.is_outermost = True
     names = {*enter.code.co_varnames, *enter.code.co_cellvars}
+    # The array that an expression fills is made there. Python assigns it only when it is full.
+    results = {assign.target.name for assign in parfor.init_block.find_insts(ir.Assign)}
     stores = [
         Store(name.partition(".")[0], var, loc)
         for name, var in _inputs(body).items()
-        if name.partition(".")[0] in names and _is_passable(typemap[name])
+        if name.partition(".")[0] in names and name not in results and _is_passable(typemap[name])
     ]
     body[min(body)].body[:0] = [enter, *stores, Line(loc, True)]
 
