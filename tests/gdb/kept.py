@@ -44,9 +44,22 @@ def doubled(a):
     return a
 
 
+@dpex.dpjit
+def halve(a, out, scale):
+    for i in numba.prange(a.shape[0]):
+        if a[i] < 100:
+            continue
+        half = lambda x: x / 2  # noqa: E731
+
+        def scaled(x):
+            return half(x) * scale  # noqa: B023
+
+        out[i] = scaled(a[i])
+
+
 a = dpnp.zeros(SIZE)
 dpex.call_kernel(first, dpex.Range(SIZE), a)
 dpex.call_kernel(second, dpex.NdRange((SIZE,), (SIZE,)), a)
 print(a, squares(a, 0), flush=True)
-doubled(a)
+halve(a, doubled(a), 3)
 squares(a, 1)

@@ -14,7 +14,7 @@ from numba.core.analysis import compute_cfg_from_blocks
 from numba_dpex.core.types import IntEnumLiteral
 from numba_dpex.core.types.kernel_api.index_space_ids import GroupType, ItemType, NdItemType
 
-from .statements import RETURN_VALUE, Enter, Leave, Line, Store
+from .statements import RETURN_VALUE, Enter, Leave, Line, Store, variable_of
 
 # What a home holds. dwarf/model/model.h has the first three too, as a guard's values. HIDDEN is a
 # value that the home's type cannot show, and UNKNOWN depends on the path or on the value.
@@ -123,10 +123,6 @@ def _choose_type(typing_context: Any, stored: list[Any]) -> Any:
     return max(choices, key=lambda kind: sum(score[outcome(each, kind)] for each in stored))
 
 
-def _variable_of(version: str) -> str:
-    return version.partition(".")[0]
-
-
 class State:
     """What is known at one point in the code, whichever path led there."""
 
@@ -206,7 +202,7 @@ class Layout:
         home.line = min(home.line, note.loc.line)
         home.stored_types.append(note.var and self._typemap[note.var.name])
         if note.var is not None and note.name != RETURN_VALUE:
-            self._home_of.setdefault(_variable_of(note.var.name), home)
+            self._home_of.setdefault(variable_of(note.var.name), home)
 
     def _split(self, home: Home) -> None:
         """Adds a home for the values that this one cannot show. The loop over them comes to it."""
@@ -264,7 +260,7 @@ class Layout:
         if (
             var is None
             or held == HIDDEN
-            or self._home_of.get(_variable_of(var.name)) not in home.family
+            or self._home_of.get(variable_of(var.name)) not in home.family
         ):
             return
         state.mirrors[var.name] = home
@@ -281,13 +277,13 @@ class Layout:
 
     def _assign(self, state: State, assign: ir.Assign) -> None:
         target = assign.target.name
-        if _variable_of(target) not in self._home_of:
+        if variable_of(target) not in self._home_of:
             return
         source = assign.value.name if isinstance(assign.value, ir.Var) else ""
         home = state.mirrors.get(source)
         state.mirrors.pop(target, None)
         state.copies = {a: b for a, b in state.copies.items() if target not in (a, b)}
-        if _variable_of(source) == _variable_of(target):
+        if variable_of(source) == variable_of(target):
             state.copies[target] = source
             if home and self._stays_mirror(source, target, home):
                 state.mirrors[target] = home
@@ -298,7 +294,7 @@ class Layout:
         """Numba reads a variable that has no value as zero, so a phi takes in a null. If the home
         is given that too, the phi mirrors it on every path."""
         is_null = isinstance(assign.value, ir.Expr) and assign.value.op == "null"
-        home = self._home_of.get(_variable_of(assign.target.name)) if is_null else None
+        home = self._home_of.get(variable_of(assign.target.name)) if is_null else None
         if not home or state.holds[home.number] != UNASSIGNED or home in state.mirrors.values():
             return None
         return home if self._typemap[assign.target.name] == home.type else None

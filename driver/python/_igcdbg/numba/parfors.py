@@ -10,10 +10,10 @@ import copy
 from typing import Any
 
 from numba.core import ir, types
-from numba.core.analysis import compute_cfg_from_blocks, compute_live_map, compute_use_defs
+from numba.core.analysis import compute_cfg_from_blocks, compute_use_defs
 from numba.parfors.parfor import Parfor, dummy_return_in_loop_body
 
-from .statements import EdgeEvent, Enter, Leave, Line, Note, Store
+from .statements import EdgeEvent, Enter, Leave, Line, Note, Store, variable_of
 
 
 def _is_passable(kind: Any) -> bool:
@@ -22,16 +22,34 @@ def _is_passable(kind: Any) -> bool:
 
 
 def _inputs(body: dict[int, Any]) -> dict[str, ir.Var]:
-    """The variables that the body reads before it assigns them."""
+    """The variables that the body reads before it assigns them. Numba's own liveness follows a
+    variable only as far back as its definition, and so finds those of the first block alone."""
+    uses = compute_use_defs(body)
     with dummy_return_in_loop_body(body):
-        uses = compute_use_defs(body)
-        live = compute_live_map(compute_cfg_from_blocks(body), body, uses.usemap, uses.defmap)
+        graph = compute_cfg_from_blocks(body)
+    live, pending = uses.usemap, list(body)
+    while pending:
+        label = pending.pop()
+        for before, _ in graph.predecessors(label):
+            if added := live[label] - uses.defmap[before] - live[before]:
+                live[before] |= added
+                pending.append(before)
     statements = (statement for block in body.values() for statement in block.body)
     variables = (var for statement in statements for var in statement.list_vars())
     return {var.name: var for var in variables if var.name in live[min(body)]}
 
 
-def _open_frame(parfor: Any, enter: Enter, loc: ir.Loc, typemap: Any) -> None:
+def _maybe_unassigned(blocks: list[Any]) -> set[str]:
+    """Numba gives a null to a variable on a path that does not assign it."""
+    return {
+        variable_of(assign.target.name)
+        for block in blocks
+        for assign in block.find_insts(ir.Assign)
+        if isinstance(assign.value, ir.Expr) and assign.value.op == "null"
+    }
+
+
+def _open_frame(parfor: Any, enter: Enter, loc: ir.Loc, func_ir: Any, typemap: Any) -> None:
     body = parfor.loop_body
     for block in body.values():
         # Each work item passes the loop's own line once, at its start.
@@ -46,12 +64,13 @@ def _open_frame(parfor: Any, enter: Enter, loc: ir.Loc, typemap: Any) -> None:
     enter = copy.copy(enter)
     enter.is_outermost = True
     names = {*enter.code.co_varnames, *enter.code.co_cellvars}
+    names -= _maybe_unassigned([*func_ir.blocks.values(), parfor.init_block])
     # The array that an expression fills is made there. Python assigns it only when it is full.
     results = {assign.target.name for assign in parfor.init_block.find_insts(ir.Assign)}
     stores = [
-        Store(name.partition(".")[0], var, loc)
+        Store(variable_of(name), var, loc)
         for name, var in _inputs(body).items()
-        if name.partition(".")[0] in names and name not in results and _is_passable(typemap[name])
+        if variable_of(name) in names and name not in results and _is_passable(typemap[name])
     ]
     body[min(body)].body[:0] = [enter, *stores, Line(loc, True)]
 
@@ -74,7 +93,7 @@ def move_into_loops(func_ir: Any, typemap: Any) -> None:
             elif isinstance(statement, Line) and calls:
                 calls = (*calls[:-1], (calls[-1][0], statement.loc))
             elif isinstance(statement, Parfor) and calls:
-                _open_frame(statement, *calls[-1], typemap)
+                _open_frame(statement, *calls[-1], func_ir, typemap)
         pending += [(after, calls) for after, _ in graph.successors(label)]
     for block in func_ir.blocks.values():
         block.body = [statement for statement in block.body if not isinstance(statement, Note)]

@@ -15,6 +15,7 @@ from numba.core import (
     errors,
     inline_closurecall,
     interpreter,
+    ir,
     lowering,
     types,
 )
@@ -97,15 +98,19 @@ def _interpret(original: Any, self: Any, bytecode: Any) -> Any:
 
 
 def _inline_closure(
-    original: Any, func_ir: Any, scope: Any, block: Any, index: int, *rest: Any, **keywords: Any
+    original: Any,
+    func_ir: Any,
+    scope: Any,
+    block: Any,
+    index: int,
+    callee: Any,
+    *rest: Any,
+    **keywords: Any,
 ) -> Any:
-    called = getattr(block.body[index].value, "func", None)
-    blocks, renamed = original(func_ir, scope, block, index, *rest, **keywords)
-    for enter in blocks[min(blocks)].find_insts(statements.Enter):
-        # A lambda goes by the name of its variable, so that a breakpoint can be set on it.
-        if enter.name == "<lambda>" and called is not None and called.name.isidentifier():
-            enter.name = called.name
-        break
+    blocks, renamed = original(func_ir, scope, block, index, callee, *rest, **keywords)
+    enter = next(blocks[min(blocks)].find_insts(statements.Enter), None)
+    if enter and isinstance(callee, ir.Expr):
+        enter.name = callee._kws.get("variable", enter.name)
     return blocks, renamed
 
 

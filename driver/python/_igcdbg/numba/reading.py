@@ -10,7 +10,7 @@ import numpy
 from numba.core import bytecode, interpreter, ir
 
 from . import line_events
-from .statements import RETURN_VALUE, EdgeEvent, Enter, Leave, Line, Store
+from .statements import RETURN_VALUE, EdgeEvent, Enter, Leave, Line, Store, variable_of
 
 # Numba puts an instruction of its own before the first.
 SHIFT = bytecode._FIXED_OFFSET
@@ -73,13 +73,21 @@ class NotingInterpreter(Interpreter):
     def _note_effect(self, inst: Any, added: list[Any]) -> None:
         last = added[-1] if added else None
         if inst.opname in ("STORE_FAST", "STORE_DEREF") and isinstance(last, ir.Assign):
-            self._note_store(last.target.name.partition(".")[0], last.target)
+            self._note_store(variable_of(last.target.name), last.target)
+            self._name_lambda(last)
         elif isinstance(last, ir.Return):
             self.current_block.insert_before_terminator(Store(RETURN_VALUE, last.value, self.loc))
             self.current_block.insert_before_terminator(Leave(self.loc))
         elif isinstance(last, ir.Assign) and isinstance(last.value, (ir.Global, ir.FreeVar)):
             if is_plain_data(last.value.value):
                 self._enter.constants[last.value.name] = last.value.value
+
+    def _name_lambda(self, assign: ir.Assign) -> None:
+        """It goes by the name of its variable, so that a breakpoint can be set on it."""
+        source = assign.value.name if isinstance(assign.value, ir.Var) else None
+        for value in self.definitions.get(source, ()):
+            if getattr(value, "op", None) == "make_function" and value.code.co_name == "<lambda>":
+                value.variable = variable_of(assign.target.name)
 
     def _note_store(self, name: str, var: ir.Var) -> None:
         self.current_block.append(Store(name, var, self.loc))

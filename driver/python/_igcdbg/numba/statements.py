@@ -15,6 +15,11 @@ from numba.core import ir, ir_utils, typeinfer
 RETURN_VALUE = "__return__"
 
 
+def variable_of(version: str) -> str:
+    """Numba calls the assignments and phis of `x` by the names `x`, `x.1`, `x.2` and so on."""
+    return version.partition(".")[0]
+
+
 class Note(ir.Stmt):
     """Changes nothing that the program computes. It reads at most one variable."""
 
