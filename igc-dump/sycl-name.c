@@ -117,7 +117,7 @@ static void put_name(struct printer *printer, struct span name)
     for (const char *first = rest.start; rest.start < rest.end;) {
         struct span component = take(&rest, "::");
         /* A lambda's body is its call operator, which says no more than the lambda does. */
-        if (component.start > first && component.start[-3] == '}' &&
+        if (component.start - first >= 3 && component.start[-3] == '}' &&
             starts_with(component, CALL_OPERATOR)) {
             component.start += strlen(CALL_OPERATOR);
             if (starts_with(component, "<"))

@@ -216,10 +216,11 @@ kernel void _ZTS4Work(global float *data)
 
 
 def test_library_internals_can_be_hidden(tmp_path):
-    (tmp_path / "include/sycl").mkdir(parents=True)
-    (tmp_path / "include/sycl/apply.hpp").write_text(LIBRARY)
-    (tmp_path / "k.cl").write_text(LAMBDAS)
-    dump = through_clang(tmp_path, tmp_path / "k.cl", ["-cl-std=clc++", "-gdwarf-4"])
+    folder = tmp_path / "opencl-course"  # Its name begins like that of a header of Clang's.
+    (folder / "include/sycl").mkdir(parents=True)
+    (folder / "include/sycl/apply.hpp").write_text(LIBRARY)
+    (folder / "k.cl").write_text(LAMBDAS)
+    dump = through_clang(folder, folder / "k.cl", ["-cl-std=clc++", "-gdwarf-4"])
     assert [row["depth"] for row in rows("scopes", dump)] == [0, 1, 2, 1, 2]
     kernel, *lambdas = rows("scopes", "--hide-library", dump)
     assert [(row["parent"], row["depth"], row["call_line"]) for row in lambdas] == [
