@@ -57,9 +57,21 @@ def halve(a, out, scale):
         out[i] = scaled(a[i])
 
 
+@dpex.dpjit
+def two_passes(a):
+    size = a.size
+    for i in numba.prange(size):
+        x = a[i] + 1
+        a[i] = x
+    for j in numba.prange(size):
+        x = a[j] * 2
+        a[j] = x
+
+
 a = dpnp.zeros(SIZE)
 dpex.call_kernel(first, dpex.Range(SIZE), a)
 dpex.call_kernel(second, dpex.NdRange((SIZE,), (SIZE,)), a)
 print(a, squares(a, 0), flush=True)
 halve(a, doubled(a), 3)
+two_passes(a)
 squares(a, 1)

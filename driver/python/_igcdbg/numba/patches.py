@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import os
 from typing import Any
@@ -19,6 +20,7 @@ from numba.core import (
     lowering,
     types,
 )
+from numba.parfors.parfor import ParforFusionPass
 from numba_dpex.core import config as dpex_config
 from numba_dpex.core.parfors.parfor_pass import ParforPass
 from numba_dpex.core.passes.passes import QualNameDisambiguationLowering
@@ -125,6 +127,14 @@ def _find_parallel_loops(original: Any, self: Any, state: Any) -> Any:
     return result
 
 
+def _keep_loops_apart(original: Any, self: Any) -> None:
+    """Fused, two loops would be one kernel with two frames, and their lines would interleave."""
+    if _adapted[-1]:
+        self.options = copy.copy(self.options)
+        self.options.fusion = False
+    original(self)
+
+
 def _skip_notes(original: Any, self: Any, inst: Any) -> None:
     if not isinstance(inst, statements.Note):
         original(self, inst)
@@ -175,6 +185,7 @@ def apply() -> None:
     wrap(inline_closurecall, "inline_closure_call", _inline_closure)
     wrap(inline_closurecall, "dead_code_elimination", _remove_dead_code)
     wrap(ParforPass, "run_pass", _find_parallel_loops)
+    wrap(ParforFusionPass, "run", _keep_loops_apart)
     QualNameDisambiguationLowering.lowering_class = staticmethod(_make_lower)
     # The others do nothing without this one, so it comes last.
     wrap(dispatcher._FunctionCompiler, "_compile_core", _compile)
