@@ -111,12 +111,10 @@ static void read_input(struct parser *parser, const char *text)
             text_number(offset + strlen("offset="), NULL);
 }
 
-static void read_line(struct parser *parser, char *line)
+static bool read_directive(struct parser *parser, char *line)
 {
     char *value;
-    if (*line >= 'a' || *line == '(') {
-        read_instruction(parser, line);
-    } else if ((value = text_after_keyword(line, ".decl"))) {
+    if ((value = text_after_keyword(line, ".decl"))) {
         read_declaration(parser, value);
     } else if ((value = text_after_keyword(line, "LOC"))) {
         parser->line = text_number(value, NULL);
@@ -130,8 +128,16 @@ static void read_line(struct parser *parser, char *line)
     } else if ((value = text_after_keyword(line, ".input"))) {
         read_input(parser, value);
     } else {
-        read_instruction(parser, line);
+        return false;
     }
+    return true;
+}
+
+static void read_line(struct parser *parser, char *line)
+{
+    bool starts_as_instruction = *line >= 'a' || *line == '(';
+    if (starts_as_instruction || !read_directive(parser, line))
+        read_instruction(parser, line);
 }
 
 bool visa_text_parse(char *text, struct arena *arena, struct visa_text *visa, struct error *error)

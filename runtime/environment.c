@@ -117,6 +117,15 @@ static bool add_python_folder(struct arena *arena, const char *device_library,
     return folder && setenv("PYTHONPATH", folder, true) == 0;
 }
 
+/* Numba's cache does not tell one level of optimisation from another. With the user's own, a
+ * function would come without debug information, or stay unoptimised in later runs. */
+static bool prepare_for_debugging(struct arena *arena, const char *session_folder)
+{
+    const char *cache = arena_printf(arena, "%s/numba-cache", session_folder);
+    return cache && setenv("NUMBA_CACHE_DIR", cache, true) == 0 &&
+           apply(for_debugging, COUNT_OF(for_debugging), false);
+}
+
 bool environment_prepare(const struct server_options *options, const char *session_folder,
                          const char *program, struct error *error)
 {
@@ -135,7 +144,7 @@ bool environment_prepare(const struct server_options *options, const char *sessi
     for (char *const *change = options->environment; ok && change && *change; change++)
         ok = (strchr(*change, '=') ? putenv(*change) : unsetenv(*change)) == 0;
     ok = ok && apply(session, COUNT_OF(session), true) &&
-         (!options->full_debug_info || apply(for_debugging, COUNT_OF(for_debugging), false)) &&
+         (!options->full_debug_info || prepare_for_debugging(&arena, session_folder)) &&
          apply(always, COUNT_OF(always), false) && add_sycl_folder(&arena, program) &&
          add_python_folder(&arena, options->device_library, session_folder);
     return ok || error_errno(error, "cannot set the environment");

@@ -3,7 +3,7 @@
 import shutil
 import sys
 
-from tools import BUILD, IGCDBG, igcdbg, run
+from tools import BUILD, IGCDBG, NUMBA_PYTHON, igcdbg, run
 
 STATE = """
 import sys
@@ -56,3 +56,17 @@ import library
     assert outputs(result) == (0, "False\nlibrary SourceFileLoader\nadapter\n", "")
     result = igcdbg(*command, cwd=tmp_path, env={"IGCDBG_PYTHON": "strict"})
     assert "ZeroDivisionError" in result.stderr
+
+
+def test_debugging_neither_reads_nor_writes_numbas_cache(tmp_path):
+    (tmp_path / "cached.py").write_text("""
+import numba
+@numba.njit(cache=True)
+def one():
+    return 1
+print("hits:", one() * len(one.stats.cache_hits))
+""")
+    plain = [NUMBA_PYTHON, "cached.py"]
+    debugged = [IGCDBG, "gdb", "-batch", "-ex", "run", "--args", *plain]
+    for command, hits in ((debugged, 0), (plain, 0), (debugged, 0), (plain, 1)):
+        assert f"hits: {hits}\n" in run(*command, cwd=tmp_path).stdout

@@ -157,10 +157,11 @@ bool spirv_results_add(const struct buffer *module, struct buffer *out)
     pass.name = pass.index.count;
     pass.next_id = pass.name + 1;
     pass.results = calloc(pass.index.count + 1, sizeof *pass.results);
-    if (pass.results && pass.debug_set)
+    if (pass.results && pass.debug_set) {
         survey(&pass);
-    for (uint32_t id = 1; pass.is_opencl_c && pass.expression && id < pass.index.count; id++)
-        declare(&pass, id);
+        for (uint32_t id = 1; pass.is_opencl_c && pass.expression && id < pass.index.count; id++)
+            declare(&pass, id);
+    }
     bool is_changed = pass.declarations.size && !pass.declarations.failed;
     if (is_changed)
         copy(&pass, out);
