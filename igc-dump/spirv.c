@@ -137,3 +137,21 @@ bool spirv_constant(const struct spirv_index *index, uint32_t id, int64_t *value
     *value = (int64_t)(bits << unused) >> unused;
     return opcode(constant) == SpvOpConstant || opcode(constant) == SpvOpConstantNull;
 }
+
+/* LLVM narrows a selector whose high bits it knows, to 63 bits for instance. The translator in
+ * numba-dpex then writes only the low word of each literal, against the specification. It
+ * is taken as signed, since a negative index is likelier than a case of 2^31. */
+bool spirv_next_case(const struct spirv_index *index, const uint32_t *branch,
+                     struct spirv_case *current)
+{
+    uint32_t width = word(spirv_type_of(index, word(branch, 1)), 2);
+    bool is_cut = width < 64 && opcode(spirv_definition(index, word(branch, 4))) == SpvOpLabel;
+    uint32_t words = width > 32 && !is_cut ? 2 : 1, at = current->next ? current->next : 3;
+    if (at + words >= length(branch))
+        return false;
+    uint64_t bits = branch[at] | (words == 2 ? (uint64_t)branch[at + 1] << 32 : 0);
+    if (width > 32 && is_cut)
+        bits = (uint64_t)(int32_t)bits & UINT64_MAX >> (64 - width);
+    *current = (struct spirv_case){bits, branch[at + words], at + words + 1};
+    return true;
+}

@@ -107,4 +107,15 @@ const char *spirv_name(const struct spirv_index *index, uint32_t id);
 /* Whether it is a constant. An integer's value is extended by its sign. */
 bool spirv_constant(const struct spirv_index *index, uint32_t id, int64_t *value);
 
+struct spirv_case {
+    uint64_t value;
+    uint32_t label;
+    /* The word where the next case begins; 0 before the first. */
+    uint32_t next;
+};
+
+/* Steps through the cases of an OpSwitch, from a zeroed struct. False after the last. */
+bool spirv_next_case(const struct spirv_index *index, const uint32_t *branch,
+                     struct spirv_case *current);
+
 #endif

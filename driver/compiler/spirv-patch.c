@@ -30,7 +30,7 @@ bool spirv_specialize(struct buffer *module, uint32_t id, uint64_t value)
 
 struct repair {
     struct spirv_index index;
-    uint32_t next_id;
+    uint32_t next_id, long_type;
     /* The types that are added go after the module's own declarations. */
     struct buffer new_types, functions;
 };
@@ -166,6 +166,36 @@ static bool repair_member(struct repair *repair, const uint32_t *instruction)
     return true;
 }
 
+/* A selector of 33 to 63 bits is widened, since each version of IGC reads its literals in another
+ * way. It was narrowed from 64 bits, so the module has that type. IGC 1 gets OpSConvert from such
+ * a width wrong. */
+static bool repair_switch(struct repair *repair, const uint32_t *instruction)
+{
+    if (opcode(instruction) != SpvOpSwitch)
+        return false;
+    uint32_t selector = word(instruction, 1);
+    uint32_t width = word(spirv_type_of(&repair->index, selector), 2);
+    if (width <= 32 || width >= 64 || !repair->long_type)
+        return false;
+    struct buffer *out = &repair->functions;
+    uint32_t wide = repair->next_id++;
+    EMIT(out, SpvOpUConvert, repair->long_type, wide, selector);
+    size_t start = out->size;
+    EMIT(out, SpvOpSwitch, wide, word(instruction, 2));
+    for (struct spirv_case each = {0}; spirv_next_case(&repair->index, instruction, &each);) {
+        buffer_uint(out, each.value, 8);
+        buffer_uint(out, each.label, 4);
+    }
+    spirv_patch(out, start, 0, (out->size - start) / 4 << SpvWordCountShift | SpvOpSwitch);
+    return true;
+}
+
+static bool repair_instruction(struct repair *repair, const uint32_t *instruction)
+{
+    return repair_built_in(repair, instruction) || repair_atomic(repair, instruction) ||
+           repair_member(repair, instruction) || repair_switch(repair, instruction);
+}
+
 void spirv_repair(const struct buffer *module, struct buffer *repaired)
 {
     struct repair repair = {0};
@@ -179,8 +209,9 @@ void spirv_repair(const struct buffer *module, struct buffer *repaired)
     bool in_functions = false;
     for (uint32_t *at = NULL; (at = spirv_next(module, at));) {
         in_functions |= opcode(at) == SpvOpFunction;
-        if (!in_functions || !(repair_built_in(&repair, at) || repair_atomic(&repair, at) ||
-                               repair_member(&repair, at)))
+        if (opcode(at) == SpvOpTypeInt && word(at, 2) == 64)
+            repair.long_type = at[1];
+        if (!in_functions || !repair_instruction(&repair, at))
             spirv_copy(in_functions ? &repair.functions : repaired, at);
     }
     buffer_append(repaired, buffer_text(&repair.new_types), repair.new_types.size);

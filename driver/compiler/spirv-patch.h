@@ -7,10 +7,8 @@
 /* Gives a specialisation constant its value. Returns false if there is none of that id. */
 bool spirv_specialize(struct buffer *module, uint32_t id, uint64_t value);
 
-/* Appends to `repaired` a module that means the same, without three things that IGC 1.0.12504
- * cannot compile. It crashes on a pointer to one component of a built-in vector, so the whole
- * vector is loaded. It rejects an atomic operation on a pointer of another type, and miscompiles a
- * pointer in a struct's member of another type, so those get a cast. */
+/* Appends to `repaired` a module that means the same, without what IGC cannot compile.
+ * docs/device.md lists the repairs. */
 void spirv_repair(const struct buffer *module, struct buffer *repaired);
 
 #endif

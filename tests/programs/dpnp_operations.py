@@ -104,6 +104,23 @@ def check_arrays_that_swap_names():
     assert_array_equal([dpnp.asnumpy(array) for array in arrays], expected)
 
 
+def check_tuple_indexed_in_a_loop():
+    """LLVM knows the sign of each index, and so switches on its other 63 bits."""
+    weights = (0.25, 0.5, 2.0)
+
+    def weigh(item, a):
+        i = item.get_id(0)
+        for d in range(2):
+            a[i, d] *= weights[d]
+        for d in range(i % 4):
+            a[i, d + 2] *= weights[-1 - d]
+
+    a, expected = dpnp.asarray(matrix), matrix.copy()
+    dpex.call_kernel(dpex.kernel(weigh, debug=True), dpex.Range(6), a)
+    kapi.call_kernel(weigh, dpex.Range(6), expected)
+    assert_array_equal(dpnp.asnumpy(a), expected)
+
+
 def check_prange():
     @dpex.dpjit
     def total(a):

@@ -107,14 +107,16 @@ static uint32_t switch_condition(const struct search *search, const uint32_t *br
     struct rewrite *rewrite = search->rewrite;
     uint32_t selector = word(branch, 1), type = rewrite->bool_type;
     const uint32_t *selector_type = spirv_type_of(search->index, selector);
-    uint32_t words = word(selector_type, 2) > 32 ? 2 : 1;
+    uint32_t width = word(selector_type, 2);
+    uint32_t compared = width > 32 ? rewrite->long_type : word(selector_type, 1);
+    if (width > 32 && width < 64)
+        selector = rewrite_compute(rewrite, SpvOpUConvert, compared, selector, 0);
     bool is_default = word(branch, 2) == target;
     uint32_t any = rewrite_constant(rewrite, type, false);
-    for (uint32_t i = 3; i + words < length(branch); i += words + 1) {
-        if ((branch[i + words] == target) == is_default)
+    for (struct spirv_case each = {0}; spirv_next_case(search->index, branch, &each);) {
+        if ((each.label == target) == is_default)
             continue;
-        uint64_t literal = branch[i] | (words == 2 ? (uint64_t)branch[i + 1] << 32 : 0);
-        uint32_t value = rewrite_constant(rewrite, word(selector_type, 1), (int64_t)literal);
+        uint32_t value = rewrite_constant(rewrite, compared, (int64_t)each.value);
         uint32_t equal = rewrite_compute(rewrite, SpvOpIEqual, type, selector, value);
         any = rewrite_compute(rewrite, SpvOpLogicalOr, type, any, equal);
     }
