@@ -40,6 +40,7 @@ libmodel_a_SOURCES = \
 	dwarf/rebuild/context.h \
 	dwarf/rebuild/currency.c dwarf/rebuild/currency.h \
 	dwarf/rebuild/definitions.c \
+	dwarf/rebuild/early-ir.c dwarf/rebuild/early-ir.h \
 	dwarf/rebuild/flow.c dwarf/rebuild/flow.h \
 	dwarf/rebuild/induction.c \
 	dwarf/rebuild/instances.c \

@@ -79,3 +79,13 @@ def test_more_kernels(level, igc):
     assert "value uncalled_closure uncalled_closure i " not in result.stderr
     if level == "0":
         assert "location zeros_that_do_not_last" not in result.stderr
+
+
+# On dg2, IGC addresses a buffer in 32 bits.
+@pytest.mark.parametrize("device", ["pvc", "dg2"], indirect=True)
+def test_more_opencl_kernels(device):
+    source = ["--source", PROOF / "more_kernels.cl", "--no-claims", "--explain"]
+    result = prove(*source, "--device", device, "--level", "C", "--igc", "opt", "--json")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert json.loads(result.stdout)[0]["igcdbg"]["shown"] > 1000
+    assert "location stepped_index stepped_index k " not in result.stderr

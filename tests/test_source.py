@@ -266,6 +266,7 @@ C_CASES = [
     ("again: if (c) goto end;\nx = 2;\ngoto again;\nend: ;", {2, 4}),
     ("if (c) x = 2;\nelse if (y) x = 3;\nelse x = 4;", {3, 4, 5}),
     ("#define SET(a, b) do { a = b; } while (0)\nSET(x,\n2);", {4}),
+    ("#define SET(a) \\ \t\r\na = 2\n;\nSET(x);", {6}),
     ("#define JOIN(a, b) a ## b\nJOIN(x, ) = 2;", {4}),
     ("#if 0\nx = 2;\n#elif 1\nx = 3;\n#else\nx = 4;\n#endif", {6}),
     ("#ifdef FROM_OPTIONS\nx = 2;\n#endif", {2, 4}),

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "dwarf/rebuild/recovery.h"
+#include "dwarf/rebuild/early-ir.h"
 #include "dwarf/rebuild/types.h"
 #include "dwarf/rebuild/updates.h"
 #include "igc-dump/symbol-name.h"

@@ -1,5 +1,7 @@
 /* Gives each variable its assignments in the function's graph, and their reaching definitions. */
+#include "dwarf/rebuild/early-ir.h"
 #include "dwarf/rebuild/flow.h"
+#include "igc-dump/llvm-metadata.h"
 
 ARRAY_STRUCT(variables, struct variable *);
 
@@ -36,6 +38,11 @@ static void add_by_name(struct rebuild *rebuild, struct instance *frame)
         if (variable && function_of(owner)->node_points)
             add_assignment(rebuild, variable, frame, source);
     }
+    FOR_EACH (name, &frame->definition->escaped) {
+        struct variable *variable = find_variable(rebuild, frame, *name);
+        if (variable)
+            variable->escape = 0;
+    }
 }
 
 static int compare_declarations(const void *left, const void *right)
@@ -43,6 +50,65 @@ static int compare_declarations(const void *left, const void *right)
     const struct model_variable *a = (*(struct variable *const *)left)->model;
     const struct model_variable *b = (*(struct variable *const *)right)->model;
     return a->line != b->line ? COMPARE(a->line, b->line) : strcmp(a->name, b->name);
+}
+
+/* Among variables that are sorted so; may be null. */
+static struct variable **find_declared(struct variables variables, const char *name, uint32_t line)
+{
+    struct model_variable model = {.name = name, .line = line};
+    const struct variable *key = &(struct variable){.model = &model};
+    return name ? bsearch(&key, variables.items, variables.count, sizeof key, compare_declarations)
+                : NULL;
+}
+
+static bool is_sure_store(const struct assignment *assignment)
+{
+    enum assignment_kind kind = assignment->source->value.kind;
+    return kind != ASSIGN_UNDEFINED && kind != ASSIGN_UNKNOWN;
+}
+
+static bool is_assigned_on(const struct variable *variable, uint32_t line)
+{
+    FOR_EACH (assignment, &variable->assignments)
+        if (is_sure_store(assignment) && assignment->source->first_line <= line &&
+            line <= assignment->source->last_line)
+            return true;
+    return false;
+}
+
+/* A macro from a header or a build option may assign a variable that the source does not even name
+ * there. But the early IR has a dbg.value for each store, apart from those for its phis. A variable
+ * escapes if it has more of them than assignments, or one on a line that has none. */
+static void find_unseen_stores(struct rebuild *rebuild, const struct instance *frame,
+                               struct variables variables)
+{
+    const struct llvm_module *module = &rebuild->early;
+    const struct llvm_function *early =
+        early_definition(rebuild, frame->scope->name, frame->scope->line);
+    size_t *stores = early ? NEW_ARRAY(rebuild, size_t, variables.count) : NULL;
+    if (!stores)
+        return;
+    FOR_EACH_VALUE (call, early) {
+        if (call->opcode != LLVM_DEBUG_VALUE || strstr(call->detail, "DW_OP_LLVM_fragment"))
+            continue;
+        const struct llvm_value *value = operand_value(call, 0);
+        struct variable **found = find_declared(
+            variables, metadata_string(module, call->variable, "name", rebuild->scratch),
+            metadata_number(module, call->variable, "line"));
+        if (!found || (value && value->opcode == LLVM_PHI && value->block == call->block))
+            continue;
+        stores[found - variables.items]++;
+        uint32_t line = value == call - 1 ? metadata_number(module, value->location, "line") : 0;
+        if (line && !is_assigned_on(*found, line))
+            (*found)->escape = 0;
+    }
+    for (size_t i = 0; i < variables.count; i++) {
+        size_t count = 0;
+        FOR_EACH (assignment, &variables.items[i]->assignments)
+            count += is_sure_store(assignment);
+        if (stores[i] > count)
+            variables.items[i]->escape = 0;
+    }
 }
 
 /* For a language with declarations. Two of one name on one line cannot be told apart. */
@@ -57,15 +123,13 @@ static void add_by_declaration(struct rebuild *rebuild, struct instance *frame,
                     add_assignment(rebuild, *variable, frame, source);
             continue;
         }
-        struct model_variable model = {.name = source->name, .line = source->declared_line};
-        const struct variable *key = &(struct variable){.model = &model};
-        struct variable **found =
-            bsearch(&key, variables.items, variables.count, sizeof key, compare_declarations);
+        struct variable **found = find_declared(variables, source->name, source->declared_line);
         if (found && source->is_declaration && (*found)->assignments.count)
             (*found)->escape = 0;
         else if (found)
             add_assignment(rebuild, *found, frame, source);
     }
+    find_unseen_stores(rebuild, frame, variables);
 }
 
 static void add_declared(struct rebuild *rebuild, struct machine_function *function)

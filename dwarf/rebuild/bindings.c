@@ -9,6 +9,7 @@
 
 #include "dwarf/rebuild/loops.h"
 #include "dwarf/rebuild/registers.h"
+#include "dwarf/rebuild/types.h"
 
 enum {
     HORIZON = 64,     /* basic blocks for which a variable is followed past its final zero */
@@ -222,6 +223,32 @@ static void merge_one(struct flow *flow, struct binding *merged, const struct bi
         merged->evidence = out->evidence;
 }
 
+/* Zero has the same bits in every type. */
+static bool is_all_zero(const struct binding *binding)
+{
+    for (uint32_t i = 0; i < binding->part_count; i++)
+        if (binding->parts[i].slice.kind != SLICE_CONSTANT || binding->parts[i].slice.number)
+            return false;
+    return !binding->addend;
+}
+
+/* Numba's versions of one name may differ in type, as after `x = 0` and `x = a[i]`. Gives the type
+ * in which the bits of every predecessor have their value; null if there is none. */
+static const struct model_type *merge_types(const struct flow *flow, const struct llvm_block *block,
+                                            const struct binding *sample)
+{
+    const struct model_type *type = NULL;
+    for (size_t i = 0; i < block->predecessors.count; i++) {
+        const struct binding *out = flow->edges[i];
+        if (!out || is_all_zero(out))
+            continue;
+        if (!out->type || (type && !types_agree(type, out->type)))
+            return NULL;
+        type = out->type;
+    }
+    return type ? type : sample->type;
+}
+
 /* `sample` is the predecessor's binding with the most parts. */
 static const struct binding *merge_different(struct flow *flow, const struct llvm_block *block,
                                              const struct binding *sample)
@@ -232,7 +259,8 @@ static const struct binding *merge_different(struct flow *flow, const struct llv
             merge_one(flow, &merged, flow->edges[i]);
     struct part parts[PART_LIMIT];
     merged.part_count = 0;
-    for (uint32_t i = 0; i < sample->part_count; i++) {
+    merged.type = merge_types(flow, block, sample);
+    for (uint32_t i = 0; merged.type && i < sample->part_count; i++) {
         struct part part = sample->parts[i];
         if ((part.slice = merge_part(flow, block, &part, sample)).kind != SLICE_NONE)
             parts[merged.part_count++] = part;

@@ -25,7 +25,8 @@ struct line_entries {
  *           `call`. */
 void build_flow(struct rebuild *rebuild, struct machine_function *function);
 
-/* Reads:    that graph, the source's assignments, and the lines of the variables' versions.
+/* Reads:    that graph, the source's assignments, the lines of the variables' versions, and the
+ *           early IR.
  * Produces: each variable's `assignments`, `reaching` and `escape`; each version's `assignment`, if
  *           its line tells. */
 void find_assignments(struct rebuild *rebuild, struct machine_function *function);

@@ -236,6 +236,8 @@ static bool find_in_slots(struct locator *locator, const struct binding *binding
     const struct machine_function *function = locator->variable->instance->function;
     uint32_t offset = locator->rebuild->code[index].offset;
     for (size_t i = 0; i < SLOT_LIMIT && binding->slots[i]; i++) {
+        if (binding->slots[i]->has_other_type)
+            continue;
         const struct model_variable *claimed = binding->slots[i]->claimed;
         for (size_t j = 0; claimed && j < claimed->location_count; j++) {
             struct model_range range = claimed->locations[j].range;
@@ -348,6 +350,9 @@ static const char *reason_for(const struct locator *locator)
         return "it is a handle that holds no data";
     if (variable->instance->code.begin >= variable->instance->code.end)
         return "no code is left of its scope";
+    if (variable->escape != NO_POINT && locator->failure == NEVER_CURRENT)
+        return "the source does not show every place that assigns it, as with a pointer, a "
+               "header's macro or a closure that is passed on";
     if (variable->has_false_bits)
         return language->widens_integers
                    ? "Numba's optimiser computes only its low bits, since the kernel uses no others"

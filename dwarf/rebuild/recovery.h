@@ -26,9 +26,4 @@ void recover_induction(struct rebuild *rebuild, struct variable *variable);
 /* Adds a second stack slot, which keeps its value after Numba has zeroed its own. */
 void find_iterator_slots(struct rebuild *rebuild, struct variable *variable);
 
-/* The function in the early IR, `_beforeUnification.ll`, from before IGC's passes. May be null. Its
- * values have no value_info. */
-struct llvm_function *early_function(struct rebuild *rebuild,
-                                     const struct machine_function *function);
-
 #endif

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "dwarf/rebuild/early-ir.h"
 #include "dwarf/rebuild/recovery.h"
 #include "igc-dump/llvm-metadata.h"
 
@@ -16,26 +17,6 @@ struct matcher {
     uint32_t *early_lines;
     const struct bit_use *early_uses;
 };
-
-struct llvm_function *early_function(struct rebuild *rebuild,
-                                     const struct machine_function *function)
-{
-    const struct dump_variant *variant = rebuild->sources->variant;
-    if (!rebuild->has_read_early && variant) {
-        SCOPED(buffer) contents = {0};
-        struct error ignored;
-        if (dump_read(&variant->files[DUMP_BEFORE_LL], &contents, &ignored))
-            llvm_parse_module(arena_strdup(rebuild->scratch, buffer_text(&contents)),
-                              rebuild->scratch, &rebuild->early);
-    }
-    rebuild->has_read_early = true;
-    /* The name of numba-dpex's wrapper contains the kernel's. */
-    FOR_EACH (candidate, &rebuild->early.functions)
-        if (candidate->subprogram != LLVM_NONE && *candidate->name &&
-            strstr(function->ir->name, candidate->name))
-            return llvm_parse_function(candidate, rebuild->scratch) ? candidate : NULL;
-    return NULL;
-}
 
 /* LLVM's InlineFunction adds `.i` to a name. */
 static bool is_renamed(const char *late, const char *early)

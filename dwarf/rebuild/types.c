@@ -200,3 +200,16 @@ bool is_scalar(const struct model_type *type)
     return type && (type->kind == MODEL_TYPE_BASE || type->kind == MODEL_TYPE_POINTER ||
                     type->kind == MODEL_TYPE_ENUM);
 }
+
+bool types_agree(const struct model_type *left, const struct model_type *right)
+{
+    if (left == right)
+        return true;
+    if (!left || !right || left->kind != right->kind || left->size != right->size)
+        return false;
+    if (left->kind == MODEL_TYPE_ARRAY)
+        return types_agree(left->target, right->target);
+    return left->kind == MODEL_TYPE_BASE
+               ? left->encoding == right->encoding
+               : left->name && right->name && strcmp(left->name, right->name) == 0;
+}

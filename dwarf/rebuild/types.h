@@ -12,5 +12,7 @@ const struct model_type *type_of(struct rebuild *rebuild, uint32_t node);
 const struct model_type *number_type(struct rebuild *rebuild, uint8_t encoding, uint64_t size);
 /* A number, a pointer or an enumeration. Accepts null. */
 bool is_scalar(const struct model_type *type);
+/* Whether the same bits mean the same in both. Either may be null. */
+bool types_agree(const struct model_type *left, const struct model_type *right);
 
 #endif

@@ -57,6 +57,7 @@ static struct binding read_binding(struct rebuild *rebuild, const struct llvm_va
         count = 0;
         record->variable->has_false_bits = true;
     }
+    count = info->version->has_other_type ? 0 : count;
     binding.parts = count ? arena_copy(rebuild->scratch, parts, count * sizeof *parts) : NULL;
     binding.part_count = binding.parts ? count : 0;
     return binding;

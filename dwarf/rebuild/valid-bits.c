@@ -89,8 +89,10 @@ static uint64_t demanded_by_shift(const struct llvm_value *user, uint64_t demand
     return demanded << count->bits | (uint64_t)takes_sign << (user->type.bits - 1);
 }
 
-/* IGC's StatelessToStateful scales an index in 32 bits, which drops top bits that no index within a
- * buffer has. Only a negative constant that has lost them makes such an index false. */
+/* IGC's StatelessToStateful scales an index in 32 bits, so its top bits are unused. InstCombine may
+ * then cut them from a constant: `k - 1` becomes `k + 0x3fffffff`. It salvages the dbg.value of
+ * each value that it changes so, and those that still name a value are true. An index with such a
+ * constant is doubted all the same. */
 static bool is_index(const struct llvm_value *shift, const struct llvm_operand *operand)
 {
     const struct llvm_value *index = operand->kind == LLVM_VALUE ? operand->value : NULL;

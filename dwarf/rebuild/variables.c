@@ -202,7 +202,19 @@ void group_versions(struct rebuild *rebuild, struct machine_function *function)
             guess_phis(*variable);
 }
 
-/* A name that Python gives to numbers of several types gets one that holds them all. */
+/* Whether a variable of type `own` can show every value of `type`. */
+static bool holds(const struct model_type *own, const struct model_type *type)
+{
+    if (!own || !type || own->kind != MODEL_TYPE_BASE || type->kind != MODEL_TYPE_BASE)
+        return types_agree(own, type);
+    return own->encoding == DW_ATE_float ||
+           (own->encoding == type->encoding
+                ? own->size >= type->size
+                : own->encoding == DW_ATE_signed && own->size > type->size);
+}
+
+/* A name that Python gives to numbers of several types gets one that holds them all, but for a
+ * `uint64` among signed ones. Otherwise it keeps its first. */
 static const struct model_type *common_type(struct rebuild *rebuild, const struct model_type *left,
                                             const struct model_type *right)
 {
@@ -213,15 +225,23 @@ static const struct model_type *common_type(struct rebuild *rebuild, const struc
         return left && left->size ? left : right;
     if ((left->encoding == DW_ATE_float) != (right->encoding == DW_ATE_float))
         return number_type(rebuild, DW_ATE_float, sizeof(double));
-    return right->size > left->size ? right : left;
+    const struct model_type *larger = right->size > left->size ? right : left;
+    return holds(larger, left) && holds(larger, right)
+               ? larger
+               : number_type(rebuild, DW_ATE_signed, sizeof(int64_t));
 }
 
 void describe_variables(struct rebuild *rebuild, struct machine_function *function)
 {
-    FOR_EACH (variable, &function->variables)
+    FOR_EACH (variable, &function->variables) {
+        struct model_variable *model = (*variable)->model;
         FOR_EACH (version, &(*variable)->versions)
-            (*variable)->model->type =
-                common_type(rebuild, (*variable)->model->type, (*version)->type);
+            model->type = common_type(rebuild, model->type, (*version)->type);
+        FOR_EACH (version, &(*variable)->versions)
+            (*version)->has_other_type = (*variable)->versions.count > 1 &&
+                                         rebuild->language->version_mark &&
+                                         !holds(model->type, (*version)->type);
+    }
 }
 
 static int compare_order(const void *left, const void *right)

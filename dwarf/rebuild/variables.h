@@ -16,9 +16,10 @@ struct version {
     struct instance *instance;        /* the same, or the closure that it belongs to */
     struct variable *variable;        /* null for a temporary */
     const struct model_type *type;
-    const char *suffix; /* such as `$1$2`; may be empty */
-    uint32_t number;    /* the first in that */
-    bool is_phi;        /* it merges other versions, and stands for no assignment */
+    const char *suffix;  /* such as `$1$2`; may be empty */
+    uint32_t number;     /* the first in that */
+    bool is_phi;         /* it merges other versions, and stands for no assignment */
+    bool has_other_type; /* whose values the variable's type cannot show */
     /* flow.h, points.h */
     struct assignment *assignment; /* that it stands for; may be null */
     /* slots.h */
@@ -74,7 +75,8 @@ void find_versions(struct rebuild *rebuild, struct machine_function *function);
 void group_versions(struct rebuild *rebuild, struct machine_function *function);
 
 /* Reads:    the versions' types.
- * Produces: for each variable, one type that holds them all. */
+ * Produces: for each variable, one type that holds them all if there is one; each version's
+ *           `has_other_type`. */
 void describe_variables(struct rebuild *rebuild, struct machine_function *function);
 
 /* Reads:    the located variables, and IGC's claims of arrays in local memory.

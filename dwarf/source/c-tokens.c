@@ -55,11 +55,16 @@ static bool skip_line_break(struct preprocessor *cpp)
     return true;
 }
 
-/* Steps over one character, or over a backslash and the line break after it. */
+/* Steps over one character, or over a backslash and the line break after it. Clang allows blanks
+ * between the two. */
 static void advance(struct preprocessor *cpp)
 {
-    if (*cpp->at++ == '\\')
-        skip_line_break(cpp);
+    if (*cpp->at++ != '\\')
+        return;
+    const char *next = cpp->at;
+    cpp->at += strspn(next, " \t\f\v");
+    if (!skip_line_break(cpp))
+        cpp->at = next;
 }
 
 static bool is_line_end(char character)

@@ -435,10 +435,39 @@ static void read_decorator(struct reader *reader)
     python_expression(reader, line);
 }
 
+/* Whether a closure is named other than in its definition and in calls that the graphs have, as in
+ * `twice(add)`. The functions from `first` on are the one with that body, and those inside it. */
+static bool is_passed_on(const struct source *source, size_t first, struct phrase body,
+                         const char *name)
+{
+    size_t known = 1, mentions = 0;
+    for (size_t i = first; i < source->functions.count; i++)
+        FOR_EACH (call, &source->functions.items[i]->calls)
+            known += !call->is_method && strcmp(call->name, name) == 0;
+    for (const struct token *token = body.begin; token < body.end; token++)
+        mentions += token_is(token, name) && !token_is(token - 1, ".");
+    return mentions > known;
+}
+
+/* A closure that is passed on may run anywhere, and may call the others. */
+static void find_escaped(struct reader *reader, size_t first, struct phrase body)
+{
+    const struct source *source = python_of(reader)->source;
+    struct source_function *function = reader->function;
+    for (size_t i = first + 1; i < source->functions.count; i++)
+        FOR_EACH (name, &source->functions.items[i]->nonlocals)
+            ARRAY_APPEND(reader->arena, &function->escaped, *name);
+    for (size_t i = first + 1; function->escaped.count && i < source->functions.count; i++)
+        if (is_passed_on(source, first, body, source->functions.items[i]->called_as))
+            return;
+    function->escaped.count = 0;
+}
+
 static void read_function_body(struct reader *inner, struct clause clause)
 {
     struct python *python = python_of(inner);
     struct source_function *function = inner->function;
+    size_t index = python->source->functions.count;
     ARRAY_APPEND(inner->arena, &python->source->functions, function);
     function->body_line = clause.header.end->line + (clause.rest.begin == clause.rest.end);
     read_parameters(inner, token_inside(FIND(clause.header, "(")));
@@ -452,6 +481,7 @@ static void read_function_body(struct reader *inner, struct clause clause)
     python->nesting = nesting;
     function->last_line = python->last_line;
     reader_finish(inner, 0);
+    find_escaped(inner, index, PHRASE(clause.rest.begin, python->at));
 }
 
 /* A `def` or a `class`. Defaults and base classes are evaluated where it stands. */

@@ -71,6 +71,7 @@ struct source_function {
     bool is_unread; /* it nests too deeply, or `#if` cuts through it: its graph is false */
     ARRAY(const char *) parameters;
     ARRAY(const char *) nonlocals; /* and globals */
+    ARRAY(const char *) escaped;   /* names that a closure may assign where no call shows it */
     ARRAY(const char *) names; /* in a nested function: all that its body mentions, with repeats */
     ARRAY(struct source_assignment) assignments; /* by node; the parameters come first */
     ARRAY(struct source_call) calls;             /* by node */

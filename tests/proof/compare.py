@@ -52,7 +52,7 @@ def agrees(shown, true):
         return len(shown) == len(true) and all(map(agrees, shown, true))
     if isinstance(shown, float) and isinstance(true, (int, float)):
         return math.isclose(shown, true, rel_tol=2e-6, abs_tol=1e-6)
-    return shown == true
+    return shown == (str(true) if isinstance(shown, str) else true)
 
 
 def is_data(value):

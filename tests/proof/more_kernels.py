@@ -258,3 +258,68 @@ def uncalled_closure(item, a, out):
         return v + 1
 
     out[i] = a[i]
+
+
+@launch(FLOATS, INTS, FLOATS * 0)
+@dpex.kernel(debug=True)
+def zero_becomes_real(item, a, counts, out):
+    i = item.get_id(0)
+    total = 0
+    for k in range(counts[i] & 3):
+        total += a[k]
+    out[i] = total
+
+
+@launch(SIGNED, SIGNED.astype(np.uint32), SIGNED.astype(np.uint64), LONGS * 0)
+@dpex.kernel(debug=True)
+def changing_signs(item, a, b, c, out):
+    i = item.get_id(0)
+    n = a[i]
+    out[i] = n
+    n = b[i]
+    out[i] += n
+    m = a[19 - i] * out[i]
+    out[i] = m
+    m = c[i]
+    out[i] += m > 5
+
+
+@launch(INTS, FLOATS, LONGS, FLOATS * 0)
+@dpex.kernel(debug=True)
+def changing_tuples(item, a, b, c, out):
+    i = item.get_id(0)
+    pair = (a[i], a[19 - i])
+    out[i] = pair[i & 1]
+    pair = (b[i], b[19 - i])
+    out[i] += pair[i & 1]
+    v = a
+    out[i] += v[i]
+    v = b
+    out[i] += v[i]
+
+
+@launch(SIGNED.astype(np.uint8), FLOATS, INTS * 0)
+@dpex.kernel(debug=True)
+def unsigned_tuples(item, a, b, out):
+    i = item.get_id(0)
+    pair = (a[i], a[19 - i])
+    mixed = (b[i], a[i], (a[0], a[1]), a[i] > 3, (i, a[2]))
+    out[i] = pair[i & 1]
+    out[i] += mixed[0] + mixed[1]
+
+
+@launch(INTS, INTS * 0)
+@dpex.kernel(debug=True)
+def renamed_closure(item, a, out):
+    i = item.get_id(0)
+    x = 5
+
+    def bump():
+        nonlocal x
+        x = 9
+
+    out[i] = a[i] + x
+    again = bump
+    again()
+    y = a[i] * x
+    out[i] += y

@@ -108,6 +108,9 @@ static json_t *decode_number(const struct model_type *type, const uint8_t *bytes
     unsigned unused = type->encoding == DW_ATE_signed || type->encoding == DW_ATE_signed_char
                           ? 64 - 8 * type->size
                           : 0;
+    /* Jansson has no integer this large. */
+    if (type->encoding == DW_ATE_unsigned && number.bits > INT64_MAX)
+        return json_sprintf("%llu", (unsigned long long)number.bits);
     return json_integer((int64_t)(number.bits << unused) >> unused);
 }
 
