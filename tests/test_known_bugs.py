@@ -40,6 +40,14 @@ def test_bugs_that_only_the_optimisers_absence_cures_are_named():
     assert (advised.returncode, advised.stderr) == (0, "")
 
 
+def test_a_bug_that_a_repair_avoids_is_named_without_it():
+    command = "run", OPENCL_PYTHON, PROGRAMS / "miscompiles.py", "check_vector_negation"
+    repaired, untouched = igcdbg(*command), igcdbg(*command, env={"IGCDBG_TRAPS": 0})
+    assert (repaired.returncode, repaired.stderr) == (0, "")
+    assert "passed" not in untouched.stdout
+    assert "is miscompiled: IGC negates only the first" in untouched.stderr
+
+
 def test_a_bug_with_no_cure_is_named(tmp_path):
     body = 'build("void global_barrier(); kernel void k() { global_barrier(); }", "-cl-std=CL3.0")'
     assert "is miscompiled: IGC gives global_barrier a null" in run_script(tmp_path, body).stderr

@@ -1,6 +1,6 @@
 /* Builds a program with its traps. Those go into SPIR-V, so OpenCL C is first built as it is, which
- * leaves its SPIR-V among the dumps, and is built again from that only if it needs any.
- * Likewise a build that shows a known bug of IGC's is made again with its cure. */
+ * leaves its SPIR-V among the dumps, and is built again from that only if it needs any, or a
+ * repair. Likewise a build that shows a known bug of IGC's is made again with its cure. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,6 +11,7 @@
 #include "driver/compiler/binaries.h"
 #include "driver/compiler/compiler.h"
 #include "driver/compiler/known-bugs.h"
+#include "driver/compiler/spirv-patch.h"
 #include "driver/compiler/spirv-results.h"
 #include "driver/compiler/traps/traps.h"
 #include "igc-dump/dump-changes.h"
@@ -136,10 +137,12 @@ static bool make_zebin(struct compilation *compilation, const struct code *input
     struct code trapped = {.form = CODE_SPIRV};
     SCOPED(buffer) with_results = {0};
     bool has_results = compilation->has_marked_jumps && spirv_results_add(module, &with_results);
-    bool has_traps = traps_add(has_results ? &with_results : module, &trapped.bytes);
-    if (has_results && !has_traps)
-        buffer_append(&trapped.bytes, with_results.data, with_results.size);
-    bool ok = has_traps || has_results
+    const struct buffer *changed = has_results ? &with_results : module;
+    bool has_traps = traps_add(changed, &trapped.bytes);
+    bool needs_repair = compilation->is_unoptimised && spirv_negates_vector(&dumped);
+    if (!has_traps && (has_results || needs_repair))
+        buffer_append(&trapped.bytes, changed->data, changed->size);
+    bool ok = has_traps || has_results || needs_repair
                   ? build_trapped(compilation, input, &trapped, outcome)
                   : input->form == CODE_SOURCE || build_cured(compilation, input, outcome);
     outcome->has_traps &= has_traps;

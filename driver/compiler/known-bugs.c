@@ -80,6 +80,19 @@ static bool shifts_across_vectors(const struct evidence *evidence)
            any_dump(evidence, "*_optimized.ll", has_vector_funnel_shift);
 }
 
+static bool has_vector_negation(const struct evidence *evidence, const struct buffer *ir)
+{
+    (void)evidence;
+    return has_line(ir, " = fneg ", "<");
+}
+
+/* spirv_repair takes these apart, unless it is turned off. */
+static bool negates_vector(const struct evidence *evidence)
+{
+    return evidence->is_old && evidence->compilation->is_unoptimised &&
+           any_dump(evidence, "*_codegen.ll", has_vector_negation);
+}
+
 static bool has_long_add_sat(const struct evidence *evidence, const struct buffer *ir)
 {
     (void)evidence;
@@ -246,6 +259,8 @@ static const struct known_bug {
      shifts_across_vectors, .cure = "-cl-opt-disable"},
     {IGC_1, "lets add_sat of two longs saturate at the wrong end", saturates_longs,
      .cure = "-cl-opt-disable"},
+    {IGC_1, "negates only the first component of a vector under -cl-opt-disable", negates_vector,
+     .is_certain = true},
     {IGC_1, "gives global_barrier a null pointer for its counters", loses_sync_buffer,
      .is_certain = true},
     {IGC_2, "gives wrong ids to a called function in a work-group that is smaller than the others",

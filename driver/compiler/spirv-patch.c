@@ -190,10 +190,47 @@ static bool repair_switch(struct repair *repair, const uint32_t *instruction)
     return true;
 }
 
+/* How many components the vector has that the instruction negates; 0 for any other. The vector
+ * compiler's are longer than OpenCL's, and need no repair. */
+static uint32_t negated_count(const struct spirv_index *index, const uint32_t *instruction)
+{
+    const uint32_t *type = spirv_definition(index, word(instruction, TYPE));
+    bool is_negation = opcode(instruction) == SpvOpFNegate && opcode(type) == SpvOpTypeVector;
+    return is_negation && word(type, 3) <= 16 ? word(type, 3) : 0;
+}
+
+bool spirv_negates_vector(const struct buffer *module)
+{
+    struct spirv_index index;
+    bool found = false;
+    if (spirv_index_init(&index, module))
+        for (const uint32_t *at = NULL; !found && (at = spirv_next(module, at));)
+            found = negated_count(&index, at);
+    free(index.ids);
+    return found;
+}
+
+/* Only IGC's optimiser splits an `fneg` into components. Without it, the first alone is emitted. */
+static bool repair_negation(struct repair *repair, const uint32_t *instruction)
+{
+    uint32_t count = negated_count(&repair->index, instruction);
+    uint32_t type = word(instruction, TYPE), scalar = word(definition(repair, type), 2);
+    for (uint32_t i = 0, vector = word(instruction, OPERAND); i < count; i++) {
+        uint32_t component = repair->next_id++, negated = repair->next_id++;
+        uint32_t result = i + 1 < count ? repair->next_id++ : word(instruction, RESULT);
+        EMIT(&repair->functions, SpvOpCompositeExtract, scalar, component, vector, i);
+        EMIT(&repair->functions, SpvOpFNegate, scalar, negated, component);
+        EMIT(&repair->functions, SpvOpCompositeInsert, type, result, negated, vector, i);
+        vector = result;
+    }
+    return count;
+}
+
 static bool repair_instruction(struct repair *repair, const uint32_t *instruction)
 {
     return repair_built_in(repair, instruction) || repair_atomic(repair, instruction) ||
-           repair_member(repair, instruction) || repair_switch(repair, instruction);
+           repair_member(repair, instruction) || repair_switch(repair, instruction) ||
+           repair_negation(repair, instruction);
 }
 
 void spirv_repair(const struct buffer *module, struct buffer *repaired)

@@ -41,6 +41,12 @@ def check_vector_funnel_shift():
     assert list(run(source, np.uint32([1, 2, 3 << 28, 4 << 28]))[:2]) == [0x13, 0x24]
 
 
+def check_vector_negation():
+    source = "kernel void k(global float4 *a) { a[0] = -a[1]; a[1].xyz = -a[1].zyx; }"
+    out = run(source, np.arange(8, dtype=np.float32), options="-cl-opt-disable")
+    assert list(out) == [-4, -5, -6, -7, -6, -5, -4, 7]
+
+
 def check_long_saturation():
     source = "kernel void k(global long *a) { *a = add_sat(*a, 7L << 60); }"
     assert run(source, np.int64([2**62])) == 2**63 - 1
