@@ -18,11 +18,31 @@ struct parser {
     bool has_frame;
 };
 
+/* vISA escapes a string as C does. Old versions write a Windows path as it is, so `\n` and the like
+ * are left alone. */
+static void unescape(char *text)
+{
+    char *end = text;
+    while (*text) {
+        if (*text == '\\' && text[1] == 'x' && strspn(text + 2, "0123456789abcdef") >= 2) {
+            *end++ = (char)strtoul((char[]){text[2], text[3], '\0'}, NULL, 16);
+            text += 4;
+        } else {
+            text += *text == '\\' && text[1] && strchr("\\\"'?", text[1]);
+            *end++ = *text++;
+        }
+    }
+    *end = '\0';
+}
+
 static const char *copy_quoted(struct arena *arena, const char *text)
 {
     const char *open = strchr(text, '"');
     const char *close = strrchr(text, '"');
-    return open != close ? arena_strndup(arena, open + 1, close - open - 1) : NULL;
+    char *copy = open != close ? arena_strndup(arena, open + 1, close - open - 1) : NULL;
+    if (copy)
+        unescape(copy);
+    return copy;
 }
 
 /* The destination is the first operand, after the execution size: `mov (M1_NM, 1) V0044(0,0)<1>`.

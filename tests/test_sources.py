@@ -1,6 +1,7 @@
 """Where a program's source is said to be. Each kernel has a fault on one line, which the compiler
 or a report must name; `line_of` finds that line by its text."""
 
+import json
 import re
 import textwrap
 
@@ -242,6 +243,29 @@ def test_a_generated_program_is_reached_by_either_name(tmp_path):
         ("2", "shift/source.cl:4", "a[OFFSET] = value;"),
     ]
     assert "$1 = 4\n" in shown
+
+
+LINKED = """\
+from host import cl, context, queue
+parts = "int twice(int x) {\\n return 2 * x; }", "int twice(int); kernel void k() { twice(4); }"
+objects = [cl.Program(context, part).compile() for part in parts]
+cl.link_program(context, objects).k(queue, (1,), None)
+"""
+
+
+def test_a_linked_program_keeps_its_variables(tmp_path):
+    write(tmp_path, {"main.py": LINKED})
+    assert "twice (x=4)" in debug(tmp_path, OPENCL_PYTHON, "break twice", "run").stdout
+
+
+def test_a_folder_whose_name_visa_escapes(tmp_path):
+    source = "__attribute__((noinline)) int f(int x) { return x * x; }\n"
+    source += "kernel void k(global int *a) { *a = f(*a); }"
+    path = tmp_path / "l'été" / "main.py"
+    write(path.parent, {"main.py": f'from host import *\nbuild("""{source}""")'})
+    igcdbg("run", "--dump-dir", tmp_path / "dump", OPENCL_PYTHON, path)
+    scopes = json.loads(igcdbg("scopes", "--json", tmp_path / "dump").stdout)
+    assert [scope["call_file"] for scope in scopes] == [None, str(path)]
 
 
 def test_opencl_in_cells(tmp_path):

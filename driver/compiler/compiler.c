@@ -465,6 +465,11 @@ bool compiler_link(struct compilation *compilation, const struct code *const *ob
         ok = add_object(&job, objects[i], i + 1);
     add_pair(&job, "-out", ok ? arena_printf(job.arena, "%s/output", job.scratch) : NULL);
     add_pair(&job, "-out_format", "LLVM_BC");
+    /* IGC takes this option from metadata that it adds when it reads SPIR-V, which is now. */
+    const char *added = compilation->is_debuggable ? getenv("IGCDBG_BUILD_OPTIONS") : NULL;
+    buffer_printf(&job.options, " %s", added ? added : "");
+    if (strstr(buffer_text(&job.options), "-cl-opt-disable"))
+        add_pair(&job, "-options", "-cl-opt-disable");
     return end(&job, ok && run(&job, "output", CODE_BITCODE));
 }
 

@@ -154,6 +154,7 @@ static const char *options_for_code(struct arena *arena, const char *options, cl
 static bool link_program(cl_program program, cl_uint count, const cl_program *inputs)
 {
     SCOPED(compilation) link = {0};
+    link.options = options_for_code(&link.arena, program->options, count, inputs);
     const struct code **objects = arena_alloc(&link.arena, count, sizeof *objects);
     for (cl_uint i = 0; objects && i < count; i++)
         objects[i] = &inputs[i]->binary;
@@ -167,10 +168,7 @@ static bool link_program(cl_program program, cl_uint count, const cl_program *in
         return ok;
     }
     SCOPED(compilation)
-    compilation = {
-        .options = options_for_code(&link.arena, program->options, count, inputs),
-        .is_debuggable = link.is_debuggable,
-    };
+    compilation = {.options = link.options, .is_debuggable = link.is_debuggable};
     return make_executable(program, &link.output, &compilation);
 }
 
