@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "igc-dump/dump-name.h"
 #include "igc-dump/llvm-metadata.h"
@@ -258,6 +259,18 @@ static bool has_note(const struct model *model, enum model_note_kind kind,
     return false;
 }
 
+/* Python gives a name such as `<string>` to code that is in no file, so no folder has it. */
+static const char *missing_source_cure(const struct diagnosis *diagnosis,
+                                       const struct model_file *file, const char *usual)
+{
+    if (!file || file_base_name(file->path)[0] != '<')
+        return usual;
+    return text_starts_with(diagnosis->summary->name, "__dpex_")
+               ? "Run it under 'igcdbg gdb' without --optimized, which gives a prange loop its own "
+                 "file and names."
+               : "Put the function in a file.";
+}
+
 static void check_sources(struct diagnosis *diagnosis)
 {
     const struct model *model = diagnosis->model;
@@ -268,7 +281,9 @@ static void check_sources(struct diagnosis *diagnosis)
             add(diagnosis, "source-missing", STAGE_FILES,
                 arena_printf(diagnosis->arena, "%s was not found%s.", file->path,
                              source->has_quotations ? "; the .asm quotes the lines with code" : ""),
-                "Name its folder with --source DIR, or put it beside the dump.");
+                missing_source_cure(
+                    diagnosis, file,
+                    "Name its folder with --source DIR, or put it beside the dump."));
         else if (source->changed_line && !has_note(model, MODEL_NOTE_SOURCE_STALE, file, NULL))
             add(diagnosis, "source-changed", STAGE_FILES,
                 arena_printf(diagnosis->arena, "%s has changed since it was compiled, at line %u.",
@@ -293,9 +308,12 @@ static void check_notes(struct diagnosis *diagnosis)
     for (const struct model_note *note = diagnosis->model->notes; note; note = note->next) {
         bool is_listed = (size_t)note->kind < COUNT_OF(kinds);
         enum stage stage = is_listed ? kinds[note->kind].stage : STAGE_IGC;
+        const char *cure = note->kind == MODEL_NOTE_SOURCE_MISSING
+                               ? missing_source_cure(diagnosis, note->file, note->cure)
+                               : note->cure;
         struct finding *finding = add(diagnosis, is_listed ? kinds[note->kind].kind : "other",
                                       stage == STAGE_NUMBA ? front_end(diagnosis) : stage,
-                                      note->text, note->cure ? note->cure : NONE_KNOWN);
+                                      note->text, cure ? cure : NONE_KNOWN);
         finding->function = note->function;
         finding->line = note->line;
     }

@@ -61,6 +61,13 @@ def test_listing_alone_gives_lines_and_source_text(folder, tmp_path):
     assert not kinds & {"source-missing", "source-changed"}
 
 
+def test_code_that_is_in_no_file_gets_no_advice_to_find_one():
+    source = '#line 1 "<string>"\nkernel void __dpex_parfor_kernel_0(global int *a) { *a = 1; }'
+    findings = rows("doctor", compile_dump(source=source) / "dump")
+    (cure,) = [row["cure"] for row in findings if row["kind"] == "source-missing"]
+    assert "prange" in cure and "--source" not in cure
+
+
 def test_future_device_keeps_names_lines_and_scopes(folder, dump):
     for file in [only(dump, "*.progbin"), only(dump, "*_cmd.txt")]:
         file.unlink()
