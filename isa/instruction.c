@@ -280,8 +280,9 @@ static bool take_other_operand(const char **at, struct isa_operand *operand)
     operand->absolute = take(at, "(abs)");
     if (take(at, "ip"))
         operand->kind = OPERAND_IP;
-    else if (!take(at, "null") &&
-             !(take(at, "r[") ? take_indirect(at, operand) : take_register(at, operand)))
+    else if (take(at, "null"))
+        *at += strspn(*at, ".0123456789"); /* a subregister, which changes nothing */
+    else if (!(take(at, "r[") ? take_indirect(at, operand) : take_register(at, operand)))
         return false;
     return take_region(at, operand) && take_type(at, operand);
 }

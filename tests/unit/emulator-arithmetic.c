@@ -90,7 +90,7 @@ TEST(integers_extend_by_their_own_type)
          "sel (2|M0) (lt)f0.0 r14.0<1>:ud r3.0<1;1,0>:ud 0x9:uw\n"
          "sel (2|M0) (lt)f0.0 r15.0<1>:d r3.0<1;1,0>:d 9:w\n"
          "avg (2|M0) r16.0<1>:d r3.0<1;1,0>:d r3.1<0;1,0>:d\n"
-         "add (2|M0) (eq)f1.0 null<2>:w r3.0<1;1,0>:d 1:w\n"
+         "add (2|M0) (eq)f1.0 null.16<2>:w r3.0<1;1,0>:d 1:w\n"
          "add (2|M0) (sat)r17.0<1>:uq r4.0<1;1,0>:uq 0x2:uw\n"
          "csel (2|M0) (lt)f0.0 r18.0<1>:d r1.4<1;0>:d r1.8<1;0>:d r3.0<1>:d\n");
     SET(3, int32_t, -2, INT32_MAX);
