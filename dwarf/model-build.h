@@ -20,6 +20,7 @@ struct model_cache {
     const char *path; /* null if it is empty */
     struct buffer text;
     struct llvm_module ir;
+    struct program_files program;
     struct arena arena;
 };
 

@@ -72,13 +72,13 @@ static bool parse_numbered_ir(struct loader *loader, struct buffer *text)
 void model_cache_deinit(struct model_cache *cache)
 {
     buffer_deinit(&cache->text);
+    arena_deinit(&cache->program.arena);
     arena_deinit(&cache->arena);
     *cache = (struct model_cache){0};
 }
 
 static bool fill_cache(struct model_cache *cache, const struct dump_file *file, struct error *error)
 {
-    model_cache_deinit(cache);
     if (!dump_read(file, &cache->text, error))
         return false;
     llvm_parse_module((char *)cache->text.data, &cache->arena, &cache->ir);
@@ -98,8 +98,7 @@ static bool load_ir(struct loader *loader)
     struct model_cache *cache = loader->cache;
     if (!file->path)
         return true;
-    if ((!cache->path || strcmp(cache->path, file->path) != 0) &&
-        !fill_cache(cache, file, loader->error))
+    if (!cache->path && !fill_cache(cache, file, loader->error))
         return false;
     loader->ir = cache->ir;
     loader->ir.functions.items =
@@ -191,6 +190,10 @@ static struct model *load_through(struct model_cache *cache, const struct dump_v
     struct loader loader = {.variant = variant, .sources = sources, .cache = cache, .error = error};
     loader.sources.name = variant->name;
     loader.sources.variant = variant;
+    loader.sources.program = &cache->program;
+    const char *path = variant->files[DUMP_CODEGEN_LL].path;
+    if (!path || !cache->path || strcmp(cache->path, path) != 0)
+        model_cache_deinit(cache);
     struct model *model = NULL;
     if (load_files(&loader) && find_code_size(&loader)) {
         const struct dump_resources *resources = &variant->resources;

@@ -70,12 +70,18 @@ const struct model_file *builder_die_file(struct builder *builder, const struct 
                : NULL;
 }
 
+const char *builder_function_name(const struct builder *builder, const char *name)
+{
+    const char *dot = name && builder->model->is_python ? strrchr(name, '.') : NULL;
+    return dot && dot[1] ? dot + 1 : name;
+}
+
 void builder_describe_function(struct builder *builder, struct model_scope *scope,
                                const struct die *die)
 {
     const char *name = builder_string(builder, die, DW_AT_name);
     if (name)
-        scope->name = name;
+        scope->name = builder_function_name(builder, name);
     if (!scope->linkage_name)
         scope->linkage_name = builder_string(builder, die, DW_AT_linkage_name);
     scope->file = builder_die_file(builder, die, DW_AT_decl_file);

@@ -65,6 +65,9 @@ const struct model_file *builder_unit_file(struct builder *builder, const struct
 /* The file that an attribute of the entry or its origin names. */
 const struct model_file *builder_die_file(struct builder *builder, const struct die *die,
                                           uint16_t name);
+/* Numba qualifies the name of a nested function or a method, as in `make.<locals>.apply`. Gives the
+ * name that its frame has in Python, and any other language's as it is. `name` may be null. */
+const char *builder_function_name(const struct builder *builder, const char *name);
 /* Takes a function's names and place of definition from its entry; a linkage name that the scope
  * already has stays. */
 void builder_describe_function(struct builder *builder, struct model_scope *scope,

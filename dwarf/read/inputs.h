@@ -10,6 +10,14 @@
 #include "igc-dump/visa-dbg.h"
 #include "igc-dump/visa-text.h"
 
+/* What the rebuild reads on demand from files that all the kernels of a program share. */
+struct program_files {
+    bool has_read_early, has_read_copy;
+    struct llvm_module early;  /* `_beforeUnification.ll` */
+    const struct source *copy; /* the OpenCL C that was compiled; may be null */
+    struct arena arena;
+};
+
 struct model_sources {
     const char *name;
     uint32_t code_size;
@@ -24,6 +32,7 @@ struct model_sources {
     const struct llvm_module *numbered_ir; /* the functions of all `.visa.ll` files */
     struct numba_functions numba_functions;
     const struct dump_variant *variant; /* to find sources, and files that are seldom needed */
+    struct program_files *program;      /* set if `variant` is */
     struct arena *inherited; /* if set, the model takes over this memory, and leaves it empty */
 };
 

@@ -82,7 +82,7 @@ static bool is_assigned_on(const struct variable *variable, uint32_t line)
 static void find_unseen_stores(struct rebuild *rebuild, const struct instance *frame,
                                struct variables variables)
 {
-    const struct llvm_module *module = &rebuild->early;
+    const struct llvm_module *module = early_module(rebuild);
     const struct llvm_function *early =
         early_definition(rebuild, frame->scope->name, frame->scope->line);
     size_t *stores = early ? NEW_ARRAY(rebuild, size_t, variables.count) : NULL;

@@ -48,9 +48,6 @@ struct rebuild {
     ARRAY(const struct model_type *) number_types;
     uint32_t type_depth, pointer_depth;
     void *variables_by_name; /* a tsearch tree */
-
-    struct llvm_module early; /* `_beforeUnification.ll`; read by early_function */
-    bool has_read_early;
 };
 
 #define NEW(rebuild, type) ARENA_NEW((rebuild)->scratch, type)

@@ -2,23 +2,32 @@
 
 #include "igc-dump/llvm-metadata.h"
 
-static const struct llvm_module *early_module(struct rebuild *rebuild)
+const struct llvm_module *early_module(struct rebuild *rebuild)
 {
-    const struct dump_variant *variant = rebuild->sources->variant;
-    if (!rebuild->has_read_early && variant) {
+    static const struct llvm_module none;
+    struct program_files *program = rebuild->sources->program;
+    if (!program)
+        return &none;
+    if (!program->has_read_early) {
         SCOPED(buffer) contents = {0};
         struct error ignored;
-        if (dump_read(&variant->files[DUMP_BEFORE_LL], &contents, &ignored))
-            llvm_parse_module(arena_strdup(rebuild->scratch, buffer_text(&contents)),
-                              rebuild->scratch, &rebuild->early);
+        if (dump_read(&rebuild->sources->variant->files[DUMP_BEFORE_LL], &contents, &ignored))
+            llvm_parse_module(arena_strdup(&program->arena, buffer_text(&contents)),
+                              &program->arena, &program->early);
     }
-    rebuild->has_read_early = true;
-    return &rebuild->early;
+    program->has_read_early = true;
+    rebuild->scratch->failed |= program->arena.failed;
+    return program->arena.failed ? &none : &program->early;
 }
 
 static struct llvm_function *parsed(struct rebuild *rebuild, struct llvm_function *function)
 {
-    return function && llvm_parse_function(function, rebuild->scratch) ? function : NULL;
+    if (!function)
+        return NULL;
+    struct arena *arena = &rebuild->sources->program->arena;
+    bool is_whole = llvm_parse_function(function, arena);
+    rebuild->scratch->failed |= arena->failed;
+    return is_whole ? function : NULL;
 }
 
 /* The name of numba-dpex's wrapper contains the kernel's. So does `add2` contain `add`, and the

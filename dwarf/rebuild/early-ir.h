@@ -1,10 +1,12 @@
 /* The early IR, `_beforeUnification.ll`, from before IGC's passes. It is read when it is first
- * needed, into the rebuild's `early`. Its values have no value_info. */
+ * needed, once for all the kernels of a program. Its values have no value_info. */
 #ifndef DWARF_REBUILD_EARLY_IR_H
 #define DWARF_REBUILD_EARLY_IR_H
 
 #include "dwarf/rebuild/code.h"
 
+/* Empty if the dump lacks it. */
+const struct llvm_module *early_module(struct rebuild *rebuild);
 /* The same function as one of the code; may be null. */
 struct llvm_function *early_function(struct rebuild *rebuild,
                                      const struct machine_function *function);

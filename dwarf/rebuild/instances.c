@@ -36,7 +36,8 @@ static struct model_scope describe(struct rebuild *rebuild, uint32_t subprogram)
 {
     const struct llvm_module *module = rebuild->module;
     struct arena *arena = &rebuild->model->arena;
-    const char *name = metadata_string(module, subprogram, "name", arena);
+    const char *name =
+        builder_function_name(rebuild->builder, metadata_string(module, subprogram, "name", arena));
     return (struct model_scope){.kind = MODEL_SCOPE_INLINED,
                                 .evidence = EVIDENCE_IR,
                                 .name = name ? name : "?",

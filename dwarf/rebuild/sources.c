@@ -81,7 +81,8 @@ static uint32_t check_metadata(struct rebuild *rebuild, const struct model_file 
         if (!metadata_is(module, subprogram, "DISubprogram") ||
             file_of(rebuild, metadata_link(module, subprogram, "file")) != file)
             continue;
-        const char *name = metadata_string(module, subprogram, "name", rebuild->scratch);
+        const char *name = builder_function_name(
+            rebuild->builder, metadata_string(module, subprogram, "name", rebuild->scratch));
         uint32_t line = metadata_number(module, subprogram, "line");
         const struct source_function *function = source_find_function(source, name, line);
         if (!function && name && *name != '<')
@@ -106,26 +107,35 @@ static uint32_t check_functions(const struct rebuild *rebuild, const struct mode
     return 0;
 }
 
-static const char *read_text(struct rebuild *rebuild, const struct dump_file *file)
+/* Null if it cannot be read. */
+static const struct source *parse(struct rebuild *rebuild, const struct dump_file *file,
+                                  struct arena *arena)
 {
     SCOPED(buffer) contents = {0};
     struct error ignored;
-    return file->path && dump_read(file, &contents, &ignored) && contents.size < SOURCE_SIZE_LIMIT
-               ? arena_strdup(rebuild->scratch, buffer_text(&contents))
-               : NULL;
-}
-
-static const struct source *parse(struct rebuild *rebuild, const char *text)
-{
-    struct source *source = text ? NEW(rebuild, struct source) : NULL;
+    const char *text =
+        file->path && dump_read(file, &contents, &ignored) && contents.size < SOURCE_SIZE_LIMIT
+            ? arena_strdup(arena, buffer_text(&contents))
+            : NULL;
+    struct source *source = text ? ARENA_NEW(arena, struct source) : NULL;
     if (source)
-        rebuild->language->read_source(text, rebuild->scratch, source);
-    return has_failed(rebuild) ? NULL : source;
+        rebuild->language->read_source(text, arena, source);
+    return arena->failed ? NULL : source;
 }
 
 static const struct source *read_source(struct rebuild *rebuild, const char *path)
 {
-    return parse(rebuild, read_text(rebuild, &(struct dump_file){.path = path}));
+    return parse(rebuild, &(struct dump_file){.path = path}, rebuild->scratch);
+}
+
+static const struct source *read_copy(struct rebuild *rebuild, const struct dump_file *copy)
+{
+    struct program_files *program = rebuild->sources->program;
+    if (!program->has_read_copy)
+        program->copy = parse(rebuild, copy, &program->arena);
+    program->has_read_copy = true;
+    rebuild->scratch->failed |= program->arena.failed;
+    return program->copy;
 }
 
 const struct source *read_source_at(struct rebuild *rebuild, const char *recorded_path)
@@ -177,7 +187,7 @@ static const struct source *load_declared(struct rebuild *rebuild, const struct 
 {
     const struct dump_file *copy = &rebuild->sources->variant->files[DUMP_OPENCL_C];
     if (!file)
-        return parse(rebuild, read_text(rebuild, copy));
+        return read_copy(rebuild, copy);
     return copy->path || text_ends_with(file->path, ".cl") ? read_source_at(rebuild, file->path)
                                                            : NULL;
 }

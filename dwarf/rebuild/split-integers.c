@@ -201,12 +201,11 @@ static struct calls find_calls(struct rebuild *rebuild, const struct llvm_functi
     return calls;
 }
 
-static bool is_early_variable(const struct rebuild *rebuild, uint32_t node,
-                              const struct version *version)
+static bool is_early_variable(struct rebuild *rebuild, uint32_t node, const struct version *version)
 {
     const char *name = metadata_field(rebuild->module, version->metadata, "name");
     size_t length = strcspn(name, ",") + 1;
-    return strncmp(metadata_field(&rebuild->early, node, "name"), name, length) == 0;
+    return strncmp(metadata_field(early_module(rebuild), node, "name"), name, length) == 0;
 }
 
 static uint32_t early_variable(const struct matcher *matcher, const struct version *version)
@@ -254,8 +253,8 @@ void recover_split_integers(struct rebuild *rebuild, struct machine_function *fu
                 !(matcher.early_lines = NEW_ARRAY(rebuild, uint32_t, matcher.early->value_count)))
                 return;
             for (uint32_t j = 0; j < matcher.early->value_count; j++)
-                matcher.early_lines[j] =
-                    metadata_number(&rebuild->early, matcher.early->values[j].location, "line");
+                matcher.early_lines[j] = metadata_number(early_module(rebuild),
+                                                         matcher.early->values[j].location, "line");
         }
         version->is_recovered = true;
         recover_version(&matcher, version);

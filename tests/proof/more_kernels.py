@@ -323,3 +323,26 @@ def renamed_closure(item, a, out):
     again()
     y = a[i] * x
     out[i] += y
+
+
+def make_kernel(scale):
+    @dpex.device_func(debug=True)
+    def scaled(v):
+        product = v * scale
+        return product
+
+    @dpex.kernel(debug=True)
+    def from_a_factory(item, a, out):
+        def plus(v):
+            total = v + a[0]
+            return total
+
+        i = item.get_id(0)
+        x = scaled(a[i])
+        y = plus(x)
+        out[i] = x + y
+
+    return from_a_factory
+
+
+launch(LONGS, LONGS * 0)(make_kernel(3))
