@@ -14,9 +14,10 @@ PROOF = ROOT / "tests/proof"
     [
         ("pvc", [PROOF / "tricky_kernels.py"], 4),
         ("bmg-igc2", ["--random", 1, "--count", 3], 3),
+        ("bmg-igc2", [PROOF / "inlined_kernels.py"], 1),
     ],
     indirect=["device"],
-    ids=["hand-written", "generated"],
+    ids=["hand-written", "generated", "inlined"],
 )
 def test_gdb_agrees_with_the_tracer(device, kernels, count):
     command = [PROOF / "through_gdb.py", "--explain", "--device", device, *kernels]

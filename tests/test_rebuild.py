@@ -64,8 +64,11 @@ def dump():
         result = igcdbg("run", "--dump-dir", folder / "dump", "--", NUMBA_PYTHON, source)
         source.unlink()
         assert result.returncode == 0, result.stderr
+        # Every command would note that the driver repaired this program's SPIR-V.
+        for note in folder.rglob("igcdbg.changes"):
+            note.unlink()
 
-    return build_once(PROGRAM, build) / "dump"
+    return build_once((PROGRAM, "without notes"), build) / "dump"
 
 
 def ask(command, dump, folder, text=PROGRAM):

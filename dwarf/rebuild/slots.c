@@ -122,6 +122,17 @@ static void follow_address(struct rebuild *rebuild, struct version *version,
     }
 }
 
+/* IGC 2 claims nothing for the variables of an inlined call. In the default build all slots last as
+ * long as their frame, so the claim of any other shows how that is found. May be null. */
+static const struct model_variable *borrow_claim(const struct machine_function *function)
+{
+    const struct model_variable *other = function->claimed->variables;
+    while (other && !(is_safe(other) && place_is_in_frame(other->locations->pieces->lower) &&
+                      !other->locations->pieces->lower->size))
+        other = other->next;
+    return other;
+}
+
 void find_slots(struct rebuild *rebuild, struct machine_function *function)
 {
     struct claims claims = {0};
@@ -152,6 +163,9 @@ void find_slots(struct rebuild *rebuild, struct machine_function *function)
             continue;
         version->claimed = find_claim(rebuild, &claims, declare);
         struct affine_address affine = evaluate_address(rebuild, declare->operands);
+        if (!version->claimed && function->is_kept && version->type && affine.is_known &&
+            !affine.base && !affine.thread && !*declare->detail)
+            version->claimed = borrow_claim(function);
         if (version->claimed && affine.is_known && !affine.base)
             version->claimed = is_interleaved(version->type, affine)
                                    ? NULL
