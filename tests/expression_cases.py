@@ -358,12 +358,62 @@ class Generator:
             return self.pick(forms + [f"np.linalg.norm({tame})"]), False
         return self.pick(forms), True
 
+    def rule_rearrangement(self):
+        text, value = self.array()
+        other = self.array(lambda other: other.shape[1:] == value.shape[1:])[0]
+        axis, offset = self.axis(value, tuples=False), self.index(4)
+        matrix = self.array(lambda value: value.ndim == 2)[0]
+        forms = [
+            self.call("squeeze", text),
+            self.call("ravel", text, "order='F'"),
+            f"{text}.flatten('{self.pick('CF')}')",
+            f"{text}.reshape({self.pick(['-1', '2, -1', '-1, 3'])}, order='F')",
+            f"{text}.item({self.index(value.size)})",
+            f"np.flip({text}, {axis})",
+            f"np.stack([{text}, {self.pick([text, other])}], {axis})",
+            f"np.concatenate(({text}, {other}, {text}), {self.pick([axis, axis, 'axis=None'])})",
+            self.call("diagonal", matrix, str(offset)),
+            f"np.{self.pick(['zeros', 'ones'])}_like({text})",
+            f"np.full({self.pick([value.shape, (3, 4)])}, {self.operand()[0]})",
+            f"np.eye(3, {self.pick([None, 2, 5])}, {offset}, np.{self.pick(DTYPES[1:])})",
+            f"np.linspace({self.index(9)}, 2.5, {self.index(9)}, endpoint={self.chance(0.5)})",
+            f"{text}.view('{self.pick('iu')}{min(value.itemsize, 8)}')" * (value.itemsize < 16),
+        ]
+        return self.pick(forms) or text, True
+
+    def rule_statistics(self):
+        text, value = self.array(is_real)
+        tame, small = self.array(is_tame_real)
+        axis = self.axis(value, tuples=False)
+        vector = self.array(lambda value: value.ndim == 1 and value.size and is_tame(value))[0]
+        exact = [
+            f"np.ptp({text}, {axis})",
+            f"np.diff({text}, {self.pick([0, 1, 2, 5])}, {axis})",
+            f"np.unique({tame} + 0, return_counts={self.chance(0.5)})",
+            f"np.bincount({self.array(is_small_vector)[0]}, minlength={self.pick([0, 12])})",
+            f"np.isin({tame}, [1, 2, 0.5, -3])",
+            f"np.outer({tame}, {self.array(lambda value: value.size < 9 and is_real(value))[0]})",
+            f"np.{self.pick(['array_equal', 'isclose'])}({text}, {text}, equal_nan=True)",
+            self.call("cumprod", tame, self.axis(small, tuples=False)),
+        ]
+        rounded = [
+            f"np.median({text}, {axis})",
+            f"np.linalg.norm({vector}, {self.pick([1, 2, 'np.inf'])})",
+        ]
+        return (self.pick(exact), True) if self.chance(0.7) else (self.pick(rounded), False)
+
     def execute(self, how, text):
         """What NumPy deprecates differs between its versions, and is left out."""
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             warnings.simplefilter("error", DeprecationWarning)
             return how(text, self.names)
+
+    def answer(self, text):
+        try:
+            return self.execute(eval, text)
+        except (ArithmeticError, LookupError, TypeError, ValueError, AttributeError) as error:
+            return error
 
     def case(self):
         """A text, whether it is exact, and its value or its exception."""
@@ -373,11 +423,9 @@ class Generator:
         )
         text, is_exact = getattr(self, self.pick(rules + favoured))()
         try:
-            value = self.execute(eval, text)
+            value = self.answer(text)
         except DeprecationWarning:
             return self.case()
-        except (ArithmeticError, LookupError, TypeError, ValueError, AttributeError) as error:
-            return text, is_exact, error
         if isinstance(value, np.ndarray) and value.ndim == 0:
             return text, is_exact, value[()]
         if is_exact and len(text) < 70:
@@ -433,6 +481,10 @@ def is_tame_float(value):
 
 def is_small_integer(value):
     return is_integral(value) and is_tame(value)
+
+
+def is_small_vector(value):
+    return value.ndim == 1 and is_small_integer(value) and value.dtype != np.uint64
 
 
 def is_plain(value):

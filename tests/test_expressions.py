@@ -87,6 +87,36 @@ def test_ten_thousand_expressions():
     check(cases, ask(generator.definitions + [f"python {text}" for text, _, _ in cases]))
 
 
+# What the generator does not come upon.
+CORNERS = """
+    np.uint64(2**64 - 1) < 2**64; np.uint64([2**64 - 1, 3]) == 2**64; np.float64(1e30) == 10**30
+    np.uint64(2**64 - 1) * 3 % 2**64; np.uint64(2**63) % 2**64; np.int8(3) - 2**70
+    (2**64 + 2049) / 2; -(3**70) / 7**20; 1 / 3**79; 0 / -(2**60)
+    np.array([2**63 + 1, 1], dtype=np.uint64); np.uint64([2**64 - 1, 1]); np.array([2**70], float)
+    np.array([np.nan], dtype=int); np.array([1j], dtype=float); np.dot(2, np.float32([0.1]))
+    np.float32(1).dtype == 'f4'; np.float32(1).dtype == 'single'; np.float32(1).dtype != 'f'
+    np.dtype('<u2'), np.dtype('?'), np.dtype(float), np.dtype(np.intc), np.dtype('c8').kind
+    s_int64 in range(-10**20, 10**20); 10**9 + 1 in range(1, 10**10, 10); 4 in range(9, 0, -2)
+    len(range(10**10, 0, -3)); list(range(2**64, 2**64 + 3)); list(range(3, 3)); 2.0 in range(3)
+    round(0.125, ndigits=2); round(2.5, None); round(1.7e308, -308); float('0x10'); float(' 1 ')
+    np.arange(-2**63, 2**63 - 1, 2**62); np.arange(2**63, 2**63 + 3); np.arange(np.nan)
+    np.arange(0, 2, 0.5, dtype=int); np.arange(0, 1, 0.1, dtype=np.float32)
+    np.transpose(np.eye(2, 3), axes=(1, 0)); np.clip([1, 5], a_min=2, a_max=3); np.eye(2).item(1, 1)
+    np.unique([np.nan, 1, np.nan]); np.float32(1).view(np.uint32); np.trace(np.eye(3, k=1), 1)
+    math.hypot(1, 2, 2); math.isclose(1, 1, rel_tol=-1); hex(-255), bin(np.uint8(5)), hex(0)
+    type(1) == int; type(np.float32(1)); type(np.eye(1)); type(()) == type([]); np.iinfo('f4')
+    np.finfo(np.float32).eps; np.finfo('f2').max; np.finfo(float).tiny; np.finfo(np.complex64).min
+    np.iinfo(np.int8).min; np.iinfo(np.uint64).max; hex(1.0)
+"""
+
+
+def test_corners():
+    generator = Generator(SEED)
+    texts = [text.strip() for line in CORNERS.strip().splitlines() for text in line.split(";")]
+    cases = [(text, True, generator.answer(text)) for text in texts]
+    check(cases, ask(generator.definitions + [f"python {text}" for text in texts]))
+
+
 def test_assignments():
     generator = Generator(SEED)
     cases = [(text, True, wanted) for text, wanted in (generator.assignment() for _ in range(500))]

@@ -8,7 +8,9 @@
 uint8_t world_memory[WORLD_SIZE];
 static size_t used;
 
-static struct model_scope scope;
+static const struct model_file file;
+static struct model_scope scope, callee = {.name = "norm", .file = &file};
+static struct model_scope *functions[] = {&scope, &callee};
 static struct model model;
 static struct loaded_kernel kernel;
 static const struct launch launch = {&kernel,
@@ -24,8 +26,9 @@ static const struct execution running = {&launch, &model, .first_group = items,
 void world_begin(bool is_python)
 {
     arena_deinit(&model.arena);
-    model = (struct model){.is_python = is_python};
-    scope = (struct model_scope){.name = "kernel"};
+    model = (struct model){
+        .is_python = is_python, .functions = functions, .function_count = COUNT_OF(functions)};
+    scope = (struct model_scope){.name = "sum", .file = &file};
     kernel.id++;
     used = 0;
     for (unsigned i = 0; i < WORLD_LANES; i++)

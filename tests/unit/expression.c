@@ -44,6 +44,8 @@ TEST(numba_s_variables_are_python_s_and_numpy_s_objects)
     IN_PYTHON("n > 0 && !i", "True");
     IN_PYTHON("(char)u", "-56");
     IN_PYTHON("lost.shape, lost.dtype.name, lost[::2].size", "((2000,), 'int32', 1000)");
+    IN_PYTHON("round(a, 1)", "[0.2, 0.5, 0.8, 1. ]");
+    IN_PYTHON("sum(a), w + 1", "(2.5, 2.0)");
     IN_PYTHON("maybe", "9");
     IN_LANE_5("i, a[i]", "(-4, 0.25)");
 }
@@ -69,6 +71,16 @@ TEST(errors_say_why_there_is_no_value)
     IN_PYTHON(
         "(float) - 1",
         "SyntaxError: (float) is a cast, but here it is a variable too; leave out the brackets");
+    IN_PYTHON("round(2 ** 126 - 1 + 2 ** 126, -38)",
+              "OverflowError: an int is limited to 128 bits here");
+    IN_PYTHON("np.ones((999, 999)) @ np.ones((999, 999))",
+              "MemoryError: that is too much to compute here");
+    IN_PYTHON("(*F.shape, 1)", "SyntaxError: * cannot unpack a tuple here; + joins two");
+    IN_PYTHON("a.sum", "TypeError: 'sum' is a function, which can only be called here: sum(...)");
+    IN_PYTHON("[k for k in a]",
+              "SyntaxError: there are no comprehensions here; use slices, as in a[:4] * 2");
+    IN_PYTHON("norm(a)", "TypeError: norm() is the program's own function, and cannot be called "
+                         "here; NumPy's functions are in np");
     IN_PYTHON("i = 1", "SyntaxError: this is an assignment; to compare, write ==");
     IN_PYTHON("a[1", "SyntaxError: '[' was never closed");
     IN_PYTHON("1 + * ]", "SyntaxError: invalid syntax at column 7, near ']'");
@@ -99,6 +111,8 @@ TEST(opencl_has_vectors_structs_and_pointers)
     IN_PYTHON("v.q", "AttributeError: 'numpy.ndarray' object has no attribute 'q'");
     IN_PYTHON("in[2], *(in + 3), &in[5] - in", "(3.0, 4.0, 5)");
     IN_PYTHON("in[1:4]", "[2., 3., 4.]");
+    IN_PYTHON("in[w:w + 2]", "[2., 3.]");
+    IN_PYTHON("w - n, w << 1, w.dtype", "(-6, 2, dtype('uint64'))");
     IN_PYTHON("vs[:2]", "[[1., 2., 3., 4.],\n [5., 6., 7., 8.]]");
     IN_PYTHON("p[1].xy[-1], p->tag, s.xy.sum()", "(3.5, 7, 2.0)");
     IN_PYTHON("s", "point(tag=7, xy=[0.5, 1.5])");
@@ -157,6 +171,7 @@ TEST(a_condition_holds_or_fails_in_each_lane_by_itself)
     expect_lanes("a[:i].sum() > 1", 0xff, 0x58, 0);
     expect_lanes("item.get_id(1) in (4, 7)", 0xff, 0xc3, 0);
     world_begin_sample(false);
+    expect_lanes("w % 2 and w >> 1", 0xff, 0xa8, 0);
     expect_lanes("u < 3 && tile[1][u] == 5", 0xff, 0x04, 0);
     expect_lanes("p[c].xy[1] > 2 && in[lane] != 3", 0xff, 0x61, 0);
 }
@@ -179,6 +194,7 @@ TEST(an_assignment_changes_all_of_its_target_or_nothing)
     assert_false(assign("n, u = 1, 256") || assign("n, gone = 1, 2") ||
                  assign("n, lost[0] = 1, 2"));
     assert_false(assign("a = 0") || assign("F += 0.5") || assign("(F + 1)[0] = 1"));
+    assert_false(assign("a.flatten()[0] = 1") || assign("F[0] = [1, nan, 2]"));
     IN_PYTHON("n, u, F.sum()", "(3, 7, 21)");
     IN_LANE_5("n, u", "(3, 4)");
     world_begin_sample(false);

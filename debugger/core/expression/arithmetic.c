@@ -26,10 +26,9 @@ static bool needs_integers(enum ufunc ufunc)
 
 /* ---- CPython ---- */
 
-static bool refuse_operands(enum ufunc ufunc, struct number a, struct number b, struct error *error)
+bool arithmetic_refuse(enum ufunc ufunc, const char *left, const char *right, struct error *error)
 {
     const char *symbol = ufunc_symbol(ufunc);
-    const char *left = dtypes[a.dtype].name, *right = dtypes[b.dtype].name;
     if (ufunc_is_unary(ufunc))
         return error_set(error, "TypeError: bad operand type for %s: '%s'", symbol, left);
     if (ufunc_is_comparison(ufunc))
@@ -96,21 +95,35 @@ static bool int_overflows(enum ufunc ufunc, __int128 a, __int128 b, __int128 *re
     }
 }
 
+/* Rounded once. Long division finds more bits than a double has, and one for all that follow. */
+static double divide_ints(__int128 a, __int128 b)
+{
+    if (fabs((double)a) < 0x1p53 && fabs((double)b) < 0x1p53)
+        return (double)a / (double)b;
+    unsigned __int128 dividend = a < 0 ? -a : a, divisor = b < 0 ? -b : b;
+    unsigned __int128 quotient = dividend / divisor, rest = dividend % divisor;
+    int exponent = 0;
+    for (; rest && quotient <= UINT64_MAX; exponent--) {
+        rest *= 2;
+        quotient = 2 * quotient + (rest >= divisor);
+        rest -= rest >= divisor ? divisor : 0;
+    }
+    return ldexp((double)(quotient | (rest != 0)), exponent) * ((a < 0) != (b < 0) ? -1 : 1);
+}
+
 static bool apply_to_ints(enum ufunc ufunc, struct number a, struct number b, struct number *result,
                           struct error *error)
 {
     if (is_shift(ufunc) && b.integer < 0)
         return error_set(error, "ValueError: negative shift count");
     if (ufunc == UFUNC_DIVIDE) {
-        bool are_exact = fabs((double)a.integer) < 0x1p53 && fabs((double)b.integer) < 0x1p53;
-        *result = number_of_float(are_exact ? (double)a.integer / (double)b.integer
-                                            : (double)((long double)a.integer / b.integer));
+        *result = number_of_float(divide_ints(a.integer, b.integer));
         return true;
     }
     __int128 integer;
     /* The lowest value is left out, so that negating and dividing cannot overflow. */
     if (int_overflows(ufunc, a.integer, b.integer, &integer) || integer < -PYTHON_INT_MAX)
-        return error_set(error, "OverflowError: an int is limited to 128 bits here");
+        return error_set(error, PYTHON_INT_OVERFLOW);
     bool are_bools = a.dtype == DTYPE_PYTHON_BOOL && b.dtype == DTYPE_PYTHON_BOOL;
     *result = are_bools && is_bitwise(ufunc) ? number_of_bool(integer) : number_of_int(integer);
     return true;
@@ -150,12 +163,13 @@ static bool raise_to_power(struct number a, struct number b, struct number *resu
 static bool apply_in_cpython(enum ufunc ufunc, struct number a, struct number b,
                              struct number *result, struct error *error)
 {
+    a = number_cast(a, dtype_python(a.dtype)), b = number_cast(b, dtype_python(b.dtype));
     enum dtype common = a.dtype > b.dtype ? a.dtype : b.dtype;
     bool needs_order = ufunc == UFUNC_FLOOR_DIVIDE || ufunc == UFUNC_REMAINDER ||
                        (ufunc >= UFUNC_LESS && ufunc <= UFUNC_GREATER_EQUAL);
     if ((needs_integers(ufunc) && !dtype_is_integral(common)) ||
         (needs_order && dtype_is_complex(common)))
-        return refuse_operands(ufunc, a, b, error);
+        return arithmetic_refuse(ufunc, dtypes[a.dtype].name, dtypes[b.dtype].name, error);
     if (ufunc_is_comparison(ufunc)) {
         *result = number_of_bool(ufunc_holds(ufunc, compare_exactly(a, b)));
         return true;
@@ -175,9 +189,21 @@ static bool apply_in_cpython(enum ufunc ufunc, struct number a, struct number b,
 bool arithmetic_in_python(enum ufunc ufunc, struct number a, struct number b, struct number *result,
                           struct error *error)
 {
-    if (dtype_is_python(a.dtype) && dtype_is_python(b.dtype))
+    /* NumPy leaves an int beyond 64 bits to Python. */
+    if ((dtype_is_python(a.dtype) && dtype_is_python(b.dtype)) || number_dtype(a) == DTYPE_NONE ||
+        number_dtype(b) == DTYPE_NONE)
         return apply_in_cpython(ufunc, a, b, result, error);
     return arithmetic_in_numpy(ufunc, a, b, result, error);
+}
+
+bool arithmetic_in_opencl(enum ufunc ufunc, struct number a, struct number b, struct number *result,
+                          struct error *error)
+{
+    bool leaves_integers = dtype_is_integral(a.dtype) && dtype_is_integral(b.dtype) &&
+                           !dtype_is_integral(dtype_promote(a.dtype, b.dtype));
+    return (leaves_integers && !ufunc_is_comparison(ufunc)
+                ? apply_in_cpython
+                : arithmetic_in_python)(ufunc, a, b, result, error);
 }
 
 /* ---- NumPy ---- */
@@ -189,7 +215,10 @@ bool arithmetic_admit(enum ufunc ufunc, struct number *number, enum dtype other,
         return true;
     if (dtype_is_integral(other) && !ufunc_is_comparison(ufunc) && ufunc != UFUNC_DIVIDE)
         return error_set(error, "OverflowError: Python int too large to convert to C long");
-    *number = number_cast(*number, DTYPE_PYTHON_FLOAT);
+    /* As floats, 2 ** 64 and the highest uint64 would be equal. */
+    *number = dtype_is_integral(other) && ufunc_is_comparison(ufunc)
+                  ? number_of_float(number->integer < 0 ? -INFINITY : INFINITY)
+                  : number_cast(*number, DTYPE_PYTHON_FLOAT);
     return true;
 }
 

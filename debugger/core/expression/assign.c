@@ -88,23 +88,6 @@ static bool plan_number(struct plan *plan, const struct origin *origin, int64_t 
     return add_change(plan, &storage, size);
 }
 
-/* NumPy drops leading axes of size 1, and then stretches the value to the target. */
-static bool fit(struct evaluation *evaluation, const struct array_layout *value,
-                const struct array_layout *target, struct array_layout *stretched)
-{
-    struct array_layout trimmed = {0}, wide = *target;
-    for (unsigned i = 0; i < value->rank; i++)
-        if (trimmed.rank || value->shape[i] != 1)
-            layout_add_axis(&trimmed, value->shape[i], value->strides[i]);
-    if (!layout_broadcast(&wide, &trimmed) ||
-        strcmp(layout_text(&wide).text, layout_text(target).text) != 0)
-        return error_set(evaluation->error,
-                         "ValueError: could not broadcast input array from shape %s into shape %s",
-                         layout_text(value).text, layout_text(target).text);
-    *stretched = layout_stretch(&trimmed, target);
-    return evaluation_spend(evaluation, 4 * layout_count(target));
-}
-
 static bool plan_elements(struct plan *plan, const struct object *target,
                           const struct object *value)
 {
@@ -113,8 +96,9 @@ static bool plan_elements(struct plan *plan, const struct object *target,
     struct walk to = {0}, from = {0};
     if (target->kind != OBJECT_STORED)
         to.layout = target->layout;
-    if (!(value = value->kind == OBJECT_NUMBER ? value : ndarray_of(evaluation, value)) ||
-        !fit(evaluation, ndarray_layout(value), &to.layout, &from.layout))
+    if (!(value = object_is_numeric(value) ? value : ndarray_convert(evaluation, value, dtype)) ||
+        !ndarray_fit(evaluation, ndarray_layout(value), &to.layout, &from.layout) ||
+        !evaluation_spend(evaluation, 4 * layout_count(&to.layout)))
         return false;
     for (int64_t left = layout_count(&to.layout); left > 0; left--) {
         int64_t offset = walk_next(&to);

@@ -35,13 +35,13 @@ static const struct object *divmod(const struct call *call)
 }
 
 /* One step of `sum`, which adds, or of `min` and `max`, which compare. */
-static bool fold_number(enum ufunc ufunc, struct number *result, struct number item,
-                        struct error *error)
+static bool fold_number(arithmetic *apply, enum ufunc ufunc, struct number *result,
+                        struct number item, struct error *error)
 {
     struct number is_better;
     if (ufunc == UFUNC_ADD)
-        return arithmetic_in_python(ufunc, *result, item, result, error);
-    if (!arithmetic_in_python(ufunc, item, *result, &is_better, error))
+        return apply(ufunc, *result, item, result, error);
+    if (!apply(ufunc, item, *result, &is_better, error))
         return false;
     *result = number_is_true(is_better) ? item : *result;
     return true;
@@ -60,7 +60,8 @@ static const struct object *fold_vector(struct evaluation *evaluation, enum ufun
             return NULL;
         if (i == 0 && !start)
             result = item;
-        else if (!fold_number(ufunc, &result, item, evaluation->error))
+        else if (!fold_number(operator_arithmetic(evaluation), ufunc, &result, item,
+                              evaluation->error))
             return NULL;
     }
     return object_of_number(evaluation, result);
@@ -90,7 +91,7 @@ static bool extreme_of_numbers(const struct function *function, const struct num
                          number_type_name(arguments[0].dtype));
     *result = arguments[0];
     for (size_t i = 1; i < count; i++)
-        if (!fold_number(function->variant, result, arguments[i], error))
+        if (!fold_number(arithmetic_in_python, function->variant, result, arguments[i], error))
             return false;
     return true;
 }
@@ -168,16 +169,18 @@ static double round_in_decimal(double real, int digits)
     return strtod(text, NULL);
 }
 
-static __int128 round_integer(__int128 integer, int digits)
+/* False if the result is too large for an int. */
+static bool round_integer(__int128 integer, int digits, __int128 *rounded)
 {
     __int128 unit = 1;
+    *rounded = 0;
     for (; digits < 0; digits++)
         if (__builtin_mul_overflow(unit, (__int128)10, &unit))
-            return 0;
+            return true;
     __int128 quotient = integer / unit, rest = integer < 0 ? -(integer % unit) : integer % unit;
     if (rest > unit - rest || (rest == unit - rest && quotient % 2))
         quotient += integer < 0 ? -1 : 1;
-    return (__int128)((unsigned __int128)quotient * (unsigned __int128)unit);
+    return !__builtin_mul_overflow(quotient, unit, rounded);
 }
 
 static bool round_number(const struct function *function, const struct number *arguments,
@@ -192,15 +195,29 @@ static bool round_number(const struct function *function, const struct number *a
     int digits = (int)fmax(-digit_limit, fmin(digit_limit, (double)wanted.integer));
     if (dtype_is_integral(number.dtype)) {
         bool keeps_dtype = count > 1 && dtypes[number.dtype].kind == KIND_INTEGER;
-        *result = number_wrap(round_integer(number.integer, digits),
-                              keeps_dtype ? number.dtype : DTYPE_PYTHON_INT);
+        __int128 rounded;
+        if (!round_integer(number.integer, digits, &rounded))
+            return error_set(error, PYTHON_INT_OVERFLOW);
+        *result = number_wrap(rounded, keeps_dtype ? number.dtype : DTYPE_PYTHON_INT);
         return true;
     }
     if (count == 1)
         return number_convert(number_of_float(rint(number.real)), DTYPE_PYTHON_INT, result, error);
     *result = dtype_is_python(number.dtype) ? number_of_float(round_in_decimal(number.real, digits))
                                             : ufunc_round(number, digits);
-    return true;
+    return !dtype_is_python(number.dtype) || isinf(number.real) || !isinf(result->real) ||
+           error_set(error, "OverflowError: rounded value too large to represent");
+}
+
+/* Of an array, which Python's own does not take, it is NumPy's. */
+static const struct object *round_object(const struct call *call)
+{
+    struct function numpys;
+    struct call plain = *call;
+    plain.arguments[1] = call_has(call, 1) ? call->arguments[1] : NULL;
+    if (call->arguments[0]->kind != OBJECT_ARRAY || !numpy_function_named("round", &numpys))
+        return function_call_with_numbers(&plain);
+    return numpys.of_objects(&plain);
 }
 
 static const struct object *make_sequence(const struct call *call)
@@ -213,21 +230,42 @@ static const struct object *make_sequence(const struct call *call)
 static const struct object *range(const struct call *call)
 {
     struct evaluation *evaluation = call->evaluation;
-    int64_t bounds[] = {0, 0, 1};
-    for (size_t i = 0; i < 3; i++)
-        if (call->arguments[i] && !object_as_index(evaluation, call->arguments[i], &bounds[i]))
+    __int128 bounds[] = {0, 0, 1};
+    for (size_t i = 0; i < 3; i++) {
+        if (call->arguments[i] && !object_as_index(evaluation, call->arguments[i], &(int64_t){0}))
             return NULL;
-    if (!call->arguments[1])
-        bounds[1] = bounds[0], bounds[0] = 0;
-    __int128 start = bounds[0], step = bounds[2], distance = bounds[1] - start;
-    if (step == 0)
+        if (call->arguments[i])
+            bounds[i == 0 && !call->arguments[1] ? 1 : i] = call->arguments[i]->number.integer;
+    }
+    if (bounds[2] == 0)
         return RAISE(evaluation, "ValueError: range() arg 3 must not be zero");
-    __int128 count = (distance + step - (step < 0 ? -1 : 1)) / step;
-    const struct object **items = object_new_items(evaluation, count < 0 ? 0 : count);
-    for (__int128 i = 0; items && i < count; i++)
-        if (!(items[i] = object_of_int(evaluation, start + i * step)))
-            return NULL;
-    return object_of_items(evaluation, OBJECT_RANGE, items, count < 0 ? 0 : count);
+    return object_new(evaluation,
+                      (struct object){OBJECT_BOUNDS, .bounds = {bounds[0], bounds[1], bounds[2]}});
+}
+
+/* The variant is the number of bits in a digit. */
+static const struct object *spell_integer(const struct call *call)
+{
+    if (!object_as_index(call->evaluation, call->arguments[0], &(int64_t){0}))
+        return NULL;
+    __int128 integer = call->arguments[0]->number.integer, rest = integer < 0 ? -integer : integer;
+    int bits = call->function->variant;
+    char digits[8 * sizeof integer + 1] = "", *first = digits + sizeof digits - 1;
+    do
+        *--first = "0123456789abcdef"[rest & ((1 << bits) - 1)];
+    while (rest >>= bits);
+    return object_of_text(call->evaluation,
+                          arena_printf(call->evaluation->arena, "%s0%c%s", integer < 0 ? "-" : "",
+                                       bits == 1 ? 'b' : 'x', first));
+}
+
+static const struct object *type_of(const struct call *call)
+{
+    const struct object *object = call->arguments[0];
+    if (object->kind == OBJECT_NUMBER)
+        return object_new(call->evaluation, (struct object){OBJECT_CLASS, .dtype = object->dtype});
+    return object_new(call->evaluation,
+                      (struct object){OBJECT_TYPE, .text = object_type_name(object)});
 }
 
 bool builtin_named(const char *name, struct function *function)
@@ -241,9 +279,12 @@ bool builtin_named(const char *name, struct function *function)
         {"sum", "iterable start? axis?", .of_objects = sum},
         {"any", "iterable axis?", any_or_all, .variant = REDUCE_ANY},
         {"all", "iterable axis?", any_or_all, .variant = REDUCE_ALL},
-        {"round", "number ndigits?", .of_numbers = round_number},
+        {"round", "number ndigits?", round_object, .of_numbers = round_number},
         {"tuple", "iterable", make_sequence, .variant = OBJECT_TUPLE},
         {"list", "iterable", make_sequence, .variant = OBJECT_LIST},
+        {"hex", "number", spell_integer, .variant = 4},
+        {"bin", "number", spell_integer, .variant = 1},
+        {"type", "object", .of_objects = type_of},
         {"range", "start stop? step?", .of_objects = range},
         {0},
     };
@@ -275,8 +316,7 @@ static bool convert_number(const struct function *function, const struct number 
 
 static const struct object *convert_array(const struct call *call)
 {
-    return ndarray_cast(call->evaluation, ndarray_of(call->evaluation, call->arguments[0]),
-                        call->function->variant);
+    return ndarray_convert(call->evaluation, call->arguments[0], call->function->variant);
 }
 
 static const struct object *convert_to_truth(const struct call *call)
@@ -291,14 +331,11 @@ static const struct object *convert_to_truth(const struct call *call)
 static const struct object *convert_to_float(const struct call *call)
 {
     const struct object *value = call->arguments[0];
-    if (value->kind != OBJECT_STRING) {
-        struct function plain = *call->function;
-        plain.of_objects = NULL;
-        return function_call(call->evaluation, &plain, &(struct argument){.value = value}, 1);
-    }
+    if (value->kind != OBJECT_STRING)
+        return function_call_with_numbers(call);
     char *end;
     double real = strtod(value->text, &end);
-    return *end || end == value->text
+    return end[strspn(end, " ")] || end == value->text || strpbrk(value->text, "xX(")
                ? RAISE(call->evaluation, "ValueError: could not convert string to float: '%s'",
                        value->text)
                : object_of_number(call->evaluation, number_of_float(real));

@@ -1,8 +1,10 @@
 #include "debugger/core/expression/dtype.h"
 
 #include <dwarf.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/text.h"
 
 const struct dtype_info dtypes[DTYPE_NONE] = {
@@ -33,6 +35,52 @@ enum dtype dtype_named(const char *name, size_t length)
         if (strlen(dtypes[dtype].name) == length && memcmp(dtypes[dtype].name, name, length) == 0)
             return dtype;
     return DTYPE_NONE;
+}
+
+static const struct {
+    const char *name;
+    char code;
+    enum dtype dtype;
+} aliases[] = {
+    {"bool_", '?', DTYPE_BOOL},        {"byte", 'b', DTYPE_INT8},
+    {"ubyte", 'B', DTYPE_UINT8},       {"short", 'h', DTYPE_INT16},
+    {"ushort", 'H', DTYPE_UINT16},     {"intc", 'i', DTYPE_INT32},
+    {"uintc", 'I', DTYPE_UINT32},      {"int_", 'l', DTYPE_INT64},
+    {"uint", 'L', DTYPE_UINT64},       {"longlong", 'q', DTYPE_INT64},
+    {"ulonglong", 'Q', DTYPE_UINT64},  {"intp", 'p', DTYPE_INT64},
+    {"uintp", 'P', DTYPE_UINT64},      {"half", 'e', DTYPE_FLOAT16},
+    {"single", 'f', DTYPE_FLOAT32},    {"double", 'd', DTYPE_FLOAT64},
+    {"csingle", 'F', DTYPE_COMPLEX64}, {"cdouble", 'D', DTYPE_COMPLEX128},
+};
+
+enum dtype dtype_of_class(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(aliases); i++)
+        if (strcmp(aliases[i].name, name) == 0)
+            return aliases[i].dtype;
+    return dtype_named(name, strlen(name));
+}
+
+char dtype_kind_letter(enum dtype dtype)
+{
+    return dtypes[dtype].kind == KIND_INTEGER && !dtypes[dtype].is_signed
+               ? 'u'
+               : "bifc"[dtypes[dtype].kind];
+}
+
+enum dtype dtype_spelled(const char *text)
+{
+    const char *code = text + (text[0] && strchr("<=|", text[0]));
+    for (size_t i = 0; i < COUNT_OF(aliases); i++)
+        if (code[0] == aliases[i].code && !code[1])
+            return aliases[i].dtype;
+    for (enum dtype dtype = DTYPE_BOOL; dtype < DTYPE_NONE; dtype++) {
+        char sized[16];
+        snprintf(sized, sizeof sized, "%c%u", dtype_kind_letter(dtype), dtypes[dtype].size);
+        if (strcmp(text, dtypes[dtype].name) == 0 || strcmp(code, sized) == 0)
+            return dtype_concrete(dtype);
+    }
+    return dtype_of_class(text);
 }
 
 enum dtype dtype_find(enum dtype_kind kind, uint64_t size, bool is_signed)

@@ -61,11 +61,17 @@ static inline bool dtype_is_complex(enum dtype dtype)
     return dtypes[dtype].kind == KIND_COMPLEX;
 }
 
-/* These three give DTYPE_NONE if there is no such type. The name is one of NumPy's. */
+/* These give DTYPE_NONE if there is no such type. The name is one of NumPy's. */
 enum dtype dtype_named(const char *name, size_t length);
+/* By its name in the module `np`, which may be another: "double". */
+enum dtype dtype_of_class(const char *name);
+/* By any text that np.dtype takes: "double", "float", "d", "<f8". */
+enum dtype dtype_spelled(const char *text);
 enum dtype dtype_find(enum dtype_kind kind, uint64_t size, bool is_signed);
 enum dtype dtype_of_type(const struct model_type *type);
 
+/* NumPy's `dtype.kind`. */
+char dtype_kind_letter(enum dtype dtype);
 /* The type that NumPy gives one of Python's numbers; any other stays. */
 enum dtype dtype_concrete(enum dtype dtype);
 /* Python's type of the same kind. */

@@ -12,11 +12,6 @@ const struct object *evaluate(struct evaluation *evaluation, const struct node *
     return object_load(evaluation, evaluate_unread(evaluation, node));
 }
 
-static bool is_c_array(const struct object *object)
-{
-    return object->kind == OBJECT_STORED && object->type && object->type->kind == MODEL_TYPE_ARRAY;
-}
-
 /* GDB gives a variable an address of its own, so only those of memory are known here. */
 static const struct object *take_address(struct evaluation *evaluation, const struct object *object)
 {
@@ -34,7 +29,7 @@ static const struct object *take_address(struct evaluation *evaluation, const st
 static const struct object *evaluate_operand(struct evaluation *evaluation, const struct node *node)
 {
     const struct object *object = evaluate_unread(evaluation, node);
-    if (object && evaluation->is_c && is_c_array(object) && !object->type->is_vector)
+    if (object && evaluation->is_c && stored_is_c_array(object) && !object->type->is_vector)
         return take_address(evaluation, stored_element(evaluation, object, 0));
     object = object_load(evaluation, object);
     if (object && evaluation->is_c && object->kind != OBJECT_NUMBER &&
@@ -104,7 +99,9 @@ static const struct object *evaluate_chain(struct evaluation *evaluation,
     const struct object *left = evaluate_operand(evaluation, links[0]->children[0]), *result = NULL;
     bool holds = true;
     for (size_t i = 0; left && holds && i < count; i++) {
-        const struct object *right = evaluate_operand(evaluation, links[i]->children[1]);
+        bool may_stay_unread = links[i]->kind == NODE_IN && i + 1 == count;
+        const struct object *right = (may_stay_unread ? evaluate_unread : evaluate_operand)(
+            evaluation, links[i]->children[1]);
         result = combine(evaluation, links[i], left, right);
         if (i + 1 < count && !object_is_true(evaluation, result, &holds))
             return NULL;
@@ -143,7 +140,9 @@ static const struct object *evaluate_logical(struct evaluation *evaluation, cons
 
 static const struct object *dereference(struct evaluation *evaluation, const struct object *object)
 {
-    if (object && is_c_array(object) && object->type->count)
+    if (object && !evaluation->is_c && stored_is_tuple(object, &(uint64_t){0}))
+        return RAISE(evaluation, "SyntaxError: * cannot unpack a tuple here; + joins two");
+    if (object && stored_is_c_array(object) && object->type->count)
         return stored_element(evaluation, object, 0);
     object = object_load(evaluation, object);
     if (!object || object->kind == OBJECT_POINTER)
@@ -223,14 +222,18 @@ bool evaluate_function(struct evaluation *evaluation, const struct node *callee,
                        struct function *function)
 {
     if (callee->kind == NODE_NAME && find_by_name(callee->text, function))
-        return true;
+        return !name_is_own_function(evaluation->frame, callee->text) ||
+               error_set(
+                   evaluation->error,
+                   "TypeError: %s() is the program's own function, and cannot be called here; "
+                   "NumPy's functions are in np",
+                   callee->text);
     const struct object *object;
     if (callee->kind == NODE_ATTRIBUTE) {
         if (!(object = evaluate_unread(evaluation, callee->children[0])))
             return false;
         if (object->kind == OBJECT_MODULE &&
-            (strcmp(object->text, "math") == 0 ? math_function_named
-                                               : numpy_function_named)(callee->text, function))
+            function_of_module(object->text, callee->text, function))
             return true;
         object = object_load(evaluation, name_find_attribute(evaluation, object, callee->text));
     } else {
@@ -344,7 +347,7 @@ const struct object *evaluate_unread(struct evaluation *evaluation, const struct
     case NODE_NUMBER:
         return object_of_number(evaluation, node->number);
     case NODE_STRING:
-        return object_new(evaluation, (struct object){OBJECT_STRING, .text = node->text});
+        return object_of_text(evaluation, node->text);
     case NODE_NAME:
         return name_find(evaluation, node->text);
     case NODE_NONE:

@@ -1,6 +1,37 @@
 #include "debugger/core/expression/function.h"
 
 #include "debugger/core/expression/ndarray.h"
+#include "debugger/core/expression/operator.h"
+
+const struct object *call_array(const struct call *call, size_t index)
+{
+    return ndarray_of(call->evaluation, call->arguments[index]);
+}
+
+bool call_read_dtype(const struct call *call, size_t index, enum dtype *dtype)
+{
+    return !call_has(call, index) ||
+           (*dtype = operator_dtype_of(call->arguments[index])) != DTYPE_NONE ||
+           error_set(call->evaluation->error, "TypeError: data type not understood");
+}
+
+bool call_read_integer(const struct call *call, size_t index, int64_t *integer)
+{
+    return !call_has(call, index) ||
+           object_as_index(call->evaluation, call->arguments[index], integer);
+}
+
+bool call_read_truth(const struct call *call, size_t index, bool *truth)
+{
+    return !call_has(call, index) ||
+           object_is_true(call->evaluation, call->arguments[index], truth);
+}
+
+bool call_read_axis(const struct call *call, size_t index, unsigned rank, unsigned *axis)
+{
+    return !call_has(call, index) ||
+           ndarray_axis(call->evaluation, call->arguments[index], rank, axis);
+}
 
 bool function_look_up(const struct function *table, const char *name, struct function *function)
 {
@@ -8,6 +39,12 @@ bool function_look_up(const struct function *table, const char *name, struct fun
         table++;
     *function = *table;
     return table->name;
+}
+
+bool function_of_module(const char *module, const char *name, struct function *function)
+{
+    return (strcmp(module, "math") == 0 ? math_function_named : numpy_function_named)(name,
+                                                                                      function);
 }
 
 struct signature {
@@ -81,6 +118,12 @@ static bool bind_keyword(struct call *call, const struct signature *signature,
                      "TypeError: %s() got an unexpected keyword argument '%s'", name, keyword);
 }
 
+static bool refuse_missing(const struct call *call, const struct parameter *parameter)
+{
+    return error_set(call->evaluation->error, "TypeError: %s() missing required argument '%.*s'",
+                     call->function->name, parameter->length, parameter->name);
+}
+
 static bool bind(struct call *call, const struct argument *arguments, size_t count)
 {
     struct signature signature = signature_of(call->function);
@@ -94,18 +137,13 @@ static bool bind(struct call *call, const struct argument *arguments, size_t cou
             return false;
     for (size_t i = 0; i < signature.count; i++)
         if (!call->arguments[i] && !signature.parameters[i].is_optional)
-            return error_set(
-                call->evaluation->error, "TypeError: %s() missing required argument '%.*s'",
-                call->function->name, signature.parameters[i].length, signature.parameters[i].name);
+            return refuse_missing(call, &signature.parameters[i]);
     return true;
 }
 
-static bool read_as_number(struct evaluation *evaluation, const struct argument *argument,
+static bool read_as_number(struct evaluation *evaluation, const struct object *value,
                            struct number *number)
 {
-    const struct object *value = argument->value;
-    if (argument->keyword)
-        return error_set(evaluation->error, "TypeError: the function takes no keyword arguments");
     if (!object_is_numeric(value))
         return error_set(evaluation->error, "TypeError: must be real number, not %s",
                          object_type_name(value));
@@ -123,19 +161,43 @@ static bool are_numbers(const struct argument *arguments, size_t count)
     return count <= PARAMETER_LIMIT;
 }
 
+static const struct object *call_of_numbers(const struct call *call, const struct number *numbers,
+                                            size_t count)
+{
+    struct number result;
+    return call->function->of_numbers(call->function, numbers, count, &result,
+                                      call->evaluation->error)
+               ? object_of_number(call->evaluation, result)
+               : NULL;
+}
+
+const struct object *function_call_with_numbers(const struct call *call)
+{
+    struct signature signature = signature_of(call->function);
+    struct number numbers[PARAMETER_LIMIT];
+    size_t count = signature.count;
+    while (count && signature.parameters[count - 1].is_optional && !call->arguments[count - 1])
+        count--;
+    for (size_t i = 0; i < count; i++)
+        if (!call->arguments[i])
+            return refuse_missing(call, &signature.parameters[i]), NULL;
+        else if (!read_as_number(call->evaluation, call->arguments[i], &numbers[i]))
+            return NULL;
+    return call_of_numbers(call, numbers, count);
+}
+
 const struct object *function_call(struct evaluation *evaluation, const struct function *function,
                                    const struct argument *arguments, size_t count)
 {
     struct call call = {evaluation, .function = function};
+    struct number numbers[PARAMETER_LIMIT];
     if (!bind(&call, arguments, count))
         return NULL;
-    if (function->of_objects && !(function->of_numbers && are_numbers(arguments, count)))
+    if (!function->of_objects)
+        return function_call_with_numbers(&call);
+    if (!function->of_numbers || !are_numbers(arguments, count))
         return function->of_objects(&call);
-    struct number numbers[PARAMETER_LIMIT], result;
     for (size_t i = 0; i < count; i++)
-        if (!read_as_number(evaluation, &arguments[i], &numbers[i]))
-            return NULL;
-    return function->of_numbers(function, numbers, count, &result, evaluation->error)
-               ? object_of_number(evaluation, result)
-               : NULL;
+        numbers[i] = arguments[i].value->number;
+    return call_of_numbers(&call, numbers, count);
 }

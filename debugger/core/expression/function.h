@@ -17,6 +17,20 @@ struct call {
     const struct object *arguments[PARAMETER_LIMIT];
 };
 
+/* Whether an argument is there, and is not None. */
+static inline bool call_has(const struct call *call, size_t index)
+{
+    return call->arguments[index] && call->arguments[index]->kind != OBJECT_NONE;
+}
+
+/* What np.asarray makes of an argument. */
+const struct object *call_array(const struct call *call, size_t index);
+/* Each of these leaves its result as it is unless call_has the argument. */
+bool call_read_dtype(const struct call *call, size_t index, enum dtype *dtype);
+bool call_read_integer(const struct call *call, size_t index, int64_t *integer);
+bool call_read_truth(const struct call *call, size_t index, bool *truth);
+bool call_read_axis(const struct call *call, size_t index, unsigned rank, unsigned *axis);
+
 struct function {
     const char *name;
     /* Names between spaces. One that ends in `?` may be left out. One that begins with `*` gets a
@@ -36,8 +50,11 @@ struct function {
 bool builtin_named(const char *name, struct function *function);
 bool math_function_named(const char *name, struct function *function);
 bool numpy_function_named(const char *name, struct function *function);
+bool function_of_module(const char *module, const char *name, struct function *function);
 /* Its first parameter is the array. */
 bool numpy_method_named(const char *name, struct function *function);
+/* The part of those two that numpy-shapes.c has. */
+bool numpy_shape_function_named(const char *name, bool is_method, struct function *function);
 /* What calling a class does. */
 struct function builtin_conversion(enum dtype dtype);
 
@@ -54,5 +71,7 @@ struct argument {
 bool function_takes(const struct function *function, size_t count);
 const struct object *function_call(struct evaluation *evaluation, const struct function *function,
                                    const struct argument *arguments, size_t count);
+/* Passes a call on to `of_numbers`. An array of one element counts as a number. */
+const struct object *function_call_with_numbers(const struct call *call);
 
 #endif

@@ -16,6 +16,7 @@ EXPRESSION_SOURCES = \
 	debugger/core/expression/number.c debugger/core/expression/number.h \
 	debugger/core/expression/number-text.c debugger/core/expression/number-text.h \
 	debugger/core/expression/numpy-module.c \
+	debugger/core/expression/numpy-shapes.c \
 	debugger/core/expression/object.c debugger/core/expression/object.h \
 	debugger/core/expression/operator.c debugger/core/expression/operator.h \
 	debugger/core/expression/print.c debugger/core/expression/print.h \

@@ -55,6 +55,17 @@ static bool of_two(const struct function *function, const struct number *argumen
     return check_result(real, reals[0], reals[1], reals[0] != 0, result, error);
 }
 
+static bool distance(const struct function *function, const struct number *arguments, size_t count,
+                     struct number *result, struct error *error)
+{
+    double reals[3] = {0};
+    (void)function;
+    if (!read_reals(arguments, count, reals, error))
+        return false;
+    *result = number_of_float((double)hypotl(hypotl(reals[0], reals[1]), reals[2]));
+    return true;
+}
+
 static bool logarithm(const struct function *function, const struct number *arguments, size_t count,
                       struct number *result, struct error *error)
 {
@@ -111,20 +122,12 @@ static const struct object *isclose(const struct call *call)
         if (argument && !read_reals(&argument->number, 1, &reals[i], call->evaluation->error))
             return NULL;
     }
+    if (reals[2] < 0 || reals[3] < 0)
+        return RAISE(call->evaluation, "ValueError: tolerances must be non-negative");
     double a = reals[0], b = reals[1];
     double tolerance = fmax(reals[2] * fmax(fabs(a), fabs(b)), reals[3]);
     return object_of_bool(call->evaluation,
                           a == b || (isfinite(a) && isfinite(b) && fabs(a - b) <= tolerance));
-}
-
-static double degrees(double radians)
-{
-    return radians * (180 / M_PI);
-}
-
-static double radians(double angle)
-{
-    return angle * (M_PI / 180);
 }
 
 /* lgamma itself writes a global variable. */
@@ -163,8 +166,8 @@ bool math_function_named(const char *name, struct function *function)
         OF_ONE(erf, 0),
         OF_ONE(erfc, 0),
         OF_ONE(fabs, 0),
-        OF_ONE(degrees, UNCHECKED),
-        OF_ONE(radians, UNCHECKED),
+        {"degrees", "x", NULL, of_one, UNCHECKED, ufunc_degrees},
+        {"radians", "x", NULL, of_one, UNCHECKED, ufunc_radians},
         {"gamma", "x", NULL, of_one, GROWS, tgamma},
         {"lgamma", "x", NULL, of_one, GROWS, log_gamma},
         {"log", "x base?", NULL, logarithm, 0, log},
@@ -177,7 +180,7 @@ bool math_function_named(const char *name, struct function *function)
         {"pow", "x y", NULL, of_two, .variant = UFUNC_POWER},
         {"fmod", "x y", NULL, of_two, .variant = UFUNC_FMOD},
         {"atan2", "y x", NULL, of_two, .variant = UFUNC_ARCTAN2},
-        {"hypot", "x y", NULL, of_two, .variant = UFUNC_HYPOT},
+        {"hypot", "x y z?", .of_numbers = distance},
         {"copysign", "x y", NULL, of_two, .variant = UFUNC_COPYSIGN},
         {"gcd", "x y", .of_numbers = gcd},
         {"isclose", "a b rel_tol? abs_tol?", .of_objects = isclose},

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "debugger/core/expression/function.h"
 #include "debugger/core/expression/ndarray.h"
 #include "debugger/core/expression/stored.h"
 #include "debugger/core/expression/subscript.h"
@@ -71,9 +72,9 @@ static const struct named_object constants[] = {
 };
 
 static const struct named_object numpy_names[] = {
-    {"newaxis", {.kind = OBJECT_NONE}}, {"linalg", MODULE("numpy")},
-    {"bool_", CLASS(DTYPE_BOOL)},       {"intp", CLASS(DTYPE_INT64)},
-    {"double", CLASS(DTYPE_FLOAT64)},   {0},
+    {"newaxis", {.kind = OBJECT_NONE}},
+    {"linalg", MODULE("numpy")},
+    {0},
 };
 
 static const struct object *look_up(const struct named_object *table, const char *name)
@@ -99,6 +100,24 @@ const struct model_variable *name_find_variable(const struct frame *frame, const
 bool name_is_builtin(const char *name)
 {
     return look_up(builtins, name);
+}
+
+static bool has_function(const struct model_scope *scope, const char *name)
+{
+    for (const struct model_scope *child = scope->children; child; child = child->next)
+        if (has_function(child, name))
+            return true;
+    return scope->file && scope->name && strcmp(scope->name, name) == 0;
+}
+
+bool name_is_own_function(const struct frame *frame, const char *name)
+{
+    const struct model *model = frame ? frame->execution->model : NULL;
+    /* The first is the kernel, which nothing calls. So one may be named `sum`. */
+    for (size_t i = 0; model && i < model->function_count; i++)
+        if (has_function(model->functions[i], name))
+            return !model->functions[0]->name || strcmp(model->functions[0]->name, name) != 0;
+    return false;
 }
 
 static bool find_enumerator(const struct evaluation *evaluation, const char *name,
@@ -155,6 +174,13 @@ bool name_find_type(const struct evaluation *evaluation, const char *name,
 static const struct object *refuse(struct evaluation *evaluation, const struct object *object,
                                    const char *name)
 {
+    struct function function;
+    if (object->kind == OBJECT_MODULE
+            ? function_of_module(object->text, name, &function)
+            : object_is_numeric(object) && numpy_method_named(name, &function))
+        return RAISE(evaluation,
+                     "TypeError: '%s' is a function, which can only be called here: %s(...)", name,
+                     name);
     if (object->kind == OBJECT_MODULE)
         return RAISE(evaluation, "AttributeError: module '%s' has no attribute '%s' here",
                      object->text, name);
@@ -166,7 +192,7 @@ static const struct object *attribute_of_module(struct evaluation *evaluation,
                                                 const struct object *module, const char *name)
 {
     bool is_numpy = strcmp(module->text, "numpy") == 0;
-    enum dtype dtype = dtype_named(name, strlen(name));
+    enum dtype dtype = dtype_of_class(name);
     if (is_numpy && dtype != DTYPE_NONE)
         return object_new(evaluation, (struct object)CLASS(dtype));
     const struct object *object = look_up(constants, name);
@@ -249,7 +275,7 @@ static const struct object *attribute_of_numbers(struct evaluation *evaluation,
     if (strcmp(name, "T") == 0)
         return ndarray_transpose(evaluation, array);
     if (strcmp(name, "flat") == 0)
-        return ndarray_ravel(evaluation, array);
+        return ndarray_ravel(evaluation, ndarray_of(evaluation, array));
     if (strcmp(name, "dtype") == 0)
         return describe_dtype(evaluation, array->dtype);
     int64_t count = layout_count(layout), size = dtypes[array->dtype].size;
@@ -259,6 +285,19 @@ static const struct object *attribute_of_numbers(struct evaluation *evaluation,
                      : strcmp(name, "nbytes") == 0   ? count * size
                                                      : -1;
     return number < 0 ? refuse(evaluation, array, name) : object_of_int(evaluation, number);
+}
+
+static const struct object *attribute_of_limits(struct evaluation *evaluation,
+                                                const struct object *object, const char *name)
+{
+    struct number_limits limits = number_limits_of(object->dtype);
+    const struct number *number = strcmp(name, "min") == 0           ? &limits.lowest
+                                  : strcmp(name, "max") == 0         ? &limits.highest
+                                  : dtype_is_integral(object->dtype) ? NULL
+                                  : strcmp(name, "eps") == 0         ? &limits.epsilon
+                                  : strcmp(name, "tiny") == 0        ? &limits.smallest_normal
+                                                                     : NULL;
+    return number ? object_of_number(evaluation, *number) : refuse(evaluation, object, name);
 }
 
 static const struct object *data_of(struct evaluation *evaluation, const struct object *array,
@@ -315,13 +354,17 @@ static const struct object *attribute_of_loaded(struct evaluation *evaluation,
         return name_find_attribute(evaluation, pointer_target(evaluation, object, 0), name);
     if (object->kind == OBJECT_MODULE)
         return attribute_of_module(evaluation, object, name);
+    if (object->kind == OBJECT_LIMITS)
+        return attribute_of_limits(evaluation, object, name);
     if (object_is_numeric(object))
         return attribute_of_numbers(evaluation, object, name);
     if (object->kind == OBJECT_DTYPE && strcmp(name, "itemsize") == 0)
         return object_of_int(evaluation, dtypes[object->dtype].size);
     if (object->kind == OBJECT_DTYPE && strcmp(name, "name") == 0)
-        return object_new(evaluation,
-                          (struct object){OBJECT_STRING, .text = dtypes[object->dtype].name});
+        return object_of_text(evaluation, dtypes[object->dtype].name);
+    if (object->kind == OBJECT_DTYPE && strcmp(name, "kind") == 0)
+        return object_of_text(
+            evaluation, arena_printf(evaluation->arena, "%c", dtype_kind_letter(object->dtype)));
     return refuse(evaluation, object, name);
 }
 

@@ -9,6 +9,8 @@
 const struct object *name_find(struct evaluation *evaluation, const char *name);
 /* Whether it means something with no variable of that name. */
 bool name_is_builtin(const char *name);
+/* Whether the kernel calls a function of that name which has a source. */
+bool name_is_own_function(const struct frame *frame, const char *name);
 /* NULL if there is none. */
 const struct model_variable *name_find_variable(const struct frame *frame, const char *name);
 

@@ -31,6 +31,12 @@ bool layout_is_packed(const struct array_layout *layout)
     return true;
 }
 
+bool layout_has_shape(const struct array_layout *layout, const struct array_layout *shape)
+{
+    return layout->rank == shape->rank &&
+           memcmp(layout->shape, shape->shape, shape->rank * sizeof *shape->shape) == 0;
+}
+
 void layout_add_axis(struct array_layout *layout, int64_t size, int64_t stride)
 {
     layout->shape[layout->rank] = size;
@@ -166,7 +172,18 @@ static bool measure(struct evaluation *evaluation, const struct object *object,
     return true;
 }
 
-/* Checks that an item fits the shape from `axis` on, and promotes `dtype` to hold it. */
+static bool promote_to_hold(struct evaluation *evaluation, const struct object *item,
+                            enum dtype *dtype)
+{
+    enum dtype own = item->kind == OBJECT_ARRAY ? item->dtype : number_dtype(item->number);
+    if (own == DTYPE_NONE)
+        return error_set(evaluation->error,
+                         "OverflowError: Python int too large to convert to C long");
+    *dtype = *dtype == DTYPE_NONE ? own : dtype_promote(*dtype, own);
+    return true;
+}
+
+/* Checks that an item fits the shape from `axis` on, and promotes `dtype`, if any, to hold it. */
 static bool survey(struct evaluation *evaluation, const struct object *item,
                    const struct array_layout *shape, unsigned axis, enum dtype *dtype)
 {
@@ -179,14 +196,10 @@ static bool survey(struct evaluation *evaluation, const struct object *item,
                 return false;
     } else if (object_is_numeric(item)) {
         const struct array_layout *own = ndarray_layout(item);
-        enum dtype own_dtype =
-            item->kind == OBJECT_ARRAY ? item->dtype : number_dtype(item->number);
-        if (own_dtype == DTYPE_NONE)
-            return error_set(evaluation->error,
-                             "OverflowError: Python int too large to convert to C long");
+        if (dtype && !promote_to_hold(evaluation, item, dtype))
+            return false;
         fits = axis + own->rank == shape->rank &&
                memcmp(own->shape, shape->shape + axis, own->rank * sizeof *own->shape) == 0;
-        *dtype = *dtype == DTYPE_NONE ? own_dtype : dtype_promote(*dtype, own_dtype);
     } else {
         return error_set(evaluation->error, "TypeError: must be a number or an array, not '%s'",
                          object_type_name(item));
@@ -208,7 +221,9 @@ static bool copy_into(struct evaluation *evaluation, const struct object *item,
     struct walk walk = {.layout = *ndarray_layout(item)};
     struct number number;
     for (int64_t left = layout_count(&walk.layout); left > 0; left--) {
-        if (!ndarray_read(evaluation, item, walk_next(&walk), &number))
+        if (!ndarray_read(evaluation, item, walk_next(&walk), &number) ||
+            (dtype_is_python(number.dtype) &&
+             !number_convert(number, array->dtype, &number, evaluation->error)))
             return false;
         ndarray_put(array, (*index)++, number);
     }
@@ -224,16 +239,22 @@ static const struct object *copy_as(struct evaluation *evaluation, const struct 
                : NULL;
 }
 
+const struct object *ndarray_convert(struct evaluation *evaluation, const struct object *object,
+                                     enum dtype dtype)
+{
+    struct array_layout shape = {0};
+    if (!object || !measure(evaluation, object, &shape) ||
+        !survey(evaluation, object, &shape, 0, dtype == DTYPE_NONE ? &dtype : NULL))
+        return NULL;
+    return copy_as(evaluation, object, dtype == DTYPE_NONE ? DTYPE_FLOAT64 : dtype, &shape);
+}
+
 const struct object *ndarray_of(struct evaluation *evaluation, const struct object *object)
 {
     if (!object || object->kind == OBJECT_ARRAY ||
         (object->kind == OBJECT_NUMBER && !dtype_is_python(object->dtype)))
         return object;
-    struct array_layout shape = {0};
-    enum dtype dtype = DTYPE_NONE;
-    if (!measure(evaluation, object, &shape) || !survey(evaluation, object, &shape, 0, &dtype))
-        return NULL;
-    return copy_as(evaluation, object, dtype == DTYPE_NONE ? DTYPE_FLOAT64 : dtype, &shape);
+    return ndarray_convert(evaluation, object, DTYPE_NONE);
 }
 
 const struct object *ndarray_cast(struct evaluation *evaluation, const struct object *array,
@@ -304,6 +325,21 @@ bool ndarray_axis(struct evaluation *evaluation, const struct object *axis, unsi
                          "AxisError: axis %" PRId64 " is out of bounds for array of dimension %u",
                          index, rank);
     *result = (unsigned)(index < 0 ? index + rank : index);
+    return true;
+}
+
+bool ndarray_fit(struct evaluation *evaluation, const struct array_layout *value,
+                 const struct array_layout *target, struct array_layout *stretched)
+{
+    struct array_layout trimmed = {0}, wide = *target;
+    for (unsigned i = 0; i < value->rank; i++)
+        if (trimmed.rank || value->shape[i] != 1)
+            layout_add_axis(&trimmed, value->shape[i], value->strides[i]);
+    if (!layout_broadcast(&wide, &trimmed) || !layout_has_shape(&wide, target))
+        return error_set(evaluation->error,
+                         "ValueError: could not broadcast input array from shape %s into shape %s",
+                         layout_text(value).text, layout_text(target).text);
+    *stretched = layout_stretch(&trimmed, target);
     return true;
 }
 

@@ -8,6 +8,7 @@
 int64_t layout_count(const struct array_layout *layout);
 /* Whether the elements have no gaps, and are in C order. */
 bool layout_is_packed(const struct array_layout *layout);
+bool layout_has_shape(const struct array_layout *layout, const struct array_layout *shape);
 void layout_add_axis(struct array_layout *layout, int64_t size, int64_t stride);
 
 /* "(2,3)", as NumPy's errors have it. */
@@ -50,6 +51,9 @@ const struct object *ndarray_view(struct evaluation *evaluation, const struct ob
                                   uint64_t offset, const struct array_layout *layout,
                                   const struct model_type *type);
 
+/* As np.array: each number goes straight to the dtype, or with DTYPE_NONE to one that holds all. */
+const struct object *ndarray_convert(struct evaluation *evaluation, const struct object *object,
+                                     enum dtype dtype);
 /* As np.asarray. */
 const struct object *ndarray_of(struct evaluation *evaluation, const struct object *object);
 /* As astype: a copy, in C order. */
@@ -63,6 +67,10 @@ const struct object *ndarray_transpose(struct evaluation *evaluation, const stru
 /* The real or the imaginary parts. */
 const struct object *ndarray_part(struct evaluation *evaluation, const struct object *array,
                                   bool is_imaginary);
+/* The layout of a value that is stored in a target: NumPy drops leading axes of size 1, and then
+ * stretches it. */
+bool ndarray_fit(struct evaluation *evaluation, const struct array_layout *value,
+                 const struct array_layout *target, struct array_layout *stretched);
 /* Wraps a negative axis, and checks it. */
 bool ndarray_axis(struct evaluation *evaluation, const struct object *axis, unsigned rank,
                   unsigned *result);

@@ -90,7 +90,7 @@ static bool convert_to_int(struct number *number, struct error *error)
     if (isinf(number->real))
         return error_set(error, "OverflowError: cannot convert float infinity to integer");
     if (fabs(number->real) >= 0x1p127)
-        return error_set(error, "OverflowError: an int is limited to 128 bits here");
+        return error_set(error, PYTHON_INT_OVERFLOW);
     *number = number_of_int((__int128)number->real);
     return true;
 }
@@ -198,6 +198,28 @@ void number_store(struct number number, void *bytes)
         stored.bits = (uint64_t)number.integer;
     }
     memcpy(bytes, &stored, dtypes[number.dtype].size);
+}
+
+struct number_limits number_limits_of(enum dtype dtype)
+{
+    static const struct {
+        int fraction_bits, highest_exponent;
+    } formats[DTYPE_NONE] = {[DTYPE_FLOAT16] = {10, 15},
+                             [DTYPE_BFLOAT16] = {7, 127},
+                             [DTYPE_FLOAT32] = {23, 127},
+                             [DTYPE_FLOAT64] = {52, 1023}};
+    if (dtype_is_integral(dtype)) {
+        __int128 end = (__int128)1 << (8 * dtypes[dtype].size - dtypes[dtype].is_signed);
+        return (struct number_limits){number_of_int(dtypes[dtype].is_signed ? -end : 0),
+                                      .highest = number_of_int(end - 1)};
+    }
+    double epsilon = ldexp(1, -formats[dtype].fraction_bits);
+    double highest = ldexp(2 - epsilon, formats[dtype].highest_exponent);
+    return (struct number_limits){
+        {dtype, .real = -highest, .imag = 0},
+        {dtype, .real = highest, .imag = 0},
+        {dtype, .real = epsilon, .imag = 0},
+        {dtype, .real = ldexp(1, 1 - formats[dtype].highest_exponent), .imag = 0}};
 }
 
 bool number_is_nan(struct number number)

@@ -5,6 +5,7 @@
 #include "debugger/core/expression/dtype.h"
 
 #define PYTHON_INT_MAX ((__int128)(~(unsigned __int128)0 >> 1))
+#define PYTHON_INT_OVERFLOW "OverflowError: an int is limited to 128 bits here"
 
 struct number {
     enum dtype dtype;
@@ -58,6 +59,12 @@ enum dtype number_dtype_beside(struct number number, enum dtype array);
 
 struct number number_load(const void *bytes, enum dtype dtype);
 void number_store(struct number number, void *bytes);
+
+/* As np.iinfo and np.finfo. The last two are of floats alone. */
+struct number_limits {
+    struct number lowest, highest, epsilon, smallest_normal;
+};
+struct number_limits number_limits_of(enum dtype dtype);
 
 bool number_is_nan(struct number number);
 /* -1, 0, 1, or NUMBER_UNORDERED. Both are integral, or neither. Complex numbers are ordered by

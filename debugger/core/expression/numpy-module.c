@@ -1,38 +1,18 @@
-/* NumPy's functions, and the methods of its arrays. */
+/* NumPy's functions and methods that compute. The others are in numpy-shapes.c. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "base/array.h"
 #include "debugger/core/expression/arithmetic.h"
 #include "debugger/core/expression/function.h"
-#include "debugger/core/expression/names.h"
 #include "debugger/core/expression/ndarray.h"
-#include "debugger/core/expression/operator.h"
 #include "debugger/core/expression/reduce.h"
 #include "debugger/core/expression/subscript.h"
-
-static const struct object *first_array(const struct call *call)
-{
-    return ndarray_of(call->evaluation, call->arguments[0]);
-}
-
-static bool is_given(const struct object *argument)
-{
-    return argument && argument->kind != OBJECT_NONE;
-}
 
 static const struct object *apply_unary(struct evaluation *evaluation, enum ufunc ufunc,
                                         const struct object *array)
 {
     return ndarray_apply(evaluation, ufunc, array, array);
-}
-
-static bool read_dtype(struct evaluation *evaluation, const struct object *argument,
-                       enum dtype *dtype)
-{
-    *dtype = is_given(argument) ? operator_dtype_of(argument) : *dtype;
-    return !is_given(argument) || *dtype != DTYPE_NONE ||
-           error_set(evaluation->error, "TypeError: data type not understood");
 }
 
 /* ---- Element by element ---- */
@@ -58,14 +38,14 @@ static const struct object *where(const struct call *call)
                      "ValueError: either both or neither of x and y should be given");
     return call->arguments[1] ? ndarray_where(call->evaluation, call->arguments[0],
                                               call->arguments[1], call->arguments[2])
-                              : subscript_nonzero(call->evaluation, first_array(call));
+                              : subscript_nonzero(call->evaluation, call_array(call, 0));
 }
 
 static const struct object *clip(const struct call *call)
 {
-    const struct object *array = first_array(call);
+    const struct object *array = call_array(call, 0);
     for (size_t i = 1; i <= 2; i++)
-        if (is_given(call->arguments[i]))
+        if (call_has(call, i))
             array = ndarray_apply(call->evaluation, i == 1 ? UFUNC_MAXIMUM : UFUNC_MINIMUM, array,
                                   call->arguments[i]);
     return array;
@@ -74,10 +54,9 @@ static const struct object *clip(const struct call *call)
 static const struct object *round_elements(const struct call *call)
 {
     struct evaluation *evaluation = call->evaluation;
-    const struct object *array = first_array(call);
+    const struct object *array = call_array(call, 0);
     int64_t decimals = 0;
-    if (!array ||
-        (call->arguments[1] && !object_as_index(evaluation, call->arguments[1], &decimals)))
+    if (!array || !call_read_integer(call, 1, &decimals))
         return NULL;
     bool is_integral = dtype_is_integral(array->dtype);
     if (is_integral && decimals >= 0)
@@ -110,11 +89,26 @@ static const struct object *or_float(const struct call *call, size_t index, doub
                                   : object_of_number(call->evaluation, number_of_float(real));
 }
 
+/* Where they are equal, or both NaN if the argument at that index allows it. */
+static const struct object *compare_equal(const struct call *call, const struct object *a,
+                                          const struct object *b, size_t index)
+{
+    struct evaluation *e = call->evaluation;
+    bool are_nans_equal = false;
+    const struct object *flags =
+        call_read_truth(call, index, &are_nans_equal) ? ndarray_apply(e, UFUNC_EQUAL, a, b) : NULL;
+    if (!are_nans_equal)
+        return flags;
+    return ndarray_apply(e, UFUNC_OR, flags,
+                         ndarray_apply(e, UFUNC_AND, apply_unary(e, UFUNC_ISNAN, a),
+                                       apply_unary(e, UFUNC_ISNAN, b)));
+}
+
 /* |a - b| <= atol + rtol * |b|, where both are finite, and else a == b. */
 static const struct object *isclose(const struct call *call)
 {
     struct evaluation *e = call->evaluation;
-    const struct object *a = first_array(call), *b = ndarray_of(e, call->arguments[1]);
+    const struct object *a = call_array(call, 0), *b = call_array(call, 1);
     if (!a || !b)
         return NULL;
     b = dtype_is_integral(b->dtype) ? ndarray_cast(e, b, DTYPE_FLOAT64) : b;
@@ -127,33 +121,60 @@ static const struct object *isclose(const struct call *call)
                                                     apply_unary(e, UFUNC_ISFINITE, b));
     const struct object *flags =
         ndarray_where(e, are_finite, ndarray_apply(e, UFUNC_LESS_EQUAL, gap, limit),
-                      ndarray_apply(e, UFUNC_EQUAL, a, b));
+                      compare_equal(call, a, b, 4));
     return call->function->variant ? as_python_bool(e, flags) : flags;
 }
 
 static const struct object *array_equal(const struct call *call)
 {
     struct evaluation *evaluation = call->evaluation;
-    const struct object *a = first_array(call), *b = ndarray_of(evaluation, call->arguments[1]);
+    const struct object *a = call_array(call, 0), *b = call_array(call, 1);
     if (!a || !b)
         return NULL;
-    if (strcmp(layout_text(ndarray_layout(a)).text, layout_text(ndarray_layout(b)).text) != 0)
+    if (!layout_has_shape(ndarray_layout(a), ndarray_layout(b)))
         return object_of_bool(evaluation, false);
-    return as_python_bool(evaluation, ndarray_apply(evaluation, UFUNC_EQUAL, a, b));
+    return as_python_bool(evaluation, compare_equal(call, a, b, 2));
+}
+
+/* Applies a ufunc to each pair of elements. The result has a row for each of the first's. */
+static const struct object *apply_to_pairs(const struct call *call, enum ufunc ufunc)
+{
+    struct evaluation *e = call->evaluation;
+    const struct object *a = ndarray_ravel(e, call_array(call, 0));
+    if (!a)
+        return NULL;
+    struct array_layout column = a->layout;
+    layout_add_axis(&column, 1, 0);
+    return ndarray_apply(e, ufunc, ndarray_view(e, a, 0, &column, NULL),
+                         ndarray_ravel(e, call_array(call, 1)));
+}
+
+static const struct object *outer(const struct call *call)
+{
+    return apply_to_pairs(call, UFUNC_MULTIPLY);
+}
+
+static const struct object *isin(const struct call *call)
+{
+    struct evaluation *e = call->evaluation;
+    const struct object *array = call_array(call, 0);
+    struct reduce_options each_row = {object_of_int(e, 1), .dtype = DTYPE_NONE};
+    if (!array || !each_row.axis)
+        return NULL;
+    return ndarray_reshape(e, reduce(e, REDUCE_ANY, apply_to_pairs(call, UFUNC_EQUAL), each_row),
+                           ndarray_layout(array));
 }
 
 /* ---- Reductions ---- */
 
-/* From `axis`, which is the second parameter, and the `dtype` and `keepdims` at those positions; a
- * position is 0 if the function has no such parameter. */
+/* From `axis`, which is the second parameter, and the `dtype` and `keepdims` at those positions.
+ * `dtype_at` is 0 if the function has no such parameter. */
 static bool read_options(const struct call *call, size_t dtype_at, size_t keepdims_at,
                          struct reduce_options *options)
 {
-    const struct object *keepdims = keepdims_at ? call->arguments[keepdims_at] : NULL;
     *options = (struct reduce_options){call->arguments[1], .dtype = DTYPE_NONE};
-    return read_dtype(call->evaluation, dtype_at ? call->arguments[dtype_at] : NULL,
-                      &options->dtype) &&
-           (!keepdims || object_is_true(call->evaluation, keepdims, &options->keeps_dimensions));
+    return (!dtype_at || call_read_dtype(call, dtype_at, &options->dtype)) &&
+           call_read_truth(call, keepdims_at, &options->keeps_dimensions);
 }
 
 static const struct object *reduce_as_called(const struct call *call, const struct object *array)
@@ -170,18 +191,28 @@ static const struct object *reduction(const struct call *call)
     return reduce_as_called(call, call->arguments[0]);
 }
 
+static const struct object *ptp(const struct call *call)
+{
+    struct evaluation *e = call->evaluation;
+    struct reduce_options options;
+    if (!read_options(call, 0, 2, &options))
+        return NULL;
+    return ndarray_apply(e, UFUNC_SUBTRACT, reduce(e, REDUCE_MAX, call->arguments[0], options),
+                         reduce(e, REDUCE_MIN, call->arguments[0], options));
+}
+
 static const struct object *count_nonzero(const struct call *call)
 {
-    const struct object *flags = ndarray_cast(call->evaluation, first_array(call), DTYPE_BOOL);
+    const struct object *flags = ndarray_cast(call->evaluation, call_array(call, 0), DTYPE_BOOL);
     const struct object *count = reduce_as_called(call, flags);
-    bool is_plain = count && !is_given(call->arguments[1]) && count->kind == OBJECT_NUMBER;
+    bool is_plain = count && !call_has(call, 1) && count->kind == OBJECT_NUMBER;
     return is_plain ? object_of_int(call->evaluation, count->number.integer) : count;
 }
 
 static const struct object *nansum(const struct call *call)
 {
     struct evaluation *e = call->evaluation;
-    const struct object *array = first_array(call);
+    const struct object *array = call_array(call, 0);
     const struct object *zero = array ? ndarray_cast(e, object_of_int(e, 0), array->dtype) : NULL;
     return reduce_as_called(call,
                             ndarray_where(e, apply_unary(e, UFUNC_ISNAN, array), zero, array));
@@ -190,7 +221,7 @@ static const struct object *nansum(const struct call *call)
 static const struct object *nanmean(const struct call *call)
 {
     struct evaluation *e = call->evaluation;
-    const struct object *array = first_array(call), *sum = nansum(call);
+    const struct object *array = call_array(call, 0), *sum = nansum(call);
     const struct object *count =
         reduce_as_called(call, ndarray_apply(e, UFUNC_EQUAL, array, array));
     const struct object *mean = ndarray_apply(e, UFUNC_DIVIDE, sum, count);
@@ -209,11 +240,10 @@ static const struct object *sum_of_squares(struct evaluation *e, const struct ob
 static const struct object *variance(const struct call *call)
 {
     struct evaluation *e = call->evaluation;
-    const struct object *array = first_array(call);
+    const struct object *array = call_array(call, 0);
     struct reduce_options options;
     int64_t ddof = 0;
-    if (!array || !read_options(call, 2, 4, &options) ||
-        (call->arguments[3] && !object_as_index(e, call->arguments[3], &ddof)))
+    if (!array || !read_options(call, 2, 4, &options) || !call_read_integer(call, 3, &ddof))
         return NULL;
     const struct object *mean =
         reduce(e, REDUCE_MEAN, array, (struct reduce_options){options.axis, options.dtype, true});
@@ -230,165 +260,53 @@ static const struct object *variance(const struct call *call)
     return call->function->variant ? apply_unary(e, UFUNC_SQRT, result) : result;
 }
 
+/* Of a matrix it is Frobenius's. With an `ord`, NumPy's is another, so that is left to vectors. */
 static const struct object *norm(const struct call *call)
 {
     struct evaluation *e = call->evaluation;
-    const struct object *array = first_array(call);
-    if (is_given(call->arguments[1]))
-        return RAISE(e, "NotImplementedError: norm() takes no ord here");
-    array =
-        array && dtype_is_integral(array->dtype) ? ndarray_cast(e, array, DTYPE_FLOAT64) : array;
-    return apply_unary(
-        e, UFUNC_SQRT,
-        sum_of_squares(e, array, (struct reduce_options){call->arguments[2], .dtype = DTYPE_NONE}));
+    const struct object *array = call_array(call, 0), *given = call->arguments[1];
+    struct reduce_options options = {call->arguments[2], .dtype = DTYPE_NONE};
+    if (!array || !call_read_truth(call, 3, &options.keeps_dimensions))
+        return NULL;
+    bool is_of_vectors =
+        call_has(call, 2) ? object_is_integral(options.axis) : ndarray_layout(array)->rank == 1;
+    double order = !call_has(call, 1) ? 2
+                   : is_of_vectors && given->kind == OBJECT_NUMBER
+                       ? number_cast(given->number, DTYPE_FLOAT64).real
+                       : 0;
+    if (order != 1 && order != 2 && order != INFINITY)
+        return RAISE(
+            e,
+            "NotImplementedError: norm() takes an ord only for vectors here, and only 1, 2 or inf");
+    array = dtype_is_integral(array->dtype) ? ndarray_cast(e, array, DTYPE_FLOAT64) : array;
+    if (order == 2)
+        return apply_unary(e, UFUNC_SQRT, sum_of_squares(e, array, options));
+    return reduce(e, order == 1 ? REDUCE_SUM : REDUCE_MAX, apply_unary(e, UFUNC_ABSOLUTE, array),
+                  options);
 }
 
 /* The variant says that it is np.dot, which takes scalars too. */
 static const struct object *matmul(const struct call *call)
 {
     struct evaluation *evaluation = call->evaluation;
-    const struct object *a = first_array(call), *b = ndarray_of(evaluation, call->arguments[1]);
+    const struct object *a = call_array(call, 0), *b = call_array(call, 1);
     if (!a || !b)
         return NULL;
+    enum dtype common = dtype_promote(a->dtype, b->dtype);
     if (call->function->variant && (a->kind == OBJECT_NUMBER || b->kind == OBJECT_NUMBER))
-        return ndarray_apply(evaluation, UFUNC_MULTIPLY,
-                             ndarray_cast(evaluation, a, dtype_promote(a->dtype, b->dtype)), b);
+        return ndarray_apply(evaluation, UFUNC_MULTIPLY, ndarray_cast(evaluation, a, common),
+                             ndarray_cast(evaluation, b, common));
     if (call->function->variant && b->layout.rank > 2)
         return RAISE(evaluation,
                      "NotImplementedError: dot() takes no stack of matrices here; use @");
     return reduce_matmul(evaluation, a, b);
 }
 
-/* ---- Shapes ---- */
-
-static const struct object *attribute(const struct call *call)
-{
-    const struct object *value = call->arguments[0];
-    return name_find_attribute(call->evaluation,
-                               value->kind == OBJECT_NUMBER ? value : first_array(call),
-                               call->function->name);
-}
-
-/* From `2, 3` or from `(2, 3)`, as a tuple of the remaining arguments has them. */
-static bool read_shape(struct evaluation *evaluation, const struct object *sizes,
-                       struct array_layout *shape)
-{
-    if (object_is_sequence(sizes) && sizes->count == 1 && object_is_sequence(sizes->items[0]))
-        sizes = sizes->items[0];
-    size_t count = object_is_sequence(sizes) ? sizes->count : 1;
-    if (count > ARRAY_RANK_LIMIT)
-        return error_set(evaluation->error, "ValueError: an array has at most %d dimensions here",
-                         ARRAY_RANK_LIMIT);
-    *shape = (struct array_layout){.rank = (unsigned)count};
-    for (size_t i = 0; i < count; i++)
-        if (!object_as_index(evaluation, object_is_sequence(sizes) ? sizes->items[i] : sizes,
-                             &shape->shape[i]))
-            return false;
-    return true;
-}
-
-static const struct object *reshape(const struct call *call)
-{
-    const struct object *array = first_array(call);
-    struct array_layout wanted;
-    if (!array || !read_shape(call->evaluation, call->arguments[1], &wanted))
-        return NULL;
-    struct array_layout shape = wanted;
-    int64_t count = layout_count(ndarray_layout(array)), *unknown = shape.shape;
-    while (unknown < shape.shape + shape.rank && *unknown >= 0)
-        unknown++;
-    if (unknown < shape.shape + shape.rank) {
-        *unknown = 1;
-        *unknown = layout_count(&shape) > 0 ? count / layout_count(&shape) : -1;
-    }
-    if (layout_count(&shape) != count)
-        return RAISE(call->evaluation,
-                     "ValueError: cannot reshape array of size %" PRId64 " into shape %s", count,
-                     layout_text(&wanted).text);
-    return ndarray_reshape(call->evaluation, array, &shape);
-}
-
-static const struct object *transpose(const struct call *call)
-{
-    struct evaluation *evaluation = call->evaluation;
-    const struct object *array = first_array(call);
-    struct array_layout order, layout = {0};
-    if (!array || !read_shape(evaluation, call->arguments[1], &order))
-        return NULL;
-    if (order.rank == 0)
-        return ndarray_transpose(evaluation, array);
-    if (order.rank != ndarray_layout(array)->rank)
-        return RAISE(evaluation, "ValueError: axes don't match array");
-    for (unsigned i = 0, axis, seen = 0; i < order.rank; i++, seen |= 1U << axis) {
-        const struct object *index = object_of_int(evaluation, order.shape[i]);
-        if (!index || !ndarray_axis(evaluation, index, order.rank, &axis))
-            return NULL;
-        if (seen >> axis & 1)
-            return RAISE(evaluation, "ValueError: repeated axis in transpose");
-        layout_add_axis(&layout, array->layout.shape[axis], array->layout.strides[axis]);
-    }
-    return ndarray_view(evaluation, array, 0, &layout, NULL);
-}
-
-static const struct object *ravel(const struct call *call)
-{
-    return ndarray_ravel(call->evaluation, first_array(call));
-}
-
-/* The variant says that it is the trace. */
-static const struct object *diagonal(const struct call *call)
-{
-    const struct object *array = first_array(call);
-    if (!array || ndarray_layout(array)->rank != 2)
-        return array ? RAISE(call->evaluation, "ValueError: %s() takes a matrix here",
-                             call->function->name)
-                     : NULL;
-    const struct array_layout *matrix = &array->layout;
-    struct array_layout layout = {0};
-    layout_add_axis(&layout, matrix->shape[matrix->shape[1] < matrix->shape[0]],
-                    (int64_t)((uint64_t)matrix->strides[0] + (uint64_t)matrix->strides[1]));
-    array = ndarray_view(call->evaluation, array, 0, &layout, NULL);
-    return call->function->variant ? reduce(call->evaluation, REDUCE_SUM, array, REDUCE_WHOLE)
-                                   : array;
-}
-
-static const struct object *nonzero(const struct call *call)
-{
-    return subscript_nonzero(call->evaluation, first_array(call));
-}
-
-static const struct object *flatnonzero(const struct call *call)
-{
-    const struct object *axes = subscript_nonzero(call->evaluation, ravel(call));
-    return axes ? axes->items[0] : NULL;
-}
-
-static const struct object *argwhere(const struct call *call)
-{
-    return ndarray_transpose(call->evaluation, ndarray_of(call->evaluation, nonzero(call)));
-}
-
-static const struct object *unravel_index(const struct call *call)
-{
-    struct array_layout shape;
-    int64_t index;
-    if (!object_as_index(call->evaluation, call->arguments[0], &index) ||
-        !read_shape(call->evaluation, call->arguments[1], &shape))
-        return NULL;
-    if (index < 0 || index >= layout_count(&shape))
-        return RAISE(call->evaluation,
-                     "ValueError: index %" PRId64 " is out of bounds for array with size %" PRId64,
-                     index, layout_count(&shape));
-    int64_t indices[ARRAY_RANK_LIMIT];
-    for (unsigned i = shape.rank; i-- > 0; index /= shape.shape[i])
-        indices[i] = index % shape.shape[i];
-    return object_of_ints(call->evaluation, indices, shape.rank);
-}
-
 /* ---- Along one axis ---- */
 
 enum line_operation {
     LINE_CUMSUM,
+    LINE_CUMPROD,
     LINE_SORT,
     LINE_ARGSORT,
 };
@@ -397,6 +315,11 @@ struct ranked {
     struct number number;
     int64_t position;
 };
+
+static struct number element_of_new(const struct object *array, int64_t index)
+{
+    return number_load(array->origin.bytes + index * array->layout.item_size, array->dtype);
+}
 
 /* NaNs go last, and equal elements keep their order. */
 static int compare_ranked(const void *left, const void *right)
@@ -409,18 +332,25 @@ static int compare_ranked(const void *left, const void *right)
 
 static void transform_line(enum line_operation operation, struct ranked *line, int64_t count)
 {
-    if (operation != LINE_CUMSUM)
+    enum ufunc ufunc = operation == LINE_CUMSUM ? UFUNC_ADD : UFUNC_MULTIPLY;
+    if (operation >= LINE_SORT)
         qsort(line, count, sizeof *line, compare_ranked);
-    for (int64_t i = 1; operation == LINE_CUMSUM && i < count; i++)
-        line[i].number = ufunc_apply(UFUNC_ADD, line[i - 1].number, line[i].number);
+    for (int64_t i = 1; operation < LINE_SORT && i < count; i++)
+        line[i].number = ufunc_apply(ufunc, line[i - 1].number, line[i].number);
     for (int64_t i = 0; operation == LINE_ARGSORT && i < count; i++)
         line[i].number = number_of_int(line[i].position);
 }
 
 static const struct object *transform_lines(struct evaluation *evaluation,
                                             enum line_operation operation,
-                                            const struct object *copy, unsigned axis)
+                                            const struct object *array, unsigned axis)
 {
+    const struct object *copy =
+        array ? ndarray_cast(evaluation, array,
+                             operation < LINE_SORT ? reduce_sum_dtype(array->dtype) : array->dtype)
+              : NULL;
+    if (!copy)
+        return NULL;
     const struct object *result =
         operation == LINE_ARGSORT ? ndarray_new(evaluation, DTYPE_INT64, &copy->layout) : copy;
     int64_t size = copy->layout.item_size, total = layout_count(&copy->layout);
@@ -433,8 +363,7 @@ static const struct object *transform_lines(struct evaluation *evaluation,
     for (int64_t done = 0; line && done < total; done += count) {
         int64_t first = walk_next(&starts) / size;
         for (int64_t i = 0; i < count; i++)
-            line[i] = (struct ranked){
-                number_load(copy->origin.bytes + (first + i * step) * size, copy->dtype), i};
+            line[i] = (struct ranked){element_of_new(copy, first + i * step), i};
         transform_line(operation, line, count);
         for (int64_t i = 0; i < count; i++)
             ndarray_put(result, first + i * step, line[i].number);
@@ -442,123 +371,133 @@ static const struct object *transform_lines(struct evaluation *evaluation,
     return line ? result : NULL;
 }
 
+/* The first argument, and the axis that the second names. With none it is made flat, unless the
+ * last axis is the default. */
+static const struct object *read_lines(const struct call *call, bool takes_last, unsigned *axis)
+{
+    const struct object *array = call_array(call, 0);
+    if (array && (array->kind == OBJECT_NUMBER ||
+                  (!call_has(call, 1) && (call->arguments[1] || !takes_last))))
+        array = ndarray_ravel(call->evaluation, array);
+    *axis = array ? array->layout.rank - 1 : 0;
+    return array && call_read_axis(call, 1, array->layout.rank, axis) ? array : NULL;
+}
+
 static const struct object *along_axis(const struct call *call)
 {
-    struct evaluation *evaluation = call->evaluation;
     enum line_operation operation = call->function->variant;
-    const struct object *array = first_array(call), *given = call->arguments[1];
-    if (array &&
-        (array->kind == OBJECT_NUMBER || (!is_given(given) && (given || operation == LINE_CUMSUM))))
-        array = ndarray_ravel(evaluation, array);
-    unsigned axis = array ? array->layout.rank - 1 : 0;
-    if (!array || (is_given(given) && !ndarray_axis(evaluation, given, array->layout.rank, &axis)))
+    unsigned axis;
+    const struct object *array = read_lines(call, operation >= LINE_SORT, &axis);
+    return transform_lines(call->evaluation, operation, array, axis);
+}
+
+/* `count` elements of each line, from `start` on. */
+static const struct object *cut_lines(struct evaluation *evaluation, const struct object *array,
+                                      unsigned axis, int64_t start, int64_t count)
+{
+    struct array_layout layout = array->layout;
+    layout.shape[axis] = count;
+    return ndarray_view(evaluation, array, (uint64_t)start * (uint64_t)layout.strides[axis],
+                        &layout, NULL);
+}
+
+static const struct object *median(const struct call *call)
+{
+    struct evaluation *e = call->evaluation;
+    unsigned axis;
+    const struct object *array = read_lines(call, false, &axis);
+    struct reduce_options options = {object_of_int(e, axis), .dtype = DTYPE_NONE};
+    if (!options.axis || !(array = transform_lines(e, LINE_SORT, array, axis)))
         return NULL;
-    array = ndarray_cast(evaluation, array,
-                         operation == LINE_CUMSUM ? reduce_sum_dtype(array->dtype) : array->dtype);
-    return array ? transform_lines(evaluation, operation, array, axis) : NULL;
+    int64_t size = array->layout.shape[axis];
+    const struct object *middle =
+        reduce(e, REDUCE_MEAN, cut_lines(e, array, axis, (size - 1) / 2, size ? 2 - size % 2 : 0),
+               options);
+    if (!size || dtype_is_integral(array->dtype))
+        return middle;
+    const struct object *highest = reduce(e, REDUCE_MAX, array, options);
+    return ndarray_where(e, apply_unary(e, UFUNC_ISNAN, highest), highest, middle);
 }
 
 static const struct object *diff(const struct call *call)
 {
-    const struct object *array = first_array(call);
+    struct evaluation *e = call->evaluation;
+    const struct object *array = call_array(call, 0);
     if (!array || array->kind != OBJECT_ARRAY)
-        return array ? RAISE(call->evaluation,
-                             "ValueError: diff requires input that is at least one dimensional")
+        return array ? RAISE(e, "ValueError: diff requires input that is at least one dimensional")
                      : NULL;
-    struct array_layout shorter = array->layout;
-    unsigned last = shorter.rank - 1;
-    shorter.shape[last] -= shorter.shape[last] > 0;
-    return ndarray_apply(
-        call->evaluation, array->dtype == DTYPE_BOOL ? UFUNC_NOT_EQUAL : UFUNC_SUBTRACT,
-        ndarray_view(call->evaluation, array, shorter.strides[last], &shorter, NULL),
-        ndarray_view(call->evaluation, array, 0, &shorter, NULL));
-}
-
-/* ---- Making and converting ---- */
-
-static const struct object *astype(const struct call *call)
-{
-    const struct object *array = first_array(call);
-    enum dtype dtype = array ? array->dtype : DTYPE_NONE;
-    return array && read_dtype(call->evaluation, call->arguments[1], &dtype)
-               ? ndarray_cast(call->evaluation, array, dtype)
-               : NULL;
-}
-
-static const struct object *fill(const struct call *call)
-{
-    struct array_layout shape;
-    enum dtype dtype = DTYPE_FLOAT64;
-    if (!read_shape(call->evaluation, call->arguments[0], &shape) ||
-        !read_dtype(call->evaluation, call->arguments[1], &dtype))
+    unsigned axis = array->layout.rank - 1;
+    int64_t times = 1;
+    if (!call_read_integer(call, 1, &times) || !call_read_axis(call, 2, array->layout.rank, &axis))
         return NULL;
-    for (unsigned i = 0; i < shape.rank; i++)
-        if (shape.shape[i] < 0)
-            return RAISE(call->evaluation, "ValueError: negative dimensions are not allowed");
-    const struct object *array = ndarray_new(call->evaluation, dtype, &shape);
-    for (int64_t i = 0, count = layout_count(&shape); array && i < count; i++)
-        ndarray_put(array, i, number_of_int(call->function->variant));
-    return ndarray_finish(call->evaluation, array);
-}
-
-static const struct object *arange(const struct call *call)
-{
-    struct number bounds[] = {number_of_int(0), number_of_int(0), number_of_int(1)};
-    enum dtype working = DTYPE_INT64;
-    for (size_t i = 0; i < COUNT_OF(bounds); i++) {
-        const struct object *bound = call->arguments[i];
-        if (bound && (bound->kind != OBJECT_NUMBER || dtype_is_complex(bound->dtype)))
-            return RAISE(call->evaluation, "TypeError: arange() takes real numbers");
-        working = bound ? dtype_promote(working, bound->dtype) : working;
-        if (bound)
-            bounds[i == 0 && !call->arguments[1] ? 1 : i] = bound->number;
+    if (times < 0)
+        return RAISE(e, "ValueError: order must be non-negative but got %" PRId64, times);
+    for (; array && times && array->layout.shape[axis]; times--) {
+        int64_t count = array->layout.shape[axis] - 1;
+        array =
+            ndarray_apply(e, array->dtype == DTYPE_BOOL ? UFUNC_NOT_EQUAL : UFUNC_SUBTRACT,
+                          cut_lines(e, array, axis, 1, count), cut_lines(e, array, axis, 0, count));
     }
-    enum dtype dtype = working;
-    if (!read_dtype(call->evaluation, call->arguments[3], &dtype))
-        return NULL;
-    if (!number_is_true(bounds[2]))
-        return RAISE(call->evaluation, "ZeroDivisionError: division by zero");
-    struct number start = number_cast(bounds[0], working), step = number_cast(bounds[2], working);
-    struct number distance = ufunc_apply(UFUNC_SUBTRACT, number_cast(bounds[1], working), start);
-    double count =
-        ceil(number_cast(distance, DTYPE_FLOAT64).real / number_cast(step, DTYPE_FLOAT64).real);
-    /* NumPy takes the step from the first two elements. */
-    step = ufunc_apply(UFUNC_SUBTRACT, ufunc_apply(UFUNC_ADD, start, step), start);
-    struct array_layout shape = {1, .shape = {(int64_t)fmin(0x1p62, fmax(0, count))}};
-    const struct object *array = ndarray_new(call->evaluation, dtype, &shape);
-    for (int64_t i = 0; array && i < shape.shape[0]; i++)
-        ndarray_put(
-            array, i,
-            ufunc_apply(UFUNC_ADD, start,
-                        ufunc_apply(UFUNC_MULTIPLY, number_cast(number_of_int(i), working), step)));
     return array;
 }
 
-static const struct object *list_of(struct evaluation *evaluation, const struct object *array)
+/* ---- Counting ---- */
+
+static void count_in(const struct object *counts, int64_t index)
 {
-    if (array && array->kind == OBJECT_NUMBER)
-        return object_of_number(evaluation, number_cast(array->number, dtype_python(array->dtype)));
-    const struct object *rows = subscript_iterate(evaluation, array);
-    const struct object **items = rows ? object_new_items(evaluation, rows->count) : NULL;
-    for (size_t i = 0; items && i < rows->count; i++)
-        if (!(items[i] = list_of(evaluation, rows->items[i])))
-            return NULL;
-    return items ? object_of_items(evaluation, OBJECT_LIST, items, rows->count) : NULL;
+    ndarray_put(counts, index, number_of_int(element_of_new(counts, index).integer + 1));
 }
 
-static const struct object *tolist(const struct call *call)
+static const struct object *unique(const struct call *call)
 {
-    return list_of(call->evaluation, call->arguments[0]);
+    struct evaluation *e = call->evaluation;
+    const struct object *values =
+        transform_lines(e, LINE_SORT, ndarray_ravel(e, call_array(call, 0)), 0);
+    const struct object *counts = values ? ndarray_new(e, DTYPE_INT64, &values->layout) : NULL;
+    const struct object **results = counts ? object_new_items(e, 2) : NULL;
+    bool gives_counts = false;
+    if (!results || !call_read_truth(call, 2, &gives_counts))
+        return NULL;
+    if (call->arguments[1]->count)
+        return RAISE(e, "TypeError: unique() takes only return_counts= here");
+    int64_t found = 0;
+    for (int64_t i = 0; i < values->layout.shape[0]; i++) {
+        struct ranked next = {element_of_new(values, i), 0},
+                      last = {element_of_new(values, found - (found > 0)), 0};
+        if (!found || compare_ranked(&last, &next) != 0)
+            ndarray_put(values, found++, next.number);
+        count_in(counts, found - 1);
+    }
+    results[0] = cut_lines(e, values, 0, 0, found), results[1] = cut_lines(e, counts, 0, 0, found);
+    return gives_counts ? object_of_items(e, OBJECT_TUPLE, results, 2) : results[0];
 }
 
-static const struct object *item(const struct call *call)
+static const struct object *bincount(const struct call *call)
 {
-    const struct object *array = call->arguments[0];
-    if (layout_count(ndarray_layout(array)) != 1)
-        return RAISE(call->evaluation,
-                     "ValueError: can only convert an array of size 1 to a Python scalar");
-    return list_of(call->evaluation,
-                   ndarray_reshape(call->evaluation, array, &(struct array_layout){0}));
+    struct evaluation *e = call->evaluation;
+    const struct object *array = call_array(call, 0);
+    struct array_layout shape = {.rank = 1};
+    if (!array || !call_read_integer(call, 2, &shape.shape[0]))
+        return NULL;
+    if (ndarray_layout(array)->rank != 1 || shape.shape[0] < 0 || call_has(call, 1))
+        return RAISE(e, "ValueError: bincount() takes a vector and a minlength of 0 or more, and "
+                        "no weights here");
+    if (!dtype_is_integral(array->dtype))
+        return RAISE(e,
+                     "TypeError: Cannot cast array data from dtype('%s') to dtype('int64') "
+                     "according to the rule 'safe'",
+                     dtypes[array->dtype].name);
+    array = ndarray_cast(e, array, DTYPE_INT64);
+    for (int64_t i = 0; array && i < array->layout.shape[0]; i++) {
+        __int128 bin = element_of_new(array, i).integer;
+        if (bin < 0)
+            return RAISE(e, "ValueError: 'list' argument must have no negative elements");
+        shape.shape[0] = bin < shape.shape[0] ? shape.shape[0] : (int64_t)(bin + (bin < INT64_MAX));
+    }
+    const struct object *counts = array ? ndarray_new(e, DTYPE_INT64, &shape) : NULL;
+    for (int64_t i = 0; counts && i < array->layout.shape[0]; i++)
+        count_in(counts, (int64_t)element_of_new(array, i).integer);
+    return counts;
 }
 
 #define ADDING "a axis? dtype? keepdims?"
@@ -577,17 +516,11 @@ static const struct function functions_and_methods[] = {
     {"var", "a axis? dtype? ddof? keepdims?", variance, .variant = false},
     {"std", "a axis? dtype? ddof? keepdims?", variance, .variant = true},
     {"cumsum", "a axis?", along_axis, .variant = LINE_CUMSUM},
+    {"cumprod", "a axis?", along_axis, .variant = LINE_CUMPROD},
+    {"ptp", CHOOSING, .of_objects = ptp},
     {"argsort", "a axis?", along_axis, .variant = LINE_ARGSORT},
     {"dot", "a b", matmul, .variant = true},
-    {"diagonal", "a", diagonal, .variant = false},
-    {"trace", "a", diagonal, .variant = true},
-    {"clip", "a min? max?", .of_objects = clip},
     {"round", "a decimals?", .of_objects = round_elements},
-    {"reshape", "a *shape", .of_objects = reshape},
-    {"transpose", "a *axes", .of_objects = transpose},
-    {"ravel", "a", .of_objects = ravel},
-    {"nonzero", "a", .of_objects = nonzero},
-    {"copy", "a", .of_objects = astype},
     {0},
 };
 
@@ -599,37 +532,26 @@ static const struct function functions[] = {
     {"nansum", CHOOSING, nansum, .variant = REDUCE_SUM},
     {"nanmean", CHOOSING, nanmean, .variant = REDUCE_SUM},
     {"count_nonzero", CHOOSING, count_nonzero, .variant = REDUCE_SUM},
-    {"norm", "x ord? axis?", .of_objects = norm},
+    {"norm", "x ord? axis? keepdims?", .of_objects = norm},
     {"matmul", "a b", matmul, .variant = false},
-    {"diag", "a", diagonal, .variant = false},
     {"sort", "a axis?", along_axis, .variant = LINE_SORT},
-    {"diff", "a", .of_objects = diff},
+    {"median", "a axis?", .of_objects = median},
+    {"diff", "a n? axis?", .of_objects = diff},
+    {"unique", "ar *positional return_counts?", .of_objects = unique},
+    {"bincount", "x weights? minlength?", .of_objects = bincount},
+    {"outer", "a b", .of_objects = outer},
+    {"isin", "element test_elements", .of_objects = isin},
+    {"clip", "a a_min? a_max?", .of_objects = clip},
     {"where", "condition x? y?", .of_objects = where},
-    {"flatnonzero", "a", .of_objects = flatnonzero},
-    {"argwhere", "a", .of_objects = argwhere},
-    {"unravel_index", "index shape", .of_objects = unravel_index},
-    {"isclose", "a b rtol? atol?", isclose, .variant = false},
-    {"allclose", "a b rtol? atol?", isclose, .variant = true},
-    {"array_equal", "a1 a2", .of_objects = array_equal},
+    {"isclose", "a b rtol? atol? equal_nan?", isclose, .variant = false},
+    {"allclose", "a b rtol? atol? equal_nan?", isclose, .variant = true},
+    {"array_equal", "a1 a2 equal_nan?", .of_objects = array_equal},
     {"around", "a decimals?", .of_objects = round_elements},
-    {"array", "object dtype?", .of_objects = astype},
-    {"asarray", "a dtype?", .of_objects = astype},
-    {"zeros", "shape dtype?", fill, .variant = 0},
-    {"ones", "shape dtype?", fill, .variant = 1},
-    {"arange", "start stop? step? dtype?", .of_objects = arange},
-    {"shape", "a", .of_objects = attribute},
-    {"size", "a", .of_objects = attribute},
-    {"ndim", "a", .of_objects = attribute},
-    {"real", "a", .of_objects = attribute},
-    {"imag", "a", .of_objects = attribute},
     {0},
 };
 
 static const struct function methods[] = {
-    {"astype", "a dtype", .of_objects = astype},
-    {"flatten", "a", .of_objects = ravel},
-    {"tolist", "a", .of_objects = tolist},
-    {"item", "a", .of_objects = item},
+    {"clip", "a min? max?", .of_objects = clip},
     {"conj", "a", ufunc_of_objects, .variant = UFUNC_CONJUGATE},
     {"conjugate", "a", ufunc_of_objects, .variant = UFUNC_CONJUGATE},
     {0},
@@ -640,7 +562,8 @@ bool numpy_function_named(const char *name, struct function *function)
     enum ufunc ufunc;
     if (!ufunc_named(name, &ufunc))
         return function_look_up(functions_and_methods, name, function) ||
-               function_look_up(functions, name, function);
+               function_look_up(functions, name, function) ||
+               numpy_shape_function_named(name, false, function);
     *function = (struct function){ufunc_name(ufunc), ufunc_is_unary(ufunc) ? "x" : "x1 x2",
                                   ufunc_of_objects, ufunc_of_numbers, .variant = ufunc};
     return true;
@@ -649,5 +572,6 @@ bool numpy_function_named(const char *name, struct function *function)
 bool numpy_method_named(const char *name, struct function *function)
 {
     return function_look_up(functions_and_methods, name, function) ||
-           function_look_up(methods, name, function);
+           function_look_up(methods, name, function) ||
+           numpy_shape_function_named(name, true, function);
 }

@@ -2,7 +2,14 @@
 
 #include <inttypes.h>
 
+#include "debugger/core/expression/expression.h"
 #include "debugger/core/expression/ndarray.h"
+
+struct evaluation evaluation_begin(const struct frame *frame, struct arena *arena,
+                                   struct error *error)
+{
+    return (struct evaluation){frame, arena, error, .effort = EXPRESSION_EFFORT_LIMIT};
+}
 
 bool evaluation_spend(struct evaluation *evaluation, int64_t effort)
 {
@@ -43,6 +50,12 @@ const struct object *object_of_bool(struct evaluation *evaluation, bool truth)
                             number_wrap(truth, evaluation->is_c ? DTYPE_INT32 : DTYPE_PYTHON_BOOL));
 }
 
+const struct object *object_of_text(struct evaluation *evaluation, const char *text)
+{
+    return text ? object_new(evaluation, (struct object){OBJECT_STRING, .text = text})
+                : RAISE(evaluation, "MemoryError: out of memory");
+}
+
 const struct object **object_new_items(struct evaluation *evaluation, size_t count)
 {
     return evaluation_spend(evaluation, count < INT32_MAX ? 2 * (int64_t)count : INT64_MAX)
@@ -69,6 +82,30 @@ const struct object *object_of_ints(struct evaluation *evaluation, const int64_t
     return object_of_items(evaluation, OBJECT_TUPLE, items, count);
 }
 
+/* Counts the whole steps from a range's start to an integer, and says whether they reach it. */
+static bool count_steps(const struct bounds *bounds, __int128 integer, unsigned __int128 *steps)
+{
+    unsigned __int128 distance = (unsigned __int128)integer - (unsigned __int128)bounds->start;
+    unsigned __int128 step = bounds->step < 0 ? -bounds->step : bounds->step;
+    distance = bounds->step < 0 ? -distance : distance;
+    *steps = distance / step;
+    return distance % step == 0;
+}
+
+unsigned __int128 bounds_count(const struct bounds *bounds)
+{
+    unsigned __int128 steps;
+    bool is_exact = count_steps(bounds, bounds->stop, &steps);
+    return (bounds->stop < bounds->start) == (bounds->step < 0) ? steps + !is_exact : 0;
+}
+
+bool bounds_hold(const struct bounds *bounds, __int128 integer)
+{
+    bool is_within = bounds->step < 0 ? bounds->stop < integer && integer <= bounds->start
+                                      : bounds->start <= integer && integer < bounds->stop;
+    return is_within && count_steps(bounds, integer, &(unsigned __int128){0});
+}
+
 const char *object_type_name(const struct object *object)
 {
     static const char *const names[OBJECT_MODULE + 1] = {
@@ -80,8 +117,11 @@ const char *object_type_name(const struct object *object)
         [OBJECT_NONE] = "NoneType",     [OBJECT_ELLIPSIS] = "ellipsis",
         [OBJECT_SLICE] = "slice",       [OBJECT_STRING] = "str",
         [OBJECT_DTYPE] = "numpy.dtype", [OBJECT_CLASS] = "type",
-        [OBJECT_MODULE] = "module",
+        [OBJECT_MODULE] = "module",     [OBJECT_BOUNDS] = "range",
+        [OBJECT_TYPE] = "type",         [OBJECT_LIMITS] = "finfo",
     };
+    if (object->kind == OBJECT_LIMITS && dtype_is_integral(object->dtype))
+        return "iinfo";
     if (object->kind == OBJECT_STRUCT && object->type->name)
         return object->type->name;
     return object->kind == OBJECT_NUMBER ? number_type_name(object->dtype) : names[object->kind];

@@ -29,6 +29,9 @@ enum {
 
 #define RAISE(evaluation, ...) (error_format((evaluation)->error, __VA_ARGS__), NULL)
 
+/* With Python's meaning, and the most effort. */
+struct evaluation evaluation_begin(const struct frame *frame, struct arena *arena,
+                                   struct error *error);
 /* Takes from the effort that is left, or fails. */
 bool evaluation_spend(struct evaluation *evaluation, int64_t effort);
 void *evaluation_alloc(struct evaluation *evaluation, size_t count, size_t item_size);
@@ -49,12 +52,14 @@ struct origin {
 };
 
 enum object_kind {
-    /* These three are not read yet. object_load turns them into one of the rest. */
+    /* These four are not read yet. object_load turns them into one of the rest. */
     /* A part of the program's data: a number of `dtype`, or else something of `type`. */
     OBJECT_STORED,
     /* Elements picked from an array, which are at `offsets` from its origin, in C order. */
     OBJECT_SELECTION,
     OBJECT_QUERY,
+    /* A range, whose items are not made yet. */
+    OBJECT_BOUNDS,
 
     OBJECT_NUMBER,
     /* Its rank is at least 1. */
@@ -75,6 +80,10 @@ enum object_kind {
     OBJECT_DTYPE,
     /* `int` or `np.float32`: a dtype that can be called. */
     OBJECT_CLASS,
+    /* Any other class, of which only the name is known. */
+    OBJECT_TYPE,
+    /* np.finfo or np.iinfo of `dtype`. */
+    OBJECT_LIMITS,
     OBJECT_MODULE,
 };
 
@@ -102,7 +111,11 @@ struct object {
             const struct object *owner;
         };
         struct query query;
-        /* Of a string, or a module's name. */
+        /* The step is not 0. */
+        struct bounds {
+            __int128 start, stop, step;
+        } bounds;
+        /* Of a string; or the name of a module or a type. */
         const char *text;
     };
 };
@@ -111,6 +124,8 @@ const struct object *object_new(struct evaluation *evaluation, struct object obj
 const struct object *object_of_number(struct evaluation *evaluation, struct number number);
 const struct object *object_of_int(struct evaluation *evaluation, __int128 integer);
 const struct object *object_of_bool(struct evaluation *evaluation, bool truth);
+/* It keeps the text, which is NULL if memory ran out. */
+const struct object *object_of_text(struct evaluation *evaluation, const char *text);
 /* A tuple, a list, a range or a slice. It keeps the array, which is NULL after an error. */
 const struct object *object_of_items(struct evaluation *evaluation, enum object_kind kind,
                                      const struct object *const *items, size_t count);
@@ -133,6 +148,9 @@ static inline bool object_is_integral(const struct object *object)
 {
     return object->kind == OBJECT_NUMBER && dtype_is_integral(object->dtype);
 }
+
+unsigned __int128 bounds_count(const struct bounds *bounds);
+bool bounds_hold(const struct bounds *bounds, __int128 integer);
 
 /* As Python's errors have it. */
 const char *object_type_name(const struct object *object);

@@ -1,6 +1,5 @@
 #include "debugger/core/expression/operator.h"
 
-#include "debugger/core/expression/arithmetic.h"
 #include "debugger/core/expression/ndarray.h"
 #include "debugger/core/expression/reduce.h"
 #include "debugger/core/expression/stored.h"
@@ -13,24 +12,25 @@ static bool is_equality(enum ufunc ufunc)
 static const struct object *refuse(struct evaluation *evaluation, enum ufunc ufunc,
                                    const struct object *a, const struct object *b)
 {
-    const char *symbol = ufunc_symbol(ufunc), *left = object_type_name(a);
     if (evaluation->is_c)
-        return RAISE(evaluation, LEFT_TO_GDB "%s on these types", symbol);
-    if (ufunc_is_unary(ufunc))
-        return RAISE(evaluation, "TypeError: bad operand type for %s: '%s'", symbol, left);
-    if (ufunc_is_comparison(ufunc))
-        return RAISE(evaluation, "TypeError: '%s' not supported between instances of '%s' and '%s'",
-                     symbol, left, object_type_name(b));
-    return RAISE(evaluation, "TypeError: unsupported operand type(s) for %s: '%s' and '%s'", symbol,
-                 left, object_type_name(b));
+        return RAISE(evaluation, LEFT_TO_GDB "%s on these types", ufunc_symbol(ufunc));
+    return arithmetic_refuse(ufunc, object_type_name(a), object_type_name(b), evaluation->error),
+           NULL;
+}
+
+arithmetic *operator_arithmetic(const struct evaluation *evaluation)
+{
+    bool is_opencl = evaluation->frame && !evaluation->frame->execution->model->is_python;
+    return evaluation->is_c ? arithmetic_in_c
+           : is_opencl      ? arithmetic_in_opencl
+                            : arithmetic_in_python;
 }
 
 static const struct object *apply_to_numbers(struct evaluation *evaluation, enum ufunc ufunc,
                                              struct number a, struct number b)
 {
     struct number result;
-    return (evaluation->is_c ? arithmetic_in_c : arithmetic_in_python)(ufunc, a, b, &result,
-                                                                       evaluation->error)
+    return operator_arithmetic(evaluation)(ufunc, a, b, &result, evaluation->error)
                ? object_of_number(evaluation, result)
                : NULL;
 }
@@ -139,12 +139,7 @@ enum dtype operator_dtype_of(const struct object *object)
 {
     if (object->kind == OBJECT_DTYPE || object->kind == OBJECT_CLASS)
         return dtype_concrete(object->dtype);
-    if (object->kind != OBJECT_STRING)
-        return DTYPE_NONE;
-    for (enum dtype dtype = DTYPE_BOOL; dtype < DTYPE_NONE; dtype++)
-        if (strcmp(object->text, dtypes[dtype].name) == 0)
-            return dtype_concrete(dtype);
-    return DTYPE_NONE;
+    return object->kind == OBJECT_STRING ? dtype_spelled(object->text) : DTYPE_NONE;
 }
 
 /* Of objects that hold no numbers, or are of different kinds. */
@@ -154,7 +149,7 @@ static bool are_equal(const struct object *a, const struct object *b)
         return operator_dtype_of(a) == operator_dtype_of(b);
     if (a->kind != b->kind)
         return false;
-    if (a->kind == OBJECT_STRING || a->kind == OBJECT_MODULE)
+    if (a->kind == OBJECT_STRING || a->kind == OBJECT_TYPE || a->kind == OBJECT_MODULE)
         return strcmp(a->text, b->text) == 0;
     return a->kind == OBJECT_CLASS ? a->dtype == b->dtype
                                    : a->kind == OBJECT_NONE || a->kind == OBJECT_ELLIPSIS;
@@ -163,7 +158,7 @@ static bool are_equal(const struct object *a, const struct object *b)
 static bool has_equality(const struct object *object)
 {
     return object->kind != OBJECT_STRUCT && object->kind != OBJECT_ITEM &&
-           object->kind != OBJECT_ARRAY;
+           object->kind != OBJECT_ARRAY && object->kind != OBJECT_LIMITS;
 }
 
 const struct object *operator_apply(struct evaluation *evaluation, enum ufunc ufunc,
@@ -202,6 +197,12 @@ bool operator_holds(struct evaluation *evaluation, enum ufunc comparison, const 
 bool operator_contains(struct evaluation *evaluation, const struct object *container,
                        const struct object *item, bool *contains)
 {
+    if (container->kind == OBJECT_BOUNDS && object_is_integral(item)) {
+        *contains = bounds_hold(&container->bounds, item->number.integer);
+        return true;
+    }
+    if (!(container = object_load(evaluation, container)))
+        return false;
     if (container->kind == OBJECT_ARRAY) {
         const struct object *matches = ndarray_apply(evaluation, UFUNC_EQUAL, container, item);
         return object_is_true(evaluation, reduce(evaluation, REDUCE_ANY, matches, REDUCE_WHOLE),

@@ -2,7 +2,11 @@
 #ifndef DEBUGGER_CORE_EXPRESSION_OPERATOR_H
 #define DEBUGGER_CORE_EXPRESSION_OPERATOR_H
 
+#include "debugger/core/expression/arithmetic.h"
 #include "debugger/core/expression/object.h"
+
+/* What they do with two numbers. */
+arithmetic *operator_arithmetic(const struct evaluation *evaluation);
 
 /* A unary one is given its operand twice. */
 const struct object *operator_apply(struct evaluation *evaluation, enum ufunc ufunc,
@@ -10,6 +14,7 @@ const struct object *operator_apply(struct evaluation *evaluation, enum ufunc uf
 /* The truth of its result. */
 bool operator_holds(struct evaluation *evaluation, enum ufunc comparison, const struct object *a,
                     const struct object *b, bool *holds);
+/* The container may be unread. */
 bool operator_contains(struct evaluation *evaluation, const struct object *container,
                        const struct object *item, bool *contains);
 

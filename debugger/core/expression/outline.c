@@ -16,11 +16,6 @@ enum {
     LINE_LIMIT = 400,
 };
 
-static struct evaluation begin(const struct frame *frame, struct arena *arena, struct error *error)
-{
-    return (struct evaluation){frame, arena, error, .effort = EXPRESSION_EFFORT_LIMIT};
-}
-
 /* In bytes. The emulator's own regions may be larger than the buffers in them. */
 static uint64_t room_after(const struct frame *frame, const struct storage *storage)
 {
@@ -64,7 +59,7 @@ const struct object *outline_part(const struct object *object, int64_t index,
                                   const struct frame *frame, const char **name, struct arena *arena,
                                   struct error *error)
 {
-    struct evaluation evaluation = begin(frame, arena, error);
+    struct evaluation evaluation = evaluation_begin(frame, arena, error);
     const struct model_member *member =
         object->kind == OBJECT_STRUCT ? &object->type->members[index] : NULL;
     *name = member ? member->name : NULL;
@@ -134,7 +129,7 @@ void outline_value(const struct object *object, const struct frame *frame, struc
     SCOPED(arena) arena = {0};
     SCOPED(buffer) printed = {0};
     struct error error = {"out of memory"};
-    struct evaluation evaluation = begin(frame, &arena, &error);
+    struct evaluation evaluation = evaluation_begin(frame, &arena, &error);
     if (print_short(&evaluation, object, &printed) && !printed.failed)
         put_unpadded(buffer_text(&printed), text);
     else

@@ -47,9 +47,11 @@ static bool print_items(struct evaluation *evaluation, const struct object *sequ
     bool is_tuple = sequence->kind == OBJECT_TUPLE || sequence->kind == OBJECT_SLICE;
     buffer_puts(text, is_tuple ? "(" : "[");
     for (size_t i = 0; i < sequence->count; i++) {
+        const struct object *item = sequence->items[i];
+        size_t length = item->kind == OBJECT_STRING ? strlen(item->text) : 0;
         buffer_puts(text, i ? ", " : "");
-        if (!evaluation_spend(evaluation, OBJECT_EFFORT) ||
-            !print_repr(evaluation, sequence->items[i], text))
+        if (!evaluation_spend(evaluation, OBJECT_EFFORT + (int64_t)length) ||
+            !print_repr(evaluation, item, text))
             return false;
     }
     buffer_puts(text, !is_tuple ? "]" : sequence->count == 1 ? ",)" : ")");
@@ -87,12 +89,24 @@ static void print_item(const struct frame *frame, struct buffer *text)
     buffer_puts(text, ")>");
 }
 
+static void print_limits(const struct object *limits, struct buffer *text)
+{
+    buffer_printf(text, "%s(min=", object_type_name(limits));
+    number_print(number_limits_of(limits->dtype).lowest, text);
+    buffer_puts(text, ", max=");
+    number_print(number_limits_of(limits->dtype).highest, text);
+    buffer_printf(text, ", dtype=%s)", dtypes[limits->dtype].name);
+}
+
 static void print_plain(const struct object *object, struct buffer *text)
 {
     if (object->kind == OBJECT_POINTER)
         buffer_printf(text, "0x%" PRIx64, object->address);
-    else if (object->kind == OBJECT_CLASS)
-        buffer_printf(text, "<class '%s'>", number_type_name(object->dtype));
+    else if (object->kind == OBJECT_CLASS || object->kind == OBJECT_TYPE)
+        buffer_printf(text, "<class '%s'>",
+                      object->kind == OBJECT_TYPE ? object->text : number_type_name(object->dtype));
+    else if (object->kind == OBJECT_LIMITS)
+        print_limits(object, text);
     else if (object->kind == OBJECT_MODULE)
         buffer_printf(text, "<module '%s'>", object->text);
     else if (object->kind == OBJECT_DTYPE)

@@ -303,14 +303,19 @@ const struct object *reduce_matmul(struct evaluation *evaluation, const struct o
     enum dtype working =
         dtypes[dtype].kind == KIND_FLOAT ? dtype_promote(dtype, DTYPE_FLOAT32) : dtype;
     const struct object *result = ndarray_new(evaluation, dtype, &walks[0].layout);
+    int64_t products;
+    if (!result ||
+        !evaluation_spend(evaluation, __builtin_mul_overflow(layout_count(&result->layout),
+                                                             factors[0].inner.shape[0], &products)
+                                          ? INT64_MAX
+                                          : products))
+        return NULL;
     struct stream row = {evaluation, a, .dtype = working},
                   column = {evaluation, b, .dtype = working};
-    for (int64_t i = 0, count = result ? layout_count(&result->layout) : 0; i < count; i++) {
+    for (int64_t i = 0, count = layout_count(&result->layout); i < count; i++) {
         row.walk = (struct walk){factors[0].inner, .offset = (uint64_t)walk_next(&walks[0])};
         column.walk = (struct walk){factors[1].inner, .offset = (uint64_t)walk_next(&walks[1])};
         struct number sum = number_cast(number_of_int(0), working);
-        if (!evaluation_spend(evaluation, factors[0].inner.shape[0]))
-            return NULL;
         for (int64_t k = 0; k < factors[0].inner.shape[0] && !row.has_failed && !column.has_failed;
              k++)
             sum = add(sum, ufunc_apply(UFUNC_MULTIPLY, next(&row), next(&column)));

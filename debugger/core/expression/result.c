@@ -6,16 +6,11 @@
 #include "debugger/core/expression/print.h"
 #include "debugger/core/expression/stored.h"
 
-static struct evaluation begin(const struct frame *frame, struct arena *arena, struct error *error)
-{
-    return (struct evaluation){frame, arena, error, .effort = EXPRESSION_EFFORT_LIMIT};
-}
-
 const struct object *object_of_variable(const struct frame *frame,
                                         const struct model_variable *variable, struct arena *arena,
                                         struct error *error)
 {
-    struct evaluation evaluation = begin(frame, arena, error);
+    struct evaluation evaluation = evaluation_begin(frame, arena, error);
     return object_load(&evaluation, stored_variable(&evaluation, variable));
 }
 
@@ -23,7 +18,7 @@ bool object_print(const struct object *object, unsigned indent, struct buffer *t
                   struct error *error)
 {
     SCOPED(arena) arena = {0};
-    struct evaluation evaluation = begin(object->origin.frame, &arena, error);
+    struct evaluation evaluation = evaluation_begin(object->origin.frame, &arena, error);
     size_t start = text->size;
     if (print_object(&evaluation, object, indent, text))
         return !text->failed || error_no_memory(error);
@@ -33,7 +28,7 @@ bool object_print(const struct object *object, unsigned indent, struct buffer *t
 
 bool object_truth(const struct object *object, bool *truth, struct error *error)
 {
-    struct evaluation evaluation = begin(NULL, NULL, error);
+    struct evaluation evaluation = evaluation_begin(NULL, NULL, error);
     return object_is_true(&evaluation, object, truth);
 }
 
@@ -65,7 +60,7 @@ bool object_pack_as(const struct object *object, enum dtype dtype, struct buffer
                     struct error *error)
 {
     SCOPED(arena) arena = {0};
-    struct evaluation evaluation = begin(NULL, &arena, error);
+    struct evaluation evaluation = evaluation_begin(NULL, &arena, error);
     if (object->kind == OBJECT_POINTER && dtype_is_integral(dtype)) {
         buffer_uint(bytes, object->address, dtypes[dtype].size);
         return !bytes->failed || error_no_memory(error);
@@ -111,7 +106,7 @@ bool object_read_string(const struct object *object, const struct frame *frame, 
 const struct object *object_with_shape(const struct object *start, const int64_t *shape,
                                        unsigned rank, struct arena *arena, struct error *error)
 {
-    struct evaluation evaluation = begin(start->origin.frame, arena, error);
+    struct evaluation evaluation = evaluation_begin(start->origin.frame, arena, error);
     if (rank > ARRAY_RANK_LIMIT)
         return RAISE(&evaluation, "ValueError: an array has at most %d dimensions here",
                      ARRAY_RANK_LIMIT);
@@ -181,7 +176,7 @@ void frame_print_locals(const struct frame *frame, struct buffer *text)
     struct frame_variables locals = frame_locals(frame, &arena);
     struct error error;
     FOR_EACH (local, &locals) {
-        struct evaluation evaluation = begin(frame, &arena, &error);
+        struct evaluation evaluation = evaluation_begin(frame, &arena, &error);
         const char *name = (*local)->name;
         buffer_printf(text, "%s = ", name);
         print_object_or_reason(&evaluation, stored_variable(&evaluation, *local),

@@ -1,6 +1,7 @@
 #include "debugger/core/expression/stored.h"
 
 #include "base/text.h"
+#include "debugger/core/expression/arithmetic.h"
 #include "debugger/core/expression/ndarray.h"
 
 static bool is_in_python(const struct object *object)
@@ -67,9 +68,14 @@ const struct object *stored_member(struct evaluation *evaluation, const struct o
                                    const struct model_member *member)
 {
     if (member->bit_size)
-        return RAISE(evaluation, "NotImplementedError: only GDB evaluates a bit field");
+        return RAISE(evaluation, LEFT_TO_GDB "a bit field");
     return make_stored(evaluation, origin_at(whole->origin, member->value), member->type,
                        dtype_of_named(evaluation, dtype_of_type(member->type)));
+}
+
+bool stored_is_c_array(const struct object *object)
+{
+    return object->kind == OBJECT_STORED && object->type && object->type->kind == MODEL_TYPE_ARRAY;
 }
 
 bool stored_is_tuple(const struct object *object, uint64_t *count)
@@ -243,7 +249,7 @@ static const struct object *load_stored(struct evaluation *evaluation, const str
     if (!type && stored->origin.kind == ORIGIN_VARIABLE)
         return origin_explain(evaluation, &stored->origin, 0, 1), NULL;
     if (!type || type->kind == MODEL_TYPE_BASE || type->kind == MODEL_TYPE_ENUM)
-        return RAISE(evaluation, "NotImplementedError: only GDB evaluates the type '%s'",
+        return RAISE(evaluation, LEFT_TO_GDB "the type '%s'",
                      type && type->name ? type->name : "void");
     if (type->kind == MODEL_TYPE_POINTER)
         return load_pointer(evaluation, stored);
@@ -275,11 +281,23 @@ static const struct object *load_query(struct evaluation *evaluation, struct que
     return object_of_ints(evaluation, answers, 3);
 }
 
+static const struct object *load_range(struct evaluation *evaluation, const struct bounds *bounds)
+{
+    unsigned __int128 count = bounds_count(bounds);
+    const struct object **items = object_new_items(evaluation, count < SIZE_MAX ? count : SIZE_MAX);
+    for (size_t i = 0; items && i < count; i++)
+        if (!(items[i] = object_of_int(evaluation, i ? items[i - 1]->number.integer + bounds->step
+                                                     : bounds->start)))
+            return NULL;
+    return object_of_items(evaluation, OBJECT_RANGE, items, count);
+}
+
 const struct object *object_load(struct evaluation *evaluation, const struct object *object)
 {
-    if (!object || object->kind > OBJECT_QUERY)
+    if (!object || object->kind > OBJECT_BOUNDS)
         return object;
-    return object->kind == OBJECT_STORED  ? load_stored(evaluation, object)
-           : object->kind == OBJECT_QUERY ? load_query(evaluation, object->query)
-                                          : ndarray_cast(evaluation, object, object->dtype);
+    return object->kind == OBJECT_STORED   ? load_stored(evaluation, object)
+           : object->kind == OBJECT_QUERY  ? load_query(evaluation, object->query)
+           : object->kind == OBJECT_BOUNDS ? load_range(evaluation, &object->bounds)
+                                           : ndarray_cast(evaluation, object, object->dtype);
 }

@@ -19,7 +19,9 @@ const struct object *stored_member(struct evaluation *evaluation, const struct o
 const struct object *stored_element(struct evaluation *evaluation, const struct object *whole,
                                     int64_t index);
 
-/* Whether an unread object is a tuple, and of how many items. */
+/* Whether an unread object has the type of a C array, as Numba's tuples mostly do. */
+bool stored_is_c_array(const struct object *object);
+/* Whether it is a tuple, and of how many items. */
 bool stored_is_tuple(const struct object *object, uint64_t *count);
 /* Whether it is a Numba array; `dtype` gets that of its elements. */
 bool stored_is_ndarray(const struct object *object, struct array_type *type, enum dtype *dtype);

@@ -415,9 +415,7 @@ const struct object *subscript(struct evaluation *evaluation, const struct objec
         return index_in_sequence(evaluation, "tuple", index, count, &position)
                    ? stored_element(evaluation, object, position)
                    : NULL;
-    bool is_c_array =
-        object->kind == OBJECT_STORED && object->type && object->type->kind == MODEL_TYPE_ARRAY;
-    if (is_c_array && object_is_integral(index) &&
+    if (stored_is_c_array(object) && object_is_integral(index) &&
         (evaluation->is_c || (!is_mask(index) && index->number.integer >= 0 &&
                               index->number.integer < object->type->count)))
         return index_c_array(evaluation, object, index);
@@ -446,6 +444,8 @@ const struct object *subscript_length(struct evaluation *evaluation, const struc
     }
     if (object && stored_is_tuple(object, &count))
         return object_of_int(evaluation, count);
+    if (object && object->kind == OBJECT_BOUNDS && bounds_count(&object->bounds) <= INT64_MAX)
+        return object_of_int(evaluation, (int64_t)bounds_count(&object->bounds));
     if (!(object = object_load(evaluation, object)))
         return NULL;
     if (object->kind == OBJECT_ARRAY)

@@ -108,6 +108,9 @@ static const struct node *fail_here(struct parser *parser)
 {
     if (parser->next->kind == TOKEN_END)
         return FAIL(parser, "SyntaxError: unexpected end of the expression");
+    if (token_is(parser->next, "for"))
+        return FAIL(parser,
+                    "SyntaxError: there are no comprehensions here; use slices, as in a[:4] * 2");
     return FAIL(parser, "SyntaxError: invalid syntax at column %zu, near '%.40s'",
                 parser->next->column, parser->next->text);
 }

@@ -2,6 +2,7 @@
  * variable an attribute means. Terms are made only for the rest. */
 #include "debugger/core/expression/evaluate.h"
 #include "debugger/core/expression/names.h"
+#include "debugger/core/expression/operator.h"
 #include "debugger/core/expression/stored.h"
 #include "debugger/core/expression/term.h"
 
@@ -46,7 +47,7 @@ static struct term *make_constant(struct evaluation *evaluation, struct number n
 
 static struct term operator_term(const struct evaluation *evaluation, enum ufunc ufunc)
 {
-    return (struct term){TERM_OPERATOR, .ufunc = ufunc, .is_c = evaluation->is_c,
+    return (struct term){TERM_OPERATOR, .ufunc = ufunc, .apply = operator_arithmetic(evaluation),
                          .seen = {DTYPE_NONE, DTYPE_NONE}};
 }
 

@@ -251,8 +251,7 @@ static bool apply_to_lane(const struct term *term, struct number a, struct numbe
                           struct number *result)
 {
     struct error ignored;
-    return (term->is_c ? arithmetic_in_c : arithmetic_in_python)(term->ufunc, a, b, result,
-                                                                 &ignored);
+    return term->apply(term->ufunc, a, b, result, &ignored);
 }
 
 /* Finds the dtype of the usual result by trying two ones. It is DTYPE_NONE if that fails. */

@@ -7,6 +7,7 @@
 #ifndef DEBUGGER_CORE_EXPRESSION_TERM_H
 #define DEBUGGER_CORE_EXPRESSION_TERM_H
 
+#include "debugger/core/expression/arithmetic.h"
 #include "debugger/core/expression/function.h"
 #include "debugger/core/expression/syntax.h"
 
@@ -63,7 +64,7 @@ struct term {
         };
         struct {
             enum ufunc ufunc;
-            bool is_c;
+            arithmetic *apply;
             /* The operands' dtypes for which `dtype` was last found. */
             enum dtype seen[2];
         };

@@ -19,12 +19,12 @@ enum rule {
     REAL_FUNCTION = INTEGER_AS_SMALL_FLOAT | NO_COMPLEX,
 };
 
-static double to_degrees(double radians)
+double ufunc_degrees(double radians)
 {
     return radians * (180 / M_PI);
 }
 
-static double to_radians(double degrees)
+double ufunc_radians(double degrees)
 {
     return degrees * (M_PI / 180);
 }
@@ -102,8 +102,8 @@ static const struct {
     {"floor", NULL, REAL_FUNCTION, floor, NULL},
     {"ceil", NULL, REAL_FUNCTION, ceil, NULL},
     {"trunc", NULL, REAL_FUNCTION, trunc, NULL},
-    {"degrees", NULL, REAL_FUNCTION, to_degrees, NULL},
-    {"radians", NULL, REAL_FUNCTION, to_radians, NULL},
+    {"degrees", NULL, REAL_FUNCTION, ufunc_degrees, NULL},
+    {"radians", NULL, REAL_FUNCTION, ufunc_radians, NULL},
 };
 
 bool ufunc_named(const char *name, enum ufunc *ufunc)

@@ -100,5 +100,7 @@ bool loop_apply(const struct loop *loop, struct number a, struct number b, struc
 struct number ufunc_apply(enum ufunc ufunc, struct number a, struct number b);
 /* As np.round, for a float or a complex number: it scales, rounds and scales back. */
 struct number ufunc_round(struct number number, int decimals);
+double ufunc_degrees(double radians);
+double ufunc_radians(double degrees);
 
 #endif
