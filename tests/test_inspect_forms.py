@@ -312,16 +312,16 @@ SHORT_LIVED = """
 kernel void top(global float *data)
 {
     float first = data[get_global_id(0)];
-    float sum = native_sin(first);
+    float16 sum = native_sin(first);
     for (int j = 0; j < data[0]; j++)
-        sum += native_cos(data[j] * sum);
-    data[get_global_id(0)] = sum;
+        sum += vload16(j + get_global_id(0), data) * sum.s123456789abcdef0;
+    vstore16(sum, get_global_id(0), data);
 }
 """
 
 
 def test_doctor_names_variables_that_lose_their_place():
-    """`first` is in scope to the end, but nothing uses it after the next line."""
+    """`first` is in scope to the end, but the loop needs its register."""
     partial = [
         row
         for row in rows("doctor", "-k", "top", compile_dump(source=SHORT_LIVED) / "dump")

@@ -14,5 +14,5 @@ kernel void jumps(global int *a)
         return;
     sum++;
 end:
-    a[i] = sum;
+    a[i] = sum * 0x100000000L / (0x100000001L + a[i]);
 }
