@@ -173,7 +173,9 @@ def test_repair_writes_a_linked_file_for_the_running_kernel(tmp_path, device):
 
 
 @pytest.mark.parametrize("device", ["pvc", "dg2-igc2"], indirect=True)
-def test_arguments_and_the_index_are_found_in_the_payload(tmp_path, device):
+def test_arguments_and_the_index_are_found_in_the_payload(tmp_path, monkeypatch, device):
+    # Numba's own code, as a real GPU gets it. In the default build every variable has a home.
+    monkeypatch.setenv("IGCDBG_PYTHON", "0")
     with unrepaired(tmp_path, device, NUMBA_PYTHON) as remote:
         remote.start(SAMPLES / "two_levels.py")
         symbols = Symbols(repair(tmp_path, remote))

@@ -10,7 +10,7 @@
 #include "igc-dump/asm-effect.h"
 #include "isa/instruction.h"
 
-/* Offsets in version 0 of the implicit arguments, in r0, and in an instruction. */
+/* Offsets in versions 0 and 1 of the implicit arguments, in r0, and in an instruction. */
 enum {
     IMPLICIT_SIZE = 0,
     IMPLICIT_VERSION = 1,
@@ -19,7 +19,7 @@ enum {
     IMPLICIT_GLOBAL_OFFSET = 48,
     IMPLICIT_LOCAL_IDS = 72,
     IMPLICIT_END = 80,
-    IMPLICIT_PADDED_SIZE = 128,
+    IMPLICIT_ALIGNMENT = 64,
     HEADER_THREAD = 8,
     IMMEDIATE_OFFSET = 12,
 };
@@ -98,8 +98,9 @@ static void push_is_known_layout(struct buffer *out, uint8_t simd_width)
 {
     push_field(out, IMPLICIT_SIZE, 1);
     PUT(out, DW_OP_const1u, IMPLICIT_END, DW_OP_gt);
+    PUT(out, DW_OP_lit2);
     push_field(out, IMPLICIT_VERSION, 1);
-    PUT(out, DW_OP_lit0, DW_OP_eq, DW_OP_and);
+    PUT(out, DW_OP_gt, DW_OP_and);
     push_field(out, IMPLICIT_SIMD_WIDTH, 1);
     PUT(out, DW_OP_const1u, simd_width, DW_OP_eq, DW_OP_and);
 }
@@ -109,7 +110,9 @@ static void push_is_known_layout(struct buffer *out, uint8_t simd_width)
 static void push_shift(const struct oneapi_payload *payload, struct buffer *out)
 {
     push_is_known_layout(out, payload->simd_width);
-    PUT(out, DW_OP_const1u, IMPLICIT_PADDED_SIZE, DW_OP_mul);
+    push_field(out, IMPLICIT_SIZE, 1);
+    PUT(out, DW_OP_plus_uconst, IMPLICIT_ALIGNMENT - 1, DW_OP_const1s, (uint8_t)-IMPLICIT_ALIGNMENT,
+        DW_OP_and, DW_OP_mul);
     if (!payload->patch_address)
         return;
     PUT(out, DW_OP_addr);
