@@ -67,7 +67,9 @@ def test_generated_kernels(device, level, igc, count):
     assert ours["right"] >= (0.6 if level != "0" else 0.5) * ours["defined"]
 
 
-@pytest.mark.parametrize(("level", "igc"), [("2", "opt"), ("2", "noopt"), ("0", "noopt")])
+@pytest.mark.parametrize(
+    ("level", "igc"), [("2", "opt"), ("2", "noopt"), ("0", "opt"), ("0", "noopt")]
+)
 def test_more_kernels(level, igc):
     source = ["--source", PROOF / "more_kernels.py", "--no-claims", "--explain"]
     result = prove(*source, "--level", level, "--igc", igc, "--json")
@@ -79,7 +81,7 @@ def test_more_kernels(level, igc):
     assert "value uncalled_closure uncalled_closure i " not in result.stderr
     assert "value from_a_factory from_a_factory i " not in result.stderr
     assert "visit from_a_factory" not in result.stderr
-    if level == "0":
+    if (level, igc) == ("0", "noopt"):
         assert "location zeros_that_do_not_last" not in result.stderr
 
 

@@ -1,6 +1,7 @@
 /* Gives each variable its assignments in the function's graph, and their reaching definitions. */
 #include "dwarf/rebuild/early-ir.h"
 #include "dwarf/rebuild/flow.h"
+#include "dwarf/rebuild/types.h"
 #include "igc-dump/llvm-metadata.h"
 
 ARRAY_STRUCT(variables, struct variable *);
@@ -78,7 +79,8 @@ static bool is_assigned_on(const struct variable *variable, uint32_t line)
 
 /* A macro from a header or a build option may assign a variable that the source does not even name
  * there. But the early IR has a dbg.value for each store, apart from those for its phis. A variable
- * escapes if it has more of them than assignments, or one on a line that has none. */
+ * escapes if it has more of them than assignments, or one on a line that has none. So does a number
+ * that is left in memory there, though the source did not seem to take its address. */
 static void find_unseen_stores(struct rebuild *rebuild, const struct instance *frame,
                                struct variables variables)
 {
@@ -89,7 +91,7 @@ static void find_unseen_stores(struct rebuild *rebuild, const struct instance *f
     if (!stores)
         return;
     FOR_EACH_VALUE (call, early) {
-        if (call->opcode != LLVM_DEBUG_VALUE || strstr(call->detail, "DW_OP_LLVM_fragment"))
+        if (call->variable == LLVM_NONE || strstr(call->detail, "DW_OP_LLVM_fragment"))
             continue;
         const struct llvm_value *value = operand_value(call, 0);
         struct variable **found = find_declared(
@@ -97,6 +99,11 @@ static void find_unseen_stores(struct rebuild *rebuild, const struct instance *f
             metadata_number(module, call->variable, "line"));
         if (!found || (value && value->opcode == LLVM_PHI && value->block == call->block))
             continue;
+        if (call->opcode == LLVM_DEBUG_DECLARE) {
+            if ((*found)->escape == NO_POINT && is_scalar((*found)->versions.items[0]->type))
+                (*found)->escape = 0;
+            continue;
+        }
         stores[found - variables.items]++;
         uint32_t line = value == call - 1 ? metadata_number(module, value->location, "line") : 0;
         if (line && !is_assigned_on(*found, line))

@@ -7,6 +7,7 @@
 
 #include "dwarf/rebuild/flow.h"
 #include "dwarf/rebuild/kept.h"
+#include "dwarf/rebuild/loops.h"
 #include "dwarf/rebuild/slots.h"
 
 enum {
@@ -185,6 +186,22 @@ static void assign_join_lines(struct rebuild *rebuild, const struct machine_func
     }
 }
 
+/* Once a loop is unrolled, the records of an iteration may come before the test that decides
+ * whether it runs. So code on the loop's own line counts as at its header, where the number of
+ * iterations is open. */
+static void move_to_header(struct instruction *instruction)
+{
+    const struct machine_function *function = instruction->function;
+    if (instruction->point == NO_POINT)
+        return;
+    const struct flow_node *nodes = function->graph.nodes.items;
+    const struct flow_loop *loop = nodes[instruction->point].loop;
+    if (loop && !is_intact(function, loop) &&
+        function->points.items[instruction->point].run.end > loop->latch &&
+        nodes[instruction->point].line == nodes[loop->header].line)
+        instruction->point = loop->header;
+}
+
 /* Also gives a point to an instruction that took its line from IGC's table, as a prologue's do. */
 static void mark_start(struct instruction *instruction, const struct instruction *last)
 {
@@ -285,6 +302,7 @@ void assign_lines(struct rebuild *rebuild, struct machine_function *function)
     (function->is_kept ? assign_kept_lines : infer_lines)(rebuild, function);
     for (uint32_t i = function->code.begin; i < function->code.end; i++) {
         mark_start(&rebuild->code[i], i > function->code.begin ? &rebuild->code[i - 1] : NULL);
+        move_to_header(&rebuild->code[i]);
         add_to_ranges(rebuild, i);
     }
     for (size_t i = 1; i < function->instances.count; i++) {

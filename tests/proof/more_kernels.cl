@@ -21,6 +21,20 @@ kernel void unknown_macros(global const int *ints, global const float *floats, g
     out[i] += seed + count * ints[at];
 }
 
+void set(int *to, int value)
+{
+    *to = value;
+}
+
+kernel void unseen_address(global const int *ints, global const float *floats, global int *out)
+{
+    int i = get_global_id(0);
+    int z = 4;
+    set((int *const)&z, ints[i]);
+    out[i] = ints[0];
+    out[i] += z * ints[1];
+}
+
 kernel void stepped_index(global const int *ints, global const float *floats, global int *out)
 {
     int i = get_global_id(0);

@@ -325,6 +325,17 @@ def renamed_closure(item, a, out):
     out[i] += y
 
 
+@launch(INTS, INTS * 0)
+@dpex.kernel(debug=True)
+def unrolled_constants(item, a, out):
+    i = item.get_id(0)
+    out[i] = a[i]
+    p, q = 1, 2
+    for _ in range(i & 3):
+        p, q = q, p + q
+    out[i] += p * q
+
+
 def make_kernel(scale):
     @dpex.device_func(debug=True)
     def scaled(v):
