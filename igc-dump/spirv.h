@@ -88,7 +88,7 @@ struct spirv_id {
     const char *name;
     /* The last function that began before it; 0 if none did. */
     uint32_t function;
-    bool is_built_in, is_packed;
+    bool is_built_in, is_packed, is_by_value;
 };
 
 /* What is known of each id. It points into the module. */

@@ -48,6 +48,15 @@ def test_a_bug_that_a_repair_avoids_is_named_without_it():
     assert "is miscompiled: IGC negates only the first" in untouched.stderr
 
 
+@pytest.mark.parametrize("device", ["pvc", "bmg-igc2"], indirect=True)
+def test_a_callee_changes_its_own_copy_of_a_struct(device):
+    program = OPENCL_PYTHON, PROGRAMS / "miscompiles.py", "check_struct_by_value"
+    repaired = igcdbg("run", "--device", device, *program)
+    assert (repaired.returncode, repaired.stderr) == (0, "")
+    untouched = igcdbg("run", "--device", device, *program, env={"IGCDBG_TRAPS": 0})
+    assert "passed" not in untouched.stdout
+
+
 def test_a_bug_with_no_cure_is_named(tmp_path):
     body = 'build("void global_barrier(); kernel void k() { global_barrier(); }", "-cl-std=CL3.0")'
     assert "is miscompiled: IGC gives global_barrier a null" in run_script(tmp_path, body).stderr

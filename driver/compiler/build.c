@@ -139,7 +139,7 @@ static bool make_zebin(struct compilation *compilation, const struct code *input
     bool has_results = compilation->has_marked_jumps && spirv_results_add(module, &with_results);
     const struct buffer *changed = has_results ? &with_results : module;
     bool has_traps = traps_add(changed, &trapped.bytes);
-    bool needs_repair = compilation->is_unoptimised && spirv_negates_vector(&dumped);
+    bool needs_repair = compilation->is_unoptimised && spirv_needs_optimiser(&dumped);
     if (!has_traps && (has_results || needs_repair))
         buffer_append(&trapped.bytes, changed->data, changed->size);
     bool ok = has_traps || has_results || needs_repair

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "driver/compiler/traps/address.h"
+
 static void set_constant(const struct buffer *module, uint32_t target, uint64_t value)
 {
     for (uint32_t *at = NULL; (at = spirv_next(module, at));) {
@@ -29,9 +31,12 @@ bool spirv_specialize(struct buffer *module, uint32_t id, uint64_t value)
 }
 
 struct repair {
+    const struct buffer *module;
     struct spirv_index index;
-    uint32_t next_id, long_type;
-    /* The types that are added go after the module's own declarations. */
+    uint32_t next_id, int_type, long_type;
+    /* The variable for the function's next copy of an argument; 0 before its first block. */
+    uint32_t next_copy;
+    /* The types and constants that are added go after the module's own declarations. */
     struct buffer new_types, functions;
 };
 
@@ -199,17 +204,6 @@ static uint32_t negated_count(const struct spirv_index *index, const uint32_t *i
     return is_negation && word(type, 3) <= 16 ? word(type, 3) : 0;
 }
 
-bool spirv_negates_vector(const struct buffer *module)
-{
-    struct spirv_index index;
-    bool found = false;
-    if (spirv_index_init(&index, module))
-        for (const uint32_t *at = NULL; !found && (at = spirv_next(module, at));)
-            found = negated_count(&index, at);
-    free(index.ids);
-    return found;
-}
-
 /* Only IGC's optimiser splits an `fneg` into components. Without it, the first alone is emitted. */
 static bool repair_negation(struct repair *repair, const uint32_t *instruction)
 {
@@ -226,16 +220,96 @@ static bool repair_negation(struct repair *repair, const uint32_t *instruction)
     return count;
 }
 
+/* The pointer type of the parameter for which a call has that word, if the call must copy the
+ * struct there; otherwise 0. Inlining makes its own copy. */
+static uint32_t copied_type(const struct buffer *module, const struct spirv_index *index,
+                            const uint32_t *call, uint32_t argument)
+{
+    const uint32_t *at = spirv_definition(index, word(call, OPERAND));
+    if (opcode(call) != SpvOpFunctionCall || opcode(at) != SpvOpFunction ||
+        !(word(at, OPERAND) & SpvFunctionControlDontInlineMask))
+        return 0;
+    for (uint32_t i = OPERAND; at && i < argument; i++)
+        at = spirv_next(module, at);
+    if (!at || opcode(at) != SpvOpFunctionParameter || word(at, RESULT) >= index->count)
+        return 0;
+    uint32_t parameter = word(at, RESULT);
+    bool is_copied = index->ids[parameter].is_by_value &&
+                     address_storage_of(index, parameter) == SpvStorageClassFunction &&
+                     address_pointee_size(index, call[argument]);
+    return is_copied ? word(at, TYPE) : 0;
+}
+
+/* A function's variables come first, so all its copies are declared here. */
+static bool declare_copies(struct repair *repair, const uint32_t *instruction)
+{
+    if (opcode(instruction) == SpvOpFunction)
+        repair->next_copy = 0;
+    if (opcode(instruction) != SpvOpLabel || repair->next_copy)
+        return false;
+    repair->next_copy = repair->next_id;
+    spirv_copy(&repair->functions, instruction);
+    for (const uint32_t *at = instruction; at && opcode(at) != SpvOpFunctionEnd;
+         at = spirv_next(repair->module, at))
+        for (uint32_t i = OPERAND + 1; opcode(at) == SpvOpFunctionCall && i < length(at); i++) {
+            uint32_t type = copied_type(repair->module, &repair->index, at, i);
+            if (type)
+                EMIT(&repair->functions, SpvOpVariable, type, repair->next_id++,
+                     SpvStorageClassFunction);
+        }
+    return true;
+}
+
+/* IGC passes a large struct by its address with no copy, so the callee changes the caller's. */
+static bool repair_call(struct repair *repair, const uint32_t *instruction)
+{
+    if (opcode(instruction) != SpvOpFunctionCall)
+        return false;
+    SCOPED(buffer) call = {0};
+    spirv_copy(&call, instruction);
+    for (uint32_t i = OPERAND + 1; i < length(instruction); i++) {
+        uint32_t type = copied_type(repair->module, &repair->index, instruction, i);
+        if (!type)
+            continue;
+        if (!repair->int_type)
+            EMIT(&repair->new_types, SpvOpTypeInt, repair->int_type = repair->next_id++, 32, 0);
+        uint32_t size = repair->next_id++;
+        EMIT(&repair->new_types, SpvOpConstant, repair->int_type, size,
+             (uint32_t)address_pointee_size(&repair->index, instruction[i]));
+        /* IGC 1 does not read OpCopyMemory. */
+        EMIT(&repair->functions, SpvOpCopyMemorySized, repair->next_copy, instruction[i], size);
+        spirv_patch(&call, 0, i, repair->next_copy++);
+    }
+    buffer_append(&repair->functions, buffer_text(&call), call.size);
+    repair->functions.failed |= call.failed;
+    return true;
+}
+
+bool spirv_needs_optimiser(const struct buffer *module)
+{
+    struct spirv_index index;
+    bool found = false;
+    if (spirv_index_init(&index, module))
+        for (const uint32_t *at = NULL; !found && (at = spirv_next(module, at));) {
+            found = negated_count(&index, at);
+            for (uint32_t i = OPERAND + 1; opcode(at) == SpvOpFunctionCall && i < length(at); i++)
+                found |= copied_type(module, &index, at, i) != 0;
+        }
+    free(index.ids);
+    return found;
+}
+
 static bool repair_instruction(struct repair *repair, const uint32_t *instruction)
 {
     return repair_built_in(repair, instruction) || repair_atomic(repair, instruction) ||
            repair_member(repair, instruction) || repair_switch(repair, instruction) ||
-           repair_negation(repair, instruction);
+           repair_negation(repair, instruction) || declare_copies(repair, instruction) ||
+           repair_call(repair, instruction);
 }
 
 void spirv_repair(const struct buffer *module, struct buffer *repaired)
 {
-    struct repair repair = {0};
+    struct repair repair = {.module = module};
     if (!spirv_index_init(&repair.index, module)) {
         repaired->failed = true;
         return;
@@ -248,6 +322,8 @@ void spirv_repair(const struct buffer *module, struct buffer *repaired)
         in_functions |= opcode(at) == SpvOpFunction;
         if (opcode(at) == SpvOpTypeInt && word(at, 2) == 64)
             repair.long_type = at[1];
+        if (opcode(at) == SpvOpTypeInt && word(at, 2) == 32)
+            repair.int_type = at[1];
         if (!in_functions || !repair_instruction(&repair, at))
             spirv_copy(in_functions ? &repair.functions : repaired, at);
     }

@@ -10,7 +10,7 @@ bool spirv_specialize(struct buffer *module, uint32_t id, uint64_t value);
 /* Appends to `repaired` a module that means the same, without what IGC cannot compile.
  * docs/device.md lists the repairs. */
 void spirv_repair(const struct buffer *module, struct buffer *repaired);
-/* Whether it needs the one repair that Clang's own SPIR-V can need. */
-bool spirv_negates_vector(const struct buffer *module);
+/* Whether IGC gets it wrong under -cl-opt-disable, unless it is repaired. */
+bool spirv_needs_optimiser(const struct buffer *module);
 
 #endif

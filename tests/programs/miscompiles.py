@@ -47,6 +47,16 @@ def check_vector_negation():
     assert list(out) == [-4, -5, -6, -7, -6, -5, -4, 7]
 
 
+def check_struct_by_value():
+    source = """
+    typedef struct { int a[40]; } S;
+    int change(S s, S t) { s.a[1] += 10; t.a[1] += 100; return s.a[1] + t.a[39]; }
+    kernel void k(global int *out, S s) { out[0] = change(s, s); out[1] = s.a[1]; }
+    """
+    argument = np.arange(40, dtype=np.int32).view("V160")[0]
+    assert list(run(source, np.int32([0, 0]), argument, options="-cl-opt-disable")) == [50, 1]
+
+
 def check_long_saturation():
     source = "kernel void k(global long *a) { *a = add_sat(*a, 7L << 60); }"
     assert run(source, np.int64([2**62])) == 2**63 - 1
