@@ -56,15 +56,11 @@ struct object_description object_describe(const struct object *object)
     return description;
 }
 
-bool object_pack_as(const struct object *object, enum dtype dtype, struct buffer *bytes,
-                    struct error *error)
+static bool pack_elements(const struct object *object, enum dtype dtype, struct buffer *bytes,
+                          struct error *error)
 {
     SCOPED(arena) arena = {0};
     struct evaluation evaluation = evaluation_begin(NULL, &arena, error);
-    if (object->kind == OBJECT_POINTER && dtype_is_integral(dtype)) {
-        buffer_uint(bytes, object->address, dtypes[dtype].size);
-        return !bytes->failed || error_no_memory(error);
-    }
     if (object_describe(object).class == OBJECT_CLASS_OTHER)
         return error_set(error, "TypeError: must be a number or an array, not '%s'",
                          object_type_name(object));
@@ -78,7 +74,16 @@ bool object_pack_as(const struct object *object, enum dtype dtype, struct buffer
 
 bool object_pack(const struct object *object, struct buffer *bytes, struct error *error)
 {
-    return object_pack_as(object, object_describe(object).dtype, bytes, error);
+    return pack_elements(object, object_describe(object).dtype, bytes, error);
+}
+
+bool object_pack_as(const struct object *object, enum dtype dtype, struct buffer *bytes,
+                    struct error *error)
+{
+    if (object->kind != OBJECT_POINTER || !dtype_is_integral(dtype))
+        return pack_elements(object, dtype, bytes, error);
+    buffer_uint(bytes, object->address, dtypes[dtype].size);
+    return !bytes->failed || error_no_memory(error);
 }
 
 bool object_read_string(const struct object *object, const struct frame *frame, size_t limit,
