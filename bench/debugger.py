@@ -1,3 +1,4 @@
+#!/usr/bin/python3
 """Measures what GDB adds to a launch, and the packets that `next` takes.
 
 Usage: bench/debugger.py [BUILD-FOLDER]

@@ -1,3 +1,4 @@
+#!/usr/bin/python3
 """Measures a step in an editor: the request, and all that VS Code then asks to redraw its views.
 
 Usage: bench/editor.py, with IGCDBG_TEST_BUILD if the build is not in build/

@@ -1,3 +1,4 @@
+#!/usr/bin/python3
 """Times --check-races against a plain run and against Oclgrind, on the kernels of speed.cl.
 
 Usage: /usr/bin/python3 bench/races.py [--igcdbg PROGRAM] [--scale N] [--repeats N]

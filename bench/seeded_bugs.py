@@ -1,3 +1,4 @@
+#!/usr/bin/python3
 """Prints igcdbg's verdict on each seeded bug of tests/bugs, and Oclgrind's on those in OpenCL C.
 
 Usage: /usr/bin/python3 bench/seeded_bugs.py [--igcdbg PROGRAM] [--numba-python PROGRAM]

@@ -1,3 +1,4 @@
+#!/usr/bin/python3
 """Checks every value that igcdbg would show against a plain run of the same source.
 
 Prints one row for each build, with the same figures for IGC's own DWARF. Exits with 1 if igcdbg

@@ -1,3 +1,4 @@
+#!/usr/bin/python3
 """Drives real GDB over Python kernels in the default build, and compares it with CPython's tracer.
 
 Every line gets a breakpoint. For a few work items, the stops must be the tracer's line events, in
