@@ -39,11 +39,15 @@ struct sorter {
 static void merge_sort(const struct sorter *sorter, char *items, size_t count)
 {
     size_t size = sorter->item_size, half = count / 2, first = half;
-    if (count < 2)
-        return;
-    merge_sort(sorter, items, half);
-    merge_sort(sorter, items + half * size, count - half);
     const char *keys = items + sorter->key_offset, *spare_keys = sorter->spare + sorter->key_offset;
+    size_t sorted = 1;
+    while (sorted < count && array_key(keys, sorted - 1, size) <= array_key(keys, sorted, size))
+        sorted++;
+    if (sorted >= count)
+        return;
+    if (sorted < half)
+        merge_sort(sorter, items, half);
+    merge_sort(sorter, items + half * size, count - half);
     while (first && array_key(keys, first - 1, size) > array_key(keys, half, size))
         first--;
     if (first == half)

@@ -25,4 +25,15 @@ static inline uint64_t hash_number(uint64_t hash, uint64_t number)
     return hash_bytes(hash, &number, sizeof number);
 }
 
+/* Another hash, several times as fast, for a table in memory. Its upper bits are the best. */
+static inline uint64_t hash_quickly(const char *bytes, size_t size)
+{
+    uint64_t hash = size, word;
+    for (; size >= sizeof word; size -= sizeof word) {
+        memcpy(&word, bytes + size - sizeof word, sizeof word);
+        hash = ((hash >> 32 | hash << 32) ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    }
+    return hash_bytes(hash, bytes, size);
+}
+
 #endif

@@ -25,6 +25,13 @@ __attribute__((always_inline)) static inline bool text_starts_with(const char *t
     return !*prefix;
 }
 
+__attribute__((always_inline)) static inline bool text_is(const char *text, const char *word)
+{
+    if (__builtin_constant_p(strlen(word)))
+        return text_starts_with(text, word) && !text[strlen(word)];
+    return *text == *word && strcmp(text, word) == 0;
+}
+
 static inline char *text_skip_blanks(const char *text)
 {
     /* Listings pad their columns with runs of spaces. */

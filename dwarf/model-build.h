@@ -22,6 +22,7 @@ struct model_cache {
     struct llvm_module ir;
     struct program_files program;
     struct arena arena;
+    struct parsed_sources parsed; /* these outlast the module */
 };
 
 void model_cache_deinit(struct model_cache *cache);

@@ -10,6 +10,10 @@
 #include "igc-dump/dump-tree.h"
 #include "isa/gpu.h"
 
+enum {
+    PARSED_SOURCE_LIMIT = 16
+};
+
 struct loader {
     const struct dump_variant *variant;
     struct model_sources sources;
@@ -69,12 +73,24 @@ static bool parse_numbered_ir(struct loader *loader, struct buffer *text)
     return llvm_check_whole(&added, kept->size, false, loader->error);
 }
 
-void model_cache_deinit(struct model_cache *cache)
+static void forget_program(struct model_cache *cache)
 {
     buffer_deinit(&cache->text);
     arena_deinit(&cache->program.arena);
     arena_deinit(&cache->arena);
-    *cache = (struct model_cache){0};
+    *cache = (struct model_cache){.parsed = cache->parsed};
+}
+
+static void forget_sources(struct model_cache *cache)
+{
+    arena_deinit(&cache->parsed.arena);
+    cache->parsed = (struct parsed_sources){0};
+}
+
+void model_cache_deinit(struct model_cache *cache)
+{
+    forget_program(cache);
+    forget_sources(cache);
 }
 
 static bool fill_cache(struct model_cache *cache, const struct dump_file *file, struct error *error)
@@ -191,9 +207,12 @@ static struct model *load_through(struct model_cache *cache, const struct dump_v
     loader.sources.name = variant->name;
     loader.sources.variant = variant;
     loader.sources.program = &cache->program;
+    loader.sources.parsed = &cache->parsed;
     const char *path = variant->files[DUMP_CODEGEN_LL].path;
     if (!path || !cache->path || strcmp(cache->path, path) != 0)
-        model_cache_deinit(cache);
+        forget_program(cache);
+    if (cache->parsed.files.count > PARSED_SOURCE_LIMIT || cache->parsed.arena.failed)
+        forget_sources(cache);
     struct model *model = NULL;
     if (load_files(&loader) && find_code_size(&loader)) {
         const struct dump_resources *resources = &variant->resources;

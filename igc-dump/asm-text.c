@@ -11,7 +11,6 @@
 #include "base/text.h"
 #include "igc-dump/text-lines.h"
 #include "isa/gpu.h"
-#include "isa/type.h"
 
 struct parser {
     struct arena *arena;
@@ -65,31 +64,31 @@ static char *cut_word(char *text)
 }
 
 /* `V0157 (57) rf=r size=64 type=q align=16 words (r41.0)`; the last number counts elements. */
-static void read_declaration(struct parser *parser, char *text)
+bool asm_read_declaration(const char *text, struct asm_declaration *declaration)
 {
-    char *fields = strchr(text, '=');
+    const char *fields = strchr(text, '=');
     if (!fields || fields < text + 2 || !text_starts_with(fields -= 2, "rf=r "))
-        return;
+        return false;
     const char *size = text_skip_blanks(fields + strlen("rf=r "));
-    char *type = text_skip_blanks(text_word_end(size));
+    const char *type = text_skip_blanks(text_word_end(size));
     const char *place = strrchr(type, '(');
     if (!text_starts_with(size, "size=") || !text_starts_with(type, "type=") || !place ||
         place[1] != 'r')
-        return;
-    struct asm_declaration *declaration = ARRAY_PUSH(parser->arena, &parser->listing->declarations);
-    if (!declaration)
-        return;
-    size += strlen("size=");
+        return false;
     type += strlen("type=");
     place += 2;
-    declaration->size = text_take_number(&size);
+    declaration->size = text_number(size + strlen("size="), NULL);
     declaration->is_alias = text_starts_with(text_skip_blanks(text_word_end(type)), "alias=");
+    declaration->type = type_take(&type);
     declaration->reg = text_take_number(&place);
-    declaration->byte = *place++ == '.'
-                            ? text_take_number(&place) * type_size(type_take(&(const char *){type}))
-                            : 0;
-    declaration->type = cut_word(type);
-    declaration->name = text == fields || *text == '(' ? "" : cut_word(text);
+    declaration->byte =
+        *place == '.' ? text_number(place + 1, NULL) * type_size(declaration->type) : 0;
+    return true;
+}
+
+uint32_t asm_declared_number(const char *text)
+{
+    return *text == 'V' ? text_number(text + 1, NULL) : ASM_NO_INDEX;
 }
 
 /* `| V0034 | :uq | 8 | r5+16 | general |`, with numbers in hex from IGC 1.0.17537 on. */
@@ -138,7 +137,7 @@ static void read_comment(struct parser *parser, char *text)
     char *value;
     if (*text == '.') {
         if ((value = text_after_keyword(text, ".declare")))
-            read_declaration(parser, value);
+            ARRAY_APPEND(parser->arena, &parser->listing->declarations, value);
         else
             read_header_line(&parser->listing->header, text + 1);
         return;

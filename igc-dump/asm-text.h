@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/array.h"
+#include "isa/type.h"
 
 #define ASM_NO_INDEX UINT32_MAX
 
@@ -21,8 +22,7 @@ struct asm_header {
 
 /* A vISA variable that was given general registers. */
 struct asm_declaration {
-    const char *name; /* such as "V0157"; may be empty, and each function has names of its own */
-    const char *type; /* of its elements: "q", "ud", "f" */
+    enum isa_type type; /* of its elements */
     uint32_t size;
     uint32_t reg, byte; /* where it starts */
     bool is_alias;
@@ -54,7 +54,7 @@ struct asm_label {
 
 struct asm_text {
     struct asm_header header;
-    ARRAY(struct asm_declaration) declarations;
+    ARRAY(const char *) declarations; /* from the name on; each function has names of its own */
     ARRAY(struct asm_input) inputs;
     ARRAY(struct asm_instruction) instructions;
     ARRAY(struct asm_label) labels;
@@ -67,5 +67,11 @@ struct asm_text {
 struct asm_header asm_parse_header(char *text);
 bool asm_parse(char *text, size_t size, struct arena *arena, struct asm_text *listing,
                struct error *error);
+
+/* Half a listing is declarations and few are wanted, so each is read on demand. False if its
+ * variable has no general registers. */
+bool asm_read_declaration(const char *text, struct asm_declaration *declaration);
+/* The 157 of a declaration of V0157; ASM_NO_INDEX for a name of another form. */
+uint32_t asm_declared_number(const char *text);
 
 #endif

@@ -60,9 +60,10 @@ bool dump_read_dbg(const struct dump_variant *variant, struct dbg_file **dbg, st
     const struct dump_file *file = &variant->files[DUMP_DBG];
     SCOPED(buffer) bytes = {0};
     *dbg = NULL;
-    return !file->path || (dump_read(file, &bytes, error) &&
-                           ((*dbg = dbg_parse(buffer_text(&bytes), bytes.size, error)) ||
-                            error_context(error, "%s", file->path)));
+    return !file->path ||
+           (dump_read(file, &bytes, error) &&
+            ((*dbg = dbg_parse_without_variables(buffer_text(&bytes), bytes.size, error)) ||
+             error_context(error, "%s", file->path)));
 }
 
 bool dump_read_listing(const struct dump_variant *variant, struct buffer *text, struct arena *arena,

@@ -92,7 +92,8 @@ bool dump_read(const struct dump_file *file, struct buffer *contents, struct err
  * its DWARF. A missing file has no sections. Errors start with the path. */
 bool dump_read_elf(const struct dump_file *file, struct elf_file *elf, struct error *error);
 
-/* Parses the variant's `.dbg`; `*dbg` is null if it has none. Errors start with the path. */
+/* Parses the variant's `.dbg`, without its variables; `*dbg` is null if it has none. Errors start
+ * with the path. */
 bool dump_read_dbg(const struct dump_variant *variant, struct dbg_file **dbg, struct error *error);
 
 /* Parses its `.asm`, which must be there, into a zeroed `listing`. That points into `text`, an

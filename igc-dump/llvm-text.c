@@ -58,14 +58,25 @@ void llvm_parse_module(char *text, struct arena *arena, struct llvm_module *modu
             function = NULL;
         else if (*line == '!' && isdigit((unsigned char)line[1]))
             add_metadata(arena, module, line);
-        if (!function || !*line || *line == ';' || !ARRAY_APPEND(arena, &function->lines, line))
-            continue;
-        const char *node = strrchr(line, '!');
-        if (node && isdigit((unsigned char)node[1]) && !strchr(node, '"') &&
-            text_number(node + 1, NULL) >= module->metadata_used)
-            module->metadata_used = text_number(node + 1, NULL) + (size_t)1;
+        if (function && *line && *line != ';')
+            ARRAY_APPEND(arena, &function->lines, line);
     }
     module->ends_in_function = function;
+}
+
+/* The functions refer to at least so many nodes. */
+static size_t metadata_used(const struct llvm_module *module)
+{
+    size_t used = 0;
+    FOR_EACH (function, &module->functions) {
+        FOR_EACH (line, &function->lines) {
+            const char *node = strrchr(*line, '!');
+            if (node && isdigit((unsigned char)node[1]) && text_number(node + 1, NULL) >= used &&
+                !strchr(node, '"'))
+                used = text_number(node + 1, NULL) + (size_t)1;
+        }
+    }
+    return used;
 }
 
 bool llvm_check_whole(const struct llvm_module *module, size_t size, bool has_metadata,
@@ -75,9 +86,10 @@ bool llvm_check_whole(const struct llvm_module *module, size_t size, bool has_me
         return error_set(error, "offset %#zx: the file ends in the middle of a function", size);
     if (module->functions.count == 0)
         return error_set(error, "offset %#zx: the file ends before its first function", size);
-    if (has_metadata && module->metadata.count < module->metadata_used)
+    size_t used = has_metadata ? metadata_used(module) : 0;
+    if (module->metadata.count < used)
         return error_set(error, "offset %#zx: the file ends before its metadata !%zu", size,
-                         module->metadata_used - 1);
+                         used - 1);
     return true;
 }
 
@@ -118,7 +130,9 @@ struct parser {
     ARRAY(struct llvm_block) blocks;
     struct llvm_operands operands; /* of the last value */
     struct named *names;
-    size_t name_mask; /* the table's size, less one */
+    size_t name_mask;       /* the table's size, less one */
+    struct named *numbered; /* by number, for the names that are one, as most are */
+    size_t number_count;
 };
 
 static struct llvm_value *add_value(struct parser *parser, enum llvm_opcode opcode)
@@ -152,6 +166,7 @@ static void read_arguments(struct parser *parser, const char *header)
 
 static void read_call(struct parser *parser, struct llvm_value *value, const char *rest)
 {
+    static const char intrinsic_prefix[] = "llvm.genx.GenISA.";
     value->opcode = LLVM_CALL;
     const char *callee = strchr(rest, '@');
     if (!callee)
@@ -159,8 +174,10 @@ static void read_call(struct parser *parser, struct llvm_value *value, const cha
     value->type = llvm_read_type(rest);
     value->detail = llvm_copy_name(parser->arena, &callee);
     llvm_read_operands(parser->arena, callee + (*callee == '('), &parser->operands);
-    bool is_value = strcmp(value->detail, "llvm.dbg.value") == 0;
-    const char *expression = is_value || strcmp(value->detail, "llvm.dbg.declare") == 0
+    if (text_starts_with(value->detail, intrinsic_prefix))
+        value->intrinsic = value->detail + strlen(intrinsic_prefix);
+    bool is_value = text_is(value->detail, "llvm.dbg.value");
+    const char *expression = is_value || text_is(value->detail, "llvm.dbg.declare")
                                  ? strstr(callee, ", metadata !DIExpression(")
                                  : NULL;
     if (!expression)
@@ -174,17 +191,12 @@ static void read_call(struct parser *parser, struct llvm_value *value, const cha
     value->detail = arena_strndup(parser->arena, expression, strcspn(expression, ")"));
 }
 
-static inline bool is_opcode(const char *word, const char *opcode)
-{
-    return text_starts_with(word, opcode) && !word[strlen(opcode)];
-}
-
 static void read_operation(struct parser *parser, struct llvm_value *value, const char *rest)
 {
     const char *word = value->word;
-    value->type = llvm_read_type(rest);
-    if (is_opcode(word, "phi")) {
+    if (text_is(word, "phi")) {
         value->opcode = LLVM_PHI;
+        value->type = llvm_read_type(rest);
         for (const char *pair = rest; (pair = strstr(pair, "[ ")); pair++) {
             parser->operands.type = value->type;
             llvm_read_operands(parser->arena, pair + 2, &parser->operands);
@@ -195,18 +207,23 @@ static void read_operation(struct parser *parser, struct llvm_value *value, cons
     const char *target = parser->operands.list.count == 1 ? strstr(rest, " to ") : NULL;
     if (target) {
         value->type = llvm_read_type(target + strlen(" to "));
-    } else if (is_opcode(word, "store")) {
+        return;
+    }
+    /* The text starts with the first operand's type, or as in a `load` with a type of its own. */
+    const struct llvm_operand *first = parser->operands.list.items;
+    value->type = first && first->type.count ? first->type : llvm_read_type(rest);
+    if (text_is(word, "store")) {
         value->opcode = LLVM_STORE;
     } else if (text_starts_with(word, "extract")) {
         value->type.count = 1;
-    } else if (is_opcode(word, "icmp") || is_opcode(word, "fcmp")) {
+    } else if (text_is(word, "icmp") || text_is(word, "fcmp")) {
         value->detail = arena_strndup(parser->arena, rest, strcspn(rest, " "));
         value->type = (struct llvm_type){LLVM_INTEGER, 1, value->type.count, 0};
-    } else if (is_opcode(word, "select") && parser->operands.list.count > 1) {
+    } else if (text_is(word, "select") && parser->operands.list.count > 1) {
         value->type = parser->operands.list.items[1].type;
-    } else if (is_opcode(word, "alloca")) {
+    } else if (text_is(word, "alloca")) {
         value->type = (struct llvm_type){LLVM_POINTER, 64, 1, 0};
-    } else if (is_opcode(word, "getelementptr")) {
+    } else if (text_is(word, "getelementptr")) {
         value->detail = arena_strndup(parser->arena, rest, strcspn(rest, ","));
         value->type = (struct llvm_type){LLVM_POINTER, 64, 1, 0};
     }
@@ -232,7 +249,7 @@ static void read_instruction(struct parser *parser, const char *line)
     if (parser->arena->failed)
         return;
     line += length + (line[length] == ' ');
-    if (is_opcode(value->word, "call"))
+    if (text_is(value->word, "call"))
         read_call(parser, value, line);
     else
         read_operation(parser, value, line);
@@ -271,6 +288,10 @@ static void read_line(struct parser *parser, const char *line)
 
 static struct named *slot_of(const struct parser *parser, const char *name, size_t length)
 {
+    const char *rest = name;
+    uint32_t number = *name != '0' && length < 10 ? text_take_number(&rest) : 0;
+    if (rest == name + length && number < parser->number_count)
+        return &parser->numbered[number];
     size_t hash = 0;
     for (size_t i = 0; i < length; i++)
         hash = hash * 33 + (uint8_t)name[i];
@@ -379,10 +400,13 @@ bool llvm_parse_function(struct llvm_function *function, struct arena *arena)
     function->value_count = parser.values.count;
     function->blocks = parser.blocks.items;
     function->block_count = parser.blocks.count;
-    while (parser.name_mask <= 2 * (parser.values.count + parser.blocks.count))
+    parser.number_count = parser.values.count + parser.blocks.count;
+    while (parser.name_mask <= parser.number_count + parser.number_count / 2)
         parser.name_mask = 2 * parser.name_mask + 1;
-    if (arena->failed || !(parser.names = calloc(parser.name_mask + 1, sizeof *parser.names)))
+    size_t slot_count = parser.name_mask + 1 + parser.number_count;
+    if (arena->failed || !(parser.names = calloc(slot_count, sizeof *parser.names)))
         return false;
+    parser.numbered = parser.names + parser.name_mask + 1;
     if (resolve_names(&parser) && !arena->failed)
         rank_blocks(function, arena);
     free(parser.names);

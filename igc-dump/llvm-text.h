@@ -58,11 +58,12 @@ enum llvm_opcode {
 };
 
 struct llvm_value {
-    const char *name; /* without `%` and quotes; may be empty */
+    const char *name;      /* without `%` and quotes; may be empty */
+    const char *word;      /* the opcode as printed */
+    const char *detail;    /* a callee without its `@`, a comparison's predicate or a DIExpression's
+                              operations; else empty */
+    const char *intrinsic; /* what follows `llvm.genx.GenISA.` in a callee; else null */
     enum llvm_opcode opcode;
-    const char *word;   /* the opcode as printed */
-    const char *detail; /* a callee without its `@`, a comparison's predicate or a DIExpression's
-                           operations; else empty */
     struct llvm_type type;
     struct llvm_operand *operands;
     uint32_t operand_count;
@@ -97,7 +98,6 @@ struct llvm_function {
 struct llvm_module {
     ARRAY(struct llvm_function) functions;
     bool ends_in_function;
-    size_t metadata_used;         /* the functions refer to at least so many nodes */
     ARRAY(const char *) metadata; /* by number: what follows `=` and `distinct`; may be null */
 };
 

@@ -12,6 +12,7 @@ struct parser {
     struct cursor cursor;
     struct arena *arena;
     enum dbg_layout layout;
+    bool keeps_variables;
     const char *fault; /* null if the cursor failed by reaching the end */
 };
 
@@ -24,17 +25,22 @@ static void refuse(struct parser *parser, size_t field_size, const char *fault)
     parser->fault = fault;
 }
 
-/* Reads a count and makes room for that many items, each at least `stored_size` bytes in the file.
- */
+/* Of a list whose items each have at least `stored_size` bytes in the file; 0 on failure. */
+static inline size_t read_count(struct parser *parser, size_t count_size, size_t stored_size)
+{
+    size_t count = cursor_uint(&parser->cursor, count_size);
+    if (count && count > cursor_remaining(&parser->cursor) / stored_size)
+        refuse(parser, count_size, "a list is longer than the rest of the file");
+    return parser->cursor.failed ? 0 : count;
+}
+
+/* Reads a count and makes room for that many items. */
 static inline void *read_list(struct parser *parser, size_t count_size, size_t stored_size,
                               size_t item_size, size_t *count)
 {
-    size_t wanted = cursor_uint(&parser->cursor, count_size);
-    if (wanted > cursor_remaining(&parser->cursor) / stored_size)
-        refuse(parser, count_size, "a list is longer than the rest of the file");
+    size_t wanted = read_count(parser, count_size, stored_size);
     void *items = NULL;
-    if (wanted && !parser->cursor.failed &&
-        !(items = arena_alloc(parser->arena, wanted, item_size)))
+    if (wanted && !(items = arena_alloc(parser->arena, wanted, item_size)))
         refuse(parser, count_size, "out of memory");
     *count = items ? wanted : 0;
     return items;
@@ -71,10 +77,15 @@ static struct dbg_place read_place(struct parser *parser, enum dbg_kind kind)
     return (struct dbg_place){.kind = kind, .is_absolute = bits >> 31, .offset = offset};
 }
 
+static size_t interval_size(size_t bound_size)
+{
+    return 2 * bound_size + 6;
+}
+
 static inline void read_intervals(struct parser *parser, size_t bound_size,
                                   struct dbg_intervals *list)
 {
-    READ_LIST(parser, 2, 2 * bound_size + 6, list->items, list->count);
+    READ_LIST(parser, 2, interval_size(bound_size), list->items, list->count);
     FOR_EACH (interval, list) {
         interval->begin = cursor_uint(&parser->cursor, bound_size);
         interval->end = cursor_uint(&parser->cursor, bound_size);
@@ -98,6 +109,15 @@ static void read_variables(struct parser *parser, struct dbg_object *object)
     for (size_t i = 0; i < object->variable_count; i++) {
         object->variables[i].name = read_name(parser);
         read_intervals(parser, 2, &object->variables[i].intervals);
+    }
+}
+
+/* They are most of the file. */
+static void skip_variables(struct parser *parser)
+{
+    for (size_t count = read_count(parser, 4, 4); count; count--) {
+        cursor_bytes(&parser->cursor, cursor_u16(&parser->cursor));
+        cursor_bytes(&parser->cursor, read_count(parser, 2, interval_size(2)) * interval_size(2));
     }
 }
 
@@ -141,7 +161,10 @@ static void read_object(struct parser *parser, struct dbg_object *object)
     object->start = cursor_u32(&parser->cursor);
     read_map(parser, &object->byte_map);
     read_map(parser, &object->index_map);
-    read_variables(parser, object);
+    if (parser->keeps_variables)
+        read_variables(parser, object);
+    else
+        skip_variables(parser);
     read_subroutines(parser, object);
     object->frame_size = cursor_u16(&parser->cursor);
     read_frame_register(parser, &object->frame_pointer);
@@ -169,7 +192,8 @@ static void read_file(struct parser *parser, struct dbg_file *file)
         refuse(parser, 0, "bytes are left over after the last object");
 }
 
-struct dbg_file *dbg_parse(const void *bytes, size_t size, struct error *error)
+static struct dbg_file *parse(const void *bytes, size_t size, bool keeps_variables,
+                              struct error *error)
 {
     /* If no layout fits, the error of the one that parsed furthest is reported. */
     struct parser furthest = {0};
@@ -180,7 +204,8 @@ struct dbg_file *dbg_parse(const void *bytes, size_t size, struct error *error)
             return NULL;
         }
         file->layout = layout;
-        struct parser parser = {cursor_make(bytes, size), &file->arena, layout, NULL};
+        struct parser parser = {cursor_make(bytes, size), &file->arena, layout, keeps_variables,
+                                NULL};
         read_file(&parser, file);
         if (!parser.cursor.failed)
             return file;
@@ -191,6 +216,16 @@ struct dbg_file *dbg_parse(const void *bytes, size_t size, struct error *error)
     error_format(error, "offset %#zx: %s", furthest.cursor.offset,
                  furthest.fault ? furthest.fault : "the file ends in the middle of a record");
     return NULL;
+}
+
+struct dbg_file *dbg_parse(const void *bytes, size_t size, struct error *error)
+{
+    return parse(bytes, size, true, error);
+}
+
+struct dbg_file *dbg_parse_without_variables(const void *bytes, size_t size, struct error *error)
+{
+    return parse(bytes, size, false, error);
 }
 
 void dbg_destroy(struct dbg_file *file)

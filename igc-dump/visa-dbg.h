@@ -114,6 +114,8 @@ struct dbg_file {
 
 /* Keeps no reference to `bytes`. Errors give the offset; the caller adds the file's name. */
 struct dbg_file *dbg_parse(const void *bytes, size_t size, struct error *error);
+/* The same, but it steps over each object's `variables` and leaves them empty. */
+struct dbg_file *dbg_parse_without_variables(const void *bytes, size_t size, struct error *error);
 void dbg_destroy(struct dbg_file *file);
 
 /* Where an object's own code begins, from its start. From DG2 on a kernel opens with code that

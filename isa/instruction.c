@@ -50,7 +50,7 @@ static inline bool ends_word(char c)
     return c == ' ' || c == '\0' || c == '\t';
 }
 
-static inline bool take(const char **at, const char *text)
+ALWAYS_INLINE bool take(const char **at, const char *text)
 {
     size_t length = strlen(text);
 #pragma GCC unroll 8
@@ -61,7 +61,7 @@ static inline bool take(const char **at, const char *text)
     return true;
 }
 
-static inline bool take_byte(const char **at, uint8_t *byte)
+ALWAYS_INLINE bool take_byte(const char **at, uint8_t *byte)
 {
     if (!is_digit(**at))
         return false;

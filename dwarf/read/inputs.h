@@ -18,6 +18,18 @@ struct program_files {
     struct arena arena;
 };
 
+struct parsed_source {
+    const char *path;
+    const struct language *language;
+    const struct source *source; /* null if it cannot be read */
+};
+
+/* The last few source files that have been read. Many programs may come from one. */
+struct parsed_sources {
+    ARRAY(struct parsed_source) files;
+    struct arena arena;
+};
+
 struct model_sources {
     const char *name;
     uint32_t code_size;
@@ -33,6 +45,7 @@ struct model_sources {
     struct numba_functions numba_functions;
     const struct dump_variant *variant; /* to find sources, and files that are seldom needed */
     struct program_files *program;      /* set if `variant` is */
+    struct parsed_sources *parsed;      /* likewise */
     struct arena *inherited; /* if set, the model takes over this memory, and leaves it empty */
 };
 

@@ -51,13 +51,9 @@ static struct affine_address combine(struct llvm_value *value, struct affine_add
     return product;
 }
 
-static struct affine_address evaluate(const struct rebuild *rebuild, struct slice slice, int depth)
+static struct affine_address evaluate_value(const struct rebuild *rebuild, struct llvm_value *value,
+                                            int depth)
 {
-    struct llvm_value *value = slice.value;
-    if (slice.kind == SLICE_CONSTANT)
-        return number(slice.number, 0);
-    if (slice.kind != SLICE_WORD || depth > DEPTH_LIMIT)
-        return (struct affine_address){0};
     if (value_is(value, "extractvalue") && is_intrinsic(operand_value(value, 0), ""))
         value = operand_value(value, 0);
     if (is_intrinsic(value, "simdLaneId") || is_intrinsic(value, "simdSize"))
@@ -78,6 +74,22 @@ static struct affine_address evaluate(const struct rebuild *rebuild, struct slic
     struct affine_address right =
         evaluate_operand(rebuild, value, value->opcode == LLVM_CALL ? 2 : 1, depth);
     return right.is_known ? combine(value, left, right) : right;
+}
+
+/* A function's addresses share most of their arithmetic, so each answer is kept. */
+static struct affine_address evaluate(const struct rebuild *rebuild, struct slice slice, int depth)
+{
+    if (slice.kind == SLICE_CONSTANT)
+        return number(slice.number, 0);
+    if (slice.kind != SLICE_WORD || depth > DEPTH_LIMIT)
+        return (struct affine_address){0};
+    struct value_info *info = info_of(slice.value);
+    if (info->affine)
+        return *info->affine;
+    struct affine_address affine = evaluate_value(rebuild, slice.value, depth);
+    if (affine.is_known)
+        info->affine = arena_copy(rebuild->scratch, &affine, sizeof affine);
+    return affine;
 }
 
 struct affine_address evaluate_address(const struct rebuild *rebuild,

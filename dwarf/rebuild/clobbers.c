@@ -4,7 +4,6 @@
  * waits. */
 #include "dwarf/rebuild/clobbers.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -73,14 +72,14 @@ static struct written_bytes *indirect_writes(struct rebuild *rebuild,
         variable = taken ? visa_text_variable(visa, taken + 1) : NULL;
     }
     bool is_found = false;
-    FOR_EACH (declared, &rebuild->sources->listing->declarations) {
-        if (!written || !variable || *declared->name != 'V' ||
-            strtoul(declared->name + 1, NULL, 10) != variable->root)
+    FOR_EACH (text, &rebuild->sources->listing->declarations) {
+        struct asm_declaration declared;
+        if (!written || !variable || asm_declared_number(*text) != variable->root ||
+            !asm_read_declaration(*text, &declared))
             continue;
         is_found = true;
         mark(written,
-             (struct bytes){declared->reg * rebuild->grf_size + declared->byte, 0, declared->size,
-                            1},
+             (struct bytes){declared.reg * rebuild->grf_size + declared.byte, 0, declared.size, 1},
              rebuild->grf_size);
     }
     if (written && !is_found)
@@ -189,9 +188,18 @@ void clobbers_apply(const struct clobbers *clobbers, struct register_state *stat
 {
     if (!clobbers->implicit[index])
         return;
-    for (size_t i = 0; i < state->count; i++)
-        state->items[i].lanes &= ~lanes_implicit(clobbers, &state->items[i], index);
-    state_compact(state);
+    /* Many instructions spoil the accumulators, where a value seldom is. */
+    int32_t lowest = clobbers->implicit[index] == &clobbers->accumulators
+                         ? (int32_t)(ASM_FIRST_ACCUMULATOR * clobbers->rebuild->grf_size)
+                         : INT32_MIN;
+    bool has_empty = false;
+    for (struct residence *residence = state->items, *end = residence + state->count;
+         residence < end; residence++)
+        if (residence->address + 31 * residence->stride >= lowest)
+            has_empty |=
+                state_drop_lanes(state, residence, lanes_implicit(clobbers, residence, index));
+    if (has_empty)
+        state_compact(state);
 }
 
 /* Whether each lane of the write overlaps only the same lane of the residence. A waiting lane is

@@ -5,7 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/text.h"
+
+enum {
+    SEEN_BITS = 11
+};
 
 void widen_range(struct index_range *range, uint32_t begin, uint32_t end)
 {
@@ -25,6 +30,21 @@ static int compare_labels(const void *left, const void *right)
     return a_length == b_length ? strncmp(a, b, a_length) : COMPARE(a_length, b_length);
 }
 
+/* Unoptimised code has the same text again and again, so `seen` has the last instruction with each
+ * hash. The effect of a message depends on its comment too. */
+static void find_effect(struct rebuild *rebuild, uint32_t index, uint32_t seen[1 << SEEN_BITS])
+{
+    const struct asm_instruction *listed = rebuild->sources->listing->instructions.items;
+    const char *text = listed[index].text;
+    uint32_t *last = &seen[hash_quickly(text, strlen(text)) >> (64 - SEEN_BITS)];
+    const struct asm_effect *known = &rebuild->code[*last].effect;
+    if (*last < index && !known->is_message && strcmp(listed[*last].text, text) == 0)
+        rebuild->code[index].effect = *known;
+    else
+        rebuild->code[index].effect = asm_effect_of(&listed[index], rebuild->grf_size);
+    *last = index;
+}
+
 static void read_instructions(struct rebuild *rebuild)
 {
     const struct asm_text *listing = rebuild->sources->listing;
@@ -36,11 +56,12 @@ static void read_instructions(struct rebuild *rebuild)
     for (size_t i = 0; i < label_count; i++)
         labels[i] = listing->labels.items[i];
     qsort(labels, label_count, sizeof *labels, compare_labels);
+    uint32_t seen[1 << SEEN_BITS] = {0};
     FOR_EACH (listed, &listing->instructions) {
-        struct instruction *instruction = &rebuild->code[rebuild->instruction_count++];
-        *instruction = (struct instruction){.offset = listed->offset,
-                                            .visa_index = listed->visa_index,
-                                            .effect = asm_effect_of(listed, rebuild->grf_size)};
+        struct instruction *instruction = &rebuild->code[rebuild->instruction_count];
+        instruction->offset = listed->offset;
+        instruction->visa_index = listed->visa_index;
+        find_effect(rebuild, rebuild->instruction_count++, seen);
         const struct asm_label *label =
             instruction->effect.target
                 ? bsearch(&(struct asm_label){.name = instruction->effect.target}, labels,

@@ -13,7 +13,8 @@ struct indexed_instruction {
 };
 
 struct numbered_declaration {
-    uint32_t number, address;
+    uint32_t number;
+    const char *text;
 };
 
 struct finder {
@@ -137,13 +138,17 @@ static bool define_in_declared(struct finder *finder, const struct definition *d
     bool is_found = false;
     for (size_t i = ARRAY_SEEK(&finder->declarations, number, result->variable->root);
          i < finder->declarations.count && !is_found; i++) {
-        const struct numbered_declaration *declared = &finder->declarations.items[i];
-        if (declared->number != result->variable->root)
+        struct asm_declaration declared;
+        if (finder->declarations.items[i].number != result->variable->root)
             break;
+        if (!asm_read_declaration(finder->declarations.items[i].text, &declared) ||
+            declared.is_alias)
+            continue;
+        int32_t address = (int32_t)(declared.reg * finder->rebuild->grf_size + declared.byte);
         for (uint32_t word = 0; word < word_count(type); word++)
-            is_found |= add_to_writers(
-                finder, definition,
-                residence_of(finder, definition, word, (int32_t)declared->address + start, stride));
+            is_found |=
+                add_to_writers(finder, definition,
+                               residence_of(finder, definition, word, address + start, stride));
     }
     return is_found;
 }
@@ -266,10 +271,11 @@ static void find_in_half(struct finder *finder, struct definition definition, si
  * registers.c follows. */
 static bool is_defined_here(struct llvm_value *value)
 {
+    bool extends = value_is(value, "sext") || value_is(value, "zext") || value_is(value, "ashr");
+    if (!extends && !info_of(value)->is_tracked)
+        return false;
     struct slice first = slice_of_value(value, 0);
-    return first.value && info_of(first.value)->is_tracked &&
-           (first.value == value || value_is(value, "sext") || value_is(value, "zext") ||
-            value_is(value, "ashr"));
+    return first.value && info_of(first.value)->is_tracked && (first.value == value || extends);
 }
 
 static void find_definition(struct finder *finder, const struct machine_function *function,
@@ -306,11 +312,11 @@ void find_definitions(struct rebuild *rebuild, struct machine_function *function
     for (uint32_t i = function->code.begin; i < function->code.end; i++)
         if (rebuild->code[i].value)
             APPEND(rebuild, &finder.code, {rebuild->code[i].visa_index, &rebuild->code[i]});
-    FOR_EACH (declared, &rebuild->sources->listing->declarations)
-        if (*declared->name == 'V' && !declared->is_alias)
-            APPEND(rebuild, &finder.declarations,
-                   {text_number(declared->name + 1, NULL),
-                    declared->reg * rebuild->grf_size + declared->byte});
+    ARRAY_RESERVE(rebuild->scratch, &finder.declarations,
+                  rebuild->sources->listing->declarations.count);
+    FOR_EACH (text, &rebuild->sources->listing->declarations)
+        if (**text == 'V')
+            APPEND(rebuild, &finder.declarations, {asm_declared_number(*text), *text});
     if (!finder.code.count || !finder.declarations.count)
         return;
     ARRAY_SORT_BY(&finder.code, visa_index);

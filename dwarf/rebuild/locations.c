@@ -53,20 +53,21 @@ static const struct residence *find_residence(struct locator *locator, struct sl
                                               uint32_t size, uint32_t index, uint32_t lanes)
 {
     const struct value_info *info = info_of(slice.value);
-    const struct interval *best = NULL;
+    struct interval *best = NULL;
     bool is_settable = !locator->variable->argument || locator->variable->argument->part_count <= 2;
     size_t end = ARRAY_SEEK(&info->intervals, begin, index + 1);
     if (end < info->intervals.count)
         keep_until(locator, info->intervals.items[end].begin);
     for (size_t i = end > INTERVAL_SEARCH_LIMIT ? end - INTERVAL_SEARCH_LIMIT : 0; i < end; i++) {
-        const struct interval *interval = &info->intervals.items[i];
+        struct interval *interval = &info->intervals.items[i];
         if (interval->end <= index || interval->residence.slice.number != slice.number ||
             interval->residence.size != size || (interval->residence.lanes & lanes) != lanes ||
             interval->residence.address >= FRAME_ADDRESS - SCRATCH_ADDRESS)
             continue;
-        if (!best || (is_settable && interval->last_read != best->last_read
-                          ? interval->last_read > best->last_read
-                          : interval->end > best->end))
+        int order = best && is_settable ? COMPARE(last_read_of(locator->rebuild, interval),
+                                                  last_read_of(locator->rebuild, best))
+                                        : 0;
+        if (!best || (order ? order > 0 : interval->end > best->end))
             best = interval;
     }
     if (best)

@@ -47,6 +47,7 @@ bool same_residence(const struct residence *left, const struct residence *right)
 
 void state_add(struct register_state *state, struct residence residence)
 {
+    state->has_changed |= residence.slice.kind == SLICE_WORD;
     for (size_t i = 0; i < state->count; i++) {
         if (same_residence(&state->items[i], &residence)) {
             state->items[i].lanes |= residence.lanes;
@@ -77,7 +78,7 @@ void state_erase(struct register_state *state, struct bytes bytes)
          residence < last; residence++)
         if (residence->address < end &&
             residence->address + 31 * residence->stride + residence->size > (int64_t)bytes.address)
-            has_empty |= !(residence->lanes &= ~lanes_among(residence, bytes, end));
+            has_empty |= state_drop_lanes(state, residence, lanes_among(residence, bytes, end));
     if (has_empty)
         state_compact(state);
 }

@@ -20,6 +20,7 @@ struct residence {
 };
 
 struct register_state {
+    bool has_changed; /* set when a word of a value gains or loses a lane */
     size_t count;
     struct residence items[RESIDENCE_LIMIT];
 };
@@ -53,6 +54,14 @@ static inline uint32_t lanes_in(const struct residence *residence, struct bytes 
 /* Whether they are equal but for their lanes. */
 bool same_residence(const struct residence *left, const struct residence *right);
 void state_add(struct register_state *state, struct residence residence);
+/* Takes lanes from one of the state's residences. True if it then needs state_compact. */
+static inline bool state_drop_lanes(struct register_state *state, struct residence *residence,
+                                    uint32_t lanes)
+{
+    state->has_changed |= residence->lanes & lanes && residence->slice.kind == SLICE_WORD;
+    return !(residence->lanes &= ~lanes);
+}
+
 /* Drops the residences that have no lane left. */
 void state_compact(struct register_state *state);
 void state_erase(struct register_state *state, struct bytes bytes);

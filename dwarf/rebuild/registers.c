@@ -17,10 +17,17 @@ enum {
 struct machine_block {
     struct index_range code;
     const struct llvm_block *first_block,
-        *last_block; /* the IR blocks that it has code of; may be null */
+        *last_block;    /* the IR blocks that it has code of; may be null */
+    uint32_t cycle_end; /* after the last instruction that may lead back to it; 0 if none does */
     bool is_reached, is_pending;
     struct residence *entry; /* the state at its start */
     size_t entry_count;
+};
+
+/* An interval whose end is not known yet. */
+struct open_interval {
+    struct value_info *info;
+    uint32_t number; /* among that value's */
 };
 
 struct tracker {
@@ -29,6 +36,8 @@ struct tracker {
     struct machine_block **blocks; /* by instruction; null but for the first of a block */
     struct register_state state, edge, moved;
     bool has_pending, is_recording;
+    struct open_interval open[RESIDENCE_LIMIT];
+    size_t open_count;
 };
 
 static void begin_block(struct tracker *tracker, uint32_t index)
@@ -69,6 +78,26 @@ static bool find_blocks(struct tracker *tracker)
             block->last_block = ir_block;
     }
     return !has_failed(rebuild);
+}
+
+/* A call counts as leading back to every function that starts before it. */
+static void find_cycles(struct tracker *tracker)
+{
+    const struct rebuild *rebuild = tracker->rebuild;
+    uint32_t calls_end = 0;
+    for (uint32_t i = 0; i < rebuild->instruction_count; i++) {
+        const struct instruction *instruction = &rebuild->code[i];
+        if (is_branch(instruction) && instruction->target <= i)
+            tracker->blocks[instruction->target]->cycle_end = i + 1;
+        if (instruction->effect.flow == ISA_FLOW_CALL)
+            calls_end = i + 1;
+    }
+    FOR_EACH (function, &rebuild->functions) {
+        struct machine_block *first = tracker->blocks[(*function)->code.begin];
+        if (*function != rebuild->kernel && (*function)->code.begin < calls_end &&
+            first->cycle_end < calls_end)
+            first->cycle_end = calls_end;
+    }
 }
 
 /* For each residence of `operand` in `from`, adds one of `value` to `to`. */
@@ -160,8 +189,10 @@ static void meet(struct tracker *tracker, struct machine_block *block,
     if (!block->is_reached) {
         block->entry = NEW_ARRAY(tracker->rebuild, struct residence, state->count + 1);
         block->entry_count = block->entry ? state->count : 0;
-        for (size_t i = 0; i < block->entry_count; i++)
+        for (size_t i = 0; i < block->entry_count; i++) {
             block->entry[i] = state->items[i];
+            block->entry[i].interval = 0;
+        }
         block->is_reached = true;
     } else {
         size_t kept = 0;
@@ -183,7 +214,7 @@ static void meet(struct tracker *tracker, struct machine_block *block,
 
 static void follow(struct tracker *tracker, const struct machine_block *from, uint32_t target)
 {
-    if (target >= tracker->rebuild->instruction_count || tracker->is_recording)
+    if (target >= tracker->rebuild->instruction_count)
         return;
     tracker->edge.count = tracker->state.count;
     memcpy(tracker->edge.items, tracker->state.items,
@@ -216,19 +247,37 @@ static void follow_call(struct tracker *tracker, const struct instruction *instr
 
 static bool reads(const struct asm_effect *effect, const struct residence *residence)
 {
-    /* One comparison tells that a read is not within the residence's extent. */
-    uint32_t before = residence->address - (2 * WORD_SIZE - 1);
-    uint32_t extent = 31 * residence->stride + residence->size + (2 * WORD_SIZE - 1);
     for (size_t i = 0; i < ASM_READ_LIMIT && effect->reads[i]; i++)
-        if (effect->reads[i] - before < extent &&
-            lanes_in(residence, (struct bytes){effect->reads[i], 0, 2 * WORD_SIZE, 1}))
+        if (lanes_in(residence, (struct bytes){effect->reads[i], 0, 2 * WORD_SIZE, 1}))
             return true;
     return false;
 }
 
-/* Extends or starts an interval for each residence of the state before an instruction. */
-static void record(struct tracker *tracker, uint32_t index)
+uint32_t last_read_of(const struct rebuild *rebuild, struct interval *interval)
 {
+    if (interval->last_read == NO_INSTRUCTION) {
+        uint32_t end = interval->end;
+        while (end > interval->begin &&
+               !reads(&rebuild->code[end - 1].effect, &interval->residence))
+            end--;
+        interval->last_read = end > interval->begin ? end - 1 : 0;
+    }
+    return interval->last_read;
+}
+
+/* Ends the open intervals before an instruction. */
+static void close_intervals(struct tracker *tracker, uint32_t index)
+{
+    for (size_t i = 0; i < tracker->open_count; i++)
+        tracker->open[i].info->intervals.items[tracker->open[i].number].end = index;
+    tracker->open_count = 0;
+}
+
+/* Opens an interval, or one that has just been closed, for each residence of the state before an
+ * instruction. */
+static void open_intervals(struct tracker *tracker, uint32_t index)
+{
+    tracker->state.has_changed = false;
     for (size_t i = 0; i < tracker->state.count; i++) {
         struct residence *residence = &tracker->state.items[i];
         if (residence->slice.kind != SLICE_WORD)
@@ -242,15 +291,14 @@ static void record(struct tracker *tracker, uint32_t index)
                 residence->interval = j;
         if (!residence->interval ||
             info->intervals.items[residence->interval - 1].residence.lanes != residence->lanes) {
-            APPEND(tracker->rebuild, &info->intervals, {.begin = index, .residence = *residence});
+            APPEND(tracker->rebuild, &info->intervals,
+                   {.begin = index, .residence = *residence, .last_read = NO_INSTRUCTION});
             if (has_failed(tracker->rebuild))
                 return;
             residence->interval = info->intervals.count;
         }
-        struct interval *interval = &info->intervals.items[residence->interval - 1];
-        interval->end = index + 1;
-        if (reads(&tracker->rebuild->code[index].effect, residence))
-            interval->last_read = index;
+        tracker->open[tracker->open_count++] =
+            (struct open_interval){info, residence->interval - 1};
     }
 }
 
@@ -262,13 +310,16 @@ static void walk(struct tracker *tracker, struct machine_block *block)
     for (size_t i = 0; i < block->entry_count; i++)
         tracker->state.items[i] = block->entry[i];
     for (uint32_t i = block->code.begin; i < block->code.end; i++) {
-        if (tracker->is_recording)
-            record(tracker, i);
-        else if (code[i].effect.flow == ISA_FLOW_CALL)
+        if (tracker->is_recording && (i == block->code.begin || tracker->state.has_changed)) {
+            close_intervals(tracker, i);
+            open_intervals(tracker, i);
+        }
+        if (code[i].effect.flow == ISA_FLOW_CALL)
             follow_call(tracker, &code[i]);
         clobbers_apply(tracker->clobbers, &tracker->state, i);
         state_apply(&tracker->state, &code[i]);
     }
+    close_intervals(tracker, block->code.end);
     const struct instruction *last = &code[block->code.end - 1];
     if (is_branch(last))
         follow(tracker, block, last->target);
@@ -302,6 +353,28 @@ static void start(struct tracker *tracker)
             meet(tracker, tracker->blocks[i], &tracker->state);
 }
 
+/* Where the cycles through a block end, with all that overlap them. */
+static uint32_t end_of_cycles(const struct tracker *tracker, const struct machine_block *block)
+{
+    uint32_t end = block->cycle_end;
+    for (uint32_t i = block->code.end; i < end; i = tracker->blocks[i]->code.end)
+        if (tracker->blocks[i]->cycle_end > end)
+            end = tracker->blocks[i]->cycle_end;
+    return end;
+}
+
+/* Walks the blocks that start in `range` until their entry states no longer change. */
+static void settle(struct tracker *tracker, struct index_range range)
+{
+    tracker->is_recording = false;
+    do {
+        tracker->has_pending = false;
+        for (uint32_t i = range.begin; i < range.end; i = tracker->blocks[i]->code.end)
+            if (tracker->blocks[i]->is_pending)
+                walk(tracker, tracker->blocks[i]);
+    } while (tracker->has_pending);
+}
+
 void track_registers(struct rebuild *rebuild)
 {
     struct tracker *tracker = NEW(rebuild, struct tracker);
@@ -311,15 +384,17 @@ void track_registers(struct rebuild *rebuild)
     tracker->blocks = NEW_ARRAY(rebuild, struct machine_block *, rebuild->instruction_count + 1);
     if (!tracker->blocks || !find_blocks(tracker) || !(tracker->clobbers = clobbers_find(rebuild)))
         return;
+    find_cycles(tracker);
     start(tracker);
-    while (tracker->has_pending) {
-        tracker->has_pending = false;
-        for (uint32_t i = 0; i < rebuild->instruction_count; i++)
-            if (tracker->blocks[i] && tracker->blocks[i]->is_pending)
-                walk(tracker, tracker->blocks[i]);
-    }
-    tracker->is_recording = true;
-    for (uint32_t i = 0; i < rebuild->instruction_count; i++)
-        if (tracker->blocks[i] && tracker->blocks[i]->is_reached)
+    /* Outside cycles, all that leads to a block comes before it, so one walk is enough. */
+    for (uint32_t i = 0, settled = 0; i < rebuild->instruction_count;
+         i = tracker->blocks[i]->code.end) {
+        if (i >= settled && tracker->blocks[i]->cycle_end) {
+            settled = end_of_cycles(tracker, tracker->blocks[i]);
+            settle(tracker, (struct index_range){i, settled});
+        }
+        tracker->is_recording = true;
+        if (tracker->blocks[i]->is_reached)
             walk(tracker, tracker->blocks[i]);
+    }
 }

@@ -8,8 +8,11 @@
 struct interval {
     uint32_t begin, end;
     struct residence residence;
-    uint32_t last_read; /* the last of those instructions that reads it there, or 0 */
+    uint32_t last_read; /* private to last_read_of */
 };
+
+/* The last of an interval's instructions that reads the value there, or 0. */
+uint32_t last_read_of(const struct rebuild *rebuild, struct interval *interval);
 
 /* Asks for a slice's value to be tracked, with the operands of phis and calls that flow into it.
  * It must come before find_definitions. */

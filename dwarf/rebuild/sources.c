@@ -125,7 +125,18 @@ static const struct source *parse(struct rebuild *rebuild, const struct dump_fil
 
 static const struct source *read_source(struct rebuild *rebuild, const char *path)
 {
-    return parse(rebuild, &(struct dump_file){.path = path}, rebuild->scratch);
+    struct parsed_sources *parsed = rebuild->sources->parsed;
+    if (!path)
+        return NULL;
+    FOR_EACH (known, &parsed->files)
+        if (known->language == rebuild->language && strcmp(known->path, path) == 0)
+            return known->source;
+    const struct source *source = parse(rebuild, &(struct dump_file){.path = path}, &parsed->arena);
+    const char *copy = arena_strdup(&parsed->arena, path);
+    if (copy)
+        ARRAY_APPEND(&parsed->arena, &parsed->files, {copy, rebuild->language, source});
+    rebuild->scratch->failed |= parsed->arena.failed;
+    return source;
 }
 
 static const struct source *read_copy(struct rebuild *rebuild, const struct dump_file *copy)

@@ -35,19 +35,6 @@ bool slices_equal(struct slice left, struct slice right)
     return left.value == right.value && left.number == right.number && left.kind == right.kind;
 }
 
-bool value_is(const struct llvm_value *value, const char *word)
-{
-    return value && *value->word == *word && strcmp(value->word, word) == 0;
-}
-
-bool is_intrinsic(const struct llvm_value *value, const char *name)
-{
-    static const char prefix[] = "llvm.genx.GenISA.";
-    return value && value->opcode == LLVM_CALL &&
-           strncmp(value->detail, prefix, strlen(prefix)) == 0 &&
-           text_starts_with(value->detail + strlen(prefix), name);
-}
-
 struct llvm_value *operand_value(const struct llvm_value *value, uint32_t operand)
 {
     return value && operand < value->operand_count && value->operands[operand].kind == LLVM_VALUE

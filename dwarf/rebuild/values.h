@@ -3,6 +3,7 @@
 #ifndef DWARF_REBUILD_VALUES_H
 #define DWARF_REBUILD_VALUES_H
 
+#include "base/text.h"
 #include "igc-dump/llvm-text.h"
 
 enum {
@@ -44,6 +45,8 @@ enum validity {
 struct value_info {
     /* code.h */
     struct machine_function *function;
+    /* addresses.h */
+    const struct affine_address *affine; /* null until it is found to be one */
     /* arguments.h */
     uint32_t input;   /* a kernel argument's address in the registers at launch, or 0 */
     bool is_per_lane; /* that input has a value for each lane */
@@ -94,9 +97,21 @@ uint32_t word_size(struct llvm_type type);
 uint32_t word_count(struct llvm_type type);
 uint32_t byte_count(struct llvm_type type);
 
-/* These accept null. `word` is an opcode, and `name` the start of what follows `GenISA.`. */
-bool value_is(const struct llvm_value *value, const char *word);
-bool is_intrinsic(const struct llvm_value *value, const char *name);
+/* These accept null. `word` is an opcode, and `name` the start of what follows `GenISA.`. They are
+ * inline so that a literal needs no call into libc. */
+__attribute__((always_inline)) static inline bool value_is(const struct llvm_value *value,
+                                                           const char *word)
+{
+    return value && text_is(value->word, word);
+}
+
+__attribute__((always_inline)) static inline bool is_intrinsic(const struct llvm_value *value,
+                                                               const char *name)
+{
+    return value && value->intrinsic && text_starts_with(value->intrinsic, name);
+}
+
+/* This accepts null too. */
 bool is_zero(const struct llvm_operand *operand);
 /* Null unless that operand exists and is a value. */
 struct llvm_value *operand_value(const struct llvm_value *value, uint32_t operand);

@@ -40,9 +40,12 @@ static uint32_t lifetime(const struct rebuild *rebuild, struct residence residen
 
 static bool is_pointer(const struct reader *reader, const struct asm_input *input)
 {
-    FOR_EACH (declared, &reader->listing->declarations)
-        if (strcmp(declared->name, input->name) == 0)
-            return strcmp(declared->type, "uq") == 0;
+    struct asm_declaration declared;
+    FOR_EACH (text, &reader->listing->declarations)
+        if (text_starts_with(*text, input->name) &&
+            text_word_end(*text) == *text + strlen(input->name) &&
+            asm_read_declaration(*text, &declared))
+            return declared.type == TYPE_UQ;
     return false;
 }
 
