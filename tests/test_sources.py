@@ -245,6 +245,14 @@ def test_a_generated_program_is_reached_by_either_name(tmp_path):
     assert "$1 = 4\n" in shown
 
 
+def test_a_breakpoint_that_fits_no_generated_program_is_told_their_names(tmp_path):
+    write(tmp_path, {"main.py": GENERATED.replace("launch(f", "0 and launch(f").replace("5", "0")})
+    commands = ["break shfit/source.cl:3", "break packed/source.cl:4", "run"]
+    shown = debug(tmp_path, OPENCL_PYTHON, *commands, "continue").stdout
+    assert "code from shfit/source.cl. They came from: shift/source.cl, packed/source.cl" in shown
+    assert "the last line of packed/source.cl with GPU code is 3" in shown
+
+
 LINKED = """\
 from host import cl, context, queue
 parts = "int twice(int x) {\\n return 2 * x; }", "int twice(int); kernel void k() { twice(4); }"

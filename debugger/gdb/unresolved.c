@@ -13,12 +13,44 @@ enum {
     NAMES_SHOWN = 8
 };
 
-static const struct launched_file *find_file(const struct launched *launched, const char *name)
+/* As in GDB, a relative name stands for the last parts of a path. GDB also resolves links and dots,
+ * so of any other name only the last part is compared. */
+static bool is_named(const char *path, const char *name)
 {
-    FOR_EACH (file, &launched->files)
-        if (strcmp(file_base_name(file->path), file_base_name(name)) == 0)
+    if (*name == '/' || *name == '~' || strstr(name, "./"))
+        name = file_base_name(name);
+    const char *start = text_ends_with(path, name) ? path + strlen(path) - strlen(name) : NULL;
+    return start && (start == path || start[-1] == '/');
+}
+
+/* Of several, the one that comes closest to having code on the line. */
+static const struct launched_file *find_file(const struct launched *launched, const char *name,
+                                             uint32_t line)
+{
+    const struct launched_file *best = NULL;
+    FOR_EACH (file, &launched->files) {
+        const struct launched_line *place = launched_place(file, line);
+        if (!is_named(file->path, name))
+            continue;
+        if (place && place->stop == line)
             return file;
-    return NULL;
+        if (!best || file->last_line > best->last_line)
+            best = file;
+    }
+    return best;
+}
+
+/* With its folder if that tells it from another, as it does for every generated program. */
+static const char *short_name(const struct launched *launched, const struct launched_file *file)
+{
+    const char *name = file_base_name(file->path);
+    bool needs_folder = strcmp(name, "source.cl") == 0;
+    FOR_EACH (other, &launched->files)
+        needs_folder |= other != file && is_named(other->path, name);
+    if (needs_folder && name > file->path)
+        for (name--; name > file->path && name[-1] != '/';)
+            name--;
+    return name;
 }
 
 /* dpnp's own kernels have mangled names that would only be noise. */
@@ -42,8 +74,9 @@ static void explain_file(const struct launched *launched, const char *name, stru
         return;
     }
     buffer_printf(text, "no kernel that ran has code from %s. They came from:", name);
-    for (size_t i = 0; i < launched->files.count && i < NAMES_SHOWN; i++)
-        buffer_printf(text, "%s %s", i ? "," : "", file_base_name(launched->files.items[i].path));
+    for (size_t i = 0; i < launched->files.count && i <= NAMES_SHOWN; i++)
+        buffer_printf(text, "%s %s", i ? "," : "",
+                      i < NAMES_SHOWN ? short_name(launched, &launched->files.items[i]) : "...");
 }
 
 /* What the user asked for. */
@@ -77,7 +110,8 @@ static bool read_request(const struct session *session, char *location, struct a
     if (!colon && script && request->is_line)
         request->file_name = file_base_name(script);
     if (request->file_name)
-        request->file = find_file(&session->remote.inferior.launched, request->file_name);
+        request->file =
+            find_file(&session->remote.inferior.launched, request->file_name, request->line);
     return request->text;
 }
 
