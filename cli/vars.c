@@ -240,7 +240,8 @@ static void show_variables(struct printer *printer, const struct model_scope *sc
 {
     for (const struct model_variable *variable = scope->variables; variable;
          variable = variable->next) {
-        if (printer->hides_library && variable_is_internal(variable))
+        if (variable->role == MODEL_ROLE_GLOBAL ||
+            (printer->hides_library && variable_is_internal(variable)))
             continue;
         printer->count++;
         if (printer->report->inspection.is_json)

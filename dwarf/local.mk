@@ -53,6 +53,7 @@ libmodel_a_SOURCES = \
 	dwarf/rebuild/meanings.c dwarf/rebuild/meanings.h \
 	dwarf/rebuild/payload.c \
 	dwarf/rebuild/points.c dwarf/rebuild/points.h \
+	dwarf/rebuild/program-constants.c dwarf/rebuild/program-constants.h \
 	dwarf/rebuild/raw-location.c dwarf/rebuild/raw-location.h \
 	dwarf/rebuild/rebuild.c dwarf/rebuild/rebuild.h \
 	dwarf/rebuild/records.c dwarf/rebuild/records.h \
@@ -64,6 +65,7 @@ libmodel_a_SOURCES = \
 	dwarf/rebuild/sources.c dwarf/rebuild/sources.h \
 	dwarf/rebuild/split-integers.c \
 	dwarf/rebuild/types.c dwarf/rebuild/types.h \
+	dwarf/rebuild/unassigned.c dwarf/rebuild/unassigned.h \
 	dwarf/rebuild/updates.c dwarf/rebuild/updates.h \
 	dwarf/rebuild/valid-bits.c \
 	dwarf/rebuild/values.c dwarf/rebuild/values.h \

@@ -87,6 +87,11 @@ static inline const char *word_end(const char *text)
     return *text == ' ' || *text == ',' ? text : skip_nested(text);
 }
 
+const char *llvm_word_end(const char *text)
+{
+    return word_end(text);
+}
+
 static inline bool is_digit(char c)
 {
     return c >= '0' && c <= '9';

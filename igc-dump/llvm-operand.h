@@ -15,6 +15,9 @@ const char *llvm_take_name(const char **text, size_t *length);
 /* Copies the name at `*text` without its sigil and quotes, and steps over it. Never null. */
 const char *llvm_copy_name(struct arena *arena, const char **text);
 
+/* The end of the word at `text`, such as a type, with all that is in its brackets and quotes. */
+const char *llvm_word_end(const char *text);
+
 /* The type that `text` starts with, after keywords such as `nsw` or `spir_func`. */
 struct llvm_type llvm_read_type(const char *text);
 

@@ -58,6 +58,8 @@ void llvm_parse_module(char *text, struct arena *arena, struct llvm_module *modu
             function = NULL;
         else if (*line == '!' && isdigit((unsigned char)line[1]))
             add_metadata(arena, module, line);
+        else if (*line == '@')
+            ARRAY_APPEND(arena, &module->globals, line);
         if (function && *line && *line != ';')
             ARRAY_APPEND(arena, &function->lines, line);
     }

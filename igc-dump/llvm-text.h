@@ -97,6 +97,7 @@ struct llvm_function {
 
 struct llvm_module {
     ARRAY(struct llvm_function) functions;
+    ARRAY(const char *) globals; /* the line that defines each variable */
     bool ends_in_function;
     ARRAY(const char *) metadata; /* by number: what follows `=` and `distinct`; may be null */
 };

@@ -481,7 +481,8 @@ static void check_variables(struct diagnosis *diagnosis, const struct model_scop
     if (scope->kind == MODEL_SCOPE_INLINED && scope->range_count == 0)
         note_codeless(diagnosis, scope);
     for (const struct model_variable *next = scope->variables; next; next = next->next)
-        check_variable(diagnosis, scope, next);
+        if (next->role != MODEL_ROLE_GLOBAL)
+            check_variable(diagnosis, scope, next);
     for (const struct model_scope *child = scope->children; child; child = child->next)
         check_variables(diagnosis, child);
 }

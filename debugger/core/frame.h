@@ -13,6 +13,8 @@ struct frame {
     /* In the code: the next instruction, or in a caller a byte of its call. */
     uint32_t offset;
     struct model_frame source;
+    /* A variable of C that has not been assigned gives what its place holds. */
+    bool reads_leftovers;
 };
 
 /* The frame `level` frames out from the innermost; false if there is none. */

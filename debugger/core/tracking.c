@@ -28,13 +28,16 @@ static bool needs_tracking(const struct model_variable *variable,
     enum place_space space = first->pieces->lower->space;
     bool is_in_memory = first->piece_count == 1 && !first->stored_type && !first->guard &&
                         (space == PLACE_GLOBAL || space == PLACE_SCRATCH || space == PLACE_LOCAL);
-    return !is_in_memory || variable->location_count > 1 ||
+    return !is_in_memory || variable->location_count > 1 || variable->unassigned_count ||
            first->range.begin > function->prologue_end ||
            first->range.end < function->ranges[0].end;
 }
 
-static bool take_value(struct tracked_variable *tracked, const struct frame *frame)
+/* Only what a place held before can tell that it has been written. */
+static bool take_value(struct tracked_variable *tracked, const struct frame *actual)
 {
+    struct frame own = *actual, *frame = &own;
+    own.reads_leftovers = true;
     struct value value;
     uint8_t bytes[TRACKED_SIZE_LIMIT];
     bool is_known =

@@ -191,8 +191,16 @@ static uint8_t read_guard(const struct frame *frame, const struct model_location
     return !location->guard || read_pieces(frame, &guard, 0, &held, 1) ? held : MODEL_GUARD_HIDDEN;
 }
 
+static bool holds_leftovers(const struct value *value)
+{
+    return !value->frame->reads_leftovers &&
+           model_is_unassigned_at(value->variable, value->frame->offset);
+}
+
 static const struct model_location *location_of(const struct value *value)
 {
+    if (holds_leftovers(value))
+        return NULL;
     const struct model_location *location =
         model_location_at(value->variable, value->frame->offset);
     return location && read_guard(value->frame, location) == MODEL_GUARD_ASSIGNED ? location : NULL;
@@ -208,6 +216,8 @@ bool value_read_part(const struct value *value, uint64_t skip, void *bytes, size
 
 bool value_is_unassigned(const struct value *value)
 {
+    if (holds_leftovers(value))
+        return true;
     const struct model_location *location =
         model_location_at(value->variable, value->frame->offset);
     if (location)

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
+
 void model_destroy(struct model *model)
 {
     if (model)
@@ -83,6 +85,21 @@ const struct model_location *model_location_at(const struct model_variable *vari
                ? bsearch(&offset, variable->locations, variable->location_count,
                          sizeof *variable->locations, compare_range)
                : NULL;
+}
+
+const struct model_range *model_next_unassigned(const struct model_variable *variable,
+                                                uint32_t offset)
+{
+    size_t at =
+        array_seek(variable->unassigned, variable->unassigned_count, sizeof *variable->unassigned,
+                   offsetof(struct model_range, end), offset + 1);
+    return at < variable->unassigned_count ? &variable->unassigned[at] : NULL;
+}
+
+bool model_is_unassigned_at(const struct model_variable *variable, uint32_t offset)
+{
+    const struct model_range *next = model_next_unassigned(variable, offset);
+    return next && next->begin <= offset;
 }
 
 const struct model_type *model_strip_type(const struct model_type *type)

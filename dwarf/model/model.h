@@ -110,6 +110,7 @@ struct model_location {
 enum model_role {
     MODEL_ROLE_LOCAL,
     MODEL_ROLE_CONSTANT,     /* a number of the module, in one PLACE_CONSTANT */
+    MODEL_ROLE_GLOBAL,       /* the same for a `__constant`, which every function repeats */
     MODEL_ROLE_RETURN_VALUE, /* it is called MODEL_RETURN_VALUE */
 };
 
@@ -125,6 +126,9 @@ struct model_variable {
     struct model_variable *next;
     enum model_role role;
     bool is_complete; /* it is unassigned wherever it has no location, up to its last */
+    /* Where no path has assigned it, so that a location holds only leftovers; ascending. */
+    const struct model_range *unassigned;
+    size_t unassigned_count;
 };
 
 enum model_scope_kind {
@@ -225,6 +229,11 @@ const struct model_variable *model_find_variable(const struct model_scope *funct
 /* Null where the variable has no location. */
 const struct model_location *model_location_at(const struct model_variable *variable,
                                                uint32_t offset);
+
+/* The first of its `unassigned` ranges that ends after the offset; null if there is none. */
+const struct model_range *model_next_unassigned(const struct model_variable *variable,
+                                                uint32_t offset);
+bool model_is_unassigned_at(const struct model_variable *variable, uint32_t offset);
 
 /* The type behind any typedefs and qualifiers; null, as ever, is void. */
 const struct model_type *model_strip_type(const struct model_type *type);

@@ -9,10 +9,12 @@
 #include "dwarf/rebuild/locations.h"
 #include "dwarf/rebuild/loop-steps.h"
 #include "dwarf/rebuild/points.h"
+#include "dwarf/rebuild/program-constants.h"
 #include "dwarf/rebuild/records.h"
 #include "dwarf/rebuild/recovery.h"
 #include "dwarf/rebuild/registers.h"
 #include "dwarf/rebuild/slots.h"
+#include "dwarf/rebuild/unassigned.h"
 #include "dwarf/rebuild/without-ir.h"
 
 void add_note(struct rebuild *rebuild, struct model_note note)
@@ -75,8 +77,11 @@ static void run_stages(struct rebuild *rebuild)
 
     /* The model's locations, variables and line table. */
     run(rebuild, locate_variables);
+    run(rebuild, find_unassigned);
     run(rebuild, publish_variables);
     run(rebuild, publish_kept_variables);
+    if (!has_failed(rebuild))
+        publish_program_constants(rebuild);
     if (!has_failed(rebuild))
         rewrite_line_table(rebuild);
 }

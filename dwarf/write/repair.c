@@ -189,9 +189,16 @@ static void add_locations(struct repair *repair, const struct model_variable *va
         const struct model_location *location = &variable->locations[i];
         for (struct model_range range = location->range; range.begin < location->range.end;
              range.begin = range.end) {
+            const struct model_range *unassigned = model_next_unassigned(variable, range.begin);
+            if (unassigned && unassigned->begin <= range.begin) {
+                range.end = unassigned->end;
+                continue;
+            }
             buffer_truncate(&expression, 0);
             range.end = (location->guard ? write_guarded : write_location)(
                 repair, &expression, location, variable->type, range.begin);
+            if (unassigned && unassigned->begin < range.end)
+                range.end = unassigned->begin;
             if (expression.size == 0 || expression.size > UINT16_MAX)
                 continue;
             put_range(&repair->locations, range);
@@ -209,14 +216,15 @@ static void add_locations(struct repair *repair, const struct model_variable *va
 static void write_variable(struct repair *repair, const struct model_variable *variable)
 {
     /* A handle with no data, such as numba-dpex's `item`, would only clutter every frame. */
-    if (!variable->type || variable->type->size == 0 || variable->role == MODEL_ROLE_RETURN_VALUE)
+    if (!variable->type || variable->type->size == 0 || variable->role == MODEL_ROLE_RETURN_VALUE ||
+        (variable->role == MODEL_ROLE_GLOBAL && !variable->location_count))
         return;
     die_open(&repair->dies, variable->is_parameter ? DW_TAG_formal_parameter : DW_TAG_variable);
     die_add_string(&repair->dies, DW_AT_name, variable->name);
     add_source(&repair->dies, variable->file, variable->line);
     add_type(&repair->dies, variable->type);
     /* GDB finds a variable whose value is a block of bytes, but does not list it as a local. */
-    if (variable->role == MODEL_ROLE_CONSTANT)
+    if (variable->role == MODEL_ROLE_CONSTANT || variable->role == MODEL_ROLE_GLOBAL)
         die_add_block(&repair->dies, DW_AT_const_value, variable->locations->pieces->lower->bytes,
                       variable->type->size);
     else

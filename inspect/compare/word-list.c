@@ -74,7 +74,7 @@ static void add_variables(struct word_list *list, const struct model *model,
 {
     const struct model_scope *function = scope_function(scope);
     for (const struct model_variable *next = scope->variables; next; next = next->next)
-        if (next->location_count)
+        if (next->location_count && next->role != MODEL_ROLE_GLOBAL)
             add(list,
                 function == model->functions[0]
                     ? next->name

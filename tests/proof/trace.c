@@ -183,7 +183,8 @@ static void add_values(struct tracer *tracer, json_t *values, const struct model
          variable = variable->next) {
         json_object_del(values, variable->name);
         const struct model_location *location = model_location_at(variable, offset);
-        if (location)
+        if (location && variable->role != MODEL_ROLE_GLOBAL &&
+            !model_is_unassigned_at(variable, offset))
             json_object_set_new(values, variable->name,
                                 read_location(tracer, location, variable->type));
     }

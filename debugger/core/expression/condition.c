@@ -56,7 +56,7 @@ uint32_t condition_test_lanes(const struct binding *binding, const struct execut
                           {thread, 0},
                           execution_call_depth(execution, thread),
                           binding->offset,
-                          binding->source};
+                          .source = binding->source};
     uint32_t holding = 0;
     for (uint32_t decided = lanes, found; binding->term && decided && lanes; lanes &= ~decided) {
         decided = term_test(binding->term, &frame, lanes, &found);

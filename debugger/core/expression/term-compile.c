@@ -67,6 +67,7 @@ static struct term *make_read(struct evaluation *evaluation, struct operand plac
     if (origin->kind == ORIGIN_MEMORY)
         return make(evaluation, read, &place.term, 1);
     if (origin->kind != ORIGIN_VARIABLE ||
+        model_is_unassigned_at(origin->variable, evaluation->frame->offset) ||
         !(read.location = model_location_at(origin->variable, evaluation->frame->offset)))
         return NULL;
     read.kind = TERM_VARIABLE, read.variable = origin->variable;
