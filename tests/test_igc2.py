@@ -4,7 +4,7 @@ import os
 
 import pytest
 from dumps import compile_dump, only
-from tools import OPENCL_PYTHON, SAMPLES, igcdbg
+from tools import OPENCL_PYTHON, ROOT, SAMPLES, igcdbg
 
 
 @pytest.fixture
@@ -51,3 +51,9 @@ def test_a_bmg_binary_is_disassembled(home, igc2):
     assert "igcdbg-get-igc-2" in without.stdout + without.stderr
     in_path = {"XDG_DATA_HOME": home, "PATH": f"{igc2.parent}:{os.environ['PATH']}"}
     assert "math.sin" in igcdbg("disasm", binary, env=in_path).stdout
+
+
+def test_the_default_builds_calls_make_no_warning(home):
+    program = [OPENCL_PYTHON, "-W", "error::UserWarning", ROOT / "tests/gdb/declared.py"]
+    finished = igcdbg("gdb", "--device", "bmg", "-batch", "-ex", "run", "--args", *program)
+    assert "[ 78 334]" in finished.stdout + finished.stderr

@@ -70,7 +70,15 @@ static bool is_status_line(const char *line)
         "Compilation from IR",
         "Linker execution has succeeded",
         "ShaderDumpEnable Warning!",
+        "To make sure your program runs correctly you can use StackOverflowDetection",
+        "https://github.com/intel/intel-graphics-compiler/tree/master/documentation/igc/StackOver",
     };
+    /* IGC 2 warns of the stack's size at every call that it does not inline, as in the default
+     * build. The device reports an overflow itself. */
+    static const char stack_call[] = "': Stack call has been detected";
+    if (text_starts_with(line, "warning: in kernel '") &&
+        memmem(line, strcspn(line, "\n"), stack_call, strlen(stack_call)))
+        return true;
     for (size_t i = 0; i < COUNT_OF(beginnings); i++)
         if (text_starts_with(line, beginnings[i]))
             return true;
