@@ -3,7 +3,7 @@
 A stop is right if one visit to its line, under the same calls, has all the values that the stop
 shows. Each time that a work item comes to the same instruction it must match a later visit. A
 variable that the line itself assigns must have its old value where a breakpoint on the line stops;
-when the code comes back to the line, it may have the new one.
+when the code comes back to the line, it may have the new one, or the one that it had at a call.
 """
 
 import json
@@ -25,6 +25,7 @@ class Visit:
     caller: "Visit | None"
     time: int
     is_for: bool  # such a line both assigns and tests, so it has no one start
+    at_calls: list = field(default_factory=list)
 
 
 @dataclass
@@ -79,7 +80,9 @@ def faults(paired, names, is_start):
         and not agrees(shown, visit.before.get(name, UNSET))
         and (
             (is_start and depth == 0 and not visit.is_for)
-            or not agrees(shown, visit.after.get(name, UNSET))
+            or not any(
+                agrees(shown, later.get(name, UNSET)) for later in (visit.after, *visit.at_calls)
+            )
         )
     ]
 

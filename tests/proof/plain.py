@@ -62,16 +62,22 @@ def describe(value):
     return value.item() if isinstance(value, np.generic) else value
 
 
+def variables_of(frame):
+    return {name: describe(value) for name, value in frame.f_locals.items()}
+
+
 def record(kernel, *arguments):
     visits, current = [], {}
 
     def on_event(frame, event, _):
         if frame.f_code.co_filename != kernel.__code__.co_filename:
             return None
-        values = {name: describe(value) for name, value in frame.f_locals.items()}
+        values = variables_of(frame)
         if frame in current:
             current[frame].after = values
         name, caller = frame.f_code.co_name, current.get(frame.f_back)
+        if event == "call" and caller:
+            caller.at_calls.append(variables_of(frame.f_back))
         if event != "return":
             line = frame.f_lineno
             is_for = linecache.getline(frame.f_code.co_filename, line).split()[0] == "for"
