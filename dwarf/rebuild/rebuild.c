@@ -67,6 +67,7 @@ static void run_stages(struct rebuild *rebuild)
     run(rebuild, bind_arguments);
     run(rebuild, recover_split_integers);
     run(rebuild, find_valid_bits);
+    run(rebuild, find_unassigned);
     run(rebuild, find_updates);
     run(rebuild, bind_variables);
 
@@ -77,7 +78,6 @@ static void run_stages(struct rebuild *rebuild)
 
     /* The model's locations, variables and line table. */
     run(rebuild, locate_variables);
-    run(rebuild, find_unassigned);
     run(rebuild, publish_variables);
     run(rebuild, publish_kept_variables);
     if (!has_failed(rebuild))

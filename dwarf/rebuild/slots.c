@@ -259,6 +259,9 @@ static void add_c_update(struct rebuild *rebuild, const struct llvm_value *decla
             start = value;
     }
     struct variable *variable = group.version->variable;
+    /* Some paths may pass by a store in another block, as in `int x; if (c) x = 1;`. */
+    if (start->block != declare->block && variable->model->unassigned_count)
+        start = declare;
     struct update update = update_of(&group, UPDATE_BIND, start);
     stand_for(variable, &update, variable->assignments.count ? variable->assignments.items : NULL);
     APPEND(rebuild, &variable->updates, update);

@@ -116,14 +116,16 @@ static uint32_t outermost_line(const struct llvm_module *module, uint32_t locati
     return 0;
 }
 
-/* Notes the variable of each `alloca`, by its position. */
+/* Notes the variable of each `alloca`, by its position. Clang keeps a struct that is returned in the
+ * caller's memory, which comes as an argument. */
 static void read_declarations(struct finder *finder, const struct llvm_function *early,
                               struct use *slots)
 {
     const struct llvm_module *module = early_module(finder->rebuild);
     FOR_EACH_VALUE (declare, early) {
         const struct llvm_value *slot = operand_value(declare, 0);
-        if (declare->opcode != LLVM_DEBUG_DECLARE || !value_is(slot, "alloca") ||
+        if (declare->opcode != LLVM_DEBUG_DECLARE || !slot ||
+            !(value_is(slot, "alloca") || slot->opcode == LLVM_ARGUMENT) ||
             metadata_link(module, declare->location, "inlinedAt") != LLVM_NONE)
             continue;
         struct use *use = &slots[slot->position];

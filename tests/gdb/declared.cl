@@ -24,6 +24,6 @@ kernel void declared(global int *out)
         step = j + 30;
         last = step;
     }
-    int late = filled + hidden + pair[1] + last;
+    int late; if (i < 9) late = filled + hidden + pair[1] + last;
     out[i] = late + inner[i] + BOX[1][i] + WEIGHTS[2] + START.depth;
 }
