@@ -15,6 +15,7 @@ libdriver_a_SOURCES = \
 	driver/compiler/spirv-cells.c driver/compiler/spirv-cells.h \
 	driver/compiler/spirv-patch.c driver/compiler/spirv-patch.h \
 	driver/compiler/spirv-results.c driver/compiler/spirv-results.h \
+	driver/compiler/spirv-slots.c driver/compiler/spirv-slots.h \
 	driver/compiler/traps/arrays.c \
 	driver/compiler/traps/neighbours.c \
 	driver/compiler/traps/numba.c \

@@ -13,6 +13,7 @@
 #include "driver/compiler/known-bugs.h"
 #include "driver/compiler/spirv-patch.h"
 #include "driver/compiler/spirv-results.h"
+#include "driver/compiler/spirv-slots.h"
 #include "driver/compiler/traps/traps.h"
 #include "igc-dump/dump-changes.h"
 #include "igc-dump/spirv.h"
@@ -138,11 +139,14 @@ static bool make_zebin(struct compilation *compilation, const struct code *input
     SCOPED(buffer) with_results = {0};
     bool has_results = compilation->has_marked_jumps && spirv_results_add(module, &with_results);
     const struct buffer *changed = has_results ? &with_results : module;
+    SCOPED(buffer) with_slots = {0};
+    if (compilation->has_marked_jumps && spirv_slots_add(changed, &with_slots))
+        changed = &with_slots;
     bool has_traps = traps_add(changed, &trapped.bytes);
     bool needs_repair = compilation->is_unoptimised && spirv_needs_optimiser(&dumped);
-    if (!has_traps && (has_results || needs_repair))
+    if (!has_traps && (changed != module || needs_repair))
         buffer_append(&trapped.bytes, changed->data, changed->size);
-    bool ok = has_traps || has_results || needs_repair
+    bool ok = has_traps || changed != module || needs_repair
                   ? build_trapped(compilation, input, &trapped, outcome)
                   : input->form == CODE_SOURCE || build_cured(compilation, input, outcome);
     outcome->has_traps &= has_traps;

@@ -116,8 +116,8 @@ static uint32_t outermost_line(const struct llvm_module *module, uint32_t locati
     return 0;
 }
 
-/* Notes the variable of each `alloca`, by its position. Clang keeps a struct that is returned in the
- * caller's memory, which comes as an argument. */
+/* Notes the variable of each `alloca`, by its position. Clang keeps a struct that is returned in
+ * the caller's memory, which comes as an argument. */
 static void read_declarations(struct finder *finder, const struct llvm_function *early,
                               struct use *slots)
 {
@@ -174,11 +174,19 @@ static void read_uses(struct finder *finder, const struct model_scope *scope)
     ARRAY_SORT(&finder->uses, compare_uses);
 }
 
+/* An intrinsic with a result does not write private memory. Some compute its addresses. */
+static bool may_write(const struct llvm_value *value)
+{
+    return value->opcode == LLVM_STORE ||
+           (value->opcode == LLVM_CALL &&
+            (value->type.class == LLVM_OTHER_TYPE || !is_intrinsic(value, "")));
+}
+
 static void find_writers(struct finder *finder)
 {
     FOR_EACH_VALUE (value, finder->function->ir) {
         const struct value_info *info = info_of(value);
-        if ((value->opcode != LLVM_STORE && value->opcode != LLVM_CALL) || !info->line)
+        if (!may_write(value) || !info->line)
             continue;
         for (const struct instance *frame = info->instance; frame; frame = frame->parent)
             if (frame->scope->kind != MODEL_SCOPE_BLOCK)
