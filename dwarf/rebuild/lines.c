@@ -108,6 +108,73 @@ static void lengthen_prologue(const struct rebuild *rebuild,
         scope->prologue_end = rebuild->code[++i].offset;
 }
 
+/* Whether the function can return without passing that basic block. */
+static bool can_avoid(struct rebuild *rebuild, const struct llvm_function *ir,
+                      const struct llvm_block *avoided)
+{
+    bool *is_reached = NEW_ARRAY(rebuild, bool, ir->block_count);
+    for (size_t i = 0; is_reached && i < ir->order.count; i++) {
+        const struct llvm_block *block = ir->order.items[i];
+        if (block == avoided || (i && !is_reached[block->number]))
+            continue;
+        if (value_is(&ir->values[block->end - 1], "ret"))
+            return true;
+        FOR_EACH (next, &block->successors)
+            is_reached[(*next)->number] = true;
+    }
+    return false;
+}
+
+/* Whether it is a conditional branch, or computes the condition of one. */
+static bool is_test(const struct instruction *instruction)
+{
+    const struct llvm_value *value = instruction->value;
+    if (!value || value->block->successors.count < 2)
+        return false;
+    const struct llvm_value *branch = &instruction->function->ir->values[value->block->end - 1];
+    return value == branch || value == operand_value(branch, 0);
+}
+
+/* 0 without a source. */
+static uint32_t first_statement_line(const struct machine_function *function)
+{
+    const struct instance *root = function->instances.items[0];
+    if (!root->definition || !has_source(function))
+        return 0;
+    for (uint32_t line = root->definition->body_line; line <= root->definition->last_line; line++)
+        if (entries_of(root, line).count)
+            return line;
+    return 0;
+}
+
+/* LLVM makes a switch of `if op == 0: ... elif op == 1:`, and LowerSwitch makes branches of that
+ * which have no line. If they begin a function, its first statement in the code is in one of their
+ * arms, where a breakpoint on the function would miss the other calls. So the first test becomes
+ * the end of the prologue, and the start of the body. */
+static void begin_at_first_test(struct rebuild *rebuild, const struct machine_function *function)
+{
+    struct instruction *code = rebuild->code;
+    uint32_t test = function->code.begin, line = first_statement_line(function),
+             first = instruction_at(rebuild, function->base->scope->prologue_end);
+    while (first < function->code.end && (code[first].is_not_stmt || !code[first].value))
+        first++;
+    while (test < first && !is_test(&code[test]))
+        test++;
+    if (!line || first >= function->code.end || test == first ||
+        !can_avoid(rebuild, function->ir, code[first].value->block))
+        return;
+    function->base->scope->prologue_end = code[test].offset;
+    for (uint32_t i = test; i < first; i++) {
+        /* Code of an arm that is no statement keeps its line. */
+        if (i > test && code[i].line >= line && code[i].is_not_stmt)
+            continue;
+        code[i].line = line;
+        code[i].instance = function->instances.items[0];
+        code[i].point = NO_POINT;
+        code[i].is_not_stmt = i > test;
+    }
+}
+
 /* vISA's if-conversion (ifCvt) turns a short arm of a branch into predicated instructions, which
  * every lane passes. The sign is a predicate that the vISA instruction does not have. */
 static bool is_if_converted(const struct instruction *instruction)
@@ -295,6 +362,7 @@ static void infer_lines(struct rebuild *rebuild, struct machine_function *functi
     if (function->code.begin < function->code.end)
         assign_join_lines(rebuild, function);
     lengthen_prologue(rebuild, function);
+    begin_at_first_test(rebuild, function);
 }
 
 void assign_lines(struct rebuild *rebuild, struct machine_function *function)
