@@ -12,7 +12,7 @@ PROOF = ROOT / "tests/proof"
 @pytest.mark.parametrize(
     ("device", "kernels", "count"),
     [
-        ("pvc", [PROOF / "tricky_kernels.py"], 4),
+        ("pvc", [PROOF / "tricky_kernels.py"], 5),
         ("bmg-igc2", ["--random", 1, "--count", 3], 3),
         ("bmg-igc2", [PROOF / "inlined_kernels.py"], 1),
     ],
@@ -32,7 +32,8 @@ def test_gdb_agrees_with_the_tracer(device, kernels, count):
 def test_adapter_steps_aside_for_another_numba(tmp_path):
     (tmp_path / "numba.py").write_text("__version__ = '0.61.2'")
     (tmp_path / "numba_dpex.py").write_text("import numba; __version__ = '0.23.0'")
-    program = "import numba_dpex, sys; print([m for m in sys.modules if '_igcdbg.numba' in m])"
+    program = "import numba_dpex, sys; print([m in sys.modules for m in sys.argv[1:]])"
     command = ["gdb", "-batch", "-ex", "run", "--args", sys.executable, "-c", program]
+    command += ["_igcdbg.numba", "_igcdbg.numba.patches"]
     result = igcdbg(*command, cwd=tmp_path, env={"IGCDBG_PYTHON": "strict"})
-    assert result.stdout.splitlines()[0] == "['_igcdbg.numba']"
+    assert result.stdout.splitlines()[0] == "[True, False]"

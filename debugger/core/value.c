@@ -227,6 +227,13 @@ bool value_is_unassigned(const struct value *value)
            (!count || value->frame->offset < value->variable->locations[count - 1].range.end);
 }
 
+bool value_is_none(const struct value *value)
+{
+    const struct model_location *location =
+        model_location_at(value->variable, value->frame->offset);
+    return location && read_guard(value->frame, location) == MODEL_GUARD_NONE;
+}
+
 bool value_read(const struct value *value, void *bytes)
 {
     return value_read_part(value, 0, bytes, value->type->size);

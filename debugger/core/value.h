@@ -27,6 +27,8 @@ bool value_element(const struct value *whole, uint64_t index, struct value *part
 bool value_read(const struct value *value, void *bytes);
 /* Whether it cannot be read because this work item has not yet assigned its variable. */
 bool value_is_unassigned(const struct value *value);
+/* Whether it cannot be read because its variable is Python's None. */
+bool value_is_none(const struct value *value);
 /* As value_read, for a value of an integer type. */
 bool value_read_integer(const struct value *value, int64_t *number);
 /* The same for `size` bytes, after its first `skip`. */

@@ -11,6 +11,7 @@ python_files = \
 	driver/python/_igcdbg/numba/reading.py \
 	driver/python/_igcdbg/numba/speed.py \
 	driver/python/_igcdbg/numba/statements.py \
+	driver/python/_igcdbg/numba/tuple_types.py \
 	driver/python/_igcdbg/__init__.py \
 	driver/python/_igcdbg/hooks.py \
 	driver/python/_igcdbg/opened.py

@@ -24,7 +24,12 @@ struct language {
     char version_mark;
     bool has_fillers;     /* zeros are stored to a variable while it has no value */
     bool widens_integers; /* narrow integers are computed with in 64 bits */
-    void (*correct_types)(struct builder *builder); /* may be null */
+
+    /* Its types. Each of these may be null. */
+    void (*correct_number)(struct model_type *type); /* as it is read, for the rebuild's use */
+    void (*correct_types)(struct builder *builder);  /* in the end */
+    /* Whether the compiler says too little of it for a value to be read. */
+    bool (*is_vague_type)(const struct builder *builder, const struct model_type *type);
 
     /* Its code. */
     bool has_columns;      /* which tell apart what is on one line */

@@ -1,14 +1,17 @@
 /* Numba describes what is inside an array or a tuple by LLVM's integer types, `i8` to `i64`, and
  * calls them all unsigned, so that -1 would print as 4294967295. Python's integers are signed
  * unless the array's dtype, which is in the name of its struct, says otherwise. A tuple of equal
- * types has no such name. Numba also calls a bool a float. */
+ * types has no such name, since SPIR-V drops it. Numba also calls a bool a float. */
 #include "dwarf/language/numba-types.h"
 
 #include <dwarf.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
+
+enum {
+    TYPE_PART_LIMIT = 1000
+};
 
 static bool is_llvm_integer(const struct model_type *type)
 {
@@ -52,28 +55,64 @@ static void correct_data_member(struct builder *builder, const struct model_type
     member->type = builder_add_type(builder, corrected);
 }
 
-/* The sum of those sizes, below eight bytes, for which the kernel has an unsigned array and nothing
- * signed. Its tuples' integers of such a size are taken to be unsigned too. */
-static uint64_t find_unsigned_sizes(struct builder *builder)
+/* Anything that is not an integer has the encoding of a float, such as "IntEnum<int64>(Mode)". */
+void correct_numba_number(struct model_type *type)
 {
-    uint64_t with_sign = 0, without = 0;
-    for (const struct model_type *type = builder->model->types; type; type = type->next) {
-        bool is_struct = type->kind == MODEL_TYPE_STRUCT;
-        const char *dtype = is_struct ? dtype_of(builder, type->name) : type->name;
-        if (dtype && text_starts_with(dtype, "int"))
-            with_sign |= strtoul(dtype + strlen("int"), NULL, 10) / 8;
-        if (dtype && is_struct && text_starts_with(dtype, "uint"))
-            without |= strtoul(dtype + strlen("uint"), NULL, 10) / 8;
-    }
-    return without & ~with_sign & (sizeof(int64_t) - 1);
+    if (type->kind != MODEL_TYPE_BASE || type->encoding != DW_ATE_float || !type->name)
+        return;
+    const char *values = strstr(type->name, "Enum<");
+    if (values && encoding_of(values + strlen("Enum<")))
+        type->encoding = encoding_of(values + strlen("Enum<"));
+    else if (text_starts_with(type->name, "datetime") || text_starts_with(type->name, "timedelta"))
+        type->encoding = DW_ATE_signed;
+}
+
+static bool has_member(const struct model_type *type, const char *name)
+{
+    for (size_t i = 0; i < type->member_count; i++)
+        if (type->members[i].name && strcmp(type->members[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+static bool mentions_uint64(const struct builder *builder)
+{
+    for (const struct model_type *type = builder->model->types; type; type = type->next)
+        if (type->name && strstr(type->name, "uint64"))
+            return true;
+    return false;
+}
+
+/* `budget` bounds the walk: a dump's types may share their parts. */
+static bool lacks_sign(const struct builder *builder, const struct model_type *type, int *budget)
+{
+    if (!type || --*budget < 0)
+        return type != NULL;
+    if (type->kind == MODEL_TYPE_ARRAY && is_llvm_integer(type->target))
+        return strcmp(type->target->name, "i64") == 0 ? mentions_uint64(builder)
+                                                      : strcmp(type->target->name, "i1") != 0;
+    if (type->kind == MODEL_TYPE_ARRAY)
+        return lacks_sign(builder, type->target, budget);
+    /* An array's shape and strides are signed. */
+    if (type->kind != MODEL_TYPE_STRUCT || has_member(type, "itemsize"))
+        return false;
+    for (size_t i = 0; i < type->member_count; i++)
+        if (lacks_sign(builder, type->members[i].type, budget))
+            return true;
+    return false;
+}
+
+/* Python's own integers are int64, so 64 bits are signed in a kernel that has no uint64. */
+bool is_vague_numba_type(const struct builder *builder, const struct model_type *type)
+{
+    return lacks_sign(builder, type, &(int){TYPE_PART_LIMIT});
 }
 
 void correct_numba_types(struct builder *builder)
 {
-    uint64_t unsigned_sizes = find_unsigned_sizes(builder);
     for (struct model_type *type = builder->model->types; type; type = type->next) {
-        if (is_llvm_integer(type) && type->encoding == DW_ATE_unsigned &&
-            !(type->size & unsigned_sizes))
+        correct_numba_number(type);
+        if (is_llvm_integer(type) && type->encoding == DW_ATE_unsigned)
             type->encoding = DW_ATE_signed;
         if (type->kind == MODEL_TYPE_BASE && type->encoding == DW_ATE_float && type->size == 1)
             type->encoding = DW_ATE_boolean;

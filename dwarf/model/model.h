@@ -91,6 +91,7 @@ enum model_guard {
     MODEL_GUARD_UNASSIGNED,
     MODEL_GUARD_ASSIGNED,
     MODEL_GUARD_HIDDEN, /* it has a value that its type cannot show */
+    MODEL_GUARD_NONE,   /* it is Python's None */
 };
 
 struct model_location {

@@ -5,6 +5,7 @@
  *     lines fixed 7 8 10     the scope's `fixed_lines`
  *     empty item 1           a variable with no data, and its number if it is a parameter
  *     constant N 1000...     a constant's bytes; the member has its type
+ *     captured n 0400...     the same for a variable of a function that has returned
  */
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +22,7 @@
 
 enum {
     STATE_LIMIT = 1 << 15,
-    /* After the values of a guard: it must be read. */
+    /* The guard must be read. */
     HOLDS_UNKNOWN = MODEL_GUARD_HIDDEN + 1,
 };
 
@@ -181,7 +182,7 @@ static void add_free_variable(struct publisher *publisher, const char *name, con
 }
 
 static void add_constant(struct publisher *publisher, const char *name, const char *digits,
-                         uint32_t type_node)
+                         uint32_t type_node, enum model_role role)
 {
     struct rebuild *rebuild = publisher->rebuild;
     struct arena *arena = &rebuild->model->arena;
@@ -202,9 +203,8 @@ static void add_constant(struct publisher *publisher, const char *name, const ch
              .evidence = EVIDENCE_IR);
     name = builder_text(rebuild->builder, name);
     if (!has_failed(rebuild))
-        append(scope,
-               COPY(arena, struct model_variable, .name = name, .type = type,
-                    .role = MODEL_ROLE_CONSTANT, .locations = location, .location_count = 1));
+        append(scope, COPY(arena, struct model_variable, .name = name, .type = type, .role = role,
+                           .locations = location, .location_count = 1));
 }
 
 /* The member has the type of a handle, such as `Item<1>`, or else one that means nothing. */
@@ -255,7 +255,9 @@ static void read_record(struct publisher *publisher, uint32_t node)
     else if (strcmp(kind, "lines") == 0)
         add_fixed_lines(publisher, rest);
     else if (strcmp(kind, "constant") == 0)
-        add_constant(publisher, name, rest, type);
+        add_constant(publisher, name, rest, type, MODEL_ROLE_CONSTANT);
+    else if (strcmp(kind, "captured") == 0)
+        add_constant(publisher, name, rest, type, MODEL_ROLE_LOCAL);
     else if (strcmp(kind, "empty") == 0)
         add_empty_variable(publisher, name, rest, type);
 }

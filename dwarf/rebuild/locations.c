@@ -343,12 +343,20 @@ static bool add_location(struct locator *locator, const struct instruction *inst
     return ARRAY_APPEND(&locator->rebuild->model->arena, &locator->locations, location);
 }
 
+static bool is_vague(const struct rebuild *rebuild, const struct model_type *type)
+{
+    const struct language *language = rebuild->language;
+    return language->is_vague_type && language->is_vague_type(rebuild->builder, type);
+}
+
 static const char *reason_for(const struct locator *locator)
 {
     const struct variable *variable = locator->variable;
     const struct language *language = locator->rebuild->language;
     if (variable->is_handle || (variable->model->type && variable->model->type->size == 0))
         return "it is a handle that holds no data";
+    if (is_vague(locator->rebuild, variable->model->type))
+        return "the compiler does not say whether the integers in it are signed";
     if (variable->instance->code.begin >= variable->instance->code.end)
         return "no code is left of its scope";
     if (variable->escape != NO_POINT && locator->failure == NEVER_CURRENT)
@@ -477,11 +485,12 @@ void locate_variables(struct rebuild *rebuild, struct machine_function *function
         bool is_everywhere = variable->argument || variable->instance->is_kept;
         FOR_EACH (assignment, &variable->assignments)
             is_everywhere |= is_recomputable(assignment);
-        FOR_EACH (range, &variable->instance->ranges)
-            locate_in_scope(&locator,
-                            (struct index_range){instruction_at(rebuild, range->begin),
-                                                 instruction_at(rebuild, range->end)},
-                            is_everywhere);
+        if (!is_vague(rebuild, variable->model->type))
+            FOR_EACH (range, &variable->instance->ranges)
+                locate_in_scope(&locator,
+                                (struct index_range){instruction_at(rebuild, range->begin),
+                                                     instruction_at(rebuild, range->end)},
+                                is_everywhere);
         variable->model->locations = locator.locations.items;
         variable->model->location_count = locator.locations.count;
         variable->model->reason = locator.locations.count ? NULL : reason_for(&locator);

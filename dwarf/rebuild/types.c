@@ -170,6 +170,8 @@ static const struct model_type *read_type(struct rebuild *rebuild, uint32_t node
     type.kind = kind;
     type.name = name_of(rebuild, node);
     type.encoding = read_word(metadata_field(module, node, "encoding"), encodings, DW_ATE_unsigned);
+    if (rebuild->language->correct_number)
+        rebuild->language->correct_number(&type);
     cached->type = builder_add_type(rebuild->builder, type);
     cached->open_at = rebuild->pointer_depth + 1;
     rebuild->pointer_depth += kind == MODEL_TYPE_POINTER;

@@ -68,10 +68,23 @@ def two_passes(a):
         a[j] = x
 
 
+def make_search(limit):
+    @dpex.kernel
+    def search(item, a):
+        best = None
+        for j in range(SIZE):
+            if a[j] > limit and (best is None or a[j] > best):
+                best = a[j]
+        unused = [1, 2]  # noqa: F841
+
+    return search
+
+
 a = dpnp.zeros(SIZE)
 dpex.call_kernel(first, dpex.Range(SIZE), a)
 dpex.call_kernel(second, dpex.NdRange((SIZE,), (SIZE,)), a)
 print(a, squares(a, 0), flush=True)
 halve(a, doubled(a), 3)
 two_passes(a)
+dpex.call_kernel(make_search(100), dpex.Range(1), a)
 squares(a, 1)

@@ -57,6 +57,8 @@ def make_spirv(place, source, level):
         if not folder.exists():
             (partial := folder.with_suffix(".partial")).mkdir(exist_ok=True)
             settings = {"NUMBA_DPEX_OPT": level, **({"NUMBA_OPT": "0"} if level == "0" else {})}
+            # A dump from a real GPU was made without our package.
+            settings["IGCDBG_PYTHON"] = "0"
             command = [BUILD / "igcdbg", "run", "--", NUMBA_PYTHON, HERE / "on_device.py"]
             subprocess.run([*command, source, partial], env=os.environ | settings, check=True)
             partial.rename(folder)

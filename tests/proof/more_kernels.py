@@ -1,5 +1,7 @@
 """More kernels for the checker, in styles that the rebuild has to tell apart."""
 
+import enum
+
 import numba_dpex as dpex
 import numpy as np
 from launches import FLOATS, GRID, INTS, LONGS, OTHERS, launch
@@ -306,6 +308,32 @@ def unsigned_tuples(item, a, b, out):
     mixed = (b[i], a[i], (a[0], a[1]), a[i] > 3, (i, a[2]))
     out[i] = pair[i & 1]
     out[i] += mixed[0] + mixed[1]
+
+
+@launch(SIGNED.astype(np.uint8), SIGNED, INTS * 0)
+@dpex.kernel(debug=True)
+def tuples_unlike_the_arrays(item, a, b, out):
+    i = item.get_id(0)
+    signed = (np.int8(a[i]), np.int8(a[19 - i]))
+    unsigned = (np.uint16(b[i]), np.uint16(b[19 - i]))
+    wide = np.uint64(b[i])
+    state = (wide, ~wide)
+    out[i] = signed[i & 1] + unsigned[i & 1]
+    out[i] += state[i & 1] >> np.uint64(60)
+
+
+class Side(enum.IntEnum):
+    LEFT = -1
+    RIGHT = 2
+
+
+@launch(SIGNED, INTS * 0)
+@dpex.kernel(debug=True)
+def enums(item, a, out):
+    i = item.get_id(0)
+    side = Side.LEFT if a[i] < 0 else Side.RIGHT
+    out[i] = side.value
+    out[i] += side == Side.LEFT
 
 
 @launch(INTS, INTS * 0)

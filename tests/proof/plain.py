@@ -3,6 +3,7 @@
 Importing this puts stand-ins in the place of numba, numba-dpex and dpnp.
 """
 
+import enum
 import itertools
 import linecache
 import sys
@@ -59,6 +60,8 @@ def describe(value):
         return fields
     if isinstance(value, tuple):
         return [describe(part) for part in value]
+    if isinstance(value, enum.Enum):
+        return value.value
     return value.item() if isinstance(value, np.generic) else value
 
 

@@ -35,8 +35,10 @@ def functions_of(code):
 
 
 def lines_of(code):
-    """Of the functions in a module's code. A `def` line counts for the function around it."""
-    owns = ((f, {line for *_, line in f.co_lines()} - {None}) for f in functions_of(code))
+    """Of the functions in a module's code. A `def` line counts for the function around it.
+    A factory of kernels runs on the host, so it is left out."""
+    functions = (f for f in functions_of(code) if not f.co_name.startswith("make_"))
+    owns = ((f, {line for *_, line in f.co_lines()} - {None}) for f in functions)
     return {line for function, own in owns for line in own - {function.co_firstlineno} or own}
 
 

@@ -1,5 +1,6 @@
 """Kernels for through_gdb.py, of the kinds that a debugger gets wrong unless the build helps it."""
 
+import enum
 import math
 
 import numba_dpex as dpex
@@ -87,6 +88,34 @@ def changing_types(item, a, longs, out):
     out[i] = y[i] + x
     y = longs
     out[i] += y[i] % 5
+
+
+class Side(enum.IntEnum):
+    LEFT = -1
+    RIGHT = 2
+
+
+def make_search(limit, weights):
+    @dpex.device_func
+    def index_over(a, start):
+        for j in range(start, start + 2):
+            if a[j] > limit:
+                return j
+
+    @dpex.kernel
+    def search(item, a, out):
+        i = item.get_id(0)
+        weigh = lambda v: v * weights[0]  # noqa: E731
+        found = index_over(a, i // 2)
+        side = Side.LEFT if found is None else Side.RIGHT
+        if found is None:
+            found = -1
+        out[i] = weigh(found) + side.value
+
+    return search
+
+
+search = launch(INTS, FLOATS * 0)(make_search(INTS[2].item(), (0.5, 3)))
 
 
 @launch(LONGS, FLOATS, FLOATS * 0)

@@ -178,6 +178,8 @@ bool origin_explain(struct evaluation *evaluation, const struct origin *origin, 
                          "UnboundLocalError: cannot access local variable '%s' where it is not "
                          "associated with a value",
                          variable->name);
+    if (value_is_none(&value))
+        return error_set(error, "TypeError: '%s' is None", variable->name);
     const struct model_location *location = model_location_at(variable, origin->frame->offset);
     if (location && location->guard)
         return error_set(error,

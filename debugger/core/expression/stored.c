@@ -292,10 +292,22 @@ static const struct object *load_range(struct evaluation *evaluation, const stru
     return object_of_items(evaluation, OBJECT_RANGE, items, count);
 }
 
+static bool is_none(const struct evaluation *evaluation, const struct object *object)
+{
+    const struct origin *origin = &object->origin;
+    if (evaluation->is_static || object->kind != OBJECT_STORED || origin->kind != ORIGIN_VARIABLE ||
+        model_strip_type(object->type) != model_strip_type(origin->variable->type))
+        return false;
+    struct value value;
+    return value_of_variable(origin->frame, origin->variable, &value) && value_is_none(&value);
+}
+
 const struct object *object_load(struct evaluation *evaluation, const struct object *object)
 {
     if (!object || object->kind > OBJECT_BOUNDS)
         return object;
+    if (is_none(evaluation, object))
+        return object_new(evaluation, (struct object){.kind = OBJECT_NONE});
     return object->kind == OBJECT_STORED   ? load_stored(evaluation, object)
            : object->kind == OBJECT_QUERY  ? load_query(evaluation, object->query)
            : object->kind == OBJECT_BOUNDS ? load_range(evaluation, &object->bounds)

@@ -10,10 +10,15 @@ import sys
 KNOWN_VERSIONS = {"numba": ["0", "59"], "numba_dpex": ["0", "23"]}
 
 
-def install() -> None:
-    for library, version in KNOWN_VERSIONS.items():
-        if sys.modules[library].__version__.split(".")[:2] != version:
-            return
-    from . import patches
+def is_known_version() -> bool:
+    return all(
+        sys.modules[library].__version__.split(".")[:2] == version
+        for library, version in KNOWN_VERSIONS.items()
+    )
 
-    patches.apply()
+
+def install() -> None:
+    if is_known_version():
+        from . import patches
+
+        patches.apply()

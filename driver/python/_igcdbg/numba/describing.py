@@ -188,12 +188,20 @@ class Description:
             if home.type is None and home.name != RETURN_VALUE:
                 members.append(self._empty_variable(home))
         for name, value in frame.constants.items():
-            kind = types.unliteral(self._context.typing_context.resolve_value_type(value))
-            if _is_numbers(kind):
-                members.append(
-                    self._member(f"constant {name} {self._bytes(kind, value).hex()}", kind)
-                )
+            members += self._constant(f"constant {name}", value)
+        for name in frame.code.co_freevars:
+            members += self._constant(f"captured {name}", frame.captured(name))
         return members
+
+    def _constant(self, record: str, value: Any) -> list[Any]:
+        """Nothing for a value that Numba has no numeric type for."""
+        try:
+            kind = types.unliteral(self._context.typing_context.resolve_value_type(value))
+        except ValueError:
+            return []
+        if not _is_numbers(kind):
+            return []
+        return [self._member(f"{record} {self._bytes(kind, value).hex()}", kind)]
 
     def _empty_variable(self, home: Home) -> Any:
         """Such as `item` or a nested function. A debugger must still know its name."""

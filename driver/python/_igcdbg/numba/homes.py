@@ -19,6 +19,8 @@ from .statements import RETURN_VALUE, Enter, Leave, Line, Store, variable_of
 # What a home holds. dwarf/model/model.h has the first three too, as a guard's values. HIDDEN is a
 # value that the home's type cannot show, and UNKNOWN depends on the path or on the value.
 UNASSIGNED, ASSIGNED, HIDDEN, UNKNOWN = range(4)
+# A guard is never UNKNOWN. It has this in the place of HIDDEN if the value is None.
+IS_NONE = 3
 
 # These stand for the work item itself, and hold no data.
 HANDLES = (ItemType, NdItemType, GroupType)
@@ -42,6 +44,7 @@ class Frame:
     def __init__(self, enter: Enter, caller: Frame | None, call_line: int) -> None:
         self.code: CodeType = enter.code
         self.name, self.constants = enter.name, enter.constants
+        self._captured = enter.captured
         self.caller, self.call_line = caller, call_line
         self.homes: dict[str, Home] = {}
 
@@ -54,6 +57,16 @@ class Frame:
             if frame and any(constant is code for constant in frame.code.co_consts):
                 code = frame.code
         return frame or self
+
+    def captured(self, name: str) -> Any:
+        """The value of a free variable of a function that has returned, if it is plain data."""
+        frame, code = self, self.code
+        value = self._captured.get(name)
+        while value is None and frame.caller and name in code.co_freevars:
+            frame = frame.caller
+            if any(constant is code for constant in frame.code.co_consts):
+                code, value = frame.code, frame._captured.get(name)
+        return value
 
 
 def _exact_bits(number: Any) -> int:
@@ -96,12 +109,19 @@ def converts_exactly(source: Any, target: Any) -> bool:
 
 def outcome(source: Any, target: Any) -> int:
     """What a home of type `target` holds after a value of type `source` is assigned."""
-    if target is None or not _is_data(source):
+    if target is None or not _is_data(unless_none(source)):
         return HIDDEN
+    if isinstance(source, types.Optional):
+        return HIDDEN if outcome(source.type, target) == HIDDEN else UNKNOWN
     if converts_exactly(source, target):
         return ASSIGNED
     is_checked = isinstance(source, types.Integer) and isinstance(target, types.Number)
     return UNKNOWN if is_checked else HIDDEN
+
+
+def unless_none(kind: Any) -> Any:
+    """The type of a value that may be None, for when it is not."""
+    return kind.type if isinstance(kind, types.Optional) else kind
 
 
 def _is_data(kind: Any) -> bool:
@@ -114,7 +134,8 @@ def _is_data(kind: Any) -> bool:
 
 def _choose_type(typing_context: Any, stored: list[Any]) -> Any:
     """A debugger's variable has one type. This is the one that shows the most assignments."""
-    own = list(dict.fromkeys(types.unliteral(kind) for kind in stored if _is_data(kind)))
+    kinds = filter(_is_data, map(unless_none, stored))
+    own = list(dict.fromkeys(map(types.unliteral, kinds)))
     if len(own) <= 1:
         return own[0] if own else None
     unified = (typing_context.unify_types(a, b) for a in own for b in own if a != b)
@@ -207,7 +228,7 @@ class Layout:
     def _split(self, home: Home) -> None:
         """Adds a home for the values that this one cannot show. The loop over them comes to it."""
         rest = [kind for kind in home.stored_types if outcome(kind, home.type) == HIDDEN]
-        if len(rest) == len(home.stored_types) or not any(map(_is_data, rest)):
+        if len(rest) == len(home.stored_types) or not any(map(_is_data, map(unless_none, rest))):
             return
         name = f"{home.family[0].name}#{len(home.family)}"
         other = home.frame.homes[name] = Home(name, home.frame, home.line, len(self.homes))

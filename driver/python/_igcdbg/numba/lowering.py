@@ -13,6 +13,7 @@ from .describing import Description, definition_line
 from .homes import (
     ASSIGNED,
     HIDDEN,
+    IS_NONE,
     UNASSIGNED,
     UNKNOWN,
     Frame,
@@ -167,17 +168,21 @@ class KeepingLower(Lower):
         held = outcome(kind, home.type)
         for other in home.family:
             if other is not home or held == HIDDEN:
-                self._set_guard(other, BYTE(HIDDEN))
+                self._set_guard(other, BYTE(IS_NONE if kind == types.none else HIDDEN))
         if var is None or held == HIDDEN:
             return
-        value = self.loadvar(var.name)
+        value, guard, optional = self.loadvar(var.name), BYTE(ASSIGNED), None
+        if isinstance(kind, types.Optional):
+            optional = self.context.make_helper(self.builder, kind, value)
+            value, kind = optional.data, kind.type
         converted = self.context.cast(self.builder, value, kind, home.type)
         self.builder.store(converted, self._slots[home])
-        if held == UNKNOWN:
+        if outcome(kind, home.type) == UNKNOWN:
             fits = self._fits(value, types.unliteral(kind), home.type)
-            self._set_guard(home, self.builder.select(fits, BYTE(ASSIGNED), BYTE(HIDDEN)))
-        else:
-            self._set_guard(home, BYTE(ASSIGNED))
+            guard = self.builder.select(fits, guard, BYTE(HIDDEN))
+        if optional is not None:
+            guard = self.builder.select(optional.valid, guard, BYTE(IS_NONE))
+        self._set_guard(home, guard)
 
     def _fits(self, value: Any, kind: Any, target: Any) -> Any:
         """Whether that integer is in the range in which the other type has them all."""
@@ -196,6 +201,10 @@ class KeepingLower(Lower):
             value = self.builder.load(self._slots[home])
         elif home and isinstance(kind, (types.Number, types.Boolean)):
             value = self._read_number(home, kind, value)
+        elif home and isinstance(kind, types.Optional) and kind.type == home.type:
+            optional = self.context.make_helper(self.builder, kind, value)
+            optional.data = self.builder.load(self._slots[home])
+            value = optional._getvalue()
         if isinstance(kind, (types.IntegerLiteral, types.BooleanLiteral)):
             self._literals_read.add(value)
         return value

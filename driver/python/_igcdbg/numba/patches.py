@@ -117,7 +117,7 @@ def _inline_closure(
 
 
 def _remove_dead_code(original: Any, func_ir: Any, *rest: Any, **keywords: Any) -> Any:
-    reading.release_functions(func_ir)
+    reading.release_unsupported(func_ir)
     return original(func_ir, *rest, **keywords)
 
 

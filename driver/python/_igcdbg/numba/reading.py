@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import collections
+import contextlib
+import enum
 import numbers
 from bisect import bisect_left
 from typing import Any
@@ -15,12 +18,32 @@ from .statements import RETURN_VALUE, EdgeEvent, Enter, Leave, Line, Store, vari
 # Numba puts an instruction of its own before the first.
 SHIFT = bytecode._FIXED_OFFSET
 Interpreter: Any = interpreter.Interpreter
+# What Numba can compile only by removing it.
+UNSUPPORTED = ("make_function", "build_list", "build_set", "build_map")
 
 
-def is_plain_data(value: object) -> bool:
+def plain_data(value: Any) -> Any:
+    """A number or a tuple of them, or else None. An enum's class is a tuple of its members."""
+    if isinstance(value, enum.Enum):
+        return plain_data(value.value)
+    if isinstance(value, enum.EnumMeta):
+        members: Any = value.__members__
+        kind: Any = collections.namedtuple("Enum", members, rename=True)  # type: ignore[misc]
+        return plain_data(kind(*members.values()))
     if isinstance(value, tuple):
-        return len(value) > 0 and all(map(is_plain_data, value))
-    return isinstance(value, (numbers.Number, numpy.bool_))
+        parts = [plain_data(part) for part in value]
+        if parts and all(part is not None for part in parts):
+            return getattr(value, "_make", tuple)(parts)
+    return value if isinstance(value, (numbers.Number, numpy.bool_)) else None
+
+
+def _captured_by(function: Any) -> dict[str, Any]:
+    """A closure that Numba inlines has None in each cell."""
+    captured = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):
+        with contextlib.suppress(ValueError):
+            captured[name] = plain_data(cell.cell_contents)
+    return {name: value for name, value in captured.items() if value is not None}
 
 
 class NotingInterpreter(Interpreter):
@@ -29,7 +52,10 @@ class NotingInterpreter(Interpreter):
         self._steps = line_events.find(self._code)
         self._offsets = [step.offset + SHIFT for step in self._steps]
         self._enter = Enter(self._code, self.loc)
-        return super().interpret(code)
+        self._enter.captured = _captured_by(code.func_id.func)
+        func_ir = super().interpret(code)
+        release_unsupported(func_ir)
+        return func_ir
 
     def _start_new_block(self, offset: int) -> None:
         if self.current_block is not None and not self.current_block.is_terminated:
@@ -78,9 +104,9 @@ class NotingInterpreter(Interpreter):
         elif isinstance(last, ir.Return):
             self.current_block.insert_before_terminator(Store(RETURN_VALUE, last.value, self.loc))
             self.current_block.insert_before_terminator(Leave(self.loc))
-        elif isinstance(last, ir.Assign) and isinstance(last.value, (ir.Global, ir.FreeVar)):
-            if is_plain_data(last.value.value):
-                self._enter.constants[last.value.name] = last.value.value
+        elif isinstance(last, ir.Assign) and isinstance(last.value, ir.Global):
+            if (data := plain_data(last.value.value)) is not None:
+                self._enter.constants[last.value.name] = data
 
     def _name_lambda(self, assign: ir.Assign) -> None:
         """It goes by the name of its variable, so that a breakpoint can be set on it."""
@@ -99,19 +125,19 @@ class NotingInterpreter(Interpreter):
             self._note_store(name, self.current_scope.get(name))
 
 
-def release_functions(func_ir: Any) -> None:
-    """Numba cannot compile a nested function that is still in use once its calls are inlined."""
+def release_unsupported(func_ir: Any) -> None:
+    """Lets Numba remove a nested function whose calls are inlined, or a list that is not used."""
     for block in func_ir.blocks.values():
         for store in block.find_insts(Store):
-            if store.var is not None and _is_function(func_ir, store.var.name, set()):
+            if store.var is not None and _is_unsupported(func_ir, store.var.name, set()):
                 store.var = None
 
 
-def _is_function(func_ir: Any, name: str, seen: set[str]) -> bool:
+def _is_unsupported(func_ir: Any, name: str, seen: set[str]) -> bool:
     seen.add(name)
     return any(
-        value.name not in seen and _is_function(func_ir, value.name, seen)
+        value.name not in seen and _is_unsupported(func_ir, value.name, seen)
         if isinstance(value, ir.Var)
-        else isinstance(value, ir.Expr) and value.op == "make_function"
+        else isinstance(value, ir.Expr) and value.op in UNSUPPORTED
         for value in func_ir._definitions.get(name, ())
     )

@@ -37,8 +37,9 @@ class Enter(Note):
     def __init__(self, code: CodeType, loc: ir.Loc, is_outermost: bool = False) -> None:
         self.code, self.loc, self.is_outermost = code, loc, is_outermost
         self.name = code.co_name
-        # The numbers that it takes from its module, or from a function that has returned.
+        # The numbers that it takes from its module, and from a function that has returned.
         self.constants: dict[str, Any] = {}
+        self.captured: dict[str, Any] = {}
 
 
 class Leave(Note):
