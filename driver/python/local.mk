@@ -2,6 +2,7 @@
 python_files = \
 	driver/python/sitecustomize.py \
 	driver/python/_igcdbg/numba/__init__.py \
+	driver/python/_igcdbg/numba/corrections.py \
 	driver/python/_igcdbg/numba/describing.py \
 	driver/python/_igcdbg/numba/homes.py \
 	driver/python/_igcdbg/numba/line_events.py \
@@ -11,7 +12,6 @@ python_files = \
 	driver/python/_igcdbg/numba/reading.py \
 	driver/python/_igcdbg/numba/speed.py \
 	driver/python/_igcdbg/numba/statements.py \
-	driver/python/_igcdbg/numba/tuple_types.py \
 	driver/python/_igcdbg/__init__.py \
 	driver/python/_igcdbg/hooks.py \
 	driver/python/_igcdbg/opened.py

@@ -160,6 +160,7 @@ static json_t *read_location(struct tracer *tracer, const struct model_location 
                              const struct model_type *type)
 {
     uint8_t bytes[VALUE_LIMIT] = {0}, known[VALUE_LIMIT] = {0};
+    const struct model_type *own = model_strip_type(type);
     type = location->stored_type ? location->stored_type : type;
     for (size_t i = 0, done = 0; i < location->piece_count && type->size <= VALUE_LIMIT; i++) {
         const struct piece *piece = &location->pieces[i];
@@ -172,7 +173,13 @@ static json_t *read_location(struct tracer *tracer, const struct model_location 
         memset(known + done, piece->lower != NULL, size);
         done += size;
     }
-    return type->size <= VALUE_LIMIT ? decode(tracer, type, bytes, known) : json_null();
+    json_t *value = type->size <= VALUE_LIMIT ? decode(tracer, type, bytes, known) : json_null();
+    if (!location->stored_type || own->encoding != DW_ATE_unsigned || !json_is_integer(value))
+        return value;
+    /* A negative number wraps around in an unsigned variable. */
+    int64_t number = json_integer_value(value);
+    json_decref(value);
+    return decode_number(own, (uint8_t *)&number);
 }
 
 /* A block's variable hides one of the same name further out. */

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import functools
 import os
 from typing import Any
 
@@ -26,28 +25,16 @@ from numba_dpex.core.parfors.parfor_pass import ParforPass
 from numba_dpex.core.passes.passes import QualNameDisambiguationLowering
 from numba_dpex.core.pipelines.dpjit_compiler import DpjitCompiler
 from numba_dpex.core.pipelines.kernel_compiler import KernelCompiler
-from numba_dpex.core.types import IntEnumLiteral
 from numba_dpex.kernel_api_impl.spirv.codegen import SPIRVCodeLibrary
 
 from .. import hooks
-from . import parfors, reading, speed, statements
+from . import parfors, reading, speed, statements, wrap
 from .lowering import KeepingLower, kept_functions
 
 LIBRARIES = tuple(os.path.dirname(module.__file__) + os.sep for module in (numba, numba_dpex))
 
 # Whether each compilation in progress is adapted, innermost last. Numba compiles under one lock.
 _adapted = [False]
-
-
-def wrap(owner: Any, name: str, wrapper: Any) -> None:
-    """Replaces a function by the wrapper, which gets the original as its first argument."""
-    original = getattr(owner, name)
-
-    @functools.wraps(original)
-    def call(*arguments: Any, **keywords: Any) -> Any:
-        return wrapper(original, *arguments, **keywords)
-
-    setattr(owner, name, call)
 
 
 def _is_users(code: Any) -> bool:
@@ -140,13 +127,6 @@ def _skip_notes(original: Any, self: Any, inst: Any) -> None:
         original(self, inst)
 
 
-def _lower_value(original: Any, self: Any, kind: Any, inst: Any) -> Any:
-    """numba-dpex makes the class `MemoryScope` a constant that LLVM cannot parse. Nothing reads it,
-    but a function with debug information stores every value."""
-    value = original(self, kind, inst)
-    return value.type(None) if isinstance(kind, IntEnumLiteral) else value
-
-
 def _inline_library(original: Any, self: Any) -> None:
     """Numba never inlines a function with debug information, but nobody steps into its own."""
     original(self)
@@ -177,7 +157,6 @@ def _make_lower(context: Any, library: Any, fndesc: Any, func_ir: Any, metadata:
 def apply() -> None:
     statements.register()
     wrap(lowering.Lower, "lower_inst", _skip_notes)
-    wrap(lowering.Lower, "lower_assign", _lower_value)
     wrap(lowering.Lower, "pre_lower", _inline_library)
     wrap(SPIRVCodeLibrary, "_optimize_final_module", _optimise)
     wrap(cgutils, "do_boundscheck", speed.check_bounds)
