@@ -80,6 +80,7 @@ def test_more_kernels(level, igc):
     # An index is had from the source, so this shows that the source was not taken for a stale one.
     assert "value uncalled_closure uncalled_closure i " not in result.stderr
     assert "value from_a_factory from_a_factory i " not in result.stderr
+    assert "value documented documented i " not in result.stderr
     assert "visit from_a_factory" not in result.stderr
     if (level, igc) == ("0", "noopt"):
         assert "location zeros_that_do_not_last" not in result.stderr

@@ -463,16 +463,32 @@ static void find_escaped(struct reader *reader, size_t first, struct phrase body
     function->escaped.count = 0;
 }
 
+/* The line of the first statement that is no docstring. Comes after the header has been taken. */
+static uint32_t find_body_line(const struct python *python, struct clause clause)
+{
+    const struct token *first = python->at, *after = first;
+    if (clause.rest.begin != clause.rest.end || !is_deeper(python, clause.indent))
+        return clause.header.end->line;
+    while (after->kind == TOKEN_STRING)
+        after++;
+    bool skips = after > first && after->kind == TOKEN_END && after[1].kind != TOKEN_END &&
+                 after[1].column > clause.indent;
+    return skips ? after[1].line : first->line;
+}
+
 static void read_function_body(struct reader *inner, struct clause clause)
 {
     struct python *python = python_of(inner);
     struct source_function *function = inner->function;
     size_t index = python->source->functions.count;
     ARRAY_APPEND(inner->arena, &python->source->functions, function);
-    function->body_line = clause.header.end->line + (clause.rest.begin == clause.rest.end);
+    function->body_line = find_body_line(python, clause);
     read_parameters(inner, token_inside(FIND(clause.header, "(")));
     for (uint32_t line = function->first_line; line <= clause.header.end->line; line++)
         reader_add_node(inner, line);
+    /* Numba assigns the parameters on the line before the body, whatever that holds. */
+    if (function->body_line - 1 > clause.header.end->line)
+        reader_add_node(inner, function->body_line - 1);
     uint32_t nesting = python->nesting;
     python->enclosing = function;
     python->nesting = UINT32_MAX; /* the body itself makes it 0 */

@@ -21,10 +21,14 @@ const struct source_function *source_function_at(const struct source *source, ui
 const struct source_function *source_find_function(const struct source *source, const char *name,
                                                    uint32_t line)
 {
-    FOR_EACH (function, &source->functions)
-        if ((*function)->first_line <= line && line <= (*function)->line && name &&
-            strcmp((*function)->name, name) == 0)
-            return *function;
+    FOR_EACH (each, &source->functions) {
+        const struct source_function *function = *each;
+        /* Numba takes the line before the body for that of `def`. */
+        bool is_there = (function->first_line <= line && line <= function->line) ||
+                        line + 1 == function->body_line;
+        if (is_there && name && strcmp(function->name, name) == 0)
+            return function;
+    }
     return NULL;
 }
 

@@ -63,7 +63,8 @@ struct source_function {
     const char *called_as; /* the same, but for a lambda */
     uint32_t first_line;   /* of its first decorator, or of its header */
     uint32_t line;         /* of `def`, or of its name */
-    uint32_t body_line, last_line;
+    uint32_t body_line;    /* in Python: of its first statement that is no docstring */
+    uint32_t last_line;
     struct source_function *parent;
     bool is_always_inlined; /* a decorator says inline="always" */
     bool is_decorated;

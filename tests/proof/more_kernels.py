@@ -322,6 +322,27 @@ def tuples_unlike_the_arrays(item, a, b, out):
     out[i] += state[i & 1] >> np.uint64(60)
 
 
+@dpex.device_func(debug=True)
+def long_header(
+    value,
+    step,
+):
+    moved = value + step
+    return moved * moved
+
+
+@launch(INTS, INTS * 0)
+@dpex.kernel(debug=True)
+def documented(item, a, out):
+    """Numba says that a function is defined on the line before its first statement.
+
+    That is not always the line of `def`."""
+
+    # Here it is this one.
+    i = item.get_id(0)
+    out[i] = long_header(a[i], 2)
+
+
 class Side(enum.IntEnum):
     LEFT = -1
     RIGHT = 2
