@@ -4,7 +4,7 @@ import os
 
 import pytest
 from dumps import compile_dump, only
-from tools import OPENCL_PYTHON, ROOT, SAMPLES, igcdbg
+from tools import NUMBA_PYTHON, OPENCL_PYTHON, ROOT, SAMPLES, igcdbg
 
 
 @pytest.fixture
@@ -57,3 +57,9 @@ def test_the_default_builds_calls_make_no_warning(home):
     program = [OPENCL_PYTHON, "-W", "error::UserWarning", ROOT / "tests/gdb/declared.py"]
     finished = igcdbg("gdb", "--device", "bmg", "-batch", "-ex", "run", "--args", *program)
     assert "[ 78 334]" in finished.stdout + finished.stderr
+
+
+def test_a_switch_on_two_bits_compiles(home):
+    program = [NUMBA_PYTHON, ROOT / "tests/programs/dpnp_operations.py", "check_switch_on_two_bits"]
+    finished = igcdbg("run", "--device", "bmg", *program)
+    assert (finished.returncode, finished.stderr) == (0, "")

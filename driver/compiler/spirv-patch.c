@@ -171,24 +171,26 @@ static bool repair_member(struct repair *repair, const uint32_t *instruction)
     return true;
 }
 
-/* A selector of 33 to 63 bits is widened, since each version of IGC reads its literals in another
- * way. It was narrowed from 64 bits, so the module has that type. IGC 1 gets OpSConvert from such
- * a width wrong. */
+/* A selector of an odd width is widened, since each version of IGC reads its literals in another
+ * way. It was narrowed from 32 or 64 bits, so the module has that type. IGC 1 gets OpSConvert from
+ * such a width wrong. */
 static bool repair_switch(struct repair *repair, const uint32_t *instruction)
 {
     if (opcode(instruction) != SpvOpSwitch)
         return false;
     uint32_t selector = word(instruction, 1);
     uint32_t width = word(spirv_type_of(&repair->index, selector), 2);
-    if (width <= 32 || width >= 64 || !repair->long_type)
+    uint32_t type = repair->long_type || width > 32 ? repair->long_type : repair->int_type;
+    if (width == 0 || width == 8 || width == 16 || width == 32 || width >= 64 || !type)
         return false;
     struct buffer *out = &repair->functions;
     uint32_t wide = repair->next_id++;
-    EMIT(out, SpvOpUConvert, repair->long_type, wide, selector);
+    EMIT(out, SpvOpUConvert, type, wide, selector);
     size_t start = out->size;
     EMIT(out, SpvOpSwitch, wide, word(instruction, 2));
     for (struct spirv_case each = {0}; spirv_next_case(&repair->index, instruction, &each);) {
-        buffer_uint(out, each.value, 8);
+        buffer_uint(out, each.value & UINT64_MAX >> (64 - width),
+                    type == repair->long_type ? 8 : 4);
         buffer_uint(out, each.label, 4);
     }
     spirv_patch(out, start, 0, (out->size - start) / 4 << SpvWordCountShift | SpvOpSwitch);

@@ -85,15 +85,20 @@ static cl_int check_argument(cl_kernel kernel, cl_uint index)
     return index < kernel->core.info->arguments.count ? CL_SUCCESS : CL_INVALID_ARG_INDEX;
 }
 
-static cl_int set_value(struct kernel_argument *argument, const struct zeinfo_argument *declared,
-                        size_t size, const void *value)
+/* Intel's driver cuts a value that is too long, and oneMKL's FFT counts on that. It fills a short
+ * one up with zeros, and numba-dpex counts on that for an integer literal in `@dpjit`. */
+static cl_int set_value(cl_kernel kernel, cl_uint index, size_t size, const void *value)
 {
+    size_t declared = kernel->core.info->arguments.items[index].size;
     if (!value)
         return CL_INVALID_ARG_VALUE;
-    /* Intel's driver cuts a value that is too long, and oneMKL's FFT counts on that. */
-    if (size == 0 || size < declared->size)
+    if (size == 0 || (size < declared && kernel->program->input.form != CODE_SPIRV))
         return CL_INVALID_ARG_SIZE;
-    return kernel_set_value(argument, value, declared->size ? declared->size : size)
+    SCOPED(buffer) bytes = {0};
+    buffer_append(&bytes, value, declared && declared < size ? declared : size);
+    for (size_t i = size; i < declared; i++)
+        buffer_uint(&bytes, 0, 1);
+    return !bytes.failed && kernel_set_value(&kernel->core.arguments[index], bytes.data, bytes.size)
                ? CL_SUCCESS
                : CL_OUT_OF_HOST_MEMORY;
 }
@@ -120,7 +125,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
     struct kernel_argument *argument = &kernel->core.arguments[index];
     switch (declared->kind) {
     case ZEINFO_ARGUMENT_VALUE:
-        return set_value(argument, declared, size, value);
+        return set_value(kernel, index, size, value);
     case ZEINFO_ARGUMENT_GLOBAL:
     case ZEINFO_ARGUMENT_CONSTANT:
         return set_buffer(argument, size, value);
@@ -146,7 +151,7 @@ cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *poi
     const struct zeinfo_argument *declared = &kernel->core.info->arguments.items[index];
     if (declared->kind == ZEINFO_ARGUMENT_VALUE &&
         (!declared->size || declared->size == sizeof pointer))
-        return set_value(&kernel->core.arguments[index], declared, sizeof pointer, &pointer);
+        return set_value(kernel, index, sizeof pointer, &pointer);
     if (declared->kind != ZEINFO_ARGUMENT_GLOBAL && declared->kind != ZEINFO_ARGUMENT_CONSTANT)
         return CL_INVALID_ARG_VALUE;
     kernel_set_pointer(&kernel->core.arguments[index], pointer);

@@ -132,4 +132,32 @@ def check_prange():
     assert_allclose(total(dpnp.asarray(x)), x.sum(), rtol=1e-5)
 
 
+def check_literal_for_prange():
+    """numba-dpex gives four bytes for the kernel's parameter of eight."""
+
+    @dpex.dpjit
+    def add(a, k):
+        for i in numba.prange(a.size):
+            a[i] += k
+
+    @dpex.dpjit
+    def subtract_3(a):
+        add(a, -3)
+
+    a = dpnp.zeros(4, dtype=np.float32)
+    subtract_3(a)
+    assert_array_equal(dpnp.asnumpy(a), [-3] * 4)
+
+
+def check_switch_on_two_bits():
+    @dpex.kernel
+    def pick(item, a, out):
+        i = item.get_id(0)
+        out[i] = (a[3], a[0], a[2], a[1])[i & 3]
+
+    out = dpnp.zeros(6, dtype=np.float32)
+    dpex.call_kernel(pick, dpex.Range(6), dpnp.arange(4, dtype=np.float32), out)
+    assert_array_equal(dpnp.asnumpy(out), [3, 0, 2, 1, 3, 0])
+
+
 run_cases(globals())
