@@ -30,9 +30,14 @@
 
 /* The same with the item's value, which is computed first. A struct may be given as `{...}`. */
 #define ARRAY_APPEND(arena, array, ...)                                                            \
-    ((__typeof__((array)->items))array_append((__typeof__(*(array)->items)[]){__VA_ARGS__}, arena, \
-                                              &(array)->items, &(array)->count,                    \
-                                              &(array)->capacity, sizeof *(array)->items))
+    __extension__({                                                                                \
+        __typeof__(*(array)->items) new_item[] = {__VA_ARGS__};                                    \
+        __typeof__((array)->items) new_slot = array_next_slot(                                     \
+            arena, &(array)->items, &(array)->count, &(array)->capacity, sizeof *(array)->items);  \
+        if (new_slot)                                                                              \
+            *new_slot = new_item[0];                                                               \
+        new_slot;                                                                                  \
+    })
 
 /* Makes room for `more` items at once, which saves moving them. The room is not zeroed, and this
  * may fail unnoticed. */
@@ -96,13 +101,6 @@ static inline void *array_push(struct arena *arena, void *items_address, size_t 
 {
     void *slot = array_next_slot(arena, items_address, count, capacity, item_size);
     return slot ? memset(slot, 0, item_size) : NULL;
-}
-
-static inline void *array_append(const void *item, struct arena *arena, void *items_address,
-                                 size_t *count, size_t *capacity, size_t item_size)
-{
-    void *slot = array_next_slot(arena, items_address, count, capacity, item_size);
-    return slot ? memcpy(slot, item, item_size) : NULL;
 }
 
 static inline uint32_t array_key(const char *keys, size_t index, size_t item_size)

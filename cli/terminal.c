@@ -125,8 +125,11 @@ size_t terminal_width(const char *text)
 
 void terminal_pad(size_t columns)
 {
-    while (columns--)
-        putchar_unlocked(' ');
+    static const char spaces[] = "                                ";
+    for (size_t count; columns; columns -= count) {
+        count = columns < strlen(spaces) ? columns : strlen(spaces);
+        fwrite_unlocked(spaces, 1, count, stdout);
+    }
 }
 
 void terminal_progress(const char *what, size_t done, size_t total)

@@ -102,35 +102,34 @@ static void find_destination(struct asm_effect *effect, const struct isa_instruc
         effect->span = access.count * access.size;
 }
 
-struct asm_effect asm_effect_of(const struct asm_instruction *listed, uint32_t grf_size)
+void asm_find_effect(struct asm_effect *effect, const struct asm_instruction *listed,
+                     uint32_t grf_size)
 {
     struct isa_instruction instruction;
     isa_parse(&instruction, listed->text);
     const struct isa_operand *operands = instruction.operands,
                              *target = isa_branch_target(&instruction);
-    struct asm_effect effect = {
-        .first_lane = instruction.channels.first,
-        .lane_count = instruction.channels.count,
-        .ignores_mask = instruction.channels.unmasked,
-        .is_predicated = instruction.channels.predicate != PREDICATE_NONE,
-        .is_message = isa_is_message(instruction.opcode),
-        .spoils_accumulators = isa_has_implicit_accumulator(&instruction),
-        .flow = instruction.ends_thread ? ISA_FLOW_END : instruction.opcode->flow,
-        .target = target ? target->word.begin : NULL,
-    };
-    isa_text_copy(effect.mnemonic, sizeof effect.mnemonic, instruction.mnemonic);
+    effect->first_lane = instruction.channels.first;
+    effect->lane_count = instruction.channels.count;
+    effect->ignores_mask = instruction.channels.unmasked;
+    effect->is_predicated = instruction.channels.predicate != PREDICATE_NONE;
+    effect->is_message = isa_is_message(instruction.opcode);
+    effect->spoils_accumulators = isa_has_implicit_accumulator(&instruction);
+    effect->flow = instruction.ends_thread ? ISA_FLOW_END : instruction.opcode->flow;
+    effect->target = target ? target->word.begin : NULL;
+    isa_text_copy(effect->mnemonic, sizeof effect->mnemonic, instruction.mnemonic);
     if (instruction.operand_count && operands->role == ROLE_DESTINATION)
-        find_destination(&effect, &instruction, grf_size);
-    if (instruction.opcode->kind != ISA_BRANCH || effect.flow == ISA_FLOW_CALL)
-        find_reads(&effect, &instruction, grf_size);
-    if (effect.is_message) {
-        effect.destination.size = effect.destination.stride =
-            message_element_size(instruction.function.begin, listed->comment);
-        find_spill(&effect, &instruction, listed->comment, grf_size);
-    } else if (ASM_EFFECT_IS(&effect, "mov") && instruction.operand_count > 1 &&
-               effect.destination.size && !operands->saturate && !effect.is_predicated) {
-        effect.source = summarise(&instruction, &operands[1], grf_size);
-        effect.transfer = ASM_MOVE;
+        find_destination(effect, &instruction, grf_size);
+    if (instruction.opcode->kind != ISA_BRANCH || effect->flow == ISA_FLOW_CALL)
+        find_reads(effect, &instruction, grf_size);
+    if (effect->is_message) {
+        find_spill(effect, &instruction, listed->comment, grf_size);
+        if (effect->destination.kind != ASM_NO_OPERAND || effect->transfer == ASM_SPILL)
+            effect->destination.size = effect->destination.stride =
+                message_element_size(instruction.function.begin, listed->comment);
+    } else if (ASM_EFFECT_IS(effect, "mov") && instruction.operand_count > 1 &&
+               effect->destination.size && !operands->saturate && !effect->is_predicated) {
+        effect->source = summarise(&instruction, &operands[1], grf_size);
+        effect->transfer = ASM_MOVE;
     }
-    return effect;
 }

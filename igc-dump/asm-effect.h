@@ -13,7 +13,7 @@ enum {
     ASM_REGISTER_LIMIT = ASM_FIRST_ACCUMULATOR + 16,
 };
 
-enum asm_operand_kind {
+enum __attribute__((packed)) asm_operand_kind {
     ASM_NO_OPERAND, /* or one that is neither a general register nor an accumulator */
     ASM_REGISTER,
     ASM_INDIRECT,
@@ -21,10 +21,10 @@ enum asm_operand_kind {
 };
 
 struct asm_operand {
-    enum asm_operand_kind kind;
     uint32_t address; /* in bytes from the start of r0 */
     uint32_t size;    /* of an element; 0 if unknown */
     uint32_t stride;  /* in bytes between channels */
+    enum asm_operand_kind kind;
     bool is_float, is_signed;
     uint64_t bits; /* of an immediate, extended as its type says */
 };
@@ -54,6 +54,16 @@ struct asm_effect {
 /* For a string literal. Unlike strcmp it needs no call. */
 #define ASM_EFFECT_IS(effect, literal) (memcmp((effect)->mnemonic, literal, sizeof(literal)) == 0)
 
-struct asm_effect asm_effect_of(const struct asm_instruction *listed, uint32_t grf_size);
+/* Fills a zeroed `effect`. */
+void asm_find_effect(struct asm_effect *effect, const struct asm_instruction *listed,
+                     uint32_t grf_size);
+
+static inline struct asm_effect asm_effect_of(const struct asm_instruction *listed,
+                                              uint32_t grf_size)
+{
+    struct asm_effect effect = {0};
+    asm_find_effect(&effect, listed, grf_size);
+    return effect;
+}
 
 #endif

@@ -161,25 +161,26 @@ static void read_instruction(struct parser *parser, char *line)
     struct asm_text *listing = parser->listing;
     if (listing->instructions.count == 0 && listing->header.instruction_count < parser->size / 16)
         ARRAY_RESERVE(parser->arena, &listing->instructions, listing->header.instruction_count);
-    struct asm_instruction *instruction = ARRAY_PUSH(parser->arena, &listing->instructions);
+    struct asm_instruction *instruction =
+        ARRAY_APPEND(parser->arena, &listing->instructions, parser->next);
     if (!instruction)
         return;
-    *instruction = parser->next;
     parser->next.label = NULL;
     char *end = strchrnul(line, '/');
     while (*end && end[1] != '/')
         end = strchrnul(end + 1, '/');
     instruction->comment = *end ? text_skip_blanks(end + 2) : "";
     end = text_trim_end(line, end);
-    *end = '\0';
     const char *index = strrchr(instruction->comment, '$');
     instruction->visa_index =
         index && *++index >= '0' && *index <= '9' ? text_take_number(&index) : ASM_NO_INDEX;
     const char *options = end > line && end[-1] == '}' ? memrchr(line, '{', end - line) : NULL;
-    while (options && (options = strchr(options + 1, 'C')) &&
+    while (options && (options = memchr(options + 1, 'C', end - options - 1)) &&
            !text_starts_with(options, "Compacted"))
         continue;
+    *end = '\0';
     instruction->text = line;
+    instruction->length = end - line;
     instruction->offset = listing->code_size;
     instruction->size = options ? 8 : 16;
     listing->code_size += instruction->size;
@@ -204,14 +205,15 @@ static void read_line(struct parser *parser, char *line)
 bool asm_parse(char *text, size_t size, struct arena *arena, struct asm_text *listing,
                struct error *error)
 {
-    if (text && strlen(text) < size)
+    const char *start = text, *escape = text ? strchrnul(text, '\x1b') : "";
+    if (text && (size_t)(escape - text) + strlen(escape) < size)
         return error_set(error, "offset %#zx: a NUL byte, in what should be text", strlen(text));
     struct parser parser = {.arena = arena, .listing = listing, .size = size};
-    const char *start = text, *escape = text ? strchr(text, '\x1b') : NULL;
+    bool has_escape = *escape;
     for (char *line; (line = text_next_line(&text));)
         read_line(&parser, line);
     /* Colour codes would hide a comment's slashes or a `Compacted`, and so shift every offset. */
-    for (size_t i = 0; escape && i < listing->instructions.count; i++) {
+    for (size_t i = 0; has_escape && i < listing->instructions.count; i++) {
         const char *found = strchr(listing->instructions.items[i].text, '\x1b');
         if (found)
             return error_set(error, "offset %#zx: a terminal's control code, in an instruction",

@@ -40,6 +40,7 @@ struct asm_instruction {
     const char *text;    /* with the listing's own spacing */
     const char *comment; /* without the slashes; may be empty */
     const char *label;   /* the first that stands before it; may be null */
+    uint32_t length;     /* of `text` */
     uint32_t visa_index; /* ASM_NO_INDEX if it has none */
     uint32_t line;       /* 0 before the first; IGC's claim, which is false in a payload prologue */
     const char *file;    /* may be null */

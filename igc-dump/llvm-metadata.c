@@ -24,11 +24,13 @@ bool metadata_is(const struct llvm_module *module, uint32_t node, const char *ki
 const char *metadata_field(const struct llvm_module *module, uint32_t node, const char *field)
 {
     size_t length = strlen(field);
-    for (const char *text = strchr(node_text(module, node), '('); text; text = strchr(text, ',')) {
+    for (const char *text = strchr(node_text(module, node), '('); text;
+         text = *text == ',' ? text : strchr(text, ',')) {
         text += 1 + (text[1] == ' ');
-        if (strncmp(text, field, length) == 0 && text_starts_with(text + length, ": "))
+        if (text_starts_with(text, field) && text_starts_with(text + length, ": "))
             return text + length + 2;
-        text += strcspn(text, ",\"");
+        while (*text && *text != ',' && *text != '"')
+            text++;
         if (*text == '"')
             text += 1 + strcspn(text + 1, "\"");
     }

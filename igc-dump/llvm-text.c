@@ -12,7 +12,8 @@
 
 enum {
     /* Metadata is numbered without gaps, so a far larger number is damage. */
-    METADATA_GAP_LIMIT = 1 << 16
+    METADATA_GAP_LIMIT = 1 << 16,
+    OPERAND_ROOM = 128,
 };
 
 /* A key's first character should be rare: libc finds a character much sooner than a text. */
@@ -48,10 +49,17 @@ static struct llvm_function *add_function(struct arena *arena, struct llvm_modul
     return function;
 }
 
+static void note_use(struct llvm_module *module, uint32_t node)
+{
+    if (node != LLVM_NONE && node >= module->metadata_used)
+        module->metadata_used = node + (size_t)1;
+}
+
 void llvm_parse_module(char *text, struct arena *arena, struct llvm_module *module)
 {
     struct llvm_function *function = NULL;
-    for (char *line; (line = text_next_line(&text));) {
+    for (struct text_line whole; (whole = text_take_line(&text)).begin;) {
+        char *line = whole.begin;
         if (*line == 'd' && text_starts_with(line, "define "))
             function = add_function(arena, module, line);
         else if (*line == '}')
@@ -60,25 +68,12 @@ void llvm_parse_module(char *text, struct arena *arena, struct llvm_module *modu
             add_metadata(arena, module, line);
         else if (*line == '@')
             ARRAY_APPEND(arena, &module->globals, line);
-        if (function && *line && *line != ';')
-            ARRAY_APPEND(arena, &function->lines, line);
+        if (!function || !*line || *line == ';' || !ARRAY_APPEND(arena, &function->lines, line))
+            continue;
+        const char *node = text_last_mark(whole, "!");
+        note_use(module, node ? text_number(node + 1, NULL) : function->subprogram);
     }
     module->ends_in_function = function;
-}
-
-/* The functions refer to at least so many nodes. */
-static size_t metadata_used(const struct llvm_module *module)
-{
-    size_t used = 0;
-    FOR_EACH (function, &module->functions) {
-        FOR_EACH (line, &function->lines) {
-            const char *node = strrchr(*line, '!');
-            if (node && isdigit((unsigned char)node[1]) && text_number(node + 1, NULL) >= used &&
-                !strchr(node, '"'))
-                used = text_number(node + 1, NULL) + (size_t)1;
-        }
-    }
-    return used;
 }
 
 bool llvm_check_whole(const struct llvm_module *module, size_t size, bool has_metadata,
@@ -88,10 +83,9 @@ bool llvm_check_whole(const struct llvm_module *module, size_t size, bool has_me
         return error_set(error, "offset %#zx: the file ends in the middle of a function", size);
     if (module->functions.count == 0)
         return error_set(error, "offset %#zx: the file ends before its first function", size);
-    size_t used = has_metadata ? metadata_used(module) : 0;
-    if (module->metadata.count < used)
+    if (has_metadata && module->metadata.count < module->metadata_used)
         return error_set(error, "offset %#zx: the file ends before its metadata !%zu", size,
-                         used - 1);
+                         module->metadata_used - 1);
     return true;
 }
 
@@ -139,15 +133,17 @@ struct parser {
 
 static struct llvm_value *add_value(struct parser *parser, enum llvm_opcode opcode)
 {
-    return ARRAY_APPEND(parser->arena, &parser->values,
-                        {.name = "",
-                         .opcode = opcode,
-                         .word = "",
-                         .detail = "",
-                         .location = LLVM_NONE,
-                         .variable = LLVM_NONE,
-                         .visa_index = LLVM_NONE,
-                         .position = parser->values.count});
+    static const struct llvm_value blank = {.name = "",
+                                            .detail = "",
+                                            .location = LLVM_NONE,
+                                            .variable = LLVM_NONE,
+                                            .visa_index = LLVM_NONE};
+    struct llvm_value *value = ARRAY_APPEND(parser->arena, &parser->values, blank);
+    if (value) {
+        value->opcode = opcode;
+        value->position = parser->values.count - 1;
+    }
+    return value;
 }
 
 static void read_arguments(struct parser *parser, const char *header)
@@ -213,7 +209,8 @@ static void read_operation(struct parser *parser, struct llvm_value *value, cons
     }
     /* The text starts with the first operand's type, or as in a `load` with a type of its own. */
     const struct llvm_operand *first = parser->operands.list.items;
-    value->type = first && first->type.count ? first->type : llvm_read_type(rest);
+    value->type =
+        parser->operands.list.count && first->type.count ? first->type : llvm_read_type(rest);
     if (text_is(word, "store")) {
         value->opcode = LLVM_STORE;
     } else if (text_starts_with(word, "extract")) {
@@ -231,12 +228,23 @@ static void read_operation(struct parser *parser, struct llvm_value *value, cons
     }
 }
 
+/* A value's operands go into the room that the last one's left over. */
+static void begin_operands(struct parser *parser)
+{
+    struct llvm_operands *operands = &parser->operands;
+    size_t used = operands->list.count, room = operands->list.capacity - used;
+    *operands =
+        (struct llvm_operands){.list = {room ? operands->list.items + used : NULL, 0, room}};
+    if (!room)
+        ARRAY_RESERVE(parser->arena, &operands->list, OPERAND_ROOM);
+}
+
 static void read_instruction(struct parser *parser, const char *line)
 {
     struct llvm_value *value = add_value(parser, LLVM_OPERATION);
     if (!value)
         return;
-    parser->operands = (struct llvm_operands){0};
+    begin_operands(parser);
     if (*line == '%') {
         value->name = llvm_copy_name(parser->arena, &line);
         while (*line == ' ' || *line == '=')
@@ -245,11 +253,9 @@ static void read_instruction(struct parser *parser, const char *line)
     if (text_starts_with(line, "tail "))
         line += strlen("tail ");
     size_t length = 0;
-    while (line[length] && line[length] != ' ' && line[length] != ',' && line[length] != '\t')
-        length++;
-    value->word = arena_strndup(parser->arena, line, length);
-    if (parser->arena->failed)
-        return;
+    for (char c; (c = line[length]) && c != ' ' && c != ',' && c != '\t'; length++)
+        if (length < sizeof value->word - 1)
+            value->word[length] = c;
     line += length + (line[length] == ' ');
     if (text_is(value->word, "call"))
         read_call(parser, value, line);
@@ -282,7 +288,7 @@ static void read_line(struct parser *parser, const char *line)
     if (parser->arena->failed || parser->values.count == parser->function->argument_count)
         return;
     struct llvm_value *last = &parser->values.items[parser->values.count - 1];
-    last->operands = parser->operands.list.items;
+    last->operands = parser->operands.list.count ? parser->operands.list.items : NULL;
     last->operand_count = parser->operands.list.count;
     last->location = number_after(line, "!dbg !");
     parser->blocks.items[parser->blocks.count - 1].end = parser->values.count;

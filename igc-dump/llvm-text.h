@@ -14,7 +14,8 @@ enum {
     LLVM_LOCAL_SPACE = 3,
 };
 
-enum llvm_class {
+/* Packed, so that a type fits one register. */
+enum __attribute__((packed)) llvm_class {
     LLVM_OTHER_TYPE, /* void, a named struct, an array, a label */
     LLVM_INTEGER,
     LLVM_FLOAT,
@@ -59,14 +60,14 @@ enum llvm_opcode {
 
 struct llvm_value {
     const char *name;      /* without `%` and quotes; may be empty */
-    const char *word;      /* the opcode as printed */
+    char word[16];         /* the opcode as printed */
     const char *detail;    /* a callee without its `@`, a comparison's predicate or a DIExpression's
                               operations; else empty */
     const char *intrinsic; /* what follows `llvm.genx.GenISA.` in a callee; else null */
-    enum llvm_opcode opcode;
     struct llvm_type type;
-    struct llvm_operand *operands;
+    enum llvm_opcode opcode;
     uint32_t operand_count;
+    struct llvm_operand *operands;
     uint32_t location, variable; /* metadata numbers, or LLVM_NONE */
     uint32_t visa_index;         /* of the first vISA instruction made for it, or LLVM_NONE */
     uint32_t position;           /* among its function's `values` */
@@ -99,6 +100,7 @@ struct llvm_module {
     ARRAY(struct llvm_function) functions;
     ARRAY(const char *) globals; /* the line that defines each variable */
     bool ends_in_function;
+    size_t metadata_used;         /* the functions refer to at least so many nodes */
     ARRAY(const char *) metadata; /* by number: what follows `=` and `distinct`; may be null */
 };
 

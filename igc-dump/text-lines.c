@@ -1,11 +1,11 @@
 #include "igc-dump/text-lines.h"
 
-char *text_next_line(char **rest)
+struct text_line text_take_line(char **rest)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     char *line = *rest;
     if (!line)
-        return NULL;
+        return (struct text_line){0};
     char *end = strchrnul(line, '\n');
     *rest = *end ? end + 1 : NULL;
     if (text_starts_with(line, byte_order_mark))
@@ -15,5 +15,5 @@ char *text_next_line(char **rest)
            (end[-1] == ' ' || end[-1] == '\t' || end[-1] == '\r'))
         end--;
     *end = '\0';
-    return line;
+    return (struct text_line){line, end};
 }

@@ -55,12 +55,16 @@ static bool writes_frame_pointer(const struct visa_text *visa, const char *instr
     return variable && variable->is_frame_pointer;
 }
 
-static void read_instruction(struct parser *parser, char *line)
+static void read_instruction(struct parser *parser, struct text_line whole)
 {
     static const char mark[] = "/// $";
-    const char *comment = strchr(line, *mark);
-    comment = comment && !text_starts_with(comment, mark) ? strstr(comment, mark) : comment;
+    char *line = whole.begin;
+    const char *comment = text_last_mark(whole, mark);
+    comment = comment ? comment : strstr(line, mark);
     size_t count = parser->visa->instructions.count;
+    /* There are about as many instructions as variables. */
+    if (count == 0)
+        ARRAY_RESERVE(parser->arena, &parser->visa->instructions, parser->visa->variables.count);
     if (!comment && count && text_ends_with(line, ":"))
         parser->block_start = parser->visa->instructions.items[count - 1].index + 1;
     if (!comment)
@@ -80,13 +84,14 @@ static void read_instruction(struct parser *parser, char *line)
          .is_return = text_after_keyword(line, "fret") || text_after_keyword(line, "ret")});
 }
 
-/* The value of the next field that ends as `key` does, such as " type="; null if there is none. */
-static inline const char *find_field(const char *text, const char *key)
+/* The value of the first field after the word at `text` that starts with `key`; null if there is
+ * none. */
+__attribute__((always_inline)) static inline const char *find_field(const char *text,
+                                                                    const char *key)
 {
-    size_t length = strlen(key);
-    for (const char *value = text; (value = strchr(value, '='));)
-        if ((size_t)(++value - text) >= length && memcmp(value - length, key, length) == 0)
-            return value;
+    while (*(text = text_skip_blanks(text_word_end(text))))
+        if (text_starts_with(text, key))
+            return text + strlen(key);
     return NULL;
 }
 
@@ -94,7 +99,7 @@ static inline const char *find_field(const char *text, const char *key)
 static void read_declaration(struct parser *parser, char *text)
 {
     struct visa_text *visa = parser->visa;
-    const char *type = find_field(text, " type=");
+    const char *type = find_field(text, "type=");
     const char *count = type ? find_field(type, "num_elts=") : NULL;
     uint32_t number = *text == 'V' ? text_number(text + 1, NULL) : 0;
     uint32_t last =
@@ -153,17 +158,17 @@ static bool read_directive(struct parser *parser, char *line)
     return true;
 }
 
-static void read_line(struct parser *parser, char *line)
+static void read_line(struct parser *parser, struct text_line line)
 {
-    bool starts_as_instruction = *line >= 'a' || *line == '(';
-    if (starts_as_instruction || !read_directive(parser, line))
+    bool starts_as_instruction = *line.begin >= 'a' || *line.begin == '(';
+    if (starts_as_instruction || !read_directive(parser, line.begin))
         read_instruction(parser, line);
 }
 
 bool visa_text_parse(char *text, struct arena *arena, struct visa_text *visa, struct error *error)
 {
     struct parser parser = {.arena = arena, .visa = visa};
-    for (char *line; (line = text_next_line(&text));)
+    for (struct text_line line; (line = text_take_line(&text)).begin;)
         read_line(&parser, line);
     return !arena->failed || error_no_memory(error);
 }

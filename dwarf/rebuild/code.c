@@ -9,7 +9,7 @@
 #include "base/text.h"
 
 enum {
-    SEEN_BITS = 11
+    SEEN_BITS = 10
 };
 
 void widen_range(struct index_range *range, uint32_t begin, uint32_t end)
@@ -30,19 +30,26 @@ static int compare_labels(const void *left, const void *right)
     return a_length == b_length ? strncmp(a, b, a_length) : COMPARE(a_length, b_length);
 }
 
-/* Unoptimised code has the same text again and again, so `seen` has the last instruction with each
- * hash. The effect of a message depends on its comment too. */
-static void find_effect(struct rebuild *rebuild, uint32_t index, uint32_t seen[1 << SEEN_BITS])
+/* The last instruction whose text had a hash. */
+struct seen_text {
+    uint32_t hash, index;
+};
+
+/* Unoptimised code has the same text again and again. A message's effect depends on its comment
+ * too. */
+static void find_effect(struct rebuild *rebuild, uint32_t index, struct seen_text *seen)
 {
     const struct asm_instruction *listed = rebuild->sources->listing->instructions.items;
     const char *text = listed[index].text;
-    uint32_t *last = &seen[hash_quickly(text, strlen(text)) >> (64 - SEEN_BITS)];
-    const struct asm_effect *known = &rebuild->code[*last].effect;
-    if (*last < index && !known->is_message && strcmp(listed[*last].text, text) == 0)
+    uint32_t hash = hash_quickly(text, listed[index].length) >> 32;
+    struct seen_text *last = &seen[hash >> (32 - SEEN_BITS)];
+    const struct asm_effect *known = &rebuild->code[last->index].effect;
+    if (last->hash == hash && last->index < index && !known->is_message &&
+        strcmp(listed[last->index].text, text) == 0)
         rebuild->code[index].effect = *known;
     else
-        rebuild->code[index].effect = asm_effect_of(&listed[index], rebuild->grf_size);
-    *last = index;
+        asm_find_effect(&rebuild->code[index].effect, &listed[index], rebuild->grf_size);
+    *last = (struct seen_text){hash, index};
 }
 
 static void read_instructions(struct rebuild *rebuild)
@@ -56,7 +63,7 @@ static void read_instructions(struct rebuild *rebuild)
     for (size_t i = 0; i < label_count; i++)
         labels[i] = listing->labels.items[i];
     qsort(labels, label_count, sizeof *labels, compare_labels);
-    uint32_t seen[1 << SEEN_BITS] = {0};
+    struct seen_text seen[1 << SEEN_BITS] = {0};
     FOR_EACH (listed, &listing->instructions) {
         struct instruction *instruction = &rebuild->code[rebuild->instruction_count];
         instruction->offset = listed->offset;
@@ -94,12 +101,26 @@ static const struct llvm_function *find_numbered(const struct rebuild *rebuild, 
     return best;
 }
 
+/* How many numbered values start at or before a vISA index. It is mostly `guess` or a little more.
+ */
+static size_t count_up_to(const struct machine_function *function, uint32_t visa_index,
+                          size_t guess)
+{
+    const struct numbered_value *numbered = function->numbered.items;
+    for (size_t count = guess; count && count <= guess + 2 && count < function->numbered.count;
+         count++)
+        if (numbered[count - 1].visa_index <= visa_index && visa_index < numbered[count].visa_index)
+            return count;
+    return ARRAY_SEEK(&function->numbered, visa_index, visa_index + 1);
+}
+
 /* The IR instruction that a vISA instruction was emitted for. What stands between a label and the
  * first numbered instruction after it, such as the copies for a phi, belongs to that instruction
- * and not to the previous block's terminator. */
-static struct llvm_value *value_at(const struct machine_function *function, uint32_t visa_index)
+ * and not to the previous block's terminator. `*last` is where the last search ended. */
+static struct llvm_value *value_at(const struct machine_function *function, uint32_t visa_index,
+                                   size_t *last)
 {
-    size_t after = ARRAY_SEEK(&function->numbered, visa_index, visa_index + 1);
+    size_t after = *last = count_up_to(function, visa_index, *last);
     if (after == 0)
         return NULL;
     struct llvm_value *value = function->numbered.items[after - 1].value;
@@ -150,6 +171,7 @@ static void position_unmapped(struct rebuild *rebuild, const struct machine_func
 static void map_to_ir(struct rebuild *rebuild, struct machine_function *function)
 {
     const struct llvm_value *stored = NULL;
+    size_t searched = 0;
     for (uint32_t i = function->code.begin; i < function->code.end; i++) {
         struct instruction *instruction = &rebuild->code[i];
         instruction->function = function;
@@ -164,8 +186,8 @@ static void map_to_ir(struct rebuild *rebuild, struct machine_function *function
             continue;
         bool is_same = i > function->code.begin && instruction[-1].value &&
                        instruction[-1].visa_index == instruction->visa_index;
-        instruction->value =
-            is_same ? instruction[-1].value : value_at(function, instruction->visa_index);
+        instruction->value = is_same ? instruction[-1].value
+                                     : value_at(function, instruction->visa_index, &searched);
         if (!instruction->value)
             continue;
         /* IGC's CatchAllLineNumber pass puts this placeholder first in a function, and code that
@@ -197,6 +219,7 @@ static bool number_values(struct rebuild *rebuild, struct machine_function *func
 {
     struct llvm_function *ir = function->ir;
     struct value_info *infos = NEW_ARRAY(rebuild, struct value_info, ir->value_count);
+    ARRAY_RESERVE(rebuild->scratch, &function->numbered, ir->value_count);
     function->block_code = NEW_ARRAY(rebuild, struct index_range, ir->block_count);
     for (uint32_t i = 0, last = 0; i < ir->value_count && !has_failed(rebuild); i++) {
         struct llvm_value *value = &ir->values[i];

@@ -168,7 +168,7 @@ static void copy_move(struct copies *copies, const struct register_state *state,
 {
     const struct asm_operand *from = &effect->source, *to = &effect->destination;
     bool keeps_bits = from->is_float == to->is_float && (!to->is_float || from->size == to->size);
-    if (from->kind == ASM_IMMEDIATE && (keeps_bits || from->bits == 0))
+    if (from->kind == ASM_IMMEDIATE && !state->ignores_constants && (keeps_bits || from->bits == 0))
         copy_constant(copies, effect);
     if (from->kind != ASM_REGISTER || !keeps_bits)
         return;

@@ -20,7 +20,8 @@ struct residence {
 };
 
 struct register_state {
-    bool has_changed; /* set when a word of a value gains or loses a lane */
+    bool has_changed;       /* set when a word of a value gains or loses a lane */
+    bool ignores_constants; /* moves of immediates make no residence */
     size_t count;
     struct residence items[RESIDENCE_LIMIT];
 };

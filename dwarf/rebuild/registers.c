@@ -353,6 +353,22 @@ static void start(struct tracker *tracker)
             meet(tracker, tracker->blocks[i], &tracker->state);
 }
 
+/* Where a constant is matters only if a phi or a callee's argument may take it. */
+static bool may_pass_constants(const struct rebuild *rebuild)
+{
+    FOR_EACH (function, &rebuild->functions) {
+        const struct llvm_function *ir = (*function)->ir;
+        for (uint32_t i = 0; *function != rebuild->kernel && i < ir->argument_count; i++)
+            if (info_of(&ir->values[i])->is_tracked)
+                return true;
+        for (uint32_t i = 0; i < ir->block_count; i++)
+            FOR_EACH_PHI (phi, ir, &ir->blocks[i])
+                if (info_of(phi)->is_tracked)
+                    return true;
+    }
+    return false;
+}
+
 /* Where the cycles through a block end, with all that overlap them. */
 static uint32_t end_of_cycles(const struct tracker *tracker, const struct machine_block *block)
 {
@@ -384,6 +400,7 @@ void track_registers(struct rebuild *rebuild)
     tracker->blocks = NEW_ARRAY(rebuild, struct machine_block *, rebuild->instruction_count + 1);
     if (!tracker->blocks || !find_blocks(tracker) || !(tracker->clobbers = clobbers_find(rebuild)))
         return;
+    tracker->state.ignores_constants = !may_pass_constants(rebuild);
     find_cycles(tracker);
     start(tracker);
     /* Outside cycles, all that leads to a block comes before it, so one walk is enough. */

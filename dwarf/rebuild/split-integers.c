@@ -84,7 +84,7 @@ static bool is_like(const struct llvm_value *late, const struct llvm_value *earl
                late->type.class == LLVM_INTEGER;
     if (value_is(early, "select"))
         return value_is(late, "select") && is_half(late);
-    char pair[16];
+    char pair[sizeof early->word + sizeof ".pair"];
     snprintf(pair, sizeof pair, "%s.pair", early->word);
     return is_intrinsic(late, pair) && !is_for_address(late);
 }
