@@ -65,11 +65,14 @@ static void find_spill(struct asm_effect *effect, const struct isa_instruction *
     effect->is_in_frame = frame;
     effect->transfer = is_spill ? ASM_SPILL : ASM_FILL;
     const struct isa_operand *data = isa_find_operand(instruction, ROLE_DATA);
-    if (!is_spill || !data)
+    /* A message with one payload has the data somewhere in that. */
+    const struct isa_operand *payload = data ? data : isa_find_operand(instruction, ROLE_ADDRESSES);
+    if (!is_spill || !payload)
         return;
-    struct isa_access access = isa_operand_access(instruction, data, grf_size);
-    effect->source = summarise(instruction, data, grf_size);
-    effect->span = access.is_upper_bound ? 0 : access.count * access.size;
+    struct isa_access access = isa_operand_access(instruction, payload, grf_size);
+    effect->source = summarise(instruction, payload, grf_size);
+    effect->span = access.count * access.size;
+    effect->is_span_a_bound = access.is_upper_bound || !data;
 }
 
 /* What a message has for each lane, from its mnemonic or from the listing's words for it. */
@@ -100,6 +103,14 @@ static void find_destination(struct asm_effect *effect, const struct isa_instruc
         effect->destination.kind = ASM_NO_OPERAND;
     if (!access.is_per_channel)
         effect->span = access.count * access.size;
+    effect->is_span_a_bound = access.is_upper_bound;
+}
+
+/* Such as `f` to `tf32`, which the summaries of the operands would not tell apart. */
+static bool converts_float(const struct isa_operand *to, const struct isa_operand *from)
+{
+    return to->type != from->type && type_is_float(to->type) && type_is_float(from->type) &&
+           type_size(to->type) == type_size(from->type);
 }
 
 void asm_find_effect(struct asm_effect *effect, const struct asm_instruction *listed,
@@ -128,7 +139,8 @@ void asm_find_effect(struct asm_effect *effect, const struct asm_instruction *li
             effect->destination.size = effect->destination.stride =
                 message_element_size(instruction.function.begin, listed->comment);
     } else if (ASM_EFFECT_IS(effect, "mov") && instruction.operand_count > 1 &&
-               effect->destination.size && !operands->saturate && !effect->is_predicated) {
+               effect->destination.size && !operands->saturate && !effect->is_predicated &&
+               !converts_float(operands, operands + 1)) {
         effect->source = summarise(&instruction, &operands[1], grf_size);
         effect->transfer = ASM_MOVE;
     }

@@ -40,6 +40,7 @@ struct asm_effect {
     char mnemonic[8]; /* up to its first dot */
     uint32_t first_lane, lane_count;
     bool ignores_mask, is_predicated, is_message;
+    bool is_span_a_bound;     /* fewer bytes may be written */
     bool spoils_accumulators; /* it may leave anything in any of them */
     struct asm_operand destination, source;
     uint32_t reads[ASM_READ_LIMIT]; /* where its source registers start; 0 after the last */

@@ -20,6 +20,7 @@ struct write {
 
 struct written_bytes {
     uint64_t masks[REGISTER_LIMIT];
+    struct index_range spills; /* addresses that take in all the spill slots written */
 };
 
 struct clobbers {
@@ -33,6 +34,8 @@ struct clobbers {
 
 static void mark(struct written_bytes *written, struct bytes bytes, uint32_t grf_size)
 {
+    if (bytes.address >= SCRATCH_ADDRESS)
+        widen_range(&written->spills, bytes.address, bytes.address + bytes.size);
     if (bytes.stride == bytes.size && bytes.count)
         bytes = (struct bytes){bytes.address, 0, bytes.size * bytes.count, 1};
     for (uint32_t i = 0; i < bytes.count; i++) {
@@ -83,12 +86,12 @@ static struct written_bytes *indirect_writes(struct rebuild *rebuild,
              rebuild->grf_size);
     }
     if (written && !is_found)
-        memset(written, 0xff, sizeof *written);
+        memset(written->masks, 0xff, sizeof written->masks);
     return written;
 }
 
 /* What an instruction writes besides its destination; null for nothing. A subroutine, unlike a
- * stack call, shares its caller's register allocation, so it clobbers only what it writes. That
+ * stack call, shares its caller's registers and spill slots, and clobbers only what it writes. That
  * summary is cached by the subroutine's first instruction. */
 static struct written_bytes *implicit_writes(struct clobbers *clobbers, uint32_t number, int depth)
 {
@@ -108,13 +111,18 @@ static struct written_bytes *implicit_writes(struct clobbers *clobbers, uint32_t
         &clobbers->implicit[rebuild->instruction_count + instruction->target];
     if (*summary || !(*summary = NEW(rebuild, struct written_bytes)))
         return *summary;
-    if (!callee || callee == instruction->function || depth == CALL_DEPTH_LIMIT)
-        return memset(*summary, 0xff, sizeof **summary);
+    if (!callee || callee == instruction->function || depth == CALL_DEPTH_LIMIT) {
+        memset((*summary)->masks, 0xff, sizeof(*summary)->masks);
+        (*summary)->spills = (struct index_range){SCRATCH_ADDRESS, UINT32_MAX};
+        return *summary;
+    }
     for (uint32_t i = callee->code.begin; i < callee->code.end; i++) {
         const struct written_bytes *inner = implicit_writes(clobbers, i, depth + 1);
         mark(*summary, bytes_written(&rebuild->code[i].effect), rebuild->grf_size);
         for (size_t reg = 0; inner && reg < REGISTER_LIMIT; reg++)
             (*summary)->masks[reg] |= inner->masks[reg];
+        if (inner)
+            widen_range(&(*summary)->spills, inner->spills.begin, inner->spills.end);
     }
     return *summary;
 }
@@ -150,6 +158,8 @@ struct clobbers *clobbers_find(struct rebuild *rebuild)
              implicit && reg < REGISTER_LIMIT; reg++)
             if (implicit->masks[reg])
                 APPEND(rebuild, &clobbers->writes[reg], {i});
+        if (implicit && implicit->spills.end)
+            APPEND(rebuild, &clobbers->writes[REGISTER_LIMIT], {i});
         if (instruction->target <= i && instruction->effect.flow != ISA_FLOW_CALL)
             APPEND(rebuild, &clobbers->loops, {i});
     }
@@ -172,8 +182,12 @@ static uint32_t lanes_implicit(const struct clobbers *clobbers, const struct res
 {
     const struct written_bytes *implicit = clobbers->implicit[index];
     uint32_t lanes = 0, grf_size = clobbers->rebuild->grf_size;
+    if (implicit && implicit->spills.end)
+        lanes =
+            lanes_in(residence, (struct bytes){implicit->spills.begin, 0,
+                                               implicit->spills.end - implicit->spills.begin, 1});
     if (!implicit || !touches_registers(clobbers, implicit, residence))
-        return 0;
+        return lanes;
     for (uint32_t rest = residence->lanes; rest; rest &= rest - 1) {
         uint32_t at = residence->address + __builtin_ctz(rest) * residence->stride;
         uint32_t reg = register_of(clobbers, at);

@@ -187,9 +187,10 @@ void state_apply(struct register_state *state, const struct instruction *instruc
     bool has_destination = effect->destination.kind == ASM_REGISTER;
     if (effect->transfer == ASM_MOVE && has_destination)
         copy_move(&copies, state, effect);
-    else if (effect->transfer == ASM_FILL && has_destination)
+    else if (effect->transfer == ASM_FILL && has_destination && !effect->is_span_a_bound)
         copy_block(&copies, state, slot_address(effect), effect->destination.address, effect->span);
-    else if (effect->transfer == ASM_SPILL && effect->source.kind == ASM_REGISTER)
+    else if (effect->transfer == ASM_SPILL && effect->source.kind == ASM_REGISTER &&
+             !effect->is_span_a_bound)
         copy_block(&copies, state, effect->source.address, slot_address(effect), effect->span);
     state_erase(state, bytes_written(effect));
     for (size_t i = 0; i < copies.count; i++)

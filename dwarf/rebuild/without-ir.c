@@ -32,7 +32,8 @@ static uint32_t lifetime(const struct rebuild *rebuild, struct residence residen
            !lanes_in(&residence, bytes_written(&rebuild->code[end].effect)))
         end++;
     end += end < rebuild->instruction_count;
-    for (uint32_t i = end; i < rebuild->instruction_count; i++)
+    /* Backwards, since one branch may bring another into reach. */
+    for (uint32_t i = rebuild->instruction_count; i-- > end;)
         if (rebuild->code[i].target < end)
             end = rebuild->code[i].target;
     return end;

@@ -4,6 +4,7 @@
 
 #include <search.h>
 
+#include "dwarf/rebuild/clobbers.h"
 #include "dwarf/rebuild/currency.h"
 #include "dwarf/rebuild/points.h"
 #include "dwarf/rebuild/records.h"
@@ -250,6 +251,74 @@ TEST(a_value_with_unused_bits_is_withheld)
 }
 // clang-format on
 
+#define SPILL "(W) send.dc0 (8|M0) null r0 r20:1 0x0 0x020F0002"
+#define SPILL_COMMENT "scratch space spill: V1 from offset[2x32]"
+
+enum {
+    GRF = 32,
+    SLOT = SCRATCH_ADDRESS + 2 * GRF
+};
+
+/* Applies the first instruction to a value at `address`, and tells whether that is then at
+ * `wanted`. The others are a subroutine, which any call goes to. */
+static bool leaves_value_at(const struct asm_instruction *listed, uint32_t count, int32_t address,
+                            int32_t wanted)
+{
+    static struct register_state state;
+    set_up("  ret void\n", LINES(0));
+    struct rebuild *rebuild = &rig.rebuild;
+    struct machine_function callee = {.base = &rig.base, .code = {1, count}};
+    rebuild->grf_size = GRF;
+    rebuild->instruction_count = count;
+    rebuild->code = NEW_ARRAY(rebuild, struct instruction, count + 1);
+    for (uint32_t i = 0; i < count; i++) {
+        struct instruction *instruction = &rebuild->code[i];
+        instruction->effect = asm_effect_of(&listed[i], GRF);
+        instruction->target = instruction->effect.flow == ISA_FLOW_CALL ? 1 : NO_INSTRUCTION;
+        instruction->function = i ? &callee : &rig.function;
+    }
+    state.count = 0;
+    state_add(&state,
+              (struct residence){
+                  {SLICE_WORD, 0, rig.function.ir->values}, address, .size = 4, .lanes = 1});
+    clobbers_apply(clobbers_find(rebuild), &state, 0);
+    state_apply(&state, rebuild->code);
+    tear_down(NULL);
+    for (size_t i = 0; i < state.count; i++)
+        if (state.items[i].address == wanted)
+            return true;
+    return false;
+}
+
+TEST(a_subroutines_spill_overwrites_its_callers_slot)
+{
+    const struct asm_instruction code[] = {{.text = "call (8|M0) r10.0 f", .comment = ""},
+                                           {.text = SPILL, .comment = SPILL_COMMENT},
+                                           {.text = "ret (8|M0) r10.0", .comment = ""}};
+    assert_false(leaves_value_at(code, 3, SLOT, SLOT));
+    assert_true(leaves_value_at(code, 3, SLOT + GRF, SLOT + GRF));
+}
+
+TEST(a_spill_or_fill_of_unknown_length_copies_nothing)
+{
+    struct asm_instruction code = {.text = SPILL, .comment = SPILL_COMMENT};
+    assert_true(leaves_value_at(&code, 1, 20 * GRF, SLOT));
+    code.text = "(W) sends (8|M0) null r0 r20 a0.2 0x020F0002";
+    assert_false(leaves_value_at(&code, 1, 21 * GRF, SLOT + GRF));
+    assert_false(leaves_value_at(&code, 1, SLOT, SLOT));
+    code.text = "(W) send (8|M0) r20 r0 0xA a0.0";
+    code.comment = "scratch space fill: from offset[2x32]";
+    assert_false(leaves_value_at(&code, 1, SLOT + GRF, 21 * GRF));
+}
+
+TEST(a_conversion_between_floats_of_one_size_is_no_copy)
+{
+    struct asm_instruction code = {.text = "(W) mov (1|M0) r3.0<1>:f r2.0<0;1,0>:f", .comment = ""};
+    assert_true(leaves_value_at(&code, 1, 2 * GRF, 3 * GRF));
+    code.text = "(W) mov (1|M0) r3.0<1>:tf32 r2.0<0;1,0>:f";
+    assert_false(leaves_value_at(&code, 1, 2 * GRF, 3 * GRF));
+}
+
 TEST(only_numbas_own_bool_is_a_temporary)
 {
     const struct model_type number = {.kind = MODEL_TYPE_BASE}, code = {.kind = MODEL_TYPE_POINTER};
@@ -271,6 +340,9 @@ int main(void)
                                   tear_down),
         cmocka_unit_test_teardown(a_zero_counts_only_where_the_source_assigns_it, tear_down),
         cmocka_unit_test_teardown(a_value_with_unused_bits_is_withheld, tear_down),
+        cmocka_unit_test(a_subroutines_spill_overwrites_its_callers_slot),
+        cmocka_unit_test(a_spill_or_fill_of_unknown_length_copies_nothing),
+        cmocka_unit_test(a_conversion_between_floats_of_one_size_is_no_copy),
         cmocka_unit_test(only_numbas_own_bool_is_a_temporary),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
