@@ -4,7 +4,7 @@ import re
 import sys
 
 import pytest
-from tools import ROOT, igcdbg, run
+from tools import NUMBA_PYTHON, ROOT, igcdbg, run
 
 PROOF = ROOT / "tests/proof"
 
@@ -27,6 +27,20 @@ def test_gdb_agrees_with_the_tracer(device, kernels, count):
         r"100.00% of \d+ lines stop as in Python, 0 of \d+ stops unmatched\n",
         result.stdout,
     ), result.stdout + result.stderr
+
+
+def test_float_literal_on_a_gpu_without_doubles():
+    program = """
+import dpnp, numba_dpex as dpex
+def twice(item, a):
+    a[0] *= 2.0
+a = dpnp.asarray([1.5], dtype="f4")
+dpex.call_kernel(dpex.kernel(twice), dpex.Range(1), a)
+print(a)
+"""
+    command = ["gdb", "--device", "dg2", "-batch", "-ex", "run", "--args", NUMBA_PYTHON]
+    result = igcdbg(*command, "-c", program, env={"IGCDBG_PYTHON": "strict"})
+    assert "[3.]" in result.stdout, result.stdout + result.stderr
 
 
 def test_adapter_steps_aside_for_another_numba(tmp_path):

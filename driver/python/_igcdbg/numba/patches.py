@@ -6,6 +6,7 @@ import copy
 import os
 from typing import Any
 
+import dpctl
 import numba
 import numba_dpex
 from numba.core import (
@@ -137,12 +138,20 @@ def _inline_library(original: Any, self: Any) -> None:
         self.builder.__class__ = speed.ScalarBuilder
 
 
+def _emulate_doubles(module: Any) -> None:
+    """`a[i] * 2.0` is computed in float64 unless an optimiser narrows it, and IGC refuses that for
+    a GPU that has none."""
+    if not dpctl.select_default_device().has_aspect_fp64 and " double" in str(module):
+        os.environ.setdefault("IGC_EnableDPEmulation", "1")
+
+
 def _optimise(original: Any, self: Any) -> None:
     original(self)
     # Only once, when the kernel has all its callees: a second time would promote the homes too.
     functions = self.final_module.functions
     if _is_unoptimised() and any(each.name.endswith("dpex_kernel") for each in functions):
         speed.promote(self.final_module, kept_functions)
+        _emulate_doubles(self.final_module)
 
 
 def _make_lower(context: Any, library: Any, fndesc: Any, func_ir: Any, metadata: Any) -> Any:
