@@ -33,10 +33,10 @@ def pyopencl(kernel: str, size: int, repeats: int) -> list[str]:
     return ["/usr/bin/python3", str(PROGRAM), kernel, str(size), str(repeats)]
 
 
-def igcdbg(words: list[str], options: str = "") -> str:
+def igcdbg(words: list[str]) -> str:
     return subprocess.run(
         [str(IGCDBG), *words],
-        env={**os.environ, **({"IGCDBG_BUILD_OPTIONS": options} if options else {})},
+        env=os.environ | {"VIRTUAL_ENV": str(NUMBA_PYTHON.parent.parent)},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -59,7 +59,7 @@ def check_stops(words: list[str], output: str, launches: int) -> None:
 
 
 def launch_seconds(words: list[str]) -> float:
-    output = igcdbg(words + pyopencl("scale", SIZE, REPEATS), "-g -cl-opt-disable")
+    output = igcdbg(words)
     check_stops(words, output, REPEATS)
     return min(map(float, re.findall(r"^seconds (.*)", output, re.M)))
 
@@ -90,23 +90,13 @@ def measure_stops() -> None:
     conditions = (f"i == {SIZE - 1}", f"global_id.x == {SIZE - 1}", "in[i] > 0.5")
     commands = [["run", "--"], ["run", "--repeatable", "--"]]
     commands += [stopping(condition, REPEATS) for condition in conditions]
-    run, serial, *stops = best_in_turns(*(partial(launch_seconds, words) for words in commands))
+    command = default_build() + pyopencl("scale", SIZE, REPEATS)
+    measures = (partial(launch_seconds, words + command) for words in commands)
+    run, serial, *stops = best_in_turns(*measures)
     print(f"  launch alone, same code: run {run:.3f} s, on one core {serial:.3f} s")
     for condition, stop in zip(conditions, stops, strict=True):
         ratios = f"{stop / run:.2f} and {stop / serial:.2f}"
         print(f"    if {condition}: {stop:.3f} s, ratios {ratios}")
-
-
-def measure_float_condition() -> None:
-    """The program's own settings are those of "igcdbg gdb", so both run the same code."""
-    command = [str(NUMBA_PYTHON), str(NUMBA_PROGRAM), str(SIZE), str(REPEATS)]
-    times = []
-    for words in (["run", "--repeatable", "--"], stopping("a[i] > 0.5", REPEATS, NUMBA_PROGRAM)):
-        output = igcdbg(words + (default_build() if words[0] == "run" else []) + command)
-        check_stops(words, output, REPEATS)
-        times.append(min(map(float, re.findall(r"^seconds (.*)", output, re.M))))
-    run, stop = times
-    print(f"  numba-dpex launch, if a[i] > 0.5: {run:.3f} s, {stop:.3f} s, ratio {stop / run:.2f}")
 
 
 def default_build() -> list[str]:
@@ -114,6 +104,14 @@ def default_build() -> list[str]:
     plain, debugged = (set(igcdbg([*w, "env"]).splitlines()) for w in (["run", "--"], gdb("run")))
     settings = [line for line in debugged - plain if re.match(r"(NUMBA|IGCDBG)_\w+=[^/]*$", line)]
     return ["env", *settings]
+
+
+def measure_float_condition() -> None:
+    command = [*default_build(), str(NUMBA_PYTHON), str(NUMBA_PROGRAM), str(SIZE), str(REPEATS)]
+    commands = ["run", "--repeatable", "--"], stopping("a[i] > 0.5", REPEATS, NUMBA_PROGRAM)
+    measures = (partial(launch_seconds, words + command) for words in commands)
+    run, stop = best_in_turns(*measures, rounds=3)
+    print(f"  numba-dpex launch, if a[i] > 0.5: {run:.3f} s, {stop:.3f} s, ratio {stop / run:.2f}")
 
 
 def cpu_seconds(words: list[str], stops: int) -> float:
