@@ -14,6 +14,7 @@ libdriver_a_SOURCES = \
 	driver/compiler/ocloc.c driver/compiler/ocloc.h \
 	driver/compiler/spirv-cells.c driver/compiler/spirv-cells.h \
 	driver/compiler/spirv-patch.c driver/compiler/spirv-patch.h \
+	driver/compiler/spirv-repair.h driver/compiler/spirv-wide.c \
 	driver/compiler/spirv-results.c driver/compiler/spirv-results.h \
 	driver/compiler/spirv-slots.c driver/compiler/spirv-slots.h \
 	driver/compiler/traps/arrays.c \

@@ -93,6 +93,25 @@ static bool negates_vector(const struct evidence *evidence)
            any_dump(evidence, "*_codegen.ll", has_vector_negation);
 }
 
+static bool has_wide_truncation(const struct evidence *evidence, const struct buffer *ir)
+{
+    (void)evidence;
+    static const char truncation[] = " = trunc i";
+    for (const char *at = buffer_text(ir); (at = strstr(at, truncation)); at++) {
+        unsigned long width = strtoul(at + strlen(truncation), NULL, 10);
+        if (width > 64 && width < 128)
+            return true;
+    }
+    return false;
+}
+
+/* spirv_repair leaves none of the forms that it knows, unless it is turned off. */
+static bool computes_wide_integer(const struct evidence *evidence)
+{
+    return evidence->is_old && !evidence->compilation->is_library &&
+           any_dump(evidence, "*_beforeUnification.ll", has_wide_truncation);
+}
+
 static bool has_long_add_sat(const struct evidence *evidence, const struct buffer *ir)
 {
     (void)evidence;
@@ -261,6 +280,8 @@ static const struct known_bug {
      .cure = "-cl-opt-disable"},
     {IGC_1, "negates only the first component of a vector under -cl-opt-disable", negates_vector,
      .is_certain = true},
+    {IGC_1, "gets integers of more than 64 bits wrong, in which LLVM sums a loop's counter",
+     computes_wide_integer, .cure = NULL},
     {IGC_1, "gives global_barrier a null pointer for its counters", loses_sync_buffer,
      .is_certain = true},
     {IGC_2, "gives wrong ids to a called function in a work-group that is smaller than the others",

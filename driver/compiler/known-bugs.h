@@ -8,7 +8,7 @@
 
 #include "driver/compiler/compiler.h"
 
-#define KNOWN_BUG_LIMIT 8
+#define KNOWN_BUG_LIMIT 16
 
 /* Those whose symptoms a finished build shows. */
 unsigned known_bugs_find(const struct compilation *compilation);

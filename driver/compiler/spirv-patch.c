@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "driver/compiler/spirv-repair.h"
 #include "driver/compiler/traps/address.h"
 
 static void set_constant(const struct buffer *module, uint32_t target, uint64_t value)
@@ -29,16 +30,6 @@ bool spirv_specialize(struct buffer *module, uint32_t id, uint64_t value)
         }
     return found;
 }
-
-struct repair {
-    const struct buffer *module;
-    struct spirv_index index;
-    uint32_t next_id, int_type, long_type;
-    /* The variable for the function's next copy of an argument; 0 before its first block. */
-    uint32_t next_copy;
-    /* The types and constants that are added go after the module's own declarations. */
-    struct buffer new_types, functions;
-};
 
 static const uint32_t *definition(const struct repair *repair, uint32_t id)
 {
@@ -306,12 +297,12 @@ static bool repair_instruction(struct repair *repair, const uint32_t *instructio
     return repair_built_in(repair, instruction) || repair_atomic(repair, instruction) ||
            repair_member(repair, instruction) || repair_switch(repair, instruction) ||
            repair_negation(repair, instruction) || declare_copies(repair, instruction) ||
-           repair_call(repair, instruction);
+           repair_call(repair, instruction) || repair_wide_integer(repair, instruction);
 }
 
 void spirv_repair(const struct buffer *module, struct buffer *repaired)
 {
-    struct repair repair = {.module = module};
+    struct repair repair = {.module = module, .opencl_set = spirv_find_set(module, "OpenCL.std")};
     if (!spirv_index_init(&repair.index, module)) {
         repaired->failed = true;
         return;

@@ -121,6 +121,23 @@ def check_tuple_indexed_in_a_loop():
     assert_array_equal(dpnp.asnumpy(a), expected)
 
 
+def check_sums_of_a_counter():
+    """LLVM replaces these loops by products of 65 and 67 bits."""
+
+    def sums(item, counts, out):
+        i = item.get_id(0)
+        first = fourth = 0
+        for j in range(counts[i]):
+            first += j
+            fourth += j * j * j * j
+        out[i, 0], out[i, 1] = first, fourth
+
+    counts, out = np.array([0, 1, 2, 7, 3_000_000]), dpnp.zeros((5, 2), dtype=np.int64)
+    dpex.call_kernel(dpex.kernel(sums), dpex.Range(5), dpnp.asarray(counts), out)
+    expected = [[(np.arange(count) ** power).sum() for power in (1, 4)] for count in counts]
+    assert_array_equal(dpnp.asnumpy(out), expected)
+
+
 def check_prange():
     @dpex.dpjit
     def total(a):
