@@ -47,7 +47,7 @@ libgdbstub_a_SOURCES = \
 	debugger/gdb/notes.c \
 	debugger/gdb/packets.h \
 	debugger/gdb/print-commands.c \
-	debugger/gdb/reading.c \
+	debugger/gdb/reading.c debugger/gdb/unassigned.c \
 	debugger/gdb/registers-command.c \
 	debugger/gdb/resume.c \
 	debugger/gdb/session.h \

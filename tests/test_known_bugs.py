@@ -57,6 +57,11 @@ def test_a_callee_changes_its_own_copy_of_a_struct(device):
     assert "passed" not in untouched.stdout
 
 
+def test_a_wide_product_that_is_not_repaired_is_named(tmp_path):
+    body = 'build("kernel void k(global ulong *a) { *a = (unsigned _BitInt(65))a[1] * *a >> 1; }")'
+    assert "integers of more than 64 bits wrong" in run_script(tmp_path, body).stderr
+
+
 def test_a_bug_with_no_cure_is_named(tmp_path):
     body = 'build("void global_barrier(); kernel void k() { global_barrier(); }", "-cl-std=CL3.0")'
     assert "is miscompiled: IGC gives global_barrier a null" in run_script(tmp_path, body).stderr

@@ -3,6 +3,7 @@
 #define DEBUGGER_GDB_COMMANDS_H
 
 #include "debugger/gdb/answer.h"
+#include "jit-reader/prompt/routes.h"
 
 /* A command that came by way of "in-python" (jit-reader/prompt/routes.h). */
 struct routed {
@@ -17,6 +18,10 @@ struct routed {
 void in_python(struct answer *answer);
 /* Has GDB run a command that is made of the user's text. */
 void in_python_run(struct answer *answer, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* unassigned.c. Where the command takes the address of a variable of C that has not been assigned
+ * yet, assigns to it or watches its memory, puts that memory in place of the name. */
+void unassigned_give_places(struct answer *answer, enum route route, struct routed *command);
 
 /* A text of the user's, and whose expression it is. */
 struct reading {

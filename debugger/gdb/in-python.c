@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "debugger/gdb/commands.h"
-#include "jit-reader/prompt/routes.h"
 
 #define FORMAT_LETTERS "0123456789abcdefghijklmnopqrstuvwxyz"
 
@@ -83,6 +82,8 @@ void in_python(struct answer *answer)
         return;
     if (handlers[route].takes_format)
         take_format(&command);
+    if (command.selected.is_found)
+        unassigned_give_places(answer, route, &command);
     if (!handlers[route].repeats)
         buffer_puts(&answer->commands, "dont-repeat\n");
     command.head =
