@@ -67,6 +67,12 @@ def test_generated_kernels(device, level, igc, count):
     assert ours["right"] >= (0.6 if level != "0" else 0.5) * ours["defined"]
 
 
+def test_an_unrolled_loop_whose_breaks_are_merged():
+    result = prove("--random", 6007, "--count", 2, "--level", 0, "--igc", "opt", "--json")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert json.loads(result.stdout)[0]["igcdbg"]["shown"] > 10_000
+
+
 @pytest.mark.parametrize(
     ("level", "igc"), [("2", "opt"), ("2", "noopt"), ("0", "opt"), ("0", "noopt")]
 )

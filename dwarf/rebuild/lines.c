@@ -158,8 +158,9 @@ static void begin_at_first_test(struct rebuild *rebuild, const struct machine_fu
              first = instruction_at(rebuild, function->base->scope->prologue_end);
     while (first < function->code.end && (code[first].is_not_stmt || !code[first].value))
         first++;
-    while (test < first && !is_test(&code[test]))
-        test++;
+    for (; test < first && !is_test(&code[test]); test++)
+        if (code[test].line >= line && !code[test].is_not_stmt)
+            return;
     if (!line || first >= function->code.end || test == first ||
         !can_avoid(rebuild, function->ir, code[first].value->block))
         return;
@@ -255,7 +256,8 @@ static void assign_join_lines(struct rebuild *rebuild, const struct machine_func
 
 /* Once a loop is unrolled, the records of an iteration may come before the test that decides
  * whether it runs. So code on the loop's own line counts as at its header, where the number of
- * iterations is open. */
+ * iterations is open. So does all code of a loop with a `break`, whose tests may have been merged.
+ */
 static void move_to_header(struct instruction *instruction)
 {
     const struct machine_function *function = instruction->function;
@@ -267,6 +269,10 @@ static void move_to_header(struct instruction *instruction)
         function->points.items[instruction->point].run.end > loop->latch &&
         nodes[instruction->point].line == nodes[loop->header].line)
         instruction->point = loop->header;
+    for (; loop; loop = loop->parent)
+        if (loop->has_side_exit && !is_intact(function, loop) &&
+            fate_of(function, loop)->iterations.count > 1)
+            instruction->point = loop->header;
 }
 
 /* Also gives a point to an instruction that took its line from IGC's table, as a prologue's do. */

@@ -40,6 +40,9 @@ static void link_node(struct flow_graph *graph, uint32_t point, struct arena *ar
         ARRAY_APPEND(arena, &graph->nodes.items[*from].successors, point);
         for (struct flow_loop *loop = node->loop; loop && *from < loop->header; loop = loop->parent)
             loop->has_side_entry |= point != loop->header;
+        const struct flow_node *source = &graph->nodes.items[*from];
+        for (struct flow_loop *loop = source->loop; loop && point > loop->last; loop = loop->parent)
+            loop->has_side_exit |= source->line != graph->nodes.items[loop->header].line;
     }
     /* Code that only a back edge leads to. */
     for (const struct flow_loop *loop = node->loop; loop && !node->is_reachable;

@@ -17,6 +17,7 @@ struct flow_loop {
     uint32_t last; /* its last node: the latch, unless a `goto` makes loops overlap */
     struct flow_loop *parent;
     bool has_side_entry; /* a jump from outside lands past its header */
+    bool has_side_exit;  /* a jump from its body leaves it, as `break` does */
 };
 
 /* A node's place in a tree of dominators. */
