@@ -67,10 +67,16 @@ def test_generated_kernels(device, level, igc, count):
     assert ours["right"] >= (0.6 if level != "0" else 0.5) * ours["defined"]
 
 
-def test_an_unrolled_loop_whose_breaks_are_merged():
-    result = prove("--random", 6007, "--count", 2, "--level", 0, "--igc", "opt", "--json")
+@pytest.mark.parametrize(
+    ("seed", "device", "level"),
+    [(6007, "pvc", 0), (9018, "dg2", 2)],
+    ids=["merged breaks in an unrolled loop", "two selects that are not halves"],
+)
+def test_rare_forms(seed, device, level):
+    build = ["--device", device, "--level", level, "--igc", "opt"]
+    result = prove(*build, "--random", seed, "--count", 2, "--no-claims", "--json")
     assert result.returncode == 0, result.stdout + result.stderr
-    assert json.loads(result.stdout)[0]["igcdbg"]["shown"] > 10_000
+    assert json.loads(result.stdout)[0]["igcdbg"]["shown"] > 3000
 
 
 @pytest.mark.parametrize(

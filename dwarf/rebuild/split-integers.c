@@ -105,6 +105,19 @@ static bool has_same_constant(const struct llvm_value *pair, const struct llvm_v
            (!is_constant || (uint32_t)pair->operands[2].bits == (uint32_t)early->operands[1].bits);
 }
 
+/* One half may have been folded, and another select of the line widened to 32 bits. */
+static bool are_halves_of_select(struct llvm_value *const found[2], const struct llvm_value *early)
+{
+    if (!found[1] || operand_value(found[0], 0) != operand_value(found[1], 0))
+        return false;
+    for (uint32_t i = 1; i < early->operand_count && i < found[0]->operand_count; i++)
+        if (early->operands[i].kind == LLVM_NUMBER &&
+            (found[0]->operands[i].kind != LLVM_NUMBER ||
+             (uint32_t)found[0]->operands[i].bits != (uint32_t)early->operands[i].bits))
+            return false;
+    return true;
+}
+
 static bool match_operation(const struct matcher *matcher, const struct llvm_value *early,
                             struct slice halves[2])
 {
@@ -126,7 +139,8 @@ static bool match_operation(const struct matcher *matcher, const struct llvm_val
                 found[(late_count - 1) % per_value] = value;
         }
     }
-    if (!line || late_count != per_value * early_count || !found[0])
+    if (!line || late_count != per_value * early_count || !found[0] ||
+        (value_is(early, "select") && !are_halves_of_select(found, early)))
         return false;
     if (found[0]->opcode != LLVM_CALL)
         return set_halves(halves, found[0], found[per_value - 1]);

@@ -314,11 +314,11 @@ def unsigned_tuples(item, a, b, out):
 @dpex.kernel(debug=True)
 def tuples_unlike_the_arrays(item, a, b, out):
     i = item.get_id(0)
-    signed = (np.int8(a[i]), np.int8(a[19 - i]))
-    unsigned = (np.uint16(b[i]), np.uint16(b[19 - i]))
+    small = (np.int8(a[i]), np.int8(a[19 - i]))
+    halves = (np.uint16(b[i]), np.uint16(b[19 - i]))
     wide = np.uint64(b[i])
     state = (wide, ~wide)
-    out[i] = signed[i & 1] + unsigned[i & 1]
+    out[i] = small[i & 1] + halves[i & 1]
     out[i] += state[i & 1] >> np.uint64(60)
 
 
