@@ -23,7 +23,8 @@
 
 struct loaded_kernel {
     const char *name;
-    /* Never the same for two kernels of one server. */
+    /* Never the same for two kernels, even in two runs of the program: a debugger's caches outlive
+     * a server. */
     uint64_t id;
     /* IGC's dumps of the module; NULL for a binary of which there are none. */
     const char *dump_folder;

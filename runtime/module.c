@@ -186,6 +186,7 @@ static bool calls_printf(const struct zebin *zebin, const struct zeinfo_kernel *
 static bool load_kernel(struct module *module, const struct zebin_kernel *kernel,
                         struct kernel_slot *slot, struct error *error)
 {
+    static _Atomic uint64_t last_id;
     struct machine *machine = module->machine;
     const struct elf_section *shared = shared_code(&module->zebin->elf, kernel->text);
     buffer_append(&slot->code, kernel->text->data, kernel->text->size);
@@ -193,7 +194,7 @@ static bool load_kernel(struct module *module, const struct zebin_kernel *kernel
         buffer_append(&slot->code, shared->data, shared->size);
     slot->kernel = (struct loaded_kernel){
         .name = kernel->info->name,
-        .id = ++machine->last_id,
+        .id = ++last_id,
         .dump_folder = module->dump_folder,
         .code = slot->code.data,
         .code_size = slot->code.size,

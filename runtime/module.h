@@ -9,7 +9,7 @@
 struct machine {
     const struct gpu *gpu;
     struct ranges code;
-    /* The last id given to a module or a kernel. */
+    /* The last id given to a module. */
     uint64_t last_id;
     uint64_t launch_count;
     /* Ids of kernels that are gone. The owner takes them out. */
