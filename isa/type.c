@@ -40,9 +40,11 @@ enum isa_type type_take(const char **text)
             return TYPE_NONE;
         name |= (uint32_t)*end++ << shift;
     }
+    if (!name)
+        return TYPE_NONE;
     name = htole32(name);
 #pragma GCC unroll 32
-    for (unsigned type = TYPE_NONE + 1; name && type < TYPE_COUNT; type++) {
+    for (unsigned type = TYPE_NONE + 1; type < TYPE_COUNT; type++) {
         if (memcmp(isa_types[type].name, &name, sizeof name) == 0) {
             *text = end;
             return type;
