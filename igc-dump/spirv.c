@@ -85,8 +85,10 @@ static void note_annotation(struct spirv_id *target, const uint32_t *instruction
     if (opcode(instruction) == SpvOpDecorate) {
         target->is_built_in |= word(instruction, 2) == SpvDecorationBuiltIn;
         target->is_packed |= word(instruction, 2) == SpvDecorationCPacked;
-        target->is_by_value |= word(instruction, 2) == SpvDecorationFuncParamAttr &&
-                               word(instruction, 3) == SpvFunctionParameterAttributeByVal;
+        if (word(instruction, 2) == SpvDecorationFuncParamAttr) {
+            target->is_by_value |= word(instruction, 3) == SpvFunctionParameterAttributeByVal;
+            target->is_result |= word(instruction, 3) == SpvFunctionParameterAttributeSret;
+        }
     } else {
         target->name = spirv_string(instruction, 2);
     }

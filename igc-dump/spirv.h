@@ -35,6 +35,13 @@ static inline uint32_t word(const uint32_t *instruction, uint32_t index)
     return index < length(instruction) ? instruction[index] : 0;
 }
 
+/* Whether it is that instruction of an extended set, such as the one for debug information. */
+static inline bool is_extended(const uint32_t *instruction, uint32_t set, uint32_t number)
+{
+    return opcode(instruction) == SpvOpExtInst && word(instruction, OPERAND) == set &&
+           word(instruction, OPERAND + 1) == number;
+}
+
 /* An atomic operation that yields a value. Its first operand is the pointer. */
 static inline bool is_atomic_with_result(uint32_t code)
 {
@@ -88,7 +95,9 @@ struct spirv_id {
     const char *name;
     /* The last function that began before it; 0 if none did. */
     uint32_t function;
-    bool is_built_in, is_packed, is_by_value;
+    bool is_built_in, is_packed;
+    /* Of a parameter: it points to a struct that is passed by value, or to one that is returned. */
+    bool is_by_value, is_result;
 };
 
 /* What is known of each id. It points into the module. */

@@ -24,9 +24,7 @@ static uint64_t find_address(struct frame frame, const char *name)
         value_find_storage(&value, 0, &storage) < value.type->size ||
         storage.kind != STORAGE_MEMORY)
         return 0;
-    if (storage.space == EMU_SPACE_SCRATCH)
-        return address_of_thread(storage.thread) + THREAD_SCRATCH + storage.address;
-    return storage.address + (storage.space == EMU_SPACE_LOCAL ? ADDRESS_LOCAL_MEMORY : 0);
+    return address_of_memory(&storage);
 }
 
 /* Whether the name at `at` is the operand of a unary `&`. */
@@ -57,18 +55,17 @@ static const char *find_target(enum route route, const char *text)
 void unassigned_give_places(struct answer *answer, enum route route, struct routed *command)
 {
     SCOPED(buffer) line = {0};
-    const char *text = command->arguments, *at = text, *target = find_target(route, text);
+    const char *text = command->arguments, *at = text;
     size_t head = (size_t)(text - command->line);
     buffer_append(&line, command->line, head);
     while (*at) {
         size_t length = 0;
         while (is_in_name(at[length]))
             length++;
-        bool is_wanted = length && (at == target || follows_address_operator(text, at));
-        const char *name = is_wanted ? arena_strndup(&answer->arena, at, length) : NULL;
+        const char *name = length ? arena_strndup(&answer->arena, at, length) : NULL;
         uint64_t address = find_address(command->selected.frame, name);
         length += !length;
-        if (address)
+        if (address && (follows_address_operator(text, at) || at == find_target(route, text)))
             buffer_printf(&line, "({__typeof__(%s)} 0x%" PRIx64 ")", name, address);
         else
             buffer_append(&line, at, length);

@@ -43,10 +43,10 @@ static uint64_t place_value(struct answer *answer, const struct reading *reading
                             const struct object_description *value, bool watches_reads)
 {
     uint64_t size = (uint64_t)value->element_count * dtypes[value->dtype].size;
-    bool is_local = storage_is_in(&value->storage, EMU_SPACE_LOCAL);
     if (value->is_in_memory && is_contiguous(&value->layout) &&
-        (is_local || storage_is_in(&value->storage, EMU_SPACE_GLOBAL)))
-        return value->storage.address + (is_local ? ADDRESS_LOCAL_MEMORY : 0);
+        (storage_is_in(&value->storage, EMU_SPACE_LOCAL) ||
+         storage_is_in(&value->storage, EMU_SPACE_GLOBAL)))
+        return address_of_memory(&value->storage);
     if (watches_reads) {
         answer_print(answer, "TypeError: reads can be watched only in an element or a contiguous "
                              "part of a buffer or of local memory\n");

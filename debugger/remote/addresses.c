@@ -36,6 +36,13 @@ static bool find_in_thread(uint64_t address, struct storage *storage)
     return true;
 }
 
+uint64_t address_of_memory(const struct storage *storage)
+{
+    if (storage->space == EMU_SPACE_SCRATCH)
+        return address_of_thread(storage->thread) + THREAD_SCRATCH + storage->address;
+    return storage->address + (storage->space == EMU_SPACE_LOCAL ? ADDRESS_LOCAL_MEMORY : 0);
+}
+
 bool address_to_storage(const struct execution *execution, const struct lane *lane,
                         uint64_t address, struct storage *storage)
 {

@@ -49,6 +49,9 @@ static inline uint64_t address_of_thread(unsigned thread)
     return ADDRESS_THREADS + thread * THREAD_AREA_SIZE;
 }
 
+/* Where GDB sees a STORAGE_MEMORY. */
+uint64_t address_of_memory(const struct storage *storage);
+
 /* What an address means to a work item, or with a NULL `lane` to the host. False unless it is in a
  * memory or a register file of the launch. `execution` may be NULL. */
 bool address_to_storage(const struct execution *execution, const struct lane *lane,

@@ -143,10 +143,11 @@ static bool make_zebin(struct compilation *compilation, const struct code *input
     if (compilation->has_marked_jumps && spirv_slots_add(changed, &with_slots))
         changed = &with_slots;
     bool has_traps = traps_add(changed, &trapped.bytes);
-    bool needs_repair = compilation->is_unoptimised && spirv_needs_optimiser(&dumped);
-    if (!has_traps && (changed != module || needs_repair))
+    bool needs_rebuild =
+        changed != module || (compilation->is_unoptimised && spirv_needs_optimiser(&dumped));
+    if (!has_traps && needs_rebuild)
         buffer_append(&trapped.bytes, changed->data, changed->size);
-    bool ok = has_traps || changed != module || needs_repair
+    bool ok = has_traps || needs_rebuild
                   ? build_trapped(compilation, input, &trapped, outcome)
                   : input->form == CODE_SOURCE || build_cured(compilation, input, outcome);
     outcome->has_traps &= has_traps;

@@ -14,9 +14,7 @@ enum {
 };
 
 enum {
-    WORD_SET = 3,
-    WORD_INSTRUCTION,
-    WORD_NAME,
+    WORD_NAME = 5,
     WORD_FUNCTION_SOURCE = 7,
     WORD_FUNCTION_LINE,
 };
@@ -29,12 +27,6 @@ struct resolver {
     bool has_asked;
     struct interpreter_facts facts;
 };
-
-static bool is_debug(const struct resolver *resolver, const uint32_t *at, uint32_t instruction)
-{
-    return opcode(at) == SpvOpExtInst && word(at, WORD_SET) == resolver->debug_set &&
-           word(at, WORD_INSTRUCTION) == instruction;
-}
 
 static const uint32_t *operand(const struct resolver *resolver, const uint32_t *at, uint32_t index)
 {
@@ -58,7 +50,8 @@ static bool has_function_of(const struct resolver *resolver, const uint32_t *fil
 {
     for (const uint32_t *at = NULL; (at = spirv_next(resolver->module, at));) {
         const uint32_t *source = operand(resolver, at, WORD_FUNCTION_SOURCE);
-        if (is_debug(resolver, at, DEBUG_FUNCTION) && is_debug(resolver, source, DEBUG_SOURCE) &&
+        if (is_extended(at, resolver->debug_set, DEBUG_FUNCTION) &&
+            is_extended(source, resolver->debug_set, DEBUG_SOURCE) &&
             word(source, WORD_NAME) == word(file, 1) &&
             defines(text, word(at, WORD_FUNCTION_LINE),
                     spirv_string(operand(resolver, at, WORD_NAME), 2)))

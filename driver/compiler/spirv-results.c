@@ -4,8 +4,6 @@
 
 /* Where the words of instructions for debug information are. */
 enum {
-    WORD_SET = 3,
-    WORD_INSTRUCTION,
     WORD_LANGUAGE = 8,
     WORD_RETURN_TYPE = 6,
     WORD_FUNCTION_TYPE = 6,
@@ -41,12 +39,6 @@ struct pass {
     struct buffer declarations;
 };
 
-static bool is_debug(const struct pass *pass, const uint32_t *at, uint32_t instruction)
-{
-    return opcode(at) == SpvOpExtInst && word(at, WORD_SET) == pass->debug_set &&
-           word(at, WORD_INSTRUCTION) == instruction;
-}
-
 static struct result *result_of(const struct pass *pass, uint32_t function)
 {
     return &pass->results[function < pass->index.count ? function : 0];
@@ -56,11 +48,11 @@ static void survey(struct pass *pass)
 {
     struct result *current = NULL;
     for (const uint32_t *at = NULL; (at = spirv_next(pass->module, at));) {
-        if (is_debug(pass, at, DEBUG_COMPILATION_UNIT)) {
+        if (is_extended(at, pass->debug_set, DEBUG_COMPILATION_UNIT)) {
             pass->is_opencl_c = word(at, WORD_LANGUAGE) == SpvSourceLanguageOpenCL_C;
-        } else if (is_debug(pass, at, DEBUG_FUNCTION)) {
+        } else if (is_extended(at, pass->debug_set, DEBUG_FUNCTION)) {
             result_of(pass, word(at, WORD_FUNCTION_ID))->debug_function = word(at, RESULT);
-        } else if (is_debug(pass, at, DEBUG_DECLARE) && !pass->expression) {
+        } else if (is_extended(at, pass->debug_set, DEBUG_DECLARE) && !pass->expression) {
             /* Clang's says that the address is private; the first is a parameter's or a local's. */
             pass->expression = word(at, WORD_DECLARED_EXPRESSION);
             pass->void_type = word(at, TYPE);
@@ -68,12 +60,11 @@ static void survey(struct pass *pass)
             current = result_of(pass, word(at, RESULT));
         } else if (opcode(at) == SpvOpReturnValue && current) {
             current->is_needed = true;
-        } else if (opcode(at) == SpvOpDecorate && word(at, 2) == SpvDecorationFuncParamAttr &&
-                   word(at, 3) == SpvFunctionParameterAttributeSret &&
-                   word(at, 1) < pass->index.count) {
-            struct result *result = result_of(pass, pass->index.ids[word(at, 1)].function);
-            result->is_needed = true;
-            result->parameter = word(at, 1);
+        } else if (opcode(at) == SpvOpFunctionParameter && current &&
+                   word(at, RESULT) < pass->index.count &&
+                   pass->index.ids[word(at, RESULT)].is_result) {
+            current->is_needed = true;
+            current->parameter = word(at, RESULT);
         }
     }
 }

@@ -6,8 +6,6 @@
 #include "driver/compiler/traps/address.h"
 
 enum {
-    WORD_SET = 3,
-    WORD_INSTRUCTION,
     WORD_DECLARED_ADDRESS = 6,
     DEBUG_DECLARE = 28,
 };
@@ -15,7 +13,7 @@ enum {
 /* By id. */
 struct slot {
     uint32_t parameter, size; /* new ids; 0 unless it gets a slot */
-    bool is_result, is_entry_point;
+    bool is_entry_point;
 };
 
 struct pass {
@@ -35,7 +33,7 @@ static void add_slot(struct pass *pass, uint32_t id)
 {
     struct slot *slot = slot_of(pass, id);
     if (opcode(spirv_definition(&pass->index, id)) != SpvOpFunctionParameter || slot->parameter ||
-        !(slot->is_result || pass->index.ids[id].is_by_value) ||
+        !(pass->index.ids[id].is_result || pass->index.ids[id].is_by_value) ||
         slot_of(pass, pass->index.ids[id].function)->is_entry_point ||
         address_storage_of(&pass->index, id) != SpvStorageClassFunction)
         return;
@@ -58,12 +56,9 @@ static void survey(struct pass *pass)
     for (const uint32_t *at = NULL; (at = spirv_next(pass->module, at));) {
         if (opcode(at) == SpvOpEntryPoint)
             slot_of(pass, word(at, 2))->is_entry_point = true;
-        else if (is_parameter_attribute(at) && word(at, 3) == SpvFunctionParameterAttributeSret)
-            slot_of(pass, word(at, 1))->is_result = true;
         else if (opcode(at) == SpvOpTypeInt && word(at, 2) == 32)
             pass->int_type = at[1];
-        else if (opcode(at) == SpvOpExtInst && word(at, WORD_SET) == debug_set &&
-                 word(at, WORD_INSTRUCTION) == DEBUG_DECLARE)
+        else if (is_extended(at, debug_set, DEBUG_DECLARE))
             add_slot(pass, word(at, WORD_DECLARED_ADDRESS));
     }
 }
@@ -81,11 +76,14 @@ static void put_step(const struct pass *pass, const uint32_t *function, enum ste
          (at = spirv_next(pass->module, at)) && opcode(at) == SpvOpFunctionParameter;) {
         uint32_t id = word(at, RESULT);
         const struct slot *slot = slot_of(pass, id);
-        if (slot->parameter && step == DECLARE)
+        if (!slot->parameter)
+            continue;
+        bool is_result = pass->index.ids[id].is_result;
+        if (step == DECLARE)
             EMIT(out, SpvOpVariable, at[TYPE], id, SpvStorageClassFunction);
-        else if (slot->parameter && step == COPY_IN && !slot->is_result)
+        else if (step == COPY_IN && !is_result)
             EMIT(out, SpvOpCopyMemorySized, id, slot->parameter, slot->size);
-        else if (slot->parameter && step == COPY_OUT && slot->is_result)
+        else if (step == COPY_OUT && is_result)
             EMIT(out, SpvOpCopyMemorySized, slot->parameter, id, slot->size);
     }
 }

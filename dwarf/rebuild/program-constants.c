@@ -1,7 +1,6 @@
 /* An initialiser is read by the variable's debug type, which gives the offsets:
  *
- *     @RAY = addrspace(2) constant %struct.Ray { <2 x float> <float 1.0, float 2.0>, i8 7 }, !dbg
- * !5
+ *     @RAY = addrspace(2) constant %struct.Ray { <2 x i32> <i32 1, i32 2>, i8 7 }, !dbg !5
  *
  * A variable whose initialiser has another shape, or holds an address, gets no location. */
 #include "dwarf/rebuild/program-constants.h"
