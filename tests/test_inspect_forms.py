@@ -32,12 +32,12 @@ def kinds(*arguments):
     return {row["kind"] for row in rows("doctor", *arguments)}
 
 
-def through_clang(folder, source, flags, ocloc="ocloc", options="-g"):
+def through_clang(folder, source, flags, ocloc="ocloc", options="-g", cwd="/"):
     """IGC takes the version of DWARF from its input, which only LLVM's own format can give."""
     folder.mkdir(exist_ok=True)
     target = ["-target", "spir64", "-Xclang", "-finclude-default-header", "-emit-llvm", "-c"]
     unchanged = ["-O2", "-Xclang", "-disable-llvm-passes"]
-    run("clang", *target, *unchanged, *flags, source, "-o", folder / "k.bc", check=True)
+    run("clang", *target, *unchanged, *flags, source, "-o", folder / "k.bc", check=True, cwd=cwd)
     return run_ocloc(folder, folder / "k.bc", "dg2", options, ocloc, ["-llvm_input"])
 
 
@@ -56,10 +56,16 @@ kernel void scattered(global float *data)
 
 
 @IGC
-def test_dwarf_5_says_what_dwarf_4_does(tmp_path, ocloc):
-    (tmp_path / "k.cl").write_text(NESTED + SCATTERED)
+@pytest.mark.parametrize("layout", ["one file", "header", "relative"])
+def test_dwarf_5_says_what_dwarf_4_does(tmp_path, ocloc, layout):
+    """Clang splits a path that shares a folder with its own, and it is then not the root file."""
+    (tmp_path / "nested.h").write_text(NESTED)
+    head = '#include "nested.h"\n' if layout == "header" else NESTED
+    source = tmp_path / "k.cl"
+    source.write_text(head + SCATTERED)
+    cwd = tmp_path if layout == "relative" else "/"
     old, new = (
-        through_clang(tmp_path / version, tmp_path / "k.cl", ["-g", f"-gdwarf-{version}"], ocloc)
+        through_clang(tmp_path / version, source, ["-g", f"-gdwarf-{version}"], ocloc, cwd=cwd)
         for version in "45"
     )
     if ocloc != "ocloc":

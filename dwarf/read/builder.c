@@ -54,9 +54,20 @@ const struct model_file *builder_file(struct builder *builder, const char *path)
     return file;
 }
 
+/* IGC counts every file from 1, but LLVM's MCDwarfLineTableHeader lists the unit's own as file 0 of
+ * DWARF 5, and leaves IGC's number for it out of the table, or with no name. */
+static bool is_gap_for_root_file(const struct die_unit *unit, uint64_t number)
+{
+    return unit->version >= 5 &&
+           (number == unit->files.count ||
+            (number < unit->files.count && text_ends_with(unit->files.items[number], "/")));
+}
+
 const struct model_file *builder_unit_file(struct builder *builder, const struct die_unit *unit,
                                            uint64_t number)
 {
+    if (is_gap_for_root_file(unit, number))
+        number = 0;
     return number < unit->files.count ? builder_file(builder, unit->files.items[number]) : NULL;
 }
 

@@ -384,6 +384,8 @@ static bool read_row(struct reader *reader, Dwarf_Line source)
         !CALL(reader, prologue_end_etc, source, &is_prologue_end, &is_epilogue, &isa,
               &discriminator))
         return false;
+    /* libdwarf 20210528 starts a DWARF 5 table at file 0, not at 1. IGC never chooses file 0. */
+    file = file ? file : 1;
     struct die_line row = {address, file, line, column, is_prologue_end, is_end};
     return ARRAY_APPEND(reader->arena, &reader->unit->lines, row) || error_no_memory(reader->error);
 }
