@@ -126,23 +126,6 @@ LANE_INLINE void note_write(struct emu_thread *thread, const struct window *wind
 
 /* ---- Moving the data ---- */
 
-/* A size that is known when compiling needs no call. */
-LANE_INLINE void copy_bytes(uint8_t *to, const uint8_t *from, size_t size)
-{
-    if (size == 64)
-        memcpy(to, from, 64);
-    else if (size == 128)
-        memcpy(to, from, 128);
-    else if (size == 32)
-        memcpy(to, from, 32);
-    else if (size == 8)
-        memcpy(to, from, 8);
-    else if (size == 4)
-        memcpy(to, from, 4);
-    else
-        memcpy(to, from, size);
-}
-
 /* A guard that watches everything has to see each lane. */
 LANE_INLINE bool offer_store(const struct emu_thread *thread, const struct message *message,
                              const struct window *window, uint64_t offset, uint32_t size)

@@ -38,9 +38,9 @@ static void set_host_rounding(unsigned mode)
 
 void emu_run_uops_rounding(struct registers *registers, const struct uop *uops)
 {
-    set_host_rounding((registers->control[0] & MODE_ROUNDING) >> MODE_ROUNDING_SHIFT);
+    set_host_rounding(rounding_mode(registers));
     uops->run(registers, uops);
-    set_host_rounding(0);
+    set_host_rounding(ROUND_TO_NEAREST);
 }
 
 /* A change of how denormals are treated is rare, so the instruction is lowered again when it is

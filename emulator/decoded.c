@@ -40,15 +40,17 @@ static bool resolve_operand(struct operand *operand, const struct isa_operand *p
         .length = parsed->length,
         .value = parsed->value,
     };
-    if (parsed->kind == OPERAND_SYMBOL || !emu_supports_type(operand->type))
+    bool is_matrix = instruction->opcode->traits & ISA_MATRIX;
+    if (parsed->kind == OPERAND_SYMBOL || !(is_matrix || emu_supports_type(operand->type)))
         return false;
     if (!parsed->name.begin)
         return true;
     struct isa_access access = isa_operand_access(instruction, parsed, grf_size);
     /* A message's payloads are checked when its descriptors are known. */
-    unsigned span = parsed->kind == OPERAND_REGISTER
+    unsigned span = parsed->kind == OPERAND_REGISTER && !is_matrix
                         ? emu_operand_span(operand, parsed->type ? instruction->channels.count : 1)
                         : access.count * access.size;
+    operand->matrix_size = is_matrix ? span : 0;
     operand->offset = (int16_t)(files[parsed->file].offset + access.offset);
     return access.offset + span <=
            files[parsed->file].count * isa_register_size(parsed->file, grf_size);
@@ -64,6 +66,9 @@ bool emu_resolve_operands(struct decoded *decoded, const struct isa_instruction 
                                 .writes_accumulator = parsed->writes_accumulator};
     isa_text_copy(decoded->name, sizeof decoded->name, parsed->mnemonic);
     isa_text_copy(decoded->function, sizeof decoded->function, parsed->function);
+    if (parsed->opcode->traits & ISA_MATRIX &&
+        !isa_matrix_shape(parsed, grf_size, &decoded->matrix))
+        return error_set(error, "cannot emulate the shape");
     const char *word = parsed->bad_word;
     if (!word && parsed->condition == CONDITION_UNORDERED)
         word = strstr(parsed->function.end, "(un)");

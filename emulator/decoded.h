@@ -19,6 +19,8 @@ struct operand {
     uint8_t length;
     /* In struct registers: the first element, or the address register. */
     int16_t offset;
+    /* The bytes of an operand of dpas. */
+    uint16_t matrix_size;
     /* An immediate, extended to 64 bits, or the bytes to add to an address register. */
     uint64_t value;
 };
@@ -31,6 +33,8 @@ struct decoded {
     enum isa_condition condition;
     /* The options EOT and AccWrEn. */
     bool ends_thread, writes_accumulator;
+    /* Of dpas and dpasw. */
+    struct isa_matrix matrix;
     unsigned operand_count;
     /* The destination is first, if there is one. */
     struct operand operands[MAX_OPERANDS];

@@ -184,7 +184,7 @@ struct emu_fault {
     unsigned surface;
     /* How many more lanes share that access, which was sent once for all of them. */
     unsigned other_lanes;
-    /* A phrase, such as "unknown instruction dpas". */
+    /* A phrase, such as "unknown instruction illegal". */
     char cause[160];
 };
 

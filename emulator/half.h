@@ -1,5 +1,5 @@
-/* IEEE 16-bit floats, which C11 lacks. The conversions have no branch, so that they become vector
- * instructions. */
+/* IEEE 16-bit floats and other narrow ones, which C11 lacks. The conversions have no branch, so
+ * that they become vector instructions. */
 #ifndef EMULATOR_HALF_H
 #define EMULATOR_HALF_H
 
@@ -13,6 +13,9 @@ enum {
     HALF_QUIET = 0x200,
     HALF_FRACTION_BITS = 10,
     HALF_BIAS = 15,
+    FLOAT_INFINITE = 0x7f800000,
+    /* tf32 is a float with a half's fraction. */
+    TF32_UNUSED_BITS = 23 - HALF_FRACTION_BITS,
 };
 
 LANE_INLINE float emu_half_to_float(uint16_t half)
@@ -40,6 +43,19 @@ LANE_INLINE uint16_t emu_half_from_double(double value)
     half = fabs(value) < INFINITY ? half : HALF_INFINITE;
     half = isnan(value) ? HALF_INFINITE | HALF_QUIET : half;
     return half | (bits_of_double(value) >> 48 & HALF_SIGN);
+}
+
+/* Rounds off the low `cut` bits of a float whose infinity is `infinite`, in a mode of cr0.0. A
+ * carry goes into the exponent, which also gives infinity where it should. A NaN becomes a quiet
+ * one. */
+LANE_INLINE uint32_t round_off(uint32_t bits, unsigned cut, uint32_t infinite, unsigned mode)
+{
+    uint32_t sign = (infinite | (infinite - 1)) + 1, quiet = (infinite & -infinite) >> 1;
+    uint32_t rest = low_bits(cut), to_nearest = mode == ROUND_TO_NEAREST ? UINT32_MAX : 0;
+    uint32_t if_positive = mode == ROUND_UP ? rest : 0, if_negative = mode == ROUND_DOWN ? rest : 0;
+    uint32_t increment = (((rest >> 1) + (bits >> cut & 1)) & to_nearest) |
+                         (bits & sign ? if_negative : if_positive);
+    return ((bits & (sign - 1)) > infinite ? bits | quiet : bits + increment) & ~rest;
 }
 
 #endif

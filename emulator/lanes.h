@@ -2,6 +2,8 @@
 #ifndef EMULATOR_LANES_H
 #define EMULATOR_LANES_H
 
+#include <string.h>
+
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
@@ -78,6 +80,23 @@ extern const uint64_t emu_wide_lane_bits[EMU_MAX_LANES];
 #define LANE_MASK(type, mask)                                                                      \
     (sizeof(type) == 8 ? -(type)(((mask)&emu_wide_lane_bits[i]) != 0)                              \
                        : -(type)(((mask)&emu_lane_bits[i]) != 0))
+
+/* A size that is known when compiling needs no call. */
+LANE_INLINE void copy_bytes(uint8_t *to, const uint8_t *from, size_t size)
+{
+    if (size == 64)
+        memcpy(to, from, 64);
+    else if (size == 128)
+        memcpy(to, from, 128);
+    else if (size == 32)
+        memcpy(to, from, 32);
+    else if (size == 8)
+        memcpy(to, from, 8);
+    else if (size == 4)
+        memcpy(to, from, 4);
+    else
+        memcpy(to, from, size);
+}
 
 union double_bits {
     double value;

@@ -54,6 +54,12 @@ static void follow_send(struct result *result, const struct instruction *send)
     }
     if (message->action > MESSAGE_ATOMIC)
         return;
+    if (message->is_2d_block) {
+        note_use(result, message->addresses, MAX_GRF_SIZE, USE_READ);
+        if (message->action == MESSAGE_STORE)
+            note_use(result, message->data, message->pitch, USE_READ);
+        return;
+    }
     unsigned parts = __builtin_popcount(message->components);
     note_use(result, message->addresses, send->decoded.channels.count * message->address_size,
              USE_READ);
@@ -67,9 +73,19 @@ static void follow_send(struct result *result, const struct instruction *send)
         note_use(result, message->result, payload_size(message, parts), USE_OVERWRITTEN);
 }
 
+/* Each channel for itself. */
 static bool computes(const struct decoded *decoded)
 {
-    return decoded->opcode->kind == ISA_ARITHMETIC && decoded->operand_count > 0;
+    return decoded->opcode->kind == ISA_ARITHMETIC && decoded->operand_count > 0 &&
+           !(decoded->opcode->traits & ISA_MATRIX);
+}
+
+static void follow_matrix(struct result *result, const struct decoded *decoded)
+{
+    for (unsigned i = decoded->operand_count; i-- > 0;)
+        if (decoded->operands[i].kind == OPERAND_REGISTER)
+            note_use(result, decoded->operands[i].offset, decoded->operands[i].matrix_size,
+                     i == ISA_MATRIX_D ? USE_OVERWRITTEN : USE_READ);
 }
 
 static void follow(struct result *result, const struct instruction *instruction)
@@ -79,6 +95,8 @@ static void follow(struct result *result, const struct instruction *instruction)
         follow_send(result, instruction);
     } else if (strcmp(decoded->name, "call") == 0 || strcmp(decoded->name, "ret") == 0) {
         note_use(result, result->offset, result->size, USE_READ);
+    } else if (decoded->opcode->traits & ISA_MATRIX) {
+        follow_matrix(result, decoded);
     } else if (computes(decoded)) {
         /* IGC emits a mov to null only to wait for the load that fills its source. */
         bool only_waits = decoded->operands[0].kind == OPERAND_NULL && !decoded->condition &&

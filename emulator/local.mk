@@ -25,6 +25,7 @@ libemulator_a_SOURCES = \
 	emulator/liveness.c \
 	emulator/lower.c emulator/lower.h \
 	emulator/lower-instruction.c \
+	emulator/matrix.c \
 	emulator/memory.c emulator/memory.h \
 	emulator/message.h \
 	emulator/message-data-port.c \

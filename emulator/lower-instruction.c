@@ -70,9 +70,11 @@ static bool has_quadword(const struct operand *operands, unsigned count)
 static enum isa_type float_type(const struct operand *sources, unsigned count)
 {
     enum isa_type widest = TYPE_HF;
-    for (unsigned i = 0; i < count; i++)
-        if (type_is_float(sources[i].type) && type_size(sources[i].type) > type_size(widest))
-            widest = sources[i].type;
+    for (unsigned i = 0; i < count; i++) {
+        enum isa_type type = untruncated(sources[i].type);
+        if (type_is_float(type) && type_size(type) > type_size(widest))
+            widest = type;
+    }
     /* A float would round a fused multiply-add of halves twice. */
     return widest == TYPE_HF ? TYPE_DF : widest;
 }
@@ -113,7 +115,7 @@ static struct mask compare_with_zero(struct lowering *lowering, struct value val
 {
     if (is_narrow_integer(value.type))
         value = emu_lower_convert(lowering, value, TYPE_D);
-    else if (value.type == TYPE_HF)
+    else if (type_is_float(value.type) && value.type != TYPE_DF)
         value = emu_lower_convert(lowering, value, TYPE_F);
     return compare(lowering, value, emu_lower_constant(lowering, value.type, 0), sets_flag);
 }

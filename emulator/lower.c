@@ -307,15 +307,25 @@ struct value emu_lower_fetch_indexed(struct lowering *lowering, const struct ope
     return value;
 }
 
+/* For two types with no conversion of their own. */
+static enum isa_type type_between(enum isa_type from, enum isa_type to)
+{
+    if (untruncated(from) != from)
+        return untruncated(from);
+    if (untruncated(to) != to)
+        return untruncated(to);
+    bool integers = !type_is_float(from) && !type_is_float(to);
+    return is_narrow_integer(from) || (integers && is_narrow_integer(to)) ? TYPE_D : TYPE_DF;
+}
+
 struct value emu_lower_convert(struct lowering *lowering, struct value value, enum isa_type type)
 {
     bool integers = !type_is_float(value.type) && !type_is_float(type);
     if (value.type == type || (integers && type_size(value.type) == type_size(type)))
         return (struct value){value.offset, type};
     if (!emu_uop_conversion(value.type, type)) {
-        bool through_dword = is_narrow_integer(value.type) || (integers && is_narrow_integer(type));
-        return emu_lower_convert(
-            lowering, emu_lower_convert(lowering, value, through_dword ? TYPE_D : TYPE_DF), type);
+        value = emu_lower_convert(lowering, value, type_between(value.type, type));
+        return emu_lower_convert(lowering, value, type);
     }
     return emu_lower_uop(lowering, emu_uop_conversion(value.type, type), type, &value, 1, 0);
 }
@@ -327,7 +337,7 @@ static struct value flush_denormals(struct lowering *lowering, struct value valu
         [TYPE_F] = MODE_KEEP_F_DENORMALS,
         [TYPE_DF] = MODE_KEEP_DF_DENORMALS,
     };
-    if (!type_is_float(value.type))
+    if (!keep[value.type])
         return value;
     lowering->mode_used |= keep[value.type] | MODE_ROUNDING;
     if (lowering->mode & keep[value.type])

@@ -64,6 +64,12 @@ static inline bool is_narrow_integer(enum isa_type type)
     return !type_is_float(type) && type_size(type) < 4;
 }
 
+/* The type of which a truncated float is the top bits. Any other type is its own. */
+static inline enum isa_type untruncated(enum isa_type type)
+{
+    return type == TYPE_BF || type == TYPE_TF32 ? TYPE_F : type == TYPE_BF8 ? TYPE_HF : type;
+}
+
 /* ---- lower.c: operands and types ---- */
 
 /* Appends a uop. Its output is a new temporary. */

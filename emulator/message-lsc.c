@@ -99,7 +99,6 @@ static bool decode_shape(struct message *message, const struct send_fields *send
     return message->element_size && message->components;
 }
 
-/* Bit 7 asks for the VNNI layout, with interleaved rows, which only matrix instructions use. */
 static bool decode_2d_block(struct message *message, const struct send_fields *send,
                             enum message_action action)
 {
@@ -107,10 +106,11 @@ static bool decode_2d_block(struct message *message, const struct send_fields *s
     message->action = action;
     message->is_2d_block = message->is_block = true;
     message->transposes = descriptor_field(send, 15, 15);
+    message->is_vnni = descriptor_field(send, 7, 7) && size < 2;
     message->element_size = 1U << size;
     message->offset = (int32_t)send->extended >> 12;
     return size < 4 && !descriptor_field(send, 30, 29) &&
-           !(message->result && descriptor_field(send, 7, 7));
+           (action == MESSAGE_LOAD || !(message->transposes || message->is_vnni));
 }
 
 bool emu_message_decode_lsc(struct message *message, struct send_fields *send)

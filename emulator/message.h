@@ -56,9 +56,9 @@ struct message {
     uint32_t surface;
     /* There is one address for the thread. Dword i is enabled by channel i modulo their count. */
     bool is_block;
-    /* A 2-D block message: its payload describes tiles of a matrix, which a load may transpose.
-     * `pitch` is then the size of all the registers. */
-    bool is_2d_block, transposes;
+    /* A 2-D block message: its payload describes tiles of a matrix, which a load may transpose,
+     * and may pack in the VNNI layout. `pitch` is then the size of all the registers. */
+    bool is_2d_block, transposes, is_vnni;
     /* Added to every address. */
     int32_t offset;
     /* So is the dword at this offset in struct registers, unless it is 0. */

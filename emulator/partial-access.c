@@ -95,7 +95,7 @@ static bool complete_widened_load(struct partial_access *partial, uint32_t enabl
 {
     const struct message *message = partial->message;
     if (partial->thread->fault->kind != EMU_FAULT_ACCESS || message->action != MESSAGE_LOAD ||
-        enabled != low_bits(partial->channels->count))
+        message->is_2d_block || enabled != low_bits(partial->channels->count))
         return false;
     bool is_pair = gathers_a_pair(partial);
     bool is_single =

@@ -25,6 +25,8 @@ static instruction_decoder *find_decoder(const struct decoded *decoded)
 {
     if (decoded->opcode->kind == ISA_BARRIER)
         return emu_decode_barrier;
+    if (decoded->opcode->traits & ISA_MATRIX)
+        return emu_decode_matrix;
     if (strcmp(decoded->name, "send") == 0 || strcmp(decoded->name, "sends") == 0)
         return emu_decode_send;
     if (decoded->opcode->kind == ISA_BRANCH)
@@ -57,11 +59,7 @@ static void decode(struct emu_program *program, struct instruction *instruction,
     struct error error;
     bool resolved = emu_resolve_operands(decoded, &parsed, program->gpu->grf_size, &error);
     instruction_decoder *decoder = find_decoder(decoded);
-    if (parsed.opcode->traits & ISA_MATRIX)
-        refuse(instruction,
-               arena_printf(&program->arena, "matrix instructions (%s) are not emulated",
-                            decoded->name));
-    else if (!decoder)
+    if (!decoder)
         refuse(instruction,
                arena_printf(&program->arena, "unknown instruction %s%s%s", decoded->name,
                             decoded->function[0] ? "." : "", decoded->function));

@@ -84,7 +84,8 @@ struct instruction *emu_program_at(const struct emu_program *program, uint32_t o
  * cannot be run. If the program's arena fails, the result is not used. */
 typedef bool instruction_decoder(struct emu_program *program, struct instruction *instruction,
                                  struct error *error);
-instruction_decoder emu_decode_arithmetic, emu_decode_barrier, emu_decode_branch, emu_decode_send;
+instruction_decoder emu_decode_arithmetic, emu_decode_barrier, emu_decode_branch, emu_decode_matrix,
+    emu_decode_send;
 
 /* False for a branch that the emulator lacks. */
 bool emu_branch_knows(const struct decoded *decoded);

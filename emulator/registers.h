@@ -50,6 +50,18 @@ enum {
     MODE_ROUND_TO_INTEGER = 1 << 12,
 };
 
+enum {
+    ROUND_TO_NEAREST,
+    ROUND_UP,
+    ROUND_DOWN,
+    ROUND_TOWARD_ZERO,
+};
+
+static inline unsigned rounding_mode(const struct registers *registers)
+{
+    return (registers->control[0] & MODE_ROUNDING) >> MODE_ROUNDING_SHIFT;
+}
+
 typedef __int128 wide_int;
 typedef unsigned __int128 wide_uint;
 

@@ -86,7 +86,7 @@ uop_handler emu_uop_end;
 
 /* ---- uops-convert.c ---- */
 
-/* NULL if the conversion must go through TYPE_D or TYPE_DF. Integers wrap, floats saturate to
+/* NULL if the conversion must go through another type. Integers wrap, floats saturate to
  * integers. */
 uop_handler *emu_uop_conversion(enum isa_type from, enum isa_type to);
 /* Floats to [0, 1]; TYPE_WIDE to the range of the type in `constant`. */

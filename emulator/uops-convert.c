@@ -68,8 +68,29 @@ MAP_UOP(f_to_df, double, float, a)
 MAP_UOP(df_to_hf, uint16_t, double, emu_half_from_double(a))
 MAP_UOP(df_to_f, float, double, a)
 
-static uop_table from_hf = {[TYPE_F] = hf_to_f, [TYPE_DF] = hf_to_df};
-static uop_table from_f = {[TYPE_UD] = f_to_ud, [TYPE_D] = f_to_d, [TYPE_DF] = f_to_df};
+/* ---- Truncated floats: bf and tf32 are the top bits of a float, and bf8 those of a half ---- */
+
+UOP(f_to_bf, uint16_t, uint32_t, {
+    unsigned mode = rounding_mode(registers);
+    PRODUCE(round_off(as[i], 16, FLOAT_INFINITE, mode) >> 16);
+})
+/* A denormal becomes zero. */
+MAP_UOP(f_to_tf32, uint32_t, uint32_t,
+        a &FLOAT_INFINITE ? round_off(a, TF32_UNUSED_BITS, FLOAT_INFINITE, ROUND_TO_NEAREST)
+                          : a >> 31 << 31)
+MAP_UOP(hf_to_bf8, uint8_t, uint16_t, round_off(a, 8, HALF_INFINITE, ROUND_TO_NEAREST) >> 8)
+MAP_UOP(bf_to_f, uint32_t, uint16_t, (uint32_t)a << 16)
+MAP_UOP(tf32_to_f, uint32_t, uint32_t, a)
+MAP_UOP(bf8_to_hf, uint16_t, uint8_t, a << 8)
+
+static uop_table from_bf = {[TYPE_F] = bf_to_f};
+static uop_table from_tf32 = {[TYPE_F] = tf32_to_f};
+static uop_table from_bf8 = {[TYPE_HF] = bf8_to_hf};
+static uop_table from_hf = {[TYPE_F] = hf_to_f, [TYPE_DF] = hf_to_df, [TYPE_BF8] = hf_to_bf8};
+static uop_table from_f = {
+    [TYPE_UD] = f_to_ud, [TYPE_D] = f_to_d,       [TYPE_DF] = f_to_df,
+    [TYPE_BF] = f_to_bf, [TYPE_TF32] = f_to_tf32,
+};
 static uop_table from_df = {
     [TYPE_UB] = df_to_ub, [TYPE_B] = df_to_b, [TYPE_UW] = df_to_uw, [TYPE_W] = df_to_w,
     [TYPE_UD] = df_to_ud, [TYPE_D] = df_to_d, [TYPE_UQ] = df_to_uq, [TYPE_Q] = df_to_q,
@@ -77,9 +98,10 @@ static uop_table from_df = {
 };
 
 static uop_handler *const *const conversions[TYPE_COUNT] = {
-    [TYPE_UB] = from_ub,     [TYPE_B] = from_b,   [TYPE_UW] = from_uw, [TYPE_W] = from_w,
-    [TYPE_UD] = from_ud,     [TYPE_D] = from_d,   [TYPE_UQ] = from_uq, [TYPE_Q] = from_q,
-    [TYPE_WIDE] = from_wide, [TYPE_HF] = from_hf, [TYPE_F] = from_f,   [TYPE_DF] = from_df,
+    [TYPE_UB] = from_ub,     [TYPE_B] = from_b,       [TYPE_UW] = from_uw,   [TYPE_W] = from_w,
+    [TYPE_UD] = from_ud,     [TYPE_D] = from_d,       [TYPE_UQ] = from_uq,   [TYPE_Q] = from_q,
+    [TYPE_WIDE] = from_wide, [TYPE_HF] = from_hf,     [TYPE_F] = from_f,     [TYPE_DF] = from_df,
+    [TYPE_BF] = from_bf,     [TYPE_TF32] = from_tf32, [TYPE_BF8] = from_bf8,
 };
 
 bool emu_supports_type(enum isa_type type)
@@ -111,7 +133,7 @@ uop_table emu_uop_saturate = {
     MAP_UOP(name, type, type, a &(exponent) ? a : a >> (8 * sizeof a - 1) << (8 * sizeof a - 1))
 
 FLUSH_UOP(flush_hf, uint16_t, 0x7c00)
-FLUSH_UOP(flush_f, uint32_t, 0x7f800000)
+FLUSH_UOP(flush_f, uint32_t, FLOAT_INFINITE)
 FLUSH_UOP(flush_df, uint64_t, 0x7ff0000000000000)
 uop_table emu_uop_flush_denormals = {
     [TYPE_HF] = flush_hf, [TYPE_F] = flush_f, [TYPE_DF] = flush_df};

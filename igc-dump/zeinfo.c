@@ -244,7 +244,6 @@ static void read_environment(struct reader *reader, const yaml_node_t *node,
     kernel->fields_load_offset = number(reader, node, "offset_to_skip_per_thread_data_load");
     kernel->inline_size = number(reader, node, "inline_data_payload_size");
     kernel->has_stack_calls = says(reader, node, "has_stack_calls", "true");
-    kernel->has_matrix_instructions = says(reader, node, "has_dpas", "true");
     kernel->required_sub_group_size = number(reader, node, "required_sub_group_size");
     const char *key = "required_work_group_size";
     for (size_t i = 0; i < 3; i++)

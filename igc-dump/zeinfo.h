@@ -92,7 +92,7 @@ struct zeinfo_kernel {
     uint32_t simd_width, grf_count;
     /* Zero where the source asks for none. */
     uint32_t required_group_size[3], required_sub_group_size;
-    bool has_stack_calls, has_matrix_instructions;
+    bool has_stack_calls;
     /* Local memory that the kernel declares itself. */
     uint32_t local_size;
     /* slm_alloc_mode 1: the field of a local argument is its address. Otherwise the code adds

@@ -1,9 +1,11 @@
 #include "isa/access.h"
 
+#include <sys/param.h>
+
 /* In registers. */
 enum {
     LONGEST_PAYLOAD = 32,
-    MATRIX_ROWS = 8,
+    LARGEST_MATRIX = 8,
     MOST_ACCUMULATORS = 16,
 };
 
@@ -36,6 +38,45 @@ static struct isa_access reshaped(struct isa_access access, unsigned count, unsi
     return access;
 }
 
+/* `dpas.8x4` has a systolic depth of 8, the only one in any GPU, and 4 rows. At each depth a
+ * channel multiplies as many elements as fill a dword, but at most 8. */
+bool isa_matrix_shape(const struct isa_instruction *instruction, uint32_t grf_size,
+                      struct isa_matrix *matrix)
+{
+    const char *shape = instruction->function.begin;
+    if (instruction->operand_count != ISA_MATRIX_OPERANDS ||
+        instruction->function.end - shape != 3 || shape[0] != '8' || shape[1] != 'x' ||
+        shape[2] < '1' || shape[2] > '8')
+        return false;
+    unsigned a_bits = type_bit_size(instruction->operands[ISA_MATRIX_A].type);
+    unsigned b_bits = type_bit_size(instruction->operands[ISA_MATRIX_B].type);
+    unsigned widest = MAX(MAX(a_bits, b_bits), 4);
+    matrix->rows = shape[2] - '0';
+    matrix->columns = 8 * (32 / widest);
+    matrix->own_size = matrix->rows * matrix->columns * a_bits / 8;
+    if (isa_text_is(instruction->mnemonic, "dpasw"))
+        matrix->own_size =
+            MIN(matrix->own_size, howmany(matrix->own_size, 2 * grf_size) * grf_size);
+    return a_bits && b_bits && widest <= 32;
+}
+
+static struct isa_access matrix_access(const struct isa_instruction *instruction,
+                                       struct isa_access access, uint32_t grf_size)
+{
+    struct isa_matrix matrix;
+    if (!isa_matrix_shape(instruction, grf_size, &matrix))
+        return reshaped(access, LARGEST_MATRIX, grf_size, true);
+    unsigned bits = type_bit_size(access.operand->type), channels = instruction->channels.count;
+    switch (access.operand - instruction->operands) {
+    case ISA_MATRIX_A:
+        return reshaped(access, matrix.own_size / 8, 8, false);
+    case ISA_MATRIX_B:
+        return reshaped(access, matrix.columns * bits / 32, 4 * channels, false);
+    default:
+        return reshaped(access, matrix.rows, channels * bits / 8, false);
+    }
+}
+
 struct isa_access isa_operand_access(const struct isa_instruction *instruction,
                                      const struct isa_operand *operand, uint32_t grf_size)
 {
@@ -65,7 +106,7 @@ struct isa_access isa_operand_access(const struct isa_instruction *instruction,
     if (opcode->kind == ISA_BRANCH)
         return reshaped(access, access.is_write || opcode->flow == ISA_FLOW_END ? 2 : 1, 4, false);
     if (opcode->traits & ISA_MATRIX)
-        return reshaped(access, MATRIX_ROWS, grf_size, true);
+        return matrix_access(instruction, access, grf_size);
     if (opcode->traits & ISA_TWO_RESULTS && access.is_write)
         return reshaped(access, 2, count * 4 > grf_size ? count * 4 : grf_size, false);
     return access.size ? access : reshaped(access, count, 8, true);

@@ -35,6 +35,29 @@ struct isa_access isa_operand_access(const struct isa_instruction *instruction,
 size_t isa_accesses(const struct isa_instruction *instruction, uint32_t grf_size,
                     struct isa_access accesses[ISA_MAX_ACCESSES]);
 
+/* dpas computes D = C + A x B, and names them in the order D, C, B, A. D and C have a column for
+ * each channel. They and A are packed by rows. B has a dword for each channel, which holds the next
+ * elements down that column, and then the next such row of dwords. */
+enum {
+    ISA_MATRIX_D,
+    ISA_MATRIX_C,
+    ISA_MATRIX_B,
+    ISA_MATRIX_A,
+    ISA_MATRIX_OPERANDS,
+};
+
+struct isa_matrix {
+    /* Of A. The rows are the repeat count. */
+    uint8_t rows, columns;
+    /* The bytes of A that the thread's own registers hold. dpasw takes the rest from those of the
+     * thread that it is fused with. */
+    uint16_t own_size;
+};
+
+/* For an instruction with the trait ISA_MATRIX. False if the text does not give a valid shape. */
+bool isa_matrix_shape(const struct isa_instruction *instruction, uint32_t grf_size,
+                      struct isa_matrix *matrix);
+
 /* Whether isa_accesses gives an accumulator that no operand names. */
 static inline bool isa_has_implicit_accumulator(const struct isa_instruction *instruction)
 {

@@ -441,11 +441,11 @@ uint32_t isa_register_size(enum isa_file file, uint32_t grf_size)
 uint32_t isa_operand_offset(const struct isa_operand *operand, uint32_t grf_size)
 {
     /* An address has 16 bits. A subregister with no type, as in a call or a descriptor, has 32. */
-    unsigned size = operand->kind != OPERAND_REGISTER ? 2
-                    : operand->type                   ? type_size(operand->type)
-                                                      : 4;
+    unsigned bits = operand->kind != OPERAND_REGISTER ? 16
+                    : operand->type                   ? type_bit_size(operand->type)
+                                                      : 32;
     return operand->number * isa_register_size(operand->file, grf_size) +
-           operand->subregister * size;
+           operand->subregister * bits / 8;
 }
 
 bool isa_text_is(struct isa_text text, const char *string)

@@ -63,6 +63,14 @@ static inline unsigned type_size(enum isa_type type)
     return isa_types[type].size;
 }
 
+/* Also for the sources of dpas that are narrower than a byte. */
+static inline unsigned type_bit_size(enum isa_type type)
+{
+    return type == TYPE_U4 || type == TYPE_S4   ? 4
+           : type == TYPE_U2 || type == TYPE_S2 ? 2
+                                                : 8 * type_size(type);
+}
+
 static inline bool type_is_float(enum isa_type type)
 {
     return isa_types[type].class == CLASS_FLOAT;

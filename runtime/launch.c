@@ -162,8 +162,6 @@ static bool set_up(struct launch *launch, struct error *error)
     const struct zeinfo_kernel *info = kernel->info;
     if (info->invalid_reason)
         return error_set(error, "IGC marked it invalid for this device (%s)", info->invalid_reason);
-    if (info->has_matrix_instructions)
-        return error_set(error, "it uses matrix instructions (dpas), which are not emulated");
     if (info->has_two_scratch_spaces)
         return error_set(error, "it has two scratch spaces, and only one is emulated");
     if (info->grf_count > MAX_GRF_COUNT)

@@ -92,12 +92,6 @@ def test_igc_2_as_the_systems_compiler_needs_no_setting(igc2, tmp_path, options)
     assert list(tmp_path.glob("*/*.zeinfo")), "only newer compilers dump this file"
 
 
-@pytest.mark.parametrize("device", ["dg2-igc2"], indirect=True)
-def test_matrix_instructions_are_refused(device):
-    finished = run_program(device, "printing.py", "matrix", 8)
-    assert "matrix instructions" in finished.stderr and finished.returncode == 1
-
-
 def describe_payload_of_2021():
     """As .ze_info. Offsets are those of the listing's table of inputs, counted from r4."""
     pointer = "arg_type: arg_bypointer, addrmode: stateless, addrspace: global, size: 8"

@@ -38,12 +38,6 @@ kernel void flood(global int *a, int n)
     if (printf("%d %v16ld\n", (int)get_global_id(0), (long16)n))
         a[0] = -1;
 }
-#ifdef MATRIX
-__attribute__((intel_reqd_sub_group_size(8))) kernel void matrix(global int *a, int n)
-{
-    printf("%d\n", intel_sub_group_i8_i8_matrix_mad_k32(*a, (int8)(get_global_id(0)), n));
-}
-#endif
 """
 
 name, size = sys.argv[1:]
@@ -51,7 +45,7 @@ context = cl.create_some_context(interactive=False)
 queue = cl.CommandQueue(context)
 result = np.array([7], np.int32)
 buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=result)
-kernel = cl.Kernel(cl.Program(context, SOURCE).build("-w" + " -DMATRIX" * (name == "matrix")), name)
+kernel = cl.Kernel(cl.Program(context, SOURCE).build("-w"), name)
 kernel(queue, (int(size),), (min(int(size), 20),), buffer, np.int32(2))
 cl.enqueue_copy(queue, result, buffer)
 print("result", result[0])

@@ -205,10 +205,9 @@ TEST(what_is_not_known_faults_by_name_when_reached)
     static const struct {
         const char *text, *cause;
     } cases[] = {
-        {"dpas.8x8 (16|M0) r10:f r10:f r20:bf r30:bf\n",
-         "matrix instructions (dpas) are not emulated"},
+        {"dpas.8x8 (16|M0) r10:hf r10:hf r20:bf r30:bf\n", "cannot emulate the operands in dpas"},
+        {"dpas.8x8 (16|M0) r250:f r10:f r20:bf r30:bf\n", "cannot emulate r250:f in dpas"},
         {"illegal\n", "unknown instruction illegal"},
-        {"mov (16|M0) r10.0<1>:bf r1.0<1;1,0>:f\n", "cannot emulate r10.0<1>:bf in mov"},
         {"mov (1|M0) r10.0<1>:d dbg0.0<0;1,0>:ud\n", "cannot emulate dbg0.0"},
         {"add (16|M0) (ov)f0.0 r3.0<1>:f r3.0<1;1,0>:f 1.0:f\n", "cannot emulate the operands"},
         {"mov (32|M0) r255.0<1>:d 1:w\n", "cannot emulate r255.0"},

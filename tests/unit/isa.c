@@ -96,6 +96,14 @@ TEST(flags_and_implicit_accumulators)
                     ">r64+32 <r96+32 <acc0+512? >acc0+512?");
     expect_accesses(64, "madw (8|M0) r2.0<1>:d 1:w 2:w 3:w", ">r128+128 >acc0+32");
     expect_accesses(64, "dpas.8x8 (16|M0) r8:f null:f r20:bf r30.0:bf",
+                    ">r512+512 <r1280+512 <r1920+256");
+    expect_accesses(64, "dpas.8x3 (16|M0) r8:hf r9:f r20:hf r30.16:hf",
+                    ">r512+96 <r576+192 <r1280+512 <r1952+96");
+    expect_accesses(32, "dpas.8x2 (8|M0) r8:d r8:d r20:u2 r30.32:s4",
+                    ">r256+64 <r256+64 <r640+128 <r976+64");
+    expect_accesses(32, "dpasw.8x8 (8|M0) r8:d null:d r20:b r30.0:ub",
+                    ">r256+256 <r640+256 <r960+128");
+    expect_accesses(64, "dpas.4x9 (16|M0) r8:f null:f r20:bf r30.0:bf",
                     ">r512+512? <r1280+512? <r1920+512?");
 }
 
