@@ -72,6 +72,10 @@ install_numba() {
     install_requirements "$1" samples/requirements.txt "numba-dpex and Intel's runtime, 2.8 GB"
 }
 
+install_triton() {
+    install_requirements "$1" samples/triton-requirements.txt "Intel's Triton, 0.5 GB"
+}
+
 # Usage: install_conda NAME PACKAGE... Fills .conda/NAME, for versions that Debian does not have.
 # Fails if that cannot be done.
 install_conda() {
@@ -83,6 +87,15 @@ install_conda() {
     micromamba create --quiet --yes --prefix "$PWD/.conda/$1" --channel conda-forge "${@:2}" ||
         { rm -rf ".conda/$1" && return 1; }
     echo "${*:2}" >"$stamp"
+}
+
+# Fills .conda/torch with PyTorch for the CPU, which PyPI has only with gigabytes of CUDA, and Triton.
+install_torch() {
+    local stamp=.conda/torch/installed-triton
+    install_conda torch python=3.11 'pytorch=2.7.1=cpu_generic*' 'numpy<2' pip pytest || return
+    cmp -s samples/triton-requirements.txt $stamp && return
+    .conda/torch/bin/python -m pip install --quiet --disable-pip-version-check \
+        -r samples/triton-requirements.txt && cp samples/triton-requirements.txt $stamp
 }
 
 # Usage: configure_in FOLDER [CONFIGURE-OPTION...]

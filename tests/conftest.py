@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
-from tools import CONDA, DATA_HOME, NO_ONEAPI, NO_SHARED, SHARED
+from tools import CONDA, DATA_HOME, NO_ONEAPI, NO_SHARED, SHARED, TORCH_PYTHON, TRITON_PYTHON
 
 
 @pytest.fixture(scope="session")
@@ -28,6 +28,24 @@ def igc2():
 def empty_data_folder(monkeypatch):
     """igcdbg finds no IGC 2 by itself, unless the test sets XDG_DATA_HOME."""
     monkeypatch.setenv("XDG_DATA_HOME", "/nonexistent")
+
+
+@pytest.fixture
+def triton_python(igc2, empty_data_folder, monkeypatch):
+    """A Python with Intel's Triton and NumPy. igcdbg then finds IGC 2 by itself."""
+    if not any(TRITON_PYTHON.parent.parent.glob("lib/*/site-packages/triton")):
+        pytest.skip("needs Triton, which ./check installs")
+    monkeypatch.setenv("XDG_DATA_HOME", str(DATA_HOME))
+    monkeypatch.setenv("IGCDBG_PYTHON", "strict")
+    return TRITON_PYTHON
+
+
+@pytest.fixture
+def torch_python(triton_python):
+    """The same with PyTorch, which takes two seconds more to start."""
+    if not TORCH_PYTHON.exists():
+        pytest.skip("needs PyTorch, which ./check installs if it has micromamba")
+    return TORCH_PYTHON
 
 
 @pytest.fixture

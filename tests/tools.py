@@ -25,6 +25,9 @@ OTHER_GDBS = sorted(
     {CONDA / f"gdb-{version}/bin/gdb" for version in ("12.1", "15.1", "18.1")}
     | set(CONDA.glob("gdb-*/bin/gdb"))
 )
+# Triton is beside numba-dpex, and again with PyTorch.
+TRITON_PYTHON = NUMBA_PYTHON
+TORCH_PYTHON = CONDA / "torch/bin/python"
 # The user's data folder, in which igcdbg-get-igc-2 leaves IGC 2.
 DATA_HOME = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
 GDB_ONEAPI = os.environ.get("GDB_ONEAPI") or shutil.which("gdb-oneapi")

@@ -116,7 +116,7 @@ static bool build_untouched(struct compilation *compilation, const struct code *
         return true;
     forget_build(compilation);
     ok = build_cured(compilation, input, outcome);
-    if (ok && compilation->is_repaired && !was_quiet)
+    if (ok && compilation->is_repaired && !was_quiet && !compiler_may_change_code())
         message_print("IGC cannot build a program as it is, so its SPIR-V is repaired in spite of "
                       "%s=0",
                       TRAPS_VARIABLE);
@@ -126,7 +126,8 @@ static bool build_untouched(struct compilation *compilation, const struct code *
 static bool make_zebin(struct compilation *compilation, const struct code *input,
                        struct outcome *outcome)
 {
-    if (input->form == CODE_BITCODE || !compiler_may_change_code())
+    if (input->form == CODE_BITCODE || compiler_is_tritons(compilation) ||
+        !compiler_may_change_code())
         return build_untouched(compilation, input, outcome);
     SCOPED(buffer) dumped = {0};
     if (input->form == CODE_SOURCE) {

@@ -193,6 +193,18 @@ static bool is_entry_name(const char *name)
     return strspn(name, "0123456789abcdef") == NAME_LENGTH && !name[NAME_LENGTH];
 }
 
+/* A folder holds sources, or what Triton has compiled. */
+static uint64_t size_of(const char *path, const struct stat *status)
+{
+    SCOPED(arena) arena = {0};
+    struct file_paths files = file_list(S_ISDIR(status->st_mode) ? path : NULL, "*", &arena);
+    uint64_t size = (uint64_t)status->st_size;
+    struct stat file;
+    FOR_EACH (name, &files)
+        size += lstat(*name, &file) == 0 ? (uint64_t)file.st_size : 0;
+    return size;
+}
+
 static void evict(const char *stored)
 {
     SCOPED(arena) arena = {0};
@@ -200,12 +212,9 @@ static void evict(const char *stored)
     const char *folder = dirname(arena_strdup(&arena, stored));
     struct file_paths paths = file_list(arena.failed ? NULL : folder, "*", &arena);
     struct stat status;
-    /* A folder of sources counts as a few blocks. */
     FOR_EACH (path, &paths)
         if (is_entry_name(file_base_name(*path)) && lstat(*path, &status) == 0)
-            ARRAY_APPEND(
-                &arena, &entries,
-                {*path, status.st_mtim, (uint64_t)status.st_size * (1 + S_ISDIR(status.st_mode))});
+            ARRAY_APPEND(&arena, &entries, {*path, status.st_mtim, size_of(*path, &status)});
     ARRAY_SORT(&entries, newest_first);
     uint64_t total = 0, limit = size_limit();
     for (size_t i = 0; i < entries.count; i++)

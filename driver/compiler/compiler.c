@@ -67,8 +67,14 @@ static bool begin(struct job *job, struct compilation *compilation, const char *
 {
     *job = (struct job){.compilation = compilation, .arena = &compilation->arena};
     job->keeper = (struct keeper){.arena = job->arena, .error = &job->error};
-    add_pair(job, ocloc_program(connection_gpu(), job->arena), command);
-    buffer_puts(&job->options, compilation->options ? compilation->options : "");
+    bool is_tritons = compiler_is_tritons(compilation);
+    add_pair(job, ocloc_program(connection_gpu()->needs_igc2 || is_tritons, job->arena), command);
+    if (is_tritons && !ocloc_has_igc2())
+        return error_set(&job->error, "Triton's kernels need IGC 2; install it with " IGC2_INSTALLER
+                                      ", or name its ocloc in IGCDBG_OCLOC");
+    if (compilation->options)
+        buffer_puts(&job->options,
+                    compilation->options + (is_tritons ? strlen(COMPILER_TRITON_OPTION) : 0));
     job->scratch = make_folder(job, getenv(PROTOCOL_SESSION_VARIABLE), "scratch");
     return job->scratch;
 }
@@ -248,6 +254,11 @@ static void choose_optimisations(struct job *job, const struct code *input)
     const char *options = getenv("IGCDBG_BUILD_OPTIONS");
     compilation->is_library = input->form != CODE_SOURCE && !compilation->is_debuggable &&
                               !(input->form == CODE_SPIRV && spirv_debug_set(&input->bytes));
+    if (compiler_is_tritons(compilation)) {
+        /* It has no variables for -cl-opt-disable to keep. */
+        options = "-g";
+        compilation->is_library = false;
+    }
     if (!compilation->has_all_options && !compilation->is_library)
         buffer_printf(&job->options, " %s", options ? options : "");
     if (input->form == CODE_SOURCE && compiler_may_change_code())
@@ -398,7 +409,7 @@ static bool drop_refused_hint(struct compilation *compilation)
     if (!found)
         return false;
     memmove(found + 1, found + strlen(hint), strlen(found + strlen(hint)) + 1);
-    compilation->options = options;
+    compilation->options = options + 1;
     if (!compilation->is_quiet)
         message_print("this IGC does not know the option%sso a program is built without it", hint);
     buffer_deinit(&compilation->log);
@@ -426,6 +437,11 @@ bool compiler_allows_uneven_groups(const char *options)
 {
     return options && (strstr(options, "-cl-std=CL2") || strstr(options, "-cl-std=CL3")) &&
            !strstr(options, "-cl-uniform-work-group-size");
+}
+
+bool compiler_is_tritons(const struct compilation *compilation)
+{
+    return compilation->options && text_starts_with(compilation->options, COMPILER_TRITON_OPTION);
 }
 
 bool compiler_may_change_code(void)

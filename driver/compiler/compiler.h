@@ -6,6 +6,11 @@
 #include "base/buffer.h"
 #include "driver/client/module.h"
 
+/* driver/python puts this first in the options of a Triton kernel. That is built by IGC 2, since
+ * IGC 1 lacks its built-ins and miscompiles its spills, and as for a GPU: optimised, with no traps.
+ */
+#define COMPILER_TRITON_OPTION "-igcdbg-triton"
+
 enum code_form {
     CODE_SOURCE,
     CODE_SPIRV,
@@ -62,6 +67,7 @@ enum code_form compiler_form_of(const struct buffer *bytes);
 bool compiler_allows_uneven_groups(const char *options);
 /* Whether the log says that the build failed for an option. */
 bool compiler_refused_an_option(const struct buffer *log);
+bool compiler_is_tritons(const struct compilation *compilation);
 /* False with IGCDBG_TRAPS=0, which asks for IGC's code untouched. */
 bool compiler_may_change_code(void);
 

@@ -16,12 +16,12 @@
 /* The loader adds the id of each process. */
 #define TRACE_NAME "loaded"
 
-const char *ocloc_program(const struct gpu *gpu, struct arena *arena)
+const char *ocloc_program(bool needs_igc2, struct arena *arena)
 {
     const char *program = getenv("IGCDBG_OCLOC");
     if (program && *program)
         return program;
-    return gpu->needs_igc2 ? igc2_program("ocloc", arena) : "ocloc";
+    return needs_igc2 ? igc2_program("ocloc", arena) : "ocloc";
 }
 
 static char **make_environment(struct arena *arena, const struct ocloc_call *call)
@@ -129,6 +129,16 @@ enum ocloc_outcome ocloc_run(const struct ocloc_call *call, struct buffer *log)
                   "IGCDBG_OCLOC\n",
                   error.message);
     return OCLOC_BROKE;
+}
+
+/* The system's ocloc does not tell its IGC's version, but only IGC 2 knows Xe2. */
+bool ocloc_has_igc2(void)
+{
+    SCOPED(arena) arena = {0};
+    SCOPED(buffer) log = {0};
+    const char *const arguments[] = {ocloc_program(true, &arena), "ids", "bmg", NULL};
+    return strcmp(arguments[0], "ocloc") != 0 ||
+           ocloc_run(&(struct ocloc_call){.arguments = arguments}, &log) == OCLOC_DONE;
 }
 
 static bool describe_program(const char *program, struct arena *arena, struct buffer *description)

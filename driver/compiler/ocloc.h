@@ -2,11 +2,13 @@
 #ifndef DRIVER_COMPILER_OCLOC_H
 #define DRIVER_COMPILER_OCLOC_H
 
+#include "base/arena.h"
 #include "base/buffer.h"
-#include "isa/gpu.h"
 
-/* The name of the ocloc that compiles for this GPU, or its path, which may be in `arena`. */
-const char *ocloc_program(const struct gpu *gpu, struct arena *arena);
+/* The name of the ocloc to compile with, or its path, which may be in `arena`. */
+const char *ocloc_program(bool needs_igc2, struct arena *arena);
+/* Whether there is an IGC 2, or else a compiler that the user has chosen. */
+bool ocloc_has_igc2(void);
 
 enum ocloc_outcome {
     OCLOC_DONE,

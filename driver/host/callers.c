@@ -10,8 +10,8 @@ static bool is_library_module(const char *module)
 {
     /* These are known by name, since a checkout of one is in no site-packages. */
     static const char *const packages[] = {
-        "numba",    "numba_dpex", "dpctl",     "dpnp",    "pyopencl", "pytools",
-        "tinygrad", "IPython",    "ipykernel", "_pytest", "pluggy",   "_igcdbg",
+        "numba",   "numba_dpex", "dpctl",   "dpnp",   "pyopencl", "pytools", "tinygrad",
+        "IPython", "ipykernel",  "_pytest", "pluggy", "_igcdbg",  "triton",  "torch",
     };
     size_t size = strcspn(module, ".");
     for (size_t i = 0; i < COUNT_OF(packages); i++)

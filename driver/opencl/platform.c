@@ -1,8 +1,10 @@
 /* The platform, and the functions by which an ICD loader finds it. */
 #include "config.h"
 
+#include <stdio.h>
 #include <string.h>
 
+#include "driver/compiler/cache.h"
 #include "driver/opencl/icd.h"
 
 struct _cl_platform_id icd_platform = {{&icd_dispatch, .kind = OBJECT_PLATFORM}};
@@ -42,6 +44,17 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t 
     return query_table(query, name, answers, COUNT_OF(answers));
 }
 
+/* For driver/python, which keeps what Triton compiles in the same cache. */
+static cl_int clGetCachePathIGCDBG(const char *name, size_t room, char *path)
+{
+    SCOPED(arena) arena = {0};
+    SCOPED(buffer) key = {0};
+    buffer_printf(&key, "folder%c%s", 0, name);
+    const char *found = cache_path(&key, &arena);
+    return found && (size_t)snprintf(path, room, "%s", found) < room ? CL_SUCCESS
+                                                                     : CL_INVALID_OPERATION;
+}
+
 void *clGetExtensionFunctionAddress(const char *name)
 {
     /* clang-format off */
@@ -69,6 +82,7 @@ void *clGetExtensionFunctionAddress(const char *name)
         {"clCreateProgramWithILKHR", (void *)clCreateProgramWithIL},
         {"clCreateCommandQueueWithPropertiesKHR", (void *)clCreateCommandQueueWithProperties},
         {"clGetKernelSubGroupInfoKHR", (void *)clGetKernelSubGroupInfo},
+        FUNCTION(clGetCachePathIGCDBG),
         FUNCTION(clSetProgramSpecializationConstant),
     };
     for (size_t i = 0; name && i < COUNT_OF(functions); i++)

@@ -12,7 +12,23 @@ python_files = \
 	driver/python/_igcdbg/numba/reading.py \
 	driver/python/_igcdbg/numba/speed.py \
 	driver/python/_igcdbg/numba/statements.py \
+	driver/python/_igcdbg/triton/__init__.py \
+	driver/python/_igcdbg/triton/arrays.py \
+	driver/python/_igcdbg/triton/autotune.py \
+	driver/python/_igcdbg/triton/benchmarks.py \
+	driver/python/_igcdbg/triton/cache.py \
+	driver/python/_igcdbg/triton/device.py \
+	driver/python/_igcdbg/triton/driver.py \
+	driver/python/_igcdbg/triton/launcher.py \
+	driver/python/_igcdbg/triton/limits.py \
+	driver/python/_igcdbg/triton/mirror.py \
+	driver/python/_igcdbg/triton/pytorch.py \
+	driver/python/_igcdbg/triton/tensors.py \
+	driver/python/_igcdbg/triton/versions.py \
+	driver/python/_igcdbg/triton/xpu_module.py \
+	driver/python/_igcdbg/triton/xpu_tensors.py \
 	driver/python/_igcdbg/__init__.py \
+	driver/python/_igcdbg/wrapping.py \
 	driver/python/_igcdbg/hooks.py \
 	driver/python/_igcdbg/opened.py
 EXTRA_DIST += $(python_files)

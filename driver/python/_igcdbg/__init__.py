@@ -9,7 +9,11 @@ import os
 from . import hooks, opened
 
 # After the program has imported the first module, `install()` of the second is called.
-ADAPTERS: "list[tuple[str, str]]" = [("numba_dpex", "numba.corrections")]
+ADAPTERS: "list[tuple[str, str]]" = [
+    ("numba_dpex", "numba.corrections"),
+    ("torch", "triton.pytorch"),
+    ("triton", "triton"),
+]
 
 # The same, for the unoptimised build of `igcdbg gdb` and `igcdbg test` alone.
 DEBUG_BUILD_ADAPTERS: "list[tuple[str, str]]" = [("numba_dpex", "numba")]

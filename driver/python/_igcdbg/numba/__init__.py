@@ -4,23 +4,10 @@
 variable a stack slot, `lowering` makes the code and `describing` the debug information.
 """
 
-import functools
 import sys
-from typing import Any
 
 # The adapter replaces private methods, so it runs only with versions that it was written for.
 KNOWN_VERSIONS = {"numba": ["0", "59"], "numba_dpex": ["0", "23"]}
-
-
-def wrap(owner: Any, name: str, wrapper: Any) -> None:
-    """Replaces a function by the wrapper, which gets the original as its first argument."""
-    original = getattr(owner, name)
-
-    @functools.wraps(original)
-    def call(*arguments: Any, **keywords: Any) -> Any:
-        return wrapper(original, *arguments, **keywords)
-
-    setattr(owner, name, call)
 
 
 def is_known_version() -> bool:

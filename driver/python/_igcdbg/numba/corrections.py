@@ -5,7 +5,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import is_known_version, wrap
+from ..wrapping import wrap
+from . import is_known_version
 
 # The models of the types that are being described, outermost first.
 _described: list[Any] = []

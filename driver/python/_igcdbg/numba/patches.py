@@ -29,7 +29,8 @@ from numba_dpex.core.pipelines.kernel_compiler import KernelCompiler
 from numba_dpex.kernel_api_impl.spirv.codegen import SPIRVCodeLibrary
 
 from .. import hooks
-from . import parfors, reading, speed, statements, wrap
+from ..wrapping import wrap
+from . import parfors, reading, speed, statements
 from .lowering import KeepingLower, kept_functions
 
 LIBRARIES = tuple(os.path.dirname(module.__file__) + os.sep for module in (numba, numba_dpex))

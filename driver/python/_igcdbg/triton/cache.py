@@ -1,0 +1,101 @@
+"""Keeps what Triton compiles in igcdbg's own cache, so that the user's is neither read nor written.
+
+An entry is a folder with one file for each stage, and an index that has their checksums.
+"""
+
+from __future__ import annotations
+
+import functools
+import glob
+import hashlib
+import inspect
+import json
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import triton
+from triton.runtime.cache import get_cache_manager
+
+from . import versions
+from .device import device
+
+INDEX = "index"
+
+# Code that changes what Triton compiles adds a word here, before the first kernel is compiled.
+# Its own files need no mention: they are part of every key.
+KEY_PARTS: list[str] = []
+
+
+def _checksum(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+class Entry:
+    """Has the methods of Triton's CacheManager."""
+
+    def __init__(self, key: str) -> None:
+        key = hashlib.sha256(" ".join(["triton", key, *KEY_PARTS]).encode()).hexdigest()
+        self.cache_dir = device().cache_path(key) or f"{os.environ['IGCDBG_SESSION']}/triton/{key}"
+        self._folder = Path(self.cache_dir)
+
+    def get_file(self, name: str) -> str | None:
+        return str(self._folder / name) if (self._folder / name).exists() else None
+
+    def put(self, data: Any, name: str, binary: bool = True) -> str:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as file:
+            file.write(data if isinstance(data, bytes) else str(data).encode())
+        os.replace(file.name, self._folder / name)
+        return str(self._folder / name)
+
+    def get_group(self, name: str) -> dict[str, str] | None:
+        try:
+            index = json.loads((self._folder / INDEX).read_bytes())
+            if all(_checksum(self._folder / file) == known for file, known in index.items()):
+                os.utime(self._folder)
+                return {file: str(self._folder / file) for file in index}
+        except (OSError, ValueError):
+            pass
+        return None
+
+    def put_group(self, name: str, group: dict[str, str]) -> str:
+        return self.put(json.dumps({file: _checksum(Path(group[file])) for file in group}), INDEX)
+
+
+@functools.lru_cache(maxsize=None)
+def _installation_key() -> str:
+    """Triton hashes the 400 MB of its compiler on each run. Sizes and times tell as much."""
+    files = glob.glob(f"{glob.escape(triton.__path__[0])}/_C/libtriton*")
+    for root in triton.__path__[0], os.path.dirname(__file__):
+        files += glob.glob(f"{glob.escape(root)}/**/*.py", recursive=True)
+    stamps = [(file, os.stat(file).st_size, os.stat(file).st_mtime_ns) for file in sorted(files)]
+    return hashlib.sha256(repr(stamps).encode()).hexdigest()
+
+
+def _place_of(function: Any) -> str:
+    """Triton's key leaves out the file, and the number of lines that decorators take. Both are
+    in the debug information, so a copy of a script would be shown as the original."""
+    try:
+        line_count = len(inspect.getsourcelines(function)[0])
+    except OSError:
+        line_count = 0
+    path = function.__code__.co_filename
+    return hashlib.sha256(os.fsencode(f"{os.path.abspath(path)}:{line_count}")).hexdigest()[:16]
+
+
+def install() -> None:
+    owner = versions.cache_key_owner()
+    own_key = owner.cache_key.fget
+
+    def cache_key(function: Any) -> str:
+        if "_igcdbg_place" not in vars(function):
+            function._igcdbg_place = _place_of(function.fn) if versions.is_emulating() else ""
+        return str(own_key(function) + function._igcdbg_place)
+
+    owner.cache_key = property(cache_key)
+    versions.replace_cache(
+        lambda key: Entry(key) if versions.is_emulating() else get_cache_manager(key),
+        lambda own: _installation_key() if versions.is_emulating() else own(),
+    )
