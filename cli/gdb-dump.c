@@ -126,6 +126,7 @@ static bool write_kernels(struct gdb_dump *dump, const char *exchange_folder,
 bool gdb_dump_load(struct gdb_dump *dump, struct stub_options *stub)
 {
     dump->inspection.search.wants_shared = true;
+    dump->inspection.is_for_debugger = true;
     if (!inspect_scan(&dump->inspection))
         return false;
     SCOPED(buffer) commands = {0};

@@ -216,7 +216,8 @@ struct model *inspect_load_model(struct inspection *inspection, struct dump_vari
 {
     struct error error;
     struct model *model;
-    while (!(model = model_load_variant(variant, &error)) &&
+    while (!(model = (inspection->is_for_debugger ? model_load_variant
+                                                  : model_load_for_listing)(variant, &error)) &&
            inspect_drop_damaged(inspection, variant, &error))
         continue;
     return model;

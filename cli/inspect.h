@@ -33,9 +33,10 @@
 struct inspection {
     struct dump_search search;
     bool is_json;
-    bool has_flag[128]; /* by letter: the command's own options that take no value */
-    bool has_damage;    /* a file was reported, so the command ends with EXIT_TROUBLE */
-    bool has_left_out;  /* a file was said to be left out, which is no failure */
+    bool is_for_debugger; /* its models are, and not for a listing */
+    bool has_flag[128];   /* by letter: the command's own options that take no value */
+    bool has_damage;      /* a file was reported, so the command ends with EXIT_TROUBLE */
+    bool has_left_out;    /* a file was said to be left out, which is no failure */
     struct dump_tree *tree;
     void *reported; /* a search tree of the paths that were reported */
 };

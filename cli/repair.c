@@ -97,7 +97,7 @@ int command_repair(int argc, char **argv)
         {0},
     };
     struct request request = {0};
-    struct inspection inspection = {0};
+    struct inspection inspection = {.is_for_debugger = true};
     const struct inspect_syntax syntax = {help, options, "o:k:s:h", take_option,
                                           .context = &request};
     inspect_parse(&inspection, &syntax, argc, argv);

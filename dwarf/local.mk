@@ -5,6 +5,7 @@ libmodel_a_SOURCES = \
 	dwarf/language/numba-types.c dwarf/language/numba-types.h \
 	dwarf/language/numba.c \
 	dwarf/language/opencl-c.c \
+	dwarf/language/triton.c \
 	dwarf/model-build.c dwarf/model-build.h \
 	dwarf/model-join.c dwarf/model-join.h \
 	dwarf/model-load.c \
@@ -33,6 +34,11 @@ libmodel_a_SOURCES = \
 	dwarf/rebuild/assignments.c \
 	dwarf/rebuild/bindings.c dwarf/rebuild/bindings.h \
 	dwarf/rebuild/callees.c \
+	dwarf/rebuild/chain-lines.c \
+	dwarf/rebuild/chain-paths.c \
+	dwarf/rebuild/chain-scopes.c \
+	dwarf/rebuild/chains.c \
+	dwarf/rebuild/chains.h \
 	dwarf/rebuild/clobbers.c dwarf/rebuild/clobbers.h \
 	dwarf/rebuild/closure-code.c \
 	dwarf/rebuild/closures.c \

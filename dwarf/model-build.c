@@ -10,6 +10,7 @@
 #include "dwarf/read/sycl-scopes.h"
 #include "dwarf/rebuild/rebuild.h"
 #include "igc-dump/debug-elf.h"
+#include "igc-dump/llvm-metadata.h"
 
 static void describe_unit(struct builder *builder, const struct die *root)
 {
@@ -26,6 +27,19 @@ static void describe_unit(struct builder *builder, const struct die *root)
         builder->code_address = code->address;
 }
 
+/* Only Triton's frames can be rebuilt from the IR alone. */
+static void take_producer_from_ir(struct builder *builder)
+{
+    const struct llvm_module *ir = builder->sources->ir;
+    for (uint32_t node = 0; ir && node < ir->metadata.count; node++) {
+        const char *producer = metadata_is(ir, node, "DICompileUnit")
+                                   ? metadata_string(ir, node, "producer", &builder->scratch)
+                                   : NULL;
+        if (language_of(0, producer)->nameless_calls)
+            builder->model->producer = builder_text(builder, producer);
+    }
+}
+
 static const struct language *choose_language(struct builder *builder)
 {
     const struct die_tree *tree = builder->tree;
@@ -33,6 +47,8 @@ static const struct language *choose_language(struct builder *builder)
         language_of(tree->units.count ? die_number(tree->units.items[0]->root, DW_AT_language) : 0,
                     builder->model->producer);
     builder->has_fillers = language->has_fillers;
+    builder->inlines_as_kernel = language->nameless_calls != NULL;
+    builder->model->is_triton = language == &triton_language;
     builder->model->is_python = language->read_source == python_read;
     return language;
 }
@@ -81,6 +97,8 @@ static bool build(struct builder *builder)
         arena_alloc(&builder->scratch, builder->tree->dies.count + 1, sizeof *builder->uses);
     if (builder->tree->units.count)
         describe_unit(builder, builder->tree->units.items[0]->root);
+    else
+        take_producer_from_ir(builder);
     const struct language *language = choose_language(builder);
     if (is_sound(builder))
         build_functions(builder);

@@ -13,6 +13,10 @@ struct model *model_build(const struct model_sources *sources, struct error *err
  * path. */
 struct model *model_load_variant(const struct dump_variant *variant, struct error *error);
 
+/* The same, but what Triton inlined from its library keeps its own scopes and lines. For a debugger
+ * that code is part of the line that calls it. */
+struct model *model_load_for_listing(const struct dump_variant *variant, struct error *error);
+
 /* The IR of the module that was read last. It holds all the kernels of a program, so reading it
  * again for each would take a time that grows with the square of their number. A zeroed one is
  * empty, and each thread needs its own. */
@@ -27,7 +31,7 @@ struct model_cache {
 
 void model_cache_deinit(struct model_cache *cache);
 
-/* As model_load_variant, for one of many kernels. */
+/* As model_load_for_listing, for one of many kernels. */
 struct model *model_load_cached(const struct dump_variant *variant, struct model_cache *cache,
                                 struct error *error);
 

@@ -249,7 +249,12 @@ static struct model *load_model(const struct dump_variant *variant, struct model
 struct model *model_load_cached(const struct dump_variant *variant, struct model_cache *cache,
                                 struct error *error)
 {
-    return load_through(cache, variant, (struct model_sources){0}, error);
+    return load_through(cache, variant, (struct model_sources){.shows_library = true}, error);
+}
+
+struct model *model_load_for_listing(const struct dump_variant *variant, struct error *error)
+{
+    return load_model(variant, (struct model_sources){.shows_library = true}, error);
 }
 
 struct model *model_load_variant(const struct dump_variant *variant, struct error *error)

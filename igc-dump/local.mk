@@ -18,6 +18,7 @@ libigcdump_a_SOURCES = \
 	igc-dump/llvm-metadata.c igc-dump/llvm-metadata.h \
 	igc-dump/llvm-operand.c igc-dump/llvm-operand.h \
 	igc-dump/llvm-text.c igc-dump/llvm-text.h \
+	igc-dump/mlir-locations.c igc-dump/mlir-locations.h \
 	igc-dump/numba-names.c igc-dump/numba-names.h \
 	igc-dump/shared-code.c igc-dump/shared-code.h \
 	igc-dump/spirv.c igc-dump/spirv.h \

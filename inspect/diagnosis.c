@@ -76,6 +76,7 @@ static bool had_value(const struct input_variables *variables, const char *name)
 const char *stage_name(enum stage stage)
 {
     static const char *const names[] = {[STAGE_NUMBA] = "Numba",
+                                        [STAGE_TRITON] = "Triton",
                                         [STAGE_SPIRV] = "SPIR-V",
                                         [STAGE_IGC] = "IGC",
                                         [STAGE_FILES] = "files"};
@@ -122,6 +123,17 @@ static bool spirv_lacks_debug_info(const struct dump_variant *variant)
            !spirv_debug_set(&spirv);
 }
 
+/* Without debug information nothing names Triton, but few others ask for this extension. */
+static bool may_be_tritons(const struct diagnosis *diagnosis)
+{
+    static const char extension[] = "SPV_INTEL_kernel_attributes";
+    SCOPED(buffer) spirv = {0};
+    struct error ignored;
+    return !symbol_is_sycl_kernel(diagnosis->variant->name) && !diagnosis->summary->is_python &&
+           dump_read(&diagnosis->variant->files[DUMP_SPIRV], &spirv, &ignored) &&
+           memmem(buffer_text(&spirv), spirv.size, extension, sizeof extension);
+}
+
 static const char *debug_cure(const struct diagnosis *diagnosis)
 {
     if (symbol_is_sycl_kernel(diagnosis->variant->name))
@@ -161,7 +173,12 @@ static bool check_build(struct diagnosis *diagnosis)
          has_any = summary->has_dwarf || summary->has_dbg;
     if (summary->has_lines && (has_any || has_g || !summary->options))
         return true;
-    if (spirv_lacks_debug_info(variant) && (summary->is_python || has_g))
+    if (spirv_lacks_debug_info(variant) && may_be_tritons(diagnosis))
+        add(diagnosis, "no-debug-info", STAGE_SPIRV,
+            "The SPIR-V has no debug information, so there are no lines, scopes or variables.",
+            "If Triton made it, unset TRITON_DISABLE_LINE_INFO. Else pass -g to the compiler that "
+            "did.");
+    else if (spirv_lacks_debug_info(variant) && (summary->is_python || has_g))
         add(diagnosis, "no-debug-info", front_end(diagnosis),
             "The SPIR-V has no debug information, so there are no lines, scopes or variables.",
             summary->is_python ? debug_cure(diagnosis)
@@ -498,10 +515,59 @@ static bool lacks_variables(const struct diagnosis *diagnosis)
            strstr(summary->options, "-gline-tables-only");
 }
 
+static void check_triton_scope(struct diagnosis *diagnosis, const struct model_scope *scope)
+{
+    static const char calls_cure[] =
+        "The kernel's .ttgir from Triton's cache may, if it is beside the dump. A dump from "
+        "'igcdbg run --dump-dir' always does.";
+    static const char variables_cure[] =
+        "Run the program under 'igcdbg gdb', which builds it so that it shows whole tensors. No "
+        "option of Triton or IGC helps.";
+    struct finding finding = {"no-variables", STAGE_TRITON,
+                              "Triton gives lines, but no true place of any variable.",
+                              .cure = variables_cure};
+    if (!scope->parent && !scope->variables && !diagnosis->has_variables)
+        add(diagnosis, finding.kind, finding.stage, finding.problem, finding.cure);
+    diagnosis->has_variables = true;
+    for (const struct model_variable *next = scope->variables; next; next = next->next) {
+        diagnosis->variable_count++;
+        add_variable(diagnosis, finding, (struct named_variable){next->name, scope->name});
+    }
+    bool is_named =
+        scope->parent && !text_is(scope->name, "?") && !text_is(scope->parent->name, "?");
+    if (is_named && !scope->call_line && !scope_is_library(diagnosis->model, scope->parent)) {
+        const char *problem =
+            arena_printf(diagnosis->arena, "The dump does not show on which line %s calls %s.",
+                         scope->parent->name, scope->name);
+        bool is_new = problem != NULL;
+        FOR_EACH (known, &diagnosis->findings)
+            is_new = is_new && strcmp(known->problem, problem) != 0;
+        if (is_new)
+            add(diagnosis, "call-untraced", STAGE_TRITON, problem, calls_cure)->function =
+                scope->name;
+    }
+    for (const struct model_scope *child = scope->children; child; child = child->next)
+        check_triton_scope(diagnosis, child);
+}
+
+static void check_triton(struct diagnosis *diagnosis)
+{
+    for (size_t i = 0; i < diagnosis->model->function_count; i++)
+        if (diagnosis->model->functions[i]->file)
+            check_triton_scope(diagnosis, diagnosis->model->functions[i]);
+    check_notes(diagnosis);
+    check_sources(diagnosis);
+    check_files(diagnosis);
+}
+
 void diagnose(struct diagnosis *diagnosis)
 {
     if (!check_code(diagnosis) || !check_build(diagnosis))
         return;
+    if (diagnosis->model->is_triton) {
+        check_triton(diagnosis);
+        return;
+    }
     check_notes(diagnosis);
     check_callees(diagnosis);
     for (size_t i = 0; i < diagnosis->model->function_count; i++)

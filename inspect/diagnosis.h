@@ -21,7 +21,8 @@ bool input_variables_read(const struct dump_variant *variant, struct arena *aren
 
 enum stage {
     STAGE_NUMBA,
-    STAGE_SPIRV, /* the compiler that made the SPIR-V, if it is not Numba */
+    STAGE_TRITON,
+    STAGE_SPIRV, /* the compiler that made the SPIR-V, if it is neither of those */
     STAGE_IGC,
     STAGE_FILES, /* after the compile: a file is gone, or has changed */
 };

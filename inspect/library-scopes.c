@@ -7,10 +7,10 @@
 static bool is_system_header(const char *path)
 {
     static const char *const marks[] = {
-        "/include/sycl/",  "/include/CL/",        "/include/c++/",     "/include/oneapi/",
-        "/include/cm/",    "/include/std/",       "/lib/clang/",       "/libdevice/",
-        "/opencl-c.h",     "/opencl-c-base.h",    "/triton/language/", "\\include\\sycl\\",
-        "\\include/sycl/", "\\VC\\Tools\\MSVC\\",
+        "/include/sycl/",      "/include/CL/",     "/include/c++/",     "/include/oneapi/",
+        "/include/cm/",        "/include/std/",    "/lib/clang/",       "/libdevice/",
+        "/opencl-c.h",         "/opencl-c-base.h", "\\include\\sycl\\", "\\include/sycl/",
+        "\\VC\\Tools\\MSVC\\",
     };
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         if (strstr(path, marks[i]))

@@ -5,6 +5,18 @@
 #include "dwarf/read/builder.h"
 #include "dwarf/source/source.h"
 
+/* For a compiler that gives only lines, and no name to what it inlines. See rebuild/chains.h. */
+struct nameless_calls {
+    /* Whether a function of the machine code can have been made from that of the source. */
+    bool (*may_have_symbol)(const struct source *source, const struct source_function *function,
+                            const char *symbol);
+    /* These take the last part of a callee's name. */
+    bool (*calls_its_argument)(const char *name);
+    bool (*is_builtin)(const char *name);
+    /* After the kernel's name, those of files that have its calls as MLIR. The last is null. */
+    const char *const *mlir_suffixes;
+};
+
 struct language {
     /* Whether a compilation unit is in it. `producer` may be null. */
     bool (*recognises)(uint64_t dwarf_language, const char *producer);
@@ -35,11 +47,13 @@ struct language {
     bool has_columns;      /* which tell apart what is on one line */
     bool inlines_closures; /* before it makes LLVM IR, under Numba's names */
     bool has_signatures;   /* Numba's: a function's mangled name has its parameters' types */
+    /* If set, the IR's variables are not used, and neither is anything that is about them here. */
+    const struct nameless_calls *nameless_calls;
 
     const char *removed_reason; /* for a variable of which the code has nothing */
 };
 
-extern const struct language numba_language, opencl_c_language;
+extern const struct language numba_language, opencl_c_language, triton_language;
 
 /* Never null: what no other recognises is taken to be like OpenCL C. */
 const struct language *language_of(uint64_t dwarf_language, const char *producer);

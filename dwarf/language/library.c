@@ -9,7 +9,8 @@ bool is_library_file(const char *path)
     if (!path)
         return false;
     /* These folders are recognised in a checkout too, where no site-packages marks them. */
-    if (strstr(path, "/numba_dpex/kernel_api"))
+    if (strstr(path, "/numba_dpex/kernel_api") || strstr(path, "/triton/language/") ||
+        strstr(path, "\\triton\\language") || strstr(path, "/torch/_inductor/runtime/"))
         return true;
     const char *package = strstr(path, "-packages/numba");
     if (!package)

@@ -5,8 +5,8 @@
 
 #include <stdbool.h>
 
-/* Whether the file belongs to Numba or numba-dpex. `path` is as the compiler recorded it, and need
- * not exist here. Null is no library's. */
+/* Whether the file belongs to Numba, numba-dpex, Triton or the helpers of PyTorch's Triton kernels.
+ * `path` is as the compiler recorded it, and need not exist here. Null is no library's. */
 bool is_library_file(const char *path);
 
 #endif

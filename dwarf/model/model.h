@@ -183,7 +183,7 @@ struct model {
     const char *name;      /* the kernel's name in the binary */
     const char *producer;  /* of the debug information; null if there is none */
     const char *directory; /* the compiler's working directory; may be null */
-    bool is_python;
+    bool is_python, is_triton;
     uint32_t code_size;
     uint32_t simd_width; /* 0 if unknown */
     uint32_t grf_size;   /* bytes per register; 0 if unknown */

@@ -114,7 +114,8 @@ static bool is_false_instance(const struct builder *builder, const struct functi
                               const struct die *die)
 {
     const struct die *origin = die_reference(builder->tree, die, DW_AT_abstract_origin);
-    return die->tag == DW_TAG_inlined_subroutine && function->range.begin == 0 && origin &&
+    return !builder->inlines_as_kernel && die->tag == DW_TAG_inlined_subroutine &&
+           function->range.begin == 0 && origin &&
            (origin == function->die ||
             origin == die_reference(builder->tree, function->die, DW_AT_abstract_origin));
 }

@@ -36,8 +36,9 @@ struct builder {
     struct arena *arena; /* the model's */
     struct arena scratch;
     struct error *error;
-    bool failed;      /* `error` is set */
-    bool has_fillers; /* the language stores zeros to variables that have no value */
+    bool failed;            /* `error` is set */
+    bool has_fillers;       /* the language stores zeros to variables that have no value */
+    bool inlines_as_kernel; /* each inlined call is described as one of the kernel itself */
 
     const struct die_tree *tree;      /* with no entries if there is no DWARF */
     struct die_use *uses;             /* by DIE index */

@@ -39,8 +39,9 @@ struct model_sources {
     const struct asm_text *listing;
     const struct visa_text *visa_texts;
     size_t visa_text_count;
-    const struct llvm_module *ir;          /* `_codegen.ll`; may be null */
-    bool keeps_claims;                     /* IGC's DWARF is to be taken as it is */
+    const struct llvm_module *ir; /* `_codegen.ll`; may be null */
+    bool keeps_claims;            /* IGC's DWARF is to be taken as it is */
+    bool shows_library; /* Triton's library has its own scopes and lines, and not its caller's */
     const struct llvm_module *numbered_ir; /* the functions of all `.visa.ll` files */
     struct numba_functions numba_functions;
     const struct dump_variant *variant; /* to find sources, and files that are seldom needed */

@@ -4,6 +4,7 @@
 
 #include "dwarf/rebuild/arguments.h"
 #include "dwarf/rebuild/bindings.h"
+#include "dwarf/rebuild/chains.h"
 #include "dwarf/rebuild/kept.h"
 #include "dwarf/rebuild/lines.h"
 #include "dwarf/rebuild/locations.h"
@@ -99,16 +100,21 @@ void rebuild_model(struct builder *builder, const struct language *language)
                               .grf_size = model->grf_size,
                               .simd_width = model->simd_width,
                               .note_link = &model->notes};
-    if (!sources->listing || !sources->ir || !model->grf_size ||
-        model->simd_width - 1 >= 2 * PLACE_HALF_LANES)
+    bool has_code = sources->listing && sources->ir && model->grf_size &&
+                    model->simd_width - 1 < 2 * PLACE_HALF_LANES;
+    if (has_code)
+        read_code(&rebuild);
+    if (rebuild.functions.count)
+        rebuild.metadata =
+            NEW_ARRAY(&rebuild, struct metadata_cache, rebuild.module->metadata.count + 1);
+    if (language->nameless_calls && !has_failed(&rebuild))
+        rebuild_from_chains(&rebuild);
+    if (language->nameless_calls || !has_code)
         return;
-    read_code(&rebuild);
     if (!rebuild.kernel && !has_failed(&rebuild))
         rebuild_without_ir(&rebuild);
     if (rebuild.functions.count == 0)
         return;
-    rebuild.metadata =
-        NEW_ARRAY(&rebuild, struct metadata_cache, rebuild.module->metadata.count + 1);
     find_inputs(&rebuild);
     run_stages(&rebuild);
     tdestroy(rebuild.variables_by_name, leave_alone);

@@ -11,7 +11,8 @@
 #include "dwarf/language/language.h"
 
 /* Replaces what IGC's DWARF claims, which the builder has read, in each function that has IR. Does
- * nothing without a listing. If memory runs out it leaves something out, and the arenas say so. */
+ * nothing without a listing, but for Triton (chains.h). If memory runs out it leaves something out,
+ * and the arenas say so. */
 void rebuild_model(struct builder *builder, const struct language *language);
 
 #endif

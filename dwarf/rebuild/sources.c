@@ -31,9 +31,13 @@ static bool is_same_text(const char *quoted, const char *line)
 static uint32_t check_quotes(const struct rebuild *rebuild, const struct model_file *file,
                              const struct source *source)
 {
+    const struct asm_text *listing = rebuild->sources->listing;
     const char *last = NULL;
-    FOR_EACH (instruction, &rebuild->sources->listing->instructions) {
-        uint32_t line = instruction->line;
+    if (!listing)
+        return 0;
+    FOR_EACH (instruction, &listing->instructions) {
+        /* In the code that loads the payload, IGC can quote a line under the wrong file's name. */
+        uint32_t line = instruction->offset < listing->payload_end ? 0 : instruction->line;
         if (!instruction->source || instruction->source == last || !line || !instruction->file ||
             strcmp(instruction->file, file->path) != 0)
             continue;
@@ -155,29 +159,26 @@ const struct source *read_source_at(struct rebuild *rebuild, const char *recorde
         rebuild, dump_find_source(rebuild->sources->variant, recorded_path, rebuild->scratch));
 }
 
-static const struct source *load_source(struct rebuild *rebuild, const struct model_file *file)
+const struct source *read_checked_source(struct rebuild *rebuild, const struct model_file *file,
+                                         const struct source_check *check)
 {
-    if (rebuild->language->is_library_file && rebuild->language->is_library_file(file->path))
+    if (!file || !rebuild->sources->variant)
         return NULL;
     struct arena *arena = &rebuild->model->arena;
     const char *path = dump_find_source(rebuild->sources->variant, file->path, rebuild->scratch);
     const struct source *source = read_source(rebuild, path);
     if (!source) {
-        add_note(rebuild,
-                 (struct model_note){
-                     .kind = MODEL_NOTE_SOURCE_MISSING,
-                     .file = file,
-                     .text = arena_printf(arena,
-                                          "the source %s was not found, so closures have no "
-                                          "call lines and fewer values are shown",
-                                          file->path),
-                     .cure = "name its folder with --source, or put it beside the dump"});
+        add_note(rebuild, (struct model_note){
+                              .kind = MODEL_NOTE_SOURCE_MISSING,
+                              .file = file,
+                              .text = arena_printf(arena, "the source %s was not found, so %s",
+                                                   file->path, check->loss),
+                              .cure = "name its folder with --source, or put it beside the dump"});
         return NULL;
     }
     uint32_t line;
-    if (!(line = check_functions(rebuild, file, source)) &&
-        !(line = check_quotes(rebuild, file, source)) &&
-        !(line = check_metadata(rebuild, file, source)))
+    if (!(line = check->find_misfit(check->context, file, source)) &&
+        !(line = check_quotes(rebuild, file, source)))
         return source;
     add_note(rebuild, (struct model_note){
                           .kind = MODEL_NOTE_SOURCE_STALE,
@@ -190,6 +191,24 @@ static const struct source *load_source(struct rebuild *rebuild, const struct mo
                           .cure = "dump the kernel again, or name the folder of the old source "
                                   "with --source"});
     return NULL;
+}
+
+static uint32_t find_misfit(void *context, const struct model_file *file,
+                            const struct source *source)
+{
+    uint32_t line = check_functions(context, file, source);
+    /* A quotation that differs is nearer to the change than a declaration that has moved. */
+    line = line ? line : check_quotes(context, file, source);
+    return line ? line : check_metadata(context, file, source);
+}
+
+static const struct source *load_source(struct rebuild *rebuild, const struct model_file *file)
+{
+    if (rebuild->language->is_library_file && rebuild->language->is_library_file(file->path))
+        return NULL;
+    struct source_check check = {find_misfit, rebuild,
+                                 "closures have no call lines and fewer values are shown"};
+    return read_checked_source(rebuild, file, &check);
 }
 
 /* A null file stands for the dump's copy of what was compiled. Any other is read only if that copy
