@@ -102,7 +102,8 @@ LANE_INLINE uint8_t *find_directly(const struct tiles *tiles)
     uint64_t size = (tiles->bottom - 1 - tiles->top) * tiles->pitch + tiles->right - tiles->left;
     unsigned kind = tiles->message->action == MESSAGE_LOAD ? EMU_OBSERVE_READS(EMU_SPACE_GLOBAL)
                                                            : EMU_OBSERVE_WRITES(EMU_SPACE_GLOBAL);
-    if (thread->watched & kind || size > UINT32_MAX)
+    if (thread->watched & kind || size > UINT32_MAX ||
+        emu_setup_sparse_at(thread->group->setup, first))
         return NULL;
     const struct emu_region *region =
         memory_find_again(thread->group->setup->memory, first, region_hint(thread));

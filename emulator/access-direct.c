@@ -69,7 +69,7 @@ LANE_INLINE bool find_in_global(struct emu_thread *thread, uint64_t address, str
         memory_find_again(setup->memory, address, region_hint(thread));
     if (region)
         *window = (struct window){*region, EMU_SPACE_GLOBAL};
-    return region;
+    return region && !emu_setup_sparse_at(setup, address);
 }
 
 LANE_INLINE bool find_window(struct emu_thread *thread, const struct message *message,

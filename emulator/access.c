@@ -163,6 +163,29 @@ static bool find_region(struct emu_thread *thread, uint64_t address, uint32_t si
     return region_holds(region, address, size);
 }
 
+/* IGC's MemOpt pass merges loads across a gap, so only the ends of a load must be elements. */
+static bool touches_gap(const struct transfer *transfer, const struct emu_sparse *sparse,
+                        uint64_t address)
+{
+    const struct message *message = transfer->message;
+    if (message->action == MESSAGE_LOAD && !message->is_2d_block)
+        return emu_sparse_is_gap(sparse, address) ||
+               emu_sparse_is_gap(sparse, address + transfer->size - 1);
+    for (uint32_t i = 0; i < transfer->size; i++)
+        if (emu_sparse_is_gap(sparse, address + i))
+            return true;
+    return false;
+}
+
+static bool avoids_gaps(const struct transfer *transfer, uint32_t channels, uint64_t address)
+{
+    const struct emu_sparse *sparse = emu_setup_sparse_at(transfer->thread->group->setup, address);
+    EACH_CHANNEL (i, sparse ? channels : 0)
+        if (touches_gap(transfer, sparse, transfer->addresses[i]))
+            return fault_at(transfer, i, "between the elements of a tensor");
+    return true;
+}
+
 static bool resolve_global(struct transfer *transfer)
 {
     struct emu_thread *thread = transfer->thread;
@@ -172,6 +195,8 @@ static bool resolve_global(struct transfer *transfer)
         if (!find_region(thread, transfer->addresses[first], transfer->size, &region))
             return fault_at(transfer, first, "outside every allocation");
         uint32_t outside = resolve_in(transfer, channels, region);
+        if (!avoids_gaps(transfer, channels & ~outside, region.address))
+            return false;
         if (region.bytes == thread->private.bytes)
             note_use(transfer, channels & ~outside, &thread->private);
         channels = outside;

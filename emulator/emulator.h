@@ -63,6 +63,14 @@ struct emu_surface {
     uint64_t address, size;
 };
 
+/* An allocation that has gaps, such as those between the elements of a strided view. */
+struct emu_sparse {
+    uint64_t address, size;
+    /* For each 1 << shift bytes. */
+    const uint8_t *is_element;
+    unsigned shift;
+};
+
 /* See guard.h. */
 struct emu_guard;
 
@@ -85,9 +93,27 @@ struct emu_setup {
     /* Parts of local memory that belong to nothing, so that an access there faults. */
     const struct emu_surface *local_gaps;
     size_t local_gap_count;
+    /* An access to a gap in one of these faults. */
+    const struct emu_sparse *sparse;
+    size_t sparse_count;
     /* May be NULL. */
     const struct emu_guard *guard;
 };
+
+/* The one that holds the address, or NULL. */
+static inline const struct emu_sparse *emu_setup_sparse_at(const struct emu_setup *setup,
+                                                           uint64_t address)
+{
+    for (size_t i = 0; i < setup->sparse_count; i++)
+        if (address - setup->sparse[i].address < setup->sparse[i].size)
+            return &setup->sparse[i];
+    return NULL;
+}
+
+static inline bool emu_sparse_is_gap(const struct emu_sparse *sparse, uint64_t address)
+{
+    return !sparse->is_element[(address - sparse->address) >> sparse->shift];
+}
 
 struct emu_group;
 struct emu_thread;

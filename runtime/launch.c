@@ -9,6 +9,7 @@
 #include "runtime/local-memory.h"
 #include "runtime/payload.h"
 #include "runtime/printf.h"
+#include "runtime/tensors.h"
 
 #define MAX_GROUP_THREADS 128
 #define SYNC_BUFFER_SIZE 4096
@@ -182,7 +183,7 @@ static bool set_up(struct launch *launch, struct error *error)
     };
     return local_memory_lay_out(launch, error) && bind_surfaces(launch, error) &&
            payload_build(launch, error) && printf_map_buffers(launch, error) &&
-           map_sync_buffer(launch, error);
+           map_sync_buffer(launch, error) && tensors_find_gaps(launch, error);
 }
 
 struct launch *launch_create(const struct loaded_kernel *kernel, struct emu_memory *memory,
@@ -195,7 +196,8 @@ struct launch *launch_create(const struct loaded_kernel *kernel, struct emu_memo
     }
     *launch = (struct launch){.kernel = kernel, .memory = memory, .requester = -1};
     if (read_ranges(launch, request, error) && read_arguments(launch, request, error) &&
-        read_origin(launch, request, error) && set_up(launch, error))
+        read_origin(launch, request, error) && tensors_read(launch, request, error) &&
+        set_up(launch, error))
         return launch;
     launch_destroy(launch);
     error_context(error, "cannot launch kernel %s", kernel->name);

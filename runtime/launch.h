@@ -10,6 +10,7 @@
 #include "emulator/emulator.h"
 #include "igc-dump/zeinfo.h"
 #include "isa/gpu.h"
+#include "runtime/protocol/argument-description.h"
 #include "runtime/protocol/launch-origin.h"
 
 /* Kernels are loaded between this address and 4 GiB. Lower addresses mean local memory, and from
@@ -66,6 +67,7 @@ struct launch_argument {
      * arguments.
      */
     uint64_t offset;
+    struct argument_description description;
 };
 
 struct launch {
@@ -85,6 +87,8 @@ struct launch {
     /* That process's memory. */
     const struct heap *heap;
     struct launch_origin origin;
+    /* Its arguments are described, and each work-group is one of Triton's programs. */
+    bool is_tritons;
 
     /* The rest is the runtime's own. */
     struct emu_memory *memory;

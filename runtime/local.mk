@@ -1,6 +1,7 @@
 # What the OpenCL device, inside the user's program, shares with the server.
 noinst_LIBRARIES += libprotocol.a
 libprotocol_a_SOURCES = \
+	runtime/protocol/argument-description.h \
 	runtime/protocol/kept-text.h runtime/protocol/launch-origin.h \
 	runtime/protocol/protocol.c runtime/protocol/protocol.h \
 	runtime/protocol/trap.h
@@ -11,6 +12,7 @@ libruntime_a_SOURCES = \
 	runtime/environment.c \
 	runtime/heap.c runtime/heap.h \
 	runtime/subreaper.c runtime/subreaper.h \
+	runtime/tensors.c runtime/tensors.h \
 	runtime/launch.c runtime/launch.h \
 	runtime/local-memory.c runtime/local-memory.h \
 	runtime/module.c runtime/module.h \
@@ -30,7 +32,8 @@ libchecks_a_SOURCES = \
 	runtime/checks/races.c runtime/checks/races.h \
 	runtime/checks/report.c runtime/checks/report.h \
 	runtime/checks/shadow.c runtime/checks/shadow.h \
-	runtime/checks/sub-group-barriers.c
+	runtime/checks/sub-group-barriers.c \
+	runtime/checks/tensor-text.c runtime/checks/tensor-text.h
 
 noinst_LIBRARIES += libcapture.a
 libcapture_a_SOURCES = \

@@ -65,8 +65,9 @@ void device_module_unload(struct device_module *module)
 bool kernel_init(struct kernel *kernel, const struct device_module *module, size_t index)
 {
     const struct zeinfo_kernel *info = module->zebin->kernels[index].info;
-    *kernel = (struct kernel){module, index, info,
-                              calloc(info->arguments.count + 1, sizeof *kernel->arguments)};
+    *kernel =
+        (struct kernel){module, index, info,
+                        .arguments = calloc(info->arguments.count + 1, sizeof *kernel->arguments)};
     return kernel->arguments;
 }
 
@@ -75,6 +76,7 @@ void kernel_deinit(struct kernel *kernel)
     for (size_t i = 0; kernel->arguments && i < kernel->info->arguments.count; i++)
         buffer_deinit(&kernel->arguments[i].value);
     free(kernel->arguments);
+    buffer_deinit(&kernel->descriptions);
 }
 
 bool kernel_set_value(struct kernel_argument *argument, const void *value, size_t size)
@@ -201,4 +203,5 @@ void kernel_encode_launch(const struct kernel *kernel, const struct nd_range *ra
     struct launch_origin origin = {0};
     callers_find(&origin, &arena);
     protocol_put_origin(launch, &origin);
+    buffer_append(launch, kernel->descriptions.data, kernel->descriptions.size);
 }

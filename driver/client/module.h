@@ -34,6 +34,8 @@ struct kernel {
     const struct zeinfo_kernel *info;
     /* As many as `info` declares. The front end checks that each is of the declared kind. */
     struct kernel_argument *arguments;
+    /* What ends a PROTOCOL_LAUNCH; empty unless the program describes the arguments. */
+    struct buffer descriptions;
 };
 
 /* These three return false if memory ran out. kernel_deinit is needed even then. */

@@ -158,6 +158,9 @@ cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *poi
     return CL_SUCCESS;
 }
 
+/* For igcdbg's Python package: the arguments' descriptions, as they end a PROTOCOL_LAUNCH. */
+#define CL_KERNEL_EXEC_INFO_DESCRIPTIONS_IGCDBG 0x1DB60
+
 cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size,
                            const void *value)
 {
@@ -170,6 +173,10 @@ cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t si
         if (size != sizeof(cl_bool))
             return CL_INVALID_VALUE;
         return *(const cl_bool *)value ? CL_INVALID_OPERATION : CL_SUCCESS;
+    case CL_KERNEL_EXEC_INFO_DESCRIPTIONS_IGCDBG:
+        buffer_deinit(&kernel->core.descriptions);
+        buffer_append(&kernel->core.descriptions, value, size);
+        return kernel->core.descriptions.failed ? CL_OUT_OF_HOST_MEMORY : CL_SUCCESS;
     /* A kernel can always reach every allocation. */
     case CL_KERNEL_EXEC_INFO_SVM_PTRS:
     case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:

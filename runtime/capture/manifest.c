@@ -126,6 +126,51 @@ static bool read_bytes(const struct parser *parser, json_t *list,
     return true;
 }
 
+static bool read_axes(const struct parser *parser, json_t *shape, json_t *strides,
+                      struct argument_description *tensor)
+{
+    if (!check_list(parser, shape, "shape", TENSOR_AXIS_LIMIT) ||
+        !check_list(parser, strides, "strides", TENSOR_AXIS_LIMIT))
+        return false;
+    if (json_array_size(shape) != json_array_size(strides))
+        return error_set(parser->error, "'shape' and 'strides' must be equally long");
+    for (size_t i = 0; i < json_array_size(shape); i++) {
+        json_int_t size, stride;
+        if (!unpack(parser, json_array_get(shape, i), "I", &size) ||
+            !check_range(parser, size, "shape", 0, INT64_MAX) ||
+            !unpack(parser, json_array_get(strides, i), "I", &stride))
+            return false;
+        ARRAY_APPEND(parser->arena, &tensor->axes, {(uint64_t)size, stride});
+    }
+    return true;
+}
+
+/* Only the arguments of Triton's kernels have these keys. */
+static bool read_description(const struct parser *parser, json_t *record,
+                             struct captured_argument *argument)
+{
+    struct argument_description *own = &argument->description;
+    const char *type = NULL;
+    json_t *tensor = NULL, *shape, *strides;
+    json_int_t item_size, storage_size, storage_offset;
+    if (!unpack(parser, record, "{s?s s?o}", "type", &type, "tensor", &tensor))
+        return false;
+    if (!type || !argument->name)
+        return true;
+    *own = (struct argument_description){argument->name, .type = arena_strdup(parser->arena, type)};
+    if (!tensor)
+        return true;
+    if (!unpack(parser, tensor, "{sI so so sI sI}", "item_size", &item_size, "shape", &shape,
+                "strides", &strides, "storage_size", &storage_size, "storage_offset",
+                &storage_offset) ||
+        !check_range(parser, item_size, "item_size", 1, PROTOCOL_WINDOW_SIZE))
+        return false;
+    own->item_size = (uint64_t)item_size;
+    own->storage_size = (uint64_t)storage_size;
+    own->storage_offset = (uint64_t)storage_offset;
+    return read_axes(parser, shape, strides, own);
+}
+
 static bool read_argument(const struct parser *parser, json_t *record,
                           struct captured_argument *argument)
 {
@@ -140,6 +185,8 @@ static bool read_argument(const struct parser *parser, json_t *record,
     argument->name = name ? arena_strdup(parser->arena, name) : NULL;
     argument->size = (uint64_t)size;
     argument->lead = (uint64_t)lead;
+    if (!read_description(parser, record, argument))
+        return false;
     if (bytes)
         return read_bytes(parser, bytes, argument);
     return check_range(parser, size, "size", 0, PROTOCOL_WINDOW_SIZE) &&

@@ -20,6 +20,7 @@ struct captured_argument {
     uint64_t address, size, lead;
     /* NULL unless it is a value. */
     const uint8_t *bytes;
+    struct argument_description description;
 };
 
 /* It lies inside the window. */

@@ -166,6 +166,9 @@ static bool run_launch(struct player *player, const struct captured_launch *laun
         protocol_put_argument(&body, argument->address, argument->size, argument->lead,
                               argument->bytes);
     protocol_put_origin(&body, &launch->origin);
+    for (size_t i = 0; i < launch->arguments.count && launch->arguments.items[i].description.type;
+         i++)
+        protocol_put_description(&body, &launch->arguments.items[i].description);
     return request(player, PROTOCOL_LAUNCH, &body, NULL);
 }
 

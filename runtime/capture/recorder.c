@@ -268,6 +268,31 @@ static json_t *store_argument(struct recorder *recorder, size_t index, json_t *n
     return json_pack("{sO* so}", "name", name, "bytes", bytes);
 }
 
+static json_t *json_tensor(struct recorder *recorder, const struct argument_description *tensor)
+{
+    json_t *shape = json_array(), *strides = json_array();
+    FOR_EACH (axis, &tensor->axes) {
+        append(recorder, shape, json_integer((json_int_t)axis->size));
+        append(recorder, strides, json_integer(axis->stride));
+    }
+    return json_pack("{sI so so sI sI}", "item_size", (json_int_t)tensor->item_size, "shape", shape,
+                     "strides", strides, "storage_size", (json_int_t)tensor->storage_size,
+                     "storage_offset", (json_int_t)tensor->storage_offset);
+}
+
+static json_t *with_description(struct recorder *recorder, json_t *argument, size_t index)
+{
+    const struct argument_description *own = &recorder->launch->arguments[index].description;
+    SCOPED(arena) arena = {0};
+    if (!argument || !own->name)
+        return argument;
+    json_t *keys = json_pack("{ss ss so*}", "name", quote_utf8(&arena, own->name), "type",
+                             quote_utf8(&arena, own->type), "tensor",
+                             own->item_size ? json_tensor(recorder, own) : NULL);
+    check_memory(recorder, json_object_update_new(argument, keys) == 0 ? argument : NULL);
+    return argument;
+}
+
 static json_t *json_sizes(const uint64_t sizes[3])
 {
     return json_pack("[III]", (json_int_t)sizes[0], (json_int_t)sizes[1], (json_int_t)sizes[2]);
@@ -302,7 +327,9 @@ static void begin_record(struct recorder *recorder, const char *name, json_int_t
         return;
     for (size_t i = 0; i < launch->kernel->info->arguments.count; i++)
         append(recorder, json_object_get(recorder->record, "arguments"),
-               store_argument(recorder, i, json_array_get(stored->argument_names, i)));
+               with_description(
+                   recorder, store_argument(recorder, i, json_array_get(stored->argument_names, i)),
+                   i));
 }
 
 static bool is_chosen(struct recorder *recorder, const struct loaded_kernel *kernel,

@@ -61,7 +61,9 @@ static void name_argument(struct search *search, size_t argument)
     search->best.is_argument = true;
     for (size_t i = 0; i <= argument; i++)
         arrays += kind_of(search, i) != ZEINFO_ARGUMENT_VALUE;
-    if (name)
+    if (search->launch->is_tritons && kind_of(search, argument) == ZEINFO_ARGUMENT_LOCAL)
+        NAME(&search->best, "the local memory that Triton allocates");
+    else if (name)
         NAME(&search->best, "argument '%s'", name);
     else if (search->facts->is_numbas)
         NAME(&search->best, "the kernel's array number %zu", arrays);
@@ -114,7 +116,8 @@ static void search_global(struct search *search)
     const struct emu_setup *setup = &search->launch->setup;
     if (search->address > -NULL_RANGE && search->address < NULL_RANGE) {
         search->best = (struct object){.offset = search->address, .is_null = true};
-        name_by_argument(search, 0, 1);
+        if (!search->launch->is_tritons)
+            name_by_argument(search, 0, 1);
     } else if ((uint64_t)search->address - setup->private_address / 2 < setup->private_address) {
         search->best.space = EMU_SPACE_PRIVATE;
         consider(search, setup->private_address, setup->private_size);
@@ -183,7 +186,7 @@ static void search_local(struct search *search)
 }
 
 struct object object_near(const struct launch *launch, const struct kernel_facts *facts,
-                          const struct emu_fault *fault)
+                          const struct emu_fault *fault, uint64_t size)
 {
     enum emu_space space = fault->access.space;
     struct search search = {launch, facts, (int64_t)fault->access.address, .best.space = space};
@@ -195,7 +198,12 @@ struct object object_near(const struct launch *launch, const struct kernel_facts
         search_surface(&search, fault->surface);
     else
         search_global(&search);
-    return search.best;
+    struct object *best = &search.best;
+    if (best->space == EMU_SPACE_GLOBAL && best->is_argument && !best->is_freed && !best->is_null)
+        best->tensor = tensor_place_of(launch, (uint64_t)search.address, size);
+    if (best->tensor.argument)
+        NAME(best, "argument '%s'", best->tensor.argument->description.name);
+    return *best;
 }
 
 /* Clang puts the function's name and a dot before that of a local array. LLVM's inliner adds ".i"

@@ -3,6 +3,7 @@
 #define RUNTIME_CHECKS_OBJECTS_H
 
 #include "runtime/checks/kernel-facts.h"
+#include "runtime/checks/tensor-text.h"
 
 struct object {
     /* Such as "argument 'c'". Empty if there is nothing to name. */
@@ -13,11 +14,13 @@ struct object {
     bool is_argument, is_freed, is_null;
     /* Where the access was meant to go. */
     enum emu_space space;
+    /* For an argument of a Triton kernel. */
+    struct tensor_place tensor;
 };
 
-/* Only the fault's access and surface are used. */
+/* Only the fault's access and surface are used. `size` of its bytes are of interest. */
 struct object object_near(const struct launch *launch, const struct kernel_facts *facts,
-                          const struct emu_fault *fault);
+                          const struct emu_fault *fault, uint64_t size);
 /* The array with that SPIR-V id. The caller sets the offset and the size. */
 struct object object_declared(const struct kernel_facts *facts, uint32_t id);
 

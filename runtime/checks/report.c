@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "dwarf/language/library.h"
 #include "runtime/checks/objects.h"
+#include "runtime/checks/tensor-text.h"
 #include "runtime/protocol/kept-text.h"
 #include "runtime/protocol/trap.h"
 
@@ -49,6 +50,11 @@ static void put_work_item(const struct writer *writer, const struct spot *spot)
     struct work_item item = {0};
     if (!launch_work_item(writer->launch, spot->group, spot->thread, spot->lane, &item))
         launch_work_item(writer->launch, spot->group, spot->thread, 0, &item);
+    if (writer->launch->is_tritons) {
+        put_id(writer, "program id ", item.group_id);
+        buffer_printf(writer->text, ", warp %u, lane %u", spot->thread, spot->lane);
+        return;
+    }
     put_id(writer, "work item ", item.global_id);
     put_id(writer, ", local id ", item.local_id);
     put_id(writer, " of group ", item.group_id);
@@ -163,7 +169,12 @@ static void put_object(const struct writer *writer, const struct object *object,
     if (!object->name[0] && !object->is_null)
         return;
     buffer_puts(writer->text, "\n  ");
-    object_put_description(object, size, writer->text);
+    if (object->tensor.argument)
+        tensor_place_put(writer->launch, &object->tensor, writer->text);
+    else
+        object_put_description(object, size, writer->text);
+    if (object->is_null)
+        tensor_put_null_arguments(writer->launch, writer->text);
 }
 
 /* Puts what both the text and the summary say. */
@@ -182,12 +193,15 @@ static void begin_access(const struct writer *writer, const char *verb, uint64_t
 static void write_bad_access(const struct writer *writer)
 {
     const struct emu_fault *fault = &writer->finding->fault;
-    struct object object = object_near(writer->launch, writer->facts, fault);
+    struct object object = object_near(writer->launch, writer->facts, fault, fault->access.size);
     const char *cause = strrchr(fault->cause, ',');
     begin_access(writer, verb_of(&fault->access), fault->access.size);
-    buffer_printf(writer->text, " at 0x%" PRIx64 ",", fault->access.address);
+    bool is_out_of_bounds = object.tensor.argument && !object.tensor.is_element;
+    if (!is_out_of_bounds)
+        buffer_printf(writer->text, " at 0x%" PRIx64 ",", fault->access.address);
     put_both(writer,
-             object.is_freed                     ? " in freed memory"
+             is_out_of_bounds                    ? " out of bounds"
+             : object.is_freed                   ? " in freed memory"
              : object.space == EMU_SPACE_PRIVATE ? " outside private memory"
              : cause                             ? cause + 1
                                                  : "",
@@ -321,13 +335,17 @@ static void summarise_race(const struct writer *writer)
 static void write_race(const struct writer *writer)
 {
     const struct finding *finding = writer->finding;
-    struct object object = object_near(writer->launch, writer->facts, &finding->fault);
+    struct object object = object_near(writer->launch, writer->facts, &finding->fault, 1);
     put_both(writer, "data race in ", object.space == EMU_SPACE_LOCAL ? "local" : "global");
     put_both(writer, " memory", "");
     put_object(writer, &object, 1);
     put_racing_access(writer, "\n  ", &finding->other_access, &finding->other);
     put_racing_access(writer, "\n  and ", &finding->fault.access, &finding->spot);
-    if (finding->other.group != finding->spot.group)
+    if (writer->launch->is_tritons)
+        buffer_puts(writer->text, finding->other.group != finding->spot.group
+                                      ? "\n  only atomic operations can order different programs"
+                                      : "\n  there is no tl.debug_barrier() between them");
+    else if (finding->other.group != finding->spot.group)
         buffer_puts(writer->text, "\n  no barrier can order different work-groups");
     else if (finding->other.thread == finding->spot.thread)
         buffer_puts(writer->text, "\n  they are in one sub-group, with no barrier between them");
@@ -339,7 +357,7 @@ static void write_race(const struct writer *writer)
 static void write_unwritten(const struct writer *writer)
 {
     const struct finding *finding = writer->finding;
-    struct object object = object_near(writer->launch, writer->facts, &finding->fault);
+    struct object object = object_near(writer->launch, writer->facts, &finding->fault, 1);
     begin_access(writer, verb_of(&finding->fault.access), finding->fault.access.size);
     put_both(writer, " of local memory that was never written", "");
     writer->report->may_follow_trap = true;

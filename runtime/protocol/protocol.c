@@ -100,6 +100,19 @@ void protocol_put_origin(struct buffer *body, const struct launch_origin *origin
     }
 }
 
+void protocol_put_description(struct buffer *body, const struct argument_description *description)
+{
+    buffer_printf(body, "%s%c%s%c", description->name, 0, description->type, 0);
+    buffer_uint(body, description->item_size, 8);
+    buffer_uint(body, description->storage_size, 8);
+    buffer_uint(body, description->storage_offset, 8);
+    buffer_uint(body, description->axes.count, 8);
+    FOR_EACH (axis, &description->axes) {
+        buffer_uint(body, axis->size, 8);
+        buffer_uint(body, (uint64_t)axis->stride, 8);
+    }
+}
+
 static bool send_all(int peer, void *bytes, size_t size, int attachment)
 {
     union control control = {.bytes = {0}};

@@ -10,6 +10,7 @@
 #define RUNTIME_PROTOCOL_PROTOCOL_H
 
 #include "base/buffer.h"
+#include "runtime/protocol/argument-description.h"
 #include "runtime/protocol/launch-origin.h"
 
 /* The environment that the server gives to the program. */
@@ -46,7 +47,9 @@ enum protocol_kind {
     /* A module's id, the kernel's index in it and the number of dimensions; for each of three
      * dimensions the offset, global size and local size; for each argument an address, a size and
      * a lead, followed by `size` bytes if it is a value; the launch's number, or 0 for the next,
-     * and the number of frames; for each frame its line, file, function and text. The reply comes
+     * and the number of frames; for each frame its line, file, function and text; for any number of
+     * the first arguments a name, a type, the item size, the storage's size and offset, the number
+     * of axes, and each one's size and stride. The reply comes
      * when the kernel has ended. */
     PROTOCOL_LAUNCH,
     /* From the server, before its reply to a launch: what the kernel printed. */
@@ -82,6 +85,7 @@ void protocol_put_launch(struct buffer *body, uint64_t module, uint64_t kernel_i
 void protocol_put_argument(struct buffer *body, uint64_t address, uint64_t size, uint64_t lead,
                            const void *value);
 void protocol_put_origin(struct buffer *body, const struct launch_origin *origin);
+void protocol_put_description(struct buffer *body, const struct argument_description *description);
 
 /* `attachment` is a descriptor to pass along, or -1. */
 bool protocol_send(int peer, enum protocol_kind kind, const struct buffer *body, int attachment,

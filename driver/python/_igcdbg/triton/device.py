@@ -24,6 +24,9 @@ KERNEL_NUM_ARGS = 0x1191
 KERNEL_WORK_GROUP_SIZE = 0x11B0
 KERNEL_SPILL_MEM_SIZE_INTEL = 0x4109
 
+# See driver/opencl/kernel.c.
+KERNEL_EXEC_INFO_DESCRIPTIONS = 0x1DB60
+
 # See driver/compiler/compiler.h.
 TRITON_OPTION = "-igcdbg-triton"
 
@@ -144,6 +147,10 @@ class Kernel:
 
     def set_local_memory(self, index: int, size: int) -> None:
         device().call("clSetKernelArg", self.handle, index, c_size_t(size), None)
+
+    def describe_arguments(self, descriptions: bytes) -> None:
+        name, size = KERNEL_EXEC_INFO_DESCRIPTIONS, c_size_t(len(descriptions))
+        device().call("clSetKernelExecInfo", self.handle, name, size, descriptions)
 
     def launch(self, grid: Sequence[int], group_size: int) -> None:
         """Returns when the kernel has ended. `grid` counts work-groups."""

@@ -58,6 +58,17 @@ def pack(argument: Argument) -> bytes:
         raise TypeError(f"{name} is {value!r}, which cannot be passed as {kind}") from None
 
 
+def describe(argument: Argument, tensor: tensors.Tensor | None) -> bytes:
+    """For reports and debuggers, as in runtime/protocol/protocol.h."""
+    numbers = [0, 0, 0, 0]
+    if tensor:
+        low, high = tensor.storage or tensor.span
+        numbers = [tensor.item_size, high - low, tensor.address - low, len(tensor.shape)]
+        numbers += [number for axis in zip(tensor.shape, tensor.strides) for number in axis]
+    texts = f"{argument.name}\0{argument.kind}\0".encode()
+    return texts + struct.pack(f"<{len(numbers)}q", *numbers)
+
+
 def _check_grid(grid: Sequence[Any], group_size: int) -> list[int]:
     counts = [operator.index(count) for count in grid]
     if min(counts) < 0 or max(counts[0] * group_size, *counts) >= 2**32:
@@ -106,6 +117,7 @@ class Launcher:
         }
         for tensor in passed.values():
             limits.check_size(tensor.shape)
+        kernel.describe_arguments(b"".join(describe(a, passed.get(a.name)) for a in arguments))
         with Mirror(passed.items()) as mirror:
             for index, argument in enumerate(arguments):
                 if argument.kind[0] == "*":

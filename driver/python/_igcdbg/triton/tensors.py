@@ -14,6 +14,8 @@ class Tensor(NamedTuple):
     # In bytes. NumPy's may be negative.
     strides: tuple[int, ...]
     is_writable: bool = True
+    # Like `span`, for the memory that it is a view of.
+    storage: tuple[int, int] | None = None
 
     @property
     def span(self) -> tuple[int, int]:
@@ -38,7 +40,18 @@ def _of_torch(name: str, value: Any) -> Tensor:
             raise ValueError(f"{name} is on '{value.device}', which the emulated GPU cannot reach")
         size = value.element_size()
         strides = tuple(stride * size for stride in value.stride())
-        return Tensor(value.data_ptr(), size, tuple(value.shape), strides)
+        low = value.data_ptr() - value.storage_offset() * size
+        storage = low, low + value.untyped_storage().nbytes()
+        return Tensor(value.data_ptr(), size, tuple(value.shape), strides, storage=storage)
+
+
+def _of_numpy(value: Any) -> Tensor:
+    address, is_read_only = value.__array_interface__["data"]
+    storage = None
+    if is_instance(value.base, "numpy", "ndarray"):
+        base = _of_numpy(value.base)
+        storage = base.storage or base.span
+    return Tensor(address, value.itemsize, value.shape, value.strides, not is_read_only, storage)
 
 
 def describe(name: str, value: Any) -> Tensor:
@@ -47,8 +60,7 @@ def describe(name: str, value: Any) -> Tensor:
     if is_instance(value, "torch", "Tensor"):
         return _of_torch(name, value)
     if is_instance(value, "numpy", "ndarray"):
-        address, is_read_only = value.__array_interface__["data"]
-        return Tensor(address, value.itemsize, value.shape, value.strides, not is_read_only)
+        return _of_numpy(value)
     # A class of the user's that gives Triton a `data_ptr`, with the real thing inside.
     if hasattr(value, "data_ptr"):
         for part in getattr(value, "__dict__", {}).values():
