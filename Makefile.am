@@ -23,7 +23,7 @@ TESTS = $(check_PROGRAMS)
 CLEANFILES =
 EXTRA_DIST = LICENSE demo pyproject.toml .clang-format .clang-tidy driver/opencl/.clang-tidy \
 	$(wildcard $(addprefix $(srcdir)/,docs/*.md docs/*.png samples/*.* scripts/* tests/*.py tests/*.txt \
-	tests/programs/*.* tests/kernels/*.py tests/bugs/*.py tests/captures/*.zip tests/gdb/*.* \
+	tests/programs/*.* tests/programs/triton/*.py tests/kernels/*.py tests/bugs/*.py tests/captures/*.zip tests/gdb/*.* \
 	tests/promises/*.toml tests/proof/*.py tests/proof/*.cl \
 	tests/oneapi/*.* bench/*.py bench/*.cl))
 

@@ -21,12 +21,13 @@
 static const char help[] =
     "Usage: igcdbg run [OPTIONS] [--] PROGRAM [ARGUMENTS]\n"
     "       igcdbg run [--check-races] --replay FILE\n"
-    "Run a numba-dpex, dpnp or OpenCL program on the emulated GPU.\n\n"
+    "Run a Triton, numba-dpex, dpnp or OpenCL program on the emulated GPU.\n\n"
     "  --device NAME   the GPU to emulate: skl, tgllp, dg2, pvc or bmg (default: " GPU_DEFAULT ")\n"
     "  --dump-dir DIR  keep IGC's dumps, in one folder under DIR for each build\n"
     "  --jobs N        run N work-groups at once (default: one for each processor)\n"
     "  --repeatable    run work-groups in order, so that each run gives the same result\n"
     "  --check-races   also report data races, and reads of unwritten local memory\n"
+    "  --all-configs   run each configuration of a Triton autotuner, and compare them\n"
     "  --capture FILE  store the launches, with their code, sources and data, in FILE\n"
     "  --kernel NAME   capture only launches of that kernel\n"
     "  --launch N      capture only the Nth of those, counted from 1\n"
@@ -221,17 +222,12 @@ static const char *find_misuse(const struct run *run, const struct server_option
 int command_run(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"device", required_argument, NULL, 'd'},
-        {"dump-dir", required_argument, NULL, 'o'},
-        {"jobs", required_argument, NULL, 'j'},
-        {"repeatable", no_argument, NULL, 'R'},
-        {"check-races", no_argument, NULL, 'r'},
-        {"capture", required_argument, NULL, 'c'},
-        {"kernel", required_argument, NULL, 'k'},
-        {"launch", required_argument, NULL, 'l'},
-        {"replay", required_argument, NULL, 'p'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"device", required_argument, NULL, 'd'},  {"dump-dir", required_argument, NULL, 'o'},
+        {"jobs", required_argument, NULL, 'j'},    {"repeatable", no_argument, NULL, 'R'},
+        {"check-races", no_argument, NULL, 'r'},   {"all-configs", no_argument, NULL, 'A'},
+        {"capture", required_argument, NULL, 'c'}, {"kernel", required_argument, NULL, 'k'},
+        {"launch", required_argument, NULL, 'l'},  {"replay", required_argument, NULL, 'p'},
+        {"help", no_argument, NULL, 'h'},          {0},
     };
     struct server_options options = {0};
     struct run run = {0};
@@ -254,6 +250,9 @@ int command_run(int argc, char **argv)
             break;
         case 'r':
             run.checks.finds_races = true;
+            break;
+        case 'A':
+            options.checks_all_configs = true;
             break;
         case 'c':
             run.capture.path = optarg;

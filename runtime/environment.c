@@ -38,6 +38,8 @@ static const struct setting for_debugging[] = {
     {"NUMBA_DPEX_BUILD_KERNEL_OPTIONS", "-g -cl-opt-disable"},
 };
 
+static const struct setting all_configs = {"IGCDBG_TRITON_CONFIG", "all"};
+
 static bool apply(const struct setting *settings, size_t count, bool overwrite)
 {
     for (size_t i = 0; i < count; i++) {
@@ -145,6 +147,7 @@ bool environment_prepare(const struct server_options *options, const char *sessi
         ok = (strchr(*change, '=') ? putenv(*change) : unsetenv(*change)) == 0;
     ok = ok && apply(session, COUNT_OF(session), true) &&
          (!options->full_debug_info || prepare_for_debugging(&arena, session_folder)) &&
+         (!options->checks_all_configs || apply(&all_configs, 1, true)) &&
          apply(always, COUNT_OF(always), false) && add_sycl_folder(&arena, program) &&
          add_python_folder(&arena, options->device_library, session_folder);
     return ok || error_errno(error, "cannot set the environment");

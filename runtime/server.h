@@ -20,6 +20,8 @@ struct server_options {
     bool full_debug_info;
     /* Where the program starts, or NULL for here. */
     const char *working_folder;
+    /* Triton's autotuners run every configuration. */
+    bool checks_all_configs;
     /* The file for its standard input and outputs, or NULL for ours. */
     const char *terminal;
     /* Or three descriptors for them, above those of the standard streams; or NULL. */

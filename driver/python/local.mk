@@ -13,6 +13,7 @@ python_files = \
 	driver/python/_igcdbg/numba/speed.py \
 	driver/python/_igcdbg/numba/statements.py \
 	driver/python/_igcdbg/triton/__init__.py \
+	driver/python/_igcdbg/triton/addresses.py \
 	driver/python/_igcdbg/triton/arrays.py \
 	driver/python/_igcdbg/triton/autotune.py \
 	driver/python/_igcdbg/triton/benchmarks.py \
@@ -22,6 +23,7 @@ python_files = \
 	driver/python/_igcdbg/triton/launcher.py \
 	driver/python/_igcdbg/triton/limits.py \
 	driver/python/_igcdbg/triton/mirror.py \
+	driver/python/_igcdbg/triton/outcomes.py \
 	driver/python/_igcdbg/triton/pytorch.py \
 	driver/python/_igcdbg/triton/tensors.py \
 	driver/python/_igcdbg/triton/versions.py \

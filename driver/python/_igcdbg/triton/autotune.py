@@ -2,6 +2,7 @@
 
 Triton still prunes the configurations, and asks for the time of each. The chosen one gets 0 and
 the others infinity. By default that is the first that compiles and fits, and nothing is run here.
+With "each" all are run too, and with "all" their results are compared with the first's.
 """
 
 from __future__ import annotations
@@ -14,45 +15,100 @@ import triton
 from triton.compiler.errors import CompileTimeAssertionFailure
 
 from ..wrapping import wrap
-from . import say_once, versions
+from . import outcomes, say, say_once, versions
 
 VARIABLE = "IGCDBG_TRITON_CONFIG"
 
 
 def _setting() -> str:
     setting = os.environ.get(VARIABLE, "")
-    if setting not in ("", "all") and not (setting.isdecimal() and int(setting) > 0):
-        raise ValueError(f"{VARIABLE} is '{setting}'; it must be 'all', or a number from 1")
+    if setting not in ("", "all", "each") and not (setting.isdecimal() and int(setting) > 0):
+        raise ValueError(f"{VARIABLE} is '{setting}'; it must be all, each, or a number from 1")
     return setting
 
 
 class Tuning:
-    """The choice for one key of one kernel."""
+    """The choice for one call of one kernel."""
 
-    def __init__(self, tuner: Any) -> None:
-        self.tuner = tuner
+    def __init__(self, tuner: Any, arguments: Any, keywords: dict[str, Any]) -> None:
+        self.tuner, self.arguments, self.keywords = tuner, arguments, keywords
         self.name = tuner.base_fn.__name__
         self.chosen: Any = None
+        self.chosen_results: dict[str, Any] = {}
+        self.disagreements: list[str] = []
 
-    def number(self, config: Any) -> str:
+    def title(self, config: Any) -> str:
+        """Pruning may make configurations of its own, and those have no number."""
         known = [each is config for each in self.tuner.configs]
-        return f"{known.index(True) + 1} of {len(known)}" if any(known) else "from pruning"
+        number = f" {known.index(True) + 1} of {len(known)}" if any(known) else ""
+        return f"configuration{number} ({_describe(config)})"
 
-    def fits(self, config: Any, arguments: Any, keywords: dict[str, Any]) -> bool:
+    def find_obstacle(self, config: Any) -> str | None:
+        """Why the autotuner would pass over a configuration."""
         try:
-            options = {**keywords, **config.all_kwargs(), "warmup": True}
-            self.tuner.fn.run(*arguments, **options)._init_handles()
-        except (triton.OutOfResources, CompileTimeAssertionFailure):
-            return False
-        return True
+            options = {**self.keywords, **config.all_kwargs(), "warmup": True}
+            self.tuner.fn.run(*self.arguments, **options)._init_handles()
+        except triton.OutOfResources as error:
+            return f"it needs too much {error.name}"
+        except CompileTimeAssertionFailure:
+            return "it fails a static_assert"
+        return None
 
-    def consider(self, config: Any, arguments: Any, keywords: dict[str, Any]) -> None:
-        if self.chosen is None and self.fits(config, arguments, keywords):
+    def reorder(self, configs: list[Any]) -> list[Any]:
+        """Puts the one that the user has asked for first, if this kernel has that many."""
+        number = int(_setting()) if _setting().isdecimal() else 0
+        wanted = self.tuner.configs[number - 1 : number]
+        if wanted and not any(config == wanted[0] for config in configs):
+            say_once(f"{self.name} prunes {self.title(wanted[0])}")
+            return configs
+        return wanted + configs if wanted else configs
+
+    def consider(self, config: Any) -> None:
+        if _setting() in ("all", "each"):
+            self.check(config)
+        elif self.chosen is None and not self.find_obstacle(config):
             self.chosen = config
-            say_once(
-                f"{self.name} is not autotuned: it runs with configuration {self.number(config)} "
-                f"({_describe(config)}); 'igcdbg run --all-configs' checks them all"
+            if _setting() or not vars(self.tuner).get("_igcdbg_has_told"):
+                self.tuner._igcdbg_has_told = True
+                say_once(
+                    f"{self.name} is not autotuned: it runs with {self.title(config)}; "
+                    "'igcdbg run --all-configs' checks them all"
+                )
+
+    def check(self, config: Any) -> None:
+        obstacle = self.find_obstacle(config)
+        if obstacle:
+            say(f"{self.name}: leaving out {self.title(config)}, since {obstacle}")
+            return
+        say(f"{self.name}: checking {self.title(config)}")
+        results = self.try_out(config)
+        if self.chosen is None:
+            self.chosen, self.chosen_results = config, results
+        for name, values in results.items() if _setting() == "all" else ():
+            difference = outcomes.compare(name, values, self.chosen_results[name])
+            if difference:
+                self.disagreements.append(f"with {self.title(config)}: {difference}")
+
+    def finish(self) -> None:
+        if self.disagreements:
+            raise AssertionError(
+                f"{self.name} does not always give what it gives with {self.title(self.chosen)}\n"
+                + "".join(f"  {line}\n" for line in self.disagreements)
+                + f"If that is meant, set {VARIABLE}=each in place of --all-configs."
             )
+
+    def try_out(self, config: Any) -> dict[str, Any]:
+        """Runs it with the autotuner's hooks, and then puts the tensors back as they were."""
+        options = {**self.keywords, **config.all_kwargs(), "warmup": False}
+        named = {**self.tuner.nargs, **options}
+        with outcomes.undone(named):
+            if config.pre_hook:
+                config.pre_hook(named)
+            self.tuner.pre_hook(named)
+            self.tuner.fn.run(*self.arguments, **options)
+            results = outcomes.copy_values(named)
+            self.tuner.post_hook(named, exception=None)
+        return results
 
 
 def _describe(config: Any) -> str:
@@ -61,20 +117,33 @@ def _describe(config: Any) -> str:
 
 
 def _run(run: Any, tuner: Any, /, *arguments: Any, **keywords: Any) -> Any:
-    if versions.is_emulating():
-        versions.forget_timings(tuner)
-        tuner._igcdbg_tuning = Tuning(tuner)
-    return run(tuner, *arguments, **keywords)
+    if not versions.is_emulating():
+        return run(tuner, *arguments, **keywords)
+    versions.forget_timings(tuner)
+    tuning = tuner._igcdbg_tuning = Tuning(tuner, arguments, keywords)
+    try:
+        kernel = run(tuner, *arguments, **keywords)
+    finally:
+        tuner._igcdbg_tuning = None
+    tuning.finish()
+    return kernel
+
+
+def _prune(prune: Any, tuner: Any, keywords: dict[str, Any]) -> Any:
+    tuning = vars(tuner).get("_igcdbg_tuning")
+    configs = prune(tuner, keywords)
+    return tuning.reorder(list(configs)) if tuning else configs
 
 
 def _bench(bench: Any, tuner: Any, /, *arguments: Any, config: Any, **keywords: Any) -> Any:
-    if not versions.is_emulating():
+    tuning = vars(tuner).get("_igcdbg_tuning")
+    if not tuning:
         return bench(tuner, *arguments, config=config, **keywords)
-    tuning = tuner._igcdbg_tuning
-    tuning.consider(config, arguments, keywords)
+    tuning.consider(config)
     return [0.0 if config is tuning.chosen else math.inf] * 3
 
 
 def install() -> None:
     wrap(triton.runtime.Autotuner, "run", _run)
     wrap(triton.runtime.Autotuner, "_bench", _bench)
+    wrap(triton.runtime.Autotuner, "prune_configs", _prune)

@@ -23,10 +23,6 @@ from .device import device
 
 INDEX = "index"
 
-# Code that changes what Triton compiles adds a word here, before the first kernel is compiled.
-# Its own files need no mention: they are part of every key.
-KEY_PARTS: list[str] = []
-
 
 def _checksum(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
@@ -36,8 +32,8 @@ class Entry:
     """Has the methods of Triton's CacheManager."""
 
     def __init__(self, key: str) -> None:
-        key = hashlib.sha256(" ".join(["triton", key, *KEY_PARTS]).encode()).hexdigest()
-        self.cache_dir = device().cache_path(key) or f"{os.environ['IGCDBG_SESSION']}/triton/{key}"
+        key = f"triton-{key}"
+        self.cache_dir = device().cache_path(key) or f"{os.environ['IGCDBG_SESSION']}/{key}"
         self._folder = Path(self.cache_dir)
 
     def get_file(self, name: str) -> str | None:

@@ -12,7 +12,7 @@ from triton.backends.compiler import GPUTarget
 from triton.backends.driver import DriverBase
 
 from ..wrapping import wrap
-from . import arrays, autotune, benchmarks, cache, pytorch, say_once, versions
+from . import addresses, arrays, autotune, benchmarks, cache, pytorch, say_once, versions
 from .device import Kernel, device
 from .launcher import Launcher
 
@@ -120,10 +120,22 @@ def _as_spirv(parse_options: Any, backend: Any, options: Any) -> Any:
     return parsed
 
 
+def _note_conversions(add_stages: Any, backend: Any, stages: Any, *rest: Any) -> None:
+    add_stages(backend, stages, *rest)
+    make_llir = stages["llir"]
+
+    def llir(module: Any, metadata: dict[str, Any]) -> Any:
+        metadata["converts_pointers"] = addresses.is_converting(str(module))
+        return make_llir(module, metadata)
+
+    stages["llir"] = llir
+
+
 def install() -> None:
     backends["intel"] = dataclasses.replace(backends["intel"], driver=Driver)
     versions.skip_architecture_parser()
     wrap(versions.backend_class(), "parse_options", _as_spirv)
+    wrap(versions.backend_class(), "add_stages", _note_conversions)
     for part in arrays, autotune, benchmarks, cache:
         part.install()
     pytorch.install()

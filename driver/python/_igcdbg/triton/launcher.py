@@ -8,8 +8,10 @@ import threading
 from typing import Any, Iterator, NamedTuple, Sequence
 
 from . import limits, tensors, versions
+from .addresses import Addresses
 from .device import Kernel
 from .mirror import Mirror
+from .tensors import Tensor
 
 # A kernel's arguments and the mirror are shared by all threads.
 _lock = threading.RLock()
@@ -69,6 +71,11 @@ def describe(argument: Argument, tensor: tensors.Tensor | None) -> bytes:
     return texts + struct.pack(f"<{len(numbers)}q", *numbers)
 
 
+def _is_wide(kind: str) -> bool:
+    """Whether a value of that type can be an address."""
+    return kind[0] == "*" or kind in ("i64", "u64")
+
+
 def _check_grid(grid: Sequence[Any], group_size: int) -> list[int]:
     counts = [operator.index(count) for count in grid]
     if min(counts) < 0 or max(counts[0] * group_size, *counts) >= 2**32:
@@ -113,21 +120,40 @@ class Launcher:
         passed = {
             name: tensors.describe(name, value)
             for name, kind, value in arguments
-            if kind[0] == "*" and value is not None
+            if kind[0] == "*" and value is not None and not isinstance(value, int)
         }
         for tensor in passed.values():
             limits.check_size(tensor.shape)
         kernel.describe_arguments(b"".join(describe(a, passed.get(a.name)) for a in arguments))
-        with Mirror(passed.items()) as mirror:
-            for index, argument in enumerate(arguments):
-                if argument.kind[0] == "*":
-                    found = passed.get(argument.name)
-                    address = found.address if found and 0 not in found.shape else 0
-                    kernel.set_pointer(index, mirror.on_device(address))
+        addresses = self._find_addresses(arguments, passed)
+        with Mirror({**passed, **addresses.tensors}.items()) as mirror:
+            for index, (name, kind, value) in enumerate(arguments):
+                if name in passed:
+                    is_empty = 0 in passed[name].shape
+                    value = 0 if is_empty else mirror.on_device(passed[name].address)
+                elif isinstance(value, int):
+                    value = addresses.on_device(value, mirror) if _is_wide(kind) else value
+                if kind[0] == "*":
+                    kernel.set_pointer(index, value or 0)
                 else:
-                    kernel.set_value(index, pack(argument))
+                    kernel.set_value(index, pack(Argument(name, kind, value)))
             self._set_hidden_arguments(kernel, len(arguments))
-            kernel.launch(counts, group_size)
+            with addresses.translated(mirror):
+                kernel.launch(counts, group_size)
+
+    def _find_addresses(self, arguments: list[Argument], passed: dict[str, Tensor]) -> Addresses:
+        is_converting = self.metadata.converts_pointers
+        numbers = {
+            name: value
+            for name, kind, value in arguments
+            if isinstance(value, int) and (kind[0] == "*" or is_converting and _is_wide(kind))
+        }
+        tables = {
+            name: passed[name]
+            for name, kind, _ in arguments
+            if is_converting and name in passed and _is_wide(kind[1:].lstrip("k"))
+        }
+        return Addresses(numbers, tables)
 
     def _set_hidden_arguments(self, kernel: Kernel, first: int) -> None:
         end = first + versions.scratch_count()

@@ -106,3 +106,10 @@ class Mirror:
             if region.low <= address < region.high:
                 return region.copy + address - region.low
         return 0
+
+    def on_host(self, address: int) -> int:
+        """Where that byte of a copy came from, or 0."""
+        for region in self.regions:
+            if 0 <= address - region.copy < region.size:
+                return region.low + address - region.copy
+        return 0

@@ -91,3 +91,12 @@ def install() -> None:
     for name in "allocated", "reserved":
         functions[f"memory_{name}"] = functions[f"max_memory_{name}"] = _answer(0)
     vars(torch.xpu).update(functions)
+    torch.Tensor.record_stream = _answer(None)
+    if hasattr(torch, "accelerator"):
+        shared = "is_available", "device_count", "synchronize", "current_stream", "set_stream"
+        vars(torch.accelerator).update(
+            {name: functions[name] for name in shared},
+            current_accelerator=_answer(torch.device("xpu")),
+            current_device_index=functions["current_device"],
+            set_device_index=functions["set_device"],
+        )

@@ -13,6 +13,7 @@ from typing import Any, Iterator
 
 import torch
 from torch.overrides import TorchFunctionMode
+from torch.utils import _device
 
 from ..wrapping import wrap
 from . import limits, pytorch, xpu_module
@@ -32,12 +33,13 @@ BACKWARD = (torch.Tensor.backward, torch.autograd.backward, torch.autograd.grad)
 _current = threading.local()
 
 
-def _tensors(value: Any) -> Iterator[Any]:
-    if isinstance(value, torch.Tensor):
-        yield value
-    elif isinstance(value, (list, tuple)) and value and not isinstance(value[0], (int, float)):
-        for item in value:
-            yield from _tensors(item)
+def _tensors(*values: Any) -> Iterator[Any]:
+    for value in values:
+        if isinstance(value, torch.Tensor):
+            yield value
+        # A list of numbers may be long.
+        elif isinstance(value, (list, tuple)) and value and not isinstance(value[0], (int, float)):
+            yield from _tensors(*value)
 
 
 def _storage(tensor: Any) -> Any:
@@ -72,14 +74,16 @@ def _names_xpu(device: Any) -> bool:
 
 def _is_asked_by_torch() -> bool:
     frame: Any = sys._getframe()
-    while frame.f_globals.get("__name__") in (__name__, "torch.utils._device"):
+    while frame.f_globals.get("__name__") in (__name__, _device.__name__):
         frame = frame.f_back
-    module = str(frame.f_globals.get("__name__"))
-    return module.startswith("torch.") and not module.startswith("torch.testing")
+    return str(frame.f_globals.get("__name__")).startswith("torch.")
 
 
 def _redirect(function: Any, arguments: list[Any], keywords: dict[str, Any]) -> bool | None:
     """Puts the CPU for the GPU. Returns whether the result goes to the GPU, if the call says."""
+    # The mode of torch.set_default_device goes below all others, so it has not had its turn.
+    if keywords.get("device") is None and function in _device._device_constructors():
+        keywords["device"] = _device.CURRENT_DEVICE
     if keywords.get("device") is not None:
         is_xpu = _names_xpu(keywords["device"])
         keywords["device"] = "cpu" if is_xpu else keywords["device"]
@@ -107,6 +111,11 @@ class _Mode(TorchFunctionMode):
         self, function: Any, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         arguments, keywords = list(args), dict(kwargs or {})
+        # torch.compile traces this method, and could not follow the marks.
+        if torch.compiler.is_compiling():
+            if str(keywords.get("device")).startswith("xpu"):
+                keywords["device"] = "cpu"
+            return function(*arguments, **keywords)
         if function in PROPERTIES and is_marked(arguments[0]) and not _is_asked_by_torch():
             return PROPERTIES[function]
         if function in (torch.device, torch._C._nn._parse_to):
@@ -119,7 +128,7 @@ class _Mode(TorchFunctionMode):
             function, arguments = torch.Tensor.clone, arguments[:1]
         keywords.pop("pin_memory", None)
         to_xpu = _redirect(function, arguments, keywords)
-        operands = list(_tensors([None, *arguments, *keywords.values()]))
+        operands = list(_tensors(*arguments, *keywords.values()))
         on_xpu = any(map(is_marked, operands)) if to_xpu is None else to_xpu
         if function in BACKWARD:
             _current.is_backward_on_xpu = on_xpu
@@ -131,25 +140,75 @@ class _Mode(TorchFunctionMode):
         return result
 
 
+def _in_mode(function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    """A new thread has no mode, and a mode is off during a call that it handles. Such a call may
+    lead back to the program: to a `backward`, a hook or an operator of its own."""
+    with _Mode():
+        return function(*arguments, **keywords)
+
+
 def _backward(apply: Any, context: Any, *gradients: Any) -> Any:
-    """A mode is off while it handles a call, such as the one that leads to a user's `backward`."""
     if getattr(_current, "is_backward_on_xpu", False):
-        _mark([None, *gradients], [])
-    with _Mode():
-        return apply(context, *gradients)
+        _mark(gradients, [])
+    return apply(context, *gradients)
 
 
-def _in_thread(start: Any, thread: Any) -> None:
-    with _Mode():
-        start(thread)
+def _register_kernel(register: Any, operator: Any, devices: Any, function: Any = None) -> Any:
+    if devices is not None:
+        names = [devices] if isinstance(devices, str) else devices
+        devices = sorted({"cpu" if name == "xpu" else name for name in names})
+
+    def add(kernel: Any) -> Any:
+        register(operator, devices, functools.partial(_in_mode, kernel))
+        return kernel
+
+    return add(function) if function else add
+
+
+def _restore(storage: Any, location: str) -> Any:
+    if not _names_xpu(location):
+        return None
+    setattr(storage, MARK, True)
+    return storage
+
+
+def _autocast(
+    init: Any, self: Any, device_type: str, dtype: Any = None, *rest: Any, **more: Any
+) -> None:
+    if device_type == "xpu":
+        device_type, dtype = "cpu", dtype or torch.get_autocast_dtype("xpu")
+    init(self, device_type, dtype, *rest, **more)
+
+
+def _replace_generator() -> None:
+    """Its constructor is not among the calls that a mode sees."""
+    own: Any = torch.Generator
+
+    class AnyGenerator(type):
+        def __instancecheck__(cls, value: Any) -> bool:
+            return isinstance(value, own) if cls is Generator else super().__instancecheck__(value)
+
+    class Generator(own, metaclass=AnyGenerator):
+        def __new__(cls, device: Any = "cpu") -> Any:
+            return own.__new__(
+                own if cls is Generator else cls, "cpu" if _names_xpu(device) else device
+            )
+
+    torch.Generator = Generator
 
 
 @functools.lru_cache(maxsize=None)
 def install() -> None:
     xpu_module.install()
-    wrap(torch.autograd.function.BackwardCFunction, "apply", _backward)
-    # Each thread has its own modes. This one goes below any that the program has entered.
-    wrap(threading.Thread, "_bootstrap_inner", _in_thread)
+    # This mode goes below any that the program has entered.
     entered = [torch.overrides._pop_mode() for _ in range(torch._C._len_torch_function_stack())]
     for mode in (_Mode(), *reversed(entered)):
         torch.overrides._push_mode(mode)
+    _replace_generator()
+    wrap(torch.autocast, "__init__", _autocast)
+    # For torch.load. It asks in order of priority, and its own for GPUs begin at 20.
+    torch.serialization.register_package(19, lambda storage: None, _restore)
+    wrap(torch.autograd.function.BackwardCFunction, "apply", _backward)
+    wrap(torch.autograd, "_engine_run_backward", _in_mode)
+    wrap(torch.library.CustomOpDef, "register_kernel", _register_kernel)
+    wrap(threading.Thread, "_bootstrap_inner", _in_mode)
