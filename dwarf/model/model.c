@@ -44,6 +44,29 @@ const struct model_line *model_line_at(const struct model *model, uint32_t offse
     return low && model->lines[low - 1].line ? &model->lines[low - 1] : NULL;
 }
 
+bool model_line_ends_sequence(const struct model *model, const struct model_line *row)
+{
+    const struct model_scope *function = model_function_at(model, row->offset);
+    return !function || row->line == 0 || row->offset == function->ranges[0].begin;
+}
+
+const struct model_line *model_next_shown_line(const struct model *model,
+                                               const struct model_line *last)
+{
+    for (size_t i = last ? (size_t)(last - model->lines) + 1 : 0; i < model->line_count; i++) {
+        const struct model_line *row = &model->lines[i];
+        const struct model_scope *function = model_function_at(model, row->offset);
+        if (model_line_ends_sequence(model, row))
+            last = NULL;
+        if (function && row->line &&
+            (!last || row->is_event || row->offset == function->prologue_end ||
+             row->file != last->file || row->line != last->line ||
+             (last->is_not_stmt && !row->is_not_stmt)))
+            return row;
+    }
+    return NULL;
+}
+
 bool model_scope_holds(const struct model_scope *scope, uint32_t offset)
 {
     /* Most scopes that are asked lie elsewhere. */

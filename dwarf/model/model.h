@@ -244,6 +244,13 @@ const struct model_scope *model_function_at(const struct model *model, uint32_t 
 
 /* The row of `lines` that holds `offset`; null if the code there has no source line. */
 const struct model_line *model_line_at(const struct model *model, uint32_t offset);
+/* The rows that a debugger is shown, in order: the one after `last`, or the first if that is NULL.
+ * Left out are those outside functions, those of line 0, and those that only continue a line. */
+const struct model_line *model_next_shown_line(const struct model *model,
+                                               const struct model_line *last);
+/* Whether the rows before this one do not reach up to it: a function begins, or code with no line.
+ */
+bool model_line_ends_sequence(const struct model *model, const struct model_line *row);
 
 /* Stores the source-level frames at `offset`, innermost first: the inlined functions, then the one
  * that holds them. Returns how many it stored, at most `capacity`. */

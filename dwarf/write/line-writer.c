@@ -106,17 +106,16 @@ void line_table_write(const struct model *model, uint64_t load_address, struct b
 {
     write_header(model, section);
     struct program program = {.out = section, .load_address = load_address};
+    const struct model_line *shown = model_next_shown_line(model, NULL);
     for (size_t i = 0; i < model->line_count; i++) {
         const struct model_line *row = &model->lines[i];
-        const struct model_scope *function = model_function_at(model, row->offset);
-        if (!function || row->line == 0 || row->offset == function->ranges[0].begin)
+        if (model_line_ends_sequence(model, row))
             end_sequence(&program, row->offset);
-        if (!function || row->line == 0)
+        if (row != shown)
             continue;
-        bool is_prologue_end = row->offset == function->prologue_end;
-        if (is_prologue_end || row->is_event || row->file != program.file ||
-            row->line != program.line || (program.is_not_stmt && !row->is_not_stmt))
-            write_row(&program, row, is_prologue_end);
+        write_row(&program, row,
+                  row->offset == model_function_at(model, row->offset)->prologue_end);
+        shown = model_next_shown_line(model, row);
     }
     end_sequence(&program, model->code_size);
     for (size_t i = 0; i < model->function_count; i++) {

@@ -2,28 +2,14 @@
 
 ARRAY_STRUCT(rows, const struct model_line *);
 
-/* The rows at which a statement of the file begins: those that dwarf/write/line-writer.c writes
- * with is_stmt. */
+/* The rows at which a statement of the file begins. */
 static struct rows find_statements(const struct model *model, const struct model_file *file,
                                    struct arena *arena)
 {
     struct rows statements = {0};
-    const struct model_line *last = NULL;
-    for (size_t i = 0; i < model->line_count; i++) {
-        const struct model_line *row = &model->lines[i];
-        const struct model_scope *function = model_function_at(model, row->offset);
-        if (!function || row->line == 0) {
-            last = NULL;
-            continue;
-        }
-        if (last && row->file == last->file && row->line == last->line && !row->is_event &&
-            row->offset != function->ranges[0].begin && row->offset != function->prologue_end &&
-            (row->is_not_stmt || !last->is_not_stmt))
-            continue;
-        last = row;
+    for (const struct model_line *row = NULL; (row = model_next_shown_line(model, row));)
         if (row->file == file && !row->is_not_stmt)
             ARRAY_APPEND(arena, &statements, row);
-    }
     return statements;
 }
 
