@@ -74,6 +74,8 @@ static bool start(struct server *server, struct server_options options, char *co
     server->listener = protocol_listen(server->folder, error);
     if (server->listener < 0)
         return false;
+    if (options.prepare && !options.prepare(options.context, server->folder, error))
+        return false;
     char *dump_folder = NULL;
     if (options.dump_folder && !(dump_folder = make_dump_folder(options.dump_folder, error)))
         return false;

@@ -29,6 +29,9 @@ struct server_options {
     /* Changes to the environment that the user asked for: "NAME=value" sets and "NAME" unsets.
      * It ends with NULL, or is NULL. */
     char *const *environment;
+    /* May put more into the session's private folder, before the program starts. Or NULL. */
+    bool (*prepare)(void *context, const char *session_folder, struct error *error);
+    void *context;
 };
 
 struct server;

@@ -14,12 +14,15 @@ from tools import IGCDBG, NUMBA_PYTHON, OPENCL_PYTHON
 TIMEOUT = 120
 
 
+def debugpy_folder():
+    (path,) = NUMBA_PYTHON.parent.parent.glob("lib/*/site-packages/debugpy")
+    return path
+
+
 @cache
 def definitions():
     """debugpy carries the schema."""
-    (path,) = NUMBA_PYTHON.parent.parent.glob(
-        "lib/*/site-packages/debugpy/_vendored/pydevd/*/_debug_adapter/debugProtocol.json"
-    )
+    (path,) = debugpy_folder().glob("_vendored/pydevd/*/_debug_adapter/debugProtocol.json")
     return json.loads(path.read_text())["definitions"]
 
 

@@ -4,23 +4,37 @@
 #include "debugger/dap/requests.h"
 #include "debugger/dap/values.h"
 
+/* A kernel's code for a breakpoint counts first, and then what the host has said of it. */
 static json_t *describe(const struct session *session, const struct trigger *trigger,
                         const char *if_unplaced)
 {
-    const struct trigger_wish *wish = &trigger->wish;
-    uint32_t line = wish->kind != TRIGGER_LINE ? 0
-                    : trigger->line            ? trigger->line
-                                               : (uint32_t)wish->number;
-    return json_pack("{sI sb so* so* ss*}", "id", (json_int_t)trigger->id, "verified",
-                     trigger->is_placed, "line",
-                     line ? json_integer(editor_line(&session->editor, line)) : NULL, "message",
-                     wire_text(trigger->problem     ? trigger->problem
-                               : trigger->is_placed ? NULL
-                                                    : if_unplaced),
-                     "reason",
-                     trigger->problem     ? "failed"
-                     : trigger->is_placed ? NULL
-                                          : "pending");
+    const json_t *verdict = trigger->is_placed ? NULL : host_verdict(&session->host, trigger->id);
+    const char *problem =
+        verdict ? json_string_value(json_object_get(verdict, "problem")) : trigger->problem;
+    bool is_verified = trigger->is_placed || (verdict && !problem);
+    uint32_t line =
+        verdict ? (uint32_t)json_integer_value(json_object_get(verdict, "line")) : trigger->line;
+    if (!line || problem)
+        line = (uint32_t)trigger->wish.number;
+    return json_pack(
+        "{sI sb so* so* ss*}", "id", (json_int_t)trigger->id, "verified", is_verified, "line",
+        trigger->wish.kind == TRIGGER_LINE ? json_integer(editor_line(&session->editor, line))
+                                           : NULL,
+        "message",
+        wire_text(problem       ? problem
+                  : is_verified ? NULL
+                                : if_unplaced),
+        "reason",
+        problem       ? "failed"
+        : is_verified ? NULL
+                      : "pending");
+}
+
+static bool acts_on_host(const struct session *session, const struct trigger *trigger)
+{
+    const json_t *verdict = host_verdict(&session->host, trigger->id);
+    const json_t *problem = json_object_get(verdict, "problem");
+    return verdict && !json_is_string(problem);
 }
 
 static void tell_change(struct session *session, json_t *breakpoint)
@@ -32,22 +46,33 @@ static void tell_change(struct session *session, json_t *breakpoint)
 void breakpoints_announce(struct session *session)
 {
     FOR_EACH (each, &session->triggers.all) {
-        if ((*each)->has_news)
+        if ((*each)->has_news && !acts_on_host(session, *each))
             tell_change(session, describe(session, *each, NULL));
         (*each)->has_news = false;
     }
+}
+
+void breakpoints_announce_verdict(struct session *session, const struct trigger *trigger)
+{
+    if (!trigger->is_placed)
+        tell_change(session, describe(session, trigger, NULL));
 }
 
 void breakpoints_announce_unplaced(struct session *session)
 {
     FOR_EACH (each, &session->triggers.all) {
         const struct trigger_wish *wish = &(*each)->wish;
-        if ((*each)->is_placed || (*each)->problem || !*wish->name || session->only_runs)
+        if ((*each)->is_placed || (*each)->problem || !*wish->name || session->only_runs ||
+            acts_on_host(session, *each))
             continue;
+        const char *problem = json_string_value(
+            json_object_get(host_verdict(&session->host, (*each)->id), "problem"));
         SCOPED(buffer) text = {0};
         buffer_printf(&text, "No kernel that ran had code for the breakpoint at %s", wish->name);
         if (wish->kind == TRIGGER_LINE)
             buffer_printf(&text, ":%" PRIu64, wish->number);
+        if (problem)
+            buffer_printf(&text, ". %s", problem);
         buffer_puts(&text, "\n");
         editor_say(&session->editor, buffer_text(&text));
     }
@@ -106,6 +131,7 @@ static json_t *replace(struct session *session, struct request *request, enum tr
         request->arena.failed |= !trigger || !ARRAY_APPEND(&request->arena, &made, trigger);
     }
     triggers_end_change(&session->triggers);
+    host_configure(session);
     json_t *list = json_array();
     FOR_EACH (each, &made) {
         json_array_append_new(list,
@@ -135,10 +161,30 @@ json_t *breakpoints_on_data(struct session *session, struct request *request)
     return replace(session, request, TRIGGER_DATA, "");
 }
 
-/* A fault always stops, so there are no filters, but editors send this all the same. */
+/* A fault always stops, so these are for the host alone. */
+json_t *breakpoints_list_exception_filters(void)
+{
+    return json_pack("[{ss ss sb} {ss ss sb}]", "filter", "raised", "label",
+                     "Raised Exceptions (host)", "default", false, "filter", "uncaught", "label",
+                     "Uncaught Exceptions (host)", "default", true);
+}
+
+static bool has_filter(const json_t *filters, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(filters); i++)
+        if (strcmp(json_string_value(json_array_get(filters, i)), name) == 0)
+            return true;
+    return false;
+}
+
 json_t *breakpoints_on_exceptions(struct session *session, struct request *request)
 {
-    (void)session, (void)request;
+    const json_t *filters = request_list(request, request->arguments, "filters", JSON_STRING);
+    if (request->has_failed)
+        return NULL;
+    session->host.stops_on_raised = has_filter(filters, "raised");
+    session->host.stops_on_uncaught = has_filter(filters, "uncaught");
+    host_configure(session);
     return NULL;
 }
 

@@ -22,7 +22,8 @@ void editor_hold_events(struct editor *editor)
 
 void editor_respond(struct editor *editor, const struct request *request, json_t *body)
 {
-    send_message(editor, request_response(request, body));
+    if (!request->is_deferred)
+        send_message(editor, request_response(request, body));
     for (size_t i = 0; i < json_array_size(editor->held_events); i++)
         send_message(editor, json_incref(json_array_get(editor->held_events, i)));
     json_decref(editor->held_events);

@@ -8,7 +8,7 @@ void handles_clear(struct handles *handles)
 {
     int spent = handles->spent + (int)handles->all.count;
     arena_deinit(&handles->arena);
-    *handles = (struct handles){.spent = spent < INT32_MAX - HANDLE_LIMIT ? spent : 0};
+    *handles = (struct handles){.spent = spent < FIRST_HOST_ID - HANDLE_LIMIT ? spent : 0};
 }
 
 int handles_add(struct handles *handles, struct request *request, struct handle handle)

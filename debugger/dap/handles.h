@@ -8,6 +8,9 @@
 #include "debugger/core/execution.h"
 #include "debugger/dap/request.h"
 
+/* The ids of the host's threads, frames and variables are above this, and all others below. */
+#define FIRST_HOST_ID 1500000000
+
 enum handle_kind {
     HANDLE_FRAME,
     /* A frame that has no variables. */

@@ -66,6 +66,7 @@ bool launch_arguments_read(struct request *request, struct launch_arguments *lau
         .is_optimized = request_flag(request, request->arguments, "optimized"),
         .stops_on_entry = request_flag(request, request->arguments, "stopOnEntry"),
         .only_runs = request_flag(request, request->arguments, "noDebug"),
+        .steps_in_libraries = request_denies(request, request->arguments, "justMyCode"),
     };
     read_words(request, launch);
     read_environment(request, launch);

@@ -9,7 +9,7 @@
 struct launch_arguments {
     /* Each may be NULL. */
     const char *program, *python, *folder, *device, *replay;
-    bool is_optimized, stops_on_entry, only_runs;
+    bool is_optimized, stops_on_entry, only_runs, steps_in_libraries;
     /* Both end with NULL. The second is as in struct server_options. */
     ARRAY(char *) words, environment;
 };

@@ -5,6 +5,9 @@ libdap_a_SOURCES = \
 	debugger/dap/dap.h \
 	debugger/dap/editor.c debugger/dap/editor.h \
 	debugger/dap/handles.c debugger/dap/handles.h \
+	debugger/dap/host-link.c debugger/dap/host-link.h \
+	debugger/dap/host-requests.c \
+	debugger/dap/host.c debugger/dap/host.h \
 	debugger/dap/launch-arguments.c debugger/dap/launch-arguments.h \
 	debugger/dap/machine.c \
 	debugger/dap/output.c debugger/dap/output.h \

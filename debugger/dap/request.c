@@ -68,6 +68,12 @@ bool request_flag(struct request *request, const json_t *object, const char *key
     return json_is_true(value);
 }
 
+bool request_denies(struct request *request, const json_t *object, const char *key)
+{
+    const json_t *value = find(request, object, key, JSON_TRUE);
+    return json_is_false(value);
+}
+
 json_t *request_object(struct request *request, const json_t *object, const char *key)
 {
     return find(request, object, key, JSON_OBJECT);

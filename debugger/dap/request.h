@@ -25,6 +25,8 @@ struct request {
     bool has_failed;
     /* The failure is for a dialogue box, as that of a launch is. */
     bool tells_user;
+    /* Its response is sent later. */
+    bool is_deferred;
     struct error error;
     /* For the handler's use. */
     struct arena arena;
@@ -50,6 +52,8 @@ const char *request_text(struct request *request, const json_t *object, const ch
 int64_t request_integer(struct request *request, const json_t *object, const char *key,
                         int64_t least, int64_t fallback);
 bool request_flag(struct request *request, const json_t *object, const char *key);
+/* For a flag that is true unless it is given as false. */
+bool request_denies(struct request *request, const json_t *object, const char *key);
 /* Both give NULL if there is none. Each item of the list has that type. */
 json_t *request_object(struct request *request, const json_t *object, const char *key);
 json_t *request_list(struct request *request, const json_t *object, const char *key,

@@ -28,6 +28,14 @@ request_handler breakpoints_on_lines, breakpoints_on_functions, breakpoints_on_i
 void breakpoints_announce(struct session *session);
 /* And, once the program has ended, of those that never did. */
 void breakpoints_announce_unplaced(struct session *session);
+/* And that one is the host's, with the reason if it cannot act there. */
+void breakpoints_announce_verdict(struct session *session, const struct trigger *trigger);
+/* For the response to "initialize". */
+json_t *breakpoints_list_exception_filters(void);
+
+/* host-requests.c */
+request_handler host_forward, host_source, host_continue, host_step, host_refuse,
+    host_describe_data;
 
 /* stack.c */
 request_handler stack_threads, stack_trace, stack_scopes, stack_source, stack_loaded_sources;

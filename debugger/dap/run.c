@@ -15,6 +15,7 @@ void run_begin(struct session *session, struct move move)
 json_t *run_continue(struct session *session, struct request *request)
 {
     (void)request;
+    session->host.step = HOST_STEP_NONE;
     run_begin(session, (struct move){0});
     return json_pack("{sb}", "allThreadsContinued", true);
 }
@@ -63,7 +64,8 @@ json_t *run_pause(struct session *session, struct request *request)
 {
     if (session->phase == PHASE_SETTING_UP || session->phase == PHASE_ENDED)
         return request_fail(request, "the program is not running");
-    session->wants_pause = session->phase == PHASE_RUNNING;
+    session->wants_pause = session->phase == PHASE_RUNNING &&
+                           (session->debugger->execution || !host_is_shown(session));
     return NULL;
 }
 
@@ -132,18 +134,19 @@ static void tell_stop(struct session *session, const char *reason, int thread, j
 {
     session->phase = PHASE_STOPPED;
     session->wants_pause = session->debugger->is_interrupted = false;
+    host_note_kernel_stop(&session->host);
     json_object_update_new(body, json_pack("{ss si sb}", "reason", reason, "threadId", thread,
                                            "allThreadsStopped", true));
     editor_event(&session->editor, "stopped", body);
 }
 
-static void tell_stop_in_launch(struct session *session, bool is_entry)
+static void tell_stop_in_launch(struct session *session, const char *entry_reason)
 {
     static const char *const reasons[] = {[TRIGGER_FUNCTION] = "function breakpoint",
                                           [TRIGGER_INSTRUCTION] = "instruction breakpoint",
                                           [TRIGGER_DATA] = NULL};
     const struct stop *stop = &session->arrival.stop;
-    const char *reason = is_entry ? "entry" : wordings[stop->reason].reason;
+    const char *reason = entry_reason ? entry_reason : wordings[stop->reason].reason;
     SCOPED(buffer) note = {0};
     json_t *causes = json_array();
     FOR_EACH (each, &session->triggers.all) {
@@ -181,40 +184,48 @@ static void log_text(void *context, const char *text)
     editor_say(&((struct session *)context)->editor, text);
 }
 
-/* True if this is the launch that "stopOnEntry" waits for. dpnp's own kernels have no source. */
-static bool aim_at_entry(struct session *session)
+/* If "stopOnEntry" or a step from the host waits for this launch, gives the reason for the stop.
+ * dpnp's own kernels have no source. */
+static const char *aim_at_entry(struct session *session)
 {
     const struct execution *execution = session->debugger->execution;
     const struct model_scope *kernel =
         model_function_at(execution->model, execution->launch->setup.entry);
-    if (!session->stops_on_entry || !kernel || !kernel->file)
-        return false;
+    const char *reason = session->host.step == HOST_STEP_INTO ? "step"
+                         : session->stops_on_entry            ? "entry"
+                                                              : NULL;
+    if (!reason || session->is_quiet || !kernel || !kernel->file)
+        return NULL;
     session->stops_on_entry = false;
     session->move = (struct move){MOVE_TO_GOAL, .goal.offset = kernel->prologue_end};
-    return true;
+    return reason;
 }
 
 /* Returns true if the launch has ended. */
 static bool run_launch(struct session *session)
 {
     struct debugger *debugger = session->debugger;
-    bool is_entry = aim_at_entry(session);
+    session->is_quiet = session->only_runs || host_is_evaluating(&session->host);
+    const char *entry_reason = aim_at_entry(session);
     triggers_place(&session->triggers);
     breakpoints_announce(session);
     session->arrival = move_make(&session->triggers, &session->move, log_text);
+    while (session->is_quiet && session->arrival.stop.reason == STOP_WATCHPOINT)
+        session->arrival = move_make(&session->triggers, &session->move, log_text);
     output_forward(&session->output, false);
     enum stop_reason reason = session->arrival.stop.reason;
     if (reason == STOP_FAULT)
         debugger->front_end.warn(session, debugger->fault.message);
-    if (reason == STOP_LAUNCH_END || (reason == STOP_FAULT && session->only_runs))
+    if (reason == STOP_LAUNCH_END || (reason == STOP_FAULT && session->is_quiet))
         return true;
     if (!session->wants_end && !session->editor.has_left)
-        tell_stop_in_launch(session, is_entry && reason == STOP_GOAL);
+        tell_stop_in_launch(session, reason == STOP_GOAL ? entry_reason : NULL);
     return false;
 }
 
 static void finish_launch(struct session *session)
 {
+    host_note_launch_end(&session->host);
     inferior_finish_launch(&session->inferior);
     session->move = (struct move){0};
 }
@@ -236,6 +247,7 @@ void run_until_stop(struct session *session)
     }
     if (event == INFERIOR_ENDED) {
         output_forward(&session->output, true);
+        host_serve(session);
         breakpoints_announce_unplaced(session);
         run_end(session, status);
     } else if (!session->wants_end && !session->editor.has_left) {
@@ -247,6 +259,8 @@ void run_until_stop(struct session *session)
 void run_end(struct session *session, int wait_status)
 {
     inferior_end(&session->inferior);
+    host_link_close(&session->host.link);
+    host_forget(session);
     /* What they watch has gone with the debugger's state. */
     triggers_deinit(&session->triggers);
     output_forward(&session->output, true);

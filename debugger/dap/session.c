@@ -7,10 +7,6 @@
 
 #include "debugger/dap/requests.h"
 
-enum {
-    READ_SIZE = 1 << 16
-};
-
 enum need {
     NEEDS_NOTHING,
     NEEDS_INITIALIZE,
@@ -21,36 +17,38 @@ static const struct command {
     const char *name;
     request_handler *handle;
     enum need need;
+    /* Takes its place while the host is stopped. */
+    request_handler *handle_on_host;
 } commands[] = {
-    {"initialize", setup_initialize, NEEDS_NOTHING},
-    {"launch", setup_launch, NEEDS_INITIALIZE},
-    {"configurationDone", setup_finish, NEEDS_INITIALIZE},
-    {"terminate", setup_terminate, NEEDS_INITIALIZE},
-    {"disconnect", setup_disconnect, NEEDS_NOTHING},
-    {"setBreakpoints", breakpoints_on_lines, NEEDS_INITIALIZE},
-    {"setFunctionBreakpoints", breakpoints_on_functions, NEEDS_INITIALIZE},
-    {"setInstructionBreakpoints", breakpoints_on_instructions, NEEDS_INITIALIZE},
-    {"setDataBreakpoints", breakpoints_on_data, NEEDS_INITIALIZE},
-    {"setExceptionBreakpoints", breakpoints_on_exceptions, NEEDS_INITIALIZE},
-    {"dataBreakpointInfo", breakpoints_describe_data, NEEDS_STOP},
-    {"continue", run_continue, NEEDS_STOP},
-    {"next", run_next, NEEDS_STOP},
-    {"stepIn", run_step_in, NEEDS_STOP},
-    {"stepOut", run_step_out, NEEDS_STOP},
-    {"stepBack", run_step_back, NEEDS_STOP},
-    {"reverseContinue", run_reverse_continue, NEEDS_STOP},
-    {"pause", run_pause, NEEDS_INITIALIZE},
-    {"exceptionInfo", run_describe_fault, NEEDS_STOP},
-    {"threads", stack_threads, NEEDS_INITIALIZE},
-    {"stackTrace", stack_trace, NEEDS_STOP},
-    {"scopes", stack_scopes, NEEDS_STOP},
-    {"source", stack_source, NEEDS_INITIALIZE},
-    {"loadedSources", stack_loaded_sources, NEEDS_INITIALIZE},
-    {"variables", variables_list, NEEDS_STOP},
-    {"evaluate", console_evaluate, NEEDS_STOP},
-    {"setVariable", console_set_variable, NEEDS_STOP},
-    {"setExpression", console_set_expression, NEEDS_STOP},
-    {"disassemble", machine_disassemble, NEEDS_STOP},
+    {"initialize", setup_initialize, NEEDS_NOTHING, NULL},
+    {"launch", setup_launch, NEEDS_INITIALIZE, NULL},
+    {"configurationDone", setup_finish, NEEDS_INITIALIZE, NULL},
+    {"terminate", setup_terminate, NEEDS_INITIALIZE, NULL},
+    {"disconnect", setup_disconnect, NEEDS_NOTHING, NULL},
+    {"setBreakpoints", breakpoints_on_lines, NEEDS_INITIALIZE, NULL},
+    {"setFunctionBreakpoints", breakpoints_on_functions, NEEDS_INITIALIZE, NULL},
+    {"setInstructionBreakpoints", breakpoints_on_instructions, NEEDS_INITIALIZE, NULL},
+    {"setDataBreakpoints", breakpoints_on_data, NEEDS_INITIALIZE, NULL},
+    {"setExceptionBreakpoints", breakpoints_on_exceptions, NEEDS_INITIALIZE, NULL},
+    {"dataBreakpointInfo", breakpoints_describe_data, NEEDS_STOP, host_describe_data},
+    {"continue", run_continue, NEEDS_STOP, host_continue},
+    {"next", run_next, NEEDS_STOP, host_step},
+    {"stepIn", run_step_in, NEEDS_STOP, host_step},
+    {"stepOut", run_step_out, NEEDS_STOP, host_step},
+    {"stepBack", run_step_back, NEEDS_STOP, host_refuse},
+    {"reverseContinue", run_reverse_continue, NEEDS_STOP, host_refuse},
+    {"pause", run_pause, NEEDS_INITIALIZE, NULL},
+    {"exceptionInfo", run_describe_fault, NEEDS_STOP, host_forward},
+    {"threads", stack_threads, NEEDS_INITIALIZE, host_forward},
+    {"stackTrace", stack_trace, NEEDS_STOP, host_forward},
+    {"scopes", stack_scopes, NEEDS_STOP, host_forward},
+    {"source", stack_source, NEEDS_INITIALIZE, host_source},
+    {"loadedSources", stack_loaded_sources, NEEDS_INITIALIZE, NULL},
+    {"variables", variables_list, NEEDS_STOP, host_forward},
+    {"evaluate", console_evaluate, NEEDS_STOP, host_forward},
+    {"setVariable", console_set_variable, NEEDS_STOP, host_forward},
+    {"setExpression", console_set_expression, NEEDS_STOP, host_forward},
+    {"disassemble", machine_disassemble, NEEDS_STOP, host_refuse},
 };
 
 static json_t *dispatch(struct session *session, struct request *request)
@@ -62,6 +60,8 @@ static json_t *dispatch(struct session *session, struct request *request)
         return request_fail(request, "'%s' is not supported", request->command);
     if (command->need != NEEDS_NOTHING && !session->is_initialized)
         return request_fail(request, "'initialize' must come first");
+    if (command->handle_on_host && host_is_shown(session))
+        return command->handle_on_host(session, request);
     if (command->need == NEEDS_STOP && session->phase != PHASE_STOPPED)
         return request_fail(request, "the program is not stopped");
     return command->handle(session, request);
@@ -87,23 +87,15 @@ static bool answer_one(struct session *session)
     return true;
 }
 
-/* False at the end of the input. */
-static bool receive(struct session *session)
-{
-    char bytes[READ_SIZE];
-    ssize_t size = read(session->options->input, bytes, sizeof bytes);
-    if (size > 0)
-        buffer_append(&session->wire.input, bytes, (size_t)size);
-    return size > 0 ? !session->wire.input.failed : size < 0 && (errno == EINTR || errno == EAGAIN);
-}
-
 void session_serve(struct session *session)
 {
     struct pollfd sources[] = {{session->options->input, POLLIN, 0},
                                {session->options->ending, POLLIN, 0}};
     output_forward(&session->output, false);
+    host_serve(session);
     poll(sources, COUNT_OF(sources), 0);
-    session->editor.has_left |= sources[1].revents || (sources[0].revents && !receive(session));
+    session->editor.has_left |=
+        sources[1].revents || (sources[0].revents && !wire_read(&session->wire, sources[0].fd));
     while (!session->editor.has_left && answer_one(session)) {
     }
 }
@@ -120,14 +112,16 @@ static bool is_interrupted(void *context)
 {
     struct session *session = context;
     session_serve(session);
-    return session->wants_pause || session->wants_end || session->editor.has_left;
+    bool pauses =
+        session->wants_pause && (session->debugger->execution || !host_pause(&session->host));
+    return pauses || session->wants_end || session->editor.has_left;
 }
 
 static uint32_t test_condition(void *context, const struct buffer *condition, unsigned thread,
                                uint32_t lanes)
 {
     struct session *session = context;
-    return session->only_runs ? 0 : triggers_test(&session->triggers, condition, thread, lanes);
+    return session->is_quiet ? 0 : triggers_test(&session->triggers, condition, thread, lanes);
 }
 
 static void warn(void *context, const char *message)
@@ -140,6 +134,7 @@ static void warn(void *context, const char *message)
 
 static bool open_session(struct session *session, struct error *error)
 {
+    host_init(&session->host);
     session->debugger = session->triggers.debugger = &session->inferior.debugger;
     session->debugger->front_end =
         (struct front_end){session, is_interrupted, test_condition, warn};
@@ -156,6 +151,7 @@ static void close_session(struct session *session)
 {
     inferior_deinit(&session->inferior);
     triggers_deinit(&session->triggers);
+    host_deinit(&session->host);
     sources_deinit(&session->sources);
     handles_clear(&session->handles);
     output_deinit(&session->output);

@@ -7,6 +7,7 @@
 #include "debugger/dap/dap.h"
 #include "debugger/dap/editor.h"
 #include "debugger/dap/handles.h"
+#include "debugger/dap/host.h"
 #include "debugger/dap/output.h"
 #include "debugger/dap/sources.h"
 
@@ -17,7 +18,7 @@ enum phase {
     /* Until both "launch" and "configurationDone". */
     PHASE_SETTING_UP,
     PHASE_RUNNING,
-    /* In a launch, or else paused on the host. */
+    /* In a launch, or else suspended by a signal. A stop in Python is that of struct host. */
     PHASE_STOPPED,
     PHASE_ENDED,
 };
@@ -36,12 +37,15 @@ struct session {
     /* Of PHASE_RUNNING: what is to be done first, and what the editor has asked for since. */
     struct move move;
     bool wants_pause, wants_end;
+    /* This launch passes its breakpoints and does not stop at a fault. */
+    bool is_quiet;
 
     struct inferior inferior;
     /* That of the inferior. */
     struct debugger *debugger;
     struct triggers triggers;
     struct sources sources;
+    struct host host;
     /* Of PHASE_STOPPED. */
     struct arrival arrival;
     struct handles handles;

@@ -25,25 +25,21 @@ static const char *const capabilities[] = {
     "supportsTerminateRequest",
 };
 
-static bool is_denied(struct request *request, const char *key)
-{
-    return !request_flag(request, request->arguments, key) &&
-           json_is_false(json_object_get(request->arguments, key));
-}
-
 json_t *setup_initialize(struct session *session, struct request *request)
 {
     if (session->is_initialized)
         return request_fail(request, "'initialize' may come only once");
     if (strcmp(request_text(request, request->arguments, "pathFormat", "path"), "path") != 0)
         return request_fail(request, "'pathFormat' must be \"path\"");
-    session->editor.lines_start_at_0 = is_denied(request, "linesStartAt1");
-    session->editor.columns_start_at_0 = is_denied(request, "columnsStartAt1");
+    session->editor.lines_start_at_0 = request_denies(request, request->arguments, "linesStartAt1");
+    session->editor.columns_start_at_0 =
+        request_denies(request, request->arguments, "columnsStartAt1");
     if (request->has_failed)
         return NULL;
     session->is_initialized = true;
     editor_event(&session->editor, "initialized", NULL);
-    json_t *body = json_object();
+    json_t *body =
+        json_pack("{so}", "exceptionBreakpointFilters", breakpoints_list_exception_filters());
     for (size_t i = 0; i < COUNT_OF(capabilities); i++)
         json_object_set_new(body, capabilities[i], json_true());
     return body;
@@ -53,14 +49,21 @@ json_t *setup_initialize(struct session *session, struct request *request)
  * launches is served before the breakpoints are set. */
 static void run_when_ready(struct session *session)
 {
-    if (session->phase == PHASE_SETTING_UP && session->is_configured && session->inferior.server)
+    if (session->phase == PHASE_SETTING_UP && session->is_configured && session->inferior.server) {
+        host_link_watch(&session->host.link, session->activity);
         run_begin(session, (struct move){0});
+    }
 }
 
 static const char *path_in(const char *folder, const char *path, struct arena *arena)
 {
     const char *joined = folder && *path != '/' ? arena_printf(arena, "%s/%s", folder, path) : NULL;
     return joined ? joined : path;
+}
+
+static bool listen_for_host(void *link, const char *session_folder, struct error *error)
+{
+    return host_link_listen(link, session_folder, error);
 }
 
 static bool start(struct session *session, struct launch_arguments *launch, struct arena *arena,
@@ -80,6 +83,8 @@ static bool start(struct session *session, struct launch_arguments *launch, stru
     session->triggers.sources_have_moved = launch->replay;
     session->stops_on_entry = launch->stops_on_entry && !launch->only_runs;
     session->only_runs = launch->only_runs;
+    session->host.steps_in_libraries = launch->steps_in_libraries;
+    host_link_close(&session->host.link);
     session->inferior.history_limit = launch->only_runs ? 0 : HISTORY_DEFAULT_LIMIT;
     const struct server_options server = {
         .device = launch->device,
@@ -89,6 +94,8 @@ static bool start(struct session *session, struct launch_arguments *launch, stru
         .working_folder = launch->folder,
         .streams = session->output.streams,
         .environment = launch->environment.items,
+        .prepare = launch->only_runs ? NULL : listen_for_host,
+        .context = &session->host.link,
     };
     return inferior_start(&session->inferior, &server, capture.arguments, error);
 }

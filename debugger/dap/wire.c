@@ -1,18 +1,33 @@
 #include "debugger/dap/wire.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
 #define LENGTH_FIELD "Content-Length:"
 #define HEADER_END "\r\n\r\n"
 
+enum {
+    READ_SIZE = 1 << 16
+};
+
 void wire_deinit(struct wire *wire)
 {
     buffer_deinit(&wire->input);
+}
+
+bool wire_read(struct wire *wire, int descriptor)
+{
+    char bytes[READ_SIZE];
+    ssize_t size = read(descriptor, bytes, sizeof bytes);
+    if (size > 0)
+        buffer_append(&wire->input, bytes, (size_t)size);
+    return size > 0 ? !wire->input.failed : size < 0 && (errno == EINTR || errno == EAGAIN);
 }
 
 static const char *rest(const struct wire *wire, size_t *size)

@@ -25,6 +25,8 @@ struct wire {
 };
 
 void wire_deinit(struct wire *wire);
+/* Reads once, into `input`. False at the end of the stream. */
+bool wire_read(struct wire *wire, int descriptor);
 
 enum wire_outcome {
     WIRE_INCOMPLETE,

@@ -1,6 +1,13 @@
 # The Python package, which goes in a folder `python` beside the device library.
 python_files = \
 	driver/python/sitecustomize.py \
+	driver/python/_igcdbg/editor/__init__.py \
+	driver/python/_igcdbg/editor/agent.py \
+	driver/python/_igcdbg/editor/breakpoints.py \
+	driver/python/_igcdbg/editor/channel.py \
+	driver/python/_igcdbg/editor/lines.py \
+	driver/python/_igcdbg/editor/numbering.py \
+	driver/python/_igcdbg/editor/tracer.py \
 	driver/python/_igcdbg/numba/__init__.py \
 	driver/python/_igcdbg/numba/corrections.py \
 	driver/python/_igcdbg/numba/describing.py \

@@ -11,27 +11,30 @@
 
 #include "base/cursor.h"
 
+#define SOCKET_NAME "socket"
+
 union control {
     struct cmsghdr header;
     char bytes[CMSG_SPACE(sizeof(int))];
 };
 
-static bool attach_socket(int peer, int folder, bool listening)
+static bool attach_socket(int peer, int folder, const char *name, bool listening)
 {
     /* The folder's own path may be too long for a socket address. */
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/socket", folder);
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", folder, name);
     if (listening)
         return bind(peer, (struct sockaddr *)&address, sizeof address) == 0 &&
                listen(peer, SOMAXCONN) == 0;
     return TEMP_FAILURE_RETRY(connect(peer, (struct sockaddr *)&address, sizeof address)) == 0;
 }
 
-static int open_socket(const char *session_folder, bool listening, struct error *error)
+static int open_socket(const char *session_folder, const char *name, bool listening,
+                       struct error *error)
 {
     int folder = open(session_folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     int peer = folder < 0 ? -1 : socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (peer < 0 || !attach_socket(peer, folder, listening)) {
+    if (peer < 0 || !attach_socket(peer, folder, name, listening)) {
         error_errno(error, "cannot open igcdbg's socket in %s", session_folder);
         if (peer >= 0)
             close(peer);
@@ -44,7 +47,12 @@ static int open_socket(const char *session_folder, bool listening, struct error 
 
 int protocol_listen(const char *session_folder, struct error *error)
 {
-    return open_socket(session_folder, true, error);
+    return protocol_listen_as(session_folder, SOCKET_NAME, error);
+}
+
+int protocol_listen_as(const char *session_folder, const char *name, struct error *error)
+{
+    return open_socket(session_folder, name, true, error);
 }
 
 /* Returns its descriptor, or -1. */
@@ -237,7 +245,7 @@ static bool share_window(int server, const uint64_t *address, uint8_t **window, 
 int protocol_open(const char *session_folder, const uint64_t *address, uint8_t **window,
                   struct error *error)
 {
-    int server = open_socket(session_folder, false, error);
+    int server = open_socket(session_folder, SOCKET_NAME, false, error);
     if (server < 0 || share_window(server, address, window, error))
         return server;
     close(server);

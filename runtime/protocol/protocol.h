@@ -61,6 +61,8 @@ enum protocol_kind {
 
 /* Returns a socket, or -1. */
 int protocol_listen(const char *session_folder, struct error *error);
+/* The same, for a socket of another name and purpose. */
+int protocol_listen_as(const char *session_folder, const char *name, struct error *error);
 /* Connects, maps a new window and sends PROTOCOL_HELLO. Kernels see the window at `*address`, or
  * where it is mapped if that is NULL. Returns a socket, or -1 with nothing left open. */
 int protocol_open(const char *session_folder, const uint64_t *address, uint8_t **window,

@@ -26,3 +26,9 @@ def start() -> None:
     is_debug_build = "IGCDBG_SESSION_DEBUG_BUILD" in os.environ
     for library, adapter in ADAPTERS + (DEBUG_BUILD_ADAPTERS if is_debug_build else []):
         hooks.adapt_after_import(library, f"{__name__}.{adapter}")
+    # Only `igcdbg dap` has this socket.
+    path = os.path.join(os.environ["IGCDBG_SESSION"], "editor")
+    if os.path.exists(path):
+        from . import editor
+
+        editor.install(path)
