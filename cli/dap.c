@@ -14,9 +14,9 @@
 
 static const char help[] =
     "Usage: igcdbg dap\n"
-    "Debug the GPU kernels of a program from an editor. The editor starts this command, and "
-    "speaks\n"
-    "the Debug Adapter Protocol on its standard input and output.\n\n"
+    "Debug the GPU kernels of a program from an editor, and with debugpy the Python around them.\n"
+    "The editor starts this command, and speaks the Debug Adapter Protocol on its standard input\n"
+    "and output.\n\n"
     "  -h, --help  show this help\n\n"
     "The arguments of a launch:\n"
     "  program      the Python file to debug, or any other program\n"
@@ -26,7 +26,8 @@ static const char help[] =
     "  device       the GPU to emulate (default: " GPU_DEFAULT ")\n"
     "  optimized    leave the optimisers and the debug settings as the program has them\n"
     "  replay       a capture to debug, in place of a program\n"
-    "  stopOnEntry  stop in the first kernel that has debug information\n\n"
+    "  stopOnEntry  stop in the first kernel that has debug information\n"
+    "  justMyCode   false lets the host stop and step in installed packages too\n\n"
     "Examples:\n"
     "  {\"type\": \"igcdbg\", \"request\": \"launch\", \"program\": \"sum.py\"}\n";
 

@@ -55,8 +55,9 @@ def test_a_session_on_the_opencl_sample(editor):
 
 def test_a_session_on_numba_dpex(editor):
     program = ROOT / "tests/programs/editor_arrays.py"
-    # Lines 7 and 25 are the host's.
-    editor.break_at(program, 7, {"line": 21, "condition": "matrix[i, k] == 3001"}, 25)
+    # Lines 8 and 24 are blank, and outside the kernels.
+    on_host = {"line": 24, "logMessage": "bonus {BONUS}"}
+    editor.break_at(program, 8, {"line": 21, "condition": "matrix[i, k] == 3001"}, on_host)
     assert editor.start(program, python=NUMBA_PYTHON) == ("row_sums", 21)
     assert editor.item() == "2"
     assert editor.frames[-1]["line"] == 27
@@ -92,7 +93,8 @@ def test_a_session_on_numba_dpex(editor):
     editor.value("total += 10", "repl")
     assert editor.go() == 0
     assert editor.output["stdout"] == "out = [105, 4605, 3109, 13605]\n"
-    assert re.findall(r"breakpoint at .*:(\d+)", editor.output["console"]) == ["7", "25"]
+    assert re.findall(r"breakpoint at .*:(\d+)", editor.output["console"]) == ["8"]
+    assert editor.output["console"].count("bonus 100") == 1
 
 
 def stops_in_gdb(path, lines, options, *program):

@@ -44,6 +44,7 @@ def test_host_and_kernel_in_one_opencl_file(editor, env):
     assert [(f["name"], f["line"]) for f in editor.frames[1:]] == [("rounds", 35), ("<module>", 67)]
     assert editor.values(editor.scope())["values"] == "[1, 2, 3]"
     assert editor.value("data.sum() * factor", "hover") == "12"
+    assert editor.ask("evaluate", expression="factor")["result"] == "2"
     # Its kernel runs, and passes the breakpoint.
     assert editor.value("scale([5, 6], 10)", "repl") == "[50, 60]"
     locals_ = editor.scope()["variablesReference"]
@@ -178,6 +179,7 @@ def test_child_processes_run_freely_and_wrong_requests_are_answered(env):
             ("stackTrace", {"threadId": 5}),
             ("stackTrace", {"threadId": stale}),
             ("next", {"threadId": 5}),
+            ("exceptionInfo", {"threadId": 1}),
             ("scopes", {}),
             ("variables", {"variablesReference": stale}),
             ("evaluate", {"expression": 1}),

@@ -35,6 +35,8 @@ class Agent:
         self._places: dict[tuple[str, int | None], list[Breakpoint]] = {}
         # Those that have stopped a thread since the last stop was told.
         self._causes: list[Breakpoint] = []
+        # The last that the editor was told of.
+        self._stop: Message = {}
         # Why the host cannot be stopped.
         self._obstacle: str | None = None
 
@@ -92,13 +94,27 @@ class Agent:
         if command == "configure":
             self._configure(arguments)
         elif tracer := self._load():
-            translated = self._numbering.to_debugpy(arguments)
-            if command in STEPS and translated["threadId"] not in tracer.threads():
-                # The adapter has answered already, and must not think that the program runs.
-                self._say("That thread is not running\n")
-                self._tell("stopped", **self._stop)
-            else:
-                tracer.request(command, translated, lambda answer: self._respond(seq, answer))
+            self._pass_on(tracer, command, arguments, seq)
+
+    def _pass_on(self, tracer: Tracer, command: str, given: Message, seq: int | None) -> None:
+        arguments = self._numbering.to_debugpy(given)
+        if command in STEPS and arguments["threadId"] not in tracer.threads():
+            # The adapter has answered already, and must not think that the program runs.
+            self._say("That thread is not running\n")
+            self._tell("stopped", **self._stop)
+            return
+        if command in (*STEPS, "continue"):
+            self._causes = []
+        if command == "exceptionInfo" and self._stop["reason"] != "exception":
+            raise LookupError("the program has not stopped at an exception")
+        if command == "evaluate":
+            # With no context an error would be the result, and with no frame there are no names.
+            arguments["context"] = arguments.get("context") or "watch"
+            if "frameId" not in arguments:
+                stop = self._numbering.to_debugpy(self._stop)
+                stack = tracer.ask("stackTrace", threadId=stop["threadId"], levels=1)
+                arguments.update({"frameId": frame["id"] for frame in stack["stackFrames"]})
+        tracer.request(command, arguments, lambda response: self._respond(seq, response))
 
     def _respond(self, seq: int | None, response: Message) -> None:
         if seq is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 from .channel import Message
@@ -25,6 +26,8 @@ class Numbering:
             return [self.to_editor(each, key) for each in value]
         if key == "threads" and value["id"] == self._main_thread:
             return {"id": HOST_THREAD, "name": "host"}
+        if key == "source" and "path" in value:
+            value = {"name": os.path.basename(value["path"]), **value}
         if isinstance(value, dict):
             return {name: self.to_editor(each, name) for name, each in value.items()}
         if key == "threadId" and value == self._main_thread:
