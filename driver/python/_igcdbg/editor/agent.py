@@ -113,7 +113,7 @@ class Agent:
             if "frameId" not in arguments:
                 stop = self._numbering.to_debugpy(self._stop)
                 stack = tracer.ask("stackTrace", threadId=stop["threadId"], levels=1)
-                arguments.update({"frameId": frame["id"] for frame in stack["stackFrames"]})
+                arguments["frameId"] = stack["stackFrames"][0]["id"]
         tracer.request(command, arguments, lambda response: self._respond(seq, response))
 
     def _respond(self, seq: int | None, response: Message) -> None:

@@ -19,6 +19,7 @@ COMPILERS = {
     "triton": {"jit"},
 }
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+FILE_NAME = "<igcdbg>"
 
 
 def _span(node: ast.stmt | ast.expr) -> range:
@@ -86,11 +87,12 @@ class HostLines:
     """A file that is not Python has none."""
 
     def __init__(self, path: str) -> None:
+        # The program gets the compiler's warnings anyway. `catch_warnings` is not for threads.
+        warnings.filterwarnings("ignore", module=FILE_NAME)
         try:
-            with open(path, "rb") as file, warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                tree = ast.parse(file.read())
-                self._code = set(_code_lines(compile(tree, path, "exec", dont_inherit=True)))
+            with open(path, "rb") as file:
+                tree = ast.parse(file.read(), FILE_NAME)
+            self._code = set(_code_lines(compile(tree, FILE_NAME, "exec", dont_inherit=True)))
         except (OSError, SyntaxError, ValueError, RecursionError):
             tree, self._code = ast.parse(""), set()
         compilers = _Compilers(tree)
