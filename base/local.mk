@@ -4,6 +4,7 @@ libbase_a_SOURCES = \
 	base/array.c base/array.h \
 	base/buffer.c base/buffer.h \
 	base/child.c base/child.h \
+	base/clock.h \
 	base/cursor.c base/cursor.h \
 	base/error.c base/error.h \
 	base/file.c base/file.h \

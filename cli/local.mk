@@ -34,6 +34,7 @@ igcdbg_SOURCES += \
 	cli/gdb.c cli/gdb.h cli/gdb-arguments.c cli/gdb-dump.c \
 	jit-reader/gdb-traits.c \
 	cli/replay.c cli/replay.h \
+	cli/supervisor.c cli/supervisor.h \
 	cli/run.c
 igcdbg_LDADD += libdap.a libgdbstub.a libdebugger.a libcapture.a libchecks.a libruntime.a \
 	libprotocol.a $(EMULATOR_LIBS) $(CACHE_LIBS)

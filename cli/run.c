@@ -8,19 +8,22 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "cli/command.h"
 #include "cli/replay.h"
-#include "runtime/capture/recorder.h"
-#include "runtime/checks/checks.h"
-#include "runtime/server.h"
+#include "cli/supervisor.h"
 
 /* How long the program has to end by itself after SIGTERM or SIGHUP. */
 #define GRACE_SECONDS 2
+/* The driver stops a launch when the program gets Ctrl-C. This is for one that blocks the signal,
+ * or got it just before the launch. */
+#define INTERRUPT_GRACE_MS 1000
 #define MAX_JOBS 1024
+#define MAX_TIMEOUT_SECONDS 1e9
 
 static const char help[] =
     "Usage: igcdbg run [OPTIONS] [--] PROGRAM [ARGUMENTS]\n"
-    "       igcdbg run [--check-races] --replay FILE\n"
+    "       igcdbg run [--check-races] [--timeout SECONDS] --replay FILE\n"
     "Run a Triton, numba-dpex, dpnp or OpenCL program on the emulated GPU.\n\n"
     "  --device NAME   the GPU to emulate: skl, tgllp, dg2, pvc or bmg (default: " GPU_DEFAULT ")\n"
     "  --dump-dir DIR  keep IGC's dumps, in one folder under DIR for each build\n"
@@ -28,34 +31,47 @@ static const char help[] =
     "  --repeatable    run work-groups in order, so that each run gives the same result\n"
     "  --check-races   also report data races, and reads of unwritten local memory\n"
     "  --all-configs   run each configuration of a Triton autotuner, and compare them\n"
+    "  --raise         make a fault or race raise an exception in Python, at the launch\n"
+    "  --timeout SECONDS\n"
+    "                  stop a launch that takes longer, and say where its work items are\n"
     "  --capture FILE  store the launches, with their code, sources and data, in FILE\n"
     "  --kernel NAME   capture only launches of that kernel\n"
     "  --launch N      capture only the Nth of those, counted from 1\n"
     "  --replay FILE   run the launches of a capture, and compare the results\n"
     "  -h, --help      show this help\n\n"
-    "The exit status is the program's own if it fails, or else 1 if anything was reported.\n\n"
+    "The exit status is the program's own if it fails, or else 1 if anything was reported.\n"
+    "After a timeout, a failure is always 1. Under pytest, a report fails its test.\n\n"
     "Examples:\n"
     "  igcdbg run --dump-dir dumps -- python sum.py\n"
     "  igcdbg run --capture bug.zip --kernel data_parallel_sum -- python sum.py\n";
 
-/* A signal stops the running kernel at once; the rest is left to the main loop, through a pipe. */
-static volatile sig_atomic_t interrupted;
+/* Signals, and the end of a long launch, come to the main loop through a pipe. */
 static int notices[2];
 
 struct notice {
+    /* 0 for the end of a launch. */
     int signal_number;
     /* The terminal sends its signals to the program too. */
     bool from_terminal;
 };
 
+static void send_notice(struct notice notice)
+{
+    int saved_errno = errno;
+    file_write_all(notices[1], &notice, sizeof notice);
+    errno = saved_errno;
+}
+
+static void note_end_of_launch(void)
+{
+    send_notice((struct notice){0});
+}
+
 static void note_signal(int signal_number, siginfo_t *info, void *context)
 {
     (void)context;
-    int saved_errno = errno;
-    struct notice notice = {signal_number, signal_number != SIGHUP && info->si_code == SI_KERNEL};
-    if (write(notices[1], &notice, sizeof notice) > 0)
-        interrupted = 1;
-    errno = saved_errno;
+    send_notice(
+        (struct notice){signal_number, signal_number != SIGHUP && info->si_code == SI_KERNEL});
 }
 
 static bool catch_signals(struct error *error)
@@ -75,12 +91,9 @@ static bool catch_signals(struct error *error)
 
 struct run {
     struct server *server;
-    /* As for launch_run. */
-    unsigned jobs;
-    struct checks checks;
+    struct supervisor supervisor;
     /* Without a path, nothing is captured. */
     struct recorder_options capture;
-    struct recorder *recorder;
     /* The capture to replay, or NULL. */
     const char *replay;
     bool kernel_failed;
@@ -93,15 +106,17 @@ struct run {
 /* Returns false when the program's time to end is up. */
 static bool pass_on_signals(struct run *run)
 {
-    interrupted = 0;
     for (struct notice notice; read(notices[0], &notice, sizeof notice) == sizeof notice;) {
         int number = notice.signal_number;
+        if (number == 0)
+            continue;
         if (number == SIGALRM) {
             run->wait_status = W_EXITCODE(0, run->ending ? run->ending : SIGALRM);
             return false;
         }
         if (!notice.from_terminal)
             server_signal(run->server, number);
+        supervisor_interrupt_all_after(&run->supervisor, INTERRUPT_GRACE_MS);
         if ((number == SIGTERM || number == SIGHUP) && !run->ending) {
             run->ending = number;
             alarm(GRACE_SECONDS);
@@ -110,26 +125,18 @@ static bool pass_on_signals(struct run *run)
     return true;
 }
 
-static void run_kernel(struct run *run, const struct launch *launch)
-{
-    struct error failure;
-    const struct watcher recording = {recorder_watch, run->recorder};
-    bool records = run->recorder && recorder_begin(run->recorder, launch);
-    bool ok = checks_run(&run->checks, launch, run->jobs, records ? &recording : NULL, &interrupted,
-                         &failure);
-    if (records)
-        recorder_end(run->recorder, ok);
-    run->kernel_failed |= !ok;
-    server_finish_launch(run->server, ok ? NULL : &failure);
-}
-
 static bool serve_program(struct run *run, struct error *error)
 {
-    for (struct server_event event; server_wait(run->server, notices[0], &event, error);) {
+    struct supervisor *supervisor = &run->supervisor;
+    supervisor->server = run->server;
+    for (struct server_event event;
+         server_wait_for(run->server, notices[0], supervisor_tend(supervisor), &event, error);) {
         if (event.kind == SERVER_LAUNCH)
-            run_kernel(run, event.launch);
+            supervisor_start(supervisor, event.launch);
+        if (event.kind == SERVER_INTERRUPT)
+            supervisor_interrupt(supervisor, event.launch);
         if (event.kind == SERVER_KERNEL_UNLOADED)
-            checks_forget_kernel(&run->checks, event.kernel_id);
+            checks_forget_kernel(&supervisor->checks, event.kernel_id);
         if (event.kind == SERVER_WOKEN && !pass_on_signals(run))
             return true;
         if (event.kind == SERVER_PROGRAM_ENDED) {
@@ -148,7 +155,8 @@ static int exit_status(const struct run *run, const char *program)
 {
     if (WIFEXITED(run->wait_status)) {
         int status = WEXITSTATUS(run->wait_status);
-        return status == 0 && run->kernel_failed ? EXIT_FINDING : status;
+        bool is_finding = status == 0 ? run->kernel_failed : run->supervisor.has_timed_out;
+        return is_finding ? EXIT_FINDING : status;
     }
     int number = WTERMSIG(run->wait_status);
     if (number == SIGINT) {
@@ -158,14 +166,15 @@ static int exit_status(const struct run *run, const char *program)
     } else if (number != SIGPIPE && !run->ending) {
         command_complain("%s was ended by a signal: %s", program, strsignal(number));
     }
-    return 128 + number;
+    /* SYCL aborts at an error that the program does not handle. */
+    return number == SIGABRT && run->supervisor.has_timed_out ? EXIT_FINDING : 128 + number;
 }
 
 static void finish_capture(struct run *run)
 {
     struct error error;
     size_t count;
-    if (!recorder_finish(run->recorder, &count, &error)) {
+    if (!recorder_finish(run->supervisor.recorder, &count, &error)) {
         command_complain("%s", error.message);
         if (run->wait_status == 0)
             run->wait_status = W_EXITCODE(EXIT_TROUBLE, 0);
@@ -183,15 +192,17 @@ static int run_program(struct run run, struct server_options *options, char **ar
     options->device_library = command_find_plugin(SERVER_DEVICE_LIBRARY, &arena, &error);
     bool ok =
         options->device_library && catch_signals(&error) &&
-        (!run.capture.path || (run.recorder = recorder_create(&run.capture, &error))) &&
+        (!run.capture.path || (run.supervisor.recorder = recorder_create(&run.capture, &error))) &&
         (!run.replay || replay_open(&replay, run.replay, &options->device, &error)) &&
         (run.server = server_start(options, run.replay ? replay.arguments : arguments, &error)) &&
         serve_program(&run, &error);
+    supervisor_stop(&run.supervisor);
+    run.kernel_failed |= run.server && server_end_deliveries(run.server, run.wait_status == 0);
     server_destroy(run.server);
-    run.kernel_failed |= checks_finish(&run.checks);
-    if (ok && run.recorder)
+    run.kernel_failed |= checks_finish(&run.supervisor.checks);
+    if (ok && run.supervisor.recorder)
         finish_capture(&run);
-    recorder_destroy(run.recorder);
+    recorder_destroy(run.supervisor.recorder);
     replay_close(&replay);
     return ok ? exit_status(&run, run.replay ? "the replay" : arguments[0])
               : command_complain("%s", error.message);
@@ -205,6 +216,14 @@ static unsigned read_number(const char *text, unsigned limit)
     return !*end && number <= limit ? (unsigned)number : 0;
 }
 
+/* Returns 0 unless it is above that. */
+static double read_seconds(const char *text)
+{
+    char *end;
+    double seconds = strtod(text, &end);
+    return !*end && seconds > 0 && seconds <= MAX_TIMEOUT_SECONDS ? seconds : 0;
+}
+
 /* NULL if the options go together. */
 static const char *find_misuse(const struct run *run, const struct server_options *options,
                                bool has_program)
@@ -213,6 +232,8 @@ static const char *find_misuse(const struct run *run, const struct server_option
         return "--kernel and --launch go with --capture";
     if (run->replay && has_program)
         return "--replay takes no program";
+    if (run->replay && options->raises)
+        return "--raise needs a program to raise in";
     if (run->replay && (run->capture.path || options->dump_folder))
         return "--replay cannot go with --capture or --dump-dir; a capture is a ZIP archive, with "
                "the dumps in it";
@@ -225,12 +246,13 @@ int command_run(int argc, char **argv)
         {"device", required_argument, NULL, 'd'},  {"dump-dir", required_argument, NULL, 'o'},
         {"jobs", required_argument, NULL, 'j'},    {"repeatable", no_argument, NULL, 'R'},
         {"check-races", no_argument, NULL, 'r'},   {"all-configs", no_argument, NULL, 'A'},
+        {"raise", no_argument, NULL, 'x'},         {"timeout", required_argument, NULL, 't'},
         {"capture", required_argument, NULL, 'c'}, {"kernel", required_argument, NULL, 'k'},
         {"launch", required_argument, NULL, 'l'},  {"replay", required_argument, NULL, 'p'},
         {"help", no_argument, NULL, 'h'},          {0},
     };
     struct server_options options = {0};
-    struct run run = {0};
+    struct run run = {.supervisor.wake = note_end_of_launch};
     bool repeatable = false;
     for (int option; (option = getopt_long(argc, argv, "+h", known, NULL)) != -1;) {
         switch (option) {
@@ -241,15 +263,23 @@ int command_run(int argc, char **argv)
             options.dump_folder = optarg;
             break;
         case 'j':
-            run.jobs = read_number(optarg, MAX_JOBS);
-            if (!run.jobs)
+            run.supervisor.jobs = read_number(optarg, MAX_JOBS);
+            if (!run.supervisor.jobs)
                 return command_complain("--jobs takes a number from 1 to %d", MAX_JOBS);
             break;
         case 'R':
             repeatable = true;
             break;
         case 'r':
-            run.checks.finds_races = true;
+            run.supervisor.checks.finds_races = true;
+            break;
+        case 'x':
+            options.raises = true;
+            break;
+        case 't':
+            run.supervisor.timeout_seconds = read_seconds(optarg);
+            if (run.supervisor.timeout_seconds == 0)
+                return command_complain("--timeout takes a number of seconds above 0");
             break;
         case 'A':
             options.checks_all_configs = true;
@@ -279,6 +309,6 @@ int command_run(int argc, char **argv)
     if (misuse)
         return command_refuse(argv[0], "%s", misuse);
     if (repeatable || run.replay)
-        run.jobs = 1;
+        run.supervisor.jobs = 1;
     return run_program(run, &options, argv + optind);
 }

@@ -7,10 +7,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 #include <wchar.h>
 
+#include "base/clock.h"
+#include "base/text.h"
 #include "cli/command.h"
 
 enum {
@@ -22,21 +23,19 @@ enum {
 static bool is_output_terminal, has_colour, has_progress, is_progress_shown;
 static long long next_progress;
 
-static long long milliseconds(void)
+static bool is_dumb(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+    const char *kind = getenv("TERM");
+    return kind && strcmp(kind, "dumb") == 0;
 }
 
 void terminal_prepare_output(void)
 {
-    const char *no_colour = getenv("NO_COLOR"), *kind = getenv("TERM");
-    bool is_dumb = kind && strcmp(kind, "dumb") == 0;
+    const char *no_colour = getenv("NO_COLOR");
     is_output_terminal = isatty(STDOUT_FILENO);
-    has_colour = is_output_terminal && !is_dumb && !(no_colour && *no_colour);
-    has_progress = isatty(STDERR_FILENO) && !is_dumb;
-    next_progress = milliseconds() + PROGRESS_DELAY_MS;
+    has_colour = is_output_terminal && !is_dumb() && !(no_colour && *no_colour);
+    has_progress = isatty(STDERR_FILENO) && !is_dumb();
+    next_progress = clock_milliseconds() + PROGRESS_DELAY_MS;
     /* Names and sources are UTF-8, whatever the user's locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
     signal(SIGPIPE, SIG_DFL);
@@ -134,9 +133,9 @@ void terminal_pad(size_t columns)
 
 void terminal_progress(const char *what, size_t done, size_t total)
 {
-    if (!has_progress || milliseconds() < next_progress)
+    if (!has_progress || clock_milliseconds() < next_progress)
         return;
-    next_progress = milliseconds() + PROGRESS_INTERVAL_MS;
+    next_progress = clock_milliseconds() + PROGRESS_INTERVAL_MS;
     is_progress_shown = true;
     if (total)
         fprintf(stderr, "\r%zu of %zu %s\033[K", done, total, what);
@@ -157,4 +156,19 @@ void terminal_make_room(void)
 {
     if (is_progress_shown && is_output_terminal)
         terminal_clear_progress();
+}
+
+bool terminal_shows_status(void)
+{
+    /* A job in the background must not write into the shell's prompt. */
+    pid_t foreground = tcgetpgrp(STDERR_FILENO);
+    return isatty(STDERR_FILENO) && !is_dumb() && (foreground <= 0 || foreground == getpgrp());
+}
+
+void terminal_status(const char *text)
+{
+    char safe[256];
+    text_copy_safely(safe, sizeof safe, text);
+    /* Erase to the end of the line, save the cursor, write without wrapping, and go back. */
+    fprintf(stderr, "\033[K\0337\033[?7l%.*s\033[?7h\0338", (int)strcspn(safe, "\n"), safe);
 }

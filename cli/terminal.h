@@ -36,4 +36,9 @@ void terminal_clear_progress(void);
 /* The same only if standard output is a terminal too; call it before a line of output. */
 void terminal_make_room(void);
 
+/* For a terminal that another program writes to: the text stands at the cursor, which stays where
+ * it is, so that program's unfinished line is kept. "" takes it away. It goes to standard error. */
+bool terminal_shows_status(void);
+void terminal_status(const char *text);
+
 #endif

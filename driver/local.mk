@@ -4,6 +4,7 @@ libdriver_a_SOURCES = \
 	driver/client/connection.c driver/client/connection.h \
 	driver/client/memory.c driver/client/memory.h \
 	driver/client/module.c driver/client/module.h \
+	driver/client/outcome.c driver/client/outcome.h \
 	driver/compiler/binaries.c driver/compiler/binaries.h \
 	driver/compiler/build.c \
 	driver/compiler/cache.c driver/compiler/cache.h \
@@ -25,8 +26,10 @@ libdriver_a_SOURCES = \
 	driver/compiler/traps/traps.h \
 	driver/host/callers.c driver/host/callers.h \
 	driver/host/gil.c driver/host/gil.h \
+	driver/host/handover.c driver/host/handover.h \
 	driver/host/interpreter.c driver/host/interpreter.h \
 	driver/host/python-api.c driver/host/python-api.h \
+	driver/host/signals.c driver/host/signals.h \
 	driver/source/bare-text.c driver/source/bare-text.h \
 	driver/source/documents.c driver/source/documents.h \
 	driver/source/evidence.c driver/source/evidence.h \

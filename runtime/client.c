@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/message.h"
-#include "runtime/protocol/protocol.h"
 
 void client_deinit(struct client *client)
 {
@@ -13,19 +12,48 @@ void client_deinit(struct client *client)
         module_destroy(*module);
     free(client->modules.items);
     heap_destroy(client->heap);
+    recipient_reset(&client->recipient);
     close(client->socket);
 }
 
 /* If this cannot be sent the client has gone, which its next read shows. */
-static void reply(struct client *client, uint64_t result, const struct error *failure)
+static void tell(struct client *client, enum protocol_kind kind, const struct buffer *body)
+{
+    struct error ignored;
+    protocol_send(client->socket, kind, body, -1, &ignored);
+}
+
+static void reply(struct client *client, enum protocol_kind kind, uint64_t result,
+                  const char *sentence)
 {
     SCOPED(buffer) body = {0};
-    struct error ignored;
-    if (failure)
-        buffer_puts(&body, failure->message);
-    else
+    if (kind == PROTOCOL_DONE)
         buffer_uint(&body, result, sizeof result);
-    protocol_send(client->socket, failure ? PROTOCOL_FAILED : PROTOCOL_DONE, &body, -1, &ignored);
+    else
+        buffer_puts(&body, sentence);
+    tell(client, kind, &body);
+}
+
+static void reply_to_launch(struct client *client, enum protocol_kind kind, const char *sentence)
+{
+    struct recipient *recipient = &client->recipient;
+    if (recipient->has_mail)
+        tell(client, PROTOCOL_MAIL, &(struct buffer){0});
+    if (recipient->raised.size)
+        tell(client, PROTOCOL_FAULTED, &recipient->raised);
+    else
+        reply(client, kind, 0, sentence);
+    recipient_reset(recipient);
+}
+
+/* Returns false if it had to be printed. */
+static bool fail_launch(struct client *client, const char *sentence)
+{
+    bool is_taken = recipient_offer(&client->recipient, REPORT_FINDING, sentence, sentence);
+    if (!is_taken)
+        message_print("%s", sentence);
+    reply_to_launch(client, PROTOCOL_FAILED, sentence);
+    return is_taken;
 }
 
 static bool greet(struct client *client, struct cursor *request, int window, struct error *error)
@@ -87,7 +115,7 @@ static bool begin_launch(struct client *client, struct cursor *request, struct e
     client->launch = launch_create(kernel, memory, request, error);
     if (!client->launch)
         return false;
-    client->launch->requester = client->socket;
+    client->launch->requester = &client->recipient;
     client->launch->heap = client->heap;
     client->machine->launch_count++;
     if (client->launch->origin.number == 0)
@@ -123,43 +151,53 @@ static bool carry_out(struct client *client, uint32_t kind, struct cursor *reque
     }
 }
 
-enum client_outcome client_serve(struct client *client, struct error *error)
+static enum client_outcome answer(struct client *client, uint32_t kind, const struct buffer *body,
+                                  int attachment)
 {
-    enum client_outcome outcome = CLIENT_GONE;
+    if (kind == PROTOCOL_INTERRUPT)
+        return CLIENT_ANSWERED;
+    struct cursor request = cursor_make(body->data, body->size);
+    struct error error;
+    uint64_t result = 0;
+    bool ok = carry_out(client, kind, &request, attachment, &result, &error);
+    if (kind != PROTOCOL_LAUNCH)
+        reply(client, ok ? PROTOCOL_DONE : PROTOCOL_FAILED, result, error.message);
+    else if (ok)
+        return CLIENT_LAUNCHED;
+    else if (!fail_launch(client, error.message))
+        return CLIENT_REFUSED;
+    return CLIENT_ANSWERED;
+}
+
+enum client_outcome client_serve(struct client *client)
+{
     SCOPED(buffer) body = {0};
+    struct error ignored;
     uint32_t kind;
     int attachment;
-    if (protocol_receive(client->socket, &kind, &body, &attachment, error)) {
-        struct cursor request = cursor_make(body.data, body.size);
-        uint64_t result = 0;
-        bool ok = carry_out(client, kind, &request, attachment, &result, error);
-        if (kind != PROTOCOL_LAUNCH)
-            outcome = CLIENT_ANSWERED;
-        else
-            outcome = ok ? CLIENT_LAUNCHED : CLIENT_REFUSED;
-        if (outcome != CLIENT_LAUNCHED)
-            reply(client, result, ok ? NULL : error);
-    }
+    enum client_outcome outcome =
+        protocol_receive(client->socket, &kind, &body, &attachment, &ignored)
+            ? answer(client, kind, &body, attachment)
+            : CLIENT_GONE;
     if (attachment >= 0)
         close(attachment);
     return outcome;
 }
 
-bool client_finish_launch(struct client *client, const struct error *failure)
+bool client_finish_launch(struct client *client, enum protocol_kind kind, const char *sentence)
 {
     SCOPED(buffer) output = {0};
-    struct error ignored;
     if (!launch_output(client->launch, &output))
         message_print("a kernel filled the printf buffer of %d MiB; the rest is lost",
                       GPU_PRINTF_BUFFER_SIZE >> 20);
     if (output.size)
-        protocol_send(client->socket, PROTOCOL_OUTPUT, &output, -1, &ignored);
+        tell(client, PROTOCOL_OUTPUT, &output);
     struct error assertion;
-    bool held = failure || launch_assertions_held(client->launch, &assertion);
-    if (!held)
-        message_print("%s", assertion.message);
+    bool held = kind != PROTOCOL_DONE || launch_assertions_held(client->launch, &assertion);
     launch_destroy(client->launch);
     client->launch = NULL;
-    reply(client, 0, held ? failure : &assertion);
-    return held;
+    if (!held)
+        return fail_launch(client, assertion.message);
+    reply_to_launch(client, kind, sentence);
+    return true;
 }

@@ -194,7 +194,7 @@ struct launch *launch_create(const struct loaded_kernel *kernel, struct emu_memo
         error_no_memory(error);
         return NULL;
     }
-    *launch = (struct launch){.kernel = kernel, .memory = memory, .requester = -1};
+    *launch = (struct launch){.kernel = kernel, .memory = memory};
     if (read_ranges(launch, request, error) && read_arguments(launch, request, error) &&
         read_origin(launch, request, error) && tensors_read(launch, request, error) &&
         set_up(launch, error))

@@ -3,8 +3,6 @@
 #ifndef RUNTIME_LAUNCH_H
 #define RUNTIME_LAUNCH_H
 
-#include <signal.h>
-
 #include "base/buffer.h"
 #include "base/cursor.h"
 #include "emulator/emulator.h"
@@ -82,8 +80,8 @@ struct launch {
     uint64_t group_count[3];
     /* As many as the kernel has. */
     struct launch_argument *arguments;
-    /* The socket of the process that waits for the launch, or -1. */
-    int requester;
+    /* The process that waits for the launch; see delivery.h. */
+    struct recipient *requester;
     /* That process's memory. */
     const struct heap *heap;
     struct launch_origin origin;
@@ -123,12 +121,6 @@ void launch_start_group(const struct launch *launch, struct emu_group *group, ui
 /* Which work item a lane runs; false if it runs none. */
 bool launch_work_item(const struct launch *launch, uint64_t group_index, unsigned thread,
                       unsigned lane, struct work_item *item);
-
-/* Runs every work-group, `jobs` at a time, or with 0 as many as there are processors. With 1 they
- * run in order, as those of a kernel that prints always do. Fails soon after `*cancel` is set or
- * the requester has gone, or with the fault of the first work-group that has one. */
-bool launch_run(const struct launch *launch, unsigned jobs, const volatile sig_atomic_t *cancel,
-                struct error *error);
 
 /* Appends what the kernel has printed. Returns false if the end of that is lost. */
 bool launch_output(const struct launch *launch, struct buffer *text);

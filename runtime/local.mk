@@ -9,6 +9,7 @@ libprotocol_a_SOURCES = \
 noinst_LIBRARIES += libruntime.a
 libruntime_a_SOURCES = \
 	runtime/client.c runtime/client.h \
+	runtime/delivery.c runtime/delivery.h \
 	runtime/environment.c \
 	runtime/heap.c runtime/heap.h \
 	runtime/subreaper.c runtime/subreaper.h \
@@ -19,7 +20,7 @@ libruntime_a_SOURCES = \
 	runtime/payload.c runtime/payload.h \
 	runtime/printf.c runtime/printf.h \
 	runtime/ranges.c runtime/ranges.h \
-	runtime/schedule.c \
+	runtime/schedule.c runtime/schedule.h \
 	runtime/server.c runtime/server.h
 
 noinst_LIBRARIES += libchecks.a
@@ -32,6 +33,7 @@ libchecks_a_SOURCES = \
 	runtime/checks/races.c runtime/checks/races.h \
 	runtime/checks/report.c runtime/checks/report.h \
 	runtime/checks/shadow.c runtime/checks/shadow.h \
+	runtime/checks/standstill.c runtime/checks/standstill.h \
 	runtime/checks/sub-group-barriers.c \
 	runtime/checks/tensor-text.c runtime/checks/tensor-text.h
 

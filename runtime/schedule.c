@@ -1,45 +1,57 @@
-/* Runs a launch's work-groups on several processors.
- *
- * Workers take the groups in rising order, so a group that waits for an earlier one cannot
+/* Workers take the groups in rising order, so a group that waits for an earlier one cannot
  * deadlock. Each worker starts the next one while there is work left, so a short launch starts few.
- */
-#include <poll.h>
+ * The first worker is the caller, until its time is up and a thread takes its place. */
+#include "runtime/schedule.h"
+
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
-#include "runtime/launch.h"
+#include "base/clock.h"
 
-/* How much may run between two looks at whether anyone still waits for the launch. */
-#define INSTRUCTIONS_PER_CHECK (1 << 20)
-#define GROUPS_PER_CHECK 256
+/* How much may run between two looks at whether the launch is to go on. */
+#define INSTRUCTIONS_PER_CHECK (1 << 16)
 /* A worker takes work-groups in chunks, if that leaves it at least this many. */
 #define CHUNKS_PER_WORKER 64
 #define MAX_CHUNK_SIZE 32
 /* Earlier groups go on after a fault, in case they have one too. They may be waiting for the group
  * that failed, so each gets only this many more checks. */
-#define CHECKS_AFTER_FAULT 256
+#define CHECKS_AFTER_FAULT 4096
 #define NO_FAULT UINT64_MAX
+#define NO_DEADLINE INT64_MAX
+#define CACHE_LINE_SIZE 64
+
+struct worker {
+    _Alignas(CACHE_LINE_SIZE) struct schedule *schedule;
+    struct emu_group *group;
+    /* What is left of its chunk. */
+    uint64_t index, end;
+    /* The group at `index` has begun. */
+    bool is_in_group;
+    unsigned checks_left;
+    _Atomic uint64_t groups_done;
+    pthread_t thread;
+    bool has_thread;
+};
 
 struct schedule {
     const struct launch *launch;
-    const volatile sig_atomic_t *cancel;
+    void (*wake)(void);
     uint64_t chunk_size;
-    /* Each worker starts the next, so only one at a time uses this. */
-    unsigned workers_to_start;
-    atomic_bool interrupted;
-    /* The lowest group that has failed. It and `fault` change only under the lock. */
+    struct worker *workers;
+    unsigned worker_count;
+    atomic_bool is_stopped;
+    /* The lowest group that has failed. It and the next three change only under the lock. */
     _Atomic uint64_t faulty_group;
     struct emu_fault fault;
+    unsigned busy_workers;
+    bool is_in_background;
     pthread_mutex_t lock;
+    pthread_cond_t idle;
     _Atomic uint64_t next_group;
 };
-
-static bool requester_is_gone(const struct launch *launch)
-{
-    struct pollfd requester = {.fd = launch->requester, .events = POLLRDHUP};
-    return poll(&requester, 1, 0) > 0;
-}
 
 static void note_fault(struct schedule *schedule, uint64_t index, const struct emu_fault *fault)
 {
@@ -51,74 +63,99 @@ static void note_fault(struct schedule *schedule, uint64_t index, const struct e
     pthread_mutex_unlock(&schedule->lock);
 }
 
-static bool is_wanted(struct schedule *schedule, uint64_t index, bool ask_requester)
+/* Returns false if no group is left. */
+static bool begin_group(struct worker *worker)
 {
-    if (*schedule->cancel || (ask_requester && requester_is_gone(schedule->launch)))
-        schedule->interrupted = true;
-    return !schedule->interrupted && index < schedule->faulty_group;
-}
-
-/* Returns whether the group ran to its end. */
-static bool run_group(struct schedule *schedule, struct emu_group *group, uint64_t index)
-{
-    launch_start_group(schedule->launch, group, index);
-    bool ask_requester = index % GROUPS_PER_CHECK == GROUPS_PER_CHECK - 1;
-    for (unsigned left = CHECKS_AFTER_FAULT; left && is_wanted(schedule, index, ask_requester);) {
-        struct emu_fault fault;
-        enum emu_stop stop = emu_group_run(group, INSTRUCTIONS_PER_CHECK, &fault);
-        if (stop == EMU_STOP_FAULT)
-            note_fault(schedule, index, &fault);
-        if (stop != EMU_STOP_BUDGET)
-            return stop == EMU_STOP_DONE;
-        ask_requester = true;
-        left -= schedule->faulty_group != NO_FAULT;
+    struct schedule *schedule = worker->schedule;
+    if (worker->index == worker->end) {
+        worker->index = atomic_fetch_add(&schedule->next_group, schedule->chunk_size);
+        worker->end = worker->index + schedule->chunk_size;
     }
-    return false;
+    if (worker->index >= schedule->launch->group_total)
+        return false;
+    launch_start_group(schedule->launch, worker->group, worker->index);
+    worker->checks_left = CHECKS_AFTER_FAULT;
+    return worker->is_in_group = true;
 }
 
-static void run_groups(struct schedule *schedule, struct emu_group *group)
+/* Returns false if the worker has nothing more to do. */
+static bool advance(struct worker *worker)
 {
-    uint64_t total = schedule->launch->group_total, count = schedule->chunk_size;
-    for (uint64_t first; (first = atomic_fetch_add(&schedule->next_group, count)) < total;)
-        for (uint64_t index = first; index < total && index - first < count; index++)
-            if (!run_group(schedule, group, index))
-                return;
+    struct schedule *schedule = worker->schedule;
+    /* Even a worker that is stopped between two groups has one to show. */
+    if ((!worker->is_in_group && !begin_group(worker)) || schedule->is_stopped ||
+        worker->index >= schedule->faulty_group || !worker->checks_left)
+        return false;
+    struct emu_fault fault;
+    enum emu_stop stop = emu_group_run(worker->group, INSTRUCTIONS_PER_CHECK, &fault);
+    if (stop == EMU_STOP_FAULT)
+        note_fault(schedule, worker->index, &fault);
+    worker->checks_left -= schedule->faulty_group != NO_FAULT;
+    if (stop == EMU_STOP_DONE) {
+        worker->is_in_group = false;
+        worker->index++;
+        atomic_store_explicit(&worker->groups_done, worker->groups_done + 1, memory_order_relaxed);
+    }
+    return stop != EMU_STOP_FAULT;
 }
 
-static void work(struct schedule *schedule, struct emu_group *group);
+/* Returns false if the deadline came first. */
+static bool work(struct worker *worker, int64_t deadline)
+{
+    while (advance(worker))
+        if (deadline != NO_DEADLINE && clock_milliseconds() >= deadline)
+            return false;
+    return true;
+}
+
+static void retire(struct schedule *schedule)
+{
+    pthread_mutex_lock(&schedule->lock);
+    if (--schedule->busy_workers == 0) {
+        pthread_cond_signal(&schedule->idle);
+        if (schedule->is_in_background)
+            schedule->wake();
+    }
+    pthread_mutex_unlock(&schedule->lock);
+}
+
+static void start_next(struct worker *worker);
 
 /* A worker that finds no memory leaves its share to the others. */
-static void *run_worker(void *schedule_address)
+static void *run_worker(void *address)
 {
-    struct schedule *schedule = schedule_address;
+    struct worker *worker = address;
+    struct schedule *schedule = worker->schedule;
     struct error ignored;
-    struct emu_group *group = schedule->next_group < schedule->launch->group_total
-                                  ? emu_group_create(&schedule->launch->setup, &ignored)
-                                  : NULL;
-    if (group)
-        work(schedule, group);
-    emu_group_destroy(group);
+    if (!worker->group && schedule->next_group < schedule->launch->group_total &&
+        (worker->group = emu_group_create(&schedule->launch->setup, &ignored)))
+        start_next(worker);
+    if (worker->group)
+        work(worker, NO_DEADLINE);
+    retire(schedule);
     return NULL;
 }
 
 /* Signals stay with the caller's thread. */
-static bool start_worker(struct schedule *schedule, pthread_t *next_worker)
+static bool start_thread(struct worker *worker)
 {
+    struct schedule *schedule = worker->schedule;
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(next_worker, NULL, run_worker, schedule) == 0;
+    pthread_mutex_lock(&schedule->lock);
+    bool started = pthread_create(&worker->thread, NULL, run_worker, worker) == 0;
+    worker->has_thread = started;
+    schedule->busy_workers += started;
+    pthread_mutex_unlock(&schedule->lock);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return started;
 }
 
-static void work(struct schedule *schedule, struct emu_group *group)
+static void start_next(struct worker *worker)
 {
-    pthread_t next_worker;
-    bool has_next = --schedule->workers_to_start > 0 && start_worker(schedule, &next_worker);
-    run_groups(schedule, group);
-    if (has_next)
-        pthread_join(next_worker, NULL);
+    if (worker + 1 < worker->schedule->workers + worker->schedule->worker_count)
+        start_thread(worker + 1);
 }
 
 static unsigned count_workers(const struct launch *launch, unsigned jobs)
@@ -131,26 +168,113 @@ static unsigned count_workers(const struct launch *launch, unsigned jobs)
     return jobs < launch->group_total ? jobs : (unsigned)launch->group_total;
 }
 
-bool launch_run(const struct launch *launch, unsigned jobs, const volatile sig_atomic_t *cancel,
-                struct error *error)
+static struct schedule *create(const struct launch *launch, const struct schedule_options *options,
+                               struct error *error)
 {
-    struct emu_group *group = emu_group_create(&launch->setup, error);
-    if (!group)
-        return error_context(error, "cannot launch kernel %s", launch->kernel->name);
-    unsigned workers = count_workers(launch, jobs);
-    uint64_t share = launch->group_total / workers / CHUNKS_PER_WORKER + 1;
-    struct schedule schedule = {
+    unsigned count = count_workers(launch, options->jobs);
+    uint64_t share = launch->group_total / count / CHUNKS_PER_WORKER + 1;
+    struct schedule *schedule = malloc(sizeof *schedule);
+    struct worker *workers = aligned_alloc(CACHE_LINE_SIZE, count * sizeof *workers);
+    struct emu_group *group = NULL;
+    if (!schedule || !workers)
+        error_no_memory(error);
+    else
+        group = emu_group_create(&launch->setup, error);
+    if (!group) {
+        free(schedule);
+        free(workers);
+        return NULL;
+    }
+    *schedule = (struct schedule){
         .launch = launch,
-        .cancel = cancel,
+        .wake = options->wake,
         .chunk_size = share < MAX_CHUNK_SIZE ? share : MAX_CHUNK_SIZE,
-        .workers_to_start = workers,
+        .workers = workers,
+        .worker_count = count,
         .faulty_group = NO_FAULT,
+        .busy_workers = 1,
         .lock = PTHREAD_MUTEX_INITIALIZER,
+        .idle = PTHREAD_COND_INITIALIZER,
     };
-    work(&schedule, group);
-    emu_group_destroy(group);
-    if (schedule.faulty_group != NO_FAULT)
-        return error_set(error, "kernel %s failed: %s", launch->kernel->name, schedule.fault.cause);
-    return !schedule.interrupted ||
-           error_set(error, "kernel %s was interrupted", launch->kernel->name);
+    for (unsigned i = 0; i < count; i++)
+        workers[i] = (struct worker){.schedule = schedule, .group = i == 0 ? group : NULL};
+    return schedule;
+}
+
+void schedule_destroy(struct schedule *schedule)
+{
+    if (!schedule)
+        return;
+    for (unsigned i = 0; i < schedule->worker_count; i++)
+        emu_group_destroy(schedule->workers[i].group);
+    free(schedule->workers);
+    free(schedule);
+}
+
+static void wait_in_foreground(struct schedule *schedule, int64_t deadline)
+{
+    const struct timespec end = {deadline / 1000, deadline % 1000 * 1000000};
+    pthread_mutex_lock(&schedule->lock);
+    while (schedule->busy_workers &&
+           pthread_cond_clockwait(&schedule->idle, &schedule->lock, CLOCK_MONOTONIC, &end) == 0)
+        continue;
+    schedule->is_in_background = true;
+    pthread_mutex_unlock(&schedule->lock);
+}
+
+struct schedule *schedule_start(const struct launch *launch, const struct schedule_options *options,
+                                struct error *error)
+{
+    int64_t deadline = clock_milliseconds() + options->foreground_ms;
+    struct schedule *schedule = create(launch, options, error);
+    if (!schedule) {
+        error_context(error, "cannot launch kernel %s", launch->kernel->name);
+        return NULL;
+    }
+    struct worker *first = schedule->workers;
+    start_next(first);
+    if (!work(first, deadline) && !start_thread(first))
+        work(first, NO_DEADLINE);
+    retire(schedule);
+    wait_in_foreground(schedule, deadline);
+    return schedule;
+}
+
+bool schedule_is_running(struct schedule *schedule)
+{
+    pthread_mutex_lock(&schedule->lock);
+    bool is_running = schedule->busy_workers > 0;
+    pthread_mutex_unlock(&schedule->lock);
+    return is_running;
+}
+
+uint64_t schedule_groups_done(const struct schedule *schedule)
+{
+    uint64_t count = 0;
+    for (unsigned i = 0; i < schedule->worker_count; i++)
+        count += schedule->workers[i].groups_done;
+    return count;
+}
+
+enum schedule_outcome schedule_stop(struct schedule *schedule, struct error *error)
+{
+    schedule->is_stopped = true;
+    /* Whether a worker has a thread is settled once the one before it has ended. */
+    for (unsigned i = 0; i < schedule->worker_count; i++)
+        if (schedule->workers[i].has_thread)
+            pthread_join(schedule->workers[i].thread, NULL);
+    if (schedule->faulty_group == NO_FAULT)
+        return schedule_groups_done(schedule) < schedule->launch->group_total ? SCHEDULE_STOPPED
+                                                                              : SCHEDULE_DONE;
+    error_format(error, "kernel %s failed: %s", schedule->launch->kernel->name,
+                 schedule->fault.cause);
+    return SCHEDULE_FAILED;
+}
+
+struct emu_group *schedule_stopped_group(const struct schedule *schedule, size_t index)
+{
+    for (unsigned i = 0; i < schedule->worker_count; i++)
+        if (schedule->workers[i].is_in_group && index-- == 0)
+            return schedule->workers[i].group;
+    return NULL;
 }

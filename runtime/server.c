@@ -9,9 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/message.h"
 #include "runtime/client.h"
-#include "runtime/protocol/protocol.h"
 #include "runtime/subreaper.h"
 
 /* What is polled; the clients follow. */
@@ -27,9 +25,13 @@ struct server {
     char *folder;
     int listener;
     struct subreaper subreaper;
-    ARRAY(struct client) clients;
+    struct deliveries deliveries;
+    ARRAY(struct client *) clients;
     /* The client whose launch is pending, or NULL. Until it ends, no client comes or goes. */
     struct client *launching;
+    /* Of the clients whose launches are set aside: one that has spoken, and one that is to be
+     * served alone. Either may be NULL. */
+    struct client *interrupting, *alone;
     /* Clients are served round-robin, so that a busy one cannot shut the others out. */
     size_t last_served;
     unsigned refusals;
@@ -71,6 +73,7 @@ static bool start(struct server *server, struct server_options options, char *co
     server->folder = file_make_private_folder(error);
     if (!server->folder || !register_device(server->folder, options.device_library, error))
         return false;
+    server->deliveries = (struct deliveries){server->folder, .raises = options.raises};
     server->listener = protocol_listen(server->folder, error);
     if (server->listener < 0)
         return false;
@@ -105,9 +108,12 @@ void server_destroy(struct server *server)
 {
     if (!server)
         return;
+    server_end_deliveries(server, false);
     subreaper_stop(&server->subreaper);
-    FOR_EACH (client, &server->clients)
-        client_deinit(client);
+    FOR_EACH (client, &server->clients) {
+        client_deinit(*client);
+        free(*client);
+    }
     free(server->clients.items);
     if (server->listener >= 0)
         close(server->listener);
@@ -118,23 +124,36 @@ void server_destroy(struct server *server)
     free(server);
 }
 
+bool server_end_deliveries(struct server *server, bool has_succeeded)
+{
+    return deliveries_finish(&server->deliveries, has_succeeded);
+}
+
 static bool accept_client(struct server *server, struct error *error)
 {
     int socket = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
     if (socket < 0)
         return errno == EINTR || errno == ECONNABORTED ||
                error_errno(error, "cannot accept a connection");
-    if (ARRAY_APPEND(NULL, &server->clients, {socket, .machine = &server->machine}))
+    struct client *client = malloc(sizeof *client);
+    if (client && ARRAY_APPEND(NULL, &server->clients, client)) {
+        *client = (struct client){socket, .machine = &server->machine};
+        recipient_init(&client->recipient, &server->deliveries, socket);
         return true;
+    }
+    free(client);
     close(socket);
     return error_no_memory(error);
 }
 
 static void serve_client(struct server *server, size_t index)
 {
-    struct client *client = &server->clients.items[index];
-    struct error refusal;
-    switch (client_serve(client, &refusal)) {
+    struct client *client = server->clients.items[index];
+    if (client->launch) {
+        server->interrupting = client;
+        return;
+    }
+    switch (client_serve(client)) {
     case CLIENT_ANSWERED:
         break;
     case CLIENT_LAUNCHED:
@@ -142,10 +161,10 @@ static void serve_client(struct server *server, size_t index)
         break;
     case CLIENT_REFUSED:
         server->refusals++;
-        message_print("%s", refusal.message);
         break;
     case CLIENT_GONE:
         client_deinit(client);
+        free(client);
         ARRAY_REMOVE(&server->clients, index);
         break;
     }
@@ -171,7 +190,8 @@ static bool serve(struct server *server, const struct pollfd *sources, struct er
     return true;
 }
 
-static bool poll_once(struct server *server, int descriptor, bool *woken, struct error *error)
+static bool poll_once(struct server *server, int descriptor, int milliseconds, bool *woken,
+                      struct error *error)
 {
     size_t count = SOURCE_CLIENTS + server->clients.count;
     struct pollfd *sources = calloc(count, sizeof *sources);
@@ -180,11 +200,14 @@ static bool poll_once(struct server *server, int descriptor, bool *woken, struct
     sources[SOURCE_CALLER] = (struct pollfd){descriptor, POLLIN, 0};
     sources[SOURCE_SUBREAPER] = (struct pollfd){server->subreaper.channel, POLLIN, 0};
     sources[SOURCE_LISTENER] = (struct pollfd){server->listener, POLLIN, 0};
-    for (size_t i = 0; i < server->clients.count; i++)
-        sources[SOURCE_CLIENTS + i] = (struct pollfd){server->clients.items[i].socket, POLLIN, 0};
-    int ready = poll(sources, count, -1);
+    for (size_t i = 0; i < server->clients.count; i++) {
+        const struct client *client = server->clients.items[i];
+        bool is_served = !server->alone || client == server->alone || client->launch;
+        sources[SOURCE_CLIENTS + i] = (struct pollfd){is_served ? client->socket : -1, POLLIN, 0};
+    }
+    int ready = poll(sources, count, milliseconds);
     bool ok = ready >= 0 || errno == EINTR || error_errno(error, "cannot wait for the program");
-    *woken = ready < 0 || sources[SOURCE_CALLER].revents;
+    *woken = ready <= 0 || sources[SOURCE_CALLER].revents;
     if (!*woken)
         ok = serve(server, sources, error);
     free(sources);
@@ -200,6 +223,9 @@ static bool take_event(struct server *server, struct server_event *event)
     } else if (server->launching) {
         event->kind = SERVER_LAUNCH;
         event->launch = server->launching->launch;
+    } else if (server->interrupting) {
+        event->kind = SERVER_INTERRUPT;
+        event->launch = server->interrupting->launch;
     } else if (server->ended) {
         event->kind = SERVER_PROGRAM_ENDED;
         event->wait_status = server->wait_status;
@@ -209,21 +235,50 @@ static bool take_event(struct server *server, struct server_event *event)
     return true;
 }
 
-bool server_wait(struct server *server, int descriptor, struct server_event *event,
-                 struct error *error)
+bool server_wait_for(struct server *server, int descriptor, int milliseconds,
+                     struct server_event *event, struct error *error)
 {
     *event = (struct server_event){.kind = SERVER_WOKEN};
-    for (bool woken = false; !woken && !take_event(server, event);)
-        if (!poll_once(server, descriptor, &woken, error))
+    for (bool woken = false; !woken && !take_event(server, event); woken |= milliseconds >= 0)
+        if (!poll_once(server, descriptor, milliseconds, &woken, error))
             return false;
     return true;
 }
 
+bool server_wait(struct server *server, int descriptor, struct server_event *event,
+                 struct error *error)
+{
+    return server_wait_for(server, descriptor, -1, event, error);
+}
+
+void server_set_aside(struct server *server, bool alone)
+{
+    if (alone)
+        server->alone = server->launching;
+    server->launching = NULL;
+}
+
+void server_answer_launch(struct server *server, const struct launch *launch,
+                          enum protocol_kind kind, const char *sentence)
+{
+    FOR_EACH (client, &server->clients) {
+        if ((*client)->launch != launch)
+            continue;
+        server->refusals += !client_finish_launch(*client, kind, sentence);
+        struct client **roles[] = {&server->launching, &server->interrupting, &server->alone};
+        for (size_t i = 0; i < COUNT_OF(roles); i++)
+            if (*roles[i] == *client)
+                *roles[i] = NULL;
+        return;
+    }
+}
+
 void server_finish_launch(struct server *server, const struct error *failure)
 {
-    if (server->launching && !client_finish_launch(server->launching, failure))
-        server->refusals++;
-    server->launching = NULL;
+    if (server->launching)
+        server_answer_launch(server, server->launching->launch,
+                             failure ? PROTOCOL_FAILED : PROTOCOL_DONE,
+                             failure ? failure->message : NULL);
 }
 
 unsigned server_refusals(const struct server *server)

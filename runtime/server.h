@@ -3,7 +3,10 @@
 #ifndef RUNTIME_SERVER_H
 #define RUNTIME_SERVER_H
 
+#include <signal.h>
+
 #include "runtime/launch.h"
+#include "runtime/protocol/protocol.h"
 
 /* The file name of the OpenCL device. */
 #define SERVER_DEVICE_LIBRARY "libigcdbg-opencl.so"
@@ -18,6 +21,8 @@ struct server_options {
     bool under_debugger;
     /* Turn full debug information on and the optimisers off. */
     bool full_debug_info;
+    /* A finding raises an exception in the program. */
+    bool raises;
     /* Where the program starts, or NULL for here. */
     const char *working_folder;
     /* Triton's autotuners run every configuration. */
@@ -41,14 +46,19 @@ struct server *server_start(const struct server_options *options, char *const ar
                             struct error *error);
 /* Kills what is left of the program and removes the server's files. */
 void server_destroy(struct server *server);
+/* As deliveries_finish. If this is not called, server_destroy does it. */
+bool server_end_deliveries(struct server *server, bool has_succeeded);
 
 enum server_event_kind {
     /* The program waits until server_finish_launch. The launch is good until then. */
     SERVER_LAUNCH,
+    /* The process of a launch that was set aside wants it stopped, or has gone. This comes again
+     * until the launch is answered. */
+    SERVER_INTERRUPT,
     /* The kernel with that id is gone, and its address may be used again. */
     SERVER_KERNEL_UNLOADED,
     SERVER_PROGRAM_ENDED,
-    /* The caller's descriptor can be read, or a signal came. */
+    /* The caller's descriptor can be read, a signal came, or the time is up. */
     SERVER_WOKEN,
 };
 
@@ -63,9 +73,18 @@ struct server_event {
 /* Serves requests until there is something for the caller. `descriptor` may be -1. */
 bool server_wait(struct server *server, int descriptor, struct server_event *event,
                  struct error *error);
+/* The same, but it also wakes after that long without a request, and after each; -1 is for ever. */
+bool server_wait_for(struct server *server, int descriptor, int milliseconds,
+                     struct server_event *event, struct error *error);
 /* Answers the pending launch. `failure` is NULL if it ran to its end; it is not printed here. */
 void server_finish_launch(struct server *server, const struct error *failure);
-/* How many launches could not even start, or failed an assertion. The server has printed why. */
+/* Leaves the pending launch unanswered, so that the server can wait again. It serves the other
+ * processes meanwhile, unless the launch is to run `alone`. */
+void server_set_aside(struct server *server, bool alone);
+/* Answers a launch, pending or set aside, as client_finish_launch does. */
+void server_answer_launch(struct server *server, const struct launch *launch,
+                          enum protocol_kind kind, const char *sentence);
+/* How many launches could not even start, or failed an assertion, and the server printed why. */
 unsigned server_refusals(const struct server *server);
 int server_program_pid(const struct server *server);
 /* Sends a signal to the program. */

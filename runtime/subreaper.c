@@ -67,7 +67,7 @@ static int become_program(void *context)
     return give_up(job, &error);
 }
 
-static pid_t parent_of(pid_t process)
+pid_t subreaper_parent_of(pid_t process)
 {
     char path[64], status[512] = "";
     snprintf(path, sizeof path, "/proc/%d/stat", (int)process);
@@ -88,7 +88,7 @@ static bool kill_children(void)
     struct file_paths processes = file_list("/proc", "[0-9]*", &arena);
     FOR_EACH (path, &processes) {
         pid_t process = (pid_t)strtol(file_base_name(*path), NULL, 10);
-        if (process > 0 && parent_of(process) == getpid() && kill(process, SIGKILL) == 0)
+        if (process > 0 && subreaper_parent_of(process) == getpid() && kill(process, SIGKILL) == 0)
             killed = true;
     }
     return killed;

@@ -24,6 +24,8 @@ void subreaper_stop(struct subreaper *subreaper);
 /* Waits for the program's end, and returns its status as from waitpid. */
 int subreaper_wait(struct subreaper *subreaper);
 void subreaper_signal(struct subreaper *subreaper, int signal_number);
+/* Of any process; 0 if it is gone. */
+pid_t subreaper_parent_of(pid_t process);
 
 /* Makes this process's environment one in which an unmodified program finds the emulated GPU, and
  * no other device. It is for the child that is about to run `program`. */

@@ -3,11 +3,10 @@
 import os
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
-from tools import IGCDBG, OPENCL_PYTHON, SAMPLES, igcdbg
+from tools import IGCDBG, OPENCL_PYTHON, SAMPLES, igcdbg, wait_until_emulating
 
 ENDLESS = """
 import os, pyopencl as cl
@@ -36,6 +35,8 @@ def test_arguments_and_streams_are_the_programs():
         ([], "name a program to run"),
         (["--frobnicate", "true"], "unrecognized option '--frobnicate'"),
         (["--device", "gtx", "true"], "'gtx' is not an emulated device; the choices are:"),
+        *((["--timeout", bad, "true"], "seconds above 0") for bad in ("0", "-1", "2s", "nan", "")),
+        (["--raise", "--replay", "bug.zip"], "--raise needs a program"),
         (["no-such-program"], "cannot run no-such-program: No such file"),
         (["--dump-dir", "/dev/null", "true"], "cannot keep dumps in /dev/null"),
     ],
@@ -68,17 +69,6 @@ def test_dumps_are_kept_only_where_asked_and_never_overwritten(tmp_path):
 def test_orphans_do_not_outlive_the_run():
     orphan = igcdbg("run", "sh", "-c", "sleep 600 & echo $!").stdout.strip()
     assert orphan and not Path("/proc", orphan).exists()
-
-
-def wait_until_emulating(process):
-    """Python would hold back a signal that came just as it was entering the launch."""
-
-    def ticks():
-        return int(Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11])
-
-    enough = ticks() + os.sysconf("SC_CLK_TCK") // 2
-    while ticks() < enough and process.poll() is None:
-        time.sleep(0.05)
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])

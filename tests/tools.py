@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -53,3 +54,14 @@ def run(*command, env=None, timeout=120, **options):
 
 def igcdbg(*arguments, **options):
     return run(IGCDBG, *arguments, **options)
+
+
+def wait_until_emulating(process):
+    """Returns when `igcdbg run` has been busy for a while, so a launch is under way."""
+
+    def ticks():
+        return int(Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11])
+
+    enough = ticks() + os.sysconf("SC_CLK_TCK") // 4
+    while ticks() < enough and process.poll() is None:
+        time.sleep(0.05)

@@ -2,10 +2,11 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "driver/host/handover.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int server = -1;
@@ -34,13 +35,6 @@ bool connection_emulates_double(void)
     return setting && strcmp(setting, "1") == 0 && !connection_gpu()->has_double;
 }
 
-/* What a kernel printed goes to the program's own output, wherever that leads by now. */
-static void print_output(const struct buffer *output)
-{
-    fwrite(output->data, 1, output->size, stdout);
-    fflush(stdout);
-}
-
 static bool open_connection(struct error *error)
 {
     const char *folder = getenv(PROTOCOL_SESSION_VARIABLE);
@@ -52,15 +46,25 @@ static bool open_connection(struct error *error)
     return server >= 0;
 }
 
-static bool request(enum protocol_kind kind, const struct buffer *body, uint64_t *result,
-                    struct error *error)
+/* If it succeeds, the caller has the lock. */
+static bool take_connection(struct error *error)
 {
     if (owner && owner != getpid())
         return error_set(error, "a forked process cannot use the device that its parent opened; "
                                 "start it with multiprocessing's 'spawn' method");
     pthread_mutex_lock(&lock);
-    bool ok = (owner || open_connection(error)) &&
-              protocol_request(server, kind, body, print_output, result, error);
+    if (owner || open_connection(error))
+        return true;
+    pthread_mutex_unlock(&lock);
+    return false;
+}
+
+static bool request(enum protocol_kind kind, const struct buffer *body, uint64_t *result,
+                    struct error *error)
+{
+    if (!take_connection(error))
+        return false;
+    bool ok = protocol_request(server, kind, body, result, error);
     pthread_mutex_unlock(&lock);
     return ok;
 }
@@ -101,7 +105,24 @@ void connection_unload(uint64_t module)
     request_number(PROTOCOL_UNLOAD, module, NULL, &ignored);
 }
 
-bool connection_launch(const struct buffer *launch, struct error *error)
+static bool is_interrupted(void *watch)
 {
-    return request(PROTOCOL_LAUNCH, launch, NULL, error);
+    return signals_have_arrived(watch);
+}
+
+void connection_launch(const struct buffer *launch, struct launch_reply *reply)
+{
+    struct error error;
+    struct signal_watch watch = handover_begin_wait();
+    bool ok = take_connection(&error);
+    if (ok) {
+        ok = protocol_launch(server, launch, is_interrupted, &watch, reply, &error);
+        pthread_mutex_unlock(&lock);
+    }
+    handover_end_wait(&watch);
+    if (ok)
+        return;
+    reply->kind = PROTOCOL_FAILED;
+    buffer_deinit(&reply->text);
+    buffer_puts(&reply->text, error.message);
 }

@@ -19,7 +19,8 @@ uint64_t connection_load(const struct buffer *zebin, const char *dump_folder, st
 /* These fail only if the connection is lost, and then igcdbg has let go already. */
 void connection_free(void *bytes);
 void connection_unload(uint64_t module);
-/* Takes what kernel_encode_launch made, and returns when the kernel has ended. */
-bool connection_launch(const struct buffer *launch, struct error *error);
+/* Takes what kernel_encode_launch made, and returns when the kernel has ended or a signal has
+ * stopped it. The reply is for outcome_deliver. */
+void connection_launch(const struct buffer *launch, struct launch_reply *reply);
 
 #endif

@@ -11,6 +11,7 @@
 #include "base/igc2.h"
 #include "base/text.h"
 #include "driver/compiler/cache.h"
+#include "driver/host/handover.h"
 #include "runtime/protocol/protocol.h"
 
 /* The loader adds the id of each process. */
@@ -119,8 +120,11 @@ enum ocloc_outcome ocloc_run(const struct ocloc_call *call, struct buffer *log)
     SCOPED(buffer) output = {0};
     struct error error;
     int status;
+    /* numba-dpex goes from a build to the launch without coming back to Python. */
+    struct signal_watch watch = handover_begin_wait();
     bool ran = command.environment ? child_run(&command, &output, &status, &error)
                                    : error_no_memory(&error);
+    handover_end_wait(&watch);
     filter_log(buffer_text(&output), log);
     if (ran)
         return outcome_of(call->arguments[0], status, log);

@@ -23,11 +23,6 @@ struct errand {
     atomic_int references;
 };
 
-static bool is_running(const struct python_api *python)
-{
-    return python->Py_IsInitialized() && !python->Py_IsFinalizing();
-}
-
 static void release_errand(struct errand *errand)
 {
     if (--errand->references > 0)
@@ -38,9 +33,9 @@ static void release_errand(struct errand *errand)
 
 static void *run_errand(void *data)
 {
-    const struct python_api *python = python_api();
+    const struct python_api *python = python_if_running();
     struct errand *errand = data;
-    if (is_running(python)) {
+    if (python) {
         int state = python->PyGILState_Ensure();
         if (!atomic_flag_test_and_set(&errand->is_claimed))
             errand->work(errand->caller, errand->context);
@@ -77,9 +72,8 @@ static void await_errand(struct errand *errand)
 
 void gil_run(void (*work)(PyThreadState *caller, void *context), void *context)
 {
-    const struct python_api *python = python_api();
-    PyThreadState *caller =
-        python && is_running(python) ? python->PyGILState_GetThisThreadState() : NULL;
+    const struct python_api *python = python_if_running();
+    PyThreadState *caller = python ? python->PyGILState_GetThisThreadState() : NULL;
     if (!caller)
         return;
     /* PyGILState_Check always says yes once there has been a second interpreter. */

@@ -2,6 +2,7 @@
  * runs Python code. Those functions check their argument's type, and yield NULL for a wrong one. */
 #include "driver/host/interpreter.h"
 
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -36,6 +37,8 @@ struct reader {
     PyObject *files, *interactive;
     PyObject *names[NAME_COUNT];
 };
+
+static atomic_bool has_seen_frames;
 
 /* Passes on what a call returned, having dropped the exception if it failed. */
 static PyObject *checked(const struct reader *reader, PyObject *result)
@@ -228,6 +231,16 @@ static void read_topics(PyThreadState *thread, void *context)
 void interpreter_read(unsigned topics, struct interpreter_facts *facts)
 {
     gil_run(read_topics, &(struct reader){.topics = topics, .facts = facts});
+    if (facts->frames.count)
+        has_seen_frames = true;
+}
+
+bool interpreter_is_the_caller(void)
+{
+    SCOPED(interpreter_facts) facts = {0};
+    if (!has_seen_frames)
+        interpreter_read(INTERPRETER_FRAMES, &facts);
+    return has_seen_frames;
 }
 
 void interpreter_facts_deinit(struct interpreter_facts *facts)

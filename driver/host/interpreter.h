@@ -7,6 +7,7 @@
 #ifndef DRIVER_HOST_INTERPRETER_H
 #define DRIVER_HOST_INTERPRETER_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/array.h"
@@ -58,5 +59,8 @@ enum interpreter_topic {
 /* Fills empty facts with those `topics`. They stay empty if the calling thread is not Python's. */
 void interpreter_read(unsigned topics, struct interpreter_facts *facts);
 void interpreter_facts_deinit(struct interpreter_facts *facts);
+
+/* Whether Python code has called the driver, in this call or an earlier one. */
+bool interpreter_is_the_caller(void);
 
 #endif

@@ -37,12 +37,22 @@ typedef struct python_thread PyThreadState;
     X(PyObject *, PyList_GetItem, (PyObject *, ssize_t))                                           \
     X(long, PyLong_AsLong, (PyObject *))                                                           \
     X(char *, PyBytes_AsString, (PyObject *))                                                      \
+    X(int, Py_AddPendingCall, (int (*)(void *), void *))                                           \
+    X(int, PyErr_CheckSignals, (void))                                                             \
+    X(void, PyErr_SetObject, (PyObject *, PyObject *))                                             \
+    X(int, PyThreadState_SetAsyncExc, (unsigned long, PyObject *))                                 \
+    X(PyObject *, PyObject_CallFunctionObjArgs, (PyObject *, ...))                                 \
+    X(int, PyDict_SetItem, (PyObject *, PyObject *, PyObject *))                                   \
+    X(int, PyList_Append, (PyObject *, PyObject *))                                                \
+    X(PyObject *, PyLong_FromUnsignedLong, (unsigned long))                                        \
+    X(PyObject *, PyUnicode_DecodeUTF8, (const char *, ssize_t, const char *))                     \
     X(PyObject *, PyUnicode_AsEncodedString, (PyObject *, const char *, const char *))
 
 struct python_api {
 #define DECLARE(result, name, parameters) result(*name) parameters; /* NOLINT */
     PYTHON_FUNCTIONS(DECLARE)
 #undef DECLARE
+    PyObject **PyExc_RuntimeError;
     /* These two were private before 3.13. */
     PyThreadState *(*PyThreadState_GetUnchecked)(void);
     int (*Py_IsFinalizing)(void);
@@ -53,5 +63,7 @@ struct python_api {
 
 /* NULL if the program has no such interpreter. */
 const struct python_api *python_api(void);
+/* The same, and also NULL before that has started and while it shuts down. */
+const struct python_api *python_if_running(void);
 
 #endif

@@ -1,6 +1,7 @@
 /* Launches kernels: checks the range, chooses the work-groups, and asks igcdbg to run them. */
 #include <stdlib.h>
 
+#include "driver/client/outcome.h"
 #include "driver/opencl/memory.h"
 #include "driver/opencl/program.h"
 
@@ -32,7 +33,9 @@ static cl_int run_launch(void *data, cl_context context)
 {
     const struct pending_launch *launch = data;
     struct error error;
-    if (connection_launch(&launch->request, &error))
+    SCOPED(launch_reply) reply = {0};
+    connection_launch(&launch->request, &reply);
+    if (outcome_deliver(&reply, &error))
         return CL_SUCCESS;
     context_notify(context, &error);
     /* After CL_OUT_OF_RESOURCES, PyOpenCL would run the half-done launch again. */
@@ -74,6 +77,16 @@ static cl_int check_resources(const struct kernel *kernel, const struct nd_range
     return CL_SUCCESS;
 }
 
+/* igcdbg refuses it too, and tells the user why. */
+static void explain_refusal(const struct pending_launch *launch)
+{
+    struct error error;
+    SCOPED(launch_reply) reply = {0};
+    connection_launch(&launch->request, &reply);
+    outcome_deliver_refusal(&reply, &error);
+    context_notify(launch->program->context, &error);
+}
+
 static cl_int submit_launch(struct enqueue enqueue, cl_kernel kernel, const struct nd_range *range)
 {
     struct pending_launch launch = {.program = object_retain(kernel->program),
@@ -81,8 +94,7 @@ static cl_int submit_launch(struct enqueue enqueue, cl_kernel kernel, const stru
     kernel_encode_launch(&kernel->core, range, &launch.request);
     cl_int status = check_resources(&kernel->core, range);
     if (status != CL_SUCCESS) {
-        /* igcdbg refuses it too, and tells the user why. */
-        run_launch(&launch, kernel->program->context);
+        explain_refusal(&launch);
         drop_launch(&launch);
         return status;
     }

@@ -38,7 +38,11 @@ python_files = \
 	driver/python/_igcdbg/triton/xpu_tensors.py \
 	driver/python/_igcdbg/__init__.py \
 	driver/python/_igcdbg/wrapping.py \
+	driver/python/_igcdbg/handover.py \
 	driver/python/_igcdbg/hooks.py \
+	driver/python/_igcdbg/notebook.py \
+	driver/python/_igcdbg/pytest_plugin.py \
+	driver/python/_igcdbg/reports.py \
 	driver/python/_igcdbg/opened.py
 EXTRA_DIST += $(python_files)
 

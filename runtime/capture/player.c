@@ -26,16 +26,11 @@ struct player {
 
 /* ---- Requests ---- */
 
-static void print_output(const struct buffer *output)
-{
-    text_print(stdout, buffer_text(output));
-}
-
 /* `result` may be NULL. */
 static bool request(struct player *player, enum protocol_kind kind, const struct buffer *body,
                     uint64_t *result)
 {
-    return protocol_request(player->server, kind, body, print_output, result, player->error);
+    return protocol_request(player->server, kind, body, result, player->error);
 }
 
 static bool request_number(struct player *player, enum protocol_kind kind, uint64_t number)
@@ -157,7 +152,8 @@ static bool free_memory(struct player *player, const struct captured_launch *lau
 
 /* ---- Launches ---- */
 
-static bool run_launch(struct player *player, const struct captured_launch *launch)
+/* Returns the kind of the reply. */
+static uint32_t run_launch(struct player *player, const struct captured_launch *launch)
 {
     SCOPED(buffer) body = {0};
     protocol_put_launch(&body, player->module_ids[launch->module], launch->kernel_index,
@@ -169,7 +165,10 @@ static bool run_launch(struct player *player, const struct captured_launch *laun
     for (size_t i = 0; i < launch->arguments.count && launch->arguments.items[i].description.type;
          i++)
         protocol_put_description(&body, &launch->arguments.items[i].description);
-    return request(player, PROTOCOL_LAUNCH, &body, NULL);
+    SCOPED(launch_reply) reply = {0};
+    bool ok = protocol_launch(player->server, &body, NULL, NULL, &reply, player->error);
+    text_print(stdout, buffer_text(&reply.output));
+    return ok ? reply.kind : PROTOCOL_FAILED;
 }
 
 static void name_allocation(const struct captured_launch *launch,
@@ -207,8 +206,9 @@ static bool compare(struct player *player, const struct captured_launch *launch,
 }
 
 static bool report_outcome(struct player *player, const struct captured_launch *launch,
-                           bool has_finished)
+                           uint32_t reply)
 {
+    bool has_finished = reply == PROTOCOL_DONE;
     SCOPED(buffer) line = {0}, differences = {0};
     bool compares = has_finished && launch->has_finished, ok = true;
     uint64_t total = 0;
@@ -217,7 +217,9 @@ static bool report_outcome(struct player *player, const struct captured_launch *
         total += launch->memory.items[i].size;
     }
     buffer_printf(&line, "%s, launch %" PRIu64 ": ", launch->kernel, launch->number);
-    if (!has_finished)
+    if (reply == PROTOCOL_STOPPED)
+        buffer_puts(&line, "was stopped");
+    else if (!has_finished)
         buffer_puts(&line, launch->has_finished ? "failed" : "failed, as it did when captured");
     else if (!compares)
         buffer_puts(&line, "finished, which it did not when captured");

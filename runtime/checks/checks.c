@@ -9,6 +9,7 @@
 #include "base/message.h"
 #include "runtime/checks/races.h"
 #include "runtime/checks/report.h"
+#include "runtime/checks/standstill.h"
 
 /* A launch is given up after this many faults, since a loop may be waiting for a dropped read. */
 #define FAULT_LIMIT (UINT64_C(1) << 20)
@@ -16,8 +17,13 @@
 #define SHOWN_LIMIT 50
 
 struct checked_launch {
+    struct checks *checks;
     const struct launch *launch;
-    const struct watcher *watcher;
+    /* The launch as it runs. */
+    struct launch guarded;
+    struct emu_guard guard;
+    struct schedule *schedule;
+    struct watcher watcher;
     struct races *races;
     pthread_mutex_t lock;
     struct findings findings;
@@ -57,20 +63,24 @@ static bool note_fault(void *context, struct emu_thread *thread, const struct em
 static void watch(void *context, const struct emu_batch *batch)
 {
     const struct checked_launch *checked = context;
-    if (checked->watcher)
-        checked->watcher->watch(checked->watcher->context, batch);
+    if (checked->watcher.watch)
+        checked->watcher.watch(checked->watcher.context, batch);
     if (checked->races)
         races_watch(checked->races, batch);
 }
 
 static void open_barrier(void *context)
 {
-    races_open_barrier(((struct checked_launch *)context)->races);
+    const struct checked_launch *checked = context;
+    if (checked->races)
+        races_open_barrier(checked->races);
 }
 
 static void pass_sub_group_barrier(void *context, struct emu_thread *thread)
 {
-    races_pass_sub_group_barrier(((struct checked_launch *)context)->races, thread);
+    const struct checked_launch *checked = context;
+    if (checked->races)
+        races_pass_sub_group_barrier(checked->races, thread);
 }
 
 static const struct kernel_facts *facts_of(struct checks *checks,
@@ -86,6 +96,12 @@ static const struct kernel_facts *facts_of(struct checks *checks,
     return NULL;
 }
 
+const char *checks_kernel_name(struct checks *checks, const struct loaded_kernel *kernel)
+{
+    const struct kernel_facts *facts = facts_of(checks, kernel);
+    return facts ? facts->name : kernel->name;
+}
+
 void checks_forget_kernel(struct checks *checks, uint64_t kernel_id)
 {
     for (size_t i = checks->kernels.count; i-- > 0;)
@@ -95,22 +111,26 @@ void checks_forget_kernel(struct checks *checks, uint64_t kernel_id)
         }
 }
 
-static void show(struct checks *checks, const struct launch *launch, const struct report *report,
-                 const struct finding *finding)
+static void print_once(struct checks *checks, const char *summary, const char *text, uint64_t count)
 {
-    const char *summary = buffer_text(&report->summary);
     FOR_EACH (shown, &checks->shown) {
         if (strcmp(shown->summary, summary) == 0) {
-            shown->repeats += finding->count;
+            shown->repeats += count;
             shown->launches++;
             return;
         }
     }
     summary = checks->shown.count < SHOWN_LIMIT ? arena_strdup(&checks->arena, summary) : NULL;
     if (!summary || !ARRAY_APPEND(&checks->arena, &checks->shown, {.summary = summary})) {
-        checks->left_out += finding->count;
+        checks->left_out += count;
         return;
     }
+    message_print("%s", text);
+}
+
+static void show(struct checks *checks, const struct launch *launch, const struct report *report,
+                 const struct finding *finding)
+{
     char count[80] = "";
     bool is_barrier = finding->kind == FINDING_FAULT && finding->fault.kind == EMU_FAULT_DEADLOCK;
     if (finding->count > 1 &&
@@ -119,9 +139,22 @@ static void show(struct checks *checks, const struct launch *launch, const struc
                  is_barrier ? "\n  in %" PRIu64 " work-groups of this launch"
                             : "\n  %" PRIu64 " times in this launch",
                  finding->count);
-    SCOPED(buffer) origin = {0};
-    report_put_origin(launch, &origin);
-    message_print("%s%s%s", buffer_text(&report->text), count, buffer_text(&origin));
+    SCOPED(buffer) text = {0};
+    buffer_printf(&text, "%s%s", buffer_text(&report->text), count);
+    report_put_origin(launch, &text);
+    const char *summary = buffer_text(&report->summary);
+    if (!recipient_offer(launch->requester, REPORT_FINDING, summary, buffer_text(&text)))
+        print_once(checks, summary, buffer_text(&text), finding->count);
+}
+
+/* Why a launch did not run to its end. */
+static void show_failure(struct checks *checks, const struct launch *launch, enum report_kind kind,
+                         const char *text)
+{
+    if (recipient_offer(launch->requester, kind, text, text))
+        return;
+    message_print("%s", text);
+    checks->has_failure |= kind == REPORT_FINDING;
 }
 
 static bool same_text(const struct buffer *a, const struct buffer *b)
@@ -202,28 +235,96 @@ static bool begin_races(struct checks *checks, struct checked_launch *checked,
     return true;
 }
 
-bool checks_run(struct checks *checks, const struct launch *launch, unsigned jobs,
-                const struct watcher *watcher, const volatile sig_atomic_t *cancel,
-                struct error *error)
+/* From here on, nothing that the launch does is seen. False if memory ran out on the way. */
+static bool end_watching(struct checked_launch *checked)
 {
-    struct checked_launch checked = {launch, watcher, .lock = PTHREAD_MUTEX_INITIALIZER};
-    struct emu_guard guard = {&checked, note_fault, .watch = watcher ? watch : NULL};
-    struct launch guarded = *launch;
-    guarded.setup.guard = &guard;
-    bool ok = (!checks->finds_races || begin_races(checks, &checked, &guard, error)) &&
-              launch_run(&guarded, guard.watch ? 1 : jobs, cancel, error);
-    if (checked.races && !races_finish(checked.races, &checked.findings) && ok)
-        ok = error_set(error, "memory ran out while kernel %s was checked for races",
-                       launch->kernel->name);
-    if (checked.findings.all.count)
-        show_all(checks, &checked);
-    if (!ok && checked.fault_count >= FAULT_LIMIT)
-        error_format(error, "the launch was given up after %" PRIu64 " faults", FAULT_LIMIT);
-    if (!ok && (!checked.has_ended || checked.fault_count >= FAULT_LIMIT))
-        message_print("%s", error->message);
-    free(checked.findings.all.items);
-    free(checked.diverged);
+    bool ok = !checked->races || races_finish(checked->races, &checked->findings);
+    checked->races = NULL;
+    checked->watcher.watch = NULL;
     return ok;
+}
+
+static void destroy_checked(struct checked_launch *checked)
+{
+    end_watching(checked);
+    schedule_destroy(checked->schedule);
+    free(checked->findings.all.items);
+    free(checked->diverged);
+    free(checked);
+}
+
+struct checked_launch *checks_start(struct checks *checks, const struct launch *launch,
+                                    const struct schedule_options *options,
+                                    const struct watcher *watcher, struct error *error)
+{
+    struct checked_launch *checked = malloc(sizeof *checked);
+    if (!checked) {
+        error_no_memory(error);
+        show_failure(checks, launch, REPORT_FINDING, error->message);
+        return NULL;
+    }
+    *checked = (struct checked_launch){
+        checks,
+        launch,
+        *launch,
+        {checked, note_fault, .watch = watcher ? watch : NULL},
+        .watcher = watcher ? *watcher : (struct watcher){0},
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    checked->guarded.setup.guard = &checked->guard;
+    if (!checks->finds_races || begin_races(checks, checked, &checked->guard, error)) {
+        struct schedule_options chosen = *options;
+        chosen.jobs = checked->guard.watch ? 1 : options->jobs;
+        checked->schedule = schedule_start(&checked->guarded, &chosen, error);
+    }
+    if (checked->schedule)
+        return checked;
+    show_failure(checks, launch, REPORT_FINDING, error->message);
+    destroy_checked(checked);
+    return NULL;
+}
+
+struct schedule *checks_schedule(const struct checked_launch *checked)
+{
+    return checked->schedule;
+}
+
+static void show_standstill(struct checked_launch *checked, enum report_kind kind,
+                            const char *reason, struct error *error)
+{
+    const struct launch *launch = checked->launch;
+    const struct kernel_facts *facts = facts_of(checked->checks, launch->kernel);
+    error_format(error, "kernel %s: %s", checks_kernel_name(checked->checks, launch->kernel),
+                 reason);
+    SCOPED(buffer) text = {0};
+    buffer_puts(&text, error->message);
+    if (facts)
+        standstill_describe(launch, facts, checked->schedule, &text);
+    report_put_origin(launch, &text);
+    show_failure(checked->checks, launch, kind, buffer_text(&text));
+}
+
+enum schedule_outcome checks_end(struct checked_launch *checked, enum report_kind kind,
+                                 const char *reason, struct error *error)
+{
+    struct checks *checks = checked->checks;
+    enum schedule_outcome outcome = schedule_stop(checked->schedule, error);
+    if (!end_watching(checked) && outcome == SCHEDULE_DONE) {
+        outcome = SCHEDULE_FAILED;
+        error_format(error, "memory ran out while kernel %s was checked for races",
+                     checked->launch->kernel->name);
+    }
+    if (checked->findings.all.count)
+        show_all(checks, checked);
+    bool is_given_up = outcome == SCHEDULE_FAILED && checked->fault_count >= FAULT_LIMIT;
+    if (is_given_up)
+        error_format(error, "the launch was given up after %" PRIu64 " faults", FAULT_LIMIT);
+    if (outcome == SCHEDULE_STOPPED)
+        show_standstill(checked, kind, reason, error);
+    else if (outcome == SCHEDULE_FAILED && (!checked->has_ended || is_given_up))
+        show_failure(checks, checked->launch, REPORT_FINDING, error->message);
+    destroy_checked(checked);
+    return outcome;
 }
 
 bool checks_finish(struct checks *checks)
@@ -235,7 +336,7 @@ bool checks_finish(struct checks *checks)
                           shown->launches, shown->launches == 1 ? "" : "es");
     if (checks->left_out)
         message_print("%" PRIu64 " more findings are not shown", checks->left_out);
-    bool has_findings = checks->shown.count || checks->left_out;
+    bool has_findings = checks->shown.count || checks->left_out || checks->has_failure;
     FOR_EACH (facts, &checks->kernels)
         kernel_facts_destroy(*facts);
     arena_deinit(&checks->arena);

@@ -1,9 +1,11 @@
-/* Runs launches with their faults caught, and their races if asked, and prints the reports. */
+/* Runs launches with their faults caught, and their races if asked, and reports them. */
 #ifndef RUNTIME_CHECKS_CHECKS_H
 #define RUNTIME_CHECKS_CHECKS_H
 
 #include "emulator/guard.h"
 #include "runtime/checks/kernel-facts.h"
+#include "runtime/delivery.h"
+#include "runtime/schedule.h"
 
 struct shown_report {
     const char *summary;
@@ -14,9 +16,11 @@ struct shown_report {
 /* Those of one program. The owner sets the first field and zeroes the rest. */
 struct checks {
     bool finds_races;
-    /* A report is printed once. */
+    /* A report that the program does not take is printed, once. */
     ARRAY(struct shown_report) shown;
     uint64_t left_out;
+    /* A launch has failed or timed out, and that was printed. */
+    bool has_failure;
     ARRAY(struct kernel_facts *) kernels;
     struct arena arena;
 };
@@ -27,13 +31,23 @@ struct watcher {
     void *context;
 };
 
-/* As launch_run, but it goes on after a bad access or barrier, and prints what it found, and why it
- * failed, on standard error. With a watcher, which may be NULL, work-groups run in order. */
-bool checks_run(struct checks *checks, const struct launch *launch, unsigned jobs,
-                const struct watcher *watcher, const volatile sig_atomic_t *cancel,
-                struct error *error);
+struct checked_launch;
+
+/* As schedule_start, but the launch goes on after a bad access or barrier. With a watcher, which
+ * may be NULL, work-groups run in order. A failure is reported too. */
+struct checked_launch *checks_start(struct checks *checks, const struct launch *launch,
+                                    const struct schedule_options *options,
+                                    const struct watcher *watcher, struct error *error);
+struct schedule *checks_schedule(const struct checked_launch *checked);
+/* As schedule_stop, and frees it. It reports what was found and why the launch failed. If that was
+ * still running, a report of `kind` gives the `reason` and says where its work items are. */
+enum schedule_outcome checks_end(struct checked_launch *checked, enum report_kind kind,
+                                 const char *reason, struct error *error);
+
+/* As in the source, where that is known. */
+const char *checks_kernel_name(struct checks *checks, const struct loaded_kernel *kernel);
 void checks_forget_kernel(struct checks *checks, uint64_t kernel_id);
-/* Prints the counts of repeats, and frees everything. Returns whether there was any finding. */
+/* Prints the counts of repeats, and frees everything. Returns whether a finding was printed. */
 bool checks_finish(struct checks *checks);
 
 #endif

@@ -385,6 +385,24 @@ void report_write(struct report *report, const struct launch *launch,
     put_position(&writer, &finding->spot.site, MAX_FRAMES, &report->summary);
 }
 
+bool report_has_line(const struct kernel_facts *facts, const struct site *site)
+{
+    struct model_frame frames[MAX_FRAMES];
+    return find_frames(&(struct writer){.facts = facts}, site, frames) > 0;
+}
+
+void report_put_position(const struct kernel_facts *facts, const struct site *site,
+                         struct buffer *text)
+{
+    put_position(&(struct writer){.facts = facts}, site, MAX_FRAMES, text);
+}
+
+void report_put_spot(const struct launch *launch, const struct kernel_facts *facts,
+                     const struct spot *spot, struct buffer *text)
+{
+    put_spot(&(struct writer){.text = text, .launch = launch, .facts = facts}, spot);
+}
+
 void report_put_origin(const struct launch *launch, struct buffer *text)
 {
     const struct launch_origin *origin = &launch->origin;

@@ -23,6 +23,13 @@ struct report {
 
 void report_write(struct report *report, const struct launch *launch,
                   const struct kernel_facts *facts, const struct finding *finding);
+/* Whether the site is at a line of the user's source. */
+bool report_has_line(const struct kernel_facts *facts, const struct site *site);
+/* Append the site's lines in a few words; and the work item, with a line for each frame. */
+void report_put_position(const struct kernel_facts *facts, const struct site *site,
+                         struct buffer *text);
+void report_put_spot(const struct launch *launch, const struct kernel_facts *facts,
+                     const struct spot *spot, struct buffer *text);
 /* Appends the lines that end every report: the launch's number, and the frames that made it. */
 void report_put_origin(const struct launch *launch, struct buffer *text);
 void report_deinit(struct report *report);

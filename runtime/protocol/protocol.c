@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -12,6 +13,8 @@
 #include "base/cursor.h"
 
 #define SOCKET_NAME "socket"
+/* Another thread may take the signal that is to interrupt a launch. */
+#define INTERRUPT_CHECK_MS 50
 
 union control {
     struct cmsghdr header;
@@ -197,21 +200,22 @@ bool protocol_receive(int peer, uint32_t *kind, struct buffer *body, int *attach
     return receive_all(peer, bytes, header[1], attachment, error);
 }
 
-static bool receive_reply(int server, void (*print)(const struct buffer *output), uint64_t *result,
-                          struct error *error)
+static bool receive_from_server(int server, uint32_t *kind, struct buffer *body,
+                                struct error *error)
+{
+    int attachment;
+    bool ok = protocol_receive(server, kind, body, &attachment, error);
+    if (attachment >= 0)
+        close(attachment);
+    return ok;
+}
+
+static bool receive_reply(int server, uint64_t *result, struct error *error)
 {
     SCOPED(buffer) reply = {0};
-    uint32_t kind = PROTOCOL_OUTPUT;
-    bool ok = true;
-    while (ok && kind == PROTOCOL_OUTPUT) {
-        int attachment;
-        ok = protocol_receive(server, &kind, &reply, &attachment, error);
-        if (attachment >= 0)
-            close(attachment);
-        if (ok && kind == PROTOCOL_OUTPUT && print)
-            print(&reply);
-    }
-    ok = ok && (kind == PROTOCOL_DONE || error_set(error, "%s", buffer_text(&reply)));
+    uint32_t kind;
+    bool ok = receive_from_server(server, &kind, &reply, error) &&
+              (kind == PROTOCOL_DONE || error_set(error, "%s", buffer_text(&reply)));
     struct cursor cursor = cursor_make(reply.data, reply.size);
     if (ok && result)
         *result = cursor_u64(&cursor);
@@ -219,11 +223,41 @@ static bool receive_reply(int server, void (*print)(const struct buffer *output)
 }
 
 bool protocol_request(int server, enum protocol_kind kind, const struct buffer *body,
-                      void (*print)(const struct buffer *output), uint64_t *result,
-                      struct error *error)
+                      uint64_t *result, struct error *error)
 {
-    return protocol_send(server, kind, body, -1, error) &&
-           receive_reply(server, print, result, error);
+    return protocol_send(server, kind, body, -1, error) && receive_reply(server, result, error);
+}
+
+void launch_reply_deinit(struct launch_reply *reply)
+{
+    buffer_deinit(&reply->text);
+    buffer_deinit(&reply->output);
+}
+
+static bool await_launch(int server, bool (*interrupts)(void *context), void *context,
+                         struct error *error)
+{
+    while (poll(&(struct pollfd){server, POLLIN, 0}, 1, INTERRUPT_CHECK_MS) <= 0)
+        if (interrupts(context))
+            return protocol_send(server, PROTOCOL_INTERRUPT, &(struct buffer){0}, -1, error);
+    return true;
+}
+
+bool protocol_launch(int server, const struct buffer *body, bool (*interrupts)(void *context),
+                     void *context, struct launch_reply *reply, struct error *error)
+{
+    if (!protocol_send(server, PROTOCOL_LAUNCH, body, -1, error) ||
+        (interrupts && !await_launch(server, interrupts, context, error)))
+        return false;
+    while (receive_from_server(server, &reply->kind, &reply->text, error)) {
+        if (reply->kind == PROTOCOL_OUTPUT)
+            buffer_append(&reply->output, reply->text.data, reply->text.size);
+        else if (reply->kind == PROTOCOL_MAIL)
+            reply->has_mail = true;
+        else
+            return true;
+    }
+    return false;
 }
 
 static bool share_window(int server, const uint64_t *address, uint8_t **window, struct error *error)
@@ -235,7 +269,7 @@ static bool share_window(int server, const uint64_t *address, uint8_t **window, 
     buffer_uint(&hello, PROTOCOL_VERSION, 8);
     buffer_uint(&hello, address ? *address : (uintptr_t)*window, 8);
     bool ok = protocol_send(server, PROTOCOL_HELLO, &hello, file, error) &&
-              receive_reply(server, NULL, NULL, error);
+              receive_reply(server, NULL, error);
     if (!ok)
         munmap(*window, PROTOCOL_WINDOW_SIZE);
     close(file);

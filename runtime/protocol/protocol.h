@@ -23,7 +23,7 @@
 /* Set if kernels are built for the debugger, with the optimisers off. driver/python reads it. */
 #define PROTOCOL_DEBUG_BUILD_VARIABLE "IGCDBG_SESSION_DEBUG_BUILD"
 
-#define PROTOCOL_VERSION 3
+#define PROTOCOL_VERSION 4
 #define PROTOCOL_SIZE_LIMIT ((size_t)1 << 30)
 #define PROTOCOL_WINDOW_SIZE (UINT64_C(256) << 30)
 /* Where the program maps the window if it can, so that addresses repeat from run to run. */
@@ -57,6 +57,15 @@ enum protocol_kind {
     /* An address, which a later allocation is to have. They take those in the order given, and a
      * module's variables count too. */
     PROTOCOL_PLACE,
+    /* Asks that the launch be stopped. It has no reply, and means nothing once that has ended. */
+    PROTOCOL_INTERRUPT,
+    /* From the server, before its reply to a launch: a mailbox has a report (runtime/delivery.h).
+     */
+    PROTOCOL_MAIL,
+    /* A reply to a launch that was interrupted or ran out of time: a sentence. */
+    PROTOCOL_STOPPED,
+    /* A reply to a launch, under `run --raise`: its reports, which the user has not seen. */
+    PROTOCOL_FAULTED,
 };
 
 /* Returns a socket, or -1. */
@@ -68,11 +77,24 @@ int protocol_listen_as(const char *session_folder, const char *name, struct erro
 int protocol_open(const char *session_folder, const uint64_t *address, uint8_t **window,
                   struct error *error);
 
-/* Sends a request and waits for its reply. Each PROTOCOL_OUTPUT goes to `print`. `result` may be
- * NULL. */
+/* Sends a request other than a launch, and waits for its reply. `result` may be NULL. */
 bool protocol_request(int server, enum protocol_kind kind, const struct buffer *body,
-                      void (*print)(const struct buffer *output), uint64_t *result,
-                      struct error *error);
+                      uint64_t *result, struct error *error);
+
+/* All that the server says about one launch. A zeroed struct is empty. */
+struct launch_reply {
+    /* PROTOCOL_DONE, or one of the three replies that have a text. */
+    uint32_t kind;
+    struct buffer text, output;
+    bool has_mail;
+};
+
+void launch_reply_deinit(struct launch_reply *reply);
+
+/* Sends a PROTOCOL_LAUNCH and waits for its end. `interrupts` may be NULL; it is asked now and
+ * then, and after a signal, whether to stop the launch. Fails only if the connection does. */
+bool protocol_launch(int server, const struct buffer *body, bool (*interrupts)(void *context),
+                     void *context, struct launch_reply *reply, struct error *error);
 
 /* The work items of a launch. Unused dimensions have size 1. */
 struct nd_range {

@@ -1,18 +1,21 @@
 """What igcdbg does inside the user's Python program. docs/python.md has the rules.
 
-This module, `hooks` and `opened` run in every Python that the program starts, so they import only
-what the interpreter has already loaded: not even `typing` or `__future__`.
+This module, `handover`, `hooks` and `opened` run in every Python that the program starts, so they
+import only what the interpreter has already loaded: not even `typing` or `__future__`.
 """
 
 import os
 
 from . import hooks, opened
+from .handover import KernelError as KernelError
 
 # After the program has imported the first module, `install()` of the second is called.
 ADAPTERS: "list[tuple[str, str]]" = [
     ("numba_dpex", "numba.corrections"),
     ("torch", "triton.pytorch"),
     ("triton", "triton"),
+    ("_pytest.config", "pytest_plugin"),
+    ("IPython.core.interactiveshell", "notebook"),
 ]
 
 # The same, for the unoptimised build of `igcdbg gdb` and `igcdbg test` alone.

@@ -1,0 +1,118 @@
+#include "driver/host/signals.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "base/array.h"
+
+/* Others, such as SIGCHLD, SIGWINCH and a profiler's, only bring news. */
+static const int tapped[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static unsigned watchers;
+/* A bit for each signal, by its number. */
+static unsigned has_tap;
+static atomic_uint held;
+/* The program's own, by the signal's number. */
+static struct sigaction actions[NSIG];
+static atomic_uint arrivals;
+/* The process that holds signals back, or 0. A child that it forks meanwhile must not. */
+static _Atomic pid_t holder;
+
+static void tap(int number, siginfo_t *info, void *context)
+{
+    const struct sigaction *action = &actions[number];
+    arrivals++;
+    if (holder == getpid() && !(action->sa_flags & SA_RESETHAND))
+        held |= 1U << number;
+    else if (action->sa_flags & SA_SIGINFO)
+        action->sa_sigaction(number, info, context);
+    else
+        action->sa_handler(number);
+}
+
+/* A timer that repeats is a heartbeat, and no deadline. */
+static bool is_heartbeat(int number)
+{
+    struct itimerval timer;
+    return number == SIGALRM && getitimer(ITIMER_REAL, &timer) == 0 &&
+           timerisset(&timer.it_interval);
+}
+
+static void insert_tap(int number)
+{
+    struct sigaction action;
+    if (sigaction(number, NULL, &action) != 0 || action.sa_handler == SIG_DFL ||
+        action.sa_handler == SIG_IGN || is_heartbeat(number))
+        return;
+    if (action.sa_sigaction != tap)
+        actions[number] = action;
+    action.sa_sigaction = tap;
+    action.sa_flags |= SA_SIGINFO;
+    if (sigaction(number, &action, NULL) == 0)
+        has_tap |= 1U << number;
+}
+
+/* A handler that another thread has set meanwhile stays. */
+static void remove_tap(int number)
+{
+    struct sigaction action;
+    if (sigaction(number, NULL, &action) == 0 && action.sa_sigaction == tap)
+        sigaction(number, &actions[number], NULL);
+    has_tap &= ~(1U << number);
+}
+
+struct signal_watch signals_watch(bool hold)
+{
+    struct signal_watch watch = {arrivals, hold};
+    if (hold)
+        holder = getpid();
+    pthread_mutex_lock(&lock);
+    watchers++;
+    for (size_t i = 0; i < COUNT_OF(tapped); i++)
+        if (!(has_tap >> tapped[i] & 1))
+            insert_tap(tapped[i]);
+    pthread_mutex_unlock(&lock);
+    return watch;
+}
+
+void signals_unwatch(const struct signal_watch *watch)
+{
+    if (watch->holds)
+        holder = 0;
+    pthread_mutex_lock(&lock);
+    watchers--;
+    for (size_t i = 0; watchers == 0 && i < COUNT_OF(tapped); i++)
+        if (has_tap >> tapped[i] & 1)
+            remove_tap(tapped[i]);
+    pthread_mutex_unlock(&lock);
+}
+
+bool signals_have_arrived(const struct signal_watch *watch)
+{
+    return arrivals != watch->arrivals_before || held;
+}
+
+bool signals_are_held(void)
+{
+    return held;
+}
+
+void signals_release(void)
+{
+    unsigned numbers = atomic_exchange(&held, 0);
+    for (size_t i = 0; i < COUNT_OF(tapped); i++) {
+        if (!(numbers >> tapped[i] & 1))
+            continue;
+        /* This thread may block one that another took. */
+        sigset_t only, before;
+        sigemptyset(&only);
+        sigaddset(&only, tapped[i]);
+        pthread_sigmask(SIG_UNBLOCK, &only, &before);
+        raise(tapped[i]);
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+    }
+}

@@ -1,0 +1,89 @@
+"""Makes a report fail the test, or the fixture, that was running when its kernel was launched."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Generator
+from typing import Any
+
+from . import hooks, reports
+from .wrapping import wrap
+
+# For `-p no:igcdbg`.
+NAME = "igcdbg"
+
+
+def _as_exception(text: str) -> Any:
+    from _pytest._code import ExceptionInfo
+    from _pytest.outcomes import Failed
+
+    try:
+        raise Failed(text, pytrace=False)
+    except Failed:
+        return ExceptionInfo.from_current()
+
+
+def _attach(result: Any, text: str) -> None:
+    """Where it can be, it is part of the failure, which JUnit files have too."""
+    if hasattr(result.longrepr, "addsection"):
+        result.longrepr.addsection(NAME, text)
+    else:
+        result.sections.append((NAME, text))
+
+
+def _make_plugin() -> object:
+    from _pytest.config import hookimpl
+    from _pytest.outcomes import Skipped
+
+    mailbox = reports.Mailbox()
+
+    class Plugin:
+        # Not before the first test, so that it is not blamed for what importing a module does.
+        @hookimpl(tryfirst=True)
+        def pytest_runtest_protocol(self) -> None:
+            with hooks.Contained():
+                mailbox.open()
+
+        @hookimpl(hookwrapper=True, tryfirst=True)
+        def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
+            found = []
+            with hooks.Contained():
+                found = mailbox.take()
+            mailbox.raised.clear()
+            text = reports.describe(found)
+            has_finding = any(report.is_finding for report in found)
+            # As the test's own exception, it means to xfail and to other plugins what they expect.
+            failure = None
+            if has_finding and (call.excinfo is None or call.excinfo.errisinstance(Skipped)):
+                failure = call.excinfo = _as_exception(text)
+            outcome = yield
+            if not found or outcome.excinfo:
+                return
+            result = outcome.get_result()
+            if has_finding and result.skipped and hasattr(result, "wasxfail"):
+                result.wasxfail = f"{result.wasxfail} [{text.splitlines()[0]}]".lstrip()
+                return
+            if has_finding and not result.failed:
+                result.outcome, result.longrepr = "failed", text
+            elif failure is None or call.excinfo is not failure:
+                _attach(result, text)
+            if has_finding:
+                mailbox.fail_the_run()
+
+        def pytest_unconfigure(self) -> None:
+            with hooks.Contained():
+                mailbox.close()
+
+    return Plugin()
+
+
+def _get_config(original: Any, *arguments: Any, **keywords: Any) -> Any:
+    config = original(*arguments, **keywords)
+    with hooks.Contained():
+        config.pluginmanager.register(_make_plugin(), NAME)
+    return config
+
+
+def install() -> None:
+    """Every way to start pytest comes through `get_config`, whatever plugins it may load."""
+    wrap(sys.modules["_pytest.config"], "get_config", _get_config)
