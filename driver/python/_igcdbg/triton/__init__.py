@@ -12,6 +12,9 @@ from __future__ import annotations
 import functools
 import os
 import sys
+from typing import Any
+
+from ..wrapping import wrap
 
 _said: set[str] = set()
 
@@ -41,13 +44,24 @@ def has_intel_backend() -> bool:
     return any(os.path.isdir(f"{folder}/backends/intel") for folder in folders)
 
 
+def _advise(run: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    """For a Triton that cannot compile for Intel's GPUs, and finds no other."""
+    try:
+        return run(*arguments, **keywords)
+    except RuntimeError as error:
+        if str(error).startswith("0 active drivers"):
+            from .versions import RUN
+
+            say_once(f"this Triton has no backend for Intel's GPUs; use triton-xpu=={RUN[-1]}")
+        raise
+
+
 def install() -> None:
     if is_interpreted():
         say("TRITON_INTERPRET is set, so Triton's kernels do not run on the emulated GPU")
-        return
-    from . import driver
+    elif has_intel_backend():
+        from . import driver
 
-    if has_intel_backend():
         driver.install()
     else:
-        driver.install_advice()
+        wrap(sys.modules["triton"].JITFunction, "run", _advise)

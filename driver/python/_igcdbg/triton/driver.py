@@ -12,7 +12,7 @@ from triton.backends.compiler import GPUTarget
 from triton.backends.driver import DriverBase
 
 from ..wrapping import wrap
-from . import addresses, arrays, autotune, benchmarks, cache, pytorch, say_once, versions
+from . import addresses, arrays, autotune, benchmarks, cache, pytorch, versions
 from .device import Kernel, device
 from .launcher import Launcher
 
@@ -116,7 +116,8 @@ class Driver(DriverBase):
 def _as_spirv(parse_options: Any, backend: Any, options: Any) -> Any:
     """Triton would make native code for one GPU, with whatever compiler is in PATH."""
     parsed = parse_options(backend, options)
-    parsed.generate_native_code = False
+    if getattr(parsed, "generate_native_code", False):
+        parsed.generate_native_code = False
     return parsed
 
 
@@ -139,20 +140,3 @@ def install() -> None:
     for part in arrays, autotune, benchmarks, cache:
         part.install()
     pytorch.install()
-
-
-def install_advice() -> None:
-    """For a Triton that cannot compile for Intel's GPUs, and finds no other."""
-
-    def advise(run: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        try:
-            return run(*arguments, **keywords)
-        except RuntimeError as error:
-            if str(error).startswith("0 active drivers"):
-                say_once(
-                    f"Triton {triton.__version__} has no backend for Intel's GPUs; install "
-                    f"triton-xpu=={versions.RUN[-1]} in its place"
-                )
-            raise
-
-    wrap(triton.JITFunction, "run", advise)
