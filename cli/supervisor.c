@@ -44,10 +44,10 @@ static void show_progress(struct supervisor *supervisor, int64_t now)
         return;
     SCOPED(buffer) line = {0};
     buffer_printf(
-        &line, "igcdbg: kernel %s: %" PRId64 " s, %" PRIu64 " of %" PRIu64 " work-groups done",
+        &line, "igcdbg: kernel %s: %" PRId64 " s, %" PRIu64 " of %" PRIu64 " %s done",
         checks_kernel_name(&supervisor->checks, oldest->launch->kernel),
         (now - oldest->start) / 1000, schedule_groups_done(checks_schedule(oldest->checked)),
-        oldest->launch->group_total);
+        oldest->launch->group_total, oldest->launch->is_tritons ? "programs" : "work-groups");
     terminal_status(buffer_text(&line));
     supervisor->shows_progress = true;
 }

@@ -116,10 +116,13 @@ bool deliveries_finish(struct deliveries *deliveries, bool has_succeeded)
 {
     SCOPED(arena) arena = {0};
     uint64_t raised = deliveries->raised_count;
-    bool fails = raised || file_list(deliveries->session_folder, REPORTED_FILE, &arena).count;
+    bool was_shown = file_list(deliveries->session_folder, REPORTED_FILE, &arena).count;
+    bool fails = raised || was_shown;
     struct file_paths mailboxes = file_list(deliveries->session_folder, MAILBOX_PREFIX "*", &arena);
     FOR_EACH (mailbox, &mailboxes)
         fails |= print_unread(*mailbox);
+    if (was_shown && has_succeeded)
+        message_print("the exit status is 1 because of a report in a test or a notebook's cell");
     if (raised && has_succeeded)
         message_print("the program went on after %" PRIu64 " launch%s that raised; the first: %s",
                       raised, raised == 1 ? "" : "es", buffer_text(&deliveries->first_raised));

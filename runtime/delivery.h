@@ -30,8 +30,8 @@ struct deliveries {
     struct buffer first_raised;
 };
 
-/* Prints what is still in a mailbox. If the program `has_succeeded`, it has caught what was raised,
- * so that is mentioned. Frees everything, and returns whether a finding is to fail the run. */
+/* Prints what is still in a mailbox. If the program `has_succeeded` in spite of a finding,
+ * that is mentioned. Frees everything, and returns whether a finding is to fail the run. */
 bool deliveries_finish(struct deliveries *deliveries, bool has_succeeded);
 
 /* One connected process. */

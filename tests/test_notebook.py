@@ -68,7 +68,8 @@ def test_reports_and_output_appear_under_their_cell(tmp_path):
     assert endless[0][1].startswith("igcdbg: kernel spin: interrupted")
     assert endless[1:] == [["error", "KeyboardInterrupt: "]]
     assert last == [["stdout", "[7, 7, 7, 7]\n"]]
-    assert "igcdbg" not in terminal and status == 1
+    assert "igcdbg: kernel" not in terminal and "hello" not in terminal
+    assert status == 1 and "because of a report in a test or a notebook's cell" in terminal
 
 
 def test_raise_fails_the_cell(tmp_path):

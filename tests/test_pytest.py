@@ -105,7 +105,8 @@ def test_each_report_fails_its_own_test(suite, command, env):
     assert "test_fault at test_kernels.py:8\n" in results["test_fault"][1]
     assert "again in 2 later launches" in results["test_loop"][1]
     assert "assert [7, 7, 7, 7] == []" in results["test_wrong_too"][1]
-    assert (finished.returncode, finished.stderr) == (1, "")
+    assert "<string>" not in results["test_fault"][1]
+    assert finished.returncode == 1 and "kernel" not in finished.stderr
 
 
 def test_the_limit_of_reports_is_for_each_test(suite):

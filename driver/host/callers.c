@@ -87,10 +87,19 @@ static struct launch_frame describe(const struct interpreter_frame *frame, struc
                                  frame->line};
 }
 
+/* Beyond pytest's runner there is only what started that, such as xdist's `python -c`. */
+static void drop_test_runner(struct interpreter_facts *facts)
+{
+    for (size_t i = 0; i < facts->frames.count; i++)
+        if (strcmp(facts->frames.items[i].module, "_pytest.runner") == 0)
+            facts->frames.count = i;
+}
+
 void callers_find(struct launch_origin *origin, struct arena *arena)
 {
     SCOPED(interpreter_facts) facts = {0};
     interpreter_read(INTERPRETER_FRAMES, &facts);
+    drop_test_runner(&facts);
     for (enum ownership wanted = OWNED_BY_USER; wanted < OWNED_BY_LIBRARY && !origin->frames.count;
          wanted++)
         FOR_EACH (frame, &facts.frames)

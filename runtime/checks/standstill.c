@@ -98,15 +98,17 @@ static int compare_crowds(const void *left, const void *right)
 
 static void put_crowd(const struct census *census, const struct crowd *crowd, struct buffer *text)
 {
-    static const char *const phrases[][2] = {
-        [RUNNING] = {"is running", "are running"},
-        [AT_BARRIER] = {"waits at a barrier", "wait at a barrier"},
-        [MASKED_OFF] = {"waits for the rest of its sub-group",
-                        "wait for the rest of their sub-group"},
-    };
-    bool many = crowd->count > 1;
-    buffer_printf(text, "\n  %" PRIu64 " work item%s %s%s ", crowd->count, many ? "s" : "",
-                  phrases[crowd->activity][many], many ? ", such as" : ":");
+    bool is_one = crowd->count == 1, is_tritons = census->launch->is_tritons;
+    buffer_printf(text, "\n  %" PRIu64 " %s%s ", crowd->count, is_tritons ? "lane" : "work item",
+                  is_one ? "" : "s");
+    if (crowd->activity == RUNNING)
+        buffer_puts(text, is_one ? "is running" : "are running");
+    else if (crowd->activity == AT_BARRIER)
+        buffer_printf(text, "%s at a barrier", is_one ? "waits" : "wait");
+    else
+        buffer_printf(text, "%s for the rest of the %s", is_one ? "waits" : "wait",
+                      is_tritons ? "warp" : "sub-group");
+    buffer_puts(text, is_one ? ": " : ", such as ");
     report_put_spot(census->launch, census->facts, &crowd->lowest, text);
 }
 
@@ -120,9 +122,9 @@ void standstill_describe(const struct launch *launch, const struct kernel_facts 
             count_thread(&census, emu_group_thread(group, i));
     if (launch->group_total > 1)
         buffer_printf(text,
-                      "\n  of %" PRIu64 " work-groups, %" PRIu64 " had ended and %" PRIu64
-                      " had not begun",
-                      launch->group_total, done, launch->group_total - done - begun);
+                      "\n  of %" PRIu64 " %s, %" PRIu64 " had ended and %" PRIu64 " had not begun",
+                      launch->group_total, launch->is_tritons ? "programs" : "work-groups", done,
+                      launch->group_total - done - begun);
     ARRAY_SORT(&census.crowds, compare_crowds);
     for (size_t i = 0; i < census.crowds.count && i < SHOWN_LIMIT; i++)
         put_crowd(&census, &census.crowds.items[i], text);
