@@ -75,12 +75,12 @@ static void finish(struct supervisor *supervisor, const struct running_launch *r
 
 void supervisor_start(struct supervisor *supervisor, const struct launch *launch)
 {
-    struct running_launch running = {launch, .start = clock_milliseconds(), NEVER, NEVER};
-    if (supervisor->timeout_seconds > 0)
-        running.timeout = running.start + 1 + (int64_t)(supervisor->timeout_seconds * 1000);
+    int64_t allowed = 1 + (int64_t)(supervisor->timeout_seconds * 1000);
+    bool has_limit = supervisor->timeout_seconds > 0;
     const struct schedule_options options = {
-        supervisor->jobs, earlier(FOREGROUND_MS, running.timeout - running.start),
+        supervisor->jobs, has_limit ? earlier(FOREGROUND_MS, allowed) : FOREGROUND_MS,
         supervisor->wake};
+    struct running_launch running = {launch, .interruption = NEVER};
     const struct watcher recording = {recorder_watch, supervisor->recorder};
     running.is_recorded = supervisor->recorder && recorder_begin(supervisor->recorder, launch);
     struct error failure;
@@ -90,8 +90,12 @@ void supervisor_start(struct supervisor *supervisor, const struct launch *launch
         if (running.is_recorded)
             recorder_end(supervisor->recorder, false);
         server_finish_launch(supervisor->server, &failure);
-    } else if (schedule_is_running(checks_schedule(running.checked)) &&
-               ARRAY_APPEND(NULL, &supervisor->running, running)) {
+        return;
+    }
+    struct schedule *schedule = checks_schedule(running.checked);
+    running.start = schedule_start_time(schedule);
+    running.timeout = has_limit ? running.start + allowed : NEVER;
+    if (schedule_is_running(schedule) && ARRAY_APPEND(NULL, &supervisor->running, running)) {
         /* The recorder takes one launch at a time. */
         server_set_aside(supervisor->server, running.is_recorded);
     } else {

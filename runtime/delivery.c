@@ -29,7 +29,7 @@ void recipient_init(struct recipient *recipient, struct deliveries *deliveries, 
 
 void recipient_reset(struct recipient *recipient)
 {
-    recipient->has_mail = false;
+    recipient->has_mail = recipient->is_interrupted = false;
     buffer_deinit(&recipient->raised);
 }
 
@@ -74,7 +74,7 @@ bool recipient_offer(struct recipient *recipient, enum report_kind kind, const c
     text_copy_safely((char *)safe.data, room, text);
     bool is_posted = post(recipient, kind, summary, buffer_text(&safe));
     recipient->has_mail |= is_posted;
-    if (!deliveries->raises || kind != REPORT_FINDING)
+    if (!deliveries->raises || recipient->is_interrupted)
         return is_posted;
     if (!is_posted && !recipient->raised.size && deliveries->raised_count++ == 0)
         buffer_printf(&deliveries->first_raised, "%.*s", (int)strcspn(summary, "\n"), summary);

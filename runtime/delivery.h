@@ -42,6 +42,8 @@ struct recipient {
     /* Of its present launch: a mailbox has got something; the findings that are to be raised. */
     bool has_mail;
     struct buffer raised;
+    /* It raises nothing, since a signal's handler may raise first. */
+    bool is_interrupted;
 };
 
 void recipient_init(struct recipient *recipient, struct deliveries *deliveries, int socket);

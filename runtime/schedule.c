@@ -39,6 +39,7 @@ struct worker {
 struct schedule {
     const struct launch *launch;
     void (*wake)(void);
+    int64_t start_time;
     uint64_t chunk_size;
     struct worker *workers;
     unsigned worker_count;
@@ -188,6 +189,7 @@ static struct schedule *create(const struct launch *launch, const struct schedul
     *schedule = (struct schedule){
         .launch = launch,
         .wake = options->wake,
+        .start_time = clock_milliseconds(),
         .chunk_size = share < MAX_CHUNK_SIZE ? share : MAX_CHUNK_SIZE,
         .workers = workers,
         .worker_count = count,
@@ -225,12 +227,12 @@ static void wait_in_foreground(struct schedule *schedule, int64_t deadline)
 struct schedule *schedule_start(const struct launch *launch, const struct schedule_options *options,
                                 struct error *error)
 {
-    int64_t deadline = clock_milliseconds() + options->foreground_ms;
     struct schedule *schedule = create(launch, options, error);
     if (!schedule) {
         error_context(error, "cannot launch kernel %s", launch->kernel->name);
         return NULL;
     }
+    int64_t deadline = schedule->start_time + options->foreground_ms;
     struct worker *first = schedule->workers;
     start_next(first);
     if (!work(first, deadline) && !start_thread(first))
@@ -238,6 +240,11 @@ struct schedule *schedule_start(const struct launch *launch, const struct schedu
     retire(schedule);
     wait_in_foreground(schedule, deadline);
     return schedule;
+}
+
+int64_t schedule_start_time(const struct schedule *schedule)
+{
+    return schedule->start_time;
 }
 
 bool schedule_is_running(struct schedule *schedule)

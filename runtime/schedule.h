@@ -23,6 +23,8 @@ struct schedule *schedule_start(const struct launch *launch, const struct schedu
 /* After schedule_stop. It takes NULL. */
 void schedule_destroy(struct schedule *schedule);
 
+/* As from clock_milliseconds. */
+int64_t schedule_start_time(const struct schedule *schedule);
 bool schedule_is_running(struct schedule *schedule);
 /* How many work-groups have run to their end so far. */
 uint64_t schedule_groups_done(const struct schedule *schedule);

@@ -52,6 +52,7 @@ def spinning(*arguments):
     """Yields igcdbg's process and the program's pid, once the endless launch is under way."""
     with subprocess.Popen(
         [IGCDBG, "run", *arguments],
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
@@ -137,17 +138,34 @@ except KeyboardInterrupt:
     assert output == "KernelError('kernel spin: interrupted')\n"
 
 
+def test_ctrl_c_during_a_build_interrupts_the_launch_that_follows(tmp_path):
+    """As in numba-dpex, no bytecode runs between the two. The compiler gets the signal too."""
+    ocloc, flag = tmp_path / "ocloc", tmp_path / "flag"
+    ocloc.write_text('#!/bin/sh\nrm flag 2>/dev/null && kill -INT $PPID $$\nexec ocloc "$@"\n')
+    ocloc.chmod(0o755)
+    script = f"""
+import functools, operator
+signal.signal(signal.SIGINT, signal.default_int_handler)
+other = cl._cl._Program(context, SOURCE)
+kernel = program.spin
+kernel.set_args(buffer := cl.Buffer(context, 0, 8))
+steps = [
+    functools.partial(other._build, b"", context.devices),
+    functools.partial(cl.enqueue_nd_range_kernel, queue, kernel, (192,), (64,)),
+]
+open({flag.name!r}, "w").close()
+""" + catch("list(map(operator.methodcaller('__call__'), steps))")
+    env = {"IGCDBG_OCLOC": ocloc, "IGCDBG_CACHE_MIB": 0}
+    finished = igcdbg("run", *python(script), cwd=tmp_path, env=env)
+    assert finished.stdout == "caught KeyboardInterrupt() None\n[7, 7, 7, 7]\n"
+    assert finished.stderr.startswith("igcdbg: kernel spin: interrupted") and not flag.exists()
+
+
 def test_an_endless_launch_does_not_hold_up_another_process():
-    other = python("print(fine(), flush=True)")
-    waiting = [*other[:2], "import signal\nsignal.sigwait([signal.SIGUSR1])\n" + other[2]]
-    script = """
-import subprocess, sys
-signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
-subprocess.Popen(sys.argv[1:])
-spin()
-"""
-    with spinning("setsid", *python(script), *waiting) as (process, pid):
-        os.killpg(pid, signal.SIGUSR1)
+    other = python("input()\nprint(fine(), flush=True)")
+    script = "import subprocess, sys\nsubprocess.Popen(sys.argv[1:])\nspin()"
+    with spinning(*python(script), *other) as (process, _):
+        print(file=process.stdin, flush=True)
         assert process.stdout.readline() == "[7, 7, 7, 7]\n"
 
 

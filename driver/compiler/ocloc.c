@@ -112,6 +112,22 @@ static enum ocloc_outcome outcome_of(const char *program, int status, struct buf
     return WEXITSTATUS(status) == 0 ? OCLOC_DONE : OCLOC_REJECTED;
 }
 
+/* numba-dpex goes from a build to the launch without coming back to Python, and crashes if the
+ * build fails. So a Ctrl-C that the program handles must be noted, and must not cost the build,
+ * although it reaches ocloc too. A second one does. */
+static bool run_to_its_end(const struct child_command *command, struct buffer *output, int *status,
+                           struct error *error)
+{
+    struct signal_watch watch = handover_begin_wait();
+    bool ran = child_run(command, output, status, error);
+    if (ran && WIFSIGNALED(*status) && signals_have_arrived(&watch)) {
+        buffer_deinit(output);
+        ran = child_run(command, output, status, error);
+    }
+    handover_end_wait(&watch);
+    return ran;
+}
+
 enum ocloc_outcome ocloc_run(const struct ocloc_call *call, struct buffer *log)
 {
     SCOPED(arena) arena = {0};
@@ -120,11 +136,8 @@ enum ocloc_outcome ocloc_run(const struct ocloc_call *call, struct buffer *log)
     SCOPED(buffer) output = {0};
     struct error error;
     int status;
-    /* numba-dpex goes from a build to the launch without coming back to Python. */
-    struct signal_watch watch = handover_begin_wait();
-    bool ran = command.environment ? child_run(&command, &output, &status, &error)
+    bool ran = command.environment ? run_to_its_end(&command, &output, &status, &error)
                                    : error_no_memory(&error);
-    handover_end_wait(&watch);
     filter_log(buffer_text(&output), log);
     if (ran)
         return outcome_of(call->arguments[0], status, log);

@@ -314,6 +314,7 @@ enum schedule_outcome checks_end(struct checked_launch *checked, enum report_kin
         error_format(error, "memory ran out while kernel %s was checked for races",
                      checked->launch->kernel->name);
     }
+    checked->launch->requester->is_interrupted = outcome == SCHEDULE_STOPPED && kind == REPORT_NOTE;
     if (checked->findings.all.count)
         show_all(checks, checked);
     bool is_given_up = outcome == SCHEDULE_FAILED && checked->fault_count >= FAULT_LIMIT;
