@@ -41,7 +41,7 @@ def test_host_and_kernel_in_one_opencl_file(editor, env):
     assert editor.start(PROGRAM, "rounds", env=env) == ("scale", LAUNCH)
     assert (editor.thread, editor.stop["hitBreakpointIds"]) == (1, [2])
     assert editor.thread_names() == {1: "host"}
-    assert [(f["name"], f["line"]) for f in editor.frames[1:]] == [("rounds", 35), ("<module>", 67)]
+    assert [(f["name"], f["line"]) for f in editor.frames[1:]] == [("rounds", 35), ("<module>", 73)]
     assert editor.values(editor.scope())["values"] == "[1, 2, 3]"
     assert editor.value("data.sum() * factor", "hover") == "12"
     assert editor.ask("evaluate", expression="factor")["result"] == "2"
@@ -152,6 +152,9 @@ def test_pausing_the_host_and_ending_there(editor, env, ending):
     process = editor.wait_for("process")["systemProcessId"]
     editor.wait_for_output("stdout", "spinning")
     assert (editor.go("pause")[0], editor.stop["reason"]) == ("spin", "pause")
+    # On a busy machine it may be shown before it has taken hold.
+    if "description" in editor.stop:
+        editor.arrive()
     if ending == "continue":
         editor.value("going = False", "repl")
         assert editor.go() == 0
@@ -166,6 +169,17 @@ def test_pausing_the_host_and_ending_there(editor, env, ending):
         editor.ask("disconnect")
         assert editor.process.wait(60) == 0
     assert not os.path.exists(f"/proc/{process}")
+
+
+def test_pausing_a_host_that_waits(editor, env, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    editor.begin(PROGRAM, "blocked", tmp_path / "pipe", env=env)
+    with open(tmp_path / "pipe", "w") as pipe:
+        editor.wait_for_output("stdout", "reading")
+        assert editor.go("pause") == ("blocked", 69)
+        pipe.write("at last")
+    assert (editor.arrive()[0], editor.value("word")) == ("blocked", "'at last'")
+    assert editor.go() == 0
 
 
 def test_child_processes_run_freely_and_wrong_requests_are_answered(env):

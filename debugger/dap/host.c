@@ -104,9 +104,11 @@ void host_resume(struct host *host, const char *how, json_int_t thread)
 static void take_stop(struct host *host, json_t *stop)
 {
     const char *reason = text_in(stop, "reason");
+    /* A pause in a long call is told at once, and again when the call returns. */
+    bool is_wanted = host->is_pausing || host->stop;
     clear_stop(host);
     host->stop = json_incref(stop);
-    if (!host->is_pausing &&
+    if (!is_wanted &&
         (strcmp(reason, "pause") == 0 || (strcmp(reason, "step") == 0 && !host->step)))
         host_resume(host, "continue", HOST_THREAD);
 }

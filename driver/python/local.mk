@@ -7,6 +7,7 @@ python_files = \
 	driver/python/_igcdbg/editor/channel.py \
 	driver/python/_igcdbg/editor/lines.py \
 	driver/python/_igcdbg/editor/numbering.py \
+	driver/python/_igcdbg/editor/stops.py \
 	driver/python/_igcdbg/editor/tracer.py \
 	driver/python/_igcdbg/numba/__init__.py \
 	driver/python/_igcdbg/numba/corrections.py \

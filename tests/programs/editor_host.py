@@ -64,4 +64,10 @@ def square(n):
     return n * n
 
 
+def blocked():
+    with open(sys.argv[2]) as pipe:
+        word = print("reading") or pipe.read()
+    print(word)
+
+
 globals()[sys.argv[1]]()

@@ -14,6 +14,7 @@ from ..hooks import Contained
 from .breakpoints import Breakpoint, Breakpoints, Names
 from .channel import Channel, Message, encode, start_thread
 from .numbering import Numbering
+from .stops import Stops
 
 if TYPE_CHECKING:
     from .tracer import Tracer
@@ -33,10 +34,7 @@ class Agent:
         self._tracer: Tracer | None = None
         self._breakpoints = Breakpoints()
         self._places: dict[tuple[str, int | None], list[Breakpoint]] = {}
-        # Those that have stopped a thread since the last stop was told.
-        self._causes: list[Breakpoint] = []
-        # The last that the editor was told of.
-        self._stop: Message = {}
+        self._stops = Stops(lambda body: self._tell("stopped", **body))
         # Why the host cannot be stopped.
         self._obstacle: str | None = None
 
@@ -101,17 +99,21 @@ class Agent:
         if command in STEPS and arguments["threadId"] not in tracer.threads():
             # The adapter has answered already, and must not think that the program runs.
             self._say("That thread is not running\n")
-            self._tell("stopped", **self._stop)
+            self._tell("stopped", **self._stops.last)
+            return
+        if command in STEPS and self._stops.take_pause_for_step():
             return
         if command in (*STEPS, "continue"):
-            self._causes = []
-        if command == "exceptionInfo" and self._stop["reason"] != "exception":
+            self._stops.resume()
+        if command == "pause":
+            self._stops.expect_pause()
+        if command == "exceptionInfo" and self._stops.last["reason"] != "exception":
             raise LookupError("the program has not stopped at an exception")
         if command == "evaluate":
             # With no context an error would be the result, and with no frame there are no names.
             arguments["context"] = arguments.get("context") or "watch"
             if "frameId" not in arguments:
-                stop = self._numbering.to_debugpy(self._stop)
+                stop = self._numbering.to_debugpy(self._stops.last)
                 stack = tracer.ask("stackTrace", threadId=stop["threadId"], levels=1)
                 arguments["frameId"] = stack["stackFrames"][0]["id"]
         tracer.request(command, arguments, lambda response: self._respond(seq, response))
@@ -186,18 +188,12 @@ class Agent:
         for each in candidates if not line else []:
             self._tell("verdict", id=each.id)
         causes = [each for each in candidates if each.stops(names, self._say)]
-        self._causes += causes
+        self._stops.causes += causes
         return bool(causes)
 
     def _on_event(self, event: Message) -> None:
         if event["event"] == "stopped":
-            body = event["body"]
-            causes, self._causes = self._causes, []
-            if causes:
-                body["reason"] = "function breakpoint" if causes[0].is_on_function else "breakpoint"
-                body["hitBreakpointIds"] = [each.id for each in causes]
-            self._stop = self._numbering.to_editor(body)
-            self._tell("stopped", **self._stop)
+            self._stops.arrive(self._numbering.to_editor(event["body"]))
 
     def _hook(self) -> None:
         for_main, for_threads = sys.excepthook, threading.excepthook

@@ -87,7 +87,9 @@ class Tracer:
         """Stops this thread in the frames that the exception has left, if "uncaught" is set."""
         debugger, thread = self._pydevd.get_global_debugger(), threading.current_thread()
         info = debugger.set_additional_thread_info(thread)
-        # What is evaluated at the stop must not be traced, as it is not at any other.
+        # This is no call of the tracer's, so the stop's own code would be traced. From Python 3.12
+        # on, that can be disabled only in a thread that has enabled it.
+        debugger.enable_tracing()
         debugger.disable_tracing()
         debugger.stop_on_unhandled_exception(
             debugger, thread, info, (type(error), error, error.__traceback__)
