@@ -1,6 +1,8 @@
-"""Debugs samples/sum.py in a real VS Code: sets a breakpoint, presses F5, steps, opens an array.
+"""Debugs samples/sum.py in a real VS Code: with F5 it stops on the host, then in the kernel, where
+it steps and opens an array, and then on the host again.
 
 Usage: /usr/bin/python3 tests/dap_in_vscode.py CODE-SERVER SCREENSHOT.png
+The host's stop is in SCREENSHOT-host.png.
 It needs conda-forge's code-server, and Debian's chromium-driver and python3-selenium.
 """
 
@@ -69,7 +71,7 @@ def open_browser():
     return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
 
 
-def debug(browser):
+def debug(browser, screenshot):
     def find(selector, pattern=""):
         def look(_):
             found = browser.find_elements(By.CSS_SELECTOR, selector)
@@ -86,7 +88,14 @@ def debug(browser):
     find(".view-line", r"i = item").click()
     press(Keys.F9)
     find(".codicon-debug-breakpoint")
-    press(Keys.F5)
+    find(".view-line", r"call_kernel").click()
+    press(Keys.F9, Keys.F5)
+    find(".debug-call-stack .stack-frame", r"(?s)<module>.*22:1")
+    find(".repl-input-wrapper").click()
+    press("float(a.sum())", Keys.ENTER)
+    find(".repl .monaco-list-row", r"^45\.0")
+    browser.save_screenshot(screenshot.with_stem(f"{screenshot.stem}-host"))
+    press(Keys.F10)
     find(".debug-call-stack .stack-frame", r"(?s)data_parallel_sum.*14:1")
     press(Keys.F10)
     find(".debug-call-stack .stack-frame", r"(?s)data_parallel_sum.*15:1")
@@ -96,6 +105,14 @@ def debug(browser):
     find(".repl-input-wrapper").click()
     press("lanes a[i] + b[i]", Keys.ENTER)
     find(".repl .monaco-list-row", r"1\.0 \| 2\.0 \| 3\.0")
+    browser.save_screenshot(screenshot)
+    find(".view-line", r"i = item").click()
+    press(Keys.F9)
+    find(".view-line", r"assert_array_equal").click()
+    press(Keys.F9, Keys.F5)
+    find(".debug-call-stack .stack-frame", r"(?s)<module>.*24:1")
+    press(Keys.F5)
+    find(".repl .monaco-list-row", r"c = \[")
 
 
 def main(code_server, screenshot):
@@ -107,9 +124,10 @@ def main(code_server, screenshot):
         with editor(code_server, Path(name)) as address, open_browser() as browser:
             try:
                 browser.get(address)
-                debug(browser)
-            finally:
+                debug(browser, Path(screenshot))
+            except Exception:
                 browser.save_screenshot(screenshot)
+                raise
     print("ok")
 
 

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "debugger/dap/requests.h"
+#include "runtime/protocol/kept-text.h"
 
 enum {
     /* Leaves room for what is around an answer. */
@@ -45,7 +46,9 @@ static json_t *describe_wish(const struct trigger *trigger)
     const struct trigger_wish *wish = &trigger->wish;
     struct hit_rule rule = HIT_RULE_ALWAYS;
     struct error ignored;
+    /* The host never runs the copy that is kept of a notebook's cell. */
     if ((wish->kind != TRIGGER_LINE && wish->kind != TRIGGER_FUNCTION) ||
+        kept_text_name(wish->name) ||
         (*wish->hit_rule && !hit_rule_parse(wish->hit_rule, &rule, &ignored)))
         return NULL;
     return json_pack("{sI so so* ss ss s[fff]}", "id", (json_int_t)trigger->id, "name",
