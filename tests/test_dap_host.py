@@ -211,6 +211,19 @@ def test_child_processes_run_freely_and_wrong_requests_are_answered(env):
         assert editor.go() == 0
 
 
+def test_a_statement_of_several_lines_is_hit_once(editor, env, tmp_path):
+    program = tmp_path / "long.py"
+    program.write_text(
+        "for n in range(3):\n  a = max(\n   n,\n   1)\n  b = (0\n   if n else\n   a)\n"
+    )
+    editor.break_at(program, *({"line": n, "logMessage": f"{n}:{{n}}"} for n in (2, 5)))
+    assert editor.start(program, env=env) == 0
+    hits = editor.output["console"].split()
+    assert [hit for hit in hits if hit[0] == "2"] == ["2:0", "2:1", "2:2"]
+    # Line 5 is reached by a jump, and must not be missed.
+    assert {hit for hit in hits if hit[0] == "5"} == {"5:0", "5:1", "5:2"}
+
+
 def test_with_no_debugpy_a_breakpoint_on_the_host_says_so(editor, tmp_path):
     subprocess.run([OPENCL_PYTHON, "-m", "venv", "--without-pip", tmp_path], check=True)
     program = tmp_path / "plain.py"

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ..hooks import Contained
 from .breakpoints import Breakpoint, Breakpoints, Names
 from .channel import Channel, Message, encode, start_thread
+from .lines import returns_to_line
 from .numbering import Numbering
 from .stops import Stops
 
@@ -181,7 +182,12 @@ class Agent:
 
     def stops(self, name: str, line: int | None) -> bool:
         """The condition of each breakpoint that debugpy has."""
-        frame = sys._getframe(1)
+        condition = sys._getframe(1)
+        frame: Any = condition.f_back
+        while frame.f_globals is not condition.f_globals:
+            frame = frame.f_back
+        if line and returns_to_line(frame.f_code, frame.f_lasti):
+            return False
         # In one dictionary, so that a comprehension sees the locals too.
         names: Names = {**frame.f_globals, **frame.f_locals}
         candidates = self._places.get((name, line), [])

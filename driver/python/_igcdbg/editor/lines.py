@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import dis
+import functools
 import warnings
 from types import CodeType
 from typing import Iterator
@@ -19,6 +20,8 @@ COMPILERS = {
     "triton": {"jit"},
 }
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+JUMPS = {*dis.hasjrel, *dis.hasjabs}
+EXITS = ("RETURN", "RAISE", "RERAISE")
 FILE_NAME = "<igcdbg>"
 
 
@@ -32,6 +35,24 @@ def _code_lines(code: CodeType) -> Iterator[int]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _code_lines(constant)
+
+
+@functools.lru_cache(maxsize=None)
+def returns_to_line(code: CodeType, offset: int) -> bool:
+    """Python reports the first line of a call again after the lines of its arguments. This is true
+    of such an offset: its line has begun before in the same basic block."""
+    starts = dict(dis.findlinestarts(code))
+    begun: set[int | None] = set()
+    for instruction in dis.get_instructions(code):
+        if instruction.is_jump_target:
+            begun.clear()
+        if instruction.offset == offset:
+            break
+        if instruction.offset in starts:
+            begun.add(starts[instruction.offset])
+        if instruction.opcode in JUMPS or instruction.opname.startswith(EXITS):
+            begun.clear()
+    return offset in starts and starts[offset] in begun
 
 
 class _Compilers:
