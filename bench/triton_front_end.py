@@ -20,7 +20,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests/programs/triton"
-CASES = "plain views aliases tuples numbers nothing_to_do addresses threads dot benchmarks"
+CASES = os.environ.get("CASES") or "plain views aliases tuples numbers nothing_to_do addresses threads dot benchmarks"
 COMPILE = """
 import json, sys, triton
 kernel = triton.compile(sys.argv[1], options={"num_warps": int(sys.argv[2])})
@@ -51,6 +51,8 @@ def inline(module: Any, metadata: dict[str, Any]) -> Any:
 
     manager = ir.pass_manager(module.context)
     passes.common.add_inliner(manager)
+    if hasattr(passes.ttir, "add_rewrite_tensor_descriptor_to_pointer"):
+        passes.ttir.add_rewrite_tensor_descriptor_to_pointer(manager)
     passes.common.add_canonicalizer(manager)
     passes.common.add_symbol_dce(manager)
     manager.run(
@@ -92,8 +94,8 @@ def check_newer_features() -> None:
     """Those that 3.3 lacks, or has in another place."""
     import numpy
     import triton
-    from _igcdbg.triton.launcher import flatten
-    from kernels import add
+    from _igcdbg.triton import versions
+    from kernels import add, copy_block
 
     seen: list[Any] = []
     if hasattr(triton.knobs.runtime.launch_enter_hook, "add"):
@@ -103,14 +105,13 @@ def check_newer_features() -> None:
     x = numpy.ones((8, 16), numpy.float32)
     add[(1,)](x, x, x, 128, BLOCK=256)
     assert [about.get()["name"] for about in seen] == ["add"] and (x == 2).all()
-    shared = sys.modules["triton.backends.driver"]
-    if hasattr(shared, "decompose_descriptor"):
+    if versions.descriptor_makers():
         from triton.tools.tensor_descriptor import TensorDescriptor
 
-        kind, descriptor = "tensordesc<fp32[8, 16]>", TensorDescriptor.from_tensor(x, [8, 16])
-        _, kinds, values = zip(*flatten("d", kind, descriptor), strict=True)
-        assert list(kinds) == shared.expand_signature([kind], None, "")
-        assert list(values[1:]) == shared.decompose_descriptor(descriptor)[1:]
+        x, out = numpy.arange(160.0, dtype="f4").reshape(8, 20), numpy.ones((8, 16), "f4")
+        source, target = (TensorDescriptor.from_tensor(t, [8, 16]) for t in (x[:6], out))
+        copy_block[(1,)](source, target)
+        assert (out[:6] == x[:6, 4:]).all() and not out[6:].any()
 
 
 def run_programs() -> None:

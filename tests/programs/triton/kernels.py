@@ -29,3 +29,9 @@ def gather(table, out, BLOCK: tl.constexpr):
     source = tl.load(table + row).to(tl.pointer_type(tl.float32))
     tl.store(out + row * BLOCK + i, tl.load(source + i))
     tl.store(source + i, -1.0)
+
+
+@triton.jit
+def copy_block(source, target):
+    """For bench/triton_front_end.py: Triton 3.3 takes no descriptors from the host."""
+    target.store([0, 0], source.load([0, 4]))

@@ -60,8 +60,12 @@ def install() -> None:
     if is_interpreted():
         say("TRITON_INTERPRET is set, so Triton's kernels do not run on the emulated GPU")
     elif has_intel_backend():
-        from . import driver
+        try:
+            from . import driver
 
-        driver.install()
+            driver.install()
+        except Exception as error:
+            say(f"cannot adapt Triton {sys.modules['triton'].__version__}: {error!r}")
+            raise
     else:
         wrap(sys.modules["triton"].JITFunction, "run", _advise)

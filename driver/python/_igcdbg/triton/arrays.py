@@ -9,6 +9,7 @@ from typing import Any
 import triton
 
 from ..wrapping import wrap
+from . import versions
 
 
 @functools.lru_cache(maxsize=None)
@@ -70,4 +71,5 @@ def _with_arrays(function: Any, /, *arguments: Any, **keywords: Any) -> Any:
 def install() -> None:
     for launched in triton.JITFunction, triton.runtime.Autotuner, triton.runtime.Heuristics:
         wrap(launched, "run", _with_arrays)
-    wrap(triton, "reinterpret", _with_arrays)
+    for owner, name in [(triton, "reinterpret"), *versions.descriptor_makers()]:
+        wrap(owner, name, _with_arrays)

@@ -125,6 +125,7 @@ class Launcher:
         for tensor in passed.values():
             limits.check_size(tensor.shape)
         kernel.describe_arguments(b"".join(describe(a, passed.get(a.name)) for a in arguments))
+        self._set_hidden_arguments(kernel, len(arguments))
         addresses = self._find_addresses(arguments, passed)
         with Mirror({**passed, **addresses.tensors}.items()) as mirror:
             for index, (name, kind, value) in enumerate(arguments):
@@ -137,7 +138,6 @@ class Launcher:
                     kernel.set_pointer(index, value or 0)
                 else:
                     kernel.set_value(index, pack(Argument(name, kind, value)))
-            self._set_hidden_arguments(kernel, len(arguments))
             with addresses.translated(mirror):
                 kernel.launch(counts, group_size)
 

@@ -99,6 +99,15 @@ def scratch_count() -> int:
     return (VERSION >= (3, 5)) + (VERSION >= (3, 6))
 
 
+def descriptor_makers() -> list[tuple[Any, str]]:
+    """The class and name of each function that makes a TensorDescriptor from a tensor."""
+    if VERSION < (3, 5):
+        return []
+    from triton.tools.tensor_descriptor import TensorDescriptor
+
+    return [(TensorDescriptor, "__init__"), (TensorDescriptor, "from_tensor")]
+
+
 def descriptor_parts(name: str, kind: str, value: Any) -> Iterator[tuple[str, str, Any]]:
     """The name, type and value of each argument that a TensorDescriptor from the host becomes."""
 
@@ -109,7 +118,7 @@ def descriptor_parts(name: str, kind: str, value: Any) -> Iterator[tuple[str, st
     yield name, "*" + re.split(r"[<\[]", kind)[1], value.base
     yield from numbers("shape", "i64")
     yield from numbers("strides", "i64")
-    if VERSION >= (3, 6):
+    if hasattr(value, "padding"):
         yield f"{name}.padding", "i1", value.padding == "nan"
     if hasattr(value, "round_f32_to_tf32"):
         yield f"{name}.round_f32_to_tf32", "i1", value.round_f32_to_tf32
