@@ -40,7 +40,7 @@ igcdbg_LDADD += libdap.a libgdbstub.a libdebugger.a libcapture.a libchecks.a lib
 	libprotocol.a $(EMULATOR_LIBS) $(CACHE_LIBS)
 endif
 
-igcdbg_LDADD += $(MODEL_LIBS) $(ARCHIVE_LIBS) $(JANSSON_LIBS) $(MPACK_LIBS)
+igcdbg_LDADD += $(MODEL_LIBS) $(ARCHIVE_LIBS) $(MPACK_LIBS)
 
 dist_man_MANS = docs/igcdbg.1
 

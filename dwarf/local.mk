@@ -6,6 +6,10 @@ libmodel_a_SOURCES = \
 	dwarf/language/numba.c \
 	dwarf/language/opencl-c.c \
 	dwarf/language/triton.c \
+	dwarf/marked/description.c dwarf/marked/description.h \
+	dwarf/marked/locate.c \
+	dwarf/marked/marked.c dwarf/marked/marked.h \
+	dwarf/marked/types.c \
 	dwarf/model-build.c dwarf/model-build.h \
 	dwarf/model-join.c dwarf/model-join.h \
 	dwarf/model-load.c \
@@ -101,7 +105,8 @@ libmodel_a_SOURCES = \
 	dwarf/write/repair.c dwarf/write/repair.h
 
 # All that a user of libmodel.a links.
-MODEL_LIBS = libmodel.a libigcdump.a libisa.a libbase.a $(DWARF_LIBS) $(ELF_LIBS) $(YAML_LIBS) $(DEMANGLE_LIBS)
+MODEL_LIBS = libmodel.a libigcdump.a libisa.a libbase.a $(DWARF_LIBS) $(ELF_LIBS) $(YAML_LIBS) \
+	$(JANSSON_LIBS) $(DEMANGLE_LIBS)
 
 check_PROGRAMS += tests/unit/library tests/unit/location tests/unit/repair tests/unit/visa-dbg
 tests_unit_library_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)
@@ -111,8 +116,8 @@ tests_unit_visa_dbg_LDADD = $(MODEL_LIBS) $(CMOCKA_LIBS)
 
 if EMULATOR
 noinst_PROGRAMS = tests/proof/outline tests/proof/trace
-tests_proof_outline_LDADD = $(MODEL_LIBS) $(JANSSON_LIBS)
-tests_proof_trace_LDADD = libcapture.a libchecks.a libruntime.a libprotocol.a $(EMULATOR_LIBS) $(ARCHIVE_LIBS) $(CACHE_LIBS) $(MODEL_LIBS) $(JANSSON_LIBS) -lm
+tests_proof_outline_LDADD = $(MODEL_LIBS)
+tests_proof_trace_LDADD = libcapture.a libchecks.a libruntime.a libprotocol.a $(EMULATOR_LIBS) $(ARCHIVE_LIBS) $(CACHE_LIBS) $(MODEL_LIBS) -lm
 endif
 
 check_PROGRAMS += tests/unit/oneapi-locations tests/unit/rebuild

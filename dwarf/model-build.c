@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "dwarf/language/language.h"
+#include "dwarf/marked/marked.h"
 #include "dwarf/read/dropped-arguments.h"
 #include "dwarf/read/sycl-scopes.h"
 #include "dwarf/rebuild/rebuild.h"
@@ -84,6 +85,24 @@ static bool is_sound(struct builder *builder)
     return !builder->failed;
 }
 
+static void read_and_rebuild(struct builder *builder, const struct language *language)
+{
+    const struct model_sources *sources = builder->sources;
+    if (is_sound(builder))
+        build_lines(builder);
+    for (size_t i = 0; i < builder->functions.count && is_sound(builder); i++)
+        build_scopes(builder, &builder->functions.items[i]);
+    if (is_sound(builder) && !sources->keeps_claims)
+        rebuild_model(builder, language);
+    if (language->correct_types && is_sound(builder))
+        language->correct_types(builder);
+    if (is_sound(builder) && !sources->keeps_claims) {
+        if (language->is_declared)
+            explain_dropped_arguments(builder);
+        name_sycl_scopes(builder);
+    }
+}
+
 static bool build(struct builder *builder)
 {
     const struct model_sources *sources = builder->sources;
@@ -102,19 +121,8 @@ static bool build(struct builder *builder)
     const struct language *language = choose_language(builder);
     if (is_sound(builder))
         build_functions(builder);
-    if (is_sound(builder))
-        build_lines(builder);
-    for (size_t i = 0; i < builder->functions.count && is_sound(builder); i++)
-        build_scopes(builder, &builder->functions.items[i]);
-    if (is_sound(builder) && !sources->keeps_claims)
-        rebuild_model(builder, language);
-    if (language->correct_types && is_sound(builder))
-        language->correct_types(builder);
-    if (is_sound(builder) && !sources->keeps_claims) {
-        if (language->is_declared)
-            explain_dropped_arguments(builder);
-        name_sycl_scopes(builder);
-    }
+    if (is_sound(builder) && !marked_build(builder))
+        read_and_rebuild(builder, language);
     publish(builder);
     return is_sound(builder);
 }

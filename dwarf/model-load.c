@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "dwarf/marked/marked.h"
 #include "dwarf/model-build.h"
 #include "dwarf/model-join.h"
 #include "dwarf/read/kernel-unit.h"
@@ -125,6 +126,7 @@ static bool load_ir(struct loader *loader)
 
 static bool parse_spirv(struct loader *loader, struct buffer *bytes)
 {
+    loader->sources.description = marked_find_description(bytes, &loader->arena);
     return numba_read_functions(bytes, &loader->arena, &loader->sources.numba_functions,
                                 loader->error);
 }
@@ -169,8 +171,9 @@ static bool load_files(struct loader *loader)
     loader->sources.numbered_ir = &loader->numbered_ir;
     return load_all(loader, DUMP_VISAASM, parse_visa) &&
            (loader->sources.keeps_claims || !loader->sources.listing ||
-            (load_all(loader, DUMP_VISA_LL, parse_numbered_ir) && load_ir(loader) &&
-             load(loader, &variant->files[DUMP_SPIRV], parse_spirv)));
+            (load(loader, &variant->files[DUMP_SPIRV], parse_spirv) &&
+             (loader->sources.description ||
+              (load_all(loader, DUMP_VISA_LL, parse_numbered_ir) && load_ir(loader)))));
 }
 
 static uint32_t dbg_code_size(const struct dbg_file *dbg)

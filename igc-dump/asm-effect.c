@@ -145,3 +145,31 @@ void asm_find_effect(struct asm_effect *effect, const struct asm_instruction *li
         effect->transfer = ASM_MOVE;
     }
 }
+
+static int compare_labels(const void *left, const void *right)
+{
+    const char *a = ((const struct asm_label *)left)->name;
+    const char *b = ((const struct asm_label *)right)->name;
+    size_t a_length = strcspn(a, " \t"), b_length = strcspn(b, " \t");
+    return a_length == b_length ? strncmp(a, b, a_length) : COMPARE(a_length, b_length);
+}
+
+const struct asm_label *asm_sort_labels(const struct asm_text *listing, struct arena *arena)
+{
+    size_t count = listing->labels.count;
+    struct asm_label *labels = arena_alloc(arena, count + 1, sizeof *labels);
+    if (labels && count)
+        qsort(memcpy(labels, listing->labels.items, count * sizeof *labels), count, sizeof *labels,
+              compare_labels);
+    return labels;
+}
+
+uint32_t asm_find_target(const struct asm_text *listing, const struct asm_label *labels,
+                         const struct asm_effect *effect)
+{
+    const struct asm_label *label =
+        effect->target ? bsearch(&(struct asm_label){.name = effect->target}, labels,
+                                 listing->labels.count, sizeof *labels, compare_labels)
+                       : NULL;
+    return label ? label->instruction + (effect->flow == ISA_FLOW_BREAK) : ASM_NO_INDEX;
+}

@@ -67,4 +67,10 @@ static inline struct asm_effect asm_effect_of(const struct asm_instruction *list
     return effect;
 }
 
+/* A copy of the listing's labels, for asm_find_target. */
+const struct asm_label *asm_sort_labels(const struct asm_text *listing, struct arena *arena);
+/* The position of the instruction to which a branch or a call leads; else ASM_NO_INDEX. */
+uint32_t asm_find_target(const struct asm_text *listing, const struct asm_label *labels,
+                         const struct asm_effect *effect);
+
 #endif

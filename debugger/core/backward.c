@@ -55,7 +55,7 @@ static void scan_slice(struct search *search, struct slice slice)
         if (is_stepped && ends_step(search))
             search->latest = (struct event){EVENT_STEP, slice.thread, search->tick};
         if (stops_lanes_at_breakpoint(debugger, &debugger->breakpoints, slice.thread,
-                                      stops_allowed_lanes(motion, slice.thread) &
+                                      stops_allowed_lanes(search->execution, motion, slice.thread) &
                                           ~thread->reported))
             search->latest = (struct event){EVENT_BREAKPOINT, slice.thread, search->tick};
 

@@ -44,7 +44,8 @@ bool debugger_write(struct debugger *debugger, const struct storage *storage, co
     struct storage timed = *storage;
     if (storage_is_in(storage, EMU_SPACE_GLOBAL))
         timed.thread = debugger->stopped_lane.thread;
-    return history_write(&debugger->history, &timed, bytes, size);
+    return !storage_is_copy(debugger->execution, storage) &&
+           history_write(&debugger->history, &timed, bytes, size);
 }
 
 struct stop debugger_stop_in(struct debugger *debugger, struct lane lane, enum stop_reason reason)

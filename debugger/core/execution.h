@@ -82,6 +82,13 @@ struct lane execution_first_lane(const struct execution *execution, unsigned thr
 bool execution_work_item(const struct execution *execution, struct lane lane,
                          struct work_item *item);
 
+/* The lanes of a hardware thread that stop at a breakpoint. A program instance of Triton's stops as
+ * a whole, and its first work item stands for it. */
+static inline uint32_t execution_stopping_lanes(const struct execution *execution, unsigned thread)
+{
+    return model_is_marked(execution->model) ? thread == 0 : UINT32_MAX;
+}
+
 static inline uint32_t lane_bit(struct lane lane)
 {
     return UINT32_C(1) << lane.index;

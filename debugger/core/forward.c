@@ -57,7 +57,7 @@ static bool run_lanes(struct run *run, unsigned thread)
     const struct execution *execution = run->debugger->execution;
     const struct motion *motion = &run->motion;
     uint32_t lanes = stops_lanes_at_breakpoint(run->debugger, run->breakpoints, thread,
-                                               stops_allowed_lanes(motion, thread) &
+                                               stops_allowed_lanes(execution, motion, thread) &
                                                    ~execution->threads[thread].reported);
     if (lanes)
         return stop_in(run, (struct lane){thread, __builtin_ctz(lanes)}, STOP_BREAKPOINT);
@@ -93,7 +93,8 @@ static bool run_whole_thread(struct run *run, unsigned index)
 {
     const struct execution *execution = run->debugger->execution;
     const struct hardware_thread *thread = &execution->threads[index];
-    if (!thread->reported && breakpoints_mark(run->breakpoints, emu_thread_ip(thread->emulated)))
+    if (!thread->reported && execution_stopping_lanes(execution, index) &&
+        breakpoints_mark(run->breakpoints, emu_thread_ip(thread->emulated)))
         return stop_in_thread(run, index, STOP_BREAKPOINT);
 
     struct thread_action *action = &run->actions[index];

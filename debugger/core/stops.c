@@ -58,9 +58,10 @@ bool stops_take_watch_hit(struct debugger *debugger, struct stop *stop)
     return false;
 }
 
-uint32_t stops_allowed_lanes(const struct motion *motion, unsigned thread)
+uint32_t stops_allowed_lanes(const struct execution *execution, const struct motion *motion,
+                             unsigned thread)
 {
-    return !motion->follows                    ? UINT32_MAX
+    return !motion->follows                    ? execution_stopping_lanes(execution, thread)
            : thread == motion->followed.thread ? lane_bit(motion->followed)
                                                : 0;
 }

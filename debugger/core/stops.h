@@ -14,7 +14,8 @@ struct stop stops_at_fault(struct debugger *debugger, const struct emu_fault *fa
 bool stops_take_watch_hit(struct debugger *debugger, struct stop *stop);
 
 /* The lanes of a thread that a breakpoint may stop during the motion. */
-uint32_t stops_allowed_lanes(const struct motion *motion, unsigned thread);
+uint32_t stops_allowed_lanes(const struct execution *execution, const struct motion *motion,
+                             unsigned thread);
 /* Those of the `lanes` that are about to run a breakpoint's instruction, and for which its
  * condition may hold. */
 uint32_t stops_lanes_at_breakpoint(const struct debugger *debugger,

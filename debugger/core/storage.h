@@ -46,6 +46,13 @@ static inline bool storage_is_in(const struct storage *storage, enum emu_space s
 struct storage storage_of_pointer(const struct execution *execution, unsigned thread,
                                   uint64_t pointer);
 
+/* Whether it is in a home of Triton's marked build, which the kernel only writes. */
+static inline bool storage_is_copy(const struct execution *execution, const struct storage *storage)
+{
+    return storage_is_in(storage, EMU_SPACE_GLOBAL) &&
+           storage->address - execution->model->homes < execution->model->homes_size;
+}
+
 /* The span is good until a thread runs or the next call. */
 struct span storage_find(const struct execution *execution, const struct storage *storage);
 /* The live bytes, if all `size` of them may be changed; else NULL. Code may not, nor a caller's

@@ -33,6 +33,18 @@ static bool needs_tracking(const struct model_variable *variable,
            first->range.end < function->ranges[0].end;
 }
 
+static void copy_value(struct tracked_value *target, const struct tracked_value *source,
+                       size_t size)
+{
+    target->is_known = source->is_known;
+    memcpy(target->bytes, source->bytes, size);
+}
+
+void tracking_undo_change(struct tracked_variable *tracked)
+{
+    copy_value(&tracked->value, &tracked->previous, tracked->size);
+}
+
 /* Only what a place held before can tell that it has been written. */
 static bool take_value(struct tracked_variable *tracked, const struct frame *actual)
 {
@@ -47,7 +59,7 @@ static bool take_value(struct tracked_variable *tracked, const struct frame *act
     if (!is_known ||
         (tracked->value.is_known && memcmp(bytes, tracked->value.bytes, tracked->size) == 0))
         return false;
-    tracked->previous = tracked->value;
+    copy_value(&tracked->previous, &tracked->value, tracked->size);
     tracked->value.is_known = true;
     memcpy(tracked->value.bytes, bytes, tracked->size);
     return true;
@@ -56,8 +68,11 @@ static bool take_value(struct tracked_variable *tracked, const struct frame *act
 static struct tracked_variable *add(struct tracking *tracking, struct tracked_variable model,
                                     const struct frame *frame)
 {
+    model.value.bytes = arena_alloc(&tracking->arena, model.size + 1, 1);
+    model.previous.bytes = arena_alloc(&tracking->arena, model.size + 1, 1);
     struct tracked_variable *tracked = arena_copy(&tracking->arena, &model, sizeof model);
-    if (!tracked || !ARRAY_APPEND(&tracking->arena, &tracking->all, tracked))
+    if (!tracked || !model.value.bytes || !model.previous.bytes ||
+        !ARRAY_APPEND(&tracking->arena, &tracking->all, tracked))
         return NULL;
     tracked->index = tracking->first_index + tracking->all.count - 1;
     tracked->group_index = frame->execution->group_index;

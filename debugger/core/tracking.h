@@ -8,7 +8,10 @@
 #include "debugger/core/value.h"
 
 enum {
-    TRACKED_SIZE_LIMIT = 1024
+    /* As GDB's max-value-size. */
+    TRACKED_SIZE_LIMIT = 64 << 10,
+    /* For the text of a function's result. NumPy prints at most 1,000 elements. */
+    TRACKED_TEXT_SIZE = 24 << 10,
 };
 
 /* Works out `size` bytes in a frame; false if it cannot there. */
@@ -17,7 +20,7 @@ typedef bool tracked_formula(const void *context, const struct frame *frame, uin
 
 struct tracked_value {
     bool is_known;
-    uint8_t bytes[TRACKED_SIZE_LIMIT];
+    uint8_t *bytes;
 };
 
 struct tracked_variable {
@@ -59,6 +62,8 @@ bool tracking_find_frame(const struct tracked_variable *tracked, const struct ex
                          struct frame *frame);
 /* Takes the variable's value if its frame is running and it has one. True if that is a change. */
 bool tracking_update(struct tracked_variable *tracked, const struct execution *execution);
+/* Gives it the value that it had before its last change. */
+void tracking_undo_change(struct tracked_variable *tracked);
 /* After going back: forgets the values that came later. */
 void tracking_restart(struct tracking *tracking, const struct execution *execution);
 void tracking_end_launch(struct tracking *tracking);

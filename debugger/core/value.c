@@ -191,6 +191,17 @@ static uint8_t read_guard(const struct frame *frame, const struct model_location
     return !location->guard || read_pieces(frame, &guard, 0, &held, 1) ? held : MODEL_GUARD_HIDDEN;
 }
 
+const struct model_variable *value_current_variable(const struct frame *frame,
+                                                    const struct model_variable *variable)
+{
+    for (size_t i = 0; i < variable->alternative_count; i++) {
+        const struct model_variable *other = &variable->alternatives[i];
+        if (other->location_count && read_guard(frame, other->locations) == MODEL_GUARD_ASSIGNED)
+            return other;
+    }
+    return variable;
+}
+
 static bool holds_leftovers(const struct value *value)
 {
     return !value->frame->reads_leftovers &&

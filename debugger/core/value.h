@@ -23,6 +23,11 @@ bool value_of_name(const struct frame *frame, const char *name, struct value *va
 bool value_member(const struct value *whole, const char *name, struct value *part);
 bool value_element(const struct value *whole, uint64_t index, struct value *part);
 
+/* Of the variables that share its name for their different types, the one that has a value now;
+ * else itself. */
+const struct model_variable *value_current_variable(const struct frame *frame,
+                                                    const struct model_variable *variable);
+
 /* Fills as many bytes as its type has. False unless all of them are known here. */
 bool value_read(const struct value *value, void *bytes);
 /* Whether it cannot be read because this work item has not yet assigned its variable. */

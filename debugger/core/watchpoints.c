@@ -60,7 +60,7 @@ void watchpoints_undo_hit(struct watchpoints *watchpoints)
 {
     FOR_EACH (watchpoint, &watchpoints->all)
         if (watchpoint->variable && watchpoint->hit.lanes)
-            watchpoint->variable->value = watchpoint->variable->previous;
+            tracking_undo_change(watchpoint->variable);
 }
 
 void watchpoints_clear_hits(struct watchpoints *watchpoints)
@@ -132,9 +132,20 @@ static bool register_changes(const struct watcher *watcher, const struct watchpo
     return now && memcmp(now, before + storage.address, watchpoint->size) != 0;
 }
 
+/* A program instance of Triton's is whole only at a mark, where a row of lines begins. */
+static bool is_settled(const struct execution *execution, struct lane lane)
+{
+    if (!model_is_marked(execution->model))
+        return true;
+    uint32_t offset = execution_lane_offset(execution, lane, NULL);
+    const struct model_line *row = model_line_at(execution->model, offset);
+    return row && row->offset == offset;
+}
+
 static bool variable_changes(const struct watcher *watcher, const struct watchpoint *watchpoint)
 {
     return watchpoint->variable && applies(watcher, watchpoint) &&
+           is_settled(watcher->execution, watchpoint->owner) &&
            tracking_update(watchpoint->variable, watcher->execution);
 }
 

@@ -2,9 +2,23 @@
 
 #include <inttypes.h>
 
-bool work_item_parse(const struct launch *launch, const char *text, uint64_t id[3],
+/* Makes a program's ids those of its first work item. Any that are left out are 0. */
+static bool find_program(const struct launch *launch, uint64_t id[3], unsigned count,
+                         struct error *error)
+{
+    for (unsigned i = 0; i < 3; i++) {
+        if (i < count && id[i] >= launch->group_count[i])
+            return error_set(error, "No such program: ids on axis %u go from 0 to %" PRIu64 ".", i,
+                             launch->group_count[i] - 1);
+        id[i] = i < count ? id[i] * launch->local_size[i] : 0;
+    }
+    return true;
+}
+
+bool work_item_parse(const struct execution *execution, const char *text, uint64_t id[3],
                      struct error *error)
 {
+    const struct launch *launch = execution->launch;
     const char *separators = " ,()";
     unsigned count = 0;
     for (text += strspn(text, separators); count < 3 && *text >= '0' && *text <= '9'; count++) {
@@ -12,6 +26,9 @@ bool work_item_parse(const struct launch *launch, const char *text, uint64_t id[
         id[count] = strtoull(text, &end, 10);
         text = end + strspn(end, separators);
     }
+    if (model_is_marked(execution->model))
+        return *text ? error_set(error, "A program is named by up to 3 numbers.")
+                     : find_program(launch, id, count, error);
     if (*text || count != launch->dimensions)
         return error_set(error, "A work item of this launch is named by %u number%s.",
                          launch->dimensions, launch->dimensions > 1 ? "s" : "");
@@ -42,6 +59,8 @@ enum work_item_reach work_item_find(const struct debugger *debugger, struct lane
     const struct execution *execution = debugger->execution;
     *goal = (struct goal){.offset = execution_lane_offset(execution, here, NULL)};
     locate(execution->launch, global_id, goal);
+    if (model_is_marked(execution->model) && goal->group_index == execution->group_index)
+        goal->lane = here;
     unsigned thread = goal->lane.thread;
     bool is_in_group = goal->group_index == execution->group_index;
     goal->is_past = is_in_group ? execution_state(execution, thread) == EMU_THREAD_DONE
@@ -65,6 +84,12 @@ void work_item_name(const struct execution *execution, struct lane lane, struct 
 {
     struct work_item item = {0};
     execution_work_item(execution, lane, &item);
+    if (model_is_marked(execution->model)) {
+        const uint64_t *grid = execution->launch->group_count;
+        buffer_puts(text, "program ");
+        put_id(text, item.group_id, grid[2] > 1 ? 3 : grid[1] > 1 ? 2 : 1);
+        return;
+    }
     buffer_puts(text, "work item ");
     put_id(text, item.global_id, execution->launch->dimensions);
 }
@@ -73,6 +98,11 @@ void work_item_describe(const struct execution *execution, struct lane lane, str
 {
     struct work_item item = {0};
     execution_work_item(execution, lane, &item);
+    if (model_is_marked(execution->model)) {
+        buffer_printf(text, "%u warp%s", execution->thread_count,
+                      execution->thread_count > 1 ? "s" : "");
+        return;
+    }
     buffer_puts(text, "group ");
     put_id(text, item.group_id, execution->launch->dimensions);
     buffer_printf(text, ", lane %u", lane.index);

@@ -14,7 +14,7 @@ enum work_item_reach {
 };
 
 /* Reads the global id of one of the launch's. "3 4", "3, 4" and "(3, 4)" are all the same. */
-bool work_item_parse(const struct launch *launch, const char *text, uint64_t id[3],
+bool work_item_parse(const struct execution *execution, const char *text, uint64_t id[3],
                      struct error *error);
 
 /* Fills `goal` for the work item with that id, which must be one of the launch's. */

@@ -25,7 +25,7 @@ static json_t *go_to_work_item(struct session *session, struct request *request,
     struct error error;
     if (!execution)
         return request_fail(request, "no kernel is running");
-    if (!work_item_parse(execution->launch, text, id, &error))
+    if (!work_item_parse(execution, text, id, &error))
         return request_fail_with(request, &error);
     enum work_item_reach reach =
         work_item_find(session->debugger,

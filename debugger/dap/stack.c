@@ -61,7 +61,8 @@ static void list_work_items(const struct session *session, json_t *threads)
     unsigned end = (is_whole ? execution->thread_count : stopped + 1) * width;
     for (unsigned index = is_whole ? 0 : stopped * width; index < end; index++) {
         struct lane lane = {index / width, index % width};
-        if (!is_in_flight(session, lane))
+        if (!is_in_flight(session, lane) ||
+            (model_is_marked(execution->model) && !lane_equals(lane, session->arrival.stop.lane)))
             continue;
         SCOPED(buffer) name = {0};
         work_item_name(execution, lane, &name);
@@ -209,6 +210,8 @@ json_t *stack_scopes(struct session *session, struct request *request)
     json_t *list = json_array();
     for (size_t i = 0; handle.has_frame && i < COUNT_OF(scopes); i++) {
         handle.kind = scopes[i].kind;
+        if (handle.kind == HANDLE_LANES && model_is_marked(session->debugger->execution->model))
+            continue;
         json_array_append_new(list,
                               json_pack("{ss ss* si sb}", "name", scopes[i].name,
                                         "presentationHint", scopes[i].hint, "variablesReference",

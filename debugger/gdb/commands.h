@@ -42,6 +42,8 @@ struct reading reading_make(struct answer *answer, const char *text,
 void reading_deinit(struct reading *reading);
 /* False, having shown the error, if it has no value. */
 bool reading_needs_value(struct answer *answer, const struct reading *reading);
+/* Whether its variables are Triton's. GDB would take them for the memory that has their copies. */
+bool reading_names_copies(const struct reading *reading);
 /* Binds a text (bindings.h), and returns what GDB is to be given in its place: the text itself if
  * it cannot be bound. */
 const char *reading_bind(struct answer *answer, const struct binding *wanted);

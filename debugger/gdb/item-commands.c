@@ -68,7 +68,7 @@ void item_command_go(struct answer *answer)
         return;
     }
     struct error error;
-    if (!work_item_parse(execution->launch, answer_join_words(answer, 0), id, &error)) {
+    if (!work_item_parse(execution, answer_join_words(answer, 0), id, &error)) {
         answer_print(answer, "%s\n", error.message);
         return;
     }
@@ -186,6 +186,10 @@ void item_command_lanes(struct answer *answer)
     }
     if (!answer_needs_work_item(answer) || !answer_find_frame(answer, &lanes.selected))
         return;
+    if (model_is_marked(answer->execution->model)) {
+        answer_print(answer, "A value of Triton's belongs to the whole program; 'pp' shows it.\n");
+        return;
+    }
     const char *format = *answer->words.items[0] == '/' ? answer->words.items[0] : "";
     const char *text = answer_join_words(answer, *format != '\0');
     SCOPED(reading) reading = reading_make(answer, text, &lanes.selected);

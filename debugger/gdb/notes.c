@@ -32,7 +32,7 @@ void note_finish(struct answer *answer)
     if (binding)
         debugger->watchpoints.result = expression_track(
             binding->expression, &selected.frame, dtype,
-            dtype == DTYPE_NONE ? TRACKED_SIZE_LIMIT : dtypes[dtype].size, &debugger->tracking);
+            dtype == DTYPE_NONE ? TRACKED_TEXT_SIZE : dtypes[dtype].size, &debugger->tracking);
 }
 
 static void put_result(struct session *session, const struct view *stopped, struct buffer *text)
@@ -47,7 +47,8 @@ static void put_result(struct session *session, const struct view *stopped, stru
         return;
     buffer_puts(text, "Value returned is ");
     if (session->process.result_dtype == DTYPE_NONE) {
-        buffer_printf(text, "%s\n", (const char *)result->value.bytes);
+        const char *printed = (const char *)result->value.bytes;
+        buffer_printf(text, "%s%s\n", strchr(printed, '\n') ? "\n" : "", printed);
         return;
     }
     /* A number in GDB's history would change those of all later values. */

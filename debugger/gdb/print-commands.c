@@ -112,7 +112,8 @@ void print_command_show(struct answer *answer)
 /* False if the assignment is GDB's. */
 static bool assign(struct answer *answer, struct reading *reading)
 {
-    if (reading->is_for_gdb || !expression_assigns(reading->expression))
+    if ((reading->is_for_gdb && !reading_names_copies(reading)) ||
+        !expression_assigns(reading->expression))
         return false;
     if (expression_assign(reading->expression, reading->frame, answer->session->debugger,
                           &reading->error))

@@ -38,6 +38,13 @@ void reading_deinit(struct reading *reading)
     expression_destroy(reading->expression);
 }
 
+bool reading_names_copies(const struct reading *reading)
+{
+    return reading->expression && reading->frame &&
+           model_is_marked(reading->frame->execution->model) &&
+           !expression_error_is_unknown_name(&reading->error);
+}
+
 bool reading_needs_value(struct answer *answer, const struct reading *reading)
 {
     if (!reading->object)

@@ -75,6 +75,9 @@ void threads_list_hardware_thread(struct threads *threads, const struct executio
     if (threads->shared_id_is_taken)
         list_lane(threads, threads->shared_id_lane);
     threads->shared_id_is_taken = false;
+    /* One work item stands for a program instance of Triton's. */
+    if (model_is_marked(execution->model))
+        return;
     struct work_item item;
     for (struct lane lane = {thread, 0}; execution_work_item(execution, lane, &item); lane.index++)
         list_lane(threads, lane);

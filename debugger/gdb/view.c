@@ -165,15 +165,15 @@ struct span view_find(const struct view *view, uint64_t address, union made_byte
         return (struct span){0};
     if (address >= ADDRESS_THREADS)
         return find_in_stack(execution, address, &made->record);
+    const struct tracked_variable *tracked = view_tracked_at(view, address);
+    if (tracked && tracked->value.is_known)
+        return span_in(tracked->value.bytes, tracked->size,
+                       address - view_tracked_address(tracked));
     if (address >= ADDRESS_SYMBOL_FILES)
         return symbols_find(&process->symbols, address);
     if (address >= ADDRESS_RESULT)
         return bindings_find(&view->session->bindings, view->is_work_item ? execution : NULL,
                              view->lane, address, &view->session->note);
-    const struct tracked_variable *tracked = view_tracked_at(view, address);
-    if (tracked && tracked->value.is_known)
-        return span_in(tracked->value.bytes, tracked->size,
-                       address - view_tracked_address(tracked));
     if (address >= ADDRESS_NOTE_COMMAND)
         return find_string(view->session->note_command, address - ADDRESS_NOTE_COMMAND);
     if (address >= ADDRESS_NOTE)

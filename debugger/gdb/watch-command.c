@@ -73,9 +73,20 @@ static uint64_t place_value(struct answer *answer, const struct reading *reading
 static const char *bind_watched(struct answer *answer, const struct reading *reading,
                                 bool watches_reads)
 {
-    if (!answer_needs_work_item(answer) || !reading_needs_value(answer, reading))
+    if (!answer_needs_work_item(answer))
         return NULL;
-    struct object_description value = object_describe(reading->object);
+    /* The type of a variable is known before its first assignment. */
+    struct value unassigned;
+    enum dtype dtype = !reading->object && reading->frame &&
+                               value_of_name(reading->frame, reading->text, &unassigned)
+                           ? dtype_of_type(unassigned.type)
+                           : DTYPE_NONE;
+    if (dtype == DTYPE_NONE && !reading_needs_value(answer, reading))
+        return NULL;
+    struct object_description value =
+        reading->object
+            ? object_describe(reading->object)
+            : (struct object_description){OBJECT_CLASS_SCALAR, dtype, .element_count = 1};
     if (!reading->frame || value.class == OBJECT_CLASS_OTHER || value.element_count == 0) {
         answer_print(answer, "TypeError: only a number or an array of some can be watched\n");
         return NULL;
@@ -107,7 +118,7 @@ void watch_command_set(struct answer *answer, const struct routed *command)
     SCOPED(reading) tested = reading_make(answer, condition, &command->selected);
     if (!tested.is_for_gdb)
         condition = reading_bind_condition(answer, condition);
-    if (watched.is_for_gdb)
+    if (watched.is_for_gdb && !reading_names_copies(&watched))
         in_python_run(answer, "%.*s%s%s%s", (int)(start - command->line), command->line, text,
                       keyword ? " if " : "", condition);
     else if ((text = bind_watched(answer, &watched, *command->head != 'w')))

@@ -15,8 +15,6 @@
 #define ADDRESS_NOTE UINT64_C(0x180000000)
 /* Another: a command that is to follow that note. */
 #define ADDRESS_NOTE_COMMAND UINT64_C(0x188000000)
-/* The last known value of each tracked variable, TRACKED_SIZE_LIMIT bytes apart. */
-#define ADDRESS_TRACKED UINT64_C(0x190000000)
 /* What Python expressions come to (debugger/gdb/bindings.h). */
 #define ADDRESS_RESULT UINT64_C(0x1a0000000)
 #define ADDRESS_BINDINGS UINT64_C(0x1e0000000)
@@ -25,6 +23,9 @@
 
 /* JIT entries, each followed by its symbol file. */
 #define ADDRESS_SYMBOL_FILES UINT64_C(0x200000000)
+
+/* The last known value of each tracked variable, TRACKED_SIZE_LIMIT bytes apart. */
+#define ADDRESS_TRACKED UINT64_C(0x4000000000)
 
 #define ADDRESS_LOCAL_MEMORY UINT64_C(0x7f00000000)
 

@@ -30,6 +30,12 @@ python_files = \
 	driver/python/_igcdbg/triton/driver.py \
 	driver/python/_igcdbg/triton/launcher.py \
 	driver/python/_igcdbg/triton/limits.py \
+	driver/python/_igcdbg/triton/marks/__init__.py \
+	driver/python/_igcdbg/triton/marks/block_pointers.py \
+	driver/python/_igcdbg/triton/marks/build.py \
+	driver/python/_igcdbg/triton/marks/front_end.py \
+	driver/python/_igcdbg/triton/marks/lowering.py \
+	driver/python/_igcdbg/triton/marks/values.py \
 	driver/python/_igcdbg/triton/mirror.py \
 	driver/python/_igcdbg/triton/outcomes.py \
 	driver/python/_igcdbg/triton/pytorch.py \

@@ -71,6 +71,18 @@ struct model_member {
     uint32_t bit_offset; /* of a bit field, from the start of the struct */
 };
 
+/* What a type of Triton's marked build is to Python. To C it is an array or a struct. */
+enum model_form {
+    MODEL_FORM_PLAIN,
+    MODEL_FORM_BLOCK,    /* of numbers */
+    MODEL_FORM_POINTERS, /* a block of them */
+    MODEL_FORM_RECORD,   /* a tuple, or the parts of a block pointer */
+    /* These are arrays of characters, which end with a NUL. */
+    MODEL_FORM_TEXT,
+    MODEL_FORM_DTYPE,
+    MODEL_FORM_NONE,
+};
+
 /* A null type is void. Types form cycles only through pointers. */
 struct model_type {
     enum model_type_kind kind;
@@ -84,6 +96,7 @@ struct model_type {
     size_t member_count;
     size_t index; /* position among the model's types */
     struct model_type *next;
+    enum model_form form;
 };
 
 /* What the byte of a guard says of its variable. */
@@ -130,6 +143,10 @@ struct model_variable {
     /* Where no path has assigned it, so that a location holds only leftovers; ascending. */
     const struct model_range *unassigned;
     size_t unassigned_count;
+    /* A name of Triton's has a variable for each of its types, and a scope lists the likeliest.
+     * These are all of them; at most one has a value at a time. */
+    const struct model_variable *alternatives;
+    size_t alternative_count;
 };
 
 enum model_scope_kind {
@@ -187,6 +204,8 @@ struct model {
     uint32_t code_size;
     uint32_t simd_width; /* 0 if unknown */
     uint32_t grf_size;   /* bytes per register; 0 if unknown */
+    /* Of Triton's marked build: the global memory in which it keeps copies of its variables. */
+    uint64_t homes, homes_size;
 
     struct model_scope **functions; /* ascending and disjoint; never empty */
     size_t function_count;
@@ -217,6 +236,12 @@ struct model *model_load(const char *dump_folder, const char *kernel_name, const
 
 /* Accepts null. */
 void model_destroy(struct model *model);
+
+/* If so, its lines and variables are those of a whole work-group: Triton's program instance. */
+static inline bool model_is_marked(const struct model *model)
+{
+    return model->homes_size;
+}
 
 bool model_scope_holds(const struct model_scope *scope, uint32_t offset);
 

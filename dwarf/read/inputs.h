@@ -44,6 +44,7 @@ struct model_sources {
     bool shows_library; /* Triton's library has its own scopes and lines, and not its caller's */
     const struct llvm_module *numbered_ir; /* the functions of all `.visa.ll` files */
     struct numba_functions numba_functions;
+    const char *description;            /* of Triton's marked build; may be null */
     const struct dump_variant *variant; /* to find sources, and files that are seldom needed */
     struct program_files *program;      /* set if `variant` is */
     struct parsed_sources *parsed;      /* likewise */

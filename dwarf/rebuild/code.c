@@ -22,14 +22,6 @@ void widen_range(struct index_range *range, uint32_t begin, uint32_t end)
         range->end = end;
 }
 
-static int compare_labels(const void *left, const void *right)
-{
-    const char *a = ((const struct asm_label *)left)->name;
-    const char *b = ((const struct asm_label *)right)->name;
-    size_t a_length = strcspn(a, " \t"), b_length = strcspn(b, " \t");
-    return a_length == b_length ? strncmp(a, b, a_length) : COMPARE(a_length, b_length);
-}
-
 /* The last instruction whose text had a hash. */
 struct seen_text {
     uint32_t hash, index;
@@ -55,28 +47,17 @@ static void find_effect(struct rebuild *rebuild, uint32_t index, struct seen_tex
 static void read_instructions(struct rebuild *rebuild)
 {
     const struct asm_text *listing = rebuild->sources->listing;
-    size_t label_count = listing->labels.count;
-    struct asm_label *labels = NEW_ARRAY(rebuild, struct asm_label, label_count + 1);
+    const struct asm_label *labels = asm_sort_labels(listing, rebuild->scratch);
     rebuild->code = NEW_ARRAY(rebuild, struct instruction, listing->instructions.count + 1);
     if (has_failed(rebuild))
         return;
-    for (size_t i = 0; i < label_count; i++)
-        labels[i] = listing->labels.items[i];
-    qsort(labels, label_count, sizeof *labels, compare_labels);
     struct seen_text seen[1 << SEEN_BITS] = {0};
     FOR_EACH (listed, &listing->instructions) {
         struct instruction *instruction = &rebuild->code[rebuild->instruction_count];
         instruction->offset = listed->offset;
         instruction->visa_index = listed->visa_index;
         find_effect(rebuild, rebuild->instruction_count++, seen);
-        const struct asm_label *label =
-            instruction->effect.target
-                ? bsearch(&(struct asm_label){.name = instruction->effect.target}, labels,
-                          label_count, sizeof *labels, compare_labels)
-                : NULL;
-        instruction->target =
-            label ? label->instruction + (instruction->effect.flow == ISA_FLOW_BREAK)
-                  : NO_INSTRUCTION;
+        instruction->target = asm_find_target(listing, labels, &instruction->effect);
         if (instruction->target >= listing->instructions.count)
             instruction->target = NO_INSTRUCTION;
         else if (instruction->target < rebuild->instruction_count &&

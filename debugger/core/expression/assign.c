@@ -29,10 +29,19 @@ static bool follows(const struct change *change, const struct storage *storage)
            change->storage.address + change->size == storage->address;
 }
 
+static bool refuse_copy(struct evaluation *evaluation)
+{
+    return error_set(evaluation->error,
+                     "RuntimeError: a variable of Triton's is shown from a copy, which the kernel "
+                     "does not read; only memory can be changed, as in x_ptr[3] = 0");
+}
+
 static bool add_change(struct plan *plan, const struct storage *storage, size_t size)
 {
     const struct execution *execution = plan->evaluation->frame->execution;
     struct change *last = ARRAY_LAST(&plan->changes);
+    if (storage_is_copy(execution, storage))
+        return refuse_copy(plan->evaluation);
     if (follows(last, storage) &&
         storage_find_writable(execution, &last->storage, last->size + size)) {
         last->size += size;
@@ -125,6 +134,8 @@ static bool plan_object(struct plan *plan, const struct object *target, const st
     if (!target || !value)
         return false;
     bool is_stored = target->kind == OBJECT_STORED;
+    if (is_stored && target->type && target->type->form != MODEL_FORM_PLAIN)
+        return refuse_copy(evaluation);
     if (is_stored && target->type && target->type->kind == MODEL_TYPE_POINTER &&
         value->kind == OBJECT_POINTER)
         return plan_number(

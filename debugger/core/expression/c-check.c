@@ -34,6 +34,9 @@ static struct c_type type_of(const struct model_type *type, enum dtype dtype)
     type = model_strip_type(type);
     if (!type)
         return dtype == DTYPE_NONE ? unknown : number_type(dtype);
+    /* To GDB, Triton's blocks would be pointers, and its constants arrays of characters. */
+    if (type->form != MODEL_FORM_PLAIN)
+        return refused;
     if (type->kind == MODEL_TYPE_POINTER)
         return (struct c_type){C_POINTER, DTYPE_NONE, type->target};
     if (type->kind == MODEL_TYPE_BASE || type->kind == MODEL_TYPE_ENUM)

@@ -43,6 +43,8 @@ bool function_look_up(const struct function *table, const char *name, struct fun
 
 bool function_of_module(const char *module, const char *name, struct function *function)
 {
+    if (strcmp(module, "triton.language") == 0)
+        return triton_function_named(name, function);
     return (strcmp(module, "math") == 0 ? math_function_named : numpy_function_named)(name,
                                                                                       function);
 }

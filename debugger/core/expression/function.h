@@ -50,6 +50,7 @@ struct function {
 bool builtin_named(const char *name, struct function *function);
 bool math_function_named(const char *name, struct function *function);
 bool numpy_function_named(const char *name, struct function *function);
+bool triton_function_named(const char *name, struct function *function);
 bool function_of_module(const char *module, const char *name, struct function *function);
 /* Its first parameter is the array. */
 bool numpy_method_named(const char *name, struct function *function);

@@ -20,6 +20,7 @@ EXPRESSION_SOURCES = \
 	debugger/core/expression/object.c debugger/core/expression/object.h \
 	debugger/core/expression/operator.c debugger/core/expression/operator.h \
 	debugger/core/expression/print.c debugger/core/expression/print.h \
+	debugger/core/expression/pointer-block.c debugger/core/expression/pointer-block.h \
 	debugger/core/expression/print-array.c \
 	debugger/core/expression/query.c debugger/core/expression/query.h \
 	debugger/core/expression/reduce.c debugger/core/expression/reduce.h \
@@ -31,6 +32,7 @@ EXPRESSION_SOURCES = \
 	debugger/core/expression/term-compile.c \
 	debugger/core/expression/term-run.c \
 	debugger/core/expression/token.c debugger/core/expression/token.h \
+	debugger/core/expression/triton-module.c \
 	debugger/core/expression/ufunc.c debugger/core/expression/ufunc.h \
 	debugger/core/value-lanes.c debugger/core/value-lanes.h \
 	debugger/core/value.c debugger/core/value.h

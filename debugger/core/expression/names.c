@@ -53,6 +53,7 @@ static const struct named_object builtins[] = {
     {"dpnp", MODULE("numpy")},
     {"math", MODULE("math")},
     {"dpex", MODULE("numba_dpex")},
+    {"tl", MODULE("triton.language")},
     {"bool", CLASS(DTYPE_PYTHON_BOOL)},
     {"int", CLASS(DTYPE_PYTHON_INT)},
     {"float", CLASS(DTYPE_PYTHON_FLOAT)},
@@ -195,6 +196,13 @@ static const struct object *attribute_of_module(struct evaluation *evaluation,
     enum dtype dtype = dtype_of_class(name);
     if (is_numpy && dtype != DTYPE_NONE)
         return object_new(evaluation, (struct object)CLASS(dtype));
+    if (strcmp(module->text, "triton.language") == 0) {
+        dtype = strcmp(name, "int1") == 0 ? DTYPE_BOOL : dtype_named(name, strlen(name));
+        return dtype != DTYPE_NONE
+                   ? object_new(evaluation, (struct object){OBJECT_DTYPE, .dtype = dtype})
+               : strcmp(name, "math") == 0 ? module
+                                           : refuse(evaluation, module, name);
+    }
     const struct object *object = look_up(constants, name);
     object = object || !is_numpy ? object : look_up(numpy_names, name);
     return object ? object : refuse(evaluation, module, name);

@@ -151,6 +151,7 @@ const struct object *ndarray_view(struct evaluation *evaluation, const struct ob
     struct object view = {layout->rank ? OBJECT_ARRAY : OBJECT_STORED,
                           origin_at(array->origin, offset), array->dtype, type, .layout = *layout};
     view.layout.item_size = dtypes[array->dtype].size;
+    view.base = layout->rank ? array->base : NULL;
     return object_new(evaluation, view);
 }
 

@@ -118,6 +118,8 @@ struct object {
         /* Of a string; or the name of a module or a type. */
         const char *text;
     };
+    /* If not NULL, this array is a block of pointers, and holds offsets from there. */
+    const struct pointer_base *base;
 };
 
 const struct object *object_new(struct evaluation *evaluation, struct object object);

@@ -1,6 +1,7 @@
 #include "debugger/core/expression/operator.h"
 
 #include "debugger/core/expression/ndarray.h"
+#include "debugger/core/expression/pointer-block.h"
 #include "debugger/core/expression/reduce.h"
 #include "debugger/core/expression/stored.h"
 
@@ -168,6 +169,8 @@ const struct object *operator_apply(struct evaluation *evaluation, enum ufunc uf
         return NULL;
     if (a->kind == OBJECT_NUMBER && b->kind == OBJECT_NUMBER)
         return apply_to_numbers(evaluation, ufunc, a->number, b->number);
+    if (!evaluation->is_c && pointer_block_applies(ufunc, a, b))
+        return pointer_block_apply(evaluation, ufunc, a, b);
     if (a->kind == OBJECT_POINTER || b->kind == OBJECT_POINTER)
         return apply_to_pointer(evaluation, ufunc, a, b);
     if (evaluation->is_c)

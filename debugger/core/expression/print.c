@@ -4,6 +4,7 @@
 
 #include "debugger/core/expression/ndarray.h"
 #include "debugger/core/expression/number-text.h"
+#include "debugger/core/expression/pointer-block.h"
 #include "debugger/core/expression/stored.h"
 
 static bool print_repr(struct evaluation *evaluation, const struct object *object,
@@ -120,8 +121,8 @@ static void print_plain(const struct object *object, struct buffer *text)
 bool print_object(struct evaluation *evaluation, const struct object *object, unsigned indent,
                   struct buffer *text)
 {
-    if (object->kind == OBJECT_ARRAY)
-        return print_array(evaluation, object, indent, 0, text);
+    if (object->kind == OBJECT_ARRAY && !print_array(evaluation, object, indent, 0, text))
+        return false;
     if (object_is_sequence(object) || object->kind == OBJECT_SLICE)
         return print_items(evaluation, object, text);
     if (object->kind == OBJECT_NUMBER)
@@ -130,17 +131,20 @@ bool print_object(struct evaluation *evaluation, const struct object *object, un
         print_struct(evaluation, object, text);
     else if (object->kind == OBJECT_ITEM)
         print_item(object->origin.frame, text);
-    else
+    else if (object->kind != OBJECT_ARRAY)
         print_plain(object, text);
+    pointer_block_explain(evaluation, object, text);
     return true;
 }
 
 static bool print_repr(struct evaluation *evaluation, const struct object *object,
                        struct buffer *text)
 {
+    if (object->kind == OBJECT_ARRAY && !print_array_repr(evaluation, object, text))
+        return false;
     if (object->kind == OBJECT_ARRAY)
-        return print_array_repr(evaluation, object, text);
-    if (object->kind == OBJECT_STRING)
+        pointer_block_explain(evaluation, object, text);
+    else if (object->kind == OBJECT_STRING)
         buffer_printf(text, "'%s'", object->text);
     else if (object->kind == OBJECT_DTYPE)
         buffer_printf(text, "dtype('%s')", dtypes[object->dtype].name);

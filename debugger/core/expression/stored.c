@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "debugger/core/expression/arithmetic.h"
 #include "debugger/core/expression/ndarray.h"
+#include "debugger/core/expression/pointer-block.h"
 
 static bool is_in_python(const struct object *object)
 {
@@ -50,6 +51,8 @@ static const struct object *make_stored(struct evaluation *evaluation, struct or
 const struct object *stored_variable(struct evaluation *evaluation,
                                      const struct model_variable *variable)
 {
+    if (!evaluation->is_static)
+        variable = value_current_variable(evaluation->frame, variable);
     struct origin origin = {ORIGIN_VARIABLE, evaluation->frame, .variable = variable};
     return make_stored(evaluation, origin, variable->type,
                        dtype_of_named(evaluation, dtype_of_type(variable->type)));
@@ -75,7 +78,9 @@ const struct object *stored_member(struct evaluation *evaluation, const struct o
 
 bool stored_is_c_array(const struct object *object)
 {
-    return object->kind == OBJECT_STORED && object->type && object->type->kind == MODEL_TYPE_ARRAY;
+    const struct model_type *type = object->kind == OBJECT_STORED ? object->type : NULL;
+    return type && type->kind == MODEL_TYPE_ARRAY &&
+           (type->form == MODEL_FORM_PLAIN || type->form == MODEL_FORM_BLOCK);
 }
 
 bool stored_is_tuple(const struct object *object, uint64_t *count)
@@ -84,7 +89,7 @@ bool stored_is_tuple(const struct object *object, uint64_t *count)
     if (object->kind != OBJECT_STORED || !type || !is_in_python(object))
         return false;
     *count = type->kind == MODEL_TYPE_ARRAY ? type->count : type->member_count;
-    return type->kind == MODEL_TYPE_ARRAY ||
+    return (type->kind == MODEL_TYPE_ARRAY && type->form == MODEL_FORM_PLAIN) ||
            (type->kind == MODEL_TYPE_STRUCT &&
             (has_name(type, "Tuple(") || has_name(type, "tuple")));
 }
@@ -97,8 +102,9 @@ const struct object *stored_element(struct evaluation *evaluation, const struct 
     const struct model_type *type = model_strip_type(whole->type->target);
     enum dtype dtype =
         evaluation->is_c ? dtype_of_type(type) : dtype_of_elements(whole->type, type);
+    bool is_tuple = stored_is_tuple(whole, &(uint64_t){0});
     return make_stored(evaluation, origin_at(whole->origin, type ? index * type->size : 0), type,
-                       is_in_python(whole) ? dtype_of_named(evaluation, dtype) : dtype);
+                       is_tuple ? dtype_of_named(evaluation, dtype) : dtype);
 }
 
 bool stored_is_ndarray(const struct object *object, struct array_type *type, enum dtype *dtype)
@@ -190,6 +196,33 @@ static const struct object *load_c_array(struct evaluation *evaluation, const st
                : check_array(evaluation, array);
 }
 
+static const struct object *load_pointers(struct evaluation *evaluation,
+                                          const struct object *stored)
+{
+    struct object addresses = {OBJECT_ARRAY, stored->origin, .dtype = DTYPE_INT64};
+    const struct model_type *type = stored->type;
+    add_dimensions(type, &addresses.layout);
+    while (type->kind == MODEL_TYPE_ARRAY)
+        type = type->target;
+    return pointer_block_new(evaluation, check_array(evaluation, addresses),
+                             dtype_of_type(type->target));
+}
+
+/* One of Triton's constants that is no number. */
+static const struct object *load_text(struct evaluation *evaluation, const struct object *stored)
+{
+    const struct model_type *type = stored->type;
+    char *text = evaluation_alloc(evaluation, type->size + 1, 1);
+    if (!text || !origin_read(evaluation, &stored->origin, 0, text, type->size))
+        return NULL;
+    enum dtype dtype = dtype_named(text, strlen(text));
+    if (type->form == MODEL_FORM_DTYPE && dtype != DTYPE_NONE)
+        return object_new(evaluation, (struct object){OBJECT_DTYPE, .dtype = dtype});
+    return type->form == MODEL_FORM_NONE
+               ? object_new(evaluation, (struct object){.kind = OBJECT_NONE})
+               : object_of_text(evaluation, text);
+}
+
 static const struct object *load_ndarray(struct evaluation *evaluation, const struct object *stored,
                                          const struct array_type *type, enum dtype dtype)
 {
@@ -257,8 +290,10 @@ static const struct object *load_stored(struct evaluation *evaluation, const str
         return load_ndarray(evaluation, stored, &array, dtype);
     if (stored_is_tuple(stored, &count))
         return load_items(evaluation, stored, OBJECT_TUPLE, count);
-    if (type->kind == MODEL_TYPE_ARRAY)
+    if (stored_is_c_array(stored))
         return load_c_array(evaluation, stored);
+    if (type->kind == MODEL_TYPE_ARRAY)
+        return (type->form == MODEL_FORM_POINTERS ? load_pointers : load_text)(evaluation, stored);
     return object_new(evaluation,
                       (struct object){stored_is_item(stored) ? OBJECT_ITEM : OBJECT_STRUCT,
                                       stored->origin, DTYPE_NONE, .type = type});

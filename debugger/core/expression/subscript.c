@@ -4,6 +4,7 @@
 
 #include "debugger/core/expression/arithmetic.h"
 #include "debugger/core/expression/ndarray.h"
+#include "debugger/core/expression/pointer-block.h"
 #include "debugger/core/expression/stored.h"
 
 struct slice {
@@ -387,6 +388,10 @@ static const struct object *index_pointer(struct evaluation *evaluation,
         return subscript(evaluation, pointer->owner, index);
     if (index->kind == OBJECT_SLICE)
         return slice_pointer(evaluation, pointer, index);
+    if (!evaluation->is_c && pointer_block_applies(UFUNC_ADD, pointer, index) &&
+        index->dtype != DTYPE_BOOL)
+        return pointer_block_load(
+            evaluation, pointer_block_apply(evaluation, UFUNC_ADD, pointer, index), NULL, NULL);
     if (!object_is_integral(index))
         return RAISE(evaluation, "TypeError: pointer indices must be integers or slices, not %s",
                      object_type_name(index));

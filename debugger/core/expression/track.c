@@ -12,7 +12,7 @@ static bool has_whole_variables(const struct expression *expression, const struc
     struct value value;
     uint8_t bytes[TRACKED_SIZE_LIMIT];
     for (size_t i = 0; (name = expression_variable(expression, i)); i++)
-        if (value_of_name(frame, name, &value) &&
+        if (value_of_name(frame, name, &value) && value.type->form == MODEL_FORM_PLAIN &&
             (value.type->size > sizeof bytes || !value_read(&value, bytes)))
             return false;
     return true;

@@ -118,7 +118,7 @@ static struct arrival step_out(struct journey *journey, const struct move *move)
             ? expression_parse(MODEL_RETURN_VALUE, &error)
             : NULL;
     struct tracked_variable *result = debugger->watchpoints.result =
-        name ? expression_track(name, &frame, DTYPE_NONE, TRACKED_SIZE_LIMIT, &debugger->tracking)
+        name ? expression_track(name, &frame, DTYPE_NONE, TRACKED_TEXT_SIZE, &debugger->tracking)
              : NULL;
     struct arrival arrival = arrive(journey, run(journey));
     if (result && result->value.is_known && journey->motion.follows &&

@@ -19,7 +19,10 @@ ADAPTERS: "list[tuple[str, str]]" = [
 ]
 
 # The same, for the unoptimised build of `igcdbg gdb` and `igcdbg test` alone.
-DEBUG_BUILD_ADAPTERS: "list[tuple[str, str]]" = [("numba_dpex", "numba")]
+DEBUG_BUILD_ADAPTERS: "list[tuple[str, str]]" = [
+    ("numba_dpex", "numba"),
+    ("triton", "triton.marks"),
+]
 
 
 def start() -> None:
