@@ -20,7 +20,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests/programs/triton"
-CASES = os.environ.get("CASES") or "plain views aliases tuples numbers nothing_to_do addresses threads dot benchmarks"
+CASES = "plain views aliases tuples numbers nothing_to_do addresses threads dot benchmarks"
 COMPILE = """
 import json, sys, triton
 kernel = triton.compile(sys.argv[1], options={"num_warps": int(sys.argv[2])})

@@ -4,6 +4,7 @@ import re
 import shutil
 
 import pytest
+from dap_client import Editor
 from tools import ROOT, igcdbg, run
 
 PROGRAMS = ROOT / "tests/programs/triton"
@@ -56,6 +57,16 @@ def test_the_debugger_leaves_igc_optimising(triton_python, tmp_path):
     assert "-g" in options and "-cl-opt-disable" not in options
 
 
+def test_an_editor_stops_in_a_kernel(triton_python):
+    with Editor() as editor:
+        editor.break_at(PROGRAMS / "kernels.py", 10)
+        env = {"PYTHONDONTWRITEBYTECODE": "1"}
+        stop = editor.start(PROGRAMS / "with_numpy.py", "plain", python=triton_python, env=env)
+        assert stop == ("add", 10)
+        editor.break_at(PROGRAMS / "kernels.py")
+        assert (editor.go(), editor.output["stdout"]) == (0, "plain\n")
+
+
 def test_a_view_has_its_own_bounds(under_igcdbg):
     result = under_igcdbg("with_numpy.py", "overrun")
     assert (result.returncode, result.stdout) == (1, "overrun\n")
@@ -99,6 +110,13 @@ def test_all_configurations_leave_the_result_of_one(under_igcdbg):
     assert (result.returncode, result.stdout) == (0, "1.0 1.0 32\n" * 2)
     said = re.findall(r"bump: (.*) configuration (\d)", result.stderr)
     assert said == [("leaving out", "1"), ("checking", "2"), ("checking", "3")] * 2
+    assert result.stderr.count("a second run changes 'x' again") == 1
+
+
+def test_the_autotuners_hooks_are_run(under_igcdbg):
+    result = under_igcdbg("with_numpy.py", "restored", options=["--all-configs"])
+    assert (result.returncode, result.stdout) == (0, "restored\n")
+    assert result.stderr.count("checking") == len(result.stderr.splitlines()) == 2
 
 
 def test_a_fault_follows_the_name_of_its_configuration(under_igcdbg):
@@ -145,6 +163,23 @@ def test_a_copy_of_a_script_is_not_taken_for_the_original(under_igcdbg, tmp_path
         assert f"{name}/kernels.py:10" in under_igcdbg(copy / "with_numpy.py", "overrun").stderr
 
 
+def test_a_global_constant_is_part_of_the_key(under_igcdbg, tmp_path):
+    (tmp_path / "constant.py").write_text(
+        """
+import sys, numpy, triton, triton.language as tl
+VALUE = tl.constexpr(int(sys.argv[1]))
+@triton.jit
+def fill(x):
+    tl.store(x, VALUE)
+x = numpy.zeros(1, int)
+fill[(1,)](x)
+print(x[0])
+"""
+    )
+    for value in "2", "3":
+        assert_passes(under_igcdbg(tmp_path / "constant.py", value), value)
+
+
 # ---- What is missing, and what is not ours ----
 
 
@@ -155,6 +190,12 @@ def test_a_missing_igc_2_names_its_installer(under_igcdbg, tmp_path):
     result = under_igcdbg("with_numpy.py", "plain", env=env)
     assert result.returncode == 1
     assert "need IGC 2; install it with igcdbg-get-igc-2" in result.stderr.splitlines()[-1]
+
+
+def test_a_version_that_has_not_been_run_is_named(triton_python):
+    code = "import triton; triton.__version__ = '3.3.1'; triton.runtime.driver.active.utils"
+    (line,) = igcdbg("run", "--", triton_python, "-c", code).stderr.splitlines()
+    assert "3.3.1 is untested" in line and "only with triton-xpu 3.3.0b1" in line
 
 
 def test_a_gpu_that_triton_does_not_support(under_igcdbg):

@@ -189,6 +189,26 @@ def talking():
     assert "seven is unlucky" in refusal(RuntimeError, lambda: talk[(1,)](x, num_warps=1))
 
 
+@triton.autotune(
+    [triton.Config({"BLOCK": size}) for size in (16, 32)],
+    key=[],
+    reset_to_zero=["total"],
+    restore_value=["x"],
+)
+@triton.heuristics({"STEP": lambda named: named["x"].max()})
+@triton.jit
+def sum_and_step(x, total, STEP: tl.constexpr, BLOCK: tl.constexpr):
+    places = x + tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.atomic_add(total, tl.sum(tl.load(places)))
+    tl.store(places, tl.load(places) + STEP)
+
+
+def restored():
+    x, total = ramp(64), np.full((), 5, np.float32)
+    sum_and_step[lambda named: (64 // named["BLOCK"],)](x, total)
+    assert total == 63 * 32 and (x == ramp(64) + 63).all()
+
+
 def benchmarks():
     calls = []
     assert len(triton.testing.do_bench(lambda: calls.append("once"), quantiles=[0.5, 0.2])) == 2

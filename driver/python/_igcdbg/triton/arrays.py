@@ -21,6 +21,9 @@ def _array_class() -> Any:
 
         device = "cpu"
 
+        def __array_wrap__(self, result: Any, *_: Any) -> Any:
+            return result[()]
+
         def data_ptr(self) -> int:
             return int(self.__array_interface__["data"][0])
 

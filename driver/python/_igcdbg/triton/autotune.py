@@ -84,10 +84,20 @@ class Tuning:
         results = self.try_out(config)
         if self.chosen is None:
             self.chosen, self.chosen_results = config, results
-        for name, values in results.items() if _setting() == "all" else ():
-            difference = outcomes.compare(name, values, self.chosen_results[name])
-            if difference:
+            for name in self.differences(self.try_out(config, times=2)):
+                say_once(
+                    f"{self.name}: a second run changes '{name}' again, and on a GPU the autotuner "
+                    "makes many; name it in restore_value or reset_to_zero"
+                )
+        elif _setting() == "all":
+            for difference in self.differences(results).values():
                 self.disagreements.append(f"with {self.title(config)}: {difference}")
+
+    def differences(self, results: dict[str, Any]) -> dict[str, str]:
+        """From the chosen configuration's, by the name of the tensor."""
+        chosen = self.chosen_results
+        found = {name: outcomes.compare(name, results[name], chosen[name]) for name in results}
+        return {name: difference for name, difference in found.items() if difference}
 
     def finish(self) -> None:
         if self.disagreements:
@@ -97,17 +107,18 @@ class Tuning:
                 + f"If that is meant, set {VARIABLE}=each in place of --all-configs."
             )
 
-    def try_out(self, config: Any) -> dict[str, Any]:
+    def try_out(self, config: Any, times: int = 1) -> dict[str, Any]:
         """Runs it with the autotuner's hooks, and then puts the tensors back as they were."""
         options = {**self.keywords, **config.all_kwargs(), "warmup": False}
         named = {**self.tuner.nargs, **options}
         with outcomes.undone(named):
-            if config.pre_hook:
-                config.pre_hook(named)
-            self.tuner.pre_hook(named)
-            self.tuner.fn.run(*self.arguments, **options)
-            results = outcomes.copy_values(named)
-            self.tuner.post_hook(named, exception=None)
+            for _ in range(times):
+                if config.pre_hook:
+                    config.pre_hook(named)
+                self.tuner.pre_hook(named)
+                self.tuner.fn.run(*self.arguments, **options)
+                results = outcomes.copy_values(named)
+                self.tuner.post_hook(named, exception=None)
         return results
 
 

@@ -11,6 +11,7 @@ import hashlib
 import inspect
 import json
 import os
+import re
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -70,15 +71,16 @@ def _installation_key() -> str:
     return hashlib.sha256(repr(stamps).encode()).hexdigest()
 
 
-def _place_of(function: Any) -> str:
-    """Triton's key leaves out the file, and the number of lines that decorators take. Both are
-    in the debug information, so a copy of a script would be shown as the original."""
+def _rest_of_key(function: Any) -> str:
+    """Triton's key leaves out the file and the number of lines that decorators take, so a copy of
+    a script would be shown as the original. It also leaves out the values of global constants."""
     try:
-        line_count = len(inspect.getsourcelines(function)[0])
+        line_count = len(inspect.getsourcelines(function.fn)[0])
     except OSError:
         line_count = 0
-    path = function.__code__.co_filename
-    return hashlib.sha256(os.fsencode(f"{os.path.abspath(path)}:{line_count}")).hexdigest()[:16]
+    constants = [(name, used[0]) for (name, _), used in function.used_global_vals.items()]
+    facts = os.path.abspath(function.fn.__code__.co_filename), line_count, constants
+    return hashlib.sha256(re.sub(" at 0x[0-9a-f]+", "", ascii(facts)).encode()).hexdigest()[:16]
 
 
 def install() -> None:
@@ -86,9 +88,10 @@ def install() -> None:
     own_key = owner.cache_key.fget
 
     def cache_key(function: Any) -> str:
-        if "_igcdbg_place" not in vars(function):
-            function._igcdbg_place = _place_of(function.fn) if versions.is_emulating() else ""
-        return str(own_key(function) + function._igcdbg_place)
+        key: str = own_key(function)
+        if "_igcdbg_key" not in vars(function):
+            function._igcdbg_key = _rest_of_key(function) if versions.is_emulating() else ""
+        return key + str(function._igcdbg_key)
 
     owner.cache_key = property(cache_key)
     versions.replace_cache(

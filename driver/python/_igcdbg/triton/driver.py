@@ -132,11 +132,18 @@ def _note_conversions(add_stages: Any, backend: Any, stages: Any, *rest: Any) ->
     stages["llir"] = llir
 
 
+def _define(init: Any, /, *arguments: Any, **keywords: Any) -> None:
+    """If PyTorch imported Triton first, a kernel is the first sign that the program wants it."""
+    pytorch.install()
+    init(*arguments, **keywords)
+
+
 def install() -> None:
     backends["intel"] = dataclasses.replace(backends["intel"], driver=Driver)
     versions.skip_architecture_parser()
     wrap(versions.backend_class(), "parse_options", _as_spirv)
     wrap(versions.backend_class(), "add_stages", _note_conversions)
+    wrap(triton.JITFunction, "__init__", _define)
     for part in arrays, autotune, benchmarks, cache:
         part.install()
     pytorch.install()

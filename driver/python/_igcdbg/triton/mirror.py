@@ -7,6 +7,7 @@ even if it is a view of a larger one. Tensors that overlap share an allocation, 
 from __future__ import annotations
 
 import ctypes
+import os
 from dataclasses import dataclass, field
 from typing import Iterable
 
@@ -21,6 +22,8 @@ _memcmp.argtypes = ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t
 
 # The size and address of each allocation of the last launch. Fresh pages cost more than the copy.
 _spare: list[tuple[int, int]] = []
+# They stay the parent's.
+os.register_at_fork(after_in_child=_spare.clear)
 
 
 @dataclass

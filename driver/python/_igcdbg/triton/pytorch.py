@@ -72,6 +72,6 @@ def offer_xpu() -> None:
 
 
 def install() -> None:
-    """Called after the import of either library."""
+    """Called after the import of either library, and for each kernel that is defined."""
     if (_is_wanted or _is_triton_named()) and not is_interpreted() and has_intel_backend():
         offer_xpu()
