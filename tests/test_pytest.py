@@ -58,7 +58,7 @@ def suite(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"))
     monkeypatch.setenv("IGCDBG_PYTHON", "strict")
     monkeypatch.setenv("PYTEST_ADDOPTS", "--junitxml=results.xml -p no:cacheprovider")
-    monkeypatch.delenv("CI", raising=False)
+    monkeypatch.setenv("COLUMNS", "200")
 
     def results():
         cases = ET.parse("results.xml").iter("testcase")
@@ -105,6 +105,7 @@ def test_each_report_fails_its_own_test(suite, command, env):
     assert "test_fault at test_kernels.py:8\n" in results["test_fault"][1]
     assert "again in 2 later launches" in results["test_loop"][1]
     assert "assert [7, 7, 7, 7] == []" in results["test_wrong_too"][1]
+    assert "FAILED test_kernels.py::test_fault - kernel fill: write" in finished.stdout
     assert "<string>" not in results["test_fault"][1]
     assert finished.returncode == 1 and "kernel" not in finished.stderr
 
@@ -123,6 +124,19 @@ def test_one(n): many(queue, (1,), None, cl.Buffer(context, 0, 4), np.int32(n))
     counts = [text.count("kernel many: write") for _, text in read().values()]
     assert counts == [1] * 55 + [50]
     assert read()["test_one[-1]"][1].endswith("5 more reports are not shown")
+
+
+def test_with_a_plugin_that_runs_the_tests_itself(suite, tmp_path):
+    """As pytest-forked and pytest-rerunfailures do."""
+    read = suite("from launches import *\ndef test_it(): overrun()")
+    (tmp_path / "conftest.py").write_text("""
+import pytest, _pytest.runner
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item, nextitem):
+    return _pytest.runner.pytest_runtest_protocol(item, nextitem)
+""")
+    igcdbg("run", OPENCL_PYTHON, "-m", "pytest")
+    assert FILL in read()["test_it"][1]
 
 
 def test_expected_faults_leave_the_status_alone(suite):

@@ -31,6 +31,20 @@ def _attach(result: Any, text: str) -> None:
         result.sections.append((NAME, text))
 
 
+def _summarise(result: Any, text: str) -> None:
+    """The line for the short summary, which would be missing or would name this file."""
+    if not hasattr(result.longrepr, "chain"):
+        return
+    with hooks.Contained():
+        from _pytest._code.code import ReprFileLocation
+
+        path, index, _ = result.location
+        crash = ReprFileLocation(path, (index or 0) + 1, text.splitlines()[0])
+        # xdist sends the chain.
+        result.longrepr.chain = [(result.longrepr.reprtraceback, crash, None)]
+        result.longrepr.reprcrash = crash
+
+
 def _make_plugin() -> object:
     from _pytest.config import hookimpl
     from _pytest.outcomes import Skipped
@@ -39,10 +53,12 @@ def _make_plugin() -> object:
 
     class Plugin:
         # Not before the first test, so that it is not blamed for what importing a module does.
-        @hookimpl(tryfirst=True)
-        def pytest_runtest_protocol(self) -> None:
+        # A plain hook would not be called if another plugin ran the test its own way.
+        @hookimpl(hookwrapper=True)
+        def pytest_runtest_protocol(self) -> Generator[None, Any, None]:
             with hooks.Contained():
                 mailbox.open()
+            yield
 
         @hookimpl(hookwrapper=True, tryfirst=True)
         def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
@@ -65,7 +81,9 @@ def _make_plugin() -> object:
                 return
             if has_finding and not result.failed:
                 result.outcome, result.longrepr = "failed", text
-            elif failure is None or call.excinfo is not failure:
+            elif failure is not None and call.excinfo is failure:
+                _summarise(result, text)
+            else:
                 _attach(result, text)
             if has_finding:
                 mailbox.fail_the_run()
