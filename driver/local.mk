@@ -9,6 +9,7 @@ libdriver_a_SOURCES = \
 	driver/compiler/build.c \
 	driver/compiler/cache.c driver/compiler/cache.h \
 	driver/compiler/compiler.c driver/compiler/compiler.h \
+	driver/compiler/extensions.c driver/compiler/extensions.h \
 	driver/compiler/includes.c driver/compiler/includes.h \
 	driver/compiler/kept-text.c driver/compiler/kept-text.h \
 	driver/compiler/known-bugs.c driver/compiler/known-bugs.h \

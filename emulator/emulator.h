@@ -1,7 +1,7 @@
 /* Runs Intel GPU machine code. It knows nothing of DWARF, GDB or OpenCL.
  *
  * A program is a kernel's code, decoded once. A group is the storage for one work-group: hardware
- * threads, local memory and a barrier. It is reused for one work-group after another. The caller
+ * threads, local memory and barriers. It is reused for one work-group after another. The caller
  * fills each thread's registers and decides which thread runs when. */
 #ifndef EMULATOR_EMULATOR_H
 #define EMULATOR_EMULATOR_H
@@ -127,7 +127,7 @@ void emu_group_start(struct emu_group *group, const uint32_t *lanes, unsigned th
 unsigned emu_group_thread_count(const struct emu_group *group);
 struct emu_thread *emu_group_thread(struct emu_group *group, unsigned index);
 
-/* All of a group at one moment: registers, masks, calls, the barrier, and private, scratch and
+/* All of a group at one moment: registers, masks, calls, barriers, and private, scratch and
  * local memory. Global memory is not part of it. */
 struct emu_snapshot;
 
@@ -155,7 +155,8 @@ const uint8_t *emu_thread_view(const struct emu_thread *thread, enum emu_space s
 
 enum emu_thread_state {
     EMU_THREAD_READY,
-    /* Still at the instruction that waits. It is ready again once the others have arrived. */
+    /* Still at the instruction that waits, which may also be a dpasw. It is ready again once the
+     * others have arrived. */
     EMU_THREAD_AT_BARRIER,
     EMU_THREAD_DONE,
 };
@@ -210,6 +211,8 @@ struct emu_fault {
     unsigned surface;
     /* How many more lanes share that access, which was sent once for all of them. */
     unsigned other_lanes;
+    /* For EMU_FAULT_DEADLOCK: nothing tells which threads the barrier was meant for. */
+    bool is_of_named_barrier;
     /* A phrase, such as "unknown instruction illegal". */
     char cause[160];
 };

@@ -94,10 +94,11 @@ static void start_thread(struct emu_thread *thread, const struct emu_setup *setu
         memset(registers->grf + program->written[i].offset, 0, program->written[i].size);
     /* sr0.2 and sr0.3 are the dispatch mask and the vector mask. */
     registers->active = registers->state[2] = registers->state[3] = lanes;
-    /* Code that polls n0.0 for the barrier goes on to sync.bar, which does the waiting. */
-    registers->notification[0] = 1;
+    /* Code that polls n0.0 for a barrier goes on to sync.bar, which does the waiting. */
+    registers->notification[0] = UINT32_MAX;
     thread->next = emu_program_at(setup->program, setup->entry);
-    thread->done = thread->signalled = thread->blocked = false;
+    thread->done = false;
+    thread->signalled = thread->notified = thread->awaited = 0;
     thread->waiting = 0;
     thread->depth = 0;
     thread->lanes_inside[0] = lanes;
@@ -108,7 +109,7 @@ static void start_thread(struct emu_thread *thread, const struct emu_setup *setu
 void emu_group_start(struct emu_group *group, const uint32_t *lanes, unsigned thread_count)
 {
     group->thread_count = thread_count;
-    group->barrier_arrivals = 0;
+    memset(group->barriers, 0, sizeof group->barriers);
     clear_segment(&group->local);
     for (unsigned i = 0; i < thread_count; i++)
         start_thread(&group->threads[i], group->setup, lanes[i]);
@@ -132,10 +133,7 @@ static enum emu_stop check_deadlock(struct emu_group *group, struct emu_fault *f
         if (thread->done)
             continue;
         thread->fault = fault;
-        if (!emu_barrier_fault(thread, thread->next->offset))
-            return EMU_STOP_FAULT;
-        emu_barrier_open(group);
-        return EMU_STOP_BARRIER;
+        return emu_barrier_give_up(thread) ? EMU_STOP_BARRIER : EMU_STOP_FAULT;
     }
     return EMU_STOP_DONE;
 }

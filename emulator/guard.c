@@ -24,34 +24,26 @@ struct emu_thread *emu_thread_sibling(const struct emu_thread *thread, unsigned 
     return &thread->group->threads[index];
 }
 
-/* A barrier in a function that is called from two places counts as two. */
-static bool is_same_barrier(const struct emu_thread *a, const struct emu_thread *b)
-{
-    if (a->barrier_offset != b->barrier_offset || a->depth != b->depth)
-        return false;
-    for (unsigned i = 0; i < a->depth; i++)
-        if (a->calls[i].return_offset != b->calls[i].return_offset)
-            return false;
-    return true;
-}
-
 bool emu_thread_find_absent(const struct emu_thread *thread, unsigned *other, unsigned *lane)
 {
     const struct emu_group *group = thread->group;
-    uint32_t absent = thread->lanes_inside[0] & ~thread->registers.active;
+    uint32_t absent = absent_lanes(thread);
     *other = thread->index;
     *lane = absent ? __builtin_ctz(absent) : 0;
     if (absent)
         return true;
     for (*other = 0; *other < group->thread_count; ++*other) {
         const struct emu_thread *sibling = &group->threads[*other];
-        if (sibling->done)
+        bool has_arrived = sibling->signalled & ~sibling->notified & 1;
+        if (sibling->done && !has_arrived)
             return true;
         /* Those that wait have been compared with each other. */
-        if (sibling != thread && sibling->signalled &&
-            sibling->barrier_round == group->barrier_round && !thread->signalled)
-            return !is_same_barrier(thread, sibling);
+        if (sibling != thread && has_arrived && !(thread->signalled & 1))
+            return thread->barrier_site != sibling->barrier_site;
     }
+    for (*other = 0; thread->awaited && *other < group->thread_count; ++*other)
+        if (group->threads[*other].awaited & ~thread->awaited)
+            return true;
     return false;
 }
 

@@ -39,6 +39,16 @@ size_t emu_batch_stored(const struct emu_batch *batch, unsigned channel, uint8_t
  * the same for every batch of one instruction. */
 uint64_t emu_batch_used_bytes(const struct emu_batch *batch);
 
+enum emu_barrier_event {
+    /* By a producer. What the thread has done so far is before all that follows a wait. */
+    EMU_BARRIER_SIGNALLED,
+    /* A named barrier, or that which every thread of the work-group has signalled. */
+    EMU_BARRIER_OPENS,
+    EMU_BARRIER_OPENS_FOR_ALL,
+    /* The thread is past its wait. */
+    EMU_BARRIER_PASSED,
+};
+
 /* Any member may be NULL. The calls come from whichever host thread runs the group. */
 struct emu_guard {
     void *context;
@@ -46,8 +56,9 @@ struct emu_guard {
      * After an EMU_FAULT_INSTRUCTION the answer makes no difference. */
     bool (*forgive)(void *context, struct emu_thread *thread, const struct emu_fault *fault);
     void (*watch)(void *context, const struct emu_batch *batch);
-    /* The work-group's barrier has opened. */
-    void (*barrier)(void *context);
+    /* `name` is below GPU_BARRIERS. */
+    void (*barrier)(void *context, struct emu_thread *thread, enum emu_barrier_event event,
+                    unsigned name);
     /* As in struct emu_control. Under emu_group_run, a thread is about to run a marked
      * instruction. */
     const uint8_t *marks;
@@ -61,8 +72,8 @@ unsigned emu_thread_index(const struct emu_thread *thread);
 /* Another thread of the same group. */
 struct emu_thread *emu_thread_sibling(const struct emu_thread *thread, unsigned index);
 
-/* For a thread at a barrier: finds a lane of the group that is known not to come to the same one,
- * because it is masked off, has ended, or waits at another. */
+/* For a thread at the work-group's barrier: finds a lane of the group that is known not to come to
+ * the same one, because it is masked off, has ended, or waits at another. */
 bool emu_thread_find_absent(const struct emu_thread *thread, unsigned *other, unsigned *lane);
 
 #endif

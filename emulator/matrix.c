@@ -210,6 +210,31 @@ static enum outcome run_dpas(struct emu_thread *thread, const struct instruction
     return OUTCOME_NEXT;
 }
 
+/* Threads 0 and 1, 2 and 3, and so on are fused, and each has a part of A: the even one the first
+ * rows. The first to come leaves its part and waits, and the second adds its own. */
+static enum outcome run_dpasw(struct emu_thread *thread, const struct instruction *instruction)
+{
+    const struct decoded *decoded = &instruction->decoded;
+    const uint64_t bit = UINT64_C(1) << FUSED_THREAD;
+    struct emu_thread *first = thread;
+    if (!(thread->signalled & bit)) {
+        if ((thread->index ^ 1) >= thread->group->thread_count)
+            return emu_fault_instruction(thread, UNPAIRED_DPASW);
+        struct emu_thread *other = &thread->group->threads[thread->index ^ 1];
+        first = other->signalled & ~other->notified & bit ? other : thread;
+        if (first != thread && other->next != instruction)
+            return emu_fault_instruction(thread, UNPAIRED_DPASW);
+        size_t size = decoded->matrix.own_size;
+        memcpy(first->fused_matrix + thread->index % 2 * size,
+               register_at(&thread->registers, decoded->operands[ISA_MATRIX_A].offset), size);
+        *(first == thread ? &first->signalled : &first->notified) |= bit;
+    }
+    if (first == thread && !take_notification(thread, FUSED_THREAD))
+        return OUTCOME_BLOCKED;
+    compute(&thread->registers, decoded, first->fused_matrix);
+    return OUTCOME_NEXT;
+}
+
 static bool can_sum(enum isa_type factor, enum isa_type sum)
 {
     if (!type_is_float(factor))
@@ -239,9 +264,10 @@ bool emu_decode_matrix(struct emu_program *program, struct instruction *instruct
                        struct error *error)
 {
     const struct decoded *decoded = &instruction->decoded;
+    bool is_fused = strcmp(decoded->name, "dpasw") == 0;
     if (decoded->channels.count != program->gpu->grf_size / 4 || decoded->condition ||
-        !has_valid_operands(decoded) || strcmp(decoded->name, "dpas") != 0)
+        !has_valid_operands(decoded) || (is_fused && decoded->channels.count != STRIP))
         return error_set(error, "cannot emulate the operands");
-    instruction->run = run_dpas;
+    instruction->run = is_fused ? run_dpasw : run_dpas;
     return true;
 }

@@ -16,8 +16,12 @@ enum {
 
 #define SAMPLER_NUMBER 2
 #define GATEWAY_BARRIER 4
-/* In the payload of a barrier message. */
-#define BARRIER_NAME_BYTE 8
+
+static bool fits(uint16_t offset, size_t size)
+{
+    return size == 0 ||
+           (offset >= REGISTER_OFFSET(grf) && offset + size <= sizeof(struct registers));
+}
 
 static bool decode_end(struct message *message, struct send_fields *send)
 {
@@ -30,7 +34,7 @@ static bool decode_gateway(struct message *message, struct send_fields *send)
     if (decode_end(message, send))
         return true;
     message->action = MESSAGE_BARRIER;
-    return descriptor_field(send, 2, 0) == GATEWAY_BARRIER;
+    return descriptor_field(send, 2, 0) == GATEWAY_BARRIER && fits(message->addresses, 12);
 }
 
 /* A fence covers images too, whether or not a kernel has any. */
@@ -67,12 +71,6 @@ static const struct shared_function *find_shared_function(const struct send_fiel
                 : strcmp(function->name, send->decoded->function) == 0)
             return function;
     return NULL;
-}
-
-static bool fits(uint16_t offset, size_t size)
-{
-    return size == 0 ||
-           (offset >= REGISTER_OFFSET(grf) && offset + size <= sizeof(struct registers));
 }
 
 /* Components and operands each begin in a new register, and share their payload equally. */
@@ -156,12 +154,8 @@ static enum outcome deliver(struct emu_thread *thread, const struct isa_channels
         __atomic_thread_fence(__ATOMIC_SEQ_CST);
         return OUTCOME_NEXT;
     }
-    if (message->action == MESSAGE_BARRIER) {
-        const uint8_t *payload = register_at(registers, message->addresses);
-        if (payload[BARRIER_NAME_BYTE] != 0)
-            return emu_fault_instruction(thread, "named barriers are not emulated");
-        return emu_barrier_signal(thread);
-    }
+    if (message->action == MESSAGE_BARRIER)
+        return emu_barrier_signal(thread, register_at(registers, message->addresses));
     if (message->is_2d_block)
         return emu_message_access_2d_block(thread, message, channels);
     bool observed = false;

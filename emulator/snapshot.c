@@ -67,8 +67,7 @@ static void visit_thread(struct walk *walk, struct emu_thread *thread)
 static size_t visit_group(struct walk walk, struct emu_group *group)
 {
     visit(&walk, &group->thread_count, sizeof group->thread_count);
-    visit(&walk, &group->barrier_arrivals, sizeof group->barrier_arrivals);
-    visit(&walk, &group->barrier_round, sizeof group->barrier_round);
+    visit(&walk, group->barriers, sizeof group->barriers);
     visit_segment(&walk, &group->local);
     for (unsigned i = 0; i < group->thread_count; i++)
         visit_thread(&walk, &group->threads[i]);

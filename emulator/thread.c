@@ -75,7 +75,7 @@ static inline enum emu_stop run_until_stop(struct emu_thread *thread, uint64_t *
     const struct emu_program *program = thread->group->setup->program;
     uint32_t code_size = program->size, mode = program->mode;
     /* A thread that waits at a mark has already stopped there once. */
-    for (bool leaving = control->leave_mark || thread->blocked;; leaving = false) {
+    for (bool leaving = control->leave_mark || thread->awaited;; leaving = false) {
         const struct instruction *next = thread->next;
         if (marks && !leaving && next->offset < code_size &&
             marks[next->offset / EMU_CODE_ALIGNMENT])
@@ -163,8 +163,7 @@ enum emu_thread_state emu_thread_state(const struct emu_thread *thread)
 {
     if (thread->done)
         return EMU_THREAD_DONE;
-    bool waits = thread->blocked && thread->barrier_round == thread->group->barrier_round;
-    return waits ? EMU_THREAD_AT_BARRIER : EMU_THREAD_READY;
+    return thread->awaited & ~thread->notified ? EMU_THREAD_AT_BARRIER : EMU_THREAD_READY;
 }
 
 uint32_t emu_thread_ip(const struct emu_thread *thread)

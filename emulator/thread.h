@@ -13,6 +13,18 @@ struct segment {
     size_t size, used;
 };
 
+/* What a thread waits for at a dpasw, as it would for the barrier of that name. */
+#define FUSED_THREAD GPU_BARRIERS
+#define UNPAIRED_DPASW "a split matrix product (dpasw) that only one sub-group of a pair reaches"
+
+/* Zeros until a thread signals it, and again when it opens. */
+struct barrier {
+    /* It is not that of the whole work-group. */
+    bool is_named;
+    /* The threads that it is for, and those that have signalled. */
+    uint8_t producers, consumers, produced, consumed;
+};
+
 /* A snapshot copies the members from `next` up to `private` as one block. */
 struct emu_thread {
     struct registers registers;
@@ -23,13 +35,15 @@ struct emu_thread {
     uint32_t waiting;
     uint32_t resume_offsets[EMU_MAX_LANES];
 
-    /* The thread has signalled the barrier in this round of it, and has since had to wait. */
-    bool signalled, blocked;
-    uint64_t barrier_round;
-    /* Where it signalled last. */
-    uint32_t barrier_offset;
+    /* A bit for each barrier, and one for FUSED_THREAD: the thread has signalled it and is yet to
+     * get past its wait; it has opened since; the thread has had to wait for it. */
+    uint64_t signalled, notified, awaited;
+    /* A hash of where it last signalled the barrier of the whole work-group. */
+    uint64_t barrier_site;
 
     unsigned depth;
+    /* While it waits at a dpasw: the matrix A, which the other thread completes. */
+    _Alignas(uint32_t) uint8_t fused_matrix[256];
 
     struct segment private, scratch;
     struct emu_group *group;
@@ -56,9 +70,7 @@ struct emu_group {
     /* Of each thread, from `registers.active` to the end of the kernel's last GRF. */
     size_t register_bytes;
     struct segment local;
-    /* A round of the barrier ends when every thread has signalled. */
-    unsigned barrier_arrivals;
-    uint64_t barrier_round;
+    struct barrier barriers[GPU_BARRIERS];
     /* For memory_find_again: an instruction tends to keep to one buffer. */
     uint32_t region_hints[256];
 };
@@ -108,11 +120,25 @@ enum outcome emu_message_access_2d_block(struct emu_thread *thread, const struct
                                          const struct isa_channels *channels);
 
 /* The thread's part in the gateway's barrier message. */
-enum outcome emu_barrier_signal(struct emu_thread *thread);
-/* Records that the barrier at `offset` cannot open. True if the guard lets the thread go on. */
-bool emu_barrier_fault(struct emu_thread *thread, uint32_t offset);
-/* Lets the threads that wait at the barrier go on. */
-void emu_barrier_open(struct emu_group *group);
+enum outcome emu_barrier_signal(struct emu_thread *thread, const uint32_t *payload);
+/* Records that what the thread waits for cannot come. True if the guard lets it go on. */
+bool emu_barrier_give_up(struct emu_thread *thread);
+
+/* True if the barrier has opened for the thread, which is then done with it. If not, it waits. */
+static inline bool take_notification(struct emu_thread *thread, unsigned name)
+{
+    uint64_t bit = UINT64_C(1) << name, opened = thread->notified & bit;
+    thread->awaited = bit & ~opened;
+    thread->signalled &= ~opened;
+    thread->notified &= ~opened;
+    return opened;
+}
+
+/* Those that a branch has masked off. */
+static inline uint32_t absent_lanes(const struct emu_thread *thread)
+{
+    return thread->lanes_inside[0] & ~thread->registers.active;
+}
 
 /* Whether the setup's guard lets the thread go on after the fault that was just recorded. */
 bool emu_guard_forgives(struct emu_thread *thread, uint32_t offset);

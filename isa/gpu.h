@@ -11,6 +11,8 @@
 #define GPU_DEFAULT "pvc"
 /* What one launch may print, as IGC encodes it. */
 #define GPU_PRINTF_BUFFER_SIZE (4 << 20)
+/* Of a work-group, on a GPU with named barriers. */
+#define GPU_BARRIERS 32
 #define GPU_GENERATION_XE_HP 125
 
 struct gpu {
@@ -42,6 +44,8 @@ struct gpu {
     /* The sub-group sizes are the powers of two from this one to 32. */
     uint32_t min_simd_width;
     bool has_double;
+    /* dpas with bf16 conversions; dpasw; dpas for tf32; and the messages of the last two names. */
+    bool has_dpas, has_dpasw, has_tf32, has_2d_blocks, has_named_barriers;
     /* r1 is kept for local ids even if the kernel wants none. */
     bool always_has_local_ids;
 

@@ -12,6 +12,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "driver/compiler/cache.h"
+#include "driver/compiler/extensions.h"
 #include "driver/compiler/includes.h"
 #include "driver/compiler/known-bugs.h"
 #include "driver/compiler/ocloc.h"
@@ -186,18 +187,15 @@ static void undefine_missing_features(const char *source, struct buffer *marked)
         "cl_khr_mipmap_image",
         "cl_khr_mipmap_image_writes",
         "cl_intel_media_block_io",
-        "cl_intel_subgroup_matrix_multiply_accumulate",
-        "cl_intel_subgroup_split_matrix_multiply_accumulate",
-        "cl_khr_subgroup_named_barrier",
         "cl_intel_split_work_group_barrier",
-        "cl_intel_bfloat16_conversions",
         "cl_ext_float_atomics",
         "cl_khr_integer_dot_product",
         "cl_khr_extended_bit_ops",
     };
     bool has_headers = strstr(source, "include");
     for (size_t i = 0; i < COUNT_OF(macros); i++)
-        if (has_headers || strstr(source, macros[i]))
+        if ((has_headers || strstr(source, macros[i])) &&
+            !extensions_include(connection_gpu(), macros[i]))
             buffer_printf(marked, "#undef %s\n", macros[i]);
     if (marked->size)
         buffer_puts(marked, "#line 1\n");
@@ -340,14 +338,17 @@ static bool run(struct job *job, const char *output, enum code_form form)
 
 static void add_internal_options(struct job *job)
 {
+    SCOPED(buffer) options = {0};
     /* Without these, IGC 1's own header is not valid OpenCL C 3.0 for a GPU that has no images. */
-    const char *images = strstr(buffer_text(&job->options), "-cl-std=CL3")
-                             ? "-cl-ext=+__opencl_c_images,+__opencl_c_read_write_images"
-                             : "";
-    const char *doubles =
-        connection_emulates_double() ? " -cl-ext=+cl_khr_fp64,+__opencl_c_fp64" : "";
-    if (*images || *doubles)
-        add_pair(job, "-internal_options", arena_printf(job->arena, "%s%s", images, doubles));
+    if (strstr(buffer_text(&job->options), "-cl-std=CL3"))
+        buffer_puts(&options, "-cl-ext=+__opencl_c_images,+__opencl_c_read_write_images");
+    if (connection_emulates_double())
+        buffer_puts(&options, " -cl-ext=+cl_khr_fp64,+__opencl_c_fp64");
+    if (job->source)
+        extensions_define(connection_gpu(), &options);
+    job->options.failed |= options.failed;
+    if (options.size)
+        add_pair(job, "-internal_options", arena_strdup(job->arena, buffer_text(&options)));
 }
 
 static bool compile(struct job *job, const struct code *input, enum code_form form)

@@ -148,14 +148,19 @@ enum ocloc_outcome ocloc_run(const struct ocloc_call *call, struct buffer *log)
     return OCLOC_BROKE;
 }
 
-/* The system's ocloc does not tell its IGC's version, but only IGC 2 knows Xe2. */
+/* ocloc does not tell its IGC's version, but only IGC 2 knows Xe2. */
+bool ocloc_is_igc2(const char *program)
+{
+    SCOPED(buffer) log = {0};
+    const char *const arguments[] = {program, "ids", "bmg", NULL};
+    return ocloc_run(&(struct ocloc_call){.arguments = arguments}, &log) == OCLOC_DONE;
+}
+
 bool ocloc_has_igc2(void)
 {
     SCOPED(arena) arena = {0};
-    SCOPED(buffer) log = {0};
-    const char *const arguments[] = {ocloc_program(true, &arena), "ids", "bmg", NULL};
-    return strcmp(arguments[0], "ocloc") != 0 ||
-           ocloc_run(&(struct ocloc_call){.arguments = arguments}, &log) == OCLOC_DONE;
+    const char *program = ocloc_program(true, &arena);
+    return strcmp(program, "ocloc") != 0 || ocloc_is_igc2(program);
 }
 
 static bool describe_program(const char *program, struct arena *arena, struct buffer *description)

@@ -7,6 +7,7 @@
 
 /* The name of the ocloc to compile with, or its path, which may be in `arena`. */
 const char *ocloc_program(bool needs_igc2, struct arena *arena);
+bool ocloc_is_igc2(const char *program);
 /* Whether there is an IGC 2, or else a compiler that the user has chosen. */
 bool ocloc_has_igc2(void);
 

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
+#include "driver/compiler/extensions.h"
 #include "driver/opencl/command.h"
 
 struct _cl_device_id icd_device = {{&icd_dispatch, .kind = OBJECT_DEVICE}};
@@ -220,8 +221,11 @@ static cl_int query_names(struct query query, const char *const *names, size_t c
 
 cl_int icd_query_extensions(struct query query, bool with_versions)
 {
-    return query_names(query, extensions, COUNT_OF(extensions),
-                       with_versions ? CL_MAKE_VERSION(1, 0, 0) : 0);
+    const char *names[COUNT_OF(extensions) + EXTENSIONS_LIMIT];
+    memcpy(names, extensions, sizeof extensions);
+    size_t count =
+        COUNT_OF(extensions) + extensions_list(connection_gpu(), names + COUNT_OF(extensions));
+    return query_names(query, names, count, with_versions ? CL_MAKE_VERSION(1, 0, 0) : 0);
 }
 
 /* Libraries file their cached binaries under this, and one that was optimised must not be taken
@@ -257,6 +261,8 @@ static cl_int query_gpu(struct query query, cl_device_info name, const struct gp
         ANSWER(CL_DEVICE_MAX_WORK_GROUP_SIZE, size_t, gpu->max_group_size),
         {CL_DEVICE_MAX_WORK_ITEM_SIZES, sizes, sizeof sizes},
         ANSWER(CL_DEVICE_MAX_NUM_SUB_GROUPS, cl_uint, gpu->max_group_size / gpu->min_simd_width),
+        ANSWER(CL_DEVICE_MAX_NAMED_BARRIER_COUNT_KHR, cl_uint,
+               gpu->has_named_barriers * GPU_BARRIERS),
         {CL_DEVICE_SUB_GROUP_SIZES_INTEL, widths + skipped,
          sizeof widths - skipped * sizeof *widths},
         ANSWER(CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong, gpu->local_size),

@@ -69,11 +69,12 @@ static void watch(void *context, const struct emu_batch *batch)
         races_watch(checked->races, batch);
 }
 
-static void open_barrier(void *context)
+static void note_barrier(void *context, struct emu_thread *thread, enum emu_barrier_event event,
+                         unsigned name)
 {
     const struct checked_launch *checked = context;
     if (checked->races)
-        races_open_barrier(checked->races);
+        races_note_barrier(checked->races, thread, event, name);
 }
 
 static void pass_sub_group_barrier(void *context, struct emu_thread *thread)
@@ -226,7 +227,7 @@ static bool begin_races(struct checks *checks, struct checked_launch *checked,
     if (!checked->races)
         return error_no_memory(error);
     guard->watch = watch;
-    guard->barrier = open_barrier;
+    guard->barrier = note_barrier;
     /* Looking for marks slows every instruction. */
     const uint8_t *marks = facts->sub_group_barriers;
     if (marks && memchr(marks, 1, checked->launch->kernel->code_size / EMU_CODE_ALIGNMENT))

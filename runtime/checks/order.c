@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 void order_deinit(struct order *order)
 {
@@ -19,21 +20,51 @@ uint64_t order_tick(struct order *order)
 void order_enter_group(struct order *order, uint64_t group)
 {
     while (order->group_starts.count <= group && !order->failed) {
-        order->group_start = order->barrier = order_tick(order);
+        order->group_start = order_tick(order);
         order->failed |= !ARRAY_APPEND(NULL, &order->group_starts, order->group_start);
         memset(order->threads, 0, order->thread_count * sizeof *order->threads);
+        for (unsigned i = 0; i < order->thread_count; i++) {
+            order->known[i].all = order->group_start;
+            order->known[i].acquired = order->known[i].acquired_globally = 0;
+        }
+        for (unsigned i = 0; i < GPU_BARRIERS; i++)
+            order->gathered[i].acquired_globally = order->opened[i].acquired_globally = 0;
     }
 }
 
-void order_open_barrier(struct order *order)
+static void learn(const struct order *order, struct known_times *to, const struct known_times *from)
 {
-    uint64_t acquired = 0;
-    for (unsigned i = 0; i < order->thread_count; i++)
-        if (order->threads[i].acquired_globally > acquired)
-            acquired = order->threads[i].acquired_globally;
-    for (unsigned i = 0; acquired && i < order->thread_count; i++)
-        order->threads[i].acquired_globally = acquired;
-    order->barrier = order_tick(order);
+    to->all = MAX(to->all, from->all);
+    to->acquired = MAX(to->acquired, from->acquired);
+    to->acquired_globally = MAX(to->acquired_globally, from->acquired_globally);
+    for (unsigned i = 0; order->has_vectors && i < order->thread_count; i++)
+        to->by_thread[i] = MAX(to->by_thread[i], from->by_thread[i]);
+}
+
+void order_signal_barrier(struct order *order, unsigned thread, unsigned name)
+{
+    learn(order, &order->gathered[name], &order->known[thread]);
+    order->gathered[name].by_thread[thread] = order_tick(order);
+    order->threads[thread].signalled = order->now;
+    order->threads[thread].has_accessed = false;
+}
+
+void order_open_barrier(struct order *order, unsigned name, bool is_for_all)
+{
+    struct known_times *gathered = &order->gathered[name];
+    /* A thread that has done nothing since its signal is known up to now. */
+    uint64_t all = is_for_all ? order->now : 0;
+    for (unsigned i = 0; is_for_all && i < order->thread_count; i++)
+        if (order->threads[i].has_accessed || order->threads[i].signalled != gathered->by_thread[i])
+            all = MIN(all, gathered->by_thread[i]);
+    order->has_vectors |= all != order->now;
+    gathered->all = MAX(gathered->all, all);
+    learn(order, &order->opened[name], gathered);
+}
+
+void order_pass_barrier(struct order *order, unsigned thread, unsigned name)
+{
+    learn(order, &order->known[thread], &order->opened[name]);
 }
 
 void order_pass_sub_group_barrier(struct order *order, unsigned thread)
@@ -50,17 +81,19 @@ static uint64_t *releases_of(const struct order *order, uint64_t group)
 
 void order_synchronise(struct order *order, unsigned thread, bool is_global, bool acquires)
 {
-    struct thread_times *times = &order->threads[thread];
+    struct known_times *known = &order->known[thread];
     /* The operation itself is released, but is not acquired: its lanes do not wait for each other.
      */
     uint64_t before = order->now;
-    times->released = order_tick(order);
+    order->threads[thread].released = order_tick(order);
+    for (unsigned i = 0; order->has_vectors && i < order->thread_count; i++)
+        order->threads[i].released = MAX(order->threads[i].released, known->by_thread[i]);
     if (acquires)
-        times->acquired = before;
+        known->acquired = before;
     if (!is_global)
         return;
     if (acquires)
-        times->acquired_globally = before;
+        known->acquired_globally = before;
     if (!order->released_globally)
         order->released_globally =
             calloc(order->group_total, (order->thread_count + 1) * sizeof(uint64_t));
@@ -68,8 +101,10 @@ void order_synchronise(struct order *order, unsigned thread, bool is_global, boo
     if (order->failed)
         return;
     uint64_t *releases = releases_of(order, order->group_starts.count - 1);
-    releases[thread] = times->released;
-    releases[order->thread_count] = order->barrier;
+    for (unsigned i = 0; order->has_vectors && i < order->thread_count; i++)
+        releases[i] = MAX(releases[i], known->by_thread[i]);
+    releases[thread] = order->now;
+    releases[order->thread_count] = MAX(releases[order->thread_count], known->all);
 }
 
 uint64_t order_group_of(const struct order *order, uint64_t stamp)
@@ -87,7 +122,7 @@ uint64_t order_group_of(const struct order *order, uint64_t stamp)
 
 bool order_precedes_by_atomics(const struct order *order, uint64_t earlier, uint64_t current)
 {
-    const struct thread_times *times = &order->threads[stamp_thread(current)];
+    const struct known_times *times = &order->known[stamp_thread(current)];
     if (earlier >= order->group_start)
         return earlier < times->acquired &&
                earlier < order->threads[stamp_thread(earlier)].released;

@@ -4,6 +4,10 @@
  * access is known by its stamp, which has that clock in its top bits, so that most questions are
  * one comparison.
  *
+ * A barrier orders what its producers did before they signalled, and what a thread does after its
+ * wait. If every thread signalled and has touched nothing since, that is all up to one time. A
+ * split or named barrier needs a time for each thread: a vector clock.
+ *
  * Atomic operations order accesses leniently: each releases what its sub-group has done, and each
  * whose result is used acquires all that has been released, at whatever address. That can hide a
  * race, but cannot invent one. */
@@ -44,8 +48,22 @@ static inline unsigned stamp_site(uint64_t stamp)
 /* Each time is a stamp with only a clock. What came before it has a lower stamp. */
 struct thread_times {
     uint64_t sub_group_barrier;
+    /* By any atomic operation. */
+    uint64_t released;
+    /* Its last signal, and whether it has accessed memory since. */
+    uint64_t signalled;
+    bool has_accessed;
+};
+
+/* What is known to be over: to a thread, or to those that will pass a barrier. Times only grow, and
+ * those left from an earlier work-group say nothing of this one. */
+struct known_times {
+    /* Of all threads. */
+    uint64_t all;
     /* By any atomic operation, and by one on global memory. */
-    uint64_t released, acquired, acquired_globally;
+    uint64_t acquired, acquired_globally;
+    /* Only used once `has_vectors` is set. */
+    uint64_t by_thread[ORDER_MAX_THREADS];
 };
 
 /* The owner sets the first two fields, and zeroes the rest. */
@@ -53,8 +71,14 @@ struct order {
     uint64_t group_total;
     unsigned thread_count;
 
-    uint64_t now, group_start, barrier;
+    uint64_t now, group_start;
+    /* The `all` of the thread that makes the access. */
+    uint64_t barrier;
     struct thread_times threads[ORDER_MAX_THREADS];
+    struct known_times known[ORDER_MAX_THREADS];
+    /* By barrier: from the signals so far, and from those before it last opened. */
+    struct known_times gathered[GPU_BARRIERS], opened[GPU_BARRIERS];
+    bool has_vectors;
     /* By group. */
     ARRAY(uint64_t) group_starts;
     /* By group and thread; NULL until there is an atomic operation on global memory. */
@@ -67,7 +91,9 @@ void order_deinit(struct order *order);
 
 /* Groups must come in rising order. The one that is running already changes nothing. */
 void order_enter_group(struct order *order, uint64_t group);
-void order_open_barrier(struct order *order);
+void order_signal_barrier(struct order *order, unsigned thread, unsigned name);
+void order_open_barrier(struct order *order, unsigned name, bool is_for_all);
+void order_pass_barrier(struct order *order, unsigned thread, unsigned name);
 void order_pass_sub_group_barrier(struct order *order, unsigned thread);
 /* Before an atomic operation, and after it. */
 uint64_t order_tick(struct order *order);
@@ -77,12 +103,28 @@ uint64_t order_group_of(const struct order *order, uint64_t stamp);
 /* Use order_precedes. */
 bool order_precedes_by_atomics(const struct order *order, uint64_t earlier, uint64_t current);
 
+/* Before the stamps of a thread's access are made and compared. */
+static inline void order_begin_access(struct order *order, unsigned thread)
+{
+    order->barrier = order->known[thread].all;
+    order->threads[thread].has_accessed = true;
+}
+
+/* For two stamps of the running group. */
+static inline bool order_precedes_by_barriers(const struct order *order, uint64_t earlier,
+                                              uint64_t current)
+{
+    return earlier < order->barrier ||
+           (order->has_vectors &&
+            earlier < order->known[stamp_thread(current)].by_thread[stamp_thread(earlier)]);
+}
+
 /* `earlier` is not 0, and `current` is of the running group. */
 static inline bool order_precedes(const struct order *order, uint64_t earlier, uint64_t current)
 {
     if (earlier >= order->group_start) {
         uint64_t difference = (earlier ^ current) & STAMP_ITEM_MASK;
-        if (earlier < order->barrier || difference == 0)
+        if (difference == 0 || order_precedes_by_barriers(order, earlier, current))
             return true;
         if (difference < EMU_MAX_LANES &&
             ((earlier | current) & STAMP_WHOLE_THREAD ||

@@ -218,7 +218,7 @@ INLINE void put_in_pair(const struct visit *visit, struct shadow_page *page, enu
     if (first >= visit->floor && first < order->group_start)
         return;
     uint64_t difference = (first ^ visit->stamp) & STAMP_ITEM_MASK;
-    bool replaces = first < order->barrier || difference == 0 ||
+    bool replaces = order_precedes_by_barriers(order, first, visit->stamp) || difference == 0 ||
                     (difference < EMU_MAX_LANES &&
                      first < order->threads[stamp_thread(first)].sub_group_barrier);
     put_stamp(visit, page, replaces ? plane : plane + 1, cell);
@@ -581,6 +581,7 @@ void races_watch(struct races *races, const struct emu_batch *batch)
     if (space == EMU_SPACE_SCRATCH || races->failed || is_private(batch))
         return;
     order_enter_group(order, emu_thread_group_number(batch->thread));
+    order_begin_access(order, thread);
     uint64_t accessor = find_accessor(races, batch);
     bool is_whole = is_per_thread(races, batch);
     if (races->failed || order->failed)
@@ -601,9 +602,17 @@ void races_watch(struct races *races, const struct emu_batch *batch)
         order_synchronise(order, thread, space != EMU_SPACE_LOCAL, batch->returns);
 }
 
-void races_open_barrier(struct races *races)
+void races_note_barrier(struct races *races, struct emu_thread *thread,
+                        enum emu_barrier_event event, unsigned name)
 {
-    order_open_barrier(&races->order);
+    struct order *order = &races->order;
+    order_enter_group(order, emu_thread_group_number(thread));
+    if (event == EMU_BARRIER_SIGNALLED)
+        order_signal_barrier(order, emu_thread_index(thread), name);
+    else if (event == EMU_BARRIER_PASSED)
+        order_pass_barrier(order, emu_thread_index(thread), name);
+    else
+        order_open_barrier(order, name, event == EMU_BARRIER_OPENS_FOR_ALL);
 }
 
 void races_pass_sub_group_barrier(struct races *races, struct emu_thread *thread)

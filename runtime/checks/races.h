@@ -16,7 +16,8 @@ bool races_finish(struct races *races, struct findings *findings);
 
 /* As in struct emu_guard. */
 void races_watch(struct races *races, const struct emu_batch *batch);
-void races_open_barrier(struct races *races);
+void races_note_barrier(struct races *races, struct emu_thread *thread,
+                        enum emu_barrier_event event, unsigned name);
 void races_pass_sub_group_barrier(struct races *races, struct emu_thread *thread);
 
 #endif

@@ -304,7 +304,7 @@ static void write_fault(const struct writer *writer)
     buffer_puts(writer->text, "\n  in ");
     put_spot(writer, &finding->spot);
     const char *instruction = emu_program_text(writer->launch->kernel->program, fault->offset);
-    if (fault->kind == EMU_FAULT_DEADLOCK)
+    if (fault->kind == EMU_FAULT_DEADLOCK && !fault->is_of_named_barrier)
         write_absent(writer);
     else if (fault->kind == EMU_FAULT_INSTRUCTION)
         buffer_printf(writer->text, "\n  at offset 0x%" PRIx32 ": %s", fault->offset,
