@@ -152,6 +152,45 @@ LANE_INLINE bool move_packed(struct emu_thread *thread, const struct message *me
     return true;
 }
 
+/* Whether move_run has a way for the message's elements, should they lie in one run. */
+LANE_INLINE bool can_be_run(const struct message *message)
+{
+    return message->action != MESSAGE_ATOMIC &&
+           (message->components == 1 || (message->element_size == 4 &&
+                                         (message->components == 3 || message->components == 15)));
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define MOVE_RUN(element, parts)                                                                   \
+    do {                                                                                           \
+        element *cells = (element *)bytes;                                                         \
+        if (message->action == MESSAGE_LOAD)                                                       \
+            EACH_LANE(count, PRAGMA(GCC unroll 4) for (size_t part = 0; part < parts; part++)      \
+                                 slots[part * pitch + i] = cells[i * parts + part]);               \
+        else                                                                                       \
+            EACH_LANE(count, PRAGMA(GCC unroll 4) for (size_t part = 0; part < parts; part++)      \
+                                 cells[i * parts + part] = slots[part * pitch + i]);               \
+    } while (0)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Each channel's bytes follow those of the one before, but are narrower than its slot, or are a
+ * vector whose components each have their own registers. */
+LANE_INLINE void move_run(struct registers *registers, const struct message *message,
+                          uint8_t *bytes, unsigned count)
+{
+    uint32_t *slots =
+        register_at(registers, message->action == MESSAGE_LOAD ? message->result : message->data);
+    size_t pitch = message->pitch / sizeof *slots;
+    if (message->element_size == 2)
+        MOVE_RUN(unaligned_16, 1);
+    else if (message->element_size == 1)
+        MOVE_RUN(uint8_t, 1);
+    else if (message->components == 3)
+        MOVE_RUN(unaligned_32, 2);
+    else
+        MOVE_RUN(unaligned_32, 4);
+}
+
 /* Where each enabled channel's bytes are. The others have an offset of 0. */
 struct scatter {
     _Alignas(64) uint32_t offsets[EMU_MAX_LANES];
@@ -224,13 +263,15 @@ LANE_INLINE uint64_t address_of(const struct message *message, bool is_long, con
     return short_address(message, message->address_size ? ((const uint32_t *)payload)[channel] : 0);
 }
 
-/* Whether each channel's address is one slot above the one before. */
+/* Whether each channel's address is `size` bytes, a power of two, above the one before. */
 LANE_INLINE bool is_packed(const struct message *message, bool is_long, const void *payload,
-                           unsigned count)
+                           unsigned count, uint32_t size)
 {
     const uint64_t *longs = payload;
     const uint32_t *shorts = payload;
-    uint32_t stride = message->slot_size >> message->address_shift, difference = 0;
+    uint32_t stride = size >> message->address_shift, difference = 0;
+    if (!stride)
+        return false;
     uint64_t long_difference = 0, shift = __builtin_ctz(stride);
     /* Checking the last channel first rejects most other patterns cheaply. */
     if (is_long && longs[count - 1] - longs[0] == (uint64_t)(count - 1) * stride)
@@ -291,12 +332,21 @@ LANE_INLINE bool access_lanes(struct emu_thread *thread, const struct message *m
     struct window window;
     if (!open_window(thread, message, base, address, reach_of(message), &window))
         return false;
-    uint32_t size = count * message->slot_size;
-    if (!fills_slots(message) || !region_holds(&window.region, address, size) ||
-        enabled != low_bits(count) || !is_packed(message, is_long, payload, count))
-        return !is_watched(thread, message, &window) &&
-               access_scattered(thread, message, &window, count, enabled);
-    return move_packed(thread, message, &window, address - window.region.address, size);
+    uint32_t reach = reach_of(message), size = count * reach;
+    uint64_t offset = address - window.region.address;
+    bool is_run = can_be_run(message) && enabled == low_bits(count) &&
+                  region_holds(&window.region, address, size) &&
+                  is_packed(message, is_long, payload, count, reach);
+    if (is_run && fills_slots(message))
+        return move_packed(thread, message, &window, offset, size);
+    if (is_watched(thread, message, &window))
+        return false;
+    if (!is_run)
+        return access_scattered(thread, message, &window, count, enabled);
+    if (message->action == MESSAGE_STORE)
+        note_write(thread, &window, offset + size);
+    move_run(&thread->registers, message, window.region.bytes + offset, count);
+    return true;
 }
 
 VECTORISED static bool access_by_pointers(struct emu_thread *thread, const struct message *message,
@@ -309,6 +359,14 @@ VECTORISED static bool access_by_offsets(struct emu_thread *thread, const struct
                                          unsigned count, uint32_t enabled)
 {
     return access_lanes(thread, message, message->base, false, count, enabled);
+}
+
+/* A matrix product gathers its operands from local memory, with little else between. */
+VECTORISED static bool access_16_in_local(struct emu_thread *thread, const struct message *message,
+                                          unsigned count, uint32_t enabled)
+{
+    (void)count;
+    return access_lanes(thread, message, BASE_LOCAL, false, 16, enabled);
 }
 
 VECTORISED static bool access_block(struct emu_thread *thread, const struct message *message,
@@ -334,6 +392,6 @@ direct_access *emu_message_direct_access(const struct message *message, unsigned
     if (message->is_block || (count == 1 && fills_slots(message)))
         return access_block;
     if (message->address_size == 4)
-        return access_by_offsets;
+        return message->base == BASE_LOCAL && count == 16 ? access_16_in_local : access_by_offsets;
     return message->base == BASE_GLOBAL ? access_by_pointers : NULL;
 }

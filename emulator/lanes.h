@@ -81,15 +81,23 @@ extern const uint64_t emu_wide_lane_bits[EMU_MAX_LANES];
     (sizeof(type) == 8 ? -(type)(((mask)&emu_wide_lane_bits[i]) != 0)                              \
                        : -(type)(((mask)&emu_lane_bits[i]) != 0))
 
+/* memcpy would move 16 bytes at a time, and a wider load of those then waits for the cache. */
+LANE_INLINE void copy_vectors(uint8_t *to, const uint8_t *from, size_t size)
+{
+    typedef uint8_t vector __attribute__((vector_size(32), aligned(1)));
+    for (size_t i = 0; i < size / sizeof(vector); i++)
+        ((vector *)to)[i] = ((const vector *)from)[i];
+}
+
 /* A size that is known when compiling needs no call. */
 LANE_INLINE void copy_bytes(uint8_t *to, const uint8_t *from, size_t size)
 {
     if (size == 64)
-        memcpy(to, from, 64);
+        copy_vectors(to, from, 64);
     else if (size == 128)
-        memcpy(to, from, 128);
+        copy_vectors(to, from, 128);
     else if (size == 32)
-        memcpy(to, from, 32);
+        copy_vectors(to, from, 32);
     else if (size == 8)
         memcpy(to, from, 8);
     else if (size == 4)

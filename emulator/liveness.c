@@ -98,10 +98,7 @@ static void follow(struct result *result, const struct instruction *instruction)
     } else if (decoded->opcode->traits & ISA_MATRIX) {
         follow_matrix(result, decoded);
     } else if (computes(decoded)) {
-        /* IGC emits a mov to null only to wait for the load that fills its source. */
-        bool only_waits = decoded->operands[0].kind == OPERAND_NULL && !decoded->condition &&
-                          strcmp(decoded->name, "mov") == 0;
-        for (unsigned i = 1; !only_waits && i < decoded->operand_count; i++)
+        for (unsigned i = 1; !emu_only_waits(decoded) && i < decoded->operand_count; i++)
             note_operand(result, &decoded->operands[i], decoded->channels.count, USE_READ);
         if (decoded->channels.predicate == PREDICATE_NONE || strcmp(decoded->name, "sel") == 0)
             note_operand(result, &decoded->operands[0], decoded->channels.count, USE_OVERWRITTEN);

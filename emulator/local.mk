@@ -63,3 +63,7 @@ tests_unit_emulator_generations_LDADD = $(EMULATOR_LIBS) libbase.a $(CMOCKA_LIBS
 check_PROGRAMS += tests/unit/emulator-fast-paths
 tests_unit_emulator_fast_paths_SOURCES = tests/unit/emulator-fast-paths.c $(EMULATOR_RIG)
 tests_unit_emulator_fast_paths_LDADD = $(EMULATOR_LIBS) libbase.a $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/emulator-matrices
+tests_unit_emulator_matrices_SOURCES = tests/unit/emulator-matrices.c $(EMULATOR_RIG)
+tests_unit_emulator_matrices_LDADD = $(EMULATOR_LIBS) libbase.a $(CMOCKA_LIBS)

@@ -208,7 +208,10 @@ static struct value moved(struct lowering *lowering, const struct operand *sourc
 
 static void lower_mov(struct lowering *lowering)
 {
-    store_and_test(lowering, moved(lowering, sources_of(lowering)));
+    const struct operand *source = sources_of(lowering);
+    if (lowering->decoded->condition || !is_plain(lowering, source) ||
+        !emu_lower_move_in_cells(lowering, source, destination_of(lowering)))
+        store_and_test(lowering, moved(lowering, source));
 }
 
 static void lower_movi(struct lowering *lowering)
@@ -454,10 +457,17 @@ static void lower_operation(struct lowering *lowering)
         lowering->failed = true;
 }
 
+bool emu_only_waits(const struct decoded *decoded)
+{
+    return decoded->opcode->kind == ISA_WAIT ||
+           (strcmp(decoded->name, "mov") == 0 && decoded->operands[0].kind == OPERAND_NULL &&
+            !decoded->condition && !decoded->writes_accumulator);
+}
+
 bool emu_lower_instruction(struct lowering *lowering)
 {
     /* Each instruction is complete before the next begins, so there is nothing to wait for. */
-    if (lowering->decoded->opcode->kind != ISA_WAIT)
+    if (!emu_only_waits(lowering->decoded))
         lower_operation(lowering);
     emu_lower_end(lowering);
     return !lowering->failed;

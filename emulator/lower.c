@@ -461,6 +461,19 @@ static struct value store_in_register(struct lowering *lowering, struct value va
     return value;
 }
 
+bool emu_lower_move_in_cells(struct lowering *lowering, const struct operand *source,
+                             const struct operand *destination)
+{
+    struct cells from = cells_of(lowering, source), to = cells_of(lowering, destination);
+    uop_handler *move = emu_uop_move[to.type][type_bits(destination->type)];
+    if (!move || from.type != to.type || type_size(source->type) != type_size(destination->type) ||
+        destination->offset < REGISTER_OFFSET(grf) || overlaps_destination(lowering, source))
+        return false;
+    append_store(lowering, move, (struct value){from.offset, from.type}, to.offset)->constant =
+        to.shift | from.shift << 8;
+    return true;
+}
+
 struct value emu_lower_store(struct lowering *lowering, struct value value,
                              const struct operand *destination)
 {

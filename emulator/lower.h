@@ -91,6 +91,10 @@ struct value emu_lower_result(struct lowering *lowering, struct value value,
 struct value emu_lower_store(struct lowering *lowering, struct value value,
                              const struct operand *destination);
 
+/* Copies the bits in one uop, if both operands have the same stride and that can be done. */
+bool emu_lower_move_in_cells(struct lowering *lowering, const struct operand *source,
+                             const struct operand *destination);
+
 /* ---- lower.c: masks ---- */
 
 /* Narrows the channels that write to those of `allowed`, and to those whose predicate holds. */
@@ -106,6 +110,8 @@ void emu_lower_end(struct lowering *lowering);
 /* ---- lower-instruction.c: what each instruction means ---- */
 
 bool emu_lower_knows(const struct decoded *decoded);
+/* As does a mov to null, which IGC emits to wait for the load that fills its source. */
+bool emu_only_waits(const struct decoded *decoded);
 /* Lowers the whole of a known instruction. False if it cannot be done with these operands. */
 bool emu_lower_instruction(struct lowering *lowering);
 

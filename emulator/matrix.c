@@ -4,51 +4,75 @@
 #include <math.h>
 #include <string.h>
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 #include "emulator/half.h"
 #include "emulator/thread.h"
 
 enum {
     MAX_ROWS = 8,
     MAX_CHANNELS = 16,
-    /* Of A. */
+    /* Of A, and of an A of 16-bit floats. */
     MAX_COLUMNS = 64,
-    /* The channels that are summed together, so that all rows fit in the host's registers. */
+    HALF_COLUMNS = 16,
+    /* The sums are taken in this many strips of this many channels at a time, which fit in the
+     * host's registers and keep its multipliers busy. */
+    STRIPS = 8,
     STRIP = 8,
 };
 
-/* The widened operands. Rows of `a` are packed, and those of the others have MAX_CHANNELS. */
+/* The widened operands, each packed by rows. */
 struct matrices {
     _Alignas(64) uint32_t a[MAX_ROWS * MAX_COLUMNS];
-    uint32_t b[MAX_COLUMNS][MAX_CHANNELS], sums[MAX_ROWS][MAX_CHANNELS];
+    uint32_t b[MAX_COLUMNS * MAX_CHANNELS], sums[MAX_ROWS * MAX_CHANNELS];
 };
 
-/* The element that begins `shift` bits up in a dword, as a float's bits or an integer. */
-LANE_INLINE uint32_t widen(uint32_t dword, unsigned shift, enum isa_type type)
+/* ---- Widening. Each count is a multiple of STRIP. ---- */
+
+#ifdef __x86_64__
+/* The compiler does not find this instruction by itself. */
+__attribute__((target("avx,f16c"))) static void
+widen_halves_by_f16c(uint32_t *out, const uint16_t *in, size_t count)
 {
-    switch (type) {
-    case TYPE_HF:
-        return bits_of_float(emu_half_to_float(dword >> shift));
-    case TYPE_BF:
-        return dword >> shift << 16;
-    default:
-        return dword & ~low_bits(TF32_UNUSED_BITS);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i += STRIP)
+        _mm256_storeu_ps((float *)out + i,
+                         _mm256_cvtph_ps(_mm_loadu_si128((const void *)(in + i))));
+}
+#endif
+
+LANE_INLINE void widen_words(uint32_t *out, const uint16_t *in, size_t count, enum isa_type type)
+{
+#ifdef __x86_64__
+    /* Every processor with AVX2 has F16C, for which not every compiler can ask. */
+    if (type == TYPE_HF && __builtin_cpu_supports("avx2")) {
+        widen_halves_by_f16c(out, in, count);
+        return;
     }
+#endif
+    for (; type == TYPE_HF && count > 0; count -= STRIP, in += STRIP, out += STRIP)
+        ALL_LANES(STRIP, out[i] = bits_of_float(emu_half_to_float(in[i])));
+    ALL_LANES(count, out[i] = (uint32_t)in[i] << 16);
 }
 
 LANE_INLINE void widen_floats(struct matrices *matrices, const struct decoded *decoded,
-                              const void *a, const uint32_t *b, enum isa_type type, size_t channels)
+                              const void *a, const uint32_t *b, size_t channels)
 {
-    size_t per_dword = type == TYPE_TF32 ? 1 : 2, columns = 8 * per_dword;
-    for (size_t row = 0; row < decoded->matrix.rows; row++)
-        ALL_LANES(columns, size_t at = row * columns + i;
-                  matrices->a[at] =
-                      widen(per_dword == 1 ? ((const uint32_t *)a)[at] : ((const uint16_t *)a)[at],
-                            0, type));
-    for (size_t row = 0; row < columns; row += per_dword, b += channels) {
-        ALL_LANES(channels, matrices->b[row][i] = widen(b[i], 0, type));
-        if (per_dword == 2)
-            ALL_LANES(channels, matrices->b[row + 1][i] = widen(b[i], 16, type));
+    enum isa_type type = decoded->operands[ISA_MATRIX_A].type;
+    size_t count = (size_t)decoded->matrix.rows * decoded->matrix.columns;
+    if (type == TYPE_TF32) {
+        const uint32_t used = ~low_bits(TF32_UNUSED_BITS);
+        ALL_LANES(count, matrices->a[i] = ((const uint32_t *)a)[i] & used);
+        ALL_LANES(HALF_COLUMNS / 2 * channels, matrices->b[i] = b[i] & used);
+        return;
     }
+    _Alignas(64) uint16_t words[HALF_COLUMNS * MAX_CHANNELS];
+    for (size_t at = 0; at < HALF_COLUMNS * channels; at += 2 * channels, b += channels)
+        ALL_LANES(channels, words[at + i] = b[i]; words[at + channels + i] = b[i] >> 16);
+    widen_words(matrices->a, a, count, type);
+    widen_words(matrices->b, words, HALF_COLUMNS * channels, type);
 }
 
 LANE_INLINE uint32_t integer_field(uint32_t dword, unsigned shift, unsigned bits, uint32_t sign)
@@ -81,83 +105,101 @@ LANE_INLINE void widen_integers(struct matrices *matrices, const struct decoded 
     for (size_t row = 0; row < columns; row++) {
         const uint32_t *dwords = b + row * bits / 32 * channels;
         unsigned shift = row * bits % 32;
-        ALL_LANES(channels, matrices->b[row][i] = integer_field(dwords[i], shift, bits, sign));
+        ALL_LANES(channels,
+                  matrices->b[row * channels + i] = integer_field(dwords[i], shift, bits, sign));
     }
 }
 
-LANE_INLINE uint32_t multiply_add(uint32_t a, uint32_t b, uint32_t sum, bool is_float)
+/* ---- Summing ---- */
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+/* Defines a function for `rows` rows, of which `d`, `c` and `a` point at the first. */
+#define MULTIPLY_ROWS(name, type, ...)                                                             \
+    LANE_INLINE void name(void *d, const void *c, const void *a, const void *b, size_t rows,       \
+                          size_t columns, size_t channels)                                         \
+    {                                                                                              \
+        typedef type strip __attribute__((vector_size(STRIP * sizeof(type)), aligned(4)));         \
+        strip sums[STRIPS] = {0};                                                                  \
+        size_t across = channels / STRIP, count = rows * across;                                   \
+        PRAGMA(GCC unroll 8)                                                                       \
+        for (size_t i = 0; i < count; i++)                                                         \
+            sums[i] = ((const strip *)c)[i];                                                       \
+        PRAGMA(GCC unroll 2)                                                                       \
+        for (size_t column = 0; column < columns; column++) {                                      \
+            PRAGMA(GCC unroll 8)                                                                   \
+            for (size_t i = 0; i < count; i++) {                                                   \
+                type left = ((const type *)a)[i / across * columns + column];                      \
+                strip right = ((const strip *)b)[column * across + i % across], sum = sums[i];     \
+                __VA_ARGS__;                                                                       \
+                sums[i] = sum;                                                                     \
+            }                                                                                      \
+        }                                                                                          \
+        PRAGMA(GCC unroll 8)                                                                       \
+        for (size_t i = 0; i < count; i++)                                                         \
+            ((strip *)d)[i] = sums[i];                                                             \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#define FUSED(k) fmaf(left, right[k], sum[k])
+MULTIPLY_ROWS(multiply_floats, float,
+              sum = (strip){FUSED(0), FUSED(1), FUSED(2), FUSED(3), FUSED(4), FUSED(5), FUSED(6),
+                            FUSED(7)})
+MULTIPLY_ROWS(multiply_integers, uint32_t, sum += left * right)
+
+LANE_INLINE void multiply_rows(uint32_t *d, const uint32_t *c, const struct matrices *matrices,
+                               size_t first, size_t rows, size_t columns, size_t channels)
 {
-    return is_float ? bits_of_float(fmaf(float_of_bits(a), float_of_bits(b), float_of_bits(sum)))
-                    : a * b + sum;
+    const uint32_t *a = matrices->a + first * columns;
+    size_t at = first * channels;
+    /* Only integers are narrow enough for more columns. */
+    if (columns > HALF_COLUMNS)
+        multiply_integers(d + at, c + at, a, matrices->b, rows, columns, channels);
+    else
+        multiply_floats(d + at, c + at, a, matrices->b, rows, columns, channels);
 }
 
-LANE_INLINE void multiply_rows(struct matrices *matrices, size_t first_row, size_t rows,
-                               size_t columns, size_t first_channel, bool is_float)
+LANE_INLINE void multiply(uint32_t *d, const uint32_t *c, const struct matrices *matrices,
+                          size_t rows, size_t columns, size_t channels)
 {
-    uint32_t sums[MAX_ROWS][STRIP];
-    const uint32_t *a = matrices->a + first_row * columns;
-#pragma GCC unroll 8
-    for (size_t row = 0; row < rows; row++)
-        ALL_LANES(STRIP, sums[row][i] = matrices->sums[first_row + row][first_channel + i]);
-#pragma GCC unroll 1
-    for (size_t column = 0; column < columns; column++) {
-        const uint32_t *b = matrices->b[column] + first_channel;
-#pragma GCC unroll 8
-        for (size_t row = 0; row < rows; row++)
-            ALL_LANES(STRIP, sums[row][i] = multiply_add(a[row * columns + column], b[i],
-                                                         sums[row][i], is_float));
-    }
-#pragma GCC unroll 8
-    for (size_t row = 0; row < rows; row++)
-        ALL_LANES(STRIP, matrices->sums[first_row + row][first_channel + i] = sums[row][i]);
+    size_t together = (size_t)STRIPS * STRIP / channels, row = 0;
+    for (; row + together <= rows; row += together)
+        multiply_rows(d, c, matrices, row, together, columns, channels);
+    for (; row < rows; row++)
+        multiply_rows(d, c, matrices, row, 1, columns, channels);
 }
 
-LANE_INLINE void multiply(struct matrices *matrices, size_t rows, size_t columns, size_t channels,
-                          bool is_float)
+LANE_INLINE const uint32_t *read_sums(struct matrices *matrices, struct registers *registers,
+                                      const struct operand *c, size_t count)
 {
-    for (size_t first = 0; first < channels; first += STRIP) {
-        if (rows == MAX_ROWS)
-            multiply_rows(matrices, 0, MAX_ROWS, columns, first, is_float);
-        for (size_t row = 0; row < rows % MAX_ROWS; row++)
-            multiply_rows(matrices, row, 1, columns, first, is_float);
-    }
-}
-
-LANE_INLINE void read_sums(struct matrices *matrices, struct registers *registers,
-                           const struct decoded *decoded, size_t channels)
-{
-    const struct operand *c = &decoded->operands[ISA_MATRIX_C];
-    const uint32_t *dwords = register_at(registers, c->offset);
-    const uint16_t *words = register_at(registers, c->offset);
-    for (size_t row = 0, at = 0; row < decoded->matrix.rows; row++, at += channels) {
-        uint32_t *sums = matrices->sums[row];
-        if (c->kind == OPERAND_NULL)
-            memset(sums, 0, sizeof matrices->sums[row]);
-        else if (c->type == TYPE_HF)
-            ALL_LANES(channels, sums[i] = widen(words[at + i], 0, TYPE_HF))
-        else if (c->type == TYPE_BF)
-            ALL_LANES(channels, sums[i] = widen(words[at + i], 0, TYPE_BF))
-        else
-            memcpy(sums, dwords + at, channels * sizeof *sums);
-    }
+    static const uint32_t zeros[MAX_ROWS * MAX_CHANNELS];
+    if (c->kind == OPERAND_NULL)
+        return zeros;
+    if (type_size(c->type) == 4)
+        return register_at(registers, c->offset);
+    widen_words(matrices->sums, register_at(registers, c->offset), count, c->type);
+    return matrices->sums;
 }
 
 /* A narrow result is rounded once more, from the float. */
-static void write_some_sums(const struct matrices *matrices, void *out,
-                            const struct decoded *decoded, uint32_t enabled)
+VECTORISED static void write_sums(const uint32_t *sums, uint8_t *out, const struct decoded *decoded,
+                                  uint32_t enabled)
 {
     enum isa_type type = decoded->operands[ISA_MATRIX_D].type;
-    for (size_t row = 0; row < decoded->matrix.rows; row++)
-        EACH_CHANNEL (i, enabled) {
-            size_t at = row * decoded->channels.count + i;
-            uint32_t sum = matrices->sums[row][i];
-            if (type == TYPE_HF)
-                ((uint16_t *)out)[at] = emu_half_from_double(float_of_bits(sum));
-            else if (type == TYPE_BF)
-                ((uint16_t *)out)[at] = round_off(sum, 16, FLOAT_INFINITE, ROUND_TO_NEAREST) >> 16;
-            else
-                ((uint32_t *)out)[at] = sum;
-        }
+    size_t channels = decoded->channels.count, count = decoded->matrix.rows * channels;
+    size_t size = type_size(type);
+    uint16_t words[MAX_ROWS * MAX_CHANNELS];
+    if (type == TYPE_HF)
+        ALL_LANES(count, words[i] = emu_half_from_double(float_of_bits(sums[i])))
+    else if (type == TYPE_BF)
+        ALL_LANES(count, words[i] = round_off(sums[i], 16, FLOAT_INFINITE, ROUND_TO_NEAREST) >> 16)
+    const uint8_t *results = size == 2 ? (const uint8_t *)words : (const uint8_t *)sums;
+    if (enabled == low_bits(channels)) {
+        memcpy(out, results, count * size);
+        return;
+    }
+    for (size_t first = 0; first < count; first += channels)
+        EACH_CHANNEL (i, enabled)
+            memcpy(out + (first + i) * size, results + (first + i) * size, size);
 }
 
 LANE_INLINE void compute_channels(struct registers *registers, const struct decoded *decoded,
@@ -166,31 +208,26 @@ LANE_INLINE void compute_channels(struct registers *registers, const struct deco
     struct matrices matrices;
     const struct operand *operands = decoded->operands;
     const uint32_t *b = register_at(registers, operands[ISA_MATRIX_B].offset);
-    enum isa_type type = operands[ISA_MATRIX_A].type;
-    size_t rows = decoded->matrix.rows;
-    if (type == TYPE_HF)
-        widen_floats(&matrices, decoded, a, b, TYPE_HF, channels);
-    else if (type == TYPE_BF)
-        widen_floats(&matrices, decoded, a, b, TYPE_BF, channels);
-    else if (type == TYPE_TF32)
-        widen_floats(&matrices, decoded, a, b, TYPE_TF32, channels);
+    size_t rows = decoded->matrix.rows, columns = decoded->matrix.columns;
+    if (type_is_float(operands[ISA_MATRIX_A].type))
+        widen_floats(&matrices, decoded, a, b, channels);
     else
         widen_integers(&matrices, decoded, a, b, channels);
-    read_sums(&matrices, registers, decoded, channels);
-    if (type_is_float(type))
-        multiply(&matrices, rows, decoded->matrix.columns, channels, true);
-    else
-        multiply(&matrices, rows, decoded->matrix.columns, channels, false);
+    const uint32_t *c = read_sums(&matrices, registers, &operands[ISA_MATRIX_C], rows * channels);
 
-    uint32_t *out = register_at(registers, operands[ISA_MATRIX_D].offset);
+    void *out = register_at(registers, operands[ISA_MATRIX_D].offset);
     uint32_t enabled = unmasked_channels(registers, &decoded->channels) &
                        predicate_of(registers, &decoded->channels);
-    if (enabled != low_bits(channels) || type_size(operands[ISA_MATRIX_D].type) != 4) {
-        write_some_sums(&matrices, out, decoded, enabled);
-        return;
-    }
-    for (size_t row = 0; row < rows; row++)
-        ALL_LANES(channels, out[row * channels + i] = matrices.sums[row][i]);
+    /* A row of D may lie over a later row of C. */
+    bool is_direct = enabled == low_bits(channels) && type_size(operands[ISA_MATRIX_D].type) == 4 &&
+                     (uintptr_t)out - (uintptr_t)c - 1 >= sizeof matrices.sums - 1;
+    uint32_t *d = is_direct ? out : matrices.sums;
+    if (columns == HALF_COLUMNS)
+        multiply(d, c, &matrices, rows, HALF_COLUMNS, channels);
+    else
+        multiply(d, c, &matrices, rows, columns, channels);
+    if (!is_direct)
+        write_sums(d, out, decoded, enabled);
 }
 
 VECTORISED static void compute(struct registers *registers, const struct decoded *decoded,
@@ -201,6 +238,8 @@ VECTORISED static void compute(struct registers *registers, const struct decoded
     else
         compute_channels(registers, decoded, a, STRIP);
 }
+
+/* ---- The instructions ---- */
 
 static enum outcome run_dpas(struct emu_thread *thread, const struct instruction *instruction)
 {

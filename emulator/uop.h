@@ -65,6 +65,8 @@ extern uop_table emu_uop_copy, emu_uop_scatter;
 /* A strided region is a packed array of larger cells, and each element is `constant` bits up in its
  * cell. These are indexed by the cell and then by the element. The store has a mask. */
 extern uop_table emu_uop_take[TYPE_COUNT], emu_uop_put[TYPE_COUNT];
+/* A take and a put in one, with the bits of the take in the second byte of `constant`. */
+extern uop_table emu_uop_move[TYPE_COUNT];
 /* Shifts left by the low byte of `constant` and right by the next, so that an element fills its
  * cell. Indexed by the cell's own type. */
 extern uop_table emu_uop_extend;

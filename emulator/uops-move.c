@@ -56,6 +56,14 @@ MOVE_UOPS(expand_mask, {
         whole field = (whole)UINT##element##_MAX << shift;                                         \
         EACH_LANE(uop->count,                                                                      \
                   out[i] = CHOOSE(LANE_MASK(whole, mask) & field, (whole)as[i] << shift, out[i])); \
+    })                                                                                             \
+    UOP(move_##cell##_##element, uint##cell##_t, uint##cell##_t, {                                 \
+        typedef uint##cell##_t whole;                                                              \
+        uint32_t mask = uop_mask(registers, uop);                                                  \
+        uint8_t to = uop->constant, from = uop->constant >> 8;                                     \
+        whole field = (whole)UINT##element##_MAX << to;                                            \
+        EACH_LANE(uop->count, out[i] = CHOOSE(LANE_MASK(whole, mask) & field,                      \
+                                              (whole)(as[i] >> from) << to, out[i]));              \
     })
 
 CELL_UOPS(16, 8)
@@ -73,6 +81,7 @@ CELL_UOPS(64, 32)
 
 uop_table emu_uop_take[TYPE_COUNT] = CELL_TABLE(take);
 uop_table emu_uop_put[TYPE_COUNT] = CELL_TABLE(put);
+uop_table emu_uop_move[TYPE_COUNT] = CELL_TABLE(move);
 
 #define EXTEND_UOP(name, type, bits)                                                               \
     MAP_UOP(name, type, uint##bits##_t, (type)(a << (uint8_t)k) >> (uint8_t)(k >> 8))

@@ -111,7 +111,8 @@ def add_product(a_kind, b_kind, rows, sum_type=None, is_split=False):
         sum_type, d = "float" if "f" in a_kind else "int", multiply_add(a, b, c)
     add_kernel(
         SPLIT_MAD if is_split else MAD + "_tf32" * (a_kind == "tf32"),
-        f"global {vector(a_type, a_words.shape[1])} *a, global {vector(b_type, b_words.shape[1])} *b,"
+        f"global {vector(a_type, a_words.shape[1])} *a,"
+        f"global {vector(b_type, b_words.shape[1])} *b,"
         f"global {vector(sum_type, rows)} *c",
         f"c[id] = intel_sub_group_{a_kind}_{b_kind}{'_split' * is_split}_matrix_mad_k{depth}"
         "(a[id], b[id], c[id]);",

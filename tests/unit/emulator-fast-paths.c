@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/buffer.h"
 #include "emulator/elementary.h"
 #include "emulator/half.h"
@@ -147,7 +148,7 @@ static void run_message(const char *text, uint32_t lanes, const uint8_t *start, 
 /* Packed or spread, and now and then with one that is out of line or out of bounds. */
 static void make_addresses(uint8_t *registers, uint64_t base, size_t size)
 {
-    unsigned step = 4 * below(3), odd_one = below(64);
+    unsigned step = (1 << below(6)) / 2, odd_one = below(64);
     for (size_t i = 0; i < EMU_MAX_LANES; i++) {
         uint64_t address =
             base + (i == odd_one ? below(2 * RIG_SIZE) - RIG_SIZE / 2L : (int64_t)i * step);
@@ -165,17 +166,18 @@ TEST(an_access_is_the_same_with_and_without_an_observer)
                   {"ugm", 0x180, RIG_PRIVATE},
                   {"slm", 0x100, 0},
                   {"ugm", 0x60000100, 0}};
-    /* Loads and stores of dwords, qwords, bytes and pairs of dwords; atomic sum and maximum. */
-    static const uint32_t shapes[] = {0x400, 0x404,  0x600,  0x604, 0x800,
-                                      0x804, 0x1400, 0x1404, 0x40c, 0x40f};
+    /* Loads and stores of dwords, qwords, bytes, words, and vectors of 2 and 4 dwords; atomic sum
+     * and maximum. */
+    static const uint32_t shapes[] = {0x400, 0x404,  0x600,  0x604,  0x800,  0x804, 0xa00,
+                                      0xa04, 0x1400, 0x1404, 0x3400, 0x3404, 0x40c, 0x40f};
     unsigned faults = 0;
-    for (int round = 0; round < 400; round++) {
+    for (int round = 0; round < 1500; round++) {
         unsigned space = below(4);
-        uint32_t lanes = random_lanes(),
-                 descriptor = 4 << 25 | 4 << 20 | spaces[space].address_bits | shapes[below(10)];
+        uint32_t lanes = random_lanes(), shape = shapes[below(COUNT_OF(shapes))],
+                 descriptor = 4 << 25 | 4 << 20 | spaces[space].address_bits | shape;
         struct buffer text = {0};
         buffer_printf(&text, "send.%s (%u|M0) r%u r10 r20:4 0x0 0x%x\n", spaces[space].unit,
-                      1 << below(6), below(2) ? 10 : 16, descriptor);
+                      1 << below(shape >= 0x3400 ? 5 : 6), below(2) ? 10 : 16, descriptor);
         uint8_t start[AREA];
         scramble(start, AREA);
         make_addresses(start, spaces[space].base, spaces[space].base ? 8 : 4);
@@ -187,7 +189,7 @@ TEST(an_access_is_the_same_with_and_without_an_observer)
         faults += plain.stop == EMU_STOP_FAULT;
         buffer_deinit(&text);
     }
-    assert_in_range(faults, 20, 120);
+    assert_in_range(faults, 75, 450);
 }
 
 TEST(every_half_converts_both_ways_and_ties_go_to_even)
