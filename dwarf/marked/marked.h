@@ -1,5 +1,6 @@
-/* The model of a Triton kernel's marked build (docs/triton.md). igcdbg's adapter has described that
- * build in its SPIR-V, so of IGC's debug information only the lines of the marks are used. */
+/* The model of a Triton kernel's marked build (docs/triton-debugging.md). igcdbg's adapter has
+ * described that build in its SPIR-V, so of IGC's debug information only the lines of the marks are
+ * used. */
 #ifndef DWARF_MARKED_MARKED_H
 #define DWARF_MARKED_MARKED_H
 

@@ -1,6 +1,6 @@
 """Makes the marked build of each kernel, in which a debugger can show whole tensors.
 
-docs/triton.md says how it works. dwarf/marked/ reads the result.
+docs/triton-debugging.md says how it works. dwarf/marked/ reads the result.
 """
 
 from __future__ import annotations
@@ -16,6 +16,8 @@ from ..device import device
 from . import front_end, lowering
 from .build import HOMES_SIZE, Build, TooLarge
 from .front_end import compiling
+
+SLOW_BUILD_BYTES = 2 << 20
 
 
 @functools.lru_cache(maxsize=None)
@@ -36,6 +38,11 @@ def _add_stages(add_stages: Any, backend: Any, stages: Any, *rest: Any, **option
     description: dict[str, Any] = {}
 
     def llir(module: Any, metadata: dict[str, Any]) -> str:
+        if build.stored_bytes > SLOW_BUILD_BYTES:
+            say_once(
+                "a kernel has many large blocks, so its first build for the debugger may take "
+                "minutes; smaller blocks are quicker, and --optimized does without variables"
+            )
         text, described = lowering.expand_marks(make_llir(module, metadata), build)
         description.update(described)
         if metadata["shared"] > device().local_size:

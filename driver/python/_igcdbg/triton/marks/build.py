@@ -101,6 +101,8 @@ class Build:
     def __init__(self, base: int) -> None:
         self.base = base
         self.used = FIRST_HOME
+        # Of all assignments together. The code grows in step with them.
+        self.stored_bytes = 0
         self.marks: list[Place | Opening | Closing] = []
 
     def add_mark(self, mark: Place | Opening | Closing) -> int:

@@ -110,6 +110,7 @@ class Generator(code_generator.CodeGenerator):
             frame.current[name] = home = self.build.find_home(variables[-1], layout)
             if layout.type:
                 assigned.append((home, layout))
+                self.build.stored_bytes += layout.size
         self._mark(Opening(variables, frame if is_entry else None))
         for home, layout in assigned:
             for offset, tensor in layout.tensors:

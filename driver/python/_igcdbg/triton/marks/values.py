@@ -128,5 +128,5 @@ class Layout:
                 return None
             members.append({"name": names[index] if names else f"f{index}", "at": offset, **kind})
         self.size += -self.size % ALIGNMENT or (0 if members else ALIGNMENT)
-        name = "block pointer" if isinstance(value, BlockPointer) else "tuple"
+        name = "block_pointer" if isinstance(value, BlockPointer) else "tuple"
         return {"struct": name, "members": members, "size": self.size - start}
