@@ -7,6 +7,8 @@
 
 /* Where the compiler does not turn calls into jumps, this bounds the depth of the stack. */
 #define MAX_BLOCK_LENGTH 64
+/* In cr0.1. */
+#define SOFTWARE_EXCEPTION (1U << 29)
 
 static bool lower(struct lowering *lowering, const struct emu_program *program,
                   const struct instruction *instruction, uint32_t mode, bool all_active,
@@ -82,6 +84,24 @@ static void take_factor_from_mul(const struct emu_program *program, struct instr
         *factor = operands[2];
 }
 
+static bool raises_exception(const struct decoded *decoded)
+{
+    const struct operand *operands = decoded->operands;
+    return strcmp(decoded->name, "or") == 0 && operands[0].kind == OPERAND_REGISTER &&
+           operands[0].offset == REGISTER_OFFSET(control[1]) &&
+           operands[2].kind == OPERAND_IMMEDIATE && operands[2].value == SOFTWARE_EXCEPTION;
+}
+
+static enum outcome run_exception(struct emu_thread *thread, const struct instruction *instruction)
+{
+    if (!thread->registers.active ||
+        !predicate_of(&thread->registers, &instruction->decoded.channels))
+        return OUTCOME_NEXT;
+    emu_fault_instruction(thread, "a failed assertion");
+    thread->fault->kind = EMU_FAULT_ASSERTION;
+    return emu_guard_forgives(thread, instruction->offset) ? OUTCOME_NEXT : OUTCOME_FAULT;
+}
+
 /* Only checks that it can be lowered, in the mode that needs the most uops. Those are stored later,
  * once the basic blocks are known. */
 bool emu_decode_arithmetic(struct emu_program *program, struct instruction *instruction,
@@ -92,7 +112,7 @@ bool emu_decode_arithmetic(struct emu_program *program, struct instruction *inst
     struct lowering lowering;
     if (!lower(&lowering, program, instruction, MODE_ROUND_TO_INTEGER, false, NULL))
         return error_set(error, "cannot emulate the operands");
-    instruction->run = run_alone;
+    instruction->run = raises_exception(&instruction->decoded) ? run_exception : run_alone;
     return true;
 }
 

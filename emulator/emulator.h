@@ -188,6 +188,8 @@ enum emu_fault_kind {
     EMU_FAULT_ACCESS,
     /* A barrier that not every work item comes to. */
     EMU_FAULT_DEADLOCK,
+    /* The kernel raised a software exception, as it does after the record of a failed assertion. */
+    EMU_FAULT_ASSERTION,
 };
 
 struct emu_access {

@@ -1,5 +1,6 @@
 #include "runtime/printf.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -216,6 +217,43 @@ bool launch_output(const struct launch *launch, struct buffer *text)
     return !is_cut && used <= GPU_PRINTF_BUFFER_SIZE;
 }
 
+/* The arguments in the record of an assertion. */
+enum {
+    ASSERT_FILE,
+    ASSERT_LINE,
+    ASSERT_FUNCTION,
+    ASSERT_GLOBAL_ID,
+    ASSERT_LOCAL_ID = ASSERT_GLOBAL_ID + 3,
+    ASSERT_TEXT = ASSERT_LOCAL_ID + 3,
+    ASSERT_ARGUMENTS,
+};
+
+/* False if the record is not such a one. */
+static bool describe_for_triton(const struct launch *launch, struct cursor records,
+                                struct error *error)
+{
+    uint64_t values[ASSERT_ARGUMENTS];
+    for (size_t i = 0; i < ASSERT_ARGUMENTS; i++) {
+        const struct argument_type *type = next_type(records);
+        if (!type || type->is_vector || type->size != type->room)
+            return false;
+        cursor_u32(&records);
+        values[i] = cursor_uint(&records, type->size);
+    }
+    const char *file = string_at(launch->memory, values[ASSERT_FILE]);
+    const char *text = string_at(launch->memory, values[ASSERT_TEXT]);
+    if (!file || !text)
+        return false;
+    SCOPED(buffer) id = {0};
+    for (unsigned i = 0; i < launch->dimensions; i++)
+        buffer_printf(&id, "%s%" PRIu64, i ? ", " : "",
+                      values[ASSERT_GLOBAL_ID + i] / launch->local_size[i]);
+    error_format(error, "an assertion failed in kernel %s%s%s\n  in program id (%s) at %s:%" PRIu64,
+                 launch->kernel->name, *text ? ": " : "", text, buffer_text(&id), file,
+                 values[ASSERT_LINE]);
+    return true;
+}
+
 /* Only the first record is shown: many work items tend to fail alike. */
 bool launch_assertions_held(const struct launch *launch, struct error *error)
 {
@@ -229,6 +267,8 @@ bool launch_assertions_held(const struct launch *launch, struct error *error)
         return true;
     cursor_u32(&printer.records);
     const char *format = string_at(launch->memory, cursor_u64(&printer.records));
+    if (launch->is_tritons && describe_for_triton(launch, printer.records, error))
+        return false;
     if (format)
         print_record(&printer, format);
     const char *words = buffer_text(&text);

@@ -162,7 +162,8 @@ static void start_next(struct worker *worker)
 static unsigned count_workers(const struct launch *launch, unsigned jobs)
 {
     cpu_set_t usable;
-    if (launch->kernel->calls_printf)
+    /* Their records are to come in one order. */
+    if (launch->kernel->calls_printf || (launch->is_tritons && launch->assert_buffer))
         return 1;
     if (jobs == 0)
         jobs = sched_getaffinity(0, sizeof usable, &usable) == 0 ? (unsigned)CPU_COUNT(&usable) : 1;

@@ -1,4 +1,4 @@
-"""Matrix instructions, bfloat16, 2-D blocks, and split and named barriers, from OpenCL C."""
+"""Matrix instructions, bfloat16, 2-D blocks, split and named barriers, and assertions."""
 
 import json
 import re
@@ -90,3 +90,18 @@ k(cl.CommandQueue(context), (16,), (16,), cl.Buffer(context, 0, 8 * 64 - 4)).wai
     finished = igcdbg("run", OPENCL_PYTHON, script, env={"IGCDBG_OCLOC": igc2})
     assert "read of 64 bytes" in finished.stderr and "k.py:7" in finished.stderr
     assert finished.returncode == 1
+
+
+def test_tritons_print_and_assertion(triton_python):
+    program = ROOT / "tests/programs/triton/asserting.py"
+    finished = igcdbg("run", triton_python, "-B", program)
+    assert "pid (0, 0, 0) idx ( 2) root: 1.414214\n" in finished.stdout
+    assert len(finished.stdout.splitlines()) == 32
+    report = f"in kernel roots: negative input\n  in program id (2, 1) at {program}:14\n"
+    assert f"RuntimeError: an assertion failed {report}" in finished.stderr
+    assert finished.returncode == 1
+
+    commands = "-ex", "run", "-ex", "pp program"
+    finished = igcdbg("gdb", "-batch", *commands, "--args", triton_python, "-B", program)
+    assert "SIGABRT" in finished.stdout
+    assert re.search(r"\n14\s+tl.device_assert.*\n(.* = )?5\n", finished.stdout)

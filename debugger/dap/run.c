@@ -71,9 +71,10 @@ json_t *run_pause(struct session *session, struct request *request)
 
 static const char *fault_name(const struct stop *stop)
 {
-    return stop->fault_kind == EMU_FAULT_ACCESS     ? "GPU fault"
-           : stop->fault_kind == EMU_FAULT_DEADLOCK ? "GPU deadlock"
-                                                    : "GPU instruction";
+    return stop->fault_kind == EMU_FAULT_ACCESS      ? "GPU fault"
+           : stop->fault_kind == EMU_FAULT_ASSERTION ? "GPU assertion"
+           : stop->fault_kind == EMU_FAULT_DEADLOCK  ? "GPU deadlock"
+                                                     : "GPU instruction";
 }
 
 static json_t *first_line(const char *text)

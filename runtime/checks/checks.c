@@ -47,6 +47,9 @@ static bool is_first_divergence(struct checked_launch *checked, uint64_t group)
 
 static bool note_fault(void *context, struct emu_thread *thread, const struct emu_fault *fault)
 {
+    /* Its record is shown when the launch is over. */
+    if (fault->kind == EMU_FAULT_ASSERTION)
+        return true;
     struct checked_launch *checked = context;
     uint64_t group = emu_thread_group_number(thread);
     struct finding finding =
