@@ -65,7 +65,7 @@ def offer_xpu() -> None:
     _is_wanted = True
     torch = sys.modules.get("torch")
     # PyTorch may be in the middle of its own import. It defines `compile` near the end.
-    if torch and hasattr(torch, "compile") and not torch.cuda.is_available():
+    if torch and hasattr(torch, "compile") and not torch.cuda.device_count():
         from . import xpu_tensors
 
         xpu_tensors.install()
