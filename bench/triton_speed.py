@@ -19,9 +19,9 @@ TARGET = 10
 
 def measure(command: list[str], cases: list[str], **variables: str) -> dict[str, list[float]]:
     words = [*command, "-B", str(KERNELS), *cases]
-    times: dict[str, list[float]] = json.loads(
-        subprocess.check_output(words, env={**os.environ, **variables})
-    )
+    # Idle threads of OpenBLAS spin, which would make the interpreter look slow.
+    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1", **variables}
+    times: dict[str, list[float]] = json.loads(subprocess.check_output(words, env=environment))
     return times
 
 
