@@ -97,7 +97,7 @@ def test_tritons_print_and_assertion(triton_python):
     finished = igcdbg("run", triton_python, "-B", program)
     assert "pid (0, 0, 0) idx ( 2) root: 1.414214\n" in finished.stdout
     assert len(finished.stdout.splitlines()) == 32
-    report = f"in kernel roots: negative input\n  in program id (2, 1) at {program}:14\n"
+    report = f"in kernel roots: negative input\n  in program id (2, 1, 0) at {program}:14\n"
     assert f"RuntimeError: an assertion failed {report}" in finished.stderr
     assert finished.returncode == 1
 
