@@ -1,7 +1,7 @@
 /* Python, as Triton compiles it.
  *
  * Triton inlines each @triton.jit function in MLIR, and its LLVMDIScope pass then describes the
- * callee as a DILexicalBlockFile of the kernel, which has no name. Up to 3.4 the blocks nest, one
+ * callee as a DILexicalBlockFile of the kernel, which has no name. Up to 3.5 the blocks nest, one
  * for each call, and `inlinedAt` has only the outermost call. Later, each call has an `inlinedAt`.
  *
  * From 3.6 on, LLVM_EXTRACT_DI_LOCAL_VARIABLES=1 adds records of variables. Every intermediate

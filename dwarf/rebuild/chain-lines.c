@@ -29,9 +29,8 @@ struct marker {
     size_t count; /* without the span that marks the end */
     void *tree;   /* of lines, for tsearch */
     ARRAY(struct line *) lines;
-    struct line **line_of; /* by span, like the next two */
+    struct line **line_of; /* by span, like the next */
     uint32_t *loop_depths;
-    bool *accesses;
 };
 
 static int compare_lines(const void *left, const void *right)
@@ -76,8 +75,9 @@ static void read_code_of(struct marker *marker)
          is_header && i-- > begin;) {
         const struct instruction *instruction = &rebuild->code[i];
         size_t own = span_at(marker, instruction->offset);
-        marker->accesses[own] |= instruction->value && instruction->effect.is_message &&
-                                 instruction->effect.transfer == ASM_NO_TRANSFER;
+        marker->spans->items[own].is_access |= instruction->value &&
+                                               instruction->effect.is_message &&
+                                               instruction->effect.transfer == ASM_NO_TRANSFER;
         if (!is_branch(instruction) || instruction->target > i || instruction->target < begin)
             continue;
         size_t header = span_at(marker, rebuild->code[instruction->target].offset);
@@ -106,7 +106,8 @@ static void measure_lines(struct marker *marker)
         if (!marker->line_of[i] || !is_in_its_loop(marker, i))
             continue;
         marker->line_of[i]->last = i;
-        for (struct line *line = marker->line_of[i]; line && marker->accesses[i]; line = line->call)
+        for (struct line *line = marker->line_of[i]; line && marker->spans->items[i].is_access;
+             line = line->call)
             line->first_access = line->first_access < i ? line->first_access : i;
     }
     ARRAY_SORT(&marker->lines, compare_line_pointers);
@@ -134,7 +135,7 @@ static bool leads_to_access(const struct marker *marker, size_t span)
     const struct line *line = marker->line_of[span];
     for (; span < marker->count && (!marker->line_of[span] || marker->line_of[span] == line);
          span++)
-        if (marker->accesses[span])
+        if (marker->spans->items[span].is_access)
             return true;
     return false;
 }
@@ -147,12 +148,9 @@ static void leave_alone(void *line)
 void mark_moved_spans(struct rebuild *rebuild, struct spans *spans)
 {
     size_t count = spans->count - 1;
-    struct marker marker = {rebuild,
-                            spans,
-                            count,
+    struct marker marker = {rebuild, spans, count,
                             .line_of = NEW_ARRAY(rebuild, struct line *, count + 1),
-                            .loop_depths = NEW_ARRAY(rebuild, uint32_t, count + 1),
-                            .accesses = NEW_ARRAY(rebuild, bool, count + 1)};
+                            .loop_depths = NEW_ARRAY(rebuild, uint32_t, count + 1)};
     if (has_failed(rebuild) || !rebuild->instruction_count || !count)
         return;
     read_code_of(&marker);

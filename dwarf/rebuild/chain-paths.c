@@ -102,12 +102,19 @@ static void read_mlir(struct completer *completer)
     }
 }
 
-static void add_choice(struct rebuild *rebuild, struct chain_frame *frame, uint32_t line)
+static uint32_t statement_of(const struct completer *completer, const struct chain_frame *frame)
 {
-    FOR_EACH (known, &frame->choices)
-        if (*known == line)
+    const struct source_line *line = source_line_at(source_of(completer, frame->file), frame->line);
+    return line ? line->first_line : 0;
+}
+
+static void add_choice(const struct completer *completer, struct chain_frame *agreed,
+                       const struct chain_frame *frame)
+{
+    FOR_EACH (known, &agreed->choices)
+        if (known->line == frame->line)
             return;
-    APPEND(rebuild, &frame->choices, line);
+    APPEND(completer->rebuild, &agreed->choices, {frame->line, statement_of(completer, frame)});
 }
 
 static void agree_on_path(struct search *search)
@@ -117,7 +124,7 @@ static void agree_on_path(struct search *search)
         struct chain_frame *agreed = &search->agreed[i];
         if (search->path_count == 0)
             *agreed = *frame;
-        add_choice(search->completer->rebuild, agreed, frame->line);
+        add_choice(search->completer, agreed, frame);
         agreed->line = agreed->line == frame->line ? frame->line : 0;
         agreed->file = agreed->file == frame->file ? frame->file : NULL;
         agreed->definition = agreed->definition == frame->definition ? frame->definition : NULL;
@@ -199,10 +206,9 @@ static void try_callee(struct search *search, size_t level, const struct source_
     if ((wanted->line && wanted->definition != callee) || !callee->is_decorated ||
         ++search->steps > SEARCH_LIMIT)
         return;
-    /* Where even the number of frames is open, an indirect call would fit any path. */
+    /* Where even the number of frames is open, an indirect call would fit every path. */
     if (strcmp(call->name, callee->name) != 0 &&
-        (!is_indirect(search->completer, caller, call) ||
-         (search->chain->may_lack_frames && !wanted->line)))
+        (search->chain->may_lack_frames || !is_indirect(search->completer, caller, call)))
         return;
     search->path[level + 1] = *wanted;
     search->path[level + 1].file = known->file;
@@ -260,7 +266,7 @@ static bool complete(struct completer *completer, struct chain *chain)
     }
     if (!search.path_count || search.steps > SEARCH_LIMIT)
         return false;
-    for (size_t i = 1; i + 1 < chain->frames.count && i < readable.frames.count; i++) {
+    for (size_t i = 0; i + 1 < chain->frames.count && i < readable.frames.count; i++) {
         struct chain_frame *frame = &chain->frames.items[i];
         if (frame->line)
             continue;
@@ -278,7 +284,8 @@ static void find_lost_frames(struct completer *completer, struct chain *chain)
     struct chain found = {0};
     size_t found_count = 0;
     for (size_t lost = 0; lost <= LOST_FRAME_LIMIT; lost++) {
-        struct chain longer = {.column = chain->column, .may_lack_frames = true};
+        struct chain longer = {
+            .function = chain->function, .column = chain->column, .may_lack_frames = true};
         APPEND(completer->rebuild, &longer.frames, chain->frames.items[0]);
         for (size_t i = 0; i < lost; i++)
             APPEND(completer->rebuild, &longer.frames, {0});
@@ -315,6 +322,21 @@ static const char *name_from_call(const struct completer *completer,
                : NULL;
 }
 
+/* For code that has no calls, though its line is in another function than that of the machine code.
+ */
+static void add_lost_caller(struct completer *completer, struct chain *chain)
+{
+    const struct model_scope *function = chain->function;
+    struct chain_frame own = chain->frames.items[0],
+                       caller = {function->file, .definition = definition_at(
+                                                     completer, function->file, function->line)};
+    if (!own.definition || !caller.definition || own.definition == caller.definition ||
+        !APPEND(completer->rebuild, &chain->frames, own))
+        return;
+    chain->frames.items[0] = caller;
+    chain->may_lack_frames = true;
+}
+
 static void complete_chain(struct completer *completer, struct chain *chain)
 {
     bool has_gaps = false;
@@ -322,12 +344,15 @@ static void complete_chain(struct completer *completer, struct chain *chain)
         frame->definition = definition_at(completer, frame->file, frame->line);
         has_gaps |= !frame->line;
     }
+    if (chain->frames.count == 1)
+        add_lost_caller(completer, chain);
     if (chain->may_lack_frames)
         find_lost_frames(completer, chain);
     else if (has_gaps)
         complete(completer, chain);
     for (size_t i = 1; i < chain->frames.count; i++) {
         struct chain_frame *frame = &chain->frames.items[i];
+        frame->statement = statement_of(completer, frame);
         if (frame->definition)
             frame->name = frame->definition->name;
         else if (!chain->may_lack_frames && (frame->name = name_from_call(completer, frame - 1)))

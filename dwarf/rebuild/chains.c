@@ -7,7 +7,8 @@
 struct reader {
     struct rebuild *rebuild;
     struct chains chains;
-    struct chain **by_node; /* by the number of a DILocation */
+    const struct model_scope *function; /* that is being read */
+    struct chain **by_node;             /* by the number of a DILocation */
 };
 
 static const struct model_file *file_of_scope(struct rebuild *rebuild, uint32_t scope)
@@ -50,8 +51,8 @@ static struct chain *keep(struct reader *reader, const struct chain *chain)
         is_whole &= frame->file != NULL;
     struct chain *kept =
         is_whole ? arena_copy(reader->rebuild->scratch, chain, sizeof *chain) : NULL;
-    if (kept)
-        APPEND(reader->rebuild, &reader->chains, kept);
+    if (kept && APPEND(reader->rebuild, &reader->chains, kept))
+        kept->function = reader->function;
     return kept;
 }
 
@@ -70,6 +71,32 @@ static const struct chain *chain_of_value(struct reader *reader, const struct ll
     return *known;
 }
 
+static bool ends_alike(const struct chain *callee, const struct chain *bare)
+{
+    const struct chain_frame *own = &bare->frames.items[0];
+    return callee && callee->frames.count > 1 &&
+           callee->frames.items[callee->frames.count - 1].file == own->file &&
+           callee->frames.items[callee->frames.count - 1].line == own->line;
+}
+
+/* Triton gives the code that reports a failed tl.device_assert its line, but none of its calls. The
+ * test before it, or the barrier after it, has them. */
+static void restore_calls(struct spans *spans)
+{
+    for (size_t begin = 0, end; begin < spans->count; begin = end) {
+        const struct chain *own = spans->items[begin].chain;
+        for (end = begin; end < spans->count && spans->items[end].chain == own;)
+            end++;
+        if (!own || own->frames.count > 1)
+            continue;
+        const struct chain *before = begin ? spans->items[begin - 1].chain : NULL,
+                           *after = end < spans->count ? spans->items[end].chain : NULL;
+        own = ends_alike(after, own) ? after : ends_alike(before, own) ? before : own;
+        for (size_t i = begin; i < end; i++)
+            spans->items[i].chain = own;
+    }
+}
+
 /* Code without a line of its own goes with what is before it, and a `join` with what is after. */
 static void read_from_ir(struct reader *reader, const struct machine_function *function,
                          struct spans *spans)
@@ -77,6 +104,9 @@ static void read_from_ir(struct reader *reader, const struct machine_function *f
     struct rebuild *rebuild = reader->rebuild;
     const struct chain *last = NULL;
     struct model_scope *scope = function->base->scope;
+    FOR_EACH_VALUE (value, function->ir)
+        if (value->variable == LLVM_NONE)
+            chain_of_value(reader, value);
     if (!scope->file) {
         scope->file = file_of_scope(rebuild, function->ir->subprogram);
         scope->line = metadata_number(rebuild->module, function->ir->subprogram, "line");
@@ -87,8 +117,10 @@ static void read_from_ir(struct reader *reader, const struct machine_function *f
                                       ? NULL
                                       : chain_of_value(reader, instruction->value);
         last = own ? own : last;
-        APPEND(rebuild, spans, {instruction->offset, last, .is_not_stmt = !own});
+        APPEND(rebuild, spans,
+               {instruction->offset, last, .is_not_stmt = !own, .value = instruction->value});
     }
+    restore_calls(spans);
     for (size_t i = spans->count; i-- > 1;)
         if (is_join(&rebuild->code[function->code.begin + i - 1]) && spans->items[i - 1].chain)
             spans->items[i - 1].chain = spans->items[i].chain;
@@ -124,12 +156,20 @@ static void read_from_dwarf(struct reader *reader, const struct function *functi
     }
 }
 
+/* Null if it has no IR. */
+static const struct machine_function *find_ir(const struct rebuild *rebuild,
+                                              const struct function *function)
+{
+    FOR_EACH (other, &rebuild->functions)
+        if ((*other)->base == function)
+            return *other;
+    return NULL;
+}
+
 static void read_spans(struct reader *reader, const struct function *function, struct spans *spans)
 {
-    const struct machine_function *with_ir = NULL;
-    FOR_EACH (other, &reader->rebuild->functions)
-        if ((*other)->base == function)
-            with_ir = *other;
+    const struct machine_function *with_ir = find_ir(reader->rebuild, function);
+    reader->function = function->scope;
     if (with_ir)
         read_from_ir(reader, with_ir, spans);
     else
@@ -173,8 +213,14 @@ void rebuild_from_chains(struct rebuild *rebuild)
         complete_chains(rebuild, &reader.chains);
     struct table table = {0};
     for (size_t i = 0; i < builder->functions.count && !has_failed(rebuild); i++) {
-        publish_chain_scopes(rebuild, &builder->functions.items[i], &spans[i]);
+        const struct machine_function *with_ir = find_ir(rebuild, &builder->functions.items[i]);
+        if (with_ir)
+            choose_calls(rebuild, with_ir->ir, &spans[i], reader.by_node);
+        find_chain_scopes(rebuild, &builder->functions.items[i], &spans[i]);
         mark_moved_spans(rebuild, &spans[i]);
+        if (has_failed(rebuild))
+            break;
+        publish_chain_ranges(rebuild, &spans[i]);
         add_rows(rebuild, &table, builder->functions.items[i].scope, &spans[i]);
     }
     rebuild->model->lines = table.items;

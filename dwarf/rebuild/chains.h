@@ -11,6 +11,10 @@ enum {
     CHAIN_LIMIT = 64 /* frames; a longer chain counts as none */
 };
 
+struct chain_choice {
+    uint32_t line, statement;
+};
+
 /* A function, and where it is. */
 struct chain_frame {
     const struct model_file *file;
@@ -19,10 +23,12 @@ struct chain_frame {
     const struct source_function *definition; /* may be null */
     const char *name;                         /* may be null */
     enum evidence evidence;                   /* of the frame, and of the line of its call */
-    ARRAY(uint32_t) choices;                  /* if `line` is 0: it is one of these */
+    uint32_t statement;                 /* the first line of that of `line`; 0 without the source */
+    ARRAY(struct chain_choice) choices; /* if `line` is 0: it is one of these */
 };
 
 struct chain {
+    const struct model_scope *function;
     ARRAY(struct chain_frame) frames; /* the function of the machine code comes first */
     uint32_t column;                  /* in the last */
     bool may_lack_frames;             /* just before the last */
@@ -33,7 +39,10 @@ struct code_span {
     uint32_t offset;
     const struct chain *chain; /* null if it has no line */
     bool is_not_stmt;
-    /* publish_chain_scopes */
+    const struct llvm_value *value; /* may be null */
+    bool is_access;                 /* mark_moved_spans */
+    /* find_chain_scopes */
+    struct inlined_call *call;
     const struct model_scope *scope;
     const struct model_file *file;
     uint32_t line;
@@ -50,13 +59,23 @@ void rebuild_from_chains(struct rebuild *rebuild);
  * far as all possible paths of calls agree on them; the names of the machine's functions. */
 void complete_chains(struct rebuild *rebuild, const struct chains *chains);
 
+/* Reads:    the `choices` of each span's chain, and the operands of its value.
+ * Produces: a chain with the line, where the order of statements leaves only one choice. */
+void choose_calls(struct rebuild *rebuild, const struct llvm_function *ir, struct spans *spans,
+                  struct chain *const *by_node);
+
 /* Reads:    the function's spans, of which the last only marks its end.
  * Produces: its inlined scopes and the source's variables; each span's `scope`, `file` and `line`.
  */
-void publish_chain_scopes(struct rebuild *rebuild, struct function *function, struct spans *spans);
+void find_chain_scopes(struct rebuild *rebuild, struct function *function, struct spans *spans);
 
 /* Reads:    the same, and the listing if there is one.
  * Produces: `is_not_stmt` for code that the optimiser has moved away from the rest of its line. */
 void mark_moved_spans(struct rebuild *rebuild, struct spans *spans);
+
+/* Reads:    the same, after that.
+ * Produces: the scopes' ranges. For a debugger, moved code goes with the code before it, and the
+ *           first instruction of a call with the line that makes it. */
+void publish_chain_ranges(struct rebuild *rebuild, struct spans *spans);
 
 #endif
