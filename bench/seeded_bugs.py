@@ -1,7 +1,9 @@
 #!/usr/bin/python3
-"""Prints igcdbg's verdict on each seeded bug of tests/bugs, and Oclgrind's on those in OpenCL C.
+"""Prints igcdbg's verdict on each seeded bug of tests/bugs, with Oclgrind's on those in OpenCL C
+and that of Triton's interpreter on those in Triton.
 
 Usage: /usr/bin/python3 bench/seeded_bugs.py [--igcdbg PROGRAM] [--numba-python PROGRAM]
+           [--torch-python PROGRAM]
 """
 
 import argparse
@@ -31,10 +33,33 @@ def ask_oclgrind(name: str) -> str:
     return title + ("" if f"// @ {name}" in finished.stderr else ", at another line")
 
 
+def ask_interpreter(python: object, name: str) -> str:
+    """What it prints or raises, and whether the result is what the kernel's author wanted."""
+    finished = run("env", "TRITON_INTERPRET=1", python, verdicts.TRITON_PROGRAM, name)
+    said = finished.stderr.strip().rpartition("\n")[2] or "nothing"
+    return f"{said}; {finished.stdout.removeprefix(name).strip() or 'crashes'}"
+
+
+def judge_triton(options: argparse.Namespace) -> int:
+    """Returns how many bugs were missed."""
+    print("\n| Bug | igcdbg | It names | `TRITON_INTERPRET=1` says |\n|---|---|---|---|")
+    program, missed = verdicts.TRITON_PROGRAM, 0
+    output = run(options.igcdbg, "run", "--check-races", options.torch_python, program).stderr
+    for bug in verdicts.TRITON_BUGS:
+        caught = verdicts.is_caught(bug, program, output)
+        missed += not caught
+        report = "".join(verdicts.reports_of(bug.name, output))
+        named = re.search(r"which (?:is|would be) (.*)|failed: (.*)", report)
+        ours = f"caught | `{named[1] or named[2]}`" if caught and named else "MISSED |"
+        print(f"| `{bug.name}` | {ours} | {ask_interpreter(options.torch_python, bug.name)} |")
+    return missed
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--igcdbg", default=ROOT / "build" / "igcdbg")
     parser.add_argument("--numba-python", default=ROOT / ".venv" / "bin" / "python")
+    parser.add_argument("--torch-python", default=ROOT / ".conda" / "torch" / "bin" / "python")
     options = parser.parse_args()
     print("| Bug | Language | igcdbg | Oclgrind |\n|---|---|---|---|")
     missed = 0
@@ -48,7 +73,7 @@ def main() -> int:
             missed += not caught
             theirs = ask_oclgrind(bug.name) if language == "OpenCL C" else ""
             print(f"| `{bug.name}` | {language} | {'caught' if caught else 'MISSED'} | {theirs} |")
-    return bool(missed)
+    return bool(missed + judge_triton(options))
 
 
 if __name__ == "__main__":

@@ -93,6 +93,7 @@ def run_sample(path: str, seed: str, count: str, log: str) -> None:
 
 def call(options: argparse.Namespace, words: list[Any], function: str, *arguments: Any) -> Any:
     code = f"import sys, triton_upstream; triton_upstream.{function}(*sys.argv[1:])"
+    words = words + ["--check-races"] * options.check_races
     command = [options.igcdbg, "run", *words, "--", options.python, "-B", "-c", code, *arguments]
     path = os.pathsep.join(filter(None, [str(ROOT / "bench"), os.environ.get("PYTHONPATH")]))
     environment = {**os.environ, "PYTHONPATH": path}
@@ -135,6 +136,7 @@ def main() -> None:
     parser.add_argument("checkout", type=Path, metavar="CHECKOUT")
     parser.add_argument("--only", choices=["tutorials", "core"])
     parser.add_argument("--device", nargs="+", default=["pvc", "bmg"])
+    parser.add_argument("--check-races", action="store_true")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=300, help="of test_core.py's cases")
     parser.add_argument("--igcdbg", type=Path, default=ROOT / "build/igcdbg")

@@ -99,6 +99,7 @@ static enum outcome run_exception(struct emu_thread *thread, const struct instru
         return OUTCOME_NEXT;
     emu_fault_instruction(thread, "a failed assertion");
     thread->fault->kind = EMU_FAULT_ASSERTION;
+    thread->fault->other_lanes = __builtin_popcount(thread->registers.active) - 1;
     return emu_guard_forgives(thread, instruction->offset) ? OUTCOME_NEXT : OUTCOME_FAULT;
 }
 

@@ -194,10 +194,11 @@ bool client_finish_launch(struct client *client, enum protocol_kind kind, const 
         tell(client, PROTOCOL_OUTPUT, &output);
     struct error assertion;
     bool held = kind != PROTOCOL_DONE || launch_assertions_held(client->launch, &assertion);
+    bool is_reported = client->launch->is_tritons;
     launch_destroy(client->launch);
     client->launch = NULL;
-    if (!held)
+    if (!held && !is_reported)
         return fail_launch(client, assertion.message);
-    reply_to_launch(client, kind, sentence);
+    reply_to_launch(client, held ? kind : PROTOCOL_FAILED, held ? sentence : assertion.message);
     return true;
 }

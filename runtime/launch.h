@@ -124,6 +124,10 @@ bool launch_work_item(const struct launch *launch, uint64_t group_index, unsigne
 
 /* Appends what the kernel has printed. Returns false if the end of that is lost. */
 bool launch_output(const struct launch *launch, struct buffer *text);
+/* The message of an assertion that has failed on that line: that of the work item, if its record
+ * found room. NULL if there is none. */
+const char *launch_assertion_message(const struct launch *launch, uint32_t line,
+                                     const struct work_item *item);
 /* False, with the kernel's own words, if an assertion in it has failed. */
 bool launch_assertions_held(const struct launch *launch, struct error *error);
 

@@ -31,6 +31,7 @@ libchecks_a_SOURCES = \
 	runtime/checks/objects.c runtime/checks/objects.h \
 	runtime/checks/order.c runtime/checks/order.h \
 	runtime/checks/races.c runtime/checks/races.h \
+	runtime/checks/replicas.c runtime/checks/replicas.h \
 	runtime/checks/report.c runtime/checks/report.h \
 	runtime/checks/shadow.c runtime/checks/shadow.h \
 	runtime/checks/standstill.c runtime/checks/standstill.h \

@@ -229,17 +229,43 @@ enum {
 };
 
 /* False if the record is not such a one. */
+static bool take_assertion(struct cursor *records, uint64_t values[ASSERT_ARGUMENTS])
+{
+    for (size_t i = 0; i < ASSERT_ARGUMENTS; i++) {
+        const struct argument_type *type = next_type(*records);
+        if (!type || type->is_vector || type->size != type->room)
+            return false;
+        cursor_u32(records);
+        values[i] = cursor_uint(records, type->size);
+    }
+    return !records->failed;
+}
+
+const char *launch_assertion_message(const struct launch *launch, uint32_t line,
+                                     const struct work_item *item)
+{
+    struct cursor records =
+        cursor_make(launch->assert_buffer, launch->assert_buffer ? ASSERT_BUFFER_SIZE : 0);
+    const char *found = NULL;
+    cursor_bytes(&records, sizeof(uint32_t[3]));
+    for (uint64_t values[ASSERT_ARGUMENTS];
+         cursor_u64(&records) && take_assertion(&records, values);) {
+        bool is_own =
+            memcmp(&values[ASSERT_GLOBAL_ID], item->global_id, sizeof item->global_id) == 0;
+        if (values[ASSERT_LINE] == line && (is_own || !found))
+            found = string_at(launch->memory, values[ASSERT_TEXT]);
+        if (values[ASSERT_LINE] == line && is_own)
+            break;
+    }
+    return found;
+}
+
 static bool describe_for_triton(const struct launch *launch, struct cursor records,
                                 struct error *error)
 {
     uint64_t values[ASSERT_ARGUMENTS];
-    for (size_t i = 0; i < ASSERT_ARGUMENTS; i++) {
-        const struct argument_type *type = next_type(records);
-        if (!type || type->is_vector || type->size != type->room)
-            return false;
-        cursor_u32(&records);
-        values[i] = cursor_uint(&records, type->size);
-    }
+    if (!take_assertion(&records, values))
+        return false;
     const char *file = string_at(launch->memory, values[ASSERT_FILE]);
     const char *text = string_at(launch->memory, values[ASSERT_TEXT]);
     if (!file || !text)

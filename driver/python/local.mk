@@ -26,6 +26,7 @@ python_files = \
 	driver/python/_igcdbg/triton/autotune.py \
 	driver/python/_igcdbg/triton/benchmarks.py \
 	driver/python/_igcdbg/triton/cache.py \
+	driver/python/_igcdbg/triton/call_chains.py \
 	driver/python/_igcdbg/triton/device.py \
 	driver/python/_igcdbg/triton/driver.py \
 	driver/python/_igcdbg/triton/launcher.py \
@@ -37,9 +38,11 @@ python_files = \
 	driver/python/_igcdbg/triton/marks/lowering.py \
 	driver/python/_igcdbg/triton/marks/values.py \
 	driver/python/_igcdbg/triton/mirror.py \
+	driver/python/_igcdbg/triton/mlir_text.py \
 	driver/python/_igcdbg/triton/outcomes.py \
 	driver/python/_igcdbg/triton/pytorch.py \
 	driver/python/_igcdbg/triton/tensors.py \
+	driver/python/_igcdbg/triton/unmasked_loads.py \
 	driver/python/_igcdbg/triton/versions.py \
 	driver/python/_igcdbg/triton/xpu_module.py \
 	driver/python/_igcdbg/triton/xpu_tensors.py \

@@ -47,10 +47,10 @@ static bool is_first_divergence(struct checked_launch *checked, uint64_t group)
 
 static bool note_fault(void *context, struct emu_thread *thread, const struct emu_fault *fault)
 {
-    /* Its record is shown when the launch is over. */
-    if (fault->kind == EMU_FAULT_ASSERTION)
-        return true;
     struct checked_launch *checked = context;
+    /* In OpenCL C, its record is shown when the launch is over. */
+    if (fault->kind == EMU_FAULT_ASSERTION && !checked->launch->is_tritons)
+        return true;
     uint64_t group = emu_thread_group_number(thread);
     struct finding finding =
         finding_from_fault(checked->launch->kernel->program, thread, group, fault);
@@ -185,16 +185,21 @@ static void merge_duplicates(struct finding *findings, const struct report *repo
         }
 }
 
+/* A work item that failed an assertion goes on to the access that this guards, and one that raised
+ * an exception then misses a barrier. The cause comes first. */
+static int rank_of(const struct emu_fault *fault)
+{
+    return fault->kind == EMU_FAULT_ASSERTION ? 0 : fault->kind == EMU_FAULT_ACCESS ? 1 : 2;
+}
+
 /* Work-groups may run in any order, but the reports come in one. */
 static int compare_findings(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
     if (a->kind != b->kind)
         return COMPARE(a->kind, b->kind);
-    /* A work item that raised an exception then misses a barrier. The cause comes first. */
-    if (a->kind == FINDING_FAULT &&
-        (a->fault.kind == EMU_FAULT_ACCESS) != (b->fault.kind == EMU_FAULT_ACCESS))
-        return a->fault.kind == EMU_FAULT_ACCESS ? -1 : 1;
+    if (a->kind == FINDING_FAULT && rank_of(&a->fault) != rank_of(&b->fault))
+        return COMPARE(rank_of(&a->fault), rank_of(&b->fault));
     if (finding_precedes(a, b) || finding_precedes(b, a))
         return finding_precedes(a, b) ? -1 : 1;
     return COMPARE(a->fault.offset, b->fault.offset);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/checks/order.h"
+#include "runtime/checks/replicas.h"
 #include "runtime/checks/shadow.h"
 #include "runtime/heap.h"
 
@@ -28,6 +29,8 @@ struct accessor {
 /* Two accessors that raced, or one that read what was never written. */
 struct conflict {
     unsigned accessors[2];
+    /* It is between a load and a store of one of Triton's programs; see replicas.h. */
+    bool may_be_replica;
     struct finding finding;
 };
 
@@ -35,6 +38,7 @@ struct races {
     const struct launch *launch;
     bool checks_lanes;
     struct order order;
+    struct replicas replicas;
     struct plane_pool pool;
     struct shadow local;
     /* Of the allocations that have been touched. */
@@ -69,6 +73,7 @@ struct races *races_create(const struct launch *launch, bool knows_sub_group_bar
     races->checks_lanes = knows_sub_group_barriers;
     races->order.group_total = launch->group_total;
     races->order.thread_count = launch->setup.thread_count;
+    races->replicas.thread_count = launch->setup.thread_count;
     races->accessor_at =
         calloc(launch->kernel->code_size / EMU_CODE_ALIGNMENT + 1, sizeof *races->accessor_at);
     races->failed = !shadow_init(&races->local, 0, launch->setup.local_size) || !races->accessor_at;
@@ -90,6 +95,22 @@ static bool is_lowest_reader(const struct visit *visit, const struct spot *known
            stamp_thread(visit->stamp) < known->thread;
 }
 
+static bool note_possible_replica(const struct visit *visit, uint64_t earlier)
+{
+    struct races *races = visit->races;
+    const struct emu_access *mine = &visit->batch->access,
+                            *theirs = &races->accessors.items[stamp_site(earlier)].access;
+    if (!races->launch->is_tritons || earlier < races->order.group_start ||
+        mine->space != EMU_SPACE_GLOBAL || mine->atomic || theirs->atomic ||
+        mine->writes == theirs->writes)
+        return false;
+    uint64_t load = mine->writes ? earlier : visit->stamp,
+             store = mine->writes ? visit->stamp : earlier;
+    replicas_note_race(&races->replicas, stamp_site(load), stamp_site(store), stamp_thread(load),
+                       stamp_lane(load));
+    return true;
+}
+
 /* `earlier` is 0 for a read of what was never written. */
 static void note_conflict(const struct visit *visit, uint64_t earlier, uint64_t address)
 {
@@ -97,9 +118,10 @@ static void note_conflict(const struct visit *visit, uint64_t earlier, uint64_t 
     enum finding_kind kind = earlier ? FINDING_RACE : FINDING_UNWRITTEN;
     unsigned mine = stamp_site(visit->stamp), theirs = earlier ? stamp_site(earlier) : mine;
     unsigned count = visit->other_lanes ? visit->other_lanes : 1;
+    bool may_be_replica = earlier && note_possible_replica(visit, earlier);
     FOR_EACH (known, &races->conflicts) {
         if (known->accessors[0] == mine && known->accessors[1] == theirs &&
-            known->finding.kind == kind) {
+            known->may_be_replica == may_be_replica && known->finding.kind == kind) {
             known->finding.count += count;
             if (earlier || !is_lowest_reader(visit, &known->finding.spot))
                 return;
@@ -115,6 +137,7 @@ static void note_conflict(const struct visit *visit, uint64_t earlier, uint64_t 
         return;
     }
     *conflict = (struct conflict){{mine, theirs},
+                                  may_be_replica,
                                   {.kind = kind,
                                    .fault.access = visit->batch->access,
                                    .spot = spot_of(races, visit->stamp),
@@ -134,6 +157,14 @@ static bool is_cas_loop(const struct races *races, const struct conflict *confli
     return (a->feeds_cas && b->compares) || (a->compares && b->feeds_cas);
 }
 
+static bool is_replica(const struct races *races, const struct conflict *conflict)
+{
+    bool first_writes = conflict->finding.fault.access.writes;
+    return conflict->may_be_replica &&
+           replicas_explain(&races->replicas, conflict->accessors[first_writes],
+                            conflict->accessors[!first_writes]);
+}
+
 static bool has_bad_barrier(const struct findings *findings)
 {
     FOR_EACH (finding, &findings->all)
@@ -147,7 +178,8 @@ static void add_findings(struct races *races, struct findings *findings)
 {
     bool is_explained = has_bad_barrier(findings);
     FOR_EACH (conflict, &races->conflicts) {
-        if (conflict->finding.kind != FINDING_RACE || is_cas_loop(races, conflict))
+        if (conflict->finding.kind != FINDING_RACE || is_cas_loop(races, conflict) ||
+            is_replica(races, conflict))
             continue;
         races->accessors.items[conflict->accessors[0]].is_in_race = true;
         races->accessors.items[conflict->accessors[1]].is_in_race = true;
@@ -163,9 +195,10 @@ static void add_findings(struct races *races, struct findings *findings)
 
 bool races_finish(struct races *races, struct findings *findings)
 {
-    bool ok = !races->failed && !races->order.failed;
+    bool ok = !races->failed && !races->order.failed && !races->replicas.arena.failed;
     add_findings(races, findings);
     order_deinit(&races->order);
+    arena_deinit(&races->replicas.arena);
     plane_pool_deinit(&races->pool);
     free(races->local.pages);
     FOR_EACH (shadow, &races->globals)
@@ -594,6 +627,9 @@ void races_watch(struct races *races, const struct emu_batch *batch)
                                    thread << STAMP_THREAD_SHIFT,
                           .floor = space == EMU_SPACE_LOCAL ? order->group_start : 1};
     uint32_t active = batch->is_scalar ? emu_thread_active_lanes(batch->thread) : 0;
+    if (races->launch->is_tritons && space == EMU_SPACE_GLOBAL)
+        replicas_watch(&races->replicas, accessor, batch,
+                       active ? active : batch->channels << batch->first_lane);
     visit_batch(&visit, active ? (unsigned)__builtin_ctz(active) : batch->first_lane);
     visit.other_lanes = __builtin_popcount(active & (active - 1));
     if (!is_whole && visit.other_lanes)

@@ -275,6 +275,20 @@ static void write_trap(const struct writer *writer, enum trap_kind kind)
     buffer_puts(writer->text, "\n  Numba ends the work item there, and tells nobody");
 }
 
+static void write_assertion(const struct writer *writer)
+{
+    const struct spot *spot = &writer->finding->spot;
+    struct model_frame frames[MAX_FRAMES];
+    struct work_item item;
+    const char *message = NULL;
+    if (find_frames(writer, &spot->site, frames) &&
+        launch_work_item(writer->launch, spot->group, spot->thread, spot->lane, &item))
+        message = launch_assertion_message(writer->launch, frames[0].line, &item);
+    put_both(writer, "tl.device_assert failed", "");
+    if (message && *message)
+        buffer_printf(writer->text, ": %s", message);
+}
+
 static void write_absent(const struct writer *writer)
 {
     static const char *const endings[] = {
@@ -295,7 +309,9 @@ static void write_fault(const struct writer *writer)
     const struct finding *finding = writer->finding;
     const struct emu_fault *fault = &finding->fault;
     enum trap_kind trap = trap_kind_at(fault->access.address);
-    if (fault->kind != EMU_FAULT_ACCESS)
+    if (fault->kind == EMU_FAULT_ASSERTION && writer->launch->is_tritons)
+        write_assertion(writer);
+    else if (fault->kind != EMU_FAULT_ACCESS)
         put_both(writer, fault->cause, "");
     else if (trap != TRAP_NONE)
         write_trap(writer, trap);

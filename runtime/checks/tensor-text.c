@@ -8,8 +8,8 @@
 #define NEAR (UINT64_C(4) << 20)
 
 #define FOR_EACH_ARGUMENT(argument, launch)                                                        \
-    for (const struct launch_argument *argument = (launch)->arguments;                             \
-         argument < (launch)->arguments + (launch)->kernel->info->arguments.count; argument++)
+    for (const struct launch_argument *(argument) = (launch)->arguments;                           \
+         (argument) < (launch)->arguments + (launch)->kernel->info->arguments.count; (argument)++)
 
 static int64_t offset_in(const struct launch_argument *argument, uint64_t address)
 {

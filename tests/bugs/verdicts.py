@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 OPENCL_PROGRAM = Path(__file__).with_name("opencl_bugs.py")
 NUMBA_PROGRAM = Path(__file__).with_name("numba_bugs.py")
+TRITON_PROGRAM = Path(__file__).with_name("triton_bugs.py")
 
 
 class Bug(NamedTuple):
     name: str
     phrases: list[str]
-    # The first guilty work item. Where two are involved, a test of the pair, in the order of the
-    # marks NAME and NAME.other.
+    # The first guilty work item, or in Triton program. Where two are involved, a test of the pair,
+    # in the order of the marks NAME and NAME.other.
     items: int | Callable[[int, int], bool]
-    count: int = 0
+    # None where it depends on the layout that Triton chooses.
+    count: int | None = 0
 
 
 def mirrored(a, b):
@@ -65,6 +67,19 @@ NUMBA_BUGS = [
     Bug("plain_histogram", [GLOBAL_RACE, "'out'"], lambda a, b: a ^ b == 1),
 ]
 
+TRITON_BUGS = [
+    Bug(
+        "missing_mask", ["read of", "y + 250, which would be y[250]", "fp32 of shape (250,)"], 1, 6
+    ),
+    Bug("wrong_stride", ["x + 100, which would be x[0, 100]", "strides (128, 1)"], 1, 2 * 28),
+    Bug("before_start", ["x - 1, which would be x[-1]", "stays inside its storage"], 0),
+    Bug("wrong_block_shape", ["write of", "c + 1280, which would be c[40, 0]"], 1, None),
+    Bug("missing_barrier", [GLOBAL_RACE, "is scratch[", "debug_barrier"], lambda a, b: a == b),
+    Bug("plain_total", [GLOBAL_RACE, "is total[2]", "different programs"], lambda a, b: a != b),
+    Bug("shifted_in_place", [GLOBAL_RACE, "x + 0, which is x[0]"], lambda a, b: a == b),
+    Bug("failed_assertion", ["tl.device_assert failed: no such bin"], 1),
+]
+
 
 def marked_lines(program, *marks):
     """The numbers of the lines that have those marks, leaving out marks that no line has."""
@@ -78,19 +93,19 @@ def reports_of(name, output):
 
 def parties_of(report, program):
     """For each work item that the report names: its id, and the lines of its frames."""
-    parts = re.findall(r"work item \((\d+)\).*\n((?:    #.*\n)*)", report)
+    parts = re.findall(r"(?:work item|program id) \((\d+)(?:, 0, 0)?\).*\n((?:    #.*\n)*)", report)
     frame = rf"{program.name}:(\d+)"
     return [(int(item), [int(n) for n in re.findall(frame, frames)]) for item, frames in parts]
 
 
 def is_right(bug, program, report):
-    lines = marked_lines(program, bug.name, f"{bug.name}.caller")
+    lines = marked_lines(program, bug.name, f"{bug.name}.caller", f"{bug.name}.outer")
     parties = parties_of(report, program)
     if not all(phrase in report for phrase in bug.phrases):
         return False
     if isinstance(bug.items, int):
         counted = f"\n  {bug.count} times" in report if bug.count else " times" not in report
-        return parties == [(bug.items, lines)] and counted
+        return parties == [(bug.items, lines)] and (counted or bug.count is None)
     others = marked_lines(program, f"{bug.name}.other")
     return any(
         first[1] == lines and second[1] in ([others] if others else [[], lines])

@@ -12,7 +12,17 @@ from triton.backends.compiler import GPUTarget
 from triton.backends.driver import DriverBase
 
 from ..wrapping import wrap
-from . import addresses, arrays, autotune, benchmarks, cache, pytorch, versions
+from . import (
+    addresses,
+    arrays,
+    autotune,
+    benchmarks,
+    cache,
+    call_chains,
+    pytorch,
+    unmasked_loads,
+    versions,
+)
 from .device import Kernel, device
 from .launcher import Launcher
 
@@ -144,6 +154,6 @@ def install() -> None:
     wrap(versions.backend_class(), "parse_options", _as_spirv)
     wrap(versions.backend_class(), "add_stages", _note_conversions)
     wrap(triton.JITFunction, "__init__", _define)
-    for part in arrays, autotune, benchmarks, cache:
+    for part in arrays, autotune, benchmarks, cache, call_chains, unmasked_loads:
         part.install()
     pytorch.install()

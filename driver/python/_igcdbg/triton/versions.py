@@ -73,6 +73,20 @@ def replace_cache(get_manager: Any, installation_key: Any) -> None:
     wrap(owner, "triton_key", installation_key)
 
 
+def wrap_llir_stage(wrapper: Any) -> None:
+    """The wrapper gets the stage that makes LLVM IR, and its arguments: first the TTGIR.
+    What is compiled with it has another key in the cache."""
+    backend = backend_class()
+    wrap(backend, "hash", lambda own_hash, self: f"{own_hash(self)}-{wrapper.__module__}")
+    wrap(backend, "make_llir", wrapper)
+    backend.make_llir = staticmethod(backend.make_llir)
+
+
+def keeps_every_call() -> bool:
+    """Whether its LLVM IR has the whole chain of calls to an inlined function."""
+    return VERSION >= (3, 6)
+
+
 def forget_timings(autotuner: Any) -> None:
     """From 3.4 they can be kept in the user's cache."""
     autotuner.cache_results = False
