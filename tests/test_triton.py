@@ -79,7 +79,7 @@ def test_a_kernel_prints_and_asserts(under_igcdbg):
     lines = result.stdout.splitlines()
     assert lines[:32] == [f"pid (0, 0, 0) idx ({i:2}) value: {100 + i}" for i in range(32)]
     assert (result.returncode, lines[-1]) == (1, "talking")
-    assert result.stderr.count("seven is unlucky") == 1
+    assert result.stderr.count("tl.device_assert failed: seven is unlucky") == 1
 
 
 def test_benchmarks_are_cut_short(under_igcdbg):
