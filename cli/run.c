@@ -15,8 +15,8 @@
 
 /* How long the program has to end by itself after SIGTERM or SIGHUP. */
 #define GRACE_SECONDS 2
-/* The driver stops a launch when the program gets Ctrl-C. This is for one that blocks the signal,
- * or got it just before the launch. */
+/* The driver stops a launch when the program gets a signal. This is for a program that blocks or
+ * ignores it, and for its other processes. */
 #define INTERRUPT_GRACE_MS 1000
 #define MAX_JOBS 1024
 #define MAX_TIMEOUT_SECONDS 1e9
@@ -40,7 +40,7 @@ static const char help[] =
     "  --replay FILE   run the launches of a capture, and compare the results\n"
     "  -h, --help      show this help\n\n"
     "The exit status is the program's own if it fails, or else 1 if anything was reported.\n"
-    "After a timeout, a failure is always 1. Under pytest, a report fails its test.\n\n"
+    "Under pytest, a report also fails its test.\n\n"
     "Examples:\n"
     "  igcdbg run --dump-dir dumps -- python sum.py\n"
     "  igcdbg run --capture bug.zip --kernel data_parallel_sum -- python sum.py\n";
@@ -116,7 +116,7 @@ static bool pass_on_signals(struct run *run)
         }
         if (!notice.from_terminal)
             server_signal(run->server, number);
-        supervisor_interrupt_all_after(&run->supervisor, INTERRUPT_GRACE_MS);
+        supervisor_cancel_all_after(&run->supervisor, INTERRUPT_GRACE_MS);
         if ((number == SIGTERM || number == SIGHUP) && !run->ending) {
             run->ending = number;
             alarm(GRACE_SECONDS);
@@ -155,8 +155,7 @@ static int exit_status(const struct run *run, const char *program)
 {
     if (WIFEXITED(run->wait_status)) {
         int status = WEXITSTATUS(run->wait_status);
-        bool is_finding = status == 0 ? run->kernel_failed : run->supervisor.has_timed_out;
-        return is_finding ? EXIT_FINDING : status;
+        return status == 0 && run->kernel_failed ? EXIT_FINDING : status;
     }
     int number = WTERMSIG(run->wait_status);
     if (number == SIGINT) {
@@ -166,8 +165,7 @@ static int exit_status(const struct run *run, const char *program)
     } else if (number != SIGPIPE && !run->ending) {
         command_complain("%s was ended by a signal: %s", program, strsignal(number));
     }
-    /* SYCL aborts at an error that the program does not handle. */
-    return number == SIGABRT && run->supervisor.has_timed_out ? EXIT_FINDING : 128 + number;
+    return 128 + number;
 }
 
 static void finish_capture(struct run *run)
@@ -197,6 +195,7 @@ static int run_program(struct run run, struct server_options *options, char **ar
         (run.server = server_start(options, run.replay ? replay.arguments : arguments, &error)) &&
         serve_program(&run, &error);
     supervisor_stop(&run.supervisor);
+    run.kernel_failed |= run.supervisor.has_cancelled;
     run.kernel_failed |= run.server && server_end_deliveries(run.server, run.wait_status == 0);
     server_destroy(run.server);
     run.kernel_failed |= checks_finish(&run.supervisor.checks);

@@ -16,7 +16,7 @@
 struct running_launch {
     const struct launch *launch;
     struct checked_launch *checked;
-    bool is_recorded;
+    bool is_recorded, is_cancelled;
     /* As from clock_milliseconds. */
     int64_t start, timeout, interruption;
 };
@@ -65,7 +65,7 @@ static void finish(struct supervisor *supervisor, const struct running_launch *r
         checks_end(running->checked, timed_out ? REPORT_FINDING : REPORT_NOTE, reason, &failure);
     if (running->is_recorded)
         recorder_end(supervisor->recorder, outcome == SCHEDULE_DONE);
-    supervisor->has_timed_out |= timed_out && outcome == SCHEDULE_STOPPED;
+    supervisor->has_cancelled |= running->is_cancelled && outcome == SCHEDULE_STOPPED;
     server_answer_launch(supervisor->server, running->launch,
                          outcome == SCHEDULE_DONE     ? PROTOCOL_DONE
                          : outcome == SCHEDULE_FAILED ? PROTOCOL_FAILED
@@ -130,10 +130,12 @@ void supervisor_interrupt(struct supervisor *supervisor, const struct launch *la
             running->interruption = 0;
 }
 
-void supervisor_interrupt_all_after(struct supervisor *supervisor, int64_t milliseconds)
+void supervisor_cancel_all_after(struct supervisor *supervisor, int64_t milliseconds)
 {
-    FOR_EACH (running, &supervisor->running)
+    FOR_EACH (running, &supervisor->running) {
+        running->is_cancelled = true;
         running->interruption = earlier(running->interruption, clock_milliseconds() + milliseconds);
+    }
 }
 
 void supervisor_stop(struct supervisor *supervisor)

@@ -20,7 +20,8 @@ struct supervisor {
     double timeout_seconds;
 
     ARRAY(struct running_launch) running;
-    bool has_timed_out;
+    /* A launch that was cancelled has not run to its end. */
+    bool has_cancelled;
     bool shows_progress;
     int64_t next_progress;
 };
@@ -32,8 +33,9 @@ void supervisor_start(struct supervisor *supervisor, const struct launch *launch
 int supervisor_tend(struct supervisor *supervisor);
 /* For a SERVER_INTERRUPT. */
 void supervisor_interrupt(struct supervisor *supervisor, const struct launch *launch);
-/* Interrupts those of the present launches that are still running after that time. */
-void supervisor_interrupt_all_after(struct supervisor *supervisor, int64_t milliseconds);
+/* For a signal to igcdbg itself: interrupts those of the present launches that are still running
+ * after that time. */
+void supervisor_cancel_all_after(struct supervisor *supervisor, int64_t milliseconds);
 /* Interrupts all, and frees what it holds of them. */
 void supervisor_stop(struct supervisor *supervisor);
 

@@ -78,13 +78,35 @@ def test_timeout(options):
     assert finished.returncode == 1
 
 
+def on_terminal(*arguments):
+    return pexpect.spawn(
+        str(IGCDBG),
+        ["run", "--repeatable", *map(str, arguments)],
+        env={**os.environ, "TERM": "xterm"},
+        encoding="utf-8",
+        timeout=60,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+
+
+def press_ctrl_c_on_progress(terminal):
+    """Gives what is shown after it."""
+    terminal.expect(r"igcdbg: kernel spin: \d+ s, 1 of 3 work-groups done")
+    terminal.sendintr()
+    terminal.expect(pexpect.EOF)
+    return terminal.before.replace("\r", "")
+
+
 def test_a_launch_that_timed_out_can_be_captured_and_replayed(tmp_path):
     capture = tmp_path / "spin.zip"
     script = "try: spin()\nfinally: os._exit(5)"
-    assert igcdbg("run", "--timeout", "1", "--capture", capture, *python(script)).returncode == 1
+    assert igcdbg("run", "--timeout", "1", "--capture", capture, *python(script)).returncode == 5
     finished = igcdbg("run", "--timeout", "1", "--replay", capture)
     assert_stands_still(finished.stderr, "timed out after 1 s")
     assert "spin, launch 2: was stopped" in finished.stdout and finished.returncode == 1
+    with on_terminal("--replay", capture) as terminal:
+        assert_stands_still(press_ctrl_c_on_progress(terminal), "interrupted")
+    assert terminal.signalstatus == signal.SIGINT
 
 
 def test_a_long_launch_that_ends_in_time_is_left_alone():
@@ -136,6 +158,7 @@ except KeyboardInterrupt:
         output, errors = process.communicate(timeout=60)
     assert_stands_still(errors, "interrupted")
     assert output == "KernelError('kernel spin: interrupted')\n"
+    assert process.returncode == 1
 
 
 def test_ctrl_c_during_a_build_interrupts_the_launch_that_follows(tmp_path):
@@ -170,20 +193,10 @@ def test_an_endless_launch_does_not_hold_up_another_process():
 
 
 def test_a_terminal_shows_progress_and_takes_ctrl_c():
-    with pexpect.spawn(
-        str(IGCDBG),
-        ["run", "--repeatable", *python("spin()")],
-        env={**os.environ, "TERM": "xterm"},
-        encoding="utf-8",
-        timeout=60,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as terminal:
-        terminal.expect(r"igcdbg: kernel spin: \d+ s, 1 of 3 work-groups done")
-        terminal.sendintr()
-        terminal.expect(pexpect.EOF)
-    assert_stands_still(terminal.before.replace("\r", ""), "interrupted")
-    assert terminal.before.count("Traceback") == 1
-    assert terminal.before.endswith("KeyboardInterrupt\r\n")
+    with on_terminal(*python("spin()")) as terminal:
+        shown = press_ctrl_c_on_progress(terminal)
+    assert_stands_still(shown, "interrupted")
+    assert shown.count("Traceback") == 1 and shown.endswith("KeyboardInterrupt\n")
     assert terminal.signalstatus == signal.SIGINT
 
 
