@@ -8,8 +8,9 @@
  *     the text
  *     a NUL for each later launch that repeated it
  *
- * The process removes a file once it has shown it, and makes the file "reported" in the session's
- * folder if the run is to fail because of it. driver/python/_igcdbg/reports.py is that side. */
+ * The process removes a file once it has shown it, and until then may keep it under a longer name.
+ * It makes the file "reported" in the session's folder if the run is to fail because of it.
+ * driver/python/_igcdbg/reports.py is that side. */
 #ifndef RUNTIME_DELIVERY_H
 #define RUNTIME_DELIVERY_H
 

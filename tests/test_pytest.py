@@ -107,7 +107,9 @@ def test_each_report_fails_its_own_test(suite, command, env):
     assert "assert [7, 7, 7, 7] == []" in results["test_wrong_too"][1]
     assert "FAILED test_kernels.py::test_fault - kernel fill: write" in finished.stdout
     assert "<string>" not in results["test_fault"][1]
-    assert finished.returncode == 1 and "kernel" not in finished.stderr
+    assert finished.returncode == 1
+    # That of the expected failure.
+    assert re.findall(r"(test_\w+) at test_kernels", finished.stderr) == ["test_known"]
 
 
 def test_the_limit_of_reports_is_for_each_test(suite):
@@ -139,11 +141,14 @@ def pytest_runtest_protocol(item, nextitem):
     assert FILL in read()["test_it"][1]
 
 
-def test_expected_faults_leave_the_status_alone(suite):
+def test_an_expected_failure_hides_a_fault_only_with_raise(suite):
     suite(SUITE)
-    finished = igcdbg("run", OPENCL_PYTHON, "-m", "pytest", "-rx", "test_kernels.py::test_known")
+    command = [OPENCL_PYTHON, "-m", "pytest", "-rx", "test_kernels.py::test_known"]
+    finished = igcdbg("run", *command)
+    assert (finished.returncode, finished.stderr.count(FILL)) == (1, 1)
+    assert "1 xfailed" in finished.stdout and FILL in finished.stdout
+    finished = igcdbg("run", "--raise", *command)
     assert (finished.returncode, finished.stderr) == (0, "")
-    assert FILL in finished.stdout
 
 
 def test_reports_that_belong_to_no_test_are_printed(suite):
@@ -160,7 +165,11 @@ def test_fine(): fine()
     assert finished.returncode == 1
 
 
-@pytest.mark.parametrize("options, ending", [([], "os._exit(0)"), (["-p", "no:igcdbg"], "")])
+@pytest.mark.parametrize(
+    "options, ending",
+    [([], "os._exit(0)"), ([], "\ndef test_next(): os._exit(0)"), (["-p", "no:igcdbg"], "")],
+    ids=["dies", "dies later", "no plugin"],
+)
 def test_a_report_that_pytest_does_not_show_is_not_lost(suite, options, ending):
     suite(f"from launches import *\ndef test_it(): overrun(); {ending}")
     finished = igcdbg("run", OPENCL_PYTHON, "-m", "pytest", *options)

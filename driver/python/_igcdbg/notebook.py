@@ -39,13 +39,13 @@ class CellMailbox(reports.Mailbox):
     def on_mail(self) -> None:
         # A forked child leaves them to the end of the cell.
         for report in self.take() if os.getpid() == self._process else []:
+            if report.is_finding:
+                self.fail_the_run()
             first = self._seen.setdefault(report.key, report)
             if first is not report:
                 first.repeats += 1 + report.repeats
             elif len(self._seen) <= reports.LIMIT:
                 self._say(report.text)
-            if report.is_finding:
-                self.fail_the_run()
 
     def begin_cell(self) -> None:
         with hooks.Contained():

@@ -76,17 +76,20 @@ def _make_plugin() -> object:
             if not found or outcome.excinfo:
                 return
             result = outcome.get_result()
-            if has_finding and result.skipped and hasattr(result, "wasxfail"):
+            is_expected = has_finding and result.skipped and hasattr(result, "wasxfail")
+            # pytest shows failures only at its end, which it may not reach, and no expected ones.
+            with hooks.Contained():
+                mailbox.put_back(found, reports.UNSHOWN if is_expected else reports.PENDING)
+                if has_finding:
+                    mailbox.fail_the_run()
+            if is_expected:
                 result.wasxfail = f"{result.wasxfail} [{text.splitlines()[0]}]".lstrip()
-                return
-            if has_finding and not result.failed:
+            elif has_finding and not result.failed:
                 result.outcome, result.longrepr = "failed", text
             elif failure is not None and call.excinfo is failure:
                 _summarise(result, text)
             else:
                 _attach(result, text)
-            if has_finding:
-                mailbox.fail_the_run()
 
         def pytest_unconfigure(self) -> None:
             with hooks.Contained():

@@ -13,6 +13,8 @@ from . import handover
 # Different reports, for one test or cell.
 LIMIT = 50
 SESSION = os.environ["IGCDBG_SESSION"]
+# The endings of files that are put back, for igcdbg to print when the run ends.
+UNSHOWN, PENDING = ".unshown", ".pending"
 
 
 class Report:
@@ -21,6 +23,7 @@ class Report:
         serial, kind = header.split()
         # The same for its repeats.
         self.key = key
+        self.contents = contents
         self.serial = int(serial)
         # An interruption is none.
         self.is_finding = kind == b"finding"
@@ -62,6 +65,9 @@ class Mailbox:
         """What is still in it, igcdbg prints when the run ends."""
         if self in handover.mailboxes:
             handover.mailboxes.remove(self)
+            for name in listdir(self._folder):
+                if name.endswith(PENDING):
+                    unlink(f"{self._folder}/{name}")
             if not any(other._folder == self._folder for other in handover.mailboxes):
                 rename(self._folder, f"{self._folder}-closed-{os.urandom(8).hex()}")
             self._folder = ""
@@ -77,12 +83,18 @@ class Mailbox:
         """Oldest first, without those that have reached the main thread as an exception."""
         reports = []
         for name in listdir(self._folder) if self._folder else []:
-            if not name.startswith("."):
+            if "." not in name:
                 with FileIO(f"{self._folder}/{name}") as file:
                     unlink(f"{self._folder}/{name}")
                     reports.append(Report(name, file.readall()))
         reports.sort(key=lambda report: report.serial)
         return [new for new in reports if not any(new.text in text for text in self.raised)]
+
+    def put_back(self, reports: list[Report], ending: str) -> None:
+        """Those that are PENDING count as shown once the mailbox is closed."""
+        for report in reports:
+            with FileIO(f"{self._folder}/{report.key}{ending}", "w") as file:
+                file.write(report.contents)
 
     def fail_the_run(self) -> None:
         FileIO(f"{SESSION}/reported", "w").close()
