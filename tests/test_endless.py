@@ -222,6 +222,29 @@ print(fine())
     assert finished.returncode == 1
 
 
+def test_one_exception_has_the_reports_of_a_native_call():
+    """As in a @dpjit function, no bytecode runs between the launches."""
+    script = """
+kernels = [program.fill, program.race] + [program.fill] * 100
+buffer = cl.Buffer(context, 0, 16)
+for kernel in kernels:
+    kernel.set_args(buffer)
+def attempt():
+    try:
+        list(map(cl.enqueue_nd_range_kernel, [queue] * 102, kernels, [(5,)] * 102, [None] * 102))
+    except RuntimeError as error:
+        print(error, end="|")
+attempt()
+threading.Thread(target=attempt).start()
+"""
+    finished = igcdbg("run", "--raise", "--check-races", *python(script))
+    main, other, _ = finished.stdout.split("|")
+    for text in (main, other):
+        assert re.findall(r"^kernel (\w+)", text, re.M)[:3] == ["fill", "race", "fill"]
+        assert text.endswith("\nthe reports of later launches are not shown")
+        assert text.count("not shown") == 1
+
+
 def test_raise_ends_a_program_at_the_launch_even_without_the_package():
     script = "overrun()\nprint('went on')"
     finished = igcdbg("run", "--raise", *python(script), env={"IGCDBG_PYTHON": "0"})

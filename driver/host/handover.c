@@ -1,22 +1,24 @@
 #include "driver/host/handover.h"
 
 #include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/message.h"
+#include "base/text.h"
 #include "driver/host/gil.h"
 #include "driver/host/interpreter.h"
 
 #define PYTHON_SIDE "_igcdbg.handover"
+/* In bytes. An exception's text that is longer takes no more launches. */
+#define ERROR_LIMIT 8192
+#define LEFT_OUT "\nthe reports of later launches are not shown"
 
 /* What waits for the main thread. */
 struct news {
     /* Python has been asked to call take_news. */
     bool is_announced;
-    /* The first exception's; NULL for none. */
-    char *error;
+    /* The exception's text; empty for none. */
+    struct buffer error;
     bool is_unseen;
 };
 
@@ -40,6 +42,15 @@ static PyObject *decode(const struct python_api *python, const char *text, size_
     return python->PyUnicode_DecodeUTF8(text, (ssize_t)size, "backslashreplace");
 }
 
+/* One native call may make many launches, and gets one exception for them all. */
+static void add_error(struct buffer *error, const char *text)
+{
+    if (error->size < ERROR_LIMIT)
+        buffer_printf(error, "%s%s", error->size ? "\n" : "", text);
+    else if (!text_ends_with(buffer_text(error), LEFT_OUT))
+        buffer_puts(error, LEFT_OUT);
+}
+
 /* ---- In the main thread, between two bytecodes ---- */
 
 static bool notify(const struct python_api *python, PyObject *message)
@@ -60,19 +71,20 @@ static int take_news(void *unused)
     struct news news = waiting;
     waiting = (struct news){0};
     pthread_mutex_unlock(&lock);
-    PyObject *message = news.error ? decode(python, news.error, strlen(news.error)) : NULL;
+    const char *error = buffer_text(&news.error);
+    PyObject *message = *error ? decode(python, error, news.error.size) : NULL;
     /* A cell shows where the work items stood before it shows KeyboardInterrupt. */
-    bool ok = (message || !news.error) && notify(python, message);
+    bool ok = (message || !*error) && notify(python, message);
     signals_release();
     ok = ok && python->PyErr_CheckSignals() == 0;
     PyObject *class = ok ? find(python, "KernelError") : NULL;
     if (message && ok)
         python->PyErr_SetObject(class ? class : *python->PyExc_RuntimeError, message);
     else if (news.is_unseen)
-        message_print("%s", news.error);
+        message_print("%s", error);
     ok = ok && !message;
     python->Py_DecRef(message);
-    free(news.error);
+    buffer_deinit(&news.error);
     return ok ? 0 : -1;
 }
 
@@ -87,9 +99,11 @@ static bool announce(const char *error, bool is_unseen)
     pthread_mutex_lock(&lock);
     if (!waiting.is_announced)
         waiting.is_announced = python->Py_AddPendingCall(take_news, NULL) == 0;
-    if (waiting.is_announced && error && !waiting.error)
-        waiting = (struct news){true, strdup(error), is_unseen};
-    bool ok = waiting.is_announced && (!error || waiting.error);
+    if (waiting.is_announced && error) {
+        add_error(&waiting.error, error);
+        waiting.is_unseen |= is_unseen;
+    }
+    bool ok = waiting.is_announced && !(error && waiting.error.failed);
     pthread_mutex_unlock(&lock);
     return ok;
 }
@@ -149,7 +163,12 @@ static void put_error(PyThreadState *caller, void *context)
     struct parcel *parcel = context;
     PyObject *class = find(python, "KernelError"), *texts = find(python, "texts");
     PyObject *thread = python->PyLong_FromUnsignedLong(parcel->thread);
-    PyObject *text = decode(python, parcel->text, parcel->size);
+    PyObject *earlier = texts && thread ? python->PyDict_GetItem(texts, thread) : NULL;
+    const char *earlier_text = earlier ? python->PyUnicode_AsUTF8(earlier) : NULL;
+    SCOPED(buffer) error = {0};
+    buffer_puts(&error, earlier_text ? earlier_text : "");
+    add_error(&error, parcel->text);
+    PyObject *text = error.failed ? NULL : decode(python, buffer_text(&error), error.size);
     parcel->is_taken = class && texts && thread && text &&
                        python->PyDict_SetItem(texts, thread, text) == 0 &&
                        python->PyThreadState_SetAsyncExc(parcel->thread, class) > 0;

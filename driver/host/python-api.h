@@ -45,6 +45,7 @@ typedef struct python_thread PyThreadState;
     X(int, PyDict_SetItem, (PyObject *, PyObject *, PyObject *))                                   \
     X(int, PyList_Append, (PyObject *, PyObject *))                                                \
     X(PyObject *, PyLong_FromUnsignedLong, (unsigned long))                                        \
+    X(const char *, PyUnicode_AsUTF8, (PyObject *))                                                \
     X(PyObject *, PyUnicode_DecodeUTF8, (const char *, ssize_t, const char *))                     \
     X(PyObject *, PyUnicode_AsEncodedString, (PyObject *, const char *, const char *))
 
