@@ -112,17 +112,28 @@ static bool print_unread(const char *mailbox)
     return has_finding;
 }
 
+/* Nobody may have seen it: `jupyter execute` drops what the cells show. */
+static void name_first_shown(const char *path)
+{
+    SCOPED(buffer) first = {0};
+    struct error ignored;
+    file_read(path, &first, &ignored);
+    message_print("the exit status is 1 because of a report in a test or a notebook's cell; "
+                  "the first: %s",
+                  buffer_text(&first));
+}
+
 bool deliveries_finish(struct deliveries *deliveries, bool has_succeeded)
 {
     SCOPED(arena) arena = {0};
     uint64_t raised = deliveries->raised_count;
-    bool was_shown = file_list(deliveries->session_folder, REPORTED_FILE, &arena).count;
-    bool fails = raised || was_shown;
+    struct file_paths shown = file_list(deliveries->session_folder, REPORTED_FILE, &arena);
+    bool fails = raised || shown.count;
     struct file_paths mailboxes = file_list(deliveries->session_folder, MAILBOX_PREFIX "*", &arena);
     FOR_EACH (mailbox, &mailboxes)
         fails |= print_unread(*mailbox);
-    if (was_shown && has_succeeded)
-        message_print("the exit status is 1 because of a report in a test or a notebook's cell");
+    if (shown.count && has_succeeded)
+        name_first_shown(shown.items[0]);
     if (raised && has_succeeded)
         message_print("the program went on after %" PRIu64 " launch%s that raised; the first: %s",
                       raised, raised == 1 ? "" : "es", buffer_text(&deliveries->first_raised));

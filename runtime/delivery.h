@@ -9,8 +9,8 @@
  *     a NUL for each later launch that repeated it
  *
  * The process removes a file once it has shown it, and until then may keep it under a longer name.
- * It makes the file "reported" in the session's folder if the run is to fail because of it.
- * driver/python/_igcdbg/reports.py is that side. */
+ * If the run is to fail because of it, the process puts its first line into a new file "reported"
+ * in the session's folder. driver/python/_igcdbg/reports.py is that side. */
 #ifndef RUNTIME_DELIVERY_H
 #define RUNTIME_DELIVERY_H
 

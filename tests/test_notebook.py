@@ -69,7 +69,7 @@ def test_reports_and_output_appear_under_their_cell(tmp_path):
     assert endless[1:] == [["error", "KeyboardInterrupt: "]]
     assert last == [["stdout", "[7, 7, 7, 7]\n"]]
     assert "igcdbg: kernel" not in terminal and "hello" not in terminal
-    assert status == 1 and "because of a report in a test or a notebook's cell" in terminal
+    assert status == 1 and "notebook's cell; the first: kernel shift: write of 4 bytes" in terminal
 
 
 def test_raise_fails_the_cell(tmp_path):

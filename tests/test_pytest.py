@@ -145,7 +145,7 @@ def test_an_expected_failure_hides_a_fault_only_with_raise(suite):
     suite(SUITE)
     command = [OPENCL_PYTHON, "-m", "pytest", "-rx", "test_kernels.py::test_known"]
     finished = igcdbg("run", *command)
-    assert (finished.returncode, finished.stderr.count(FILL)) == (1, 1)
+    assert (finished.returncode, finished.stderr.count(f"igcdbg: {FILL}")) == (1, 1)
     assert "1 xfailed" in finished.stdout and FILL in finished.stdout
     finished = igcdbg("run", "--raise", *command)
     assert (finished.returncode, finished.stderr) == (0, "")
@@ -173,7 +173,7 @@ def test_fine(): fine()
 def test_a_report_that_pytest_does_not_show_is_not_lost(suite, options, ending):
     suite(f"from launches import *\ndef test_it(): overrun(); {ending}")
     finished = igcdbg("run", OPENCL_PYTHON, "-m", "pytest", *options)
-    assert (finished.returncode, finished.stderr.count(FILL)) == (1, 1)
+    assert (finished.returncode, finished.stderr.count(f"igcdbg: {FILL}")) == (1, 1)
     assert FILL not in finished.stdout
 
 

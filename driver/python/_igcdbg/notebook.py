@@ -40,7 +40,7 @@ class CellMailbox(reports.Mailbox):
         # A forked child leaves them to the end of the cell.
         for report in self.take() if os.getpid() == self._process else []:
             if report.is_finding:
-                self.fail_the_run()
+                self.fail_the_run(report)
             first = self._seen.setdefault(report.key, report)
             if first is not report:
                 first.repeats += 1 + report.repeats

@@ -67,24 +67,24 @@ def _make_plugin() -> object:
                 found = mailbox.take()
             mailbox.raised.clear()
             text = reports.describe(found)
-            has_finding = any(report.is_finding for report in found)
+            finding = next((report for report in found if report.is_finding), None)
             # As the test's own exception, it means to xfail and to other plugins what they expect.
             failure = None
-            if has_finding and (call.excinfo is None or call.excinfo.errisinstance(Skipped)):
+            if finding and (call.excinfo is None or call.excinfo.errisinstance(Skipped)):
                 failure = call.excinfo = _as_exception(text)
             outcome = yield
             if not found or outcome.excinfo:
                 return
             result = outcome.get_result()
-            is_expected = has_finding and result.skipped and hasattr(result, "wasxfail")
+            is_expected = finding and result.skipped and hasattr(result, "wasxfail")
             # pytest shows failures only at its end, which it may not reach, and no expected ones.
             with hooks.Contained():
                 mailbox.put_back(found, reports.UNSHOWN if is_expected else reports.PENDING)
-                if has_finding:
-                    mailbox.fail_the_run()
+                if finding:
+                    mailbox.fail_the_run(finding)
             if is_expected:
                 result.wasxfail = f"{result.wasxfail} [{text.splitlines()[0]}]".lstrip()
-            elif has_finding and not result.failed:
+            elif finding and not result.failed:
                 result.outcome, result.longrepr = "failed", text
             elif failure is not None and call.excinfo is failure:
                 _summarise(result, text)

@@ -96,5 +96,9 @@ class Mailbox:
             with FileIO(f"{self._folder}/{report.key}{ending}", "w") as file:
                 file.write(report.contents)
 
-    def fail_the_run(self) -> None:
-        FileIO(f"{SESSION}/reported", "w").close()
+    def fail_the_run(self, finding: Report) -> None:
+        try:
+            with FileIO(f"{SESSION}/reported", "x") as file:
+                file.write(finding.text.partition("\n")[0].encode())
+        except FileExistsError:
+            return
