@@ -13,6 +13,7 @@ libbase_a_SOURCES = \
 	base/message.c base/message.h \
 	base/packed.c base/packed.h \
 	base/quote.c base/quote.h \
+	base/thread.h \
 	base/unset.h \
 	base/text.c base/text.h
 

@@ -5,11 +5,11 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/thread.h"
 
 /* How much may run between two looks at whether the launch is to go on. */
 #define INSTRUCTIONS_PER_CHECK (1 << 16)
@@ -137,19 +137,14 @@ static void *run_worker(void *address)
     return NULL;
 }
 
-/* Signals stay with the caller's thread. */
 static bool start_thread(struct worker *worker)
 {
     struct schedule *schedule = worker->schedule;
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_mutex_lock(&schedule->lock);
-    bool started = pthread_create(&worker->thread, NULL, run_worker, worker) == 0;
+    bool started = thread_start(&worker->thread, run_worker, worker);
     worker->has_thread = started;
     schedule->busy_workers += started;
     pthread_mutex_unlock(&schedule->lock);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return started;
 }
 

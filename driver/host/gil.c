@@ -3,11 +3,12 @@
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "base/thread.h"
 
 #define PATIENCE_SECONDS 1
 
@@ -46,20 +47,6 @@ static void *run_errand(void *data)
     return NULL;
 }
 
-/* The thread takes none of the program's signals. */
-static bool start_thread(struct errand *errand)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
-    bool ok = pthread_create(&thread, NULL, run_errand, errand) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (ok)
-        pthread_detach(thread);
-    return ok;
-}
-
 static void await_errand(struct errand *errand)
 {
     struct timespec deadline;
@@ -89,9 +76,12 @@ void gil_run(void (*work)(PyThreadState *caller, void *context), void *context)
         return;
     *errand = (struct errand){work, context, caller, ATOMIC_FLAG_INIT, .references = 2};
     sem_init(&errand->done, 0, 0);
-    if (start_thread(errand))
+    pthread_t thread;
+    if (thread_start(&thread, run_errand, errand)) {
+        pthread_detach(thread);
         await_errand(errand);
-    else
+    } else {
         errand->references--;
+    }
     release_errand(errand);
 }

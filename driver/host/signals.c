@@ -73,8 +73,7 @@ struct signal_watch signals_watch(bool hold)
     pthread_mutex_lock(&lock);
     watchers++;
     for (size_t i = 0; i < COUNT_OF(tapped); i++)
-        if (!(has_tap >> tapped[i] & 1))
-            insert_tap(tapped[i]);
+        insert_tap(tapped[i]);
     pthread_mutex_unlock(&lock);
     return watch;
 }
