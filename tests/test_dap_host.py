@@ -224,6 +224,14 @@ def test_a_statement_of_several_lines_is_hit_once(editor, env, tmp_path):
     assert {hit for hit in hits if hit[0] == "5"} == {"5:0", "5:1", "5:2"}
 
 
+def test_a_condition_that_python_cannot_compile_spoils_no_other(editor, env, tmp_path):
+    program = tmp_path / "plain.py"
+    program.write_text("x = 1\ny = 2\n")
+    editor.break_at(program, {"line": 1, "condition": "-" * 100_000 + "1"}, 2)
+    assert editor.start(program, env=env) == ("<module>", 2)
+    assert changes(editor) == [(1, False, 1), (2, True, 2)]
+
+
 def test_with_no_debugpy_a_breakpoint_on_the_host_says_so(editor, tmp_path):
     subprocess.run([OPENCL_PYTHON, "-m", "venv", "--without-pip", tmp_path], check=True)
     program = tmp_path / "plain.py"

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "dwarf/language/library.h"
 #include "runtime/protocol/kept-text.h"
 
@@ -20,18 +21,11 @@ static bool has_contents(const char *path, const struct buffer *text)
            memcmp(buffer_text(&own), buffer_text(text), own.size) == 0;
 }
 
-static bool is_utf8(const char *text)
-{
-    json_t *probe = json_string(text);
-    json_decref(probe);
-    return probe;
-}
-
 /* A capture may come from someone else, so no file of ours is shown for it but an exact copy. */
 static void look_for(struct sources *sources, struct source *source)
 {
     const char *path = source->path;
-    bool may_be_opened = !kept_text_name(path) && is_utf8(path);
+    bool may_be_opened = !kept_text_name(path) && wire_is_utf8(path, strlen(path));
     if (!sources->captured && may_be_opened) {
         source->is_on_disk = access(path, R_OK) == 0;
         return;
@@ -39,7 +33,7 @@ static void look_for(struct sources *sources, struct source *source)
     SCOPED(buffer) text = {0};
     struct error ignored;
     const char *kept = !sources->captured ? path
-                       : strstr(path, "/../")
+                       : text_starts_with(path, "../") || strstr(path, "/../")
                            ? NULL
                            : arena_printf(&sources->arena, "%s/%s", sources->captured, path);
     if (!kept || !file_read(kept, &text, &ignored))

@@ -135,11 +135,12 @@ static size_t character_size(uint8_t first)
     return first >= 0xf0 ? 4 : first >= 0xe0 ? 3 : first >= 0xc0 ? 2 : 1;
 }
 
-static bool is_utf8(const uint8_t *bytes, size_t size)
+bool wire_is_utf8(const void *bytes, size_t size)
 {
-    json_t *probe = json_stringn((const char *)bytes, size);
+    json_t *probe = json_stringn(bytes, size);
+    bool is_valid = probe;
     json_decref(probe);
-    return probe;
+    return is_valid;
 }
 
 json_t *wire_bytes(const void *bytes, size_t size)
@@ -150,7 +151,7 @@ json_t *wire_bytes(const void *bytes, size_t size)
     SCOPED(buffer) valid = {0};
     for (const uint8_t *at = bytes, *end = at + size; at < end;) {
         size_t length = character_size(*at);
-        bool is_valid = *at < 0x80 || (length <= (size_t)(end - at) && is_utf8(at, length));
+        bool is_valid = *at < 0x80 || (length <= (size_t)(end - at) && wire_is_utf8(at, length));
         if (is_valid)
             buffer_append(&valid, at, length);
         else

@@ -1,5 +1,4 @@
-/* The Debug Adapter Protocol's framing: "Content-Length: N", an empty line, and N bytes of JSON.
- * Nothing here reads or writes a descriptor. */
+/* The Debug Adapter Protocol's framing: "Content-Length: N", an empty line, and N bytes of JSON. */
 #ifndef DEBUGGER_DAP_WIRE_H
 #define DEBUGGER_DAP_WIRE_H
 
@@ -15,7 +14,7 @@ enum {
 
 /* A zeroed struct is at the start of a stream. */
 struct wire {
-    /* The caller appends what arrives. The first `taken` bytes have been dealt with. */
+    /* Its first `taken` bytes have been dealt with. */
     struct buffer input;
     size_t taken;
     /* What is left of a body that was refused for its size. */
@@ -30,7 +29,7 @@ bool wire_read(struct wire *wire, int descriptor);
 
 enum wire_outcome {
     WIRE_INCOMPLETE,
-    /* `*body` is good until the next call or append. */
+    /* `*body` is good until the next call, or wire_read. */
     WIRE_MESSAGE,
     WIRE_REFUSED,
 };
@@ -41,6 +40,7 @@ enum wire_outcome wire_take(struct wire *wire, const char **body, size_t *size,
 /* Appends a message with its header. */
 void wire_put(const json_t *message, struct buffer *output);
 
+bool wire_is_utf8(const void *bytes, size_t size);
 /* Bytes that may be anything: one that is not UTF-8 becomes U+FFFD. NULL if memory ran out. */
 json_t *wire_bytes(const void *bytes, size_t size);
 /* The same for a string. NULL gives NULL, which json_pack's "o*" leaves out. */

@@ -30,7 +30,7 @@ class Breakpoint:
         try:
             self._condition = compile(wish["condition"].strip() or "True", "<condition>", "eval")
             self._message = compile(f'rf"""{wish["message"]}\n"""', "<message>", "eval")
-        except SyntaxError as error:
+        except (SyntaxError, MemoryError, RecursionError) as error:
             self.problem = _describe(error)
 
     def stops(self, names: Names, say: Callable[[str], None]) -> bool:

@@ -42,6 +42,7 @@ class Tracer:
         ours, theirs = socket.socketpair()
         self._channel = Channel(ours)
         start_thread(self._read)
+        # It connects through this function, so the address below is never used.
         self._pydevd.start_client = lambda *_: theirs
         self._pydevd.settrace(
             "127.0.0.1",
