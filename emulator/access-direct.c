@@ -369,6 +369,27 @@ VECTORISED static bool access_16_in_local(struct emu_thread *thread, const struc
     return access_lanes(thread, message, BASE_LOCAL, false, 16, enabled);
 }
 
+/* Its commonest case: each of 16 channels loads the word after that of the one before. */
+VECTORISED static bool load_words_in_local(struct emu_thread *thread, const struct message *message,
+                                           unsigned count, uint32_t enabled)
+{
+    typedef uint32_t eight __attribute__((vector_size(32), aligned(4)));
+    typedef uint64_t four __attribute__((vector_size(32)));
+    const eight *payload = register_at(&thread->registers, message->addresses);
+    eight run = (eight){0, 2, 4, 6, 8, 10, 12, 14} + payload[0][0];
+    four differences = (four)((payload[0] ^ run) | (payload[1] ^ (run + 16)));
+    uint32_t address = short_address(message, payload[0][0]);
+    struct window window;
+    if (differences[0] | differences[1] | differences[2] | differences[3] ||
+        enabled != UINT16_MAX || thread->watched ||
+        !open_window(thread, message, BASE_LOCAL, address, 32, &window))
+        return access_16_in_local(thread, message, count, enabled);
+    const unaligned_16 *words = (const unaligned_16 *)(thread->group->local.bytes + address);
+    uint32_t *slots = register_at(&thread->registers, message->result);
+    ALL_LANES(16, slots[i] = words[i]);
+    return true;
+}
+
 VECTORISED static bool access_block(struct emu_thread *thread, const struct message *message,
                                     unsigned count, uint32_t enabled)
 {
@@ -391,7 +412,12 @@ direct_access *emu_message_direct_access(const struct message *message, unsigned
         return NULL;
     if (message->is_block || (count == 1 && fills_slots(message)))
         return access_block;
+    if (message->address_size == 4 && message->base == BASE_LOCAL && count == 16) {
+        bool loads_words = message->action == MESSAGE_LOAD && message->element_size == 2 &&
+                           message->components == 1 && !message->address_shift;
+        return loads_words ? load_words_in_local : access_16_in_local;
+    }
     if (message->address_size == 4)
-        return message->base == BASE_LOCAL && count == 16 ? access_16_in_local : access_by_offsets;
+        return access_by_offsets;
     return message->base == BASE_GLOBAL ? access_by_pointers : NULL;
 }

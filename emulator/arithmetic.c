@@ -15,7 +15,7 @@ static bool lower(struct lowering *lowering, const struct emu_program *program,
                   struct constants *constants)
 {
     memset(lowering, 0, offsetof(struct lowering, uops));
-    lowering->decoded = &instruction->decoded;
+    lowering->decoded = instruction->decoded;
     lowering->gpu = program->gpu;
     lowering->constants = constants;
     lowering->address = program->address + instruction->offset;
@@ -70,17 +70,17 @@ static enum outcome run_alone(struct emu_thread *thread, const struct instructio
  * both have the same factor. The exception is a factor of 16 bits, for which mach is given a 0. */
 static void take_factor_from_mul(const struct emu_program *program, struct instruction *mach)
 {
-    struct operand *factor = &mach->decoded.operands[2];
+    struct operand *factor = &mach->decoded->operands[2];
     if (factor->kind != OPERAND_IMMEDIATE || factor->value != 0)
         return;
     const struct instruction *before = mach;
-    while (before > program->instructions && strcmp((--before)->decoded.name, "sync") == 0)
+    while (before > program->instructions && strcmp((--before)->decoded->name, "sync") == 0)
         continue;
-    const struct operand *operands = before->decoded.operands;
-    if (strcmp(before->decoded.name, "mul") == 0 && operands[0].kind == OPERAND_REGISTER &&
+    const struct operand *operands = before->decoded->operands;
+    if (strcmp(before->decoded->name, "mul") == 0 && operands[0].kind == OPERAND_REGISTER &&
         operands[0].offset >= REGISTER_OFFSET(accumulators) &&
         operands[0].offset < REGISTER_OFFSET(grf) &&
-        before->decoded.channels.count == mach->decoded.channels.count)
+        before->decoded->channels.count == mach->decoded->channels.count)
         *factor = operands[2];
 }
 
@@ -95,7 +95,7 @@ static bool raises_exception(const struct decoded *decoded)
 static enum outcome run_exception(struct emu_thread *thread, const struct instruction *instruction)
 {
     if (!thread->registers.active ||
-        !predicate_of(&thread->registers, &instruction->decoded.channels))
+        !predicate_of(&thread->registers, &instruction->decoded->channels))
         return OUTCOME_NEXT;
     emu_fault_instruction(thread, "a failed assertion");
     thread->fault->kind = EMU_FAULT_ASSERTION;
@@ -108,12 +108,12 @@ static enum outcome run_exception(struct emu_thread *thread, const struct instru
 bool emu_decode_arithmetic(struct emu_program *program, struct instruction *instruction,
                            struct error *error)
 {
-    if (strcmp(instruction->decoded.name, "mach") == 0)
+    if (strcmp(instruction->decoded->name, "mach") == 0)
         take_factor_from_mul(program, instruction);
     struct lowering lowering;
     if (!lower(&lowering, program, instruction, MODE_ROUND_TO_INTEGER, false, NULL))
         return error_set(error, "cannot emulate the operands");
-    instruction->run = raises_exception(&instruction->decoded) ? run_exception : run_alone;
+    instruction->run = raises_exception(instruction->decoded) ? run_exception : run_alone;
     return true;
 }
 
@@ -121,7 +121,7 @@ bool emu_decode_arithmetic(struct emu_program *program, struct instruction *inst
 
 static bool sets_mode(const struct instruction *instruction)
 {
-    const struct operand *destination = &instruction->decoded.operands[0];
+    const struct operand *destination = &instruction->decoded->operands[0];
     return destination->kind == OPERAND_REGISTER &&
            destination->offset >= REGISTER_OFFSET(control) &&
            destination->offset < REGISTER_OFFSET(control[1]);
@@ -131,7 +131,7 @@ static bool sets_mode(const struct instruction *instruction)
 static uint32_t usual_mode(const struct emu_program *program)
 {
     for (size_t i = 0; i < program->instruction_count; i++) {
-        const struct decoded *decoded = &program->instructions[i].decoded;
+        const struct decoded *decoded = program->instructions[i].decoded;
         if (sets_mode(&program->instructions[i]) && decoded->operands[2].kind == OPERAND_IMMEDIATE)
             return decoded->operands[2].value & ~MODE_ROUNDING;
     }
@@ -172,7 +172,7 @@ static void make_block(struct emu_program *program, struct instruction *block, s
     lower_block(program, block, length, false, uops);
     uint32_t lanes = 0, mode_used = 0;
     for (size_t i = length; i-- > 0;) {
-        const struct isa_channels *channels = &block[i].decoded.channels;
+        const struct isa_channels *channels = &block[i].decoded->channels;
         lanes |= channels->unmasked || !block[i].partial_count
                      ? 0
                      : low_bits(channels->count) << channels->first;

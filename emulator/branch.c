@@ -39,7 +39,7 @@ static void suspend(struct emu_thread *thread, uint32_t lanes, const struct inst
 /* The active lanes whose predicate holds. A branch with one channel decides for all lanes. */
 static uint32_t lanes_taking(const struct emu_thread *thread, const struct instruction *instruction)
 {
-    const struct isa_channels *channels = &instruction->decoded.channels;
+    const struct isa_channels *channels = &instruction->decoded->channels;
     uint32_t predicate = predicate_of(&thread->registers, channels);
     return thread->registers.active &
            (channels->count == 1 ? -predicate : predicate << channels->first);
@@ -66,7 +66,7 @@ static uint32_t lanes_covered(const struct isa_channels *channels)
 static uint32_t lanes_failing(const struct emu_thread *thread,
                               const struct instruction *instruction)
 {
-    return thread->registers.active & lanes_covered(&instruction->decoded.channels) &
+    return thread->registers.active & lanes_covered(&instruction->decoded->channels) &
            ~lanes_taking(thread, instruction);
 }
 
@@ -85,7 +85,7 @@ static enum outcome run_if(struct emu_thread *thread, const struct instruction *
 
 static enum outcome run_else(struct emu_thread *thread, const struct instruction *instruction)
 {
-    suspend(thread, thread->registers.active & lanes_covered(&instruction->decoded.channels),
+    suspend(thread, thread->registers.active & lanes_covered(&instruction->decoded->channels),
             instruction->branch.uip);
     emu_resume_lanes(thread);
     return run_join(thread, instruction);
@@ -113,7 +113,7 @@ static const struct instruction *
 target_in_register(struct emu_thread *thread, const struct instruction *instruction, bool absolute)
 {
     const struct emu_program *program = thread->group->setup->program;
-    const struct decoded *decoded = &instruction->decoded;
+    const struct decoded *decoded = instruction->decoded;
     const uint32_t *value =
         register_at(&thread->registers, decoded->operands[decoded->operand_count - 1].offset);
     bool from_next = instruction->branch.is_jump && program->gpu->jumps_from_next;
@@ -130,7 +130,8 @@ static const struct instruction *target_of(struct emu_thread *thread,
 {
     if (instruction->branch.uip)
         return instruction->branch.uip;
-    return target_in_register(thread, instruction, strcmp(instruction->decoded.name, "calla") == 0);
+    return target_in_register(thread, instruction,
+                              strcmp(instruction->decoded->name, "calla") == 0);
 }
 
 static enum outcome enter(struct emu_thread *thread, const struct instruction *target,
@@ -150,7 +151,7 @@ static enum outcome enter(struct emu_thread *thread, const struct instruction *t
  * returns with another. */
 static enum outcome run_jump(struct emu_thread *thread, const struct instruction *instruction)
 {
-    if (!(predicate_of(&thread->registers, &instruction->decoded.channels) & 1))
+    if (!(predicate_of(&thread->registers, &instruction->decoded->channels) & 1))
         return OUTCOME_NEXT;
     const struct instruction *target = target_of(thread, instruction);
     if (!target)
@@ -173,7 +174,7 @@ static enum outcome run_call(struct emu_thread *thread, const struct instruction
     const struct instruction *target = target_of(thread, instruction);
     if (!target || enter(thread, target, lanes) == OUTCOME_FAULT)
         return OUTCOME_FAULT;
-    uint32_t *link = register_at(&thread->registers, instruction->decoded.operands[0].offset);
+    uint32_t *link = register_at(&thread->registers, instruction->decoded->operands[0].offset);
     link[0] = thread->group->setup->program->address + instruction[1].offset;
     link[1] = thread->lanes_inside[thread->depth - 1];
     return OUTCOME_CALLED;
@@ -182,7 +183,7 @@ static enum outcome run_call(struct emu_thread *thread, const struct instruction
 /* The thread leaves a function with the last of the lanes that called it. */
 static enum outcome run_return(struct emu_thread *thread, const struct instruction *instruction)
 {
-    const struct isa_channels *channels = &instruction->decoded.channels;
+    const struct isa_channels *channels = &instruction->decoded->channels;
     uint32_t lanes = lanes_taking(thread, instruction),
              inside = thread->lanes_inside[thread->depth];
     /* IGC may call a function that is narrower than the kernel. The other lanes go along. */
@@ -241,7 +242,7 @@ static bool decode_operand(struct emu_program *program, struct instruction *inst
         return true;
     if (operand->kind != OPERAND_IMMEDIATE || role == 'r')
         return error_set(error, "cannot emulate the operands");
-    bool absolute = strcmp(instruction->decoded.name, "calla") == 0;
+    bool absolute = strcmp(instruction->decoded->name, "calla") == 0;
     struct instruction *target =
         emu_program_at(program, absolute ? operand->value - program->address
                                          : operand->value + instruction->offset);
@@ -256,7 +257,7 @@ static bool decode_operand(struct emu_program *program, struct instruction *inst
 
 static bool saves_ip(const struct instruction *instruction)
 {
-    const struct decoded *decoded = &instruction->decoded;
+    const struct decoded *decoded = instruction->decoded;
     return strcmp(decoded->name, "add") == 0 && decoded->operands[1].kind == OPERAND_IP &&
            !decoded->operands[1].negate;
 }
@@ -264,7 +265,7 @@ static bool saves_ip(const struct instruction *instruction)
 bool emu_decode_branch(struct emu_program *program, struct instruction *instruction,
                        struct error *error)
 {
-    const struct decoded *decoded = &instruction->decoded;
+    const struct decoded *decoded = instruction->decoded;
     const struct branch_kind *kind = find_kind(decoded);
     if (decoded->operand_count != strlen(kind->operands))
         return error_set(error, "cannot emulate the operands");

@@ -61,7 +61,7 @@ static void follow_send(struct result *result, const struct instruction *send)
         return;
     }
     unsigned parts = __builtin_popcount(message->components);
-    note_use(result, message->addresses, send->decoded.channels.count * message->address_size,
+    note_use(result, message->addresses, send->decoded->channels.count * message->address_size,
              USE_READ);
     if (message->action != MESSAGE_LOAD)
         note_use(result, message->data,
@@ -90,7 +90,7 @@ static void follow_matrix(struct result *result, const struct decoded *decoded)
 
 static void follow(struct result *result, const struct instruction *instruction)
 {
-    const struct decoded *decoded = &instruction->decoded;
+    const struct decoded *decoded = instruction->decoded;
     if (decoded->opcode->kind == ISA_SEND) {
         follow_send(result, instruction);
     } else if (strcmp(decoded->name, "call") == 0 || strcmp(decoded->name, "ret") == 0) {
@@ -122,7 +122,7 @@ uint64_t emu_batch_used_bytes(const struct emu_batch *batch)
     }
     uint64_t used = 0;
     unsigned first = __builtin_ctz(message->components), part = 0;
-    unsigned lanes = message->is_block ? 1 : load->decoded.channels.count;
+    unsigned lanes = message->is_block ? 1 : load->decoded->channels.count;
     for (unsigned rest = message->components; rest; rest &= rest - 1, part++)
         for (unsigned i = 0; i < lanes * message->element_size; i++) {
             unsigned byte = i % message->element_size;
@@ -148,7 +148,7 @@ bool emu_load_is_used_from(const struct emu_program *program, const struct instr
                           .size = (int)(message->element_size - byte)};
     const struct instruction *end = program->instructions + program->instruction_count;
     for (const struct instruction *at = load + 1; at < end && tail.size <= MAX_RESULT; at++) {
-        const struct decoded *decoded = &at->decoded;
+        const struct decoded *decoded = at->decoded;
         if (decoded->opcode->kind == ISA_BRANCH)
             break;
         bool is_sure = computes(decoded) && decoded->operands[0].kind != OPERAND_NULL &&

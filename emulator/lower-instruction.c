@@ -302,7 +302,9 @@ static void lower_bfn(struct lowering *lowering)
     char *end;
     unsigned long table = strtoul(lowering->decoded->function, &end, 16);
     lowering->failed |= *end != '\0';
-    lower_with_constant(lowering, table);
+    /* Triton's addresses in local memory are full of this one. */
+    const char *name = table == 0xfe ? "[or3]" : "bfn";
+    finish(lowering, compute(lowering, emu_operation_find(name), sources_of(lowering), table));
 }
 
 static void lower_by_last_sign(struct lowering *lowering)

@@ -243,7 +243,7 @@ VECTORISED static void compute(struct registers *registers, const struct decoded
 
 static enum outcome run_dpas(struct emu_thread *thread, const struct instruction *instruction)
 {
-    const struct decoded *decoded = &instruction->decoded;
+    const struct decoded *decoded = instruction->decoded;
     compute(&thread->registers, decoded,
             register_at(&thread->registers, decoded->operands[ISA_MATRIX_A].offset));
     return OUTCOME_NEXT;
@@ -253,7 +253,7 @@ static enum outcome run_dpas(struct emu_thread *thread, const struct instruction
  * rows. The first to come leaves its part and waits, and the second adds its own. */
 static enum outcome run_dpasw(struct emu_thread *thread, const struct instruction *instruction)
 {
-    const struct decoded *decoded = &instruction->decoded;
+    const struct decoded *decoded = instruction->decoded;
     const uint64_t bit = UINT64_C(1) << FUSED_THREAD;
     struct emu_thread *first = thread;
     if (!(thread->signalled & bit)) {
@@ -302,7 +302,7 @@ static bool has_valid_operands(const struct decoded *decoded)
 bool emu_decode_matrix(struct emu_program *program, struct instruction *instruction,
                        struct error *error)
 {
-    const struct decoded *decoded = &instruction->decoded;
+    const struct decoded *decoded = instruction->decoded;
     bool is_fused = strcmp(decoded->name, "dpasw") == 0;
     if (decoded->channels.count != program->gpu->grf_size / 4 || decoded->condition ||
         !has_valid_operands(decoded) || (is_fused && decoded->channels.count != STRIP))

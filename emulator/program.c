@@ -55,9 +55,10 @@ static void decode(struct emu_program *program, struct instruction *instruction,
 {
     struct isa_instruction parsed;
     isa_parse(&parsed, instruction->text);
-    struct decoded *decoded = &instruction->decoded;
+    struct decoded *decoded = instruction->decoded;
     struct error error;
     bool resolved = emu_resolve_operands(decoded, &parsed, program->gpu->grf_size, &error);
+    instruction->channels = decoded->channels;
     instruction_decoder *decoder = find_decoder(decoded);
     if (!decoder)
         refuse(instruction,
@@ -81,6 +82,15 @@ static void list_written(struct emu_program *program, const bool *lines)
     }
 }
 
+/* Does not count it. */
+static struct instruction *add_instruction(struct emu_program *program, uint32_t offset)
+{
+    size_t index = program->instruction_count;
+    program->instructions[index] =
+        (struct instruction){.offset = offset, .decoded = &program->decoded[index]};
+    return &program->instructions[index];
+}
+
 static bool disassemble(struct emu_program *program, const uint8_t *code, struct error *error)
 {
     size_t slots = (program->size + EMU_CODE_ALIGNMENT - 1) / EMU_CODE_ALIGNMENT;
@@ -90,8 +100,8 @@ static bool disassemble(struct emu_program *program, const uint8_t *code, struct
     for (size_t slot = 0; ok && slot < slots; slot++) {
         if (!listing.texts[slot])
             continue;
-        struct instruction *instruction = &program->instructions[program->instruction_count++];
-        instruction->offset = slot * EMU_CODE_ALIGNMENT;
+        struct instruction *instruction = add_instruction(program, slot * EMU_CODE_ALIGNMENT);
+        program->instruction_count++;
         instruction->text = listing.texts[slot];
         program->by_offset[slot] = instruction;
     }
@@ -102,17 +112,17 @@ static bool disassemble(struct emu_program *program, const uint8_t *code, struct
 static bool build(struct emu_program *program, const uint8_t *code, struct error *error)
 {
     size_t slots = program->size / EMU_CODE_ALIGNMENT + 2;
-    program->instructions = calloc(slots, sizeof *program->instructions);
+    program->instructions =
+        aligned_alloc(_Alignof(struct instruction), slots * sizeof *program->instructions);
+    program->decoded = calloc(slots, sizeof *program->decoded);
     program->by_offset = calloc(slots, sizeof *program->by_offset);
     program->constants = aligned_alloc(_Alignof(struct constants), sizeof *program->constants);
-    if (!program->instructions || !program->by_offset || !program->constants)
+    if (!program->instructions || !program->decoded || !program->by_offset || !program->constants)
         return error_no_memory(error);
     program->constants->used = 0;
     if (!disassemble(program, code, error))
         return false;
-    struct instruction *end = &program->instructions[program->instruction_count];
-    end->offset = program->size;
-    refuse(end, "the thread ran past the end of its code");
+    refuse(add_instruction(program, program->size), "the thread ran past the end of its code");
     bool written[MAX_GRF_COUNT + 1] = {false};
     for (size_t i = 0; i < program->instruction_count; i++)
         decode(program, &program->instructions[i], written);
@@ -149,6 +159,7 @@ void emu_program_destroy(struct emu_program *program)
     arena_deinit(&program->arena);
     free(program->constants);
     free(program->by_offset);
+    free(program->decoded);
     free(program->instructions);
     free(program);
 }

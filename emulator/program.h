@@ -23,8 +23,9 @@ struct instruction;
 typedef enum outcome instruction_handler(struct emu_thread *thread,
                                          const struct instruction *instruction);
 
+/* One cache line, so that a long loop stays in the cache. */
 struct instruction {
-    instruction_handler *run;
+    _Alignas(64) instruction_handler *run;
     uint32_t offset;
     /* Lanes that a branch has switched off may reconverge here. */
     bool is_join_point;
@@ -55,7 +56,9 @@ struct instruction {
         /* Why it cannot be run. */
         const char *refusal;
     };
-    struct decoded decoded;
+    /* A copy, for the instructions that need no more of `decoded` when they run. */
+    struct isa_channels channels;
+    struct decoded *decoded;
     const char *text;
 };
 
@@ -64,6 +67,7 @@ struct emu_program {
     uint32_t address, size;
     /* In order, and then one that faults. */
     struct instruction *instructions;
+    struct decoded *decoded;
     size_t instruction_count;
     /* For each EMU_CODE_ALIGNMENT bytes, the instruction that begins there, or NULL. */
     struct instruction **by_offset;

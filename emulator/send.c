@@ -167,12 +167,12 @@ static enum outcome deliver(struct emu_thread *thread, const struct isa_channels
 
 static enum outcome run_decoded(struct emu_thread *thread, const struct instruction *instruction)
 {
-    return deliver(thread, &instruction->decoded.channels, instruction->send.message);
+    return deliver(thread, &instruction->channels, instruction->send.message);
 }
 
 static enum outcome run_access(struct emu_thread *thread, const struct instruction *instruction)
 {
-    const struct isa_channels *channels = &instruction->decoded.channels;
+    const struct isa_channels *channels = &instruction->channels;
     const struct registers *registers = &thread->registers;
     uint32_t enabled = unmasked_channels(registers, channels) & predicate_of(registers, channels);
     if (enabled &&
@@ -190,7 +190,7 @@ static uint32_t descriptor_value(struct emu_thread *thread, const struct operand
 
 static enum outcome run_indirect(struct emu_thread *thread, const struct instruction *instruction)
 {
-    const struct decoded *decoded = &instruction->decoded;
+    const struct decoded *decoded = instruction->decoded;
     uint32_t extended = descriptor_value(thread, &decoded->operands[SEND_EXTENDED]);
     uint32_t descriptor = descriptor_value(thread, &decoded->operands[SEND_DESCRIPTOR]);
     struct message message;
@@ -211,7 +211,7 @@ static bool is_for_images(const struct gpu *gpu, const struct decoded *decoded)
 bool emu_decode_send(struct emu_program *program, struct instruction *instruction,
                      struct error *error)
 {
-    struct decoded *decoded = &instruction->decoded;
+    struct decoded *decoded = instruction->decoded;
     /* On skl only sends has a second payload. */
     if (decoded->operand_count == SEND_OPERANDS - 1) {
         struct operand *data = &decoded->operands[SEND_DATA];

@@ -164,9 +164,9 @@ static unsigned awaited_name(struct emu_thread *thread, const struct decoded *de
 
 static enum outcome run_wait(struct emu_thread *thread, const struct instruction *instruction)
 {
-    if (!predicate_of(&thread->registers, &instruction->decoded.channels))
+    if (!predicate_of(&thread->registers, &instruction->decoded->channels))
         return OUTCOME_NEXT;
-    unsigned name = awaited_name(thread, &instruction->decoded);
+    unsigned name = awaited_name(thread, instruction->decoded);
     if (!(thread->signalled >> name & 1))
         return emu_fault_instruction(thread, "a wait at a barrier that was not signalled");
     if (!take_notification(thread, name))

@@ -135,6 +135,7 @@ LANE_INLINE uint32_t extract_field(unsigned width, unsigned offset, int64_t valu
 }
 
 DWORD(bfn, boolean_function(a, b, c, k))
+DWORD(or3, a | b | c)
 DWORD(bfrev, reverse_bits(a))
 DWORD(cbit, __builtin_popcount(a))
 DWORD(lzd, a ? __builtin_clz(a) : 32)
@@ -239,6 +240,7 @@ static const struct operation operations[] = {
     {"rol", 2, ARITHMETIC_BITWISE, {BITWISES(rol)}},
     {"ror", 2, ARITHMETIC_BITWISE, {BITWISES(ror)}},
     {"bfn", 3, ARITHMETIC_BITWISE, {[TYPE_UD] = bfn_ud}},
+    {"[or3]", 3, ARITHMETIC_BITWISE, {[TYPE_UD] = or3_ud}},
     {"bfrev", 1, ARITHMETIC_BITWISE, {[TYPE_UD] = bfrev_ud}},
     {"cbit", 1, ARITHMETIC_BITWISE, {[TYPE_UD] = cbit_ud}},
     {"lzd", 1, ARITHMETIC_WRAPPING, {[TYPE_UD] = lzd_ud}},

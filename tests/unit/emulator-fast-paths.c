@@ -192,6 +192,26 @@ TEST(an_access_is_the_same_with_and_without_an_observer)
     assert_in_range(faults, 75, 450);
 }
 
+TEST(words_that_lie_in_a_run_of_local_memory_are_checked_to_their_end)
+{
+    for (uint32_t start = RIG_SIZE - 32; start <= RIG_SIZE - 30; start += 2) {
+        size_t size;
+        rig_load("send.slm (16|M0) r10 r10 null:0 0x0 0x02100b00\n", 0xffff, 1);
+        uint16_t *words = (uint16_t *)emu_thread_memory(rig.thread, EMU_SPACE_LOCAL, &size);
+        for (unsigned i = 0; i < 16; i++) {
+            words[RIG_SIZE / 2 - 16 + i] = 0x8000 + i;
+            ((uint32_t *)rig_register(10))[i] = start + 2 * i;
+        }
+        if (start + 32 > RIG_SIZE) {
+            rig_expect_fault(EMU_FAULT_ACCESS, "outside local memory");
+            continue;
+        }
+        rig_finish();
+        for (unsigned i = 0; i < 16; i++)
+            assert_int_equal(((const uint32_t *)rig_register(10))[i], 0x8000 + i);
+    }
+}
+
 TEST(every_half_converts_both_ways_and_ties_go_to_even)
 {
     for (unsigned half = 0; half < HALF_INFINITE; half++) {
@@ -227,6 +247,7 @@ int main(void)
         cmocka_unit_test(blocks_of_any_regions_types_and_masks_follow_the_definitions),
         cmocka_unit_test(more_immediates_than_the_table_holds_keep_their_values),
         cmocka_unit_test(an_access_is_the_same_with_and_without_an_observer),
+        cmocka_unit_test(words_that_lie_in_a_run_of_local_memory_are_checked_to_their_end),
         cmocka_unit_test(every_half_converts_both_ways_and_ties_go_to_even),
         cmocka_unit_test(powers_and_logarithms_agree_with_the_c_library),
     };
