@@ -126,7 +126,8 @@ class Editor:
 
     def wait_for_output(self, category, text):
         deadline = time.monotonic() + TIMEOUT
-        while text not in self.output[category] and time.monotonic() < deadline:
+        while text not in self.output[category]:
+            assert time.monotonic() < deadline
             self.receive()
 
     def break_at(self, path, *lines):

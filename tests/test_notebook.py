@@ -72,6 +72,19 @@ def test_reports_and_output_appear_under_their_cell(tmp_path):
     assert status == 1 and "notebook's cell; the first: kernel shift: write of 4 bytes" in terminal
 
 
+def test_launches_between_cells_and_after_a_nested_one(tmp_path):
+    cells = [
+        "from launches import *\nget_ipython().kernel.io_loop.add_callback(overrun)",
+        "print('next')",
+        "get_ipython().run_cell('fine();'); race();",
+    ]
+    outputs, _, _ = run_cells(tmp_path, cells, "--check-races")
+    first, ((_, report), printed), ((_, outer),) = outputs
+    assert first == [] and printed == ["stdout", "next\n"]
+    assert report.startswith("igcdbg: kernel fill: write of 4 bytes")
+    assert outer.startswith("igcdbg: kernel race: data race")
+
+
 def test_raise_fails_the_cell(tmp_path):
     (_, (before, (kind, text)), last), _, _ = run_cells(tmp_path, [DEFINE, FAULT, "1"], "--raise")
     assert (before, kind, last) == (["stdout", "before\n"], "error", [])

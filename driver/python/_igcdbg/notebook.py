@@ -16,6 +16,7 @@ class CellMailbox(reports.Mailbox):
         super().__init__()
         self._shell = shell
         self._process = os.getpid()
+        self._is_between_cells = False
         # What this cell has had so far, by key.
         self._seen: dict[str, reports.Report] = {}
 
@@ -37,8 +38,11 @@ class CellMailbox(reports.Mailbox):
         sys.stderr.flush()
 
     def on_mail(self) -> None:
-        # A forked child leaves them to the end of the cell.
-        for report in self.take() if os.getpid() == self._process else []:
+        # A forked child leaves them to the end of the cell. Between cells, Jupyter would send them
+        # to one that has ended, to which a client need not listen.
+        if os.getpid() != self._process or self._is_between_cells:
+            return
+        for report in self.take():
             if report.is_finding:
                 self.fail_the_run(report)
             first = self._seen.setdefault(report.key, report)
@@ -48,13 +52,18 @@ class CellMailbox(reports.Mailbox):
                 self._say(report.text)
 
     def begin_cell(self) -> None:
+        self._is_between_cells = False
         with hooks.Contained():
             self.open()
             if handover.output is None:
                 handover.output = []
+        handover.notify()
 
     def end_cell(self) -> None:
+        # A cell may have run another, as `%%capture` does.
+        self._is_between_cells = False
         handover.notify()
+        self._is_between_cells = hasattr(self._shell, "kernel")
         seen, self._seen = list(self._seen.values()), {}
         self.raised.clear()
         for report in seen[: reports.LIMIT]:
