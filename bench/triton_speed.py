@@ -14,7 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 KERNELS = Path(__file__).with_name("triton_speed_kernels.py")
-TARGET = 10
+TARGET, WITH_TARGET = 10, ("add", "softmax", "matmul")
 
 
 def measure(command: list[str], cases: list[str], **variables: str) -> dict[str, list[float]]:
@@ -27,7 +27,7 @@ def measure(command: list[str], cases: list[str], **variables: str) -> dict[str,
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=["add", "softmax", "matmul", "tiny"])
+    parser.add_argument("cases", nargs="*", default=[*WITH_TARGET, "tiles64", "tiny"])
     parser.add_argument("--device", default="pvc")
     parser.add_argument("--igcdbg", default=str(ROOT / "build/igcdbg"))
     parser.add_argument("--python", default=str(ROOT / ".conda/torch/bin/python"))
@@ -44,7 +44,7 @@ def main() -> None:
             f"{1000 * slow:14.1f}{1000 * fast:10.1f}{slow / fast:9.1f}" for slow, fast in pairs
         ]
         print(f"{case:8}", *cells, sep="")
-        is_fast &= case == "tiny" or pairs[0][0] >= TARGET * pairs[0][1]
+        is_fast &= case not in WITH_TARGET or pairs[0][0] >= TARGET * pairs[0][1]
     sys.exit(not is_fast)
 
 

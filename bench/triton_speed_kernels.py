@@ -62,10 +62,16 @@ def softmax() -> Case:
     return lambda: softmax_kernel[(2048,)](x, out, 1024, BLOCK=1024), out, torch.softmax(x, 1)
 
 
-def matmul() -> Case:
+def matmul(tile: int = 128, step: int = 64, warps: int = 16) -> Case:
     (a, b), c = torch.randint(-4, 5, (2, 1024, 1024)).half(), torch.empty(1024, 1024)
     product = a.float() @ b.float()
-    return lambda: matmul_kernel[(8, 8)](a, b, c, 1024, 128, 64, num_warps=16), c, product
+    launch = matmul_kernel[(1024 // tile, 1024 // tile)]
+    return lambda: launch(a, b, c, 1024, tile, step, num_warps=warps), c, product
+
+
+def tiles64() -> Case:
+    """These fit the GPU's registers, and give the interpreter eight times as many steps."""
+    return matmul(64, 32, 4)
 
 
 def cpu_seconds() -> float:
