@@ -150,3 +150,12 @@ def test_steps_keep_out_of_the_library_and_a_loop_stops_each_time(triton_python)
     assert int(lines[0][0]) == line("nested.max") and "standard.py" not in shown.stdout
     assert sum(text.endswith("@ nested.loop") for _, text in lines) == 3
     assert any(text.endswith("@ spread.second") for _, text in lines)
+
+
+def test_dpas_is_on_the_line_of_its_dot(shared):
+    """As in IGC's listing. Its own line table gives the lines of the loads."""
+    listing = output("disasm", shared / "triton/out/matmul_fp16/bmg")
+    parts = re.split(r"^  \S*matmul\.py:(\d+).*", listing, flags=re.MULTILINE)
+    assert {
+        number for number, code in zip(parts[1::2], parts[2::2], strict=True) if "dpas" in code
+    } == {"14"}

@@ -71,6 +71,15 @@ static const struct chain *chain_of_value(struct reader *reader, const struct ll
     return *known;
 }
 
+/* IGC's vectorizer drops the location of a dpas. The value that makes its operand still has it, and
+ * may have no code of its own. */
+static const struct chain *chain_before(struct reader *reader, const struct llvm_function *ir,
+                                        const struct llvm_value *value)
+{
+    bool has_predecessor = value && value->block && value->position > value->block->begin;
+    return has_predecessor ? chain_of_value(reader, &ir->values[value->position - 1]) : NULL;
+}
+
 static bool ends_alike(const struct chain *callee, const struct chain *bare)
 {
     const struct chain_frame *own = &bare->frames.items[0];
@@ -116,7 +125,9 @@ static void read_from_ir(struct reader *reader, const struct machine_function *f
         const struct chain *own = instruction->offset < scope->prologue_end
                                       ? NULL
                                       : chain_of_value(reader, instruction->value);
-        last = own ? own : last;
+        const struct chain *near =
+            own || !last ? own : chain_before(reader, function->ir, instruction->value);
+        last = near ? near : last;
         APPEND(rebuild, spans,
                {instruction->offset, last, .is_not_stmt = !own, .value = instruction->value});
     }
