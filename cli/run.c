@@ -279,6 +279,7 @@ int command_run(int argc, char **argv)
             run.supervisor.timeout_seconds = read_seconds(optarg);
             if (run.supervisor.timeout_seconds == 0)
                 return command_complain("--timeout takes a number of seconds above 0");
+            options.adds_line_tables = true;
             break;
         case 'A':
             options.checks_all_configs = true;

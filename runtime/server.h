@@ -21,6 +21,8 @@ struct server_options {
     bool under_debugger;
     /* Turn full debug information on and the optimisers off. */
     bool full_debug_info;
+    /* Numba's kernels get lines even without debug=True. */
+    bool adds_line_tables;
     /* A finding raises an exception in the program. */
     bool raises;
     /* Where the program starts, or NULL for here. */

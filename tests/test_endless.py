@@ -275,12 +275,24 @@ for attempt in (lambda: steps([6, 0], 2), lambda: steps([6, 7], 3), dangling):
         attempt()
     except RuntimeError as error:
         print("caught", error)
+@dpex.device_func
+def settle(n):
+    while n != 1: n = n // 2 if n % 2 == 0 else 3 * n + 1
+    return n
+@dpex.kernel
+def plain(item, a):
+    a[item.get_id(0)] = settle(a[item.get_id(0)])
+try:
+    dpex.call_kernel(plain, dpex.Range(2), dpnp.asarray([8, 0]))
+except RuntimeError as error:
+    print("caught", error)
 print(steps([6, 27], 2))
 """)
     finished = igcdbg("run", "--raise", "--timeout", "1", NUMBA_PYTHON, "main.py", cwd=tmp_path)
-    _, endless, bad_index, library = finished.stdout.split("caught ")
+    _, endless, bad_index, library, plain = finished.stdout.split("caught ")
     assert endless.startswith("kernel collatz: timed out after 1 s")
     assert re.search(r"is running: work item \(1\).*\n +#0 collatz at main.py:5\n", endless)
     assert bad_index.startswith("kernel collatz: IndexError: index 2 is out of bounds")
-    assert "dangling at main.py:15" in library and library.endswith("[1 1]\n")
+    assert "dangling at main.py:15" in library and plain.endswith("[1 1]\n")
+    assert re.search(r"item \(1\).*\n +#0 settle at main.py:23\n +#1 plain at main.py:27\n", plain)
     assert finished.returncode == 1

@@ -14,6 +14,7 @@ python_files = \
 	driver/python/_igcdbg/numba/describing.py \
 	driver/python/_igcdbg/numba/homes.py \
 	driver/python/_igcdbg/numba/line_events.py \
+	driver/python/_igcdbg/numba/line_tables.py \
 	driver/python/_igcdbg/numba/lowering.py \
 	driver/python/_igcdbg/numba/parfors.py \
 	driver/python/_igcdbg/numba/patches.py \

@@ -22,6 +22,8 @@
 #define PROTOCOL_LIBRARIES_VARIABLE "IGCDBG_SESSION_LIBRARIES"
 /* Set if kernels are built for the debugger, with the optimisers off. driver/python reads it. */
 #define PROTOCOL_DEBUG_BUILD_VARIABLE "IGCDBG_SESSION_DEBUG_BUILD"
+/* Set if kernels are to have line tables that did not ask for them. driver/python reads it. */
+#define PROTOCOL_LINES_VARIABLE "IGCDBG_SESSION_LINES"
 
 #define PROTOCOL_VERSION 4
 #define PROTOCOL_SIZE_LIMIT ((size_t)1 << 30)

@@ -32,6 +32,8 @@ def start() -> None:
     is_debug_build = "IGCDBG_SESSION_DEBUG_BUILD" in os.environ
     for library, adapter in ADAPTERS + (DEBUG_BUILD_ADAPTERS if is_debug_build else []):
         hooks.adapt_after_import(library, f"{__name__}.{adapter}")
+    if "IGCDBG_SESSION_LINES" in os.environ:
+        hooks.adapt_after_import("numba_dpex", f"{__name__}.numba.line_tables")
     # Only `igcdbg dap` has this socket.
     path = os.path.join(os.environ["IGCDBG_SESSION"], "editor")
     if os.path.exists(path):

@@ -7,8 +7,6 @@ import os
 from typing import Any
 
 import dpctl
-import numba
-import numba_dpex
 from numba.core import (
     cgutils,
     config,
@@ -30,20 +28,11 @@ from numba_dpex.kernel_api_impl.spirv.codegen import SPIRVCodeLibrary
 
 from .. import hooks
 from ..wrapping import wrap
-from . import parfors, reading, speed, statements
+from . import is_users, parfors, reading, speed, statements
 from .lowering import KeepingLower, kept_functions
-
-LIBRARIES = tuple(os.path.dirname(module.__file__) + os.sep for module in (numba, numba_dpex))
 
 # Whether each compilation in progress is adapted, innermost last. Numba compiles under one lock.
 _adapted = [False]
-
-
-def _is_users(code: Any) -> bool:
-    path = code.co_filename
-    # numba-dpex installs its examples, but whoever runs one takes it for their own code.
-    is_library = path.startswith(LIBRARIES) and not path.startswith(LIBRARIES[1] + "examples")
-    return not is_library and not code.co_name.startswith("__dpex_")
 
 
 def _is_unoptimised() -> bool:
@@ -64,7 +53,7 @@ def _compile(original: Any, compiler: Any, *arguments: Any) -> Any:
             _adapted.pop()
 
     code = compiler.py_func.__code__
-    is_wanted = _is_users(code) or "_parfor_body_args" in compiler.targetoptions
+    is_wanted = is_users(code) or "_parfor_body_args" in compiler.targetoptions
     is_ours = compiler.pipeline_class in (KernelCompiler, DpjitCompiler)
     if not (is_wanted and is_ours and _is_unoptimised()):
         return attempt(False)
@@ -83,7 +72,7 @@ def _compile(original: Any, compiler: Any, *arguments: Any) -> Any:
 def _interpret(original: Any, self: Any, bytecode: Any) -> Any:
     if not _adapted[-1] or isinstance(self, reading.NotingInterpreter):
         return original(self, bytecode)
-    if not _is_users(bytecode.func_id.code) or self.is_generator:
+    if not is_users(bytecode.func_id.code) or self.is_generator:
         return original(self, bytecode)
     return reading.NotingInterpreter(self.func_id).interpret(bytecode)
 
@@ -132,7 +121,7 @@ def _skip_notes(original: Any, self: Any, inst: Any) -> None:
 def _inline_library(original: Any, self: Any) -> None:
     """Numba never inlines a function with debug information, but nobody steps into its own."""
     original(self)
-    is_library = not _is_users(self.func_ir.func_id.code) and "__dpex_" not in self.fndesc.qualname
+    is_library = not is_users(self.func_ir.func_id.code) and "__dpex_" not in self.fndesc.qualname
     if isinstance(self.library, SPIRVCodeLibrary) and is_library and _is_unoptimised():
         self.function.attributes.difference_update(("noinline", "optnone"))
         self.function.attributes.add("alwaysinline")
