@@ -37,7 +37,8 @@ def test_thread():
 def test_child():
     subprocess.run([sys.executable, "-c", "import launches; launches.overrun()"], check=True)
 def test_mocked(monkeypatch):
-    monkeypatch.setattr(os, "listdir", None)
+    for each in [module for name, module in sys.modules.items() if name != "posix"]:
+        if "listdir" in getattr(each, "__dict__", ()): monkeypatch.setattr(each, "listdir", None)
     monkeypatch.setattr("builtins.open", None)
     with mock.patch.dict(os.environ, clear=True): overrun()
 @pytest.mark.xfail(strict=True)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 
-# A test may replace `open` and the functions of `os`, and its fixtures outlast its call.
+# A test may replace `open` and the functions of `os`, and its fixtures outlast its call. pyfakefs
+# also replaces them wherever they have been imported by name.
+import posix
 from io import FileIO
-from posix import listdir, rename, unlink
 
 from . import handover
 
@@ -65,11 +66,11 @@ class Mailbox:
         """What is still in it, igcdbg prints when the run ends."""
         if self in handover.mailboxes:
             handover.mailboxes.remove(self)
-            for name in listdir(self._folder):
+            for name in posix.listdir(self._folder):
                 if name.endswith(PENDING):
-                    unlink(f"{self._folder}/{name}")
+                    posix.unlink(f"{self._folder}/{name}")
             if not any(other._folder == self._folder for other in handover.mailboxes):
-                rename(self._folder, f"{self._folder}-closed-{os.urandom(8).hex()}")
+                posix.rename(self._folder, f"{self._folder}-closed-{os.urandom(8).hex()}")
             self._folder = ""
 
     def reword(self, text: str) -> str:
@@ -82,10 +83,10 @@ class Mailbox:
     def take(self) -> list[Report]:
         """Oldest first, without those that have reached the main thread as an exception."""
         reports = []
-        for name in listdir(self._folder) if self._folder else []:
+        for name in posix.listdir(self._folder) if self._folder else []:
             if "." not in name:
                 with FileIO(f"{self._folder}/{name}") as file:
-                    unlink(f"{self._folder}/{name}")
+                    posix.unlink(f"{self._folder}/{name}")
                     reports.append(Report(name, file.readall()))
         reports.sort(key=lambda report: report.serial)
         return [new for new in reports if not any(new.text in text for text in self.raised)]
