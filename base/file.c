@@ -178,6 +178,13 @@ char *file_find_program(const char *program, struct arena *arena)
     return NULL;
 }
 
+bool file_is_same(const char *path, const char *other)
+{
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
 const char *file_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -31,6 +31,8 @@ void file_remove_tree(const char *path);
 /* Looks in PATH as a shell does; NULL if it is not there. Symbolic links stay as they are: a
  * virtual environment's Python is a link that leads out. */
 char *file_find_program(const char *program, struct arena *arena);
+/* Whether both exist and are one file, by whatever links. */
+bool file_is_same(const char *path, const char *other);
 /* The part of `path` after its last slash. */
 const char *file_base_name(const char *path);
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 from collections import Counter
 
 import pytest
@@ -436,6 +437,12 @@ def test_a_file_that_the_editor_knows_by_a_link_and_with_lines_from_0(tmp_path):
         editor.break_at(link, 27)
         assert editor.start(KERNELS, "grid") == ("grid", 27)
         assert (editor.value("cell"), editor.frames[0]["column"]) == ("0", 0)
+        assert editor.frames[0]["source"] == {"name": link.name, "path": str(link)}
+
+
+def test_a_program_that_dies_of_a_signal(editor):
+    assert editor.start("/bin/sh", "-c", "kill -USR1 $$", python=None) == 128 + signal.SIGUSR1
+    assert "was ended by a signal: User defined signal 1" in editor.output["console"]
 
 
 def test_running_without_debugging(editor):

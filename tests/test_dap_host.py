@@ -33,6 +33,14 @@ def changes(editor):
     return sorted((each["id"], each["verified"], each.get("line")) for each in told)
 
 
+def test_frames_have_the_path_that_the_editor_has_named(editor, env, tmp_path):
+    (tmp_path / "linked").symlink_to(PROGRAM.parent)
+    path = str(tmp_path / "linked" / PROGRAM.name)
+    editor.break_at(path, LAUNCH)
+    assert editor.start(PROGRAM, "rounds", env=env) == ("scale", LAUNCH)
+    assert {frame["source"]["path"] for frame in editor.frames} == {path}
+
+
 def test_host_and_kernel_in_one_opencl_file(editor, env):
     in_kernel = {"line": IN_KERNEL, "condition": "i == 1 and factor > 2"}
     on_host = {"line": LAUNCH - 1, "condition": "any(v == factor for v in values)"}

@@ -116,6 +116,16 @@ static void take_stop(struct host *host, json_t *stop)
         host_resume(host, "continue", HOST_THREAD);
 }
 
+static void use_editors_paths(const struct sources *sources, const json_t *frames)
+{
+    for (size_t i = 0; i < json_array_size(frames); i++) {
+        json_t *source = json_object_get(json_array_get(frames, i), "source");
+        const char *path = json_string_value(json_object_get(source, "path"));
+        if (path)
+            json_object_set_new(source, "path", json_string(sources_editors_path(sources, path)));
+    }
+}
+
 static void answer(struct session *session, const char *key, const char *failure, json_t *body)
 {
     const char *name = json_string_value(json_object_get(session->host.waiting, key));
@@ -124,6 +134,7 @@ static void answer(struct session *session, const char *key, const char *failure
         return;
     if (failure)
         request_fail(&request, "%s", failure);
+    use_editors_paths(&session->sources, json_object_get(body, "stackFrames"));
     editor_respond(&session->editor, &request, json_incref(body));
     json_object_del(session->host.waiting, key);
 }

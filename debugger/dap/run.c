@@ -1,5 +1,7 @@
 /* Running the program, and putting its stops into words. */
 #include <inttypes.h>
+#include <string.h>
+#include <sys/wait.h>
 
 #include "base/child.h"
 #include "debugger/core/work-item.h"
@@ -231,6 +233,17 @@ static void finish_launch(struct session *session)
     session->move = (struct move){0};
 }
 
+/* No shell is there to say it, and an editor may not show the exit code. */
+static void tell_of_signal(struct session *session, int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        return;
+    SCOPED(buffer) text = {0};
+    buffer_printf(&text, "The program was ended by a signal: %s\n",
+                  strsignal(WTERMSIG(wait_status)));
+    editor_say(&session->editor, buffer_text(&text));
+}
+
 void run_until_stop(struct session *session)
 {
     const struct move *move = &session->move;
@@ -250,6 +263,7 @@ void run_until_stop(struct session *session)
         output_forward(&session->output, true);
         host_serve(session);
         breakpoints_announce_unplaced(session);
+        tell_of_signal(session, status);
         run_end(session, status);
     } else if (!session->wants_end && !session->editor.has_left) {
         session->arrival = (struct arrival){.stop.reason = STOP_INTERRUPT};

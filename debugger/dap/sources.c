@@ -55,12 +55,32 @@ static const struct source *find_or_add(struct sources *sources, const char *pat
     return ARRAY_APPEND(&sources->arena, &sources->all, source);
 }
 
+static bool is_named(const struct sources *sources, const char *path)
+{
+    FOR_EACH (named, &sources->named)
+        if (strcmp(*named, path) == 0)
+            return true;
+    return false;
+}
+
+const char *sources_editors_path(const struct sources *sources, const char *path)
+{
+    if (is_named(sources, path))
+        return path;
+    FOR_EACH (named, &sources->named)
+        if (file_is_same(*named, path))
+            return *named;
+    return path;
+}
+
 json_t *sources_describe(struct sources *sources, const char *path)
 {
     const struct source *source = path ? find_or_add(sources, path) : NULL;
     if (!source || !(source->is_on_disk || source->text))
         return NULL;
     const char *kept = kept_text_name(path);
+    if (source->is_on_disk)
+        path = sources_editors_path(sources, path);
     return json_pack("{so so* so* ss*}", "name", wire_text(kept ? kept : file_base_name(path)),
                      "path", json_string(path), "sourceReference",
                      source->text ? json_integer(source - sources->all.items + 1) : NULL,
@@ -74,7 +94,7 @@ const struct source *sources_find(const struct sources *sources, int64_t referen
 
 /* The path comes first: an editor keeps its breakpoints from one session to the next, and with them
  * references that now mean something else. */
-const char *sources_read_path(const struct sources *sources, struct request *request)
+const char *sources_read_path(struct sources *sources, struct request *request)
 {
     const json_t *given = request_object(request, request->arguments, "source");
     const char *path = request_optional_text(request, given, "path");
@@ -82,5 +102,10 @@ const char *sources_read_path(const struct sources *sources, struct request *req
         sources_find(sources, request_integer(request, given, "sourceReference", 0, 0));
     if (!path && !source)
         request_fail(request, "'source' has no 'path', and no 'sourceReference' of this session");
+    if (path && path[0] == '/' && !is_named(sources, path)) {
+        const char *copy = arena_strdup(&sources->arena, path);
+        if (copy)
+            ARRAY_APPEND(&sources->arena, &sources->named, copy);
+    }
     return path ? path : source ? source->path : "";
 }

@@ -17,6 +17,8 @@ struct source {
 /* A zeroed struct knows none. */
 struct sources {
     ARRAY(struct source) all;
+    /* The paths that the editor has named files by. */
+    ARRAY(const char *) named;
     /* Of a capture: the folder under which the sources have their own paths. */
     const char *captured;
     struct arena arena;
@@ -24,11 +26,14 @@ struct sources {
 
 void sources_deinit(struct sources *sources);
 
+/* The editor's own path for the file, if it has named it through other links than the program.
+ * It would take the two for different files, and show no breakpoints in the second. */
+const char *sources_editors_path(const struct sources *sources, const char *path);
 /* The protocol's Source. NULL if the path is, or if there is nothing to show for it. */
 json_t *sources_describe(struct sources *sources, const char *path);
 /* The one that a reference stands for, or NULL. */
 const struct source *sources_find(const struct sources *sources, int64_t reference);
 /* The path that the argument "source" stands for; "" if the request has failed. */
-const char *sources_read_path(const struct sources *sources, struct request *request);
+const char *sources_read_path(struct sources *sources, struct request *request);
 
 #endif

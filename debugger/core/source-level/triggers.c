@@ -1,7 +1,7 @@
 #include "debugger/core/source-level/triggers.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "debugger/core/source-level/places.h"
@@ -154,11 +154,10 @@ void triggers_end_change(struct triggers *triggers)
 /* An editor may know a file through a symbolic link that the compiler did not take. */
 static bool is_same_file(const struct triggers *triggers, const char *compiled, const char *wished)
 {
-    struct stat a, b;
     if (strcmp(compiled, wished) == 0)
         return true;
-    if (stat(compiled, &a) == 0)
-        return stat(wished, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    if (access(compiled, F_OK) == 0)
+        return file_is_same(compiled, wished);
     return triggers->sources_have_moved &&
            strcmp(file_base_name(compiled), file_base_name(wished)) == 0;
 }
