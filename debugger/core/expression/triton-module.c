@@ -1,4 +1,5 @@
-/* The functions of `tl`. Most are NumPy's, under the same name. */
+/* The functions of `tl`. */
+#include "base/text.h"
 #include "debugger/core/expression/function.h"
 #include "debugger/core/expression/ndarray.h"
 #include "debugger/core/expression/operator.h"
@@ -32,6 +33,29 @@ static const struct object *ask_grid(const struct call *call)
     return object_new(call->evaluation, (struct object){OBJECT_QUERY, .query = query});
 }
 
+/* NumPy's function of the same meaning, or NULL. `tl.dot` and `tl.flip`, for example, have none:
+ * one sums in a wider type, and the other turns only one axis. Triton's extremes pass over a NaN.
+ */
+static const char *numpy_name_of(const char *name)
+{
+    static const char *const same[] = {
+        "abs", "arange", "argmax", "argmin", "ceil",  "cos",   "cumprod",    "cumsum",
+        "exp", "exp2",   "floor",  "full",   "log",   "log2",  "ravel",      "reshape",
+        "sin", "sort",   "sqrt",   "sum",    "where", "zeros", "zeros_like",
+    };
+    static const char *const renamed[][2] = {
+        {"max", "nanmax"},   {"maximum", "fmax"},      {"min", "nanmin"},
+        {"minimum", "fmin"}, {"permute", "transpose"}, {"trans", "transpose"},
+    };
+    for (size_t i = 0; i < COUNT_OF(same); i++)
+        if (text_is(name, same[i]))
+            return same[i];
+    for (size_t i = 0; i < COUNT_OF(renamed); i++)
+        if (text_is(name, renamed[i][0]))
+            return renamed[i][1];
+    return NULL;
+}
+
 bool triton_function_named(const char *name, struct function *function)
 {
     static const struct function functions[] = {
@@ -41,6 +65,11 @@ bool triton_function_named(const char *name, struct function *function)
         {"num_programs", "axis", ask_grid, .variant = QUERY_GROUP_COUNT},
         {0},
     };
-    return function_look_up(functions, name, function) ||
-           numpy_function_named(strcmp(name, "trans") == 0 ? "transpose" : name, function);
+    const char *numpy_name = numpy_name_of(name);
+    if (!numpy_name || !numpy_function_named(numpy_name, function))
+        return function_look_up(functions, name, function);
+    /* With no axis, NumPy's scans would flatten the block. */
+    if (text_starts_with(name, "cum"))
+        function->parameters = "input axis";
+    return true;
 }
