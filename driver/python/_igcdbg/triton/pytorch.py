@@ -9,7 +9,7 @@ import sys
 from types import FrameType
 from typing import Any
 
-from . import has_intel_backend, is_interpreted
+from . import has_intel_backend, is_interpreted, say_once
 
 _is_wanted = False
 
@@ -63,9 +63,14 @@ def offer_xpu() -> None:
     """From now on, or from the import of PyTorch."""
     global _is_wanted
     _is_wanted = True
-    torch = sys.modules.get("torch")
+    torch: Any = sys.modules.get("torch")
     # PyTorch may be in the middle of its own import. It defines `compile` near the end.
-    if torch and hasattr(torch, "compile") and not torch.cuda.device_count():
+    if not hasattr(torch, "compile") or torch.cuda.device_count():
+        return
+    # The newest of what `xpu_tensors` wraps.
+    if not hasattr(torch.library, "CustomOpDef"):
+        say_once(f'PyTorch {torch.__version__} is too old to be given "xpu"; use CPU tensors')
+    else:
         from . import xpu_tensors
 
         xpu_tensors.install()
