@@ -198,6 +198,30 @@ def test_a_version_that_has_not_been_run_is_named(triton_python):
     assert "3.3.1 is untested" in line and "only with triton-xpu 3.3.0b1" in line
 
 
+def test_a_triton_that_refuses_our_edits_still_runs_kernels(under_igcdbg, tmp_path):
+    (tmp_path / "other.py").write_text(
+        """
+import numpy, triton, triton.language as tl
+from _igcdbg.triton import ir_text, marks
+parse = ir_text._parse_mlir
+ir_text._parse_mlir = lambda text, context: parse(text.replace("tt.load", "tt.lift"), context)
+mangle = vars(triton.compiler.code_generator).pop("mangle_fn")
+marks.install()
+triton.compiler.code_generator.mangle_fn = mangle
+@triton.jit
+def copy(x, y):
+    i = tl.arange(0, 4)
+    tl.store(y + i, tl.load(x + i, volatile=True), mask=i < 3)
+y = numpy.zeros(4, int)
+copy[(1,)](numpy.arange(5, 9), y)
+print(y)
+"""
+    )
+    result = under_igcdbg(tmp_path / "other.py", env={"IGCDBG_CACHE_MIB": 0})
+    assert (result.returncode, result.stdout) == (0, "[5 6 7 0]\n"), result.stderr
+    assert "lines but no variables" in result.stderr and "may go unreported" in result.stderr
+
+
 def test_a_gpu_that_triton_does_not_support(under_igcdbg):
     result = under_igcdbg("with_numpy.py", "plain", options=["--device", "skl"])
     assert "does not support the GPU skl" in result.stderr.splitlines()[-1]

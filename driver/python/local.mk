@@ -30,6 +30,7 @@ python_files = \
 	driver/python/_igcdbg/triton/call_chains.py \
 	driver/python/_igcdbg/triton/device.py \
 	driver/python/_igcdbg/triton/driver.py \
+	driver/python/_igcdbg/triton/ir_text.py \
 	driver/python/_igcdbg/triton/launcher.py \
 	driver/python/_igcdbg/triton/limits.py \
 	driver/python/_igcdbg/triton/marks/__init__.py \
@@ -37,9 +38,9 @@ python_files = \
 	driver/python/_igcdbg/triton/marks/build.py \
 	driver/python/_igcdbg/triton/marks/front_end.py \
 	driver/python/_igcdbg/triton/marks/lowering.py \
+	driver/python/_igcdbg/triton/marks/stages.py \
 	driver/python/_igcdbg/triton/marks/values.py \
 	driver/python/_igcdbg/triton/mirror.py \
-	driver/python/_igcdbg/triton/mlir_text.py \
 	driver/python/_igcdbg/triton/outcomes.py \
 	driver/python/_igcdbg/triton/pytorch.py \
 	driver/python/_igcdbg/triton/tensors.py \

@@ -2,7 +2,7 @@
 
 Triton's own driver for Intel GPUs needs SYCL, Level Zero and an XPU build of PyTorch. `driver`
 takes its place, and leaves its compiler as it is. `launcher` runs a kernel on `device`, with a
-`mirror` of each of its `tensors`. All that depends on Triton's version is in `versions`.
+`mirror` of each of its `tensors`. All that differs between Triton's versions is in `versions`.
 
 This module is loaded into any program that imports Triton or PyTorch, so it imports neither.
 """

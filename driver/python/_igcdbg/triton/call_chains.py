@@ -11,7 +11,7 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from . import mlir_text, versions
+from . import ir_text, versions
 
 # LLVM keeps 16 bits of a column.
 FIRST_COLUMN, COLUMN_LIMIT = 1 << 15, 1 << 16
@@ -87,16 +87,17 @@ def restore_chains(llir: str, chains: dict[int, tuple[Position, ...]]) -> str:
     return llir + "".join(f"\n{name} = {node}" for node, name in added.items()) + "\n"
 
 
-def _make_llir(make_llir: Any, module: Any, *arguments: Any) -> Any:
+def _make_llir(make_llir: Any, module: Any, metadata: dict[str, Any]) -> Any:
     ttgir, chains = number_chains(str(module))
     if not chains:
-        return make_llir(module, *arguments)
-    numbered = mlir_text.parse(ttgir, module.context)
-    return restore_chains(make_llir(numbered, *arguments), chains)
+        return make_llir(module, metadata)
+    loss = "a frame between two others may lack its line"
+    return restore_chains(ir_text.lower_edited(make_llir, module, metadata, ttgir, loss), chains)
 
 
 def install() -> None:
     """The marked build describes its calls by itself."""
     if versions.keeps_every_call() or "IGCDBG_SESSION_DEBUG_BUILD" in os.environ:
         return
-    versions.wrap_llir_stage(_make_llir)
+    versions.wrap_stage("llir", _make_llir)
+    versions.extend_build_key(lambda: __name__)

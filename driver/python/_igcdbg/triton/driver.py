@@ -131,15 +131,9 @@ def _as_spirv(parse_options: Any, backend: Any, options: Any) -> Any:
     return parsed
 
 
-def _note_conversions(add_stages: Any, backend: Any, stages: Any, *rest: Any) -> None:
-    add_stages(backend, stages, *rest)
-    make_llir = stages["llir"]
-
-    def llir(module: Any, metadata: dict[str, Any]) -> Any:
-        metadata["converts_pointers"] = addresses.is_converting(str(module))
-        return make_llir(module, metadata)
-
-    stages["llir"] = llir
+def _note_conversions(make_llir: Any, module: Any, metadata: dict[str, Any]) -> Any:
+    metadata["converts_pointers"] = addresses.is_converting(str(module))
+    return make_llir(module, metadata)
 
 
 def _define(init: Any, /, *arguments: Any, **keywords: Any) -> None:
@@ -152,7 +146,7 @@ def install() -> None:
     backends["intel"] = dataclasses.replace(backends["intel"], driver=Driver)
     versions.skip_architecture_parser()
     wrap(versions.backend_class(), "parse_options", _as_spirv)
-    wrap(versions.backend_class(), "add_stages", _note_conversions)
+    versions.wrap_stage("llir", _note_conversions)
     wrap(triton.JITFunction, "__init__", _define)
     for part in arrays, autotune, benchmarks, cache, call_chains, unmasked_loads:
         part.install()

@@ -12,7 +12,7 @@ import os
 import re
 from typing import Any
 
-from . import mlir_text, versions
+from . import ir_text, versions
 
 # While LLVM's passes run, each loaded element is passed to a function whose name begins so.
 KEEP = "__igcdbg_keep"
@@ -26,9 +26,7 @@ _UNMASKED_LOAD = re.compile(
 _MASKED_USE = re.compile(
     rf"\b(?:tt\.store|tt\.atomic_rmw|arith\.select) .*{_VALUE}, {_VALUE}, {_VALUE}.*tensor<"
 )
-_CALL = re.compile(rf"^( +%\S+ = ).*call .*@{KEEP}.*?(?:!dbg (!\d+))?$", re.MULTILINE)
-_DECLARATION = re.compile(rf"^declare .*@{KEEP}.*$", re.MULTILINE)
-_GLOBAL_LOAD = re.compile(r"= load (.*, ptr addrspace\(1\) .*!dbg (!\d+))")
+_GLOBAL_LOAD = re.compile(r"= load (?!atomic|volatile)(.*, ptr addrspace\(1\) .*!dbg (!\d+))")
 
 
 def _add_call(load: re.Match[str]) -> str:
@@ -39,24 +37,31 @@ def _add_call(load: re.Match[str]) -> str:
     return f"{load[0]}\n{call}"
 
 
-def _replace_calls(llir: str) -> str:
-    """A call has the location of its load. Its result may have a number, so something must stay."""
-    locations = {location for _, location in _CALL.findall(llir)}
-    llir = _DECLARATION.sub("", _CALL.sub(r"\1add i32 0, 0", llir))
+def _make_volatile(llir: str) -> str:
+    """A call has the location of its load."""
+    locations = set()
+
+    def note(_: str, location: str) -> list[str]:
+        locations.add(location)
+        return []
+
+    llir = ir_text.replace_calls(llir, KEEP, note)
     return _GLOBAL_LOAD.sub(
         lambda load: f"= load volatile {load[1]}" if load[2] in locations else load[0], llir
     )
 
 
-def _make_llir(make_llir: Any, module: Any, *arguments: Any) -> Any:
+def _make_llir(make_llir: Any, module: Any, metadata: dict[str, Any]) -> Any:
     ttgir, count = _UNMASKED_LOAD.subn(_add_call, str(module))
     if not count or not _MASKED_USE.search(ttgir):
-        return make_llir(module, *arguments)
-    return _replace_calls(make_llir(mlir_text.parse(ttgir, module.context), *arguments))
+        return make_llir(module, metadata)
+    loss = "a load that lacks its mask may go unreported"
+    return _make_volatile(ir_text.lower_edited(make_llir, module, metadata, ttgir, loss))
 
 
 def install() -> None:
     """The marked build stores every value where it is assigned."""
     if os.environ.get("IGCDBG_TRAPS") == "0" or "IGCDBG_SESSION_DEBUG_BUILD" in os.environ:
         return
-    versions.wrap_llir_stage(_make_llir)
+    versions.wrap_stage("llir", _make_llir)
+    versions.extend_build_key(lambda: __name__)

@@ -1,4 +1,4 @@
-"""All that depends on Triton's version.
+"""All that differs between Triton's versions.
 
 Only the releases in RUN have run kernels here. The rest follows the source of Intel's tags from
 v3.4.0b1 to v3.7.2, and of its main branch at 3.8.
@@ -6,11 +6,12 @@ v3.4.0b1 to v3.7.2, and of its main branch at 3.8.
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 import sys
 from types import SimpleNamespace
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
 
 import triton
 from triton.backends import backends
@@ -73,13 +74,19 @@ def replace_cache(get_manager: Any, installation_key: Any) -> None:
     wrap(owner, "triton_key", installation_key)
 
 
-def wrap_llir_stage(wrapper: Any) -> None:
-    """The wrapper gets the stage that makes LLVM IR, and its arguments: first the TTGIR.
-    What is compiled with it has another key in the cache."""
-    backend = backend_class()
-    wrap(backend, "hash", lambda own_hash, self: f"{own_hash(self)}-{wrapper.__module__}")
-    wrap(backend, "make_llir", wrapper)
-    backend.make_llir = staticmethod(backend.make_llir)
+def wrap_stage(name: str, wrapper: Any) -> None:
+    """The wrapper gets that stage of a build, the result of the one before, and the metadata."""
+
+    def add_stages(own: Any, backend: Any, stages: Any, *rest: Any, **more: Any) -> None:
+        own(backend, stages, *rest, **more)
+        stages[name] = functools.partial(wrapper, stages[name])
+
+    wrap(backend_class(), "add_stages", add_stages)
+
+
+def extend_build_key(get_part: Callable[[], str]) -> None:
+    """Keeps builds that differ in that text apart in the cache."""
+    wrap(backend_class(), "hash", lambda own, backend: own(backend) + get_part())
 
 
 def keeps_every_call() -> bool:

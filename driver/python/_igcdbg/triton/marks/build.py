@@ -104,6 +104,8 @@ class Build:
         # Of all assignments together. The code grows in step with them.
         self.stored_bytes = 0
         self.marks: list[Place | Opening | Closing] = []
+        # The numbers of those that LLVM has left in the code.
+        self.kept: set[int] = set()
 
     def add_mark(self, mark: Place | Opening | Closing) -> int:
         self.marks.append(mark)
@@ -120,8 +122,8 @@ class Build:
         variable.homes.append(Home(layout.type, guard, guard + HOME_ALIGNMENT))
         return variable.homes[-1]
 
-    def describe(self, kept: set[int]) -> dict[str, Any]:
-        """For dwarf/marked/description.c. `kept` has the marks that are left in the code."""
+    def describe(self) -> dict[str, Any]:
+        """For dwarf/marked/description.c."""
         frames: dict[Frame, int] = {}
         places: dict[Place, int] = {}
 
@@ -133,7 +135,7 @@ class Build:
             return places.setdefault(place, len(places))
 
         lines = {}
-        for index in sorted(kept):
+        for index in sorted(self.kept):
             if isinstance(mark := self.marks[index], Place):
                 number(mark)
                 lines[mark] = FIRST_LINE + index

@@ -7,11 +7,9 @@ import re
 import struct
 from typing import Any
 
+from .. import ir_text
 from .build import FIRST_HOME, Build, Place
 from .front_end import SYMBOL
-
-_CALL = re.compile(rf"^\s*(%\S+ = )?.*\bcall\b.* @{SYMBOL}(\d+)\(.*?(, !dbg !\d+)?$", re.MULTILINE)
-_DECLARATION = re.compile(rf"^declare .* @{SYMBOL}\d+\(.*$", re.MULTILINE)
 
 # OpenCL's barrier(), with fences for local and global memory.
 _BARRIER_NAME = "@_Z7barrierj"
@@ -36,30 +34,23 @@ def _stores(address: int, data: bytes) -> list[str]:
     return stores
 
 
-def expand_marks(text: str, build: Build) -> tuple[str, dict[str, Any]]:
-    """Gives the new text and the description. Every work item runs every mark. At a place, all have
-    finished what came before, and none goes on before the others have come."""
-    kept = set()
+def expand_marks(text: str, build: Build) -> str:
+    """Every work item runs every mark. At a place, all have finished what came before, and none
+    goes on before the others have come."""
 
-    def expand(call: re.Match[str]) -> str:
-        kept.add(number := int(call[2]))
+    def expand(digits: str, _: str) -> list[str]:
+        build.kept.add(number := int(digits))
         mark = build.marks[number]
         if isinstance(mark, Place):
             # IGC's SimplifyCFG would merge stores of two branches that differ in one operand only.
             store = _stores(build.base + 8 * number % FIRST_HOME, struct.pack("<Q", number))
-            code = [_BARRIER, *store, _BARRIER]
-        else:
-            code = [_BARRIER]
-            for address, data in mark.stores().items():
-                code += _stores(address, data)
-        # Values without names are numbered in order.
-        code += [f"{call[1]}add i32 0, 0"] if call[1] else []
-        return "\n".join(f"  {line}{call[3] or ''}" for line in code)
+            return [_BARRIER, *store, _BARRIER]
+        return [_BARRIER, *(line for store in mark.stores().items() for line in _stores(*store))]
 
-    text = _CALL.sub(expand, _DECLARATION.sub("", text))
+    text = ir_text.replace_calls(text, SYMBOL, expand)
     if not re.search(rf"^declare .*{_BARRIER_NAME}\(", text, re.MULTILINE):
         text += f"\ndeclare spir_func void {_BARRIER_NAME}(i32) convergent\n"
-    return text, build.describe(kept)
+    return text
 
 
 def add_description(module: bytes, description: dict[str, Any]) -> bytes:
