@@ -114,6 +114,13 @@ def through_number(address: tl.int64, x, where):
     tl.store(where, (x + 2).to(tl.int64))
 
 
+@triton.jit
+def distance(ends, out):
+    begin = tl.load(ends)
+    tl.store(begin.to(tl.pointer_type(tl.float32)), 0.0)
+    tl.store(out, tl.load(ends + 1) - begin)
+
+
 def addresses():
     rows, out = {"a": ramp(8), "b": ramp(24) * 2}, np.zeros((2, 8), np.float32)
     table = np.array([rows["a"].ctypes.data, rows["b"].ctypes.data + 64])
@@ -124,6 +131,10 @@ def addresses():
     where = np.zeros(1, np.int64)
     through_number[(1,)](rows["a"].ctypes.data, out, where)
     assert rows["a"][1] == 5 and where[0] == out.ctypes.data + 8
+    ends = np.array([rows["b"].ctypes.data, rows["b"].ctypes.data + rows["b"].nbytes])
+    before = ends.copy()
+    distance[(1,)](ends, where)
+    assert where[0] == 96 and (ends == before).all()
 
 
 def threads():

@@ -52,7 +52,8 @@ def _live_tensors() -> list[Any]:
 
 
 def _find_owners(numbers: set[int], candidates: Iterable[Any]) -> dict[int, Tensor]:
-    """For each number, the largest tensor that begins there, or else the largest around it."""
+    """For each number, the largest tensor that begins there, or else the largest around it, or
+    else one that ends there."""
     described = []
     for value in candidates:
         # Those on other devices, and the kinds that have no memory of their own.
@@ -67,7 +68,8 @@ def _find_owners(numbers: set[int], candidates: Iterable[Any]) -> dict[int, Tens
             if number not in owners or tensor.address == number != owners[number].address:
                 owners[number] = tensor
                 _owners[id(value)] = value
-    return owners
+    ends = {tensor.span[1]: tensor for size, tensor, _ in described if size}
+    return {**{number: ends[number] for number in numbers & ends.keys()}, **owners}
 
 
 def _words(low: int, high: int) -> Any:

@@ -104,15 +104,15 @@ class Mirror:
             raise ValueError(f"the kernel wrote to {refused[0]}, which is a read-only array")
 
     def on_device(self, address: int) -> int:
-        """Where that byte of the host is, or 0."""
-        for region in self.regions:
-            if region.low <= address < region.high:
+        """Where that byte of the host is, or 0. A region's end counts, unless the next begins."""
+        for region in reversed(self.regions):
+            if region.low <= address <= region.high:
                 return region.copy + address - region.low
         return 0
 
     def on_host(self, address: int) -> int:
         """Where that byte of a copy came from, or 0."""
         for region in self.regions:
-            if 0 <= address - region.copy < region.size:
+            if 0 <= address - region.copy <= region.size:
                 return region.low + address - region.copy
         return 0
