@@ -187,9 +187,9 @@ enum client_outcome client_serve(struct client *client)
 bool client_finish_launch(struct client *client, enum protocol_kind kind, const char *sentence)
 {
     SCOPED(buffer) output = {0};
-    if (!launch_output(client->launch, &output))
-        message_print("a kernel filled the printf buffer of %d MiB; the rest is lost",
-                      GPU_PRINTF_BUFFER_SIZE >> 20);
+    struct error loss;
+    if (!launch_output(client->launch, &output, &loss))
+        message_print("%s", loss.message);
     if (output.size)
         tell(client, PROTOCOL_OUTPUT, &output);
     struct error assertion;

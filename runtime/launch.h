@@ -122,8 +122,8 @@ void launch_start_group(const struct launch *launch, struct emu_group *group, ui
 bool launch_work_item(const struct launch *launch, uint64_t group_index, unsigned thread,
                       unsigned lane, struct work_item *item);
 
-/* Appends what the kernel has printed. Returns false if the end of that is lost. */
-bool launch_output(const struct launch *launch, struct buffer *text);
+/* Appends what the kernel has printed. Returns false, and why, if the end of that is lost. */
+bool launch_output(const struct launch *launch, struct buffer *text, struct error *error);
 /* The message of an assertion that has failed on that line: that of the work item, if its record
  * found room. NULL if there is none. */
 const char *launch_assertion_message(const struct launch *launch, uint32_t line,

@@ -200,7 +200,7 @@ static void print_record(struct printer *printer, const char *format)
     skip_unused_arguments(&printer->records);
 }
 
-bool launch_output(const struct launch *launch, struct buffer *text)
+bool launch_output(const struct launch *launch, struct buffer *text, struct error *error)
 {
     if (!launch->printf_buffer)
         return true;
@@ -210,11 +210,16 @@ bool launch_output(const struct launch *launch, struct buffer *text)
     bool is_cut = false;
     while (printer.records.offset < used && !is_cut) {
         const char *format = string_at(launch->memory, cursor_u64(&printer.records));
+        if (!format && used <= GPU_PRINTF_BUFFER_SIZE)
+            return error_set(error, "a kernel's output is lost: IGC has not put its format in "
+                                    "device memory, as happens to numba-dpex's print()");
         is_cut = !format || text->size > MAX_OUTPUT_SIZE;
         if (!is_cut)
             print_record(&printer, format);
     }
-    return !is_cut && used <= GPU_PRINTF_BUFFER_SIZE;
+    return (!is_cut && used <= GPU_PRINTF_BUFFER_SIZE) ||
+           error_set(error, "a kernel filled the printf buffer of %d MiB; the rest is lost",
+                     GPU_PRINTF_BUFFER_SIZE >> 20);
 }
 
 /* The arguments in the record of an assertion. */

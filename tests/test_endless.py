@@ -286,6 +286,9 @@ try:
     dpex.call_kernel(plain, dpex.Range(2), dpnp.asarray([8, 0]))
 except RuntimeError as error:
     print("caught", error)
+@dpex.kernel
+def prints(item, a): print(a[0])
+dpex.call_kernel(prints, dpex.Range(1), dpnp.asarray([1]))
 print(steps([6, 27], 2))
 """)
     finished = igcdbg("run", "--raise", "--timeout", "1", NUMBA_PYTHON, "main.py", cwd=tmp_path)
@@ -295,4 +298,5 @@ print(steps([6, 27], 2))
     assert bad_index.startswith("kernel collatz: IndexError: index 2 is out of bounds")
     assert "dangling at main.py:15" in library and plain.endswith("[1 1]\n")
     assert re.search(r"item \(1\).*\n +#0 settle at main.py:23\n +#1 plain at main.py:27\n", plain)
+    assert "a kernel's output is lost: IGC has not put its format" in finished.stderr
     assert finished.returncode == 1
