@@ -95,8 +95,10 @@ static void search_epoch(struct search *search)
 static bool stop_at_breakpoint(struct debugger *debugger, unsigned thread, uint32_t preferred,
                                struct stop *stop)
 {
+    const struct execution *execution = debugger->execution;
     uint32_t lanes = stops_lanes_at_breakpoint(debugger, &debugger->breakpoints, thread,
-                                               debugger->execution->threads[thread].reported);
+                                               execution->threads[thread].reported &
+                                                   execution_stopping_lanes(execution, thread));
     lanes = lanes & preferred ? lanes & preferred : lanes;
     if (lanes)
         *stop = debugger_stop_in(debugger, (struct lane){thread, 31 - __builtin_clz(lanes)},

@@ -62,13 +62,14 @@ static void add_row(struct launched *launched, const struct model *model,
     struct launched_file *file = file_of(launched, row->file);
     if (!file)
         return;
-    file->last_line = row->line > file->last_line ? row->line : file->last_line;
+    uint32_t last_line = row->line + row->later_lines;
+    file->last_line = last_line > file->last_line ? last_line : file->last_line;
     const struct model_scope *function = model_function_at(model, row->offset);
     const struct model_line *stop = function && row->offset < function->prologue_end
                                         ? model_line_at(model, function->prologue_end)
                                         : row;
-    if (stop && !row->is_not_stmt)
-        add_line(launched, file, (struct launched_line){row->line, stop->line});
+    for (uint32_t line = row->line; stop && !row->is_not_stmt && line <= last_line; line++)
+        add_line(launched, file, (struct launched_line){line, stop->line});
 }
 
 static void add_fixed_lines(struct launched *launched, const struct model_scope *scope)

@@ -3,7 +3,7 @@
  *   version      1
  *   begin, size  the memory that has the homes
  *   frames       name, file, line, lines; call, the index of a place or -1; variables; constants
- *   places       mark, line, event; frame, an index; homes
+ *   places       mark, line, event, later (its statement's other lines); frame, an index; homes
  *
  * A variable has name, line, parameter and homes, each of those a type, a guard and an address. A
  * constant has name, dtype and bits. A frame's call comes before its own places. */
@@ -18,6 +18,7 @@
 enum {
     VERSION = 1,
     CALL_DEPTH_LIMIT = 64,
+    STATEMENT_LINE_LIMIT = 10000,
 };
 
 const char *marked_find_description(const struct buffer *module, struct arena *arena)
@@ -138,13 +139,13 @@ static bool read_frame(struct builder *builder, struct description *description,
 static bool read_place(const struct description *description, json_t *json,
                        struct marked_place *place)
 {
-    int mark, frame, line, is_event;
+    int mark, frame, line, is_event, later = 0;
     json_t *homes;
-    if (json_unpack(json, "{s:i, s:i, s:i, s:b, s:o}", "mark", &mark, "frame", &frame, "line",
-                    &line, "event", &is_event, "homes", &homes) ||
-        (size_t)frame >= description->frame_count)
+    if (json_unpack(json, "{s:i, s:i, s:i, s:b, s?i, s:o}", "mark", &mark, "frame", &frame, "line",
+                    &line, "event", &is_event, "later", &later, "homes", &homes) ||
+        (size_t)frame >= description->frame_count || (unsigned)later > STATEMENT_LINE_LIMIT)
         return false;
-    *place = (struct marked_place){mark, &description->frames[frame], line, is_event, homes};
+    *place = (struct marked_place){mark, &description->frames[frame], line, is_event, later, homes};
     return true;
 }
 
@@ -174,6 +175,10 @@ bool description_read(struct builder *builder, const char *text, struct descript
     for (size_t i = 0; i < description->frame_count; i++)
         if (!read_frame(builder, description, json_array_get(frames, i), &description->frames[i]))
             return false;
+    for (size_t i = description->place_count; i-- > 0;) {
+        const struct marked_place *place = &description->places[i];
+        description->frames[place->frame - description->frames].entry = place;
+    }
     return true;
 }
 

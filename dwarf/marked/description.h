@@ -19,6 +19,7 @@ struct marked_frame {
     uint32_t line;
     ARRAY(uint32_t) lines;           /* on which its statements begin */
     const struct marked_place *call; /* null for the kernel */
+    const struct marked_place *entry;
     unsigned depth;
     ARRAY(struct marked_name) names;
     struct model_variable *constants;
@@ -30,6 +31,7 @@ struct marked_place {
     const struct marked_frame *frame;
     uint32_t line;
     bool is_event;
+    uint32_t later_lines;
     /* For each name of the frame that has several homes, in their order: the one in use. */
     const json_t *homes;
 };
@@ -51,9 +53,17 @@ void description_deinit(struct description *description);
 const struct model_type *marked_type(struct builder *builder, struct description *description,
                                      json_t *json);
 
+/* A copy of a frame's code. Unrolling or peeling a loop makes several of each call in it. */
+struct marked_instance {
+    const struct marked_frame *frame;
+    struct marked_instance *caller; /* null for the kernel */
+    struct scope *scope;            /* for marked.c */
+};
+
 /* Where an instruction of the listing is. */
 struct whereabouts {
     const struct marked_place *place; /* null before the first mark */
+    struct marked_instance *instance; /* of the place's frame */
     bool is_mark;
 };
 

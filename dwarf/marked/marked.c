@@ -1,5 +1,6 @@
-/* Makes scopes and lines of the places. Each frame is a scope. A variable of the model has one
- * type, so those that have several are in blocks: one for each combination of types in the frame.
+/* Makes scopes and lines of the places. Each instance of a frame is a scope. A variable of the
+ * model has one type, so those that have several are in blocks: one for each combination of types
+ * in the frame.
  */
 #include "dwarf/marked/marked.h"
 
@@ -17,8 +18,6 @@ struct making {
     struct builder *builder;
     const struct description *description;
     const struct function *kernel;
-    /* By frame and by place; null until an instruction needs them. */
-    struct scope **frames, **places;
     ARRAY(struct scope *) all;
     ARRAY(struct model_line) lines;
 };
@@ -48,14 +47,17 @@ static struct scope *add_scope(struct making *making, struct scope *parent,
     return scope;
 }
 
-static struct scope *scope_of_place(struct making *making, const struct marked_place *place);
+static struct scope *scope_of_place(struct making *making, struct marked_instance *instance,
+                                    const struct marked_place *place);
 
-static struct scope *scope_of_frame(struct making *making, const struct marked_frame *frame)
+static struct scope *scope_of_instance(struct making *making, struct marked_instance *instance)
 {
-    struct scope **scope = &making->frames[frame - making->description->frames];
+    const struct marked_frame *frame = instance->frame;
+    struct scope **scope = &instance->scope;
     if (*scope)
         return *scope;
-    struct scope *parent = frame->call ? scope_of_place(making, frame->call) : NULL;
+    struct scope *parent =
+        frame->call ? scope_of_place(making, instance->caller, frame->call) : NULL;
     struct model_scope *made = !frame->call ? making->kernel->scope
                                : parent     ? ARENA_NEW(making->builder->arena, struct model_scope)
                                             : NULL;
@@ -101,18 +103,16 @@ static struct scope *add_block(struct making *making, struct scope *frame,
 }
 
 /* Null if memory ran out. */
-static struct scope *scope_of_place(struct making *making, const struct marked_place *place)
+static struct scope *scope_of_place(struct making *making, struct marked_instance *instance,
+                                    const struct marked_place *place)
 {
-    struct scope **scope = &making->places[place - making->description->places];
-    if (*scope)
-        return *scope;
-    struct scope *frame = scope_of_frame(making, place->frame);
+    struct scope *frame = scope_of_instance(making, instance);
     if (!frame || json_array_size(place->homes) == 0)
-        return *scope = frame;
+        return frame;
     FOR_EACH (block, &frame->blocks)
         if (json_equal((*block)->homes, place->homes))
-            return *scope = *block;
-    return *scope = add_block(making, frame, place);
+            return *block;
+    return add_block(making, frame, place);
 }
 
 static void add_range(struct making *making, struct scope *scope, struct model_range range)
@@ -134,28 +134,44 @@ static void add_instructions(struct making *making, const struct whereabouts *wh
     const struct marked_frame *kernel = making->description->frames;
     struct model_range range = making->kernel->range;
     struct arena *arena = making->builder->arena;
-    const struct marked_place *last = NULL;
+    struct whereabouts last = {0};
+    struct scope *scope = NULL;
     ARRAY_APPEND(arena, &making->lines, {range.begin, kernel->file, .line = kernel->line});
     for (size_t i = ARRAY_SEEK(&listing->instructions, offset, range.begin + 1);
          i < listing->instructions.count && listing->instructions.items[i].offset < range.end;
          i++) {
         const struct asm_instruction *listed = &listing->instructions.items[i];
-        const struct marked_place *place = whereabouts[i].place ? whereabouts[i].place : last;
+        struct whereabouts here = whereabouts[i].place ? whereabouts[i] : last;
+        const struct marked_place *place = here.place;
         if (!place)
             continue;
+        bool has_moved = place != last.place || here.instance != last.instance;
+        if (has_moved)
+            scope = scope_of_place(making, here.instance, place);
         uint32_t end = listed->offset + listed->size;
-        add_range(making, scope_of_place(making, place),
+        add_range(making, scope,
                   (struct model_range){listed->offset, end < range.end ? end : range.end});
         bool is_event = whereabouts[i].is_mark && place->is_event;
-        if (is_event || place != last)
+        if (is_event || has_moved)
             ARRAY_APPEND(arena, &making->lines,
                          {listed->offset, place->frame->file, place->line, .is_not_stmt = !is_event,
-                          .is_event = is_event});
-        if (!last)
+                          .is_event = is_event, .later_lines = is_event ? place->later_lines : 0});
+        if (!last.place)
             making->kernel->scope->prologue_end = listed->offset;
-        last = place;
+        last = here;
     }
     ARRAY_APPEND(arena, &making->lines, {.offset = range.end});
+}
+
+/* Before the first mark, the homes and their guards are still those of another program instance. */
+static void hide_leftovers(const struct marked_frame *kernel, const struct model_range *prologue)
+{
+    FOR_EACH (name, &kernel->names) {
+        for (size_t i = 0; i < name->count; i++) {
+            name->homes[i].unassigned = prologue;
+            name->homes[i].unassigned_count = 1;
+        }
+    }
 }
 
 static bool make_model(struct builder *builder, const struct description *description)
@@ -164,14 +180,13 @@ static bool make_model(struct builder *builder, const struct description *descri
     const struct whereabouts *whereabouts = kernel->visa && builder->sources->listing
                                                 ? marked_locate(builder, kernel, description)
                                                 : NULL;
-    struct making making = {
-        builder, description, kernel,
-        arena_alloc(&builder->scratch, description->frame_count + 1, sizeof *making.frames),
-        .places =
-            arena_alloc(&builder->scratch, description->place_count + 1, sizeof *making.places)};
-    if (!whereabouts || !making.frames || !making.places)
+    struct making making = {builder, description, .kernel = kernel};
+    struct model_range *prologue = ARENA_NEW(builder->arena, struct model_range);
+    if (!whereabouts || !prologue)
         return false;
+    hide_leftovers(description->frames, prologue);
     add_instructions(&making, whereabouts);
+    *prologue = (struct model_range){0, kernel->scope->prologue_end};
     FOR_EACH (scope, &making.all) {
         if (!(*scope)->parent)
             continue;

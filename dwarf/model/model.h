@@ -48,6 +48,8 @@ struct model_line {
     /* Python's tracer would report the line here. A line may have several such rows, and a
      * breakpoint on it belongs on each. */
     bool is_event;
+    /* Of an event: on how many more lines its statement goes on. A breakpoint on one is here. */
+    uint32_t later_lines;
 };
 
 enum model_type_kind {

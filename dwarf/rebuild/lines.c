@@ -413,11 +413,11 @@ void rewrite_line_table(struct rebuild *rebuild)
         if (!row)
             continue;
         struct model_line line = {instruction->offset, row->file, row->line,
-                                  row->column,         false,     false};
+                                  row->column,         false,     .is_event = false};
         if (instruction->instance && instruction->line && file_at(instruction, row))
             line = (struct model_line){instruction->offset,      file_at(instruction, row),
                                        instruction->line,        row->column,
-                                       instruction->is_not_stmt, instruction->is_event};
+                                       instruction->is_not_stmt, .is_event = instruction->is_event};
         const struct model_line *last = ARRAY_LAST(&lines);
         if (is_new || line.is_event || !last || last->line != line.line ||
             last->file != line.file || last->is_not_stmt != line.is_not_stmt)

@@ -113,6 +113,9 @@ void line_table_write(const struct model *model, uint64_t load_address, struct b
             end_sequence(&program, row->offset);
         if (row != shown)
             continue;
+        /* Of the rows at one address, GDB shows the last, and sets breakpoints by any. */
+        for (struct model_line later = *row; later.line++ < row->line + row->later_lines;)
+            write_row(&program, &later, false);
         write_row(&program, row,
                   row->offset == model_function_at(model, row->offset)->prologue_end);
         shown = model_next_shown_line(model, row);

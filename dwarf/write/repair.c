@@ -261,7 +261,9 @@ static void open_subprogram(struct repair *repair, const struct model_scope *sco
 {
     die_open(&repair->dies, DW_TAG_subprogram);
     die_add_string(&repair->dies, DW_AT_name, scope->name);
-    die_add_flag(&repair->dies, DW_AT_external);
+    /* GDB 12 leaves an external function that is only inlined out of its index of names. */
+    if (scope->kind == MODEL_SCOPE_FUNCTION)
+        die_add_flag(&repair->dies, DW_AT_external);
     die_add_flag(&repair->dies, DW_AT_prototyped);
     add_source(&repair->dies, scope->file, scope->line);
 }

@@ -24,9 +24,14 @@ def values(pair, out_ptr, same_ptr, MODE: tl.constexpr, BIAS: tl.constexpr):
         x *= 3
     ptrs = out_ptr + tl.arange(0, 4) * 2
     for i in range(3):
-        x += i
+        x += same(i)
     tl.store(ptrs, x + small.to(tl.float32) * 0 + one * 0)
     tl.store(ptrs + 8, x, mask=tl.program_id(0) == 1)
+
+
+@triton.jit
+def same(number):
+    return number
 
 
 data, out = np.array([3, 5, 514, -1], np.float32), np.zeros(8, np.float32)

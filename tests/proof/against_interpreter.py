@@ -1,8 +1,9 @@
 """Compares what GDB shows of Triton kernels with Triton's interpreter, which computes in NumPy.
 
 Run it with a Python that has Triton and torch. A file of kernels has a dictionary LAUNCHES. There
-is a breakpoint on each statement. The stops must be those of sys.settrace, in their order, and at
-each one every variable of every frame must have the interpreter's shape and elements.
+is a breakpoint on the last line of each statement. The stops must be those of sys.settrace, in
+their order, and at each one every variable of every frame must have the interpreter's shape and
+elements.
 """
 
 import argparse
@@ -57,14 +58,18 @@ def plain(value):
 
 def interpret(options, statements):
     """For each line event: the arguments' addresses, and each frame's name, line and variables."""
-    events, stack, bases = [], [], {}
+    events, stack, bases, lines = [], [], {}, {}
+    functions = {name for name, _ in statements.values()}
 
     def on_line(frame, event, _):
         if event == "return":
             stack.pop()
         elif event == "line" and frame.f_lineno in statements:
+            before, lines[frame] = lines.get(frame), frame.f_lineno
+            if before != frame.f_lineno and statements.get(before) == statements[frame.f_lineno]:
+                return on_line  # another line of the same statement
             frames = [
-                (f.f_code.co_name, f.f_lineno, {k: plain(v) for k, v in f.f_locals.items()})
+                (*statements[f.f_lineno], {k: plain(v) for k, v in f.f_locals.items()})
                 for f in reversed(stack)
             ]
             events.append((dict(bases), frames))
@@ -72,7 +77,7 @@ def interpret(options, statements):
 
     def on_call(frame, *_):
         code = frame.f_code
-        if code.co_filename != options.file or code.co_name not in statements.values():
+        if code.co_filename != options.file or code.co_name not in functions:
             return None
         if stack and frame.f_back.f_back is not stack[-1]:
             return None  # a function that tl.reduce calls
@@ -90,15 +95,26 @@ def interpret(options, statements):
     return events
 
 
+def is_docstring(statement):
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+
+
+def header(statement):
+    if isinstance(statement, (ast.If, ast.While)):
+        return statement.test
+    return statement.iter if isinstance(statement, ast.For) else statement
+
+
 def find_statements(path):
-    """For the line of each statement in a kernel, the name of its function."""
+    """For each line of a statement in a kernel, its function's name and its first line."""
     return {
-        node.lineno: function.name
+        line: (function.name, node.lineno)
         for function in ast.parse(Path(path).read_text()).body
         if isinstance(function, ast.FunctionDef)
         and any("jit" in ast.unparse(decorator) for decorator in function.decorator_list)
         for node in ast.walk(function)
-        if isinstance(node, ast.stmt) and node is not function
+        if isinstance(node, ast.stmt) and node is not function and not is_docstring(node)
+        for line in range(node.lineno, header(node).end_lineno + 1)
     }
 
 
@@ -134,7 +150,8 @@ def is_right(text, value, bases):
 
 def ask_gdb(options, statements, events):
     """What GDB prints for each question, in order."""
-    commands = [f"break {Path(options.file).name}:{line}" for line in statements]
+    last_lines = {statement: line for line, statement in sorted(statements.items())}.values()
+    commands = [f"break {Path(options.file).name}:{line}" for line in last_lines]
     for index, (_, frames) in enumerate(events):
         commands += ["continue" if index else "run"]
         for level, (_, _, variables) in enumerate(frames):

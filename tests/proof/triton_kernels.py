@@ -1,4 +1,4 @@
-"""Varied Triton kernels for against_interpreter.py. No statement of a kernel has several lines."""
+"""Varied Triton kernels for against_interpreter.py."""
 
 import torch
 import triton
@@ -65,6 +65,29 @@ def blocks(a_ptr, b_ptr, c_ptr, K, B: tl.constexpr):
 
 
 @triton.jit
+def windows(src, n):
+    first = tl.make_block_ptr(src, (n,), (1,), (0,), (2,), (0,))
+    return first, first.advance((3,))
+
+
+@triton.jit
+def moved(pair, WHICH: tl.constexpr):
+    window = pair[0] if WHICH else pair[1]
+    return tl.advance(window, (2,))
+
+
+@triton.jit
+def returned_pointers(src, n):
+    pair = windows(src, n)
+    near, far = pair
+    for _i in range(2):
+        near = tl.advance(near, (1,))
+        near = moved((far, near), False)
+    chosen = near if tl.program_id(0) else far  # noqa: F841
+    tl.store(near, tl.load(moved(pair, True)))
+
+
+@triton.jit
 def attention(q_ptr, k_ptr, v_ptr, out_ptr, n, D: tl.constexpr):
     tile = tl.arange(0, D)[:, None] * D + tl.arange(0, D)[None, :]
     q = tl.load(q_ptr + tile)
@@ -128,6 +151,30 @@ def collatz(starts, steps):
             n = 3 * n + 1
         count += 1
     tl.store(steps + pid, count)
+
+
+@triton.jit
+def halved(n):
+    if n < 2:
+        return n
+    return n // 2
+
+
+# fmt: off
+@triton.jit
+def styles(src):
+    """A call that Triton does not inline, and statements that share lines or have several."""
+    n = tl.load(src); total = 0  # noqa: E702
+    while (n > 0 and
+           total < 8):
+        total += halved(
+            n,
+        )
+        if n > 4: n -= 3  # noqa: E701
+        n -= 1
+    tl.store(src,
+             total)
+# fmt: on
 
 
 @triton.jit
@@ -201,6 +248,8 @@ LAUNCHES = {
     ),
     "calls": lambda: calls[(2,)](torch.randn(64), torch.zeros(64), 32),
     "collatz": lambda: collatz[(4,)](torch.tensor([6, 1, 9, 5]), torch.zeros(4, dtype=torch.int32)),
+    "returned_pointers": lambda: returned_pointers[(2,)](integers(12), 12, num_warps=1),
+    "styles": lambda: styles[(1,)](torch.tensor([7]).int(), num_warps=1),
     "loops": lambda: loops[(2,)](integers(16), integers(16), 2, 16),
     "shapes": lambda: shapes[(1,)](torch.randperm(256).float(), torch.zeros(8)),
     "dtypes": lambda: dtypes[(2,)](

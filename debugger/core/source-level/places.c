@@ -60,14 +60,14 @@ static bool may_move(const struct model *model, const struct model_line *next, u
     return is_within_function(model, next, line);
 }
 
-/* The first line from `line` on that has a statement; 0 if none will do. */
+/* The line of the statement that has `line`, or else of the next one; 0 if none will do. */
 static uint32_t choose_line(const struct model *model, const struct rows *statements, uint32_t line)
 {
     const struct model_line *best = NULL;
     FOR_EACH (row, statements)
-        if ((*row)->line >= line && (!best || (*row)->line < best->line))
+        if ((*row)->line + (*row)->later_lines >= line && (!best || (*row)->line < best->line))
             best = *row;
-    return best && (best->line == line || may_move(model, best, line)) ? best->line : 0;
+    return best && (best->line <= line || may_move(model, best, line)) ? best->line : 0;
 }
 
 ARRAY_STRUCT(scopes, const struct model_scope *);

@@ -14,6 +14,7 @@ HOME_ALIGNMENT = 64
 FIRST_HOME = 1 << 16
 # A mark's number is its line in the debug information, counted from here.
 FIRST_LINE = 1 << 24
+RESULT = "__return__"
 
 # As enum model_guard.
 UNASSIGNED, ASSIGNED, HIDDEN = b"\0", b"\1", b"\2"
@@ -38,6 +39,18 @@ class Variable:
     line: int
     is_parameter: bool
     homes: list[Home] = field(default_factory=list)
+    # The variables from whose homes its block pointers are derived; None stands for an unknown one.
+    origins: set[Variable | None] = field(default_factory=set)
+
+
+def are_known(origins: set[Variable | None]) -> bool:
+    """In a loop, that also depends on assignments that come later in the text."""
+    reached = list(origins)
+    for variable in reached:
+        if variable is None:
+            return False
+        reached += variable.origins.difference(reached)
+    return True
 
 
 @dataclass(eq=False)
@@ -65,6 +78,8 @@ class Place:
     line: int
     is_event: bool
     current: dict[str, Home]
+    # On how many more lines the statement goes on.
+    later_lines: int
 
 
 @dataclass(eq=False)
@@ -93,7 +108,7 @@ class Closing:
         stores = {}
         for home, layout in self.assigned:
             stores.update({home.address + offset: data for offset, data in layout.constants})
-            stores[home.guard] = ASSIGNED
+            stores[home.guard] = ASSIGNED if are_known(layout.origins) else HIDDEN
         return stores
 
 
@@ -150,6 +165,7 @@ class Build:
                     "frame": frames[place.frame],
                     "line": place.line,
                     "event": place.is_event,
+                    "later": place.later_lines,
                     "homes": [
                         variable.homes.index(place.current.get(name, variable.homes[0]))
                         for name, variable in place.frame.variables.items()

@@ -17,11 +17,10 @@ import triton.language as tl
 from triton.compiler import code_generator
 
 from . import block_pointers
-from .build import FIRST_LINE, Build, Closing, Frame, Home, Opening, Place, Variable
+from .build import FIRST_LINE, RESULT, Build, Closing, Frame, Home, Opening, Place, Variable
 from .values import Layout, number_bytes, shape_of, stored_dtype
 
 SYMBOL = "igcdbg_mark_"
-RESULT = "__return__"
 _LIBRARY = os.path.join(os.path.dirname(triton.__file__), "")
 _plain_mangle = code_generator.mangle_fn
 
@@ -48,6 +47,12 @@ def _is_docstring(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
+def _last_line(statement: ast.stmt) -> int:
+    """That of its header, if it has a body."""
+    header = getattr(statement, "test" if hasattr(statement, "test") else "iter", statement)
+    return (header if hasattr(statement, "body") else statement).end_lineno or statement.lineno
+
+
 def _offsets_source(shape: list[int]) -> str:
     terms = ["0"]
     for axis, extent in enumerate(shape):
@@ -60,6 +65,8 @@ class Generator(code_generator.CodeGenerator):
     """There is one for each function that is compiled. With no `frame`, it changes nothing."""
 
     frame: Frame | None = None
+    # The innermost that is being compiled.
+    node: Any = None
     lscope: dict[str, Any]
 
     def emit(self, source: str, **names: Any) -> Any:
@@ -87,7 +94,9 @@ class Generator(code_generator.CodeGenerator):
         builder.set_loc(location)
 
     def _arrive(self, frame: Frame, node: ast.stmt, is_event: bool = True) -> None:
-        self.place = Place(frame, self.begin_line + node.lineno, is_event, dict(frame.current))
+        line, last = self.begin_line + node.lineno, self.begin_line + _last_line(node)
+        last = min([last, *(other - 1 for other in frame.lines if other > line)])
+        self.place = Place(frame, line, is_event, dict(frame.current), last - line)
         self._mark(self.place)
 
     def _store(self, address: int, tensor: Any) -> None:
@@ -108,6 +117,7 @@ class Generator(code_generator.CodeGenerator):
             variables.append(frame.variables.setdefault(name, variable))
             layout = Layout(value)
             frame.current[name] = home = self.build.find_home(variables[-1], layout)
+            variables[-1].origins |= layout.origins if layout.type else {None}
             if layout.type:
                 assigned.append((home, layout))
                 self.build.stored_bytes += layout.size
@@ -129,7 +139,7 @@ class Generator(code_generator.CodeGenerator):
             self.visit(statement)
             return
         self.lscope[RESULT] = value = self.visit(statement.value)
-        self._assign(frame, {RESULT: value}, statement)
+        self._assign(frame, self.block_pointers.assigned({RESULT: value}, statement), statement)
         name = ast.copy_location(ast.Name(RESULT, ast.Load()), statement)
         self.visit(ast.copy_location(ast.Return(name), statement))
         del self.lscope[RESULT]
@@ -142,7 +152,7 @@ class Generator(code_generator.CodeGenerator):
             lines = {self.begin_line + each.lineno for each in inner if not _is_docstring(each)}
             first, *others = sorted(lines)
             self.frame = Frame(node.name, self.file_name, first, call and call[0].place, others)
-            self.block_pointers = block_pointers.Tracker(self, call)
+            self.block_pointers = block_pointers.Tracker(self, self.frame, call)
             self.enclosing: ast.stmt = node
             self.noinline = False
         return super().visit_FunctionDef(node)
@@ -159,11 +169,14 @@ class Generator(code_generator.CodeGenerator):
             self._assign(frame, values, enclosing)
         elif isinstance(enclosing, ast.For):
             self._assign_targets(frame, enclosing)
+        # As in Python, the statements of one line have one event.
+        line = 0 if isinstance(enclosing, ast.FunctionDef) else enclosing.lineno
         for statement in statements:
             self.enclosing = statement
             if _is_docstring(statement):
                 continue
-            self._arrive(frame, statement)
+            self._arrive(frame, statement, is_event=statement.lineno != line)
+            line = statement.lineno
             if isinstance(statement, ast.Return):
                 self._visit_return(frame, statement)
                 break
@@ -175,7 +188,9 @@ class Generator(code_generator.CodeGenerator):
             self._arrive(frame, enclosing)
 
     def visit(self, node: Any) -> Any:
+        outer, self.node = self.node, node
         value = super().visit(node)
+        self.node = outer
         if self.frame and isinstance(node, ast.expr):
             self.block_pointers.note(node, value)
             if isinstance(node, ast.Name) and isinstance(value, tl.constexpr):

@@ -11,6 +11,11 @@ from .. import ir_text
 from .build import FIRST_HOME, Build, Place
 from .front_end import SYMBOL
 
+# Around the attributes of a function that has marks and is not the kernel.
+_CALLEE = re.compile(
+    rf"^(define internal .*\).*) #\d+(?=.*\n(?:(?!}}).*\n)*?.* @{SYMBOL})", re.MULTILINE
+)
+
 # OpenCL's barrier(), with fences for local and global memory.
 _BARRIER_NAME = "@_Z7barrierj"
 _BARRIER = f"call spir_func void {_BARRIER_NAME}(i32 3)"
@@ -47,6 +52,8 @@ def expand_marks(text: str, build: Build) -> str:
             return [_BARRIER, *store, _BARRIER]
         return [_BARRIER, *(line for store in mark.stores().items() for line in _stores(*store))]
 
+    # Triton cannot inline a function with several returns into a loop or a conditional expression.
+    text = _CALLEE.sub(r"\1 alwaysinline convergent", text)
     text = ir_text.replace_calls(text, SYMBOL, expand)
     if not re.search(rf"^declare .*{_BARRIER_NAME}\(", text, re.MULTILINE):
         text += f"\ndeclare spir_func void {_BARRIER_NAME}(i32) convergent\n"

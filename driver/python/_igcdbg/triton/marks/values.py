@@ -13,7 +13,7 @@ import triton.language as tl
 
 TEXT_LIMIT = 128
 ALIGNMENT = 8
-POINTER_SIZE = 8
+SEQUENCES = tuple, list, tl.tuple
 
 # By Triton's name, NumPy's. Triton's names for its integers are NumPy's too.
 _DTYPES = {
@@ -33,6 +33,13 @@ class BlockPointer(NamedTuple):
     strides: tuple[Any, ...]
     offsets: tuple[Any, ...]
     block_shape: tuple[Any, ...]
+
+
+class Derived(NamedTuple):
+    """A block pointer's parts, and the variables from whose homes they were loaded."""
+
+    parts: BlockPointer
+    origins: frozenset[Any]
 
 
 def dtype_name(dtype: Any) -> str | None:
@@ -73,6 +80,7 @@ class Layout:
         self.size = 0
         self.tensors: list[tuple[int, Any]] = []
         self.constants: list[tuple[int, bytes]] = []
+        self.origins: set[Any] = set()
         self.type = self._add(value)
 
     def _add(self, value: Any) -> dict[str, Any] | None:
@@ -80,7 +88,10 @@ class Layout:
             value = value.value
         if isinstance(value, tl.tensor):
             return None if is_block_pointer(value) else self._add_tensor(value)
-        if isinstance(value, (tuple, list, tl.tuple)):
+        if isinstance(value, Derived):
+            self.origins |= value.origins
+            return self._add_tuple(value.parts)
+        if isinstance(value, SEQUENCES):
             return self._add_tuple(value)
         if number := number_bytes(value):
             self._add_bytes(number[1])
