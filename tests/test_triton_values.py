@@ -8,6 +8,7 @@ from tools import IGCDBG, ROOT, SAMPLES, igcdbg, run
 
 PROOF = ROOT / "tests/proof"
 MATMUL = SAMPLES / "triton_matmul.py"
+SPIN = ROOT / "tests/gdb/triton-spin.py"
 
 
 def test_every_stop_and_element_is_the_interpreters(torch_python):
@@ -38,6 +39,20 @@ def test_an_editor_stops_once_in_each_program(triton_python):
         assert editor.go("stepIn") == ("clamp", 21)
         assert editor.value("rows[1]", level=1) == "33"
         assert editor.go("stepOut") == ("matmul", 16)
+
+
+def test_a_pause_comes_between_statements(triton_python):
+    with Editor() as editor:
+        editor.break_at(SPIN, 11)
+        assert editor.start(SPIN, python=triton_python) == ("spin", 10)
+        assert editor.value("x[0]") == "0"
+        editor.break_at(SPIN)
+        for _ in range(10):
+            editor.ask("continue", threadId=editor.thread)
+            assert editor.go("pause") in (("spin", 9), ("spin", 10))
+            assert editor.value("x[127] - x[0]") == "127"
+        editor.value("flag[0] = 1", "repl")
+        assert editor.go() == 0
 
 
 def test_a_damaged_description_is_refused(triton_python, tmp_path):

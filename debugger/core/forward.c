@@ -17,6 +17,9 @@ struct run {
     /* Of a step. A lane that is masked off moves only once its thread has reached it. */
     struct source_position start;
     bool has_moved;
+    /* After an interruption, a program instance of Triton's goes on to its next statement, where
+     * its variables are whole. A second interruption does not wait. */
+    bool is_settling;
     /* Set by a function that returns true. */
     struct stop stop;
 };
@@ -37,6 +40,10 @@ static bool stop_for_interruption(struct run *run, unsigned thread)
 {
     struct debugger *debugger = run->debugger;
     const struct execution *execution = debugger->execution;
+    if (model_is_marked(execution->model) && !run->is_settling) {
+        run->is_settling = true;
+        return false;
+    }
     struct emu_fault fault;
     for (unsigned i = 0; i < LINE_SEARCH_LIMIT; i++)
         if (execution_state(execution, thread) != EMU_THREAD_READY ||
@@ -52,6 +59,13 @@ static bool stop_for_interruption(struct run *run, unsigned thread)
                    STOP_INTERRUPT);
 }
 
+static bool is_at_event(const struct execution *execution, unsigned thread)
+{
+    uint32_t offset = emu_thread_ip(execution->threads[thread].emulated);
+    const struct model_line *row = model_line_at(execution->model, offset);
+    return row && row->offset == offset && row->is_event;
+}
+
 static bool run_lanes(struct run *run, unsigned thread)
 {
     const struct execution *execution = run->debugger->execution;
@@ -64,12 +78,15 @@ static bool run_lanes(struct run *run, unsigned thread)
 
     bool is_followed = motion->follows && thread == motion->followed.thread;
     bool steps = is_followed && motion->step.kind;
+    bool settles = run->is_settling && stops_allowed_lanes(execution, motion, thread);
+    if (settles && is_at_event(execution, thread))
+        return stop_for_interruption(run, thread);
     run->has_moved |= steps && execution_lane_is_active(execution, motion->followed);
 
     struct emu_fault fault;
     bool was_hit;
-    enum emu_stop stop = scheduler_run(&run->scheduler, thread, steps, run->breakpoints->marks,
-                                       run->watchpoints, &fault, &was_hit);
+    enum emu_stop stop = scheduler_run(&run->scheduler, thread, steps || settles,
+                                       run->breakpoints->marks, run->watchpoints, &fault, &was_hit);
     if (stop == EMU_STOP_FAULT)
         return stop_at_fault(run, &fault);
     if (was_hit && stops_take_watch_hit(run->debugger, &run->stop))
@@ -146,6 +163,7 @@ static bool run_groups(struct run *run, uint64_t end)
         run->debugger->stopped_lane = (struct lane){0};
         history_start_group(&run->debugger->history, execution->group_index + 1);
     }
+    run->debugger->is_interrupted |= run->is_settling;
     return false;
 }
 

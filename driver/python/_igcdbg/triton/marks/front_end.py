@@ -22,6 +22,7 @@ from .values import Layout, number_bytes, shape_of, stored_dtype
 
 SYMBOL = "igcdbg_mark_"
 _LIBRARY = os.path.join(os.path.dirname(triton.__file__), "")
+_PlainGenerator = code_generator.CodeGenerator
 _plain_mangle = code_generator.mangle_fn
 
 
@@ -68,6 +69,10 @@ class Generator(code_generator.CodeGenerator):
     # The innermost that is being compiled.
     node: Any = None
     lscope: dict[str, Any]
+
+    def __new__(cls, *arguments: Any, **options: Any) -> Any:
+        """A plain build has Triton's own, which then keeps its frames out of a traceback."""
+        return super().__new__(cls) if compiling.build else _PlainGenerator(*arguments, **options)
 
     def emit(self, source: str, **names: Any) -> Any:
         """Compiles an expression that sees only `tl` and those names."""
