@@ -66,6 +66,12 @@ static uint64_t place_value(struct answer *answer, const struct reading *reading
                                 &answer->session->debugger->tracking)
              : NULL;
     answer->commands.failed |= !tracked;
+    const char *retyped = tracked && model_is_marked(reading->frame->execution->model)
+                              ? expression_retyped_variable(kept->expression, reading->frame)
+                              : NULL;
+    if (retyped)
+        answer_print(answer, "[%s has several types, and is watched while it has this one]\n",
+                     retyped);
     return tracked ? view_tracked_address(tracked) : 0;
 }
 

@@ -31,7 +31,9 @@ def values(pair, out_ptr, same_ptr, MODE: tl.constexpr, BIAS: tl.constexpr):
 
 @triton.jit
 def same(number):
-    return number
+    number = number.to(tl.float32) + 0.5
+    number = (number + 1).to(tl.int32)
+    return number - 1
 
 
 data, out = np.array([3, 5, 514, -1], np.float32), np.zeros(8, np.float32)

@@ -63,6 +63,11 @@ bool expression_assign(struct expression *expression, const struct frame *frame,
 uint32_t expression_test(struct expression *expression, const struct execution *execution,
                          unsigned thread, uint32_t lanes, uint32_t *failed, struct error *error);
 
+/* A variable of Triton's that it names and that has several types; NULL if there is none. Such an
+ * expression is tracked only while it has the dtype and the size with which tracking began. */
+const char *expression_retyped_variable(const struct expression *expression,
+                                        const struct frame *frame);
+
 /* Begins to track its value, with Python's meaning: `size` bytes of its elements as that dtype, or
  * with DTYPE_NONE of its text. The expression is borrowed. NULL if memory ran out. */
 struct tracked_variable *expression_track(struct expression *expression, const struct frame *frame,

@@ -18,6 +18,17 @@ static bool has_whole_variables(const struct expression *expression, const struc
     return true;
 }
 
+const char *expression_retyped_variable(const struct expression *expression,
+                                        const struct frame *frame)
+{
+    const char *name;
+    struct value value;
+    for (size_t i = 0; (name = expression_variable(expression, i)); i++)
+        if (value_of_name(frame, name, &value) && value.variable->alternative_count > 1)
+            return name;
+    return NULL;
+}
+
 static bool compute(const void *context, const struct frame *frame, uint8_t *bytes, size_t size)
 {
     const struct tracked_expression *tracked = context;
@@ -27,6 +38,10 @@ static bool compute(const void *context, const struct frame *frame, uint8_t *byt
     const struct object *object =
         expression_evaluate(tracked->expression, frame, MEANING_PYTHON, &arena, &error);
     bool is_text = tracked->dtype == DTYPE_NONE;
+    if (object && !is_text && model_is_marked(frame->execution->model) &&
+        object_describe(object).dtype != tracked->dtype &&
+        expression_retyped_variable(tracked->expression, frame))
+        return false;
     if (!object || (is_text && !has_whole_variables(tracked->expression, frame)) ||
         !(is_text ? object_print(object, 0, &value, &error)
                   : object_pack_as(object, tracked->dtype, &value, &error)) ||
