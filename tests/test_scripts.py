@@ -21,7 +21,9 @@ def case_of(script):
 
 
 @pytest.mark.parametrize("script", [case_of(script) for script in SCRIPTS])
-def test_script(script):
+def test_script(script, request):
+    if script.name.startswith("triton"):
+        request.getfixturevalue("triton_python")
     assert_pass(script)
 
 
