@@ -108,6 +108,41 @@ static bool complete_widened_load(struct partial_access *partial, uint32_t enabl
     return true;
 }
 
+/* Triton does an atomic operation on a half as an OR with 0 and then a compare-and-swap, both of
+ * the dword around it. The other half of that may be outside, where it reads as zero. If the
+ * operands of this channel leave it so, this does the operation on the `half` that is meant. */
+static bool complete_half_atomic(struct partial_access *partial, unsigned channel, unsigned half)
+{
+    struct emu_thread *thread = partial->thread;
+    struct message part = *partial->message;
+    if (part.action != MESSAGE_ATOMIC || part.element_size != 4 || !part.result ||
+        thread->fault->access.address % 4 ||
+        (part.atomic != ATOMIC_OR && part.atomic != ATOMIC_COMPARE_SWAP))
+        return false;
+    size_t slot = channel * sizeof(uint32_t), shift = 16 * half;
+    uint32_t *first = register_at(&thread->registers, part.data + slot);
+    uint32_t *last = first + (part.atomic == ATOMIC_OR ? 0 : part.pitch / sizeof *first);
+    uint32_t *result = register_at(&thread->registers, part.result + slot);
+    const uint32_t before[] = {*first, *last, *result};
+    if ((*first | *last) & ~(UINT32_C(0xffff) << shift))
+        return false;
+
+    struct emu_fault fault = *thread->fault;
+    part.element_size = 2;
+    part.offset += (int32_t)(2 * half);
+    *first = before[0] >> shift;
+    *last = before[1] >> shift;
+    bool is_done =
+        emu_message_access(thread, &part, partial->channels, 1U << channel, partial->observed);
+    uint32_t old = is_done ? *result << shift : 0;
+    memcpy(partial->loaded + slot, &old, sizeof old);
+    *first = before[0];
+    *last = before[1];
+    *result = before[2];
+    *thread->fault = fault;
+    return is_done;
+}
+
 /* Stores, or loads and keeps, those of the channels' bytes that are inside. */
 static void move_channels(struct partial_access *partial, uint32_t channels)
 {
@@ -132,12 +167,16 @@ bool emu_guard_retry(struct emu_thread *thread, const struct message *message,
         if (is_scalar && thread->registers.active)
             thread->fault->other_lanes = __builtin_popcount(thread->registers.active) - 1;
         thread->fault->surface = message->surface;
-        if (thread->fault->kind != EMU_FAULT_ACCESS ||
-            !emu_guard_forgives(thread, thread->next[-1].offset))
+        if (thread->fault->kind != EMU_FAULT_ACCESS)
             return false;
         uint32_t bad = is_scalar ? left : 1U << (thread->fault->lane - channels->first);
-        move_channels(&partial, message->is_block ? 1 : bad);
         left &= ~bad;
+        if (!(bad & (bad - 1)) && (complete_half_atomic(&partial, __builtin_ctz(bad), 0) ||
+                                   complete_half_atomic(&partial, __builtin_ctz(bad), 1)))
+            continue;
+        if (!emu_guard_forgives(thread, thread->next[-1].offset))
+            return false;
+        move_channels(&partial, message->is_block ? 1 : bad);
     } while (left && !emu_message_access(thread, message, channels, left, observed));
     /* Only now, since the result may lie over the addresses. */
     deliver(&partial, message->is_block ? 1 : enabled & ~left);

@@ -169,6 +169,20 @@ def a_barrier():
     assert (out == np.sort(x)[::-1]).all()
 
 
+@triton.jit
+def count_halves(x, bins, stride):
+    i = tl.arange(0, 64)
+    tl.atomic_add(bins + i % 5 * stride, tl.load(x + i))
+
+
+@case
+def atomics_on_halves_at_the_edges():
+    x = numbers(64, dtype=np.float16)
+    for bins in np.zeros(5, np.float16), np.zeros(15, np.float16)[1::3]:
+        count_halves[(2,)](x, bins, bins.strides[0] // 2)
+        assert (bins == 2 * np.bincount(np.arange(64) % 5, x)).all()
+
+
 chosen = sys.argv[1:] or CASES
 for name in chosen:
     CASES[name]()
