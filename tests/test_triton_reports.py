@@ -44,7 +44,7 @@ def test_without_traps_llvm_hides_the_missing_mask(triton_python):
 @pytest.mark.parametrize("device, cases", [("bmg", []), ("dg2", ["in_place_in_a_loop"])])
 def test_correct_kernels_raise_no_report(triton_python, device, cases):
     finished = igcdbg("run", "--device", device, "--check-races", triton_python, CORRECT, *cases)
-    assert (finished.stderr, finished.stdout) == ("", f"{len(cases) or 8} cases are right\n")
+    assert (finished.stderr, finished.stdout) == ("", f"{len(cases) or 9} cases are right\n")
 
 
 def test_the_index_follows_the_tensors_own_strides(triton_python, tmp_path):
@@ -103,3 +103,41 @@ def test_gdb_stops_at_a_failed_assertion(triton_python):
     output = finished.stdout + finished.stderr
     assert "failed: no such bin\n  in program id (1, 0, 0)" in output and "SIGABRT" in output
     assert re.search(rf"#0 .*failed_assertion .*triton_bugs.py:{line}\n", finished.stdout)
+
+
+ATTENTION = """
+import numpy as np, triton, triton.language as tl
+@triton.jit
+def fetch(block):
+    return tl.load(block, boundary_check=(0, 1))  # v
+@triton.jit
+def attend(q, k, v, out, sums, n):
+    keys = tl.make_block_ptr(k, (32, n), (1, 32), (0, 0), (32, 32), (0, 1))
+    values = tl.make_block_ptr(v, (n, 32), (32, 1), (0, 0), (32, 32), (1, 0))
+    x = tl.load(tl.make_block_ptr(q, (n, 32), (32, 1), (32, 0), (32, 32), (1, 0)))  # q
+    total = tl.zeros((32, 32), tl.float32)
+    for _ in range(0, n, 32):
+        y = tl.load(keys, boundary_check=(0, 1))  # k
+        scores = tl.dot(x, y)
+        scores -= tl.max(scores, 1)[:, None]
+        total = tl.dot(scores.to(tl.float16), fetch(values), total)
+        keys, values = tl.advance(keys, (0, 32)), tl.advance(values, (32, 0))
+    tl.store(tl.make_block_ptr(out, (n, 32), (32, 1), (32, 0), (32, 32), (1, 0)), total)  # out
+    tl.atomic_add(sums + tl.arange(0, 4), 1.0)  # sums
+tensors = [np.ones((48, 32), kind) for kind in "eeef"]
+attend[(1,)](*tensors, np.zeros(3, np.float16), 64)
+"""
+
+
+def test_each_block_access_has_its_own_line(triton_python, tmp_path):
+    (tmp_path / "attend.py").write_text(ATTENTION)
+    reports = igcdbg("run", triton_python, tmp_path / "attend.py").stderr
+    found = re.findall(r"would be (\w+)(\[.*\])\n.*\n.*\n +#0 (\S+) at \S+:(\d+)", reports)
+    lines = {line.rpartition("# ")[2]: n for n, line in enumerate(ATTENTION.split("\n"), 1)}
+    assert sorted(found) == [
+        ("k", "[48, 0]", "attend", str(lines["k"])),
+        ("out", "[48, 0]", "attend", str(lines["out"])),
+        ("q", "[48, 0]", "attend", str(lines["q"])),
+        ("sums", "[3]", "attend", str(lines["sums"])),
+        ("v", "[48, 0]", "fetch", str(lines["v"])),
+    ], reports

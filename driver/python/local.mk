@@ -26,6 +26,7 @@ python_files = \
 	driver/python/_igcdbg/triton/arrays.py \
 	driver/python/_igcdbg/triton/autotune.py \
 	driver/python/_igcdbg/triton/benchmarks.py \
+	driver/python/_igcdbg/triton/builtin_lines.py \
 	driver/python/_igcdbg/triton/cache.py \
 	driver/python/_igcdbg/triton/call_chains.py \
 	driver/python/_igcdbg/triton/device.py \

@@ -71,8 +71,8 @@ static const struct chain *chain_of_value(struct reader *reader, const struct ll
     return *known;
 }
 
-/* IGC's vectorizer drops the location of a dpas. The value that makes its operand still has it, and
- * may have no code of its own. */
+/* Triton gives no location to a dpas or a 2-D block access. The value that makes its operand has
+ * one, and may have no code of its own. */
 static const struct chain *chain_before(struct reader *reader, const struct llvm_function *ir,
                                         const struct llvm_value *value)
 {

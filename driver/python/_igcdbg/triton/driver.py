@@ -17,6 +17,7 @@ from . import (
     arrays,
     autotune,
     benchmarks,
+    builtin_lines,
     cache,
     call_chains,
     pytorch,
@@ -148,6 +149,6 @@ def install() -> None:
     wrap(versions.backend_class(), "parse_options", _as_spirv)
     versions.wrap_stage("llir", _note_conversions)
     wrap(triton.JITFunction, "__init__", _define)
-    for part in arrays, autotune, benchmarks, cache, call_chains, unmasked_loads:
+    for part in arrays, autotune, benchmarks, cache, call_chains, unmasked_loads, builtin_lines:
         part.install()
     pytorch.install()

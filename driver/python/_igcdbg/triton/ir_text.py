@@ -10,21 +10,32 @@ from triton._C.libtriton import ir
 
 from . import say_once
 
+# MLIR prints no location for what a loop carries, and its parser gives that a line of the text. The
+# text begins this far down, so that such a line is not taken for one of the source.
+_FIRST_LINE = 1 << 20
+
 
 def _parse_mlir(text: str, context: Any) -> Any:
     with tempfile.NamedTemporaryFile("w", suffix=".mlir", encoding="utf-8") as file:
-        file.write(text)
+        file.write("\n" * _FIRST_LINE + text)
         file.flush()
         module = ir.parse_mlir_module(file.name, context)
     module.context = context
     return module
 
 
+def _drop_lines_of_text(llir: str) -> str:
+    def drop(found: re.Match[str]) -> str:
+        return "!DILocation(line: 0" if int(found[1]) > _FIRST_LINE else found[0]
+
+    return re.sub(r"!DILocation\(line: (\d+)(?:, column: \d+)?", drop, llir)
+
+
 def lower_edited(make_llir: Any, module: Any, metadata: Any, ttgir: str, loss: str) -> str:
     """The LLVM IR of `ttgir`, an edit of the module's text. If this Triton does not take that, it
     is the module's own, and the user is told the `loss`."""
     try:
-        return str(make_llir(_parse_mlir(ttgir, module.context), metadata))
+        return _drop_lines_of_text(str(make_llir(_parse_mlir(ttgir, module.context), metadata)))
     except RuntimeError:
         pass
     llir = str(make_llir(module, metadata))
