@@ -38,6 +38,7 @@ libmodel_a_SOURCES = \
 	dwarf/rebuild/assignments.c \
 	dwarf/rebuild/bindings.c dwarf/rebuild/bindings.h \
 	dwarf/rebuild/callees.c \
+	dwarf/rebuild/chain-builtins.c \
 	dwarf/rebuild/chain-choices.c \
 	dwarf/rebuild/chain-lines.c \
 	dwarf/rebuild/chain-paths.c \

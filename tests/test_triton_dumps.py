@@ -152,10 +152,20 @@ def test_steps_keep_out_of_the_library_and_a_loop_stops_each_time(triton_python)
     assert any(text.endswith("@ spread.second") for _, text in lines)
 
 
-def test_dpas_is_on_the_line_of_its_dot(shared):
-    """As in IGC's listing. Its own line table gives the lines of the loads."""
-    listing = output("disasm", shared / "triton/out/matmul_fp16/bmg")
-    parts = re.split(r"^  \S*matmul\.py:(\d+).*", listing, flags=re.MULTILINE)
-    assert {
-        number for number, code in zip(parts[1::2], parts[2::2], strict=True) if "dpas" in code
-    } == {"14"}
+@pytest.mark.parametrize(
+    "kernel, instruction, text",
+    [
+        ("matmul_fp16", "dpas", "tl.dot"),
+        ("matmul_blocks", "dpas", "tl.dot"),
+        ("matmul_blocks", "load_block2d.ugm.d16.a64 ", "tl.load(a_tile"),
+        ("matmul_blocks", "load_block2d.ugm.d16v.a64 ", "tl.load(b_tile"),
+        ("matmul_blocks", "store_block2d", "tl.store"),
+    ],
+)
+def test_a_built_in_is_on_the_line_that_asks_for_it(shared, kernel, instruction, text):
+    """Triton gives them no location, and IGC's line table has the line of a load nearby."""
+    listing = output("disasm", shared / "triton/out" / kernel / "bmg")
+    parts = re.split(r"^  \S*matmul\.py:\d+(.*)", listing, flags=re.MULTILINE)
+    pairs = zip(parts[1::2], parts[2::2], strict=True)
+    (source,) = {source for source, code in pairs if instruction in code}
+    assert text in source

@@ -64,6 +64,14 @@ static size_t span_at(const struct marker *marker, uint32_t offset)
     return ARRAY_SEEK(marker->spans, offset, offset + 1) - 1;
 }
 
+/* A dpas counts as one: what uses a product is often begun before it. */
+static bool is_access(const struct instruction *instruction)
+{
+    return is_intrinsic(instruction->value, "sub.group.dpas") ||
+           (instruction->value && instruction->effect.is_message &&
+            instruction->effect.transfer == ASM_NO_TRANSFER);
+}
+
 /* A loop reaches from its header to the last branch back to that. */
 static void read_code_of(struct marker *marker)
 {
@@ -75,9 +83,7 @@ static void read_code_of(struct marker *marker)
          is_header && i-- > begin;) {
         const struct instruction *instruction = &rebuild->code[i];
         size_t own = span_at(marker, instruction->offset);
-        marker->spans->items[own].is_access |= instruction->value &&
-                                               instruction->effect.is_message &&
-                                               instruction->effect.transfer == ASM_NO_TRANSFER;
+        marker->spans->items[own].is_access |= is_access(instruction);
         if (!is_branch(instruction) || instruction->target > i || instruction->target < begin)
             continue;
         size_t header = span_at(marker, rebuild->code[instruction->target].offset);

@@ -113,6 +113,7 @@ static void read_from_ir(struct reader *reader, const struct machine_function *f
     struct rebuild *rebuild = reader->rebuild;
     const struct chain *last = NULL;
     struct model_scope *scope = function->base->scope;
+    locate_builtins(rebuild, function);
     FOR_EACH_VALUE (value, function->ir)
         if (value->variable == LLVM_NONE)
             chain_of_value(reader, value);

@@ -54,6 +54,10 @@ ARRAY_STRUCT(chains, struct chain *);
 /* Replaces the model's inlined scopes, variables and line table. */
 void rebuild_from_chains(struct rebuild *rebuild);
 
+/* Reads:    the function's IR, and the early IR.
+ * Produces: the `location` of each dpas and 2-D block access, where they leave no doubt of it. */
+void locate_builtins(struct rebuild *rebuild, const struct machine_function *function);
+
 /* Reads:    the sources, and MLIR beside the dump.
  * Produces: each frame's `definition` and `name`, and the lines and frames that the IR lacks, as
  * far as all possible paths of calls agree on them; the names of the machine's functions. */
