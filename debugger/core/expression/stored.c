@@ -202,8 +202,11 @@ static const struct object *load_pointers(struct evaluation *evaluation,
     struct object addresses = {OBJECT_ARRAY, stored->origin, .dtype = DTYPE_INT64};
     const struct model_type *type = stored->type;
     add_dimensions(type, &addresses.layout);
-    while (type->kind == MODEL_TYPE_ARRAY)
+    for (unsigned axis = 0; axis < addresses.layout.rank; axis++)
         type = type->target;
+    if (type->kind == MODEL_TYPE_ARRAY)
+        return RAISE(evaluation, "ValueError: a block of pointers can have at most %d axes here",
+                     ARRAY_RANK_LIMIT);
     return pointer_block_new(evaluation, check_array(evaluation, addresses),
                              dtype_of_type(type->target));
 }
