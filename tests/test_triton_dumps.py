@@ -77,7 +77,8 @@ def test_a_dump_without_ir_has_frames(dump, tmp_path):
     copy_dump(dump.parent, tmp_path / "elf", [".elf"])
     found = calls(tmp_path / "elf")
     assert found["nested", "once"] == {(line("nested.once"), "inferred")}
-    assert [caller for caller, callee in found if callee == "fetch"] == ["?"]
+    assert found["nested", "max"] == {(line("nested.max"), "dwarf")}
+    assert [caller for caller, callee in found if callee == "fetch"] == ["once", "either", "twice"]
 
 
 def test_a_changed_source_names_nothing(dump, tmp_path):

@@ -76,15 +76,20 @@ bool model_scope_holds(const struct model_scope *scope, uint32_t offset)
                    compare_range);
 }
 
-const struct model_scope *model_scope_at(const struct model *model, uint32_t offset)
+const struct model_scope *model_scope_within(const struct model_scope *scope, uint32_t offset)
 {
-    const struct model_scope *innermost = NULL, *scope = model_function_at(model, offset);
+    const struct model_scope *innermost = NULL;
     while (scope) {
         bool holds = model_scope_holds(scope, offset);
         innermost = holds ? scope : innermost;
         scope = holds ? scope->children : scope->next;
     }
     return innermost;
+}
+
+const struct model_scope *model_scope_at(const struct model *model, uint32_t offset)
+{
+    return model_scope_within(model_function_at(model, offset), offset);
 }
 
 const struct model_variable *model_find_variable(const struct model_scope *function,

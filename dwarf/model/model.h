@@ -249,6 +249,8 @@ bool model_scope_holds(const struct model_scope *scope, uint32_t offset);
 
 /* The innermost function or block that holds `offset`; null if there is none. */
 const struct model_scope *model_scope_at(const struct model *model, uint32_t offset);
+/* The same in one function, which may be of a model that is still being built. */
+const struct model_scope *model_scope_within(const struct model_scope *scope, uint32_t offset);
 
 /* What `name` means at `offset` in a function, which may be an inlined one; null if nothing. */
 const struct model_variable *model_find_variable(const struct model_scope *function,

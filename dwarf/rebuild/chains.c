@@ -146,7 +146,7 @@ static void add_claimed_calls(struct rebuild *rebuild, struct chain *chain,
     add_claimed_calls(rebuild, chain, scope->parent);
     if (scope->kind == MODEL_SCOPE_INLINED)
         APPEND(rebuild, &chain->frames,
-               {scope->call_file, scope->call_line, (uintptr_t)scope, .evidence = EVIDENCE_DWARF});
+               {scope->call_file, scope->call_line, .evidence = EVIDENCE_DWARF});
 }
 
 /* IGC's DWARF has each `inlinedAt` as a call of the kernel itself, and none of the blocks. */
@@ -160,7 +160,7 @@ static void read_from_dwarf(struct reader *reader, const struct function *functi
         if (row->offset < function->range.begin || row->offset >= function->range.end)
             continue;
         struct chain chain = {.column = row->column};
-        add_claimed_calls(rebuild, &chain, model_scope_at(model, row->offset));
+        add_claimed_calls(rebuild, &chain, model_scope_within(function->scope, row->offset));
         chain.may_lack_frames = chain.frames.count == 1;
         APPEND(rebuild, &chain.frames, {row->file, row->line, .evidence = EVIDENCE_DWARF});
         bool is_prologue = row->offset < function->scope->prologue_end;

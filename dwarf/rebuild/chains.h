@@ -18,8 +18,8 @@ struct chain_choice {
 /* A function, and where it is. */
 struct chain_frame {
     const struct model_file *file;
-    uint32_t line;  /* 0 if it is not known */
-    uintptr_t site; /* tells the call that it is making from others on that line; may be 0 */
+    uint32_t line; /* 0 if it is not known */
+    uint32_t site; /* tells the call that it is making from others on that line; may be 0 */
     const struct source_function *definition; /* may be null */
     const char *name;                         /* may be null */
     enum evidence evidence;                   /* of the frame, and of the line of its call */
