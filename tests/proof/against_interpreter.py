@@ -58,7 +58,8 @@ def plain(value):
 
 def interpret(options, statements):
     """For each line event: the arguments' addresses, and each frame's name, line and variables."""
-    events, stack, bases, lines = [], [], {}, {}
+    programs, stack, bases, lines = [], [], {}, {}
+    launches = Counter()
     functions = {name for name, _ in statements.values()}
 
     def on_line(frame, event, _):
@@ -72,7 +73,7 @@ def interpret(options, statements):
                 (*statements[f.f_lineno], {k: plain(v) for k, v in f.f_locals.items()})
                 for f in reversed(stack)
             ]
-            events.append((dict(bases), frames))
+            programs[-1][1].append((dict(bases), frames))
         return on_line
 
     def on_call(frame, *_):
@@ -82,6 +83,9 @@ def interpret(options, statements):
         if stack and frame.f_back.f_back is not stack[-1]:
             return None  # a function that tl.reduce calls
         if not stack:
+            ids = sys.modules["triton.runtime.interpreter"].interpreter_builder.grid_idx
+            launches[ids] += 1
+            programs.append(((launches[0, 0, 0], ids[::-1]), []))
             values = {name: plain(value) for name, value in frame.f_locals.items()}
             bases.update({k: data[0] for k, (kind, data) in values.items() if kind == "pointers"})
         stack.append(frame)
@@ -92,7 +96,8 @@ def interpret(options, statements):
     sys.settrace(on_call)
     launch(options)
     sys.settrace(None)
-    return events
+    # A GPU's first axis changes fastest, and the interpreter's last.
+    return [event for _, events in sorted(programs, key=lambda each: each[0]) for event in events]
 
 
 def is_docstring(statement):
