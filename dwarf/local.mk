@@ -33,6 +33,8 @@ libmodel_a_SOURCES = \
 	dwarf/read/libdwarf-reader.c \
 	dwarf/read/location.c dwarf/read/location.h \
 	dwarf/read/saved-registers.c dwarf/read/saved-registers.h \
+	dwarf/rebuild/access-origins.c \
+	dwarf/rebuild/access-origins.h \
 	dwarf/rebuild/addresses.c dwarf/rebuild/addresses.h \
 	dwarf/rebuild/arguments.c dwarf/rebuild/arguments.h \
 	dwarf/rebuild/assignments.c \

@@ -57,6 +57,8 @@ def test_the_index_follows_the_tensors_own_strides(triton_python, tmp_path):
         "whole[0, ::-1], 10": "x + 10, which would be x[-1, 0]",
         "np.broadcast_to(whole[0, 0], (3, 10)), 10": "x + 10, which would be x[0, 10]",
         "np.zeros(1, np.int16), 3": "x + 3, which would be x[3]\n  argument 'x' is i16 of",
+        "whole[0], 2**30": "at x + 1073741824, which would be x[107374182, 4]\n  argument 'x' is",
+        "whole[0], -(2**30)": "at x - 1073741824, which",
         "whole[0, :0], 3": "argument 'x' has no elements",
         "whole[0, ::-1], -70": None,
         "whole[0, :, ::2], 13, whole[0, :, 1::2]": None,
@@ -141,3 +143,22 @@ def test_each_block_access_has_its_own_line(triton_python, tmp_path):
         ("sums", "[3]", "attend", str(lines["sums"])),
         ("v", "[48, 0]", "fetch", str(lines["v"])),
     ], reports
+
+
+LONE_DOT = """
+import numpy as np, triton, triton.language as tl
+@triton.jit
+def square(a, out):
+    x = tl.load(tl.make_block_ptr(a, (32, 32), (32, 1), (0, 0), (32, 32), (1, 0)))
+    y = tl.load(tl.make_block_ptr(a, (32, 32), (32, 1), (0, 0), (32, 32), (1, 0)))
+    product = tl.dot(x, y)
+    tl.store(tl.make_block_ptr(out, (32, 32), (32, 1), (0, 0), (32, 32), (1, 0)), product)
+square[(1,)](np.ones((32, 32), np.float16), np.ones((32, 32), np.float32))
+"""
+
+
+def test_a_dot_that_is_only_its_dpas_has_a_line(triton_python, tmp_path):
+    (tmp_path / "square.py").write_text(LONE_DOT)
+    words = ["-batch", "-ex", "break square.py:7", "-ex", "run", "--args", triton_python]
+    finished = igcdbg("gdb", "--optimized", *words, tmp_path / "square.py")
+    assert re.search(r"hit Breakpoint 1, square .*square.py:7\n", finished.stdout), finished.stdout

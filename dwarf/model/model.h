@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "base/arena.h"
+#include "base/array.h"
 #include "base/error.h"
 #include "dwarf/model/place.h"
 
@@ -198,6 +199,11 @@ struct model_note {
     struct model_note *next;
 };
 
+/* An instruction whose address derives from one pointer among the kernel's arguments. */
+struct model_access {
+    uint32_t offset, argument;
+};
+
 struct model {
     const char *name;      /* the kernel's name in the binary */
     const char *producer;  /* of the debug information; null if there is none */
@@ -218,6 +224,7 @@ struct model {
     struct model_type *types;
     size_t type_count;
     struct model_note *notes;
+    ARRAY(struct model_access) accesses; /* only of Triton's unmarked build */
 
     struct arena arena;
 };

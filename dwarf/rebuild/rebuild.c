@@ -2,6 +2,7 @@
 
 #include <search.h>
 
+#include "dwarf/rebuild/access-origins.h"
 #include "dwarf/rebuild/arguments.h"
 #include "dwarf/rebuild/bindings.h"
 #include "dwarf/rebuild/chains.h"
@@ -107,6 +108,8 @@ void rebuild_model(struct builder *builder, const struct language *language)
     if (rebuild.functions.count)
         rebuild.metadata =
             NEW_ARRAY(&rebuild, struct metadata_cache, rebuild.module->metadata.count + 1);
+    if (model->is_triton && !has_failed(&rebuild))
+        publish_access_origins(&rebuild);
     if (language->nameless_calls && !has_failed(&rebuild))
         rebuild_from_chains(&rebuild);
     if (language->nameless_calls || !has_code)

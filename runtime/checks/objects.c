@@ -185,6 +185,20 @@ static void search_local(struct search *search)
     }
 }
 
+/* The tensor from whose pointer the instruction's address derives; NULL if that is not known. */
+static const struct launch_argument *origin_at(const struct search *search, uint32_t offset)
+{
+    if (!search->facts->model)
+        return NULL;
+    FOR_EACH (access, &search->facts->model->accesses) {
+        if (access->offset != offset || access->argument >= argument_count(search))
+            continue;
+        const struct launch_argument *argument = &search->launch->arguments[access->argument];
+        return argument->description.item_size && argument->address ? argument : NULL;
+    }
+    return NULL;
+}
+
 struct object object_near(const struct launch *launch, const struct kernel_facts *facts,
                           const struct emu_fault *fault, uint64_t size)
 {
@@ -199,8 +213,14 @@ struct object object_near(const struct launch *launch, const struct kernel_facts
     else
         search_global(&search);
     struct object *best = &search.best;
+    const struct launch_argument *origin =
+        fault->kind == EMU_FAULT_ACCESS && space == EMU_SPACE_GLOBAL
+            ? origin_at(&search, fault->offset)
+            : NULL;
+    if (origin)
+        *best = (struct object){.is_argument = true, .space = EMU_SPACE_GLOBAL};
     if (best->space == EMU_SPACE_GLOBAL && best->is_argument && !best->is_freed && !best->is_null)
-        best->tensor = tensor_place_of(launch, (uint64_t)search.address, size);
+        best->tensor = tensor_place_of(launch, (uint64_t)search.address, size, origin);
     if (best->tensor.argument)
         NAME(best, "argument '%s'", best->tensor.argument->description.name);
     return *best;

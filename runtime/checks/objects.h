@@ -18,7 +18,8 @@ struct object {
     struct tensor_place tensor;
 };
 
-/* Only the fault's access and surface are used. `size` of its bytes are of interest. */
+/* Only the fault's kind, offset, access and surface are used. `size` of its bytes are of interest.
+ */
 struct object object_near(const struct launch *launch, const struct kernel_facts *facts,
                           const struct emu_fault *fault, uint64_t size);
 /* The array with that SPIR-V id. The caller sets the offset and the size. */

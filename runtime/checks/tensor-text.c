@@ -39,7 +39,8 @@ static uint64_t distance_from(const struct launch_argument *argument, uint64_t a
     return address < low ? low - address : address < high ? 0 : address - high + 1;
 }
 
-struct tensor_place tensor_place_of(const struct launch *launch, uint64_t address, uint64_t size)
+struct tensor_place tensor_place_of(const struct launch *launch, uint64_t address, uint64_t size,
+                                    const struct launch_argument *origin)
 {
     struct tensor_place place = {find_owner(launch, address), address, .is_element = true};
     for (uint64_t i = 1; place.argument && place.is_element && i < size; i++)
@@ -47,7 +48,9 @@ struct tensor_place tensor_place_of(const struct launch *launch, uint64_t addres
             place = (struct tensor_place){place.argument, address + i, .is_element = false};
     if (place.argument)
         return place;
-    place.is_element = false;
+    place = (struct tensor_place){origin, address, .is_guess = !origin};
+    if (origin)
+        return place;
     FOR_EACH_ARGUMENT (argument, launch)
         if (argument->description.item_size && argument->address &&
             (!place.argument ||
@@ -122,6 +125,7 @@ void tensor_place_put(const struct launch *launch, const struct tensor_place *pl
     put_element(place->argument, place->address, text);
     FOR_EACH_ARGUMENT (alias, launch) {
         bool is_as_near =
+            (place->is_guess || alias->address == place->argument->address) &&
             alias->description.item_size && alias->address &&
             distance_from(alias, place->address) == distance_from(place->argument, place->address);
         if (alias == place->argument ||
@@ -130,7 +134,7 @@ void tensor_place_put(const struct launch *launch, const struct tensor_place *pl
         buffer_puts(text, "; or at ");
         put_element(alias, place->address, text);
     }
-    bool is_far = distance_from(place->argument, place->address) > NEAR;
+    bool is_far = place->is_guess && distance_from(place->argument, place->address) > NEAR;
     buffer_printf(text, "\n  argument '%s'%s is %s of shape ", tensor->name,
                   is_far ? ", which is only the nearest," : "",
                   tensor->type + (*tensor->type == '*'));

@@ -63,7 +63,7 @@ def number_chains(ttgir: str) -> tuple[str, dict[int, tuple[Position, ...]]]:
 
 
 def restore_chains(llir: str, chains: dict[int, tuple[Position, ...]]) -> str:
-    first = 1 + max(map(int, re.findall(r"^!(\d+) = ", llir, re.MULTILINE)), default=0)
+    first = ir_text.next_node(llir)
     added: dict[str, str] = {}
 
     def add(node: str) -> str:

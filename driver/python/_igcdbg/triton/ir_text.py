@@ -43,6 +43,11 @@ def lower_edited(make_llir: Any, module: Any, metadata: Any, ttgir: str, loss: s
     return llir
 
 
+def next_node(llir: str) -> int:
+    """The first number after those of its metadata."""
+    return 1 + max(map(int, re.findall(r"^!(\d+) = ", llir, re.MULTILINE)), default=0)
+
+
 def replace_calls(llir: str, prefix: str, expand: Callable[[str, str], list[str]]) -> str:
     """Removes the functions whose names have that prefix, and whose results are unused. For each
     call, `expand` gets the rest of the name and the location, and gives instructions to put there.
