@@ -113,7 +113,7 @@ import numpy as np, triton, triton.language as tl
 def fetch(block):
     return tl.load(block, boundary_check=(0, 1))  # v
 @triton.jit
-def attend(q, k, v, out, sums, n):
+def attend(q, k, v, out, sums, pairs, n):
     keys = tl.make_block_ptr(k, (32, n), (1, 32), (0, 0), (32, 32), (0, 1))
     values = tl.make_block_ptr(v, (n, 32), (32, 1), (0, 0), (32, 32), (1, 0))
     x = tl.load(tl.make_block_ptr(q, (n, 32), (32, 1), (32, 0), (32, 32), (1, 0)))  # q
@@ -126,12 +126,14 @@ def attend(q, k, v, out, sums, n):
         keys, values = tl.advance(keys, (0, 32)), tl.advance(values, (32, 0))
     tl.store(tl.make_block_ptr(out, (n, 32), (32, 1), (32, 0), (32, 32), (1, 0)), total)  # out
     tl.atomic_add(sums + tl.arange(0, 4), 1.0)  # sums
+    tl.store(pairs + 2 * tl.arange(0, 64), 1.0)
+    tl.store(pairs + 2 * tl.arange(0, 64) + 1, 2.0)  # pairs
 tensors = [np.ones((48, 32), kind) for kind in "eeef"]
-attend[(1,)](*tensors, np.zeros(3, np.float16), 64)
+attend[(1,)](*tensors, np.zeros(3, np.float16), np.zeros(127, np.float32), 64)
 """
 
 
-def test_each_block_access_has_its_own_line(triton_python, tmp_path):
+def test_each_access_has_its_own_line(triton_python, tmp_path):
     (tmp_path / "attend.py").write_text(ATTENTION)
     reports = igcdbg("run", triton_python, tmp_path / "attend.py").stderr
     found = re.findall(r"would be (\w+)(\[.*\])\n.*\n.*\n +#0 (\S+) at \S+:(\d+)", reports)
@@ -139,6 +141,7 @@ def test_each_block_access_has_its_own_line(triton_python, tmp_path):
     assert sorted(found) == [
         ("k", "[48, 0]", "attend", str(lines["k"])),
         ("out", "[48, 0]", "attend", str(lines["out"])),
+        ("pairs", "[127]", "attend", str(lines["pairs"])),
         ("q", "[48, 0]", "attend", str(lines["q"])),
         ("sums", "[3]", "attend", str(lines["sums"])),
         ("v", "[48, 0]", "fetch", str(lines["v"])),

@@ -18,6 +18,7 @@
 #include "igc-dump/dump-changes.h"
 #include "igc-dump/spirv.h"
 #include "runtime/protocol/kept-text.h"
+#include "runtime/protocol/protocol.h"
 
 #define DUMP_PREFIX "OCL_asm"
 
@@ -123,12 +124,25 @@ static bool build_untouched(struct compilation *compilation, const struct code *
     return ok;
 }
 
+/* The marked build has its own stores between the lines. */
+static bool build_tritons(struct compilation *compilation, const struct code *input,
+                          struct outcome *outcome)
+{
+    struct code apart = {.form = CODE_SPIRV};
+    outcome->has_traps = input->form == CODE_SPIRV && !getenv(PROTOCOL_DEBUG_BUILD_VARIABLE) &&
+                         traps_add(&input->bytes, true, &apart.bytes);
+    bool ok = build_untouched(compilation, outcome->has_traps ? &apart : input, outcome);
+    buffer_deinit(&apart.bytes);
+    return ok;
+}
+
 static bool make_zebin(struct compilation *compilation, const struct code *input,
                        struct outcome *outcome)
 {
-    if (input->form == CODE_BITCODE || compiler_is_tritons(compilation) ||
-        !compiler_may_change_code())
+    if (input->form == CODE_BITCODE || !compiler_may_change_code())
         return build_untouched(compilation, input, outcome);
+    if (compiler_is_tritons(compilation))
+        return build_tritons(compilation, input, outcome);
     SCOPED(buffer) dumped = {0};
     if (input->form == CODE_SOURCE) {
         if (!build_cured(compilation, input, outcome))
@@ -143,7 +157,7 @@ static bool make_zebin(struct compilation *compilation, const struct code *input
     SCOPED(buffer) with_slots = {0};
     if (compilation->has_marked_jumps && spirv_slots_add(changed, &with_slots))
         changed = &with_slots;
-    bool has_traps = traps_add(changed, &trapped.bytes);
+    bool has_traps = traps_add(changed, false, &trapped.bytes);
     bool needs_rebuild =
         changed != module || (compilation->is_unoptimised && spirv_needs_optimiser(&dumped));
     if (!has_traps && needs_rebuild)

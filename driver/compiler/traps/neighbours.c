@@ -53,6 +53,9 @@ static uint64_t evaluate(const struct search *search, const uint32_t *instructio
         offset.constant += value_of(search, offset.terms[i].index) * offset.terms[i].stride;
     if (base)
         return value_of(search, base) + offset.constant;
+    /* Triton's SPIR-V has been through LLVM's InstCombine, which writes 2 * i + 1 as 2 * i | 1. */
+    if (code == SpvOpBitwiseOr && search->rewrite->is_tritons)
+        return left + right;
     switch (code) {
     case SpvOpUConvert:
     case SpvOpSConvert:
@@ -82,8 +85,9 @@ static void note_access(struct search *search, const uint32_t *instruction, uint
 {
     uint32_t pointer = word(instruction, opcode(instruction) == SpvOpLoad ? OPERAND : 1);
     SpvStorageClass storage = address_storage_of(&search->rewrite->index, pointer);
-    if (!line || (storage != SpvStorageClassCrossWorkgroup && storage != SpvStorageClassWorkgroup &&
-                  storage != SpvStorageClassGeneric))
+    bool is_users = storage == SpvStorageClassCrossWorkgroup || storage == SpvStorageClassGeneric ||
+                    (storage == SpvStorageClassWorkgroup && !search->rewrite->is_tritons);
+    if (!line || !is_users)
         return;
     struct access access = {instruction, value_of(search, pointer), line};
     for (size_t i = 0; i < search->count && i < WINDOW; i++) {

@@ -242,18 +242,19 @@ static bool is_numbas(const struct buffer *module)
     return false;
 }
 
-bool traps_add(const struct buffer *module, struct buffer *trapped)
+bool traps_add(const struct buffer *module, bool is_tritons, struct buffer *trapped)
 {
     uint32_t debug_set = spirv_debug_set(module);
     bool from_numba = is_numbas(module);
-    struct rewrite rewrite = {.module = module};
+    struct rewrite rewrite = {.module = module, .is_tritons = is_tritons};
     if ((!debug_set && !from_numba) || !spirv_index_init(&rewrite.index, module))
         return false;
     rewrite.next_id = rewrite.index.count;
     rewrite.bool_type = rewrite_type(&rewrite, SpvOpTypeBool, 0, 0);
     rewrite.int_type = rewrite_type(&rewrite, SpvOpTypeInt, 32, 0);
     rewrite.long_type = rewrite_type(&rewrite, SpvOpTypeInt, 64, 0);
-    traps_find_array_accesses(&rewrite);
+    if (!is_tritons)
+        traps_find_array_accesses(&rewrite);
     traps_keep_neighbours_apart(&rewrite);
     if (from_numba)
         traps_find_numba_errors(&rewrite);

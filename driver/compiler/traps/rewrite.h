@@ -21,6 +21,7 @@ struct trap {
 struct rewrite {
     const struct buffer *module;
     struct spirv_index index;
+    bool is_tritons;
     uint32_t next_id, bool_type, int_type, long_type;
     /* New types and constants, and the traps' code. */
     struct buffer declarations, code;

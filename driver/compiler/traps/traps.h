@@ -15,7 +15,7 @@
 
 /* Appends the module, with traps, to `trapped`. If it needs none, or memory ran out, returns false
  * and appends nothing. A module that has no debug information and is not Numba's needs none: it is
- * a library's. */
-bool traps_add(const struct buffer *module, struct buffer *trapped);
+ * a library's. In Triton's, only neighbours in global memory are kept apart. */
+bool traps_add(const struct buffer *module, bool is_tritons, struct buffer *trapped);
 
 #endif
