@@ -5,6 +5,7 @@ libdriver_a_SOURCES = \
 	driver/client/memory.c driver/client/memory.h \
 	driver/client/module.c driver/client/module.h \
 	driver/client/outcome.c driver/client/outcome.h \
+	driver/client/work.c driver/client/work.h \
 	driver/compiler/binaries.c driver/compiler/binaries.h \
 	driver/compiler/build.c \
 	driver/compiler/cache.c driver/compiler/cache.h \

@@ -45,15 +45,15 @@ static bool read_kernels(struct zebin *zebin, struct error *error)
     if (!text.size)
         return (!has_code && elf_file_section(&zebin->elf, ".note.intelgt.compat")) ||
                error_set(error, "not a zebin: it has no .ze_info section");
-    struct zeinfo info = {0};
-    if (!zeinfo_parse(text.data, text.size, arena, &info, error))
+    struct zeinfo *info = &zebin->info;
+    if (!zeinfo_parse(text.data, text.size, arena, info, error))
         return error_context(error, ".ze_info");
-    zebin->kernels = arena_alloc(arena, info.kernels.count + 1, sizeof *zebin->kernels);
+    zebin->kernels = arena_alloc(arena, info->kernels.count + 1, sizeof *zebin->kernels);
     if (!zebin->kernels)
         return error_no_memory(error);
-    zebin->kernel_count = info.kernels.count;
+    zebin->kernel_count = info->kernels.count;
     for (size_t i = 0; i < zebin->kernel_count; i++) {
-        zebin->kernels[i].info = &info.kernels.items[i];
+        zebin->kernels[i].info = &info->kernels.items[i];
         if (!find_code(&zebin->elf, &zebin->kernels[i], error))
             return false;
     }
@@ -120,4 +120,13 @@ bool zebin_relocate(const struct zebin *zebin, const struct elf_section *section
             return error_set(error, "%s: a relocation is outside its section", section->name);
     }
     return true;
+}
+
+size_t zebin_variables_size(const struct zebin *zebin)
+{
+    size_t size = 0;
+    FOR_EACH (section, &zebin->elf.sections)
+        if (zebin_is_data(section) && strstr(section->name, ".global"))
+            size += section->size;
+    return size;
 }

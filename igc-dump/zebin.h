@@ -21,6 +21,7 @@ struct zebin_kernel {
 
 struct zebin {
     struct elf_file elf;
+    struct zeinfo info;
     struct zebin_kernel *kernels;
     size_t kernel_count;
     /* IGC's numbers for what it was compiled for; 0 where the file does not say. */
@@ -38,6 +39,8 @@ void zebin_read_device(struct zebin *zebin);
 
 /* Whether the section holds program-scope variables or constants. */
 bool zebin_is_data(const struct elf_section *section);
+/* Bytes of those that are not constants. */
+size_t zebin_variables_size(const struct zebin *zebin);
 
 /* Applies a section's relocations, from offset `first` on, to `bytes`, a copy of it. `addresses`
  * gives where each section of the file is loaded; 0 means that it is not. */

@@ -334,6 +334,10 @@ bool zeinfo_parse(const void *text, size_t size, struct arena *arena, struct zei
     const yaml_node_t *root = yaml_document_get_root_node(&reader.document), *entry;
     for (size_t i = 0; (entry = item(&reader, root, "kernels", i)); i++)
         read_kernel(&reader, entry, info);
+    for (size_t i = 0; (entry = item(&reader, root, "global_host_access_table", i)); i++)
+        ARRAY_APPEND(arena, &info->host_names,
+                     {arena_strdup(arena, scalar(member(&reader, entry, "host_name"))),
+                      arena_strdup(arena, scalar(member(&reader, entry, "device_name")))});
     yaml_document_delete(&reader.document);
     return arena->failed ? error_no_memory(error) : !reader.failed;
 }

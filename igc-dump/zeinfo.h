@@ -117,8 +117,14 @@ struct zeinfo_kernel {
     ARRAY(struct zeinfo_field) fields;
 };
 
+/* What the host calls a program-scope variable, such as a device_global of SYCL. */
+struct zeinfo_host_name {
+    const char *name, *symbol;
+};
+
 struct zeinfo {
     ARRAY(struct zeinfo_kernel) kernels;
+    ARRAY(struct zeinfo_host_name) host_names;
 };
 
 /* Fills a zeroed `info` with records that live in `arena`. It leaves out the dummy kernel that

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/message.h"
+#include "igc-dump/zebin.h"
 
 void client_deinit(struct client *client)
 {
@@ -102,6 +103,18 @@ static bool unload(struct client *client, struct cursor *request, struct error *
     return true;
 }
 
+static bool locate(struct client *client, struct cursor *request, uint64_t *address,
+                   struct error *error)
+{
+    size_t index;
+    if (!find_module(client, cursor_u64(request), &index, error))
+        return false;
+    const struct module *module = client->modules.items[index];
+    uint64_t section = cursor_u64(request);
+    *address = section < module->zebin->elf.sections.count ? module->addresses[section] : 0;
+    return *address || error_set(error, "the module has no variables in that section");
+}
+
 static bool begin_launch(struct client *client, struct cursor *request, struct error *error)
 {
     size_t index;
@@ -144,6 +157,8 @@ static bool carry_out(struct client *client, uint32_t kind, struct cursor *reque
         return load(client, request, result, error);
     case PROTOCOL_UNLOAD:
         return unload(client, request, error);
+    case PROTOCOL_LOCATE:
+        return locate(client, request, result, error);
     case PROTOCOL_LAUNCH:
         return begin_launch(client, request, error);
     default:

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -33,6 +34,23 @@ bool connection_emulates_double(void)
 {
     const char *setting = getenv("OverrideDefaultFP64Settings");
     return setting && strcmp(setting, "1") == 0 && !connection_gpu()->has_double;
+}
+
+bool connection_offers_double(void)
+{
+    return connection_gpu()->has_double || connection_emulates_double();
+}
+
+/* Among the emulated GPUs, those from Xe-HP on are. */
+bool connection_is_discrete(void)
+{
+    return connection_gpu()->generation >= GPU_GENERATION_XE_HP;
+}
+
+void connection_name_gpu(char *name, size_t room)
+{
+    snprintf(name, room, "%s (%s, emulated by igcdbg)", connection_gpu()->title,
+             connection_gpu()->name);
 }
 
 static bool open_connection(struct error *error)
@@ -91,6 +109,15 @@ uint64_t connection_load(const struct buffer *zebin, const char *dump_folder, st
     buffer_append(&body, zebin->data, zebin->size);
     request(PROTOCOL_LOAD, &body, &module, error);
     return module;
+}
+
+uint8_t *connection_locate(uint64_t module, uint32_t section, struct error *error)
+{
+    SCOPED(buffer) body = {0};
+    uint64_t address;
+    buffer_uint(&body, module, sizeof(uint64_t));
+    buffer_uint(&body, section, sizeof(uint64_t));
+    return request(PROTOCOL_LOCATE, &body, &address, error) ? (uint8_t *)address : NULL;
 }
 
 void connection_free(void *bytes)

@@ -11,11 +11,18 @@ const struct gpu *connection_gpu(void);
 
 /* The GPU has no `double`, and the user has asked for it as of Intel's driver. */
 bool connection_emulates_double(void);
+bool connection_offers_double(void);
+/* The GPU is a card with memory of its own. */
+bool connection_is_discrete(void);
+/* The name by which programs see it. */
+void connection_name_gpu(char *name, size_t room);
 
 /* Zeroed device memory, which has the same address for the host and for kernels. */
 void *connection_allocate(size_t size, struct error *error);
 /* Returns the module's id, or 0. `dump_folder` may be NULL. */
 uint64_t connection_load(const struct buffer *zebin, const char *dump_folder, struct error *error);
+/* Where a section of the module's variables is, or NULL. */
+uint8_t *connection_locate(uint64_t module, uint32_t section, struct error *error);
 /* These fail only if the connection is lost, and then igcdbg has let go already. */
 void connection_free(void *bytes);
 void connection_unload(uint64_t module);

@@ -91,8 +91,7 @@ void *memory_allocate(enum memory_kind kind, size_t size, const void *owner, str
     if (!bytes)
         return NULL;
     struct allocation allocation = {(uintptr_t)bytes, size, kind, owner, NULL};
-    /* The emulated GPUs from Xe-HP on are the discrete ones. */
-    if (kind == MEMORY_DEVICE && connection_gpu()->generation >= GPU_GENERATION_XE_HP)
+    if (kind == MEMORY_DEVICE && connection_is_discrete())
         close_to_host(&allocation);
     if (remember(allocation))
         return bytes;

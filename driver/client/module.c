@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/message.h"
 #include "base/text.h"
 #include "driver/client/memory.h"
 #include "driver/host/callers.h"
@@ -62,6 +63,43 @@ void device_module_unload(struct device_module *module)
     *module = (struct device_module){0};
 }
 
+bool device_module_imports(const struct buffer *zebin, struct error *error)
+{
+    struct zebin *parsed = zebin_parse(zebin->data, zebin->size, error);
+    bool imports = parsed && !check_symbols(&parsed->elf, error);
+    zebin_destroy(parsed);
+    return imports;
+}
+
+bool device_module_find_kernel(const struct device_module *module, const char *name, size_t *index)
+{
+    for (*index = 0; *index < module->zebin->kernel_count; ++*index)
+        if (strcmp(module->zebin->kernels[*index].info->name, name) == 0)
+            return true;
+    return false;
+}
+
+void *device_module_find_variable(const struct device_module *module, const char *name,
+                                  size_t *size)
+{
+    const struct elf_file *elf = &module->zebin->elf;
+    FOR_EACH (host_name, &module->zebin->info.host_names)
+        if (strcmp(host_name->name, name) == 0) {
+            name = host_name->symbol;
+            break;
+        }
+    FOR_EACH (symbol, &elf->symbols) {
+        if (symbol->section >= elf->sections.count || strcmp(symbol->name, name) != 0 ||
+            !zebin_is_data(&elf->sections.items[symbol->section]))
+            continue;
+        struct error ignored;
+        uint8_t *section = connection_locate(module->id, symbol->section, &ignored);
+        *size = symbol->size;
+        return section ? section + symbol->value : NULL;
+    }
+    return NULL;
+}
+
 bool kernel_init(struct kernel *kernel, const struct device_module *module, size_t index)
 {
     const struct zeinfo_kernel *info = module->zebin->kernels[index].info;
@@ -85,6 +123,24 @@ bool kernel_set_value(struct kernel_argument *argument, const void *value, size_
     buffer_append(&argument->value, value, size);
     argument->size = size;
     return argument->is_set = !argument->value.failed;
+}
+
+bool kernel_fit_value(struct kernel *kernel, size_t index, const void *value, size_t size)
+{
+    size_t declared = kernel->info->arguments.items[index].size;
+    SCOPED(buffer) bytes = {0};
+    uint8_t *zeros = buffer_extend(&bytes, declared ? declared : size);
+    if (zeros && value)
+        memcpy(zeros, value, size < bytes.size ? size : bytes.size);
+    return zeros && kernel_set_value(&kernel->arguments[index], bytes.data, bytes.size);
+}
+
+void kernel_refuse_opaque(const struct kernel *kernel, size_t index)
+{
+    message_print(
+        "argument %zu of kernel %s is an image, a sampler or a pipe; the emulated GPU has "
+        "none of those",
+        index, kernel->info->name);
 }
 
 void kernel_set_memory(struct kernel_argument *argument, const void *bytes, size_t size,
@@ -140,6 +196,14 @@ size_t kernel_max_group_size(const struct kernel *kernel)
     const struct zeinfo_kernel *info = kernel->info;
     size_t size = gpu_max_group_size(connection_gpu(), info->simd_width);
     return info->grf_count == 256 && info->simd_width != 32 ? size / 2 : size;
+}
+
+bool kernel_lacks_cooperation(const struct kernel *kernel, const struct nd_range *range)
+{
+    for (size_t i = 0; i < 3; i++)
+        if (range->global_size[i] > range->local_size[i])
+            return zeinfo_has_field(kernel->info, ZEINFO_FIELD_SYNC_BUFFER);
+    return false;
 }
 
 /* IGC 1 gives one size for spills and private variables together, and tells them apart only at the

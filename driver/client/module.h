@@ -17,6 +17,13 @@ bool device_module_fits(const struct buffer *zebin, struct error *error);
 bool device_module_load(struct device_module *module, const struct buffer *zebin,
                         const char *dump_folder, struct error *error);
 void device_module_unload(struct device_module *module);
+/* Whether that is why it would fail. `error` then names the symbol. */
+bool device_module_imports(const struct buffer *zebin, struct error *error);
+bool device_module_find_kernel(const struct device_module *module, const char *name, size_t *index);
+/* A program-scope variable, by its symbol or by the name that the host knows it by. NULL if there
+ * is none. */
+void *device_module_find_variable(const struct device_module *module, const char *name,
+                                  size_t *size);
 
 struct kernel_argument {
     bool is_set;
@@ -38,10 +45,14 @@ struct kernel {
     struct buffer descriptions;
 };
 
-/* These three return false if memory ran out. kernel_deinit is needed even then. */
+/* These four return false if memory ran out. kernel_deinit is needed even then. */
 bool kernel_init(struct kernel *kernel, const struct device_module *module, size_t index);
 bool kernel_copy_arguments(struct kernel *kernel, const struct kernel *original);
 bool kernel_set_value(struct kernel_argument *argument, const void *value, size_t size);
+/* As Intel's driver does, cuts the value to the declared size, or fills it up with zeros. */
+bool kernel_fit_value(struct kernel *kernel, size_t index, const void *value, size_t size);
+/* Tells the user that an argument of the kind ZEINFO_ARGUMENT_OPAQUE cannot be set. */
+void kernel_refuse_opaque(const struct kernel *kernel, size_t index);
 /* For local memory, `bytes` is NULL. */
 void kernel_set_memory(struct kernel_argument *argument, const void *bytes, size_t size,
                        void *handle);
@@ -53,6 +64,8 @@ bool kernel_has_all_arguments(const struct kernel *kernel);
 /* Its own variables, and its arguments as they are set now. */
 uint64_t kernel_local_memory_size(const struct kernel *kernel);
 size_t kernel_max_group_size(const struct kernel *kernel);
+/* Whether it has a barrier across work-groups, and the range more than one of them. */
+bool kernel_lacks_cooperation(const struct kernel *kernel, const struct nd_range *range);
 /* Scratch bytes of one hardware thread that hold spilled registers. `dump_folder` may be NULL. */
 uint64_t kernel_spill_size(const struct kernel *kernel, const char *dump_folder);
 /* Bytes of one work item. */

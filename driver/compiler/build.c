@@ -224,8 +224,10 @@ bool compiler_build(struct compilation *compilation, const struct code *input,
                                         : compiler_make_zebin(compilation, input);
     if (ok && input->form == CODE_ZEBIN)
         compilation->dump_folder = binaries_find_dumps(&input->bytes, &compilation->arena);
-    if (ok && !(ok = device_module_load(module, &compilation->output.bytes,
-                                        compilation->dump_folder, &error)))
+    if (ok && compilation->may_import && device_module_imports(&compilation->output.bytes, &error))
+        buffer_printf(&compilation->log, "%s\n", error.message);
+    else if (ok && !(ok = device_module_load(module, &compilation->output.bytes,
+                                             compilation->dump_folder, &error)))
         buffer_printf(&compilation->log, "cannot load the program: %s\n", error.message);
     /* dpctl and numba-dpex do not show the log. */
     if (!ok && input->form != CODE_SOURCE && !compilation->has_complained)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/igc2.h"
 #include "base/message.h"
 #include "base/text.h"
@@ -449,6 +450,14 @@ bool compiler_may_change_code(void)
 {
     const char *setting = getenv(TRAPS_VARIABLE);
     return !setting || strcmp(setting, "0") != 0;
+}
+
+uint32_t compiler_settings_hash(void)
+{
+    const char *options = getenv("IGCDBG_BUILD_OPTIONS"), *traps = getenv(TRAPS_VARIABLE);
+    if (options && strcmp(options, "-g") == 0 && !traps)
+        return 0;
+    return (uint32_t)hash_text(hash_text(HASH_START, options), traps);
 }
 
 enum code_form compiler_form_of(const struct buffer *bytes)

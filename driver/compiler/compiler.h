@@ -28,7 +28,7 @@ struct compiler_header {
     const char *name, *text;
 };
 
-/* The caller zeroes one, and sets what it has of the first five fields. */
+/* The caller zeroes one, and sets what it has of the first six fields. */
 struct compilation {
     const char *options;
     const struct compiler_header *headers;
@@ -37,6 +37,8 @@ struct compilation {
     bool has_all_options;
     /* A failure is not to be shown to the user. */
     bool is_quiet;
+    /* compiler_build leaves a zebin with unresolved symbols unloaded, and does not fail. */
+    bool may_import;
 
     /* Set by linking, if an object had debug information; the bitcode does not show it. */
     bool is_debuggable;
@@ -70,6 +72,9 @@ bool compiler_refused_an_option(const struct buffer *log);
 bool compiler_is_tritons(const struct compilation *compilation);
 /* False with IGCDBG_TRAPS=0, which asks for IGC's code untouched. */
 bool compiler_may_change_code(void);
+/* For the driver's version; 0 with the settings of `igcdbg run`. Libraries file their cached
+ * binaries under that version, and one that was optimised must not be taken when debugging. */
+uint32_t compiler_settings_hash(void);
 
 /* After a failure the log says why. */
 bool compiler_make_object(struct compilation *compilation, const struct code *input);

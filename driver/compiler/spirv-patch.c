@@ -19,12 +19,33 @@ static void set_constant(const struct buffer *module, uint32_t target, uint64_t 
     }
 }
 
+/* The id that the instruction gives that SpecId to, or 0. */
+static uint32_t specialized_by(const uint32_t *at, uint32_t id)
+{
+    bool is_match = opcode(at) == SpvOpDecorate && length(at) == 4 &&
+                    at[2] == SpvDecorationSpecId && at[3] == id;
+    return is_match ? at[1] : 0;
+}
+
+size_t spirv_specialization_size(const struct buffer *module, uint32_t id)
+{
+    struct spirv_index index = {0};
+    size_t size = 0;
+    bool has_index = spirv_index_init(&index, module);
+    for (uint32_t *at = NULL; has_index && !size && (at = spirv_next(module, at));)
+        if (specialized_by(at, id)) {
+            const uint32_t *type = spirv_type_of(&index, at[1]);
+            size = opcode(type) == SpvOpTypeBool ? 1 : word(type, 2) / 8;
+        }
+    free(index.ids);
+    return size <= sizeof(uint64_t) ? size : 0;
+}
+
 bool spirv_specialize(struct buffer *module, uint32_t id, uint64_t value)
 {
     bool found = false;
     for (uint32_t *at = NULL; (at = spirv_next(module, at));)
-        if (opcode(at) == SpvOpDecorate && length(at) == 4 && at[2] == SpvDecorationSpecId &&
-            at[3] == id && at[1]) {
+        if (specialized_by(at, id)) {
             set_constant(module, at[1], value);
             found = true;
         }

@@ -6,6 +6,8 @@
 
 /* Gives a specialisation constant its value. Returns false if there is none of that id. */
 bool spirv_specialize(struct buffer *module, uint32_t id, uint64_t value);
+/* Bytes in the value of that constant; 0 if there is none. */
+size_t spirv_specialization_size(const struct buffer *module, uint32_t id);
 
 /* Appends to `repaired` a module that means the same, without what IGC cannot compile.
  * docs/device.md lists the repairs. */

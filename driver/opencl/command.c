@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
 
 struct command {
     cl_event event;
@@ -17,13 +16,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
 /* The commands of all queues that have not ended, oldest first. */
 static ARRAY(struct command *) pending;
-
-cl_ulong command_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-    return (cl_ulong)now.tv_sec * 1000000000 + (cl_ulong)now.tv_nsec;
-}
 
 static void command_destroy(struct command *command)
 {
@@ -100,7 +92,7 @@ static bool end_event(cl_event event, cl_int status)
     pthread_mutex_lock(&lock);
     bool was_open = event->status > CL_COMPLETE;
     if (was_open) {
-        event->times[EVENT_ENDED] = command_clock();
+        event->times[EVENT_ENDED] = work_clock();
         event->status = status;
     }
     for (size_t i = 0; i < pending.count; i++)
@@ -120,7 +112,7 @@ static void run_command(struct command *command)
     FOR_EACH (wait, &command->waits)
         if ((*wait)->status < 0)
             status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-    command->event->times[EVENT_STARTED] = command_clock();
+    command->event->times[EVENT_STARTED] = work_clock();
     if (status == CL_SUCCESS && action->run)
         status = action->run(action->data, command->event->context);
     /* Its data is about to go, and a destructor of the program's may free what it used. */

@@ -7,6 +7,7 @@
 #ifndef DRIVER_OPENCL_COMMAND_H
 #define DRIVER_OPENCL_COMMAND_H
 
+#include "driver/client/work.h"
 #include "driver/opencl/icd.h"
 
 #define QUEUE_PROPERTIES (CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE)
@@ -74,7 +75,5 @@ cl_int command_submit(struct enqueue enqueue, struct action action);
 cl_int command_check_context(cl_command_queue queue, cl_context context);
 /* Returns when no command that may touch the memory is left. */
 void command_wait_for_users(struct allocation allocation);
-/* Nanoseconds, as in profiling information. */
-cl_ulong command_clock(void);
 
 #endif

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "base/hash.h"
+#include "driver/compiler/compiler.h"
 #include "driver/compiler/extensions.h"
 #include "driver/opencl/command.h"
 
@@ -195,18 +195,13 @@ static const char *const language_features[] = {
     "__opencl_c_work_group_collective_functions",
 };
 
-static bool offers_double(void)
-{
-    return connection_gpu()->has_double || connection_emulates_double();
-}
-
 /* With a version of 0, the answer is text. */
 static cl_int query_names(struct query query, const char *const *names, size_t count,
                           cl_version version)
 {
     SCOPED(buffer) answer = {0};
     for (size_t i = 0; i < count; i++) {
-        if (strstr(names[i], "fp64") && !offers_double())
+        if (strstr(names[i], "fp64") && !connection_offers_double())
             continue;
         cl_name_version entry = {.version = version};
         snprintf(entry.name, sizeof entry.name, "%s", names[i]);
@@ -228,17 +223,13 @@ cl_int icd_query_extensions(struct query query, bool with_versions)
     return query_names(query, names, count, with_versions ? CL_MAKE_VERSION(1, 0, 0) : 0);
 }
 
-/* Libraries file their cached binaries under this, and one that was optimised must not be taken
- * when debugging. */
 static void put_driver_version(char *version, size_t room)
 {
-    const char *options = getenv("IGCDBG_BUILD_OPTIONS");
-    const char *traps = getenv("IGCDBG_TRAPS");
-    uint64_t hash = hash_text(hash_text(HASH_START, options), traps);
-    if (options && strcmp(options, "-g") == 0 && !traps)
-        snprintf(version, room, DRIVER_VERSION);
+    uint32_t hash = compiler_settings_hash();
+    if (hash)
+        snprintf(version, room, DRIVER_VERSION "+%08x", hash);
     else
-        snprintf(version, room, DRIVER_VERSION "+%08x", (unsigned)hash);
+        snprintf(version, room, DRIVER_VERSION);
 }
 
 static cl_int query_gpu(struct query query, cl_device_info name, const struct gpu *gpu)
@@ -248,7 +239,7 @@ static cl_int query_gpu(struct query query, cl_device_info name, const struct gp
     size_t sizes[] = {gpu->max_group_size, gpu->max_group_size, gpu->max_group_size};
     char title[128], version[32];
     put_driver_version(version, sizeof version);
-    snprintf(title, sizeof title, "%s (%s, emulated by igcdbg)", gpu->title, gpu->name);
+    connection_name_gpu(title, sizeof title);
     const struct answer answers[] = {
         answer_text(CL_DEVICE_NAME, title),
         answer_text(CL_DRIVER_VERSION, version),
@@ -266,9 +257,10 @@ static cl_int query_gpu(struct query query, cl_device_info name, const struct gp
         {CL_DEVICE_SUB_GROUP_SIZES_INTEL, widths + skipped,
          sizeof widths - skipped * sizeof *widths},
         ANSWER(CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong, gpu->local_size),
-        ANSWER(CL_DEVICE_DOUBLE_FP_CONFIG, cl_device_fp_config, offers_double() ? FULL_IEEE : 0),
-        ANSWER(CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, cl_uint, offers_double()),
-        ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE, cl_uint, offers_double()),
+        ANSWER(CL_DEVICE_DOUBLE_FP_CONFIG, cl_device_fp_config,
+               connection_offers_double() ? FULL_IEEE : 0),
+        ANSWER(CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, cl_uint, connection_offers_double()),
+        ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE, cl_uint, connection_offers_double()),
     };
     return query_table(query, name, answers, COUNT_OF(answers));
 }
@@ -328,7 +320,7 @@ cl_int clGetHostTimer(cl_device_id device, cl_ulong *host_time)
 {
     if (!host_time)
         return CL_INVALID_VALUE;
-    *host_time = command_clock();
+    *host_time = work_clock();
     return icd_check_devices(1, &device);
 }
 
@@ -336,6 +328,6 @@ cl_int clGetDeviceAndHostTimer(cl_device_id device, cl_ulong *device_time, cl_ul
 {
     if (!device_time || !host_time)
         return CL_INVALID_VALUE;
-    *device_time = *host_time = command_clock();
+    *device_time = *host_time = work_clock();
     return icd_check_devices(1, &device);
 }

@@ -20,7 +20,7 @@ cl_event event_create(cl_context context, cl_command_queue queue, cl_command_typ
     event->queue = queue ? object_retain(queue) : NULL;
     event->type = type;
     event->status = CL_SUBMITTED;
-    event->times[EVENT_QUEUED] = command_clock();
+    event->times[EVENT_QUEUED] = work_clock();
     return event;
 }
 

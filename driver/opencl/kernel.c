@@ -39,9 +39,9 @@ cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *status_ou
     cl_int status = name ? check_executable(program) : CL_INVALID_VALUE;
     if (status != CL_SUCCESS)
         return object_result(NULL, status, status_out);
-    for (size_t i = 0; i < program->module.zebin->kernel_count; i++)
-        if (strcmp(program->module.zebin->kernels[i].info->name, name) == 0)
-            return create_kernel(program, i, NULL, status_out);
+    size_t index;
+    if (device_module_find_kernel(&program->module, name, &index))
+        return create_kernel(program, index, NULL, status_out);
     return object_result(NULL, CL_INVALID_KERNEL_NAME, status_out);
 }
 
@@ -94,13 +94,7 @@ static cl_int set_value(cl_kernel kernel, cl_uint index, size_t size, const void
         return CL_INVALID_ARG_VALUE;
     if (size == 0 || (size < declared && kernel->program->input.form != CODE_SPIRV))
         return CL_INVALID_ARG_SIZE;
-    SCOPED(buffer) bytes = {0};
-    buffer_append(&bytes, value, declared && declared < size ? declared : size);
-    for (size_t i = size; i < declared; i++)
-        buffer_uint(&bytes, 0, 1);
-    return !bytes.failed && kernel_set_value(&kernel->core.arguments[index], bytes.data, bytes.size)
-               ? CL_SUCCESS
-               : CL_OUT_OF_HOST_MEMORY;
+    return kernel_fit_value(&kernel->core, index, value, size) ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int set_buffer(struct kernel_argument *argument, size_t size, const void *value)
@@ -137,9 +131,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
     case ZEINFO_ARGUMENT_OPAQUE:
         break;
     }
-    message_print("argument %u of kernel %s is an image, a sampler or a pipe; the emulated GPU has "
-                  "none of those",
-                  index, kernel->core.info->name);
+    kernel_refuse_opaque(&kernel->core, index);
     return CL_INVALID_ARG_VALUE;
 }
 

@@ -1,7 +1,6 @@
 /* Launches kernels: checks the range, chooses the work-groups, and asks igcdbg to run them. */
 #include <stdlib.h>
 
-#include "driver/client/outcome.h"
 #include "driver/opencl/memory.h"
 #include "driver/opencl/program.h"
 
@@ -33,9 +32,7 @@ static cl_int run_launch(void *data, cl_context context)
 {
     const struct pending_launch *launch = data;
     struct error error;
-    SCOPED(launch_reply) reply = {0};
-    connection_launch(&launch->request, &reply);
-    if (outcome_deliver(&reply, &error))
+    if (work_launch(&launch->request, &error))
         return CL_SUCCESS;
     context_notify(context, &error);
     /* After CL_OUT_OF_RESOURCES, PyOpenCL would run the half-done launch again. */
@@ -52,17 +49,10 @@ static void drop_launch(void *data)
     clReleaseProgram(launch->program);
 }
 
-/* A struct may hold a pointer at any offset, so the whole request is searched. */
 static bool launch_uses(const void *data, struct allocation allocation)
 {
     const struct pending_launch *launch = data;
-    for (size_t i = 0; i + sizeof(uint64_t) <= launch->request.size; i++) {
-        uint64_t word;
-        memcpy(&word, launch->request.data + i, sizeof word);
-        if (word - allocation.address < allocation.size)
-            return true;
-    }
-    return launch->reaches_indirectly;
+    return launch->reaches_indirectly || work_launch_uses(&launch->request, allocation);
 }
 
 /* Intel's driver refuses these at once, with these codes. */
@@ -70,21 +60,7 @@ static cl_int check_resources(const struct kernel *kernel, const struct nd_range
 {
     if (kernel_local_memory_size(kernel) > connection_gpu()->local_size)
         return CL_OUT_OF_RESOURCES;
-    for (size_t i = 0; i < 3; i++)
-        if (range->global_size[i] > range->local_size[i] &&
-            zeinfo_has_field(kernel->info, ZEINFO_FIELD_SYNC_BUFFER))
-            return CL_INVALID_KERNEL;
-    return CL_SUCCESS;
-}
-
-/* igcdbg refuses it too, and tells the user why. */
-static void explain_refusal(const struct pending_launch *launch)
-{
-    struct error error;
-    SCOPED(launch_reply) reply = {0};
-    connection_launch(&launch->request, &reply);
-    outcome_deliver_refusal(&reply, &error);
-    context_notify(launch->program->context, &error);
+    return kernel_lacks_cooperation(kernel, range) ? CL_INVALID_KERNEL : CL_SUCCESS;
 }
 
 static cl_int submit_launch(struct enqueue enqueue, cl_kernel kernel, const struct nd_range *range)
@@ -94,7 +70,9 @@ static cl_int submit_launch(struct enqueue enqueue, cl_kernel kernel, const stru
     kernel_encode_launch(&kernel->core, range, &launch.request);
     cl_int status = check_resources(&kernel->core, range);
     if (status != CL_SUCCESS) {
-        explain_refusal(&launch);
+        struct error error;
+        work_explain_refusal(&launch.request, &error);
+        context_notify(kernel->program->context, &error);
         drop_launch(&launch);
         return status;
     }

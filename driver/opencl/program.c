@@ -177,17 +177,6 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t room, v
     return query_table(query, name, answers, COUNT_OF(answers));
 }
 
-static size_t variables_size(const struct zebin *zebin)
-{
-    size_t size = 0;
-    for (size_t i = 0; zebin && i < zebin->elf.sections.count; i++) {
-        const struct elf_section *section = &zebin->elf.sections.items[i];
-        if (zebin_is_data(section) && strstr(section->name, ".global"))
-            size += section->size;
-    }
-    return size;
-}
-
 cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info name,
                              size_t room, void *value, size_t *size)
 {
@@ -204,7 +193,7 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program
         answer_text(CL_PROGRAM_BUILD_LOG, buffer_text(&program->log)),
         ANSWER(CL_PROGRAM_BINARY_TYPE, cl_program_binary_type, program->binary_type),
         ANSWER(CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, size_t,
-               variables_size(program->module.zebin)),
+               program->module.zebin ? zebin_variables_size(program->module.zebin) : 0),
     };
     return query_table(query, name, answers, COUNT_OF(answers));
 }

@@ -68,6 +68,9 @@ enum protocol_kind {
     PROTOCOL_STOPPED,
     /* A reply to a launch, under `run --raise`: its reports, which the user has not seen. */
     PROTOCOL_FAULTED,
+    /* A module's id and the index of a section of its variables. The result is that one's address.
+     */
+    PROTOCOL_LOCATE,
 };
 
 /* Returns a socket, or -1. */
