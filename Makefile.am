@@ -22,6 +22,7 @@ check_PROGRAMS =
 TESTS = $(check_PROGRAMS)
 CLEANFILES =
 EXTRA_DIST = LICENSE demo pyproject.toml .clang-format .clang-tidy driver/opencl/.clang-tidy \
+	$(addprefix driver/level-zero/,.clang-tidy device.map entry-points.awk) \
 	$(wildcard $(addprefix $(srcdir)/,docs/*.md docs/*.png samples/*.* scripts/* tests/*.py tests/*.txt \
 	tests/programs/*.* tests/programs/triton/*.py tests/kernels/*.py tests/bugs/*.py tests/captures/*.zip tests/gdb/*.* \
 	tests/promises/*.toml tests/proof/*.py tests/proof/*.cl \
@@ -41,6 +42,9 @@ include driver/local.mk
 include debugger/local.mk
 include debugger/dap/local.mk
 include driver/python/local.mk
+if LEVEL_ZERO
+include driver/level-zero/local.mk
+endif
 dist_bin_SCRIPTS = scripts/igcdbg-get-igc-2
 endif
 include cli/local.mk

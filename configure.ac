@@ -56,6 +56,26 @@ AS_IF([test "$enable_emulator" = no], [emulator="left out, as asked"],
       [emulator="left out, with the commands that run kernels; it needs$missing"])
 AM_CONDITIONAL([EMULATOR], [test "$emulator" = yes])
 
+dnl Debian 12's headers are too old. The first place here is that of igcdbg-get-igc-2 --level-zero.
+AC_ARG_WITH([level-zero],
+  [AS_HELP_STRING([--with-level-zero@<:@=FOLDER@:>@],
+     [require Level Zero; FOLDER has level_zero/ze_api.h (default: build it if that is found)])],
+  [], [with_level_zero=auto])
+AS_CASE([$XDG_DATA_HOME], [/*], [data_home=$XDG_DATA_HOME], [data_home=$HOME/.local/share])
+level_zero="left out; it needs the headers of API 1.14 or later, which scripts/igcdbg-get-igc-2 --level-zero installs"
+mkdir -p include && rm -f include/level_zero
+AS_IF([test "$with_level_zero" = no], [level_zero="left out, as asked"],
+      [test "$emulator" != yes], [level_zero="left out, with the emulator"],
+      [for folder in "$data_home/igcdbg/level-zero/include" /usr/local/include /usr/include; do
+         AS_CASE([$with_level_zero], [yes|auto], [], [folder=$with_level_zero])
+         AS_IF([grep -qs ZE_API_VERSION_1_14 "$folder/level_zero/ze_api.h"],
+           [ln -s "$(cd "$folder" && pwd)/level_zero" include/level_zero && level_zero=yes
+            break])
+       done
+       AS_IF([test "$level_zero" != yes && test "$with_level_zero" != auto],
+         [AC_MSG_ERROR([Level Zero would be $level_zero])])])
+AM_CONDITIONAL([LEVEL_ZERO], [test "$level_zero" = yes])
+
 dnl Without cmocka only "make check" fails.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [CMOCKA_LIBS=-lcmocka])
 
@@ -80,3 +100,4 @@ AM_CONDITIONAL([FUZZERS], [test "$enable_fuzzers" = yes])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 AC_MSG_NOTICE([emulator: $emulator])
+AC_MSG_NOTICE([Level Zero: $level_zero])

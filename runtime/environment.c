@@ -19,6 +19,8 @@ static const struct setting always[] = {
     {"SYCL_CONFIG_FILE_NAME", "/dev/null"},
     /* On a machine that has a real GPU, SYCL would prefer it, through Level Zero. */
     {"ONEAPI_DEVICE_SELECTOR", "opencl:*"},
+    /* On Level Zero, SYCL would cut many arrays from one allocation, and hide their bounds. */
+    {"UR_L0_DISABLE_USM_ALLOCATOR", "1"},
     /* That cache adds a random name to each source, which would defeat ours. */
     {"PYOPENCL_NO_CACHE", "1"},
     /* Enough to name the line of a fault. */
@@ -83,21 +85,58 @@ static const char *sycl_folder_of_program(struct arena *arena, char *path)
 }
 
 /* pip puts the SYCL runtime in the environment's lib folder, where nothing looks for it. */
-static bool add_sycl_folder(struct arena *arena, const char *program)
+static const char *find_sycl_folder(struct arena *arena, const char *program)
 {
     char *path = file_find_program(program, arena);
     const char *folder = sycl_folder_of_program(arena, path ? find_interpreter(arena, path) : NULL);
     if (!folder)
         folder = sycl_folder_of_program(arena, path);
-    if (!folder)
-        folder = sycl_folder(arena, getenv("VIRTUAL_ENV"));
-    if (!folder)
+    return folder ? folder : sycl_folder(arena, getenv("VIRTUAL_ENV"));
+}
+
+/* A folder beside the device's library, for a list of paths. Those have no way to quote their
+ * separators, so a path with one of them gives way to a link. */
+static const char *listable_folder(struct arena *arena, const char *device_library,
+                                   const char *session_folder, const char *name)
+{
+    int length = (int)(file_base_name(device_library) - device_library);
+    const char *folder = arena_printf(arena, "%.*s%s", length, device_library, name);
+    if (!folder || !strpbrk(folder, ":;,"))
+        return folder;
+    const char *link = arena_printf(arena, "%s/%s", session_folder, name);
+    return link && symlink(folder, link) == 0 ? link : NULL;
+}
+
+/* Either may be NULL or empty. */
+static const char *join_paths(struct arena *arena, const char *first, const char *second)
+{
+    if (!first || !*first)
+        return second;
+    return second && *second ? arena_printf(arena, "%s:%s", first, second) : first;
+}
+
+/* The Level Zero driver has the loader's name, and stands in for the system's. A loader that the
+ * program brings itself comes first, and takes it as its only driver. */
+static bool add_libraries(struct arena *arena, const char *program, const char *device_library,
+                          const char *session_folder)
+{
+    const char *folders = find_sycl_folder(arena, program);
+    const char *level_zero = listable_folder(arena, device_library, session_folder, "level-zero");
+    const char *driver =
+        level_zero ? arena_printf(arena, "%s/libze_loader.so.1", level_zero) : NULL;
+    if (!driver)
+        return false;
+    if (access(driver, F_OK) == 0) {
+        folders = join_paths(arena, folders, level_zero);
+        if (setenv("ZE_ENABLE_ALT_DRIVERS", driver, true) != 0)
+            return false;
+    }
+    if (!folders)
         return !arena->failed;
     const char *before = getenv("LD_LIBRARY_PATH");
     const struct setting settings[] = {
         {PROTOCOL_LIBRARIES_VARIABLE, before ? before : ""},
-        {"LD_LIBRARY_PATH",
-         before && *before ? arena_printf(arena, "%s:%s", before, folder) : folder},
+        {"LD_LIBRARY_PATH", join_paths(arena, before, folders)},
     };
     return !arena->failed && apply(settings, COUNT_OF(settings), true);
 }
@@ -106,17 +145,9 @@ static bool add_sycl_folder(struct arena *arena, const char *program)
 static bool add_python_folder(struct arena *arena, const char *device_library,
                               const char *session_folder)
 {
-    int length = (int)(file_base_name(device_library) - device_library);
-    const char *folder = arena_printf(arena, "%.*spython", length, device_library);
-    if (folder && strchr(folder, ':')) {
-        /* PYTHONPATH has no way to quote its separator. */
-        const char *link = arena_printf(arena, "%s/python", session_folder);
-        folder = link && symlink(folder, link) == 0 ? link : NULL;
-    }
-    const char *before = getenv("PYTHONPATH");
-    if (folder && before && *before)
-        folder = arena_printf(arena, "%s:%s", folder, before);
-    return folder && setenv("PYTHONPATH", folder, true) == 0;
+    const char *folder = listable_folder(arena, device_library, session_folder, "python");
+    const char *path = folder ? join_paths(arena, folder, getenv("PYTHONPATH")) : NULL;
+    return path && setenv("PYTHONPATH", path, true) == 0;
 }
 
 /* Numba's cache does not tell one level of optimisation from another. With the user's own, a
@@ -149,7 +180,8 @@ bool environment_prepare(const struct server_options *options, const char *sessi
     ok = ok && apply(session, COUNT_OF(session), true) &&
          (!options->full_debug_info || prepare_for_debugging(&arena, session_folder)) &&
          (!options->checks_all_configs || apply(&all_configs, 1, true)) &&
-         apply(always, COUNT_OF(always), false) && add_sycl_folder(&arena, program) &&
+         apply(always, COUNT_OF(always), false) &&
+         add_libraries(&arena, program, options->device_library, session_folder) &&
          add_python_folder(&arena, options->device_library, session_folder);
     return ok || error_errno(error, "cannot set the environment");
 }

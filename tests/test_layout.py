@@ -42,6 +42,7 @@ USES = {
     "driver/compiler": {"isa", "igc-dump", "runtime/protocol", "driver/client"}
     | {"driver/compiler/traps", "driver/host", "driver/source"},
     "driver/opencl": {"isa", "igc-dump", "runtime/protocol", "driver/client", "driver/compiler"},
+    "driver/level-zero": {"driver/client", "driver/compiler"},
     "debugger/core": MODEL | MACHINE | {"dwarf/language", "runtime/checks"},
     "debugger/core/expression": MODEL | MACHINE | {"debugger/core"},
     "debugger/remote": DWARF | MACHINE | CORE,
@@ -79,9 +80,11 @@ def test_includes_point_one_way():
     assert wrong == []
 
 
-def test_only_the_opencl_front_end_includes_opencls_headers():
-    users = {folder_of(f) for f in sources() if re.search(r'#\s*include [<"]CL/', f.read_text())}
-    assert users == {"driver/opencl"}
+@pytest.mark.parametrize("api, folder", [("CL", "opencl"), ("level_zero", "level-zero")])
+def test_only_its_front_end_includes_the_headers_of_an_api(api, folder):
+    pattern = rf'#\s*include [<"]{api}/'
+    users = {folder_of(file) for file in sources() if re.search(pattern, file.read_text())}
+    assert users == {f"driver/{folder}"}
 
 
 def test_top_level_folders():

@@ -18,12 +18,12 @@ indextargets*) echo "${MIRROR-file:/debian/}" ;;
 *update*) eval "$AFTER_UPDATE" ;;
 *install*)
     cd "${3%/*}"
-    mkdir -p root/{DEBIAN,usr/bin,usr/lib/x86_64-linux-gnu}
+    mkdir -p root/{DEBIAN,usr/bin,usr/lib/x86_64-linux-gnu,usr/include/level_zero}
     printf '%s: 1\\n' Package Version Architecture Maintainer Description >root/DEBIAN/control
-    touch root/usr/bin/{ocloc-1.2,iga64}
+    touch root/usr/bin/{ocloc-1.2,iga64} root/usr/include/level_zero/ze_api.h
     printf '#!/bin/sh\\necho "$3" "$4"; eval "$AFTER_RUN"' |
         install /dev/stdin root/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2
-    dpkg-deb --build root archives/igc.deb ;;
+    dpkg-deb --build root "archives/${!#}_1.deb" ;;
 esac
 """
 
@@ -51,6 +51,14 @@ def test_a_copy_is_made_once_and_can_be_moved(get, tmp_path):
     (tmp_path / "link").symlink_to(moved / "bin/ocloc")
     result = run(tmp_path / "link", "a b", env={"PATH": "/nonexistent"})
     assert result.stdout == f"{moved}/usr/bin/ocloc-1.2 a b\n"
+
+
+def test_level_zeros_headers_have_their_own_folder(get, tmp_path):
+    assert "--with-level-zero" in get("--level-zero", AFTER_UPDATE="exit 100").stderr
+    assert get().returncode == get("--level-zero").returncode == 0
+    assert get("--level-zero", AFTER_UPDATE="exit 1").returncode == 0
+    assert sorted(os.listdir(tmp_path / "my data/igcdbg")) == ["igc-2", "level-zero"]
+    assert (tmp_path / "my data/igcdbg/level-zero/include/level_zero/ze_api.h").exists()
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])

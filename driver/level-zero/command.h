@@ -1,0 +1,68 @@
+/* Commands, the lists that hold them, and the events that order them. */
+#ifndef DRIVER_LEVEL_ZERO_COMMAND_H
+#define DRIVER_LEVEL_ZERO_COMMAND_H
+
+#include "driver/level-zero/api.h"
+
+/* The state of an event or a fence. Only stream.c reads or changes it, under its lock. */
+struct signal {
+    struct object object;
+    bool is_set;
+    ze_kernel_timestamp_data_t times;
+};
+
+struct _ze_event_handle_t {
+    struct object object;
+    /* Such an event is never reset. It stands for the last command that was submitted with it, so
+     * each of those gives it a new signal. */
+    bool is_counter_based;
+    struct signal *signal;
+};
+
+struct _ze_fence_handle_t {
+    struct object object;
+    struct signal *signal;
+};
+
+enum command_kind {
+    /* It only waits and signals. */
+    COMMAND_BARRIER,
+    COMMAND_LAUNCH,
+    COMMAND_COPY,
+    COMMAND_FILL,
+    COMMAND_RESET_EVENT,
+    COMMAND_WRITE_CLOCK,
+    COMMAND_WRITE_TIMES,
+};
+
+/* It does not change once it is in a list, which may be executed many times. */
+struct command {
+    struct object object;
+    enum command_kind kind;
+    ARRAY(ze_event_handle_t) waits;
+    /* These may be NULL. The subject is the event that is reset, or whose times are written. */
+    ze_event_handle_t event, subject;
+    /* Of a copy. The other commands that write memory have `target.bytes`, and a fill `region[0]`.
+     */
+    struct strided target, source;
+    size_t region[3];
+    /* The request of a launch, or the pattern of a fill. */
+    struct buffer bytes;
+    ze_module_handle_t module;
+    bool reaches_indirectly;
+};
+
+ARRAY_STRUCT(commands, struct command *);
+
+/* The last three arguments of most zeCommandListAppend functions. */
+struct ordering {
+    ze_event_handle_t event;
+    uint32_t wait_count;
+    ze_event_handle_t *waits;
+};
+
+/* Makes a command of `draft`, and takes over its `bytes`. An immediate list submits it. */
+ze_result_t list_append(ze_command_list_handle_t list, struct ordering ordering,
+                        struct command draft);
+
+#endif

@@ -1,0 +1,42 @@
+/* The kernels of level_zero.c. With LIBRARY or IMPORTER, the two halves of a program to link. */
+#if defined LIBRARY
+int triple(int value)
+{
+    return 3 * value;
+}
+#elif defined IMPORTER
+int triple(int value);
+
+kernel void tripled(global int *values)
+{
+    values[get_global_id(0)] = triple(get_global_id(0));
+}
+#else
+global int total = 40;
+
+kernel void scale(global int *values, int factor)
+{
+    int index = get_global_id(0);
+    int scaled = values[index] * factor;
+    values[index] = scaled;
+}
+
+kernel void reverse(global int *values, local int *staged)
+{
+    size_t id = get_local_id(0);
+    staged[id] = get_global_id(0) + 100 * get_global_id(1);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    values[get_global_linear_id()] = staged[get_local_size(0) - 1 - id];
+}
+
+__attribute__((reqd_work_group_size(2, 1, 1))) kernel void count(void)
+{
+    atomic_inc(&total);
+}
+
+kernel void spin(volatile global int *flag)
+{
+    while (!*flag)
+        ;
+}
+#endif
