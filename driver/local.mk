@@ -9,6 +9,7 @@ libdriver_a_SOURCES = \
 	driver/compiler/binaries.c driver/compiler/binaries.h \
 	driver/compiler/build.c \
 	driver/compiler/cache.c driver/compiler/cache.h \
+	driver/compiler/dumps.c driver/compiler/dumps.h \
 	driver/compiler/compiler.c driver/compiler/compiler.h \
 	driver/compiler/extensions.c driver/compiler/extensions.h \
 	driver/compiler/includes.c driver/compiler/includes.h \

@@ -46,9 +46,9 @@ void binaries_remember(const struct buffer *zebin, const struct code *input, con
     const char *path = recipe_path(zebin, &arena);
     SCOPED(buffer) recipe = {0};
     buffer_printf(&recipe, "%s%c%s%c", options ? options : "", 0, buffer_text(&input->bytes), 0);
-    struct error ignored;
-    if (path && !recipe.failed)
-        file_write(path, recipe.data, recipe.size, &ignored);
+    struct error error;
+    if (path && !recipe.failed && !file_write(path, recipe.data, recipe.size, &error))
+        cache_report(&error);
 }
 
 static bool has_same_code(const struct zebin *zebin, const struct buffer *rebuilt)

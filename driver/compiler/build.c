@@ -34,6 +34,8 @@ static void read_dumped_spirv(struct compilation *compilation, struct buffer *mo
 /* What the device itself has put in the folder, such as headers, stays. */
 static void forget_build(struct compilation *compilation)
 {
+    if (compilation->has_lost_write)
+        return;
     struct file_paths dumps =
         file_list(compilation->dump_folder, DUMP_PREFIX "*", &compilation->arena);
     FOR_EACH (path, &dumps)
@@ -170,38 +172,37 @@ static bool make_zebin(struct compilation *compilation, const struct code *input
     return ok;
 }
 
-static void write_changes(struct compilation *compilation, const struct outcome *outcome)
+static bool write_note(struct compilation *compilation, const char *name, const struct buffer *text)
+{
+    const char *path = arena_printf(&compilation->arena, "%s/%s", compilation->dump_folder, name);
+    struct error error;
+    bool ok = path && !text->failed ? file_write(path, text->data, text->size, &error)
+                                    : error_no_memory(&error);
+    return ok || compiler_lose_write(compilation, &error);
+}
+
+static bool write_changes(struct compilation *compilation, const struct outcome *outcome)
 {
     SCOPED(buffer) changes = {0};
     buffer_puts(&changes, outcome->has_traps ? "traps\n" : "");
     buffer_puts(&changes, compilation->is_repaired ? "repaired SPIR-V\n" : "");
     buffer_puts(&changes, compilation->has_marked_jumps ? "stores before jumps\n" : "");
     known_bugs_list_cures(compilation->cures, &changes);
-    const char *path =
-        arena_printf(&compilation->arena, "%s/" DUMP_CHANGES_FILE, compilation->dump_folder);
-    struct error ignored;
-    if (path && changes.size && !changes.failed)
-        file_write(path, changes.data, changes.size, &ignored);
+    return !changes.size || write_note(compilation, DUMP_CHANGES_FILE, &changes);
 }
 
 bool compiler_make_cured_zebin(struct compilation *compilation, const struct code *input)
 {
     struct outcome outcome = {0};
-    if (!build_cured(compilation, input, &outcome))
-        return false;
-    write_changes(compilation, &outcome);
-    return true;
+    return build_cured(compilation, input, &outcome) && write_changes(compilation, &outcome);
 }
 
 /* This comes last, so that the cache does not keep it: a template may move while its text stays. */
-static void write_templates(struct compilation *compilation)
+static bool write_templates(struct compilation *compilation)
 {
     const struct buffer *templates = &compilation->templates;
-    const char *path =
-        arena_printf(&compilation->arena, "%s/" KEPT_TEXT_TEMPLATES, compilation->dump_folder);
-    struct error ignored;
-    if (path && strspn(buffer_text(templates), "\n") < templates->size && !templates->failed)
-        file_write(path, templates->data, templates->size, &ignored);
+    return strspn(buffer_text(templates), "\n") == templates->size ||
+           write_note(compilation, KEPT_TEXT_TEMPLATES, templates);
 }
 
 bool compiler_make_zebin(struct compilation *compilation, const struct code *input)
@@ -211,9 +212,7 @@ bool compiler_make_zebin(struct compilation *compilation, const struct code *inp
         return false;
     if (!compilation->is_quiet)
         known_bugs_warn(outcome.bugs, compilation->cures, outcome.failed_cures);
-    write_changes(compilation, &outcome);
-    write_templates(compilation);
-    return true;
+    return write_changes(compilation, &outcome) && write_templates(compilation);
 }
 
 bool compiler_build(struct compilation *compilation, const struct code *input,

@@ -1,8 +1,10 @@
 #include "driver/compiler/cache.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <sha2.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,6 +14,7 @@
 #include "base/array.h"
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/message.h"
 
 #define DEFAULT_MIB 1024
 #define NAME_LENGTH (2 * (size_t)SHA256_DIGEST_LENGTH)
@@ -43,11 +46,21 @@ static bool is_private(const char *folder)
            !(status.st_mode & (S_IWGRP | S_IWOTH)) && access(folder, W_OK) == 0;
 }
 
+void cache_report(const struct error *error)
+{
+    static atomic_bool has_reported;
+    if (!atomic_exchange(&has_reported, true))
+        message_print("%s; what the cache lacks is compiled again on the next run", error->message);
+}
+
 const char *cache_path(const struct buffer *key, struct arena *arena)
 {
     const char *folder = size_limit() && !key->failed ? folder_path(arena) : NULL;
-    if (folder)
-        file_make_folders(folder, 0700);
+    if (folder && !file_make_folders(folder, 0700) && (errno == ENOSPC || errno == EDQUOT)) {
+        struct error error;
+        error_errno(&error, "cannot make %s", folder);
+        cache_report(&error);
+    }
     char *real = folder ? canonicalize_file_name(folder) : NULL, name[SHA256_DIGEST_STRING_LENGTH];
     const char *path =
         real && is_private(real)
@@ -164,10 +177,12 @@ static bool pack(const char *path, const struct buffer *contents)
     ZSTD_CCtx *packer = ZSTD_createCCtx();
     size_t room = ZSTD_compressBound(contents->size);
     void *packed = packer ? malloc(room) : NULL;
-    struct error ignored;
     bool ok = packed && !ZSTD_isError(ZSTD_CCtx_setParameter(packer, ZSTD_c_checksumFlag, 1));
     size_t size = ok ? ZSTD_compress2(packer, packed, room, contents->data, contents->size) : 0;
-    ok = ok && !ZSTD_isError(size) && file_write(path, packed, size, &ignored);
+    ok = ok && !ZSTD_isError(size);
+    struct error error;
+    if (ok && !(ok = file_write(path, packed, size, &error)))
+        cache_report(&error);
     free(packed);
     ZSTD_freeCCtx(packer);
     return ok;

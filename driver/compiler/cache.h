@@ -29,6 +29,9 @@ bool cache_load(const char *path, struct cache_entry entry);
 /* `libraries` has a path on each line. Old entries are dropped to make room. */
 void cache_store(const char *path, struct cache_entry entry, const char *libraries);
 
+/* Tells the user of a write to the cache that failed, if it is this process's first. */
+void cache_report(const struct error *error);
+
 /* Appends what changes when the file is replaced. */
 void cache_describe_file(const char *path, struct buffer *description);
 

@@ -13,6 +13,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "driver/compiler/cache.h"
+#include "driver/compiler/dumps.h"
 #include "driver/compiler/extensions.h"
 #include "driver/compiler/includes.h"
 #include "driver/compiler/known-bugs.h"
@@ -37,6 +38,7 @@ struct job {
     struct buffer inputs;
     const char *source;
     struct keeper keeper;
+    bool has_lost_write;
     struct error error;
 };
 
@@ -60,6 +62,7 @@ static const char *make_folder(struct job *job, const char *parent, const char *
             return path;
         if (!path || errno != EEXIST) {
             error_errno(&job->error, "cannot make a folder in %s", parent);
+            job->has_lost_write = true;
             return NULL;
         }
     }
@@ -68,7 +71,9 @@ static const char *make_folder(struct job *job, const char *parent, const char *
 static bool begin(struct job *job, struct compilation *compilation, const char *command)
 {
     *job = (struct job){.compilation = compilation, .arena = &compilation->arena};
-    job->keeper = (struct keeper){.arena = job->arena, .error = &job->error};
+    job->keeper = (struct keeper){NULL, job->arena, &job->error, &job->has_lost_write};
+    if (compilation->has_lost_write)
+        return false;
     bool is_tritons = compiler_is_tritons(compilation);
     add_pair(job, ocloc_program(connection_gpu()->needs_igc2 || is_tritons, job->arena), command);
     if (is_tritons && !ocloc_has_igc2())
@@ -81,9 +86,24 @@ static bool begin(struct job *job, struct compilation *compilation, const char *
     return job->scratch;
 }
 
+bool compiler_lose_write(struct compilation *compilation, const struct error *error)
+{
+    buffer_printf(&compilation->log, "%s\n", error->message);
+    message_print("%s", error->message);
+    compilation->has_complained = compilation->has_lost_write = true;
+    if (compilation->dump_folder)
+        file_remove_tree(compilation->dump_folder);
+    buffer_deinit(&compilation->output.bytes);
+    return false;
+}
+
 static bool end(struct job *job, bool ok)
 {
-    if (!ok && job->error.message[0] && !job->compilation->is_quiet) {
+    if (job->has_lost_write) {
+        if (job->keeper.dump_folder)
+            job->compilation->dump_folder = job->keeper.dump_folder;
+        ok = compiler_lose_write(job->compilation, &job->error);
+    } else if (!ok && job->error.message[0] && !job->compilation->is_quiet) {
         buffer_printf(&job->compilation->log, "%s\n", job->error.message);
         message_print("%s", job->error.message);
         job->compilation->has_complained = true;
@@ -135,24 +155,26 @@ static const char *folder_for_headers(struct job *job)
     for (size_t i = 0; i < compilation->header_count; i++)
         buffer_printf(&key, "%s%c%s%c", compilation->headers[i].name, 0,
                       compilation->headers[i].text, 0);
-    const char *folder = cache_path(&key, job->arena);
-    return folder ? folder : job->keeper.dump_folder;
+    return cache_path(&key, job->arena);
 }
 
 static bool add_headers(struct job *job)
 {
     const struct compilation *compilation = job->compilation;
-    const char *folder = compilation->header_count ? folder_for_headers(job) : NULL;
+    const char *cached = compilation->header_count ? folder_for_headers(job) : NULL;
+    const char *folder = cached;
     for (size_t i = 0; i < compilation->header_count; i++) {
         const struct compiler_header *header = &compilation->headers[i];
         if (strstr(header->name, "../"))
             return error_set(&job->error, "the name of header '%s' has '..' in it", header->name);
-        if (!kept_text_write(&job->keeper, folder, header->name, header->text,
-                             strlen(header->text)))
+        if (!kept_text_write_cached(&job->keeper, &folder, header->name, header->text,
+                                    strlen(header->text)))
             return false;
     }
-    if (folder)
-        buffer_printf(&job->options, " -I \"%s\"", folder);
+    if (compilation->header_count && !folder)
+        buffer_printf(&job->options, " -I \"%s\"", job->keeper.dump_folder);
+    if (cached)
+        buffer_printf(&job->options, " -I \"%s\"", cached);
     return true;
 }
 
@@ -269,10 +291,27 @@ static void choose_optimisations(struct job *job, const struct code *input)
     compilation->is_unoptimised = strstr(buffer_text(&job->options), "-cl-opt-disable");
 }
 
+/* Fails if what it wrote may be incomplete. The dumps of a build that failed are kept too. */
+static bool run_ocloc(struct job *job, enum ocloc_outcome *outcome)
+{
+    struct ocloc_call call = job->call;
+    const char *target = call.dump_folder;
+    if (target && !(call.dump_folder = make_folder(job, job->scratch, "dumps")))
+        return false;
+    *outcome = ocloc_run(&call, &job->compilation->log);
+    job->has_lost_write =
+        !dumps_check_room(job->scratch, &job->error) ||
+        (*outcome == OCLOC_DONE && !dumps_check_whole(call.dump_folder, &job->error)) ||
+        !dumps_move(call.dump_folder, target, &job->error);
+    return !job->has_lost_write;
+}
+
 static bool run_compiler(struct job *job, const char *output)
 {
     struct compilation *compilation = job->compilation;
-    enum ocloc_outcome outcome = ocloc_run(&job->call, &compilation->log);
+    enum ocloc_outcome outcome;
+    if (job->has_lost_write || !run_ocloc(job, &outcome))
+        return false;
     const char *log = buffer_text(&compilation->log);
     if (outcome == OCLOC_REJECTED && strstr(log, "Cannot get HW Info for device"))
         return error_set(
@@ -317,6 +356,19 @@ static void store_in_cache(struct job *job, const char *path, struct cache_entry
         cache_store(path, entry, buffer_text(&libraries));
 }
 
+/* Whether the result is fit for the cache, which older versions filled without asking. */
+static bool is_whole(const struct job *job)
+{
+    const struct code *output = &job->compilation->output;
+    struct error ignored;
+    if (output->form != CODE_ZEBIN)
+        return output->bytes.size;
+    struct zebin *zebin = zebin_parse(output->bytes.data, output->bytes.size, &ignored);
+    bool ok = zebin && dumps_check_whole(job->call.dump_folder, &ignored);
+    zebin_destroy(zebin);
+    return ok;
+}
+
 static bool run(struct job *job, const char *output, enum code_form form)
 {
     struct compilation *compilation = job->compilation;
@@ -328,11 +380,15 @@ static bool run(struct job *job, const char *output, enum code_form form)
     struct cache_entry entry = {&compilation->log, &compilation->output.bytes,
                                 job->call.dump_folder};
     const char *cached = find_in_cache(job);
-    if (cached && cache_load(cached, entry))
-        return true;
+    if (cached && cache_load(cached, entry)) {
+        if (is_whole(job))
+            return true;
+        buffer_deinit(entry.log);
+        buffer_deinit(entry.output);
+    }
     job->call.trace_folder = cached ? job->scratch : NULL;
     bool ok = run_compiler(job, output);
-    if (ok && cached)
+    if (ok && cached && is_whole(job))
         store_in_cache(job, cached, entry);
     return ok;
 }

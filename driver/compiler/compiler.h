@@ -54,6 +54,9 @@ struct compilation {
     struct buffer log;
     /* The failure has been shown to the user. */
     bool has_complained;
+    /* A file could not be written. No other way to build is tried then, since it would seem that
+     * IGC had refused this one. */
+    bool has_lost_write;
     /* Set with a zebin. It lasts as long as the session. */
     const char *dump_folder;
     /* For the file KEPT_TEXT_TEMPLATES. */
@@ -91,6 +94,8 @@ bool compiler_make_cured_zebin(struct compilation *compilation, const struct cod
 /* With no traps, and only the cures that `cures` names. A `dump_folder` that is set is used again.
  */
 bool compiler_make_plain_zebin(struct compilation *compilation, const struct code *input);
+/* Reports the error, even if the compilation is quiet, and removes its dumps. Returns false. */
+bool compiler_lose_write(struct compilation *compilation, const struct error *error);
 void compilation_deinit(struct compilation *compilation);
 
 #endif

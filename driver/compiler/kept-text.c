@@ -27,7 +27,25 @@ const char *kept_text_write(const struct keeper *keeper, const char *folder, con
         return NULL;
     }
     file_make_folders(dirname(copy), 0777);
-    return file_write(path, bytes, size, keeper->error) ? path : NULL;
+    if (file_write(path, bytes, size, keeper->error))
+        return path;
+    *keeper->has_lost_write = true;
+    return NULL;
+}
+
+const char *kept_text_write_cached(const struct keeper *keeper, const char **cached,
+                                   const char *name, const void *bytes, size_t size)
+{
+    struct error error;
+    bool is_lost = false;
+    const struct keeper attempt = {NULL, keeper->arena, &error, &is_lost};
+    const char *path = *cached ? kept_text_write(&attempt, *cached, name, bytes, size) : NULL;
+    if (path)
+        return path;
+    if (is_lost)
+        cache_report(&error);
+    *cached = NULL;
+    return kept_text_write(keeper, keeper->dump_folder, name, bytes, size);
 }
 
 static const char *keep(const struct keeper *keeper, const char *name, const char *text)
@@ -46,7 +64,7 @@ static const char *keep(const struct keeper *keeper, const char *name, const cha
     size_t size = strlen(text);
     if (!kept_text_write(keeper, keeper->dump_folder, file_base_name(name), text, size))
         return NULL;
-    return kept_text_write(keeper, cached ? cached : keeper->dump_folder, below + 1, text, size);
+    return kept_text_write_cached(keeper, &cached, below + 1, text, size);
 }
 
 const char *kept_text_of_cell(const struct keeper *keeper, const char *name, const char *text)

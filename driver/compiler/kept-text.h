@@ -10,11 +10,18 @@ struct keeper {
     const char *dump_folder;
     struct arena *arena;
     struct error *error;
+    /* Set when a write fails. */
+    bool *has_lost_write;
 };
 
 /* Writes a file below a folder. The name may have folders in it. Returns the path, or NULL. */
 const char *kept_text_write(const struct keeper *keeper, const char *folder, const char *name,
                             const void *bytes, size_t size);
+
+/* The same in `cached`, a folder of the cache. If that is NULL or does not take the file, the
+ * file goes to the dump folder and `cached` becomes NULL. */
+const char *kept_text_write_cached(const struct keeper *keeper, const char **cached,
+                                   const char *name, const void *bytes, size_t size);
 
 /* These return the file's path, or NULL. It depends only on the name and the text, since it ends up
  * in the compiled program, which is to be used again on the next run. */

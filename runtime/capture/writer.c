@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <jansson.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -19,8 +20,9 @@
 
 struct capture_writer {
     const char *path;
-    /* NULL unless it exists. */
+    /* The name that the file has just before it takes its own. */
     char *temporary;
+    bool has_name;
     int descriptor;
     struct archive *archive;
     /* Its keys are the names so far. */
@@ -63,19 +65,24 @@ static bool fail(struct capture_writer *writer, struct error *error)
     return error_set(error, "cannot write %s: %s", writer->path, cause ? cause : "unknown error");
 }
 
+/* A file without a name goes with the process, however that ends. NFS has no such files. */
 static bool open_temporary(struct capture_writer *writer, struct error *error)
 {
+    SCOPED(arena) arena = {0};
     const char *path = writer->path;
-    char *temporary;
-    if (asprintf(&temporary, "%.*s.igcdbg-%d.capture", (int)(file_base_name(path) - path), path,
-                 (int)getpid()) < 0)
+    int folder_length = (int)(file_base_name(path) - path);
+    const char *folder = arena_printf(&arena, "%.*s.", folder_length, path);
+    const char *temporary =
+        arena_printf(&arena, "%.*s.igcdbg-%d.capture", folder_length, path, (int)getpid());
+    if (arena.failed || !(writer->temporary = strdup(temporary)))
         return error_no_memory(error);
-    writer->descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    writer->descriptor = open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
     if (writer->descriptor < 0) {
-        free(temporary);
-        return error_errno(error, "cannot write %s", path);
+        writer->descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        writer->has_name = writer->descriptor >= 0;
     }
-    writer->temporary = temporary;
+    if (writer->descriptor < 0)
+        return error_errno(error, "cannot write %s", path);
     writer->names = json_object();
     writer->archive = archive_write_new();
     if (!writer->names || !writer->archive)
@@ -107,7 +114,7 @@ void capture_writer_destroy(struct capture_writer *writer)
     archive_write_free(writer->archive);
     if (writer->descriptor >= 0)
         close(writer->descriptor);
-    if (writer->temporary)
+    if (writer->has_name)
         unlink(writer->temporary);
     free(writer->temporary);
     json_decref(writer->names);
@@ -150,6 +157,17 @@ bool capture_writer_add(struct capture_writer *writer, const char *name, const v
     return write_entry(writer, name, bytes, size, error);
 }
 
+/* A link cannot replace a file, so it cannot be made to the capture's own path. */
+static bool give_name(struct capture_writer *writer)
+{
+    char open_file[32];
+    snprintf(open_file, sizeof open_file, "/proc/self/fd/%d", writer->descriptor);
+    if (!writer->has_name)
+        writer->has_name =
+            linkat(AT_FDCWD, open_file, AT_FDCWD, writer->temporary, AT_SYMLINK_FOLLOW) == 0;
+    return writer->has_name;
+}
+
 bool capture_writer_finish(struct capture_writer *writer, const char *manifest, struct error *error)
 {
     if (writer->is_broken)
@@ -158,9 +176,9 @@ bool capture_writer_finish(struct capture_writer *writer, const char *manifest, 
         return false;
     if (archive_write_close(writer->archive) != ARCHIVE_OK)
         return fail(writer, error);
-    if (fsync(writer->descriptor) != 0 || rename(writer->temporary, writer->path) != 0)
+    if (fsync(writer->descriptor) != 0 || !give_name(writer) ||
+        rename(writer->temporary, writer->path) != 0)
         return error_errno(error, "cannot write %s", writer->path);
-    free(writer->temporary);
-    writer->temporary = NULL;
+    writer->has_name = false;
     return true;
 }

@@ -5,6 +5,7 @@ An entry is a folder with one file for each stage, and an index that has their c
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import glob
 import hashlib
@@ -19,7 +20,7 @@ from typing import Any
 import triton
 from triton.runtime.cache import get_cache_manager
 
-from . import versions
+from . import say, versions
 from .device import device
 
 INDEX = "index"
@@ -29,22 +30,47 @@ def _checksum(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
+def _write(path: Path, data: bytes) -> None:
+    """Replaces the file whole, or leaves it as it was."""
+    temporary = None
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+            temporary = file.name
+            file.write(data)
+        os.replace(temporary, path)
+    except BaseException as error:
+        if temporary:
+            with contextlib.suppress(OSError):
+                os.unlink(temporary)
+        if isinstance(error, OSError):
+            error.filename = str(path)
+        raise
+
+
 class Entry:
     """Has the methods of Triton's CacheManager."""
 
     def __init__(self, key: str) -> None:
         key = f"triton-{key}"
-        self.cache_dir = device().cache_path(key) or f"{os.environ['IGCDBG_SESSION']}/{key}"
+        self._in_session = f"{os.environ['IGCDBG_SESSION']}/{key}"
+        self.cache_dir = device().cache_path(key) or self._in_session
         self._folder = Path(self.cache_dir)
 
     def get_file(self, name: str) -> str | None:
         return str(self._folder / name) if (self._folder / name).exists() else None
 
     def put(self, data: Any, name: str, binary: bool = True) -> str:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as file:
-            file.write(data if isinstance(data, bytes) else str(data).encode())
-        os.replace(file.name, self._folder / name)
+        try:
+            _write(self._folder / name, data if isinstance(data, bytes) else str(data).encode())
+        except OSError as error:
+            if self.cache_dir == self._in_session:
+                raise
+            say(f"cannot write {error.filename}: {error.strerror}; the kernel is not cached")
+            # The stages in the cache get no index, so no later run takes them.
+            self.cache_dir = self._in_session
+            self._folder = Path(self.cache_dir)
+            return self.put(data, name)
         return str(self._folder / name)
 
     def get_group(self, name: str) -> dict[str, str] | None:
