@@ -11,6 +11,7 @@
 #include "base/igc2.h"
 #include "base/text.h"
 #include "driver/compiler/cache.h"
+#include "driver/compiler/dumps.h"
 #include "driver/host/handover.h"
 #include "runtime/protocol/protocol.h"
 
@@ -148,12 +149,39 @@ enum ocloc_outcome ocloc_run(const struct ocloc_call *call, struct buffer *log)
     return OCLOC_BROKE;
 }
 
+/* Runs a call that only succeeds or fails. In the cache, an output of one byte says which. */
+static bool ask(struct ocloc_call *call, const char *cached, struct cache_entry entry)
+{
+    struct error error;
+    char *traces = cached ? file_make_private_folder(&error) : NULL;
+    call->trace_folder = traces;
+    enum ocloc_outcome outcome = ocloc_run(call, entry.log);
+    buffer_uint(entry.output, outcome == OCLOC_DONE, 1);
+    SCOPED(buffer) libraries = {0};
+    ocloc_list_libraries(call, &libraries);
+    if (outcome != OCLOC_BROKE && libraries.size && !libraries.failed &&
+        dumps_check_room(traces, &error))
+        cache_store(cached, entry, buffer_text(&libraries));
+    if (traces)
+        file_remove_tree(traces);
+    free(traces);
+    return outcome == OCLOC_DONE;
+}
+
 /* ocloc does not tell its IGC's version, but only IGC 2 knows Xe2. */
 bool ocloc_is_igc2(const char *program)
 {
-    SCOPED(buffer) log = {0};
+    SCOPED(arena) arena = {0};
+    SCOPED(buffer) key = {0}, log = {0}, answer = {0};
     const char *const arguments[] = {program, "ids", "bmg", NULL};
-    return ocloc_run(&(struct ocloc_call){.arguments = arguments}, &log) == OCLOC_DONE;
+    struct ocloc_call call = {.arguments = arguments};
+    buffer_printf(&key, "is IGC 2%c", 0);
+    const char *folder = ocloc_describe(&call, &key) ? cache_path(&key, &arena) : NULL;
+    const char *cached = folder && file_make_folders(folder, 0700)
+                             ? arena_printf(&arena, "%s/is-igc-2", folder)
+                             : NULL;
+    struct cache_entry entry = {&log, &answer, NULL};
+    return cached && cache_load(cached, entry) ? *buffer_text(&answer) : ask(&call, cached, entry);
 }
 
 bool ocloc_has_igc2(void)
