@@ -281,6 +281,16 @@ void server_finish_launch(struct server *server, const struct error *failure)
                              failure ? failure->message : NULL);
 }
 
+bool server_launch_is_abandoned(const struct server *server)
+{
+    if (!server->launching)
+        return false;
+    /* A hang-up is reported without being asked for. */
+    struct pollfd sources[] = {{server->launching->socket, 0, 0},
+                               {server->subreaper.channel, POLLIN, 0}};
+    return poll(sources, COUNT_OF(sources), 0) > 0;
+}
+
 unsigned server_refusals(const struct server *server)
 {
     return server->refusals;

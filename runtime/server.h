@@ -80,6 +80,8 @@ bool server_wait_for(struct server *server, int descriptor, int milliseconds,
                      struct server_event *event, struct error *error);
 /* Answers the pending launch. `failure` is NULL if it ran to its end; it is not printed here. */
 void server_finish_launch(struct server *server, const struct error *failure);
+/* Without waiting: has the program ended, or the process whose launch is pending? */
+bool server_launch_is_abandoned(const struct server *server);
 /* Leaves the pending launch unanswered, so that the server can wait again. It serves the other
  * processes meanwhile, unless the launch is to run `alone`. */
 void server_set_aside(struct server *server, bool alone);

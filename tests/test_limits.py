@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import signal
+import subprocess
 
 import pytest
-from tools import OPENCL_PYTHON, ROOT, igcdbg, run
+from tools import IGCDBG, OPENCL_PYTHON, ROOT, igcdbg, run
 
 NO_SPACE = "No space left on device"
 NEVER = 10**9
@@ -20,7 +22,7 @@ cl.clGetPlatformIDs(1, c.byref(platform), None)
 cl.clGetDeviceIDs(platform, size(4), 1, c.byref(device), None)
 context = make("clCreateContext", None, 1, c.byref(device), None, None)
 queue = make("clCreateCommandQueue", context, device, size(0))
-source = c.c_char_p(b"kernel void k(global int *a) { *a = %d; }" % 7)
+source = c.c_char_p(b"kernel void k(global volatile int *a) { *a = %d; }" % 7)
 program = make("clCreateProgramWithSource", context, 1, c.byref(source), None)
 if cl.clBuildProgram(program, 0, None, None, None, None):
     raise SystemExit(3)
@@ -156,3 +158,52 @@ def test_triton_goes_on_when_the_cache_is_full(disks, triton_python):
     assert (finished.returncode, finished.stdout) == (0, "7\n"), finished.stderr
     assert f"{NO_SPACE}; the kernel is not cached" in finished.stderr
     assert {path.stem for path in disks.files("cache")} - {"is-igc-2"} == {"fill"}
+
+
+def test_a_killed_capture_leaves_no_file(tmp_path):
+    command = [IGCDBG, "run", "--capture", "capture", OPENCL_PYTHON, "-c", SCRIPT + "input()"]
+    try:
+        os.close(os.open(tmp_path, os.O_TMPFILE | os.O_WRONLY))
+        left_over = 0
+    except OSError:
+        left_over = 1
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=tmp_path, **pipes) as process:
+        assert process.stdout.readline() == b"7\n"
+        process.send_signal(signal.SIGKILL)
+    assert len(list(tmp_path.iterdir())) == left_over
+
+
+def test_a_released_program_leaves_no_dumps():
+    script = f"""{SCRIPT}
+import glob, os
+def count():
+    print(len(glob.glob(os.environ["IGCDBG_SESSION"] + "/build-*")), flush=True)
+def release():
+    cl.clReleaseKernel(kernel)
+    cl.clReleaseProgram(program)
+if os.fork() == 0:
+    release()
+    os._exit(0)
+os.wait()
+count()
+release()
+count()
+"""
+    assert igcdbg("run", OPENCL_PYTHON, "-c", script).stdout == "7\n1\n0\n"
+
+
+@pytest.mark.parametrize("is_stopped", [False, True])
+def test_gdb_sees_the_end_of_a_program_that_is_killed_in_a_launch(tmp_path, is_stopped):
+    """The kernel never ends. GDB's shell kills the program, at a stop or while it runs on."""
+    script = SCRIPT.replace("*a = %d;", "while (*a != %d) {}")
+    (tmp_path / "script.py").write_text(
+        f"import os\nprint(os.getpid(), file=open('pid', 'w'), flush=True)\n{script}"
+    )
+    kill = "kill -9 $(cat pid)"
+    commands = ["break k", "run", "delete"]
+    commands += [f"shell {kill}" if is_stopped else f"shell (sleep 0.3; {kill}) &", "continue"]
+    flags = [word for command in commands for word in ("-ex", command)]
+    finished = igcdbg("gdb", "-batch", *flags, "--args", OPENCL_PYTHON, "script.py", cwd=tmp_path)
+    assert "Breakpoint 1, " in finished.stdout, finished.stderr
+    assert "terminated with signal SIGKILL" in finished.stdout, finished.stderr

@@ -34,7 +34,7 @@ void debugger_end_launch(struct debugger *debugger)
     history_deinit(&debugger->history);
     execution_destroy(debugger->execution);
     debugger->execution = NULL;
-    debugger->has_fault = false;
+    debugger->has_fault = debugger->is_abandoned = false;
 }
 
 bool debugger_write(struct debugger *debugger, const struct storage *storage, const void *bytes,

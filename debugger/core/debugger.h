@@ -31,6 +31,11 @@ struct debugger {
     /* NULL between launches. */
     struct execution *execution;
     struct history history;
+    /* Without waiting: has the process that waits for the launch gone? It may be NULL. */
+    bool (*has_requester_gone)(void *requester);
+    void *requester;
+    /* It had, so the launch has been given up. */
+    bool is_abandoned;
 
     /* Of the last stop. */
     struct lane stopped_lane;
@@ -56,7 +61,7 @@ bool debugger_write(struct debugger *debugger, const struct storage *storage, co
                     size_t size);
 
 enum stop_reason {
-    /* Every work-group has finished. */
+    /* Every work-group has finished, or the launch is abandoned. */
     STOP_LAUNCH_END,
     STOP_BREAKPOINT,
     STOP_WATCHPOINT,

@@ -130,6 +130,13 @@ static bool run_whole_thread(struct run *run, unsigned index)
            stop_in_thread(run, index, STOP_INTERRUPT);
 }
 
+static bool give_up(struct run *run)
+{
+    run->debugger->is_interrupted = false;
+    run->stop = (struct stop){.reason = STOP_LAUNCH_END};
+    return true;
+}
+
 /* False if the group has finished. */
 static bool run_group(struct run *run)
 {
@@ -138,9 +145,13 @@ static bool run_group(struct run *run)
     run->scheduler = (struct scheduler){run->debugger, run->actions,
                                         .has_focus = run->actions || run->motion.follows,
                                         .focus = focus.thread, .spent = run->scheduler.spent};
-    for (unsigned thread; scheduler_choose(&run->scheduler, &thread);)
-        if (run->actions ? run_whole_thread(run, thread) : run_lanes(run, thread))
+    for (unsigned thread; scheduler_choose(&run->scheduler, &thread);) {
+        bool has_stopped = run->actions ? run_whole_thread(run, thread) : run_lanes(run, thread);
+        if (run->debugger->is_abandoned)
+            return give_up(run);
+        if (has_stopped)
             return true;
+    }
     run->stop = (struct stop){.reason = STOP_HELD};
     for (unsigned i = 0; run->actions && i < execution->thread_count; i++)
         if (execution_state(execution, i) == EMU_THREAD_READY)
@@ -155,6 +166,8 @@ static bool run_group(struct run *run)
 static bool run_groups(struct run *run, uint64_t end)
 {
     const struct execution *execution = run->debugger->execution;
+    if (stops_is_abandoned(run->debugger))
+        return give_up(run);
     while (execution->group_index < end) {
         if (run_group(run))
             return true;

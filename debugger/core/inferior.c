@@ -87,9 +87,16 @@ static void unload_model(struct inferior *inferior, uint64_t id)
     ARRAY_REMOVE(&inferior->kernels, (size_t)(kernel - inferior->kernels.items));
 }
 
+static bool has_requester_gone(void *server)
+{
+    return server_launch_is_abandoned(server);
+}
+
 static void begin_launch(struct inferior *inferior, const struct launch *launch)
 {
     struct error error;
+    inferior->debugger.has_requester_gone = has_requester_gone;
+    inferior->debugger.requester = inferior->server;
     const struct model *model = load_model(inferior, launch->kernel, &error);
     if (model &&
         debugger_begin_launch(&inferior->debugger, launch, model, inferior->history_limit, &error))
@@ -135,7 +142,10 @@ enum inferior_event inferior_await_launch(struct inferior *inferior, int descrip
 void inferior_finish_launch(struct inferior *inferior)
 {
     struct debugger *debugger = &inferior->debugger;
-    const struct error *failure = debugger->has_fault ? &debugger->fault : NULL;
+    static const struct error ended = {"the program has ended"};
+    const struct error *failure = debugger->has_fault      ? &debugger->fault
+                                  : debugger->is_abandoned ? &ended
+                                                           : NULL;
     debugger_end_launch(debugger);
     server_finish_launch(inferior->server, failure);
 }

@@ -70,5 +70,5 @@ bool scheduler_is_interrupted(struct scheduler *scheduler, unsigned thread)
         return false;
     scheduler->spent = 0;
     scheduler->debugger->execution->threads[thread].has_yielded = true;
-    return stops_is_interrupted(scheduler->debugger);
+    return stops_is_abandoned(scheduler->debugger) || stops_is_interrupted(scheduler->debugger);
 }

@@ -17,6 +17,13 @@ bool stops_is_interrupted(struct debugger *debugger)
     return was_pending || debugger->front_end.is_interrupted(debugger->front_end.context);
 }
 
+bool stops_is_abandoned(struct debugger *debugger)
+{
+    debugger->is_abandoned |=
+        debugger->has_requester_gone && debugger->has_requester_gone(debugger->requester);
+    return debugger->is_abandoned;
+}
+
 struct stop stops_at_fault(struct debugger *debugger, const struct emu_fault *fault)
 {
     struct execution *execution = debugger->execution;

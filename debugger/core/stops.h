@@ -7,6 +7,8 @@
 /* Begins a motion. Hits of watchpoints that were found the other way no longer count. */
 void stops_prepare(struct debugger *debugger, bool is_backwards);
 bool stops_is_interrupted(struct debugger *debugger);
+/* Whether nobody waits for the launch any more. */
+bool stops_is_abandoned(struct debugger *debugger);
 
 /* Keeps the fault's report. */
 struct stop stops_at_fault(struct debugger *debugger, const struct emu_fault *fault);

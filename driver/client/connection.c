@@ -64,10 +64,15 @@ static bool open_connection(struct error *error)
     return server >= 0;
 }
 
+bool connection_is_inherited(void)
+{
+    return owner && owner != getpid();
+}
+
 /* If it succeeds, the caller has the lock. */
 static bool take_connection(struct error *error)
 {
-    if (owner && owner != getpid())
+    if (connection_is_inherited())
         return error_set(error, "a forked process cannot use the device that its parent opened; "
                                 "start it with multiprocessing's 'spawn' method");
     pthread_mutex_lock(&lock);

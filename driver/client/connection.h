@@ -11,6 +11,8 @@ const struct gpu *connection_gpu(void);
 
 /* The GPU has no `double`, and the user has asked for it as of Intel's driver. */
 bool connection_emulates_double(void);
+/* Whether this process is a fork of the one that opened the device. */
+bool connection_is_inherited(void);
 bool connection_offers_double(void);
 /* The GPU is a card with memory of its own. */
 bool connection_is_discrete(void);

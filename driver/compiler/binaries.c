@@ -51,6 +51,21 @@ void binaries_remember(const struct buffer *zebin, const struct code *input, con
         cache_report(&error);
 }
 
+void binaries_release_dumps(const struct buffer *zebin, const char *dump_folder)
+{
+    if (!dump_folder || getenv(PROTOCOL_DUMPS_VARIABLE) || connection_is_inherited())
+        return;
+    SCOPED(arena) arena = {0};
+    const char *link = link_path(zebin, &arena);
+    if (!link || file_is_same(link, dump_folder))
+        return;
+    /* A folder in it has source that the cache did not take, which a debugger may still show. */
+    struct file_paths files = file_list(dump_folder, "*", &arena);
+    FOR_EACH (path, &files)
+        unlink(*path);
+    rmdir(dump_folder);
+}
+
 static bool has_same_code(const struct zebin *zebin, const struct buffer *rebuilt)
 {
     struct error ignored;

@@ -13,5 +13,8 @@ void binaries_remember(const struct buffer *zebin, const struct code *input, con
 
 /* The folder with the zebin's dumps, in `arena`; or NULL. It may run the compiler. */
 const char *binaries_find_dumps(const struct buffer *zebin, struct arena *arena);
+/* For a program that is unloaded. Its dumps stay if the user keeps them, or if its binary has been
+ * handed out and so may come back. */
+void binaries_release_dumps(const struct buffer *zebin, const char *dump_folder);
 
 #endif

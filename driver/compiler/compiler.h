@@ -57,7 +57,7 @@ struct compilation {
     /* A file could not be written. No other way to build is tried then, since it would seem that
      * IGC had refused this one. */
     bool has_lost_write;
-    /* Set with a zebin. It lasts as long as the session. */
+    /* Set with a zebin. It lasts until binaries_release_dumps. */
     const char *dump_folder;
     /* For the file KEPT_TEXT_TEMPLATES. */
     struct buffer templates;

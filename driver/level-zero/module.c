@@ -46,6 +46,7 @@ static void deinit_module(void *handle)
 {
     ze_module_handle_t module = handle;
     device_module_unload(&module->loaded);
+    binaries_release_dumps(&module->binary, module->dump_folder);
     FOR_EACH (input, &module->inputs)
         buffer_deinit(&input->bytes);
     free(module->inputs.items);

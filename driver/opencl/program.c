@@ -28,6 +28,7 @@ cl_program program_create(cl_context context)
 void program_reset(cl_program program)
 {
     device_module_unload(&program->module);
+    binaries_release_dumps(&program->binary.bytes, program->dump_folder);
     free(program->options);
     free(program->dump_folder);
     buffer_deinit(&program->log);
