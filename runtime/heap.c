@@ -20,13 +20,7 @@ static bool map_window(struct heap *heap, int window, struct error *error)
         return error_set(error, "the device memory is missing or has the wrong size");
     if (heap->address < RUNTIME_HEAP_BASE || heap->address > INT64_MAX)
         return error_set(error, "device memory cannot be at 0x%" PRIx64, heap->address);
-    void *bytes = mmap(NULL, PROTOCOL_WINDOW_SIZE, PROT_READ | PROT_WRITE,
-                       MAP_SHARED | MAP_NORESERVE, window, 0);
-    if (bytes == MAP_FAILED)
-        return error_errno(error, "cannot map the device memory");
-    madvise(bytes, PROTOCOL_WINDOW_SIZE, MADV_DONTDUMP);
-    heap->bytes = bytes;
-    return true;
+    return window_init(&heap->window, window, NULL, error);
 }
 
 struct heap *heap_create(int window, uint64_t address, struct error *error)
@@ -55,8 +49,9 @@ void heap_destroy(struct heap *heap)
 {
     if (!heap)
         return;
-    if (heap->bytes)
-        munmap(heap->bytes, PROTOCOL_WINDOW_SIZE);
+    FOR_EACH (range, &heap->ranges.taken)
+        window_unmap(&heap->window, heap_bytes(heap, range->address), range->size);
+    window_deinit(&heap->window);
     emu_memory_destroy(heap->memory);
     emu_memory_destroy(heap->pages);
     ranges_deinit(&heap->ranges);
@@ -80,13 +75,16 @@ uint64_t heap_allocate(struct heap *heap, uint64_t size, struct error *error)
         error_set(error, "the device has no room for %" PRIu64 " more bytes", size);
         return 0;
     }
-    struct emu_region region = {address, size, heap_bytes(heap, address)};
+    struct emu_region region = {
+        address, size, window_map(&heap->window, address - heap->address, size, NULL, error)};
     struct emu_region pages = {address, roundup(size, GPU_PAGE_SIZE), region.bytes};
-    if (emu_memory_map(heap->memory, region, error)) {
+    if (region.bytes && emu_memory_map(heap->memory, region, error)) {
         if (emu_memory_map(heap->pages, pages, error))
             return address;
         emu_memory_unmap(heap->memory, address);
     }
+    if (region.bytes)
+        window_unmap(&heap->window, region.bytes, size);
     ranges_give_back(&heap->ranges, address);
     return 0;
 }
@@ -97,10 +95,12 @@ void heap_free(struct heap *heap, uint64_t address)
     if (size == 0)
         return;
     heap->freed[heap->freed_count++ % HEAP_FREED_LIMIT] = (struct range){address, size};
+    uint8_t *bytes = heap_bytes(heap, address);
     emu_memory_unmap(heap->memory, address);
     emu_memory_unmap(heap->pages, address);
     /* The pages go back to the system, and read as zeros when they are next used. */
-    madvise(heap_bytes(heap, address), size, MADV_REMOVE);
+    madvise(bytes, size, MADV_REMOVE);
+    window_unmap(&heap->window, bytes, size);
 }
 
 const struct range *heap_find_freed(const struct heap *heap, uint64_t address)
@@ -115,5 +115,9 @@ const struct range *heap_find_freed(const struct heap *heap, uint64_t address)
 
 uint8_t *heap_bytes(const struct heap *heap, uint64_t address)
 {
-    return heap->bytes + (address - heap->address);
+    /* An empty section of a module may lie at the very end of its allocation. */
+    const struct emu_region *region = emu_memory_find(heap->memory, address);
+    if (!region)
+        region = emu_memory_find(heap->memory, address - 1);
+    return region->bytes + (address - region->address);
 }

@@ -3,13 +3,14 @@
 #define RUNTIME_HEAP_H
 
 #include "emulator/emulator.h"
+#include "runtime/protocol/window.h"
 #include "runtime/ranges.h"
 
 #define HEAP_FREED_LIMIT 4096
 
 struct heap {
     /* The window as mapped here, and as the GPU addresses it. */
-    uint8_t *bytes;
+    struct window window;
     uint64_t address;
     struct ranges ranges;
     /* The live allocations, to the byte. */

@@ -4,6 +4,7 @@ libprotocol_a_SOURCES = \
 	runtime/protocol/argument-description.h \
 	runtime/protocol/kept-text.h runtime/protocol/launch-origin.h \
 	runtime/protocol/protocol.c runtime/protocol/protocol.h \
+	runtime/protocol/window.c runtime/protocol/window.h \
 	runtime/protocol/trap.h
 
 noinst_LIBRARIES += libruntime.a

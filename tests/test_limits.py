@@ -207,3 +207,24 @@ def test_gdb_sees_the_end_of_a_program_that_is_killed_in_a_launch(tmp_path, is_s
     finished = igcdbg("gdb", "-batch", *flags, "--args", OPENCL_PYTHON, "script.py", cwd=tmp_path)
     assert "Breakpoint 1, " in finished.stdout, finished.stderr
     assert "terminated with signal SIGKILL" in finished.stdout, finished.stderr
+
+
+@pytest.mark.address_limit
+def test_it_works_in_16_gb_of_addresses(tmp_path):
+    def limited(*arguments):
+        shell = 'ulimit -v 16000000 && exec "$@"'
+        return run("sh", "-c", shell, "sh", IGCDBG, "run", *arguments, cwd=tmp_path)
+
+    script = f"""{SCRIPT}
+def allocate():
+    return make("clCreateBuffer", context, size(1), size(3 << 30), None)
+print(all(cl.clReleaseMemObject(allocate()) == 0 for _ in range(20)))
+print([bool(allocate()) for _ in range(6)][::5])
+"""
+    finished = limited("--check-races", "--capture", "capture", OPENCL_PYTHON, "-c", script)
+    assert finished.stdout == "7\nTrue\n[True, False]\n", finished.stderr
+    for replay in (
+        limited("--replay", "capture"),
+        igcdbg("run", "--replay", tmp_path / "capture"),
+    ):
+        assert "1 of 1 launch identical" in replay.stdout, replay.stderr

@@ -5,12 +5,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "driver/host/handover.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int server = -1;
+static struct window window;
+
+/* Pages with a module's variables that the program has asked for. `lock` guards them. */
+struct variable_pages {
+    uint64_t module, begin, end;
+};
+static ARRAY(struct variable_pages) variables;
 /* The process that opened the connection, or 0. */
 static _Atomic pid_t owner;
 
@@ -58,7 +67,6 @@ static bool open_connection(struct error *error)
     const char *folder = getenv(PROTOCOL_SESSION_VARIABLE);
     if (!folder)
         return error_set(error, "the emulated GPU works only under 'igcdbg run' or 'igcdbg gdb'");
-    uint8_t *window;
     server = protocol_open(folder, NULL, &window, error);
     owner = server >= 0 ? getpid() : 0;
     return server >= 0;
@@ -100,10 +108,22 @@ static bool request_number(enum protocol_kind kind, uint64_t number, uint64_t *r
     return request(kind, &body, result, error);
 }
 
+static uint8_t *map_in_place(uint64_t address, size_t size, struct error *error)
+{
+    return window_map(&window, address - protocol_window_address(&window), size, (void *)address,
+                      error);
+}
+
 void *connection_allocate(size_t size, struct error *error)
 {
     uint64_t address;
-    return request_number(PROTOCOL_ALLOCATE, size, &address, error) ? (void *)address : NULL;
+    if (!request_number(PROTOCOL_ALLOCATE, size, &address, error))
+        return NULL;
+    void *bytes = map_in_place(address, size, error);
+    struct error ignored;
+    if (!bytes)
+        request_number(PROTOCOL_FREE, address, NULL, &ignored);
+    return bytes;
 }
 
 uint64_t connection_load(const struct buffer *zebin, const char *dump_folder, struct error *error)
@@ -116,23 +136,62 @@ uint64_t connection_load(const struct buffer *zebin, const char *dump_folder, st
     return module;
 }
 
-uint8_t *connection_locate(uint64_t module, uint32_t section, struct error *error)
+/* Two sections may share a page, and one may be asked for again. */
+static bool map_variables(uint64_t module, uint64_t address, uint64_t size, struct error *error)
+{
+    uint64_t page = (uint64_t)getpagesize();
+    struct variable_pages pages = {module, address / page * page, roundup(address + size, page)};
+    pthread_mutex_lock(&lock);
+    FOR_EACH (known, &variables) {
+        if (known->begin <= pages.begin && pages.begin < known->end)
+            pages.begin = known->end;
+        if (known->begin < pages.end && pages.end <= known->end)
+            pages.end = known->begin;
+    }
+    bool ok = pages.begin >= pages.end ||
+              (map_in_place(pages.begin, pages.end - pages.begin, error) &&
+               (ARRAY_APPEND(NULL, &variables, pages) || error_no_memory(error)));
+    pthread_mutex_unlock(&lock);
+    return ok;
+}
+
+static void unmap_variables(uint64_t module)
+{
+    pthread_mutex_lock(&lock);
+    for (size_t i = variables.count; i-- > 0;) {
+        const struct variable_pages *pages = &variables.items[i];
+        if (pages->module != module)
+            continue;
+        window_unmap(&window, (void *)pages->begin, pages->end - pages->begin);
+        ARRAY_REMOVE(&variables, i);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+uint8_t *connection_locate(uint64_t module, uint32_t section, uint64_t size, struct error *error)
 {
     SCOPED(buffer) body = {0};
     uint64_t address;
     buffer_uint(&body, module, sizeof(uint64_t));
     buffer_uint(&body, section, sizeof(uint64_t));
-    return request(PROTOCOL_LOCATE, &body, &address, error) ? (uint8_t *)address : NULL;
+    return request(PROTOCOL_LOCATE, &body, &address, error) &&
+                   map_variables(module, address, size, error)
+               ? (uint8_t *)address
+               : NULL;
 }
 
-void connection_free(void *bytes)
+void connection_free(void *bytes, size_t size)
 {
+    window_unmap(&window, bytes, size);
     struct error ignored;
     request_number(PROTOCOL_FREE, (uintptr_t)bytes, NULL, &ignored);
 }
 
 void connection_unload(uint64_t module)
 {
+    if (connection_is_inherited())
+        return;
+    unmap_variables(module);
     struct error ignored;
     request_number(PROTOCOL_UNLOAD, module, NULL, &ignored);
 }

@@ -24,9 +24,9 @@ void *connection_allocate(size_t size, struct error *error);
 /* Returns the module's id, or 0. `dump_folder` may be NULL. */
 uint64_t connection_load(const struct buffer *zebin, const char *dump_folder, struct error *error);
 /* Where a section of the module's variables is, or NULL. */
-uint8_t *connection_locate(uint64_t module, uint32_t section, struct error *error);
+uint8_t *connection_locate(uint64_t module, uint32_t section, uint64_t size, struct error *error);
 /* These fail only if the connection is lost, and then igcdbg has let go already. */
-void connection_free(void *bytes);
+void connection_free(void *bytes, size_t size);
 void connection_unload(uint64_t module);
 /* Takes what kernel_encode_launch made, and returns when the kernel has ended or a signal has
  * stopped it. The reply is for outcome_deliver. */

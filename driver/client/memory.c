@@ -68,7 +68,7 @@ static void release(const struct allocation *allocation)
         munmap(allocation->alias, allocation->size);
         closed_count--;
     }
-    connection_free((void *)allocation->address);
+    connection_free((void *)allocation->address, allocation->size);
 }
 
 static bool remember(struct allocation allocation)

@@ -93,7 +93,8 @@ void *device_module_find_variable(const struct device_module *module, const char
             !zebin_is_data(&elf->sections.items[symbol->section]))
             continue;
         struct error ignored;
-        uint8_t *section = connection_locate(module->id, symbol->section, &ignored);
+        uint8_t *section = connection_locate(module->id, symbol->section,
+                                             elf->sections.items[symbol->section].size, &ignored);
         *size = symbol->size;
         return section ? section + symbol->value : NULL;
     }

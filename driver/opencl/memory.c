@@ -56,7 +56,7 @@ static void deinit_buffer(void *handle)
     tdelete(buffer, &alive, compare_handles);
     pthread_mutex_unlock(&lock);
     if (buffer->owns_bytes && buffer->bytes)
-        connection_free(buffer->bytes);
+        connection_free(buffer->bytes, buffer->size);
     clReleaseMemObject(buffer->parent);
     clReleaseContext(buffer->context);
     free(buffer->mappings.items);

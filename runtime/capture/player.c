@@ -16,7 +16,7 @@ struct player {
     const char *folder;
     struct manifest manifest;
     int server;
-    uint8_t *window;
+    struct window window;
     /* The server's id of each module; 0 if it is not loaded. */
     uint64_t *module_ids;
     size_t identical_count;
@@ -104,9 +104,11 @@ static bool allocate(struct player *player, const struct captured_allocation *al
                      allocation->address);
 }
 
-static uint8_t *bytes_of(const struct player *player, const struct captured_allocation *allocation)
+static uint8_t *map_allocation(const struct player *player,
+                               const struct captured_allocation *allocation)
 {
-    return player->window + (allocation->address - player->manifest.window);
+    return window_map(&player->window, allocation->address - player->manifest.window,
+                      allocation->size, NULL, player->error);
 }
 
 /* Its size was checked when it was unpacked. */
@@ -135,8 +137,13 @@ static bool set_up_memory(struct player *player, const struct captured_launch *l
         uint8_t *before = map_file(player, allocation->before, allocation->size);
         if (!before)
             return false;
-        memcpy(bytes_of(player, allocation), before, allocation->size);
+        uint8_t *bytes = map_allocation(player, allocation);
+        if (bytes)
+            memcpy(bytes, before, allocation->size);
         munmap(before, allocation->size);
+        if (!bytes)
+            return false;
+        window_unmap(&player->window, bytes, allocation->size);
     }
     return true;
 }
@@ -186,11 +193,11 @@ static void name_allocation(const struct captured_launch *launch,
 static bool compare(struct player *player, const struct captured_launch *launch,
                     const struct captured_allocation *allocation, struct buffer *differences)
 {
-    const uint8_t *now = bytes_of(player, allocation);
     uint8_t *then = map_file(player, allocation->after, allocation->size);
     if (!then)
         return false;
-    if (memcmp(now, then, allocation->size) != 0) {
+    uint8_t *now = map_allocation(player, allocation);
+    if (now && memcmp(now, then, allocation->size) != 0) {
         uint64_t first = 0, count = 0;
         for (uint64_t i = 0; i < allocation->size; i++)
             if (now[i] != then[i] && count++ == 0)
@@ -202,7 +209,9 @@ static bool compare(struct player *player, const struct captured_launch *launch,
                       first, now[first], then[first]);
     }
     munmap(then, allocation->size);
-    return true;
+    if (now)
+        window_unmap(&player->window, now, allocation->size);
+    return now;
 }
 
 static bool report_outcome(struct player *player, const struct captured_launch *launch,
@@ -269,7 +278,7 @@ bool capture_play(const char *folder, bool *differs, struct error *error)
                count == 1 ? "" : "es");
     *differs = player.identical_count < count;
     if (player.server >= 0) {
-        munmap(player.window, PROTOCOL_WINDOW_SIZE);
+        window_deinit(&player.window);
         close(player.server);
     }
     arena_deinit(&player.arena);

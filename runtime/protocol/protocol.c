@@ -59,23 +59,21 @@ int protocol_listen_as(const char *session_folder, const char *name, struct erro
 }
 
 /* Returns its descriptor, or -1. */
-static int make_window(void *hint, uint8_t **window, struct error *error)
+static int make_window(void *hint, struct window *window, struct error *error)
 {
     int file = memfd_create("igcdbg device memory", MFD_CLOEXEC);
-    void *bytes = MAP_FAILED;
-    if (file >= 0 && ftruncate(file, PROTOCOL_WINDOW_SIZE) == 0)
-        bytes = mmap(hint, PROTOCOL_WINDOW_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
-                     file, 0);
-    if (bytes == MAP_FAILED) {
-        error_errno(error, "cannot reserve %u GiB of addresses for the device's memory",
-                    (unsigned)(PROTOCOL_WINDOW_SIZE >> 30));
-        if (file >= 0)
-            close(file);
-        return -1;
-    }
-    madvise(bytes, PROTOCOL_WINDOW_SIZE, MADV_DONTDUMP);
-    *window = bytes;
-    return file;
+    if (file < 0 || ftruncate(file, PROTOCOL_WINDOW_SIZE) != 0)
+        error_errno(error, "cannot make a file for the device's memory");
+    else if (window_init(window, file, hint, error))
+        return file;
+    if (file >= 0)
+        close(file);
+    return -1;
+}
+
+uint64_t protocol_window_address(const struct window *window)
+{
+    return window->whole ? (uintptr_t)window->whole : PROTOCOL_WINDOW_HINT;
 }
 
 void protocol_put_launch(struct buffer *body, uint64_t module, uint64_t kernel_index,
@@ -260,23 +258,24 @@ bool protocol_launch(int server, const struct buffer *body, bool (*interrupts)(v
     return false;
 }
 
-static bool share_window(int server, const uint64_t *address, uint8_t **window, struct error *error)
+static bool share_window(int server, const uint64_t *address, struct window *window,
+                         struct error *error)
 {
     int file = make_window(address ? NULL : (void *)PROTOCOL_WINDOW_HINT, window, error);
     if (file < 0)
         return false;
     SCOPED(buffer) hello = {0};
     buffer_uint(&hello, PROTOCOL_VERSION, 8);
-    buffer_uint(&hello, address ? *address : (uintptr_t)*window, 8);
+    buffer_uint(&hello, address ? *address : protocol_window_address(window), 8);
     bool ok = protocol_send(server, PROTOCOL_HELLO, &hello, file, error) &&
               receive_reply(server, NULL, error);
     if (!ok)
-        munmap(*window, PROTOCOL_WINDOW_SIZE);
+        window_deinit(window);
     close(file);
     return ok;
 }
 
-int protocol_open(const char *session_folder, const uint64_t *address, uint8_t **window,
+int protocol_open(const char *session_folder, const uint64_t *address, struct window *window,
                   struct error *error)
 {
     int server = open_socket(session_folder, SOCKET_NAME, false, error);

@@ -12,6 +12,7 @@
 #include "base/buffer.h"
 #include "runtime/protocol/argument-description.h"
 #include "runtime/protocol/launch-origin.h"
+#include "runtime/protocol/window.h"
 
 /* The environment that the server gives to the program. */
 #define PROTOCOL_SESSION_VARIABLE "IGCDBG_SESSION"
@@ -77,10 +78,13 @@ enum protocol_kind {
 int protocol_listen(const char *session_folder, struct error *error);
 /* The same, for a socket of another name and purpose. */
 int protocol_listen_as(const char *session_folder, const char *name, struct error *error);
-/* Connects, maps a new window and sends PROTOCOL_HELLO. Kernels see the window at `*address`, or
- * where it is mapped if that is NULL. Returns a socket, or -1 with nothing left open. */
-int protocol_open(const char *session_folder, const uint64_t *address, uint8_t **window,
+/* Connects, maps a new window and sends PROTOCOL_HELLO. Kernels see the window at `*address`, or if
+ * that is NULL at protocol_window_address. Returns a socket, or -1 with nothing left open. */
+int protocol_open(const char *session_folder, const uint64_t *address, struct window *window,
                   struct error *error);
+
+/* Where a program has its window, or is to put the pieces of it. */
+uint64_t protocol_window_address(const struct window *window);
 
 /* Sends a request other than a launch, and waits for its reply. `result` may be NULL. */
 bool protocol_request(int server, enum protocol_kind kind, const struct buffer *body,
