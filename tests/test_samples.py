@@ -8,8 +8,10 @@ RUNNABLE = sorted(path.name for path in SAMPLES.glob("*.py") if "dppy" not in pa
 
 
 @pytest.mark.parametrize("sample", RUNNABLE)
-def test_sample_gives_numpys_result_and_replays(sample, tmp_path):
+def test_sample_gives_numpys_result_and_replays(sample, tmp_path, request):
     python = OPENCL_PYTHON if sample.startswith("opencl") else NUMBA_PYTHON
+    if sample.startswith("triton"):
+        python = request.getfixturevalue("triton_python")
     result = igcdbg(
         "run", "--check-races", "--capture", tmp_path / "c.zip", "--", python, sample, cwd=SAMPLES
     )
