@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
-from tools import CONDA, DATA_HOME, NO_ONEAPI, NO_SHARED, SHARED, TORCH_PYTHON, TRITON_PYTHON
+from tools import CONDA, DATA_HOME, NO_ONEAPI, NO_SHARED, ROOT, SHARED, TORCH_PYTHON, TRITON_PYTHON
 
 
 @pytest.fixture(scope="session")
@@ -28,6 +28,18 @@ def igc2():
 def empty_data_folder(monkeypatch):
     """igcdbg finds no IGC 2 by itself, unless the test sets XDG_DATA_HOME."""
     monkeypatch.setenv("XDG_DATA_HOME", "/nonexistent")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def hidden_level_zero():
+    """SYCL loads the Level Zero driver even to use OpenCL, and ASan's runtime cannot start as the
+    dependency of a dependency. The path is the same in each run, since it is in the cache's key."""
+    folder = ROOT / "build/no-level-zero"
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "libze_loader.so.1").touch()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LD_LIBRARY_PATH", str(folder))
+        yield
 
 
 @pytest.fixture

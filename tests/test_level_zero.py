@@ -41,9 +41,12 @@ OpFunctionEnd
 
 
 @pytest.fixture(scope="module", autouse=True)
-def driver():
+def driver(hidden_level_zero):
     if not (HEADERS / "level_zero").exists():
         pytest.skip("needs Level Zero's headers, which ./check installs")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("LD_LIBRARY_PATH")
+        yield
 
 
 @pytest.fixture(scope="module")
