@@ -4,11 +4,10 @@ import contextlib
 import os
 import re
 import signal
-import subprocess
 
 import pexpect
 import pytest
-from tools import IGCDBG, NUMBA_PYTHON, OPENCL_PYTHON, ROOT, igcdbg, wait_until_emulating
+from tools import IGCDBG, NUMBA_PYTHON, OPENCL_PYTHON, ROOT, igcdbg, start_run, wait_until_emulating
 
 LINES = (ROOT / "tests/launches.py").read_text().splitlines()
 OVERRUN, SPINNING, WAITING = (
@@ -50,14 +49,7 @@ def assert_stands_still(text, reason):
 @contextlib.contextmanager
 def spinning(*arguments):
     """Yields igcdbg's process and the program's pid, once the endless launch is under way."""
-    with subprocess.Popen(
-        [IGCDBG, "run", *arguments],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    with start_run(*arguments) as process:
         try:
             pid = int(process.stdout.readline().split()[-1])
             wait_until_emulating(process)

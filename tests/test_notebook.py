@@ -2,10 +2,8 @@
 
 import json
 import os
-import signal
-import subprocess
 
-from tools import IGCDBG, OPENCL_PYTHON, ROOT, wait_until_emulating
+from tools import OPENCL_PYTHON, ROOT, start_run, wait_until_emulating
 
 DEFINE = '''from launches import *
 mine = cl.Program(context, """
@@ -22,16 +20,7 @@ def run_cells(folder, cells, *options):
     """Returns the outputs of each cell, what went to the server's terminal, and the status."""
     env = {"HOME": str(folder), "PYTHONPATH": str(ROOT / "tests"), "IGCDBG_PYTHON": "strict"}
     client = [OPENCL_PYTHON, ROOT / "tests/notebook_client.py", json.dumps(cells)]
-    with subprocess.Popen(
-        [IGCDBG, "run", *options, *client],
-        cwd=folder,
-        env={**os.environ, **env},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    with start_run(*options, *client, cwd=folder, env={**os.environ, **env}) as process:
         try:
             if "spin()" in cells:
                 process.stdout.readline()

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -65,3 +66,16 @@ def wait_until_emulating(process):
     enough = ticks() + os.sysconf("SC_CLK_TCK") // 4
     while ticks() < enough and process.poll() is None:
         time.sleep(0.05)
+
+
+def start_run(*arguments, **options):
+    """`igcdbg run` with pipes of text. SIGINT reaches it even if this process ignores that."""
+    return subprocess.Popen(
+        [IGCDBG, "run", *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **options,
+    )

@@ -62,8 +62,8 @@ static bool stop_for_interruption(struct run *run, unsigned thread)
 static bool is_at_event(const struct execution *execution, unsigned thread)
 {
     uint32_t offset = emu_thread_ip(execution->threads[thread].emulated);
-    const struct model_line *row = model_line_at(execution->model, offset);
-    return row && row->offset == offset && row->is_event;
+    const struct model_line *row = model_line_from(execution->model, offset);
+    return row && row->is_event;
 }
 
 static bool run_lanes(struct run *run, unsigned thread)

@@ -135,11 +135,8 @@ static bool register_changes(const struct watcher *watcher, const struct watchpo
 /* A program instance of Triton's is whole only at a mark, where a row of lines begins. */
 static bool is_settled(const struct execution *execution, struct lane lane)
 {
-    if (!model_is_marked(execution->model))
-        return true;
-    uint32_t offset = execution_lane_offset(execution, lane, NULL);
-    const struct model_line *row = model_line_at(execution->model, offset);
-    return row && row->offset == offset;
+    return !model_is_marked(execution->model) ||
+           model_line_from(execution->model, execution_lane_offset(execution, lane, NULL));
 }
 
 static bool variable_changes(const struct watcher *watcher, const struct watchpoint *watchpoint)

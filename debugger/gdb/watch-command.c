@@ -66,9 +66,8 @@ static uint64_t place_value(struct answer *answer, const struct reading *reading
                                 &answer->session->debugger->tracking)
              : NULL;
     answer->commands.failed |= !tracked;
-    const char *retyped = tracked && model_is_marked(reading->frame->execution->model)
-                              ? expression_retyped_variable(kept->expression, reading->frame)
-                              : NULL;
+    const char *retyped =
+        tracked ? expression_retyped_variable(kept->expression, reading->frame) : NULL;
     if (retyped)
         answer_print(answer, "[%s has several types, and is watched while it has this one]\n",
                      retyped);

@@ -8,7 +8,7 @@
 
 /* driver/python puts this first in the options of a Triton kernel. That is built by IGC 2, since
  * IGC 1 lacks its built-ins and miscompiles its spills, and as for a GPU: optimised, with no traps.
- */
+ * Only accesses that IGC would merge across lines are kept apart. */
 #define COMPILER_TRITON_OPTION "-igcdbg-triton"
 
 enum code_form {

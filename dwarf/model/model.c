@@ -44,6 +44,12 @@ const struct model_line *model_line_at(const struct model *model, uint32_t offse
     return low && model->lines[low - 1].line ? &model->lines[low - 1] : NULL;
 }
 
+const struct model_line *model_line_from(const struct model *model, uint32_t offset)
+{
+    const struct model_line *row = model_line_at(model, offset);
+    return row && row->offset == offset ? row : NULL;
+}
+
 bool model_line_ends_sequence(const struct model *model, const struct model_line *row)
 {
     const struct model_scope *function = model_function_at(model, row->offset);

@@ -280,6 +280,8 @@ const struct model_scope *model_function_at(const struct model *model, uint32_t 
 
 /* The row of `lines` that holds `offset`; null if the code there has no source line. */
 const struct model_line *model_line_at(const struct model *model, uint32_t offset);
+/* The same, but null unless the row begins there. */
+const struct model_line *model_line_from(const struct model *model, uint32_t offset);
 /* The rows that a debugger is shown, in order: the one after `last`, or the first if that is NULL.
  * Left out are those outside functions, those of line 0, and those that only continue a line. */
 const struct model_line *model_next_shown_line(const struct model *model,

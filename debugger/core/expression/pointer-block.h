@@ -14,7 +14,7 @@ struct pointer_base {
     enum dtype dtype;
 };
 
-/* `addresses` is an array of uint64. They are counted from the argument that they are nearest to.
+/* `addresses` is an array of int64. They are counted from the argument that they are nearest to.
  */
 const struct object *pointer_block_new(struct evaluation *evaluation,
                                        const struct object *addresses, enum dtype dtype);
