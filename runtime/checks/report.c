@@ -195,6 +195,9 @@ static void write_bad_access(const struct writer *writer)
     const struct emu_fault *fault = &writer->finding->fault;
     struct object object = object_near(writer->launch, writer->facts, fault, fault->access.size);
     const char *cause = strrchr(fault->cause, ',');
+    writer->report->kind = object.is_freed  ? KIND_USE_AFTER_FREE
+                           : object.is_null ? KIND_NULL_POINTER
+                                            : KIND_OUT_OF_BOUNDS;
     begin_access(writer, verb_of(&fault->access), fault->access.size);
     bool is_out_of_bounds = object.tensor.argument && !object.tensor.is_element;
     if (!is_out_of_bounds)
@@ -219,6 +222,7 @@ static void write_array_trap(const struct writer *writer, enum trap_kind kind,
     struct object object = object_declared(writer->facts, trap_id_at(access->address));
     const char *verb = verb_of(&(struct emu_access){.writes = kind == TRAP_ARRAY_WRITE,
                                                     .atomic = kind == TRAP_ARRAY_ATOMIC});
+    writer->report->kind = KIND_OUT_OF_BOUNDS;
     object.offset = (int64_t)numbers[0];
     object.size = (uint32_t)numbers[1];
     if (numbers[1])
@@ -262,6 +266,9 @@ static void write_trap(const struct writer *writer, enum trap_kind kind)
         write_array_trap(writer, kind, numbers);
         return;
     }
+    writer->report->kind = kind == TRAP_NUMBA_DIVISION ? KIND_DIVISION_BY_ZERO
+                           : kind == TRAP_NUMBA_OTHER  ? KIND_EXCEPTION
+                                                       : KIND_INDEX_ERROR;
     if (kind == TRAP_NUMBA_INDEX)
         write_index_error(writer, is_whole ? numbers : NULL);
     else
@@ -304,11 +311,28 @@ static void write_absent(const struct writer *writer)
         put_frames(writer, &finding->other.site);
 }
 
+/* The writer of an access or a trap knows better. */
+static enum kind kind_of_fault(const struct emu_fault *fault)
+{
+    switch (fault->kind) {
+    case EMU_FAULT_ACCESS:
+        return KIND_OUT_OF_BOUNDS;
+    case EMU_FAULT_DEADLOCK:
+        return KIND_BARRIER;
+    case EMU_FAULT_ASSERTION:
+        return KIND_ASSERTION;
+    case EMU_FAULT_INSTRUCTION:
+        break;
+    }
+    return KIND_INSTRUCTION;
+}
+
 static void write_fault(const struct writer *writer)
 {
     const struct finding *finding = writer->finding;
     const struct emu_fault *fault = &finding->fault;
     enum trap_kind trap = trap_kind_at(fault->access.address);
+    writer->report->kind = kind_of_fault(fault);
     if (fault->kind == EMU_FAULT_ASSERTION && writer->launch->is_tritons)
         write_assertion(writer);
     else if (fault->kind != EMU_FAULT_ACCESS)
@@ -352,6 +376,7 @@ static void write_race(const struct writer *writer)
 {
     const struct finding *finding = writer->finding;
     struct object object = object_near(writer->launch, writer->facts, &finding->fault, 1);
+    writer->report->kind = KIND_RACE;
     put_both(writer, "data race in ", object.space == EMU_SPACE_LOCAL ? "local" : "global");
     put_both(writer, " memory", "");
     put_object(writer, &object, 1);
@@ -374,6 +399,7 @@ static void write_unwritten(const struct writer *writer)
 {
     const struct finding *finding = writer->finding;
     struct object object = object_near(writer->launch, writer->facts, &finding->fault, 1);
+    writer->report->kind = KIND_UNINITIALIZED;
     begin_access(writer, verb_of(&finding->fault.access), finding->fault.access.size);
     put_both(writer, " of local memory that was never written", "");
     writer->report->may_follow_trap = true;

@@ -3,12 +3,14 @@
 #define RUNTIME_CHECKS_REPORT_H
 
 #include "runtime/checks/finding.h"
+#include "runtime/checks/kinds.h"
 #include "runtime/launch.h"
 
 struct kernel_facts;
 
 /* A zeroed struct is empty. */
 struct report {
+    enum kind kind;
     /* Lines, the last without its end. It holds names from the dumps, so show it as outside text.
      */
     struct buffer text;
