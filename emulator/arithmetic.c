@@ -54,7 +54,7 @@ static enum outcome run_alone(struct emu_thread *thread, const struct instructio
     uint32_t unusual = (mode ^ program->mode) & instruction->arithmetic.mode_used;
     struct lowering lowering;
     if (!(unusual & ~MODE_ROUNDING)) {
-        memcpy(lowering.uops, instruction->arithmetic.partial,
+        memcpy(lowering.uops, instruction->arithmetic.partial + instruction->is_translated,
                instruction->partial_count * sizeof *lowering.uops);
         lowering.uops[instruction->partial_count].run = emu_uop_end;
     } else if (!lower(&lowering, program, instruction, mode, false, NULL)) {

@@ -40,7 +40,11 @@ libemulator_a_SOURCES = \
 	emulator/uop.h \
 	emulator/uops-arithmetic.c \
 	emulator/uops-convert.c \
-	emulator/uops-move.c
+	emulator/uops-move.c \
+	emulator/x86-allocator.c emulator/x86-allocator.h \
+	emulator/x86-blocks.c \
+	emulator/x86-code.c emulator/x86-code.h \
+	emulator/x86-operations.c emulator/x86-operations.h
 
 EMULATOR_RIG = tests/unit/emulator-rig.c tests/unit/emulator-rig.h tests/unit/unit.h
 
@@ -67,3 +71,7 @@ tests_unit_emulator_fast_paths_LDADD = $(EMULATOR_LIBS) libbase.a $(CMOCKA_LIBS)
 check_PROGRAMS += tests/unit/emulator-matrices
 tests_unit_emulator_matrices_SOURCES = tests/unit/emulator-matrices.c $(EMULATOR_RIG)
 tests_unit_emulator_matrices_LDADD = $(EMULATOR_LIBS) libbase.a $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/emulator-translation
+tests_unit_emulator_translation_SOURCES = tests/unit/emulator-translation.c $(EMULATOR_RIG)
+tests_unit_emulator_translation_LDADD = $(EMULATOR_LIBS) libbase.a $(CMOCKA_LIBS)

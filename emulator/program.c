@@ -127,6 +127,7 @@ static bool build(struct emu_program *program, const uint8_t *code, struct error
     for (size_t i = 0; i < program->instruction_count; i++)
         decode(program, &program->instructions[i], written);
     emu_program_make_blocks(program);
+    emu_program_translate(program);
     list_written(program, written);
     return !program->arena.failed || error_no_memory(error);
 }
@@ -156,6 +157,7 @@ void emu_program_destroy(struct emu_program *program)
 {
     if (!program)
         return;
+    x86_unmap(&program->host_code);
     arena_deinit(&program->arena);
     free(program->constants);
     free(program->by_offset);

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "emulator/lower.h"
 #include "emulator/message.h"
+#include "emulator/x86-code.h"
 
 enum outcome {
     OUTCOME_NEXT,
@@ -35,6 +36,8 @@ struct instruction {
     uint8_t block_length;
     /* Its own uops in the partial list. */
     uint8_t partial_count;
+    /* Both lists begin with one uop that does the whole block, in the host's own code. */
+    bool is_translated;
     union {
         /* These describe the instruction and the rest of its block. */
         struct {
@@ -74,6 +77,7 @@ struct emu_program {
     /* The cr0.0 that the code sets when it begins. */
     uint32_t mode;
     struct constants *constants;
+    struct x86_mapping host_code;
     /* The ranges of the GRFs that the code may write, in bytes, and then an empty one. */
     struct {
         uint16_t offset, size;
@@ -101,5 +105,7 @@ bool emu_load_is_used_from(const struct emu_program *program, const struct instr
 
 /* Joins the uops of arithmetic instructions, once all instructions are decoded. */
 void emu_program_make_blocks(struct emu_program *program);
+/* After that, makes the host's own code of the blocks, if the host has AVX2 and allows it. */
+void emu_program_translate(struct emu_program *program);
 
 #endif

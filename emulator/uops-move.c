@@ -69,12 +69,14 @@ MOVE_UOPS(expand_mask, {
 CELL_UOPS(16, 8)
 CELL_UOPS(32, 8)
 CELL_UOPS(32, 16)
+CELL_UOPS(64, 16)
 CELL_UOPS(64, 32)
 
 #define CELL_TABLE(verb)                                                                           \
     {                                                                                              \
         [TYPE_UW] = {[TYPE_UB] = verb##_16_8},                                                     \
         [TYPE_UD] = {[TYPE_UB] = verb##_32_8, [TYPE_UW] = verb##_32_16}, [TYPE_UQ] = {             \
+            [TYPE_UW] = verb##_64_16,                                                              \
             [TYPE_UD] = verb##_64_32                                                               \
         }                                                                                          \
     }
