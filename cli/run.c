@@ -136,7 +136,7 @@ static bool serve_program(struct run *run, struct error *error)
         if (event.kind == SERVER_INTERRUPT)
             supervisor_interrupt(supervisor, event.launch);
         if (event.kind == SERVER_KERNEL_UNLOADED)
-            checks_forget_kernel(&supervisor->checks, event.kernel_id);
+            reporter_forget_kernel(&supervisor->checks.reporter, event.kernel_id);
         if (event.kind == SERVER_WOKEN && !pass_on_signals(run))
             return true;
         if (event.kind == SERVER_PROGRAM_ENDED) {
@@ -198,7 +198,8 @@ static int run_program(struct run run, struct server_options *options, char **ar
     run.kernel_failed |= run.supervisor.has_cancelled;
     run.kernel_failed |= run.server && server_end_deliveries(run.server, run.wait_status == 0);
     server_destroy(run.server);
-    run.kernel_failed |= checks_finish(&run.supervisor.checks);
+    run.kernel_failed |= reporter_finish(&run.supervisor.checks.reporter);
+    reporter_deinit(&run.supervisor.checks.reporter);
     if (ok && run.supervisor.recorder)
         finish_capture(&run);
     recorder_destroy(run.supervisor.recorder);

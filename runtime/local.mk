@@ -26,6 +26,7 @@ libruntime_a_SOURCES = \
 
 noinst_LIBRARIES += libchecks.a
 libchecks_a_SOURCES = \
+	runtime/checks/causes.c runtime/checks/causes.h \
 	runtime/checks/checks.c runtime/checks/checks.h \
 	runtime/checks/finding.c runtime/checks/finding.h \
 	runtime/checks/kernel-facts.c runtime/checks/kernel-facts.h \
@@ -35,9 +36,12 @@ libchecks_a_SOURCES = \
 	runtime/checks/races.c runtime/checks/races.h \
 	runtime/checks/replicas.c runtime/checks/replicas.h \
 	runtime/checks/report.c runtime/checks/report.h \
+	runtime/checks/reporter.c runtime/checks/reporter.h \
 	runtime/checks/shadow.c runtime/checks/shadow.h \
 	runtime/checks/standstill.c runtime/checks/standstill.h \
 	runtime/checks/sub-group-barriers.c \
+	runtime/checks/suppression.c runtime/checks/suppression.h \
+	runtime/checks/suppression-defaults.c runtime/checks/suppression-read.c \
 	runtime/checks/tensor-text.c runtime/checks/tensor-text.h
 
 noinst_LIBRARIES += libcapture.a

@@ -3,26 +3,13 @@
 #define RUNTIME_CHECKS_CHECKS_H
 
 #include "emulator/guard.h"
-#include "runtime/checks/kernel-facts.h"
-#include "runtime/delivery.h"
+#include "runtime/checks/reporter.h"
 #include "runtime/schedule.h"
 
-struct shown_report {
-    const char *summary;
-    /* What there has been of it in later launches. */
-    uint64_t repeats, launches;
-};
-
-/* Those of one program. The owner sets the first field and zeroes the rest. */
+/* Those of one program. The owner sets them up. */
 struct checks {
     bool finds_races;
-    /* A report that the program does not take is printed, once. */
-    ARRAY(struct shown_report) shown;
-    uint64_t left_out;
-    /* A launch has failed or timed out, and that was printed. */
-    bool has_failure;
-    ARRAY(struct kernel_facts *) kernels;
-    struct arena arena;
+    struct reporter reporter;
 };
 
 /* Someone else who wants to hear of each message, as a guard's `watch` does. */
@@ -46,8 +33,5 @@ enum schedule_outcome checks_end(struct checked_launch *checked, enum report_kin
 
 /* As in the source, where that is known. */
 const char *checks_kernel_name(struct checks *checks, const struct loaded_kernel *kernel);
-void checks_forget_kernel(struct checks *checks, uint64_t kernel_id);
-/* Prints the counts of repeats, and frees everything. Returns whether a finding was printed. */
-bool checks_finish(struct checks *checks);
 
 #endif

@@ -76,6 +76,11 @@ struct finding finding_from_fault(const struct emu_program *program, struct emu_
     return finding;
 }
 
+bool finding_has_two_sites(const struct finding *finding)
+{
+    return finding->kind == FINDING_RACE || finding->absence == ABSENT_WAITS;
+}
+
 bool finding_precedes(const struct finding *a, const struct finding *b)
 {
     if (a->spot.group != b->spot.group)
@@ -87,7 +92,8 @@ bool finding_precedes(const struct finding *a, const struct finding *b)
 static bool is_repeat(const struct finding *a, const struct finding *b)
 {
     return a->spot.site.offsets[0] == b->spot.site.offsets[0] && a->kind == b->kind &&
-           a->fault.kind == b->fault.kind && site_equals(&a->spot.site, &b->spot.site) &&
+           !a->count == !b->count && a->fault.kind == b->fault.kind &&
+           site_equals(&a->spot.site, &b->spot.site) &&
            (a->kind != FINDING_RACE || site_equals(&a->other.site, &b->other.site));
 }
 
@@ -102,6 +108,8 @@ void findings_add(struct findings *findings, const struct finding *finding)
         known->count = count;
         return;
     }
-    if (findings->all.count == FINDINGS_LIMIT || !ARRAY_APPEND(NULL, &findings->all, *finding))
+    /* Suppressed ones leave room for the others. */
+    size_t limit = finding->count ? FINDINGS_LIMIT : FINDINGS_LIMIT / 4;
+    if (findings->all.count >= limit || !ARRAY_APPEND(NULL, &findings->all, *finding))
         findings->left_out += finding->count;
 }

@@ -46,7 +46,8 @@ struct finding {
     struct spot other;
     struct emu_access other_access;
     enum absence absence;
-    /* How often it happened; for a barrier, in how many work-groups. */
+    /* How often it happened; for a barrier, in how many work-groups. One that is suppressed has 0,
+     * and is kept only because it may explain others. */
     uint64_t count;
 };
 
@@ -57,6 +58,8 @@ bool site_equals(const struct site *a, const struct site *b);
 /* The group must still be as it was at the fault. */
 struct finding finding_from_fault(const struct emu_program *program, struct emu_thread *thread,
                                   uint64_t group, const struct emu_fault *fault);
+/* Whether its report has the frames of `other` too. */
+bool finding_has_two_sites(const struct finding *finding);
 bool finding_precedes(const struct finding *a, const struct finding *b);
 
 /* Those of one launch: for each site, that of the lowest work item. A zeroed struct is empty. */

@@ -10,12 +10,11 @@
 #include "base/quote.h"
 #include "base/text.h"
 #include "dwarf/language/library.h"
-#include "runtime/checks/objects.h"
 #include "runtime/checks/tensor-text.h"
 #include "runtime/protocol/kept-text.h"
 #include "runtime/protocol/trap.h"
 
-#define MAX_FRAMES 32
+#define MAX_FRAMES REPORT_FRAME_LIMIT
 /* Of the host. GDB's backtrace has the rest. */
 #define MAX_HOST_FRAMES 8
 
@@ -74,15 +73,13 @@ static bool is_users(const struct model_frame *frame)
     return frame->file && frame->line && !is_library_file(frame->file);
 }
 
-/* Those with a line in the user's source, innermost first. */
-static size_t find_frames(const struct writer *writer, const struct site *site,
+size_t report_find_frames(const struct kernel_facts *facts, const struct site *site,
                           struct model_frame frames[MAX_FRAMES])
 {
     size_t count = 0;
-    for (unsigned i = 0; writer->facts->model && i < site->count; i++) {
+    for (unsigned i = 0; facts->model && i < site->count; i++) {
         struct model_frame *found = frames + count;
-        size_t more =
-            model_frames_at(writer->facts->model, site->offsets[i], found, MAX_FRAMES - count);
+        size_t more = model_frames_at(facts->model, site->offsets[i], found, MAX_FRAMES - count);
         for (size_t k = 0; k < more; k++)
             if (is_users(&found[k]))
                 frames[count++] = found[k];
@@ -93,8 +90,10 @@ static size_t find_frames(const struct writer *writer, const struct site *site,
 static void put_position(const struct writer *writer, const struct site *site, size_t most,
                          struct buffer *text)
 {
+    if (text->failed)
+        return;
     struct model_frame frames[MAX_FRAMES];
-    size_t count = find_frames(writer, site, frames);
+    size_t count = report_find_frames(writer->facts, site, frames);
     for (size_t i = 0; i < count && i < most; i++)
         buffer_printf(text, "%s%s:%" PRIu32, i ? " from " : "", shorten(frames[i].file),
                       frames[i].line);
@@ -139,7 +138,7 @@ static void put_kept_line(const struct writer *writer, const struct model_frame 
 static void put_frames(const struct writer *writer, const struct site *site)
 {
     struct model_frame frames[MAX_FRAMES];
-    size_t count = find_frames(writer, site, frames);
+    size_t count = report_find_frames(writer->facts, site, frames);
     for (size_t i = 0; i < count; i++) {
         bool is_inferred = frames[i].scope && frames[i].scope->evidence == EVIDENCE_INFERRED;
         buffer_printf(writer->text, "\n    #%zu %s%s at %s:%" PRIu32, i, frames[i].function,
@@ -160,13 +159,16 @@ static void put_frames(const struct writer *writer, const struct site *site)
 
 static void put_spot(const struct writer *writer, const struct spot *spot)
 {
+    if (writer->text->failed)
+        return;
     put_work_item(writer, spot);
     put_frames(writer, &spot->site);
 }
 
 static void put_object(const struct writer *writer, const struct object *object, uint64_t size)
 {
-    if (!object->name[0] && !object->is_null)
+    writer->report->object = *object;
+    if (writer->text->failed || (!object->name[0] && !object->is_null))
         return;
     buffer_puts(writer->text, "\n  ");
     if (object->tensor.argument)
@@ -186,6 +188,8 @@ static void put_both(const struct writer *writer, const char *phrase, const char
 
 static void begin_access(const struct writer *writer, const char *verb, uint64_t size)
 {
+    writer->report->access = verb;
+    writer->report->access_size = (uint32_t)size;
     put_access(writer->text, verb, size);
     buffer_puts(&writer->report->summary, verb);
 }
@@ -269,6 +273,7 @@ static void write_trap(const struct writer *writer, enum trap_kind kind)
     writer->report->kind = kind == TRAP_NUMBA_DIVISION ? KIND_DIVISION_BY_ZERO
                            : kind == TRAP_NUMBA_OTHER  ? KIND_EXCEPTION
                                                        : KIND_INDEX_ERROR;
+    writer->report->ends_work_item = true;
     if (kind == TRAP_NUMBA_INDEX)
         write_index_error(writer, is_whole ? numbers : NULL);
     else
@@ -288,7 +293,7 @@ static void write_assertion(const struct writer *writer)
     struct model_frame frames[MAX_FRAMES];
     struct work_item item;
     const char *message = NULL;
-    if (find_frames(writer, &spot->site, frames) &&
+    if (report_find_frames(writer->facts, &spot->site, frames) &&
         launch_work_item(writer->launch, spot->group, spot->thread, spot->lane, &item))
         message = launch_assertion_message(writer->launch, frames[0].line, &item);
     put_both(writer, "tl.device_assert failed", "");
@@ -414,7 +419,9 @@ void report_write(struct report *report, const struct launch *launch,
     const struct writer writer = {report, &report->text, launch, facts, finding};
     put_both(&writer, "kernel ", facts->name);
     put_both(&writer, ": ", "");
+    report->kernel_size = report->summary.size;
     put_position(&writer, &finding->spot.site, 1, &report->position);
+    report->has_line = report_has_line(facts, &finding->spot.site);
     if (finding->kind == FINDING_RACE) {
         write_race(&writer);
         return;
@@ -423,14 +430,33 @@ void report_write(struct report *report, const struct launch *launch,
         write_unwritten(&writer);
     else
         write_fault(&writer);
+    report->headline_size = report->summary.size;
     buffer_puts(&report->summary, " at ");
     put_position(&writer, &finding->spot.site, MAX_FRAMES, &report->summary);
+}
+
+void report_classify(struct report *report, const struct launch *launch,
+                     const struct kernel_facts *facts, const struct finding *finding)
+{
+    /* A buffer that has failed takes nothing. */
+    *report = (struct report){.text.failed = true, .summary.failed = true, .position.failed = true};
+    report_write(report, launch, facts, finding);
+}
+
+void report_put_briefly(const struct report *report, struct buffer *text)
+{
+    const char *words = buffer_text(&report->summary) + report->kernel_size;
+    if (report->access && text_starts_with(words, report->access)) {
+        put_access(text, report->access, report->access_size);
+        words += strlen(report->access);
+    }
+    buffer_puts(text, words);
 }
 
 bool report_has_line(const struct kernel_facts *facts, const struct site *site)
 {
     struct model_frame frames[MAX_FRAMES];
-    return find_frames(&(struct writer){.facts = facts}, site, frames) > 0;
+    return report_find_frames(facts, site, frames) > 0;
 }
 
 void report_put_position(const struct kernel_facts *facts, const struct site *site,

@@ -4,27 +4,45 @@
 
 #include "runtime/checks/finding.h"
 #include "runtime/checks/kinds.h"
-#include "runtime/launch.h"
+#include "runtime/checks/objects.h"
 
-struct kernel_facts;
+#define REPORT_FRAME_LIMIT 32
 
 /* A zeroed struct is empty. */
 struct report {
     enum kind kind;
+    /* Of a single access: "read", "write" or "atomic access", and its bytes; or else NULL and 0. */
+    const char *access;
+    uint32_t access_size;
+    /* What it is in, or nearest to. */
+    struct object object;
     /* Lines, the last without its end. It holds names from the dumps, so show it as outside text.
      */
     struct buffer text;
     /* One line that is the same for every repeat: the kernel, the kind, the object and the source
      * lines, but no work item, address or size. */
     struct buffer summary;
+    /* Where the summary goes on after the kernel, and where its source lines begin. */
+    size_t kernel_size, headline_size;
     /* "FILE:LINE" of the finding, or else its offset. */
     struct buffer position;
+    bool has_line;
+    /* It is an exception of Numba's. */
+    bool ends_work_item;
     /* It is a trap's, or an access to private or local memory that a trap may have reported. */
     bool is_trap, may_follow_trap;
 };
 
 void report_write(struct report *report, const struct launch *launch,
                   const struct kernel_facts *facts, const struct finding *finding);
+/* Many times quicker: sets only the kind, the access and the object, and leaves nothing to free. */
+void report_classify(struct report *report, const struct launch *launch,
+                     const struct kernel_facts *facts, const struct finding *finding);
+/* Appends it in one line, without the kernel. */
+void report_put_briefly(const struct report *report, struct buffer *text);
+/* Those with a line in the user's source, innermost first. Returns how many. */
+size_t report_find_frames(const struct kernel_facts *facts, const struct site *site,
+                          struct model_frame frames[REPORT_FRAME_LIMIT]);
 /* Whether the site is at a line of the user's source. */
 bool report_has_line(const struct kernel_facts *facts, const struct site *site);
 /* Append the site's lines in a few words; and the work item, with a line for each frame. */
