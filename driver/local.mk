@@ -41,7 +41,7 @@ libdriver_a_SOURCES = \
 	driver/source/origin.c driver/source/origin.h \
 	driver/source/templates.c driver/source/templates.h
 DRIVER_LIBS = libdriver.a libprotocol.a libigcdump.a libisa.a libbase.a $(ELF_LIBS) $(YAML_LIBS) \
-	$(CACHE_LIBS)
+	$(CACHE_LIBS) -lm
 
 check_PROGRAMS += tests/unit/driver
 tests_unit_driver_LDADD = $(DRIVER_LIBS) $(CMOCKA_LIBS)
@@ -57,6 +57,9 @@ libigcdbg_opencl_so_SOURCES = \
 	driver/opencl/dispatch.c \
 	driver/opencl/event.c \
 	driver/opencl/icd.c driver/opencl/icd.h \
+	driver/opencl/image.c driver/opencl/image.h \
+	driver/opencl/image-formats.c \
+	driver/opencl/image-transfer.c \
 	driver/opencl/kernel-info.c \
 	driver/opencl/kernel.c \
 	driver/opencl/launch.c \
@@ -64,6 +67,7 @@ libigcdbg_opencl_so_SOURCES = \
 	driver/opencl/platform.c \
 	driver/opencl/program.c driver/opencl/program.h \
 	driver/opencl/queue.c \
+	driver/opencl/sampler.c \
 	driver/opencl/shared-memory.c \
 	driver/opencl/transfer.c
 # The loader has functions of the same names, so calls in here must bind in here.

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "isa/gpu.h"
+#include "isa/image.h"
 
 #define EMU_MAX_LANES 32
 /* Every instruction begins at a multiple of this. */
@@ -63,6 +64,9 @@ struct emu_surface {
     uint64_t address, size;
 };
 
+/* A sampler is named in the same two ways. */
+#define EMU_SAMPLER_STATE_SIZE 16
+
 /* An allocation that has gaps, such as those between the elements of a strided view. */
 struct emu_sparse {
     uint64_t address, size;
@@ -80,6 +84,11 @@ struct emu_setup {
     const struct emu_memory *memory;
     const struct emu_surface *surfaces;
     size_t surface_count;
+    /* For each surface, its image or NULL; NULL if none is an image. */
+    const struct image *const *images;
+    /* Each may be NULL. */
+    const struct sampler *const *samplers;
+    size_t sampler_count;
     /* The offset of the first instruction. */
     uint32_t entry;
     unsigned simd_width, grf_count;
@@ -211,6 +220,9 @@ struct emu_fault {
     /* The access went through that one of the setup's surfaces. */
     bool has_surface;
     unsigned surface;
+    /* That is an image, which has no texel at these coordinates. The address is the image's. */
+    bool is_outside_image;
+    int32_t texel[3];
     /* How many more lanes share that access, which was sent once for all of them. */
     unsigned other_lanes;
     /* For EMU_FAULT_DEADLOCK: nothing tells which threads the barrier was meant for. */

@@ -17,10 +17,12 @@ libemulator_a_SOURCES = \
 	emulator/disassembler.c emulator/disassembler.h \
 	emulator/elementary.h \
 	emulator/emulator.h \
+	emulator/filter.c emulator/filter.h \
 	emulator/group.c \
 	emulator/guard.c emulator/guard.h \
 	emulator/half.h \
 	emulator/iga.h \
+	emulator/image-access.c emulator/image-access.h \
 	emulator/lanes.c emulator/lanes.h \
 	emulator/liveness.c \
 	emulator/lower.c emulator/lower.h \
@@ -30,6 +32,8 @@ libemulator_a_SOURCES = \
 	emulator/message.h \
 	emulator/message-data-port.c \
 	emulator/message-lsc.c \
+	emulator/message-sampler.c \
+	emulator/message-typed.c \
 	emulator/partial-access.c \
 	emulator/program.c emulator/program.h \
 	emulator/registers.h \

@@ -11,7 +11,6 @@
 
 enum {
     INDEX_SCRATCH = 251,
-    INDEX_BINDLESS = 252,
     INDEX_STATELESS_UNCACHED = 253,
     INDEX_LOCAL = 254,
     INDEX_STATELESS = 255,
@@ -163,7 +162,7 @@ static void decode_base(struct message *message, const struct send_fields *send)
         message->base = BASE_LOCAL;
     } else {
         message->base = BASE_SURFACE;
-        message->surface = index == INDEX_BINDLESS ? bindless_surface(send) : index;
+        message->surface = data_port_surface(send);
     }
 }
 

@@ -95,7 +95,7 @@ struct send_fields {
     uint32_t beside_extended;
     unsigned data_length, result_length;
     /* In struct registers. */
-    uint16_t first_payload;
+    uint16_t first_payload, second_payload, result;
 };
 
 static inline unsigned descriptor_field(const struct send_fields *send, unsigned high, unsigned low)
@@ -107,6 +107,20 @@ static inline uint32_t bindless_surface(const struct send_fields *send)
 {
     return send->extended / EMU_SURFACE_STATE_SIZE;
 }
+
+/* A binding table index in a descriptor's low byte may say that the surface is bindless. */
+#define INDEX_BINDLESS 252
+static inline uint32_t data_port_surface(const struct send_fields *send)
+{
+    unsigned index = descriptor_field(send, 7, 0);
+    return index == INDEX_BINDLESS ? bindless_surface(send) : index;
+}
+
+/* The kinds of message to dc1 that are for images. */
+enum {
+    DATA_PORT_TYPED_READ = 0x5,
+    DATA_PORT_TYPED_WRITE = 0xd,
+};
 
 /* Each fills in what its shared function's descriptor says, over a message whose register offsets
  * are set. False if the message is not known. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "emulator/thread.h"
+#include "emulator/image-access.h"
 
 enum {
     SEND_RESULT,
@@ -15,6 +15,8 @@ enum {
 };
 
 #define SAMPLER_NUMBER 2
+#define DATA_PORT_1_NUMBER 12
+#define LSC_FENCE_OPERATION 0x1f
 #define GATEWAY_BARRIER 4
 
 static bool fits(uint16_t offset, size_t size)
@@ -37,12 +39,6 @@ static bool decode_gateway(struct message *message, struct send_fields *send)
     return descriptor_field(send, 2, 0) == GATEWAY_BARRIER && fits(message->addresses, 12);
 }
 
-/* A fence covers images too, whether or not a kernel has any. */
-static bool decode_typed(struct message *message, struct send_fields *send)
-{
-    return emu_message_decode_lsc(message, send) && message->action == MESSAGE_FENCE;
-}
-
 struct shared_function {
     const char *name;
     /* Its id (SFID), on GPUs that have that in the descriptor; 0 for one that those lack. */
@@ -54,22 +50,41 @@ static const struct shared_function shared_functions[] = {
     {"ugm", 0, emu_message_decode_lsc},
     {"ugml", 0, emu_message_decode_lsc},
     {"slm", 0, emu_message_decode_lsc},
-    {"tgm", 0, decode_typed},
+    {"tgm", 0, emu_message_decode_lsc},
     {"dc0", 10, emu_message_decode_data_port_0},
     {"dcro", 9, emu_message_decode_data_port_0},
-    {"dc1", 12, emu_message_decode_data_port_1},
+    {"dc1", DATA_PORT_1_NUMBER, emu_message_decode_data_port_1},
     {"gtwy", 3, decode_gateway},
     {"ts", 7, decode_end},
 };
+
+static bool is_sent_to(const struct send_fields *send, const char *name, unsigned number)
+{
+    return send->gpu->has_sfid_in_descriptor ? number && number == (send->extended & 15)
+                                             : strcmp(name, send->decoded->function) == 0;
+}
 
 static const struct shared_function *find_shared_function(const struct send_fields *send)
 {
     for (const struct shared_function *function = shared_functions;
          function < shared_functions + COUNT_OF(shared_functions); function++)
-        if (send->gpu->has_sfid_in_descriptor
-                ? function->number && function->number == (send->extended & 15)
-                : strcmp(function->name, send->decoded->function) == 0)
+        if (is_sent_to(send, function->name, function->number))
             return function;
+    return NULL;
+}
+
+/* NULL unless the message is for an image. A fence covers images too, whether or not a kernel has
+ * any, and is an ordinary message. */
+static image_handler *find_image_handler(const struct send_fields *send)
+{
+    unsigned kind = descriptor_field(send, 18, 14);
+    if (is_sent_to(send, "smpl", SAMPLER_NUMBER))
+        return emu_run_sampler_message;
+    if (is_sent_to(send, "tgm", 0) && descriptor_field(send, 5, 0) != LSC_FENCE_OPERATION)
+        return emu_run_typed_lsc_message;
+    if (is_sent_to(send, "dc1", DATA_PORT_1_NUMBER) &&
+        (kind == DATA_PORT_TYPED_READ || kind == DATA_PORT_TYPED_WRITE))
+        return emu_run_typed_message;
     return NULL;
 }
 
@@ -107,8 +122,8 @@ static bool lay_out_2d_block(struct message *message, const struct send_fields *
             fits(loads ? message->result : message->data, message->pitch));
 }
 
-static bool decode_message(struct message *message, const struct gpu *gpu,
-                           const struct decoded *decoded, uint32_t extended, uint32_t descriptor)
+static struct send_fields read_fields(const struct gpu *gpu, const struct decoded *decoded,
+                                      uint32_t extended, uint32_t descriptor)
 {
     const struct operand *operands = decoded->operands;
     struct send_fields send = {
@@ -121,19 +136,23 @@ static bool decode_message(struct message *message, const struct gpu *gpu,
         .data_length = operands[SEND_DATA].length,
         .result_length = isa_result_length(descriptor),
         .first_payload = operands[SEND_ADDRESSES].offset,
-    };
-    *message = (struct message){
-        .addresses = operands[SEND_ADDRESSES].offset,
-        .data = operands[SEND_DATA].offset,
-        .result = send.result_length ? operands[SEND_RESULT].offset : 0,
+        .second_payload = operands[SEND_DATA].offset,
+        .result = isa_result_length(descriptor) ? operands[SEND_RESULT].offset : 0,
     };
     /* Before dg2, the length is not shown beside the register. */
     if (!send.data_length && operands[SEND_DATA].kind != OPERAND_NULL)
         send.data_length = isa_data_length(extended);
+    return send;
+}
+
+static bool decode_message(struct message *message, struct send_fields send)
+{
+    *message = (struct message){
+        .addresses = send.first_payload, .data = send.second_payload, .result = send.result};
     const struct shared_function *function = find_shared_function(&send);
     if (!function || !function->decode(message, &send))
         return false;
-    if (decoded->ends_thread)
+    if (send.decoded->ends_thread)
         return message->action == MESSAGE_END_THREAD;
     if (message->is_2d_block)
         return lay_out_2d_block(message, &send);
@@ -188,24 +207,48 @@ static uint32_t descriptor_value(struct emu_thread *thread, const struct operand
     return *(const uint32_t *)register_at(&thread->registers, operand->offset);
 }
 
-static enum outcome run_indirect(struct emu_thread *thread, const struct instruction *instruction)
+static struct send_fields fields_now(struct emu_thread *thread, const struct decoded *decoded)
 {
-    const struct decoded *decoded = instruction->decoded;
-    uint32_t extended = descriptor_value(thread, &decoded->operands[SEND_EXTENDED]);
-    uint32_t descriptor = descriptor_value(thread, &decoded->operands[SEND_DESCRIPTOR]);
-    struct message message;
-    if (!decode_message(&message, thread->group->setup->program->gpu, decoded, extended,
-                        descriptor))
-        return emu_fault_instruction(thread, "unknown message 0x%x 0x%x in %s", extended,
-                                     descriptor, instruction->text);
-    return deliver(thread, &decoded->channels, &message);
+    return read_fields(thread->group->setup->program->gpu, decoded,
+                       descriptor_value(thread, &decoded->operands[SEND_EXTENDED]),
+                       descriptor_value(thread, &decoded->operands[SEND_DESCRIPTOR]));
 }
 
-static bool is_for_images(const struct gpu *gpu, const struct decoded *decoded)
+static enum outcome refuse(struct emu_thread *thread, const struct instruction *instruction,
+                           const struct send_fields *send)
 {
-    if (gpu->has_sfid_in_descriptor)
-        return (decoded->operands[SEND_EXTENDED].value & 15) == SAMPLER_NUMBER;
-    return strcmp(decoded->function, "smpl") == 0 || strcmp(decoded->function, "tgm") == 0;
+    return emu_fault_instruction(thread, "unknown message 0x%x 0x%x in %s", send->extended,
+                                 send->descriptor, instruction->text);
+}
+
+static enum outcome run_for_image(struct emu_thread *thread, const struct instruction *instruction)
+{
+    const struct isa_channels *channels = &instruction->channels;
+    struct send_fields send = fields_now(thread, instruction->decoded);
+    image_handler *handler = find_image_handler(&send);
+    unsigned grf_size = send.gpu->grf_size;
+    if (!handler || !fits(send.first_payload, descriptor_field(&send, 28, 25) * grf_size) ||
+        !fits(send.second_payload, send.data_length * grf_size) ||
+        !fits(send.result, send.result_length * grf_size))
+        return refuse(thread, instruction, &send);
+    struct image_access access = {thread, &send,
+                                  .enabled = unmasked_channels(&thread->registers, channels) &
+                                             predicate_of(&thread->registers, channels)};
+    if (access.enabled && !handler(&access))
+        return OUTCOME_FAULT;
+    return access.observed ? OUTCOME_OBSERVED : OUTCOME_NEXT;
+}
+
+static enum outcome run_indirect(struct emu_thread *thread, const struct instruction *instruction)
+{
+    struct send_fields send = fields_now(thread, instruction->decoded);
+    struct message message;
+    if (instruction->decoded->operands[SEND_DESCRIPTOR].kind != OPERAND_IMMEDIATE &&
+        find_image_handler(&send))
+        return run_for_image(thread, instruction);
+    if (!decode_message(&message, send))
+        return refuse(thread, instruction, &send);
+    return deliver(thread, &instruction->channels, &message);
 }
 
 bool emu_decode_send(struct emu_program *program, struct instruction *instruction,
@@ -227,11 +270,15 @@ bool emu_decode_send(struct emu_program *program, struct instruction *instructio
     if (descriptor->kind != OPERAND_IMMEDIATE)
         return true;
 
+    struct send_fields send =
+        read_fields(program->gpu, decoded, extended->value, descriptor->value);
+    if (find_image_handler(&send)) {
+        instruction->run = run_for_image;
+        return true;
+    }
     struct message message;
-    if (!decode_message(&message, program->gpu, decoded, extended->value, descriptor->value))
-        return error_set(error, is_for_images(program->gpu, decoded)
-                                    ? "images are not emulated: a message for one"
-                                    : "unknown message");
+    if (!decode_message(&message, send))
+        return error_set(error, "unknown message");
     /* A scratch message is the same whatever its extended descriptor holds. */
     if (extended->kind == OPERAND_IMMEDIATE || message.base == BASE_SCRATCH) {
         instruction->send.access = emu_message_direct_access(&message, decoded->channels.count);

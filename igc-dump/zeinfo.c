@@ -6,7 +6,6 @@
 #include <yaml.h>
 
 #include "base/buffer.h"
-#include "base/text.h"
 #include "igc-dump/symbol-name.h"
 
 #define MAX_ATTRIBUTES_SIZE 4096
@@ -123,6 +122,18 @@ static enum zeinfo_field_kind field_kind(struct reader *reader, const yaml_node_
         {"assert_buffer", ZEINFO_FIELD_ASSERT_BUFFER},
         {"sync_buffer", ZEINFO_FIELD_SYNC_BUFFER},
         {"implicit_arg_buffer", ZEINFO_FIELD_IMPLICIT_ARGUMENTS},
+        {"image_width", ZEINFO_FIELD_IMAGE_WIDTH},
+        {"image_height", ZEINFO_FIELD_IMAGE_HEIGHT},
+        {"image_depth", ZEINFO_FIELD_IMAGE_DEPTH},
+        {"image_array_size", ZEINFO_FIELD_IMAGE_LAYERS},
+        {"image_channel_order", ZEINFO_FIELD_IMAGE_ORDER},
+        {"image_channel_data_type", ZEINFO_FIELD_IMAGE_CHANNEL_TYPE},
+        {"image_num_mip_levels", ZEINFO_FIELD_IMAGE_MIP_LEVELS},
+        {"image_num_samples", ZEINFO_FIELD_IMAGE_SAMPLES},
+        {"sampler_address", ZEINFO_FIELD_SAMPLER_ADDRESSING},
+        {"sampler_normalized", ZEINFO_FIELD_SAMPLER_NORMALIZED},
+        {"sampler_snap_wa", ZEINFO_FIELD_SAMPLER_SNAPS},
+        {"inline_sampler", ZEINFO_FIELD_INLINE_SAMPLER_STATE},
     };
     if (says(reader, node, "addrmode", "stateless") &&
         says(reader, node, "arg_type", "arg_bypointer"))
@@ -131,7 +142,8 @@ static enum zeinfo_field_kind field_kind(struct reader *reader, const yaml_node_
         return ZEINFO_FIELD_LOCAL_ADDRESS;
     if (says(reader, node, "addrmode", "bindless") &&
         says(reader, node, "arg_type", "arg_bypointer"))
-        return ZEINFO_FIELD_SURFACE_STATE;
+        return says(reader, node, "addrspace", "sampler") ? ZEINFO_FIELD_SAMPLER_STATE
+                                                          : ZEINFO_FIELD_SURFACE_STATE;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (says(reader, node, "arg_type", kinds[i].type))
             return kinds[i].kind;
@@ -148,9 +160,38 @@ static enum zeinfo_argument_kind kind_of_space(const char *space)
         return ZEINFO_ARGUMENT_CONSTANT;
     if (strcmp(space, "local") == 0)
         return ZEINFO_ARGUMENT_LOCAL;
-    if (strcmp(space, "image") == 0 || strcmp(space, "sampler") == 0)
-        return ZEINFO_ARGUMENT_OPAQUE;
-    return ZEINFO_ARGUMENT_VALUE;
+    if (strcmp(space, "image") == 0)
+        return ZEINFO_ARGUMENT_IMAGE;
+    return strcmp(space, "sampler") == 0 ? ZEINFO_ARGUMENT_SAMPLER : ZEINFO_ARGUMENT_VALUE;
+}
+
+/* The place in `words` of the one under `key`; 0 if it is none of them. */
+static uint32_t choice(struct reader *reader, const yaml_node_t *map, const char *key,
+                       const char *const *words)
+{
+    for (uint32_t i = 0; words[i]; i++)
+        if (says(reader, map, key, words[i]))
+            return i;
+    return 0;
+}
+
+static uint32_t sampler_index(struct reader *reader, const yaml_node_t *node)
+{
+    uint32_t index = number(reader, node, "sampler_index");
+    if (index >= ZEINFO_MAX_SAMPLERS)
+        complain(reader, node, "sampler_index", "is too large");
+    return index;
+}
+
+static void read_inline_sampler(struct reader *reader, const yaml_node_t *node,
+                                struct zeinfo_kernel *kernel)
+{
+    static const char *const modes[] = {"none",   "clamp_border", "clamp_edge",
+                                        "repeat", "mirror",       NULL};
+    struct sampler sampler = {choice(reader, node, "addrmode", modes),
+                              says(reader, node, "normalized", "true"),
+                              says(reader, node, "filtermode", "linear")};
+    ARRAY_APPEND(reader->arena, &kernel->inline_samplers, {sampler_index(reader, node), sampler});
 }
 
 /* -1 if there is none. */
@@ -182,19 +223,22 @@ static void read_field(struct reader *reader, const yaml_node_t *node, struct ze
         .size = number(reader, node, "size"),
         .source_offset = number(reader, node, "source_offset"),
         .alignment = number(reader, node, "slm_alignment"),
+        .sampler_index = sampler_index(reader, node),
     };
     if (says(reader, node, "arg_type", "const_base") ||
         says(reader, node, "arg_type", "global_base"))
         read_segment(reader, node, kernel, &field);
     bool is_pointer = says(reader, node, "arg_type", "arg_bypointer");
     if (is_pointer ||
-        (field.kind >= ZEINFO_FIELD_VALUE && field.kind <= ZEINFO_FIELD_SURFACE_OFFSET)) {
+        (field.kind >= ZEINFO_FIELD_VALUE && field.kind <= ZEINFO_FIELD_SAMPLER_STATE)) {
         struct zeinfo_argument *argument = argument_at(reader, kernel, node, "arg_index");
         if (!argument)
             return;
         field.argument = (uint32_t)(argument - kernel->arguments.items);
-        if (is_pointer)
+        if (is_pointer && argument->kind != ZEINFO_ARGUMENT_PIPE) {
             argument->kind = kind_of_space(scalar(member(reader, node, "addrspace")));
+            argument->sampler_index = field.sampler_index;
+        }
     }
     /* An argument that the code reaches by its binding table index takes no room. */
     if (field.size)
@@ -218,9 +262,15 @@ static void read_declaration(struct reader *reader, const yaml_node_t *node,
         argument->size = (uint32_t)strtoul(separator + 1, NULL, 10);
     }
     argument->type_name = type;
-    if (text_starts_with(scalar(member(reader, node, "access_qualifier")), "__") ||
-        (type && strcmp(type, "sampler_t") == 0))
-        argument->kind = ZEINFO_ARGUMENT_OPAQUE;
+    static const char *const accesses[] = {"NONE", "__read_only", "__write_only", "__read_write",
+                                           NULL};
+    argument->access = choice(reader, node, "access_qualifier", accesses);
+    if (argument->access != ZEINFO_ACCESS_NONE)
+        argument->kind = strstr(scalar(member(reader, node, "type_qualifiers")), "pipe")
+                             ? ZEINFO_ARGUMENT_PIPE
+                             : ZEINFO_ARGUMENT_IMAGE;
+    else if (type && strcmp(type, "sampler_t") == 0)
+        argument->kind = ZEINFO_ARGUMENT_SAMPLER;
 }
 
 static void read_declarations(struct reader *reader, struct zeinfo_kernel *kernel)
@@ -310,6 +360,8 @@ static void read_kernel(struct reader *reader, const yaml_node_t *entry, struct 
     for (size_t i = 0; (node = item(reader, entry, "binding_table_indices", i)); i++)
         if ((argument = argument_at(reader, kernel, node, "arg_index")))
             argument->surface = surface_index(reader, node);
+    for (size_t i = 0; (node = item(reader, entry, "inline_samplers", i)); i++)
+        read_inline_sampler(reader, node, kernel);
     for (size_t i = 0; (node = item(reader, entry, "per_thread_memory_buffers", i)); i++)
         read_memory_buffer(reader, node, kernel);
     for (size_t i = 0; (node = item(reader, entry, "per_thread_payload_arguments", i)); i++)

@@ -9,17 +9,28 @@
 #include <stdint.h>
 
 #include "base/array.h"
+#include "isa/image.h"
 
 #define ZEINFO_MAX_ARGUMENTS 4096
 #define ZEINFO_MAX_SURFACES 256
+#define ZEINFO_MAX_SAMPLERS 256
 
 enum zeinfo_argument_kind {
     ZEINFO_ARGUMENT_VALUE,
     ZEINFO_ARGUMENT_GLOBAL,
     ZEINFO_ARGUMENT_CONSTANT,
     ZEINFO_ARGUMENT_LOCAL,
-    /* An image, a sampler or a pipe. */
-    ZEINFO_ARGUMENT_OPAQUE,
+    ZEINFO_ARGUMENT_IMAGE,
+    ZEINFO_ARGUMENT_SAMPLER,
+    ZEINFO_ARGUMENT_PIPE,
+};
+
+/* Of an image or a pipe, as it was declared. */
+enum zeinfo_access {
+    ZEINFO_ACCESS_NONE,
+    ZEINFO_ACCESS_READ_ONLY,
+    ZEINFO_ACCESS_WRITE_ONLY,
+    ZEINFO_ACCESS_READ_WRITE,
 };
 
 struct zeinfo_argument {
@@ -30,6 +41,14 @@ struct zeinfo_argument {
     uint32_t size;
     /* The binding table index, or -1. */
     int surface;
+    enum zeinfo_access access;
+    uint32_t sampler_index;
+};
+
+/* One that the source spells out, and that is no argument. */
+struct zeinfo_inline_sampler {
+    uint32_t index;
+    struct sampler sampler;
 };
 
 /* The two blocks of program-scope data. */
@@ -50,6 +69,20 @@ enum zeinfo_field_kind {
     ZEINFO_FIELD_BUFFER_SIZE,
     /* How far into its surface the pointer is. */
     ZEINFO_FIELD_SURFACE_OFFSET,
+    ZEINFO_FIELD_IMAGE_WIDTH,
+    ZEINFO_FIELD_IMAGE_HEIGHT,
+    ZEINFO_FIELD_IMAGE_DEPTH,
+    ZEINFO_FIELD_IMAGE_LAYERS,
+    ZEINFO_FIELD_IMAGE_ORDER,
+    ZEINFO_FIELD_IMAGE_CHANNEL_TYPE,
+    ZEINFO_FIELD_IMAGE_MIP_LEVELS,
+    ZEINFO_FIELD_IMAGE_SAMPLES,
+    ZEINFO_FIELD_SAMPLER_ADDRESSING,
+    ZEINFO_FIELD_SAMPLER_NORMALIZED,
+    ZEINFO_FIELD_SAMPLER_SNAPS,
+    /* Where the state of a bindless sampler is. The second belongs to no argument. */
+    ZEINFO_FIELD_SAMPLER_STATE,
+    ZEINFO_FIELD_INLINE_SAMPLER_STATE,
     /* These belong to a segment. */
     ZEINFO_FIELD_SEGMENT_ADDRESS,
     ZEINFO_FIELD_SEGMENT_STATE,
@@ -81,6 +114,7 @@ struct zeinfo_field {
     uint32_t source_offset;
     /* Of local memory. */
     uint32_t alignment;
+    uint32_t sampler_index;
 };
 
 struct zeinfo_kernel {
@@ -115,6 +149,7 @@ struct zeinfo_kernel {
     int segment_surfaces[ZEINFO_SEGMENT_COUNT];
     ARRAY(struct zeinfo_argument) arguments;
     ARRAY(struct zeinfo_field) fields;
+    ARRAY(struct zeinfo_inline_sampler) inline_samplers;
 };
 
 /* What the host calls a program-scope variable, such as a device_global of SYCL. */
@@ -131,6 +166,13 @@ struct zeinfo {
  * holds a module's shared functions. */
 bool zeinfo_parse(const void *text, size_t size, struct arena *arena, struct zeinfo *info,
                   struct error *error);
+
+/* A launch has the bytes of these: of a value, a struct image or a struct sampler. */
+static inline bool zeinfo_is_sent_as_bytes(enum zeinfo_argument_kind kind)
+{
+    return kind == ZEINFO_ARGUMENT_VALUE || kind == ZEINFO_ARGUMENT_IMAGE ||
+           kind == ZEINFO_ARGUMENT_SAMPLER;
+}
 
 bool zeinfo_has_field(const struct zeinfo_kernel *kernel, enum zeinfo_field_kind kind);
 

@@ -43,7 +43,7 @@ struct gpu {
     uint32_t max_group_size, max_group_threads, local_size;
     /* The sub-group sizes are the powers of two from this one to 32. */
     uint32_t min_simd_width;
-    bool has_double;
+    bool has_double, has_images;
     /* dpas with bf16 conversions; dpasw; dpas for tf32; and the messages of the last two names. */
     bool has_dpas, has_dpasw, has_tf32, has_2d_blocks, has_named_barriers;
     /* r1 is kept for local ids even if the kernel wants none. */

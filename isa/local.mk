@@ -3,8 +3,10 @@ noinst_LIBRARIES += libisa.a
 libisa_a_SOURCES = \
 	isa/access.c isa/access.h \
 	isa/gpu.c isa/gpu.h \
+	isa/image.c isa/image.h \
 	isa/instruction.c isa/instruction.h \
 	isa/opcode.c isa/opcode.h \
+	isa/texel.c isa/texel.h \
 	isa/type.c isa/type.h
 
 check_PROGRAMS += tests/unit/isa

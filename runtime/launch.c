@@ -6,6 +6,7 @@
 
 #include "emulator/guard.h"
 #include "emulator/registers.h"
+#include "runtime/images.h"
 #include "runtime/local-memory.h"
 #include "runtime/payload.h"
 #include "runtime/printf.h"
@@ -72,11 +73,14 @@ static bool read_arguments(struct launch *launch, struct cursor *request, struct
         argument->address = cursor_u64(request);
         argument->size = cursor_u64(request);
         argument->lead = cursor_u64(request);
-        if (info->arguments.items[i].kind != ZEINFO_ARGUMENT_VALUE)
+        enum zeinfo_argument_kind kind = info->arguments.items[i].kind;
+        if (!zeinfo_is_sent_as_bytes(kind))
             continue;
         const uint8_t *value = cursor_bytes(request, argument->size);
         if (value)
             argument->value = arena_copy(&launch->arena, value, argument->size);
+        if (argument->value && !images_read_argument(argument, kind, error))
+            return error_context(error, "argument %zu", i);
     }
     if (launch->arena.failed)
         return error_no_memory(error);
@@ -182,8 +186,9 @@ static bool set_up(struct launch *launch, struct error *error)
         .private_size = info->private_size,
     };
     return local_memory_lay_out(launch, error) && bind_surfaces(launch, error) &&
-           payload_build(launch, error) && printf_map_buffers(launch, error) &&
-           map_sync_buffer(launch, error) && tensors_find_gaps(launch, error);
+           images_bind(launch, error) && payload_build(launch, error) &&
+           printf_map_buffers(launch, error) && map_sync_buffer(launch, error) &&
+           tensors_find_gaps(launch, error);
 }
 
 struct launch *launch_create(const struct loaded_kernel *kernel, struct emu_memory *memory,

@@ -66,6 +66,9 @@ struct launch_argument {
      */
     uint64_t offset;
     struct argument_description description;
+    /* NULL unless it is of that kind. An image's address and size are those of its texels. */
+    const struct image *image;
+    const struct sampler *sampler;
 };
 
 struct launch {

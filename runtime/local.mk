@@ -13,6 +13,7 @@ libruntime_a_SOURCES = \
 	runtime/delivery.c runtime/delivery.h \
 	runtime/environment.c \
 	runtime/heap.c runtime/heap.h \
+	runtime/images.c runtime/images.h \
 	runtime/subreaper.c runtime/subreaper.h \
 	runtime/tensors.c runtime/tensors.h \
 	runtime/launch.c runtime/launch.h \
@@ -47,6 +48,7 @@ libchecks_a_SOURCES = \
 noinst_LIBRARIES += libcapture.a
 libcapture_a_SOURCES = \
 	runtime/capture/format.c runtime/capture/format.h \
+	runtime/capture/images.c runtime/capture/images.h \
 	runtime/capture/manifest.c runtime/capture/manifest.h \
 	runtime/capture/player.c runtime/capture/player.h \
 	runtime/capture/recorder.c runtime/capture/recorder.h \

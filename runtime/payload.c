@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "runtime/images.h"
 #include "runtime/printf.h"
 
 /* The 32-bit words of r0. */
@@ -97,6 +98,9 @@ static bool put_field(const struct dispatch *dispatch, const struct zeinfo_field
         return true;
     case ZEINFO_FIELD_BUFFER_SIZE:
         put_number(place, field->size, launch->arguments[field->argument].size);
+        return true;
+    case ZEINFO_FIELD_IMAGE_WIDTH ... ZEINFO_FIELD_INLINE_SAMPLER_STATE:
+        put_number(place, field->size, images_field_value(launch, field));
         return true;
     case ZEINFO_FIELD_DIMENSIONS:
         put_number(place, field->size, launch->dimensions);

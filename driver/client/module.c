@@ -138,10 +138,11 @@ bool kernel_fit_value(struct kernel *kernel, size_t index, const void *value, si
 
 void kernel_refuse_opaque(const struct kernel *kernel, size_t index)
 {
-    message_print(
-        "argument %zu of kernel %s is an image, a sampler or a pipe; the emulated GPU has "
-        "none of those",
-        index, kernel->info->name);
+    enum zeinfo_argument_kind kind = kernel->info->arguments.items[index].kind;
+    message_print("argument %zu of kernel %s is %s", index, kernel->info->name,
+                  kind == ZEINFO_ARGUMENT_PIPE
+                      ? "a pipe; the emulated GPU has none"
+                      : "an image or a sampler; the emulated GPU has those with OpenCL only");
 }
 
 void kernel_set_memory(struct kernel_argument *argument, const void *bytes, size_t size,
@@ -169,6 +170,7 @@ bool kernel_copy_arguments(struct kernel *kernel, const struct kernel *original)
             kernel->arguments[i] = *from;
         else if (!kernel_set_value(&kernel->arguments[i], from->value.data, from->value.size))
             return false;
+        kernel->arguments[i].handle = from->handle;
     }
     return true;
 }

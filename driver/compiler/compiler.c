@@ -193,20 +193,23 @@ static void name_unit(struct job *job, const struct source_origin *origin, const
                       (int)(kept_text_name(path) - path), path);
 }
 
+#define IMAGE_MACROS 7
+
 /* The compiler defines these for the real GPU, and the device does not report them. Its own header
  * needs some, so they go only after that. */
 static void undefine_missing_features(const char *source, struct buffer *marked)
 {
     static const char *const macros[] = {
+        /* A GPU with images has the first IMAGE_MACROS. */
         "__IMAGE_SUPPORT__",
         "__opencl_c_images",
         "__opencl_c_read_write_images",
         "__opencl_c_3d_image_writes",
-        "__opencl_c_pipes",
-        "__opencl_c_device_enqueue",
         "cl_khr_3d_image_writes",
         "cl_khr_depth_images",
         "cl_khr_image2d_from_buffer",
+        "__opencl_c_pipes",
+        "__opencl_c_device_enqueue",
         "cl_khr_mipmap_image",
         "cl_khr_mipmap_image_writes",
         "cl_intel_media_block_io",
@@ -216,7 +219,7 @@ static void undefine_missing_features(const char *source, struct buffer *marked)
         "cl_khr_extended_bit_ops",
     };
     bool has_headers = strstr(source, "include");
-    for (size_t i = 0; i < COUNT_OF(macros); i++)
+    for (size_t i = connection_gpu()->has_images ? IMAGE_MACROS : 0; i < COUNT_OF(macros); i++)
         if ((has_headers || strstr(source, macros[i])) &&
             !extensions_include(connection_gpu(), macros[i]))
             buffer_printf(marked, "#undef %s\n", macros[i]);

@@ -67,7 +67,9 @@ ze_result_t zeKernelSetArgumentValue(ze_kernel_handle_t kernel, uint32_t index, 
     case ZEINFO_ARGUMENT_LOCAL:
         kernel_set_memory(argument, NULL, size, NULL);
         break;
-    case ZEINFO_ARGUMENT_OPAQUE:
+    case ZEINFO_ARGUMENT_IMAGE:
+    case ZEINFO_ARGUMENT_SAMPLER:
+    case ZEINFO_ARGUMENT_PIPE:
         kernel_refuse_opaque(&kernel->core, index);
         return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
     }

@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "driver/compiler/compiler.h"
 #include "driver/compiler/extensions.h"
-#include "driver/opencl/command.h"
+#include "driver/opencl/image.h"
 
 struct _cl_device_id icd_device = {{&icd_dispatch, .kind = OBJECT_DEVICE}};
 
@@ -116,20 +116,6 @@ static const struct answer facts[] = {
     U64(FEATURE_CAPABILITIES_INTEL, 0),
 
     /* What the device lacks. */
-    U32(IMAGE_SUPPORT, CL_FALSE),
-    U32(MAX_READ_IMAGE_ARGS, 0),
-    U32(MAX_WRITE_IMAGE_ARGS, 0),
-    U32(MAX_READ_WRITE_IMAGE_ARGS, 0),
-    U32(MAX_SAMPLERS, 0),
-    U64(IMAGE2D_MAX_WIDTH, 0),
-    U64(IMAGE2D_MAX_HEIGHT, 0),
-    U64(IMAGE3D_MAX_WIDTH, 0),
-    U64(IMAGE3D_MAX_HEIGHT, 0),
-    U64(IMAGE3D_MAX_DEPTH, 0),
-    U64(IMAGE_MAX_BUFFER_SIZE, 0),
-    U64(IMAGE_MAX_ARRAY_SIZE, 0),
-    U32(IMAGE_PITCH_ALIGNMENT, 0),
-    U32(IMAGE_BASE_ADDRESS_ALIGNMENT, 0),
     U32(PIPE_SUPPORT, CL_FALSE),
     U32(MAX_PIPE_ARGS, 0),
     U32(PIPE_MAX_ACTIVE_RESERVATIONS, 0),
@@ -148,7 +134,7 @@ static const struct answer facts[] = {
     {CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, NULL, 0},
 };
 
-/* In these lists a name that ends with "fp64" counts only for a GPU that has double. */
+/* In these lists a name that has "fp64" or "image" in it counts only for a GPU that has that. */
 static const char *const extensions[] = {
     "cl_khr_icd",
     "cl_khr_il_program",
@@ -163,6 +149,9 @@ static const char *const extensions[] = {
     "cl_khr_local_int32_extended_atomics",
     "cl_khr_int64_base_atomics",
     "cl_khr_int64_extended_atomics",
+    "cl_khr_3d_image_writes",
+    "cl_khr_depth_images",
+    "cl_khr_image2d_from_buffer",
     "cl_khr_subgroups",
     "cl_khr_subgroup_ballot",
     "cl_khr_subgroup_clustered_reduce",
@@ -191,6 +180,9 @@ static const char *const language_features[] = {
     "__opencl_c_atomic_scope_all_devices",
     "__opencl_c_generic_address_space",
     "__opencl_c_program_scope_global_variables",
+    "__opencl_c_images",
+    "__opencl_c_read_write_images",
+    "__opencl_c_3d_image_writes",
     "__opencl_c_subgroups",
     "__opencl_c_work_group_collective_functions",
 };
@@ -201,7 +193,8 @@ static cl_int query_names(struct query query, const char *const *names, size_t c
 {
     SCOPED(buffer) answer = {0};
     for (size_t i = 0; i < count; i++) {
-        if (strstr(names[i], "fp64") && !connection_offers_double())
+        if ((strstr(names[i], "fp64") && !connection_offers_double()) ||
+            (strstr(names[i], "image") && !connection_gpu()->has_images))
             continue;
         cl_name_version entry = {.version = version};
         snprintf(entry.name, sizeof entry.name, "%s", names[i]);
@@ -265,6 +258,27 @@ static cl_int query_gpu(struct query query, cl_device_info name, const struct gp
     return query_table(query, name, answers, COUNT_OF(answers));
 }
 
+static cl_int query_images(struct query query, cl_device_info name, uint32_t has_images)
+{
+    const struct answer answers[] = {
+        U32(IMAGE_SUPPORT, has_images),
+        U32(MAX_READ_IMAGE_ARGS, has_images * 128),
+        U32(MAX_WRITE_IMAGE_ARGS, has_images * 128),
+        U32(MAX_READ_WRITE_IMAGE_ARGS, has_images * 128),
+        U32(MAX_SAMPLERS, has_images * 16),
+        U64(IMAGE2D_MAX_WIDTH, has_images * IMAGE_MAX_EXTENT),
+        U64(IMAGE2D_MAX_HEIGHT, has_images * IMAGE_MAX_EXTENT),
+        U64(IMAGE3D_MAX_WIDTH, has_images * IMAGE_MAX_EXTENT),
+        U64(IMAGE3D_MAX_HEIGHT, has_images * IMAGE_MAX_EXTENT),
+        U64(IMAGE3D_MAX_DEPTH, has_images * IMAGE_MAX_DEPTH),
+        U64(IMAGE_MAX_BUFFER_SIZE, has_images * IMAGE_MAX_BUFFER_TEXELS),
+        U64(IMAGE_MAX_ARRAY_SIZE, has_images * IMAGE_MAX_LAYERS),
+        U32(IMAGE_PITCH_ALIGNMENT, has_images * IMAGE_PITCH_ALIGNMENT),
+        U32(IMAGE_BASE_ADDRESS_ALIGNMENT, has_images * IMAGE_BASE_ALIGNMENT),
+    };
+    return query_table(query, name, answers, COUNT_OF(answers));
+}
+
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, void *value,
                        size_t *size)
 {
@@ -276,8 +290,9 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
     if (name == CL_DEVICE_OPENCL_C_FEATURES)
         return query_names(query, language_features, COUNT_OF(language_features),
                            CL_MAKE_VERSION(3, 0, 0));
-    /* No name is in both tables, so the second refuses whatever did not fit in the first. */
+    /* No name is in two tables, so the later ones refuse whatever did not fit in an earlier. */
     cl_int status = query_table(query, name, facts, COUNT_OF(facts));
+    status = status ? query_images(query, name, connection_gpu()->has_images) : status;
     return status ? query_gpu(query, name, connection_gpu()) : status;
 }
 

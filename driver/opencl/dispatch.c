@@ -13,8 +13,8 @@ static cl_int refuse(void)
 
 static void *refuse_object(cl_int *status_out)
 {
-    message_print("the emulated GPU has no images, samplers, pipes or built-in kernels, and shares "
-                  "nothing with graphics libraries");
+    message_print("the emulated GPU has no pipes or built-in kernels, and shares nothing with "
+                  "graphics libraries");
     return object_result(NULL, CL_INVALID_OPERATION, status_out);
 }
 
@@ -30,19 +30,6 @@ REFUSE_OBJECT(3, word a, word b)
 REFUSE_OBJECT(4, word a, word b, word c)
 REFUSE_OBJECT(5, word a, word b, word c, word d)
 REFUSE_OBJECT(6, word a, word b, word c, word d, word e)
-REFUSE_OBJECT(7, word a, word b, word c, word d, word e, word f)
-REFUSE_OBJECT(8, word a, word b, word c, word d, word e, word f, word g)
-REFUSE_OBJECT(10, word a, word b, word c, word d, word e, word f, word g, word h, word i)
-REFUSE_OBJECT(12, word a, word b, word c, word d, word e, word f, word g, word h, word i, word j,
-              word k)
-
-static cl_int no_image_formats(cl_context context, cl_mem_flags flags, cl_mem_object_type type,
-                               cl_uint room, cl_image_format *formats, cl_uint *count)
-{
-    if (count)
-        *count = 0;
-    return CL_SUCCESS;
-}
 /* NOLINTEND(misc-unused-parameters) */
 
 #define OFFERED(name) .name = (name)
@@ -136,26 +123,30 @@ const cl_icd_dispatch icd_dispatch = {
     OFFERED(clSetProgramSpecializationConstant),
     OFFERED(clCreateBufferWithProperties),
     OFFERED(clSetContextDestructorCallback),
+    OFFERED(clGetSupportedImageFormats),
+    OFFERED(clCreateImage2D),
+    OFFERED(clCreateImage3D),
+    OFFERED(clGetImageInfo),
+    OFFERED(clCreateSampler),
+    OFFERED(clRetainSampler),
+    OFFERED(clReleaseSampler),
+    OFFERED(clGetSamplerInfo),
+    OFFERED(clEnqueueReadImage),
+    OFFERED(clEnqueueWriteImage),
+    OFFERED(clEnqueueCopyImage),
+    OFFERED(clEnqueueCopyImageToBuffer),
+    OFFERED(clEnqueueCopyBufferToImage),
+    OFFERED(clEnqueueMapImage),
+    OFFERED(clCreateImage),
+    OFFERED(clEnqueueFillImage),
+    OFFERED(clCreateSamplerWithProperties),
+    OFFERED(clCreateImageWithProperties),
     .clGetPlatformIDs = clIcdGetPlatformIDsKHR,
-    .clGetSupportedImageFormats = no_image_formats,
     .clRetainDeviceEXT = clRetainDevice,
     .clReleaseDeviceEXT = clReleaseDevice,
     .clGetKernelSubGroupInfoKHR = clGetKernelSubGroupInfo,
 
     REFUSED(clSetCommandQueueProperty, refuse),
-    REFUSED(clCreateImage2D, refuse_object_8),
-    REFUSED(clCreateImage3D, refuse_object_10),
-    REFUSED(clGetImageInfo, refuse),
-    REFUSED(clCreateSampler, refuse_object_5),
-    REFUSED(clRetainSampler, refuse),
-    REFUSED(clReleaseSampler, refuse),
-    REFUSED(clGetSamplerInfo, refuse),
-    REFUSED(clEnqueueReadImage, refuse),
-    REFUSED(clEnqueueWriteImage, refuse),
-    REFUSED(clEnqueueCopyImage, refuse),
-    REFUSED(clEnqueueCopyImageToBuffer, refuse),
-    REFUSED(clEnqueueCopyBufferToImage, refuse),
-    REFUSED(clEnqueueMapImage, refuse_object_12),
     REFUSED(clEnqueueNativeKernel, refuse),
     REFUSED(clCreateFromGLBuffer, refuse_object_4),
     REFUSED(clCreateFromGLTexture2D, refuse_object_6),
@@ -175,9 +166,7 @@ const cl_icd_dispatch icd_dispatch = {
     REFUSED(clCreateSubDevicesEXT, refuse),
     REFUSED(clCreateEventFromGLsyncKHR, refuse_object_3),
     REFUSED(clCreateSubDevices, refuse),
-    REFUSED(clCreateImage, refuse_object_6),
     REFUSED(clCreateProgramWithBuiltInKernels, refuse_object_5),
-    REFUSED(clEnqueueFillImage, refuse),
     REFUSED(clCreateFromGLTexture, refuse_object_6),
     REFUSED(clGetDeviceIDsFromD3D11KHR, refuse),
     REFUSED(clCreateFromD3D11BufferKHR, refuse_object_4),
@@ -195,8 +184,6 @@ const cl_icd_dispatch icd_dispatch = {
     REFUSED(clCreateEventFromEGLSyncKHR, refuse_object_4),
     REFUSED(clCreatePipe, refuse_object_6),
     REFUSED(clGetPipeInfo, refuse),
-    REFUSED(clCreateSamplerWithProperties, refuse_object_3),
     REFUSED(clSetDefaultDeviceCommandQueue, refuse),
     REFUSED(clSetProgramReleaseCallback, refuse),
-    REFUSED(clCreateImageWithProperties, refuse_object_7),
 };

@@ -29,7 +29,7 @@ static void destroy(struct object *object)
 {
     for (size_t i = object->destructors.count; i-- > 0;) {
         struct destructor call = object->destructors.items[i];
-        if (object->kind == OBJECT_BUFFER)
+        if (object_is_memory(object))
             ((void (*)(cl_mem, void *))call.function)((cl_mem)object, call.data);
         else
             ((void (*)(cl_context, void *))call.function)((cl_context)object, call.data);
@@ -49,6 +49,11 @@ static cl_int add_references(void *handle, enum object_kind kind, int change)
     return CL_SUCCESS;
 }
 
+static enum object_kind memory_kind(cl_mem handle)
+{
+    return object_is(handle, OBJECT_IMAGE) ? OBJECT_IMAGE : OBJECT_BUFFER;
+}
+
 #define RETAIN_AND_RELEASE(name, type, kind)                                                       \
     cl_int clRetain##name(type handle)                                                             \
     {                                                                                              \
@@ -62,9 +67,10 @@ static cl_int add_references(void *handle, enum object_kind kind, int change)
 RETAIN_AND_RELEASE(Context, cl_context, OBJECT_CONTEXT)
 RETAIN_AND_RELEASE(CommandQueue, cl_command_queue, OBJECT_QUEUE)
 RETAIN_AND_RELEASE(Event, cl_event, OBJECT_EVENT)
-RETAIN_AND_RELEASE(MemObject, cl_mem, OBJECT_BUFFER)
+RETAIN_AND_RELEASE(MemObject, cl_mem, memory_kind(handle))
 RETAIN_AND_RELEASE(Program, cl_program, OBJECT_PROGRAM)
 RETAIN_AND_RELEASE(Kernel, cl_kernel, OBJECT_KERNEL)
+RETAIN_AND_RELEASE(Sampler, cl_sampler, OBJECT_SAMPLER)
 
 static cl_int add_destructor(void *handle, enum object_kind kind, struct destructor destructor)
 {
@@ -88,7 +94,7 @@ cl_int clSetContextDestructorCallback(cl_context context, void (*function)(cl_co
 
 cl_int clSetMemObjectDestructorCallback(cl_mem buffer, void (*function)(cl_mem, void *), void *data)
 {
-    return add_destructor(buffer, OBJECT_BUFFER,
+    return add_destructor(buffer, memory_kind(buffer),
                           (struct destructor){(void (*)(void))function, data});
 }
 

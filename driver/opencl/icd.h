@@ -37,6 +37,9 @@ enum object_kind {
     OBJECT_BUFFER = OBJECT_TAG + CL_INVALID_MEM_OBJECT,
     OBJECT_PROGRAM = OBJECT_TAG + CL_INVALID_PROGRAM,
     OBJECT_KERNEL = OBJECT_TAG + CL_INVALID_KERNEL,
+    OBJECT_SAMPLER = OBJECT_TAG + CL_INVALID_SAMPLER,
+    /* It shares its error code with a buffer, so this one is never returned. */
+    OBJECT_IMAGE = OBJECT_TAG + CL_INVALID_IMAGE_DESCRIPTOR,
 };
 
 /* The first member of all that a handle points to. */
@@ -59,6 +62,11 @@ void *object_retain(void *handle);
 static inline bool object_is(const void *handle, enum object_kind kind)
 {
     return handle && ((const struct object *)handle)->kind == kind;
+}
+
+static inline bool object_is_memory(const void *handle)
+{
+    return object_is(handle, OBJECT_BUFFER) || object_is(handle, OBJECT_IMAGE);
 }
 
 /* Ends a function that creates an object: stores the status if asked to, and returns `handle`. */

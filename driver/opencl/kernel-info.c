@@ -35,7 +35,15 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
         [ZEINFO_ARGUMENT_GLOBAL] = CL_KERNEL_ARG_ADDRESS_GLOBAL,
         [ZEINFO_ARGUMENT_CONSTANT] = CL_KERNEL_ARG_ADDRESS_CONSTANT,
         [ZEINFO_ARGUMENT_LOCAL] = CL_KERNEL_ARG_ADDRESS_LOCAL,
-        [ZEINFO_ARGUMENT_OPAQUE] = CL_KERNEL_ARG_ADDRESS_GLOBAL,
+        [ZEINFO_ARGUMENT_IMAGE] = CL_KERNEL_ARG_ADDRESS_GLOBAL,
+        [ZEINFO_ARGUMENT_SAMPLER] = CL_KERNEL_ARG_ADDRESS_PRIVATE,
+        [ZEINFO_ARGUMENT_PIPE] = CL_KERNEL_ARG_ADDRESS_GLOBAL,
+    };
+    static const cl_kernel_arg_access_qualifier accesses[] = {
+        [ZEINFO_ACCESS_NONE] = CL_KERNEL_ARG_ACCESS_NONE,
+        [ZEINFO_ACCESS_READ_ONLY] = CL_KERNEL_ARG_ACCESS_READ_ONLY,
+        [ZEINFO_ACCESS_WRITE_ONLY] = CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+        [ZEINFO_ACCESS_READ_WRITE] = CL_KERNEL_ARG_ACCESS_READ_WRITE,
     };
     if (!object_is(kernel, OBJECT_KERNEL))
         return CL_INVALID_KERNEL;
@@ -48,7 +56,7 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
         ANSWER(CL_KERNEL_ARG_ADDRESS_QUALIFIER, cl_kernel_arg_address_qualifier,
                spaces[argument->kind]),
         ANSWER(CL_KERNEL_ARG_ACCESS_QUALIFIER, cl_kernel_arg_access_qualifier,
-               CL_KERNEL_ARG_ACCESS_NONE),
+               accesses[argument->access]),
         answer_text(CL_KERNEL_ARG_TYPE_NAME, argument->type_name),
         ANSWER(CL_KERNEL_ARG_TYPE_QUALIFIER, cl_kernel_arg_type_qualifier,
                type_qualifiers(argument->type_qualifiers)),

@@ -1,7 +1,7 @@
 /* Kernels and their arguments. */
 #include <string.h>
 
-#include "driver/opencl/memory.h"
+#include "driver/opencl/image.h"
 #include "driver/opencl/program.h"
 
 static void deinit_kernel(void *handle)
@@ -110,6 +110,37 @@ static cl_int set_buffer(struct kernel_argument *argument, size_t size, const vo
     return CL_SUCCESS;
 }
 
+static cl_int set_image(struct kernel_argument *argument, enum zeinfo_access access, size_t size,
+                        const void *value)
+{
+    cl_mem image;
+    if (size != sizeof(cl_mem) || !value)
+        return value ? CL_INVALID_ARG_SIZE : CL_INVALID_ARG_VALUE;
+    memcpy(&image, value, sizeof(cl_mem));
+    if (!object_is(image, OBJECT_IMAGE))
+        return object_is(image, OBJECT_BUFFER) ? CL_INVALID_ARG_VALUE : CL_INVALID_MEM_OBJECT;
+    if ((access == ZEINFO_ACCESS_READ_ONLY && image->flags & CL_MEM_WRITE_ONLY) ||
+        (access == ZEINFO_ACCESS_WRITE_ONLY && image->flags & CL_MEM_READ_ONLY))
+        return CL_INVALID_ARG_VALUE;
+    argument->handle = image;
+    return kernel_set_value(argument, &image->layout, sizeof image->layout) ? CL_SUCCESS
+                                                                            : CL_OUT_OF_HOST_MEMORY;
+}
+
+static cl_int set_sampler(struct kernel_argument *argument, size_t size, const void *value)
+{
+    cl_sampler sampler = NULL;
+    if (value && size != sizeof(cl_sampler))
+        return CL_INVALID_ARG_SIZE;
+    if (value)
+        memcpy(&sampler, value, sizeof(cl_sampler));
+    if (!object_is(sampler, OBJECT_SAMPLER))
+        return CL_INVALID_SAMPLER;
+    return kernel_set_value(argument, &sampler->state, sizeof sampler->state)
+               ? CL_SUCCESS
+               : CL_OUT_OF_HOST_MEMORY;
+}
+
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)
 {
     cl_int status = check_argument(kernel, index);
@@ -128,7 +159,11 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
             return value ? CL_INVALID_ARG_VALUE : CL_INVALID_ARG_SIZE;
         kernel_set_memory(argument, NULL, size, NULL);
         return CL_SUCCESS;
-    case ZEINFO_ARGUMENT_OPAQUE:
+    case ZEINFO_ARGUMENT_IMAGE:
+        return set_image(argument, declared->access, size, value);
+    case ZEINFO_ARGUMENT_SAMPLER:
+        return set_sampler(argument, size, value);
+    case ZEINFO_ARGUMENT_PIPE:
         break;
     }
     kernel_refuse_opaque(&kernel->core, index);

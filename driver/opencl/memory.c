@@ -1,14 +1,10 @@
-/* Buffers and their mappings. */
+/* Buffers, and what images have in common with them: their bytes, flags and mappings. */
 #include "driver/opencl/memory.h"
 
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define KERNEL_ACCESS (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)
-#define HOST_ACCESS (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
-#define HOST_POINTER (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
 
 /* Guards every buffer's mappings, and the search tree of all buffers. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -29,18 +25,18 @@ bool buffer_retain_if_alive(cl_mem handle)
     return count;
 }
 
-static bool flags_agree(cl_mem_flags flags)
+bool memory_flags_agree(cl_mem_flags flags)
 {
-    return __builtin_popcountll(flags & KERNEL_ACCESS) <= 1 &&
-           __builtin_popcountll(flags & HOST_ACCESS) <= 1 &&
-           (!(flags & CL_MEM_USE_HOST_PTR) || (flags & HOST_POINTER) == CL_MEM_USE_HOST_PTR);
+    return __builtin_popcountll(flags & MEMORY_KERNEL_ACCESS) <= 1 &&
+           __builtin_popcountll(flags & MEMORY_HOST_ACCESS) <= 1 &&
+           (!(flags & CL_MEM_USE_HOST_PTR) || (flags & MEMORY_HOST_POINTER) == CL_MEM_USE_HOST_PTR);
 }
 
 static cl_int check_buffer(cl_context context, cl_mem_flags flags, size_t size, const void *host)
 {
     if (!object_is(context, OBJECT_CONTEXT))
         return CL_INVALID_CONTEXT;
-    if (!flags_agree(flags))
+    if (!memory_flags_agree(flags))
         return CL_INVALID_VALUE;
     if (size == 0 || size > MEMORY_MAX_ALLOCATION)
         return CL_INVALID_BUFFER_SIZE;
@@ -62,9 +58,10 @@ static void deinit_buffer(void *handle)
     free(buffer->mappings.items);
 }
 
-static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, cl_int *status_out)
+cl_mem memory_create(enum object_kind kind, cl_context context, cl_mem_flags flags, size_t size,
+                     cl_int *status_out)
 {
-    cl_mem buffer = object_create(OBJECT_BUFFER, sizeof *buffer, deinit_buffer, status_out);
+    cl_mem buffer = object_create(kind, sizeof *buffer, deinit_buffer, status_out);
     if (!buffer)
         return NULL;
     buffer->context = object_retain(context);
@@ -79,27 +76,37 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size,
     return object_result(NULL, CL_OUT_OF_HOST_MEMORY, status_out);
 }
 
+bool memory_provide(cl_mem memory, void *host, size_t host_size, cl_int *status_out)
+{
+    memory->host = memory->flags & CL_MEM_USE_HOST_PTR ? host : NULL;
+    memory->owns_bytes = memory_extent(memory->host) < host_size;
+    struct error error;
+    memory->bytes = memory->owns_bytes ? connection_allocate(memory->size, &error) : host;
+    if (!memory->bytes) {
+        context_complain(memory->context, &error);
+        clReleaseMemObject(memory);
+        return object_result(NULL, CL_MEM_OBJECT_ALLOCATION_FAILURE, status_out);
+    }
+    if (host && memory->owns_bytes)
+        memcpy(memory->bytes, memory_reach(host), host_size);
+    return true;
+}
+
+void memory_share(cl_mem memory, cl_mem parent, size_t offset)
+{
+    memory->parent = object_retain(parent);
+    memory->bytes = parent->bytes + offset;
+    memory->host = parent->host ? parent->host + offset : NULL;
+}
+
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
                       cl_int *status_out)
 {
     cl_int status = check_buffer(context, flags, size, host);
     if (status != CL_SUCCESS)
         return object_result(NULL, status, status_out);
-    cl_mem buffer = create_buffer(context, flags, size, status_out);
-    if (!buffer)
-        return NULL;
-    buffer->host = flags & CL_MEM_USE_HOST_PTR ? host : NULL;
-    buffer->owns_bytes = memory_extent(buffer->host) < size;
-    struct error error;
-    buffer->bytes = buffer->owns_bytes ? connection_allocate(size, &error) : host;
-    if (!buffer->bytes) {
-        context_complain(context, &error);
-        clReleaseMemObject(buffer);
-        return object_result(NULL, CL_MEM_OBJECT_ALLOCATION_FAILURE, status_out);
-    }
-    if (host && buffer->owns_bytes)
-        memcpy(buffer->bytes, memory_reach(host), size);
-    return buffer;
+    cl_mem buffer = memory_create(OBJECT_BUFFER, context, flags, size, status_out);
+    return buffer && memory_provide(buffer, host, size, status_out) ? buffer : NULL;
 }
 
 cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties *properties,
@@ -114,18 +121,30 @@ cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties 
 static bool widens_access(cl_mem_flags flags, cl_mem_flags parent)
 {
     cl_mem_flags kernel = parent & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY),
-                 host = parent & HOST_ACCESS;
-    return (kernel && flags & KERNEL_ACCESS & ~kernel) ||
+                 host = parent & MEMORY_HOST_ACCESS;
+    return (kernel && flags & MEMORY_KERNEL_ACCESS & ~kernel) ||
            (host && flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY) & ~host);
+}
+
+bool memory_flags_fit(cl_mem_flags flags, cl_mem parent)
+{
+    return !(flags & MEMORY_HOST_POINTER) && !widens_access(flags, parent->flags);
+}
+
+cl_mem_flags memory_inherit_flags(cl_mem_flags flags, cl_mem parent)
+{
+    cl_mem_flags inherited = MEMORY_HOST_POINTER |
+                             (flags & MEMORY_KERNEL_ACCESS ? 0 : MEMORY_KERNEL_ACCESS) |
+                             (flags & MEMORY_HOST_ACCESS ? 0 : MEMORY_HOST_ACCESS);
+    return flags | (parent->flags & inherited);
 }
 
 static cl_int check_sub_buffer(cl_mem parent, cl_mem_flags flags, const cl_buffer_region *region)
 {
     if (!object_is(parent, OBJECT_BUFFER) || parent->parent)
         return CL_INVALID_MEM_OBJECT;
-    if (!region || !flags_agree(flags) || flags & HOST_POINTER ||
-        widens_access(flags, parent->flags) || region->origin > parent->size ||
-        region->size > parent->size - region->origin)
+    if (!region || !memory_flags_agree(flags) || !memory_flags_fit(flags, parent) ||
+        region->origin > parent->size || region->size > parent->size - region->origin)
         return CL_INVALID_VALUE;
     if (region->size == 0)
         return CL_INVALID_BUFFER_SIZE;
@@ -139,23 +158,20 @@ cl_mem clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_typ
     cl_int status = check_sub_buffer(parent, flags, region);
     if (status != CL_SUCCESS)
         return object_result(NULL, status, status_out);
-    flags |= parent->flags & (HOST_POINTER | (flags & KERNEL_ACCESS ? 0 : KERNEL_ACCESS) |
-                              (flags & HOST_ACCESS ? 0 : HOST_ACCESS));
-    cl_mem buffer = create_buffer(parent->context, flags, region->size, status_out);
-    if (!buffer)
-        return NULL;
-    buffer->parent = object_retain(parent);
-    buffer->bytes = parent->bytes + region->origin;
-    buffer->host = parent->host ? parent->host + region->origin : NULL;
+    cl_mem buffer = memory_create(OBJECT_BUFFER, parent->context,
+                                  memory_inherit_flags(flags, parent), region->size, status_out);
+    if (buffer)
+        memory_share(buffer, parent, region->origin);
     return buffer;
 }
 
 cl_int clGetMemObjectInfo(cl_mem buffer, cl_mem_info name, size_t room, void *value, size_t *size)
 {
-    if (!object_is(buffer, OBJECT_BUFFER))
+    if (!object_is_memory(buffer))
         return CL_INVALID_MEM_OBJECT;
     const struct answer answers[] = {
-        ANSWER(CL_MEM_TYPE, cl_mem_object_type, CL_MEM_OBJECT_BUFFER),
+        ANSWER(CL_MEM_TYPE, cl_mem_object_type,
+               buffer->layout.type ? buffer->layout.type : CL_MEM_OBJECT_BUFFER),
         ANSWER(CL_MEM_FLAGS, cl_mem_flags, buffer->flags),
         ANSWER(CL_MEM_SIZE, size_t, buffer->size),
         ANSWER(CL_MEM_HOST_PTR, void *, buffer->host),
@@ -176,12 +192,8 @@ static uint8_t *mapped_bytes(cl_mem buffer)
     return buffer->host ? buffer->host : buffer->bytes;
 }
 
-static cl_int add_mapping(cl_mem buffer, cl_map_flags flags, size_t offset, size_t size)
+static cl_int add_mapping(cl_mem buffer, cl_map_flags flags, struct mapping mapping)
 {
-    if (!object_is(buffer, OBJECT_BUFFER))
-        return CL_INVALID_MEM_OBJECT;
-    if (size == 0 || offset > buffer->size || size > buffer->size - offset)
-        return CL_INVALID_VALUE;
     if (flags & CL_MAP_WRITE_INVALIDATE_REGION && flags & (CL_MAP_READ | CL_MAP_WRITE))
         return CL_INVALID_VALUE;
     bool writes = flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION);
@@ -190,17 +202,17 @@ static cl_int add_mapping(cl_mem buffer, cl_map_flags flags, size_t offset, size
         (buffer->flags & CL_MEM_HOST_WRITE_ONLY && flags & CL_MAP_READ))
         return CL_INVALID_OPERATION;
     pthread_mutex_lock(&lock);
-    bool ok = ARRAY_APPEND(NULL, &buffer->mappings, {offset, size, flags != CL_MAP_READ});
+    bool ok = ARRAY_APPEND(NULL, &buffer->mappings, mapping);
     pthread_mutex_unlock(&lock);
     return ok ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 }
 
-/* The size is 0 if nothing is mapped there. */
+/* The region is empty if nothing is mapped there. */
 static struct mapping take_mapping(cl_mem buffer, const void *pointer)
 {
     struct mapping mapping = {0};
     pthread_mutex_lock(&lock);
-    for (size_t i = buffer->mappings.count; !mapping.size && i-- > 0;)
+    for (size_t i = buffer->mappings.count; !mapping.region[0] && i-- > 0;)
         if (mapped_bytes(buffer) + buffer->mappings.items[i].offset == pointer) {
             mapping = buffer->mappings.items[i];
             ARRAY_REMOVE(&buffer->mappings, i);
@@ -209,38 +221,57 @@ static struct mapping take_mapping(cl_mem buffer, const void *pointer)
     return mapping;
 }
 
+/* The host's side has the same pitches. */
+static cl_int copy_mapping(struct enqueue enqueue, cl_mem memory, struct mapping mapping,
+                           bool is_needed)
+{
+    struct transfer_side device = memory_side(memory, mapping.offset), host = {device.at, NULL};
+    host.at.bytes = mapped_bytes(memory) + mapping.offset;
+    mapping.region[0] = is_needed && host.at.bytes != device.at.bytes ? mapping.region[0] : 0;
+    return enqueue.type == CL_COMMAND_UNMAP_MEM_OBJECT
+               ? transfer_copy_box(enqueue, device, host, mapping.region)
+               : transfer_copy_box(enqueue, host, device, mapping.region);
+}
+
+void *memory_map(struct enqueue enqueue, cl_mem memory, cl_map_flags flags, size_t offset,
+                 const size_t region[3], cl_int *status_out)
+{
+    struct mapping mapping = {offset, {region[0], region[1], region[2]}, flags != CL_MAP_READ};
+    cl_int status = add_mapping(memory, flags, mapping);
+    if (status != CL_SUCCESS)
+        return object_result(NULL, status, status_out);
+    uint8_t *host = mapped_bytes(memory) + offset;
+    status = copy_mapping(enqueue, memory, mapping, !(flags & CL_MAP_WRITE_INVALIDATE_REGION));
+    if (status != CL_SUCCESS)
+        take_mapping(memory, host);
+    return object_result(status == CL_SUCCESS ? host : NULL, status, status_out);
+}
+
 void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
                          cl_map_flags flags, size_t offset, size_t size, cl_uint wait_count,
                          const cl_event *waits, cl_event *event, cl_int *status_out)
 {
-    cl_int status = add_mapping(buffer, flags, offset, size);
-    if (status != CL_SUCCESS)
-        return object_result(NULL, status, status_out);
+    if (!object_is(buffer, OBJECT_BUFFER))
+        return object_result(NULL, CL_INVALID_MEM_OBJECT, status_out);
+    if (size == 0 || offset > buffer->size || size > buffer->size - offset)
+        return object_result(NULL, CL_INVALID_VALUE, status_out);
     struct enqueue enqueue = {queue, CL_COMMAND_MAP_BUFFER, wait_count, waits, event, blocking};
-    uint8_t *host = mapped_bytes(buffer) + offset;
-    struct transfer_side device = {.at.bytes = buffer->bytes + offset, .buffer = buffer};
-    status = transfer_copy(enqueue, transfer_host(host), device,
-                           flags & CL_MAP_WRITE_INVALIDATE_REGION ? 0 : size);
-    if (status != CL_SUCCESS)
-        take_mapping(buffer, host);
-    return object_result(status == CL_SUCCESS ? host : NULL, status, status_out);
+    return memory_map(enqueue, buffer, flags, offset, (size_t[3]){size, 1, 1}, status_out);
 }
 
 cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *pointer,
                                cl_uint wait_count, const cl_event *waits, cl_event *event)
 {
-    if (!object_is(buffer, OBJECT_BUFFER))
+    if (!object_is_memory(buffer))
         return CL_INVALID_MEM_OBJECT;
     cl_int status = command_check_context(queue, buffer->context);
     if (status != CL_SUCCESS)
         return status;
     struct mapping mapping = take_mapping(buffer, pointer);
-    if (mapping.size == 0)
+    if (mapping.region[0] == 0)
         return CL_INVALID_VALUE;
     struct enqueue enqueue = {queue, CL_COMMAND_UNMAP_MEM_OBJECT, wait_count, waits, event, false};
-    struct transfer_side device = {.at.bytes = buffer->bytes + mapping.offset, .buffer = buffer};
-    return transfer_copy(enqueue, device, transfer_host(pointer),
-                         mapping.writes ? mapping.size : 0);
+    return copy_mapping(enqueue, buffer, mapping, mapping.writes);
 }
 
 cl_int clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, const cl_mem *buffers,

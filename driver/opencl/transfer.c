@@ -17,11 +17,14 @@ static cl_int run_transfer(void *data, cl_context context)
 {
     (void)context;
     const struct transfer *transfer = data;
-    if (transfer->pattern_size)
-        memory_fill(transfer->target.at.bytes, transfer->region[0], transfer->pattern,
-                    transfer->pattern_size);
-    else
-        memory_copy(transfer->target.at, transfer->source.at, transfer->region);
+    const struct strided *target = &transfer->target.at;
+    const size_t *region = transfer->region;
+    if (!transfer->pattern_size)
+        memory_copy(*target, transfer->source.at, region);
+    for (size_t row = 0; transfer->pattern_size && row < region[1] * region[2]; row++)
+        memory_fill(target->bytes + row / region[1] * target->slice_pitch +
+                        row % region[1] * target->row_pitch,
+                    region[0], transfer->pattern, transfer->pattern_size);
     return CL_SUCCESS;
 }
 
@@ -57,6 +60,22 @@ static cl_int submit(struct enqueue enqueue, struct transfer *transfer)
                                                    sizeof *transfer, transfer_uses});
 }
 
+cl_int transfer_copy_box(struct enqueue enqueue, struct transfer_side target,
+                         struct transfer_side source, const size_t region[3])
+{
+    return submit(enqueue,
+                  &(struct transfer){target, source, .region = {region[0], region[1], region[2]}});
+}
+
+cl_int transfer_fill_box(struct enqueue enqueue, struct transfer_side target, const void *pattern,
+                         size_t pattern_size, const size_t region[3])
+{
+    struct transfer transfer = {target, .region = {region[0], region[1], region[2]},
+                                .pattern_size = pattern_size};
+    memcpy(transfer.pattern, pattern, pattern_size);
+    return submit(enqueue, &transfer);
+}
+
 cl_int transfer_copy(struct enqueue enqueue, struct transfer_side target,
                      struct transfer_side source, size_t size)
 {
@@ -71,9 +90,7 @@ cl_int transfer_fill(struct enqueue enqueue, struct transfer_side target, const 
     if ((size && !target.at.bytes) || !pattern || __builtin_popcountll(pattern_size) != 1 ||
         pattern_size > MAX_PATTERN_SIZE || (size & (pattern_size - 1)))
         return CL_INVALID_VALUE;
-    struct transfer transfer = {target, .region = {size, 1, 1}, .pattern_size = pattern_size};
-    memcpy(transfer.pattern, pattern, pattern_size);
-    return submit(enqueue, &transfer);
+    return transfer_fill_box(enqueue, target, pattern, pattern_size, (size_t[3]){size, 1, 1});
 }
 
 /* Moves a side to a region within its buffer, or within host memory if it has none. */
@@ -94,8 +111,7 @@ static cl_int copy_box(struct enqueue enqueue, struct transfer_side target,
         return CL_INVALID_VALUE;
     if (target.buffer && source.buffer && memory_overlaps(target.at, source.at, region))
         return CL_MEM_COPY_OVERLAP;
-    return submit(enqueue,
-                  &(struct transfer){target, source, .region = {region[0], region[1], region[2]}});
+    return transfer_copy_box(enqueue, target, source, region);
 }
 
 /* `forbidding` is the flag, besides CL_MEM_HOST_NO_ACCESS, that keeps the host from this access. */

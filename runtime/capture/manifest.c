@@ -9,6 +9,7 @@
 #include "base/quote.h"
 #include "base/text.h"
 #include "runtime/capture/format.h"
+#include "runtime/capture/images.h"
 #include "runtime/launch.h"
 #include "runtime/protocol/protocol.h"
 
@@ -171,16 +172,43 @@ static bool read_description(const struct parser *parser, json_t *record,
     return read_axes(parser, shape, strides, own);
 }
 
+static bool keep_bytes(const struct parser *parser, const void *bytes, size_t size,
+                       struct captured_argument *argument)
+{
+    argument->size = size;
+    argument->bytes = arena_copy(parser->arena, bytes, size);
+    return argument->bytes || error_no_memory(parser->error);
+}
+
+static bool read_image(const struct parser *parser, json_t *record,
+                       struct captured_argument *argument)
+{
+    struct image image;
+    if (!capture_read_image(record, &image, parser->error))
+        return false;
+    image.address = argument->address;
+    return keep_bytes(parser, &image, sizeof image, argument);
+}
+
+static bool read_sampler(const struct parser *parser, json_t *record,
+                         struct captured_argument *argument)
+{
+    struct sampler sampler;
+    return capture_read_sampler(record, &sampler, parser->error) &&
+           keep_bytes(parser, &sampler, sizeof sampler, argument);
+}
+
 static bool read_argument(const struct parser *parser, json_t *record,
                           struct captured_argument *argument)
 {
     const char *name = NULL, *address = NULL;
-    json_t *bytes = NULL;
+    json_t *bytes = NULL, *image = NULL, *sampler = NULL;
     json_int_t size = 0, lead = 0;
     if (!argument)
         return error_no_memory(parser->error);
-    if (!unpack(parser, record, "{s?s s?s s?I s?I s?o}", "name", &name, "address", &address, "size",
-                &size, "lead", &lead, "bytes", &bytes))
+    if (!unpack(parser, record, "{s?s s?s s?I s?I s?o s?o s?o}", "name", &name, "address", &address,
+                "size", &size, "lead", &lead, "bytes", &bytes, "image", &image, "sampler",
+                &sampler))
         return false;
     argument->name = name ? arena_strdup(parser->arena, name) : NULL;
     argument->size = (uint64_t)size;
@@ -191,7 +219,9 @@ static bool read_argument(const struct parser *parser, json_t *record,
         return read_bytes(parser, bytes, argument);
     return check_range(parser, size, "size", 0, PROTOCOL_WINDOW_SIZE) &&
            check_range(parser, lead, "lead", 0, PROTOCOL_WINDOW_SIZE) &&
-           (!address || read_address(parser, address, &argument->address));
+           (!address || read_address(parser, address, &argument->address)) &&
+           (!image || read_image(parser, image, argument)) &&
+           (!sampler || read_sampler(parser, sampler, argument));
 }
 
 static bool read_sizes(const struct parser *parser, json_t *record, const char *key,

@@ -12,6 +12,7 @@
 #include "base/quote.h"
 #include "igc-dump/symbol-name.h"
 #include "runtime/capture/format.h"
+#include "runtime/capture/images.h"
 #include "runtime/capture/writer.h"
 #include "runtime/checks/kernel-facts.h"
 #include "runtime/module.h"
@@ -252,6 +253,14 @@ static json_t *store_argument(struct recorder *recorder, size_t index, json_t *n
     name = json_is_string(name) ? name : NULL;
     if (kind == ZEINFO_ARGUMENT_LOCAL)
         return json_pack("{sO* sI}", "name", name, "size", (json_int_t)argument->size);
+    if (argument->sampler)
+        return json_pack("{sO* so}", "name", name, "sampler",
+                         capture_sampler_record(argument->sampler));
+    if (argument->image) {
+        note_pointer(recorder, argument->address);
+        return json_pack("{sO* so so}", "name", name, "address", json_address(argument->address),
+                         "image", capture_image_record(argument->image));
+    }
     if (kind != ZEINFO_ARGUMENT_VALUE) {
         note_pointer(recorder, argument->address);
         return json_pack("{sO* so sI so*}", "name", name, "address",

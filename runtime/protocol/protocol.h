@@ -49,7 +49,8 @@ enum protocol_kind {
     PROTOCOL_UNLOAD,
     /* A module's id, the kernel's index in it and the number of dimensions; for each of three
      * dimensions the offset, global size and local size; for each argument an address, a size and
-     * a lead, followed by `size` bytes if it is a value; the launch's number, or 0 for the next,
+     * a lead, followed by `size` bytes if it is a value, an image or a sampler (isa/image.h); the
+     * launch's number, or 0 for the next,
      * and the number of frames; for each frame its line, file, function and text; for any number of
      * the first arguments a name, a type, the item size, the storage's size and offset, the number
      * of axes, and each one's size and stride. The reply comes

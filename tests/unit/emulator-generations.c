@@ -191,10 +191,10 @@ TEST(a_tile_is_cut_at_the_edges_of_its_matrix)
     EXPECT_AT(rig.buffer + 9, uint32_t, 9, 0, 1, 12, 13, 14, 15, 16, 17, 4, 5, 20);
 }
 
-TEST(the_sampler_is_refused)
+TEST(sampling_with_derivatives_is_refused)
 {
     rig_load_for("skl", "send (8|M0) r10 r2 0x2 0x04420000\n", 1);
-    rig_expect_fault(EMU_FAULT_INSTRUCTION, "images are not emulated");
+    rig_expect_fault(EMU_FAULT_INSTRUCTION, "unknown message 0x4420000 for an image");
 }
 
 int main(void)
@@ -213,7 +213,7 @@ int main(void)
         cmocka_unit_test(stateless_blocks_are_scratch_memory_before_dg2),
         cmocka_unit_test(a_bindless_offset_names_a_buffer),
         cmocka_unit_test(a_tile_is_cut_at_the_edges_of_its_matrix),
-        cmocka_unit_test(the_sampler_is_refused),
+        cmocka_unit_test(sampling_with_derivatives_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, rig_unload);
 }

@@ -1,0 +1,17 @@
+/* The images and samplers of a launch: its arguments of those kinds, and the kernel's own samplers.
+ */
+#ifndef RUNTIME_IMAGES_H
+#define RUNTIME_IMAGES_H
+
+#include "runtime/launch.h"
+
+/* Turns the value that was sent for an argument into its image or sampler, if it is of that kind.
+ */
+bool images_read_argument(struct launch_argument *argument, enum zeinfo_argument_kind kind,
+                          struct error *error);
+/* Fills the setup's tables of images and samplers, once its surfaces are bound. */
+bool images_bind(struct launch *launch, struct error *error);
+/* The value of a field from ZEINFO_FIELD_IMAGE_WIDTH to ZEINFO_FIELD_INLINE_SAMPLER_STATE. */
+uint64_t images_field_value(const struct launch *launch, const struct zeinfo_field *field);
+
+#endif
