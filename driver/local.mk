@@ -21,7 +21,12 @@ libdriver_a_SOURCES = \
 	driver/compiler/spirv-repair.h driver/compiler/spirv-wide.c \
 	driver/compiler/spirv-results.c driver/compiler/spirv-results.h \
 	driver/compiler/spirv-slots.c driver/compiler/spirv-slots.h \
+	driver/compiler/traps/access.c driver/compiler/traps/access.h \
+	driver/compiler/traps/alignment.c \
 	driver/compiler/traps/arrays.c \
+	driver/compiler/traps/divisions.c \
+	driver/compiler/traps/loops.c driver/compiler/traps/loops.h \
+	driver/compiler/traps/rows.c \
 	driver/compiler/traps/neighbours.c \
 	driver/compiler/traps/numba.c \
 	driver/compiler/traps/address.c driver/compiler/traps/address.h \

@@ -20,6 +20,10 @@
 /* Private memory is at RUNTIME_DATA_BASE, and allocations are somewhere above this. */
 #define RUNTIME_HEAP_BASE (UINT64_C(2) << 40)
 
+/* A generic pointer names its address space in these bits. */
+#define GENERIC_TAG_MASK (UINT64_C(7) << 61)
+#define GENERIC_TAG_LOCAL (UINT64_C(2) << 61)
+
 struct loaded_kernel {
     const char *name;
     /* Never the same for two kernels, even in two runs of the program: a debugger's caches outlive

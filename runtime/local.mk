@@ -32,6 +32,7 @@ libchecks_a_SOURCES = \
 	runtime/checks/finding.c runtime/checks/finding.h \
 	runtime/checks/kernel-facts.c runtime/checks/kernel-facts.h \
 	runtime/checks/kinds.h \
+	runtime/checks/trap-text.c runtime/checks/trap-text.h \
 	runtime/checks/objects.c runtime/checks/objects.h \
 	runtime/checks/order.c runtime/checks/order.h \
 	runtime/checks/races.c runtime/checks/races.h \

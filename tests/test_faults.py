@@ -47,7 +47,7 @@ def test_opencl_bugs_without_optimisation():
 @pytest.mark.smoke
 def test_only_faults_are_reported_unasked():
     faults = [bug for bug in OPENCL_BUGS if not {"race", "never"} & set(bug.phrases[0].split())]
-    assert len(faults) == 17
+    assert len(faults) == 22
     assert_all_caught(faults, OPENCL_PROGRAM, igcdbg("run", OPENCL_PYTHON, OPENCL_PROGRAM))
 
 
@@ -64,7 +64,7 @@ def test_numba_bugs():
 )
 def test_correct_kernels_raise_no_report(device, options):
     finished = igcdbg("run", "--device", device, "--check-races", OPENCL_PYTHON, CORRECT, *options)
-    assert (finished.stderr, finished.stdout) == ("", "17 kernels are right\n")
+    assert (finished.stderr, finished.stdout) == ("", "21 kernels are right\n")
     assert finished.returncode == 0
 
 

@@ -1,9 +1,5 @@
 #include "debugger/core/storage.h"
 
-/* A generic pointer names its address space in these bits. */
-#define GENERIC_TAG_MASK (UINT64_C(7) << 61)
-#define GENERIC_TAG_LOCAL (UINT64_C(2) << 61)
-
 struct storage storage_of_pointer(const struct execution *execution, unsigned thread,
                                   uint64_t pointer)
 {

@@ -132,7 +132,7 @@ static bool build_tritons(struct compilation *compilation, const struct code *in
 {
     struct code apart = {.form = CODE_SPIRV};
     outcome->has_traps = input->form == CODE_SPIRV && !getenv(PROTOCOL_DEBUG_BUILD_VARIABLE) &&
-                         traps_add(&input->bytes, true, &apart.bytes);
+                         traps_add(&input->bytes, TRAPS_FROM_TRITON, &apart.bytes);
     bool ok = build_untouched(compilation, outcome->has_traps ? &apart : input, outcome);
     buffer_deinit(&apart.bytes);
     return ok;
@@ -159,7 +159,8 @@ static bool make_zebin(struct compilation *compilation, const struct code *input
     SCOPED(buffer) with_slots = {0};
     if (compilation->has_marked_jumps && spirv_slots_add(changed, &with_slots))
         changed = &with_slots;
-    bool has_traps = traps_add(changed, false, &trapped.bytes);
+    bool has_traps = traps_add(
+        changed, input->form == CODE_SOURCE ? TRAPS_FROM_SOURCE : TRAPS_FROM_SPIRV, &trapped.bytes);
     bool needs_rebuild =
         changed != module || (compilation->is_unoptimised && spirv_needs_optimiser(&dumped));
     if (!has_traps && needs_rebuild)

@@ -9,6 +9,10 @@
     ROW(KIND_OUT_OF_BOUNDS, "out-of-bounds")                                                       \
     ROW(KIND_USE_AFTER_FREE, "use-after-free")                                                     \
     ROW(KIND_NULL_POINTER, "null-pointer")                                                         \
+    ROW(KIND_MISALIGNED, "misaligned")                                                             \
+    ROW(KIND_READ_ONLY, "read-only")                                                               \
+    ROW(KIND_STACK_OVERFLOW, "stack-overflow")                                                     \
+    ROW(KIND_SUB_GROUP_SIZE, "sub-group-size")                                                     \
     ROW(KIND_INDEX_ERROR, "index-error")                                                           \
     ROW(KIND_DIVISION_BY_ZERO, "division-by-zero")                                                 \
     ROW(KIND_EXCEPTION, "exception")                                                               \

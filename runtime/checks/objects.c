@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "runtime/heap.h"
 
 /* An address this close to zero comes from a null pointer. */
@@ -247,6 +248,61 @@ struct object object_declared(const struct kernel_facts *facts, uint32_t id)
     else
         NAME(&object, "a %s array", kind);
     return object;
+}
+
+static bool is_numbered_form(const char *name, const char *stem)
+{
+    return *stem && text_starts_with(name, stem) &&
+           !name[strlen(stem) + strspn(name + strlen(stem), "0123456789")];
+}
+
+/* Clang names a member's address after the member, and LLVM adds a number to each repeat. This is
+ * the one string of the debug information that fits; NULL if there is none, or there are several.
+ */
+static const char *find_member_name(const struct kernel_facts *facts, const char *name)
+{
+    const char *found = NULL;
+    for (const uint32_t *at = NULL;
+         (at = spirv_next(&facts->spirv_bytes, at)) && opcode(at) != SpvOpName;) {
+        if (opcode(at) != SpvOpString || !is_numbered_form(name, spirv_string(at, 2)))
+            continue;
+        if (found && !text_is(found, spirv_string(at, 2)))
+            return NULL;
+        found = spirv_string(at, 2);
+    }
+    return found;
+}
+
+/* Clang names a parameter's stack slot "NAME.addr". */
+struct object object_inner(const struct kernel_facts *facts, uint32_t id)
+{
+    uint32_t code = opcode(spirv_definition(&facts->spirv, id));
+    const char *name = spirv_name(&facts->spirv, id);
+    struct object object = {0};
+    bool is_member = code == SpvOpInBoundsPtrAccessChain || code == SpvOpPtrAccessChain;
+    const char *member = is_member ? find_member_name(facts, name) : NULL;
+    if (member)
+        NAME(&object, "array '%s' of a struct", member);
+    else if (is_member)
+        NAME(&object, "an array in a struct");
+    else if (code == SpvOpFunctionParameter || text_ends_with(name, ".addr"))
+        NAME(&object, "a row of '%.*s'", (int)strcspn(name, "."), name);
+    else if (code == SpvOpVariable)
+        NAME(&object, "a row of %.140s", object_declared(facts, id).name);
+    else
+        NAME(&object, "a row of an array");
+    return object;
+}
+
+struct object object_at_pointer(const struct launch *launch, const struct kernel_facts *facts,
+                                uint64_t pointer)
+{
+    bool is_local =
+        (pointer & GENERIC_TAG_MASK) == GENERIC_TAG_LOCAL || pointer < RUNTIME_CODE_BASE;
+    struct emu_fault fault = {
+        EMU_FAULT_ACCESS,
+        .access = {is_local ? EMU_SPACE_LOCAL : EMU_SPACE_GLOBAL, pointer & ~GENERIC_TAG_MASK}};
+    return object_near(launch, facts, &fault, 1);
 }
 
 static void put_bytes(struct buffer *text, uint64_t count)

@@ -24,6 +24,11 @@ struct object object_near(const struct launch *launch, const struct kernel_facts
                           const struct emu_fault *fault, uint64_t size);
 /* The array with that SPIR-V id. The caller sets the offset and the size. */
 struct object object_declared(const struct kernel_facts *facts, uint32_t id);
+/* The same for the row or member that a trap's id stands for. */
+struct object object_inner(const struct kernel_facts *facts, uint32_t id);
+/* What a pointer of any address space, as a number, is nearest to. */
+struct object object_at_pointer(const struct launch *launch, const struct kernel_facts *facts,
+                                uint64_t pointer);
 
 /* Appends where an access of `size` bytes lies in the object, or how far outside it. */
 void object_put_description(const struct object *object, uint64_t size, struct buffer *text);

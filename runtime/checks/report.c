@@ -5,12 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/cursor.h"
 #include "base/file.h"
 #include "base/quote.h"
 #include "base/text.h"
 #include "dwarf/language/library.h"
 #include "runtime/checks/tensor-text.h"
+#include "runtime/checks/trap-text.h"
 #include "runtime/protocol/kept-text.h"
 #include "runtime/protocol/trap.h"
 
@@ -219,74 +219,6 @@ static void write_bad_access(const struct writer *writer)
     writer->report->may_follow_trap = object.space != EMU_SPACE_GLOBAL || !object.is_argument;
 }
 
-static void write_array_trap(const struct writer *writer, enum trap_kind kind,
-                             const uint64_t numbers[2])
-{
-    const struct emu_access *access = &writer->finding->fault.access;
-    struct object object = object_declared(writer->facts, trap_id_at(access->address));
-    const char *verb = verb_of(&(struct emu_access){.writes = kind == TRAP_ARRAY_WRITE,
-                                                    .atomic = kind == TRAP_ARRAY_ATOMIC});
-    writer->report->kind = KIND_OUT_OF_BOUNDS;
-    object.offset = (int64_t)numbers[0];
-    object.size = (uint32_t)numbers[1];
-    if (numbers[1])
-        begin_access(writer, verb, numbers[1] >> 32);
-    else
-        put_both(writer, verb, "");
-    put_both(writer, " outside ", object.name);
-    if (numbers[1])
-        put_object(writer, &object, numbers[1] >> 32);
-}
-
-/* The size of axis 0 of array `a` is named "arg.a.3.0". */
-static void write_index_error(const struct writer *writer, const uint64_t *numbers)
-{
-    uint32_t id = trap_id_at(writer->finding->fault.access.address);
-    const char *name = spirv_name(&writer->facts->spirv, id);
-    const char *shape = text_starts_with(name, "arg.") ? strstr(name, ".3.") : NULL;
-    SCOPED(buffer) axis = {0};
-    if (shape && shape > name + 4)
-        buffer_printf(&axis, " for axis %s of '%.*s'", shape + 3, (int)(shape - name - 4),
-                      name + 4);
-    put_both(writer, "IndexError: index", "");
-    if (numbers)
-        buffer_printf(writer->text, " %" PRId64, (int64_t)numbers[0]);
-    put_both(writer, " is out of bounds", buffer_text(&axis));
-    if (numbers)
-        buffer_printf(writer->text, "%s size %" PRId64, axis.size ? " with" : " for",
-                      (int64_t)numbers[1]);
-}
-
-static void write_trap(const struct writer *writer, enum trap_kind kind)
-{
-    const struct emu_fault *fault = &writer->finding->fault;
-    /* Should IGC split the store, the numbers are lost. */
-    bool is_whole = fault->stored_size == TRAP_STORE_SIZE;
-    struct cursor stored = cursor_make(fault->stored, is_whole ? TRAP_STORE_SIZE : 0);
-    uint64_t numbers[2] = {cursor_u64(&stored)};
-    numbers[1] = cursor_u64(&stored);
-    writer->report->is_trap = true;
-    if (kind <= TRAP_ARRAY_ATOMIC) {
-        write_array_trap(writer, kind, numbers);
-        return;
-    }
-    writer->report->kind = kind == TRAP_NUMBA_DIVISION ? KIND_DIVISION_BY_ZERO
-                           : kind == TRAP_NUMBA_OTHER  ? KIND_EXCEPTION
-                                                       : KIND_INDEX_ERROR;
-    writer->report->ends_work_item = true;
-    if (kind == TRAP_NUMBA_INDEX)
-        write_index_error(writer, is_whole ? numbers : NULL);
-    else
-        put_both(writer,
-                 kind == TRAP_NUMBA_UNKNOWN_INDEX ? "IndexError: an index is out of bounds"
-                 : kind == TRAP_NUMBA_DIVISION
-                     ? "ZeroDivisionError: division by zero"
-                     : "an exception: an index out of bounds, a division by zero, a raise or an "
-                       "assert",
-                 "");
-    buffer_puts(writer->text, "\n  Numba ends the work item there, and tells nobody");
-}
-
 static void write_assertion(const struct writer *writer)
 {
     const struct spot *spot = &writer->finding->spot;
@@ -343,7 +275,7 @@ static void write_fault(const struct writer *writer)
     else if (fault->kind != EMU_FAULT_ACCESS)
         put_both(writer, fault->cause, "");
     else if (trap != TRAP_NONE)
-        write_trap(writer, trap);
+        trap_put_report(writer->report, writer->launch, writer->facts, fault);
     else
         write_bad_access(writer);
     buffer_puts(writer->text, "\n  in ");

@@ -125,6 +125,52 @@ kernel void shared_overrun(global int *in, global int *out, local int *spare)
     out[get_global_id(0)] = end[-3] + end[-2] + end[-1] + end[0]; // @ shared_overrun
 }
 
+kernel void row_overrun(global int *in, global int *out, local int *spare)
+{
+    local int tile[8][8];
+    int l = get_local_id(0), y = l / 8, x = l % 8;
+    tile[y][x] = in[l];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = tile[y][x + 1]; // @ row_overrun
+}
+
+typedef struct { int items[3], count; } bucket;
+
+kernel void member_overrun(global int *in, global int *out, local int *spare)
+{
+    int i = get_global_id(0);
+    global bucket *buckets = (global bucket *)out;
+    if (i < 32)
+        buckets[i].items[in[i] / 10] = i; // @ member_overrun
+}
+
+kernel void misaligned_vector(global int *in, global int *out, local int *spare)
+{
+    int i = get_global_id(0);
+    int4 four = *(global int4 *)(in + (i == 9 ? 6 : i & ~3)); // @ misaligned_vector
+    out[i] = four.x + four.w;
+}
+
+void put_word(global int *place, int word)
+{
+    *place = word; // @ misaligned_word
+}
+
+kernel void misaligned_word(global int *in, global int *out, local int *spare)
+{
+    int i = get_global_id(0);
+    global char *record = (global char *)out + 5 * i;
+    if (i < 4)
+        put_word((global int *)record, i); // @ misaligned_word.caller
+}
+
+kernel void zero_divisor(global int *in, global int *out, local int *spare)
+{
+    int i = get_global_id(0);
+    int share = 1000 / (in[i] - 77); // @ zero_divisor
+    out[i] = share;
+}
+
 kernel void barrier_in_branch(global int *in, global int *out, local int *spare)
 {
     int l = get_local_id(0);

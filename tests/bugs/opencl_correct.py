@@ -169,6 +169,44 @@ KERNEL(last_three)
     out[I] = end[-3] + end[-2] + end[-1];
 }
 
+typedef struct __attribute__((packed)) { char tag; int value; } record;
+
+KERNEL(unaligned_by_right)
+{
+    global char *bytes = (global char *)in;
+    int first = ((global record *)(bytes + 3))->value, second = as_int(vload4(0, bytes + 8));
+    int4 aligned = ((global int4 *)in)[I % 2], shifted = vload4(I % 2, in + 1);
+    out[I] = first + second + aligned.w + shifted.x;
+}
+
+KERNEL(unused_quotients)
+{
+    int a = 60, b = in[I] % 4, late = a / b, fixed = a % b + 1, shifted = a / (b - 1);
+    int2 pair = (int2)(b, 1);
+    pair = pair != 0 ? a / pair : 0;
+    if (b == 0)
+        fixed = 1;
+    out[I] = (b ? a / b : 0) + select(0, a / b, b != 0) + (b != 0) * (a / b) + pair.x +
+             (b ? late : 0) + fixed + (b != 1 ? shifted : 0);
+}
+
+KERNEL(rows_by_pointer)
+{
+    int table[3][4], *flat = &table[0][0], sum = 0;
+    for (int k = 0; k < 12; k++)
+        flat[k] = in[k];
+    for (int *p = table[1], *end = &table[1][in[4]]; p != end; p++)
+        sum += *p;
+    out[I] = sum + (&table[0][in[4]])[-1] + ((int *)table)[in[11]];
+}
+
+typedef struct { int count, items[2]; } header;
+
+KERNEL(trailing_array)
+{
+    out[I] = ((global header *)in)->items[I % 64];
+}
+
 KERNEL(copies)
 {
     event_t copied = async_work_group_copy(spare, in + I - L, 64, 0);
@@ -200,6 +238,10 @@ EXPECTED = {
     "guarded_reads": [15] * SIZE,
     "helper_for_two_sizes": [2 + 6] * SIZE,
     "last_three": [numbers[-3:].sum()] * SIZE,
+    "unaligned_by_right": 1 + 2 + 3 + 1 + 8 * (numbers % 2),
+    "unused_quotients": np.tile([1 - 60, 5 * 60 + 1, 5 * 30 + 1 + 60, 5 * 20 + 1 + 30], SIZE // 4),
+    "rows_by_pointer": [4 + 5 + 6 + 7 + 3 + 11] * SIZE,
+    "trailing_array": slots + 1,
     "copies": groups[:, ::-1].ravel(),
 }
 

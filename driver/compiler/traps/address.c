@@ -72,7 +72,7 @@ uint64_t address_size_of(const struct spirv_index *index, const uint32_t *type)
     return layout_of(index, type).size;
 }
 
-static const uint32_t *pointee_of(const struct spirv_index *index, uint32_t pointer)
+const uint32_t *address_pointee_type(const struct spirv_index *index, uint32_t pointer)
 {
     const uint32_t *type = spirv_type_of(index, pointer);
     return spirv_definition(index, opcode(type) == SpvOpTypePointer ? word(type, 3) : 0);
@@ -80,7 +80,12 @@ static const uint32_t *pointee_of(const struct spirv_index *index, uint32_t poin
 
 uint64_t address_pointee_size(const struct spirv_index *index, uint32_t pointer)
 {
-    return layout_of(index, pointee_of(index, pointer)).size;
+    return layout_of(index, address_pointee_type(index, pointer)).size;
+}
+
+uint64_t address_pointee_alignment(const struct spirv_index *index, uint32_t pointer)
+{
+    return layout_of(index, address_pointee_type(index, pointer)).alignment;
 }
 
 bool address_add_term(const struct spirv_index *index, struct address *address, uint32_t value,
@@ -105,7 +110,7 @@ bool address_add_term(const struct spirv_index *index, struct address *address, 
 static bool add_chain(const struct spirv_index *index, struct address *address,
                       const uint32_t *chain, uint32_t base, bool has_element)
 {
-    const uint32_t *type = pointee_of(index, word(chain, base));
+    const uint32_t *type = address_pointee_type(index, word(chain, base));
     if (has_element &&
         !address_add_term(index, address, word(chain, base + 1), layout_of(index, type).size))
         return false;
@@ -297,7 +302,7 @@ bool address_trace(const struct rewrite *rewrite, uint32_t pointer, struct addre
     return !owner || owner == index->ids[address->start].function;
 }
 
-uint32_t address_measure_start(struct rewrite *rewrite, const struct address *address)
+static uint32_t measure_start(struct rewrite *rewrite, const struct address *address)
 {
     const struct spirv_index *index = &rewrite->index;
     uint32_t variable = address->variable, type = rewrite->long_type;
@@ -313,4 +318,21 @@ uint32_t address_measure_start(struct rewrite *rewrite, const struct address *ad
     uint32_t distance = rewrite_compute(rewrite, SpvOpISub, type, to, from);
     distance = rewrite_compute(rewrite, SpvOpUConvert, rewrite->int_type, distance, 0);
     return rewrite_compute(rewrite, SpvOpSConvert, type, distance, 0);
+}
+
+uint32_t address_compute_offset(struct rewrite *rewrite, const struct address *address)
+{
+    uint32_t type = rewrite->long_type;
+    uint32_t offset = rewrite_constant(rewrite, type, (int64_t)address->constant);
+    if (address->start)
+        offset = rewrite_compute(rewrite, SpvOpIAdd, type, offset, measure_start(rewrite, address));
+    for (unsigned i = 0; i < address->term_count; i++) {
+        uint32_t stride = rewrite_constant(rewrite, type, (int64_t)address->terms[i].stride);
+        uint32_t term = rewrite_compute(rewrite, SpvOpIMul, type,
+                                        rewrite_widen(rewrite, address->terms[i].index), stride);
+        offset = i == 0 && address->constant == 0 && !address->start
+                     ? term
+                     : rewrite_compute(rewrite, SpvOpIAdd, type, offset, term);
+    }
+    return offset;
 }

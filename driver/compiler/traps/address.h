@@ -24,6 +24,8 @@ struct address {
 
 /* In bytes; 0 if it is not known. */
 uint64_t address_size_of(const struct spirv_index *index, const uint32_t *type);
+uint64_t address_pointee_alignment(const struct spirv_index *index, uint32_t pointer);
+const uint32_t *address_pointee_type(const struct spirv_index *index, uint32_t pointer);
 uint64_t address_pointee_size(const struct spirv_index *index, uint32_t pointer);
 SpvStorageClass address_storage_of(const struct spirv_index *index, uint32_t pointer);
 
@@ -34,7 +36,7 @@ uint32_t address_base_of(const struct spirv_index *index, uint32_t pointer,
                          struct address *address);
 /* Finds the variable, and adds the whole offset from it. False if either is not certain. */
 bool address_trace(const struct rewrite *rewrite, uint32_t pointer, struct address *address);
-/* The 64-bit offset of the address's `start` in its variable. */
-uint32_t address_measure_start(struct rewrite *rewrite, const struct address *address);
+/* Computes the offset of a traced address in its variable, in 64 bits. */
+uint32_t address_compute_offset(struct rewrite *rewrite, const struct address *address);
 
 #endif

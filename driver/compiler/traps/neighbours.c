@@ -54,7 +54,7 @@ static uint64_t evaluate(const struct search *search, const uint32_t *instructio
     if (base)
         return value_of(search, base) + offset.constant;
     /* Triton's SPIR-V has been through LLVM's InstCombine, which writes 2 * i + 1 as 2 * i | 1. */
-    if (code == SpvOpBitwiseOr && search->rewrite->is_tritons)
+    if (code == SpvOpBitwiseOr && search->rewrite->origin == TRAPS_FROM_TRITON)
         return left + right;
     switch (code) {
     case SpvOpUConvert:
@@ -85,8 +85,9 @@ static void note_access(struct search *search, const uint32_t *instruction, uint
 {
     uint32_t pointer = word(instruction, opcode(instruction) == SpvOpLoad ? OPERAND : 1);
     SpvStorageClass storage = address_storage_of(&search->rewrite->index, pointer);
-    bool is_users = storage == SpvStorageClassCrossWorkgroup || storage == SpvStorageClassGeneric ||
-                    (storage == SpvStorageClassWorkgroup && !search->rewrite->is_tritons);
+    bool is_users =
+        storage == SpvStorageClassCrossWorkgroup || storage == SpvStorageClassGeneric ||
+        (storage == SpvStorageClassWorkgroup && search->rewrite->origin != TRAPS_FROM_TRITON);
     if (!line || !is_users)
         return;
     struct access access = {instruction, value_of(search, pointer), line};

@@ -37,6 +37,13 @@ uint32_t rewrite_compute(struct rewrite *rewrite, SpvOp code, uint32_t type, uin
     return operands[1];
 }
 
+uint32_t rewrite_extract(struct rewrite *rewrite, uint32_t vector, uint32_t component)
+{
+    EMIT(&rewrite->code, SpvOpCompositeExtract, word(spirv_type_of(&rewrite->index, vector), 2),
+         rewrite->next_id, vector, component);
+    return rewrite->next_id++;
+}
+
 /* IGC 1.0.12504 exits on OpLogicalNot, for which its SPIRVReader has no case. */
 uint32_t rewrite_negate(struct rewrite *rewrite, uint32_t condition)
 {
@@ -54,6 +61,7 @@ uint32_t rewrite_widen(struct rewrite *rewrite, uint32_t value)
 void rewrite_add_trap(struct rewrite *rewrite, struct trap trap)
 {
     size_t count = rewrite->traps.count;
+    trap.order = count;
     trap.code_begin = count ? rewrite->traps.items[count - 1].code_end : 0;
     trap.code_end = rewrite->code.size;
     rewrite->code.failed |= !ARRAY_APPEND(NULL, &rewrite->traps, trap);
@@ -96,9 +104,9 @@ static void begin_block(struct writer *writer, uint32_t label)
     }
 }
 
-/* A write that fires its trap is skipped, or it might spoil other variables and raise reports of
- * their own. Returns whether the trap is such a one: `rest` is then yet to begin. */
-static bool write_trap(struct writer *writer, const struct trap *trap, uint32_t rest)
+/* Control goes on in block `successor`, which this begins, or after the store in block `rest`. */
+static void write_trap(struct writer *writer, const struct trap *trap, uint32_t successor,
+                       uint32_t rest)
 {
     struct rewrite *rewrite = writer->rewrite;
     struct buffer *out = &writer->functions;
@@ -107,10 +115,9 @@ static bool write_trap(struct writer *writer, const struct trap *trap, uint32_t 
                   trap->code_end - trap->code_begin);
     if (trap->precondition) {
         uint32_t checked = rewrite->next_id++;
-        EMIT(out, SpvOpBranchConditional, trap->precondition, checked, rest);
+        EMIT(out, SpvOpBranchConditional, trap->precondition, checked, successor);
         begin_block(writer, checked);
     }
-    uint32_t successor = trap->kind == TRAP_ARRAY_WRITE ? rewrite->next_id++ : rest;
     EMIT(out, SpvOpBranchConditional, trap->condition, fired, successor);
     begin_block(writer, fired);
     for (uint32_t i = 0; i < 2 && trap->numbers[i]; i++) {
@@ -125,7 +132,22 @@ static bool write_trap(struct writer *writer, const struct trap *trap, uint32_t 
          TRAP_STORE_SIZE);
     EMIT(out, SpvOpBranch, rest);
     begin_block(writer, successor);
-    return successor != rest;
+}
+
+/* Writes traps `first` to `last`, which are those of one instruction. Returns whether one of them
+ * skips it: the block after it is then yet to begin. */
+static bool write_traps_of_instruction(struct writer *writer, uint32_t first, uint32_t last)
+{
+    struct rewrite *rewrite = writer->rewrite;
+    const struct trap *traps = rewrite->traps.items;
+    bool skips = false;
+    for (uint32_t i = first; i <= last; i++)
+        skips |= traps[i].skips;
+    uint32_t after = writer->first_label + last, before = skips ? rewrite->next_id++ : after;
+    for (uint32_t i = first; i <= last; i++)
+        write_trap(writer, &traps[i], i == last ? before : writer->first_label + i,
+                   traps[i].skips ? after : before);
+    return skips;
 }
 
 static void follow_source(struct writer *writer, const uint32_t *instruction)
@@ -174,12 +196,10 @@ static void find_split_labels(struct writer *writer)
     }
 }
 
-/* A copy has two traps, and that for its write was added last. */
 static int compare_traps(const void *left, const void *right)
 {
     const struct trap *a = left, *b = right;
-    return a->before != b->before ? COMPARE(a->before, b->before)
-                                  : COMPARE(a->condition, b->condition);
+    return a->before != b->before ? COMPARE(a->before, b->before) : COMPARE(a->order, b->order);
 }
 
 static void write_module(struct writer *writer, struct buffer *out)
@@ -189,9 +209,10 @@ static void write_module(struct writer *writer, struct buffer *out)
     bool in_functions = false;
     uint32_t next = 0;
     for (const uint32_t *at = NULL; (at = spirv_next(rewrite->module, at));) {
-        bool skips = false;
-        for (; next < rewrite->traps.count && rewrite->traps.items[next].before == at; next++)
-            skips = write_trap(writer, &rewrite->traps.items[next], writer->first_label + next);
+        uint32_t first = next;
+        while (next < rewrite->traps.count && rewrite->traps.items[next].before == at)
+            next++;
+        bool skips = next > first && write_traps_of_instruction(writer, first, next - 1);
         in_functions |= opcode(at) == SpvOpFunction;
         if (in_functions)
             write_instruction(writer, at);
@@ -242,19 +263,31 @@ static bool is_numbas(const struct buffer *module)
     return false;
 }
 
-bool traps_add(const struct buffer *module, bool is_tritons, struct buffer *trapped)
+static bool says_opencl_c(const struct buffer *module)
+{
+    for (const uint32_t *at = NULL; (at = spirv_next(module, at));)
+        if (opcode(at) == SpvOpSource)
+            return word(at, 1) == SpvSourceLanguageOpenCL_C;
+    return false;
+}
+
+bool traps_add(const struct buffer *module, enum traps_origin origin, struct buffer *trapped)
 {
     uint32_t debug_set = spirv_debug_set(module);
     bool from_numba = is_numbas(module);
-    struct rewrite rewrite = {.module = module, .is_tritons = is_tritons};
+    struct rewrite rewrite = {.module = module, .origin = origin};
+    rewrite.is_opencl_c = origin == TRAPS_FROM_SOURCE ||
+                          (origin == TRAPS_FROM_SPIRV && !from_numba && says_opencl_c(module));
     if ((!debug_set && !from_numba) || !spirv_index_init(&rewrite.index, module))
         return false;
     rewrite.next_id = rewrite.index.count;
     rewrite.bool_type = rewrite_type(&rewrite, SpvOpTypeBool, 0, 0);
     rewrite.int_type = rewrite_type(&rewrite, SpvOpTypeInt, 32, 0);
     rewrite.long_type = rewrite_type(&rewrite, SpvOpTypeInt, 64, 0);
-    if (!is_tritons)
-        traps_find_array_accesses(&rewrite);
+    if (origin != TRAPS_FROM_TRITON)
+        traps_check_accesses(&rewrite);
+    if (rewrite.is_opencl_c)
+        traps_check_divisions(&rewrite);
     traps_keep_neighbours_apart(&rewrite);
     if (from_numba)
         traps_find_numba_errors(&rewrite);

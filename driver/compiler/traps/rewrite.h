@@ -14,6 +14,10 @@ struct trap {
     uint32_t condition, numbers[2];
     /* A bool that must hold too, or 0. It is tested first. */
     uint32_t precondition;
+    /* Where it fires, the instruction is left out. */
+    bool skips;
+    /* Of the traps of one instruction, only the first to be added fires. */
+    size_t order;
     /* The part of the rewrite's `code` that computes those. */
     size_t code_begin, code_end;
 };
@@ -21,7 +25,9 @@ struct trap {
 struct rewrite {
     const struct buffer *module;
     struct spirv_index index;
-    bool is_tritons;
+    enum traps_origin origin;
+    /* It was compiled from OpenCL C, here or elsewhere. */
+    bool is_opencl_c;
     uint32_t next_id, bool_type, int_type, long_type;
     /* New types and constants, and the traps' code. */
     struct buffer declarations, code;
@@ -38,6 +44,7 @@ uint32_t rewrite_constant(struct rewrite *rewrite, uint32_t type, int64_t value)
 /* `right` is 0 for an operation with one operand. */
 uint32_t rewrite_compute(struct rewrite *rewrite, SpvOp code, uint32_t type, uint32_t left,
                          uint32_t right);
+uint32_t rewrite_extract(struct rewrite *rewrite, uint32_t vector, uint32_t component);
 uint32_t rewrite_negate(struct rewrite *rewrite, uint32_t condition);
 /* An integer, extended by its sign to 64 bits. */
 uint32_t rewrite_widen(struct rewrite *rewrite, uint32_t value);
@@ -46,7 +53,8 @@ void rewrite_add_trap(struct rewrite *rewrite, struct trap trap);
  * another. */
 void rewrite_make_volatile(struct rewrite *rewrite, const uint32_t *access);
 
-void traps_find_array_accesses(struct rewrite *rewrite);
+void traps_check_accesses(struct rewrite *rewrite);
+void traps_check_divisions(struct rewrite *rewrite);
 void traps_keep_neighbours_apart(struct rewrite *rewrite);
 void traps_find_numba_errors(struct rewrite *rewrite);
 
