@@ -37,6 +37,7 @@ struct heap *heap_create(int window, uint64_t address, struct error *error)
         .end = address + PROTOCOL_WINDOW_SIZE,
         .spacing = PROTOCOL_ALIGNMENT,
         .slack = ALLOCATION_SLACK,
+        .reserve = PROTOCOL_WINDOW_SIZE / 4,
     };
     if (!map_window(heap, window, error)) {
         heap_destroy(heap);

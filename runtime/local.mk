@@ -55,3 +55,6 @@ libcapture_a_SOURCES = \
 	runtime/capture/recorder.c runtime/capture/recorder.h \
 	runtime/capture/unpack.c runtime/capture/unpack.h \
 	runtime/capture/writer.c runtime/capture/writer.h
+
+check_PROGRAMS += tests/unit/ranges
+tests_unit_ranges_LDADD = libruntime.a libbase.a $(CMOCKA_LIBS)

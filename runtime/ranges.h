@@ -12,15 +12,16 @@ struct range {
     uint64_t address, size;
 };
 
-/* The owner sets the first four, and zeroes the rest. */
+/* The owner sets the first five, and zeroes the rest. */
 struct ranges {
     uint64_t begin, end;
     /* The alignment, and the least gap. */
     uint64_t spacing;
-    /* Added to the gap in the lower half of the space. The upper half keeps room for large ranges.
-     */
+    /* Added to the gap. It shrinks when so many ranges are taken that the space would not do. */
     uint64_t slack;
-    uint64_t next;
+    /* The end of the space, which is kept for ranges that find no other room. */
+    uint64_t reserve;
+    uint64_t next, laps;
     /* In order of address. */
     ARRAY(struct range) taken;
 };
