@@ -4,104 +4,13 @@
 #include <limits.h>
 #include <string.h>
 
-#include "emulator/memory.h"
-#include "emulator/thread.h"
-
-typedef uint16_t unaligned_16 __attribute__((aligned(1)));
-typedef uint32_t unaligned_32 __attribute__((aligned(1)));
-typedef uint64_t unaligned_64 __attribute__((aligned(1)));
-
-/* Valid bytes around the first channel's address. */
-struct window {
-    /* With the address as the message gives it. */
-    struct emu_region region;
-    enum emu_space space;
-};
-
-/* From a channel's address to the end of what it touches. */
-LANE_INLINE uint32_t reach_of(const struct message *message)
-{
-    return (32 - __builtin_clz(message->components)) * message->element_size;
-}
+#include "emulator/window.h"
 
 /* The bytes in the registers are just those in memory. */
 LANE_INLINE bool fills_slots(const struct message *message)
 {
     return message->element_size == message->slot_size && message->components == 1 &&
            message->action != MESSAGE_ATOMIC;
-}
-
-/* ---- Finding the window ---- */
-
-LANE_INLINE void narrow(struct emu_region *region, uint64_t begin, uint64_t end)
-{
-    uint64_t old_end = region->address + region->size;
-    begin = begin > region->address ? begin : region->address;
-    end = end < old_end ? end : old_end;
-    *region = (struct emu_region){begin, end > begin ? end - begin : 0,
-                                  region->bytes + (begin - region->address)};
-}
-
-LANE_INLINE bool find_in_local(struct emu_group *group, uint64_t address, struct window *window)
-{
-    const struct emu_setup *setup = group->setup;
-    *window = (struct window){{0, group->local.size, group->local.bytes}, EMU_SPACE_LOCAL};
-    for (size_t i = 0; i < setup->local_gap_count; i++) {
-        const struct emu_surface *gap = &setup->local_gaps[i];
-        if (gap->address > address)
-            narrow(&window->region, 0, gap->address);
-        else
-            narrow(&window->region, gap->address + gap->size, UINT64_MAX);
-    }
-    return true;
-}
-
-LANE_INLINE bool find_in_global(struct emu_thread *thread, uint64_t address, struct window *window)
-{
-    const struct emu_setup *setup = thread->group->setup;
-    if (address - setup->private_address < setup->private_size) {
-        *window =
-            (struct window){{setup->private_address, setup->private_size, thread->private.bytes},
-                            EMU_SPACE_PRIVATE};
-        return true;
-    }
-    const struct emu_region *region =
-        memory_find_again(setup->memory, address, region_hint(thread));
-    if (region)
-        *window = (struct window){*region, EMU_SPACE_GLOBAL};
-    return region && !emu_setup_sparse_at(setup, address);
-}
-
-LANE_INLINE bool find_window(struct emu_thread *thread, const struct message *message,
-                             enum message_base base, uint64_t address, struct window *window)
-{
-    const struct emu_setup *setup = thread->group->setup;
-    if (base == BASE_GLOBAL)
-        return find_in_global(thread, address, window);
-    if (base == BASE_LOCAL)
-        return find_in_local(thread->group, address, window);
-    if (base == BASE_SCRATCH) {
-        *window =
-            (struct window){{0, thread->scratch.size, thread->scratch.bytes}, EMU_SPACE_SCRATCH};
-        return true;
-    }
-    if (message->surface >= setup->surface_count)
-        return false;
-    const struct emu_surface *surface = &setup->surfaces[message->surface];
-    if (address >= surface->size || !find_in_global(thread, surface->address + address, window))
-        return false;
-    narrow(&window->region, surface->address, surface->address + surface->size);
-    window->region.address -= surface->address;
-    return true;
-}
-
-/* False unless it holds `size` bytes at the address. */
-LANE_INLINE bool open_window(struct emu_thread *thread, const struct message *message,
-                             enum message_base base, uint64_t address, uint32_t size,
-                             struct window *window)
-{
-    return find_window(thread, message, base, address, window) &&
-           region_holds(&window->region, address, size);
 }
 
 LANE_INLINE bool is_watched(const struct emu_thread *thread, const struct message *message,
@@ -112,16 +21,6 @@ LANE_INLINE bool is_watched(const struct emu_thread *thread, const struct messag
     unsigned reads = message->action != MESSAGE_STORE ? EMU_OBSERVE_READS(window->space) : 0;
     unsigned writes = message->action != MESSAGE_LOAD ? EMU_OBSERVE_WRITES(window->space) : 0;
     return thread->watched & (reads | writes);
-}
-
-/* Before a write that ends `reach` bytes into the window. */
-LANE_INLINE void note_write(struct emu_thread *thread, const struct window *window, uint64_t reach)
-{
-    struct segment *segment = segment_of(thread, window->space);
-    if (!segment)
-        return;
-    size_t end = window->region.bytes - segment->bytes + reach;
-    segment->used = end > segment->used ? end : segment->used;
 }
 
 /* ---- Moving the data ---- */
@@ -255,14 +154,6 @@ LANE_INLINE bool move_scattered(struct emu_thread *thread, const struct message 
 
 /* ---- Addresses ---- */
 
-LANE_INLINE uint64_t address_of(const struct message *message, bool is_long, const void *payload,
-                                size_t channel)
-{
-    if (is_long)
-        return ((const uint64_t *)payload)[channel] + message->offset;
-    return short_address(message, message->address_size ? ((const uint32_t *)payload)[channel] : 0);
-}
-
 /* Whether each channel's address is `size` bytes, a power of two, above the one before. */
 LANE_INLINE bool is_packed(const struct message *message, bool is_long, const void *payload,
                            unsigned count, uint32_t size)
@@ -349,45 +240,16 @@ LANE_INLINE bool access_lanes(struct emu_thread *thread, const struct message *m
     return true;
 }
 
-VECTORISED static bool access_by_pointers(struct emu_thread *thread, const struct message *message,
-                                          unsigned count, uint32_t enabled)
+VECTORISED bool emu_access_by_pointers(struct emu_thread *thread, const struct message *message,
+                                       unsigned count, uint32_t enabled)
 {
     return access_lanes(thread, message, BASE_GLOBAL, true, count, enabled);
 }
 
-VECTORISED static bool access_by_offsets(struct emu_thread *thread, const struct message *message,
-                                         unsigned count, uint32_t enabled)
+VECTORISED bool emu_access_by_offsets(struct emu_thread *thread, const struct message *message,
+                                      unsigned count, uint32_t enabled)
 {
     return access_lanes(thread, message, message->base, false, count, enabled);
-}
-
-/* A matrix product gathers its operands from local memory, with little else between. */
-VECTORISED static bool access_16_in_local(struct emu_thread *thread, const struct message *message,
-                                          unsigned count, uint32_t enabled)
-{
-    (void)count;
-    return access_lanes(thread, message, BASE_LOCAL, false, 16, enabled);
-}
-
-/* Its commonest case: each of 16 channels loads the word after that of the one before. */
-VECTORISED static bool load_words_in_local(struct emu_thread *thread, const struct message *message,
-                                           unsigned count, uint32_t enabled)
-{
-    typedef uint32_t eight __attribute__((vector_size(32), aligned(4)));
-    typedef uint64_t four __attribute__((vector_size(32)));
-    const eight *payload = register_at(&thread->registers, message->addresses);
-    eight run = (eight){0, 2, 4, 6, 8, 10, 12, 14} + payload[0][0];
-    four differences = (four)((payload[0] ^ run) | (payload[1] ^ (run + 16)));
-    uint32_t address = short_address(message, payload[0][0]);
-    struct window window;
-    if (differences[0] | differences[1] | differences[2] | differences[3] ||
-        enabled != UINT16_MAX || thread->watched ||
-        !open_window(thread, message, BASE_LOCAL, address, 32, &window))
-        return access_16_in_local(thread, message, count, enabled);
-    const unaligned_16 *words = (const unaligned_16 *)(thread->group->local.bytes + address);
-    uint32_t *slots = register_at(&thread->registers, message->result);
-    ALL_LANES(16, slots[i] = words[i]);
-    return true;
 }
 
 VECTORISED static bool access_block(struct emu_thread *thread, const struct message *message,
@@ -412,12 +274,10 @@ direct_access *emu_message_direct_access(const struct message *message, unsigned
         return NULL;
     if (message->is_block || (count == 1 && fills_slots(message)))
         return access_block;
-    if (message->address_size == 4 && message->base == BASE_LOCAL && count == 16) {
-        bool loads_words = message->action == MESSAGE_LOAD && message->element_size == 2 &&
-                           message->components == 1 && !message->address_shift;
-        return loads_words ? load_words_in_local : access_16_in_local;
-    }
-    if (message->address_size == 4)
-        return access_by_offsets;
-    return message->base == BASE_GLOBAL ? access_by_pointers : NULL;
+    if (message->address_size != 4 && message->base != BASE_GLOBAL)
+        return NULL;
+    direct_access *quickest = emu_avx2_access(message, count);
+    return quickest                     ? quickest
+           : message->address_size == 4 ? emu_access_by_offsets
+                                        : emu_access_by_pointers;
 }

@@ -20,6 +20,8 @@ VECTORISED void emu_resume_lanes(struct emu_thread *thread)
     arrived &= thread->waiting & thread->lanes_inside[thread->depth];
     thread->waiting &= ~arrived;
     thread->registers.active |= arrived;
+    if (!thread->waiting)
+        thread->resume_filter = 0;
 }
 
 VECTORISED static void note_resume(uint32_t *offsets, uint32_t lanes, uint32_t offset)
@@ -33,13 +35,15 @@ static void suspend(struct emu_thread *thread, uint32_t lanes, const struct inst
         return;
     thread->registers.active &= ~lanes;
     thread->waiting |= lanes;
+    thread->resume_filter |= resume_filter_bit(until);
     note_resume(thread->resume_offsets, lanes, until->offset);
 }
 
 /* The active lanes whose predicate holds. A branch with one channel decides for all lanes. */
-static uint32_t lanes_taking(const struct emu_thread *thread, const struct instruction *instruction)
+static inline uint32_t lanes_taking(const struct emu_thread *thread,
+                                    const struct instruction *instruction)
 {
-    const struct isa_channels *channels = &instruction->decoded->channels;
+    const struct isa_channels *channels = &instruction->channels;
     uint32_t predicate = predicate_of(&thread->registers, channels);
     return thread->registers.active &
            (channels->count == 1 ? -predicate : predicate << channels->first);
@@ -52,10 +56,21 @@ static enum outcome run_join(struct emu_thread *thread, const struct instruction
     return OUTCOME_NEXT;
 }
 
+/* If all lanes leave for the next join, they need not be switched off on the way. */
+static enum outcome branch_forward(struct emu_thread *thread, const struct instruction *instruction,
+                                   uint32_t lanes)
+{
+    if (lanes == thread->registers.active && instruction->branch.uip == instruction->branch.jip) {
+        thread->next = instruction->branch.jip;
+        return OUTCOME_NEXT;
+    }
+    suspend(thread, lanes, instruction->branch.uip);
+    return run_join(thread, instruction);
+}
+
 static enum outcome run_forward(struct emu_thread *thread, const struct instruction *instruction)
 {
-    suspend(thread, lanes_taking(thread, instruction), instruction->branch.uip);
-    return run_join(thread, instruction);
+    return branch_forward(thread, instruction, lanes_taking(thread, instruction));
 }
 
 static uint32_t lanes_covered(const struct isa_channels *channels)
@@ -66,15 +81,14 @@ static uint32_t lanes_covered(const struct isa_channels *channels)
 static uint32_t lanes_failing(const struct emu_thread *thread,
                               const struct instruction *instruction)
 {
-    return thread->registers.active & lanes_covered(&instruction->decoded->channels) &
+    return thread->registers.active & lanes_covered(&instruction->channels) &
            ~lanes_taking(thread, instruction);
 }
 
 static enum outcome run_forward_on_false(struct emu_thread *thread,
                                          const struct instruction *instruction)
 {
-    suspend(thread, lanes_failing(thread, instruction), instruction->branch.uip);
-    return run_join(thread, instruction);
+    return branch_forward(thread, instruction, lanes_failing(thread, instruction));
 }
 
 static enum outcome run_if(struct emu_thread *thread, const struct instruction *instruction)
@@ -85,7 +99,7 @@ static enum outcome run_if(struct emu_thread *thread, const struct instruction *
 
 static enum outcome run_else(struct emu_thread *thread, const struct instruction *instruction)
 {
-    suspend(thread, thread->registers.active & lanes_covered(&instruction->decoded->channels),
+    suspend(thread, thread->registers.active & lanes_covered(&instruction->channels),
             instruction->branch.uip);
     emu_resume_lanes(thread);
     return run_join(thread, instruction);
@@ -151,7 +165,7 @@ static enum outcome enter(struct emu_thread *thread, const struct instruction *t
  * returns with another. */
 static enum outcome run_jump(struct emu_thread *thread, const struct instruction *instruction)
 {
-    if (!(predicate_of(&thread->registers, &instruction->decoded->channels) & 1))
+    if (!(predicate_of(&thread->registers, &instruction->channels) & 1))
         return OUTCOME_NEXT;
     const struct instruction *target = target_of(thread, instruction);
     if (!target)
@@ -183,7 +197,7 @@ static enum outcome run_call(struct emu_thread *thread, const struct instruction
 /* The thread leaves a function with the last of the lanes that called it. */
 static enum outcome run_return(struct emu_thread *thread, const struct instruction *instruction)
 {
-    const struct isa_channels *channels = &instruction->decoded->channels;
+    const struct isa_channels *channels = &instruction->channels;
     uint32_t lanes = lanes_taking(thread, instruction),
              inside = thread->lanes_inside[thread->depth];
     /* IGC may call a function that is narrower than the kernel. The other lanes go along. */

@@ -67,6 +67,8 @@ static inline uint32_t predicate_of(const struct registers *registers,
     if (channels->predicate == PREDICATE_NONE)
         return all;
     uint32_t flag = registers->flags[channels->flag];
+    if (channels->predicate == PREDICATE_EACH && !channels->group_size)
+        return (flag >> channels->flag_bit ^ -(uint32_t)channels->inverted) & all;
     if (channels->predicate == PREDICATE_EITHER)
         flag = registers->flags[0] | registers->flags[1];
     else if (channels->predicate == PREDICATE_BOTH)

@@ -26,6 +26,9 @@ struct emu_program;
 struct emu_program *emu_program_create(const struct gpu *gpu, const uint8_t *code, size_t size,
                                        uint64_t address, struct error *error);
 void emu_program_destroy(struct emu_program *program);
+/* Lets threads start more quickly, if every setup with this program has that entry and width. It
+ * must come before they run. */
+void emu_program_set_entry(struct emu_program *program, uint32_t entry, unsigned simd_width);
 /* The text of the instruction that begins at `offset`, or NULL if none does. */
 const char *emu_program_text(const struct emu_program *program, uint32_t offset);
 
@@ -133,6 +136,25 @@ void emu_group_destroy(struct emu_group *group);
  * scratch and local memory are zeros, so nothing depends on the work-groups that ran before. Only a
  * register that no instruction writes keeps what the caller put there. */
 void emu_group_start(struct emu_group *group, const uint32_t *lanes, unsigned thread_count);
+
+/* A work-group as the hardware's dispatcher is given it. */
+struct emu_dispatch {
+    uint32_t item_count;
+    /* It is put into each thread's r0. */
+    uint32_t group_id[3];
+    /* The first registers of each thread. They are borrowed while the group runs. */
+    const uint8_t *payloads;
+    size_t payload_size;
+    /* Only emu_group_run will run it, and nobody will look at its registers. Those that the code
+     * cannot depend on are then not cleared. Without barriers, a thread starts when its turn comes,
+     * in the place of one that has ended: emu_group_thread then counts places, not threads. */
+    bool is_unobserved;
+};
+
+/* Writes the payload_size bytes with which one thread's GRFs begin. */
+void emu_dispatch_fill(const struct emu_dispatch *dispatch, unsigned index, uint8_t *registers);
+/* As emu_group_start, with the registers filled. */
+void emu_group_dispatch(struct emu_group *group, const struct emu_dispatch *dispatch);
 unsigned emu_group_thread_count(const struct emu_group *group);
 struct emu_thread *emu_group_thread(struct emu_group *group, unsigned index);
 

@@ -8,6 +8,9 @@
  * this many. */
 #define TIME_SLICE 20000
 
+/* Where r0 has the work-group's id. */
+static const size_t group_id_dwords[] = {1, 6, 7};
+
 static bool check_setup(const struct emu_setup *setup, struct error *error)
 {
     if (setup->grf_count > MAX_GRF_COUNT)
@@ -27,7 +30,8 @@ static bool allocate_segment(struct segment *segment, size_t size)
 
 static void clear_segment(struct segment *segment)
 {
-    memset(segment->bytes, 0, segment->used);
+    if (segment->used)
+        memset(segment->bytes, 0, segment->used);
     segment->used = 0;
 }
 
@@ -43,7 +47,6 @@ static bool allocate_memory(struct emu_group *group)
         struct emu_thread *thread = &group->threads[i];
         memset(thread, 0, offsetof(struct emu_thread, lanes_inside));
         thread->group = group;
-        thread->index = i;
         thread->registers.to_constants =
             (uintptr_t)(setup->program->constants->lines + CONSTANT_LINES) -
             (uintptr_t)&thread->registers;
@@ -84,14 +87,25 @@ void emu_group_destroy(struct emu_group *group)
     free(group);
 }
 
-static void start_thread(struct emu_thread *thread, const struct emu_setup *setup, uint32_t lanes)
+/* For a few whole vectors, which memset takes longer to get to than to write. */
+LANE_INLINE void clear_vectors(uint8_t *bytes, size_t size)
+{
+    typedef uint8_t vector __attribute__((vector_size(32), aligned(1)));
+    for (size_t i = 0; i < size / sizeof(vector); i++)
+        ((volatile vector *)bytes)[i] = (vector){0};
+}
+
+LANE_INLINE void start_thread(struct emu_thread *thread, unsigned index, uint32_t lanes,
+                              const struct grf_range *cleared)
 {
     struct registers *registers = &thread->registers;
-    const struct emu_program *program = setup->program;
+    const struct emu_setup *setup = thread->group->setup;
     memset(register_at(registers, REGISTER_OFFSET(active)), 0,
-           REGISTER_OFFSET(grf) - REGISTER_OFFSET(active));
-    for (size_t i = 0; program->written[i].size; i++)
-        memset(registers->grf + program->written[i].offset, 0, program->written[i].size);
+           REGISTER_OFFSET(address) - REGISTER_OFFSET(active));
+    clear_vectors((uint8_t *)registers->address, REGISTER_OFFSET(grf) - REGISTER_OFFSET(address));
+    for (; cleared->size; cleared++)
+        clear_vectors(registers->grf + cleared->offset, cleared->size);
+    thread->index = index;
     /* sr0.2 and sr0.3 are the dispatch mask and the vector mask. */
     registers->active = registers->state[2] = registers->state[3] = lanes;
     /* Code that polls n0.0 for a barrier goes on to sync.bar, which does the waiting. */
@@ -99,20 +113,68 @@ static void start_thread(struct emu_thread *thread, const struct emu_setup *setu
     thread->next = emu_program_at(setup->program, setup->entry);
     thread->done = false;
     thread->signalled = thread->notified = thread->awaited = 0;
-    thread->waiting = 0;
+    thread->resume_filter = thread->waiting = 0;
     thread->depth = 0;
     thread->lanes_inside[0] = lanes;
     clear_segment(&thread->private);
     clear_segment(&thread->scratch);
 }
 
-void emu_group_start(struct emu_group *group, const uint32_t *lanes, unsigned thread_count)
+static void reset(struct emu_group *group, const struct emu_dispatch *dispatch)
 {
-    group->thread_count = thread_count;
+    group->dispatch = *dispatch;
+    group->thread_count = group->dispatched = 0;
     memset(group->barriers, 0, sizeof group->barriers);
     clear_segment(&group->local);
+}
+
+void emu_group_start(struct emu_group *group, const uint32_t *lanes, unsigned thread_count)
+{
+    reset(group, &(struct emu_dispatch){0});
+    group->thread_count = thread_count;
     for (unsigned i = 0; i < thread_count; i++)
-        start_thread(&group->threads[i], group->setup, lanes[i]);
+        start_thread(&group->threads[i], i, lanes[i], group->setup->program->written);
+}
+
+void emu_dispatch_fill(const struct emu_dispatch *dispatch, unsigned index, uint8_t *registers)
+{
+    memcpy(registers, dispatch->payloads + index * dispatch->payload_size, dispatch->payload_size);
+    for (size_t i = 0; i < COUNT_OF(group_id_dwords); i++)
+        memcpy(registers + group_id_dwords[i] * sizeof(uint32_t), &dispatch->group_id[i],
+               sizeof(uint32_t));
+}
+
+static bool has_undispatched(const struct emu_group *group)
+{
+    return group->dispatched < group->dispatch.item_count;
+}
+
+/* Starts the work-group's next thread in that place. */
+VECTORISED static void dispatch_thread(struct emu_group *group, struct emu_thread *thread)
+{
+    const struct emu_dispatch *dispatch = &group->dispatch;
+    const struct emu_program *program = group->setup->program;
+    unsigned width = group->setup->simd_width, index = group->dispatched / width;
+    uint32_t left = dispatch->item_count - group->dispatched;
+    group->dispatched += width;
+    start_thread(thread, index, low_bits(left < width ? left : width),
+                 dispatch->is_unobserved && left >= width ? program->exposed : program->written);
+    emu_dispatch_fill(dispatch, index, thread->registers.grf);
+}
+
+static void add_thread(struct emu_group *group)
+{
+    dispatch_thread(group, &group->threads[group->thread_count++]);
+}
+
+/* Threads that share a place keep their registers in the processor's first cache. */
+void emu_group_dispatch(struct emu_group *group, const struct emu_dispatch *dispatch)
+{
+    reset(group, dispatch);
+    bool can_share = dispatch->is_unobserved && !group->setup->program->has_barrier;
+    do
+        add_thread(group);
+    while (!can_share && has_undispatched(group));
 }
 
 unsigned emu_group_thread_count(const struct emu_group *group)
@@ -158,14 +220,19 @@ enum emu_stop emu_group_run(struct emu_group *group, uint64_t budget, struct emu
 {
     for (uint64_t spent = 0; budget == 0 || spent < budget;) {
         bool ran = false;
-        for (unsigned i = 0; i < group->thread_count; i++) {
-            if (emu_thread_state(&group->threads[i]) != EMU_THREAD_READY)
-                continue;
-            struct emu_control control = {.budget = TIME_SLICE};
-            if (run_time_slice(&group->threads[i], &control, fault) == EMU_STOP_FAULT)
-                return EMU_STOP_FAULT;
-            spent += TIME_SLICE - control.budget;
-            ran = true;
+        for (unsigned i = 0; i < group->thread_count;) {
+            struct emu_thread *thread = &group->threads[i];
+            if (thread_state(thread) == EMU_THREAD_READY) {
+                struct emu_control control = {.budget = TIME_SLICE};
+                if (run_time_slice(thread, &control, fault) == EMU_STOP_FAULT)
+                    return EMU_STOP_FAULT;
+                spent += TIME_SLICE - control.budget;
+                ran = true;
+            }
+            if (has_undispatched(group) && thread->done)
+                dispatch_thread(group, thread);
+            else if (++i == group->thread_count && has_undispatched(group))
+                add_thread(group);
         }
         enum emu_stop stop = ran ? EMU_STOP_BARRIER : check_deadlock(group, fault);
         if (stop != EMU_STOP_BARRIER)

@@ -9,6 +9,7 @@ libemulator_a_CFLAGS = $(AM_CFLAGS) -fno-strict-aliasing -fopenmp-simd \
 libemulator_a_SOURCES = \
 	emulator/access.c \
 	emulator/access-2d-block.c \
+	emulator/access-avx2.c \
 	emulator/access-direct.c \
 	emulator/arithmetic.c \
 	emulator/atomic.c \
@@ -18,6 +19,7 @@ libemulator_a_SOURCES = \
 	emulator/elementary.h \
 	emulator/emulator.h \
 	emulator/filter.c emulator/filter.h \
+	emulator/exposed.c \
 	emulator/group.c \
 	emulator/guard.c emulator/guard.h \
 	emulator/half.h \
@@ -45,6 +47,7 @@ libemulator_a_SOURCES = \
 	emulator/uops-arithmetic.c \
 	emulator/uops-convert.c \
 	emulator/uops-move.c \
+	emulator/window.h \
 	emulator/x86-allocator.c emulator/x86-allocator.h \
 	emulator/x86-blocks.c \
 	emulator/x86-code.c emulator/x86-code.h \

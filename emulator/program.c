@@ -34,24 +34,22 @@ static instruction_decoder *find_decoder(const struct decoded *decoded)
     return emu_lower_knows(decoded) ? emu_decode_arithmetic : NULL;
 }
 
-/* Written GRFs are noted in lines of this many bytes. */
-#define LINE MAX_GRF_SIZE
-
 static void note_writes(const struct isa_instruction *parsed, uint32_t grf_size, bool *lines)
 {
     const struct isa_operand *destination = isa_find_operand(parsed, ROLE_DESTINATION);
     if (destination && destination->kind == OPERAND_INDIRECT)
-        memset(lines, true, MAX_GRF_COUNT);
+        memset(lines, true, GRF_LINES);
     if (!destination || destination->kind != OPERAND_REGISTER || destination->file != ISA_GRF)
         return;
     struct isa_access write = isa_operand_access(parsed, destination, grf_size);
     size_t elements = write.count ? isa_region_element(write.region, write.count - 1) + 1 : 0;
     size_t end = write.offset + elements * write.size;
-    for (size_t line = write.offset / LINE; line * LINE < end && line < MAX_GRF_COUNT; line++)
+    for (size_t line = write.offset / GRF_LINE_SIZE; line * GRF_LINE_SIZE < end && line < GRF_LINES;
+         line++)
         lines[line] = true;
 }
 
-static void decode(struct emu_program *program, struct instruction *instruction, bool *lines)
+static void decode(struct emu_program *program, struct instruction *instruction)
 {
     struct isa_instruction parsed;
     isa_parse(&parsed, instruction->text);
@@ -68,17 +66,19 @@ static void decode(struct emu_program *program, struct instruction *instruction,
         refuse(instruction,
                arena_printf(&program->arena, "%s in %s", error.message, instruction->text));
     else
-        note_writes(&parsed, program->gpu->grf_size, lines);
+        note_writes(&parsed, program->gpu->grf_size, program->is_written);
+    program->has_barrier |= decoder == emu_decode_barrier || strcmp(decoded->name, "dpasw") == 0;
 }
 
-/* Clearing only these spares a short kernel much of the time that it takes to start a thread. */
-static void list_written(struct emu_program *program, const bool *lines)
+void emu_list_grf_ranges(const bool *lines, struct grf_range *ranges)
 {
-    for (size_t line = 0, count = 0; line < MAX_GRF_COUNT; line++) {
-        if (lines[line] && program->written[count].size == 0)
-            program->written[count].offset = line * LINE;
-        program->written[count].size += lines[line] * LINE;
-        count += lines[line] && !lines[line + 1];
+    *ranges = (struct grf_range){0};
+    for (size_t line = 0; line < GRF_LINES; line++) {
+        if (lines[line] && ranges->size == 0)
+            ranges->offset = line * GRF_LINE_SIZE;
+        ranges->size += lines[line] * GRF_LINE_SIZE;
+        if (lines[line] && !lines[line + 1])
+            *++ranges = (struct grf_range){0};
     }
 }
 
@@ -123,12 +123,12 @@ static bool build(struct emu_program *program, const uint8_t *code, struct error
     if (!disassemble(program, code, error))
         return false;
     refuse(add_instruction(program, program->size), "the thread ran past the end of its code");
-    bool written[MAX_GRF_COUNT + 1] = {false};
     for (size_t i = 0; i < program->instruction_count; i++)
-        decode(program, &program->instructions[i], written);
+        decode(program, &program->instructions[i]);
     emu_program_make_blocks(program);
     emu_program_translate(program);
-    list_written(program, written);
+    emu_list_grf_ranges(program->is_written, program->written);
+    emu_list_grf_ranges(program->is_written, program->exposed);
     return !program->arena.failed || error_no_memory(error);
 }
 

@@ -65,6 +65,15 @@ struct instruction {
     const char *text;
 };
 
+/* What is cleared of the GRFs is noted in lines of this many bytes. */
+#define GRF_LINE_SIZE MAX_GRF_SIZE
+#define GRF_LINES MAX_GRF_COUNT
+
+/* In bytes. An empty one ends a list. */
+struct grf_range {
+    uint16_t offset, size;
+};
+
 struct emu_program {
     const struct gpu *gpu;
     uint32_t address, size;
@@ -78,15 +87,20 @@ struct emu_program {
     uint32_t mode;
     struct constants *constants;
     struct x86_mapping host_code;
-    /* The ranges of the GRFs that the code may write, in bytes, and then an empty one. */
-    struct {
-        uint16_t offset, size;
-    } written[MAX_GRF_COUNT / 2 + 2];
+    /* The lines that the code may write, and one that it does not. */
+    bool is_written[GRF_LINES + 1];
+    /* Those, and those of them that a thread with all its lanes may read first. */
+    struct grf_range written[GRF_LINES / 2 + 1], exposed[GRF_LINES / 2 + 1];
+    /* Some instruction may wait for another thread of the work-group. */
+    bool has_barrier;
     struct arena arena;
 };
 
 /* NULL if no instruction begins there. */
 struct instruction *emu_program_at(const struct emu_program *program, uint32_t offset);
+
+/* `lines` ends with one that is false. */
+void emu_list_grf_ranges(const bool *lines, struct grf_range *ranges);
 
 /* One for each kind of instruction. It sets the handler and its data, or says why the instruction
  * cannot be run. If the program's arena fails, the result is not used. */

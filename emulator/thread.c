@@ -20,7 +20,7 @@ enum outcome emu_fault_instruction(struct emu_thread *thread, const char *format
 
 static inline void arrive(struct emu_thread *thread)
 {
-    if (thread->waiting && thread->next->is_join_point)
+    if (thread->resume_filter & resume_filter_bit(thread->next) && thread->next->is_join_point)
         emu_resume_lanes(thread);
 }
 
@@ -161,9 +161,7 @@ const uint8_t *emu_thread_view(const struct emu_thread *thread, enum emu_space s
 
 enum emu_thread_state emu_thread_state(const struct emu_thread *thread)
 {
-    if (thread->done)
-        return EMU_THREAD_DONE;
-    return thread->awaited & ~thread->notified ? EMU_THREAD_AT_BARRIER : EMU_THREAD_READY;
+    return thread_state(thread);
 }
 
 uint32_t emu_thread_ip(const struct emu_thread *thread)

@@ -34,6 +34,8 @@ struct emu_thread {
     /* Each lane is active, or waits for the thread to reach its resume offset. */
     uint32_t waiting;
     uint32_t resume_offsets[EMU_MAX_LANES];
+    /* A Bloom filter of those offsets, which spares most joins a look at each lane. */
+    uint64_t resume_filter;
 
     /* A bit for each barrier, and one for FUSED_THREAD: the thread has signalled it and is yet to
      * get past its wait; it has opened since; the thread has had to wait for it. */
@@ -67,6 +69,9 @@ struct emu_group {
     /* Room for setup->thread_count. */
     struct emu_thread *threads;
     unsigned thread_count;
+    /* The work items from `dispatched` on have no thread yet. */
+    struct emu_dispatch dispatch;
+    uint32_t dispatched;
     /* Of each thread, from `registers.active` to the end of the kernel's last GRF. */
     size_t register_bytes;
     struct segment local;
@@ -91,6 +96,13 @@ static inline struct segment *segment_of(struct emu_thread *thread, enum emu_spa
                                         : NULL;
 }
 
+static inline enum emu_thread_state thread_state(const struct emu_thread *thread)
+{
+    if (thread->done)
+        return EMU_THREAD_DONE;
+    return thread->awaited & ~thread->notified ? EMU_THREAD_AT_BARRIER : EMU_THREAD_READY;
+}
+
 /* The lane to blame for what the thread does as a whole. */
 static inline unsigned first_active_lane(const struct emu_thread *thread)
 {
@@ -106,6 +118,11 @@ static inline void run_uops(struct registers *registers, const struct uop *uops,
         emu_run_uops_rounding(registers, uops);
     else
         uops->run(registers, uops);
+}
+
+static inline uint64_t resume_filter_bit(const struct instruction *instruction)
+{
+    return UINT64_C(1) << instruction->offset / EMU_CODE_ALIGNMENT % 64;
 }
 
 /* Enables the lanes that wait at the thread's next instruction. */

@@ -12,7 +12,6 @@
 #include "runtime/printf.h"
 #include "runtime/tensors.h"
 
-#define MAX_GROUP_THREADS 128
 #define SYNC_BUFFER_SIZE 4096
 /* Private and scratch memory of one hardware thread, each. */
 #define MAX_THREAD_MEMORY (UINT64_C(64) << 20)
@@ -230,25 +229,26 @@ static void split_index(uint64_t index, const uint64_t sizes[3], uint64_t id[3])
     id[2] = index / sizes[0] / sizes[1];
 }
 
+static void start_group(const struct launch *launch, struct emu_group *group, uint64_t index,
+                        bool is_unobserved)
+{
+    uint64_t id[3];
+    split_index(index, launch->group_count, id);
+    struct emu_dispatch dispatch = payload_dispatch(launch, id);
+    dispatch.is_unobserved = is_unobserved;
+    emu_group_set_number(group, index);
+    emu_group_dispatch(group, &dispatch);
+}
+
 void launch_start_group(const struct launch *launch, struct emu_group *group, uint64_t index)
 {
-    const struct emu_setup *setup = &launch->setup;
-    uint64_t group_id[3];
-    split_index(index, launch->group_count, group_id);
-    uint64_t left =
-        launch_group_size(launch, launch_group_shape(launch, group_id), (uint64_t[3]){0});
-    uint32_t lanes[MAX_GROUP_THREADS];
-    unsigned thread_count = 0;
-    for (; left > setup->simd_width; left -= setup->simd_width)
-        lanes[thread_count++] = low_bits(setup->simd_width);
-    lanes[thread_count++] = low_bits((unsigned)left);
-    emu_group_start(group, lanes, thread_count);
-    emu_group_set_number(group, index);
-    for (unsigned thread = 0; thread < thread_count; thread++) {
-        size_t size;
-        payload_deliver(launch, group_id, thread,
-                        emu_thread_registers(emu_group_thread(group, thread), EMU_FILE_GRF, &size));
-    }
+    start_group(launch, group, index, false);
+}
+
+void launch_start_unobserved_group(const struct launch *launch, struct emu_group *group,
+                                   uint64_t index)
+{
+    start_group(launch, group, index, true);
 }
 
 bool launch_work_item(const struct launch *launch, uint64_t group_index, unsigned thread,

@@ -124,6 +124,9 @@ uint64_t launch_group_size(const struct launch *launch, unsigned shape, uint64_t
 
 /* Makes `group` the work-group numbered `index`, ready to run. Dimension 0 counts fastest. */
 void launch_start_group(const struct launch *launch, struct emu_group *group, uint64_t index);
+/* The same for a group that no debugger will look into; see struct emu_dispatch. */
+void launch_start_unobserved_group(const struct launch *launch, struct emu_group *group,
+                                   uint64_t index);
 
 /* Which work item a lane runs; false if it runs none. */
 bool launch_work_item(const struct launch *launch, uint64_t group_index, unsigned thread,

@@ -218,9 +218,11 @@ static bool load_kernel(struct module *module, const struct zebin_kernel *kernel
     slot->kernel.loaded_code = code->data;
     slot->kernel.program = slot->program =
         emu_program_create(machine->gpu, code->data, code->size, slot->kernel.address, error);
-    if (slot->program)
-        slot->kernel.pinnable_count = local_memory_count_pinnable(&slot->kernel);
-    return slot->program != NULL;
+    if (!slot->program)
+        return false;
+    emu_program_set_entry(slot->program, kernel->entry, slot->kernel.info->simd_width);
+    slot->kernel.pinnable_count = local_memory_count_pinnable(&slot->kernel);
+    return true;
 }
 
 const struct loaded_kernel *module_kernel(struct module *module, uint64_t index,

@@ -9,10 +9,7 @@
 /* The 32-bit words of r0. */
 enum {
     HEADER_IMPLICIT_ADDRESS = 0,
-    HEADER_GROUP_X = 1,
     HEADER_BARRIER = 2,
-    HEADER_GROUP_Y = 6,
-    HEADER_GROUP_Z = 7,
 };
 
 /* As IGC's code reads it. The fields that a prologue would load follow, for a debugger, and then
@@ -316,12 +313,13 @@ void payload_unmap(const struct launch *launch)
         emu_memory_unmap(launch->memory, implicit_address(shape));
 }
 
-void payload_deliver(const struct launch *launch, const uint64_t group_id[3], unsigned thread,
-                     uint8_t *registers)
+struct emu_dispatch payload_dispatch(const struct launch *launch, const uint64_t group_id[3])
 {
-    memcpy(registers, payload_of(launch, launch_group_shape(launch, group_id), thread),
-           launch->payload_size);
-    put_word(registers, HEADER_GROUP_X, group_id[0]);
-    put_word(registers, HEADER_GROUP_Y, group_id[1]);
-    put_word(registers, HEADER_GROUP_Z, group_id[2]);
+    unsigned shape = launch_group_shape(launch, group_id);
+    return (struct emu_dispatch){
+        .item_count = launch_group_size(launch, shape, (uint64_t[3]){0}),
+        .group_id = {group_id[0], group_id[1], group_id[2]},
+        .payloads = payload_of(launch, shape, 0),
+        .payload_size = launch->payload_size,
+    };
 }

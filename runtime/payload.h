@@ -25,8 +25,6 @@ size_t payload_field_offset(const struct loaded_kernel *kernel, const struct zei
 bool payload_build(struct launch *launch, struct error *error);
 void payload_unmap(const struct launch *launch);
 
-/* Writes the registers of one thread of a work-group. */
-void payload_deliver(const struct launch *launch, const uint64_t group_id[3], unsigned thread,
-                     uint8_t *registers);
+struct emu_dispatch payload_dispatch(const struct launch *launch, const uint64_t group_id[3]);
 
 #endif

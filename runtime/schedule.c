@@ -74,7 +74,7 @@ static bool begin_group(struct worker *worker)
     }
     if (worker->index >= schedule->launch->group_total)
         return false;
-    launch_start_group(schedule->launch, worker->group, worker->index);
+    launch_start_unobserved_group(schedule->launch, worker->group, worker->index);
     worker->checks_left = CHECKS_AFTER_FAULT;
     return worker->is_in_group = true;
 }

@@ -191,7 +191,9 @@ const uint8_t *execution_entry_registers(const struct execution *execution, unsi
 {
     struct entry_copy *copy = execution->entry_copy;
     if (!copy->is_filled || copy->group_index != execution->group_index || copy->thread != thread) {
-        payload_deliver(execution->launch, execution->first_item.group_id, thread, copy->registers);
+        struct emu_dispatch dispatch =
+            payload_dispatch(execution->launch, execution->first_item.group_id);
+        emu_dispatch_fill(&dispatch, thread, copy->registers);
         copy->is_filled = true;
         copy->group_index = execution->group_index;
         copy->thread = thread;

@@ -145,13 +145,14 @@ static void run_message(const char *text, uint32_t lanes, const uint8_t *start, 
     memcpy(outcome->memory[2], emu_thread_view(rig.thread, EMU_SPACE_LOCAL, &size), RIG_SIZE);
 }
 
-/* Packed or spread, and now and then with one that is out of line or out of bounds. */
+/* Packed or spread, in one row or in several, and now and then with one that is out of line or out
+ * of bounds. */
 static void make_addresses(uint8_t *registers, uint64_t base, size_t size)
 {
-    unsigned step = (1 << below(6)) / 2, odd_one = below(64);
+    unsigned step = (1 << below(6)) / 2, odd_one = below(96), row = 8 << below(3);
     for (size_t i = 0; i < EMU_MAX_LANES; i++) {
-        uint64_t address =
-            base + (i == odd_one ? below(2 * RIG_SIZE) - RIG_SIZE / 2L : (int64_t)i * step);
+        uint64_t address = base + (i == odd_one ? below(2 * RIG_SIZE) - RIG_SIZE / 2L
+                                                : (int64_t)(i % row * step + i / row * 20));
         memcpy(registers + i * size, &address, size);
     }
 }
@@ -212,6 +213,57 @@ TEST(words_that_lie_in_a_run_of_local_memory_are_checked_to_their_end)
     }
 }
 
+/* Runs a work-group of two threads, after one that has left other values in all registers. */
+static void dispatch(uint32_t item_count, bool is_unobserved, uint32_t *stored)
+{
+    uint8_t payloads[2][192] = {0};
+    for (uint32_t i = 0; i < 2 * EMU_MAX_LANES; i++)
+        ((uint32_t *)(payloads[i / EMU_MAX_LANES] + 64))[i % EMU_MAX_LANES] = i;
+    for (unsigned i = 0; i < 2; i++) {
+        size_t size;
+        uint8_t *grf = emu_thread_registers(emu_group_thread(rig.group, i), EMU_FILE_GRF, &size);
+        memset(grf + 10 * 64, 0xee, 6 * 64);
+    }
+    memset(rig.buffer, 0, RIG_SIZE);
+    emu_group_dispatch(
+        rig.group,
+        &(struct emu_dispatch){item_count, {0}, payloads[0], sizeof *payloads, is_unobserved});
+    rig_finish();
+    memcpy(stored, rig.buffer, RIG_SIZE);
+}
+
+TEST(a_register_that_is_not_cleared_cannot_reach_a_result)
+{
+    static const char *const prefixes[] = {"", "", "(W) ", "(f0.0) "};
+    for (int round = 0; round < 600; round++) {
+        struct buffer text = {0};
+        buffer_printf(&text, "(W) mov (1|M0) f0.0<1>:ud 0x%x:ud\n", below(1 << 30) * 5);
+        for (unsigned i = 0, branch = below(5), join = branch + below(6 - branch); i < 6; i++) {
+            buffer_puts(&text, i == branch ? "(f0.0) goto (32|M0) after after\n" : "");
+            buffer_printf(&text, "%sadd (%s) r%u.0<1>:d r%u.0<%u;1,0>:d 1:w\n", prefixes[below(4)],
+                          below(4) ? "32|M0" : "16|M16", 10 + 2 * below(3),
+                          below(2) ? 1 : 10 + below(5), below(4) > 0);
+            buffer_puts(&text, i == join ? "after:\njoin (32|M0) end\nend:\n" : "");
+        }
+        /* The moves at the end make sure that the code may write all of those registers. */
+        buffer_printf(&text,
+                      "shl (32|M0) r20.0<1>:d r1.0<1;1,0>:d 2:w\n"
+                      "add (32|M0) r22.0<1>:q r20.0<1;1,0>:d %d:d\n"
+                      "send.ugm (32|M0) null r22 r%u:2 0x0 0x8000584\n"
+                      "mov (32|M0) r10.0<1>:q 0:w\n"
+                      "mov (32|M0) r14.0<1>:d 0:w\n",
+                      RIG_BUFFER, 10 + 2 * below(3));
+        rig_load(buffer_text(&text), UINT32_MAX, 2);
+        emu_program_set_entry(rig.program, 0, EMU_MAX_LANES);
+        uint32_t item_count = below(2) ? 64 : 33 + below(31), quick[64], plain[64];
+        dispatch(item_count, false, plain);
+        dispatch(item_count, true, quick);
+        if (memcmp(quick, plain, sizeof quick) != 0)
+            fail_msg("with %u work items:\n%s", item_count, buffer_text(&text));
+        buffer_deinit(&text);
+    }
+}
+
 TEST(every_half_converts_both_ways_and_ties_go_to_even)
 {
     for (unsigned half = 0; half < HALF_INFINITE; half++) {
@@ -248,6 +300,7 @@ int main(void)
         cmocka_unit_test(more_immediates_than_the_table_holds_keep_their_values),
         cmocka_unit_test(an_access_is_the_same_with_and_without_an_observer),
         cmocka_unit_test(words_that_lie_in_a_run_of_local_memory_are_checked_to_their_end),
+        cmocka_unit_test(a_register_that_is_not_cleared_cannot_reach_a_result),
         cmocka_unit_test(every_half_converts_both_ways_and_ties_go_to_even),
         cmocka_unit_test(powers_and_logarithms_agree_with_the_c_library),
     };
