@@ -50,6 +50,8 @@ void buffer_puts(struct buffer *buffer, const char *text)
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
+    if (buffer->failed)
+        return;
     va_list arguments;
     va_start(arguments, format);
     char small[128];

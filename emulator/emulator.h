@@ -298,5 +298,8 @@ enum emu_stop emu_thread_run(struct emu_thread *thread, struct emu_control *cont
 /* Runs the threads round-robin until all are done (EMU_STOP_DONE), one faults or all that are left
  * wait for ever (EMU_STOP_FAULT), or about `budget` instructions have run (EMU_STOP_BUDGET). */
 enum emu_stop emu_group_run(struct emu_group *group, uint64_t budget, struct emu_fault *fault);
+/* For a group in which no thread is ready: EMU_STOP_DONE if all are done, or else EMU_STOP_FAULT,
+ * or EMU_STOP_BARRIER if the guard has let their barrier open. */
+enum emu_stop emu_group_check_deadlock(struct emu_group *group, struct emu_fault *fault);
 
 #endif

@@ -187,8 +187,7 @@ struct emu_thread *emu_group_thread(struct emu_group *group, unsigned index)
     return &group->threads[index];
 }
 
-/* For a group in which no thread can run. EMU_STOP_BARRIER means that they now can. */
-static enum emu_stop check_deadlock(struct emu_group *group, struct emu_fault *fault)
+enum emu_stop emu_group_check_deadlock(struct emu_group *group, struct emu_fault *fault)
 {
     for (unsigned i = 0; i < group->thread_count; i++) {
         struct emu_thread *thread = &group->threads[i];
@@ -234,7 +233,7 @@ enum emu_stop emu_group_run(struct emu_group *group, uint64_t budget, struct emu
             else if (++i == group->thread_count && has_undispatched(group))
                 add_thread(group);
         }
-        enum emu_stop stop = ran ? EMU_STOP_BARRIER : check_deadlock(group, fault);
+        enum emu_stop stop = ran ? EMU_STOP_BARRIER : emu_group_check_deadlock(group, fault);
         if (stop != EMU_STOP_BARRIER)
             return stop;
     }

@@ -47,6 +47,13 @@ static void reply_to_launch(struct client *client, enum protocol_kind kind, cons
     recipient_reset(recipient);
 }
 
+static void note_refusal(const struct client *client, const char *sentence)
+{
+    const struct deliveries *deliveries = client->recipient.deliveries;
+    if (deliveries->note_refusal)
+        deliveries->note_refusal(deliveries->context, client->launch, sentence);
+}
+
 /* Returns false if it had to be printed. */
 static bool fail_launch(struct client *client, const char *sentence)
 {
@@ -175,6 +182,8 @@ static enum client_outcome answer(struct client *client, uint32_t kind, const st
     struct error error;
     uint64_t result = 0;
     bool ok = carry_out(client, kind, &request, attachment, &result, &error);
+    if (kind == PROTOCOL_LAUNCH && !ok)
+        note_refusal(client, error.message);
     if (kind != PROTOCOL_LAUNCH)
         reply(client, ok ? PROTOCOL_DONE : PROTOCOL_FAILED, result, error.message);
     else if (ok)
@@ -210,6 +219,8 @@ bool client_finish_launch(struct client *client, enum protocol_kind kind, const 
     struct error assertion;
     bool held = kind != PROTOCOL_DONE || launch_assertions_held(client->launch, &assertion);
     bool is_reported = client->launch->is_tritons;
+    if (!held && !is_reported)
+        note_refusal(client, assertion.message);
     launch_destroy(client->launch);
     client->launch = NULL;
     if (!held && !is_reported)

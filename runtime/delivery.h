@@ -18,13 +18,18 @@
 
 #include "base/buffer.h"
 
+struct launch;
+
 #define DELIVERY_ANCESTOR_LIMIT 32
 
-/* Those of one run. The owner sets the first two fields, and zeroes the rest. */
+/* Those of one run. The owner sets the first four fields, and zeroes the rest. */
 struct deliveries {
     const char *session_folder;
     /* Each finding also goes back with its launch's reply, to be raised. */
     bool raises;
+    /* As in struct server_options. */
+    void (*note_refusal)(void *context, const struct launch *launch, const char *sentence);
+    void *context;
     uint64_t posted_count;
     /* The launches that raised with no mailbox to tell, and the first finding's summary. */
     uint64_t raised_count;

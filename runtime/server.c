@@ -73,7 +73,9 @@ static bool start(struct server *server, struct server_options options, char *co
     server->folder = file_make_private_folder(error);
     if (!server->folder || !register_device(server->folder, options.device_library, error))
         return false;
-    server->deliveries = (struct deliveries){server->folder, .raises = options.raises};
+    server->deliveries =
+        (struct deliveries){server->folder, .raises = options.raises,
+                            .note_refusal = options.note_refusal, .context = options.context};
     server->listener = protocol_listen(server->folder, error);
     if (server->listener < 0)
         return false;

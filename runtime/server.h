@@ -38,6 +38,9 @@ struct server_options {
     char *const *environment;
     /* May put more into the session's private folder, before the program starts. Or NULL. */
     bool (*prepare)(void *context, const char *session_folder, struct error *error);
+    /* Hears why a launch failed an assertion, or without a `launch`, why one could not start. Or
+     * NULL. */
+    void (*note_refusal)(void *context, const struct launch *launch, const char *sentence);
     void *context;
 };
 
