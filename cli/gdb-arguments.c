@@ -15,6 +15,8 @@ enum {
     OPTION_KERNEL,
     OPTION_SOURCE,
     OPTION_REPLAY,
+    OPTION_SUPPRESS,
+    OPTION_NO_DEFAULT_SUPPRESSIONS,
     OPTION_HELP,
     OPTION_ARGS,
     OPTION_PROGRAM,
@@ -38,6 +40,9 @@ static const struct option options[] = {
     {"kernel", required_argument, NULL, OPTION_KERNEL},
     {"source", required_argument, NULL, OPTION_SOURCE},
     {"replay", required_argument, NULL, OPTION_REPLAY},
+    {"suppress", required_argument, NULL, OPTION_SUPPRESS},
+    {"no-default-suppressions", no_argument, NULL, OPTION_NO_DEFAULT_SUPPRESSIONS},
+    {"n", no_argument, NULL, OPTION_FOR_GDB},
     {"help", no_argument, NULL, OPTION_HELP},
     {"args", no_argument, NULL, OPTION_ARGS},
     {"e", required_argument, NULL, OPTION_PROGRAM},
@@ -151,6 +156,13 @@ bool gdb_arguments_parse(int argc, char **argv, struct arena *arena, struct gdb_
             break;
         case OPTION_REPLAY:
             parsed->replay = optarg;
+            break;
+        case OPTION_SUPPRESS:
+            if (!ARRAY_APPEND(arena, &parsed->suppression_files, optarg))
+                return error_no_memory(error);
+            break;
+        case OPTION_NO_DEFAULT_SUPPRESSIONS:
+            parsed->omits_default_suppressions = true;
             break;
         case OPTION_HELP:
             parsed->help = true;

@@ -20,6 +20,7 @@
 #include "debugger/oneapi/oneapi.h"
 #include "debugger/remote/shown-source.h"
 #include "jit-reader/gdb-traits.h"
+#include "runtime/checks/suppression.h"
 
 static const char help[] =
     "Usage: igcdbg gdb [OPTIONS] [GDB's options] PROGRAM\n"
@@ -32,6 +33,9 @@ static const char help[] =
     "  --dump PATH     browse the kernels of a dump, with no program\n"
     "  --dump-dir DIR  keep IGC's dumps there\n"
     "  --replay FILE   debug the launches of a capture, in place of a program\n"
+    "  --suppress FILE do not stop at the faults that match its patterns; may be repeated\n"
+    "  --no-default-suppressions\n"
+    "                  stop at the known harmless faults of dpnp and oneMKL too\n"
     "  --unrepaired    give gdb-oneapi IGC's own debug information, as a GPU does\n"
     "  --optimized     leave the optimisers and the debug settings as the program has them\n\n"
     "In GDB, 'help igcdbg' lists the commands that are added.\n\n"
@@ -45,6 +49,7 @@ struct launcher {
     struct stub_options stub;
     struct gdb_dump dump;
     struct replay replay;
+    struct suppressions suppressions;
     char *folder, *script;
     const char *device_library, *reader, *command_file;
     int folder_descriptor, listener;
@@ -244,6 +249,16 @@ static bool choose_program(struct launcher *launcher, struct error *error)
     return true;
 }
 
+static bool read_suppressions(struct launcher *launcher, struct error *error)
+{
+    launcher->stub.suppressions = &launcher->suppressions;
+    FOR_EACH (path, &launcher->arguments.suppression_files)
+        if (!suppressions_read(&launcher->suppressions, *path, error))
+            return false;
+    return launcher->arguments.omits_default_suppressions ||
+           suppressions_add_defaults(&launcher->suppressions, error);
+}
+
 static bool prepare(struct launcher *launcher, struct error *error)
 {
     const struct gdb_arguments *given = &launcher->arguments;
@@ -251,7 +266,7 @@ static bool prepare(struct launcher *launcher, struct error *error)
         return error_set(error,
                          "--dump takes no program; to keep a program's dumps, use --dump-dir");
     catch_signals();
-    if (!choose_program(launcher, error))
+    if (!read_suppressions(launcher, error) || !choose_program(launcher, error))
         return false;
     const struct gpu *gpu = gpu_find(given->device, error);
     if (!gpu || !choose_dialect(launcher, gpu, error) || !find_plugins(launcher, error))
@@ -298,6 +313,7 @@ static void clean_up(struct launcher *launcher)
     if (launcher->folder)
         file_remove_tree(launcher->folder);
     replay_close(&launcher->replay);
+    suppressions_deinit(&launcher->suppressions);
     free(launcher->folder);
     free(launcher->script);
     arena_deinit(&launcher->arena);

@@ -10,7 +10,8 @@ struct gdb_arguments {
     const char *device, *gdb, *dump_folder, *replay;
     /* What --dump is to load. */
     const char *dump, *kernel, *source_folder;
-    bool optimized, unrepaired, help;
+    ARRAY(const char *) suppression_files;
+    bool optimized, unrepaired, omits_default_suppressions, help;
     /* What GDB's own options say. */
     bool speaks_mi, has_other_interpreter, is_batch;
     const char *working_folder;

@@ -35,6 +35,7 @@ igcdbg_SOURCES += \
 	jit-reader/gdb-traits.c \
 	cli/replay.c cli/replay.h \
 	cli/supervisor.c cli/supervisor.h \
+	cli/run-json.c cli/run-json.h \
 	cli/run.c
 igcdbg_LDADD += libdap.a libgdbstub.a libdebugger.a libcapture.a libchecks.a libruntime.a \
 	libprotocol.a $(EMULATOR_LIBS) $(CACHE_LIBS)

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/replay.h"
+#include "cli/run-json.h"
 #include "cli/supervisor.h"
 
 /* How long the program has to end by itself after SIGTERM or SIGHUP. */
@@ -23,7 +24,7 @@
 
 static const char help[] =
     "Usage: igcdbg run [OPTIONS] [--] PROGRAM [ARGUMENTS]\n"
-    "       igcdbg run [--check-races] [--timeout SECONDS] --replay FILE\n"
+    "       igcdbg run [OPTIONS] --replay FILE\n"
     "Run a Triton, numba-dpex, dpnp or OpenCL program on the emulated GPU.\n\n"
     "  --device NAME   the GPU to emulate: skl, tgllp, dg2, pvc or bmg (default: " GPU_DEFAULT ")\n"
     "  --dump-dir DIR  keep IGC's dumps, in one folder under DIR for each build\n"
@@ -32,6 +33,13 @@ static const char help[] =
     "  --check-races   also report data races, and reads of unwritten local memory\n"
     "  --all-configs   run each configuration of a Triton autotuner, and compare them\n"
     "  --raise         make a fault or race raise an exception in Python, at the launch\n"
+    "  --suppress FILE leave out the reports that match its patterns; may be repeated\n"
+    "  --print-suppressions\n"
+    "                  end each report with a pattern that matches it\n"
+    "  --no-default-suppressions\n"
+    "                  show the known harmless reports of dpnp and oneMKL too\n"
+    "  --report-json FILE\n"
+    "                  also write the reports to FILE, as JSON\n"
     "  --timeout SECONDS\n"
     "                  stop a launch that takes longer, and say where its work items are\n"
     "  --capture FILE  store the launches, with their code, sources and data, in FILE\n"
@@ -96,6 +104,10 @@ struct run {
     struct recorder_options capture;
     /* The capture to replay, or NULL. */
     const char *replay;
+    struct suppressions suppressions;
+    bool omits_default_suppressions;
+    /* Without a path, none is written. */
+    struct run_json json;
     bool kernel_failed;
     /* The signal that asked igcdbg to end, or 0. */
     int ending;
@@ -151,12 +163,16 @@ static bool serve_program(struct run *run, struct error *error)
     return false;
 }
 
-static int exit_status(const struct run *run, const char *program)
+static int exit_status(const struct run *run)
 {
-    if (WIFEXITED(run->wait_status)) {
-        int status = WEXITSTATUS(run->wait_status);
-        return status == 0 && run->kernel_failed ? EXIT_FINDING : status;
-    }
+    if (!WIFEXITED(run->wait_status))
+        return 128 + WTERMSIG(run->wait_status);
+    int status = WEXITSTATUS(run->wait_status);
+    return status == 0 && run->kernel_failed ? EXIT_FINDING : status;
+}
+
+static void tell_of_signal(const struct run *run, const char *program)
+{
     int number = WTERMSIG(run->wait_status);
     if (number == SIGINT) {
         /* A shell leaves its loop or script only if the command dies of the signal itself. */
@@ -165,47 +181,82 @@ static int exit_status(const struct run *run, const char *program)
     } else if (number != SIGPIPE && !run->ending) {
         command_complain("%s was ended by a signal: %s", program, strsignal(number));
     }
-    return 128 + number;
+}
+
+static void complain_of_output(struct run *run, const struct error *error)
+{
+    command_complain("%s", error->message);
+    if (run->wait_status == 0)
+        run->wait_status = W_EXITCODE(EXIT_TROUBLE, 0);
 }
 
 static void finish_capture(struct run *run)
 {
     struct error error;
     size_t count;
-    if (!recorder_finish(run->supervisor.recorder, &count, &error)) {
-        command_complain("%s", error.message);
-        if (run->wait_status == 0)
-            run->wait_status = W_EXITCODE(EXIT_TROUBLE, 0);
-    }
+    if (!recorder_finish(run->supervisor.recorder, &count, &error))
+        complain_of_output(run, &error);
     if (count)
         command_complain("captured %zu launch%s in %s, which holds your source and data", count,
                          count == 1 ? "" : "es", run->capture.path);
 }
 
-static int run_program(struct run run, struct server_options *options, char **arguments)
+static void note_refusal(void *reporter, const struct launch *launch, const char *sentence)
+{
+    reporter_note_refusal(reporter, launch, sentence);
+}
+
+static bool prepare_reports(struct run *run, struct server_options *options, struct error *error)
+{
+    struct reporter *reporter = &run->supervisor.checks.reporter;
+    reporter->suppressions = &run->suppressions;
+    if (run->json.path) {
+        reporter->listen = run_json_add;
+        reporter->context = &run->json;
+        options->note_refusal = note_refusal;
+        options->context = reporter;
+    }
+    return (run->omits_default_suppressions ||
+            suppressions_add_defaults(&run->suppressions, error)) &&
+           (!run->json.path || run_json_begin(&run->json, error));
+}
+
+static void finish_json(struct run *run)
+{
+    struct error error;
+    if (!run_json_write(&run->json, &run->supervisor.checks.reporter, exit_status(run), &error))
+        complain_of_output(run, &error);
+}
+
+static int run_program(struct run *run, struct server_options *options, char **arguments)
 {
     struct error error;
     struct replay replay = {0};
     SCOPED(arena) arena = {0};
     options->device_library = command_find_plugin(SERVER_DEVICE_LIBRARY, &arena, &error);
     bool ok =
-        options->device_library && catch_signals(&error) &&
-        (!run.capture.path || (run.supervisor.recorder = recorder_create(&run.capture, &error))) &&
-        (!run.replay || replay_open(&replay, run.replay, &options->device, &error)) &&
-        (run.server = server_start(options, run.replay ? replay.arguments : arguments, &error)) &&
-        serve_program(&run, &error);
-    supervisor_stop(&run.supervisor);
-    run.kernel_failed |= run.supervisor.has_cancelled;
-    run.kernel_failed |= run.server && server_end_deliveries(run.server, run.wait_status == 0);
-    server_destroy(run.server);
-    run.kernel_failed |= reporter_finish(&run.supervisor.checks.reporter);
-    reporter_deinit(&run.supervisor.checks.reporter);
-    if (ok && run.supervisor.recorder)
-        finish_capture(&run);
-    recorder_destroy(run.supervisor.recorder);
+        options->device_library && prepare_reports(run, options, &error) && catch_signals(&error) &&
+        (!run->capture.path ||
+         (run->supervisor.recorder = recorder_create(&run->capture, &error))) &&
+        (!run->replay || replay_open(&replay, run->replay, &options->device, &error)) &&
+        (run->server = server_start(options, run->replay ? replay.arguments : arguments, &error)) &&
+        serve_program(run, &error);
+    supervisor_stop(&run->supervisor);
+    run->kernel_failed |= run->supervisor.has_cancelled;
+    run->kernel_failed |= run->server && server_end_deliveries(run->server, run->wait_status == 0);
+    server_destroy(run->server);
+    run->kernel_failed |= reporter_finish(&run->supervisor.checks.reporter);
+    if (ok && run->supervisor.recorder)
+        finish_capture(run);
+    recorder_destroy(run->supervisor.recorder);
     replay_close(&replay);
-    return ok ? exit_status(&run, run.replay ? "the replay" : arguments[0])
-              : command_complain("%s", error.message);
+    if (!ok)
+        return command_complain("%s", error.message);
+    if (run->json.path)
+        finish_json(run);
+    if (WIFSIGNALED(run->wait_status))
+        tell_of_signal(run, run->replay ? "the replay" : arguments[0]);
+    return exit_status(run);
 }
 
 /* Returns 0 unless it is from 1 to `limit`. */
@@ -230,6 +281,8 @@ static const char *find_misuse(const struct run *run, const struct server_option
 {
     if (!run->capture.path && (run->capture.kernel || run->capture.launch))
         return "--kernel and --launch go with --capture";
+    if (run->json.path && run->replay && file_is_same(run->json.path, run->replay))
+        return "--report-json would overwrite the capture";
     if (run->replay && has_program)
         return "--replay takes no program";
     if (run->replay && options->raises)
@@ -240,19 +293,30 @@ static const char *find_misuse(const struct run *run, const struct server_option
     return run->replay || has_program ? NULL : "name a program to run";
 }
 
-int command_run(int argc, char **argv)
+static int parse_and_run(struct run *run, int argc, char **argv)
 {
     static const struct option known[] = {
-        {"device", required_argument, NULL, 'd'},  {"dump-dir", required_argument, NULL, 'o'},
-        {"jobs", required_argument, NULL, 'j'},    {"repeatable", no_argument, NULL, 'R'},
-        {"check-races", no_argument, NULL, 'r'},   {"all-configs", no_argument, NULL, 'A'},
-        {"raise", no_argument, NULL, 'x'},         {"timeout", required_argument, NULL, 't'},
-        {"capture", required_argument, NULL, 'c'}, {"kernel", required_argument, NULL, 'k'},
-        {"launch", required_argument, NULL, 'l'},  {"replay", required_argument, NULL, 'p'},
-        {"help", no_argument, NULL, 'h'},          {0},
+        {"device", required_argument, NULL, 'd'},
+        {"dump-dir", required_argument, NULL, 'o'},
+        {"jobs", required_argument, NULL, 'j'},
+        {"repeatable", no_argument, NULL, 'R'},
+        {"check-races", no_argument, NULL, 'r'},
+        {"all-configs", no_argument, NULL, 'A'},
+        {"raise", no_argument, NULL, 'x'},
+        {"timeout", required_argument, NULL, 't'},
+        {"capture", required_argument, NULL, 'c'},
+        {"kernel", required_argument, NULL, 'k'},
+        {"launch", required_argument, NULL, 'l'},
+        {"replay", required_argument, NULL, 'p'},
+        {"suppress", required_argument, NULL, 's'},
+        {"print-suppressions", no_argument, NULL, 'P'},
+        {"no-default-suppressions", no_argument, NULL, 'N'},
+        {"report-json", required_argument, NULL, 'J'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
     };
     struct server_options options = {0};
-    struct run run = {.supervisor.wake = note_end_of_launch};
+    struct error error;
     bool repeatable = false;
     for (int option; (option = getopt_long(argc, argv, "+h", known, NULL)) != -1;) {
         switch (option) {
@@ -263,22 +327,22 @@ int command_run(int argc, char **argv)
             options.dump_folder = optarg;
             break;
         case 'j':
-            run.supervisor.jobs = read_number(optarg, MAX_JOBS);
-            if (!run.supervisor.jobs)
+            run->supervisor.jobs = read_number(optarg, MAX_JOBS);
+            if (!run->supervisor.jobs)
                 return command_complain("--jobs takes a number from 1 to %d", MAX_JOBS);
             break;
         case 'R':
             repeatable = true;
             break;
         case 'r':
-            run.supervisor.checks.finds_races = true;
+            run->supervisor.checks.finds_races = true;
             break;
         case 'x':
             options.raises = true;
             break;
         case 't':
-            run.supervisor.timeout_seconds = read_seconds(optarg);
-            if (run.supervisor.timeout_seconds == 0)
+            run->supervisor.timeout_seconds = read_seconds(optarg);
+            if (run->supervisor.timeout_seconds == 0)
                 return command_complain("--timeout takes a number of seconds above 0");
             options.adds_line_tables = true;
             break;
@@ -286,18 +350,31 @@ int command_run(int argc, char **argv)
             options.checks_all_configs = true;
             break;
         case 'c':
-            run.capture.path = optarg;
+            run->capture.path = optarg;
             break;
         case 'k':
-            run.capture.kernel = optarg;
+            run->capture.kernel = optarg;
             break;
         case 'l':
-            run.capture.launch = read_number(optarg, UINT32_MAX);
-            if (!run.capture.launch)
+            run->capture.launch = read_number(optarg, UINT32_MAX);
+            if (!run->capture.launch)
                 return command_complain("--launch takes a number, counted from 1");
             break;
         case 'p':
-            run.replay = optarg;
+            run->replay = optarg;
+            break;
+        case 's':
+            if (!suppressions_read(&run->suppressions, optarg, &error))
+                return command_complain("%s", error.message);
+            break;
+        case 'P':
+            run->supervisor.checks.reporter.prints_suppressions = true;
+            break;
+        case 'N':
+            run->omits_default_suppressions = true;
+            break;
+        case 'J':
+            run->json.path = optarg;
             break;
         case 'h':
             fputs(help, stdout);
@@ -306,10 +383,20 @@ int command_run(int argc, char **argv)
             return command_hint_help(argv[0]);
         }
     }
-    const char *misuse = find_misuse(&run, &options, optind < argc);
+    const char *misuse = find_misuse(run, &options, optind < argc);
     if (misuse)
         return command_refuse(argv[0], "%s", misuse);
-    if (repeatable || run.replay)
-        run.supervisor.jobs = 1;
+    if (repeatable || run->replay)
+        run->supervisor.jobs = 1;
     return run_program(run, &options, argv + optind);
+}
+
+int command_run(int argc, char **argv)
+{
+    struct run run = {.supervisor.wake = note_end_of_launch};
+    int status = parse_and_run(&run, argc, argv);
+    reporter_deinit(&run.supervisor.checks.reporter);
+    suppressions_deinit(&run.suppressions);
+    run_json_deinit(&run.json);
+    return status;
 }

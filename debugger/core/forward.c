@@ -137,14 +137,10 @@ static bool give_up(struct run *run)
     return true;
 }
 
-/* False if the group has finished. */
-static bool run_group(struct run *run)
+/* False if no thread is ready any more. */
+static bool run_ready_threads(struct run *run)
 {
     const struct execution *execution = run->debugger->execution;
-    struct lane focus = run->actions ? run->debugger->stopped_lane : run->motion.followed;
-    run->scheduler = (struct scheduler){run->debugger, run->actions,
-                                        .has_focus = run->actions || run->motion.follows,
-                                        .focus = focus.thread, .spent = run->scheduler.spent};
     for (unsigned thread; scheduler_choose(&run->scheduler, &thread);) {
         bool has_stopped = run->actions ? run_whole_thread(run, thread) : run_lanes(run, thread);
         if (run->debugger->is_abandoned)
@@ -156,10 +152,23 @@ static bool run_group(struct run *run)
     for (unsigned i = 0; run->actions && i < execution->thread_count; i++)
         if (execution_state(execution, i) == EMU_THREAD_READY)
             return true;
-    /* No thread is ready, which is a fault unless all are done. */
-    struct emu_fault fault;
-    return emu_group_run(execution->group, 1, &fault) == EMU_STOP_FAULT &&
-           stop_at_fault(run, &fault);
+    return false;
+}
+
+/* False if the group has finished. */
+static bool run_group(struct run *run)
+{
+    struct lane focus = run->actions ? run->debugger->stopped_lane : run->motion.followed;
+    run->scheduler = (struct scheduler){run->debugger, run->actions,
+                                        .has_focus = run->actions || run->motion.follows,
+                                        .focus = focus.thread, .spent = run->scheduler.spent};
+    while (!run_ready_threads(run)) {
+        struct emu_fault fault;
+        enum emu_stop stop = history_check_deadlock(&run->debugger->history, &fault);
+        if (stop != EMU_STOP_BARRIER)
+            return stop == EMU_STOP_FAULT && stop_at_fault(run, &fault);
+    }
+    return true;
 }
 
 /* False if it has come to the start of the group numbered `end`, or to the end of the launch. */

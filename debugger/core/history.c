@@ -274,6 +274,15 @@ enum emu_stop history_run(struct history *history, unsigned thread, struct emu_c
     return stop;
 }
 
+enum emu_stop history_check_deadlock(struct history *history, struct emu_fault *fault)
+{
+    enum emu_stop stop = emu_group_check_deadlock(history->execution->group, fault);
+    /* No instruction has opened that barrier, so a replay would not. */
+    if (stop == EMU_STOP_BARRIER)
+        begin_epoch(history, false);
+    return stop;
+}
+
 void history_rewind(struct history *history, struct schedule *schedule)
 {
     struct epoch *epoch = history->last;

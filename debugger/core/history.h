@@ -48,6 +48,8 @@ void history_deinit(struct history *history);
 void history_start_group(struct history *history, uint64_t index);
 enum emu_stop history_run(struct history *history, unsigned thread, struct emu_control *control,
                           struct emu_fault *fault);
+/* As emu_group_check_deadlock, recorded. */
+enum emu_stop history_check_deadlock(struct history *history, struct emu_fault *fault);
 /* Makes the user's change to memory or a register, at the present moment of the storage's thread.
  * Going back past it takes it back. False if the bytes are not all writable. */
 bool history_write(struct history *history, const struct storage *storage, const void *bytes,

@@ -14,6 +14,7 @@ void inferior_end(struct inferior *inferior)
     FOR_EACH (kernel, &inferior->kernels)
         model_destroy(kernel->model);
     inferior->kernels.count = 0;
+    reporter_deinit(&inferior->reporter);
 }
 
 void inferior_deinit(struct inferior *inferior)
@@ -81,6 +82,7 @@ static const struct model *load_model(struct inferior *inferior, const struct lo
 static void unload_model(struct inferior *inferior, uint64_t id)
 {
     const struct inferior_kernel *kernel = inferior_find_kernel(inferior, id);
+    reporter_forget_kernel(&inferior->reporter, id);
     if (!kernel)
         return;
     model_destroy(kernel->model);
@@ -92,14 +94,45 @@ static bool has_requester_gone(void *server)
     return server_launch_is_abandoned(server);
 }
 
+static bool is_suppressed(void *context, struct emu_thread *thread, const struct emu_fault *fault)
+{
+    struct sieve *sieve = context;
+    struct finding finding = finding_from_fault(sieve->launch->kernel->program, thread,
+                                                emu_thread_group_number(thread), fault);
+    return sieve_suppresses(sieve, &finding);
+}
+
+static const struct launch *guard_launch(struct inferior *inferior, const struct launch *launch)
+{
+    inferior->sieve = (struct sieve){&inferior->reporter, .launch = launch};
+    inferior->guard = (struct emu_guard){&inferior->sieve, .forgive = is_suppressed};
+    inferior->guarded = *launch;
+    inferior->guarded.setup.guard = &inferior->guard;
+    return &inferior->guarded;
+}
+
+static void tell_of_suppressed(const struct inferior *inferior)
+{
+    const struct front_end *front_end = &inferior->debugger.front_end;
+    if (!inferior->reporter.suppressions)
+        return;
+    FOR_EACH (suppression, &inferior->reporter.suppressions->all) {
+        if (!suppression->count)
+            continue;
+        SCOPED(buffer) text = {0};
+        reporter_put_suppressed(suppression, false, &text);
+        front_end->warn(front_end->context, buffer_text(&text));
+    }
+}
+
 static void begin_launch(struct inferior *inferior, const struct launch *launch)
 {
     struct error error;
     inferior->debugger.has_requester_gone = has_requester_gone;
     inferior->debugger.requester = inferior->server;
     const struct model *model = load_model(inferior, launch->kernel, &error);
-    if (model &&
-        debugger_begin_launch(&inferior->debugger, launch, model, inferior->history_limit, &error))
+    if (model && debugger_begin_launch(&inferior->debugger, guard_launch(inferior, launch), model,
+                                       inferior->history_limit, &error))
         return;
     warn(inferior, &error);
     server_finish_launch(inferior->server, &error);
@@ -132,6 +165,7 @@ enum inferior_event inferior_await_launch(struct inferior *inferior, int descrip
             return INFERIOR_PAUSED;
         }
         if (!handle_event(inferior, descriptor, wait_status)) {
+            tell_of_suppressed(inferior);
             inferior_end(inferior);
             return INFERIOR_ENDED;
         }

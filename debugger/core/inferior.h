@@ -4,6 +4,7 @@
 
 #include "debugger/core/debugger.h"
 #include "debugger/core/launched.h"
+#include "runtime/checks/reporter.h"
 #include "runtime/server.h"
 
 /* A kernel that has been launched and is still loaded. */
@@ -25,6 +26,12 @@ struct inferior {
     /* For each launch; see debugger_begin_launch. */
     size_t history_limit;
     struct debugger debugger;
+    /* The owner may give it suppressions. A fault that matches one is no stop. */
+    struct reporter reporter;
+    /* The debugger's launch, with the guard that lets those faults pass. */
+    struct launch guarded;
+    struct emu_guard guard;
+    struct sieve sieve;
 };
 
 /* Ends any earlier run first. The arguments are those of server_start. */

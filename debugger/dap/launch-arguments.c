@@ -63,6 +63,9 @@ bool launch_arguments_read(struct request *request, struct launch_arguments *lau
         .folder = read_name(request, "cwd"),
         .device = read_name(request, "device"),
         .replay = read_name(request, "replay"),
+        .suppress = read_name(request, "suppress"),
+        .omits_default_suppressions =
+            request_denies(request, request->arguments, "defaultSuppressions"),
         .is_optimized = request_flag(request, request->arguments, "optimized"),
         .stops_on_entry = request_flag(request, request->arguments, "stopOnEntry"),
         .only_runs = request_flag(request, request->arguments, "noDebug"),

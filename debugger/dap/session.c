@@ -150,6 +150,7 @@ static bool open_session(struct session *session, struct error *error)
 static void close_session(struct session *session)
 {
     inferior_deinit(&session->inferior);
+    suppressions_deinit(&session->suppressions);
     triggers_deinit(&session->triggers);
     host_deinit(&session->host);
     sources_deinit(&session->sources);

@@ -40,6 +40,7 @@ struct session {
     /* This launch passes its breakpoints and does not stop at a fault. */
     bool is_quiet;
 
+    struct suppressions suppressions;
     struct inferior inferior;
     /* That of the inferior. */
     struct debugger *debugger;

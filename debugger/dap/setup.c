@@ -66,11 +66,25 @@ static bool listen_for_host(void *link, const char *session_folder, struct error
     return host_link_listen(link, session_folder, error);
 }
 
+static bool read_suppressions(struct session *session, const struct launch_arguments *launch,
+                              struct arena *arena, struct error *error)
+{
+    struct suppressions *suppressions = &session->suppressions;
+    suppressions_deinit(suppressions);
+    session->inferior.reporter.suppressions = suppressions;
+    return (!launch->suppress ||
+            suppressions_read(suppressions, path_in(launch->folder, launch->suppress, arena),
+                              error)) &&
+           (launch->omits_default_suppressions || suppressions_add_defaults(suppressions, error));
+}
+
 static bool start(struct session *session, struct launch_arguments *launch, struct arena *arena,
                   struct error *error)
 {
     const struct dap_options *options = session->options;
     struct dap_capture capture = {.arguments = launch->words.items};
+    if (!read_suppressions(session, launch, arena, error))
+        return false;
     if (launch->replay &&
         !options->open_capture(options->context, path_in(launch->folder, launch->replay, arena),
                                &launch->device, &capture, error))

@@ -25,6 +25,7 @@ struct stub_options {
     /* GDB has been started for an editor. */
     bool speaks_mi;
     struct server_options server;
+    struct suppressions *suppressions;
     /* What "run" starts, unless GDB names something else; may be NULL. */
     const char *program;
     /* The absolute path of the Python file that the command line names, or NULL. */

@@ -31,6 +31,7 @@ void remote_init(struct remote *remote, int descriptor, const struct stub_option
         .options = options,
         .connection = {descriptor, .acknowledges = true},
         .program = options->program,
+        .inferior.reporter.suppressions = options->suppressions,
         .inferior.debugger.front_end = {remote, .is_interrupted = is_interrupted, .warn = warn},
     };
 }

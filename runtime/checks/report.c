@@ -44,11 +44,17 @@ static void put_id(const struct writer *writer, const char *before, const uint64
     buffer_puts(writer->text, ")");
 }
 
-static void put_work_item(const struct writer *writer, const struct spot *spot)
+struct work_item report_work_item(const struct launch *launch, const struct spot *spot)
 {
     struct work_item item = {0};
-    if (!launch_work_item(writer->launch, spot->group, spot->thread, spot->lane, &item))
-        launch_work_item(writer->launch, spot->group, spot->thread, 0, &item);
+    if (!launch_work_item(launch, spot->group, spot->thread, spot->lane, &item))
+        launch_work_item(launch, spot->group, spot->thread, 0, &item);
+    return item;
+}
+
+static void put_work_item(const struct writer *writer, const struct spot *spot)
+{
+    struct work_item item = report_work_item(writer->launch, spot);
     if (writer->launch->is_tritons) {
         put_id(writer, "program id ", item.group_id);
         buffer_printf(writer->text, ", warp %u, lane %u", spot->thread, spot->lane);
@@ -373,6 +379,19 @@ void report_classify(struct report *report, const struct launch *launch,
     /* A buffer that has failed takes nothing. */
     *report = (struct report){.text.failed = true, .summary.failed = true, .position.failed = true};
     report_write(report, launch, facts, finding);
+}
+
+const char *report_memory(const struct report *report)
+{
+    enum emu_space space = report->object.space;
+    if (report->is_trap || !(report->access || report->kind == KIND_RACE))
+        return NULL;
+    return space == EMU_SPACE_GLOBAL ? "global" : space == EMU_SPACE_LOCAL ? "local" : "private";
+}
+
+const char *report_verb(const struct emu_access *access)
+{
+    return verb_of(access);
 }
 
 void report_put_briefly(const struct report *report, struct buffer *text)

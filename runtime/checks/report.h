@@ -40,6 +40,12 @@ void report_classify(struct report *report, const struct launch *launch,
                      const struct kernel_facts *facts, const struct finding *finding);
 /* Appends it in one line, without the kernel. */
 void report_put_briefly(const struct report *report, struct buffer *text);
+/* Where its access was meant to go: "global", "local" or "private". NULL if that is not known. */
+const char *report_memory(const struct report *report);
+/* As in a report's `access`. */
+const char *report_verb(const struct emu_access *access);
+/* A lane that runs none stands for the first of its thread. */
+struct work_item report_work_item(const struct launch *launch, const struct spot *spot);
 /* Those with a line in the user's source, innermost first. Returns how many. */
 size_t report_find_frames(const struct kernel_facts *facts, const struct site *site,
                           struct model_frame frames[REPORT_FRAME_LIMIT]);

@@ -187,6 +187,15 @@ void reporter_show_failure(struct reporter *reporter, const struct launch *launc
     reporter->has_failure = true;
 }
 
+void reporter_note_refusal(struct reporter *reporter, const struct launch *launch,
+                           const char *sentence)
+{
+    const struct issued_report report = {
+        launch ? KIND_ASSERTION : KIND_LAUNCH_FAILURE, sentence, sentence, launch,
+        .facts = launch ? reporter_facts(reporter, launch->kernel) : NULL};
+    reporter->listen(reporter->context, &report);
+}
+
 void reporter_show_note(const struct launch *launch, const char *text)
 {
     if (!recipient_offer(launch->requester, REPORT_NOTE, text, text))
@@ -237,6 +246,9 @@ void reporter_deinit(struct reporter *reporter)
     FOR_EACH (facts, &reporter->kernels)
         kernel_facts_destroy(*facts);
     free(reporter->kernels.items);
+    if (reporter->suppressions)
+        FOR_EACH (suppression, &reporter->suppressions->all)
+            suppression->count = suppression->launches = suppression->last_launch = 0;
     arena_deinit(&reporter->arena);
     *reporter = (struct reporter){reporter->suppressions, reporter->prints_suppressions,
                                   reporter->listen, .context = reporter->context};

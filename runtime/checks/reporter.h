@@ -72,7 +72,10 @@ void reporter_show_findings(struct sieve *sieve, struct findings *findings);
 /* Why a launch did not run to its end. */
 void reporter_show_failure(struct reporter *reporter, const struct launch *launch, enum kind kind,
                            const char *text);
-/* The same, if nothing is wrong with the kernel as far as is known. */
+/* Tells the listener of a failure that the server reports itself: see `note_refusal` there. */
+void reporter_note_refusal(struct reporter *reporter, const struct launch *launch,
+                           const char *sentence);
+/* As reporter_show_failure, if nothing is wrong with the kernel as far as is known. */
 void reporter_show_note(const struct launch *launch, const char *text);
 
 /* Appends the suppressions that together match a cause, each after `before`. */
@@ -86,7 +89,7 @@ void reporter_put_suppressed(const struct suppression *suppression, bool counts_
 /* Prints the counts of repeats and of what was suppressed. Returns whether a finding was printed.
  */
 bool reporter_finish(struct reporter *reporter);
-/* Leaves it as its owner set it up. */
+/* Leaves it as its owner set it up, for another run. */
 void reporter_deinit(struct reporter *reporter);
 
 #endif

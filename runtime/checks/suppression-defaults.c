@@ -6,6 +6,10 @@
 static const struct {
     const char *library, *pattern;
 } defaults[] = {
+    /* Indexing by a mask sizes its local array by the mask, but work items beyond that read it too,
+     * and only then see that they are beyond. The user's arrays are never in local memory. */
+    {"dpnp", "out-of-bounds kernel=masked_extract_*_impl_krn access=read memory=local"},
+    {"dpnp", "out-of-bounds kernel=masked_place_*_impl_krn access=read memory=local"},
     /* Before Xe-HPG, GEMM loads the end of a matrix as a whole block, of up to 64 bytes. */
     {"oneMKL", "out-of-bounds kernel=[sdczh]gemm_nocopy_[ntc][ntc]_* access=read overrun=63"},
     {"oneMKL", "out-of-bounds kernel=[sdczh]gemm_batch_[ntc][ntc]_* access=read overrun=63"},

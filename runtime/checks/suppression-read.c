@@ -66,6 +66,13 @@ static bool set_access(const char **field, const char *value, struct error *erro
     return set_text(field, "access", value, error);
 }
 
+static bool set_memory(const char **field, const char *value, struct error *error)
+{
+    if (!text_is(value, "global") && !text_is(value, "local") && !text_is(value, "private"))
+        return error_set(error, "'memory' takes global, local or private");
+    return set_text(field, "memory", value, error);
+}
+
 static bool read_field(struct suppression *suppression, char *key, struct error *error)
 {
     char *value = strchr(key, '=');
@@ -87,9 +94,11 @@ static bool read_field(struct suppression *suppression, char *key, struct error 
         return set_number(number, key, value, error);
     if (text_is(key, "access"))
         return set_access(&suppression->access, value, error);
+    if (text_is(key, "memory"))
+        return set_memory(&suppression->memory, value, error);
     return error_set(error,
-                     "'%.80s' is no field; there are kernel, function, file, line, caller, access "
-                     "and overrun",
+                     "'%.80s' is no field; there are kernel, function, file, line, caller, access, "
+                     "memory and overrun",
                      key);
 }
 

@@ -95,6 +95,8 @@ static bool matches_access(const struct suppression *suppression, const struct r
     if (suppression->access &&
         !(report->access && text_starts_with(report->access, suppression->access)))
         return false;
+    if (!matches(suppression->memory, report_memory(report)))
+        return false;
     return !suppression->overrun ||
            (report->kind == KIND_OUT_OF_BOUNDS && object->name[0] && object->offset >= 0 &&
             (uint64_t)object->offset + report->access_size - object->size - 1 <

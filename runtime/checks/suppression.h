@@ -10,7 +10,7 @@ struct suppression {
     const char *kind;
     /* Of the kernel, or of a frame's function or file. */
     const char *name;
-    const char *kernel, *function, *file, *caller, *access;
+    const char *kernel, *function, *file, *caller, *access, *memory;
     uint32_t line, overrun;
 
     /* As it was written. */
