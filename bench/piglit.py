@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs piglit's OpenCL execution tests on emulated devices.
+"""Runs piglit's OpenCL execution tests, and its tests of the image API, on emulated devices.
 
 The tests come from Debian's package, of which only they and their runner are unpacked.
 """
@@ -9,6 +9,7 @@ import fcntl
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -20,6 +21,19 @@ ROOT = Path(__file__).resolve().parent.parent
 FOLDER = ROOT / "build" / "piglit"
 SUITES = ("tests/cl/program/execute", "generated_tests/cl")
 TESTER = "bin/cl-program-tester"
+# Programs of their own, which test the API for images and samplers.
+API_TESTS = [
+    f"bin/cl-api-{name}"
+    for name in (
+        "create-image",
+        "create-sampler",
+        "enqueue-fill-image",
+        "get-image-info",
+        "get-kernel-arg-info",
+        "get-mem-object-info",
+        "set-kernel-arg",
+    )
+]
 TIME_LIMIT = 900
 # What piglit says when it skips a test for a feature that docs/device.md states as absent.
 ABSENT = {
@@ -42,7 +56,7 @@ def unpack(folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         subprocess.run(["apt-get", "-qq", "download", "piglit"], cwd=scratch, check=True)
         (package,) = Path(scratch).glob("*.deb")
-        wanted = [f"*/piglit/{part}" for part in (*SUITES, TESTER, "lib/libpiglitutil*")]
+        wanted = [f"*/piglit/{part}" for part in (*SUITES, *API_TESTS, TESTER, "lib/libpiglitutil*")]
         reader = ["dpkg-deb", "--fsys-tarfile", str(package)]
         with subprocess.Popen(reader, stdout=subprocess.PIPE) as archive:
             extractor = ["tar", "-x", "-C", scratch, "--wildcards", *wanted]
@@ -55,13 +69,15 @@ def fetch() -> None:
     FOLDER.parent.mkdir(exist_ok=True)
     with open(FOLDER.with_suffix(".lock"), "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not FOLDER.exists():
+        if not all((FOLDER / name).exists() for name in API_TESTS):
+            shutil.rmtree(FOLDER, ignore_errors=True)
             unpack(FOLDER)
 
 
 def list_tests() -> dict[str, Path]:
     paths = [path for suite in SUITES for path in sorted((FOLDER / suite).rglob("*"))]
     tests = [path for path in paths if path.suffix in (".cl", ".program_test")]
+    tests += [FOLDER / name for name in API_TESTS]
     return {str(path.relative_to(FOLDER)): path for path in tests}
 
 
@@ -86,7 +102,8 @@ def judge(status: int, output: str) -> Result:
 
 
 def run_test(igcdbg: Path, device: str, test: Path) -> Result:
-    command = [igcdbg, "run", "--device", device, "--", FOLDER / TESTER, test]
+    program = [FOLDER / TESTER, test] if test.suffix else [test]
+    command = [igcdbg, "run", "--device", device, "--", *program]
     try:
         finished = subprocess.run(
             [str(word) for word in command],

@@ -9,6 +9,7 @@ libdebugger_a_SOURCES = $(EXPRESSION_SOURCES) \
 	debugger/core/forward.c \
 	debugger/core/frame.c debugger/core/frame.h \
 	debugger/core/history.c debugger/core/history.h \
+	debugger/core/image-variables.c debugger/core/image-variables.h \
 	debugger/core/inferior.c debugger/core/inferior.h \
 	debugger/core/launched.c debugger/core/launched.h \
 	debugger/core/scheduler.c debugger/core/scheduler.h \

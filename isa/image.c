@@ -60,6 +60,30 @@ uint64_t image_span(const struct image *image)
            (image->extent[2] - 1) * image->pitch[1];
 }
 
+int64_t image_offset(const struct image *image, const int32_t texel[3])
+{
+    uint64_t offset =
+        (uint64_t)texel[0] * texel_format_find(image->order, image->channel_type).size;
+    for (unsigned axis = 1; axis < image_kind_find(image->type)->axes; axis++)
+        offset += (uint64_t)texel[axis] * image->pitch[axis - 1];
+    return (int64_t)offset;
+}
+
+bool image_find_texel(const struct image *image, int64_t offset, int32_t texel[3])
+{
+    uint64_t rest = (uint64_t)offset;
+    for (size_t axis = 3; axis-- > 0;) {
+        uint64_t pitch = axis ? image->pitch[axis - 1]
+                              : texel_format_find(image->order, image->channel_type).size;
+        uint64_t index = pitch ? rest / pitch : 0;
+        if (index >= image->extent[axis])
+            return false;
+        texel[axis] = (int32_t)index;
+        rest -= index * pitch;
+    }
+    return true;
+}
+
 void image_describe(const struct image *image, struct buffer *text)
 {
     const struct image_kind *kind = image_kind_find(image->type);
@@ -68,12 +92,4 @@ void image_describe(const struct image *image, struct buffer *text)
     for (unsigned i = 0; i < kind->axes; i++)
         buffer_printf(text, "%s%" PRIu32, i ? " x " : ", ", image->extent[i]);
     buffer_printf(text, ", %s %s", format.order->name, format.type->name);
-}
-
-void sampler_describe(const struct sampler *sampler, struct buffer *text)
-{
-    buffer_printf(text, "CLK_NORMALIZED_COORDS_%s | CLK_ADDRESS_%s | CLK_FILTER_%s",
-                  sampler->is_normalized ? "TRUE" : "FALSE",
-                  sampler_addressing_names[sampler->addressing],
-                  sampler->is_linear ? "LINEAR" : "NEAREST");
 }

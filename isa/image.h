@@ -52,6 +52,10 @@ struct image {
 bool image_check(const struct image *image, struct error *error);
 /* Bytes from the start of its first texel to the end of its last. */
 uint64_t image_span(const struct image *image);
+/* Of a texel, which need not be inside, from the image's address. */
+int64_t image_offset(const struct image *image, const int32_t texel[3]);
+/* The texel that has the byte at that offset; false if none has. */
+bool image_find_texel(const struct image *image, int64_t offset, int32_t texel[3]);
 /* Appends, say, "image2d_t, 640 x 480, RGBA UNORM_INT8". */
 void image_describe(const struct image *image, struct buffer *text);
 
@@ -73,8 +77,5 @@ extern const char *const sampler_addressing_names[ADDRESSING_COUNT];
 struct sampler {
     uint32_t addressing, is_normalized, is_linear;
 };
-
-/* Appends its initializer in OpenCL C. */
-void sampler_describe(const struct sampler *sampler, struct buffer *text);
 
 #endif

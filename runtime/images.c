@@ -1,5 +1,7 @@
 #include "runtime/images.h"
 
+#include <string.h>
+
 /* CLK_NORMALIZED_COORDS_TRUE in IGC's library. */
 #define NORMALIZED_FLAG 8
 
@@ -59,6 +61,28 @@ static bool is_bound(const struct launch *launch, const struct launch_argument *
            launch->setup.surfaces[argument->surface].address == argument->address;
 }
 
+static bool map_records(struct launch *launch, struct error *error)
+{
+    size_t count = launch->kernel->info->arguments.count;
+    while (count > 0 && !launch->arguments[count - 1].image &&
+           !launch->arguments[count - 1].sampler)
+        count--;
+    if (count == 0)
+        return true;
+    uint8_t *records = arena_alloc(&launch->arena, count, IMAGES_RECORD_SIZE);
+    if (!records)
+        return error_no_memory(error);
+    for (size_t i = 0; i < count; i++) {
+        const struct launch_argument *argument = &launch->arguments[i];
+        if (argument->image)
+            memcpy(records + i * IMAGES_RECORD_SIZE, argument->image, sizeof *argument->image);
+        if (argument->sampler)
+            memcpy(records + i * IMAGES_RECORD_SIZE, argument->sampler, sizeof *argument->sampler);
+    }
+    struct emu_region region = {images_record_address(0), count * IMAGES_RECORD_SIZE, records};
+    return emu_memory_map(launch->memory, region, error);
+}
+
 bool images_bind(struct launch *launch, struct error *error)
 {
     const struct image **images = NULL;
@@ -74,7 +98,7 @@ bool images_bind(struct launch *launch, struct error *error)
         images[argument->surface] = argument->image;
     }
     launch->setup.images = images;
-    return !images || bind_samplers(launch, error);
+    return (!images || bind_samplers(launch, error)) && map_records(launch, error);
 }
 
 static uint32_t image_property(const struct image *image, enum zeinfo_field_kind kind)

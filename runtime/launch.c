@@ -213,6 +213,7 @@ void launch_destroy(struct launch *launch)
     if (!launch)
         return;
     payload_unmap(launch);
+    emu_memory_unmap(launch->memory, images_record_address(0));
     emu_memory_unmap(launch->memory, PAYLOAD_SYNC_ADDRESS);
     emu_memory_unmap(launch->memory, ASSERT_BUFFER_ADDRESS);
     emu_memory_unmap(launch->memory, PRINTF_BUFFER_ADDRESS);

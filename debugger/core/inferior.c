@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "debugger/core/image-variables.h"
 #include "debugger/core/stops.h"
 
 void inferior_end(struct inferior *inferior)
@@ -75,6 +76,7 @@ static const struct model *load_model(struct inferior *inferior, const struct lo
         error_no_memory(error);
         return NULL;
     }
+    image_variables_describe(model, kernel->info);
     launched_add(&inferior->launched, model);
     return model;
 }

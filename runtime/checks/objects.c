@@ -33,6 +33,7 @@ static bool consider(struct search *search, uint64_t address, uint64_t size)
     search->best.offset = offset;
     search->best.size = size;
     search->best.is_argument = false;
+    search->best.image = NULL;
     return true;
 }
 
@@ -46,7 +47,8 @@ static enum zeinfo_argument_kind kind_of(const struct search *search, size_t arg
 static bool is_buffer(const struct search *search, size_t argument)
 {
     return kind_of(search, argument) == ZEINFO_ARGUMENT_GLOBAL ||
-           kind_of(search, argument) == ZEINFO_ARGUMENT_CONSTANT;
+           kind_of(search, argument) == ZEINFO_ARGUMENT_CONSTANT ||
+           kind_of(search, argument) == ZEINFO_ARGUMENT_IMAGE;
 }
 
 static size_t argument_count(const struct search *search)
@@ -60,6 +62,7 @@ static void name_argument(struct search *search, size_t argument)
     const char *name = search->facts->argument_names[argument];
     size_t arrays = 0;
     search->best.is_argument = true;
+    search->best.image = search->launch->arguments[argument].image;
     for (size_t i = 0; i <= argument; i++)
         arrays += kind_of(search, i) != ZEINFO_ARGUMENT_VALUE;
     if (search->launch->is_tritons && kind_of(search, argument) == ZEINFO_ARGUMENT_LOCAL)
@@ -200,6 +203,19 @@ static const struct launch_argument *origin_at(const struct search *search, uint
     return NULL;
 }
 
+/* Makes the offset agree with the coordinates. An access that is in no texel of an image, such as
+ * a buffer's that strays into one, is told by its offset. */
+static void locate_texel(struct object *object, const struct emu_fault *fault)
+{
+    if (fault->is_outside_image) {
+        memcpy(object->texel, fault->texel, sizeof object->texel);
+        object->offset = image_offset(object->image, object->texel);
+    } else if (object->is_freed ||
+               !image_find_texel(object->image, object->offset, object->texel)) {
+        object->image = NULL;
+    }
+}
+
 struct object object_near(const struct launch *launch, const struct kernel_facts *facts,
                           const struct emu_fault *fault, uint64_t size)
 {
@@ -214,6 +230,8 @@ struct object object_near(const struct launch *launch, const struct kernel_facts
     else
         search_global(&search);
     struct object *best = &search.best;
+    if (best->image)
+        locate_texel(best, fault);
     const struct launch_argument *origin =
         fault->kind == EMU_FAULT_ACCESS && space == EMU_SPACE_GLOBAL
             ? origin_at(&search, fault->offset)
@@ -310,9 +328,22 @@ static void put_bytes(struct buffer *text, uint64_t count)
     buffer_printf(text, "%" PRIu64 " byte%s", count, count == 1 ? "" : "s");
 }
 
+static void put_texel(const struct object *object, struct buffer *text)
+{
+    for (unsigned i = 0; i < image_kind_find(object->image->type)->axes; i++)
+        buffer_printf(text, "%s%" PRId32, i ? ", " : "at texel (", object->texel[i]);
+    buffer_printf(text, ") of %s (", object->name);
+    image_describe(object->image, text);
+    buffer_puts(text, ")");
+}
+
 void object_put_description(const struct object *object, uint64_t size, struct buffer *text)
 {
     uint64_t offset = (uint64_t)object->offset;
+    if (object->image) {
+        put_texel(object, text);
+        return;
+    }
     if (object->is_null) {
         buffer_printf(text, "at offset %" PRId64 " from a null pointer", object->offset);
         if (object->name[0])

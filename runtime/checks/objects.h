@@ -16,6 +16,9 @@ struct object {
     enum emu_space space;
     /* For an argument of a Triton kernel. */
     struct tensor_place tensor;
+    /* For an image, which lives as long as the launch: the coordinates of the access. */
+    const struct image *image;
+    int32_t texel[3];
 };
 
 /* Only the fault's kind, offset, access and surface are used. `size` of its bytes are of interest.

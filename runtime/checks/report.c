@@ -210,10 +210,11 @@ static void write_bad_access(const struct writer *writer)
                                             : KIND_OUT_OF_BOUNDS;
     begin_access(writer, verb_of(&fault->access), fault->access.size);
     bool is_out_of_bounds = object.tensor.argument && !object.tensor.is_element;
-    if (!is_out_of_bounds)
+    if (!is_out_of_bounds && !fault->is_outside_image)
         buffer_printf(writer->text, " at 0x%" PRIx64 ",", fault->access.address);
     put_both(writer,
              is_out_of_bounds                    ? " out of bounds"
+             : fault->is_outside_image           ? " outside an image"
              : object.is_freed                   ? " in freed memory"
              : object.space == EMU_SPACE_PRIVATE ? " outside private memory"
              : cause                             ? cause + 1

@@ -1,6 +1,6 @@
 """Kernels that read and write images, against OpenCL's formulas in NumPy.
 
-It runs on any OpenCL device. IMAGE_OPTIONS adds options to the build.
+It runs on any OpenCL device. IMAGE_OPTIONS adds options to the build; PoCL needs -DNO_DEPTH.
 """
 
 import itertools
@@ -57,11 +57,13 @@ kernel void update(read_write image2d_t flat, read_write image3d_t solid)
         write_imagef(flat, at.xy, 2 * read_imagef(flat, at.xy).y);
 }
 
+#ifndef NO_DEPTH
 kernel void depth(read_only image2d_depth_t from, write_only image2d_depth_t to)
 {
     int2 at = (int2)(get_global_id(0), get_global_id(1));
     write_imagef(to, at, read_imagef(from, at) / 2);
 }
+#endif
 
 constant sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
 float4 look(read_only image2d_t image, sampler_t sampler, float2 at)

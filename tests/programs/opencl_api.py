@@ -255,7 +255,7 @@ def check_arrays():
     assert_array_equal(cl.array.cumsum(cl.array.to_device(queue, numbers)).get(), numbers.cumsum())
 
 
-def check_images_are_refused():
+def check_pvc_has_no_images():
     assert not device.image_support
     pixels = cl.ImageFormat(cl.channel_order.R, cl.channel_type.FLOAT)
     with fails_with("INVALID_OPERATION"):
