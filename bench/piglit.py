@@ -56,7 +56,9 @@ def unpack(folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         subprocess.run(["apt-get", "-qq", "download", "piglit"], cwd=scratch, check=True)
         (package,) = Path(scratch).glob("*.deb")
-        wanted = [f"*/piglit/{part}" for part in (*SUITES, *API_TESTS, TESTER, "lib/libpiglitutil*")]
+        wanted = [
+            f"*/piglit/{part}" for part in (*SUITES, *API_TESTS, TESTER, "lib/libpiglitutil*")
+        ]
         reader = ["dpkg-deb", "--fsys-tarfile", str(package)]
         with subprocess.Popen(reader, stdout=subprocess.PIPE) as archive:
             extractor = ["tar", "-x", "-C", scratch, "--wildcards", *wanted]

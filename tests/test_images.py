@@ -1,4 +1,4 @@
-"""Images and samplers: their results, their API, and what the checks and the debugger make of them."""
+"""Images and samplers: their results, their API, and their place in reports and the debugger."""
 
 import json
 import re
@@ -73,7 +73,9 @@ def test_gdb_shows_images_and_goes_back_over_a_write():
     commands = ["tbreak look", "run", "info args", "up", "print sampler", f"watch -l {texel}"]
     commands += ["continue", f"print {texel}", "reverse-continue", f"print {texel}"]
     words = [word for command in commands for word in ("-ex", command)]
-    output = igcdbg("gdb", "--device", "dg2", "-batch", *words, "--args", OPENCL_PYTHON, BUGS).stdout
+    output = igcdbg(
+        "gdb", "--device", "dg2", "-batch", *words, "--args", OPENCL_PYTHON, BUGS
+    ).stdout
     assert "image = {width = 8, height = 4, order = CLK_RGBA, channel_type = CLK_FLOAT," in output
     assert "how = <optimized out>" in output
     assert "$1 = {normalized = false, addressing = CLK_ADDRESS_CLAMP_TO_EDGE, linear = f" in output
