@@ -1,14 +1,12 @@
-/* Loads and stores on a host with AVX2. The channels of a message seldom lie in one run, since a
- * work-group's rows are short and some lanes are off. But a row of 16 usually does, or shares one
- * address. Failing that, the same is tried for each 8 channels, and the rest are moved singly. */
+/* Loads and stores, eight channels at a time. The channels of a whole message seldom lie in one
+ * run, since a work-group's rows are short and some lanes are off. But most groups of eight do, or
+ * share one address, and are then moved by one instruction. */
 #include "emulator/window.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
-#include <sys/param.h>
 
 #define AVX2 __attribute__((target("avx2")))
-#define ROW 16
 #define OCTET 8
 #define WHOLE_OCTET 0xff
 
@@ -173,25 +171,7 @@ AVX2 LANE_INLINE void move_octet(const struct message *message, struct shape sha
     }
 }
 
-AVX2 LANE_INLINE uint8_t *slots_of(struct emu_thread *thread, const struct message *message,
-                                   struct shape shape)
-{
-    return register_at(&thread->registers, shape.loads ? message->result : message->data);
-}
-
-AVX2 LANE_INLINE size_t octet_size(struct shape shape)
-{
-    return OCTET * (shape.element_size == 8 ? 8 : 4);
-}
-
-AVX2 LANE_INLINE bool open_for(struct emu_thread *thread, const struct message *message,
-                               struct shape shape, unsigned channel, struct window *window)
-{
-    bool is_long = shape.address_size == 8;
-    const void *payload = register_at(&thread->registers, message->addresses);
-    return open_window(thread, message, is_long ? BASE_GLOBAL : message->base,
-                       address_of(message, is_long, payload, channel), reach_of(message), window);
-}
+/* ---- The handlers ---- */
 
 AVX2 LANE_INLINE bool access_octets(struct emu_thread *thread, const struct message *message,
                                     struct shape shape, unsigned count, uint32_t enabled)
@@ -200,7 +180,8 @@ AVX2 LANE_INLINE bool access_octets(struct emu_thread *thread, const struct mess
     bool is_long = shape.address_size == 8;
     uint32_t reach = reach_of(message);
     struct window window;
-    if (!open_for(thread, message, shape, __builtin_ctz(enabled), &window))
+    if (!open_window(thread, message, is_long ? BASE_GLOBAL : message->base,
+                     address_of(message, is_long, payload, __builtin_ctz(enabled)), reach, &window))
         return false;
     uint64_t room = window.region.size - reach;
     uint32_t limit = is_long ? INT32_MAX : ~(uint32_t)window.region.address & INT32_MAX;
@@ -218,8 +199,8 @@ AVX2 LANE_INLINE bool access_octets(struct emu_thread *thread, const struct mess
         EACH_LANE_SERIALLY(OCTET, end = highest[i] > end ? highest[i] : end);
         note_write(thread, &window, (uint64_t)end + reach);
     }
-    uint8_t *slots = slots_of(thread, message, shape);
-    for (unsigned i = 0; i < count / OCTET; i++, slots += octet_size(shape)) {
+    uint8_t *slots = register_at(&thread->registers, shape.loads ? message->result : message->data);
+    for (unsigned i = 0; i < count / OCTET; i++, slots += OCTET * message->slot_size) {
         uint32_t lanes = enabled >> OCTET * i & WHOLE_OCTET;
         if (lanes)
             move_octet(message, shape, window.region.bytes, &offsets[i], lanes, slots);
@@ -227,96 +208,11 @@ AVX2 LANE_INLINE bool access_octets(struct emu_thread *thread, const struct mess
     return true;
 }
 
-/* ---- Rows ---- */
-
-/* Whether each of a row's addresses is `step` above the one before. */
-AVX2 LANE_INLINE bool has_step(struct shape shape, const void *addresses, uint32_t step)
-{
-    typedef uint64_t quartet __attribute__((vector_size(32), aligned(8)));
-    if (shape.address_size == 4) {
-        const octet *row = addresses;
-        octet expected = *(const uint32_t *)addresses + steps(step);
-        return is_zero((row[0] ^ expected) | (row[1] ^ (expected + OCTET * step)));
-    }
-    const quartet *row = addresses;
-    quartet expected = *(const uint64_t *)addresses + (quartet){0, 1, 2, 3} * step, wrong = {0};
-    PRAGMA(GCC unroll 4)
-    for (unsigned i = 0; i < ROW / 4; i++, expected += 4 * step)
-        wrong |= row[i] ^ expected;
-    return is_zero((octet)wrong);
-}
-
-struct row {
-    uint64_t offset;
-    bool is_run;
-};
-
-AVX2 LANE_INLINE bool find_row(const struct message *message, struct shape shape,
-                               const uint8_t *addresses, const struct window *window,
-                               struct row *row)
-{
-    uint64_t address = address_of(message, shape.address_size == 8, addresses, 0);
-    row->offset = address - window->region.address;
-    row->is_run = has_step(shape, addresses, shape.element_size);
-    return (row->is_run || (shape.loads && has_step(shape, addresses, 0))) &&
-           region_holds(&window->region, address,
-                        reach_of(message) + row->is_run * (ROW - 1) * shape.element_size);
-}
-
-AVX2 LANE_INLINE void move_row(struct shape shape, uint8_t *bytes, struct row row, uint8_t *slots)
-{
-    PRAGMA(GCC unroll 2)
-    for (unsigned i = 0; i < ROW / OCTET; i++, slots += octet_size(shape))
-        if (row.is_run)
-            move_run(shape, bytes + row.offset + i * OCTET * shape.element_size, slots);
-        else
-            load_repeated(shape, bytes + row.offset, slots);
-}
-
-/* For one or two rows, with all their channels. False, with nothing changed, if they do not suit.
- */
-AVX2 LANE_INLINE bool access_rows(struct emu_thread *thread, const struct message *message,
-                                  struct shape shape, bool has_two)
-{
-    const uint8_t *addresses = register_at(&thread->registers, message->addresses);
-    struct window window;
-    struct row first, second = {0};
-    if (thread->watched || message->address_shift ||
-        !open_for(thread, message, shape, 0, &window) ||
-        !find_row(message, shape, addresses, &window, &first) ||
-        (has_two &&
-         !find_row(message, shape, addresses + ROW * shape.address_size, &window, &second)))
-        return false;
-    if (!shape.loads && window.space != EMU_SPACE_GLOBAL)
-        note_write(thread, &window,
-                   MAX(first.offset, second.offset) + (uint64_t)ROW * shape.element_size);
-    uint8_t *slots = slots_of(thread, message, shape);
-    size_t pitch = message->pitch;
-    for (unsigned rest = shape.loads ? message->components : 1; rest; rest &= rest - 1) {
-        uint8_t *part = window.region.bytes + __builtin_ctz(rest) * shape.element_size;
-        move_row(shape, part, first, slots);
-        if (has_two)
-            move_row(shape, part, second, slots + ROW / OCTET * octet_size(shape));
-        slots += pitch;
-    }
-    return true;
-}
-
-/* ---- The handlers ---- */
-
 #define HANDLER(name, ...)                                                                         \
-    __attribute__((noinline))                                                                      \
-    AVX2 static bool name##_in_octets(struct emu_thread *thread, const struct message *message,    \
-                                      unsigned count, uint32_t enabled)                            \
-    {                                                                                              \
-        return access_octets(thread, message, (struct shape){__VA_ARGS__}, count, enabled);        \
-    }                                                                                              \
     AVX2 static bool name(struct emu_thread *thread, const struct message *message,                \
                           unsigned count, uint32_t enabled)                                        \
     {                                                                                              \
-        return (count >= ROW && enabled == low_bits(count) &&                                      \
-                access_rows(thread, message, (struct shape){__VA_ARGS__}, count > ROW)) ||         \
-               name##_in_octets(thread, message, count, enabled);                                  \
+        return access_octets(thread, message, (struct shape){__VA_ARGS__}, count, enabled);        \
     }
 #define HANDLERS(size)                                                                             \
     HANDLER(store_##size##_by_offsets, 4, size, false)                                             \

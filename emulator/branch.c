@@ -130,7 +130,7 @@ target_in_register(struct emu_thread *thread, const struct instruction *instruct
     const struct decoded *decoded = instruction->decoded;
     const uint32_t *value =
         register_at(&thread->registers, decoded->operands[decoded->operand_count - 1].offset);
-    bool from_next = instruction->branch.is_jump && program->gpu->jumps_from_next;
+    bool from_next = instruction->branch.rule == BRANCH_JUMP && program->gpu->jumps_from_next;
     uint32_t offset = *value + (absolute ? -program->address : instruction[from_next].offset);
     const struct instruction *target = emu_program_at(program, offset);
     if (!target)
@@ -276,6 +276,21 @@ static bool saves_ip(const struct instruction *instruction)
            !decoded->operands[1].negate;
 }
 
+static enum branch_rule rule_of(instruction_handler *handler)
+{
+    static instruction_handler *const handlers[] = {
+        [BRANCH_JOIN] = run_join,
+        [BRANCH_FORWARD] = run_forward,
+        [BRANCH_FORWARD_ON_FALSE] = run_forward_on_false,
+        [BRANCH_BACKWARD] = run_backward,
+        [BRANCH_JUMP] = run_jump,
+    };
+    enum branch_rule rule = COUNT_OF(handlers) - 1;
+    while (rule != BRANCH_OTHER && handlers[rule] != handler)
+        rule--;
+    return rule;
+}
+
 bool emu_decode_branch(struct emu_program *program, struct instruction *instruction,
                        struct error *error)
 {
@@ -291,7 +306,7 @@ bool emu_decode_branch(struct emu_program *program, struct instruction *instruct
         instruction->run = run_backward;
     else if (strcmp(decoded->name, "goto") == 0 && program->gpu->skips_on_false)
         instruction->run = run_forward_on_false;
-    instruction->branch.is_jump = kind->run == run_jump;
+    instruction->branch.rule = rule_of(instruction->run);
     instruction->branch.saves_ip = instruction->offset > 0 && saves_ip(instruction - 1);
     instruction[1].is_join_point = true;
     return true;

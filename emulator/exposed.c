@@ -126,8 +126,8 @@ static void scan_operands(struct scan *scan, const struct instruction *instructi
 /* Its target may be in the middle of what seems to be one block. */
 static bool jumps_anywhere(const struct instruction *instruction)
 {
-    return instruction->decoded->opcode->kind == ISA_BRANCH && instruction->branch.is_jump &&
-           !instruction->branch.uip;
+    return instruction->decoded->opcode->kind == ISA_BRANCH &&
+           instruction->branch.rule == BRANCH_JUMP && !instruction->branch.uip;
 }
 
 static void scan_code(struct scan *scan, const struct instruction *entry)

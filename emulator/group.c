@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "emulator/memory.h"
 #include "emulator/thread.h"
 
 /* Instructions before the next thread runs. A thread that spins on a lock lets the holder run after
@@ -42,7 +43,8 @@ static bool allocate_memory(struct emu_group *group)
         aligned_alloc(_Alignof(struct emu_thread), setup->thread_count * sizeof *group->threads);
     if (!group->threads)
         return false;
-    bool complete = allocate_segment(&group->local, setup->local_size);
+    group->windows = calloc(setup->program->window_count + 1, sizeof *group->windows);
+    bool complete = allocate_segment(&group->local, setup->local_size) && group->windows;
     for (unsigned i = 0; i < setup->thread_count; i++) {
         struct emu_thread *thread = &group->threads[i];
         memset(thread, 0, offsetof(struct emu_thread, lanes_inside));
@@ -69,6 +71,7 @@ struct emu_group *emu_group_create(const struct emu_setup *setup, struct error *
         error_format(error, "out of memory for a work-group's private and local memory");
         return NULL;
     }
+    group->entry = emu_program_at(setup->program, setup->entry);
     group->register_bytes = REGISTER_OFFSET(grf) - REGISTER_OFFSET(active) +
                             setup->grf_count * setup->program->gpu->grf_size;
     return group;
@@ -82,26 +85,29 @@ void emu_group_destroy(struct emu_group *group)
         free(group->threads[i].private.bytes);
         free(group->threads[i].scratch.bytes);
     }
+    free(group->windows);
     free(group->threads);
     free(group->local.bytes);
     free(group);
 }
 
-/* For a few whole vectors, which memset takes longer to get to than to write. */
+/* For a few lines of 64 bytes, which memset takes longer to get to than to write. */
 LANE_INLINE void clear_vectors(uint8_t *bytes, size_t size)
 {
     typedef uint8_t vector __attribute__((vector_size(32), aligned(1)));
-    for (size_t i = 0; i < size / sizeof(vector); i++)
-        ((volatile vector *)bytes)[i] = (vector){0};
+    volatile vector *vectors = (vector *)bytes;
+    for (size_t i = 0; i < size / sizeof(vector); i += 2) {
+        vectors[i] = (vector){0};
+        vectors[i + 1] = (vector){0};
+    }
 }
 
 LANE_INLINE void start_thread(struct emu_thread *thread, unsigned index, uint32_t lanes,
                               const struct grf_range *cleared)
 {
     struct registers *registers = &thread->registers;
-    const struct emu_setup *setup = thread->group->setup;
-    memset(register_at(registers, REGISTER_OFFSET(active)), 0,
-           REGISTER_OFFSET(address) - REGISTER_OFFSET(active));
+    clear_vectors((uint8_t *)registers->flags,
+                  REGISTER_OFFSET(timer) + sizeof registers->timer - REGISTER_OFFSET(flags));
     clear_vectors((uint8_t *)registers->address, REGISTER_OFFSET(grf) - REGISTER_OFFSET(address));
     for (; cleared->size; cleared++)
         clear_vectors(registers->grf + cleared->offset, cleared->size);
@@ -110,7 +116,7 @@ LANE_INLINE void start_thread(struct emu_thread *thread, unsigned index, uint32_
     registers->active = registers->state[2] = registers->state[3] = lanes;
     /* Code that polls n0.0 for a barrier goes on to sync.bar, which does the waiting. */
     registers->notification[0] = UINT32_MAX;
-    thread->next = emu_program_at(setup->program, setup->entry);
+    thread->next = thread->group->entry;
     thread->done = false;
     thread->signalled = thread->notified = thread->awaited = 0;
     thread->resume_filter = thread->waiting = 0;
@@ -123,9 +129,14 @@ LANE_INLINE void start_thread(struct emu_thread *thread, unsigned index, uint32_
 static void reset(struct emu_group *group, const struct emu_dispatch *dispatch)
 {
     group->dispatch = *dispatch;
-    group->thread_count = group->dispatched = 0;
+    group->thread_count = group->dispatched = group->next_index = 0;
     memset(group->barriers, 0, sizeof group->barriers);
+    /* A cached window lets a store go unnoted, within what had been used when it was cached. */
+    size_t used = group->local.used;
     clear_segment(&group->local);
+    group->local.used = dispatch->is_unobserved ? used : 0;
+    if (!dispatch->is_unobserved)
+        group->map_version = UINT64_MAX;
 }
 
 void emu_group_start(struct emu_group *group, const uint32_t *lanes, unsigned thread_count)
@@ -154,7 +165,7 @@ VECTORISED static void dispatch_thread(struct emu_group *group, struct emu_threa
 {
     const struct emu_dispatch *dispatch = &group->dispatch;
     const struct emu_program *program = group->setup->program;
-    unsigned width = group->setup->simd_width, index = group->dispatched / width;
+    unsigned width = group->setup->simd_width, index = group->next_index++;
     uint32_t left = dispatch->item_count - group->dispatched;
     group->dispatched += width;
     start_thread(thread, index, low_bits(left < width ? left : width),
@@ -215,8 +226,18 @@ static enum emu_stop run_time_slice(struct emu_thread *thread, struct emu_contro
     return stop;
 }
 
+static void check_windows(struct emu_group *group)
+{
+    const struct emu_setup *setup = group->setup;
+    if (group->dispatch.is_unobserved && group->map_version != setup->memory->version) {
+        memset(group->windows, 0, setup->program->window_count * sizeof *group->windows);
+        group->map_version = setup->memory->version;
+    }
+}
+
 enum emu_stop emu_group_run(struct emu_group *group, uint64_t budget, struct emu_fault *fault)
 {
+    check_windows(group);
     for (uint64_t spent = 0; budget == 0 || spent < budget;) {
         bool ran = false;
         for (unsigned i = 0; i < group->thread_count;) {

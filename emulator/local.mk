@@ -48,10 +48,13 @@ libemulator_a_SOURCES = \
 	emulator/uops-convert.c \
 	emulator/uops-move.c \
 	emulator/window.h \
+	emulator/x86-access.c \
 	emulator/x86-allocator.c emulator/x86-allocator.h \
 	emulator/x86-blocks.c \
 	emulator/x86-code.c emulator/x86-code.h \
-	emulator/x86-operations.c emulator/x86-operations.h
+	emulator/x86-flow.c \
+	emulator/x86-operations.c emulator/x86-operations.h \
+	emulator/x86-translation.h
 
 EMULATOR_RIG = tests/unit/emulator-rig.c tests/unit/emulator-rig.h tests/unit/unit.h
 

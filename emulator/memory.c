@@ -45,12 +45,14 @@ bool emu_memory_map(struct emu_memory *memory, struct emu_region region, struct 
     struct emu_region *place = &memory->regions.items[index];
     memmove(place + 1, place, (count - index) * sizeof *place);
     *place = region;
+    memory->version++;
     return true;
 }
 
 void emu_memory_unmap(struct emu_memory *memory, uint64_t address)
 {
     size_t count = count_up_to(memory, address);
+    memory->version++;
     if (count > 0 && memory->regions.items[count - 1].address == address)
         ARRAY_REMOVE(&memory->regions, count - 1);
 }

@@ -8,6 +8,8 @@
 struct emu_memory {
     /* Sorted by address. */
     ARRAY(struct emu_region) regions;
+    /* Counts the changes. */
+    uint64_t version;
 };
 
 static inline bool region_holds(const struct emu_region *region, uint64_t address, uint32_t size)

@@ -18,7 +18,24 @@ enum outcome {
     OUTCOME_FAULT,
 };
 
+/* The branches that translated code does itself, while the lanes agree. */
+enum __attribute__((packed)) branch_rule {
+    BRANCH_OTHER,
+    BRANCH_JOIN,
+    BRANCH_FORWARD,
+    BRANCH_FORWARD_ON_FALSE,
+    BRANCH_BACKWARD,
+    /* jmpi, which all lanes follow. */
+    BRANCH_JUMP,
+};
+
 struct instruction;
+
+/* Where translated code has stopped, and the budget that is left: below 0 if it has run over. */
+struct progress {
+    const struct instruction *next;
+    int64_t budget;
+};
 
 /* Runs an instruction. The thread already points at the one after it. */
 typedef enum outcome instruction_handler(struct emu_thread *thread,
@@ -48,8 +65,9 @@ struct instruction {
         /* Where the thread goes when no lane is left, and where the lanes that branch go. */
         struct {
             const struct instruction *jip, *uip;
-            /* It is a jmpi; the instruction before it works out a return address. */
-            bool is_jump, saves_ip;
+            enum branch_rule rule;
+            /* The instruction before it works out a return address. */
+            bool saves_ip;
         } branch;
         /* Unless a descriptor is in a register. */
         struct {
@@ -87,6 +105,12 @@ struct emu_program {
     uint32_t mode;
     struct constants *constants;
     struct x86_mapping host_code;
+    /* See x86-flow.c. Both are NULL if there is no such code. For each instruction there is an
+     * address at which `resume` may begin, or NULL. */
+    struct progress (*resume)(struct emu_thread *thread, int64_t budget, const void *address);
+    const void **resumptions;
+    /* How many struct cached_window that code uses. */
+    size_t window_count;
     /* The lines that the code may write, and one that it does not. */
     bool is_written[GRF_LINES + 1];
     /* Those, and those of them that a thread with all its lanes may read first. */

@@ -68,14 +68,32 @@ static inline bool run_block(struct emu_thread *thread, const struct instruction
     return true;
 }
 
+/* Returns at an instruction that the translated code leaves to this loop. */
+static inline void run_translated(struct emu_thread *thread, const struct emu_program *program,
+                                  uint64_t *budget)
+{
+    const void *address = program->resumptions[thread->next - program->instructions];
+    if (!address)
+        return;
+    struct progress progress = program->resume(thread, (int64_t)*budget, address);
+    *budget = progress.budget > 0 ? progress.budget : 0;
+    thread->next = progress.next;
+    arrive(thread);
+}
+
 static inline enum emu_stop run_until_stop(struct emu_thread *thread, uint64_t *budget)
 {
     const struct emu_control *control = thread->control;
     const uint8_t *marks = control->marks;
     const struct emu_program *program = thread->group->setup->program;
     uint32_t code_size = program->size, mode = program->mode;
+    /* That code has no marks or observers, and keeps to a budget only roughly. */
+    bool is_free = program->resume && thread->group->dispatch.is_unobserved && !marks &&
+                   !thread->watched && *budget > 1 && *budget <= INT64_MAX;
     /* A thread that waits at a mark has already stopped there once. */
     for (bool leaving = control->leave_mark || thread->awaited;; leaving = false) {
+        if (is_free && *budget)
+            run_translated(thread, program, budget);
         const struct instruction *next = thread->next;
         if (marks && !leaving && next->offset < code_size &&
             marks[next->offset / EMU_CODE_ALIGNMENT])

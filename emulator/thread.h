@@ -25,6 +25,15 @@ struct barrier {
     uint8_t producers, consumers, produced, consumed;
 };
 
+/* The memory in which one instruction has last found its rows of lanes. See x86-access.c. */
+struct cached_window {
+    /* As an address is in the registers. */
+    uint64_t start;
+    /* The offsets below these are valid for a row with one address, and for a run. */
+    uint64_t limits[2];
+    uint8_t *bytes;
+};
+
 /* A snapshot copies the members from `next` up to `private` as one block. */
 struct emu_thread {
     struct registers registers;
@@ -72,6 +81,11 @@ struct emu_group {
     /* The work items from `dispatched` on have no thread yet. */
     struct emu_dispatch dispatch;
     uint32_t dispatched;
+    unsigned next_index;
+    const struct instruction *entry;
+    /* The program's window_count, which hold for that version of the memory map. */
+    struct cached_window *windows;
+    uint64_t map_version;
     /* Of each thread, from `registers.active` to the end of the kernel's last GRF. */
     size_t register_bytes;
     struct segment local;

@@ -1,16 +1,8 @@
 /* Translates the uops of each block into one function of the host's own code. That function is a
  * uop handler, so it takes the place of the list at the block's first instruction. A thread that
  * enters a block further on, as after a breakpoint, still runs the list. */
-#include "emulator/program.h"
 #include "emulator/x86-operations.h"
-
-struct translation {
-    struct emu_program *program;
-    struct x86_code code;
-    struct x86_allocator allocator;
-    /* The functions so far, each with its offset in the code as its constant. */
-    ARRAY(struct uop *) functions;
-};
+#include "emulator/x86-translation.h"
 
 static struct x86_slice first_slice(struct translation *translation, const struct uop *uop,
                                     const struct x86_recipe *recipe)
@@ -118,23 +110,14 @@ static unsigned translate_comparison(struct x86_slice slice)
     return 1 + expands;
 }
 
-static bool is_plain_predicate(const struct uop *uop)
-{
-    return uop->run == emu_uop_enable && uop->channels.predicate == PREDICATE_EACH &&
-           !uop->channels.group_size;
-}
-
 /* The uops after it run even if it enables no channel, and then write nothing. */
 static void translate_predicate(struct x86_allocator *allocator, const struct uop *uop)
 {
-    const struct isa_channels *channels = &uop->channels;
     struct x86_code *code = allocator->code;
-    load_mask(allocator, EAX, REGISTER_OFFSET(flags) + 4 * channels->flag, channels->flag_bit);
-    if (channels->inverted)
-        x86_scalar_immediate(code, X86_XOR, EAX, UINT32_MAX);
+    mask_in_memory(allocator, REGISTER_OFFSET(flags) + 4 * uop->channels.flag);
+    x86_load_predicate(code, &uop->channels);
     load_mask(allocator, ECX, uop->mask, uop->mask_shift);
     x86_scalar(code, X86_AND, EAX, x86_register(ECX));
-    x86_scalar_immediate(code, X86_AND, EAX, low_bits(channels->count));
     x86_scalar(code, X86_STORE, EAX, mask_in_memory(allocator, uop->out));
 }
 
@@ -154,7 +137,7 @@ static void call_handler(struct translation *translation, const struct uop *uop)
 static unsigned translate_uop(struct translation *translation, const struct uop *uop)
 {
     const struct x86_recipe *recipe = x86_recipe_of(uop->run);
-    if (is_plain_predicate(uop))
+    if (uop->run == emu_uop_enable && has_plain_predicate(&uop->channels))
         translate_predicate(&translation->allocator, uop);
     /* AVX2 has no blend of words by a mask. */
     else if (!recipe || (uop->is_masked && recipe->out_size < 4) || uop->count & (uop->count - 1))
@@ -173,10 +156,9 @@ static const struct uop **list_of(struct instruction *instruction, bool whole)
 
 static void translate_block(struct translation *translation, struct instruction *block, bool whole)
 {
-    struct uop list[1 + MAX_UOPS] = {{.constant = x86_begin_function(&translation->code)}};
+    x86_begin_function(&translation->code,
+                       label_of(translation, block, whole ? LABEL_WHOLE : LABEL_PARTIAL));
     const struct uop *uop = *list_of(block, whole);
-    size_t count = whole ? 0 : block->partial_count;
-    memcpy(list + 1, uop, count * sizeof *list);
     for (unsigned i = 1; i <= block->block_length; i++) {
         const struct uop *end = i < block->block_length ? *list_of(&block[i], whole) : NULL;
         while (uop != end && uop->run != emu_uop_end)
@@ -186,31 +168,29 @@ static void translate_block(struct translation *translation, struct instruction 
     }
     x86_write_back(&translation->allocator, 0, sizeof(struct registers));
     x86_end_function(&translation->code);
-    struct arena *arena = &translation->program->arena;
-    ARRAY_APPEND(arena, &translation->functions,
-                 arena_copy(arena, list, (1 + count) * sizeof *list));
 }
 
-static struct instruction *next_block(struct emu_program *program, struct instruction *from)
-{
-    const struct instruction *end = program->instructions + program->instruction_count;
-    while (from < end && !from->block_length)
-        from++;
-    return from < end ? from : NULL;
-}
-
-static void install(struct translation *translation)
+/* The instruction's own uops follow the function, for when it runs alone. */
+static void install(struct translation *translation, struct instruction *block, bool whole)
 {
     struct emu_program *program = translation->program;
-    struct uop **function = translation->functions.items;
-    for (struct instruction *block = next_block(program, program->instructions); block;
-         block = next_block(program, block + block->block_length))
-        for (int whole = 0; whole < 2; whole++, function++) {
-            (*function)->run =
-                (uop_handler *)(uintptr_t)(program->host_code.text + (*function)->constant);
-            *list_of(block, whole) = *function;
-            block->is_translated = true;
-        }
+    const void *function =
+        x86_address_of(&translation->code, &program->host_code,
+                       label_of(translation, block, whole ? LABEL_WHOLE : LABEL_PARTIAL));
+    struct uop list[1 + MAX_UOPS] = {{.run = (uop_handler *)(uintptr_t)function}};
+    size_t count = whole ? 0 : block->partial_count;
+    memcpy(list + 1, *list_of(block, whole), count * sizeof *list);
+    *list_of(block, whole) = arena_copy(&program->arena, list, (1 + count) * sizeof *list);
+    block->is_translated = true;
+}
+
+static void for_each_block(struct translation *translation,
+                           void (*visit)(struct translation *, struct instruction *, bool whole))
+{
+    for (int whole = 0; whole < 2; whole++)
+        FOR_EACH_STEP (block, translation->program)
+            if (block->block_length)
+                visit(translation, block, whole);
 }
 
 void emu_program_translate(struct emu_program *program)
@@ -219,11 +199,12 @@ void emu_program_translate(struct emu_program *program)
         return;
     struct translation translation = {.program = program};
     translation.allocator.code = &translation.code;
-    for (struct instruction *block = next_block(program, program->instructions); block;
-         block = next_block(program, block + block->block_length))
-        for (int whole = 0; whole < 2; whole++)
-            translate_block(&translation, block, whole);
-    if (!program->arena.failed && x86_map(&translation.code, &program->host_code))
-        install(&translation);
+    x86_new_labels(&translation.code, (program->instruction_count + 1) * LABEL_KINDS);
+    for_each_block(&translation, translate_block);
+    x86_translate_flow(&translation);
+    if (!program->arena.failed && x86_map(&translation.code, &program->host_code)) {
+        for_each_block(&translation, install);
+        x86_install_flow(&translation);
+    }
     x86_code_deinit(&translation.code);
 }

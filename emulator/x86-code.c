@@ -4,7 +4,8 @@
 
 #include "base/hash.h"
 
-#define RBX 3
+#define REX_W "\x48"
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define VZEROUPPER "\xc5\xf8\x77"
 #define PUT(code, bytes) buffer_append(&(code)->text, bytes, sizeof(bytes) - 1)
 
@@ -20,7 +21,7 @@ struct x86_operand x86_literal(struct x86_code *code, const void *bytes)
         }
         code->text.failed |= !literal;
     }
-    return (struct x86_operand){X86_LITERAL, (int32_t)*recent - 1};
+    return (struct x86_operand){.kind = X86_LITERAL, .value = (int32_t)*recent - 1};
 }
 
 struct x86_operand x86_repeated(struct x86_code *code, uint64_t bits, unsigned size)
@@ -34,11 +35,16 @@ struct x86_operand x86_repeated(struct x86_code *code, uint64_t bits, unsigned s
 static void finish(struct x86_code *code, uint8_t *bytes, size_t length, unsigned reg,
                    struct x86_operand other, int immediate)
 {
-    static const uint8_t modes[] = {
-        [X86_REGISTER] = 0xc0, [X86_FIELD] = 0x80 | RBX, [X86_LITERAL] = 0x05};
-    bool is_register = other.kind == X86_REGISTER;
-    bytes[length++] = modes[other.kind] | (reg & 7) << 3 | (is_register ? other.value & 7 : 0);
-    size_t end = length + (is_register ? 0 : sizeof(int32_t)) + (immediate != X86_NO_IMMEDIATE);
+    bool is_short = other.kind == X86_MEMORY && other.value == (int8_t)other.value;
+    unsigned mode = other.kind == X86_REGISTER  ? 0xc0 | (other.value & 7)
+                    : other.kind == X86_LITERAL ? 0x05
+                                                : (is_short ? 0x40 : 0x80) | other.base;
+    bytes[length++] = mode | (reg & 7) << 3;
+    size_t end = length +
+                 (other.kind == X86_REGISTER ? 0
+                  : is_short                 ? 1
+                                             : sizeof(int32_t)) +
+                 (immediate != X86_NO_IMMEDIATE);
     int32_t displacement = other.value;
     if (other.kind == X86_LITERAL)
         displacement = -(other.value + 1) * X86_VECTOR_SIZE - (int32_t)(code->text.size + end);
@@ -64,16 +70,18 @@ void x86_vector(struct x86_code *code, unsigned opcode, unsigned reg, unsigned s
     finish(code, bytes, 4, reg, other, immediate);
 }
 
-void x86_scalar(struct x86_code *code, enum x86_scalar_opcode opcode, enum x86_scalar_register reg,
+void x86_scalar(struct x86_code *code, unsigned opcode, enum x86_scalar_register reg,
                 struct x86_operand other)
 {
+    if (opcode & X86_W1)
+        PUT(code, REX_W);
     finish(code, (uint8_t[16]){opcode}, 1, reg, other, X86_NO_IMMEDIATE);
 }
 
-void x86_scalar_immediate(struct x86_code *code, enum x86_scalar_opcode opcode,
-                          enum x86_scalar_register reg, uint32_t immediate)
+void x86_scalar_immediate(struct x86_code *code, unsigned opcode, enum x86_scalar_register reg,
+                          uint32_t immediate)
 {
-    finish(code, (uint8_t[16]){0x81}, 1, opcode >> 3, x86_register(reg), X86_NO_IMMEDIATE);
+    x86_scalar(code, (opcode & X86_W1) | 0x81, (uint8_t)opcode >> 3, x86_register(reg));
     buffer_uint(&code->text, immediate, sizeof immediate);
 }
 
@@ -83,13 +91,60 @@ void x86_scalar_shift(struct x86_code *code, enum x86_scalar_register reg, int c
         finish(code, (uint8_t[16]){0xc1}, 1, count > 0 ? 4 : 5, x86_register(reg), abs(count));
 }
 
-size_t x86_begin_function(struct x86_code *code)
+void x86_set(struct x86_code *code, enum x86_scalar_register reg, uint64_t value)
+{
+    if (value > UINT32_MAX)
+        PUT(code, REX_W);
+    buffer_uint(&code->text, 0xb8 + reg, 1);
+    buffer_uint(&code->text, value, value > UINT32_MAX ? 8 : 4);
+}
+
+void x86_prefetch(struct x86_code *code, struct x86_operand memory)
+{
+    finish(code, (uint8_t[16]){0x0f, 0x18}, 2, 1, memory, X86_NO_IMMEDIATE);
+}
+
+/* ---- Labels ---- */
+
+uint32_t x86_new_labels(struct x86_code *code, size_t count)
+{
+    uint32_t first = code->labels.count;
+    while (count-- > 0 && !code->text.failed)
+        code->text.failed = !ARRAY_PUSH(NULL, &code->labels);
+    return first;
+}
+
+void x86_place(struct x86_code *code, uint32_t label)
+{
+    if (!code->text.failed)
+        code->labels.items[label].offset = code->text.size;
+}
+
+void x86_jump(struct x86_code *code, enum x86_condition condition, uint32_t label)
+{
+    if (condition < X86_ALWAYS)
+        buffer_append(&code->text, (uint8_t[]){0x0f, 0x80 | condition}, 2);
+    else
+        buffer_uint(&code->text, condition == X86_ALWAYS ? 0xe9 : 0xe8, 1);
+    buffer_extend(&code->text, sizeof(int32_t));
+    code->text.failed |= !ARRAY_APPEND(NULL, &code->jumps, {code->text.size, label});
+    if (!code->text.failed)
+        code->labels.items[label].is_wanted = true;
+}
+
+bool x86_is_wanted(const struct x86_code *code, uint32_t label)
+{
+    return !code->text.failed && code->labels.items[label].is_wanted;
+}
+
+/* ---- Functions ---- */
+
+void x86_begin_function(struct x86_code *code, uint32_t label)
 {
     buffer_extend(&code->text, -code->text.size % 16);
-    size_t offset = code->text.size;
-    /* endbr64; push rbx; mov rbx, rdi */
-    PUT(code, "\xf3\x0f\x1e\xfa\x53\x48\x89\xfb");
-    return offset;
+    x86_place(code, label);
+    /* push rbx; mov rbx, rdi */
+    PUT(code, ENDBR64 "\x53\x48\x89\xfb");
 }
 
 void x86_end_function(struct x86_code *code)
@@ -98,15 +153,31 @@ void x86_end_function(struct x86_code *code)
     PUT(code, VZEROUPPER "\x5b\xc3");
 }
 
+void x86_begin_resumption(struct x86_code *code, uint32_t label)
+{
+    x86_begin_function(code, label);
+    /* push rbp; push rax, to align the stack; mov rbp, rsi; notrack jmp rdx */
+    PUT(code, "\x55\x50\x48\x89\xf5\x3e\xff\xe2");
+}
+
+void x86_end_resumption(struct x86_code *code)
+{
+    /* mov rdx, rbp; pop rcx; pop rbp */
+    PUT(code, "\x48\x89\xea\x59\x5d");
+    x86_end_function(code);
+}
+
 void x86_call(struct x86_code *code, uintptr_t function, const void *argument)
 {
-    /* mov rdi, rbx; mov rsi, argument; mov rax, function; call rax */
-    PUT(code, VZEROUPPER "\x48\x89\xdf\x48\xbe");
-    buffer_uint(&code->text, (uintptr_t)argument, 8);
-    PUT(code, "\x48\xb8");
-    buffer_uint(&code->text, function, 8);
+    PUT(code, VZEROUPPER);
+    x86_scalar(code, X86_LOAD | X86_W1, EDI, x86_register(EBX));
+    x86_set(code, ESI, (uintptr_t)argument);
+    x86_set(code, EAX, function);
+    /* call rax */
     PUT(code, "\xff\xd0");
 }
+
+/* ---- Running it ---- */
 
 bool x86_is_supported(void)
 {
@@ -117,12 +188,15 @@ bool x86_is_supported(void)
 #endif
 }
 
-bool x86_map(const struct x86_code *code, struct x86_mapping *mapping)
+bool x86_map(struct x86_code *code, struct x86_mapping *mapping)
 {
     size_t literal_count = code->literals.count;
     size_t size = literal_count * X86_VECTOR_SIZE + code->text.size;
     if (code->text.failed || !code->text.size || size > INT32_MAX)
         return false;
+    FOR_EACH (jump, &code->jumps)
+        buffer_patch(&code->text, jump->end - sizeof(int32_t),
+                     code->labels.items[jump->label].offset - jump->end, sizeof(int32_t));
     struct x86_literal *start =
         mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
@@ -136,6 +210,12 @@ bool x86_map(const struct x86_code *code, struct x86_mapping *mapping)
     return mapping->start;
 }
 
+const void *x86_address_of(const struct x86_code *code, const struct x86_mapping *mapping,
+                           uint32_t label)
+{
+    return mapping->text + code->labels.items[label].offset;
+}
+
 void x86_unmap(struct x86_mapping *mapping)
 {
     if (mapping->start)
@@ -147,4 +227,6 @@ void x86_code_deinit(struct x86_code *code)
 {
     buffer_deinit(&code->text);
     free(code->literals.items);
+    free(code->labels.items);
+    free(code->jumps.items);
 }

@@ -1,5 +1,5 @@
-/* Writes x86-64 machine code for AVX2, as far as translated uops need it. All memory that the code
- * names is a thread's struct registers, at rbx, or a literal of 32 bytes before the code. */
+/* Writes x86-64 machine code for AVX2, as far as translated code needs it. That code keeps the
+ * address of its thread, which is that of the thread's registers too, in rbx. */
 #ifndef EMULATOR_X86_CODE_H
 #define EMULATOR_X86_CODE_H
 
@@ -13,6 +13,25 @@ struct x86_literal {
     uint32_t dwords[X86_VECTOR_SIZE / 4];
 };
 
+struct x86_label {
+    uint32_t offset;
+    bool is_wanted;
+};
+
+struct x86_jump {
+    uint32_t end, label;
+};
+
+enum x86_scalar_register {
+    EAX,
+    ECX,
+    EDX,
+    EBX,
+    EBP = 5,
+    ESI,
+    EDI,
+};
+
 /* A zeroed struct is empty. After a failed allocation every call does nothing. */
 struct x86_code {
     struct buffer text;
@@ -20,26 +39,37 @@ struct x86_code {
     ARRAY(struct x86_literal) literals;
     /* By a hash: 1 + the index of a literal that was added lately. */
     uint32_t recent[512];
+    /* By label. */
+    ARRAY(struct x86_label) labels;
+    /* For each jump: where its distance ends, and its label. */
+    ARRAY(struct x86_jump) jumps;
 };
 
 struct x86_operand {
     enum {
         X86_REGISTER,
-        X86_FIELD,
+        X86_MEMORY,
         X86_LITERAL
     } kind;
-    /* The register's number, the offset in struct registers, or the literal's index. */
+    /* The register's number, the offset from `base`, or the literal's index. */
     int32_t value;
+    enum x86_scalar_register base;
 };
 
+static inline struct x86_operand x86_memory(enum x86_scalar_register base, int offset)
+{
+    return (struct x86_operand){X86_MEMORY, offset, base};
+}
+
+/* Of the thread, or its registers. */
 static inline struct x86_operand x86_field(int offset)
 {
-    return (struct x86_operand){X86_FIELD, offset};
+    return x86_memory(EBX, offset);
 }
 
 static inline struct x86_operand x86_register(int number)
 {
-    return (struct x86_operand){X86_REGISTER, number};
+    return (struct x86_operand){.kind = X86_REGISTER, .value = number};
 }
 
 struct x86_operand x86_literal(struct x86_code *code, const void *bytes);
@@ -79,6 +109,7 @@ enum x86_vector_opcode {
     VBLENDVPS = X86_66 | X86_0F3A | 0x4a,
     VBLENDVPD = X86_66 | X86_0F3A | 0x4b,
     VMOVMSKPS = X86_0F | 0x50,
+    VPTEST = X86_66 | X86_0F38 | 0x17,
     VPACKUSDW = X86_66 | X86_0F38 | 0x2b,
 
     VPMOVSXBD = X86_66 | X86_0F38 | 0x21,
@@ -158,33 +189,54 @@ enum x86_comparison {
 void x86_vector(struct x86_code *code, unsigned opcode, unsigned reg, unsigned second,
                 struct x86_operand other, int immediate);
 
-enum x86_scalar_register {
-    EAX,
-    ECX,
-    EDX,
-};
-
-/* On 32 bits: register OP= operand, but for the store. */
+/* register OP= operand, but for the store. They work on 32 bits, or with X86_W1 on 64. */
 enum x86_scalar_opcode {
+    X86_ADD = 0x03,
     X86_OR = 0x0b,
     X86_AND = 0x23,
+    X86_SUBTRACT = 0x2b,
     X86_XOR = 0x33,
+    X86_COMPARE = 0x3b,
+    X86_TEST = 0x85,
     X86_STORE = 0x89,
     X86_LOAD = 0x8b,
 };
 
-void x86_scalar(struct x86_code *code, enum x86_scalar_opcode opcode, enum x86_scalar_register reg,
+void x86_scalar(struct x86_code *code, unsigned opcode, enum x86_scalar_register reg,
                 struct x86_operand other);
-/* For X86_OR, X86_AND and X86_XOR. */
-void x86_scalar_immediate(struct x86_code *code, enum x86_scalar_opcode opcode,
-                          enum x86_scalar_register reg, uint32_t immediate);
+/* For the opcodes up to X86_COMPARE. */
+void x86_scalar_immediate(struct x86_code *code, unsigned opcode, enum x86_scalar_register reg,
+                          uint32_t immediate);
 /* Left, or right if `count` is negative. */
 void x86_scalar_shift(struct x86_code *code, enum x86_scalar_register reg, int count);
+void x86_set(struct x86_code *code, enum x86_scalar_register reg, uint64_t value);
+void x86_prefetch(struct x86_code *code, struct x86_operand memory);
 
-/* Begins a function whose first parameter is the struct registers. Returns its offset. */
-size_t x86_begin_function(struct x86_code *code);
+enum x86_condition {
+    X86_IF_ABOVE_OR_EQUAL = 3,
+    X86_IF_ZERO,
+    X86_IF_NOT_ZERO,
+    X86_IF_NEGATIVE = 8,
+    /* These two are not conditions of the processor's. */
+    X86_ALWAYS = 16,
+    X86_AS_CALL,
+};
+
+/* Makes that many labels, with consecutive numbers, and returns the first. */
+uint32_t x86_new_labels(struct x86_code *code, size_t count);
+void x86_place(struct x86_code *code, uint32_t label);
+void x86_jump(struct x86_code *code, enum x86_condition condition, uint32_t label);
+/* Whether there has been a jump to it. */
+bool x86_is_wanted(const struct x86_code *code, uint32_t label);
+
+/* Begins a function(thread) at the label. */
+void x86_begin_function(struct x86_code *code, uint32_t label);
 void x86_end_function(struct x86_code *code);
-/* Calls function(registers, argument), after which no vector register holds anything. */
+/* The same for a function(thread, number, address) that goes on at that address, with the number in
+ * rbp. It returns a struct of rax and rbp. */
+void x86_begin_resumption(struct x86_code *code, uint32_t label);
+void x86_end_resumption(struct x86_code *code);
+/* Calls function(thread, argument, edx, ecx), which may change all registers but rbx and rbp. */
 void x86_call(struct x86_code *code, uintptr_t function, const void *argument);
 
 /* Whether this processor runs such code. */
@@ -197,7 +249,9 @@ struct x86_mapping {
 };
 
 /* Copies the code to pages that can be run and not written. False if the system allows none. */
-bool x86_map(const struct x86_code *code, struct x86_mapping *mapping);
+bool x86_map(struct x86_code *code, struct x86_mapping *mapping);
+const void *x86_address_of(const struct x86_code *code, const struct x86_mapping *mapping,
+                           uint32_t label);
 /* Also takes a zeroed one. */
 void x86_unmap(struct x86_mapping *mapping);
 void x86_code_deinit(struct x86_code *code);

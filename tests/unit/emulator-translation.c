@@ -1,4 +1,4 @@
-/* Blocks in the host's own code against the same instructions one by one, which run as uops. */
+/* The host's own code against the interpreter, on seeded random programs. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -187,10 +187,159 @@ TEST(a_block_does_what_its_instructions_do_one_by_one)
     }
 }
 
+/* ---- Branches and messages, which are translated for a group that nobody observes ---- */
+
+/* r1 and r2 have a number for each lane, and r4 on the addresses. */
+struct payload {
+    uint32_t header[16], numbers[48];
+    uint8_t addresses[256];
+    uint32_t data[16 * 16];
+};
+
+struct effects {
+    enum emu_stop stop;
+    uint8_t registers[sizeof(struct payload)], global[RIG_SIZE], local[RIG_SIZE];
+};
+
+static void dispatch(const struct payload *payload, uint32_t item_count, bool is_unobserved,
+                     struct effects *effects)
+{
+    size_t size;
+    for (size_t i = 0; i < COUNT_OF(rig.buffer); i++)
+        rig.buffer[i] = i * 0x9e3779b9;
+    emu_group_dispatch(
+        rig.group, &(struct emu_dispatch){
+                       item_count, {0}, (const uint8_t *)payload, sizeof *payload, is_unobserved});
+    effects->stop = emu_group_run(rig.group, 0, &rig.fault);
+    memcpy(effects->registers, rig_register(0), sizeof effects->registers);
+    memcpy(effects->global, rig.buffer, RIG_SIZE);
+    memcpy(effects->local, emu_thread_view(rig.thread, EMU_SPACE_LOCAL, &size), RIG_SIZE);
+}
+
+/* Later work-groups find what the earlier ones have cached. Returns how many of them faulted. */
+static unsigned compare(const struct payload *payloads, size_t count, const char *text)
+{
+    struct effects quick[4], plain;
+    uint32_t item_count = below(4) ? 32 : 1 + below(32), faults = 0;
+    rig_load(text, UINT32_MAX, 1);
+    for (size_t i = 0; i < count; i++)
+        dispatch(&payloads[i], item_count, true, &quick[i]);
+    for (size_t i = 0; i < count; i++) {
+        dispatch(&payloads[i], item_count, false, &plain);
+        if (memcmp(&quick[i], &plain, sizeof plain) != 0)
+            fail_msg("in group %zu, of %u work items:\n%s", i, item_count, text);
+        faults += plain.stop == EMU_STOP_FAULT;
+    }
+    return faults;
+}
+
+/* Rows that are runs or have one address, now and then with a stray, up to the end and past it. */
+static void make_rows(struct payload *payload, uint64_t base, size_t size, unsigned element_size)
+{
+    unsigned step = below(3) ? element_size : 0, stray = below(256);
+    for (size_t i = 0, start = 0; i < EMU_MAX_LANES; i++) {
+        if (i % 16 == 0)
+            start = below(2) ? RIG_SIZE - 16 * step - below(20) + 2 : below(RIG_SIZE / 4);
+        uint64_t address = base + start + i % 16 * step + (i == stray);
+        memcpy(payload->addresses + i * size, &address, size);
+    }
+    for (size_t i = 0; i < COUNT_OF(payload->data); i++)
+        payload->data[i] = below(1 << 30);
+}
+
+TEST(an_access_in_line_does_what_the_interpreter_does)
+{
+    static const struct {
+        const char *unit;
+        uint32_t address_bits;
+        uint64_t base;
+    } spaces[] = {{"ugm", 0x180, RIG_BUFFER},
+                  {"ugm", 0x180, RIG_PRIVATE},
+                  {"slm", 0x100, 0},
+                  {"slm", 0x100, 0x10000000},
+                  {"ugm", 0x60000100, 0}};
+    static const struct {
+        uint32_t bits, size;
+    } shapes[] = {{0x400, 4}, {0x600, 8}, {0x800, 1}, {0xa00, 2}, {0x1400, 4}};
+    unsigned faults = 0;
+    for (int round = 0; round < 1000; round++) {
+        unsigned space = below(COUNT_OF(spaces)), shape = below(COUNT_OF(shapes));
+        unsigned count = 8 << below(3);
+        uint32_t load = 4 << 25 | spaces[space].address_bits | shapes[shape].bits;
+        struct buffer text = {0};
+        if (below(2))
+            buffer_printf(&text, "send.%s (%u|M0) null r4 r8:4 0x0 0x%x\n", spaces[space].unit,
+                          count, load | 4);
+        buffer_printf(&text, "send.%s (%u|M0) r%u r4 null:0 0x0 0x%x\n", spaces[space].unit, count,
+                      below(2) ? 4 : 12, load | 4 << 20);
+        struct payload payloads[4] = {0};
+        for (size_t i = 0; i < COUNT_OF(payloads); i++)
+            make_rows(&payloads[i], spaces[space].base, spaces[space].address_bits & 0x80 ? 8 : 4,
+                      shapes[shape].size);
+        faults += compare(payloads, COUNT_OF(payloads), buffer_text(&text));
+        buffer_deinit(&text);
+    }
+    assert_in_range(faults, 400, 2000);
+}
+
+static void add_test(struct buffer *text)
+{
+    buffer_printf(text, "and (32|M0) (%s)f0.0 null<1>:d r1.0<1;1,0>:d %u:w\n", ONE_OF("eq", "ne"),
+                  1 << below(6));
+}
+
+/* Structured code as IGC writes it, which adds to r8 what each lane passes. `next` is the label of
+ * the join that follows. */
+static void add_statement(struct buffer *text, unsigned depth, unsigned next)
+{
+    static unsigned label_count;
+    unsigned kind = depth < 3 ? below(4) : 0, middle = ++label_count, end = ++label_count;
+    buffer_printf(text, "mad (32|M0) r8.0<1>:d %u:w r8.0<1;0>:d 3:w\n", 1 + below(999));
+    if (kind == 1) {
+        add_test(text);
+        buffer_printf(text, "(%sf0.0) goto (32|M0) L%u L%u\n", ONE_OF("", "~"), middle, middle);
+        add_statement(text, depth + 1, middle);
+        buffer_printf(text, "goto (32|M0) L%u L%u\nL%u:\njoin (32|M0) L%u\n", middle, end, middle,
+                      end);
+        add_statement(text, depth + 1, end);
+    } else if (kind == 2) {
+        buffer_printf(text, "L%u:\n", middle);
+        add_statement(text, depth + 1, end);
+        buffer_printf(text,
+                      "shr (32|M0) (ne)f1.0 r1.0<1>:ud r1.0<1;1,0>:ud 1:w\n"
+                      "(f1.0) goto.b (32|M0) L%u L%u\n",
+                      end, middle);
+    } else if (kind == 3) {
+        add_test(text);
+        buffer_printf(text, "%s (1|M0) L%u L%u\n", ONE_OF("(f0.0) goto", "(~f0.0) goto"), end, end);
+        add_statement(text, depth + 1, end);
+    }
+    if (kind)
+        buffer_printf(text, "L%u:\njoin (32|M0) L%u\n", end, next);
+}
+
+TEST(branches_in_line_go_where_the_interpreter_goes)
+{
+    for (int round = 0; round < 500; round++) {
+        struct buffer text = {0};
+        for (int i = 0; i < 3; i++)
+            add_statement(&text, 0, 0);
+        buffer_puts(&text, "L0:\n");
+        /* The lanes agree in all bits, in some or in none. */
+        struct payload payloads[3] = {0};
+        for (unsigned i = 0, common = below(256); i < 3 * EMU_MAX_LANES; i++)
+            payloads[i % 3].numbers[i / 3] = common ^ (below(256) & (unsigned[]){0, 5, 255}[i % 3]);
+        assert_int_equal(compare(payloads, COUNT_OF(payloads), buffer_text(&text)), 0);
+        buffer_deinit(&text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_block_does_what_its_instructions_do_one_by_one),
+        cmocka_unit_test(an_access_in_line_does_what_the_interpreter_does),
+        cmocka_unit_test(branches_in_line_go_where_the_interpreter_goes),
     };
     return cmocka_run_group_tests(tests, NULL, rig_unload);
 }
