@@ -19,7 +19,8 @@ from typing import NamedTuple
 HERE = Path(__file__).resolve().parent
 KERNELS = ("streaming", "matrix", "divergent", "atomics", "transcendental", "stencil")
 POCL = ["env", "OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd"]
-MEAN_TARGET, EACH_TARGET = 20, 5
+# Oclgrind's time over ours, and ours over PoCL's.
+MEAN_GAIN, EACH_GAIN, MEAN_LOSS, EACH_LOSS = 20, 5, 2, 8
 # For ten times the work items.
 TIME_LIMIT, MEMORY_LIMIT = 11, 1.1
 
@@ -57,7 +58,8 @@ def compare(emulator: list[str], repeats: int) -> bool:
         print(f" | {gains[-1]:,.0f} | {losses[-1]:.1f} |")
     gain, loss = statistics.geometric_mean(gains), statistics.geometric_mean(losses)
     print(f"| geometric mean | | | | {gain:,.0f} | {loss:.1f} |\n", flush=True)
-    return gain >= MEAN_TARGET and min(gains) >= EACH_TARGET
+    beats_oclgrind = gain >= MEAN_GAIN and min(gains) >= EACH_GAIN
+    return beats_oclgrind and loss <= MEAN_LOSS and max(losses) <= EACH_LOSS
 
 
 def scale(emulator: list[str], repeats: int, name: str) -> bool:
