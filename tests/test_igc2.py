@@ -1,10 +1,11 @@
-"""igcdbg finds the copy of IGC 2 that its script has installed, and uses it for bmg alone."""
+"""igcdbg finds the copy of IGC 2 that its script has installed, and uses it only where needed."""
 
 import os
 
 import pytest
 from dumps import compile_dump, only
-from tools import NUMBA_PYTHON, OPENCL_PYTHON, ROOT, SAMPLES, igcdbg
+from test_opencl import run_script
+from tools import NUMBA_PYTHON, OPENCL_PYTHON, ROOT, SAMPLES, igcdbg, run
 
 
 @pytest.fixture
@@ -33,6 +34,22 @@ def test_other_devices_keep_the_systems_compiler(home):
     assert run_sample("dg2", "--dump-dir", home / "dumps").returncode == 0
     assert list(home.glob("dumps/*/*.asm"))
     assert not list(home.glob("dumps/*/*.zeinfo")), "only IGC 2 dumps this file"
+
+
+@pytest.mark.parametrize(
+    "device, version, is_igc2", [("pvc", 7, False), ("pvc", 8, True), ("skl", 9, False)]
+)
+def test_a_new_sycl_runtime_gets_the_copy_if_that_knows_the_gpu(home, device, version, is_igc2):
+    runtime = home.parent / f"libsycl.so.{version}"
+    assert run("gcc", "-shared", "-o", runtime, "-x", "c", os.devnull).returncode == 0
+    body = f"""
+        import ctypes
+        ctypes.CDLL("{runtime}")
+        build("kernel void k(global int *a) {{ *a = 1; }}")
+    """
+    finished = run_script(home, body, "--device", device, "--dump-dir", home / "dumps")
+    assert (finished.returncode, finished.stderr) == (0, "")
+    assert bool(list(home.glob("dumps/*/*.zeinfo"))) == is_igc2
 
 
 def test_what_the_copy_compiled_is_not_taken_for_another_compilers(home):

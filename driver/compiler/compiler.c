@@ -75,7 +75,8 @@ static bool begin(struct job *job, struct compilation *compilation, const char *
     if (compilation->has_lost_write)
         return false;
     bool is_tritons = compiler_is_tritons(compilation);
-    add_pair(job, ocloc_program(connection_gpu()->needs_igc2 || is_tritons, job->arena), command);
+    bool prefers_igc2 = is_tritons || ocloc_prefers_igc2(connection_gpu());
+    add_pair(job, ocloc_program(prefers_igc2, job->arena), command);
     if (is_tritons && !ocloc_has_igc2())
         return error_set(&job->error, "Triton's kernels need IGC 2; install it with " IGC2_INSTALLER
                                       ", or name its ocloc in IGCDBG_OCLOC");

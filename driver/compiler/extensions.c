@@ -12,7 +12,7 @@ static bool compiles_with_igc2(const struct gpu *gpu)
     static atomic_int answer = -1;
     if (answer < 0) {
         SCOPED(arena) arena = {0};
-        answer = gpu->needs_igc2 || ocloc_is_igc2(ocloc_program(false, &arena));
+        answer = gpu->needs_igc2 || ocloc_is_igc2(ocloc_program(ocloc_prefers_igc2(gpu), &arena));
     }
     return answer;
 }

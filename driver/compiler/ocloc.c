@@ -1,5 +1,6 @@
 #include "driver/compiler/ocloc.h"
 
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -17,6 +18,24 @@
 
 /* The loader adds the id of each process. */
 #define TRACE_NAME "loaded"
+
+/* The SYCL runtime of oneAPI 2025, the first release to come with IGC 2. */
+#define NEW_SYCL_VERSION 8
+#define FIRST_GENERATION_OF_IGC2 120
+
+static int is_new_sycl(struct dl_phdr_info *library, size_t size, void *data)
+{
+    (void)size, (void)data;
+    static const char name[] = "/libsycl.so.";
+    const char *found = strstr(library->dlpi_name, name);
+    return found && strtoul(found + strlen(name), NULL, 10) >= NEW_SYCL_VERSION;
+}
+
+bool ocloc_prefers_igc2(const struct gpu *gpu)
+{
+    return gpu->needs_igc2 ||
+           (gpu->generation >= FIRST_GENERATION_OF_IGC2 && dl_iterate_phdr(is_new_sycl, NULL));
+}
 
 const char *ocloc_program(bool needs_igc2, struct arena *arena)
 {

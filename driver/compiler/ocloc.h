@@ -4,7 +4,12 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "isa/gpu.h"
 
+/* Whether this process's programs are for IGC 2: the GPU needs it, or the process has loaded a
+ * SYCL runtime of 2025 or later. IGC 1 cannot link that compiler's SPIR-V, and crashes on some of
+ * oneMKL's kernels. */
+bool ocloc_prefers_igc2(const struct gpu *gpu);
 /* The name of the ocloc to compile with, or its path, which may be in `arena`. */
 const char *ocloc_program(bool needs_igc2, struct arena *arena);
 bool ocloc_is_igc2(const char *program);
