@@ -209,13 +209,21 @@ static bool repair_switch(struct repair *repair, const uint32_t *instruction)
     return true;
 }
 
-/* How many components the vector has that the instruction negates; 0 for any other. The vector
- * compiler's are longer than OpenCL's, and need no repair. */
+/* The vector compiler's vectors are longer than OpenCL's, and need no repair. */
+#define MAX_COMPONENTS 16
+
+/* 0 for a type that is no vector. */
+static uint32_t component_count(const struct spirv_index *index, uint32_t type)
+{
+    const uint32_t *vector = spirv_definition(index, type);
+    return opcode(vector) == SpvOpTypeVector ? word(vector, 3) : 0;
+}
+
+/* How many components the vector has that the instruction negates; 0 for any other. */
 static uint32_t negated_count(const struct spirv_index *index, const uint32_t *instruction)
 {
-    const uint32_t *type = spirv_definition(index, word(instruction, TYPE));
-    bool is_negation = opcode(instruction) == SpvOpFNegate && opcode(type) == SpvOpTypeVector;
-    return is_negation && word(type, 3) <= 16 ? word(type, 3) : 0;
+    uint32_t count = component_count(index, word(instruction, TYPE));
+    return opcode(instruction) == SpvOpFNegate && count <= MAX_COMPONENTS ? count : 0;
 }
 
 /* Only IGC's optimiser splits an `fneg` into components. Without it, the first alone is emitted. */
@@ -232,6 +240,37 @@ static bool repair_negation(struct repair *repair, const uint32_t *instruction)
         vector = result;
     }
     return count;
+}
+
+/* Declares the constant of a boolean type that is true in every component. */
+static uint32_t declare_true(struct repair *repair, uint32_t type)
+{
+    uint32_t truth = repair->next_id++, count = component_count(&repair->index, type);
+    struct buffer *out = &repair->new_types;
+    EMIT(out, SpvOpConstantTrue, count ? word(definition(repair, type), 2) : type, truth);
+    if (!count)
+        return truth;
+    size_t start = out->size;
+    EMIT(out, SpvOpConstantComposite, type, repair->next_id);
+    for (uint32_t i = 0; i < count; i++)
+        buffer_uint(out, truth, 4);
+    spirv_patch(out, start, 0, (3 + count) << SpvWordCountShift | SpvOpConstantComposite);
+    return repair->next_id++;
+}
+
+/* IGC 1's reader exits at this instruction, which only newer translators write. A comparison with
+ * false would do, but it crashes on that for vectors. */
+static bool repair_logical_not(struct repair *repair, const uint32_t *instruction)
+{
+    uint32_t type = word(instruction, TYPE);
+    if (opcode(instruction) != SpvOpLogicalNot ||
+        component_count(&repair->index, type) > MAX_COMPONENTS)
+        return false;
+    uint32_t truth = declare_true(repair, type), falsehood = repair->next_id++;
+    EMIT(&repair->new_types, SpvOpConstantNull, type, falsehood);
+    EMIT(&repair->functions, SpvOpSelect, type, word(instruction, RESULT),
+         word(instruction, OPERAND), falsehood, truth);
+    return true;
 }
 
 /* The pointer type of the parameter for which a call has that word, if the call must copy the
@@ -317,8 +356,9 @@ static bool repair_instruction(struct repair *repair, const uint32_t *instructio
 {
     return repair_built_in(repair, instruction) || repair_atomic(repair, instruction) ||
            repair_member(repair, instruction) || repair_switch(repair, instruction) ||
-           repair_negation(repair, instruction) || declare_copies(repair, instruction) ||
-           repair_call(repair, instruction) || repair_wide_integer(repair, instruction);
+           repair_negation(repair, instruction) || repair_logical_not(repair, instruction) ||
+           declare_copies(repair, instruction) || repair_call(repair, instruction) ||
+           repair_wide_integer(repair, instruction);
 }
 
 void spirv_repair(const struct buffer *module, struct buffer *repaired)
