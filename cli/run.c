@@ -30,7 +30,9 @@ static const char help[] =
     "  --dump-dir DIR  keep IGC's dumps, in one folder under DIR for each build\n"
     "  --jobs N        run N work-groups at once (default: one for each processor)\n"
     "  --repeatable    run work-groups in order, so that each run gives the same result\n"
-    "  --check-races   also report data races, and reads of unwritten local memory\n"
+    "  --check-races   also report data races, and uses of memory that was never written\n"
+    "  --fill-memory BYTE\n"
+    "                  fill new memory and registers with BYTE, such as 0xff, instead of zeros\n"
     "  --all-configs   run each configuration of a Triton autotuner, and compare them\n"
     "  --raise         make a fault or race raise an exception in Python, at the launch\n"
     "  --suppress FILE leave out the reports that match its patterns; may be repeated\n"
@@ -267,6 +269,14 @@ static unsigned read_number(const char *text, unsigned limit)
     return !*end && number <= limit ? (unsigned)number : 0;
 }
 
+static bool read_byte(const char *text, uint8_t *byte)
+{
+    char *end;
+    unsigned long number = strtoul(text, &end, strpbrk(text, "xX") ? 16 : 10);
+    *byte = (uint8_t)number;
+    return end != text && !*end && number <= UINT8_MAX;
+}
+
 /* Returns 0 unless it is above that. */
 static double read_seconds(const char *text)
 {
@@ -312,6 +322,7 @@ static int parse_and_run(struct run *run, int argc, char **argv)
         {"print-suppressions", no_argument, NULL, 'P'},
         {"no-default-suppressions", no_argument, NULL, 'N'},
         {"report-json", required_argument, NULL, 'J'},
+        {"fill-memory", required_argument, NULL, 'f'},
         {"help", no_argument, NULL, 'h'},
         {0},
     };
@@ -335,7 +346,12 @@ static int parse_and_run(struct run *run, int argc, char **argv)
             repeatable = true;
             break;
         case 'r':
-            run->supervisor.checks.finds_races = true;
+            run->supervisor.checks.finds_races = options.checks_races = true;
+            break;
+        case 'f':
+            if (!read_byte(optarg, &options.fill))
+                return command_complain("--fill-memory takes a number from 0 to 255, or to 0xff");
+            run->supervisor.checks.fill = options.fill;
             break;
         case 'x':
             options.raises = true;

@@ -2,6 +2,7 @@
 noinst_LIBRARIES += libdriver.a
 libdriver_a_SOURCES = \
 	driver/client/connection.c driver/client/connection.h \
+	driver/client/fresh.c driver/client/fresh.h \
 	driver/client/memory.c driver/client/memory.h \
 	driver/client/module.c driver/client/module.h \
 	driver/client/outcome.c driver/client/outcome.h \

@@ -4,6 +4,13 @@
 
 #include "emulator/thread.h"
 
+bool emu_program_signals_barrier(const struct emu_program *program, uint32_t offset)
+{
+    const struct instruction *at = emu_program_at(program, offset);
+    return at && !emu_instruction_is_refused(at) && at->decoded->opcode->kind == ISA_SEND &&
+           at->send.message && at->send.message->action == MESSAGE_BARRIER;
+}
+
 void emu_group_set_number(struct emu_group *group, uint64_t number)
 {
     group->number = number;

@@ -60,10 +60,13 @@ struct emu_guard {
     void (*barrier)(void *context, struct emu_thread *thread, enum emu_barrier_event event,
                     unsigned name);
     /* As in struct emu_control. Under emu_group_run, a thread is about to run a marked
-     * instruction. */
+     * instruction. These calls may change the marks. */
     const uint8_t *marks;
     void (*pass_mark)(void *context, struct emu_thread *thread);
 };
+
+/* Whether an instruction begins there which is the first half of a barrier. */
+bool emu_program_signals_barrier(const struct emu_program *program, uint32_t offset);
 
 /* A number of the caller's choice, by which a guard can tell the work-groups apart. */
 void emu_group_set_number(struct emu_group *group, uint64_t number);

@@ -42,6 +42,8 @@ libemulator_a_SOURCES = \
 	emulator/send.c \
 	emulator/snapshot.c \
 	emulator/sync.c \
+	emulator/taint.c emulator/taint.h \
+	emulator/taint-registers.c emulator/taint-registers.h \
 	emulator/thread.c emulator/thread.h \
 	emulator/uop.h \
 	emulator/uops-arithmetic.c \

@@ -14,6 +14,11 @@ static enum outcome run_refused(struct emu_thread *thread, const struct instruct
     return emu_fault_instruction(thread, "%s", instruction->refusal);
 }
 
+bool emu_instruction_is_refused(const struct instruction *instruction)
+{
+    return instruction->run == run_refused;
+}
+
 static void refuse(struct instruction *instruction, const char *refusal)
 {
     instruction->run = run_refused;

@@ -125,6 +125,7 @@ struct instruction *emu_program_at(const struct emu_program *program, uint32_t o
 
 /* `lines` ends with one that is false. */
 void emu_list_grf_ranges(const bool *lines, struct grf_range *ranges);
+bool emu_instruction_is_refused(const struct instruction *instruction);
 
 /* One for each kind of instruction. It sets the handler and its data, or says why the instruction
  * cannot be run. If the program's arena fails, the result is not used. */

@@ -157,6 +157,8 @@ static bool carry_out(struct client *client, uint32_t kind, struct cursor *reque
     case PROTOCOL_FREE:
         heap_free(client->heap, cursor_u64(request));
         return true;
+    case PROTOCOL_TRACK:
+        return heap_track(client->heap, cursor_u64(request), attachment, error);
     case PROTOCOL_PLACE:
         return ARRAY_APPEND(NULL, &client->heap->places, cursor_u64(request)) ||
                error_no_memory(error);

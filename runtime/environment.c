@@ -173,6 +173,8 @@ bool environment_prepare(const struct server_options *options, const char *sessi
         {PROTOCOL_DUMPS_VARIABLE, options->dump_folder},
         {PROTOCOL_DEBUG_BUILD_VARIABLE, options->full_debug_info ? "1" : NULL},
         {PROTOCOL_LINES_VARIABLE, options->adds_line_tables ? "1" : NULL},
+        {PROTOCOL_RACES_VARIABLE, options->checks_races ? "1" : NULL},
+        {PROTOCOL_FILL_VARIABLE, options->fill ? arena_printf(&arena, "%u", options->fill) : NULL},
     };
     bool ok = true;
     for (char *const *change = options->environment; ok && change && *change; change++)

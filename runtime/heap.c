@@ -56,6 +56,9 @@ void heap_destroy(struct heap *heap)
     emu_memory_destroy(heap->memory);
     emu_memory_destroy(heap->pages);
     ranges_deinit(&heap->ranges);
+    FOR_EACH (written, &heap->written)
+        written_unmap(written);
+    free(heap->written.items);
     free(heap->places.items);
     free(heap);
 }
@@ -90,12 +93,52 @@ uint64_t heap_allocate(struct heap *heap, uint64_t size, struct error *error)
     return 0;
 }
 
+static struct written *find_written(const struct heap *heap, uint64_t address)
+{
+    for (size_t i = heap->written.count; i-- > 0;)
+        if (heap->written.items[i].address == address)
+            return &heap->written.items[i];
+    return NULL;
+}
+
+bool heap_track(struct heap *heap, uint64_t address, int file, struct error *error)
+{
+    const struct emu_region *region = emu_memory_find(heap->memory, address);
+    if (!region || region->address != address || find_written(heap, address))
+        return error_set(error, "no untracked allocation begins at 0x%" PRIx64, address);
+    struct written written = {address, region->size, NULL};
+    if (!written_map(&written, file, error))
+        return false;
+    bool ok = ARRAY_APPEND(NULL, &heap->written, written);
+    if (!ok)
+        written_unmap(&written);
+    return ok || error_no_memory(error);
+}
+
+static void untrack(struct heap *heap, uint64_t address)
+{
+    struct written *written = find_written(heap, address);
+    if (!written)
+        return;
+    written_unmap(written);
+    ARRAY_REMOVE(&heap->written, written - heap->written.items);
+}
+
+struct written heap_find_unwritten(const struct heap *heap, const struct emu_region *region)
+{
+    const struct written *written = find_written(heap, region->address);
+    return written && !written_is_whole(written)
+               ? *written
+               : (struct written){region->address, region->size, NULL};
+}
+
 void heap_free(struct heap *heap, uint64_t address)
 {
     uint64_t size = ranges_give_back(&heap->ranges, address);
     if (size == 0)
         return;
     heap->freed[heap->freed_count++ % HEAP_FREED_LIMIT] = (struct range){address, size};
+    untrack(heap, address);
     uint8_t *bytes = heap_bytes(heap, address);
     emu_memory_unmap(heap->memory, address);
     emu_memory_unmap(heap->pages, address);

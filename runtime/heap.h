@@ -4,6 +4,7 @@
 
 #include "emulator/emulator.h"
 #include "runtime/protocol/window.h"
+#include "runtime/protocol/written.h"
 #include "runtime/ranges.h"
 
 #define HEAP_FREED_LIMIT 4096
@@ -22,6 +23,8 @@ struct heap {
     size_t freed_count;
     /* Where the next allocations must be, first to last. Only a replay asks for that. */
     ARRAY(uint64_t) places;
+    /* Of the allocations that the driver tracks. */
+    ARRAY(struct written) written;
 };
 
 /* `window` is a memory file of PROTOCOL_WINDOW_SIZE bytes; it stays the caller's to close. */
@@ -32,6 +35,10 @@ void heap_destroy(struct heap *heap);
 uint64_t heap_allocate(struct heap *heap, uint64_t size, struct error *error);
 /* Does nothing unless an allocation begins at `address`. */
 void heap_free(struct heap *heap, uint64_t address);
+/* Takes a PROTOCOL_TRACK. The file stays the caller's to close. */
+bool heap_track(struct heap *heap, uint64_t address, int file, struct error *error);
+/* For a region of a launch's memory. It has no bits if all of the region counts as written. */
+struct written heap_find_unwritten(const struct heap *heap, const struct emu_region *region);
 /* The latest freed allocation that held `address`, or NULL. */
 const struct range *heap_find_freed(const struct heap *heap, uint64_t address);
 /* Where an allocated address is in this process. */

@@ -6,6 +6,7 @@
 
 #include "emulator/guard.h"
 #include "emulator/registers.h"
+#include "runtime/fill.h"
 #include "runtime/images.h"
 #include "runtime/local-memory.h"
 #include "runtime/payload.h"
@@ -236,9 +237,11 @@ static void start_group(const struct launch *launch, struct emu_group *group, ui
     uint64_t id[3];
     split_index(index, launch->group_count, id);
     struct emu_dispatch dispatch = payload_dispatch(launch, id);
-    dispatch.is_unobserved = is_unobserved;
+    dispatch.is_unobserved = is_unobserved && !launch->fill;
     emu_group_set_number(group, index);
     emu_group_dispatch(group, &dispatch);
+    if (launch->fill)
+        fill_group(launch, group);
 }
 
 void launch_start_group(const struct launch *launch, struct emu_group *group, uint64_t index)

@@ -94,6 +94,8 @@ struct launch {
     struct launch_origin origin;
     /* Its arguments are described, and each work-group is one of Triton's programs. */
     bool is_tritons;
+    /* The byte that memory holds before it is written. */
+    uint8_t fill;
 
     /* The rest is the runtime's own. */
     struct emu_memory *memory;

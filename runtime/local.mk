@@ -5,6 +5,7 @@ libprotocol_a_SOURCES = \
 	runtime/protocol/kept-text.h runtime/protocol/launch-origin.h \
 	runtime/protocol/protocol.c runtime/protocol/protocol.h \
 	runtime/protocol/window.c runtime/protocol/window.h \
+	runtime/protocol/written.c runtime/protocol/written.h \
 	runtime/protocol/trap.h
 
 noinst_LIBRARIES += libruntime.a
@@ -12,6 +13,7 @@ libruntime_a_SOURCES = \
 	runtime/client.c runtime/client.h \
 	runtime/delivery.c runtime/delivery.h \
 	runtime/environment.c \
+	runtime/fill.c runtime/fill.h \
 	runtime/heap.c runtime/heap.h \
 	runtime/images.c runtime/images.h \
 	runtime/subreaper.c runtime/subreaper.h \
@@ -27,12 +29,16 @@ libruntime_a_SOURCES = \
 
 noinst_LIBRARIES += libchecks.a
 libchecks_a_SOURCES = \
+	runtime/checks/accessors.c runtime/checks/accessors.h \
+	runtime/checks/barriers.h \
 	runtime/checks/causes.c runtime/checks/causes.h \
 	runtime/checks/checks.c runtime/checks/checks.h \
+	runtime/checks/conflicts.c runtime/checks/conflicts.h \
+	runtime/checks/fences.c \
 	runtime/checks/finding.c runtime/checks/finding.h \
 	runtime/checks/kernel-facts.c runtime/checks/kernel-facts.h \
 	runtime/checks/kinds.h \
-	runtime/checks/trap-text.c runtime/checks/trap-text.h \
+	runtime/checks/ledger.c runtime/checks/ledger.h \
 	runtime/checks/objects.c runtime/checks/objects.h \
 	runtime/checks/order.c runtime/checks/order.h \
 	runtime/checks/races.c runtime/checks/races.h \
@@ -40,11 +46,13 @@ libchecks_a_SOURCES = \
 	runtime/checks/report.c runtime/checks/report.h \
 	runtime/checks/reporter.c runtime/checks/reporter.h \
 	runtime/checks/shadow.c runtime/checks/shadow.h \
+	runtime/checks/silent-barriers.c \
 	runtime/checks/standstill.c runtime/checks/standstill.h \
-	runtime/checks/sub-group-barriers.c \
 	runtime/checks/suppression.c runtime/checks/suppression.h \
 	runtime/checks/suppression-defaults.c runtime/checks/suppression-read.c \
-	runtime/checks/tensor-text.c runtime/checks/tensor-text.h
+	runtime/checks/tensor-text.c runtime/checks/tensor-text.h \
+	runtime/checks/trap-text.c runtime/checks/trap-text.h \
+	runtime/checks/unwritten.c runtime/checks/unwritten.h
 
 noinst_LIBRARIES += libcapture.a
 libcapture_a_SOURCES = \

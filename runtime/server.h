@@ -23,6 +23,10 @@ struct server_options {
     bool full_debug_info;
     /* Numba's kernels get lines even without debug=True. */
     bool adds_line_tables;
+    /* The driver helps to find uses of unwritten memory. */
+    bool checks_races;
+    /* The byte that new allocations are filled with. */
+    uint8_t fill;
     /* A finding raises an exception in the program. */
     bool raises;
     /* Where the program starts, or NULL for here. */

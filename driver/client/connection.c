@@ -180,6 +180,17 @@ uint8_t *connection_locate(uint64_t module, uint32_t section, uint64_t size, str
                : NULL;
 }
 
+void connection_track(uint64_t address, int file)
+{
+    SCOPED(buffer) body = {0};
+    struct error ignored;
+    buffer_uint(&body, address, sizeof address);
+    if (!take_connection(&ignored))
+        return;
+    protocol_request_with(server, PROTOCOL_TRACK, &body, file, NULL, &ignored);
+    pthread_mutex_unlock(&lock);
+}
+
 void connection_free(void *bytes, size_t size)
 {
     window_unmap(&window, bytes, size);

@@ -27,6 +27,8 @@ uint64_t connection_load(const struct buffer *zebin, const char *dump_folder, st
 uint8_t *connection_locate(uint64_t module, uint32_t section, uint64_t size, struct error *error);
 /* These fail only if the connection is lost, and then igcdbg has let go already. */
 void connection_free(void *bytes, size_t size);
+/* Hands over the file of runtime/protocol/written.h for that allocation. */
+void connection_track(uint64_t address, int file);
 void connection_unload(uint64_t module);
 /* Takes what kernel_encode_launch made, and returns when the kernel has ended or a signal has
  * stopped it. The reply is for outcome_deliver. */

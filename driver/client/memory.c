@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "driver/client/fresh.h"
+
 /* Each costs three of the 65,530 mappings that Linux allows a process. Any more stay open. */
 #define MAX_CLOSED_ALLOCATIONS 4096
 
@@ -68,6 +70,7 @@ static void release(const struct allocation *allocation)
         munmap(allocation->alias, allocation->size);
         closed_count--;
     }
+    fresh_end((void *)allocation->address);
     connection_free((void *)allocation->address, allocation->size);
 }
 
@@ -90,6 +93,7 @@ void *memory_allocate(enum memory_kind kind, size_t size, const void *owner, str
     void *bytes = connection_allocate(size, error);
     if (!bytes)
         return NULL;
+    fresh_begin(bytes, size, kind == MEMORY_DEVICE);
     struct allocation allocation = {(uintptr_t)bytes, size, kind, owner, NULL};
     if (kind == MEMORY_DEVICE && connection_is_discrete())
         close_to_host(&allocation);
@@ -156,6 +160,8 @@ bool memory_overlaps(struct strided first, struct strided second, const size_t r
 
 void memory_copy(struct strided target, struct strided source, const size_t region[3])
 {
+    for (size_t row = 0; region[0] && row < region[1] * region[2]; row++)
+        fresh_note_write((void *)row_address(target, region, row), region[0]);
     /* Memory that is mapped in place is copied onto itself. */
     if (region[0] == 0 || (target.bytes == source.bytes && !target.row_pitch))
         return;
@@ -169,6 +175,7 @@ void memory_copy(struct strided target, struct strided source, const size_t regi
 
 void memory_fill(uint8_t *bytes, size_t size, const void *pattern, size_t pattern_size)
 {
+    fresh_note_write(bytes, size);
     bytes = memory_reach(bytes);
     if (size)
         memcpy(bytes, pattern, pattern_size);

@@ -163,11 +163,12 @@ static bool carry_out(const struct command *command, ze_kernel_timestamp_data_t 
         break;
     }
     case COMMAND_WRITE_CLOCK:
-        memcpy(memory_reach(target), &(uint64_t){work_clock()}, sizeof(uint64_t));
+        memory_fill(target, sizeof(uint64_t), &(uint64_t){work_clock()}, sizeof(uint64_t));
         break;
     case COMMAND_WRITE_TIMES:
-        memcpy(memory_reach(target), &(ze_kernel_timestamp_result_t){times, times},
-               sizeof(ze_kernel_timestamp_result_t));
+        memory_fill(target, sizeof(ze_kernel_timestamp_result_t),
+                    &(ze_kernel_timestamp_result_t){times, times},
+                    sizeof(ze_kernel_timestamp_result_t));
         break;
     case COMMAND_BARRIER:
     case COMMAND_RESET_EVENT:

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "driver/client/fresh.h"
+
 /* Guards every buffer's mappings, and the search tree of all buffers. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *alive;
@@ -51,8 +53,10 @@ static void deinit_buffer(void *handle)
     pthread_mutex_lock(&lock);
     tdelete(buffer, &alive, compare_handles);
     pthread_mutex_unlock(&lock);
-    if (buffer->owns_bytes && buffer->bytes)
+    if (buffer->owns_bytes && buffer->bytes) {
+        fresh_end(buffer->bytes);
         connection_free(buffer->bytes, buffer->size);
+    }
     clReleaseMemObject(buffer->parent);
     clReleaseContext(buffer->context);
     free(buffer->mappings.items);
@@ -89,6 +93,8 @@ bool memory_provide(cl_mem memory, void *host, size_t host_size, cl_int *status_
     }
     if (host && memory->owns_bytes)
         memcpy(memory->bytes, memory_reach(host), host_size);
+    else if (!host)
+        fresh_begin(memory->bytes, memory->size, object_is(memory, OBJECT_BUFFER));
     return true;
 }
 
@@ -227,6 +233,10 @@ static cl_int copy_mapping(struct enqueue enqueue, cl_mem memory, struct mapping
 {
     struct transfer_side device = memory_side(memory, mapping.offset), host = {device.at, NULL};
     host.at.bytes = mapped_bytes(memory) + mapping.offset;
+    if (is_needed && enqueue.type == CL_COMMAND_UNMAP_MEM_OBJECT)
+        fresh_note_write(device.at.bytes, object_is(memory, OBJECT_BUFFER)
+                                              ? mapping.region[0]
+                                              : memory->size - mapping.offset);
     mapping.region[0] = is_needed && host.at.bytes != device.at.bytes ? mapping.region[0] : 0;
     return enqueue.type == CL_COMMAND_UNMAP_MEM_OBJECT
                ? transfer_copy_box(enqueue, device, host, mapping.region)

@@ -106,6 +106,10 @@ static bool same_cause(const struct symptom *a, const struct symptom *b)
     const struct report *one = &a->report, *other = &b->report;
     if (misses_barrier(a, b))
         return true;
+    if (a->finding->cause || b->finding->cause)
+        return a->finding->cause == b->finding->cause;
+    if (a->finding->kind == FINDING_UNWRITTEN && b->finding->kind == FINDING_UNWRITTEN)
+        return text_is(one->object.name, other->object.name);
     if (a->finding->kind != FINDING_FAULT || b->finding->kind != FINDING_FAULT ||
         one->kind != other->kind)
         return false;

@@ -80,11 +80,11 @@ static void note_barrier(void *context, struct emu_thread *thread, enum emu_barr
         races_note_barrier(checked->races, thread, event, name);
 }
 
-static void pass_sub_group_barrier(void *context, struct emu_thread *thread)
+static void pass_mark(void *context, struct emu_thread *thread)
 {
     const struct checked_launch *checked = context;
     if (checked->races)
-        races_pass_sub_group_barrier(checked->races, thread);
+        races_pass_mark(checked->races, thread);
 }
 
 const char *checks_kernel_name(struct checks *checks, const struct loaded_kernel *kernel)
@@ -98,16 +98,13 @@ static bool begin_races(struct checks *checks, struct checked_launch *checked,
 {
     const struct kernel_facts *facts = reporter_facts(&checks->reporter, checked->launch->kernel);
     if (facts)
-        checked->races = races_create(checked->launch, facts->sub_group_barriers != NULL);
+        checked->races = races_create(&checked->guarded, facts);
     if (!checked->races)
         return error_no_memory(error);
     guard->watch = watch;
     guard->barrier = note_barrier;
-    /* Looking for marks slows every instruction. */
-    const uint8_t *marks = facts->sub_group_barriers;
-    if (marks && memchr(marks, 1, checked->launch->kernel->code_size / EMU_CODE_ALIGNMENT))
-        guard->marks = marks;
-    guard->pass_mark = pass_sub_group_barrier;
+    guard->marks = races_marks(checked->races);
+    guard->pass_mark = pass_mark;
     return true;
 }
 
@@ -116,6 +113,7 @@ static bool end_watching(struct checked_launch *checked)
 {
     bool ok = !checked->races || races_finish(checked->races, &checked->findings);
     checked->races = NULL;
+    checked->guard.marks = NULL;
     checked->watcher.watch = NULL;
     return ok;
 }
@@ -149,6 +147,7 @@ struct checked_launch *checks_start(struct checks *checks, const struct launch *
         .sieve = {&checks->reporter, launch},
     };
     checked->guarded.setup.guard = &checked->guard;
+    checked->guarded.fill = checks->fill;
     if (!checks->finds_races || begin_races(checks, checked, &checked->guard, error)) {
         struct schedule_options chosen = *options;
         chosen.jobs = checked->guard.watch ? 1 : options->jobs;

@@ -9,6 +9,8 @@
 /* Those of one program. The owner sets them up. */
 struct checks {
     bool finds_races;
+    /* For each launch. */
+    uint8_t fill;
     struct reporter reporter;
 };
 

@@ -26,7 +26,7 @@ struct spot {
 enum finding_kind {
     FINDING_FAULT,
     FINDING_RACE,
-    /* A read of local memory that nothing has written. */
+    /* A read of memory that nothing has written, whose value is used. */
     FINDING_UNWRITTEN,
 };
 
@@ -42,10 +42,15 @@ struct finding {
     /* For the other kinds, only its access is set. */
     struct emu_fault fault;
     struct spot spot;
-    /* The earlier access of a race, or the work item that is missing at a barrier. */
+    /* The earlier access of a race, or the work item that is missing at a barrier. For a read of
+     * unwritten memory, its site is that of the use. */
     struct spot other;
     struct emu_access other_access;
     enum absence absence;
+    /* A barrier between a race's accesses whose flags leave that memory out. It may be empty. */
+    struct site unfenced_barrier;
+    /* Races with the same number here have one cause. */
+    unsigned cause;
     /* How often it happened; for a barrier, in how many work-groups. One that is suppressed has 0,
      * and is kept only because it may explain others. */
     uint64_t count;

@@ -8,6 +8,7 @@
 #include "dwarf/model-build.h"
 #include "igc-dump/dump-tree.h"
 #include "igc-dump/symbol-name.h"
+#include "runtime/checks/barriers.h"
 
 #define WRAPPER_SUFFIX "dpex_kernel"
 
@@ -48,13 +49,14 @@ static void read_dumps(struct kernel_facts *facts, const struct loaded_kernel *k
         if (dump_read(&variant->files[DUMP_SPIRV], &facts->spirv_bytes, &ignored) &&
             spirv_index_init(&facts->spirv, &facts->spirv_bytes) && facts->is_numbas)
             name_arrays(facts, kernel);
-        facts->sub_group_barriers = sub_group_barriers_find(
+        facts->silent_barriers = barriers_find_silent(
             variant, shared_code_find(tree, variant, kernel->code, kernel->code_size), kernel,
             facts);
     }
     dump_tree_destroy(tree);
     facts->model =
         model_load(kernel->dump_folder, kernel->name, kernel->code, kernel->code_size, &ignored);
+    barriers_find_fences(kernel, facts);
 }
 
 struct kernel_facts *kernel_facts_load(const struct loaded_kernel *kernel)

@@ -4,7 +4,6 @@
 #define RUNTIME_CHECKS_KERNEL_FACTS_H
 
 #include "dwarf/model/model.h"
-#include "igc-dump/shared-code.h"
 #include "igc-dump/spirv.h"
 #include "runtime/launch.h"
 
@@ -19,9 +18,13 @@ struct kernel_facts {
     struct spirv_index spirv;
     /* For each argument; NULL where it is not known. */
     const char **argument_names;
-    /* As for a guard: the first instructions after each sub-group barrier. NULL if the dumps do
-     * not tell where those are. */
-    const uint8_t *sub_group_barriers;
+    /* These are for each EMU_CODE_ALIGNMENT bytes of code; see barriers.h. The first marks the
+     * instructions that come first after a barrier with no machine code, and is NULL if the dumps
+     * do not tell where those are. The second has the memories that a barrier's flags leave out,
+     * and may be NULL. */
+    const uint8_t *silent_barriers, *unfenced;
+    /* Those that the flags of the silent work-group barriers leave out. */
+    unsigned silently_unfenced;
 
     struct buffer spirv_bytes;
     struct arena arena;
@@ -30,11 +33,5 @@ struct kernel_facts {
 /* NULL if memory ran out. They keep no reference to the kernel. */
 struct kernel_facts *kernel_facts_load(const struct loaded_kernel *kernel);
 void kernel_facts_destroy(struct kernel_facts *facts);
-
-/* For kernel_facts_load, once it has read the SPIR-V: the marks of `sub_group_barriers`. */
-const uint8_t *sub_group_barriers_find(const struct dump_variant *variant,
-                                       struct shared_code shared,
-                                       const struct loaded_kernel *kernel,
-                                       struct kernel_facts *facts);
 
 #endif

@@ -1,23 +1,35 @@
-/* Finds data races, and reads of local memory that was never written, in one launch. Its
+/* Finds the data races of one launch, and its uses of memory that was never written. Its
  * work-groups must run in order, on one host thread. */
 #ifndef RUNTIME_CHECKS_RACES_H
 #define RUNTIME_CHECKS_RACES_H
 
 #include "runtime/checks/finding.h"
-#include "runtime/launch.h"
+#include "runtime/checks/kernel-facts.h"
 
 struct races;
 
-/* Without `knows_sub_group_barriers`, the lanes of one thread are not checked against each other.
- * NULL if memory ran out. */
-struct races *races_create(const struct launch *launch, bool knows_sub_group_barriers);
+/* The facts are borrowed. NULL if memory ran out. */
+struct races *races_create(const struct launch *launch, const struct kernel_facts *facts);
 /* Adds what was found, and frees the rest. False if memory ran out on the way. */
 bool races_finish(struct races *races, struct findings *findings);
 
-/* As in struct emu_guard. */
+/* Whether the lanes of a thread are not to be checked against each other at this access. Where all
+ * have one address, IGC sends one scalar message, and the first and the last stand for all. But a
+ * wide one is a sub-group's block, of which each lane has a part. */
+static inline bool races_is_per_thread(const struct launch *launch,
+                                       const struct kernel_facts *facts,
+                                       const struct emu_batch *batch)
+{
+    return !facts->silent_barriers ||
+           (batch->is_scalar && (batch->is_predicated || batch->channels != 1 ||
+                                 batch->access.size >= launch->setup.simd_width));
+}
+
+/* As in struct emu_guard. The marks last as long as the struct. */
 void races_watch(struct races *races, const struct emu_batch *batch);
 void races_note_barrier(struct races *races, struct emu_thread *thread,
                         enum emu_barrier_event event, unsigned name);
-void races_pass_sub_group_barrier(struct races *races, struct emu_thread *thread);
+const uint8_t *races_marks(const struct races *races);
+void races_pass_mark(struct races *races, struct emu_thread *thread);
 
 #endif

@@ -316,6 +316,18 @@ static void summarise_race(const struct writer *writer)
                   buffer_text(swaps ? &other : &one), buffer_text(swaps ? &one : &other));
 }
 
+static void put_unfenced_barrier(const struct writer *writer, bool is_local)
+{
+    const struct site *site = &writer->finding->unfenced_barrier;
+    buffer_printf(writer->text, "\n  a barrier lies between them, but its flags lack %s",
+                  is_local ? "CLK_LOCAL_MEM_FENCE" : "CLK_GLOBAL_MEM_FENCE");
+    /* One that IGC has removed has no line. */
+    if (!emu_program_signals_barrier(writer->launch->kernel->program, site->offsets[0]))
+        return;
+    buffer_puts(writer->text, "; it is at ");
+    put_position(writer, site, MAX_FRAMES, writer->text);
+}
+
 static void write_race(const struct writer *writer)
 {
     const struct finding *finding = writer->finding;
@@ -332,6 +344,8 @@ static void write_race(const struct writer *writer)
                                       : "\n  there is no tl.debug_barrier() between them");
     else if (finding->other.group != finding->spot.group)
         buffer_puts(writer->text, "\n  no barrier can order different work-groups");
+    else if (finding->unfenced_barrier.count)
+        put_unfenced_barrier(writer, object.space == EMU_SPACE_LOCAL);
     else if (finding->other.thread == finding->spot.thread)
         buffer_puts(writer->text, "\n  they are in one sub-group, with no barrier between them");
     else
@@ -345,11 +359,14 @@ static void write_unwritten(const struct writer *writer)
     struct object object = object_near(writer->launch, writer->facts, &finding->fault, 1);
     writer->report->kind = KIND_UNINITIALIZED;
     begin_access(writer, verb_of(&finding->fault.access), finding->fault.access.size);
-    put_both(writer, " of local memory that was never written", "");
+    put_both(writer, " of ", object.space == EMU_SPACE_LOCAL ? "local" : "global");
+    put_both(writer, " memory that was never written", "");
     writer->report->may_follow_trap = true;
     put_object(writer, &object, 1);
     buffer_puts(writer->text, "\n  in ");
     put_spot(writer, &finding->spot);
+    buffer_puts(writer->text, "\n  its value is used at ");
+    put_position(writer, &finding->other.site, MAX_FRAMES, writer->text);
 }
 
 void report_write(struct report *report, const struct launch *launch,

@@ -223,7 +223,14 @@ static bool receive_reply(int server, uint64_t *result, struct error *error)
 bool protocol_request(int server, enum protocol_kind kind, const struct buffer *body,
                       uint64_t *result, struct error *error)
 {
-    return protocol_send(server, kind, body, -1, error) && receive_reply(server, result, error);
+    return protocol_request_with(server, kind, body, -1, result, error);
+}
+
+bool protocol_request_with(int server, enum protocol_kind kind, const struct buffer *body,
+                           int attachment, uint64_t *result, struct error *error)
+{
+    return protocol_send(server, kind, body, attachment, error) &&
+           receive_reply(server, result, error);
 }
 
 void launch_reply_deinit(struct launch_reply *reply)

@@ -25,6 +25,10 @@
 #define PROTOCOL_DEBUG_BUILD_VARIABLE "IGCDBG_SESSION_DEBUG_BUILD"
 /* Set if kernels are to have line tables that did not ask for them. driver/python reads it. */
 #define PROTOCOL_LINES_VARIABLE "IGCDBG_SESSION_LINES"
+/* Set under --check-races. */
+#define PROTOCOL_RACES_VARIABLE "IGCDBG_SESSION_RACES"
+/* The byte that new allocations are filled with, in decimal; unset for zeros. */
+#define PROTOCOL_FILL_VARIABLE "IGCDBG_SESSION_FILL"
 
 #define PROTOCOL_VERSION 4
 #define PROTOCOL_SIZE_LIMIT ((size_t)1 << 30)
@@ -73,6 +77,8 @@ enum protocol_kind {
     /* A module's id and the index of a section of its variables. The result is that one's address.
      */
     PROTOCOL_LOCATE,
+    /* The address of an allocation, with the file of its written bytes attached (written.h). */
+    PROTOCOL_TRACK,
 };
 
 /* Returns a socket, or -1. */
@@ -90,6 +96,10 @@ uint64_t protocol_window_address(const struct window *window);
 /* Sends a request other than a launch, and waits for its reply. `result` may be NULL. */
 bool protocol_request(int server, enum protocol_kind kind, const struct buffer *body,
                       uint64_t *result, struct error *error);
+
+/* The same, with a descriptor to pass along, or -1. */
+bool protocol_request_with(int server, enum protocol_kind kind, const struct buffer *body,
+                           int attachment, uint64_t *result, struct error *error);
 
 /* All that the server says about one launch. A zeroed struct is empty. */
 struct launch_reply {

@@ -1,6 +1,7 @@
-/* A sub-group barrier makes no machine code, since lanes move together anyway. Only the `.visa.ll`
- * files show where one was, by the vISA index of what follows it; and without
- * optimisation, not even those. */
+/* A sub-group barrier makes no machine code, since lanes move together anyway. Nor does that of a
+ * work-group whose required size fits in one hardware thread (EmitPass::emitThreadGroupBarrier).
+ * Only the `.visa.ll` files show where one was, by the vISA index of what follows it; and for a
+ * sub-group barrier without optimisation, not even those. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,9 +9,11 @@
 #include "igc-dump/text-lines.h"
 #include "igc-dump/visa-dbg.h"
 #include "isa/instruction.h"
-#include "runtime/checks/kernel-facts.h"
+#include "runtime/checks/barriers.h"
 
-#define BARRIER_CALL "@llvm.genx.GenISA.wavebarrier("
+#define SUB_GROUP_CALL "@llvm.genx.GenISA.wavebarrier("
+/* The halves of a split barrier have longer names. */
+#define WORK_GROUP_CALL "@llvm.genx.GenISA.threadgroupbarrier"
 #define INDEX_COMMENT "; visa id: "
 
 struct search {
@@ -44,7 +47,8 @@ static enum isa_kind kind_at(const struct emu_program *program, uint32_t offset)
 /* vISA's scheduler moves arithmetic across the barrier, but not branches, nor accesses that may
  * touch the same bytes as one before it. Accesses that cannot conflict may change places, so all up
  * to the last earlier one are marked. */
-static void mark_after(struct search *search, const struct dbg_object *object, uint32_t index)
+static void mark_after(struct search *search, const struct dbg_object *object, uint32_t index,
+                       unsigned kind_of_barrier)
 {
     const struct dbg_map *map = &object->index_map;
     uint32_t begin = dbg_payload_prologue_size(object);
@@ -60,13 +64,31 @@ static void mark_after(struct search *search, const struct dbg_object *object, u
             if (kind != ISA_SEND && kind != ISA_BRANCH)
                 continue;
             bool is_later = map->items[i].visa >= index;
-            search->marks[at / EMU_CODE_ALIGNMENT] |= is_later && is_due;
+            search->marks[at / EMU_CODE_ALIGNMENT] |= is_later && is_due ? kind_of_barrier : 0;
             has_passed |= is_later;
             is_due = !is_later && (!has_passed || kind == ISA_SEND);
             if (has_passed && kind != ISA_SEND)
                 return;
         }
     }
+}
+
+static bool fits_one_thread(const struct zeinfo_kernel *info)
+{
+    const uint32_t *size = info->required_group_size;
+    return size[0] && (uint64_t)size[0] * size[1] * size[2] <= info->simd_width;
+}
+
+/* 0 if the line is no silent barrier. */
+static unsigned barrier_on(const struct search *search, const char *line)
+{
+    if (text_starts_with(line, "declare "))
+        return 0;
+    if (strstr(line, SUB_GROUP_CALL))
+        return SILENT_SUB_GROUP;
+    return fits_one_thread(search->kernel->info) && strstr(line, WORK_GROUP_CALL)
+               ? SILENT_WORK_GROUP
+               : 0;
 }
 
 static bool mark_function(struct search *search, char *text)
@@ -78,11 +100,12 @@ static bool mark_function(struct search *search, char *text)
             name += strspn(name, "@\"");
             name[strcspn(name, "\"(")] = '\0';
             object = find_object(search->dbg, name);
-        } else if (strstr(line, BARRIER_CALL)) {
+        } else if (barrier_on(search, line)) {
             const char *index = strstr(line, INDEX_COMMENT);
             if (!object || !index)
                 return false;
-            mark_after(search, object, strtoul(index + strlen(INDEX_COMMENT), NULL, 10));
+            mark_after(search, object, strtoul(index + strlen(INDEX_COMMENT), NULL, 10),
+                       barrier_on(search, line));
         }
     }
     return true;
@@ -114,10 +137,8 @@ static bool may_have_barrier(const struct buffer *spirv, const struct spirv_inde
     return !index->ids;
 }
 
-const uint8_t *sub_group_barriers_find(const struct dump_variant *variant,
-                                       struct shared_code shared,
-                                       const struct loaded_kernel *kernel,
-                                       struct kernel_facts *facts)
+const uint8_t *barriers_find_silent(const struct dump_variant *variant, struct shared_code shared,
+                                    const struct loaded_kernel *kernel, struct kernel_facts *facts)
 {
     if ((is_unoptimised(variant) || shared.variant) &&
         may_have_barrier(&facts->spirv_bytes, &facts->spirv))
