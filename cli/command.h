@@ -26,6 +26,7 @@ int command_doctor(int argc, char **argv);
 int command_repair(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_export(int argc, char **argv);
+int command_view(int argc, char **argv);
 int command_gdb(int argc, char **argv);
 int command_dap(int argc, char **argv);
 int command_run(int argc, char **argv);

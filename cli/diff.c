@@ -58,7 +58,8 @@ static bool read_build(struct diff *diff, int side, const char *kernel)
     }
     if (!inspect_scan(inspection))
         return false;
-    inspect_note_changes(inspection);
+    if (!diff->rows.kept)
+        inspect_note_changes(inspection);
     size_t count = inspection->tree->kernels.count;
     for (size_t i = 0; i < count; i++) {
         terminal_progress("kernels read", i, count);
@@ -160,29 +161,43 @@ static int compare_builds(struct diff *diff)
     return diff->has_difference ? EXIT_FINDING : EXIT_FINE;
 }
 
+/* The first inspection has its path, and the options for both. */
+static int run_diff(struct diff *diff, const char *second_path)
+{
+    struct inspection *first = &diff->inspections[0], *second = &diff->inspections[1];
+    const char *kernel = first->search.kernel;
+    first->search.kernel = NULL;
+    *second = *first;
+    diff->report.paths[0] = first->search.path;
+    diff->report.paths[1] = second->search.path = second_path;
+    int status = read_builds(diff, kernel) ? compare_builds(diff) : EXIT_TROUBLE;
+    arena_deinit(&diff->arena);
+    for (int side = 0; side < 2; side++) {
+        build_deinit(&diff->builds[side]);
+        offload_close(diff->offloads[side]);
+    }
+    first->has_damage |= second->has_damage;
+    inspect_forget(second);
+    return inspect_finish(first, status);
+}
+
+int diff_into(json_t *rows, const struct dump_search *first, const char *second_path)
+{
+    struct diff diff = {.inspections[0] = {.search = *first, .is_json = true},
+                        .report.is_verbose = true,
+                        .rows.kept = rows};
+    return run_diff(&diff, second_path);
+}
+
 int command_diff(int argc, char **argv)
 {
     static const struct option options[] = {
         INSPECT_OPTIONS, {"verbose", no_argument, NULL, 'v'}, {0}};
     struct diff diff = {0};
-    struct inspection *first = &diff.inspections[0], *second = &diff.inspections[1];
     struct inspect_syntax syntax = {help, options, INSPECT_SHORT_OPTIONS "v", .operand_limit = 1};
-    inspect_parse(first, &syntax, argc, argv);
+    inspect_parse(diff.inspections, &syntax, argc, argv);
     if (optind == argc)
         return command_refuse(argv[0], "give two builds to compare");
-    diff.report.is_verbose = first->has_flag['v'];
-    const char *kernel = first->search.kernel;
-    first->search.kernel = NULL;
-    *second = *first;
-    diff.report.paths[0] = first->search.path;
-    diff.report.paths[1] = second->search.path = argv[optind];
-    int status = read_builds(&diff, kernel) ? compare_builds(&diff) : EXIT_TROUBLE;
-    arena_deinit(&diff.arena);
-    for (int side = 0; side < 2; side++) {
-        build_deinit(&diff.builds[side]);
-        offload_close(diff.offloads[side]);
-    }
-    first->has_damage |= second->has_damage;
-    inspect_forget(second);
-    return inspect_finish(first, status);
+    diff.report.is_verbose = diff.inspections[0].has_flag['v'];
+    return run_diff(&diff, argv[optind]);
 }

@@ -3,6 +3,7 @@
 #define CLI_DIFF_H
 
 #include "cli/json.h"
+#include "igc-dump/dump-tree.h"
 #include "inspect/compare/change.h"
 
 struct diff_report {
@@ -19,5 +20,8 @@ bool diff_print(struct diff_report *report);
 
 /* Null if memory ran out. */
 json_t *diff_json(const struct change *change, const char *const paths[2], bool is_verbose);
+
+/* Appends to an array what `diff --json --verbose` prints, and returns its exit status. */
+int diff_into(json_t *rows, const struct dump_search *first, const char *second_path);
 
 #endif

@@ -106,30 +106,12 @@ static void print_findings(struct report *report, const struct diagnosis *diagno
     }
 }
 
-static json_t *json_finding(const struct finding *finding)
-{
-    json_t *variables = json_array();
-    FOR_EACH (next, &finding->variables)
-        json_array_append_new(variables, json_pack("{so so}", "name", json_text(next->name),
-                                                   "function", json_text(next->function)));
-    /* clang-format off */
-    return json_pack("{ss ss so so so so so}",
-        "kind", finding->kind,
-        "stage", stage_name(finding->stage),
-        "problem", json_text(finding->problem),
-        "cure", json_text(finding->cure),
-        "function", json_text(finding->function),
-        "line", json_line_number(finding->line),
-        "variables", variables);
-    /* clang-format on */
-}
-
 static void show_diagnosis(struct report *report, const struct diagnosis *diagnosis)
 {
     const struct inspection *inspection = &report->inspection;
     if (inspection->is_json) {
         FOR_EACH (finding, &diagnosis->findings)
-            report_add_row(report, json_finding(finding));
+            report_add_row(report, report_json_finding(finding));
         return;
     }
     report_print_heading(report);
@@ -148,15 +130,9 @@ static bool show(struct report *report)
     if (report->index == 0)
         inspect_note_changes(&report->inspection);
     struct summary summary;
-    struct diagnosis diagnosis = {report->variant, &summary, report->model,
-                                  .arena = &report->arena};
-    struct error error;
-    if (!input_variables_read(report->variant, &report->arena, &diagnosis.inputs, &error))
-        inspect_drop_damaged(&report->inspection, report->variant, &error);
-    if (!(diagnosis.listing = report_load_listing(report)) ||
-        !inspect_read_summary(&report->inspection, report->variant, &report->arena, &summary))
+    struct diagnosis diagnosis;
+    if (!report_diagnose(report, &summary, &diagnosis))
         return false;
-    diagnose(&diagnosis);
     show_diagnosis(report, &diagnosis);
     return true;
 }

@@ -10,6 +10,10 @@
 
 void json_rows_add(struct json_rows *rows, json_t *row)
 {
+    if (rows->kept) {
+        rows->failed |= json_array_append_new(rows->kept, row) != 0;
+        return;
+    }
     /* In ASCII, so that no control character of a dump's reaches a terminal. */
     char *text = row ? json_dumps(row, JSON_ENSURE_ASCII) : NULL;
     terminal_make_room();
@@ -25,7 +29,8 @@ void json_rows_add(struct json_rows *rows, json_t *row)
 bool json_rows_end(struct json_rows *rows)
 {
     terminal_clear_progress();
-    puts(rows->count ? "\n]" : "[]");
+    if (!rows->kept)
+        puts(rows->count ? "\n]" : "[]");
     if (rows->failed)
         command_complain("out of memory");
     return !rows->failed;

@@ -9,6 +9,8 @@
 
 /* A zeroed one has not begun. */
 struct json_rows {
+    /* If set, the rows are appended to this array, and not printed. */
+    json_t *kept;
     size_t count;
     bool failed;
 };

@@ -18,6 +18,7 @@ igcdbg_SOURCES = \
 	cli/table.c cli/table.h \
 	cli/terminal.c cli/terminal.h \
 	cli/vars.c \
+	cli/view.c cli/view.h cli/view-kernel.c \
 	cli/where.c
 igcdbg_LDADD = libinspect.a
 
@@ -29,6 +30,7 @@ igcdbg_SOURCES += \
 	cli/script/run.c cli/script/run.h \
 	cli/script/update.c \
 	cli/test.c \
+	cli/view-capture.c \
 	cli/gdb-input.c \
 	cli/dap.c \
 	cli/gdb.c cli/gdb.h cli/gdb-arguments.c cli/gdb-dump.c \
@@ -42,6 +44,17 @@ igcdbg_LDADD += libdap.a libgdbstub.a libdebugger.a libcapture.a libchecks.a lib
 endif
 
 igcdbg_LDADD += $(MODEL_LIBS) $(ARCHIVE_LIBS) $(MPACK_LIBS)
+
+# The page of `view`, but for its data.
+VIEW_PARTS = cli/page/page.html cli/page/page.css cli/page/page.js
+EXTRA_DIST += $(VIEW_PARTS)
+page_DATA = igcdbg-view.html
+pagedir = $(plugindir)
+CLEANFILES += igcdbg-view.html
+igcdbg-view.html: $(VIEW_PARTS)
+	$(AM_V_GEN)parts=$(srcdir)/cli/page; { cat $$parts/page.html && echo '<style>' && \
+	  cat $$parts/page.css && echo '</style><script>' && cat $$parts/page.js && \
+	  echo '</script>'; } >$@
 
 dist_man_MANS = docs/igcdbg.1
 

@@ -28,6 +28,7 @@ static const struct command {
     {"repair", "write a kernel's rebuilt debug information as an ELF file", command_repair},
     {"diff", "compare two builds, by kernel and by source line", command_diff},
     {"export", "print kernels' source and assembly as JSON Lines", command_export},
+    {"view", "write one HTML page of a dump, or of two", command_view},
     {"gdb", "debug a program's kernels in GDB, on the emulated GPU", WITH_EMULATOR(command_gdb)},
     {"dap", "debug them in an editor, as its debug adapter", WITH_EMULATOR(command_dap)},
     {"run", "run a program on the emulated GPU", WITH_EMULATOR(command_run)},

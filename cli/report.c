@@ -28,6 +28,25 @@ static bool show_kernel(struct report *report, struct model *model,
     return ok;
 }
 
+bool report_each_kernel(struct report *report, bool (*show)(struct report *report))
+{
+    struct inspection *inspection = &report->inspection;
+    /* By default glibc returns each kernel's memory to the system, and the next kernel then takes
+     * page faults for all of it. */
+    mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES);
+    mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
+    struct preload *preload = preload_start(inspection->tree);
+    bool ok = true;
+    size_t count = inspection->tree->kernels.count;
+    for (report->index = 0; report->index < count && !ferror(stdout); report->index++) {
+        terminal_progress("kernels read", report->index, count);
+        report->variant = inspection->tree->kernels.items[report->index];
+        ok &= show_kernel(report, preload_next(preload), show);
+    }
+    preload_stop(preload);
+    return ok;
+}
+
 int report_run(const struct inspect_syntax *syntax, int argc, char **argv,
                bool (*show)(struct report *report))
 {
@@ -37,19 +56,7 @@ int report_run(const struct inspect_syntax *syntax, int argc, char **argv,
     inspection->search.wants_shared = true;
     if (!inspect_scan(inspection))
         return inspect_finish(inspection, EXIT_TROUBLE);
-    /* By default glibc returns each kernel's memory to the system, and the next kernel then takes
-     * page faults for all of it. */
-    mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES);
-    mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
-    struct preload *preload = preload_start(inspection->tree);
-    bool ok = true;
-    size_t count = inspection->tree->kernels.count;
-    for (; report.index < count && !ferror(stdout); report.index++) {
-        terminal_progress("kernels read", report.index, count);
-        report.variant = inspection->tree->kernels.items[report.index];
-        ok &= show_kernel(&report, preload_next(preload), show);
-    }
-    preload_stop(preload);
+    bool ok = report_each_kernel(&report, show);
     if (inspection->is_json)
         ok &= json_rows_end(&report.rows);
     return inspect_finish(inspection, ok ? EXIT_FINE : EXIT_TROUBLE);
@@ -110,4 +117,36 @@ const struct kernel_listing *report_load_listing(struct report *report)
     bool ok = inspect_read_listing(&report->inspection, report->variant, report->model,
                                    &report->arena, &report->listing);
     return ok ? &report->listing : NULL;
+}
+
+bool report_diagnose(struct report *report, struct summary *summary, struct diagnosis *diagnosis)
+{
+    *diagnosis =
+        (struct diagnosis){report->variant, summary, report->model, .arena = &report->arena};
+    struct error error;
+    if (!input_variables_read(report->variant, &report->arena, &diagnosis->inputs, &error))
+        inspect_drop_damaged(&report->inspection, report->variant, &error);
+    if (!(diagnosis->listing = report_load_listing(report)) ||
+        !inspect_read_summary(&report->inspection, report->variant, &report->arena, summary))
+        return false;
+    diagnose(diagnosis);
+    return true;
+}
+
+json_t *report_json_finding(const struct finding *finding)
+{
+    json_t *variables = json_array();
+    FOR_EACH (next, &finding->variables)
+        json_array_append_new(variables, json_pack("{so so}", "name", json_text(next->name),
+                                                   "function", json_text(next->function)));
+    /* clang-format off */
+    return json_pack("{ss ss so so so so so}",
+        "kind", finding->kind,
+        "stage", stage_name(finding->stage),
+        "problem", json_text(finding->problem),
+        "cure", json_text(finding->cure),
+        "function", json_text(finding->function),
+        "line", json_line_number(finding->line),
+        "variables", variables);
+    /* clang-format on */
 }

@@ -4,6 +4,7 @@
 
 #include "cli/inspect.h"
 #include "cli/json.h"
+#include "inspect/diagnosis.h"
 
 /* The option of `scopes` and `vars`. */
 #define HIDE_LIBRARY 'L'
@@ -32,6 +33,8 @@ struct report {
  * complaint. Gives the exit status. */
 int report_run(const struct inspect_syntax *syntax, int argc, char **argv,
                bool (*show)(struct report *report));
+/* Only the loop of that, after a scan. */
+bool report_each_kernel(struct report *report, bool (*show)(struct report *report));
 
 /* The line that names the current kernel, after an empty one unless it is the first. */
 void report_print_heading(const struct report *report);
@@ -49,5 +52,8 @@ void report_add_row(struct report *report, json_t *fields);
 /* The listing of the current kernel, from the files that are not damaged. Null after a complaint.
  * The report owns it. */
 const struct kernel_listing *report_load_listing(struct report *report);
+/* Loads the listing and the summary too. False after a complaint. */
+bool report_diagnose(struct report *report, struct summary *summary, struct diagnosis *diagnosis);
+json_t *report_json_finding(const struct finding *finding);
 
 #endif

@@ -7,8 +7,7 @@
 #include "cli/report.h"
 #include "cli/table.h"
 #include "inspect/library-scopes.h"
-#include "inspect/place-text.h"
-#include "inspect/type-text.h"
+#include "inspect/live-ranges.h"
 
 static const char help[] =
     "Usage: igcdbg vars [OPTIONS] [PATH]\n"
@@ -21,116 +20,15 @@ static const char help[] =
     "  igcdbg vars --hide-library dumps.zip\n"
     "  igcdbg vars --json --kernel top kernel.bin\n";
 
-/* One piece of a location, as a part of the variable. */
-struct part {
-    struct place_reader reader;
-    uint64_t offset;
-    const char *name; /* such as ".data"; empty for the whole variable */
-};
-
-/* A part's place over a range of the code. */
-struct live_range {
-    struct part part;
-    uint64_t size; /* UINT64_MAX for the whole variable */
-    struct model_range range;
-    enum evidence evidence;
-    const char *place;
-};
-
 struct printer {
     struct report *report;
     const struct model_scope *function;
     struct row_line *rows; /* may be null */
     struct table table;
-    struct buffer text;
-    ARRAY(struct live_range) live_ranges; /* of the current variable */
-    size_t count;                         /* of the variables shown */
+    struct describer describer;
+    size_t count; /* of the variables shown */
     bool hides_library, ok;
 };
-
-static const char *take_text(struct printer *printer)
-{
-    const char *text = arena_strdup(&printer->report->arena, buffer_text(&printer->text));
-    printer->report->arena.failed |= printer->text.failed;
-    buffer_truncate(&printer->text, 0);
-    return text ? text : "";
-}
-
-static void next_part(struct printer *printer, const struct model_variable *variable,
-                      const struct model_location *location, size_t index, struct part *part)
-{
-    const struct piece *piece = &location->pieces[index];
-    const struct model_type *whole = location->stored_type ? location->stored_type : variable->type;
-    uint64_t size = piece->size ? piece->size : whole ? whole->size : 0;
-    part->offset = index ? part->offset + part->reader.size : 0;
-    const struct model_type *type = location->piece_count > 1
-                                        ? type_put_part(&printer->text, whole, part->offset, size)
-                                        : whole;
-    part->reader = (struct place_reader){printer->report->model, piece, type, size};
-    part->name = take_text(printer);
-}
-
-static const char *place_of(struct printer *printer, const struct part *part, bool with_layout)
-{
-    place_put(&printer->text, &part->reader);
-    if (with_layout)
-        place_put_layout(&printer->text, &part->reader);
-    return take_text(printer);
-}
-
-static const char *type_of(struct printer *printer, const struct model_type *type)
-{
-    if (!type)
-        return "?";
-    type_put_name(&printer->text, type);
-    return take_text(printer);
-}
-
-/* The whole variable comes first, then its parts by offset, each over the code. */
-static int compare_live_ranges(const void *left, const void *right)
-{
-    const struct live_range *a = left, *b = right;
-    if (a->part.offset != b->part.offset)
-        return COMPARE(a->part.offset, b->part.offset);
-    return a->size != b->size ? COMPARE(b->size, a->size) : COMPARE(a->range.begin, b->range.begin);
-}
-
-static bool is_same_part(const struct live_range *a, const struct live_range *b)
-{
-    return a->part.offset == b->part.offset && a->size == b->size;
-}
-
-/* The model starts a new location for the whole variable when any member moves. Adjacent ranges in
- * which a member has not moved are joined here. */
-static void collect_live_ranges(struct printer *printer, const struct model_variable *variable)
-{
-    printer->live_ranges.count = 0;
-    for (size_t i = 0; i < variable->location_count; i++) {
-        const struct model_location *location = &variable->locations[i];
-        struct live_range live = {.range = location->range, .evidence = location->evidence};
-        for (size_t j = 0; j < location->piece_count; j++) {
-            next_part(printer, variable, location, j, &live.part);
-            if (location->piece_count > 1 && !location->pieces[j].lower)
-                continue;
-            live.size = location->piece_count > 1 ? live.part.reader.size : UINT64_MAX;
-            live.place = place_of(printer, &live.part, true);
-            ARRAY_APPEND(&printer->report->arena, &printer->live_ranges, live);
-        }
-    }
-    if (printer->live_ranges.count == 0)
-        return;
-    struct live_range *live_ranges = printer->live_ranges.items, *last = live_ranges;
-    qsort(live_ranges, printer->live_ranges.count, sizeof *live_ranges, compare_live_ranges);
-    for (const struct live_range *next = live_ranges + 1;
-         next < live_ranges + printer->live_ranges.count; next++) {
-        if (is_same_part(last, next) && last->range.end == next->range.begin &&
-            last->evidence == next->evidence && strcmp(last->place, next->place) == 0)
-            last->range.end = next->range.end;
-        else
-            *++last = *next;
-    }
-    printer->live_ranges.count = last + 1 - live_ranges;
-}
 
 static void add_live_range(struct printer *printer, const struct live_range *live)
 {
@@ -155,24 +53,25 @@ static void add_rows(struct printer *printer, const struct model_variable *varia
     if (table->cells.count == 0)
         table_heading(table, "NAME,TYPE,OFFSETS,LINES,EVIDENCE,PLACE");
     table_add(table, STYLE_NAME, variable->name);
-    table_add(table, STYLE_PLAIN, type_of(printer, variable->type));
-    collect_live_ranges(printer, variable);
-    for (size_t i = 0; i < printer->live_ranges.count; i++) {
-        const struct live_range *live = &printer->live_ranges.items[i];
+    table_add(table, STYLE_PLAIN, describe_type(&printer->describer, variable->type));
+    describe_live_ranges(&printer->describer, variable);
+    for (size_t i = 0; i < printer->describer.live_ranges.count; i++) {
+        const struct live_range *live = &printer->describer.live_ranges.items[i];
         const struct part *part = &live->part;
         if (*part->name && !(i && is_same_part(live - 1, live))) {
             if (i == 0)
                 table_end_row(table);
             table_addf(table, STYLE_NAME, "  %s", part->name + (*part->name == ' '));
             table_add(table, STYLE_PLAIN,
-                      part->reader.type ? type_of(printer, part->reader.type) : "");
+                      part->reader.type ? describe_type(&printer->describer, part->reader.type)
+                                        : "");
         } else if (i) {
             table_add(table, STYLE_PLAIN, "");
             table_add(table, STYLE_PLAIN, "");
         }
         add_live_range(printer, live);
     }
-    if (printer->live_ranges.count == 0) {
+    if (printer->describer.live_ranges.count == 0) {
         for (size_t j = 0; j < 3; j++)
             table_add(table, STYLE_PLAIN, "-");
         table_addf(table, STYLE_WARNING, "none: %s",
@@ -188,11 +87,12 @@ static json_t *json_location(struct printer *printer, const struct model_variabl
     json_t *pieces = location->piece_count > 1 ? json_array() : NULL;
     struct part part;
     for (size_t i = 0; i < location->piece_count; i++) {
-        next_part(printer, variable, location, i, &part);
-        const char *name = part.name + (*part.name == ' '), *own = place_of(printer, &part, false);
+        describe_next_part(&printer->describer, variable, location, i, &part);
+        const char *name = part.name + (*part.name == ' '),
+                   *own = describe_place(&printer->describer, &part, false);
         buffer_printf(&place, "%s%s%s%s", i ? "; " : "", name, *name ? ": " : "", own);
         buffer_printf(&description, "%s%s%s%s", i ? "; " : "", name, *name ? ": " : "",
-                      place_of(printer, &part, true));
+                      describe_place(&printer->describer, &part, true));
         if (pieces)
             json_array_append_new(pieces,
                                   json_pack("{so sI sI so}", "part", json_text(name), "offset",
@@ -226,7 +126,7 @@ static json_t *json_variable(struct printer *printer, const struct model_variabl
     return json_pack("{so so so so so* sb so so so}",
         "function", json_text(function->name),
         "name", json_text(variable->name),
-        "type", json_text(type_of(printer, variable->type)),
+        "type", json_text(describe_type(&printer->describer, variable->type)),
         "locations", locations,
         "reason", variable->location_count ? NULL : json_text(variable->reason),
         "parameter", variable->is_parameter,
@@ -274,6 +174,7 @@ static bool show(struct report *report)
 {
     struct printer printer = {
         .report = report,
+        .describer = {report->model, &report->arena},
         .rows = arena_alloc(&report->arena, report->model->line_count + 1, sizeof(struct row_line)),
         .table.indent = 4,
         .hides_library = report->inspection.has_flag[HIDE_LIBRARY],
@@ -284,7 +185,7 @@ static bool show(struct report *report)
         show_functions(&printer, report->model->functions[i]);
     if (printer.count == 0 && !report->inspection.is_json)
         puts("  No variables; 'igcdbg doctor' says why.");
-    buffer_deinit(&printer.text);
+    buffer_deinit(&printer.describer.text);
     return printer.ok;
 }
 

@@ -12,6 +12,12 @@
 #include "igc-dump/binary.h"
 #include "inspect/summary.h"
 
+/* Not "stack spill" or "spill to FP", which save registers around calls. */
+static bool is_spill(const char *comment)
+{
+    return strstr(comment, "scratch space spill") || strstr(comment, "scratch space fill");
+}
+
 /* From "wr:2+0, rd:1; hdc.dc1; a64 dword gathering read // $103". */
 static const char *message_in(struct arena *arena, const char *comment)
 {
@@ -48,7 +54,8 @@ static bool take_asm(struct kernel_listing *listing, const struct dump_file *fil
                       .size = source->size,
                       .text = isa_squeeze((char *)source->text),
                       .label = source->label,
-                      .message = message_in(arena, source->comment)});
+                      .message = message_in(arena, source->comment),
+                      .is_spill = is_spill(source->comment)});
         if (source->label)
             ARRAY_APPEND(arena, &listing->labels,
                          {{source->label, strchr(source->label, '\0')}, source->offset});

@@ -11,6 +11,7 @@ struct listed_instruction {
     const char *text;                   /* with single spaces, and no comment */
     const char *label;                  /* that stands before it; may be null */
     const char *message;                /* the listing's words for what a send does; may be null */
+    bool is_spill;                      /* or a fill, by the comment in an `.asm` */
     const struct model_scope *function; /* the innermost; null where the model has none */
     const struct model_file *file;      /* null, with line 0, where it has no source line */
     uint32_t line;

@@ -6,6 +6,7 @@ libinspect_a_SOURCES = \
 	inspect/frame-expression.c \
 	inspect/kernel-listing.c inspect/kernel-listing.h \
 	inspect/library-scopes.c inspect/library-scopes.h \
+	inspect/live-ranges.c inspect/live-ranges.h \
 	inspect/place-text.c inspect/place-text.h \
 	inspect/program-source.c inspect/program-source.h \
 	inspect/register-names.c inspect/register-names.h \

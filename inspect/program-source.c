@@ -10,7 +10,7 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* IGC's copy of a program ends with a NUL, and may have gained a line feed. */
-static const char *read_text(const char *path, struct arena *arena)
+const char *program_source_text(const char *path, struct arena *arena)
 {
     SCOPED(buffer) bytes = {0};
     struct error ignored;
@@ -47,8 +47,9 @@ struct program_source program_source_read(const struct dump_variant *variant,
     const struct source_text *found = file ? &listing->sources[file->number - 1] : NULL;
     struct program_source source = {.path = file ? file->path : summary->source};
     /* The dump's copy is what was compiled, whatever has become of the file. */
-    const char *copy = read_text(variant->files[DUMP_OPENCL_C].path, arena);
-    const char *text = found && !found->changed_line ? read_text(found->found_at, arena) : NULL;
+    const char *copy = program_source_text(variant->files[DUMP_OPENCL_C].path, arena);
+    const char *text =
+        found && !found->changed_line ? program_source_text(found->found_at, arena) : NULL;
     /* Line numbers refer to the file. They do not fit the copy if that has an #include or a #line.
      */
     bool is_copy_shifted = copy && file && (strstr(copy, "#line") || strstr(copy, "#include"));

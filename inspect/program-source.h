@@ -14,6 +14,9 @@ struct program_source {
     const char *key_basis; /* besides the signature: "text", "path" or "name" for nothing */
 };
 
+/* A source file's text, in the form of the member `text`. The path may be null. */
+const char *program_source_text(const char *path, struct arena *arena);
+
 /* The result lives in `arena`, where a failure is left, and points into the model and summary. */
 struct program_source program_source_read(const struct dump_variant *variant,
                                           const struct summary *summary, const struct model *model,

@@ -22,6 +22,7 @@ libruntime_a_SOURCES = \
 	runtime/local-memory.c runtime/local-memory.h \
 	runtime/module.c runtime/module.h \
 	runtime/payload.c runtime/payload.h \
+	runtime/profile.c runtime/profile.h \
 	runtime/printf.c runtime/printf.h \
 	runtime/ranges.c runtime/ranges.h \
 	runtime/schedule.c runtime/schedule.h \

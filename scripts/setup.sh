@@ -13,7 +13,7 @@ CHECK_PACKAGES=(
     libcmocka-dev python3-pytest python3-pytest-xdist python3-pexpect clinfo llvm libigc-tools
     pocl-opencl-icd libegl1 python3-pyelftools spirv-tools python3-jsonschema
     python3-pytest-timeout python3-ipykernel python3-jupyter-client
-    groff-base clang lld libclang-rt-dev clang-format clang-tidy shellcheck
+    chromium groff-base clang lld libclang-rt-dev clang-format clang-tidy shellcheck
 )
 
 say() {

@@ -238,3 +238,21 @@ bool capture_unpack(const char *path, const char *folder, struct arena *arena,
     buffer_deinit(&unpacker.manifest_text);
     return ok || error_context(error, "cannot replay %s", path);
 }
+
+static bool is_not_manifest(struct unpacker *unpacker, struct archive_entry *entry)
+{
+    const char *name = archive_entry_pathname(entry);
+    unpacker->entry_count = name && strcmp(name, CAPTURE_MANIFEST) == 0;
+    return !unpacker->entry_count;
+}
+
+bool capture_has_manifest(const char *path)
+{
+    struct error ignored;
+    struct unpacker unpacker = {open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), .error = &ignored};
+    if (check_file(&unpacker))
+        walk(&unpacker, is_not_manifest);
+    if (unpacker.descriptor >= 0)
+        close(unpacker.descriptor);
+    return unpacker.entry_count;
+}

@@ -15,5 +15,7 @@ struct unpacked {
  * sizes are checked before anything is written. The result's texts live in `arena`. */
 bool capture_unpack(const char *path, const char *folder, struct arena *arena,
                     struct unpacked *unpacked, struct error *error);
+/* Tells a capture, sound or not, from any other file or archive. */
+bool capture_has_manifest(const char *path);
 
 #endif
