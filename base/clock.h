@@ -5,12 +5,17 @@
 #include <stdint.h>
 #include <time.h>
 
-/* Of CLOCK_MONOTONIC. */
+/* 0 if the clock cannot be read. */
+static inline int64_t clock_milliseconds_of(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 static inline int64_t clock_milliseconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return clock_milliseconds_of(CLOCK_MONOTONIC);
 }
 
 #endif

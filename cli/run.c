@@ -404,6 +404,7 @@ static int parse_and_run(struct run *run, int argc, char **argv)
         return command_refuse(argv[0], "%s", misuse);
     if (repeatable || run->replay)
         run->supervisor.jobs = 1;
+    options.is_lockstep = repeatable || options.raises || run->capture.path;
     return run_program(run, &options, argv + optind);
 }
 

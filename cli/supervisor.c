@@ -8,7 +8,7 @@
 #include "cli/terminal.h"
 
 /* For this long a launch has the server to itself, and cannot be interrupted. */
-#define FOREGROUND_MS 100
+#define FOREGROUND_MS 5
 #define PROGRESS_DELAY_MS 1500
 #define PROGRESS_INTERVAL_MS 250
 #define NEVER INT64_MAX

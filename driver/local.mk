@@ -2,10 +2,14 @@
 noinst_LIBRARIES += libdriver.a
 libdriver_a_SOURCES = \
 	driver/client/connection.c driver/client/connection.h \
+	driver/client/engine.c driver/client/engine.h \
+	driver/client/flight.c driver/client/flight.h \
 	driver/client/fresh.c driver/client/fresh.h \
 	driver/client/memory.c driver/client/memory.h \
 	driver/client/module.c driver/client/module.h \
+	driver/client/order.c driver/client/order.h \
 	driver/client/outcome.c driver/client/outcome.h \
+	driver/client/refusal.c driver/client/task.h driver/client/waiting.c \
 	driver/client/work.c driver/client/work.h \
 	driver/compiler/binaries.c driver/compiler/binaries.h \
 	driver/compiler/build.c \

@@ -130,3 +130,10 @@ size_t zebin_variables_size(const struct zebin *zebin)
             size += section->size;
     return size;
 }
+
+/* A function that is called through the stack does not show in the kernel's fields. */
+bool zebin_kernel_prints(const struct zebin *zebin, const struct zeinfo_kernel *info)
+{
+    return zeinfo_has_field(info, ZEINFO_FIELD_PRINTF_BUFFER) ||
+           (info->has_stack_calls && elf_file_section(&zebin->elf, ".data.const.string"));
+}

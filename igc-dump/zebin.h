@@ -47,4 +47,7 @@ size_t zebin_variables_size(const struct zebin *zebin);
 bool zebin_relocate(const struct zebin *zebin, const struct elf_section *section, uint32_t first,
                     const uint64_t *addresses, uint8_t *bytes, struct error *error);
 
+/* Whether the kernel may call printf. */
+bool zebin_kernel_prints(const struct zebin *zebin, const struct zeinfo_kernel *info);
+
 #endif

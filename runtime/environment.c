@@ -175,6 +175,7 @@ bool environment_prepare(const struct server_options *options, const char *sessi
         {PROTOCOL_LINES_VARIABLE, options->adds_line_tables ? "1" : NULL},
         {PROTOCOL_RACES_VARIABLE, options->checks_races ? "1" : NULL},
         {PROTOCOL_FILL_VARIABLE, options->fill ? arena_printf(&arena, "%u", options->fill) : NULL},
+        {PROTOCOL_LOCKSTEP_VARIABLE, options->is_lockstep || options->under_debugger ? "1" : NULL},
     };
     bool ok = true;
     for (char *const *change = options->environment; ok && change && *change; change++)

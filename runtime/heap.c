@@ -20,7 +20,8 @@ static bool map_window(struct heap *heap, int window, struct error *error)
         return error_set(error, "the device memory is missing or has the wrong size");
     if (heap->address < RUNTIME_HEAP_BASE || heap->address > INT64_MAX)
         return error_set(error, "device memory cannot be at 0x%" PRIx64, heap->address);
-    return window_init(&heap->window, window, NULL, error);
+    return window_init(&heap->window, window, NULL, error) &&
+           (heap->backlog = backlog_map(&heap->window, error));
 }
 
 struct heap *heap_create(int window, uint64_t address, struct error *error)
@@ -32,9 +33,10 @@ struct heap *heap_create(int window, uint64_t address, struct error *error)
         return NULL;
     }
     heap->address = address;
+    heap->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     heap->ranges = (struct ranges){
         .begin = (address / PROTOCOL_ALIGNMENT + 1) * PROTOCOL_ALIGNMENT,
-        .end = address + PROTOCOL_WINDOW_SIZE,
+        .end = address + PROTOCOL_WINDOW_SIZE - BACKLOG_SIZE,
         .spacing = PROTOCOL_ALIGNMENT,
         .slack = ALLOCATION_SLACK,
         .reserve = PROTOCOL_WINDOW_SIZE / 4,
@@ -52,6 +54,8 @@ void heap_destroy(struct heap *heap)
         return;
     FOR_EACH (range, &heap->ranges.taken)
         window_unmap(&heap->window, heap_bytes(heap, range->address), range->size);
+    if (heap->backlog)
+        window_unmap(&heap->window, heap->backlog, BACKLOG_SIZE);
     window_deinit(&heap->window);
     emu_memory_destroy(heap->memory);
     emu_memory_destroy(heap->pages);
@@ -63,6 +67,13 @@ void heap_destroy(struct heap *heap)
     free(heap);
 }
 
+static void begin_change(struct heap *heap)
+{
+    heap->is_changing = true;
+    pthread_rwlock_wrlock(&heap->lock);
+    heap->is_changing = false;
+}
+
 static uint64_t take_range(struct heap *heap, uint64_t size)
 {
     if (heap->places.count == 0)
@@ -72,7 +83,7 @@ static uint64_t take_range(struct heap *heap, uint64_t size)
     return ranges_take_at(&heap->ranges, address, size) ? address : 0;
 }
 
-uint64_t heap_allocate(struct heap *heap, uint64_t size, struct error *error)
+static uint64_t allocate(struct heap *heap, uint64_t size, struct error *error)
 {
     uint64_t address = take_range(heap, size);
     if (!address) {
@@ -109,7 +120,9 @@ bool heap_track(struct heap *heap, uint64_t address, int file, struct error *err
     struct written written = {address, region->size, NULL};
     if (!written_map(&written, file, error))
         return false;
+    begin_change(heap);
     bool ok = ARRAY_APPEND(NULL, &heap->written, written);
+    pthread_rwlock_unlock(&heap->lock);
     if (!ok)
         written_unmap(&written);
     return ok || error_no_memory(error);
@@ -132,7 +145,7 @@ struct written heap_find_unwritten(const struct heap *heap, const struct emu_reg
                : (struct written){region->address, region->size, NULL};
 }
 
-void heap_free(struct heap *heap, uint64_t address)
+static void release(struct heap *heap, uint64_t address)
 {
     uint64_t size = ranges_give_back(&heap->ranges, address);
     if (size == 0)
@@ -145,6 +158,41 @@ void heap_free(struct heap *heap, uint64_t address)
     /* The pages go back to the system, and read as zeros when they are next used. */
     madvise(bytes, size, MADV_REMOVE);
     window_unmap(&heap->window, bytes, size);
+}
+
+uint64_t heap_allocate(struct heap *heap, uint64_t size, struct error *error)
+{
+    begin_change(heap);
+    uint64_t address = allocate(heap, size, error);
+    pthread_rwlock_unlock(&heap->lock);
+    return address;
+}
+
+void heap_free(struct heap *heap, uint64_t address)
+{
+    begin_change(heap);
+    release(heap, address);
+    pthread_rwlock_unlock(&heap->lock);
+}
+
+void heap_begin_reading(struct heap *heap)
+{
+    if (heap)
+        pthread_rwlock_rdlock(&heap->lock);
+}
+
+void heap_end_reading(struct heap *heap)
+{
+    if (heap)
+        pthread_rwlock_unlock(&heap->lock);
+}
+
+void heap_allow_changes(struct heap *heap)
+{
+    if (!heap || !heap->is_changing)
+        return;
+    heap_end_reading(heap);
+    heap_begin_reading(heap);
 }
 
 const struct range *heap_find_freed(const struct heap *heap, uint64_t address)

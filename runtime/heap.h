@@ -2,7 +2,10 @@
 #ifndef RUNTIME_HEAP_H
 #define RUNTIME_HEAP_H
 
+#include <pthread.h>
+
 #include "emulator/emulator.h"
+#include "runtime/protocol/backlog.h"
 #include "runtime/protocol/window.h"
 #include "runtime/protocol/written.h"
 #include "runtime/ranges.h"
@@ -25,6 +28,12 @@ struct heap {
     ARRAY(uint64_t) places;
     /* Of the allocations that the driver tracks. */
     ARRAY(struct written) written;
+    /* At the window's end, beyond all allocations. */
+    struct backlog *backlog;
+    /* The process may allocate while its launch runs. Threads that emulate hold this for reading.
+     */
+    pthread_rwlock_t lock;
+    atomic_bool is_changing;
 };
 
 /* `window` is a memory file of PROTOCOL_WINDOW_SIZE bytes; it stays the caller's to close. */
@@ -39,6 +48,12 @@ void heap_free(struct heap *heap, uint64_t address);
 bool heap_track(struct heap *heap, uint64_t address, int file, struct error *error);
 /* For a region of a launch's memory. It has no bits if all of the region counts as written. */
 struct written heap_find_unwritten(const struct heap *heap, const struct emu_region *region);
+/* A thread other than the server's reads the heap only between the first two. It calls the third
+ * often, at moments when it has no pointer to a region. They take NULL. */
+void heap_begin_reading(struct heap *heap);
+void heap_end_reading(struct heap *heap);
+void heap_allow_changes(struct heap *heap);
+
 /* The latest freed allocation that held `address`, or NULL. */
 const struct range *heap_find_freed(const struct heap *heap, uint64_t address);
 /* Where an allocated address is in this process. */

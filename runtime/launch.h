@@ -90,7 +90,7 @@ struct launch {
     /* The process that waits for the launch; see delivery.h. */
     struct recipient *requester;
     /* That process's memory. */
-    const struct heap *heap;
+    struct heap *heap;
     struct launch_origin origin;
     /* Its arguments are described, and each work-group is one of Triton's programs. */
     bool is_tritons;

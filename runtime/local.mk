@@ -2,6 +2,7 @@
 noinst_LIBRARIES += libprotocol.a
 libprotocol_a_SOURCES = \
 	runtime/protocol/argument-description.h \
+	runtime/protocol/backlog.c runtime/protocol/backlog.h \
 	runtime/protocol/kept-text.h runtime/protocol/launch-origin.h \
 	runtime/protocol/protocol.c runtime/protocol/protocol.h \
 	runtime/protocol/window.c runtime/protocol/window.h \

@@ -176,13 +176,6 @@ static bool relocate_code(struct module *module, const struct zebin_kernel *kern
     return ok;
 }
 
-/* A function that is called through the stack does not show in the kernel's fields. */
-static bool calls_printf(const struct zebin *zebin, const struct zeinfo_kernel *info)
-{
-    return zeinfo_has_field(info, ZEINFO_FIELD_PRINTF_BUFFER) ||
-           (info->has_stack_calls && elf_file_section(&zebin->elf, ".data.const.string"));
-}
-
 static bool load_kernel(struct module *module, const struct zebin_kernel *kernel,
                         struct kernel_slot *slot, struct error *error)
 {
@@ -204,7 +197,7 @@ static bool load_kernel(struct module *module, const struct zebin_kernel *kernel
         .entry = kernel->entry,
         .loads_fields = kernel->loads_fields,
         .segments = module->segments,
-        .calls_printf = calls_printf(module->zebin, kernel->info),
+        .calls_printf = zebin_kernel_prints(module->zebin, kernel->info),
         .implicit_version = module->zebin->implicit_version,
         .module = module,
         .index = (size_t)(kernel - module->zebin->kernels),

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
+#include "runtime/heap.h"
 
 /* How much may run between two looks at whether the launch is to go on. */
 #define INSTRUCTIONS_PER_CHECK (1 << 16)
@@ -103,10 +104,15 @@ static bool advance(struct worker *worker)
 /* Returns false if the deadline came first. */
 static bool work(struct worker *worker, int64_t deadline)
 {
-    while (advance(worker))
-        if (deadline != NO_DEADLINE && clock_milliseconds() >= deadline)
-            return false;
-    return true;
+    struct heap *heap = worker->schedule->launch->heap;
+    bool is_in_time = true;
+    heap_begin_reading(heap);
+    while (is_in_time && advance(worker)) {
+        heap_allow_changes(heap);
+        is_in_time = deadline == NO_DEADLINE || clock_milliseconds() < deadline;
+    }
+    heap_end_reading(heap);
+    return is_in_time;
 }
 
 static void retire(struct schedule *schedule)

@@ -6,13 +6,20 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "runtime/client.h"
 #include "runtime/subreaper.h"
 
-/* What is polled; the clients follow. */
+/* How often the server looks at a launch that may turn long, and at one whose process has gone. */
+#define YOUNG_LAUNCH_CHECK_MS 2
+#define ORPHAN_CHECK_MS 100
+#define MAX_BURST 64
+
+/* What is polled; the two sockets of each client follow. */
 enum {
     SOURCE_CALLER,
     SOURCE_SUBREAPER,
@@ -139,7 +146,7 @@ static bool accept_client(struct server *server, struct error *error)
                error_errno(error, "cannot accept a connection");
     struct client *client = malloc(sizeof *client);
     if (client && ARRAY_APPEND(NULL, &server->clients, client)) {
-        *client = (struct client){socket, .machine = &server->machine};
+        *client = (struct client){socket, -1, .machine = &server->machine};
         recipient_init(&client->recipient, &server->deliveries, socket);
         return true;
     }
@@ -148,11 +155,48 @@ static bool accept_client(struct server *server, struct error *error)
     return error_no_memory(error);
 }
 
+static bool has_gone(const struct client *client)
+{
+    return poll(&(struct pollfd){client->socket, POLLRDHUP, 0}, 1, 0) > 0;
+}
+
+static bool has_left_work(const struct client *client)
+{
+    return client_is_unattended(client) && has_gone(client);
+}
+
+/* A child that the program has forked may keep its socket open. */
+static void note_end_of_program(struct server *server)
+{
+    server->wait_status = subreaper_wait(&server->subreaper);
+    server->ended = true;
+    FOR_EACH (client, &server->clients)
+        if ((*client)->recipient.ancestors[0] == server->subreaper.program)
+            shutdown((*client)->socket, SHUT_RD);
+}
+
+/* What a program leaves behind still runs, unless the user has asked for it to end. */
+static bool is_over(const struct server *server)
+{
+    if (!server->ended)
+        return false;
+    int number = WIFSIGNALED(server->wait_status) ? WTERMSIG(server->wait_status) : 0;
+    if (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT)
+        return true;
+    FOR_EACH (client, &server->clients)
+        if (has_left_work(*client))
+            return false;
+    return true;
+}
+
 static void serve_client(struct server *server, size_t index)
 {
     struct client *client = server->clients.items[index];
     if (client->launch) {
-        server->interrupting = client;
+        if (has_left_work(client))
+            client->orphan_deadline = clock_milliseconds() + PROTOCOL_PATIENCE_MS;
+        else
+            server->interrupting = client;
         return;
     }
     switch (client_serve(client)) {
@@ -176,38 +220,66 @@ static void serve_client(struct server *server, size_t index)
 static bool serve(struct server *server, const struct pollfd *sources, struct error *error)
 {
     if (sources[SOURCE_SUBREAPER].revents) {
-        server->wait_status = subreaper_wait(&server->subreaper);
-        server->ended = true;
+        note_end_of_program(server);
         return true;
     }
     if (sources[SOURCE_LISTENER].revents)
         return accept_client(server, error);
-    for (size_t i = 0; i < server->clients.count; i++) {
-        size_t index = ++server->last_served % server->clients.count;
-        if (sources[SOURCE_CLIENTS + index].revents) {
-            serve_client(server, index);
-            break;
-        }
+    size_t count = 2 * server->clients.count;
+    for (size_t i = 0; i < count; i++) {
+        size_t index = ++server->last_served % count;
+        if (!sources[SOURCE_CLIENTS + index].revents)
+            continue;
+        if (index % 2)
+            client_serve_side(server->clients.items[index / 2]);
+        else
+            serve_client(server, index / 2);
+        break;
     }
     return true;
+}
+
+static int sooner(int milliseconds, int limit)
+{
+    return milliseconds >= 0 && milliseconds < limit ? milliseconds : limit;
+}
+
+/* Returns how long the server may sleep, which is no longer than `milliseconds`. */
+static int tend_launches(struct server *server, int milliseconds)
+{
+    FOR_EACH (each, &server->clients) {
+        struct client *client = *each;
+        if (client->launch && client_note_running(client))
+            milliseconds = sooner(milliseconds, YOUNG_LAUNCH_CHECK_MS);
+        if (!client->orphan_deadline)
+            continue;
+        milliseconds = sooner(milliseconds, ORPHAN_CHECK_MS);
+        if (clock_milliseconds() >= client->orphan_deadline)
+            server->interrupting = client;
+    }
+    return milliseconds;
 }
 
 static bool poll_once(struct server *server, int descriptor, int milliseconds, bool *woken,
                       struct error *error)
 {
-    size_t count = SOURCE_CLIENTS + server->clients.count;
+    size_t count = SOURCE_CLIENTS + 2 * server->clients.count;
     struct pollfd *sources = calloc(count, sizeof *sources);
     if (!sources)
         return error_no_memory(error);
     sources[SOURCE_CALLER] = (struct pollfd){descriptor, POLLIN, 0};
-    sources[SOURCE_SUBREAPER] = (struct pollfd){server->subreaper.channel, POLLIN, 0};
+    sources[SOURCE_SUBREAPER] =
+        (struct pollfd){server->ended ? -1 : server->subreaper.channel, POLLIN, 0};
     sources[SOURCE_LISTENER] = (struct pollfd){server->listener, POLLIN, 0};
     for (size_t i = 0; i < server->clients.count; i++) {
         const struct client *client = server->clients.items[i];
         bool is_served = !server->alone || client == server->alone || client->launch;
-        sources[SOURCE_CLIENTS + i] = (struct pollfd){is_served ? client->socket : -1, POLLIN, 0};
+        is_served &= !client->orphan_deadline;
+        struct pollfd *pair = &sources[SOURCE_CLIENTS + 2 * i];
+        pair[0] = (struct pollfd){is_served ? client->socket : -1, POLLIN, 0};
+        pair[1] = (struct pollfd){is_served ? client->side : -1, POLLIN, 0};
     }
-    int ready = poll(sources, count, milliseconds);
+    int ready = poll(sources, count, tend_launches(server, milliseconds));
     bool ok = ready >= 0 || errno == EINTR || error_errno(error, "cannot wait for the program");
     *woken = ready <= 0 || sources[SOURCE_CALLER].revents;
     if (!*woken)
@@ -228,7 +300,7 @@ static bool take_event(struct server *server, struct server_event *event)
     } else if (server->interrupting) {
         event->kind = SERVER_INTERRUPT;
         event->launch = server->interrupting->launch;
-    } else if (server->ended) {
+    } else if (is_over(server)) {
         event->kind = SERVER_PROGRAM_ENDED;
         event->wait_status = server->wait_status;
     } else {
@@ -281,6 +353,19 @@ void server_finish_launch(struct server *server, const struct error *failure)
         server_answer_launch(server, server->launching->launch,
                              failure ? PROTOCOL_FAILED : PROTOCOL_DONE,
                              failure ? failure->message : NULL);
+}
+
+void server_keep_up(struct server *server)
+{
+    struct client *client = server->launching;
+    if (!client)
+        return;
+    client_note_running(client);
+    /* Requests come in bursts, each as soon as the last is answered. */
+    for (int count = 0;
+         count < MAX_BURST && poll(&(struct pollfd){client->side, POLLIN, 0}, 1, count > 0) > 0;
+         count++)
+        client_serve_side(client);
 }
 
 bool server_launch_is_abandoned(const struct server *server)

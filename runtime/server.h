@@ -29,6 +29,8 @@ struct server_options {
     uint8_t fill;
     /* A finding raises an exception in the program. */
     bool raises;
+    /* An enqueue waits for its launch, as it always does under a debugger. */
+    bool is_lockstep;
     /* Where the program starts, or NULL for here. */
     const char *working_folder;
     /* Triton's autotuners run every configuration. */
@@ -59,13 +61,14 @@ void server_destroy(struct server *server);
 bool server_end_deliveries(struct server *server, bool has_succeeded);
 
 enum server_event_kind {
-    /* The program waits until server_finish_launch. The launch is good until then. */
+    /* The launch is good until server_finish_launch. */
     SERVER_LAUNCH,
-    /* The process of a launch that was set aside wants it stopped, or has gone. This comes again
-     * until the launch is answered. */
+    /* The process of a launch that was set aside wants it stopped, or has gone and left no time
+     * for it. This comes again until the launch is answered. */
     SERVER_INTERRUPT,
     /* The kernel with that id is gone, and its address may be used again. */
     SERVER_KERNEL_UNLOADED,
+    /* It comes after the launches that the program left behind. */
     SERVER_PROGRAM_ENDED,
     /* The caller's descriptor can be read, a signal came, or the time is up. */
     SERVER_WOKEN,
@@ -87,6 +90,9 @@ bool server_wait_for(struct server *server, int descriptor, int milliseconds,
                      struct server_event *event, struct error *error);
 /* Answers the pending launch. `failure` is NULL if it ran to its end; it is not printed here. */
 void server_finish_launch(struct server *server, const struct error *failure);
+/* For a caller that carries out the pending launch itself, to call now and then. The process may
+ * have gone on meanwhile, and its other requests are answered: the heap may grow. */
+void server_keep_up(struct server *server);
 /* Without waiting: has the program ended, or the process whose launch is pending? */
 bool server_launch_is_abandoned(const struct server *server);
 /* Leaves the pending launch unanswered, so that the server can wait again. It serves the other

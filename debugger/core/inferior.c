@@ -93,6 +93,7 @@ static void unload_model(struct inferior *inferior, uint64_t id)
 
 static bool has_requester_gone(void *server)
 {
+    server_keep_up(server);
     return server_launch_is_abandoned(server);
 }
 

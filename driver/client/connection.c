@@ -1,18 +1,23 @@
 #include "driver/client/connection.h"
 
+#include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/array.h"
-#include "driver/host/handover.h"
+#include "base/clock.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static int server = -1;
+/* The sockets for launches, and for all other requests. `lock` guards the use of the second. */
+static int launches = -1, requests = -1;
+static clockid_t server_clock = CLOCK_MONOTONIC;
+static struct backlog *backlog;
 static struct window window;
 
 /* Pages with a module's variables that the program has asked for. `lock` guards them. */
@@ -62,14 +67,36 @@ void connection_name_gpu(char *name, size_t room)
              connection_gpu()->name);
 }
 
+/* From another namespace the server cannot be seen, and the wall's clock has to do. */
+static void find_server_clock(void)
+{
+    struct ucred peer = {0};
+    clockid_t clock;
+    getsockopt(launches, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    if (peer.pid > 0 && clock_getcpuclockid(peer.pid, &clock) == 0)
+        server_clock = clock;
+}
+
 static bool open_connection(struct error *error)
 {
     const char *folder = getenv(PROTOCOL_SESSION_VARIABLE);
     if (!folder)
         return error_set(error, "the emulated GPU works only under 'igcdbg run' or 'igcdbg gdb'");
-    server = protocol_open(folder, NULL, &window, error);
-    owner = server >= 0 ? getpid() : 0;
-    return server >= 0;
+    launches = protocol_open(folder, NULL, &window, error);
+    if (launches < 0)
+        return false;
+    backlog = backlog_map(&window, error);
+    requests = backlog ? protocol_open_side(launches, error) : -1;
+    if (requests >= 0) {
+        find_server_clock();
+        owner = getpid();
+        return true;
+    }
+    if (backlog)
+        window_unmap(&window, backlog, BACKLOG_SIZE);
+    window_deinit(&window);
+    close(launches);
+    return false;
 }
 
 bool connection_is_inherited(void)
@@ -77,12 +104,18 @@ bool connection_is_inherited(void)
     return owner && owner != getpid();
 }
 
+static bool check_owner(struct error *error)
+{
+    return !connection_is_inherited() ||
+           error_set(error, "a forked process cannot use the device that its parent opened; "
+                            "start it with multiprocessing's 'spawn' method");
+}
+
 /* If it succeeds, the caller has the lock. */
 static bool take_connection(struct error *error)
 {
-    if (connection_is_inherited())
-        return error_set(error, "a forked process cannot use the device that its parent opened; "
-                                "start it with multiprocessing's 'spawn' method");
+    if (!check_owner(error))
+        return false;
     pthread_mutex_lock(&lock);
     if (owner || open_connection(error))
         return true;
@@ -95,7 +128,7 @@ static bool request(enum protocol_kind kind, const struct buffer *body, uint64_t
 {
     if (!take_connection(error))
         return false;
-    bool ok = protocol_request(server, kind, body, result, error);
+    bool ok = protocol_request(requests, kind, body, result, error);
     pthread_mutex_unlock(&lock);
     return ok;
 }
@@ -187,7 +220,7 @@ void connection_track(uint64_t address, int file)
     buffer_uint(&body, address, sizeof address);
     if (!take_connection(&ignored))
         return;
-    protocol_request_with(server, PROTOCOL_TRACK, &body, file, NULL, &ignored);
+    protocol_request_with(requests, PROTOCOL_TRACK, &body, file, NULL, &ignored);
     pthread_mutex_unlock(&lock);
 }
 
@@ -207,24 +240,50 @@ void connection_unload(uint64_t module)
     request_number(PROTOCOL_UNLOAD, module, NULL, &ignored);
 }
 
-static bool is_interrupted(void *watch)
+bool connection_has_address(uintptr_t address)
 {
-    return signals_have_arrived(watch);
+    return owner && address - protocol_window_address(&window) < PROTOCOL_WINDOW_SIZE;
 }
 
-void connection_launch(const struct buffer *launch, struct launch_reply *reply)
+static void fail_launch(struct launch_reply *reply, const struct error *error)
 {
-    struct error error;
-    struct signal_watch watch = handover_begin_wait();
-    bool ok = take_connection(&error);
-    if (ok) {
-        ok = protocol_launch(server, launch, is_interrupted, &watch, reply, &error);
-        pthread_mutex_unlock(&lock);
-    }
-    handover_end_wait(&watch);
-    if (ok)
-        return;
     reply->kind = PROTOCOL_FAILED;
     buffer_deinit(&reply->text);
-    buffer_puts(&reply->text, error.message);
+    buffer_puts(&reply->text, error->message);
+}
+
+/* The kernel's module has opened the connection. */
+bool connection_send_launch(const struct buffer *launch, struct launch_reply *reply)
+{
+    struct error error;
+    bool ok = check_owner(&error) && protocol_send(launches, PROTOCOL_LAUNCH, launch, -1, &error);
+    if (!ok)
+        fail_launch(reply, &error);
+    return ok;
+}
+
+bool connection_hear_of_launch(int milliseconds, struct launch_reply *reply)
+{
+    struct error error;
+    if (poll(&(struct pollfd){launches, POLLIN, 0}, 1, milliseconds) <= 0)
+        return false;
+    if (!protocol_receive_launch(launches, reply, &error))
+        fail_launch(reply, &error);
+    return true;
+}
+
+void connection_interrupt_launch(void)
+{
+    struct error ignored;
+    protocol_send(launches, PROTOCOL_INTERRUPT, &(struct buffer){0}, -1, &ignored);
+}
+
+struct backlog *connection_backlog(void)
+{
+    return owner == getpid() ? backlog : NULL;
+}
+
+int64_t connection_server_time(void)
+{
+    return clock_milliseconds_of(server_clock);
 }

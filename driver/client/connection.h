@@ -4,6 +4,7 @@
 #define DRIVER_CLIENT_CONNECTION_H
 
 #include "isa/gpu.h"
+#include "runtime/protocol/backlog.h"
 #include "runtime/protocol/protocol.h"
 
 /* The GPU that igcdbg emulates for this process; NULL outside igcdbg. */
@@ -30,8 +31,18 @@ void connection_free(void *bytes, size_t size);
 /* Hands over the file of runtime/protocol/written.h for that allocation. */
 void connection_track(uint64_t address, int file);
 void connection_unload(uint64_t module);
-/* Takes what kernel_encode_launch made, and returns when the kernel has ended or a signal has
- * stopped it. The reply is for outcome_deliver. */
-void connection_launch(const struct buffer *launch, struct launch_reply *reply);
+/* Whether it lies where device memory may. */
+bool connection_has_address(uintptr_t address);
+
+/* A process has one launch at a time, and other requests do not wait for it. The first takes what
+ * kernel_encode_launch made; if it fails, the reply says why. The second returns whether the server
+ * has added to the reply within that time. */
+bool connection_send_launch(const struct buffer *launch, struct launch_reply *reply);
+bool connection_hear_of_launch(int milliseconds, struct launch_reply *reply);
+void connection_interrupt_launch(void);
+/* NULL unless this process has opened the connection. */
+struct backlog *connection_backlog(void);
+/* The processor time that the server has used, in milliseconds. */
+int64_t connection_server_time(void);
 
 #endif

@@ -15,7 +15,23 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* A search tree. */
 static void *allocations;
-static atomic_uint closed_count;
+static atomic_uint closed_count, shared_count;
+
+static void take_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+static void give_up_lock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+/* A thread of the driver may have the lock when the program forks. */
+__attribute__((constructor)) static void prepare_for_fork(void)
+{
+    pthread_atfork(take_lock, give_up_lock, give_up_lock);
+}
 
 /* Ranges that overlap are equal, so a byte finds the allocation that holds it. */
 static int compare(const void *left, const void *right)
@@ -24,7 +40,7 @@ static int compare(const void *left, const void *right)
     return (a->address >= b->address + b->size) - (b->address >= a->address + a->size);
 }
 
-struct allocation memory_find(const void *pointer)
+static struct allocation find(const void *pointer)
 {
     struct allocation found = {0};
     pthread_mutex_lock(&lock);
@@ -36,6 +52,30 @@ struct allocation memory_find(const void *pointer)
     return found;
 }
 
+struct allocation memory_find(const void *pointer)
+{
+    struct allocation found = find(pointer);
+    return found.is_retired ? (struct allocation){0} : found;
+}
+
+struct allocation memory_retire(const void *pointer)
+{
+    struct allocation key = {(uintptr_t)pointer, .size = 1}, found = {0};
+    pthread_mutex_lock(&lock);
+    struct allocation **node = tfind(&key, &allocations, compare);
+    if (node && (*node)->address == key.address && !(*node)->is_retired) {
+        (*node)->is_retired = true;
+        found = **node;
+    }
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
+bool memory_has_shared(void)
+{
+    return shared_count;
+}
+
 size_t memory_extent(const void *pointer)
 {
     struct allocation allocation = memory_find(pointer);
@@ -44,7 +84,7 @@ size_t memory_extent(const void *pointer)
 
 uint8_t *memory_reach(const void *pointer)
 {
-    struct allocation allocation = memory_find(pointer);
+    struct allocation allocation = find(pointer);
     return allocation.alias ? allocation.alias + ((uintptr_t)pointer - allocation.address)
                             : (uint8_t *)pointer;
 }
@@ -71,6 +111,7 @@ static void release(const struct allocation *allocation)
         closed_count--;
     }
     fresh_end((void *)allocation->address);
+    shared_count -= allocation->kind != MEMORY_DEVICE;
     connection_free((void *)allocation->address, allocation->size);
 }
 
@@ -94,7 +135,8 @@ void *memory_allocate(enum memory_kind kind, size_t size, const void *owner, str
     if (!bytes)
         return NULL;
     fresh_begin(bytes, size, kind == MEMORY_DEVICE);
-    struct allocation allocation = {(uintptr_t)bytes, size, kind, owner, NULL};
+    struct allocation allocation = {(uintptr_t)bytes, size, kind, owner, NULL, false};
+    shared_count += kind != MEMORY_DEVICE;
     if (kind == MEMORY_DEVICE && connection_is_discrete())
         close_to_host(&allocation);
     if (remember(allocation))

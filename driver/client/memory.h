@@ -28,12 +28,18 @@ struct allocation {
     const void *owner;
     /* The second mapping, or NULL. */
     uint8_t *alias;
+    bool is_retired;
 };
 
 /* As connection_allocate, and the allocation can then be found by any pointer into it. */
 void *memory_allocate(enum memory_kind kind, size_t size, const void *owner, struct error *error);
+/* The program has freed it, but commands may still use it: only memory_reach and memory_free now
+ * find it. All zero unless an allocation begins there. */
+struct allocation memory_retire(const void *pointer);
 /* False unless an allocation begins there. */
 bool memory_free(void *pointer);
+/* Whether there is any of MEMORY_HOST or MEMORY_SHARED. */
+bool memory_has_shared(void);
 /* All zero if the pointer is in none. */
 struct allocation memory_find(const void *pointer);
 /* How many bytes its allocation has from `pointer` on; 0 if it is in none. */

@@ -72,7 +72,7 @@ uint64_t kernel_spill_size(const struct kernel *kernel, const char *dump_folder)
 uint64_t kernel_private_size(const struct kernel *kernel, const char *dump_folder);
 /* Sets the local size from the global size, for a program that leaves it open. */
 void kernel_choose_group_size(const struct kernel *kernel, struct nd_range *range);
-/* Appends a request for connection_launch, which later changes of the arguments do not affect.
+/* Appends a request for connection_send_launch, which later changes of the arguments do not affect.
  * It has the Python frames of the calling thread. */
 void kernel_encode_launch(const struct kernel *kernel, const struct nd_range *range,
                           struct buffer *launch);

@@ -1,17 +1,29 @@
-/* Where a front end's commands are carried out. A front end decides when each is due, and calls
- * these, or memory.h's copy and fill. All have ended when they return. */
+/* What a front end's commands are made of, beside memory.h's copy and fill. */
 #ifndef DRIVER_CLIENT_WORK_H
 #define DRIVER_CLIENT_WORK_H
 
 #include "driver/client/memory.h"
+#include "driver/client/module.h"
 
-/* Runs what kernel_encode_launch made, and delivers its output and reports (outcome.h). Returns
- * false if it is for the front end to tell of a failure, with its own code. */
-bool work_launch(const struct buffer *launch, struct error *error);
-/* For a launch that the front end refuses. igcdbg refuses it too, and tells the user why. */
-void work_explain_refusal(const struct buffer *launch, struct error *error);
-/* Whether an argument of the launch may point into the allocation. */
-bool work_launch_uses(const struct buffer *launch, struct allocation allocation);
+/* A zeroed one is empty. If memory ran out, `bytes` has failed. */
+struct launch_request {
+    /* A PROTOCOL_LAUNCH. */
+    struct buffer bytes;
+    /* What its arguments point into. */
+    ARRAY(struct allocation) memory;
+    bool prints;
+    /* The front end sets these: it may use any allocation; it has a buffer that is mapped. */
+    bool reaches_indirectly, has_mapping;
+};
+
+/* As kernel_encode_launch. */
+void launch_request_fill(struct launch_request *request, const struct kernel *kernel,
+                         const struct nd_range *range);
+void launch_request_deinit(struct launch_request *request);
+
+bool launch_request_uses(const struct launch_request *request, struct allocation allocation);
+/* Whether the host can write to memory that it may read, while it runs. */
+bool launch_request_shares_memory(const struct launch_request *request);
 
 /* The device's clock, in nanoseconds. */
 uint64_t work_clock(void);

@@ -85,3 +85,18 @@ void gil_run(void (*work)(PyThreadState *caller, void *context), void *context)
     }
     release_errand(errand);
 }
+
+static void *take_and_release(void *unused)
+{
+    const struct python_api *python = python_if_running();
+    if (python)
+        python->PyGILState_Release(python->PyGILState_Ensure());
+    return unused;
+}
+
+void gil_nudge(void)
+{
+    pthread_t thread;
+    if (thread_start(&thread, take_and_release, NULL))
+        pthread_detach(thread);
+}

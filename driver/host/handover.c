@@ -1,6 +1,7 @@
 #include "driver/host/handover.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/message.h"
@@ -24,6 +25,9 @@ struct news {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct news waiting;
+static _Atomic pthread_t main_thread;
+static void (*_Atomic finisher)(void);
+static atomic_bool has_finisher;
 
 static bool is_main_thread(void)
 {
@@ -90,11 +94,33 @@ static int take_news(void *unused)
 
 /* ---- In the driver ---- */
 
-/* A program that only embeds Python may never come to another bytecode. `error` may be NULL. */
+/* A program that only embeds Python may never come to another bytecode. */
+bool handover_can_raise(void)
+{
+    return python_if_running() && interpreter_is_the_caller();
+}
+
+bool handover_is_in_python(void)
+{
+    static _Thread_local bool is_known;
+    const struct python_api *python = python_if_running();
+    if (!python || !python->PyGILState_GetThisThreadState())
+        return false;
+    if (!is_known && is_main_thread())
+        main_thread = pthread_self();
+    return is_known = true;
+}
+
+bool handover_is_main(pthread_t thread)
+{
+    return pthread_equal(thread, main_thread);
+}
+
+/* `error` may be NULL. */
 static bool announce(const char *error, bool is_unseen)
 {
-    const struct python_api *python = python_if_running();
-    if (!python || !interpreter_is_the_caller())
+    const struct python_api *python = python_api();
+    if (!handover_can_raise())
         return false;
     pthread_mutex_lock(&lock);
     if (!waiting.is_announced)
@@ -105,6 +131,8 @@ static bool announce(const char *error, bool is_unseen)
     }
     bool ok = waiting.is_announced && !(error && waiting.error.failed);
     pthread_mutex_unlock(&lock);
+    if (ok && error && !is_main_thread())
+        gil_nudge();
     return ok;
 }
 
@@ -185,4 +213,42 @@ bool handover_raise(const char *text, bool is_unseen)
     struct parcel parcel = {text, strlen(text), pthread_self(), false};
     gil_run(put_error, &parcel);
     return parcel.is_taken;
+}
+
+static PyObject *call_finisher(PyObject *self, PyObject *arguments)
+{
+    (void)self, (void)arguments;
+    const struct python_api *python = python_api();
+    PyThreadState *state = python->PyEval_SaveThread();
+    finisher();
+    python->PyEval_RestoreThread(state);
+    return python->PyTuple_Pack(0);
+}
+
+static void put_finisher(PyThreadState *caller, void *context)
+{
+    (void)caller, (void)context;
+    static struct python_method method = {"finish", call_finisher, PYTHON_NO_ARGUMENTS, NULL};
+    const struct python_api *python = python_api();
+    if (atomic_exchange(&has_finisher, true))
+        return;
+    PyObject *list = find(python, "finishers");
+    /* The collector may run finalizers, and a function is an object that it counts. */
+    bool was_collecting = python->PyGC_Disable && python->PyGC_Disable();
+    PyObject *function = list ? python->PyCFunction_NewEx(&method, NULL, NULL) : NULL;
+    if (function)
+        python->PyList_Append(list, function);
+    if (was_collecting)
+        python->PyGC_Enable();
+    python->Py_DecRef(function);
+    python->PyErr_Clear();
+}
+
+void handover_offer_finisher(void (*finish)(void))
+{
+    if (has_finisher || !handover_is_in_python())
+        return;
+    finisher = finish;
+    gil_run(put_finisher, NULL);
+    announce(NULL, false);
 }

@@ -7,6 +7,8 @@
 #ifndef DRIVER_HOST_HANDOVER_H
 #define DRIVER_HOST_HANDOVER_H
 
+#include <pthread.h>
+
 #include "base/buffer.h"
 #include "driver/host/signals.h"
 
@@ -23,5 +25,15 @@ void handover_mail(void);
  * but the exception of a held signal's handler takes its place. If the text `is_unseen`, it is then
  * printed. Returns false if there is no Python to raise it in. */
 bool handover_raise(const char *text, bool is_unseen);
+bool handover_can_raise(void);
+
+/* Whether the calling thread is one of Python's. */
+bool handover_is_in_python(void);
+/* Whether that thread is Python's main one, and has asked the question above. */
+bool handover_is_main(pthread_t thread);
+
+/* Python is to call `finish` at the end of each test and cell, and before it shuts down. Offer the
+ * same function again and again: only one of Python's threads can hand it over. */
+void handover_offer_finisher(void (*finish)(void));
 
 #endif

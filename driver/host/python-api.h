@@ -9,6 +9,15 @@
 typedef struct python_object PyObject;
 typedef struct python_thread PyThreadState;
 
+/* PyMethodDef, and its flag METH_NOARGS. */
+struct python_method {
+    const char *name;
+    PyObject *(*function)(PyObject *self, PyObject *arguments);
+    int flags;
+    const char *documentation;
+};
+#define PYTHON_NO_ARGUMENTS 4
+
 /* Each is X(result, name, parameters). */
 #define PYTHON_FUNCTIONS(X)                                                                        \
     X(int, Py_IsInitialized, (void))                                                               \
@@ -42,6 +51,9 @@ typedef struct python_thread PyThreadState;
     X(void, PyErr_SetObject, (PyObject *, PyObject *))                                             \
     X(int, PyThreadState_SetAsyncExc, (unsigned long, PyObject *))                                 \
     X(PyObject *, PyObject_CallFunctionObjArgs, (PyObject *, ...))                                 \
+    X(PyObject *, PyCFunction_NewEx, (struct python_method *, PyObject *, PyObject *))             \
+    X(PyThreadState *, PyEval_SaveThread, (void))                                                  \
+    X(void, PyEval_RestoreThread, (PyThreadState *))                                               \
     X(int, PyDict_SetItem, (PyObject *, PyObject *, PyObject *))                                   \
     X(int, PyList_Append, (PyObject *, PyObject *))                                                \
     X(PyObject *, PyLong_FromUnsignedLong, (unsigned long))                                        \

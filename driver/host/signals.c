@@ -18,21 +18,9 @@ static unsigned has_tap;
 static atomic_uint held;
 /* The program's own, by the signal's number. */
 static struct sigaction actions[NSIG];
-static atomic_uint arrivals;
+static atomic_uint arrivals, cancellations;
 /* The process that holds signals back, or 0. A child that it forks meanwhile must not. */
 static _Atomic pid_t holder;
-
-static void tap(int number, siginfo_t *info, void *context)
-{
-    const struct sigaction *action = &actions[number];
-    arrivals++;
-    if (holder == getpid() && !(action->sa_flags & SA_RESETHAND))
-        held |= 1U << number;
-    else if (action->sa_flags & SA_SIGINFO)
-        action->sa_sigaction(number, info, context);
-    else
-        action->sa_handler(number);
-}
 
 /* A timer that repeats is a heartbeat, and no deadline. */
 static bool is_heartbeat(int number)
@@ -42,11 +30,25 @@ static bool is_heartbeat(int number)
            timerisset(&timer.it_interval);
 }
 
+static void tap(int number, siginfo_t *info, void *context)
+{
+    const struct sigaction *action = &actions[number];
+    bool counts = !is_heartbeat(number);
+    arrivals += counts;
+    cancellations += number == SIGINT;
+    if (counts && holder == getpid() && !(action->sa_flags & SA_RESETHAND))
+        held |= 1U << number;
+    else if (action->sa_flags & SA_SIGINFO)
+        action->sa_sigaction(number, info, context);
+    else
+        action->sa_handler(number);
+}
+
 static void insert_tap(int number)
 {
     struct sigaction action;
     if (sigaction(number, NULL, &action) != 0 || action.sa_handler == SIG_DFL ||
-        action.sa_handler == SIG_IGN || is_heartbeat(number))
+        action.sa_handler == SIG_IGN)
         return;
     if (action.sa_sigaction != tap)
         actions[number] = action;
@@ -65,9 +67,15 @@ static void remove_tap(int number)
     has_tap &= ~(1U << number);
 }
 
+struct signal_watch signals_mark(void)
+{
+    return (struct signal_watch){arrivals, cancellations, false};
+}
+
 struct signal_watch signals_watch(bool hold)
 {
-    struct signal_watch watch = {arrivals, hold};
+    struct signal_watch watch = signals_mark();
+    watch.holds = hold;
     if (hold)
         holder = getpid();
     pthread_mutex_lock(&lock);
@@ -93,6 +101,11 @@ void signals_unwatch(const struct signal_watch *watch)
 bool signals_have_arrived(const struct signal_watch *watch)
 {
     return arrivals != watch->arrivals_before || held;
+}
+
+bool signals_have_cancelled(const struct signal_watch *watch)
+{
+    return cancellations != watch->cancellations_before;
 }
 
 bool signals_are_held(void)

@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 
 #include "base/array.h"
-#include "driver/client/work.h"
+#include "driver/client/task.h"
 
 /* What the driver says that it implements. */
 #define API_VERSION ZE_API_VERSION_1_10
@@ -37,9 +37,8 @@ enum object_kind {
     OBJECT_LOG,
     OBJECT_KERNEL,
     OBJECT_MEMORY_MODULE,
-    /* The program has no handle of these. */
+    /* The program has no handle of it. */
     OBJECT_COMMAND,
-    OBJECT_SIGNAL,
 };
 
 /* The first member of all that a handle points to. The API counts no references, but a command that

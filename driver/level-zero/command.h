@@ -4,24 +4,17 @@
 
 #include "driver/level-zero/api.h"
 
-/* The state of an event or a fence. Only stream.c reads or changes it, under its lock. */
-struct signal {
-    struct object object;
-    bool is_set;
-    ze_kernel_timestamp_data_t times;
-};
-
 struct _ze_event_handle_t {
     struct object object;
     /* Such an event is never reset. It stands for the last command that was submitted with it, so
-     * each of those gives it a new signal. */
+     * each of those gives it a new fence. */
     bool is_counter_based;
-    struct signal *signal;
+    struct fence *fence;
 };
 
 struct _ze_fence_handle_t {
     struct object object;
-    struct signal *signal;
+    struct fence *fence;
 };
 
 enum command_kind {
@@ -46,10 +39,10 @@ struct command {
      */
     struct strided target, source;
     size_t region[3];
-    /* The request of a launch, or the pattern of a fill. */
+    /* The pattern of a fill. */
     struct buffer bytes;
+    struct launch_request launch;
     ze_module_handle_t module;
-    bool reaches_indirectly;
 };
 
 ARRAY_STRUCT(commands, struct command *);
@@ -61,7 +54,8 @@ struct ordering {
     ze_event_handle_t *waits;
 };
 
-/* Makes a command of `draft`, and takes over its `bytes`. An immediate list submits it. */
+/* Makes a command of `draft`, and takes over its `bytes` and `launch`. An immediate list submits
+ * it. */
 ze_result_t list_append(ze_command_list_handle_t list, struct ordering ordering,
                         struct command draft);
 

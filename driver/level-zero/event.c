@@ -28,7 +28,7 @@ ze_result_t zeEventPoolDestroy(ze_event_pool_handle_t pool)
 
 static void deinit_event(void *handle)
 {
-    object_release(((ze_event_handle_t)handle)->signal);
+    fence_release(((ze_event_handle_t)handle)->fence);
 }
 
 ze_result_t zeEventCreate(ze_event_pool_handle_t pool, const ze_event_desc_t *desc,
@@ -38,13 +38,13 @@ ze_result_t zeEventCreate(ze_event_pool_handle_t pool, const ze_event_desc_t *de
     REQUIRE_POINTER(desc && event);
     REQUIRE(desc->index < pool->count, INVALID_ARGUMENT);
     /* A counter-based event that no command has yet has nothing to wait for. */
-    struct signal *signal = signal_create(pool->is_counter_based);
-    *event = signal ? object_create(OBJECT_EVENT, sizeof **event, deinit_event) : NULL;
+    struct fence *state = fence_create(pool->is_counter_based ? STAGE_ENDED : STAGE_QUEUED);
+    *event = state ? object_create(OBJECT_EVENT, sizeof **event, deinit_event) : NULL;
     if (*event) {
         (*event)->is_counter_based = pool->is_counter_based;
-        (*event)->signal = object_retain(signal);
+        (*event)->fence = fence_retain(state);
     }
-    object_release(signal);
+    fence_release(state);
     return object_result(*event);
 }
 
@@ -57,7 +57,15 @@ static ze_result_t set_event(ze_event_handle_t event, bool is_set)
 {
     REQUIRE_HANDLE(event, EVENT);
     REQUIRE(!event->is_counter_based, UNSUPPORTED_FEATURE);
-    signal_set(event->signal, is_set);
+    /* A thread that waits for it may destroy it as soon as it is set. */
+    struct fence *fence = fence_retain(event->fence);
+    if (is_set) {
+        fence_end(fence, 0);
+        tasks_run();
+    } else {
+        fence_reset(fence);
+    }
+    fence_release(fence);
     return ZE_RESULT_SUCCESS;
 }
 
@@ -74,7 +82,7 @@ ze_result_t zeEventHostReset(ze_event_handle_t event)
 ze_result_t zeEventHostSynchronize(ze_event_handle_t event, uint64_t timeout)
 {
     REQUIRE_HANDLE(event, EVENT);
-    return signal_wait(&event->signal, timeout, NULL);
+    return fence_synchronize(&event->fence, timeout, NULL);
 }
 
 ze_result_t zeEventQueryStatus(ze_event_handle_t event)
@@ -88,7 +96,7 @@ ze_result_t zeEventQueryKernelTimestamp(ze_event_handle_t event,
     REQUIRE_HANDLE(event, EVENT);
     REQUIRE_POINTER(stamps);
     ze_kernel_timestamp_data_t times;
-    ze_result_t result = signal_wait(&event->signal, 0, &times);
+    ze_result_t result = fence_synchronize(&event->fence, 0, &times);
     if (result == ZE_RESULT_SUCCESS)
         stamps->global = stamps->context = times;
     return result;
@@ -96,7 +104,7 @@ ze_result_t zeEventQueryKernelTimestamp(ze_event_handle_t event,
 
 static void deinit_fence(void *handle)
 {
-    object_release(((ze_fence_handle_t)handle)->signal);
+    fence_release(((ze_fence_handle_t)handle)->fence);
 }
 
 ze_result_t zeFenceCreate(ze_command_queue_handle_t queue, const ze_fence_desc_t *desc,
@@ -104,11 +112,12 @@ ze_result_t zeFenceCreate(ze_command_queue_handle_t queue, const ze_fence_desc_t
 {
     REQUIRE_HANDLE(queue, QUEUE);
     REQUIRE_POINTER(desc && fence);
-    struct signal *signal = signal_create(desc->flags & ZE_FENCE_FLAG_SIGNALED);
-    *fence = signal ? object_create(OBJECT_FENCE, sizeof **fence, deinit_fence) : NULL;
+    struct fence *state =
+        fence_create(desc->flags & ZE_FENCE_FLAG_SIGNALED ? STAGE_ENDED : STAGE_QUEUED);
+    *fence = state ? object_create(OBJECT_FENCE, sizeof **fence, deinit_fence) : NULL;
     if (*fence)
-        (*fence)->signal = object_retain(signal);
-    object_release(signal);
+        (*fence)->fence = fence_retain(state);
+    fence_release(state);
     return object_result(*fence);
 }
 
@@ -120,7 +129,7 @@ ze_result_t zeFenceDestroy(ze_fence_handle_t fence)
 ze_result_t zeFenceHostSynchronize(ze_fence_handle_t fence, uint64_t timeout)
 {
     REQUIRE_HANDLE(fence, FENCE);
-    return signal_wait(&fence->signal, timeout, NULL);
+    return fence_synchronize(&fence->fence, timeout, NULL);
 }
 
 ze_result_t zeFenceQueryStatus(ze_fence_handle_t fence)
@@ -131,6 +140,6 @@ ze_result_t zeFenceQueryStatus(ze_fence_handle_t fence)
 ze_result_t zeFenceReset(ze_fence_handle_t fence)
 {
     REQUIRE_HANDLE(fence, FENCE);
-    signal_set(fence->signal, false);
+    fence_reset(fence->fence);
     return ZE_RESULT_SUCCESS;
 }

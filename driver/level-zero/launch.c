@@ -44,13 +44,13 @@ ze_result_t zeCommandListAppendLaunchKernel(ze_command_list_handle_t list,
     struct nd_range range = range_of(kernel, groups);
     struct command launch = {.kind = COMMAND_LAUNCH,
                              .module = kernel->module,
-                             .reaches_indirectly = kernel->indirect_access};
-    kernel_encode_launch(&kernel->core, &range, &launch.bytes);
+                             .launch.reaches_indirectly = kernel->indirect_access};
+    launch_request_fill(&launch.launch, &kernel->core, &range);
     ze_result_t result = check_resources(&kernel->core, &range);
     if (result == ZE_RESULT_SUCCESS)
         return list_append(list, (struct ordering){event, wait_count, waits}, launch);
-    work_explain_refusal(&launch.bytes, &error);
-    buffer_deinit(&launch.bytes);
+    tasks_explain_refusal(&launch.launch, &error);
+    launch_request_deinit(&launch.launch);
     return driver_fail(result, &error);
 }
 

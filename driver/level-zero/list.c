@@ -4,7 +4,7 @@
 
 struct _ze_command_queue_handle_t {
     struct object object;
-    struct stream stream;
+    struct queue queue;
 };
 
 struct _ze_command_list_handle_t {
@@ -13,8 +13,14 @@ struct _ze_command_list_handle_t {
     bool is_immediate, is_closed;
     /* A list uses one of these. */
     struct commands recorded;
-    struct stream stream;
+    struct queue queue;
 };
+
+static void deinit_draft(struct command *draft)
+{
+    buffer_deinit(&draft->bytes);
+    launch_request_deinit(&draft->launch);
+}
 
 static void deinit_command(void *handle)
 {
@@ -25,7 +31,7 @@ static void deinit_command(void *handle)
     object_release(command->event);
     object_release(command->subject);
     object_release(command->module);
-    buffer_deinit(&command->bytes);
+    deinit_draft(command);
 }
 
 static ze_result_t check_ordering(struct ordering ordering)
@@ -38,12 +44,12 @@ static ze_result_t check_ordering(struct ordering ordering)
     return ZE_RESULT_SUCCESS;
 }
 
-/* Takes over the draft's bytes, also if it returns NULL. */
+/* Takes over the draft's bytes and request, also if it returns NULL. */
 static struct command *create_command(struct ordering ordering, struct command draft)
 {
     struct command *command = object_create(OBJECT_COMMAND, sizeof *command, deinit_command);
     if (!command) {
-        buffer_deinit(&draft.bytes);
+        deinit_draft(&draft);
         return NULL;
     }
     draft.object = command->object;
@@ -54,7 +60,8 @@ static struct command *create_command(struct ordering ordering, struct command d
     for (uint32_t i = 0; i < ordering.wait_count; i++)
         if (ARRAY_APPEND(NULL, &command->waits, ordering.waits[i]))
             object_retain(ordering.waits[i]);
-    if (command->waits.count == ordering.wait_count && !command->bytes.failed)
+    if (command->waits.count == ordering.wait_count && !command->bytes.failed &&
+        !command->launch.bytes.failed)
         return command;
     object_release(command);
     return NULL;
@@ -72,13 +79,13 @@ ze_result_t list_append(ze_command_list_handle_t list, struct ordering ordering,
 {
     ze_result_t result = check_append(list, ordering);
     if (result != ZE_RESULT_SUCCESS) {
-        buffer_deinit(&draft.bytes);
+        deinit_draft(&draft);
         return result;
     }
     struct command *command = create_command(ordering, draft);
     REQUIRE(command, OUT_OF_HOST_MEMORY);
     if (list->is_immediate)
-        result = stream_submit(&list->stream, list, &command, 1, NULL);
+        result = queue_submit(&list->queue, list, &command, 1, NULL);
     else if (ARRAY_APPEND(NULL, &list->recorded, command))
         return ZE_RESULT_SUCCESS;
     else
@@ -129,7 +136,7 @@ ze_result_t zeCommandListCreateImmediate(ze_context_handle_t context, ze_device_
     ze_result_t result = create_list(context, device, desc->ordinal, list);
     if (result == ZE_RESULT_SUCCESS) {
         (*list)->is_immediate = true;
-        (*list)->stream.is_synchronous = desc->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
+        (*list)->queue.is_synchronous = desc->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
     }
     return result;
 }
@@ -158,7 +165,7 @@ ze_result_t zeCommandListHostSynchronize(ze_command_list_handle_t list, uint64_t
 {
     REQUIRE_HANDLE(list, LIST);
     REQUIRE(list->is_immediate, INVALID_ARGUMENT);
-    return stream_wait(&list->stream, timeout);
+    return queue_synchronize(&list->queue, timeout);
 }
 
 ze_result_t zeCommandListIsImmediate(ze_command_list_handle_t list, ze_bool_t *is_immediate)
@@ -220,7 +227,7 @@ ze_result_t zeCommandListImmediateAppendCommandListsExp(
     ARRAY_APPEND(&arena, &all, after);
     if (result == ZE_RESULT_SUCCESS)
         result = before && after && !arena.failed
-                     ? stream_submit(&list->stream, list, all.items, all.count, NULL)
+                     ? queue_submit(&list->queue, list, all.items, all.count, NULL)
                      : ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
     object_release(before);
     object_release(after);
@@ -236,7 +243,7 @@ ze_result_t zeCommandQueueCreate(ze_context_handle_t context, ze_device_handle_t
     REQUIRE_POINTER(desc && queue);
     REQUIRE(desc->ordinal == 0 && desc->index == 0, INVALID_ARGUMENT);
     REQUIRE(*queue = object_create(OBJECT_QUEUE, sizeof **queue, NULL), OUT_OF_HOST_MEMORY);
-    (*queue)->stream.is_synchronous = desc->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
+    (*queue)->queue.is_synchronous = desc->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
     return ZE_RESULT_SUCCESS;
 }
 
@@ -256,17 +263,17 @@ ze_result_t zeCommandQueueExecuteCommandLists(ze_command_queue_handle_t queue, u
     ze_result_t result = gather(count, lists, &all, &arena);
     if (result != ZE_RESULT_SUCCESS)
         return result;
-    return stream_submit(&queue->stream, queue, all.items, all.count, fence ? fence->signal : NULL);
+    return queue_submit(&queue->queue, queue, all.items, all.count, fence ? fence->fence : NULL);
 }
 
 ze_result_t zeCommandQueueSynchronize(ze_command_queue_handle_t queue, uint64_t timeout)
 {
     REQUIRE_HANDLE(queue, QUEUE);
-    return stream_wait(&queue->stream, timeout);
+    return queue_synchronize(&queue->queue, timeout);
 }
 
 ze_result_t zeDeviceSynchronize(ze_device_handle_t device)
 {
     REQUIRE_HANDLE(device, DEVICE);
-    return stream_wait(NULL, UINT64_MAX);
+    return queue_synchronize(NULL, UINT64_MAX);
 }

@@ -1,5 +1,5 @@
 /* Allocations. */
-#include "driver/level-zero/stream.h"
+#include "driver/level-zero/api.h"
 
 static _Atomic uint64_t allocated;
 
@@ -60,12 +60,8 @@ ze_result_t zeMemFreeExt(ze_context_handle_t context, const ze_memory_free_ext_d
     REQUIRE_HANDLE(context, CONTEXT);
     REQUIRE_POINTER(desc && pointer);
     struct allocation allocation = memory_find(pointer);
-    REQUIRE(allocation.size && allocation.address == (uintptr_t)pointer, INVALID_ARGUMENT);
-    if (desc->freePolicy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE)
-        streams_wait_for_users(allocation);
-    bool is_deferred = desc->freePolicy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE &&
-                       streams_free_after_users(allocation);
-    REQUIRE(is_deferred || memory_free(pointer), INVALID_ARGUMENT);
+    bool waits = desc->freePolicy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE;
+    REQUIRE(tasks_free_memory(pointer, waits), INVALID_ARGUMENT);
     allocated -= allocation.size;
     return ZE_RESULT_SUCCESS;
 }

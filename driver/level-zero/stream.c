@@ -1,158 +1,32 @@
 #include "driver/level-zero/stream.h"
 
-#include <pthread.h>
-#include <time.h>
-
-#define NANOSECONDS 1000000000
-
-/* One execution of a command, with the signals that its events had when it was submitted. */
+/* One execution of a command, with the fences that its events had when it was submitted. */
 struct submission {
-    struct submission *next;
+    struct task task;
     void *owner;
-    /* NULL for one that only sets a fence. */
+    /* NULL for one that only ends a fence. */
     struct command *command;
-    struct signal *signal, *subject;
-    size_t wait_count;
-    struct signal *waits[];
+    struct fence *subject;
 };
 
-/* Guards all streams and signals, and which signal an event has. It is not held while a command
- * runs. */
+/* Guards which fence an event has, and the failure. It also keeps the commands of a list together.
+ */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
-static struct stream *busy_streams;
-static ARRAY(struct allocation) deferred_frees;
 static bool has_untold_failure;
 static struct error untold_failure;
 
-struct signal *signal_create(bool is_set)
+static ze_kernel_timestamp_data_t times_of(const struct fence *fence)
 {
-    struct signal *signal = object_create(OBJECT_SIGNAL, sizeof *signal, NULL);
-    if (signal)
-        signal->is_set = is_set;
-    return signal;
+    struct fence_state state = fence_read(fence);
+    return (ze_kernel_timestamp_data_t){state.times[STAGE_RUNNING], state.times[STAGE_ENDED]};
 }
 
-static void submission_destroy(struct submission *submission)
-{
-    for (size_t i = 0; i < submission->wait_count; i++)
-        object_release(submission->waits[i]);
-    object_release(submission->signal);
-    object_release(submission->subject);
-    object_release(submission->command);
-    object_release(submission->owner);
-    free(submission);
-}
-
-static bool take_signals(struct submission *submission, const struct command *command)
-{
-    FOR_EACH (wait, &command->waits)
-        submission->waits[submission->wait_count++] = object_retain((*wait)->signal);
-    if (command->subject)
-        submission->subject = object_retain(command->subject->signal);
-    ze_event_handle_t event = command->event;
-    if (event && event->is_counter_based) {
-        struct signal *fresh = signal_create(false);
-        if (!fresh)
-            return false;
-        object_release(event->signal);
-        event->signal = fresh;
-    }
-    submission->signal = event ? object_retain(event->signal) : NULL;
-    return true;
-}
-
-/* It takes a command or a fence. */
-static bool add(struct stream *stream, void *owner, struct command *command, struct signal *fence)
-{
-    size_t wait_count = command ? command->waits.count : 0;
-    struct submission *submission =
-        calloc(1, sizeof *submission + wait_count * sizeof *submission->waits);
-    if (!submission)
-        return false;
-    submission->owner = object_retain(owner);
-    submission->command = object_retain(command);
-    submission->signal = object_retain(fence);
-    if (command && !take_signals(submission, command)) {
-        submission_destroy(submission);
-        return false;
-    }
-    if (stream->first) {
-        stream->last->next = submission;
-    } else {
-        stream->first = submission;
-        stream->next = busy_streams;
-        busy_streams = stream;
-    }
-    stream->last = submission;
-    return true;
-}
-
-static void remove_first(struct stream *stream)
-{
-    stream->first = stream->first->next;
-    if (stream->first)
-        return;
-    struct stream **link = &busy_streams;
-    while (*link != stream)
-        link = &(*link)->next;
-    *link = stream->next;
-}
-
-static bool is_ready(const struct stream *stream)
-{
-    for (size_t i = 0; i < stream->first->wait_count; i++)
-        if (!stream->first->waits[i]->is_set)
-            return false;
-    return !stream->is_running;
-}
-
-static struct stream *find_ready(void)
-{
-    struct stream *stream = busy_streams;
-    while (stream && !is_ready(stream))
-        stream = stream->next;
-    return stream;
-}
-
-static bool uses(const struct command *command, struct allocation allocation)
-{
-    if (command->kind == COMMAND_LAUNCH)
-        return command->reaches_indirectly || work_launch_uses(&command->bytes, allocation);
-    return (uintptr_t)command->target.bytes - allocation.address < allocation.size ||
-           (uintptr_t)command->source.bytes - allocation.address < allocation.size;
-}
-
-static bool is_in_use(struct allocation allocation)
-{
-    for (const struct stream *stream = busy_streams; stream; stream = stream->next)
-        for (const struct submission *each = stream->first; each; each = each->next)
-            if (each->command && uses(each->command, allocation))
-                return true;
-    return false;
-}
-
-/* The address of one of the deferred frees that is due, which is taken off the list; or NULL. */
-static void *take_unused(void)
-{
-    for (size_t i = 0; i < deferred_frees.count; i++) {
-        struct allocation allocation = deferred_frees.items[i];
-        if (!is_in_use(allocation)) {
-            ARRAY_REMOVE(&deferred_frees, i);
-            return (void *)allocation.address;
-        }
-    }
-    return NULL;
-}
-
-/* `times` are those of the subject. */
-static bool carry_out(const struct command *command, ze_kernel_timestamp_data_t times,
-                      struct error *error)
+static void carry_out(const struct command *command, struct fence *subject)
 {
     uint8_t *target = command->target.bytes;
+    ze_kernel_timestamp_data_t times =
+        subject ? times_of(subject) : (ze_kernel_timestamp_data_t){0};
     switch (command->kind) {
-    case COMMAND_LAUNCH:
-        return work_launch(&command->bytes, error);
     case COMMAND_COPY:
         memory_copy(command->target, command->source, command->region);
         break;
@@ -170,165 +44,143 @@ static bool carry_out(const struct command *command, ze_kernel_timestamp_data_t 
                     &(ze_kernel_timestamp_result_t){times, times},
                     sizeof(ze_kernel_timestamp_result_t));
         break;
-    case COMMAND_BARRIER:
     case COMMAND_RESET_EVENT:
+        fence_reset(subject);
+        break;
+    case COMMAND_BARRIER:
+    case COMMAND_LAUNCH:
         break;
     }
+}
+
+static void run_submission(struct task *task)
+{
+    const struct submission *submission = (const struct submission *)task;
+    if (submission->command)
+        carry_out(submission->command, submission->subject);
+}
+
+/* An event is set even if its command has failed. */
+static int end_submission(struct task *task, enum task_result result, const struct error *error)
+{
+    (void)task;
+    if (result != TASK_FAILED)
+        return 0;
+    pthread_mutex_lock(&lock);
+    if (!has_untold_failure)
+        untold_failure = *error;
+    has_untold_failure = true;
+    pthread_mutex_unlock(&lock);
+    return 0;
+}
+
+static void destroy_submission(struct task *task)
+{
+    struct submission *submission = (struct submission *)task;
+    task_deinit(task);
+    fence_release(submission->subject);
+    object_release(submission->command);
+    object_release(submission->owner);
+    free(submission);
+}
+
+static bool submission_uses(const struct task *task, struct allocation allocation)
+{
+    const struct command *command = ((const struct submission *)task)->command;
+    return command && ((uintptr_t)command->target.bytes - allocation.address < allocation.size ||
+                       (uintptr_t)command->source.bytes - allocation.address < allocation.size);
+}
+
+static bool take_fences(struct submission *submission, const struct command *command)
+{
+    FOR_EACH (wait, &command->waits)
+        if (!task_add_wait(&submission->task, (*wait)->fence))
+            return false;
+    if (command->subject)
+        submission->subject = fence_retain(command->subject->fence);
+    ze_event_handle_t event = command->event;
+    if (event && event->is_counter_based) {
+        struct fence *fresh = fence_create(STAGE_QUEUED);
+        if (!fresh)
+            return false;
+        fence_release(event->fence);
+        event->fence = fresh;
+    }
+    submission->task.fence = event ? fence_retain(event->fence) : NULL;
     return true;
 }
 
-/* Called with the lock, which it gives up for a while. */
-static bool run_first(struct stream *stream, struct error *error)
+static enum task_kind kind_of(const struct command *command)
 {
-    struct submission *submission = stream->first;
-    const struct command *command = submission->command;
-    ze_kernel_timestamp_data_t of_subject = {0}, times = {.kernelStart = work_clock()};
-    if (submission->subject)
-        of_subject = submission->subject->times;
-    stream->is_running = true;
-    pthread_mutex_unlock(&lock);
-    bool ok = !command || carry_out(command, of_subject, error);
-    times.kernelEnd = work_clock();
-
-    pthread_mutex_lock(&lock);
-    stream->is_running = false;
-    if (submission->subject && command && command->kind == COMMAND_RESET_EVENT)
-        submission->subject->is_set = false;
-    if (submission->signal) {
-        submission->signal->is_set = true;
-        submission->signal->times = times;
-    }
-    remove_first(stream);
-    pthread_cond_broadcast(&progress);
-    pthread_mutex_unlock(&lock);
-
-    /* Unloading a module and freeing memory wait for any launch of another thread. */
-    submission_destroy(submission);
-    pthread_mutex_lock(&lock);
-    for (void *unused; (unused = take_unused());) {
-        pthread_mutex_unlock(&lock);
-        memory_free(unused);
-        pthread_mutex_lock(&lock);
-    }
-    return ok;
+    if (!command || command->kind == COMMAND_BARRIER || command->kind == COMMAND_RESET_EVENT)
+        return TASK_MARKER;
+    return command->kind == COMMAND_LAUNCH ? TASK_LAUNCH : TASK_TRANSFER;
 }
 
-/* `error` is that of the first launch that failed. */
-static bool run_ready_commands(struct error *error)
+/* It takes a command or a fence. */
+static bool add(struct stream *stream, void *owner, struct command *command, struct fence *fence)
 {
-    bool ok = true;
-    struct error later;
-    for (struct stream *stream; (stream = find_ready());)
-        ok &= run_first(stream, ok ? error : &later);
-    return ok;
+    static const struct task_type type = {run_submission, end_submission, destroy_submission,
+                                          submission_uses};
+    struct submission *submission = malloc(sizeof *submission);
+    if (!submission)
+        return false;
+    *submission = (struct submission){
+        {&type, kind_of(command), command ? &command->launch : NULL, stream, .follows_all = true,
+         .fence = fence_retain(fence)},
+        object_retain(owner),
+        object_retain(command),
+        NULL,
+    };
+    if ((!command || take_fences(submission, command)) && task_submit(&submission->task))
+        return true;
+    destroy_submission(&submission->task);
+    return false;
 }
 
 /* Intel's driver has this one code for a kernel that faults or hangs. */
-static ze_result_t launch_failure(const struct error *error)
-{
-    return driver_fail(ZE_RESULT_ERROR_DEVICE_LOST, error);
-}
-
-ze_result_t stream_submit(struct stream *stream, void *owner, struct command *const *commands,
-                          size_t count, struct signal *fence)
-{
-    struct error error;
-    bool has_room = true;
-    pthread_mutex_lock(&lock);
-    for (size_t i = 0; has_room && i < count; i++)
-        has_room = add(stream, owner, commands[i], NULL);
-    if (has_room && fence) {
-        fence->is_set = false;
-        has_room = add(stream, owner, NULL, fence);
-    }
-    bool ok = run_ready_commands(&error);
-    pthread_mutex_unlock(&lock);
-    REQUIRE(has_room, OUT_OF_HOST_MEMORY);
-    if (!ok)
-        return launch_failure(&error);
-    return stream->is_synchronous ? stream_wait(stream, UINT64_MAX) : ZE_RESULT_SUCCESS;
-}
-
-void signal_set(struct signal *signal, bool is_set)
-{
-    struct error error;
-    pthread_mutex_lock(&lock);
-    signal->is_set = is_set;
-    signal->times.kernelStart = signal->times.kernelEnd = work_clock();
-    pthread_cond_broadcast(&progress);
-    if (!run_ready_commands(&error) && !has_untold_failure) {
-        has_untold_failure = true;
-        untold_failure = error;
-    }
-    pthread_mutex_unlock(&lock);
-}
-
-static struct timespec deadline_after(uint64_t timeout)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    uint64_t fraction = (uint64_t)now.tv_nsec + timeout % NANOSECONDS;
-    return (struct timespec){now.tv_sec + (time_t)(timeout / NANOSECONDS + fraction / NANOSECONDS),
-                             (long)(fraction % NANOSECONDS)};
-}
-
-static bool wait_for_progress(const struct timespec *deadline)
-{
-    return pthread_cond_clockwait(&progress, &lock, CLOCK_MONOTONIC, deadline) == 0;
-}
-
-/* Gives up the lock. */
-static ze_result_t end_wait(bool is_done)
+static ze_result_t result_of(bool is_done)
 {
     ze_result_t result = is_done ? ZE_RESULT_SUCCESS : ZE_RESULT_NOT_READY;
+    pthread_mutex_lock(&lock);
     if (has_untold_failure)
-        result = launch_failure(&untold_failure);
+        result = driver_fail(ZE_RESULT_ERROR_DEVICE_LOST, &untold_failure);
     has_untold_failure = false;
     pthread_mutex_unlock(&lock);
     return result;
 }
 
-static bool is_idle(const struct stream *stream)
+ze_result_t queue_submit(struct queue *queue, void *owner, struct command *const *commands,
+                         size_t count, struct fence *fence)
 {
-    return stream ? !stream->first : !busy_streams;
+    bool has_room = true;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; has_room && i < count; i++)
+        has_room = add(&queue->stream, owner, commands[i], NULL);
+    if (has_room && fence) {
+        fence_reset(fence);
+        has_room = add(&queue->stream, owner, NULL, fence);
+    }
+    pthread_mutex_unlock(&lock);
+    tasks_run();
+    REQUIRE(has_room, OUT_OF_HOST_MEMORY);
+    return queue->is_synchronous ? queue_synchronize(queue, WAIT_FOR_EVER) : result_of(true);
 }
 
-ze_result_t stream_wait(const struct stream *stream, uint64_t timeout)
+ze_result_t queue_synchronize(const struct queue *queue, uint64_t timeout)
 {
-    struct timespec deadline = deadline_after(timeout);
-    pthread_mutex_lock(&lock);
-    while (!is_idle(stream) && timeout && wait_for_progress(&deadline))
-        continue;
-    return end_wait(is_idle(stream));
+    return result_of(stream_wait(queue ? &queue->stream : NULL, timeout));
 }
 
-ze_result_t signal_wait(struct signal *const *signal, uint64_t timeout,
-                        ze_kernel_timestamp_data_t *times)
+ze_result_t fence_synchronize(struct fence *const *fence, uint64_t timeout,
+                              ze_kernel_timestamp_data_t *times)
 {
-    struct timespec deadline = deadline_after(timeout);
     pthread_mutex_lock(&lock);
-    while (!(*signal)->is_set && timeout && wait_for_progress(&deadline))
-        continue;
+    struct fence *own = fence_retain(*fence);
+    pthread_mutex_unlock(&lock);
+    bool has_ended = fence_wait(own, timeout);
     if (times)
-        *times = (*signal)->times;
-    return end_wait((*signal)->is_set);
-}
-
-void streams_wait_for_users(struct allocation allocation)
-{
-    pthread_mutex_lock(&lock);
-    while (is_in_use(allocation))
-        pthread_cond_wait(&progress, &lock);
-    pthread_mutex_unlock(&lock);
-}
-
-bool streams_free_after_users(struct allocation allocation)
-{
-    pthread_mutex_lock(&lock);
-    bool is_used = is_in_use(allocation);
-    /* Without room to note it, the memory is never freed. */
-    if (is_used)
-        ARRAY_APPEND(NULL, &deferred_frees, allocation);
-    pthread_mutex_unlock(&lock);
-    return is_used;
+        *times = times_of(own);
+    fence_release(own);
+    return result_of(has_ended);
 }

@@ -1,13 +1,8 @@
-/* Queues, events, and the order in which commands run.
- *
- * There is no worker thread. A command runs inside the call that enqueues it, so a debugger stops
- * while the program is at the launch, and a fault is that call's error. Only a command that must
- * wait, for a user event or for another thread's command, runs later: in the call that unblocks it.
- */
+/* Queues, events and commands, as tasks of driver/client/task.h. */
 #ifndef DRIVER_OPENCL_COMMAND_H
 #define DRIVER_OPENCL_COMMAND_H
 
-#include "driver/client/work.h"
+#include "driver/client/task.h"
 #include "driver/opencl/icd.h"
 
 #define QUEUE_PROPERTIES (CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE)
@@ -17,19 +12,9 @@ struct _cl_command_queue {
     cl_context context;
     cl_command_queue_properties properties;
     struct buffer property_list;
-};
-
-struct event_callback {
-    void (*function)(cl_event event, cl_int status, void *data);
-    void *data;
-    cl_int status;
-};
-
-enum {
-    EVENT_QUEUED,
-    EVENT_STARTED,
-    EVENT_ENDED,
-    EVENT_TIME_COUNT
+    struct stream stream;
+    /* Of a command that failed after its enqueue had returned. The next call that blocks has it. */
+    _Atomic cl_int untold_failure;
 };
 
 struct _cl_event {
@@ -38,13 +23,13 @@ struct _cl_event {
     /* NULL for a user event. */
     cl_command_queue queue;
     cl_command_type type;
-    _Atomic cl_int status;
-    cl_ulong times[EVENT_TIME_COUNT];
-    ARRAY(struct event_callback) callbacks;
+    struct fence *fence;
 };
 
 /* `queue` may be NULL. */
 cl_event event_create(cl_context context, cl_command_queue queue, cl_command_type type);
+/* As CL_EVENT_COMMAND_EXECUTION_STATUS. */
+cl_int event_status(cl_event event);
 cl_int event_check_list(cl_uint count, const cl_event *events);
 
 /* The arguments that every clEnqueue function has. */
@@ -57,7 +42,7 @@ struct enqueue {
     bool blocking;
 };
 
-/* What a command does. */
+/* What a command does, in any thread. */
 struct action {
     /* NULL for a command that only waits. */
     cl_int (*run)(void *data, cl_context context);
@@ -71,9 +56,10 @@ struct action {
 };
 
 cl_int command_submit(struct enqueue enqueue, struct action action);
+/* It takes over the request. The action only cleans up. */
+cl_int command_submit_launch(struct enqueue enqueue, struct launch_request launch,
+                             struct action action);
 /* CL_SUCCESS if the queue is one, and is of that context. */
 cl_int command_check_context(cl_command_queue queue, cl_context context);
-/* Returns when no command that may touch the memory is left. */
-void command_wait_for_users(struct allocation allocation);
 
 #endif

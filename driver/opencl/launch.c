@@ -8,8 +8,6 @@
 struct pending_launch {
     cl_program program;
     ARRAY(cl_mem) buffers;
-    struct buffer request;
-    bool reaches_indirectly;
 };
 
 static cl_int check_groups(const struct nd_range *range, cl_kernel kernel)
@@ -28,31 +26,13 @@ static cl_int check_groups(const struct nd_range *range, cl_kernel kernel)
     return items > kernel_max_group_size(&kernel->core) ? CL_INVALID_WORK_GROUP_SIZE : CL_SUCCESS;
 }
 
-static cl_int run_launch(void *data, cl_context context)
-{
-    const struct pending_launch *launch = data;
-    struct error error;
-    if (work_launch(&launch->request, &error))
-        return CL_SUCCESS;
-    context_notify(context, &error);
-    /* After CL_OUT_OF_RESOURCES, PyOpenCL would run the half-done launch again. */
-    return CL_INVALID_OPERATION;
-}
-
 static void drop_launch(void *data)
 {
     struct pending_launch *launch = data;
     FOR_EACH (buffer, &launch->buffers)
         clReleaseMemObject(*buffer);
     free(launch->buffers.items);
-    buffer_deinit(&launch->request);
     clReleaseProgram(launch->program);
-}
-
-static bool launch_uses(const void *data, struct allocation allocation)
-{
-    const struct pending_launch *launch = data;
-    return launch->reaches_indirectly || work_launch_uses(&launch->request, allocation);
 }
 
 /* Intel's driver refuses these at once, with these codes. */
@@ -65,25 +45,27 @@ static cl_int check_resources(const struct kernel *kernel, const struct nd_range
 
 static cl_int submit_launch(struct enqueue enqueue, cl_kernel kernel, const struct nd_range *range)
 {
-    struct pending_launch launch = {.program = object_retain(kernel->program),
-                                    .reaches_indirectly = kernel->reaches_indirectly};
-    kernel_encode_launch(&kernel->core, range, &launch.request);
+    struct launch_request request = {.reaches_indirectly = kernel->reaches_indirectly};
+    launch_request_fill(&request, &kernel->core, range);
     cl_int status = check_resources(&kernel->core, range);
     if (status != CL_SUCCESS) {
         struct error error;
-        work_explain_refusal(&launch.request, &error);
+        tasks_explain_refusal(&request, &error);
         context_notify(kernel->program->context, &error);
-        drop_launch(&launch);
+        launch_request_deinit(&request);
         return status;
     }
+    struct pending_launch launch = {.program = object_retain(kernel->program)};
     for (size_t i = 0; i < kernel->core.info->arguments.count; i++) {
         cl_mem buffer = kernel->core.arguments[i].handle;
-        if (buffer && buffer_retain_if_alive(buffer) &&
-            !ARRAY_APPEND(NULL, &launch.buffers, buffer))
+        if (!buffer || !buffer_retain_if_alive(buffer))
+            continue;
+        request.has_mapping |= buffer_is_mapped(buffer);
+        if (!ARRAY_APPEND(NULL, &launch.buffers, buffer))
             clReleaseMemObject(buffer);
     }
-    return command_submit(
-        enqueue, (struct action){run_launch, drop_launch, &launch, sizeof launch, launch_uses});
+    return command_submit_launch(enqueue, request,
+                                 (struct action){NULL, drop_launch, &launch, sizeof launch, NULL});
 }
 
 static cl_int launch_kernel(struct enqueue enqueue, cl_kernel kernel, cl_uint dimensions,

@@ -27,6 +27,14 @@ bool buffer_retain_if_alive(cl_mem handle)
     return count;
 }
 
+bool buffer_is_mapped(cl_mem buffer)
+{
+    pthread_mutex_lock(&lock);
+    bool is_mapped = buffer->mappings.count;
+    pthread_mutex_unlock(&lock);
+    return is_mapped;
+}
+
 bool memory_flags_agree(cl_mem_flags flags)
 {
     return __builtin_popcountll(flags & MEMORY_KERNEL_ACCESS) <= 1 &&

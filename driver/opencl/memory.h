@@ -51,6 +51,7 @@ void *memory_map(struct enqueue enqueue, cl_mem memory, cl_map_flags flags, size
 
 /* Adds a reference, unless the buffer is gone: `handle` may dangle. */
 bool buffer_retain_if_alive(cl_mem handle);
+bool buffer_is_mapped(cl_mem buffer);
 
 /* One side of a copy. */
 struct transfer_side {

@@ -52,15 +52,13 @@ void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uin
 cl_int clMemFreeINTEL(cl_context context, void *pointer)
 {
     (void)context;
-    return !pointer || memory_free(pointer) ? CL_SUCCESS : CL_INVALID_VALUE;
+    return !pointer || tasks_free_memory(pointer, false) ? CL_SUCCESS : CL_INVALID_VALUE;
 }
 
 cl_int clMemBlockingFreeINTEL(cl_context context, void *pointer)
 {
-    struct allocation allocation = memory_find(pointer);
-    if (allocation.size && allocation.address == (uintptr_t)pointer)
-        command_wait_for_users(allocation);
-    return clMemFreeINTEL(context, pointer);
+    (void)context;
+    return !pointer || tasks_free_memory(pointer, true) ? CL_SUCCESS : CL_INVALID_VALUE;
 }
 
 void clSVMFree(cl_context context, void *pointer)

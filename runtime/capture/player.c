@@ -173,7 +173,7 @@ static uint32_t run_launch(struct player *player, const struct captured_launch *
          i++)
         protocol_put_description(&body, &launch->arguments.items[i].description);
     SCOPED(launch_reply) reply = {0};
-    bool ok = protocol_launch(player->server, &body, NULL, NULL, &reply, player->error);
+    bool ok = protocol_launch(player->server, &body, &reply, player->error);
     text_print(stdout, buffer_text(&reply.output));
     return ok ? reply.kind : PROTOCOL_FAILED;
 }

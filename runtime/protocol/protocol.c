@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,8 +12,6 @@
 #include "base/cursor.h"
 
 #define SOCKET_NAME "socket"
-/* Another thread may take the signal that is to interrupt a launch. */
-#define INTERRUPT_CHECK_MS 50
 
 union control {
     struct cmsghdr header;
@@ -239,21 +236,8 @@ void launch_reply_deinit(struct launch_reply *reply)
     buffer_deinit(&reply->output);
 }
 
-static bool await_launch(int server, bool (*interrupts)(void *context), void *context,
-                         struct error *error)
+bool protocol_receive_launch(int server, struct launch_reply *reply, struct error *error)
 {
-    while (poll(&(struct pollfd){server, POLLIN, 0}, 1, INTERRUPT_CHECK_MS) <= 0)
-        if (interrupts(context))
-            return protocol_send(server, PROTOCOL_INTERRUPT, &(struct buffer){0}, -1, error);
-    return true;
-}
-
-bool protocol_launch(int server, const struct buffer *body, bool (*interrupts)(void *context),
-                     void *context, struct launch_reply *reply, struct error *error)
-{
-    if (!protocol_send(server, PROTOCOL_LAUNCH, body, -1, error) ||
-        (interrupts && !await_launch(server, interrupts, context, error)))
-        return false;
     while (receive_from_server(server, &reply->kind, &reply->text, error)) {
         if (reply->kind == PROTOCOL_OUTPUT)
             buffer_append(&reply->output, reply->text.data, reply->text.size);
@@ -263,6 +247,31 @@ bool protocol_launch(int server, const struct buffer *body, bool (*interrupts)(v
             return true;
     }
     return false;
+}
+
+bool protocol_launch(int server, const struct buffer *body, struct launch_reply *reply,
+                     struct error *error)
+{
+    bool ok = protocol_send(server, PROTOCOL_LAUNCH, body, -1, error);
+    while (ok && (ok = protocol_receive_launch(server, reply, error)) &&
+           reply->kind == PROTOCOL_RUNNING)
+        continue;
+    return ok;
+}
+
+int protocol_open_side(int server, struct error *error)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+        error_errno(error, "cannot make a socket");
+        return -1;
+    }
+    bool ok = protocol_send(server, PROTOCOL_SIDE, &(struct buffer){0}, ends[1], error) &&
+              receive_reply(server, NULL, error);
+    close(ends[1]);
+    if (!ok)
+        close(ends[0]);
+    return ok ? ends[0] : -1;
 }
 
 static bool share_window(int server, const uint64_t *address, struct window *window,

@@ -2,7 +2,8 @@
  *
  * They share a Unix stream socket in the session's private folder. A message is a 32-bit kind, a
  * 32-bit size and that many bytes. Each request gets one reply: PROTOCOL_DONE with its result, or
- * PROTOCOL_FAILED with a sentence. Numbers in a body have 64 bits, and text ends with a NUL.
+ * PROTOCOL_FAILED with a sentence. Numbers in a body have 64 bits, and text ends with a NUL. A
+ * launch takes up that socket until it ends, so the other requests may go by a second one.
  *
  * Device memory does not pass through the socket. It is one sparse memory file, the window, which
  * both sides map; an address on the GPU is the program's own address for that byte. */
@@ -29,8 +30,14 @@
 #define PROTOCOL_RACES_VARIABLE "IGCDBG_SESSION_RACES"
 /* The byte that new allocations are filled with, in decimal; unset for zeros. */
 #define PROTOCOL_FILL_VARIABLE "IGCDBG_SESSION_FILL"
+/* Set if an enqueue is to wait for its launch: see driver/client/task.h. */
+#define PROTOCOL_LOCKSTEP_VARIABLE "IGCDBG_SESSION_LOCKSTEP"
 
-#define PROTOCOL_VERSION 4
+/* How long a launch may be waited for, where the program has not asked for that and the kernel may
+ * be waiting for the program. */
+#define PROTOCOL_PATIENCE_MS 20000
+
+#define PROTOCOL_VERSION 5
 #define PROTOCOL_SIZE_LIMIT ((size_t)1 << 30)
 #define PROTOCOL_WINDOW_SIZE (UINT64_C(256) << 30)
 /* Where the program maps the window if it can, so that addresses repeat from run to run. */
@@ -79,6 +86,10 @@ enum protocol_kind {
     PROTOCOL_LOCATE,
     /* The address of an allocation, with the file of its written bytes attached (written.h). */
     PROTOCOL_TRACK,
+    /* Nothing, with a socket attached. That takes any request but a launch, even during one. */
+    PROTOCOL_SIDE,
+    /* From the server, at most once before its reply to a launch: it is a long one. */
+    PROTOCOL_RUNNING,
 };
 
 /* Returns a socket, or -1. */
@@ -89,6 +100,9 @@ int protocol_listen_as(const char *session_folder, const char *name, struct erro
  * that is NULL at protocol_window_address. Returns a socket, or -1 with nothing left open. */
 int protocol_open(const char *session_folder, const uint64_t *address, struct window *window,
                   struct error *error);
+
+/* Sends PROTOCOL_SIDE. Returns the second socket, or -1. */
+int protocol_open_side(int server, struct error *error);
 
 /* Where a program has its window, or is to put the pieces of it. */
 uint64_t protocol_window_address(const struct window *window);
@@ -103,7 +117,7 @@ bool protocol_request_with(int server, enum protocol_kind kind, const struct buf
 
 /* All that the server says about one launch. A zeroed struct is empty. */
 struct launch_reply {
-    /* PROTOCOL_DONE, or one of the three replies that have a text. */
+    /* PROTOCOL_DONE, one of the three replies that have a text, or so far PROTOCOL_RUNNING. */
     uint32_t kind;
     struct buffer text, output;
     bool has_mail;
@@ -111,10 +125,12 @@ struct launch_reply {
 
 void launch_reply_deinit(struct launch_reply *reply);
 
-/* Sends a PROTOCOL_LAUNCH and waits for its end. `interrupts` may be NULL; it is asked now and
- * then, and after a signal, whether to stop the launch. Fails only if the connection does. */
-bool protocol_launch(int server, const struct buffer *body, bool (*interrupts)(void *context),
-                     void *context, struct launch_reply *reply, struct error *error);
+/* Adds to `reply` what the server says of the launch that was sent, up to its end or
+ * PROTOCOL_RUNNING. These two fail only if the connection does. */
+bool protocol_receive_launch(int server, struct launch_reply *reply, struct error *error);
+/* Sends a PROTOCOL_LAUNCH and waits for its end. */
+bool protocol_launch(int server, const struct buffer *body, struct launch_reply *reply,
+                     struct error *error);
 
 /* The work items of a launch. Unused dimensions have size 1. */
 struct nd_range {

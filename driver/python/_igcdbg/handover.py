@@ -7,6 +7,8 @@ from .hooks import Contained
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from .reports import Mailbox
 
 # By thread: the text of the KernelError that it is about to raise.
@@ -15,6 +17,9 @@ texts: "dict[int, str]" = {}
 output: "list[str] | None" = None
 # Those that are open, innermost last, as when a notebook runs pytest.
 mailboxes: "list[Mailbox]" = []
+# One from each driver that has left commands running. It waits for them.
+finishers: "list[Callable[[], object]]" = []
+_finishes_at_exit = False
 
 
 class KernelError(RuntimeError):
@@ -27,9 +32,22 @@ class KernelError(RuntimeError):
         super().__init__(mailboxes[-1].reword(text) if mailboxes else text)
 
 
+def finish() -> None:
+    """Waits for the launches that are under way, so that their reports have come."""
+    for finisher in finishers:
+        finisher()
+
+
 def notify(error: "str | None" = None) -> None:
     """`error` is the text of the KernelError that the main thread is about to raise."""
+    global _finishes_at_exit
     with Contained():
+        if finishers and not _finishes_at_exit:
+            import atexit
+
+            # While the arrays and callbacks that commands use are still there.
+            atexit.register(finish)
+            _finishes_at_exit = True
         while output:
             sys.stdout.write(output.pop(0))
         if mailboxes:

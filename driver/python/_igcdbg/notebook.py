@@ -62,6 +62,7 @@ class CellMailbox(reports.Mailbox):
     def end_cell(self) -> None:
         # A cell may have run another, as `%%capture` does.
         self._is_between_cells = False
+        handover.finish()
         handover.notify()
         self._is_between_cells = hasattr(self._shell, "kernel")
         seen, self._seen = list(self._seen.values()), {}

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Generator
 from typing import Any
 
-from . import hooks, reports
+from . import handover, hooks, reports
 from .wrapping import wrap
 
 # For `-p no:igcdbg`.
@@ -63,6 +63,7 @@ def _make_plugin() -> object:
         @hookimpl(hookwrapper=True, tryfirst=True)
         def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
             found = []
+            handover.finish()
             with hooks.Contained():
                 found = mailbox.take()
             mailbox.raised.clear()
