@@ -3,7 +3,7 @@
 #ifndef EMULATOR_DECODED_H
 #define EMULATOR_DECODED_H
 
-#include "emulator/emulator.h"
+#include "base/error.h"
 #include "emulator/registers.h"
 #include "isa/access.h"
 

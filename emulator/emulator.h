@@ -9,13 +9,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "emulator/limits.h"
 #include "isa/gpu.h"
 #include "isa/image.h"
-
-#define EMU_MAX_LANES 32
-/* Every instruction begins at a multiple of this. */
-#define EMU_CODE_ALIGNMENT 8
-#define EMU_MAX_CALL_DEPTH 1024
 
 /* ---- Programs ---- */
 

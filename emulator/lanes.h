@@ -8,7 +8,6 @@
 #include <emmintrin.h>
 #endif
 
-#include "emulator/emulator.h"
 #include "emulator/registers.h"
 
 #define PRAGMA(text) _Pragma(#text)
@@ -65,7 +64,10 @@
  * starts. */
 #if defined __x86_64__ && __GNUC__ >= 12 && !defined __SANITIZE_ADDRESS__
 #define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+/* For code beside the translated code, which stores no vector that is wider than AVX2's. */
+#define VECTORISED_TO_AVX2 __attribute__((target_clones("arch=x86-64-v3", "default")))
 #else
+#define VECTORISED_TO_AVX2
 #define VECTORISED
 #endif
 

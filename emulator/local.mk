@@ -26,6 +26,7 @@ libemulator_a_SOURCES = \
 	emulator/iga.h \
 	emulator/image-access.c emulator/image-access.h \
 	emulator/lanes.c emulator/lanes.h \
+	emulator/limits.h \
 	emulator/liveness.c \
 	emulator/lower.c emulator/lower.h \
 	emulator/lower-instruction.c \

@@ -3,6 +3,7 @@
 #define EMULATOR_LOWER_H
 
 #include "emulator/uop.h"
+#include "isa/gpu.h"
 
 #define MAX_UOPS 40
 

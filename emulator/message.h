@@ -4,6 +4,7 @@
 #define EMULATOR_MESSAGE_H
 
 #include "emulator/decoded.h"
+#include "emulator/emulator.h"
 #include "emulator/lanes.h"
 
 enum message_action {

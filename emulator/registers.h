@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "emulator/limits.h"
 #include "isa/type.h"
 
 #define MAX_GRF_COUNT 256

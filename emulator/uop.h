@@ -138,7 +138,7 @@ extern uop_table emu_uop_negate, emu_uop_absolute;
         __VA_ARGS__;                                                                               \
         uop[1].run(registers, uop + 1);                                                            \
     }
-#define UOP(...) UOP_WITH(VECTORISED, __VA_ARGS__)
+#define UOP(...) UOP_WITH(VECTORISED_TO_AVX2, __VA_ARGS__)
 
 /* Reads both sides whatever the bits, so that no branch is needed. */
 #define CHOOSE(bits, if_set, if_clear) ((if_clear) ^ (((if_set) ^ (if_clear)) & (bits)))
@@ -172,7 +172,7 @@ extern uop_table emu_uop_negate, emu_uop_absolute;
     UOP_WITH(attributes, name, out_type, in_type, uint64_t k = uop->constant;                      \
              PRODUCE_WITH(each, name##_of(as[i], bs[i], cs[i], k)))
 /* A handler that computes each channel from its inputs a, b and c, and the uop's constant k. */
-#define MAP_UOP(...) MAP_UOP_WITH(VECTORISED, EACH_LANE, __VA_ARGS__)
+#define MAP_UOP(...) MAP_UOP_WITH(VECTORISED_TO_AVX2, EACH_LANE, __VA_ARGS__)
 /* The same, for what vector instructions cannot do. */
 #define SCALAR_UOP(...) MAP_UOP_WITH(, EACH_LANE_SERIALLY, __VA_ARGS__)
 
