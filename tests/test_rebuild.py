@@ -61,14 +61,16 @@ def dump():
     def build(folder):
         source = folder / "program.py"
         source.write_text(PROGRAM)
-        result = igcdbg("run", "--dump-dir", folder / "dump", "--", NUMBA_PYTHON, source)
+        # The package would give lines to the function that has no debug=True.
+        command = "run", "--dump-dir", folder / "dump", "--", NUMBA_PYTHON, source
+        result = igcdbg(*command, env={"IGCDBG_PYTHON": 0})
         source.unlink()
         assert result.returncode == 0, result.stderr
         # Every command would note that the driver repaired this program's SPIR-V.
         for note in folder.rglob("igcdbg.changes"):
             note.unlink()
 
-    return build_once((PROGRAM, "without notes"), build) / "dump"
+    return build_once((PROGRAM, "without notes or lines"), build) / "dump"
 
 
 def ask(command, dump, folder, text=PROGRAM):

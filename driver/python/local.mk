@@ -10,6 +10,7 @@ python_files = \
 	driver/python/_igcdbg/editor/stops.py \
 	driver/python/_igcdbg/editor/tracer.py \
 	driver/python/_igcdbg/numba/__init__.py \
+	driver/python/_igcdbg/numba/bounds.py \
 	driver/python/_igcdbg/numba/corrections.py \
 	driver/python/_igcdbg/numba/describing.py \
 	driver/python/_igcdbg/numba/homes.py \

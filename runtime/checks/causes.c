@@ -69,6 +69,17 @@ static bool follows_trap(const struct report *trap, const struct report *other)
     return trap->is_trap && other->may_follow_trap && same_text(&trap->position, &other->position);
 }
 
+/* Of a bad index and the bad access at its line, that of the earlier work item is shown. The
+ * access says more, so it wins a tie. */
+static bool hides(const struct symptom *a, const struct symptom *b)
+{
+    const struct symptom *index = a->report.precedes_access ? a : b, *access = index == a ? b : a;
+    return index->report.precedes_access && !access->report.is_trap &&
+           access->report.object.is_argument && access->report.kind == KIND_OUT_OF_BOUNDS &&
+           same_text(&a->report.position, &b->report.position) &&
+           finding_precedes(index->finding, access->finding) == (a == index);
+}
+
 /* Numba ends a work item at an exception, so it does not come to the next barrier. */
 static bool misses_barrier(const struct symptom *a, const struct symptom *b)
 {
@@ -122,7 +133,7 @@ static bool same_cause(const struct symptom *a, const struct symptom *b)
 static void drop_consequences(struct symptom *symptoms, size_t count, const struct symptom *cause)
 {
     for (struct symptom *other = symptoms; other < symptoms + count; other++)
-        if (follows_trap(&cause->report, &other->report) ||
+        if (follows_trap(&cause->report, &other->report) || hides(cause, other) ||
             (!cause->count && misses_barrier(cause, other)))
             other->count = 0;
 }

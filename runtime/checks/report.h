@@ -31,6 +31,8 @@ struct report {
     bool ends_work_item;
     /* It is a trap's, or an access to private or local memory that a trap may have reported. */
     bool is_trap, may_follow_trap;
+    /* It is a trap for one index, and the access may be outside its buffer too. */
+    bool precedes_access;
 };
 
 void report_write(struct report *report, const struct launch *launch,

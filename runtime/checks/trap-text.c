@@ -65,6 +65,7 @@ static void write_array(const struct writer *writer, unsigned which)
 static void write_row(const struct writer *writer, unsigned which)
 {
     put_access(writer, which);
+    writer->report->precedes_access = true;
     put_both(writer, " outside ", object_inner(writer->facts, writer->id).name);
     if (writer->has_numbers)
         buffer_printf(writer->text,
@@ -93,11 +94,11 @@ static void write_misaligned(const struct writer *writer, unsigned which)
 }
 
 /* `axis` is empty, or begins with " for". */
-static void write_index_error(const struct writer *writer, const char *axis)
+static void write_index_error(const struct writer *writer, int64_t index, const char *axis)
 {
     put_both(writer, "IndexError: index", "");
     if (writer->has_numbers)
-        buffer_printf(writer->text, " %" PRId64, (int64_t)writer->numbers[0]);
+        buffer_printf(writer->text, " %" PRId64, index);
     put_both(writer, " is out of bounds", axis);
     if (writer->has_numbers)
         buffer_printf(writer->text, "%s size %" PRId64, *axis ? " with" : " for",
@@ -113,15 +114,19 @@ static void write_checked_index(const struct writer *writer)
     if (shape && shape > name + 4)
         buffer_printf(&axis, " for axis %s of '%.*s'", shape + 3, (int)(shape - name - 4),
                       name + 4);
-    write_index_error(writer, buffer_text(&axis));
+    write_index_error(writer, (int64_t)writer->numbers[0], buffer_text(&axis));
 }
 
+/* Numba has added the size to a negative index. */
 static void write_unchecked_index(const struct writer *writer)
 {
     SCOPED(buffer) axis = {0};
     buffer_printf(&axis, " for axis %" PRIu32, writer->id);
-    write_index_error(writer, buffer_text(&axis));
-    buffer_puts(writer->text, "\n  without debug=True Numba does not check, and makes the access");
+    uint64_t index = writer->numbers[0], size = writer->numbers[1];
+    write_index_error(writer, (int64_t)((int64_t)index < 0 ? index - size : index),
+                      buffer_text(&axis));
+    buffer_puts(writer->text, "\n  Numba does not check this index, and makes the access");
+    writer->report->precedes_access = true;
 }
 
 static enum kind write_exception(const struct writer *writer, enum trap_kind kind)

@@ -66,6 +66,25 @@ def unchecked_overrun(item, source, out, tile):
     out[i] = source[i + 4]  # @ unchecked_overrun
 
 
+@dpex.kernel
+def inner_axis(item, source, out, tile):
+    i = item.get_global_id(0)
+    out[i] = source[i // 16, i % 16 + 1]  # @ inner_axis
+
+
+@dpex.kernel
+def view_overrun(item, source, out, tile):
+    i = item.get_global_id(0)
+    out[i] = source[i]  # @ view_overrun
+
+
+@dpex.kernel
+def backwards(item, source, out, tile):
+    """This one is correct."""
+    i = item.get_global_id(0)
+    out[-1 - i] = source[-1 - i // 8, i % 8] + source[i // 8][-8]
+
+
 @dpex.kernel(debug=True)
 def divergent_barrier(item, source, out, tile):
     i = item.get_global_id(0)
@@ -96,13 +115,24 @@ KERNELS = [
     zero_division,
     private_index,
     unchecked_overrun,
+    inner_axis,
+    view_overrun,
+    backwards,
     divergent_barrier,
     forgotten_barrier,
     plain_histogram,
 ]
 
+VIEWS = {
+    inner_axis: lambda array: array.reshape(8, 16),
+    view_overrun: lambda array: array[:100],
+    backwards: lambda array: array.reshape(16, 8)[::-1, ::-1],
+}
+
 for kernel in KERNELS:
     if kernel.__name__ in sys.argv[1:] or not sys.argv[1:]:
         arrays = [dpnp.asarray(np.arange(SIZE, dtype=np.int32)) for _ in range(2)]
+        if kernel in VIEWS:
+            arrays[0] = VIEWS[kernel](arrays[0])
         tile = kapi.LocalAccessor(GROUP_SIZE, dtype=np.int32)
         dpex.call_kernel(kernel, kapi.NdRange((SIZE,), (GROUP_SIZE,)), *arrays, tile)

@@ -67,6 +67,8 @@ NUMBA_BUGS = [
     Bug("zero_division", ["ZeroDivisionError"], 77),
     Bug("private_index", ["IndexError"], 100, 28),
     Bug("unchecked_overrun", ["'source' (512 bytes): 0 bytes past its end"], 124, 4),
+    Bug("inner_axis", ["index 16 is out of bounds for axis 1 with size 16"], 15, 8),
+    Bug("view_overrun", ["index 100 is out of bounds for axis 0 with size 100"], 100, 28),
     Bug("divergent_barrier", [DIVERGES], lambda a, b: a < 40 <= b < 64),
     Bug("forgotten_barrier", [LOCAL_RACE, "'tile'"], mirrored),
     Bug("plain_histogram", [GLOBAL_RACE, "'out'"], lambda a, b: a ^ b == 1),

@@ -263,6 +263,18 @@ static bool is_numbas(const struct buffer *module)
     return false;
 }
 
+/* driver/python puts traps of its own into Numba's code. */
+static bool has_trap_address(const struct rewrite *rewrite)
+{
+    int64_t value;
+    for (const uint32_t *at = NULL; (at = spirv_next(rewrite->module, at));)
+        if (opcode(at) == SpvOpConstant &&
+            spirv_constant(&rewrite->index, word(at, RESULT), &value) &&
+            trap_kind_at((uint64_t)value) == TRAP_UNCHECKED_INDEX)
+            return true;
+    return false;
+}
+
 static bool says_opencl_c(const struct buffer *module)
 {
     for (const uint32_t *at = NULL; (at = spirv_next(module, at));)
@@ -291,7 +303,8 @@ bool traps_add(const struct buffer *module, enum traps_origin origin, struct buf
     traps_keep_neighbours_apart(&rewrite);
     if (from_numba)
         traps_find_numba_errors(&rewrite);
-    bool added = (rewrite.traps.count > 0 || rewrite.is_volatile) &&
+    bool added = (rewrite.traps.count > 0 || rewrite.is_volatile ||
+                  (from_numba && has_trap_address(&rewrite))) &&
                  write_traps(&rewrite, debug_set, trapped);
     free(rewrite.traps.items);
     free(rewrite.is_volatile);

@@ -32,7 +32,10 @@ def start() -> None:
     is_debug_build = "IGCDBG_SESSION_DEBUG_BUILD" in os.environ
     for library, adapter in ADAPTERS + (DEBUG_BUILD_ADAPTERS if is_debug_build else []):
         hooks.adapt_after_import(library, f"{__name__}.{adapter}")
-    if "IGCDBG_SESSION_LINES" in os.environ:
+    has_traps = os.environ.get("IGCDBG_TRAPS") != "0"
+    if has_traps:
+        hooks.adapt_after_import("numba_dpex", f"{__name__}.numba.bounds")
+    if has_traps or "IGCDBG_SESSION_LINES" in os.environ:
         hooks.adapt_after_import("numba_dpex", f"{__name__}.numba.line_tables")
     # Only `igcdbg dap` has this socket.
     path = os.path.join(os.environ["IGCDBG_SESSION"], "editor")

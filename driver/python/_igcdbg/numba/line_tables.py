@@ -10,13 +10,20 @@ from typing import Any
 
 from numba.core import lowering
 from numba_dpex.core.debuginfo import DIBuilder
-from numba_dpex.kernel_api_impl.spirv.codegen import SPIRVCodeLibrary
 
 from ..wrapping import wrap
-from . import is_known_version, is_users
+from . import is_known_version, users_file
 
 
 class LineBuilder(DIBuilder):
+    def __init__(self, lower: Any, path: str) -> None:
+        super().__init__(lower.module, path, lower.context, directives_only=False)
+        self._lower, self._path = lower, path
+
+    def mark_location(self, builder: Any, line: int) -> None:
+        """The code around the body of a `prange` loop has no line in that file."""
+        super().mark_location(builder, line if self._lower.loc.filename == self._path else 0)
+
     def mark_variable(self, *arguments: Any, **keywords: Any) -> None:
         pass
 
@@ -27,10 +34,8 @@ class LineBuilder(DIBuilder):
 
 def _start_function(original: Any, self: Any) -> None:
     """What is inlined from Numba's own functions has no location, so LLVM gives it the call's."""
-    is_bare = isinstance(self.library, SPIRVCodeLibrary) and not self.context.enable_debuginfo
-    if is_bare and is_users(self.func_ir.func_id.code):
-        path = self.func_ir.loc.filename
-        self.debuginfo = LineBuilder(self.module, path, self.context, directives_only=False)
+    if not self.context.enable_debuginfo and (path := users_file(self)):
+        self.debuginfo = LineBuilder(self, path)
     original(self)
 
 
