@@ -105,6 +105,9 @@ LANE_INLINE uint8_t *find_directly(const struct tiles *tiles)
     if (thread->watched & kind || size > UINT32_MAX ||
         emu_setup_sparse_at(thread->group->setup, first))
         return NULL;
+    for (size_t i = 0; i < restrictions_on(thread->group->setup, tiles->message); i++)
+        if (restriction_touches(&thread->group->setup->restrictions[i], first, size))
+            return NULL;
     const struct emu_region *region =
         memory_find_again(thread->group->setup->memory, first, region_hint(thread));
     return region && region_holds(region, first, size) ? region->bytes + (first - region->address)

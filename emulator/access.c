@@ -291,11 +291,64 @@ static void move_part_of_block(const struct transfer *transfer, uint32_t enabled
             memcpy(to + 4 * i, from + 4 * i, 4);
 }
 
+static bool violate(const struct transfer *transfer, unsigned channel, enum emu_violation violation)
+{
+    static const char *const problems[] = {
+        [EMU_OUT_OF_BOUNDS] = "outside its buffer",
+        [EMU_MISALIGNED] = "which is not aligned",
+        [EMU_READ_ONLY] = "in a read-only buffer",
+    };
+    fault_at(transfer, channel, problems[violation]);
+    transfer->thread->fault->violation = violation;
+    return false;
+}
+
+static uint32_t find_violations(const struct transfer *transfer,
+                                const struct emu_restriction *restriction)
+{
+    uint32_t found = 0;
+    if (restriction->violation == EMU_READ_ONLY && transfer->message->atomic == ATOMIC_LOAD)
+        return 0;
+    EACH_CHANNEL (i, transfer->enabled)
+        if (restriction_touches(restriction, transfer->addresses[i], transfer->size) &&
+            (restriction->violation != EMU_MISALIGNED ||
+             (transfer->size >= restriction->alignment &&
+              transfer->addresses[i] % restriction->alignment)))
+            found |= 1U << i;
+    return found;
+}
+
+/* An access that is only forbidden is forgiven here, for all its channels, since it is to go on. */
+static bool obeys_restrictions(const struct transfer *transfer)
+{
+    struct emu_thread *thread = transfer->thread;
+    const struct emu_setup *setup = thread->group->setup;
+    const struct message *message = transfer->message;
+    bool is_global = message->base == BASE_GLOBAL || message->base == BASE_SURFACE;
+    for (size_t i = 0; is_global && i < restrictions_on(setup, message); i++) {
+        enum emu_violation violation = setup->restrictions[i].violation;
+        uint32_t found = find_violations(transfer, &setup->restrictions[i]);
+        if (!found)
+            continue;
+        violate(transfer, __builtin_ctz(found), violation);
+        if (violation == EMU_OUT_OF_BOUNDS)
+            return false;
+        bool is_scalar = transfer->channels->unmasked || message->is_block;
+        thread->fault->other_lanes =
+            __builtin_popcount(is_scalar && thread->registers.active ? thread->registers.active
+                                                                     : found) -
+            1;
+        if (!emu_guard_forgives(thread, thread->next[-1].offset))
+            return false;
+    }
+    return true;
+}
+
 static bool check_alignment(const struct transfer *transfer)
 {
     EACH_CHANNEL (i, transfer->enabled)
         if ((transfer->addresses[i] | (uintptr_t)transfer->bytes[i]) & (transfer->size - 1))
-            return fault_at(transfer, i, "which is not aligned");
+            return violate(transfer, i, EMU_MISALIGNED);
     return true;
 }
 
@@ -345,7 +398,7 @@ bool emu_message_access(struct emu_thread *thread, const struct message *message
 
     bool is_atomic = message->action == MESSAGE_ATOMIC;
     if (!resolve(&transfer) || (is_atomic && !check_alignment(&transfer)) ||
-        !pass_guards(&transfer))
+        !obeys_restrictions(&transfer) || !pass_guards(&transfer))
         return false;
     if (thread->control->observe)
         *observed = tell_observer(&transfer);

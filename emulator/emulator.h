@@ -74,6 +74,21 @@ struct emu_sparse {
     unsigned shift;
 };
 
+enum emu_violation {
+    EMU_OUT_OF_BOUNDS,
+    EMU_MISALIGNED,
+    EMU_READ_ONLY,
+};
+
+/* A part of an allocation, and what an access that touches it is. It is misaligned only if it has
+ * `alignment` bytes or more and is not at a multiple of that, and read-only only if it writes.
+ * Those two happen all the same if they are forgiven. */
+struct emu_restriction {
+    uint64_t address, size;
+    enum emu_violation violation;
+    uint32_t alignment;
+};
+
 /* See guard.h. */
 struct emu_guard;
 
@@ -104,6 +119,9 @@ struct emu_setup {
     /* An access to a gap in one of these faults. */
     const struct emu_sparse *sparse;
     size_t sparse_count;
+    /* The first `load_restriction_count` are all that a load could violate. */
+    const struct emu_restriction *restrictions;
+    size_t restriction_count, load_restriction_count;
     /* May be NULL. */
     const struct emu_guard *guard;
 };
@@ -232,6 +250,7 @@ struct emu_fault {
     uint32_t offset;
     /* For EMU_FAULT_ACCESS. */
     struct emu_access access;
+    enum emu_violation violation;
     /* The first bytes that a store would have written. */
     uint8_t stored[16];
     size_t stored_size;

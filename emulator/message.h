@@ -87,6 +87,19 @@ LANE_INLINE uint32_t short_address(const struct message *message, uint32_t numbe
     return ((number << message->address_shift) + message->offset) & kept;
 }
 
+static inline size_t restrictions_on(const struct emu_setup *setup, const struct message *message)
+{
+    return message->action == MESSAGE_LOAD ? setup->load_restriction_count
+                                           : setup->restriction_count;
+}
+
+static inline bool restriction_touches(const struct emu_restriction *restriction, uint64_t address,
+                                       uint64_t size)
+{
+    return address < restriction->address + restriction->size &&
+           restriction->address < address + size;
+}
+
 /* A send's operands, with the descriptors' values. Lengths are in registers. */
 struct send_fields {
     const struct gpu *gpu;

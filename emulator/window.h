@@ -31,21 +31,28 @@ LANE_INLINE void narrow(struct emu_region *region, uint64_t begin, uint64_t end)
                                   region->bytes + (begin - region->address)};
 }
 
+/* To the side of the part on which the address is. */
+LANE_INLINE void leave_out(struct emu_region *region, uint64_t address, uint64_t part,
+                           uint64_t size)
+{
+    if (part > address)
+        narrow(region, 0, part);
+    else
+        narrow(region, part + size, UINT64_MAX);
+}
+
 LANE_INLINE bool find_in_local(struct emu_group *group, uint64_t address, struct window *window)
 {
     const struct emu_setup *setup = group->setup;
     *window = (struct window){{0, group->local.size, group->local.bytes}, EMU_SPACE_LOCAL};
-    for (size_t i = 0; i < setup->local_gap_count; i++) {
-        const struct emu_surface *gap = &setup->local_gaps[i];
-        if (gap->address > address)
-            narrow(&window->region, 0, gap->address);
-        else
-            narrow(&window->region, gap->address + gap->size, UINT64_MAX);
-    }
+    for (size_t i = 0; i < setup->local_gap_count; i++)
+        leave_out(&window->region, address, setup->local_gaps[i].address,
+                  setup->local_gaps[i].size);
     return true;
 }
 
-LANE_INLINE bool find_in_global(struct emu_thread *thread, uint64_t address, struct window *window)
+LANE_INLINE bool find_in_global(struct emu_thread *thread, const struct message *message,
+                                uint64_t address, struct window *window)
 {
     const struct emu_setup *setup = thread->group->setup;
     if (address - setup->private_address < setup->private_size) {
@@ -56,9 +63,15 @@ LANE_INLINE bool find_in_global(struct emu_thread *thread, uint64_t address, str
     }
     const struct emu_region *region =
         memory_find_again(setup->memory, address, region_hint(thread));
-    if (region)
-        *window = (struct window){*region, EMU_SPACE_GLOBAL};
-    return region && !emu_setup_sparse_at(setup, address);
+    if (!region)
+        return false;
+    *window = (struct window){*region, EMU_SPACE_GLOBAL};
+    for (size_t i = 0; i < restrictions_on(setup, message); i++) {
+        const struct emu_restriction *part = &setup->restrictions[i];
+        if (part->address - region->address < region->size)
+            leave_out(&window->region, address, part->address, part->size);
+    }
+    return !emu_setup_sparse_at(setup, address);
 }
 
 LANE_INLINE bool find_window(struct emu_thread *thread, const struct message *message,
@@ -66,7 +79,7 @@ LANE_INLINE bool find_window(struct emu_thread *thread, const struct message *me
 {
     const struct emu_setup *setup = thread->group->setup;
     if (base == BASE_GLOBAL)
-        return find_in_global(thread, address, window);
+        return find_in_global(thread, message, address, window);
     if (base == BASE_LOCAL)
         return find_in_local(thread->group, address, window);
     if (base == BASE_SCRATCH) {
@@ -77,7 +90,8 @@ LANE_INLINE bool find_window(struct emu_thread *thread, const struct message *me
     if (message->surface >= setup->surface_count)
         return false;
     const struct emu_surface *surface = &setup->surfaces[message->surface];
-    if (address >= surface->size || !find_in_global(thread, surface->address + address, window))
+    if (address >= surface->size ||
+        !find_in_global(thread, message, surface->address + address, window))
         return false;
     narrow(&window->region, surface->address, surface->address + surface->size);
     window->region.address -= surface->address;

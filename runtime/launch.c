@@ -11,6 +11,7 @@
 #include "runtime/local-memory.h"
 #include "runtime/payload.h"
 #include "runtime/printf.h"
+#include "runtime/restrictions.h"
 #include "runtime/tensors.h"
 
 #define SYNC_BUFFER_SIZE 4096
@@ -73,6 +74,7 @@ static bool read_arguments(struct launch *launch, struct cursor *request, struct
         argument->address = cursor_u64(request);
         argument->size = cursor_u64(request);
         argument->lead = cursor_u64(request);
+        argument->flags = cursor_u64(request);
         enum zeinfo_argument_kind kind = info->arguments.items[i].kind;
         if (!zeinfo_is_sent_as_bytes(kind))
             continue;
@@ -188,7 +190,7 @@ static bool set_up(struct launch *launch, struct error *error)
     return local_memory_lay_out(launch, error) && bind_surfaces(launch, error) &&
            images_bind(launch, error) && payload_build(launch, error) &&
            printf_map_buffers(launch, error) && map_sync_buffer(launch, error) &&
-           tensors_find_gaps(launch, error);
+           tensors_find_gaps(launch, error) && restrictions_find(launch, error);
 }
 
 struct launch *launch_create(const struct loaded_kernel *kernel, struct emu_memory *memory,

@@ -64,7 +64,7 @@ struct launch_argument {
     /* Its index among the launch's surfaces, if the code reaches it through one. */
     unsigned surface;
     /* As for protocol_put_argument. */
-    uint64_t lead;
+    uint64_t lead, flags;
     /* What the code adds: to the start of its surface, or for local memory to that of the
      * arguments.
      */

@@ -26,6 +26,7 @@ libruntime_a_SOURCES = \
 	runtime/profile.c runtime/profile.h \
 	runtime/printf.c runtime/printf.h \
 	runtime/ranges.c runtime/ranges.h \
+	runtime/restrictions.c runtime/restrictions.h \
 	runtime/schedule.c runtime/schedule.h \
 	runtime/server.c runtime/server.h
 

@@ -47,7 +47,7 @@ def test_opencl_bugs_without_optimisation():
 @pytest.mark.smoke
 def test_only_faults_are_reported_unasked():
     faults = [bug for bug in OPENCL_BUGS if not {"race", "never"} & set(bug.phrases[0].split())]
-    assert len(faults) == 22
+    assert len(faults) == 24
     assert_all_caught(faults, OPENCL_PROGRAM, igcdbg("run", OPENCL_PYTHON, OPENCL_PROGRAM))
 
 
@@ -96,6 +96,29 @@ def test_traps_can_be_left_out(tmp_path):
     launch = "k(queue, (1,), None, out)"
     assert "outside private array 't'" in run_kernel(tmp_path, source, launch).stderr
     assert "'t'" not in run_kernel(tmp_path, source, launch, env={"IGCDBG_TRAPS": 0}).stderr
+
+
+def test_arguments_that_share_an_allocation(tmp_path):
+    source = "\nkernel void k(global int *a, global int *b, int n) { a[n] = b[n] + 1; }"
+    launches = """
+whole = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.zeros(256, np.int32))
+part, fixed = whole[128:256], whole.get_sub_region(512, 128, cl.mem_flags.READ_ONLY)
+for a, b, n in (part, fixed, 31), (whole, fixed, 0), (part, part, 0), (fixed, part, 31):
+    k(queue, (1,), None, a, b, np.int32(n))
+result = np.zeros(256, np.int32)
+cl.enqueue_copy(queue, result, whole)
+print(np.flatnonzero(result), result.sum())
+shared = cl.csvm_empty(context, 64, np.uint8)
+k(queue, (1,), None, cl.SVM(shared[4:]), whole, np.int32(1))
+k(queue, (1,), None, cl.SVM(shared[6:]), whole, np.int32(1))
+"""
+    finished = run_kernel(tmp_path, source, launches, "--capture", "c.zip")
+    read_only, misaligned = verdicts.reports_of("k", finished.stderr)
+    assert "in a read-only buffer" in read_only and "in launch 4," in read_only
+    assert "which is not aligned" in misaligned and "in launch 6," in misaligned
+    assert finished.stdout == "[  0  32  63 159] 5\n"
+    replayed = igcdbg("run", "--replay", "c.zip", cwd=tmp_path)
+    assert verdicts.reports_of("k", replayed.stderr) == [read_only, misaligned]
 
 
 def debug(python, program, name, *commands):

@@ -148,7 +148,8 @@ void kernel_refuse_opaque(const struct kernel *kernel, size_t index)
 void kernel_set_memory(struct kernel_argument *argument, const void *bytes, size_t size,
                        void *handle)
 {
-    *argument = (struct kernel_argument){true, (uintptr_t)bytes, size, 0, argument->value, handle};
+    *argument = (struct kernel_argument){true, (uintptr_t)bytes, size, .value = argument->value,
+                                         .handle = handle};
 }
 
 void kernel_set_pointer(struct kernel_argument *argument, const void *pointer)
@@ -264,7 +265,7 @@ void kernel_encode_launch(const struct kernel *kernel, const struct nd_range *ra
     for (size_t i = 0; i < kernel->info->arguments.count; i++) {
         const struct kernel_argument *argument = &kernel->arguments[i];
         protocol_put_argument(launch, argument->address, argument->size, argument->lead,
-                              argument->value.data);
+                              argument->flags, argument->value.data);
     }
     SCOPED(arena) arena = {0};
     struct launch_origin origin = {0};

@@ -28,7 +28,7 @@ void *device_module_find_variable(const struct device_module *module, const char
 struct kernel_argument {
     bool is_set;
     /* As in PROTOCOL_LAUNCH. */
-    uint64_t address, size, lead;
+    uint64_t address, size, lead, flags;
     struct buffer value;
     /* The front end's own object for that memory, or NULL. Nothing here looks at it. */
     void *handle;

@@ -97,6 +97,16 @@ static cl_int set_value(cl_kernel kernel, cl_uint index, size_t size, const void
     return kernel_fit_value(&kernel->core, index, value, size) ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 }
 
+/* A buffer that lies in shared memory may also be reached through a pointer, which has no limits.
+ */
+static uint64_t flags_of(cl_mem buffer)
+{
+    if (!buffer || !(buffer->parent ? buffer->parent : buffer)->owns_bytes)
+        return 0;
+    return (buffer->flags & CL_MEM_READ_ONLY ? PROTOCOL_READ_ONLY : 0) |
+           (buffer->parent ? PROTOCOL_SUB_BUFFER : 0);
+}
+
 static cl_int set_buffer(struct kernel_argument *argument, size_t size, const void *value)
 {
     cl_mem buffer = NULL;
@@ -107,6 +117,7 @@ static cl_int set_buffer(struct kernel_argument *argument, size_t size, const vo
     if (buffer && !object_is(buffer, OBJECT_BUFFER))
         return CL_INVALID_MEM_OBJECT;
     kernel_set_memory(argument, buffer ? buffer->bytes : NULL, buffer ? buffer->size : 0, buffer);
+    argument->flags = flags_of(buffer);
     return CL_SUCCESS;
 }
 

@@ -204,12 +204,15 @@ static bool read_argument(const struct parser *parser, json_t *record,
     const char *name = NULL, *address = NULL;
     json_t *bytes = NULL, *image = NULL, *sampler = NULL;
     json_int_t size = 0, lead = 0;
+    int is_read_only = false, is_sub_buffer = false;
     if (!argument)
         return error_no_memory(parser->error);
-    if (!unpack(parser, record, "{s?s s?s s?I s?I s?o s?o s?o}", "name", &name, "address", &address,
-                "size", &size, "lead", &lead, "bytes", &bytes, "image", &image, "sampler",
-                &sampler))
+    if (!unpack(parser, record, "{s?s s?s s?I s?I s?o s?o s?o s?b s?b}", "name", &name, "address",
+                &address, "size", &size, "lead", &lead, "bytes", &bytes, "image", &image, "sampler",
+                &sampler, "read_only", &is_read_only, "sub_buffer", &is_sub_buffer))
         return false;
+    argument->flags =
+        (is_read_only ? PROTOCOL_READ_ONLY : 0) | (is_sub_buffer ? PROTOCOL_SUB_BUFFER : 0);
     argument->name = name ? arena_strdup(parser->arena, name) : NULL;
     argument->size = (uint64_t)size;
     argument->lead = (uint64_t)lead;

@@ -17,7 +17,7 @@ struct captured_module {
 struct captured_argument {
     /* May be NULL. */
     const char *name;
-    uint64_t address, size, lead;
+    uint64_t address, size, lead, flags;
     /* NULL unless it is sent as bytes: a value, an image or a sampler. `size` counts these. */
     const uint8_t *bytes;
     struct argument_description description;

@@ -167,7 +167,7 @@ static uint32_t run_launch(struct player *player, const struct captured_launch *
                         &launch->range);
     FOR_EACH (argument, &launch->arguments)
         protocol_put_argument(&body, argument->address, argument->size, argument->lead,
-                              argument->bytes);
+                              argument->flags, argument->bytes);
     protocol_put_origin(&body, &launch->origin);
     for (size_t i = 0; i < launch->arguments.count && launch->arguments.items[i].description.type;
          i++)

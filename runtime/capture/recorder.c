@@ -16,6 +16,7 @@
 #include "runtime/capture/writer.h"
 #include "runtime/checks/kernel-facts.h"
 #include "runtime/module.h"
+#include "runtime/protocol/protocol.h"
 
 #define JSON_STYLE JSON_INDENT(1)
 /* What each launch may grow by when it is indented inside the manifest, and what the rest takes. */
@@ -263,9 +264,11 @@ static json_t *store_argument(struct recorder *recorder, size_t index, json_t *n
     }
     if (kind != ZEINFO_ARGUMENT_VALUE) {
         note_pointer(recorder, argument->address);
-        return json_pack("{sO* so sI so*}", "name", name, "address",
+        return json_pack("{sO* so sI so* so* so*}", "name", name, "address",
                          json_address(argument->address), "size", (json_int_t)argument->size,
-                         "lead", argument->lead ? json_integer((json_int_t)argument->lead) : NULL);
+                         "lead", argument->lead ? json_integer((json_int_t)argument->lead) : NULL,
+                         "read_only", argument->flags & PROTOCOL_READ_ONLY ? json_true() : NULL,
+                         "sub_buffer", argument->flags & PROTOCOL_SUB_BUFFER ? json_true() : NULL);
     }
     json_t *bytes = json_array();
     for (size_t i = 0; i < argument->size; i++)

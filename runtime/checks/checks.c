@@ -56,7 +56,8 @@ static bool note_fault(void *context, struct emu_thread *thread, const struct em
     pthread_mutex_lock(&checked->lock);
     if (fault->kind != EMU_FAULT_DEADLOCK || is_first_divergence(checked, group))
         findings_add(&checked->findings, &finding);
-    checked->fault_count += finding.count > 0;
+    /* Nothing is dropped of a write to a read-only buffer. */
+    checked->fault_count += finding.count > 0 && fault->violation != EMU_READ_ONLY;
     bool goes_on = checked->fault_count < FAULT_LIMIT && fault->kind != EMU_FAULT_INSTRUCTION;
     checked->has_ended |= !goes_on;
     pthread_mutex_unlock(&checked->lock);

@@ -205,9 +205,11 @@ static void write_bad_access(const struct writer *writer)
     const struct emu_fault *fault = &writer->finding->fault;
     struct object object = object_near(writer->launch, writer->facts, fault, fault->access.size);
     const char *cause = strrchr(fault->cause, ',');
-    writer->report->kind = object.is_freed  ? KIND_USE_AFTER_FREE
-                           : object.is_null ? KIND_NULL_POINTER
-                                            : KIND_OUT_OF_BOUNDS;
+    writer->report->kind = fault->violation == EMU_READ_ONLY    ? KIND_READ_ONLY
+                           : fault->violation == EMU_MISALIGNED ? KIND_MISALIGNED
+                           : object.is_freed                    ? KIND_USE_AFTER_FREE
+                           : object.is_null                     ? KIND_NULL_POINTER
+                                                                : KIND_OUT_OF_BOUNDS;
     begin_access(writer, verb_of(&fault->access), fault->access.size);
     bool is_out_of_bounds = object.tensor.argument && !object.tensor.is_element;
     if (!is_out_of_bounds && !fault->is_outside_image)

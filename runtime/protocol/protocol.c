@@ -87,11 +87,12 @@ void protocol_put_launch(struct buffer *body, uint64_t module, uint64_t kernel_i
 }
 
 void protocol_put_argument(struct buffer *body, uint64_t address, uint64_t size, uint64_t lead,
-                           const void *value)
+                           uint64_t flags, const void *value)
 {
     buffer_uint(body, address, 8);
     buffer_uint(body, size, 8);
     buffer_uint(body, lead, 8);
+    buffer_uint(body, flags, 8);
     if (value)
         buffer_append(body, value, size);
 }

@@ -37,7 +37,7 @@
  * be waiting for the program. */
 #define PROTOCOL_PATIENCE_MS 20000
 
-#define PROTOCOL_VERSION 5
+#define PROTOCOL_VERSION 6
 #define PROTOCOL_SIZE_LIMIT ((size_t)1 << 30)
 #define PROTOCOL_WINDOW_SIZE (UINT64_C(256) << 30)
 /* Where the program maps the window if it can, so that addresses repeat from run to run. */
@@ -59,13 +59,12 @@ enum protocol_kind {
     /* A module's id. */
     PROTOCOL_UNLOAD,
     /* A module's id, the kernel's index in it and the number of dimensions; for each of three
-     * dimensions the offset, global size and local size; for each argument an address, a size and
-     * a lead, followed by `size` bytes if it is a value, an image or a sampler (isa/image.h); the
-     * launch's number, or 0 for the next,
-     * and the number of frames; for each frame its line, file, function and text; for any number of
-     * the first arguments a name, a type, the item size, the storage's size and offset, the number
-     * of axes, and each one's size and stride. The reply comes
-     * when the kernel has ended. */
+     * dimensions the offset, global size and local size; for each argument an address, a size,
+     * a lead and flags, followed by `size` bytes if it is a value, an image or a sampler
+     * (isa/image.h); the launch's number, or 0 for the next, and the number of frames; for each
+     * frame its line, file, function and text; for any number of the first arguments a name, a
+     * type, the item size, the storage's size and offset, the number of axes, and each one's size
+     * and stride. The reply comes when the kernel has ended. */
     PROTOCOL_LAUNCH,
     /* From the server, before its reply to a launch: what the kernel printed. */
     PROTOCOL_OUTPUT,
@@ -137,13 +136,20 @@ struct nd_range {
     uint64_t dimensions, global_offset[3], global_size[3], local_size[3];
 };
 
+/* What OpenCL says of a buffer, and a GPU does not enforce. */
+enum protocol_argument_flag {
+    PROTOCOL_READ_ONLY = 1,
+    /* The kernel has no other way to the rest of the allocation than its arguments. */
+    PROTOCOL_SUB_BUFFER = 2,
+};
+
 /* These append the parts of a PROTOCOL_LAUNCH. `value` is NULL for an argument that is none. `lead`
  * is how many bytes before the address the kernel may use too: those of the same allocation, for a
  * pointer to shared memory. A sub-buffer has none. */
 void protocol_put_launch(struct buffer *body, uint64_t module, uint64_t kernel_index,
                          const struct nd_range *range);
 void protocol_put_argument(struct buffer *body, uint64_t address, uint64_t size, uint64_t lead,
-                           const void *value);
+                           uint64_t flags, const void *value);
 void protocol_put_origin(struct buffer *body, const struct launch_origin *origin);
 void protocol_put_description(struct buffer *body, const struct argument_description *description);
 

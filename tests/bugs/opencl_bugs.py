@@ -50,6 +50,20 @@ kernel void use_after_free(global int *in, global int *out, local int *spare)
     out[i] = in[i]; // @ use_after_free
 }
 
+kernel void sub_buffer_overrun(global int *in, global int *out, local int *spare)
+{
+    int i = get_global_id(0);
+    out[i + 2] = in[i]; // @ sub_buffer_overrun
+}
+
+kernel void read_only_buffer(global int *in, global int *out, local int *spare)
+{
+    int i = get_global_id(0);
+    out[i] = in[i];
+    if (i >= 40)
+        in[i] = 0; // @ read_only_buffer
+}
+
 kernel void local_argument_overrun(global int *in, global int *out, local int *spare,
                                    local int *more)
 {
@@ -269,6 +283,10 @@ def run(queue, kernel):
     numbers = np.arange(SIZE, dtype=np.int32)
     flags = cl.mem_flags.COPY_HOST_PTR
     source, out = (cl.Buffer(queue.context, flags, hostbuf=numbers) for _ in range(2))
+    if kernel.function_name == "sub_buffer_overrun":
+        out = cl.Buffer(queue.context, 0, 3 * numbers.nbytes)[numbers.nbytes : 2 * numbers.nbytes]
+    if kernel.function_name == "read_only_buffer":
+        source = cl.Buffer(queue.context, flags | cl.mem_flags.READ_ONLY, hostbuf=numbers)
     kernel.set_args(
         None if kernel.function_name == "null_buffer" else source,
         out,

@@ -34,6 +34,8 @@ OPENCL_BUGS = [
     Bug("atomic_past_end", ["atomic access of 4 bytes", "'out' (512 bytes): 0 bytes past"], 127),
     Bug("null_buffer", ["null pointer", "'in' is null"], 0, 128),
     Bug("use_after_free", ["'in' (512 bytes), which has been freed"], 0, 128),
+    Bug("sub_buffer_overrun", ["outside its buffer", "'out' (512 bytes): 0 bytes past"], 126, 2),
+    Bug("read_only_buffer", ["in a read-only buffer", "offset 160 of argument 'in'"], 40, 88),
     Bug("local_argument_overrun", ["'spare' (256 bytes): 0 bytes past its end"], 63, 2),
     Bug("local_array_overrun", ["local array 'first' (256 bytes): 0 bytes past its end"], 63, 2),
     Bug("private_array_overrun", ["private array 'counts' (16 bytes): 0 bytes past"], 100, 28),
