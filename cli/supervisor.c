@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "cli/terminal.h"
+#include "runtime/heap.h"
 
 /* For this long a launch has the server to itself, and cannot be interrupted. */
 #define FOREGROUND_MS 5
@@ -40,7 +41,10 @@ static void show_progress(struct supervisor *supervisor, int64_t now)
     if (now < supervisor->next_progress)
         return;
     supervisor->next_progress = now + PROGRESS_INTERVAL_MS;
-    if (!terminal_shows_status())
+    /* A program that has gone on may be writing to the terminal, or reading a line from it. */
+    if (oldest->launch->heap->backlog->is_unattended)
+        clear_progress(supervisor);
+    if (oldest->launch->heap->backlog->is_unattended || !terminal_shows_status())
         return;
     SCOPED(buffer) line = {0};
     buffer_printf(

@@ -113,6 +113,13 @@ EXPECTED = {
     },
     "native": {"scaled": [0, -7, -14, -21, 4]},
     "frees": {"used": [4 * 64 + 4 * 1000], "copied": [9, 9, 2], "type": [0]},
+    "overlap": {
+        "copied": [9],
+        "event": [NOT_READY],
+        "list": [NOT_READY],
+        "scaled": [15, 3, 6, 9, 4],
+        "spans": [1],
+    },
 }
 
 
@@ -142,7 +149,7 @@ def test_a_fault_is_reported_and_can_fail_the_call(folder):
 
 def test_an_endless_launch_is_stopped(folder):
     result = igcdbg("run", "--timeout", "0.2", "--", "./program", "endless", cwd=folder)
-    assert result.returncode != 0
+    assert result.stdout.endswith(f" failed: {DEVICE_LOST:#x}\n")
     assert "spin" in result.stderr
 
 

@@ -1,4 +1,4 @@
-"""Commands run beside the program: see "Launches" in docs/device.md."""
+"""Commands run beside the program: see docs/commands.md."""
 
 import os
 import re
@@ -130,7 +130,17 @@ def test_ctrl_c_stops_a_launch_that_nobody_waits_for():
 
 
 def test_a_report_fails_the_test_that_did_not_wait(tmp_path):
-    tests = "def test_late(): late()\ndef test_next(): fine()\n"
+    tests = """
+import pytest
+def test_late(): late()
+def test_next(): fine()
+def test_alarm():
+    signal.signal(signal.SIGALRM, lambda *_: pytest.fail("too slow"))
+    program.spin(queue, (192,), (64,), cl.Buffer(context, 0, 8))
+    signal.setitimer(signal.ITIMER_REAL, 0.3)
+def test_last(): fine()
+"""
     (tmp_path / "test_it.py").write_text(PRELUDE + tests)
     finished = igcdbg("run", OPENCL_PYTHON, "-m", "pytest", "-q", cwd=tmp_path)
-    assert re.findall(r"^FAILED \S+::(\w+)", finished.stdout, re.M) == ["test_late"]
+    assert re.findall(r"^FAILED \S+::(\w+)", finished.stdout, re.M) == ["test_late", "test_alarm"]
+    assert "2 passed" in finished.stdout

@@ -168,9 +168,12 @@ static void finish_at_exit(void)
     struct allocation stack = own_stack();
     pthread_mutex_lock(&order_lock);
     size_t count = drop_users_of(stack);
-    order_attend(!settle(&visit, order_latest(), at_end));
+    bool has_settled = settle(&visit, order_latest(), at_end);
+    order_attend(!has_settled);
     end_visit(&visit, false);
     outcome_flush();
+    if (!has_settled)
+        message_print("the program has ended, and a kernel that may be waiting for it is stopped");
     if (count)
         message_print("%zu launch%s never ran: the program ended before an earlier copy of its "
                       "local variables",

@@ -327,6 +327,36 @@ static void overrun(void)
 static void endless(void)
 {
     MUST(launch(now, kernel_of(kernels(), "spin"), 1));
+    MUST(zeCommandListHostSynchronize(now, FOREVER));
+}
+
+/* The kernel waits for values[0], which is 0. */
+static void overlap(void)
+{
+    ze_module_handle_t module = kernels();
+    ze_event_handle_t held = new_event(NULL), copied = new_event(NULL);
+    ze_command_list_handle_t other = new_immediate_list();
+    MUST(zeCommandListAppendLaunchKernel(now, kernel_of(module, "spin"),
+                                         &(ze_group_count_t){1, 1, 1}, held, 0, NULL));
+    MUST(launch(now, scaling(module, 3), 1));
+    MUST(zeModuleDestroy(module));
+    int *block = on_device(1), copy = 0;
+    MUST(zeCommandListAppendMemoryFill(other, block, &(int){9}, 4, 4, NULL, 0, NULL));
+    MUST(zeCommandListAppendMemoryCopy(other, &copy, block, 4, copied, 0, NULL));
+    MUST(zeMemFree(context, block));
+    MUST(zeEventHostSynchronize(copied, FOREVER));
+    print("copied", &copy, 1);
+    SHOW("event", zeEventHostSynchronize(held, 20000000));
+    SHOW("list", zeCommandListHostSynchronize(now, 1000));
+    uint64_t host_time, released;
+    MUST(zeDeviceGetGlobalTimestamps(device, &host_time, &released));
+    *(volatile int *)values = 5;
+    while (zeCommandListHostSynchronize(now, 0) == ZE_RESULT_NOT_READY)
+        continue;
+    print("scaled", values, 5);
+    ze_kernel_timestamp_result_t times;
+    MUST(zeEventQueryKernelTimestamp(held, &times));
+    SHOW("spans", times.global.kernelStart < released && released < times.global.kernelEnd);
 }
 
 int main(int count, char **words)
@@ -337,9 +367,9 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(regular_lists), CASE(events),    CASE(copies),  CASE(groups),
-                 CASE(variables),     CASE(constants), CASE(linking), CASE(native),
-                 CASE(frees),         CASE(errors),    CASE(overrun), CASE(endless)};
+    } cases[] = {CASE(regular_lists), CASE(events),  CASE(copies), CASE(groups), CASE(variables),
+                 CASE(constants),     CASE(linking), CASE(native), CASE(frees),  CASE(errors),
+                 CASE(overrun),       CASE(endless), CASE(overlap)};
     MUST(zeInit(0));
     MUST(zeDriverGet(&(uint32_t){1}, &driver));
     MUST(zeDeviceGet(driver, &(uint32_t){1}, &device));

@@ -23,6 +23,17 @@ def _as_exception(text: str) -> Any:
         return ExceptionInfo.from_current()
 
 
+def _finish_launches(call: Any) -> None:
+    """pytest-timeout's alarm may come meanwhile. Raised from a hook, it would end the session."""
+    from _pytest._code import ExceptionInfo
+    from _pytest.outcomes import Failed
+
+    try:
+        handover.finish()
+    except (Exception, Failed):
+        call.excinfo = call.excinfo or ExceptionInfo.from_current()
+
+
 def _attach(result: Any, text: str) -> None:
     """Where it can be, it is part of the failure, which JUnit files have too."""
     if hasattr(result.longrepr, "addsection"):
@@ -63,7 +74,7 @@ def _make_plugin() -> object:
         @hookimpl(hookwrapper=True, tryfirst=True)
         def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
             found = []
-            handover.finish()
+            _finish_launches(call)
             with hooks.Contained():
                 found = mailbox.take()
             mailbox.raised.clear()
