@@ -229,8 +229,11 @@ static enum client_outcome answer(struct client *client, int socket, uint32_t ki
 {
     if (kind == PROTOCOL_INTERRUPT)
         return CLIENT_ANSWERED;
-    if (kind == PROTOCOL_LAUNCH && socket == client->socket)
+    if (kind == PROTOCOL_LAUNCH && socket == client->socket) {
+        if (client->heap)
+            backlog_end_transit(client->heap->backlog);
         return take_launch(client, body);
+    }
     struct cursor request = cursor_make(body->data, body->size);
     struct error error;
     uint64_t result = 0;

@@ -55,11 +55,9 @@ static void enter_in_backlog(struct task *task)
 {
     task->is_foreseen = can_be_foreseen(task);
     if (task->kind == TASK_LAUNCH && (backlog || (backlog = connection_backlog()))) {
-        if (backlog->launch_count++ == 0)
-            backlog->size = 0;
-        if (task->is_foreseen)
-            task->backlog_record = backlog_add(backlog, &task->launch->bytes);
-        task->is_foreseen = task->backlog_record;
+        task->backlog_handle =
+            backlog_add(backlog, task->is_foreseen ? &task->launch->bytes : NULL);
+        task->is_foreseen = task->backlog_handle != BACKLOG_NO_RECORD;
     }
     task->stream->unforeseen_count += !task->is_foreseen;
     if (task->fence)
@@ -67,13 +65,11 @@ static void enter_in_backlog(struct task *task)
     order_attend(0);
 }
 
-static void withdraw_from_backlog(const struct task *task)
+static void withdraw_from_backlog(struct task *task)
 {
-    if (task->kind != TASK_LAUNCH || !backlog)
-        return;
-    if (task->backlog_record)
-        backlog_withdraw(task->backlog_record);
-    backlog->launch_count--;
+    if (backlog && task->backlog_handle)
+        backlog_withdraw(backlog, task->backlog_handle);
+    task->backlog_handle = 0;
 }
 
 /* ---- Callbacks ---- */
@@ -391,16 +387,17 @@ struct task *order_start(enum task_kind kind)
 {
     struct task *task = ready[kind];
     ready[kind] = merge(task->left, task->right);
-    if (!task->is_dropped)
+    if (task->is_skipped)
         withdraw_from_backlog(task);
+    if (backlog && task->backlog_handle)
+        backlog->in_transit = task->backlog_handle;
     reach_stage(task, STAGE_RUNNING);
     return task;
 }
 
 void order_drop(struct task *task)
 {
-    if (!task->is_dropped && !task->times[STAGE_RUNNING])
-        withdraw_from_backlog(task);
+    withdraw_from_backlog(task);
     task->is_dropped = true;
 }
 
@@ -429,6 +426,8 @@ struct postponed_free *order_begin_end(struct task *task)
 {
     task->times[STAGE_ENDED] = work_clock();
     task->is_ending = true;
+    if (backlog && task->backlog_handle)
+        backlog_end_transit(backlog);
     struct postponed_free *unused = NULL;
     for (struct postponed_free *entry; (entry = task->frees);) {
         task->frees = entry->next;

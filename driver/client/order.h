@@ -28,7 +28,7 @@ struct task *order_start(enum task_kind kind);
 /* From here on it uses no memory. Returns the frees that are now due, for order_carry_out. */
 struct postponed_free *order_begin_end(struct task *task);
 void order_end(struct task *task, int status);
-/* It will end without running. */
+/* For one that has not started: it will end without running. */
 void order_drop(struct task *task);
 /* In a forked child: drops all tasks, which its parent runs. */
 void order_disown(void);

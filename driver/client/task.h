@@ -125,7 +125,8 @@ struct task {
     bool is_skipped, is_dropped, is_ending;
     /* The server could run it, and all that it waits for, if this process died. */
     bool is_foreseen;
-    uint8_t *backlog_record;
+    /* 0 if it is not in the backlog. */
+    uint64_t backlog_handle;
     struct postponed_free *frees;
     pthread_t thread;
     bool is_from_python;

@@ -14,22 +14,33 @@ struct backlog *backlog_map(const struct window *window, struct error *error)
     return bytes;
 }
 
-uint8_t *backlog_add(struct backlog *backlog, const struct buffer *launch)
+/* A handle is the position of the record's flag. */
+uint64_t backlog_add(struct backlog *backlog, const struct buffer *launch)
 {
-    const uint32_t header[] = {(uint32_t)launch->size, false};
+    if (backlog->launch_count++ == 0)
+        backlog->size = 0;
     uint64_t used = backlog->size;
-    if (launch->failed || used > CAPACITY || sizeof header + launch->size > CAPACITY - used)
-        return NULL;
-    uint8_t *record = backlog->records + used;
-    memcpy(record, header, sizeof header);
-    memcpy(record + sizeof header, launch->data, launch->size);
+    const uint32_t header[] = {launch ? (uint32_t)launch->size : 0, false};
+    if (!launch || used > CAPACITY || sizeof header + launch->size > CAPACITY - used)
+        return BACKLOG_NO_RECORD;
+    memcpy(backlog->records + used, header, sizeof header);
+    memcpy(backlog->records + used + sizeof header, launch->data, launch->size);
     backlog->size = used + sizeof header + launch->size;
-    return record;
+    return used + sizeof *header;
 }
 
-void backlog_withdraw(uint8_t *record)
+void backlog_withdraw(struct backlog *backlog, uint64_t handle)
 {
-    record[sizeof(uint32_t)] = true;
+    if (handle < CAPACITY)
+        backlog->records[handle] = true;
+    backlog->launch_count--;
+}
+
+void backlog_end_transit(struct backlog *backlog)
+{
+    uint64_t handle = atomic_exchange(&backlog->in_transit, 0);
+    if (handle)
+        backlog_withdraw(backlog, handle);
 }
 
 bool backlog_read(const struct backlog *backlog, uint64_t *position, struct buffer *launch)
