@@ -182,6 +182,29 @@ def test_the_file_that_was_read_counts_wherever_it_is(tmp_path):
     assert places(tmp_path, files) == (expected, "")
 
 
+def test_files_that_are_joined_without_their_includes(tmp_path):
+    files = {
+        "first.cl": '/* One */\n#include "editor.h"\nint f(void)\n{ return in_first; }\n',
+        "second.cl": "#include <a>\n\n#include <b>\n" + kernel("in_second"),
+        "empty.h": "",
+        "part.cl": '#include "empty.h"\n' + kernel("in_part") + "// The end\n",
+        "template.cl": '#include "empty.h"\n\n' + kernel("1;\n    a[%d] = 2").replace(" k", " t"),
+        "main.py": textwrap.dedent("""
+            from host import build
+            def read(name):
+                return "".join(line for line in open(name) if not line.startswith("#include "))
+            build(read("first.cl") + read("second.cl"))
+            build(read("second.cl"))
+            build(read("part.cl").replace("// The end", ""))
+        """),
+    }
+    expected = {"in_first": "first.cl:4", "in_second": "second.cl:5", "in_part": "part.cl:3"}
+    assert places(tmp_path, files) == (expected, "")
+    write(tmp_path, {"main.py": 'import host\nhost.launch(open("template.cl").read() % 7)'})
+    said = igcdbg("run", OPENCL_PYTHON, "main.py", cwd=tmp_path).stderr
+    assert "t/source.cl:5, written at template.cl:5" in said
+
+
 def test_the_folders_are_searched_once_and_only_without_evidence(tmp_path):
     """What `cat` reads, Python does not see. Only a new search could find a file that is new."""
     main = textwrap.dedent(f"""

@@ -36,6 +36,27 @@ static struct document *find_or_add(const char *name, bool is_python)
     return document && tsearch(document, &known, compare_documents) ? document : NULL;
 }
 
+/* Returns whether a line was left out. */
+static bool add_whole_text(struct literals *literals, const char *text, bool with_includes)
+{
+    struct bare_span span = {.begin = literals->text.characters.size};
+    bool has_gaps = false;
+    for (uint32_t line = 1; *text; line++) {
+        bool is_kept = with_includes || !text_starts_with(text, "#include");
+        has_gaps |= !is_kept;
+        for (bool has_ended = false; *text && !has_ended; text++) {
+            has_ended = *text == '\n';
+            if (is_kept)
+                bare_text_add(&literals->text, *text, line);
+        }
+    }
+    span.end = literals->text.characters.size;
+    bare_text_add(&literals->text, LITERAL_END, 0);
+    if (!literals->text.characters.failed)
+        ARRAY_APPEND(&literals->arena, &literals->all, {span, NULL});
+    return has_gaps;
+}
+
 static void read_file(struct document *document)
 {
     struct literals *literals = &document->literals;
@@ -49,9 +70,9 @@ static void read_file(struct document *document)
         literals_read(literals, buffer_text(&contents));
         return;
     }
-    bare_text_add_all(&literals->text, buffer_text(&contents), contents.size);
-    if (!literals->text.characters.failed)
-        ARRAY_APPEND(&literals->arena, &literals->all, {{0, literals->text.characters.size}, NULL});
+    /* Libraries that join files themselves, as silx does for pyFAI, leave out their #includes. */
+    if (add_whole_text(literals, buffer_text(&contents), false))
+        add_whole_text(literals, buffer_text(&contents), true);
 }
 
 static bool is_unchanged(const struct stat *a, const struct stat *b)

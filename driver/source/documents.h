@@ -17,7 +17,8 @@ struct document {
     /* NULL for a file. */
     char *cell_text;
     bool is_python;
-    /* Any other file counts as one literal, with no statement. */
+    /* Any other file counts as one literal, with no statement; and as another without its
+     * #includes. */
     struct literals literals;
 
     struct stat status;

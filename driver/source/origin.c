@@ -38,6 +38,17 @@ static int compare_matches(const struct match *a, const struct match *b)
                                   : COMPARE(a->is_whole, b->is_whole);
 }
 
+static uint32_t line_of(const struct match *match, size_t offset)
+{
+    return bare_text_line(&match->candidate->document->literals.text, match->offset + offset);
+}
+
+/* A file may be there twice, with its #includes and without. */
+static bool is_same_place(const struct match *a, const struct match *b)
+{
+    return a->candidate == b->candidate && line_of(a, 0) == line_of(b, 0);
+}
+
 /* Of two that are as good, the one with the shorter name is less likely to be a backup. */
 static void consider(struct search *search, struct match match)
 {
@@ -49,7 +60,7 @@ static void consider(struct search *search, struct match match)
                                  strlen(search->best.candidate->document->name)) {
         search->rival = search->best;
         search->best = match;
-    } else if (order == 0 && !search->rival.candidate) {
+    } else if (order == 0 && !search->rival.candidate && !is_same_place(&match, &search->best)) {
         search->rival = match;
     }
 }
@@ -105,11 +116,6 @@ static bool find_best(struct search *search)
         }
     }
     return search->best.size;
-}
-
-static uint32_t line_of(const struct match *match, size_t offset)
-{
-    return bare_text_line(&match->candidate->document->literals.text, match->offset + offset);
 }
 
 static void add_piece(struct search *search)

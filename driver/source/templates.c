@@ -118,10 +118,10 @@ static void claim(struct tracer *tracer, const struct document *document, unsign
     for (size_t i = 0; i < tracer->lines.count; i++) {
         if (!tracer->trial[i] || weight + 1 < tracer->claims[i])
             continue;
-        tracer->origin->written_in[i] =
-            weight + 1 == tracer->claims[i]
-                ? NULL
-                : arena_printf(arena, "%s:%u", document->name, tracer->trial[i]);
+        const char **place = &tracer->origin->written_in[i];
+        const char *found = arena_printf(arena, "%s:%u", document->name, tracer->trial[i]);
+        bool is_known = found && *place && strcmp(found, *place) == 0;
+        *place = weight + 1 > tracer->claims[i] || is_known ? found : NULL;
         tracer->claims[i] = weight + 1;
     }
 }
