@@ -235,6 +235,7 @@ BODY = """kernel void shift(global %(type)s *a) {
 }"""
 launch("#define OFFSET 5\\n" + BODY % {"type": "int"})
 launch("kernel void packed(global int *a) {\\n  a[6] = 1;\\n}")
+launch("#define ENTRY(name) kernel void named_%d\\n" % 7 + "ENTRY(x)(global int *a) { a[7] = 1; }")
 '''
 
 
@@ -246,6 +247,10 @@ def test_generated_programs_have_names_of_their_own_and_are_quoted(tmp_path):
         ("scale at scale-2/source.cl:4, written at main.py:6", "a[2] = 3;"),
         ("shift at shift/source.cl:4, written at main.py:10", "a[OFFSET] = value;"),
         ("packed at packed/source.cl:2, written at main.py:13", "a[6] = 1;"),
+        (
+            "named_7 at named_7/source.cl:2, written at main.py:14",
+            "ENTRY(x)(global int *a) { a[7] = 1; }",
+        ),
     ]
     live = igcdbg("run", *command, cwd=tmp_path, env={"IGCDBG_CACHE_MIB": 0})
     for finished in live, igcdbg("run", "--replay", "c.zip", cwd=tmp_path):
@@ -380,3 +385,12 @@ def test_pyopencls_own_cache_keeps_debugging_builds_apart(tmp_path):
         commands = "break main.py:6", "run", "print unused"
         assert "$1 = 5\n" in debug(tmp_path, OPENCL_PYTHON, *commands, env=env).stdout
     assert len(list(tmp_path.glob("caches/pyopencl/*/*/binary"))) == 2
+
+
+def test_each_compiler_and_setting_has_a_driver_version_of_its_own(tmp_path, igc2):
+    write(tmp_path, {"main.py": "import host\nprint(host.context.devices[0].driver_version)"})
+    settings = [{}, {}, {"IGCDBG_OCLOC": igc2}, {"IGC_FunctionControl": 1}, {"IGCDBG_TRAPS": 0}]
+    plain, *versions = (
+        igcdbg("run", OPENCL_PYTHON, "main.py", cwd=tmp_path, env=env).stdout for env in settings
+    )
+    assert plain == versions[0] and len(set(versions)) == 4

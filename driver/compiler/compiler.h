@@ -76,7 +76,8 @@ bool compiler_is_tritons(const struct compilation *compilation);
 /* False with IGCDBG_TRAPS=0, which asks for IGC's code untouched. */
 bool compiler_may_change_code(void);
 /* For the driver's version; 0 with the settings of `igcdbg run`. Libraries file their cached
- * binaries under that version, and one that was optimised must not be taken when debugging. */
+ * binaries under that version. One that was optimised must not be taken when debugging, nor one
+ * from another compiler, whose dumps cannot be made again. */
 uint32_t compiler_settings_hash(void);
 
 /* After a failure the log says why. */

@@ -98,6 +98,17 @@ static bool is_word(const char *at, size_t size, const char *word)
     return size == strlen(word) && strncmp(at, word, size) == 0;
 }
 
+/* OpenVINO names each kernel in a macro: #define KERNEL(name) __kernel void softmax_0. */
+static const char *kernel_in_directive(struct arena *arena, const char *at, size_t size)
+{
+    static const char mark[] = "kernel void ";
+    const char *found = *at == '#' ? memmem(at, size, mark, strlen(mark)) : NULL;
+    const char *name = found ? found + strlen(mark) : "";
+    size = token_size(name);
+    bool is_last = isalpha((unsigned char)*name) && strchr("\r\n", name[size]);
+    return is_last ? arena_strndup(arena, name, size < NAME_LIMIT ? size : NAME_LIMIT) : NULL;
+}
+
 /* The first name before a bracket that follows `kernel` and `void`, in either order. Portable code
  * spells the first as a macro. */
 static const char *first_kernel(struct arena *arena, const char *source)
@@ -106,6 +117,9 @@ static const char *first_kernel(struct arena *arena, const char *source)
     unsigned brackets = 0;
     for (size_t size; *source; source += size) {
         size = token_size(source);
+        const char *defined = kernel_in_directive(arena, source, size);
+        if (defined)
+            return defined;
         bool is_name = isalpha((unsigned char)*source) || *source == '_';
         brackets += (*source == '(') - (*source == ')' && brackets);
         if (is_kernel && is_void && is_name && !brackets && !text_starts_with(source, "__attr") &&

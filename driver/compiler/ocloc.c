@@ -45,6 +45,14 @@ const char *ocloc_program(bool needs_igc2, struct arena *arena)
     return needs_igc2 ? igc2_program("ocloc", arena) : "ocloc";
 }
 
+bool ocloc_is_as_installed(void)
+{
+    for (char *const *variable = environ; *variable; variable++)
+        if (text_starts_with(*variable, "IGC_") || text_starts_with(*variable, "IGCDBG_OCLOC="))
+            return false;
+    return true;
+}
+
 static char **make_environment(struct arena *arena, const struct ocloc_call *call)
 {
     /* The SYCL runtime's folder has its own versions of libraries that IGC loads. */

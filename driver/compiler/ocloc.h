@@ -15,6 +15,8 @@ const char *ocloc_program(bool needs_igc2, struct arena *arena);
 bool ocloc_is_igc2(const char *program);
 /* Whether there is an IGC 2, or else a compiler that the user has chosen. */
 bool ocloc_has_igc2(void);
+/* Whether no variable chooses another compiler, or changes its code. */
+bool ocloc_is_as_installed(void);
 
 enum ocloc_outcome {
     OCLOC_DONE,
