@@ -5,6 +5,7 @@ must give the same bits, whatever order the work items run in.
 """
 
 import random
+from typing import NamedTuple
 
 GROUP_SIZE = 24
 # The 64-bit words that each work item reads and writes, and the counters that all of them share.
@@ -25,11 +26,83 @@ PRELUDE = """\
 #pragma OPENCL FP_CONTRACT OFF
 #define APART __attribute__((noinline))
 """
+LOCAL_SIZES = {"uchar": 1, "ushort": 2, "uint": 4, "ulong": 8, "uint4": 16, "ulong8": 64}
+
+
+class Local(NamedTuple):
+    """An array in local memory."""
+
+    name: str
+    kind: str
+    length: int
+    is_argument: bool
+    is_used: bool
+
+    def declaration(self) -> str:
+        return f"local {self.kind} *{self.name}"
+
+
+class Global(NamedTuple):
+    name: str
+    kind: str
+    # "buffer", "sub-buffer", or "pointer" for one into shared memory.
+    form: str
+    # How many elements a pointer is past the first one that the kernel uses.
+    shift: int
+
+    def declaration(self) -> str:
+        return f"global {self.kind} *{self.name}"
+
+
+class Layout:
+    """A kernel's parameters, in any order, and its own local arrays."""
+
+    def __init__(self, seed: int) -> None:
+        self.random = random.Random(f"layout {seed}")
+        pick = self.random.choice
+        self.locals = [Local("shared", "ulong", GROUP_SIZE, pick([False, True]), True)]
+        for number in range(self.random.randint(0, 5)):
+            kind, length = pick([*LOCAL_SIZES]), self.random.randint(1, 70)
+            is_argument, is_used = self.random.random() < 0.65, self.random.random() < 0.75
+            self.locals.append(Local(f"local{number}", kind, length, is_argument, is_used))
+        self.globals = []
+        for name, kind in ("in", "const ulong"), ("out", "ulong"), ("counters", "uint"):
+            form = pick(["buffer", "sub-buffer", "pointer", "pointer"])
+            shift = self.random.randrange(COUNTERS) if form == "pointer" else 0
+            self.globals.append(Global(name, kind, form, shift))
+        self.parameters: list[Local | Global] = [*self.globals]
+        self.parameters += [array for array in self.locals if array.is_argument]
+        self.random.shuffle(self.parameters)
+
+    def opening(self) -> str:
+        """All arrays are filled before any is read, so that an overlap shows."""
+        parameters = ", ".join(parameter.declaration() for parameter in self.parameters)
+        text = [f"kernel void k({parameters})\n{{\n"]
+        text += [f"{each.name} -= {each.shift};\n" for each in self.globals if each.shift]
+        for number, (name, kind, length, is_argument, is_used) in enumerate(self.locals):
+            if not is_argument:
+                text.append(f"local {kind} {name}[{length}];\n")
+            if is_used and number > 0:
+                text.append(
+                    f"for (int i = get_local_id(0); i < {length}; i += {GROUP_SIZE})\n"
+                    f"{name}[i] = ({kind})(in[i] + get_group_id(0) + {number});\n"
+                )
+        return "".join(text)
+
+    def closing(self) -> str:
+        """Each is read through a pointer into its middle."""
+        text = ["barrier(CLK_LOCAL_MEM_FENCE);\n"]
+        for number, (name, kind, length, _, is_used) in enumerate(self.locals[1:]):
+            middle, part = self.random.randrange(length), ".s3" * kind[-1].isdigit()
+            index = f"(int)(array[{number}] % {length}) - {middle}"
+            text.append(f"array[{number}] ^= ({name} + {middle})[{index}]{part};\n" * is_used)
+        return "".join(text)
 
 
 class Generator:
     def __init__(self, seed: int, has_double: bool) -> None:
         self.random = random.Random(seed)
+        self.layout = Layout(seed)
         self.floats = ["float", "double"] if has_double else ["float"]
         self.kinds = [*INTEGERS, "int", "uint", *self.floats, *self.floats]
         # Names with their types.
@@ -201,8 +274,7 @@ class Generator:
         kinds = ["uint", "int", *self.random.choices(self.kinds, k=INPUTS - 2)]
         self.variables = [(f"v{i}", kind) for i, kind in enumerate(reversed(kinds))]
         text.append(
-            "kernel void k(global const ulong *in, global ulong *out, global uint *counters)\n{\n"
-            f"local ulong shared[{GROUP_SIZE}];\nsize_t id = get_global_id(0);\nuint array[8];\n"
+            f"{self.layout.opening()}size_t id = get_global_id(0);\nuint array[8];\n"
             f"for (int i = 0; i < 8; i++) array[i] = in[id * {INPUTS} + i] >> 32;\n"
             f"out += id * {OUTPUTS};\n"
         )
@@ -210,6 +282,7 @@ class Generator:
             text.append(f"{kind} {name} = {self.load(i, kind)};\n")
         for _ in range(10):
             text.append(self.cooperation() if self.random.random() < 0.2 else self.statement(2))
+        text.append(self.layout.closing())
         for i, (name, kind) in enumerate(self.variables):
             text.append(f"out[{i}] = {self.store(name, kind)};\n")
         text.append(f"for (int i = 0; i < 8; i++) out[{INPUTS} + i] = array[i];\n}}\n")

@@ -7,16 +7,44 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
-from kernel_generator import COUNTERS, GROUP_SIZE, INPUTS, OUTPUTS, generate
+from kernel_generator import (
+    COUNTERS,
+    GROUP_SIZE,
+    INPUTS,
+    LOCAL_SIZES,
+    OUTPUTS,
+    Global,
+    Layout,
+    generate,
+)
 
 ROOT = Path(__file__).resolve().parent.parent
 WITHOUT_DOUBLE = {"tgllp", "dg2"}
 WORK_ITEMS = 3 * GROUP_SIZE
 PLAIN = "-cl-opt-disable"
+# The bytes before a sub-buffer, or before the data that a pointer leads to.
+MARGIN = 256
 
 # The output words and then the counters, or why there are none.
 Outcome = list[int] | str
+
+
+def allocate(queue: Any, parameter: Global, array: Any) -> tuple[Any, Any]:
+    """Returns the kernel's argument, and the memory that has the array."""
+    import pyopencl as cl
+
+    if parameter.form == "pointer":
+        shared = cl.csvm_empty(queue.context, MARGIN // array.itemsize + array.size, array.dtype)
+        argument = cl.SVM(shared[parameter.shift - array.size :])
+        memory = cl.SVM(shared[-array.size :])
+    else:
+        margin = MARGIN * (parameter.form == "sub-buffer")
+        whole = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, margin + array.nbytes)
+        argument = memory = whole.get_sub_region(margin, array.nbytes) if margin else whole
+    cl.enqueue_copy(queue, memory, array)
+    return argument, memory
 
 
 def run_here(seed: int, has_double: bool, options: str) -> Outcome:
@@ -30,15 +58,22 @@ def run_here(seed: int, has_double: bool, options: str) -> Outcome:
     outputs = np.zeros(WORK_ITEMS * OUTPUTS, np.uint64), np.full(COUNTERS, 1 << 30, np.uint32)
     context = cl.create_some_context(interactive=False)
     queue = cl.CommandQueue(context)
-    flags = cl.mem_flags.COPY_HOST_PTR
-    buffers = [cl.Buffer(context, flags, hostbuf=array) for array in (inputs, *outputs)]
+    layout = Layout(seed)
+    pairs = zip(layout.globals, (inputs, *outputs), strict=True)
+    allocated = {each.name: allocate(queue, each, array) for each, array in pairs}
+    arguments = [
+        allocated[each.name][0]
+        if isinstance(each, Global)
+        else cl.LocalMemory(each.length * LOCAL_SIZES[each.kind])
+        for each in layout.parameters
+    ]
     try:
         program = cl.Program(context, generate(seed, has_double)).build(f"-w {options}")
-        program.k(queue, (WORK_ITEMS,), (GROUP_SIZE,), *buffers)
+        program.k(queue, (WORK_ITEMS,), (GROUP_SIZE,), *arguments)
     except cl.Error as error:
         return " ".join(str(error).split())[:300]
-    for array, buffer in zip(outputs, buffers[1:], strict=True):
-        cl.enqueue_copy(queue, array, buffer)
+    for array, name in zip(outputs, ("out", "counters"), strict=True):
+        cl.enqueue_copy(queue, array, allocated[name][1])
     return [int(word) for array in outputs for word in array]
 
 
