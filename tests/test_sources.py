@@ -370,6 +370,29 @@ def test_a_program_from_a_binary_has_its_lines(tmp_path):
     assert place() == "main.py:7"
 
 
+LINKED_BINARY = '''\
+import os, sys, pyopencl as cl
+from host import context, queue, out
+PARTS = ["""typedef struct { int a[16]; } big;
+__attribute__((noinline)) void f(big b, global int *a) { b.a[*a & 15] = 1;
+    a[9] = b.a[3]; }
+kernel void k(global int *a) { big b = {{*a}}; f(b, a); }""", "kernel void other() {}"]
+if not os.path.exists("k.bin"):
+    objects = [cl.Program(context, part).compile() for part in PARTS[: int(sys.argv[1])]]
+    open("k.bin", "wb").write(cl.link_program(context, objects).binaries[0])
+cl.Program(context, context.devices, [open("k.bin", "rb").read()]).build().k(queue, (1,), None, out)
+'''
+
+
+@pytest.mark.parametrize("parts, cache_mib", [(2, 1024), (1, 0)])
+def test_the_binary_of_linked_or_repaired_code_has_its_lines(tmp_path, parts, cache_mib):
+    write(tmp_path, {"main.py": LINKED_BINARY})
+    env = {"IGCDBG_CACHE_MIB": cache_mib}
+    for _ in range(2):
+        finished = igcdbg("run", OPENCL_PYTHON, "main.py", parts, cwd=tmp_path, env=env)
+        assert "#0 f at main.py:5\n" in finished.stderr
+
+
 def test_pyopencls_own_cache_keeps_debugging_builds_apart(tmp_path):
     source = "kernel void k(global int *a) {\n    int unused = 5;\n    a[0] = 1;\n}"
     write(

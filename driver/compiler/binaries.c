@@ -1,9 +1,10 @@
-/* There are three ways, and the first that works is taken:
+/* There are four ways, and the first that works is taken:
  *
  * 1. This session has built it, and has left a link to its dumps.
  * 2. The cache has the source and options that it was built from. Building those again is mostly a
  *    hit in the cache, and gives the lines that the source has today.
- * 3. The zebin holds its SPIR-V and options, with the lines as they were. */
+ * 3. The cache has the dumps themselves, of a program that was linked or came as SPIR-V.
+ * 4. The zebin holds its SPIR-V and options, with the lines as they were. */
 #include "driver/compiler/binaries.h"
 
 #include <sha2.h>
@@ -22,11 +23,11 @@ static const char *link_path(const struct buffer *zebin, struct arena *arena)
     return session ? arena_printf(arena, "%s/binary-%s", session, hash) : NULL;
 }
 
-/* The file there holds the options and the source, each with its NUL. */
-static const char *recipe_path(const struct buffer *zebin, struct arena *arena)
+/* A "recipe" holds the options and the source, each with its NUL; "dumps" is an entry. */
+static const char *stored_path(const char *kind, const struct buffer *zebin, struct arena *arena)
 {
     SCOPED(buffer) key = {0};
-    buffer_printf(&key, "recipe%c", 0);
+    buffer_printf(&key, "%s%c", kind, 0);
     buffer_append(&key, zebin->data, zebin->size);
     return cache_path(&key, arena);
 }
@@ -37,18 +38,35 @@ static bool link_dumps(const struct buffer *zebin, const char *dump_folder, stru
     return link && dump_folder && symlink(dump_folder, link) == 0;
 }
 
+static void store_recipe(const char *path, const char *options, const char *source)
+{
+    SCOPED(buffer) recipe = {0};
+    buffer_printf(&recipe, "%s%c%s%c", options ? options : "", 0, source, 0);
+    struct error error;
+    if (path && !recipe.failed && !file_write(path, recipe.data, recipe.size, &error))
+        cache_report(&error);
+}
+
+/* Those of a library's code, which has no debug information, would only fill the cache. */
+static void store_dumps(const struct buffer *zebin, const char *dump_folder, struct arena *arena)
+{
+    bool has_lines = file_list(dump_folder, "*.dbg", arena).count;
+    const char *path = has_lines ? stored_path("dumps", zebin, arena) : NULL;
+    struct buffer nothing = {0};
+    if (path)
+        cache_store(path, (struct cache_entry){&nothing, &nothing, dump_folder}, "");
+}
+
 void binaries_remember(const struct buffer *zebin, const struct code *input, const char *options,
                        const char *dump_folder)
 {
     SCOPED(arena) arena = {0};
-    if (!link_dumps(zebin, dump_folder, &arena) || input->form != CODE_SOURCE || !input->bytes.size)
+    if (!link_dumps(zebin, dump_folder, &arena))
         return;
-    const char *path = recipe_path(zebin, &arena);
-    SCOPED(buffer) recipe = {0};
-    buffer_printf(&recipe, "%s%c%s%c", options ? options : "", 0, buffer_text(&input->bytes), 0);
-    struct error error;
-    if (path && !recipe.failed && !file_write(path, recipe.data, recipe.size, &error))
-        cache_report(&error);
+    if (input->form == CODE_SOURCE && input->bytes.size)
+        store_recipe(stored_path("recipe", zebin, &arena), options, buffer_text(&input->bytes));
+    else
+        store_dumps(zebin, dump_folder, &arena);
 }
 
 void binaries_release_dumps(const struct buffer *zebin, const char *dump_folder)
@@ -107,6 +125,17 @@ static const char *build_from_recipe(const struct zebin *zebin, const char *path
     return take_dumps(zebin, &compilation, is_built, arena);
 }
 
+static const char *load_dumps(const char *path, struct arena *arena)
+{
+    const char *folder = path && access(path, F_OK) == 0 ? compiler_make_dump_folder(arena) : NULL;
+    SCOPED(buffer) nothing = {0};
+    if (!folder || cache_load(path, (struct cache_entry){&nothing, &nothing, folder}))
+        return folder;
+    file_remove_tree(folder);
+    return NULL;
+}
+
+/* That is the SPIR-V which IGC was given. A second repair would change it again. */
 static const char *build_from_spirv(const struct zebin *zebin, bool has_cures, struct arena *arena)
 {
     struct cursor spirv = elf_file_contents(&zebin->elf, ".spv");
@@ -118,6 +147,7 @@ static const char *build_from_spirv(const struct zebin *zebin, bool has_cures, s
         .options =
             options.size ? arena_strndup(arena, (const char *)options.data, options.size) : "",
         .has_all_options = true,
+        .keeps_spirv = true,
         .is_quiet = true,
     };
     /* Libraries bring many binaries with no debug information. */
@@ -132,7 +162,10 @@ static const char *build_again(const struct buffer *bytes, struct arena *arena)
 {
     struct error ignored;
     struct zebin *zebin = zebin_parse(bytes->data, bytes->size, &ignored);
-    const char *folder = zebin ? build_from_recipe(zebin, recipe_path(bytes, arena), arena) : NULL;
+    const char *folder =
+        zebin ? build_from_recipe(zebin, stored_path("recipe", bytes, arena), arena) : NULL;
+    if (!folder)
+        folder = load_dumps(stored_path("dumps", bytes, arena), arena);
     /* Whether it was made here, and so with cures, is not known. */
     for (int has_cures = 0; zebin && !folder && has_cures <= 1; has_cures++)
         folder = build_from_spirv(zebin, has_cures, arena);

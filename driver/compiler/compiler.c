@@ -68,6 +68,17 @@ static const char *make_folder(struct job *job, const char *parent, const char *
     }
 }
 
+static const char *make_dump_folder(struct job *job)
+{
+    const char *kept = getenv(PROTOCOL_DUMPS_VARIABLE);
+    return make_folder(job, kept ? kept : getenv(PROTOCOL_SESSION_VARIABLE), "build");
+}
+
+const char *compiler_make_dump_folder(struct arena *arena)
+{
+    return make_dump_folder(&(struct job){.arena = arena});
+}
+
 static bool begin(struct job *job, struct compilation *compilation, const char *command)
 {
     *job = (struct job){.compilation = compilation, .arena = &compilation->arena};
@@ -414,10 +425,9 @@ static void add_internal_options(struct job *job)
 
 static bool compile(struct job *job, const struct code *input, enum code_form form)
 {
-    const char *kept = getenv(PROTOCOL_DUMPS_VARIABLE);
     const char *folder = job->compilation->dump_folder;
     if (!folder)
-        folder = make_folder(job, kept ? kept : getenv(PROTOCOL_SESSION_VARIABLE), "build");
+        folder = make_dump_folder(job);
     job->keeper.dump_folder = folder;
     job->compilation->is_repaired = false;
     if (!folder || !(input->form == CODE_SOURCE ? add_source(job, buffer_text(&input->bytes))

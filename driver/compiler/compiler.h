@@ -95,6 +95,8 @@ bool compiler_make_cured_zebin(struct compilation *compilation, const struct cod
 /* With no traps, and only the cures that `cures` names. A `dump_folder` that is set is used again.
  */
 bool compiler_make_plain_zebin(struct compilation *compilation, const struct code *input);
+/* The empty folder of a new build, in `arena`; or NULL. */
+const char *compiler_make_dump_folder(struct arena *arena);
 /* Reports the error, even if the compilation is quiet, and removes its dumps. Returns false. */
 bool compiler_lose_write(struct compilation *compilation, const struct error *error);
 void compilation_deinit(struct compilation *compilation);
