@@ -43,6 +43,8 @@ struct loaded_kernel {
     uint32_t entry;
     /* As in struct zebin_kernel. */
     bool loads_fields;
+    /* See payload_find_later_offset. */
+    size_t later_offset;
     bool calls_printf;
     /* As in struct zebin. */
     uint32_t implicit_version;

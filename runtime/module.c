@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "igc-dump/zebin.h"
 #include "runtime/local-memory.h"
+#include "runtime/payload.h"
 
 struct kernel_slot {
     struct loaded_kernel kernel;
@@ -214,6 +215,7 @@ static bool load_kernel(struct module *module, const struct zebin_kernel *kernel
     if (!slot->program)
         return false;
     emu_program_set_entry(slot->program, kernel->entry, slot->kernel.info->simd_width);
+    slot->kernel.later_offset = payload_find_later_offset(&slot->kernel);
     slot->kernel.pinnable_count = local_memory_count_pinnable(&slot->kernel);
     return true;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "isa/access.h"
 #include "runtime/images.h"
 #include "runtime/printf.h"
 
@@ -232,17 +233,33 @@ static size_t inline_offset(const struct loaded_kernel *kernel)
     return grf_size + (ids_size == 0 && kernel->gpu->always_has_local_ids ? grf_size : ids_size);
 }
 
-/* Where those begin that are not inline data. */
-static size_t later_offset(const struct loaded_kernel *kernel)
+size_t payload_find_later_offset(const struct loaded_kernel *kernel)
 {
-    return inline_offset(kernel) + roundup(kernel->info->inline_size, kernel->gpu->grf_size);
+    uint32_t grf_size = kernel->gpu->grf_size;
+    size_t earliest = inline_offset(kernel) + roundup(kernel->info->inline_size, grf_size);
+    for (uint32_t at = kernel->info->fields_load_offset; at < kernel->entry;
+         at += EMU_CODE_ALIGNMENT) {
+        const char *text = emu_program_text(kernel->program, at);
+        if (!text)
+            continue;
+        struct isa_instruction instruction;
+        isa_parse(&instruction, text);
+        const struct isa_operand *first = &instruction.operands[0];
+        if (!isa_is_message(instruction.opcode) || !instruction.operand_count ||
+            first->kind != OPERAND_REGISTER || first->file != ISA_GRF)
+            continue;
+        size_t offset = isa_operand_access(&instruction, first, grf_size).offset;
+        if (offset >= earliest)
+            return offset;
+    }
+    return earliest;
 }
 
 size_t payload_field_offset(const struct loaded_kernel *kernel, const struct zeinfo_field *field)
 {
     uint32_t inline_size = kernel->info->inline_size;
     return field->offset < inline_size ? inline_offset(kernel) + field->offset
-                                       : later_offset(kernel) + field->offset - inline_size;
+                                       : kernel->later_offset + field->offset - inline_size;
 }
 
 static size_t later_size(const struct zeinfo_kernel *info)
@@ -272,7 +289,7 @@ static bool build_shape(struct launch *launch, unsigned shape, struct error *err
     dispatch.item_count = launch_group_size(launch, shape, dispatch.local_size);
     unsigned count = dispatch.thread_count =
         (unsigned)howmany(dispatch.item_count, info->simd_width);
-    size_t first = inline_offset(kernel), later = later_offset(kernel), size = launch->payload_size;
+    size_t first = inline_offset(kernel), later = kernel->later_offset, size = launch->payload_size;
     uint8_t *fields = dispatch.payloads + first;
     FOR_EACH (field, &info->fields)
         if (!put_field(&dispatch, field, fields + field->offset, error))
@@ -294,7 +311,7 @@ static bool build_shape(struct launch *launch, unsigned shape, struct error *err
 bool payload_build(struct launch *launch, struct error *error)
 {
     const struct zeinfo_kernel *info = launch->kernel->info;
-    size_t size = launch->payload_size = later_offset(launch->kernel) + later_size(info);
+    size_t size = launch->payload_size = launch->kernel->later_offset + later_size(info);
     if (size > (size_t)info->grf_count * launch->kernel->gpu->grf_size)
         return error_set(error, "its arguments do not fit in its %u registers", info->grf_count);
     launch->payloads = arena_alloc(&launch->arena,

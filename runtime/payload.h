@@ -17,6 +17,10 @@
 
 /* Whether the kernel can find that buffer: in its own fields, or in the implicit arguments. */
 bool payload_offers(const struct loaded_kernel *kernel, enum zeinfo_field_kind buffer);
+/* Where the fields begin that are not inline data, in bytes from the start of r0. The prologue,
+ * which is not run, loads them there. That is mostly the next register, but IGC skips some before
+ * a field that it aligns to more than one, and zeinfo does not show that gap. */
+size_t payload_find_later_offset(const struct loaded_kernel *kernel);
 /* Where a field arrives, in bytes from the start of r0. */
 size_t payload_field_offset(const struct loaded_kernel *kernel, const struct zeinfo_field *field);
 

@@ -51,6 +51,19 @@ def check_local_arguments():
         assert_array_equal(out, factor * np.arange(15, -1, -1), err_msg=str(mix))
 
 
+def check_a_first_argument_that_is_aligned_to_several_registers():
+    source = """
+    kernel void pointer(global int *out, local long16 *wide, int n)
+    { int i = get_global_id(0); wide[i] = n + i; barrier(1); out[i] = wide[15 - i].s9; }
+    kernel void value(global int *out, long16 wide, int n)
+    { int i = get_global_id(0); out[i] = wide.s9 + n - i; }
+    """
+    arguments = {"pointer": cl.LocalMemory(16 * 128), "value": np.arange(6, 22).tobytes()}
+    for program, name in itertools.product(builds(source), arguments):
+        out = launch(cl.Kernel(program, name), (16,), (16,), 16, arguments[name], np.int32(100))
+        assert_array_equal(out, 115 - np.arange(16), err_msg=name)
+
+
 def check_pointers_into_an_allocation():
     source = """
     kernel void ints(global int *out, global int *p, int step)
