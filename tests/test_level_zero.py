@@ -13,6 +13,7 @@ ON_LEVEL_ZERO = {"ONEAPI_DEVICE_SELECTOR": "level_zero:gpu"}
 # From the specification.
 NOT_READY, DEVICE_LOST, BUILD_FAILURE, LINK_FAILURE = 1, 0x70000001, 0x70000004, 0x70000005
 INVALID_ARGUMENT, UNLINKED = 0x78000004, 0x78000018
+GLOBAL_NAME, NO_ADDRESS = 0x78000010, 0x78000021
 
 CONSTANTS = """
 OpCapability Addresses
@@ -102,7 +103,7 @@ EXPECTED = {
     },
     "copies": {"cube": cube()},
     "groups": {"reversed": [y + x for y in (100, 200) for x in (12, 11, 10, 15, 14, 13)]},
-    "variables": {"total": [40 + 6, (7 + 2) * 10, 2], "unknown": [INVALID_ARGUMENT]},
+    "variables": {"total": [40 + 6, (7 + 2) * 10, 2], "unknown": [GLOBAL_NAME]},
     "constants": {"default": [34], "given": [1200], "unknown": [BUILD_FAILURE]},
     "linking": {
         "static": [0, 3, 6, 9, 4, 5],
@@ -112,7 +113,7 @@ EXPECTED = {
         "dynamic": [0, 3, 6, 9, 12, 15, 18, 21, 8],
     },
     "native": {"scaled": [0, -7, -14, -21, 4]},
-    "frees": {"used": [4 * 64 + 4 * 1000], "copied": [9, 9, 2], "type": [0]},
+    "frees": {"used": [4 * 64 + 4 * 1000], "copied": [9, 9, 2], "type": [0], "range": [NO_ADDRESS]},
     "overlap": {
         "copied": [9],
         "event": [NOT_READY],

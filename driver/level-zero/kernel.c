@@ -49,7 +49,7 @@ ze_result_t zeKernelSetArgumentValue(ze_kernel_handle_t kernel, uint32_t index, 
                                      const void *value)
 {
     REQUIRE_HANDLE(kernel, KERNEL);
-    REQUIRE(index < kernel->core.info->arguments.count, INVALID_KERNEL_ARGUMENT_INDEX);
+    REQUIRE(index < kernel->core.info->arguments.count, INVALID_ARGUMENT);
     struct kernel_argument *argument = &kernel->core.arguments[index];
     const void *pointer = NULL;
     switch (kernel->core.info->arguments.items[index].kind) {

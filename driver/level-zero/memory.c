@@ -1,6 +1,9 @@
 /* Allocations. */
 #include "driver/level-zero/api.h"
 
+/* ZE_RESULT_ERROR_ADDRESS_NOT_FOUND, which older headers lack. */
+#define ADDRESS_NOT_FOUND ((ze_result_t)0x78000021)
+
 static _Atomic uint64_t allocated;
 
 uint64_t allocations_size(void)
@@ -95,7 +98,8 @@ ze_result_t zeMemGetAddressRange(ze_context_handle_t context, const void *pointe
 {
     REQUIRE_HANDLE(context, CONTEXT);
     struct allocation allocation = memory_find(pointer);
-    REQUIRE(allocation.size, UNKNOWN);
+    if (!allocation.size)
+        return ADDRESS_NOT_FOUND;
     if (base)
         *base = (void *)allocation.address;
     if (size)

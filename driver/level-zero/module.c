@@ -307,7 +307,11 @@ ze_result_t zeModuleGetGlobalPointer(ze_module_handle_t module, const char *name
                      "the module has no symbol for a variable %s; IGC keeps those with the "
                      "option -ze-take-global-address",
                      name);
-        return driver_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, &error);
+        bool has_symbols = module->inputs.items[0].form == CODE_ZEBIN ||
+                           strstr(buffer_text(&module->options), "take-global-address");
+        return driver_fail(has_symbols ? ZE_RESULT_ERROR_INVALID_GLOBAL_NAME
+                                       : ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+                           &error);
     }
     if (size)
         *size = found_size;

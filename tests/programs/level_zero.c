@@ -291,6 +291,7 @@ static void frees(void)
     ze_memory_allocation_properties_t properties = {0};
     MUST(zeMemGetAllocProperties(context, block, &properties, NULL));
     SHOW("type", properties.type);
+    SHOW("range", zeMemGetAddressRange(context, block, NULL, NULL));
 }
 
 static void errors(void)
@@ -312,7 +313,7 @@ static void errors(void)
     junk.format = ZE_MODULE_FORMAT_NATIVE;
     SHOW("NATIVE_BINARY", zeModuleCreate(context, device, &junk, &other, NULL));
     SHOW("KERNEL_NAME", zeKernelCreate(module, &(ze_kernel_desc_t){.pKernelName = "no"}, &unused));
-    SHOW("KERNEL_ARGUMENT_INDEX", zeKernelSetArgumentValue(kernel, 2, 4, values));
+    SHOW("ARGUMENT", zeKernelSetArgumentValue(kernel, 2, 4, values));
     SHOW("GROUP_SIZE_DIMENSION", zeKernelSetGroupSize(kernel, 64, 64, 1));
     SHOW("ARGUMENT", launch(now, kernel, 1));
     MUST(zeKernelSetArgumentValue(kernel, 1, 1 << 20, NULL));
