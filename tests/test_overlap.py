@@ -144,3 +144,16 @@ def test_last(): fine()
     finished = igcdbg("run", OPENCL_PYTHON, "-m", "pytest", "-q", cwd=tmp_path)
     assert re.findall(r"^FAILED \S+::(\w+)", finished.stdout, re.M) == ["test_late", "test_alarm"]
     assert "2 passed" in finished.stdout
+
+
+def test_a_report_comes_under_the_cell_that_did_not_wait():
+    script = """
+import contextlib, io
+from IPython.core.interactiveshell import InteractiveShell
+shell = InteractiveShell.instance(user_ns=globals().copy())
+for cell in "late()", "values = fine()":
+    with contextlib.redirect_stderr(io.StringIO()) as shown:
+        shell.run_cell(cell)
+    print("kernel late: write" in shown.getvalue())
+"""
+    assert igcdbg("run", *python(script)).stdout == "True\nFalse\n"
