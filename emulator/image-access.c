@@ -104,23 +104,22 @@ bool image_access_check(struct image_access *access, const struct texel_places *
 
 /* ---- Moving them ---- */
 
-static bool move_texels(struct image_access *access, enum message_action action,
-                        const struct texel_places *places, uint32_t channels)
+/* Moves `size` bytes for each channel, between its address and its slot in the temporaries. */
+static bool move(struct image_access *access, enum message_action action, size_t size,
+                 bool is_block, uint32_t channels)
 {
     struct emu_thread *thread = access->thread;
-    uint64_t *addresses = register_at(&thread->registers, ADDRESSES);
-    EACH_CHANNEL (i, channels)
-        addresses[i] = access->image->address + offset_of(access, places->at[i]);
     const struct message message = {
         .action = action,
-        .address_size = sizeof *addresses,
-        .element_size = access->format.size,
-        .slot_size = access->format.size,
+        .is_block = is_block,
+        .address_size = sizeof(uint64_t),
+        .element_size = size,
+        .slot_size = size,
         .components = 1,
         .addresses = ADDRESSES,
         .data = TEXELS,
         .result = action == MESSAGE_LOAD ? TEXELS : 0,
-        .pitch = EMU_MAX_LANES * access->format.size,
+        .pitch = (is_block ? 1 : EMU_MAX_LANES) * size,
     };
     bool observed = false;
     bool ok = !channels ||
@@ -130,14 +129,47 @@ static bool move_texels(struct image_access *access, enum message_action action,
     return ok;
 }
 
-/* The gather is only for those who watch, and for its fault. */
+static bool move_texels(struct image_access *access, enum message_action action,
+                        const struct texel_places *places, uint32_t channels)
+{
+    uint64_t *addresses = register_at(&access->thread->registers, ADDRESSES);
+    EACH_CHANNEL (i, channels)
+        addresses[i] = access->image->address + offset_of(access, places->at[i]);
+    return move(access, action, access->format.size, false, channels);
+}
+
+static bool move_block(struct image_access *access, enum message_action action, uint64_t offset,
+                       size_t size)
+{
+    uint64_t *address = register_at(&access->thread->registers, ADDRESSES);
+    *address = access->image->address + offset;
+    return move(access, action, size, true, low_bits(channels_of(access)->count));
+}
+
+/* Reads go straight to the image's bytes. A load is only for those who watch, and for its fault. */
+static bool needs_load(const struct image_access *access)
+{
+    return !access->bytes || access->thread->watched & EMU_OBSERVE_READS(EMU_SPACE_GLOBAL);
+}
+
+bool image_access_note_read(struct image_access *access, uint64_t offset, size_t size)
+{
+    return !needs_load(access) || move_block(access, MESSAGE_LOAD, offset, size);
+}
+
+bool image_access_write_bytes(struct image_access *access, uint64_t offset, const uint8_t *bytes,
+                              size_t size)
+{
+    memcpy(register_at(&access->thread->registers, TEXELS), bytes, size);
+    return move_block(access, MESSAGE_STORE, offset, size);
+}
+
 bool image_access_read(struct image_access *access, const struct texel_places *places,
                        uint32_t channels, union colour colours[EMU_MAX_LANES])
 {
     static const uint8_t border[TEXEL_MAX_SIZE];
     uint32_t inside = image_access_inside(access, places, channels);
-    bool is_watched = access->thread->watched & EMU_OBSERVE_READS(EMU_SPACE_GLOBAL);
-    if ((is_watched || !access->bytes) &&
+    if (needs_load(access) &&
         !move_texels(access, MESSAGE_LOAD, places, inside & meant_channels(access)))
         return false;
     EACH_CHANNEL (i, channels)

@@ -40,6 +40,12 @@ bool image_access_read(struct image_access *access, const struct texel_places *p
 bool image_access_write(struct image_access *access, const struct texel_places *places,
                         const union colour colours[EMU_MAX_LANES]);
 
+/* For at most 256 bytes inside the image, on behalf of the whole thread. The first tells those who
+ * watch of a read from `bytes`. */
+bool image_access_note_read(struct image_access *access, uint64_t offset, size_t size);
+bool image_access_write_bytes(struct image_access *access, uint64_t offset, const uint8_t *bytes,
+                              size_t size);
+
 /* A send's two payloads count as one. NULL if register `index` is past their end. */
 const void *image_payload(const struct image_access *access, unsigned index);
 unsigned image_payload_length(const struct image_access *access);
@@ -49,7 +55,8 @@ void image_put_result(const struct image_access *access, const union colour colo
 
 /* Each runs a message, of which `access` has the first three members. */
 typedef bool image_handler(struct image_access *access);
-image_handler emu_run_sampler_message, emu_run_typed_message, emu_run_typed_lsc_message;
+image_handler emu_run_sampler_message, emu_run_typed_message, emu_run_typed_lsc_message,
+    emu_run_media_block_message, emu_run_media_block_lsc_message;
 /* Records a fault for a message that is not emulated. */
 bool image_refuse(const struct image_access *access);
 

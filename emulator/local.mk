@@ -35,6 +35,7 @@ libemulator_a_SOURCES = \
 	emulator/message.h \
 	emulator/message-data-port.c \
 	emulator/message-lsc.c \
+	emulator/message-media-block.c \
 	emulator/message-sampler.c \
 	emulator/message-typed.c \
 	emulator/partial-access.c \

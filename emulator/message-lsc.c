@@ -11,23 +11,6 @@
 #include "base/array.h"
 #include "emulator/message.h"
 
-enum {
-    LSC_LOAD = 0,
-    LSC_LOAD_QUAD = 2,
-    LSC_LOAD_BLOCK_2D = 3,
-    LSC_STORE = 4,
-    LSC_STORE_QUAD = 6,
-    LSC_STORE_BLOCK_2D = 7,
-    LSC_FENCE = 0x1f,
-};
-
-enum {
-    LSC_FLAT,
-    LSC_BINDLESS,
-    LSC_SURFACE_STATE,
-    LSC_BINDING_TABLE
-};
-
 static const enum atomic_operation atomics[] = {
     [0x08] = ATOMIC_INCREMENT,
     [0x09] = ATOMIC_DECREMENT,
@@ -63,7 +46,7 @@ static bool decode_address(struct message *message, const struct send_fields *se
         message->offset = (int32_t)extended >> 12;
         return true;
     case LSC_BINDING_TABLE:
-        message->surface = extended >> 24;
+        message->surface = lsc_surface(send);
         message->base = message->surface == 255 ? BASE_GLOBAL : BASE_SURFACE;
         message->offset = (int32_t)(extended << 8) >> 20;
         return true;
@@ -73,7 +56,7 @@ static bool decode_address(struct message *message, const struct send_fields *se
         break;
     default:
         message->base = BASE_SURFACE;
-        message->surface = bindless_surface(send);
+        message->surface = lsc_surface(send);
         break;
     }
     message->offset = ((int32_t)beside >> 19) * 16 + (int32_t)(beside >> 12 & 15);

@@ -132,9 +132,35 @@ static inline uint32_t data_port_surface(const struct send_fields *send)
 
 /* The kinds of message to dc1 that are for images. */
 enum {
+    DATA_PORT_MEDIA_READ = 0x4,
     DATA_PORT_TYPED_READ = 0x5,
+    DATA_PORT_MEDIA_WRITE = 0xa,
     DATA_PORT_TYPED_WRITE = 0xd,
 };
+
+/* The operations of the load/store cache, but for its atomic ones; and its kinds of address. */
+enum {
+    LSC_LOAD = 0,
+    LSC_LOAD_QUAD = 2,
+    LSC_LOAD_BLOCK_2D = 3,
+    LSC_STORE = 4,
+    LSC_STORE_QUAD = 6,
+    LSC_STORE_BLOCK_2D = 7,
+    LSC_FENCE = 0x1f,
+};
+
+enum {
+    LSC_FLAT,
+    LSC_BINDLESS,
+    LSC_SURFACE_STATE,
+    LSC_BINDING_TABLE
+};
+
+static inline uint32_t lsc_surface(const struct send_fields *send)
+{
+    return descriptor_field(send, 30, 29) == LSC_BINDING_TABLE ? send->extended >> 24
+                                                               : bindless_surface(send);
+}
 
 /* Each fills in what its shared function's descriptor says, over a message whose register offsets
  * are set. False if the message is not known. */

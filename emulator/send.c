@@ -16,7 +16,6 @@ enum {
 
 #define SAMPLER_NUMBER 2
 #define DATA_PORT_1_NUMBER 12
-#define LSC_FENCE_OPERATION 0x1f
 #define GATEWAY_BARRIER 4
 
 static bool fits(uint16_t offset, size_t size)
@@ -77,15 +76,19 @@ static const struct shared_function *find_shared_function(const struct send_fiel
  * any, and is an ordinary message. */
 static image_handler *find_image_handler(const struct send_fields *send)
 {
-    unsigned kind = descriptor_field(send, 18, 14);
+    unsigned kind = descriptor_field(send, 18, 14), operation = descriptor_field(send, 5, 0);
     if (is_sent_to(send, "smpl", SAMPLER_NUMBER))
         return emu_run_sampler_message;
-    if (is_sent_to(send, "tgm", 0) && descriptor_field(send, 5, 0) != LSC_FENCE_OPERATION)
-        return emu_run_typed_lsc_message;
-    if (is_sent_to(send, "dc1", DATA_PORT_1_NUMBER) &&
-        (kind == DATA_PORT_TYPED_READ || kind == DATA_PORT_TYPED_WRITE))
-        return emu_run_typed_message;
-    return NULL;
+    if (is_sent_to(send, "tgm", 0) && operation != LSC_FENCE)
+        return operation == LSC_LOAD_BLOCK_2D || operation == LSC_STORE_BLOCK_2D
+                   ? emu_run_media_block_lsc_message
+                   : emu_run_typed_lsc_message;
+    if (!is_sent_to(send, "dc1", DATA_PORT_1_NUMBER))
+        return NULL;
+    if (kind == DATA_PORT_MEDIA_READ || kind == DATA_PORT_MEDIA_WRITE)
+        return emu_run_media_block_message;
+    return kind == DATA_PORT_TYPED_READ || kind == DATA_PORT_TYPED_WRITE ? emu_run_typed_message
+                                                                         : NULL;
 }
 
 /* Components and operands each begin in a new register, and share their payload equally. */

@@ -1,6 +1,6 @@
 """Kernels that read and write images, against OpenCL's formulas in NumPy.
 
-It runs on any OpenCL device. IMAGE_OPTIONS adds options to the build; PoCL needs -DNO_DEPTH.
+It runs on PoCL too, without what that lacks. IMAGE_OPTIONS adds options to the build.
 """
 
 import itertools
@@ -13,7 +13,8 @@ from image_objects import TYPES, context, fetch, flags, make_image, queue
 from numpy.testing import assert_allclose, assert_array_equal
 
 random = np.random.default_rng(5)
-has_half = "cl_khr_fp16" in context.devices[0].extensions
+if "Portable" in context.devices[0].platform.name:
+    del TYPES["image1d_buffer_t"]
 MODES = ["CLAMP", "CLAMP_TO_EDGE", "REPEAT", "MIRRORED_REPEAT"]
 # Whether coordinates are normalized, the addressing mode and the filter.
 SAMPLERS = [
@@ -57,7 +58,17 @@ kernel void update(read_write image2d_t flat, read_write image3d_t solid)
         write_imagef(flat, at.xy, 2 * read_imagef(flat, at.xy).y);
 }
 
-#ifndef NO_DEPTH
+#ifdef cl_intel_subgroups
+__attribute__((intel_reqd_sub_group_size(16)))
+kernel void blocks(read_only image2d_t from, write_only image2d_t to, int2 corner, int2 target,
+                   global uint8 *words, global ushort2 *shorts)
+{
+    uint8 rows = intel_sub_group_block_read8(from, corner);
+    words[get_global_id(0)] = rows;
+    shorts[get_global_id(0)] = intel_sub_group_block_read_us2(from, corner);
+    intel_sub_group_block_write4(to, target, rows.lo);
+}
+
 kernel void depth(read_only image2d_depth_t from, write_only image2d_depth_t to)
 {
     int2 at = (int2)(get_global_id(0), get_global_id(1));
@@ -349,7 +360,6 @@ def check_writes():
 
 
 def check_halves():
-    assert has_half
     texels = random_texels("image2d_t", "RGBA", "FLOAT")
     image, points = make_image("image2d_t", "RGBA", "FLOAT", texels), every_texel((7, 5))
     found = launch(program.half_read, (image, make_sampler(*SAMPLERS[0])), points, "f4")
@@ -374,6 +384,25 @@ def check_depth_images():
     source, target = (make_image("image2d_t", "DEPTH", "FLOAT", t) for t in (texels, 0 * texels))
     program.depth(queue, (7, 5), None, source, target)
     assert_array_equal(fetch(target, texels), texels / 2)
+
+
+def check_sub_group_blocks():
+    texels = random.integers(0, 2**32, (12, 20, 1), "u4")
+    source = make_image("image2d_t", "R", "UNSIGNED_INT32", texels)
+    for x, y in (1, 2), (-3, -2), (9, 10):
+        target = make_image("image2d_t", "R", "UNSIGNED_INT32", 0 * texels)
+        found = np.empty((16, 8), "u4"), np.empty((16, 2), "u2")
+        corner, buffers = np.int32([4 * x, y]), [upload(array) for array in found]
+        program.blocks(queue, (16,), (16,), source, target, corner, corner, *buffers)
+        for array, buffer in zip(found, buffers, strict=True):
+            cl.enqueue_copy(queue, array, buffer)
+        rows, columns = np.ogrid[y : y + 8, x : x + 16]
+        block = texels[rows.clip(0, 11), columns.clip(0, 19), 0]
+        assert_array_equal(found[0].T, block)
+        assert_array_equal(found[1].T, block.view("u2")[:2, :16])
+        inside, expected = np.s_[max(y, 0) : y + 4, max(x, 0) : x + 16], 0 * texels
+        expected[inside] = texels[inside]
+        assert_array_equal(fetch(target, texels), expected)
 
 
 def check_inline_samplers_and_single_components():
