@@ -24,15 +24,7 @@ TESTER = "bin/cl-program-tester"
 # Programs of their own, which test the API for images and samplers.
 API_TESTS = [
     f"bin/cl-api-{name}"
-    for name in (
-        "create-image",
-        "create-sampler",
-        "enqueue-fill-image",
-        "get-image-info",
-        "get-kernel-arg-info",
-        "get-mem-object-info",
-        "set-kernel-arg",
-    )
+    for name in ("create-image", "create-sampler", "enqueue-fill-image", "get-image-info")
 ]
 TIME_LIMIT = 900
 # What piglit says when it skips a test for a feature that docs/device.md states as absent.

@@ -84,6 +84,14 @@ bool image_find_texel(const struct image *image, int64_t offset, int32_t texel[3
     return true;
 }
 
+void image_adapt_pitches(const struct image *image, size_t *row_pitch, size_t *slice_pitch)
+{
+    if (image->type == IMAGE_1D_ARRAY && *slice_pitch)
+        *row_pitch = *slice_pitch;
+    if (image_kind_find(image->type)->axes < 3)
+        *slice_pitch = 0;
+}
+
 void image_describe(const struct image *image, struct buffer *text)
 {
     const struct image_kind *kind = image_kind_find(image->type);

@@ -22,6 +22,9 @@ enum image_type {
 #define IMAGE_MAX_DEPTH 2048
 #define IMAGE_MAX_LAYERS 2048
 #define IMAGE_MAX_BUFFER_TEXELS (1 << 27)
+/* Of a kernel: its images of each access, and its samplers. */
+#define IMAGE_MAX_ARGUMENTS 128
+#define IMAGE_MAX_SAMPLERS 16
 
 struct image_kind {
     enum image_type type;
@@ -56,6 +59,9 @@ uint64_t image_span(const struct image *image);
 int64_t image_offset(const struct image *image, const int32_t texel[3]);
 /* The texel that has the byte at that offset; false if none has. */
 bool image_find_texel(const struct image *image, int64_t offset, int32_t texel[3]);
+/* Turns an API's pitches for memory that a box is copied to or from into those of axes 1 and 2: the
+ * layers of a 1-D array are a slice pitch apart. 0 stays 0. */
+void image_adapt_pitches(const struct image *image, size_t *row_pitch, size_t *slice_pitch);
 /* Appends, say, "image2d_t, 640 x 480, RGBA UNORM_INT8". */
 void image_describe(const struct image *image, struct buffer *text);
 

@@ -59,7 +59,7 @@ def folder(tmp_path_factory):
         "gcc", "-I", HEADERS, PROGRAMS / "level_zero.c", *link, "-o", folder / "program", check=True
     )
     source = PROGRAMS / "level_zero.cl"
-    for name in ("kernels", "importer", "library"):
+    for name in ("kernels", "importer", "library", "images"):
         options = f'-cl-std=CL2.0 -D{name.upper()} -g -cl-opt-disable -s "{source}"'
         options = options if name == "kernels" else f"-D{name.upper()}"
         compile = ["ocloc", "compile", "-file", source, "-device", "skl", "-options", options]
@@ -190,3 +190,12 @@ def test_sycl_gets_its_results_and_a_fault_its_line(immediate):
     result = igcdbg("run", "--", NUMBA_PYTHON, PROGRAMS / "level_zero_sycl.py", env=env)
     assert (result.returncode, result.stdout) == (1, "level_zero\n"), result.stderr
     assert "level_zero_sycl.py:19" in result.stderr and "Traceback" not in result.stderr
+
+
+def test_images(folder):
+    """The second row has the pairs (10, 11) to (14, 15). Each work item reads one to its left."""
+    assert dict(lines_of(folder, "images", "--device", "dg2")) == {
+        "texels": [15, 14, 11, 10, 13, 12, 0, 1],
+        "values": [4, 4, 4, 4, 4],
+        "outside": [INVALID_ARGUMENT],
+    }

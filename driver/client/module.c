@@ -136,13 +136,10 @@ bool kernel_fit_value(struct kernel *kernel, size_t index, const void *value, si
     return zeros && kernel_set_value(&kernel->arguments[index], bytes.data, bytes.size);
 }
 
-void kernel_refuse_opaque(const struct kernel *kernel, size_t index)
+void kernel_refuse_pipe(const struct kernel *kernel, size_t index)
 {
-    enum zeinfo_argument_kind kind = kernel->info->arguments.items[index].kind;
-    message_print("argument %zu of kernel %s is %s", index, kernel->info->name,
-                  kind == ZEINFO_ARGUMENT_PIPE
-                      ? "a pipe; the emulated GPU has none"
-                      : "an image or a sampler; the emulated GPU has those with OpenCL only");
+    message_print("argument %zu of kernel %s is a pipe; the emulated GPU has none", index,
+                  kernel->info->name);
 }
 
 void kernel_set_memory(struct kernel_argument *argument, const void *bytes, size_t size,

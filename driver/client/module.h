@@ -51,8 +51,8 @@ bool kernel_copy_arguments(struct kernel *kernel, const struct kernel *original)
 bool kernel_set_value(struct kernel_argument *argument, const void *value, size_t size);
 /* As Intel's driver does, cuts the value to the declared size, or fills it up with zeros. */
 bool kernel_fit_value(struct kernel *kernel, size_t index, const void *value, size_t size);
-/* Tells the user that the front end cannot set an image, a sampler or a pipe. */
-void kernel_refuse_opaque(const struct kernel *kernel, size_t index);
+/* Tells the user that an argument that is a pipe cannot be set. */
+void kernel_refuse_pipe(const struct kernel *kernel, size_t index);
 /* For local memory, `bytes` is NULL. */
 void kernel_set_memory(struct kernel_argument *argument, const void *bytes, size_t size,
                        void *handle);

@@ -36,6 +36,8 @@ enum object_kind {
     OBJECT_MODULE,
     OBJECT_LOG,
     OBJECT_KERNEL,
+    OBJECT_IMAGE,
+    OBJECT_SAMPLER,
     OBJECT_MEMORY_MODULE,
     /* The program has no handle of it. */
     OBJECT_COMMAND,

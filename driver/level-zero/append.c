@@ -1,10 +1,6 @@
 /* The commands other than launches: copies, fills, barriers, events and timestamps. */
 #include "driver/level-zero/command.h"
 
-/* The parameters that end most of these functions, and what they make. */
-#define ORDERED ze_event_handle_t event, uint32_t wait_count, ze_event_handle_t *waits
-#define ORDERING ((struct ordering){event, wait_count, waits})
-
 /* The size of memory that the driver did not allocate is not known. */
 static size_t room_at(const void *pointer)
 {

@@ -54,6 +54,10 @@ struct ordering {
     ze_event_handle_t *waits;
 };
 
+/* The parameters that end them, and what they make. */
+#define ORDERED ze_event_handle_t event, uint32_t wait_count, ze_event_handle_t *waits
+#define ORDERING ((struct ordering){event, wait_count, waits})
+
 /* Makes a command of `draft`, and takes over its `bytes` and `launch`. An immediate list submits
  * it. */
 ze_result_t list_append(ze_command_list_handle_t list, struct ordering ordering,

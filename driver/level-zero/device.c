@@ -1,5 +1,5 @@
 /* The device, and what it says about itself. */
-#include "driver/level-zero/api.h"
+#include "driver/level-zero/image.h"
 
 #define VENDOR_ID 0x8086
 #define CLOCK_MHZ 1000
@@ -151,6 +151,12 @@ ze_result_t zeDeviceGetImageProperties(ze_device_handle_t device,
 {
     REQUIRE_QUERY(device, properties);
     QUERY_FILL(properties, .maxImageDims1D = 0);
+    if (connection_gpu()->has_images)
+        QUERY_FILL(
+            properties, .maxImageDims1D = IMAGE_MAX_EXTENT, .maxImageDims2D = IMAGE_MAX_EXTENT,
+            .maxImageDims3D = IMAGE_MAX_DEPTH, .maxImageBufferSize = IMAGE_MAX_BUFFER_TEXELS,
+            .maxImageArraySlices = IMAGE_MAX_LAYERS, .maxSamplers = IMAGE_MAX_SAMPLERS,
+            .maxReadImageArgs = IMAGE_MAX_ARGUMENTS, .maxWriteImageArgs = IMAGE_MAX_ARGUMENTS);
     return ZE_RESULT_SUCCESS;
 }
 

@@ -1,4 +1,5 @@
 /* Kernels: their arguments, their work-groups, and what they say about themselves. */
+#include "driver/level-zero/image.h"
 #include "driver/level-zero/module.h"
 
 static void deinit_kernel(void *handle)
@@ -44,6 +45,24 @@ ze_result_t zeKernelDestroy(ze_kernel_handle_t kernel)
     return object_destroy(kernel, OBJECT_KERNEL);
 }
 
+/* `value` points to the handle of an image or a sampler. */
+static ze_result_t set_object(struct kernel_argument *argument, enum object_kind kind, size_t size,
+                              const void *value)
+{
+    const void *handle;
+    REQUIRE_POINTER(value);
+    REQUIRE(size >= sizeof handle, INVALID_KERNEL_ARGUMENT_SIZE);
+    memcpy(&handle, value, sizeof handle);
+    REQUIRE(object_is(handle, kind), INVALID_NULL_HANDLE);
+    const struct _ze_image_handle_t *image = handle;
+    const struct _ze_sampler_handle_t *sampler = handle;
+    REQUIRE(kind == OBJECT_IMAGE
+                ? kernel_set_value(argument, &image->layout, sizeof image->layout)
+                : kernel_set_value(argument, &sampler->state, sizeof sampler->state),
+            OUT_OF_HOST_MEMORY);
+    return ZE_RESULT_SUCCESS;
+}
+
 /* A NULL value stands for zeros, or for a null pointer. */
 ze_result_t zeKernelSetArgumentValue(ze_kernel_handle_t kernel, uint32_t index, size_t size,
                                      const void *value)
@@ -68,9 +87,11 @@ ze_result_t zeKernelSetArgumentValue(ze_kernel_handle_t kernel, uint32_t index, 
         kernel_set_memory(argument, NULL, size, NULL);
         break;
     case ZEINFO_ARGUMENT_IMAGE:
+        return set_object(argument, OBJECT_IMAGE, size, value);
     case ZEINFO_ARGUMENT_SAMPLER:
+        return set_object(argument, OBJECT_SAMPLER, size, value);
     case ZEINFO_ARGUMENT_PIPE:
-        kernel_refuse_opaque(&kernel->core, index);
+        kernel_refuse_pipe(&kernel->core, index);
         return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
     }
     return ZE_RESULT_SUCCESS;

@@ -8,6 +8,8 @@ level_zero_libze_loader_so_1_SOURCES = \
 	driver/level-zero/device.c \
 	driver/level-zero/driver.c \
 	driver/level-zero/event.c \
+	driver/level-zero/image.c driver/level-zero/image.h \
+	driver/level-zero/image-copy.c \
 	driver/level-zero/kernel.c \
 	driver/level-zero/launch.c \
 	driver/level-zero/list.c \

@@ -53,6 +53,8 @@ static uint32_t first_version(function *member)
         {zeContextCreateEx, 1},
         {zeDevicePciGetPropertiesExt, 3},
         {zeMemFreeExt, 3},
+        {zeCommandListAppendImageCopyToMemoryExt, 3},
+        {zeCommandListAppendImageCopyFromMemoryExt, 3},
         {zeDriverGetLastErrorDescription, 6},
         {zeCommandListHostSynchronize, 6},
         {zeDeviceGetRootDevice, 7},

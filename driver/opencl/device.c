@@ -262,10 +262,10 @@ static cl_int query_images(struct query query, cl_device_info name, uint32_t has
 {
     const struct answer answers[] = {
         U32(IMAGE_SUPPORT, has_images),
-        U32(MAX_READ_IMAGE_ARGS, has_images * 128),
-        U32(MAX_WRITE_IMAGE_ARGS, has_images * 128),
-        U32(MAX_READ_WRITE_IMAGE_ARGS, has_images * 128),
-        U32(MAX_SAMPLERS, has_images * 16),
+        U32(MAX_READ_IMAGE_ARGS, has_images * IMAGE_MAX_ARGUMENTS),
+        U32(MAX_WRITE_IMAGE_ARGS, has_images * IMAGE_MAX_ARGUMENTS),
+        U32(MAX_READ_WRITE_IMAGE_ARGS, has_images * IMAGE_MAX_ARGUMENTS),
+        U32(MAX_SAMPLERS, has_images * IMAGE_MAX_SAMPLERS),
         U64(IMAGE2D_MAX_WIDTH, has_images * IMAGE_MAX_EXTENT),
         U64(IMAGE2D_MAX_HEIGHT, has_images * IMAGE_MAX_EXTENT),
         U64(IMAGE3D_MAX_WIDTH, has_images * IMAGE_MAX_EXTENT),

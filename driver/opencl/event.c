@@ -46,7 +46,7 @@ cl_event clCreateUserEvent(cl_context context, cl_int *status_out)
 
 cl_int event_check_list(cl_uint count, const cl_event *events)
 {
-    if (count && !events)
+    if (!count != !events)
         return CL_INVALID_EVENT_WAIT_LIST;
     for (cl_uint i = 0; i < count; i++)
         if (!object_is(events[i], OBJECT_EVENT))

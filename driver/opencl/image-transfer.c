@@ -28,14 +28,10 @@ static cl_int find_box(struct box *box, cl_mem image, const size_t *origin, cons
     return CL_SUCCESS;
 }
 
-/* The layers of a 1-D array are the box's rows, and are a slice pitch apart. */
 static bool place_host(struct transfer_side *host, const struct box *box)
 {
     struct strided *at = &host->at;
-    if (box->side.buffer->layout.type == IMAGE_1D_ARRAY && at->slice_pitch)
-        at->row_pitch = at->slice_pitch;
-    if (image_kind_find(box->side.buffer->layout.type)->axes < 3)
-        at->slice_pitch = 0;
+    image_adapt_pitches(&box->side.buffer->layout, &at->row_pitch, &at->slice_pitch);
     return at->bytes && memory_locate(at, SIZE_MAX, (size_t[3]){0}, box->region);
 }
 

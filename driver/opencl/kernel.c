@@ -177,7 +177,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
     case ZEINFO_ARGUMENT_PIPE:
         break;
     }
-    kernel_refuse_opaque(&kernel->core, index);
+    kernel_refuse_pipe(&kernel->core, index);
     return CL_INVALID_ARG_VALUE;
 }
 

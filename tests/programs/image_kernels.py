@@ -1,6 +1,7 @@
 """Kernels that read and write images, against OpenCL's formulas in NumPy.
 
-It runs on PoCL too, without what that lacks. IMAGE_OPTIONS adds options to the build.
+It runs on PoCL too, without what that lacks. IMAGE_OPTIONS adds options to the build. With
+IMAGE_TALLY, it prints the outcome of each case, and one that differs is no failure.
 """
 
 import itertools
@@ -13,7 +14,8 @@ from image_objects import TYPES, context, fetch, flags, make_image, queue
 from numpy.testing import assert_allclose, assert_array_equal
 
 random = np.random.default_rng(5)
-if "Portable" in context.devices[0].platform.name:
+is_pocl = "Portable" in context.devices[0].platform.name
+if is_pocl:
     del TYPES["image1d_buffer_t"]
 MODES = ["CLAMP", "CLAMP_TO_EDGE", "REPEAT", "MIRRORED_REPEAT"]
 # Whether coordinates are normalized, the addressing mode and the filter.
@@ -226,6 +228,13 @@ def sample(colours, border, is_array, sampler, points):
 # ---- The device ----
 
 
+def expect(label, found, expected, rtol=0, atol=0):
+    if os.environ.get("IMAGE_TALLY"):
+        print("same" if np.allclose(found, expected, rtol, atol) else "differs", label)
+    else:
+        assert_allclose(found, expected, rtol, atol, err_msg=label)
+
+
 def make_sampler(normalized, mode, kind):
     modes = getattr(cl.addressing_mode, mode), getattr(cl.filter_mode, kind)
     return cl.Sampler(context, normalized, *modes)
@@ -289,7 +298,7 @@ def check_reads_without_a_sampler():
         found = read(name, image, way, points, colour_type(channel_type))
         expected = decode(texels, order, channel_type).reshape(-1, 4)
         tolerance = 0 if variant(channel_type) else 1e-6
-        assert_allclose(found, expected, tolerance, err_msg=f"{name} {order} {channel_type}")
+        expect(f"read {name} {order} {channel_type}", found, expected, tolerance)
 
 
 def compare_samples(name, order, channel_type, way, samplers):
@@ -303,8 +312,7 @@ def compare_samples(name, order, channel_type, way, samplers):
         dtype = colour_type(channel_type)
         found = read(name, image, way + variant(channel_type), points, dtype, sampler)
         expected = sample(colours, border, "array" in name, sampler, points)
-        label = f"{name} {order} {channel_type} {sampler}"
-        assert_allclose(found, expected, 0, 2e-6, err_msg=label)
+        expect(f"sample {name} {order} {channel_type} {sampler}", found, expected, atol=2e-6)
 
 
 SAMPLED = [name for name in TYPES if "buffer" not in name]
@@ -356,7 +364,7 @@ def check_writes():
             colours >>= random.integers(0, 32, shape).astype(dtype)
         found = write(name, order, channel_type, variant(channel_type), colours)
         expected = encode(colours, order, channel_type)
-        assert_array_equal(found, expected, f"{name} {order} {channel_type}")
+        expect(f"write {name} {order} {channel_type}", found, expected)
 
 
 def check_halves():
@@ -421,4 +429,6 @@ def check_inline_samplers_and_single_components():
     assert_allclose(found.T, expected, 0, 2e-6)
 
 
+if is_pocl:
+    del check_halves, check_depth_images, check_sub_group_blocks
 run_cases(globals())

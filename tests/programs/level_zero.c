@@ -325,6 +325,44 @@ static void overrun(void)
     MUST(launch(now, scaling(kernels(), 2), 17));
 }
 
+static ze_image_handle_t new_image(ze_image_type_t type, uint32_t width, uint32_t depth)
+{
+    ze_image_format_t pairs = {ZE_IMAGE_FORMAT_LAYOUT_32_32, ZE_IMAGE_FORMAT_TYPE_SINT,
+                               ZE_IMAGE_FORMAT_SWIZZLE_R,    ZE_IMAGE_FORMAT_SWIZZLE_G,
+                               ZE_IMAGE_FORMAT_SWIZZLE_0,    ZE_IMAGE_FORMAT_SWIZZLE_1};
+    ze_image_desc_t desc = {
+        .type = type, .format = pairs, .width = width, .height = 2, .depth = depth};
+    ze_image_handle_t image;
+    MUST(zeImageCreate(context, device, &desc, &image));
+    return image;
+}
+
+static void images(void)
+{
+    ze_image_handle_t flat = new_image(ZE_IMAGE_TYPE_2D, 3, 0);
+    ze_image_handle_t solid = new_image(ZE_IMAGE_TYPE_3D, 4, 2);
+    ze_sampler_desc_t repeating = {.addressMode = ZE_SAMPLER_ADDRESS_MODE_REPEAT,
+                                   .isNormalized = 1};
+    ze_sampler_handle_t sampler;
+    MUST(zeSamplerCreate(context, device, &repeating, &sampler));
+    MUST(zeCommandListAppendImageCopyFromMemoryExt(now, flat, values, NULL, 40, 0, NULL, 0, NULL));
+    ze_kernel_handle_t kernel = kernel_of(build(read_module("images.spv", "")), "shift");
+    MUST(zeKernelSetArgumentValue(kernel, 1, sizeof(void *), &flat));
+    MUST(zeKernelSetArgumentValue(kernel, 2, sizeof(void *), &sampler));
+    MUST(zeKernelSetArgumentValue(kernel, 3, sizeof(void *), &solid));
+    MUST(launch(now, kernel, 1));
+    ze_image_region_t row = {0, 0, 1, 4, 1, 1}, last = {3, 0, 1, 1, 1, 1}, first = {0, 0, 0, 1, 1};
+    int texels[8];
+    MUST(zeCommandListAppendImageCopyRegion(now, solid, flat, &last, &first, NULL, 0, NULL));
+    MUST(zeCommandListAppendImageCopyToMemory(now, texels, solid, &row, NULL, 0, NULL));
+    MUST(zeCommandListHostSynchronize(now, FOREVER));
+    print("texels", texels, 8);
+    print("values", values, 5);
+    SHOW("outside", zeCommandListAppendImageCopyToMemory(now, texels, flat, &row, NULL, 0, NULL));
+    MUST(zeImageDestroy(flat));
+    MUST(zeSamplerDestroy(sampler));
+}
+
 static void endless(void)
 {
     MUST(launch(now, kernel_of(kernels(), "spin"), 1));
@@ -368,9 +406,9 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(regular_lists), CASE(events),  CASE(copies), CASE(groups), CASE(variables),
-                 CASE(constants),     CASE(linking), CASE(native), CASE(frees),  CASE(errors),
-                 CASE(overrun),       CASE(endless), CASE(overlap)};
+    } cases[] = {CASE(regular_lists), CASE(events),  CASE(copies),  CASE(groups), CASE(variables),
+                 CASE(constants),     CASE(linking), CASE(native),  CASE(frees),  CASE(errors),
+                 CASE(overrun),       CASE(endless), CASE(overlap), CASE(images)};
     MUST(zeInit(0));
     MUST(zeDriverGet(&(uint32_t){1}, &driver));
     MUST(zeDeviceGet(driver, &(uint32_t){1}, &device));

@@ -11,6 +11,15 @@ kernel void tripled(global int *values)
 {
     values[get_global_id(0)] = triple(get_global_id(0));
 }
+#elif defined IMAGES
+kernel void shift(global int *values, read_only image2d_t from, sampler_t sampler,
+                  write_only image3d_t to)
+{
+    int x = get_global_id(0);
+    int4 texel = read_imagei(from, sampler, (float2)((x - 0.5f) / 3, 0.75f));
+    write_imagei(to, (int4)(x, 0, 1, 0), texel.yxzw);
+    values[x] = texel.w + get_image_width(from);
+}
 #else
 global int total = 40;
 
