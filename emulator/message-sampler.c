@@ -1,4 +1,4 @@
-/* Messages to the sampler, which serves read_image for a read_only image. The descriptor:
+/* Messages to the sampler, which serves most calls of read_image. The descriptor:
  *
  *     30  results have 16 bits        19     a header comes first    16:12  kind of message
  *     29  parameters have 16 bits     18:17  how many channels       11:8   sampler
@@ -17,6 +17,8 @@ enum {
 
 /* Bit 0 of the samplers' address tells which heap it is in. There is only one here. */
 #define SAMPLER_ADDRESS_FLAGS 31U
+/* The kind of message that a fence for images sends. There is no cache here. */
+#define FLUSH_CACHE 0x1f
 
 struct request {
     struct image_access *access;
@@ -126,6 +128,8 @@ static const struct kind *find_kind(const struct send_fields *send)
 bool emu_run_sampler_message(struct image_access *access)
 {
     const struct send_fields *send = access->send;
+    if (descriptor_field(send, 16, 12) == FLUSH_CACHE)
+        return true;
     const struct kind *kind = find_kind(send);
     struct request request;
     request.access = access;

@@ -1,6 +1,6 @@
 /* Typed messages read and write an image's texels by integer coordinates, converting each. They
- * serve write_image, and read_image for a read_write image. The payload has as many coordinates as
- * the code needs, and then the components to write, each in registers of its own.
+ * serve write_image, and on bmg read_image for a read_write image. The payload has as many
+ * coordinates as the code needs, and then the components to write, each in registers of its own.
  *
  * Up to dg2 they go to the data port dc1, for 8 channels (see message-data-port.c); bits 11:8 are
  * the components that are left out. From bmg on they are "quad" operations of the load/store

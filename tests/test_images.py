@@ -13,7 +13,8 @@ IMAGE = "(image2d_t, 8 x 4, RGBA FLOAT)"
 
 
 def assert_all_pass(device, program):
-    finished = igcdbg("run", "--device", device, "--", OPENCL_PYTHON, program, timeout=600)
+    options = "--device", device, "--check-races"
+    finished = igcdbg("run", *options, "--", OPENCL_PYTHON, program, timeout=600)
     assert finished.returncode == 0, finished.stderr
     expected = re.findall(r"^def (check_\w+)", program.read_text(), re.M)
     assert re.findall(r"^passed (\w+)", finished.stdout, re.M) == expected

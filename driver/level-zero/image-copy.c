@@ -20,7 +20,7 @@ static ze_result_t find_box(struct box *box, ze_image_handle_t image, const ze_i
     const uint32_t size[] = {given.width, given.height, given.depth};
     int32_t corner[3] = {0};
     *box = (struct box){{NULL, layout->pitch[0], layout->pitch[1]}, {1, 1, 1}};
-    for (size_t i = 0; i < image_kind_find(layout->type)->axes; i++) {
+    for (size_t i = 0; i < 3 && i < image_kind_find(layout->type)->axes; i++) {
         REQUIRE(size[i] > 0 && (uint64_t)origin[i] + size[i] <= extent[i], INVALID_ARGUMENT);
         corner[i] = (int32_t)origin[i];
         box->region[i] = size[i];

@@ -33,8 +33,10 @@ static unsigned fenced_by(const struct spirv_index *index, uint32_t semantics)
     int64_t value;
     if (!spirv_constant(index, semantics, &value))
         return SHARED_ALL;
+    /* Texels are global memory to the checks. */
+    int64_t global = SpvMemorySemanticsCrossWorkgroupMemoryMask | SpvMemorySemanticsImageMemoryMask;
     return (value & SpvMemorySemanticsWorkgroupMemoryMask ? 1U << SHARED_LOCAL : 0) |
-           (value & SpvMemorySemanticsCrossWorkgroupMemoryMask ? 1U << SHARED_GLOBAL : 0);
+           (value & global ? 1U << SHARED_GLOBAL : 0);
 }
 
 static bool is_sub_group(const struct spirv_index *index, uint32_t scope)

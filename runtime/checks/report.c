@@ -322,7 +322,9 @@ static void put_unfenced_barrier(const struct writer *writer, bool is_local)
 {
     const struct site *site = &writer->finding->unfenced_barrier;
     buffer_printf(writer->text, "\n  a barrier lies between them, but its flags lack %s",
-                  is_local ? "CLK_LOCAL_MEM_FENCE" : "CLK_GLOBAL_MEM_FENCE");
+                  is_local                       ? "CLK_LOCAL_MEM_FENCE"
+                  : writer->report->object.image ? "CLK_IMAGE_MEM_FENCE"
+                                                 : "CLK_GLOBAL_MEM_FENCE");
     /* One that IGC has removed has no line. */
     if (!emu_program_signals_barrier(writer->launch->kernel->program, site->offsets[0]))
         return;

@@ -60,6 +60,14 @@ kernel void update(read_write image2d_t flat, read_write image3d_t solid)
         write_imagef(flat, at.xy, 2 * read_imagef(flat, at.xy).y);
 }
 
+kernel void mirror(read_write image2d_t image)
+{
+    int2 at = (int2)(get_global_id(0), get_global_id(1));
+    float4 other = read_imagef(image, get_image_dim(image) - 1 - at);
+    work_group_barrier(CLK_IMAGE_MEM_FENCE);
+    write_imagef(image, at, other);
+}
+
 #ifdef cl_intel_subgroups
 __attribute__((intel_reqd_sub_group_size(16)))
 kernel void blocks(read_only image2d_t from, write_only image2d_t to, int2 corner, int2 target,
@@ -385,6 +393,13 @@ def check_read_write_images():
     program.update(queue, TYPES["image3d_t"][1], None, *images)
     assert_array_equal(fetch(images[0], flat), 2 * flat[..., [1, 1, 1, 1]])
     assert_array_equal(fetch(images[1], solid), solid[..., ::-1] + 1)
+
+
+def check_a_barrier_orders_texels():
+    texels = random.random((6, 11, 4), np.float32)
+    image = make_image("image2d_t", "RGBA", "FLOAT", texels)
+    program.mirror(queue, (11, 6), (11, 6), image)
+    assert_array_equal(fetch(image, texels), texels[::-1, ::-1])
 
 
 def check_depth_images():
