@@ -35,6 +35,8 @@ libdriver_a_SOURCES = \
 	driver/compiler/traps/neighbours.c \
 	driver/compiler/traps/numba.c \
 	driver/compiler/traps/address.c driver/compiler/traps/address.h \
+	driver/compiler/traps/private-variables.c driver/compiler/traps/private-variables.h \
+	driver/compiler/traps/undefined.c \
 	driver/compiler/traps/rewrite.c driver/compiler/traps/rewrite.h \
 	driver/compiler/traps/traps.h \
 	driver/host/callers.c driver/host/callers.h \

@@ -525,14 +525,15 @@ bool compiler_may_change_code(void)
 uint32_t compiler_settings_hash(void)
 {
     const char *options = getenv("IGCDBG_BUILD_OPTIONS"), *traps = getenv(TRAPS_VARIABLE);
-    if (options && strcmp(options, "-g") == 0 && !traps && ocloc_is_as_installed())
+    bool checks_races = getenv(PROTOCOL_RACES_VARIABLE);
+    if (options && strcmp(options, "-g") == 0 && !traps && !checks_races && ocloc_is_as_installed())
         return 0;
     SCOPED(arena) arena = {0};
     SCOPED(buffer) compiler = {0};
     const char *const arguments[] = {ocloc_program(ocloc_prefers_igc2(connection_gpu()), &arena),
                                      NULL};
     ocloc_describe(&(struct ocloc_call){.arguments = arguments}, &compiler);
-    uint64_t hash = hash_text(hash_text(HASH_START, options), traps);
+    uint64_t hash = hash_text(hash_text(HASH_START, options), traps) + checks_races;
     return (uint32_t)hash_bytes(hash, compiler.data, compiler.size);
 }
 

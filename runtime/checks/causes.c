@@ -119,7 +119,7 @@ static bool same_cause(const struct symptom *a, const struct symptom *b)
         return true;
     if (a->finding->cause || b->finding->cause)
         return a->finding->cause == b->finding->cause;
-    if (a->finding->kind == FINDING_UNWRITTEN && b->finding->kind == FINDING_UNWRITTEN)
+    if (one->kind == KIND_UNINITIALIZED && other->kind == KIND_UNINITIALIZED)
         return text_is(one->object.name, other->object.name);
     if (a->finding->kind != FINDING_FAULT || b->finding->kind != FINDING_FAULT ||
         one->kind != other->kind)

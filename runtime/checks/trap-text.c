@@ -1,6 +1,7 @@
 #include "runtime/checks/trap-text.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/cursor.h"
@@ -148,6 +149,43 @@ static enum kind write_exception(const struct writer *writer, enum trap_kind kin
                                        : KIND_INDEX_ERROR;
 }
 
+/* 0 if no OpLine comes before it. */
+static uint32_t line_of(const struct kernel_facts *facts, const uint32_t *instruction)
+{
+    uint32_t line = 0;
+    for (const uint32_t *at = NULL; (at = spirv_next(&facts->spirv_bytes, at)) && at < instruction;)
+        line = opcode(at) == SpvOpLine ? word(at, 2) : opcode(at) == SpvOpLabel ? 0 : line;
+    return line;
+}
+
+/* Each pointer is defined after its base. */
+static uint32_t variable_of(const struct spirv_index *index, const uint32_t *load)
+{
+    const uint32_t *at = load, *base;
+    while (opcode(at) != SpvOpVariable &&
+           length(base = spirv_definition(index, word(at, OPERAND))) && base < at)
+        at = base;
+    return word(at, RESULT);
+}
+
+static void write_undefined(const struct writer *writer)
+{
+    const struct spirv_index *index = &writer->facts->spirv;
+    uint32_t id = (uint32_t)writer->numbers[0];
+    const uint32_t *origin = spirv_definition(index, id);
+    bool is_load = opcode(origin) == SpvOpLoad;
+    const char *name = writer->facts->is_numbas
+                           ? ""
+                           : spirv_name(index, is_load ? variable_of(index, origin) : id);
+    struct object *object = &writer->report->object;
+    snprintf(object->name, sizeof object->name, *name ? "'%.*s'" : "a variable",
+             (int)strcspn(name, "."), name);
+    put_both(writer, "use of private memory that was never written, in ", object->name);
+    if (is_load && line_of(writer->facts, origin))
+        buffer_printf(writer->text, "\n  which was read on line %" PRIu32,
+                      line_of(writer->facts, origin));
+}
+
 static enum kind write_trap(const struct writer *writer, enum trap_kind kind)
 {
     switch (kind) {
@@ -165,6 +203,9 @@ static enum kind write_trap(const struct writer *writer, enum trap_kind kind)
     case TRAP_MISALIGNED_WRITE:
         write_misaligned(writer, kind - TRAP_MISALIGNED_READ);
         return KIND_MISALIGNED;
+    case TRAP_UNDEFINED:
+        write_undefined(writer);
+        return KIND_UNINITIALIZED;
     case TRAP_DIVISION:
         put_both(writer, "integer division by zero", "");
         return KIND_DIVISION_BY_ZERO;

@@ -35,6 +35,9 @@ enum trap_kind {
     /* An index that Numba itself does not check. The id is the axis, and the numbers are the index
      * and the axis's size. driver/python/_igcdbg/numba/bounds.py repeats this kind's number. */
     TRAP_UNCHECKED_INDEX,
+    /* A use of a private value that was never written. The first number is the id of the variable,
+     * of the load from an array, or of the phi or OpUndef that stands for a variable. */
+    TRAP_UNDEFINED,
     TRAP_KIND_COUNT,
 };
 

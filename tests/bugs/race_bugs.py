@@ -94,6 +94,31 @@ KERNEL(fresh_through_tile)
     barrier(CLK_LOCAL_MEM_FENCE);
     out[I] = 3 * tile[63 - L];
 }
+
+KERNEL(private_element)
+{
+    int pair[4];
+    pair[in[I] & 1] = 1;
+    out[I] = pair[in[I] < 40 ? in[I] & 1 : 3]; // @ private_element
+}
+
+KERNEL(private_sums)
+{
+    float sums[70];
+    for (int k = 1; k < 70; k++)
+        sums[k] = 0;
+    sums[in[I] % 70] += 2; // @ private_sums
+    out[I] = sums[in[I] % 70];
+}
+
+KERNEL(unset_on_one_path)
+{
+    int best;
+    if (in[I] < 100)
+        best = in[I];
+    int doubled = 2 * best;
+    out[I] = doubled; // @ unset_on_one_path
+}
 """
 
 SIZE = 128

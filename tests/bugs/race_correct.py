@@ -97,6 +97,41 @@ KERNEL(masked_off)
     out[I] = ((volatile global int *)fresh)[I] & 0xff;
 }
 
+void count_up(int *row, int count)
+{
+    for (int k = 0; k < count; k++)
+        row[k] = k;
+}
+
+KERNEL(private_parts)
+{
+    int filled[4], half_full[40], copy[40], later;
+    count_up(filled, 4);
+    for (int k = 0; k < 20; k++)
+        half_full[k] = k;
+    for (int k = 0; k < 40; k++)
+        copy[k] = half_full[k];
+    int j = in[I] % 40, maybe = copy[j] * 2;
+    if (j >= 20)
+        later = -1;
+    int4 built;
+    built.x = filled[1];
+    out[I] = (j < 20 ? maybe : later) + built.x;
+}
+
+KERNEL(private_padding)
+{
+    padded one;
+    one.tag = 2;
+    one.value = in[I];
+    global padded *all = (global padded *)fresh;
+    if (I < 32)
+        all[I] = one;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (I < 32)
+        out[I] = all[I ^ 1].tag + all[I ^ 1].value;
+}
+
 KERNEL(written_by_host)
 {
     out[I] = fresh[I] + 1;
@@ -116,6 +151,8 @@ EXPECTED = {
     "copied_unwritten": [4] * SIZE,
     "thrown_away": np.where(numbers % 64 < 40, 4 * numbers, -1),
     "masked_off": numbers,
+    "private_parts": np.where(numbers % 40 < 20, numbers % 40 * 2, -1) + 1,
+    "private_padding": (numbers[:32] ^ 1) + 2,
     "written_by_host": numbers * 0 + 1,
 }
 

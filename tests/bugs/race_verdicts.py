@@ -6,7 +6,7 @@ from bugs.verdicts import GLOBAL_RACE, LOCAL_RACE, Bug, mirrored
 
 PROGRAM = Path(__file__).with_name("race_bugs.py")
 NO_LOCAL, NO_GLOBAL = (f"flags lack CLK_{memory}_MEM_FENCE" for memory in ("LOCAL", "GLOBAL"))
-FRESH = "global memory that was never written"
+FRESH, PRIVATE = (f"{memory} memory that was never written" for memory in ("global", "private"))
 
 BUGS = [
     Bug("small_group", [LOCAL_RACE, "no barrier between"], lambda a, b: a + b == 7),
@@ -19,4 +19,7 @@ BUGS = [
     Bug("fresh_index", [FRESH], 0, 128),
     Bug("fresh_last", [FRESH, "offset 508 of argument 'fresh'"], 126),
     Bug("fresh_through_tile", [FRESH], 0, 128),
+    Bug("private_element", [PRIVATE, "'pair'"], 40, 88),
+    Bug("private_sums", [PRIVATE, "'sums'"], 0, 2),
+    Bug("unset_on_one_path", [PRIVATE, "'best'"], 100, 28),
 ]

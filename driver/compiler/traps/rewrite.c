@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "runtime/protocol/protocol.h"
 
 uint32_t rewrite_type(struct rewrite *rewrite, SpvOp code, uint32_t first, uint32_t second)
 {
@@ -51,6 +52,32 @@ uint32_t rewrite_negate(struct rewrite *rewrite, uint32_t condition)
                            rewrite_constant(rewrite, rewrite->bool_type, false));
 }
 
+uint32_t rewrite_select(struct rewrite *rewrite, uint32_t condition, uint32_t chosen,
+                        uint32_t other)
+{
+    EMIT(&rewrite->code, SpvOpSelect, rewrite->int_type, rewrite->next_id, condition, chosen,
+         other);
+    return rewrite->next_id++;
+}
+
+uint32_t rewrite_is_set(struct rewrite *rewrite, uint32_t value)
+{
+    return rewrite_compute(rewrite, SpvOpINotEqual, rewrite->bool_type, value,
+                           rewrite_constant(rewrite, rewrite->int_type, 0));
+}
+
+uint32_t rewrite_load(struct rewrite *rewrite, uint32_t pointer)
+{
+    EMIT(&rewrite->code, SpvOpLoad, rewrite->int_type, rewrite->next_id, pointer,
+         SpvMemoryAccessAlignedMask, sizeof(uint32_t));
+    return rewrite->next_id++;
+}
+
+void rewrite_store(struct rewrite *rewrite, uint32_t pointer, uint32_t value)
+{
+    EMIT(&rewrite->code, SpvOpStore, pointer, value, SpvMemoryAccessAlignedMask, sizeof(uint32_t));
+}
+
 uint32_t rewrite_widen(struct rewrite *rewrite, uint32_t value)
 {
     if (word(spirv_type_of(&rewrite->index, value), 2) == 64)
@@ -65,6 +92,13 @@ void rewrite_add_trap(struct rewrite *rewrite, struct trap trap)
     trap.code_begin = count ? rewrite->traps.items[count - 1].code_end : 0;
     trap.code_end = rewrite->code.size;
     rewrite->code.failed |= !ARRAY_APPEND(NULL, &rewrite->traps, trap);
+}
+
+void rewrite_add_code(struct rewrite *rewrite, const uint32_t *before)
+{
+    size_t count = rewrite->traps.count;
+    if (before && rewrite->code.size > (count ? rewrite->traps.items[count - 1].code_end : 0))
+        rewrite_add_trap(rewrite, (struct trap){.before = before});
 }
 
 static size_t position_of(const struct rewrite *rewrite, const uint32_t *instruction)
@@ -104,6 +138,12 @@ static void begin_block(struct writer *writer, uint32_t label)
     }
 }
 
+static void write_code(struct writer *writer, const struct trap *trap)
+{
+    buffer_append(&writer->functions, buffer_text(&writer->rewrite->code) + trap->code_begin,
+                  trap->code_end - trap->code_begin);
+}
+
 /* Control goes on in block `successor`, which this begins, or after the store in block `rest`. */
 static void write_trap(struct writer *writer, const struct trap *trap, uint32_t successor,
                        uint32_t rest)
@@ -111,8 +151,7 @@ static void write_trap(struct writer *writer, const struct trap *trap, uint32_t 
     struct rewrite *rewrite = writer->rewrite;
     struct buffer *out = &writer->functions;
     uint32_t fired = rewrite->next_id++, pointer = rewrite->next_id++, pair = writer->empty_pair;
-    buffer_append(out, buffer_text(&rewrite->code) + trap->code_begin,
-                  trap->code_end - trap->code_begin);
+    write_code(writer, trap);
     if (trap->precondition) {
         uint32_t checked = rewrite->next_id++;
         EMIT(out, SpvOpBranchConditional, trap->precondition, checked, successor);
@@ -190,7 +229,8 @@ static void find_split_labels(struct writer *writer)
     uint32_t label = 0, next = 0;
     for (const uint32_t *at = NULL; (at = spirv_next(rewrite->module, at));) {
         for (; next < rewrite->traps.count && rewrite->traps.items[next].before == at; next++)
-            writer->split_labels[label] = writer->first_label + next;
+            if (rewrite->traps.items[next].condition)
+                writer->split_labels[label] = writer->first_label + next;
         if (opcode(at) == SpvOpLabel && word(at, 1) < rewrite->index.count)
             label = word(at, 1);
     }
@@ -199,7 +239,10 @@ static void find_split_labels(struct writer *writer)
 static int compare_traps(const void *left, const void *right)
 {
     const struct trap *a = left, *b = right;
-    return a->before != b->before ? COMPARE(a->before, b->before) : COMPARE(a->order, b->order);
+    if (a->before != b->before)
+        return COMPARE(a->before, b->before);
+    return !a->condition != !b->condition ? COMPARE(a->condition, b->condition)
+                                          : COMPARE(a->order, b->order);
 }
 
 static void write_module(struct writer *writer, struct buffer *out)
@@ -209,6 +252,9 @@ static void write_module(struct writer *writer, struct buffer *out)
     bool in_functions = false;
     uint32_t next = 0;
     for (const uint32_t *at = NULL; (at = spirv_next(rewrite->module, at));) {
+        const struct trap *traps = rewrite->traps.items;
+        while (next < rewrite->traps.count && traps[next].before == at && !traps[next].condition)
+            write_code(writer, &traps[next++]);
         uint32_t first = next;
         while (next < rewrite->traps.count && rewrite->traps.items[next].before == at)
             next++;
@@ -283,7 +329,19 @@ static bool says_opencl_c(const struct buffer *module)
     return false;
 }
 
-bool traps_add(const struct buffer *module, enum traps_origin origin, struct buffer *trapped)
+static void check_faults(struct rewrite *rewrite)
+{
+    if (rewrite->origin != TRAPS_FROM_TRITON)
+        traps_check_accesses(rewrite);
+    if (rewrite->is_opencl_c)
+        traps_check_divisions(rewrite);
+    traps_keep_neighbours_apart(rewrite);
+    if (is_numbas(rewrite->module))
+        traps_find_numba_errors(rewrite);
+}
+
+static bool add_traps(const struct buffer *module, enum traps_origin origin,
+                      void (*check)(struct rewrite *), struct buffer *trapped)
 {
     uint32_t debug_set = spirv_debug_set(module);
     bool from_numba = is_numbas(module);
@@ -296,13 +354,7 @@ bool traps_add(const struct buffer *module, enum traps_origin origin, struct buf
     rewrite.bool_type = rewrite_type(&rewrite, SpvOpTypeBool, 0, 0);
     rewrite.int_type = rewrite_type(&rewrite, SpvOpTypeInt, 32, 0);
     rewrite.long_type = rewrite_type(&rewrite, SpvOpTypeInt, 64, 0);
-    if (origin != TRAPS_FROM_TRITON)
-        traps_check_accesses(&rewrite);
-    if (rewrite.is_opencl_c)
-        traps_check_divisions(&rewrite);
-    traps_keep_neighbours_apart(&rewrite);
-    if (from_numba)
-        traps_find_numba_errors(&rewrite);
+    check(&rewrite);
     bool added = (rewrite.traps.count > 0 || rewrite.is_volatile ||
                   (from_numba && has_trap_address(&rewrite))) &&
                  write_traps(&rewrite, debug_set, trapped);
@@ -311,5 +363,18 @@ bool traps_add(const struct buffer *module, enum traps_origin origin, struct buf
     free(rewrite.index.ids);
     buffer_deinit(&rewrite.declarations);
     buffer_deinit(&rewrite.code);
+    return added;
+}
+
+/* The second pass comes after the first, which would otherwise check its records. */
+bool traps_add(const struct buffer *module, enum traps_origin origin, struct buffer *trapped)
+{
+    SCOPED(buffer) first = {0};
+    bool added = add_traps(module, origin, check_faults, &first) && !first.failed;
+    if (getenv(PROTOCOL_RACES_VARIABLE) && origin != TRAPS_FROM_TRITON &&
+        add_traps(added ? &first : module, origin, traps_check_undefined, trapped))
+        return true;
+    if (added)
+        buffer_append(trapped, first.data, first.size);
     return added;
 }

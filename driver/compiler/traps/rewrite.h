@@ -10,7 +10,8 @@ struct trap {
     const uint32_t *before;
     enum trap_kind kind;
     uint32_t subject;
-    /* Ids: a bool that says whether it fires, and two 64-bit integers, which may be 0. */
+    /* Ids: a bool that says whether it fires, and two 64-bit integers, which may be 0.
+     * Without a condition, there is only the code. */
     uint32_t condition, numbers[2];
     /* A bool that must hold too, or 0. It is tested first. */
     uint32_t precondition;
@@ -46,15 +47,24 @@ uint32_t rewrite_compute(struct rewrite *rewrite, SpvOp code, uint32_t type, uin
                          uint32_t right);
 uint32_t rewrite_extract(struct rewrite *rewrite, uint32_t vector, uint32_t component);
 uint32_t rewrite_negate(struct rewrite *rewrite, uint32_t condition);
+/* These four are for 32-bit integers. The second yields a bool: whether the value is not 0. */
+uint32_t rewrite_select(struct rewrite *rewrite, uint32_t condition, uint32_t chosen,
+                        uint32_t other);
+uint32_t rewrite_is_set(struct rewrite *rewrite, uint32_t value);
+uint32_t rewrite_load(struct rewrite *rewrite, uint32_t pointer);
+void rewrite_store(struct rewrite *rewrite, uint32_t pointer, uint32_t value);
 /* An integer, extended by its sign to 64 bits. */
 uint32_t rewrite_widen(struct rewrite *rewrite, uint32_t value);
 void rewrite_add_trap(struct rewrite *rewrite, struct trap trap);
+/* Puts the code so far before an instruction and before its traps, with no trap of its own. */
+void rewrite_add_code(struct rewrite *rewrite, const uint32_t *before);
 /* Makes an OpLoad or OpStore volatile, so that IGC neither speculates it nor merges it with
  * another. */
 void rewrite_make_volatile(struct rewrite *rewrite, const uint32_t *access);
 
 void traps_check_accesses(struct rewrite *rewrite);
 void traps_check_divisions(struct rewrite *rewrite);
+void traps_check_undefined(struct rewrite *rewrite);
 void traps_keep_neighbours_apart(struct rewrite *rewrite);
 void traps_find_numba_errors(struct rewrite *rewrite);
 

@@ -3,6 +3,8 @@
  * GPU divides by zero in silence, and needs less alignment than the language does. So traps are
  * added to the SPIR-V before IGC sees it, on the paths that only such a bug takes.
  *
+ * Under --check-races, so are traps for uses of private variables that were never written.
+ *
  * Accesses that IGC would merge across lines, or speculate, are made volatile.
  */
 #ifndef DRIVER_COMPILER_TRAPS_TRAPS_H
