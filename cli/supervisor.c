@@ -96,10 +96,9 @@ void supervisor_start(struct supervisor *supervisor, const struct launch *launch
         server_finish_launch(supervisor->server, &failure);
         return;
     }
-    struct schedule *schedule = checks_schedule(running.checked);
-    running.start = schedule_start_time(schedule);
+    running.start = schedule_start_time(checks_schedule(running.checked));
     running.timeout = has_limit ? running.start + allowed : NEVER;
-    if (schedule_is_running(schedule) && ARRAY_APPEND(NULL, &supervisor->running, running)) {
+    if (checks_is_running(running.checked) && ARRAY_APPEND(NULL, &supervisor->running, running)) {
         /* The recorder takes one launch at a time. */
         server_set_aside(supervisor->server, running.is_recorded);
     } else {
@@ -113,7 +112,7 @@ int supervisor_tend(struct supervisor *supervisor)
     for (size_t i = supervisor->running.count; i-- > 0;) {
         const struct running_launch *running = &supervisor->running.items[i];
         int64_t end = earlier(running->timeout, running->interruption);
-        if (now < end && schedule_is_running(checks_schedule(running->checked))) {
+        if (now < end && checks_is_running(running->checked)) {
             next = earlier(next, end);
             continue;
         }

@@ -386,6 +386,9 @@ static bool pass_guards(const struct transfer *transfer)
 bool emu_message_access(struct emu_thread *thread, const struct message *message,
                         const struct isa_channels *channels, uint32_t enabled, bool *observed)
 {
+    const struct emu_guard *guard = thread->group->setup->guard;
+    if (guard && guard->admit && !emu_guard_admits(thread, message, channels, enabled))
+        return false;
     /* Field by field: clearing the arrays would cost as much as the access. */
     struct transfer transfer;
     transfer.thread = thread;

@@ -14,11 +14,18 @@ bool emu_program_signals_barrier(const struct emu_program *program, uint32_t off
 void emu_group_set_number(struct emu_group *group, uint64_t number)
 {
     group->number = number;
+    if (group->setup->local_size && group->setup->guard && group->setup->guard->waive)
+        emu_group_revoke_waivers(group);
 }
 
 uint64_t emu_thread_group_number(const struct emu_thread *thread)
 {
     return thread->group->number;
+}
+
+const struct emu_group *emu_thread_group(const struct emu_thread *thread)
+{
+    return thread->group;
 }
 
 unsigned emu_thread_index(const struct emu_thread *thread)
@@ -29,6 +36,23 @@ unsigned emu_thread_index(const struct emu_thread *thread)
 struct emu_thread *emu_thread_sibling(const struct emu_thread *thread, unsigned index)
 {
     return &thread->group->threads[index];
+}
+
+void emu_group_revoke_waivers(const struct emu_group *group)
+{
+    memset(group->windows, 0, group->setup->program->window_count * sizeof *group->windows);
+}
+
+bool emu_thread_waits_next(const struct emu_thread *thread)
+{
+    const struct emu_program *program = thread->group->setup->program;
+    for (const struct instruction *at = thread->next;
+         at < program->instructions + program->instruction_count; at++) {
+        enum isa_kind kind = at->decoded->opcode->kind;
+        if (kind != ISA_ARITHMETIC && kind != ISA_WAIT)
+            return kind == ISA_BARRIER;
+    }
+    return false;
 }
 
 bool emu_thread_find_absent(const struct emu_thread *thread, unsigned *other, unsigned *lane)

@@ -39,6 +39,22 @@ size_t emu_batch_stored(const struct emu_batch *batch, unsigned channel, uint8_t
  * the same for every batch of one instruction. */
 uint64_t emu_batch_used_bytes(const struct emu_batch *batch);
 
+/* A message before its addresses have been checked. It says less than a batch, and costs less. */
+struct emu_request {
+    /* By channel, from `address`; 0 for one that takes no part. */
+    int32_t distances[EMU_MAX_LANES];
+    /* That of the first channel, and the range that all of them lie in. */
+    uint64_t address, begin, end;
+    const struct emu_group *group;
+    uint64_t group_number;
+    /* Of each channel. It and every address are multiples of 2 to the power `alignment`. */
+    uint32_t size;
+    /* As in a batch, and the thread's active lanes. */
+    uint32_t channels, active;
+    uint8_t alignment, thread, first_lane;
+    bool is_scalar, is_predicated, is_local, is_atomic, stores, exchanges, returns;
+};
+
 enum emu_barrier_event {
     /* By a producer. What the thread has done so far is before all that follows a wait. */
     EMU_BARRIER_SIGNALLED,
@@ -56,6 +72,13 @@ struct emu_guard {
      * After an EMU_FAULT_INSTRUCTION the answer makes no difference. */
     bool (*forgive)(void *context, struct emu_thread *thread, const struct emu_fault *fault);
     void (*watch)(void *context, const struct emu_batch *batch);
+    /* Asked before each access to local, global or private memory, and perhaps more than once.
+     * False makes it an EMU_FAULT_INSTRUCTION. */
+    bool (*admit)(void *context, const struct emu_request *request);
+    /* With that: a range around the address in which the group's loads need not be admitted, until
+     * emu_group_revoke_waivers, or in local memory until the next work-group. It may be empty. */
+    struct emu_surface (*waive)(void *context, struct emu_thread *thread, bool is_local,
+                                uint64_t address);
     /* `name` is below GPU_BARRIERS. */
     void (*barrier)(void *context, struct emu_thread *thread, enum emu_barrier_event event,
                     unsigned name);
@@ -71,9 +94,14 @@ bool emu_program_signals_barrier(const struct emu_program *program, uint32_t off
 /* A number of the caller's choice, by which a guard can tell the work-groups apart. */
 void emu_group_set_number(struct emu_group *group, uint64_t number);
 uint64_t emu_thread_group_number(const struct emu_thread *thread);
+const struct emu_group *emu_thread_group(const struct emu_thread *thread);
 unsigned emu_thread_index(const struct emu_thread *thread);
 /* Another thread of the same group. */
 struct emu_thread *emu_thread_sibling(const struct emu_thread *thread, unsigned index);
+
+void emu_group_revoke_waivers(const struct emu_group *group);
+/* For a thread that signals a barrier: whether it is sure to wait before any access. */
+bool emu_thread_waits_next(const struct emu_thread *thread);
 
 /* For a thread at the work-group's barrier: finds a lane of the group that is known not to come to
  * the same one, because it is masked off, has ended, or waits at another. */

@@ -11,6 +11,7 @@ libemulator_a_SOURCES = \
 	emulator/access-2d-block.c \
 	emulator/access-avx2.c \
 	emulator/access-direct.c \
+	emulator/admission.c \
 	emulator/arithmetic.c \
 	emulator/atomic.c \
 	emulator/branch.c \

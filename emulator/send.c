@@ -192,11 +192,28 @@ static enum outcome run_decoded(struct emu_thread *thread, const struct instruct
     return deliver(thread, &instruction->channels, instruction->send.message);
 }
 
+/* Once admitted, the access is no longer watched, and may take the fast path. */
+static enum outcome run_admitted(struct emu_thread *thread, const struct instruction *instruction,
+                                 uint32_t enabled)
+{
+    const struct message *message = instruction->send.message;
+    if (!emu_guard_admits(thread, message, &instruction->channels, enabled))
+        return OUTCOME_FAULT;
+    unsigned watched = thread->watched;
+    thread->watched = 0;
+    bool is_done = instruction->send.access(thread, message, instruction->channels.count, enabled);
+    thread->watched = watched;
+    return is_done ? OUTCOME_NEXT : run_decoded(thread, instruction);
+}
+
 static enum outcome run_access(struct emu_thread *thread, const struct instruction *instruction)
 {
     const struct isa_channels *channels = &instruction->channels;
     const struct registers *registers = &thread->registers;
     uint32_t enabled = unmasked_channels(registers, channels) & predicate_of(registers, channels);
+    const struct emu_guard *guard = thread->watched ? thread->group->setup->guard : NULL;
+    if (enabled && guard && guard->admit)
+        return run_admitted(thread, instruction, enabled);
     if (enabled &&
         instruction->send.access(thread, instruction->send.message, channels->count, enabled))
         return OUTCOME_NEXT;

@@ -173,6 +173,9 @@ static inline uint32_t absent_lanes(const struct emu_thread *thread)
 
 /* Whether the setup's guard lets the thread go on after the fault that was just recorded. */
 bool emu_guard_forgives(struct emu_thread *thread, uint32_t offset);
+/* For a guard that has `admit`. If that refuses, a fault has been recorded. */
+bool emu_guard_admits(struct emu_thread *thread, const struct message *message,
+                      const struct isa_channels *channels, uint32_t enabled);
 /* The channels of a batch that touch a gap in local memory. */
 uint32_t emu_guard_find_gaps(const struct emu_setup *setup, const struct emu_batch *batch);
 /* As emu_message_access, after that has failed: drops the channels that the guard forgives. */

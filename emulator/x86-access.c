@@ -37,6 +37,19 @@ static bool has_rows(const struct instruction *send)
                 : is_whole && message->action == MESSAGE_STORE && message->components == 1);
 }
 
+/* Narrows the window to where the guard needs to hear of no load. */
+static bool is_waived(struct emu_thread *thread, const struct message *message, uint64_t address,
+                      struct window *window)
+{
+    const struct emu_setup *setup = thread->group->setup;
+    uint64_t base = message->base == BASE_SURFACE ? setup->surfaces[message->surface].address : 0;
+    struct emu_surface range = setup->guard->waive(
+        setup->guard->context, thread, window->space == EMU_SPACE_LOCAL, base + address);
+    if (range.size)
+        narrow(&window->region, MAX(range.address, base) - base, range.address + range.size - base);
+    return range.size;
+}
+
 /* Called by the code. Private memory is not cached, since each thread has its own. */
 static void cache_window(struct emu_thread *thread, const struct instruction *send, uint32_t index)
 {
@@ -48,8 +61,10 @@ static void cache_window(struct emu_thread *thread, const struct instruction *se
              run = reach + (row_length(send) - 1) * message->element_size;
     struct window window;
     thread->next = send + 1;
-    if (!open_window(thread, message, message->base, address, reach, &window) ||
-        window.space == EMU_SPACE_PRIVATE)
+    if ((thread->watched && message->action != MESSAGE_LOAD) ||
+        !open_window(thread, message, message->base, address, reach, &window) ||
+        window.space == EMU_SPACE_PRIVATE ||
+        (thread->watched && !is_waived(thread, message, address, &window)))
         return;
     uint64_t offset = address - window.region.address, size = window.region.size;
     if (!is_long)

@@ -49,6 +49,10 @@ libchecks_a_SOURCES = \
 	runtime/checks/report.c runtime/checks/report.h \
 	runtime/checks/reporter.c runtime/checks/reporter.h \
 	runtime/checks/shadow.c runtime/checks/shadow.h \
+	runtime/checks/screen.c runtime/checks/screen.h \
+	runtime/checks/screen-global.c runtime/checks/screen-global.h \
+	runtime/checks/screen-local.c runtime/checks/screen-local.h \
+	runtime/checks/screen-request.h runtime/checks/tags.h \
 	runtime/checks/silent-barriers.c \
 	runtime/checks/standstill.c runtime/checks/standstill.h \
 	runtime/checks/suppression.c runtime/checks/suppression.h \

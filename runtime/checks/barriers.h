@@ -47,4 +47,15 @@ static inline unsigned barriers_fenced_before(const struct launch *launch,
                : SHARED_ALL;
 }
 
+/* Whether the lanes of a thread are not to be checked against each other at an access. Where all
+ * have one address, IGC sends one scalar message, which stands for all of them. But a wide one is a
+ * sub-group's block, of which each lane has a part, and a partial one is for some lanes only. */
+static inline bool barriers_exempt_lanes(const struct launch *launch,
+                                         const struct kernel_facts *facts, bool is_scalar,
+                                         bool is_partial, uint32_t size)
+{
+    return !facts->silent_barriers ||
+           (is_scalar && (is_partial || size >= launch->setup.simd_width));
+}
+
 #endif

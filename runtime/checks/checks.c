@@ -7,6 +7,7 @@
 
 #include "runtime/checks/races.h"
 #include "runtime/checks/report.h"
+#include "runtime/checks/screen.h"
 #include "runtime/checks/standstill.h"
 
 /* A launch is given up after this many faults, since a loop may be waiting for a dropped read. */
@@ -18,9 +19,14 @@ struct checked_launch {
     /* The launch as it runs. */
     struct launch guarded;
     struct emu_guard guard;
+    struct schedule_options options;
     struct schedule *schedule;
     struct watcher watcher;
+    /* The race check has at most one of these at a time. */
+    struct screen *screen;
     struct races *races;
+    /* The launch was undone, and could not be started again. */
+    bool is_stranded;
     pthread_mutex_t lock;
     struct sieve sieve;
     struct findings findings;
@@ -94,10 +100,23 @@ const char *checks_kernel_name(struct checks *checks, const struct loaded_kernel
     return facts ? facts->name : kernel->name;
 }
 
-static bool begin_races(struct checks *checks, struct checked_launch *checked,
-                        struct emu_guard *guard, struct error *error)
+static bool begin_screen(struct checked_launch *checked, struct error *error)
 {
-    const struct kernel_facts *facts = reporter_facts(&checks->reporter, checked->launch->kernel);
+    const struct kernel_facts *facts =
+        reporter_facts(&checked->checks->reporter, checked->launch->kernel);
+    if (facts)
+        checked->screen = screen_create(&checked->guarded, facts);
+    if (!checked->screen)
+        return error_no_memory(error);
+    checked->guarded.setup.guard = screen_guard(checked->screen);
+    return true;
+}
+
+static bool begin_races(struct checked_launch *checked, struct error *error)
+{
+    struct emu_guard *guard = &checked->guard;
+    const struct kernel_facts *facts =
+        reporter_facts(&checked->checks->reporter, checked->launch->kernel);
     if (facts)
         checked->races = races_create(&checked->guarded, facts);
     if (!checked->races)
@@ -115,6 +134,11 @@ static bool end_watching(struct checked_launch *checked)
     bool ok = !checked->races || races_finish(checked->races, &checked->findings);
     checked->races = NULL;
     checked->guard.marks = NULL;
+    if (checked->screen)
+        screen_commit(checked->screen);
+    screen_destroy(checked->screen);
+    checked->screen = NULL;
+    checked->guarded.setup.guard = &checked->guard;
     checked->watcher.watch = NULL;
     return ok;
 }
@@ -126,6 +150,13 @@ static void destroy_checked(struct checked_launch *checked)
     free(checked->findings.all.items);
     free(checked->diverged);
     free(checked);
+}
+
+static struct schedule *start_run(struct checked_launch *checked, struct error *error)
+{
+    struct schedule_options chosen = checked->options;
+    chosen.jobs = checked->guard.watch ? 1 : chosen.jobs;
+    return schedule_start(&checked->guarded, &chosen, error);
 }
 
 struct checked_launch *checks_start(struct checks *checks, const struct launch *launch,
@@ -143,17 +174,16 @@ struct checked_launch *checks_start(struct checks *checks, const struct launch *
         launch,
         *launch,
         {checked, note_fault, .watch = watcher ? watch : NULL},
+        .options = *options,
         .watcher = watcher ? *watcher : (struct watcher){0},
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .sieve = {&checks->reporter, launch},
     };
     checked->guarded.setup.guard = &checked->guard;
     checked->guarded.fill = checks->fill;
-    if (!checks->finds_races || begin_races(checks, checked, &checked->guard, error)) {
-        struct schedule_options chosen = *options;
-        chosen.jobs = checked->guard.watch ? 1 : options->jobs;
-        checked->schedule = schedule_start(&checked->guarded, &chosen, error);
-    }
+    /* A watcher is to see the launch once. */
+    if (!checks->finds_races || (watcher ? begin_races : begin_screen)(checked, error))
+        checked->schedule = start_run(checked, error);
     if (checked->schedule)
         return checked;
     reporter_show_failure(&checks->reporter, launch, KIND_LAUNCH_FAILURE, error->message);
@@ -164,6 +194,47 @@ struct checked_launch *checks_start(struct checks *checks, const struct launch *
 struct schedule *checks_schedule(const struct checked_launch *checked)
 {
     return checked->schedule;
+}
+
+static void run_again(struct checked_launch *checked)
+{
+    struct error ignored;
+    schedule_stop(checked->schedule, &ignored);
+    bool is_exact = screen_undo(checked->screen) == SCREEN_SUSPECT;
+    if (is_exact)
+        end_watching(checked);
+    struct schedule *schedule =
+        !is_exact || begin_races(checked, &ignored) ? start_run(checked, &ignored) : NULL;
+    checked->is_stranded = !schedule;
+    if (!schedule)
+        return;
+    schedule_destroy(checked->schedule);
+    checked->schedule = schedule;
+}
+
+bool checks_is_running(struct checked_launch *checked)
+{
+    while (!checked->is_stranded && !schedule_is_running(checked->schedule)) {
+        if (!checked->screen || screen_verdict(checked->screen) == SCREEN_CLEAN)
+            return false;
+        run_again(checked);
+    }
+    return !checked->is_stranded;
+}
+
+/* As schedule_stop. */
+static enum schedule_outcome stop(struct checked_launch *checked, struct error *error)
+{
+    enum schedule_outcome outcome =
+        checked->is_stranded ? SCHEDULE_DONE : schedule_stop(checked->schedule, error);
+    /* The screen has stopped it, and its time ran out before it could run again. */
+    if (checked->screen && outcome == SCHEDULE_FAILED)
+        outcome = SCHEDULE_STOPPED;
+    if ((end_watching(checked) && !checked->is_stranded) || outcome != SCHEDULE_DONE)
+        return outcome;
+    error_format(error, "memory ran out while kernel %s was checked for races",
+                 checked->launch->kernel->name);
+    return SCHEDULE_FAILED;
 }
 
 static void show_standstill(struct checked_launch *checked, enum report_kind kind,
@@ -188,12 +259,7 @@ enum schedule_outcome checks_end(struct checked_launch *checked, enum report_kin
                                  const char *reason, struct error *error)
 {
     struct checks *checks = checked->checks;
-    enum schedule_outcome outcome = schedule_stop(checked->schedule, error);
-    if (!end_watching(checked) && outcome == SCHEDULE_DONE) {
-        outcome = SCHEDULE_FAILED;
-        error_format(error, "memory ran out while kernel %s was checked for races",
-                     checked->launch->kernel->name);
-    }
+    enum schedule_outcome outcome = stop(checked, error);
     checked->launch->requester->is_interrupted = outcome == SCHEDULE_STOPPED && kind == REPORT_NOTE;
     reporter_show_findings(&checked->sieve, &checked->findings);
     bool is_given_up = outcome == SCHEDULE_FAILED && checked->fault_count >= FAULT_LIMIT;

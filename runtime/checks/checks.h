@@ -28,6 +28,9 @@ struct checked_launch *checks_start(struct checks *checks, const struct launch *
                                     const struct schedule_options *options,
                                     const struct watcher *watcher, struct error *error);
 struct schedule *checks_schedule(const struct checked_launch *checked);
+/* As schedule_is_running. Under the race check a launch may run more than once, and this starts the
+ * next run, with another schedule. */
+bool checks_is_running(struct checked_launch *checked);
 /* As schedule_stop, and frees it. It reports what was found and why the launch failed. If that was
  * still running, a report of `kind` gives the `reason` and says where its work items are. */
 enum schedule_outcome checks_end(struct checked_launch *checked, enum report_kind kind,

@@ -143,7 +143,9 @@ void races_watch(struct races *races, const struct emu_batch *batch)
     follow_if_needed(races);
     struct ledger *ledger =
         &races->ledgers[batch->access.space == EMU_SPACE_LOCAL ? SHARED_LOCAL : SHARED_GLOBAL];
-    bool is_per_thread = races_is_per_thread(races->launch, races->facts, batch);
+    bool is_per_thread =
+        barriers_exempt_lanes(races->launch, races->facts, batch->is_scalar,
+                              batch->is_predicated || batch->channels != 1, batch->access.size);
     if (batch->access.atomic)
         add_atomic(races, ledger, batch, accessor, is_per_thread);
     else

@@ -13,18 +13,6 @@ struct races *races_create(const struct launch *launch, const struct kernel_fact
 /* Adds what was found, and frees the rest. False if memory ran out on the way. */
 bool races_finish(struct races *races, struct findings *findings);
 
-/* Whether the lanes of a thread are not to be checked against each other at this access. Where all
- * have one address, IGC sends one scalar message, and the first and the last stand for all. But a
- * wide one is a sub-group's block, of which each lane has a part. */
-static inline bool races_is_per_thread(const struct launch *launch,
-                                       const struct kernel_facts *facts,
-                                       const struct emu_batch *batch)
-{
-    return !facts->silent_barriers ||
-           (batch->is_scalar && (batch->is_predicated || batch->channels != 1 ||
-                                 batch->access.size >= launch->setup.simd_width));
-}
-
 /* As in struct emu_guard. The marks last as long as the struct. */
 void races_watch(struct races *races, const struct emu_batch *batch);
 void races_note_barrier(struct races *races, struct emu_thread *thread,

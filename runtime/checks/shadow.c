@@ -57,12 +57,16 @@ bool shadow_fit_cells(struct plane_pool *pool, struct shadow_page *page, uint32_
     return ok;
 }
 
+void *plane_pool_take(struct plane_pool *pool, size_t size)
+{
+    if (pool->left < size && !add_chunk(pool))
+        return NULL;
+    pool->left -= size;
+    return (uint8_t *)pool->chunks.items[pool->chunks.count - 1] + CHUNK_SIZE - pool->left - size;
+}
+
 uint64_t *shadow_add_plane(struct plane_pool *pool, struct shadow_page *page, enum plane plane)
 {
     size_t size = (SHADOW_PAGE_SIZE >> page->shift) * sizeof(uint64_t);
-    if (pool->left < size && !add_chunk(pool))
-        return NULL;
-    uint8_t *chunk = pool->chunks.items[pool->chunks.count - 1];
-    pool->left -= size;
-    return page->planes[plane] = (uint64_t *)(chunk + pool->left);
+    return page->planes[plane] = plane_pool_take(pool, size);
 }

@@ -50,6 +50,8 @@ bool shadow_init(struct shadow *shadow, uint64_t address, uint64_t size);
 /* Makes the cells so small that `size` bytes at `offset` are whole cells. */
 bool shadow_fit_cells(struct plane_pool *pool, struct shadow_page *page, uint32_t offset,
                       uint32_t size);
+/* Zeros. The size is a multiple of 8, and at most that of a plane of bytes. */
+void *plane_pool_take(struct plane_pool *pool, size_t size);
 uint64_t *shadow_add_plane(struct plane_pool *pool, struct shadow_page *page, enum plane plane);
 
 static inline bool shadow_cells_fit(const struct shadow_page *page, uint32_t offset, uint32_t size)
