@@ -40,6 +40,20 @@ struct model *model_load_cached(const struct dump_variant *variant, struct model
 struct model *model_load_with_shared(const struct dump_variant *variant, struct shared_code shared,
                                      uint32_t code_size, struct error *error);
 
+/* What the kernels of one dump folder share, so that it is read once for them all. A zeroed one is
+ * empty. */
+struct model_folder {
+    struct dump_tree *tree;
+    struct model_cache cache;
+    struct arena arena;
+};
+
+/* As model_load. `folder` is empty, or has been used for the same, unchanged `dump_folder`. */
+struct model *model_load_in(struct model_folder *folder, const char *dump_folder,
+                            const char *kernel_name, const uint8_t *code, size_t code_size,
+                            struct error *error);
+void model_folder_deinit(struct model_folder *folder);
+
 /* As model_load_variant, with only the scopes and variables that IGC's DWARF claims, right or
  * wrong. */
 struct model *model_load_claims(const struct dump_variant *variant, struct error *error);

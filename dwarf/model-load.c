@@ -1,6 +1,4 @@
 /* Reads the dump files of one kernel, and hands them to model_build. */
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "dwarf/marked/marked.h"
@@ -270,17 +268,18 @@ struct model *model_load_claims(const struct dump_variant *variant, struct error
     return load_model(variant, (struct model_sources){.keeps_claims = true}, error);
 }
 
-struct model *model_load_with_shared(const struct dump_variant *variant, struct shared_code shared,
-                                     uint32_t code_size, struct error *error)
+static struct model *load_with_shared(struct model_cache *cache, const struct dump_variant *variant,
+                                      struct shared_code shared, uint32_t code_size,
+                                      struct error *error)
 {
     if (!shared.variant)
-        return load_model(variant, (struct model_sources){.code_size = code_size}, error);
+        return load_through(cache, variant, (struct model_sources){.code_size = code_size}, error);
     struct model *model = NULL;
-    struct model *functions = load_model(
-        shared.variant, (struct model_sources){.code_size = code_size - shared.offset}, error);
+    struct model *functions = load_through(
+        cache, shared.variant, (struct model_sources){.code_size = code_size - shared.offset}, error);
     if (functions)
-        model = load_model(
-            variant,
+        model = load_through(
+            cache, variant,
             (struct model_sources){.code_size = shared.offset, .inherited = &functions->arena},
             error);
     if (model && !model_join(model, functions)) {
@@ -292,8 +291,31 @@ struct model *model_load_with_shared(const struct dump_variant *variant, struct 
     return model;
 }
 
-struct model *model_load(const char *dump_folder, const char *kernel_name, const uint8_t *code,
-                         size_t code_size, struct error *error)
+struct model *model_load_with_shared(const struct dump_variant *variant, struct shared_code shared,
+                                     uint32_t code_size, struct error *error)
+{
+    SCOPED(model_cache) cache = {0};
+    return load_with_shared(&cache, variant, shared, code_size, error);
+}
+
+static bool scan_folder(struct model_folder *folder, const char *path, struct error *error)
+{
+    /* A replayed capture has its sources there. */
+    const struct dump_search search = {
+        .path = path,
+        .source_folder = arena_printf(&folder->arena, "%s/sources", path),
+        .wants_all = true,
+        .wants_shared = true,
+        .may_be_empty = true};
+    if (!search.source_folder)
+        return error_no_memory(error);
+    folder->tree = dump_tree_scan(&search, error);
+    return folder->tree;
+}
+
+struct model *model_load_in(struct model_folder *folder, const char *dump_folder,
+                            const char *kernel_name, const uint8_t *code, size_t code_size,
+                            struct error *error)
 {
     if (code_size > UINT32_MAX) {
         error_format(error, "kernel %s has more than 4 GiB of code", kernel_name);
@@ -302,20 +324,25 @@ struct model *model_load(const char *dump_folder, const char *kernel_name, const
     const struct dump_variant bare = {.name = kernel_name}, *variant = NULL;
     if (!dump_folder)
         return load_model(&bare, (struct model_sources){.code_size = code_size}, error);
-    /* A replayed capture has its sources there. */
-    char sources[PATH_MAX];
-    snprintf(sources, sizeof sources, "%s/sources", dump_folder);
-    struct dump_search search = {.path = dump_folder,
-                                 .source_folder = sources,
-                                 .wants_all = true,
-                                 .wants_shared = true,
-                                 .may_be_empty = true};
-    struct dump_tree *tree = dump_tree_scan(&search, error);
-    struct model *model = NULL;
-    if (tree && dump_tree_find(tree, kernel_name, code, code_size, &variant, error))
-        model = model_load_with_shared(variant ? variant : &bare,
-                                       shared_code_find(tree, variant, code, code_size), code_size,
-                                       error);
-    dump_tree_destroy(tree);
-    return model;
+    if (!(folder->tree || scan_folder(folder, dump_folder, error)) ||
+        !dump_tree_find(folder->tree, kernel_name, code, code_size, &variant, error))
+        return NULL;
+    return load_with_shared(&folder->cache, variant ? variant : &bare,
+                            shared_code_find(folder->tree, variant, code, code_size), code_size,
+                            error);
+}
+
+void model_folder_deinit(struct model_folder *folder)
+{
+    dump_tree_destroy(folder->tree);
+    model_cache_deinit(&folder->cache);
+    arena_deinit(&folder->arena);
+    *folder = (struct model_folder){0};
+}
+
+struct model *model_load(const char *dump_folder, const char *kernel_name, const uint8_t *code,
+                         size_t code_size, struct error *error)
+{
+    SCOPED(model_folder) folder = {0};
+    return model_load_in(&folder, dump_folder, kernel_name, code, code_size, error);
 }

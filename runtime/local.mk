@@ -43,6 +43,7 @@ libchecks_a_SOURCES = \
 	runtime/checks/kinds.h \
 	runtime/checks/ledger.c runtime/checks/ledger.h \
 	runtime/checks/objects.c runtime/checks/objects.h \
+	runtime/checks/open-dumps.c runtime/checks/open-dumps.h \
 	runtime/checks/order.c runtime/checks/order.h \
 	runtime/checks/races.c runtime/checks/races.h \
 	runtime/checks/replicas.c runtime/checks/replicas.h \

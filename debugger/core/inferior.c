@@ -15,6 +15,7 @@ void inferior_end(struct inferior *inferior)
     FOR_EACH (kernel, &inferior->kernels)
         model_destroy(kernel->model);
     inferior->kernels.count = 0;
+    open_dumps_deinit(&inferior->dumps);
     reporter_deinit(&inferior->reporter);
 }
 
@@ -63,8 +64,7 @@ static const struct model *load_model(struct inferior *inferior, const struct lo
     const struct inferior_kernel *known = inferior_find_kernel(inferior, kernel->id);
     if (known)
         return known->model;
-    struct model *model =
-        model_load(kernel->dump_folder, kernel->name, kernel->code, kernel->code_size, error);
+    struct model *model = open_dumps_load_model(&inferior->dumps, kernel, error);
     if (!model) {
         error_context(error, "a kernel runs without symbols");
         warn(inferior, error);
@@ -84,6 +84,7 @@ static const struct model *load_model(struct inferior *inferior, const struct lo
 static void unload_model(struct inferior *inferior, uint64_t id)
 {
     const struct inferior_kernel *kernel = inferior_find_kernel(inferior, id);
+    open_dumps_forget_kernel(&inferior->dumps, id);
     reporter_forget_kernel(&inferior->reporter, id);
     if (!kernel)
         return;

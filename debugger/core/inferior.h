@@ -4,6 +4,7 @@
 
 #include "debugger/core/debugger.h"
 #include "debugger/core/launched.h"
+#include "runtime/checks/open-dumps.h"
 #include "runtime/checks/reporter.h"
 #include "runtime/server.h"
 
@@ -21,6 +22,7 @@ struct inferior {
     struct server *server;
     bool is_paused;
     ARRAY(struct inferior_kernel) kernels;
+    struct open_dumps dumps;
     /* Of the last run, even after its end. */
     struct launched launched;
     /* For each launch; see debugger_begin_launch. */
