@@ -44,12 +44,18 @@ void inferior_resume(struct inferior *inferior, int signal_number)
         server_signal(inferior->server, signal_number);
 }
 
+static int compare_ids(const void *left, const void *right)
+{
+    const struct inferior_kernel *a = left, *b = right;
+    return COMPARE(a->id, b->id);
+}
+
 const struct inferior_kernel *inferior_find_kernel(const struct inferior *inferior, uint64_t id)
 {
-    FOR_EACH (kernel, &inferior->kernels)
-        if (kernel->id == id)
-            return kernel;
-    return NULL;
+    const struct inferior_kernel key = {.id = id};
+    return inferior->kernels.count ? bsearch(&key, inferior->kernels.items, inferior->kernels.count,
+                                             sizeof key, compare_ids)
+                                   : NULL;
 }
 
 static void warn(const struct inferior *inferior, const struct error *error)
@@ -77,6 +83,9 @@ static const struct model *load_model(struct inferior *inferior, const struct lo
         return NULL;
     }
     image_variables_describe(model, kernel->info);
+    size_t count = inferior->kernels.count;
+    if (count > 1 && inferior->kernels.items[count - 2].id > kernel->id)
+        ARRAY_SORT(&inferior->kernels, compare_ids);
     launched_add(&inferior->launched, model);
     return model;
 }

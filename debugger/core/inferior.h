@@ -21,6 +21,7 @@ struct inferior {
     /* NULL unless the program is running. */
     struct server *server;
     bool is_paused;
+    /* By their ids. */
     ARRAY(struct inferior_kernel) kernels;
     struct open_dumps dumps;
     /* Of the last run, even after its end. */

@@ -46,6 +46,11 @@ bool gdb_state_next_breakpoint(char **table, struct gdb_breakpoint *breakpoint)
     return true;
 }
 
+bool gdb_state_has_disabled(const char *table)
+{
+    return strstr(table, " keep n ") || strstr(table, " del  n ") || strstr(table, " dis  n ");
+}
+
 const char *gdb_state_next_user_command(const char *text, int *length)
 {
     if (!text_starts_with(text, USER_COMMAND)) {

@@ -21,6 +21,9 @@ struct gdb_breakpoint {
 /* Takes the next from the output of "info breakpoints", which it cuts up; false at the end. */
 bool gdb_state_next_breakpoint(char **table, struct gdb_breakpoint *breakpoint);
 
+/* Whether any in that output is disabled. */
+bool gdb_state_has_disabled(const char *table);
+
 /* The lines of a user-defined command, from the output of "show user"; NULL if there is none of
  * that name. Only the first `*length` bytes are its own. */
 const char *gdb_state_user_command(const char *text, const char *name, int *length);

@@ -325,6 +325,9 @@ end
 define igcdbg-hookpost-enable
   igcdbg-ask enabled
 end
+define igcdbg-hookpost-disable
+  monitor disabled
+end
 define igcdbg-hookpost-backtrace
   monitor host-frames
   printf "%s", (char *) 0x180000000

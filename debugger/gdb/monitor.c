@@ -199,6 +199,8 @@ void monitor_run(struct session *session, const char *text)
         note_stop(session);
     else if (packet_take(&text, "host-frames"))
         note_host_frames(session);
+    else if (packet_take(&text, "disabled"))
+        session->has_disabled = true;
     else if (packet_take(&text, "answered "))
         session->answer_depth = (unsigned)packet_take_number(&text);
     else if (packet_take(&text, "begin "))

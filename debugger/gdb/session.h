@@ -47,6 +47,9 @@ struct session {
     struct buffer note;
     /* The output of "info breakpoints" as the run began. */
     struct buffer pending_table;
+    /* The user has disabled a breakpoint. GDB does not say where that is, so any symbol file may
+     * be needed for it. No hook tells of those that an editor disables. */
+    bool has_disabled;
     /* At ADDRESS_NOTE and ADDRESS_NOTE_COMMAND. */
     struct buffer shown_note;
     const char *note_command;

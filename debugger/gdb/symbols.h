@@ -1,7 +1,10 @@
 /* The symbol files that GDB gets through its JIT interface: a repaired ELF for each kernel.
  *
  * A change is made by updating the descriptor and stopping the host thread in the hook, where GDB
- * keeps a breakpoint. Each stop carries one change. */
+ * keeps a breakpoint. Each stop carries one change.
+ *
+ * At each change GDB goes through all the files that it has. So beyond a number of them, the oldest
+ * is set aside until its kernel is launched again, unless GDB needs it for a breakpoint. */
 #ifndef DEBUGGER_GDB_SYMBOLS_H
 #define DEBUGGER_GDB_SYMBOLS_H
 
@@ -16,15 +19,20 @@ struct symbol_file {
     struct buffer image;
     uint64_t address;
     uint64_t code_address, code_size;
-    enum {
+    enum symbol_file_state {
         SYMBOLS_NEW,
         SYMBOLS_KNOWN,
+        SYMBOLS_SET_ASIDE,
         SYMBOLS_WITHDRAWN
     } state;
+    bool has_source;
+    /* It is not to be set aside: it has had a breakpoint, or has been needed again. */
+    bool is_kept;
 };
 
 /* A zeroed struct is empty. */
 struct symbols {
+    /* In ascending order of their addresses. */
     ARRAY(struct symbol_file) files;
     uint64_t bytes_placed;
     struct jit_descriptor descriptor;
@@ -38,7 +46,8 @@ bool symbols_add(struct symbols *symbols, const struct execution *execution, con
                  struct error *error);
 
 /* Puts the next change in the descriptor. False if GDB is up to date. */
-bool symbols_announce(struct symbols *symbols, const struct inferior *inferior);
+bool symbols_announce(struct symbols *symbols, const struct inferior *inferior,
+                      bool may_set_aside);
 
 /* The part of an image from `address` on. */
 struct span symbols_find(const struct symbols *symbols, uint64_t address);

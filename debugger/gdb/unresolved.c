@@ -170,6 +170,7 @@ void unresolved_remember(struct answer *answer)
 {
     buffer_truncate(&answer->session->pending_table, 0);
     buffer_puts(&answer->session->pending_table, answer_input(answer));
+    answer->session->has_disabled |= gdb_state_has_disabled(answer_input(answer));
     /* The user may have replaced the hook that does this after each definition. */
     hooks_check(answer);
 }
