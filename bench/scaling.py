@@ -59,7 +59,9 @@ def make_dump(folder: Path, lines: int, is_edited: bool) -> str:
     if not (dump / "done").exists():
         dump.mkdir(exist_ok=True)
         source = kernel_in_c(lines)
-        (dump / "grown.cl").write_text(source.replace("^ 21)", "^ 21) + 1") if is_edited else source)
+        (dump / "grown.cl").write_text(
+            source.replace("^ 21)", "^ 21) + 1") if is_edited else source
+        )
         build = [sys.executable, "-c", BUILD_C, str(dump / "grown.cl")]
         subprocess.run([IGCDBG, "run", "--dump-dir", str(dump), "--", *build], check=True)
         (dump / "done").touch()

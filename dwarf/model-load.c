@@ -275,8 +275,9 @@ static struct model *load_with_shared(struct model_cache *cache, const struct du
     if (!shared.variant)
         return load_through(cache, variant, (struct model_sources){.code_size = code_size}, error);
     struct model *model = NULL;
-    struct model *functions = load_through(
-        cache, shared.variant, (struct model_sources){.code_size = code_size - shared.offset}, error);
+    struct model *functions =
+        load_through(cache, shared.variant,
+                     (struct model_sources){.code_size = code_size - shared.offset}, error);
     if (functions)
         model = load_through(
             cache, variant,
@@ -301,12 +302,12 @@ struct model *model_load_with_shared(const struct dump_variant *variant, struct 
 static bool scan_folder(struct model_folder *folder, const char *path, struct error *error)
 {
     /* A replayed capture has its sources there. */
-    const struct dump_search search = {
-        .path = path,
-        .source_folder = arena_printf(&folder->arena, "%s/sources", path),
-        .wants_all = true,
-        .wants_shared = true,
-        .may_be_empty = true};
+    const struct dump_search search = {.path = path,
+                                       .source_folder =
+                                           arena_printf(&folder->arena, "%s/sources", path),
+                                       .wants_all = true,
+                                       .wants_shared = true,
+                                       .may_be_empty = true};
     if (!search.source_folder)
         return error_no_memory(error);
     folder->tree = dump_tree_scan(&search, error);

@@ -14,6 +14,7 @@ libinspect_a_SOURCES = \
 	inspect/source-text.c inspect/source-text.h \
 	inspect/summary.c inspect/summary.h \
 	inspect/type-text.c inspect/type-text.h \
+	inspect/compare/anchors.c inspect/compare/anchors.h \
 	inspect/compare/build.c inspect/compare/build.h \
 	inspect/compare/change.c inspect/compare/change.h \
 	inspect/compare/code-change.c inspect/compare/code-change.h \

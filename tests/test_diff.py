@@ -148,6 +148,19 @@ def test_file_edited_in_place_and_lines_that_only_shifted(tmp_path):
     assert (line["a"]["line"], line["b"]["line"], line["edited"]) == (3, 4, True)
 
 
+def test_two_edits_that_are_thousands_of_lines_apart():
+    notes = "".join(f"    // Note {number}.\n" for number in range(5000))
+    a, b = (
+        compile_dump(source=f"kernel void k(global int *p)\n{{\n{first}{notes}{last}}}\n")
+        for first, last in [("", "p[9] *= 3;\n"), ("p[0] = 1;\np[5] = 2;\n", "p[9] *= 77;\n")]
+    )
+    lines = changed(a / "dump", b / "dump")["lines"]
+    pairs = [
+        [line[side] and line[side]["line"] for side in "ab"] for line in lines if line["edited"]
+    ]
+    assert sorted(pairs, key=lambda pair: pair[1]) == [[None, 3], [None, 4], [5003, 5005]]
+
+
 def test_verbose_shows_the_instructions():
     a, b = compile_dump("pvc"), compile_dump("pvc", source=edited(*EDITS[0]))
     assert "math." not in igcdbg("diff", a, b).stdout

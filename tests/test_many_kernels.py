@@ -23,7 +23,9 @@ def body_line(number):
 
 def debug(folder, commands, gdb="gdb"):
     """Gives the kernel and line of each stop, and all output."""
-    kernels = (f"kernel void k{n}(global int *a)\n{{\n    a[0] += {n + 1};\n}}\n" for n in range(COUNT))
+    kernels = (
+        f"kernel void k{n}(global int *a)\n{{\n    a[0] += {n + 1};\n}}\n" for n in range(COUNT)
+    )
     (folder / "many.cl").write_text("".join(kernels))
     options = ["--gdb", gdb, "-batch", *(f"-ex={command}" for command in commands)]
     finished = igcdbg("gdb", *options, "--args", OPENCL_PYTHON, "-c", PROGRAM, cwd=folder)
@@ -34,7 +36,9 @@ def debug(folder, commands, gdb="gdb"):
     return [int(number) for number, _ in stops], text
 
 
-@pytest.mark.parametrize("gdb", ["gdb", *OTHER_GDBS[:1], *OTHER_GDBS[-1:]], ids=["own", "old", "new"])
+@pytest.mark.parametrize(
+    "gdb", ["gdb", *OTHER_GDBS[:1], *OTHER_GDBS[-1:]], ids=["own", "old", "new"]
+)
 def test_breakpoints_in_kernels_that_were_set_aside(tmp_path, gdb):
     commands = ["break k1", f"tbreak many.cl:{body_line(46)}", "run", "continue"]
     commands += ["info functions ^k[0-9]", "break k3", f"break many.cl:{body_line(5)}", "break k45"]

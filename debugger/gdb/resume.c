@@ -174,7 +174,8 @@ static bool prepare_launch(struct session *session)
     if (process->symbols.files.count > known)
         unresolved_tell_moves(session, execution->model);
     process->is_in_jit_hook = breakpoints_find(&session->debugger->breakpoints, ADDRESS_JIT_HOOK) &&
-                              symbols_announce(&process->symbols, &session->remote.inferior, !options->speaks_mi && !session->has_disabled);
+                              symbols_announce(&process->symbols, &session->remote.inferior,
+                                               !options->speaks_mi && !session->has_disabled);
     if (process->is_in_jit_hook)
         stop_reply_thread(session, HOST_THREAD, GDB_SIGNAL_TRAP, "swbreak:;");
     return !process->is_in_jit_hook;

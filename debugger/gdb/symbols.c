@@ -75,7 +75,7 @@ bool symbols_add(struct symbols *symbols, const struct execution *execution, con
                                  .address = ADDRESS_SYMBOL_FILES + symbols->bytes_placed,
                                  .code_address = kernel->address,
                                  .code_size = kernel->code_size,
- .has_source = execution->model->file_count > 0};
+                                 .has_source = execution->model->file_count > 0};
     if (!write_image(file, execution->model, folder, error)) {
         remove_file(symbols, symbols->files.count - 1);
         return false;
@@ -138,7 +138,8 @@ static struct symbol_file *choose_to_set_aside(struct symbols *symbols,
     return count >= IDLE_FILE_LIMIT && !added->is_kept ? oldest : NULL;
 }
 
-static bool announce(struct symbols *symbols, struct symbol_file *file, enum symbol_file_state state)
+static bool announce(struct symbols *symbols, struct symbol_file *file,
+                     enum symbol_file_state state)
 {
     file->state = state;
     symbols->descriptor.action = state == SYMBOLS_KNOWN ? JIT_REGISTER : JIT_UNREGISTER;

@@ -46,8 +46,7 @@ bool symbols_add(struct symbols *symbols, const struct execution *execution, con
                  struct error *error);
 
 /* Puts the next change in the descriptor. False if GDB is up to date. */
-bool symbols_announce(struct symbols *symbols, const struct inferior *inferior,
-                      bool may_set_aside);
+bool symbols_announce(struct symbols *symbols, const struct inferior *inferior, bool may_set_aside);
 
 /* The part of an image from `address` on. */
 struct span symbols_find(const struct symbols *symbols, uint64_t address);

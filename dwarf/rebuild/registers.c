@@ -255,6 +255,10 @@ static bool reads(const struct asm_effect *effect, const struct residence *resid
 
 uint32_t last_read_of(const struct rebuild *rebuild, struct interval *interval)
 {
+    /* Only registers are read. Spill slots grow in number with the code, so they are not searched.
+     */
+    if (interval->residence.address >= SCRATCH_ADDRESS)
+        return 0;
     if (interval->last_read == NO_INSTRUCTION) {
         uint32_t end = interval->end;
         while (end > interval->begin &&

@@ -7,9 +7,12 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "inspect/compare/anchors.h"
 
-/* A range whose table would have more cells to align is paired by position. */
 enum {
+    /* A range whose table would have more cells to align is first cut at its anchors. */
+    UNCUT_CELL_LIMIT = 1 << 16,
+    /* What then still has more is paired by position. */
     CELL_LIMIT = 1 << 24
 };
 
@@ -151,9 +154,11 @@ static void add_match(struct aligner *aligner, size_t i, size_t j)
     aligner->shift = shift;
 }
 
-/* The heaviest common subsequence of the entries from `start` on. */
-static void add_middle(struct aligner *aligner, size_t start, size_t rows, size_t columns)
+/* The heaviest common subsequence of the entries that are not done, up to those ends. */
+static void add_heaviest(struct aligner *aligner, size_t a_end, size_t b_end)
 {
+    size_t a_start = aligner->sides[0].done, rows = a_end - a_start;
+    size_t b_start = aligner->sides[1].done, columns = b_end - b_start;
     size_t width = columns + 1;
     uint32_t *best =
         (rows + 1) * width <= CELL_LIMIT ? calloc((rows + 1) * width, sizeof *best) : NULL;
@@ -162,7 +167,7 @@ static void add_middle(struct aligner *aligner, size_t start, size_t rows, size_
     for (size_t i = rows; i-- > 0;) {
         for (size_t j = columns; j-- > 0;) {
             uint32_t *cell = &best[i * width + j];
-            uint32_t paired = similarity(aligner, start + i, start + j) + cell[width + 1];
+            uint32_t paired = similarity(aligner, a_start + i, b_start + j) + cell[width + 1];
             *cell = cell[1] > cell[width] ? cell[1] : cell[width];
             *cell = paired > *cell ? paired : *cell;
         }
@@ -174,9 +179,43 @@ static void add_middle(struct aligner *aligner, size_t start, size_t rows, size_
         else if (*cell == cell[1])
             j++;
         else
-            add_match(aligner, start + i++, start + j++);
+            add_match(aligner, a_start + i++, b_start + j++);
     }
     free(best);
+}
+
+/* Different lines often have the same code, so without text an anchor takes two lines. */
+static void add_occurrences(const struct aligner *aligner, int index, size_t end,
+                            struct occurrences *occurrences)
+{
+    const struct side *side = &aligner->sides[index];
+    for (size_t i = side->done; i + 1 < end; i++) {
+        const struct entry *entry = &side->entries.items[i];
+        uint64_t key = aligner->trusts_text && entry->text
+                           ? entry->text_hash
+                           : hash_number(hash_number(HASH_START, entry->code), entry[1].code);
+        ARRAY_APPEND(aligner->arena, occurrences, {key, (uint32_t)i, index});
+    }
+}
+
+static void add_up_to_last_anchor(struct aligner *aligner, size_t a_end, size_t b_end)
+{
+    struct occurrences occurrences = {0};
+    add_occurrences(aligner, 0, a_end, &occurrences);
+    add_occurrences(aligner, 1, b_end, &occurrences);
+    struct anchors anchors = anchors_find(&occurrences, aligner->arena);
+    FOR_EACH (anchor, &anchors) {
+        add_heaviest(aligner, anchor->first, anchor->second);
+        add_match(aligner, anchor->first, anchor->second);
+    }
+}
+
+static void add_middle(struct aligner *aligner, size_t a_end, size_t b_end)
+{
+    size_t rows = a_end - aligner->sides[0].done, columns = b_end - aligner->sides[1].done;
+    if (rows && columns && rows * columns > UNCUT_CELL_LIMIT)
+        add_up_to_last_anchor(aligner, a_end, b_end);
+    add_heaviest(aligner, a_end, b_end);
 }
 
 static void align(struct aligner *aligner)
@@ -190,7 +229,7 @@ static void align(struct aligner *aligner)
     while (aligner->has_whole_text && head + tail < room &&
            similarity(aligner, a_count - 1 - tail, b_count - 1 - tail))
         tail++;
-    add_middle(aligner, head, a_count - head - tail, b_count - head - tail);
+    add_middle(aligner, a_count - tail, b_count - tail);
     for (; tail; tail--)
         add_match(aligner, a_count - tail, b_count - tail);
     add_gap(aligner, a_count, b_count, aligner->shift);

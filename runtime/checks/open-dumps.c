@@ -18,7 +18,8 @@ static void close_dump(struct open_dump **dump)
 }
 
 /* NULL if memory ran out. */
-static struct model_folder *open_folder(struct open_dumps *dumps, const struct loaded_kernel *kernel)
+static struct model_folder *open_folder(struct open_dumps *dumps,
+                                        const struct loaded_kernel *kernel)
 {
     size_t index = 0;
     while (index < OPEN_DUMPS_LIMIT - 1 &&
