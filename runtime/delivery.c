@@ -1,5 +1,6 @@
 #include "runtime/delivery.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -54,10 +55,16 @@ static bool post(const struct recipient *recipient, enum report_kind kind, const
         const char *path =
             arena_printf(&arena, "%s/" MAILBOX_PREFIX "%d/%016" PRIx64, deliveries->session_folder,
                          (int)recipient->ancestors[i], hash_text(HASH_START, summary));
-        struct error ignored;
-        if (!arena.failed &&
-            (count_repeat(path) || file_write(path, contents, strlen(contents), &ignored)))
+        struct error error;
+        if (arena.failed)
+            break;
+        if (count_repeat(path) || file_write(path, contents, strlen(contents), &error))
             return true;
+        /* Most processes have no mailbox. */
+        if (errno != ENOENT) {
+            message_print("a report cannot go to its test or cell: %s", error.message);
+            break;
+        }
     }
     return false;
 }

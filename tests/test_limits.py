@@ -144,6 +144,16 @@ def test_a_capture_that_cannot_be_written_leaves_the_old_one(disks):
         assert disks.files("out") == old
 
 
+def test_a_report_that_cannot_reach_its_test_is_printed_with_the_reason(disks):
+    mailbox = "import os; os.mkdir(os.environ['IGCDBG_SESSION'] + '/reports-%d' % os.getpid())\n"
+    (disks.folder / "script.py").write_text(mailbox + SCRIPT.replace("*a = ", "a[1] = "))
+    disks.run("tmp", NEVER)
+    disks.run("tmp", NEVER)
+    finished = disks.run("tmp", disks.counter.stat().st_size)
+    assert "cannot go to its test" in finished.stderr and NO_SPACE in finished.stderr
+    assert "kernel k: write of 4 bytes" in finished.stderr and finished.returncode == 1
+
+
 def test_triton_goes_on_when_the_cache_is_full(disks, triton_python):
     (disks.folder / "script.py").write_text(
         "import numpy, triton, triton.language as tl\n"
