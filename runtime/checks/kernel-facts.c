@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "dwarf/model-build.h"
 #include "igc-dump/dump-tree.h"
 #include "igc-dump/symbol-name.h"
 #include "runtime/checks/barriers.h"
@@ -36,12 +35,12 @@ static void name_arrays(struct kernel_facts *facts, const struct loaded_kernel *
     }
 }
 
-static void read_dumps(struct kernel_facts *facts, const struct loaded_kernel *kernel)
+static void read_dumps(struct kernel_facts *facts, const struct loaded_kernel *kernel,
+                       struct open_dumps *dumps)
 {
     struct error ignored;
-    struct dump_search search = {
-        .path = kernel->dump_folder, .wants_all = true, .wants_shared = true, .may_be_empty = true};
-    struct dump_tree *tree = dump_tree_scan(&search, &ignored);
+    facts->model = open_dumps_load_model(dumps, kernel, &ignored);
+    const struct dump_tree *tree = open_dumps_latest_tree(dumps);
     const struct dump_variant *variant = NULL;
     if (tree)
         dump_tree_find(tree, kernel->name, kernel->code, kernel->code_size, &variant, &ignored);
@@ -53,13 +52,11 @@ static void read_dumps(struct kernel_facts *facts, const struct loaded_kernel *k
             variant, shared_code_find(tree, variant, kernel->code, kernel->code_size), kernel,
             facts);
     }
-    dump_tree_destroy(tree);
-    facts->model =
-        model_load(kernel->dump_folder, kernel->name, kernel->code, kernel->code_size, &ignored);
     barriers_find_fences(kernel, facts);
 }
 
-struct kernel_facts *kernel_facts_load(const struct loaded_kernel *kernel)
+struct kernel_facts *kernel_facts_load_from(struct open_dumps *dumps,
+                                            const struct loaded_kernel *kernel)
 {
     struct kernel_facts *facts = calloc(1, sizeof *facts);
     if (!facts)
@@ -80,8 +77,14 @@ struct kernel_facts *kernel_facts_load(const struct loaded_kernel *kernel)
             facts->argument_names[i] = arena_strdup(&facts->arena, name);
     }
     if (kernel->dump_folder)
-        read_dumps(facts, kernel);
+        read_dumps(facts, kernel, dumps);
     return facts;
+}
+
+struct kernel_facts *kernel_facts_load(const struct loaded_kernel *kernel)
+{
+    SCOPED(open_dumps) dumps = {0};
+    return kernel_facts_load_from(&dumps, kernel);
 }
 
 void kernel_facts_destroy(struct kernel_facts *facts)

@@ -5,7 +5,7 @@
 
 #include "dwarf/model/model.h"
 #include "igc-dump/spirv.h"
-#include "runtime/launch.h"
+#include "runtime/checks/open-dumps.h"
 
 struct kernel_facts {
     uint64_t kernel_id;
@@ -32,6 +32,9 @@ struct kernel_facts {
 
 /* NULL if memory ran out. They keep no reference to the kernel. */
 struct kernel_facts *kernel_facts_load(const struct loaded_kernel *kernel);
+/* The same, for one of many. */
+struct kernel_facts *kernel_facts_load_from(struct open_dumps *dumps,
+                                            const struct loaded_kernel *kernel);
 void kernel_facts_destroy(struct kernel_facts *facts);
 
 #endif

@@ -28,14 +28,13 @@ static struct model_folder *open_folder(struct open_dumps *dumps,
     struct open_dump *dump = dumps->all[index];
     if (!dump || dump->module != kernel->module) {
         close_dump(&dumps->all[index]);
-        if (!(dump = malloc(sizeof *dump)))
-            return NULL;
-        *dump = (struct open_dump){kernel->module, .kernel_id = kernel->id};
+        if ((dump = malloc(sizeof *dump)))
+            *dump = (struct open_dump){kernel->module, .kernel_id = kernel->id};
     }
     for (; index > 0; index--)
         dumps->all[index] = dumps->all[index - 1];
     dumps->all[0] = dump;
-    return &dump->folder;
+    return dump ? &dump->folder : NULL;
 }
 
 struct model *open_dumps_load_model(struct open_dumps *dumps, const struct loaded_kernel *kernel,
@@ -48,6 +47,11 @@ struct model *open_dumps_load_model(struct open_dumps *dumps, const struct loade
     }
     return model_load_in(folder, kernel->dump_folder, kernel->name, kernel->code, kernel->code_size,
                          error);
+}
+
+const struct dump_tree *open_dumps_latest_tree(const struct open_dumps *dumps)
+{
+    return dumps->all[0] ? dumps->all[0]->folder.tree : NULL;
 }
 
 void open_dumps_forget_kernel(struct open_dumps *dumps, uint64_t kernel_id)

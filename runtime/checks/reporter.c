@@ -15,7 +15,7 @@ static const struct kernel_facts *find_facts(struct reporter *reporter,
     FOR_EACH (known, &reporter->kernels)
         if ((*known)->kernel_id == kernel->id)
             return *known;
-    struct kernel_facts *facts = kernel_facts_load(kernel);
+    struct kernel_facts *facts = kernel_facts_load_from(&reporter->dumps, kernel);
     if (facts && ARRAY_APPEND(NULL, &reporter->kernels, facts))
         return facts;
     kernel_facts_destroy(facts);
@@ -34,6 +34,7 @@ const struct kernel_facts *reporter_facts(struct reporter *reporter,
 void reporter_forget_kernel(struct reporter *reporter, uint64_t kernel_id)
 {
     pthread_mutex_lock(&reporter->lock);
+    open_dumps_forget_kernel(&reporter->dumps, kernel_id);
     for (size_t i = reporter->kernels.count; i-- > 0;)
         if (reporter->kernels.items[i]->kernel_id == kernel_id) {
             kernel_facts_destroy(reporter->kernels.items[i]);
@@ -246,6 +247,7 @@ void reporter_deinit(struct reporter *reporter)
     FOR_EACH (facts, &reporter->kernels)
         kernel_facts_destroy(*facts);
     free(reporter->kernels.items);
+    open_dumps_deinit(&reporter->dumps);
     if (reporter->suppressions)
         FOR_EACH (suppression, &reporter->suppressions->all)
             suppression->count = suppression->launches = suppression->last_launch = 0;

@@ -46,6 +46,7 @@ struct reporter {
     /* The lock is for these and the suppressions, which the threads of launches use too. */
     pthread_mutex_t lock;
     ARRAY(struct kernel_facts *) kernels;
+    struct open_dumps dumps;
 };
 
 /* Good until the kernel is forgotten. NULL if memory ran out. */
