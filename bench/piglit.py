@@ -26,11 +26,12 @@ API_TESTS = [
     f"bin/cl-api-{name}"
     for name in ("create-image", "create-sampler", "enqueue-fill-image", "get-image-info")
 ]
+IMAGE_TESTS = r"image|sampler"
+WITHOUT_IMAGES = {"pvc"}
 TIME_LIMIT = 900
 # What piglit says when it skips a test for a feature that docs/device.md states as absent.
 ABSENT = {
     "double": r"extension cl_khr_fp64",
-    "images": r"need image support",
     "OpenCL C 2.0": r"lower than clc_version_min: 2",
     "AMD's GPUs": r"device_regex",
     "work-groups of 2^60 items": r"This test should skip",
@@ -96,6 +97,8 @@ def judge(status: int, output: str) -> Result:
 
 
 def run_test(igcdbg: Path, device: str, test: Path) -> Result:
+    if device in WITHOUT_IMAGES and re.search(IMAGE_TESTS, test.name):
+        return Result("absent", "images")
     program = [FOLDER / TESTER, test] if test.suffix else [test]
     command = [igcdbg, "run", "--device", device, "--", *program]
     try:
