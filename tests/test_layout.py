@@ -42,7 +42,7 @@ USES = {
     "driver/compiler": {"isa", "igc-dump", "runtime/protocol", "driver/client"}
     | {"driver/compiler/traps", "driver/host", "driver/source"},
     "driver/opencl": {"isa", "igc-dump", "runtime/protocol", "driver/client", "driver/compiler"},
-    "driver/level-zero": {"driver/client", "driver/compiler"},
+    "driver/level-zero": {"isa", "driver/client", "driver/compiler"},
     "debugger/core": MODEL | MACHINE | {"dwarf/language", "runtime/checks"},
     "debugger/core/expression": MODEL | MACHINE | {"debugger/core"},
     "debugger/remote": DWARF | MACHINE | CORE,
