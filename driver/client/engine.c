@@ -146,6 +146,7 @@ static void end_task(struct task *task, enum task_result result, const struct er
     order_end(task, status);
     started_count--;
     pthread_mutex_unlock(&order_lock);
+    order_close_frees(frees);
     task->type->destroy(task);
     pthread_mutex_lock(&order_lock);
 }

@@ -273,11 +273,16 @@ bool order_postpone(struct postponed_free *entry)
     return postpone_from(newest, entry);
 }
 
-void order_carry_out(struct postponed_free *frees)
+void order_carry_out(const struct postponed_free *frees)
+{
+    for (; frees; frees = frees->next)
+        memory_free((void *)frees->allocation.address);
+}
+
+void order_close_frees(struct postponed_free *frees)
 {
     for (struct postponed_free *next; frees; frees = next) {
         next = frees->next;
-        memory_free((void *)frees->allocation.address);
         if (frees->fence)
             fence_end(frees->fence, 0);
         fence_release(frees->fence);

@@ -44,7 +44,10 @@ struct postponed_free {
 /* False if no task may use the memory. Otherwise it takes over `entry`, which is from malloc. */
 bool order_postpone(struct postponed_free *entry);
 /* For a list of them, and without the lock. */
-void order_carry_out(struct postponed_free *frees);
+void order_carry_out(const struct postponed_free *frees);
+/* Likewise, after that: ends their fences, and destroys the list. It comes after order_end, since
+ * whoever has waited in a free may look at the task's event next. */
+void order_close_frees(struct postponed_free *frees);
 
 /* The next callback that is due, or NULL; and how many have become due so far. */
 struct listener *order_take_listener(void);

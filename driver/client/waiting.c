@@ -275,10 +275,12 @@ bool tasks_free_memory(void *pointer, bool waits)
     pthread_mutex_lock(&order_lock);
     bool is_postponed = order_postpone(entry);
     pthread_mutex_unlock(&order_lock);
-    if (!is_postponed)
+    if (!is_postponed) {
         order_carry_out(entry);
-    else if (fence)
+        order_close_frees(entry);
+    } else if (fence) {
         fence_wait(fence, WAIT_FOR_EVER);
+    }
     fence_release(fence);
     return true;
 }

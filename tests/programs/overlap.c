@@ -204,6 +204,9 @@ static void frees(void)
     pthread_t thread;
     pthread_create(&thread, NULL, release_soon, NULL);
     MUST(blocking_free(context, late));
+    cl_int status;
+    MUST(clGetEventInfo(user, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+    EXPECT(status == CL_COMPLETE);
     EXPECT(flag[2] && copy == 8);
     MUST(clWaitForEvents(1, &user));
     pthread_join(thread, NULL);
