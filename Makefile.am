@@ -26,7 +26,7 @@ EXTRA_DIST = LICENSE demo pyproject.toml .clang-format .clang-tidy driver/opencl
 	$(wildcard $(addprefix $(srcdir)/,docs/*.md docs/*.png samples/*.* scripts/* tests/*.py tests/*.txt \
 	tests/programs/*.* tests/programs/triton/*.py tests/kernels/*.py tests/bugs/*.py tests/captures/*.zip tests/gdb/*.* \
 	tests/promises/*.toml tests/proof/*.py tests/proof/*.cl \
-	tests/oneapi/*.* bench/*.py bench/*.cl))
+	tests/oneapi/*.* bench/*.py bench/*.cl bench/applications/*.*))
 
 include base/local.mk
 include isa/local.mk
