@@ -26,6 +26,7 @@ libdriver_a_SOURCES = \
 	driver/compiler/spirv-repair.h driver/compiler/spirv-wide.c \
 	driver/compiler/spirv-results.c driver/compiler/spirv-results.h \
 	driver/compiler/spirv-slots.c driver/compiler/spirv-slots.h \
+	driver/compiler/sub-groups.c driver/compiler/sub-groups.h \
 	driver/compiler/traps/access.c driver/compiler/traps/access.h \
 	driver/compiler/traps/alignment.c \
 	driver/compiler/traps/arrays.c \

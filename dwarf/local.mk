@@ -15,7 +15,7 @@ libmodel_a_SOURCES = \
 	dwarf/model-load.c \
 	dwarf/model/model.c dwarf/model/model.h \
 	dwarf/model/oneapi-dialect.h \
-	dwarf/model/place.h \
+	dwarf/model/place.h dwarf/model/entry-copy.h \
 	dwarf/read/address-list.c dwarf/read/address-list.h \
 	dwarf/read/dropped-arguments.c dwarf/read/dropped-arguments.h \
 	dwarf/read/sycl-scopes.c dwarf/read/sycl-scopes.h \

@@ -42,7 +42,7 @@ static struct emu_access describe(const struct transfer *transfer, unsigned chan
         access.space = EMU_SPACE_LOCAL;
     else if (message->base == BASE_SCRATCH)
         access.space = EMU_SPACE_SCRATCH;
-    else if (access.address - setup->private_address < setup->private_size)
+    else if (access.address - transfer->thread->private_address < setup->private_size)
         access.space = EMU_SPACE_PRIVATE;
     return access;
 }
@@ -69,6 +69,28 @@ static struct emu_batch describe_all(const struct transfer *transfer)
     };
 }
 
+static bool is_recursing(const struct emu_thread *thread)
+{
+    for (unsigned i = 1; i < thread->depth; i++)
+        for (unsigned k = 0; k < i; k++)
+            if (thread->calls[i].target == thread->calls[k].target)
+                return true;
+    return false;
+}
+
+/* IGC has two stacks, which grow upwards: one in private memory and one in scratch memory. It makes
+ * them large enough unless there is recursion. The frames are then much alike, so the first that
+ * does not fit ends a few of their sizes past the end. */
+static bool overflows_stack(const struct emu_thread *thread, const struct emu_access *access)
+{
+    if (access->space == EMU_SPACE_LOCAL || !is_recursing(thread))
+        return false;
+    bool is_scratch = access->space == EMU_SPACE_SCRATCH;
+    uint64_t size = is_scratch ? thread->scratch.size : thread->private.size;
+    uint64_t end = access->address + access->size - (is_scratch ? 0 : thread->private_address);
+    return end > size && end - size <= 4 * size / thread->depth + access->size;
+}
+
 static bool fault_at(const struct transfer *transfer, unsigned channel, const char *problem)
 {
     struct emu_access access = describe(transfer, channel);
@@ -79,6 +101,9 @@ static bool fault_at(const struct transfer *transfer, unsigned channel, const ch
     fault->kind = EMU_FAULT_ACCESS;
     fault->lane = lane_of(transfer, channel);
     fault->access = access;
+    fault->private_address = transfer->thread->private_address;
+    if (overflows_stack(transfer->thread, &access))
+        fault->violation = EMU_STACK_OVERFLOW;
     struct emu_batch batch = describe_all(transfer);
     fault->stored_size = emu_batch_stored(&batch, channel, fault->stored, sizeof fault->stored);
     return false;
@@ -153,7 +178,7 @@ static bool find_region(struct emu_thread *thread, uint64_t address, uint32_t si
 {
     const struct emu_setup *setup = thread->group->setup;
     *region =
-        (struct emu_region){setup->private_address, setup->private_size, thread->private.bytes};
+        (struct emu_region){thread->private_address, setup->private_size, thread->private.bytes};
     const struct emu_region *found =
         region_holds(region, address, size)
             ? region

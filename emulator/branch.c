@@ -151,9 +151,11 @@ static const struct instruction *target_of(struct emu_thread *thread,
 static enum outcome enter(struct emu_thread *thread, const struct instruction *target,
                           uint32_t lanes)
 {
-    if (thread->depth == EMU_MAX_CALL_DEPTH)
-        return emu_fault_instruction(thread, "calls are nested more than %d deep",
-                                     EMU_MAX_CALL_DEPTH);
+    if (thread->depth == EMU_MAX_CALL_DEPTH) {
+        emu_fault_instruction(thread, "calls are nested more than %d deep", EMU_MAX_CALL_DEPTH);
+        thread->fault->violation = EMU_STACK_OVERFLOW;
+        return OUTCOME_FAULT;
+    }
     suspend(thread, thread->registers.active & ~lanes, thread->next);
     thread->calls[thread->depth++] = (struct emu_call){target->offset, thread->next->offset, lanes};
     thread->lanes_inside[thread->depth] = lanes;

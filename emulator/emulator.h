@@ -9,6 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "emulator/fault.h"
 #include "emulator/limits.h"
 #include "isa/gpu.h"
 #include "isa/image.h"
@@ -48,14 +49,6 @@ const struct emu_region *emu_memory_find(const struct emu_memory *memory, uint64
 
 /* ---- Groups and threads ---- */
 
-enum emu_space {
-    EMU_SPACE_GLOBAL,
-    /* Has global addresses, but each hardware thread has its own bytes. */
-    EMU_SPACE_PRIVATE,
-    EMU_SPACE_LOCAL,
-    EMU_SPACE_SCRATCH,
-};
-
 /* A range of global memory that code names by its binding table index, or by a bindless offset,
  * which is that index times EMU_SURFACE_STATE_SIZE. */
 #define EMU_SURFACE_STATE_SIZE 64
@@ -72,21 +65,6 @@ struct emu_sparse {
     /* For each 1 << shift bytes. */
     const uint8_t *is_element;
     unsigned shift;
-};
-
-enum emu_violation {
-    EMU_OUT_OF_BOUNDS,
-    EMU_MISALIGNED,
-    EMU_READ_ONLY,
-};
-
-/* A part of an allocation, and what an access that touches it is. It is misaligned only if it has
- * `alignment` bytes or more and is not at a multiple of that, and read-only only if it writes.
- * Those two happen all the same if they are forgiven. */
-struct emu_restriction {
-    uint64_t address, size;
-    enum emu_violation violation;
-    uint32_t alignment;
 };
 
 /* See guard.h. */
@@ -109,8 +87,8 @@ struct emu_setup {
     /* Hardware threads in the largest work-group. */
     unsigned thread_count;
     uint32_t local_size;
-    /* Bytes for each hardware thread. Every thread finds its own private memory at the same
-     * address, since each reads its hardware thread id as 0. */
+    /* Bytes for each hardware thread. Private memory lies side by side, in the order of
+     * hardware thread ids, and a thread can reach only its own. */
     uint32_t scratch_size;
     uint64_t private_address, private_size;
     /* Parts of local memory that belong to nothing, so that an access there faults. */
@@ -156,6 +134,9 @@ struct emu_dispatch {
     uint32_t item_count;
     /* It is put into each thread's r0. */
     uint32_t group_id[3];
+    /* Its threads get the hardware thread ids of one sub-slice, in turn from this one on. */
+    const struct gpu *gpu;
+    unsigned first_thread_id;
     /* The first registers of each thread. They are borrowed while the group runs. */
     const uint8_t *payloads;
     size_t payload_size;
@@ -198,6 +179,8 @@ uint8_t *emu_thread_memory(struct emu_thread *thread, enum emu_space space, size
 /* Only for reading, and without that cost. */
 const uint8_t *emu_thread_view(const struct emu_thread *thread, enum emu_space space, size_t *size);
 
+uint64_t emu_thread_private_address(const struct emu_thread *thread);
+
 enum emu_thread_state {
     EMU_THREAD_READY,
     /* Still at the instruction that waits, which may also be a dpasw. It is ready again once the
@@ -227,46 +210,6 @@ const struct emu_call *emu_thread_calls(const struct emu_thread *thread, unsigne
 /* Where one lane is, enabled or not: the offset at which it next runs, and in `depth` how many
  * of the thread's calls it is inside there. */
 uint32_t emu_thread_lane_ip(const struct emu_thread *thread, unsigned lane, unsigned *depth);
-
-enum emu_fault_kind {
-    EMU_FAULT_INSTRUCTION,
-    EMU_FAULT_ACCESS,
-    /* A barrier that not every work item comes to. */
-    EMU_FAULT_DEADLOCK,
-    /* The kernel raised a software exception, as it does after the record of a failed assertion. */
-    EMU_FAULT_ASSERTION,
-};
-
-struct emu_access {
-    enum emu_space space;
-    uint64_t address;
-    uint32_t size;
-    bool reads, writes, atomic;
-};
-
-struct emu_fault {
-    enum emu_fault_kind kind;
-    unsigned thread, lane;
-    uint32_t offset;
-    /* For EMU_FAULT_ACCESS. */
-    struct emu_access access;
-    enum emu_violation violation;
-    /* The first bytes that a store would have written. */
-    uint8_t stored[16];
-    size_t stored_size;
-    /* The access went through that one of the setup's surfaces. */
-    bool has_surface;
-    unsigned surface;
-    /* That is an image, which has no texel at these coordinates. The address is the image's. */
-    bool is_outside_image;
-    int32_t texel[3];
-    /* How many more lanes share that access, which was sent once for all of them. */
-    unsigned other_lanes;
-    /* For EMU_FAULT_DEADLOCK: nothing tells which threads the barrier was meant for. */
-    bool is_of_named_barrier;
-    /* A phrase, such as "unknown instruction illegal". */
-    char cause[160];
-};
 
 #define EMU_OBSERVE_READS(space) (1U << 2 * (space))
 #define EMU_OBSERVE_WRITES(space) (2U << 2 * (space))

@@ -11,6 +11,8 @@
 
 /* Where r0 has the work-group's id. */
 static const size_t group_id_dwords[] = {1, 6, 7};
+/* And before Xe-HP, the hardware thread id. */
+#define THREAD_ID_DWORD 5
 
 static bool check_setup(const struct emu_setup *setup, struct error *error)
 {
@@ -112,6 +114,7 @@ LANE_INLINE void start_thread(struct emu_thread *thread, unsigned index, uint32_
     for (; cleared->size; cleared++)
         clear_vectors(registers->grf + cleared->offset, cleared->size);
     thread->index = index;
+    thread->private_address = thread->group->setup->private_address;
     /* sr0.2 and sr0.3 are the dispatch mask and the vector mask. */
     registers->active = registers->state[2] = registers->state[3] = lanes;
     /* Code that polls n0.0 for a barrier goes on to sync.bar, which does the waiting. */
@@ -147,12 +150,26 @@ void emu_group_start(struct emu_group *group, const uint32_t *lanes, unsigned th
         start_thread(&group->threads[i], i, lanes[i], group->setup->program->written);
 }
 
+static uint32_t thread_id(const struct emu_dispatch *dispatch, unsigned index)
+{
+    return (dispatch->first_thread_id + index) & (dispatch->gpu->max_group_threads - 1);
+}
+
+/* sr0.0 has the thread's slot in bits 2:0, and the low bits of its EU in 5:4. */
+static uint32_t state_for(const struct gpu *gpu, uint32_t id)
+{
+    return (id & 7) | (id >> 3 & 3) << 4 | id >> 5 << gpu->high_thread_id_bit;
+}
+
 void emu_dispatch_fill(const struct emu_dispatch *dispatch, unsigned index, uint8_t *registers)
 {
     memcpy(registers, dispatch->payloads + index * dispatch->payload_size, dispatch->payload_size);
     for (size_t i = 0; i < COUNT_OF(group_id_dwords); i++)
         memcpy(registers + group_id_dwords[i] * sizeof(uint32_t), &dispatch->group_id[i],
                sizeof(uint32_t));
+    uint32_t id = thread_id(dispatch, index);
+    if (!dispatch->gpu->high_thread_id_bit)
+        memcpy(registers + THREAD_ID_DWORD * sizeof id, &id, sizeof id);
 }
 
 static bool has_undispatched(const struct emu_group *group)
@@ -171,6 +188,10 @@ VECTORISED static void dispatch_thread(struct emu_group *group, struct emu_threa
     start_thread(thread, index, low_bits(left < width ? left : width),
                  dispatch->is_unobserved && left >= width ? program->exposed : program->written);
     emu_dispatch_fill(dispatch, index, thread->registers.grf);
+    uint32_t id = thread_id(dispatch, index);
+    thread->private_address += id * group->setup->private_size;
+    if (dispatch->gpu->high_thread_id_bit)
+        thread->registers.state[0] = state_for(dispatch->gpu, id);
 }
 
 static void add_thread(struct emu_group *group)

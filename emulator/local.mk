@@ -18,7 +18,7 @@ libemulator_a_SOURCES = \
 	emulator/decoded.c emulator/decoded.h \
 	emulator/disassembler.c emulator/disassembler.h \
 	emulator/elementary.h \
-	emulator/emulator.h \
+	emulator/emulator.h emulator/fault.h \
 	emulator/filter.c emulator/filter.h \
 	emulator/exposed.c \
 	emulator/group.c \

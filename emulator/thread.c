@@ -181,6 +181,11 @@ const uint8_t *emu_thread_view(const struct emu_thread *thread, enum emu_space s
     return segment ? segment->bytes : NULL;
 }
 
+uint64_t emu_thread_private_address(const struct emu_thread *thread)
+{
+    return thread->private_address;
+}
+
 enum emu_thread_state emu_thread_state(const struct emu_thread *thread)
 {
     return thread_state(thread);

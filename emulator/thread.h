@@ -52,6 +52,7 @@ struct emu_thread {
     /* A hash of where it last signalled the barrier of the whole work-group. */
     uint64_t barrier_site;
 
+    uint64_t private_address;
     unsigned depth;
     /* While it waits at a dpasw: the matrix A, which the other thread completes. */
     _Alignas(uint32_t) uint8_t fused_matrix[256];

@@ -55,9 +55,9 @@ LANE_INLINE bool find_in_global(struct emu_thread *thread, const struct message 
                                 uint64_t address, struct window *window)
 {
     const struct emu_setup *setup = thread->group->setup;
-    if (address - setup->private_address < setup->private_size) {
+    if (address - thread->private_address < setup->private_size) {
         *window =
-            (struct window){{setup->private_address, setup->private_size, thread->private.bytes},
+            (struct window){{thread->private_address, setup->private_size, thread->private.bytes},
                             EMU_SPACE_PRIVATE};
         return true;
     }

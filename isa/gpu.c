@@ -86,6 +86,7 @@ static const struct gpu gpus[] = {
         .min_simd_width = 8,
         .iga_platform = 0x1000002,
         .iga_name = "12p71",
+        .high_thread_id_bit = 7,
         .has_accumulator_option = true,
     },
     {
@@ -106,6 +107,7 @@ static const struct gpu gpus[] = {
         .min_simd_width = 16,
         .iga_platform = 0x1000004,
         .iga_name = "12p72",
+        .high_thread_id_bit = 8,
     },
     {KNOWN("mtl", 125, 32, 1272, 0, "MTL"), .encodes_as = "dg2"},
     {KNOWN("arl", 125, 32, 1273, 0, "ARL"), .encodes_as = "dg2"},
@@ -130,6 +132,7 @@ static const struct gpu gpus[] = {
         .min_simd_width = 16,
         .iga_platform = 0x2000000,
         .iga_name = "2",
+        .high_thread_id_bit = 6,
     },
     {KNOWN("lnl", 200, 64, 1275, 0, NULL), .encodes_as = "bmg"},
     {KNOWN("xe3", 300, 64, 0, 7680, "XE3")},

@@ -61,6 +61,8 @@ struct gpu {
     bool has_accumulator_option;
     /* A 32-bit address with no surface is in scratch memory. */
     bool stateless_is_scratch;
+    /* Where sr0.0 has a hardware thread id from its bit 5 on; 0 if code takes the id from r0. */
+    uint32_t high_thread_id_bit;
     /* libiga's number for the instruction set, and iga64's name for it. */
     uint32_t iga_platform;
     const char *iga_name;

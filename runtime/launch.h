@@ -10,6 +10,7 @@
 #include "isa/gpu.h"
 #include "runtime/protocol/argument-description.h"
 #include "runtime/protocol/launch-origin.h"
+#include "runtime/protocol/wrong-sizes.h"
 
 /* Kernels are loaded between this address and 4 GiB. Lower addresses mean local memory, and from
  * 4 GiB up to RUNTIME_DATA_BASE nothing is mapped: a debugger may use that range. */
@@ -46,6 +47,7 @@ struct loaded_kernel {
     /* See payload_find_later_offset. */
     size_t later_offset;
     bool calls_printf;
+    struct wrong_size wrong_size;
     /* As in struct zebin. */
     uint32_t implicit_version;
     /* See local-memory.h. */

@@ -7,7 +7,7 @@ libprotocol_a_SOURCES = \
 	runtime/protocol/protocol.c runtime/protocol/protocol.h \
 	runtime/protocol/window.c runtime/protocol/window.h \
 	runtime/protocol/written.c runtime/protocol/written.h \
-	runtime/protocol/trap.h
+	runtime/protocol/trap.h runtime/protocol/wrong-sizes.h
 
 noinst_LIBRARIES += libruntime.a
 libruntime_a_SOURCES = \

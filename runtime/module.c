@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "igc-dump/zebin.h"
 #include "runtime/local-memory.h"
@@ -177,6 +178,21 @@ static bool relocate_code(struct module *module, const struct zebin_kernel *kern
     return ok;
 }
 
+static struct wrong_size find_wrong_size(const struct module *module,
+                                         const struct zeinfo_kernel *info)
+{
+    if (info->required_sub_group_size && info->simd_width > 1 &&
+        info->required_sub_group_size != info->simd_width)
+        return (struct wrong_size){info->required_sub_group_size, info->simd_width};
+    SCOPED(buffer) path = {0}, lines = {0};
+    struct error ignored;
+    if (module->dump_folder) {
+        buffer_printf(&path, "%s/" WRONG_SIZES_FILE, module->dump_folder);
+        file_read(buffer_text(&path), &lines, &ignored);
+    }
+    return wrong_size_find(buffer_text(&lines), info->name);
+}
+
 static bool load_kernel(struct module *module, const struct zebin_kernel *kernel,
                         struct kernel_slot *slot, struct error *error)
 {
@@ -199,6 +215,7 @@ static bool load_kernel(struct module *module, const struct zebin_kernel *kernel
         .loads_fields = kernel->loads_fields,
         .segments = module->segments,
         .calls_printf = zebin_kernel_prints(module->zebin, kernel->info),
+        .wrong_size = find_wrong_size(module, kernel->info),
         .implicit_version = module->zebin->implicit_version,
         .module = module,
         .index = (size_t)(kernel - module->zebin->kernels),

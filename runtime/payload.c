@@ -333,9 +333,13 @@ void payload_unmap(const struct launch *launch)
 struct emu_dispatch payload_dispatch(const struct launch *launch, const uint64_t group_id[3])
 {
     unsigned shape = launch_group_shape(launch, group_id);
+    const uint64_t *counts = launch->group_count;
+    uint64_t index = (group_id[2] * counts[1] + group_id[1]) * counts[0] + group_id[0];
     return (struct emu_dispatch){
         .item_count = launch_group_size(launch, shape, (uint64_t[3]){0}),
         .group_id = {group_id[0], group_id[1], group_id[2]},
+        .gpu = launch->kernel->gpu,
+        .first_thread_id = (unsigned)(index * launch->setup.thread_count),
         .payloads = payload_of(launch, shape, 0),
         .payload_size = launch->payload_size,
     };

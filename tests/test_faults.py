@@ -51,6 +51,37 @@ def test_only_faults_are_reported_unasked():
     assert_all_caught(faults, OPENCL_PROGRAM, igcdbg("run", OPENCL_PYTHON, OPENCL_PROGRAM))
 
 
+@pytest.mark.parametrize("device", ["skl", "dg2", "pvc", "bmg-igc2"], indirect=True)
+def test_bugs_of_calls(device):
+    # For the last two, IGC builds this kernel with the size that it requires.
+    bugs = verdicts.CALL_BUGS[: 1 if device in ("pvc", "bmg") else 2]
+    command = "run", "--device", device, OPENCL_PYTHON, verdicts.CALL_PROGRAM
+    stderr = igcdbg(*command, env={"IGCDBG_TRAPS": 0}).stderr
+    assert all(verdicts.is_caught(bug, verdicts.CALL_PROGRAM, stderr) for bug in bugs), stderr
+    assert stderr.count("igcdbg: kernel ") == len(bugs), stderr
+
+
+@pytest.mark.parametrize("device", DEVICES, indirect=True)
+def test_each_hardware_thread_has_private_memory_at_its_own_address(tmp_path, device):
+    source = """
+        __attribute__((noinline, annotate("igc-force-stackcall"))) int get(int *p) { return *p; }
+        kernel void k(global long *a) {
+            int i = get_global_id(0), own = i;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            a[i] = get(&own) == i ? (long)&own : 0;
+        }"""
+    launch = """
+size = k.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, context.devices[0])
+places = np.zeros(3 * size, np.int64)
+out = cl.Buffer(context, 0, places.nbytes)
+k(queue, places.shape, (size,), out)
+cl.enqueue_copy(queue, places, out)
+print(places.all(), [len(set(group)) == size for group in places.reshape(3, -1)])
+"""
+    finished = run_kernel(tmp_path, source, launch, "--device", device)
+    assert (finished.stderr, finished.stdout) == ("", "True [True, True, True]\n")
+
+
 def test_numba_bugs():
     finished = igcdbg("run", "--check-races", NUMBA_PYTHON, NUMBA_PROGRAM, timeout=300)
     assert_all_caught(NUMBA_BUGS, NUMBA_PROGRAM, finished)
@@ -121,9 +152,9 @@ k(queue, (1,), None, cl.SVM(shared[6:]), whole, np.int32(1))
     assert verdicts.reports_of("k", replayed.stderr) == [read_only, misaligned]
 
 
-def debug(python, program, name, *commands):
+def debug(python, program, name, *commands, device="pvc"):
     options = [word for command in ("run", *commands) for word in ("-ex", command)]
-    return igcdbg("gdb", "-batch", *options, "--args", python, program, name)
+    return igcdbg("gdb", "--device", device, "-batch", *options, "--args", python, program, name)
 
 
 @pytest.mark.smoke
@@ -140,6 +171,29 @@ def test_gdb_stops_at_a_fault_and_goes_back_from_it():
     assert "4 bytes before its start" in finished.stdout + finished.stderr
     before, after = finished.stdout.split("$1 = 0\n")
     assert f"opencl_bugs.py:{line}\n" in before and f"opencl_bugs.py:{caller}\n" in after
+
+
+@pytest.mark.parametrize(
+    "name, signal, item",
+    [
+        ("zero_divisor", "SIGFPE", 77),
+        ("misaligned_vector", "SIGBUS", 9),
+        ("read_only_buffer", "SIGSEGV", 40),
+    ],
+)
+def test_gdb_stops_with_the_signal_that_a_cpu_would_raise(name, signal, item):
+    (line,) = verdicts.marked_lines(OPENCL_PROGRAM, name)
+    shown = debug(OPENCL_PYTHON, OPENCL_PROGRAM, name, "print i").stdout
+    assert signal in shown and f"opencl_bugs.py:{line}\n" in shown and f"$1 = {item}\n" in shown
+
+
+def test_gdb_stops_at_a_wrong_sub_group_size_and_a_stack_overflow(monkeypatch):
+    monkeypatch.setenv("IGCDBG_TRAPS", "0")
+    finished = debug(OPENCL_PYTHON, verdicts.CALL_PROGRAM, "narrow_sub_group", device="dg2")
+    assert "SIGABRT" in finished.stdout and "32 lanes, and" in finished.stdout + finished.stderr
+    finished = debug(OPENCL_PYTHON, verdicts.CALL_PROGRAM, "stack_overflow", "bt -1")
+    assert "SIGSEGV" in finished.stdout and "stack overflow" in finished.stdout + finished.stderr
+    assert " in stack_overflow (" in finished.stdout
 
 
 def test_gdb_stops_at_numbas_silent_error():

@@ -23,6 +23,9 @@ def test_each_is_avoided_unless_the_code_is_to_be_untouched(device):
     command = "run", "--device", device, OPENCL_PYTHON, PROGRAMS / "miscompiles.py", *BUGS[device]
     cured = igcdbg(*command)
     assert cured.returncode == 0 and "miscompiled" not in cured.stderr, cured.stderr
+    assert ("32 lanes, and for a GPU this IGC builds it with 16" in cured.stderr) == (
+        device != "bmg"
+    )
     untouched = igcdbg(*command, env={"IGCDBG_TRAPS": 0})
     assert "passed" not in untouched.stdout
     for words in BUGS[device].values():

@@ -91,6 +91,8 @@ struct stop {
     /* The work item that it is about; none for STOP_LAUNCH_END and STOP_HELD. */
     struct lane lane;
     enum emu_fault_kind fault_kind;
+    /* That is an access which is misaligned, or the trap of a division in OpenCL C. */
+    bool is_misaligned, is_division;
     /* Of STOP_WATCHPOINT, until watchpoints are added or removed. Each lane's read is a stop, but
      * one instruction's writes are a single one: `other_lanes` more have written. */
     const struct watchpoint *watchpoint;

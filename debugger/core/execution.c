@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "dwarf/model/entry-copy.h"
 #include "runtime/payload.h"
 
 struct entry_copy {
@@ -194,6 +195,9 @@ const uint8_t *execution_entry_registers(const struct execution *execution, unsi
         struct emu_dispatch dispatch =
             payload_dispatch(execution->launch, execution->first_item.group_id);
         emu_dispatch_fill(&dispatch, thread, copy->registers);
+        uint32_t offset = emu_thread_private_address(execution->threads[thread].emulated) -
+                          execution->launch->setup.private_address;
+        memcpy(copy->registers + ENTRY_COPY_PRIVATE_OFFSET, &offset, sizeof offset);
         copy->is_filled = true;
         copy->group_index = execution->group_index;
         copy->thread = thread;

@@ -39,6 +39,8 @@ struct execution {
     struct work_item *first_group, first_item;
     size_t group_size;
     uint64_t group_index;
+    /* The launch has had its stop for a wrong sub-group size. */
+    bool has_shown_size;
     unsigned thread_count;
     struct hardware_thread threads[];
 };

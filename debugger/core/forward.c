@@ -1,5 +1,6 @@
 /* Runs a launch forwards until there is a stop to report: a work item's, or a hardware thread's. */
 #include "debugger/core/scheduler.h"
+#include "runtime/checks/finding.h"
 
 /* How far a thread goes on after an interruption, to get out of code that has no source line. */
 enum {
@@ -174,9 +175,14 @@ static bool run_group(struct run *run)
 /* False if it has come to the start of the group numbered `end`, or to the end of the launch. */
 static bool run_groups(struct run *run, uint64_t end)
 {
-    const struct execution *execution = run->debugger->execution;
+    struct execution *execution = run->debugger->execution;
     if (stops_is_abandoned(run->debugger))
         return give_up(run);
+    if (execution->launch->kernel->wrong_size.required && !execution->has_shown_size) {
+        struct emu_fault fault = finding_wrong_size(execution->launch->kernel, execution->model);
+        execution->has_shown_size = true;
+        return stop_at_fault(run, &fault);
+    }
     while (execution->group_index < end) {
         if (run_group(run))
             return true;

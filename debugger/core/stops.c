@@ -1,6 +1,7 @@
 #include "debugger/core/stops.h"
 
 #include "runtime/checks/report.h"
+#include "runtime/protocol/trap.h"
 
 void stops_prepare(struct debugger *debugger, bool is_backwards)
 {
@@ -35,7 +36,11 @@ struct stop stops_at_fault(struct debugger *debugger, const struct emu_fault *fa
     thread->reported = UINT32_MAX;
     struct stop stop =
         debugger_stop_in(debugger, (struct lane){fault->thread, fault->lane}, STOP_FAULT);
+    enum trap_kind trap = trap_kind_at(fault->access.address);
     stop.fault_kind = fault->kind;
+    stop.is_division = trap == TRAP_DIVISION;
+    stop.is_misaligned = fault->violation == EMU_MISALIGNED || trap == TRAP_MISALIGNED_READ ||
+                         trap == TRAP_MISALIGNED_WRITE;
     return stop;
 }
 

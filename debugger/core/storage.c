@@ -8,9 +8,13 @@ struct storage storage_of_pointer(const struct execution *execution, unsigned th
     if ((pointer & GENERIC_TAG_MASK) == GENERIC_TAG_LOCAL || pointer < RUNTIME_CODE_BASE) {
         storage.space = EMU_SPACE_LOCAL;
         storage.address &= PLACE_LOCAL_TAG - 1;
-    } else if (storage.address - setup->private_address < setup->private_size) {
-        storage.space = EMU_SPACE_PRIVATE;
     }
+    for (unsigned i = 0; storage.address < RUNTIME_HEAP_BASE && i < execution->thread_count; i++)
+        if (storage.address - emu_thread_private_address(execution->threads[i].emulated) <
+            setup->private_size) {
+            storage.space = EMU_SPACE_PRIVATE;
+            storage.thread = i;
+        }
     return storage;
 }
 
@@ -38,7 +42,7 @@ static struct span find(const struct execution *execution, const struct storage 
     if (storage->kind == STORAGE_MEMORY) {
         bytes = writes ? emu_thread_memory(thread, storage->space, &size)
                        : emu_thread_view(thread, storage->space, &size);
-        start = storage->space == EMU_SPACE_PRIVATE ? execution->launch->setup.private_address : 0;
+        start = storage->space == EMU_SPACE_PRIVATE ? emu_thread_private_address(thread) : 0;
     } else if (storage->kind == STORAGE_ENTRY_REGISTERS) {
         bytes = writes ? NULL : execution_entry_registers(execution, storage->thread);
     } else if (!writes || storage->depth == execution_call_depth(execution, storage->thread)) {

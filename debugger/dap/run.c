@@ -73,7 +73,8 @@ json_t *run_pause(struct session *session, struct request *request)
 
 static const char *fault_name(const struct stop *stop)
 {
-    return stop->fault_kind == EMU_FAULT_ACCESS      ? "GPU fault"
+    return stop->fault_kind == EMU_FAULT_ACCESS || stop->fault_kind == EMU_FAULT_SUB_GROUP_SIZE
+               ? "GPU fault"
            : stop->fault_kind == EMU_FAULT_ASSERTION ? "GPU assertion"
            : stop->fault_kind == EMU_FAULT_DEADLOCK  ? "GPU deadlock"
                                                      : "GPU instruction";

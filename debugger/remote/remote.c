@@ -171,6 +171,8 @@ enum gdb_signal remote_announce_stop(struct remote *remote, const struct stop *s
     case STOP_FAULT:
         warn(remote, remote->inferior.debugger.fault.message);
         return stop->fault_kind == EMU_FAULT_INSTRUCTION ? GDB_SIGNAL_ILL
+               : stop->is_division                       ? GDB_SIGNAL_FPE
+               : stop->is_misaligned                     ? GDB_SIGNAL_BUS
                : stop->fault_kind == EMU_FAULT_ACCESS    ? GDB_SIGNAL_SEGV
                                                          : GDB_SIGNAL_ABRT;
     case STOP_INTERRUPT:

@@ -14,6 +14,8 @@ enum gdb_signal {
     GDB_SIGNAL_ILL = 4,
     GDB_SIGNAL_TRAP = 5,
     GDB_SIGNAL_ABRT = 6,
+    GDB_SIGNAL_FPE = 8,
+    GDB_SIGNAL_BUS = 10,
     GDB_SIGNAL_SEGV = 11,
 };
 

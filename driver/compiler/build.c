@@ -14,11 +14,13 @@
 #include "driver/compiler/spirv-patch.h"
 #include "driver/compiler/spirv-results.h"
 #include "driver/compiler/spirv-slots.h"
+#include "driver/compiler/sub-groups.h"
 #include "driver/compiler/traps/traps.h"
 #include "igc-dump/dump-changes.h"
 #include "igc-dump/spirv.h"
 #include "runtime/protocol/kept-text.h"
 #include "runtime/protocol/protocol.h"
+#include "runtime/protocol/wrong-sizes.h"
 
 #define DUMP_PREFIX "OCL_asm"
 
@@ -48,6 +50,8 @@ static void forget_build(struct compilation *compilation)
 struct outcome {
     unsigned bugs, failed_cures;
     bool has_traps;
+    /* The `wrong_sizes` of the last build that had any. */
+    const char *wrong_sizes;
 };
 
 static bool try_quietly(struct compilation *compilation, const struct code *input)
@@ -68,6 +72,9 @@ static bool build_cured(struct compilation *compilation, const struct code *inpu
     for (bool may_cure = compiler_may_change_code();;) {
         unsigned cures = compilation->cures;
         outcome->bugs = known_bugs_find(compilation);
+        if (compilation->wrong_sizes.size)
+            outcome->wrong_sizes =
+                arena_strdup(&compilation->arena, buffer_text(&compilation->wrong_sizes));
         if (may_cure)
             compilation->cures |= known_bugs_curable(outcome->bugs & ~outcome->failed_cures);
         if (compilation->cures == cures)
@@ -189,7 +196,9 @@ static bool write_changes(struct compilation *compilation, const struct outcome 
     buffer_puts(&changes, compilation->is_repaired ? "repaired SPIR-V\n" : "");
     buffer_puts(&changes, compilation->has_marked_jumps ? "stores before jumps\n" : "");
     known_bugs_list_cures(compilation->cures, &changes);
-    return !changes.size || write_note(compilation, DUMP_CHANGES_FILE, &changes);
+    return (!changes.size || write_note(compilation, DUMP_CHANGES_FILE, &changes)) &&
+           (!compilation->wrong_sizes.size ||
+            write_note(compilation, WRONG_SIZES_FILE, &compilation->wrong_sizes));
 }
 
 bool compiler_make_cured_zebin(struct compilation *compilation, const struct code *input)
@@ -213,6 +222,10 @@ bool compiler_make_zebin(struct compilation *compilation, const struct code *inp
         return false;
     if (!compilation->is_quiet)
         known_bugs_warn(outcome.bugs, compilation->cures, outcome.failed_cures);
+    /* A debug build has its calls from our options, not from the user's. */
+    if (!compilation->is_quiet && outcome.wrong_sizes && !compilation->wrong_sizes.size &&
+        !getenv(PROTOCOL_DEBUG_BUILD_VARIABLE))
+        sub_groups_tell_of_cure(outcome.wrong_sizes);
     return write_changes(compilation, &outcome) && write_templates(compilation);
 }
 

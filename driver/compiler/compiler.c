@@ -586,5 +586,6 @@ void compilation_deinit(struct compilation *compilation)
     buffer_deinit(&compilation->output.bytes);
     buffer_deinit(&compilation->log);
     buffer_deinit(&compilation->templates);
+    buffer_deinit(&compilation->wrong_sizes);
     arena_deinit(&compilation->arena);
 }

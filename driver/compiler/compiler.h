@@ -61,6 +61,8 @@ struct compilation {
     const char *dump_folder;
     /* For the file KEPT_TEXT_TEMPLATES. */
     struct buffer templates;
+    /* For the file WRONG_SIZES_FILE. */
+    struct buffer wrong_sizes;
     struct arena arena;
 };
 

@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "base/text.h"
-#include "igc-dump/spirv.h"
+#include "driver/compiler/sub-groups.h"
 
 /* Nothing in a build names IGC's version, but .ze_info has its own. That is 1.20 for IGC 1.0.12504,
  * and 1.73 for IGC 2.40, which lacks these bugs. Where between them they went is not known. */
@@ -160,28 +160,6 @@ static bool overruns_copy_of_r0(const struct evidence *evidence)
            any_dump(evidence, "*.visaasm", has_long_copy_of_r0);
 }
 
-static bool is_narrower(const struct zebin *zebin, const struct buffer *module, uint32_t function,
-                        uint32_t lanes)
-{
-    for (const uint32_t *at = NULL; (at = spirv_next(module, at)) && opcode(at) != SpvOpFunction;) {
-        if (opcode(at) != SpvOpEntryPoint || word(at, 2) != function)
-            continue;
-        for (size_t i = 0; i < zebin->kernel_count; i++)
-            if (strcmp(zebin->kernels[i].info->name, spirv_string(at, 3)) == 0)
-                return zebin->kernels[i].info->simd_width == 16 && lanes == 32;
-    }
-    return false;
-}
-
-static bool has_narrowed_kernel(const struct evidence *evidence, const struct buffer *module)
-{
-    for (const uint32_t *at = NULL; (at = spirv_next(module, at)) && opcode(at) != SpvOpFunction;)
-        if (opcode(at) == SpvOpExecutionMode && word(at, 2) == SpvExecutionModeSubgroupSize &&
-            is_narrower(evidence->zebin, module, word(at, 1), word(at, 3)))
-            return true;
-    return false;
-}
-
 static bool has_stack_calls(const struct zebin *zebin)
 {
     for (size_t i = 0; i < zebin->kernel_count; i++)
@@ -190,36 +168,9 @@ static bool has_stack_calls(const struct zebin *zebin)
     return false;
 }
 
-static bool is_for_32_lanes(const struct evidence *evidence, const struct buffer *visa)
-{
-    static const char mark[] = "\n.kernel \"";
-    const char *name = strstr(buffer_text(visa), mark);
-    for (size_t i = 0; name && i < evidence->zebin->kernel_count; i++) {
-        const struct zeinfo_kernel *info = evidence->zebin->kernels[i].info;
-        if (info->required_sub_group_size == 32 &&
-            text_starts_with(name + strlen(mark), info->name) &&
-            name[strlen(mark) + strlen(info->name)] == '"')
-            return true;
-    }
-    return false;
-}
-
-static bool requires_32_lanes(const struct zebin *zebin)
-{
-    for (size_t i = 0; i < zebin->kernel_count; i++)
-        if (zebin->kernels[i].info->required_sub_group_size == 32)
-            return true;
-    return false;
-}
-
-/* IGC refuses SIMD32 where there are calls (OpenCLKernelCodeGen.cpp). For the kernel that makes
- * them it rewrites the attribute too, so only the SPIR-V has what was asked for. The module's other
- * kernels are described as 32 wide, so only their vISA has what was built. */
 static bool narrows_sub_group(const struct evidence *evidence)
 {
-    return any_dump(evidence, "*.spv", has_narrowed_kernel) ||
-           (requires_32_lanes(evidence->zebin) &&
-            any_dump(evidence, "*_simd16_*.visaasm", is_for_32_lanes));
+    return evidence->compilation->wrong_sizes.size;
 }
 
 static bool has_enqueued_size_in_function(const struct evidence *evidence, const struct buffer *ir)
@@ -324,13 +275,15 @@ static bool is_old(const struct zebin *zebin)
     return version && strtoul(version + 3, NULL, 10) < NEW_ZEINFO_MINOR;
 }
 
-unsigned known_bugs_find(const struct compilation *compilation)
+unsigned known_bugs_find(struct compilation *compilation)
 {
     struct error ignored;
     const struct buffer *output = &compilation->output.bytes;
     struct zebin *zebin = zebin_parse(output->data, output->size, &ignored);
     if (!zebin)
         return 0;
+    buffer_deinit(&compilation->wrong_sizes);
+    sub_groups_list_wrong(zebin, compilation->dump_folder, &compilation->wrong_sizes);
     struct evidence evidence = {compilation, zebin, is_old(zebin)};
     unsigned found = 0;
     EACH_BUG (bug, ~0U)

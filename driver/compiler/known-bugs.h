@@ -10,8 +10,8 @@
 
 #define KNOWN_BUG_LIMIT 16
 
-/* Those whose symptoms a finished build shows. */
-unsigned known_bugs_find(const struct compilation *compilation);
+/* Those whose symptoms a finished build shows. It sets the compilation's `wrong_sizes`. */
+unsigned known_bugs_find(struct compilation *compilation);
 /* Those that nearly every library has, so that a first build without their cures would be wasted.
  */
 unsigned known_bugs_of_libraries(void);

@@ -5,6 +5,7 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "dwarf/model/entry-copy.h"
 #include "dwarf/rebuild/arguments.h"
 #include "dwarf/rebuild/currency.h"
 #include "dwarf/rebuild/raw-location.h"
@@ -193,8 +194,8 @@ static bool find_narrow(struct locator *locator, const struct binding *binding, 
 }
 
 /* Locates a stack slot through its address. The ways, in order, are: 0, the private buffer plus the
- * hardware thread's offset; 1, the address as the IR computes it; 2, the buffer's address in the
- * entry copy. The last needs no offset, since the emulator numbers every hardware thread 0. */
+ * hardware thread's offset; 1, the address as the IR computes it; 2, the buffer's address and
+ * the thread's offset in the entry copy. */
 static bool find_address(struct locator *locator, const struct version *slot, uint32_t index)
 {
     struct raw_location *raw = &locator->raw;
@@ -223,7 +224,11 @@ static bool find_address(struct locator *locator, const struct version *slot, ui
             if (pieces[1].kind != RAW_REGISTER || pieces[1].lower != pieces[1].upper)
                 continue;
         }
-        raw->count = 1 + (way == 0);
+        if (way == 2)
+            pieces[1] =
+                (struct raw_piece){RAW_ENTRY, .size = WORD_SIZE, .lower = ENTRY_COPY_PRIVATE_OFFSET,
+                                   .upper = ENTRY_COPY_PRIVATE_OFFSET};
+        raw->count = 1 + is_affine;
         raw->is_affine = is_affine;
         raw->slot = slot;
         return true;

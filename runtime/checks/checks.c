@@ -64,7 +64,8 @@ static bool note_fault(void *context, struct emu_thread *thread, const struct em
         findings_add(&checked->findings, &finding);
     /* Nothing is dropped of a write to a read-only buffer. */
     checked->fault_count += finding.count > 0 && fault->violation != EMU_READ_ONLY;
-    bool goes_on = checked->fault_count < FAULT_LIMIT && fault->kind != EMU_FAULT_INSTRUCTION;
+    bool goes_on = checked->fault_count < FAULT_LIMIT && fault->kind != EMU_FAULT_INSTRUCTION &&
+                   fault->violation != EMU_STACK_OVERFLOW;
     checked->has_ended |= !goes_on;
     pthread_mutex_unlock(&checked->lock);
     return goes_on;
@@ -157,6 +158,18 @@ static struct schedule *start_run(struct checked_launch *checked, struct error *
     struct schedule_options chosen = checked->options;
     chosen.jobs = checked->guard.watch ? 1 : chosen.jobs;
     return schedule_start(&checked->guarded, &chosen, error);
+}
+
+static void check_sub_group_size(struct checked_launch *checked)
+{
+    const struct loaded_kernel *kernel = checked->launch->kernel;
+    if (!kernel->wrong_size.required)
+        return;
+    const struct kernel_facts *facts = reporter_facts(&checked->checks->reporter, kernel);
+    struct emu_fault fault = finding_wrong_size(kernel, facts ? facts->model : NULL);
+    struct finding finding = {FINDING_FAULT, fault, .spot.site = {1, {fault.offset}}, .count = 1};
+    finding.count = !sieve_suppresses(&checked->sieve, &finding);
+    findings_add(&checked->findings, &finding);
 }
 
 struct checked_launch *checks_start(struct checks *checks, const struct launch *launch,
@@ -261,6 +274,7 @@ enum schedule_outcome checks_end(struct checked_launch *checked, enum report_kin
     struct checks *checks = checked->checks;
     enum schedule_outcome outcome = stop(checked, error);
     checked->launch->requester->is_interrupted = outcome == SCHEDULE_STOPPED && kind == REPORT_NOTE;
+    check_sub_group_size(checked);
     reporter_show_findings(&checked->sieve, &checked->findings);
     bool is_given_up = outcome == SCHEDULE_FAILED && checked->fault_count >= FAULT_LIMIT;
     if (is_given_up)

@@ -1,8 +1,11 @@
 #include "runtime/checks/finding.h"
 
+#include <stdio.h>
 #include <string.h>
 
+#include "dwarf/model/model.h"
 #include "isa/instruction.h"
+#include "runtime/launch.h"
 
 /* In code offsets. */
 #define LOOK_AHEAD 8192
@@ -71,6 +74,7 @@ struct finding finding_from_fault(const struct emu_program *program, struct emu_
                  site_make(thread, fault->offset, EMU_MAX_CALL_DEPTH)},
         .count = 1 + fault->other_lanes,
     };
+    emu_thread_calls(thread, &finding.depth);
     if (fault->kind == EMU_FAULT_DEADLOCK)
         find_absent(program, thread, &finding);
     return finding;
@@ -79,6 +83,17 @@ struct finding finding_from_fault(const struct emu_program *program, struct emu_
 bool finding_has_two_sites(const struct finding *finding)
 {
     return finding->kind == FINDING_RACE || finding->absence == ABSENT_WAITS;
+}
+
+struct emu_fault finding_wrong_size(const struct loaded_kernel *kernel, const struct model *model)
+{
+    const struct model_scope *function = model ? model_function_at(model, kernel->entry) : NULL;
+    struct emu_fault fault = {EMU_FAULT_SUB_GROUP_SIZE,
+                              .offset = function ? function->prologue_end : kernel->entry};
+    snprintf(fault.cause, sizeof fault.cause,
+             "it requires a sub-group of %u lanes, and IGC has built it with %u",
+             kernel->wrong_size.required, kernel->wrong_size.built);
+    return fault;
 }
 
 bool finding_precedes(const struct finding *a, const struct finding *b)

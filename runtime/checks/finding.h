@@ -5,6 +5,9 @@
 #include "base/array.h"
 #include "emulator/guard.h"
 
+struct loaded_kernel;
+struct model;
+
 /* Callers beyond this many are left out. */
 #define SITE_MAX_DEPTH 16
 /* Of one launch. Further ones are only counted. */
@@ -47,6 +50,8 @@ struct finding {
     struct spot other;
     struct emu_access other_access;
     enum absence absence;
+    /* Of a fault: how many calls the thread is inside. */
+    unsigned depth;
     /* A barrier between a race's accesses whose flags leave that memory out. It may be empty. */
     struct site unfenced_barrier;
     /* Races with the same number here have one cause. */
@@ -65,6 +70,9 @@ struct finding finding_from_fault(const struct emu_program *program, struct emu_
                                   uint64_t group, const struct emu_fault *fault);
 /* Whether its report has the frames of `other` too. */
 bool finding_has_two_sites(const struct finding *finding);
+/* For a kernel that has a `wrong_size`: the fault of its first work item, at its first line. The
+ * model may be NULL. */
+struct emu_fault finding_wrong_size(const struct loaded_kernel *kernel, const struct model *model);
 bool finding_precedes(const struct finding *a, const struct finding *b);
 
 /* Those of one launch: for each site, that of the lowest work item. A zeroed struct is empty. */

@@ -18,6 +18,8 @@ struct search {
     int64_t address;
     struct object best;
     uint64_t distance;
+    /* That of the thread which faulted. */
+    uint64_t private_address;
 };
 
 /* Returns whether the range is the nearest so far. If so, the caller names it. */
@@ -124,7 +126,7 @@ static void search_global(struct search *search)
             name_by_argument(search, 0, 1);
     } else if ((uint64_t)search->address - setup->private_address / 2 < setup->private_address) {
         search->best.space = EMU_SPACE_PRIVATE;
-        consider(search, setup->private_address, setup->private_size);
+        consider(search, search->private_address, setup->private_size);
         NAME(&search->best, "the sub-group's private memory");
     } else {
         search_heap(search);
@@ -220,7 +222,8 @@ struct object object_near(const struct launch *launch, const struct kernel_facts
                           const struct emu_fault *fault, uint64_t size)
 {
     enum emu_space space = fault->access.space;
-    struct search search = {launch, facts, (int64_t)fault->access.address, .best.space = space};
+    struct search search = {launch, facts, (int64_t)fault->access.address, .best.space = space,
+                            .private_address = fault->private_address};
     if (space == EMU_SPACE_SCRATCH)
         search.best.space = EMU_SPACE_PRIVATE;
     else if (space == EMU_SPACE_LOCAL)
@@ -320,7 +323,9 @@ struct object object_at_pointer(const struct launch *launch, const struct kernel
     struct emu_fault fault = {
         EMU_FAULT_ACCESS,
         .access = {is_local ? EMU_SPACE_LOCAL : EMU_SPACE_GLOBAL, pointer & ~GENERIC_TAG_MASK}};
-    return object_near(launch, facts, &fault, 1);
+    struct object object = object_near(launch, facts, &fault, 1);
+    /* Each thread has its own. */
+    return object.space == EMU_SPACE_PRIVATE ? (struct object){0} : object;
 }
 
 static void put_bytes(struct buffer *text, uint64_t count)

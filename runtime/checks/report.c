@@ -228,6 +228,22 @@ static void write_bad_access(const struct writer *writer)
     writer->report->may_follow_trap = object.space != EMU_SPACE_GLOBAL || !object.is_argument;
 }
 
+static void write_stack_overflow(const struct writer *writer)
+{
+    const struct emu_fault *fault = &writer->finding->fault;
+    const struct emu_setup *setup = &writer->launch->setup;
+    writer->report->kind = KIND_STACK_OVERFLOW;
+    put_both(writer, "stack overflow", "");
+    if (fault->kind != EMU_FAULT_ACCESS)
+        buffer_printf(writer->text, "\n  %s", fault->cause);
+    else
+        buffer_printf(writer->text,
+                      "\n  %u calls deep, where IGC has left %" PRIu64 " bytes for each sub-group",
+                      writer->finding->depth,
+                      fault->access.space == EMU_SPACE_SCRATCH ? setup->scratch_size
+                                                               : setup->private_size);
+}
+
 static void write_assertion(const struct writer *writer)
 {
     const struct spot *spot = &writer->finding->spot;
@@ -267,6 +283,8 @@ static enum kind kind_of_fault(const struct emu_fault *fault)
         return KIND_BARRIER;
     case EMU_FAULT_ASSERTION:
         return KIND_ASSERTION;
+    case EMU_FAULT_SUB_GROUP_SIZE:
+        return KIND_SUB_GROUP_SIZE;
     case EMU_FAULT_INSTRUCTION:
         break;
     }
@@ -281,6 +299,8 @@ static void write_fault(const struct writer *writer)
     writer->report->kind = kind_of_fault(fault);
     if (fault->kind == EMU_FAULT_ASSERTION && writer->launch->is_tritons)
         write_assertion(writer);
+    else if (fault->violation == EMU_STACK_OVERFLOW)
+        write_stack_overflow(writer);
     else if (fault->kind != EMU_FAULT_ACCESS)
         put_both(writer, fault->cause, "");
     else if (trap != TRAP_NONE)

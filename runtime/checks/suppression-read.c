@@ -11,7 +11,7 @@
 bool kind_can_be_suppressed(enum kind kind)
 {
     return kind != KIND_ASSERTION && kind != KIND_INSTRUCTION && kind != KIND_TIMEOUT &&
-           kind != KIND_LAUNCH_FAILURE;
+           kind != KIND_STACK_OVERFLOW && kind != KIND_LAUNCH_FAILURE;
 }
 
 /* A word ends at a blank that has no backslash before it. NULL at the line's end or a comment. */

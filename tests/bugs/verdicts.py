@@ -1,11 +1,13 @@
 """What must be reported for each seeded bug, worked out from its source, and how to judge that."""
 
+import itertools
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 OPENCL_PROGRAM = Path(__file__).with_name("opencl_bugs.py")
+CALL_PROGRAM = Path(__file__).with_name("opencl_call_bugs.py")
 NUMBA_PROGRAM = Path(__file__).with_name("numba_bugs.py")
 TRITON_PROGRAM = Path(__file__).with_name("triton_bugs.py")
 
@@ -61,6 +63,11 @@ OPENCL_BUGS = [
     Bug("unwritten_local", ["never written", "offset 252 of argument 'spare'"], 0, 8),
 ]
 
+CALL_BUGS = [
+    Bug("stack_overflow", ["stack overflow"], 37),
+    Bug("narrow_sub_group", ["requires a sub-group of 32 lanes, and IGC has built it with 16"], 0),
+]
+
 NUMBA_BUGS = [
     Bug("bad_index", ["IndexError: index 128 is out of bounds", "size 128"], 126, 2),
     Bug("nested_bad_index", ["IndexError: index 128 is out of bounds"], 127),
@@ -104,7 +111,11 @@ def parties_of(report, program):
     """For each work item that the report names: its id, and the lines of its frames."""
     parts = re.findall(r"(?:work item|program id) \((\d+)(?:, 0, 0)?\).*\n((?:    #.*\n)*)", report)
     frame = rf"{program.name}:(\d+)"
-    return [(int(item), [int(n) for n in re.findall(frame, frames)]) for item, frames in parts]
+    # Recursion repeats a line.
+    return [
+        (int(item), [int(n) for n, _ in itertools.groupby(re.findall(frame, frames))])
+        for item, frames in parts
+    ]
 
 
 def is_right(bug, program, report):

@@ -16,6 +16,7 @@
 
 #include "base/file.h"
 #include "dwarf/model-build.h"
+#include "dwarf/model/entry-copy.h"
 #include "igc-dump/dump-tree.h"
 #include "runtime/capture/player.h"
 #include "runtime/capture/unpack.h"
@@ -65,9 +66,10 @@ static bool read_memory(struct tracer *tracer, enum place_space space, uint64_t 
     } else if (space == PLACE_LOCAL || (space == PLACE_GLOBAL && at < RUNTIME_CODE_BASE)) {
         bytes = emu_thread_view(tracer->thread, EMU_SPACE_LOCAL, &limit);
         at &= ~PLACE_LOCAL_TAG;
-    } else if (space == PLACE_GLOBAL && at - setup->private_address < setup->private_size) {
+    } else if (space == PLACE_GLOBAL &&
+               at - emu_thread_private_address(tracer->thread) < setup->private_size) {
         bytes = emu_thread_view(tracer->thread, EMU_SPACE_PRIVATE, &limit);
-        at -= setup->private_address;
+        at -= emu_thread_private_address(tracer->thread);
     } else if (space == PLACE_GLOBAL) {
         const struct emu_region *region = emu_memory_find(setup->memory, at);
         return region && copy_from(region->bytes, region->size, at - region->address, to, size);
@@ -257,6 +259,9 @@ static bool run_group(struct tracer *tracer, struct emu_group *group, uint64_t i
         const uint8_t *registers =
             emu_thread_registers(emu_group_thread(group, i), EMU_FILE_GRF, &size);
         memcpy(tracer->entry[i], registers, size);
+        uint32_t offset = emu_thread_private_address(emu_group_thread(group, i)) -
+                          tracer->launch->setup.private_address;
+        memcpy(tracer->entry[i] + ENTRY_COPY_PRIVATE_OFFSET, &offset, sizeof offset);
     }
     for (unsigned i = 0; running; i = (i + 1) % count) {
         tracer->thread = emu_group_thread(group, tracer->number = i);

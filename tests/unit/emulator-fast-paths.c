@@ -226,8 +226,8 @@ static void dispatch(uint32_t item_count, bool is_unobserved, uint32_t *stored)
     }
     memset(rig.buffer, 0, RIG_SIZE);
     emu_group_dispatch(
-        rig.group,
-        &(struct emu_dispatch){item_count, {0}, payloads[0], sizeof *payloads, is_unobserved});
+        rig.group, &(struct emu_dispatch){
+                       item_count, {0}, rig.gpu, 0, payloads[0], sizeof *payloads, is_unobserved});
     rig_finish();
     memcpy(stored, rig.buffer, RIG_SIZE);
 }

@@ -208,8 +208,9 @@ static void dispatch(const struct payload *payload, uint32_t item_count, bool is
     for (size_t i = 0; i < COUNT_OF(rig.buffer); i++)
         rig.buffer[i] = i * 0x9e3779b9;
     emu_group_dispatch(
-        rig.group, &(struct emu_dispatch){
-                       item_count, {0}, (const uint8_t *)payload, sizeof *payload, is_unobserved});
+        rig.group,
+        &(struct emu_dispatch){
+            item_count, {0}, rig.gpu, 0, (const uint8_t *)payload, sizeof *payload, is_unobserved});
     effects->stop = emu_group_run(rig.group, 0, &rig.fault);
     memcpy(effects->registers, rig_register(0), sizeof effects->registers);
     memcpy(effects->global, rig.buffer, RIG_SIZE);
