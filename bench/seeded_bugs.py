@@ -22,14 +22,15 @@ def run(*command: object) -> subprocess.CompletedProcess[str]:
     return subprocess.run([str(word) for word in command], capture_output=True, text=True)
 
 
-def ask_oclgrind(name: str) -> str:
+def ask_oclgrind(program: Path, name: str) -> str:
     """Its first message, and whether the source line that it quotes is one of the bug's."""
     tool = ["oclgrind", "--data-races", "--uninitialized", "--num-threads", "1"]
-    finished = run(*tool, sys.executable, verdicts.OPENCL_PROGRAM, name)
+    # A program from PyOpenCL's cache has no source to quote.
+    finished = run("env", "PYOPENCL_NO_CACHE=1", *tool, sys.executable, program, name)
     message = re.search(r"^(\S.*)\n\tKernel: ", finished.stderr, re.MULTILINE)
     if not message:
         return "crashes" if finished.returncode != 0 else "nothing"
-    title = re.sub(r" at .*| \(?\d.*", "", message[1].replace(" of size", " at "))
+    title = re.sub(r" at .*| - .*| \(\d+\)| \(?\d.*", "", message[1].replace(" of size", " at "))
     return title + ("" if f"// @ {name}" in finished.stderr else ", at another line")
 
 
@@ -65,13 +66,17 @@ def main() -> int:
     missed = 0
     for language, python, program, bugs in (
         ("OpenCL C", sys.executable, verdicts.OPENCL_PROGRAM, verdicts.OPENCL_BUGS),
+        ("OpenCL C", sys.executable, verdicts.CALL_PROGRAM, verdicts.CALL_BUGS),
         ("numba-dpex", options.numba_python, verdicts.NUMBA_PROGRAM, verdicts.NUMBA_BUGS),
     ):
-        output = run(options.igcdbg, "run", "--check-races", python, program).stderr
+        command = [options.igcdbg, "run", "--check-races"]
+        if program == verdicts.CALL_PROGRAM:
+            command = ["env", "IGCDBG_TRAPS=0", *command, "--device", "dg2"]
+        output = run(*command, python, program).stderr
         for bug in bugs:
             caught = verdicts.is_caught(bug, program, output)
             missed += not caught
-            theirs = ask_oclgrind(bug.name) if language == "OpenCL C" else ""
+            theirs = ask_oclgrind(program, bug.name) if language == "OpenCL C" else ""
             print(f"| `{bug.name}` | {language} | {'caught' if caught else 'MISSED'} | {theirs} |")
     return bool(missed + judge_triton(options))
 

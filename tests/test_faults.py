@@ -51,7 +51,7 @@ def test_only_faults_are_reported_unasked():
     assert_all_caught(faults, OPENCL_PROGRAM, igcdbg("run", OPENCL_PYTHON, OPENCL_PROGRAM))
 
 
-@pytest.mark.parametrize("device", ["skl", "dg2", "pvc", "bmg-igc2"], indirect=True)
+@pytest.mark.parametrize("device", DEVICES, indirect=True)
 def test_bugs_of_calls(device):
     # For the last two, IGC builds this kernel with the size that it requires.
     bugs = verdicts.CALL_BUGS[: 1 if device in ("pvc", "bmg") else 2]
