@@ -8,6 +8,10 @@
 
 #include "base/array.h"
 
+/* A program that sets a handler while a tap is in place gets that tap as the old one, to call or to
+ * put back later. So a tap stands for one handler for good, and a signal has room for this many. */
+#define TAP_COUNT 8
+
 /* Others, such as SIGCHLD, SIGWINCH and a profiler's, only bring news. */
 static const int tapped[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2};
 
@@ -16,8 +20,8 @@ static unsigned watchers;
 /* A bit for each signal, by its number. */
 static unsigned has_tap;
 static atomic_uint held;
-/* The program's own, by the signal's number. */
-static struct sigaction actions[NSIG];
+/* The program's own, by the signal's number and the tap that stands in front of it. */
+static struct sigaction actions[NSIG][TAP_COUNT];
 static atomic_uint arrivals, cancellations;
 /* The process that holds signals back, or 0. A child that it forks meanwhile must not. */
 static _Atomic pid_t holder;
@@ -30,9 +34,8 @@ static bool is_heartbeat(int number)
            timerisset(&timer.it_interval);
 }
 
-static void tap(int number, siginfo_t *info, void *context)
+static void tap(const struct sigaction *action, int number, siginfo_t *info, void *context)
 {
-    const struct sigaction *action = &actions[number];
     bool counts = !is_heartbeat(number);
     arrivals += counts;
     cancellations += number == SIGINT;
@@ -44,15 +47,45 @@ static void tap(int number, siginfo_t *info, void *context)
         action->sa_handler(number);
 }
 
+#define TAP(index)                                                                                 \
+    static void tap_##index(int number, siginfo_t *info, void *context)                            \
+    {                                                                                              \
+        tap(&actions[number][index], number, info, context);                                       \
+    }
+TAP(0)
+TAP(1)
+TAP(2)
+TAP(3)
+TAP(4)
+TAP(5)
+TAP(6)
+TAP(7)
+
+static void (*const taps[TAP_COUNT])(int, siginfo_t *, void *) = {tap_0, tap_1, tap_2, tap_3,
+                                                                  tap_4, tap_5, tap_6, tap_7};
+
+/* The tap that is this handler, or stands for it, or else a free one. TAP_COUNT if none is left. */
+static size_t find_tap(int number, const struct sigaction *action)
+{
+    size_t i = 0;
+    while (i < TAP_COUNT && action->sa_sigaction != taps[i] && actions[number][i].sa_sigaction &&
+           actions[number][i].sa_sigaction != action->sa_sigaction)
+        i++;
+    return i;
+}
+
 static void insert_tap(int number)
 {
     struct sigaction action;
     if (sigaction(number, NULL, &action) != 0 || action.sa_handler == SIG_DFL ||
         action.sa_handler == SIG_IGN)
         return;
-    if (action.sa_sigaction != tap)
-        actions[number] = action;
-    action.sa_sigaction = tap;
+    size_t i = find_tap(number, &action);
+    if (i == TAP_COUNT)
+        return;
+    if (action.sa_sigaction != taps[i])
+        actions[number][i] = action;
+    action.sa_sigaction = taps[i];
     action.sa_flags |= SA_SIGINFO;
     if (sigaction(number, &action, NULL) == 0)
         has_tap |= 1U << number;
@@ -62,8 +95,9 @@ static void insert_tap(int number)
 static void remove_tap(int number)
 {
     struct sigaction action;
-    if (sigaction(number, NULL, &action) == 0 && action.sa_sigaction == tap)
-        sigaction(number, &actions[number], NULL);
+    size_t i = sigaction(number, NULL, &action) == 0 ? find_tap(number, &action) : TAP_COUNT;
+    if (i < TAP_COUNT && action.sa_sigaction == taps[i])
+        sigaction(number, &actions[number][i], NULL);
     has_tap &= ~(1U << number);
 }
 
