@@ -109,7 +109,7 @@ cl_int command_check_context(cl_command_queue queue, cl_context context)
     return queue->context == context ? CL_SUCCESS : CL_INVALID_CONTEXT;
 }
 
-static cl_int check_enqueue(const struct enqueue *enqueue)
+cl_int command_check(const struct enqueue *enqueue)
 {
     if (!object_is(enqueue->queue, OBJECT_QUEUE))
         return CL_INVALID_COMMAND_QUEUE;
@@ -136,7 +136,7 @@ static cl_int result_of(cl_event event, bool blocks)
 cl_int command_submit_launch(struct enqueue enqueue, struct launch_request launch,
                              struct action action)
 {
-    cl_int status = check_enqueue(&enqueue);
+    cl_int status = command_check(&enqueue);
     cl_event event = status == CL_SUCCESS ? add_command(&enqueue, &launch, action) : NULL;
     if (!event) {
         launch_request_deinit(&launch);

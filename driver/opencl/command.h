@@ -59,6 +59,8 @@ cl_int command_submit(struct enqueue enqueue, struct action action);
 /* It takes over the request. The action only cleans up. */
 cl_int command_submit_launch(struct enqueue enqueue, struct launch_request launch,
                              struct action action);
+/* Checks the queue and the events as those two do, for a call that has effects before them. */
+cl_int command_check(const struct enqueue *enqueue);
 /* CL_SUCCESS if the queue is one, and is of that context. */
 cl_int command_check_context(cl_command_queue queue, cl_context context);
 

@@ -32,6 +32,7 @@ static void drop_launch(void *data)
     FOR_EACH (buffer, &launch->buffers)
         clReleaseMemObject(*buffer);
     free(launch->buffers.items);
+    launch->program->launch_count--;
     clReleaseProgram(launch->program);
 }
 
@@ -56,6 +57,7 @@ static cl_int submit_launch(struct enqueue enqueue, cl_kernel kernel, const stru
         return status;
     }
     struct pending_launch launch = {.program = object_retain(kernel->program)};
+    kernel->program->launch_count++;
     for (size_t i = 0; i < kernel->core.info->arguments.count; i++) {
         cl_mem buffer = kernel->core.arguments[i].handle;
         if (!buffer || !buffer_retain_if_alive(buffer))

@@ -282,13 +282,14 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *poin
 {
     if (!object_is_memory(buffer))
         return CL_INVALID_MEM_OBJECT;
+    struct enqueue enqueue = {queue, CL_COMMAND_UNMAP_MEM_OBJECT, wait_count, waits, event, false};
     cl_int status = command_check_context(queue, buffer->context);
+    status = status ? status : command_check(&enqueue);
     if (status != CL_SUCCESS)
         return status;
     struct mapping mapping = take_mapping(buffer, pointer);
     if (mapping.region[0] == 0)
         return CL_INVALID_VALUE;
-    struct enqueue enqueue = {queue, CL_COMMAND_UNMAP_MEM_OBJECT, wait_count, waits, event, false};
     return copy_mapping(enqueue, buffer, mapping, mapping.writes);
 }
 
@@ -296,9 +297,13 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, const c
                                   cl_mem_migration_flags flags, cl_uint wait_count,
                                   const cl_event *waits, cl_event *event)
 {
-    (void)flags;
-    if (count == 0 || !buffers)
+    if (count == 0 || !buffers ||
+        flags & ~(cl_mem_migration_flags)(CL_MIGRATE_MEM_OBJECT_HOST |
+                                          CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED))
         return CL_INVALID_VALUE;
+    for (cl_uint i = 0; i < count; i++)
+        if (!object_is_memory(buffers[i]))
+            return CL_INVALID_MEM_OBJECT;
     struct enqueue enqueue = {queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, wait_count, waits, event,
                               false};
     return command_submit(enqueue, (struct action){0});

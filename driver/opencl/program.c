@@ -7,10 +7,19 @@
 #include "driver/compiler/binaries.h"
 #include "driver/compiler/spirv-patch.h"
 
+static void deinit_executable(struct executable *executable)
+{
+    device_module_unload(&executable->module);
+    binaries_release_dumps(&executable->zebin, executable->dump_folder);
+    buffer_deinit(&executable->zebin);
+    free(executable->dump_folder);
+}
+
 static void deinit_program(void *handle)
 {
     cl_program program = handle;
     program_reset(program);
+    free(program->superseded.items);
     buffer_deinit(&program->input.bytes);
     clReleaseContext(program->context);
 }
@@ -27,12 +36,16 @@ cl_program program_create(cl_context context)
 
 void program_reset(cl_program program)
 {
-    device_module_unload(&program->module);
-    binaries_release_dumps(&program->binary.bytes, program->dump_folder);
+    struct executable last = {program->module, program->binary.bytes, program->dump_folder};
+    bool is_in_use = program->launch_count > 0;
+    if (!is_in_use || !ARRAY_APPEND(NULL, &program->superseded, last))
+        deinit_executable(&last);
+    while (!is_in_use && program->superseded.count)
+        deinit_executable(&program->superseded.items[--program->superseded.count]);
+    program->module = (struct device_module){0};
+    program->binary.bytes = (struct buffer){0};
     free(program->options);
-    free(program->dump_folder);
     buffer_deinit(&program->log);
-    buffer_deinit(&program->binary.bytes);
     program->options = program->dump_folder = NULL;
     program->binary_type = CL_PROGRAM_BINARY_TYPE_NONE;
 }

@@ -5,6 +5,13 @@
 #include "driver/compiler/compiler.h"
 #include "driver/opencl/icd.h"
 
+/* What a build leaves, and its launches need. */
+struct executable {
+    struct device_module module;
+    struct buffer zebin;
+    char *dump_folder;
+};
+
 struct _cl_program {
     struct object object;
     cl_context context;
@@ -22,7 +29,10 @@ struct _cl_program {
     char *dump_folder;
     /* The last work-groups of a range may be smaller than the others. */
     bool allows_uneven_groups;
-    atomic_uint kernel_count;
+    /* A launch counts until it has ended, which may be after its kernel was released. */
+    atomic_uint kernel_count, launch_count;
+    /* Those that still had launches when it was built again. */
+    ARRAY(struct executable) superseded;
 };
 
 cl_program program_create(cl_context context);

@@ -95,5 +95,8 @@ cl_int clEnqueueBarrier(cl_command_queue queue)
 
 cl_int clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event *events)
 {
-    return count ? clEnqueueBarrierWithWaitList(queue, count, events, NULL) : CL_INVALID_VALUE;
+    if (count == 0 || !events)
+        return CL_INVALID_VALUE;
+    cl_int status = clEnqueueBarrierWithWaitList(queue, count, events, NULL);
+    return status == CL_INVALID_EVENT_WAIT_LIST ? CL_INVALID_EVENT : status;
 }

@@ -1,6 +1,7 @@
 /* OpenCL commands that run beside the program. Usage: overlap CASE...
  * Most cases hold a kernel up until the host sets a flag, so none depends on how fast it is. */
 #define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #include <CL/cl_ext.h>
 #include <pthread.h>
 #include <signal.h>
@@ -8,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -284,6 +286,74 @@ static void forks(void)
     EXPECT(read_number(queue, number) == 1 && flag[3] == 7);
 }
 
+/* A launch keeps the code that it was enqueued with. */
+static void rebuilds(void)
+{
+    const char *text = "kernel void digit(global int *a) { *a = *a * 10 + DIGIT; }";
+    cl_program other = clCreateProgramWithSource(context, 1, &text, NULL, NULL);
+    cl_mem number = new_number();
+    hold(queue);
+    for (int i = 0; i < 2; i++) {
+        MUST(clBuildProgram(other, 0, NULL, i ? "-DDIGIT=2" : "-DDIGIT=1", NULL, NULL));
+        cl_kernel digit = clCreateKernel(other, "digit", NULL);
+        MUST(clSetKernelArg(digit, 0, sizeof(cl_mem), &number));
+        start(queue, digit, NULL);
+    }
+    MUST(clReleaseProgram(other));
+    flag[0] = 1;
+    EXPECT(read_number(queue, number) == 12);
+}
+
+/* A call that is refused changes nothing. */
+static void mistakes(void)
+{
+    cl_mem number = new_number();
+    cl_event none = NULL;
+    int *mapped =
+        clEnqueueMapBuffer(queue, number, CL_TRUE, CL_MAP_WRITE, 0, 4, 0, NULL, NULL, NULL);
+    EXPECT(clEnqueueUnmapMemObject(queue, number, mapped, 1, NULL, NULL) ==
+           CL_INVALID_EVENT_WAIT_LIST);
+    MUST(clEnqueueUnmapMemObject(queue, number, mapped, 0, NULL, NULL));
+    EXPECT(clEnqueueMigrateMemObjects(queue, 2, (cl_mem[]){number, NULL}, 0, 0, NULL, NULL) ==
+           CL_INVALID_MEM_OBJECT);
+    EXPECT(clEnqueueMigrateMemObjects(queue, 1, &number, 4, 0, NULL, NULL) == CL_INVALID_VALUE);
+    EXPECT(clEnqueueWaitForEvents(queue, 1, &none) == CL_INVALID_EVENT);
+}
+
+static volatile sig_atomic_t handled;
+static struct sigaction earlier;
+
+static void handle_first(int number, siginfo_t *info, void *state)
+{
+    (void)number, (void)info, (void)state;
+    handled = handled * 10 + 1;
+}
+
+static void handle_and_pass_on(int number, siginfo_t *info, void *state)
+{
+    EXPECT(handled == 0);
+    handled = 2;
+    earlier.sa_sigaction(number, info, state);
+}
+
+/* A handler that is set during a launch can call the one before it, and put that back. */
+static void handlers(void)
+{
+    struct sigaction action = {.sa_sigaction = handle_first, .sa_flags = SA_SIGINFO};
+    sigaction(SIGUSR1, &action, NULL);
+    cl_event held = hold(queue);
+    action.sa_sigaction = handle_and_pass_on;
+    sigaction(SIGUSR1, &action, &earlier);
+    pthread_t thread;
+    pthread_create(&thread, NULL, release_soon, NULL);
+    MUST(clWaitForEvents(1, &held));
+    pthread_join(thread, NULL);
+    raise(SIGUSR1);
+    sigaction(SIGUSR1, &earlier, NULL);
+    raise(SIGUSR1);
+    EXPECT(handled == 211);
+}
+
 /* For --timeout. */
 static void stopped(void)
 {
@@ -310,6 +380,25 @@ static void fault_behind_a_copy(void)
     start(queue, kernel_of("stray", number, 20), NULL);
 }
 
+static void leave(int number)
+{
+    (void)number;
+    exit(0);
+}
+
+/* The signal finds the driver's lock held about one time in three. */
+static void exit_in_a_poll(void)
+{
+    cl_event gate = clCreateUserEvent(context, NULL), marker;
+    MUST(clEnqueueMarkerWithWaitList(queue, 1, &gate, &marker));
+    signal(SIGVTALRM, leave);
+    alarm(20);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 5000}, NULL);
+    while (status_of(marker) != CL_COMPLETE)
+        continue;
+    _exit(3);
+}
+
 static void quit(void)
 {
     _exit(0);
@@ -330,7 +419,8 @@ int main(int count, char **words)
         void (*run)(void);
     } cases[] = {CASE(events),    CASE(host_work), CASE(other_queues), CASE(frees),
                  CASE(callbacks), CASE(threads),   CASE(forks),        CASE(stopped),
-                 CASE(faults),    CASE(quit),      CASE(die),          CASE(fault_behind_a_copy)};
+                 CASE(faults),    CASE(quit),      CASE(die),          CASE(fault_behind_a_copy),
+                 CASE(rebuilds),  CASE(mistakes),  CASE(handlers),     CASE(exit_in_a_poll)};
     MUST(clGetPlatformIDs(1, &platform, NULL));
     MUST(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
     context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
