@@ -48,6 +48,7 @@ def faulty_kernels(text):
 
 def test_the_api(program):
     cases = ["forks", "events", "host_work", "other_queues", "frees", "callbacks", "threads"]
+    cases += ["rebuilds", "mistakes", "handlers"]
     finished = igcdbg("run", program, *cases)
     assert (finished.returncode, finished.stderr, finished.stdout.split()) == (0, "", cases)
 
@@ -69,6 +70,10 @@ def test_pending_launches_are_reported_however_the_program_ends(program, ending,
     assert faulty_kernels(finished.stderr) == ["slow", "stray"]
     last = "in 1 later launch" if ending == "return" else "1 launch never ran"
     assert last in finished.stderr and finished.returncode == status
+
+
+def test_a_handler_may_exit_in_the_middle_of_a_poll(program):
+    assert [igcdbg("run", program, "exit_in_a_poll").returncode for _ in range(4)] == [0] * 4
 
 
 def test_output_keeps_its_order_and_an_exception_loses_no_report():

@@ -33,6 +33,7 @@ static uint64_t due_count;
 static struct backlog *backlog;
 static int attendants;
 static bool is_inherited;
+static _Thread_local bool has_submitted_printing;
 
 /* ---- The backlog ---- */
 
@@ -363,19 +364,22 @@ bool task_submit(struct task *task)
         link_task(task);
         enter_in_backlog(task);
         advance(task);
+        has_submitted_printing |= task->kind == TASK_LAUNCH && task->launch->prints;
     }
     pthread_mutex_unlock(&order_lock);
     return ok;
 }
 
+bool order_take_printing(void)
+{
+    bool answer = has_submitted_printing;
+    has_submitted_printing = false;
+    return answer;
+}
+
 struct task *order_oldest(void)
 {
     return oldest;
-}
-
-struct task *order_newest(void)
-{
-    return newest;
 }
 
 struct task *order_oldest_ready(enum task_kind kind)

@@ -16,10 +16,11 @@ bool order_has_ended(const struct fence *fence);
 
 /* NULL if there is none. */
 struct task *order_oldest(void);
-struct task *order_newest(void);
 struct task *order_oldest_ready(enum task_kind kind);
 /* The number of the last task to have been submitted. */
 uint64_t order_latest(void);
+/* Whether this thread has submitted a kernel that prints, since it last asked. */
+bool order_take_printing(void);
 /* Whether an earlier launch may use the memory of this transfer. */
 bool order_may_conflict(const struct task *transfer);
 

@@ -159,14 +159,17 @@ static size_t drop_users_of(struct allocation stack)
 }
 
 /* A signal's handler may call `exit` in the middle of a wait. The server then stops the launch, as
- * it does one for which patience has run out. */
+ * it does one for which patience has run out. In the middle of a poll, this thread may even have
+ * the lock; no other keeps it for a second. */
 static void finish_at_exit(void)
 {
     struct visit visit = {0};
     if (is_visiting || engine_is_calling() || connection_is_inherited())
         return;
     struct allocation stack = own_stack();
-    pthread_mutex_lock(&order_lock);
+    struct timespec deadline = deadline_after(NANOSECONDS);
+    if (pthread_mutex_clocklock(&order_lock, CLOCK_MONOTONIC, &deadline) != 0)
+        return;
     size_t count = drop_users_of(stack);
     bool has_settled = settle(&visit, order_latest(), at_end);
     order_attend(!has_settled);
@@ -193,20 +196,13 @@ static void prepare_for_end(void)
     handover_offer_finisher(finish_tasks);
 }
 
-/* Its output is to come before what the program prints next. */
-static bool newest_prints(void)
-{
-    const struct task *task = order_newest();
-    return task && task->kind == TASK_LAUNCH && task->launch->prints &&
-           pthread_equal(task->thread, pthread_self());
-}
-
 void tasks_run(void)
 {
     struct visit visit = {0};
     pthread_mutex_lock(&order_lock);
     uint64_t last = order_latest();
-    bool waits = engine_is_lockstep() || newest_prints();
+    /* A kernel's output is to come before what the program prints next. */
+    bool waits = order_take_printing() || engine_is_lockstep();
     engine_run_here(last, begin_visit, &visit);
     if (engine_is_calling()) {
         pthread_mutex_unlock(&order_lock);
