@@ -101,6 +101,7 @@ EXPECTED = {
         "used again": [NOT_READY],
         "reached": [0],
     },
+    "fences": {"signalled": [0], "first": [NOT_READY], "second": [0], "reset": [NOT_READY]},
     "copies": {"cube": cube()},
     "groups": {"reversed": [y + x for y in (100, 200) for x in (12, 11, 10, 15, 14, 13)]},
     "variables": {"total": [40 + 6, (7 + 2) * 10, 2], "unknown": [GLOBAL_NAME]},
@@ -127,6 +128,10 @@ EXPECTED = {
 @pytest.mark.parametrize("case", EXPECTED)
 def test_a_c_program(folder, case):
     assert dict(lines_of(folder, case)) == EXPECTED[case]
+
+
+def test_output_keeps_its_order_when_a_launch_is_not_the_last_command(folder):
+    assert lines_of(folder, "output") == [("kernel", [50000]), ("host", [1])]
 
 
 def test_each_mistake_has_its_code(folder):

@@ -14,6 +14,7 @@ struct _ze_event_handle_t {
 
 struct _ze_fence_handle_t {
     struct object object;
+    /* That of the last execution that was given it; NULL if there has been none since its reset. */
     struct fence *fence;
 };
 

@@ -112,9 +112,10 @@ ze_result_t zeFenceCreate(ze_command_queue_handle_t queue, const ze_fence_desc_t
 {
     REQUIRE_HANDLE(queue, QUEUE);
     REQUIRE_POINTER(desc && fence);
-    struct fence *state =
-        fence_create(desc->flags & ZE_FENCE_FLAG_SIGNALED ? STAGE_ENDED : STAGE_QUEUED);
-    *fence = state ? object_create(OBJECT_FENCE, sizeof **fence, deinit_fence) : NULL;
+    bool is_signalled = desc->flags & ZE_FENCE_FLAG_SIGNALED;
+    struct fence *state = is_signalled ? fence_create(STAGE_ENDED) : NULL;
+    *fence =
+        state || !is_signalled ? object_create(OBJECT_FENCE, sizeof **fence, deinit_fence) : NULL;
     if (*fence)
         (*fence)->fence = fence_retain(state);
     fence_release(state);
@@ -140,6 +141,6 @@ ze_result_t zeFenceQueryStatus(ze_fence_handle_t fence)
 ze_result_t zeFenceReset(ze_fence_handle_t fence)
 {
     REQUIRE_HANDLE(fence, FENCE);
-    fence_reset(fence->fence);
+    fence_forget(&fence->fence);
     return ZE_RESULT_SUCCESS;
 }

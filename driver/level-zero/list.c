@@ -263,7 +263,7 @@ ze_result_t zeCommandQueueExecuteCommandLists(ze_command_queue_handle_t queue, u
     ze_result_t result = gather(count, lists, &all, &arena);
     if (result != ZE_RESULT_SUCCESS)
         return result;
-    return queue_submit(&queue->queue, queue, all.items, all.count, fence ? fence->fence : NULL);
+    return queue_submit(&queue->queue, queue, all.items, all.count, fence ? &fence->fence : NULL);
 }
 
 ze_result_t zeCommandQueueSynchronize(ze_command_queue_handle_t queue, uint64_t timeout)

@@ -91,6 +91,16 @@ static bool submission_uses(const struct task *task, struct allocation allocatio
                        (uintptr_t)command->source.bytes - allocation.address < allocation.size);
 }
 
+static bool renew(struct fence **fence)
+{
+    struct fence *fresh = fence_create(STAGE_QUEUED);
+    if (!fresh)
+        return false;
+    fence_release(*fence);
+    *fence = fresh;
+    return true;
+}
+
 static bool take_fences(struct submission *submission, const struct command *command)
 {
     FOR_EACH (wait, &command->waits)
@@ -99,13 +109,8 @@ static bool take_fences(struct submission *submission, const struct command *com
     if (command->subject)
         submission->subject = fence_retain(command->subject->fence);
     ze_event_handle_t event = command->event;
-    if (event && event->is_counter_based) {
-        struct fence *fresh = fence_create(STAGE_QUEUED);
-        if (!fresh)
-            return false;
-        fence_release(event->fence);
-        event->fence = fresh;
-    }
+    if (event && event->is_counter_based && !renew(&event->fence))
+        return false;
     submission->task.fence = event ? fence_retain(event->fence) : NULL;
     return true;
 }
@@ -151,16 +156,14 @@ static ze_result_t result_of(bool is_done)
 }
 
 ze_result_t queue_submit(struct queue *queue, void *owner, struct command *const *commands,
-                         size_t count, struct fence *fence)
+                         size_t count, struct fence **fence)
 {
     bool has_room = true;
     pthread_mutex_lock(&lock);
     for (size_t i = 0; has_room && i < count; i++)
         has_room = add(&queue->stream, owner, commands[i], NULL);
-    if (has_room && fence) {
-        fence_reset(fence);
-        has_room = add(&queue->stream, owner, NULL, fence);
-    }
+    if (has_room && fence)
+        has_room = renew(fence) && add(&queue->stream, owner, NULL, *fence);
     pthread_mutex_unlock(&lock);
     tasks_run();
     REQUIRE(has_room, OUT_OF_HOST_MEMORY);
@@ -178,9 +181,17 @@ ze_result_t fence_synchronize(struct fence *const *fence, uint64_t timeout,
     pthread_mutex_lock(&lock);
     struct fence *own = fence_retain(*fence);
     pthread_mutex_unlock(&lock);
-    bool has_ended = fence_wait(own, timeout);
-    if (times)
+    bool has_ended = own && fence_wait(own, timeout);
+    if (has_ended && times)
         *times = times_of(own);
     fence_release(own);
     return result_of(has_ended);
+}
+
+void fence_forget(struct fence **fence)
+{
+    pthread_mutex_lock(&lock);
+    fence_release(*fence);
+    *fence = NULL;
+    pthread_mutex_unlock(&lock);
 }

@@ -138,6 +138,42 @@ static void regular_lists(void)
     print("reset", values, 9);
 }
 
+/* As with Intel's driver, a fence stands for the last execution that was given it. */
+static void fences(void)
+{
+    ze_command_queue_handle_t queue;
+    ze_fence_handle_t fence;
+    ze_event_handle_t gates[] = {new_event(NULL), new_event(NULL)};
+    MUST(zeCommandQueueCreate(context, device, &(ze_command_queue_desc_t){0}, &queue));
+    MUST(zeFenceCreate(queue, &(ze_fence_desc_t){.flags = ZE_FENCE_FLAG_SIGNALED}, &fence));
+    SHOW("signalled", zeFenceHostSynchronize(fence, FOREVER));
+    for (int i = 0; i < 2; i++) {
+        ze_command_list_handle_t list;
+        MUST(zeCommandListCreate(context, device, &(ze_command_list_desc_t){0}, &list));
+        MUST(zeCommandListAppendWaitOnEvents(list, 1, &gates[i]));
+        MUST(zeCommandListClose(list));
+        MUST(zeCommandQueueExecuteCommandLists(queue, 1, &list, fence));
+    }
+    MUST(zeEventHostSignal(gates[0]));
+    SHOW("first", zeFenceHostSynchronize(fence, 1000000));
+    MUST(zeEventHostSignal(gates[1]));
+    SHOW("second", zeFenceHostSynchronize(fence, FOREVER));
+    MUST(zeFenceReset(fence));
+    SHOW("reset", zeFenceHostSynchronize(fence, FOREVER));
+}
+
+static void output(void)
+{
+    ze_command_list_handle_t list;
+    MUST(zeCommandListCreate(context, device, &(ze_command_list_desc_t){0}, &list));
+    ze_kernel_handle_t kernel = kernel_of(kernels(), "talk");
+    MUST(zeKernelSetGroupSize(kernel, 1, 1, 1));
+    MUST(launch(list, kernel, 1));
+    MUST(zeCommandListClose(list));
+    MUST(zeCommandListImmediateAppendCommandListsExp(now, 1, &list, NULL, 0, NULL));
+    print("host", values + 1, 1);
+}
+
 static void events(void)
 {
     ze_event_handle_t gate = new_event(NULL), copied = new_event(NULL), done = new_event(NULL);
@@ -406,9 +442,10 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(regular_lists), CASE(events),  CASE(copies),  CASE(groups), CASE(variables),
-                 CASE(constants),     CASE(linking), CASE(native),  CASE(frees),  CASE(errors),
-                 CASE(overrun),       CASE(endless), CASE(overlap), CASE(images)};
+    } cases[] = {CASE(regular_lists), CASE(events),    CASE(copies),  CASE(groups),
+                 CASE(variables),     CASE(constants), CASE(linking), CASE(native),
+                 CASE(frees),         CASE(errors),    CASE(overrun), CASE(endless),
+                 CASE(overlap),       CASE(images),    CASE(fences),  CASE(output)};
     MUST(zeInit(0));
     MUST(zeDriverGet(&(uint32_t){1}, &driver));
     MUST(zeDeviceGet(driver, &(uint32_t){1}, &device));

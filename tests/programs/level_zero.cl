@@ -48,4 +48,11 @@ kernel void spin(volatile global int *flag)
     while (!*flag)
         ;
 }
+
+kernel void talk(volatile global int *values)
+{
+    while (values[0] < 50000)
+        values[0]++;
+    printf("kernel: %d\n", values[0]);
+}
 #endif
