@@ -43,6 +43,19 @@ def test_bugs_that_only_the_optimisers_absence_cures_are_named():
     assert (advised.returncode, advised.stderr) == (0, "")
 
 
+@pytest.mark.parametrize("device", ["pvc", "bmg-igc2"], indirect=True)
+def test_a_wrong_built_in_is_named_only_for_the_compiler_that_has_it(device):
+    checks = {
+        "check_long_saturated_product": "mad_sat",
+        "check_long_saturated_difference": "sub_sat",
+        "check_fourth_dimension": "dimension above 2",
+    }
+    result = igcdbg("run", "--device", device, OPENCL_PYTHON, PROGRAMS / "miscompiles.py", *checks)
+    wrong = {words for check, words in checks.items() if f"passed {check}" not in result.stdout}
+    named = {words for words in checks.values() if re.search(f"compiled: .*{words}", result.stderr)}
+    assert named == wrong == {"mad_sat", "sub_sat" if device == "bmg" else "dimension above 2"}
+
+
 def test_a_bug_that_a_repair_avoids_is_named_without_it():
     command = "run", OPENCL_PYTHON, PROGRAMS / "miscompiles.py", "check_vector_negation"
     repaired, untouched = igcdbg(*command), igcdbg(*command, env={"IGCDBG_TRAPS": 0})

@@ -125,6 +125,52 @@ static bool saturates_longs(const struct evidence *evidence)
            any_dump(evidence, "*_beforeUnification.ll", has_long_add_sat);
 }
 
+static bool has_long_mad_sat(const struct evidence *evidence, const struct buffer *ir)
+{
+    (void)evidence;
+    return has_line(ir, "_s_mad_sat", "i64");
+}
+
+/* The built-in takes factors of unlike signs for a negative product, although one may be 0. */
+static bool saturates_long_product(const struct evidence *evidence)
+{
+    return !evidence->compilation->is_library &&
+           any_dump(evidence, "*_beforeUnification.ll", has_long_mad_sat);
+}
+
+static bool has_long_sub_sat(const struct evidence *evidence, const struct buffer *ir)
+{
+    (void)evidence;
+    return has_line(ir, "_s_sub_sat", "i64");
+}
+
+/* The built-in chooses the upper end only if the minuend is above 0. */
+static bool saturates_long_difference(const struct evidence *evidence)
+{
+    return !evidence->is_old && !evidence->compilation->is_library &&
+           any_dump(evidence, "*_beforeUnification.ll", has_long_sub_sat);
+}
+
+static bool has_index_past_ids(const struct evidence *evidence, const struct buffer *ir)
+{
+    (void)evidence;
+    for (const char *at = buffer_text(ir); (at = strstr(at, "extractelement <3 x i64> ")); at++) {
+        const char *index = memmem(at, strcspn(at, "\n"), ", i32 ", strlen(", i32 "));
+        if (index && strtoul(index + strlen(", i32 "), NULL, 10) > 2)
+            return true;
+    }
+    return false;
+}
+
+/* OpenCL defines get_global_id(3) as 0 and get_global_size(3) as 1. IGC indexes a vector of three,
+ * which gives poison. A dimension that is not constant is no symptom, as it is nearly always good.
+ */
+static bool asks_for_fourth_dimension(const struct evidence *evidence)
+{
+    return evidence->is_old && !evidence->compilation->is_library &&
+           any_dump(evidence, "*_beforeUnification.ll", has_index_past_ids);
+}
+
 static bool is_declared(const char *visa, const char *name, const char *rest)
 {
     char declaration[128];
@@ -229,6 +275,11 @@ static const struct known_bug {
      shifts_across_vectors, .cure = "-cl-opt-disable"},
     {IGC_1, "lets add_sat of two longs saturate at the wrong end", saturates_longs,
      .cure = "-cl-opt-disable"},
+    {IGC_1 " and " IGC_2, "lets mad_sat of longs saturate where 0 is multiplied by a negative",
+     saturates_long_product, .cure = NULL},
+    {IGC_2, "gives LONG_MIN for sub_sat(0, LONG_MIN)", saturates_long_difference, .cure = NULL},
+    {IGC_1, "gives no defined id or size for a dimension above 2, and may drop what uses it",
+     asks_for_fourth_dimension, .cure = NULL},
     {IGC_1, "negates only the first component of a vector under -cl-opt-disable", negates_vector,
      .is_certain = true},
     {IGC_1, "gets integers of more than 64 bits wrong, in which LLVM sums a loop's counter",

@@ -62,6 +62,21 @@ def check_long_saturation():
     assert run(source, np.int64([2**62])) == 2**63 - 1
 
 
+def check_long_saturated_product():
+    source = "kernel void k(global long *a) { *a = mad_sat(a[0], a[1], a[2]); }"
+    assert run(source, np.int64([0, -3, 7]))[0] == 7
+
+
+def check_long_saturated_difference():
+    source = "kernel void k(global long *a) { *a = sub_sat(a[0], a[1]); }"
+    assert run(source, np.int64([0, -(2**63)]))[0] == 2**63 - 1
+
+
+def check_fourth_dimension():
+    source = "kernel void k(global long *a) { a[0] = get_global_id(3); a[1] = get_local_size(3); }"
+    assert list(run(source, np.int64([-1, -1]))) == [0, 1]
+
+
 def check_ids_in_a_function():
     source = """
     __attribute__((noinline)) void describe(global int *p, uint d)
