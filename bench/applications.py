@@ -55,6 +55,8 @@ class Application(NamedTuple):
     environment: dict[str, str] = {}
     # GPUs that the library itself refuses.
     refused: tuple[str, ...] = ()
+    # How many of the last results are right only if IGC optimises; docs/applications.md says why.
+    fragile: int = 0
 
 
 def sycl(interface: str) -> Application:
@@ -71,7 +73,7 @@ APPLICATIONS = {
     "clblast": Application("with_clblast.py", 5, "Xaxpy", "n == 47 && arg_alpha == 2.5"),
     "pyclesperanto": Application("with_pyclesperanto.py", 6, "gaussian_blur_separable", "s == 2"),
     "pyfai": Application("with_pyfai.py", 5, "csr_integrate4", "nbins == 30"),
-    "openvino": Application("with_openvino.py", 4, "softmax*", "input != output", {}, ("pvc",)),
+    "openvino": Application("with_openvino.py", 4, "softmax*", "input != output", {}, ("pvc",), 1),
     "sycl-opencl": sycl("opencl"),
     "sycl-level-zero": sycl("level_zero"),
 }
@@ -160,8 +162,8 @@ class Trial:
             timeout=TIME_LIMIT,
         ).stdout
 
-    def is_right(self, output: str) -> bool:
-        is_whole = len(re.findall("^right: ", output, re.M)) == self.application.results
+    def is_right(self, output: str, excused: int = 0) -> bool:
+        is_whole = len(re.findall("^right: ", output, re.M)) >= self.application.results - excused
         return is_whole and "was ended by a signal" not in output
 
     def run(self, *options: Any) -> str:
@@ -187,7 +189,8 @@ class Trial:
         output = self.igcdbg("gdb", *options, *words, "--args", *self.command)
         stop = r"hit Breakpoint 1[.\d]*, .* at .*:(\d+)\n\1\t(?!in ).*\n\$1 = (1|[tT]rue)\n"
         has_stopped = re.search(stop, output)
-        return "" if has_stopped and (not more or self.is_right(output)) else output
+        is_right = not more or self.is_right(output, self.application.fragile)
+        return "" if has_stopped and is_right else output
 
     def steps(self) -> dict[str, Callable[[], str]]:
         return {
