@@ -172,6 +172,14 @@ static bool run_group(struct run *run)
     return true;
 }
 
+/* For a fault that the emulator does not raise, and so has not put to the guard. */
+static bool is_forgiven(const struct execution *execution, const struct emu_fault *fault)
+{
+    const struct emu_guard *guard = execution->launch->setup.guard;
+    return guard && guard->forgive &&
+           guard->forgive(guard->context, execution->threads[fault->thread].emulated, fault);
+}
+
 /* False if it has come to the start of the group numbered `end`, or to the end of the launch. */
 static bool run_groups(struct run *run, uint64_t end)
 {
@@ -181,7 +189,8 @@ static bool run_groups(struct run *run, uint64_t end)
     if (execution->launch->kernel->wrong_size.required && !execution->has_shown_size) {
         struct emu_fault fault = finding_wrong_size(execution->launch->kernel, execution->model);
         execution->has_shown_size = true;
-        return stop_at_fault(run, &fault);
+        if (!is_forgiven(execution, &fault))
+            return stop_at_fault(run, &fault);
     }
     while (execution->group_index < end) {
         if (run_group(run))
