@@ -64,11 +64,13 @@ def test_a_launch_that_is_stopped_fails_the_next_wait_and_those_behind_it(progra
     assert "1 launch behind the one that was stopped will not run" in finished.stderr
 
 
-@pytest.mark.parametrize("ending, status", [("return", 1), ("quit", 1), ("die", 137)])
+@pytest.mark.parametrize(
+    "ending, status", [("return", 1), ("end_thread", 1), ("quit", 1), ("die", 137)]
+)
 def test_pending_launches_are_reported_however_the_program_ends(program, ending, status):
     finished = igcdbg("run", program, "faults", "fault_behind_a_copy", ending)
     assert faulty_kernels(finished.stderr) == ["slow", "stray"]
-    last = "in 1 later launch" if ending == "return" else "1 launch never ran"
+    last = "1 launch never ran" if ending in ("quit", "die") else "in 1 later launch"
     assert last in finished.stderr and finished.returncode == status
 
 

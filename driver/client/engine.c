@@ -13,6 +13,9 @@
 #define MAX_WORKERS 4
 /* After this long, a launch may be waiting for a transfer to its own memory. */
 #define PASSING_DELAY_MS 1000
+/* An idle worker ends after this long: a process whose `main` calls pthread_exit lasts as long as
+ * any of its threads. */
+#define IDLE_LIMIT_MS 500
 
 /* order_lock guards all of these. */
 static struct task *launch, *transfer;
@@ -116,10 +119,15 @@ static bool start_worker(void)
     return true;
 }
 
+static bool has_work(void)
+{
+    return is_handed_on || has_listener() || next_task();
+}
+
 /* For a thread that is about to leave or to block. False if no worker can be had. */
 static bool share_work(void)
 {
-    if (!is_handed_on && !has_listener() && !next_task())
+    if (!has_work())
         return true;
     if (!idle_count && !start_worker())
         return worker_count > 0;
@@ -273,23 +281,27 @@ static void call_listener(void)
 
 /* ---- In a worker ---- */
 
-static void rest(void)
+/* Returns false if it has been idle for too long. */
+static bool rest(void)
 {
     if (is_watching && !started_count) {
         signals_unwatch(&watch);
         is_watching = false;
     }
-    int64_t until = outcome_next_deadline();
+    int64_t due = outcome_next_deadline();
+    int64_t until = due ? due : clock_milliseconds() + IDLE_LIMIT_MS;
     const struct timespec end = {until / 1000, until % 1000 * 1000000};
     idle_count++;
-    bool is_due = until ? pthread_cond_clockwait(&work_to_do, &order_lock, CLOCK_MONOTONIC, &end)
-                        : pthread_cond_wait(&work_to_do, &order_lock);
+    bool is_woken = !pthread_cond_clockwait(&work_to_do, &order_lock, CLOCK_MONOTONIC, &end);
     idle_count--;
-    if (!is_due)
-        return;
+    if (is_woken)
+        return true;
+    if (!due)
+        return is_watching || has_work();
     pthread_mutex_unlock(&order_lock);
     outcome_press();
     pthread_mutex_lock(&order_lock);
+    return true;
 }
 
 static void *work(void *unused)
@@ -304,9 +316,11 @@ static void *work(void *unused)
             call_listener();
         else if ((task = next_task()))
             run_task(task->kind, false);
-        else
-            rest();
+        else if (!rest())
+            break;
     }
+    worker_count--;
+    pthread_mutex_unlock(&order_lock);
     return unused;
 }
 

@@ -404,6 +404,11 @@ static void quit(void)
     _exit(0);
 }
 
+static void end_thread(void)
+{
+    pthread_exit(NULL);
+}
+
 static void die(void)
 {
     raise(SIGKILL);
@@ -417,10 +422,12 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(events),    CASE(host_work), CASE(other_queues), CASE(frees),
-                 CASE(callbacks), CASE(threads),   CASE(forks),        CASE(stopped),
-                 CASE(faults),    CASE(quit),      CASE(die),          CASE(fault_behind_a_copy),
-                 CASE(rebuilds),  CASE(mistakes),  CASE(handlers),     CASE(exit_in_a_poll)};
+    } cases[] = {CASE(events),     CASE(host_work),     CASE(other_queues),
+                 CASE(frees),      CASE(callbacks),     CASE(threads),
+                 CASE(forks),      CASE(stopped),       CASE(faults),
+                 CASE(quit),       CASE(die),           CASE(fault_behind_a_copy),
+                 CASE(rebuilds),   CASE(mistakes),      CASE(handlers),
+                 CASE(end_thread), CASE(exit_in_a_poll)};
     MUST(clGetPlatformIDs(1, &platform, NULL));
     MUST(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
     context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
