@@ -87,6 +87,13 @@ ze_result_t zeImageGetProperties(ze_device_handle_t device, const ze_image_desc_
     return ZE_RESULT_SUCCESS;
 }
 
+static void deinit_image(void *handle)
+{
+    ze_image_handle_t image = handle;
+    zeMemFree(image->context, (void *)image->layout.address);
+    object_release(image->context);
+}
+
 ze_result_t zeImageCreate(ze_context_handle_t context, ze_device_handle_t device,
                           const ze_image_desc_t *desc, ze_image_handle_t *image)
 {
@@ -100,9 +107,9 @@ ze_result_t zeImageCreate(ze_context_handle_t context, ze_device_handle_t device
     if (result != ZE_RESULT_SUCCESS)
         return result;
     layout.address = (uintptr_t)texels;
-    *image = object_create(OBJECT_IMAGE, sizeof **image, NULL);
+    *image = object_create(OBJECT_IMAGE, sizeof **image, deinit_image);
     if (*image)
-        **image = (struct _ze_image_handle_t){(*image)->object, context, layout};
+        **image = (struct _ze_image_handle_t){(*image)->object, object_retain(context), layout};
     else
         zeMemFree(context, texels);
     return object_result(*image);
@@ -110,8 +117,6 @@ ze_result_t zeImageCreate(ze_context_handle_t context, ze_device_handle_t device
 
 ze_result_t zeImageDestroy(ze_image_handle_t image)
 {
-    REQUIRE_HANDLE(image, IMAGE);
-    zeMemFree(image->context, (void *)image->layout.address);
     return object_destroy(image, OBJECT_IMAGE);
 }
 
