@@ -20,6 +20,7 @@ python_files = \
 	driver/python/_igcdbg/numba/parfors.py \
 	driver/python/_igcdbg/numba/patches.py \
 	driver/python/_igcdbg/numba/reading.py \
+	driver/python/_igcdbg/numba/reporting.py \
 	driver/python/_igcdbg/numba/speed.py \
 	driver/python/_igcdbg/numba/statements.py \
 	driver/python/_igcdbg/triton/__init__.py \

@@ -12,6 +12,7 @@ from .handover import KernelError as KernelError
 # After the program has imported the first module, `install()` of the second is called.
 ADAPTERS: "list[tuple[str, str]]" = [
     ("numba_dpex", "numba.corrections"),
+    ("numba_dpex", "numba.reporting"),
     ("torch", "triton.pytorch"),
     ("triton", "triton"),
     ("_pytest.config", "pytest_plugin"),
@@ -32,11 +33,6 @@ def start() -> None:
     is_debug_build = "IGCDBG_SESSION_DEBUG_BUILD" in os.environ
     for library, adapter in ADAPTERS + (DEBUG_BUILD_ADAPTERS if is_debug_build else []):
         hooks.adapt_after_import(library, f"{__name__}.{adapter}")
-    has_traps = os.environ.get("IGCDBG_TRAPS") != "0"
-    if has_traps:
-        hooks.adapt_after_import("numba_dpex", f"{__name__}.numba.bounds")
-    if has_traps or "IGCDBG_SESSION_LINES" in os.environ:
-        hooks.adapt_after_import("numba_dpex", f"{__name__}.numba.line_tables")
     # Only `igcdbg dap` has this socket.
     path = os.path.join(os.environ["IGCDBG_SESSION"], "editor")
     if os.path.exists(path):

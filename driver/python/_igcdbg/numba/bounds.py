@@ -13,7 +13,7 @@ from llvmlite import ir as llvm
 from numba.core import cgutils, lowering
 
 from ..wrapping import wrap
-from . import is_known_version, users_file
+from . import users_file
 
 LONG = llvm.IntType(64)
 PAIR = llvm.VectorType(LONG, 2)
@@ -59,7 +59,6 @@ def _start_function(original: Any, self: Any) -> None:
     original(self)
 
 
-def install() -> None:
-    if is_known_version():
-        wrap(cgutils, "do_boundscheck", _check)
-        wrap(lowering.Lower, "pre_lower", _start_function)
+def apply() -> None:
+    wrap(cgutils, "do_boundscheck", _check)
+    wrap(lowering.Lower, "pre_lower", _start_function)

@@ -12,7 +12,7 @@ from numba.core import lowering
 from numba_dpex.core.debuginfo import DIBuilder
 
 from ..wrapping import wrap
-from . import is_known_version, users_file
+from . import users_file
 
 
 class LineBuilder(DIBuilder):
@@ -39,6 +39,5 @@ def _start_function(original: Any, self: Any) -> None:
     original(self)
 
 
-def install() -> None:
-    if is_known_version():
-        wrap(lowering.Lower, "pre_lower", _start_function)
+def apply() -> None:
+    wrap(lowering.Lower, "pre_lower", _start_function)
