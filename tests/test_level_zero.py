@@ -59,9 +59,9 @@ def folder(tmp_path_factory):
         "gcc", "-I", HEADERS, PROGRAMS / "level_zero.c", *link, "-o", folder / "program", check=True
     )
     source = PROGRAMS / "level_zero.cl"
-    for name in ("kernels", "importer", "library", "images"):
-        options = f'-cl-std=CL2.0 -D{name.upper()} -g -cl-opt-disable -s "{source}"'
-        options = options if name == "kernels" else f"-D{name.upper()}"
+    for name in ("kernels", "importer", "library", "images", "optimised"):
+        options = f"-cl-std=CL2.0 -D{name.upper()}"
+        options += f' -g -cl-opt-disable -s "{source}"' if name == "kernels" else ""
         compile = ["ocloc", "compile", "-file", source, "-device", "skl", "-options", options]
         run(*compile, "-spv_only", "-output", name, "-output_no_suffix", cwd=folder, check=True)
     assemble = ["spirv-as", "--target-env", "spv1.2", "-o", folder / "constants.spv", "-"]
@@ -132,6 +132,10 @@ def test_a_c_program(folder, case):
 
 def test_output_keeps_its_order_when_a_launch_is_not_the_last_command(folder):
     assert lines_of(folder, "output") == [("kernel", [50000]), ("host", [1])]
+
+
+def test_a_variable_can_be_an_argument_that_has_a_surface(folder):
+    assert lines_of(folder, "pointed", "--device", "tgllp") == [("total", [40 * 2])]
 
 
 def test_each_mistake_has_its_code(folder):

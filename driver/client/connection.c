@@ -20,9 +20,11 @@ static clockid_t server_clock = CLOCK_MONOTONIC;
 static struct backlog *backlog;
 static struct window window;
 
-/* Pages with a module's variables that the program has asked for. `lock` guards them. */
+/* The sections of modules' variables that the program has asked for. `lock` guards them. */
 struct variable_pages {
-    uint64_t module, begin, end;
+    uint64_t module, address, size;
+    /* The pages that were mapped for it. There are none if earlier sections have them all. */
+    uint64_t begin, end;
 };
 static ARRAY(struct variable_pages) variables;
 /* The process that opened the connection, or 0. */
@@ -169,11 +171,21 @@ uint64_t connection_load(const struct buffer *zebin, const char *dump_folder, st
     return module;
 }
 
+/* The caller has the lock. */
+static const struct variable_pages *find_variables(uint64_t address)
+{
+    FOR_EACH (known, &variables)
+        if (address - known->address < known->size)
+            return known;
+    return NULL;
+}
+
 /* Two sections may share a page, and one may be asked for again. */
 static bool map_variables(uint64_t module, uint64_t address, uint64_t size, struct error *error)
 {
     uint64_t page = (uint64_t)getpagesize();
-    struct variable_pages pages = {module, address / page * page, roundup(address + size, page)};
+    struct variable_pages pages = {module, address, size, address / page * page,
+                                   roundup(address + size, page)};
     pthread_mutex_lock(&lock);
     FOR_EACH (known, &variables) {
         if (known->begin <= pages.begin && pages.begin < known->end)
@@ -181,9 +193,10 @@ static bool map_variables(uint64_t module, uint64_t address, uint64_t size, stru
         if (known->begin < pages.end && pages.end <= known->end)
             pages.end = known->begin;
     }
-    bool ok = pages.begin >= pages.end ||
-              (map_in_place(pages.begin, pages.end - pages.begin, error) &&
-               (ARRAY_APPEND(NULL, &variables, pages) || error_no_memory(error)));
+    bool ok =
+        find_variables(address) ||
+        ((pages.begin >= pages.end || map_in_place(pages.begin, pages.end - pages.begin, error)) &&
+         (ARRAY_APPEND(NULL, &variables, pages) || error_no_memory(error)));
     pthread_mutex_unlock(&lock);
     return ok;
 }
@@ -195,7 +208,8 @@ static void unmap_variables(uint64_t module)
         const struct variable_pages *pages = &variables.items[i];
         if (pages->module != module)
             continue;
-        window_unmap(&window, (void *)pages->begin, pages->end - pages->begin);
+        if (pages->begin < pages->end)
+            window_unmap(&window, (void *)pages->begin, pages->end - pages->begin);
         ARRAY_REMOVE(&variables, i);
     }
     pthread_mutex_unlock(&lock);
@@ -211,6 +225,18 @@ uint8_t *connection_locate(uint64_t module, uint32_t section, uint64_t size, str
                    map_variables(module, address, size, error)
                ? (uint8_t *)address
                : NULL;
+}
+
+size_t connection_find_variables(uintptr_t address, uintptr_t *begin)
+{
+    if (!connection_has_address(address) || connection_is_inherited())
+        return 0;
+    pthread_mutex_lock(&lock);
+    const struct variable_pages *known = find_variables(address);
+    size_t size = known ? known->size : 0;
+    *begin = known ? known->address : 0;
+    pthread_mutex_unlock(&lock);
+    return size;
 }
 
 void connection_track(uint64_t address, int file)

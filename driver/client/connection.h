@@ -26,6 +26,8 @@ void *connection_allocate(size_t size, struct error *error);
 uint64_t connection_load(const struct buffer *zebin, const char *dump_folder, struct error *error);
 /* Where a section of the module's variables is, or NULL. */
 uint8_t *connection_locate(uint64_t module, uint32_t section, uint64_t size, struct error *error);
+/* The size and the start of such a section that holds the address; 0 if there is none. */
+size_t connection_find_variables(uintptr_t address, uintptr_t *begin);
 /* These fail only if the connection is lost, and then igcdbg has let go already. */
 void connection_free(void *bytes, size_t size);
 /* Hands over the file of runtime/protocol/written.h for that allocation. */

@@ -155,6 +155,8 @@ void kernel_set_pointer(struct kernel_argument *argument, const void *pointer)
     /* A pointer to the end is good for going backwards. */
     if (!allocation.size && pointer)
         allocation = memory_find((const void *)((uintptr_t)pointer - 1));
+    if (!allocation.size)
+        allocation.size = connection_find_variables((uintptr_t)pointer, &allocation.address);
     uint64_t lead = allocation.size ? (uintptr_t)pointer - allocation.address : 0;
     kernel_set_memory(argument, pointer, allocation.size - lead, NULL);
     argument->lead = lead;

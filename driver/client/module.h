@@ -56,7 +56,7 @@ void kernel_refuse_pipe(const struct kernel *kernel, size_t index);
 /* For local memory, `bytes` is NULL. */
 void kernel_set_memory(struct kernel_argument *argument, const void *bytes, size_t size,
                        void *handle);
-/* For a pointer to anywhere in what memory_allocate gave. */
+/* For a pointer to anywhere in what memory_allocate gave, or in a module's variables. */
 void kernel_set_pointer(struct kernel_argument *argument, const void *pointer);
 void kernel_deinit(struct kernel *kernel);
 

@@ -174,6 +174,20 @@ static void output(void)
     print("host", values + 1, 1);
 }
 
+static void pointed(void)
+{
+    void *total;
+    ze_module_handle_t module = build(read_module("optimised.spv", "-ze-take-global-address"));
+    MUST(zeModuleGetGlobalPointer(module, "total", NULL, &total));
+    ze_kernel_handle_t kernel = scaling(module, 2);
+    MUST(zeKernelSetArgumentValue(kernel, 0, sizeof total, &total));
+    MUST(zeKernelSetGroupSize(kernel, 1, 1, 1));
+    MUST(launch(now, kernel, 1));
+    MUST(zeCommandListAppendMemoryCopy(now, values, total, sizeof(int), NULL, 0, NULL));
+    MUST(zeCommandListHostSynchronize(now, FOREVER));
+    print("total", values, 1);
+}
+
 static void events(void)
 {
     ze_event_handle_t gate = new_event(NULL), copied = new_event(NULL), done = new_event(NULL);
@@ -442,10 +456,10 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(regular_lists), CASE(events),    CASE(copies),  CASE(groups),
-                 CASE(variables),     CASE(constants), CASE(linking), CASE(native),
-                 CASE(frees),         CASE(errors),    CASE(overrun), CASE(endless),
-                 CASE(overlap),       CASE(images),    CASE(fences),  CASE(output)};
+    } cases[] = {CASE(regular_lists), CASE(events),  CASE(copies),  CASE(groups), CASE(variables),
+                 CASE(constants),     CASE(linking), CASE(native),  CASE(frees),  CASE(errors),
+                 CASE(overrun),       CASE(endless), CASE(overlap), CASE(images), CASE(fences),
+                 CASE(pointed),       CASE(output)};
     MUST(zeInit(0));
     MUST(zeDriverGet(&(uint32_t){1}, &driver));
     MUST(zeDeviceGet(driver, &(uint32_t){1}, &device));
