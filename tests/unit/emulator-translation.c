@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/buffer.h"
+#include "emulator/program.h"
 #include "tests/unit/emulator-rig.h"
 
 /* Each kind of number has registers of its own, so that no integer is made of a NaN's bits. */
@@ -25,6 +26,13 @@ struct state {
     float floats[KIND_SIZE / 4];
     double doubles[KIND_SIZE / 8];
 };
+
+/* Without translation, each test would compare the interpreter with itself. */
+static void load_translated(const char *text)
+{
+    rig_load(text, UINT32_MAX, 1);
+    assert_int_equal(rig.program->resume != NULL, x86_is_supported());
+}
 
 static unsigned below(unsigned limit)
 {
@@ -133,12 +141,12 @@ static void add_instruction(struct buffer *block)
     buffer_deinit(&text);
 }
 
-struct outcome {
+struct result {
     struct state state;
     uint32_t flags[2], accumulators[32];
 };
 
-static void run(const struct state *start, uint32_t lanes, uint64_t budget, struct outcome *outcome)
+static void run(const struct state *start, uint32_t lanes, uint64_t budget, struct result *outcome)
 {
     size_t size;
     emu_group_start(rig.group, &lanes, 1);
@@ -172,10 +180,10 @@ TEST(a_block_does_what_its_instructions_do_one_by_one)
                       below(8) ? 0x4c0 : below(0x200) << 4 & 0x14f0);
         for (unsigned i = 2 + below(6); i > 0; i--)
             add_instruction(&text);
-        rig_load(buffer_text(&text), UINT32_MAX, 1);
+        load_translated(buffer_text(&text));
         for (int masked = 0; masked < 2; masked++) {
             struct state start;
-            struct outcome whole, stepped;
+            struct result whole, stepped;
             scramble(&start);
             uint32_t lanes = masked ? below(1 << 16) * 0x10003 | 1 : UINT32_MAX;
             run(&start, lanes, 0, &whole);
@@ -217,12 +225,30 @@ static void dispatch(const struct payload *payload, uint32_t item_count, bool is
     memcpy(effects->local, emu_thread_view(rig.thread, EMU_SPACE_LOCAL, &size), RIG_SIZE);
 }
 
+/* Now and then, takes a part of the buffer and of local memory away from the next work-groups. */
+static void restrict_memory(void)
+{
+    static struct emu_restriction restriction;
+    static struct emu_surface gap;
+    if (below(4))
+        return;
+    gap = (struct emu_surface){below(RIG_SIZE - 8), 1 + below(8)};
+    restriction =
+        (struct emu_restriction){RIG_BUFFER + gap.address, gap.size,
+                                 .violation = below(2) ? EMU_READ_ONLY : EMU_OUT_OF_BOUNDS};
+    rig.setup.local_gaps = &gap;
+    rig.setup.restrictions = &restriction;
+    rig.setup.local_gap_count = rig.setup.restriction_count = 1;
+    rig.setup.load_restriction_count = restriction.violation != EMU_READ_ONLY;
+}
+
 /* Later work-groups find what the earlier ones have cached. Returns how many of them faulted. */
 static unsigned compare(const struct payload *payloads, size_t count, const char *text)
 {
     struct effects quick[4], plain;
     uint32_t item_count = below(4) ? 32 : 1 + below(32), faults = 0;
-    rig_load(text, UINT32_MAX, 1);
+    load_translated(text);
+    restrict_memory();
     for (size_t i = 0; i < count; i++)
         dispatch(&payloads[i], item_count, true, &quick[i]);
     for (size_t i = 0; i < count; i++) {
@@ -283,6 +309,20 @@ TEST(an_access_in_line_does_what_the_interpreter_does)
     assert_in_range(faults, 400, 2000);
 }
 
+TEST(an_access_in_line_forgets_memory_that_is_unmapped)
+{
+    struct payload payload = {0};
+    for (uint64_t i = 0; i < EMU_MAX_LANES; i++)
+        memcpy(payload.addresses + 8 * i, &(uint64_t){RIG_BUFFER + 4 * i}, 8);
+    load_translated("send.ugm (32|M0) r12 r4 null:0 0x0 0x8400580\n");
+    struct effects effects;
+    dispatch(&payload, EMU_MAX_LANES, true, &effects);
+    assert_int_equal(effects.stop, EMU_STOP_DONE);
+    emu_memory_unmap(rig.memory, RIG_BUFFER);
+    dispatch(&payload, EMU_MAX_LANES, true, &effects);
+    assert_int_equal(effects.stop, EMU_STOP_FAULT);
+}
+
 static void add_test(struct buffer *text)
 {
     buffer_printf(text, "and (32|M0) (%s)f0.0 null<1>:d r1.0<1;1,0>:d %u:w\n", ONE_OF("eq", "ne"),
@@ -340,6 +380,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_block_does_what_its_instructions_do_one_by_one),
         cmocka_unit_test(an_access_in_line_does_what_the_interpreter_does),
+        cmocka_unit_test(an_access_in_line_forgets_memory_that_is_unmapped),
         cmocka_unit_test(branches_in_line_go_where_the_interpreter_goes),
     };
     return cmocka_run_group_tests(tests, NULL, rig_unload);
