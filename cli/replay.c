@@ -25,6 +25,7 @@ bool replay_open(struct replay *replay, const char *path, const char **device, s
         return error_set(error, "%s holds code for %s, which cannot run on %s", path,
                          unpacked.device, *device);
     *device = unpacked.device;
+    replay->manifest = unpacked.manifest;
     replay->arguments[0] = (char *)unpacked.program;
     replay->sources = arena_printf(&replay->arena, "/proc/%d/fd/%d/" CAPTURE_SOURCES, (int)getpid(),
                                    replay->descriptor);

@@ -4,6 +4,7 @@
 #define CLI_REPLAY_H
 
 #include "base/arena.h"
+#include "runtime/capture/manifest.h"
 
 /* A zeroed struct has nothing open. */
 struct replay {
@@ -11,6 +12,7 @@ struct replay {
     char *arguments[2];
     /* The folder under which the sources have their own paths, by a name that needs no quoting. */
     const char *sources;
+    struct manifest manifest;
 
     char *folder;
     int descriptor;

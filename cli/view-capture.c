@@ -13,11 +13,15 @@
 #include "runtime/profile.h"
 #include "runtime/server.h"
 
-/* All launches of one machine code. */
+/* Of instructions, for a launch that did not finish when it was captured, and may have no end. */
+#define UNFINISHED_LIMIT 10000000
+
+/* All launches of one name and machine code. */
 struct counted_kernel {
+    const char *name;
     const uint8_t *code;
     size_t code_size;
-    uint64_t launches;
+    uint64_t launches, unfinished;
     struct instruction_count *counts;
 };
 
@@ -32,43 +36,51 @@ bool view_is_capture(const char *path)
 }
 
 /* The code of a launch goes on with the functions that kernels share. */
-static struct counted_kernel *find_kernel(const struct view_capture *capture, const uint8_t *code,
-                                          size_t size)
+static struct counted_kernel *find_kernel(const struct view_capture *capture, const char *name,
+                                          const uint8_t *code, size_t size)
 {
     FOR_EACH (kernel, &capture->kernels)
-        if (size && size <= kernel->code_size && memcmp(kernel->code, code, size) == 0)
+        if (strcmp(kernel->name, name) == 0 && size && size <= kernel->code_size &&
+            memcmp(kernel->code, code, size) == 0)
             return kernel;
     return NULL;
 }
 
 static bool count_launch(struct view_capture *capture, const struct launch *launch,
-                         struct error *error)
+                         bool has_finished, struct error *error)
 {
     const struct loaded_kernel *loaded = launch->kernel;
     struct arena *arena = &capture->replay.arena;
-    struct counted_kernel *kernel = find_kernel(capture, loaded->code, loaded->code_size);
+    struct counted_kernel *kernel =
+        find_kernel(capture, loaded->name, loaded->code, loaded->code_size);
     if (!kernel)
         kernel =
             ARRAY_APPEND(arena, &capture->kernels,
-                         {arena_copy(arena, loaded->code, loaded->code_size), loaded->code_size,
+                         {arena_strdup(arena, loaded->name),
+                          arena_copy(arena, loaded->code, loaded->code_size), loaded->code_size,
                           .counts = arena_alloc(arena, loaded->code_size / EMU_CODE_ALIGNMENT + 1,
                                                 sizeof(struct instruction_count))});
     if (!kernel || arena->failed)
         return error_no_memory(error);
     kernel->launches++;
-    return profile_launch(launch, kernel->counts, error);
+    kernel->unfinished += !has_finished;
+    return profile_launch(launch, has_finished ? UINT64_MAX : UNFINISHED_LIMIT, kernel->counts,
+                          error);
 }
 
 static bool count_launches(struct view_capture *capture, struct server *server, struct error *error)
 {
+    const struct manifest *manifest = &capture->replay.manifest;
     size_t done = 0;
     for (struct server_event event; server_wait(server, -1, &event, error);) {
         if (event.kind == SERVER_PROGRAM_ENDED)
             return !server_refusals(server) || error_set(error, "a launch cannot be replayed");
         if (event.kind != SERVER_LAUNCH)
             continue;
+        bool has_finished =
+            done < manifest->launches.count && manifest->launches.items[done].has_finished;
         terminal_progress("launches replayed", done++, 0);
-        if (!count_launch(capture, event.launch, error))
+        if (!count_launch(capture, event.launch, has_finished, error))
             return false;
         server_finish_launch(server, NULL);
     }
@@ -118,9 +130,10 @@ json_t *view_capture_counts(const struct view_capture *capture, const struct rep
 {
     SCOPED(buffer) code = {0};
     struct error ignored;
-    const struct counted_kernel *kernel = dump_read_code(report->variant, &code, &ignored)
-                                              ? find_kernel(capture, code.data, code.size)
-                                              : NULL;
+    const struct counted_kernel *kernel =
+        dump_read_code(report->variant, &code, &ignored)
+            ? find_kernel(capture, report->variant->name, code.data, code.size)
+            : NULL;
     if (!kernel)
         return json_null();
     json_t *runs = json_array(), *lanes = json_array();
@@ -131,6 +144,6 @@ json_t *view_capture_counts(const struct view_capture *capture, const struct rep
         json_array_append_new(runs, json_integer((json_int_t)count.runs));
         json_array_append_new(lanes, json_integer((json_int_t)count.lanes));
     }
-    return json_pack("{sI so so}", "launches", (json_int_t)kernel->launches, "runs", runs, "lanes",
-                     lanes);
+    return json_pack("{sI sI so so}", "launches", (json_int_t)kernel->launches, "unfinished",
+                     (json_int_t)kernel->unfinished, "runs", runs, "lanes", lanes);
 }

@@ -10,9 +10,10 @@ struct instruction_count {
 };
 
 /* Runs the work-groups in order, and goes on after bad accesses and barriers as `run` does, but
- * reports nothing. Adds to `counts`, which has an item for each EMU_CODE_ALIGNMENT bytes of code.
- */
-bool profile_launch(const struct launch *launch, struct instruction_count *counts,
+ * reports nothing. It ends early where the launch fails, or soon after `limit` instructions. Adds
+ * to `counts`, which has an item for each EMU_CODE_ALIGNMENT bytes of code. False if the launch
+ * cannot start. */
+bool profile_launch(const struct launch *launch, uint64_t limit, struct instruction_count *counts,
                     struct error *error);
 
 #endif

@@ -75,11 +75,25 @@ def test_a_capture_is_counted_by_line_and_its_text_stays_text(tmp_path):
     assert any(row[3].startswith(("send", "atomic_xor")) for row in linked)
 
 
+def test_a_launch_without_an_end_is_counted_in_part_and_its_twin_not_at_all(tmp_path):
+    spin = "kernel void {}(volatile global int *a, int n) {{ while (a[0] < n); }}\n"
+    (tmp_path / "k.cl").write_text(spin.format("twin") + spin.format("quarter"))
+    (tmp_path / "k.py").write_text(PROGRAM)
+    command = ["run", "--timeout", "0.2", "--capture", "k.zip", "--", OPENCL_PYTHON, "k.py"]
+    assert "kernel quarter" in igcdbg(*command, cwd=tmp_path).stderr
+    page = view(tmp_path / "k.html", tmp_path / "k.zip").read_text()
+    kernels = json.loads(re.search('id="data">(.*)</script>', page)[1])["kernels"]
+    counts = {kernel["name"]: kernel["counts"] for kernel in kernels}
+    assert counts["twin"] is None
+    assert counts["quarter"]["launches"] == counts["quarter"]["unfinished"] == 1
+    assert 10_000_000 <= sum(counts["quarter"]["runs"]) < 11_000_000
+
+
 def test_two_builds_are_compared_and_each_has_its_charts(tmp_path):
     old, new = (compile_dump(source=SOURCE.replace("5)", f"{n})")) for n in (5, 77))
     changed, variables, places, is_dark = ask(
         view(tmp_path / "k.html", old, new),
-        """const changed = [".removed", ".added"].map((side) => all(side).map((c) => c.textContent));
+        """const changed = [".removed", ".added"].map((s) => all(s).map((c) => c.textContent));
         open("Variables");
         const variables = all(".row:not(.function) .name").map((cell) => cell.textContent);
         const places = all(".row:not(.function) .bar").map((bar) => bar.textContent);

@@ -320,6 +320,7 @@ function chooseKernel(index) {
   chosen = undefined;
   const facts = kernel.figures.map(([label, value]) => `${label} ${value.toLocaleString("en")}`);
   if (kernel.counts) facts.push(`launches ${kernel.counts.launches}`);
+  if (kernel.counts?.unfinished) facts.push(`unfinished ${kernel.counts.unfinished}`);
   document.getElementById("figures").textContent = facts.join(" · ");
   document.getElementById("figures").title = kernel.options ?? "";
   document.title = `${kernel.name} · igcdbg`;

@@ -197,6 +197,7 @@ static bool make_links(struct unpacker *unpacker, struct unpacked *unpacked)
         if (link && symlink("../../../" CAPTURE_SOURCES, link) != 0 && errno != ENOENT)
             return error_errno(unpacker->error, "cannot make %s", link);
     }
+    unpacked->manifest = unpacker->manifest;
     unpacked->device = unpacker->manifest.device;
     unpacked->program = arena_printf(unpacker->arena, "%s/" CAPTURE_PLAYER, unpacker->folder);
     const char *self = arena_printf(unpacker->arena, "/proc/%d/exe", (int)getpid());
