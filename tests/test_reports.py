@@ -257,6 +257,21 @@ def test_one_cause_gives_one_report(device):
     assert finished.json["reports"][4]["count"] == 40
 
 
+def test_one_cause_gives_one_report_for_traps_and_read_only_buffers():
+    finished = run("--device=skl", kernels="bump_row askew bad_bin bad_divisor overwrite")
+    found = [
+        [lines_of(each)[0] for each in [report, *report["related"]]]
+        for report in finished.json["reports"]
+    ]
+    assert found == [
+        [LINES["bump_row"], LINES["bump_row"]],
+        [LINES["askew.read"], LINES["askew.write"]],
+        [LINES["bad_bin.division"], LINES["bad_bin.read"]],
+        [LINES["bad_divisor.read"], LINES["bad_divisor.division"]],
+        [LINES["overwrite.first"], LINES["overwrite.second"]],
+    ]
+
+
 def test_a_suppressed_read_does_not_take_its_write_along():
     finished = run(suppress("* access=read"), kernels="bump")
     assert [report["access"]["type"] for report in finished.json["reports"]] == ["write"]

@@ -87,11 +87,28 @@ static bool misses_barrier(const struct symptom *a, const struct symptom *b)
            b->finding->absence == ABSENT_ENDS && a->finding->spot.group == b->finding->spot.group;
 }
 
+static bool same_first_item(const struct symptom *a, const struct symptom *b)
+{
+    return !finding_precedes(a->finding, b->finding) && !finding_precedes(b->finding, a->finding);
+}
+
+static bool same_items(const struct symptom *a, const struct symptom *b)
+{
+    return same_first_item(a, b) && a->count == b->count;
+}
+
+/* A bad read gives zero, which may be a divisor; and a bad quotient may be an index. */
+static bool meets_division(const struct symptom *access, const struct symptom *division)
+{
+    return access->report.kind == KIND_OUT_OF_BOUNDS &&
+           division->report.kind == KIND_DIVISION_BY_ZERO && same_items(access, division);
+}
+
 /* The first work item to fault is the same, and at the same element of each object. */
 static bool same_index(const struct symptom *a, const struct symptom *b)
 {
     const struct report *one = &a->report, *other = &b->report;
-    if (finding_precedes(a->finding, b->finding) || finding_precedes(b->finding, a->finding))
+    if (!same_first_item(a, b))
         return false;
     return one->object.offset == other->object.offset ||
            (one->access_size && other->access_size &&
@@ -107,7 +124,7 @@ static bool same_bad_access(const struct symptom *a, const struct symptom *b)
     if (!text_is(one->name, other->name))
         return same_line && same_index(a, b);
     /* A bad pointer is one cause, wherever it is used. */
-    if (one->is_argument && (one->is_null || one->is_freed))
+    if (one->is_argument && (one->is_null || one->is_freed || a->report.kind == KIND_READ_ONLY))
         return true;
     return same_line ? same_side(one, other) : same_index(a, b);
 }
@@ -115,7 +132,7 @@ static bool same_bad_access(const struct symptom *a, const struct symptom *b)
 static bool same_cause(const struct symptom *a, const struct symptom *b)
 {
     const struct report *one = &a->report, *other = &b->report;
-    if (misses_barrier(a, b))
+    if (misses_barrier(a, b) || meets_division(a, b) || meets_division(b, a))
         return true;
     if (a->finding->cause || b->finding->cause)
         return a->finding->cause == b->finding->cause;
@@ -126,8 +143,10 @@ static bool same_cause(const struct symptom *a, const struct symptom *b)
         return false;
     if (one->object.name[0] && other->object.name[0])
         return same_bad_access(a, b);
-    /* They differ in the calls that led to the line. */
-    return same_text(&one->position, &other->position) && same_headline(one, other);
+    /* They differ in the calls that led to the line, or are its several accesses. */
+    if (same_text(&one->position, &other->position))
+        return same_headline(one, other) || same_first_item(a, b);
+    return one->subject[0] && text_is(one->subject, other->subject) && same_items(a, b);
 }
 
 static void drop_consequences(struct symptom *symptoms, size_t count, const struct symptom *cause)

@@ -16,6 +16,8 @@ struct report {
     uint32_t access_size;
     /* What it is in, or nearest to. */
     struct object object;
+    /* What a trap that has no `object` is about, in words. It may be empty. */
+    char subject[sizeof((struct object *)0)->name];
     /* Lines, the last without its end. It holds names from the dumps, so show it as outside text.
      */
     struct buffer text;

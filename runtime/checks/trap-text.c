@@ -27,6 +27,11 @@ static void put_both(const struct writer *writer, const char *phrase, const char
     buffer_printf(&writer->report->summary, "%s%s", phrase, name);
 }
 
+static void set_subject(const struct writer *writer, const char *name)
+{
+    snprintf(writer->report->subject, sizeof writer->report->subject, "%s", name);
+}
+
 static uint64_t access_size(const struct writer *writer)
 {
     return writer->numbers[1] >> 32;
@@ -67,7 +72,8 @@ static void write_row(const struct writer *writer, unsigned which)
 {
     put_access(writer, which);
     writer->report->precedes_access = true;
-    put_both(writer, " outside ", object_inner(writer->facts, writer->id).name);
+    set_subject(writer, object_inner(writer->facts, writer->id).name);
+    put_both(writer, " outside ", writer->report->subject);
     if (writer->has_numbers)
         buffer_printf(writer->text,
                       "\n  at index %" PRId64 ", where there are %" PRIu32 " elements",
@@ -81,6 +87,7 @@ static void write_misaligned(const struct writer *writer, unsigned which)
                    : object_at_pointer(writer->launch, writer->facts, writer->numbers[0]);
     if (writer->id)
         object.offset = (int64_t)writer->numbers[0];
+    set_subject(writer, object.name);
     put_both(writer, "misaligned ", "");
     put_access(writer, which);
     if (!writer->has_numbers)
@@ -207,6 +214,7 @@ static enum kind write_trap(const struct writer *writer, enum trap_kind kind)
         write_undefined(writer);
         return KIND_UNINITIALIZED;
     case TRAP_DIVISION:
+        set_subject(writer, "a divisor");
         put_both(writer, "integer division by zero", "");
         return KIND_DIVISION_BY_ZERO;
     case TRAP_UNCHECKED_INDEX:

@@ -73,6 +73,32 @@ kernel void two_arrays(global int *a, global int *b)
     a[get_global_id(0)] = 1; // two_arrays.a
     b[get_global_id(0)] = 2; // two_arrays.b
 }
+kernel void bump_row(global int (*a)[2], global int *b)
+{
+    if (get_global_id(0) == 2)
+        a[0][get_global_id(0)] += 1; // bump_row
+}
+kernel void askew(global char *a, global int *b)
+{
+    global int *word = (global int *)(a + 1 + get_global_id(0) / 16);
+    b[0] = word[0]; // askew.read
+    word[1] = 0; // askew.write
+}
+kernel void bad_bin(global int *a, global int *b)
+{
+    int bin = 7 / (int)get_global_id(0); // bad_bin.division
+    b[0] = a[bin]; // bad_bin.read
+}
+kernel void bad_divisor(global int *a, global int *b)
+{
+    int divisor = a[get_global_id(0) + 1]; // bad_divisor.read
+    b[0] = 7 / divisor; // bad_divisor.division
+}
+kernel void overwrite(global int *a, global int *b)
+{
+    a[0] = 1; // overwrite.first
+    a[5] = 2; // overwrite.second
+}
 kernel void sgemm_nocopy_nn_own(global int *a, global int *b)
 {
     b[0] = a[get_global_id(0)];
@@ -87,6 +113,8 @@ def launch(name, count=10):
     """Both buffers have 8 elements."""
     values = np.arange(8, dtype=np.int32)
     a, b = (cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values) for _ in range(2))
+    if name == "overwrite":
+        a = cl.Buffer(context, cl.mem_flags.READ_ONLY, values.nbytes)
     getattr(program, name)(queue, (count,), (min(count, 128),), a, b)  # launch
     cl.enqueue_copy(queue, values, a)
     return values.tolist()
