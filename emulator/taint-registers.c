@@ -212,6 +212,30 @@ static struct undefined add(const struct step *step)
     return (struct undefined){all.bits | -all.bits, true, all.origin};
 }
 
+static bool is_integer_zero(const struct step *step, unsigned index)
+{
+    return !type_is_float(step->sources[index].type) && !marks_of(step, index).bits &&
+           !value_of(step, index);
+}
+
+/* The last two sources are the factors. A zero masks the other off, unless that may be a NaN. */
+static bool has_zero_factor(const struct step *step)
+{
+    return is_integer_zero(step, step->source_count - 1) ||
+           is_integer_zero(step, step->source_count - 2);
+}
+
+static struct undefined multiply(const struct step *step)
+{
+    bool has_undefined_addend = step->source_count == 3 && marks_of(step, 0).bits;
+    return has_zero_factor(step) && !has_undefined_addend ? (struct undefined){0} : add(step);
+}
+
+static struct undefined multiply_wide(const struct step *step)
+{
+    return has_zero_factor(step) ? (struct undefined){0} : mix(step);
+}
+
 static struct undefined copy_of(const struct step *step, unsigned index)
 {
     const struct operand *from = &step->sources[index], *to = step->decoded->operands;
@@ -288,8 +312,10 @@ static const struct operation_rule {
     {"cmp", compare, 0},
     {"add", add, 0},
     {"add3", add, 0},
-    {"mul", add, 0},
-    {"mad", add, 0},
+    {"mul", multiply, 0},
+    {"mad", multiply, 0},
+    {"mach", multiply_wide, 0},
+    {"macl", multiply_wide, 0},
     {"shl", shift, 0},
     {"shr", shift, 0},
     {"asr", shift, 0},

@@ -119,6 +119,25 @@ KERNEL(unset_on_one_path)
     int doubled = 2 * best;
     out[I] = doubled; // @ unset_on_one_path
 }
+
+KERNEL(unset_in_tile)
+{
+    local int tile[64];
+    int value;
+    if (I < 100)
+        value = in[I];
+    tile[L] = value;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[I] = 3 * tile[L ^ 1]; // @ unset_in_tile
+}
+
+KERNEL(unset_in_reduction)
+{
+    int value;
+    if (I < 100)
+        value = in[I];
+    out[I] = sub_group_reduce_add(value); // @ unset_in_reduction
+}
 """
 
 SIZE = 128

@@ -97,6 +97,17 @@ KERNEL(masked_off)
     out[I] = ((volatile global int *)fresh)[I] & 0xff;
 }
 
+KERNEL(times_zero)
+{
+    local int tile[64];
+    int value;
+    if (L < 40)
+        value = in[I];
+    tile[L] = value;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[I] = ((volatile local int *)tile)[L] * (in[127 - L] / 88);
+}
+
 void count_up(int *row, int count)
 {
     for (int k = 0; k < count; k++)
@@ -151,6 +162,7 @@ EXPECTED = {
     "copied_unwritten": [4] * SIZE,
     "thrown_away": np.where(numbers % 64 < 40, 4 * numbers, -1),
     "masked_off": numbers,
+    "times_zero": np.where(numbers % 64 < 40, numbers, 0),
     "private_parts": np.where(numbers % 40 < 20, numbers % 40 * 2, -1) + 1,
     "private_padding": (numbers[:32] ^ 1) + 2,
     "written_by_host": numbers * 0 + 1,

@@ -22,4 +22,6 @@ BUGS = [
     Bug("private_element", [PRIVATE, "'pair'"], 40, 88),
     Bug("private_sums", [PRIVATE, "'sums'"], 0, 2),
     Bug("unset_on_one_path", [PRIVATE, "'best'"], 100, 28),
+    Bug("unset_in_tile", ["local memory that was never written", "'tile'"], 100, 28),
+    Bug("unset_in_reduction", [PRIVATE, "'value'"], 100, 28),
 ]

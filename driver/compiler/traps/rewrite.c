@@ -144,21 +144,11 @@ static void write_code(struct writer *writer, const struct trap *trap)
                   trap->code_end - trap->code_begin);
 }
 
-/* Control goes on in block `successor`, which this begins, or after the store in block `rest`. */
-static void write_trap(struct writer *writer, const struct trap *trap, uint32_t successor,
-                       uint32_t rest)
+static void write_store(struct writer *writer, const struct trap *trap)
 {
     struct rewrite *rewrite = writer->rewrite;
     struct buffer *out = &writer->functions;
-    uint32_t fired = rewrite->next_id++, pointer = rewrite->next_id++, pair = writer->empty_pair;
-    write_code(writer, trap);
-    if (trap->precondition) {
-        uint32_t checked = rewrite->next_id++;
-        EMIT(out, SpvOpBranchConditional, trap->precondition, checked, successor);
-        begin_block(writer, checked);
-    }
-    EMIT(out, SpvOpBranchConditional, trap->condition, fired, successor);
-    begin_block(writer, fired);
+    uint32_t pointer = rewrite->next_id++, pair = writer->empty_pair;
     for (uint32_t i = 0; i < 2 && trap->numbers[i]; i++) {
         EMIT(out, SpvOpCompositeInsert, writer->pair_type, rewrite->next_id, trap->numbers[i], pair,
              i);
@@ -169,6 +159,25 @@ static void write_trap(struct writer *writer, const struct trap *trap, uint32_t 
     EMIT(out, SpvOpConvertUToPtr, writer->pointer_type, pointer, address);
     EMIT(out, SpvOpStore, pointer, pair, SpvMemoryAccessVolatileMask | SpvMemoryAccessAlignedMask,
          TRAP_STORE_SIZE);
+}
+
+/* Control goes on in block `successor`, which this begins, or after the store in block `rest`. */
+static void write_trap(struct writer *writer, const struct trap *trap, uint32_t successor,
+                       uint32_t rest)
+{
+    struct rewrite *rewrite = writer->rewrite;
+    struct buffer *out = &writer->functions;
+    uint32_t fired = rewrite->next_id++;
+    write_code(writer, trap);
+    if (trap->precondition) {
+        uint32_t checked = rewrite->next_id++;
+        EMIT(out, SpvOpBranchConditional, trap->precondition, checked, successor);
+        begin_block(writer, checked);
+    }
+    EMIT(out, SpvOpBranchConditional, trap->condition, fired, successor);
+    begin_block(writer, fired);
+    if (trap->kind != TRAP_NONE)
+        write_store(writer, trap);
     EMIT(out, SpvOpBranch, rest);
     begin_block(writer, successor);
 }

@@ -8,6 +8,7 @@
 struct trap {
     /* The instruction of the module that it goes before. */
     const uint32_t *before;
+    /* With TRAP_NONE it reports nothing, and can only skip. */
     enum trap_kind kind;
     uint32_t subject;
     /* Ids: a bool that says whether it fires, and two 64-bit integers, which may be 0.

@@ -243,6 +243,15 @@ static uint32_t origin_of_store(const struct pass *pass, uint32_t pointer, uint3
     return either(pass, origin_of(pass, pointer, 0), stored);
 }
 
+/* Unlike a scan or a shuffle, it hands every work item's value on to all. */
+static bool is_reduction(const uint32_t *at)
+{
+    uint32_t code = opcode(at);
+    return code == SpvOpGroupAll || code == SpvOpGroupAny ||
+           (code >= SpvOpGroupIAdd && code <= SpvOpGroupSMax &&
+            word(at, OPERAND + 1) == SpvGroupOperationReduce);
+}
+
 /* The origin of whatever the instruction uses. */
 static uint32_t origin_of_use(const struct pass *pass, const uint32_t *at)
 {
@@ -256,6 +265,8 @@ static uint32_t origin_of_use(const struct pass *pass, const uint32_t *at)
     if (code == SpvOpAtomicStore || is_atomic_with_result(code))
         return origin_of_any(pass, at,
                              (struct words){code == SpvOpAtomicStore ? 1 : OPERAND, length(at), 1});
+    if (is_reduction(at))
+        return origin_of(pass, at[length(at) - 1], 0);
     if (code == SpvOpFunctionCall || code == SpvOpReturnValue)
         return origin_of_arguments(pass, at, code == SpvOpReturnValue ? 1 : OPERAND + 1);
     return 0;
@@ -271,6 +282,19 @@ static void check_use(const struct pass *pass, const uint32_t *at)
     uint32_t number = rewrite_compute(rewrite, SpvOpUConvert, rewrite->long_type, origin, 0);
     rewrite_add_trap(
         rewrite, (struct trap){at, TRAP_UNDEFINED, .condition = condition, .numbers = {number}});
+}
+
+/* Any value will do for an undefined one, so its copy to local memory is left out. The check of
+ * that memory then takes over. */
+static void skip_copy_to_local(const struct pass *pass, const uint32_t *at)
+{
+    struct rewrite *rewrite = pass->rewrite;
+    uint32_t origin = opcode(at) == SpvOpStore ? origin_of(pass, word(at, 2), 0) : 0;
+    if (!origin || address_storage_of(&rewrite->index, at[1]) != SpvStorageClassWorkgroup ||
+        value_of(pass, at[2])->is_computed)
+        return;
+    uint32_t condition = rewrite_is_set(rewrite, origin);
+    rewrite_add_trap(rewrite, (struct trap){at, TRAP_NONE, .condition = condition, .skips = true});
 }
 
 /* ---- Functions ---- */
@@ -327,6 +351,7 @@ static void instrument(const struct pass *pass, const uint32_t *at)
     private_variables_note_others(&pass->variables, at);
     rewrite_add_code(pass->rewrite, at);
     check_use(pass, at);
+    skip_copy_to_local(pass, at);
 }
 
 static void instrument_function(const struct pass *pass, const uint32_t *entry)
