@@ -145,6 +145,23 @@ static bool build_tritons(struct compilation *compilation, const struct code *in
     return ok;
 }
 
+/* Of `int x; if (c) x = 5;` the front end makes `x = 5`, before a trap can be added. So for the
+ * race check, a program that has such a variable is not optimised. */
+static bool build_source(struct compilation *compilation, const struct code *input,
+                         struct outcome *outcome)
+{
+    compilation->looks_for_unset = getenv(PROTOCOL_RACES_VARIABLE);
+    bool ok = build_cured(compilation, input, outcome);
+    bool has_unset =
+        compilation->looks_for_unset && strstr(buffer_text(&compilation->log), UNSET_WORDS);
+    compilation->looks_for_unset = false;
+    if (!has_unset)
+        return ok;
+    compilation->must_not_optimise = true;
+    forget_build(compilation);
+    return build_cured(compilation, input, outcome);
+}
+
 static bool make_zebin(struct compilation *compilation, const struct code *input,
                        struct outcome *outcome)
 {
@@ -154,7 +171,7 @@ static bool make_zebin(struct compilation *compilation, const struct code *input
         return build_tritons(compilation, input, outcome);
     SCOPED(buffer) dumped = {0};
     if (input->form == CODE_SOURCE) {
-        if (!build_cured(compilation, input, outcome))
+        if (!build_source(compilation, input, outcome))
             return false;
         read_dumped_spirv(compilation, &dumped);
     }
@@ -195,6 +212,7 @@ static bool write_changes(struct compilation *compilation, const struct outcome 
     buffer_puts(&changes, outcome->has_traps ? "traps\n" : "");
     buffer_puts(&changes, compilation->is_repaired ? "repaired SPIR-V\n" : "");
     buffer_puts(&changes, compilation->has_marked_jumps ? "stores before jumps\n" : "");
+    buffer_puts(&changes, compilation->must_not_optimise ? "-cl-opt-disable\n" : "");
     known_bugs_list_cures(compilation->cures, &changes);
     return (!changes.size || write_note(compilation, DUMP_CHANGES_FILE, &changes)) &&
            (!compilation->wrong_sizes.size ||

@@ -263,6 +263,8 @@ static bool add_source(struct job *job, const char *source)
     name_unit(job, &origin, generated);
     SCOPED(buffer) marked = {0};
     undefine_missing_features(source, &marked);
+    if (job->compilation->looks_for_unset)
+        buffer_puts(&marked, "#pragma clang diagnostic warning \"" UNSET_WARNING "\"\n");
     line_directives_add(source, &origin, generated, &marked);
     return add_input(job, "input.cl", &marked);
 }
@@ -297,6 +299,8 @@ static void choose_optimisations(struct job *job, const struct code *input)
     }
     if (!compilation->has_all_options && !compilation->is_library)
         buffer_printf(&job->options, " %s", options ? options : "");
+    if (compilation->must_not_optimise)
+        buffer_puts(&job->options, " -cl-opt-disable");
     if (input->form == CODE_SOURCE && compiler_may_change_code())
         give_jumps_code(job);
     if (compilation->is_library && compiler_may_change_code())

@@ -28,6 +28,10 @@ struct compiler_header {
     const char *name, *text;
 };
 
+/* Clang's, for a variable that some branch surely leaves unset until it is used, and its words. */
+#define UNSET_WARNING "-Wsometimes-uninitialized"
+#define UNSET_WORDS "' is used uninitialized whenever "
+
 /* The caller zeroes one, and sets what it has of the first six fields. */
 struct compilation {
     const char *options;
@@ -44,6 +48,8 @@ struct compilation {
     bool is_debuggable;
     /* The known bugs that the next run of ocloc is to avoid. */
     unsigned cures;
+    /* The front end is to warn with UNSET_WARNING; the build gets -cl-opt-disable. */
+    bool looks_for_unset, must_not_optimise;
     /* SPIR-V goes to IGC without spirv_repair. */
     bool keeps_spirv;
     /* Of the last run. A library's code has no debug information. */

@@ -111,6 +111,9 @@ KERNEL(private_sums)
     out[I] = sums[in[I] % 70];
 }
 
+// With that warning, none of these kernels would be optimised.
+#pragma clang diagnostic ignored "-Wsometimes-uninitialized"
+
 KERNEL(unset_on_one_path)
 {
     int best;
