@@ -1,12 +1,15 @@
 """Fence flags, barriers that IGC removes, and memory that was never written."""
 
+import re
+
 import pytest
 from bugs import verdicts
 from bugs.race_verdicts import BUGS, PROGRAM
 from tools import OPENCL_PYTHON, igcdbg
 
 CORRECT = PROGRAM.with_name("race_correct.py")
-# One GPU with no fence for local memory, and each compiler. bench/false_reports.py has them all.
+PATTERNS = PROGRAM.with_name("race_patterns.py")
+# One GPU with no fence for local memory, and each compiler.
 BUILDS = pytest.mark.parametrize(
     "device, options",
     [("pvc", "-g"), ("skl", "-g"), ("bmg-igc2", "-g -cl-opt-disable")],
@@ -52,3 +55,47 @@ def test_a_variable_that_the_front_end_would_fold_is_reported(tmp_path):
     assert result.returncode == 1 and "never written" in result.stderr, result.stderr
     assert "in work item (9)" in result.stderr and "#0 folded at folded.py:7" in result.stderr
     assert "Warning" not in result.stderr
+
+
+def test_the_screen_changes_no_report_and_no_result(tmp_path):
+    """A launch that is captured gets the exact check alone."""
+    runs = []
+    for number, options in enumerate([["--capture", tmp_path / "c.zip"], ["--jobs", 4]]):
+        reports = tmp_path / f"{number}.json"
+        command = ["--report-json", reports, *options, OPENCL_PYTHON, PATTERNS]
+        finished = igcdbg("run", "--check-races", *command)
+        said = re.sub(r"igcdbg: captured .*\n", "", finished.stderr)
+        runs.append((finished.stdout, said, reports.read_text()))
+    assert runs[0] == runs[1]
+    assert runs[0][0].count("\n") == 600
+    assert all(f"data race in {memory} memory" in runs[0][1] for memory in ("local", "global"))
+
+
+FILLED = """
+import numpy as np, pyopencl as cl
+context = cl.create_some_context(interactive=False)
+queue = cl.CommandQueue(context)
+out, result = cl.Buffer(context, 0, 16), np.zeros(4, np.uint32)
+cl.Program(context, '''
+kernel void k(global uint *out, local uint *tile, int i)
+{
+    uint own[2000];
+    own[i] = 1;
+    out[0] = tile[i];
+    out[1] = own[i + 1];
+    out[2] = own[i];
+}''').build().k(queue, (1,), None, out, cl.LocalMemory(64), np.int32(5))
+cl.enqueue_copy(queue, result, out)
+print(*map(hex, result))
+"""
+
+
+def test_new_memory_can_be_filled(tmp_path):
+    script = tmp_path / "filled.py"
+    script.write_text(FILLED)
+    filled = igcdbg("run", "--fill-memory", "0xab", OPENCL_PYTHON, script)
+    assert filled.stdout == "0xabababab 0xabababab 0x1 0xabababab\n"
+    assert igcdbg("run", OPENCL_PYTHON, script).stdout == "0x0 0x0 0x1 0x0\n"
+    for bad in ("256", "-1", "", "ff"):
+        refused = igcdbg("run", "--fill-memory", bad, "true")
+        assert refused.returncode == 2 and "from 0 to 255" in refused.stderr
