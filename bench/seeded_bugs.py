@@ -14,8 +14,9 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-sys.path.append(str(ROOT / "tests" / "bugs"))
-verdicts = importlib.import_module("verdicts")
+sys.path.append(str(ROOT / "tests"))
+verdicts = importlib.import_module("bugs.verdicts")
+race_verdicts = importlib.import_module("bugs.race_verdicts")
 
 
 def run(*command: object) -> subprocess.CompletedProcess[str]:
@@ -66,6 +67,7 @@ def main() -> int:
     missed = 0
     for language, python, program, bugs in (
         ("OpenCL C", sys.executable, verdicts.OPENCL_PROGRAM, verdicts.OPENCL_BUGS),
+        ("OpenCL C", sys.executable, race_verdicts.PROGRAM, race_verdicts.BUGS),
         ("OpenCL C", sys.executable, verdicts.CALL_PROGRAM, verdicts.CALL_BUGS),
         ("numba-dpex", options.numba_python, verdicts.NUMBA_PROGRAM, verdicts.NUMBA_BUGS),
     ):
