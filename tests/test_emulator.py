@@ -6,6 +6,8 @@ import pytest
 from emulator_kernels import CASES
 from tools import DEVICES, OPENCL_PYTHON, ROOT, igcdbg
 
+pytestmark = pytest.mark.optimised_build
+
 KERNELS = ROOT / "tests" / "emulator_kernels.py"
 # What each device is documented to lack.
 ABSENT = {

@@ -7,6 +7,8 @@ import zipfile
 import pytest
 from tools import OPENCL_PYTHON, ROOT, igcdbg
 
+pytestmark = pytest.mark.optimised_build
+
 PROGRAMS = ROOT / "tests" / "programs"
 BUGS = PROGRAMS / "image_bugs.py"
 IMAGE = "(image2d_t, 8 x 4, RGBA FLOAT)"

@@ -6,6 +6,8 @@ import re
 import pytest
 from tools import OPENCL_PYTHON, ROOT, igcdbg
 
+pytestmark = pytest.mark.optimised_build
+
 MATRICES = ROOT / "tests/programs/matrices.py"
 BARRIERS = ROOT / "tests/gdb/split-barriers.py"
 MAD = "subgroup_matrix_multiply_accumulate"

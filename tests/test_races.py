@@ -7,6 +7,8 @@ from bugs import verdicts
 from bugs.race_verdicts import BUGS, PROGRAM
 from tools import OPENCL_PYTHON, igcdbg
 
+pytestmark = pytest.mark.optimised_build
+
 CORRECT = PROGRAM.with_name("race_correct.py")
 PATTERNS = PROGRAM.with_name("race_patterns.py")
 # One GPU with no fence for local memory, and each compiler.
