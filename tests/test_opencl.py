@@ -104,8 +104,13 @@ def test_pyopencls_cache_gives_a_working_program(tmp_path):
         print(out)
     """
     cached = ["env", "-u", "PYOPENCL_NO_CACHE", f"XDG_CACHE_HOME={tmp_path}/cache"]
+    # One compiler for both runs, since another would give another driver version.
+    ocloc = tmp_path / "ocloc"
+    ocloc.write_text('#!/bin/sh\n[ -z "$REFUSE" ] && exec ocloc "$@"\n')
+    ocloc.chmod(0o755)
+    cached += [f"IGCDBG_OCLOC={ocloc}", "IGCDBG_CACHE_MIB=0"]
     assert run_script(tmp_path, body, through=cached).stdout == "[7]\n"
-    assert run_script(tmp_path, body, through=[*cached, "IGCDBG_OCLOC=false"]).stdout == "[7]\n"
+    assert run_script(tmp_path, body, through=[*cached, "REFUSE=1"]).stdout == "[7]\n"
 
 
 @pytest.mark.parametrize(
