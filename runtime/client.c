@@ -164,6 +164,8 @@ static bool locate(struct client *client, struct cursor *request, uint64_t *addr
 
 static bool begin_launch(struct client *client, struct cursor *request, struct error *error)
 {
+    if (!client->heap)
+        return error_set(error, "a launch came before the process had any memory");
     size_t index;
     if (!find_module(client, cursor_u64(request), &index, error))
         return false;
