@@ -156,12 +156,14 @@ FLOAT(absolute, fabs(a))
 /* A number wins over NaN, and -0 is below +0. These forms have no branch. */
 FLOAT(min, (a < b) | (b != b) | ((a == b) & (copysign((__typeof__(a))1, a) < 0)) ? a : b)
 FLOAT(max, (a > b) | (b != b) | ((a == b) & (copysign((__typeof__(b))1, b) < 0)) ? a : b)
-FLOAT(rndd, floor(a))
-FLOAT(rndu, ceil(a))
-FLOAT(rndz, trunc(a))
+/* Without SSE4, GCC rounds by an addition and a subtraction, whose zero has the sign of the mode.
+ */
+FLOAT(rndd, copysign(floor(a), a))
+FLOAT(rndu, copysign(ceil(a), a))
+FLOAT(rndz, copysign(trunc(a), a))
 FLOAT(rnde, roundeven(a))
 FLOAT(round_by_mode, nearbyint(a))
-FLOAT(frc, a - floor(a))
+FLOAT(frc, a - copysign(floor(a), a))
 FLOAT(inv, 1 / a)
 FLOAT(divide, a / b)
 FLOAT(sqt, sqrt(a))
