@@ -23,7 +23,8 @@ def check(igcdbg: Path, device: str, seed: int) -> str:
     said = ""
     with tempfile.TemporaryDirectory() as folder:
         for more in ([], ["--capture", f"{folder}/capture.zip"]):
-            command = [str(igcdbg), "run", "--device", device, "--check-races", *more, *worker]
+            command = [str(igcdbg), "run", "--device", device, "--check-races", *more]
+            command += ["--timeout", "60", *worker]
             finished = subprocess.run(command, capture_output=True, text=True)
             said = said or (finished.stderr if finished.returncode else "")
     return said

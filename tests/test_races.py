@@ -5,7 +5,7 @@ import re
 import pytest
 from bugs import verdicts
 from bugs.race_verdicts import BUGS, PROGRAM
-from tools import OPENCL_PYTHON, igcdbg
+from tools import OPENCL_PYTHON, ROOT, igcdbg
 
 pytestmark = pytest.mark.optimised_build
 
@@ -101,3 +101,11 @@ def test_new_memory_can_be_filled(tmp_path):
     for bad in ("256", "-1", "", "ff"):
         refused = igcdbg("run", "--fill-memory", bad, "true")
         assert refused.returncode == 2 and "from 0 to 255" in refused.stderr
+
+
+@pytest.mark.parametrize("device", ["bmg-igc2"], indirect=True)
+def test_a_literal_that_equals_the_id_of_another_functions_array_is_left_alone(device):
+    """This generated kernel has one. A store to that array's record would make it endless."""
+    worker = [OPENCL_PYTHON, ROOT / "bench/false_reports.py", device, "--first", "164", "--worker"]
+    result = igcdbg("run", "--device", device, "--check-races", "--timeout", "10", *worker)
+    assert (result.returncode, result.stderr) == (0, "")

@@ -372,6 +372,10 @@ static void instrument_function(const struct pass *pass, const uint32_t *entry)
     for (const uint32_t *at = entry; at; at = next_in_function(pass, at))
         if (opcode(at) == SpvOpPhi)
             store_slot(pass, at);
+    /* A literal in a later function may equal a variable's id, and must not lead to its record. */
+    for (const uint32_t *at = entry; at; at = next_in_function(pass, at))
+        if (opcode(at) == SpvOpVariable && private_variable_at(&pass->variables, word(at, RESULT)))
+            private_variable_at(&pass->variables, at[RESULT])->record = 0;
 }
 
 void traps_check_undefined(struct rewrite *rewrite)
