@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import json
 import shutil
+import signal
 from pathlib import Path
 
 from tools import ROOT, igcdbg, run
@@ -74,7 +75,12 @@ def run_ocloc(folder, file, device="dg2", options="-g", ocloc="ocloc", extra=(),
     (folder / "dump").mkdir(parents=True, exist_ok=True)
     arguments = ["-file", file, "-device", device, "-options", options, *extra]
     dumps = {"IGC_ShaderDumpEnable": 1, "IGC_DumpToCustomDir": folder / "dump", **(env or {})}
-    run(ocloc, "compile", *arguments, "-out_dir", folder / "out", env=dumps, check=True)
+    result = run(ocloc, "compile", *arguments, "-out_dir", folder / "out", env=dumps)
+    # One run in 256 of IGC 2's vector compiler aborts in exit(), when its files are whole.
+    # driver/compiler/ocloc.c has the cause.
+    aborted = result.returncode == -signal.SIGABRT and "pure virtual method called" in result.stderr
+    if not (aborted and "-vc-codegen" in options):
+        result.check_returncode()
     return folder / "dump"
 
 

@@ -113,10 +113,27 @@ def test_pyopencls_cache_gives_a_working_program(tmp_path):
     assert run_script(tmp_path, body, through=[*cached, "REFUSE=1"]).stdout == "[7]\n"
 
 
+CHANCE_ABORT = "echo pure virtual method called >&2; kill -ABRT $$"
+
+
+def test_a_compiler_that_aborts_by_chance_runs_again(tmp_path):
+    ocloc = tmp_path / "ocloc"
+    ocloc.write_text(
+        f'#!/bin/sh\nocloc "$@" || exit\n[ "$1" = compile ] && mkdir "$0.ran" 2>&- || exit 0\n'
+        f"{CHANCE_ABORT}"
+    )
+    ocloc.chmod(0o755)
+    body = 'print(build("kernel void k() {}").kernel_names)'
+    finished = run_script(tmp_path, body, env={"IGCDBG_OCLOC": ocloc})
+    assert (finished.stdout, finished.stderr) == ("k\n", "")
+    assert (tmp_path / "ocloc.ran").exists()
+
+
 @pytest.mark.parametrize(
     "compiler, cause",
     [
         ("#!/bin/sh\nkill -SEGV $$", "IGC crashed: .*ocloc was ended by a signal: Segmentation"),
+        (f"#!/bin/sh\n{CHANCE_ABORT}", "IGC crashed: .*ocloc was ended by a signal: Aborted"),
         ("#!/bin/sh\nexit 3", "failed with status 3"),
         (None, "cannot run .*ocloc: No such file"),
     ],

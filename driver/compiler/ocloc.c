@@ -1,6 +1,7 @@
 #include "driver/compiler/ocloc.h"
 
 #include <link.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -22,6 +23,8 @@
 /* The SYCL runtime of oneAPI 2025, the first release to come with IGC 2. */
 #define NEW_SYCL_VERSION 8
 #define FIRST_GENERATION_OF_IGC2 120
+
+#define MAX_ATTEMPTS 4
 
 static int is_new_sycl(struct dl_phdr_info *library, size_t size, void *data)
 {
@@ -156,6 +159,26 @@ static bool run_to_its_end(const struct child_command *command, struct buffer *o
     return ran;
 }
 
+/* IGC 2's vector compiler links debug information with lld's thread pool, which llvm_shutdown then
+ * stops after it has been deleted. Its `Stop` flag is by then a byte of malloc's random tcache key,
+ * so one process in 256 aborts in exit(), and loses the log that it has not yet flushed. */
+static bool has_aborted_by_chance(int status, const struct buffer *output)
+{
+    return WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT &&
+           strstr(buffer_text(output), "pure virtual method called");
+}
+
+static bool run_past_chance_aborts(const struct child_command *command, struct buffer *output,
+                                   int *status, struct error *error)
+{
+    for (int attempt = 1; run_to_its_end(command, output, status, error); attempt++) {
+        if (attempt == MAX_ATTEMPTS || !has_aborted_by_chance(*status, output))
+            return true;
+        buffer_deinit(output);
+    }
+    return false;
+}
+
 enum ocloc_outcome ocloc_run(const struct ocloc_call *call, struct buffer *log)
 {
     SCOPED(arena) arena = {0};
@@ -164,7 +187,7 @@ enum ocloc_outcome ocloc_run(const struct ocloc_call *call, struct buffer *log)
     SCOPED(buffer) output = {0};
     struct error error;
     int status;
-    bool ran = command.environment ? run_to_its_end(&command, &output, &status, &error)
+    bool ran = command.environment ? run_past_chance_aborts(&command, &output, &status, &error)
                                    : error_no_memory(&error);
     filter_log(buffer_text(&output), log);
     if (ran)
