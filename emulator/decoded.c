@@ -24,6 +24,32 @@ int emu_operand_span(const struct operand *operand, unsigned channel_count)
                  type_size(operand->type));
 }
 
+size_t emu_operand_address_register(const struct decoded *decoded, const struct operand *operand,
+                                    unsigned channel)
+{
+    unsigned row = text_is(decoded->name, "movi")           ? channel
+                   : operand->kind == OPERAND_INDIRECT_ROWS ? channel / operand->region.width
+                                                            : 0;
+    return operand->offset + row * sizeof(uint16_t);
+}
+
+size_t emu_operand_place(const struct registers *registers, const struct decoded *decoded,
+                         const struct operand *operand, unsigned channel)
+{
+    size_t size = type_size(operand->type);
+    if (operand->kind != OPERAND_REGISTER && !emu_operand_is_indirect(operand))
+        return 0;
+    size_t distance = isa_region_element(operand->region, channel) * size;
+    if (operand->kind == OPERAND_REGISTER)
+        return operand->offset + distance;
+    uint16_t start;
+    memcpy(&start,
+           (const uint8_t *)registers + emu_operand_address_register(decoded, operand, channel),
+           sizeof start);
+    size_t address = start + operand->value + (text_is(decoded->name, "movi") ? 0 : distance);
+    return REGISTER_OFFSET(grf) + (address % sizeof registers->grf & -size);
+}
+
 /* False if the emulator lacks its type, or it runs past the end of its register file. */
 static bool resolve_operand(struct operand *operand, const struct isa_operand *parsed,
                             const struct isa_instruction *instruction, uint32_t grf_size)

@@ -47,6 +47,18 @@ bool emu_resolve_operands(struct decoded *decoded, const struct isa_instruction 
 /* The bytes from an operand's first element to the end of its last. */
 int emu_operand_span(const struct operand *operand, unsigned channel_count);
 
+static inline bool emu_operand_is_indirect(const struct operand *operand)
+{
+    return operand->kind == OPERAND_INDIRECT || operand->kind == OPERAND_INDIRECT_ROWS;
+}
+
+/* In struct registers: a channel's address register, for an indirect operand; and its element, or 0
+ * if the operand is not in registers. */
+size_t emu_operand_address_register(const struct decoded *decoded, const struct operand *operand,
+                                    unsigned channel);
+size_t emu_operand_place(const struct registers *registers, const struct decoded *decoded,
+                         const struct operand *operand, unsigned channel);
+
 /* ---- Which channels are enabled ---- */
 
 /* Each group of a flag register's bits becomes all ones if any of them is set. */

@@ -5,10 +5,6 @@
 #include "emulator/memory.h"
 #include "emulator/thread.h"
 
-/* Instructions before the next thread runs. A thread that spins on a lock lets the holder run after
- * this many. */
-#define TIME_SLICE 20000
-
 /* Where r0 has the work-group's id. */
 static const size_t group_id_dwords[] = {1, 6, 7};
 /* And before Xe-HP, the hardware thread id. */

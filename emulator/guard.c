@@ -100,6 +100,22 @@ size_t emu_batch_stored(const struct emu_batch *batch, unsigned channel, uint8_t
     return size + (goes_on ? emu_batch_stored(batch, channel + 1, bytes + size, room - size) : 0);
 }
 
+size_t emu_batch_slot(const struct emu_batch *batch, size_t start, unsigned channel, uint32_t byte)
+{
+    const struct message *message = batch->message;
+    const struct isa_channels *channels = &batch->thread->next[-1].channels;
+    const struct registers *registers = &batch->thread->registers;
+    uint32_t enabled = unmasked_channels(registers, channels) & predicate_of(registers, channels);
+    unsigned component = __builtin_ctz(message->components) + byte / message->element_size;
+    if (!start || !(message->components >> component & 1) ||
+        (message->is_block && !message->is_2d_block &&
+         !(enabled >> byte / 4 % channels->count & 1)))
+        return 0;
+    size_t part = __builtin_popcount(message->components & low_bits(component));
+    return start + part * message->pitch + (size_t)channel * message->slot_size +
+           byte % message->element_size;
+}
+
 uint32_t emu_guard_find_gaps(const struct emu_setup *setup, const struct emu_batch *batch)
 {
     uint32_t found = 0, size = batch->access.size;

@@ -48,6 +48,10 @@ libemulator_a_SOURCES = \
 	emulator/taint.c emulator/taint.h \
 	emulator/taint-registers.c emulator/taint-registers.h \
 	emulator/thread.c emulator/thread.h \
+	emulator/trace.c emulator/trace.h \
+	emulator/trace-arithmetic.c \
+	emulator/trace-graph.c emulator/trace-graph.h \
+	emulator/trace-messages.c \
 	emulator/uop.h \
 	emulator/uops-arithmetic.c \
 	emulator/uops-convert.c \
@@ -90,3 +94,7 @@ tests_unit_emulator_matrices_LDADD = $(EMULATOR_LIBS) libbase.a $(CMOCKA_LIBS)
 check_PROGRAMS += tests/unit/emulator-translation
 tests_unit_emulator_translation_SOURCES = tests/unit/emulator-translation.c $(EMULATOR_RIG)
 tests_unit_emulator_translation_LDADD = $(EMULATOR_LIBS) libbase.a $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/emulator-trace
+tests_unit_emulator_trace_SOURCES = tests/unit/emulator-trace.c $(EMULATOR_RIG)
+tests_unit_emulator_trace_LDADD = $(EMULATOR_LIBS) libbase.a $(CMOCKA_LIBS)

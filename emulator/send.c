@@ -234,6 +234,12 @@ static struct send_fields fields_now(struct emu_thread *thread, const struct dec
                        descriptor_value(thread, &decoded->operands[SEND_DESCRIPTOR]));
 }
 
+size_t emu_send_result_size(struct emu_thread *thread, const struct decoded *decoded)
+{
+    struct send_fields send = fields_now(thread, decoded);
+    return (size_t)send.result_length * send.gpu->grf_size;
+}
+
 static enum outcome refuse(struct emu_thread *thread, const struct instruction *instruction,
                            const struct send_fields *send)
 {

@@ -109,20 +109,6 @@ struct step {
     unsigned truth_table;
 };
 
-static bool is_indirect(const struct operand *operand)
-{
-    return operand->kind == OPERAND_INDIRECT || operand->kind == OPERAND_INDIRECT_ROWS;
-}
-
-static size_t address_register(const struct step *step, const struct operand *operand)
-{
-    bool has_own = text_is(step->decoded->name, "movi");
-    unsigned row = has_own                                  ? step->channel
-                   : operand->kind == OPERAND_INDIRECT_ROWS ? step->channel / operand->region.width
-                                                            : 0;
-    return operand->offset + row * sizeof(uint16_t);
-}
-
 static uint64_t read_bytes(const struct step *step, size_t offset, size_t size)
 {
     uint64_t value = 0;
@@ -134,15 +120,7 @@ static uint64_t read_bytes(const struct step *step, size_t offset, size_t size)
 /* 0, which has no marks, unless the operand is in registers. */
 static size_t locate(const struct step *step, const struct operand *operand)
 {
-    size_t size = type_size(operand->type);
-    if (operand->kind != OPERAND_REGISTER && !is_indirect(operand))
-        return 0;
-    size_t distance = isa_region_element(operand->region, step->channel) * size;
-    if (operand->kind == OPERAND_REGISTER)
-        return operand->offset + distance;
-    size_t address = read_bytes(step, address_register(step, operand), sizeof(uint16_t)) +
-                     operand->value + (text_is(step->decoded->name, "movi") ? 0 : distance);
-    return REGISTER_OFFSET(grf) + (address % sizeof step->registers->grf & -size);
+    return emu_operand_place(step->registers, step->decoded, operand, step->channel);
 }
 
 static uint64_t extend(uint64_t bits, enum isa_type type)
@@ -164,11 +142,10 @@ static struct undefined marks_of(const struct step *step, unsigned index)
     struct undefined value =
         emu_marks_read(step->marks, locate(step, source), type_size(source->type));
     value.bits = extend(value.bits, source->type);
-    if (!is_indirect(source))
+    if (!emu_operand_is_indirect(source))
         return value;
-    return merge(
-        spread(emu_marks_read(step->marks, address_register(step, source), sizeof(uint16_t))),
-        value);
+    size_t address = emu_operand_address_register(step->decoded, source, step->channel);
+    return merge(spread(emu_marks_read(step->marks, address, sizeof(uint16_t))), value);
 }
 
 static uint64_t value_of(const struct step *step, unsigned index)
@@ -343,7 +320,7 @@ static bool may_have_marks(const struct register_marks *marks, const struct oper
                            unsigned count)
 {
     if (operand->kind != OPERAND_REGISTER)
-        return is_indirect(operand);
+        return emu_operand_is_indirect(operand);
     size_t end =
         MIN((size_t)(operand->offset + emu_operand_span(operand, count)), sizeof(struct registers));
     for (size_t i = operand->offset / TAINT_CHUNK_SIZE; i * TAINT_CHUNK_SIZE < end; i++)

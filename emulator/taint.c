@@ -75,26 +75,11 @@ static uint32_t enabled_by(const struct emu_thread *thread, const struct isa_cha
            predicate_of(&thread->registers, channels);
 }
 
-/* Where that byte of a channel's access is, in a payload that begins at `start`. 0, which has no
- * marks, if it is not moved. */
-static size_t slot_of(const struct emu_batch *batch, size_t start, unsigned channel, uint32_t byte)
-{
-    const struct message *message = batch->message;
-    const struct isa_channels *channels = &batch->thread->next[-1].channels;
-    unsigned component = __builtin_ctz(message->components) + byte / message->element_size;
-    if (!start || !(message->components >> component & 1) ||
-        (message->is_block && !message->is_2d_block &&
-         !(enabled_by(batch->thread, channels) >> byte / 4 % channels->count & 1)))
-        return 0;
-    size_t part = __builtin_popcount(message->components & low_bits(component));
-    return start + part * message->pitch + (size_t)channel * message->slot_size +
-           byte % message->element_size;
-}
-
 void emu_taint_load(struct emu_taint *taint, const struct emu_batch *batch, unsigned channel,
                     uint32_t byte, uint32_t origin)
 {
-    mark_register(taint, batch->thread, slot_of(batch, batch->message->result, channel, byte),
+    mark_register(taint, batch->thread,
+                  emu_batch_slot(batch, batch->message->result, channel, byte),
                   (struct emu_taint_mark){UINT8_MAX, .origin = origin});
 }
 
@@ -102,7 +87,7 @@ struct emu_taint_mark emu_taint_stored(const struct emu_taint *taint, const stru
                                        unsigned channel, uint32_t byte)
 {
     const struct register_marks *marks = marks_of(taint, batch->thread);
-    return marks ? marks->bytes[slot_of(batch, batch->message->data, channel, byte)]
+    return marks ? marks->bytes[emu_batch_slot(batch, batch->message->data, channel, byte)]
                  : (struct emu_taint_mark){0};
 }
 
@@ -136,7 +121,7 @@ static void store_channel(struct emu_taint *taint, const struct emu_batch *batch
         struct emu_taint_mark mark = emu_taint_stored(taint, batch, channel, i);
         if (!*memory.marks && mark.undefined_bits)
             taint->failed |= !(*memory.marks = calloc(memory.size, sizeof mark));
-        if (*memory.marks && slot_of(batch, batch->message->data, channel, i))
+        if (*memory.marks && emu_batch_slot(batch, batch->message->data, channel, i))
             (*memory.marks)[memory.offset + i] = mark;
     }
 }
@@ -149,9 +134,9 @@ static void apply_atomic(struct emu_taint *taint, const struct emu_batch *batch,
     const struct register_marks *marks = marks_of(taint, batch->thread);
     for (size_t i = 0; marks && i < atomic_operand_count(message->atomic); i++)
         note_use(taint, batch->thread, batch->offset,
-                 emu_marks_read(marks,
-                                slot_of(batch, message->data, channel, 0) + i * message->pitch,
-                                message->element_size));
+                 emu_marks_read(
+                     marks, emu_batch_slot(batch, message->data, channel, 0) + i * message->pitch,
+                     message->element_size));
     if (memory.marks && *memory.marks)
         memset(*memory.marks + memory.offset, 0, batch->access.size * sizeof **memory.marks);
 }
@@ -177,23 +162,12 @@ void emu_taint_transfer(struct emu_taint *taint, const struct emu_batch *batch)
             store_channel(taint, batch, i, memory);
         else if (memory.marks && *memory.marks)
             for (uint32_t byte = 0; byte < batch->access.size; byte++)
-                mark_register(taint, batch->thread, slot_of(batch, message->result, i, byte),
+                mark_register(taint, batch->thread, emu_batch_slot(batch, message->result, i, byte),
                               (*memory.marks)[memory.offset + byte]);
     }
 }
 
 /* ---- Instructions ---- */
-
-static void clear_all_results(struct register_marks *marks, struct emu_thread *thread,
-                              const struct decoded *decoded)
-{
-    const struct operand *last = &decoded->operands[decoded->operand_count - 1];
-    uint32_t descriptor = last->kind == OPERAND_REGISTER
-                              ? *(const uint32_t *)register_at(&thread->registers, last->offset)
-                              : (uint32_t)last->value;
-    size_t grf_size = thread->group->setup->program->gpu->grf_size;
-    emu_marks_clear(marks, decoded->operands->offset, isa_result_length(descriptor) * grf_size);
-}
 
 /* The result is cleared here, since some messages have no batch, or none for some channels. */
 static void step_send(const struct emu_taint *taint, struct emu_thread *thread,
@@ -204,7 +178,8 @@ static void step_send(const struct emu_taint *taint, struct emu_thread *thread,
     if (send->decoded->operands->kind != OPERAND_REGISTER)
         return;
     if (!message || message->action != MESSAGE_LOAD || message->is_block || message->is_2d_block) {
-        clear_all_results(marks, thread, send->decoded);
+        emu_marks_clear(marks, send->decoded->operands->offset,
+                        emu_send_result_size(thread, send->decoded));
         return;
     }
     uint32_t enabled = message->result ? enabled_by(thread, &send->channels) : 0;

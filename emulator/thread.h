@@ -6,6 +6,10 @@
 #include "emulator/guard.h"
 #include "emulator/program.h"
 
+/* Instructions before the next thread runs. A thread that spins on a lock lets the holder run after
+ * this many. */
+#define TIME_SLICE 20000
+
 /* Private, scratch or local memory. */
 struct segment {
     uint8_t *bytes;
@@ -177,6 +181,11 @@ bool emu_guard_forgives(struct emu_thread *thread, uint32_t offset);
 /* For a guard that has `admit`. If that refuses, a fault has been recorded. */
 bool emu_guard_admits(struct emu_thread *thread, const struct message *message,
                       const struct isa_channels *channels, uint32_t enabled);
+/* The bytes of a send's result, whatever its message. */
+size_t emu_send_result_size(struct emu_thread *thread, const struct decoded *decoded);
+/* Where that byte of a channel's access is in struct registers, in a payload that begins at
+ * `start`; 0 if it is not moved. */
+size_t emu_batch_slot(const struct emu_batch *batch, size_t start, unsigned channel, uint32_t byte);
 /* The channels of a batch that touch a gap in local memory. */
 uint32_t emu_guard_find_gaps(const struct emu_setup *setup, const struct emu_batch *batch);
 /* As emu_message_access, after that has failed: drops the channels that the guard forgives. */

@@ -1,0 +1,127 @@
+/* The dynamic dependence graph of one work-group: each value that a lane made, and the values that
+ * it was made from, through registers and all kinds of memory.
+ *
+ * A spill or fill makes no value. What a sampler, a typed read or a rearranging 2-D block loads
+ * depends only on its addresses. A traced group runs about a hundred times slower than a plain one.
+ */
+#ifndef EMULATOR_TRACE_H
+#define EMULATOR_TRACE_H
+
+#include "emulator/guard.h"
+#include "isa/type.h"
+
+/* A full trace takes about 500 MiB. */
+#define EMU_TRACE_VALUE_LIMIT (UINT32_C(12) << 20)
+/* The lane of what an unmasked instruction makes for the whole thread. */
+#define EMU_ALL_LANES UINT8_MAX
+
+enum __attribute__((packed)) emu_value_kind {
+    /* It was there when the trace began: an argument, an id, or the contents of memory. */
+    EMU_VALUE_INITIAL,
+    EMU_VALUE_COMPUTED,
+    /* An operand that is a part of one value, or is put together from several. */
+    EMU_VALUE_REPACKED,
+    /* One bit of a flag register. */
+    EMU_VALUE_FLAG,
+    /* Whether the predicate of a branch or a message held. Nothing has it as an input. */
+    EMU_VALUE_DECISION,
+    EMU_VALUE_LOADED,
+    EMU_VALUE_STORED,
+    /* What an atomic operation leaves in memory, and the old value that it returns. */
+    EMU_VALUE_ATOMIC,
+    EMU_VALUE_RETURNED,
+};
+
+/* Values are numbered from 1, in the order in which they were made; 0 stands for none. */
+struct emu_value {
+    uint64_t bits;
+    /* With `is_in_memory`: in `space`, where it was read or written. */
+    uint64_t address;
+    /* For an initial or repacked value, the step that read it. */
+    uint32_t step;
+    uint32_t first_input;
+    uint8_t input_count;
+    /* In bytes, up to 8. A flag and a decision have 1. */
+    uint8_t size;
+    uint8_t lane;
+    enum emu_value_kind kind;
+    /* A copy keeps the type of the float that it is of, whatever its instruction calls it. Bytes
+     * that only passed through memory are TYPE_NONE. */
+    enum isa_type type;
+    uint8_t space;
+    bool is_in_memory : 1;
+    /* Its one source has the same bits, but for their extension or truncation. */
+    bool is_copy : 1;
+    /* Of an atomic operation: the result depends on the order, as for an exchange or a float sum.
+     */
+    bool is_order_dependent : 1;
+};
+
+enum emu_role {
+    /* These three are the instruction's sources, by position. An immediate has no value. */
+    EMU_ROLE_SOURCE_0,
+    EMU_ROLE_SOURCE_1,
+    EMU_ROLE_SOURCE_2,
+    /* The accumulator, a matrix's element, a part that is repacked, or what was there before. */
+    EMU_ROLE_OTHER_DATA,
+    /* IGC combines the flags of all lanes as one word, so the inputs of a predicate can lead to
+     * the flags of other lanes. Whoever follows one lane leaves those out. */
+    EMU_ROLE_PREDICATE,
+    EMU_ROLE_ADDRESS,
+};
+
+struct emu_input {
+    uint32_t value : 28, role : 4;
+};
+
+/* One instruction of one thread. */
+struct emu_step {
+    uint32_t offset;
+    /* The step of the innermost call that it is inside, or 0. */
+    uint32_t call;
+    uint32_t thread;
+};
+
+struct emu_trace;
+
+/* The setup is copied. Its guard, if it has one, is still asked to forgive and to watch. */
+struct emu_trace *emu_trace_create(const struct emu_setup *setup, struct error *error);
+/* It takes NULL. */
+void emu_trace_destroy(struct emu_trace *trace);
+/* The group that it traces. The caller starts or restores it, once, before the first step. */
+struct emu_group *emu_trace_group(const struct emu_trace *trace);
+
+/* Called for each computed value, flag and loaded value, once its instruction has run. If the bits
+ * that it returns differ, they replace the value in the registers and in the trace. */
+typedef uint64_t emu_trace_amender(void *context, uint32_t value);
+void emu_trace_amend(struct emu_trace *trace, emu_trace_amender *amend, void *context);
+
+/* Runs one instruction, as emu_thread_run does with a budget of 1. */
+enum emu_stop emu_trace_step(struct emu_trace *trace, struct emu_thread *thread,
+                             struct emu_fault *fault);
+/* Runs the threads in the order of emu_group_run, or only `thread` unless that is NULL, until
+ * EMU_STOP_DONE or EMU_STOP_FAULT. It gives EMU_STOP_BUDGET if the trace is full or was ended, and
+ * EMU_STOP_BARRIER if the one thread waits for others. */
+enum emu_stop emu_trace_run(struct emu_trace *trace, struct emu_thread *thread,
+                            struct emu_fault *fault);
+/* Makes emu_trace_run return after that many more values. */
+void emu_trace_end_after(struct emu_trace *trace, uint32_t count);
+/* It has reached its limit, or memory has run out. What it has so far is right, but it must not
+ * take another step. */
+bool emu_trace_is_full(const struct emu_trace *trace);
+
+/* One more than the last value's number. */
+uint32_t emu_trace_value_count(const struct emu_trace *trace);
+/* These are good until the next step. */
+const struct emu_value *emu_trace_value(const struct emu_trace *trace, uint32_t value);
+const struct emu_input *emu_trace_inputs(const struct emu_trace *trace, uint32_t value);
+const struct emu_step *emu_trace_step_at(const struct emu_trace *trace, uint32_t step);
+
+/* The value that a byte is part of now, or 0 if the trace has not met it. `byte` points into what
+ * emu_thread_registers, emu_thread_view or a region gives. Flags are not found. */
+uint32_t emu_trace_value_at(const struct emu_trace *trace, const uint8_t *byte);
+
+/* As a number, if its type is one of floats. */
+double emu_value_as_float(uint64_t bits, enum isa_type type);
+
+#endif
