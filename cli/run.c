@@ -31,6 +31,7 @@ static const char help[] =
     "  --jobs N        run N work-groups at once (default: one for each processor)\n"
     "  --repeatable    run work-groups in order, so that each run gives the same result\n"
     "  --check-races   also report data races, and uses of memory that was never written\n"
+    "  --check-nan     also report where a NaN or infinity that reaches memory was made\n"
     "  --fill-memory BYTE\n"
     "                  fill new memory and registers with BYTE, such as 0xff, instead of zeros\n"
     "  --all-configs   run each configuration of a Triton autotuner, and compare them\n"
@@ -311,6 +312,7 @@ static int parse_and_run(struct run *run, int argc, char **argv)
         {"jobs", required_argument, NULL, 'j'},
         {"repeatable", no_argument, NULL, 'R'},
         {"check-races", no_argument, NULL, 'r'},
+        {"check-nan", no_argument, NULL, 'n'},
         {"all-configs", no_argument, NULL, 'A'},
         {"raise", no_argument, NULL, 'x'},
         {"timeout", required_argument, NULL, 't'},
@@ -347,6 +349,9 @@ static int parse_and_run(struct run *run, int argc, char **argv)
             break;
         case 'r':
             run->supervisor.checks.finds_races = options.checks_races = true;
+            break;
+        case 'n':
+            run->supervisor.checks.finds_nans = options.adds_line_tables = true;
             break;
         case 'f':
             if (!read_byte(optarg, &options.fill))

@@ -8,7 +8,7 @@
 
 /* Those of one program. The owner sets them up. */
 struct checks {
-    bool finds_races;
+    bool finds_races, finds_nans;
     /* For each launch. */
     uint8_t fill;
     struct reporter reporter;
