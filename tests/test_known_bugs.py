@@ -1,5 +1,6 @@
 """IGC's known bugs are avoided, or with IGCDBG_TRAPS=0 left in and named."""
 
+import json
 import re
 
 import pytest
@@ -62,6 +63,19 @@ def test_a_bug_that_a_repair_avoids_is_named_without_it():
     assert (repaired.returncode, repaired.stderr) == (0, "")
     assert "passed" not in untouched.stdout
     assert "is miscompiled: IGC negates only the first" in untouched.stderr
+
+
+def test_a_bug_that_comes_of_debug_information_is_avoided_at_the_cost_of_variables(tmp_path):
+    program = OPENCL_PYTHON, PROGRAMS / "miscompiles.py", "check_values_at_a_join"
+    cured = igcdbg("run", "--dump-dir", tmp_path, *program)
+    assert cured.returncode == 0 and "miscompiled" not in cured.stderr, cured.stderr
+    assert cured.stderr.count("variables, so they cannot be shown") == 2
+    assert "2 of 2 kernels (traps, no variables)" in igcdbg("list", tmp_path).stderr
+    listing = igcdbg("disasm", "--json", min(tmp_path.iterdir()))
+    assert {4, 12, 14} <= {row.get("line") for row in json.loads(listing.stdout)}
+    untouched = igcdbg("run", *program, env={"IGCDBG_TRAPS": 0})
+    assert "passed" not in untouched.stdout
+    assert "is miscompiled: IGC loses a value where branches join" in untouched.stderr
 
 
 @pytest.mark.parametrize("device", ["pvc", "bmg-igc2"], indirect=True)

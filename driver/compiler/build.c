@@ -49,7 +49,7 @@ static void forget_build(struct compilation *compilation)
 /* What is known of the latest build of a program. */
 struct outcome {
     unsigned bugs, failed_cures;
-    bool has_traps;
+    bool has_traps, lacks_variables;
     /* The `wrong_sizes` of the last build that had any. */
     const char *wrong_sizes;
 };
@@ -89,26 +89,48 @@ static bool build_cured(struct compilation *compilation, const struct code *inpu
     }
 }
 
-static bool build_trapped(struct compilation *compilation, const struct code *input,
-                          const struct code *trapped, struct outcome *outcome)
+/* Replaces the latest build of `input` with one of `changed`. */
+static bool build_again(struct compilation *compilation, const struct code *input,
+                        const struct code *changed, struct outcome *outcome)
 {
     /* Only the first build of a source has the front end's warnings. */
     SCOPED(buffer) first_log = compilation->log;
     compilation->log = (struct buffer){0};
     forget_build(compilation);
-    bool ok = outcome->has_traps = build_cured(compilation, trapped, outcome);
+    bool ok = build_cured(compilation, changed, outcome);
     if (ok && input->form == CODE_SOURCE) {
         buffer_truncate(&compilation->log, 0);
         buffer_puts(&compilation->log, buffer_text(&first_log));
     }
-    if (ok)
+    return ok;
+}
+
+static bool build_trapped(struct compilation *compilation, const struct code *input,
+                          const struct code *trapped, struct outcome *outcome)
+{
+    outcome->has_traps = build_again(compilation, input, trapped, outcome);
+    if (outcome->has_traps)
         return true;
     forget_build(compilation);
-    ok = build_cured(compilation, input, outcome);
+    bool ok = build_cured(compilation, input, outcome);
     if (ok)
         message_print("IGC could build this program only without traps, so bad indices into its "
                       "own arrays and Numba's exceptions will not be reported");
     return ok;
+}
+
+/* `module` is the SPIR-V of the latest build. */
+static bool build_without_variables(struct compilation *compilation, const struct code *input,
+                                    const struct buffer *module, struct outcome *outcome)
+{
+    struct code bare = {.form = CODE_SPIRV};
+    spirv_drop_variables(module, &bare.bytes);
+    outcome->lacks_variables = build_again(compilation, input, &bare, outcome);
+    buffer_deinit(&bare.bytes);
+    if (outcome->lacks_variables && !compilation->is_quiet)
+        message_print("this IGC miscompiles a program if it must keep track of the variables, so "
+                      "they cannot be shown; -cl-opt-disable keeps them");
+    return outcome->lacks_variables;
 }
 
 /* SPIR-V is repaired only if IGC cannot build it otherwise. */
@@ -192,6 +214,9 @@ static bool make_zebin(struct compilation *compilation, const struct code *input
     bool ok = has_traps || needs_rebuild
                   ? build_trapped(compilation, input, &trapped, outcome)
                   : input->form == CODE_SOURCE || build_cured(compilation, input, outcome);
+    const struct buffer *built = outcome->has_traps ? &trapped.bytes : module;
+    if (ok && known_bugs_come_of_variables(outcome->bugs) && spirv_is_module(built))
+        ok = build_without_variables(compilation, input, built, outcome);
     outcome->has_traps &= has_traps;
     buffer_deinit(&trapped.bytes);
     return ok;
@@ -213,6 +238,7 @@ static bool write_changes(struct compilation *compilation, const struct outcome 
     buffer_puts(&changes, compilation->is_repaired ? "repaired SPIR-V\n" : "");
     buffer_puts(&changes, compilation->has_marked_jumps ? "stores before jumps\n" : "");
     buffer_puts(&changes, compilation->must_not_optimise ? "-cl-opt-disable\n" : "");
+    buffer_puts(&changes, outcome->lacks_variables ? "no variables\n" : "");
     known_bugs_list_cures(compilation->cures, &changes);
     return (!changes.size || write_note(compilation, DUMP_CHANGES_FILE, &changes)) &&
            (!compilation->wrong_sizes.size ||

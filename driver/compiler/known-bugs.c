@@ -249,6 +249,31 @@ static bool loses_sync_buffer(const struct evidence *evidence)
            any_dump(evidence, "*_afterUnification.ll", has_sync_buffer);
 }
 
+static bool has_phi_after_debug_value(const struct evidence *evidence, const struct buffer *ir)
+{
+    (void)evidence;
+    for (const char *at = buffer_text(ir); (at = strstr(at, "call void @llvm.dbg.value("));) {
+        at = strchrnul(at, '\n');
+        if (*at && memmem(at + 1, strcspn(at + 1, "\n"), " = phi ", strlen(" = phi ")))
+            return true;
+    }
+    return false;
+}
+
+/* Jump threading leaves a dbg.value where its phi no longer dominates it, and CodeSinking then puts
+ * a copy right after that phi:
+ *
+ *     %x = phi float [ %div, %if.else ], [ %mul, %if.then ]
+ *     call void @llvm.dbg.value(metadata float %x, ...)
+ *     %y = phi float [ %div8, %if.else ], [ %mul5, %if.then ]
+ *
+ * DeSSA and EmitPass::MovPhiSources stop at the call, so nothing ever writes %y. */
+static bool loses_phi(const struct evidence *evidence)
+{
+    return is_old_optimised_program(evidence) &&
+           any_dump(evidence, "*_codegen.ll", has_phi_after_debug_value);
+}
+
 /* ---- The table ---- */
 
 #define IGC_1 "1.0.12504"
@@ -264,6 +289,8 @@ static const struct known_bug {
     /* The symptom is the fault itself, so a cure that works removes it. */
     bool is_certain;
     bool is_in_most_libraries;
+    /* It also goes if the debug information places no variable. */
+    bool comes_of_variables;
 } bugs[] = {
     {IGC_1, "gets some 64-bit divisions and remainders wrong", divides_longs,
      .cure = "IGC_VISAOptions=-noflagopt", .is_in_most_libraries = true},
@@ -271,6 +298,8 @@ static const struct known_bug {
      overruns_copy_of_r0, .cure = "IGC_EnableImplicitArgAsIntrinsic=0", .is_certain = true},
     {IGC_1, "builds 16 lanes for a kernel that requires a sub-group of 32, in a program with calls",
      narrows_sub_group, .cure = "IGC_FunctionControl=1", .is_certain = true},
+    {IGC_1, "loses a value where branches join, in optimised code with debug information",
+     loses_phi, .cure = "-cl-opt-disable", .is_certain = true, .comes_of_variables = true},
     {IGC_1, "computes only the first component of `a << n | b >> m` on vectors",
      shifts_across_vectors, .cure = "-cl-opt-disable"},
     {IGC_1, "lets add_sat of two longs saturate at the wrong end", saturates_longs,
@@ -349,6 +378,14 @@ unsigned known_bugs_of_libraries(void)
     EACH_BUG (bug, ~0U)
         set |= bug->is_in_most_libraries ? bit_of(bug) : 0;
     return known_bugs_curable(set);
+}
+
+bool known_bugs_come_of_variables(unsigned set)
+{
+    EACH_BUG (bug, set)
+        if (bug->comes_of_variables)
+            return true;
+    return false;
 }
 
 unsigned known_bugs_curable(unsigned set)

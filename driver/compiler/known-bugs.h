@@ -15,6 +15,8 @@ unsigned known_bugs_find(struct compilation *compilation);
 /* Those that nearly every library has, so that a first build without their cures would be wasted.
  */
 unsigned known_bugs_of_libraries(void);
+/* Whether one of the set is avoided by spirv_drop_variables. */
+bool known_bugs_come_of_variables(unsigned set);
 /* Those of the set that have a cure, in a variable that the user has left free. */
 unsigned known_bugs_curable(unsigned set);
 

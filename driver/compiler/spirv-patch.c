@@ -1,5 +1,6 @@
 #include "driver/compiler/spirv-patch.h"
 
+#include <spirv/unified1/OpenCLDebugInfo100.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,6 +40,16 @@ size_t spirv_specialization_size(const struct buffer *module, uint32_t id)
         }
     free(index.ids);
     return size <= sizeof(uint64_t) ? size : 0;
+}
+
+void spirv_drop_variables(const struct buffer *module, struct buffer *out)
+{
+    uint32_t set = spirv_debug_set(module);
+    buffer_append(out, module->data, spirv_offset_after(module, NULL));
+    for (const uint32_t *at = NULL; (at = spirv_next(module, at));)
+        if (!is_extended(at, set, OpenCLDebugInfo100DebugDeclare) &&
+            !is_extended(at, set, OpenCLDebugInfo100DebugValue))
+            spirv_copy(out, at);
 }
 
 bool spirv_specialize(struct buffer *module, uint32_t id, uint64_t value)

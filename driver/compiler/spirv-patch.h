@@ -9,6 +9,9 @@ bool spirv_specialize(struct buffer *module, uint32_t id, uint64_t value);
 /* Bytes in the value of that constant; 0 if there is none. */
 size_t spirv_specialization_size(const struct buffer *module, uint32_t id);
 
+/* Appends the module without the places of its variables. Its lines and scopes stay. */
+void spirv_drop_variables(const struct buffer *module, struct buffer *out);
+
 /* Appends to `repaired` a module that means the same, without what IGC cannot compile.
  * docs/device.md lists the repairs. */
 void spirv_repair(const struct buffer *module, struct buffer *repaired);

@@ -22,6 +22,14 @@ def run(code, data, *arguments, size=(1,), group=None, options=""):
     return array
 
 
+def to_spirv(source, option):
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "k.cl").write_text(source)
+        command = f"ocloc -q -file k.cl -device dg2 -options {option} -output k -spv_only"
+        subprocess.run([*command.split(), "-output_no_suffix"], cwd=folder, check=True)
+        return Path(folder, "k.spv").read_bytes()
+
+
 def check_long_remainder():
     source = """
     kernel void k(global long *a, long n)
@@ -34,6 +42,27 @@ def check_long_remainder():
     """
     data = np.r_[[3] * 9, [1] * 9, [-1] * 54].astype(np.int64)
     assert_array_equal(run(source, data, np.int64(6), size=(32,))[18:], np.arange(54) % 3)
+
+
+def check_values_at_a_join():
+    source = """
+    kernel void k(global float *a)
+    {
+        float n = a[0], m = a[6], x = 0, y = 0;
+        if (n >= 0) {
+            if (a[1] > 0)
+                x = a[2] * 3, y = a[3] * 5;
+            else
+                x = a[4] / n, y = a[5] / n;
+        }
+        if (m > 0 && n >= 0)
+            a[7] = a[8] / n + a[9] / a[10];
+        float u = x, v = y;
+        a[11] = u * n, a[12] = v - n;
+    }
+    """
+    for code in source, to_spirv(source, "-g"):
+        assert list(run(code, np.arange(2, 15, dtype=np.float32))[11:]) == [4 * 3 * 2, 5 * 5 - 2]
 
 
 def check_vector_funnel_shift():
@@ -105,13 +134,8 @@ def check_sub_group_of_32():
     __attribute__((intel_reqd_sub_group_size(32)))
     kernel void k(global int *a) { a[get_global_id(0)] = opposite(a[get_global_id(0)]); }
     """
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "k.cl").write_text(source)
-        command = "ocloc -q -file k.cl -device dg2 -options -cl-opt-disable -output k -spv_only"
-        subprocess.run([*command.split(), "-output_no_suffix"], cwd=folder, check=True)
-        spirv = Path(folder, "k.spv").read_bytes()
     numbers = np.arange(32, dtype=np.int32)
-    for code in source, spirv:
+    for code in source, to_spirv(source, "-cl-opt-disable"):
         out = run(code, numbers, size=(32,), group=(32,), options="-cl-opt-disable")
         assert_array_equal(out, numbers[::-1])
 
