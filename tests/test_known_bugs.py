@@ -72,7 +72,9 @@ def test_a_bug_that_comes_of_debug_information_is_avoided_at_the_cost_of_variabl
     assert cured.stderr.count("variables, so they cannot be shown") == 2
     assert "2 of 2 kernels (traps, no variables)" in igcdbg("list", tmp_path).stderr
     listing = igcdbg("disasm", "--json", min(tmp_path.iterdir()))
-    assert {4, 12, 14} <= {row.get("line") for row in json.loads(listing.stdout)}
+    text = (PROGRAMS / "miscompiles.py").read_text()
+    line = text[: text.index("a[11] = u * n")].count("\n") + 1
+    assert line in {row["line"] for row in json.loads(listing.stdout)}
     untouched = igcdbg("run", *program, env={"IGCDBG_TRAPS": 0})
     assert "passed" not in untouched.stdout
     assert "is miscompiled: IGC loses a value where branches join" in untouched.stderr

@@ -249,13 +249,17 @@ static bool loses_sync_buffer(const struct evidence *evidence)
            any_dump(evidence, "*_afterUnification.ll", has_sync_buffer);
 }
 
-static bool has_phi_after_debug_value(const struct evidence *evidence, const struct buffer *ir)
+/* Instructions are indented, and labels are not. */
+static bool has_late_phi(const struct evidence *evidence, const struct buffer *ir)
 {
     (void)evidence;
-    for (const char *at = buffer_text(ir); (at = strstr(at, "call void @llvm.dbg.value("));) {
-        at = strchrnul(at, '\n');
-        if (*at && memmem(at + 1, strcspn(at + 1, "\n"), " = phi ", strlen(" = phi ")))
+    bool is_past_phis = false;
+    for (const char *line = buffer_text(ir), *end; *line; line = end + (*end == '\n')) {
+        end = strchrnul(line, '\n');
+        bool is_phi = *line == ' ' && memmem(line, end - line, " = phi ", strlen(" = phi "));
+        if (is_phi && is_past_phis)
             return true;
+        is_past_phis = *line == ' ' && !is_phi;
     }
     return false;
 }
@@ -270,8 +274,7 @@ static bool has_phi_after_debug_value(const struct evidence *evidence, const str
  * DeSSA and EmitPass::MovPhiSources stop at the call, so nothing ever writes %y. */
 static bool loses_phi(const struct evidence *evidence)
 {
-    return is_old_optimised_program(evidence) &&
-           any_dump(evidence, "*_codegen.ll", has_phi_after_debug_value);
+    return is_old_optimised_program(evidence) && any_dump(evidence, "*_codegen.ll", has_late_phi);
 }
 
 /* ---- The table ---- */
