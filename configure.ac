@@ -16,7 +16,7 @@ PKG_CHECK_MODULES([ELF], [libelf])
 PKG_CHECK_MODULES([YAML], [yaml-0.1])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([MPACK], [mpack])
-PKG_CHECK_MODULES([ARCHIVE], [libarchive])
+PKG_CHECK_MODULES([ARCHIVE], [libarchive liblz4 libzstd])
 
 dnl libdwarf 20210528 has no pkg-config file; 0.x and 2.x have one.
 PKG_CHECK_MODULES([DWARF], [libdwarf], [],

@@ -1,115 +1,122 @@
 #include "cli/bundles.h"
 
-#include "cli/command.h"
-#include "cli/json.h"
 #include "cli/table.h"
 #include "igc-dump/symbol-name.h"
 #include "inspect/compare/figures.h"
 
-static bool has_kernel(const struct offload *offload, const char *name)
+static const struct layout {
+    const char *titles;
+    size_t count;
+    enum figure figures[7];
+} layouts[VENDOR_COUNT] = {
+    [VENDOR_AMD] = {"WAVE,SGPRS,VGPRS,SGPR-SPILLS,VGPR-SPILLS,PRIVATE,LOCAL",
+                    7,
+                    {FIGURE_SIMD, FIGURE_SCALAR_REGISTERS, FIGURE_VECTOR_REGISTERS,
+                     FIGURE_SCALAR_SPILLS, FIGURE_VECTOR_SPILLS, FIGURE_PRIVATE_BYTES,
+                     FIGURE_LOCAL_BYTES}},
+    [VENDOR_NVIDIA] = {"REGISTERS,STACK,SHARED,CODE",
+                       4,
+                       {FIGURE_REGISTERS_USED, FIGURE_PRIVATE_BYTES, FIGURE_LOCAL_BYTES,
+                        FIGURE_CODE_BYTES}},
+};
+
+static bool is_listed(const struct inspection *inspection, const struct code_part *part)
 {
-    FOR_EACH (entry, &offload->entries)
-        FOR_EACH (part, &entry->object.parts)
-            if (symbol_is_named(part->symbol, name))
-                return true;
-    return false;
+    return part->kernel && symbol_is_named(part->symbol, inspection->search.kernel);
 }
 
-struct offload *bundles_open(struct inspection *inspection)
+static json_t *json_entry(const struct offload *file, const struct offload_entry *entry,
+                          const char *name)
 {
-    const char *path = inspection->search.path, *kernel = inspection->search.kernel;
-    struct offload *offload = path ? offload_open(path) : NULL;
-    if (!offload)
-        return NULL;
-    terminal_prepare_output();
-    if (offload->problem_count > 1)
-        command_complain("%s: %s (and %zu more)", path, offload->problem.message,
-                         offload->problem_count - 1);
-    else if (offload->problem_count)
-        command_complain("%s: %s", path, offload->problem.message);
-    else if (offload->entries.count == 0)
-        command_complain("%s: its bundles hold no device code", path);
-    else if (kernel && !has_kernel(offload, kernel))
-        command_complain("%s has no kernel '%s'", path, kernel);
-    else
-        return offload;
-    inspection->has_damage = true;
-    return offload;
-}
-
-static json_t *json_entry(const struct offload_entry *entry, const char *name)
-{
-    return json_pack("{so so sn so so sI}", "name", json_text(name), "device",
+    return json_pack("{so so sn so so sI so so}", "name", json_text(name), "device",
                      json_text(entry->target), "simd", "bundle_entry", json_text(entry->id),
                      "unread", json_text(entry->unread), "offset",
-                     (json_int_t)entry->contents.offset);
+                     (json_int_t)entry->contents.offset, "options", json_text(file->options),
+                     "dump", json_text(file->path));
 }
 
-static json_t *json_kernel(const struct offload_entry *entry, const struct amd_part *part,
-                           struct arena *arena)
+static json_t *json_kernel(struct offload_part kernel)
 {
-    json_t *row = json_entry(entry, symbol_source_name(arena, part->symbol));
-    json_object_set_new(row, "signature", json_text(symbol_signature(arena, part->symbol)));
+    SCOPED(arena) arena = {0};
+    const struct code_part *part = kernel.part;
+    json_t *row = json_entry(kernel.file, kernel.entry, symbol_source_name(&arena, part->symbol));
+    json_object_set_new(row, "signature", json_text(symbol_signature(&arena, part->symbol)));
     json_object_set_new(row, "symbol", json_text(part->kernel->symbol));
-    struct figures figures = figures_of_amd_part(part);
+    struct figures figures = figures_of_part(part);
+    bool is_amd = kernel.entry->object.vendor == VENDOR_AMD;
     for (size_t i = 0; i < FIGURE_COUNT; i++)
-        if (figure_kinds[i].is_for_amd)
+        if (figure_kinds[i].vendors & (is_amd ? FOR_AMD : FOR_NVIDIA))
             json_object_set_new(row, figure_kinds[i].key, json_figure(figures.values[i]));
     return row;
 }
 
-static void add_kernel(struct table *table, const struct offload_entry *entry,
-                       const struct amd_part *part, struct arena *arena)
+void bundles_add_rows(const struct inspection *inspection, struct json_rows *rows)
 {
-    static const enum amd_figure columns[] = {
-        AMD_WAVEFRONT,     AMD_SCALAR_REGISTERS, AMD_VECTOR_REGISTERS, AMD_SCALAR_SPILLS,
-        AMD_VECTOR_SPILLS, AMD_PRIVATE_SIZE,     AMD_LOCAL_SIZE};
-    const char *name = symbol_source_name(arena, part->symbol);
-    const char *signature = symbol_signature(arena, part->symbol);
-    table_add(table, STYLE_NAME, name ? name : part->symbol);
-    table_add(table, STYLE_PLAIN, entry->target);
-    for (size_t i = 0; i < COUNT_OF(columns); i++)
-        table_add_figure(table, part->kernel->figures[columns[i]]);
-    table_add(table, STYLE_PLAIN, signature ? signature : part->symbol);
+    FOR_EACH (file, &inspection->offloads.files) {
+        FOR_EACH (entry, &(*file)->entries) {
+            if (entry->unread)
+                json_rows_add(rows, json_entry(*file, entry, NULL));
+            FOR_EACH (part, &entry->object.parts)
+                if (is_listed(inspection, part))
+                    json_rows_add(rows, json_kernel((struct offload_part){*file, entry, part}));
+        }
+    }
+}
+
+/* `below` is empty if the file is the one that the user named. */
+static void add_kernel(struct table *table, const struct offload_part *kernel, const char *below)
+{
+    const struct layout *layout = &layouts[kernel->entry->object.vendor];
+    SCOPED(arena) arena = {0};
+    if (table->cells.count == 0) {
+        char titles[128];
+        snprintf(titles, sizeof titles, "NAME,DEVICE,%s,%sSIGNATURE", layout->titles,
+                 *below ? "FILE," : "");
+        table->right_aligned = ((1u << layout->count) - 1) << 2;
+        table_heading(table, titles);
+    }
+    const char *symbol = kernel->part->symbol, *name = symbol_source_name(&arena, symbol);
+    const char *signature = symbol_signature(&arena, symbol);
+    table_add(table, STYLE_NAME, name ? name : symbol);
+    table_add(table, STYLE_PLAIN, kernel->entry->target);
+    struct figures figures = figures_of_part(kernel->part);
+    for (size_t i = 0; i < layout->count; i++)
+        table_add_figure(table, figures.values[layout->figures[i]]);
+    if (*below)
+        table_add(table, STYLE_FAINT, below);
+    table_add(table, STYLE_PLAIN, signature ? signature : symbol);
     table_end_row(table);
 }
 
-static void print_unread(const struct offload *offload)
+static void print_unread(const struct offload *file, const char *below)
 {
-    FOR_EACH (entry, &offload->entries) {
+    FOR_EACH (entry, &file->entries) {
         if (!entry->unread)
             continue;
-        terminal_printf(STYLE_WARNING, "%s: %s, %zu bytes at offset %#zx, which is not read",
-                        entry->target, entry->unread, entry->contents.size, entry->contents.offset);
+        terminal_printf(STYLE_WARNING, "%s%s%s: %s, %zu bytes at offset %#zx, which is not read",
+                        below, *below ? ": " : "", entry->target, entry->unread,
+                        entry->contents.size, entry->contents.offset);
         putchar('\n');
     }
 }
 
-bool bundles_list(const struct inspection *inspection, const struct offload *offload)
+bool bundles_print(const struct inspection *inspection, bool follows)
 {
-    if (offload->entries.count == 0)
-        return false;
-    struct table table = {.right_aligned = 0x1fc};
-    struct json_rows rows = {0};
-    if (!inspection->is_json)
-        table_heading(
-            &table, "NAME,DEVICE,WAVE,SGPRS,VGPRS,SGPR-SPILLS,VGPR-SPILLS,PRIVATE,LOCAL,SIGNATURE");
-    FOR_EACH (entry, &offload->entries) {
-        if (entry->unread && inspection->is_json)
-            json_rows_add(&rows, json_entry(entry, NULL));
-        FOR_EACH (part, &entry->object.parts) {
-            if (!part->kernel || !symbol_is_named(part->symbol, inspection->search.kernel))
-                continue;
-            SCOPED(arena) arena = {0};
-            if (inspection->is_json)
-                json_rows_add(&rows, json_kernel(entry, part, &arena));
-            else
-                add_kernel(&table, entry, part, &arena);
-        }
+    struct table tables[VENDOR_COUNT] = {0};
+    FOR_EACH (variant, &inspection->tree->kernels) {
+        const struct offload_part *kernel = (*variant)->offloaded;
+        if (kernel)
+            add_kernel(&tables[kernel->entry->object.vendor], kernel,
+                       inspect_path_below(inspection, kernel->file->path));
     }
-    if (inspection->is_json)
-        return json_rows_end(&rows);
-    bool ok = table_flush(&table);
-    print_unread(offload);
+    bool ok = true;
+    for (size_t i = 0; i < VENDOR_COUNT; i++) {
+        if (follows && tables[i].cells.count)
+            putchar('\n');
+        follows |= tables[i].cells.count > 0;
+        ok &= table_flush(&tables[i]);
+    }
+    FOR_EACH (file, &inspection->offloads.files)
+        print_unread(*file, inspect_path_below(inspection, (*file)->path));
     return ok;
 }

@@ -64,16 +64,16 @@ static json_t *json_words(const struct word_list *list)
     return words;
 }
 
-static json_t *json_side(const struct change *change, int side, const char *path,
-                         struct arena *arena)
+static json_t *json_side(const struct change *change, int side, struct arena *arena)
 {
     const struct build_item *item = change->items[side];
     if (!item)
         return json_null();
-    json_t *row = json_pack("{so so so so}", "path",
-                            json_text(item->variant ? dump_path(item->variant) : path), "device",
-                            json_text(item->device), "symbol", json_text(item->symbol), "signature",
-                            json_text(symbol_signature(arena, item->symbol)));
+    json_t *row =
+        json_pack("{so so so so}", "path",
+                  json_text(item->variant ? dump_path(item->variant) : item->offloaded.file->path),
+                  "device", json_text(item->device), "symbol", json_text(item->symbol), "signature",
+                  json_text(symbol_signature(arena, item->symbol)));
     for (size_t i = 0; i < FIGURE_COUNT; i++)
         if (change->figures[side].values[i] >= 0)
             json_object_set_new(row, figure_kinds[i].key,
@@ -100,7 +100,7 @@ static const char *status_of(const struct change *change)
     return change_rank(change) == RANK_SAME ? "same" : "changed";
 }
 
-json_t *diff_json(const struct change *change, const char *const paths[2], bool is_verbose)
+json_t *diff_json(const struct change *change, bool is_verbose)
 {
     static const char *const kinds[] = {[ITEM_KERNEL] = "kernel",
                                         [ITEM_FUNCTION] = "function",
@@ -125,8 +125,8 @@ json_t *diff_json(const struct change *change, const char *const paths[2], bool 
         "data_differs", change->has_other_data,
         "settings_differ", change->has_other_settings,
         "note", json_text(change->note),
-        "a", json_side(change, 0, paths[0], &arena),
-        "b", json_side(change, 1, paths[1], &arena),
+        "a", json_side(change, 0, &arena),
+        "b", json_side(change, 1, &arena),
         "lines", lines,
         "other_lines", other_lines);
     /* clang-format on */

@@ -264,7 +264,8 @@ static bool is_on_lone_target(const struct change *change)
 /* When one part of a code object grows, the rest move. */
 static bool has_only_moved(const struct change *change)
 {
-    return !change_item(change)->variant && change_rank(change) == RANK_CHOICES;
+    return !change_item(change)->variant && change_rank(change) == RANK_CHOICES &&
+           change->code.differences == DIFFERS_IN_OFFSETS;
 }
 
 static int compare_changes(const void *left, const void *right)
@@ -277,6 +278,8 @@ static int compare_changes(const void *left, const void *right)
         order = COMPARE(change_rank(left), change_rank(right));
     if (!order)
         order = COMPARE(a->kind, b->kind);
+    if (!order)
+        order = COMPARE(!a->variant, !b->variant);
     if (!order)
         order = a->variant ? strverscmp(a->summary->signature, b->summary->signature)
                            : strcmp(a->symbol, b->symbol);
@@ -307,7 +310,8 @@ static size_t print_lone_targets(struct printer *printer)
 static bool shares_heading(const struct change *previous, const struct change *change)
 {
     const struct build_item *a = change_item(previous), *b = change_item(change);
-    return !b->variant && a->kind == b->kind && strcmp(a->symbol, b->symbol) == 0;
+    return !a->variant && !b->variant && a->kind == b->kind && strcmp(a->symbol, b->symbol) == 0 &&
+           strcmp(a->folder, b->folder) == 0;
 }
 
 static void print_changes(struct printer *printer)

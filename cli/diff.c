@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "cli/bundles.h"
 #include "cli/command.h"
+#include "cli/inspect.h"
 #include "cli/terminal.h"
 #include "igc-dump/symbol-name.h"
 
@@ -13,8 +13,7 @@ static const char help[] =
     "Compare two builds: each kernel's figures, then the source lines that got different code.\n\n"
     "  -v, --verbose      show every kernel and line, with the instructions\n" INSPECT_HELP "\n"
     "A and B are each a folder with dumps at any depth, one file of a dump, a zebin or a binary\n"
-    "from ocloc. Or they are clang offload bundles, host binaries that hold some, or AMD code\n"
-    "objects. Kernels are matched by their names in the source.\n\n"
+    "from ocloc. Kernels are matched by their names in the source.\n" INSPECT_VENDORS_HELP "\n"
     "'-2 +3' means that a line lost 2 instructions and gained 3. Renamed registers, moved offsets\n"
     "and reordering are counted apart. Exit status: 0 the same, 1 different, 2 trouble.\n\n"
     "Examples:\n"
@@ -24,7 +23,6 @@ static const char help[] =
 
 struct diff {
     struct inspection inspections[2];
-    struct offload *offloads[2];
     struct build builds[2];
     struct diff_report report;
     struct json_rows rows;
@@ -41,21 +39,15 @@ static void add_variant(struct inspection *inspection, struct dump_variant *vari
            inspect_drop_damaged(inspection, variant, &error))
         buffer_truncate(&code, 0);
     struct summary *summary = ARENA_NEW(&build->arena, struct summary);
-    const char *root = inspection->tree->path, *below = "";
-    if (strncmp(variant->folder, root, strlen(root)) == 0)
-        below = variant->folder + strlen(root);
     if (summary && inspect_read_summary(inspection, variant, &build->arena, summary))
-        build_add_variant(build, variant, summary, below + strspn(below, "/"), &code);
+        build_add_variant(build, variant, summary, inspect_path_below(inspection, variant->folder),
+                          &code);
 }
 
 /* A kernel that was asked for need be in only one of the builds. */
 static bool read_build(struct diff *diff, int side, const char *kernel)
 {
     struct inspection *inspection = &diff->inspections[side];
-    if ((diff->offloads[side] = bundles_open(inspection))) {
-        build_add_offload(&diff->builds[side], diff->offloads[side], kernel);
-        return diff->offloads[side]->entries.count;
-    }
     if (!inspect_scan(inspection))
         return false;
     if (!diff->rows.kept)
@@ -64,10 +56,35 @@ static bool read_build(struct diff *diff, int side, const char *kernel)
     for (size_t i = 0; i < count; i++) {
         terminal_progress("kernels read", i, count);
         struct dump_variant *variant = inspection->tree->kernels.items[i];
-        if (symbol_is_named(variant->name, kernel))
+        if (!variant->offloaded && symbol_is_named(variant->name, kernel))
             add_variant(inspection, variant, &diff->builds[side]);
     }
+    FOR_EACH (file, &inspection->offloads.files)
+        build_add_offload(&diff->builds[side], *file,
+                          inspect_path_below(inspection, (*file)->folder), kernel);
     return true;
+}
+
+static bool has_intel_code(const struct inspection *inspection)
+{
+    FOR_EACH (variant, &inspection->tree->kernels)
+        if (!(*variant)->offloaded)
+            return true;
+    return false;
+}
+
+/* Whether each path is one file of NVIDIA's or AMD's, and the two differ. */
+static bool has_other_bytes(const struct inspection sides[2])
+{
+    struct file_span files[2];
+    for (int i = 0; i < 2; i++) {
+        const struct offload_scan *scan = &sides[i].offloads;
+        if (scan->files.count != 1 || has_intel_code(&sides[i]))
+            return false;
+        files[i] = scan->files.items[0]->file;
+    }
+    return files[0].size != files[1].size ||
+           memcmp(files[0].bytes, files[1].bytes, files[0].size) != 0;
 }
 
 static bool read_builds(struct diff *diff, const char *kernel)
@@ -76,14 +93,16 @@ static bool read_builds(struct diff *diff, const char *kernel)
     if (!read_build(diff, 0, kernel) || !read_build(diff, 1, kernel))
         return false;
     terminal_clear_progress();
-    const struct offload *a = diff->offloads[0], *b = diff->offloads[1];
-    if (!a != !b)
-        return !command_complain("%s is from clang and %s from IGC; they cannot be compared",
-                                 paths[!a], paths[!b]);
+    for (int side = 0; side < 2; side++)
+        if (!has_intel_code(&diff->inspections[side]) &&
+            !diff->inspections[!side].offloads.files.count)
+            return !command_complain(
+                "%s has only NVIDIA's or AMD's code, and %s only Intel's; they "
+                "cannot be compared",
+                paths[side], paths[!side]);
     if (kernel && diff->builds[0].items.count == 0 && diff->builds[1].items.count == 0)
         return !command_complain("neither %s nor %s has a kernel '%s'", paths[0], paths[1], kernel);
-    diff->report.has_other_bytes = a && (a->file.size != b->file.size ||
-                                         memcmp(a->file.bytes, b->file.bytes, a->file.size) != 0);
+    diff->report.has_other_bytes = has_other_bytes(diff->inspections);
     build_pair(diff->builds);
     return (!diff->builds[0].arena.failed && !diff->builds[1].arena.failed) ||
            !command_complain("out of memory");
@@ -122,6 +141,41 @@ static void add_models(struct diff *diff, struct change *change)
     model_destroy(models[1]);
 }
 
+/* Without lines, only --verbose has anything to show for the time that it takes. */
+static bool wants_disassembly(const struct diff *diff, const struct change *change)
+{
+    const struct offload_part *a = &change->items[0]->offloaded, *b = &change->items[1]->offloaded;
+    return change->code.differences & DIFFERS_IN_CODE && a->part && a->part->kind != PART_DATA &&
+           (diff->report.is_verbose || (a->entry->object.has_lines && b->entry->object.has_lines));
+}
+
+/* The figures and the bytes decide the exit status, so a disassembler that fails is only noted. */
+static void add_disassembly(struct diff *diff, struct change *change)
+{
+    SCOPED(arena) scratch = {0};
+    struct model *models[2] = {NULL, NULL};
+    struct kernel_listing listings[2];
+    struct flow flows[2];
+    struct error error;
+    bool ok = true;
+    for (int side = 0; ok && side < 2; side++) {
+        struct inspection *inspection = &diff->inspections[side];
+        struct dump_variant variant =
+            offload_variant(&change->items[side]->offloaded, inspection->search.source_folder);
+        models[side] = offload_kernel_model(&variant, &inspection->disassembly,
+                                            inspection->offloads.kernel, &error);
+        ok = models[side] &&
+             offload_kernel_listing(&variant, models[side], &scratch, &listings[side], &error);
+        flows[side] = (struct flow){.model = models[side], .listing = &listings[side]};
+    }
+    if (ok)
+        change_add_disassembly(change, flows, diff->report.is_verbose, &diff->arena);
+    else
+        change->note = arena_printf(&diff->arena, "its lines were not compared: %s", error.message);
+    model_destroy(models[0]);
+    model_destroy(models[1]);
+}
+
 static void compare(struct diff *diff, const struct build_item *a, const struct build_item *b)
 {
     struct diff_report *report = &diff->report;
@@ -129,13 +183,15 @@ static void compare(struct diff *diff, const struct build_item *a, const struct 
     struct change change = change_begin(a, b, &diff->arena);
     if (a && b && a->variant)
         add_models(diff, &change);
+    else if (a && b && wants_disassembly(diff, &change))
+        add_disassembly(diff, &change);
     bool differs = change_rank(&change) != RANK_SAME;
     bool is_kernel = change_item(&change)->kind == ITEM_KERNEL;
     diff->has_difference |= differs;
     report->kernel_count += is_kernel;
     report->uncompared_count += !differs && !change.is_code_compared;
     if (is_json && (differs || is_kernel))
-        json_rows_add(&diff->rows, diff_json(&change, report->paths, report->is_verbose));
+        json_rows_add(&diff->rows, diff_json(&change, report->is_verbose));
     else if (differs)
         ARRAY_APPEND(&diff->arena, &report->changes, change);
     diff->has_failed |= diff->arena.failed;
@@ -172,10 +228,8 @@ static int run_diff(struct diff *diff, const char *second_path)
     diff->report.paths[1] = second->search.path = second_path;
     int status = read_builds(diff, kernel) ? compare_builds(diff) : EXIT_TROUBLE;
     arena_deinit(&diff->arena);
-    for (int side = 0; side < 2; side++) {
+    for (int side = 0; side < 2; side++)
         build_deinit(&diff->builds[side]);
-        offload_close(diff->offloads[side]);
-    }
     first->has_damage |= second->has_damage;
     inspect_forget(second);
     return inspect_finish(first, status);
@@ -194,10 +248,12 @@ int command_diff(int argc, char **argv)
     static const struct option options[] = {
         INSPECT_OPTIONS, {"verbose", no_argument, NULL, 'v'}, {0}};
     struct diff diff = {0};
-    struct inspect_syntax syntax = {help, options, INSPECT_SHORT_OPTIONS "v", .operand_limit = 1};
+    struct inspect_syntax syntax = {help, options, INSPECT_SHORT_OPTIONS "v",
+                                    .vendors = VENDORS_LISTED, .operand_limit = 1};
     inspect_parse(diff.inspections, &syntax, argc, argv);
     if (optind == argc)
         return command_refuse(argv[0], "give two builds to compare");
+    diff.inspections[0].offloads.compiles = true;
     diff.report.is_verbose = diff.inspections[0].has_flag['v'];
     return run_diff(&diff, argv[optind]);
 }

@@ -19,7 +19,7 @@ struct diff_report {
 bool diff_print(struct diff_report *report);
 
 /* Null if memory ran out. */
-json_t *diff_json(const struct change *change, const char *const paths[2], bool is_verbose);
+json_t *diff_json(const struct change *change, bool is_verbose);
 
 /* Appends to an array what `diff --json --verbose` prints, and returns its exit status. */
 int diff_into(json_t *rows, const struct dump_search *first, const char *second_path);

@@ -9,12 +9,13 @@
 static const char help[] =
     "Usage: igcdbg disasm [OPTIONS] [PATH]\n"
     "Show machine code under its source lines and functions, with the variable in each register.\n"
-    "\n" INSPECT_HELP "\n" INSPECT_PATH_HELP "\n"
+    "\n" INSPECT_HELP "\n" INSPECT_PATH_HELP INSPECT_VENDORS_HELP "\n"
     "'r41.0=i' says that the operand holds i, or for the destination that it does afterwards.\n"
     "A question mark after the name means that this is inferred.\n\n"
     "Examples:\n"
     "  igcdbg disasm --kernel data_parallel_sum dumps\n"
-    "  igcdbg disasm --source ~/project kernel.bin\n";
+    "  igcdbg disasm --source ~/project kernel.bin\n"
+    "  igcdbg disasm --kernel matmul ~/.triton/cache\n";
 
 enum {
     NAME_LIMIT = 16,
@@ -78,6 +79,9 @@ static void print_listing(struct report *report, const struct kernel_listing *li
             print_note(arena_printf(arena, "%s has changed since it was compiled, at line %u.",
                                     listing->sources[i].found_at,
                                     listing->sources[i].changed_line));
+        else if (listing->sources[i].is_newer)
+            print_note(arena_printf(arena, "%s is newer than the code, and may have changed.",
+                                    listing->sources[i].found_at));
     for (size_t i = 0; i < listing->instructions.count; i++) {
         const struct listed_instruction *now = &listing->instructions.items[i];
         const struct listed_instruction *last = i ? now - 1 : NULL;
@@ -91,7 +95,8 @@ static void print_listing(struct report *report, const struct kernel_listing *li
     }
 }
 
-static json_t *json_with_variables(const struct listed_instruction *instruction,
+static json_t *json_with_variables(const struct kernel_listing *listing,
+                                   const struct listed_instruction *instruction,
                                    const struct register_names *names)
 {
     struct named_operand named[NAME_LIMIT];
@@ -104,6 +109,7 @@ static json_t *json_with_variables(const struct listed_instruction *instruction,
                                  "inferred", named[i].is_inferred));
     json_t *row = json_instruction(instruction);
     json_object_set_new(row, "variables", variables);
+    json_object_set_new(row, "device", json_text(listing->device.name));
     return row;
 }
 
@@ -117,11 +123,12 @@ static bool show(struct report *report)
         print_listing(report, listing, names);
     else
         FOR_EACH (instruction, &listing->instructions)
-            report_add_row(report, json_with_variables(instruction, names));
+            report_add_row(report, json_with_variables(listing, instruction, names));
     return true;
 }
 
 int command_disasm(int argc, char **argv)
 {
-    return report_run(&(struct inspect_syntax){.help = help}, argc, argv, show);
+    struct inspect_syntax syntax = {.help = help, .vendors = VENDORS_DISASSEMBLED};
+    return report_run(&syntax, argc, argv, show);
 }

@@ -16,36 +16,41 @@ static const char help[] =
     "  -k, --kernel NAME  only the kernel of that name, in the source or in the binary\n"
     "  -s, --source DIR   look for source files there first\n"
     "  -h, --help         show this help\n"
-    "\n" INSPECT_PATH_HELP "\n"
+    "\n" INSPECT_PATH_HELP INSPECT_VENDORS_HELP "\n"
     "Each instruction has its line and its innermost function. Builds of one source for several\n"
     "devices or levels have the same 'key'.\n\n"
     "Examples:\n"
     "  igcdbg export dumps-pvc dumps-dg2 > kernels.jsonl\n"
+    "  igcdbg export ~/.triton/cache > three-vendors.jsonl\n"
     "  igcdbg export dumps | jq -r '[.key, .device, (.instructions | length)] | @tsv'\n";
 
 static json_t *json_kernel(const struct dump_variant *variant, const struct summary *summary,
                            const struct model *model, const struct kernel_listing *listing,
                            struct arena *arena)
 {
+    static const char *const vendors[] = {
+        [SYNTAX_INTEL] = "intel", [SYNTAX_NVIDIA] = "nvidia", [SYNTAX_AMD] = "amd"};
     struct program_source source = program_source_read(variant, summary, model, listing, arena);
     json_t *instructions = json_array();
     FOR_EACH (instruction, &listing->instructions)
         arena->failed |= json_array_append_new(instructions, json_instruction(instruction)) != 0;
     /* clang-format off */
-    return json_pack("{so ss so so so so so so sb so so so so so so}",
+    return json_pack("{so ss so so so ss so so so so so so so so sb so so}",
         "key", json_text(source.key),
         "key_basis", source.key_basis,
         "name", json_text(summary->name),
         "signature", json_text(summary->signature),
         "symbol", json_text(variant->name),
+        "vendor", vendors[listing->syntax],
         "device", json_text(summary->device.name),
         "simd", json_figure(summary->simd_width),
         "options", json_text(summary->options),
-        "unoptimized", summary->is_unoptimised,
+        "unoptimized", variant->offloaded ? json_null() : json_boolean(summary->is_unoptimised),
         "language", json_text(source.language),
         "dump", json_text(dump_path(variant)),
         "file", json_text(source.path),
         "source", json_text(source.text),
+        "source_is_newer", source.is_newer,
         "undecoded", json_text(listing->undecoded_because),
         "instructions", instructions);
     /* clang-format on */
@@ -77,10 +82,9 @@ static void export_kernel(struct inspection *inspection, struct dump_variant *va
 
 static void export_path(struct inspection *inspection, const char *kernel, size_t *count)
 {
-    if (!inspect_scan(inspection))
-        inspection->has_damage = true;
-    for (size_t i = 0; inspection->tree && i < inspection->tree->kernels.count && !ferror(stdout);
-         i++) {
+    bool is_found = inspect_scan(inspection);
+    inspection->has_damage |= !is_found;
+    for (size_t i = 0; is_found && i < inspection->tree->kernels.count && !ferror(stdout); i++) {
         terminal_progress("kernels written", *count, 0);
         struct dump_variant *variant = inspection->tree->kernels.items[i];
         if (!symbol_is_named(variant->name, kernel))
@@ -94,7 +98,8 @@ static void export_path(struct inspection *inspection, const char *kernel, size_
 int command_export(int argc, char **argv)
 {
     struct inspection inspection = {0};
-    struct inspect_syntax syntax = {.help = help, .operand_limit = INT_MAX};
+    struct inspect_syntax syntax = {
+        .help = help, .vendors = VENDORS_DISASSEMBLED, .operand_limit = INT_MAX};
     inspect_parse(&inspection, &syntax, argc, argv);
     /* A kernel that was asked for need be under only one of the paths. */
     const char *kernel = inspection.search.kernel;

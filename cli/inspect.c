@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -14,7 +15,6 @@
 #include "igc-dump/dump-changes.h"
 #include "igc-dump/text-lines.h"
 #include "inspect/archive.h"
-#include "inspect/offload/offload.h"
 
 #define MAX_CHANGES_SIZE 400
 
@@ -53,6 +53,9 @@ void inspect_parse(struct inspection *inspection, const struct inspect_syntax *s
     }
     inspection->search.wants_uncompiled = syntax->wants_uncompiled;
     inspection->search.skims = syntax->skims;
+    inspection->vendors = syntax->vendors;
+    inspection->offloads.compiles = syntax->vendors == VENDORS_DISASSEMBLED;
+    inspection->offloads.kernel = inspection->search.kernel;
     if (optind < argc)
         inspection->search.path = argv[optind++];
     if (argc - optind > syntax->operand_limit)
@@ -107,14 +110,38 @@ static bool refuse_bundle(const char *path)
     if (!offload)
         return false;
     offload_close(offload);
-    return command_complain("%s: only 'list' and 'diff' read offload bundles", path);
+    return command_complain(
+        "%s: only 'list', 'disasm', 'diff' and 'export' read NVIDIA's and AMD's code", path);
+}
+
+static bool read_other(void *context, struct dump_tree *tree, const char *path, bool is_named)
+{
+    struct inspection *inspection = context;
+    return offload_scan_file(&inspection->offloads, &inspection->search, tree, path, is_named);
+}
+
+/* After a scan that has found something. False after a complaint. */
+static bool check_others(struct inspection *inspection)
+{
+    const struct dump_tree *tree = inspection->tree;
+    size_t compiled = inspection->offloads.compiled_count;
+    if (compiled && isatty(STDERR_FILENO))
+        command_complain("%s: ocloc has compiled %zu of Triton's kernels from SPIR-V; a GPU's "
+                         "driver may make other code",
+                         tree->path, compiled);
+    if (tree->kernels.count || !tree->has_other_code ||
+        (inspection->vendors == VENDORS_LISTED && !inspection->search.kernel))
+        return true;
+    return !command_complain("%s has no kernel in machine code; 'igcdbg list' shows what it has",
+                             tree->path);
 }
 
 bool inspect_scan(struct inspection *inspection)
 {
     terminal_prepare_output();
-    if (refuse_bundle(inspection->search.path))
+    if (inspection->vendors == VENDORS_REFUSED && refuse_bundle(inspection->search.path))
         return false;
+    inspection->search.read_other = inspection->vendors == VENDORS_REFUSED ? NULL : read_other;
     inspection->search.on_problem = on_problem;
     inspection->search.on_left_out = on_left_out;
     inspection->search.on_progress = on_progress;
@@ -128,7 +155,14 @@ bool inspect_scan(struct inspection *inspection)
         command_complain("%s", error.message);
     if (inspection->tree && !inspection->search.path)
         command_complain("reading %s", inspection->tree->path);
-    return inspection->tree;
+    return inspection->tree && check_others(inspection);
+}
+
+const char *inspect_path_below(const struct inspection *inspection, const char *path)
+{
+    const char *root = inspection->tree->path;
+    const char *below = text_starts_with(path, root) ? path + strlen(root) : "";
+    return below + strspn(below, "/");
 }
 
 /* Adds each line of the folder's file that `changes` lacks, after a comma. */
@@ -212,8 +246,21 @@ bool inspect_drop_damaged(struct inspection *inspection, struct dump_variant *va
     return length;
 }
 
+static struct model *load_offloaded(struct inspection *inspection,
+                                    const struct dump_variant *variant)
+{
+    struct error error;
+    struct model *model = offload_kernel_model(variant, &inspection->disassembly,
+                                               inspection->offloads.kernel, &error);
+    if (!model)
+        report(inspection, error.message, strlen(error.message));
+    return model;
+}
+
 struct model *inspect_load_model(struct inspection *inspection, struct dump_variant *variant)
 {
+    if (variant->offloaded)
+        return load_offloaded(inspection, variant);
     struct error error;
     struct model *model;
     while (!(model = (inspection->is_for_debugger ? model_load_variant
@@ -228,7 +275,8 @@ bool inspect_read_listing(struct inspection *inspection, struct dump_variant *va
                           struct kernel_listing *listing)
 {
     struct error error;
-    while (!kernel_listing_read(variant, model, arena, listing, &error))
+    while (!(variant->offloaded ? offload_kernel_listing
+                                : kernel_listing_read)(variant, model, arena, listing, &error))
         if (!inspect_drop_damaged(inspection, variant, &error))
             return false;
     return true;
@@ -238,7 +286,9 @@ bool inspect_read_summary(struct inspection *inspection, struct dump_variant *va
                           struct arena *arena, struct summary *summary)
 {
     struct error error;
-    while (!summary_read(variant, inspection->search.skims, arena, summary, &error))
+    while (variant->offloaded
+               ? !offload_kernel_summary(variant, arena, summary, &error)
+               : !summary_read(variant, inspection->search.skims, arena, summary, &error))
         if (!inspect_drop_damaged(inspection, variant, &error))
             return false;
     return true;
@@ -247,6 +297,8 @@ bool inspect_read_summary(struct inspection *inspection, struct dump_variant *va
 void inspect_forget(struct inspection *inspection)
 {
     dump_tree_destroy(inspection->tree);
+    offload_scan_deinit(&inspection->offloads);
+    disassembly_deinit(&inspection->disassembly);
     tdestroy(inspection->reported, free);
     inspection->tree = NULL;
     inspection->reported = NULL;

@@ -7,8 +7,8 @@
 
 #include "dwarf/model/model.h"
 #include "igc-dump/dump-tree.h"
-#include "inspect/kernel-listing.h"
-#include "inspect/summary.h"
+#include "inspect/offload-kernel.h"
+#include "inspect/offload-scan.h"
 
 /* For a command's table of options, and the lines that describe them. */
 /* clang-format off */
@@ -29,6 +29,19 @@
     "zebin\n"                                                                                      \
     "or a binary from ocloc. The default is the newest folder in /tmp/IntelIGC.\n"
 
+#define INSPECT_VENDORS_HELP                                                                       \
+    "A path may also be Triton's cache, an NVIDIA cubin or fat binary, an AMD code object, a "     \
+    "clang\n"                                                                                      \
+    "offload bundle, or a host binary that holds some. Instructions take nvdisasm or "             \
+    "llvm-objdump.\n"
+
+/* What a command wants of NVIDIA's and AMD's code, and of Triton's cache. */
+enum vendor_use {
+    VENDORS_REFUSED,
+    VENDORS_LISTED, /* even if they have no machine code */
+    VENDORS_DISASSEMBLED,
+};
+
 /* A zeroed one is ready for options. */
 struct inspection {
     struct dump_search search;
@@ -37,7 +50,10 @@ struct inspection {
     bool has_flag[128];   /* by letter: the command's own options that take no value */
     bool has_damage;      /* a file was reported, so the command ends with EXIT_TROUBLE */
     bool has_left_out;    /* a file was said to be left out, which is no failure */
+    enum vendor_use vendors;
     struct dump_tree *tree;
+    struct offload_scan offloads;
+    struct disassembly disassembly;
     void *reported; /* a search tree of the paths that were reported */
 };
 
@@ -51,7 +67,8 @@ struct inspect_syntax {
     bool (*take_option)(void *context, int option, const char *value);
     void *context;
     bool wants_uncompiled, skims; /* as in the search */
-    int operand_limit;            /* after PATH; they are left at argv[optind] */
+    enum vendor_use vendors;
+    int operand_limit; /* after PATH; they are left at argv[optind] */
 };
 
 /* Parses the arguments. Exits after --help and after bad usage. */
@@ -65,6 +82,9 @@ void inspect_note_changes(const struct inspection *inspection);
 
 /* Scans, for a command that works on one kernel. Null, after a complaint, unless there is one. */
 struct dump_variant *inspect_one_kernel(struct inspection *inspection);
+
+/* The part of a path that is below the tree's; empty if none is. */
+const char *inspect_path_below(const struct inspection *inspection, const char *path);
 
 /* Reports an error that starts with a file's path, once for each file, and takes that file out of
  * the variant. False if the error is about none of its files, so that trying again is no use. */

@@ -14,13 +14,14 @@ static const char help[] =
     "List the kernels that IGC shipped, with their figures and their debug information.\n\n"
     "  -a, --all          also the retries and the SIMD widths that IGC gave up\n"
     "  -l, --long         also scratch, private and local memory, and the source; "
-    "slower\n" INSPECT_HELP "\n" INSPECT_PATH_HELP BUNDLES_PATH_HELP "\n"
+    "slower\n" INSPECT_HELP "\n" INSPECT_PATH_HELP INSPECT_VENDORS_HELP "\n"
     "REGISTERS is those used, out of those that a thread has. SPILLS is in bytes.\n\n"
     "Examples:\n"
     "  IGC_ShaderDumpEnable=1 python sum.py && igcdbg list\n"
     "  igcdbg list --all dumps\n"
     "  igcdbg list --json kernel.bin\n"
-    "  igcdbg list librocrand.so\n";
+    "  igcdbg list librocrand.so\n"
+    "  igcdbg list ~/.triton/cache\n";
 
 static const char *const statuses[] = {[DUMP_SHIPPED] = "shipped",
                                        [DUMP_RETRIED] = "retried",
@@ -151,16 +152,20 @@ static bool list_kernels(struct inspection *inspection)
     struct columns columns = choose_columns(inspection);
     struct table table = {.right_aligned = columns.is_long ? 0x1fc : 0x3c};
     struct json_rows rows = {0};
+    bool has_table = false;
     char titles[128];
     snprintf(titles, sizeof titles,
              "NAME,DEVICE,SIMD,INSTRUCTIONS,REGISTERS,SPILLS,%sDEBUG,%s%sSIGNATURE",
              columns.is_long ? "SCRATCH,PRIVATE,LOCAL,SOURCE," : "",
              columns.has_status ? "STATUS," : "", columns.has_folder ? "FOLDER," : "");
-    if (!inspection->is_json)
-        table_heading(&table, titles);
     for (size_t i = 0; i < tree->kernels.count; i++) {
         terminal_progress("kernels read", i, tree->kernels.count);
         struct dump_variant *variant = tree->kernels.items[i];
+        if (variant->offloaded)
+            continue;
+        if (!inspection->is_json && !has_table)
+            table_heading(&table, titles);
+        has_table = true;
         SCOPED(arena) arena = {0};
         struct summary summary;
         bool is_read = inspect_read_summary(inspection, variant, &arena, &summary);
@@ -169,7 +174,10 @@ static bool list_kernels(struct inspection *inspection)
         else if (is_read)
             add_row(&table, tree, columns, variant, &summary);
     }
-    return inspection->is_json ? json_rows_end(&rows) : table_flush(&table);
+    if (!inspection->is_json)
+        return table_flush(&table) && bundles_print(inspection, has_table);
+    bundles_add_rows(inspection, &rows);
+    return json_rows_end(&rows);
 }
 
 int command_list(int argc, char **argv)
@@ -177,13 +185,12 @@ int command_list(int argc, char **argv)
     static const struct option options[] = {
         INSPECT_OPTIONS, {"all", no_argument, NULL, 'a'}, {"long", no_argument, NULL, 'l'}, {0}};
     struct inspection inspection = {0};
-    struct inspect_syntax syntax = {help, options, .short_options = INSPECT_SHORT_OPTIONS "al"};
+    struct inspect_syntax syntax = {help, options, .short_options = INSPECT_SHORT_OPTIONS "al",
+                                    .vendors = VENDORS_LISTED};
     inspect_parse(&inspection, &syntax, argc, argv);
     inspection.search.wants_all = inspection.has_flag['a'];
     inspection.search.skims = !inspection.has_flag['l'];
-    struct offload *offload = bundles_open(&inspection);
-    bool ok = offload ? bundles_list(&inspection, offload)
-                      : inspect_scan(&inspection) && list_kernels(&inspection);
-    offload_close(offload);
+    inspection.offloads.compiles = inspection.has_flag['l'];
+    bool ok = inspect_scan(&inspection) && list_kernels(&inspection);
     return inspect_finish(&inspection, ok ? EXIT_FINE : EXIT_TROUBLE);
 }

@@ -38,7 +38,8 @@ static void load_or_wait(struct preload *preload, struct model_cache *cache)
     size_t index = preload->begun++;
     pthread_mutex_unlock(&preload->lock);
     struct error ignored;
-    struct model *model = model_load_cached(preload->tree->kernels.items[index], cache, &ignored);
+    const struct dump_variant *variant = preload->tree->kernels.items[index];
+    struct model *model = variant->offloaded ? NULL : model_load_cached(variant, cache, &ignored);
     pthread_mutex_lock(&preload->lock);
     preload->slots[index % WINDOW] = (struct slot){model, true};
     pthread_cond_broadcast(&preload->has_changed);

@@ -67,11 +67,15 @@ void report_print_heading(const struct report *report)
     terminal_make_room();
     if (report->index)
         putchar('\n');
-    if (shared_code_is(report->variant))
+    const struct offload_part *offloaded = report->variant->offloaded;
+    if (offloaded)
+        terminal_printf(STYLE_HEADING, "%s %s, %s", offloaded->part->kernel ? "Kernel" : "Function",
+                        report->name, offloaded->entry->target);
+    else if (shared_code_is(report->variant))
         terminal_printf(STYLE_HEADING, "%s (" SHARED_CODE_TITLE ")", report->name);
     else
         terminal_printf(STYLE_HEADING, "Kernel %s", report->name);
-    if (report->model->simd_width)
+    if (report->model->simd_width && !offloaded)
         printf(", SIMD%u", report->model->simd_width);
     if (report->inspection.tree->kernels.count > 1)
         terminal_printf(STYLE_FAINT, ", in %s", dump_path(report->variant));

@@ -110,6 +110,8 @@ static void add_file(struct lister *lister, const char *text)
     struct dump_name *name = &entry.name;
     if (!dump_name_parse(text, lister->arena, name))
         return;
+    if (!named && !name->is_from_igc && lister->folder->search->read_other)
+        ARRAY_APPEND(lister->arena, &lister->folder->others, path_of(lister, text));
     if (name->has_lost_suffix || is_ambiguous(name) || is_renamed_ir(name) ||
         (entry.is_named && !name->is_from_igc))
         look_inside(lister, &entry);
@@ -290,5 +292,6 @@ bool dump_folder_read(struct dump_folder *folder, struct error *error)
     publish(&lister);
     dump_labels_restore(folder);
     ARRAY_SORT(&folder->folders, compare_paths);
+    ARRAY_SORT(&folder->others, compare_paths);
     return true;
 }

@@ -15,6 +15,7 @@ struct dump_folder {
     /* The result. */
     ARRAY(struct dump_name) files; /* in the order of dump_name_compare */
     ARRAY(const char *) folders;   /* paths */
+    ARRAY(const char *) others;    /* paths for the search's `read_other`, if it has that */
     struct dump_name named;        /* it may be of a kind that nothing reads */
     struct arena arena;            /* a failed allocation is left here */
 };

@@ -108,6 +108,8 @@ static bool read_folder(struct walk *walk, const char *path, int depth, struct e
     struct dump_folder listing = {walk->search, path, .named_text = walk->named};
     bool ok = dump_folder_read(&listing, error);
     read_modules(walk, &listing);
+    FOR_EACH (other, &listing.others)
+        walk->search->read_other(walk->search->context, walk->tree, *other, false);
     for (size_t i = 0; i < listing.folders.count && !walk->named; i++)
         if (!read_folder(walk, listing.folders.items[i], depth + 1, error))
             dump_search_report(walk->search, error);
@@ -128,6 +130,26 @@ static bool read_named_file(struct walk *walk, const char *path, struct error *e
         return false;
     walk->named = base;
     return read_folder(walk, *folder ? folder : "/", 0, error);
+}
+
+bool dump_tree_add_file(struct dump_tree *tree, const struct dump_search *search, const char *path,
+                        struct error *error)
+{
+    struct dump_search own = *search;
+    own.path = path;
+    struct walk walk = {.search = &own, .tree = tree};
+    bool ok = read_named_file(&walk, path, error);
+    tdestroy(walk.visited, free);
+    return ok;
+}
+
+static bool read_any_file(struct walk *walk, struct error *error)
+{
+    const struct dump_search *search = walk->search;
+    const char *path = walk->tree->path;
+    walk->named = file_base_name(path);
+    return (search->read_other && search->read_other(search->context, walk->tree, path, true)) ||
+           read_named_file(walk, path, error);
 }
 
 static const char *find_newest(struct arena *arena)
@@ -161,14 +183,14 @@ static bool read_path(struct walk *walk, struct error *error)
     if (packed_is_folder(tree->path))
         return read_folder(walk, tree->path, 0, error);
     if (packed_find(path))
-        return read_named_file(walk, tree->path, error);
+        return read_any_file(walk, error);
     struct stat status;
     if (stat(path, &status) != 0)
         return errno == ENOTDIR && packed_size()
                    ? error_set(error, "%s: the archive has no such file or folder", path)
                    : error_errno(error, "%s", path);
     return S_ISDIR(status.st_mode) ? read_folder(walk, tree->path, 0, error)
-                                   : read_named_file(walk, tree->path, error);
+                                   : read_any_file(walk, error);
 }
 
 static bool is_dumped(const struct dump_variant *variant)
@@ -288,7 +310,7 @@ struct dump_tree *dump_tree_scan(const struct dump_search *search, struct error 
     }
     if (ok && tree->arena.failed)
         ok = error_no_memory(error);
-    if (ok && tree->kernels.count == 0 && !search->may_be_empty)
+    if (ok && tree->kernels.count == 0 && !search->may_be_empty && !tree->has_other_code)
         ok = error_set(error, "%s: no kernel found%s", tree->path, walk.named ? "" : HOW_TO_DUMP);
     if (ok && tree->kernels.count && search->kernel)
         ok = keep_named(tree, search->kernel, error);

@@ -9,6 +9,8 @@
 /* Folders are followed this deep, through symbolic links, and each is read once. */
 #define DUMP_DEPTH_LIMIT 64
 
+struct dump_tree;
+
 struct dump_search {
     /* A folder, one file of a dump, or a binary; any of them may be in base/packed.h. Null means
      * the newest folder in /tmp/IntelIGC. */
@@ -28,6 +30,9 @@ struct dump_search {
     void (*on_problem)(void *context, const char *message);
     void (*on_left_out)(void *context, const char *path, const char *reason);
     void (*on_progress)(void *context, size_t kernels_found);
+    /* Is offered the file that the user named, or else each that IGC has not named. It may add
+     * kernels to the tree, and says whether the file was its own. It may be null too. */
+    bool (*read_other)(void *context, struct dump_tree *tree, const char *path, bool is_named);
     void *context;
     /* Names the kernel of an ELF file whose sections do not, in `arena`. It and its result may be
      * null. */
@@ -50,12 +55,16 @@ static inline void dump_search_leave_out(const struct dump_search *search, const
 struct dump_tree {
     const char *path;
     ARRAY(struct dump_variant *) kernels; /* by folder, module and label */
+    bool has_other_code; /* `read_other` has found some, so that no kernel is no error */
     struct arena arena;
 };
 
 /* Reads only as much of the files as it takes to name and group them. If there is no kernel, the
  * error says how to make dumps, or which names there are. */
 struct dump_tree *dump_tree_scan(const struct dump_search *search, struct error *error);
+/* For `read_other`: adds the kernels of one file, as if the user had named it. */
+bool dump_tree_add_file(struct dump_tree *tree, const struct dump_search *search, const char *path,
+                        struct error *error);
 void dump_tree_destroy(struct dump_tree *tree);
 
 /* Finds the variant of the kernel `name` whose machine code is `code`, which may have padding after

@@ -74,6 +74,10 @@ struct dump_variant {
     struct dump_file files[DUMP_KIND_COUNT];
     /* The `.visaasm` and `.visa.ll` files of its stack-call functions, and of its subroutines. */
     ARRAY(struct dump_file) function_files[DUMP_VISA_LL + 1];
+    /* Only the search's `read_other` sets these: when its file was written, in seconds, and the
+     * code if it is NVIDIA's or AMD's. */
+    int64_t built_at;
+    const struct offload_part *offloaded;
 };
 
 /* The name to show for it, which may be in `arena`; null if memory ran out. */

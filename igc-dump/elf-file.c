@@ -36,6 +36,13 @@ bool elf_file_check_index(const struct elf_file *file, size_t index, struct erro
     return index < file->sections.count || is_unreadable(file, index, "its header", error);
 }
 
+/* A cubin that awaits linking has types of its own for global, local and shared memory. */
+static bool has_bytes(const struct elf_file *file, uint32_t type)
+{
+    bool is_room = type == SHT_LOPROC + 7 || type == SHT_LOPROC + 9 || type == SHT_LOPROC + 10;
+    return type != SHT_NOBITS && !(file->machine == EM_CUDA && is_room);
+}
+
 static bool read_section(struct elf_file *file, size_t index, size_t names, struct error *error)
 {
     GElf_Shdr header;
@@ -52,7 +59,7 @@ static bool read_section(struct elf_file *file, size_t index, size_t names, stru
                                   .address = header.sh_addr,
                                   .file_offset = header.sh_offset,
                                   .size = header.sh_type == SHT_NULL ? 0 : header.sh_size};
-    if (section.type != SHT_NOBITS && section.size) {
+    if (has_bytes(file, section.type) && section.size) {
         size_t start = section.file_offset;
         if (start > file->size || section.size > file->size - start)
             return file->is_view
@@ -109,7 +116,7 @@ bool elf_file_read_symbols(struct elf_file *file, const struct elf_section *tabl
         const char *name = elf_strptr(file->handle, table->link, entry.st_name);
         ARRAY_APPEND(&file->arena, &file->symbols,
                      {name ? name : "", entry.st_value, entry.st_size, entry.st_shndx,
-                      GELF_ST_TYPE(entry.st_info), !name});
+                      GELF_ST_TYPE(entry.st_info), !name, entry.st_other});
     }
     return !file->arena.failed || error_no_memory(error);
 }

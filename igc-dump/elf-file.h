@@ -24,6 +24,7 @@ struct elf_symbol {
     uint32_t section;
     uint8_t type;
     bool is_name_corrupt;
+    uint8_t other;
 };
 
 struct elf_relocation {

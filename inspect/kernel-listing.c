@@ -39,6 +39,15 @@ static int compare_labels(const void *left, const void *right)
     return order ? order : memcmp(a.begin, b.begin, a.end - a.begin);
 }
 
+void kernel_listing_index_labels(struct kernel_listing *listing, struct arena *arena)
+{
+    FOR_EACH (next, &listing->instructions)
+        if (next->label)
+            ARRAY_APPEND(arena, &listing->labels,
+                         {{next->label, strchr(next->label, '\0')}, next->offset});
+    ARRAY_SORT(&listing->labels, compare_labels);
+}
+
 static bool take_asm(struct kernel_listing *listing, const struct dump_file *file,
                      struct asm_text *parsed, struct arena *arena, struct error *error)
 {
@@ -48,7 +57,7 @@ static bool take_asm(struct kernel_listing *listing, const struct dump_file *fil
     char *text = arena_strndup(arena, buffer_text(&bytes), bytes.size);
     if (text && !asm_parse(text, bytes.size, arena, parsed, error))
         return error_context(error, "%s", file->path);
-    FOR_EACH (source, &parsed->instructions) {
+    FOR_EACH (source, &parsed->instructions)
         ARRAY_APPEND(arena, &listing->instructions,
                      {.offset = source->offset,
                       .size = source->size,
@@ -56,11 +65,7 @@ static bool take_asm(struct kernel_listing *listing, const struct dump_file *fil
                       .label = source->label,
                       .message = message_in(arena, source->comment),
                       .is_spill = is_spill(source->comment)});
-        if (source->label)
-            ARRAY_APPEND(arena, &listing->labels,
-                         {{source->label, strchr(source->label, '\0')}, source->offset});
-    }
-    ARRAY_SORT(&listing->labels, compare_labels);
+    kernel_listing_index_labels(listing, arena);
     listing->payload_end = parsed->payload_end;
     FOR_EACH (input, &parsed->inputs)
         listing->inputs_hash = hash_number(
@@ -135,15 +140,8 @@ static bool take_code(struct kernel_listing *listing, const struct dump_variant 
     return ok;
 }
 
-static void add_sources(struct kernel_listing *listing, const struct dump_variant *variant,
-                        const struct model *model, const struct asm_text *parsed,
-                        struct arena *arena)
+static void add_lines(struct kernel_listing *listing, const struct model *model)
 {
-    listing->sources = arena_alloc(arena, model->file_count, sizeof *listing->sources);
-    if (!listing->sources)
-        return;
-    for (size_t i = 0; i < model->file_count; i++)
-        listing->sources[i] = source_text_read(variant, model->files[i], parsed, arena);
     FOR_EACH (instruction, &listing->instructions) {
         const struct model_line *row = model_line_at(model, instruction->offset);
         struct model_frame frame;
@@ -153,8 +151,24 @@ static void add_sources(struct kernel_listing *listing, const struct dump_varian
             continue;
         instruction->file = row->file;
         instruction->line = row->line;
-        instruction->source = source_text_line(&listing->sources[row->file->number - 1], row->line);
     }
+}
+
+void kernel_listing_add_sources(struct kernel_listing *listing, const struct dump_variant *variant,
+                                const struct model *model, const struct asm_text *parsed,
+                                struct arena *arena)
+{
+    listing->sources = arena_alloc(arena, model->file_count, sizeof *listing->sources);
+    if (!listing->sources)
+        return;
+    for (size_t i = 0; i < model->file_count; i++)
+        listing->sources[i] = source_text_read(variant, model->files[i], parsed, arena);
+    const struct model_scope *kernel = model->functions[0];
+    if (variant->built_at && model->is_triton && kernel->file && kernel->line)
+        source_text_expect_def(&listing->sources[kernel->file->number - 1], kernel->line);
+    FOR_EACH (next, &listing->instructions)
+        if (next->file)
+            next->source = source_text_line(&listing->sources[next->file->number - 1], next->line);
 }
 
 bool kernel_listing_read(const struct dump_variant *variant, const struct model *model,
@@ -168,7 +182,8 @@ bool kernel_listing_read(const struct dump_variant *variant, const struct model 
     listing->device = summary_device(variant, parsed.header.platform, arena);
     if (!file->path && !take_code(listing, variant, arena, error))
         return false;
-    add_sources(listing, variant, model, &parsed, arena);
+    add_lines(listing, model);
+    kernel_listing_add_sources(listing, variant, model, &parsed, arena);
     return !arena->failed || error_no_memory(error);
 }
 

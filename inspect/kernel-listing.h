@@ -23,10 +23,17 @@ struct listed_label {
     uint32_t offset;
 };
 
+enum listing_syntax {
+    SYNTAX_INTEL,
+    SYNTAX_NVIDIA,
+    SYNTAX_AMD
+};
+
 struct kernel_listing {
     ARRAY(struct listed_instruction) instructions; /* none if no file has the code */
     struct gpu device;
-    /* Only an `.asm` gives these three, which are otherwise empty or 0. */
+    enum listing_syntax syntax;
+    /* Of IGC's files only an `.asm` gives these three, which are otherwise empty or 0. */
     ARRAY(struct listed_label) labels; /* sorted for kernel_listing_resolve */
     uint32_t payload_end;              /* code before this offset loads the inputs */
     uint64_t inputs_hash;              /* of the registers that the inputs are in */
@@ -39,6 +46,13 @@ struct kernel_listing {
  * model. An error about a file starts with its path. */
 bool kernel_listing_read(const struct dump_variant *variant, const struct model *model,
                          struct arena *arena, struct kernel_listing *listing, struct error *error);
+
+/* The last two steps of that, for instructions from elsewhere, which have their files and lines.
+ * A failure is left in `arena`. */
+void kernel_listing_index_labels(struct kernel_listing *listing, struct arena *arena);
+void kernel_listing_add_sources(struct kernel_listing *listing, const struct dump_variant *variant,
+                                const struct model *model, const struct asm_text *parsed,
+                                struct arena *arena);
 
 /* The offset that a branch's label or distance stands for; false for any other operand. */
 bool kernel_listing_resolve(const struct kernel_listing *listing,

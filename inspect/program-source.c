@@ -54,10 +54,15 @@ struct program_source program_source_read(const struct dump_variant *variant,
      */
     bool is_copy_shifted = copy && file && (strstr(copy, "#line") || strstr(copy, "#include"));
     source.text = copy && !(is_copy_shifted && text) ? copy : text;
-    if (summary->is_python)
+    source.is_newer = found && found->is_newer;
+    if (summary->is_python || model->is_python || model->is_triton)
         source.language = "python";
     else if (copy || (source.path && text_ends_with(source.path, ".cl")))
         source.language = "opencl";
+    else if (source.path && text_ends_with(source.path, ".cu"))
+        source.language = "cuda";
+    else if (source.path && text_ends_with(source.path, ".hip"))
+        source.language = "hip";
 
     uint64_t hash = hash_text(HASH_START, summary->signature);
     if (source.text || source.path)

@@ -9,7 +9,8 @@ struct program_source {
     const char *path; /* as the compiler saw it; may be null */
     /* With line feeds and no byte order mark. Null if it is not found or has changed since. */
     const char *text;
-    const char *language; /* "python", "opencl" or null */
+    bool is_newer;        /* as in source-text.h */
+    const char *language; /* "python", "opencl", "cuda", "hip" or null */
     const char *key;
     const char *key_basis; /* besides the signature: "text", "path" or "name" for nothing */
 };

@@ -1,6 +1,7 @@
 #include "inspect/source-text.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -111,9 +112,19 @@ struct source_text source_text_read(const struct dump_variant *variant,
         text.found_at = has_copy ? variant->files[DUMP_OPENCL_C].path : NULL;
     }
     text.is_whole = lines == &copy || (lines == &read && !text.changed_line);
+    struct stat status;
+    text.is_newer = variant->built_at && text.found_at && stat(text.found_at, &status) == 0 &&
+                    status.st_mtime > variant->built_at;
     text.lines = lines->items;
     text.line_count = lines->count;
     return text;
+}
+
+void source_text_expect_def(struct source_text *text, uint32_t line)
+{
+    const char *header = source_text_line(text, line);
+    if (text->found_at && !(header && text_starts_with(header, "def ")))
+        *text = (struct source_text){.found_at = text->found_at, .changed_line = line};
 }
 
 const char *source_text_line(const struct source_text *text, uint32_t line)

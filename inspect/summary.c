@@ -194,10 +194,9 @@ static void take_resources(struct summary *summary, const struct dump_resources 
         summary->spill_size = resources->spill_size;
 }
 
-bool summary_read(const struct dump_variant *variant, bool is_skim, struct arena *arena,
-                  struct summary *summary, struct error *error)
+struct summary summary_of_name(const struct dump_variant *variant, struct arena *arena)
 {
-    *summary = (struct summary){
+    return (struct summary){
         .name = dump_source_name(variant, arena),
         .signature = symbol_signature(arena, variant->name),
         .simd_width = variant->simd_width ? (int64_t)variant->simd_width : SUMMARY_UNKNOWN,
@@ -211,6 +210,12 @@ bool summary_read(const struct dump_variant *variant, bool is_skim, struct arena
         .local_size = SUMMARY_UNKNOWN,
         .is_python = symbol_is_from_numba(variant->name),
     };
+}
+
+bool summary_read(const struct dump_variant *variant, bool is_skim, struct arena *arena,
+                  struct summary *summary, struct error *error)
+{
+    *summary = summary_of_name(variant, arena);
     if (variant->resources.is_known)
         take_resources(summary, &variant->resources);
     struct reader reader = {variant, summary, arena, NULL, is_skim, error};

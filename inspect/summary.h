@@ -37,6 +37,9 @@ struct summary {
 bool summary_read(const struct dump_variant *variant, bool is_skim, struct arena *arena,
                   struct summary *summary, struct error *error);
 
+/* With only what the name says. */
+struct summary summary_of_name(const struct dump_variant *variant, struct arena *arena);
+
 /* The device alone, for those who have the listing's platform, or null, at hand. */
 struct gpu summary_device(const struct dump_variant *variant, const char *platform,
                           struct arena *arena);

@@ -5,7 +5,7 @@ BUILD_PACKAGES=(
     gcc libc6-dev make autoconf automake pkg-config gdb
     libdwarf-dev libelf-dev libyaml-dev libjansson-dev libiberty-dev libmd-dev libzstd-dev
     libmpack-dev intel-opencl-icd libigc-dev libigdfcl-dev ocl-icd-opencl-dev opencl-headers
-    libarchive-dev spirv-headers python3-pyopencl python3-venv
+    libarchive-dev liblz4-dev spirv-headers python3-pyopencl python3-venv
 )
 # shellcheck disable=SC2034 # for ./check
 CHECK_PACKAGES=(
@@ -13,7 +13,7 @@ CHECK_PACKAGES=(
     libcmocka-dev python3-pytest python3-pytest-xdist python3-pexpect clinfo llvm libigc-tools
     pocl-opencl-icd libegl1 python3-pyelftools spirv-tools python3-jsonschema
     python3-pytest-timeout python3-ipykernel python3-jupyter-client
-    chromium groff-base clang lld libclang-rt-dev clang-format clang-tidy shellcheck
+    chromium groff-base clang lld lld-19 libclang-rt-dev clang-format clang-tidy shellcheck
 )
 
 say() {

@@ -145,11 +145,10 @@ def test_corrupt_note_is_trouble_and_not_a_finding(tmp_path):
     assert "the MessagePack note" in result.stderr
 
 
-def test_bundles_are_only_listed_and_compared_with_each_other():
+def test_bundles_have_no_variables_and_are_not_compared_with_dumps():
     bundle = compile_hip() / "bundle"
     for arguments, cause in [
-        (["vars", bundle], "only 'list' and 'diff'"),
-        (["export", bundle], "only 'list' and 'diff'"),
+        (["vars", bundle], "only 'list', 'disasm', 'diff' and 'export'"),
         (["diff", bundle, compile_dump()], "cannot be compared"),
     ]:
         result = igcdbg(*arguments)

@@ -80,24 +80,34 @@ void build_add_variant(struct build *build, struct dump_variant *variant,
         item->traits[TRAIT_OPTIONS] += hash_text(HASH_START, options.items[i]);
 }
 
-void build_add_offload(struct build *build, const struct offload *offload, const char *kernel)
+static void add_offloaded(struct build *build, struct offload_part from, const char *folder)
 {
-    static const enum item_kind kinds[] = {[AMD_PART_KERNEL] = ITEM_KERNEL,
-                                           [AMD_PART_FUNCTION] = ITEM_FUNCTION,
-                                           [AMD_PART_DATA] = ITEM_DATA};
-    struct build_item *item;
+    static const enum item_kind kinds[] = {
+        [PART_KERNEL] = ITEM_KERNEL, [PART_FUNCTION] = ITEM_FUNCTION, [PART_DATA] = ITEM_DATA};
+    const struct offload_entry *entry = from.entry;
+    struct build_item *item =
+        from.part ? add_item(build, kinds[from.part->kind], from.part->symbol, entry->target)
+                  : add_item(build, ITEM_UNREAD, entry->unread, entry->target);
+    if (!item)
+        return;
+    item->offloaded = from;
+    item->folder = folder;
+    item->traits[TRAIT_FOLDER] = hash_text(HASH_START, folder);
+    item->traits[TRAIT_OPTIONS] = hash_text(HASH_START, from.file->options);
+    item->traits[TRAIT_CODE] =
+        from.part ? from.part->symbolic_digest
+                  : hash_bytes(HASH_START, entry->contents.bytes, entry->contents.size);
+}
+
+void build_add_offload(struct build *build, const struct offload *offload, const char *folder,
+                       const char *kernel)
+{
     FOR_EACH (entry, &offload->entries) {
-        if (entry->unread && !kernel &&
-            (item = add_item(build, ITEM_UNREAD, entry->unread, entry->target)))
-            item->traits[TRAIT_CODE] =
-                hash_bytes(HASH_START, entry->contents.bytes, entry->contents.size);
-        FOR_EACH (part, &entry->object.parts) {
-            if (!symbol_is_named(part->symbol, kernel) ||
-                !(item = add_item(build, kinds[part->kind], part->symbol, entry->target)))
-                continue;
-            item->part = part;
-            item->traits[TRAIT_CODE] = part->symbolic_digest;
-        }
+        if (entry->unread && !kernel)
+            add_offloaded(build, (struct offload_part){offload, entry, NULL}, folder);
+        FOR_EACH (part, &entry->object.parts)
+            if (symbol_is_named(part->symbol, kernel))
+                add_offloaded(build, (struct offload_part){offload, entry, part}, folder);
     }
 }
 
@@ -130,6 +140,8 @@ static void sort_unpaired(const struct build *build, unsigned traits, bool skips
         if (item->partner || (skips_offloaded && !item->variant))
             continue;
         uint64_t key = traits == DEVICE ? HASH_START : hash_number(HASH_START, item->kind);
+        /* Code of two vendors is never paired. */
+        key = hash_number(key, item->variant ? VENDOR_COUNT : item->offloaded.entry->object.vendor);
         for (size_t j = 0; j < TRAIT_COUNT; j++)
             if (traits >> j & 1)
                 key = hash_number(key, item->traits[j]);

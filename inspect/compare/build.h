@@ -7,7 +7,7 @@
 
 enum item_kind {
     ITEM_KERNEL,
-    /* Only in offload bundles. */
+    /* Only in NVIDIA's and AMD's code. */
     ITEM_FUNCTION,
     ITEM_DATA,
     ITEM_UNREAD,
@@ -30,10 +30,10 @@ struct build_item {
     const char *device;           /* may be null */
     const char *folder;           /* of a dump, below the path that was given; else empty */
     uint64_t traits[TRAIT_COUNT]; /* hashes */
-    /* The first two for IGC's kernels, the third for AMD's code, and none for an unread entry. */
+    /* The first two for IGC's kernels, and else the third, whose `part` an unread entry lacks. */
     struct dump_variant *variant;
     const struct summary *summary;
-    const struct amd_part *part;
+    struct offload_part offloaded;
     struct build_item *partner;
     bool has_lone_device; /* the other build has nothing for it */
     bool has_namesake;    /* in its own build, on any device */
@@ -49,7 +49,8 @@ struct build {
 void build_add_variant(struct build *build, struct dump_variant *variant,
                        const struct summary *summary, const char *folder,
                        const struct buffer *code);
-void build_add_offload(struct build *build, const struct offload *offload, const char *kernel);
+void build_add_offload(struct build *build, const struct offload *offload, const char *folder,
+                       const char *kernel);
 void build_deinit(struct build *build);
 
 /* Sets the partners. Hashes and compile counters play no part. */

@@ -13,7 +13,17 @@ static struct figures figures_of(const struct build_item *item)
 {
     if (item && item->summary)
         return figures_of_summary(item->summary);
-    return item && item->part ? figures_of_amd_part(item->part) : figures_unknown();
+    return item && item->offloaded.part ? figures_of_part(item->offloaded.part) : figures_unknown();
+}
+
+static void compare_options(struct change *change, const char *before, const char *after,
+                            struct arena *arena)
+{
+    SCOPED(arena) scratch = {0};
+    if (before && after)
+        change->lists[CHANGE_OPTIONS] = word_list_compare(
+            word_list_of_options(before, &scratch), word_list_of_options(after, &scratch), arena);
+    arena->failed |= scratch.failed;
 }
 
 static void compare_variants(struct change *change, struct arena *arena)
@@ -22,24 +32,21 @@ static void compare_variants(struct change *change, struct arena *arena)
     const struct dump_resources *before = &a->variant->resources, *after = &b->variant->resources;
     change->has_other_data = before->data_form && before->data_form == after->data_form &&
                              before->data_digest != after->data_digest;
-    SCOPED(arena) scratch = {0};
-    if (a->summary->options && b->summary->options)
-        change->lists[CHANGE_OPTIONS] =
-            word_list_compare(word_list_of_options(a->summary->options, &scratch),
-                              word_list_of_options(b->summary->options, &scratch), arena);
-    arena->failed |= scratch.failed;
+    compare_options(change, a->summary->options, b->summary->options, arena);
 }
 
-static void compare_offloaded(struct change *change)
+static void compare_offloaded(struct change *change, struct arena *arena)
 {
-    const struct build_item *a = change->items[0], *b = change->items[1];
+    const struct offload_part *a = &change->items[0]->offloaded, *b = &change->items[1]->offloaded;
     change->is_code_compared = true;
-    if (a->traits[TRAIT_CODE] != b->traits[TRAIT_CODE])
+    if (change->items[0]->traits[TRAIT_CODE] != change->items[1]->traits[TRAIT_CODE])
         change->code.differences = DIFFERS_IN_CODE;
     else if (a->part && a->part->digest != b->part->digest)
         change->code.differences = DIFFERS_IN_OFFSETS;
     change->has_other_settings =
         a->part && a->part->descriptor_digest != b->part->descriptor_digest;
+    if (a->part && a->part->kernel)
+        compare_options(change, a->file->options, b->file->options, arena);
 }
 
 struct change change_begin(const struct build_item *a, const struct build_item *b,
@@ -53,7 +60,7 @@ struct change change_begin(const struct build_item *a, const struct build_item *
     if (a->variant)
         compare_variants(&change, arena);
     else
-        compare_offloaded(&change);
+        compare_offloaded(&change, arena);
     return change;
 }
 
@@ -174,6 +181,19 @@ void change_add_models(struct change *change, struct flow flows[2], bool keeps_i
     change->lists[CHANGE_VARIABLES] = word_list_compare(word_list_of_variables(a, &scratch),
                                                         word_list_of_variables(b, &scratch), arena);
     arena->failed |= scratch.failed;
+}
+
+void change_add_disassembly(struct change *change, struct flow flows[2], bool keeps_instructions,
+                            struct arena *arena)
+{
+    struct code_change code = {0};
+    struct code_options options = {.keeps_instructions = keeps_instructions};
+    arena->failed |= !code_change_find(flows, options, arena, &code);
+    /* The bytes have more than the text: NVIDIA's stall counts and a kernel's own constants. */
+    if (code.differences & ~DIFFERS_IN_OFFSETS)
+        change->code = code;
+    else
+        change->note = "its bytes differ in something that the disassembler does not show";
 }
 
 enum change_rank change_rank(const struct change *change)

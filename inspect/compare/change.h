@@ -47,6 +47,10 @@ struct change change_begin(const struct build_item *a, const struct build_item *
 void change_add_models(struct change *change, struct flow flows[2], bool keeps_instructions,
                        struct arena *arena);
 
+/* The same for two of NVIDIA's or AMD's whose code differs; it adds only the lines. */
+void change_add_disassembly(struct change *change, struct flow flows[2], bool keeps_instructions,
+                            struct arena *arena);
+
 enum change_rank change_rank(const struct change *change);
 
 /* The second build's item, or else the first's. */

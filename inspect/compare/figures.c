@@ -1,23 +1,23 @@
 #include "inspect/compare/figures.h"
 
 const struct figure_kind figure_kinds[FIGURE_COUNT] = {
-    [FIGURE_SIMD] = {"simd", "SIMD width", true},
-    [FIGURE_INSTRUCTIONS] = {"instructions", "instructions", false},
-    [FIGURE_REGISTERS_USED] = {"registers_used", "registers", false},
-    [FIGURE_REGISTERS] = {"registers", "registers available", false},
-    [FIGURE_SCALAR_REGISTERS] = {"scalar_registers", "SGPRs", true},
-    [FIGURE_VECTOR_REGISTERS] = {"vector_registers", "VGPRs", true},
-    [FIGURE_ACCUMULATORS] = {"accumulator_registers", "AGPRs", true},
-    [FIGURE_SPILL_BYTES] = {"spill_bytes", "spill bytes", false},
-    [FIGURE_SCALAR_SPILLS] = {"scalar_spills", "SGPR spills", true},
-    [FIGURE_VECTOR_SPILLS] = {"vector_spills", "VGPR spills", true},
-    [FIGURE_SCRATCH_BYTES] = {"scratch_bytes", "scratch bytes", false},
-    [FIGURE_PRIVATE_BYTES] = {"private_bytes", "private bytes", true},
-    [FIGURE_LOCAL_BYTES] = {"local_bytes", "local bytes", true},
-    [FIGURE_ARGUMENT_BYTES] = {"argument_bytes", "argument bytes", true},
-    [FIGURE_GROUP_LIMIT] = {"group_size_limit", "group size limit", true},
-    [FIGURE_CODE_BYTES] = {"code_bytes", "code bytes", true},
-    [FIGURE_DATA_BYTES] = {"data_bytes", "bytes", false},
+    [FIGURE_SIMD] = {"simd", "SIMD width", FOR_AMD | FOR_NVIDIA},
+    [FIGURE_INSTRUCTIONS] = {"instructions", "instructions", 0},
+    [FIGURE_REGISTERS_USED] = {"registers_used", "registers", FOR_NVIDIA},
+    [FIGURE_REGISTERS] = {"registers", "registers available", 0},
+    [FIGURE_SCALAR_REGISTERS] = {"scalar_registers", "SGPRs", FOR_AMD},
+    [FIGURE_VECTOR_REGISTERS] = {"vector_registers", "VGPRs", FOR_AMD},
+    [FIGURE_ACCUMULATORS] = {"accumulator_registers", "AGPRs", FOR_AMD},
+    [FIGURE_SPILL_BYTES] = {"spill_bytes", "spill bytes", 0},
+    [FIGURE_SCALAR_SPILLS] = {"scalar_spills", "SGPR spills", FOR_AMD},
+    [FIGURE_VECTOR_SPILLS] = {"vector_spills", "VGPR spills", FOR_AMD},
+    [FIGURE_SCRATCH_BYTES] = {"scratch_bytes", "scratch bytes", 0},
+    [FIGURE_PRIVATE_BYTES] = {"private_bytes", "private bytes", FOR_AMD | FOR_NVIDIA},
+    [FIGURE_LOCAL_BYTES] = {"local_bytes", "local bytes", FOR_AMD | FOR_NVIDIA},
+    [FIGURE_ARGUMENT_BYTES] = {"argument_bytes", "argument bytes", FOR_AMD | FOR_NVIDIA},
+    [FIGURE_GROUP_LIMIT] = {"group_size_limit", "group size limit", FOR_AMD},
+    [FIGURE_CODE_BYTES] = {"code_bytes", "code bytes", FOR_AMD | FOR_NVIDIA},
+    [FIGURE_DATA_BYTES] = {"data_bytes", "bytes", 0},
 };
 
 struct figures figures_unknown(void)
@@ -42,25 +42,25 @@ struct figures figures_of_summary(const struct summary *summary)
     return figures;
 }
 
-struct figures figures_of_amd_part(const struct amd_part *part)
+struct figures figures_of_part(const struct code_part *part)
 {
-    static const enum figure places[AMD_FIGURE_COUNT] = {
-        [AMD_WAVEFRONT] = FIGURE_SIMD,
-        [AMD_SCALAR_REGISTERS] = FIGURE_SCALAR_REGISTERS,
-        [AMD_VECTOR_REGISTERS] = FIGURE_VECTOR_REGISTERS,
-        [AMD_ACCUMULATORS] = FIGURE_ACCUMULATORS,
-        [AMD_SCALAR_SPILLS] = FIGURE_SCALAR_SPILLS,
-        [AMD_VECTOR_SPILLS] = FIGURE_VECTOR_SPILLS,
-        [AMD_PRIVATE_SIZE] = FIGURE_PRIVATE_BYTES,
-        [AMD_LOCAL_SIZE] = FIGURE_LOCAL_BYTES,
-        [AMD_ARGUMENTS_SIZE] = FIGURE_ARGUMENT_BYTES,
-        [AMD_GROUP_LIMIT] = FIGURE_GROUP_LIMIT,
+    static const enum figure places[KERNEL_FIGURE_COUNT] = {
+        [KERNEL_WAVEFRONT] = FIGURE_SIMD,
+        [KERNEL_REGISTERS] = FIGURE_REGISTERS_USED,
+        [KERNEL_SCALAR_REGISTERS] = FIGURE_SCALAR_REGISTERS,
+        [KERNEL_VECTOR_REGISTERS] = FIGURE_VECTOR_REGISTERS,
+        [KERNEL_ACCUMULATORS] = FIGURE_ACCUMULATORS,
+        [KERNEL_SCALAR_SPILLS] = FIGURE_SCALAR_SPILLS,
+        [KERNEL_VECTOR_SPILLS] = FIGURE_VECTOR_SPILLS,
+        [KERNEL_PRIVATE_SIZE] = FIGURE_PRIVATE_BYTES,
+        [KERNEL_LOCAL_SIZE] = FIGURE_LOCAL_BYTES,
+        [KERNEL_ARGUMENTS_SIZE] = FIGURE_ARGUMENT_BYTES,
+        [KERNEL_GROUP_LIMIT] = FIGURE_GROUP_LIMIT,
     };
     struct figures figures = figures_unknown();
-    for (size_t i = 0; part->kernel && i < AMD_FIGURE_COUNT; i++)
+    for (size_t i = 0; part->kernel && i < KERNEL_FIGURE_COUNT; i++)
         figures.values[places[i]] = part->kernel->figures[i];
-    figures.values[part->kind == AMD_PART_DATA ? FIGURE_DATA_BYTES : FIGURE_CODE_BYTES] =
-        part->size;
+    figures.values[part->kind == PART_DATA ? FIGURE_DATA_BYTES : FIGURE_CODE_BYTES] = part->size;
     return figures;
 }
 

@@ -1,8 +1,8 @@
-/* The numbers by which two builds of a kernel are compared, for either vendor. */
+/* The numbers by which two builds of a kernel are compared, for any vendor. */
 #ifndef INSPECT_COMPARE_FIGURES_H
 #define INSPECT_COMPARE_FIGURES_H
 
-#include "inspect/offload/amd-object.h"
+#include "inspect/offload/code-object.h"
 #include "inspect/summary.h"
 
 enum figure {
@@ -26,10 +26,15 @@ enum figure {
     FIGURE_COUNT
 };
 
+enum {
+    FOR_AMD = 1,
+    FOR_NVIDIA = 2
+};
+
 struct figure_kind {
     const char *key; /* in JSON, for `list` and `diff` alike */
     const char *label;
-    bool is_for_amd; /* an AMD kernel can have it */
+    unsigned vendors; /* whose kernels can have it, apart from Intel's */
 };
 
 extern const struct figure_kind figure_kinds[FIGURE_COUNT];
@@ -40,7 +45,7 @@ struct figures {
 
 struct figures figures_unknown(void);
 struct figures figures_of_summary(const struct summary *summary);
-struct figures figures_of_amd_part(const struct amd_part *part);
+struct figures figures_of_part(const struct code_part *part);
 
 /* A figure that only one side knows has not changed. */
 bool figure_differs(const struct figures *a, const struct figures *b, enum figure figure);

@@ -141,6 +141,8 @@ static void add_access(struct form *form, const struct isa_instruction *instruct
 struct form form_parse(const struct kernel_listing *listing,
                        const struct listed_instruction *listed, uint32_t grf_size)
 {
+    if (listing->syntax != SYNTAX_INTEL)
+        return form_parse_vendors(listing, listed);
     struct isa_instruction instruction;
     isa_parse(&instruction, listed->text);
     const struct isa_opcode *opcode = instruction.opcode;

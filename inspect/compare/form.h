@@ -1,4 +1,4 @@
-/* An Intel GPU instruction, split into what it does and what the compiler was free to choose. */
+/* A GPU instruction, split into what it does and what the compiler was free to choose. */
 #ifndef INSPECT_COMPARE_FORM_H
 #define INSPECT_COMPARE_FORM_H
 
@@ -37,5 +37,8 @@ struct form {
 /* Any text gives a form; what is not understood is a part of the operation. */
 struct form form_parse(const struct kernel_listing *listing,
                        const struct listed_instruction *listed, uint32_t grf_size);
+/* What that does for NVIDIA's and AMD's syntax. */
+struct form form_parse_vendors(const struct kernel_listing *listing,
+                               const struct listed_instruction *listed);
 
 #endif

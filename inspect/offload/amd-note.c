@@ -8,17 +8,17 @@
 
 #include "base/text.h"
 
-static const char *const figure_keys[AMD_FIGURE_COUNT] = {
-    [AMD_WAVEFRONT] = ".wavefront_size",
-    [AMD_SCALAR_REGISTERS] = ".sgpr_count",
-    [AMD_VECTOR_REGISTERS] = ".vgpr_count",
-    [AMD_ACCUMULATORS] = ".agpr_count",
-    [AMD_SCALAR_SPILLS] = ".sgpr_spill_count",
-    [AMD_VECTOR_SPILLS] = ".vgpr_spill_count",
-    [AMD_PRIVATE_SIZE] = ".private_segment_fixed_size",
-    [AMD_LOCAL_SIZE] = ".group_segment_fixed_size",
-    [AMD_ARGUMENTS_SIZE] = ".kernarg_segment_size",
-    [AMD_GROUP_LIMIT] = ".max_flat_workgroup_size",
+static const char *const figure_keys[KERNEL_FIGURE_COUNT] = {
+    [KERNEL_WAVEFRONT] = ".wavefront_size",
+    [KERNEL_SCALAR_REGISTERS] = ".sgpr_count",
+    [KERNEL_VECTOR_REGISTERS] = ".vgpr_count",
+    [KERNEL_ACCUMULATORS] = ".agpr_count",
+    [KERNEL_SCALAR_SPILLS] = ".sgpr_spill_count",
+    [KERNEL_VECTOR_SPILLS] = ".vgpr_spill_count",
+    [KERNEL_PRIVATE_SIZE] = ".private_segment_fixed_size",
+    [KERNEL_LOCAL_SIZE] = ".group_segment_fixed_size",
+    [KERNEL_ARGUMENTS_SIZE] = ".kernarg_segment_size",
+    [KERNEL_GROUP_LIMIT] = ".max_flat_workgroup_size",
 };
 
 struct reader {
@@ -87,7 +87,7 @@ static char *read_text(struct reader *reader)
     return arena_strndup(reader->arena, value.bytes, value.token.length);
 }
 
-static void read_kernel_field(struct reader *reader, struct amd_kernel *kernel)
+static void read_kernel_field(struct reader *reader, struct kernel_record *kernel)
 {
     struct value key = expect(reader, MPACK_TOKEN_STR);
     if (is_key(key, ".symbol")) {
@@ -97,8 +97,8 @@ static void read_kernel_field(struct reader *reader, struct amd_kernel *kernel)
         kernel->symbol = descriptor;
         return;
     }
-    for (size_t i = 0; i < AMD_FIGURE_COUNT; i++) {
-        if (is_key(key, figure_keys[i])) {
+    for (size_t i = 0; i < KERNEL_FIGURE_COUNT; i++) {
+        if (figure_keys[i] && is_key(key, figure_keys[i])) {
             uint64_t number = mpack_unpack_uint(expect(reader, MPACK_TOKEN_UINT).token);
             kernel->figures[i] = number <= INT64_MAX ? (int64_t)number : -1;
             return;
@@ -110,8 +110,8 @@ static void read_kernel_field(struct reader *reader, struct amd_kernel *kernel)
 static void read_kernels(struct reader *reader, struct amd_note *note)
 {
     for (uint32_t left = expect(reader, MPACK_TOKEN_ARRAY).token.length; left; left--) {
-        struct amd_kernel kernel = {0};
-        for (size_t i = 0; i < AMD_FIGURE_COUNT; i++)
+        struct kernel_record kernel = {0};
+        for (size_t i = 0; i < KERNEL_FIGURE_COUNT; i++)
             kernel.figures[i] = -1;
         uint32_t fields = expect(reader, MPACK_TOKEN_MAP).token.length;
         for (; fields && !reader->problem; fields--)

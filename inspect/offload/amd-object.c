@@ -3,11 +3,10 @@
  * data:
  *
  *     s_getpc_b64 s[4:5];  s_add_u32 s4, s4, DISTANCE;  s_addc_u32 s5, s5, 0 or -1 */
-#include "inspect/offload/amd-object.h"
-
 #include <elf.h>
 
 #include "base/hash.h"
+#include "inspect/offload/amd-note.h"
 
 enum {
     NOTE_METADATA = 32,
@@ -32,8 +31,9 @@ struct reader {
     struct elf_file elf;
     ARRAY(struct symbol) symbols; /* by address */
     struct symbol **by_name;
+    struct amd_note note;
     struct arena *arena;
-    struct amd_object *object;
+    struct code_object *object;
     struct error *error;
 };
 
@@ -46,7 +46,7 @@ static bool read_notes(struct reader *reader, struct file_span section)
             memcmp(note.name.data, "AMDGPU", note.name.size) == 0 &&
             !amd_note_parse(note.contents.data, note.contents.size,
                             section.offset + (note.contents.data - section.bytes), reader->arena,
-                            &reader->object->note, reader->error))
+                            &reader->note, reader->error))
             return false;
     return !notes.failed ||
            error_set(reader->error, "offset %#zx: a note is cut", section.offset + start);
@@ -220,14 +220,17 @@ static uint64_t hash_symbolically(const struct reader *reader, const struct symb
     return hash;
 }
 
-static struct amd_part *add_part(struct reader *reader, enum amd_part_kind kind, const char *name,
-                                 const struct symbol *symbol)
+static struct code_part *add_part(struct reader *reader, enum part_kind kind, const char *name,
+                                  const struct symbol *symbol)
 {
-    struct amd_part part = {.kind = kind,
-                            .symbol = arena_strndup(reader->arena, name, stable_length(name)),
-                            .size = -1};
+    struct code_part part = {.kind = kind,
+                             .symbol = arena_strndup(reader->arena, name, stable_length(name)),
+                             .size = -1};
     if (symbol) {
         part.size = (int64_t)(symbol->size & INT64_MAX);
+        part.section =
+            arena_strdup(reader->arena, reader->elf.sections.items[symbol->section].name);
+        part.address = symbol->address;
         part.digest = hash_bytes(HASH_START, symbol->contents.bytes, symbol->contents.size);
         part.symbolic_digest =
             symbol->is_function ? hash_symbolically(reader, symbol) : part.digest;
@@ -235,10 +238,10 @@ static struct amd_part *add_part(struct reader *reader, enum amd_part_kind kind,
     return part.symbol ? ARRAY_APPEND(reader->arena, &reader->object->parts, part) : NULL;
 }
 
-static void add_kernel(struct reader *reader, const struct amd_kernel *kernel)
+static void add_kernel(struct reader *reader, const struct kernel_record *kernel)
 {
-    struct amd_part *part =
-        add_part(reader, AMD_PART_KERNEL, kernel->symbol, take_symbol(reader, kernel->symbol));
+    struct code_part *part =
+        add_part(reader, PART_KERNEL, kernel->symbol, take_symbol(reader, kernel->symbol));
     const struct symbol *descriptor =
         take_symbol(reader, arena_printf(&reader->elf.arena, "%s.kd", kernel->symbol));
     if (!part)
@@ -298,8 +301,8 @@ static void add_unnamed(struct reader *reader)
             at = covered.bytes + covered.size;
         }
         hash = hash_gap(hash, at, section->data + section->size);
-        struct amd_part *part =
-            hash != HASH_START ? add_part(reader, AMD_PART_DATA, section->name, NULL) : NULL;
+        struct code_part *part =
+            hash != HASH_START ? add_part(reader, PART_DATA, section->name, NULL) : NULL;
         if (part)
             part->digest = part->symbolic_digest = hash;
     }
@@ -307,23 +310,24 @@ static void add_unnamed(struct reader *reader)
 
 static void add_parts(struct reader *reader)
 {
-    const struct amd_note *note = &reader->object->note;
+    const struct amd_note *note = &reader->note;
     FOR_EACH (kernel, &note->kernels)
         add_kernel(reader, kernel);
     FOR_EACH (symbol, &reader->symbols)
         if (!symbol->is_taken)
-            add_part(reader, symbol->is_function ? AMD_PART_FUNCTION : AMD_PART_DATA, symbol->name,
-                     symbol);
+            add_part(reader, symbol->is_function ? PART_FUNCTION : PART_DATA, symbol->name, symbol);
     add_unnamed(reader);
 }
 
-bool amd_object_parse(struct file_span file, struct arena *arena, struct amd_object *object,
+bool amd_object_parse(struct file_span file, struct arena *arena, struct code_object *object,
                       struct error *error)
 {
     struct reader reader = {.file = file, .arena = arena, .object = object, .error = error};
     bool ok = read_tables(&reader) && sort_symbols(&reader);
     if (ok) {
         object->processor = reader.elf.flags & 0xff;
+        object->target = reader.note.target;
+        object->has_lines = elf_file_contents(&reader.elf, ".debug_line").size;
         add_parts(&reader);
     }
     ok = ok && ((!arena->failed && !reader.elf.arena.failed) || error_no_memory(error));

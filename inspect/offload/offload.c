@@ -1,7 +1,8 @@
 /* A bundle is a magic text, a count, and for each entry its offset, its size and its id; numbers
  * have 64 bits. A host binary has one bundle for each source file, with zeros between them, in a
  * section such as `.hip_fatbin`. An object that awaits linking has a section for each entry
- * instead, named with the magic text and the id. */
+ * instead, named with the magic text and the id. CUDA's fat binaries lie likewise in `.nv_fatbin`.
+ */
 #include "inspect/offload/offload.h"
 
 #include <elf.h>
@@ -13,12 +14,17 @@
 #include <unistd.h>
 
 #include "base/cursor.h"
+#include "base/file.h"
+#include "base/packed.h"
 #include "base/text.h"
 
 #define BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 #define COMPRESSED_MAGIC "CCOB"
 #define NEW_DRIVER_MAGIC "\x10\xff\x10\xad"
-#define CUDA_MAGIC "\x50\xed\x55\xba"
+
+/* What a file's entries may have in all when they are unpacked, as for an archive. */
+#define UNPACKED_ALLOWANCE ((uint64_t)256 << 20)
+#define GROWTH_LIMIT 500
 
 static bool starts_with(struct file_span span, const char *magic)
 {
@@ -34,8 +40,8 @@ static const char *describe(struct file_span contents)
     uint16_t machine = elf_identify(contents.bytes, contents.size).machine;
     if (machine == EM_AMDGPU)
         return "an AMD code object older than version 3";
-    if (machine == EM_CUDA || starts_with(contents, CUDA_MAGIC))
-        return "NVIDIA code";
+    if (starts_with(contents, FATBIN_MAGIC))
+        return "a CUDA fat binary";
     if (machine == ELF_MACHINE_ZEBIN)
         return "an Intel zebin";
     if (starts_with(contents, "BC\xc0\xde"))
@@ -52,33 +58,99 @@ static const char *target_in(const char *id)
     return triple ? triple + 1 : id;
 }
 
+bool offload_entry_bytes(const struct offload_entry *entry, struct buffer *room,
+                         struct file_span *bytes, struct error *error)
+{
+    *bytes = entry->contents;
+    if (entry->packing == PACKING_NONE)
+        return true;
+    if (!fatbin_unpack(entry->contents, entry->packing, entry->unpacked_size, room, error))
+        return false;
+    *bytes = (struct file_span){room->data, room->size, 0};
+    return true;
+}
+
+static bool read_cubin(struct offload *offload, struct offload_entry *entry, struct error *error)
+{
+    SCOPED(buffer) room = {0};
+    struct file_span bytes;
+    uint64_t limit = UNPACKED_ALLOWANCE + GROWTH_LIMIT * (uint64_t)offload->file.size;
+    bool has_room = entry->unpacked_size <= limit - offload->unpacked_size ||
+                    error_set(error, "unpacked, it is over the limit for a file of this size");
+    offload->unpacked_size += has_room ? entry->unpacked_size : 0;
+    if (!has_room || !offload_entry_bytes(entry, &room, &bytes, error) ||
+        !cubin_parse(bytes, &offload->arena, &entry->object, error))
+        return error_context(error, "the cubin at offset %#zx", entry->contents.offset);
+    entry->target = entry->object.target;
+    return true;
+}
+
+static bool read_entry(struct offload *offload, struct offload_entry *entry, struct error *error)
+{
+    struct elf_identity elf = elf_identify(entry->contents.bytes, entry->contents.size);
+    if (elf.machine == EM_CUDA)
+        return read_cubin(offload, entry, error);
+    /* ABI version 0 is code object version 2, whose note is YAML. */
+    if (elf.machine != EM_AMDGPU || elf.abi_version == 0)
+        entry->unread = describe(entry->contents);
+    else if (!amd_object_parse(entry->contents, &offload->arena, &entry->object, error))
+        return false;
+    if (entry->id || entry->object.target)
+        entry->target = target_in(entry->id ? entry->id : entry->object.target);
+    else if (entry->unread)
+        entry->target = "amdgcn";
+    else
+        entry->target = arena_printf(&offload->arena, "amdgcn-%#x", entry->object.processor);
+    return true;
+}
+
 static void add_entry(struct offload *offload, const char *id, struct file_span contents)
 {
     if (contents.size == 0 || (id && text_starts_with(id, "host-")))
         return;
-    struct arena *arena = &offload->arena;
     struct offload_entry entry = {.id = id, .contents = contents};
     struct error error;
-    struct elf_identity elf = elf_identify(contents.bytes, contents.size);
-    /* ABI version 0 is code object version 2, whose note is YAML. */
-    if (elf.machine != EM_AMDGPU || elf.abi_version == 0) {
-        entry.unread = describe(contents);
-    } else if (!amd_object_parse(contents, arena, &entry.object, &error)) {
+    if (!read_entry(offload, &entry, &error)) {
         if (id)
             error_format_context(&error, "the code for %s", target_in(id));
         add_problem(offload, "%s", error.message);
-        return;
+    } else if (entry.target) {
+        ARRAY_APPEND(&offload->arena, &offload->entries, entry);
     }
-    if (id || entry.object.note.target)
-        entry.target = target_in(id ? id : entry.object.note.target);
-    else
-        entry.target =
-            entry.unread ? "amdgcn" : arena_printf(arena, "amdgcn-%#x", entry.object.processor);
-    if (entry.target)
-        ARRAY_APPEND(arena, &offload->entries, entry);
 }
 
-/* Each of these three returns how many bytes it has dealt with. */
+static void add_member(struct offload *offload, const struct fatbin_member *member)
+{
+    struct offload_entry entry = {.contents = member->contents,
+                                  .packing = member->packing,
+                                  .unpacked_size = member->unpacked_size,
+                                  .unread = member->unread,
+                                  .object.vendor = VENDOR_NVIDIA};
+    struct error error;
+    if (entry.unread)
+        entry.target = arena_printf(&offload->arena, "compute_%u", member->architecture);
+    else if (!read_cubin(offload, &entry, &error))
+        add_problem(offload, "%s", error.message);
+    if (entry.target)
+        ARRAY_APPEND(&offload->arena, &offload->entries, entry);
+}
+
+/* Each of these four returns how many bytes it has dealt with. */
+static size_t read_fatbin(struct offload *offload, struct file_span fatbin)
+{
+    struct file_span members = {0};
+    uint64_t size = fatbin_open(fatbin, &members);
+    struct fatbin_member member;
+    struct error error;
+    while (members.size && fatbin_next(&members, &member, &error))
+        add_member(offload, &member);
+    if (members.size)
+        add_problem(offload, "%s", error.message);
+    else if (size == 0 || size > fatbin.size)
+        add_problem(offload, "offset %#zx: the fat binary is cut", fatbin.offset);
+    return size && size < fatbin.size ? size : fatbin.size;
+}
+
 static size_t read_bundle(struct offload *offload, struct file_span bundle)
 {
     struct cursor table = cursor_make(bundle.bytes, bundle.size);
@@ -130,8 +202,6 @@ static size_t refuse_unknown(struct offload *offload, struct file_span bundle)
     const char *what = "an offload bundle of unknown format";
     if (starts_with(bundle, NEW_DRIVER_MAGIC))
         what = "an offload binary from clang's new driver, and not a bundle";
-    else if (starts_with(bundle, CUDA_MAGIC))
-        what = "a CUDA fat binary, and not a bundle";
     add_problem(offload, "offset %#zx: %s, which is not read", bundle.offset, what);
     return bundle.size;
 }
@@ -139,7 +209,7 @@ static size_t refuse_unknown(struct offload *offload, struct file_span bundle)
 static bool starts_bundle(struct file_span span)
 {
     return starts_with(span, BUNDLE_MAGIC) || starts_with(span, COMPRESSED_MAGIC) ||
-           starts_with(span, NEW_DRIVER_MAGIC) || starts_with(span, CUDA_MAGIC);
+           starts_with(span, NEW_DRIVER_MAGIC) || starts_with(span, FATBIN_MAGIC);
 }
 
 static void read_bundles(struct offload *offload, struct file_span span)
@@ -151,6 +221,8 @@ static void read_bundles(struct offload *offload, struct file_span span)
             size = read_bundle(offload, span);
         else if (starts_with(span, COMPRESSED_MAGIC))
             size = refuse_compressed(offload, span);
+        else if (starts_with(span, FATBIN_MAGIC))
+            size = read_fatbin(offload, span);
         else if (*span.bytes)
             size = refuse_unknown(offload, span);
         span = file_span_part(span, size, span.size - size);
@@ -178,15 +250,16 @@ static bool read_section(struct offload *offload, const struct elf_section *sect
 }
 
 /* A truncated file has lost its section table, which is at the end, so its bytes are searched. */
-static void search_for_bundles(struct offload *offload)
+static void search_for(struct offload *offload, const char *magic,
+                       size_t (*read_one)(struct offload *, struct file_span))
 {
     struct file_span file = offload->file;
-    const uint8_t *found = memmem(file.bytes, file.size, BUNDLE_MAGIC, strlen(BUNDLE_MAGIC));
+    const uint8_t *found = memmem(file.bytes, file.size, magic, strlen(magic));
     while (found && !offload->arena.failed) {
         offload->is_recognised = true;
         size_t start = found - file.bytes;
-        size_t end = start + read_bundle(offload, file_span_part(file, start, file.size - start));
-        found = memmem(file.bytes + end, file.size - end, BUNDLE_MAGIC, strlen(BUNDLE_MAGIC));
+        size_t end = start + read_one(offload, file_span_part(file, start, file.size - start));
+        found = memmem(file.bytes + end, file.size - end, magic, strlen(magic));
     }
 }
 
@@ -203,7 +276,9 @@ static void read_host_binary(struct offload *offload)
         return;
     add_problem(offload, "%s", error.message);
     if (!offload->is_recognised)
-        search_for_bundles(offload);
+        search_for(offload, BUNDLE_MAGIC, read_bundle);
+    if (!offload->is_recognised)
+        search_for(offload, FATBIN_MAGIC "\1", read_fatbin);
 }
 
 void offload_parse(const void *bytes, size_t size, struct offload *offload)
@@ -212,7 +287,7 @@ void offload_parse(const void *bytes, size_t size, struct offload *offload)
     uint16_t machine = elf_identify(bytes, size).machine;
     if (starts_bundle(offload->file)) {
         read_bundles(offload, offload->file);
-    } else if (machine == EM_AMDGPU) {
+    } else if (machine == EM_AMDGPU || machine == EM_CUDA) {
         offload->is_recognised = true;
         add_entry(offload, NULL, offload->file);
     } else if (machine != EM_NONE) {
@@ -224,25 +299,32 @@ void offload_parse(const void *bytes, size_t size, struct offload *offload)
     }
 }
 
-struct offload *offload_open(const char *path)
+/* Empty unless it is a regular file, or one in an archive. */
+static struct file_span load(const char *path, struct buffer *copy)
 {
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return NULL;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    struct error ignored;
+    if (packed_find(path) && file_read(path, copy, &ignored))
+        return (struct file_span){copy->data, copy->size, 0};
+    int descriptor =
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (descriptor < 0)
-        return NULL;
+        return (struct file_span){0};
     void *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     close(descriptor);
-    if (bytes == MAP_FAILED)
-        return NULL;
+    return bytes == MAP_FAILED ? (struct file_span){0}
+                               : (struct file_span){bytes, status.st_size, 0};
+}
+
+struct offload *offload_open(const char *path)
+{
     struct offload *offload = calloc(1, sizeof *offload);
-    if (!offload) {
-        munmap(bytes, status.st_size);
+    if (!offload)
         return NULL;
-    }
-    offload_parse(bytes, status.st_size, offload);
-    if (offload->is_recognised)
+    struct file_span file = load(path, &offload->copy);
+    if (file.size)
+        offload_parse(file.bytes, file.size, offload);
+    if (offload->is_recognised && (offload->path = arena_strdup(&offload->arena, path)))
         return offload;
     offload_close(offload);
     return NULL;
@@ -252,7 +334,9 @@ void offload_close(struct offload *offload)
 {
     if (!offload)
         return;
-    munmap((void *)offload->file.bytes, offload->file.size);
+    if (offload->file.size && !offload->copy.data)
+        munmap((void *)offload->file.bytes, offload->file.size);
+    buffer_deinit(&offload->copy);
     arena_deinit(&offload->arena);
     free(offload);
 }

@@ -17,7 +17,7 @@ fuzz_binary_LDADD = $(FUZZ_LIBS)
 fuzz_binary_LDFLAGS = -fsanitize=fuzzer
 
 fuzz_bundle_SOURCES = tests/fuzz/bundle.c tests/fuzz/fuzz.h
-fuzz_bundle_LDADD = $(FUZZ_LIBS) $(MPACK_LIBS)
+fuzz_bundle_LDADD = $(FUZZ_LIBS) $(MPACK_LIBS) $(ARCHIVE_LIBS)
 fuzz_bundle_LDFLAGS = -fsanitize=fuzzer
 
 fuzz_compare_SOURCES = tests/fuzz/compare.c tests/fuzz/fuzz.h

@@ -1,0 +1,136 @@
+#include "inspect/triton-cache.h"
+
+#include <jansson.h>
+
+#include "base/child.h"
+#include "base/file.h"
+#include "base/igc2.h"
+#include "base/packed.h"
+#include "base/text.h"
+#include "igc-dump/text-lines.h"
+#include "isa/gpu.h"
+
+#define ZEBIN_NAME "kernel.bin"
+
+static const char *text_of(const json_t *object, const char *key, struct arena *arena)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return arena_strdup(arena, text ? text : "");
+}
+
+static const char *options_of(const json_t *metadata, struct arena *arena)
+{
+    static const char *const keys[] = {"num_warps", "num_stages",   "num_ctas",
+                                       "maxnreg",   "waves_per_eu", "shared"};
+    SCOPED(buffer) text = {0};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const json_t *value = json_object_get(metadata, keys[i]);
+        if (json_is_integer(value))
+            buffer_printf(&text, "%s%s=%" JSON_INTEGER_FORMAT, text.size ? " " : "", keys[i],
+                          json_integer_value(value));
+    }
+    return arena_strdup(arena, buffer_text(&text));
+}
+
+/* SYCL numbers an architecture with its IP version and a byte more. */
+static const char *device_of(const json_t *properties, struct arena *arena)
+{
+    uint64_t version =
+        (uint64_t)json_integer_value(json_object_get(properties, "architecture")) >> 8;
+    if (version == 0 || version > UINT32_MAX)
+        return GPU_DEFAULT;
+    return arena_printf(arena, "%u.%u.%u", (unsigned)(version >> 22),
+                        (unsigned)(version >> 14 & 0xff), (unsigned)(version & 0x3f));
+}
+
+bool triton_entry_read(const char *stage, struct arena *arena, struct triton_entry *entry)
+{
+    const char *dot = strrchr(file_base_name(stage), '.');
+    const char *path = dot ? arena_printf(arena, "%.*s.json", (int)(dot - stage), stage) : NULL;
+    SCOPED(buffer) text = {0};
+    struct error ignored;
+    json_t *metadata =
+        path && file_read(path, &text, &ignored) ? json_loads(buffer_text(&text), 0, NULL) : NULL;
+    const json_t *target = json_object_get(metadata, "target");
+    const char *backend = json_string_value(json_object_get(target, "backend"));
+    if (backend)
+        *entry = (struct triton_entry){
+            .name = text_of(metadata, "name", arena),
+            .options = options_of(metadata, arena),
+            .is_for_intel = text_is(backend, "xpu"),
+            .device = device_of(json_object_get(target, "arch"), arena),
+            .build_flags = text_of(metadata, "build_flags", arena),
+        };
+    bool is_found = backend && !arena->failed;
+    json_decref(metadata);
+    return is_found;
+}
+
+static const char *first_error_in(char *log)
+{
+    const char *cause = "it says nothing";
+    for (const char *line; !strcasestr(cause, "error") && (line = text_next_line(&log));)
+        cause = *line ? line : cause;
+    return cause;
+}
+
+static bool run_ocloc(const struct triton_entry *entry, const struct buffer *spirv,
+                      const char *folder, struct buffer *zebin, struct error *error)
+{
+    SCOPED(arena) arena = {0};
+    const char *program = getenv("IGCDBG_OCLOC");
+    if (!program || !*program)
+        program = igc2_program("ocloc", &arena);
+    const char *input = arena_printf(&arena, "%s/kernel.spv", folder);
+    const char *output = arena_printf(&arena, "%s/" ZEBIN_NAME, folder);
+    if (!input || !output)
+        return error_no_memory(error);
+    struct child_command command = {
+        .arguments =
+            (const char *[]){program, "compile", "-q", "-spirv_input", "-file", input, "-device",
+                             entry->device, "-options", entry->build_flags, "-o", output, NULL},
+        .merges_errors = true,
+        .output_limit = FILE_SIZE_LIMIT,
+    };
+    SCOPED(buffer) log = {0};
+    int status;
+    if (!file_write(input, spirv->data, spirv->size, error) ||
+        !child_run(&command, &log, &status, error))
+        return false;
+    return (status == 0 && file_read(output, zebin, error)) ||
+           error_set(error, "%s did not compile it for %s (%.200s)", program, entry->device,
+                     first_error_in((char *)log.data));
+}
+
+static bool keep(const char *path, const struct buffer *zebin, struct error *error)
+{
+    uint64_t start = packed_size();
+    if (!packed_append(zebin->data, zebin->size, error))
+        return false;
+    if (!path || !packed_add(path, start, zebin->size))
+        return error_no_memory(error);
+    packed_publish();
+    return true;
+}
+
+const char *triton_entry_compile(const struct triton_entry *entry, const char *spirv,
+                                 struct arena *arena, struct error *error)
+{
+    /* Below the real folder, a packed file would hide the real ones. */
+    const char *path = arena_printf(arena, "ocloc:%s%s", strchr(spirv, '/') ? "" : "./", spirv);
+    SCOPED(buffer) input = {0}, zebin = {0};
+    struct error cause;
+    if (!file_read(spirv, &input, error))
+        return NULL;
+    char *folder = file_make_private_folder(&cause);
+    bool ok = folder && run_ocloc(entry, &input, folder, &zebin, &cause);
+    if (folder)
+        file_remove_tree(folder);
+    free(folder);
+    if (!ok)
+        error_format(error,
+                     "%s: it has only SPIR-V, and %s; " IGC2_INSTALLER
+                     " installs an ocloc, and IGCDBG_OCLOC chooses one",
+                     spirv, cause.message);
+    return ok && keep(path, &zebin, error) ? path : NULL;
+}
