@@ -6,8 +6,6 @@
 #include "base/file.h"
 #include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static char *convert(struct arena *arena, const char *text, const char *encoding)
 {
     size_t left = strlen(text), room = 2 * left;
@@ -46,8 +44,7 @@ const char *quote_line(struct arena *arena, const char *text)
 
 const char *quote_find_line(const char *text, uint32_t line)
 {
-    if (text_starts_with(text, BYTE_ORDER_MARK))
-        text += strlen(BYTE_ORDER_MARK);
+    text = text_skip_byte_order_mark(text);
     while (*text && --line > 0) {
         text += strcspn(text, "\r\n");
         text += text_starts_with(text, "\r\n") ? 2 : *text != '\0';

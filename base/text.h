@@ -42,6 +42,13 @@ static inline char *text_skip_blanks(const char *text)
     return (char *)text;
 }
 
+/* Steps over UTF-8's byte order mark, with which some editors begin a file. */
+static inline char *text_skip_byte_order_mark(const char *text)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    return (char *)text + (text_starts_with(text, mark) ? strlen(mark) : 0);
+}
+
 static inline char *text_word_end(const char *text)
 {
     while ((uint8_t)*text > ' ' || (*text && *text != ' ' && *text != '\t'))

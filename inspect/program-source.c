@@ -7,8 +7,6 @@
 #include "base/hash.h"
 #include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 /* IGC's copy of a program ends with a NUL, and may have gained a line feed. */
 const char *program_source_text(const char *path, struct arena *arena)
 {
@@ -16,8 +14,7 @@ const char *program_source_text(const char *path, struct arena *arena)
     struct error ignored;
     if (path && !file_read(path, &bytes, &ignored))
         buffer_truncate(&bytes, 0);
-    const char *start = buffer_text(&bytes);
-    start += text_starts_with(start, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    const char *start = text_skip_byte_order_mark(buffer_text(&bytes));
     size_t length = strlen(start);
     while (length && isspace((unsigned char)start[length - 1]))
         length--;

@@ -107,10 +107,9 @@ static void extend_step(struct script *script, const char *line, unsigned number
 
 static bool parse_line(struct script *script, unsigned number, struct error *error)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     const char *raw = script->lines.items[number - 1];
-    if (number == 1 && text_starts_with(raw, byte_order_mark))
-        raw += strlen(byte_order_mark);
+    if (number == 1)
+        raw = text_skip_byte_order_mark(raw);
     char *line = trim(&script->arena, raw);
     /* "#0" begins a frame, not a comment. */
     if (!line || !*line || (line[0] == '#' && (line[1] < '0' || line[1] > '9')))

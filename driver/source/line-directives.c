@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 struct writer {
     const char *source;
     /* How much of it has been written. */
@@ -93,9 +91,7 @@ static void put_piece(struct writer *writer, const struct source_piece *piece)
 void line_directives_add(const char *source, const struct source_origin *origin,
                          const char *generated_path, struct buffer *marked)
 {
-    struct writer writer = {source, .out = marked};
-    if (text_starts_with(source, BYTE_ORDER_MARK))
-        writer.done = strlen(BYTE_ORDER_MARK);
+    struct writer writer = {source, (size_t)(text_skip_byte_order_mark(source) - source), marked};
     if (origin->is_generated)
         put_directive(&writer, 1, generated_path);
     for (size_t i = origin->pieces.count; i-- > 0;)

@@ -245,10 +245,8 @@ static void take_statement(struct scanner *scanner, uint32_t indentation)
 
 void literals_read(struct literals *literals, const char *python)
 {
-    struct scanner scanner = {literals, python, .line = 1};
+    struct scanner scanner = {literals, text_skip_byte_order_mark(python), .line = 1};
     buffer_puts(&scanner.words, " ");
-    if (text_starts_with(python, "\xef\xbb\xbf"))
-        scanner.at += 3;
     while (*scanner.at && !literals->arena.failed) {
         size_t indentation = strspn(scanner.at, " \t");
         if (skip_to_token(&scanner))

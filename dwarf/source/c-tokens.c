@@ -374,7 +374,7 @@ static void leave_alone(void *macro)
 bool c_tokenise(const char *text, struct arena *arena, struct tokens *tokens)
 {
     struct preprocessor cpp = {text, text, 1, arena, tokens, .macros = NULL};
-    cpp.at += text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+    cpp.at = text_skip_byte_order_mark(text);
     for (skip_space(&cpp); *cpp.at && !arena->failed; skip_space(&cpp)) {
         size_t count = cpp.pending.count;
         if (*cpp.at == '#') {

@@ -108,9 +108,8 @@ static void scan_line(struct scanner *scanner)
 void python_tokenise(const char *text, struct arena *arena, struct source *source,
                      struct tokens *tokens)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     struct scanner scanner = {text, arena, source, tokens};
-    scanner.at += text_starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    scanner.at = text_skip_byte_order_mark(text);
     begin_line(&scanner);
     while (*scanner.at && !arena->failed)
         scan_line(&scanner);

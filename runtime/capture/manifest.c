@@ -371,8 +371,7 @@ static bool read_root(const struct parser *parser, json_t *root)
 bool manifest_parse(const char *text, size_t size, struct arena *arena, struct manifest *manifest,
                     struct error *error)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    size_t skipped = size >= 3 && memcmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
+    size_t skipped = size >= 3 ? (size_t)(text_skip_byte_order_mark(text) - text) : 0;
     json_error_t problem;
     json_t *root = json_loadb(text + skipped, size - skipped, JSON_REJECT_DUPLICATES, &problem);
     bool ok = root ? read_root(&(struct parser){arena, manifest, error}, root)

@@ -6,7 +6,6 @@
 #include "runtime/checks/suppression.h"
 
 #define SIZE_LIMIT_KIB 1024
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 bool kind_can_be_suppressed(enum kind kind)
 {
@@ -154,8 +153,7 @@ bool suppressions_read(struct suppressions *suppressions, const char *path, stru
     SCOPED(arena) arena = {0};
     if (!read_text(path, &contents, error))
         return false;
-    const char *next = buffer_text(&contents);
-    next += text_starts_with(next, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    const char *next = text_skip_byte_order_mark(buffer_text(&contents));
     for (unsigned number = 1; *next; number++) {
         size_t size = strcspn(next, "\r\n");
         const char *line = arena_strndup(&arena, next, size);
