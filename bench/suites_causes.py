@@ -18,6 +18,11 @@ FAILURES = [
         "IGC 1's vector compiler crashes on a kernel of oneMKL's",
     ),
     Cause(
+        r"is miscompiled: IGC loses a value where branches join",
+        "fail",
+        "IGC 1 loses a phi under -g, which igcdbg does not avoid with IGCDBG_TRAPS=0",
+    ),
+    Cause(
         r"test_xdg_cache_home.*assert xdg_pyopencl_dir.exists",
         "fail",
         "igcdbg turns PyOpenCL's cache off, and the test looks for its folder",
