@@ -4,6 +4,7 @@ libdriver_a_SOURCES = \
 	driver/client/connection.c driver/client/connection.h \
 	driver/client/engine.c driver/client/engine.h \
 	driver/client/flight.c driver/client/flight.h \
+	driver/client/fork.h \
 	driver/client/fresh.c driver/client/fresh.h \
 	driver/client/memory.c driver/client/memory.h \
 	driver/client/module.c driver/client/module.h \

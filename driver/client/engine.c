@@ -6,6 +6,7 @@
 #include "base/message.h"
 #include "base/thread.h"
 #include "driver/client/flight.h"
+#include "driver/client/fork.h"
 #include "driver/client/outcome.h"
 #include "driver/host/handover.h"
 
@@ -384,7 +385,7 @@ static void start_afresh(void)
     pthread_mutex_unlock(&order_lock);
 }
 
-__attribute__((constructor)) static void prepare_for_fork(void)
+__attribute__((constructor(FORK_RANK_ORDER))) static void prepare_for_fork(void)
 {
     pthread_atfork(lock_for_fork, unlock_after_fork, start_afresh);
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "driver/client/connection.h"
+#include "driver/client/fork.h"
 #include "runtime/protocol/written.h"
 
 /* Each costs one of the 65,530 mappings that Linux allows a process. */
@@ -17,6 +18,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* A search tree of struct written. */
 static void *tracked;
 static atomic_uint tracked_count;
+
+FORK_TAKES(lock, FORK_RANK_LEAF)
 
 /* Ranges that overlap are equal, so a byte finds the one that holds it. */
 static int compare(const void *left, const void *right)

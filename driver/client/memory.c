@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "driver/client/fork.h"
 #include "driver/client/fresh.h"
 
 /* Each costs three of the 65,530 mappings that Linux allows a process. Any more stay open. */
@@ -17,21 +18,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *allocations;
 static atomic_uint closed_count, shared_count;
 
-static void take_lock(void)
-{
-    pthread_mutex_lock(&lock);
-}
-
-static void give_up_lock(void)
-{
-    pthread_mutex_unlock(&lock);
-}
-
-/* A thread of the driver may have the lock when the program forks. */
-__attribute__((constructor)) static void prepare_for_fork(void)
-{
-    pthread_atfork(take_lock, give_up_lock, give_up_lock);
-}
+FORK_TAKES(lock, FORK_RANK_LEAF)
 
 /* Ranges that overlap are equal, so a byte finds the allocation that holds it. */
 static int compare(const void *left, const void *right)

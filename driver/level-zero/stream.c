@@ -1,5 +1,7 @@
 #include "driver/level-zero/stream.h"
 
+#include "driver/client/fork.h"
+
 /* One execution of a command, with the fences that its events had when it was submitted. */
 struct submission {
     struct task task;
@@ -14,6 +16,8 @@ struct submission {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool has_untold_failure;
 static struct error untold_failure;
+
+FORK_TAKES(lock, FORK_RANK_FRONT_END)
 
 static ze_kernel_timestamp_data_t times_of(const struct fence *fence)
 {

@@ -6,11 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "driver/client/fork.h"
 #include "driver/client/fresh.h"
 
 /* Guards every buffer's mappings, and the search tree of all buffers. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *alive;
+
+FORK_TAKES(lock, FORK_RANK_LEAF)
 
 static int compare_handles(const void *left, const void *right)
 {

@@ -1,8 +1,13 @@
 /* What the driver core works out by itself, with no server. */
 #include "tests/unit/unit.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include "driver/client/fork.h"
+#include "driver/client/fresh.h"
 #include "driver/client/memory.h"
 #include "driver/client/module.h"
 
@@ -66,6 +71,61 @@ TEST(a_copy_of_a_kernel_has_its_own_arguments)
     kernel_deinit(&second);
 }
 
+static pthread_mutex_t outer = PTHREAD_MUTEX_INITIALIZER;
+static uint8_t tracked_bytes[16 << 20];
+static atomic_bool is_writing;
+
+FORK_TAKES(outer, FORK_RANK_FRONT_END)
+
+/* It has a lock of the driver's nearly all the time, and around that `mutex`, if there is one. */
+static void *keep_writing(void *mutex)
+{
+    for (is_writing = true; is_writing; usleep(1)) {
+        if (mutex)
+            pthread_mutex_lock(mutex);
+        fresh_note_write(tracked_bytes + 1, sizeof tracked_bytes - 1);
+        if (mutex)
+            pthread_mutex_unlock(mutex);
+    }
+    return NULL;
+}
+
+static int status_of_child_that_takes_the_locks(void)
+{
+    int status = -1;
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(20);
+        fresh_end(tracked_bytes);
+        _exit(pthread_mutex_trylock(&outer));
+    }
+    waitpid(child, &status, 0);
+    return status;
+}
+
+static int fork_beside_a_writer(pthread_mutex_t *mutex)
+{
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, keep_writing, mutex), 0);
+    while (!is_writing)
+        usleep(100);
+    int status = 0;
+    for (int i = 0; i < 10 && status == 0; i++)
+        status = status_of_child_that_takes_the_locks();
+    is_writing = false;
+    pthread_join(thread, NULL);
+    return status;
+}
+
+TEST(a_forked_child_finds_no_lock_taken)
+{
+    setenv(PROTOCOL_RACES_VARIABLE, "1", true);
+    fresh_begin(tracked_bytes, sizeof tracked_bytes, true);
+    assert_int_equal(fork_beside_a_writer(NULL), 0);
+    assert_int_equal(fork_beside_a_writer(&outer), 0);
+    fresh_end(tracked_bytes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -74,6 +134,7 @@ int main(void)
         cmocka_unit_test(a_fill_repeats_its_pattern_and_stops),
         cmocka_unit_test(a_chosen_group_divides_the_range_unless_one_is_required),
         cmocka_unit_test(a_copy_of_a_kernel_has_its_own_arguments),
+        cmocka_unit_test(a_forked_child_finds_no_lock_taken),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
