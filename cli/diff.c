@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "cli/inspect.h"
 #include "cli/terminal.h"
+#include "igc-dump/shared-code.h"
 #include "igc-dump/symbol-name.h"
 
 static const char help[] =
@@ -22,11 +22,11 @@ static const char help[] =
     "  igcdbg diff build1/librocrand.so build2/librocrand.so\n";
 
 struct diff {
-    struct inspection inspections[2];
+    struct inspection *inspections; /* two */
     struct build builds[2];
     struct diff_report report;
     struct json_rows rows;
-    bool has_difference, has_failed;
+    bool is_json, has_difference, has_failed;
     struct arena arena; /* for the report */
 };
 
@@ -45,24 +45,20 @@ static void add_variant(struct inspection *inspection, struct dump_variant *vari
 }
 
 /* A kernel that was asked for need be in only one of the builds. */
-static bool read_build(struct diff *diff, int side, const char *kernel)
+static void read_build(struct diff *diff, int side, const char *kernel)
 {
     struct inspection *inspection = &diff->inspections[side];
-    if (!inspect_scan(inspection))
-        return false;
-    if (!diff->rows.kept)
-        inspect_note_changes(inspection);
     size_t count = inspection->tree->kernels.count;
     for (size_t i = 0; i < count; i++) {
         terminal_progress("kernels read", i, count);
         struct dump_variant *variant = inspection->tree->kernels.items[i];
-        if (!variant->offloaded && symbol_is_named(variant->name, kernel))
+        bool is_extra = inspection->search.wants_shared && shared_code_is(variant);
+        if (!variant->offloaded && !is_extra && symbol_is_named(variant->name, kernel))
             add_variant(inspection, variant, &diff->builds[side]);
     }
     FOR_EACH (file, &inspection->offloads.files)
         build_add_offload(&diff->builds[side], *file,
                           inspect_path_below(inspection, (*file)->folder), kernel);
-    return true;
 }
 
 static bool has_intel_code(const struct inspection *inspection)
@@ -90,8 +86,8 @@ static bool has_other_bytes(const struct inspection sides[2])
 static bool read_builds(struct diff *diff, const char *kernel)
 {
     const char *const *paths = diff->report.paths;
-    if (!read_build(diff, 0, kernel) || !read_build(diff, 1, kernel))
-        return false;
+    read_build(diff, 0, kernel);
+    read_build(diff, 1, kernel);
     terminal_clear_progress();
     for (int side = 0; side < 2; side++)
         if (!has_intel_code(&diff->inspections[side]) &&
@@ -179,7 +175,7 @@ static void add_disassembly(struct diff *diff, struct change *change)
 static void compare(struct diff *diff, const struct build_item *a, const struct build_item *b)
 {
     struct diff_report *report = &diff->report;
-    bool is_json = diff->inspections[0].is_json;
+    bool is_json = diff->is_json;
     struct change change = change_begin(a, b, &diff->arena);
     if (a && b && a->variant)
         add_models(diff, &change);
@@ -212,48 +208,57 @@ static int compare_builds(struct diff *diff)
     terminal_clear_progress();
     if (diff->has_failed)
         return command_complain("out of memory");
-    if (!(diff->inspections[0].is_json ? json_rows_end(&diff->rows) : diff_print(&diff->report)))
+    if (!(diff->is_json ? json_rows_end(&diff->rows) : diff_print(&diff->report)))
         return EXIT_TROUBLE;
     return diff->has_difference ? EXIT_FINDING : EXIT_FINE;
 }
 
-/* The first inspection has its path, and the options for both. */
-static int run_diff(struct diff *diff, const char *second_path)
+static int run_diff(struct diff *diff, const char *kernel)
 {
-    struct inspection *first = &diff->inspections[0], *second = &diff->inspections[1];
-    const char *kernel = first->search.kernel;
-    first->search.kernel = NULL;
-    *second = *first;
-    diff->report.paths[0] = first->search.path;
-    diff->report.paths[1] = second->search.path = second_path;
+    for (int side = 0; side < 2; side++) {
+        const struct dump_search *search = &diff->inspections[side].search;
+        diff->report.paths[side] = search->title ? search->title : search->path;
+    }
     int status = read_builds(diff, kernel) ? compare_builds(diff) : EXIT_TROUBLE;
     arena_deinit(&diff->arena);
     for (int side = 0; side < 2; side++)
         build_deinit(&diff->builds[side]);
-    first->has_damage |= second->has_damage;
-    inspect_forget(second);
-    return inspect_finish(first, status);
+    return status;
 }
 
-int diff_into(json_t *rows, const struct dump_search *first, const char *second_path)
+bool diff_into(json_t *rows, struct inspection sides[2])
 {
-    struct diff diff = {.inspections[0] = {.search = *first, .is_json = true},
-                        .report.is_verbose = true,
-                        .rows.kept = rows};
-    return run_diff(&diff, second_path);
+    struct diff diff = {sides, .is_json = true, .report.is_verbose = true, .rows.kept = rows};
+    return run_diff(&diff, NULL) != EXIT_TROUBLE;
+}
+
+static bool scan(struct inspection *inspection)
+{
+    if (!inspect_scan(inspection))
+        return false;
+    inspect_note_changes(inspection);
+    return true;
 }
 
 int command_diff(int argc, char **argv)
 {
     static const struct option options[] = {
         INSPECT_OPTIONS, {"verbose", no_argument, NULL, 'v'}, {0}};
-    struct diff diff = {0};
+    struct inspection sides[2] = {0};
     struct inspect_syntax syntax = {help, options, INSPECT_SHORT_OPTIONS "v",
                                     .vendors = VENDORS_LISTED, .operand_limit = 1};
-    inspect_parse(diff.inspections, &syntax, argc, argv);
+    inspect_parse(sides, &syntax, argc, argv);
     if (optind == argc)
         return command_refuse(argv[0], "give two builds to compare");
-    diff.inspections[0].offloads.compiles = true;
-    diff.report.is_verbose = diff.inspections[0].has_flag['v'];
-    return run_diff(&diff, argv[optind]);
+    const char *kernel = sides[0].search.kernel;
+    sides[0].search.kernel = NULL;
+    sides[0].offloads.compiles = true;
+    sides[1] = sides[0];
+    sides[1].search.path = argv[optind];
+    struct diff diff = {sides, .is_json = sides[0].is_json,
+                        .report.is_verbose = sides[0].has_flag['v']};
+    int status = scan(&sides[0]) && scan(&sides[1]) ? run_diff(&diff, kernel) : EXIT_TROUBLE;
+    sides[0].has_damage |= sides[1].has_damage;
+    inspect_forget(&sides[1]);
+    return inspect_finish(&sides[0], status);
 }

@@ -2,8 +2,8 @@
 #ifndef CLI_DIFF_H
 #define CLI_DIFF_H
 
+#include "cli/inspect.h"
 #include "cli/json.h"
-#include "igc-dump/dump-tree.h"
 #include "inspect/compare/change.h"
 
 struct diff_report {
@@ -21,7 +21,8 @@ bool diff_print(struct diff_report *report);
 /* Null if memory ran out. */
 json_t *diff_json(const struct change *change, bool is_verbose);
 
-/* Appends to an array what `diff --json --verbose` prints, and returns its exit status. */
-int diff_into(json_t *rows, const struct dump_search *first, const char *second_path);
+/* Appends to an array what `diff --json --verbose` prints for two inspections that have been
+ * scanned. False after a complaint. */
+bool diff_into(json_t *rows, struct inspection sides[2]);
 
 #endif

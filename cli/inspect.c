@@ -196,7 +196,7 @@ void inspect_note_changes(const struct inspection *inspection)
     if (count)
         command_complain("%s: igcdbg altered the code of %zu of %zu kernels (%s); dump them with "
                          "IGCDBG_TRAPS=0 to get what a GPU would run",
-                         tree->path, count, tree->kernels.count, buffer_text(&changes));
+                         tree->title, count, tree->kernels.count, buffer_text(&changes));
 }
 
 struct dump_variant *inspect_one_kernel(struct inspection *inspection)
@@ -259,6 +259,13 @@ static struct model *load_offloaded(struct inspection *inspection,
 
 struct model *inspect_load_model(struct inspection *inspection, struct dump_variant *variant)
 {
+    for (size_t i = 0; i < inspection->kept.count; i++) {
+        struct kept_model kept = inspection->kept.items[i];
+        if (kept.variant == variant) {
+            ARRAY_REMOVE(&inspection->kept, i);
+            return kept.model;
+        }
+    }
     if (variant->offloaded)
         return load_offloaded(inspection, variant);
     struct error error;
@@ -268,6 +275,14 @@ struct model *inspect_load_model(struct inspection *inspection, struct dump_vari
            inspect_drop_damaged(inspection, variant, &error))
         continue;
     return model;
+}
+
+void inspect_release_model(struct inspection *inspection, const struct dump_variant *variant,
+                           struct model *model)
+{
+    if (!model || !inspection->keeps_models ||
+        !ARRAY_APPEND(NULL, &inspection->kept, {variant, model}))
+        model_destroy(model);
 }
 
 bool inspect_read_listing(struct inspection *inspection, struct dump_variant *variant,
@@ -296,6 +311,10 @@ bool inspect_read_summary(struct inspection *inspection, struct dump_variant *va
 
 void inspect_forget(struct inspection *inspection)
 {
+    FOR_EACH (kept, &inspection->kept)
+        model_destroy(kept->model);
+    free(inspection->kept.items);
+    memset(&inspection->kept, 0, sizeof inspection->kept);
     dump_tree_destroy(inspection->tree);
     offload_scan_deinit(&inspection->offloads);
     disassembly_deinit(&inspection->disassembly);

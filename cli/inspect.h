@@ -42,6 +42,11 @@ enum vendor_use {
     VENDORS_DISASSEMBLED,
 };
 
+struct kept_model {
+    const struct dump_variant *variant;
+    struct model *model;
+};
+
 /* A zeroed one is ready for options. */
 struct inspection {
     struct dump_search search;
@@ -54,6 +59,8 @@ struct inspection {
     struct dump_tree *tree;
     struct offload_scan offloads;
     struct disassembly disassembly;
+    bool keeps_models; /* for a second pass over the kernels */
+    ARRAY(struct kept_model) kept;
     void *reported; /* a search tree of the paths that were reported */
 };
 
@@ -93,9 +100,12 @@ bool inspect_drop_damaged(struct inspection *inspection, struct dump_variant *va
 
 /* The model, from the files that are not damaged. Null after a complaint. */
 struct model *inspect_load_model(struct inspection *inspection, struct dump_variant *variant);
+/* Destroys it, or under `keeps_models` keeps it for the variant's next load. It may be null. */
+void inspect_release_model(struct inspection *inspection, const struct dump_variant *variant,
+                           struct model *model);
 
-/* The same for the listing, and for the summary, which is a skim if the search is one. Both live in
- * `arena`. False after a complaint. */
+/* The listing and the summary, likewise from sound files. The latter is a skim if the search is
+ * one. Both live in `arena`. False after a complaint. */
 bool inspect_read_listing(struct inspection *inspection, struct dump_variant *variant,
                           const struct model *model, struct arena *arena,
                           struct kernel_listing *listing);

@@ -24,7 +24,7 @@ static bool show_kernel(struct report *report, struct model *model,
     if (report->arena.failed)
         ok = !command_complain("out of memory");
     arena_deinit(&report->arena);
-    model_destroy(model);
+    inspect_release_model(&report->inspection, report->variant, model);
     return ok;
 }
 

@@ -32,9 +32,8 @@ static const char help[] =
 
 struct view {
     const char *output;
-    /* For each path: as it was given, and where its dumps are. */
-    const char *paths[2];
-    struct dump_search searches[2];
+    /* For each path. A search's title is the path as it was given. */
+    struct inspection sides[2];
     struct view_capture *captures[2];
     size_t count, side;
     json_t *kernels;
@@ -72,20 +71,19 @@ static bool add_kernel(struct report *report)
 
 static bool add_side(struct view *view)
 {
-    struct dump_search *search = &view->searches[view->side];
+    struct inspection *side = &view->sides[view->side];
+    struct dump_search *search = &side->search;
     if (view_is_capture(search->path) && !(view->captures[view->side] = view_capture_open(search)))
         return false;
-    struct report report = {.inspection.search = *search, .context = view};
-    report.inspection.search.wants_shared = true;
-    bool ok = inspect_scan(&report.inspection);
-    if (ok) {
-        if (view->captures[view->side])
-            report.inspection.tree->path = view->paths[view->side];
-        inspect_note_changes(&report.inspection);
-        view->has_damage |= !report_each_kernel(&report, add_kernel);
-    }
-    view->has_damage |= inspect_finish(&report.inspection, EXIT_FINE) != EXIT_FINE;
-    return ok;
+    search->wants_shared = true;
+    side->keeps_models = view->count == 2;
+    if (!inspect_scan(side))
+        return false;
+    inspect_note_changes(side);
+    struct report report = {.inspection = *side, .context = view};
+    view->has_damage |= !report_each_kernel(&report, add_kernel);
+    *side = report.inspection;
+    return true;
 }
 
 /* A slip such as `-o kernel.cl` must not cost the user a file. */
@@ -134,11 +132,12 @@ static int make_page(struct view *view)
         if (!add_side(view))
             return EXIT_TROUBLE;
     json_t *changes = json_array(), *paths = json_array();
-    for (size_t i = 0; i < view->count; i++)
-        json_array_append_new(paths, json_text(view->paths[i] ? view->paths[i] : "IGC's dumps"));
+    for (size_t i = 0; i < view->count; i++) {
+        const char *title = view->sides[i].search.title;
+        json_array_append_new(paths, json_text(title ? title : "IGC's dumps"));
+    }
     if (view->count == 2)
-        view->has_damage |=
-            diff_into(changes, view->searches, view->searches[1].path) == EXIT_TROUBLE;
+        view->has_damage |= !diff_into(changes, view->sides);
     json_t *data =
         json_pack("{so sO so}", "paths", paths, "kernels", view->kernels, "changes", changes);
     bool ok = write_page(view->output, data, &error);
@@ -164,13 +163,16 @@ int command_view(int argc, char **argv)
         return command_refuse(argv[0], "name the page with -o FILE");
     view.count = optind < argc ? 2 : 1;
     for (size_t i = 0; i < view.count; i++) {
-        view.searches[i] = inspection.search;
-        view.paths[i] = view.searches[i].path = i ? argv[optind] : inspection.search.path;
+        struct dump_search *search = &view.sides[i].search;
+        *search = inspection.search;
+        search->title = search->path = i ? argv[optind] : inspection.search.path;
     }
     view.kernels = json_array();
     int status = make_page(&view);
     json_decref(view.kernels);
-    for (size_t i = 0; i < view.count; i++)
+    for (size_t i = 0; i < view.count; i++) {
+        status = inspect_finish(&view.sides[i], status);
         view_capture_close(view.captures[i]);
+    }
     return status;
 }

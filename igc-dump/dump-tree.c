@@ -180,6 +180,7 @@ static bool read_path(struct walk *walk, struct error *error)
         length--;
     if (!(tree->path = arena_strndup(&tree->arena, path, length)))
         return error_no_memory(error);
+    tree->title = walk->search->title ? walk->search->title : tree->path;
     if (packed_is_folder(tree->path))
         return read_folder(walk, tree->path, 0, error);
     if (packed_find(path))
@@ -280,7 +281,7 @@ static bool has_no_such_kernel(const struct dump_tree *tree, const char *name, s
         buffer_printf(&names, "%s%s", count ? ", " : "", shown[count]);
         count++;
     }
-    return error_set(error, "%s has no kernel '%s'; it has %s%s", tree->path, name,
+    return error_set(error, "%s has no kernel '%s'; it has %s%s", tree->title, name,
                      buffer_text(&names), next < tree->kernels.count ? " and more" : "");
 }
 
@@ -311,7 +312,7 @@ struct dump_tree *dump_tree_scan(const struct dump_search *search, struct error 
     if (ok && tree->arena.failed)
         ok = error_no_memory(error);
     if (ok && tree->kernels.count == 0 && !search->may_be_empty && !tree->has_other_code)
-        ok = error_set(error, "%s: no kernel found%s", tree->path, walk.named ? "" : HOW_TO_DUMP);
+        ok = error_set(error, "%s: no kernel found%s", tree->title, walk.named ? "" : HOW_TO_DUMP);
     if (ok && tree->kernels.count && search->kernel)
         ok = keep_named(tree, search->kernel, error);
     if (ok)

@@ -15,6 +15,7 @@ struct dump_search {
     /* A folder, one file of a dump, or a binary; any of them may be in base/packed.h. Null means
      * the newest folder in /tmp/IntelIGC. */
     const char *path;
+    const char *title;         /* what messages call the path; null for the path itself */
     const char *kernel;        /* keep only those of this name, in the source or the binary */
     const char *source_folder; /* passed on to each variant */
     bool wants_all;            /* keep also the variants that were not shipped */
@@ -53,7 +54,7 @@ static inline void dump_search_leave_out(const struct dump_search *search, const
 }
 
 struct dump_tree {
-    const char *path;
+    const char *path, *title;
     ARRAY(struct dump_variant *) kernels; /* by folder, module and label */
     bool has_other_code; /* `read_other` has found some, so that no kernel is no error */
     struct arena arena;

@@ -61,6 +61,8 @@ def test_a_capture_is_counted_by_line_and_its_text_stays_text(tmp_path):
     (tmp_path / "k.py").write_text(PROGRAM)
     igcdbg("run", "--capture", "k.zip", "--", OPENCL_PYTHON, "k.py", cwd=tmp_path, check=True)
     (tmp_path / "k.cl").unlink()
+    result = igcdbg("view", "k.zip", "-k", "nope", "-o", "k.html", cwd=tmp_path)
+    assert result.stderr == "igcdbg: k.zip has no kernel 'nope'; it has quarter\n"
     lines, linked, title, simd = ask(
         view(tmp_path / "k.html", tmp_path / "k.zip"),
         """const lines = pane(0).map(cells);
