@@ -118,5 +118,7 @@ bool bundles_print(const struct inspection *inspection, bool follows)
     }
     FOR_EACH (file, &inspection->offloads.files)
         print_unread(*file, inspect_path_below(inspection, (*file)->path));
+    if (!follows)
+        puts("No kernel in machine code.");
     return ok;
 }

@@ -14,7 +14,7 @@ _igcdbg_kernels() {
         word=${word/#\~/$HOME}
         [[ $word = -* || ! -e $word ]] || path=("$word")
     done
-    "$1" list -- "${path[@]}" 2>/dev/null | awk -F '  +' 'NR > 1 && !seen[$1]++ { print $1 }'
+    "$1" list -- "${path[@]}" 2>/dev/null | awk -F '  +' 'NF > 2 && $2 != "DEVICE" && !seen[$1]++ { print $1 }'
 }
 
 _igcdbg() {

@@ -2,14 +2,30 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "dwarf/source/source.h"
 #include "igc-dump/symbol-name.h"
+#include "inspect/program-source.h"
 
 struct offload_model {
     struct model model;
+    const struct dump_variant *variant;
+    ARRAY(struct source) sources;                  /* for each file; empty unless it is in Python */
     ARRAY(struct listed_instruction) instructions; /* without their source text */
     ARRAY(struct model_file *) files;
     ARRAY(struct model_scope *) functions;
 };
+
+static void add_source(struct offload_model *built, const char *path)
+{
+    struct arena *arena = &built->model.arena;
+    struct source *source = ARRAY_PUSH(arena, &built->sources);
+    const char *text =
+        source && text_ends_with(path, ".py")
+            ? program_source_text(dump_find_source(built->variant, path, arena), arena)
+            : NULL;
+    if (text)
+        python_read(text, arena, source);
+}
 
 /* Null for no position. The first file's folder stands for the compiler's. */
 static const struct model_file *file_of(struct offload_model *built,
@@ -27,6 +43,7 @@ static const struct model_file *file_of(struct offload_model *built,
         model->directory = arena_strndup(&model->arena, path, file_base_name(path) - path);
     if (!path || !file || !model->directory || !ARRAY_APPEND(&model->arena, &built->files, file))
         return NULL;
+    add_source(built, path);
     bool is_below = text_starts_with(path, model->directory);
     *file = (struct model_file){path, path + (is_below ? strlen(model->directory) : 0),
                                 built->files.count};
@@ -45,27 +62,57 @@ static void add_function(struct offload_model *built, const char *symbol)
         ARRAY_APPEND(arena, &built->functions, kept);
 }
 
-/* nvdisasm gives the place of each call, and no name for what is inlined there. */
+static const struct source_function *def_around(const struct offload_model *built,
+                                                const struct model_file *file, uint32_t line)
+{
+    return file && file->number <= built->sources.count
+               ? source_function_at(&built->sources.items[file->number - 1], line)
+               : NULL;
+}
+
+/* The name of the Python function that has the line, if that is not `function`. Null too if the
+ * source does not fit the code. */
+static const char *other_def(struct offload_model *built, const struct model_scope *function,
+                             const struct code_origin *position)
+{
+    const struct model_file *file = file_of(built, position);
+    const struct source_function *own = def_around(built, function->file, function->line);
+    const struct source_function *found = def_around(built, file, position->line);
+    return own && own->line == function->line && found && found != own ? found->name : NULL;
+}
+
+static struct model_scope *find_inlined(struct offload_model *built, struct model_scope wanted)
+{
+    struct model_scope *parent = wanted.parent;
+    for (struct model_scope *child = parent->children; child; child = child->next)
+        if (child->call_file == wanted.call_file && child->call_line == wanted.call_line &&
+            strcmp(child->name, wanted.name) == 0)
+            return child;
+    wanted.kind = MODEL_SCOPE_INLINED;
+    wanted.next = parent->children;
+    struct model_scope *kept = arena_copy(&built->model.arena, &wanted, sizeof wanted);
+    return kept ? (parent->children = kept) : parent;
+}
+
+/* nvdisasm may give the place of a call, and only Python's source names what is inlined. */
 static struct model_scope *scope_of(struct offload_model *built, const struct code_origin *position)
 {
-    if (!position || !position->call) {
-        struct model_scope *function = built->functions.items[built->functions.count - 1];
-        if (position && !function->file && (function->file = file_of(built, position)))
-            function->line = position->line;
+    struct model_scope *function = built->functions.items[built->functions.count - 1];
+    if (!position)
         return function;
-    }
-    struct model_scope *parent = scope_of(built, position->call);
-    struct model_scope scope = {.kind = MODEL_SCOPE_INLINED,
-                                .name = "?",
-                                .call_file = file_of(built, position->call),
-                                .call_line = position->call->line,
-                                .parent = parent,
-                                .next = parent->children};
-    for (struct model_scope *child = parent->children; child; child = child->next)
-        if (child->call_file == scope.call_file && child->call_line == scope.call_line)
-            return child;
-    struct model_scope *kept = arena_copy(&built->model.arena, &scope, sizeof scope);
-    return kept ? (parent->children = kept) : parent;
+    const struct code_origin *call = position->call;
+    struct model_scope *parent = call ? scope_of(built, call) : function;
+    if (!function->file && (function->file = file_of(built, position)))
+        function->line = position->line;
+    const char *name = other_def(built, function, position);
+    if (!name && !call)
+        return function;
+    return find_inlined(built,
+                        (struct model_scope){.name = name ? name : "?",
+                                             .evidence = name ? EVIDENCE_SOURCE : EVIDENCE_DWARF,
+                                             .call_file = file_of(built, call),
+                                             .call_line = call ? call->line : 0,
+                                             .parent = parent});
 }
 
 static void add_instruction(struct offload_model *built, const struct disassembled *from,
@@ -102,8 +149,10 @@ struct model *offload_kernel_model(const struct dump_variant *variant,
     const struct disassembled *code =
         disassembly_of(disassembly, variant->offloaded, wanted, &count, error);
     struct offload_model *built = code ? calloc(1, sizeof *built) : NULL;
-    if (built)
+    if (built) {
+        built->variant = variant;
         add_function(built, part->symbol);
+    }
     for (size_t i = 0; built && i < count && !built->model.arena.failed; i++)
         add_instruction(built, &code[i], code[i].address - part->address);
     if (!built || built->model.arena.failed) {

@@ -25,7 +25,7 @@ USES = {
     "dwarf/write": MODEL | {"dwarf/read"},
     "dwarf": MODEL | {"dwarf/read", "dwarf/marked", "dwarf/language", "dwarf/rebuild"},
     "emulator": {"isa"},
-    "inspect": DWARF | {"dwarf/language", "emulator", "inspect/offload"},
+    "inspect": DWARF | {"dwarf/language", "dwarf/source", "emulator", "inspect/offload"},
     "inspect/offload": {"igc-dump"},
     "inspect/compare": MODEL | {"inspect", "inspect/offload"},
     "jit-reader/swap": DWARF,

@@ -4,12 +4,13 @@ import json
 import os
 import re
 import shutil
+import struct
 
 import pytest
 from bugs.verdicts import marked_lines
 from bundles import SOURCE as HIP_SOURCE
 from bundles import code_objects, compile_hip
-from cubins import SOURCE, compile_cubin, fat_binary, nvidia_tool
+from cubins import SOURCE, compile_cubin, compress, fat_binary, nvidia_tool
 from dumps import build_once, differences, only, output, rows, run_ocloc
 from tools import ROOT, TRITON_PYTHON, igcdbg, run
 
@@ -58,11 +59,16 @@ def fatbin(tmp_path):
 def test_list_agrees_with_cuobjdump_in_any_wrapping(fatbin, tmp_path):
     expected = resources(fatbin)
     assert len(expected) == 6
-    (tmp_path / "host.s").write_text(f'.section .nv_fatbin,"a"\n.incbin "{fatbin}"\n' * 2)
-    run("clang", "-shared", "host.s", "-o", "host.so", cwd=tmp_path, check=True)
+    # The second section is as in cuBLAS.
+    sections = [("nv_fatbin", ""), ("nv_fatbin", ""), ("resources", ".quad 7"), ("resources", "")]
+    text = "".join(f'.section .{name},"a"\n.incbin "{fatbin}"\n{rest}\n' for name, rest in sections)
+    (tmp_path / "host.s").write_text(text)
+    for command in "clang -c host.s", "clang -shared host.o -o host.so", "ar r host.a host.o":
+        run(*command.split(), cwd=tmp_path, check=True)
     found = rows("list", fatbin)
     assert listed_resources(found) == expected
-    assert listed_resources(rows("list", tmp_path / "host.so")) == sorted(expected * 2)
+    for name in "host.o", "host.so", "host.a":
+        assert listed_resources(rows("list", tmp_path / name)) == sorted(expected * 4)
     assert {row["device"] for row in found} == {"sm_52", "sm_80", "sm_90a", "compute_90"}
     (row,) = rows("list", "-k", "scale", compile_cubin())
     assert (row["signature"], row["local_bytes"]) == ("scale(float*, int)", 64 * 4)
@@ -131,6 +137,18 @@ def test_amd_code_is_that_of_llvm_objdump(tmp_path):
         assert ours[-1][0] == "s_endpgm"
         assert (kernel["vendor"], kernel["source"]) == ("amd", HIP_SOURCE)
     assert "Function helper, gfx1030" in output("disasm", tmp_path)
+
+
+@pytest.mark.parametrize(("version", "sizes"), [(2, "<II"), (3, "<QQ")])
+def test_a_compressed_bundle_has_the_same_kernels(version, sizes, tmp_path):
+    plain = compile_hip("-g", targets=["gfx1030"]) / "bundle"
+    packed = compress("zstd", plain.read_bytes())
+    size = 8 + struct.calcsize(sizes) + 8 + len(packed)
+    header = struct.pack("<4sHH", b"CCOB", version, 1) + struct.pack(
+        sizes, size, plain.stat().st_size
+    )
+    (tmp_path / "packed").write_bytes(header + bytes(8) + packed)
+    assert rows("disasm", "-s", plain.parent, tmp_path / "packed") == rows("disasm", plain)
 
 
 def test_diff_names_the_line_of_amd_code():
@@ -230,6 +248,10 @@ def test_one_triton_kernel_exports_for_three_vendors_under_one_key(cache, igc2, 
         assert (row["language"], row["source"]) == ("python", PROGRAM.read_text())
         lines = {i["line"] for i in row["instructions"] if stores[row["vendor"]] in i["text"]}
         assert lines >= set(marked_lines(PROGRAM, "store"))
+        named = {(i["function"], i["source"]) for i in row["instructions"]}
+        # AMD's compiler leaves the product no line of its own.
+        inlined = set() if row["vendor"] == "amd" else {("product", "return a * b")}
+        assert {pair for pair in named if pair[0] != "add"} == inlined
 
 
 def test_a_cache_is_listed_with_no_tool_and_from_an_archive(cache, tmp_path):
@@ -260,4 +282,4 @@ def test_a_source_that_has_moved_on_is_not_shown_as_the_kernels(cache, tmp_path)
     (tmp_path / "k.py").write_text("\n" + PROGRAM.read_text())
     (row,) = exported("--source", tmp_path, entry)
     assert (row["key_basis"], row["source"]) == ("path", None)
-    assert {each["source"] for each in row["instructions"]} == {None}
+    assert {(each["function"], each["source"]) for each in row["instructions"]} == {("add", None)}

@@ -6,6 +6,8 @@
 #include "inspect/offload/code-object.h"
 
 #define FATBIN_MAGIC "\x50\xed\x55\xba"
+/* With the version and the header's size, which tell it from the same number in other data. */
+#define FATBIN_START FATBIN_MAGIC "\1\0\x10"
 
 enum packing {
     PACKING_NONE,

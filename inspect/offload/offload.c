@@ -18,8 +18,10 @@
 #include "base/packed.h"
 #include "base/text.h"
 
+#define LIBRARY_MAGIC "!<arch>\n"
 #define BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 #define COMPRESSED_MAGIC "CCOB"
+#define METHOD_ZSTD 1
 #define NEW_DRIVER_MAGIC "\x10\xff\x10\xad"
 
 /* What a file's entries may have in all when they are unpacked, as for an archive. */
@@ -70,15 +72,21 @@ bool offload_entry_bytes(const struct offload_entry *entry, struct buffer *room,
     return true;
 }
 
+static bool reserve_room(struct offload *offload, uint64_t size, struct error *error)
+{
+    uint64_t limit = UNPACKED_ALLOWANCE + GROWTH_LIMIT * (uint64_t)offload->file.size;
+    if (size > limit - offload->unpacked_size)
+        return error_set(error, "unpacked, it is over the limit for a file of this size");
+    offload->unpacked_size += size;
+    return true;
+}
+
 static bool read_cubin(struct offload *offload, struct offload_entry *entry, struct error *error)
 {
     SCOPED(buffer) room = {0};
     struct file_span bytes;
-    uint64_t limit = UNPACKED_ALLOWANCE + GROWTH_LIMIT * (uint64_t)offload->file.size;
-    bool has_room = entry->unpacked_size <= limit - offload->unpacked_size ||
-                    error_set(error, "unpacked, it is over the limit for a file of this size");
-    offload->unpacked_size += has_room ? entry->unpacked_size : 0;
-    if (!has_room || !offload_entry_bytes(entry, &room, &bytes, error) ||
+    if (!reserve_room(offload, entry->unpacked_size, error) ||
+        !offload_entry_bytes(entry, &room, &bytes, error) ||
         !cubin_parse(bytes, &offload->arena, &entry->object, error))
         return error_context(error, "the cubin at offset %#zx", entry->contents.offset);
     entry->target = entry->object.target;
@@ -182,19 +190,51 @@ static size_t read_bundle(struct offload *offload, struct file_span bundle)
     return bundle.size;
 }
 
-/* Version 1 does not give its size, version 2 does in 32 bits, and version 3 in 64. */
-static size_t refuse_compressed(struct offload *offload, struct file_span bundle)
+/* Its entries stay in memory, and count as being where the compressed bytes are. */
+static bool unpack_bundle(struct offload *offload, struct file_span packed, uint64_t size,
+                          struct error *error)
 {
+    SCOPED(buffer) bytes = {0};
+    if (!reserve_room(offload, size, error) ||
+        !fatbin_unpack(packed, PACKING_ZSTD, size, &bytes, error))
+        return false;
+    struct file_span bundle = {arena_copy(&offload->arena, buffer_text(&bytes), size), size, 0};
+    if (!bundle.bytes || !starts_with(bundle, BUNDLE_MAGIC))
+        return bundle.bytes ? error_set(error, "it holds no bundle") : error_no_memory(error);
+    size_t first = offload->entries.count, problems = offload->problem_count;
+    read_bundle(offload, bundle);
+    if (problems == 0 && offload->problem_count)
+        error_format_context(&offload->problem, "what is compressed at offset %#zx", packed.offset);
+    for (size_t i = first; i < offload->entries.count; i++)
+        offload->entries.items[i].contents.offset = packed.offset;
+    return true;
+}
+
+/* The header has the size of the whole, the size when unpacked, and a hash. Version 1 lacks the
+ * first, and version 3 has 64 bits for each. */
+static size_t read_compressed(struct offload *offload, struct file_span bundle)
+{
+    static const char *const methods[] = {"zlib", "zstd"};
     struct cursor header = cursor_make(bundle.bytes, bundle.size);
     cursor_bytes(&header, strlen(COMPRESSED_MAGIC));
     uint16_t version = cursor_u16(&header), method = cursor_u16(&header);
-    uint64_t size = version == 2 || version == 3 ? cursor_uint(&header, version == 2 ? 4 : 8) : 0;
-    const char *methods[] = {"zlib", "zstd"};
-    add_problem(offload,
-                "offset %#zx: a compressed offload bundle (%s), which is not read; build with "
-                "--no-offload-compress, or unpack it with clang-offload-bundler",
-                bundle.offset, method < COUNT_OF(methods) ? methods[method] : "unknown method");
-    return size >= header.offset && size <= bundle.size ? size : bundle.size;
+    size_t width = version == 3 ? 8 : 4;
+    uint64_t size = version == 2 || version == 3 ? cursor_uint(&header, width) : 0;
+    uint64_t unpacked_size = cursor_uint(&header, width);
+    cursor_u64(&header);
+    bool is_whole = !header.failed && size >= header.offset && size <= bundle.size;
+    struct error error;
+    if (size == 0 || method != METHOD_ZSTD)
+        error_format(&error, "its version or method is not read; build with "
+                             "--no-offload-compress, or unpack it with clang-offload-bundler");
+    else if (!is_whole)
+        error_format(&error, "it is cut");
+    else if (unpack_bundle(offload, file_span_part(bundle, header.offset, size - header.offset),
+                           unpacked_size, &error))
+        return size;
+    add_problem(offload, "offset %#zx: a compressed offload bundle (%s): %s", bundle.offset,
+                method < COUNT_OF(methods) ? methods[method] : "unknown method", error.message);
+    return is_whole ? size : bundle.size;
 }
 
 static size_t refuse_unknown(struct offload *offload, struct file_span bundle)
@@ -220,13 +260,33 @@ static void read_bundles(struct offload *offload, struct file_span span)
         if (starts_with(span, BUNDLE_MAGIC))
             size = read_bundle(offload, span);
         else if (starts_with(span, COMPRESSED_MAGIC))
-            size = refuse_compressed(offload, span);
+            size = read_compressed(offload, span);
         else if (starts_with(span, FATBIN_MAGIC))
             size = read_fatbin(offload, span);
         else if (*span.bytes)
             size = refuse_unknown(offload, span);
         span = file_span_part(span, size, span.size - size);
     }
+}
+
+static void search_for(struct offload *offload, struct file_span span, const char *magic,
+                       size_t length, size_t (*read_one)(struct offload *, struct file_span))
+{
+    for (const uint8_t *found;
+         !offload->arena.failed && (found = memmem(span.bytes, span.size, magic, length));) {
+        offload->is_recognised = true;
+        span = file_span_part(span, found - span.bytes, span.size - (found - span.bytes));
+        size_t size = read_one(offload, span);
+        span = file_span_part(span, size, span.size - size);
+    }
+}
+
+/* For a static library, a truncated file, which has lost its section table, and the sections in
+ * which cuBLAS has other data between its fat binaries. */
+static void search(struct offload *offload, struct file_span span)
+{
+    search_for(offload, span, BUNDLE_MAGIC, strlen(BUNDLE_MAGIC), read_bundle);
+    search_for(offload, span, FATBIN_START, sizeof FATBIN_START, read_fatbin);
 }
 
 /* `total` counts the bytes read, since sections that share theirs would be read many times over. */
@@ -244,23 +304,11 @@ static bool read_section(struct offload *offload, const struct elf_section *sect
     if (is_entry)
         add_entry(offload, arena_strdup(&offload->arena, section->name + strlen(BUNDLE_MAGIC)),
                   contents);
+    else if (starts_with(contents, FATBIN_MAGIC) && !text_ends_with(section->name, "fatbin"))
+        search(offload, contents);
     else
         read_bundles(offload, contents);
     return true;
-}
-
-/* A truncated file has lost its section table, which is at the end, so its bytes are searched. */
-static void search_for(struct offload *offload, const char *magic,
-                       size_t (*read_one)(struct offload *, struct file_span))
-{
-    struct file_span file = offload->file;
-    const uint8_t *found = memmem(file.bytes, file.size, magic, strlen(magic));
-    while (found && !offload->arena.failed) {
-        offload->is_recognised = true;
-        size_t start = found - file.bytes;
-        size_t end = start + read_one(offload, file_span_part(file, start, file.size - start));
-        found = memmem(file.bytes + end, file.size - end, magic, strlen(magic));
-    }
 }
 
 static void read_host_binary(struct offload *offload)
@@ -276,9 +324,7 @@ static void read_host_binary(struct offload *offload)
         return;
     add_problem(offload, "%s", error.message);
     if (!offload->is_recognised)
-        search_for(offload, BUNDLE_MAGIC, read_bundle);
-    if (!offload->is_recognised)
-        search_for(offload, FATBIN_MAGIC "\1", read_fatbin);
+        search(offload, offload->file);
 }
 
 void offload_parse(const void *bytes, size_t size, struct offload *offload)
@@ -292,6 +338,8 @@ void offload_parse(const void *bytes, size_t size, struct offload *offload)
         add_entry(offload, NULL, offload->file);
     } else if (machine != EM_NONE) {
         read_host_binary(offload);
+    } else if (starts_with(offload->file, LIBRARY_MAGIC)) {
+        search(offload, offload->file);
     }
     if (offload->arena.failed) {
         offload->problem_count++;

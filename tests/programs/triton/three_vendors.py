@@ -8,11 +8,16 @@ from triton.backends.compiler import GPUTarget
 
 
 @triton.jit
-def add(x, y, out, n):  # @ add
+def product(a, b):
+    return a * b
+
+
+@triton.jit
+def add(x, y, out, n):
     i = tl.program_id(0) * 128 + tl.arange(0, 128)
-    a = tl.load(x + i, mask=i < n)  # @ load
+    a = tl.load(x + i, mask=i < n)
     b = tl.load(y + i, mask=i < n)
-    tl.store(out + i, a * b, mask=i < n)  # @ store
+    tl.store(out + i, product(a, b), mask=i < n)  # @ store
 
 
 @triton.jit
