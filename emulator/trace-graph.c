@@ -92,6 +92,66 @@ void trace_free_shadow(struct emu_trace *trace)
     free(trace->pages);
 }
 
+/* ---- Forgetting ---- */
+
+static void mark_held(const struct shadow_page *page, uint32_t *numbers)
+{
+    for (size_t i = 0; page && i < PAGE_BYTES; i++)
+        numbers[page->bytes[i].value] = page->bytes[i].value;
+}
+
+/* Returns whether the page still has a value. */
+static bool renumber(struct shadow_page *page, const uint32_t *numbers)
+{
+    uint32_t any = 0;
+    for (size_t i = 0; i < PAGE_BYTES; i++)
+        any |= page->bytes[i].value = numbers[page->bytes[i].value];
+    return any;
+}
+
+static void renumber_shadow(struct emu_trace *trace, const uint32_t *numbers)
+{
+    struct shadow_page **pages = trace->pages;
+    size_t capacity = trace->page_capacity;
+    trace->pages = NULL;
+    trace->last_page = NULL;
+    trace->page_count = trace->page_capacity = 0;
+    for (size_t i = 0; i < capacity; i++) {
+        bool has_value = pages[i] && renumber(pages[i], numbers);
+        struct shadow_page *kept = has_value ? find_page(trace, pages[i]->number) : NULL;
+        trace->failed |= has_value && !kept;
+        if (kept)
+            *kept = *pages[i];
+        free(pages[i]);
+    }
+    free(pages);
+}
+
+void emu_trace_forget(struct emu_trace *trace, bool (*keeps)(void *context, uint32_t value),
+                      void *context)
+{
+    uint32_t *numbers = calloc(trace->values.count, sizeof *numbers), count = 1;
+    trace->failed |= !numbers;
+    if (!numbers)
+        return;
+    for (size_t i = 0; i < trace->page_capacity; i++)
+        mark_held(trace->pages[i], numbers);
+    for (uint32_t i = 1; i < trace->values.count; i++)
+        numbers[i] = numbers[i] && keeps(context, i) ? count++ : 0;
+    for (uint32_t i = 1; i < trace->values.count; i++) {
+        trace->values.items[i].input_count = 0;
+        if (numbers[i])
+            trace->values.items[numbers[i]] = trace->values.items[i];
+    }
+    trace->values.count = count;
+    trace->inputs.count = 0;
+    trace->limit = EMU_TRACE_VALUE_LIMIT;
+    for (unsigned i = 0; i < trace->setup.thread_count; i++)
+        memset(trace->threads[i].flags, 0, sizeof trace->threads[i].flags);
+    renumber_shadow(trace, numbers);
+    free(numbers);
+}
+
 /* ---- Values ---- */
 
 void trace_add_input(struct trace_inputs *inputs, uint32_t value, enum emu_role role)
@@ -134,6 +194,12 @@ uint32_t trace_read(struct emu_trace *trace, const uint8_t *bytes, struct emu_va
     if (!parts.count)
         trace_write(trace, bytes, like.size, value);
     return value;
+}
+
+uint32_t emu_trace_note_change(struct emu_trace *trace, const uint8_t *bytes, size_t size)
+{
+    trace_write(trace, bytes, size, 0);
+    return trace_read(trace, bytes, (struct emu_value){.size = size, .lane = EMU_ALL_LANES});
 }
 
 uint32_t trace_read_register(struct emu_trace *trace, const struct emu_thread *thread,

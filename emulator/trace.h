@@ -110,6 +110,15 @@ void emu_trace_end_after(struct emu_trace *trace, uint32_t count);
  * take another step. */
 bool emu_trace_is_full(const struct emu_trace *trace);
 
+/* Makes room, so that a group of any length can be traced piece by piece. `keeps` is asked about
+ * each value that some byte is still part of, in rising order, while the graph is whole. Those that
+ * it wants are numbered again from 1, and lose their inputs. What else is read later is initial.
+ * Steps keep their numbers. */
+void emu_trace_forget(struct emu_trace *trace, bool (*keeps)(void *context, uint32_t value),
+                      void *context);
+/* The caller has changed up to 8 bytes. Returns the initial value that they are from now on. */
+uint32_t emu_trace_note_change(struct emu_trace *trace, const uint8_t *bytes, size_t size);
+
 /* One more than the last value's number. */
 uint32_t emu_trace_value_count(const struct emu_trace *trace);
 /* These are good until the next step. */
