@@ -189,7 +189,7 @@ AVX2 LANE_INLINE bool access_octets(struct emu_thread *thread, const struct mess
     bool is_array = message->components > 1 && address_of(message, is_long, payload, 1) ==
                                                    address_of(message, is_long, payload, 0) + reach;
     octet offsets[EMU_MAX_LANES / OCTET], highest;
-    if (thread->watched || is_array ||
+    if (is_watched(thread, message, &window) || is_array ||
         !find_offsets(message, shape, payload, window.region.address, room < limit ? room : limit,
                       count, enabled, offsets, &highest))
         return (is_long ? emu_access_by_pointers : emu_access_by_offsets)(thread, message, count,

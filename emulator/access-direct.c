@@ -13,16 +13,6 @@ LANE_INLINE bool fills_slots(const struct message *message)
            message->action != MESSAGE_ATOMIC;
 }
 
-LANE_INLINE bool is_watched(const struct emu_thread *thread, const struct message *message,
-                            const struct window *window)
-{
-    if (!thread->watched)
-        return false;
-    unsigned reads = message->action != MESSAGE_STORE ? EMU_OBSERVE_READS(window->space) : 0;
-    unsigned writes = message->action != MESSAGE_LOAD ? EMU_OBSERVE_WRITES(window->space) : 0;
-    return thread->watched & (reads | writes);
-}
-
 /* ---- Moving the data ---- */
 
 /* A guard that watches everything has to see each lane. */

@@ -75,8 +75,11 @@ struct emu_guard {
     /* Asked before each access to local, global or private memory, and perhaps more than once.
      * False makes it an EMU_FAULT_INSTRUCTION. */
     bool (*admit)(void *context, const struct emu_request *request);
-    /* With that: a range around the address in which the group's loads need not be admitted, until
-     * emu_group_revoke_waivers, or in local memory until the next work-group. It may be empty. */
+    /* It needs to be asked only about writes to global memory, so all else keeps its speed. */
+    bool admits_only_writes;
+    /* With `admit`: a range around the address in which the group's loads need not be admitted,
+     * until emu_group_revoke_waivers, or in local memory until the next work-group. It may be
+     * empty. */
     struct emu_surface (*waive)(void *context, struct emu_thread *thread, bool is_local,
                                 uint64_t address);
     /* `name` is below GPU_BARRIERS. */

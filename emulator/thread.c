@@ -91,8 +91,8 @@ static inline enum emu_stop run_until_stop(struct emu_thread *thread, uint64_t *
     /* That code has no marks or observers, and keeps to a budget only roughly. It leaves an access
      * that needs admission to this loop. */
     bool is_free = program->resume && thread->group->dispatch.is_unobserved && !marks &&
-                   (!thread->watched || (guard && guard->waive)) && *budget > 1 &&
-                   *budget <= INT64_MAX;
+                   (!thread->watched || (guard && (guard->waive || guard->admits_only_writes))) &&
+                   *budget > 1 && *budget <= INT64_MAX;
     /* A thread that waits at a mark has already stopped there once. */
     for (bool leaving = control->leave_mark || thread->awaited;; leaving = false) {
         if (is_free && *budget)
@@ -129,9 +129,11 @@ enum emu_stop emu_thread_run(struct emu_thread *thread, struct emu_control *cont
     thread->control = control;
     thread->fault = fault;
     const struct emu_guard *guard = thread->group->setup->guard;
-    bool watches_all =
-        (guard && (guard->watch || guard->admit)) || (control->observe && !control->observed);
+    bool watches_all = (guard && (guard->watch || (guard->admit && !guard->admits_only_writes))) ||
+                       (control->observe && !control->observed);
     thread->watched = watches_all ? UINT_MAX : control->observe ? control->observed : 0;
+    if (guard && guard->admits_only_writes)
+        thread->watched |= EMU_OBSERVE_WRITES(EMU_SPACE_GLOBAL);
 
     uint64_t budget = control->budget ? control->budget : UINT64_MAX;
     enum emu_stop stop = run_until_stop(thread, &budget);

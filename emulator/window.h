@@ -107,6 +107,16 @@ LANE_INLINE bool open_window(struct emu_thread *thread, const struct message *me
            region_holds(&window->region, address, size);
 }
 
+LANE_INLINE bool is_watched(const struct emu_thread *thread, const struct message *message,
+                            const struct window *window)
+{
+    if (!thread->watched)
+        return false;
+    unsigned reads = message->action != MESSAGE_STORE ? EMU_OBSERVE_READS(window->space) : 0;
+    unsigned writes = message->action != MESSAGE_LOAD ? EMU_OBSERVE_WRITES(window->space) : 0;
+    return thread->watched & (reads | writes);
+}
+
 /* Before a write that ends `reach` bytes into the window. */
 LANE_INLINE void note_write(struct emu_thread *thread, const struct window *window, uint64_t reach)
 {

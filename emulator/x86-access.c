@@ -61,10 +61,10 @@ static void cache_window(struct emu_thread *thread, const struct instruction *se
              run = reach + (row_length(send) - 1) * message->element_size;
     struct window window;
     thread->next = send + 1;
-    if ((thread->watched && message->action != MESSAGE_LOAD) ||
-        !open_window(thread, message, message->base, address, reach, &window) ||
+    if (!open_window(thread, message, message->base, address, reach, &window) ||
         window.space == EMU_SPACE_PRIVATE ||
-        (thread->watched && !is_waived(thread, message, address, &window)))
+        (is_watched(thread, message, &window) &&
+         (message->action != MESSAGE_LOAD || !is_waived(thread, message, address, &window))))
         return;
     uint64_t offset = address - window.region.address, size = window.region.size;
     if (!is_long)
