@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Times --check-races against a plain run, and against Oclgrind, on the kernels of speed.cl.
+"""Times --check-races or --check-nan against a plain run and Oclgrind, on speed.cl.
 
 A time is that of the fastest launch: from its enqueue to its end, or in igcdbg's processor time.
 Any report is an error.
@@ -18,7 +18,7 @@ import pyopencl as cl
 from speed_kernels import PROBLEMS, launch
 
 HERE = Path(__file__).resolve().parent
-MOST_SLOWDOWN = 6
+MOST_SLOWDOWN = {"races": 6, "nan": 3}
 
 
 def server_time() -> float:
@@ -58,7 +58,7 @@ def print_row(options: argparse.Namespace, name: str) -> bool:
     """Returns whether the kernel meets the targets."""
     plain, checked = (
         measure([options.igcdbg, "run", *more], name, options.repeats, options.scale)
-        for more in ([], ["--check-races"])
+        for more in ([], [f"--check-{options.check}"])
     )
     figures = [f"{n:.1f}" for a, b in zip(plain, checked, strict=True) for n in (a, b, b / a)]
     oclgrind = math.inf
@@ -66,12 +66,13 @@ def print_row(options: argparse.Namespace, name: str) -> bool:
         oclgrind = measure(["oclgrind", "--data-races"], name, 1, options.scale)[0]
         figures += [f"{oclgrind:,.0f}"]
     print(f"| {name} | {' | '.join(figures)} |", flush=True)
-    return checked[0] <= MOST_SLOWDOWN * plain[0] and checked[0] < oclgrind
+    return checked[0] <= MOST_SLOWDOWN[options.check] * plain[0] and checked[0] < oclgrind
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--igcdbg", default=str(HERE.parent / "build" / "igcdbg"))
+    parser.add_argument("--check", choices=MOST_SLOWDOWN, default="races")
     parser.add_argument("--scale", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=15)
     parser.add_argument("--oclgrind", action="store_true", help="time Oclgrind too")
@@ -86,7 +87,8 @@ def main() -> int:
     print(f"| Kernel | {' | '.join(heads)} |\n|---|{'--:|' * len(heads)}")
     missed = [name for name in PROBLEMS if not print_row(options, name)]
     if missed:
-        print(f"\nOver {MOST_SLOWDOWN} times a plain run, or slower than Oclgrind:", *missed)
+        most = MOST_SLOWDOWN[options.check]
+        print(f"\nOver {most} times a plain run, or slower than Oclgrind:", *missed)
     return bool(missed)
 
 

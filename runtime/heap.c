@@ -69,9 +69,9 @@ void heap_destroy(struct heap *heap)
 
 static void begin_change(struct heap *heap)
 {
-    heap->is_changing = true;
+    heap->waiting++;
     pthread_rwlock_wrlock(&heap->lock);
-    heap->is_changing = false;
+    heap->waiting--;
 }
 
 static uint64_t take_range(struct heap *heap, uint64_t size)
@@ -189,8 +189,21 @@ void heap_end_reading(struct heap *heap)
 
 void heap_allow_changes(struct heap *heap)
 {
-    if (!heap || !heap->is_changing)
+    if (!heap || !heap->waiting)
         return;
+    heap_end_reading(heap);
+    heap_begin_reading(heap);
+}
+
+void heap_begin_alone(struct heap *heap)
+{
+    heap_end_reading(heap);
+    if (heap)
+        begin_change(heap);
+}
+
+void heap_end_alone(struct heap *heap)
+{
     heap_end_reading(heap);
     heap_begin_reading(heap);
 }

@@ -33,7 +33,8 @@ struct heap {
     /* The process may allocate while its launch runs. Threads that emulate hold this for reading.
      */
     pthread_rwlock_t lock;
-    atomic_bool is_changing;
+    /* How many threads wait to write. */
+    atomic_uint waiting;
 };
 
 /* `window` is a memory file of PROTOCOL_WINDOW_SIZE bytes; it stays the caller's to close. */
@@ -53,6 +54,9 @@ struct written heap_find_unwritten(const struct heap *heap, const struct emu_reg
 void heap_begin_reading(struct heap *heap);
 void heap_end_reading(struct heap *heap);
 void heap_allow_changes(struct heap *heap);
+/* Between these two, a reading thread is the only one: the others wait in heap_allow_changes. */
+void heap_begin_alone(struct heap *heap);
+void heap_end_alone(struct heap *heap);
 
 /* The latest freed allocation that held `address`, or NULL. */
 const struct range *heap_find_freed(const struct heap *heap, uint64_t address);

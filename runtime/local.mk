@@ -19,6 +19,7 @@ libruntime_a_SOURCES = \
 	runtime/images.c runtime/images.h \
 	runtime/subreaper.c runtime/subreaper.h \
 	runtime/tensors.c runtime/tensors.h \
+	runtime/journal.c runtime/journal.h \
 	runtime/launch.c runtime/launch.h \
 	runtime/local-memory.c runtime/local-memory.h \
 	runtime/module.c runtime/module.h \
@@ -28,10 +29,19 @@ libruntime_a_SOURCES = \
 	runtime/ranges.c runtime/ranges.h \
 	runtime/restrictions.c runtime/restrictions.h \
 	runtime/schedule.c runtime/schedule.h \
-	runtime/server.c runtime/server.h
+	runtime/server.c runtime/server.h runtime/spot.h
 
 noinst_LIBRARIES += libchecks.a
 libchecks_a_SOURCES = \
+	runtime/nan/arguments.c runtime/nan/arguments.h \
+	runtime/nan/check.c runtime/nan/check.h \
+	runtime/nan/examine.c runtime/nan/examine.h \
+	runtime/nan/floats.c runtime/nan/floats.h \
+	runtime/nan/math-calls.c runtime/nan/math-calls.h \
+	runtime/nan/operation.c runtime/nan/operation.h \
+	runtime/nan/origins.c runtime/nan/origins.h \
+	runtime/nan/story.h \
+	runtime/nan/suspects.c runtime/nan/suspects.h \
 	runtime/checks/accessors.c runtime/checks/accessors.h \
 	runtime/checks/barriers.h \
 	runtime/checks/causes.c runtime/checks/causes.h \

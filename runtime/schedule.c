@@ -31,6 +31,8 @@ struct worker {
     uint64_t index, end;
     /* The group at `index` has begun. */
     bool is_in_group;
+    /* It has ended, and is still to be examined. */
+    bool is_suspect;
     unsigned checks_left;
     _Atomic uint64_t groups_done;
     pthread_t thread;
@@ -40,6 +42,7 @@ struct worker {
 struct schedule {
     const struct launch *launch;
     void (*wake)(void);
+    const struct group_review *review;
     int64_t start_time;
     uint64_t chunk_size;
     struct worker *workers;
@@ -80,10 +83,33 @@ static bool begin_group(struct worker *worker)
     return worker->is_in_group = true;
 }
 
+static void end_group(struct worker *worker)
+{
+    worker->is_in_group = worker->is_suspect = false;
+    worker->index++;
+    atomic_store_explicit(&worker->groups_done, worker->groups_done + 1, memory_order_relaxed);
+}
+
+/* A group whose examination is cut short does not count as done. */
+static bool examine_group(struct worker *worker)
+{
+    struct schedule *schedule = worker->schedule;
+    const struct group_review *review = schedule->review;
+    heap_begin_alone(schedule->launch->heap);
+    review->examine(review->context, worker->group, worker->index, &schedule->is_stopped);
+    heap_end_alone(schedule->launch->heap);
+    if (!schedule->is_stopped)
+        end_group(worker);
+    return !worker->is_suspect;
+}
+
 /* Returns false if the worker has nothing more to do. */
 static bool advance(struct worker *worker)
 {
     struct schedule *schedule = worker->schedule;
+    const struct group_review *review = schedule->review;
+    if (worker->is_suspect)
+        return examine_group(worker);
     /* Even a worker that is stopped between two groups has one to show. */
     if ((!worker->is_in_group && !begin_group(worker)) || schedule->is_stopped ||
         worker->index >= schedule->faulty_group || !worker->checks_left)
@@ -93,15 +119,14 @@ static bool advance(struct worker *worker)
     if (stop == EMU_STOP_FAULT)
         note_fault(schedule, worker->index, &fault);
     worker->checks_left -= schedule->faulty_group != NO_FAULT;
-    if (stop == EMU_STOP_DONE) {
-        worker->is_in_group = false;
-        worker->index++;
-        atomic_store_explicit(&worker->groups_done, worker->groups_done + 1, memory_order_relaxed);
-    }
+    worker->is_suspect = stop == EMU_STOP_DONE && review &&
+                         review->suspects(review->context, worker->group, worker->index);
+    if (stop == EMU_STOP_DONE && !worker->is_suspect)
+        end_group(worker);
     return stop != EMU_STOP_FAULT;
 }
 
-/* Returns false if the deadline came first. */
+/* Returns false if the deadline came first, or an examination, which would overrun it. */
 static bool work(struct worker *worker, int64_t deadline)
 {
     struct heap *heap = worker->schedule->launch->heap;
@@ -109,7 +134,8 @@ static bool work(struct worker *worker, int64_t deadline)
     heap_begin_reading(heap);
     while (is_in_time && advance(worker)) {
         heap_allow_changes(heap);
-        is_in_time = deadline == NO_DEADLINE || clock_milliseconds() < deadline;
+        is_in_time =
+            deadline == NO_DEADLINE || (!worker->is_suspect && clock_milliseconds() < deadline);
     }
     heap_end_reading(heap);
     return is_in_time;
@@ -229,11 +255,19 @@ static void wait_in_foreground(struct schedule *schedule, int64_t deadline)
 struct schedule *schedule_start(const struct launch *launch, const struct schedule_options *options,
                                 struct error *error)
 {
+    return schedule_start_reviewed(launch, options, NULL, error);
+}
+
+struct schedule *schedule_start_reviewed(const struct launch *launch,
+                                         const struct schedule_options *options,
+                                         const struct group_review *review, struct error *error)
+{
     struct schedule *schedule = create(launch, options, error);
     if (!schedule) {
         error_context(error, "cannot launch kernel %s", launch->kernel->name);
         return NULL;
     }
+    schedule->review = review;
     int64_t deadline = schedule->start_time + options->foreground_ms;
     struct worker *first = schedule->workers;
     start_next(first);

@@ -3,7 +3,20 @@
 #ifndef RUNTIME_SCHEDULE_H
 #define RUNTIME_SCHEDULE_H
 
+#include <stdatomic.h>
+
 #include "runtime/launch.h"
+
+/* Looks at each work-group that has run to its end, from the thread that ran it. */
+struct group_review {
+    void *context;
+    /* Whether the group is to be examined. */
+    bool (*suspects)(void *context, const struct emu_group *group, uint64_t index);
+    /* No other group runs meanwhile. It may take long, but returns soon after `is_stopped` is set.
+     */
+    void (*examine)(void *context, const struct emu_group *group, uint64_t index,
+                    const atomic_bool *is_stopped);
+};
 
 struct schedule_options {
     /* How many work-groups run at a time, or 0 for as many as there are processors. With 1 they run
@@ -20,6 +33,10 @@ struct schedule;
 /* The launch must outlive the schedule. */
 struct schedule *schedule_start(const struct launch *launch, const struct schedule_options *options,
                                 struct error *error);
+/* The same with a review, which may be NULL and must outlive it too. */
+struct schedule *schedule_start_reviewed(const struct launch *launch,
+                                         const struct schedule_options *options,
+                                         const struct group_review *review, struct error *error);
 /* After schedule_stop. It takes NULL. */
 void schedule_destroy(struct schedule *schedule);
 

@@ -33,7 +33,8 @@ USES = {
     "jit-reader": DWARF | {"jit-reader/swap", "jit-reader/prompt"},
     "runtime/protocol": {"isa"},
     "runtime": {"isa", "igc-dump", "emulator", "runtime/protocol"},
-    "runtime/checks": MODEL | MACHINE | {"dwarf", "dwarf/language"},
+    "runtime/nan": MODEL | MACHINE,
+    "runtime/checks": MODEL | MACHINE | {"dwarf", "dwarf/language", "runtime/nan"},
     "runtime/capture": MODEL | MACHINE | {"runtime/checks"},
     "driver/host": {"runtime/protocol"},
     "driver/source": {"driver/host"},
@@ -43,7 +44,7 @@ USES = {
     | {"driver/compiler/traps", "driver/host", "driver/source"},
     "driver/opencl": {"isa", "igc-dump", "runtime/protocol", "driver/client", "driver/compiler"},
     "driver/level-zero": {"isa", "driver/client", "driver/compiler"},
-    "debugger/core": MODEL | MACHINE | {"dwarf/language", "runtime/checks"},
+    "debugger/core": MODEL | MACHINE | {"dwarf/language", "runtime/checks", "runtime/nan"},
     "debugger/core/expression": MODEL | MACHINE | {"debugger/core"},
     "debugger/remote": DWARF | MACHINE | CORE,
     "debugger/gdb": DWARF

@@ -49,7 +49,8 @@ static bool same_side(const struct object *a, const struct object *b)
 
 static bool is_lineless_access(const struct symptom *symptom)
 {
-    return symptom->finding->kind == FINDING_FAULT && !symptom->report.has_line &&
+    enum finding_kind kind = symptom->finding->kind;
+    return (kind == FINDING_FAULT || kind == FINDING_NAN) && !symptom->report.has_line &&
            symptom->report.object.name[0];
 }
 
@@ -136,6 +137,8 @@ static bool same_cause(const struct symptom *a, const struct symptom *b)
         return true;
     if (a->finding->cause || b->finding->cause)
         return a->finding->cause == b->finding->cause;
+    if (one->kind == KIND_NAN && other->kind == KIND_NAN)
+        return same_text(&one->position, &other->position);
     if (one->kind == KIND_UNINITIALIZED && other->kind == KIND_UNINITIALIZED)
         return text_is(one->object.name, other->object.name);
     if (a->finding->kind != FINDING_FAULT || b->finding->kind != FINDING_FAULT ||
@@ -195,6 +198,12 @@ static void put_count(const struct symptom *symptom, const char *before, struct 
 {
     if (symptom->count == 1 || symptom->report.kind == KIND_INSTRUCTION)
         return;
+    const struct nan_story *story = symptom->finding->story;
+    if (story) {
+        buffer_printf(text, "%sin %s%" PRIu64 " elements that this launch stores", before,
+                      story->may_be_more ? "at least " : "", symptom->count);
+        return;
+    }
     buffer_printf(text,
                   symptom->report.kind == KIND_BARRIER ? "%sin %" PRIu64
                                                          " work-groups of this launch"

@@ -5,10 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/message.h"
 #include "runtime/checks/races.h"
 #include "runtime/checks/report.h"
 #include "runtime/checks/screen.h"
 #include "runtime/checks/standstill.h"
+#include "runtime/nan/check.h"
 
 /* A launch is given up after this many faults, since a loop may be waiting for a dropped read. */
 #define FAULT_LIMIT (UINT64_C(1) << 20)
@@ -25,6 +27,9 @@ struct checked_launch {
     /* The race check has at most one of these at a time. */
     struct screen *screen;
     struct races *races;
+    struct suspect_rules rules;
+    struct nan_check *nans;
+    struct kernel_facts *math_facts;
     /* The launch was undone, and could not be started again. */
     bool is_stranded;
     pthread_mutex_t lock;
@@ -78,6 +83,14 @@ static void watch(void *context, const struct emu_batch *batch)
         checked->watcher.watch(checked->watcher.context, batch);
     if (checked->races)
         races_watch(checked->races, batch);
+    if (checked->nans)
+        nan_check_note_batch(checked->nans, batch);
+}
+
+static bool admit(void *context, const struct emu_request *request)
+{
+    nan_check_note_request(((const struct checked_launch *)context)->nans, request);
+    return true;
 }
 
 static void note_barrier(void *context, struct emu_thread *thread, enum emu_barrier_event event,
@@ -129,6 +142,35 @@ static bool begin_races(struct checked_launch *checked, struct error *error)
     return true;
 }
 
+/* After any other check, since it shares that one's `watch` if there is one. */
+static bool begin_nans(struct checked_launch *checked, struct error *error)
+{
+    const struct loaded_kernel *kernel = checked->launch->kernel;
+    const struct kernel_facts *facts = reporter_facts(&checked->checks->reporter, kernel);
+    if (!facts)
+        return error_no_memory(error);
+    checked->math_facts = kernel_facts_learn_math(facts, kernel);
+    checked->rules = (struct suspect_rules){&checked->guarded, facts->model, facts->float_types};
+    checked->nans = nan_check_create(&checked->rules, &facts->math_calls);
+    checked->guard.admits_only_writes = !checked->guard.watch;
+    checked->guard.admit = checked->guard.watch ? NULL : admit;
+    return checked->nans || error_no_memory(error);
+}
+
+/* A kernel is told of once, however often it is launched. */
+static void end_nans(struct checked_launch *checked)
+{
+    FOR_EACH (story, nan_check_finish(checked->nans)) {
+        struct finding finding = finding_from_story(story);
+        findings_add(&checked->findings, &finding);
+    }
+    SCOPED(buffer) gaps = {0};
+    struct kernel_facts *facts = checked->math_facts;
+    if (!facts->has_told_of_gaps &&
+        (facts->has_told_of_gaps = nan_check_put_gaps(checked->nans, &gaps)))
+        message_print("kernel %s: %s", facts->name, buffer_text(&gaps));
+}
+
 /* From here on, nothing that the launch does is seen. False if memory ran out on the way. */
 static bool end_watching(struct checked_launch *checked)
 {
@@ -148,6 +190,7 @@ static void destroy_checked(struct checked_launch *checked)
 {
     end_watching(checked);
     schedule_destroy(checked->schedule);
+    nan_check_destroy(checked->nans);
     free(checked->findings.all.items);
     free(checked->diverged);
     free(checked);
@@ -157,7 +200,8 @@ static struct schedule *start_run(struct checked_launch *checked, struct error *
 {
     struct schedule_options chosen = checked->options;
     chosen.jobs = checked->guard.watch ? 1 : chosen.jobs;
-    return schedule_start(&checked->guarded, &chosen, error);
+    return schedule_start_reviewed(&checked->guarded, &chosen,
+                                   checked->nans ? nan_check_review(checked->nans) : NULL, error);
 }
 
 static void check_sub_group_size(struct checked_launch *checked)
@@ -194,8 +238,10 @@ struct checked_launch *checks_start(struct checks *checks, const struct launch *
     };
     checked->guarded.setup.guard = &checked->guard;
     checked->guarded.fill = checks->fill;
-    /* A watcher is to see the launch once. */
-    if (!checks->finds_races || (watcher ? begin_races : begin_screen)(checked, error))
+    /* A watcher is to see the launch once, and so is the check for NaNs. */
+    bool runs_once = watcher || checks->finds_nans;
+    if ((!checks->finds_races || (runs_once ? begin_races : begin_screen)(checked, error)) &&
+        (!checks->finds_nans || begin_nans(checked, error)))
         checked->schedule = start_run(checked, error);
     if (checked->schedule)
         return checked;
@@ -275,6 +321,8 @@ enum schedule_outcome checks_end(struct checked_launch *checked, enum report_kin
     enum schedule_outcome outcome = stop(checked, error);
     checked->launch->requester->is_interrupted = outcome == SCHEDULE_STOPPED && kind == REPORT_NOTE;
     check_sub_group_size(checked);
+    if (checked->nans)
+        end_nans(checked);
     reporter_show_findings(&checked->sieve, &checked->findings);
     bool is_given_up = outcome == SCHEDULE_FAILED && checked->fault_count >= FAULT_LIMIT;
     if (is_given_up)

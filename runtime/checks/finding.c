@@ -80,6 +80,14 @@ struct finding finding_from_fault(const struct emu_program *program, struct emu_
     return finding;
 }
 
+struct finding finding_from_story(const struct nan_story *story)
+{
+    return (struct finding){
+        FINDING_NAN,      {.offset = story->made.spot.site.offsets[0], .access = story->store},
+        story->made.spot, story->storer,
+        .story = story,   .count = story->count};
+}
+
 bool finding_has_two_sites(const struct finding *finding)
 {
     return finding->kind == FINDING_RACE || finding->absence == ABSENT_WAITS;
@@ -108,7 +116,7 @@ static bool is_repeat(const struct finding *a, const struct finding *b)
 {
     return a->spot.site.offsets[0] == b->spot.site.offsets[0] && a->kind == b->kind &&
            !a->count == !b->count && a->fault.kind == b->fault.kind &&
-           site_equals(&a->spot.site, &b->spot.site) &&
+           site_equals(&a->spot.site, &b->spot.site) && a->story == b->story &&
            (a->kind != FINDING_RACE || site_equals(&a->other.site, &b->other.site));
 }
 

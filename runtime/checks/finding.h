@@ -4,33 +4,20 @@
 
 #include "base/array.h"
 #include "emulator/guard.h"
+#include "runtime/nan/story.h"
 
 struct loaded_kernel;
 struct model;
 
-/* Callers beyond this many are left out. */
-#define SITE_MAX_DEPTH 16
 /* Of one launch. Further ones are only counted. */
 #define FINDINGS_LIMIT 200
-
-/* An instruction, and then the calls that led to it, innermost first. The rest are zeros. */
-struct site {
-    unsigned count;
-    uint32_t offsets[SITE_MAX_DEPTH];
-};
-
-/* A work item, and where it was. */
-struct spot {
-    uint64_t group;
-    unsigned thread, lane;
-    struct site site;
-};
 
 enum finding_kind {
     FINDING_FAULT,
     FINDING_RACE,
     /* A read of memory that nothing has written, whose value is used. */
     FINDING_UNWRITTEN,
+    FINDING_NAN,
 };
 
 /* What a work item does that is missing at a barrier. */
@@ -54,6 +41,8 @@ struct finding {
     unsigned depth;
     /* A barrier between a race's accesses whose flags leave that memory out. It may be empty. */
     struct site unfenced_barrier;
+    /* Of FINDING_NAN; borrowed. `spot` is where it was made, and `other` where it was stored. */
+    const struct nan_story *story;
     /* Races with the same number here have one cause. */
     unsigned cause;
     /* How often it happened; for a barrier, in how many work-groups. One that is suppressed has 0,
@@ -68,6 +57,7 @@ bool site_equals(const struct site *a, const struct site *b);
 /* The group must still be as it was at the fault. */
 struct finding finding_from_fault(const struct emu_program *program, struct emu_thread *thread,
                                   uint64_t group, const struct emu_fault *fault);
+struct finding finding_from_story(const struct nan_story *story);
 /* Whether its report has the frames of `other` too. */
 bool finding_has_two_sites(const struct finding *finding);
 /* For a kernel that has a `wrong_size`: the fault of its first work item, at its first line. The

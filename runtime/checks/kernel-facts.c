@@ -8,6 +8,7 @@
 #include "igc-dump/dump-tree.h"
 #include "igc-dump/symbol-name.h"
 #include "runtime/checks/barriers.h"
+#include "runtime/nan/suspects.h"
 
 #define WRAPPER_SUFFIX "dpex_kernel"
 
@@ -92,8 +93,20 @@ void kernel_facts_destroy(struct kernel_facts *facts)
     if (!facts)
         return;
     model_destroy(facts->model);
+    math_calls_deinit(&facts->math_calls);
     free(facts->spirv.ids);
     buffer_deinit(&facts->spirv_bytes);
     arena_deinit(&facts->arena);
     free(facts);
+}
+
+struct kernel_facts *kernel_facts_learn_math(const struct kernel_facts *facts,
+                                             const struct loaded_kernel *kernel)
+{
+    struct kernel_facts *growing = (struct kernel_facts *)facts;
+    if (facts->float_types)
+        return growing;
+    growing->float_types = suspects_types_of(kernel);
+    math_calls_read(&growing->math_calls, &facts->spirv_bytes, &facts->spirv, kernel->name);
+    return growing;
 }

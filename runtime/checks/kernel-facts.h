@@ -6,6 +6,7 @@
 #include "dwarf/model/model.h"
 #include "igc-dump/spirv.h"
 #include "runtime/checks/open-dumps.h"
+#include "runtime/nan/math-calls.h"
 
 struct kernel_facts {
     uint64_t kernel_id;
@@ -25,6 +26,11 @@ struct kernel_facts {
     const uint8_t *silent_barriers, *unfenced;
     /* Those that the flags of the silent work-group barriers leave out. */
     unsigned silently_unfenced;
+    /* As in struct suspect_rules, and 0 until kernel_facts_learn_math has set both. */
+    unsigned float_types;
+    struct math_calls math_calls;
+    /* The user knows that some of its work-groups were not traced. */
+    bool has_told_of_gaps;
 
     struct buffer spirv_bytes;
     struct arena arena;
@@ -36,5 +42,9 @@ struct kernel_facts *kernel_facts_load(const struct loaded_kernel *kernel);
 struct kernel_facts *kernel_facts_load_from(struct open_dumps *dumps,
                                             const struct loaded_kernel *kernel);
 void kernel_facts_destroy(struct kernel_facts *facts);
+
+/* Adds what only the check for NaNs needs, once, and gives them back to be changed. */
+struct kernel_facts *kernel_facts_learn_math(const struct kernel_facts *facts,
+                                             const struct loaded_kernel *kernel);
 
 #endif

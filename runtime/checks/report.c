@@ -393,6 +393,38 @@ static void write_unwritten(const struct writer *writer)
     put_position(writer, &finding->other.site, MAX_FRAMES, writer->text);
 }
 
+static bool same_item(const struct spot *a, const struct spot *b)
+{
+    return a->thread == b->thread && a->lane == b->lane;
+}
+
+static void put_later_event(const struct writer *writer, const char *what, const struct spot *spot)
+{
+    buffer_printf(writer->text, "\n  %s at ", what);
+    put_position(writer, &spot->site, MAX_FRAMES, writer->text);
+    if (same_item(spot, &writer->finding->spot))
+        return;
+    buffer_puts(writer->text, " in ");
+    put_work_item(writer, spot);
+}
+
+static void write_nan(const struct writer *writer)
+{
+    const struct nan_story *story = writer->finding->story;
+    struct object object =
+        object_near(writer->launch, writer->facts, &writer->finding->fault, story->store.size);
+    writer->report->kind = KIND_NAN;
+    put_both(writer, story->made.is_nan ? "a NaN" : "an infinity", " is made");
+    buffer_printf(writer->text, ": %s\n  in ", story->made.operation);
+    put_spot(writer, &story->made.spot);
+    if (story->turned.spot.site.count) {
+        put_later_event(writer, "it becomes a NaN", &story->turned.spot);
+        buffer_printf(writer->text, ": %s", story->turned.operation);
+    }
+    put_later_event(writer, "it is stored", &story->storer);
+    put_object(writer, &object, story->store.size);
+}
+
 void report_write(struct report *report, const struct launch *launch,
                   const struct kernel_facts *facts, const struct finding *finding)
 {
@@ -408,6 +440,8 @@ void report_write(struct report *report, const struct launch *launch,
     }
     if (finding->kind == FINDING_UNWRITTEN)
         write_unwritten(&writer);
+    else if (finding->kind == FINDING_NAN)
+        write_nan(&writer);
     else
         write_fault(&writer);
     report->headline_size = report->summary.size;

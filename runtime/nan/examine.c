@@ -1,0 +1,226 @@
+#include "runtime/nan/examine.h"
+
+#include "runtime/nan/origins.h"
+
+/* Values between two times that the trace is emptied. */
+#define WINDOW_VALUES (UINT32_C(1) << 19)
+#define STORY_LIMIT 200
+
+/* A run that leaves no mark. */
+struct rehearsal {
+    const struct emu_memory *memory;
+    struct journal journal;
+    struct emu_guard guard;
+};
+
+/* The real run reports them. */
+static bool forgive(void *context, struct emu_thread *thread, const struct emu_fault *fault)
+{
+    (void)context, (void)thread;
+    return fault->violation != EMU_STACK_OVERFLOW;
+}
+
+static void note_batch(void *rehearsal, const struct emu_batch *batch)
+{
+    journal_note_batch(&((struct rehearsal *)rehearsal)->journal, batch);
+}
+
+static bool note_request(void *context, const struct emu_request *request)
+{
+    struct rehearsal *rehearsal = context;
+    journal_note_request(&rehearsal->journal, rehearsal->memory, request);
+    return true;
+}
+
+static void rehearsal_deinit(struct rehearsal *rehearsal)
+{
+    journal_swap(&rehearsal->journal);
+    journal_deinit(&rehearsal->journal);
+}
+
+static void note_any(void *has_any, const struct suspect *suspect)
+{
+    (void)suspect;
+    *(bool *)has_any = true;
+}
+
+bool examination_is_worthwhile(const struct examination *examination, uint64_t budget, bool *is_cut)
+{
+    const struct launch *launch = examination->rules->launch;
+    SCOPED(rehearsal)
+    rehearsal = {launch->setup.memory,
+                 .guard = {&rehearsal, forgive, .admit = note_request, .admits_only_writes = true}};
+    struct emu_setup setup = launch->setup;
+    setup.guard = &rehearsal.guard;
+    struct emu_group *group = emu_group_create(&setup, &(struct error){0});
+    bool has_any = false;
+    if (group && examination->snapshot)
+        emu_group_restore(group, examination->snapshot);
+    else if (group)
+        launch_start_unobserved_group(launch, group, examination->group);
+    *is_cut = !group || emu_group_run(group, budget, &(struct emu_fault){0}) == EMU_STOP_BUDGET;
+    if (!*is_cut)
+        suspects_visit(examination->rules, &rehearsal.journal, note_any, &has_any);
+    emu_group_destroy(group);
+    return has_any;
+}
+
+/* ---- Stories ---- */
+
+struct teller {
+    struct examination *examination;
+    struct origins origins;
+};
+
+static struct spot spot_of(const struct teller *teller, uint32_t step, uint8_t lane)
+{
+    const struct emu_trace *trace = teller->origins.code.trace;
+    struct spot spot = {teller->examination->group, emu_trace_step_at(trace, step)->thread,
+                        .lane = lane == EMU_ALL_LANES ? 0 : lane};
+    for (; step && spot.site.count < SITE_MAX_DEPTH; step = emu_trace_step_at(trace, step)->call)
+        spot.site.offsets[spot.site.count++] = emu_trace_step_at(trace, step)->offset;
+    return spot;
+}
+
+/* What is computed once for a whole thread is told of the work item that stores it. */
+static struct nan_event event_of(const struct teller *teller, const struct making *making,
+                                 const struct spot *storer)
+{
+    struct nan_event event = {spot_of(teller, making->step, making->lane),
+                              .is_nan = making->is_nan};
+    if (making->lane == EMU_ALL_LANES && event.spot.thread == storer->thread)
+        event.spot.lane = storer->lane;
+    memcpy(event.operation, making->operation, sizeof event.operation);
+    return event;
+}
+
+/* A thread that waits at a barrier tries the same instruction again. */
+static uint64_t count_retired(const struct emu_trace *trace, uint32_t step)
+{
+    const struct emu_step *later = emu_trace_step_at(trace, step);
+    uint64_t count = 0;
+    while (--step) {
+        const struct emu_step *earlier = emu_trace_step_at(trace, step);
+        if (earlier->thread != later->thread)
+            continue;
+        count += earlier->offset != later->offset;
+        later = earlier;
+    }
+    return count;
+}
+
+static bool precedes(const struct spot *a, const struct spot *b)
+{
+    return a->group != b->group     ? a->group < b->group
+           : a->thread != b->thread ? a->thread < b->thread
+                                    : a->lane < b->lane;
+}
+
+static bool same_event(const struct nan_event *a, const struct nan_event *b)
+{
+    return a->is_nan == b->is_nan && memcmp(&a->spot.site, &b->spot.site, sizeof a->spot.site) == 0;
+}
+
+/* One that goes on to a NaN tells the most. Until the examination ends, `retired` is the step. */
+static void add_story(struct nan_stories *stories, const struct nan_story *story)
+{
+    FOR_EACH (known, stories) {
+        if (!same_event(&known->made, &story->made))
+            continue;
+        uint64_t count = known->count + 1;
+        int more = !!story->turned.spot.site.count - !!known->turned.spot.site.count;
+        if (more > 0 || (more == 0 && precedes(&story->made.spot, &known->made.spot)))
+            *known = *story;
+        known->count = count;
+        return;
+    }
+    if (stories->count < STORY_LIMIT)
+        ARRAY_APPEND(NULL, stories, *story);
+}
+
+static void tell(struct teller *teller, const struct suspect *suspect,
+                 const struct emu_value *stored, uint32_t origin)
+{
+    const struct making *makings = teller->origins.makings.items;
+    const struct making *last = &makings[origin - ORIGIN_MADE];
+    const struct making *first = last->earlier ? &makings[last->earlier - ORIGIN_MADE] : last;
+    struct nan_story story = {
+        .storer = spot_of(teller, stored->step, stored->lane),
+        .store = {EMU_SPACE_GLOBAL, suspect->address, type_size(suspect->type), .writes = true},
+        .retired = first->step,
+        .count = 1};
+    story.made = event_of(teller, first, &story.storer);
+    if (first != last)
+        story.turned = event_of(teller, last, &story.storer);
+    add_story(teller->examination->stories, &story);
+}
+
+static void judge(void *context, const struct suspect *suspect)
+{
+    struct teller *teller = context;
+    const struct examination *examination = teller->examination;
+    const struct emu_trace *trace = teller->origins.code.trace;
+    unsigned size = type_size(suspect->type);
+    uint32_t id = emu_trace_value_at(trace, suspect->bytes + size - 1), origin = ORIGIN_INPUT;
+    const struct emu_value *stored = emu_trace_value(trace, id);
+    uint64_t end = suspect->address + size - stored->address;
+    if (id && stored->is_in_memory && end % 2 == 0 && end - 1 < stored->size)
+        origin = origins_find(&teller->origins, (struct float_piece){id, end, suspect->type});
+    /* A float's upper half is no bfloat16 of its own. */
+    bool is_part = !suspect->is_declared && stored->type == TYPE_F && suspect->type == TYPE_BF;
+    if (origin == ORIGIN_NO_FLOAT || is_part)
+        return;
+    if (origin >= ORIGIN_MADE)
+        tell(teller, suspect, stored, origin);
+    if (examination->confirm &&
+        (origin >= ORIGIN_MADE || suspect->is_declared || stored->type == suspect->type))
+        examination->confirm(examination->context, suspect);
+}
+
+/* ---- The traced run ---- */
+
+static bool run_to_end(struct teller *teller, struct emu_trace *trace)
+{
+    struct examination *examination = teller->examination;
+    uint64_t limit = examination->traced_values + EXAMINE_VALUE_LIMIT;
+    for (;;) {
+        uint32_t kept = emu_trace_value_count(trace);
+        emu_trace_end_after(trace, WINDOW_VALUES + kept);
+        enum emu_stop stop = emu_trace_run(trace, NULL, &(struct emu_fault){0});
+        examination->traced_values += emu_trace_value_count(trace) - kept;
+        if (stop != EMU_STOP_BUDGET)
+            return true;
+        origins_forget(&teller->origins, trace);
+        if (emu_trace_is_full(trace) || teller->origins.failed ||
+            examination->traced_values > limit ||
+            (examination->is_stopped && *examination->is_stopped))
+            return false;
+    }
+}
+
+bool examination_run(struct examination *examination)
+{
+    const struct suspect_rules *rules = examination->rules;
+    SCOPED(rehearsal) rehearsal = {.guard = {&rehearsal, forgive, .watch = note_batch}};
+    struct emu_setup setup = rules->launch->setup;
+    setup.guard = &rehearsal.guard;
+    struct emu_trace *trace = emu_trace_create(&setup, &(struct error){0});
+    if (!trace)
+        return false;
+    if (examination->snapshot)
+        emu_group_restore(emu_trace_group(trace), examination->snapshot);
+    else
+        launch_start_group(rules->launch, emu_trace_group(trace), examination->group);
+    struct teller teller = {examination, .origins.code = {trace, rules->launch, rules->model,
+                                                          .calls = examination->calls}};
+    bool is_whole = run_to_end(&teller, trace);
+    if (is_whole)
+        suspects_visit(rules, &rehearsal.journal, judge, &teller);
+    FOR_EACH (story, examination->stories)
+        if (story->made.spot.group == examination->group)
+            story->retired = count_retired(trace, (uint32_t)story->retired);
+    is_whole &= !teller.origins.failed;
+    origins_deinit(&teller.origins);
+    emu_trace_destroy(trace);
+    return is_whole;
+}

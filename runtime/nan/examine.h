@@ -1,0 +1,41 @@
+/* Runs one work-group under a trace, to learn where the NaNs that it stores come from. */
+#ifndef RUNTIME_NAN_EXAMINE_H
+#define RUNTIME_NAN_EXAMINE_H
+
+#include <stdatomic.h>
+
+#include "runtime/nan/math-calls.h"
+#include "runtime/nan/story.h"
+#include "runtime/nan/suspects.h"
+
+/* Of one work-group. It takes several seconds. */
+#define EXAMINE_VALUE_LIMIT (UINT64_C(1) << 27)
+
+/* For each site, the story of the lowest work item. A zeroed struct is empty. */
+ARRAY_STRUCT(nan_stories, struct nan_story);
+
+struct examination {
+    const struct suspect_rules *rules;
+    const struct math_calls *calls;
+    uint64_t group;
+    /* Where it begins, or NULL for the start of the work-group. */
+    const struct emu_snapshot *snapshot;
+    /* These may be NULL. The second is told of each suspect that is really a float. */
+    const atomic_bool *is_stopped;
+    void (*confirm)(void *context, const struct suspect *suspect);
+    void *context;
+    /* It adds to both. */
+    struct nan_stories *stories;
+    uint64_t traced_values;
+};
+
+/* Memory must be as the work-group found it, and is left so. False if it could not be followed to
+ * its end: it was too long or was stopped, or memory ran out. */
+bool examination_run(struct examination *examination);
+
+/* Whether a plain run of the group, which is undone, leaves any suspect. It gives up after so many
+ * instructions, and stores whether it had to. */
+bool examination_is_worthwhile(const struct examination *examination, uint64_t budget,
+                               bool *is_cut);
+
+#endif

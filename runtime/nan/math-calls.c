@@ -1,0 +1,361 @@
+#include "runtime/nan/math-calls.h"
+
+#include <math.h>
+#include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
+#include <spirv/unified1/OpenCL.std.h>
+
+#include "base/text.h"
+#include "emulator/trace.h"
+
+/* Anything from here on rounds to infinity. */
+#define HALF_LIMIT 65520.0
+
+static double quotient(double a, double b)
+{
+    return a / b;
+}
+
+static double reciprocal(double a)
+{
+    return 1 / a;
+}
+
+static double reciprocal_root(double a)
+{
+    return 1 / sqrt(a);
+}
+
+static double positive_power(double a, double b)
+{
+    bool is_undefined =
+        a < 0 || isnan(a) || isnan(b) || (b == 0 && (a == 0 || isinf(a))) || (a == 1 && isinf(b));
+    return is_undefined ? NAN : pow(fabs(a), b);
+}
+
+static double log_gamma(double a)
+{
+    return lgamma_r(a, &(int){0});
+}
+
+#define WITH_QUICK_FORMS(id, name, ...)                                                            \
+    [OpenCLstd_Half_##id] = {"half_" name, __VA_ARGS__},                                           \
+    [OpenCLstd_Native_##id] = {"native_" name, __VA_ARGS__}
+
+/* Those that can make what is not finite. Where only the class of the result matters, sin stands
+ * for sinpi. */
+static const struct math_function functions[] = {
+    [OpenCLstd_Acos] = {"acos", .unary = acos},
+    [OpenCLstd_Acosh] = {"acosh", .unary = acosh},
+    [OpenCLstd_Acospi] = {"acospi", .unary = acos},
+    [OpenCLstd_Asin] = {"asin", .unary = asin},
+    [OpenCLstd_Asinpi] = {"asinpi", .unary = asin},
+    [OpenCLstd_Atanh] = {"atanh", .unary = atanh},
+    [OpenCLstd_Cos] = {"cos", .unary = cos},
+    [OpenCLstd_Cosh] = {"cosh", .unary = cosh},
+    [OpenCLstd_Cospi] = {"cospi", .unary = cos},
+    [OpenCLstd_Exp] = {"exp", .unary = exp},
+    [OpenCLstd_Exp2] = {"exp2", .unary = exp2},
+    [OpenCLstd_Exp10] = {"exp10", .unary = exp10},
+    [OpenCLstd_Expm1] = {"expm1", .unary = expm1},
+    [OpenCLstd_Fmod] = {"fmod", .binary = fmod},
+    [OpenCLstd_Hypot] = {"hypot", .binary = hypot},
+    [OpenCLstd_Ldexp] = {.name = "ldexp"},
+    [OpenCLstd_Lgamma] = {"lgamma", .unary = log_gamma},
+    [OpenCLstd_Lgamma_r] = {"lgamma_r", .unary = log_gamma},
+    [OpenCLstd_Log] = {"log", .unary = log},
+    [OpenCLstd_Log2] = {"log2", .unary = log2},
+    [OpenCLstd_Log10] = {"log10", .unary = log10},
+    [OpenCLstd_Log1p] = {"log1p", .unary = log1p},
+    [OpenCLstd_Logb] = {"logb", .unary = logb},
+    [OpenCLstd_Pow] = {"pow", .binary = pow},
+    [OpenCLstd_Pown] = {.name = "pown"},
+    [OpenCLstd_Powr] = {"powr", .binary = positive_power},
+    [OpenCLstd_Remainder] = {"remainder", .binary = remainder},
+    [OpenCLstd_Remquo] = {"remquo", .binary = remainder},
+    [OpenCLstd_Rootn] = {.name = "rootn"},
+    [OpenCLstd_Rsqrt] = {"rsqrt", .unary = reciprocal_root},
+    [OpenCLstd_Sin] = {"sin", .unary = sin},
+    [OpenCLstd_Sincos] = {"sincos", .unary = sin},
+    [OpenCLstd_Sinh] = {"sinh", .unary = sinh},
+    [OpenCLstd_Sinpi] = {"sinpi", .unary = sin},
+    [OpenCLstd_Sqrt] = {"sqrt", .unary = sqrt},
+    [OpenCLstd_Tan] = {"tan", .unary = tan},
+    [OpenCLstd_Tanpi] = {.name = "tanpi"},
+    [OpenCLstd_Tgamma] = {"tgamma", .unary = tgamma},
+    WITH_QUICK_FORMS(divide, "divide", .binary = quotient),
+    WITH_QUICK_FORMS(exp, "exp", .unary = exp),
+    WITH_QUICK_FORMS(exp2, "exp2", .unary = exp2),
+    WITH_QUICK_FORMS(exp10, "exp10", .unary = exp10),
+    WITH_QUICK_FORMS(log, "log", .unary = log),
+    WITH_QUICK_FORMS(log2, "log2", .unary = log2),
+    WITH_QUICK_FORMS(log10, "log10", .unary = log10),
+    WITH_QUICK_FORMS(powr, "powr", .binary = positive_power),
+    WITH_QUICK_FORMS(recip, "recip", .unary = reciprocal),
+    WITH_QUICK_FORMS(rsqrt, "rsqrt", .unary = reciprocal_root),
+    WITH_QUICK_FORMS(sqrt, "sqrt", .unary = sqrt),
+};
+
+static const struct math_function division = {"/", .binary = quotient};
+static const struct math_function modulo = {"%", .binary = fmod};
+
+struct reader {
+    struct math_calls *calls;
+    const struct buffer *module;
+    const struct spirv_index *index;
+    uint32_t math_set, debug_set;
+    /* By id. */
+    bool *is_reached;
+    ARRAY(uint32_t) waiting;
+    /* Everything that computes a float, with no function unless it is a call. */
+    ARRAY(struct math_call) computations;
+    uint32_t line, column;
+};
+
+/* Of a scalar, or of a vector's elements. TYPE_NONE unless the width is that of some float. */
+static enum isa_type float_of_width(const struct reader *reader, uint32_t id, bool *is_float)
+{
+    const uint32_t *type = spirv_definition(reader->index, id);
+    if (opcode(type) == SpvOpTypeVector)
+        type = spirv_definition(reader->index, word(type, 2));
+    *is_float = opcode(type) == SpvOpTypeFloat;
+    uint32_t width = *is_float || opcode(type) == SpvOpTypeInt ? word(type, 2) : 0;
+    return width == 16 ? TYPE_HF : width == 32 ? TYPE_F : width == 64 ? TYPE_DF : TYPE_NONE;
+}
+
+static uint64_t bits_of(const uint32_t *constant)
+{
+    return word(constant, OPERAND) | (uint64_t)word(constant, OPERAND + 1) << 32;
+}
+
+/* An integer counts too, as in as_float(0x7f800000). Returns whether it is such a constant. */
+static bool note_constant(struct reader *reader, uint32_t id)
+{
+    const uint32_t *constant = spirv_definition(reader->index, id);
+    bool is_float;
+    enum isa_type type = opcode(constant) == SpvOpConstant
+                             ? float_of_width(reader, word(constant, TYPE), &is_float)
+                             : TYPE_NONE;
+    if (type == TYPE_HF && !is_float && !float_class_of(bits_of(constant), type))
+        type = TYPE_BF;
+    if (!type || !float_class_of(bits_of(constant), type))
+        return false;
+    enum float_pattern pattern =
+        float_pattern(float_align(bits_of(constant), type_size(type), type), type);
+    if (is_float || pattern != PATTERN_OTHER)
+        reader->calls->own_patterns |= 1U << pattern;
+    return is_float;
+}
+
+static void reach(struct reader *reader, uint32_t id)
+{
+    if (id < reader->index->count && !reader->is_reached[id]) {
+        reader->is_reached[id] = true;
+        ARRAY_APPEND(NULL, &reader->waiting, id);
+    }
+}
+
+static void read_argument(const struct reader *reader, uint32_t id, struct math_call *call,
+                          unsigned position)
+{
+    const uint32_t *constant = spirv_definition(reader->index, id);
+    call->is_constant[position] =
+        opcode(constant) == SpvOpConstant || opcode(constant) == SpvOpConstantNull;
+    call->constants[position] = emu_value_as_float(bits_of(constant), call->type);
+}
+
+/* Numba calls them by their mangled names, such as _Z3logf. */
+static const struct math_function *function_named(const char *mangled)
+{
+    char *name;
+    size_t size = text_starts_with(mangled, "_Z") ? strtoul(mangled + 2, &name, 10) : 0;
+    for (size_t i = 0; size && i < COUNT_OF(functions); i++)
+        if (functions[i].name && strlen(functions[i].name) == size &&
+            text_starts_with(name, functions[i].name))
+            return &functions[i];
+    return NULL;
+}
+
+static const struct math_function *function_of(const struct reader *reader, const uint32_t *at)
+{
+    uint32_t number = word(at, OPERAND + 1);
+    if (opcode(at) == SpvOpFunctionCall)
+        return function_named(spirv_name(reader->index, word(at, OPERAND)));
+    if (opcode(at) == SpvOpExtInst && number < COUNT_OF(functions) && functions[number].name)
+        return &functions[number];
+    return opcode(at) == SpvOpFDiv ? &division : opcode(at) == SpvOpFRem ? &modulo : NULL;
+}
+
+static bool computes(uint32_t code)
+{
+    return (code >= SpvOpConvertSToF && code <= SpvOpFConvert) ||
+           (code >= SpvOpFNegate && code <= SpvOpDot) || code == SpvOpExtInst ||
+           code == SpvOpSelect;
+}
+
+static void note_computation(struct reader *reader, const uint32_t *at, bool uses_own_constant)
+{
+    uint32_t code = opcode(at);
+    uint32_t first = OPERAND + (code == SpvOpExtInst ? 2 : code == SpvOpFunctionCall);
+    bool is_float = false;
+    struct math_call call = {reader->line, reader->column, function_of(reader, at),
+                             .order = reader->computations.count,
+                             .may_select = uses_own_constant || code == SpvOpSelect};
+    if (call.function || computes(code))
+        call.type = float_of_width(reader, word(at, TYPE), &is_float);
+    if (!is_float)
+        call.function = NULL;
+    for (unsigned i = 0; call.function && i < COUNT_OF(call.constants); i++)
+        read_argument(reader, word(at, first + i), &call, i);
+    if (is_float || uses_own_constant)
+        ARRAY_APPEND(NULL, &reader->computations, call);
+}
+
+static uint32_t small_constant(const struct reader *reader, uint32_t id)
+{
+    int64_t number;
+    return spirv_constant(reader->index, id, &number) ? (uint32_t)number : 0;
+}
+
+/* False if it is no debug information. */
+static bool read_position(struct reader *reader, const uint32_t *at)
+{
+    if (opcode(at) == SpvOpLine || opcode(at) == SpvOpNoLine || opcode(at) == SpvOpLabel) {
+        reader->line = opcode(at) == SpvOpLine ? word(at, 2) : 0;
+        reader->column = opcode(at) == SpvOpLine ? word(at, 3) : 0;
+        return true;
+    }
+    if (is_extended(at, reader->debug_set, NonSemanticShaderDebugInfo100DebugLine)) {
+        reader->line = small_constant(reader, word(at, OPERAND + 3));
+        reader->column = small_constant(reader, word(at, OPERAND + 5));
+    }
+    return opcode(at) == SpvOpExtInst && word(at, OPERAND) != reader->math_set;
+}
+
+/* Any word is taken for an id, which can only find too many constants of the kernel's own. */
+static void read_function(struct reader *reader, const uint32_t *at)
+{
+    for (; at && length(at) && opcode(at) != SpvOpFunctionEnd;
+         at = spirv_next(reader->module, at)) {
+        if (read_position(reader, at))
+            continue;
+        bool uses_own_constant = false;
+        for (uint32_t i = 1; i < length(at); i++)
+            uses_own_constant |= note_constant(reader, at[i]);
+        if (opcode(at) == SpvOpFunctionCall)
+            reach(reader, word(at, OPERAND));
+        /* nan() is a NaN on purpose. */
+        if (is_extended(at, reader->math_set, OpenCLstd_Nan))
+            reader->calls->own_patterns |= UINT32_MAX << PATTERN_QUIET;
+        note_computation(reader, at, uses_own_constant);
+    }
+}
+
+static void read_preamble(struct reader *reader, const char *kernel)
+{
+    for (const uint32_t *at = NULL;
+         (at = spirv_next(reader->module, at)) && opcode(at) != SpvOpFunction;) {
+        if (opcode(at) == SpvOpEntryPoint && text_is(spirv_string(at, 3), kernel))
+            reach(reader, word(at, 2));
+        if (opcode(at) == SpvOpConstantComposite || opcode(at) == SpvOpVariable)
+            for (uint32_t i = OPERAND; i < length(at); i++)
+                note_constant(reader, at[i]);
+    }
+}
+
+static int compare_positions(const void *left, const void *right)
+{
+    const struct math_call *a = left, *b = right;
+    return a->line != b->line ? COMPARE(a->line, b->line) : COMPARE(a->column, b->column);
+}
+
+static int compare_calls(const void *left, const void *right)
+{
+    const struct math_call *a = left, *b = right;
+    return compare_positions(a, b) ? compare_positions(a, b) : COMPARE(a->order, b->order);
+}
+
+/* Unrolled loops, and Triton's blocks, have many copies of one call. */
+static bool is_copy(const struct math_call *a, const struct math_call *b)
+{
+    for (size_t i = 0; i < COUNT_OF(a->constants); i++)
+        if (a->is_constant[i] != b->is_constant[i] ||
+            (a->is_constant[i] && a->constants[i] != b->constants[i]))
+            return false;
+    return a->function == b->function && a->type == b->type;
+}
+
+static void keep_calls_at(struct math_calls *calls, const struct math_call *first, size_t count)
+{
+    size_t start = calls->all.count;
+    bool is_alone = true, is_first = first->line;
+    for (const struct math_call *other = first; other < first + count; other++) {
+        is_alone &= is_copy(first, other);
+        is_first &= is_copy(first, other) || !(other->function || other->may_select);
+    }
+    for (const struct math_call *call = first; call < first + count; call++) {
+        bool is_new = call->function;
+        for (size_t i = start; is_new && i < calls->all.count; i++)
+            is_new = !is_copy(&calls->all.items[i], call);
+        struct math_call *kept = is_new ? ARRAY_APPEND(NULL, &calls->all, *call) : NULL;
+        if (kept) {
+            kept->is_alone = is_alone;
+            kept->is_first = is_first;
+        }
+    }
+}
+
+static void keep_calls(struct reader *reader)
+{
+    ARRAY_SORT(&reader->computations, compare_calls);
+    const struct math_call *all = reader->computations.items;
+    for (size_t first = 0, end = 0; first < reader->computations.count; first = end) {
+        while (end < reader->computations.count && !compare_positions(&all[first], &all[end]))
+            end++;
+        keep_calls_at(reader->calls, all + first, end - first);
+    }
+}
+
+void math_calls_read(struct math_calls *calls, const struct buffer *module,
+                     const struct spirv_index *index, const char *kernel)
+{
+    struct reader reader = {calls, module, index,
+                            .is_reached = index->count ? calloc(index->count, sizeof(bool)) : NULL};
+    if (!reader.is_reached)
+        return;
+    reader.math_set = spirv_find_set(module, "OpenCL.std");
+    reader.debug_set = spirv_find_set(module, "NonSemantic.Shader.DebugInfo");
+    read_preamble(&reader, kernel);
+    while (reader.waiting.count) {
+        const uint32_t *function =
+            spirv_definition(index, reader.waiting.items[--reader.waiting.count]);
+        if (opcode(function) == SpvOpFunction)
+            read_function(&reader, function);
+    }
+    keep_calls(&reader);
+    free(reader.is_reached);
+    free(reader.waiting.items);
+    free(reader.computations.items);
+}
+
+void math_calls_deinit(struct math_calls *calls)
+{
+    free(calls->all.items);
+}
+
+const struct math_call *math_calls_on(const struct math_calls *calls, uint32_t line, size_t *count)
+{
+    size_t first = ARRAY_SEEK(&calls->all, line, line);
+    *count = ARRAY_SEEK(&calls->all, line, line + 1) - first;
+    return *count ? &calls->all.items[first] : NULL;
+}
+
+double math_call_apply(const struct math_call *call, const double arguments[2])
+{
+    const struct math_function *function = call->function;
+    double result = function->unary    ? function->unary(arguments[0])
+                    : function->binary ? function->binary(arguments[0], arguments[1])
+                                       : 0;
+    if (call->type == TYPE_HF)
+        return fabs(result) >= HALF_LIMIT ? copysign(INFINITY, result) : result;
+    return call->type == TYPE_F ? (float)result : result;
+}
