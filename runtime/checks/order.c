@@ -27,6 +27,8 @@ void order_enter_group(struct order *order, uint64_t group)
             order->known[i].all = order->group_start;
             order->known[i].acquired = order->known[i].acquired_globally = 0;
         }
+        order->relayed = 0;
+        order->has_local_atomics = false;
         for (unsigned i = 0; i < GPU_BARRIERS; i++)
             order->gathered[i].acquired_globally = order->opened[i].acquired_globally = 0;
     }
@@ -79,6 +81,25 @@ static uint64_t *releases_of(const struct order *order, uint64_t group)
     return order->released_globally + group * (order->thread_count + 1);
 }
 
+/* With its own accesses, a thread releases those that it has learnt of within its group. */
+static void release_globally(struct order *order, unsigned thread)
+{
+    if (!order->released_globally)
+        order->released_globally =
+            calloc(order->group_total, (order->thread_count + 1) * sizeof(uint64_t));
+    order->failed |= !order->released_globally;
+    if (order->failed)
+        return;
+    const struct known_times *known = &order->known[thread];
+    uint64_t *releases = releases_of(order, order->group_starts.count - 1);
+    for (unsigned i = 0; order->has_vectors && i < order->thread_count; i++)
+        releases[i] = MAX(releases[i], known->by_thread[i]);
+    for (unsigned i = 0; order->has_local_atomics && i < order->thread_count; i++)
+        releases[i] = MAX(releases[i], MIN(known->acquired, order->threads[i].released));
+    releases[thread] = order->now;
+    releases[order->thread_count] = MAX(releases[order->thread_count], known->all);
+}
+
 void order_synchronise(struct order *order, unsigned thread, bool is_global, bool acquires)
 {
     struct known_times *known = &order->known[thread];
@@ -88,23 +109,14 @@ void order_synchronise(struct order *order, unsigned thread, bool is_global, boo
     order->threads[thread].released = order_tick(order);
     for (unsigned i = 0; order->has_vectors && i < order->thread_count; i++)
         order->threads[i].released = MAX(order->threads[i].released, known->by_thread[i]);
-    if (acquires)
+    order->relayed = MAX(order->relayed, known->acquired_globally);
+    order->has_local_atomics |= !is_global;
+    if (acquires) {
         known->acquired = before;
-    if (!is_global)
-        return;
-    if (acquires)
-        known->acquired_globally = before;
-    if (!order->released_globally)
-        order->released_globally =
-            calloc(order->group_total, (order->thread_count + 1) * sizeof(uint64_t));
-    order->failed |= !order->released_globally;
-    if (order->failed)
-        return;
-    uint64_t *releases = releases_of(order, order->group_starts.count - 1);
-    for (unsigned i = 0; order->has_vectors && i < order->thread_count; i++)
-        releases[i] = MAX(releases[i], known->by_thread[i]);
-    releases[thread] = order->now;
-    releases[order->thread_count] = MAX(releases[order->thread_count], known->all);
+        known->acquired_globally = is_global ? before : order->relayed;
+    }
+    if (is_global)
+        release_globally(order, thread);
 }
 
 uint64_t order_group_of(const struct order *order, uint64_t stamp)

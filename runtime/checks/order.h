@@ -79,6 +79,10 @@ struct order {
     /* By barrier: from the signals so far, and from those before it last opened. */
     struct known_times gathered[GPU_BARRIERS], opened[GPU_BARRIERS];
     bool has_vectors;
+    /* In the running group: the latest `acquired_globally` that an atomic operation has passed on,
+     * and whether one was on local memory. */
+    uint64_t relayed;
+    bool has_local_atomics;
     /* By group. */
     ARRAY(uint64_t) group_starts;
     /* By group and thread; NULL until there is an atomic operation on global memory. */

@@ -41,6 +41,43 @@ KERNEL(fence_apart)
     out[I] = fresh[I ^ 63];
 }
 
+#define FENCED_INC(p) (mem_fence(CLK_GLOBAL_MEM_FENCE), atomic_inc(p))
+
+KERNEL(last_of_the_last_group)
+{
+    local int arrived;
+    if (L == 0)
+        arrived = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    fresh[I] = I;
+    if (FENCED_INC(&arrived) == 63 && FENCED_INC(in) == 1) {
+        mem_fence(CLK_GLOBAL_MEM_FENCE);
+        for (int i = 0; i < 128; i++)
+            out[i] = fresh[127 - i];
+    }
+}
+
+KERNEL(news_relayed_in_a_group)
+{
+    local int has_news;
+    if (L == 0)
+        has_news = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (I == 0) {
+        *fresh = 7;
+        FENCED_INC(in);
+    }
+    if (I == 64) {
+        while (!atomic_or(in, 0));
+        FENCED_INC(&has_news);
+    }
+    if (I == 127) {
+        while (!atomic_or(&has_news, 0));
+        mem_fence(CLK_GLOBAL_MEM_FENCE);
+        *out = *fresh;
+    }
+}
+
 KERNEL(either_barrier)
 {
     local int tile[64];
@@ -157,6 +194,8 @@ EXPECTED = {
     "small_group": numbers ^ 6,
     "a_barrier_for_each": 2 * (numbers ^ 63),
     "fence_apart": numbers ^ 63,
+    "last_of_the_last_group": numbers[::-1],
+    "news_relayed_in_a_group": [7],
     "either_barrier": numbers ^ 63,
     "copied_padding": numbers[:16] + 1,
     "copied_unwritten": [4] * SIZE,
