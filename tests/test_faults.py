@@ -1,5 +1,6 @@
 """Fault and race reports, on the seeded bugs and on correct kernels that resemble them."""
 
+import re
 import textwrap
 
 import pytest
@@ -127,6 +128,32 @@ def test_traps_can_be_left_out(tmp_path):
     launch = "k(queue, (1,), None, out)"
     assert "outside private array 't'" in run_kernel(tmp_path, source, launch).stderr
     assert "'t'" not in run_kernel(tmp_path, source, launch, env={"IGCDBG_TRAPS": 0}).stderr
+
+
+def test_a_vector_is_checked_against_the_array_whatever_its_size_and_type(tmp_path):
+    source = """
+    kernel void k(global int *a, int n)
+    {
+        int three[3] = {a[0], a[1], a[2]};
+        ushort halves[7] = {a[0], 1, 2, 3, 4, 5, 6};
+        half *h = (half *)halves;
+        vstore_half(1.f, n + 6, h);
+        vstorea_half3((float3)2, n + 1, h);
+        a[4] = vload_half3(n + 1, h).z + vload_half(n + 6, h);
+        vstore4((int4)a[3], 0, three);
+        vstore_half(1.f, n + 7, h);
+        a[5] = vload_half4(n + 1, h).x;
+        vstorea_half3_rtz((float3)2, n + 2, h);
+        a[6] = three[n] + halves[n];
+    }"""
+    stderr = run_kernel(tmp_path, source, "k(queue, (1,), None, out, np.int32(0))").stderr
+    report = r"(\w+) of (\d+) bytes outside private array '(\w+)'.*?#0 k at k.py:(\d+)"
+    assert sorted(re.findall(report, stderr, re.S), key=lambda found: found[3]) == [
+        ("write", "16", "three", "15"),
+        ("write", "2", "halves", "16"),
+        ("read", "8", "halves", "17"),
+        ("write", "6", "halves", "18"),
+    ], stderr
 
 
 def test_arguments_that_share_an_allocation(tmp_path):

@@ -68,18 +68,25 @@ static void check_copy(const struct search *search, const uint32_t *copy)
     check(search, &(struct access){copy, ACCESS_READ, word(copy, 2), size, .alignment = alignment});
 }
 
-/* vloadn(offset, pointer) and vstoren(data, offset, pointer) need the alignment of a component. */
+/* vloadn(offset, pointer) and vstoren(data, offset, pointer) need the alignment of a component.
+ * Their forms for `half` have the same operands, but the data is of a wider type than the memory.
+ */
 static void check_vector_access(const struct search *search, const uint32_t *call)
 {
     const struct spirv_index *index = &search->rewrite->index;
-    bool stores = word(call, 4) == OpenCLstd_Vstoren;
-    if (!stores && word(call, 4) != OpenCLstd_Vloadn)
+    uint32_t name = word(call, 4);
+    if (name < OpenCLstd_Vloadn || name > OpenCLstd_Vstorea_halfn_r)
         return;
-    const uint32_t *vector = spirv_type_of(index, word(call, stores ? 5 : RESULT));
-    uint64_t component = address_size_of(index, spirv_definition(index, word(vector, 2)));
-    struct access access = {call, stores ? ACCESS_WRITE : ACCESS_READ, word(call, 6 + stores),
-                            component * word(vector, 3), .alignment = component};
-    if (address_add_term(index, &access.offset, word(call, 5 + stores), access.size))
+    bool stores = opcode(spirv_definition(index, word(call, TYPE))) == SpvOpTypeVoid;
+    const uint32_t *data = spirv_type_of(index, word(call, stores ? 5 : RESULT));
+    uint32_t pointer = word(call, 6 + stores);
+    uint64_t component = address_pointee_size(index, pointer),
+             count = opcode(data) == SpvOpTypeVector ? word(data, 3) : 1;
+    struct access access = {call, stores ? ACCESS_WRITE : ACCESS_READ, pointer, component * count,
+                            .alignment = component};
+    /* vloada_half3 and vstorea_half3 step by four. */
+    uint64_t stride = component * (count + (count == 3 && name >= OpenCLstd_Vloada_halfn));
+    if (address_add_term(index, &access.offset, word(call, 5 + stores), stride))
         check(search, &access);
 }
 

@@ -16,15 +16,18 @@ void arrays_check(struct rewrite *rewrite, const struct access *access)
         loops_make_constant(index, &address))
         rewrite_make_volatile(rewrite, access->instruction);
     uint64_t total = address_pointee_size(index, address.variable), size = access->size;
-    if (size == 0 || size > total ||
-        (!address.start && address.term_count == 0 && address.constant <= total - size))
+    /* How many offsets are good: none, if the access is larger than the variable. */
+    uint64_t good = size <= total ? total - size + 1 : 0;
+    if (size == 0 || total == 0 ||
+        (!address.start && address.term_count == 0 && address.constant < good))
         return;
     uint32_t offset = address_compute_offset(rewrite, &address);
-    uint32_t last = rewrite_constant(rewrite, rewrite->long_type, (int64_t)(total - size));
+    uint32_t limit = rewrite_constant(rewrite, rewrite->long_type, (int64_t)good);
     struct trap trap = {
         .kind = TRAP_ARRAY_READ,
         .subject = address.parameter ? address.parameter : address.variable,
-        .condition = rewrite_compute(rewrite, SpvOpUGreaterThan, rewrite->bool_type, offset, last),
+        .condition =
+            rewrite_compute(rewrite, SpvOpUGreaterThanEqual, rewrite->bool_type, offset, limit),
         .numbers = {offset},
         .skips = access->kind == ACCESS_WRITE,
     };
