@@ -116,10 +116,15 @@ class Module:
         private = [each for each in self.all(VARIABLE) if each[3] == IN_FUNCTION]
         for each in private + [each for each in self.all(EXTRACT) if each[1] in pointers]:
             each[:] = [UNDEFINED, *each[1:3]]
-        # Since SPIR-V 1.4 an entry point must list the global variables, after its name.
+        return self.list_global_variables()
+
+    def list_global_variables(self):
+        """Since SPIR-V 1.4 an entry point must list them, after its name."""
         for entry in self.all(ENTRY_POINT) if self.header[1] >= 0x10400 else []:
             name_end = next(at for at in range(3, len(entry)) if entry[at] >> 24 == 0)
-            entry[name_end + 1 :] = [each[2] for each in self.all(VARIABLE)]
+            entry[name_end + 1 :] = [
+                each[2] for each in self.all(VARIABLE) if each[3] != IN_FUNCTION
+            ]
         return self
 
     def drop_debug_records(self):
@@ -133,14 +138,14 @@ class Module:
         ]
 
 
-def rewrites(path, folder):
+def rewrites(path, folder, *options):
     """What ocloc is given for a module: with traps, if it needs any, and without."""
     ocloc, records = folder / "ocloc", folder / f"{path.stem}-records"
     records.mkdir()
     ocloc.write_text(RECORDING_OCLOC)
     ocloc.chmod(0o755)
     env = {"IGCDBG_OCLOC": ocloc, "RECORDS": records, "IGCDBG_CACHE_MIB": 0}
-    finished = igcdbg("run", OPENCL_PYTHON, "-c", BUILD, path, env=env)
+    finished = igcdbg("run", *options, OPENCL_PYTHON, "-c", BUILD, path, env=env)
     assert finished.returncode == 0, finished.stderr
     return [Module(file) for file in sorted(records.iterdir(), reverse=True)]
 
@@ -179,6 +184,29 @@ def test_traps_in_opencl_c(tmp_path, program, options):
     path = from_opencl(source_of(program), f"-cl-std=CL2.0 {options}", tmp_path)
     original, rewritten = valid_rewrite(path, tmp_path)
     assert rewritten.added_to(original)[INT_TO_POINTER] > 0
+
+
+UNROLLED = """
+kernel void unrolled(global int *a)
+{
+    int t[80], i = 0;
+    t[a[0]] = 3;
+    #pragma unroll 2
+    while (i < t[a[1]])
+        t[++i] = a[3];
+    a[4] = t[a[2]];
+}
+"""
+
+
+@pytest.mark.parametrize("options", ["-g", "-g -cl-opt-disable"])
+def test_records_of_private_variables(tmp_path, options):
+    """Here the variables stay, since the front end has put them where they belong."""
+    path = from_opencl(source_of("race_bugs.py") + UNROLLED, options, tmp_path)
+    rewritten = rewrites(path, tmp_path, "--check-races")[0]
+    assert rewritten.added_to(Module(path))[VARIABLE] > 0
+    rewritten.drop_debug_records()
+    assert rewritten.list_global_variables().complaint(tmp_path) == ""
 
 
 @pytest.mark.parametrize("level", [0, 2])

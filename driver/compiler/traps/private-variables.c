@@ -199,13 +199,12 @@ static uint32_t word_pointer(const struct private_variables *variables,
     return rewrite->next_id++;
 }
 
-uint32_t private_variables_declare_word(const struct private_variables *variables, uint32_t value)
+uint32_t private_variables_declare_word(const struct private_variables *variables)
 {
     struct rewrite *rewrite = variables->rewrite;
     uint32_t id = rewrite->next_id++;
     /* With an initializer, IGC 1's reader would make it a variable that all work items share. */
     EMIT(&rewrite->code, SpvOpVariable, variables->word_pointer_type, id, SpvStorageClassFunction);
-    rewrite_store(rewrite, id, number(variables, value));
     return id;
 }
 
@@ -224,7 +223,7 @@ void private_variable_declare(const struct private_variables *variables, uint32_
     struct rewrite *rewrite = variables->rewrite;
     struct private_variable *variable = &variables->of_id[id];
     if (!variable->has_parts || word_count(variable) == 1) {
-        variable->record = private_variables_declare_word(variables, variable->has_parts ? 0 : id);
+        variable->record = private_variables_declare_word(variables);
         return;
     }
     uint32_t array = rewrite_type(rewrite, SpvOpTypeArray, rewrite->int_type,
@@ -232,6 +231,10 @@ void private_variable_declare(const struct private_variables *variables, uint32_
     uint32_t type = rewrite_type(rewrite, SpvOpTypePointer, SpvStorageClassFunction, array);
     variable->record = rewrite->next_id++;
     EMIT(&rewrite->code, SpvOpVariable, type, variable->record, SpvStorageClassFunction);
+}
+
+void private_variable_clear(const struct private_variables *variables, uint32_t id)
+{
     set_all(variables, id, false);
 }
 

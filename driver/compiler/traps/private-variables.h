@@ -41,9 +41,11 @@ struct private_variable *private_variable_at(const struct private_variables *var
 
 /* These add code, for rewrite_add_code. An origin is an id of a 32-bit integer, which is zero while
  * the value is defined, and otherwise the id of what has made it undefined. */
-uint32_t private_variables_declare_word(const struct private_variables *variables, uint32_t value);
-/* In the function's first block. */
+uint32_t private_variables_declare_word(const struct private_variables *variables);
+/* Both go among the variables of the function's first block, and give no first value. */
 void private_variable_declare(const struct private_variables *variables, uint32_t id);
+/* Records that nothing of it is written. */
+void private_variable_clear(const struct private_variables *variables, uint32_t id);
 /* Returns the origin of an OpLoad's value. */
 uint32_t private_variable_load(const struct private_variables *variables, const uint32_t *load);
 /* `origin` is 0 for a value that is always defined. */

@@ -125,6 +125,8 @@ struct writer {
     uint32_t *split_labels;
     /* The OpLine or DebugLine and the DebugScope in force. Neither outlasts a basic block. */
     const uint32_t *line, *scope;
+    /* A hint such as OpLoopMerge, which waits for its branch so that no trap comes between. */
+    const uint32_t *hint;
 };
 
 static void begin_block(struct writer *writer, uint32_t label)
@@ -214,9 +216,22 @@ static void follow_source(struct writer *writer, const uint32_t *instruction)
         writer->line = writer->scope = NULL;
 }
 
+static bool is_hint_for_branch(uint32_t code)
+{
+    return code == SpvOpLoopMerge || code == SpvOpSelectionMerge || code == SpvOpLoopControlINTEL;
+}
+
 /* A phi names the block that control comes from, which is now that block's last part. */
 static void write_instruction(struct writer *writer, const uint32_t *instruction)
 {
+    if (is_hint_for_branch(opcode(instruction))) {
+        writer->hint = instruction;
+        return;
+    }
+    if (writer->hint && is_terminator(opcode(instruction))) {
+        spirv_copy(&writer->functions, writer->hint);
+        writer->hint = NULL;
+    }
     size_t start = spirv_copy(&writer->functions, instruction);
     for (uint32_t i = OPERAND + 1; opcode(instruction) == SpvOpPhi && i < length(instruction);
          i += 2)

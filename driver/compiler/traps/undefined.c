@@ -306,9 +306,36 @@ static void declare_all(const struct pass *pass, const uint32_t *entry)
         if (opcode(at) == SpvOpVariable && contents_of(pass, word(at, RESULT))->may_be_undefined)
             private_variable_declare(&pass->variables, at[RESULT]);
         if (opcode(at) == SpvOpPhi && result->may_be_undefined)
-            result->slot = private_variables_declare_word(&pass->variables, 0);
+            result->slot = private_variables_declare_word(&pass->variables);
     }
     rewrite_add_code(pass->rewrite, spirv_next(pass->rewrite->module, entry));
+}
+
+/* Only notes on the source may come between the variables with which a function begins. */
+static const uint32_t *first_after_variables(const struct pass *pass, const uint32_t *entry)
+{
+    const uint32_t *last = entry;
+    for (const uint32_t *at = entry; (at = next_in_function(pass, at));) {
+        uint32_t code = opcode(at);
+        if (code == SpvOpVariable)
+            last = at;
+        else if (code != SpvOpLine && code != SpvOpNoLine &&
+                 !(code == SpvOpExtInst && word(at, OPERAND) == pass->variables.debug_set))
+            break;
+    }
+    return spirv_next(pass->rewrite->module, last);
+}
+
+static void clear_all(const struct pass *pass, const uint32_t *entry)
+{
+    for (const uint32_t *at = entry; at; at = next_in_function(pass, at)) {
+        uint32_t slot = value_of(pass, word(at, RESULT))->slot;
+        if (opcode(at) == SpvOpVariable && contents_of(pass, word(at, RESULT))->may_be_undefined)
+            private_variable_clear(&pass->variables, at[RESULT]);
+        if (opcode(at) == SpvOpPhi && slot)
+            rewrite_store(pass->rewrite, slot, or_zero(pass, 0));
+    }
+    rewrite_add_code(pass->rewrite, first_after_variables(pass, entry));
 }
 
 /* Nothing may come between the phis of a block, so this returns the last. */
@@ -358,6 +385,7 @@ static void instrument_function(const struct pass *pass, const uint32_t *entry)
 {
     propagate(pass, entry);
     declare_all(pass, entry);
+    clear_all(pass, entry);
     uint32_t label = 0;
     for (const uint32_t *at = entry; at; at = next_in_function(pass, at)) {
         if (is_terminator(opcode(at)))
