@@ -47,6 +47,7 @@ static bool allocate_memory(struct emu_group *group)
         struct emu_thread *thread = &group->threads[i];
         memset(thread, 0, offsetof(struct emu_thread, lanes_inside));
         thread->group = group;
+        thread->index = i;
         thread->registers.to_constants =
             (uintptr_t)(setup->program->constants->lines + CONSTANT_LINES) -
             (uintptr_t)&thread->registers;
