@@ -189,6 +189,7 @@ uint32_t trace_read(struct emu_trace *trace, const uint8_t *bytes, struct emu_va
     like.bits = 0;
     memcpy(&like.bits, bytes, like.size);
     like.kind = parts.count ? EMU_VALUE_REPACKED : EMU_VALUE_INITIAL;
+    like.first_byte = shadow_of(trace, bytes)->index;
     like.is_copy = is_whole && parts.count == 1;
     uint32_t value = trace_add(trace, like, &parts);
     if (!parts.count)

@@ -49,6 +49,8 @@ struct emu_value {
      * that only passed through memory are TYPE_NONE. */
     enum isa_type type;
     uint8_t space;
+    /* Of a repacked operand: the byte of its first input at which it begins. */
+    uint8_t first_byte;
     bool is_in_memory : 1;
     /* Its one source has the same bits, but for their extension or truncation. */
     bool is_copy : 1;
