@@ -54,7 +54,8 @@ static void add_function(struct offload_model *built, const char *symbol)
 {
     struct arena *arena = &built->model.arena;
     /* ptxas calls a subroutine `$KERNEL$FUNCTION`. */
-    const char *own = arena_strdup(arena, *symbol == '$' ? strrchr(symbol, '$') + 1 : symbol);
+    const char *end = *symbol == '$' ? strchr(symbol + 1, '$') : NULL;
+    const char *own = arena_strdup(arena, end ? end + 1 : symbol);
     struct model_scope function = {.name = own ? symbol_source_name(arena, own) : NULL,
                                    .linkage_name = own};
     struct model_scope *kept = arena_copy(arena, &function, sizeof function);
@@ -135,6 +136,23 @@ static void add_instruction(struct offload_model *built, const struct disassembl
                   .line = from->position && file ? from->position->line : 0});
 }
 
+/* AMD's code may begin with what is inlined from a header, and llvm-objdump does not say so. The
+ * last instruction is the function's own. Otherwise the first line stands for the definition. */
+static void add_entry_point(struct offload_model *built, const struct disassembled *last)
+{
+    const struct offload_part *from = built->variant->offloaded;
+    add_function(built, from->part->symbol);
+    if (built->functions.count == 0)
+        return;
+    struct model_scope *function = built->functions.items[0];
+    if (from->part->kernel && (function->file = file_of(built, &from->file->definition))) {
+        function->line = from->file->definition.line;
+        built->model.is_triton = true;
+    } else if (from->entry->object.vendor == VENDOR_AMD) {
+        function->file = file_of(built, last->position);
+    }
+}
+
 static int64_t simd_width_of(const struct code_part *part)
 {
     return part->kernel ? part->kernel->figures[KERNEL_WAVEFRONT] : SUMMARY_UNKNOWN;
@@ -151,7 +169,7 @@ struct model *offload_kernel_model(const struct dump_variant *variant,
     struct offload_model *built = code ? calloc(1, sizeof *built) : NULL;
     if (built) {
         built->variant = variant;
-        add_function(built, part->symbol);
+        add_entry_point(built, &code[count - 1]);
     }
     for (size_t i = 0; built && i < count && !built->model.arena.failed; i++)
         add_instruction(built, &code[i], code[i].address - part->address);
@@ -164,7 +182,6 @@ struct model *offload_kernel_model(const struct dump_variant *variant,
     struct model *model = &built->model;
     model->name = built->functions.items[0]->linkage_name;
     model->is_python = built->files.count && text_ends_with(built->files.items[0]->path, ".py");
-    model->is_triton = variant->offloaded->file->options;
     model->code_size = part->size;
     model->simd_width = simd_width_of(part) > 0 ? simd_width_of(part) : 0;
     model->functions = built->functions.items;

@@ -85,8 +85,10 @@ static bool read_offload(struct offload_scan *scan, const struct dump_search *se
     if (!file)
         return false;
     struct triton_entry entry;
-    if (triton_entry_read(path, &file->arena, &entry))
+    if (triton_entry_read(path, &file->arena, &entry)) {
         file->options = entry.options;
+        file->definition = entry.definition;
+    }
     file->folder = folder_of(path, &file->arena);
     if (!file->folder || !ARRAY_APPEND(NULL, &scan->files, file)) {
         tree->arena.failed = true;

@@ -1,5 +1,6 @@
 #include "inspect/triton-cache.h"
 
+#include <ctype.h>
 #include <jansson.h>
 
 #include "base/child.h"
@@ -11,6 +12,7 @@
 #include "isa/gpu.h"
 
 #define ZEBIN_NAME "kernel.bin"
+#define FIRST_LOCATION "#loc = loc(\""
 
 static const char *text_of(const json_t *object, const char *key, struct arena *arena)
 {
@@ -43,6 +45,30 @@ static const char *device_of(const json_t *properties, struct arena *arena)
                         (unsigned)(version >> 14 & 0xff), (unsigned)(version & 0x3f));
 }
 
+/* The first location in the IR is the kernel's, as in `#loc = loc("caf\C3\A9.py":6:0)`. A line
+ * table need not have it: the first instruction may be from a helper in another file. */
+static struct code_origin definition_in(const char *path, struct arena *arena)
+{
+    SCOPED(buffer) text = {0}, file = {0};
+    struct error ignored;
+    const char *at = path && file_read(path, &text, &ignored)
+                         ? strstr(buffer_text(&text), FIRST_LOCATION)
+                         : NULL;
+    if (!at)
+        return (struct code_origin){0};
+    for (at += strlen(FIRST_LOCATION); *at && *at != '"'; at++) {
+        bool is_escape = *at == '\\' && at[1];
+        if (is_escape && isxdigit((uint8_t)at[1]) && isxdigit((uint8_t)at[2])) {
+            buffer_uint(&file, strtoul((char[]){at[1], at[2], '\0'}, NULL, 16), 1);
+            at += 2;
+        } else {
+            buffer_append(&file, at += is_escape, 1);
+        }
+    }
+    return (struct code_origin){arena_strdup(arena, buffer_text(&file)),
+                                text_starts_with(at, "\":") ? text_number(at + 2, NULL) : 0, NULL};
+}
+
 bool triton_entry_read(const char *stage, struct arena *arena, struct triton_entry *entry)
 {
     const char *dot = strrchr(file_base_name(stage), '.');
@@ -57,6 +83,8 @@ bool triton_entry_read(const char *stage, struct arena *arena, struct triton_ent
         *entry = (struct triton_entry){
             .name = text_of(metadata, "name", arena),
             .options = options_of(metadata, arena),
+            .definition =
+                definition_in(arena_printf(arena, "%.*s.ttir", (int)(dot - stage), stage), arena),
             .is_for_intel = text_is(backend, "xpu"),
             .device = device_of(json_object_get(target, "arch"), arena),
             .build_flags = text_of(metadata, "build_flags", arena),

@@ -2,11 +2,12 @@
 #ifndef INSPECT_TRITON_CACHE_H
 #define INSPECT_TRITON_CACHE_H
 
-#include "base/arena.h"
+#include "inspect/offload/code-object.h"
 
 struct triton_entry {
     const char *name;
     const char *options; /* those that tell builds apart, such as "num_warps=4 num_stages=3" */
+    struct code_origin definition; /* the kernel's `def`; zero if the entry has no IR to say */
     bool is_for_intel;
     /* For ocloc. An entry that names no GPU is taken to be for the default one, as by Triton. */
     const char *device, *build_flags;

@@ -15,6 +15,8 @@ from dumps import build_once, differences, only, output, rows, run_ocloc
 from tools import ROOT, TRITON_PYTHON, igcdbg, run
 
 PROGRAM = ROOT / "tests/programs/triton/three_vendors.py"
+# Each stage of a compile has its own way to escape this.
+NAME = "café k.py"
 
 
 @pytest.fixture(autouse=True)
@@ -226,14 +228,14 @@ def test_damage_is_named_and_the_other_targets_are_read(fatbin, tmp_path):
 
 @pytest.fixture
 def cache():
-    """A `cache`, with the program beside it as `k.py`."""
+    """A `cache`, with the program beside it as `NAME`."""
 
     def build(folder):
-        shutil.copy(PROGRAM, folder / "k.py")
+        shutil.copy(PROGRAM, folder / NAME)
         env = {"TRITON_CACHE_DIR": folder / "cache", "TRITON_HIP_LLD_PATH": "/usr/bin/ld.lld-19"}
-        run(TRITON_PYTHON, "-B", folder / "k.py", env=env, check=True)
+        run(TRITON_PYTHON, "-B", folder / NAME, env=env, check=True)
 
-    return build_once(PROGRAM.read_text(), build) / "cache"
+    return build_once((NAME, PROGRAM.read_text()), build) / "cache"
 
 
 def test_one_triton_kernel_exports_for_three_vendors_under_one_key(cache, igc2, tmp_path):
@@ -241,7 +243,7 @@ def test_one_triton_kernel_exports_for_three_vendors_under_one_key(cache, igc2, 
     dump = run_ocloc(tmp_path, only(cache, "*/add.spv"), "bmg", "", igc2, ["-spirv_input"])
     found = exported("-k", "add", cache, dump)
     devices = sorted((row["vendor"], row["device"]) for row in found)
-    assert devices == [("amd", "gfx90a"), ("intel", "bmg"), ("intel", "bmg"), ("nvidia", "sm_80")]
+    assert devices == [("amd", "gfx1030"), ("intel", "bmg"), ("intel", "bmg"), ("nvidia", "sm_80")]
     assert len({row["key"] for row in found}) == 1
     stores = {"intel": ".ugm", "nvidia": "STG", "amd": "global_store"}
     for row in found:
@@ -275,11 +277,11 @@ def test_spirv_without_a_compiler_leaves_the_other_vendors(cache, tmp_path):
 
 def test_a_source_that_has_moved_on_is_not_shown_as_the_kernels(cache, tmp_path):
     entry = only(cache, "*/add.hsaco").parent
-    (tmp_path / "k.py").write_text(PROGRAM.read_text())
-    os.utime(tmp_path / "k.py", (0, entry.stat().st_mtime + 100))
+    (tmp_path / NAME).write_text(PROGRAM.read_text())
+    os.utime(tmp_path / NAME, (0, entry.stat().st_mtime + 100))
     (row,) = exported("--source", tmp_path, entry)
     assert (row["key_basis"], row["source_is_newer"]) == ("text", True)
-    (tmp_path / "k.py").write_text("\n" + PROGRAM.read_text())
+    (tmp_path / NAME).write_text("\n" + PROGRAM.read_text())
     (row,) = exported("--source", tmp_path, entry)
     assert (row["key_basis"], row["source"]) == ("path", None)
     assert {(each["function"], each["source"]) for each in row["instructions"]} == {("add", None)}

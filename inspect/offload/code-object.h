@@ -68,6 +68,12 @@ struct code_part {
     uint64_t descriptor_digest; /* of an AMD kernel's launch settings, such as its rounding mode */
 };
 
+struct code_origin {
+    const char *file;
+    uint32_t line;
+    const struct code_origin *call; /* where it is inlined; only nvdisasm tells */
+};
+
 enum vendor {
     VENDOR_AMD,
     VENDOR_NVIDIA,

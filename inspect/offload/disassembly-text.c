@@ -74,6 +74,24 @@ static struct code_origin *add_position(struct parser *parser, const char *file,
     return position;
 }
 
+/* ptxas keeps the octal escapes with which PTX writes UTF-8, and takes the last backslash for the
+ * end of a folder: U+00E9 becomes `\303/251`. */
+static const char *unescape(char *name)
+{
+    char *end = name;
+    int lacking = 0; /* bytes of the character */
+    for (const char *at = name; *at;) {
+        bool is_escape = (*at == '\\' || (*at == '/' && lacking > 0)) &&
+                         (at[1] == '2' || at[1] == '3') && strspn(at + 2, "01234567") >= 2;
+        uint8_t byte = is_escape ? (at[1] & 7) << 6 | (at[2] & 7) << 3 | (at[3] & 7) : *at;
+        lacking = !is_escape ? 0 : byte < 0xc0 ? lacking - 1 : 1 + (byte >= 0xe0) + (byte >= 0xf0);
+        *end++ = (char)byte;
+        at += is_escape ? 4 : 1;
+    }
+    *end = '\0';
+    return name;
+}
+
 static void read_sass_position(struct parser *parser, char *file)
 {
     char *end = strstr(file, LINE_MARK), *rest;
@@ -81,7 +99,7 @@ static void read_sass_position(struct parser *parser, char *file)
         return;
     *end = '\0';
     struct code_origin *position =
-        add_position(parser, file, text_number(end + strlen(LINE_MARK), &rest));
+        add_position(parser, unescape(file), text_number(end + strlen(LINE_MARK), &rest));
     parser->callee = text_starts_with(rest, CALL_MARK) ? position : NULL;
 }
 

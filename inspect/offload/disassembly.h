@@ -4,12 +4,6 @@
 
 #include "inspect/offload/offload.h"
 
-struct code_origin {
-    const char *file;
-    uint32_t line;
-    const struct code_origin *call; /* where it is inlined; only nvdisasm tells */
-};
-
 struct disassembled {
     uint32_t address, size;
     const char *text;                   /* with single spaces, and no comment */

@@ -27,8 +27,9 @@ struct offload {
     uint64_t unpacked_size; /* of all entries */
     struct buffer copy;     /* of a file that cannot be mapped */
     const char *path;       /* from offload_open */
-    /* For the owner to set: the path's folder, and null or the options that Triton's cache has. */
+    /* For the owner to set: the path's folder, and what Triton's cache says, if it is in that. */
     const char *folder, *options;
+    struct code_origin definition;
     struct arena arena;
 };
 

@@ -34,7 +34,7 @@ features = {"sub_group_sizes": [16, 32], "max_work_group_size": 1024, "architect
 intel, nvidia = GPUTarget("xpu", features, 32), GPUTarget("cuda", 80, 32)
 
 signature = {"x": "*fp32", "y": "*fp32", "out": "*fp32", "n": "i32"}
-for target in intel, nvidia, GPUTarget("hip", "gfx90a", 64):
+for target in intel, nvidia, GPUTarget("hip", "gfx1030", 32):
     triton.compile(triton.compiler.ASTSource(add, signature), target)
 for warps in 1, 4:
     triton.compile(triton.compiler.ASTSource(fill, {"out": "*fp32"}), nvidia, {"num_warps": warps})
