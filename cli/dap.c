@@ -26,6 +26,7 @@ static const char help[] =
     "  device       the GPU to emulate (default: " GPU_DEFAULT ")\n"
     "  optimized    leave the optimisers and the debug settings as the program has them\n"
     "  replay       a capture to debug, in place of a program\n"
+    "  checkNan     stop where a NaN or infinity that reaches memory is made\n"
     "  suppress     a file of patterns for faults that are not to stop it\n"
     "  defaultSuppressions\n"
     "               false stops at the known harmless faults of dpnp and oneMKL too\n"

@@ -15,6 +15,7 @@ enum {
     OPTION_KERNEL,
     OPTION_SOURCE,
     OPTION_REPLAY,
+    OPTION_CHECK_NAN,
     OPTION_SUPPRESS,
     OPTION_NO_DEFAULT_SUPPRESSIONS,
     OPTION_HELP,
@@ -40,6 +41,7 @@ static const struct option options[] = {
     {"kernel", required_argument, NULL, OPTION_KERNEL},
     {"source", required_argument, NULL, OPTION_SOURCE},
     {"replay", required_argument, NULL, OPTION_REPLAY},
+    {"check-nan", no_argument, NULL, OPTION_CHECK_NAN},
     {"suppress", required_argument, NULL, OPTION_SUPPRESS},
     {"no-default-suppressions", no_argument, NULL, OPTION_NO_DEFAULT_SUPPRESSIONS},
     {"n", no_argument, NULL, OPTION_FOR_GDB},
@@ -156,6 +158,9 @@ bool gdb_arguments_parse(int argc, char **argv, struct arena *arena, struct gdb_
             break;
         case OPTION_REPLAY:
             parsed->replay = optarg;
+            break;
+        case OPTION_CHECK_NAN:
+            parsed->finds_nans = true;
             break;
         case OPTION_SUPPRESS:
             if (!ARRAY_APPEND(arena, &parsed->suppression_files, optarg))

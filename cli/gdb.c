@@ -33,6 +33,7 @@ static const char help[] =
     "  --dump PATH     browse the kernels of a dump, with no program\n"
     "  --dump-dir DIR  keep IGC's dumps there\n"
     "  --replay FILE   debug the launches of a capture, in place of a program\n"
+    "  --check-nan     stop where a NaN or infinity that reaches memory is made\n"
     "  --suppress FILE do not stop at the faults that match its patterns; may be repeated\n"
     "  --no-default-suppressions\n"
     "                  stop at the known harmless faults of dpnp and oneMKL too\n"
@@ -272,11 +273,13 @@ static bool prepare(struct launcher *launcher, struct error *error)
     if (!gpu || !choose_dialect(launcher, gpu, error) || !find_plugins(launcher, error))
         return false;
     launcher->stub.program = given->program;
+    launcher->stub.finds_nans = given->finds_nans;
     launcher->stub.speaks_mi = given->speaks_mi;
     launcher->stub.server = (struct server_options){.device = given->device,
                                                     .device_library = launcher->device_library,
                                                     .under_debugger = true,
-                                                    .full_debug_info = !given->optimized};
+                                                    .full_debug_info = !given->optimized,
+                                                    .adds_line_tables = given->finds_nans};
     return (launcher->folder = file_make_private_folder(error)) && write_files(launcher, error) &&
            keep_dumps(launcher, error) && listen_for_gdb(launcher, error);
 }

@@ -11,7 +11,7 @@ struct gdb_arguments {
     /* What --dump is to load. */
     const char *dump, *kernel, *source_folder;
     ARRAY(const char *) suppression_files;
-    bool optimized, unrepaired, omits_default_suppressions, help;
+    bool optimized, unrepaired, finds_nans, omits_default_suppressions, help;
     /* What GDB's own options say. */
     bool speaks_mi, has_other_interpreter, is_batch;
     const char *working_folder;

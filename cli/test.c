@@ -22,6 +22,7 @@ static const char help[] =
     "  --timeout SECONDS  for each script (default: the script's own, or 300)\n"
     "  --update           rewrite the expectations that fail, from what GDB printed\n"
     "  --device NAME      the GPU to emulate\n"
+    "  --check-nan        stop where a NaN or infinity that reaches memory is made\n"
     "  --gdb PROGRAM      the GDB to start\n"
     "  -h, --help         show this help\n\n"
     "A script runs in its own folder, and looks like this:\n"
@@ -164,13 +165,10 @@ static void suite_deinit(struct suite *suite)
 int command_test(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"jobs", required_argument, NULL, 'j'},
-        {"timeout", required_argument, NULL, 't'},
-        {"update", no_argument, NULL, 'u'},
-        {"device", required_argument, NULL, 'd'},
-        {"gdb", required_argument, NULL, 'g'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"jobs", required_argument, NULL, 'j'}, {"timeout", required_argument, NULL, 't'},
+        {"update", no_argument, NULL, 'u'},     {"device", required_argument, NULL, 'd'},
+        {"check-nan", no_argument, NULL, 'n'},  {"gdb", required_argument, NULL, 'g'},
+        {"help", no_argument, NULL, 'h'},       {0},
     };
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
     SCOPED(suite) suite = {.job_limit = cores < 1 ? 1 : cores > JOB_LIMIT ? JOB_LIMIT : cores};
@@ -190,6 +188,9 @@ int command_test(int argc, char **argv)
         case 'd':
         case 'g':
             pass_on(&suite, option == 'd' ? "--device" : "--gdb", optarg);
+            break;
+        case 'n':
+            ARRAY_APPEND(&suite.arena, &suite.options.arguments, "--check-nan");
             break;
         case 'h':
             fputs(help, stdout);

@@ -3,6 +3,7 @@ libdebugger_a_SOURCES = $(EXPRESSION_SOURCES) \
 	debugger/core/backward.c \
 	debugger/core/breakpoints.c debugger/core/breakpoints.h \
 	debugger/core/debugger.c debugger/core/debugger.h \
+	debugger/core/epoch.h \
 	debugger/core/execution.c debugger/core/execution.h \
 	debugger/core/expression/outline.c debugger/core/expression/outline.h \
 	debugger/core/expression/track.c \
@@ -12,6 +13,7 @@ libdebugger_a_SOURCES = $(EXPRESSION_SOURCES) \
 	debugger/core/image-variables.c debugger/core/image-variables.h \
 	debugger/core/inferior.c debugger/core/inferior.h \
 	debugger/core/launched.c debugger/core/launched.h \
+	debugger/core/nan-stops.c debugger/core/nan-stops.h \
 	debugger/core/scheduler.c debugger/core/scheduler.h \
 	debugger/core/source-level/hit-rule.c debugger/core/source-level/hit-rule.h \
 	debugger/core/source-level/line-step.c debugger/core/source-level/line-step.h \
@@ -25,6 +27,11 @@ libdebugger_a_SOURCES = $(EXPRESSION_SOURCES) \
 	debugger/core/storage.c debugger/core/storage.h \
 	debugger/core/tracking.c debugger/core/tracking.h \
 	debugger/core/watchpoints.c debugger/core/watchpoints.h \
+	debugger/core/why/names.c debugger/core/why/names.h \
+	debugger/core/why/notes.c debugger/core/why/notes.h \
+	debugger/core/why/rerun.c debugger/core/why/rerun.h \
+	debugger/core/why/inputs.c debugger/core/why/inputs.h \
+	debugger/core/why/why.c debugger/core/why/why.h \
 	debugger/core/work-item.c debugger/core/work-item.h
 
 libgdbstub_a_CFLAGS = $(AM_CFLAGS) -fopenmp-simd

@@ -352,6 +352,18 @@ def test_a_fault_is_an_exception_that_can_be_gone_back_from(editor):
     assert editor.go() == 3
 
 
+def test_a_nan_is_an_exception_that_can_be_explained_and_passed(editor):
+    assert editor.start(ROOT / "tests/gdb/why.py", checkNan=True) == ("long_loop", 32)
+    assert (editor.stop["reason"], editor.item()) == ("exception", "0")
+    assert "sqrt(-4) = nan" in editor.ask("exceptionInfo", threadId=editor.thread)["description"]
+    lines = editor.value("why first", "repl").splitlines()
+    assert lines[0].startswith("first = 0.0, written by work item 0 at why.cl:28: ")
+    assert lines[1] == "  a[0] = 0.0, from before this launch"
+    with pytest.raises(RefusedError, match="NameError"):
+        editor.value("why nothing", "repl")
+    assert editor.go() == ("chain", 23)
+
+
 def test_the_programs_surroundings_and_output(editor, tmp_path):
     env = {"ONE": "a=b ü", "HOME": None}
     assert editor.start(CASES, "printing", "two words", "$X", cwd=tmp_path, env=env) == 0

@@ -46,14 +46,18 @@ USES = {
     "driver/level-zero": {"isa", "driver/client", "driver/compiler"},
     "debugger/core": MODEL | MACHINE | {"dwarf/language", "runtime/checks", "runtime/nan"},
     "debugger/core/expression": MODEL | MACHINE | {"debugger/core"},
+    "debugger/core/why": MODEL | MACHINE | CORE | {"dwarf/language"},
     "debugger/remote": DWARF | MACHINE | CORE,
     "debugger/gdb": DWARF
     | MACHINE
     | CORE
-    | {"dwarf/language", "debugger/remote"}
+    | {"dwarf/language", "debugger/remote", "debugger/core/why"}
     | {"jit-reader/prompt"},
     "debugger/core/source-level": MODEL | MACHINE | CORE | {"dwarf/language"},
-    "debugger/dap": MODEL | MACHINE | CORE | {"dwarf/language", "debugger/core/source-level"},
+    "debugger/dap": MODEL
+    | MACHINE
+    | CORE
+    | {"dwarf/language", "debugger/core/source-level", "debugger/core/why"},
     "debugger/oneapi": DWARF | MACHINE | CORE | {"debugger/remote"},
     "cli/script": set(),
 }

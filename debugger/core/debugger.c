@@ -31,6 +31,7 @@ void debugger_end_launch(struct debugger *debugger)
     watchpoints_clear_hits(&debugger->watchpoints);
     debugger->watchpoints.result = NULL;
     tracking_end_launch(&debugger->tracking);
+    nan_stops_deinit(&debugger->nans);
     history_deinit(&debugger->history);
     execution_destroy(debugger->execution);
     debugger->execution = NULL;

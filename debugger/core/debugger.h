@@ -7,6 +7,7 @@
 #define DEBUGGER_CORE_DEBUGGER_H
 
 #include "debugger/core/breakpoints.h"
+#include "debugger/core/nan-stops.h"
 #include "debugger/core/stepping.h"
 #include "debugger/core/watchpoints.h"
 
@@ -28,6 +29,7 @@ struct debugger {
     struct breakpoints breakpoints;
     struct watchpoints watchpoints;
     struct tracking tracking;
+    struct nan_stops nans;
     /* NULL between launches. */
     struct execution *execution;
     struct history history;
@@ -40,7 +42,7 @@ struct debugger {
     /* Of the last stop. */
     struct lane stopped_lane;
     bool is_going_backwards, has_fault;
-    /* The report of that fault. */
+    /* The report of that fault, or of a STOP_NAN. */
     struct error fault;
     /* An interruption that came at a moment when nothing could be stopped. */
     bool is_interrupted;
@@ -68,6 +70,8 @@ enum stop_reason {
     STOP_STEP,
     /* The thread is still at the faulting instruction. */
     STOP_FAULT,
+    /* Its next instruction makes a NaN or an infinity that will be stored. The launch can go on. */
+    STOP_NAN,
     STOP_INTERRUPT,
     /* The followed work item has finished. */
     STOP_ITEM_END,

@@ -15,6 +15,12 @@ struct entry_copy {
 struct execution *execution_create(const struct launch *launch, const struct model *model,
                                    struct error *error)
 {
+    return execution_create_in(launch, model, NULL, error);
+}
+
+struct execution *execution_create_in(const struct launch *launch, const struct model *model,
+                                      struct emu_group *group, struct error *error)
+{
     struct execution *execution =
         calloc(1, sizeof *execution + launch->setup.thread_count * sizeof execution->threads[0]);
     if (!execution) {
@@ -23,7 +29,8 @@ struct execution *execution_create(const struct launch *launch, const struct mod
     }
     execution->launch = launch;
     execution->model = model;
-    execution->group = emu_group_create(&launch->setup, error);
+    execution->borrows_group = group;
+    execution->group = group ? group : emu_group_create(&launch->setup, error);
     execution->entry_copy = calloc(1, sizeof *execution->entry_copy);
     unsigned width = launch->setup.simd_width;
     size_t lanes = (size_t)launch->setup.thread_count * width, *size = &execution->group_size;
@@ -45,7 +52,8 @@ void execution_destroy(struct execution *execution)
         return;
     for (unsigned i = 0; i < execution->launch->setup.thread_count; i++)
         buffer_deinit(&execution->threads[i].callers);
-    emu_group_destroy(execution->group);
+    if (!execution->borrows_group)
+        emu_group_destroy(execution->group);
     free(execution->entry_copy);
     free(execution->first_group);
     free(execution);
@@ -59,7 +67,7 @@ static void take_threads(struct execution *execution, uint64_t index)
     for (unsigned i = 0; i < execution->thread_count; i++) {
         struct hardware_thread *thread = &execution->threads[i];
         thread->emulated = emu_group_thread(execution->group, i);
-        thread->executed = thread->reported = 0;
+        thread->executed = thread->retired = thread->reported = 0;
         thread->has_yielded = false;
         buffer_truncate(&thread->callers, 0);
     }
@@ -74,7 +82,7 @@ void execution_start_group(struct execution *execution, uint64_t index)
 struct execution_snapshot {
     uint64_t group_index;
     struct emu_snapshot *group;
-    /* For each thread: `executed`, the size of its `callers`, and their bytes. */
+    /* For each thread: `executed`, `retired`, the size of its `callers`, and their bytes. */
     struct buffer threads;
 };
 
@@ -90,6 +98,7 @@ struct execution_snapshot *execution_save(const struct execution *execution)
         const struct buffer *callers = &execution->threads[i].callers;
         size_t size = execution_state(execution, i) == EMU_THREAD_DONE ? 0 : callers->size;
         buffer_uint(&snapshot->threads, execution->threads[i].executed, 8);
+        buffer_uint(&snapshot->threads, execution->threads[i].retired, 8);
         buffer_uint(&snapshot->threads, size, 8);
         buffer_append(&snapshot->threads, buffer_text(callers), size);
     }
@@ -120,6 +129,7 @@ void execution_restore(struct execution *execution, const struct execution_snaps
     struct cursor saved = cursor_make(snapshot->threads.data, snapshot->threads.size);
     for (unsigned i = 0; i < execution->thread_count; i++) {
         execution->threads[i].executed = cursor_u64(&saved);
+        execution->threads[i].retired = cursor_u64(&saved);
         size_t size = cursor_u64(&saved);
         buffer_append(&execution->threads[i].callers, cursor_bytes(&saved, size), size);
     }
@@ -167,6 +177,7 @@ enum emu_stop execution_run(struct execution *execution, unsigned thread,
         }
     }
     running->executed += budget - control->budget;
+    running->retired += budget - control->budget - (stop == EMU_STOP_BARRIER);
     if (stop == EMU_STOP_BARRIER)
         running->reported = UINT32_MAX;
     else if (control->budget != budget)

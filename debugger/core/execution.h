@@ -18,8 +18,9 @@ struct lane {
 
 struct hardware_thread {
     struct emu_thread *emulated;
-    /* Instructions, since the work-group began. */
-    uint64_t executed;
+    /* Instructions, since the work-group began; and those without the vain tries at barriers, whose
+     * number depends on the schedule. */
+    uint64_t executed, retired;
     /* The lanes that have had their stop at the next instruction. */
     uint32_t reported;
     /* It has used up its time slice, and may be spinning until another thread does something. */
@@ -33,6 +34,7 @@ struct execution {
     const struct launch *launch;
     const struct model *model;
     struct emu_group *group;
+    bool borrows_group;
     struct entry_copy *entry_copy;
     /* The work items of the first group, by thread and lane, and the first one of the running
      * group. Any other follows from these with no division. */
@@ -48,6 +50,9 @@ struct execution {
 /* The launch and the model are borrowed. */
 struct execution *execution_create(const struct launch *launch, const struct model *model,
                                    struct error *error);
+/* The same in a group of the caller's, which is borrowed too. */
+struct execution *execution_create_in(const struct launch *launch, const struct model *model,
+                                      struct emu_group *group, struct error *error);
 void execution_destroy(struct execution *execution);
 
 void execution_start_group(struct execution *execution, uint64_t index);

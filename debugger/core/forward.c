@@ -37,6 +37,19 @@ static bool stop_at_fault(struct run *run, const struct emu_fault *fault)
     return true;
 }
 
+/* If there is none here, the thread's next run ends at the next. What passes breakpoints passes
+ * these too. */
+static bool stop_at_nan(struct run *run, unsigned thread)
+{
+    struct debugger *debugger = run->debugger;
+    struct lane lane;
+    if (run->breakpoints != &debugger->breakpoints ||
+        !nan_stops_take(debugger, thread, &lane, &run->scheduler.limit))
+        return false;
+    debugger->execution->threads[thread].reported = UINT32_MAX;
+    return stop_in(run, lane, STOP_NAN);
+}
+
 static bool stop_for_interruption(struct run *run, unsigned thread)
 {
     struct debugger *debugger = run->debugger;
@@ -76,6 +89,8 @@ static bool run_lanes(struct run *run, unsigned thread)
                                                    ~execution->threads[thread].reported);
     if (lanes)
         return stop_in(run, (struct lane){thread, __builtin_ctz(lanes)}, STOP_BREAKPOINT);
+    if (stop_at_nan(run, thread))
+        return true;
 
     bool is_followed = motion->follows && thread == motion->followed.thread;
     bool steps = is_followed && motion->step.kind;
@@ -114,6 +129,8 @@ static bool run_whole_thread(struct run *run, unsigned index)
     if (!thread->reported && execution_stopping_lanes(execution, index) &&
         breakpoints_mark(run->breakpoints, emu_thread_ip(thread->emulated)))
         return stop_in_thread(run, index, STOP_BREAKPOINT);
+    if (stop_at_nan(run, index))
+        return true;
 
     struct thread_action *action = &run->actions[index];
     bool steps = action->step.kind, was_hit;

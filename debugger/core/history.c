@@ -3,38 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "debugger/core/epoch.h"
+
 /* An epoch ends after this many instructions, which bounds the time of a step back, or once it
  * holds this part of the limit. */
 enum {
     EPOCH_LENGTH = 1 << 20,
     EPOCHS_IN_LIMIT = 16
-};
-
-struct overwritten {
-    uint8_t *target;
-    size_t size;
-};
-
-/* A change of the user's, and where its thread then was. */
-struct edit {
-    struct edit *next;
-    uint64_t group_index, executed;
-    uint32_t offset;
-    struct storage storage;
-    size_t size;
-    uint8_t bytes[];
-};
-
-struct epoch {
-    struct epoch *previous, *next;
-    uint64_t group_index, length;
-    /* NULL at the start of the work-group. */
-    struct execution_snapshot *snapshot;
-    /* The one that began it, or NULL. */
-    struct edit *edit;
-    struct schedule schedule;
-    ARRAY(struct overwritten) writes;
-    struct buffer old_bytes;
 };
 
 static size_t log_size(const struct epoch *epoch)
@@ -69,7 +44,8 @@ void history_deinit(struct history *history)
         next = edit->next;
         free(edit);
     }
-    *history = (struct history){.execution = history->execution, .is_lost = true};
+    *history =
+        (struct history){.execution = history->execution, .is_lost = true, .turns = history->turns};
 }
 
 /* The last epoch always stays. */
@@ -115,6 +91,7 @@ void history_init(struct history *history, struct execution *execution, size_t l
 
 void history_start_group(struct history *history, uint64_t index)
 {
+    history->turns++;
     execution_start_group(history->execution, index);
     begin_epoch(history, true);
 }
@@ -220,6 +197,7 @@ bool history_write(struct history *history, const struct storage *storage, const
     if (storage_is_in(storage, EMU_SPACE_GLOBAL) && !history->is_lost)
         keep_old_bytes(history->last, target, size);
     memcpy(target, bytes, size);
+    history->turns++;
     if (!history->is_lost && history->last->old_bytes.failed)
         history_deinit(history);
     begin_epoch(history, false);
@@ -290,6 +268,7 @@ void history_rewind(struct history *history, struct schedule *schedule)
         *schedule = epoch ? epoch->schedule : (struct schedule){0};
     if (!epoch)
         return;
+    history->turns++;
     size_t end = epoch->old_bytes.size;
     while (epoch->writes.count) {
         const struct overwritten *write = &epoch->writes.items[--epoch->writes.count];

@@ -32,6 +32,8 @@ struct history {
     bool is_lost;
     /* While set, the last epoch does not end. */
     bool is_replaying;
+    /* Counts all but running on: each new work-group, rewind, and change of the user's. */
+    uint64_t turns;
 
     struct epoch *first, *last;
     /* Of all epochs but the last. */

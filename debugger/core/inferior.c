@@ -143,6 +143,7 @@ static void begin_launch(struct inferior *inferior, const struct launch *launch)
     struct error error;
     inferior->debugger.has_requester_gone = has_requester_gone;
     inferior->debugger.requester = inferior->server;
+    inferior->debugger.nans.sieve = inferior->finds_nans ? &inferior->sieve : NULL;
     const struct model *model = load_model(inferior, launch->kernel, &error);
     if (model && debugger_begin_launch(&inferior->debugger, guard_launch(inferior, launch), model,
                                        inferior->history_limit, &error))

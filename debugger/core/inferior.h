@@ -31,6 +31,8 @@ struct inferior {
     struct debugger debugger;
     /* The owner may give it suppressions. A fault that matches one is no stop. */
     struct reporter reporter;
+    /* The owner sets it: launches stop where a NaN is made. */
+    bool finds_nans;
     /* The debugger's launch, with the guard that lets those faults pass. */
     struct launch guarded;
     struct emu_guard guard;

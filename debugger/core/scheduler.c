@@ -56,6 +56,7 @@ enum emu_stop scheduler_run(struct scheduler *scheduler, unsigned thread, bool s
     /* A thread that ends on its slice's last instruction leaves that slice to the next to end. */
     bool is_single = steps || scheduler->spent >= TIME_SLICE || user_waits_at_barrier(scheduler);
     uint64_t budget = is_single ? 1 : TIME_SLICE - scheduler->spent;
+    budget = scheduler->limit && scheduler->limit < budget ? scheduler->limit : budget;
     struct emu_control control = {.budget = budget, .marks = marks, .leave_mark = true};
     enum emu_stop stop = watchpoints_run(watchpoints, &scheduler->debugger->history, thread,
                                          &control, fault, was_hit);

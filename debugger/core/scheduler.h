@@ -18,6 +18,8 @@ struct scheduler {
     unsigned focus;
     /* Instructions of the time slice so far. */
     uint64_t spent;
+    /* Unless it is 0, the next run is no longer. */
+    uint64_t limit;
     /* The threads below this one are done. Set it to 0 for each group. */
     unsigned finished;
 };

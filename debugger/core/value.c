@@ -274,15 +274,21 @@ enum value_state value_state_of_part(const struct value *value, uint64_t skip, s
     return VALUE_KNOWN;
 }
 
-size_t value_find_storage(const struct value *value, uint64_t skip, struct storage *storage)
+size_t value_find_source(const struct value *value, uint64_t skip, struct storage *storage)
 {
     const struct model_location *location = location_of(value);
     struct extent extent = find_extent(value->frame, location, value->offset + skip);
     uint64_t address;
-    if (!extent.place || location->stored_type || extent.place->space == PLACE_CONSTANT ||
+    if (!extent.place || extent.place->space == PLACE_CONSTANT ||
         extent.place->space == PLACE_VALUE ||
         !add_up(value->frame, extent.place, extent.lane, &address))
         return 0;
     *storage = value_storage_of_place(value->frame, extent.place, address + extent.skip);
-    return extent.size;
+    return location->stored_type ? location->stored_type->size : extent.size;
+}
+
+size_t value_find_storage(const struct value *value, uint64_t skip, struct storage *storage)
+{
+    const struct model_location *location = location_of(value);
+    return location && !location->stored_type ? value_find_source(value, skip, storage) : 0;
 }

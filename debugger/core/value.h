@@ -53,6 +53,9 @@ enum value_state value_state_of_part(const struct value *value, uint64_t skip, s
  * lie together from there. 0 if it is not kept as it is read: a constant, say. */
 size_t value_find_storage(const struct value *value, uint64_t skip, struct storage *storage);
 
+/* The same, but a number that is converted when it is read has its place too. */
+size_t value_find_source(const struct value *value, uint64_t skip, struct storage *storage);
+
 /* What an address in the space of a place that has storage means in a frame. */
 struct storage value_storage_of_place(const struct frame *frame, const struct place *place,
                                       uint64_t address);

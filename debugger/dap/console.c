@@ -1,5 +1,6 @@
 /* Hovers, watches, the debug console, and changing a value. All take Python expressions. */
 #include "base/text.h"
+#include "debugger/core/why/why.h"
 #include "debugger/core/work-item.h"
 #include "debugger/dap/requests.h"
 #include "debugger/dap/values.h"
@@ -57,6 +58,18 @@ static json_t *show_lanes(struct session *session, struct request *request, stru
     return values_describe_lanes(session, request, "result", &handle);
 }
 
+static json_t *explain(const struct session *session, struct request *request,
+                       const struct handle *handle, const char *text)
+{
+    SCOPED(buffer) answer = {0};
+    struct frame storage;
+    struct error error;
+    return why_explain(session->debugger, values_frame(session, handle, &storage), text, &answer,
+                       &error)
+               ? plain_result(buffer_text(&answer))
+               : request_fail_with(request, &error);
+}
+
 static bool has_variable(const struct session *session, const struct handle *handle,
                          const char *name)
 {
@@ -99,6 +112,8 @@ json_t *console_evaluate(struct session *session, struct request *request)
     handle.text = text = text_skip_blanks(text);
     if (is_console && (rest = arguments_of(text, "work-item")))
         return go_to_work_item(session, request, &handle, rest);
+    if (is_console && (rest = arguments_of(text, "why")) && !has_variable(session, &handle, "why"))
+        return explain(session, request, &handle, rest);
     if ((rest = arguments_of(text, "lanes")) && !has_variable(session, &handle, "lanes"))
         return show_lanes(session, request, handle, rest);
 

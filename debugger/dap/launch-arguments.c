@@ -66,6 +66,7 @@ bool launch_arguments_read(struct request *request, struct launch_arguments *lau
         .suppress = read_name(request, "suppress"),
         .omits_default_suppressions =
             request_denies(request, request->arguments, "defaultSuppressions"),
+        .finds_nans = request_flag(request, request->arguments, "checkNan"),
         .is_optimized = request_flag(request, request->arguments, "optimized"),
         .stops_on_entry = request_flag(request, request->arguments, "stopOnEntry"),
         .only_runs = request_flag(request, request->arguments, "noDebug"),

@@ -10,6 +10,7 @@ struct launch_arguments {
     /* Each may be NULL. */
     const char *program, *python, *folder, *device, *replay, *suppress;
     bool is_optimized, stops_on_entry, only_runs, steps_in_libraries, omits_default_suppressions;
+    bool finds_nans;
     /* Both end with NULL. The second is as in struct server_options. */
     ARRAY(char *) words, environment;
 };

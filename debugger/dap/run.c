@@ -71,8 +71,15 @@ json_t *run_pause(struct session *session, struct request *request)
     return NULL;
 }
 
+static bool has_report(const struct stop *stop)
+{
+    return stop->reason == STOP_FAULT || stop->reason == STOP_NAN;
+}
+
 static const char *fault_name(const struct stop *stop)
 {
+    if (stop->reason == STOP_NAN)
+        return "GPU NaN or infinity";
     return stop->fault_kind == EMU_FAULT_ACCESS || stop->fault_kind == EMU_FAULT_SUB_GROUP_SIZE
                ? "GPU fault"
            : stop->fault_kind == EMU_FAULT_ASSERTION ? "GPU assertion"
@@ -88,7 +95,7 @@ static json_t *first_line(const char *text)
 json_t *run_describe_fault(struct session *session, struct request *request)
 {
     const char *report = session->debugger->fault.message;
-    if (!session->debugger->has_fault)
+    if (!session->debugger->has_fault && session->arrival.stop.reason != STOP_NAN)
         return request_fail(request, "the program has not stopped at a fault");
     return json_pack("{ss so ss s{so so}}", "exceptionId", fault_name(&session->arrival.stop),
                      "description", wire_text(report), "breakMode", "always", "details", "message",
@@ -103,6 +110,7 @@ static const struct {
     [STOP_WATCHPOINT] = {"data breakpoint", NULL},
     [STOP_STEP] = {"step", NULL},
     [STOP_FAULT] = {"exception", NULL},
+    [STOP_NAN] = {"exception", NULL},
     [STOP_INTERRUPT] = {"pause", NULL},
     [STOP_GOAL] = {"goto", NULL},
     [STOP_GOAL_MISSED] = {"goto", "It never comes to the place where you were"},
@@ -166,7 +174,7 @@ static void tell_stop_in_launch(struct session *session, const char *entry_reaso
     json_t *body =
         json_pack("{so so* so*}", "hitBreakpointIds", causes, "description",
                   note.size ? wire_text(buffer_text(&note)) : NULL, "text",
-                  stop->reason == STOP_FAULT ? first_line(session->debugger->fault.message) : NULL);
+                  has_report(stop) ? first_line(session->debugger->fault.message) : NULL);
     if (note.size) {
         buffer_puts(&note, "\n");
         editor_say(&session->editor, buffer_text(&note));
@@ -214,11 +222,15 @@ static bool run_launch(struct session *session)
     triggers_place(&session->triggers);
     breakpoints_announce(session);
     session->arrival = move_make(&session->triggers, &session->move, log_text);
-    while (session->is_quiet && session->arrival.stop.reason == STOP_WATCHPOINT)
+    while (session->is_quiet && (session->arrival.stop.reason == STOP_WATCHPOINT ||
+                                 session->arrival.stop.reason == STOP_NAN)) {
+        if (has_report(&session->arrival.stop))
+            debugger->front_end.warn(session, debugger->fault.message);
         session->arrival = move_make(&session->triggers, &session->move, log_text);
+    }
     output_forward(&session->output, false);
     enum stop_reason reason = session->arrival.stop.reason;
-    if (reason == STOP_FAULT)
+    if (has_report(&session->arrival.stop))
         debugger->front_end.warn(session, debugger->fault.message);
     if (reason == STOP_LAUNCH_END || (reason == STOP_FAULT && session->is_quiet))
         return true;

@@ -96,6 +96,7 @@ static bool start(struct session *session, struct launch_arguments *launch, stru
     session->sources.captured = capture.sources;
     session->triggers.sources_have_moved = launch->replay;
     session->stops_on_entry = launch->stops_on_entry && !launch->only_runs;
+    session->inferior.finds_nans = launch->finds_nans;
     session->only_runs = launch->only_runs;
     session->host.steps_in_libraries = launch->steps_in_libraries;
     host_link_close(&session->host.link);
@@ -105,6 +106,7 @@ static bool start(struct session *session, struct launch_arguments *launch, stru
         .device_library = options->device_library,
         .under_debugger = true,
         .full_debug_info = !launch->is_optimized && !launch->only_runs,
+        .adds_line_tables = launch->finds_nans,
         .working_folder = launch->folder,
         .streams = session->output.streams,
         .environment = launch->environment.items,

@@ -51,6 +51,7 @@ const char *reading_bind_condition(struct answer *answer, const char *text);
 
 /* print-commands.c */
 void print_command_pp(struct answer *answer);
+void print_command_why(struct answer *answer);
 void print_command_print(struct answer *answer, const struct routed *command);
 /* Its second round, once GDB has given the value a number. */
 void print_command_show(struct answer *answer);

@@ -54,6 +54,7 @@ document igcdbg
 The commands that igcdbg adds to GDB. "help NAME" says more about each.
 
   pp [EXPRESSION]     print a Python expression, or all local variables
+  why EXPRESSION      show who wrote a variable or an element, and from what
   work-item ID        go to a work item
   lanes EXPRESSION    print it for all lanes of this hardware thread
   print-array ARRAY   print an array by its shape
@@ -80,6 +81,22 @@ document pp
 Print a Python expression as NumPy does, or with none every local variable.
 Usage: pp [EXPRESSION]
 For example: pp a[i, -1], pp a[:2].T, pp np.abs(a - b).max()
+end
+
+define why
+  igcdbg-begin
+  while $igcdbg_word < 0d$argc
+    eval "monitor word $arg%d", $igcdbg_word++
+  end
+  igcdbg-ask why
+end
+document why
+Show which work item last wrote a variable or an element, and from which values.
+Usage: why EXPRESSION
+The expression is Python, as for pp, and names one number: why total,
+why a[i, -1], why tile[r][c]. Each line gives a value and the source line that
+wrote it. Below it, indented, come the values that it was made from.
+Addresses, indices and conditions are left out. Nothing in the session changes.
 end
 
 define in-python

@@ -87,6 +87,7 @@ static const struct {
 } requests[] = {
     {"in-python", in_python},
     {"pp", print_command_pp},
+    {"why", print_command_why},
     {"printed", print_command_show},
     {"displayed", print_command_show_display},
     {"breakpoints-shown", break_command_show},

@@ -1,8 +1,9 @@
-/* "pp", and GDB's print, output, display and "set variable". */
+/* "pp" and "why", and GDB's print, output, display and "set variable". */
 #include <complex.h>
 #include <math.h>
 
 #include "base/text.h"
+#include "debugger/core/why/why.h"
 #include "debugger/gdb/commands.h"
 
 #define FURTHER_LINE "In Python: "
@@ -16,6 +17,18 @@ void print_command_pp(struct answer *answer)
     if (answer_find_frame(answer, &selected))
         gdb_text_pp(&answer->commands, selected.is_found ? &selected.frame : NULL,
                     answer_join_words(answer, 0));
+}
+
+void print_command_why(struct answer *answer)
+{
+    struct gdb_frame selected;
+    if (!answer_find_frame(answer, &selected))
+        return;
+    SCOPED(buffer) text = {0};
+    struct error error;
+    bool ok = why_explain(answer->session->debugger, selected.is_found ? &selected.frame : NULL,
+                          answer_join_words(answer, 0), &text, &error);
+    answer_print(answer, "%s\n", ok ? buffer_text(&text) : error.message);
 }
 
 static bool read_as(const struct object *scalar, enum dtype dtype, void *number)

@@ -26,6 +26,7 @@ struct stub_options {
     bool speaks_mi;
     struct server_options server;
     struct suppressions *suppressions;
+    bool finds_nans;
     /* What "run" starts, unless GDB names something else; may be NULL. */
     const char *program;
     /* The absolute path of the Python file that the command line names, or NULL. */

@@ -32,6 +32,7 @@ void remote_init(struct remote *remote, int descriptor, const struct stub_option
         .connection = {descriptor, .acknowledges = true},
         .program = options->program,
         .inferior.reporter.suppressions = options->suppressions,
+        .inferior.finds_nans = options->finds_nans,
         .inferior.debugger.front_end = {remote, .is_interrupted = is_interrupted, .warn = warn},
     };
 }
@@ -175,6 +176,9 @@ enum gdb_signal remote_announce_stop(struct remote *remote, const struct stop *s
                : stop->is_misaligned                     ? GDB_SIGNAL_BUS
                : stop->fault_kind == EMU_FAULT_ACCESS    ? GDB_SIGNAL_SEGV
                                                          : GDB_SIGNAL_ABRT;
+    case STOP_NAN:
+        warn(remote, remote->inferior.debugger.fault.message);
+        return GDB_SIGNAL_FPE;
     case STOP_INTERRUPT:
     case STOP_HELD:
         return GDB_SIGNAL_INT;

@@ -120,6 +120,12 @@ struct object_description {
 
 struct object_description object_describe(const struct object *object);
 
+/* Where the kernel keeps a number or a pointer that was read from it, and in how many bytes. That
+ * is 0 for a variable that has no place, such as a constant. False for any other object. */
+bool object_locate(const struct object *object, struct storage *storage, size_t *size);
+/* The variable that it is all or a part of; NULL if there is none. */
+const struct model_variable *object_variable(const struct object *object);
+
 /* Appends the elements of a scalar or an array, in C order. */
 bool object_pack(const struct object *object, struct buffer *bytes, struct error *error);
 /* The same, each converted as by astype. A pointer counts as its address. */

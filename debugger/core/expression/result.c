@@ -56,6 +56,30 @@ struct object_description object_describe(const struct object *object)
     return description;
 }
 
+bool object_locate(const struct object *object, struct storage *storage, size_t *size)
+{
+    const struct origin *origin = &object->origin;
+    if ((object->kind != OBJECT_NUMBER && object->kind != OBJECT_POINTER) || !origin->frame)
+        return false;
+    /* A pointer into local memory has only so many. */
+    *size = object->kind == OBJECT_POINTER ? sizeof(uint32_t)
+                                           : dtypes[number_dtype(object->number)].size;
+    if (origin->kind == ORIGIN_MEMORY) {
+        *storage = storage_of_pointer(origin->frame->execution, origin->frame->lane.thread,
+                                      origin->position);
+    } else if (origin->kind == ORIGIN_VARIABLE) {
+        struct value value = origin_value(origin);
+        size_t together = value_find_source(&value, 0, storage);
+        *size = together < *size ? together : *size;
+    }
+    return origin->kind == ORIGIN_MEMORY || origin->kind == ORIGIN_VARIABLE;
+}
+
+const struct model_variable *object_variable(const struct object *object)
+{
+    return object->origin.kind == ORIGIN_VARIABLE ? object->origin.variable : NULL;
+}
+
 static bool pack_elements(const struct object *object, enum dtype dtype, struct buffer *bytes,
                           struct error *error)
 {

@@ -101,7 +101,7 @@ static struct arrival go_to_first_line(struct journey *journey, struct stop star
     struct arrival arrival = arrive(journey, stop);
     if (stop.reason == STOP_ITEM_END)
         history_undo_instruction(&journey->debugger->history);
-    if (stop.reason != STOP_FAULT)
+    if (stop.reason != STOP_FAULT && stop.reason != STOP_NAN)
         arrival.stop = debugger_stop_in(journey->debugger, start.lane, start.reason);
     return arrival;
 }
