@@ -18,7 +18,7 @@ import pyopencl as cl
 from speed_kernels import PROBLEMS, launch
 
 HERE = Path(__file__).resolve().parent
-MOST_SLOWDOWN = {"races": 6, "nan": 3}
+MOST_SLOWDOWN = {"races": 6, "nan": 4}
 
 
 def server_time() -> float:

@@ -4,6 +4,9 @@
 
 #include "emulator/lanes.h"
 
+/* A plain store need not wait for its line, but saving the old bytes does. */
+#define PREFETCH_DISTANCE 1024
+
 void journal_deinit(struct journal *journal)
 {
     free(journal->lines.items);
@@ -88,6 +91,8 @@ static inline void save(struct journal_line *line, size_t start, size_t size)
 void journal_note(struct journal *journal, uint64_t address, const uint8_t *bytes, size_t size)
 {
     for (size_t done = 0, count; done < size; done += count) {
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        __builtin_prefetch((const void *)((uintptr_t)bytes + done + PREFETCH_DISTANCE), 1);
         size_t start = (address + done) % JOURNAL_LINE_SIZE;
         struct journal_line *line =
             line_for(journal, address + done - start, (uintptr_t)bytes + done - start);

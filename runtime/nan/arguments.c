@@ -45,6 +45,13 @@ static const struct model_line *position_of(const struct traced_code *code, uint
     return row;
 }
 
+bool traced_share_line(const struct traced_code *code, uint32_t a, uint32_t b)
+{
+    const struct model_line *one = position_of(code, emu_trace_value(code->trace, a)->step);
+    const struct model_line *other = position_of(code, emu_trace_value(code->trace, b)->step);
+    return one && other ? one->line == other->line : one == other;
+}
+
 static bool is_at_position(const struct walk *walk, const struct model_line *row)
 {
     return !walk->position || (row && row->line == walk->position->line &&
@@ -235,6 +242,10 @@ bool arguments_prove_call(const struct traced_code *code, struct float_piece pie
     if (!count || !(call->is_alone || call->is_first) ||
         float_family(call->type) != float_family(piece.type))
         return false;
+    /* Without columns, `sqrt(x) if x >= 0 else nan` is all at one position. */
+    if (call->column <= 1 &&
+        math_calls_has_own(code->calls, float_pattern(piece_bits(code->trace, piece), piece.type)))
+        return false;
     struct walk walk = {code, .position = row, .heeds_columns = true, .type = call->type,
                         .wanted = count_unknown(call)};
     find_candidates(&walk, piece.value);
@@ -285,5 +296,5 @@ const char *arguments_function_near(const struct traced_code *code, uint32_t val
     for (size_t i = 0; row && i < count; i++)
         if (calls[i].column == row->column && name_of_any(&calls[i], 1))
             return name_of_any(calls, count);
-    return row ? NULL : name_of_any(calls, count);
+    return NULL;
 }

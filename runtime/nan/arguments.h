@@ -33,5 +33,7 @@ bool arguments_guess_call(const struct traced_code *code, struct float_piece pie
 /* The name of a math function that the value may have been computed inside; NULL if there is none.
  */
 const char *arguments_function_near(const struct traced_code *code, uint32_t value);
+/* Whether two values were made on one line, or the code has none. */
+bool traced_share_line(const struct traced_code *code, uint32_t a, uint32_t b);
 
 #endif

@@ -342,6 +342,13 @@ void math_calls_deinit(struct math_calls *calls)
     free(calls->all.items);
 }
 
+/* An instruction may change the sign and the payload of a NaN. */
+bool math_calls_has_own(const struct math_calls *calls, enum float_pattern pattern)
+{
+    return calls->own_patterns &
+           (pattern <= PATTERN_MINUS_INFINITY ? 1U << pattern : UINT32_MAX << PATTERN_QUIET);
+}
+
 const struct math_call *math_calls_on(const struct math_calls *calls, uint32_t line, size_t *count)
 {
     size_t first = ARRAY_SEEK(&calls->all, line, line);

@@ -45,6 +45,8 @@ void math_calls_read(struct math_calls *calls, const struct buffer *module,
                      const struct spirv_index *index, const char *kernel);
 void math_calls_deinit(struct math_calls *calls);
 
+/* Whether the kernel has a constant that may have become that. */
+bool math_calls_has_own(const struct math_calls *calls, enum float_pattern pattern);
 /* The first on that line, and how many there are. */
 const struct math_call *math_calls_on(const struct math_calls *calls, uint32_t line, size_t *count);
 /* What the function gives in the call's type; the host's library stands in for IGC's. */

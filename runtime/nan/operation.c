@@ -128,7 +128,7 @@ enum operation_kind operation_read(const struct emu_trace *trace, const struct e
     return OPERATION_ON_FLOATS;
 }
 
-/* A digit stands for that operand. */
+/* A digit stands for that operand, unless a backslash is before it. */
 static const struct {
     const char *name, *form;
 } forms[] = {
@@ -137,7 +137,7 @@ static const struct {
     {"mad", "1 * 2 + 0"},
     {"madm", "1 * 2 + 0"},
     {"mac", "0 * 1 + 2"},
-    {"math.inv", "reciprocal(0)"},
+    {"math.inv", "\\1 / 0"},
     {"math.fdiv", "0 / 1"},
     {"math.invm", "0 / 1"},
     {"math.sqt", "sqrt(0)"},

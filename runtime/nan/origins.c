@@ -169,14 +169,32 @@ static uint32_t origin_of_literal(struct origins *origins, struct float_piece pi
     const struct traced_code *code = &origins->code;
     enum float_pattern pattern = float_pattern(piece_bits(code->trace, piece), piece.type);
     const struct emu_value *value = emu_trace_value(code->trace, piece.value);
-    /* An instruction may change a sign, and the payload of a NaN. */
-    unsigned alike =
-        pattern <= PATTERN_MINUS_INFINITY ? 1U << pattern : UINT32_MAX << PATTERN_QUIET;
     bool is_first = value->kind == EMU_VALUE_COMPUTED && value->lane != EMU_ALL_LANES;
     struct float_operation call;
-    if (!is_first || code->calls->own_patterns & alike || !arguments_guess_call(code, piece, &call))
+    if (!is_first || math_calls_has_own(code->calls, pattern) || !arguments_guess_call(code, piece, &call))
         return ORIGIN_LITERAL;
     return origin_of_result(origins, piece.value, &call);
+}
+
+/* IGC divides by multiplying with the reciprocal, whose infinity is no value of the user's. */
+static void restore_division(const struct traced_code *code, uint32_t id,
+                             struct float_operation *product)
+{
+    for (unsigned i = 0; i < 2 && product->count == 2 && text_is(product->name, "mul"); i++) {
+        const struct float_operand *factor = &product->operands[i];
+        struct float_operation inverse;
+        if (!isinf(factor->number) || factor->piece.value < code->first_whole ||
+            operation_read(code->trace, code->launch->kernel->program, factor->piece.value,
+                           &inverse) != OPERATION_ON_FLOATS ||
+            !text_is(inverse.name, "math.inv") || !inverse.count || inverse.operands->number != 0 ||
+            !traced_share_line(code, id, factor->piece.value))
+            continue;
+        inverse.operands->number = copysign(0, factor->number);
+        product->operands[0] = product->operands[1 - i];
+        product->operands[1] = inverse.operands[0];
+        product->is_function = true;
+        snprintf(product->name, sizeof product->name, "/");
+    }
 }
 
 static bool is_whole_float(const struct emu_value *value, struct float_piece piece)
@@ -196,6 +214,8 @@ static uint32_t work_out(struct origins *origins, struct float_piece piece)
         return origin_of_result(origins, piece.value, &operation);
     enum operation_kind kind =
         operation_read(code->trace, code->launch->kernel->program, piece.value, &operation);
+    if (kind == OPERATION_ON_FLOATS)
+        restore_division(code, piece.value, &operation);
     if (kind != OPERATION_ON_BITS)
         return kind == OPERATION_ON_FLOATS && is_whole_float(value, piece) &&
                        !isfinite(operation.result)

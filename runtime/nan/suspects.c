@@ -41,7 +41,8 @@ static bool names_vector_of(const char *name, const char *element)
     return name[strspn(name, "0123456789")] == '*';
 }
 
-/* OpenCL programs cast pointers to char or int freely, so there only a float's type counts. */
+/* Programs cast pointers to char or int freely, so only a float's type counts. Neither NumPy nor
+ * OpenCL C has bfloat16, which is therefore kept in 16-bit integers. */
 static void declare(struct area *area, const char *in_c, const char *in_triton)
 {
     unsigned types = 0;
@@ -49,7 +50,9 @@ static void declare(struct area *area, const char *in_c, const char *in_triton)
         if (names_vector_of(in_c, kinds[i].in_c) ||
             (in_triton && text_is(in_triton, kinds[i].in_triton)))
             types = 1U << kinds[i].type;
-    if (!types && !in_triton)
+    if (names_vector_of(in_c, "ushort") || (in_triton && text_ends_with(in_triton, "16") && !types))
+        area->types |= (unsigned)!area->is_declared << TYPE_BF;
+    if (!types)
         return;
     area->types = area->is_declared ? area->types | types : types;
     area->is_declared = true;
@@ -65,9 +68,10 @@ static struct area area_at(const struct suspect_rules *rules, uint64_t address)
     struct area area = {region->address, region->size, .types = rules->types};
     for (size_t i = 0; i < launch->kernel->info->arguments.count; i++) {
         const struct launch_argument *argument = &launch->arguments[i];
+        /* The binary's types for Triton's pointers are not the tensors'. */
+        const char *in_c = launch->is_tritons ? NULL : launch->kernel->info->arguments.items[i].type_name;
         if (argument->address - area.address < area.size)
-            declare(&area, launch->kernel->info->arguments.items[i].type_name,
-                    argument->description.type);
+            declare(&area, in_c, argument->description.type);
     }
     if (rules->model && model_is_marked(rules->model) &&
         rules->model->homes - area.address < area.size)

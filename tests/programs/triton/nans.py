@@ -31,6 +31,13 @@ def masked_log(x_ptr, out_ptr, n, BLOCK: tl.constexpr):
     tl.store(out_ptr + cells, tl.log(x), mask=cells < n)
 
 
+@triton.jit
+def root(x_ptr, out_ptr, BLOCK: tl.constexpr):
+    cells = tl.arange(0, BLOCK)
+    y = tl.sqrt(tl.load(x_ptr + cells))  # sqrt(-1) = nan
+    tl.store(out_ptr.to(tl.pointer_type(tl.bfloat16)) + cells, y.to(tl.bfloat16))
+
+
 x, out = np.ones((4, 64), np.float32), np.zeros((4, 64), np.float32)
 softmax[(4,)](x, out, np.int32([64, 3, 9, 1]), BLOCK=64)
 masked_log[(1,)](x, out, 50, BLOCK=64)
@@ -38,3 +45,4 @@ softmax[(4,)](x, out, np.int32([64, 3, 0, 1]), BLOCK=64)
 assert np.isnan(out[2]).all() and not np.isnan(out[[0, 1, 3]]).any()
 a = np.full((32, 32), 50, np.float16)
 square[(1,)](a, np.zeros_like(a), BLOCK=32)
+root[(1,)](-x, np.zeros(64, np.uint16), BLOCK=64)
