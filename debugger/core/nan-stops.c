@@ -10,6 +10,7 @@
 
 void nan_stops_deinit(struct nan_stops *stops)
 {
+    scout_destroy(stops->scout);
     free(stops->coming.items);
     free(stops->past.items);
     *stops = (struct nan_stops){0};
@@ -67,8 +68,10 @@ static uint64_t rehearse(struct debugger *debugger, const struct kernel_facts *f
         needs_snapshot ? emu_group_save(execution->group, &(struct error){0}) : NULL;
     struct examination examination = {&rules, &facts->math_calls, execution->group_index, snapshot,
                                       .stories = &debugger->nans.coming};
-    bool is_cut = needs_snapshot && !snapshot;
-    if (!is_cut && examination_is_worthwhile(&examination, REHEARSAL_BUDGET, &is_cut))
+    struct scout **scout = &debugger->nans.scout;
+    *scout = *scout ? *scout : scout_create(execution->launch);
+    bool is_cut = !*scout || (needs_snapshot && !snapshot);
+    if (!is_cut && scout_finds_suspect(*scout, &examination, REHEARSAL_BUDGET, &is_cut))
         is_cut = !examination_run(&examination);
     if (is_cut)
         warn_once(debugger, "a work-group runs too long to be checked for NaNs");

@@ -17,6 +17,7 @@ struct nan_stops {
      * have been, one for each line. Their `retired` counts from the start of the group. */
     struct nan_stories coming, past;
     uint64_t turns;
+    struct scout *scout;
     /* Values that were traced and gave no new stop. */
     uint64_t vain_values;
     bool has_warned;

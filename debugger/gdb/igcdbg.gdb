@@ -96,7 +96,7 @@ Usage: why EXPRESSION
 The expression is Python, as for pp, and names one number: why total,
 why a[i, -1], why tile[r][c]. Each line gives a value and the source line that
 wrote it. Below it, indented, come the values that it was made from.
-Addresses, indices and conditions are left out. Nothing in the session changes.
+Indices and most conditions are left out. Nothing in the session changes.
 end
 
 define in-python

@@ -138,7 +138,7 @@ static bool same_cause(const struct symptom *a, const struct symptom *b)
     if (a->finding->cause || b->finding->cause)
         return a->finding->cause == b->finding->cause;
     if (one->kind == KIND_NAN && other->kind == KIND_NAN)
-        return same_text(&one->position, &other->position);
+        return (!one->has_line && !other->has_line) || same_text(&one->position, &other->position);
     if (one->kind == KIND_UNINITIALIZED && other->kind == KIND_UNINITIALIZED)
         return text_is(one->object.name, other->object.name);
     if (a->finding->kind != FINDING_FAULT || b->finding->kind != FINDING_FAULT ||

@@ -81,6 +81,10 @@ static void add_candidate(struct walk *walk, uint32_t id, const struct emu_value
                        traced_is_in_constants(walk->code, value);
     bool is_integer = value->kind == EMU_VALUE_COMPUTED && !value->is_copy &&
                       !type_is_float(value->type) && !float_class_of(value->bits, type);
+    /* That is what an index or an address looks like. */
+    uint64_t aligned = float_align(value->bits, value->size, type);
+    is_integer |= !type_is_float(value->type) && aligned << 1 &&
+                  !(aligned << 1 >> (64 - float_exponent_bits(type)));
     if (value->size == type_size(type) && !is_constant && !is_integer &&
         walk->candidate_count < CANDIDATE_LIMIT)
         walk->candidates[walk->candidate_count++] =
@@ -133,7 +137,8 @@ static bool walk_from_branches(struct walk *walk, uint32_t id)
         distance += value->step != step;
         step = value->step;
         if (value->kind == EMU_VALUE_DECISION && is_inside(walk, value) &&
-            (value->lane == walk->lane || value->lane == EMU_ALL_LANES))
+            (value->lane == walk->lane || value->lane == EMU_ALL_LANES ||
+             walk->lane == EMU_ALL_LANES))
             walk_from(walk, id);
     }
     return id >= walk->code->first_whole || walk->code->first_whole == 1;
@@ -278,9 +283,13 @@ bool arguments_guess_call(const struct traced_code *code, struct float_piece pie
     const struct math_call *calls;
     struct walk walk = {code, .wanted = 1};
     size_t count = calls_near(code, piece.value, &walk.position, &calls);
-    for (size_t i = 0; i < count; i++)
+    bool is_at_call = false;
+    for (size_t i = 0; i < count; i++) {
         walk.wanted = count_unknown(&calls[i]) > 1 ? 2 : walk.wanted;
-    if (!count || !find_candidates(&walk, piece.value))
+        is_at_call |=
+            !walk.position || calls[i].column <= 1 || calls[i].column == walk.position->column;
+    }
+    if (!is_at_call || !find_candidates(&walk, piece.value) || !walk.candidate_count)
         return false;
     const char *name = name_of_any(calls, count);
     begin_call(code, piece, "", operation);

@@ -31,6 +31,7 @@ struct runner {
     struct journal journal;
     /* Of the group that has just ended. */
     struct signatures found;
+    uint64_t suspect_count;
     int exceptions;
 };
 
@@ -42,8 +43,8 @@ struct nan_check {
     uint64_t number;
     pthread_mutex_t lock;
     ARRAY(struct runner *) runners;
-    /* Work-groups that were passed over, or were too long. */
-    _Atomic uint64_t passed_over, unfinished;
+    /* Work-groups that were passed over, were too long, or stored fewer when they ran again. */
+    _Atomic uint64_t passed_over, unfinished, unrepeatable;
     /* These change only during an examination, when no other group runs. */
     struct signatures known;
     struct nan_stories stories;
@@ -113,6 +114,7 @@ static void note_suspect(void *context, const struct suspect *suspect)
 {
     struct runner *runner = context;
     struct signature signature = signature_of(runner, suspect);
+    runner->suspect_count++;
     if (!find_signature(&runner->found, &signature) && runner->found.count < SIGNATURE_LIMIT)
         ARRAY_APPEND(NULL, &runner->found, signature);
 }
@@ -142,7 +144,7 @@ static bool suspects(void *context, const struct emu_group *group, uint64_t inde
     } else {
         if ((runner->exceptions = fetestexcept(EXCEPTIONS)))
             feclearexcept(EXCEPTIONS);
-        runner->found.count = 0;
+        runner->found.count = runner->suspect_count = 0;
         suspects_visit(check->rules, &runner->journal, note_suspect, runner);
         if (is_worth_tracing(check, runner, index))
             return true;
@@ -181,9 +183,9 @@ static void trace_group(struct nan_check *check, struct runner *runner, uint64_t
     bool is_whole = examination_run(&examination);
     journal_swap(&runner->journal);
     check->traced_values = examination.traced_values;
-    if (is_whole || *is_stopped)
+    if (*is_stopped || (is_whole && examination.suspect_count >= runner->suspect_count))
         return;
-    check->unfinished++;
+    ++*(is_whole ? &check->unrepeatable : &check->unfinished);
     FOR_EACH (found, &runner->found)
         confirm(runner, &(struct suspect){.allocation = found->allocation,
                                           .type = found->type,
@@ -239,7 +241,7 @@ const struct group_review *nan_check_review(const struct nan_check *check)
 const struct nan_stories *nan_check_finish(struct nan_check *check)
 {
     FOR_EACH (story, &check->stories)
-        story->may_be_more = check->passed_over || check->unfinished;
+        story->may_be_more = check->passed_over || check->unfinished || check->unrepeatable;
     return &check->stories;
 }
 
@@ -257,6 +259,10 @@ bool nan_check_put_gaps(const struct nan_check *check, struct buffer *text)
         put_groups(check, check->unfinished, text);
         buffer_puts(text, " may have stored a NaN or an infinity, but ran too long to be traced; "
                           "try a smaller input");
+    } else if (check->unrepeatable && !check->stories.count) {
+        put_groups(check, check->unrepeatable, text);
+        buffer_puts(text, " may have stored a NaN or an infinity, but ran differently when traced; "
+                          "try --repeatable");
     } else if (check->passed_over && !check->stories.count) {
         buffer_puts(text, "the NaNs or infinities that were traced are inputs or constants; ");
         put_groups(check, check->passed_over, text);

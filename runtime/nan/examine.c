@@ -44,24 +44,53 @@ static void note_any(void *has_any, const struct suspect *suspect)
     *(bool *)has_any = true;
 }
 
-bool examination_is_worthwhile(const struct examination *examination, uint64_t budget, bool *is_cut)
+struct scout {
+    struct rehearsal rehearsal;
+    struct emu_setup setup;
+    struct emu_group *group;
+};
+
+struct scout *scout_create(const struct launch *launch)
+{
+    struct scout *scout = malloc(sizeof *scout);
+    if (!scout)
+        return NULL;
+    *scout = (struct scout){
+        {launch->setup.memory,
+         .guard = {&scout->rehearsal, forgive, .admit = note_request, .admits_only_writes = true}},
+        .setup = launch->setup};
+    scout->setup.guard = &scout->rehearsal.guard;
+    if ((scout->group = emu_group_create(&scout->setup, &(struct error){0})))
+        return scout;
+    free(scout);
+    return NULL;
+}
+
+void scout_destroy(struct scout *scout)
+{
+    if (!scout)
+        return;
+    emu_group_destroy(scout->group);
+    journal_deinit(&scout->rehearsal.journal);
+    free(scout);
+}
+
+bool scout_finds_suspect(struct scout *scout, const struct examination *examination,
+                         uint64_t budget, bool *is_cut)
 {
     const struct launch *launch = examination->rules->launch;
-    SCOPED(rehearsal)
-    rehearsal = {launch->setup.memory,
-                 .guard = {&rehearsal, forgive, .admit = note_request, .admits_only_writes = true}};
-    struct emu_setup setup = launch->setup;
-    setup.guard = &rehearsal.guard;
-    struct emu_group *group = emu_group_create(&setup, &(struct error){0});
+    struct journal *journal = &scout->rehearsal.journal;
     bool has_any = false;
-    if (group && examination->snapshot)
-        emu_group_restore(group, examination->snapshot);
-    else if (group)
-        launch_start_unobserved_group(launch, group, examination->group);
-    *is_cut = !group || emu_group_run(group, budget, &(struct emu_fault){0}) == EMU_STOP_BUDGET;
+    /* A snapshot has all threads started, and does not say so. */
+    (examination->snapshot ? launch_start_group : launch_start_unobserved_group)(
+        launch, scout->group, examination->group);
+    if (examination->snapshot)
+        emu_group_restore(scout->group, examination->snapshot);
+    *is_cut = emu_group_run(scout->group, budget, &(struct emu_fault){0}) == EMU_STOP_BUDGET;
     if (!*is_cut)
-        suspects_visit(examination->rules, &rehearsal.journal, note_any, &has_any);
-    emu_group_destroy(group);
+        suspects_visit(examination->rules, journal, note_any, &has_any);
+    journal_swap(journal);
+    journal_clear(journal);
     return has_any;
 }
 
@@ -158,8 +187,9 @@ static void tell(struct teller *teller, const struct suspect *suspect,
 static void judge(void *context, const struct suspect *suspect)
 {
     struct teller *teller = context;
-    const struct examination *examination = teller->examination;
+    struct examination *examination = teller->examination;
     const struct emu_trace *trace = teller->origins.code.trace;
+    examination->suspect_count++;
     unsigned size = type_size(suspect->type);
     uint32_t id = emu_trace_value_at(trace, suspect->bytes + size - 1), origin = ORIGIN_INPUT;
     const struct emu_value *stored = emu_trace_value(trace, id);

@@ -27,15 +27,24 @@ struct examination {
     /* It adds to both. */
     struct nan_stories *stories;
     uint64_t traced_values;
+    /* It sets this: how many suspects the traced run left. */
+    uint64_t suspect_count;
 };
 
 /* Memory must be as the work-group found it, and is left so. False if it could not be followed to
  * its end: it was too long or was stopped, or memory ran out. */
 bool examination_run(struct examination *examination);
 
-/* Whether a plain run of the group, which is undone, leaves any suspect. It gives up after so many
- * instructions, and stores whether it had to. */
-bool examination_is_worthwhile(const struct examination *examination, uint64_t budget,
-                               bool *is_cut);
+/* Runs work-groups of one launch plainly, and undoes them. */
+struct scout;
+
+/* The launch is borrowed. NULL if memory ran out. */
+struct scout *scout_create(const struct launch *launch);
+/* It takes NULL. */
+void scout_destroy(struct scout *scout);
+/* Whether the group leaves any suspect. It gives up after so many instructions, and stores whether
+ * it had to. */
+bool scout_finds_suspect(struct scout *scout, const struct examination *examination,
+                         uint64_t budget, bool *is_cut);
 
 #endif

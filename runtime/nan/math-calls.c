@@ -231,6 +231,17 @@ static bool read_position(struct reader *reader, const uint32_t *at)
     return opcode(at) == SpvOpExtInst && word(at, OPERAND) != reader->math_set;
 }
 
+/* nan() is a NaN on purpose, and a scan of minima or maxima begins with an infinity. */
+static unsigned patterns_meant_by(const struct reader *reader, const uint32_t *at)
+{
+    uint32_t code = opcode(at);
+    if (code == SpvOpGroupFMin || code == SpvOpGroupNonUniformFMin)
+        return 1U << PATTERN_INFINITY;
+    if (code == SpvOpGroupFMax || code == SpvOpGroupNonUniformFMax)
+        return 1U << PATTERN_MINUS_INFINITY;
+    return is_extended(at, reader->math_set, OpenCLstd_Nan) ? 1U << PATTERN_QUIET : 0;
+}
+
 /* Any word is taken for an id, which can only find too many constants of the kernel's own. */
 static void read_function(struct reader *reader, const uint32_t *at)
 {
@@ -243,9 +254,7 @@ static void read_function(struct reader *reader, const uint32_t *at)
             uses_own_constant |= note_constant(reader, at[i]);
         if (opcode(at) == SpvOpFunctionCall)
             reach(reader, word(at, OPERAND));
-        /* nan() is a NaN on purpose. */
-        if (is_extended(at, reader->math_set, OpenCLstd_Nan))
-            reader->calls->own_patterns |= UINT32_MAX << PATTERN_QUIET;
+        reader->calls->own_patterns |= patterns_meant_by(reader, at);
         note_computation(reader, at, uses_own_constant);
     }
 }
@@ -315,9 +324,19 @@ static void keep_calls(struct reader *reader)
     }
 }
 
+/* Each kernel of oneMKL's vector math, which dpnp calls, is one function and nothing else. */
+static bool read_library_kernel(struct math_calls *calls, const char *kernel)
+{
+    static const struct math_function unknown = {.name = "a math function"};
+    return strstr(kernel, "6oneapi3mkl2vm") &&
+           ARRAY_APPEND(NULL, &calls->all, {.function = &unknown});
+}
+
 void math_calls_read(struct math_calls *calls, const struct buffer *module,
                      const struct spirv_index *index, const char *kernel)
 {
+    if (read_library_kernel(calls, kernel))
+        return;
     struct reader reader = {calls, module, index,
                             .is_reached = index->count ? calloc(index->count, sizeof(bool)) : NULL};
     if (!reader.is_reached)

@@ -129,3 +129,8 @@ KERNEL(in_double, double)
     out[I] = log10((double)a[I] + 0.25); // 0: log10(-2.75) = nan
 }
 #endif
+
+KERNEL(scans, float)
+{
+    out[I] = sub_group_scan_exclusive_max(exp(a[I] / 9));
+}

@@ -189,6 +189,8 @@ struct visit {
     bool is_same;
     /* The bytes that were used. */
     struct byte_range range;
+    /* That of the nearest value on the way that has one. */
+    uint8_t lane;
 };
 
 struct walk {
@@ -202,10 +204,20 @@ struct walk {
     bool failed;
 };
 
+/* A complex number is loaded in two parts. */
+static bool is_same_reading(const struct note *a, const struct note *b)
+{
+    const struct storage *one = &a->named.storage, *other = &b->named.storage;
+    return strcmp(a->named.name, b->named.name) == 0 &&
+           (a->writer == b->writer ||
+            (one->kind == STORAGE_MEMORY && one->address == other->address &&
+             memcmp(a->bytes, b->bytes, sizeof a->bytes) == 0));
+}
+
 static void add_source(struct walk *walk, const struct note *note)
 {
     FOR_EACH (known, &walk->sources->all)
-        if (known->writer == note->writer && strcmp(known->named.name, note->named.name) == 0)
+        if (is_same_reading(known, note))
             return;
     walk->failed |= !ARRAY_APPEND(NULL, &walk->sources->all, *note);
 }
@@ -307,13 +319,19 @@ static void push_inputs(struct walk *walk, const struct visit *visit)
     const struct emu_input *inputs = emu_trace_inputs(walk->trace, visit->value);
     walk->sources->is_partial |= is_unknown(walk, value);
     for (unsigned i = 0; i < value->input_count; i++) {
-        struct visit next = {inputs[i].value, visit->is_same && is_move(value), visit->range};
+        struct visit next = {inputs[i].value, visit->is_same && is_move(value), visit->range,
+                             value->lane == EMU_ALL_LANES ? visit->lane : value->lane};
+        const struct emu_value *input = emu_trace_value(walk->trace, next.value);
+        /* IGC moves the flags of all lanes as one word. */
+        if (input->kind == EMU_VALUE_FLAG && input->lane != next.lane &&
+            input->lane != EMU_ALL_LANES && next.lane != EMU_ALL_LANES)
+            continue;
         if ((value->kind == EMU_VALUE_ATOMIC && inputs[i].role == EMU_ROLE_OTHER_DATA) ||
             !notes_follows(walk->trace, visit->value, inputs[i]))
             continue;
         if (!(is_move(value) ? map_range(walk->trace, visit->value, i, &next.range, &(unsigned){0})
                              : map_packed(walk->trace, visit->value, i, &next.range)))
-            next.range = (struct byte_range){0, emu_trace_value(walk->trace, next.value)->size};
+            next.range = (struct byte_range){0, input->size};
         if (meet(walk->finder, &next))
             walk->failed |= !ARRAY_APPEND(NULL, &walk->waiting, next);
     }
@@ -357,7 +375,8 @@ bool inputs_find(struct input_finder *finder, uint32_t definition, const struct 
         finder,        trace,
         definition,    notes_line_of(notes, emu_trace_value(trace, definition)->step),
         written->name, .sources = sources};
-    struct visit first = {definition, true, range_of(emu_trace_value(trace, definition), written)};
+    struct visit first = {definition, true, range_of(emu_trace_value(trace, definition), written),
+                          EMU_ALL_LANES};
     if (!take_elements(&walk, &first))
         push_inputs(&walk, &first);
     for (size_t next = 0; next < walk.waiting.count; next++) {

@@ -69,6 +69,14 @@ const char *notes_quote(struct notes *notes, struct source_line line)
 
 /* ---- The first run: which values matter ---- */
 
+static bool is_constant(const struct emu_trace *trace, uint32_t id)
+{
+    const struct emu_value *value = emu_trace_value(trace, id);
+    if (value->kind == EMU_VALUE_REPACKED && value->input_count == 1)
+        value = emu_trace_value(trace, emu_trace_inputs(trace, id)->value);
+    return value->kind == EMU_VALUE_COMPUTED && !value->input_count;
+}
+
 bool notes_follows(const struct emu_trace *trace, uint32_t value, struct emu_input input)
 {
     const struct emu_value *result = emu_trace_value(trace, value);
@@ -77,7 +85,8 @@ bool notes_follows(const struct emu_trace *trace, uint32_t value, struct emu_inp
         return false;
     if (input.role != EMU_ROLE_PREDICATE)
         return true;
-    return emu_trace_inputs(trace, value)->role == EMU_ROLE_PREDICATE &&
+    const struct emu_input *first = emu_trace_inputs(trace, value);
+    return (first->role == EMU_ROLE_PREDICATE || is_constant(trace, first->value)) &&
            (source->lane == result->lane || source->lane == EMU_ALL_LANES ||
             result->lane == EMU_ALL_LANES);
 }
@@ -147,6 +156,14 @@ static void add_note(struct notes *notes, const struct wish *wish, const struct 
     struct note note = {wish->value, rerun_value_in(&notes->rerun, &named->storage, named->size),
                         wish->step, .named = *named};
     struct span span = storage_find(notes->rerun.execution, &named->storage);
+    /* Only a part of it was read. */
+    if (wish->copy.size < named->size) {
+        struct storage part = named->storage;
+        part.address = wish->copy.address;
+        note.writer = part.kind == STORAGE_MEMORY
+                          ? rerun_value_in(&notes->rerun, &part, wish->copy.size)
+                          : wish->value;
+    }
     if (named->size > MIN(span.size, sizeof note.bytes))
         return;
     memcpy(note.bytes, span.bytes, named->size);

@@ -68,7 +68,7 @@ struct source_line notes_line_of(const struct notes *notes, uint32_t step);
 const char *notes_quote(struct notes *notes, struct source_line line);
 
 /* Whether a value counts as made from that input. Addresses never do. A condition does only where
- * it is all that there is, as for `x > 0 ? 1 : 0`. */
+ * it chooses a constant, as in `x > 0 ? 1 : 0`. */
 bool notes_follows(const struct emu_trace *trace, uint32_t value, struct emu_input input);
 
 #endif

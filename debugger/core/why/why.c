@@ -63,7 +63,8 @@ struct chapter {
 };
 
 static const char *const TOO_LONG_AGO = "written too long before to be traced";
-static const char *const FORGOTTEN = "written before the history begins; see 'help history-limit'";
+static const char *const FORGOTTEN =
+    "unchanged as far as history goes back; see 'help history-limit'";
 static const char *const BY_USER = "set in the debugger";
 
 static const char *keep(struct inquiry *inquiry, const struct buffer *text)
