@@ -46,6 +46,8 @@ struct model_folder {
     struct dump_tree *tree;
     struct model_cache cache;
     struct arena arena;
+    /* As for model_load_for_listing. The owner may set it. */
+    bool is_for_listing;
 };
 
 /* As model_load. `folder` is empty, or has been used for the same, unchanged `dump_folder`. */

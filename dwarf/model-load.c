@@ -328,9 +328,12 @@ struct model *model_load_in(struct model_folder *folder, const char *dump_folder
     if (!(folder->tree || scan_folder(folder, dump_folder, error)) ||
         !dump_tree_find(folder->tree, kernel_name, code, code_size, &variant, error))
         return NULL;
-    return load_with_shared(&folder->cache, variant ? variant : &bare,
-                            shared_code_find(folder->tree, variant, code, code_size), code_size,
+    struct shared_code shared = shared_code_find(folder->tree, variant, code, code_size);
+    if (folder->is_for_listing && variant && !shared.variant)
+        return load_through(&folder->cache, variant,
+                            (struct model_sources){.code_size = code_size, .shows_library = true},
                             error);
+    return load_with_shared(&folder->cache, variant ? variant : &bare, shared, code_size, error);
 }
 
 void model_folder_deinit(struct model_folder *folder)

@@ -62,7 +62,7 @@ static bool has_begun(const struct debugger *debugger)
 static uint64_t rehearse(struct debugger *debugger, const struct kernel_facts *facts)
 {
     const struct execution *execution = debugger->execution;
-    const struct suspect_rules rules = {execution->launch, execution->model, facts->float_types};
+    const struct suspect_rules rules = {execution->launch, facts->model, facts->float_types};
     bool needs_snapshot = has_begun(debugger);
     struct emu_snapshot *snapshot =
         needs_snapshot ? emu_group_save(execution->group, &(struct error){0}) : NULL;

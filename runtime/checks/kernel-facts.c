@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "dwarf/model-build.h"
 #include "igc-dump/dump-tree.h"
 #include "igc-dump/symbol-name.h"
 #include "runtime/checks/barriers.h"
@@ -100,12 +101,28 @@ void kernel_facts_destroy(struct kernel_facts *facts)
     free(facts);
 }
 
+/* For smooth stepping, Triton's arithmetic that IGC has moved gets the line of the code around it.
+ * A listing has its own line. */
+static void take_exact_lines(struct kernel_facts *facts, const struct loaded_kernel *kernel)
+{
+    if (!facts->model || !facts->model->is_triton || model_is_marked(facts->model))
+        return;
+    SCOPED(model_folder) folder = {.is_for_listing = true};
+    struct model *exact = model_load_in(&folder, kernel->dump_folder, kernel->name, kernel->code,
+                                        kernel->code_size, &(struct error){0});
+    if (exact) {
+        model_destroy(facts->model);
+        facts->model = exact;
+    }
+}
+
 struct kernel_facts *kernel_facts_learn_math(const struct kernel_facts *facts,
                                              const struct loaded_kernel *kernel)
 {
     struct kernel_facts *growing = (struct kernel_facts *)facts;
     if (facts->float_types)
         return growing;
+    take_exact_lines(growing, kernel);
     growing->float_types = suspects_types_of(kernel);
     math_calls_read(&growing->math_calls, &facts->spirv_bytes, &facts->spirv, kernel->name);
     return growing;

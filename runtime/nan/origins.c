@@ -171,7 +171,8 @@ static uint32_t origin_of_literal(struct origins *origins, struct float_piece pi
     const struct emu_value *value = emu_trace_value(code->trace, piece.value);
     bool is_first = value->kind == EMU_VALUE_COMPUTED && value->lane != EMU_ALL_LANES;
     struct float_operation call;
-    if (!is_first || math_calls_has_own(code->calls, pattern) || !arguments_guess_call(code, piece, &call))
+    if (!is_first || math_calls_has_own(code->calls, pattern) ||
+        !arguments_guess_call(code, piece, &call))
         return ORIGIN_LITERAL;
     return origin_of_result(origins, piece.value, &call);
 }

@@ -69,7 +69,8 @@ static struct area area_at(const struct suspect_rules *rules, uint64_t address)
     for (size_t i = 0; i < launch->kernel->info->arguments.count; i++) {
         const struct launch_argument *argument = &launch->arguments[i];
         /* The binary's types for Triton's pointers are not the tensors'. */
-        const char *in_c = launch->is_tritons ? NULL : launch->kernel->info->arguments.items[i].type_name;
+        const char *in_c =
+            launch->is_tritons ? NULL : launch->kernel->info->arguments.items[i].type_name;
         if (argument->address - area.address < area.size)
             declare(&area, in_c, argument->description.type);
     }

@@ -13,7 +13,7 @@ def kernel(item, a, out):
     i = item.get_id(0)
     out[0, i] = 2 * math.log(a[i])  # log(-3) = nan
     out[1, i] = math.sqrt(a[i]) if a[i] >= 0 else -math.inf
-    out[3, i] = math.log2(a[i]) if a[i] > 0 else -math.inf
+    out[3, i] = math.log10(a[i]) if a[i] > 0 else -math.inf
     power = a[i] * 40
     weight = math.exp(power)  # exp(720) = inf
     out[2, i] = weight / (weight + 1)
