@@ -11,6 +11,11 @@ bool emu_program_signals_barrier(const struct emu_program *program, uint32_t off
            at->send.message && at->send.message->action == MESSAGE_BARRIER;
 }
 
+bool emu_program_has_barrier(const struct emu_program *program)
+{
+    return program->has_barrier;
+}
+
 void emu_group_set_number(struct emu_group *group, uint64_t number)
 {
     group->number = number;

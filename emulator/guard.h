@@ -94,6 +94,9 @@ struct emu_guard {
 /* Whether an instruction begins there which is the first half of a barrier. */
 bool emu_program_signals_barrier(const struct emu_program *program, uint32_t offset);
 
+/* Whether any instruction may wait for another thread of the work-group. */
+bool emu_program_has_barrier(const struct emu_program *program);
+
 /* A number of the caller's choice, by which a guard can tell the work-groups apart. */
 void emu_group_set_number(struct emu_group *group, uint64_t number);
 uint64_t emu_thread_group_number(const struct emu_thread *thread);

@@ -16,9 +16,11 @@ struct evaluation {
 static uint32_t read_element(const struct evaluation *evaluation, size_t offset, enum isa_type type,
                              uint8_t lane)
 {
-    return trace_read_register(
-        evaluation->trace, evaluation->thread, offset,
-        (struct emu_value){.size = type_size(type), .lane = lane, .type = type});
+    bool is_raw = evaluation->may_copy && type == evaluation->decoded->operands->type;
+    return trace_read_register(evaluation->trace, evaluation->thread, offset,
+                               (struct emu_value){.size = type_size(type),
+                                                  .lane = lane,
+                                                  .type = is_raw ? TYPE_NONE : type});
 }
 
 static void add_operand(const struct evaluation *evaluation, const struct operand *operand,
@@ -95,6 +97,18 @@ static void expect_flag(const struct evaluation *evaluation, unsigned channel,
         inputs);
 }
 
+/* IGC moves whole registers of the lanes' own values with unmasked instructions. */
+static uint8_t lane_of_sources(const struct evaluation *evaluation,
+                               const struct trace_inputs *inputs)
+{
+    for (unsigned i = 0; evaluation->decoded->channels.count > 1 && i < inputs->count; i++) {
+        const struct emu_value *source = &evaluation->trace->values.items[inputs->items[i].value];
+        if (source->kind != EMU_VALUE_INITIAL && source->lane != EMU_ALL_LANES)
+            return source->lane;
+    }
+    return EMU_ALL_LANES;
+}
+
 /* A channel that its predicate switches off keeps what it had, and does so because of the flag. */
 static void trace_channel(const struct evaluation *evaluation, unsigned channel, bool holds)
 {
@@ -112,6 +126,8 @@ static void trace_channel(const struct evaluation *evaluation, unsigned channel,
     if (!runs)
         add_operand(evaluation, to, channel, EMU_ROLE_OTHER_DATA, &inputs);
     value.is_copy = !runs || add_sources(evaluation, channel, holds, &inputs);
+    if (value.lane == EMU_ALL_LANES)
+        value.lane = lane_of_sources(evaluation, &inputs);
     trace_add_predicate(evaluation->trace, evaluation->thread, &decoded->channels, channel,
                         &inputs);
     size_t offset = emu_operand_place(registers, decoded, to, channel);

@@ -211,8 +211,13 @@ uint32_t trace_read_register(struct emu_trace *trace, const struct emu_thread *t
     /* The mask of active lanes changes with no instruction that writes it. */
     if (offset < REGISTER_OFFSET(flags) || offset + like.size > sizeof thread->registers)
         return 0;
-    if (first >= TRACE_FLAG_BITS)
-        return trace_read(trace, bytes, like);
+    if (first >= TRACE_FLAG_BITS) {
+        uint32_t value = trace_read(trace, bytes, like);
+        if (value && value == trace->replacement.value &&
+            trace->steps.count - 1 == trace->replacement.step)
+            memcpy((uint8_t *)bytes, &trace->replacement.bits, like.size);
+        return value;
+    }
     struct trace_inputs parts = {0};
     for (size_t i = first; i < MIN(first + 8 * (size_t)like.size, TRACE_FLAG_BITS); i++)
         trace_add_input(&parts, trace->threads[thread->index].flags[i], EMU_ROLE_OTHER_DATA);

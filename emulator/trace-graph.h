@@ -44,6 +44,10 @@ struct emu_trace {
     struct emu_group *group;
     emu_trace_amender *amend;
     void *context;
+    struct {
+        uint32_t step, value;
+        uint64_t bits;
+    } replacement;
 
     ARRAY(struct emu_value) values;
     ARRAY(struct emu_input) inputs;
@@ -51,8 +55,8 @@ struct emu_trace {
     ARRAY(struct trace_result) results;
     uint32_t limit;
     bool failed;
-    /* The running send has had a batch whose registers are known. */
-    bool has_known_batch;
+    /* The channels of the running send that have been in a batch whose registers are known. */
+    uint32_t known_channels;
 
     /* The shadow's pages, by their host address: an open hash table. */
     struct shadow_page **pages, *last_page;

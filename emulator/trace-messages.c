@@ -164,23 +164,44 @@ void trace_batch(struct emu_trace *trace, const struct emu_batch *batch)
 {
     const struct message *message = batch->message;
     bool is_spill = message->base == BASE_SCRATCH && batch->is_scalar;
-    trace->has_known_batch |= is_register(message->result);
+    if (is_register(message->result) || is_register(message->data))
+        trace->known_channels |= message->is_block ? UINT32_MAX : batch->channels;
     EACH_CHANNEL (i, batch->channels)
         (is_spill ? trace_spill : trace_channel)(trace, batch, i);
 }
 
-/* What a dropped load, a sampler or a 2-D block has left in the result. */
-void trace_end_send(struct emu_trace *trace, struct emu_thread *thread,
-                    const struct instruction *send)
+/* A channel that faulted: a load has left zeros, and a store nothing. */
+static void trace_dropped(struct emu_trace *trace, struct emu_thread *thread,
+                          const struct instruction *send, unsigned channel)
 {
-    const struct decoded *decoded = send->decoded;
+    const struct message *message = send->send.message;
+    const struct emu_batch batch = {.thread = thread, .message = message};
+    struct emu_value value = {.size = MIN(message->element_size, 8),
+                              .lane = trace_lane(&send->channels, channel),
+                              .kind = EMU_VALUE_DROPPED};
+    struct trace_inputs inputs = {0};
+    add_address(trace, &batch, channel, value.lane, &inputs);
+    if (message->action != MESSAGE_LOAD)
+        trace_add(trace, value, &inputs);
+    value.kind = EMU_VALUE_LOADED;
+    for (size_t part = 0; message->result && part < (size_t)__builtin_popcount(message->components);
+         part++) {
+        size_t slot =
+            message->result + part * message->pitch + (size_t)channel * message->slot_size;
+        trace_expect(trace,
+                     (struct trace_result){.bytes = register_at(&thread->registers, slot),
+                                           .size = message->slot_size},
+                     value, &inputs);
+    }
+}
+
+/* What a sampler or a 2-D block has left in the result. */
+static void trace_opaque_result(struct emu_trace *trace, struct emu_thread *thread,
+                                const struct decoded *decoded, uint32_t enabled)
+{
     const struct isa_channels *channels = &decoded->channels;
-    const struct registers *registers = &thread->registers;
-    uint32_t enabled = unmasked_channels(registers, channels) & predicate_of(registers, channels);
-    if (trace->has_known_batch || decoded->operands->kind != OPERAND_REGISTER || !enabled)
-        return;
     size_t size = emu_send_result_size(thread, decoded), start = decoded->operands->offset;
-    for (size_t at = 0; at < size && start + at < sizeof *registers; at += 4) {
+    for (size_t at = 0; at < size && start + at < sizeof thread->registers; at += 4) {
         unsigned channel = at / 4 % channels->count;
         struct emu_value value = {
             .size = 4, .lane = trace_lane(channels, channel), .kind = EMU_VALUE_LOADED};
@@ -192,5 +213,21 @@ void trace_end_send(struct emu_trace *trace, struct emu_thread *thread,
         trace_expect(trace,
                      (struct trace_result){.bytes = register_at(&thread->registers, start + at)},
                      value, &inputs);
+    }
+}
+
+void trace_end_send(struct emu_trace *trace, struct emu_thread *thread,
+                    const struct instruction *send)
+{
+    const struct message *message = send->send.message;
+    const struct registers *registers = &thread->registers;
+    uint32_t unknown = unmasked_channels(registers, &send->channels) &
+                       predicate_of(registers, &send->channels) & ~trace->known_channels;
+    if (message && message->action <= MESSAGE_ATOMIC && !message->is_block &&
+        !message->is_2d_block) {
+        EACH_CHANNEL (i, unknown)
+            trace_dropped(trace, thread, send, i);
+    } else if (unknown && send->decoded->operands->kind == OPERAND_REGISTER) {
+        trace_opaque_result(trace, thread, send->decoded, unknown);
     }
 }

@@ -62,6 +62,12 @@ void emu_trace_amend(struct emu_trace *trace, emu_trace_amender *amend, void *co
     trace->context = context;
 }
 
+void emu_trace_replace_operand(struct emu_trace *trace, uint32_t step, uint32_t value,
+                               uint64_t bits)
+{
+    trace->replacement = (__typeof__(trace->replacement)){step, value, bits};
+}
+
 /* ---- One instruction ---- */
 
 /* A branch with one channel decides for all lanes. */
@@ -81,15 +87,18 @@ static void note_decisions(struct emu_trace *trace, const struct emu_thread *thr
     }
 }
 
+/* IGC moves any bits as floats, and floats as integers. */
 static void inherit_type(struct emu_trace *trace, struct emu_value *value)
 {
+    enum isa_type type = type_is_float(value->type) ? TYPE_NONE : value->type;
     for (unsigned i = 0; i < value->input_count; i++) {
         struct emu_input input = trace->inputs.items[value->first_input + i];
         const struct emu_value *source = &trace->values.items[input.value];
         if (input.role < EMU_ROLE_PREDICATE && source->size == value->size &&
-            type_is_float(source->type) && !type_is_float(value->type))
-            value->type = source->type;
+            type_is_float(source->type))
+            type = source->type;
     }
+    value->type = type;
 }
 
 static bool may_amend(const struct emu_trace *trace, const struct emu_value *value)
@@ -150,9 +159,10 @@ enum emu_stop emu_trace_step(struct emu_trace *trace, struct emu_thread *thread,
     struct traced_thread *traced = &trace->threads[thread->index];
     traced->depth = thread->depth;
     trace->results.count = 0;
-    trace->has_known_batch = false;
-    trace->failed |=
-        !ARRAY_APPEND(NULL, &trace->steps, {instruction->offset, traced->call, thread->index});
+    trace->known_channels = 0;
+    trace->failed |= !ARRAY_APPEND(
+        NULL, &trace->steps,
+        {instruction->offset, traced->call, thread->index, first_active_lane(thread)});
     enum isa_kind kind = emu_instruction_is_refused(instruction) ? ISA_WAIT : decoded->opcode->kind;
     if (kind == ISA_ARITHMETIC)
         trace_arithmetic(trace, thread, decoded);

@@ -12,7 +12,8 @@
 
 /* A full trace takes about 500 MiB. */
 #define EMU_TRACE_VALUE_LIMIT (UINT32_C(12) << 20)
-/* The lane of what an unmasked instruction makes for the whole thread. */
+/* The lane of what an unmasked instruction makes for the whole thread, and not from one lane's
+ * value. */
 #define EMU_ALL_LANES UINT8_MAX
 
 enum __attribute__((packed)) emu_value_kind {
@@ -27,6 +28,8 @@ enum __attribute__((packed)) emu_value_kind {
     EMU_VALUE_DECISION,
     EMU_VALUE_LOADED,
     EMU_VALUE_STORED,
+    /* A store or an atomic operation that faulted and was left out. It has no bits. */
+    EMU_VALUE_DROPPED,
     /* What an atomic operation leaves in memory, and the old value that it returns. */
     EMU_VALUE_ATOMIC,
     EMU_VALUE_RETURNED,
@@ -45,8 +48,8 @@ struct emu_value {
     uint8_t size;
     uint8_t lane;
     enum emu_value_kind kind;
-    /* A copy keeps the type of the float that it is of, whatever its instruction calls it. Bytes
-     * that only passed through memory are TYPE_NONE. */
+    /* A copy is a float if and only if its source is, whatever its instruction calls it. Bytes
+     * that have only been moved are TYPE_NONE, or an integer. */
     enum isa_type type;
     uint8_t space;
     /* Of a repacked operand: the byte of its first input at which it begins. */
@@ -81,7 +84,9 @@ struct emu_step {
     uint32_t offset;
     /* The step of the innermost call that it is inside, or 0. */
     uint32_t call;
-    uint32_t thread;
+    uint16_t thread;
+    /* The first that was active. */
+    uint8_t lane;
 };
 
 struct emu_trace;
@@ -97,6 +102,11 @@ struct emu_group *emu_trace_group(const struct emu_trace *trace);
  * that it returns differ, they replace the value in the registers and in the trace. */
 typedef uint64_t emu_trace_amender(void *context, uint32_t value);
 void emu_trace_amend(struct emu_trace *trace, emu_trace_amender *amend, void *context);
+
+/* When that step reads the value from a register, the register gets those bits first. The trace is
+ * not told: the value's later uses still have it as their input. */
+void emu_trace_replace_operand(struct emu_trace *trace, uint32_t step, uint32_t value,
+                               uint64_t bits);
 
 /* Runs one instruction, as emu_thread_run does with a budget of 1. */
 enum emu_stop emu_trace_step(struct emu_trace *trace, struct emu_thread *thread,
