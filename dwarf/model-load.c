@@ -326,7 +326,7 @@ struct model *model_load_in(struct model_folder *folder, const char *dump_folder
     if (!dump_folder)
         return load_model(&bare, (struct model_sources){.code_size = code_size}, error);
     if (!(folder->tree || scan_folder(folder, dump_folder, error)) ||
-        !dump_tree_find(folder->tree, kernel_name, code, code_size, &variant, error))
+        !dump_tree_find_patched(folder->tree, kernel_name, code, code_size, &variant, error))
         return NULL;
     struct shared_code shared = shared_code_find(folder->tree, variant, code, code_size);
     if (folder->is_for_listing && variant && !shared.variant)

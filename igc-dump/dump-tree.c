@@ -15,6 +15,9 @@
 #include "igc-dump/sycl-name.h"
 #include "igc-dump/symbol-name.h"
 
+/* In words of 8 bytes, of which an instruction has one or two. */
+#define PATCH_LIMIT 4
+
 #define HOW_TO_DUMP                                                                                \
     "\nTo make dumps, run the program with IGC_ShaderDumpEnable=1; they go to " DUMP_DEFAULT_ROOT  \
     ",\nor to the folder in IGC_DumpToCustomDir. A kernel that comes from a cache is not dumped, " \
@@ -340,6 +343,34 @@ bool dump_tree_find(const struct dump_tree *tree, const char *name, const uint8_
         if (!dump_read_code(variant, &dumped, error))
             return false;
         if (dumped.size && dumped.size <= code_size && memcmp(dumped.data, code, dumped.size) == 0)
+            *found = variant;
+    }
+    return true;
+}
+
+static size_t count_changed_words(const struct buffer *dumped, const uint8_t *code)
+{
+    size_t count = 0;
+    for (size_t at = 0; at + sizeof(uint64_t) <= dumped->size; at += sizeof(uint64_t))
+        count += memcmp(dumped->data + at, code + at, sizeof(uint64_t)) != 0;
+    return count;
+}
+
+bool dump_tree_find_patched(const struct dump_tree *tree, const char *name, const uint8_t *code,
+                            size_t code_size, const struct dump_variant **found,
+                            struct error *error)
+{
+    if (!dump_tree_find(tree, name, code, code_size, found, error))
+        return false;
+    for (size_t i = 0; !*found && i < tree->kernels.count; i++) {
+        const struct dump_variant *variant = tree->kernels.items[i];
+        SCOPED(buffer) dumped = {0};
+        if (strcmp(variant->name, name) != 0 || variant->status != DUMP_SHIPPED)
+            continue;
+        if (!dump_read_code(variant, &dumped, error))
+            return false;
+        if (dumped.size > 4 * PATCH_LIMIT * sizeof(uint64_t) && dumped.size <= code_size &&
+            count_changed_words(&dumped, code) <= PATCH_LIMIT)
             *found = variant;
     }
     return true;

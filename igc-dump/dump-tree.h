@@ -72,5 +72,10 @@ void dump_tree_destroy(struct dump_tree *tree);
  * it; of several, the shipped one. Sets `*found` to null if there is none. */
 bool dump_tree_find(const struct dump_tree *tree, const char *name, const uint8_t *code,
                     size_t code_size, const struct dump_variant **found, struct error *error);
+/* The same for dumps that are known to be of that very build. The shipped variant is taken too if
+ * an instruction or two have been replaced since, as by someone who tries a fix by hand. */
+bool dump_tree_find_patched(const struct dump_tree *tree, const char *name, const uint8_t *code,
+                            size_t code_size, const struct dump_variant **found,
+                            struct error *error);
 
 #endif

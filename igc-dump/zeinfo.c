@@ -6,6 +6,7 @@
 #include <yaml.h>
 
 #include "base/buffer.h"
+#include "base/text.h"
 #include "igc-dump/symbol-name.h"
 
 #define MAX_ATTRIBUTES_SIZE 4096
@@ -384,6 +385,8 @@ bool zeinfo_parse(const void *text, size_t size, struct arena *arena, struct zei
     if (!loaded)
         return false;
     const yaml_node_t *root = yaml_document_get_root_node(&reader.document), *entry;
+    const char *version = scalar(member(&reader, root, "version"));
+    info->minor_version = text_starts_with(version, "1.") ? text_number(version + 2, NULL) : 0;
     for (size_t i = 0; (entry = item(&reader, root, "kernels", i)); i++)
         read_kernel(&reader, entry, info);
     for (size_t i = 0; (entry = item(&reader, root, "global_host_access_table", i)); i++)

@@ -158,6 +158,8 @@ struct zeinfo_host_name {
 };
 
 struct zeinfo {
+    /* Of the format, after "1."; 0 where the module does not say. */
+    uint32_t minor_version;
     ARRAY(struct zeinfo_kernel) kernels;
     ARRAY(struct zeinfo_host_name) host_names;
 };

@@ -45,7 +45,8 @@ static void read_dumps(struct kernel_facts *facts, const struct loaded_kernel *k
     const struct dump_tree *tree = open_dumps_latest_tree(dumps);
     const struct dump_variant *variant = NULL;
     if (tree)
-        dump_tree_find(tree, kernel->name, kernel->code, kernel->code_size, &variant, &ignored);
+        dump_tree_find_patched(tree, kernel->name, kernel->code, kernel->code_size, &variant,
+                               &ignored);
     if (variant) {
         if (dump_read(&variant->files[DUMP_SPIRV], &facts->spirv_bytes, &ignored) &&
             spirv_index_init(&facts->spirv, &facts->spirv_bytes) && facts->is_numbas)
