@@ -41,6 +41,7 @@ include runtime/local.mk
 include driver/local.mk
 include debugger/local.mk
 include debugger/dap/local.mk
+include debugger/crosscheck/local.mk
 include driver/python/local.mk
 if LEVEL_ZERO
 include driver/level-zero/local.mk

@@ -86,7 +86,9 @@ def find_cause(output: str) -> str:
 def judge(status: int, output: str) -> Result:
     verdicts = re.findall(r'^PIGLIT: {"result": "(\w+)"', output, re.M)
     if status == 0 and verdicts == ["pass"]:
-        return Result("pass", "")
+        return Result("pass", "".join(re.findall(r"(?m)^igcdbg: .* is not compared: .*", output)))
+    if found := re.search(r"^igcdbg: kernel .* differs from .*(\n .*)*", output, re.M):
+        return Result("fail", " ".join(found[0].split())[:300] + f" ({', '.join(verdicts)})")
     if status == 1 and verdicts == ["pass"]:
         return Result("pass", find_cause(output))
     if status == 0 and verdicts == ["skip"]:
@@ -96,11 +98,11 @@ def judge(status: int, output: str) -> Result:
     return Result("fail", find_cause(output))
 
 
-def run_test(igcdbg: Path, device: str, test: Path) -> Result:
+def run_test(igcdbg: Path, device: str, test: Path, verb: str = "run") -> Result:
     if device in WITHOUT_IMAGES and re.search(IMAGE_TESTS, test.name):
         return Result("absent", "images")
     program = [FOLDER / TESTER, test] if test.suffix else [test]
-    command = [igcdbg, "run", "--device", device, "--", *program]
+    command = [igcdbg, verb, "--device", device, "--", *program]
     try:
         finished = subprocess.run(
             [str(word) for word in command],
@@ -120,7 +122,8 @@ def run_test(igcdbg: Path, device: str, test: Path) -> Result:
 
 def run_device(options: argparse.Namespace, device: str) -> bool:
     """Prints each failure, each fault report and a summary. Returns whether nothing failed."""
-    record = FOLDER / f"results-{device}.json"
+    verb = "crosscheck" if options.crosscheck else "run"
+    record = FOLDER / f"results-{device}{'-crosscheck' * options.crosscheck}.json"
     earlier = json.loads(record.read_text()) if options.again and record.exists() else {}
     results = {name: Result(*result) for name, result in earlier.items()}
     tests = {
@@ -129,7 +132,9 @@ def run_device(options: argparse.Namespace, device: str) -> bool:
         if re.search(options.match, name) and (name not in results or results[name][0] == "fail")
     }
     with ThreadPoolExecutor(options.jobs) as pool:
-        outcomes = pool.map(lambda test: run_test(options.igcdbg, device, test), tests.values())
+        outcomes = pool.map(
+            lambda test: run_test(options.igcdbg, device, test, verb), tests.values()
+        )
         for name, result in zip(tests, outcomes, strict=True):
             results[name] = result
             record.write_text(json.dumps(results, indent=0))
@@ -154,6 +159,7 @@ def main() -> int:
     parser.add_argument("devices", nargs="*", default=["pvc"], metavar="DEVICE")
     parser.add_argument("--match", default="", help="only tests whose path has this pattern")
     parser.add_argument("--again", action="store_true", help="only what failed or was not run")
+    parser.add_argument("--crosscheck", action="store_true", help="an alarm fails its test")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="tests at once")
     parser.add_argument("--igcdbg", type=os.path.abspath, default=ROOT / "build" / "igcdbg")
     options = parser.parse_args()

@@ -30,6 +30,7 @@ int command_view(int argc, char **argv);
 int command_gdb(int argc, char **argv);
 int command_dap(int argc, char **argv);
 int command_run(int argc, char **argv);
+int command_crosscheck(int argc, char **argv);
 int command_test(int argc, char **argv);
 
 static inline int command_trouble(void)

@@ -26,7 +26,7 @@ _igcdbg() {
         [[ $current != -* ]] || _igcdbg_offer $'--help\n--version' "$current"
     elif [[ $previous = --kernel || $previous = -k ]]; then
         _igcdbg_offer "$(_igcdbg_kernels "$program")" "$current"
-    elif [[ $previous = --device ]]; then
+    elif [[ $previous = --device || $previous = --reference-device ]]; then
         _igcdbg_offer $'skl\ntgllp\ndg2\npvc\nbmg' "$current"
     elif [[ $previous = --source || $previous = -s || $previous = --dump-dir ]]; then
         compopt -o dirnames +o default 2>/dev/null || true

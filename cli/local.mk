@@ -38,8 +38,8 @@ igcdbg_SOURCES += \
 	cli/replay.c cli/replay.h \
 	cli/supervisor.c cli/supervisor.h \
 	cli/run-json.c cli/run-json.h \
-	cli/run.c
-igcdbg_LDADD += libdap.a libgdbstub.a libdebugger.a libcapture.a libchecks.a libruntime.a \
+	cli/run.c cli/run.h cli/run-options.c
+igcdbg_LDADD += libcrosscheck.a libdap.a libgdbstub.a libdebugger.a libcapture.a libchecks.a libruntime.a \
 	libprotocol.a $(EMULATOR_LIBS) $(CACHE_LIBS)
 endif
 

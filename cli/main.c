@@ -32,6 +32,8 @@ static const struct command {
     {"gdb", "debug a program's kernels in GDB, on the emulated GPU", WITH_EMULATOR(command_gdb)},
     {"dap", "debug them in an editor, as its debug adapter", WITH_EMULATOR(command_dap)},
     {"run", "run a program on the emulated GPU", WITH_EMULATOR(command_run)},
+    {"crosscheck", "find the first value in which two builds of a kernel part",
+     WITH_EMULATOR(command_crosscheck)},
     {"test", "run scripted breakpoint tests", WITH_EMULATOR(command_test)},
 };
 
@@ -42,7 +44,7 @@ static void print_help(FILE *stream)
           "Commands:\n",
           stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(stream, "  %-8s %s\n", commands[i].name, commands[i].summary);
+        fprintf(stream, "  %-10s %s\n", commands[i].name, commands[i].summary);
     fputs("\n'igcdbg COMMAND --help' gives a command's options and examples.\n"
           "Exit status: 0 fine, 1 a finding, 2 bad usage or input.\n",
           stream);

@@ -143,14 +143,30 @@ static json_t *describe_suppressions(const struct issued_report *report)
     return list;
 }
 
+/* The texts of one name become lines. NULL if there are none. */
+static json_t *describe_details(const struct buffer *details)
+{
+    json_t *object = details->size ? json_object() : NULL;
+    for (struct cursor rest = cursor_make(details->data, details->size);
+         cursor_remaining(&rest) && !rest.failed;) {
+        const char *name = cursor_string(&rest), *text = cursor_string(&rest);
+        const char *earlier = json_string_value(json_object_get(object, name));
+        SCOPED(buffer) lines = {0};
+        buffer_printf(&lines, "%s%s%s", earlier ? earlier : "", earlier ? "\n" : "", text);
+        object = join(object, json_pack("{so}", name, json_text(buffer_text(&lines))));
+    }
+    return object;
+}
+
 static json_t *describe_cause(const struct issued_report *report)
 {
     if (!report->symptom)
         return json_pack("{sn sn s[] sn sn sn sn s[] s[]}", "access", "work_item", "frames",
                          "code_offset", "memory", "object", "other", "related", "suppressions");
     return join(describe_symptom(report, report->symptom),
-                json_pack("{so so}", "related", describe_related(report), "suppressions",
-                          describe_suppressions(report)));
+                json_pack("{so so so*}", "related", describe_related(report), "suppressions",
+                          describe_suppressions(report), "details",
+                          describe_details(&report->symptom->report.details)));
 }
 
 static json_t *describe_origin(const struct launch *launch)

@@ -17,6 +17,8 @@
 struct running_launch {
     const struct launch *launch;
     struct checked_launch *checked;
+    /* May be NULL. */
+    struct compared_launch *compared;
     bool is_recorded, is_cancelled;
     /* As from clock_milliseconds. */
     int64_t start, timeout, interruption;
@@ -61,14 +63,21 @@ static void finish(struct supervisor *supervisor, const struct running_launch *r
                    bool timed_out)
 {
     char reason[80] = "interrupted";
-    if (timed_out)
+    if (timed_out && supervisor->timeout_seconds > 0)
         snprintf(reason, sizeof reason, "timed out after %g s", supervisor->timeout_seconds);
+    else if (timed_out)
+        snprintf(reason, sizeof reason,
+                 "stopped after %" PRId64 " s, long after its reference has ended",
+                 (running->timeout - running->start) / 1000);
     clear_progress(supervisor);
     struct error failure;
     enum schedule_outcome outcome =
         checks_end(running->checked, timed_out ? REPORT_FINDING : REPORT_NOTE, reason, &failure);
     if (running->is_recorded)
         recorder_end(supervisor->recorder, outcome == SCHEDULE_DONE);
+    if (running->compared)
+        crosscheck_end(running->compared, outcome == SCHEDULE_DONE,
+                       outcome == SCHEDULE_STOPPED && !timed_out);
     supervisor->has_cancelled |= running->is_cancelled && outcome == SCHEDULE_STOPPED;
     server_answer_launch(supervisor->server, running->launch,
                          outcome == SCHEDULE_DONE     ? PROTOCOL_DONE
@@ -87,20 +96,26 @@ void supervisor_start(struct supervisor *supervisor, const struct launch *launch
     struct running_launch running = {launch, .interruption = NEVER};
     const struct watcher recording = {recorder_watch, supervisor->recorder};
     running.is_recorded = supervisor->recorder && recorder_begin(supervisor->recorder, launch);
+    running.compared =
+        supervisor->crosscheck ? crosscheck_begin(supervisor->crosscheck, launch) : NULL;
     struct error failure;
     running.checked = checks_start(&supervisor->checks, launch, &options,
                                    running.is_recorded ? &recording : NULL, &failure);
     if (!running.checked) {
         if (running.is_recorded)
             recorder_end(supervisor->recorder, false);
+        if (running.compared)
+            crosscheck_end(running.compared, false, true);
         server_finish_launch(supervisor->server, &failure);
         return;
     }
     running.start = schedule_start_time(checks_schedule(running.checked));
-    running.timeout = has_limit ? running.start + allowed : NEVER;
+    running.timeout = has_limit          ? running.start + allowed
+                      : running.compared ? running.start + crosscheck_patience(running.compared)
+                                         : NEVER;
     if (checks_is_running(running.checked) && ARRAY_APPEND(NULL, &supervisor->running, running)) {
-        /* The recorder takes one launch at a time. */
-        server_set_aside(supervisor->server, running.is_recorded);
+        /* The recorder takes one launch at a time, and a comparison holds up the server. */
+        server_set_aside(supervisor->server, running.is_recorded || running.compared);
     } else {
         finish(supervisor, &running, false);
     }

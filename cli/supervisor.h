@@ -3,6 +3,7 @@
 #ifndef CLI_SUPERVISOR_H
 #define CLI_SUPERVISOR_H
 
+#include "debugger/crosscheck/crosscheck.h"
 #include "runtime/capture/recorder.h"
 #include "runtime/checks/checks.h"
 #include "runtime/server.h"
@@ -13,6 +14,8 @@ struct supervisor {
     struct checks checks;
     /* NULL if nothing is captured. */
     struct recorder *recorder;
+    /* NULL if nothing is compared. */
+    struct crosscheck *crosscheck;
     /* As in struct schedule_options. */
     unsigned jobs;
     void (*wake)(void);

@@ -62,6 +62,10 @@ tests_unit_driver_LDADD = $(DRIVER_LIBS) $(CMOCKA_LIBS)
 # All of the core must link with no front end.
 tests_unit_driver_LDFLAGS = -Wl,--whole-archive,libdriver.a,--no-whole-archive
 
+plugin_PROGRAMS += igcdbg-compile
+igcdbg_compile_SOURCES = driver/compiler/main.c
+igcdbg_compile_LDADD = $(DRIVER_LIBS)
+
 plugin_PROGRAMS += libigcdbg-opencl.so
 libigcdbg_opencl_so_SOURCES = \
 	driver/opencl/build.c \

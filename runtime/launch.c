@@ -61,7 +61,19 @@ static bool read_ranges(struct launch *launch, struct cursor *request, struct er
     }
     if (dimensions < 1 || dimensions > 3 || group_size(launch) > limit)
         return error_set(error, "its work-groups are too large");
+    uint64_t only_group = cursor_u64(request);
+    if (only_group > launch->group_total)
+        return error_set(error, "its range has no work-group %" PRIu64, only_group - 1);
+    if (only_group)
+        launch_cut(launch, only_group - 1);
     return true;
+}
+
+void launch_cut(struct launch *launch, uint64_t group)
+{
+    launch->first_group += group;
+    launch->group_total = 1;
+    launch->is_cut = true;
 }
 
 static bool read_arguments(struct launch *launch, struct cursor *request, struct error *error)
@@ -211,6 +223,43 @@ struct launch *launch_create(const struct loaded_kernel *kernel, struct emu_memo
     return NULL;
 }
 
+static bool copy_arguments(struct launch *copy, const struct launch *launch, struct error *error)
+{
+    const struct zeinfo_kernel *info = copy->kernel->info, *original = launch->kernel->info;
+    if (group_size(copy) > gpu_max_group_size(copy->kernel->gpu, info->simd_width))
+        return error_set(error, "its work-groups are too large");
+    if (info->arguments.count != original->arguments.count)
+        return error_set(error, "it has other arguments");
+    copy->arguments = arena_copy(&copy->arena, launch->arguments,
+                                 (info->arguments.count + 1) * sizeof *copy->arguments);
+    for (size_t i = 0; copy->arguments && i < info->arguments.count; i++) {
+        if (zeinfo_is_sent_as_bytes(info->arguments.items[i].kind) !=
+            zeinfo_is_sent_as_bytes(original->arguments.items[i].kind))
+            return error_set(error, "argument %zu is of another kind", i);
+        copy->arguments[i].offset = copy->arguments[i].surface = 0;
+    }
+    return copy->arguments || error_no_memory(error);
+}
+
+struct launch *launch_create_like(const struct launch *launch, const struct loaded_kernel *kernel,
+                                  struct emu_memory *memory, struct error *error)
+{
+    struct launch *copy = calloc(1, sizeof *copy);
+    if (!copy) {
+        error_no_memory(error);
+        return NULL;
+    }
+    memcpy(copy, launch, offsetof(struct launch, memory));
+    copy->kernel = kernel;
+    copy->memory = memory;
+    copy->uneven = launch->uneven;
+    if (copy_arguments(copy, launch, error) && set_up(copy, error))
+        return copy;
+    launch_destroy(copy);
+    error_context(error, "cannot launch kernel %s", kernel->name);
+    return NULL;
+}
+
 void launch_destroy(struct launch *launch)
 {
     if (!launch)
@@ -237,7 +286,7 @@ static void start_group(const struct launch *launch, struct emu_group *group, ui
                         bool is_unobserved)
 {
     uint64_t id[3];
-    split_index(index, launch->group_count, id);
+    split_index(launch->first_group + index, launch->group_count, id);
     struct emu_dispatch dispatch = payload_dispatch(launch, id);
     dispatch.is_unobserved = is_unobserved && !launch->fill;
     emu_group_set_number(group, index);
@@ -262,7 +311,7 @@ bool launch_work_item(const struct launch *launch, uint64_t group_index, unsigne
 {
     uint64_t index = (uint64_t)thread * launch->setup.simd_width + lane;
     uint64_t group_id[3], size[3];
-    split_index(group_index, launch->group_count, group_id);
+    split_index(launch->first_group + group_index, launch->group_count, group_id);
     if (lane >= launch->setup.simd_width || group_index >= launch->group_total ||
         index >= launch_group_size(launch, launch_group_shape(launch, group_id), size))
         return false;

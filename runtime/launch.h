@@ -84,7 +84,10 @@ struct launch {
     unsigned dimensions;
     /* Unused dimensions have size 1. The local size is as enqueued; see launch_group_size. */
     uint64_t global_offset[3], global_size[3], local_size[3];
-    uint64_t group_total;
+    /* The work-groups that run are numbered from 0. The first has the number `first_group` in the
+     * whole range, which is 0 unless the launch is cut down to it. */
+    uint64_t group_total, first_group;
+    bool is_cut;
     /* For emu_group_create. */
     struct emu_setup setup;
 
@@ -118,7 +121,13 @@ struct launch {
  * outlive the launch, and a memory has one launch at a time. */
 struct launch *launch_create(const struct loaded_kernel *kernel, struct emu_memory *memory,
                              struct cursor *request, struct error *error);
+/* The same range and arguments, for another build of its kernel or for other memory. It borrows
+ * from `launch`. */
+struct launch *launch_create_like(const struct launch *launch, const struct loaded_kernel *kernel,
+                                  struct emu_memory *memory, struct error *error);
 void launch_destroy(struct launch *launch);
+/* Leaves out all its work-groups but that one. */
+void launch_cut(struct launch *launch, uint64_t group);
 
 struct work_item {
     uint64_t global_id[3], local_id[3], group_id[3];

@@ -57,7 +57,32 @@ static bool load_sections(struct module *module, const struct elf_section *first
     return address != 0 && (noted || error_no_memory(error));
 }
 
-static bool load_data(struct module *module, struct error *error)
+static bool has_symbol(const struct elf_file *elf, const struct elf_section *section,
+                       const struct elf_symbol *like)
+{
+    FOR_EACH (symbol, &elf->symbols)
+        if (symbol->section == (size_t)(section - elf->sections.items) &&
+            symbol->value == like->value && strcmp(symbol->name, like->name) == 0)
+            return true;
+    return false;
+}
+
+static bool share_section(struct module *module, const char *name)
+{
+    const struct elf_file *elf = &module->zebin->elf, *other = &module->original->zebin->elf;
+    const struct elf_section *own = elf_file_section(elf, name);
+    const struct elf_section *shared = elf_file_section(other, name);
+    if (!own || !shared || own->size != shared->size)
+        return !own && !shared;
+    size_t index = (size_t)(own - elf->sections.items);
+    FOR_EACH (symbol, &elf->symbols)
+        if (symbol->section == index && !has_symbol(other, shared, symbol))
+            return false;
+    module->addresses[index] = module->original->addresses[shared - other->sections.items];
+    return true;
+}
+
+static bool load_segment(struct module *module, enum zeinfo_segment segment, struct error *error)
 {
     /* Code that is given a segment's address expects its zeros right after its other data. */
     static const char *const names[ZEINFO_SEGMENT_COUNT][2] = {
@@ -65,16 +90,32 @@ static bool load_data(struct module *module, struct error *error)
         [ZEINFO_VARIABLES] = {".data.global", ".bss.global"},
     };
     const struct elf_file *elf = &module->zebin->elf;
+    if (segment != ZEINFO_VARIABLES || !module->original)
+        return load_sections(module, elf_file_section(elf, names[segment][0]),
+                             elf_file_section(elf, names[segment][1]), &module->segments[segment],
+                             error);
+    module->segments[segment] = module->original->segments[segment];
+    return (share_section(module, names[segment][0]) && share_section(module, names[segment][1])) ||
+           error_set(error, "the two builds lay out their program-scope variables differently");
+}
+
+static bool is_own(const struct module *module, uint64_t address)
+{
+    return emu_memory_find(module->heap->memory, address);
+}
+
+static bool load_data(struct module *module, struct error *error)
+{
+    const struct elf_file *elf = &module->zebin->elf;
     for (size_t i = 0; i < ZEINFO_SEGMENT_COUNT; i++)
-        if (!load_sections(module, elf_file_section(elf, names[i][0]),
-                           elf_file_section(elf, names[i][1]), &module->segments[i], error))
+        if (!load_segment(module, i, error))
             return false;
     for (size_t i = 0; i < elf->sections.count; i++)
         if (zebin_is_data(&elf->sections.items[i]) && !module->addresses[i] &&
             !load_sections(module, &elf->sections.items[i], NULL, &(struct emu_surface){0}, error))
             return false;
     for (size_t i = 0; i < elf->sections.count; i++)
-        if (module->addresses[i] &&
+        if (is_own(module, module->addresses[i]) &&
             !zebin_relocate(module->zebin, &elf->sections.items[i], 0, module->addresses,
                             heap_bytes(module->heap, module->addresses[i]), error))
             return false;
@@ -90,22 +131,40 @@ static bool load_module(struct module *module, const char *dump_folder, struct e
     return arena->failed ? error_no_memory(error) : load_data(module, error);
 }
 
-struct module *module_create(struct machine *machine, struct heap *heap, const void *zebin,
-                             size_t size, const char *dump_folder, struct error *error)
+static struct module *create(struct module start, const void *zebin, const char *dump_folder,
+                             struct error *error)
 {
     struct module *module = malloc(sizeof *module);
     if (!module) {
         error_no_memory(error);
         return NULL;
     }
-    *module = (struct module){++machine->last_id, .size = size, .machine = machine, .heap = heap};
-    module->bytes = arena_copy(&module->arena, zebin, size);
-    module->zebin = zebin_parse(zebin, size, error);
+    *module = start;
+    module->id = ++module->machine->last_id;
+    module->bytes = arena_copy(&module->arena, zebin, module->size);
+    module->zebin = zebin_parse(zebin, module->size, error);
     if (!module->zebin || !load_module(module, dump_folder, error)) {
         module_destroy(module);
         return NULL;
     }
     return module;
+}
+
+struct module *module_create(struct machine *machine, struct heap *heap, const void *zebin,
+                             size_t size, const char *dump_folder, struct error *error)
+{
+    return create((struct module){.size = size, .machine = machine, .heap = heap}, zebin,
+                  dump_folder, error);
+}
+
+struct module *module_create_like(const struct module *original, struct machine *machine,
+                                  struct heap *heap, const struct buffer *zebin,
+                                  const char *dump_folder, struct error *error)
+{
+    return create(
+        (struct module){
+            .size = zebin->size, .original = original, .machine = machine, .heap = heap},
+        zebin->data, dump_folder, error);
 }
 
 static void unload_kernel(struct machine *machine, struct kernel_slot *slot)

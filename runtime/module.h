@@ -2,6 +2,7 @@
 #ifndef RUNTIME_MODULE_H
 #define RUNTIME_MODULE_H
 
+#include "base/buffer.h"
 #include "runtime/heap.h"
 #include "runtime/launch.h"
 
@@ -27,6 +28,8 @@ struct module {
     size_t size;
     ARRAY(uint64_t) allocations;
 
+    /* For module_create_like; or NULL. */
+    const struct module *original;
     struct machine *machine;
     struct heap *heap;
     struct zebin *zebin;
@@ -41,6 +44,11 @@ struct module {
 /* The machine and the heap must outlive the module. `dump_folder` may be NULL. */
 struct module *module_create(struct machine *machine, struct heap *heap, const void *zebin,
                              size_t size, const char *dump_folder, struct error *error);
+/* Another build of `original`'s program, which shares its program-scope variables. Fails unless
+ * both builds lay them out alike. */
+struct module *module_create_like(const struct module *original, struct machine *machine,
+                                  struct heap *heap, const struct buffer *zebin,
+                                  const char *dump_folder, struct error *error);
 void module_destroy(struct module *module);
 
 /* Loads and decodes the kernel if this is its first use. It lives as long as the module. */

@@ -59,6 +59,7 @@ USES = {
     | CORE
     | {"dwarf/language", "debugger/core/source-level", "debugger/core/why"},
     "debugger/oneapi": DWARF | MACHINE | CORE | {"debugger/remote"},
+    "debugger/crosscheck": MODEL | MACHINE | {"runtime/checks", "runtime/capture", "debugger/core"},
     "cli/script": set(),
 }
 USES["cli"] = {folder for folder in USES if not folder.startswith("driver")}

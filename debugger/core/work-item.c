@@ -15,6 +15,20 @@ static bool find_program(const struct launch *launch, uint64_t id[3], unsigned c
     return true;
 }
 
+static void locate(const struct launch *launch, const uint64_t id[3], struct goal *goal)
+{
+    uint64_t index = 0, group_id[3] = {0}, size[3];
+    for (unsigned i = 0; i < launch->dimensions; i++)
+        group_id[i] = (id[i] - launch->global_offset[i]) / launch->local_size[i];
+    launch_group_size(launch, launch_group_shape(launch, group_id), size);
+    for (unsigned i = launch->dimensions; i-- > 0;) {
+        goal->group_index = goal->group_index * launch->group_count[i] + group_id[i];
+        index = index * size[i] + (id[i] - launch->global_offset[i]) % launch->local_size[i];
+    }
+    goal->group_index -= launch->first_group;
+    goal->lane = (struct lane){index / launch->setup.simd_width, index % launch->setup.simd_width};
+}
+
 bool work_item_parse(const struct execution *execution, const char *text, uint64_t id[3],
                      struct error *error)
 {
@@ -37,20 +51,10 @@ bool work_item_parse(const struct execution *execution, const char *text, uint64
             return error_set(
                 error, "No such work item: ids in dimension %u go from %" PRIu64 " to %" PRIu64 ".",
                 i, launch->global_offset[i], launch->global_offset[i] + launch->global_size[i] - 1);
-    return true;
-}
-
-static void locate(const struct launch *launch, const uint64_t id[3], struct goal *goal)
-{
-    uint64_t index = 0, group_id[3] = {0}, size[3];
-    for (unsigned i = 0; i < launch->dimensions; i++)
-        group_id[i] = (id[i] - launch->global_offset[i]) / launch->local_size[i];
-    launch_group_size(launch, launch_group_shape(launch, group_id), size);
-    for (unsigned i = launch->dimensions; i-- > 0;) {
-        goal->group_index = goal->group_index * launch->group_count[i] + group_id[i];
-        index = index * size[i] + (id[i] - launch->global_offset[i]) % launch->local_size[i];
-    }
-    goal->lane = (struct lane){index / launch->setup.simd_width, index % launch->setup.simd_width};
+    struct goal goal = {0};
+    locate(launch, id, &goal);
+    return goal.group_index < launch->group_total ||
+           error_set(error, "That work item is not in the one work-group that was captured.");
 }
 
 enum work_item_reach work_item_find(const struct debugger *debugger, struct lane here,

@@ -205,8 +205,10 @@ static bool make_zebin(struct compilation *compilation, const struct code *input
     SCOPED(buffer) with_slots = {0};
     if (compilation->has_marked_jumps && spirv_slots_add(changed, &with_slots))
         changed = &with_slots;
-    bool has_traps = traps_add(
-        changed, input->form == CODE_SOURCE ? TRAPS_FROM_SOURCE : TRAPS_FROM_SPIRV, &trapped.bytes);
+    bool has_traps =
+        !compilation->omits_traps &&
+        traps_add(changed, input->form == CODE_SOURCE ? TRAPS_FROM_SOURCE : TRAPS_FROM_SPIRV,
+                  &trapped.bytes);
     bool needs_rebuild =
         changed != module || (compilation->is_unoptimised && spirv_needs_optimiser(&dumped));
     if (!has_traps && needs_rebuild)

@@ -205,6 +205,7 @@ static void name_unit(struct job *job, const struct source_origin *origin, const
                       (int)(kept_text_name(path) - path), path);
 }
 
+#define UNSET_PRAGMA "#pragma clang diagnostic warning \"" UNSET_WARNING "\"\n"
 #define IMAGE_MACROS 7
 
 /* The compiler defines these for the real GPU, and the device does not report them. Its own header
@@ -239,8 +240,20 @@ static void undefine_missing_features(const char *source, struct buffer *marked)
         buffer_puts(marked, "#line 1\n");
 }
 
+static bool add_marked_source(struct job *job, const char *source)
+{
+    SCOPED(buffer) marked = {0};
+    job->source = source;
+    if (job->compilation->looks_for_unset)
+        buffer_puts(&marked, UNSET_PRAGMA);
+    buffer_puts(&marked, source);
+    return add_input(job, "input.cl", &marked);
+}
+
 static bool add_source(struct job *job, const char *source)
 {
+    if (job->compilation->has_all_options)
+        return add_marked_source(job, source);
     SCOPED(source_origin) origin = {0};
     source_origin_find(&origin, source);
     if (origin.doubt)
@@ -264,7 +277,7 @@ static bool add_source(struct job *job, const char *source)
     SCOPED(buffer) marked = {0};
     undefine_missing_features(source, &marked);
     if (job->compilation->looks_for_unset)
-        buffer_puts(&marked, "#pragma clang diagnostic warning \"" UNSET_WARNING "\"\n");
+        buffer_puts(&marked, UNSET_PRAGMA);
     line_directives_add(source, &origin, generated, &marked);
     return add_input(job, "input.cl", &marked);
 }

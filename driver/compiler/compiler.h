@@ -32,13 +32,16 @@ struct compiler_header {
 #define UNSET_WARNING "-Wsometimes-uninitialized"
 #define UNSET_WORDS "' is used uninitialized whenever "
 
-/* The caller zeroes one, and sets what it has of the first six fields. */
+/* The caller zeroes one, and sets what it has of the first seven fields. */
 struct compilation {
     const char *options;
     const struct compiler_header *headers;
     size_t header_count;
-    /* Nothing is to be added to the options. */
+    /* Nothing is to be added to the options or to the source: they are those of an earlier build.
+     */
     bool has_all_options;
+    /* compiler_make_zebin still repairs and cures. */
+    bool omits_traps;
     /* A failure is not to be shown to the user. */
     bool is_quiet;
     /* compiler_build leaves a zebin with unresolved symbols unloaded, and does not fail. */

@@ -299,6 +299,11 @@ static bool read_launch(const struct parser *parser, json_t *record, size_t inde
                                        .range.dimensions = dimensions,
                                        .has_finished = has_finished};
     manifest->modules.items[launch->module].last_use = index;
+    json_int_t group = 0;
+    if (!unpack(parser, record, "{s?I}", "group", &group) ||
+        !check_range(parser, group, "group", 0, INT64_MAX - 1))
+        return false;
+    launch->range.only_group = json_object_get(record, "group") ? (uint64_t)group + 1 : 0;
     for (size_t i = 0; i < json_array_size(arguments); i++)
         if (!read_argument(parser, json_array_get(arguments, i),
                            ARRAY_PUSH(parser->arena, &launch->arguments)))

@@ -200,7 +200,10 @@ static bool note_address(struct recorder *recorder, uint64_t address)
 {
     const struct heap *heap = recorder->launch->heap;
     const struct emu_region *pages = emu_memory_find(heap->pages, address);
-    const struct emu_region *region = pages ? emu_memory_find(heap->memory, pages->address) : NULL;
+    /* A launch may run on copies of the heap's allocations. */
+    const struct emu_memory *memory =
+        recorder->launch->memory == heap->pages ? heap->memory : recorder->launch->memory;
+    const struct emu_region *region = pages ? emu_memory_find(memory, pages->address) : NULL;
     if (!region)
         return false;
     recorder->recent = *pages;
@@ -337,6 +340,10 @@ static void begin_record(struct recorder *recorder, const char *name, json_int_t
         "memory", "freed");
     if (!stored || !check_memory(recorder, recorder->record))
         return;
+    if (launch->is_cut)
+        check_memory(recorder,
+                     json_object_set_new(recorder->record, "group",
+                                         json_integer((json_int_t)launch->first_group)) == 0);
     for (size_t i = 0; i < launch->kernel->info->arguments.count; i++)
         append(recorder, json_object_get(recorder->record, "arguments"),
                with_description(
@@ -344,14 +351,14 @@ static void begin_record(struct recorder *recorder, const char *name, json_int_t
                    i));
 }
 
-static bool is_chosen(struct recorder *recorder, const struct loaded_kernel *kernel,
-                      const char *name)
+bool recorder_options_choose(const struct recorder_options *options,
+                             const struct loaded_kernel *kernel, const char *name,
+                             uint64_t *match_count)
 {
-    const struct recorder_options *options = &recorder->options;
     if (options->kernel && strcmp(options->kernel, name) != 0 &&
         strcmp(options->kernel, kernel->name) != 0)
         return false;
-    return ++recorder->match_count == options->launch || options->launch == 0;
+    return ++*match_count == options->launch || options->launch == 0;
 }
 
 bool recorder_begin(struct recorder *recorder, const struct launch *launch)
@@ -362,7 +369,7 @@ bool recorder_begin(struct recorder *recorder, const struct launch *launch)
         return false;
     json_int_t number = json_integer_value(json_object_get(recorder->seen, name)) + 1;
     json_object_set_new_nocheck(recorder->seen, name, json_integer(number));
-    if (!is_chosen(recorder, launch->kernel, name))
+    if (!recorder_options_choose(&recorder->options, launch->kernel, name, &recorder->match_count))
         return false;
     recorder->launch = launch;
     recorder->device = launch->kernel->gpu->name;

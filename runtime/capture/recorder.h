@@ -14,6 +14,12 @@ struct recorder_options {
     uint64_t launch;
 };
 
+/* Whether they choose the next launch of a kernel that the source calls `name`. `match_count`
+ * begins at 0, and is kept from one launch to the next. */
+bool recorder_options_choose(const struct recorder_options *options,
+                             const struct loaded_kernel *kernel, const char *name,
+                             uint64_t *match_count);
+
 struct recorder;
 
 /* The options' texts are borrowed. */

@@ -21,6 +21,7 @@
     ROW(KIND_RACE, "race")                                                                         \
     ROW(KIND_UNINITIALIZED, "uninitialized")                                                       \
     ROW(KIND_NAN, "nan")                                                                           \
+    ROW(KIND_MISMATCH, "mismatch")                                                                 \
     ROW(KIND_INSTRUCTION, "instruction")                                                           \
     ROW(KIND_TIMEOUT, "timeout")                                                                   \
     ROW(KIND_LAUNCH_FAILURE, "launch-failure")

@@ -514,8 +514,14 @@ void report_put_origin(const struct launch *launch, struct buffer *text)
         buffer_puts(text, "\n    ...");
 }
 
+void report_add_detail(struct report *report, const char *name, const char *text)
+{
+    buffer_printf(&report->details, "%s%c%s%c", name, 0, text, 0);
+}
+
 void report_deinit(struct report *report)
 {
+    buffer_deinit(&report->details);
     buffer_deinit(&report->text);
     buffer_deinit(&report->summary);
     buffer_deinit(&report->position);

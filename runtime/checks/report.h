@@ -29,6 +29,8 @@ struct report {
     /* "FILE:LINE" of the finding, or else its offset. */
     struct buffer position;
     bool has_line;
+    /* For JSON: a name and a text, each with its NUL, any number of times. */
+    struct buffer details;
     /* It is an exception of Numba's. */
     bool ends_work_item;
     /* It is a trap's, or an access to private or local memory that a trap may have reported. */
@@ -62,6 +64,7 @@ void report_put_spot(const struct launch *launch, const struct kernel_facts *fac
                      const struct spot *spot, struct buffer *text);
 /* Appends the lines that end every report: the launch's number, and the frames that made it. */
 void report_put_origin(const struct launch *launch, struct buffer *text);
+void report_add_detail(struct report *report, const char *name, const char *text);
 void report_deinit(struct report *report);
 
 /* The whole report of a fault, for a caller that runs the launch itself. The thread's group must

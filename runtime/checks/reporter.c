@@ -56,6 +56,13 @@ static struct suppression *find_suppression(struct sieve *sieve, const struct fi
     return suppressions_match(suppressions, launch, sieve->facts, finding, &report);
 }
 
+static void count_use(struct suppression *suppression, const struct launch *launch, uint64_t count)
+{
+    suppression->count += count;
+    suppression->launches += suppression->last_launch != launch->origin.number;
+    suppression->last_launch = launch->origin.number;
+}
+
 bool sieve_suppresses(struct sieve *sieve, const struct finding *finding)
 {
     struct reporter *reporter = sieve->reporter;
@@ -63,11 +70,8 @@ bool sieve_suppresses(struct sieve *sieve, const struct finding *finding)
         return false;
     pthread_mutex_lock(&reporter->lock);
     struct suppression *suppression = find_suppression(sieve, finding);
-    if (suppression) {
-        suppression->count += finding->count;
-        suppression->launches += suppression->last_launch != sieve->launch->origin.number;
-        suppression->last_launch = sieve->launch->origin.number;
-    }
+    if (suppression)
+        count_use(suppression, sieve->launch, finding->count);
     pthread_mutex_unlock(&reporter->lock);
     return suppression;
 }
@@ -91,8 +95,9 @@ static void print_once(struct reporter *reporter, const char *summary, const cha
 }
 
 /* Returns whether the program has taken it. */
-static bool issue(const struct reporter *reporter, const struct issued_report *report)
+static bool issue(struct reporter *reporter, const struct issued_report *report)
 {
+    reporter->issued_kinds |= 1U << report->kind;
     if (reporter->listen)
         reporter->listen(reporter->context, report);
     return recipient_offer(report->launch->requester, REPORT_FINDING, report->summary,
@@ -176,6 +181,27 @@ void reporter_show_findings(struct sieve *sieve, struct findings *findings)
         report_deinit(&symptoms[i].report);
     }
     free(symptoms);
+}
+
+bool reporter_show_symptom(struct reporter *reporter, const struct launch *launch,
+                           const struct symptom *symptom)
+{
+    const struct kernel_facts *facts = reporter_facts(reporter, launch->kernel);
+    if (!facts) {
+        lose(reporter, symptom->count);
+        return true;
+    }
+    pthread_mutex_lock(&reporter->lock);
+    struct suppression *suppression =
+        reporter->suppressions ? suppressions_match(reporter->suppressions, launch, facts,
+                                                    symptom->finding, &symptom->report)
+                               : NULL;
+    if (suppression)
+        count_use(suppression, launch, symptom->count);
+    pthread_mutex_unlock(&reporter->lock);
+    if (!suppression)
+        show_cause(reporter, launch, facts, symptom);
+    return !suppression;
 }
 
 void reporter_show_failure(struct reporter *reporter, const struct launch *launch, enum kind kind,

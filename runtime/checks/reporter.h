@@ -42,6 +42,8 @@ struct reporter {
     uint64_t left_out, lost;
     /* A launch has failed or timed out, and that was printed. */
     bool has_failure;
+    /* A bit for each kind of report that has been issued. The owner may clear it. */
+    unsigned issued_kinds;
     struct arena arena;
     /* The lock is for these and the suppressions, which the threads of launches use too. */
     pthread_mutex_t lock;
@@ -70,6 +72,9 @@ bool sieve_suppresses(struct sieve *sieve, const struct finding *finding);
 
 /* Reports those that are not suppressed, and leaves them in another order. */
 void reporter_show_findings(struct sieve *sieve, struct findings *findings);
+/* For a report that the caller has put into words itself. False if it is suppressed. */
+bool reporter_show_symptom(struct reporter *reporter, const struct launch *launch,
+                           const struct symptom *symptom);
 /* Why a launch did not run to its end. */
 void reporter_show_failure(struct reporter *reporter, const struct launch *launch, enum kind kind,
                            const char *text);

@@ -84,6 +84,7 @@ void protocol_put_launch(struct buffer *body, uint64_t module, uint64_t kernel_i
         buffer_uint(body, range->global_size[i], 8);
         buffer_uint(body, range->local_size[i], 8);
     }
+    buffer_uint(body, range->only_group, 8);
 }
 
 void protocol_put_argument(struct buffer *body, uint64_t address, uint64_t size, uint64_t lead,

@@ -37,7 +37,7 @@
  * be waiting for the program. */
 #define PROTOCOL_PATIENCE_MS 20000
 
-#define PROTOCOL_VERSION 6
+#define PROTOCOL_VERSION 7
 #define PROTOCOL_SIZE_LIMIT ((size_t)1 << 30)
 #define PROTOCOL_WINDOW_SIZE (UINT64_C(256) << 30)
 /* Where the program maps the window if it can, so that addresses repeat from run to run. */
@@ -134,6 +134,8 @@ bool protocol_launch(int server, const struct buffer *body, struct launch_reply 
 /* The work items of a launch. Unused dimensions have size 1. */
 struct nd_range {
     uint64_t dimensions, global_offset[3], global_size[3], local_size[3];
+    /* If not 0, only the work-group with that number runs, counted from 1. */
+    uint64_t only_group;
 };
 
 /* What OpenCL says of a buffer, and a GPU does not enforce. */

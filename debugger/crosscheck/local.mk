@@ -1,0 +1,23 @@
+noinst_LIBRARIES += libcrosscheck.a
+libcrosscheck_a_SOURCES = \
+	debugger/crosscheck/comparison.c debugger/crosscheck/comparison.h \
+	debugger/crosscheck/crosscheck.c debugger/crosscheck/crosscheck.h \
+	debugger/crosscheck/cut.c debugger/crosscheck/cut.h \
+	debugger/crosscheck/debugger-command.c debugger/crosscheck/debugger-command.h \
+	debugger/crosscheck/elements.c debugger/crosscheck/elements.h \
+	debugger/crosscheck/examination.c debugger/crosscheck/examination.h \
+	debugger/crosscheck/experiment.c debugger/crosscheck/experiment.h \
+	debugger/crosscheck/listing.c debugger/crosscheck/listing.h \
+	debugger/crosscheck/matching.c debugger/crosscheck/matching.h \
+	debugger/crosscheck/mismatch.c debugger/crosscheck/mismatch.h \
+	debugger/crosscheck/numbers.c debugger/crosscheck/numbers.h \
+	debugger/crosscheck/parting.c debugger/crosscheck/parting.h \
+	debugger/crosscheck/rebuild.c debugger/crosscheck/rebuild.h \
+	debugger/crosscheck/rounding.c debugger/crosscheck/rounding.h \
+	debugger/crosscheck/sandbox.c debugger/crosscheck/sandbox.h \
+	debugger/crosscheck/sharpening.c debugger/crosscheck/sharpening.h \
+	debugger/crosscheck/slice.c debugger/crosscheck/slice.h \
+	debugger/crosscheck/sub-groups.c debugger/crosscheck/sub-groups.h \
+	debugger/crosscheck/twin.c debugger/crosscheck/twin.h \
+	debugger/crosscheck/value-index.c debugger/crosscheck/value-index.h \
+	debugger/crosscheck/variable.c debugger/crosscheck/variable.h
