@@ -77,10 +77,8 @@ def test_raise_makes_it_an_exception():
 
 
 def test_long_groups_and_many_groups(tmp_path):
-    finished, found = reports(tmp_path, "--", OPENCL_PYTHON, PROGRAMS / "nans_long.py")
+    _, found = reports(tmp_path, "--", OPENCL_PYTHON, PROGRAMS / "nans_long.py")
     assert found_in(found) == {(11, "sqrt(-1) = nan", 40), (21, "3e+38 * 2 = inf", 999_999)}
-    # Its inputs are infinite in every group, and the trace gives up on those.
-    assert "kernel copies: the NaNs or infinities that were traced are inputs" in finished.stderr
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,8 @@ from tools import NUMBA_PYTHON, OTHER_GDBS, ROOT, SAMPLES, igcdbg
 SCRIPTS = sorted([*SAMPLES.glob("*.test"), *ROOT.glob("tests/gdb/*.test")])
 # Numba takes seconds to start, so other GDBs get only one script that uses it.
 QUICK = [path for path in SCRIPTS if "VIRTUAL_ENV" not in path.read_text()]
+# This one traces a long loop, and two_levels.test has `why` too.
+QUICK.remove(ROOT / "tests/gdb/why.test")
 
 
 def assert_pass(*scripts, options=()):

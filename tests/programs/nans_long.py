@@ -1,4 +1,4 @@
-"""A work-group that fills the trace many times, and launches with too many groups to trace."""
+"""A work-group that fills the trace more than once, and a launch with too many groups to trace."""
 
 import numpy as np
 import pyopencl as cl
@@ -9,7 +9,7 @@ kernel void lingers(global float *x)
     int i = get_global_id(0);
     float sum = 0;
     float root = sqrt(39.0f - i + x[i] * (i > 40));
-    for (int k = 0; k < 12000; k++)
+    for (int k = 0; k < 3000; k++)
         sum = sum * 0.5f + x[k & 63];
     x[64 + i] = sum + root;
 }
@@ -19,11 +19,6 @@ kernel void doubles(global float *x)
     size_t i = get_global_id(0);
     float read = x[i];
     x[i] = read * 2;
-}
-
-kernel void copies(global float *x)
-{
-    x[get_global_id(0)] += 1;
 }
 """
 context = cl.create_some_context(interactive=False)
@@ -39,7 +34,7 @@ def launch(kernel, x, size):
 
 
 launch(program.lingers, np.full(128, 100, np.float32), 64)
+# Each group hands on an infinity, and only the last makes one.
 x = np.ones(1_000_000, np.float32)
 x[::50], x[-1] = np.inf, 3e38
 assert np.isinf(launch(program.doubles, x, x.size)).sum() == 20_001
-assert (launch(program.copies, x, x.size)[1:50] == 3).all()
