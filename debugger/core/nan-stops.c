@@ -29,7 +29,7 @@ static bool same_line(const struct kernel_facts *facts, const struct nan_story *
 static bool same_moment(const struct nan_story *a, const struct nan_story *b)
 {
     return a->made.spot.group == b->made.spot.group && a->made.spot.thread == b->made.spot.thread &&
-           a->retired == b->retired;
+           a->made.spot.lane == b->made.spot.lane && a->retired == b->retired;
 }
 
 /* The stop that its line has had; NULL if it has had none. */
@@ -91,6 +91,19 @@ static bool is_to_come(struct debugger *debugger, const struct kernel_facts *fac
                 : !sieve_suppresses(debugger->nans.sieve, &finding);
 }
 
+/* As in a report of `igcdbg run`, the lowest work item stands for its line. */
+static bool has_lower_on_line(const struct nan_stories *stories, const struct kernel_facts *facts,
+                              const struct nan_story *story)
+{
+    const struct finding own = finding_from_story(story);
+    FOR_EACH (other, stories) {
+        const struct finding finding = finding_from_story(other);
+        if (finding_precedes(&finding, &own) && same_line(facts, other, story))
+            return true;
+    }
+    return false;
+}
+
 static void plan(struct debugger *debugger, const struct kernel_facts *facts)
 {
     struct nan_stops *stops = &debugger->nans;
@@ -104,7 +117,8 @@ static void plan(struct debugger *debugger, const struct kernel_facts *facts)
     }
     uint64_t traced = rehearse(debugger, facts);
     for (size_t i = stops->coming.count; i-- > 0;)
-        if (!is_to_come(debugger, facts, &stops->coming.items[i]))
+        if (has_lower_on_line(&stops->coming, facts, &stops->coming.items[i]) ||
+            !is_to_come(debugger, facts, &stops->coming.items[i]))
             ARRAY_REMOVE(&stops->coming, i);
     stops->vain_values += stops->coming.count ? 0 : traced;
 }

@@ -236,6 +236,12 @@ static size_t calls_near(const struct traced_code *code, uint32_t value,
     return count;
 }
 
+/* In Numba's kernels, a column is 1, or else a number of the adapter's. */
+static bool has_columns(const struct traced_code *code, const struct math_call *call)
+{
+    return call->column > 1 && code->model && (!code->model->is_python || code->model->is_triton);
+}
+
 bool arguments_prove_call(const struct traced_code *code, struct float_piece piece,
                           struct float_operation *operation)
 {
@@ -248,7 +254,7 @@ bool arguments_prove_call(const struct traced_code *code, struct float_piece pie
         float_family(call->type) != float_family(piece.type))
         return false;
     /* Without columns, `sqrt(x) if x >= 0 else nan` is all at one position. */
-    if (call->column <= 1 &&
+    if (!has_columns(code, call) &&
         math_calls_has_own(code->calls, float_pattern(piece_bits(code->trace, piece), piece.type)))
         return false;
     struct walk walk = {code, .position = row, .heeds_columns = true, .type = call->type,
@@ -286,8 +292,8 @@ bool arguments_guess_call(const struct traced_code *code, struct float_piece pie
     bool is_at_call = false;
     for (size_t i = 0; i < count; i++) {
         walk.wanted = count_unknown(&calls[i]) > 1 ? 2 : walk.wanted;
-        is_at_call |=
-            !walk.position || calls[i].column <= 1 || calls[i].column == walk.position->column;
+        is_at_call |= !walk.position || !has_columns(code, &calls[i]) ||
+                      calls[i].column == walk.position->column;
     }
     if (!is_at_call || !find_candidates(&walk, piece.value) || !walk.candidate_count)
         return false;
