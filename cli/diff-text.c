@@ -225,11 +225,12 @@ static void print_lines(struct printer *printer, const struct code_change *code)
         printer->has_left_out = true;
         end_row(printer);
     }
-    if (others && others < code->lines.count) {
+    bool has_real = others < code->lines.count;
+    if (others && (has_real || code->differences & DIFFERS_IN_CODE)) {
         SCOPED(buffer) text = {0};
         put_differences(&text, other_differences);
-        terminal_printf(STYLE_FAINT, "  %zu other line%s with only %s", others, plural(others),
-                        buffer_text(&text));
+        terminal_printf(STYLE_FAINT, "  %zu %sline%s with only %s", others,
+                        has_real ? "other " : "", plural(others), buffer_text(&text));
         end_row(printer);
     } else if (others) {
         terminal_printf(STYLE_FAINT, "  no line got different code");
@@ -264,8 +265,7 @@ static bool is_on_lone_target(const struct change *change)
 /* When one part of a code object grows, the rest move. */
 static bool has_only_moved(const struct change *change)
 {
-    return !change_item(change)->variant && change_rank(change) == RANK_CHOICES &&
-           change->code.differences == DIFFERS_IN_OFFSETS;
+    return !change_item(change)->variant && change_rank(change) == RANK_CHOICES;
 }
 
 static int compare_changes(const void *left, const void *right)

@@ -162,6 +162,25 @@ def test_diff_names_the_line_of_amd_code():
         assert "+ BIAS" in line["b"]["source"]
 
 
+def test_the_verdict_on_a_kernel_is_that_of_its_bytes(tmp_path):
+    """The two functions differ only in the register that holds a sum."""
+    for register in "v1", "v2":
+        (tmp_path / "f.s").write_text(
+            f".type f,@function\nf:\nv_add_f32 {register}, v0, v0\nv_mul_f32 v0, v0, {register}\n"
+            "s_setpc_b64 s[30:31]\n.size f, .-f\n"
+        )
+        options = "--target=amdgcn-amd-amdhsa", "-mcpu=gfx906", "-nogpulib", "-g", "-c"
+        run("clang", *options, "f.s", "-o", register, cwd=tmp_path, check=True)
+    sides = tmp_path / "v1", tmp_path / "v2"
+    (row,) = differences(*sides)
+    assert (row["differs_in"], row["lines"]) == (["code"], [])
+    assert [(line["line"], line["differs_in"]) for line in row["other_lines"]] == [
+        (3, ["registers"]),
+        (4, ["registers"]),
+    ]
+    assert "different code\n  2 lines with only" in igcdbg("diff", *sides).stdout
+
+
 def test_missing_disassemblers_are_named_once(fatbin, tmp_path):
     for path, cure in (fatbin, "pip install nvidia-cuda-nvdisasm"), (compile_hip() / "k.o", "llvm"):
         for command in "disasm", "export":

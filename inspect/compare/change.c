@@ -191,7 +191,7 @@ void change_add_disassembly(struct change *change, struct flow flows[2], bool ke
     arena->failed |= !code_change_find(flows, options, arena, &code);
     /* The bytes have more than the text: NVIDIA's stall counts and a kernel's own constants. */
     if (code.differences & ~DIFFERS_IN_OFFSETS)
-        change->code = code;
+        change->code.lines = code.lines;
     else
         change->note = "its bytes differ in something that the disassembler does not show";
 }

@@ -47,7 +47,8 @@ struct change change_begin(const struct build_item *a, const struct build_item *
 void change_add_models(struct change *change, struct flow flows[2], bool keeps_instructions,
                        struct arena *arena);
 
-/* The same for two of NVIDIA's or AMD's whose code differs; it adds only the lines. */
+/* The same for two of NVIDIA's or AMD's whose code differs. It adds only the lines: the verdict on
+ * the whole stays that of the bytes, which needs no disassembler and guesses at no operand. */
 void change_add_disassembly(struct change *change, struct flow flows[2], bool keeps_instructions,
                             struct arena *arena);
 
