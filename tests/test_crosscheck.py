@@ -84,10 +84,10 @@ def test_rounding_and_order_raise_no_alarm(tmp_path):
 
 
 def test_bugs_of_the_kernel_are_told_from_miscompiles(tmp_path):
-    result, reports = two_builds(tmp_path, "racing", "unset")
+    result, reports = two_builds(tmp_path, "racing", "unset", "summing")
     causes = [report["details"]["cause"] for report in reports["mismatch"]]
-    assert (result.returncode, causes) == (1, ["race", "unwritten value"])
-    (race,) = reports["race"]
+    assert (result.returncode, causes) == (1, ["race", "unwritten value", "race"])
+    race = reports["race"][0]
     assert line_of("// the race") in (race["frames"][0]["line"], race["other"]["frames"][0]["line"])
     assert reports["uninitialized"][0]["frames"][0]["line"] == line_of("// the unwritten")
 

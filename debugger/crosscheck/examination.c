@@ -51,6 +51,13 @@ static bool cut_slice(struct slice *slice, struct twin *twin, const struct solo 
                             .takes_all_atomics = is_atomic};
     if (!twin_trace(&slice->run))
         return false;
+    /* The threads do share something, as in a race. */
+    if (is_alone && slice->run.has_finished && slice->run.bits != solo->bits) {
+        emu_trace_destroy(slice->run.trace);
+        slice->run.thread = TWIN_ALL_THREADS;
+        if (!twin_trace(&slice->run))
+            return false;
+    }
     bool is_partial = !slice->run.has_finished && !slice->run.store;
     return slice_cut(slice, item, is_partial && other_item == ANY_ITEM ? item : other_item);
 }

@@ -60,6 +60,10 @@ kernel void racing(global const float *in, global int *out) {
     out[get_global_id(0)] = cells[(me + 16) % 64];  // the race
 }
 
+kernel void summing(global const float *in, global float *out) {
+    out[0] += in[get_global_id(0)];
+}
+
 kernel void unset(global const float *in, global int *out) {
     int i = get_global_id(0), sign;
     if (in[i] > 0.5f)
