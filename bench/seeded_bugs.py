@@ -29,6 +29,8 @@ def ask_oclgrind(program: Path, name: str) -> str:
     # A program from PyOpenCL's cache has no source to quote.
     finished = run("env", "PYOPENCL_NO_CACHE=1", *tool, sys.executable, program, name)
     message = re.search(r"^(\S.*)\n\tKernel: ", finished.stderr, re.MULTILINE)
+    if not message and f"When creating kernel '{name}'" in finished.stderr:
+        return "cannot load it"
     if not message:
         return "crashes" if finished.returncode != 0 else "nothing"
     title = re.sub(r" at .*| - .*| \(\d+\)| \(?\d.*", "", message[1].replace(" of size", " at "))

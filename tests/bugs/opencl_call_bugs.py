@@ -21,7 +21,7 @@ kernel void stack_overflow(global int *out)
 __attribute__((noinline, annotate("igc-force-stackcall"))) int twice(int n) { return 2 * n; }
 
 __attribute__((intel_reqd_sub_group_size(32)))
-kernel void narrow_sub_group(global int *out) { *out = twice(*out); } // @ narrow_sub_group
+kernel void narrow_sub_group(global int *a) { a[get_local_id(0)] = twice(4); } // @ narrow_sub_group
 """
 
 context = cl.create_some_context(interactive=False)

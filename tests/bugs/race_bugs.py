@@ -156,6 +156,8 @@ def run(queue, kernel):
 
 
 context = cl.create_some_context(interactive=False)
-for kernel in cl.Program(context, SOURCE).build().all_kernels():
-    if kernel.function_name in sys.argv[1:] or not sys.argv[1:]:
-        run(cl.CommandQueue(context), kernel)
+program = cl.Program(context, SOURCE).build()
+# Oclgrind cannot load some, so only those that are wanted are made.
+for name in program.kernel_names.split(";"):
+    if name in sys.argv[1:] or not sys.argv[1:]:
+        run(cl.CommandQueue(context), cl.Kernel(program, name))
