@@ -83,6 +83,11 @@ def test_rounding_and_order_raise_no_alarm(tmp_path):
     assert [report["kernel"] for report in reports["mismatch"]] == list(rounded)
 
 
+def test_atomics_that_ran_in_one_order_excuse_nothing(tmp_path):
+    _, reports = two_builds(tmp_path, "queueing", options=["--jobs", "1"])
+    assert reports["mismatch"][0]["frames"][0]["line"] == line_of("put in a queue")
+
+
 def test_bugs_of_the_kernel_are_told_from_miscompiles(tmp_path):
     result, reports = two_builds(tmp_path, "racing", "unset", "summing")
     causes = [report["details"]["cause"] for report in reports["mismatch"]]

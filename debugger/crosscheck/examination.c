@@ -1,5 +1,6 @@
 #include "debugger/crosscheck/examination.h"
 
+#include "base/hash.h"
 #include "debugger/crosscheck/numbers.h"
 #include "debugger/crosscheck/rounding.h"
 #include "runtime/module.h"
@@ -97,12 +98,37 @@ static bool learn_type(struct examination *examination)
 
 /* ---- Verdicts ---- */
 
+/* Of what atomic operations have returned to each work item, whatever the order of the items. */
+static uint64_t hash_returned_values(const struct slice *slice)
+{
+    const struct emu_trace *trace = slice->run.trace;
+    uint64_t sum = 0, by_item[64 * COUNT_OF(slice->items) + 1] = {0};
+    for (uint32_t at = 1; at < emu_trace_value_count(trace); at++) {
+        if (slice_value(slice, at)->kind != EMU_VALUE_RETURNED)
+            continue;
+        size_t item = trace_item_of(slice->run.twin, trace, at);
+        item = item < COUNT_OF(by_item) ? item : COUNT_OF(by_item) - 1;
+        by_item[item] = hash_number(hash_number(by_item[item], item), slice_value(slice, at)->bits);
+    }
+    for (size_t i = 0; i < COUNT_OF(by_item); i++)
+        sum = hash_number(sum, by_item[i]);
+    return sum;
+}
+
 /* An atomic sum of floats is the same in any order, but for its rounding. */
-static bool depends_on_order(const struct slice *slice)
+static bool depends_on_order(const struct slice *slice, bool have_returns_differed)
 {
     const struct emu_value *store = slice->run.store ? slice_value(slice, slice->run.store) : NULL;
-    return slice->has_returned_value ||
+    return (slice->has_returned_value && have_returns_differed) ||
            (store && store->is_order_dependent && !type_is_float(store->type));
+}
+
+/* Builds whose atomic operations return the same to each work item have run them in one order. */
+static bool order_explains(const struct slice *subject, const struct slice *reference)
+{
+    bool differ = hash_returned_values(subject) != hash_returned_values(reference);
+    bool own = depends_on_order(subject, differ), other = depends_on_order(reference, differ);
+    return (own && (other || !reference->run.store)) || (other && !subject->run.store);
 }
 
 static enum verdict find_parting(struct examination *examination)
@@ -146,9 +172,7 @@ static enum verdict judge_group(struct examination *examination)
     }
     if (!examination->subject_solo.has_finished)
         return find_parting(examination);
-    if (depends_on_order(subject) && (depends_on_order(reference) || !reference->run.store))
-        return VERDICT_ATOMIC_ORDER;
-    if (!subject->run.store && depends_on_order(reference))
+    if (order_explains(subject, reference))
         return VERDICT_ATOMIC_ORDER;
     bool is_rounding =
         examination->tolerance != 0 &&

@@ -167,6 +167,22 @@ static void put_in_order(struct slice *slice)
         slice->indices[members[i].value] = (uint32_t)i + 1;
 }
 
+/* Stores to other places are roots too, but have no bearing on the cell. */
+static void follow_returned_values(struct slice *slice)
+{
+    FOR_EACH (member, &slice->members) {
+        enum emu_value_kind kind = slice_value(slice, member->value)->kind;
+        member->is_from_atomic = kind == EMU_VALUE_RETURNED;
+        EACH_INPUT (input, slice->run.trace, member->value) {
+            const struct member *source = slice_member(slice, input->value);
+            member->is_from_atomic |= source && source->is_from_atomic;
+        }
+        slice->has_returned_value |=
+            member->is_from_atomic && member->is_root &&
+            (kind != EMU_VALUE_STORED || member->value == slice->run.store || !slice->run.store);
+    }
+}
+
 bool slice_cut(struct slice *slice, uint32_t item, uint32_t other_item)
 {
     const struct emu_trace *trace = slice->run.trace;
@@ -187,10 +203,10 @@ bool slice_cut(struct slice *slice, uint32_t item, uint32_t other_item)
         if (!ARRAY_APPEND(NULL, &slice->members, member))
             return false;
         note_item(slice, member.item);
-        slice->has_returned_value |= slice_value(slice, value)->kind == EMU_VALUE_RETURNED;
         want_inputs(slice, &member);
     }
     put_in_order(slice);
+    follow_returned_values(slice);
     return true;
 }
 

@@ -15,6 +15,8 @@ struct member {
     /* A number for the file and line, the same in both builds; 0 if there is none. */
     uint32_t line;
     bool is_root;
+    /* It is, or was made from, what an atomic operation returned. */
+    bool is_from_atomic;
 
     /* These are the comparison's. The other build has the same bits on this line; or on any. */
     bool is_matched, is_matched_elsewhere;
@@ -43,7 +45,7 @@ struct slice {
     uint32_t *lines;
     /* A bit for each work item that has a member. */
     uint64_t items[1024 / 64];
-    /* An atomic operation has returned one of them. */
+    /* The cell depends on what an atomic operation returned. */
     bool has_returned_value;
 };
 

@@ -77,6 +77,12 @@ kernel void shifting(global const uint2 *in, global uint2 *out) {
     uint2 joined = high << 1 | low >> 31;  // IGC 1 computes only joined.x
     out[i] = joined + (uint2)(i, 3);
 }
+
+kernel void queueing(global const uint2 *in, global uint2 *out) {
+    int i = get_global_id(0);
+    uint2 both = in[i] << 1 | in[(i + 1) % 256] >> 31;  // wrong, and put in a queue
+    out[2 + 2 * atomic_inc((global int *)out + i % 2) + i % 2] = both + 3;
+}
 """
 STATEFUL = """
 global int total = 5;
