@@ -164,7 +164,9 @@ void trace_batch(struct emu_trace *trace, const struct emu_batch *batch)
 {
     const struct message *message = batch->message;
     bool is_spill = message->base == BASE_SCRATCH && batch->is_scalar;
-    if (is_register(message->result) || is_register(message->data))
+    /* An increment whose result is not wanted has only its addresses. */
+    if (is_register(message->result) || is_register(message->data) ||
+        is_register(message->addresses))
         trace->known_channels |= message->is_block ? UINT32_MAX : batch->channels;
     EACH_CHANNEL (i, batch->channels)
         (is_spill ? trace_spill : trace_channel)(trace, batch, i);

@@ -10,7 +10,8 @@
 #include "emulator/guard.h"
 #include "isa/type.h"
 
-/* A full trace takes about 500 MiB. */
+/* Of values, and of steps. A full trace takes about 500 MiB, and more if many values are results of
+ * dpas, each of which has some twenty inputs. */
 #define EMU_TRACE_VALUE_LIMIT (UINT32_C(12) << 20)
 /* The lane of what an unmasked instruction makes for the whole thread, and not from one lane's
  * value. */
@@ -122,10 +123,10 @@ void emu_trace_end_after(struct emu_trace *trace, uint32_t count);
  * take another step. */
 bool emu_trace_is_full(const struct emu_trace *trace);
 
-/* Makes room, so that a group of any length can be traced piece by piece. `keeps` is asked about
+/* Makes room, so that a group with more values can be traced piece by piece. `keeps` is asked about
  * each value that some byte is still part of, in rising order, while the graph is whole. Those that
  * it wants are numbered again from 1, and lose their inputs. What else is read later is initial.
- * Steps keep their numbers. */
+ * Steps keep their numbers, and still count against their limit. */
 void emu_trace_forget(struct emu_trace *trace, bool (*keeps)(void *context, uint32_t value),
                       void *context);
 /* The caller has changed up to 8 bytes. Returns the initial value that they are from now on. */

@@ -115,6 +115,17 @@ TEST(halves_are_repacked_and_a_carry_is_followed)
            0);
 }
 
+TEST(an_increment_whose_result_is_not_wanted_is_not_dropped)
+{
+    begin("send.ugm (16|M0) null r4 null:0 0x0 0x04000588\n"); /* atomic_iinc.ugm.d32.a64 */
+    rig.buffer[1] = 6;
+    finish();
+    uint32_t sum = expect(in_buffer(1), EMU_VALUE_ATOMIC, 7, 1);
+    expect(input(sum, EMU_ROLE_OTHER_DATA), EMU_VALUE_INITIAL, 6, 1);
+    for (uint32_t value = 1; value < emu_trace_value_count(trace); value++)
+        assert_int_not_equal(emu_trace_value(trace, value)->kind, EMU_VALUE_DROPPED);
+}
+
 static int tear_down(void **state)
 {
     emu_trace_destroy(trace);
@@ -128,6 +139,7 @@ int main(void)
         cmocka_unit_test(a_selection_has_its_flag_and_the_source_that_it_chose),
         cmocka_unit_test(an_amended_flag_decides_what_follows),
         cmocka_unit_test(halves_are_repacked_and_a_carry_is_followed),
+        cmocka_unit_test(an_increment_whose_result_is_not_wanted_is_not_dropped),
     };
     return cmocka_run_group_tests(tests, NULL, tear_down);
 }
