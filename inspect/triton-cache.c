@@ -130,6 +130,24 @@ static bool run_ocloc(const struct triton_entry *entry, const struct buffer *spi
                      first_error_in((char *)log.data));
 }
 
+/* A cache may come from anyone, and options such as -igc_opts make the compiler write files.
+ * Triton's own are switches, with no value. */
+static bool check_flags(const char *flags, const char *spirv, struct error *error)
+{
+    for (const char *at = flags, *end; *(at = text_skip_blanks(at)); at = end) {
+        end = text_word_end(at);
+        bool is_switch = text_starts_with(at, "-cl-") || text_starts_with(at, "-ze-");
+        for (const char *letter = at; letter < end; letter++)
+            is_switch &= isalnum((uint8_t)*letter) || *letter == '-';
+        if (!is_switch)
+            return error_set(error,
+                             "%s: it has only SPIR-V, and is not compiled: its build_flags have "
+                             "%.*s, which is no -cl- or -ze- switch",
+                             spirv, (int)(end - at), at);
+    }
+    return true;
+}
+
 static bool keep(const char *path, const struct buffer *zebin, struct error *error)
 {
     uint64_t start = packed_size();
@@ -148,7 +166,7 @@ const char *triton_entry_compile(const struct triton_entry *entry, const char *s
     const char *path = arena_printf(arena, "ocloc:%s%s", strchr(spirv, '/') ? "" : "./", spirv);
     SCOPED(buffer) input = {0}, zebin = {0};
     struct error cause;
-    if (!file_read(spirv, &input, error))
+    if (!check_flags(entry->build_flags, spirv, error) || !file_read(spirv, &input, error))
         return NULL;
     char *folder = file_make_private_folder(&cause);
     bool ok = folder && run_ocloc(entry, &input, folder, &zebin, &cause);

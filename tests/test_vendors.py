@@ -294,6 +294,22 @@ def test_spirv_without_a_compiler_leaves_the_other_vendors(cache, tmp_path):
     assert "add.spv: it has only SPIR-V, and cannot run" in result.stderr
 
 
+def test_only_switches_of_a_cache_reach_the_compiler(cache, tmp_path):
+    entry = shutil.copytree(only(cache, "*/add.spv").parent, tmp_path / "entry")
+    metadata, asked = json.loads((entry / "add.json").read_text()), tmp_path / "asked"
+    env = {"IGCDBG_OCLOC": script(tmp_path / "ocloc", f'echo "$@" > {asked}; exit 1')}
+
+    def disasm(flags):
+        (entry / "add.json").write_text(json.dumps(metadata | {"build_flags": flags}))
+        return igcdbg("disasm", entry, env=env)
+
+    refused = disasm("-cl-opt-disable -igc_opts 'ShaderDumpEnable=1'")
+    assert (refused.returncode, asked.exists()) == (2, False)
+    assert "build_flags have -igc_opts, which" in refused.stderr
+    disasm(" -cl-intel-256-GRF-per-thread -cl-opt-disable")
+    assert "-cl-intel-256-GRF-per-thread -cl-opt-disable" in asked.read_text()
+
+
 def test_a_source_that_has_moved_on_is_not_shown_as_the_kernels(cache, tmp_path):
     entry = only(cache, "*/add.hsaco").parent
     (tmp_path / NAME).write_text(PROGRAM.read_text())
