@@ -184,6 +184,14 @@ static void tell(struct teller *teller, const struct suspect *suspect,
     add_story(teller->examination->stories, &story);
 }
 
+/* A copy or a constant has no type. But hardly an integer has such bits, unless it is a short or
+ * INT_MAX. */
+static bool is_likely_float(const struct suspect *suspect, const struct emu_value *stored)
+{
+    return suspect->is_declared || stored->type == suspect->type ||
+           (type_size(suspect->type) > 2 && suspect->pattern != PATTERN_ALL_ONES);
+}
+
 static void judge(void *context, const struct suspect *suspect)
 {
     struct teller *teller = context;
@@ -202,8 +210,7 @@ static void judge(void *context, const struct suspect *suspect)
         return;
     if (origin >= ORIGIN_MADE)
         tell(teller, suspect, stored, origin);
-    if (examination->confirm &&
-        (origin >= ORIGIN_MADE || suspect->is_declared || stored->type == suspect->type))
+    if (examination->confirm && (origin >= ORIGIN_MADE || is_likely_float(suspect, stored)))
         examination->confirm(examination->context, suspect);
 }
 

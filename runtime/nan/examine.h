@@ -20,7 +20,7 @@ struct examination {
     uint64_t group;
     /* Where it begins, or NULL for the start of the work-group. */
     const struct emu_snapshot *snapshot;
-    /* These may be NULL. The second is told of each suspect that is really a float. */
+    /* These may be NULL. The second is told of each suspect that is likely a float. */
     const atomic_bool *is_stopped;
     void (*confirm)(void *context, const struct suspect *suspect);
     void *context;

@@ -20,6 +20,13 @@ kernel void doubles(global float *x)
     float read = x[i];
     x[i] = read * 2;
 }
+
+kernel void has_no_type(global char *bytes)
+{
+    global float *x = (global float *)bytes + get_global_id(0);
+    float read = *x;
+    x[128] = read < -1 ? sqrt(read) : read;
+}
 """
 context = cl.create_some_context(interactive=False)
 queue = cl.CommandQueue(context)
@@ -38,3 +45,7 @@ launch(program.lingers, np.full(128, 100, np.float32), 64)
 x = np.ones(1_000_000, np.float32)
 x[::50], x[-1] = np.inf, 3e38
 assert np.isinf(launch(program.doubles, x, x.size)).sum() == 20_001
+# The first group copies the very NaN that the second makes.
+x = np.ones(256, np.float32)
+x[3], x[100] = -np.nan, -2
+launch(program.has_no_type, x, 128)
