@@ -21,7 +21,7 @@ struct counted_kernel {
     const char *name;
     const uint8_t *code;
     size_t code_size;
-    uint64_t launches, unfinished;
+    uint64_t launches, unfinished, cut;
     struct instruction_count *counts;
 };
 
@@ -64,6 +64,7 @@ static bool count_launch(struct view_capture *capture, const struct launch *laun
         return error_no_memory(error);
     kernel->launches++;
     kernel->unfinished += !has_finished;
+    kernel->cut += launch->is_cut;
     return profile_launch(launch, has_finished ? UINT64_MAX : UNFINISHED_LIMIT, kernel->counts,
                           error);
 }
@@ -144,6 +145,7 @@ json_t *view_capture_counts(const struct view_capture *capture, const struct rep
         json_array_append_new(runs, json_integer((json_int_t)count.runs));
         json_array_append_new(lanes, json_integer((json_int_t)count.lanes));
     }
-    return json_pack("{sI sI so so}", "launches", (json_int_t)kernel->launches, "unfinished",
-                     (json_int_t)kernel->unfinished, "runs", runs, "lanes", lanes);
+    return json_pack("{sI sI sI so so}", "launches", (json_int_t)kernel->launches, "unfinished",
+                     (json_int_t)kernel->unfinished, "cut", (json_int_t)kernel->cut, "runs", runs,
+                     "lanes", lanes);
 }

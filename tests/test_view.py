@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import zipfile
 
 import pytest
 from dumps import compile_dump, rows
@@ -75,6 +76,27 @@ def test_a_capture_is_counted_by_line_and_its_text_stays_text(tmp_path):
     assert lines[5][2:4] == [threads, "25%"]
     assert lines[6][2:4] == [threads, "100%"]
     assert any(row[3].startswith(("send", "atomic_xor")) for row in linked)
+
+
+def test_a_launch_that_is_cut_to_one_work_group_says_so(tmp_path):
+    """Only the second group, of the work items from 64 on, takes the branch."""
+    (tmp_path / "k.cl").write_text(SOURCE.replace("i % 4 == 0", "i >= 64"))
+    (tmp_path / "k.py").write_text(PROGRAM)
+    igcdbg("run", "--capture", "k.zip", "--", OPENCL_PYTHON, "k.py", cwd=tmp_path, check=True)
+    with zipfile.ZipFile(tmp_path / "k.zip") as whole:
+        files = {name: whole.read(name) for name in whole.namelist()}
+    manifest = json.loads(files["manifest.json"])
+    for launch in manifest["launches"]:
+        launch["group"] = 1
+    with zipfile.ZipFile(tmp_path / "cut.zip", "w") as cut:
+        for name, contents in (files | {"manifest.json": json.dumps(manifest)}).items():
+            cut.writestr(name, contents)
+    lines, heading, simd = ask(
+        view(tmp_path / "k.html", tmp_path / "cut.zip"),
+        'return [pane(0).map(cells), document.getElementById("figures").textContent, kernel.simd];',
+    )
+    assert heading.endswith("launches 2 · cut to one work-group 2")
+    assert lines[5][2:4] == lines[6][2:4] == [str(2 * 64 // simd), "100%"]
 
 
 def test_a_launch_without_an_end_is_counted_in_part_and_its_twin_not_at_all(tmp_path):

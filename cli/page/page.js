@@ -321,6 +321,7 @@ function chooseKernel(index) {
   const facts = kernel.figures.map(([label, value]) => `${label} ${value.toLocaleString("en")}`);
   if (kernel.counts) facts.push(`launches ${kernel.counts.launches}`);
   if (kernel.counts?.unfinished) facts.push(`unfinished ${kernel.counts.unfinished}`);
+  if (kernel.counts?.cut) facts.push(`cut to one work-group ${kernel.counts.cut}`);
   document.getElementById("figures").textContent = facts.join(" · ");
   document.getElementById("figures").title = kernel.options ?? "";
   document.title = `${kernel.name} · igcdbg`;
