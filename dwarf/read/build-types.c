@@ -50,7 +50,7 @@ static void read_dimensions(struct builder *builder, struct model_type *array,
         array->target = inner;
     }
     if (subrange && array->size == 0 &&
-        __builtin_mul_overflow(array->count, size_of(array->target), &array->size))
+        __builtin_mul_overflow(model_array_room(array), size_of(array->target), &array->size))
         builder_fail(builder, ".debug_info", subrange->offset, "an array's size overflows");
 }
 

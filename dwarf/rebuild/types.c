@@ -108,8 +108,9 @@ static void read_dimensions(struct rebuild *rebuild, struct model_type *array,
         read_dimensions(rebuild, inner, subranges, rank + 1);
         array->target = inner;
     }
-    if (array->size == 0 && array->target)
-        array->size = array->count * array->target->size;
+    /* IGC 1 gives a vector of three, and an array of those, too small a size. */
+    if (array->target && array->size < model_array_room(array) * array->target->size)
+        array->size = model_array_room(array) * array->target->size;
 }
 
 static void read_members(struct rebuild *rebuild, struct model_type *type, const char *elements)
