@@ -77,12 +77,15 @@ def test_raise_makes_it_an_exception():
 
 
 def test_long_groups_and_many_groups(tmp_path):
-    _, found = reports(tmp_path, "--", OPENCL_PYTHON, PROGRAMS / "nans_long.py")
+    finished, found = reports(tmp_path, "--", OPENCL_PYTHON, PROGRAMS / "nans_long.py")
     assert found_in(found) == {
         (11, "sqrt(-1) = nan", 40),
         (21, "3e+38 * 2 = inf", 999_999),
         (28, "sqrt(-2) = nan", 100),
     }
+    note = r"kernel (\w+): .* are inputs or constants; (\d+) work-groups .* went untraced"
+    [(kernel, untraced)] = re.findall(note, finished.stderr)
+    assert kernel == "doubles" and 0 < int(untraced) < 1_000_000 // 64
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,8 @@ launch(program.lingers, np.full(128, 100, np.float32), 64)
 x = np.ones(1_000_000, np.float32)
 x[::50], x[-1] = np.inf, 3e38
 assert np.isinf(launch(program.doubles, x, x.size)).sum() == 20_001
+# Now none makes one.
+launch(program.doubles, x, x.size)
 # The first group copies the very NaN that the second makes.
 x = np.ones(256, np.float32)
 x[3], x[100] = -np.nan, -2
