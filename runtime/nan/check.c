@@ -49,6 +49,8 @@ struct nan_check {
     struct signatures known;
     struct nan_stories stories;
     uint64_t traced_values;
+    /* The launch was stopped in the middle of one. */
+    bool is_interrupted;
 };
 
 static struct runner *find_or_add_runner(struct nan_check *check, const struct emu_group *group)
@@ -200,6 +202,7 @@ static void examine(void *context, const struct emu_group *group, uint64_t index
     struct runner *runner = runner_of(check, group);
     if (!*is_stopped && is_worth_tracing(check, runner, index))
         trace_group(check, runner, index, is_stopped);
+    check->is_interrupted |= *is_stopped;
     journal_clear(&runner->journal);
     feclearexcept(EXCEPTIONS);
 }
@@ -241,7 +244,8 @@ const struct group_review *nan_check_review(const struct nan_check *check)
 const struct nan_stories *nan_check_finish(struct nan_check *check)
 {
     FOR_EACH (story, &check->stories)
-        story->may_be_more = check->passed_over || check->unfinished || check->unrepeatable;
+        story->may_be_more =
+            check->passed_over || check->unfinished || check->unrepeatable || check->is_interrupted;
     return &check->stories;
 }
 
@@ -255,7 +259,11 @@ static void put_groups(const struct nan_check *check, uint64_t count, struct buf
 /* After a finding, its count says that there may be more. */
 bool nan_check_put_gaps(const struct nan_check *check, struct buffer *text)
 {
-    if (check->unfinished) {
+    if (check->is_interrupted) {
+        put_groups(check, 1, text);
+        buffer_puts(text, " that may have stored a NaN or an infinity was being traced, which is "
+                          "slow, when the launch was stopped");
+    } else if (check->unfinished) {
         put_groups(check, check->unfinished, text);
         buffer_puts(text, " may have stored a NaN or an infinity, but ran too long to be traced; "
                           "try a smaller input");
