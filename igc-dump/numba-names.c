@@ -39,6 +39,13 @@ static bool set_dtype(struct numba_type *type, char letter, const char *text)
     return false;
 }
 
+/* `text` is what follows the rank, and `before` what comes between that and the layout. */
+static char layout_after(const char *text, const char *before)
+{
+    char letter = text_starts_with(text, before) ? text[strlen(before)] : 'A';
+    return letter == 'C' || letter == 'F' ? letter : 'A';
+}
+
 static const char *read_spelled_type(const char *text, struct numba_type *type)
 {
     static const char array[] = "array_28_", comma[] = "_2C__20_", dot[] = "_2E_";
@@ -47,9 +54,11 @@ static const char *read_spelled_type(const char *text, struct numba_type *type)
     *type = (struct numba_type){.kind = NUMBA_SCALAR};
     if (text_starts_with(text, array) && rank) {
         text += strlen(array);
+        char *rest;
         *type = (struct numba_type){.kind = NUMBA_ARRAY,
-                                    .rank = strtoul(rank + strlen(comma), NULL, 10),
+                                    .rank = strtoul(rank + strlen(comma), &rest, 10),
                                     .has_meminfo = true};
+        type->layout = layout_after(rest, "d_2C__20_");
     }
     return set_dtype(type, 0, text) ? (end ? end : "") : NULL;
 }
@@ -95,8 +104,10 @@ static const char *read_mangled_type(const char *text, struct numba_type *type)
         type->kind = NUMBA_HANDLE;
     } else if (*group && set_dtype(type, *group, NULL) && text_starts_with(group + 1, "Li") &&
                (type->is_local || strncasecmp(group - 1 - strlen("Array"), "Array", 5) == 0)) {
+        char *rest;
         type->kind = NUMBA_ARRAY;
-        type->rank = strtoul(group + 3, NULL, 10);
+        type->rank = strtoul(group + 3, &rest, 10);
+        type->layout = type->is_local ? 'C' : layout_after(rest, "E1");
     } else {
         return NULL;
     }

@@ -18,6 +18,7 @@ struct numba_type {
     const char *dtype; /* such as "float32" */
     uint32_t size;     /* of one number */
     uint32_t rank;
+    char layout;      /* 'C' or 'F', or 'A' if only the strides tell */
     bool is_local;    /* a local accessor */
     bool has_meminfo; /* in 2021 an array began with two more pointers */
 };

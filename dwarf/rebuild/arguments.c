@@ -62,11 +62,13 @@ const struct model_type *numba_model_type(struct rebuild *rebuild, const struct 
     for (size_t i = first; i < COUNT_OF(members) && members[i].type;
          size += members[i++].type->size)
         members[i].value = (int64_t)size;
+    /* As in Numba's own names, since nothing else tells how the array is indexed. */
     const char *name = type->has_meminfo
-                           ? arena_printf(builder->arena, "array(%s, %ud)", type->dtype, type->rank)
-                           : arena_printf(builder->arena, "%s(dtype=%s, ndim=%u)",
+                           ? arena_printf(builder->arena, "array(%s, %ud, %c)", type->dtype,
+                                          type->rank, type->layout)
+                           : arena_printf(builder->arena, "%s(dtype=%s, ndim=%u, layout=%c)",
                                           type->is_local ? "LocalAccessor" : "DpnpNdArray",
-                                          type->dtype, type->rank);
+                                          type->dtype, type->rank, type->layout);
     struct model_type array = {.kind = MODEL_TYPE_STRUCT,
                                .name = name,
                                .size = size,
