@@ -27,6 +27,7 @@ libruntime_a_SOURCES = \
 	runtime/profile.c runtime/profile.h \
 	runtime/printf.c runtime/printf.h \
 	runtime/ranges.c runtime/ranges.h \
+	runtime/rehearsal.c runtime/rehearsal.h \
 	runtime/restrictions.c runtime/restrictions.h \
 	runtime/schedule.c runtime/schedule.h \
 	runtime/server.c runtime/server.h runtime/spot.h
@@ -40,6 +41,7 @@ libchecks_a_SOURCES = \
 	runtime/nan/math-calls.c runtime/nan/math-calls.h \
 	runtime/nan/operation.c runtime/nan/operation.h \
 	runtime/nan/origins.c runtime/nan/origins.h \
+	runtime/nan/scout.c runtime/nan/scout.h \
 	runtime/nan/story.h \
 	runtime/nan/suspects.c runtime/nan/suspects.h \
 	runtime/checks/accessors.c runtime/checks/accessors.h \

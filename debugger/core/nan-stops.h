@@ -4,7 +4,7 @@
 #define DEBUGGER_CORE_NAN_STOPS_H
 
 #include "debugger/core/execution.h"
-#include "runtime/nan/examine.h"
+#include "runtime/nan/scout.h"
 
 struct debugger;
 struct sieve;

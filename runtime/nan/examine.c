@@ -1,98 +1,11 @@
 #include "runtime/nan/examine.h"
 
 #include "runtime/nan/origins.h"
+#include "runtime/rehearsal.h"
 
 /* Values between two times that the trace is emptied. */
 #define WINDOW_VALUES (UINT32_C(1) << 19)
 #define STORY_LIMIT 200
-
-/* A run that leaves no mark. */
-struct rehearsal {
-    const struct emu_memory *memory;
-    struct journal journal;
-    struct emu_guard guard;
-};
-
-/* The real run reports them. */
-static bool forgive(void *context, struct emu_thread *thread, const struct emu_fault *fault)
-{
-    (void)context, (void)thread;
-    return fault->violation != EMU_STACK_OVERFLOW;
-}
-
-static void note_batch(void *rehearsal, const struct emu_batch *batch)
-{
-    journal_note_batch(&((struct rehearsal *)rehearsal)->journal, batch);
-}
-
-static bool note_request(void *context, const struct emu_request *request)
-{
-    struct rehearsal *rehearsal = context;
-    journal_note_request(&rehearsal->journal, rehearsal->memory, request);
-    return true;
-}
-
-static void rehearsal_deinit(struct rehearsal *rehearsal)
-{
-    journal_swap(&rehearsal->journal);
-    journal_deinit(&rehearsal->journal);
-}
-
-static void note_any(void *has_any, const struct suspect *suspect)
-{
-    (void)suspect;
-    *(bool *)has_any = true;
-}
-
-struct scout {
-    struct rehearsal rehearsal;
-    struct emu_setup setup;
-    struct emu_group *group;
-};
-
-struct scout *scout_create(const struct launch *launch)
-{
-    struct scout *scout = malloc(sizeof *scout);
-    if (!scout)
-        return NULL;
-    *scout = (struct scout){
-        {launch->setup.memory,
-         .guard = {&scout->rehearsal, forgive, .admit = note_request, .admits_only_writes = true}},
-        .setup = launch->setup};
-    scout->setup.guard = &scout->rehearsal.guard;
-    if ((scout->group = emu_group_create(&scout->setup, &(struct error){0})))
-        return scout;
-    free(scout);
-    return NULL;
-}
-
-void scout_destroy(struct scout *scout)
-{
-    if (!scout)
-        return;
-    emu_group_destroy(scout->group);
-    journal_deinit(&scout->rehearsal.journal);
-    free(scout);
-}
-
-bool scout_finds_suspect(struct scout *scout, const struct examination *examination,
-                         uint64_t budget, bool *is_cut)
-{
-    const struct launch *launch = examination->rules->launch;
-    struct journal *journal = &scout->rehearsal.journal;
-    bool has_any = false;
-    /* A snapshot has all threads started, and does not say so. */
-    (examination->snapshot ? launch_start_group : launch_start_unobserved_group)(
-        launch, scout->group, examination->group);
-    if (examination->snapshot)
-        emu_group_restore(scout->group, examination->snapshot);
-    *is_cut = emu_group_run(scout->group, budget, &(struct emu_fault){0}) == EMU_STOP_BUDGET;
-    if (!*is_cut)
-        suspects_visit(examination->rules, journal, note_any, &has_any);
-    journal_swap(journal);
-    journal_clear(journal);
-    return has_any;
-}
 
 /* ---- Stories ---- */
 
@@ -238,9 +151,9 @@ static bool run_to_end(struct teller *teller, struct emu_trace *trace)
 bool examination_run(struct examination *examination)
 {
     const struct suspect_rules *rules = examination->rules;
-    SCOPED(rehearsal) rehearsal = {.guard = {&rehearsal, forgive, .watch = note_batch}};
+    SCOPED(rehearsal) rehearsal = {0};
     struct emu_setup setup = rules->launch->setup;
-    setup.guard = &rehearsal.guard;
+    rehearsal_watch(&rehearsal, &setup);
     struct emu_trace *trace = emu_trace_create(&setup, &(struct error){0});
     if (!trace)
         return false;

@@ -35,16 +35,4 @@ struct examination {
  * its end: it was too long or was stopped, or memory ran out. */
 bool examination_run(struct examination *examination);
 
-/* Runs work-groups of one launch plainly, and undoes them. */
-struct scout;
-
-/* The launch is borrowed. NULL if memory ran out. */
-struct scout *scout_create(const struct launch *launch);
-/* It takes NULL. */
-void scout_destroy(struct scout *scout);
-/* Whether the group leaves any suspect. It gives up after so many instructions, and stores whether
- * it had to. */
-bool scout_finds_suspect(struct scout *scout, const struct examination *examination,
-                         uint64_t budget, bool *is_cut);
-
 #endif

@@ -33,18 +33,6 @@ bool moment_starts_group(struct moment moment)
 
 /* ---- Going there ---- */
 
-/* History has only instructions that ran, so any fault of theirs was suppressed. */
-static bool forgive(void *context, struct emu_thread *thread, const struct emu_fault *fault)
-{
-    (void)context, (void)thread, (void)fault;
-    return true;
-}
-
-static void note_batch(void *rerun, const struct emu_batch *batch)
-{
-    journal_note_batch(&((struct rerun *)rerun)->written, batch);
-}
-
 static bool undo_epoch(struct journal *undone, const struct epoch *epoch)
 {
     size_t end = epoch->old_bytes.size;
@@ -89,9 +77,10 @@ static bool go_to_epoch(struct rerun *rerun, const struct history *history,
 {
     const struct execution *session = history->execution;
     struct error ignored;
-    rerun->guard = (struct emu_guard){rerun, forgive, .watch = note_batch};
     rerun->setup = session->launch->setup;
-    rerun->setup.guard = &rerun->guard;
+    /* History has only instructions that ran, so any fault of theirs was suppressed. */
+    rerun->rehearsal.forgives_all = true;
+    rehearsal_watch(&rerun->rehearsal, &rerun->setup);
     rerun->now = (struct moment){epoch, 0};
     /* The trace hears of every access, so the way to its start is run in a group of its own. */
     if (traces && !(rerun->trace = emu_trace_create(&rerun->setup, &ignored)))
@@ -131,9 +120,8 @@ bool rerun_open(struct rerun *rerun, const struct history *history, struct momen
 
 void rerun_deinit(struct rerun *rerun)
 {
-    journal_swap(&rerun->written);
+    rehearsal_deinit(&rerun->rehearsal);
     journal_swap(&rerun->undone);
-    journal_deinit(&rerun->written);
     journal_deinit(&rerun->undone);
     execution_destroy(rerun->execution);
     emu_group_destroy(rerun->plain_group);
@@ -150,7 +138,7 @@ static void repeat_change(struct rerun *rerun, const struct edit *edit)
     if (!bytes)
         return;
     if (storage_is_in(&edit->storage, EMU_SPACE_GLOBAL))
-        journal_note(&rerun->written, edit->storage.address, bytes, edit->size);
+        journal_note(&rerun->rehearsal.journal, edit->storage.address, bytes, edit->size);
     memcpy(bytes, edit->bytes, edit->size);
     for (size_t at = 0; at < edit->size; at += sizeof(uint64_t))
         ARRAY_APPEND(NULL, &rerun->changes,

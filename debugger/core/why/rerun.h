@@ -5,7 +5,7 @@
 
 #include "debugger/core/epoch.h"
 #include "emulator/trace.h"
-#include "runtime/journal.h"
+#include "runtime/rehearsal.h"
 
 /* After that many instructions of an epoch. */
 struct moment {
@@ -42,8 +42,8 @@ struct rerun {
     ARRAY(uint32_t) changes;
 
     /* What going back to the epoch's start has overwritten, and what running from there has. */
-    struct journal undone, written;
-    struct emu_guard guard;
+    struct journal undone;
+    struct rehearsal rehearsal;
     struct emu_setup setup;
     struct emu_group *plain_group;
     /* Where the threads are in the epoch's schedule. */
