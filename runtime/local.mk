@@ -30,7 +30,8 @@ libruntime_a_SOURCES = \
 	runtime/rehearsal.c runtime/rehearsal.h \
 	runtime/restrictions.c runtime/restrictions.h \
 	runtime/schedule.c runtime/schedule.h \
-	runtime/server.c runtime/server.h runtime/spot.h
+	runtime/server.c runtime/server.h \
+	runtime/spot.c runtime/spot.h
 
 noinst_LIBRARIES += libchecks.a
 libchecks_a_SOURCES = \

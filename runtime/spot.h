@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+struct emu_trace;
+
 /* Callers beyond this many are left out. */
 #define SITE_MAX_DEPTH 16
 
@@ -19,5 +21,9 @@ struct spot {
     unsigned thread, lane;
     struct site site;
 };
+
+struct site site_of_step(const struct emu_trace *trace, uint32_t step);
+/* In the order of their work items, as for qsort. */
+int spot_compare(const struct spot *a, const struct spot *b);
 
 #endif

@@ -28,8 +28,7 @@ static bool same_line(const struct kernel_facts *facts, const struct nan_story *
 
 static bool same_moment(const struct nan_story *a, const struct nan_story *b)
 {
-    return a->made.spot.group == b->made.spot.group && a->made.spot.thread == b->made.spot.thread &&
-           a->made.spot.lane == b->made.spot.lane && a->retired == b->retired;
+    return spot_compare(&a->made.spot, &b->made.spot) == 0 && a->retired == b->retired;
 }
 
 /* The stop that its line has had; NULL if it has had none. */
@@ -95,12 +94,10 @@ static bool is_to_come(struct debugger *debugger, const struct kernel_facts *fac
 static bool has_lower_on_line(const struct nan_stories *stories, const struct kernel_facts *facts,
                               const struct nan_story *story)
 {
-    const struct finding own = finding_from_story(story);
-    FOR_EACH (other, stories) {
-        const struct finding finding = finding_from_story(other);
-        if (finding_precedes(&finding, &own) && same_line(facts, other, story))
+    FOR_EACH (other, stories)
+        if (spot_compare(&other->made.spot, &story->made.spot) < 0 &&
+            same_line(facts, other, story))
             return true;
-    }
     return false;
 }
 

@@ -106,10 +106,7 @@ struct emu_fault finding_wrong_size(const struct loaded_kernel *kernel, const st
 
 bool finding_precedes(const struct finding *a, const struct finding *b)
 {
-    if (a->spot.group != b->spot.group)
-        return a->spot.group < b->spot.group;
-    return a->spot.thread * EMU_MAX_LANES + a->spot.lane <
-           b->spot.thread * EMU_MAX_LANES + b->spot.lane;
+    return spot_compare(&a->spot, &b->spot) < 0;
 }
 
 static bool is_repeat(const struct finding *a, const struct finding *b)

@@ -42,13 +42,6 @@ static void run_to_a_line(const struct census *census, struct emu_thread *thread
     }
 }
 
-static int compare_spots(const struct spot *a, const struct spot *b)
-{
-    return a->group != b->group
-               ? COMPARE(a->group, b->group)
-               : COMPARE(a->thread * EMU_MAX_LANES + a->lane, b->thread * EMU_MAX_LANES + b->lane);
-}
-
 static void count(struct census *census, enum activity activity, const struct spot *spot)
 {
     SCOPED(buffer) position = {0};
@@ -58,7 +51,7 @@ static void count(struct census *census, enum activity activity, const struct sp
     FOR_EACH (crowd, &census->crowds)
         if (crowd->activity == activity && strcmp(crowd->position, buffer_text(&position)) == 0) {
             crowd->count++;
-            if (compare_spots(spot, &crowd->lowest) < 0)
+            if (spot_compare(spot, &crowd->lowest) < 0)
                 crowd->lowest = *spot;
             return;
         }
@@ -93,7 +86,7 @@ static int compare_crowds(const void *left, const void *right)
 {
     const struct crowd *a = left, *b = right;
     return a->activity != b->activity ? COMPARE(a->activity, b->activity)
-                                      : compare_spots(&a->lowest, &b->lowest);
+                                      : spot_compare(&a->lowest, &b->lowest);
 }
 
 static void put_crowd(const struct census *census, const struct crowd *crowd, struct buffer *text)

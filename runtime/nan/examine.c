@@ -17,11 +17,8 @@ struct teller {
 static struct spot spot_of(const struct teller *teller, uint32_t step, uint8_t lane)
 {
     const struct emu_trace *trace = teller->origins.code.trace;
-    struct spot spot = {teller->examination->group, emu_trace_step_at(trace, step)->thread,
-                        .lane = lane == EMU_ALL_LANES ? 0 : lane};
-    for (; step && spot.site.count < SITE_MAX_DEPTH; step = emu_trace_step_at(trace, step)->call)
-        spot.site.offsets[spot.site.count++] = emu_trace_step_at(trace, step)->offset;
-    return spot;
+    return (struct spot){teller->examination->group, emu_trace_step_at(trace, step)->thread,
+                         lane == EMU_ALL_LANES ? 0 : lane, site_of_step(trace, step)};
 }
 
 /* What is computed once for a whole thread is told of the work item that stores it. */
@@ -51,13 +48,6 @@ static uint64_t count_retired(const struct emu_trace *trace, uint32_t step)
     return count;
 }
 
-static bool precedes(const struct spot *a, const struct spot *b)
-{
-    return a->group != b->group     ? a->group < b->group
-           : a->thread != b->thread ? a->thread < b->thread
-                                    : a->lane < b->lane;
-}
-
 static bool same_event(const struct nan_event *a, const struct nan_event *b)
 {
     return a->is_nan == b->is_nan && memcmp(&a->spot.site, &b->spot.site, sizeof a->spot.site) == 0;
@@ -71,7 +61,7 @@ static void add_story(struct nan_stories *stories, const struct nan_story *story
             continue;
         uint64_t count = known->count + 1;
         int more = !!story->turned.spot.site.count - !!known->turned.spot.site.count;
-        if (more > 0 || (more == 0 && precedes(&story->made.spot, &known->made.spot)))
+        if (more > 0 || (more == 0 && spot_compare(&story->made.spot, &known->made.spot) < 0))
             *known = *story;
         known->count = count;
         return;
