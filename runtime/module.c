@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "base/quote.h"
 #include "base/text.h"
 #include "igc-dump/zebin.h"
 #include "runtime/local-memory.h"
@@ -311,4 +313,14 @@ const struct loaded_kernel *module_kernel(struct module *module, uint64_t index,
         return NULL;
     }
     return &slot->kernel;
+}
+
+const char *kernel_quote_line(const struct loaded_kernel *kernel, struct arena *arena,
+                              const char *path, uint32_t line)
+{
+    const char *dumps = kernel->dump_folder;
+    const char *captured = dumps ? arena_printf(arena, "%s/sources", dumps) : "";
+    if (captured && access(captured, F_OK) == 0)
+        path = strstr(path, "/../") ? "" : arena_printf(arena, "%s%s", captured, path);
+    return captured && path ? quote_file_line(arena, path, line) : NULL;
 }

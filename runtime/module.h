@@ -55,4 +55,9 @@ void module_destroy(struct module *module);
 const struct loaded_kernel *module_kernel(struct module *module, uint64_t index,
                                           struct error *error);
 
+/* As quote_file_line, for a source file of the kernel. A capture has its own copies, and no file of
+ * this machine is taken for one of them. */
+const char *kernel_quote_line(const struct loaded_kernel *kernel, struct arena *arena,
+                              const char *path, uint32_t line);
+
 #endif

@@ -11,6 +11,7 @@
 #include "dwarf/language/library.h"
 #include "runtime/checks/tensor-text.h"
 #include "runtime/checks/trap-text.h"
+#include "runtime/module.h"
 #include "runtime/protocol/kept-text.h"
 #include "runtime/protocol/trap.h"
 
@@ -130,13 +131,7 @@ static void put_kept_line(const struct writer *writer, const struct model_frame 
     SCOPED(arena) arena = {0};
     if (text_ends_with(name, "/" KEPT_TEXT_GENERATED))
         put_template(writer, frame->line, &arena);
-    /* A capture's files are there, and none of this machine's is to be taken for them. */
-    const char *captured = arena_printf(&arena, "%s/sources", writer->launch->kernel->dump_folder);
-    const char *path =
-        captured
-            ? arena_printf(&arena, "%s%s", access(captured, F_OK) == 0 ? captured : "", frame->file)
-            : NULL;
-    const char *line = path ? quote_file_line(&arena, path, frame->line) : NULL;
+    const char *line = kernel_quote_line(writer->launch->kernel, &arena, frame->file, frame->line);
     if (line && *line)
         buffer_printf(writer->text, "\n      %s", line);
 }

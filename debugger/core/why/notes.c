@@ -2,10 +2,9 @@
 
 #include <inttypes.h>
 #include <sys/param.h>
-#include <unistd.h>
 
-#include "base/quote.h"
 #include "dwarf/language/library.h"
+#include "runtime/module.h"
 
 enum {
     /* In instructions. It is shortened if the trace cannot hold it. */
@@ -45,24 +44,14 @@ struct source_line notes_line_of(const struct notes *notes, uint32_t step)
     return line;
 }
 
-/* A capture has its own copies of the files. */
-static const char *read_line(const struct notes *notes, struct source_line line)
-{
-    const char *dumps = notes->rerun.execution->launch->kernel->dump_folder;
-    const char *captured = dumps ? arena_printf(notes->arena, "%s/sources", dumps) : NULL;
-    const char *path = !captured || access(captured, F_OK) != 0 ? line.path
-                       : strstr(line.path, "/../")
-                           ? NULL
-                           : arena_printf(notes->arena, "%s%s", captured, line.path);
-    return path ? quote_file_line(notes->arena, path, line.number) : NULL;
-}
-
 const char *notes_quote(struct notes *notes, struct source_line line)
 {
     FOR_EACH (known, &notes->quoted)
         if (known->line.number == line.number && known->line.path == line.path)
             return known->text;
-    const char *text = line.number ? read_line(notes, line) : NULL;
+    const struct loaded_kernel *kernel = notes->rerun.execution->launch->kernel;
+    const char *text =
+        line.number ? kernel_quote_line(kernel, notes->arena, line.path, line.number) : NULL;
     ARRAY_APPEND(NULL, &notes->quoted, {line, text ? text : ""});
     return text ? text : "";
 }
