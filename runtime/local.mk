@@ -15,6 +15,7 @@ libruntime_a_SOURCES = \
 	runtime/delivery.c runtime/delivery.h \
 	runtime/environment.c \
 	runtime/fill.c runtime/fill.h \
+	runtime/float-text.c runtime/float-text.h \
 	runtime/heap.c runtime/heap.h \
 	runtime/images.c runtime/images.h \
 	runtime/subreaper.c runtime/subreaper.h \

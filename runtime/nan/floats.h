@@ -2,7 +2,8 @@
 #ifndef RUNTIME_NAN_FLOATS_H
 #define RUNTIME_NAN_FLOATS_H
 
-#include "base/buffer.h"
+#include <stdint.h>
+
 #include "isa/type.h"
 
 enum float_class {
@@ -76,8 +77,5 @@ enum float_pattern {
 };
 
 enum float_pattern float_pattern(uint64_t aligned, enum isa_type type);
-
-/* Appends the fewest digits that give the same number of that type. */
-void float_put(struct buffer *text, double number, enum isa_type type);
 
 #endif

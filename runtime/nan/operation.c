@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/text.h"
 #include "isa/instruction.h"
+#include "runtime/float-text.h"
 
 static void add(struct float_operation *operation, struct float_piece piece, double number)
 {

@@ -2,6 +2,7 @@
 #ifndef RUNTIME_NAN_OPERATION_H
 #define RUNTIME_NAN_OPERATION_H
 
+#include "base/buffer.h"
 #include "emulator/trace.h"
 #include "runtime/nan/floats.h"
 
