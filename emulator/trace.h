@@ -139,6 +139,13 @@ const struct emu_value *emu_trace_value(const struct emu_trace *trace, uint32_t 
 const struct emu_input *emu_trace_inputs(const struct emu_trace *trace, uint32_t value);
 const struct emu_step *emu_trace_step_at(const struct emu_trace *trace, uint32_t step);
 
+#define EACH_INPUT(input, trace, number)                                                           \
+    for (const struct emu_input *                                                                  \
+             input = emu_trace_inputs(trace, number),                                              \
+            *end_of_inputs = (input) ? (input) + emu_trace_value(trace, number)->input_count       \
+                                     : NULL;                                                       \
+         (input) != end_of_inputs; (input)++)
+
 /* The value that a byte is part of now, or 0 if the trace has not met it. `byte` points into what
  * emu_thread_registers, emu_thread_view or a region gives. Flags are not found. */
 uint32_t emu_trace_value_at(const struct emu_trace *trace, const uint8_t *byte);

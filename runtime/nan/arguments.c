@@ -115,10 +115,9 @@ static void walk_from(struct walk *walk, uint32_t start)
             continue;
         }
         /* The argument chooses the row of a table. */
-        const struct emu_input *inputs = emu_trace_inputs(trace, id);
-        for (unsigned i = 0; i < value->input_count; i++)
-            if (inputs[i].role != EMU_ROLE_ADDRESS || traced_is_in_constants(walk->code, value))
-                meet(walk, inputs[i].value);
+        EACH_INPUT (input, trace, id)
+            if (input->role != EMU_ROLE_ADDRESS || traced_is_in_constants(walk->code, value))
+                meet(walk, input->value);
     }
 }
 

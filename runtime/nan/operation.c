@@ -27,10 +27,9 @@ static void add_elements(const struct emu_trace *trace, uint32_t value, enum isa
 
 static uint32_t input_as(const struct emu_trace *trace, uint32_t value, enum emu_role role)
 {
-    const struct emu_input *inputs = emu_trace_inputs(trace, value);
-    for (unsigned i = 0; i < emu_trace_value(trace, value)->input_count; i++)
-        if (inputs[i].role == role)
-            return inputs[i].value;
+    EACH_INPUT (input, trace, value)
+        if (input->role == role)
+            return input->value;
     return 0;
 }
 
@@ -75,13 +74,11 @@ static void read_sources(const struct emu_trace *trace, uint32_t value,
                          const struct isa_instruction *parsed, struct float_operation *operation)
 {
     bool is_matrix = parsed->opcode->traits & ISA_MATRIX;
-    const struct emu_input *inputs = emu_trace_inputs(trace, value);
     for (unsigned i = 1; i < parsed->operand_count && i <= (is_matrix ? 1 : 3); i++)
         read_source(trace, input_as(trace, value, i - 1), &parsed->operands[i], operation);
-    for (unsigned i = 0; i < emu_trace_value(trace, value)->input_count; i++)
-        if (inputs[i].role == EMU_ROLE_OTHER_DATA)
-            add_elements(trace, inputs[i].value, parsed->operands[is_matrix ? 2 : 0].type,
-                         operation);
+    EACH_INPUT (input, trace, value)
+        if (input->role == EMU_ROLE_OTHER_DATA)
+            add_elements(trace, input->value, parsed->operands[is_matrix ? 2 : 0].type, operation);
 }
 
 static bool has_float_source(const struct isa_instruction *parsed)

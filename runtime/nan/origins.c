@@ -140,14 +140,13 @@ static uint32_t origin_of_bits(struct origins *origins, struct float_piece piece
 {
     const struct emu_trace *trace = origins->code.trace;
     const struct emu_value *value = emu_trace_value(trace, piece.value);
-    const struct emu_input *inputs = emu_trace_inputs(trace, piece.value);
     enum float_class class = piece_class(trace, piece);
     if (find_part(trace, &piece))
         return ask(origins, piece);
     uint32_t origin = 0;
-    for (unsigned i = 0; i < value->input_count; i++) {
-        struct float_piece same = {inputs[i].value, piece.end, piece.type};
-        if (inputs[i].role >= EMU_ROLE_PREDICATE)
+    EACH_INPUT (input, trace, piece.value) {
+        struct float_piece same = {input->value, piece.end, piece.type};
+        if (input->role >= EMU_ROLE_PREDICATE)
             continue;
         if (value->is_copy && piece.end <= emu_trace_value(trace, same.value)->size)
             origin = ask(origins, same);

@@ -20,11 +20,9 @@ void inputs_deinit(struct inputs *sources)
 /* The latest input that is data; 0 if there is none. */
 static uint32_t latest_data(const struct emu_trace *trace, uint32_t id)
 {
-    const struct emu_input *inputs = emu_trace_inputs(trace, id);
     uint32_t latest = 0;
-    for (unsigned i = 0; i < emu_trace_value(trace, id)->input_count; i++)
-        latest =
-            inputs[i].role < EMU_ROLE_PREDICATE ? MAX(latest, (uint32_t)inputs[i].value) : latest;
+    EACH_INPUT (input, trace, id)
+        latest = input->role < EMU_ROLE_PREDICATE ? MAX(latest, (uint32_t)input->value) : latest;
     return latest;
 }
 
