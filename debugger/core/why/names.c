@@ -239,7 +239,7 @@ static void try_array(struct search *search, const struct value *value)
         .dtype = array.dtype, .offset = (uint64_t)offset, .size = (size_t)array.layout.item_size};
     for (unsigned i = 0; i < array.layout.rank; i++)
         buffer_printf(&part.path, "%s%" PRId64, i ? ", " : "[", indices[i]);
-    buffer_puts(&part.path, "]");
+    buffer_puts(&part.path, array.layout.rank ? "]" : "[()]");
     if (offset >= 0)
         offer(search, value, &part, *search->storage, rank_of(search, value->variable));
 }
