@@ -136,6 +136,11 @@ bool model_is_unassigned_at(const struct model_variable *variable, uint32_t offs
     return next && next->begin <= offset;
 }
 
+uint64_t model_array_room(const struct model_type *array)
+{
+    return array->is_vector && array->count == 3 ? 4 : array->count;
+}
+
 const struct model_type *model_strip_type(const struct model_type *type)
 {
     while (type && (type->kind == MODEL_TYPE_TYPEDEF || type->kind == MODEL_TYPE_CONST ||

@@ -273,11 +273,7 @@ const struct model_range *model_next_unassigned(const struct model_variable *var
 bool model_is_unassigned_at(const struct model_variable *variable, uint32_t offset);
 
 /* For how many elements an array has room. In OpenCL a vector of three takes that of four. */
-static inline uint64_t model_array_room(const struct model_type *array)
-{
-    return array->is_vector && array->count == 3 ? 4 : array->count;
-}
-
+uint64_t model_array_room(const struct model_type *array);
 /* The type behind any typedefs and qualifiers; null, as ever, is void. */
 const struct model_type *model_strip_type(const struct model_type *type);
 
