@@ -17,8 +17,9 @@ struct teller {
 static struct spot spot_of(const struct teller *teller, uint32_t step, uint8_t lane)
 {
     const struct emu_trace *trace = teller->origins.code.trace;
-    return (struct spot){teller->examination->group, emu_trace_step_at(trace, step)->thread,
-                         lane == EMU_ALL_LANES ? 0 : lane, site_of_step(trace, step)};
+    const struct emu_step *at = emu_trace_step_at(trace, step);
+    return (struct spot){teller->examination->group, at->thread,
+                         lane == EMU_ALL_LANES ? at->lane : lane, site_of_step(trace, step)};
 }
 
 /* What is computed once for a whole thread is told of the work item that stores it. */

@@ -134,3 +134,9 @@ KERNEL(scans, float)
 {
     out[I] = sub_group_scan_exclusive_max(exp(a[I] / 9));
 }
+
+KERNEL(in_one_work_item, float)
+{
+    if (I == 37)
+        out[0] = acosh(a[3]); // 37: acosh(0) = nan
+}
