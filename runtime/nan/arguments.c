@@ -20,6 +20,7 @@ struct walk {
     bool heeds_columns;
     /* Of the arguments; TYPE_NONE for any float. */
     enum isa_type type;
+    bool takes_integer;
     /* Branches are searched until there are so many candidates. */
     unsigned wanted;
     uint32_t seen[WALK_LIMIT];
@@ -85,10 +86,13 @@ static void add_candidate(struct walk *walk, uint32_t id, const struct emu_value
     uint64_t aligned = float_align(value->bits, value->size, type);
     is_integer |= !type_is_float(value->type) && aligned << 1 &&
                   !(aligned << 1 >> (64 - float_exponent_bits(type)));
+    /* A small negative one looks like a NaN. */
+    is_integer |= walk->takes_integer && !type_is_float(value->type) && value->size == 4 &&
+                  (uint32_t)value->bits > (uint32_t)INT16_MIN;
     if (value->size == type_size(type) && !is_constant && !is_integer &&
         walk->candidate_count < CANDIDATE_LIMIT)
-        walk->candidates[walk->candidate_count++] =
-            (struct float_operand){{id, value->size, type}, emu_value_as_float(value->bits, type)};
+        walk->candidates[walk->candidate_count++] = (struct float_operand){
+            {id, value->size, type}, .number = emu_value_as_float(value->bits, type)};
 }
 
 static void meet(struct walk *walk, uint32_t id)
@@ -103,6 +107,19 @@ static void meet(struct walk *walk, uint32_t id)
         walk->seen[walk->count++] = id;
 }
 
+/* IGC lets the instruction that computes an argument also compare it with zero, so a call may see
+ * only the flag. */
+static bool is_flag_of_result(const struct traced_code *code, uint32_t id)
+{
+    const struct emu_value *flag = emu_trace_value(code->trace, id);
+    const struct emu_value *result = emu_trace_value(code->trace, id - 1);
+    struct float_operation operation;
+    return flag->kind == EMU_VALUE_FLAG && id > code->first_whole &&
+           result->kind == EMU_VALUE_COMPUTED && result->step == flag->step &&
+           operation_read(code->trace, code->launch->kernel->program, id - 1, &operation) !=
+               OPERATION_TO_INTEGER;
+}
+
 static void walk_from(struct walk *walk, uint32_t start)
 {
     const struct emu_trace *trace = walk->code->trace;
@@ -111,6 +128,8 @@ static void walk_from(struct walk *walk, uint32_t start)
         uint32_t id = walk->seen[next];
         const struct emu_value *value = emu_trace_value(trace, id);
         if (id < walk->code->first_whole || !is_inside(walk, value)) {
+            if (is_flag_of_result(walk->code, id))
+                meet(walk, id - 1);
             add_candidate(walk, id, value);
             continue;
         }
@@ -165,7 +184,16 @@ static bool gives(const struct math_call *call, const struct float_operand *a,
 
 static unsigned count_unknown(const struct math_call *call)
 {
-    return !call->is_constant[0] + (call->function->binary && !call->is_constant[1]);
+    return !call->is_constant[0] +
+           (call->function->binary && !call->function->takes_integer && !call->is_constant[1]);
+}
+
+/* An integer that enters the code cannot be told from an index. */
+static bool can_be_applied(const struct math_call *call)
+{
+    const struct math_function *function = call->function;
+    return function->unary ||
+           (function->binary && (!function->takes_integer || call->is_constant[1]));
 }
 
 /* Returns in how many ways the candidates give the result, and stores the first. Two different
@@ -181,7 +209,8 @@ static unsigned match(const struct walk *walk, const struct math_call *call,
                                         walk->candidates[unknown == 2 ? count - 1 - i : i]};
         for (unsigned k = 0; k < 2; k++)
             if (call->is_constant[k])
-                pair[k] = (struct float_operand){{.type = call->type}, call->constants[k]};
+                pair[k] =
+                    (struct float_operand){{.type = call->type}, .number = call->constants[k]};
         /* One value may be both arguments, or the other may be a constant that went unseen. */
         bool is_sure = unknown < 2 || count == 2 || pair->number == 0 || !isfinite(pair->number);
         if (!is_sure || !gives(call, pair, pair + 1, operation->result))
@@ -256,10 +285,14 @@ bool arguments_prove_call(const struct traced_code *code, struct float_piece pie
     if (!has_columns(code, call) &&
         math_calls_has_own(code->calls, float_pattern(piece_bits(code->trace, piece), piece.type)))
         return false;
-    struct walk walk = {code, .position = row, .heeds_columns = true, .type = call->type,
+    struct walk walk = {code,
+                        .position = row,
+                        .heeds_columns = true,
+                        .type = call->type,
+                        .takes_integer = call->function->takes_integer,
                         .wanted = count_unknown(call)};
     find_candidates(&walk, piece.value);
-    bool can_apply = call->function->unary || call->function->binary;
+    bool can_apply = can_be_applied(call);
     if (!call->is_alone && (!can_apply || walk.candidate_count != walk.wanted))
         return false;
     begin_call(code, piece, call->function->name, operation);
@@ -291,6 +324,7 @@ bool arguments_guess_call(const struct traced_code *code, struct float_piece pie
     bool is_at_call = false;
     for (size_t i = 0; i < count; i++) {
         walk.wanted = count_unknown(&calls[i]) > 1 ? 2 : walk.wanted;
+        walk.takes_integer |= calls[i].function->takes_integer;
         is_at_call |= !walk.position || !has_columns(code, &calls[i]) ||
                       calls[i].column == walk.position->column;
     }

@@ -32,6 +32,19 @@ static double positive_power(double a, double b)
     return is_undefined ? NAN : pow(fabs(a), b);
 }
 
+static double root(double a, double n)
+{
+    return n == 0            ? NAN
+           : fmod(n, 2) != 0 ? copysign(pow(fabs(a), 1 / n), a)
+           : a < 0           ? NAN
+                             : pow(fabs(a), 1 / n);
+}
+
+static double scaled(double a, double exponent)
+{
+    return ldexp(a, (int)exponent);
+}
+
 static double log_gamma(double a)
 {
     return lgamma_r(a, &(int){0});
@@ -59,7 +72,7 @@ static const struct math_function functions[] = {
     [OpenCLstd_Expm1] = {"expm1", .unary = expm1},
     [OpenCLstd_Fmod] = {"fmod", .binary = fmod},
     [OpenCLstd_Hypot] = {"hypot", .binary = hypot},
-    [OpenCLstd_Ldexp] = {.name = "ldexp"},
+    [OpenCLstd_Ldexp] = {"ldexp", .binary = scaled, .takes_integer = true},
     [OpenCLstd_Lgamma] = {"lgamma", .unary = log_gamma},
     [OpenCLstd_Lgamma_r] = {"lgamma_r", .unary = log_gamma},
     [OpenCLstd_Log] = {"log", .unary = log},
@@ -68,11 +81,11 @@ static const struct math_function functions[] = {
     [OpenCLstd_Log1p] = {"log1p", .unary = log1p},
     [OpenCLstd_Logb] = {"logb", .unary = logb},
     [OpenCLstd_Pow] = {"pow", .binary = pow},
-    [OpenCLstd_Pown] = {.name = "pown"},
+    [OpenCLstd_Pown] = {"pown", .binary = pow, .takes_integer = true},
     [OpenCLstd_Powr] = {"powr", .binary = positive_power},
     [OpenCLstd_Remainder] = {"remainder", .binary = remainder},
     [OpenCLstd_Remquo] = {"remquo", .binary = remainder},
-    [OpenCLstd_Rootn] = {.name = "rootn"},
+    [OpenCLstd_Rootn] = {"rootn", .binary = root, .takes_integer = true},
     [OpenCLstd_Rsqrt] = {"rsqrt", .unary = reciprocal_root},
     [OpenCLstd_Sin] = {"sin", .unary = sin},
     [OpenCLstd_Sincos] = {"sincos", .unary = sin},
@@ -160,7 +173,9 @@ static void read_argument(const struct reader *reader, uint32_t id, struct math_
     const uint32_t *constant = spirv_definition(reader->index, id);
     call->is_constant[position] =
         opcode(constant) == SpvOpConstant || opcode(constant) == SpvOpConstantNull;
-    call->constants[position] = emu_value_as_float(bits_of(constant), call->type);
+    call->constants[position] = position && call->function->takes_integer
+                                    ? (int32_t)bits_of(constant)
+                                    : emu_value_as_float(bits_of(constant), call->type);
 }
 
 /* Numba calls them by their mangled names, such as _Z3logf. */

@@ -15,6 +15,8 @@ struct math_function {
     /* At most one is set. */
     double (*unary)(double);
     double (*binary)(double, double);
+    /* As its second argument. */
+    bool takes_integer;
 };
 
 struct math_call {
