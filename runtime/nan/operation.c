@@ -11,7 +11,7 @@
 static void add(struct float_operation *operation, struct float_piece piece, double number)
 {
     if (operation->count < OPERATION_MAX_OPERANDS)
-        operation->operands[operation->count++] = (struct float_operand){piece, number};
+        operation->operands[operation->count++] = (struct float_operand){piece, .number = number};
 }
 
 /* Each of the floats that are packed into it. */
@@ -68,6 +68,7 @@ static void read_source(const struct emu_trace *trace, uint32_t source,
     number = operand->absolute ? fabs(number) : number;
     add(operation, (struct float_piece){source, type_size(operand->type), operand->type},
         operand->negate ? -number : number);
+    operation->operands[operation->count - 1].is_negated = operand->negate;
 }
 
 static void read_sources(const struct emu_trace *trace, uint32_t value,
@@ -163,7 +164,7 @@ static void put_form(const struct float_operation *operation, const char *form, 
     for (; *form; form++) {
         /* Hardware subtracts by adding a negated operand. */
         if (text_is(form, "+ 1") && operation->count == 2 &&
-            signbit(operation->operands[1].number)) {
+            (operation->operands[1].is_negated || signbit(operation->operands[1].number))) {
             buffer_puts(text, "- ");
             float_put(text, -operation->operands[1].number, operation->operands[1].piece.type);
             return;

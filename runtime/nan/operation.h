@@ -33,6 +33,7 @@ struct float_operand {
     struct float_piece piece;
     /* With its modifiers applied. */
     double number;
+    bool is_negated;
 };
 
 struct float_operation {

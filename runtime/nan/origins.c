@@ -48,7 +48,8 @@ static uint32_t note_making(struct origins *origins, uint32_t id,
     operation_put(operation, &text);
     const char *around =
         operation->is_function ? NULL : arguments_function_near(&origins->code, id);
-    if (around && !text_starts_with(buffer_text(&text), around))
+    if (around && !(text_starts_with(buffer_text(&text), around) &&
+                    buffer_text(&text)[strlen(around)] == '('))
         buffer_printf(&text, ", perhaps inside %s", around);
     snprintf(making.operation, sizeof making.operation, "%s", buffer_text(&text));
     origins->failed |= !ARRAY_APPEND(NULL, &origins->makings, making);
@@ -176,20 +177,23 @@ static uint32_t origin_of_literal(struct origins *origins, struct float_piece pi
     return origin_of_result(origins, piece.value, &call);
 }
 
-/* IGC divides by multiplying with the reciprocal, whose infinity is no value of the user's. */
+/* IGC divides by multiplying with the reciprocal, whose infinity or zero is no value of the user's.
+ */
 static void restore_division(const struct traced_code *code, uint32_t id,
                              struct float_operation *product)
 {
     for (unsigned i = 0; i < 2 && product->count == 2 && text_is(product->name, "mul"); i++) {
         const struct float_operand *factor = &product->operands[i];
         struct float_operation inverse;
-        if (!isinf(factor->number) || factor->piece.value < code->first_whole ||
+        double divisor = 1 / factor->number;
+        if ((divisor != 0 && factor->number != 0) || factor->piece.value < code->first_whole ||
             operation_read(code->trace, code->launch->kernel->program, factor->piece.value,
                            &inverse) != OPERATION_ON_FLOATS ||
-            !text_is(inverse.name, "math.inv") || !inverse.count || inverse.operands->number != 0 ||
+            !text_is(inverse.name, "math.inv") || !inverse.count ||
+            fabs(inverse.operands->number) != fabs(divisor) ||
             !traced_share_line(code, id, factor->piece.value))
             continue;
-        inverse.operands->number = copysign(0, factor->number);
+        inverse.operands->number = divisor;
         product->operands[0] = product->operands[1 - i];
         product->operands[1] = inverse.operands[0];
         product->is_function = true;

@@ -47,7 +47,7 @@ KERNEL(overflows_then_divides, float)
 KERNEL(subtracts_arguments, float)
 {
     float x = a[I] < 40 ? a[I] : minus_inf;
-    out[I] = x - minus_inf; // 43: -inf + inf = nan
+    out[I] = x - minus_inf; // 43: -inf - -inf = nan
 }
 
 KERNEL(in_half, half)

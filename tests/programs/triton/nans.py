@@ -10,7 +10,7 @@ def softmax(x_ptr, out_ptr, lengths_ptr, BLOCK: tl.constexpr):
     row, columns = tl.program_id(0), tl.arange(0, BLOCK)
     inside = columns < tl.load(lengths_ptr + row)
     x = tl.load(x_ptr + row * BLOCK + columns, mask=inside, other=-float("inf"))
-    shifted = x - tl.max(x, axis=0)  # -inf + inf = nan
+    shifted = x - tl.max(x, axis=0)  # -inf - -inf = nan
     weights = tl.exp(shifted)
     tl.store(out_ptr + row * BLOCK + columns, weights / tl.sum(weights, axis=0))
 
