@@ -219,8 +219,15 @@ void cause_put_text(const struct symptom *first, struct buffer *text)
     for (const struct symptom *other = first->next; other; other = other->next) {
         if (++count > SECONDARY_LIMIT)
             continue;
-        buffer_puts(text, "\n  with the same cause: ");
-        report_put_briefly(&other->report, text);
+        /* Two operations of one line share a report, but need not share a cause. */
+        if (other->finding->story) {
+            buffer_printf(text, "\n  the %s also makes: %s",
+                          other->report.has_line ? "line" : "kernel",
+                          other->finding->story->made.operation);
+        } else {
+            buffer_puts(text, "\n  with the same cause: ");
+            report_put_briefly(&other->report, text);
+        }
         put_count(other, ", ", text);
     }
     if (count > SECONDARY_LIMIT)

@@ -156,3 +156,8 @@ KERNEL(takes_negative_root, float)
 {
     out[I] = rootn(a[I] + 3, (int)(b[I] - 2.5f)); // 0: rootn gives inf, from 0
 }
+
+KERNEL(has_two_causes, float)
+{
+    out[I] = b[I] / a[I] + sqrt(50 - a[I]); // 3: 0.5 / 0 = inf
+}
