@@ -104,14 +104,26 @@ static void on_progress(void *context, size_t kernels_found)
     terminal_progress("kernels found", kernels_found, 0);
 }
 
+static bool complain_of_vendors(const char *path, const char *what)
+{
+    return command_complain("%s: only 'list', 'disasm', 'diff' and 'export' read %s", path, what);
+}
+
 static bool refuse_bundle(const char *path)
 {
     struct offload *offload = path ? offload_open(path) : NULL;
     if (!offload)
         return false;
     offload_close(offload);
-    return command_complain(
-        "%s: only 'list', 'disasm', 'diff' and 'export' read NVIDIA's and AMD's code", path);
+    return complain_of_vendors(path, "NVIDIA's and AMD's code");
+}
+
+static bool pass_over_other(void *context, struct dump_tree *tree, const char *path, bool is_named)
+{
+    struct inspection *inspection = context;
+    (void)tree;
+    inspection->has_refused |= !is_named && offload_is_named_so(path);
+    return false;
 }
 
 static bool read_other(void *context, struct dump_tree *tree, const char *path, bool is_named)
@@ -141,7 +153,8 @@ bool inspect_scan(struct inspection *inspection)
     terminal_prepare_output();
     if (inspection->vendors == VENDORS_REFUSED && refuse_bundle(inspection->search.path))
         return false;
-    inspection->search.read_other = inspection->vendors == VENDORS_REFUSED ? NULL : read_other;
+    inspection->search.read_other =
+        inspection->vendors == VENDORS_REFUSED ? pass_over_other : read_other;
     inspection->search.on_problem = on_problem;
     inspection->search.on_left_out = on_left_out;
     inspection->search.on_progress = on_progress;
@@ -151,7 +164,10 @@ bool inspect_scan(struct inspection *inspection)
     if (archive_unpack(&inspection->search, &error))
         inspection->tree = dump_tree_scan(&inspection->search, &error);
     terminal_clear_progress();
-    if (!inspection->tree && !(inspection->has_damage && strstr(error.message, "no kernel found")))
+    bool is_empty = !inspection->tree && strstr(error.message, "no kernel found");
+    if (is_empty && inspection->has_refused && inspection->search.path)
+        complain_of_vendors(inspection->search.path, "Triton's cache, and NVIDIA's and AMD's code");
+    else if (!inspection->tree && !(is_empty && inspection->has_damage))
         command_complain("%s", error.message);
     if (inspection->tree && !inspection->search.path)
         command_complain("reading %s", inspection->tree->path);

@@ -58,6 +58,7 @@ struct inspection {
     enum vendor_use vendors;
     struct dump_tree *tree;
     struct offload_scan offloads;
+    bool has_refused; /* the folder has code that this command does not read */
     struct disassembly disassembly;
     bool keeps_models; /* for a second pass over the kernels */
     ARRAY(struct kept_model) kept;

@@ -142,6 +142,11 @@ static bool read_intel_entry(struct offload_scan *scan, const struct dump_search
     return true;
 }
 
+bool offload_is_named_so(const char *path)
+{
+    return has_offload_suffix(path) || text_ends_with(path, ".ttir");
+}
+
 bool offload_scan_file(struct offload_scan *scan, const struct dump_search *search,
                        struct dump_tree *tree, const char *path, bool is_named)
 {

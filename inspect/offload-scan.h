@@ -23,6 +23,8 @@ struct offload_scan {
 bool offload_scan_file(struct offload_scan *scan, const struct dump_search *search,
                        struct dump_tree *tree, const char *path, bool is_named);
 void offload_scan_deinit(struct offload_scan *scan);
+/* Whether a file's name is that of a vendor's code, or of an entry in Triton's cache. */
+bool offload_is_named_so(const char *path);
 
 /* Such a variant. It points to `part`. */
 struct dump_variant offload_variant(const struct offload_part *part, const char *source_folder);

@@ -145,9 +145,11 @@ def test_corrupt_note_is_trouble_and_not_a_finding(tmp_path):
     assert "the MessagePack note" in result.stderr
 
 
-def test_bundles_have_no_variables_and_are_not_compared_with_dumps():
+def test_bundles_have_no_variables_and_are_not_compared_with_dumps(tmp_path):
     bundle = compile_hip() / "bundle"
+    (tmp_path / "a.hipfb").write_bytes(bundle.read_bytes())
     for arguments, cause in [
+        (["view", tmp_path, "-o", tmp_path / "a.html"], "only 'list', 'disasm', 'diff' and"),
         (["vars", bundle], "only 'list', 'disasm', 'diff' and 'export'"),
         (["diff", bundle, compile_dump()], "cannot be compared"),
     ]:
