@@ -101,8 +101,11 @@ static void watch_root(void *context, unsigned thread, uint32_t step)
 
 static bool wish_for(struct notes *notes, uint32_t step, uint32_t value)
 {
-    return ARRAY_APPEND(NULL, &notes->wishes,
-                        {step, value, .copy = *emu_trace_value(notes->rerun.trace, value)});
+    struct wish wish = {step, value, .copy = *emu_trace_value(notes->rerun.trace, value)};
+    EACH_INPUT (input, notes->rerun.trace, value)
+        if (wish.copy.kind == EMU_VALUE_RETURNED && input->role == EMU_ROLE_SOURCE_0)
+            wish.found = input->value;
+    return ARRAY_APPEND(NULL, &notes->wishes, wish);
 }
 
 /* A value's own step is for its load and its lanes, and each user's for its register. */
@@ -156,6 +159,11 @@ static void add_note(struct notes *notes, const struct wish *wish, const struct 
     if (named->size > MIN(span.size, sizeof note.bytes))
         return;
     memcpy(note.bytes, span.bytes, named->size);
+    /* Other lanes of the same instruction may have changed it first. */
+    if (wish->found && wish->step == wish->copy.step && named->size == wish->copy.size) {
+        note.writer = wish->found;
+        memcpy(note.bytes, &wish->copy.bits, named->size);
+    }
     ARRAY_APPEND(NULL, &notes->all, note);
 }
 

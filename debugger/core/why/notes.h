@@ -23,6 +23,8 @@ struct note {
 struct wish {
     uint32_t step, value;
     struct emu_value copy;
+    /* Of an atomic operation's result: what was in memory when this lane had its turn. */
+    uint32_t found;
     uint32_t active_lanes;
 };
 
