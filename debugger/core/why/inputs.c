@@ -42,6 +42,25 @@ uint32_t inputs_definition(const struct notes *notes, uint32_t id)
     }
 }
 
+/* LLVM's phi becomes a move that has the line of the loop or the branch. */
+uint32_t inputs_assignment(struct notes *notes, uint32_t id, const char *name)
+{
+    const struct emu_trace *trace = notes->rerun.trace;
+    for (;;) {
+        const struct emu_value *value = emu_trace_value(trace, id);
+        const char *line = notes_quote(notes, notes_line_of(notes, value->step));
+        if (value->kind != EMU_VALUE_COMPUTED || !value->is_copy || !*line ||
+            name_is_on_line(line, name))
+            return id;
+        uint32_t earlier = inputs_definition(notes, latest_data(trace, id));
+        const struct emu_value *source = emu_trace_value(trace, earlier);
+        if (source->kind == EMU_VALUE_INITIAL ||
+            (source->lane != value->lane && source->lane != EMU_ALL_LANES))
+            return id;
+        id = earlier;
+    }
+}
+
 bool inputs_is_from_launch(const struct notes *notes, uint32_t id)
 {
     const struct emu_trace *trace = notes->rerun.trace;

@@ -33,6 +33,9 @@ void inputs_deinit(struct inputs *sources);
 
 /* The instruction that counts as having written a value: not one that only kept or moved it. */
 uint32_t inputs_definition(const struct notes *notes, uint32_t id);
+/* For the definition of a variable in a register: goes on past moves on lines that do not have the
+ * variable. */
+uint32_t inputs_assignment(struct notes *notes, uint32_t id, const char *name);
 /* Whether it is only a copy of what the launch put into the thread's registers. */
 bool inputs_is_from_launch(const struct notes *notes, uint32_t id);
 /* `written` is what the definition was written to. False if memory ran out. */

@@ -102,10 +102,14 @@ static bool is_name_character(char c)
     return isalnum((unsigned char)c) || c == '_' || c & 0x80;
 }
 
-static bool is_on_line(const char *line, const char *name)
+bool name_is_on_line(const char *line, const char *name)
 {
-    for (const char *at = line; *name && (at = strstr(at, name)); at++)
-        if ((at == line || !is_name_character(at[-1])) && !is_name_character(at[strlen(name)]))
+    size_t size = 0;
+    while (is_name_character(name[size]))
+        size++;
+    for (const char *at = line; size && *at; at++)
+        if (strncmp(at, name, size) == 0 && (at == line || !is_name_character(at[-1])) &&
+            !is_name_character(at[size]))
             return true;
     return false;
 }
@@ -113,7 +117,7 @@ static bool is_on_line(const char *line, const char *name)
 static unsigned rank_of(const struct search *search, const struct model_variable *variable)
 {
     return RANK_ANY | (variable->is_parameter ? RANK_PARAMETER : 0) |
-           (is_on_line(search->namer->line, variable->name) ? RANK_ON_LINE : 0);
+           (name_is_on_line(search->namer->line, variable->name) ? RANK_ON_LINE : 0);
 }
 
 static void offer(struct search *search, const struct value *value, const struct part *part,

@@ -26,6 +26,9 @@ struct namer {
     struct arena *arena;
 };
 
+/* Whether the line has the variable that the name begins with. */
+bool name_is_on_line(const char *line, const char *name);
+
 /* Each is false if no variable fits. */
 
 /* The number that holds that byte of memory: a variable, or else what one points to. */

@@ -188,6 +188,8 @@ static void tell_write(struct chapter *chapter, struct node *node)
 {
     const struct notes *notes = &chapter->notes;
     uint32_t definition = inputs_definition(notes, node->writer);
+    if (node->storage.kind == STORAGE_REGISTERS)
+        definition = inputs_assignment(&chapter->notes, definition, node->name);
     const struct emu_value *value = emu_trace_value(notes->rerun.trace, definition);
     if (node->is_parameter && inputs_is_from_launch(notes, node->writer)) {
         node->origin = "an argument of the launch";
