@@ -88,6 +88,14 @@ def test_atomics_that_ran_in_one_order_excuse_nothing(tmp_path):
     assert reports["mismatch"][0]["frames"][0]["line"] == line_of("put in a queue")
 
 
+def test_a_value_that_is_right_is_not_named(tmp_path):
+    """With `large` as its index, the store goes astray, and leaves the 0 of the reference."""
+    _, reports = two_builds(tmp_path, "overflowing", options=["--device", "pvc"])
+    (report,) = reports["mismatch"]
+    assert report["frames"][0]["line"] == line_of("// the overflow")
+    assert "variable" not in report["details"]
+
+
 def test_bugs_of_the_kernel_are_told_from_miscompiles(tmp_path):
     result, reports = two_builds(tmp_path, "racing", "unset", "summing")
     causes = [report["details"]["cause"] for report in reports["mismatch"]]
@@ -182,6 +190,23 @@ def test_planted_instructions_are_found(plantable, tmp_path):
     plants = list(plant_many(plantable, tmp_path, 100, seed=0))
     missed = [plant[:5] for plant in plants if not plant.is_listed]
     assert len(missed) <= 10, missed
+
+
+def test_wrong_choices_and_distant_causes_are_placed(tmp_path):
+    right = tmp_path / "right.zip"
+    program = OPENCL_PYTHON, TWO_BUILDS, "nearest", "logarithm"
+    run(IGCDBG, "run", "--capture", right, *program, env=UNTOUCHED, check=True)
+    for launch, pattern, old, new, variables in [
+        (0, r"^sel .*\(lt\)", "(lt)", "(ge)", [None, "best"]),
+        (0, r"^add .*\(gt\).* 0.5:f", "0.5:f", "-2.0:f", ["room"]),
+        (1, r"^and .* 8388607:d", "8388607", "65535", [None]),
+    ]:
+        garden = Garden(right, launch, tmp_path)
+        offset, text = next(row for row in garden.instructions if re.search(pattern, row[1]))
+        capture = garden.replace(offset, text, text.replace(old, new))
+        details = crosscheck(tmp_path, "--replay", capture)[1]["mismatch"][0]["details"]
+        assert f"0x{offset:04x} " in details["instructions"], text
+        assert details.get("variable") in variables, text
 
 
 def test_a_miscompile_that_never_ends_is_stopped_and_placed(plantable, tmp_path):

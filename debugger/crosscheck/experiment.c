@@ -149,9 +149,10 @@ static uint64_t amend(void *context, uint32_t number)
     const struct trial *trial = running->trial;
     if (number >= running->first)
         emu_trace_end_after(running->run.trace, running->horizon);
-    return number == trial->value && !trial->user
-               ? trial->bits
-               : emu_trace_value(running->run.trace, number)->bits;
+    uint64_t bits = emu_trace_value(running->run.trace, number)->bits;
+    if (trial->inverts_flag && number == trial->value + 1)
+        return !bits;
+    return number == trial->value && !trial->user ? trial->bits : bits;
 }
 
 static bool shares_bits(const struct emu_value *value, uint64_t bits, unsigned size)
@@ -175,6 +176,7 @@ static void note_hit(struct experiments *experiments, const struct emu_value *va
             target, slice_value(experiments->reference, trial->goal->value)->bits, target->size);
     bool is_echo = is_number(changed) && shares_bits(target, trial->bits, changed->size) &&
                    !(is_shared_write(value) && is_shared_write(target));
+    trial->hit_count += !is_echo;
     if (!is_echo && tag != running->last_tag)
         running->score +=
             is_shared_write(value) || is_distinctive(target->bits, target->size) ? SURE_SCORE : 1;
@@ -219,8 +221,9 @@ bool experiments_try(struct experiments *experiments, struct trial *trial)
     experiments->trial_count++;
     scan(experiments, running.run.trace, first + !trial->user, note_hit, &running);
     const struct traced_run *wanted = &experiments->reference->run;
-    trial->cures =
-        running.run.has_finished && wanted->has_finished && running.run.bits == wanted->bits;
+    /* A store that goes astray leaves what was there, which may be right by chance. */
+    trial->cures = running.run.has_finished && wanted->has_finished &&
+                   running.run.bits == wanted->bits && (running.run.store || !wanted->store);
     trial->harms = has_harmed(experiments, &running);
     experiments->spent += emu_trace_value_count(running.run.trace) + RUN_COST;
     emu_trace_destroy(running.run.trace);

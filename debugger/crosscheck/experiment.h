@@ -28,12 +28,16 @@ struct trial {
     uint64_t bits;
     /* If not 0, it is changed only when this later value is made from it. */
     uint32_t user;
+    /* The flag that its instruction sets by it comes out the other way. */
+    bool inverts_flag;
     /* A member of the reference that is of special interest, or NULL. */
     const struct member *goal;
 
     /* It then made targets with other bits than those, or stored one for others to see: more than
      * chance would give. */
     bool mends;
+    /* How often it made one. */
+    uint32_t hit_count;
     /* One of them, or the goal, was distinctive; or there were many. */
     bool is_beyond_chance;
     bool reaches_goal;

@@ -2,8 +2,14 @@
 
 #include "debugger/crosscheck/matching.h"
 
+#define WALK_LIMIT 100000
+/* Of the listing's places, those that are kept for the nearest values, and for each origin. */
+#define NEAREST_COUNT 10
+#define ORIGIN_COUNT 7
+_Static_assert(NEAREST_COUNT + 2 * ORIGIN_COUNT <= PARTING_LISTING_LIMIT, "they must fit");
+
 struct walk {
-    const struct slice *slice;
+    const struct slice *slice, *reference;
     /* Breadth first, so that the nearest are kept if there are too many. */
     struct members queue;
     /* By member. An accused one is part of the address of an access that went wrong. */
@@ -32,7 +38,8 @@ static void find_doubts(struct walk *walk)
         bool *is_doubtful = &walk->is_doubtful[member - slice->members.items];
         if (member->is_surely_right || value->kind == EMU_VALUE_INITIAL)
             continue;
-        *is_doubtful = !member->is_matched_elsewhere || (!value->bits && !value->is_copy);
+        *is_doubtful = !member->is_matched_elsewhere || member->is_stray_load ||
+                       (!value->bits && (!value->is_copy || value->kind == EMU_VALUE_LOADED));
         EACH_INPUT (input, slice->run.trace, member->value)
             if (slice_member(slice, input->value))
                 *is_doubtful |=
@@ -49,7 +56,7 @@ static void visit_inputs(struct walk *walk, const struct member *member, uint32_
     bool is_start = member == walk->queue.items[0];
     EACH_INPUT (input, slice->run.trace, member->value) {
         const struct member *source = slice_member(slice, input->value);
-        bool is_copied = (value->is_copy && input->role < EMU_ROLE_PREDICATE) ||
+        bool is_copied = (value->is_copy && input->role <= EMU_ROLE_PREDICATE) ||
                          value->kind == EMU_VALUE_REPACKED;
         bool is_right_address = input->role == EMU_ROLE_ADDRESS &&
                                 member->value == slice->run.store && walk->is_cell_wanted &&
@@ -60,19 +67,66 @@ static void visit_inputs(struct walk *walk, const struct member *member, uint32_
         bool is_near = source->line == line || source->line == member->line || !source->line;
         bool *is_accused = &walk->is_accused[source - slice->members.items];
         *is_accused |= walk->is_accused[member - slice->members.items] ||
-                       (input->role == EMU_ROLE_ADDRESS && !member->is_matched_elsewhere);
+                       (input->role == EMU_ROLE_ADDRESS &&
+                        (!member->is_matched_elsewhere || member->is_stray_load || !value->bits));
         if (*is_accused || is_copied || walk->is_doubtful[source - slice->members.items] ||
             (is_near && input->role != EMU_ROLE_ADDRESS) || !source->is_matched || is_start)
             visit(walk, source);
     }
 }
 
-static bool is_listed(const struct parting *parting, const struct slice *slice, uint32_t offset)
+static bool is_unlisted(const struct parting *parting, const struct slice *slice,
+                        const struct member *member)
 {
+    enum emu_value_kind kind = slice_value(slice, member->value)->kind;
     FOR_EACH (listed, &parting->listing)
-        if (slice_offset_of(slice, (*listed)->value) == offset)
-            return true;
-    return false;
+        if (slice_offset_of(slice, (*listed)->value) == slice_offset_of(slice, member->value))
+            return false;
+    return kind != EMU_VALUE_REPACKED && kind != EMU_VALUE_INITIAL;
+}
+
+/* Until the listing has that many. */
+static void list_queue(struct walk *walk, struct parting *parting, size_t limit)
+{
+    FOR_EACH (member, &walk->queue)
+        if (parting->listing.count < limit && is_unlisted(parting, walk->slice, *member))
+            walk->failed |= !ARRAY_APPEND(NULL, &parting->listing, *member);
+}
+
+static bool is_stray_load(const struct slice *slice, const struct member *member)
+{
+    (void)slice;
+    return member->is_stray_load;
+}
+
+static bool is_strange(const struct slice *slice, const struct member *member)
+{
+    const struct emu_value *value = slice_value(slice, member->value);
+    return is_number(value) && value->kind != EMU_VALUE_REPACKED && member->is_data &&
+           !member->is_matched_elsewhere;
+}
+
+/* The cause may lie further back than the listing reaches, as in a math function. So the earliest
+ * that the walk has met of that kind gets room too, with what it was made from. */
+static void list_origin(struct walk *walk, struct parting *parting,
+                        bool (*test)(const struct slice *, const struct member *))
+{
+    const struct member *first = NULL;
+    FOR_EACH (member, &walk->queue)
+        if (test(walk->slice, *member) && slice_has_item(walk->reference, (*member)->item) &&
+            (!first || *member < first))
+            first = *member;
+    struct walk back = {.slice = walk->slice};
+    back.failed = first && !ARRAY_APPEND(NULL, &back.queue, first);
+    for (size_t i = 0; i < back.queue.count && i < 2 * ORIGIN_COUNT; i++)
+        EACH_INPUT (input, walk->slice->run.trace, back.queue.items[i]->value) {
+            const struct member *source = slice_member(walk->slice, input->value);
+            if (source && walk->is_seen[source - walk->slice->members.items])
+                back.failed |= !ARRAY_APPEND(NULL, &back.queue, source);
+        }
+    list_queue(&back, parting, parting->listing.count + ORIGIN_COUNT);
+    walk->failed |= back.failed;
+    free(back.queue.items);
 }
 
 static int compare_members(const void *left, const void *right)
@@ -115,7 +169,8 @@ static void visit_starts(struct walk *walk, const struct parting *parting,
 bool listing_make(struct parting *parting, const struct slice *subject,
                   const struct slice *reference)
 {
-    struct walk walk = {subject, .is_seen = calloc(3 * subject->members.count + 1, sizeof(bool))};
+    struct walk walk = {subject, reference,
+                        .is_seen = calloc(3 * subject->members.count + 1, sizeof(bool))};
     if (!walk.is_seen)
         return false;
     walk.is_doubtful = walk.is_seen + subject->members.count;
@@ -126,18 +181,14 @@ bool listing_make(struct parting *parting, const struct slice *subject,
     parting->lists_stray = !walk.queue.count;
     if (parting->lists_stray)
         visit(&walk, find_first_stray(subject));
-    for (size_t i = 0; i < walk.queue.count && !parting->has_more; i++) {
-        const struct member *member = walk.queue.items[i];
-        visit_inputs(&walk, member, walk.queue.items[0]->line);
-        enum emu_value_kind kind = slice_value(subject, member->value)->kind;
-        if (kind == EMU_VALUE_REPACKED || kind == EMU_VALUE_INITIAL ||
-            is_listed(parting, subject, slice_offset_of(subject, member->value)))
-            continue;
-        if (parting->listing.count == PARTING_LISTING_LIMIT)
-            parting->has_more = true;
-        else
-            walk.failed |= !ARRAY_APPEND(NULL, &parting->listing, member);
-    }
+    for (size_t i = 0; i < walk.queue.count && i < WALK_LIMIT; i++)
+        visit_inputs(&walk, walk.queue.items[i], walk.queue.items[0]->line);
+    list_queue(&walk, parting, NEAREST_COUNT);
+    list_origin(&walk, parting, is_stray_load);
+    list_origin(&walk, parting, is_strange);
+    list_queue(&walk, parting, PARTING_LISTING_LIMIT);
+    FOR_EACH (member, &walk.queue)
+        parting->has_more |= is_unlisted(parting, subject, *member);
     /* NOLINTNEXTLINE(bugprone-sizeof-expression) */
     ARRAY_SORT(&parting->listing, compare_members);
     free(walk.queue.items);

@@ -7,6 +7,8 @@
 #define DISTINCTIVE_BITS 12
 /* Entries, after which only a slice's members are added. */
 #define INDEX_LIMIT (2 << 20)
+/* The addresses of loads are filed under a line that no source has. */
+#define ADDRESS_LINE UINT32_MAX
 
 static bool is_address(uint64_t bits)
 {
@@ -18,6 +20,9 @@ bool is_distinctive(uint64_t bits, unsigned size)
     /* Each half can be there by chance, and one address is much like another. */
     if (size == 8)
         return !is_address(bits) && (is_distinctive(bits, 4) || is_distinctive(bits >> 32, 4));
+    /* A round float, such as 100, has many bits only in its exponent. */
+    if (size == 4 && low_bytes(bits, 2) == 0)
+        return false;
     int64_t number = as_signed(bits, size);
     uint64_t magnitude = (uint64_t)(number < 0 ? ~number : number);
     int ones = __builtin_popcountll(magnitude);
@@ -40,6 +45,18 @@ struct emu_value comparable_value(const struct emu_trace *trace, uint32_t number
     return value;
 }
 
+/* Those of private memory differ between the builds. One that has faulted gives 0. */
+static bool has_comparable_address(const struct emu_value *value)
+{
+    return value->kind == EMU_VALUE_LOADED && value->space == EMU_SPACE_GLOBAL &&
+           (value->address >= RUNTIME_HEAP_BASE || !value->bits);
+}
+
+static struct emu_value address_of(const struct emu_value *load)
+{
+    return (struct emu_value){hash_number(HASH_START, load->address) >> 32, .size = 4};
+}
+
 /* A wrong instruction may ignore a right value, so all of the trace counts and not only the slice.
  * What a thread makes for all its lanes is filed under ANY_ITEM. */
 static void index_trace(const struct slice *slice, const struct slice *asking,
@@ -59,6 +76,10 @@ static void index_trace(const struct slice *slice, const struct slice *asking,
         value_index_add(index, sighting_of(value, item, 0), true, 1);
         if (line)
             value_index_add(index, sighting_of(value, item, line), true, 1);
+        if (has_comparable_address(value)) {
+            const struct emu_value address = address_of(value);
+            value_index_add(index, sighting_of(&address, item, ADDRESS_LINE), false, 1);
+        }
     }
 }
 
@@ -104,6 +125,8 @@ static bool mark_matches(struct slice *slice, const struct slice *other, double 
         member->is_matched =
             member->is_matched_elsewhere &&
             has_bits(&index, *value, member->item, compares_lines ? member->line : 0);
+        member->is_stray_load = has_comparable_address(value) &&
+                                !has_bits(&index, address_of(value), member->item, ADDRESS_LINE);
         member->is_surely_right = member->is_matched_elsewhere &&
                                   is_distinctive(value->bits, value->size) &&
                                   !changes_nothing(slice->run.trace, member->value);
@@ -112,7 +135,7 @@ static bool mark_matches(struct slice *slice, const struct slice *other, double 
 }
 
 /* A value that is surely right clears all that it came from. A copy clears nothing of its source,
- * which may be the right value of something else. */
+ * which may be the right value of something else, nor of the flag that chose it. */
 static void pass_suspicion(struct slice *slice, const struct member *member)
 {
     const struct emu_value *value = slice_value(slice, member->value);
@@ -120,11 +143,13 @@ static void pass_suspicion(struct slice *slice, const struct member *member)
         member->is_surely_right && (!member->is_root || value->kind == EMU_VALUE_ATOMIC);
     EACH_INPUT (input, slice->run.trace, member->value) {
         struct member *source = slice_member(slice, input->value);
-        bool is_copied = (value->is_copy && input->role < EMU_ROLE_PREDICATE) ||
+        bool is_copied = (value->is_copy && input->role <= EMU_ROLE_PREDICATE) ||
                          value->kind == EMU_VALUE_REPACKED;
         if (source && (!is_right || is_copied))
             source->is_suspect = true;
     }
+    if (trace_has_flag(slice->run.trace, member->value - 1))
+        slice_member(slice, member->value - 1)->is_suspect = true;
 }
 
 /* What is stored is a result, and so is what another line goes on with. */

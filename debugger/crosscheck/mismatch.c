@@ -82,6 +82,20 @@ static void name_store(const struct writer *writer, const struct emu_value *stor
         layout_put_element(twin, &layout, store->address, &named->name);
 }
 
+/* What the program's build uses instead may be the value of something else. */
+static void put_stand_in(const struct writer *writer, uint64_t wanted, enum isa_type type)
+{
+    const struct parting *parting = &writer->examination->parting;
+    SCOPED(buffer) words = {0};
+    buffer_puts(writer->text, " is ");
+    number_put(&words, wanted, type, parting->size);
+    put_detail(writer, "first_reference_value", &words);
+    buffer_puts(writer->text, " in the reference; this build goes on with ");
+    number_put(&words, parting->bits, type, parting->size);
+    put_detail(writer, "first_value", &words);
+    buffer_puts(writer->text, " in its place");
+}
+
 /* A variable is shown whole only if all of its bytes are among those that were paired. */
 static void put_first_value(const struct writer *writer)
 {
@@ -115,11 +129,12 @@ static void put_first_value(const struct writer *writer)
         put_detail(writer, "variable", &named.name);
     else
         buffer_puts(writer->text, "what this line computes");
-    put_values(writer, (const char *[]){"first_value", "first_reference_value"},
-               (uint64_t[]){parting->bits, wanted}, size > parting->size ? TYPE_NONE : type,
-               parting->size);
+    type = size > parting->size ? TYPE_NONE : type;
     if (parting->user)
-        buffer_puts(writer->text, ", when it is next used; the reference assigns it here");
+        put_stand_in(writer, wanted, type);
+    else
+        put_values(writer, (const char *[]){"first_value", "first_reference_value"},
+                   (uint64_t[]){parting->bits, wanted}, type, parting->size);
 }
 
 /* A generated program's lines are quoted with its frames. */
@@ -210,7 +225,7 @@ static void put_instructions(const struct writer *writer)
         return;
     buffer_printf(writer->text, "\n  %s; * marks a value that the reference never has:",
                   parting->lists_stray ? "where this build may have gone astray"
-                  : parting->has_more  ? "the last instructions that made it"
+                  : parting->has_more  ? "some of the instructions that made it"
                                        : "the instructions that made it");
     FOR_EACH (member, &parting->listing) {
         const struct emu_value *value = slice_value(slice, (*member)->value);

@@ -16,6 +16,8 @@ struct search {
     /* The reference's results to be paired, and the subject's values that they may be paired with.
      */
     struct members results, candidates;
+    /* What a pair must mend at least, and what the last that held has mended. */
+    uint32_t least_hits, hits;
     bool is_out_of_time;
 };
 
@@ -98,10 +100,12 @@ static bool is_strange_result(const struct slice *slice, const struct member *me
     return is_strange(slice, member) && member->is_result;
 }
 
-/* Some other input often makes a wrong line come out right, so only its results are tried. */
+/* Some other input often makes a wrong line come out right, so only its results are tried. One
+ * that is surely right is that of another iteration. */
 static bool is_familiar(const struct slice *slice, const struct member *member)
 {
-    return can_be_changed(slice, member) && member->is_matched && member->is_result;
+    return can_be_changed(slice, member) && member->is_matched && member->is_result &&
+           !member->is_surely_right;
 }
 
 /* ---- Pairs ---- */
@@ -125,6 +129,24 @@ static uint64_t widen(const struct emu_value *made, uint64_t bits, unsigned size
     return upper | bits;
 }
 
+static bool holds(struct search *search, struct trial *trial)
+{
+    search->is_out_of_time = !experiments_try(&search->experiments, trial);
+    return (trial->mends || trial->cures) && !trial->harms;
+}
+
+/* A miss, a clamp or a default comes out of many values. If the reference's is a common one too,
+ * it must do what another does not. */
+static bool is_by_chance(struct search *search, const struct trial *trial, uint64_t wanted)
+{
+    const struct emu_value *made = slice_value(search->subject, trial->value);
+    if (trial->is_beyond_chance || !type_is_float(made->type) || is_distinctive(wanted, made->size))
+        return false;
+    uint64_t top_of_fraction = UINT64_C(1) << (made->size == 8 ? 51 : made->size == 4 ? 22 : 9);
+    return holds(search, &(struct trial){trial->value, trial->bits ^ top_of_fraction,
+                                         .inverts_flag = trial->inverts_flag});
+}
+
 /* `part` is that part of the wanted value which the made one may stand for, and `shift` where in
  * the made one it would be. */
 static bool try_part(struct search *search, struct parting pair, uint64_t part, unsigned shift)
@@ -137,11 +159,27 @@ static bool try_part(struct search *search, struct parting pair, uint64_t part, 
     struct trial trial = {changed, .bits = shift ? low_bytes(made->bits, shift) | part << 8 * shift
                                            : made->size > pair.size ? widen(made, part, pair.size)
                                                                     : part};
-    search->is_out_of_time = !experiments_try(&search->experiments, &trial);
-    bool holds = (trial.mends || trial.cures) && !trial.harms;
-    if (holds)
-        *search->parting = pair;
-    return holds;
+    bool has_held = holds(search, &trial);
+    if (!has_held && trace_has_flag(search->subject->run.trace, changed)) {
+        trial = (struct trial){changed, trial.bits, .inverts_flag = true};
+        has_held = holds(search, &trial) && trial.is_beyond_chance;
+    }
+    if (!has_held || trial.hit_count < search->least_hits || is_by_chance(search, &trial, part))
+        return false;
+    search->hits = trial.hit_count;
+    *search->parting = pair;
+    return true;
+}
+
+/* IGC reads the low word of a register in place of masking it, so that is no value of its own. */
+static bool has_low_word(const struct slice *slice, uint32_t item, uint64_t bits)
+{
+    const struct emu_trace *trace = slice->run.trace;
+    for (uint32_t at = 1; low_bytes(bits, 2) > UINT8_MAX && at < emu_trace_value_count(trace); at++)
+        if (low_bytes(slice_value(slice, at)->bits ^ bits, 2) == 0 &&
+            trace_item_of(slice->run.twin, trace, at) == item)
+            return true;
+    return false;
 }
 
 static bool try_pair(struct search *search, const struct member *wanted, const struct member *made)
@@ -156,6 +194,8 @@ static bool try_pair(struct search *search, const struct member *wanted, const s
                (want->size == 4 && have->size == 8 && try_part(search, pair, want->bits, 4));
     /* The optimiser keeps a long in two halves, and narrows what it knows to be small. */
     pair.size = have->size;
+    if (!have->is_copy && pair.size == 2 && has_low_word(search->subject, wanted->item, want->bits))
+        return false;
     if (try_part(search, pair, low_bytes(want->bits, pair.size), 0))
         return true;
     pair.skip = 4;
@@ -170,15 +210,23 @@ static bool may_pair(const struct search *search, const struct member *wanted,
            made->line == (takes_lineless ? 0 : wanted->line);
 }
 
-/* The last that holds is taken, since an earlier value may only pass through to it. */
+/* The last that holds is taken, since an earlier value may only pass through to it. But a
+ * term that a sum lacks can be added in any later iteration, so an equal value that mends more
+ * is better. */
 static bool pair_result(struct search *search, const struct member *wanted, bool takes_lineless)
 {
+    const struct emu_value *found = NULL;
+    search->least_hits = 0;
     for (size_t i = search->candidates.count; i-- > 0 && !search->is_out_of_time;) {
         const struct member *made = search->candidates.items[i];
-        if (may_pair(search, wanted, made, takes_lineless) && try_pair(search, wanted, made))
-            return true;
+        const struct emu_value *value = slice_value(search->subject, made->value);
+        if ((found && value->bits != found->bits) ||
+            !may_pair(search, wanted, made, takes_lineless) || !try_pair(search, wanted, made))
+            continue;
+        found = value;
+        search->least_hits = search->hits + 1;
     }
-    return false;
+    return found;
 }
 
 /* Looks for a pair before the one that is known, on another line. */
@@ -208,8 +256,9 @@ static bool try_operands(struct search *search, const struct member *wanted,
             have->is_in_memory || (made->line == user->line && have->kind == EMU_VALUE_COMPUTED))
             continue;
         struct trial trial = {input->value, want->bits, .user = user->value};
-        search->is_out_of_time = !experiments_try(&search->experiments, &trial);
-        if ((trial.mends || trial.cures) && !trial.harms) {
+        /* No line ties the two together, and a small result is often cured by chance. */
+        if (holds(search, &trial) &&
+            (trial.is_beyond_chance || is_distinctive(want->bits, want->size))) {
             *search->parting =
                 (struct parting){wanted, made, 0, want->size, have->bits, .user = user};
             return true;

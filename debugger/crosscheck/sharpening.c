@@ -59,6 +59,9 @@ void parting_go_to_makers(struct parting *parting, const struct slice *subject,
             wanted = at;
     if (!wanted || line == parting->wanted->line || made->item != wanted->item)
         return;
+    /* The subject has computed it too, and has then chosen another. */
+    if (maker_of(reference, wanted)->is_surely_right)
+        return;
     /* A constant or a load is on no line that says much. */
     const struct emu_value *maker = slice_value(reference, maker_of(reference, wanted)->value);
     bool is_elsewhere = made->line != line;

@@ -54,6 +54,16 @@ uint32_t trace_source_of(const struct emu_trace *trace, uint32_t value)
     return 0;
 }
 
+bool trace_has_flag(const struct emu_trace *trace, uint32_t value)
+{
+    if (!value || value + 1 >= emu_trace_value_count(trace))
+        return false;
+    const struct emu_value *own = emu_trace_value(trace, value);
+    const struct emu_value *next = emu_trace_value(trace, value + 1);
+    return own->kind == EMU_VALUE_COMPUTED && next->kind == EMU_VALUE_FLAG &&
+           own->step == next->step;
+}
+
 enum isa_type trace_float_of(const struct emu_trace *trace, uint32_t value)
 {
     for (uint32_t next = value; next;) {
@@ -111,6 +121,8 @@ static void want_inputs(struct slice *slice, const struct member *member)
         if (!slice->indices[input->value] && !(is_word && is_flag && item != member->item))
             slice->indices[input->value] = member->item + 1;
     }
+    if (trace_has_flag(trace, member->value - 1) && !slice->indices[member->value - 1])
+        slice->indices[member->value - 1] = member->item + 1;
 }
 
 static bool is_for(const struct slice *slice, uint32_t value, uint32_t item)

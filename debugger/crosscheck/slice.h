@@ -22,6 +22,8 @@ struct member {
     bool is_matched, is_matched_elsewhere;
     /* And that can hardly be by chance. */
     bool is_surely_right;
+    /* It is loaded from global memory that the other build's work item does not read. */
+    bool is_stray_load;
     /* It leads to a root with no value on the way that is surely right. */
     bool is_suspect;
     /* It is more than a part of an address; and it is what a statement yields. */
@@ -99,6 +101,9 @@ static inline bool is_outward_write(const struct emu_value *value)
 
 /* The input whose bits a copy has, or 0. */
 uint32_t trace_source_of(const struct emu_trace *trace, uint32_t value);
+
+/* Whether the next value is a flag that its instruction sets by it, as in `add (gt)f0.0 r2`. */
+bool trace_has_flag(const struct emu_trace *trace, uint32_t value);
 
 /* The type of the computed float whose bytes a value has, or TYPE_NONE. A double may be stored in
  * halves, and halves in pairs. A constant does not count: any may be moved as a float. */

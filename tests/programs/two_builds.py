@@ -71,6 +71,31 @@ kernel void unset(global const float *in, global int *out) {
     out[i] = sign;  // the unwritten value
 }
 
+kernel void overflowing(global const int *in, global int *out) {
+    int i = get_global_id(0);
+    int large = in[i] | 0x7ffffff0;
+    out[i] = large + 100 > large;  // the overflow
+}
+
+kernel void nearest(global const float *in, global float *out) {
+    int i = get_global_id(0);
+    float best = 100;
+    for (int k = 0; k < 3; k++) {
+        float room = in[i] * in[i + k + 1] - in[k] + 0.5f;
+        if (room > 0) {
+            float distance = in[2 * i % 250 + k] - sqrt(room);
+            if (distance < best)
+                best = distance;
+        }
+    }
+    out[i] = best;
+}
+
+kernel void logarithm(global const float *in, global float *out) {
+    int i = get_global_id(0);
+    out[i] = (log(in[i] + 3) + in[i + 1]) / sqrt(in[i + 2]);
+}
+
 kernel void shifting(global const uint2 *in, global uint2 *out) {
     int i = get_global_id(0);
     uint2 high = in[i], low = in[(i + 1) % 256];
