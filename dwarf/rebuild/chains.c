@@ -194,7 +194,8 @@ ARRAY_STRUCT(table, struct model_line);
 static void add_rows(struct rebuild *rebuild, struct table *table, struct model_scope *function,
                      const struct spans *spans)
 {
-    bool has_begun = false;
+    /* A debugger would stop again at each further row of a line. */
+    bool has_begun = false, keeps_columns = rebuild->sources->shows_library;
     FOR_EACH (span, spans) {
         struct model_line row = {span->offset, span->file, span->line,
                                  span->chain ? span->chain->column : 0,
@@ -207,6 +208,7 @@ static void add_rows(struct rebuild *rebuild, struct table *table, struct model_
         if (last && last->offset == row.offset)
             *last = row;
         else if (!last || last->file != row.file || last->line != row.line ||
+                 (keeps_columns && last->column != row.column) ||
                  last->is_not_stmt != row.is_not_stmt || span == spans->items ||
                  span->scope != span[-1].scope || span->offset == function->prologue_end)
             ARRAY_APPEND(&rebuild->model->arena, table, row);

@@ -264,10 +264,12 @@ static size_t calls_near(const struct traced_code *code, uint32_t value,
     return count;
 }
 
-/* In Numba's kernels, a column is 1, or else a number of the adapter's. */
+/* In Numba's kernels, a column is 1, or else a number of the adapter's. Triton's marked build has
+ * none. */
 static bool has_columns(const struct traced_code *code, const struct math_call *call)
 {
-    return call->column > 1 && code->model && (!code->model->is_python || code->model->is_triton);
+    return call->column > 1 && code->model && !model_is_marked(code->model) &&
+           (!code->model->is_python || code->model->is_triton);
 }
 
 bool arguments_prove_call(const struct traced_code *code, struct float_piece piece,

@@ -38,6 +38,14 @@ def root(x_ptr, out_ptr, BLOCK: tl.constexpr):
     tl.store(out_ptr.to(tl.pointer_type(tl.bfloat16)) + cells, y.to(tl.bfloat16))
 
 
+@triton.jit
+def shares_lines(x_ptr, out_ptr, BLOCK: tl.constexpr):
+    cells = tl.arange(0, BLOCK)
+    x = tl.load(x_ptr + cells)
+    tl.store(out_ptr + cells, tl.sigmoid(-x * 9) + tl.where(x > 0, tl.log(x), -float("inf")))
+    tl.store(out_ptr + BLOCK + cells, x % (x - 7))  # 7 % 0 = nan
+
+
 x, out = np.ones((4, 64), np.float32), np.zeros((4, 64), np.float32)
 softmax[(4,)](x, out, np.int32([64, 3, 9, 1]), BLOCK=64)
 masked_log[(1,)](x, out, 50, BLOCK=64)
@@ -46,3 +54,4 @@ assert np.isnan(out[2]).all() and not np.isnan(out[[0, 1, 3]]).any()
 a = np.full((32, 32), 50, np.float16)
 square[(1,)](a, np.zeros_like(a), BLOCK=32)
 root[(1,)](-x, np.zeros(64, np.uint16), BLOCK=64)
+shares_lines[(1,)](np.arange(128, dtype=np.float32), out, BLOCK=128)
