@@ -110,6 +110,7 @@ static const struct math_function functions[] = {
 
 static const struct math_function division = {"/", .binary = quotient};
 static const struct math_function modulo = {"%", .binary = fmod};
+static const struct math_function unknown = {.name = "a math function"};
 
 struct reader {
     struct math_calls *calls;
@@ -225,6 +226,37 @@ static void note_computation(struct reader *reader, const uint32_t *at, bool use
         ARRAY_APPEND(NULL, &reader->computations, call);
 }
 
+/* Triton inlines its libdevice before it makes SPIR-V. What is left of a call is the label where
+ * its branches join, such as __devicelib_imf_acosf.exit. Constant arguments have been folded, so
+ * only a function of one can be checked. */
+static const struct math_function *function_ended_by(const struct reader *reader, uint32_t label)
+{
+    static const char prefix[] = "__devicelib_imf_";
+    const char *name = spirv_name(reader->index, label);
+    if (!text_starts_with(name, prefix) || !strstr(name, ".exit"))
+        return NULL;
+    name += strlen(prefix);
+    size_t size = strcspn(name, "_.");
+    for (const struct math_function *known = functions; known < functions + COUNT_OF(functions);
+         known++)
+        if (known->unary && text_starts_with(name, known->name) &&
+            strlen(known->name) == size - (name[size - 1] == 'f'))
+            return known;
+    return &unknown;
+}
+
+/* `at` is the first instruction after the label. */
+static void note_inlined_call(struct reader *reader, uint32_t label, const uint32_t *at)
+{
+    bool is_float = false;
+    struct math_call call = {reader->line, reader->column, function_ended_by(reader, label),
+                             .is_inlined = true};
+    if (call.function && call.line && opcode(at) == SpvOpPhi)
+        call.type = float_of_width(reader, word(at, TYPE), &is_float);
+    if (is_float)
+        ARRAY_APPEND(NULL, &reader->computations, call);
+}
+
 static uint32_t small_constant(const struct reader *reader, uint32_t id)
 {
     int64_t number;
@@ -260,10 +292,14 @@ static unsigned patterns_meant_by(const struct reader *reader, const uint32_t *a
 /* Any word is taken for an id, which can only find too many constants of the kernel's own. */
 static void read_function(struct reader *reader, const uint32_t *at)
 {
-    for (; at && length(at) && opcode(at) != SpvOpFunctionEnd;
+    for (uint32_t label = 0; at && length(at) && opcode(at) != SpvOpFunctionEnd;
          at = spirv_next(reader->module, at)) {
+        label = opcode(at) == SpvOpLabel ? word(at, 1) : label;
         if (read_position(reader, at))
             continue;
+        if (label)
+            note_inlined_call(reader, label, at);
+        label = 0;
         bool uses_own_constant = false;
         for (uint32_t i = 1; i < length(at); i++)
             uses_own_constant |= note_constant(reader, at[i]);
@@ -295,7 +331,9 @@ static int compare_positions(const void *left, const void *right)
 static int compare_calls(const void *left, const void *right)
 {
     const struct math_call *a = left, *b = right;
-    return compare_positions(a, b) ? compare_positions(a, b) : COMPARE(a->order, b->order);
+    return compare_positions(a, b)          ? compare_positions(a, b)
+           : a->is_inlined != b->is_inlined ? COMPARE(b->is_inlined, a->is_inlined)
+                                            : COMPARE(a->order, b->order);
 }
 
 /* Unrolled loops, and Triton's blocks, have many copies of one call. */
@@ -335,14 +373,13 @@ static void keep_calls(struct reader *reader)
     for (size_t first = 0, end = 0; first < reader->computations.count; first = end) {
         while (end < reader->computations.count && !compare_positions(&all[first], &all[end]))
             end++;
-        keep_calls_at(reader->calls, all + first, end - first);
+        keep_calls_at(reader->calls, all + first, all[first].is_inlined ? 1 : end - first);
     }
 }
 
 /* Each kernel of oneMKL's vector math, which dpnp calls, is one function and nothing else. */
 static bool read_library_kernel(struct math_calls *calls, const char *kernel)
 {
-    static const struct math_function unknown = {.name = "a math function"};
     return strstr(kernel, "6oneapi3mkl2vm") &&
            ARRAY_APPEND(NULL, &calls->all, {.function = &unknown});
 }

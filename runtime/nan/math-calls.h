@@ -30,6 +30,8 @@ struct math_call {
     /* While they are read: its place in the module, and whether it chooses or has a NaN. */
     size_t order;
     bool may_select;
+    /* Its code is in the module already, so all else at its position is a part of it. */
+    bool is_inlined;
     bool is_constant[2];
     double constants[2];
 };

@@ -3,6 +3,7 @@
 import numpy as np
 import triton
 import triton.language as tl
+from triton.language.extra import libdevice
 
 
 @triton.jit
@@ -44,6 +45,7 @@ def shares_lines(x_ptr, out_ptr, BLOCK: tl.constexpr):
     x = tl.load(x_ptr + cells)
     tl.store(out_ptr + cells, tl.sigmoid(-x * 9) + tl.where(x > 0, tl.log(x), -float("inf")))
     tl.store(out_ptr + BLOCK + cells, x % (x - 7))  # 7 % 0 = nan
+    tl.store(out_ptr + 2 * BLOCK + cells, libdevice.acosh(x))  # acosh(0) = nan
 
 
 x, out = np.ones((4, 64), np.float32), np.zeros((4, 64), np.float32)
@@ -54,4 +56,4 @@ assert np.isnan(out[2]).all() and not np.isnan(out[[0, 1, 3]]).any()
 a = np.full((32, 32), 50, np.float16)
 square[(1,)](a, np.zeros_like(a), BLOCK=32)
 root[(1,)](-x, np.zeros(64, np.uint16), BLOCK=64)
-shares_lines[(1,)](np.arange(128, dtype=np.float32), out, BLOCK=128)
+shares_lines[(1,)](np.arange(128, dtype=np.float32), np.zeros(384, np.float32), BLOCK=128)
