@@ -96,6 +96,11 @@ def test_a_value_that_is_right_is_not_named(tmp_path):
     assert "variable" not in report["details"]
 
 
+def test_sub_buffers_of_one_allocation_are_told_apart(tmp_path):
+    _, reports = two_builds(tmp_path, "sharing")
+    assert reports["mismatch"][0]["details"]["element"] == "out[0].y"
+
+
 def test_bugs_of_the_kernel_are_told_from_miscompiles(tmp_path):
     result, reports = two_builds(tmp_path, "racing", "unset", "summing")
     causes = [report["details"]["cause"] for report in reports["mismatch"]]

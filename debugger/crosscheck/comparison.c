@@ -64,10 +64,10 @@ static void note_element(struct survey *survey, const struct allocation_copy *co
 }
 
 static struct survey take_survey(const struct layout *layout, const struct allocation_copy *copy,
-                                 double tolerance)
+                                 uint64_t first, double tolerance)
 {
     struct survey survey = {0};
-    for (uint64_t at = next_difference(copy, 0); at < copy->size;) {
+    for (uint64_t at = first; at < layout->end - copy->address;) {
         struct element element = layout_element(layout, copy, copy->address + at);
         if (!element.is_padding)
             note_element(&survey, copy, element, tolerance);
@@ -119,15 +119,16 @@ static bool may_retype(const struct layout *layout)
     return !layout->declared || layout->declared->kind == MODEL_TYPE_BASE;
 }
 
-static enum verdict compare_allocation(struct comparison *comparison,
-                                       const struct allocation_copy *copy,
-                                       struct precedent *precedent)
+/* `first` is the offset of its first byte that differs. */
+static enum verdict compare_array(struct comparison *comparison, const struct allocation_copy *copy,
+                                  uint64_t first, struct precedent *precedent)
 {
     const struct examination *examination = &comparison->examination;
     struct layout layout = comparison->layout;
     if (precedent->type)
-        layout = (struct layout){layout.argument, layout.address, .type = precedent->type};
-    struct survey survey = take_survey(&layout, copy, examination->tolerance);
+        layout =
+            (struct layout){layout.argument, layout.address, layout.end, .type = precedent->type};
+    struct survey survey = take_survey(&layout, copy, first, examination->tolerance);
     enum verdict verdict = survey.rounded_count ? VERDICT_ROUNDING : VERDICT_SAME;
     if (survey.count && precedent->excused_count >= EXCUSE_LIMIT &&
         survey.worst_distance <= MUCH_LARGER * precedent->worst_distance)
@@ -141,7 +142,7 @@ static enum verdict compare_allocation(struct comparison *comparison,
             examination->element.type != survey.picks[pick].type) {
             precedent->type = examination->element.type;
             return weightier(verdict == VERDICT_DIFFERENT ? VERDICT_SAME : verdict,
-                             compare_allocation(comparison, copy, precedent));
+                             compare_array(comparison, copy, first, precedent));
         }
         if (verdict == VERDICT_DIFFERENT) {
             if (!layout.declared && !comparison->layout.declared && !comparison->layout.type)
@@ -154,22 +155,29 @@ static enum verdict compare_allocation(struct comparison *comparison,
     return verdict;
 }
 
-enum verdict comparison_run(struct comparison *comparison)
+static enum verdict compare_allocation(struct comparison *comparison,
+                                       const struct allocation_copy *copy)
 {
-    const struct twin *reference = comparison->examination.reference;
     enum verdict verdict = VERDICT_SAME;
-    FOR_EACH (copy, &reference->sandbox->copies) {
-        if (next_difference(copy, 0) == copy->size)
-            continue;
-        comparison->layout = layout_find(reference, copy);
+    for (uint64_t at = next_difference(copy, 0); at < copy->size && verdict != VERDICT_DIFFERENT;
+         at = next_difference(copy, comparison->layout.end - copy->address)) {
+        comparison->layout =
+            layout_find(comparison->examination.reference, copy, copy->address + at);
         struct precedent *precedent =
             find_precedent(comparison->precedents, comparison->layout.argument);
         struct precedent unkept = {.argument = NO_ARGUMENT};
         bool is_kept = precedent && precedent->argument != NO_ARGUMENT;
         verdict =
-            weightier(verdict, compare_allocation(comparison, copy, is_kept ? precedent : &unkept));
-        if (verdict == VERDICT_DIFFERENT)
-            break;
+            weightier(verdict, compare_array(comparison, copy, at, is_kept ? precedent : &unkept));
     }
+    return verdict;
+}
+
+enum verdict comparison_run(struct comparison *comparison)
+{
+    enum verdict verdict = VERDICT_SAME;
+    FOR_EACH (copy, &comparison->examination.reference->sandbox->copies)
+        if (verdict != VERDICT_DIFFERENT)
+            verdict = weightier(verdict, compare_allocation(comparison, copy));
     return verdict;
 }

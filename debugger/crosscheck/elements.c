@@ -145,24 +145,43 @@ static enum isa_type pointee_in_triton(const char *type)
 
 /* ---- Allocations ---- */
 
-struct layout layout_find(const struct twin *twin, const struct allocation_copy *copy)
+static bool is_read_only(const struct launch *launch, size_t argument)
+{
+    const char *qualifiers = launch->kernel->info->arguments.items[argument].type_qualifiers;
+    return qualifiers && strstr(qualifiers, "const");
+}
+
+/* Sub-buffers, views and pools share an allocation. An argument that the kernel writes is the
+ * likeliest to hold a difference, and of those the nearest that begins before the address. */
+static bool is_likelier(const struct launch *launch, size_t a, size_t b, uint64_t address)
+{
+    if (is_read_only(launch, a) != is_read_only(launch, b))
+        return is_read_only(launch, b);
+    return address - launch->arguments[a].address <= address - launch->arguments[b].address;
+}
+
+struct layout layout_find(const struct twin *twin, const struct allocation_copy *copy,
+                          uint64_t address)
 {
     const struct launch *launch = twin->launch;
-    struct layout layout = {NO_ARGUMENT, .address = copy->address};
+    struct layout layout = {NO_ARGUMENT, copy->address, .end = copy->address + copy->size};
     for (size_t i = 0; i < launch->kernel->info->arguments.count; i++) {
-        const struct launch_argument *argument = &launch->arguments[i];
-        if (argument->address - copy->address >= copy->size)
+        uint64_t start = launch->arguments[i].address;
+        if (start - copy->address >= copy->size)
             continue;
-        /* Of several, one that the kernel writes is the likeliest to hold a difference. */
-        const char *qualifiers = launch->kernel->info->arguments.items[i].type_qualifiers;
-        if (layout.argument != NO_ARGUMENT && qualifiers && strstr(qualifiers, "const"))
-            continue;
-        layout = (struct layout){i, argument->address, .declared = NULL};
-        if (argument->description.type)
-            layout.type = pointee_in_triton(argument->description.type);
-        else if (!(layout.declared = declared_item(twin->facts, i, launch->kernel)))
-            layout.type = pointee_in_spirv(twin->facts, launch->kernel->name, i);
+        if (start > address && start < layout.end && !is_read_only(launch, i))
+            layout.end = start;
+        if (layout.argument == NO_ARGUMENT || is_likelier(launch, i, layout.argument, address))
+            layout.argument = i;
     }
+    if (layout.argument == NO_ARGUMENT)
+        return layout;
+    const struct launch_argument *argument = &launch->arguments[layout.argument];
+    layout.address = argument->address;
+    if (argument->description.type)
+        layout.type = pointee_in_triton(argument->description.type);
+    else if (!(layout.declared = declared_item(twin->facts, layout.argument, launch->kernel)))
+        layout.type = pointee_in_spirv(twin->facts, launch->kernel->name, layout.argument);
     return layout;
 }
 

@@ -21,18 +21,20 @@ struct element element_of_type(const struct model_type *type, uint64_t offset, s
 
 #define NO_ARGUMENT SIZE_MAX
 
-/* An allocation as an array. */
+/* An allocation, or the part of it that belongs to one argument, as an array. */
 struct layout {
-    /* The first that points into it, or NO_ARGUMENT. */
+    /* It may be NO_ARGUMENT. */
     size_t argument;
-    /* Of that argument's first item. */
-    uint64_t address;
+    /* Of that argument's first item, and of the next argument's or the allocation's end. */
+    uint64_t address, end;
     /* Of an item, from the debug information; or NULL. Otherwise, all elements have `type`. */
     const struct model_type *declared;
     enum isa_type type;
 };
 
-struct layout layout_find(const struct twin *twin, const struct allocation_copy *copy);
+/* The one that holds the address. */
+struct layout layout_find(const struct twin *twin, const struct allocation_copy *copy,
+                          uint64_t address);
 /* The element that has the byte at that address. Its `offset` is its own address. */
 struct element layout_element(const struct layout *layout, const struct allocation_copy *copy,
                               uint64_t address);

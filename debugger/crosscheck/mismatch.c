@@ -75,7 +75,7 @@ static void name_store(const struct writer *writer, const struct emu_value *stor
         store->space == EMU_SPACE_GLOBAL ? sandbox_find(twin->sandbox, store->address) : NULL;
     if (store->kind != EMU_VALUE_STORED || !copy)
         return;
-    struct layout layout = layout_find(twin, copy);
+    struct layout layout = layout_find(twin, copy, store->address);
     named->element = layout_element(&layout, copy, store->address);
     named->element.offset = store->address - named->element.offset;
     if (named->element.type)

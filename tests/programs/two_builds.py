@@ -103,6 +103,12 @@ kernel void shifting(global const uint2 *in, global uint2 *out) {
     out[i] = joined + (uint2)(i, 3);
 }
 
+kernel void sharing(global const uint2 *in, global uint2 *out, global float *spare) {
+    int i = get_global_id(0);
+    out[i] = (in[i] << 1 | in[(i + 1) % 256] >> 31) + 3;
+    spare[i] = i;
+}
+
 kernel void queueing(global const uint2 *in, global uint2 *out) {
     int i = get_global_id(0);
     uint2 both = in[i] << 1 | in[(i + 1) % 256] >> 31;  // wrong, and put in a queue
@@ -139,7 +145,8 @@ for name in sys.argv[1:]:
         kernel = cl.Kernel(
             cl.Program(context, SOURCE).build("-cl-std=CL2.0 -w -cl-mad-enable"), name
         )
-        kernel(queue, (256,), (64,), upload(np.concatenate([floats, floats * floats])), out)
+        outputs = [out[:2048], out[2048:]] if name == "sharing" else [out]
+        kernel(queue, (256,), (64,), upload(np.concatenate([floats, floats * floats])), *outputs)
     result = np.empty(1024, np.int32)
     cl.enqueue_copy(queue, result, out)
     print(name, result[0])
