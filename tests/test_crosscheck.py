@@ -199,12 +199,13 @@ def test_planted_instructions_are_found(plantable, tmp_path):
 
 def test_wrong_choices_and_distant_causes_are_placed(tmp_path):
     right = tmp_path / "right.zip"
-    program = OPENCL_PYTHON, TWO_BUILDS, "nearest", "logarithm"
+    program = OPENCL_PYTHON, TWO_BUILDS, "nearest", "logarithm", "swapping"
     run(IGCDBG, "run", "--capture", right, *program, env=UNTOUCHED, check=True)
     for launch, pattern, old, new, variables in [
         (0, r"^sel .*\(lt\)", "(lt)", "(ge)", [None, "best"]),
         (0, r"^add .*\(gt\).* 0.5:f", "0.5:f", "-2.0:f", ["room"]),
         (1, r"^and .* 8388607:d", "8388607", "65535", [None]),
+        (2, r"^xor .* 5:w", "5:w", "6:w", [None]),
     ]:
         garden = Garden(right, launch, tmp_path)
         offset, text = next(row for row in garden.instructions if re.search(pattern, row[1]))

@@ -4,9 +4,9 @@
 
 #define WALK_LIMIT 100000
 /* Of the listing's places, those that are kept for the nearest values, and for each origin. */
-#define NEAREST_COUNT 10
-#define ORIGIN_COUNT 7
-_Static_assert(NEAREST_COUNT + 2 * ORIGIN_COUNT <= PARTING_LISTING_LIMIT, "they must fit");
+#define NEAREST_COUNT 6
+#define ORIGIN_COUNT 6
+_Static_assert(NEAREST_COUNT + 3 * ORIGIN_COUNT <= PARTING_LISTING_LIMIT, "they must fit");
 
 struct walk {
     const struct slice *slice, *reference;
@@ -14,7 +14,7 @@ struct walk {
     struct members queue;
     /* By member. An accused one is part of the address of an access that went wrong. */
     bool *is_seen, *is_doubtful, *is_accused;
-    /* The reference writes the cell too. */
+    /* The same work item of the reference writes the cell too. */
     bool is_cell_wanted;
     bool failed;
 };
@@ -67,6 +67,8 @@ static void visit_inputs(struct walk *walk, const struct member *member, uint32_
         bool is_near = source->line == line || source->line == member->line || !source->line;
         bool *is_accused = &walk->is_accused[source - slice->members.items];
         *is_accused |= walk->is_accused[member - slice->members.items] ||
+                       (input->role == EMU_ROLE_ADDRESS && member->value == slice->run.store &&
+                        !walk->is_cell_wanted) ||
                        (input->role == EMU_ROLE_ADDRESS &&
                         (!member->is_matched_elsewhere || member->is_stray_load || !value->bits));
         if (*is_accused || is_copied || walk->is_doubtful[source - slice->members.items] ||
@@ -93,27 +95,36 @@ static void list_queue(struct walk *walk, struct parting *parting, size_t limit)
             walk->failed |= !ARRAY_APPEND(NULL, &parting->listing, *member);
 }
 
-static bool is_stray_load(const struct slice *slice, const struct member *member)
+static bool is_stray_load(const struct walk *walk, const struct member *member)
 {
-    (void)slice;
+    (void)walk;
     return member->is_stray_load;
 }
 
-static bool is_strange(const struct slice *slice, const struct member *member)
+static bool is_strange(const struct walk *walk, const struct member *member)
 {
-    const struct emu_value *value = slice_value(slice, member->value);
-    return is_number(value) && value->kind != EMU_VALUE_REPACKED && member->is_data &&
-           !member->is_matched_elsewhere;
+    const struct emu_value *value = slice_value(walk->slice, member->value);
+    return is_number(value) && value->kind != EMU_VALUE_REPACKED && !member->is_matched_elsewhere;
+}
+
+static bool is_strange_data(const struct walk *walk, const struct member *member)
+{
+    return is_strange(walk, member) && member->is_data;
+}
+
+static bool is_strange_address(const struct walk *walk, const struct member *member)
+{
+    return is_strange(walk, member) && walk->is_accused[member - walk->slice->members.items];
 }
 
 /* The cause may lie further back than the listing reaches, as in a math function. So the earliest
  * that the walk has met of that kind gets room too, with what it was made from. */
 static void list_origin(struct walk *walk, struct parting *parting,
-                        bool (*test)(const struct slice *, const struct member *))
+                        bool (*test)(const struct walk *, const struct member *))
 {
     const struct member *first = NULL;
     FOR_EACH (member, &walk->queue)
-        if (test(walk->slice, *member) && slice_has_item(walk->reference, (*member)->item) &&
+        if (test(walk, *member) && slice_has_item(walk->reference, (*member)->item) &&
             (!first || *member < first))
             first = *member;
     struct walk back = {.slice = walk->slice};
@@ -176,7 +187,9 @@ bool listing_make(struct parting *parting, const struct slice *subject,
     walk.is_doubtful = walk.is_seen + subject->members.count;
     walk.is_accused = walk.is_doubtful + subject->members.count;
     find_doubts(&walk);
-    walk.is_cell_wanted = reference->run.store;
+    const struct member *own = slice_member(subject, subject->run.store);
+    const struct member *wanted = slice_member(reference, reference->run.store);
+    walk.is_cell_wanted = own && wanted && own->item == wanted->item;
     visit_starts(&walk, parting, reference);
     parting->lists_stray = !walk.queue.count;
     if (parting->lists_stray)
@@ -185,7 +198,8 @@ bool listing_make(struct parting *parting, const struct slice *subject,
         visit_inputs(&walk, walk.queue.items[i], walk.queue.items[0]->line);
     list_queue(&walk, parting, NEAREST_COUNT);
     list_origin(&walk, parting, is_stray_load);
-    list_origin(&walk, parting, is_strange);
+    list_origin(&walk, parting, is_strange_address);
+    list_origin(&walk, parting, is_strange_data);
     list_queue(&walk, parting, PARTING_LISTING_LIMIT);
     FOR_EACH (member, &walk.queue)
         parting->has_more |= is_unlisted(parting, subject, *member);

@@ -130,7 +130,8 @@ static void put_first_value(const struct writer *writer)
     else
         buffer_puts(writer->text, "what this line computes");
     type = size > parting->size ? TYPE_NONE : type;
-    if (parting->user)
+    /* With the reference's value on that line too, either may be the variable's. */
+    if (parting->user || parting->wanted->is_matched)
         put_stand_in(writer, wanted, type);
     else
         put_values(writer, (const char *[]){"first_value", "first_reference_value"},

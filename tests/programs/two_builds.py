@@ -96,6 +96,11 @@ kernel void logarithm(global const float *in, global float *out) {
     out[i] = (log(in[i] + 3) + in[i + 1]) / sqrt(in[i + 2]);
 }
 
+kernel void swapping(global const float *in, global float *out) {
+    int i = get_global_id(0);
+    out[i ^ 5] = in[i] + 1;
+}
+
 kernel void shifting(global const uint2 *in, global uint2 *out) {
     int i = get_global_id(0);
     uint2 high = in[i], low = in[(i + 1) % 256];
