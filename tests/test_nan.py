@@ -61,6 +61,7 @@ def test_the_check_changes_no_result_and_tells_the_way_to_memory(tmp_path):
     assert by_kernel["overflows_then_divides"]["count"] == 16
     assert ":75 in work item (56)" in by_kernel["through_local"]["text"]
     assert by_kernel["through_local"]["object"]["offset"] == 56 * 4
+    assert by_kernel["shares_elements"]["count"] == 5
     assert "the line also makes: sqrt(-1) = nan, in 10 " in by_kernel["has_two_causes"]["text"]
 
 

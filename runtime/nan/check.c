@@ -48,6 +48,7 @@ struct nan_check {
     /* These change only during an examination, when no other group runs. */
     struct signatures known;
     struct nan_stories stories;
+    struct stored_elements elements;
     uint64_t traced_values;
     /* The launch was stopped in the middle of one. */
     bool is_interrupted;
@@ -177,9 +178,15 @@ static void learn_signatures(struct nan_check *check, const struct runner *runne
 static void trace_group(struct nan_check *check, struct runner *runner, uint64_t index,
                         const atomic_bool *is_stopped)
 {
-    struct examination examination = {
-        check->rules,       check->calls,      index,           .is_stopped = is_stopped,
-        .confirm = confirm, .context = runner, &check->stories, check->traced_values};
+    struct examination examination = {check->rules,
+                                      check->calls,
+                                      index,
+                                      .is_stopped = is_stopped,
+                                      .confirm = confirm,
+                                      .context = runner,
+                                      &check->stories,
+                                      check->traced_values,
+                                      .elements = &check->elements};
     learn_signatures(check, runner, index);
     journal_swap(&runner->journal);
     bool is_whole = examination_run(&examination);
@@ -233,6 +240,7 @@ void nan_check_destroy(struct nan_check *check)
     free(check->runners.items);
     free(check->known.items);
     free(check->stories.items);
+    free(check->elements.items);
     free(check);
 }
 
@@ -241,8 +249,26 @@ const struct group_review *nan_check_review(const struct nan_check *check)
     return &check->review;
 }
 
+static int compare_elements(const void *left, const void *right)
+{
+    const struct stored_element *a = left, *b = right;
+    return a->story != b->story ? COMPARE(a->story, b->story) : COMPARE(a->address, b->address);
+}
+
+/* Several work-groups may store to one element, as to a sum. */
+static void discount_repeats(struct nan_check *check)
+{
+    ARRAY_SORT(&check->elements, compare_elements);
+    const struct stored_element *elements = check->elements.items;
+    for (size_t i = 1; i < check->elements.count; i++)
+        if (compare_elements(&elements[i - 1], &elements[i]) == 0)
+            check->stories.items[elements[i].story].count--;
+    check->elements.count = 0;
+}
+
 const struct nan_stories *nan_check_finish(struct nan_check *check)
 {
+    discount_repeats(check);
     FOR_EACH (story, &check->stories)
         story->may_be_more =
             check->passed_over || check->unfinished || check->unrepeatable || check->is_interrupted;

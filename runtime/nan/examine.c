@@ -54,8 +54,9 @@ static bool same_event(const struct nan_event *a, const struct nan_event *b)
     return a->is_nan == b->is_nan && memcmp(&a->spot.site, &b->spot.site, sizeof a->spot.site) == 0;
 }
 
-/* One that goes on to a NaN tells the most. Until the examination ends, `retired` is the step. */
-static void add_story(struct nan_stories *stories, const struct nan_story *story)
+/* One that goes on to a NaN tells the most. Until the examination ends, `retired` is the step.
+ * Returns where it is counted, or NULL if there is no room. */
+static const struct nan_story *add_story(struct nan_stories *stories, const struct nan_story *story)
 {
     FOR_EACH (known, stories) {
         if (!same_event(&known->made, &story->made))
@@ -65,10 +66,9 @@ static void add_story(struct nan_stories *stories, const struct nan_story *story
         if (more > 0 || (more == 0 && spot_compare(&story->made.spot, &known->made.spot) < 0))
             *known = *story;
         known->count = count;
-        return;
+        return known;
     }
-    if (stories->count < STORY_LIMIT)
-        ARRAY_APPEND(NULL, stories, *story);
+    return stories->count < STORY_LIMIT ? ARRAY_APPEND(NULL, stories, *story) : NULL;
 }
 
 static void tell(struct teller *teller, const struct suspect *suspect,
@@ -85,7 +85,11 @@ static void tell(struct teller *teller, const struct suspect *suspect,
     story.made = event_of(teller, first, &story.storer);
     if (first != last)
         story.turned = event_of(teller, last, &story.storer);
-    add_story(teller->examination->stories, &story);
+    struct examination *examination = teller->examination;
+    const struct nan_story *counted = add_story(examination->stories, &story);
+    if (counted && examination->elements)
+        ARRAY_APPEND(NULL, examination->elements,
+                     {suspect->address, (size_t)(counted - examination->stories->items)});
 }
 
 /* A copy or a constant has no type. But hardly an integer has such bits, unless it is a short or

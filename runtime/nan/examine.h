@@ -14,6 +14,14 @@
 /* For each site, the story of the lowest work item. A zeroed struct is empty. */
 ARRAY_STRUCT(nan_stories, struct nan_story);
 
+/* One that a story has counted. */
+struct stored_element {
+    uint64_t address;
+    size_t story;
+};
+
+ARRAY_STRUCT(stored_elements, struct stored_element);
+
 struct examination {
     const struct suspect_rules *rules;
     const struct math_calls *calls;
@@ -29,6 +37,8 @@ struct examination {
     uint64_t traced_values;
     /* It sets this: how many suspects the traced run left. */
     uint64_t suspect_count;
+    /* It adds to this too, unless it is NULL. */
+    struct stored_elements *elements;
 };
 
 /* Memory must be as the work-group found it, and is left so. False if it could not be followed to

@@ -161,3 +161,9 @@ KERNEL(has_two_causes, float)
 {
     out[I] = b[I] / a[I] + sqrt(50 - a[I]); // 3: 0.5 / 0 = inf
 }
+
+KERNEL(shares_elements, float)
+{
+    if (get_local_id(0) < 5)
+        out[get_local_id(0)] = log(b[I] - 1); // 0: log(-0.5) = nan
+}
