@@ -196,6 +196,23 @@ static bool can_be_applied(const struct math_call *call)
            (function->binary && (!function->takes_integer || call->is_constant[1]));
 }
 
+/* Adds to `ways` each new one in which the pair gives the result, and stores the very first. */
+static void match_signs(const struct math_call *call, const struct float_operand given[2],
+                        struct float_operation *operation, unsigned *ways)
+{
+    for (unsigned signs = 0; signs < 1U << operation->count; signs++) {
+        struct float_operand pair[2] = {given[0], given[1]};
+        for (unsigned k = 0; k < 2; k++)
+            pair[k].number = signs >> k & 1 ? -pair[k].number : pair[k].number;
+        if (signs & ~call->signs_in_doubt || !gives(call, pair, pair + 1, operation->result))
+            continue;
+        if (!*ways)
+            memcpy(operation->operands, pair, sizeof pair);
+        *ways += !*ways || pair->number != operation->operands->number ||
+                 (operation->count > 1 && pair[1].number != operation->operands[1].number);
+    }
+}
+
 /* Returns in how many ways the candidates give the result, and stores the first. Two different
  * arguments must be all that has entered the call. */
 static unsigned match(const struct walk *walk, const struct math_call *call,
@@ -213,11 +230,8 @@ static unsigned match(const struct walk *walk, const struct math_call *call,
                     (struct float_operand){{.type = call->type}, .number = call->constants[k]};
         /* One value may be both arguments, or the other may be a constant that went unseen. */
         bool is_sure = unknown < 2 || count == 2 || pair->number == 0 || !isfinite(pair->number);
-        if (!is_sure || !gives(call, pair, pair + 1, operation->result))
-            continue;
-        if (!ways)
-            memcpy(operation->operands, pair, sizeof pair);
-        ways += !ways || pair->number != operation->operands->number;
+        if (is_sure)
+            match_signs(call, pair, operation, &ways);
     }
     return ways;
 }

@@ -119,6 +119,9 @@ struct reader {
     uint32_t math_set, debug_set;
     /* By id. */
     bool *is_reached;
+    /* By id: a value whose sign was changed, or a variable or a function that has been given one.
+     */
+    bool *has_new_sign;
     ARRAY(uint32_t) waiting;
     /* Everything that computes a float, with no function unless it is a call. */
     ARRAY(struct math_call) computations;
@@ -168,10 +171,58 @@ static void reach(struct reader *reader, uint32_t id)
     }
 }
 
+static bool has_new_sign(const struct reader *reader, uint32_t id)
+{
+    return id < reader->index->count && reader->has_new_sign[id];
+}
+
+static bool is_constant_number(const struct reader *reader, uint32_t id, double magnitude)
+{
+    const uint32_t *constant = spirv_definition(reader->index, id);
+    bool is_float;
+    if (opcode(constant) != SpvOpConstant && opcode(constant) != SpvOpConstantNull)
+        return false;
+    enum isa_type type = float_of_width(reader, word(constant, TYPE), &is_float);
+    return is_float && fabs(emu_value_as_float(bits_of(constant), type)) == magnitude;
+}
+
+static bool gives_new_sign(const struct reader *reader, const uint32_t *at)
+{
+    uint32_t first = word(at, OPERAND), second = word(at, OPERAND + 1);
+    switch (opcode(at)) {
+    case SpvOpFNegate:
+        return true;
+    case SpvOpFSub:
+        return is_constant_number(reader, first, 0);
+    case SpvOpFMul:
+        return is_constant_number(reader, first, 1) || is_constant_number(reader, second, 1);
+    case SpvOpLoad:
+    case SpvOpCompositeExtract:
+        return has_new_sign(reader, first);
+    default:
+        return is_extended(at, reader->math_set, OpenCLstd_Fabs);
+    }
+}
+
+static void follow_sign(struct reader *reader, uint32_t function, const uint32_t *at)
+{
+    uint32_t id = 0;
+    if (opcode(at) == SpvOpStore && has_new_sign(reader, word(at, 2)))
+        id = word(at, 1);
+    else if (opcode(at) == SpvOpFunctionParameter ? has_new_sign(reader, function)
+                                                  : gives_new_sign(reader, at))
+        id = word(at, 2);
+    for (uint32_t i = OPERAND + 1; opcode(at) == SpvOpFunctionCall && i < length(at); i++)
+        id = has_new_sign(reader, at[i]) ? word(at, OPERAND) : id;
+    if (id && id < reader->index->count)
+        reader->has_new_sign[id] = true;
+}
+
 static void read_argument(const struct reader *reader, uint32_t id, struct math_call *call,
                           unsigned position)
 {
     const uint32_t *constant = spirv_definition(reader->index, id);
+    call->signs_in_doubt |= (unsigned)has_new_sign(reader, id) << position;
     call->is_constant[position] =
         opcode(constant) == SpvOpConstant || opcode(constant) == SpvOpConstantNull;
     call->constants[position] = position && call->function->takes_integer
@@ -250,7 +301,7 @@ static void note_inlined_call(struct reader *reader, uint32_t label, const uint3
 {
     bool is_float = false;
     struct math_call call = {reader->line, reader->column, function_ended_by(reader, label),
-                             .is_inlined = true};
+                             .is_inlined = true, .signs_in_doubt = 1};
     if (call.function && call.line && opcode(at) == SpvOpPhi)
         call.type = float_of_width(reader, word(at, TYPE), &is_float);
     if (is_float)
@@ -292,6 +343,7 @@ static unsigned patterns_meant_by(const struct reader *reader, const uint32_t *a
 /* Any word is taken for an id, which can only find too many constants of the kernel's own. */
 static void read_function(struct reader *reader, const uint32_t *at)
 {
+    uint32_t function = word(at, 2);
     for (uint32_t label = 0; at && length(at) && opcode(at) != SpvOpFunctionEnd;
          at = spirv_next(reader->module, at)) {
         label = opcode(at) == SpvOpLabel ? word(at, 1) : label;
@@ -306,6 +358,7 @@ static void read_function(struct reader *reader, const uint32_t *at)
         if (opcode(at) == SpvOpFunctionCall)
             reach(reader, word(at, OPERAND));
         reader->calls->own_patterns |= patterns_meant_by(reader, at);
+        follow_sign(reader, function, at);
         note_computation(reader, at, uses_own_constant);
     }
 }
@@ -350,7 +403,9 @@ static void keep_calls_at(struct math_calls *calls, const struct math_call *firs
 {
     size_t start = calls->all.count;
     bool is_alone = true, is_first = first->line;
+    unsigned signs_in_doubt = 0;
     for (const struct math_call *other = first; other < first + count; other++) {
+        signs_in_doubt |= other->signs_in_doubt;
         is_alone &= is_copy(first, other);
         is_first &= is_copy(first, other) || !(other->function || other->may_select);
     }
@@ -360,6 +415,7 @@ static void keep_calls_at(struct math_calls *calls, const struct math_call *firs
             is_new = !is_copy(&calls->all.items[i], call);
         struct math_call *kept = is_new ? ARRAY_APPEND(NULL, &calls->all, *call) : NULL;
         if (kept) {
+            kept->signs_in_doubt = signs_in_doubt;
             kept->is_alone = is_alone;
             kept->is_first = is_first;
         }
@@ -390,9 +446,11 @@ void math_calls_read(struct math_calls *calls, const struct buffer *module,
     if (read_library_kernel(calls, kernel))
         return;
     struct reader reader = {calls, module, index,
-                            .is_reached = index->count ? calloc(index->count, sizeof(bool)) : NULL};
+                            .is_reached =
+                                index->count ? calloc(index->count, 2 * sizeof(bool)) : NULL};
     if (!reader.is_reached)
         return;
+    reader.has_new_sign = reader.is_reached + index->count;
     reader.math_set = spirv_find_set(module, "OpenCL.std");
     reader.debug_set = spirv_find_set(module, "NonSemantic.Shader.DebugInfo");
     read_preamble(&reader, kernel);

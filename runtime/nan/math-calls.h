@@ -34,6 +34,9 @@ struct math_call {
     bool is_inlined;
     bool is_constant[2];
     double constants[2];
+    /* A bit for each argument that may be a negation or an absolute value. IGC makes those a
+     * modifier of the instructions inside, so the value that enters may have the other sign. */
+    unsigned signs_in_doubt;
 };
 
 /* A zeroed struct has none. */

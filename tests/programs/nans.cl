@@ -167,3 +167,9 @@ KERNEL(shares_elements, float)
     if (get_local_id(0) < 5)
         out[get_local_id(0)] = log(b[I] - 1); // 0: log(-0.5) = nan
 }
+
+KERNEL(negates_argument, float)
+{
+    float x = -b[I];
+    out[I] = log(x); // 0: log(-0.5) = nan
+}
