@@ -141,18 +141,18 @@ KERNEL(in_one_work_item, float)
         out[0] = acosh(a[3]); // 37: acosh(0) = nan
 }
 
-KERNEL(takes_remainder_of_difference, float)
+KERNEL(divisor_is_difference, float)
 {
     float divisor = a[I] - 9;
     out[I] = fmod(17, divisor); // 12: fmod(17, 0) = nan
 }
 
-KERNEL(takes_whole_power, float)
+KERNEL(has_whole_exponent, float)
 {
     out[I] = pown(a[I], 25); // 38: pown(35, 25) = inf
 }
 
-KERNEL(takes_negative_root, float)
+KERNEL(has_negative_exponent, float)
 {
     out[I] = rootn(a[I] + 3, (int)(b[I] - 2.5f)); // 0: rootn gives inf, from 0
 }
