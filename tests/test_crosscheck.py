@@ -69,11 +69,11 @@ def test_a_miscompile_is_named_captured_and_opened_in_the_debugger(tmp_path):
 
 
 def test_rounding_and_order_raise_no_alarm(tmp_path):
-    rounded = "cancelling", "escaping", "floats_in_bytes"
+    rounded = "cancelling", "escaping", "floats_in_bytes", "compensating"
     result, reports = two_builds(tmp_path, *rounded, "compacting", "by_sub_group", "stateful")
     assert (result.returncode, reports) == (0, {})
     assert summary(result).endswith(
-        "8 launches: 4 the same, 3 the same but for rounding, "
+        "9 launches: 4 the same, 4 the same but for rounding, "
         "1 the same but for the order of atomics"
     )
     # 5 + 11 * 3, with the state that each launch leaves: 38 + 11 * 5, and 93 + 11 * 3.
@@ -102,9 +102,9 @@ def test_sub_buffers_of_one_allocation_are_told_apart(tmp_path):
 
 
 def test_bugs_of_the_kernel_are_told_from_miscompiles(tmp_path):
-    result, reports = two_builds(tmp_path, "racing", "unset", "summing")
+    result, reports = two_builds(tmp_path, "racing", "unset", "summing", "aliasing")
     causes = [report["details"]["cause"] for report in reports["mismatch"]]
-    assert (result.returncode, causes) == (1, ["race", "unwritten value", "race"])
+    assert (result.returncode, causes) == (1, ["race", "unwritten value", "race", "aliasing"])
     race = reports["race"][0]
     assert line_of("// the race") in (race["frames"][0]["line"], race["other"]["frames"][0]["line"])
     assert reports["uninitialized"][0]["frames"][0]["line"] == line_of("// the unwritten")

@@ -145,7 +145,7 @@ static enum isa_type pointee_in_triton(const char *type)
 
 /* ---- Allocations ---- */
 
-static bool is_read_only(const struct launch *launch, size_t argument)
+bool argument_is_read_only(const struct launch *launch, size_t argument)
 {
     const char *qualifiers = launch->kernel->info->arguments.items[argument].type_qualifiers;
     return qualifiers && strstr(qualifiers, "const");
@@ -155,8 +155,8 @@ static bool is_read_only(const struct launch *launch, size_t argument)
  * likeliest to hold a difference, and of those the nearest that begins before the address. */
 static bool is_likelier(const struct launch *launch, size_t a, size_t b, uint64_t address)
 {
-    if (is_read_only(launch, a) != is_read_only(launch, b))
-        return is_read_only(launch, b);
+    if (argument_is_read_only(launch, a) != argument_is_read_only(launch, b))
+        return argument_is_read_only(launch, b);
     return address - launch->arguments[a].address <= address - launch->arguments[b].address;
 }
 
@@ -169,7 +169,7 @@ struct layout layout_find(const struct twin *twin, const struct allocation_copy 
         uint64_t start = launch->arguments[i].address;
         if (start - copy->address >= copy->size)
             continue;
-        if (start > address && start < layout.end && !is_read_only(launch, i))
+        if (start > address && start < layout.end && !argument_is_read_only(launch, i))
             layout.end = start;
         if (layout.argument == NO_ARGUMENT || is_likelier(launch, i, layout.argument, address))
             layout.argument = i;

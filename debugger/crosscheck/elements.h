@@ -21,6 +21,9 @@ struct element element_of_type(const struct model_type *type, uint64_t offset, s
 
 #define NO_ARGUMENT SIZE_MAX
 
+/* It is declared as a pointer to const. */
+bool argument_is_read_only(const struct launch *launch, size_t argument);
+
 /* An allocation, or the part of it that belongs to one argument, as an array. */
 struct layout {
     /* It may be NO_ARGUMENT. */

@@ -5,7 +5,6 @@
 #include "base/quote.h"
 #include "debugger/crosscheck/matching.h"
 #include "debugger/crosscheck/numbers.h"
-#include "debugger/crosscheck/rebuild.h"
 #include "debugger/crosscheck/variable.h"
 #include "isa/instruction.h"
 
@@ -239,11 +238,20 @@ static void put_instructions(const struct writer *writer)
 
 /* ---- The cause ---- */
 
-static bool has_fast_math(const struct twin *twin)
+/* An argument that is declared `restrict`, and has the address of another; or NULL. */
+static const char *find_aliased_argument(const struct twin *twin)
 {
-    SCOPED(buffer) options = {0};
-    rebuild_read_options(twin->launch->kernel->module, &options);
-    return strstr(buffer_text(&options), "-math");
+    const struct launch *launch = twin->launch;
+    size_t count = launch->kernel->info->arguments.count;
+    for (size_t i = 0; i < count; i++) {
+        const char *qualifiers = launch->kernel->info->arguments.items[i].type_qualifiers;
+        uint64_t address = launch->arguments[i].address;
+        for (size_t j = 0; qualifiers && strstr(qualifiers, "restrict") && j < count; j++)
+            if (j != i && address >= RUNTIME_HEAP_BASE && launch->arguments[j].address == address &&
+                !(argument_is_read_only(launch, i) && argument_is_read_only(launch, j)))
+                return twin->facts->argument_names[i];
+    }
+    return NULL;
 }
 
 static void put_cause(const struct writer *writer)
@@ -251,6 +259,15 @@ static void put_cause(const struct writer *writer)
     const struct mismatch *mismatch = writer->mismatch;
     const struct examination *examination = writer->examination;
     unsigned kinds = mismatch->checked_kinds;
+    const char *aliased = kinds ? NULL : find_aliased_argument(examination->reference);
+    if (aliased) {
+        report_add_detail(writer->report, "cause", "aliasing");
+        buffer_printf(writer->text,
+                      "\n  likely cause: a bug in the program: argument '%s' is restrict, and "
+                      "another has the same address",
+                      aliased);
+        return;
+    }
     const char *cause = kinds & 1U << KIND_RACE            ? "race"
                         : kinds & 1U << KIND_UNINITIALIZED ? "unwritten value"
                         : kinds                            ? "fault"
@@ -272,7 +289,8 @@ static void put_cause(const struct writer *writer)
     if (!kinds && mismatch->was_checked && mismatch->has_own_findings)
         buffer_puts(writer->text,
                     "\n  what else is reported of this launch happens only in this build");
-    if (!kinds && (has_fast_math(examination->subject) || has_fast_math(examination->reference)))
+    if (!kinds &&
+        (twin_has_fast_math(examination->subject) || twin_has_fast_math(examination->reference)))
         buffer_puts(writer->text, "\n  it was built with fast math, which may ignore NaNs and "
                                   "infinities, and lose precision");
 }

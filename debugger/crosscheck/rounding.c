@@ -4,6 +4,8 @@
 
 #include "debugger/crosscheck/numbers.h"
 
+#define SUM_DEPTH 4
+
 struct known_float {
     uint32_t item;
     enum isa_type type;
@@ -111,9 +113,44 @@ static uint64_t snap(void *context, uint32_t number)
     return is_near && nearest->number != key.number ? nearest->bits : value->bits;
 }
 
+/* The largest term of the sums that end in the value. */
+static double largest_term(const struct slice *slice, uint32_t number, enum isa_type type,
+                           unsigned depth)
+{
+    const struct emu_trace *trace = slice->run.trace;
+    while (trace_source_of(trace, number))
+        number = trace_source_of(trace, number);
+    const struct emu_value *value = slice_value(slice, number);
+    double largest =
+        value->size == type_size(type) ? fabs(emu_value_as_float(value->bits, type)) : 0;
+    if (depth && value->kind == EMU_VALUE_COMPUTED && value->type == type &&
+        strstr(emu_program_text(slice->run.twin->launch->kernel->program,
+                                slice_offset_of(slice, number)),
+               "add "))
+        EACH_INPUT (input, trace, number)
+            if (input->role < EMU_ROLE_OTHER_DATA)
+                largest = fmax(largest, largest_term(slice, input->value, type, depth - 1));
+    return largest;
+}
+
+/* Fast math cancels terms on paper, as in Kahan's (sum + x) - sum - x. Nothing is then computed
+ * that could be replaced. */
+static bool regrouping_explains(const struct slice *subject, const struct slice *reference,
+                                enum isa_type type, double tolerance)
+{
+    if (!type_is_float(type) || !subject->run.store || !reference->run.store ||
+        !twin_has_fast_math(subject->run.twin))
+        return false;
+    double scale = largest_term(reference, reference->run.store, type, SUM_DEPTH);
+    return isfinite(scale) && numbers_distance(subject->run.bits, reference->run.bits, type,
+                                               scale) <= tolerance_for(tolerance, type);
+}
+
 bool rounding_explains(const struct slice *subject, const struct slice *reference,
                        enum isa_type type, double tolerance)
 {
+    if (regrouping_explains(subject, reference, type, tolerance))
+        return true;
     struct snapping snapping = {subject->run, .tolerance = tolerance};
     snapping.run.amend = snap;
     snapping.run.context = &snapping;

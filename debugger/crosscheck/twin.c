@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "debugger/crosscheck/rebuild.h"
 #include "runtime/module.h"
 
 /* A loop may be waiting for a read that was dropped. */
@@ -63,6 +64,13 @@ void twin_destroy(struct twin *twin)
     emu_memory_destroy(twin->memory);
     buffer_deinit(&twin->undo_log);
     free(twin);
+}
+
+bool twin_has_fast_math(const struct twin *twin)
+{
+    SCOPED(buffer) options = {0};
+    rebuild_read_options(twin->launch->kernel->module, &options);
+    return strstr(buffer_text(&options), "-math");
 }
 
 static bool must_stop(const struct twin *twin, int64_t start)

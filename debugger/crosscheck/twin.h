@@ -41,6 +41,9 @@ struct twin *twin_create(struct sandbox *sandbox, const struct loaded_kernel *ke
 /* It takes NULL. */
 void twin_destroy(struct twin *twin);
 
+/* It was built with an option that lets the compiler regroup floats. */
+bool twin_has_fast_math(const struct twin *twin);
+
 /* Runs all of it, and leaves its result in the sandbox. */
 enum schedule_outcome twin_run(struct twin *twin, unsigned jobs, struct error *error);
 

@@ -24,6 +24,18 @@ kernel void escaping(global const float *in, global int *out) {
     out[i] = steps;
 }
 
+kernel void compensating(global const float *in, global float *out) {
+    int i = get_global_id(0);
+    float sum = 100 + in[255 - i], grown = sum + in[i];
+    out[i] = grown - sum - in[i];
+}
+
+kernel void aliasing(global const float *in, global float *restrict a, global float *restrict b) {
+    int i = get_global_id(0);
+    b[i] = a[i] + 1;
+    b[i] = a[i] * 2;
+}
+
 kernel void floats_in_bytes(global const float *in, global char *out) {
     int i = get_global_id(0);
     float product = in[i] * 1.7f;
@@ -147,10 +159,9 @@ for name in sys.argv[1:]:
         for _ in range(3):
             program.stateful(queue, (1,), None, upload(np.uint64([target.ctypes.data])), out)
     else:
-        kernel = cl.Kernel(
-            cl.Program(context, SOURCE).build("-cl-std=CL2.0 -w -cl-mad-enable"), name
-        )
-        outputs = [out[:2048], out[2048:]] if name == "sharing" else [out]
+        math = "-cl-fast-relaxed-math" if name == "compensating" else "-cl-mad-enable"
+        kernel = cl.Kernel(cl.Program(context, SOURCE).build(f"-cl-std=CL2.0 -w {math}"), name)
+        outputs = {"sharing": [out[:2048], out[2048:]], "aliasing": [out, out]}.get(name, [out])
         kernel(queue, (256,), (64,), upload(np.concatenate([floats, floats * floats])), *outputs)
     result = np.empty(1024, np.int32)
     cl.enqueue_copy(queue, result, out)
