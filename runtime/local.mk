@@ -41,6 +41,7 @@ libchecks_a_SOURCES = \
 	runtime/nan/examine.c runtime/nan/examine.h \
 	runtime/nan/floats.c runtime/nan/floats.h \
 	runtime/nan/math-calls.c runtime/nan/math-calls.h \
+	runtime/nan/math-functions.c runtime/nan/math-functions.h \
 	runtime/nan/operation.c runtime/nan/operation.h \
 	runtime/nan/origins.c runtime/nan/origins.h \
 	runtime/nan/scout.c runtime/nan/scout.h \

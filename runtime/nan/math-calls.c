@@ -10,108 +10,6 @@
 /* Anything from here on rounds to infinity. */
 #define HALF_LIMIT 65520.0
 
-static double quotient(double a, double b)
-{
-    return a / b;
-}
-
-static double reciprocal(double a)
-{
-    return 1 / a;
-}
-
-static double reciprocal_root(double a)
-{
-    return 1 / sqrt(a);
-}
-
-static double positive_power(double a, double b)
-{
-    bool is_undefined =
-        a < 0 || isnan(a) || isnan(b) || (b == 0 && (a == 0 || isinf(a))) || (a == 1 && isinf(b));
-    return is_undefined ? NAN : pow(fabs(a), b);
-}
-
-static double root(double a, double n)
-{
-    return n == 0            ? NAN
-           : fmod(n, 2) != 0 ? copysign(pow(fabs(a), 1 / n), a)
-           : a < 0           ? NAN
-                             : pow(fabs(a), 1 / n);
-}
-
-static double scaled(double a, double exponent)
-{
-    return ldexp(a, (int)exponent);
-}
-
-static double log_gamma(double a)
-{
-    return lgamma_r(a, &(int){0});
-}
-
-#define WITH_QUICK_FORMS(id, name, ...)                                                            \
-    [OpenCLstd_Half_##id] = {"half_" name, __VA_ARGS__},                                           \
-    [OpenCLstd_Native_##id] = {"native_" name, __VA_ARGS__}
-
-/* Those that can make what is not finite. Where only the class of the result matters, sin stands
- * for sinpi. */
-static const struct math_function functions[] = {
-    [OpenCLstd_Acos] = {"acos", .unary = acos},
-    [OpenCLstd_Acosh] = {"acosh", .unary = acosh},
-    [OpenCLstd_Acospi] = {"acospi", .unary = acos},
-    [OpenCLstd_Asin] = {"asin", .unary = asin},
-    [OpenCLstd_Asinpi] = {"asinpi", .unary = asin},
-    [OpenCLstd_Atanh] = {"atanh", .unary = atanh},
-    [OpenCLstd_Cos] = {"cos", .unary = cos},
-    [OpenCLstd_Cosh] = {"cosh", .unary = cosh},
-    [OpenCLstd_Cospi] = {"cospi", .unary = cos},
-    [OpenCLstd_Exp] = {"exp", .unary = exp},
-    [OpenCLstd_Exp2] = {"exp2", .unary = exp2},
-    [OpenCLstd_Exp10] = {"exp10", .unary = exp10},
-    [OpenCLstd_Expm1] = {"expm1", .unary = expm1},
-    [OpenCLstd_Fmod] = {"fmod", .binary = fmod},
-    [OpenCLstd_Hypot] = {"hypot", .binary = hypot},
-    [OpenCLstd_Ldexp] = {"ldexp", .binary = scaled, .takes_integer = true},
-    [OpenCLstd_Lgamma] = {"lgamma", .unary = log_gamma},
-    [OpenCLstd_Lgamma_r] = {"lgamma_r", .unary = log_gamma},
-    [OpenCLstd_Log] = {"log", .unary = log},
-    [OpenCLstd_Log2] = {"log2", .unary = log2},
-    [OpenCLstd_Log10] = {"log10", .unary = log10},
-    [OpenCLstd_Log1p] = {"log1p", .unary = log1p},
-    [OpenCLstd_Logb] = {"logb", .unary = logb},
-    [OpenCLstd_Pow] = {"pow", .binary = pow},
-    [OpenCLstd_Pown] = {"pown", .binary = pow, .takes_integer = true},
-    [OpenCLstd_Powr] = {"powr", .binary = positive_power},
-    [OpenCLstd_Remainder] = {"remainder", .binary = remainder},
-    [OpenCLstd_Remquo] = {"remquo", .binary = remainder},
-    [OpenCLstd_Rootn] = {"rootn", .binary = root, .takes_integer = true},
-    [OpenCLstd_Rsqrt] = {"rsqrt", .unary = reciprocal_root},
-    [OpenCLstd_Sin] = {"sin", .unary = sin},
-    [OpenCLstd_Sincos] = {"sincos", .unary = sin},
-    [OpenCLstd_Sinh] = {"sinh", .unary = sinh},
-    [OpenCLstd_Sinpi] = {"sinpi", .unary = sin},
-    [OpenCLstd_Sqrt] = {"sqrt", .unary = sqrt},
-    [OpenCLstd_Tan] = {"tan", .unary = tan},
-    [OpenCLstd_Tanpi] = {.name = "tanpi"},
-    [OpenCLstd_Tgamma] = {"tgamma", .unary = tgamma},
-    WITH_QUICK_FORMS(divide, "divide", .binary = quotient),
-    WITH_QUICK_FORMS(exp, "exp", .unary = exp),
-    WITH_QUICK_FORMS(exp2, "exp2", .unary = exp2),
-    WITH_QUICK_FORMS(exp10, "exp10", .unary = exp10),
-    WITH_QUICK_FORMS(log, "log", .unary = log),
-    WITH_QUICK_FORMS(log2, "log2", .unary = log2),
-    WITH_QUICK_FORMS(log10, "log10", .unary = log10),
-    WITH_QUICK_FORMS(powr, "powr", .binary = positive_power),
-    WITH_QUICK_FORMS(recip, "recip", .unary = reciprocal),
-    WITH_QUICK_FORMS(rsqrt, "rsqrt", .unary = reciprocal_root),
-    WITH_QUICK_FORMS(sqrt, "sqrt", .unary = sqrt),
-};
-
-static const struct math_function division = {"/", .binary = quotient};
-static const struct math_function modulo = {"%", .binary = fmod};
-static const struct math_function unknown = {.name = "a math function"};
-
 struct reader {
     struct math_calls *calls;
     const struct buffer *module;
@@ -230,26 +128,13 @@ static void read_argument(const struct reader *reader, uint32_t id, struct math_
                                     : emu_value_as_float(bits_of(constant), call->type);
 }
 
-/* Numba calls them by their mangled names, such as _Z3logf. */
-static const struct math_function *function_named(const char *mangled)
-{
-    char *name;
-    size_t size = text_starts_with(mangled, "_Z") ? strtoul(mangled + 2, &name, 10) : 0;
-    for (size_t i = 0; size && i < COUNT_OF(functions); i++)
-        if (functions[i].name && strlen(functions[i].name) == size &&
-            text_starts_with(name, functions[i].name))
-            return &functions[i];
-    return NULL;
-}
-
 static const struct math_function *function_of(const struct reader *reader, const uint32_t *at)
 {
-    uint32_t number = word(at, OPERAND + 1);
     if (opcode(at) == SpvOpFunctionCall)
-        return function_named(spirv_name(reader->index, word(at, OPERAND)));
-    if (opcode(at) == SpvOpExtInst && number < COUNT_OF(functions) && functions[number].name)
-        return &functions[number];
-    return opcode(at) == SpvOpFDiv ? &division : opcode(at) == SpvOpFRem ? &modulo : NULL;
+        return math_function_mangled(spirv_name(reader->index, word(at, OPERAND)));
+    if (opcode(at) == SpvOpExtInst)
+        return math_function_numbered(word(at, OPERAND + 1));
+    return opcode(at) == SpvOpFDiv ? &math_division : opcode(at) == SpvOpFRem ? &math_modulo : NULL;
 }
 
 static bool computes(uint32_t code)
@@ -278,29 +163,12 @@ static void note_computation(struct reader *reader, const uint32_t *at, bool use
 }
 
 /* Triton inlines its libdevice before it makes SPIR-V. What is left of a call is the label where
- * its branches join, such as __devicelib_imf_acosf.exit. Constant arguments have been folded, so
- * only a function of one can be checked. */
-static const struct math_function *function_ended_by(const struct reader *reader, uint32_t label)
-{
-    static const char prefix[] = "__devicelib_imf_";
-    const char *name = spirv_name(reader->index, label);
-    if (!text_starts_with(name, prefix) || !strstr(name, ".exit"))
-        return NULL;
-    name += strlen(prefix);
-    size_t size = strcspn(name, "_.");
-    for (const struct math_function *known = functions; known < functions + COUNT_OF(functions);
-         known++)
-        if (known->unary && text_starts_with(name, known->name) &&
-            strlen(known->name) == size - (name[size - 1] == 'f'))
-            return known;
-    return &unknown;
-}
-
-/* `at` is the first instruction after the label. */
+ * its branches join. `at` is the first instruction after a label. */
 static void note_inlined_call(struct reader *reader, uint32_t label, const uint32_t *at)
 {
     bool is_float = false;
-    struct math_call call = {reader->line, reader->column, function_ended_by(reader, label),
+    struct math_call call = {reader->line, reader->column,
+                             math_function_ended_by(spirv_name(reader->index, label)),
                              .is_inlined = true, .signs_in_doubt = 1};
     if (call.function && call.line && opcode(at) == SpvOpPhi)
         call.type = float_of_width(reader, word(at, TYPE), &is_float);
@@ -437,7 +305,7 @@ static void keep_calls(struct reader *reader)
 static bool read_library_kernel(struct math_calls *calls, const char *kernel)
 {
     return strstr(kernel, "6oneapi3mkl2vm") &&
-           ARRAY_APPEND(NULL, &calls->all, {.function = &unknown});
+           ARRAY_APPEND(NULL, &calls->all, {.function = &math_unknown});
 }
 
 void math_calls_read(struct math_calls *calls, const struct buffer *module,

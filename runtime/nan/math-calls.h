@@ -8,16 +8,7 @@
 
 #include "igc-dump/spirv.h"
 #include "runtime/nan/floats.h"
-
-struct math_function {
-    /* An operator's is "/" or "%". */
-    const char *name;
-    /* At most one is set. */
-    double (*unary)(double);
-    double (*binary)(double, double);
-    /* As its second argument. */
-    bool takes_integer;
-};
+#include "runtime/nan/math-functions.h"
 
 struct math_call {
     /* Both are 0 without debug information. */
