@@ -33,6 +33,7 @@ struct crosscheck {
     struct crosscheck_options options;
     struct rebuilds rebuilds;
     ARRAY(struct kernel_record *) kernels;
+    struct allocation_copies spares;
     uint64_t verdict_counts[VERDICT_DIFFERENT + 1], skipped_count, match_count;
     bool has_captured, lacks_chosen_reference;
 };
@@ -76,6 +77,7 @@ void crosscheck_destroy(struct crosscheck *crosscheck)
     FOR_EACH (record, &crosscheck->kernels)
         destroy_record(*record);
     free(crosscheck->kernels.items);
+    allocation_copies_deinit(&crosscheck->spares);
     free(crosscheck);
 }
 
@@ -201,7 +203,8 @@ struct compared_launch *crosscheck_begin(struct crosscheck *crosscheck, const st
         return NULL;
     }
     *compared = (struct compared_launch){
-        crosscheck, record, .sandbox = {launch, .is_cancelled = crosscheck->options.is_cancelled}};
+        crosscheck, record,
+        .sandbox = {launch, crosscheck->options.is_cancelled, .spares = &crosscheck->spares}};
     struct error error;
     crosscheck->options.checks->reporter.issued_kinds = 0;
     if (record->report_count < REPORT_LIMIT

@@ -2,6 +2,8 @@
 
 #include "runtime/module.h"
 
+#define LARGE_SIZE (UINT64_C(64) << 20)
+
 struct allocation_copy *sandbox_find(const struct sandbox *sandbox, uint64_t address)
 {
     FOR_EACH (copy, &sandbox->copies)
@@ -10,10 +12,36 @@ struct allocation_copy *sandbox_find(const struct sandbox *sandbox, uint64_t add
     return NULL;
 }
 
-static uint8_t *duplicate(const uint8_t *bytes, size_t size)
+void allocation_copies_deinit(struct allocation_copies *copies)
 {
-    uint8_t *copy = malloc(size + 1);
-    return copy ? memcpy(copy, bytes, size) : NULL;
+    FOR_EACH (copy, copies) {
+        free(copy->before);
+        free(copy->now);
+        free(copy->reference);
+    }
+    free(copies->items);
+    *copies = (struct allocation_copies){0};
+}
+
+static bool duplicate(uint8_t **copy, const uint8_t *bytes, size_t size)
+{
+    *copy = *copy ? *copy : malloc(size + 1);
+    return *copy && memcpy(*copy, bytes, size);
+}
+
+/* If none fits a large one, their room may be needed for it. */
+static struct allocation_copy take_spare(struct allocation_copies *spares, uint64_t size)
+{
+    for (size_t i = 0; i < spares->count; i++) {
+        struct allocation_copy spare = spares->items[i];
+        if (spare.size == size) {
+            ARRAY_REMOVE(spares, i);
+            return spare;
+        }
+    }
+    if (size >= LARGE_SIZE)
+        allocation_copies_deinit(spares);
+    return (struct allocation_copy){0};
 }
 
 /* True too if nothing is allocated there. */
@@ -25,9 +53,12 @@ static bool add(struct sandbox *sandbox, uint64_t address)
     struct allocation_copy *copy = ARRAY_PUSH(NULL, &sandbox->copies);
     if (!copy)
         return false;
-    *copy = (struct allocation_copy){region->address, region->size, region->bytes,
-                                     .before = duplicate(region->bytes, region->size)};
-    return copy->before && (copy->now = duplicate(copy->before, region->size));
+    *copy = take_spare(sandbox->spares, region->size);
+    copy->address = region->address;
+    copy->size = region->size;
+    copy->live = region->bytes;
+    return duplicate(&copy->before, copy->live, copy->size) &&
+           duplicate(&copy->now, copy->live, copy->size);
 }
 
 /* A struct may hold pointers. */
@@ -56,13 +87,9 @@ bool sandbox_fill(struct sandbox *sandbox, bool takes_all, struct error *error)
 
 void sandbox_deinit(struct sandbox *sandbox)
 {
-    FOR_EACH (copy, &sandbox->copies) {
-        free(copy->before);
-        free(copy->now);
-        free(copy->reference);
-    }
-    free(sandbox->copies.items);
-    *sandbox = (struct sandbox){sandbox->launch, .is_cancelled = sandbox->is_cancelled};
+    allocation_copies_deinit(sandbox->spares);
+    *sandbox->spares = sandbox->copies;
+    sandbox->copies = (struct allocation_copies){0};
 }
 
 bool sandbox_matches_program(const struct sandbox *sandbox)
@@ -75,11 +102,9 @@ bool sandbox_matches_program(const struct sandbox *sandbox)
 
 bool sandbox_keep_result(struct sandbox *sandbox, struct error *error)
 {
-    FOR_EACH (copy, &sandbox->copies) {
-        free(copy->reference);
-        if (!(copy->reference = duplicate(copy->now, copy->size)))
+    FOR_EACH (copy, &sandbox->copies)
+        if (!duplicate(&copy->reference, copy->now, copy->size))
             return error_set(error, "there is no room for copies of its memory");
-    }
     sandbox_reset(sandbox);
     return true;
 }

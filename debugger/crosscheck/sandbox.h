@@ -13,12 +13,17 @@ struct allocation_copy {
     uint8_t *reference;
 };
 
-/* The owner sets the first two fields, and zeroes the rest. */
+ARRAY_STRUCT(allocation_copies, struct allocation_copy);
+void allocation_copies_deinit(struct allocation_copies *copies);
+
+/* The owner sets the first three fields, and zeroes the rest. */
 struct sandbox {
     const struct launch *launch;
     /* Asked often, while anything runs. */
     bool (*is_cancelled)(void);
-    ARRAY(struct allocation_copy) copies;
+    /* Those of the last sandbox, since fresh pages cost several times as much as a copy. */
+    struct allocation_copies *spares;
+    struct allocation_copies copies;
 };
 
 /* Copies the allocations that the arguments point into, and the module's own; or all of the
