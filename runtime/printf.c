@@ -59,9 +59,16 @@ static bool map_buffer(struct launch *launch, struct emu_region region, const ui
     return emu_memory_map(launch->memory, region, error);
 }
 
+static const uint32_t printf_header[] = {sizeof(uint32_t)};
+
+void printf_discard(const struct launch *launch)
+{
+    if (launch->printf_buffer)
+        memcpy(launch->printf_buffer, printf_header, sizeof printf_header);
+}
+
 bool printf_map_buffers(struct launch *launch, struct error *error)
 {
-    static const uint32_t printf_header[] = {sizeof(uint32_t)};
     static const uint32_t assert_header[] = {ASSERT_BUFFER_SIZE, 0, sizeof(uint32_t[3])};
     if (launch->kernel->calls_printf &&
         !map_buffer(launch,

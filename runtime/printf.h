@@ -16,5 +16,7 @@
 
 /* Maps those of the two that the kernel may use. */
 bool printf_map_buffers(struct launch *launch, struct error *error);
+/* Forgets what the launch has printed so far. */
+void printf_discard(const struct launch *launch);
 
 #endif

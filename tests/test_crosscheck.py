@@ -88,6 +88,20 @@ def test_atomics_that_ran_in_one_order_excuse_nothing(tmp_path):
     assert reports["mismatch"][0]["frames"][0]["line"] == line_of("put in a queue")
 
 
+def test_the_atomics_of_printf_excuse_nothing(tmp_path):
+    _, reports = two_builds(tmp_path, "printing")
+    assert reports["mismatch"][0]["frames"][0]["line"] == line_of("// after a printf")
+
+
+def test_a_store_to_part_of_an_element_is_found(tmp_path):
+    _, reports = two_builds(tmp_path, "second_byte")
+    (report,) = reports["mismatch"]
+    first_unset = int(np.argmax(np.random.default_rng(0).random(256, np.float32) <= 0.5))
+    assert report["details"]["element"] == f"out[{first_unset}]"
+    assert report["work_item"]["global_id"] == [first_unset]
+    assert report["frames"][0]["line"] == line_of("// one byte of four")
+
+
 def test_a_value_that_is_right_is_not_named(tmp_path):
     """With `large` as its index, the store goes astray, and leaves the 0 of the reference."""
     _, reports = two_builds(tmp_path, "overflowing", options=["--device", "pvc"])

@@ -4,7 +4,8 @@
 
 #include "debugger/crosscheck/numbers.h"
 
-/* After this many excuses for an argument, only a much larger difference is examined. */
+/* After this many excuses for an argument, a difference is examined if it is much larger, or if its
+ * number is a power of two. */
 #define EXCUSE_LIMIT 12
 #define MUCH_LARGER 4
 
@@ -131,13 +132,14 @@ static enum verdict compare_array(struct comparison *comparison, const struct al
     struct survey survey = take_survey(&layout, copy, first, examination->tolerance);
     enum verdict verdict = survey.rounded_count ? VERDICT_ROUNDING : VERDICT_SAME;
     if (survey.count && precedent->excused_count >= EXCUSE_LIMIT &&
-        survey.worst_distance <= MUCH_LARGER * precedent->worst_distance)
+        survey.worst_distance <= MUCH_LARGER * precedent->worst_distance &&
+        __builtin_popcountll(++precedent->repeat_count) != 1)
         return weightier(verdict, precedent->excuse);
     for (unsigned pick = 0; survey.count && pick < PICK_COUNT; pick++) {
         if (is_repeat(&survey, pick))
             continue;
-        precedent->excuse = examine(comparison, copy, &survey, pick);
-        verdict = weightier(verdict, precedent->excuse);
+        enum verdict found = examine(comparison, copy, &survey, pick);
+        verdict = weightier(verdict, found);
         if (!precedent->type && may_retype(&layout) &&
             examination->element.type != survey.picks[pick].type) {
             precedent->type = examination->element.type;
@@ -149,7 +151,8 @@ static enum verdict compare_array(struct comparison *comparison, const struct al
                 comparison->layout = layout;
             return verdict;
         }
-        precedent->excused_count++;
+        precedent->excuse = weightier(precedent->excuse, found);
+        precedent->excused_count += found != VERDICT_SAME;
     }
     precedent->worst_distance = fmax(precedent->worst_distance, survey.worst_distance);
     return verdict;

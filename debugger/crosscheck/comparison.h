@@ -10,9 +10,12 @@ struct precedent {
     size_t argument;
     /* Of the floats that it stores there, if its declared type is another; or TYPE_NONE. */
     enum isa_type type;
-    /* How many of its elements were examined and excused, the last excuse, and the worst distance.
+    /* How many of its elements were examined and excused, the weightiest excuse, and the worst
+     * distance.
      */
     unsigned excused_count;
+    /* Differences since it has had enough excuses. */
+    uint64_t repeat_count;
     enum verdict excuse;
     double worst_distance;
 };

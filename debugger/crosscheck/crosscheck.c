@@ -227,6 +227,9 @@ static void do_nothing(void)
 {
 }
 
+/* The race check may have one core, and watches every access. */
+#define CHECKED_PATIENCE 10
+
 /* Runs the unoptimised build under the race check, which reports what it finds. */
 static void check_for_bugs(struct compared_launch *compared, struct mismatch *mismatch)
 {
@@ -242,11 +245,15 @@ static void check_for_bugs(struct compared_launch *compared, struct mismatch *mi
     const struct schedule_options schedule = {options->jobs, 50, do_nothing};
     struct checked_launch *checked =
         twin ? checks_start(checks, twin->launch, &schedule, NULL, &ignored) : NULL;
-    while (checked && checks_is_running(checked) && !options->is_cancelled())
+    int64_t deadline = clock_milliseconds() + CHECKED_PATIENCE * crosscheck_patience(compared);
+    while (checked && checks_is_running(checked) && !options->is_cancelled() &&
+           clock_milliseconds() < deadline)
         usleep(1000);
     mismatch->was_checked =
         checked && checks_end(checked, REPORT_NOTE, "interrupted", &ignored) == SCHEDULE_DONE;
-    mismatch->checked_kinds = checks->reporter.issued_kinds;
+    /* These two are the emulator's failures, and say nothing of the kernel. */
+    mismatch->checked_kinds =
+        checks->reporter.issued_kinds & ~(1U << KIND_LAUNCH_FAILURE | 1U << KIND_INSTRUCTION);
     checks->finds_races = finds_races;
     checks->finds_nans = finds_nans;
     twin_destroy(twin);
@@ -326,6 +333,9 @@ static bool judge(struct compared_launch *compared, struct twin *subject, bool h
         .precedents = &compared->record->precedents};
     enum verdict verdict = comparison_run(&comparison);
     bool ok = !crosscheck->options.is_cancelled() || error_set(error, "it was interrupted");
+    ok = ok && (verdict != VERDICT_UNKNOWN ||
+                error_set(error,
+                          "its results differ, and the work-group that writes them was not found"));
     if (ok && verdict == VERDICT_DIFFERENT)
         report(compared, &comparison);
     crosscheck->verdict_counts[verdict] += ok;
@@ -339,7 +349,10 @@ void crosscheck_end(struct compared_launch *compared, bool has_finished, bool is
     if (is_interrupted) {
         compared->crosscheck->skipped_count++;
     } else if (sandbox_matches_program(&compared->sandbox)) {
-        compared->crosscheck->verdict_counts[VERDICT_SAME]++;
+        if (has_finished)
+            compared->crosscheck->verdict_counts[VERDICT_SAME]++;
+        else
+            skip(compared, "it did not run to its end");
     } else {
         struct twin *subject = make_twin(compared, compared->sandbox.launch->kernel, &error);
         if (!subject || !judge(compared, subject, has_finished, &error))

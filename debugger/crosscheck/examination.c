@@ -29,6 +29,16 @@ static void run_both_alone(struct examination *examination, uint64_t group, stru
     twin_run_alone(examination->reference, &examination->reference_solo);
 }
 
+/* A store is known by a cell's first byte, and may cover only a later part of the element. */
+static void find_partial_writer(struct examination *examination, uint64_t differing_bits)
+{
+    const struct solo *own = &examination->subject_solo;
+    if (own->has_writer || examination->reference_solo.has_writer || !differing_bits)
+        return;
+    unsigned skip = (unsigned)__builtin_ctzll(differing_bits) / 8;
+    run_both_alone(examination, own->group, (struct cell){own->cell.address + skip, 1});
+}
+
 /* ---- Traces ---- */
 
 static uint32_t writing_item(const struct twin *twin, const struct solo *solo)
@@ -44,7 +54,8 @@ static bool cut_slice(struct slice *slice, struct twin *twin, const struct solo 
 {
     unsigned width = twin->launch->setup.simd_width;
     uint32_t thread = (item == ANY_ITEM ? other_item : item) / width;
-    bool is_alone = !solo->has_atomics && !emu_program_has_barrier(twin->launch->kernel->program) &&
+    bool is_alone = (item != ANY_ITEM || other_item != ANY_ITEM) && !solo->has_atomics &&
+                    !emu_program_has_barrier(twin->launch->kernel->program) &&
                     (other_item == ANY_ITEM || other_item / width == thread);
     slice_deinit(slice);
     *slice = (struct slice){.run = {twin, solo->group, is_alone ? thread : TWIN_ALL_THREADS,
@@ -104,7 +115,8 @@ static uint64_t hash_returned_values(const struct slice *slice)
     const struct emu_trace *trace = slice->run.trace;
     uint64_t sum = 0, by_item[64 * COUNT_OF(slice->items) + 1] = {0};
     for (uint32_t at = 1; at < emu_trace_value_count(trace); at++) {
-        if (slice_value(slice, at)->kind != EMU_VALUE_RETURNED)
+        if (slice_value(slice, at)->kind != EMU_VALUE_RETURNED ||
+            is_runtime_data(slice_value(slice, at)->address))
             continue;
         size_t item = trace_item_of(slice->run.twin, trace, at);
         item = item < COUNT_OF(by_item) ? item : COUNT_OF(by_item) - 1;
@@ -160,6 +172,8 @@ static enum verdict judge_group(struct examination *examination)
     if (cell.size == 8 && !type_is_float(examination->element.type) &&
         low_bytes(examination->subject_solo.bits ^ examination->reference_solo.bits, 4) == 0)
         run_both_alone(examination, group, (struct cell){cell.address + 4, 4});
+    find_partial_writer(examination,
+                        examination->subject_solo.bits ^ examination->reference_solo.bits);
     if (!cut_slices(examination))
         return VERDICT_DIFFERENT;
     if (learn_type(examination)) {
@@ -203,21 +217,30 @@ enum verdict examination_judge(struct examination *examination)
     const struct solo *own = &examination->subject_solo, *other = &examination->reference_solo;
     uint64_t groups[TWIN_WRITER_LIMIT];
     size_t count = find_writers(examination, groups);
-    /* Neither build writes it, so the host has. */
+    bool is_search_whole = examination->has_finished && !examination->subject->has_given_up &&
+                           !examination->reference->has_given_up;
+    /* If neither build writes it, the host has. */
     if (count == 0)
-        return VERDICT_SAME;
+        return is_search_whole ? VERDICT_SAME : VERDICT_UNKNOWN;
     bool has_atomics = false, has_rounded = false;
     for (size_t i = 0; i < count && !examination->subject->sandbox->is_cancelled(); i++) {
         run_both_alone(examination, groups[i], cell_of(examination));
         has_atomics |= own->has_atomics || other->has_atomics;
-        has_rounded |= own->bits != other->bits;
         /* It may be waiting for another work-group. */
         if (!other->has_finished)
             break;
         if (!are_close(examination, own->bits, other->bits, 0, 1))
             return judge_group(examination);
+        has_rounded |= own->bits != other->bits;
     }
+    const struct allocation_copy *copy = examination->copy;
+    uint64_t live = cell_read(copy->live, copy, cell_of(examination));
+    uint64_t wanted = cell_read(copy->reference, copy, cell_of(examination));
+    /* Only between several writers can rounding grow unseen. */
+    has_rounded &=
+        count > 1 || are_close(examination, live, wanted, examination->scale, UNTRACED_SLACK);
     run_both_alone(examination, groups[0], cell_of(examination));
+    find_partial_writer(examination, live ^ wanted);
     examination->is_between_groups = true;
     return has_atomics ? VERDICT_ATOMIC_ORDER : has_rounded ? VERDICT_ROUNDING : VERDICT_DIFFERENT;
 }

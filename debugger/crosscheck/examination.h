@@ -12,6 +12,8 @@ enum verdict {
     VERDICT_ATOMIC_ORDER,
     /* The result depends on where private memory or constants are. */
     VERDICT_ADDRESSES,
+    /* The work-group that writes the element was not found in time. */
+    VERDICT_UNKNOWN,
     VERDICT_DIFFERENT,
 };
 

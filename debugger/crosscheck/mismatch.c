@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/quote.h"
 #include "debugger/crosscheck/matching.h"
 #include "debugger/crosscheck/numbers.h"
 #include "debugger/crosscheck/variable.h"
@@ -58,10 +57,11 @@ static void put_element(const struct writer *writer)
         buffer_printf(writer->text, "; %" PRIu64 " more of its %s differ%s",
                       comparison->differing_count - 1, element.type ? "elements" : "bytes",
                       comparison->differing_count == 2 ? "s" : "");
-    if (!examination->is_between_groups && !examination->subject_solo.has_writer)
-        buffer_puts(writer->text, "\n  the reference writes it, and this build does not");
-    if (!examination->is_between_groups && !examination->reference_solo.has_writer)
-        buffer_puts(writer->text, "\n  this build writes it, and the reference does not");
+    bool is_written = examination->subject_solo.has_writer;
+    if (!examination->is_between_groups && is_written != examination->reference_solo.has_writer)
+        buffer_puts(writer->text, is_written
+                                      ? "\n  this build writes it, and the reference does not"
+                                      : "\n  the reference writes it, and this build does not");
 }
 
 /* ---- The first value ---- */
@@ -121,13 +121,15 @@ static void put_first_value(const struct writer *writer)
         return;
     }
     buffer_puts(writer->text, "\n  the first value that differs: ");
+    SCOPED(buffer) words = {0};
     if (size > parting->size)
-        buffer_printf(writer->text, "the %s %u bits of ",
+        buffer_printf(&words, "the %s %u bits of ",
                       (named.name.size ? skip : parting->skip) ? "high" : "low", 8 * parting->size);
+    buffer_puts(&words, named.name.size ? buffer_text(&named.name) : "what this line computes");
     if (named.name.size)
-        put_detail(writer, "variable", &named.name);
+        put_detail(writer, "variable", &words);
     else
-        buffer_puts(writer->text, "what this line computes");
+        buffer_puts(writer->text, buffer_text(&words));
     type = size > parting->size ? TYPE_NONE : type;
     /* With the reference's value on that line too, either may be the variable's. */
     if (parting->user || parting->wanted->is_matched)
@@ -176,10 +178,11 @@ static void put_parting(const struct writer *writer)
     bool shows_own =
         !other->has_writer ||
         (own->has_writer && !report_has_line(examination->reference->facts, &other->writer.site));
-    buffer_puts(writer->text,
-                examination->is_between_groups
-                    ? "\n  no work-group differs when it runs alone; it is stored by\n  "
-                    : "\n  no earlier value was shown to differ; it is stored by\n  ");
+    buffer_puts(
+        writer->text,
+        examination->is_between_groups
+            ? "\n  the work-groups that write it agree when each runs alone; it is stored by\n  "
+            : "\n  no earlier value was shown to differ; it is stored by\n  ");
     put_spot(writer, shows_own ? examination->subject : examination->reference,
              shows_own ? &own->writer : &other->writer);
 }
@@ -223,7 +226,7 @@ static void put_instructions(const struct writer *writer)
     }
     if (!parting->listing.count)
         return;
-    buffer_printf(writer->text, "\n  %s; * marks a value that the reference never has:",
+    buffer_printf(writer->text, "\n  %s; * marks a value that was not found in the reference:",
                   parting->lists_stray ? "where this build may have gone astray"
                   : parting->has_more  ? "some of the instructions that made it"
                                        : "the instructions that made it");
@@ -283,8 +286,9 @@ static void put_cause(const struct writer *writer)
                                   "races and unwritten values");
     else
         buffer_puts(writer->text,
-                    "\n  likely cause: a miscompile. The kernel has no race, fault or use of an "
-                    "unwritten value;\n  undefined behaviour that is not checked, such as signed "
+                    "\n  likely cause: a miscompile. The checks found no race, fault or use of an "
+                    "unwritten value in this launch;\n  undefined behaviour that is not checked, "
+                    "such as signed "
                     "overflow, can do the same");
     if (!kinds && mismatch->was_checked && mismatch->has_own_findings)
         buffer_puts(writer->text,

@@ -1,7 +1,6 @@
 #include "debugger/crosscheck/rebuild.h"
 
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/child.h"
@@ -42,9 +41,12 @@ static bool defines_program(const char *option)
                                       "-cl-uniform-work-group", "-vc-codegen", NULL});
 }
 
-/* Others, such as -igc_opts and -dump-opt-llvm, can make the compiler write files. */
-static bool is_harmless(const char *option)
+/* Others, such as -igc_opts and -dump-opt-llvm, can make the compiler write files. IGC finds those
+ * anywhere, even within a -D. */
+static bool is_harmless(const char *option, size_t size)
 {
+    if (memmem(option, size, "igc_opts", 8) || memmem(option, size, "-dump", 5))
+        return false;
     return defines_program(option) ||
            starts_with_any(option, (const char *const[]){"-cl-", "-ze-", "-ftarget-", NULL});
 }
@@ -81,7 +83,8 @@ static void choose_options(const struct rebuilds *rebuilds, const struct module 
         end = option_end(at);
         if (recipe_is_unoptimised(recipe) && text_starts_with(at, "-gline-tables-only"))
             continue;
-        if (recipe->options ? defines_program(at) : !rebuilds->is_untrusted || is_harmless(at))
+        if ((!recipe->options || defines_program(at)) &&
+            (!rebuilds->is_untrusted || is_harmless(at, (size_t)(end - at))))
             buffer_append(options, at, (size_t)(end - at));
     }
     buffer_printf(options, " %s",

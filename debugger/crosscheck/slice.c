@@ -183,8 +183,9 @@ static void put_in_order(struct slice *slice)
 static void follow_returned_values(struct slice *slice)
 {
     FOR_EACH (member, &slice->members) {
-        enum emu_value_kind kind = slice_value(slice, member->value)->kind;
-        member->is_from_atomic = kind == EMU_VALUE_RETURNED;
+        const struct emu_value *value = slice_value(slice, member->value);
+        enum emu_value_kind kind = value->kind;
+        member->is_from_atomic = kind == EMU_VALUE_RETURNED && !is_runtime_data(value->address);
         EACH_INPUT (input, slice->run.trace, member->value) {
             const struct member *source = slice_member(slice, input->value);
             member->is_from_atomic |= source && source->is_from_atomic;

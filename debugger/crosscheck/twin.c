@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "debugger/crosscheck/rebuild.h"
 #include "runtime/module.h"
+#include "runtime/printf.h"
 
 /* A loop may be waiting for a read that was dropped. */
 #define FAULT_LIMIT (UINT64_C(1) << 20)
@@ -70,7 +71,9 @@ bool twin_has_fast_math(const struct twin *twin)
 {
     SCOPED(buffer) options = {0};
     rebuild_read_options(twin->launch->kernel->module, &options);
-    return strstr(buffer_text(&options), "-math");
+    const char *text = buffer_text(&options);
+    return strstr(text, "-cl-fast-relaxed-math") || strstr(text, "-cl-unsafe-math") ||
+           strstr(text, "-cl-finite-math");
 }
 
 static bool must_stop(const struct twin *twin, int64_t start)
@@ -140,6 +143,7 @@ size_t twin_find_writers(struct twin *twin, struct cell cell, uint64_t last,
             groups[count++] = i;
         bits = read_now(twin, cell);
     }
+    twin->has_given_up = !group || (bits != last && must_stop(twin, start));
     emu_group_destroy(group);
     sandbox_reset(twin->sandbox);
     return count;
@@ -169,10 +173,10 @@ static void watch(void *context, const struct emu_batch *batch)
     struct twin *twin = context;
     struct solo *solo = twin->solo;
     size_t size = batch->access.size;
-    solo->has_atomics |= batch->access.atomic;
     for (uint32_t left = batch->channels; left; left &= left - 1) {
         unsigned channel = (unsigned)__builtin_ctz(left);
         uint64_t address = batch->addresses[channel];
+        solo->has_atomics |= batch->access.atomic && !is_runtime_data(address);
         if (address < RUNTIME_HEAP_BASE)
             continue;
         if (solo->touch)
@@ -193,6 +197,7 @@ static void begin_solo(struct twin *twin, struct solo *solo)
 {
     twin->solo = solo;
     twin->guard.watch = watch;
+    printf_discard(twin->launch);
     twin->fault_count = 0;
 }
 

@@ -19,6 +19,12 @@ struct cell {
     unsigned size;
 };
 
+/* Such as printf's buffer, in which each call reserves room with an atomic operation. */
+static inline bool is_runtime_data(uint64_t address)
+{
+    return address >= RUNTIME_DATA_BASE && address < RUNTIME_HEAP_BASE;
+}
+
 struct twin {
     struct sandbox *sandbox;
     struct launch *launch;
@@ -27,6 +33,8 @@ struct twin {
     int64_t patience_ms;
     /* It has missed an allocation that the program has and the sandbox lacks. */
     atomic_bool has_strayed;
+    /* twin_find_writers has ended before it had its answer. */
+    bool has_given_up;
 
     struct emu_memory *memory;
     struct emu_guard guard;

@@ -30,6 +30,21 @@ kernel void compensating(global const float *in, global float *out) {
     out[i] = grown - sum - in[i];
 }
 
+kernel void printing(global const uint2 *in, global uint2 *out) {
+    int i = get_global_id(0);
+    printf("%c", ' ');
+    uint2 high = in[i], low = in[(i + 1) % 256];
+    uint2 joined = high << 1 | low >> 31; // after a printf
+    out[i] = joined + (uint2)(i, 3);
+}
+
+kernel void second_byte(global const float *in, global int *out) {
+    int i = get_global_id(0), sign;
+    if (in[i] > 0.5f)
+        sign = 7;
+    ((global uchar *)out)[4 * i + 1] = sign; // one byte of four
+}
+
 kernel void aliasing(global const float *in, global float *restrict a, global float *restrict b) {
     int i = get_global_id(0);
     b[i] = a[i] + 1;
