@@ -146,7 +146,7 @@ static void retire(struct schedule *schedule)
     pthread_mutex_lock(&schedule->lock);
     if (--schedule->busy_workers == 0) {
         pthread_cond_signal(&schedule->idle);
-        if (schedule->is_in_background)
+        if (schedule->is_in_background && schedule->wake)
             schedule->wake();
     }
     pthread_mutex_unlock(&schedule->lock);

@@ -24,7 +24,7 @@ struct schedule_options {
     unsigned jobs;
     /* About how long schedule_start may take. */
     int64_t foreground_ms;
-    /* Called, from another thread, when a launch ends in the background. */
+    /* Called, from another thread, when a launch ends in the background. It may be NULL. */
     void (*wake)(void);
 };
 

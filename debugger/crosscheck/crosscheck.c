@@ -154,7 +154,7 @@ static bool prepare(struct compared_launch *compared, struct error *error)
     struct kernel_record *record = compared->record;
     bool ok = sandbox_fill(&compared->sandbox, record->is_indirect, error) &&
               run_reference(compared, error);
-    if (!compared->reference || !compared->reference->has_strayed || record->is_indirect)
+    if (!compared->reference || !compared->reference->needs_more_memory || record->is_indirect)
         return ok;
     record->is_indirect = true;
     twin_destroy(compared->reference);
@@ -223,10 +223,6 @@ int64_t crosscheck_patience(const struct compared_launch *compared)
 
 /* ---- Differences ---- */
 
-static void do_nothing(void)
-{
-}
-
 /* The race check may have one core, and watches every access. */
 #define CHECKED_PATIENCE 10
 
@@ -242,7 +238,7 @@ static void check_for_bugs(struct compared_launch *compared, struct mismatch *mi
     checks->finds_nans = false;
     mismatch->has_own_findings = checks->reporter.issued_kinds & ~(1U << KIND_NAN);
     checks->reporter.issued_kinds = 0;
-    const struct schedule_options schedule = {options->jobs, 50, do_nothing};
+    const struct schedule_options schedule = {options->jobs, 50, NULL};
     struct checked_launch *checked =
         twin ? checks_start(checks, twin->launch, &schedule, NULL, &ignored) : NULL;
     int64_t deadline = clock_milliseconds() + CHECKED_PATIENCE * crosscheck_patience(compared);

@@ -4,7 +4,7 @@
 #define DEBUGGER_CROSSCHECK_CROSSCHECK_H
 
 #include "debugger/crosscheck/numbers.h"
-#include "debugger/crosscheck/rebuild.h"
+#include "debugger/crosscheck/reference-build.h"
 #include "runtime/capture/recorder.h"
 #include "runtime/checks/checks.h"
 

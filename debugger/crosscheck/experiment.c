@@ -72,7 +72,7 @@ static void scan(struct experiments *experiments, const struct emu_trace *trace,
             line ? value_index_find(targets, sighting_of(value, item, line), true) : 0,
         };
         for (size_t i = 0; i < COUNT_OF(tags); i++)
-            if (tags[i] && !experiments->is_no_news[tags[i]])
+            if (tags[i] && !experiments->is_made_anyway[tags[i]])
                 hit(experiments, value, tags[i], context);
     }
 }
@@ -81,7 +81,7 @@ static void note_no_news(struct experiments *experiments, const struct emu_value
                          uint32_t tag, void *context)
 {
     (void)value, (void)context;
-    experiments->is_no_news[tag] = true;
+    experiments->is_made_anyway[tag] = true;
 }
 
 static bool add_landmarks(struct experiments *experiments)
@@ -110,8 +110,8 @@ bool experiments_begin(struct experiments *experiments, double tolerance)
 {
     const struct slice *reference = experiments->reference;
     experiments->targets.tolerance = experiments->landmarks.tolerance = tolerance;
-    experiments->is_no_news = calloc(reference->members.count + 1, sizeof(bool));
-    if (!experiments->is_no_news || !add_landmarks(experiments))
+    experiments->is_made_anyway = calloc(reference->members.count + 1, sizeof(bool));
+    if (!experiments->is_made_anyway || !add_landmarks(experiments))
         return false;
     FOR_EACH (member, &reference->members) {
         const struct emu_value copy = comparable_value(reference->run.trace, member->value),
@@ -132,7 +132,7 @@ void experiments_deinit(struct experiments *experiments)
     value_index_deinit(&experiments->targets);
     value_index_deinit(&experiments->landmarks);
     free(experiments->sightings.items);
-    free(experiments->is_no_news);
+    free(experiments->is_made_anyway);
 }
 
 struct running_trial {
@@ -174,16 +174,17 @@ static void note_hit(struct experiments *experiments, const struct emu_value *va
     if (trial->goal)
         trial->reaches_goal |= shares_bits(
             target, slice_value(experiments->reference, trial->goal->value)->bits, target->size);
-    bool is_echo = is_number(changed) && shares_bits(target, trial->bits, changed->size) &&
-                   !(is_shared_write(value) && is_shared_write(target));
-    trial->hit_count += !is_echo;
-    if (!is_echo && tag != running->last_tag)
+    bool is_injected_value = is_number(changed) &&
+                             shares_bits(target, trial->bits, changed->size) &&
+                             !(is_shared_write(value) && is_shared_write(target));
+    trial->hit_count += !is_injected_value;
+    if (!is_injected_value && tag != running->last_tag)
         running->score +=
             is_shared_write(value) || is_distinctive(target->bits, target->size) ? SURE_SCORE : 1;
     trial->is_beyond_chance |=
         is_distinctive(target->bits, target->size) || running->score > 2 * SURE_SCORE;
     trial->mends = running->score >= SURE_SCORE;
-    running->last_tag = is_echo ? running->last_tag : tag;
+    running->last_tag = is_injected_value ? running->last_tag : tag;
 }
 
 /* A trial that was cut short may have taken longer to get as far, so only its first half counts. */

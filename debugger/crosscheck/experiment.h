@@ -12,7 +12,7 @@ struct experiments {
     /* The reference's results that the subject lacks. A tag is one more than a member's index. */
     struct value_index targets;
     /* By tag: the subject makes it with no help. */
-    bool *is_no_news;
+    bool *is_made_anyway;
     /* What the reference stores and could not be made by chance. By tag: the subject's first value
      * with those bits, or 0; and the number of the last trial that made it. */
     struct value_index landmarks;

@@ -101,7 +101,7 @@ static bool is_stray_load(const struct walk *walk, const struct member *member)
     return member->is_stray_load;
 }
 
-static bool is_strange(const struct walk *walk, const struct member *member)
+static bool is_unmatched(const struct walk *walk, const struct member *member)
 {
     const struct emu_value *value = slice_value(walk->slice, member->value);
     return is_number(value) && value->kind != EMU_VALUE_REPACKED && !member->is_matched_elsewhere;
@@ -109,12 +109,12 @@ static bool is_strange(const struct walk *walk, const struct member *member)
 
 static bool is_strange_data(const struct walk *walk, const struct member *member)
 {
-    return is_strange(walk, member) && member->is_data;
+    return is_unmatched(walk, member) && member->is_data;
 }
 
 static bool is_strange_address(const struct walk *walk, const struct member *member)
 {
-    return is_strange(walk, member) && walk->is_accused[member - walk->slice->members.items];
+    return is_unmatched(walk, member) && walk->is_accused[member - walk->slice->members.items];
 }
 
 /* The cause may lie further back than the listing reaches, as in a math function. So the earliest

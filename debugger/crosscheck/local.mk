@@ -12,10 +12,10 @@ libcrosscheck_a_SOURCES = \
 	debugger/crosscheck/mismatch.c debugger/crosscheck/mismatch.h \
 	debugger/crosscheck/numbers.c debugger/crosscheck/numbers.h \
 	debugger/crosscheck/parting.c debugger/crosscheck/parting.h \
-	debugger/crosscheck/rebuild.c debugger/crosscheck/rebuild.h \
+	debugger/crosscheck/reference-build.c debugger/crosscheck/reference-build.h \
+	debugger/crosscheck/refinement.c debugger/crosscheck/refinement.h \
 	debugger/crosscheck/rounding.c debugger/crosscheck/rounding.h \
 	debugger/crosscheck/sandbox.c debugger/crosscheck/sandbox.h \
-	debugger/crosscheck/sharpening.c debugger/crosscheck/sharpening.h \
 	debugger/crosscheck/slice.c debugger/crosscheck/slice.h \
 	debugger/crosscheck/sub-groups.c debugger/crosscheck/sub-groups.h \
 	debugger/crosscheck/twin.c debugger/crosscheck/twin.h \

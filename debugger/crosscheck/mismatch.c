@@ -190,14 +190,14 @@ static void put_parting(const struct writer *writer)
 /* ---- Instructions ---- */
 
 static void put_instruction(const struct writer *writer, uint32_t offset,
-                            const struct emu_value *value, bool is_computed, bool is_strange)
+                            const struct emu_value *value, bool is_computed, bool is_unmatched)
 {
     SCOPED(arena) arena = {0};
     SCOPED(buffer) words = {0};
     const char *full =
         emu_program_text(writer->examination->subject->launch->kernel->program, offset);
     char *text = arena_strndup(&arena, full, strcspn(full, "{/"));
-    buffer_printf(writer->text, "\n  %s ", is_strange ? "*" : " ");
+    buffer_printf(writer->text, "\n  %s ", is_unmatched ? "*" : " ");
     buffer_printf(&words, "0x%04" PRIx32 "  %s", offset, text ? isa_squeeze(text) : "");
     int padding = words.size < INSTRUCTION_WIDTH ? INSTRUCTION_WIDTH - (int)words.size : 0;
     put_detail(writer, "instructions", &words);

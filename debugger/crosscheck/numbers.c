@@ -2,10 +2,9 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "emulator/trace.h"
+#include "runtime/float-text.h"
 
 double tolerance_for(double tolerance, enum isa_type type)
 {
@@ -25,22 +24,10 @@ double numbers_distance(uint64_t a, uint64_t b, enum isa_type type, double scale
     return fabs(x / largest - y / largest);
 }
 
-static void put_float(struct buffer *text, double number, enum isa_type type)
-{
-    char digits[32];
-    for (int count = type_size(type) < 4 ? 4 : 6; count <= 17; count++) {
-        snprintf(digits, sizeof digits, "%.*g", count, number);
-        double back = strtod(digits, NULL);
-        if (type_size(type) < 4 || (type == TYPE_DF ? back : (float)back) == number)
-            break;
-    }
-    buffer_puts(text, isnan(number) ? "nan" : digits);
-}
-
 void number_put(struct buffer *text, uint64_t bits, enum isa_type type, unsigned size)
 {
     if (type_is_float(type))
-        put_float(text, emu_value_as_float(bits, type), type);
+        float_put(text, emu_value_as_float(bits, type), type);
     else if (type_is_signed(type))
         buffer_printf(text, "%" PRId64, as_signed(bits, size));
     else

@@ -3,7 +3,7 @@
 #include "debugger/crosscheck/experiment.h"
 #include "debugger/crosscheck/listing.h"
 #include "debugger/crosscheck/numbers.h"
-#include "debugger/crosscheck/sharpening.h"
+#include "debugger/crosscheck/refinement.h"
 
 /* Of one instruction's values in a loop, only this many are tried, and the last. */
 #define FIRST_INSTANCES 3
@@ -90,19 +90,19 @@ static bool can_be_changed(const struct slice *slice, const struct member *membe
     return kind == EMU_VALUE_COMPUTED || kind == EMU_VALUE_LOADED || kind == EMU_VALUE_STORED;
 }
 
-static bool is_strange(const struct slice *slice, const struct member *member)
+static bool is_unmatched(const struct slice *slice, const struct member *member)
 {
     return can_be_changed(slice, member) && !member->is_matched;
 }
 
 static bool is_strange_result(const struct slice *slice, const struct member *member)
 {
-    return is_strange(slice, member) && member->is_result;
+    return is_unmatched(slice, member) && member->is_result;
 }
 
 /* Some other input often makes a wrong line come out right, so only its results are tried. One
  * that is surely right is that of another iteration. */
-static bool is_familiar(const struct slice *slice, const struct member *member)
+static bool is_matched_result(const struct slice *slice, const struct member *member)
 {
     return can_be_changed(slice, member) && member->is_matched && member->is_result &&
            !member->is_surely_right;
@@ -342,11 +342,11 @@ static bool search_conditions(struct search *search)
 static bool search_all(struct search *search)
 {
     bool ok = search_pairs(search, is_missing_result, is_strange_result, false) &&
-              search_pairs(search, is_missing_result, is_strange, false) &&
-              search_pairs(search, is_missing_result, is_familiar, false) &&
-              search_pairs(search, is_other_result, is_strange, false) &&
-              search_pairs(search, is_missing_result, is_strange, true) &&
-              search_pairs(search, is_other_result, is_strange, true);
+              search_pairs(search, is_missing_result, is_unmatched, false) &&
+              search_pairs(search, is_missing_result, is_matched_result, false) &&
+              search_pairs(search, is_other_result, is_unmatched, false) &&
+              search_pairs(search, is_missing_result, is_unmatched, true) &&
+              search_pairs(search, is_other_result, is_unmatched, true);
     if (ok && search->parting->wanted)
         parting_go_to_first_iteration(search->parting, search->subject, search->reference);
     ok = ok && search_operands(search) && search_conditions(search);

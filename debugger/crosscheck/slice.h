@@ -109,11 +109,4 @@ bool trace_has_flag(const struct emu_trace *trace, uint32_t value);
  * halves, and halves in pairs. A constant does not count: any may be moved as a float. */
 enum isa_type trace_float_of(const struct emu_trace *trace, uint32_t value);
 
-#define EACH_INPUT(input, trace, number)                                                           \
-    for (const struct emu_input *                                                                  \
-             input = emu_trace_inputs(trace, number),                                              \
-            *end_of_inputs = (input) ? (input) + emu_trace_value(trace, number)->input_count       \
-                                     : NULL;                                                       \
-         (input) != end_of_inputs; (input)++)
-
 #endif

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "debugger/crosscheck/rebuild.h"
+#include "debugger/crosscheck/reference-build.h"
 #include "runtime/module.h"
 #include "runtime/printf.h"
 
@@ -22,7 +22,7 @@ static bool forgive(void *context, struct emu_thread *thread, const struct emu_f
     if (fault->kind == EMU_FAULT_ACCESS && address >= RUNTIME_HEAP_BASE &&
         emu_memory_find(twin->launch->heap->memory, address) &&
         !emu_memory_find(twin->memory, address))
-        twin->has_strayed = true;
+        twin->needs_more_memory = true;
     return fault->violation != EMU_STACK_OVERFLOW &&
            (fault->violation == EMU_READ_ONLY || ++twin->fault_count < FAULT_LIMIT);
 }
@@ -81,18 +81,14 @@ static bool must_stop(const struct twin *twin, int64_t start)
     return twin->sandbox->is_cancelled() || clock_milliseconds() - start > twin->patience_ms;
 }
 
-static void do_nothing(void)
-{
-}
-
 enum schedule_outcome twin_run(struct twin *twin, unsigned jobs, struct error *error)
 {
     twin->fault_count = 0;
-    struct schedule *schedule = schedule_start(
-        twin->launch, &(struct schedule_options){jobs, FOREGROUND_MS, do_nothing}, error);
+    struct schedule *schedule =
+        schedule_start(twin->launch, &(struct schedule_options){jobs, FOREGROUND_MS, NULL}, error);
     if (!schedule)
         return SCHEDULE_FAILED;
-    while (schedule_is_running(schedule) && !twin->has_strayed &&
+    while (schedule_is_running(schedule) && !twin->needs_more_memory &&
            !must_stop(twin, schedule_start_time(schedule)))
         usleep(POLL_MICROSECONDS);
     enum schedule_outcome outcome = schedule_stop(schedule, error);

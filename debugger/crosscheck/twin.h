@@ -32,7 +32,7 @@ struct twin {
     const struct kernel_facts *facts;
     int64_t patience_ms;
     /* It has missed an allocation that the program has and the sandbox lacks. */
-    atomic_bool has_strayed;
+    atomic_bool needs_more_memory;
     /* twin_find_writers has ended before it had its answer. */
     bool has_given_up;
 

@@ -83,7 +83,8 @@ static bool try_variable(struct naming *naming, const struct frame *frame,
     if (naming->is_before)
         return !ARRAY_APPEND(NULL, &naming->earlier, variable);
     struct element element = element_of_type(value.type, offset, NULL);
-    if (element.is_padding || !value_read_part(&value, element.offset, &named->bits, element.size))
+    uint64_t bits;
+    if (element.is_padding || !value_read_part(&value, element.offset, &bits, element.size))
         return false;
     buffer_puts(&named->name, variable->name);
     element_of_type(value.type, offset, &named->name);

@@ -11,8 +11,6 @@ struct named_value {
     struct buffer name;
     /* That part of the variable. Its `offset` is how many of its bytes lie before the value's. */
     struct element element;
-    /* All of that part, in the reference. */
-    uint64_t bits;
 };
 
 /* It runs the work-group again as far as that, and leaves the sandbox as it was. */

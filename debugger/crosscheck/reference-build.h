@@ -1,6 +1,6 @@
 /* Builds the program's modules again from their dumps, in other ways, and loads them. */
-#ifndef DEBUGGER_CROSSCHECK_REBUILD_H
-#define DEBUGGER_CROSSCHECK_REBUILD_H
+#ifndef DEBUGGER_CROSSCHECK_REFERENCE_BUILD_H
+#define DEBUGGER_CROSSCHECK_REFERENCE_BUILD_H
 
 #include "runtime/module.h"
 

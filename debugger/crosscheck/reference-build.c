@@ -1,4 +1,4 @@
-#include "debugger/crosscheck/rebuild.h"
+#include "debugger/crosscheck/reference-build.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "debugger/crosscheck/sharpening.h"
+#include "debugger/crosscheck/refinement.h"
 
 #include "debugger/crosscheck/matching.h"
 #include "debugger/crosscheck/numbers.h"

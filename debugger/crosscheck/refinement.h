@@ -1,6 +1,6 @@
 /* What follows from a pair that holds, with no further experiment. */
-#ifndef DEBUGGER_CROSSCHECK_SHARPENING_H
-#define DEBUGGER_CROSSCHECK_SHARPENING_H
+#ifndef DEBUGGER_CROSSCHECK_REFINEMENT_H
+#define DEBUGGER_CROSSCHECK_REFINEMENT_H
 
 #include "debugger/crosscheck/parting.h"
 
