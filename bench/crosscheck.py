@@ -54,7 +54,9 @@ def plant(options: argparse.Namespace) -> bool:
             alarms = sum(bool(each.report) for each in plants)
             listed = sum(each.is_listed for each in plants)
             placed = sum(each.is_on_its_line for each in plants)
-            print(f"| {name} | `{device}` | {count} | {alarms} | {listed} | {placed} |", flush=True)
+            # The planter reads lines only of modules with one kernel.
+            lines = placed if program is written else ""
+            print(f"| {name} | `{device}` | {count} | {alarms} | {listed} | {lines} |", flush=True)
             is_met &= (listed if program is written else alarms) >= FOUND_SHARE * count
     return is_met
 
