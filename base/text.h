@@ -32,6 +32,14 @@ __attribute__((always_inline)) static inline bool text_is(const char *text, cons
     return *text == *word && strcmp(text, word) == 0;
 }
 
+/* The prefixes end with NULL. */
+static inline bool text_starts_with_any(const char *text, const char *const *prefixes)
+{
+    while (*prefixes && !text_starts_with(text, *prefixes))
+        prefixes++;
+    return *prefixes;
+}
+
 static inline char *text_skip_blanks(const char *text)
 {
     /* Listings pad their columns with runs of spaces. */

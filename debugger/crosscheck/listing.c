@@ -56,8 +56,7 @@ static void visit_inputs(struct walk *walk, const struct member *member, uint32_
     bool is_start = member == walk->queue.items[0];
     EACH_INPUT (input, slice->run.trace, member->value) {
         const struct member *source = slice_member(slice, input->value);
-        bool is_copied = (value->is_copy && input->role <= EMU_ROLE_PREDICATE) ||
-                         value->kind == EMU_VALUE_REPACKED;
+        bool is_copied = is_copied_input(value, input);
         bool is_right_address = input->role == EMU_ROLE_ADDRESS &&
                                 member->value == slice->run.store && walk->is_cell_wanted &&
                                 value->kind == EMU_VALUE_STORED;

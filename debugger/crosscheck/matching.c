@@ -143,8 +143,7 @@ static void pass_suspicion(struct slice *slice, const struct member *member)
         member->is_surely_right && (!member->is_root || value->kind == EMU_VALUE_ATOMIC);
     EACH_INPUT (input, slice->run.trace, member->value) {
         struct member *source = slice_member(slice, input->value);
-        bool is_copied = (value->is_copy && input->role <= EMU_ROLE_PREDICATE) ||
-                         value->kind == EMU_VALUE_REPACKED;
+        bool is_copied = is_copied_input(value, input);
         if (source && (!is_right || is_copied))
             source->is_suspect = true;
     }

@@ -22,6 +22,12 @@ static inline struct sighting sighting_of(const struct emu_value *value, uint32_
     return (struct sighting){value->bits, (uint64_t)item << 32 | line, value->size, value->type};
 }
 
+static inline bool is_copied_input(const struct emu_value *value, const struct emu_input *input)
+{
+    return (value->is_copy && input->role <= EMU_ROLE_PREDICATE) ||
+           value->kind == EMU_VALUE_REPACKED;
+}
+
 static inline bool is_number(const struct emu_value *value)
 {
     return value->kind != EMU_VALUE_FLAG && value->kind != EMU_VALUE_DECISION &&

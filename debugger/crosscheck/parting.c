@@ -229,13 +229,18 @@ static bool pair_result(struct search *search, const struct member *wanted, bool
     return found;
 }
 
+static bool collect_both(struct search *search, member_test *is_wanted, member_test *is_made)
+{
+    search->results.count = search->candidates.count = 0;
+    return collect(search->reference, is_wanted, &search->results) &&
+           collect(search->subject, is_made, &search->candidates);
+}
+
 /* Looks for a pair before the one that is known, on another line. */
 static bool search_pairs(struct search *search, member_test *is_wanted, member_test *is_made,
                          bool takes_lineless)
 {
-    search->results.count = search->candidates.count = 0;
-    if (!collect(search->reference, is_wanted, &search->results) ||
-        !collect(search->subject, is_made, &search->candidates))
+    if (!collect_both(search, is_wanted, is_made))
         return false;
     const struct member *known = search->parting->wanted;
     FOR_EACH (wanted, &search->results)
@@ -271,9 +276,7 @@ static bool try_operands(struct search *search, const struct member *wanted,
  * line takes in its place is then tried. */
 static bool search_operands(struct search *search)
 {
-    search->results.count = search->candidates.count = 0;
-    if (!collect(search->reference, is_absent_result, &search->results) ||
-        !collect(search->subject, can_be_changed, &search->candidates))
+    if (!collect_both(search, is_absent_result, can_be_changed))
         return false;
     const struct member *known = search->parting->wanted;
     FOR_EACH (wanted, &search->results)

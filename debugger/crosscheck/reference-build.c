@@ -25,17 +25,10 @@ struct rebuild {
 
 /* ---- Options ---- */
 
-static bool starts_with_any(const char *text, const char *const *prefixes)
-{
-    while (*prefixes && !text_starts_with(text, *prefixes))
-        prefixes++;
-    return *prefixes;
-}
-
 /* Those that say what is compiled, and not how well. */
 static bool defines_program(const char *option)
 {
-    return starts_with_any(
+    return text_starts_with_any(
         option, (const char *const[]){"-D", "-U", "-I", "-s ", "-g", "-w", "-x ", "-spir-std",
                                       "-cl-std", "-cl-kernel-arg-info", "-cl-single-precision",
                                       "-cl-uniform-work-group", "-vc-codegen", NULL});
@@ -48,7 +41,7 @@ static bool is_harmless(const char *option, size_t size)
     if (memmem(option, size, "igc_opts", 8) || memmem(option, size, "-dump", 5))
         return false;
     return defines_program(option) ||
-           starts_with_any(option, (const char *const[]){"-cl-", "-ze-", "-ftarget-", NULL});
+           text_starts_with_any(option, (const char *const[]){"-cl-", "-ze-", "-ftarget-", NULL});
 }
 
 static const char *word_end(const char *text)

@@ -84,12 +84,8 @@ struct member *slice_member(const struct slice *slice, uint32_t value)
 struct spot slice_spot_of(const struct slice *slice, const struct member *member)
 {
     unsigned width = slice->run.twin->launch->setup.simd_width;
-    struct spot spot = {slice->run.group, member->item / width, .lane = member->item % width};
-    for (uint32_t step = slice_value(slice, member->value)->step;
-         step && spot.site.count < SITE_MAX_DEPTH;
-         step = emu_trace_step_at(slice->run.trace, step)->call)
-        spot.site.offsets[spot.site.count++] = emu_trace_step_at(slice->run.trace, step)->offset;
-    return spot;
+    return (struct spot){slice->run.group, member->item / width, member->item % width,
+                         site_of_step(slice->run.trace, slice_value(slice, member->value)->step)};
 }
 
 /* ---- Cutting ---- */

@@ -50,13 +50,6 @@ struct reader {
     struct form form;
 };
 
-static bool is_one_of(struct isa_text mnemonic, const char *const *starts)
-{
-    while (*starts && !text_starts_with(mnemonic.begin, *starts))
-        starts++;
-    return *starts;
-}
-
 static bool has(struct isa_text mnemonic, const char *part)
 {
     return memmem(mnemonic.begin, mnemonic.end - mnemonic.begin, part, strlen(part));
@@ -154,11 +147,12 @@ static bool is_result(const struct reader *reader, size_t index, const char *fir
 {
     struct isa_text mnemonic = reader->mnemonic;
     if (reader->form.is_branch ||
-        (is_one_of(mnemonic, reader->syntax->readers) && !has(mnemonic, "_rtn")))
+        (text_starts_with_any(mnemonic.begin, reader->syntax->readers) && !has(mnemonic, "_rtn")))
         return false;
-    return index == 0 || (index == 1 && (is_one_of(mnemonic, reader->syntax->two_results) ||
-                                         is_predicate(operand) ||
-                                         (is_predicate(first) && has(mnemonic, "LOP3"))));
+    return index == 0 ||
+           (index == 1 &&
+            (text_starts_with_any(mnemonic.begin, reader->syntax->two_results) ||
+             is_predicate(operand) || (is_predicate(first) && has(mnemonic, "LOP3"))));
 }
 
 /* NVIDIA writes a label as `(NAME), and AMD a distance in words from the next instruction. */
@@ -194,11 +188,12 @@ struct form form_parse_vendors(const struct kernel_listing *listing,
         syntax,
         mnemonic,
         {.operation = hash_bytes(HASH_START, start, mnemonic.end - start),
-         .only_waits = is_one_of(mnemonic, syntax->waits),
-         .is_branch = is_one_of(mnemonic, syntax->branches),
-         .is_call = is_one_of(mnemonic, syntax->calls),
-         .never_falls_through = guard.begin == guard.end && (is_one_of(mnemonic, syntax->ends) ||
-                                                             text_starts_with(start, "BRA `"))},
+         .only_waits = text_starts_with_any(mnemonic.begin, syntax->waits),
+         .is_branch = text_starts_with_any(mnemonic.begin, syntax->branches),
+         .is_call = text_starts_with_any(mnemonic.begin, syntax->calls),
+         .never_falls_through =
+             guard.begin == guard.end && (text_starts_with_any(mnemonic.begin, syntax->ends) ||
+                                          text_starts_with(start, "BRA `"))},
     };
     read_operand(&reader, guard, false);
     size_t index = 0;
